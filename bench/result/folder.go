@@ -1,0 +1,126 @@
+package result
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	runFile        = "run.json"
+	trialsDir      = "trials"
+	trialFile      = "trial.json"
+	timelineFile   = "timeline.json"
+	operationsFile = "operations.json"
+)
+
+// Folder is an open result folder.
+type Folder struct {
+	Dir string
+	Run Run
+	// Trials is every finished trial in the order it ran, invalid and attribution trials included.
+	Trials []Trial
+}
+
+// Open reads the record in dir.
+func Open(dir string) (*Folder, error) {
+	f := &Folder{Dir: dir}
+	if err := f.readRun(); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(filepath.Join(dir, trialsDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("listing trials: %w", err)
+	}
+	for _, entry := range entries {
+		// A name with a leading dot is a trial that never finished.
+		if !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		trial, err := f.readTrial(path.Join(trialsDir, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		f.Trials = append(f.Trials, trial)
+	}
+	slices.SortStableFunc(f.Trials, func(a, b Trial) int {
+		return cmp.Or(cmp.Compare(a.Round, b.Round), cmp.Compare(a.Position, b.Position), cmp.Compare(a.Attempt, b.Attempt))
+	})
+	return f, nil
+}
+
+// Valid returns the trials of a side that count in the statistics.
+func (f *Folder) Valid(side string) []Trial {
+	var trials []Trial
+	for _, t := range f.Trials {
+		if t.Side == side && t.Invalid == "" && !t.Attribution {
+			trials = append(trials, t)
+		}
+	}
+	return trials
+}
+
+// ReadCapture returns a file that a trial names.
+func (f *Folder) ReadCapture(t Trial, name string) ([]byte, error) {
+	if !filepath.IsLocal(name) {
+		return nil, fmt.Errorf("%s names the capture %q, which is outside the trial", t.Dir, name)
+	}
+	data, err := os.ReadFile(filepath.Join(f.Dir, t.Dir, name))
+	if err != nil {
+		return nil, fmt.Errorf("reading a capture: %w", err)
+	}
+	return data, nil
+}
+
+func (f *Folder) readRun() error {
+	file := filepath.Join(f.Dir, runFile)
+	// The version is read alone first, because a newer format may give other fields other types.
+	var header struct {
+		Format int `json:"format"`
+	}
+	switch err := readJSON(file, &header); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s is not a result folder: it has no %s", f.Dir, runFile)
+	case err != nil:
+		return err
+	case header.Format > Format:
+		return fmt.Errorf("%s is in format %d, and this reconbench reads up to format %d: use a newer reconbench", f.Dir, header.Format, Format)
+	case header.Format < 1:
+		return fmt.Errorf("%s is not a result folder: its %s has no format version", f.Dir, runFile)
+	}
+	if err := readJSON(file, &f.Run); err != nil {
+		return err
+	}
+	if len(f.Run.Sides) == 0 {
+		return fmt.Errorf("%s names no side", file)
+	}
+	return nil
+}
+
+func (f *Folder) readTrial(dir string) (Trial, error) {
+	t := Trial{Dir: dir}
+	err := errors.Join(
+		readJSON(filepath.Join(f.Dir, dir, trialFile), &t),
+		readJSON(filepath.Join(f.Dir, dir, timelineFile), &t.Timeline),
+		readJSON(filepath.Join(f.Dir, dir, operationsFile), &t.Operations),
+	)
+	return t, err
+}
+
+func readJSON[T any](file string, into *T) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return fmt.Errorf("reading the result folder: %w", err)
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s is damaged: %w", file, err)
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package result
+
+import "time"
+
+// Run is run.json: what was compared, and on what.
+type Run struct {
+	Format int `json:"format"`
+	// Imported is set when the profiles were captured elsewhere. Such a run has no workload and no cluster.
+	Imported bool `json:"imported,omitempty"`
+	// Command reproduces the run.
+	Command  []string  `json:"command,omitempty"`
+	Started  time.Time `json:"started,omitzero"`
+	Sides    []Side    `json:"sides"`
+	Workload Workload  `json:"workload"`
+	Seed     uint64    `json:"seed"`
+	PlanHash string    `json:"planHash,omitempty"`
+	// Trials is the number planned for each side. An interrupted run holds fewer.
+	Trials      int         `json:"trials"`
+	Environment Environment `json:"environment"`
+}
+
+// Side is one subject in a comparison. The first side of a run is the reference.
+type Side struct {
+	Name string `json:"name"`
+	// Module is the subject's main module, which tells its own code from its libraries.
+	Module     string   `json:"module,omitempty"`
+	Versions   Versions `json:"versions"`
+	GOMAXPROCS int      `json:"gomaxprocs,omitempty"`
+	GOGC       int      `json:"gogc,omitempty"`
+}
+
+// Versions names what a side was built with and ran against. An empty field is unknown.
+type Versions struct {
+	Go                string `json:"go,omitempty"`
+	ControllerRuntime string `json:"controllerRuntime,omitempty"`
+	ClientGo          string `json:"clientGo,omitempty"`
+	APIServer         string `json:"apiserver,omitempty"`
+	Etcd              string `json:"etcd,omitempty"`
+}
+
+// Workload identifies the workload behind the plan.
+type Workload struct {
+	Name   string            `json:"name"`
+	Params map[string]string `json:"params,omitempty"`
+	Phases []string          `json:"phases"`
+	// Unchecked is set when the workload has no rule, so an absence of violations means nothing.
+	Unchecked bool `json:"unchecked,omitempty"`
+}
+
+// Environment describes the machine and the harness.
+type Environment struct {
+	Harness string `json:"harness,omitempty"`
+	OS      string `json:"os,omitempty"`
+	Arch    string `json:"arch,omitempty"`
+	CPUs    int    `json:"cpus,omitempty"`
+	// Controllers says what rolled out Deployments and collected garbage.
+	Controllers string `json:"controllers,omitempty"`
+}

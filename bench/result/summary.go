@@ -1,0 +1,164 @@
+package result
+
+// AllPhases is the phase that sums a trial's counters and pools its latencies. Levels have none.
+const AllPhases = "all"
+
+// Summary is summary.json: every figure and verdict of a run.
+type Summary struct {
+	Format int      `json:"format"`
+	Sides  []string `json:"sides"`
+	// Phases is in plan order, without [AllPhases].
+	Phases []string `json:"phases"`
+	// Trials is the number of valid trials of each side.
+	Trials []int `json:"trials"`
+	// Opening is a few plain sentences: what changed, by how much, and what could not be told.
+	Opening    []string    `json:"opening"`
+	Metrics    []Metric    `json:"metrics"`
+	Violations []Violation `json:"violations"`
+	// NewViolations are those that a side has and the reference does not, beyond chance.
+	NewViolations []NewViolation `json:"newViolations,omitempty"`
+	Warnings      []string       `json:"warnings"`
+	Leaks         []Leak         `json:"leaks,omitempty"`
+	// Breakdowns say where each side's goroutines and memory are.
+	Breakdowns []Breakdown `json:"breakdowns,omitempty"`
+}
+
+// Unit is what a metric counts.
+type Unit string
+
+// Units that need scaling for display. Any other unit is a plural noun, such as "goroutines".
+const (
+	Bytes   Unit = "bytes"
+	Seconds Unit = "seconds"
+)
+
+// Metric is one figure at one phase, for every side.
+type Metric struct {
+	Name  string `json:"name"`
+	Phase string `json:"phase"`
+	Unit  Unit   `json:"unit"`
+	// Headline rows are corrected for multiple comparisons. All others are uncorrected.
+	Headline bool `json:"headline"`
+	// MinSize is the smallest relative change that is called better or worse, and Tolerance is the
+	// relative bound within which a change is called the same.
+	MinSize   float64 `json:"minSize,omitempty"`
+	Tolerance float64 `json:"tolerance,omitempty"`
+	// Values has an entry for each side, in order.
+	Values []Value `json:"values"`
+}
+
+// Verdict is how a side compares with the reference.
+type Verdict string
+
+// The verdicts.
+const (
+	Better Verdict = "better"
+	Worse  Verdict = "worse"
+	Same   Verdict = "same"
+	Unsure Verdict = "unsure"
+)
+
+// Value is one side's measurement of a metric. The reference has no verdict, and nothing that follows it.
+type Value struct {
+	Side string `json:"side"`
+	// Median is nil for what was not measured.
+	Median  *float64  `json:"median"`
+	Samples []float64 `json:"samples"`
+	// Interval bounds the median. It is nil when there are too few trials for one.
+	Interval *Interval `json:"interval,omitempty"`
+	// IdleRate is how fast this counter grows, per second, when the workload does nothing.
+	IdleRate *float64 `json:"idleRate,omitempty"`
+
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Reason says why a verdict is unsure.
+	Reason string `json:"reason,omitempty"`
+	// TrialsNeeded estimates how many trials a side would settle an unsure verdict, or is 0.
+	TrialsNeeded int     `json:"trialsNeeded,omitempty"`
+	Change       *Change `json:"change,omitempty"`
+	Cause        *Cause  `json:"cause,omitempty"`
+}
+
+// Interval is a confidence interval.
+type Interval struct {
+	Low        float64 `json:"low"`
+	High       float64 `json:"high"`
+	Confidence float64 `json:"confidence"`
+}
+
+// Change is a side minus the reference, in the metric's unit.
+type Change struct {
+	// Estimate is the Hodges–Lehmann shift, and Interval bounds it where the trials allow.
+	Estimate float64   `json:"estimate"`
+	Interval *Interval `json:"interval,omitempty"`
+	// Relative is Estimate over the reference's median, or nil when that is zero.
+	Relative *float64 `json:"relative,omitempty"`
+	// P is the rank test's p-value. CorrectedP is set on headline rows only.
+	P          float64  `json:"p"`
+	CorrectedP *float64 `json:"correctedP,omitempty"`
+}
+
+// Cause says where a difference comes from.
+type Cause struct {
+	Contributors []Contributor `json:"contributors"`
+	// Command opens the difference in pprof, from inside the result folder.
+	Command string `json:"command,omitempty"`
+}
+
+// Contributor is one part of a difference: a class, package, function, controller or kind of request.
+type Contributor struct {
+	// By says which of those Name is.
+	By   string `json:"by"`
+	Name string `json:"name"`
+	// Change is in the unit of the metric that it explains.
+	Change float64 `json:"change"`
+}
+
+// NewViolation is a kind of violation, at a phase, that sets a side apart from the reference.
+type NewViolation struct {
+	Side  string `json:"side"`
+	Phase string `json:"phase"`
+	Kind  string `json:"kind"`
+	// Trials and ReferenceTrials count the trials that showed it.
+	Trials          int `json:"trials"`
+	ReferenceTrials int `json:"referenceTrials"`
+}
+
+// Leak is growth that follows the operations and is still there after the last phase has removed its objects.
+type Leak struct {
+	Side   string `json:"side"`
+	Metric string `json:"metric"`
+	Unit   Unit   `json:"unit"`
+	// Growth is what did not return, and PerOperation is its share for each operation of the plan.
+	Growth       float64 `json:"growth"`
+	PerOperation float64 `json:"perOperation"`
+	// Offset is the difference from the reference that was there before any operation.
+	Offset float64 `json:"offset"`
+	Cause  *Cause  `json:"cause,omitempty"`
+}
+
+// Breakdown splits a metric at a phase into its largest parts.
+type Breakdown struct {
+	Metric string `json:"metric"`
+	Phase  string `json:"phase"`
+	Unit   Unit   `json:"unit"`
+	// By is "package" or "function".
+	By    string `json:"by"`
+	Parts []Part `json:"parts"`
+}
+
+// Part is one row of a [Breakdown].
+type Part struct {
+	Name string `json:"name"`
+	// Values has an entry for each side, nil where the side has no profile.
+	Values []*float64 `json:"values"`
+}
+
+// Metric returns the metric with that name at that phase.
+func (s *Summary) Metric(name, phase string) (Metric, bool) {
+	for _, m := range s.Metrics {
+		if m.Name == name && m.Phase == phase {
+			return m, true
+		}
+	}
+	return Metric{}, false
+}

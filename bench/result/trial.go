@@ -1,0 +1,148 @@
+package result
+
+import "time"
+
+// Trial is trial.json: one side running the plan once on a clean cluster.
+type Trial struct {
+	Side string `json:"side"`
+	// Round counts from 1. Every side runs once in a round, at its Position, also from 1.
+	Round    int `json:"round"`
+	Position int `json:"position"`
+	// Attempt counts from 1, and rises when an invalid trial is run again.
+	Attempt int `json:"attempt"`
+	// Attribution marks the extra trial with fine heap sampling. It stays out of the statistics.
+	Attribution bool `json:"attribution,omitempty"`
+	// Invalid is why the harness does not trust its own measurement, or empty.
+	Invalid string    `json:"invalid,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Phases  []Phase   `json:"phases"`
+	Faults  []Fault   `json:"faults,omitempty"`
+
+	// Dir is the trial's folder, relative to the result folder, with forward slashes.
+	Dir string `json:"-"`
+	// Timeline and Operations are stored in files of their own.
+	Timeline   []Sample    `json:"-"`
+	Operations []Operation `json:"-"`
+}
+
+// Phase is what a trial recorded between two checkpoints. File names are relative to the trial's folder,
+// and empty for what could not be captured, as when the subject is down.
+type Phase struct {
+	Name string `json:"name"`
+	// Start and End bound the counters. Profiling happens after End and before the next Start.
+	Start float64 `json:"start"`
+	End   float64 `json:"end"`
+	// Outstanding lists what had not settled when the checkpoint timed out.
+	Outstanding []string    `json:"outstanding,omitempty"`
+	Violations  []Violation `json:"violations,omitempty"`
+
+	// Spans has an entry for each subject process that ran in the phase, since a restart resets counters.
+	Spans []Span `json:"spans,omitempty"`
+	// Down is set when no subject was running at the checkpoint, so the phase has no levels.
+	Down bool     `json:"down,omitempty"`
+	API  *APICost `json:"api,omitempty"`
+	// PeakRSS is the subject's largest resident size so far in bytes, or 0 if unknown.
+	PeakRSS uint64 `json:"peakRSS,omitempty"`
+	// Scrapes is how often the harness read the subject's metrics, which costs the subject a little.
+	Scrapes int `json:"scrapes,omitempty"`
+	// DriverLag and ObserverLag are the harness's own delays, which decide whether the trial is valid.
+	DriverLag   float64 `json:"driverLag"`
+	ObserverLag float64 `json:"observerLag"`
+
+	// Goroutines, Heap, CPU, Block and Mutex are gzipped pprof files.
+	Goroutines string `json:"goroutines,omitempty"`
+	Heap       string `json:"heap,omitempty"`
+	CPU        string `json:"cpu,omitempty"`
+	Block      string `json:"block,omitempty"`
+	Mutex      string `json:"mutex,omitempty"`
+	// MemStats is the "# runtime.MemStats" trailer of a debug=1 heap profile, read after forced collections.
+	MemStats string `json:"memStats,omitempty"`
+}
+
+// Span is the part of a phase that one subject process covered.
+type Span struct {
+	// First and Last are gzipped scrapes in the Prometheus text format. First is empty when the process
+	// started inside the phase, so its counters began at zero. Last is empty when it served no metrics.
+	First string `json:"first,omitempty"`
+	Last  string `json:"last,omitempty"`
+	// CPUSeconds is user and system time, as the operating system counted it.
+	CPUSeconds float64 `json:"cpuSeconds"`
+}
+
+// APICost is what the tap saw the subject ask of the apiserver in a phase.
+type APICost struct {
+	Requests []Requests `json:"requests"`
+	// OpenWatches is a level, read at the checkpoint.
+	OpenWatches int `json:"openWatches"`
+}
+
+// Requests counts the requests that share a verb, resource, subresource and status.
+type Requests struct {
+	Verb string `json:"verb"`
+	// Resource is empty for discovery and other paths that name none.
+	Resource    string `json:"resource"`
+	Subresource string `json:"subresource,omitempty"`
+	Status      int    `json:"status"`
+	// Injected is set when a fault made the tap reply in place of the apiserver.
+	Injected bool  `json:"injected,omitempty"`
+	Count    int64 `json:"count"`
+	// Unchanged is how many were writes that changed nothing.
+	Unchanged     int64 `json:"unchanged,omitempty"`
+	BytesSent     int64 `json:"bytesSent"`
+	BytesReceived int64 `json:"bytesReceived"`
+}
+
+// Violation is an end state that is wrong. Side, Trial and Phase are filled in a [Summary] only.
+type Violation struct {
+	Side string `json:"side,omitempty"`
+	// Trial is the round.
+	Trial int    `json:"trial,omitempty"`
+	Phase string `json:"phase,omitempty"`
+	// Kind is missing, stale, leaked or stuck.
+	Kind     string `json:"kind"`
+	Object   string `json:"object"`
+	Expected string `json:"expected,omitempty"`
+}
+
+// Fault marks when the workload disturbed the subject or the cluster.
+type Fault struct {
+	At   float64 `json:"at"`
+	What string  `json:"what"`
+}
+
+// Sample is one point of a trial's timeline. A nil value was not measured.
+type Sample struct {
+	At         float64  `json:"at"`
+	Goroutines *float64 `json:"goroutines"`
+	// Heap is the bytes in use, garbage included.
+	Heap       *float64 `json:"heap"`
+	QueueDepth *float64 `json:"queueDepth"`
+}
+
+// Outcome says how an operation ended.
+type Outcome string
+
+// The outcomes of an operation. All but NoEffect have a latency.
+const (
+	Converged Outcome = "converged"
+	// Superseded was overtaken by a later operation, and ended when that one converged.
+	Superseded Outcome = "superseded"
+	// TimedOut never converged. Its latency runs to the time-out.
+	TimedOut Outcome = "timed-out"
+	// NoEffect asked for nothing that the observer could see.
+	NoEffect Outcome = "no-effect"
+)
+
+// Operation is one timed operation of the plan.
+type Operation struct {
+	Phase string `json:"phase"`
+	// Kind groups operations that are alike, such as "create-function".
+	Kind    string  `json:"kind"`
+	Object  string  `json:"object"`
+	Planned float64 `json:"planned"`
+	// Lag is how late the driver sent it.
+	Lag float64 `json:"lag"`
+	// Latency runs from Planned until the effect was seen.
+	Latency float64 `json:"latency"`
+	Outcome Outcome `json:"outcome"`
+}

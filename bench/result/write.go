@@ -1,0 +1,138 @@
+package result
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// ErrOccupied is returned when a new result would overwrite something.
+var ErrOccupied = errors.New("the folder is not empty, and results never overwrite anything: choose another with --out")
+
+// Create starts a result folder in dir, which must be absent or empty.
+func Create(dir string, run Run) (*Folder, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, fmt.Errorf("creating the result folder: %w", err)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("creating the result folder: %w", err)
+	}
+	if len(entries) > 0 {
+		return nil, fmt.Errorf("%s: %w", dir, ErrOccupied)
+	}
+	// Making trials/ claims the folder, so only one of two runs that race for it goes on.
+	if err := os.Mkdir(filepath.Join(dir, trialsDir), 0o755); errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s: %w", dir, ErrOccupied)
+	} else if err != nil {
+		return nil, fmt.Errorf("creating the result folder: %w", err)
+	}
+	run.Format = Format
+	f := &Folder{Dir: dir, Run: run}
+	return f, f.SaveRun()
+}
+
+// SaveRun writes run.json from f.Run.
+func (f *Folder) SaveRun() error {
+	data, err := marshal(f.Run)
+	if err != nil {
+		return err
+	}
+	return f.WriteFile(runFile, data)
+}
+
+// SaveSummary writes summary.json.
+func (f *Folder) SaveSummary(s *Summary) error {
+	data, err := marshal(s)
+	if err != nil {
+		return err
+	}
+	return f.WriteFile("summary.json", data)
+}
+
+// WriteFile replaces a file of the folder in one step, so that a failed write leaves the old one.
+func (f *Folder) WriteFile(name string, data []byte) error {
+	file := filepath.Join(f.Dir, name)
+	partial := filepath.Join(filepath.Dir(file), "."+filepath.Base(file))
+	if err := writeFile(partial, data); err != nil {
+		_ = os.Remove(partial)
+		return err
+	}
+	if err := os.Rename(partial, file); err != nil {
+		return fmt.Errorf("writing the result: %w", err)
+	}
+	return nil
+}
+
+// AddTrial stores a trial with its captures, by file name. The trial appears whole or not at all.
+func (f *Folder) AddTrial(t Trial, captures map[string][]byte) error {
+	side := slices.IndexFunc(f.Run.Sides, func(s Side) bool { return s.Name == t.Side })
+	if side < 0 {
+		return fmt.Errorf("the run has no side %q", t.Side)
+	}
+	name := trialName(t, side)
+	t.Dir = path.Join(trialsDir, name)
+	partial := filepath.Join(f.Dir, trialsDir, "."+name)
+	defer func() { _ = os.RemoveAll(partial) }()
+
+	for file, data := range captures {
+		if err := writeFile(filepath.Join(partial, file), data); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(
+		writeJSON(filepath.Join(partial, trialFile), t),
+		writeJSON(filepath.Join(partial, timelineFile), t.Timeline),
+		writeJSON(filepath.Join(partial, operationsFile), t.Operations),
+	); err != nil {
+		return err
+	}
+	if err := os.Rename(partial, filepath.Join(f.Dir, t.Dir)); err != nil {
+		return fmt.Errorf("storing the trial: %w", err)
+	}
+	f.Trials = append(f.Trials, t)
+	return nil
+}
+
+// trialName numbers the side, because its name is the user's text and these paths appear in commands.
+func trialName(t Trial, side int) string {
+	name := fmt.Sprintf("side%d-round%02d", side+1, t.Round)
+	if t.Attribution {
+		name = fmt.Sprintf("side%d-attribution", side+1)
+	}
+	if t.Attempt > 1 {
+		name += fmt.Sprintf("-attempt%d", t.Attempt)
+	}
+	return name
+}
+
+func marshal[T any](value T) ([]byte, error) {
+	data, err := json.MarshalIndent(value, "", " ")
+	if err != nil {
+		return nil, fmt.Errorf("encoding the result: %w", err)
+	}
+	return append(data, '\n'), nil
+}
+
+func writeJSON[T any](file string, value T) error {
+	data, err := marshal(value)
+	if err != nil {
+		return err
+	}
+	return writeFile(file, data)
+}
+
+func writeFile(file string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return fmt.Errorf("writing the result: %w", err)
+	}
+	if err := os.WriteFile(file, data, 0o644); err != nil {
+		return fmt.Errorf("writing the result: %w", err)
+	}
+	return nil
+}
