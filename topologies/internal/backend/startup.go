@@ -1,0 +1,135 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/reconbench/reconbench/topologies/api/v1"
+	"github.com/reconbench/reconbench/topologies/internal/config"
+	"github.com/reconbench/reconbench/topologies/internal/objects"
+)
+
+// Adopt implements [Backend]. It shares each Function's flight with the controller's initial sync.
+func (d *Deployer) Adopt(ctx context.Context) error {
+	list, err := d.Fission.Functions(config.ResourceNamespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return failed("list Functions", err)
+	}
+	return tenAtATime(list.Items, func(fn v1.Function) error {
+		if fn.Executor() != d.executor {
+			return nil
+		}
+		return d.provision(ctx, &fn)
+	})
+}
+
+// Adopt implements [Backend]. It takes over the non-empty pools, and stamps every ready pod with this process's id.
+func (p *Poolmgr) Adopt(ctx context.Context) error {
+	list, err := p.Fission.Environments(config.ResourceNamespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return failed("list Environments", err)
+	}
+	var errs []error
+	for i := range list.Items {
+		if env := &list.Items[i]; objects.PoolSize(env) > 0 {
+			errs = append(errs, p.ensurePool(ctx, env))
+		}
+	}
+	for _, namespace := range p.Config.WatchedNamespaces() {
+		errs = append(errs, p.stampReadyPods(ctx, namespace))
+	}
+	return errors.Join(errs...)
+}
+
+func (p *Poolmgr) stampReadyPods(ctx context.Context, namespace string) error {
+	pods := p.Kube.CoreV1().Pods(namespace)
+	list, err := pods.List(ctx, matching(objects.ExecutorLabels(v1.ExecutorPoolmgr)))
+	if err != nil {
+		return failed("list pool pods", err)
+	}
+	var ready []string
+	for i := range list.Items {
+		if objects.IsReady(&list.Items[i]) {
+			ready = append(ready, list.Items[i].Name)
+		}
+	}
+	stamp := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, objects.InstanceAnnotation, p.Instance)
+	return tenAtATime(ready, func(name string) error {
+		_, err := pods.Patch(ctx, name, types.StrategicMergePatchType, stamp, metav1.PatchOptions{})
+		return failed("stamp a pod", client.IgnoreNotFound(err))
+	})
+}
+
+// Sweep implements [Backend].
+func (d *Deployer) Sweep(ctx context.Context) error {
+	var errs []error
+	for _, ns := range d.Config.WatchedNamespaces() {
+		errs = append(errs,
+			sweep(ctx, d.Kube.AutoscalingV2().HorizontalPodAutoscalers(ns), d.executor, d.Instance),
+			sweep(ctx, d.Kube.AppsV1().Deployments(ns), d.executor, d.Instance),
+			sweep(ctx, d.Kube.CoreV1().Services(ns), d.executor, d.Instance))
+	}
+	return errors.Join(errs...)
+}
+
+// Sweep implements [Backend].
+func (p *Poolmgr) Sweep(ctx context.Context) error {
+	var errs []error
+	for _, ns := range p.Config.WatchedNamespaces() {
+		errs = append(errs,
+			sweep(ctx, p.Kube.AppsV1().Deployments(ns), v1.ExecutorPoolmgr, p.Instance),
+			sweep(ctx, p.Kube.CoreV1().Pods(ns), v1.ExecutorPoolmgr, p.Instance))
+	}
+	return errors.Join(errs...)
+}
+
+// isLeftover reports whether an object is an earlier process's. Fission stamps a pod as it specializes it, and a
+// workload does not, so a specialized pod counts even with no id.
+func isLeftover(obj client.Object, instance string) bool {
+	id := instanceOf(obj)
+	return id != instance && (id != "" || isSpecialized(obj))
+}
+
+type listable[T client.Object, L runtime.Object] interface {
+	resource[T]
+	List(ctx context.Context, opts metav1.ListOptions) (L, error)
+}
+
+func sweep[T client.Object, L runtime.Object](ctx context.Context, api listable[T, L], executor v1.ExecutorType, instance string) error {
+	list, err := api.List(ctx, matching(objects.ExecutorLabels(executor)))
+	if err != nil {
+		return failed("list leftovers", err)
+	}
+	var errs []error
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		errs = append(errs, failed("delete a leftover", deleteLeftover(ctx, api, item.(T), instance)))
+		return nil
+	})
+	return errors.Join(append(errs, err)...)
+}
+
+// deleteLeftover deletes only the version that it judged, because a controller may adopt the object meanwhile.
+func deleteLeftover[T client.Object](ctx context.Context, api resource[T], obj T, instance string) error {
+	name, stale := obj.GetName(), false
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		if stale {
+			if obj, err = api.Get(ctx, name, metav1.GetOptions{}); err != nil {
+				return err
+			}
+		}
+		if stale = true; !isLeftover(obj, instance) {
+			return nil
+		}
+		options := inBackground()
+		options.Preconditions = &metav1.Preconditions{ResourceVersion: new(obj.GetResourceVersion())}
+		return api.Delete(ctx, name, options)
+	}))
+}

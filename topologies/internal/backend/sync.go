@@ -1,0 +1,166 @@
+package backend
+
+import (
+	"context"
+	"reflect"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/reconbench/reconbench/topologies/api/v1"
+	"github.com/reconbench/reconbench/topologies/internal/objects"
+)
+
+type childKey struct {
+	function types.UID
+	kind     reflect.Type
+}
+
+// write records what an object was last built from, and what the apiserver made of it. Comparing with the stored form
+// needs no knowledge of defaults, and sees added fields as well as changed ones. Memory is enough, because a new
+// process rewrites every object as it adopts it.
+type write struct{ inputs, content objects.Digest }
+
+func (d *Deployer) recordWrite(w objects.Workload, stored client.Object) {
+	if d.Config.LevelTriggered {
+		d.written.Set(childKey{w.Function.UID, reflect.TypeOf(stored)}, write{objects.Inputs(w, stored), objects.Content(stored)})
+	}
+}
+
+func (d *Deployer) forgetWrites(function types.UID) {
+	for _, kind := range []client.Object{&appsv1.Deployment{}, &corev1.Service{}, &autoscalingv2.HorizontalPodAutoscaler{}} {
+		d.written.Take(childKey{function, reflect.TypeOf(kind)})
+	}
+}
+
+// lastWrite returns the record of an object, and whether it was built from the present inputs.
+func (d *Deployer) lastWrite(w objects.Workload, kind client.Object) (write, bool) {
+	last, ok := d.written.Get(childKey{w.Function.UID, reflect.TypeOf(kind)})
+	return last, ok && last.inputs == objects.Inputs(w, kind)
+}
+
+// isCurrent reports whether an object was built from the present inputs and has not been edited since.
+func (d *Deployer) isCurrent(w objects.Workload, obj client.Object) bool {
+	last, ok := d.lastWrite(w, obj)
+	return ok && last.content == objects.Content(obj)
+}
+
+// Sync implements [Backend]. The cache only raises the suspicion: it may lag behind this process's own writes, so a
+// live read decides whether to write.
+func (d *Deployer) Sync(ctx context.Context, fn *v1.Function) error {
+	w, err := d.cachedWorkload(ctx, fn)
+	if err != nil {
+		return client.IgnoreNotFound(err) // A missing input wakes the Function when it arrives.
+	}
+	_, provisioned := d.entries.Get(fn.UID)
+	if !provisioned {
+		if err := d.provision(ctx, fn); err != nil {
+			return err
+		}
+	}
+	c := d.childrenOf(fn)
+	for _, child := range []struct {
+		cached client.Object
+		mend   func(context.Context, children, objects.Workload) error
+	}{
+		{&appsv1.Deployment{}, d.mendDeployment},
+		{&corev1.Service{}, d.mendService},
+		{&autoscalingv2.HorizontalPodAutoscaler{}, d.mendHPA},
+	} {
+		if _, built := d.lastWrite(w, child.cached); built && !provisioned {
+			continue // Written a moment ago. An edit since then brings its own wake-up.
+		}
+		err := d.Cache.Get(ctx, c.key, child.cached)
+		if client.IgnoreNotFound(err) != nil {
+			return failed("read the cache", err)
+		}
+		if err == nil && d.isCurrent(w, child.cached) && !d.isMisscaled(fn, child.cached) {
+			continue
+		}
+		if err := child.mend(ctx, c, w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// allowedReplicas returns the count nearest to have that needs no mending: anything the autoscaler may choose, or the
+// executor's own last choice. The reaper's scale-down is such a choice, so healing leaves it alone.
+func (d *Deployer) allowedReplicas(fn *v1.Function, have int32) int32 {
+	e, ok := d.entries.Get(fn.UID)
+	if !ok {
+		return have
+	}
+	lowest := min(e.replicas, objects.Replicas(fn))
+	highest := max(e.replicas, int32(fn.Spec.InvokeStrategy.ExecutionStrategy.MaxScale))
+	return min(max(have, lowest), highest)
+}
+
+func (d *Deployer) isMisscaled(fn *v1.Function, obj client.Object) bool {
+	deployment, ok := obj.(*appsv1.Deployment)
+	return ok && d.allowedReplicas(fn, *deployment.Spec.Replicas) != *deployment.Spec.Replicas
+}
+
+func (d *Deployer) mendDeployment(ctx context.Context, c children, cached objects.Workload) error {
+	fn := cached.Function
+	have, err := c.deployments.Get(ctx, c.key.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return d.provision(ctx, fn)
+	}
+	if err != nil {
+		return failed("read the Deployment", err)
+	}
+	if !d.isCurrent(cached, have) {
+		w, err := d.liveWorkload(ctx, fn)
+		if err == nil {
+			w.VersionSum, err = d.liveSum(ctx, fn)
+		}
+		if err == nil && !d.isCurrent(w, have) {
+			err = d.overwrite(ctx, c, w, have)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if d.isMisscaled(fn, have) {
+		return c.scale(ctx, d.allowedReplicas(fn, *have.Spec.Replicas))
+	}
+	return nil
+}
+
+func (d *Deployer) mendService(ctx context.Context, c children, w objects.Workload) error {
+	want := d.Service(w)
+	return failed("mend the Service", mend(ctx, d, c.services, w, want, func(have *corev1.Service) {
+		have.Spec = want.Spec // The apiserver keeps the addresses that it allocated.
+	}))
+}
+
+func (d *Deployer) mendHPA(ctx context.Context, c children, w objects.Workload) error {
+	want := d.HPA(w)
+	return failed("mend the HPA", mend(ctx, d, c.hpas, w, want, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = want.Spec }))
+}
+
+// mend creates or rewrites one object, unless a live read shows that it is current.
+func mend[T client.Object](ctx context.Context, d *Deployer, api resource[T], w objects.Workload, want T, copySpec func(have T)) error {
+	have, from, err := ensure(ctx, api, want, copySpec)
+	if err != nil {
+		return err
+	}
+	if from == found {
+		if d.isCurrent(w, have) {
+			return nil
+		}
+		copyMeta(have, want)
+		copySpec(have)
+		if have, err = api.Update(ctx, have, metav1.UpdateOptions{}); err != nil {
+			return err
+		}
+	}
+	d.recordWrite(w, have)
+	return nil
+}

@@ -1,0 +1,130 @@
+// Package reconcilers routes events to the backends: the reconcilers, predicates and mappings that topologies choose from.
+package reconcilers
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	v1 "github.com/reconbench/reconbench/topologies/api/v1"
+	"github.com/reconbench/reconbench/topologies/internal/backend"
+	"github.com/reconbench/reconbench/topologies/internal/config"
+	"github.com/reconbench/reconbench/topologies/internal/syncmap"
+)
+
+// Deps is what the reconcilers work with.
+type Deps struct {
+	Config   config.Config
+	Client   client.Client // the manager's: reads come from its cache
+	Fission  *backend.Fission
+	Backends backend.Set
+}
+
+// functionMemo holds the last Function that was reconciled successfully under each name.
+type functionMemo = syncmap.Map[types.NamespacedName, *v1.Function]
+
+// readFunction returns nil for a Function that is gone, having torn down what the memo held of it. The memo is dropped
+// first, as in Fission, so a teardown that fails here is not tried again.
+func (d Deps) readFunction(ctx context.Context, key types.NamespacedName, memo *functionMemo) (*v1.Function, error) {
+	fn := &v1.Function{}
+	err := d.Client.Get(ctx, key, fn)
+	if err == nil {
+		return fn, nil
+	}
+	if !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	if old, ok := memo.Take(key); ok {
+		return nil, d.Backends.For(old).Delete(ctx, old)
+	}
+	return nil, nil
+}
+
+// sameWorkload reports whether two versions of a Function share their objects.
+func sameWorkload(a, b *v1.Function) bool { return a.UID == b.UID && a.Executor() == b.Executor() }
+
+// PerType returns one of three Function reconcilers, each of which sees every Function and acts on its own type.
+func PerType(deps Deps, executor v1.ExecutorType) reconcile.Reconciler {
+	return &perType{Deps: deps, executor: executor}
+}
+
+type perType struct {
+	Deps
+	executor v1.ExecutorType
+	memo     functionMemo
+}
+
+func (r *perType) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	fn, err := r.readFunction(ctx, req.NamespacedName, &r.memo)
+	if fn == nil {
+		return reconcile.Result{}, err
+	}
+	old, known := r.memo.Get(req.NamespacedName)
+	own := fn.Executor() == r.executor
+	// Only poolmgr notices that a name now belongs to another Function. The other two take that for an update.
+	if known && (!own || r.executor == v1.ExecutorPoolmgr && old.UID != fn.UID) {
+		if err := r.Backends.For(old).Delete(ctx, old); err != nil {
+			return reconcile.Result{}, err
+		}
+		r.memo.Take(req.NamespacedName)
+		known = false
+	}
+	switch {
+	case !own:
+		return reconcile.Result{}, nil
+	case known:
+		err = r.Backends.For(fn).Update(ctx, old, fn)
+	default:
+		err = r.Backends.For(fn).Create(ctx, fn)
+	}
+	if err == nil {
+		r.memo.Set(req.NamespacedName, fn)
+	}
+	return reconcile.Result{}, err
+}
+
+// Merged returns the one Function reconciler that dispatches to all three backends.
+func Merged(deps Deps) reconcile.Reconciler { return &merged{Deps: deps} }
+
+type merged struct {
+	Deps
+	memo functionMemo
+}
+
+func (r *merged) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	fn, err := r.readFunction(ctx, req.NamespacedName, &r.memo)
+	if fn == nil {
+		return reconcile.Result{}, err
+	}
+	if done, err := r.handleFinalizer(ctx, fn, &r.memo); done || err != nil {
+		return reconcile.Result{}, err
+	}
+	if err := r.apply(ctx, fn); err != nil {
+		return reconcile.Result{}, err
+	}
+	r.memo.Set(req.NamespacedName, fn)
+	return reconcile.Result{}, nil
+}
+
+func (r *merged) apply(ctx context.Context, fn *v1.Function) error {
+	target := r.Backends.For(fn)
+	old, known := r.memo.Get(client.ObjectKeyFromObject(fn))
+	if !known {
+		return target.Create(ctx, fn)
+	}
+	if !sameWorkload(old, fn) {
+		if err := r.Backends.For(old).Delete(ctx, old); err != nil {
+			return err
+		}
+		return target.Create(ctx, fn)
+	}
+	if r.Config.Heal != config.HealOff {
+		if err := target.Repair(ctx, fn); err != nil {
+			return err
+		}
+	}
+	return target.Update(ctx, old, fn)
+}

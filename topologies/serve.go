@@ -1,0 +1,70 @@
+package topologies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/reconbench/reconbench/topologies/internal/wiring"
+)
+
+// ServeOptions says where a topology works and listens.
+type ServeOptions struct {
+	// Kubeconfig is a file's path. It is required, because no other source of credentials is ever tried.
+	Kubeconfig string
+	// MetricsAddr serves /metrics, /debug/wiring and /readyz, and PprofAddr /debug/pprof/. An empty one serves nothing.
+	MetricsAddr, PprofAddr string
+	// Log gets start-up messages and errors. Nil discards them.
+	Log io.Writer
+}
+
+// Serve runs a topology until ctx ends, and then returns nil.
+//
+// /readyz answers 200 once the caches have synced, the workers run, and adoption and the start-up sweep are done.
+// controller-runtime's metrics and root logger belong to the process, so a topology to be measured needs its own.
+func Serve(ctx context.Context, t Topology, o ServeOptions) error {
+	if t.name == "" {
+		return errors.New("no topology to serve; get one from Parse")
+	}
+	cluster, err := loadKubeconfig(o.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	logger := logr.Discard()
+	if o.Log != nil {
+		logger = logr.FromSlogHandler(slog.NewTextHandler(o.Log, nil))
+	}
+	log.SetLogger(logger)
+	err = wiring.Run(ctx, wiring.Options{
+		Config: t.config, Topology: t.name, Knobs: knobValues(t.config),
+		Cluster: cluster, MetricsAddr: o.MetricsAddr, PprofAddr: o.PprofAddr, Log: logger,
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("serve %s: %w", t.name, err)
+	}
+	return nil
+}
+
+// loadKubeconfig avoids client-go's usual loaders, which fall back to the environment and to in-cluster credentials.
+func loadKubeconfig(path string) (*rest.Config, error) {
+	if path == "" {
+		return nil, errors.New("no kubeconfig given; a topology never looks for one by itself")
+	}
+	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
+	if err != nil {
+		return nil, fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	cluster, err := clientcmd.NewDefaultClientConfig(*file, &clientcmd.ConfigOverrides{}).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("use the kubeconfig %s: %w", path, err)
+	}
+	cluster.UserAgent = rest.DefaultKubernetesUserAgent()
+	return cluster, nil
+}
