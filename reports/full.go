@@ -1,0 +1,141 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/reports/internal/quantity"
+)
+
+const unlimited = math.MaxInt
+
+// full is the report that holds everything, with the long parts folded away.
+func (r report) full(figures []chart.Figure) []doc.Block {
+	violations := r.violations(unlimited)
+	if len(r.Violations) > 0 {
+		violations = append(violations, doc.Details{Summary: "Every violation", Blocks: []doc.Block{r.violationTable()}})
+	}
+	var images []doc.Block
+	for _, figure := range figures {
+		images = append(images, doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title})
+	}
+	return slices.Concat(
+		r.introduction(),
+		section(doc.Say("Violations"), violations...),
+		section(doc.Say("Warnings"), r.warnings(unlimited)...),
+		section(doc.Say("Leaks"), explain(r.leaks(), unlimited, unlimited)...),
+		r.fullHeadlines(),
+		section(doc.Say("Where the differences come from"), r.fullCauses()...),
+		section(doc.Say("Charts"), images...),
+		r.fullRFC(),
+		section(doc.Say("Every metric"), r.everyMetric()...),
+		section(doc.Say("Largest parts"), r.fullBreakdowns()...),
+		section(doc.Say("The run"), r.provenance()...),
+	)
+}
+
+func (r report) introduction() []doc.Block {
+	var sides []doc.Text
+	for side, name := range r.Sides {
+		sides = append(sides, r.sideText(side, name))
+	}
+	title := doc.Name(r.Sides[0])
+	switch n := len(r.Sides); {
+	case n == 2:
+		title = doc.Name(r.Sides[1]).Say(" against ").Then(title)
+	case n > 2:
+		title = doc.Say(fmt.Sprintf("%d sides against ", n-1)).Then(title)
+	}
+	return []doc.Block{
+		doc.Heading{Level: 1, Text: title},
+		r.opening(),
+		doc.Paragraph(r.runTitle().Say(": ").Then(doc.Join(", ", sides...)).Say(".")),
+	}
+}
+
+func (r report) fullHeadlines() []doc.Block {
+	headlines := r.headlines()
+	if len(headlines) == 0 {
+		return nil
+	}
+	var blocks []doc.Block
+	if len(r.Sides) == 2 {
+		blocks = append(blocks, r.pairTable(headlines, 1, true))
+	} else {
+		blocks = append(blocks, r.gridTable(headlines, r.others()))
+	}
+	blocks = append(blocks, r.headlineNotes(headlines, unlimited)...)
+	if len(r.Sides) > 2 && r.judged() {
+		for _, side := range r.others() {
+			blocks = append(blocks, doc.Details{Summary: "Intervals for " + r.Sides[side], Blocks: []doc.Block{r.pairTable(headlines, side, true)}})
+		}
+	}
+	if r.judged() {
+		blocks = append(blocks, doc.Details{Summary: "What counts as a difference", Blocks: []doc.Block{thresholdTable(headlines)}})
+	}
+	return section(r.tableTitle("Headlines", headlines), blocks...)
+}
+
+func thresholdTable(metrics []result.Metric) doc.Table {
+	t := doc.Table{Columns: []doc.Column{words("Metric"), words("Phase"), numbers("Better or worse from"), numbers("The same within")}}
+	share := func(v float64) doc.Text { return doc.Say(quantity.Format(math.Round(v*1e6)/1e4, "") + "%") }
+	for _, m := range metrics {
+		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phaseCell(metrics, m), share(m.MinSize), share(m.Tolerance)})
+	}
+	return t
+}
+
+func (r report) fullCauses() []doc.Block {
+	blocks := explain(r.causes(r.headlines()), unlimited, unlimited)
+	if others := r.causes(r.metrics(func(m result.Metric) bool { return !m.Headline })); len(others) > 0 {
+		blocks = append(blocks, doc.Details{
+			Summary: quantity.Count(len(others), "difference") + " outside the headlines (uncorrected)",
+			Blocks:  explain(others, unlimited, unlimited),
+		})
+	}
+	return blocks
+}
+
+func (r report) fullRFC() []doc.Block {
+	rows := r.family("rfc")
+	if len(rows) == 0 {
+		return nil
+	}
+	table := r.gridTable(rows, r.others())
+	if len(r.Sides) == 2 {
+		table = r.pairTable(rows, 1, false)
+	}
+	return section(r.tableTitle(rfcTitle, rows), table,
+		note("Each row counts the goroutines whose stack holds a substring, so the rows overlap."))
+}
+
+func (r report) everyMetric() []doc.Block {
+	var blocks []doc.Block
+	for _, metrics := range groupBy(r.Metrics, func(m result.Metric) string { return m.Phase }) {
+		blocks = append(blocks, doc.Details{
+			Summary: metrics[0].Phase + ": " + quantity.Count(len(metrics), "metric"),
+			Blocks:  []doc.Block{r.detailTable(metrics)},
+		})
+	}
+	if len(blocks) == 0 || !r.judged() {
+		return blocks
+	}
+	return append([]doc.Block{note("Outside the headlines, verdicts are uncorrected: among this many rows, some will differ by chance.")}, blocks...)
+}
+
+func (r report) fullBreakdowns() []doc.Block {
+	var blocks []doc.Block
+	for _, b := range r.Breakdowns {
+		if len(b.Parts) > 0 {
+			blocks = append(blocks, doc.Details{
+				Summary: fmt.Sprintf("%s at %s, by %s", b.Metric, b.Phase, b.By),
+				Blocks:  []doc.Block{r.breakdownTable(b, r.others())},
+			})
+		}
+	}
+	return blocks
+}

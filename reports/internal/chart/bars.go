@@ -1,0 +1,170 @@
+package chart
+
+import (
+	"image/color"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/quantity"
+)
+
+// Bars is one or two panels of horizontal bars, side by side.
+type Bars []Panel
+
+// Panel is groups of bars on one axis.
+type Panel struct {
+	Title string
+	// Axis names the quantity. The multiple of the unit is added to it.
+	Axis   string
+	Unit   result.Unit
+	Groups []Group
+}
+
+// Group has a bar for each side.
+type Group struct {
+	Label  string
+	Values []result.Value
+}
+
+const (
+	barPitch   vg.Length = 11.5
+	barHeight  vg.Length = 9.5
+	groupGap   vg.Length = 9
+	panelGap   vg.Length = 14
+	labelLines           = 2
+	// tallPanel is the number of bars past which a lone panel continues in a second column.
+	tallPanel = 44
+)
+
+func (b Bars) draw(p page, top vg.Length) vg.Length {
+	columns := b.columns(p)
+	room := pageWidth - 2*margin - panelGap*vg.Length(len(columns)-1)
+	for _, c := range columns {
+		room -= c.gutter
+	}
+	bottom, left := top, margin
+	for _, c := range columns {
+		right := left + c.gutter + room/vg.Length(len(columns))
+		bottom = min(bottom, c.draw(p, left+c.gutter, right, top))
+		left = right + panelGap
+	}
+	return bottom
+}
+
+// column is a panel, or half of a tall one, ready to draw.
+type column struct {
+	Panel
+	largest float64
+	// labelWidth is 0 when the column shares the labels of the one on its left.
+	labelWidth, gutter vg.Length
+}
+
+func (b Bars) columns(p page) []column {
+	var columns []column
+	for _, panel := range b {
+		columns = append(columns, column{Panel: panel, largest: panel.largest()})
+	}
+	sides := len(b[0].Groups[0].Values)
+	if groups := b[0].Groups; len(b) == 1 && len(groups) > 1 && len(groups)*sides > tallPanel {
+		half := (len(groups) + 1) / 2
+		columns = append(columns, columns[0])
+		columns[0].Groups, columns[1].Groups = groups[:half], groups[half:]
+	}
+	for i := range columns {
+		c := &columns[i]
+		if i == 0 || !slices.EqualFunc(c.Groups, columns[0].Groups, func(a, b Group) bool { return a.Label == b.Label }) {
+			for _, g := range c.Groups {
+				c.labelWidth = max(c.labelWidth, p.measure(labelType(), p.legible(g.Label)))
+			}
+			c.labelWidth = min(c.labelWidth, 240/vg.Length(len(columns)))
+		}
+		c.gutter = c.labelWidth + 8
+		if tagged(sides) {
+			c.gutter += 12
+		}
+	}
+	return columns
+}
+
+func (p Panel) largest() float64 {
+	largest := 0.0
+	for _, g := range p.Groups {
+		for _, v := range g.Values {
+			largest = max(largest, reach(v))
+		}
+	}
+	return largest
+}
+
+// reach is how far a bar and its trials extend.
+func reach(v result.Value) float64 {
+	if v.Median == nil {
+		return 0
+	}
+	return slices.Max(append([]float64{*v.Median, 0}, v.Samples...))
+}
+
+func (c column) draw(p page, left, right, top vg.Length) vg.Length {
+	const valueRoom = 46
+	top = p.lines(headingType(), left, top, alignLeft, p.wrap(headingType(), c.Title, right-left, 1))
+	span := right - left - valueRoom
+	scale := newAxis(c.largest, c.Unit, max(2, int(span/60)))
+	x := func(v float64) vg.Length { return left + span*vg.Length(max(v, 0)/scale.max) }
+
+	bars := barPitch * vg.Length(len(c.Groups[0].Values))
+	pitch := max(bars, barPitch*labelLines) + groupGap
+	bottom := top - pitch*vg.Length(len(c.Groups))
+	for _, tick := range scale.ticks {
+		p.StrokeLine2(gridLine(), x(tick.Value), top, x(tick.Value), bottom-3)
+		p.text(noteType(), x(tick.Value), bottom-10, alignCenter, tick.Label)
+	}
+	for i, g := range c.Groups {
+		middle := top - pitch*(vg.Length(i)+0.5)
+		if c.labelWidth > 0 {
+			lines := p.wrap(labelType(), g.Label, c.labelWidth, labelLines)
+			p.lines(labelType(), left-c.gutter+c.labelWidth, middle+labelType().leading()*vg.Length(len(lines))/2, alignRight, lines)
+		}
+		for side, v := range g.Values {
+			y := middle + bars/2 - barPitch*(vg.Length(side)+0.5)
+			if tagged(len(g.Values)) {
+				p.text(noteType(), left-8, y, alignCenter, Tag(side))
+			}
+			c.drawBar(p, x, y, side, v)
+		}
+	}
+	p.StrokeLines(axisLine(), []vg.Point{{X: left, Y: top}, {X: left, Y: bottom}, {X: left + span, Y: bottom}})
+	return p.lines(labelType(), left+span/2, bottom-18, alignCenter, p.wrap(labelType(), scale.title(c.Axis), span, 1))
+}
+
+func (c column) drawBar(p page, x func(float64) vg.Length, y vg.Length, side int, v result.Value) {
+	if v.Median != nil {
+		p.box(sideColor(side), rect(x(0), y-barHeight/2, x(*v.Median), y+barHeight/2))
+		drawTrials(p, x, y, v.Samples)
+	}
+	// The label hides the grid behind it.
+	label, start := quantity.Optional(v.Median, c.Unit), x(reach(v))+5
+	p.box(color.White, rect(start-1, y-barHeight/2, start+p.measure(valueType(), label)+1, y+barHeight/2))
+	p.text(valueType(), start, y, alignLeft, label)
+}
+
+// drawTrials marks each trial, unless they all agree.
+func drawTrials(p page, x func(float64) vg.Length, y vg.Length, samples []float64) {
+	distinct := slices.Compact(slices.Sorted(slices.Values(samples)))
+	if len(distinct) < 2 {
+		return
+	}
+	p.StrokeLine2(stroke(0x11, 0.6), x(distinct[0]), y, x(distinct[len(distinct)-1]), y)
+	for _, sample := range distinct {
+		at := vg.Point{X: x(sample), Y: y}
+		draw.CircleGlyph{}.DrawGlyph(p.inked(color.White), draw.GlyphStyle{Radius: 1.8}, at)
+		draw.RingGlyph{}.DrawGlyph(&p.Canvas, draw.GlyphStyle{Color: color.Gray{Y: 0x11}, Radius: 1.8}, at)
+	}
+}
+
+func (p page) inked(ink color.Color) *draw.Canvas {
+	p.SetColor(ink)
+	return &p.Canvas
+}

@@ -1,0 +1,137 @@
+// Package chart draws figures with gonum/plot.
+//
+// A [Figure] is plain data in the metrics' own units, and knows nothing of files or formats. It is laid out
+// from the top down at a fixed width, and is as tall as its labels need.
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"image/color"
+	"strconv"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/recorder"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// Figure is one picture.
+type Figure struct {
+	// Name is the stem of its files' names.
+	Name  string
+	Title string
+	// Caption says how to read it.
+	Caption string
+	Sides   []Side
+	Body    Body
+}
+
+// Side is an entry in the legend. Its place in the list decides its colour.
+type Side struct{ Name, Note string }
+
+// Body is what a figure plots: [Bars] or [Timeline].
+type Body interface {
+	// draw fills the page below top, and returns where it ended.
+	draw(p page, top vg.Length) vg.Length
+}
+
+// Format is a file format, named by its extension.
+type Format string
+
+// The formats.
+const (
+	SVG Format = "svg"
+	PNG Format = "png"
+)
+
+const (
+	pageWidth vg.Length = 680
+	margin    vg.Length = 16
+	pngDPI              = 144
+)
+
+// Render draws the figure. The same figure always gives the same bytes.
+func (f Figure) Render(format Format) ([]byte, error) {
+	viewerFonts := format == SVG
+	height := f.height(viewerFonts)
+	var canvas vg.CanvasWriterTo
+	switch format {
+	case SVG:
+		canvas = vgsvg.New(pageWidth, height)
+	case PNG:
+		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(pageWidth, height), vgimg.UseDPI(pngDPI))}
+	default:
+		return nil, fmt.Errorf("drawing %s: unknown format %q", f.Name, format)
+	}
+	f.draw(newPage(canvas, height, viewerFonts))
+	var out bytes.Buffer
+	if _, err := canvas.WriteTo(&out); err != nil {
+		return nil, fmt.Errorf("drawing %s: %w", f.Name, err)
+	}
+	if format == SVG {
+		// Few viewers have Liberation Sans. These fonts have its widths, so the layout holds.
+		const family = `style="font-family:Liberation Sans`
+		return bytes.ReplaceAll(out.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")), nil
+	}
+	return out.Bytes(), nil
+}
+
+// height lays the figure out once, unseen, to learn how much room it takes.
+func (f Figure) height(viewerFonts bool) vg.Length {
+	return vg.Length(int(-f.draw(newPage(&recorder.Canvas{}, 0, viewerFonts))) + 1)
+}
+
+func (f Figure) draw(p page) vg.Length {
+	p.box(color.White, p.Rectangle)
+	y := p.paragraph(titleType(), p.Max.Y-margin, f.Title)
+	y = p.paragraph(noteType(), y-3, f.Caption)
+	y = f.drawLegend(p, y-8)
+	return f.Body.draw(p, y-10) - margin
+}
+
+// drawLegend sets the sides in as many columns as their names allow.
+func (f Figure) drawLegend(p page, y vg.Length) vg.Length {
+	const swatch, indent, gap, room = 9, 14, 18, pageWidth - 2*margin
+	labels := make([]string, len(f.Sides))
+	var widest vg.Length
+	for i, side := range f.Sides {
+		labels[i] = side.Name + " (" + side.Note + ")"
+		if tagged(len(f.Sides)) {
+			labels[i] = Tag(i) + ": " + labels[i]
+		}
+		widest = max(widest, p.measure(labelType(), p.legible(labels[i])))
+	}
+	step := min(widest+indent, room) + gap
+	columns := max(1, int((room+gap)/step))
+	bottom := y
+	for i, label := range labels {
+		if i%columns == 0 {
+			y = bottom
+		}
+		x := margin + vg.Length(i%columns)*step
+		p.box(sideColor(i), rect(x, y-1.5-swatch, x+swatch, y-1.5))
+		lines := p.wrap(labelType(), label, room-indent, 3)
+		bottom = min(bottom, p.lines(labelType(), x+indent, y, alignLeft, lines)-2)
+	}
+	return bottom
+}
+
+// Tag is the letter that stands for a side where its name does not fit.
+func Tag(side int) string {
+	if side < 26 {
+		return string(rune('A' + side))
+	}
+	return strconv.Itoa(side + 1)
+}
+
+// tagged says whether there are too many sides to tell apart by colour alone.
+func tagged(sides int) bool { return sides > 3 }
+
+// sideColor is Paul Tol's "muted" scheme, which is made for colour-blind readers, ordered so that
+// neighbours differ in lightness too.
+func sideColor(side int) color.NRGBA {
+	palette := [...]uint32{0x332288, 0xCC6677, 0x117733, 0xDDCC77, 0x882255, 0x88CCEE, 0xAA4499, 0x44AA99, 0x999933}
+	rgb := palette[side%len(palette)]
+	return color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 0xff}
+}

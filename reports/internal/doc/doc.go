@@ -1,0 +1,138 @@
+// Package doc holds a report as blocks of styled text, and writes them as Markdown or for a terminal.
+//
+// Blocks carry raw text and no markup. Only the writers escape, so no section of a report can forget to.
+package doc
+
+import "slices"
+
+// Style says what a piece of text is. Each writer chooses how that looks.
+type Style int
+
+// The styles. Only Plain and Code may hold text that others wrote.
+const (
+	Plain Style = iota
+	Code
+	Strong
+	Faint
+	Good
+	Bad
+	lineBreak
+)
+
+type span struct {
+	style Style
+	text  string
+}
+
+// Text is a run of styled text. Its methods return a longer copy.
+type Text []span
+
+// Say starts a text with plain words.
+func Say(s string) Text { return Text{}.Say(s) }
+
+// Name starts a text with a name.
+func Name(s string) Text { return Text{}.Name(s) }
+
+// Styled starts a text in any style.
+func Styled(style Style, s string) Text { return Text{}.Styled(style, s) }
+
+// Say adds plain words.
+func (t Text) Say(s string) Text { return t.Styled(Plain, s) }
+
+// Name adds a name.
+func (t Text) Name(s string) Text { return t.Styled(Code, s) }
+
+// Styled adds text in any style.
+func (t Text) Styled(style Style, s string) Text {
+	if s == "" {
+		return t
+	}
+	return t.Then(Text{{style, s}})
+}
+
+// Then adds another text.
+func (t Text) Then(next Text) Text { return slices.Concat(t, next) }
+
+// Below adds another text, if it is not empty, on a new line.
+func (t Text) Below(next Text) Text {
+	if len(next) == 0 {
+		return t
+	}
+	return slices.Concat(t, Text{{style: lineBreak}}, next)
+}
+
+// Join puts plain words between the texts that are not empty.
+func Join(separator string, texts ...Text) Text {
+	var joined Text
+	for _, t := range texts {
+		if len(joined) > 0 && len(t) > 0 {
+			joined = append(joined, span{Plain, separator})
+		}
+		joined = append(joined, t...)
+	}
+	return joined
+}
+
+// Block is one of the types below.
+type Block interface{ block() }
+
+// Heading opens a section. Level 1 is the title.
+type Heading struct {
+	Level int
+	Text  Text
+}
+
+// Paragraph is running text.
+type Paragraph Text
+
+// List is a bulleted list.
+type List []Text
+
+// Command is a shell command to copy.
+type Command string
+
+// Image shows a file beside the report. A terminal leaves it out.
+type Image struct{ Path, Description string }
+
+// Details is folded away until the reader opens it. A terminal leaves it out.
+type Details struct {
+	Summary string
+	Blocks  []Block
+}
+
+// Table has a cell in each row for each column. A column with no text in any row is left out.
+type Table struct {
+	Columns []Column
+	Rows    [][]Text
+}
+
+// Column heads a column of a [Table]. Numbers align to the right.
+type Column struct {
+	Title   Text
+	Numeric bool
+}
+
+func (Heading) block()   {}
+func (Paragraph) block() {}
+func (List) block()      {}
+func (Command) block()   {}
+func (Image) block()     {}
+func (Details) block()   {}
+func (Table) block()     {}
+
+// cells returns the columns in use, and their cells with the titles as the first row.
+func (t Table) cells() ([]Column, [][]Text) {
+	var columns []Column
+	cells := make([][]Text, len(t.Rows)+1)
+	for c, column := range t.Columns {
+		if !slices.ContainsFunc(t.Rows, func(row []Text) bool { return len(row[c]) > 0 }) {
+			continue
+		}
+		columns = append(columns, column)
+		cells[0] = append(cells[0], column.Title)
+		for r, row := range t.Rows {
+			cells[r+1] = append(cells[r+1], row[c])
+		}
+	}
+	return columns, cells
+}

@@ -1,0 +1,124 @@
+package reports
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/reports/internal/quantity"
+)
+
+// provenance says what was run, on what, and what became of each trial.
+func (r report) provenance() []doc.Block {
+	run := r.folder.Run
+	var blocks []doc.Block
+	if len(run.Command) > 0 {
+		blocks = append(blocks, doc.Command(shellCommand(run.Command)))
+	}
+	blocks = append(blocks, runFacts(run), versionTable(run.Sides))
+	if len(r.folder.Trials) > 0 && !run.Imported {
+		blocks = append(blocks, doc.Details{Summary: "Every trial, in the order it ran", Blocks: []doc.Block{trialTable(r.folder.Trials)}})
+	}
+	return blocks
+}
+
+func runFacts(run result.Run) doc.List {
+	var facts doc.List
+	add := func(name string, value doc.Text) {
+		if len(value) > 0 {
+			facts = append(facts, doc.Say(name+": ").Then(value))
+		}
+	}
+	if !run.Started.IsZero() {
+		add("Started", doc.Say(run.Started.UTC().Format(time.DateTime)+" UTC"))
+	}
+	var params []doc.Text
+	for _, key := range slices.Sorted(maps.Keys(run.Workload.Params)) {
+		params = append(params, doc.Name(key+"="+run.Workload.Params[key]))
+	}
+	add("Parameters", doc.Join(", ", params...))
+	add("Plan", doc.Name(run.PlanHash))
+	env := run.Environment
+	var cpus doc.Text
+	if env.CPUs > 0 {
+		cpus = doc.Say(quantity.Count(env.CPUs, "CPU"))
+	}
+	add("Machine", doc.Join(", ", doc.Say(env.OS), doc.Say(env.Arch), cpus))
+	add("Kubernetes controllers", doc.Say(env.Controllers))
+	add("Harness", doc.Name(env.Harness))
+	return facts
+}
+
+func versionTable(sides []result.Side) doc.Table {
+	t := doc.Table{Columns: []doc.Column{
+		words("Side"), words("Module"), words("Go"), words("controller-runtime"), words("client-go"), words("apiserver"), words("etcd"),
+		numbers("GOMAXPROCS"), numbers("GOGC"),
+	}}
+	for _, s := range sides {
+		v := s.Versions
+		t.Rows = append(t.Rows, []doc.Text{
+			doc.Name(s.Name), doc.Name(s.Module), doc.Say(v.Go), doc.Say(v.ControllerRuntime), doc.Say(v.ClientGo), doc.Say(v.APIServer), doc.Say(v.Etcd),
+			unlessZero(s.GOMAXPROCS), unlessZero(s.GOGC),
+		})
+	}
+	return t
+}
+
+func unlessZero(n int) doc.Text {
+	if n == 0 {
+		return nil
+	}
+	return doc.Say(strconv.Itoa(n))
+}
+
+func trialTable(trials []result.Trial) doc.Table {
+	t := doc.Table{Columns: []doc.Column{words("Folder"), words("Side"), numbers("Round"), numbers("Phases took"), words("Notes")}}
+	for _, trial := range trials {
+		var notes []doc.Text
+		if trial.Invalid != "" {
+			notes = append(notes, doc.Styled(doc.Bad, "invalid").Say(": "+trial.Invalid))
+		}
+		if trial.Attribution {
+			notes = append(notes, doc.Say("for attribution only"))
+		}
+		for _, phase := range trial.Phases {
+			if n := len(phase.Outstanding); n > 0 {
+				what := strings.Join(first(phase.Outstanding, 3), ", ")
+				if n > 3 {
+					what += fmt.Sprintf(" and %d more", n-3)
+				}
+				notes = append(notes, doc.Name(phase.Name).Say(" did not settle: "+what))
+			}
+		}
+		t.Rows = append(t.Rows, []doc.Text{
+			doc.Name(trial.Dir), doc.Name(trial.Side), unlessZero(trial.Round), doc.Say(quantity.Format(duration(trial), result.Seconds)), doc.Join("; ", notes...),
+		})
+	}
+	return t
+}
+
+// duration is the time that a trial spent inside its phases.
+func duration(t result.Trial) float64 {
+	total := 0.0
+	for _, phase := range t.Phases {
+		total += phase.End - phase.Start
+	}
+	return total
+}
+
+// shellCommand quotes arguments so that a POSIX shell hands them on unchanged.
+func shellCommand(args []string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./,:=+@%"
+	quoted := slices.Clone(args)
+	for i, arg := range args {
+		if arg == "" || strings.Trim(arg, safe) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

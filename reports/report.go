@@ -1,0 +1,128 @@
+package reports
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// report is a result, with the questions that every output asks of it.
+type report struct {
+	*result.Summary
+	folder *result.Folder
+	// labels stand for the sides in tables: their names, unless those are too long.
+	labels []string
+}
+
+func newReport(f *result.Folder, s *result.Summary) (report, error) {
+	if f == nil || s == nil || len(s.Sides) == 0 {
+		return report{}, errors.New("a report needs a result folder and its summary, with at least one side")
+	}
+	if len(s.Trials) != len(s.Sides) {
+		return report{}, fmt.Errorf("the summary counts trials for %d sides, and names %d", len(s.Trials), len(s.Sides))
+	}
+	for _, m := range s.Metrics {
+		if len(m.Values) != len(s.Sides) {
+			return report{}, fmt.Errorf("the summary has %d values of %q at %q, for %d sides", len(m.Values), m.Name, m.Phase, len(s.Sides))
+		}
+	}
+	return report{Summary: s, folder: f, labels: s.Sides}, nil
+}
+
+// metrics returns those that keep accepts, in the summary's order.
+func (r report) metrics(keep func(result.Metric) bool) []result.Metric {
+	var kept []result.Metric
+	for _, m := range r.Metrics {
+		if keep(m) {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+func (r report) headlines() []result.Metric {
+	return r.metrics(func(m result.Metric) bool { return m.Headline })
+}
+
+// family returns the measured metrics of a family at the one phase that shows it best: the whole trial for
+// counters, and populate for levels. Failing those, it is the phase at which the family is largest.
+func (r report) family(name string) []result.Metric {
+	var best []result.Metric
+	bestSize := -1.0
+	for _, phase := range append([]string{result.AllPhases, "populate"}, r.Phases...) {
+		members := r.metrics(func(m result.Metric) bool { return m.Phase == phase && familyOf(m) == name && measured(m) })
+		if len(members) == 0 {
+			continue
+		}
+		if phase == result.AllPhases || phase == "populate" {
+			return members
+		}
+		size := 0.0
+		for _, m := range members {
+			size += largest(m)
+		}
+		if size > bestSize {
+			best, bestSize = members, size
+		}
+	}
+	return best
+}
+
+// undecided says whether there are too few trials for any verdict, which is then said once and not on every row.
+func (r report) undecided() bool {
+	return slices.Max(r.Trials) <= 1 && !slices.ContainsFunc(r.Metrics, func(m result.Metric) bool {
+		return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Verdict != "" && v.Verdict != result.Unsure })
+	})
+}
+
+func (r report) label(side string) string {
+	if i := slices.Index(r.Sides, side); i >= 0 {
+		return r.labels[i]
+	}
+	return side
+}
+
+func familyOf(m result.Metric) string {
+	family, _, _ := strings.Cut(m.Name, "/")
+	return family
+}
+
+func measured(m result.Metric) bool {
+	return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Median != nil })
+}
+
+// largest returns the largest median of any side.
+func largest(m result.Metric) float64 {
+	size := 0.0
+	for _, v := range m.Values {
+		if v.Median != nil {
+			size = max(size, *v.Median)
+		}
+	}
+	return size
+}
+
+func significant(v result.Value) bool {
+	return v.Verdict == result.Better || v.Verdict == result.Worse
+}
+
+// groupBy gathers the items that share a key, in the order in which the keys first appear.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
+
+// first returns at most n items.
+func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }

@@ -1,0 +1,82 @@
+// Package reports turns a result into text and pictures.
+//
+// Its functions are pure: they read no file, clock or environment, and the same result always gives the
+// same bytes. They compute no statistics. Every figure and verdict comes from the [result.Summary], and only
+// the timeline and the description of the run come from the [result.Folder].
+package reports
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+)
+
+// TerminalOptions adjusts [Terminal].
+type TerminalOptions struct {
+	// Color adds ANSI colours.
+	Color bool
+}
+
+// Terminal writes the short report, in lines of at most 100 columns.
+func Terminal(w io.Writer, f *result.Folder, s *result.Summary, o TerminalOptions) error {
+	r, err := newReport(f, s)
+	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(w, doc.Terminal(r.short(), o.Color)); err != nil {
+		return fmt.Errorf("printing the report: %w", err)
+	}
+	return nil
+}
+
+// File is one output. Name is relative to the result folder, with forward slashes.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Files returns report.md, bench.txt, and each chart that has data as SVG and PNG.
+func Files(f *result.Folder, s *result.Summary) ([]File, error) {
+	r, err := newReport(f, s)
+	if err != nil {
+		return nil, err
+	}
+	bench, err := r.benchmarks()
+	if err != nil {
+		return nil, err
+	}
+	figures := r.figures()
+	charts, err := renderAll(figures, chart.SVG, chart.PNG)
+	if err != nil {
+		return nil, err
+	}
+	return append([]File{
+		{"report.md", []byte(doc.Markdown(r.full(figures)))},
+		{"bench.txt", bench},
+	}, charts...), nil
+}
+
+func renderAll(figures []chart.Figure, formats ...chart.Format) ([]File, error) {
+	files := make([]File, len(figures)*len(formats))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range files {
+		figure, format := figures[i/len(formats)], formats[i%len(formats)]
+		group.Go(func() error {
+			data, err := figure.Render(format)
+			files[i] = File{chartPath(figure, format), data}
+			return err
+		})
+	}
+	return files, group.Wait()
+}
+
+func chartPath(figure chart.Figure, format chart.Format) string {
+	return "charts/" + figure.Name + "." + string(format)
+}

@@ -1,0 +1,163 @@
+package reports
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+)
+
+// What the terminal shows at most. The rest is in report.md.
+const (
+	shortViolations   = 6
+	shortWarnings     = 10
+	shortFindings     = 3
+	shortContributors = 3
+	shortDoubts       = 5
+	shortMovers       = 8
+	moversPerFamily   = 2
+	shortParts        = 5
+	// sidesPerTable is how many fit beside the reference.
+	sidesPerTable = 7
+)
+
+// short is the report for a terminal: what a person wants at a glance.
+func (r report) short() []doc.Block {
+	legend := r.shortenLabels()
+	headlines, rfc := r.headlines(), r.family("rfc")
+	var classes []result.Metric
+	if r.folder.Run.Imported {
+		classes = r.family("goroutines")
+	}
+	movers := r.movers(slices.Concat(headlines, rfc, classes))
+	explained := r.causes(headlines)
+	if len(explained) == 0 {
+		explained = r.causes(movers)
+	}
+	return slices.Concat(
+		[]doc.Block{r.opening()},
+		section(r.runTitle(), legend...),
+		section(doc.Say("Violations"), r.violations(shortViolations)...),
+		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),
+		section(doc.Say("Leaks"), explain(r.leaks(), shortFindings, shortContributors)...),
+		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortDoubts)...),
+		section(doc.Say("Where the differences come from"), explain(explained, shortFindings, shortContributors)...),
+		r.shortTable("Goroutines by class", classes),
+		r.shortTable("Other rows that differ most", movers),
+		r.shortTable(rfcTitle, rfc),
+		r.shortBreakdowns(),
+	)
+}
+
+// shortenLabels swaps the sides' names for letters if any is too long for a column, and returns the legend.
+func (r *report) shortenLabels() []doc.Block {
+	const metricColumn, widest = 24, 18
+	room := min(widest, (doc.Width-metricColumn)/min(len(r.Sides), sidesPerTable+1)-2)
+	lettered := slices.ContainsFunc(r.Sides, func(name string) bool { return doc.Columns(name) > room })
+	var sides []doc.Text
+	r.labels = slices.Clone(r.Sides)
+	for i, name := range r.Sides {
+		text := r.sideText(i, name)
+		if lettered {
+			r.labels[i] = chart.Tag(i)
+			text = doc.Say(r.labels[i] + " = ").Then(text)
+		}
+		sides = append(sides, text)
+	}
+	if lettered {
+		return []doc.Block{doc.List(sides)}
+	}
+	return []doc.Block{doc.Paragraph(doc.Join(", ", sides...))}
+}
+
+func (r report) shortTable(title string, metrics []result.Metric, notes ...doc.Block) []doc.Block {
+	if len(metrics) == 0 {
+		return nil
+	}
+	var tables []doc.Block
+	if len(r.Sides) == 2 {
+		tables = append(tables, r.pairTable(metrics, 1, false))
+	} else {
+		for _, sides := range r.sideGroups() {
+			tables = append(tables, r.gridTable(metrics, sides))
+		}
+	}
+	return section(r.tableTitle(title, metrics), append(tables, notes...)...)
+}
+
+// sideGroups splits the sides after the reference into as many as fit in one table.
+func (r report) sideGroups() [][]int {
+	if len(r.Sides) == 1 {
+		return [][]int{nil}
+	}
+	return slices.Collect(slices.Chunk(r.others(), sidesPerTable))
+}
+
+// shortBreakdowns shows where imported profiles are largest, as such a run has little else to show.
+func (r report) shortBreakdowns() []doc.Block {
+	if !r.folder.Run.Imported {
+		return nil
+	}
+	var blocks []doc.Block
+	for _, group := range groupBy(r.Breakdowns, func(b result.Breakdown) string { return b.Metric }) {
+		b := group[0]
+		if b.Parts = first(b.Parts, shortParts); len(b.Parts) == 0 {
+			continue
+		}
+		var tables []doc.Block
+		for _, sides := range r.sideGroups() {
+			tables = append(tables, r.breakdownTable(b, sides))
+		}
+		blocks = append(blocks, section(doc.Say("Largest parts of ").Name(b.Metric), tables...)...)
+	}
+	return blocks
+}
+
+// movers picks the rows, of those not shown already, that differ most. A change is weighed against the
+// largest row of its family, so that one request becoming three does not outrank a hundred becoming fifty.
+func (r report) movers(shown []result.Metric) []result.Metric {
+	type candidate struct {
+		result.Metric
+		sure   int
+		weight float64
+	}
+	type kind struct {
+		family string
+		unit   result.Unit
+	}
+	sizes := map[kind]float64{}
+	for _, m := range r.Metrics {
+		k := kind{familyOf(m), m.Unit}
+		sizes[k] = max(sizes[k], largest(m))
+	}
+	var candidates []candidate
+	for _, m := range r.Metrics {
+		c := candidate{Metric: m}
+		for _, v := range m.Values {
+			if v.Change != nil && v.Change.Estimate != 0 && v.Verdict != result.Same {
+				c.weight = max(c.weight, math.Abs(v.Change.Estimate)/sizes[kind{familyOf(m), m.Unit}])
+			}
+			if significant(v) {
+				c.sure = 1
+			}
+		}
+		if c.weight > 0 && !slices.ContainsFunc(shown, func(s result.Metric) bool { return s.Name == m.Name }) {
+			candidates = append(candidates, c)
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.sure, a.sure), cmp.Compare(b.weight, a.weight))
+	})
+	var movers []result.Metric
+	taken := map[string]int{}
+	for _, phases := range groupBy(candidates, func(c candidate) string { return c.Name }) {
+		m := phases[0].Metric
+		if taken[familyOf(m)]++; taken[familyOf(m)] <= moversPerFamily {
+			movers = append(movers, m)
+		}
+	}
+	return first(movers, shortMovers)
+}
