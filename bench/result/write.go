@@ -12,19 +12,30 @@ import (
 )
 
 // ErrOccupied is returned when a new result would overwrite something.
-var ErrOccupied = errors.New("the folder is not empty, and results never overwrite anything: choose another with --out")
+var ErrOccupied = errors.New("it already holds something, and results never overwrite anything: choose another folder with --out")
+
+// CheckVacant reports whether a result folder could be started in dir, which must be absent or empty.
+func CheckVacant(dir string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s: %w", dir, ErrOccupied)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write results there: %w", err)
+	}
+	if len(entries) > 0 {
+		return fmt.Errorf("%s: %w", dir, ErrOccupied)
+	}
+	return nil
+}
 
 // Create starts a result folder in dir, which must be absent or empty.
 func Create(dir string, run Run) (*Folder, error) {
+	if err := CheckVacant(dir); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("creating the result folder: %w", err)
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, fmt.Errorf("creating the result folder: %w", err)
-	}
-	if len(entries) > 0 {
-		return nil, fmt.Errorf("%s: %w", dir, ErrOccupied)
 	}
 	// Making trials/ claims the folder, so only one of two runs that race for it goes on.
 	if err := os.Mkdir(filepath.Join(dir, trialsDir), 0o755); errors.Is(err, fs.ErrExist) {
