@@ -40,8 +40,8 @@ func (r report) full(figures []chart.Figure) []doc.Block {
 
 func (r report) introduction() []doc.Block {
 	var sides []doc.Text
-	for side, name := range r.Sides {
-		sides = append(sides, r.sideText(side, name))
+	for side := range r.Sides {
+		sides = append(sides, r.sideText(side))
 	}
 	title := doc.Name(r.Sides[0])
 	switch n := len(r.Sides); {

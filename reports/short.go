@@ -37,6 +37,7 @@ func (r report) short() []doc.Block {
 	if len(explained) == 0 {
 		explained = r.causes(movers)
 	}
+	slices.SortStableFunc(explained, byUrgency)
 	return slices.Concat(
 		[]doc.Block{r.opening()},
 		section(r.runTitle(), legend...),
@@ -52,6 +53,20 @@ func (r report) short() []doc.Block {
 	)
 }
 
+// byUrgency puts what got worse first, then what got better, and within each the largest change.
+func byUrgency(a, b finding) int {
+	rank := func(f finding) int {
+		return slices.Index([]result.Verdict{result.Better, result.Worse}, f.value.Verdict)
+	}
+	size := func(f finding) float64 {
+		if c := f.value.Change; c != nil && c.Relative != nil {
+			return math.Abs(*c.Relative)
+		}
+		return math.Inf(1)
+	}
+	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(size(b), size(a)))
+}
+
 // shortenLabels swaps the sides' names for letters if any is too long for a column, and returns the legend.
 func (r *report) shortenLabels() []doc.Block {
 	const metricColumn, widest = 24, 18
@@ -59,8 +74,8 @@ func (r *report) shortenLabels() []doc.Block {
 	lettered := slices.ContainsFunc(r.Sides, func(name string) bool { return doc.Columns(name) > room })
 	var sides []doc.Text
 	r.labels = slices.Clone(r.Sides)
-	for i, name := range r.Sides {
-		text := r.sideText(i, name)
+	for i := range r.Sides {
+		text := r.sideText(i)
 		if lettered {
 			r.labels[i] = chart.Tag(i)
 			text = doc.Say(r.labels[i] + " = ").Then(text)
@@ -158,6 +173,10 @@ func (r report) movers(shown []result.Metric) []result.Metric {
 		if taken[familyOf(m)]++; taken[familyOf(m)] <= moversPerFamily {
 			movers = append(movers, m)
 		}
+	}
+	if len(r.Sides) > 2 {
+		// Each row then takes two or three lines.
+		return first(movers, shortMovers/2)
 	}
 	return first(movers, shortMovers)
 }

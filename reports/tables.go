@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,9 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
+// roomySides is the most sides whose columns hold a change and its verdict on one line.
+const roomySides = 4
+
 func words(title string) doc.Column   { return doc.Column{Title: doc.Say(title)} }
 func numbers(title string) doc.Column { return doc.Column{Title: doc.Say(title), Numeric: true} }
 
@@ -17,27 +19,31 @@ func (r report) sideColumn(side int) doc.Column {
 	return doc.Column{Title: doc.Name(r.labels[side]), Numeric: true}
 }
 
-// pairTable sets one side against the reference. In full, it adds the medians' intervals and the p-values.
+// pairTable sets one side against the reference. Headline rows have the interval of the change, and in full
+// also the medians' intervals and the corrected p-value.
 func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Table {
 	t := doc.Table{Columns: []doc.Column{
 		words("Metric"), words("Phase"), r.sideColumn(0), r.sideColumn(side),
-		numbers("Change"), numbers("Interval"), numbers("p"), words("Verdict"),
+		numbers("Change"), numbers("Its interval"), numbers("Corrected p"), words("Verdict"),
 	}}
 	undecided := r.undecided()
 	for _, m := range metrics {
 		reference, v := m.Values[0], m.Values[side]
 		before, after := medianText(m, reference), medianText(m, v)
-		var p, verdict doc.Text
+		var interval, p, verdict doc.Text
+		if m.Headline {
+			interval = changeInterval(m, v)
+		}
 		if full {
 			before, after = before.Below(medianInterval(m, reference)), after.Below(medianInterval(m, v))
 		}
 		if full && !undecided {
-			p = pText(v, m.Headline)
+			p = pText(v, true)
 		}
 		if !undecided {
 			verdict = verdictText(v)
 		}
-		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phaseCell(metrics, m), before, after, changeText(m, v), changeInterval(m, v), p, verdict})
+		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phaseCell(metrics, m), before, after, changeText(m, v), interval, p, verdict})
 	}
 	return t
 }
@@ -53,7 +59,7 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 	for _, m := range metrics {
 		row := []doc.Text{doc.Name(m.Name)}
 		if phase := phaseCell(metrics, m); len(phase) > 0 {
-			row[0] = row[0].Say(" at ").Then(phase)
+			row[0] = row[0].Below(doc.Say("(").Then(phase).Say(")"))
 		}
 		for _, side := range sides {
 			v := m.Values[side]
@@ -61,7 +67,11 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 			if !undecided {
 				verdict = verdictText(v)
 			}
-			row = append(row, medianText(m, v).Below(doc.Join(" ", shortChange(m, v), verdict)))
+			if len(sides) <= roomySides {
+				row = append(row, medianText(m, v).Below(doc.Join(" ", shortChange(m, v), verdict)))
+			} else {
+				row = append(row, medianText(m, v).Below(shortChange(m, v)).Below(verdict))
+			}
 		}
 		t.Rows = append(t.Rows, row)
 	}
@@ -107,95 +117,6 @@ func phaseCell(table []result.Metric, m result.Metric) doc.Text {
 
 func onePhase(metrics []result.Metric) bool {
 	return !slices.ContainsFunc(metrics, func(m result.Metric) bool { return m.Phase != metrics[0].Phase })
-}
-
-func medianText(m result.Metric, v result.Value) doc.Text {
-	return doc.Say(quantity.Optional(v.Median, m.Unit))
-}
-
-func medianInterval(m result.Metric, v result.Value) doc.Text {
-	if v.Interval == nil {
-		return nil
-	}
-	return bounds(quantity.Format(v.Interval.Low, m.Unit), quantity.Format(v.Interval.High, m.Unit))
-}
-
-func changeText(m result.Metric, v result.Value) doc.Text {
-	if v.Change == nil {
-		return nil
-	}
-	text := quantity.Signed(v.Change.Estimate, m.Unit)
-	if v.Change.Relative != nil && v.Change.Estimate != 0 {
-		text += " (" + quantity.Percent(*v.Change.Relative) + ")"
-	}
-	return doc.Say(text)
-}
-
-func shortChange(m result.Metric, v result.Value) doc.Text {
-	if v.Change == nil || v.Change.Relative == nil {
-		return changeText(m, v)
-	}
-	return doc.Say(quantity.Percent(*v.Change.Relative))
-}
-
-// changeInterval is relative to the reference's median, unless that is zero.
-func changeInterval(m result.Metric, v result.Value) doc.Text {
-	if v.Change == nil || v.Change.Interval == nil {
-		return nil
-	}
-	low, high := v.Change.Interval.Low, v.Change.Interval.High
-	if base := m.Values[0].Median; base != nil && *base > 0 {
-		return bounds(quantity.Percent(low / *base), quantity.Percent(high / *base))
-	}
-	return bounds(quantity.Signed(low, m.Unit), quantity.Signed(high, m.Unit))
-}
-
-func bounds(low, high string) doc.Text { return doc.Say(low + " to " + high) }
-
-func pText(v result.Value, corrected bool) doc.Text {
-	switch {
-	case v.Change == nil, corrected && v.Change.CorrectedP == nil:
-		return nil
-	case corrected:
-		return doc.Say(quantity.P(*v.Change.CorrectedP))
-	default:
-		return doc.Say(quantity.P(v.Change.P))
-	}
-}
-
-func verdictText(v result.Value) doc.Text {
-	switch v.Verdict {
-	case result.Better:
-		return doc.Styled(doc.Good, string(v.Verdict))
-	case result.Worse:
-		return doc.Styled(doc.Bad, string(v.Verdict))
-	default:
-		return doc.Say(string(v.Verdict))
-	}
-}
-
-// doubt says why a verdict is unsure, and what would help.
-func doubt(reason string, trials int) string {
-	reason = strings.TrimSuffix(reason, ".")
-	switch {
-	case trials == 0:
-		return reason
-	case reason == "":
-		return fmt.Sprintf("about %d trials a side would help", trials)
-	default:
-		return fmt.Sprintf("%s; about %d trials a side would help", reason, trials)
-	}
-}
-
-func samplesText(m result.Metric, v result.Value) doc.Text {
-	if len(v.Samples) > 1 && slices.Min(v.Samples) == slices.Max(v.Samples) {
-		return doc.Say(fmt.Sprintf("%s in all %d", quantity.Format(v.Samples[0], m.Unit), len(v.Samples)))
-	}
-	samples := make([]string, len(v.Samples))
-	for i, sample := range v.Samples {
-		samples[i] = quantity.Format(sample, m.Unit)
-	}
-	return doc.Say(strings.Join(samples, ", "))
 }
 
 func (r report) breakdownTable(b result.Breakdown, sides []int) doc.Table {

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/plotter"
 
@@ -36,27 +37,29 @@ func (r report) timelineFigure() (chart.Figure, bool) {
 			body.Faults = append(body.Faults, t.faults(r.Phases)...)
 		}
 	}
-	addTrack := func(axis string, unit result.Unit, read func(result.Sample) *float64) {
+	var names []string
+	addTrack := func(name, axis string, unit result.Unit, read func(result.Sample) *float64) {
 		track := chart.Track{Axis: axis, Unit: unit}
 		for _, t := range trials {
 			track.Lines = append(track.Lines, t.lines(r.Phases, read)...)
 		}
 		if len(track.Lines) > 0 {
-			body.Tracks = append(body.Tracks, track)
+			body.Tracks, names = append(body.Tracks, track), append(names, name)
 		}
 	}
-	addTrack("Goroutines", "goroutines", func(s result.Sample) *float64 { return s.Goroutines })
-	addTrack("Heap in use, garbage included", result.Bytes, func(s result.Sample) *float64 { return s.Heap })
-	addTrack("Items queued", "items", func(s result.Sample) *float64 { return s.QueueDepth })
+	addTrack("goroutines", "Goroutines", "goroutines", func(s result.Sample) *float64 { return s.Goroutines })
+	addTrack("heap", "Heap in use, garbage included", result.Bytes, func(s result.Sample) *float64 { return s.Heap })
+	addTrack("queue depth", "Items queued", "items", func(s result.Sample) *float64 { return s.QueueDepth })
 
-	caption := r.captionStart() + "Sides are lined up at the start of each phase, and a line ends when its side has settled."
+	caption := r.captionStart() + "Sides are lined up at the start of each phase, and a line ends at its side's checkpoint."
 	if slices.Max(r.Trials) > 1 {
 		caption += " A bold line is the side's trial of median length."
 	}
 	if slices.ContainsFunc(trials, func(t drawnTrial) bool { return t.faint }) {
 		caption += " Faint lines are its other trials."
 	}
-	return chart.Figure{Name: "timeline", Title: "Timeline, phase by phase", Caption: caption, Sides: r.legend(), Body: body}, len(body.Tracks) > 0
+	title := capitalized(strings.Join(names, ", ")) + ": timeline, phase by phase"
+	return chart.Figure{Name: "timeline", Title: title, Caption: caption, Sides: r.legend(), Body: body}, len(body.Tracks) > 0
 }
 
 func (r report) drawnTrials() []drawnTrial {

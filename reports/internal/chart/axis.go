@@ -26,6 +26,9 @@ func newAxis(largest float64, unit result.Unit, steps int) axis {
 		largest = 1
 	}
 	scale := quantity.ScaleOf(largest, unit)
+	if scale.Symbol == "" {
+		scale = countScale(largest)
+	}
 	step := roundStep(largest / scale.Size / float64(steps))
 	if scale.Symbol == "" {
 		step = max(step, 1)
@@ -36,6 +39,16 @@ func newAxis(largest float64, unit result.Unit, steps int) axis {
 		a.ticks = append(a.ticks, plot.Tick{Value: a.max, Label: tickLabel(i * step)})
 	}
 	return a
+}
+
+// countScale keeps the ticks of a large count short.
+func countScale(largest float64) quantity.Scale {
+	for _, s := range []quantity.Scale{{Size: 1e9, Symbol: "billions"}, {Size: 1e6, Symbol: "millions"}, {Size: 1e3, Symbol: "thousands"}} {
+		if largest >= 10*s.Size {
+			return s
+		}
+	}
+	return quantity.Scale{Size: 1}
 }
 
 func (a axis) title(name string) string {

@@ -108,10 +108,9 @@ func reach(v result.Value) float64 {
 }
 
 func (c column) draw(p page, left, right, top vg.Length) vg.Length {
-	const valueRoom = 46
 	top = p.lines(headingType(), left, top, alignLeft, p.wrap(headingType(), c.Title, right-left, 1))
-	span := right - left - valueRoom
-	scale := newAxis(c.largest, c.Unit, max(2, int(span/60)))
+	span := right - left - c.valueRoom(p)
+	scale := newAxis(c.largest, c.Unit, max(2, int(span/45)))
 	x := func(v float64) vg.Length { return left + span*vg.Length(max(v, 0)/scale.max) }
 
 	bars := barPitch * vg.Length(len(c.Groups[0].Values))
@@ -139,6 +138,11 @@ func (c column) draw(p page, left, right, top vg.Length) vg.Length {
 	return p.lines(labelType(), left+span/2, bottom-18, alignCenter, p.wrap(labelType(), scale.title(c.Axis), span, 1))
 }
 
+// valueRoom is what the longest bar's number needs to its right. It is alike in most charts, so halves line up.
+func (c column) valueRoom(p page) vg.Length {
+	return max(46, p.measure(valueType(), quantity.Format(c.largest, c.Unit))+12)
+}
+
 func (c column) drawBar(p page, x func(float64) vg.Length, y vg.Length, side int, v result.Value) {
 	if v.Median != nil {
 		p.box(sideColor(side), rect(x(0), y-barHeight/2, x(*v.Median), y+barHeight/2))
@@ -159,12 +163,7 @@ func drawTrials(p page, x func(float64) vg.Length, y vg.Length, samples []float6
 	p.StrokeLine2(stroke(0x11, 0.6), x(distinct[0]), y, x(distinct[len(distinct)-1]), y)
 	for _, sample := range distinct {
 		at := vg.Point{X: x(sample), Y: y}
-		draw.CircleGlyph{}.DrawGlyph(p.inked(color.White), draw.GlyphStyle{Radius: 1.8}, at)
-		draw.RingGlyph{}.DrawGlyph(&p.Canvas, draw.GlyphStyle{Color: color.Gray{Y: 0x11}, Radius: 1.8}, at)
+		p.DrawGlyph(draw.GlyphStyle{Color: color.White, Radius: 1.8, Shape: draw.CircleGlyph{}}, at)
+		p.DrawGlyph(draw.GlyphStyle{Color: color.Gray{Y: 0x11}, Radius: 1.8, Shape: draw.RingGlyph{}}, at)
 	}
-}
-
-func (p page) inked(ink color.Color) *draw.Canvas {
-	p.SetColor(ink)
-	return &p.Canvas
 }

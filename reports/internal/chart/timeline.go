@@ -152,8 +152,11 @@ func (t Track) plotters(phase int) []plot.Plotter {
 			faint = append(faint, &plotter.Line{XYs: line.Points, LineStyle: draw.LineStyle{Color: ink, Width: 0.5}})
 		case len(line.Points) == 1:
 			main = append(main, &plotter.Scatter{XYs: line.Points, GlyphStyle: draw.GlyphStyle{Color: ink, Radius: 1.5, Shape: draw.CircleGlyph{}}})
+		case line.Side == 0:
+			// The reference is wider, so it still shows where another side runs over it.
+			main = append(main, &plotter.Line{XYs: line.Points, LineStyle: draw.LineStyle{Color: ink, Width: 2.2}})
 		default:
-			main = append(main, &plotter.Line{XYs: line.Points, LineStyle: draw.LineStyle{Color: ink, Width: 1.4}})
+			main = append(main, &plotter.Line{XYs: line.Points, LineStyle: draw.LineStyle{Color: ink, Width: 1.2}})
 		}
 	}
 	return append(faint, main...)

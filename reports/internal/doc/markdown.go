@@ -11,7 +11,7 @@ import (
 // Markdown writes blocks as GitHub Flavored Markdown.
 func Markdown(blocks []Block) string {
 	m := markdown{
-		linkable:   regexp.MustCompile(`(?i)@|://|www\.|#\d|:[\w+-]+:`),
+		linkable:   regexp.MustCompile(`(?i)@|://|www\.|#\d|:[\w-]*[a-z+][\w+-]*:`),
 		blockStart: regexp.MustCompile(`^(\d+)([.)](?: |$))|^([-+=])`),
 	}
 	return m.blocks(blocks) + "\n"
@@ -96,7 +96,7 @@ func (m markdown) inline(t Text, inTable bool) string {
 		var piece string
 		switch text := plain.Clean(s.text); s.style {
 		case lineBreak:
-			piece = "<br>"
+			piece = "<br/>"
 		case Code:
 			piece = codeSpan(text, inTable)
 		case Strong, Good, Bad:

@@ -1,0 +1,105 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/reports/internal/quantity"
+)
+
+func medianText(m result.Metric, v result.Value) doc.Text {
+	return doc.Say(quantity.Optional(v.Median, m.Unit))
+}
+
+func medianInterval(m result.Metric, v result.Value) doc.Text {
+	if v.Interval == nil {
+		return nil
+	}
+	return bounds(*v.Interval, func(x float64) string { return quantity.Format(x, m.Unit) })
+}
+
+func changeText(m result.Metric, v result.Value) doc.Text {
+	if v.Change == nil {
+		return nil
+	}
+	text := quantity.Signed(v.Change.Estimate, m.Unit)
+	if v.Change.Relative != nil && v.Change.Estimate != 0 {
+		text += " (" + quantity.Percent(*v.Change.Relative) + ")"
+	}
+	return doc.Say(text)
+}
+
+func shortChange(m result.Metric, v result.Value) doc.Text {
+	if v.Change == nil || v.Change.Relative == nil {
+		return changeText(m, v)
+	}
+	return doc.Say(quantity.Percent(*v.Change.Relative))
+}
+
+// changeInterval is relative to the reference's median, unless that is zero or gives a fall of over 100%.
+func changeInterval(m result.Metric, v result.Value) doc.Text {
+	if v.Change == nil || v.Change.Interval == nil {
+		return nil
+	}
+	interval := *v.Change.Interval
+	if base := m.Values[0].Median; base != nil && *base > 0 && interval.Low >= -*base {
+		return bounds(interval, func(x float64) string { return quantity.Percent(x / *base) })
+	}
+	return bounds(interval, func(x float64) string { return quantity.Signed(x, m.Unit) })
+}
+
+func bounds(i result.Interval, format func(float64) string) doc.Text {
+	if i.Low == i.High {
+		return doc.Say("±0")
+	}
+	return doc.Say(format(i.Low) + " to " + format(i.High))
+}
+
+func pText(v result.Value, corrected bool) doc.Text {
+	switch {
+	case v.Change == nil, corrected && v.Change.CorrectedP == nil:
+		return nil
+	case corrected:
+		return doc.Say(quantity.P(*v.Change.CorrectedP))
+	default:
+		return doc.Say(quantity.P(v.Change.P))
+	}
+}
+
+func verdictText(v result.Value) doc.Text {
+	switch v.Verdict {
+	case result.Better:
+		return doc.Styled(doc.Good, string(v.Verdict))
+	case result.Worse:
+		return doc.Styled(doc.Bad, string(v.Verdict))
+	default:
+		return doc.Say(string(v.Verdict))
+	}
+}
+
+// doubt says why a verdict is unsure, and what would help.
+func doubt(reason string, trials int) string {
+	reason = strings.TrimSuffix(reason, ".")
+	switch {
+	case trials == 0:
+		return reason
+	case reason == "":
+		return fmt.Sprintf("about %d trials a side would help", trials)
+	default:
+		return fmt.Sprintf("%s; about %d trials a side would help", reason, trials)
+	}
+}
+
+func samplesText(m result.Metric, v result.Value) doc.Text {
+	if len(v.Samples) > 1 && slices.Min(v.Samples) == slices.Max(v.Samples) {
+		return doc.Say(fmt.Sprintf("%s in all %d", quantity.Format(v.Samples[0], m.Unit), len(v.Samples)))
+	}
+	samples := make([]string, len(v.Samples))
+	for i, sample := range v.Samples {
+		samples[i] = quantity.Format(sample, m.Unit)
+	}
+	return doc.Say(strings.Join(samples, ", "))
+}

@@ -1,0 +1,160 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/reports/internal/quantity"
+)
+
+const rfcTitle = "Goroutines as RFC-0004 counted them"
+
+func (r report) runTitle() doc.Text {
+	run := r.folder.Run
+	if run.Imported {
+		return doc.Say("Imported profiles")
+	}
+	return doc.Say("Workload ").Name(run.Workload.Name).Say(fmt.Sprintf(", seed %d", run.Seed))
+}
+
+func (r report) sideText(side int) doc.Text {
+	role := ""
+	if side == 0 && len(r.Sides) > 1 {
+		role = "reference, "
+	}
+	return doc.Name(r.Sides[side]).Say(" (" + role + r.trialCount(side) + ")")
+}
+
+func (r report) trialCount(side int) string {
+	switch n := r.Trials[side]; {
+	case r.folder.Run.Imported:
+		return quantity.Count(n, "sample")
+	case n == 0:
+		return "no valid trial"
+	default:
+		return quantity.Count(n, "trial")
+	}
+}
+
+// others returns the sides that are compared with the reference.
+func (r report) others() []int {
+	var sides []int
+	for side := 1; side < len(r.Sides); side++ {
+		sides = append(sides, side)
+	}
+	return sides
+}
+
+func (r report) judged() bool { return len(r.Sides) > 1 && !r.undecided() }
+
+// tableTitle adds the phase that all of a table's rows share, and says if their verdicts are uncorrected.
+func (r report) tableTitle(title string, metrics []result.Metric) doc.Text {
+	text := doc.Say(title)
+	if onePhase(metrics) {
+		text = text.Then(r.at(metrics[0].Phase))
+	}
+	if r.judged() && slices.ContainsFunc(metrics, func(m result.Metric) bool { return !m.Headline }) {
+		text = text.Say(" (uncorrected)")
+	}
+	return text
+}
+
+// headlineNotes says how far the headline table can be trusted.
+func (r report) headlineNotes(headlines []result.Metric, limit int) []doc.Block {
+	if len(r.Sides) == 1 || slices.Max(r.Trials) == 0 {
+		return nil
+	}
+	if r.undecided() {
+		return []doc.Block{note("Lower is better. The tables leave out verdicts, as every one is unsure.")}
+	}
+	text := "Medians; lower is better. Only these verdicts are corrected for multiple comparisons."
+	confidence := math.Inf(1)
+	for _, m := range headlines {
+		for _, v := range m.Values {
+			if v.Change != nil && v.Change.Interval != nil {
+				confidence = min(confidence, v.Change.Interval.Confidence)
+			}
+		}
+	}
+	if confidence <= 1 {
+		text += fmt.Sprintf(" A change's interval has at least %.0f%% confidence.", math.Floor(confidence*100+1e-9))
+	}
+	return append([]doc.Block{note(text)}, list(r.doubts(headlines), limit)...)
+}
+
+// section puts a heading over blocks, if there are any.
+func section(title doc.Text, blocks ...doc.Block) []doc.Block {
+	if len(blocks) == 0 {
+		return nil
+	}
+	return append([]doc.Block{doc.Heading{Level: 2, Text: title}}, blocks...)
+}
+
+func note(text string) doc.Block { return doc.Paragraph(doc.Styled(doc.Faint, text)) }
+
+// list shows up to limit items, and says where the rest are.
+func list(items []doc.Text, limit int) []doc.Block {
+	switch {
+	case len(items) == 0:
+		return nil
+	case len(items) > limit:
+		return []doc.Block{doc.List(items[:limit]), moreNote(len(items) - limit)}
+	default:
+		return []doc.Block{doc.List(items)}
+	}
+}
+
+func moreNote(n int) doc.Block { return note(fmt.Sprintf("And %d more in report.md.", n)) }
+
+func (r report) opening() doc.Block {
+	return doc.Paragraph(doc.Say(strings.Join(r.Opening, " ")))
+}
+
+func (r report) warnings(limit int) []doc.Block {
+	items := make([]doc.Text, len(r.Warnings))
+	for i, warning := range r.Warnings {
+		items[i] = doc.Say(warning)
+	}
+	return list(items, limit)
+}
+
+// doubts says why verdicts are unsure, once for each reason.
+func (r report) doubts(metrics []result.Metric) []doc.Text {
+	type row struct {
+		metric result.Metric
+		value  result.Value
+	}
+	var rows []row
+	for _, m := range metrics {
+		for _, v := range m.Values {
+			if v.Verdict == result.Unsure && (v.Reason != "" || v.TrialsNeeded > 0) {
+				rows = append(rows, row{m, v})
+			}
+		}
+	}
+	var items []doc.Text
+	for _, group := range groupBy(rows, func(x row) string { return doubt(x.value.Reason, x.value.TrialsNeeded) }) {
+		var names []doc.Text
+		for _, same := range groupBy(group, func(x row) [2]string { return [2]string{x.metric.Name, x.metric.Phase} }) {
+			name := doc.Name(same[0].metric.Name).Then(r.at(same[0].metric.Phase))
+			if len(same) < len(r.Sides)-1 {
+				var sides []doc.Text
+				for _, x := range same {
+					sides = append(sides, doc.Name(r.label(x.value.Side)))
+				}
+				name = name.Say(" (").Then(doc.Join(", ", sides...)).Say(")")
+			}
+			names = append(names, name)
+		}
+		if len(names) > 2 && len(group) == len(metrics)*(len(r.Sides)-1) {
+			names = []doc.Text{doc.Say("every row")}
+		}
+		v := group[0].value
+		items = append(items, doc.Say("Unsure of ").Then(doc.Join(", ", names...)).Say(": "+doubt(v.Reason, v.TrialsNeeded)+"."))
+	}
+	return items
+}
