@@ -43,6 +43,9 @@ type Metric struct {
 	// relative bound within which a change is called the same.
 	MinSize   float64 `json:"minSize,omitempty"`
 	Tolerance float64 `json:"tolerance,omitempty"`
+	// MinAmount and ToleranceAmount are the same two in the metric's unit. The larger of each pair applies.
+	MinAmount       float64 `json:"minAmount,omitempty"`
+	ToleranceAmount float64 `json:"toleranceAmount,omitempty"`
 	// Values has an entry for each side, in order.
 	Values []Value `json:"values"`
 }
@@ -104,9 +107,9 @@ type Cause struct {
 	Command string `json:"command,omitempty"`
 }
 
-// Contributor is one part of a difference: a class, package, function, controller or kind of request.
+// Contributor is one part of a difference. Contributors with different By are different cuts of the same difference.
 type Contributor struct {
-	// By says which of those Name is.
+	// By says what Name is: function, package, class, request, controller, queue, operation or violation.
 	By   string `json:"by"`
 	Name string `json:"name"`
 	// Change is in the unit of the metric that it explains.

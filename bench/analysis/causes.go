@@ -1,0 +1,201 @@
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// topContributors is how many contributors of each sort a cause lists.
+const topContributors = 5
+
+// sorts is the order of a cause's contributors: those that name a place in the code come first.
+var sorts = []string{"function", "package", "class", "request", "controller", "queue", "operation", "violation"}
+
+// readSampledProfiles uses attribution trials only if every side has one, since sampling rates should match.
+func (s *study) readSampledProfiles() error {
+	fine := map[string]result.Trial{}
+	for _, t := range s.folder.Trials {
+		if t.Attribution && slices.ContainsFunc(t.Phases, func(p result.Phase) bool { return p.Heap != "" }) {
+			if earlier, ok := fine[t.Side]; !ok || earlier.Invalid != "" {
+				fine[t.Side] = t
+			}
+		}
+	}
+	s.fineHeap = len(fine) == len(s.sides)
+	for _, side := range s.sides {
+		records := s.folder.Valid(side.Name)
+		var err error
+		if side.cpu, err = measure.CPUParts(s.folder, records); err != nil {
+			return err
+		}
+		if s.fineHeap {
+			records = []result.Trial{fine[side.Name]}
+		}
+		if side.heap, err = measure.HeapParts(s.folder, records); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// worthExplaining picks significant differences, and any difference where the trials are too few for a test.
+func (s *study) worthExplaining(side *side, v result.Value) bool {
+	if v.Change == nil || v.Change.Estimate == 0 || v.Verdict == result.Same {
+		return false
+	}
+	return v.Change.P <= stats.Alpha || stats.SmallestP(len(s.sides[0].trials), len(side.trials)) > stats.Alpha
+}
+
+// witnesses returns the trials that hold a metric's parts, and whether those come from sampling.
+func (s *side) witnesses(metric string) (trials []*measure.Trial, sampled bool) {
+	switch metric {
+	case measure.LiveHeap, measure.Allocated:
+		return s.heap, true
+	case measure.CPU:
+		return s.cpu, true
+	}
+	return s.trials, false
+}
+
+// parts splits a row for a side, or is nil if nothing splits it. Counts take the median over the trials, which
+// ignores jitter. Sampled figures take the mean, because most trials miss most of the small parts.
+func (s *side) parts(pair judge.Pair) map[measure.Part]float64 {
+	trials, sampled := s.witnesses(pair.Metric)
+	var splits []map[measure.Part]float64
+	for _, t := range trials {
+		split := t.Parts(pair.Metric, pair.Phase)
+		if _, measured := t.Value(pair.Metric, pair.Phase); measured || split != nil {
+			splits = append(splits, split)
+		}
+	}
+	if len(splits) == 0 {
+		return nil
+	}
+	center := stats.Median
+	if sampled {
+		center = stats.Mean
+	}
+	parts, amounts := map[measure.Part]float64{}, make([]float64, len(splits))
+	for _, split := range splits {
+		for part := range split {
+			if _, done := parts[part]; done {
+				continue
+			}
+			for i := range splits {
+				amounts[i] = splits[i][part]
+			}
+			parts[part] = center(amounts)
+		}
+	}
+	return parts
+}
+
+// subtract is nil if either split is unknown.
+func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
+	if after == nil || before == nil {
+		return nil
+	}
+	changes := map[measure.Part]float64{}
+	for part, amount := range after {
+		changes[part] = amount
+	}
+	for part, amount := range before {
+		changes[part] -= amount
+	}
+	return changes
+}
+
+func (s *study) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
+	reference := s.sides[0]
+	changes := subtract(side.parts(pair), reference.parts(pair))
+	return newCause(changes, direction, pprofCommand(pair.Metric, reference.profile(pair), side.profile(pair)))
+}
+
+// newCause lists the largest changes of each sort, those in the direction of the whole first.
+func newCause(changes map[measure.Part]float64, direction float64, command string) *result.Cause {
+	cause := &result.Cause{Command: command}
+	for _, by := range sorts {
+		var all []result.Contributor
+		for part, change := range changes {
+			if part.By == by && change != 0 {
+				all = append(all, result.Contributor{By: by, Name: part.Name, Change: change})
+			}
+		}
+		slices.SortFunc(all, func(a, b result.Contributor) int {
+			return cmp.Or(cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)), cmp.Compare(a.Name, b.Name))
+		})
+		for _, sign := range []float64{direction, -direction} {
+			listed := 0
+			for _, c := range all {
+				// A part under a fiftieth of the largest explains nothing.
+				if c.Change*sign > 0 && listed < topContributors && 50*math.Abs(c.Change) >= math.Abs(all[0].Change) {
+					cause.Contributors = append(cause.Contributors, c)
+					listed++
+				}
+			}
+		}
+	}
+	if len(cause.Contributors) == 0 {
+		return nil
+	}
+	return cause
+}
+
+// profile returns the path of a pprof file that shows a row, from a trial whose value is in the middle, or "".
+func (s *side) profile(pair judge.Pair) string {
+	trials, _ := s.witnesses(pair.Metric)
+	trials = slices.DeleteFunc(slices.Clone(trials), func(t *measure.Trial) bool { return profileOf(t.Record, pair) == "" })
+	if len(trials) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(trials, func(a, b *measure.Trial) int {
+		x, _ := a.Value(pair.Metric, pair.Phase)
+		y, _ := b.Value(pair.Metric, pair.Phase)
+		return cmp.Compare(x, y)
+	})
+	record := trials[(len(trials)-1)/2].Record
+	return path.Join(record.Dir, profileOf(record, pair))
+}
+
+func profileOf(t result.Trial, pair judge.Pair) string {
+	for _, p := range slices.Backward(t.Phases) {
+		switch {
+		case pair.Metric == measure.Allocated && pair.Phase == result.AllPhases && p.Heap != "":
+			return p.Heap // It counts every allocation since the process started.
+		case p.Name != pair.Phase:
+		case pair.Metric == measure.LiveHeap || pair.Metric == measure.Allocated:
+			return p.Heap
+		case pair.Metric == measure.CPU:
+			return p.CPU
+		case measure.FamilyOf(pair.Metric).Unit == "goroutines":
+			return p.Goroutines
+		}
+	}
+	return ""
+}
+
+func pprofCommand(metric, base, profile string) string {
+	if base == "" || profile == "" {
+		return ""
+	}
+	index := map[string]string{measure.LiveHeap: "-sample_index=inuse_space ", measure.Allocated: "-sample_index=alloc_space "}
+	return "go tool pprof " + index[metric] + "-diff_base " + shellWord(base) + " " + shellWord(profile)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

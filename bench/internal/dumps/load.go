@@ -1,0 +1,146 @@
+// Package dumps reads goroutine and heap profiles as people keep them: in any of Go's formats, told apart by content,
+// re-encoded by an editor or a shell, or buried in a log.
+package dumps
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/profiles"
+)
+
+// maxSamples is the most samples that one side may have.
+const maxSamples = 100
+
+// Sample is one look at one process. It has at least one of its profiles, whose comments are notes for the reader.
+type Sample struct {
+	Goroutines, Heap *profiles.Profile
+	// Metrics is a Prometheus scrape that lay beside them, or nil.
+	Metrics []byte
+}
+
+// Load reads a file or a folder as one sample, or a folder of folders as several. Errors name the file and the cause.
+func Load(path string) ([]Sample, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		c, err := readFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if c.profile == nil {
+			return nil, fmt.Errorf("%s: it holds Prometheus metrics, not a goroutine or heap profile", path)
+		}
+		return []Sample{newSample([]capture{c})}, nil
+	}
+
+	top, err := readFolder(path)
+	if err != nil {
+		return nil, err
+	}
+	if !top.sample.empty() {
+		return []Sample{top.sample}, nil
+	}
+	var samples []Sample
+	for _, dir := range top.folders {
+		sub, err := readFolder(dir)
+		if err != nil {
+			return nil, err
+		}
+		if !sub.sample.empty() {
+			samples = append(samples, sub.sample)
+		}
+		if len(samples) > maxSamples {
+			return nil, fmt.Errorf("%s: it is over the limit of %d samples", path, maxSamples)
+		}
+		top.ignored = append(top.ignored, sub.ignored...)
+	}
+	if len(samples) == 0 {
+		none := fmt.Errorf("%s: there is no goroutine or heap profile in it or in its folders", path)
+		return nil, errors.Join(append([]error{none}, top.ignored[:min(len(top.ignored), 5)]...)...)
+	}
+	return samples, nil
+}
+
+func (s Sample) empty() bool { return s.Goroutines == nil && s.Heap == nil }
+
+type folder struct {
+	sample  Sample
+	folders []string
+	// ignored says why each unrelated file is no profile.
+	ignored []error
+}
+
+// captureName matches names that promise a profile. Such a file with something else in it is a capture that failed.
+var captureName = regexp.MustCompile(`(?i)^(goroutines?|heap)([-_.]?(debug)?\d+)*(\.(txt|out|dump|pb|pprof|prof))?(\.gz)?$`)
+
+func readFolder(dir string) (folder, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return folder{}, err
+	}
+	var f folder
+	var captures []capture
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		info, err := os.Stat(path)
+		switch {
+		case strings.HasPrefix(entry.Name(), "."):
+		case err != nil:
+			f.ignored = append(f.ignored, err)
+		case info.IsDir():
+			f.folders = append(f.folders, path)
+		case info.Mode().IsRegular():
+			c, err := readFile(path)
+			if _, other := errors.AsType[unrelatedError](err); other && !captureName.MatchString(entry.Name()) {
+				f.ignored = append(f.ignored, err)
+			} else if err != nil {
+				return folder{}, err
+			} else {
+				captures = append(captures, c)
+			}
+		}
+	}
+	f.sample = newSample(captures)
+	return f, nil
+}
+
+func newSample(captures []capture) Sample {
+	s := Sample{Goroutines: choose(captures, profiles.Goroutines), Heap: choose(captures, profiles.InuseSpace)}
+	for _, c := range captures {
+		if s.Metrics == nil {
+			s.Metrics = c.metrics
+		}
+	}
+	return s
+}
+
+// choose takes the first capture of a kind in the best format, and notes any others in that format.
+func choose(captures []capture, sampleType string) *profiles.Profile {
+	var best *capture
+	var rivals []string
+	for i, c := range captures {
+		switch {
+		case c.profile == nil || !c.profile.Has(sampleType):
+		case best == nil || c.format < best.format:
+			best, rivals = &captures[i], nil
+		case c.format == best.format:
+			rivals = append(rivals, filepath.Base(c.path))
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	best.profile.Comments = nil
+	if len(rivals) > 0 {
+		best.profile.Comments = []string{fmt.Sprintf("A folder is one sample, so %s was used and not %s. Give each sample a folder of its own.",
+			best.path, strings.Join(rivals, " or "))}
+	}
+	return best.profile
+}

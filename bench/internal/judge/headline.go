@@ -1,0 +1,48 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// Headlines chooses at most ten rows for a run with these trials, of all its sides.
+// It looks at the plan's shape and at which metrics exist, and never at a value.
+func Headlines(trials []*measure.Trial) []Pair {
+	if len(trials) == 0 {
+		return nil
+	}
+	record := trials[0].Record
+	var loaded, last string
+	for _, p := range record.Phases {
+		if p.Down {
+			continue
+		}
+		last = p.Name
+		if loaded == "" && slices.ContainsFunc(record.Operations, func(o result.Operation) bool { return o.Phase == p.Name }) {
+			loaded = p.Name
+		}
+	}
+	if loaded == "" {
+		loaded = last
+	}
+	var set []Pair
+	for _, pair := range []Pair{
+		{measure.Goroutines, loaded},
+		{measure.Steady, last},
+		{measure.LiveHeap, loaded},
+		{measure.LiveHeap, last},
+		{measure.CPU, result.AllPhases},
+		{measure.Reconciles, result.AllPhases},
+		{measure.Requests, result.AllPhases},
+		{measure.Writes, result.AllPhases},
+		{measure.P50, result.AllPhases},
+		{measure.P99, result.AllPhases},
+	} {
+		if !slices.Contains(set, pair) && len(measure.Samples(trials, pair.Metric, pair.Phase)) > 0 {
+			set = append(set, pair)
+		}
+	}
+	return set
+}

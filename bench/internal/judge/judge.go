@@ -1,0 +1,176 @@
+// Package judge decides whether a side is better than the reference, worse, the same, or that it cannot tell.
+//
+// It reads no file, so trials that were measured once can be regrouped and judged many times.
+package judge
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// Pair names a row: a metric at a phase.
+type Pair struct{ Metric, Phase string }
+
+// Describe returns what trials measured for a row, with no verdict.
+func Describe(trials []*measure.Trial, pair Pair) result.Value {
+	v := result.Value{Samples: measure.Samples(trials, pair.Metric, pair.Phase)}
+	if len(v.Samples) > 0 {
+		median, interval := stats.Summarize(v.Samples)
+		v.Median, v.Interval = &median, interval
+	}
+	return v
+}
+
+// Comparison is a side against the reference.
+type Comparison struct {
+	// NewViolations are the violations that set the side apart, with no Side filled in.
+	NewViolations []result.NewViolation
+	// Wrong is set if the side has new violations, or more than the reference. Then no row of it is better.
+	Wrong bool
+
+	reference, side []*measure.Trial
+}
+
+// Compare sets a side's trials against the reference's. Either may be empty.
+func Compare(reference, side []*measure.Trial) *Comparison {
+	c := &Comparison{reference: reference, side: side, NewViolations: newViolations(reference, side)}
+	c.Wrong = len(c.NewViolations) > 0 ||
+		len(reference) > 0 && len(side) > 0 && ViolationsPerTrial(side) > ViolationsPerTrial(reference)
+	return c
+}
+
+// Uncorrected judges one row as if it were the only one.
+func (c *Comparison) Uncorrected(pair Pair) result.Value {
+	r := c.row(pair)
+	c.decide(r, 1)
+	return r.value
+}
+
+// Corrected judges a set of rows, in order, with Holm's correction over the set.
+func (c *Comparison) Corrected(set []Pair) []result.Value {
+	rows, ps := make([]*row, len(set)), make([]float64, len(set))
+	for i, pair := range set {
+		rows[i], ps[i] = c.row(pair), 1
+		if change := rows[i].value.Change; change != nil {
+			ps[i] = change.P
+		}
+	}
+	values := make([]result.Value, len(set))
+	for i, p := range stats.Holm(ps) {
+		if change := rows[i].value.Change; change != nil {
+			change.CorrectedP = &p
+		}
+		c.decide(rows[i], len(set))
+		values[i] = rows[i].value
+	}
+	return values
+}
+
+// FewestTrials is how many trials a side it takes for one row of a corrected set to reach significance by itself.
+func FewestTrials(setSize int) int {
+	n := 2
+	for stats.SmallestP(n, n)*float64(setSize) > stats.Alpha {
+		n++
+	}
+	return n
+}
+
+const withheld = "lower, but "
+
+// Withheld reports whether a value would be better, were its side correct and measured in every trial.
+func Withheld(v result.Value) bool { return strings.HasPrefix(v.Reason, withheld) }
+
+type row struct {
+	family    measure.Family
+	reference []float64
+	value     result.Value
+}
+
+func (c *Comparison) row(pair Pair) *row {
+	r := &row{
+		family:    measure.FamilyOf(pair.Metric),
+		reference: measure.Samples(c.reference, pair.Metric, pair.Phase),
+		value:     Describe(c.side, pair),
+	}
+	if len(r.reference) == 0 || len(r.value.Samples) == 0 {
+		return r
+	}
+	change := &result.Change{P: stats.P(r.reference, r.value.Samples)}
+	change.Estimate, change.Interval = stats.Shift(r.reference, r.value.Samples)
+	if median := stats.Median(r.reference); median != 0 {
+		change.Relative = new(change.Estimate / median)
+	}
+	r.value.Change = change
+	return r
+}
+
+func (c *Comparison) decide(r *row, setSize int) {
+	v := &r.value
+	v.Verdict = result.Unsure
+	switch {
+	case len(r.reference) == 0 && len(v.Samples) == 0:
+		v.Reason = "not measured"
+	case len(v.Samples) == 0:
+		v.Reason = "not measured on this side"
+	case len(r.reference) == 0:
+		v.Reason = "not measured on the reference"
+	case len(r.reference) == 1 || len(v.Samples) == 1:
+		v.Reason, v.TrialsNeeded = "one trial cannot tell a change from noise", FewestTrials(setSize)
+	default:
+		r.weigh(setSize)
+	}
+	switch {
+	case v.Verdict != result.Better:
+	case c.Wrong:
+		v.Verdict, v.Reason = result.Unsure, withheld+"this side leaves violations that the reference does not"
+	case len(v.Samples) < len(c.side):
+		v.Verdict = result.Unsure
+		v.Reason = withheld + fmt.Sprintf("measured in only %d of this side's %d trials", len(v.Samples), len(c.side))
+	}
+}
+
+// weigh judges a row that has two samples or more on each side.
+func (r *row) weigh(setSize int) {
+	v, change := &r.value, r.value.Change
+	median := stats.Median(r.reference)
+	tolerance, size := r.family.Tolerance.At(median), math.Abs(change.Estimate)
+	large := size >= r.family.MinSize.At(median)
+	p := change.P
+	if change.CorrectedP != nil {
+		p = *change.CorrectedP
+	}
+	n, fewest := min(len(r.reference), len(v.Samples)), FewestTrials(setSize)
+
+	switch {
+	case large && p <= stats.Alpha && change.Estimate < 0:
+		v.Verdict = result.Better
+	case large && p <= stats.Alpha:
+		v.Verdict = result.Worse
+	case !large && change.Interval != nil && change.Interval.Low >= -tolerance && change.Interval.High <= tolerance:
+		v.Verdict = result.Same
+	case large && n < fewest || change.Interval == nil:
+		v.Reason, v.TrialsNeeded = "too few trials", max(fewest, n+1)
+	case large:
+		v.Reason = "the difference could be noise"
+		v.TrialsNeeded = practical(stats.TrialsToDetect(r.reference, v.Samples, stats.Alpha/float64(setSize)), n)
+	default:
+		// An interval narrows with the square root of the number of trials.
+		reach := max(change.Interval.High-change.Estimate, change.Estimate-change.Interval.Low)
+		v.Reason = "too noisy to call the same"
+		v.TrialsNeeded = practical(float64(n)*math.Pow(reach/max(tolerance-size, 0), 2), n)
+	}
+}
+
+// practical rounds an estimate up to more trials than were run, or gives 0 if nobody would run so many.
+func practical(estimate float64, run int) int {
+	const most = 100
+	if estimate <= most {
+		return max(int(math.Ceil(estimate)), run+1)
+	}
+	return 0
+}

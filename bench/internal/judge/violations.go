@@ -1,0 +1,60 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// ViolationsPerTrial is the mean number of violations in trials, over all their phases.
+func ViolationsPerTrial(trials []*measure.Trial) float64 {
+	count := 0
+	for _, t := range trials {
+		for _, p := range t.Record.Phases {
+			count += len(p.Violations)
+		}
+	}
+	return float64(count) / float64(max(1, len(trials)))
+}
+
+type sighting struct{ phase, kind string }
+
+// sightings counts the trials that show each kind of violation at each phase, and lists those in the order first seen.
+func sightings(trials []*measure.Trial) (map[sighting]int, []sighting) {
+	counts := map[sighting]int{}
+	var order []sighting
+	for _, t := range trials {
+		var seen []sighting
+		for _, p := range t.Record.Phases {
+			for _, v := range p.Violations {
+				if s := (sighting{p.Name, v.Kind}); !slices.Contains(seen, s) {
+					seen = append(seen, s)
+				}
+			}
+		}
+		for _, s := range seen {
+			if counts[s]++; counts[s] == 1 {
+				order = append(order, s)
+			}
+		}
+	}
+	return counts, order
+}
+
+func newViolations(reference, side []*measure.Trial) []result.NewViolation {
+	if len(reference) == 0 {
+		return nil
+	}
+	before, _ := sightings(reference)
+	after, order := sightings(side)
+	var found []result.NewViolation
+	for _, s := range order {
+		always := after[s] == len(side) && before[s] == 0
+		if always || stats.Excess(after[s], len(side), before[s], len(reference)) <= stats.Alpha {
+			found = append(found, result.NewViolation{Phase: s.phase, Kind: s.kind, Trials: after[s], ReferenceTrials: before[s]})
+		}
+	}
+	return found
+}

@@ -1,0 +1,106 @@
+package measure
+
+import (
+	"cmp"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// observed measures what the harness saw from outside the subject.
+func (r *reader) observed() {
+	for _, record := range r.Record.Phases {
+		p := r.phases[record.Name]
+		p.add(Duration, record.End-record.Start)
+		if record.Down {
+			p.declare(CPU)
+		}
+		for _, span := range record.Spans {
+			p.add(CPU, span.CPUSeconds)
+		}
+		if record.API != nil {
+			p.countRequests(record.API.Requests)
+			if !record.Down {
+				p.add("api/watches", float64(record.API.OpenWatches))
+			}
+		}
+		if !r.folder.Run.Workload.Unchecked {
+			p.declare(Violations)
+		}
+		for _, v := range record.Violations {
+			p.add(Violations, 1, Part{"violation", v.Kind})
+		}
+		p.declare(FamilyOf(Operations).names...)
+	}
+	for _, o := range r.Record.Operations {
+		if p := r.phases[o.Phase]; p != nil {
+			p.add(Operations, 1)
+			if o.Outcome == result.Superseded || o.Outcome == result.TimedOut {
+				p.add("operations/"+string(o.Outcome), 1, Part{"operation", o.Kind})
+			}
+		}
+	}
+}
+
+func (p *phase) countRequests(requests []result.Requests) {
+	p.declare(FamilyOf(Requests).names...)
+	p.declare("api/bytes-sent", "api/bytes-received")
+	for _, q := range requests {
+		kind := path.Join(cmp.Or(q.Verb, "unknown"), cmp.Or(q.Resource, "non-resource"), q.Subresource)
+		count, part := float64(q.Count), Part{"request", kind}
+		p.add(Requests, count, part)
+		p.add("api/"+kind, count)
+		p.add("api-status/"+strconv.Itoa(q.Status), count, part)
+		p.add("api/unchanged-writes", float64(q.Unchanged), part)
+		p.add("api/bytes-sent", float64(q.BytesSent), part)
+		p.add("api/bytes-received", float64(q.BytesReceived), part)
+		if slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, q.Verb) {
+			p.add(Writes, count, part)
+		}
+		switch {
+		case q.Status == http.StatusConflict:
+			p.add("api/conflicts", count, part)
+		case q.Status >= http.StatusBadRequest && q.Status != http.StatusNotFound:
+			p.add("api/failures", count, part)
+		}
+	}
+}
+
+func (r *reader) latencies() {
+	for name, p := range r.phases {
+		var all []float64
+		byKind := map[string][]float64{}
+		for _, o := range r.Record.Operations {
+			if o.Outcome != result.NoEffect && (o.Phase == name || name == result.AllPhases) {
+				all, byKind[o.Kind] = append(all, o.Latency), append(byKind[o.Kind], o.Latency)
+			}
+		}
+		if len(all) == 0 {
+			continue
+		}
+		for suffix, q := range map[string]float64{"p50": 0.5, "p99": 0.99} {
+			metric := "converge/" + suffix
+			p.add(metric, stats.Percentile(all, q))
+			p.explainLatency(metric, len(all))
+			for kind, latencies := range byKind {
+				value, ofKind := stats.Percentile(latencies, q), "converge/"+kind+"/"+suffix
+				p.add(ofKind, value)
+				p.explainLatency(ofKind, len(all))
+				p.explain(metric, value, Part{"operation", kind})
+			}
+		}
+	}
+}
+
+// explainLatency gives the time that each controller worked, and that its queue held items, for each timed operation.
+func (p *phase) explainLatency(metric string, operations int) {
+	for by, total := range map[string]string{"controller": "reconcile-time/total", "queue": "queue-wait/total"} {
+		for part, seconds := range p.parts[total] {
+			p.explain(metric, seconds/float64(operations), Part{by, part.Name})
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package profiles
+
+import (
+	"slices"
+	"strings"
+)
+
+const workqueuePackage = "client-go/util/workqueue."
+
+// Group is a number of goroutines with one stack.
+type Group struct {
+	Count int64
+	Class string
+	// Rows are the rows of RFC-0004's table that count them. Those rows overlap.
+	Rows []string
+	// Function is what they were started to do: their outermost frame that is more than a launcher.
+	Function *Frame
+	// Root is their outermost function, which stays the same for a goroutine's whole life.
+	Root string
+}
+
+type rule struct {
+	name    string
+	matches func(s Stack, module string) bool
+}
+
+func calling(name string, substrings ...string) rule {
+	return rule{name, func(s Stack, _ string) bool { return s.Calls(substrings...) }}
+}
+
+func inPackage(name string, roots ...string) rule {
+	return rule{name, func(s Stack, _ string) bool {
+		return slices.ContainsFunc(s.Frames, func(f *Frame) bool { return within(f.Package(), roots...) })
+	}}
+}
+
+// A goroutine belongs to the first class that matches.
+var classes = []rule{
+	calling("worker", "processNextWorkItem"),
+	calling("controller", "controller-runtime/pkg/internal/controller."),
+	{"queue", func(s Stack, _ string) bool {
+		return s.Calls("/priorityqueue.") || s.Calls(workqueuePackage) && s.Calls("updateUnfinishedWorkLoop", "waitingLoop")
+	}},
+	calling("listener", "(*processorListener)"),
+	calling("informer", "client-go/tools/cache.", "syncs.MergeChans"),
+	calling("watch", "StreamWatcher", "clientStream).doRequest"),
+	{"own", func(s Stack, module string) bool {
+		return slices.ContainsFunc(s.Frames, func(f *Frame) bool { return f.own(module) })
+	}},
+	inPackage("manager", "sigs.k8s.io/controller-runtime"),
+	inPackage("connection", "net", "golang.org/x/net", "google.golang.org/grpc"),
+	inPackage("context", "context"),
+	{"runtime", func(s Stack, _ string) bool {
+		return !slices.ContainsFunc(s.Frames, func(f *Frame) bool { return !f.InRuntime() && f.Package() != "os/signal" })
+	}},
+	{"other", func(Stack, string) bool { return true }},
+}
+
+var rows = []rule{
+	calling("machinery", "internal/controller."),
+	calling("workers", "processNextWorkItem"),
+	calling("workqueue", "workqueue"),
+	calling("reflectors", "Reflector"),
+	calling("processors", "sharedProcessor"),
+	calling("listeners", "processorListener"),
+	calling("sources", "startEventSources"),
+}
+
+// Classes lists the classes of goroutine.
+func Classes() []string { return names(classes) }
+
+// Rows lists the rows of RFC-0004's table.
+func Rows() []string { return names(rows) }
+
+func names(rules []rule) []string {
+	var out []string
+	for _, r := range rules {
+		out = append(out, r.name)
+	}
+	return out
+}
+
+// Groups classifies a goroutine profile, less the goroutines that served its capture. module is the program's main
+// module, if known. keptAlive says that whoever took the profile held one idle connection to the program.
+func (p *Profile) Groups(module string, keptAlive bool) []Group {
+	var groups []Group
+	for i, count := range p.withoutScrape(keptAlive) {
+		if count <= 0 {
+			continue
+		}
+		stack := p.Stacks[i]
+		g := Group{Count: count}
+		g.Function, g.Root = stack.entry()
+		g.Class = classes[slices.IndexFunc(classes, func(r rule) bool { return r.matches(stack, module) })].name
+		for _, r := range rows {
+			if r.matches(stack, module) {
+				g.Rows = append(g.Rows, r.name)
+			}
+		}
+		groups = append(groups, g)
+	}
+	return groups
+}
+
+// withoutScrape returns each stack's count. It takes away one goroutine at most for each of three roles,
+// so it cannot hide a leak, and none of the three runs a handler of the subject's.
+func (p *Profile) withoutScrape(keptAlive bool) []int64 {
+	column := slices.Index(p.Types, Goroutines)
+	if column < 0 {
+		return nil
+	}
+	counts := make([]int64, len(p.Stacks))
+	for i, s := range p.Stacks {
+		counts[i] = s.Values[column]
+	}
+	dropOne := func(matches func(Stack) bool) (dropped Stack) {
+		for i, s := range p.Stacks {
+			if counts[i] > 0 && matches(s) {
+				counts[i]--
+				return s
+			}
+		}
+		return Stack{}
+	}
+	const serve = "net/http.(*conn).serve"
+	if writer := dropOne(func(s Stack) bool { return s.Calls("runtime/pprof.writeGoroutine") }); writer.Calls(serve) {
+		dropOne(func(s Stack) bool {
+			return s.Calls("net/http.(*connReader).backgroundRead", "net/http.(*connReader).startBackgroundRead")
+		})
+	}
+	if keptAlive {
+		dropOne(func(s Stack) bool { return s.Calls(serve) && !s.Calls("ServeHTTP") })
+	}
+	return counts
+}
+
+func (s Stack) entry() (function *Frame, root string) {
+	var outermost *Frame
+	for _, f := range slices.Backward(s.Frames) {
+		// Formats differ in whether they show the runtime's frames and the wrapper of a go statement.
+		if f.InRuntime() || strings.Contains(f.Function, ".gowrap") {
+			continue
+		}
+		if outermost == nil {
+			outermost = f
+		}
+		if !f.launcher() {
+			return f, outermost.Function
+		}
+	}
+	if outermost == nil {
+		outermost = &Frame{Function: "runtime"}
+	}
+	return outermost, outermost.Function
+}
+
+func (f *Frame) launcher() bool {
+	return within(f.Package(), "sync", "internal/sync", "golang.org/x/sync", "k8s.io/apimachinery/pkg/util/wait") ||
+		strings.HasSuffix(f.Function, "(*runnableGroup).reconcile.func1")
+}

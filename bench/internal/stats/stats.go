@@ -1,0 +1,150 @@
+// Package stats holds the statistics behind verdicts. None of them assumes a distribution.
+package stats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	moremath "github.com/aclements/go-moremath/stats"
+	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/stat/combin"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// Alpha is the significance level, and one minus the least confidence of an interval.
+const Alpha = 0.05
+
+func sample(values []float64) *benchmath.Sample {
+	return benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
+}
+
+// Median returns the median of one value or more, as benchstat does.
+func Median(values []float64) float64 { return moremath.Sample{Xs: values}.Quantile(0.5) }
+
+// Mean returns the mean of one value or more.
+func Mean(values []float64) float64 {
+	var sum float64
+	for _, v := range values {
+		sum += v
+	}
+	return sum / float64(len(values))
+}
+
+// Summarize returns benchstat's median and its interval, which is nil below six values.
+func Summarize(values []float64) (float64, *result.Interval) {
+	s := benchmath.AssumeNothing.Summary(sample(values), 1-Alpha)
+	if math.IsInf(s.Lo, 0) || math.IsInf(s.Hi, 0) {
+		return s.Center, nil
+	}
+	return s.Center, &result.Interval{Low: s.Lo, High: s.Hi, Confidence: s.Confidence}
+}
+
+// Percentile returns the smallest value that at least the share q of the values do not exceed.
+func Percentile(values []float64, q float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return sorted[max(0, int(math.Ceil(q*float64(len(sorted))))-1)]
+}
+
+// P returns the two-sided p-value of the Mann–Whitney test.
+//
+// It is benchstat's, except for samples of unequal size with ties. There U is not symmetric, but benchmath doubles
+// its lower tail whichever tail was observed, and can return 0 or more than 1. P doubles the observed tail.
+func P(a, b []float64) float64 {
+	pooled := slices.Sorted(slices.Values(slices.Concat(a, b)))
+	tied := len(slices.Compact(pooled)) < len(a)+len(b)
+	if len(a) == len(b) || !tied || max(len(a), len(b)) > moremath.MannWhitneyTiesExactLimit {
+		return min(1, benchmath.AssumeNothing.Compare(sample(a), sample(b)).P)
+	}
+	return min(1, 2*lowerTail(a, b), 2*lowerTail(b, a))
+}
+
+func lowerTail(a, b []float64) float64 {
+	test, err := moremath.MannWhitneyUTest(a, b, moremath.LocationLess)
+	if err != nil {
+		return 1 // All values are equal.
+	}
+	return test.P
+}
+
+// SmallestP is the p-value of two samples of these sizes that do not overlap.
+func SmallestP(n, m int) float64 {
+	return min(1, 2/combin.GeneralizedBinomial(float64(n+m), float64(n)))
+}
+
+// Shift returns the Hodges–Lehmann estimate of b minus a, and its interval, which is nil if the samples are too small.
+// The interval is exact without ties, and conservative with them.
+func Shift(a, b []float64) (float64, *result.Interval) {
+	differences := make([]float64, 0, len(a)*len(b))
+	for _, x := range a {
+		for _, y := range b {
+			differences = append(differences, y-x)
+		}
+	}
+	slices.Sort(differences)
+	n := len(differences)
+	estimate := (differences[(n-1)/2] + differences[n/2]) / 2
+
+	cdf := uDistribution(len(a), len(b))
+	// The interval leaves out the k smallest and k largest differences, for the largest k that keeps its confidence.
+	k := -1
+	for step := n / 2; step > 0; step /= 2 {
+		for cdf(float64(k+step)) <= Alpha/2 {
+			k += step
+		}
+	}
+	if k < 0 {
+		return estimate, nil
+	}
+	return estimate, &result.Interval{Low: differences[k], High: differences[n-1-k], Confidence: 1 - 2*cdf(float64(k))}
+}
+
+func uDistribution(n, m int) func(u float64) float64 {
+	if max(n, m) <= moremath.MannWhitneyTiesExactLimit {
+		return moremath.UDist{N1: n, N2: m}.CDF
+	}
+	normal := moremath.NormalDist{Mu: float64(n*m) / 2, Sigma: math.Sqrt(float64(n*m*(n+m+1)) / 12)}
+	return func(u float64) float64 { return normal.CDF(u + 0.5) }
+}
+
+// Holm corrects p-values, so that the chance of any false finding among them is at most the level they are held to.
+func Holm(ps []float64) []float64 {
+	order := make([]int, len(ps))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(ps[i], ps[j]) })
+	corrected := make([]float64, len(ps))
+	var running float64
+	for rank, i := range order {
+		running = max(running, min(1, float64(len(ps)-rank)*ps[i]))
+		corrected[i] = running
+	}
+	return corrected
+}
+
+// Excess is Fisher's one-sided p-value for something seen in k of n trials, against refK of refN.
+func Excess(k, n, refK, refN int) float64 {
+	choose := func(n, k int) float64 { return combin.GeneralizedBinomial(float64(n), float64(k)) }
+	seen := k + refK
+	var p float64
+	for i := k; i <= min(n, seen); i++ {
+		p += choose(n, i) * choose(refN, seen-i) / choose(n+refN, seen)
+	}
+	return min(1, p)
+}
+
+// TrialsToDetect estimates the size of two samples at which a difference like that of a and b is significant at
+// alpha four times out of five, by Noether's formula. It is infinite if neither sample tends to be the larger.
+func TrialsToDetect(a, b []float64, alpha float64) float64 {
+	var lead float64
+	for _, x := range a {
+		for _, y := range b {
+			lead += float64(cmp.Compare(y, x))
+		}
+	}
+	lead /= 2 * float64(len(a)*len(b))
+	z := moremath.StdNormal.InvCDF(1-alpha/2) + moremath.StdNormal.InvCDF(0.8)
+	return z * z / (6 * lead * lead)
+}
