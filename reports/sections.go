@@ -65,11 +65,8 @@ func (r report) tableTitle(title string, metrics []result.Metric) doc.Text {
 
 // headlineNotes says how far the headline table can be trusted.
 func (r report) headlineNotes(headlines []result.Metric, limit int) []doc.Block {
-	if len(r.Sides) == 1 || slices.Max(r.Trials) == 0 {
+	if !r.judged() {
 		return nil
-	}
-	if r.undecided() {
-		return []doc.Block{note("Lower is better. The tables leave out verdicts, as every one is unsure.")}
 	}
 	text := "Medians; lower is better. Only these verdicts are corrected for multiple comparisons."
 	confidence := math.Inf(1)
@@ -110,16 +107,24 @@ func list(items []doc.Text, limit int) []doc.Block {
 
 func moreNote(n int) doc.Block { return note(fmt.Sprintf("And %d more in report.md.", n)) }
 
+// opening is a paragraph, or a list if it speaks of several comparisons.
 func (r report) opening() doc.Block {
+	if len(r.Sides) > 2 {
+		return sentences(r.Opening)
+	}
 	return doc.Paragraph(doc.Say(strings.Join(r.Opening, " ")))
 }
 
-func (r report) warnings(limit int) []doc.Block {
-	items := make([]doc.Text, len(r.Warnings))
-	for i, warning := range r.Warnings {
-		items[i] = doc.Say(warning)
+func sentences(texts []string) doc.List {
+	items := make(doc.List, len(texts))
+	for i, text := range texts {
+		items[i] = doc.Say(text)
 	}
-	return list(items, limit)
+	return items
+}
+
+func (r report) warnings(limit int) []doc.Block {
+	return list(sentences(r.Warnings), limit)
 }
 
 // doubts says why verdicts are unsure, once for each reason.
