@@ -91,7 +91,7 @@ func (e example) addLevels(phase string) {
 
 // add invents a metric that goes evenly from one value on the first side to another on the last.
 func (e example) add(name, phase string, unit result.Unit, from, to, noise float64) *result.Metric {
-	m := result.Metric{Name: name, Phase: phase, Unit: unit, MinSize: 0.01, Tolerance: 0.01}
+	m := result.Metric{Name: name, Phase: phase, Unit: unit, MinSize: 0.015, MinAmount: 1, ToleranceAmount: 2}
 	for side, sideName := range e.summary.Sides {
 		v := result.Value{Side: sideName}
 		centre := from + (to-from)*float64(side)/float64(max(1, len(e.summary.Sides)-1))

@@ -82,11 +82,25 @@ func (r report) fullHeadlines() []doc.Block {
 
 func thresholdTable(metrics []result.Metric) doc.Table {
 	t := doc.Table{Columns: []doc.Column{words("Metric"), words("Phase"), numbers("Better or worse from"), numbers("The same within")}}
-	share := func(v float64) doc.Text { return doc.Say(quantity.Format(math.Round(v*1e6)/1e4, "") + "%") }
 	for _, m := range metrics {
-		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phaseCell(metrics, m), share(m.MinSize), share(m.Tolerance)})
+		t.Rows = append(t.Rows, []doc.Text{
+			doc.Name(m.Name), phaseCell(metrics, m), threshold(m.MinSize, m.MinAmount, m.Unit), threshold(m.Tolerance, m.ToleranceAmount, m.Unit),
+		})
 	}
 	return t
+}
+
+// threshold writes a bound that is the larger of a share of the reference and an amount.
+func threshold(share, amount float64, unit result.Unit) doc.Text {
+	percent := quantity.Format(math.Round(share*1e6)/1e4, "") + "%"
+	switch {
+	case share == 0:
+		return doc.Say(quantity.Format(amount, unit))
+	case amount == 0:
+		return doc.Say(percent)
+	default:
+		return doc.Say(percent + ", or " + quantity.Format(amount, unit) + " if that is more")
+	}
 }
 
 func (r report) fullCauses() []doc.Block {
