@@ -1,7 +1,11 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"path"
+	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -43,7 +47,7 @@ func (r report) causes(metrics []result.Metric) []finding {
 				text = text.Say(" on ").Name(r.labels[side])
 			}
 			text = doc.Join(": ", text, changeText(m, v))
-			if significant(v) {
+			if r.judged() {
 				text = doc.Join(", ", text, verdictText(v))
 			}
 			findings = append(findings, finding{text, m.Unit, v.Cause, v})
@@ -64,8 +68,8 @@ func (r report) at(phase string) doc.Text {
 	}
 }
 
-// explain lists up to limit findings, each with up to perKind of each kind of contributor.
-func explain(findings []finding, limit, perKind int) []doc.Block {
+// explain lists up to limit findings, each with its contributors and its command.
+func explain(findings []finding, limit int) []doc.Block {
 	var blocks []doc.Block
 	commands := false
 	for _, f := range first(findings, limit) {
@@ -76,7 +80,7 @@ func explain(findings []finding, limit, perKind int) []doc.Block {
 		var kinds doc.List
 		for _, group := range groupBy(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
 			var parts []doc.Text
-			for _, c := range first(group, perKind) {
+			for _, c := range group {
 				parts = append(parts, doc.Name(c.Name).Say(" "+quantity.Signed(c.Change, f.unit)))
 			}
 			kinds = append(kinds, doc.Say("by "+group[0].By+": ").Then(doc.Join(", ", parts...)))
@@ -93,4 +97,41 @@ func explain(findings []finding, limit, perKind int) []doc.Block {
 		blocks = append(blocks, moreNote(len(findings)-limit))
 	}
 	return blocks
+}
+
+// byUrgency puts what got worse first, then what got better, and within each the largest change.
+func byUrgency(a, b finding) int {
+	rank := func(f finding) int {
+		return slices.Index([]result.Verdict{result.Better, result.Worse}, f.value.Verdict)
+	}
+	size := func(f finding) float64 {
+		if c := f.value.Change; c != nil && c.Relative != nil {
+			return math.Abs(*c.Relative)
+		}
+		return math.Inf(1)
+	}
+	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(size(b), size(a)))
+}
+
+// abridged keeps the largest few contributors of each kind, in either direction so that a rise is not hidden
+// by the falls around it, and drops the import paths of functions.
+func abridged(findings []finding) []finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		if f.cause == nil {
+			continue
+		}
+		cause := &result.Cause{Command: f.cause.Command}
+		for _, group := range groupBy(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
+			slices.SortStableFunc(group, func(a, b result.Contributor) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
+			for _, c := range first(group, shortContributors) {
+				if c.By == "function" {
+					c.Name = path.Base(c.Name)
+				}
+				cause.Contributors = append(cause.Contributors, c)
+			}
+		}
+		findings[i].cause = cause
+	}
+	return findings
 }

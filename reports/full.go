@@ -27,7 +27,7 @@ func (r report) full(figures []chart.Figure) []doc.Block {
 		r.introduction(),
 		section(doc.Say("Violations"), violations...),
 		section(doc.Say("Warnings"), r.warnings(unlimited)...),
-		section(doc.Say("Leaks"), explain(r.leaks(), unlimited, unlimited)...),
+		section(doc.Say("Leaks"), explain(r.leaks(), unlimited)...),
 		r.fullHeadlines(),
 		section(doc.Say("Where the differences come from"), r.fullCauses()...),
 		section(doc.Say("Charts"), images...),
@@ -104,11 +104,11 @@ func threshold(share, amount float64, unit result.Unit) doc.Text {
 }
 
 func (r report) fullCauses() []doc.Block {
-	blocks := explain(r.causes(r.headlines()), unlimited, unlimited)
+	blocks := explain(r.causes(r.headlines()), unlimited)
 	if others := r.causes(r.metrics(func(m result.Metric) bool { return !m.Headline })); len(others) > 0 {
 		blocks = append(blocks, doc.Details{
 			Summary: quantity.Count(len(others), "difference") + " outside the headlines (uncorrected)",
-			Blocks:  explain(others, unlimited, unlimited),
+			Blocks:  explain(others, unlimited),
 		})
 	}
 	return blocks
@@ -147,7 +147,7 @@ func (r report) fullBreakdowns() []doc.Block {
 		if len(b.Parts) > 0 {
 			blocks = append(blocks, doc.Details{
 				Summary: fmt.Sprintf("%s at %s, by %s", b.Metric, b.Phase, b.By),
-				Blocks:  []doc.Block{r.breakdownTable(b, r.others())},
+				Blocks:  []doc.Block{r.breakdownTable(b)},
 			})
 		}
 	}

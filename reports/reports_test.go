@@ -121,6 +121,15 @@ var _ = Describe("A report", func() {
 		Expect(e.files()["report.md"]).To(ContainSubstring("object-p7"))
 	})
 
+	It("names a large contributor on a terminal even if it runs against the difference", func() {
+		e := newExample(6, "a", "b")
+		e.summary.Metrics[0].Values[1].Cause.Contributors = []result.Contributor{
+			{By: "class", Name: "informer", Change: -8}, {By: "class", Name: "controller", Change: -6},
+			{By: "class", Name: "watch", Change: -4}, {By: "class", Name: "queue", Change: 12},
+		}
+		Expect(e.terminal()).To(ContainSubstring("- by class: queue +12, informer -8, controller -6\n"))
+	})
+
 	It("uses colour only when asked, and changes nothing else", func() {
 		e := newExample(6, "a", "b").troubled()
 		var coloured strings.Builder

@@ -19,7 +19,6 @@ const (
 	shortDoubts       = 5
 	shortMovers       = 8
 	moversPerFamily   = 2
-	shortParts        = 5
 	// sidesPerTable is how many fit beside the reference.
 	sidesPerTable = 7
 )
@@ -43,28 +42,13 @@ func (r report) short() []doc.Block {
 		section(r.runTitle(), legend...),
 		section(doc.Say("Violations"), r.violations(shortViolations)...),
 		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),
-		section(doc.Say("Leaks"), explain(r.leaks(), shortFindings, shortContributors)...),
+		section(doc.Say("Leaks"), explain(abridged(r.leaks()), shortFindings)...),
 		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortDoubts)...),
-		section(doc.Say("Where the differences come from"), explain(explained, shortFindings, shortContributors)...),
 		r.shortTable("Goroutines by class", classes),
 		r.shortTable("Other rows that differ most", movers),
 		r.shortTable(rfcTitle, rfc),
-		r.shortBreakdowns(),
+		section(doc.Say("Where the differences come from"), explain(abridged(explained), shortFindings)...),
 	)
-}
-
-// byUrgency puts what got worse first, then what got better, and within each the largest change.
-func byUrgency(a, b finding) int {
-	rank := func(f finding) int {
-		return slices.Index([]result.Verdict{result.Better, result.Worse}, f.value.Verdict)
-	}
-	size := func(f finding) float64 {
-		if c := f.value.Change; c != nil && c.Relative != nil {
-			return math.Abs(*c.Relative)
-		}
-		return math.Inf(1)
-	}
-	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(size(b), size(a)))
 }
 
 // shortenLabels swaps the sides' names for letters if any is too long for a column, and returns the legend.
@@ -109,26 +93,6 @@ func (r report) sideGroups() [][]int {
 		return [][]int{nil}
 	}
 	return slices.Collect(slices.Chunk(r.others(), sidesPerTable))
-}
-
-// shortBreakdowns shows where imported profiles are largest, as such a run has little else to show.
-func (r report) shortBreakdowns() []doc.Block {
-	if !r.folder.Run.Imported {
-		return nil
-	}
-	var blocks []doc.Block
-	for _, group := range groupBy(r.Breakdowns, func(b result.Breakdown) string { return b.Metric }) {
-		b := group[0]
-		if b.Parts = first(b.Parts, shortParts); len(b.Parts) == 0 {
-			continue
-		}
-		var tables []doc.Block
-		for _, sides := range r.sideGroups() {
-			tables = append(tables, r.breakdownTable(b, sides))
-		}
-		blocks = append(blocks, section(doc.Say("Largest parts of ").Name(b.Metric), tables...)...)
-	}
-	return blocks
 }
 
 // movers picks the rows, of those not shown already, that differ most. A change is weighed against the

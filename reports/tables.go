@@ -119,15 +119,14 @@ func onePhase(metrics []result.Metric) bool {
 	return !slices.ContainsFunc(metrics, func(m result.Metric) bool { return m.Phase != metrics[0].Phase })
 }
 
-func (r report) breakdownTable(b result.Breakdown, sides []int) doc.Table {
-	sides = append([]int{0}, sides...)
+func (r report) breakdownTable(b result.Breakdown) doc.Table {
 	t := doc.Table{Columns: []doc.Column{words(capitalized(b.By))}}
-	for _, side := range sides {
+	for side := range r.Sides {
 		t.Columns = append(t.Columns, r.sideColumn(side))
 	}
 	for _, part := range b.Parts {
 		row := []doc.Text{doc.Name(part.Name)}
-		for _, side := range sides {
+		for side := range r.Sides {
 			var value *float64
 			if side < len(part.Values) {
 				value = part.Values[side]
