@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"path"
 	"regexp"
@@ -104,10 +105,7 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 	if after == nil || before == nil {
 		return nil
 	}
-	changes := map[measure.Part]float64{}
-	for part, amount := range after {
-		changes[part] = amount
-	}
+	changes := maps.Clone(after)
 	for part, amount := range before {
 		changes[part] -= amount
 	}

@@ -72,7 +72,7 @@ func cutShort(line string) bool {
 	}
 	fields := strings.Fields(line)
 	return strings.Contains(line, "goroutine ") || strings.HasPrefix("goroutine", fields[len(fields)-1]) ||
-		location.MatchString(line) && !strings.Contains(line, " +0x")
+		location.MatchString(strings.TrimSpace(line)) && !strings.Contains(line, " +0x")
 }
 
 func (t *tracebackParser) read(line string) error {

@@ -125,7 +125,9 @@ func (p *Profile) withoutScrape(keptAlive bool) []int64 {
 	const serve = "net/http.(*conn).serve"
 	if writer := dropOne(func(s Stack) bool { return s.Calls("runtime/pprof.writeGoroutine") }); writer.Calls(serve) {
 		dropOne(func(s Stack) bool {
-			return s.Calls("net/http.(*connReader).backgroundRead", "net/http.(*connReader).startBackgroundRead")
+			// The request's reader was started a moment ago. Until it first runs, some formats give it no frame.
+			unstarted := len(s.Frames) == 0 || s.Frames[0].Function == "runtime.goexit"
+			return unstarted || s.Calls("net/http.(*connReader).backgroundRead", "net/http.(*connReader).startBackgroundRead")
 		})
 	}
 	if keptAlive {

@@ -1,0 +1,101 @@
+package profiles_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/internal/profiles"
+)
+
+func TestProfiles(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "profiles")
+}
+
+func stack(value int64, functions ...string) profiles.Stack {
+	s := profiles.Stack{Values: []int64{value}}
+	for _, function := range functions {
+		s.Frames = append(s.Frames, profiles.NewFrame(function, "file.go", 1))
+	}
+	return s
+}
+
+func goroutines(stacks ...profiles.Stack) *profiles.Profile {
+	return &profiles.Profile{Types: []string{profiles.Goroutines}, Stacks: stacks}
+}
+
+var _ = Describe("Groups", func() {
+	DescribeTable("classifies", func(class, function string, functions ...string) {
+		groups := goroutines(stack(1, functions...)).Groups("example.com/op", false)
+		Expect(groups[0].Class).To(Equal(class))
+		Expect(groups[0].Function.Function).To(Equal(function))
+	},
+		Entry(nil, "worker", "x.processNextWorkItem", "example.com/op.Reconcile", "x.processNextWorkItem"),
+		Entry(nil, "own", "example.com/op/a.waitingLoop", "runtime.gopark", "example.com/op/a.waitingLoop", "sync.(*WaitGroup).Go.func1"),
+		Entry(nil, "own", "main.Box[...].Run", "main.Box[go.shape.*k8s.io/client-go/tools/cache.Store].Run"),
+		Entry(nil, "other", "example.com/operator.Run", "example.com/operator.Run"),
+		Entry(nil, "watch", "net/http.(*http2clientStream).doRequest", "net/http.(*http2clientStream).doRequest"),
+		Entry(nil, "connection", "net/http.(*persistConn).readLoop", "net/http.(*persistConn).readLoop"),
+		Entry(nil, "runtime", "runtime", "runtime.goexit"),
+	)
+
+	It("leaves out three goroutines at most for the scrape", func() {
+		const serve = "net/http.(*conn).serve"
+		p := goroutines(
+			stack(10, "main.handle", "net/http.serverHandler.ServeHTTP", serve),
+			stack(1, "runtime/pprof.writeGoroutine", "net/http.serverHandler.ServeHTTP", serve),
+			stack(10, "net/http.(*connReader).backgroundRead"),
+			stack(10, "bufio.(*Reader).Peek", serve),
+		)
+		counts := func(keptAlive bool) (counts []int64) {
+			for _, g := range p.Groups("", keptAlive) {
+				counts = append(counts, g.Count)
+			}
+			return counts
+		}
+		Expect(counts(true)).To(Equal([]int64{10, 9, 9}))
+		Expect(counts(false)).To(Equal([]int64{10, 9, 10}))
+		p.Stacks[2] = stack(1)
+		Expect(counts(false)).To(Equal([]int64{10, 10}), "the request's reader has not run yet")
+	})
+})
+
+var _ = It("charges the standard library's memory to its caller, and leaves out the profiler's", func() {
+	p := profiles.Profile{Types: []string{profiles.InuseSpace}, Stacks: []profiles.Stack{
+		stack(8, "bytes.Repeat", "op/cache.Fill", "main.main"),
+		stack(4, "compress/flate.NewWriter", "runtime/pprof.writeHeap", "main.serve"),
+	}}
+	Expect(p.ByFunction(profiles.InuseSpace, "op")).To(Equal(map[string]float64{"op/cache.Fill": 8}))
+})
+
+var _ = It("states a sampling error that holds the truth about 95 times in 100", func() {
+	const objects, size, period, runs = 2000, 10_000, 512 << 10, 500
+	share, random, held := profiles.SampledShare(size, period), rand.New(rand.NewPCG(1, 1)), 0.0
+	for range runs {
+		var estimate float64
+		for range objects {
+			if random.ExpFloat64()*period < size {
+				estimate += 1 / share
+			}
+		}
+		p := profiles.Profile{Types: []string{profiles.InuseObjects, profiles.InuseSpace}, Period: period,
+			Stacks: []profiles.Stack{{Values: []int64{int64(estimate), int64(estimate * size)}}}}
+		if math.Abs(p.Total(profiles.InuseSpace)-objects*size) <= p.SamplingError() {
+			held++
+		}
+	}
+	Expect(held / runs).To(BeNumerically("~", 0.95, 0.03))
+})
+
+var _ = DescribeTable("reads versions from paths", func(function, file string, want profiles.Versions) {
+	Expect(goroutines(profiles.Stack{Frames: []*profiles.Frame{{Function: function, File: file}}}).Versions()).To(Equal(want))
+},
+	Entry(nil, "k8s.io/client-go/rest.f", "/go/pkg/mod/k8s.io/client-go@v0.31.2/rest/a.go", profiles.Versions{ClientGo: "v0.31.2"}),
+	Entry(nil, "sync.f", "/go/pkg/mod/golang.org/toolchain@v0.0.1-go1.24.2.linux-amd64/src/sync/a.go", profiles.Versions{Go: "go1.24.2"}),
+	Entry(nil, "sync.f", "/opt/hostedtoolcache/go/1.22.3/x64/src/sync/a.go", profiles.Versions{Go: "go1.22.3"}),
+	Entry(nil, "sync.f", "/usr/local/go/src/sync/a.go", profiles.Versions{}),
+)
