@@ -53,7 +53,7 @@ func (r report) timelineFigure() (chart.Figure, bool) {
 
 	caption := r.captionStart() + "Sides are lined up at the start of each phase, and a line ends at its side's checkpoint."
 	if slices.Max(r.Trials) > 1 {
-		caption += " A bold line is the side's trial of median length."
+		caption += " A full-colour line is the side's trial of median length."
 	}
 	if slices.ContainsFunc(trials, func(t drawnTrial) bool { return t.faint }) {
 		caption += " Faint lines are its other trials."
