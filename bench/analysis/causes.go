@@ -185,8 +185,17 @@ func pprofCommand(metric, base, profile string) string {
 	if base == "" || profile == "" {
 		return ""
 	}
-	index := map[string]string{measure.LiveHeap: "-sample_index=inuse_space ", measure.Allocated: "-sample_index=alloc_space "}
-	return "go tool pprof " + index[metric] + "-diff_base " + shellWord(base) + " " + shellWord(profile)
+	flag := ""
+	switch {
+	case metric == measure.LiveHeap:
+		flag = "-sample_index=inuse_space "
+	case metric == measure.Allocated:
+		flag = "-sample_index=alloc_space "
+	case metric != measure.CPU:
+		// Otherwise every parked goroutine is charged to runtime.gopark.
+		flag = "-hide='^runtime[.]' "
+	}
+	return "go tool pprof " + flag + "-diff_base " + shellWord(base) + " " + shellWord(profile)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)

@@ -143,7 +143,11 @@ var _ = Describe("Summarize", func() {
 			Expect(s.Trials).To(Equal(counts[:]))
 			Expect(s.Opening).NotTo(BeEmpty())
 			Expect(json.Marshal(s)).NotTo(BeEmpty())
-			Expect(value(s, "goroutines/total", "populate", 1).Verdict == result.Worse).To(Equal(counts == [2]int{5, 6}))
+			want := result.Unsure
+			if counts == [2]int{5, 6} {
+				want = result.Worse
+			}
+			Expect(value(s, "goroutines/total", "populate", 1).Verdict).To(Equal(want))
 		}
 		f.Run.Sides = f.Run.Sides[:1]
 		Expect(summarize(f).Opening).To(HaveExactElements(HavePrefix("a ran alone")))

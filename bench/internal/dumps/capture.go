@@ -152,7 +152,7 @@ func parseText(text string) (capture, error) {
 	switch {
 	case markup.MatchString(head):
 		return capture{}, unrelatedError("it is an HTML page, not a profile: the server may have answered with an error or a login form")
-	case strings.Contains(head, "\x00") || strings.HasPrefix(head, "\x1f"):
+	case strings.Contains(head, "\x00") && !anyHeader.MatchString(head):
 		return capture{}, unrelatedError("it is binary data, but not a pprof file: if it went through a text pipe or PowerShell's >, save it again with curl -o")
 	case strings.HasPrefix(head, "# HELP ") || strings.HasPrefix(head, "# TYPE "):
 		if _, err := scrape.Parse([]byte(text)); err != nil {

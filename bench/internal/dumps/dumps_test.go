@@ -46,6 +46,7 @@ var habits = map[string]func(string) string{
 	"colours":        eachLine("\x1b[36mop-1  |\x1b[0m ", ""),
 	"spaces":         func(s string) string { return strings.ReplaceAll(s, "\t", "    ") },
 	"no blank lines": func(s string) string { return strings.ReplaceAll(s, "\n\n", "\n") },
+	"rotated log":    func(s string) string { return "\x00\x00\x00\x00" + s },
 	"trimmed":        strings.TrimSpace,
 	"log lines": func(s string) string {
 		const noise = "I0102 03:04:05.6 1 main.go:12] dialled (twice) 127.0.0.1:8080\n"
@@ -57,7 +58,7 @@ var _ = Describe("read", func() {
 	DescribeTable("counts the goroutines of a real process", func(what string) {
 		byFunction := map[string]int64{}
 		for _, g := range parse(dump(what)).Groups("", false) {
-			byFunction[filepath.Base(g.Function.Function)] += g.Count
+			byFunction[filepath.Base(g.Function)] += g.Count
 		}
 		Expect(byFunction).To(HaveKeyWithValue("dumps.parked", int64(parkedCount)))
 		Expect(byFunction).NotTo(HaveKey("runtime"))

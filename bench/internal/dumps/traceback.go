@@ -45,7 +45,7 @@ func parseTraceback(text string) (*profiles.Profile, error) {
 		}
 	}
 	switch {
-	case len(t.seen) == 0 && !quit:
+	case len(t.seen) == 0:
 		return nil, nil
 	case !t.seen[1] && !quit:
 		return nil, unrelatedError("it has no goroutine 1, so it is truncated, or is a panic's stack and not a dump of all goroutines")
@@ -71,7 +71,8 @@ func cutShort(line string) bool {
 		return false
 	}
 	fields := strings.Fields(line)
-	return strings.Contains(line, "goroutine ") || strings.HasPrefix("goroutine", fields[len(fields)-1]) ||
+	header, word := "goroutine", fields[len(fields)-1]
+	return strings.Contains(line, header+" ") || strings.HasPrefix(header, word) ||
 		location.MatchString(strings.TrimSpace(line)) && !strings.Contains(line, " +0x")
 }
 

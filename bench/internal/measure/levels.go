@@ -50,7 +50,7 @@ func (p *phase) countGoroutines(groups []profiles.Group) {
 		}
 	}
 	for _, g := range groups {
-		count, function := float64(g.Count), Part{"function", g.Function.Function}
+		count, function := float64(g.Count), Part{"function", g.Function}
 		p.add(Goroutines, count, Part{"class", g.Class}, function)
 		p.add("goroutines/"+g.Class, count, function)
 		for _, row := range g.Rows {
@@ -68,7 +68,7 @@ func (p *phase) countSteady(groups []profiles.Group, previous map[string]int64) 
 	}
 	for _, g := range groups {
 		if kept := min(g.Count, previous[g.Root]-roots[g.Root]); kept > 0 {
-			p.add(Steady, float64(kept), Part{"class", g.Class}, Part{"function", g.Function.Function})
+			p.add(Steady, float64(kept), Part{"class", g.Class}, Part{"function", g.Function})
 		}
 		roots[g.Root] += g.Count
 	}

@@ -14,7 +14,7 @@ type Group struct {
 	// Rows are the rows of RFC-0004's table that count them. Those rows overlap.
 	Rows []string
 	// Function is what they were started to do: their outermost frame that is more than a launcher.
-	Function *Frame
+	Function string
 	// Root is their outermost function, which stays the same for a goroutine's whole life.
 	Root string
 }
@@ -136,7 +136,7 @@ func (p *Profile) withoutScrape(keptAlive bool) []int64 {
 	return counts
 }
 
-func (s Stack) entry() (function *Frame, root string) {
+func (s Stack) entry() (function, root string) {
 	var outermost *Frame
 	for _, f := range slices.Backward(s.Frames) {
 		// Formats differ in whether they show the runtime's frames and the wrapper of a go statement.
@@ -147,16 +147,18 @@ func (s Stack) entry() (function *Frame, root string) {
 			outermost = f
 		}
 		if !f.launcher() {
-			return f, outermost.Function
+			return f.enclosing(), outermost.Function
 		}
 	}
 	if outermost == nil {
-		outermost = &Frame{Function: "runtime"}
+		return "runtime", "runtime"
 	}
-	return outermost, outermost.Function
+	return outermost.enclosing(), outermost.Function
 }
 
 func (f *Frame) launcher() bool {
 	return within(f.Package(), "sync", "internal/sync", "golang.org/x/sync", "k8s.io/apimachinery/pkg/util/wait") ||
+		// Once inlined, a launcher's closure is named after its caller, and only its file gives it away.
+		strings.Contains(f.File, "/pkg/util/wait/") || strings.HasSuffix(f.File, "sync/waitgroup.go") ||
 		strings.HasSuffix(f.Function, "(*runnableGroup).reconcile.func1")
 }

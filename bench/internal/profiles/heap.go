@@ -24,7 +24,7 @@ func (p *Profile) ByFunction(sampleType, module string) map[string]float64 {
 		if i < 0 {
 			i = max(0, slices.IndexFunc(s.Frames, func(f *Frame) bool { return !f.InRuntime() }))
 		}
-		sums[s.Frames[i].Function] += float64(s.Values[column])
+		sums[s.Frames[i].enclosing()] += float64(s.Values[column])
 	}
 	return sums
 }

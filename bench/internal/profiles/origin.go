@@ -16,6 +16,16 @@ func (f *Frame) Package() string {
 	return strings.ReplaceAll(name, "%2e", ".")
 }
 
+var closure = regexp.MustCompile(`(\.func\d+(\.\d+)*)+$`)
+
+// enclosing names the function that holds the frame's code. Closures are numbered, and any edit may renumber them.
+func (f *Frame) enclosing() string {
+	if !strings.Contains(f.Function, ".func") {
+		return f.Function
+	}
+	return closure.ReplaceAllString(f.Function, "")
+}
+
 // InRuntime reports whether the frame is the Go runtime's.
 func (f *Frame) InRuntime() bool {
 	return within(f.Package(), "internal/runtime") || f.Package() == "runtime"

@@ -32,16 +32,23 @@ var _ = Describe("Groups", func() {
 	DescribeTable("classifies", func(class, function string, functions ...string) {
 		groups := goroutines(stack(1, functions...)).Groups("example.com/op", false)
 		Expect(groups[0].Class).To(Equal(class))
-		Expect(groups[0].Function.Function).To(Equal(function))
+		Expect(groups[0].Function).To(Equal(function))
 	},
 		Entry(nil, "worker", "x.processNextWorkItem", "example.com/op.Reconcile", "x.processNextWorkItem"),
 		Entry(nil, "own", "example.com/op/a.waitingLoop", "runtime.gopark", "example.com/op/a.waitingLoop", "sync.(*WaitGroup).Go.func1"),
 		Entry(nil, "own", "main.Box[...].Run", "main.Box[go.shape.*k8s.io/client-go/tools/cache.Store].Run"),
+		Entry(nil, "own", "main.Reconcile", "main.Reconcile.func2.1"),
 		Entry(nil, "other", "example.com/operator.Run", "example.com/operator.Run"),
 		Entry(nil, "watch", "net/http.(*http2clientStream).doRequest", "net/http.(*http2clientStream).doRequest"),
 		Entry(nil, "connection", "net/http.(*persistConn).readLoop", "net/http.(*persistConn).readLoop"),
 		Entry(nil, "runtime", "runtime", "runtime.goexit"),
 	)
+
+	It("sees through a launcher that was inlined", func() {
+		s := stack(1, "main.work", "main.Run.(*Group).StartWithContext.func4")
+		s.Frames[1].File = "k8s.io/apimachinery@v0.36.1/pkg/util/wait/wait.go"
+		Expect(goroutines(s).Groups("", false)[0].Function).To(Equal("main.work"))
+	})
 
 	It("leaves out three goroutines at most for the scrape", func() {
 		const serve = "net/http.(*conn).serve"
