@@ -1,0 +1,92 @@
+package envtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/reconbench/reconbench/envtest/internal/assets"
+)
+
+// DefaultVersion is the Kubernetes version used when none is asked for.
+const DefaultVersion = "1.34"
+
+// Source says where binaries come from when neither the environment nor the cache has them.
+type Source string
+
+// The sources of binaries.
+const (
+	SourceAuto     Source = "auto"     // the official release, then conda-forge
+	SourceDownload Source = "download" // only the official envtest release
+	SourceConda    Source = "conda"    // only conda-forge
+)
+
+// BinaryOptions choose the control plane's binaries. The zero value is ready to use.
+type BinaryOptions struct {
+	// Version is a Kubernetes version such as "1.34" or "1.34.3". When it is empty, binaries named
+	// by the environment are taken at any version, and all others at DefaultVersion.
+	Version string
+	// Source defaults to RECONBENCH_BINARY_SOURCE, then to SourceAuto.
+	Source Source
+	// ControllerManager asks for kube-controller-manager too.
+	ControllerManager bool
+	// CacheDir defaults to RECONBENCH_CACHE_DIR, then to reconbench in the user's cache folder.
+	CacheDir string
+	// IndexURL is the list of official releases. It defaults to RECONBENCH_RELEASE_INDEX, then to
+	// the list that setup-envtest reads.
+	IndexURL string
+	// Log gets a line for each install, and for each binary that is passed over. It may be nil.
+	Log io.Writer
+}
+
+// Binaries are the paths of the control plane's programs.
+type Binaries struct{ APIServer, Etcd, ControllerManager string }
+
+// Validate reports a bad version or source, before anything is tried.
+func (o BinaryOptions) Validate() error {
+	_, err := o.request()
+	return err
+}
+
+// FindBinaries looks in TEST_ASSET_* and KUBEBUILDER_ASSETS, then in the caches, and otherwise
+// installs from the source. Its error says what was tried and what to do.
+func FindBinaries(ctx context.Context, o BinaryOptions) (Binaries, error) {
+	request, err := o.request()
+	if err != nil {
+		return Binaries{}, err
+	}
+	found, err := assets.Find(ctx, request)
+	return Binaries(found), err
+}
+
+func (o BinaryOptions) request() (assets.Request, error) {
+	version, err := assets.ParseVersion(cmp.Or(o.Version, DefaultVersion))
+	if err != nil {
+		return assets.Request{}, err
+	}
+	source, setting := o.Source, "binary source"
+	if source == "" {
+		setting = "RECONBENCH_BINARY_SOURCE"
+		source = cmp.Or(Source(os.Getenv(setting)), SourceAuto)
+	}
+	if source != SourceAuto && source != SourceDownload && source != SourceConda {
+		return assets.Request{}, fmt.Errorf("unknown %s %q: use %s, %s or %s", setting, source, SourceAuto, SourceDownload, SourceConda)
+	}
+	if o.Log == nil {
+		o.Log = io.Discard
+	}
+	return assets.Request{
+		Version:           version,
+		VersionIsDefault:  o.Version == "",
+		ControllerManager: o.ControllerManager,
+		Download:          source != SourceConda,
+		Conda:             source != SourceDownload,
+		CacheDir:          cmp.Or(o.CacheDir, os.Getenv("RECONBENCH_CACHE_DIR")),
+		IndexURL:          cmp.Or(o.IndexURL, os.Getenv("RECONBENCH_RELEASE_INDEX"), crenvtest.DefaultBinaryAssetsIndexURL),
+		Log:               o.Log,
+	}, nil
+}

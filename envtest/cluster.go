@@ -1,0 +1,174 @@
+package envtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/envtest/internal/plane"
+	"github.com/reconbench/reconbench/envtest/internal/sim"
+)
+
+// startTimeout is generous because a loaded CI machine is many times slower than a quiet one.
+const startTimeout = 3 * time.Minute
+
+// Controllers says what plays the part of Kubernetes' own controllers.
+type Controllers string
+
+// The choices of controllers.
+const (
+	Simulated Controllers = "simulated" // the simulator, in this process; the default
+	Real      Controllers = "real"      // kube-controller-manager, with the simulated kubelet
+	None      Controllers = "none"      // a bare apiserver
+)
+
+// Validate reports an unknown choice.
+func (c Controllers) Validate() error {
+	if !slices.Contains([]Controllers{"", Simulated, Real, None}, c) {
+		return fmt.Errorf("unknown controllers %q: use %s, %s or %s", c, Simulated, Real, None)
+	}
+	return nil
+}
+
+// Options describe a cluster. The zero value is ready to use.
+type Options struct {
+	// Binaries default to what FindBinaries finds with default options.
+	Binaries Binaries
+	// CRDs are served, and Namespaces exist, when Start returns.
+	CRDs       []*apiextensionsv1.CustomResourceDefinition
+	Namespaces []string
+	// Controllers defaults to Simulated.
+	Controllers Controllers
+	// Seed decides how long each Pod takes to turn ready.
+	Seed uint64
+	// APIServerFlags, by name without dashes, add to or replace the apiserver's flags.
+	APIServerFlags map[string]string
+}
+
+// Versions are what the running programs report, such as "v1.34.3" and "3.6.4".
+type Versions struct{ APIServer, Etcd string }
+
+// Cluster is a running control plane. Its methods are safe for concurrent use.
+type Cluster struct {
+	plane     *plane.Plane
+	simulator *sim.Simulator // nil with None
+	versions  Versions
+
+	mu      sync.Mutex
+	stopped bool
+}
+
+// Start returns an empty cluster that is ready for use. ctx bounds only the start: the cluster
+// runs until Stop, or until this process dies.
+func Start(ctx context.Context, o Options) (*Cluster, error) {
+	if err := o.Controllers.Validate(); err != nil {
+		return nil, err
+	}
+	o.Controllers = cmp.Or(o.Controllers, Simulated)
+	if err := o.completeBinaries(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(logr.NewContext(ctx, logr.Discard()), startTimeout,
+		fmt.Errorf("not ready after %s", startTimeout))
+	defer cancel()
+
+	p, err := plane.Start(ctx, plane.Options{APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, APIServerFlags: o.APIServerFlags})
+	if err != nil {
+		return nil, fmt.Errorf("starting the cluster: %w", err)
+	}
+	c := &Cluster{plane: p}
+	if err := p.While(ctx, func(ctx context.Context) error { return c.prepare(ctx, o) }); err != nil {
+		_ = c.Stop() // the cause matters more than a folder that the next Start removes
+		return nil, fmt.Errorf("starting the cluster: %w", err)
+	}
+	return c, nil
+}
+
+func (o *Options) completeBinaries(ctx context.Context) (err error) {
+	switch b := o.Binaries; {
+	case b == Binaries{}:
+		o.Binaries, err = FindBinaries(ctx, BinaryOptions{ControllerManager: o.Controllers == Real})
+	case b.APIServer == "" || b.Etcd == "":
+		err = fmt.Errorf("binaries %+v lack kube-apiserver or etcd: get them from FindBinaries", b)
+	case b.ControllerManager == "" && o.Controllers == Real:
+		err = fmt.Errorf("controllers %q need kube-controller-manager: set BinaryOptions.ControllerManager", Real)
+	}
+	return err
+}
+
+func (c *Cluster) prepare(ctx context.Context, o Options) (err error) {
+	if c.versions.APIServer, c.versions.Etcd, err = c.plane.Versions(ctx); err != nil {
+		return err
+	}
+	if err := installCRDs(ctx, c.Config(), o.CRDs); err != nil {
+		return err
+	}
+	if err := createNamespaces(ctx, c.Config(), o.Namespaces); err != nil {
+		return err
+	}
+	if o.Controllers == None {
+		return nil
+	}
+	if o.Controllers == Real {
+		if err := c.plane.StartControllerManager(ctx, o.Binaries.ControllerManager); err != nil {
+			return err
+		}
+	}
+	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, KubeletOnly: o.Controllers == Real})
+	return err
+}
+
+// Config returns an administrator's client configuration, with no client-side rate limit.
+func (c *Cluster) Config() *rest.Config { return c.plane.Config() }
+
+// Kubeconfig returns an administrator's kubeconfig, which leads straight to the apiserver.
+func (c *Cluster) Kubeconfig() []byte { return c.plane.Kubeconfig() }
+
+// Versions returns the versions of the apiserver and etcd.
+func (c *Cluster) Versions() Versions { return c.versions }
+
+// Busy reports whether the simulator has work in hand. A Pod that will turn ready is work; one
+// that never will is not. With Real, only the simulated kubelet's work is known.
+func (c *Cluster) Busy() bool { return c.simulator != nil && c.simulator.Busy() }
+
+// Failed delivers an error for each program of the control plane that dies before Stop. The error
+// names the program and holds the end of its log. The channel is never closed.
+func (c *Cluster) Failed() <-chan error { return c.plane.Failed() }
+
+// PodRule changes when Pods turn ready. With neither Delay nor Never, it puts the Pods it selects
+// back to their seeded delay.
+type PodRule struct {
+	Selector labels.Selector // nil selects every Pod
+	Delay    time.Duration   // from the Pod's creation, in place of the seeded delay
+	Never    bool
+}
+
+// SetPodRule applies a rule to future Pods and to those still waiting; ready Pods stay ready. Of
+// the rules that select a Pod, the latest wins. With None it does nothing.
+func (c *Cluster) SetPodRule(rule PodRule) {
+	if c.simulator != nil {
+		c.simulator.SetPodRule(sim.PodRule(rule))
+	}
+}
+
+// Stop ends the cluster at once and removes its files. Further calls do nothing.
+func (c *Cluster) Stop() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped {
+		return nil
+	}
+	c.stopped = true
+	if c.simulator != nil {
+		c.simulator.Stop()
+	}
+	return c.plane.Stop()
+}

@@ -1,0 +1,130 @@
+package assets
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha512"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	// The index gets little patience, so that a blocked network soon gives way to the next source.
+	indexPatience   = 5 * time.Second
+	archivePatience = 30 * time.Second
+	maxIndexSize    = 16 << 20
+	maxArchiveSize  = 512 << 20
+)
+
+// releaseIndex lists archives by release and file name.
+type releaseIndex struct {
+	Releases map[string]map[string]struct {
+		Hash     string `json:"hash"`
+		SelfLink string `json:"selfLink"`
+	} `json:"releases"`
+}
+
+// officialRelease does not use controller-runtime's downloader, which cannot be cancelled, has no
+// time-out, and takes the half-written files of an interrupted run for an install.
+func officialRelease(indexURL string) source {
+	return source{name: "the official release", shelf: releaseShelf, fetch: func(ctx context.Context, v Version, dir string) error {
+		data, err := download(ctx, indexURL, indexPatience, maxIndexSize)
+		if err != nil {
+			return err
+		}
+		var index releaseIndex
+		if err := yaml.Unmarshal(data, &index); err != nil {
+			return fmt.Errorf("%s is no release index: %w", indexURL, err)
+		}
+		release, _ := v.newest(slices.Collect(maps.Keys(index.Releases)))
+		archive, ok := index.Releases[release][fmt.Sprintf("envtest-%s-%s.tar.gz", release, platform)]
+		if !ok {
+			return fmt.Errorf("%s lists no Kubernetes %s for %s", indexURL, v, platform)
+		}
+		if data, err = download(ctx, archive.SelfLink, archivePatience, maxArchiveSize); err != nil {
+			return err
+		}
+		if sum := sha512.Sum512(data); !strings.EqualFold(hex.EncodeToString(sum[:]), archive.Hash) {
+			return fmt.Errorf("the SHA-512 checksum of %s is not the one in the index", archive.SelfLink)
+		}
+		return unpack(data, filepath.Join(dir, "bin"))
+	}}
+}
+
+// download gives up when nothing has arrived for as long as patience.
+func download(ctx context.Context, url string, patience time.Duration, limit int64) ([]byte, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stalled := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no answer for %s", patience)) })
+	defer stalled.Stop()
+
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answered %s", url, response.Status)
+	}
+	var data bytes.Buffer
+	for int64(data.Len()) <= limit {
+		stalled.Reset(patience)
+		if _, err := io.CopyN(&data, response.Body, 16<<10); errors.Is(err, io.EOF) {
+			return data.Bytes(), nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", url, err)
+		}
+	}
+	return nil, fmt.Errorf("%s is larger than %d MB", url, limit>>20)
+}
+
+// unpack writes only the programs we run, so no name in the archive can lead out of dir.
+func unpack(archive []byte, dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return fmt.Errorf("unpacking: %w", err)
+	}
+	files := tar.NewReader(unzipped)
+	for {
+		header, err := files.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("unpacking: %w", err)
+		}
+		name := path.Base(header.Name)
+		if header.Typeflag != tar.TypeReg || (name != apiServer && name != etcd) {
+			continue
+		}
+		file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, files)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return fmt.Errorf("unpacking %s: %w", name, err)
+		}
+	}
+}

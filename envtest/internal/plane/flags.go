@@ -1,0 +1,47 @@
+package plane
+
+import (
+	"strings"
+
+	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// idleAdmission are default plugins that serve nodes, storage or accounts, which are absent here.
+var idleAdmission = []string{
+	"ServiceAccount", "TaintNodesByCondition", "DefaultTolerationSeconds", "Priority", "RuntimeClass",
+	"LimitRanger", "ResourceQuota", "PodSecurity", "StorageObjectInUseProtection",
+}
+
+func configureEtcd(args *crenvtest.Arguments) {
+	// A lone member still waits out an election before it serves.
+	args.Set("heartbeat-interval", "20").Set("election-timeout", "100")
+}
+
+func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
+	args.Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none"). // Endpoints may not hold a loopback address
+		Set("service-cluster-ip-range", "127.128.0.0/16").
+		Set("disable-admission-plugins", strings.Join(idleAdmission, ",")).
+		Set("enable-priority-and-fairness", "false").
+		Set("max-requests-inflight", "0").
+		Set("max-mutating-requests-inflight", "0").
+		Set("http2-max-streams-per-connection", "1000").
+		Set("etcd-count-metric-poll-period", "0").
+		Set("etcd-db-metric-poll-interval", "0").
+		Set("profiling", "false")
+	for name, value := range extra {
+		args.Set(name, value)
+	}
+}
+
+func controllerManagerArgs(kubeconfig string) []string {
+	return []string{
+		"--kubeconfig=" + kubeconfig,
+		"--controllers=deployment,replicaset,garbagecollector",
+		"--leader-elect=false",
+		"--secure-port=0", // it serves nothing
+		"--bind-address=127.0.0.1",
+		"--kube-api-qps=1000",
+		"--kube-api-burst=2000",
+	}
+}

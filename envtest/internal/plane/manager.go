@@ -1,0 +1,85 @@
+package plane
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
+	"k8s.io/utils/ptr"
+)
+
+// StartControllerManager runs the Deployment and ReplicaSet controllers and the garbage
+// collector of kube-controller-manager, and returns once all three are at work.
+func (p *Plane) StartControllerManager(ctx context.Context, binary string) error {
+	kubeconfig := filepath.Join(p.work.path, "admin.kubeconfig")
+	if err := os.WriteFile(kubeconfig, p.Kubeconfig(), 0o600); err != nil {
+		return err
+	}
+	manager, err := p.add("kube-controller-manager", binary)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(manager.launcher, controllerManagerArgs(kubeconfig)...)
+	cmd.Stdout, cmd.Stderr = manager.output, manager.output
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("starting %s: %w", manager.name, err)
+	}
+	go func() { _ = cmd.Wait() }() // watch reports its end
+	p.watch(manager)
+	if err := p.probeControllers(ctx); err != nil {
+		return fmt.Errorf("%w: %w", err, manager.explain("did not get ready"))
+	}
+	return nil
+}
+
+// probeControllers has a Deployment of no Pods rolled out and then collected.
+func (p *Plane) probeControllers(ctx context.Context) error {
+	client, err := appsclient.NewForConfig(p.Config())
+	if err != nil {
+		return err
+	}
+	const name, interval = "reconbench-probe", 25 * time.Millisecond
+	deployments, labels := client.Deployments(metav1.NamespaceDefault), map[string]string{"app": name}
+	_, err = deployments.Create(ctx, &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: ptr.To[int32](0),
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: name, Image: "none"}}},
+			},
+		},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	err = wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
+		sets, err := client.ReplicaSets(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+		return err == nil && len(sets.Items) > 0 && sets.Items[0].Status.ObservedGeneration > 0, err
+	})
+	if err != nil {
+		return err
+	}
+	if err := deployments.Delete(ctx, name, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationForeground)}); err != nil {
+		return err
+	}
+	return wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
+		_, err := deployments.Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return true, nil
+		}
+		return false, err
+	})
+}

@@ -1,0 +1,235 @@
+// Package plane runs etcd, kube-apiserver and kube-controller-manager so that none outlives this process.
+//
+// controller-runtime's envtest starts the first two, but through a launcher script, which leaves a
+// watcher beside each program. The watcher kills it once the lifeline, a FIFO that only this process
+// holds open, is closed: by Stop, by a cancelled start, or by the kernel when this process dies.
+package plane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+const (
+	portAttempts = 4
+	killTimeout  = 10 * time.Second
+)
+
+// Options name the binaries, and flags for the apiserver beyond ours.
+type Options struct {
+	APIServer, Etcd string
+	APIServerFlags  map[string]string
+}
+
+// Plane is a running control plane.
+type Plane struct {
+	env        *crenvtest.Environment
+	work, data *folder
+	lifeline   *os.File
+	programs   []*program // in the order they start
+	stopping   atomic.Bool
+	failed     chan error
+}
+
+// Start returns once the apiserver is healthy. Only ctx bounds the wait.
+func Start(ctx context.Context, o Options) (*Plane, error) {
+	sweep(os.TempDir())
+	sweep(memoryDisk)
+	for attempt := 1; ; attempt++ {
+		p := &Plane{failed: make(chan error, 3)}
+		err := p.start(ctx, o)
+		if err == nil {
+			return p, nil
+		}
+		_ = p.Stop() // the cause matters more than a folder that the next Start removes
+		if attempt == portAttempts || ctx.Err() != nil || !p.lostPort() {
+			return nil, err
+		}
+	}
+}
+
+// lostPort reports whether someone took a port between its choice and its use.
+func (p *Plane) lostPort() bool {
+	return slices.ContainsFunc(p.programs, func(program *program) bool {
+		return strings.Contains(program.log.String(), "address already in use")
+	})
+}
+
+func (p *Plane) start(ctx context.Context, o Options) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := p.makeFolders(); err != nil {
+		return err
+	}
+	etcd, err := p.add("etcd", o.Etcd)
+	if err != nil {
+		return err
+	}
+	apiServer, err := p.add("kube-apiserver", o.APIServer)
+	if err != nil {
+		return err
+	}
+	p.env = &crenvtest.Environment{
+		UseExistingCluster:       ptr.To(false), // whatever USE_EXISTING_CLUSTER says
+		ControlPlaneStartTimeout: time.Hour,
+		ControlPlaneStopTimeout:  time.Second,
+		ControlPlane: crenvtest.ControlPlane{
+			Etcd:      &crenvtest.Etcd{Path: etcd.launcher, DataDir: p.data.path, Out: etcd.output, Err: etcd.output},
+			APIServer: &crenvtest.APIServer{Path: apiServer.launcher, CertDir: p.work.path, Out: apiServer.output, Err: apiServer.output},
+		},
+	}
+	configureEtcd(p.env.ControlPlane.Etcd.Configure())
+	configureAPIServer(p.env.ControlPlane.APIServer.Configure(), o.APIServerFlags)
+
+	started := make(chan error, 1)
+	go func() {
+		_, err := p.env.Start()
+		// These certificates are unused, and lie outside the folders that are swept.
+		started <- errors.Join(err, p.env.WebhookInstallOptions.Cleanup())
+	}()
+	select {
+	case err = <-started:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+		p.lifeline.Close()
+		select { // envtest cannot be cancelled, but soon fails without its processes
+		case <-started:
+		case <-time.After(time.Second):
+		}
+	}
+	if err != nil {
+		return p.explainStart(ctx, err)
+	}
+	p.watch(etcd)
+	p.watch(apiServer)
+	if p.lostPort() { // and whoever has it answered the health check
+		return errors.New("a port of the control plane was taken by another program")
+	}
+	return nil
+}
+
+func (p *Plane) explainStart(ctx context.Context, err error) error {
+	p.kill()
+	for _, program := range slices.Backward(p.programs) {
+		switch {
+		case !program.launched():
+		case errors.Is(ctx.Err(), context.Canceled):
+			return err
+		case ctx.Err() != nil || p.env.Config != nil:
+			return fmt.Errorf("%w: %w", err, program.explain("did not get ready"))
+		default: // envtest's own error would be about its last, refused, attempt
+			return program.explain("did not start")
+		}
+	}
+	if errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("set TMPDIR to a folder in which programs may run: %w", err)
+	}
+	return err
+}
+
+func (p *Plane) makeFolders() (err error) {
+	if p.work, err = newFolder(os.TempDir()); err != nil {
+		return err
+	}
+	if p.data, err = newFolder(dataParent()); err != nil {
+		return err
+	}
+	lifeline := filepath.Join(p.work.path, "lifeline")
+	err = errors.Join(
+		os.Mkdir(filepath.Join(p.work.path, "bin"), 0o700),
+		os.Mkdir(filepath.Join(p.work.path, "launch"), 0o700),
+		unix.Mkfifo(lifeline, 0o600))
+	if err != nil {
+		return fmt.Errorf("preparing %s: %w", p.work.path, err)
+	}
+	p.lifeline, err = os.OpenFile(lifeline, os.O_RDWR, 0)
+	return err
+}
+
+func (p *Plane) add(name, binary string) (*program, error) {
+	program, err := newProgram(p.work.path, name, binary)
+	if err == nil {
+		p.programs = append(p.programs, program)
+	}
+	return program, err
+}
+
+// watch reports the death of a program that has started.
+func (p *Plane) watch(program *program) {
+	program.output.Close()
+	go func() {
+		<-program.ended
+		if !p.stopping.Load() {
+			p.failed <- program.explain("died")
+		}
+	}()
+}
+
+// Failed delivers an error for each program that dies before Stop.
+func (p *Plane) Failed() <-chan error { return p.failed }
+
+// While runs a step of the start-up, and cuts it short with the cause if a program dies.
+func (p *Plane) While(ctx context.Context, step func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	done := make(chan error, 1)
+	go func() { done <- step(ctx) }()
+	select {
+	case err := <-done:
+		if err != nil && ctx.Err() != nil {
+			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
+		}
+		return err
+	case err := <-p.failed:
+		cancel(err)
+		<-done
+		return err
+	}
+}
+
+// Config returns the administrator's configuration.
+func (p *Plane) Config() *rest.Config {
+	cfg := rest.CopyConfig(p.env.Config)
+	cfg.QPS, cfg.Burst = -1, 0
+	cfg.WarningHandlerWithContext = rest.NoWarnings{}
+	return cfg
+}
+
+// Kubeconfig returns the administrator's kubeconfig.
+func (p *Plane) Kubeconfig() []byte { return slices.Clone(p.env.KubeConfig) }
+
+// kill ends every program, and returns the names of those that would not go.
+func (p *Plane) kill() (survivors []string) {
+	p.stopping.Store(true)
+	p.lifeline.Close()
+	for _, program := range p.programs {
+		program.output.Close()
+		select {
+		case <-program.ended:
+		case <-time.After(killTimeout):
+			survivors = append(survivors, program.name)
+		}
+	}
+	return survivors
+}
+
+// Stop kills the programs, since nothing they hold is worth a graceful end, and removes their files.
+func (p *Plane) Stop() (err error) {
+	if survivors := p.kill(); len(survivors) > 0 {
+		err = fmt.Errorf("%s did not end when killed", strings.Join(survivors, " and "))
+	}
+	return errors.Join(err, p.work.remove(), p.data.remove())
+}

@@ -1,0 +1,101 @@
+package plane
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+//go:embed launcher.sh
+var launcher []byte
+
+const (
+	keptLogBytes  = 16 << 10
+	shownLogLines = 20
+)
+
+// program is one process of the control plane. It is started through the launcher, in a process
+// group of its own, and is known to have ended when its output does.
+type program struct {
+	name     string
+	launcher string
+	pidFile  string
+	output   *os.File // for the process; close it once that has started
+	ended    chan struct{}
+	log      tail
+}
+
+func newProgram(dir, name, binary string) (*program, error) {
+	binary, err := exec.LookPath(binary)
+	if err == nil {
+		binary, err = filepath.Abs(binary)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", name, err)
+	}
+	p := &program{
+		name:     name,
+		launcher: filepath.Join(dir, "launch", name),
+		pidFile:  filepath.Join(dir, name+".pid"),
+		ended:    make(chan struct{}),
+	}
+	// A fork that caught the script open for writing would make it "text file busy".
+	syscall.ForkLock.RLock()
+	err = os.WriteFile(p.launcher, launcher, 0o700)
+	syscall.ForkLock.RUnlock()
+	if err := errors.Join(err, os.Symlink(binary, filepath.Join(dir, "bin", name))); err != nil {
+		return nil, err
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p.output = writer
+	go func() {
+		defer close(p.ended)
+		defer reader.Close()
+		_, _ = io.Copy(&p.log, reader)
+	}()
+	return p, nil
+}
+
+func (p *program) launched() bool {
+	_, err := os.Stat(p.pidFile)
+	return err == nil
+}
+
+// explain names the program, what happened to it, and the end of its log.
+func (p *program) explain(happened string) error {
+	lines := strings.Split(strings.TrimSpace(p.log.String()), "\n")
+	if lines[0] == "" {
+		return fmt.Errorf("%s %s, and logged nothing", p.name, happened)
+	}
+	return fmt.Errorf("%s %s; its log ends:\n%s", p.name, happened, strings.Join(lines[max(0, len(lines)-shownLogLines):], "\n"))
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p...)
+	t.data = t.data[max(0, len(t.data)-keptLogBytes):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.data)
+}
