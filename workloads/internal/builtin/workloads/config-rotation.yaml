@@ -1,0 +1,33 @@
+format: 1
+extends: fission
+question: What does it cost to rotate a ConfigMap or a Secret, how long does it take, and does churn upset it?
+params:
+  functions: 18
+  operations: 36
+  rate: 12
+  # How long a phase that may end in a violation waits.
+  patience: 15s
+phases:
+  - name: idle
+  - name: populate
+  - name: specialize
+  - name: configmap
+    timeout: ${params.patience}
+    steps:
+      - update: configmap
+  - name: specialize-again
+    steps:
+      - run: specialize
+  - name: secret
+    timeout: ${params.patience}
+    steps:
+      - update: secret
+  - name: rotation-churn
+    timeout: ${params.patience}
+    steps:
+      - together:
+          - - {churn: function, count: "${params.operations}", rate: "${params.rate}", arrivals: poisson, mix: {update: 1}}
+          - - wait: 1s
+            - update: configmap
+            - update: secret
+  - name: drain

@@ -1,0 +1,203 @@
+// Package driver sends a plan's requests at their planned times, whether or not the subject keeps up.
+package driver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconbench/reconbench/workloads/internal/kube"
+	"github.com/reconbench/reconbench/workloads/internal/observer"
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
+)
+
+// maxInFlight keeps an apiserver busy without making it shed load.
+const maxInFlight = 32
+
+// Host carries out the steps that are not requests.
+type Host struct {
+	Settle func(context.Context, time.Duration) error
+	Inject func(context.Context, spec.Fault) error
+}
+
+// Mark is a fault, and when it came into force.
+type Mark struct {
+	At   time.Time
+	What string
+}
+
+// Driver drives the phases of one trial, one at a time.
+type Driver struct {
+	client   *kube.Client
+	observer *observer.Observer
+	objects  []object // by the plan's ID
+	picking  sync.Mutex
+
+	mu    sync.Mutex
+	marks []Mark
+}
+
+// object is what the driver knows of one of the plan's objects.
+type object struct {
+	queue []*observer.Operation // the first is being sent; guarded by Driver.mu
+	// The rest belongs to whoever sends.
+	uid     types.UID // of the last create that succeeded
+	blocked bool      // the last create did not, because its predecessor would not go
+}
+
+// New returns a driver for a plan.
+func New(client *kube.Client, o *observer.Observer, p *plan.Plan) *Driver {
+	return &Driver{client: client, observer: o, objects: make([]object, len(p.Objects))}
+}
+
+// TakeMarks returns the faults since the last call.
+func (d *Driver) TakeMarks() []Mark {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	marks := slices.Clip(d.marks)
+	d.marks = nil
+	return marks
+}
+
+func (d *Driver) mark(what string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.marks = append(d.marks, Mark{time.Now(), what})
+}
+
+// run is one phase being driven.
+type run struct {
+	*Driver
+	host    Host
+	timeout time.Duration
+	abort   context.CancelCauseFunc
+	tasks   sync.WaitGroup
+	slots   chan struct{}
+
+	// unblocked is when the dispatcher last got a slot that it had to wait for. Until then the delay was the apiserver's.
+	unblocked time.Time
+	lastFault chan struct{} // closed when the latest fault is in force
+}
+
+// Drive returns when the phase's last entry is done.
+func (d *Driver) Drive(ctx context.Context, phase plan.Phase, host Host) error {
+	r := &run{Driver: d, host: host, timeout: phase.Timeout, slots: make(chan struct{}, maxInFlight)}
+	ctx, r.abort = context.WithCancelCause(ctx)
+	defer r.abort(nil)
+	start := time.Now()
+	for _, entry := range phase.Entries {
+		planned := start.Add(entry.At)
+		if sleep(ctx, time.Until(planned)) != nil {
+			break
+		}
+		if entry.Barrier {
+			r.tasks.Wait()
+		}
+		switch {
+		case ctx.Err() != nil:
+		case entry.Op != nil:
+			r.dispatch(ctx, &observer.Operation{Op: entry.Op, Planned: planned})
+		case entry.Fault != nil:
+			r.inject(ctx, *entry.Fault)
+		case entry.Settle:
+			r.check(host.Settle(ctx, phase.Timeout))
+		}
+		if entry.Barrier {
+			r.tasks.Wait()
+			start = time.Now().Add(-entry.At)
+		}
+	}
+	r.tasks.Wait()
+	return context.Cause(ctx)
+}
+
+func (r *run) check(err error) {
+	if err != nil {
+		r.abort(err)
+	}
+}
+
+// inject keeps faults in order among themselves.
+func (r *run) inject(ctx context.Context, fault spec.Fault) {
+	previous, done := r.lastFault, make(chan struct{})
+	r.lastFault = done
+	r.tasks.Go(func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if err := r.host.Inject(ctx, fault); err != nil {
+			r.abort(fmt.Errorf("%s: %w", fault, err))
+			return
+		}
+		r.mark(fault.String())
+	})
+}
+
+// dispatch hands an operation to the goroutine that sends for its object, and starts one if there is none.
+func (r *run) dispatch(ctx context.Context, op *observer.Operation) {
+	o := &r.objects[op.Op.Object.ID]
+	op.Lag = min(time.Since(op.Planned), time.Since(r.unblocked))
+	r.mu.Lock()
+	o.queue = append(o.queue, op)
+	busy := len(o.queue) > 1
+	r.mu.Unlock()
+	if busy {
+		return
+	}
+	select {
+	case r.slots <- struct{}{}:
+	default:
+		r.slots <- struct{}{} // Every sender ends with ctx.
+		r.unblocked = time.Now()
+	}
+	handedOver := time.Now()
+	r.tasks.Go(func() {
+		defer func() { <-r.slots }()
+		for next := op; next != nil; next, handedOver = r.next(o), time.Now() {
+			r.observer.Begin(next)
+			next.Lag += time.Since(handedOver)
+			r.check(r.send(ctx, o, next))
+		}
+	})
+}
+
+func (r *run) next(o *object) *observer.Operation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if o.queue = o.queue[1:]; len(o.queue) == 0 {
+		o.queue = nil
+		return nil
+	}
+	return o.queue[0]
+}
+
+// patiently runs a wait for the cluster, for at most the phase's time-out, without holding up other objects' requests.
+func (r *run) patiently(ctx context.Context, wait func(context.Context) error) (inTime bool, err error) {
+	<-r.slots
+	defer func() { r.slots <- struct{}{} }()
+	limit, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	if err = wait(limit); err != nil && limit.Err() != nil {
+		return false, context.Cause(ctx)
+	}
+	return err == nil, err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}

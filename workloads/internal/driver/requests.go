@@ -1,0 +1,119 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/reconbench/reconbench/workloads/internal/observer"
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
+)
+
+// errBlocked means that the object's predecessor of the same name would not go.
+var errBlocked = errors.New("blocked by a terminating object")
+
+// send carries out an operation and tells the observer how it went.
+func (r *run) send(ctx context.Context, o *object, op *observer.Operation) error {
+	writes, err := r.write(ctx, o, op.Op)
+	if err == nil {
+		r.observer.Finish(op, writes)
+		return nil
+	}
+	r.observer.Abandon(op)
+	if errors.Is(err, errBlocked) {
+		return nil
+	}
+	return fmt.Errorf("%s %s: %w", op.Op.Kind, op.Object, err)
+}
+
+func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]observer.Write, error) {
+	resource, err := r.client.Resource(op.Object.Set.Kind)
+	if err != nil {
+		return nil, err
+	}
+	switch api := resource.In(op.Object.Namespace); {
+	case op.Verb == spec.Create:
+		return r.create(ctx, api, o, op)
+	case o.blocked:
+		return nil, errBlocked
+	case op.Child != nil || op.Mutation != nil && op.Mutation.Live():
+		return r.tamper(ctx, op)
+	case op.Verb == spec.Delete:
+		return remove(ctx, api, op.Object.Name, o.uid)
+	default:
+		stored, err := patch(ctx, api, op.Object.Name, op.Mutation, op.Body)
+		return writesOf(stored), err
+	}
+}
+
+func (r *run) create(ctx context.Context, api dynamic.ResourceInterface, o *object, op *plan.Op) ([]observer.Write, error) {
+	body := &unstructured.Unstructured{}
+	if err := body.UnmarshalJSON(op.Body); err != nil {
+		return nil, err
+	}
+	// Strict, because a field that is silently dropped would make the sides' work differ from the plan.
+	options := metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}
+	stored, err := api.Create(ctx, body, options)
+	if apierrors.IsAlreadyExists(err) && o.uid != "" {
+		var gone bool
+		if gone, err = r.patiently(ctx, func(ctx context.Context) error { return r.observer.WaitGone(ctx, op.Object, o.uid) }); gone {
+			stored, err = api.Create(ctx, body, options)
+		} else if err == nil {
+			o.blocked, err = true, errBlocked
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	o.uid, o.blocked = stored.GetUID(), false
+	return writesOf(stored), nil
+}
+
+// patch sends no resourceVersion, so it cannot conflict with the subject, and leaves alone what it does not name.
+// It returns nil if the object is gone.
+func patch(ctx context.Context, api dynamic.ResourceInterface, name string, m *spec.Mutation, body []byte) (*unstructured.Unstructured, error) {
+	kind := types.MergePatchType
+	if bytes.HasPrefix(body, []byte("[")) {
+		kind = types.JSONPatchType
+	}
+	var subresources []string
+	if m.Subresource != "" {
+		subresources = []string{m.Subresource}
+	}
+	stored, err := api.Patch(ctx, name, kind, body, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}, subresources...)
+	if !apierrors.IsNotFound(err) {
+		return stored, err
+	}
+	if m.Subresource != "" {
+		if _, err := api.Get(ctx, name, metav1.GetOptions{}); err == nil {
+			return nil, fmt.Errorf("the resource has no %s subresource", m.Subresource)
+		}
+	}
+	return nil, nil
+}
+
+func writesOf(stored *unstructured.Unstructured) []observer.Write {
+	if stored == nil {
+		return nil
+	}
+	return []observer.Write{observer.Stored(stored)}
+}
+
+// remove writes nothing if that incarnation is gone already.
+func remove(ctx context.Context, api dynamic.ResourceInterface, name string, uid types.UID) ([]observer.Write, error) {
+	err := api.Delete(ctx, name, metav1.DeleteOptions{
+		Preconditions: &metav1.Preconditions{UID: &uid}, PropagationPolicy: new(metav1.DeletePropagationBackground),
+	})
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil, nil
+	}
+	return []observer.Write{observer.Deleted(uid)}, err
+}

@@ -1,0 +1,114 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/interpreter"
+
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// ErrTooCostly marks an evaluation that was stopped at [MaxCost].
+var ErrTooCostly = errors.New("the expression costs more than the limit")
+
+// Scope holds the values of the variables, and adds up what evaluations with it have cost.
+type Scope struct {
+	Values map[string]any
+	Cost   uint64
+}
+
+// Program is a compiled expression.
+type Program struct {
+	Source  string
+	node    *yamlfile.Node
+	program cel.Program
+	output  *cel.Type
+}
+
+// Holds evaluates a condition. A nil one holds.
+func (p *Program) Holds(s *Scope) (bool, error) {
+	if p == nil {
+		return true, nil
+	}
+	value, err := p.Eval(s)
+	holds, ok := value.(bool)
+	if err == nil && !ok {
+		err = p.node.Errorf("the expression must give true or false, not %.80v", value)
+	}
+	return holds, err
+}
+
+// Eval returns the expression's value in the types of decoded JSON.
+func (p *Program) Eval(s *Scope) (any, error) {
+	result, details, err := p.program.Eval(s.Values)
+	if details != nil && details.ActualCost() != nil {
+		s.Cost += *details.ActualCost()
+	}
+	if errors.As(err, &interpreter.EvalCancelledError{}) {
+		return nil, p.node.Errorf("%w of %d steps", ErrTooCostly, MaxCost)
+	}
+	var value any
+	if err == nil {
+		budget := yamlfile.MaxExpandedBytes
+		value, err = native(result, &budget)
+	}
+	if err != nil {
+		return nil, p.node.Errorf("%w", err)
+	}
+	return value, nil
+}
+
+// native has a budget of bytes because a cheap expression can repeat one value many times over.
+func native(value ref.Val, budget *int) (any, error) {
+	const bytesPerValue = 16
+	if *budget -= bytesPerValue; *budget < 0 {
+		return nil, fmt.Errorf("the expression's value is over the limit of %d MiB", yamlfile.MaxExpandedBytes>>20)
+	}
+	switch v := value.(type) {
+	case types.Null:
+		return nil, nil
+	case types.String:
+		*budget -= len(v)
+		return string(v), nil
+	case types.Bool, types.Int, types.Double:
+		return v.Value(), nil
+	case types.Duration:
+		return v.String(), nil
+	case traits.Mapper:
+		return nativeMap(v, budget)
+	case traits.Lister:
+		list := []any{}
+		for items := v.Iterator(); items.HasNext() == types.True; {
+			item, err := native(items.Next(), budget)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, item)
+		}
+		return list, nil
+	}
+	return nil, fmt.Errorf("a value of type %s has no form in JSON: convert it with string() or int()", value.Type().TypeName())
+}
+
+func nativeMap(from traits.Mapper, budget *int) (any, error) {
+	entries := map[string]any{}
+	for keys := from.Iterator(); keys.HasNext() == types.True; {
+		key := keys.Next()
+		name, ok := key.(types.String)
+		if !ok {
+			return nil, errors.New("the keys of a map must be strings")
+		}
+		*budget -= len(name)
+		value, err := native(from.Get(key), budget)
+		if err != nil {
+			return nil, err
+		}
+		entries[string(name)] = value
+	}
+	return entries, nil
+}

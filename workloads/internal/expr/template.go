@@ -1,0 +1,185 @@
+package expr
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// conditionKey makes the mapping that holds it conditional.
+const conditionKey = "$if"
+
+// Template is a YAML value with expressions in its scalars. They are filled in after parsing, and what they give is
+// never parsed, so no value can change the structure around it.
+type Template struct {
+	node      *yamlfile.Node
+	condition *Program
+	items     []*Template
+	// A scalar is texts[0], programs[0], texts[1] and so on.
+	texts    []string
+	programs []*Program
+}
+
+// Template compiles a value. An absent one gives nil.
+func (e *Env) Template(n *yamlfile.Node) (*Template, error) {
+	if n == nil {
+		return nil, nil
+	}
+	t := &Template{node: n}
+	if _, ok := n.Value.(string); ok {
+		return t, e.split(t, n.Text)
+	}
+	for _, item := range n.Items {
+		var err error
+		if item.Key == conditionKey {
+			t.condition, err = e.Condition(item)
+		} else {
+			var child *Template
+			child, err = e.Template(item)
+			t.items = append(t.items, child)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func (e *Env) split(t *Template, rest string) error {
+	var text strings.Builder
+	for {
+		before, after, found := strings.Cut(rest, "${")
+		if !found {
+			t.texts = append(t.texts, text.String()+before)
+			return nil
+		}
+		if plain, escaped := strings.CutSuffix(before, "$"); escaped {
+			text.WriteString(plain + "${")
+			rest = after
+			continue
+		}
+		end := closingBrace(after)
+		if end < 0 {
+			return t.node.Errorf("this ${ has no closing }: write $${ for the characters themselves")
+		}
+		program, err := e.compile(t.node, after[:end])
+		if err != nil {
+			return err
+		}
+		t.texts, t.programs, rest = append(t.texts, text.String()+before), append(t.programs, program), after[end+1:]
+		text.Reset()
+	}
+}
+
+// closingBrace skips the braces of CEL's own maps and strings.
+func closingBrace(source string) int {
+	depth, quote := 0, byte(0)
+	for i := 0; i < len(source); i++ {
+		switch c := source[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '\'' || c == '"':
+			quote = c
+		case c == '{':
+			depth++
+		case c == '}':
+			if depth--; depth < 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// Render returns the value in the types of decoded JSON. A scalar that is one expression has that expression's type.
+func (t *Template) Render(s *Scope) (any, error) {
+	value, _, err := t.render(s)
+	return value, err
+}
+
+func (t *Template) render(s *Scope) (value any, present bool, err error) {
+	if holds, err := t.condition.Holds(s); err != nil || !holds {
+		return nil, false, err
+	}
+	switch {
+	case t.node.Kind == yamlfile.Mapping:
+		entries := make(map[string]any, len(t.items))
+		return entries, true, t.renderItems(s, func(key string, item any) { entries[key] = item })
+	case t.node.Kind == yamlfile.List:
+		list := []any{}
+		err = t.renderItems(s, func(_ string, item any) { list = append(list, item) })
+		return list, true, err
+	case t.texts == nil:
+		return t.node.Value, true, nil
+	case len(t.programs) == 1 && t.texts[0] == "" && t.texts[1] == "":
+		value, err = t.programs[0].Eval(s)
+	default:
+		value, err = t.Text(s)
+	}
+	return value, true, err
+}
+
+func (t *Template) renderItems(s *Scope, add func(key string, item any)) error {
+	for _, item := range t.items {
+		value, present, err := item.render(s)
+		if err != nil {
+			return err
+		}
+		if present {
+			add(item.node.Key, value)
+		}
+	}
+	return nil
+}
+
+// Text renders a scalar as text.
+func (t *Template) Text(s *Scope) (string, error) {
+	if t.node.Kind != yamlfile.Scalar {
+		return "", t.node.Errorf("%s must be a single value", t.node.Key)
+	}
+	if t.texts == nil {
+		return t.node.Text, nil
+	}
+	text := t.texts[0]
+	for i, program := range t.programs {
+		value, err := program.Eval(s)
+		if err != nil {
+			return "", err
+		}
+		switch value.(type) {
+		case nil, []any, map[string]any:
+			return "", t.node.Errorf("${%s} must give a string, a number, true or false here", program.Source)
+		}
+		text += Format(value) + t.texts[i+1]
+	}
+	return text, nil
+}
+
+// String returns the template as written, on one line.
+func (t *Template) String() string {
+	if t == nil {
+		return ""
+	}
+	var parts []string
+	if t.condition != nil {
+		parts = append(parts, t.condition.Source)
+	}
+	for _, item := range t.items {
+		parts = append(parts, item.String())
+	}
+	return fmt.Sprintf("%s=%q%v", t.node.Key, t.node.Text, parts)
+}
+
+// Format returns a scalar as text, with no exponent.
+func Format(scalar any) string {
+	if number, ok := scalar.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return fmt.Sprint(scalar)
+}

@@ -1,0 +1,78 @@
+// Package kube finds the resource that serves a kind, for the driver and the observer.
+package kube
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// Client reaches any kind that a cluster serves.
+type Client struct {
+	dynamic   dynamic.Interface
+	discovery *discovery.DiscoveryClient
+
+	mu     sync.Mutex
+	served map[schema.GroupVersion][]metav1.APIResource
+}
+
+// Resource is the API of one kind.
+type Resource struct {
+	dynamic.NamespaceableResourceInterface
+	Namespaced bool
+}
+
+// In returns the API in a namespace, which a cluster-scoped kind ignores.
+func (r Resource) In(namespace string) dynamic.ResourceInterface {
+	if !r.Namespaced {
+		return r.NamespaceableResourceInterface
+	}
+	return r.Namespace(namespace)
+}
+
+// New returns a client with no rate limit, because an open loop must not be held back.
+func New(cfg *rest.Config) (*Client, error) {
+	cfg = rest.CopyConfig(cfg)
+	cfg.QPS, cfg.RateLimiter, cfg.UserAgent = -1, nil, "reconbench-workload"
+	cfg.WarningHandlerWithContext = rest.NoWarnings{}
+	c := &Client{served: map[schema.GroupVersion][]metav1.APIResource{}}
+	var err error
+	if c.dynamic, err = dynamic.NewForConfig(cfg); err != nil {
+		return nil, err
+	}
+	c.discovery, err = discovery.NewDiscoveryClientForConfig(cfg)
+	return c, err
+}
+
+// Resource returns the API of a kind.
+func (c *Client) Resource(kind schema.GroupVersionKind) (Resource, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	version := kind.GroupVersion()
+	if c.served[version] == nil {
+		list, err := c.discovery.ServerResourcesForGroupVersion(version.String())
+		if err != nil {
+			return Resource{}, fmt.Errorf("look up %s in %s (is its CRD under `crds`?): %w", kind.Kind, version, err)
+		}
+		c.served[version] = list.APIResources
+	}
+	var kinds []string
+	for _, r := range c.served[version] {
+		if strings.Contains(r.Name, "/") {
+			continue
+		}
+		if r.Kind == kind.Kind {
+			return Resource{c.dynamic.Resource(version.WithResource(r.Name)), r.Namespaced}, nil
+		}
+		kinds = append(kinds, r.Kind)
+	}
+	return Resource{}, fmt.Errorf("in %s: %w", version, yamlfile.Unknown("kind", kind.Kind, kinds))
+}

@@ -1,0 +1,134 @@
+package observer
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/reconbench/reconbench/workloads/internal/expr"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
+)
+
+// Violation is a state that is wrong.
+type Violation struct{ Kind, Object, Expected string }
+
+// The kinds of violation.
+const (
+	Missing = "missing"
+	Stale   = "stale"
+	Leaked  = "leaked"
+	Stuck   = "stuck"
+)
+
+// judge audits one object, and lets the operations that wait for it know.
+func (o *Observer) judge(p *parent, s sighting) {
+	a := audit{Observer: o, parent: p}
+	a.run()
+	p.violations = a.found
+	include(o.broken, p, len(a.found) > 0)
+	o.record(p, s)
+	if len(a.found) == 0 {
+		for _, l := range p.refs {
+			for _, target := range l.targets {
+				o.release(target, p, s.at)
+			}
+		}
+	}
+}
+
+// audit is one look at one object and its children. Each of them gets at most one violation.
+type audit struct {
+	*Observer
+	parent *parent
+	scope  *expr.Scope // nil unless the rules apply
+	found  []Violation
+}
+
+func (a *audit) run() {
+	p := a.parent
+	switch {
+	case p.live == nil && p.wanted:
+		a.report(nil, Missing, "it exists")
+	case p.live == nil:
+	case p.live.GetDeletionTimestamp() != nil:
+		a.report(nil, Stuck, fmt.Sprintf("it is gone once deleted, but has the finalizers %v", p.live.GetFinalizers()))
+	case p.refErr != nil:
+		a.report(nil, Stale, fmt.Sprintf("its refs can be followed (%v)", p.refErr))
+	case p.Set.Judged():
+		a.scope = p.scope()
+	}
+	for _, child := range p.Set.Children {
+		a.children(child)
+	}
+	if a.scope != nil {
+		a.check(nil, p.Set.Rules)
+	}
+}
+
+func (a *audit) children(child *spec.Child) {
+	kept := []any{}
+	for _, c := range a.childrenOf(a.parent, child) {
+		if c.orphaned(a.parent) {
+			a.report(child, Leaked, "it is gone with the "+a.parent.Set.Kind.Kind+" that it was made for")
+			continue
+		}
+		if a.scope == nil {
+			continue
+		}
+		a.scope.Values["child"] = c.Object
+		switch allowed, err := a.holds(child.Allowed); {
+		case !allowed:
+			a.report(child, Leaked, explain("it is gone, as its "+a.parent.Set.Kind.Kind+" has no use for it", err))
+		case c.GetDeletionTimestamp() != nil:
+			a.report(child, Stuck, "it is gone once deleted")
+		default:
+			kept = append(kept, c.Object)
+			a.check(child, child.Rules)
+		}
+	}
+	if a.scope == nil {
+		return
+	}
+	a.scope.Values[child.Variable] = kept
+	if len(kept) == 0 {
+		if required, err := a.holds(child.Required); required || err != nil {
+			a.report(child, Missing, explain("it exists", err))
+		}
+	}
+}
+
+func (a *audit) check(child *spec.Child, rules []spec.Rule) {
+	for _, rule := range rules {
+		if holds, err := a.holds(rule.Check); !holds {
+			a.report(child, Stale, explain(rule.Expected, err))
+			return
+		}
+	}
+}
+
+// holds takes an error, such as a field that the subject has yet to set, as false. Too high a cost is the workload's
+// fault and not the subject's, so it ends the run.
+func (a *audit) holds(condition *expr.Program) (bool, error) {
+	holds, err := condition.Holds(a.scope)
+	if errors.Is(err, expr.ErrTooCostly) {
+		a.fail(err)
+	}
+	return holds, err
+}
+
+func explain(expected string, err error) string {
+	if err == nil {
+		return expected
+	}
+	return fmt.Sprintf("%s (%v)", expected, err)
+}
+
+func (a *audit) report(child *spec.Child, kind, expected string) {
+	a.found = append(a.found, Violation{Kind: kind, Object: a.parent.describe(child), Expected: expected})
+}
+
+func (p *parent) describe(child *spec.Child) string {
+	if child == nil {
+		return p.Set.Kind.Kind + " " + p.String()
+	}
+	return child.Kind.Kind + " of " + p.String()
+}

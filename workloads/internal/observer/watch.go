@@ -1,0 +1,118 @@
+package observer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/klog/v2"
+
+	"github.com/reconbench/reconbench/workloads/internal/kube"
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
+)
+
+// source is what one watch is for: the objects of a kind, or a set's children.
+type source struct {
+	kind  schema.GroupVersionKind
+	set   *spec.Set
+	child *spec.Child
+}
+
+type event struct {
+	*source
+	object  *unstructured.Unstructured
+	deleted bool
+	at      time.Time
+}
+
+// inbox has no bound, so that judging never holds up a watch and makes its next stamp late.
+type inbox struct {
+	mu     sync.Mutex
+	events []event
+	ready  chan struct{}
+}
+
+func (in *inbox) put(from *source, object *unstructured.Unstructured, deleted bool) {
+	unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
+	in.mu.Lock()
+	in.events = append(in.events, event{from, object, deleted, time.Now()})
+	in.mu.Unlock()
+	select {
+	case in.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (in *inbox) take() []event {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	events := in.events
+	in.events = nil
+	return events
+}
+
+func (o *Observer) watchAll(client *kube.Client, p *plan.Plan) error {
+	watched := map[schema.GroupKind]bool{}
+	for _, set := range p.Spec.Sets {
+		resource, err := client.Resource(set.Kind)
+		if err == nil && !watched[set.Kind.GroupKind()] {
+			err = o.watch(resource, &source{kind: set.Kind}, "")
+		}
+		o.namespaced[set], watched[set.Kind.GroupKind()] = resource.Namespaced, true
+		for _, child := range set.Children {
+			if err == nil {
+				resource, err = client.Resource(child.Kind)
+			}
+			if err == nil {
+				err = o.watch(resource, &source{child.Kind, set, child}, child.Selector.String())
+			}
+		}
+		if err != nil {
+			return set.Node.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+// watch resumes a broken connection where it left off. It never lists again: events that are lost cannot be timed.
+func (o *Observer) watch(resource kube.Resource, from *source, selector string) error {
+	list, err := resource.List(o.ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return fmt.Errorf("list each %s: %w", from.kind.Kind, err)
+	}
+	for i := range list.Items {
+		o.events.put(from, &list.Items[i], false)
+	}
+	silent := klog.NewContext(o.ctx, klog.Logger{})
+	watcher, err := watchtools.NewRetryWatcherWithContext(silent, list.GetResourceVersion(), &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = selector
+			return resource.Watch(ctx, options)
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("watch each %s: %w", from.kind.Kind, err)
+	}
+	o.tasks.Go(func() {
+		cause := errors.New("it was closed")
+		for e := range watcher.ResultChan() {
+			if e.Type == watch.Error {
+				cause = apierrors.FromObject(e.Object)
+			} else if object, ok := e.Object.(*unstructured.Unstructured); ok {
+				o.events.put(from, object, e.Type == watch.Deleted)
+			}
+		}
+		o.fail(fmt.Errorf("the observer lost its watch of each %s: %w", from.kind.Kind, cause))
+	})
+	return nil
+}

@@ -1,0 +1,111 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconbench/reconbench/workloads/internal/expr"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+var (
+	// identifier is a name that expressions use after a dot.
+	identifier = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,62}$`)
+	// label is a name that becomes part of a metric's or a file's name.
+	label = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+)
+
+func checkIdentifier(entry *yamlfile.Node) error {
+	if !identifier.MatchString(entry.Key) {
+		return entry.Errorf("the name %.80q must be a letter and then letters, digits or _, because expressions use it", entry.Key)
+	}
+	return nil
+}
+
+func checkLabel(n *yamlfile.Node, name string) error {
+	if !label.MatchString(name) {
+		return n.Errorf("the name %.80q must be at most 63 lower-case letters, digits and inner dashes", name)
+	}
+	return nil
+}
+
+// entries is a mapping whose keys the user chooses.
+type entries map[string]*yamlfile.Node
+
+func (e entries) names() []string { return slices.Sorted(maps.Keys(e)) }
+
+// sorted keeps the order of keys in the file from changing a plan.
+func (e entries) sorted() []*yamlfile.Node {
+	var nodes []*yamlfile.Node
+	for _, name := range e.names() {
+		nodes = append(nodes, e[name])
+	}
+	return nodes
+}
+
+// readParams returns the defaults with the overrides applied, each read as the type of its default.
+func readParams(defaults entries, overrides map[string]string) (map[string]any, error) {
+	values := map[string]any{}
+	for _, entry := range defaults.sorted() {
+		if err := checkIdentifier(entry); err != nil {
+			return nil, err
+		}
+		if entry.Kind != yamlfile.Scalar {
+			return nil, entry.Errorf("the parameter %s must be a single value", entry.Key)
+		}
+		values[entry.Key] = unquoted(entry).Value
+	}
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		if values[name] == nil {
+			return nil, yamlfile.Unknown("parameter", name, defaults.names())
+		}
+		value, want := override(values[name], overrides[name])
+		if value == nil {
+			return nil, fmt.Errorf("the parameter %s must be %s, not %.80q", name, want, overrides[name])
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+func override(initial any, text string) (value any, want string) {
+	switch initial.(type) {
+	case string:
+		return text, ""
+	case bool:
+		if text == "true" || text == "false" {
+			value = text == "true"
+		}
+		return value, "true or false"
+	}
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return nil, "a finite number"
+	}
+	if _, whole := initial.(int64); whole && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+		return int64(number), ""
+	}
+	return number, ""
+}
+
+// unquoted reads "30" as 30 and "true" as true. Text that would lose something, such as "1.10" or "007", stays text.
+func unquoted(n *yamlfile.Node) *yamlfile.Node {
+	if _, isText := n.Value.(string); !isText {
+		return n
+	}
+	typed := *n
+	for _, like := range []any{false, int64(0), 0.0} {
+		value, _ := override(like, n.Text)
+		_, isFloat := value.(float64)
+		if value != nil && (expr.Format(value) == n.Text || isFloat && expr.Format(value)+".0" == n.Text) {
+			typed.Value = value
+			break
+		}
+	}
+	return &typed
+}

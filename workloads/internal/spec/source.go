@@ -1,0 +1,118 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/workloads/internal/builtin"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+const (
+	format     = 1
+	maxExtends = 8
+	// builtinPrefix marks an embedded file in errors, and tells its paths from those on disk.
+	builtinPrefix = "built-in "
+)
+
+// read returns a workload merged over all that it extends. A name among builtins wins over a file of that name.
+func read(name, dir string, builtins []string, depth int) (*yamlfile.Node, error) {
+	root, err := open(name, dir, builtins)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFormat(root); err != nil {
+		return nil, err
+	}
+	extends := root.Get("extends")
+	if extends == nil {
+		return root, nil
+	}
+	var baseName string
+	if err := extends.Decode(&baseName); err != nil {
+		return nil, err
+	}
+	if depth == maxExtends {
+		return nil, extends.Errorf("extends goes in a circle, or past the limit of %d files", maxExtends)
+	}
+	base, err := read(baseName, filepath.Dir(root.File), slices.Concat(builtin.Workloads(), builtin.Bases()), depth+1)
+	if err != nil {
+		return nil, extends.Errorf("%w", err)
+	}
+	return merge(base, root), nil
+}
+
+func open(name, dir string, builtins []string) (*yamlfile.Node, error) {
+	if slices.Contains(builtins, name) {
+		data, err := builtin.Read(name)
+		if err != nil {
+			return nil, err
+		}
+		return yamlfile.Parse(builtinPrefix+name+".yaml", data)
+	}
+	path := resolve(dir, name)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w, or the path of a file that exists", yamlfile.Unknown("workload", name, builtins))
+	}
+	return yamlfile.Read(path)
+}
+
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func isBuiltin(n *yamlfile.Node) bool {
+	name, marked := strings.CutPrefix(strings.TrimSuffix(n.File, ".yaml"), builtinPrefix)
+	return marked && slices.Contains(slices.Concat(builtin.Workloads(), builtin.Bases()), name)
+}
+
+// checkFormat comes before any other check, because a newer format may have keys that this one lacks.
+func checkFormat(root *yamlfile.Node) error {
+	n := root.Get("format")
+	if n == nil {
+		return root.Errorf("a workload is a mapping that holds `format: %d`", format)
+	}
+	var version int
+	if err := n.Decode(&version); err != nil {
+		return err
+	}
+	if version != format {
+		return n.Errorf("this reconbench reads format %d, not %d: a later format needs a later reconbench", format, version)
+	}
+	return nil
+}
+
+// merge lays over on base. Mappings merge by key, a null removes a key of the base, and anything else replaces.
+func merge(base, over *yamlfile.Node) *yamlfile.Node {
+	if base.Kind != yamlfile.Mapping || over.Kind != yamlfile.Mapping {
+		return over
+	}
+	merged := *over
+	merged.Items = nil
+	added := make(map[string]*yamlfile.Node, len(over.Items))
+	for _, entry := range over.Items {
+		added[entry.Key] = entry
+	}
+	for _, entry := range base.Items {
+		if own := added[entry.Key]; own == nil {
+			merged.Items = append(merged.Items, entry)
+		} else if own.Kind != yamlfile.Null {
+			merged.Items = append(merged.Items, merge(entry, own))
+		}
+		delete(added, entry.Key)
+	}
+	for _, entry := range over.Items {
+		if added[entry.Key] != nil {
+			merged.Items = append(merged.Items, entry)
+		}
+	}
+	return &merged
+}

@@ -1,0 +1,205 @@
+// Package spec reads a workload file, and all that it extends, into a checked and compiled form.
+package spec
+
+import (
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/workloads/internal/expr"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// Spec is a workload with its parameters applied.
+type Spec struct {
+	Name, Question string
+	Params         map[string]string
+	Namespaces     []string // the first is that of objects that name none
+	CRDs           []*apiextensionsv1.CustomResourceDefinition
+	Sets           []*Set // by name
+	Phases         []Phase
+}
+
+// Set is an entry of `objects`: how to make objects of one kind, change them and judge them.
+type Set struct {
+	Name string
+	Node *yamlfile.Node
+	Kind schema.GroupVersionKind
+
+	Vars                  Vars
+	ObjectName, Namespace *expr.Template // nil for the defaults
+	Template              *expr.Template
+	Mutations             map[string]*Mutation
+	Effect                *expr.Program
+
+	Refs     []Ref
+	Children []*Child
+	Rules    []Rule
+	Referred bool // some set's refs lead here
+
+	fallback *Rule // for a resource that has status.observedGeneration
+}
+
+// Judged reports whether anything is expected of the subject for these objects themselves.
+func (s *Set) Judged() bool { return len(s.Rules)+len(s.Children) > 0 }
+
+// Vars gives values to an object's variables. It is sorted by name.
+type Vars []Var
+
+// Var gives a value to one variable.
+type Var struct {
+	Name  string // as expressions write it: vars.type
+	Value *expr.Template
+}
+
+// Mutation is a named change. Without a patch it renders the template again and sends the difference.
+type Mutation struct {
+	Name        string
+	Set         Vars
+	Patch       *expr.Template
+	Subresource string
+	Child       *Child // patch these children instead of the object
+	Pick        *Pick  // patch these other objects instead
+	Effect      *bool
+}
+
+// Live reports whether the patch is rendered during the run, from objects as the cluster holds them.
+func (m *Mutation) Live() bool { return m.Child != nil || m.Pick != nil }
+
+// Pick chooses objects by label.
+type Pick struct {
+	Kind   schema.GroupVersionKind
+	Labels *expr.Template
+	Where  *expr.Program
+	Count  int
+}
+
+// Ref leads from an object to those of another set that it names.
+type Ref struct {
+	Variable string // refs.environment
+	To       *Set
+	Names    *expr.Program
+}
+
+// Child describes one kind of object that the subject keeps for a parent.
+type Child struct {
+	Name     string
+	Variable string // children.deployment
+	Kind     schema.GroupVersionKind
+	Selector labels.Selector
+	Labels   ParentLabels // zero to go by owner reference
+
+	Required, Allowed *expr.Program
+	Rules             []Rule
+}
+
+// ParentLabels names the labels of a child that identify its parent.
+type ParentLabels struct {
+	Name      string `yaml:"name"`
+	Namespace string `yaml:"namespace"`
+	UID       string `yaml:"uid"`
+}
+
+// Rule is a condition, and what it expects in words.
+type Rule struct {
+	Expected string
+	Check    *expr.Program
+}
+
+// Phase is a list of steps that ends at a checkpoint.
+type Phase struct {
+	Name    string
+	Timeout time.Duration
+	Steps   []*Step
+}
+
+// Verb says what a step, or one of its operations, does.
+type Verb string
+
+// The verbs.
+const (
+	Create   Verb = "create"
+	Update   Verb = "update"
+	Delete   Verb = "delete"
+	Recreate Verb = "recreate"
+	Churn    Verb = "churn"
+	Wait     Verb = "wait"
+	Settle   Verb = "settle"
+	Inject   Verb = "inject"
+	Together Verb = "together"
+)
+
+// Step is one step of a phase.
+type Step struct {
+	Verb    Verb
+	Node    *yamlfile.Node
+	Wait    time.Duration
+	Fault   Fault
+	Tracks  [][]*Step
+	Traffic *Traffic
+}
+
+// Traffic is a step that sends requests.
+type Traffic struct {
+	Set     *Set
+	Mix     []Action // one, unless it is churn
+	Count   int      // All, or how many operations
+	Where   *expr.Program
+	Deleted bool // choose among the objects that were deleted
+	With    Vars
+	As      string
+	Effect  *bool
+
+	Rate       float64 // 0 for all at once
+	Poisson    bool
+	Burst      int
+	HotShare   float64
+	HotObjects int
+}
+
+// All is the count of a step that takes every object it can.
+const All = -1
+
+// Action is one kind of operation in a step.
+type Action struct {
+	Verb     Verb
+	Mutation *Mutation // of an update
+	Child    *Child    // of a delete that spares the parent
+	Weight   int
+}
+
+// Fault is a step that the host carries out.
+type Fault struct {
+	Kind string
+	Pods PodFault
+	API  APIFault
+}
+
+// The kinds of fault.
+const (
+	StopSubject    = "stop-subject"
+	KillSubject    = "kill-subject"
+	StartSubject   = "start-subject"
+	RestartSubject = "restart-subject"
+	SlowPods       = "slow-pods"
+	DisturbAPI     = "disturb-api"
+	DropWatches    = "drop-watches"
+)
+
+// PodFault holds pods back from turning ready.
+type PodFault struct {
+	Selector labels.Selector
+	Delay    time.Duration
+	Never    bool
+}
+
+// APIFault disturbs the subject's requests.
+type APIFault struct {
+	Latency    time.Duration `yaml:"latency"`
+	WatchDelay time.Duration `yaml:"watchDelay"`
+	Conflicts  float64       `yaml:"conflicts"`
+	Throttles  float64       `yaml:"throttles"`
+	Errors     float64       `yaml:"errors"`
+}

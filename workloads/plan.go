@@ -1,0 +1,91 @@
+package workloads
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+)
+
+// Plan is a workload expanded with a seed. Its fields describe it: changing them does not change what it does.
+// Any number of sessions may share one.
+type Plan struct {
+	Workload string
+	Params   map[string]string
+	Seed     uint64
+	// Namespaces and CRDs must exist before a session starts.
+	Namespaces []string
+	CRDs       []*apiextensionsv1.CustomResourceDefinition
+	Phases     []Phase
+	// Unchecked is true if no object has a rule, so that a run measures cost and says nothing of correctness.
+	Unchecked bool
+
+	plan *plan.Plan
+}
+
+// Phase is a part of a plan that ends at a checkpoint.
+type Phase struct {
+	Name string
+	// Duration is the planned time, a lower bound: it leaves out settling and faults.
+	Duration time.Duration
+	// Timeout limits the wait at its checkpoint, and at each settle step.
+	Timeout time.Duration
+}
+
+// Plan expands the workload. The same seed gives the same plan, byte for byte. Any error is a mistake in the workload.
+func (s *Spec) Plan(seed uint64) (*Plan, error) {
+	expanded, err := plan.New(s.spec, seed)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{
+		Workload: s.spec.Name, Params: maps.Clone(s.spec.Params), Seed: seed,
+		Namespaces: slices.Clone(expanded.Namespaces), CRDs: slices.Clone(s.spec.CRDs),
+		Unchecked: !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Judged() }),
+		plan:      expanded,
+	}
+	for _, phase := range expanded.Phases {
+		p.Phases = append(p.Phases, Phase{Name: phase.Name, Duration: phase.Duration, Timeout: phase.Timeout})
+	}
+	return p, nil
+}
+
+// Hash returns the SHA-256 of what WriteTo writes, in hex.
+func (p *Plan) Hash() string {
+	h := sha256.New()
+	_, _ = p.WriteTo(h) // A hash takes any write.
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// WriteTo writes the plan as text, one operation a line.
+func (p *Plan) WriteTo(w io.Writer) (int64, error) {
+	counted := &countingWriter{to: w}
+	err := p.plan.Print(counted)
+	return counted.n, err
+}
+
+type countingWriter struct {
+	to io.Writer
+	n  int64
+}
+
+func (w *countingWriter) Write(data []byte) (int, error) {
+	n, err := w.to.Write(data)
+	w.n += int64(n)
+	return n, err
+}
+
+// Faults returns, in order, every fault that the plan will hand to the [Host].
+func (p *Plan) Faults() []Fault {
+	var faults []Fault
+	for _, fault := range p.plan.Faults() {
+		faults = append(faults, faultOf(*fault))
+	}
+	return faults
+}

@@ -1,0 +1,43 @@
+package workloads
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/reconbench/reconbench/workloads/internal/builtin"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
+)
+
+// Builtin describes a workload that [Load] knows by name.
+type Builtin struct {
+	Name, Question string
+	Params         map[string]string // with their defaults
+}
+
+// Builtins lists the built-in workloads by name.
+func Builtins() ([]Builtin, error) {
+	var all []Builtin
+	for _, name := range builtin.Workloads() {
+		s, err := spec.Load(name, nil)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Builtin{Name: name, Question: s.Question, Params: s.Params})
+	}
+	return all, nil
+}
+
+// Spec is a workload that has been read and checked, with its parameters applied.
+type Spec struct{ spec *spec.Spec }
+
+// Load reads a built-in workload or a file, and overrides the parameters in set. Any error is a mistake in that input.
+func Load(nameOrFile string, set map[string]string) (*Spec, error) {
+	s, err := spec.Load(nameOrFile, set)
+	if err != nil {
+		return nil, err
+	}
+	return &Spec{s}, nil
+}
+
+// InferRules does for CRDs from elsewhere, such as a subject's, what Load does for the workload's own: objects that
+// have no rule, and whose schema has status.observedGeneration, converge when that has caught up. Call it before Plan.
+func (s *Spec) InferRules(crds []*apiextensionsv1.CustomResourceDefinition) { s.spec.InferRules(crds) }

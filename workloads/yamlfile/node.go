@@ -1,0 +1,83 @@
+// Package yamlfile reads hand-written YAML strictly, and reports each mistake with its file and line.
+//
+// [Read] turns a file into a tree of [Node] values with aliases and merge keys resolved, and [Node.Decode] fills a
+// struct from one. A byte order mark, UTF-16, CRLF, comments, anchors, quoted numbers and a leading --- make no
+// difference. Unknown keys, duplicate keys and second documents are errors.
+package yamlfile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Kind is the shape of a [Node].
+type Kind int
+
+// The shapes.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Mapping
+)
+
+// Node is a value and the place where it was written. A nil Node reads as an absent value.
+type Node struct {
+	File string
+	Line int
+	Kind Kind
+	// Key is the node's key, if it is an entry of a mapping.
+	Key string
+	// Text is a scalar as written, without its quotes.
+	Text string
+	// Value is a scalar as YAML types it: a string, bool, int64 or float64.
+	Value any
+	// Items are the items of a list or the entries of a mapping, in the file's order.
+	Items []*Node
+}
+
+// Get returns the entry of a mapping under a key, or nil if it is absent or null.
+func (n *Node) Get(key string) *Node {
+	if n == nil || n.Kind != Mapping {
+		return nil
+	}
+	for _, entry := range n.Items {
+		if entry.Key == key && entry.Kind != Null {
+			return entry
+		}
+	}
+	return nil
+}
+
+// Errorf returns an error that starts with the node's file and line.
+func (n *Node) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", n.File, n.Line, fmt.Errorf(format, args...))
+}
+
+// Unknown returns the error for a name that is not among the valid ones. It lists them, and suggests the nearest.
+func Unknown(what, name string, valid []string) error {
+	const longest = 80
+	name = fmt.Sprintf("%.*s", longest, name)
+	if len(valid) == 0 {
+		return fmt.Errorf("unknown %s %q: there are none", what, name)
+	}
+	valid = slices.Sorted(slices.Values(valid))
+	hint, least := "", len(name)/3+2
+	for _, candidate := range valid {
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
+			hint, least = fmt.Sprintf(" (did you mean %q?)", candidate), d
+		}
+	}
+	return fmt.Errorf("unknown %s %q%s: use one of %s", what, name, hint, strings.Join(valid, ", "))
+}
+
+func (n *Node) mismatch(want string) error {
+	found := map[Kind]string{Null: "nothing", Scalar: fmt.Sprintf("%.80q", n.Text), List: "a list", Mapping: "a mapping"}[n.Kind]
+	if n.Key == "" {
+		return n.Errorf("expected %s, not %s", want, found)
+	}
+	return n.Errorf("%s must be %s, not %s", n.Key, want, found)
+}

@@ -1,0 +1,193 @@
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits on a file. The last two apply with its aliases expanded.
+const (
+	MaxBytes         = 512 << 10
+	MaxDepth         = 64
+	MaxNodes         = 100_000
+	MaxExpandedBytes = 4 << 20
+)
+
+// Read reads the one YAML document in a file.
+func Read(path string) (*Node, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse reads the one YAML document in data. Errors give name as the file.
+func Parse(name string, data []byte) (*Node, error) {
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("%s: the file is over the limit of %d KiB", name, MaxBytes>>10)
+	}
+	data, err := toUTF8(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, syntaxError(name, err)
+		}
+		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
+			continue
+		}
+		if root != nil {
+			return nil, fmt.Errorf("%s:%d: a second document starts here, and the file may hold only one", name, document.Line)
+		}
+		root = document.Content[0]
+	}
+	if root == nil {
+		return nil, fmt.Errorf("%s:1: the file is empty", name)
+	}
+	return (&expander{file: name}).expand(root, 0)
+}
+
+// toUTF8 knows UTF-16 by its byte order mark, or else by the zero byte in its first character.
+func toUTF8(data []byte) ([]byte, error) {
+	var unmarked transform.Transformer = transform.Nop
+	switch bytes.IndexByte(data, 0) {
+	case 0:
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
+	return data, err
+}
+
+var parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+func syntaxError(name string, err error) error {
+	match := parserMessage.FindStringSubmatch(err.Error())
+	if match == nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if match[1] != "" {
+		name += ":" + match[1]
+	}
+	return fmt.Errorf("%s: not valid YAML: %s", name, match[2])
+}
+
+// expander copies the parser's graph into a tree, within the limits.
+type expander struct {
+	file         string
+	nodes, bytes int
+}
+
+func (x *expander) expand(from *yaml.Node, depth int) (*Node, error) {
+	n := &Node{File: x.file, Line: from.Line}
+	if from.Kind == yaml.AliasNode {
+		from = from.Alias
+	}
+	x.nodes, x.bytes = x.nodes+1, x.bytes+len(from.Value)
+	switch {
+	case depth > MaxDepth:
+		return nil, n.Errorf("nesting is over the limit of %d levels", MaxDepth)
+	case x.nodes > MaxNodes || x.bytes > MaxExpandedBytes:
+		return nil, n.Errorf("with its aliases expanded, the file is over the limit of %d values or %d MiB", MaxNodes, MaxExpandedBytes>>20)
+	case from.Kind == yaml.MappingNode:
+		return n, x.fillMapping(n, from, depth)
+	case from.Kind == yaml.ScalarNode:
+		return n, fillScalar(n, from)
+	}
+	n.Kind = List
+	for _, item := range from.Content {
+		child, err := x.expand(item, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		n.Items = append(n.Items, child)
+	}
+	return n, nil
+}
+
+func fillScalar(n *Node, from *yaml.Node) error {
+	n.Kind, n.Text, n.Value = Scalar, from.Value, from.Value
+	switch tag := from.ShortTag(); tag {
+	case "!!null":
+		n.Kind, n.Text, n.Value = Null, "", nil
+	case "!!bool":
+		return decodeAs[bool](n, from)
+	case "!!int":
+		return decodeAs[int64](n, from)
+	case "!!float":
+		return decodeAs[float64](n, from)
+	case "!!str", "!!timestamp", "!!merge":
+	default:
+		return n.Errorf("the tag %s is not supported: put a value that starts with ! in quotes", tag)
+	}
+	return nil
+}
+
+func decodeAs[T bool | int64 | float64](n *Node, from *yaml.Node) error {
+	var value T
+	if from.Decode(&value) != nil {
+		return n.Errorf("%.80q is not a valid %T", from.Value, value)
+	}
+	n.Value = value
+	return nil
+}
+
+func (x *expander) fillMapping(n *Node, from *yaml.Node, depth int) error {
+	n.Kind = Mapping
+	lines := map[string]int{}
+	var merged []*Node
+	for i := 0; i < len(from.Content); i += 2 {
+		key, err := x.expand(from.Content[i], depth+1)
+		if err != nil {
+			return err
+		}
+		entry, err := x.expand(from.Content[i+1], depth+1)
+		if err != nil {
+			return err
+		}
+		switch line, repeated := lines[key.Text]; {
+		case key.Kind != Scalar:
+			return key.mismatch("a key (put a value that starts with { in quotes)")
+		case repeated:
+			return key.Errorf("the key %.80q is already set on line %d", key.Text, line)
+		case from.Content[i].ShortTag() != "!!merge":
+			entry.Key, entry.Line = key.Text, key.Line
+			n.Items, lines[key.Text] = append(n.Items, entry), key.Line
+		case entry.Kind == List:
+			merged = append(merged, entry.Items...)
+		default:
+			merged = append(merged, entry)
+		}
+	}
+	for _, source := range merged {
+		if source.Kind != Mapping {
+			return source.mismatch("a mapping to merge")
+		}
+		for _, entry := range source.Items {
+			if _, set := lines[entry.Key]; !set {
+				n.Items, lines[entry.Key] = append(n.Items, entry), entry.Line
+			}
+		}
+	}
+	return nil
+}
