@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/envtest/internal/plane"
 	"github.com/reconbench/reconbench/envtest/internal/sim"
+	"github.com/reconbench/reconbench/envtest/internal/tap"
 )
 
 // startTimeout is generous because a loaded CI machine is many times slower than a quiet one.
@@ -63,6 +64,7 @@ type Cluster struct {
 	versions  Versions
 
 	mu      sync.Mutex
+	taps    []*tap.Proxy
 	stopped bool
 }
 
@@ -167,6 +169,9 @@ func (c *Cluster) Stop() error {
 		return nil
 	}
 	c.stopped = true
+	for _, proxy := range c.taps {
+		proxy.Stop()
+	}
 	if c.simulator != nil {
 		c.simulator.Stop()
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,7 @@ type Options struct {
 // Plane is a running control plane.
 type Plane struct {
 	env        *crenvtest.Environment
+	client     *http.Client // for the apiserver's and etcd's plain endpoints
 	work, data *folder
 	lifeline   *os.File
 	programs   []*program // in the order they start
@@ -118,7 +120,7 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 	if p.lostPort() { // and whoever has it answered the health check
 		return errors.New("a port of the control plane was taken by another program")
 	}
-	return nil
+	return p.connect()
 }
 
 func (p *Plane) explainStart(ctx context.Context, err error) error {
@@ -230,6 +232,9 @@ func (p *Plane) kill() (survivors []string) {
 func (p *Plane) Stop() (err error) {
 	if survivors := p.kill(); len(survivors) > 0 {
 		err = fmt.Errorf("%s did not end when killed", strings.Join(survivors, " and "))
+	}
+	if p.client != nil {
+		p.client.CloseIdleConnections()
 	}
 	return errors.Join(err, p.work.remove(), p.data.remove())
 }

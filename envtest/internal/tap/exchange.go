@@ -1,0 +1,169 @@
+package tap
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/request"
+)
+
+const (
+	// maxBody is well above what the apiserver accepts, so that its refusal is the one that is seen.
+	maxBody = 16 << 20
+	// statusClientLeft is the customary status for a request whose client did not wait for a reply.
+	statusClientLeft = 499
+)
+
+var requestParser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// exchange is one request on its way, and the writer of its reply, whose bytes it counts.
+type exchange struct {
+	http.ResponseWriter
+	Outcome
+	proxy *Proxy
+	info  *request.RequestInfo
+	body  []byte
+	// baseline is a resourceVersion that a write exceeds only by changing something; 0 if no write.
+	baseline uint64
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	if !p.admits(r) {
+		writeStatus(w, apierrors.NewUnauthorized("this tap admits only its own kubeconfig"))
+		return
+	}
+	info, _ := requestParser.NewRequestInfo(r) // always gives one; the apiserver will refuse a bad path
+	x := &exchange{ResponseWriter: w, Outcome: Outcome{Kind: kindOf(info)}, proxy: p, info: info}
+	var err error
+	if x.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
+		x.fail(r, apierrors.NewBadRequest("reading the request: "+err.Error()))
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(x.body))
+
+	fault := p.faults.decide(x)
+	pause(r.Context(), p.faults.current().Latency)
+	if fault != nil {
+		x.Injected = true
+		x.fail(r, fault)
+		return
+	}
+	if x.baseline, err = x.findBaseline(r); err != nil {
+		x.unreachable(w, r, err)
+		return
+	}
+	(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(p.upstream)
+			r.Out.Header.Del("Authorization")
+		},
+		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: p.server.ErrorLog,
+		ModifyResponse: x.inspect, ErrorHandler: x.unreachable,
+	}).ServeHTTP(x, r)
+}
+
+func kindOf(info *request.RequestInfo) Kind {
+	if info.IsResourceRequest {
+		return Kind{info.Verb, info.Resource, info.Subresource}
+	}
+	switch root, _, _ := strings.Cut(strings.TrimPrefix(info.Path, "/"), "/"); root {
+	case "api", "apis", "openapi", "version":
+		return Kind{Verb: info.Verb, Resource: "discovery"}
+	}
+	return Kind{Verb: info.Verb, Resource: "other"}
+}
+
+// inspect counts the apiserver's reply before the client can see it.
+func (x *exchange) inspect(reply *http.Response) error {
+	unchanged := false
+	if reply.StatusCode == http.StatusOK && x.baseline > 0 {
+		body, err := io.ReadAll(reply.Body)
+		reply.Body.Close()
+		if err != nil {
+			return err
+		}
+		reply.Body = io.NopCloser(bytes.NewReader(body))
+		unchanged = storedNothing(reply.Header, body, x.baseline)
+	}
+	if reply.StatusCode == http.StatusOK && x.Verb == "watch" {
+		reply.Body = x.proxy.watches.open(reply.Request.Context(), reply.Body, func() time.Duration { return x.proxy.faults.current().WatchDelay })
+	}
+	x.count(reply.StatusCode, unchanged)
+	return nil
+}
+
+func (x *exchange) count(status int, unchanged bool) {
+	x.Status = status
+	x.proxy.ledger.add(x.Outcome, Totals{Count: 1, Unchanged: oneIf(unchanged), BytesSent: int64(len(x.body))})
+}
+
+func (x *exchange) Write(p []byte) (int, error) {
+	x.proxy.ledger.add(x.Outcome, Totals{BytesReceived: int64(len(p))})
+	return x.ResponseWriter.Write(p)
+}
+
+// Unwrap lets the reverse proxy flush.
+func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
+
+func (x *exchange) unreachable(_ http.ResponseWriter, r *http.Request, err error) {
+	failure := apierrors.NewServiceUnavailable("the tap cannot reach the control plane: " + err.Error())
+	failure.ErrStatus.Code = http.StatusBadGateway
+	x.fail(r, failure)
+}
+
+func (x *exchange) fail(r *http.Request, failure *apierrors.StatusError) {
+	if r.Context().Err() != nil {
+		x.Injected = false
+		x.count(statusClientLeft, false)
+		return
+	}
+	x.count(int(failure.ErrStatus.Code), false)
+	writeStatus(x, failure)
+}
+
+// writeStatus answers in JSON, which every client reads whatever it asked for.
+func writeStatus(w http.ResponseWriter, failure *apierrors.StatusError) {
+	status := failure.ErrStatus
+	status.Kind, status.APIVersion = "Status", "v1"
+	if seconds, ok := apierrors.SuggestsClientDelay(failure); ok {
+		w.Header().Set("Retry-After", strconv.Itoa(seconds))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(int(status.Code))
+	_ = json.NewEncoder(w).Encode(status) // the client has left
+}
+
+// pause reports whether it lasted to the end.
+func pause(ctx context.Context, d time.Duration) bool {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}
+
+const bufferSize = 32 << 10
+
+// buffers spares each request the allocation of a copy buffer.
+type buffers struct{ pool sync.Pool }
+
+func (b *buffers) Get() []byte {
+	if buffer, ok := b.pool.Get().(*[bufferSize]byte); ok {
+		return buffer[:]
+	}
+	return make([]byte, bufferSize)
+}
+
+func (b *buffers) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }

@@ -1,0 +1,103 @@
+// Package tap is a proxy in front of the apiserver that counts requests and injects faults.
+package tap
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"k8s.io/client-go/rest"
+)
+
+// maxStreams lets a client keep to one connection, as it would with the apiserver.
+const maxStreams = 1000
+
+// Options configure a Proxy.
+type Options struct {
+	// Upstream is the apiserver, with a client certificate.
+	Upstream *rest.Config
+	Seed     uint64
+	// Revision returns the highest resourceVersion that the cluster has given out.
+	Revision func(context.Context) (uint64, error)
+}
+
+// Proxy serves on loopback, over TLS and HTTP/2, to holders of its token.
+type Proxy struct {
+	upstream   *url.URL
+	transport  *http.Transport
+	revision   func(context.Context) (uint64, error)
+	server     *http.Server
+	served     chan struct{}
+	token      string
+	kubeconfig []byte
+
+	buffers buffers
+	ledger  ledger
+	faults  injector
+	watches watches
+}
+
+// Start returns a Proxy that is listening.
+func Start(o Options) (*Proxy, error) {
+	upstream, err := url.Parse(o.Upstream.Host)
+	if err != nil {
+		return nil, err
+	}
+	clientTLS, err := rest.TLSConfigFor(o.Upstream)
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := selfSign()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{
+		upstream: upstream, revision: o.Revision, token: rand.Text(), served: make(chan struct{}), faults: injector{seed: o.Seed},
+		// Compression is left to the two ends: the client gets the very bytes it asked for.
+		transport: &http.Transport{TLSClientConfig: clientTLS, ForceAttemptHTTP2: true, DisableCompression: true},
+	}
+	if p.kubeconfig, err = kubeconfig(listener.Addr(), certificate, p.token); err != nil {
+		listener.Close()
+		return nil, err
+	}
+	p.server = &http.Server{
+		Handler:   http.HandlerFunc(p.serve),
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}},
+		HTTP2:     &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+		ErrorLog:  log.New(io.Discard, "", 0),
+	}
+	go func() {
+		defer close(p.served)
+		_ = p.server.ServeTLS(listener, "", "") // ends with Stop
+	}()
+	return p, nil
+}
+
+// Kubeconfig leads a client through the proxy.
+func (p *Proxy) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
+
+// Take returns the sorted counts since the last Take, and how many watches are open.
+func (p *Proxy) Take() (rows []Row, openWatches int) { return p.ledger.take(), p.watches.count() }
+
+// SetFaults replaces the faults in force.
+func (p *Proxy) SetFaults(faults Faults) { p.faults.set(faults) }
+
+// DropWatches ends every open watch.
+func (p *Proxy) DropWatches() { p.watches.drop() }
+
+// Stop closes the proxy and its connections.
+func (p *Proxy) Stop() {
+	_ = p.server.Close() // only fails for a listener that is already closed
+	<-p.served
+	p.transport.CloseIdleConnections()
+}

@@ -1,0 +1,75 @@
+package tap
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+)
+
+// The apiserver skips a write that changes nothing, and replies with the old resourceVersion. An
+// update names that version itself. For a patch, or an update that names none, the cluster's
+// revision is read first: a write that stores something always gets a higher one.
+func (x *exchange) findBaseline(r *http.Request) (uint64, error) {
+	if (x.Verb != "update" && x.Verb != "patch") || r.URL.Query().Has("dryRun") {
+		return 0, nil
+	}
+	if x.Verb == "update" {
+		if version := readMetadata(x.body).version(); version > 0 {
+			return version, nil
+		}
+	}
+	return x.proxy.revision(r.Context())
+}
+
+func storedNothing(header http.Header, body []byte, baseline uint64) bool {
+	if header.Get("Content-Encoding") == "gzip" {
+		unzipped, err := gzip.NewReader(bytes.NewReader(body))
+		if err != nil {
+			return false
+		}
+		if body, err = io.ReadAll(unzipped); err != nil {
+			return false
+		}
+	}
+	m := readMetadata(body)
+	// Removing the last finalizer deletes the object, yet the reply keeps the old version.
+	deleted := m.DeletionTimestamp != nil && len(m.Finalizers) == 0 && ptr.Deref(m.DeletionGracePeriodSeconds, 0) == 0
+	return m.version() > 0 && m.version() <= baseline && !deleted
+}
+
+// metadata is the part of an object's that tells what a write did.
+type metadata struct {
+	ResourceVersion            string
+	DeletionTimestamp          *metav1.Time
+	DeletionGracePeriodSeconds *int64
+	Finalizers                 []string
+}
+
+func (m metadata) version() uint64 {
+	version, _ := strconv.ParseUint(m.ResourceVersion, 10, 64) // 0 if there is none
+	return version
+}
+
+// readMetadata takes an object of any kind in protobuf or JSON. Anything else has no metadata.
+func readMetadata(body []byte) metadata {
+	if message, ok := bytes.CutPrefix(body, []byte("k8s\x00")); ok {
+		var envelope runtime.Unknown
+		var obj metav1.PartialObjectMetadata // every kind has its metadata in the same field
+		if envelope.Unmarshal(message) != nil || obj.Unmarshal(envelope.Raw) != nil {
+			return metadata{}
+		}
+		return metadata{obj.ResourceVersion, obj.DeletionTimestamp, obj.DeletionGracePeriodSeconds, obj.Finalizers}
+	}
+	var obj struct{ Metadata metadata }
+	if json.Unmarshal(body, &obj) != nil {
+		return metadata{}
+	}
+	return obj.Metadata
+}

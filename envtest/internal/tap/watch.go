@@ -1,0 +1,111 @@
+package tap
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"sync"
+	"time"
+)
+
+// maxHeldChunks bounds a delayed watch's memory. Beyond it the apiserver is made to wait.
+const maxHeldChunks = 4096
+
+// watches are the open watches.
+type watches struct {
+	mu      sync.Mutex
+	streams map[*stream]struct{}
+}
+
+// chunk is a piece of a watch as it arrived, or its end.
+type chunk struct {
+	data []byte
+	err  error
+	due  time.Time
+}
+
+// stream passes on a watch's bytes in order, each after the delay that was in force when it arrived.
+// So a delay shifts the events in time and does not slow their rate.
+type stream struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	chunks chan *chunk
+	head   *chunk
+	close  func() error
+}
+
+func (w *watches) open(ctx context.Context, body io.ReadCloser, delay func() time.Duration) io.ReadCloser {
+	s := &stream{chunks: make(chan *chunk, maxHeldChunks)}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.close = func() error {
+		w.mu.Lock()
+		delete(w.streams, s)
+		w.mu.Unlock()
+		s.cancel()
+		return body.Close()
+	}
+	go s.fill(body, delay)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.streams == nil {
+		w.streams = map[*stream]struct{}{}
+	}
+	w.streams[s] = struct{}{}
+	return s
+}
+
+func (w *watches) count() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.streams)
+}
+
+func (w *watches) drop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for s := range w.streams {
+		s.cancel()
+	}
+	clear(w.streams)
+}
+
+func (s *stream) fill(body io.Reader, delay func() time.Duration) {
+	buffer := make([]byte, bufferSize)
+	for {
+		n, err := body.Read(buffer)
+		select {
+		case s.chunks <- &chunk{bytes.Clone(buffer[:n]), err, time.Now().Add(delay())}:
+		case <-s.ctx.Done():
+			return
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// Read ends a dropped watch without what was still held; the client resumes from the last event it got.
+func (s *stream) Read(p []byte) (int, error) {
+	if s.head == nil {
+		select {
+		case s.head = <-s.chunks:
+		case <-s.ctx.Done():
+			return 0, io.EOF
+		}
+	}
+	if !pause(s.ctx, time.Until(s.head.due)) {
+		return 0, io.EOF
+	}
+	head := s.head
+	n := copy(p, head.data)
+	if head.data = head.data[n:]; len(head.data) > 0 {
+		return n, nil
+	}
+	if head.err == nil {
+		s.head = nil
+	}
+	return n, head.err
+}
+
+func (s *stream) Close() error { return s.close() }

@@ -1,0 +1,81 @@
+package envtest
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reconbench/reconbench/envtest/internal/tap"
+)
+
+// Tap is a proxy in front of the apiserver that counts one program's requests and can disturb them.
+// Its methods are safe for concurrent use.
+type Tap struct{ proxy *tap.Proxy }
+
+// Requests are the requests of one kind that got one kind of reply.
+type Requests struct {
+	// Verb is Kubernetes' own, as in an audit log. Resource is "discovery" for the API's description
+	// of itself, and "other" for any other path that is no resource.
+	Verb, Resource, Subresource string
+	// Status is the HTTP status, or 499 if the client left before there was one.
+	Status int
+	// Injected replies came from the tap; the apiserver never saw the request.
+	Injected bool
+	// Unchanged counts the updates and patches that stored nothing. The bytes are those of the
+	// bodies as they travelled, sent by the program and received by it.
+	Count, Unchanged, BytesSent, BytesReceived int64
+}
+
+// Usage is what passed through a tap in some period.
+type Usage struct {
+	Requests    []Requests // sorted by their first five fields
+	OpenWatches int        // at the period's end
+}
+
+// TapFaults disturb the traffic through a tap. The zero value disturbs nothing.
+type TapFaults struct {
+	// Latency is added to every request, and WatchDelay to every watch event.
+	Latency, WatchDelay time.Duration
+	// The shares, from 0 to 1, of requests answered with 409, 429 and 500. Only writes that can
+	// conflict get a 409, and discovery gets none of the three.
+	Conflicts, Throttles, Errors float64
+}
+
+// StartTap opens a tap, which lasts until the cluster stops. seed decides which requests fail.
+func (c *Cluster) StartTap(seed uint64) (*Tap, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped {
+		return nil, errors.New("starting a tap: the cluster has stopped")
+	}
+	proxy, err := tap.Start(tap.Options{Upstream: c.Config(), Seed: seed, Revision: c.plane.Revision})
+	if err != nil {
+		return nil, fmt.Errorf("starting a tap: %w", err)
+	}
+	c.taps = append(c.taps, proxy)
+	return &Tap{proxy}, nil
+}
+
+// Kubeconfig leads through the tap, with an administrator's rights. Its credential is of no use
+// at the apiserver or at another tap.
+func (t *Tap) Kubeconfig() []byte { return t.proxy.Kubeconfig() }
+
+// Take returns what was counted since the last Take. A request counts before its reply reaches the
+// program; so a watch counts when it opens, and its bytes as they flow.
+func (t *Tap) Take() Usage {
+	rows, watches := t.proxy.Take()
+	usage := Usage{OpenWatches: watches}
+	for _, row := range rows {
+		usage.Requests = append(usage.Requests, Requests{
+			Verb: row.Verb, Resource: row.Resource, Subresource: row.Subresource, Status: row.Status, Injected: row.Injected,
+			Count: row.Count, Unchanged: row.Unchanged, BytesSent: row.BytesSent, BytesReceived: row.BytesReceived,
+		})
+	}
+	return usage
+}
+
+// SetFaults replaces the faults in force.
+func (t *Tap) SetFaults(faults TapFaults) { t.proxy.SetFaults(tap.Faults(faults)) }
+
+// DropWatches ends every open watch, as a restart of a load balancer would.
+func (t *Tap) DropWatches() { t.proxy.DropWatches() }

@@ -1,0 +1,140 @@
+package envtest_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/envtest"
+)
+
+func (t tapped) watchFrom(version string) watch.Interface {
+	GinkgoHelper()
+	watcher, err := t.typed.CoreV1().ConfigMaps(t.name).Watch(t.ctx, metav1.ListOptions{ResourceVersion: version})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(watcher.Stop)
+	return watcher
+}
+
+func nextConfigMap(watcher watch.Interface) *corev1.ConfigMap {
+	GinkgoHelper()
+	var event watch.Event
+	Eventually(watcher.ResultChan()).WithPolling(time.Millisecond).Should(Receive(&event))
+	return event.Object.(*corev1.ConfigMap)
+}
+
+var _ = Describe("A tap with faults", func() {
+	It("fails a seeded share of requests, whatever other traffic there is", func(ctx context.Context) {
+		statuses := func(seed uint64, otherTraffic bool) (got []int) {
+			t := newTapped(ctx, seed, "")
+			t.SetFaults(envtest.TapFaults{Conflicts: 0.3, Throttles: 0.1, Errors: 0.2})
+			for range 200 {
+				if otherTraffic {
+					t.send("GET", t.configMaps(), "")
+				}
+				status, _, _ := t.send("PUT", t.configMaps()+"/absent", `{"metadata": {"name": "absent"}}`, "Content-Type", "application/json")
+				got = append(got, status)
+			}
+			for _, r := range t.Take().Requests {
+				Expect(r.Injected).To(Equal(r.Status > 404))
+			}
+			return got
+		}
+		first := statuses(1, false)
+		for status, expected := range map[int]int{404: 80, 409: 60, 429: 20, 500: 40} {
+			Expect(len(slices.DeleteFunc(slices.Clone(first), func(s int) bool { return s != status }))).To(BeNumerically("~", expected, 18), "status %d", status)
+		}
+		Expect(statuses(1, true)).To(Equal(first))
+		Expect(statuses(2, false)).NotTo(Equal(first))
+	})
+
+	It("gives conflicts only to writes that can conflict, and nothing to discovery", func(ctx context.Context) {
+		t := newTapped(ctx, 1, "")
+		t.SetFaults(envtest.TapFaults{Conflicts: 1})
+		cm := t.create(configMap("a"))
+		t.patch(cm, `{"data": {"k": "v"}}`)
+		Expect(t.refresh(cm)).To(Succeed())
+		Expect(t.Update(ctx, cm)).To(MatchError(apierrors.IsConflict, "a conflict"))
+		Expect(t.Patch(ctx, cm, client.MergeFromWithOptions(cm, client.MergeFromWithOptimisticLock{}))).To(MatchError(apierrors.IsConflict, "a conflict"))
+
+		t.SetFaults(envtest.TapFaults{Throttles: 1})
+		status, header, _ := t.send("GET", t.configMaps(), "")
+		Expect(status).To(Equal(429))
+		Expect(header.Get("Retry-After")).To(Equal("1"))
+		Expect(t.typed.Discovery().ServerResourcesForGroupVersion("apps/v1")).NotTo(BeNil())
+
+		t.SetFaults(envtest.TapFaults{})
+		Expect(t.Update(ctx, cm)).To(Succeed())
+	})
+
+	It("adds latency, and counts a client that did not wait", func(ctx context.Context) {
+		t := newTapped(ctx, 1, "")
+		t.SetFaults(envtest.TapFaults{Latency: 200 * time.Millisecond})
+		began := time.Now()
+		t.send("GET", t.configMaps(), "")
+		Expect(time.Since(began)).To(BeNumerically(">=", 200*time.Millisecond))
+
+		t.SetFaults(envtest.TapFaults{Latency: time.Hour})
+		Eventually(func() []envtest.Requests {
+			brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+			defer cancel()
+			_, err := t.typed.CoreV1().Pods(t.name).List(brief, metav1.ListOptions{})
+			Expect(err).To(HaveOccurred())
+			return t.Take().Requests
+		}).Should(ContainElement(HaveField("Status", 499)))
+	})
+
+	It("streams a watch, counting it when it opens and its bytes as they flow", func(ctx context.Context) {
+		t := newTapped(ctx, 1, "")
+		watcher := t.watchFrom("0")
+		Expect(t.Take()).To(Equal(envtest.Usage{OpenWatches: 1, Requests: []envtest.Requests{{Verb: "watch", Resource: "configmaps", Status: 200, Count: 1}}}))
+		t.outside.create(configMap("a"))
+		Expect(nextConfigMap(watcher).Name).To(Equal("a"))
+		Expect(t.Take().Requests).To(ConsistOf(And(HaveField("Count", BeZero()), HaveField("BytesReceived", BeNumerically(">", 0)))))
+		watcher.Stop()
+		Eventually(t.Take).Should(BeZero())
+	})
+
+	It("delays events in order, also when the delay ends among them", func(ctx context.Context) {
+		t := newTapped(ctx, 1, "")
+		watcher := t.watchFrom("0")
+		t.SetFaults(envtest.TapFaults{WatchDelay: 300 * time.Millisecond})
+		began := time.Now()
+		t.outside.create(configMap("first"))
+		Expect(nextConfigMap(watcher).Name).To(Equal("first"))
+		Expect(time.Since(began)).To(BeNumerically(">=", 300*time.Millisecond))
+		for i := range 20 {
+			if i == 10 {
+				t.SetFaults(envtest.TapFaults{})
+			}
+			t.outside.create(configMap(fmt.Sprint("cm-", i)))
+		}
+		for i := range 20 {
+			Expect(nextConfigMap(watcher).Name).To(Equal(fmt.Sprint("cm-", i)))
+		}
+	})
+
+	It("drops watches so that a client can resume with nothing lost", func(ctx context.Context) {
+		t := newTapped(ctx, 1, "")
+		watcher := t.watchFrom("0")
+		t.outside.create(configMap("seen"))
+		last := nextConfigMap(watcher)
+		t.SetFaults(envtest.TapFaults{WatchDelay: time.Hour})
+		t.outside.create(configMap("held"))
+		t.DropWatches()
+		Expect(t.Take().OpenWatches).To(BeZero())
+		_, open := <-watcher.ResultChan()
+		Expect(open).To(BeFalse())
+		t.SetFaults(envtest.TapFaults{})
+		Expect(nextConfigMap(t.watchFrom(last.ResourceVersion)).Name).To(Equal("held"))
+	})
+})
