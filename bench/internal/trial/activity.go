@@ -1,0 +1,63 @@
+package trial
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/scrape"
+)
+
+// activity is what one look at a subject says about the work it has in hand.
+type activity struct {
+	// busy names the workers that are active and the queues that hold work.
+	busy  []string
+	depth float64
+	// work grows whenever the subject does something.
+	work       float64
+	goroutines float64
+}
+
+func readActivity(m scrape.Metrics) activity {
+	var a activity
+	a.goroutines, _ = m.Sum("go_goroutines")
+	for _, family := range []string{"controller_runtime_reconcile_total", "workqueue_adds_total", "workqueue_work_duration_seconds_count"} {
+		sum, _ := m.Sum(family)
+		a.work += sum
+	}
+
+	active := m.By("controller_runtime_active_workers", "controller")
+	depths := m.By("workqueue_depth", "name")
+	if len(active) > 0 {
+		// A queue that no controller drains may be a store, as a pool's queue of warm pods is, and never empties.
+		maps.DeleteFunc(depths, func(queue string, _ float64) bool {
+			_, drained := active[queue]
+			return !drained
+		})
+	}
+	for _, controller := range slices.Sorted(maps.Keys(active)) {
+		if n := active[controller]; n > 0 {
+			a.busy = append(a.busy, fmt.Sprintf("active workers of %s: %g", controller, n))
+		}
+	}
+	for _, queue := range slices.Sorted(maps.Keys(depths)) {
+		if n := depths[queue]; n > 0 {
+			a.depth += n
+			a.busy = append(a.busy, fmt.Sprintf("items queued for %s: %g", queue, n))
+		}
+	}
+	return a
+}
+
+// outstanding lists why a subject that looked like before, and now looks like a, has not settled. The
+// totals must repeat because a queue's depth leaves out items in back-off.
+func (a activity) outstanding(before activity) []string {
+	reasons := slices.Clone(a.busy)
+	if a.work != before.work {
+		reasons = append(reasons, "the subject is still doing work")
+	}
+	if a.goroutines != before.goroutines {
+		reasons = append(reasons, fmt.Sprintf("goroutines went from %g to %g", before.goroutines, a.goroutines))
+	}
+	return reasons
+}

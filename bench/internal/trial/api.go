@@ -1,0 +1,75 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
+)
+
+// apiMeter adds up the tap's counts, so that they can be read during a phase without being lost to it.
+type apiMeter struct {
+	tap *envtest.Tap
+
+	mu   sync.Mutex
+	cost result.APICost
+}
+
+// collect must be called with mu held.
+func (m *apiMeter) collect() {
+	usage := m.tap.Take()
+	m.cost.OpenWatches = usage.OpenWatches
+	for _, r := range usage.Requests {
+		i := slices.IndexFunc(m.cost.Requests, func(have result.Requests) bool {
+			return have.Verb == r.Verb && have.Resource == r.Resource && have.Subresource == r.Subresource &&
+				have.Status == r.Status && have.Injected == r.Injected
+		})
+		if i < 0 {
+			i = len(m.cost.Requests)
+			m.cost.Requests = append(m.cost.Requests, result.Requests{
+				Verb: r.Verb, Resource: r.Resource, Subresource: r.Subresource, Status: r.Status, Injected: r.Injected,
+			})
+		}
+		sum := &m.cost.Requests[i]
+		sum.Count += r.Count
+		sum.Unchanged += r.Unchanged
+		sum.BytesSent += r.BytesSent
+		sum.BytesReceived += r.BytesReceived
+	}
+}
+
+// take returns the cost since the last take.
+func (m *apiMeter) take() *result.APICost {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.collect()
+	cost := m.cost
+	m.cost = result.APICost{}
+	return &cost
+}
+
+// requests returns how many requests there were since the last take.
+func (m *apiMeter) requests() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.collect()
+	var total int64
+	for _, r := range m.cost.Requests {
+		total += r.Count
+	}
+	return total
+}
+
+// watching is the readiness check of a subject that names none: every controller watches something.
+func (m *apiMeter) watching(context.Context) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.collect()
+	if m.cost.OpenWatches == 0 {
+		return errors.New("it opened no watch on the cluster that KUBECONFIG names")
+	}
+	return nil
+}

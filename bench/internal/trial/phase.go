@@ -1,0 +1,86 @@
+package trial
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+func (t *trial) runPhase(index int) error {
+	if err := t.beginPhase(index); err != nil {
+		return err
+	}
+	if err := t.session.Drive(t.ctx, index, t); err != nil {
+		return fmt.Errorf("driving the workload: %w", err)
+	}
+	outstanding, err := t.settle(t.ctx, t.Plan.Phases[index].Timeout)
+	if err != nil {
+		return err
+	}
+	return t.checkpoint(outstanding)
+}
+
+func (t *trial) beginPhase(index int) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.phase, t.phaseIndex = &result.Phase{Name: t.Plan.Phases[index].Name}, index
+	if err := t.beginSpan(); err != nil {
+		return err
+	}
+	t.api.take() // What came since the last checkpoint belongs to no phase, as with the other counters.
+	t.phase.Start = t.seconds(time.Now())
+	return nil
+}
+
+// checkpoint reads the counters before the profiles, which cost the subject CPU and allocations.
+func (t *trial) checkpoint(outstanding []string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	phase := t.phase
+	phase.Outstanding, phase.Down = outstanding, t.subject == nil
+	phase.End, phase.API = t.seconds(time.Now()), t.api.take()
+	if err := t.endSpan(); err != nil {
+		return err
+	}
+	report, err := t.session.Checkpoint(t.ctx)
+	if err != nil {
+		return fmt.Errorf("auditing the cluster: %w", err)
+	}
+	t.addReport(report)
+	if err := t.captureProfiles(); err != nil {
+		return invalid("a profile could not be read", err)
+	}
+	t.record.Trial.Phases = append(t.record.Trial.Phases, *phase)
+	t.phase = nil
+	return lagError(report, t.MaxLag)
+}
+
+func (t *trial) addReport(report workloads.Report) {
+	record := &t.record.Trial
+	t.phase.DriverLag, t.phase.ObserverLag = report.DriverLag.Seconds(), report.ObserverLag.Seconds()
+	for _, v := range report.Violations {
+		t.phase.Violations = append(t.phase.Violations, result.Violation{Kind: string(v.Kind), Object: v.Object, Expected: v.Expected})
+	}
+	for _, op := range report.Operations {
+		record.Operations = append(record.Operations, result.Operation{
+			Phase: t.phase.Name, Kind: op.Kind, Object: op.Object, Planned: t.seconds(op.Planned),
+			Lag: op.Lag.Seconds(), Latency: op.Latency.Seconds(), Outcome: result.Outcome(op.Outcome),
+		})
+	}
+	for _, mark := range report.Marks {
+		record.Faults = append(record.Faults, result.Fault{At: t.seconds(mark.At), What: mark.What})
+	}
+}
+
+func lagError(report workloads.Report, limit time.Duration) error {
+	who, lag := "driver", report.DriverLag
+	if report.ObserverLag > lag {
+		who, lag = "observer", report.ObserverLag
+	}
+	if lag <= limit {
+		return nil
+	}
+	return invalidError{fmt.Errorf("the %s lagged by %s, over the limit of %s", who, lag.Round(10*time.Microsecond), limit)}
+}

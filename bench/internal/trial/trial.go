@@ -1,0 +1,204 @@
+// Package trial runs one side through one plan on a clean cluster, and captures what it cost.
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/probe"
+	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// Config describes a trial.
+type Config struct {
+	Plan    *workloads.Plan
+	Cluster envtest.Options
+	// Launch says how to run the subject at a place. It is called for each start.
+	Launch func(Place) (Launch, error)
+	// ReadyTimeout is how long a started subject may take to get ready.
+	ReadyTimeout time.Duration
+	// MaxLag is the delay of the driver or observer above which the trial is invalid.
+	MaxLag time.Duration
+	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
+	Attribution bool
+	Profiles    Profiles
+	// OnPhase is called as each phase begins.
+	OnPhase func(index int)
+}
+
+// Profiles selects the optional profiles.
+type Profiles struct{ CPU, Block, Mutex bool }
+
+// Place is what the harness provides for one subject process.
+type Place struct {
+	Kubeconfig, MetricsAddr, PprofAddr string
+	// Scratch is an empty folder that lasts for the trial.
+	Scratch string
+}
+
+// Launch is how to run and read one subject process. An endpoint with no URL is not tried.
+type Launch struct {
+	Command, Env           []string
+	Dir                    string
+	Ready, Metrics, Wiring probe.Endpoint
+	// Pprof is the index, without its final slash.
+	Pprof probe.Endpoint
+}
+
+// Record is what a trial captured.
+type Record struct {
+	Trial    result.Trial
+	Captures map[string][]byte
+	Versions envtest.Versions
+}
+
+// invalidError is a failure of the measurement and not of the subject, so the trial may be run again.
+type invalidError struct{ error }
+
+func invalid(format string, cause error) error {
+	return invalidError{fmt.Errorf(format+": %w", cause)}
+}
+
+// trial is a running trial. It is the plan's workloads.Host.
+type trial struct {
+	Config
+	// ctx ends with the trial, and abort ends it early with a cause.
+	ctx   context.Context
+	abort context.CancelCauseFunc
+	tasks sync.WaitGroup
+
+	scratch string
+	cluster *envtest.Cluster
+	tap     *envtest.Tap
+	api     *apiMeter
+	session *workloads.Session
+	log     process.Log
+
+	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
+	mu         sync.Mutex
+	subject    *subject
+	phase      *result.Phase
+	phaseIndex int
+	record     Record
+	lastScrape time.Time
+}
+
+// Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.
+// With an error, the record holds what there was, the subject's log included.
+func Run(ctx context.Context, c Config) (Record, error) {
+	t := &trial{Config: c, record: Record{Captures: map[string][]byte{}}}
+	t.record.Trial.Started = time.Now()
+	t.ctx, t.abort = context.WithCancelCause(ctx)
+
+	err := t.explain(t.run())
+	t.close()
+	t.record.Captures["subject.log"] = t.log.Bytes()
+	if errors.As(err, &invalidError{}) {
+		t.record.Trial.Invalid, err = err.Error(), nil
+	}
+	return t.record, err
+}
+
+func (t *trial) run() error {
+	if err := t.startCluster(); err != nil {
+		return err
+	}
+	var err error
+	if t.session, err = workloads.Start(t.ctx, t.cluster.Config(), t.Plan); err != nil {
+		return fmt.Errorf("starting the workload: %w", err)
+	}
+	if err := t.startSubject(); err != nil {
+		return err
+	}
+	if err := t.Settle(t.ctx, startupTimeout); err != nil {
+		return err
+	}
+	// The clock starts here, so that timelines line up however long the cluster took.
+	t.mu.Lock()
+	t.record.Trial.Started, t.record.Trial.Timeline = time.Now(), nil
+	t.mu.Unlock()
+	t.tasks.Go(t.sampleTimeline)
+
+	for i := range t.Plan.Phases {
+		t.OnPhase(i)
+		if err := t.runPhase(i); err != nil {
+			return fmt.Errorf("in phase %s, %w", t.Plan.Phases[i].Name, err)
+		}
+	}
+	t.saveWiring()
+	return nil
+}
+
+func (t *trial) startCluster() error {
+	var err error
+	if t.scratch, err = os.MkdirTemp("", "reconbench-subject-"); err != nil {
+		return fmt.Errorf("making a folder for the subject: %w", err)
+	}
+	if t.cluster, err = envtest.Start(t.ctx, t.Cluster); err != nil {
+		return err
+	}
+	t.record.Versions = t.cluster.Versions()
+	t.tasks.Go(func() {
+		select {
+		case err := <-t.cluster.Failed():
+			t.abort(err)
+		case <-t.ctx.Done():
+		}
+	})
+	if t.tap, err = t.cluster.StartTap(t.Plan.Seed); err != nil {
+		return err
+	}
+	t.api = &apiMeter{tap: t.tap}
+	return nil
+}
+
+// explain finds the cause behind an error. A dead subject or apiserver first shows as a failed request,
+// a moment before its exit is noticed.
+func (t *trial) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	select {
+	case <-t.ctx.Done():
+		return context.Cause(t.ctx)
+	case <-time.After(deathNotice):
+		return err
+	}
+}
+
+func (t *trial) close() {
+	t.abort(context.Canceled)
+	t.tasks.Wait()
+	if t.subject != nil {
+		t.subject.stop(0)
+	}
+	if t.session != nil {
+		t.session.Stop()
+	}
+	if t.cluster != nil {
+		_ = t.cluster.Stop() // The measurement is over, and the next start clears what is left.
+	}
+	if t.scratch != "" {
+		_ = os.RemoveAll(t.scratch)
+	}
+}
+
+// seconds places a moment on the trial's clock.
+func (t *trial) seconds(at time.Time) float64 { return at.Sub(t.record.Trial.Started).Seconds() }
+
+// sleep waits, unless ctx ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

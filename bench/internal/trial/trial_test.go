@@ -1,0 +1,46 @@
+package trial
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/internal/scrape"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+func TestTrial(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "trial")
+}
+
+var _ = DescribeTable("what keeps a subject from settling", func(before, now string, want ...string) {
+	read := func(text string) activity {
+		m, err := scrape.Parse([]byte(text + "\n"))
+		Expect(err).NotTo(HaveOccurred())
+		return readActivity(m)
+	}
+	Expect(read(now).outstanding(read(before))).To(HaveExactElements(want))
+},
+	Entry("nothing", "go_goroutines 9", "go_goroutines 9"),
+	Entry("a goroutine count that moved", "go_goroutines 9", "go_goroutines 8", "goroutines went from 9 to 8"),
+	Entry("a retry out of back-off", `controller_runtime_reconcile_total{result="error"} 1`,
+		`controller_runtime_reconcile_total{result="error"} 2`, "the subject is still doing work"),
+	Entry("an active worker", "", `controller_runtime_active_workers{controller="a"} 2`, "active workers of a: 2"),
+	Entry("a controller's queue, at any priority, but not a queue that is a store", "",
+		`controller_runtime_active_workers{controller="a"} 0
+workqueue_depth{name="a",priority="0"} 1
+workqueue_depth{name="a",priority="-100"} 2
+workqueue_depth{name="warm-pods"} 6`, "items queued for a: 3"),
+	Entry("any queue of a program without controller-runtime", "", `workqueue_depth{name="deployment"} 4`, "items queued for deployment: 4"),
+)
+
+var _ = Describe("lag", func() {
+	It("makes a trial invalid only above the limit, and names who lagged", func() {
+		Expect(lagError(workloads.Report{DriverLag: time.Second, ObserverLag: time.Second}, time.Second)).To(Succeed())
+		Expect(lagError(workloads.Report{DriverLag: 2 * time.Second}, time.Second)).To(MatchError("the driver lagged by 2s, over the limit of 1s"))
+		Expect(lagError(workloads.Report{ObserverLag: 3 * time.Second}, time.Second)).To(MatchError("the observer lagged by 3s, over the limit of 1s"))
+	})
+})

@@ -1,0 +1,99 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// Defaults of [Options].
+const (
+	DefaultTrials = 6
+	DefaultMaxLag = 150 * time.Millisecond
+)
+
+const maxTrials = 1000
+
+// Profile is an optional profile, taken in a side's attribution trial so that it disturbs no statistic.
+type Profile string
+
+// The optional profiles. A subject must switch block and mutex sampling on itself: the variable
+// RECONBENCH_PROFILE lists the ones that are wanted.
+const (
+	CPUProfile   Profile = "cpu"
+	BlockProfile Profile = "block"
+	MutexProfile Profile = "mutex"
+)
+
+// ProfileVariable is set for a subject to the optional profiles that will be read, separated by commas.
+const ProfileVariable = "RECONBENCH_PROFILE"
+
+// Options describes a comparison.
+type Options struct {
+	// Sides starts with the reference. A repeated name gets a number.
+	Sides []Subject
+	Plan  *workloads.Plan
+	// Out is the result folder, which must be absent or empty.
+	Out string
+	// Trials is the number for each side, or 0 for DefaultTrials.
+	Trials int
+	// Quick runs one trial a side, and no attribution trial unless Profiles needs one.
+	Quick    bool
+	Profiles []Profile
+	// MaxLag is the delay of the driver or observer above which a trial is invalid, or 0 for DefaultMaxLag.
+	MaxLag time.Duration
+
+	Binaries    envtest.BinaryOptions
+	Controllers envtest.Controllers
+
+	// Command is recorded as the way to reproduce the run.
+	Command []string
+	// Progress, if set, is called as each trial and phase begins.
+	Progress func(Progress)
+}
+
+// Validate finds the mistakes that can be found without starting anything.
+func (o Options) Validate() error {
+	switch {
+	case len(o.Sides) == 0:
+		return errors.New("there is no side to run")
+	case o.Plan == nil:
+		return errors.New("there is no plan to run")
+	case o.Out == "":
+		return errors.New("there is no folder for the result")
+	case o.Trials < 0 || o.Trials > maxTrials:
+		return fmt.Errorf("trials must be from 1 to %d, not %d", maxTrials, o.Trials)
+	case o.Quick && o.Trials > 1:
+		return fmt.Errorf("a quick run is one trial a side, not %d: ask for one or the other", o.Trials)
+	case o.MaxLag < 0:
+		return fmt.Errorf("the lag limit must be above zero, not %s", o.MaxLag)
+	}
+	for _, p := range o.Profiles {
+		if p != CPUProfile && p != BlockProfile && p != MutexProfile {
+			return fmt.Errorf("unknown profile %q; valid ones: %s, %s, %s", p, CPUProfile, BlockProfile, MutexProfile)
+		}
+	}
+	for _, side := range o.Sides {
+		if err := side.validate(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate())
+}
+
+// withDistinctNames numbers the repeats of a name: a, a#2, a#3.
+func withDistinctNames(sides []Subject) []Subject {
+	sides = slices.Clone(sides)
+	taken := map[string]bool{}
+	for i, side := range sides {
+		for n := 2; taken[sides[i].Name]; n++ {
+			sides[i].Name = fmt.Sprintf("%s#%d", side.Name, n)
+		}
+		taken[sides[i].Name] = true
+	}
+	return sides
+}

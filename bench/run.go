@@ -1,0 +1,185 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
+)
+
+const (
+	// maxAttempts bounds how often an invalid trial is run.
+	maxAttempts = 3
+	// fineHeapSampling samples an allocation every 512 bytes, in place of every 512 KiB.
+	fineHeapSampling = "memprofilerate=512"
+)
+
+// Run runs a comparison and returns its result folder. If it fails or ctx ends once the folder exists, it
+// returns the folder too, with the trials that finished.
+func Run(ctx context.Context, o Options) (*result.Folder, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	o.Sides = withDistinctNames(o.Sides)
+	o.Controllers = cmp.Or(o.Controllers, envtest.Simulated)
+	o.Trials = cmp.Or(o.Trials, DefaultTrials)
+	if o.Quick {
+		o.Trials = 1
+	}
+	if err := result.CheckVacant(o.Out); err != nil {
+		return nil, err
+	}
+
+	o.Binaries.ControllerManager = o.Controllers == envtest.Real
+	binaries, err := envtest.FindBinaries(ctx, o.Binaries)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := result.Create(o.Out, describeRun(o))
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{
+		Options: o, binaries: binaries, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
+		slots: schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0),
+	}
+	for i := range r.slots {
+		if err := r.fill(ctx, i); err != nil {
+			return folder, err
+		}
+	}
+	return folder, nil
+}
+
+func describeRun(o Options) result.Run {
+	run := result.Run{
+		Command: o.Command, Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
+		Workload: result.Workload{Name: o.Plan.Workload, Params: o.Plan.Params, Unchecked: o.Plan.Unchecked},
+		Environment: result.Environment{
+			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: string(o.Controllers),
+		},
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		run.Environment.Harness = info.Main.Version
+	}
+	for _, phase := range o.Plan.Phases {
+		run.Workload.Phases = append(run.Workload.Phases, phase.Name)
+	}
+	for _, side := range o.Sides {
+		run.Sides = append(run.Sides, side.describe())
+	}
+	return run
+}
+
+type runner struct {
+	Options
+	binaries envtest.Binaries
+	folder   *result.Folder
+	slots    []slot
+	forecast *forecast
+}
+
+// fill runs a slot's trial until it is valid. Every attempt is stored, so that the report can tell of it.
+func (r *runner) fill(ctx context.Context, index int) error {
+	slot := r.slots[index]
+	name := r.Sides[slot.side].Name
+	var reason string
+	for attempt := 1; attempt <= maxAttempts; attempt++ {
+		record, err := r.attempt(ctx, index, reason)
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			record.Trial.Invalid, _, _ = strings.Cut(err.Error(), ". The end of its log")
+			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(slot, attempt, record))
+		}
+		if err := r.store(slot, attempt, record); err != nil {
+			return err
+		}
+		if reason = record.Trial.Invalid; reason == "" {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s: a trial was invalid %d times in a row: %s. If the machine is busy, free it, "+
+		"lighten the workload or raise --max-lag", name, maxAttempts, reason)
+}
+
+func (r *runner) attempt(ctx context.Context, index int, rerun string) (trial.Record, error) {
+	slot := r.slots[index]
+	config := r.configure(slot)
+
+	stage, began := 0, time.Now()
+	report := func(phase, rerun string) {
+		if r.Progress != nil {
+			r.Progress(Progress{
+				Trial: index + 1, Trials: len(r.slots), Side: r.Sides[slot.side].Name, Attribution: slot.attribution(),
+				Phase: phase, Left: r.forecast.left(r.slots[index:], stage), Rerun: rerun,
+			})
+		}
+	}
+	endStage := func() {
+		r.forecast.record(slot.side, stage, time.Since(began))
+		stage, began = stage+1, time.Now()
+	}
+	config.OnPhase = func(phase int) {
+		endStage()
+		report(r.Plan.Phases[phase].Name, "")
+	}
+	report("", rerun)
+	record, err := trial.Run(ctx, config)
+	endStage()
+	return record, err
+}
+
+func (r *runner) configure(slot slot) trial.Config {
+	side := r.Sides[slot.side]
+	config := trial.Config{
+		Plan: r.Plan,
+		Cluster: envtest.Options{
+			Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: side.crdsOver(r.Plan.CRDs),
+			Namespaces: slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Plan.Namespaces, side.Namespaces)))),
+		},
+		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
+		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
+	}
+	var env map[string]string
+	if slot.attribution() {
+		var names []string
+		for _, p := range r.Profiles {
+			names = append(names, string(p))
+		}
+		env = map[string]string{"GODEBUG": fineHeapSampling, ProfileVariable: strings.Join(names, ",")}
+		config.Attribution = true
+		// Its timings are never used, so lag cannot spoil it.
+		config.MaxLag = time.Hour
+		config.Profiles = trial.Profiles{
+			CPU:   slices.Contains(r.Profiles, CPUProfile),
+			Block: slices.Contains(r.Profiles, BlockProfile),
+			Mutex: slices.Contains(r.Profiles, MutexProfile),
+		}
+	}
+	config.Launch = func(place trial.Place) (trial.Launch, error) { return side.launch(place, env) }
+	return config
+}
+
+func (r *runner) store(slot slot, attempt int, record trial.Record) error {
+	side := &r.folder.Run.Sides[slot.side]
+	if side.Versions.APIServer == "" {
+		side.Versions.APIServer, side.Versions.Etcd = record.Versions.APIServer, record.Versions.Etcd
+		if err := r.folder.SaveRun(); err != nil {
+			return err
+		}
+	}
+	t := record.Trial
+	t.Side, t.Round, t.Position, t.Attempt, t.Attribution = side.Name, slot.round, slot.position, attempt, slot.attribution()
+	return r.folder.AddTrial(t, record.Captures)
+}

@@ -1,0 +1,55 @@
+package bench
+
+import (
+	"os"
+	"runtime"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/reconbench/reconbench/bench/internal/trial"
+)
+
+func TestBench(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "bench")
+}
+
+var _ = Describe("Subject", func() {
+	place := trial.Place{Kubeconfig: "/s/kubeconfig", MetricsAddr: "127.0.0.1:1", PprofAddr: "127.0.0.1:2", Scratch: "/s"}
+
+	It("gets a pinned environment, with nothing of the user's cluster", func() {
+		for _, name := range []string{"KUBECONFIG", "USE_EXISTING_CLUSTER", "KUBERNETES_SERVICE_HOST", "GOGC", "GODEBUG"} {
+			GinkgoT().Setenv(name, "the user's")
+		}
+		s := Subject{Bin: "/my bin", Run: []string{"{{.Bin}}", "-m={{.MetricsAddr}}"}, Env: map[string]string{"PPROF": "{{.PprofAddr}}", "GODEBUG": "a=1"}}
+		launch, err := s.launch(place, map[string]string{"GODEBUG": "b=2"})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(launch.Command).To(Equal([]string{"/my bin", "-m=127.0.0.1:1"}))
+		Expect(launch.Env).To(ConsistOf("PATH="+os.Getenv("PATH"), "HOME=/s", "TMPDIR=/s", "KUBECONFIG=/s/kubeconfig",
+			"GOMAXPROCS=2", "GOGC=100", "GODEBUG=a=1,b=2", "PPROF=127.0.0.1:2"))
+	})
+
+	It("refuses a template that names nothing", func() {
+		Expect(Subject{Name: "a", Run: []string{"{{.Binary}}"}}.validate()).To(MatchError(ContainSubstring("Binary")))
+	})
+
+	It("is described by its binary and its own settings", func() {
+		side := Subject{Bin: os.Args[0], Env: map[string]string{"GOMAXPROCS": "8"}}.describe()
+		Expect(side.Versions.Go).To(Equal(runtime.Version()))
+		Expect([]int{side.GOMAXPROCS, side.GOGC}).To(Equal([]int{8, 100}))
+	})
+
+	It("installs its own CRD in place of the workload's", func() {
+		crd := func(name string) *apiextensionsv1.CustomResourceDefinition {
+			c := &apiextensionsv1.CustomResourceDefinition{}
+			c.Name = name
+			return c
+		}
+		own, other := crd("a"), crd("b")
+		s := Subject{CRDs: []*apiextensionsv1.CustomResourceDefinition{own}}
+		Expect(s.crdsOver([]*apiextensionsv1.CustomResourceDefinition{crd("a"), other})).To(HaveExactElements(BeIdenticalTo(own), BeIdenticalTo(other)))
+	})
+})
