@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/topologies"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+func newListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the built-in topologies, their knobs, and the workloads",
+		Example: "  reconbench list",
+		Args:    arguments(0, 0, "no arguments"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			builtins, err := workloads.Builtins()
+			if err != nil {
+				return err
+			}
+			var out strings.Builder
+			all := topologies.List()
+			out.WriteString("Topologies\n")
+			for _, t := range all {
+				writeEntry(&out, t.Name, fmt.Sprintf("%d controllers: %s", t.Controllers, t.Summary))
+			}
+			out.WriteString("\nKnobs, as in rfc0004,workers=1\n")
+			for _, knob := range topologies.Knobs() {
+				writeEntry(&out, knob.Name, knob.Summary, "Values: "+knob.Values+". Default: "+defaults(knob.Name, all)+".")
+			}
+			out.WriteString("\nWorkloads, with the parameters that --set overrides\n")
+			for _, w := range builtins {
+				var params []string
+				for _, key := range slices.Sorted(maps.Keys(w.Params)) {
+					params = append(params, key+"="+w.Params[key])
+				}
+				writeEntry(&out, w.Name, w.Question, strings.Join(params, " "))
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), out.String())
+			return err
+		},
+	}
+}
+
+// defaults says what a knob is set to, and on which topologies when they differ.
+func defaults(knob string, all []topologies.Description) string {
+	var values []string
+	users := map[string][]string{}
+	for _, t := range all {
+		value, applies := t.Knobs[knob]
+		if !applies {
+			continue
+		}
+		if value == "" {
+			value = "none"
+		}
+		if users[value] == nil {
+			values = append(values, value)
+		}
+		users[value] = append(users[value], t.Name)
+	}
+	for i, value := range values {
+		if len(users[value]) < len(all) {
+			values[i] += " on " + strings.Join(users[value], ", ")
+		}
+	}
+	return strings.Join(values, "; ")
+}
+
+// writeEntry writes a name with paragraphs beside it, wrapped to 100 columns.
+func writeEntry(out *strings.Builder, name string, paragraphs ...string) {
+	const indent, width = 21, 100
+	for _, paragraph := range paragraphs {
+		if paragraph == "" {
+			continue
+		}
+		line := fmt.Sprintf("  %-*s", indent-2, name)
+		for word := range strings.FieldsSeq(paragraph) {
+			if len(line)+1+len(word) > width {
+				out.WriteString(line + "\n")
+				line = strings.Repeat(" ", indent)
+			}
+			line += " " + word
+		}
+		out.WriteString(line + "\n")
+		name = ""
+	}
+}

@@ -1,0 +1,88 @@
+// Command reconbench shows whether a change to a Kubernetes controller made it better or worse, and why.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
+)
+
+const (
+	exitUsage       = 2
+	exitFailed      = 3
+	exitInterrupted = 130
+)
+
+// usageError marks a mistake in what the user typed or supplied.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second signal ends the harness at once. Its children have guards of their own.
+	context.AfterFunc(ctx, stop)
+
+	root, accepted := newRootCommand(), false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Name() != "serve" {
+			envtest.DiscardLibraryLogs()
+		}
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		accepted = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "reconbench: interrupted")
+		return exitInterrupted
+	case !accepted:
+		fmt.Fprintf(os.Stderr, "reconbench: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintln(os.Stderr, "reconbench:", err)
+	if errors.As(err, &usageError{}) || errors.Is(err, result.ErrOccupied) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "reconbench",
+		Short: "Show whether a change to a Kubernetes controller made it better or worse, and why",
+		Long: `reconbench runs versions of a controller against a real apiserver under the same churn, and
+reports what differs, what does not, and what it cannot tell.
+
+Exit codes: 0 done, 1 gate failed, 2 bad usage or input, 3 run failed or invalid, 130 interrupted.`,
+		Example:       "  reconbench list\n  reconbench run baseline rfc0004 --quick",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newRunCommand(), newDiffCommand(), newReportCommand(), newPlanCommand(), newListCommand(), newServeCommand())
+	return root
+}
+
+// arguments accepts from least to most arguments, and names them when it does not.
+func arguments(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("%s takes %s, and was given %d", cmd.Name(), what, len(args))
+		}
+		return nil
+	}
+}

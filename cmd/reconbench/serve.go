@@ -1,0 +1,53 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/topologies"
+)
+
+func newServeCommand() *cobra.Command {
+	var options topologies.ServeOptions
+	cmd := &cobra.Command{
+		Use:   "serve TOPOLOGY",
+		Short: "Run one topology's controllers, as a trial does",
+		Long: `Serve runs the executor model against the cluster that --kubeconfig names, and no other. Like the
+real executor, it deletes workloads there that another executor made.`,
+		Example: "  reconbench serve rfc0004,workers=1 --kubeconfig test.kubeconfig --metrics-bind-address 127.0.0.1:8080",
+		Args:    arguments(1, 1, "one topology"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topology, err := topologies.Parse(args[0])
+			if err != nil {
+				return usageError{err}
+			}
+			if _, err := os.Stat(options.Kubeconfig); err != nil {
+				return usageError{err}
+			}
+			enableProfiles(os.Getenv(bench.ProfileVariable))
+			options.Log = cmd.ErrOrStderr()
+			return topologies.Serve(cmd.Context(), topology, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the cluster's kubeconfig `FILE` (required)")
+	flags.StringVar(&options.MetricsAddr, "metrics-bind-address", "", "the `ADDRESS` of /metrics, /readyz and /debug/wiring")
+	flags.StringVar(&options.PprofAddr, "pprof-bind-address", "", "the `ADDRESS` of /debug/pprof")
+	_ = cmd.MarkFlagRequired("kubeconfig")
+	return cmd
+}
+
+func enableProfiles(list string) {
+	wanted := strings.Split(list, ",")
+	if slices.Contains(wanted, string(bench.BlockProfile)) {
+		runtime.SetBlockProfileRate(1)
+	}
+	if slices.Contains(wanted, string(bench.MutexProfile)) {
+		runtime.SetMutexProfileFraction(1)
+	}
+}
