@@ -30,7 +30,6 @@ var (
 )
 
 func TestEnvtest(t *testing.T) {
-	envtest.DiscardLibraryLogs()
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)

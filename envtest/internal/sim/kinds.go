@@ -120,11 +120,16 @@ func (gc *collector) observeCRD(ctx context.Context, old, now *apiextensionsv1.C
 	if before == after && wasServed == served {
 		return
 	}
+	// A deleted CRD's kind stays known, so that its objects' dependents are still collected.
 	if watched, ok := gc.kind(before.groupKind()); wasServed && ok && watched.stop != nil {
-		watched.stop() // it stays known, so that its objects' dependents are still collected
+		defer watched.stop()
 	}
 	if served {
 		gc.followMetadata(ctx, after)
+	} else if now != nil { // its objects still exist, though asking for one says otherwise
+		gc.mu.Lock()
+		defer gc.mu.Unlock()
+		delete(gc.kinds, before.groupKind())
 	}
 }
 
