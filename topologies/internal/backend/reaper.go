@@ -80,7 +80,15 @@ func (d *Deployer) reapOne(ctx context.Context, uid types.UID, e entry) error {
 		return failed("read the Deployment", err)
 	}
 	// Noted first, so that the wake-up which the scaling causes already finds it.
-	d.entries.Update(uid, func(e *entry) { e.replicas = minScale })
+	stillIdle := false
+	d.entries.Update(uid, func(now *entry) {
+		if stillIdle = now.lastUse.Equal(e.lastUse); stillIdle {
+			now.replicas = minScale
+		}
+	})
+	if !stillIdle {
+		return nil
+	}
 	return c.scale(ctx, minScale)
 }
 

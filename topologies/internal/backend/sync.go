@@ -110,6 +110,8 @@ func (d *Deployer) mendDeployment(ctx context.Context, c children, cached object
 	fn := cached.Function
 	have, err := c.deployments.Get(ctx, c.key.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
+		// With the old entry in place, the reaper would scale the new Deployment down while the create waits for its pods.
+		d.entries.Take(fn.UID)
 		return d.provision(ctx, fn)
 	}
 	if err != nil {

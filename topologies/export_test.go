@@ -1,0 +1,9 @@
+package topologies
+
+import "time"
+
+// WithReaperInterval spares tests the five seconds between the reaper's passes.
+func (t Topology) WithReaperInterval(interval time.Duration) Topology {
+	t.config.ReaperInterval = interval
+	return t
+}
