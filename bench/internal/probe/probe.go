@@ -10,6 +10,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/google/pprof/profile"
 )
 
 const (
@@ -97,6 +99,35 @@ func readBody(resp *http.Response) ([]byte, error) {
 		return nil, fmt.Errorf("%s is over %d MiB", path, maxBody>>20)
 	}
 	return body, nil
+}
+
+// Goroutines returns the smallest of three goroutine profiles taken a moment apart, so that a request
+// which a background loop happens to have in flight is not counted as part of the subject's level.
+func (c *Client) Goroutines(ctx context.Context, pprof Endpoint) ([]byte, error) {
+	const takes, apart = 3, 25 * time.Millisecond
+	var smallest []byte
+	var least int64
+	for take := range takes {
+		if take > 0 {
+			time.Sleep(apart)
+		}
+		data, err := c.Get(ctx, pprof.Below("/goroutine"))
+		if err != nil {
+			return nil, err
+		}
+		p, err := profile.ParseData(data)
+		if err != nil {
+			return nil, fmt.Errorf("reading the goroutine profile: %w", err)
+		}
+		var count int64
+		for _, sample := range p.Sample {
+			count += sample.Value[0]
+		}
+		if take == 0 || count <= least {
+			smallest, least = data, count
+		}
+	}
+	return smallest, nil
 }
 
 // Heap returns the heap profile after two forced collections: the first only moves sync.Pool contents and

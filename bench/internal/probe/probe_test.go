@@ -73,3 +73,18 @@ var _ = DescribeTableSubtree("Client", func(newServer func(http.Handler) *httpte
 	Entry("over HTTP", httptest.NewServer),
 	Entry("over HTTPS", httptest.NewTLSServer),
 )
+
+var _ = It("keeps the goroutine profile that caught the least in passing", func(ctx context.Context) {
+	counts := make(chan int64, 3)
+	for _, n := range []int64{201, 200, 202} {
+		counts <- n
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		p := profile.Profile{SampleType: []*profile.ValueType{{Type: "goroutine"}}, Sample: []*profile.Sample{{Value: []int64{<-counts}}}}
+		_ = p.Write(w)
+	}))
+	DeferCleanup(server.Close)
+	data, err := probe.NewClient().Goroutines(ctx, probe.Endpoint{URL: server.URL})
+	Expect(err).NotTo(HaveOccurred())
+	Expect(profile.ParseData(data)).To(HaveField("Sample", ConsistOf(HaveField("Value", []int64{200}))))
+})

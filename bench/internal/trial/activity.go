@@ -3,10 +3,15 @@ package trial
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/scrape"
 )
+
+// scrapeGoroutines is how far go_goroutines moves in a subject that does nothing: it counts the workers that
+// are gathering the scrape.
+const scrapeGoroutines = 2
 
 // activity is what one look at a subject says about the work it has in hand.
 type activity struct {
@@ -56,7 +61,7 @@ func (a activity) outstanding(before activity) []string {
 	if a.work != before.work {
 		reasons = append(reasons, "the subject is still doing work")
 	}
-	if a.goroutines != before.goroutines {
+	if math.Abs(a.goroutines-before.goroutines) > scrapeGoroutines {
 		reasons = append(reasons, fmt.Sprintf("goroutines went from %g to %g", before.goroutines, a.goroutines))
 	}
 	return reasons

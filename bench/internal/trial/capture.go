@@ -107,7 +107,7 @@ func (t *trial) captureProfiles() error {
 		file   string
 		read   func() ([]byte, error)
 	}{
-		{true, &t.phase.Goroutines, "goroutine.pb.gz", named("goroutine")},
+		{true, &t.phase.Goroutines, "goroutine.pb.gz", func() ([]byte, error) { return s.client.Goroutines(t.ctx, s.Pprof) }},
 		{true, &t.phase.Heap, "heap.pb.gz", func() ([]byte, error) { return s.client.Heap(t.ctx, s.Pprof) }},
 		{!t.Attribution, &t.phase.MemStats, "memstats.txt", func() ([]byte, error) { return s.client.MemStats(t.ctx, s.Pprof) }},
 		{t.Profiles.Block, &t.phase.Block, "block.pb.gz", named("block")},

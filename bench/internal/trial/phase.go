@@ -25,12 +25,11 @@ func (t *trial) runPhase(index int) error {
 func (t *trial) beginPhase(index int) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.phase, t.phaseIndex = &result.Phase{Name: t.Plan.Phases[index].Name}, index
+	t.phase, t.phaseIndex = &result.Phase{Name: t.Plan.Phases[index].Name, Start: t.seconds(time.Now())}, index
 	if err := t.beginSpan(); err != nil {
 		return err
 	}
 	t.api.take() // What came since the last checkpoint belongs to no phase, as with the other counters.
-	t.phase.Start = t.seconds(time.Now())
 	return nil
 }
 
@@ -40,10 +39,11 @@ func (t *trial) checkpoint(outstanding []string) error {
 	defer t.mu.Unlock()
 	phase := t.phase
 	phase.Outstanding, phase.Down = outstanding, t.subject == nil
-	phase.End, phase.API = t.seconds(time.Now()), t.api.take()
+	phase.API = t.api.take()
 	if err := t.endSpan(); err != nil {
 		return err
 	}
+	phase.End = t.seconds(time.Now())
 	report, err := t.session.Checkpoint(t.ctx)
 	if err != nil {
 		return fmt.Errorf("auditing the cluster: %w", err)

@@ -25,7 +25,8 @@ var _ = DescribeTable("what keeps a subject from settling", func(before, now str
 	Expect(read(now).outstanding(read(before))).To(HaveExactElements(want))
 },
 	Entry("nothing", "go_goroutines 9", "go_goroutines 9"),
-	Entry("a goroutine count that moved", "go_goroutines 9", "go_goroutines 8", "goroutines went from 9 to 8"),
+	Entry("a goroutine count that moved", "go_goroutines 9", "go_goroutines 6", "goroutines went from 9 to 6"),
+	Entry("not the scrape's own goroutines", "go_goroutines 9", "go_goroutines 11"),
 	Entry("a retry out of back-off", `controller_runtime_reconcile_total{result="error"} 1`,
 		`controller_runtime_reconcile_total{result="error"} 2`, "the subject is still doing work"),
 	Entry("an active worker", "", `controller_runtime_active_workers{controller="a"} 2`, "active workers of a: 2"),
