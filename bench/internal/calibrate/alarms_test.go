@@ -1,0 +1,101 @@
+package calibrate
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+const (
+	rounds         = 12
+	splits         = 1000
+	maxAlarmShare  = 0.05
+	maxHeapScatter = 0.01
+)
+
+// falseAlarms runs one side against itself, where every better or worse is false.
+func falseAlarms(b *testing.B, busy bool) {
+	g := NewWithT(b)
+	folder := capture(b, func(out string) {
+		side := bench.Subject{
+			Name: "rfc0004", Bin: build(b, "cmd/reconbench"), ReadyURL: "http://{{.MetricsAddr}}/readyz",
+			Run: []string{"{{.Bin}}", "serve", "rfc0004", "--kubeconfig={{.Kubeconfig}}",
+				"--metrics-bind-address={{.MetricsAddr}}", "--pprof-bind-address={{.PprofAddr}}"},
+		}
+		if busy {
+			load, err := process.Start(process.Options{Command: []string{"/bin/sh", "-c", "while :; do :; done"}})
+			g.Expect(err).NotTo(HaveOccurred())
+			defer load.Stop(0)
+		}
+		run(b, "mixed", bench.Options{Sides: []bench.Subject{side, side}, Trials: rounds, Out: out})
+	})
+	records := slices.DeleteFunc(slices.Clone(folder.Trials), func(t result.Trial) bool { return t.Attribution })
+	attempts := len(records)
+	trials, err := measure.Trials(folder, slices.DeleteFunc(records, func(t result.Trial) bool { return t.Invalid != "" }))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(trials).To(HaveLen(2 * rounds))
+	b.Logf("invalid trials that were run again: %d", attempts-len(trials))
+
+	headlines := judge.Headlines(trials)
+	checkRandomSplits(b, trials, headlines)
+	var places [2][]*measure.Trial
+	for _, t := range trials {
+		places[t.Record.Position-1] = append(places[t.Record.Position-1], t)
+	}
+	checkBias(b, "first against second place", alarms(places[0], places[1], headlines))
+	checkBias(b, "early against late trials", alarms(trials[:rounds], trials[rounds:], headlines))
+	checkHeapScatter(b, trials, folder.Run.Workload.Phases)
+}
+
+// alarms returns the headline rows that are called better or worse.
+func alarms(reference, side []*measure.Trial, headlines []judge.Pair) []judge.Pair {
+	var raised []judge.Pair
+	for i, v := range judge.Compare(reference, side).Corrected(headlines) {
+		if v.Verdict == result.Better || v.Verdict == result.Worse {
+			raised = append(raised, headlines[i])
+		}
+	}
+	return raised
+}
+
+func checkRandomSplits(b *testing.B, trials []*measure.Trial, headlines []judge.Pair) {
+	const n = bench.DefaultTrials
+	random, shuffled, alarmed := rand.New(rand.NewPCG(1, 1)), slices.Clone(trials), 0
+	for range splits {
+		random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+		if len(alarms(shuffled[:n], shuffled[n:2*n], headlines)) > 0 {
+			alarmed++
+		}
+	}
+	b.Logf("random splits with a better or worse among %d headlines: %d of %d", len(headlines), alarmed, splits)
+	if alarmed > maxAlarmShare*splits {
+		b.Errorf("that is over %g%%", 100*maxAlarmShare)
+	}
+}
+
+func checkBias(b *testing.B, split string, raised []judge.Pair) {
+	b.Logf("%s: %d better or worse", split, len(raised))
+	if len(raised) > 0 {
+		b.Errorf("they are %v", raised)
+	}
+}
+
+func checkHeapScatter(b *testing.B, trials []*measure.Trial, phases []string) {
+	for _, phase := range phases {
+		v := judge.Describe(trials, judge.Pair{Metric: measure.LiveHeap, Phase: phase})
+		low, high := slices.Min(v.Samples) / *v.Median - 1, slices.Max(v.Samples) / *v.Median - 1
+		b.Logf("heap/live at %s: %.2f MB, %+.2f%% to %+.2f%%", phase, *v.Median/1e6, 100*low, 100*high)
+		if math.Max(-low, high) > maxHeapScatter {
+			b.Errorf("that is outside ±%g%%", 100*maxHeapScatter)
+		}
+	}
+}
