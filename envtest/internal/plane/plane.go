@@ -37,7 +37,7 @@ type Options struct {
 // Plane is a running control plane.
 type Plane struct {
 	env        *crenvtest.Environment
-	client     *http.Client // for the apiserver's and etcd's plain endpoints
+	grpc       *http.Transport // to etcd
 	work, data *folder
 	lifeline   *os.File
 	programs   []*program // in the order they start
@@ -50,7 +50,7 @@ func Start(ctx context.Context, o Options) (*Plane, error) {
 	sweep(os.TempDir())
 	sweep(memoryDisk)
 	for attempt := 1; ; attempt++ {
-		p := &Plane{failed: make(chan error, 3)}
+		p := &Plane{grpc: newGRPCTransport(), failed: make(chan error, 3)}
 		err := p.start(ctx, o)
 		if err == nil {
 			return p, nil
@@ -120,7 +120,7 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 	if p.lostPort() { // and whoever has it answered the health check
 		return errors.New("a port of the control plane was taken by another program")
 	}
-	return p.connect()
+	return nil
 }
 
 func (p *Plane) explainStart(ctx context.Context, err error) error {
@@ -233,8 +233,6 @@ func (p *Plane) Stop() (err error) {
 	if survivors := p.kill(); len(survivors) > 0 {
 		err = fmt.Errorf("%s did not end when killed", strings.Join(survivors, " and "))
 	}
-	if p.client != nil {
-		p.client.CloseIdleConnections()
-	}
+	p.grpc.CloseIdleConnections()
 	return errors.Join(err, p.work.remove(), p.data.remove())
 }

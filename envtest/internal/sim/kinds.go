@@ -24,8 +24,8 @@ func namespaced(group, version, resource, name string) kind {
 	return kind{name, schema.GroupVersionResource{Group: group, Version: version, Resource: resource}, true}
 }
 
-func clusterWide(group, version, resource, name string) kind {
-	k := namespaced(group, version, resource, name)
+func clusterWide(group, resource, name string) kind {
+	k := namespaced(group, "v1", resource, name)
 	k.namespaced = false
 	return k
 }
@@ -56,10 +56,10 @@ var (
 		namespaced("policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget"),
 		namespaced("rbac.authorization.k8s.io", "v1", "rolebindings", "RoleBinding"),
 		namespaced("rbac.authorization.k8s.io", "v1", "roles", "Role"),
-		clusterWide("", "v1", "namespaces", "Namespace"),
-		clusterWide("", "v1", "persistentvolumes", "PersistentVolume"),
-		clusterWide("rbac.authorization.k8s.io", "v1", "clusterrolebindings", "ClusterRoleBinding"),
-		clusterWide("rbac.authorization.k8s.io", "v1", "clusterroles", "ClusterRole"),
+		clusterWide("", "namespaces", "Namespace"),
+		clusterWide("", "persistentvolumes", "PersistentVolume"),
+		clusterWide("rbac.authorization.k8s.io", "clusterrolebindings", "ClusterRoleBinding"),
+		clusterWide("rbac.authorization.k8s.io", "clusterroles", "ClusterRole"),
 	}
 )
 
