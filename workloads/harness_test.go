@@ -53,9 +53,9 @@ func start(text string, set ...string) *bench {
 }
 
 // populated starts a session whose first phase has made a theme and some Widgets, and has converged.
-func populated(count int, phases string, set ...string) *bench {
+func populated(count int, phases string) *bench {
 	GinkgoHelper()
-	b := start(fmt.Sprintf("phases:\n- {name: populate, steps: [{create: theme}, {create: widget, count: %d}]}\n%s", count, phases), set...)
+	b := start(fmt.Sprintf("phases:\n- {name: populate, steps: [{create: theme}, {create: widget, count: %d}]}\n%s", count, phases))
 	b.drive()
 	b.reconcile()
 	Expect(b.converge().Violations).To(BeEmpty())

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -88,6 +89,9 @@ func syntaxError(name string, err error) error {
 	}
 	if match[1] != "" {
 		name += ":" + match[1]
+	}
+	if strings.Contains(match[2], "cannot start any token") {
+		match[2] += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
 	}
 	return fmt.Errorf("%s: not valid YAML: %s", name, match[2])
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -95,7 +95,7 @@ func (p *planner) name(object *state) error {
 		return about(object, err)
 	}
 	if object.Name == "" || len(object.Name) > validation.DNS1123SubdomainMaxLength || strings.ContainsAny(object.Name, " \t\r\n") ||
-		len(path.IsValidPathSegmentName(object.Name))+len(validation.IsDNS1123Label(object.Namespace)) > 0 {
+		len(content.IsPathSegmentName(object.Name))+len(validation.IsDNS1123Label(object.Namespace)) > 0 {
 		return set.Node.Errorf("%.80q in the namespace %.80q is not a valid name for an object", object.Name, object.Namespace)
 	}
 	return nil
