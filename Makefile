@@ -2,17 +2,22 @@ GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
 SIDES ?= baseline rfc0004
+SIDE ?= rfc0004
+export BASE ?= main
 
 # A measurement must not share the machine with a build.
 .NOTPARALLEL:
 .DEFAULT_GOAL := help
-.PHONY: help bench build test lint generate check-generated calibrate
+.PHONY: help bench build test lint generate check-generated calibrate compare
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
 bench: build ## Compare baseline with rfc0004; ARGS=... passes flags on, SIDES=... picks others
 	bin/reconbench run $(SIDES) $(ARGS)
+
+compare: build ## Compare a topology at BASE=REF with the working tree; SIDE=... and ARGS=... as for bench
+	bin/reconbench compare --base "$$BASE" $(SIDE) $(ARGS)
 
 build: ## Build bin/reconbench
 	go build -o bin/reconbench ./cmd/reconbench

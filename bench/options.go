@@ -1,11 +1,14 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -47,11 +50,18 @@ type Options struct {
 	// MaxLag is the delay of the driver or observer above which a trial is invalid, or 0 for DefaultMaxLag.
 	MaxLag time.Duration
 
+	// Gate, if set, is stored with the run and judged by its summary.
+	Gate *result.Gate
+	// Shard runs only a part of the rounds, for [Merge] to join.
+	Shard result.Shard
+
 	Binaries    envtest.BinaryOptions
 	Controllers envtest.Controllers
 
 	// Command is recorded as the way to reproduce the run.
 	Command []string
+	// Log, if set, gets a line for each build and install.
+	Log io.Writer
 	// Progress, if set, is called as each trial and phase begins.
 	Progress func(Progress)
 }
@@ -69,6 +79,12 @@ func (o Options) Validate() error {
 		return fmt.Errorf("trials must be from 1 to %d, not %d", maxTrials, o.Trials)
 	case o.Quick && o.Trials > 1:
 		return fmt.Errorf("a quick run is one trial a side, not %d: ask for one or the other", o.Trials)
+	case o.Gate != nil && len(o.Sides) < 2:
+		return errors.New("a gate needs a second side to judge")
+	case o.Shard != result.Shard{} && (o.Shard.Index < 1 || o.Shard.Index > o.Shard.Count):
+		return fmt.Errorf("there is no shard %d/%d: they count from 1", o.Shard.Index, o.Shard.Count)
+	case o.Shard.Count > o.rounds():
+		return fmt.Errorf("%d shards need as many trials a side, and there are %d", o.Shard.Count, o.rounds())
 	case o.MaxLag < 0:
 		return fmt.Errorf("the lag limit must be above zero, not %s", o.MaxLag)
 	}
@@ -83,6 +99,13 @@ func (o Options) Validate() error {
 		}
 	}
 	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate())
+}
+
+func (o Options) rounds() int {
+	if o.Quick {
+		return 1
+	}
+	return cmp.Or(o.Trials, DefaultTrials)
 }
 
 // withDistinctNames numbers the repeats of a name: a, a#2, a#3.

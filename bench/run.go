@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -31,18 +33,30 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	}
 	o.Sides = withDistinctNames(o.Sides)
 	o.Controllers = cmp.Or(o.Controllers, envtest.Simulated)
-	o.Trials = cmp.Or(o.Trials, DefaultTrials)
-	if o.Quick {
-		o.Trials = 1
+	o.Trials = o.rounds()
+	if o.Log == nil {
+		o.Log = io.Discard
 	}
 	if err := result.CheckVacant(o.Out); err != nil {
 		return nil, err
 	}
 
-	o.Binaries.ControllerManager = o.Controllers == envtest.Real
+	o.Binaries.Log = o.Log
+	o.Binaries.ControllerManager = o.Controllers == envtest.Real ||
+		slices.ContainsFunc(o.Sides, func(s Subject) bool { return s.uses("ControllerManager") })
 	binaries, err := envtest.FindBinaries(ctx, o.Binaries)
 	if err != nil {
 		return nil, err
+	}
+	builds, err := os.MkdirTemp("", "reconbench-build-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(builds)
+	for i, side := range o.Sides {
+		if o.Sides[i], err = side.built(ctx, builds, binaries.ControllerManager, o.Log); err != nil {
+			return nil, fmt.Errorf("the side %s %w: %w", side.Name, ErrBuild, err)
+		}
 	}
 	folder, err := result.Create(o.Out, describeRun(o))
 	if err != nil {
@@ -50,7 +64,7 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	}
 	r := &runner{
 		Options: o, binaries: binaries, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
-		slots: schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0),
+		slots: shardOf(schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0), o.Trials, o.Shard),
 	}
 	for i := range r.slots {
 		if err := r.fill(ctx, i); err != nil {
@@ -63,6 +77,7 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 func describeRun(o Options) result.Run {
 	run := result.Run{
 		Command: o.Command, Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
+		Shard: o.Shard, Gate: o.Gate,
 		Workload: result.Workload{Name: o.Plan.Workload, Params: o.Plan.Params, Unchecked: o.Plan.Unchecked},
 		Environment: result.Environment{
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: string(o.Controllers),
@@ -148,6 +163,7 @@ func (r *runner) configure(slot slot) trial.Config {
 			Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: side.crdsOver(r.Plan.CRDs),
 			Namespaces: slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Plan.Namespaces, side.Namespaces)))),
 		},
+		Install:      trial.Install{Manifests: side.Manifests, Webhooks: side.Webhooks, WebhookPort: side.WebhookPort, Token: side.uses("Token")},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
 	}

@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -32,6 +34,20 @@ func schedule(sides, rounds int, attribution bool) []slot {
 		}
 	}
 	return slots
+}
+
+// shardOf keeps a shard's slots. Its rounds are consecutive, so that it has both orders, and the last shard
+// has the attribution trials.
+func shardOf(slots []slot, rounds int, shard result.Shard) []slot {
+	if shard.Count == 0 {
+		return slots
+	}
+	return slices.DeleteFunc(slots, func(s slot) bool {
+		if s.attribution() {
+			return shard.Index != shard.Count
+		}
+		return (s.round-1)*shard.Count/rounds != shard.Index-1
+	})
 }
 
 // Progress says where a run is.

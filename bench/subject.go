@@ -3,113 +3,74 @@ package bench
 import (
 	"cmp"
 	"debug/buildinfo"
+	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
-	"text/template"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/bench/internal/probe"
-	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// Subject is a program under test.
+// Subject is a program under test. docs/subjects.md describes each field, under its name in a subject file.
 //
-// Run, the values of Env, and the URLs are Go templates over .Bin, .Kubeconfig, .MetricsAddr and .PprofAddr.
+// Run, Build, the values of Env, and the URLs and tokens are Go templates, as in {{.MetricsAddr}}.
 type Subject struct {
 	Name string
-	// Bin is the program's file. The versions of Go and of its libraries are read from it.
-	Bin string
+
+	// Package is built with `go build`. Build is a command that writes {{.Bin}}. Bin is a ready program.
+	// At most one of them is set, and with none the program is the first word of Run.
+	Package string
+	Build   []string
+	Bin     string
+	// Revision, if set, is the checkout that Dir is in. It is recorded, and the build is cached under it.
+	Revision *Revision
+
 	// Run is the command, one argument an element. No shell reads it.
 	Run []string
-	// Dir is where it runs. The default is an empty folder.
+	// Dir is where it is built and run. The default is the current folder to build, and an empty one to run.
 	Dir string
 	// Env is added to a minimal environment, in which KUBECONFIG names the trial's cluster.
 	Env map[string]string
+
 	// CRDs win over the workload's CRDs of the same name.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
-	// Namespaces are created before it starts.
+	// Namespaces and then Manifests are created before it starts.
 	Namespaces []string
-	// ReadyURL answers 200 once the subject is ready. Without one, it is ready when it watches something.
-	ReadyURL string
+	Manifests  []*unstructured.Unstructured
+	// Webhooks are admission webhook configurations. They are pointed at the subject, on WebhookPort if that is set.
+	Webhooks    []*unstructured.Unstructured
+	WebhookPort int
+
+	// Metrics and Pprof default to plain HTTP at their addresses, if Run or Env mentions those.
+	Metrics, Pprof Endpoint
+	// Ready answers 200 once the subject is ready. Without a URL, it is ready when it watches something.
+	Ready Endpoint
 	// ReadyTimeout defaults to a minute.
 	ReadyTimeout time.Duration
 }
 
-// The runtime settings that every subject gets, so that results do not follow the machine or the shell.
-const (
-	pinnedGOMAXPROCS = 2
-	pinnedGOGC       = 100
-)
-
-// templateData is what a subject's templates can name.
-type templateData struct {
-	Bin, Kubeconfig, MetricsAddr, PprofAddr string
-}
-
-// expander fills templates and remembers the first failure.
-type expander struct {
-	data templateData
-	err  error
-}
-
-func (e *expander) expand(field, text string) string {
-	var out strings.Builder
-	t, err := template.New(field).Parse(text)
-	if err == nil {
-		err = t.Execute(&out, e.data)
-	}
-	e.err = cmp.Or(e.err, err)
-	return out.String()
-}
-
-// launch fills in the subject for one start. The variables in extra are set on top of its own.
-func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launch, error) {
-	e := expander{data: templateData{Bin: s.Bin, Kubeconfig: place.Kubeconfig, MetricsAddr: place.MetricsAddr, PprofAddr: place.PprofAddr}}
-	launch := trial.Launch{
-		Dir:     cmp.Or(s.Dir, place.Scratch),
-		Ready:   probe.Endpoint{URL: e.expand("ready", s.ReadyURL)},
-		Metrics: probe.Endpoint{URL: "http://" + place.MetricsAddr + "/metrics"},
-		Wiring:  probe.Endpoint{URL: "http://" + place.MetricsAddr + "/debug/wiring"},
-		Pprof:   probe.Endpoint{URL: "http://" + place.PprofAddr + "/debug/pprof"},
-	}
-	for _, arg := range s.Run {
-		launch.Command = append(launch.Command, e.expand("run", arg))
-	}
-
-	// HOME is replaced so that a subject cannot fall back on the user's own kubeconfig.
-	env := map[string]string{
-		"PATH": os.Getenv("PATH"), "HOME": place.Scratch, "TMPDIR": place.Scratch,
-		"GOMAXPROCS": strconv.Itoa(pinnedGOMAXPROCS), "GOGC": strconv.Itoa(pinnedGOGC),
-	}
-	for name, value := range s.Env {
-		env[name] = e.expand("env."+name, value)
-	}
-	for name, value := range extra {
-		if name == "GODEBUG" && env[name] != "" {
-			value = env[name] + "," + value
-		}
-		env[name] = value
-	}
-	env["KUBECONFIG"] = place.Kubeconfig
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		launch.Env = append(launch.Env, name+"="+env[name])
-	}
-	return launch, e.err
+// Endpoint is a URL on loopback that a subject serves, and the bearer token that it needs, if any.
+type Endpoint struct {
+	URL   string
+	Token string
 }
 
 func (s Subject) validate() error {
-	if s.Name == "" || len(s.Run) == 0 {
-		return fmt.Errorf("the subject %q needs a name and a command to run", s.Name)
+	var err error
+	switch sources := slices.DeleteFunc([]bool{s.Package != "", len(s.Build) > 0, s.Bin != ""}, func(set bool) bool { return !set }); {
+	case s.Name == "" || len(s.Run) == 0:
+		err = errors.New("it needs a name and a command to run")
+	case len(sources) > 1:
+		err = errors.New("it takes only one of a package, a build command and a ready program")
+	default:
+		_, err = s.launch(examplePlace(), nil)
 	}
-	if _, err := s.launch(trial.Place{}, nil); err != nil {
-		return fmt.Errorf("the subject %s: %w", s.Name, err)
+	if err != nil {
+		return fmt.Errorf("the subject %q: %w", s.Name, err)
 	}
 	return nil
 }
@@ -117,6 +78,9 @@ func (s Subject) validate() error {
 // describe reads what the subject was built with. A program that is not Go has no versions.
 func (s Subject) describe() result.Side {
 	side := result.Side{Name: s.Name, GOMAXPROCS: s.setting("GOMAXPROCS", pinnedGOMAXPROCS), GOGC: s.setting("GOGC", pinnedGOGC)}
+	if s.Revision != nil {
+		side.Revision = s.Revision.String()
+	}
 	info, err := buildinfo.ReadFile(s.Bin)
 	if err != nil {
 		return side

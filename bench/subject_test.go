@@ -18,7 +18,7 @@ func TestBench(t *testing.T) {
 }
 
 var _ = Describe("Subject", func() {
-	place := trial.Place{Kubeconfig: "/s/kubeconfig", MetricsAddr: "127.0.0.1:1", PprofAddr: "127.0.0.1:2", Scratch: "/s"}
+	place := trial.Place{Kubeconfig: "/s/kubeconfig", MetricsPort: 1, PprofPort: 2, Scratch: "/s"}
 
 	It("gets a pinned environment, with nothing of the user's cluster", func() {
 		for _, name := range []string{"KUBECONFIG", "USE_EXISTING_CLUSTER", "KUBERNETES_SERVICE_HOST", "GOGC", "GODEBUG"} {

@@ -25,6 +25,7 @@ func (r report) full(figures []chart.Figure) []doc.Block {
 	}
 	return slices.Concat(
 		r.introduction(),
+		section(doc.Say("Gate"), r.gate(unlimited)...),
 		section(doc.Say("Violations"), violations...),
 		section(doc.Say("Warnings"), r.warnings(unlimited)...),
 		section(doc.Say("Leaks"), explain(r.leaks(), unlimited)...),

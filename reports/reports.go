@@ -41,7 +41,7 @@ type File struct {
 	Data []byte
 }
 
-// Files returns report.md, bench.txt, and each chart that has data as SVG and PNG.
+// Files returns report.md, comment.md, bench.txt, and each chart that has data as SVG and PNG.
 func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	r, err := newReport(f, s)
 	if err != nil {
@@ -58,6 +58,7 @@ func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	}
 	return append([]File{
 		{"report.md", []byte(doc.Markdown(r.full(figures)))},
+		{CommentFile, []byte(doc.Markdown(r.comment()))},
 		{"bench.txt", bench},
 	}, charts...), nil
 }

@@ -39,6 +39,7 @@ func (r report) short() []doc.Block {
 	slices.SortStableFunc(explained, byUrgency)
 	return slices.Concat(
 		[]doc.Block{r.opening()},
+		section(doc.Say("Gate"), r.gate(shortViolations)...),
 		section(r.runTitle(), legend...),
 		section(doc.Say("Violations"), r.violations(shortViolations)...),
 		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),

@@ -53,6 +53,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 		s.listViolations(side)
 	}
 	s.judgeRows()
+	s.summary.Gate = s.gate()
 	s.summary.Leaks = s.leaks()
 	s.summary.Breakdowns = s.breakdowns()
 	s.summary.Warnings = s.warnings()

@@ -74,9 +74,12 @@ func (s *study) trialWarnings(side *side) []string {
 		}
 		warnings = append(warnings, fmt.Sprintf("Round %d of %s was invalid at attempt %d: %s. %s", t.Round, side.Name, max(1, t.Attempt), t.Invalid, sequel))
 	}
-	if planned := s.folder.Run.Trials; len(side.trials) < planned {
-		warnings = append(warnings, fmt.Sprintf("%s has %s of the %d planned: the run was interrupted, or trials were invalid.",
-			side.Name, plural(len(side.trials), "valid trial"), planned))
+	if run := s.folder.Run; len(side.trials) < run.Trials {
+		why := "the run was interrupted, a shard is missing, or trials were invalid"
+		if run.Shard.Count > 1 {
+			why = fmt.Sprintf("this is shard %d of %d, for `reconbench merge` to join", run.Shard.Index, run.Shard.Count)
+		}
+		warnings = append(warnings, fmt.Sprintf("%s has %s of the %d planned: %s.", side.Name, plural(len(side.trials), "valid trial"), run.Trials, why))
 	}
 	return warnings
 }

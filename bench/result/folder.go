@@ -79,6 +79,17 @@ func (f *Folder) ReadCapture(t Trial, name string) ([]byte, error) {
 	return data, nil
 }
 
+// ReadCaptures returns every file that [Folder.AddTrial] stored beside a trial's record.
+func (f *Folder) ReadCaptures(t Trial) (map[string][]byte, error) {
+	captures := map[string][]byte{}
+	return captures, fs.WalkDir(os.DirFS(filepath.Join(f.Dir, t.Dir)), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && !slices.Contains([]string{trialFile, timelineFile, operationsFile}, name) {
+			captures[name], err = f.ReadCapture(t, name)
+		}
+		return err
+	})
+}
+
 func (f *Folder) readRun() error {
 	file := filepath.Join(f.Dir, runFile)
 	// The version is read alone first, because a newer format may give other fields other types.

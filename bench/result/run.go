@@ -17,11 +17,17 @@ type Run struct {
 	// Trials is the number planned for each side. An interrupted run holds fewer.
 	Trials      int         `json:"trials"`
 	Environment Environment `json:"environment"`
+	// Shard is set when the folder holds only some of the rounds.
+	Shard Shard `json:"shard,omitzero"`
+	// Gate is kept so that a rebuilt or merged report is judged by the same budgets.
+	Gate *Gate `json:"gate,omitempty"`
 }
 
 // Side is one subject in a comparison. The first side of a run is the reference.
 type Side struct {
 	Name string `json:"name"`
+	// Revision is the commit it was built from, with a suffix if there were uncommitted edits.
+	Revision string `json:"revision,omitempty"`
 	// Module is the subject's main module, which tells its own code from its libraries.
 	Module     string   `json:"module,omitempty"`
 	Versions   Versions `json:"versions"`
@@ -55,4 +61,10 @@ type Environment struct {
 	CPUs    int    `json:"cpus,omitempty"`
 	// Controllers says what rolled out Deployments and collected garbage.
 	Controllers string `json:"controllers,omitempty"`
+}
+
+// Shard is part Index, counted from 1, of a run whose rounds are split into Count parts. Zero is the whole run.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
 }

@@ -19,6 +19,8 @@ type Summary struct {
 	NewViolations []NewViolation `json:"newViolations,omitempty"`
 	Warnings      []string       `json:"warnings"`
 	Leaks         []Leak         `json:"leaks,omitempty"`
+	// Gate is set if the run has one.
+	Gate *GateOutcome `json:"gate,omitempty"`
 	// Breakdowns say where each side's goroutines and memory are.
 	Breakdowns []Breakdown `json:"breakdowns,omitempty"`
 }

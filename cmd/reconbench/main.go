@@ -11,11 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 )
 
 const (
+	exitGate        = 1
 	exitUsage       = 2
 	exitFailed      = 3
 	exitInterrupted = 130
@@ -55,7 +58,15 @@ func execute() int {
 		return exitUsage
 	}
 	fmt.Fprintln(os.Stderr, "reconbench:", err)
-	if errors.As(err, &usageError{}) || errors.Is(err, result.ErrOccupied) {
+	return exitCode(err)
+}
+
+func exitCode(err error) int {
+	is := func(target error) bool { return errors.Is(err, target) }
+	switch {
+	case is(errGateFailed):
+		return exitGate
+	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch):
 		return exitUsage
 	}
 	return exitFailed
@@ -73,7 +84,10 @@ Exit codes: 0 done, 1 gate failed, 2 bad usage or input, 3 run failed or invalid
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newDiffCommand(), newReportCommand(), newPlanCommand(), newListCommand(), newServeCommand())
+	root.AddCommand(
+		newRunCommand(), newCompareCommand(), newDiffCommand(), newReportCommand(), newMergeCommand(),
+		newPlanCommand(), newListCommand(), newServeCommand(),
+	)
 	return root
 }
 

@@ -3,21 +3,30 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/topologies"
 	fissionv1 "github.com/reconbench/reconbench/topologies/api/v1"
 )
 
+// isSubjectFile goes by the form of a side alone, so that a stray file cannot hide a topology.
+func isSubjectFile(side string) bool {
+	return strings.ContainsRune(side, filepath.Separator) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(side))
+}
+
 func parseSides(args []string) ([]bench.Subject, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, fmt.Errorf("finding this program, to serve the topologies: %w", err)
-	}
 	sides := make([]bench.Subject, len(args))
 	for i, arg := range args {
-		if sides[i], err = topologySubject(self, arg); err != nil {
+		load := topologySubject
+		if isSubjectFile(arg) {
+			load = bench.LoadSubject
+		}
+		var err error
+		if sides[i], err = load(arg); err != nil {
 			return nil, err
 		}
 	}
@@ -25,24 +34,25 @@ func parseSides(args []string) ([]bench.Subject, error) {
 }
 
 // topologySubject describes a built-in side as a command line, so that it is measured like any other program.
-func topologySubject(bin, side string) (bench.Subject, error) {
+func topologySubject(side string) (bench.Subject, error) {
 	topology, err := topologies.Parse(side)
-	if err != nil {
-		return bench.Subject{}, usageError{err}
-	}
-	crds, err := fissionv1.CRDs()
 	if err != nil {
 		return bench.Subject{}, err
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return bench.Subject{}, fmt.Errorf("finding this program, to serve the topologies: %w", err)
+	}
+	crds, err := fissionv1.CRDs()
 	return bench.Subject{
 		Name: side,
-		Bin:  bin,
+		Bin:  self,
 		Run: []string{
 			"{{.Bin}}", "serve", "{{" + strconv.Quote(side) + "}}", "--kubeconfig", "{{.Kubeconfig}}",
 			"--metrics-bind-address", "{{.MetricsAddr}}", "--pprof-bind-address", "{{.PprofAddr}}",
 		},
 		CRDs:       crds,
 		Namespaces: topology.Namespaces(),
-		ReadyURL:   "http://{{.MetricsAddr}}/readyz",
-	}, nil
+		Ready:      bench.Endpoint{URL: "http://{{.MetricsAddr}}/readyz"},
+	}, err
 }

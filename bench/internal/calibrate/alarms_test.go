@@ -27,7 +27,7 @@ func falseAlarms(b *testing.B, busy bool) {
 	g := NewWithT(b)
 	folder := capture(b, func(out string) {
 		side := bench.Subject{
-			Name: "rfc0004", Bin: build(b, "cmd/reconbench"), ReadyURL: "http://{{.MetricsAddr}}/readyz",
+			Name: "rfc0004", Bin: build(b, "cmd/reconbench"), Ready: bench.Endpoint{URL: "http://{{.MetricsAddr}}/readyz"},
 			Run: []string{"{{.Bin}}", "serve", "rfc0004", "--kubeconfig={{.Kubeconfig}}",
 				"--metrics-bind-address={{.MetricsAddr}}", "--pprof-bind-address={{.PprofAddr}}"},
 		}

@@ -13,20 +13,7 @@ func Headlines(trials []*measure.Trial) []Pair {
 	if len(trials) == 0 {
 		return nil
 	}
-	record := trials[0].Record
-	var loaded, last string
-	for _, p := range record.Phases {
-		if p.Down {
-			continue
-		}
-		last = p.Name
-		if loaded == "" && slices.ContainsFunc(record.Operations, func(o result.Operation) bool { return o.Phase == p.Name }) {
-			loaded = p.Name
-		}
-	}
-	if loaded == "" {
-		loaded = last
-	}
+	loaded, last := LevelPhases(trials[0].Record)
 	var set []Pair
 	for _, pair := range []Pair{
 		{measure.Goroutines, loaded},
@@ -45,4 +32,21 @@ func Headlines(trials []*measure.Trial) []Pair {
 		}
 	}
 	return set
+}
+
+// LevelPhases returns the first phase that has an operation, and the last phase, of those that have levels.
+func LevelPhases(record result.Trial) (loaded, last string) {
+	for _, p := range record.Phases {
+		if p.Down {
+			continue
+		}
+		last = p.Name
+		if loaded == "" && slices.ContainsFunc(record.Operations, func(o result.Operation) bool { return o.Phase == p.Name }) {
+			loaded = p.Name
+		}
+	}
+	if loaded == "" {
+		loaded = last
+	}
+	return loaded, last
 }

@@ -169,3 +169,15 @@ func Names(trials []*Trial) []string {
 
 // Standard reports whether every run has a row for the metric, measured or not.
 func Standard(name string) bool { return slices.Contains(FamilyOf(name).names, name) }
+
+// Examples lists the metrics that every run reports, and a name ending in * for each sort that depends on the subject.
+func Examples() []string {
+	var names []string
+	for _, f := range catalog {
+		names = append(names, f.names...)
+		if f.prefix != "" {
+			names = append(names, f.prefix+"*")
+		}
+	}
+	return names
+}

@@ -38,7 +38,7 @@ func (t *trial) saveScrape(end string) (string, error) {
 	}
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	_, _ = w.Write(text) // A bytes.Buffer takes any write.
+	_, _ = w.Write(t.redactor.labels(text)) // A bytes.Buffer takes any write.
 	_ = w.Close()
 	return t.save(fmt.Sprintf("metrics%d-%s.txt.gz", len(t.phase.Spans)+1, end), packed.Bytes()), nil
 }
@@ -133,6 +133,6 @@ func (t *trial) saveWiring() {
 		return
 	}
 	if data, err := t.subject.client.Get(t.ctx, t.subject.Wiring); err == nil && json.Valid(data) {
-		t.record.Captures["wiring.json"] = data
+		t.record.Captures["wiring.json"] = t.redactor.labels(data)
 	}
 }

@@ -3,11 +3,8 @@ package trial
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
@@ -65,16 +62,17 @@ func (t *trial) startSubject() error {
 	if t.subject != nil {
 		return nil
 	}
-	place, err := t.newPlace()
-	if err != nil {
+	place := t.place
+	if err := choosePorts(&place.MetricsPort, &place.PprofPort, &place.HealthPort); err != nil {
 		return err
 	}
 	launch, err := t.Launch(place)
 	if err != nil {
 		return err
 	}
+	t.redactor.add(launch.Secrets)
 	p, err := process.Start(process.Options{
-		Command: launch.Command, Env: launch.Env, Dir: launch.Dir, Scratch: t.scratch, Output: &t.log,
+		Command: launch.Command, Env: launch.Env, Dir: launch.Dir, Scratch: place.Scratch, Output: &t.log,
 	})
 	if err != nil {
 		return err
@@ -102,23 +100,6 @@ func (t *trial) stopSubject(grace time.Duration) error {
 	return nil
 }
 
-func (t *trial) newPlace() (Place, error) {
-	place := Place{Scratch: t.scratch, Kubeconfig: filepath.Join(t.scratch, "kubeconfig")}
-	if err := os.WriteFile(place.Kubeconfig, t.tap.Kubeconfig(), 0o600); err != nil {
-		return Place{}, fmt.Errorf("writing the subject's kubeconfig: %w", err)
-	}
-	// Each listener stays open until all are chosen, so that the ports differ.
-	for _, addr := range []*string{&place.MetricsAddr, &place.PprofAddr} {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return Place{}, fmt.Errorf("choosing a port for the subject: %w", err)
-		}
-		defer listener.Close()
-		*addr = listener.Addr().String()
-	}
-	return place, nil
-}
-
 func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 	select {
 	case <-ctx.Done():
@@ -128,16 +109,17 @@ func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 		return
 	}
 	log := t.log.Bytes()
-	for _, addr := range []string{place.MetricsAddr, place.PprofAddr} {
-		if bytes.Contains(log, []byte(addr+": bind: address already in use")) {
-			t.abort(invalidError{errors.New("another program took the subject's port")})
+	for _, port := range []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort} {
+		if bytes.Contains(log, fmt.Appendf(nil, ":%d: bind: address already in use", port)) {
+			t.abort(invalidError{fmt.Errorf("another program took the subject's port %d", port)})
 			return
 		}
 	}
-	t.abort(withLog(fmt.Sprintf("the subject died (%s)", s.process.Status()), log))
+	t.abort(t.withLog(fmt.Sprintf("the subject died (%s)", s.process.Status())))
 }
 
-func withLog(what string, log []byte) error {
+func (t *trial) withLog(what string) error {
+	log := t.redactor.log(t.log.Bytes())
 	if len(bytes.TrimSpace(log)) == 0 {
 		return fmt.Errorf("%s, and logged nothing", what)
 	}
@@ -156,9 +138,13 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 	if s.Ready.URL == "" {
 		check = t.api.watching
 	}
-	if err := retry(ctx, t.ReadyTimeout, check); err != nil {
+	err := retry(ctx, t.ReadyTimeout, check)
+	if err == nil && len(t.Install.Webhooks) > 0 {
+		err = retry(ctx, t.ReadyTimeout, t.servingWebhooks)
+	}
+	if err != nil {
 		if ctx.Err() == nil {
-			t.abort(withLog(fmt.Sprintf("the subject was not ready after %s (%v)", t.ReadyTimeout, err), t.log.Bytes()))
+			t.abort(t.withLog(fmt.Sprintf("the subject was not ready after %s (%v)", t.ReadyTimeout, err)))
 		}
 		return
 	}
@@ -169,6 +155,14 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 		s.Pprof = probe.Endpoint{}
 	}
 	close(s.ready)
+}
+
+func (t *trial) servingWebhooks(ctx context.Context) error {
+	conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", loopback(t.place.WebhookPort))
+	if err != nil {
+		return fmt.Errorf("it serves no webhook: pass it {{.WebhookPort}}, or set webhookPort to its own: %w", err)
+	}
+	return conn.Close()
 }
 
 // retry calls check until it passes, and returns its last error once the time is up.

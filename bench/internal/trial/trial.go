@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reconbench/reconbench/bench/internal/probe"
 	"github.com/reconbench/reconbench/bench/internal/process"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
@@ -20,6 +19,7 @@ import (
 type Config struct {
 	Plan    *workloads.Plan
 	Cluster envtest.Options
+	Install Install
 	// Launch says how to run the subject at a place. It is called for each start.
 	Launch func(Place) (Launch, error)
 	// ReadyTimeout is how long a started subject may take to get ready.
@@ -35,22 +35,6 @@ type Config struct {
 
 // Profiles selects the optional profiles.
 type Profiles struct{ CPU, Block, Mutex bool }
-
-// Place is what the harness provides for one subject process.
-type Place struct {
-	Kubeconfig, MetricsAddr, PprofAddr string
-	// Scratch is an empty folder that lasts for the trial.
-	Scratch string
-}
-
-// Launch is how to run and read one subject process. An endpoint with no URL is not tried.
-type Launch struct {
-	Command, Env           []string
-	Dir                    string
-	Ready, Metrics, Wiring probe.Endpoint
-	// Pprof is the index, without its final slash.
-	Pprof probe.Endpoint
-}
 
 // Record is what a trial captured.
 type Record struct {
@@ -74,12 +58,13 @@ type trial struct {
 	abort context.CancelCauseFunc
 	tasks sync.WaitGroup
 
-	scratch string
-	cluster *envtest.Cluster
-	tap     *envtest.Tap
-	api     *apiMeter
-	session *workloads.Session
-	log     process.Log
+	place    Place
+	redactor redactor
+	cluster  *envtest.Cluster
+	tap      *envtest.Tap
+	api      *apiMeter
+	session  *workloads.Session
+	log      process.Log
 
 	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
 	mu         sync.Mutex
@@ -99,7 +84,7 @@ func Run(ctx context.Context, c Config) (Record, error) {
 
 	err := t.explain(t.run())
 	t.close()
-	t.record.Captures["subject.log"] = t.log.Bytes()
+	t.record.Captures["subject.log"] = t.redactor.log(t.log.Bytes())
 	if errors.As(err, &invalidError{}) {
 		t.record.Trial.Invalid, err = err.Error(), nil
 	}
@@ -138,7 +123,7 @@ func (t *trial) run() error {
 
 func (t *trial) startCluster() error {
 	var err error
-	if t.scratch, err = os.MkdirTemp("", "reconbench-subject-"); err != nil {
+	if t.place.Scratch, err = os.MkdirTemp("", "reconbench-subject-"); err != nil {
 		return fmt.Errorf("making a folder for the subject: %w", err)
 	}
 	if t.cluster, err = envtest.Start(t.ctx, t.Cluster); err != nil {
@@ -156,7 +141,10 @@ func (t *trial) startCluster() error {
 		return err
 	}
 	t.api = &apiMeter{tap: t.tap}
-	return nil
+	if err := t.makePlace(); err != nil {
+		return err
+	}
+	return t.install()
 }
 
 // explain finds the cause behind an error. A dead subject or apiserver first shows as a failed request,
@@ -185,8 +173,8 @@ func (t *trial) close() {
 	if t.cluster != nil {
 		_ = t.cluster.Stop() // The measurement is over, and the next start clears what is left.
 	}
-	if t.scratch != "" {
-		_ = os.RemoveAll(t.scratch)
+	if t.place.Scratch != "" {
+		_ = os.RemoveAll(t.place.Scratch)
 	}
 }
 

@@ -1,0 +1,88 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/gobuild"
+	"github.com/reconbench/reconbench/bench/internal/trial"
+)
+
+// ErrBuild is wrapped by the error for a side that could not be built, or whose program does not exist.
+var ErrBuild = errors.New("has no program to run")
+
+// built returns the subject with Bin set to its program. What it builds goes under scratch, or under its revision.
+func (s Subject) built(ctx context.Context, scratch, controllerManager string, log io.Writer) (Subject, error) {
+	if s.Package == "" && len(s.Build) == 0 {
+		return s.located(controllerManager)
+	}
+	addPprof := s.Package != "" && !s.uses("Pprof") && s.Pprof.URL == ""
+	if addPprof {
+		env := map[string]string{gobuild.PprofVariable: "{{.PprofAddr}}"}
+		maps.Copy(env, s.Env)
+		s.Env = env
+	}
+	if s.Revision != nil {
+		scratch = s.Revision.dir
+	}
+	s.Bin = filepath.Join(scratch, "bin-"+gobuild.Key(ctx, s.Dir, slices.Concat([]string{s.Dir, s.Package, strconv.FormatBool(addPprof)}, s.Build)...))
+	if _, err := os.Stat(s.Bin); err == nil {
+		_, _ = fmt.Fprintf(log, "%s is built already\n", s.Name)
+		return s, nil
+	}
+	_, _ = fmt.Fprintf(log, "building %s\n", s.Name)
+	return s, s.build(ctx, addPprof)
+}
+
+// build writes Bin in one step, so that an interrupted or racing build leaves no half in the cache.
+func (s Subject) build(ctx context.Context, addPprof bool) error {
+	partial, err := os.MkdirTemp(filepath.Dir(s.Bin), ".building-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(partial)
+	bin := filepath.Join(partial, "bin")
+	if s.Package != "" {
+		err = gobuild.Package(ctx, s.Dir, s.Package, bin, addPprof)
+	} else if command, expandErr := (variables{"Bin": bin}).expandAll(s.Build); expandErr != nil {
+		err = expandErr
+	} else {
+		err = gobuild.Command(ctx, s.Dir, command)
+	}
+	if err != nil {
+		return fmt.Errorf("its build failed: %w", err)
+	}
+	if _, err := os.Stat(bin); err != nil {
+		return errors.New("its build command wrote nothing to {{.Bin}}")
+	}
+	return os.Rename(bin, s.Bin)
+}
+
+// located finds a ready program, so that a wrong path is reported before any cluster starts.
+func (s Subject) located(controllerManager string) (Subject, error) {
+	program, err := variablesOf(s.Bin, trial.Place{ControllerManager: controllerManager}).expand(s.Run[0])
+	if err != nil {
+		return s, err
+	}
+	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		if program, err = filepath.Abs(filepath.Join(s.Dir, program)); err != nil {
+			return s, err
+		}
+	}
+	if program, err = exec.LookPath(program); err != nil {
+		return s, err
+	}
+	if s.Bin == "" {
+		s.Bin, s.Run = program, slices.Concat([]string{"{{.Bin}}"}, s.Run[1:])
+	}
+	return s, nil
+}

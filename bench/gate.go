@@ -1,0 +1,96 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// DefaultGate bounds the headline rows: tightly where counts repeat, and loosely where a shared machine adds noise.
+func DefaultGate() *result.Gate {
+	return &result.Gate{Budgets: []result.Budget{
+		{Metric: measure.Goroutines, Max: 0.10},
+		{Metric: measure.Steady, Max: 0.10},
+		{Metric: measure.LiveHeap, Max: 0.10},
+		{Metric: measure.Reconciles, Max: 0.10},
+		{Metric: measure.Requests, Max: 0.10},
+		{Metric: measure.Writes, Max: 0.10},
+		{Metric: measure.CPU, Max: 0.25},
+		{Metric: measure.P50, Max: 0.25},
+		{Metric: measure.P99, Max: 0.50},
+	}}
+}
+
+type gateFile struct {
+	Format        int  `yaml:"format"`
+	Informational bool `yaml:"informational"`
+	Budgets       []struct {
+		Metric string     `yaml:"metric,required"`
+		Phase  string     `yaml:"phase"`
+		Max    percentage `yaml:"max,required"`
+	} `yaml:"budgets"`
+}
+
+// percentage insists on its sign, because a bare 5 or 0.05 could be meant either way.
+type percentage float64
+
+func (p *percentage) UnmarshalText(text []byte) error {
+	number, signed := strings.CutSuffix(strings.TrimSpace(string(text)), "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !signed && value != 0 || !(value >= 0) || math.IsInf(value, 0) {
+		return fmt.Errorf("max must be a percentage of zero or more, such as 5%%, not %.40q", text)
+	}
+	*p = percentage(value / 100)
+	return nil
+}
+
+// LoadGate reads a gate file for runs of a plan. Without budgets, it has those of [DefaultGate].
+// Any error is a mistake in the file.
+func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
+	var file gateFile
+	root, err := readVersioned(path, &file)
+	if err != nil {
+		return nil, err
+	}
+	gate := DefaultGate()
+	gate.Informational = file.Informational
+	if file.Budgets != nil {
+		gate.Budgets = []result.Budget{}
+	}
+	phases := []string{result.AllPhases}
+	for _, phase := range plan.Phases {
+		phases = append(phases, phase.Name)
+	}
+	// A misspelt pattern would match nothing, and the gate would pass for ever.
+	for i, b := range file.Budgets {
+		node := root.Get("budgets").Items[i]
+		if names := measure.Examples(); !canMatch(b.Metric, names) {
+			return nil, node.Get("metric").Errorf("%w", yamlfile.Unknown("metric", b.Metric, names))
+		}
+		if b.Phase != "" && !slices.ContainsFunc(phases, judge.Pattern(b.Phase).Matches) {
+			return nil, node.Get("phase").Errorf("%w", yamlfile.Unknown("phase", b.Phase, phases))
+		}
+		if b.Phase == result.AllPhases && !strings.Contains(b.Metric, "*") && measure.FamilyOf(b.Metric).Kind == measure.Level {
+			return nil, node.Get("phase").Errorf("%s is read at a checkpoint, so it has no phase all: name a phase, or none", b.Metric)
+		}
+		gate.Budgets = append(gate.Budgets, result.Budget{Metric: b.Metric, Phase: b.Phase, Max: float64(b.Max)})
+	}
+	return gate, nil
+}
+
+// canMatch reports whether a pattern could match a metric. A * among the names stands for what only a run
+// can tell, such as a controller's name.
+func canMatch(pattern string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return judge.Pattern(pattern).Matches(name) || judge.Pattern(name).Matches(pattern) ||
+			strings.HasPrefix(pattern, "*") && strings.HasSuffix(name, "*")
+	})
+}

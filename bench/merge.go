@@ -1,0 +1,98 @@
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// ErrMismatch is wrapped by the error for folders that are not parts of one run.
+var ErrMismatch = errors.New("cannot be merged")
+
+// Merge joins the shards of a run in a new folder. It leaves the shards as they are.
+func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
+	if len(shards) == 0 {
+		return nil, fmt.Errorf("no folders %w", ErrMismatch)
+	}
+	shards = slices.SortedStableFunc(slices.Values(shards), func(a, b *result.Folder) int { return cmp.Compare(a.Run.Shard.Index, b.Run.Shard.Index) })
+	for i, b := range shards {
+		if b.Run.Imported {
+			return nil, fmt.Errorf("%s %w: it holds imported profiles, not trials", b.Dir, ErrMismatch)
+		}
+		for _, a := range shards[:i] {
+			if why := cmp.Or(difference(a.Run, b.Run), overlap(a, b)); why != "" {
+				return nil, fmt.Errorf("%s and %s %w: %s", a.Dir, b.Dir, ErrMismatch, why)
+			}
+		}
+	}
+	run := shards[0].Run
+	run.Shard = result.Shard{}
+	merged, err := result.Create(out, run)
+	if err != nil {
+		return nil, err
+	}
+	for _, shard := range shards {
+		for _, t := range shard.Trials {
+			captures, err := shard.ReadCaptures(t)
+			if err == nil {
+				err = merged.AddTrial(t, captures)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return merged, nil
+}
+
+// difference says how two runs differ in what was measured, or is empty.
+func difference(a, b result.Run) string {
+	names := func(r result.Run) (all []string) {
+		for _, side := range r.Sides {
+			all = append(all, side.Name)
+		}
+		return all
+	}
+	switch {
+	case a.PlanHash != b.PlanHash:
+		return fmt.Sprintf("their plans differ (%s with seed %d is %.12s, and %s with seed %d is %.12s)",
+			a.Workload.Name, a.Seed, a.PlanHash, b.Workload.Name, b.Seed, b.PlanHash)
+	case !slices.Equal(names(a), names(b)):
+		return fmt.Sprintf("their sides differ (%q and %q)", names(a), names(b))
+	case a.Trials != b.Trials:
+		return fmt.Sprintf("they are parts of runs of %d and of %d trials a side", a.Trials, b.Trials)
+	case a.Environment.Controllers != b.Environment.Controllers:
+		return fmt.Sprintf("their clusters' controllers differ (%s and %s)", a.Environment.Controllers, b.Environment.Controllers)
+	case !reflect.DeepEqual(a.Gate, b.Gate):
+		return "their gates differ"
+	}
+	for i, x := range a.Sides {
+		y := b.Sides[i]
+		if x.Versions.APIServer != y.Versions.APIServer || x.Versions.Etcd != y.Versions.Etcd {
+			return fmt.Sprintf("their cluster versions differ (apiserver %q with etcd %q, and %q with %q)",
+				x.Versions.APIServer, x.Versions.Etcd, y.Versions.APIServer, y.Versions.Etcd)
+		}
+		if x != y {
+			return fmt.Sprintf("the side %s is not the same program in both (%+v and %+v)", x.Name, x, y)
+		}
+	}
+	return ""
+}
+
+// overlap names a round that both folders hold: a round's sides must all come from one machine, and once.
+func overlap(a, b *result.Folder) string {
+	for _, x := range a.Trials {
+		if !slices.ContainsFunc(b.Trials, func(y result.Trial) bool { return x.Round == y.Round }) {
+			continue
+		}
+		if x.Attribution {
+			return "both hold the attribution trials, so one is a duplicate"
+		}
+		return fmt.Sprintf("both hold round %d, so one is a duplicate; split a run with --shard", x.Round)
+	}
+	return ""
+}

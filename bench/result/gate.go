@@ -1,0 +1,54 @@
+package result
+
+// Gate is the budgets that a side must stay within.
+type Gate struct {
+	// Informational reports failures without failing the command.
+	Informational bool     `json:"informational,omitempty"`
+	Budgets       []Budget `json:"budgets"`
+}
+
+// Budget bounds the rows that its patterns match, in which * stands for any text. Of several budgets for
+// one row, the first applies.
+type Budget struct {
+	Metric string `json:"metric"`
+	// Phase is empty for the phases of the metric's headline rows, or else for the one that stands for a trial.
+	Phase string `json:"phase,omitempty"`
+	// Max is the largest increase allowed, as a share of the reference's median.
+	Max float64 `json:"max"`
+}
+
+// GateOutcome is what a gate made of a run.
+type GateOutcome struct {
+	// Failed is set if any row failed or there is a new violation, also when the gate is informational.
+	Failed        bool      `json:"failed"`
+	Informational bool      `json:"informational,omitempty"`
+	Rows          []GateRow `json:"rows"`
+	// Notes say what the gate could not judge.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// GateStatus is how a row stands against its budget.
+type GateStatus string
+
+// The statuses of a gated row.
+const (
+	WithinBudget GateStatus = "within budget"
+	// Unproven is over budget as measured, but not significantly. It does not fail the gate.
+	Unproven    GateStatus = "not significant"
+	OverBudget  GateStatus = "over budget"
+	Disappeared GateStatus = "disappeared"
+)
+
+// Fails reports whether a row with this status fails the gate.
+func (s GateStatus) Fails() bool { return s == OverBudget || s == Disappeared }
+
+// GateRow is one side's row under a budget. Its figures are in the summary's metrics.
+type GateRow struct {
+	Side   string     `json:"side"`
+	Metric string     `json:"metric"`
+	Phase  string     `json:"phase"`
+	Max    float64    `json:"max"`
+	Status GateStatus `json:"status"`
+	// CorrectedP is corrected over the gate's own rows, and nil when the side has no figure.
+	CorrectedP *float64 `json:"correctedP,omitempty"`
+}

@@ -1,0 +1,176 @@
+package bench
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// fileFormat is the newest version of subject and gate files.
+const fileFormat = 1
+
+type subjectFile struct {
+	Format      int               `yaml:"format"`
+	Name        string            `yaml:"name"`
+	Package     string            `yaml:"package"`
+	Build       []string          `yaml:"build"`
+	Run         []string          `yaml:"run,required"`
+	Env         map[string]string `yaml:"env"`
+	CRDs        []string          `yaml:"crds"`
+	Namespaces  []string          `yaml:"namespaces"`
+	Manifests   []string          `yaml:"manifests"`
+	Webhooks    []string          `yaml:"webhooks"`
+	WebhookPort int               `yaml:"webhookPort"`
+	Metrics     endpointFile      `yaml:"metrics"`
+	Pprof       endpointFile      `yaml:"pprof"`
+	Ready       struct {
+		URL     string        `yaml:"url"`
+		Token   string        `yaml:"token"`
+		Timeout time.Duration `yaml:"timeout"`
+	} `yaml:"ready"`
+}
+
+type endpointFile struct {
+	URL   string `yaml:"url"`
+	Token string `yaml:"token"`
+}
+
+// LoadSubject reads a subject file, and the manifests that it names. Any error is a mistake in them.
+func LoadSubject(path string) (Subject, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return Subject{}, err
+	}
+	return loadSubject(path, dir)
+}
+
+// loadSubject starts relative paths at dir, which for an older revision is not where the file is.
+func loadSubject(path, dir string) (Subject, error) {
+	var file subjectFile
+	root, err := readVersioned(path, &file)
+	if err != nil {
+		return Subject{}, err
+	}
+	s := Subject{
+		Name:    cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
+		Package: file.Package, Build: file.Build, Run: file.Run, Dir: dir, Env: file.Env,
+		Namespaces: file.Namespaces, WebhookPort: file.WebhookPort,
+		Metrics: Endpoint(file.Metrics), Pprof: Endpoint(file.Pprof),
+		Ready: Endpoint{URL: file.Ready.URL, Token: file.Ready.Token}, ReadyTimeout: file.Ready.Timeout,
+	}
+	var errs [5]error
+	errs[0], errs[1] = checkSubject(root, s), checkTemplates(root)
+	s.CRDs, errs[2] = readEach(root.Get("crds"), dir, yamlfile.ReadCRDs)
+	s.Manifests, errs[3] = readEach(root.Get("manifests"), dir, yamlfile.ReadManifests)
+	s.Webhooks, errs[4] = readEach(root.Get("webhooks"), dir, readWebhooks)
+	return s, cmp.Or(errs[:]...)
+}
+
+// readVersioned checks a file's format first, because a newer one may have keys that are unknown here.
+func readVersioned[T any](path string, into *T) (*yamlfile.Node, error) {
+	root, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	format := fileFormat
+	if err := root.Get("format").Decode(&format); err != nil {
+		return nil, err
+	}
+	if format != fileFormat {
+		return nil, root.Get("format").Errorf("this reconbench reads format %d, not %d: correct it, or use a newer reconbench", fileFormat, format)
+	}
+	return root, root.Decode(into)
+}
+
+func checkSubject(root *yamlfile.Node, s Subject) error {
+	built := s.Package != "" || len(s.Build) > 0
+	switch {
+	case len(s.Run) == 0 || s.Run[0] == "":
+		return root.Get("run").Errorf(`run needs a program, as in ["{{.Bin}}"]`)
+	case s.Package != "" && len(s.Build) > 0:
+		return root.Get("build").Errorf("give package or build, not both")
+	case strings.HasPrefix(s.Package, "-"):
+		return root.Get("package").Errorf("package must be a Go package, such as ./cmd; for flags, use build")
+	case !built && s.uses("Bin"):
+		return root.Get("run").Errorf("{{.Bin}} needs package or build; for a ready program, give its path")
+	case s.WebhookPort < 0 || s.WebhookPort > 65535:
+		return root.Get("webhookPort").Errorf("webhookPort must be from 1 to 65535")
+	case s.ReadyTimeout < 0:
+		return root.Get("ready").Get("timeout").Errorf("timeout must be above zero")
+	}
+	for _, n := range itemsOf(root.Get("namespaces")) {
+		if len(validation.IsDNS1123Label(n.Text)) > 0 {
+			return n.Errorf("%q is not a namespace's name: use lower-case letters, digits and dashes", n.Text)
+		}
+	}
+	for _, n := range itemsOf(root.Get("env")) {
+		if n.Key == "KUBECONFIG" && n.Text != "{{.Kubeconfig}}" {
+			return n.Errorf("KUBECONFIG always names the trial's cluster: remove it")
+		}
+		if len(validation.IsRelaxedEnvVarName(n.Key)) > 0 {
+			return n.Errorf("%q is not a variable's name", n.Key)
+		}
+	}
+	return nil
+}
+
+func checkTemplates(root *yamlfile.Node) error {
+	v := variablesOf("", examplePlace())
+	for key, known := range map[string]variables{"build": {"Bin": ""}, "run": v, "env": v, "metrics": v, "pprof": v, "ready": v} {
+		for _, n := range itemsOf(root.Get(key)) {
+			_, err := known.expand(n.Text)
+			if n.Key == "url" && key != "env" {
+				_, err = known.endpoint(Endpoint{URL: n.Text})
+			}
+			if err != nil {
+				return n.Errorf("%w", err)
+			}
+		}
+	}
+	return nil
+}
+
+func itemsOf(n *yamlfile.Node) []*yamlfile.Node {
+	if n == nil {
+		return nil
+	}
+	return n.Items
+}
+
+// readEach reads every path of a list, and blames a failure on the line that names it.
+func readEach[T any](list *yamlfile.Node, dir string, read func(string) ([]T, error)) ([]T, error) {
+	var all []T
+	for _, n := range itemsOf(list) {
+		path := n.Text
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		found, err := read(path)
+		if err != nil {
+			return nil, n.Errorf("%w", err)
+		}
+		if len(found) == 0 {
+			return nil, n.Errorf("%s holds nothing that belongs under %s", n.Text, list.Key)
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// readWebhooks passes over other kinds, such as the Service that stands beside them in a kubebuilder project.
+func readWebhooks(path string) ([]*unstructured.Unstructured, error) {
+	objects, err := yamlfile.ReadManifests(path)
+	var hooks []*unstructured.Unstructured
+	for _, object := range objects {
+		if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
+			hooks = append(hooks, object)
+		}
+	}
+	return hooks, err
+}

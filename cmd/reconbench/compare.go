@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+func newCompareCommand() *cobra.Command {
+	var flags runFlags
+	var base, head string
+	cmd := &cobra.Command{
+		Use:   "compare --base REF [--head REF] [SIDE]",
+		Short: "Run one side at two git revisions, and gate the difference",
+		Long: `Compare builds a side at two revisions, away from your checkout, and runs both under one workload.
+It exits 1 on a significant regression over budget, a new violation, or a gated metric that
+disappeared, and writes comment.md for the pull request.
+
+SIDE is a subject file, by default .reconbench/subject.yaml. In reconbench's own repository it may
+be a topology.`,
+		Example: `  reconbench compare --base main
+  reconbench compare --base v1.2.0 --head v1.3.0 --trials 10
+  reconbench compare --base main --shard 1/3 --out shard-1`,
+		Args: arguments(0, 1, "at most one side"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := flags.compareOptions(cmd, args, base, head)
+			if err != nil {
+				return usageError{err}
+			}
+			return runAndReport(cmd, options)
+		},
+	}
+	cmd.Flags().StringVar(&base, "base", "", "the git `REF` to compare against (required)")
+	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")
+	_ = cmd.MarkFlagRequired("base")
+	flags.register(cmd)
+	return cmd
+}
+
+func (f *runFlags) compareOptions(cmd *cobra.Command, args []string, base, head string) (bench.Options, error) {
+	if base == "" {
+		return bench.Options{}, errors.New("--base needs a git ref, such as main")
+	}
+	args, err := withProjectSubject(args)
+	if err != nil {
+		return bench.Options{}, err
+	}
+	side := args[0]
+	// A mistake is named by the user's own file, and not by its copy in the cache.
+	if _, err := parseSides(args); err != nil {
+		return bench.Options{}, err
+	}
+	sides := []bench.Subject{{Name: "base"}, {Name: "head"}}
+	for i, ref := range []string{base, head} {
+		name := sides[i].Name
+		if sides[i], err = subjectAt(cmd.Context(), side, ref); err != nil {
+			return bench.Options{}, fmt.Errorf("the side %s: %w", name, err)
+		}
+		sides[i].Name = name
+	}
+	f.gate = cmp.Or(f.gate, companion(side, gateName))
+	options, err := f.options(cmd, side, sides)
+	if options.Gate == nil {
+		options.Gate = bench.DefaultGate()
+	}
+	return options, err
+}
+
+func subjectAt(ctx context.Context, side, ref string) (bench.Subject, error) {
+	if !isSubjectFile(side) {
+		return topologyAt(ctx, side, ref)
+	}
+	revision, err := bench.CheckOut(ctx, filepath.Dir(side), ref)
+	if err != nil {
+		return bench.Subject{}, err
+	}
+	s, err := revision.Subject(side)
+	if err == nil && s.Package == "" && len(s.Build) == 0 {
+		err = fmt.Errorf("%s has no package or build, so there is nothing to build at a revision; 'reconbench run' compares ready programs", side)
+	}
+	return s, err
+}
+
+// topologyAt serves a topology from the reconbench of that revision, with that revision's CRDs.
+func topologyAt(ctx context.Context, side, ref string) (bench.Subject, error) {
+	const crds = "topologies/api/v1/crds"
+	root, found := findUp(crds)
+	if !found {
+		return bench.Subject{}, fmt.Errorf("the topology %s can be compared across revisions only in reconbench's own repository; elsewhere give a subject file", side)
+	}
+	s, err := topologySubject(side)
+	if err != nil {
+		return s, err
+	}
+	if s.Revision, err = bench.CheckOut(ctx, root, ref); err != nil {
+		return s, err
+	}
+	if s.Dir, err = s.Revision.Path(root); err != nil {
+		return s, err
+	}
+	s.Bin, s.Package = "", "./cmd/reconbench"
+	s.CRDs, err = yamlfile.ReadCRDs(filepath.Join(s.Dir, crds))
+	return s, err
+}

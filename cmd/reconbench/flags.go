@@ -1,0 +1,96 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
+)
+
+// runFlags are the flags of a command that runs trials.
+type runFlags struct {
+	planFlags
+	workload, out, gate, shard      string
+	trials                          int
+	quick                           bool
+	profiles                        []string
+	maxLag                          time.Duration
+	kubernetes, source, controllers string
+}
+
+func (f *runFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.workload, "workload", "", "a built-in workload's `NAME`, or a file (default: the project's, or mixed)")
+	f.planFlags.register(cmd)
+	flags.IntVar(&f.trials, "trials", bench.DefaultTrials, "trials for each side")
+	flags.BoolVar(&f.quick, "quick", false, "one trial a side: values, but no verdicts")
+	flags.StringVar(&f.out, "out", "", "the result folder, a new or empty `DIR` (default: a new one under results/)")
+	flags.StringVar(&f.gate, "gate", "", "a `FILE` of budgets; a regression over one exits 1")
+	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the rounds, for merge to join")
+	flags.StringSliceVar(&f.profiles, "profile", nil, "optional `PROFILES` to take as well: cpu, block, mutex")
+	flags.DurationVar(&f.maxLag, "max-lag", bench.DefaultMaxLag, "the harness's own delay above which a trial is invalid")
+	flags.StringVar(&f.kubernetes, "kubernetes-version", "", "the apiserver's `VERSION` (default 1.34)")
+	flags.StringVar(&f.source, "binary-source", "", "the `SOURCE` of missing cluster binaries: auto, download or conda")
+	flags.StringVar(&f.controllers, "controllers", string(envtest.Simulated),
+		"what rolls out Deployments and collects garbage: simulated, real or none")
+}
+
+// options describes a run of sides, of which the first was typed as reference.
+func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.Subject) (bench.Options, error) {
+	plan, err := f.plan(cmp.Or(f.workload, companion(reference, workloadName), "mixed"), sides...)
+	if err != nil {
+		return bench.Options{}, err
+	}
+	o := bench.Options{
+		Sides: sides, Plan: plan, Out: f.out, Quick: f.quick, MaxLag: f.maxLag,
+		Binaries:    envtest.BinaryOptions{Version: f.kubernetes, Source: envtest.Source(f.source)},
+		Log:         cmd.ErrOrStderr(),
+		Controllers: envtest.Controllers(f.controllers),
+		Command:     append([]string{"reconbench"}, os.Args[1:]...),
+	}
+	if cmd.Flags().Changed("trials") {
+		if o.Trials = f.trials; o.Trials < 1 {
+			return o, fmt.Errorf("--trials must be at least 1, not %d", o.Trials)
+		}
+	}
+	if f.maxLag == 0 {
+		return o, errors.New("--max-lag must be above zero")
+	}
+	for _, name := range f.profiles {
+		o.Profiles = append(o.Profiles, bench.Profile(name))
+	}
+	if f.gate != "" {
+		if o.Gate, err = bench.LoadGate(f.gate, plan); err != nil {
+			return o, err
+		}
+	}
+	if f.shard != "" {
+		if o.Shard, err = parseShard(f.shard); err != nil {
+			return o, err
+		}
+	}
+	if o.Out == "" {
+		o.Out = defaultOut()
+	}
+	return o, o.Validate()
+}
+
+func parseShard(text string) (result.Shard, error) {
+	before, after, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(before)
+	count, countErr := strconv.Atoi(after)
+	if indexErr != nil || countErr != nil || count < 1 {
+		return result.Shard{}, fmt.Errorf("--shard takes I/N, such as 1/3, not %q", text)
+	}
+	return result.Shard{Index: index, Count: count}, nil
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+func newMergeCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:     "merge DIR... --out DIR",
+		Short:   "Join the shards of a run, and judge the whole by its gate",
+		Example: "  reconbench merge shard-1 shard-2 shard-3 --out merged",
+		Args:    arguments(1, math.MaxInt, "the result folders of one or more shards"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			shards := make([]*result.Folder, len(args))
+			for i, dir := range args {
+				var err error
+				if shards[i], err = result.Open(dir); err != nil {
+					return usageError{err}
+				}
+			}
+			merged, err := bench.Merge(shards, out)
+			if err != nil {
+				return err
+			}
+			return conclude(cmd, merged)
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "", "the merged folder, a new or empty `DIR` (required)")
+	_ = cmd.MarkFlagRequired("out")
+	return cmd
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports"
+)
+
+var errGateFailed = errors.New("the gate failed")
+
+// defaultOut has the process id in it, so that two runs that start together get two folders.
+func defaultOut() string {
+	return filepath.Join("results", fmt.Sprintf("%s-%d", time.Now().Format("20060102-150405"), os.Getpid()))
+}
+
+// hideFromGit keeps a folder that the user did not ask for out of their `git status`.
+func hideFromGit(cmd *cobra.Command, folder *result.Folder) error {
+	if cmd.Flags().Changed("out") {
+		return nil
+	}
+	return folder.WriteFile(".gitignore", []byte("*\n"))
+}
+
+// conclude reports on a finished run and applies its gate. A shard has too few trials to judge: merge does that.
+func conclude(cmd *cobra.Command, folder *result.Folder) error {
+	summary, err := report(cmd, folder)
+	if err != nil || folder.Run.Shard.Count > 1 {
+		return err
+	}
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
+		if err := appendFile(path, filepath.Join(folder.Dir, reports.CommentFile)); err != nil {
+			cmd.PrintErrln("reconbench: the step summary was not written:", err)
+		}
+	}
+	if gate := summary.Gate; gate != nil && gate.Failed && !gate.Informational {
+		return errGateFailed
+	}
+	return nil
+}
+
+func appendFile(to, from string) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(to, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(append(data, '\n'))
+	return errors.Join(err, f.Close())
+}
+
+// report writes everything that follows from a folder's captures, and prints the result.
+func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) {
+	summary, err := writeReports(folder)
+	if err != nil {
+		return nil, err
+	}
+	options := reports.TerminalOptions{Color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
+	if err := reports.Terminal(cmd.OutOrStdout(), folder, summary, options); err != nil {
+		return nil, err
+	}
+	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, "report.md"))
+	if summary.Gate != nil {
+		cmd.PrintErrf("For the pull request: %s\n", filepath.Join(folder.Dir, reports.CommentFile))
+	}
+	return summary, nil
+}
+
+func writeReports(folder *result.Folder) (*result.Summary, error) {
+	summary, err := analysis.Summarize(folder)
+	if err != nil {
+		return nil, err
+	}
+	if err := folder.SaveSummary(summary); err != nil {
+		return nil, err
+	}
+	files, err := reports.Files(folder, summary)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if err := folder.WriteFile(file.Name, file.Data); err != nil {
+			return nil, err
+		}
+	}
+	return summary, nil
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }

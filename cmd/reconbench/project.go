@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// The files that `init` writes, and that `run` and `compare` find by themselves.
+const (
+	projectDir   = ".reconbench"
+	subjectName  = "subject.yaml"
+	workloadName = "workload.yaml"
+	gateName     = "gate.yaml"
+)
+
+// findUp looks for a path in the current folder and those above it, as far as the top of the repository.
+func findUp(path string) (dir string, found bool) {
+	for dir = "."; !exists(filepath.Join(dir, path)); dir = filepath.Join(dir, "..") {
+		if abs, err := filepath.Abs(dir); err != nil || abs == filepath.Dir(abs) || exists(filepath.Join(dir, ".git")) {
+			return "", false
+		}
+	}
+	return dir, true
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// withProjectSubject returns the sides that were typed, or else the project's subject file.
+func withProjectSubject(args []string) ([]string, error) {
+	if len(args) > 0 {
+		return args, nil
+	}
+	path := filepath.Join(projectDir, subjectName)
+	dir, found := findUp(path)
+	if !found {
+		return nil, errors.New("give one or more sides, such as the topologies 'baseline rfc0004' or a subject file; " +
+			"or, in an operator's project, let 'reconbench init' write " + path)
+	}
+	return []string{filepath.Join(dir, path)}, nil
+}
+
+// companion returns the file of that name that goes with a side, or nothing: one beside a subject file, or
+// else the project's. A topology has none, because the built-in workloads are for it.
+func companion(side, name string) string {
+	if !isSubjectFile(side) {
+		return ""
+	}
+	if beside := filepath.Join(filepath.Dir(side), name); exists(beside) {
+		return beside
+	}
+	if dir, found := findUp(filepath.Join(projectDir, name)); found {
+		return filepath.Join(dir, projectDir, name)
+	}
+	return ""
+}

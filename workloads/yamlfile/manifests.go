@@ -1,0 +1,92 @@
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+const maxManifestBytes = 16 << 20
+
+// ReadManifests reads the Kubernetes objects in a file, or in the YAML and JSON files of a folder. It passes
+// over documents that are none, such as kustomize's.
+func ReadManifests(path string) ([]*unstructured.Unstructured, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return readManifestFile(path)
+	}
+	files, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var all []*unstructured.Unstructured
+	for _, file := range files {
+		if file.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(file.Name())) {
+			continue
+		}
+		found, err := readManifestFile(filepath.Join(path, file.Name()))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+func readManifestFile(path string) ([]*unstructured.Unstructured, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
+		return nil, fmt.Errorf("%s must be a regular file of at most %d MiB", path, maxManifestBytes>>20)
+	}
+	var all []*unstructured.Unstructured
+	for decoder := yaml.NewYAMLOrJSONDecoder(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), 4096); ; {
+		var document any
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return all, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		content, _ := document.(map[string]any)
+		object := &unstructured.Unstructured{Object: content}
+		if object.GetKind() != "" && object.GroupVersionKind().Group != "kustomize.config.k8s.io" {
+			all = append(all, object)
+		}
+	}
+}
+
+// ReadCRDs is [ReadManifests] for CustomResourceDefinitions alone, so that it can read an operator's whole
+// install manifest. Finding none is an error.
+func ReadCRDs(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	objects, err := ReadManifests(path)
+	if err != nil {
+		return nil, err
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, object := range objects {
+		if object.GetKind() != "CustomResourceDefinition" {
+			continue
+		}
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd); err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", path, object.GetName(), err)
+		}
+		crds = append(crds, crd)
+	}
+	if len(crds) == 0 {
+		return nil, fmt.Errorf("%s holds no CustomResourceDefinition", path)
+	}
+	return crds, nil
+}
