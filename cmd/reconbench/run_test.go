@@ -1,0 +1,161 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/pprof/profile"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// small keeps `mixed` short, for specs that are about the harness.
+const small = " --set functions=3 --set operations=4"
+
+var _ = Describe("run", func() {
+	It("compares baseline with rfc0004", func() {
+		o := quick("baseline rfc0004")
+
+		By("counting what the real executor has")
+		for row, want := range map[string][]float64{
+			"machinery": {27, 27}, "workers": {9, 15}, "workqueue": {7, 7}, "reflectors": {24, 20},
+			"processors": {12, 10}, "listeners": {22, 20}, "sources": {9, 6},
+		} {
+			Expect(o.medians("rfc/"+row, "populate")).To(Equal(want), row)
+		}
+		Expect(o.reconciles("function", "populate")).To(Equal([]float64{90, 30}))
+		Expect(o.Violations).To(BeEmpty())
+
+		By("giving values but no verdict")
+		for _, m := range o.Metrics {
+			Expect(m.Values[1].Verdict).To(Equal(result.Unsure), m.Name)
+		}
+		Expect(o.stdout).To(ContainSubstring("heap/live"))
+		Expect(o.stdout).NotTo(MatchRegexp(`.{101}`))
+		Expect(o.folder.Run.Sides).To(HaveEach(HaveField("Versions", SatisfyAll(
+			HaveField("ControllerRuntime", HavePrefix("v0.")), HaveField("APIServer", ContainSubstring("1.")), HaveField("Etcd", ContainSubstring("3.")),
+		))))
+		Expect(filepath.Join(o.folder.Dir, o.folder.Trials[0].Dir, "wiring.json")).To(BeARegularFile())
+
+		By("rebuilding every output from the captures")
+		outputs := map[string][]byte{"summary.json": nil, "report.md": nil, "bench.txt": nil}
+		for _, chart := range []string{"goroutines", "heap", "reconciles", "latency", "timeline"} {
+			outputs["charts/"+chart+".svg"], outputs["charts/"+chart+".png"] = nil, nil
+		}
+		for name := range outputs {
+			var err error
+			outputs[name], err = os.ReadFile(filepath.Join(o.folder.Dir, name))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(os.Remove(filepath.Join(o.folder.Dir, name))).To(Succeed())
+		}
+		Expect(succeed("report", o.folder.Dir)).To(Equal(o.stdout))
+		for name, want := range outputs {
+			Expect(os.ReadFile(filepath.Join(o.folder.Dir, name))).To(Equal(want), name)
+		}
+	})
+
+	It("runs on the real controller manager, and takes the optional profiles", func() {
+		o := quick("rfc0004 --controllers real --profile cpu,block,mutex" + small)
+		Expect(o.Violations).To(BeEmpty())
+		Expect(o.folder.Run.Environment.Controllers).To(Equal("real"))
+		Expect(o.Trials).To(Equal([]int{1}))
+
+		attribution := o.folder.Trials[slices.IndexFunc(o.folder.Trials, func(t result.Trial) bool { return t.Attribution })]
+		read := func(name string) *profile.Profile {
+			data, err := o.folder.ReadCapture(attribution, name)
+			Expect(err).NotTo(HaveOccurred())
+			p, err := profile.ParseData(data)
+			Expect(err).NotTo(HaveOccurred())
+			return p
+		}
+		populate := attribution.Phases[1]
+		Expect(read(populate.Heap).Period).To(BeEquivalentTo(512))
+		Expect(read(populate.CPU).PeriodType.Type).To(Equal("cpu"))
+		Expect(read(populate.Block).Sample).NotTo(BeEmpty())
+		Expect(read(populate.Mutex).PeriodType.Type).To(Equal("contentions"))
+	})
+
+	It("runs an invalid trial again, a bounded number of times, and says so", func() {
+		dir := GinkgoT().TempDir()
+		session := start(dir, strings.Fields("run rfc0004 --quick --out out --max-lag 1ns"+small)...)
+		Eventually(session).Should(gexec.Exit(exitFailed))
+		Expect(session.Err).To(gbytes.Say(`was invalid and runs again: .*lagged(?s:.*)invalid 3 times`))
+		o := open(filepath.Join(dir, "out"))
+		Expect(o.folder.Trials).To(HaveLen(3))
+		Expect(o.Trials).To(Equal([]int{0}))
+		Expect(o.Warnings).To(ContainElement(ContainSubstring("lagged")))
+	})
+
+	Describe("cut short", func() {
+		var session *gexec.Session
+		var out string
+		var children []*process.Process
+
+		// reach starts a run of two trials, and waits until it prints that line.
+		reach := func(line string) {
+			out = filepath.Join(GinkgoT().TempDir(), "out")
+			session = start("", append(strings.Fields("run rfc0004 rfc0004 --quick --set idle=3s"+small), tolerateLag, "--out", out)...)
+			Eventually(session.Err).Should(gbytes.Say(line))
+			children = descendants(&process.Process{Pid: int32(session.Command.Process.Pid)})
+		}
+		// child finds a process of this run by its command line.
+		child := func(text string) *process.Process {
+			i := slices.IndexFunc(children, func(p *process.Process) bool {
+				line, _ := p.Cmdline()
+				return strings.Contains(line, text) && !strings.HasPrefix(line, "/bin/sh")
+			})
+			Expect(i).NotTo(Equal(-1), "no process with %q", text)
+			return children[i]
+		}
+		AfterEach(func() {
+			Expect(len(children)).To(BeNumerically(">=", 3))
+			Eventually(func() []*process.Process { return slices.DeleteFunc(children, gone) }, "1m").Should(BeEmpty())
+		})
+
+		It("stops its children on Ctrl-C and keeps the finished trials", func() {
+			reach(`trial 2/2  rfc0004#2  idle`)
+			Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
+			Expect(open(out).Trials).To(Equal([]int{1, 0}))
+		})
+
+		It("leaves no process when it is killed", func() {
+			reach(`trial 1/2  rfc0004  idle`)
+			Eventually(session.Kill()).Should(gexec.Exit())
+		})
+
+		It("exits 3 with the end of the log of a subject that dies", func() {
+			reach(`trial 1/2  rfc0004  idle`)
+			Expect(child(" serve ").Kill()).To(Succeed())
+			Eventually(session).Should(gexec.Exit(exitFailed))
+			Expect(session.Err).To(gbytes.Say(`the subject died \(signal: killed\). The end of its log:\n.*level=`))
+		})
+
+		It("names an apiserver that dies", func() {
+			reach(`trial 1/2  rfc0004  idle`)
+			Expect(child("kube-apiserver --").Kill()).To(Succeed())
+			Eventually(session).Should(gexec.Exit(exitFailed))
+			Expect(session.Err).To(gbytes.Say(`reconbench: rfc0004: .*kube-apiserver`))
+		})
+	})
+})
+
+func descendants(p *process.Process) []*process.Process {
+	children, _ := p.Children()
+	all := slices.Clone(children)
+	for _, child := range children {
+		all = append(all, descendants(child)...)
+	}
+	return all
+}
+
+func gone(p *process.Process) bool {
+	status, err := p.Status()
+	return err != nil || status[0] == process.Zombie
+}
