@@ -1,6 +1,9 @@
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 
+ACTIONLINT_VERSION := 1.7.12
+ACTIONLINT := .tools/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
+
 SIDES ?= baseline rfc0004
 SIDE ?= rfc0004
 export BASE ?= main
@@ -27,9 +30,11 @@ test: ## Run every test, against a real apiserver
 	go test -timeout 20m $$(go list ./... | grep -v /cmd/reconbench$$)
 	go tool ginkgo --procs 3 --timeout 40m ./cmd/reconbench
 
-lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run golangci-lint, go vet and actionlint
 	$(GOLANGCI_LINT) run ./...
 	go vet ./...
+	$(ACTIONLINT) examples/workflows/*.yml
+	sed 's|uses: reconbench/reconbench@.*|uses: ./|' examples/workflows/reconbench.yml | $(ACTIONLINT) -stdin-filename examples/workflows/reconbench.yml -
 
 generate: ## Regenerate the CRDs and deep copies
 	go generate ./...
@@ -43,10 +48,15 @@ check-generated: ## Fail if generated files or go.mod are out of date
 calibrate: build ## Measure false alarms and detection on real trials (about half an hour, on an idle machine)
 	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 3h -v ./bench/internal/calibrate
 
-# conda-forge's build saves compiling the linter, which takes minutes.
-$(GOLANGCI_LINT):
-	if command -v micromamba >/dev/null; then \
-		micromamba create -y -q -p "$(CURDIR)/$(@D:/bin=)" --override-channels -c conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION); \
+# $(call install,NAME,VERSION,GO_PACKAGE): conda-forge's build saves compiling a tool, which takes minutes.
+install = if command -v micromamba >/dev/null; then \
+		micromamba create -y -q -p "$(CURDIR)/.tools/$(1)-$(2)" --override-channels -c conda-forge $(1)=$(2); \
 	else \
-		GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION); \
+		GOBIN="$(CURDIR)/.tools/$(1)-$(2)/bin" go install $(3)@v$(2); \
 	fi
+
+$(GOLANGCI_LINT):
+	$(call install,golangci-lint,$(GOLANGCI_LINT_VERSION),github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
+
+$(ACTIONLINT):
+	$(call install,actionlint,$(ACTIONLINT_VERSION),github.com/rhysd/actionlint/cmd/actionlint)

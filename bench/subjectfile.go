@@ -65,7 +65,7 @@ func loadSubject(path, dir string) (Subject, error) {
 		Ready: Endpoint{URL: file.Ready.URL, Token: file.Ready.Token}, ReadyTimeout: file.Ready.Timeout,
 	}
 	var errs [5]error
-	errs[0], errs[1] = checkSubject(root, s), checkTemplates(root)
+	errs[0], errs[1] = checkTemplates(root), checkSubject(root, s)
 	s.CRDs, errs[2] = readEach(root.Get("crds"), dir, yamlfile.ReadCRDs)
 	s.Manifests, errs[3] = readEach(root.Get("manifests"), dir, yamlfile.ReadManifests)
 	s.Webhooks, errs[4] = readEach(root.Get("webhooks"), dir, readWebhooks)

@@ -56,13 +56,13 @@ func runFacts(run result.Run) doc.List {
 
 func versionTable(sides []result.Side) doc.Table {
 	t := doc.Table{Columns: []doc.Column{
-		words("Side"), words("Module"), words("Go"), words("controller-runtime"), words("client-go"), words("apiserver"), words("etcd"),
+		words("Side"), words("Revision"), words("Module"), words("Go"), words("controller-runtime"), words("client-go"), words("apiserver"), words("etcd"),
 		numbers("GOMAXPROCS"), numbers("GOGC"),
 	}}
 	for _, s := range sides {
 		v := s.Versions
 		t.Rows = append(t.Rows, []doc.Text{
-			doc.Name(s.Name), doc.Name(s.Module), doc.Say(v.Go), doc.Say(v.ControllerRuntime), doc.Say(v.ClientGo), doc.Say(v.APIServer), doc.Say(v.Etcd),
+			doc.Name(s.Name), doc.Name(s.Revision), doc.Name(s.Module), doc.Say(v.Go), doc.Say(v.ControllerRuntime), doc.Say(v.ClientGo), doc.Say(v.APIServer), doc.Say(v.Etcd),
 			unlessZero(s.GOMAXPROCS), unlessZero(s.GOGC),
 		})
 	}

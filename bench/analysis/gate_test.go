@@ -1,0 +1,71 @@
+package analysis_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+var _ = Describe("the gate", func() {
+	gated := func(side operator, trials int, budgets ...result.Budget) *result.GateOutcome {
+		f := record(GinkgoT().TempDir(), 1, trials, operator{}, side)
+		if f.Run.Gate = bench.DefaultGate(); len(budgets) > 0 {
+			f.Run.Gate.Budgets = budgets
+		}
+		return summarize(f).Gate
+	}
+	failures := func(o *result.GateOutcome) (rows []string) {
+		for _, row := range o.Rows {
+			if row.Status.Fails() {
+				rows = append(rows, row.Metric+"@"+row.Phase+" "+string(row.Status))
+			}
+		}
+		return rows
+	}
+
+	It("by default holds the ten headline rows, and passes an unchanged side", func() {
+		Expect(gated(operator{}, 6)).To(SatisfyAll(HaveField("Failed", false), HaveField("Rows", HaveLen(10)), HaveField("Notes", BeEmpty())))
+	})
+
+	It("fails on a significant regression only when it is over budget", func() {
+		heavier := operator{retained: 0.04 * 5.8e6}
+		Expect(gated(heavier, 6, result.Budget{Metric: "heap/live", Max: 0.10}).Failed).To(BeFalse())
+		o := gated(heavier, 6, result.Budget{Metric: "heap/live", Phase: "drain", Max: 0.10}, result.Budget{Metric: "*/live", Max: 0.02})
+		Expect(o.Failed).To(BeTrue())
+		Expect(failures(o)).To(Equal([]string{"heap/live@populate over budget"}), "the first budget for a row applies")
+		Expect(*o.Rows[1].CorrectedP).To(BeNumerically("~", 2*2.0/924, 1e-12), "corrected over its own two rows")
+	})
+
+	It("holds any rise from zero to be over budget", func() {
+		Expect(failures(gated(operator{getsPerReconcile: 1}, 6, result.Budget{Metric: "api/get/*", Max: 10}))).To(Equal([]string{"api/get/secrets@all over budget"}))
+	})
+
+	DescribeTable("says when its trials could never reach significance", func(trials int, budget result.Budget, want string) {
+		o := gated(operator{goroutines: 100}, trials, budget)
+		Expect(o.Failed).To(BeFalse())
+		Expect(o.Rows).To(ContainElement(HaveField("Status", result.Unproven)))
+		Expect(o.Notes).To(ConsistOf(ContainSubstring(want)))
+	},
+		Entry("too few trials", 3, result.Budget{Metric: "goroutines/total"}, "at least 4 trials"),
+		Entry("too many rows", 6, result.Budget{Metric: "goroutines/*", Phase: "*"}, "at least 7 trials"),
+	)
+
+	It("fails on a new violation, but not on one that chance explains", func() {
+		Expect(gated(operator{edit: violating(1, 2, 3, 4, 5, 6)}, 6).Failed).To(BeTrue())
+		Expect(gated(operator{edit: violating(1)}, 6).Failed).To(BeFalse())
+	})
+
+	It("fails on a metric that disappeared, and says what it never had", func() {
+		blind := operator{edit: func(t *result.Trial, _ map[string][]byte) {
+			for i := range t.Phases {
+				t.Phases[i].Spans[0].First, t.Phases[i].Spans[0].Last = "", ""
+			}
+		}}
+		o := gated(blind, 6, result.Budget{Metric: "reconciles/total"}, result.Budget{Metric: "reconciles/other"})
+		Expect(o.Failed).To(BeTrue())
+		Expect(failures(o)).To(Equal([]string{"reconciles/total@all disappeared"}))
+		Expect(o.Notes).To(ConsistOf(ContainSubstring("reconciles/other")))
+	})
+})

@@ -1,0 +1,22 @@
+package trial
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+var _ = Describe("redaction", func() {
+	var r *redactor
+	BeforeEach(func() {
+		r = &redactor{}
+		r.add(map[string]string{"": "none", "1": "$N", "error": "$LEVEL", "hunter-two": "$A", "hunter-two-more": "$B", `say "friend"`: "$C"})
+	})
+
+	It("replaces values in a log, whole and as a logger escapes them", func() {
+		Expect(string(r.log([]byte(`1 error hunter-two-more hunter-two "say \"friend\""`)))).To(Equal(`1 [$LEVEL] [$B] [$A] "[$C]"`))
+	})
+
+	It("leaves a scrape's names, numbers and common words alone", func() {
+		Expect(string(r.labels([]byte(`errors{result="error",url="db://hunter-two@x"} 1`)))).To(Equal(`errors{result="error",url="db://[$A]@x"} 1`))
+	})
+})

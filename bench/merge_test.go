@@ -1,0 +1,58 @@
+package bench
+
+import (
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+var _ = Describe("shards", func() {
+	It("split any run into whole rounds, with nothing lost, repeated or left empty", func() {
+		for rounds := 1; rounds <= 12; rounds++ {
+			for count := 1; count <= rounds; count++ {
+				var joined []slot
+				for index := 1; index <= count; index++ {
+					part := shardOf(schedule(3, rounds, true), rounds, result.Shard{Index: index, Count: count})
+					Expect(part[0]).To(SatisfyAll(WithTransform(slot.attribution, BeFalse()), WithTransform(func(s slot) int { return s.position }, Equal(1))))
+					joined = append(joined, part...)
+				}
+				Expect(joined).To(Equal(schedule(3, rounds, true)))
+			}
+		}
+	})
+
+	shard := func(round int, change func(*result.Run)) *result.Folder {
+		run := result.Run{Sides: []result.Side{{Name: "a"}}, PlanHash: "plan", Trials: 2, Shard: result.Shard{Index: round, Count: 2}}
+		change(&run)
+		f, err := result.Create(GinkgoT().TempDir(), run)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(f.AddTrial(result.Trial{Side: run.Sides[0].Name, Round: round}, map[string][]byte{"phase1/heap": {byte(round)}})).To(Succeed())
+		return f
+	}
+	same := func(*result.Run) {}
+
+	It("merge with all their captures", func() {
+		merged, err := Merge([]*result.Folder{shard(2, same), shard(1, same)}, GinkgoT().TempDir())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(result.Open(merged.Dir)).To(Equal(merged))
+		Expect(merged.Run.Shard).To(BeZero())
+		Expect(merged.ReadCaptures(merged.Trials[1])).To(Equal(map[string][]byte{"phase1/heap": {2}}))
+	})
+
+	DescribeTable("do not merge when they differ", func(round int, change func(*result.Run), want string) {
+		out := filepath.Join(GinkgoT().TempDir(), "out")
+		_, err := Merge([]*result.Folder{shard(1, same), shard(round, change)}, out)
+		Expect(err).To(And(MatchError(ErrMismatch), MatchError(ContainSubstring(want))))
+		Expect(out).NotTo(BeAnExistingFile())
+	},
+		Entry("in plan", 2, func(r *result.Run) { r.PlanHash = "other" }, "plans differ"),
+		Entry("in sides", 2, func(r *result.Run) { r.Sides[0].Name = "b" }, "sides differ"),
+		Entry("in a side's commit", 2, func(r *result.Run) { r.Sides[0].Revision = "abc" }, "not the same program"),
+		Entry("in cluster version", 2, func(r *result.Run) { r.Sides[0].Versions.Etcd = "3.6" }, "cluster versions differ"),
+		Entry("in gate", 2, func(r *result.Run) { r.Gate = DefaultGate() }, "gates differ"),
+		Entry("in nothing, not even the round", 1, same, "duplicate"),
+	)
+})

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+	"sigs.k8s.io/yaml"
+)
+
+var _ = Describe("compare", func() {
+	var project operator
+	var scratch string
+
+	BeforeEach(func() { project, scratch = newOperator(), GinkgoT().TempDir() })
+
+	compare := func(code int, args string) *gexec.Session {
+		GinkgoHelper()
+		session := start(project.dir, strings.Fields("compare "+tolerateLag+" "+args)...)
+		Eventually(session).Should(gexec.Exit(code))
+		return session
+	}
+
+	It("passes an unchanged operator, from files that init wrote", func() {
+		Expect(os.RemoveAll(filepath.Join(project.dir, projectDir))).To(Succeed())
+		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
+		git(project.root, "checkout", "--detach")
+		status := git(project.root, "status", "--porcelain")
+
+		session := compare(0, "--base HEAD --quick")
+		Expect(session.Out).To(gbytes.Say(`The gate passed(?s:.*)No budget can fail`))
+		Expect(git(project.root, "status", "--porcelain")).To(Equal(status), "the default result folder ignores itself")
+	})
+
+	It("fails on a goroutine leaked in the working tree and names the function, across two shards", func() {
+		project.edit("internal/greeting/reconciler.go", "	patch := ", "	go awaitAcknowledgement()\n	patch := ")
+		writeFile(filepath.Join(project.dir, "internal/greeting/new.go"), "package greeting\n\nfunc awaitAcknowledgement() { select {} }\n")
+		before, summary := project.files(), filepath.Join(scratch, "step-summary")
+		GinkgoT().Setenv("GITHUB_STEP_SUMMARY", summary)
+
+		compare(0, "--base main --shard 1/2 --out "+scratch+"/1"+brief)
+		second := compare(0, "--base main --shard 2/2 --out "+scratch+"/2"+brief)
+		Expect(second.Err).To(gbytes.Say("base is built already\nhead is built already"))
+		Expect(project.files()).To(Equal(before))
+		Expect(summary).NotTo(BeAnExistingFile())
+
+		duplicate := start(scratch, "merge", "1", "2", "1", "--out", "all")
+		Eventually(duplicate).Should(gexec.Exit(exitUsage))
+		Expect(duplicate.Err).To(gbytes.Say("duplicate"))
+
+		merge := start(scratch, "merge", "2", "1", "--out", "all")
+		Eventually(merge).Should(gexec.Exit(exitGate))
+		Expect(merge.Out).To(gbytes.Say(`The gate failed(?s:.*)greeting.awaitAcknowledgement`))
+		Expect(readFile(summary)).To(And(ContainSubstring("The gate failed"), ContainSubstring("greeting.awaitAcknowledgement")))
+		o := open(filepath.Join(scratch, "all"))
+		Expect(o.Sides).To(Equal([]string{"base", "head"}))
+		Expect(o.Trials).To(Equal([]int{6, 6}))
+		Expect(o.folder.Run.Sides[0].Revision).To(Equal(git(project.root, "rev-parse", "main")))
+	})
+
+	It("shows the compiler's output, and which side it was", func() {
+		project.edit("cmd/main.go", "flag.Parse()", "flag.Prase()")
+		session := compare(exitUsage, "--base main --out "+scratch+"/out")
+		Expect(session.Err).To(gbytes.Say(`the side head (?s:.*)undefined: flag.Prase`))
+		Expect(scratch + "/out").NotTo(BeAnExistingFile())
+	})
+
+	It("takes a ref as an argument, whatever it holds", func() {
+		for _, ref := range []string{"--output=" + scratch + "/x", "$(touch${IFS}" + scratch + "/x)"} {
+			Expect(compare(exitUsage, "--base="+ref).Err).To(gbytes.Say("there is no commit"))
+		}
+		Expect(os.ReadDir(scratch)).To(BeEmpty())
+	})
+
+	It("runs as the GitHub Action's steps do, in a shallow clone, and fails on a new violation", func() {
+		git(project.root, "add", ".")
+		git(project.root, "commit", "-m", "Measure")
+		base := git(project.root, "rev-parse", "HEAD")
+		project.edit("internal/greeting/reconciler.go", `"Hello, "`, `"Hi, "`)
+		git(project.root, "commit", "-am", "Be brief")
+		git(scratch, "clone", "--depth=1", "file://"+project.root, "clone")
+
+		args := strings.Fields("--quick " + tolerateLag + brief)
+		err := runAction(filepath.Join(scratch, "clone"), scratch, map[string]string{
+			"base": base, "args": strings.Join(args, "\n"), "working-directory": "my module/examples/greeter",
+		})
+		Expect(err).To(MatchError("exit status 1"))
+		_, comment, _ := strings.Cut(readFile(filepath.Join(scratch, "output")), "comment=")
+		Expect(readFile(strings.TrimSpace(comment))).To(ContainSubstring("has a new violation, stale"))
+		Expect(readFile(filepath.Join(scratch, "summary"))).To(ContainSubstring("The gate failed"))
+	})
+})
+
+// runAction runs the steps of action.yml as a runner would, until one fails.
+func runAction(workspace, temp string, inputs map[string]string) error {
+	var action struct {
+		Inputs map[string]struct{ Default string }
+		Runs   struct {
+			Steps []struct {
+				Run string
+				Env map[string]string
+				Dir string `json:"working-directory"`
+			}
+		}
+	}
+	Expect(yaml.Unmarshal([]byte(readFile(filepath.Join(repositoryRoot, "action.yml"))), &action)).To(Succeed())
+	var pairs []string
+	for name, input := range action.Inputs {
+		value, given := inputs[name]
+		if !given {
+			value = input.Default
+		}
+		pairs = append(pairs, fmt.Sprintf("${{ inputs.%s }}", name), value)
+	}
+	expand := strings.NewReplacer(pairs...).Replace
+	actionPath, err := filepath.Abs(repositoryRoot)
+	Expect(err).NotTo(HaveOccurred())
+
+	for _, step := range action.Runs.Steps {
+		Expect(step.Run).NotTo(ContainSubstring("${{"), "an expression in a script becomes shell text")
+		cmd := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
+		cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(workspace, expand(step.Dir)), GinkgoWriter, GinkgoWriter
+		cmd.Env = append(os.Environ(), "GITHUB_ACTION_PATH="+actionPath, "RUNNER_TEMP="+temp,
+			"GITHUB_OUTPUT="+filepath.Join(temp, "output"), "GITHUB_STEP_SUMMARY="+filepath.Join(temp, "summary"))
+		for name, value := range step.Env {
+			cmd.Env = append(cmd.Env, name+"="+expand(value))
+		}
+		if err := cmd.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
