@@ -19,7 +19,7 @@ func (s *study) warnings() []string {
 				s.sides[0].Name, side.Name, c.what, c.reference, c.side))
 		}
 	}
-	checks := []func(*side) []string{s.trialWarnings, s.unsettledWarnings, timeoutWarnings, s.absenceWarnings}
+	checks := []func(*side) []string{s.trialWarnings, s.unsettledWarnings, timeoutWarnings, s.absenceWarnings, stealWarnings, s.lengthWarnings}
 	if s.folder.Run.Imported {
 		checks = []func(*side) []string{importWarnings, s.absenceWarnings}
 	}

@@ -15,8 +15,10 @@ type Trial struct {
 	// Invalid is why the harness does not trust its own measurement, or empty.
 	Invalid string    `json:"invalid,omitempty"`
 	Started time.Time `json:"started,omitzero"`
-	Phases  []Phase   `json:"phases"`
-	Faults  []Fault   `json:"faults,omitempty"`
+	// Stolen is the share of the machine's CPU time that its host gave to others during the phases.
+	Stolen float64 `json:"stolen,omitempty"`
+	Phases []Phase `json:"phases"`
+	Faults []Fault `json:"faults,omitempty"`
 
 	// Dir is the trial's folder, relative to the result folder, with forward slashes.
 	Dir string `json:"-"`
@@ -144,5 +146,7 @@ type Operation struct {
 	Lag float64 `json:"lag"`
 	// Latency runs from Planned until the effect was seen.
 	Latency float64 `json:"latency"`
-	Outcome Outcome `json:"outcome"`
+	// Outlived is, for a delete, how long children were still there after the object itself had gone.
+	Outlived float64 `json:"outlived,omitempty"`
+	Outcome  Outcome `json:"outcome"`
 }

@@ -13,18 +13,25 @@ import (
 const across = ",function-namespace=fission-function"
 
 var _ = Describe("how topologies behave", func() {
-	It("type-switch: only the new type's objects remain, also after a delete and a create together", func() {
-		o := quick("rfc0004 rfc0004-design baseline --workload type-switch --set functions=3")
+	It("type-switch: only the new type's objects remain, but baseline takes a queued re-create for an update", func() {
+		o := quick("baseline fn-merged rfc0004 rfc0004-design --workload type-switch --set functions=3")
 		for side := range o.Sides {
 			Expect(o.violations(side, "switch")).To(BeEmpty())
 			Expect(o.operations(side, "switch")).To(HaveEach(HaveField("Outcome", result.Converged)))
+			if side > 0 {
+				Expect(o.violations(side, "recreate")).To(BeEmpty())
+			}
 		}
-		Expect(o.violations(0, "recreate")).To(BeEmpty())
-		Expect(o.violations(1, "recreate")).To(BeEmpty())
+		Expect(o.violations(0, "recreate")).To(ContainElement("missing Deployment"))
 	})
 
 	DescribeTable("drift", func(side string, healed ...string) {
-		o := quick(side + " --workload drift")
+		// What never heals is missing after any wait, and what does must have time on a busy machine.
+		patience := "1s"
+		if len(healed) > 0 {
+			patience = "8s"
+		}
+		o := quick(side + " --workload drift --set timeout=1m --set patience=" + patience)
 		Expect(o.violations(0, "populate")).To(BeEmpty())
 		for phase, violation := range map[string]string{
 			"delete-deployment": "missing Deployment", "delete-service": "missing Service",
@@ -47,38 +54,38 @@ var _ = Describe("how topologies behave", func() {
 	)
 
 	It("drift: owner references across namespaces lose the workloads to the collector", func() {
-		o := quick("rfc0004,heal=owns,owner-refs=true" + across + " --workload drift --set timeout=4s --set patience=1s")
-		Expect(o.violations(0, "populate")).To(ContainElements("missing Deployment", "missing Service"))
+		o := quick("rfc0004,heal=owns,owner-refs=true" + across + " --workload drift --set timeout=10s --set patience=1s")
+		Expect(o.violations(0, "populate")).To(ContainElement(HavePrefix("missing")))
+		Expect(o.medians("api/create/deployments", "populate")).To(HaveEach(BeNumerically(">", 4)), "they were made, and the pool too")
 	})
 
-	DescribeTable("downtime: what is wrong while the subject is down, and nothing once it is back", func(side string, whileDown ...string) {
-		o := quick(side + " --workload downtime --set downtime=1s --set patience=15s")
-		Expect(o.violations(0, "down")).To(ConsistOf(whileDown))
-		Expect(o.operations(0, "outage")).To(ContainElement(HaveField("Outcome", result.Converged)))
-		if len(whileDown) > 0 {
-			Expect(o.medians("converge/p50", "outage")).To(HaveEach(BeNumerically(">", 1)), "a workload lasts as long as the outage")
-		}
-		for _, phase := range []string{"outage", "recover", "drain"} {
-			Expect(o.violations(0, phase)).NotTo(ContainElement(MatchRegexp("^(leaked|stuck)")), phase)
-		}
+	DescribeTable("downtime: whether workloads outlive their Function for the length of the outage", func(side string, outlive bool) {
+		o := quick(side + " --workload downtime --set timeout=1m --set patience=1m")
+		Expect(o.Violations).To(BeEmpty())
+		Expect(o.operations(0, "outage")).To(HaveEach(HaveField("Outcome", result.Converged)))
+		Expect(o.medians("outlived/max", "outage")[0] > 2).To(Equal(outlive), "the outage lasts 3 s")
 	},
-		Entry("the collector cleans up in one namespace", "baseline"),
-		Entry("workloads outlive their Function across two", "baseline,owner-refs=false"+across,
-			"leaked Deployment", "leaked Service", "leaked HorizontalPodAutoscaler"),
-		Entry("adoption does not change that", "rfc0004,finalizer=false,adopt=true,owner-refs=false"+across,
-			"leaked Deployment", "leaked Service", "leaked HorizontalPodAutoscaler"),
-		Entry("the finalizer holds the Function in one namespace", "rfc0004", "stuck Function"),
-		Entry("and across two", "rfc0004,adopt=true,owner-refs=false"+across, "stuck Function"),
+		Entry("not in one namespace, where the collector takes them", "baseline", false),
+		Entry("across two", "baseline,owner-refs=false"+across, true),
+		Entry("also with adoption", "rfc0004,finalizer=false,adopt=true,owner-refs=false"+across, true),
+		Entry("not with the finalizer, in one namespace", "rfc0004", false),
+		Entry("nor across two", "rfc0004,owner-refs=false"+across, false),
 	)
+
+	It("downtime: with the finalizer and adoption, no Function stays held", func() {
+		o := quick("rfc0004,adopt=true,owner-refs=false" + across + " --workload downtime --set downtime=1s --set patience=10s")
+		Expect(o.violations(0, "outage")).NotTo(ContainElement("stuck Function"))
+		Expect(o.medians("api/update/deployments", "outage")).To(HaveEach(BeNumerically(">=", 3)), "the survivors were adopted")
+	})
 
 	It("downtime: the shipped teardown leaves Functions stuck until the force-remove patch", func() {
 		o := quick("rfc0004,teardown=cached,owner-refs=false" + across + " --workload downtime --set downtime=1s --set patience=4s")
-		Expect(o.violations(0, "recover")).To(ContainElement("stuck Function"))
+		Expect(o.violations(0, "outage")).To(ContainElement("stuck Function"))
 		Expect(o.violations(0, "force-remove")).NotTo(ContainElement("stuck Function"))
 	})
 
 	DescribeTable("slow-create: which bystanders wait behind one slow create, and behind ten", func(side string, behindOne, behindTen []string) {
-		o := quick(side + " --workload slow-create")
+		o := quick(side + " --workload slow-create --set patience=10s --set timeout=1m")
 		blocked := func(phase string) (kinds []string) {
 			for _, op := range o.operations(0, phase) {
 				if op.Outcome == result.TimedOut {

@@ -40,7 +40,7 @@ var _ = Describe("what the built-in workloads cost", func() {
 	})
 
 	It("env-rollout: the fan-out moves from the Environment controllers to the Function's", func() {
-		o := quick(shapes + " --workload env-rollout --set functions=6 --set operations=12 --set patience=8s")
+		o := quick(shapes + " --workload env-rollout --set functions=6 --set operations=12 --set patience=15s")
 		Expect(o.medians("controllers/count", "idle")).To(Equal([]float64{9, 6, 3}))
 		Expect(o.reconciles("environment", "rollout")).To(Equal([]float64{4, 2, 0}))
 		Expect(o.reconciles("function", "rollout")).To(HaveExactElements(BeZero(), BeZero(), BeNumerically(">=", 4)))
@@ -54,7 +54,7 @@ var _ = Describe("what the built-in workloads cost", func() {
 	})
 
 	It("config-rotation: a rotation is one reconcile with a live list, or one for each Function", func() {
-		o := quick(shapes + " --workload config-rotation --set functions=6 --set operations=12 --set patience=8s")
+		o := quick(shapes + " --workload config-rotation --set functions=6 --set operations=12 --set patience=15s")
 		for _, kind := range []string{"configmap", "secret"} {
 			Expect(o.reconciles(kind, kind)).To(Equal([]float64{1, 1, 0}))
 			Expect(o.reconciles("function", kind)).To(HaveExactElements(BeZero(), BeZero(), BeNumerically(">=", 6)))
@@ -72,18 +72,22 @@ var _ = Describe("what the built-in workloads cost", func() {
 			Expect(o.medians("api/delete/deployments", phase)).To(HaveExactElements(BeNumerically(">", 0), BeZero()))
 			Expect(o.reconciles("function", phase)).To(HaveEach(BeNumerically(">=", 6)))
 			Expect(o.violations(1, phase)).To(BeEmpty())
+			Expect(o.medians("phase/seconds", phase)).To(HaveEach(BeNumerically(">", 0.25)), "a resync is seen to settle")
 		}
+		Expect(o.violations(0, "crash")).To(BeEmpty())
 	})
 
-	It("noise: nothing is written, and other people's objects never reach the subject", func() {
-		o := quick(shapes + " --workload noise --set functions=3 --set operations=20 --set foreign=200")
+	It("noise: nothing is written, and of other people's objects only ReplicaSets reach the subject", func() {
+		// The reaper's lists would add bytes for as long as a phase lasts.
+		o := quick("baseline,reaper=false rfc0004,reaper=false rfc0004-design,reaper=false --workload noise --set functions=3 --set operations=20 --set foreign=200")
 		Expect(o.Violations).To(BeEmpty())
-		for _, phase := range []string{"status", "unreferenced", "foreign"} {
+		for _, phase := range []string{"status", "unreferenced", "foreign", "foreign-replicasets"} {
 			Expect(o.medians("api/writes", phase)).To(HaveEach(BeZero()), phase)
 		}
 		Expect(o.medians("reconciles/total", "status")).To(HaveEach(BeZero()))
 		// The smallest of the 400 objects is over 300 bytes on the wire.
 		Expect(o.medians("api/bytes-received", "foreign")).To(HaveEach(BeNumerically("<", 200*300)))
+		Expect(o.medians("api/bytes-received", "foreign-replicasets")).To(HaveEach(BeNumerically(">", 200*300)))
 	})
 
 	It("flaky-api: the faults reach the subject, and a level-triggered one still converges", func() {

@@ -26,6 +26,7 @@ var _ = DescribeTable("bad usage exits 2, names the cause and writes nothing", f
 	Entry(nil, "run baseline,finalizer=true", "does not apply to baseline"),
 	Entry(nil, "run baseline --workload nope", "nope", "mixed", "drift"),
 	Entry(nil, "run baseline --set fns=3", "fns", "functions"),
+	Entry(nil, "plan drift --set functions=2", "selects no function"),
 	Entry(nil, "run baseline --set functions", "KEY=VALUE"),
 	Entry(nil, "run baseline --trials 0", "at least 1"),
 	Entry(nil, "run baseline --trials 4 --quick", "one trial a side"),

@@ -28,6 +28,8 @@ const (
 	Duration    = "phase/seconds"
 )
 
+const outlivedMax = "outlived/max"
+
 // Kind says how a metric relates to time.
 type Kind int
 
@@ -114,6 +116,7 @@ func newCatalog() []Family {
 		open(count("requests"), "api/", Requests),
 		open(count("requests"), "api-status/", Requests),
 		open(family(result.Seconds, Latency, Bound{0.05, 0.005}, Bound{0.10, 0.005}, P50, P99), "converge/", ""),
+		family(result.Seconds, Latency, Bound{0.05, 0.1}, Bound{0.10, 0.1}, outlivedMax),
 		exact("operations", Tally, Operations, "operations/superseded", TimedOut),
 		exact("violations", Tally, Violations),
 		family(result.Seconds, Tally, Bound{0.05, 0.1}, Bound{0.10, 0.1}, Duration),

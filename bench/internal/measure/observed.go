@@ -73,15 +73,18 @@ func (p *phase) countRequests(requests []result.Requests) {
 func (r *reader) latencies() {
 	for name, p := range r.phases {
 		var all []float64
+		var outlived float64
 		byKind := map[string][]float64{}
 		for _, o := range r.Record.Operations {
 			if o.Outcome != result.NoEffect && (o.Phase == name || name == result.AllPhases) {
 				all, byKind[o.Kind] = append(all, o.Latency), append(byKind[o.Kind], o.Latency)
+				outlived = max(outlived, o.Outlived)
 			}
 		}
 		if len(all) == 0 {
 			continue
 		}
+		p.add(outlivedMax, outlived)
 		for suffix, q := range map[string]float64{"p50": 0.5, "p99": 0.99} {
 			metric := "converge/" + suffix
 			p.add(metric, stats.Percentile(all, q))

@@ -66,7 +66,7 @@ func (t *trial) addReport(report workloads.Report) {
 	for _, op := range report.Operations {
 		record.Operations = append(record.Operations, result.Operation{
 			Phase: t.phase.Name, Kind: op.Kind, Object: op.Object, Planned: t.seconds(op.Planned),
-			Lag: op.Lag.Seconds(), Latency: op.Latency.Seconds(), Outcome: result.Outcome(op.Outcome),
+			Lag: op.Lag.Seconds(), Latency: op.Latency.Seconds(), Outlived: op.Outlived.Seconds(), Outcome: result.Outcome(op.Outcome),
 		})
 	}
 	for _, mark := range report.Marks {

@@ -111,12 +111,14 @@ func (t *trial) run() error {
 	t.mu.Unlock()
 	t.tasks.Go(t.sampleTimeline)
 
+	stolen := watchSteal()
 	for i := range t.Plan.Phases {
 		t.OnPhase(i)
 		if err := t.runPhase(i); err != nil {
 			return fmt.Errorf("in phase %s, %w", t.Plan.Phases[i].Name, err)
 		}
 	}
+	t.record.Trial.Stolen = stolen()
 	t.saveWiring()
 	return nil
 }

@@ -22,7 +22,8 @@ const (
 var generated = regexp.MustCompile(`[0-9a-f]{8}|^[0-9]+$`)
 
 // readyDelay depends only on the seed and on what is the same for a Pod in every trial, so that
-// all sides wait alike. That rules out its name, which derives from its owners' generated ones.
+// all sides wait alike. That rules out its name, which derives from its owners' generated ones, and
+// its namespace, which a side may choose.
 func readyDelay(seed uint64, pod *corev1.Pod) time.Duration {
 	identity := fnv.New64a()
 	add := func(key, value string) {
@@ -30,7 +31,6 @@ func readyDelay(seed uint64, pod *corev1.Pod) time.Duration {
 			fmt.Fprintf(identity, "%s=%s\n", key, value)
 		}
 	}
-	add("namespace", pod.Namespace)
 	for _, container := range pod.Spec.Containers {
 		add("container", container.Name)
 		add("image", container.Image)

@@ -38,6 +38,10 @@ func (p *planner) open(step *spec.Step, start time.Duration) (*stream, error) {
 	if step.Verb != spec.Create && step.Verb != spec.Churn && (count == spec.All || count > len(s.pool)) {
 		count = len(s.pool)
 	}
+	// A fault that is never injected would read as one that was healed.
+	if first := t.Mix[0]; len(s.pool) == 0 && (first.Child != nil || first.Mutation != nil && first.Mutation.Child != nil) {
+		return nil, step.Node.Errorf("this step changes children, but selects no %s: check its where, and the parameters", t.Set.Name)
+	}
 	for i, share := range spec.Apportion(t.Mix, count) {
 		s.actions = append(s.actions, slices.Repeat([]*spec.Action{&t.Mix[i]}, share)...)
 	}

@@ -17,24 +17,13 @@ objects:
 phases:
   - name: idle
   - name: populate
-  # The deletes end within the phase, so their latency is the time until Function and workload are both gone.
+  # No checkpoint falls inside the outage, because a Function that is held for its workload then is not wrong.
   - name: outage
     timeout: ${params.patience}
     steps:
       - subject: stop
-      - {delete: function, count: "${(params.functions + 2) / 3}"}
+      - {delete: function, count: "${(params.functions + 1) / 2}"}
       - wait: ${params.downtime}
-      - subject: start
-  # This checkpoint comes while the subject is down. A Function that went before its workload leaves it `leaked`,
-  # and one that is held for it is `stuck`.
-  - name: down
-    timeout: 2s
-    steps:
-      - subject: stop
-      - {delete: function, count: "${(params.functions + 1) / 3}"}
-  - name: recover
-    timeout: ${params.patience}
-    steps:
       - subject: start
   - name: force-remove
     timeout: ${params.patience}

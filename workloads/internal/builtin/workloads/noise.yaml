@@ -29,13 +29,16 @@ objects:
       stringData: {token: "value-${revision}"}
   foreignDeployment:
     rules: {}
+    mutations:
+      resume:
+        patch: {spec: {paused: false}}
     template:
       apiVersion: apps/v1
       kind: Deployment
       metadata: {name: "foreign-${index}"}
       spec:
         replicas: 0
-        # Paused, so that it gets no ReplicaSet. Every topology caches all of those.
+        # Paused at first, so that its ReplicaSet comes in a phase of its own.
         paused: true
         selector: {matchLabels: {app: "${name}"}}
         template:
@@ -63,6 +66,9 @@ phases:
     steps:
       - {create: foreignDeployment, count: "${params.foreign}"}
       - {create: foreignService, count: "${params.foreign}"}
+  - name: foreign-replicasets
+    steps:
+      - {update: foreignDeployment, mutation: resume}
   - name: drain
     steps:
       - delete: foreignDeployment

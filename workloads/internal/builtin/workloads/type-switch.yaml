@@ -10,7 +10,10 @@ phases:
   - name: switch
     steps:
       - {update: function, mutation: switch}
+  # A create keeps a worker busy for a second, so that each delete and its re-create wait in the queue together.
   - name: recreate
     steps:
-      - recreate: function
+      - {create: function, count: 3}
+      - wait: 300ms
+      - {recreate: function, where: index < params.functions}
   - name: drain

@@ -1,0 +1,24 @@
+package analysis_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+var _ = Describe("the conditions of a run", func() {
+	It("are warned of when one side runs longer, or the host steals CPU time", func() {
+		s := against(operator{}, operator{edit: func(t *result.Trial, _ map[string][]byte) {
+			t.Phases[1].End += 5
+			t.Stolen = 0.04 * float64(t.Round)
+		}}, 3)
+		Expect(s.Warnings).To(ContainElements(HavePrefix("A trial lasts 10 s on a and 15 s on b."), ContainSubstring("up to 12% of its CPU time during 2 of b's 3 trials")))
+	})
+
+	It("include how long children outlived a deleted object", func() {
+		s := against(operator{}, operator{edit: func(t *result.Trial, _ map[string][]byte) { t.Operations[len(t.Operations)-1].Outlived = 3 }}, 6)
+		Expect(*value(s, "outlived/max", "drain", 0).Median).To(BeZero())
+		Expect(value(s, "outlived/max", "drain", 1)).To(SatisfyAll(HaveField("Median", HaveValue(Equal(3.0))), HaveField("Verdict", result.Worse)))
+	})
+})
