@@ -1,0 +1,110 @@
+package schemas_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+// tagsIn returns the tags of each struct in a package that has yaml tags, by key. The structs are private, so this
+// reads their source. One without a name goes by its path, such as subjectFile.Ready.
+func tagsIn(dir string) map[string]map[string]reflect.StructTag {
+	GinkgoHelper()
+	structs := map[string]map[string]reflect.StructTag{}
+	var visit func(name string, t ast.Expr)
+	visit = func(name string, t ast.Expr) {
+		switch t := t.(type) {
+		case *ast.ArrayType:
+			visit(name, t.Elt)
+		case *ast.StructType:
+			tags := map[string]reflect.StructTag{}
+			for _, field := range t.Fields.List {
+				if field.Tag == nil {
+					continue
+				}
+				tag := reflect.StructTag(strings.Trim(field.Tag.Value, "`"))
+				if key, _, _ := strings.Cut(tag.Get("yaml"), ","); key != "" {
+					tags[key], structs[name] = tag, tags
+					visit(name+"."+field.Names[0].Name, field.Type)
+				}
+			}
+		}
+	}
+	paths, err := filepath.Glob(filepath.Join(repository, dir, "*.go"))
+	Expect(err).NotTo(HaveOccurred())
+	for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		Expect(err).NotTo(HaveOccurred())
+		for node := range ast.Preorder(file) {
+			if declared, ok := node.(*ast.TypeSpec); ok {
+				visit(declared.Name.Name, declared.Type)
+			}
+		}
+	}
+	return structs
+}
+
+// propertiesAt follows a path such as workload/definitions/step to an object that is closed to other keys.
+func propertiesAt(path string) map[string]any {
+	GinkgoHelper()
+	parts := strings.Split(path, "/")
+	object := document(parts[0])
+	for _, part := range parts[1:] {
+		Expect(object).To(HaveKey(part))
+		object = object[part].(map[string]any)
+	}
+	Expect(object).To(HaveKeyWithValue("additionalProperties", false), path)
+	return object["properties"].(map[string]any)
+}
+
+var _ = DescribeTable("Each object of a schema describes the keys of the structs that read it",
+	func(dir string, readers map[string][]string) {
+		structs := tagsIn(dir)
+		for path, names := range readers {
+			tags := map[string]reflect.StructTag{}
+			for _, name := range names {
+				maps.Copy(tags, structs[name])
+				delete(structs, name)
+			}
+			properties := propertiesAt(path)
+			Expect(slices.Sorted(maps.Keys(properties))).To(Equal(slices.Sorted(maps.Keys(tags))), path)
+			for key, property := range properties {
+				Expect(property).To(HaveKey("description"), "%s: %s", path, key)
+				if valid := strings.Fields(tags[key].Get("oneof")); len(valid) > 0 {
+					listed := HaveKeyWithValue("enum", And(ContainElements(valid), ContainElement(BeNil()), HaveLen(len(valid)+1)))
+					Expect(property).To(HaveKeyWithValue("anyOf", ContainElement(listed)), "%s: %s", path, key)
+				}
+			}
+		}
+		Expect(structs).To(BeEmpty(), "these structs have no schema")
+	},
+	Entry("subjects and gates", "bench", map[string][]string{
+		"subject":                      {"subjectFile"},
+		"subject/properties/ready":     {"subjectFile.Ready"},
+		"subject/definitions/endpoint": {"endpointFile"},
+		"gate":                         {"gateFile"},
+		"gate/definitions/budget":      {"gateFile.Budgets"},
+	}),
+	Entry("workloads", "workloads/internal/spec", map[string][]string{
+		"workload":                      {"workloadFile"},
+		"workload/definitions/phase":    {"phaseFile"},
+		"workload/definitions/set":      {"setFile"},
+		"workload/definitions/mutation": {"mutationFile"},
+		"workload/definitions/child":    {"childFile"},
+		"workload/definitions/step":     {"trafficFile", "controlFile"},
+
+		"workload/definitions/mutation/properties/pick": {"pickFile"},
+		"workload/definitions/child/properties/labels":  {"ParentLabels"},
+		"workload/definitions/step/properties/hot":      {"hotFile"},
+		"workload/definitions/step/properties/api":      {"APIFault"},
+		"workload/definitions/step/properties/pods":     {"controlFile.Pods"},
+	}),
+)
