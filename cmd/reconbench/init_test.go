@@ -1,0 +1,40 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+)
+
+var _ = Describe("init", func() {
+	It("writes files that run with no edits, from a subfolder, and keeps those that exist", func() {
+		project := newOperator()
+		dir := filepath.Join(project.dir, ".reconbench")
+		Expect(os.RemoveAll(dir)).To(Succeed())
+		Eventually(start(filepath.Join(project.dir, "internal", "greeting"), "init")).Should(gexec.Exit(0))
+		Expect(readFile(filepath.Join(dir, "subject.yaml"))).To(HavePrefix("# yaml-language-server: $schema=schemas/subject.schema.json\n"))
+		Expect(filepath.Join(dir, "schemas", "subject.schema.json")).To(BeARegularFile())
+
+		edited := readFile(filepath.Join(dir, "subject.yaml")) + "# mine\n"
+		writeFile(filepath.Join(dir, "subject.yaml"), edited)
+		Expect(os.Remove(filepath.Join(dir, "workload.yaml"))).To(Succeed())
+		again := start(project.dir, "init")
+		Eventually(again).Should(gexec.Exit(0))
+		Expect(string(again.Out.Contents())).To(And(
+			ContainSubstring("kept  .reconbench/subject.yaml"), ContainSubstring("wrote .reconbench/workload.yaml"), ContainSubstring("reconbench run --quick")))
+		Expect(readFile(filepath.Join(dir, "subject.yaml"))).To(Equal(edited))
+
+		Eventually(start(project.dir, "run", "--quick", "--set", "objects=3", "--set", "operations=10")).Should(gexec.Exit(0))
+	})
+
+	It("exits 2 outside an operator's project, and writes nothing", func() {
+		dir := GinkgoT().TempDir()
+		session := start(dir, "init")
+		Eventually(session).Should(gexec.Exit(2))
+		Expect(string(session.Err.Contents())).To(ContainSubstring("config/crd/bases"))
+		Expect(os.ReadDir(dir)).To(BeEmpty())
+	})
+})

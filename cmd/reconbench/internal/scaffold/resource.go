@@ -1,0 +1,79 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+)
+
+// resource is the version of a CRD that the workload drives. It judges objects with the apiserver's own code.
+type resource struct {
+	kind       schema.GroupVersionKind
+	namespaced bool
+	schema     *structural.Structural
+	values     validation.SchemaValidator
+	rules      *cel.Validator
+}
+
+// newResource takes the storage version if it is served, because any other would need the conversion webhook.
+func newResource(crd *apiextensionsv1.CustomResourceDefinition) (*resource, error) {
+	var version *apiextensionsv1.CustomResourceDefinitionVersion
+	for _, v := range crd.Spec.Versions {
+		if v.Served && v.Schema != nil && v.Schema.OpenAPIV3Schema != nil && (version == nil || v.Storage) {
+			version = &v
+		}
+	}
+	if version == nil {
+		return nil, fmt.Errorf("%s serves no version with a schema", crd.Name)
+	}
+	r := &resource{
+		kind:       schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
+		namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+	}
+	var props apiextensions.JSONSchemaProps
+	var errs [3]error
+	errs[0] = apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil)
+	r.schema, errs[1] = structural.NewStructural(&props)
+	r.values, _, errs[2] = validation.NewSchemaValidator(&props)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, fmt.Errorf("%s: %w", crd.Name, err)
+	}
+	r.rules = cel.NewValidator(r.schema, true, celconfig.PerCallLimit)
+	return r, nil
+}
+
+// prune removes the fields that the schema lacks, and returns their paths.
+func (r *resource) prune(object map[string]any) []string {
+	return pruning.PruneWithOptions(object, r.schema, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+}
+
+// check returns why the apiserver would refuse to create a template's object, or to take it through these revisions.
+func (r *resource) check(template map[string]any, revisions ...int) error {
+	var old any
+	for _, revision := range slices.Insert(revisions, 0, 0) {
+		object := valueAt(template, revision).(map[string]any)
+		defaulting.Default(object, r.schema)
+		errs := append(validation.ValidateCustomResource(nil, object, r.values), listtype.ValidateListSetsAndMaps(nil, r.schema, object)...)
+		if len(errs) == 0 {
+			errs, _ = r.rules.Validate(context.Background(), nil, r.schema, object, old, celconfig.RuntimeCELCostBudget)
+		}
+		if len(errs) > 0 {
+			// The validators walk maps, so their own order does not repeat.
+			return slices.MinFunc(errs.ToAggregate().Errors(), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+		}
+		old = object
+	}
+	return nil
+}
