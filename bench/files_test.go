@@ -74,6 +74,9 @@ var _ = Describe("a gate file", func() {
 		Expect(err).To(MatchError(MatchRegexp(`gate.yaml:2: .*` + want)))
 	},
 		Entry(nil, "{metric: heap/lvie, max: 5%}", `did you mean "heap/live"`),
+		Entry(nil, "{metric: api/reqests, max: 5%}", `did you mean "api/requests"`),
+		Entry(nil, "{metric: converge/p95, max: 5%}", `did you mean "converge/p99"`),
+		Entry(nil, "{metric: 'goroutines/*', phase: all, max: 5%}", "no phase all"),
 		Entry(nil, "{metric: 'haep/*', max: 5%}", "unknown metric"),
 		Entry(nil, "{metric: heap/live, phase: chrun, max: 5%}", `did you mean "churn"`),
 		Entry(nil, "{metric: heap/live, phase: all, max: 5%}", "no phase all"),

@@ -72,13 +72,14 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	// A misspelt pattern would match nothing, and the gate would pass for ever.
 	for i, b := range file.Budgets {
 		node := root.Get("budgets").Items[i]
-		if names := measure.Examples(); !canMatch(b.Metric, names) {
-			return nil, node.Get("metric").Errorf("%w", yamlfile.Unknown("metric", b.Metric, names))
+		matches := possibleMatches(b.Metric)
+		if len(matches) == 0 {
+			return nil, node.Get("metric").Errorf("%w", yamlfile.Unknown("metric", b.Metric, measure.Examples()))
 		}
 		if b.Phase != "" && !slices.ContainsFunc(phases, judge.Pattern(b.Phase).Matches) {
 			return nil, node.Get("phase").Errorf("%w", yamlfile.Unknown("phase", b.Phase, phases))
 		}
-		if b.Phase == result.AllPhases && !strings.Contains(b.Metric, "*") && measure.FamilyOf(b.Metric).Kind == measure.Level {
+		if b.Phase == result.AllPhases && !slices.ContainsFunc(matches, func(name string) bool { return measure.FamilyOf(name).Kind != measure.Level }) {
 			return nil, node.Get("phase").Errorf("%s is read at a checkpoint, so it has no phase all: name a phase, or none", b.Metric)
 		}
 		gate.Budgets = append(gate.Budgets, result.Budget{Metric: b.Metric, Phase: b.Phase, Max: float64(b.Max)})
@@ -86,11 +87,17 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	return gate, nil
 }
 
-// canMatch reports whether a pattern could match a metric. A * among the names stands for what only a run
+// possibleMatches lists the metrics that a pattern could match. A * in one of them stands for what only a run
 // can tell, such as a controller's name.
-func canMatch(pattern string, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		return judge.Pattern(pattern).Matches(name) || judge.Pattern(name).Matches(pattern) ||
-			strings.HasPrefix(pattern, "*") && strings.HasSuffix(name, "*")
+func possibleMatches(pattern string) []string {
+	before, _, open := strings.Cut(pattern, "*")
+	after := pattern[strings.LastIndex(pattern, "*")+1:]
+	return slices.DeleteFunc(measure.Examples(), func(name string) bool {
+		start, end, varies := strings.Cut(name, "*")
+		if !open || !varies {
+			return !judge.Pattern(pattern).Matches(name) && !judge.Pattern(name).Matches(pattern)
+		}
+		// Two patterns share a name if their beginnings agree, and their ends.
+		return !strings.HasPrefix(start, before) && !strings.HasPrefix(before, start) || !strings.HasSuffix(end, after) && !strings.HasSuffix(after, end)
 	})
 }

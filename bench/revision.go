@@ -41,7 +41,7 @@ func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Revision{name: name, root: repo.Root, dir: filepath.Join(cache, tree)}
+	r := &Revision{name: name, root: repo.Root, dir: filepath.Join(cache, repo.ExportName(ctx, tree))}
 	if now := time.Now(); os.Chtimes(r.dir, now, now) == nil {
 		return r, nil
 	}

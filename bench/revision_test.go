@@ -58,7 +58,8 @@ var _ = Describe("CheckOut", func() {
 	It("gives each revision its own CRDs, also one that is older than the subject file", func(ctx context.Context) {
 		commit(repo, "op/.reconbench/subject.yaml", "{run: [first], crds: [../crd.yaml]}")
 		write(repo, "op/crd.yaml", "{kind: CustomResourceDefinition, metadata: {name: new}}")
-		file := write(repo, "op/.reconbench/subject.yaml", "{run: [second], crds: [../crd.yaml]}")
+		file := write(repo, "op/.reconbench/subject.yaml", "{run: [second], crds: [../crd.yaml], manifests: [extra.yaml]}")
+		write(repo, "op/.reconbench/extra.yaml", "{kind: ConfigMap}")
 		for ref, want := range map[string][]string{"main~": {"second", "old"}, "main": {"first", "old"}, "": {"second", "new"}} {
 			r, _ := checkOut(ctx, ref)
 			s, err := r.Subject(file)
@@ -76,6 +77,16 @@ var _ = Describe("CheckOut", func() {
 		commit(filepath.Join(repo, "lib"), "version", "2")
 		_, root := checkOut(ctx, "main")
 		Expect(os.ReadFile(root + "/lib/version")).To(BeEquivalentTo("1"))
+
+		By("refusing to leave out an edit inside it")
+		write(repo, "lib/version", "3")
+		_, err := CheckOut(ctx, repo, "")
+		Expect(err).To(MatchError(ContainSubstring("the submodule lib has uncommitted edits")))
+
+		By("keeping a copy made without it apart")
+		git(repo, "submodule deinit --force lib")
+		_, without := checkOut(ctx, "main")
+		Expect(without + "/lib/version").NotTo(BeAnExistingFile())
 	})
 
 	It("names a fetch that works in a shallow clone", func(ctx context.Context) {

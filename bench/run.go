@@ -114,7 +114,6 @@ func (r *runner) fill(ctx context.Context, index int) error {
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			record.Trial.Invalid, _, _ = strings.Cut(err.Error(), ". The end of its log")
 			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(slot, attempt, record))
 		}
 		if err := r.store(slot, attempt, record); err != nil {

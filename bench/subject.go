@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"debug/buildinfo"
 	"errors"
 	"fmt"
@@ -78,6 +79,7 @@ func (s Subject) validate() error {
 // describe reads what the subject was built with. A program that is not Go has no versions.
 func (s Subject) describe() result.Side {
 	side := result.Side{Name: s.Name, GOMAXPROCS: s.setting("GOMAXPROCS", pinnedGOMAXPROCS), GOGC: s.setting("GOGC", pinnedGOGC)}
+	side.Recipe = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", s.Package, s.Build, s.Run)))
 	if s.Revision != nil {
 		side.Revision = s.Revision.String()
 	}

@@ -40,6 +40,7 @@ var _ = Describe("Subject", func() {
 		side := Subject{Bin: os.Args[0], Env: map[string]string{"GOMAXPROCS": "8"}}.describe()
 		Expect(side.Versions.Go).To(Equal(runtime.Version()))
 		Expect([]int{side.GOMAXPROCS, side.GOGC}).To(Equal([]int{8, 100}))
+		Expect(Subject{Run: []string{"a", "-x"}}.describe().Recipe).NotTo(Equal(Subject{Run: []string{"a", "-y"}}.describe().Recipe))
 	})
 
 	It("installs its own CRD in place of the workload's", func() {

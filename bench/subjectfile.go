@@ -2,6 +2,8 @@ package bench
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
@@ -50,7 +52,8 @@ func LoadSubject(path string) (Subject, error) {
 	return loadSubject(path, dir)
 }
 
-// loadSubject starts relative paths at dir, which for an older revision is not where the file is.
+// loadSubject starts relative paths at dir, which for an older revision is not where the file is. Manifests
+// that came with the file are then taken from beside it, but never CRDs, which belong to the revision.
 func loadSubject(path, dir string) (Subject, error) {
 	var file subjectFile
 	root, err := readVersioned(path, &file)
@@ -66,9 +69,9 @@ func loadSubject(path, dir string) (Subject, error) {
 	}
 	var errs [5]error
 	errs[0], errs[1] = checkTemplates(root), checkSubject(root, s)
-	s.CRDs, errs[2] = readEach(root.Get("crds"), dir, yamlfile.ReadCRDs)
-	s.Manifests, errs[3] = readEach(root.Get("manifests"), dir, yamlfile.ReadManifests)
-	s.Webhooks, errs[4] = readEach(root.Get("webhooks"), dir, readWebhooks)
+	s.CRDs, errs[2] = readEach(root.Get("crds"), yamlfile.ReadCRDs, dir)
+	s.Manifests, errs[3] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
+	s.Webhooks, errs[4] = readEach(root.Get("webhooks"), readWebhooks, dir, filepath.Dir(path))
 	return s, cmp.Or(errs[:]...)
 }
 
@@ -143,15 +146,21 @@ func itemsOf(n *yamlfile.Node) []*yamlfile.Node {
 	return n.Items
 }
 
-// readEach reads every path of a list, and blames a failure on the line that names it.
-func readEach[T any](list *yamlfile.Node, dir string, read func(string) ([]T, error)) ([]T, error) {
+// readEach reads every path of a list from the first of dirs that has it, and blames a failure on its line.
+func readEach[T any](list *yamlfile.Node, read func(string) ([]T, error), dirs ...string) ([]T, error) {
 	var all []T
 	for _, n := range itemsOf(list) {
-		path := n.Text
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
+		var found []T
+		var err error
+		for _, dir := range dirs {
+			path := n.Text
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(dir, path)
+			}
+			if found, err = read(path); !errors.Is(err, fs.ErrNotExist) {
+				break
+			}
 		}
-		found, err := read(path)
 		if err != nil {
 			return nil, n.Errorf("%w", err)
 		}

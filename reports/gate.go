@@ -19,6 +19,8 @@ func (r report) gate(limit int) []doc.Block {
 		verdict = doc.Styled(doc.Bad, "The gate would fail, but is informational.")
 	case r.Gate.Failed:
 		verdict = doc.Styled(doc.Bad, "The gate failed.")
+	case r.Gate.Incomplete:
+		verdict = doc.Styled(doc.Bad, "The gate cannot judge: some of the planned trials are missing.")
 	}
 	var failures, doubts []doc.Text
 	for _, v := range r.NewViolations {

@@ -20,6 +20,7 @@ import (
 
 func TestWorkloads(t *testing.T) {
 	RegisterFailHandler(Fail)
+	envtest.DiscardLibraryLogs()
 	RunSpecs(t, "workloads")
 }
 

@@ -17,6 +17,7 @@ func (s *study) gate() *result.GateOutcome {
 		return nil
 	}
 	outcome := &result.GateOutcome{Informational: gate.Informational, Failed: len(s.summary.NewViolations) > 0, Rows: []result.GateRow{}}
+	outcome.Incomplete = slices.ContainsFunc(s.sides, func(side *side) bool { return len(side.trials) < s.folder.Run.Trials })
 	set, budgets, unmatched := s.gatedRows(gate.Budgets)
 	if len(unmatched) > 0 {
 		outcome.Notes = append(outcome.Notes, "Not gated, because the reference has no figure for it: "+list(unmatched)+".")
@@ -28,9 +29,15 @@ func (s *study) gate() *result.GateOutcome {
 		}
 		for i, v := range side.comparison.Corrected(set) {
 			row := result.GateRow{Side: side.Name, Metric: set[i].Metric, Phase: set[i].Phase, Max: budgets[i], Status: result.Disappeared}
-			if v.Change != nil {
+			reference := judge.Describe(s.sides[0].trials, set[i])
+			n, m := len(s.sides[0].trials), len(side.trials)
+			if v.Change != nil && stats.Excess(m-len(v.Samples), m, n-len(reference.Samples), n) > stats.Alpha {
 				row.CorrectedP = v.Change.CorrectedP
-				row.Status = standing(*v.Change, budgets[i]**judge.Describe(s.sides[0].trials, set[i]).Median, measure.FamilyOf(row.Metric))
+				row.Status = standing(*v.Change, budgets[i]**reference.Median, measure.FamilyOf(row.Metric))
+				if len(v.Samples) < m {
+					outcome.Notes = append(outcome.Notes, fmt.Sprintf("%s at %s was measured in only %d of %s's %s, which weakens its budget.",
+						row.Metric, row.Phase, len(v.Samples), side.Name, plural(m, "trial")))
+				}
 			}
 			outcome.Rows, outcome.Failed = append(outcome.Rows, row), outcome.Failed || row.Status.Fails()
 		}

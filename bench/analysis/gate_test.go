@@ -57,6 +57,25 @@ var _ = Describe("the gate", func() {
 		Expect(gated(operator{edit: violating(1)}, 6).Failed).To(BeFalse())
 	})
 
+	It("does not pass a run that lacks trials", func() {
+		f := record(GinkgoT().TempDir(), 1, 3, operator{}, operator{})
+		f.Run.Gate, f.Run.Trials = bench.DefaultGate(), 6
+		Expect(summarize(f).Gate).To(SatisfyAll(HaveField("Incomplete", true), HaveField("Failed", false)))
+	})
+
+	It("takes a metric for gone when more trials lack it than chance explains, and notes fewer", func() {
+		losing := func(rounds int) *result.GateOutcome {
+			return gated(operator{edit: func(t *result.Trial, _ map[string][]byte) {
+				if t.Round <= rounds {
+					t.Phases[1].MemStats = ""
+					t.Phases[1].Heap = ""
+				}
+			}}, 6, result.Budget{Metric: "heap/live", Phase: "populate", Max: 0.1})
+		}
+		Expect(failures(losing(5))).To(Equal([]string{"heap/live@populate disappeared"}))
+		Expect(losing(2)).To(SatisfyAll(HaveField("Failed", false), HaveField("Notes", ConsistOf(ContainSubstring("only 4 of b's 6")))))
+	})
+
 	It("fails on a metric that disappeared, and says what it never had", func() {
 		blind := operator{edit: func(t *result.Trial, _ map[string][]byte) {
 			for i := range t.Phases {

@@ -16,6 +16,8 @@ func (s *study) opening() []string {
 	for _, side := range s.sides[1:] {
 		if side.comparison.Wrong {
 			sentences = append(sentences, s.wrongSentence(side))
+		} else if side.comparison.Muted {
+			sentences = append(sentences, fmt.Sprintf("%s lacks metrics or profiles that %s has, so none of its figures counts as better.", side.Name, s.sides[0].Name))
 		}
 	}
 	for _, side := range s.sides {

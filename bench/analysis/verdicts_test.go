@@ -104,7 +104,7 @@ var _ = Describe("verdicts", func() {
 	})
 
 	DescribeTable("never take vanished metrics for a saving", func(page string) {
-		s := against(operator{}, operator{edit: func(t *result.Trial, captures map[string][]byte) {
+		s := against(operator{goroutines: 20}, operator{edit: func(t *result.Trial, captures map[string][]byte) {
 			for _, p := range t.Phases {
 				captures[p.Spans[0].First], captures[p.Spans[0].Last] = []byte(page), []byte(page)
 			}
@@ -114,6 +114,8 @@ var _ = Describe("verdicts", func() {
 			Expect(value(s, name, "all", 1).Verdict).To(Equal(result.Unsure))
 		}
 		Expect(s.Warnings).To(ContainElement(ContainSubstring("reconciles/total is not measured")))
+		Expect(headlines(s, result.Better)).To(BeEmpty(), "nor the goroutines that served them")
+		Expect(s.Opening[0]).To(HavePrefix("b lacks metrics"))
 	},
 		Entry("gone", "up 1\n"),
 		Entry("stuck at zero", "controller_runtime_reconcile_total{controller=\"widget\",result=\"success\"} 0\n"),

@@ -20,9 +20,11 @@ type Budget struct {
 // GateOutcome is what a gate made of a run.
 type GateOutcome struct {
 	// Failed is set if any row failed or there is a new violation, also when the gate is informational.
-	Failed        bool      `json:"failed"`
-	Informational bool      `json:"informational,omitempty"`
-	Rows          []GateRow `json:"rows"`
+	Failed        bool `json:"failed"`
+	Informational bool `json:"informational,omitempty"`
+	// Incomplete is set if a side has fewer valid trials than planned. Then not failing is not passing.
+	Incomplete bool      `json:"incomplete,omitempty"`
+	Rows       []GateRow `json:"rows"`
 	// Notes say what the gate could not judge.
 	Notes []string `json:"notes,omitempty"`
 }

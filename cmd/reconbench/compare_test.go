@@ -33,9 +33,9 @@ var _ = Describe("compare", func() {
 		git(project.root, "checkout", "--detach")
 		status := git(project.root, "status", "--porcelain")
 
-		session := compare(0, "--base HEAD --quick")
+		session := compare(0, "--base HEAD --quick --out here")
 		Expect(session.Out).To(gbytes.Say(`The gate passed(?s:.*)No budget can fail`))
-		Expect(git(project.root, "status", "--porcelain")).To(Equal(status), "the default result folder ignores itself")
+		Expect(git(project.root, "status", "--porcelain")).To(Equal(status), "the result folder ignores itself")
 	})
 
 	It("fails on a goroutine leaked in the working tree and names the function, across two shards", func() {
@@ -53,6 +53,10 @@ var _ = Describe("compare", func() {
 		duplicate := start(scratch, "merge", "1", "2", "1", "--out", "all")
 		Eventually(duplicate).Should(gexec.Exit(exitUsage))
 		Expect(duplicate.Err).To(gbytes.Say("duplicate"))
+
+		partial := start(scratch, "merge", "1", "--out", "half")
+		Eventually(partial).Should(gexec.Exit(exitFailed))
+		Expect(partial.Out).To(gbytes.Say("The gate cannot judge"))
 
 		merge := start(scratch, "merge", "2", "1", "--out", "all")
 		Eventually(merge).Should(gexec.Exit(exitGate))

@@ -22,9 +22,10 @@ func defaultOut() string {
 	return filepath.Join("results", fmt.Sprintf("%s-%d", time.Now().Format("20060102-150405"), os.Getpid()))
 }
 
-// hideFromGit keeps a folder that the user did not ask for out of their `git status`.
+// hideFromGit keeps a folder that the user did not ask for out of their `git status`. It keeps any of
+// compare's out too, or the next compare would take it for an edit to the working tree.
 func hideFromGit(cmd *cobra.Command, folder *result.Folder) error {
-	if cmd.Flags().Changed("out") {
+	if cmd.Flags().Changed("out") && cmd.Name() != "compare" {
 		return nil
 	}
 	return folder.WriteFile(".gitignore", []byte("*\n"))
@@ -41,8 +42,12 @@ func conclude(cmd *cobra.Command, folder *result.Folder) error {
 			cmd.PrintErrln("reconbench: the step summary was not written:", err)
 		}
 	}
-	if gate := summary.Gate; gate != nil && gate.Failed && !gate.Informational {
+	switch gate := summary.Gate; {
+	case gate == nil || gate.Informational:
+	case gate.Failed:
 		return errGateFailed
+	case gate.Incomplete:
+		return errors.New("the gate cannot judge, because some of the planned trials are missing: merge every shard, and run again any that failed")
 	}
 	return nil
 }

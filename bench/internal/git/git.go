@@ -4,6 +4,7 @@ package git
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
@@ -87,6 +88,9 @@ func (r *Repository) Tree(ctx context.Context, commit string) (string, error) {
 
 // Snapshot returns the tree of the working files: edits and new files included, ignored ones not.
 func (r *Repository) Snapshot(ctx context.Context) (string, error) {
+	if err := r.checkSubmodules(ctx); err != nil {
+		return "", err
+	}
 	// Starting from the user's index keeps files that are tracked although ignored, and spares hashing the rest.
 	index, err := (&Repository{Root: r.Root}).git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if err != nil {
@@ -99,6 +103,26 @@ func (r *Repository) Snapshot(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return r.git(ctx, "write-tree")
+}
+
+// checkSubmodules refuses edits inside a submodule. A tree holds only its commit, so they would go unmeasured.
+func (r *Repository) checkSubmodules(ctx context.Context) error {
+	edited, err := (&Repository{Root: r.Root, env: []string{"GIT_OPTIONAL_LOCKS=0"}}).git(ctx, "submodule", "foreach", "--quiet", "--recursive",
+		`test -z "$(git status --porcelain)" || echo "$displaypath"`)
+	// The command fails on a nested repository that is no submodule, and that has nothing to build.
+	if err == nil && edited != "" {
+		return fmt.Errorf("the submodule %s has uncommitted edits, which would be left out: commit them in it first", strings.ReplaceAll(edited, "\n", ", "))
+	}
+	return nil
+}
+
+// ExportName identifies what Export writes for a tree, which also depends on the submodules that are checked out.
+func (r *Repository) ExportName(ctx context.Context, tree string) string {
+	present, _ := (&Repository{Root: r.Root}).git(ctx, "submodule", "foreach", "--quiet", "--recursive", `echo "$displaypath"`)
+	if present == "" {
+		return tree
+	}
+	return fmt.Sprintf("%s-%.4x", tree, sha256.Sum256([]byte(present)))
 }
 
 // copyIndex keeps the time, by which git knows which files may have changed in the second it was written.

@@ -6,6 +6,7 @@ package judge
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -32,6 +33,9 @@ type Comparison struct {
 	NewViolations []result.NewViolation
 	// Wrong is set if the side has new violations, or more than the reference. Then no row of it is better.
 	Wrong bool
+	// Muted is set if the side has stopped serving metrics or profiles. Not serving them is a saving of its own, so
+	// no row of it is better either.
+	Muted bool
 
 	reference, side []*measure.Trial
 }
@@ -41,7 +45,19 @@ func Compare(reference, side []*measure.Trial) *Comparison {
 	c := &Comparison{reference: reference, side: side, NewViolations: newViolations(reference, side)}
 	c.Wrong = len(c.NewViolations) > 0 ||
 		len(reference) > 0 && len(side) > 0 && ViolationsPerTrial(side) > ViolationsPerTrial(reference)
+	c.Muted = len(side) > 0 && slices.ContainsFunc([]string{measure.Reconciles, measure.Allocated, measure.Goroutines}, func(name string) bool {
+		return everMeasured(reference, name) && !everMeasured(side, name)
+	})
 	return c
+}
+
+func everMeasured(trials []*measure.Trial, name string) bool {
+	return slices.ContainsFunc(trials, func(t *measure.Trial) bool {
+		// One idle phase proves nothing: a counter that is stuck at zero looks right there.
+		phase, _ := LevelPhases(t.Record)
+		_, ok := t.Value(name, phase)
+		return ok
+	})
 }
 
 // Uncorrected judges one row as if it were the only one.
@@ -82,7 +98,7 @@ func FewestTrials(setSize int) int {
 
 const withheld = "lower, but "
 
-// Withheld reports whether a value would be better, were its side correct and measured in every trial.
+// Withheld reports whether a value would be better, were its side correct and fully measured.
 func Withheld(v result.Value) bool { return strings.HasPrefix(v.Reason, withheld) }
 
 type row struct {
@@ -128,6 +144,8 @@ func (c *Comparison) decide(r *row, setSize int) {
 	case v.Verdict != result.Better:
 	case c.Wrong:
 		v.Verdict, v.Reason = result.Unsure, withheld+"this side leaves violations that the reference does not"
+	case c.Muted:
+		v.Verdict, v.Reason = result.Unsure, withheld+"this side lacks metrics or profiles that the reference serves"
 	case len(v.Samples) < len(c.side):
 		v.Verdict = result.Unsure
 		v.Reason = withheld + fmt.Sprintf("measured in only %d of this side's %d trials", len(v.Samples), len(c.side))

@@ -173,12 +173,20 @@ func Names(trials []*Trial) []string {
 // Standard reports whether every run has a row for the metric, measured or not.
 func Standard(name string) bool { return slices.Contains(FamilyOf(name).names, name) }
 
-// Examples lists the metrics that every run reports, and a name ending in * for each sort that depends on the subject.
+// Examples lists the metrics that every run reports, and a name with a * for each sort that depends on the subject.
 func Examples() []string {
 	var names []string
 	for _, f := range catalog {
 		names = append(names, f.names...)
-		if f.prefix != "" {
+		switch f.prefix {
+		case "":
+		case "converge/":
+			names = append(names, "converge/*/p50", "converge/*/p99")
+		case "api/":
+			for _, verb := range []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"} {
+				names = append(names, "api/"+verb+"/*")
+			}
+		default:
 			names = append(names, f.prefix+"*")
 		}
 	}

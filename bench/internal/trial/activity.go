@@ -19,7 +19,9 @@ type activity struct {
 	busy  []string
 	depth float64
 	// work grows whenever the subject does something.
-	work       float64
+	work float64
+	// counted is false if the subject's metrics say nothing of its work.
+	counted    bool
 	goroutines float64
 }
 
@@ -27,8 +29,8 @@ func readActivity(m scrape.Metrics) activity {
 	var a activity
 	a.goroutines, _ = m.Sum("go_goroutines")
 	for _, family := range []string{"controller_runtime_reconcile_total", "workqueue_adds_total", "workqueue_work_duration_seconds_count"} {
-		sum, _ := m.Sum(family)
-		a.work += sum
+		sum, ok := m.Sum(family)
+		a.work, a.counted = a.work+sum, a.counted || ok
 	}
 
 	active := m.By("controller_runtime_active_workers", "controller")

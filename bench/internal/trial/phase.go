@@ -38,7 +38,10 @@ func (t *trial) checkpoint(outstanding []string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	phase := t.phase
-	phase.Outstanding, phase.Down = outstanding, t.subject == nil
+	for _, reason := range outstanding {
+		phase.Outstanding = append(phase.Outstanding, t.redactor.message(reason))
+	}
+	phase.Down = t.subject == nil
 	phase.API = t.api.take()
 	if err := t.endSpan(); err != nil {
 		return err

@@ -67,6 +67,9 @@ func (r *redactor) log(text []byte) []byte {
 	return []byte(r.replacer(shortestInLog).Replace(string(text)))
 }
 
+// message is for the harness's own sentences, which can hold a label or a URL of the subject's.
+func (r *redactor) message(text string) string { return r.replacer(shortestInLabel).Replace(text) }
+
 var quoted = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
 
 // labels replaces inside quotes only, so that a scrape or a JSON document still parses.

@@ -16,6 +16,10 @@ var _ = Describe("redaction", func() {
 		Expect(string(r.log([]byte(`1 error hunter-two-more hunter-two "say \"friend\""`)))).To(Equal(`1 [$LEVEL] [$B] [$A] "[$C]"`))
 	})
 
+	It("replaces values in a message, but not its ordinary words", func() {
+		Expect(r.message("error reading /metrics?token=hunter-two")).To(Equal("error reading /metrics?token=[$A]"))
+	})
+
 	It("leaves a scrape's names, numbers and common words alone", func() {
 		Expect(string(r.labels([]byte(`errors{result="error",url="db://hunter-two@x"} 1`)))).To(Equal(`errors{result="error",url="db://[$A]@x"} 1`))
 	})

@@ -84,14 +84,16 @@ func (t *trial) awaitReady(ctx context.Context) error {
 	}
 }
 
-// look reads the subject's activity. Of a subject with no metrics, only the requests can be seen.
-func (t *trial) look(ctx context.Context) (activity, error) {
+// look reads the subject's activity. Where its metrics count no work, its requests stand for that.
+func (t *trial) look(ctx context.Context) (a activity, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.subject.hasMetrics() {
-		return activity{work: float64(t.api.requests())}, nil
+	if t.subject.hasMetrics() {
+		_, a, err = t.scrape(ctx)
 	}
-	_, a, err := t.scrape(ctx)
+	if !a.counted {
+		a.work = float64(t.api.requests())
+	}
 	return a, err
 }
 

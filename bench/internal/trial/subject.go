@@ -3,6 +3,7 @@ package trial
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"time"
@@ -118,12 +119,14 @@ func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 	t.abort(t.withLog(fmt.Sprintf("the subject died (%s)", s.process.Status())))
 }
 
+const logFollows = ". The end of its log:\n"
+
 func (t *trial) withLog(what string) error {
 	log := t.redactor.log(t.log.Bytes())
 	if len(bytes.TrimSpace(log)) == 0 {
 		return fmt.Errorf("%s, and logged nothing", what)
 	}
-	return fmt.Errorf("%s. The end of its log:\n%s", what, process.End(log))
+	return errors.New(what + logFollows + process.End(log))
 }
 
 // watchReady waits for the subject to get ready, and finds out which endpoints it serves.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,7 +77,7 @@ type trial struct {
 }
 
 // Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.
-// With an error, the record holds what there was, the subject's log included.
+// With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
 	t := &trial{Config: c, record: Record{Captures: map[string][]byte{}}}
 	t.record.Trial.Started = time.Now()
@@ -85,8 +86,12 @@ func Run(ctx context.Context, c Config) (Record, error) {
 	err := t.explain(t.run())
 	t.close()
 	t.record.Captures["subject.log"] = t.redactor.log(t.log.Bytes())
+	if err != nil {
+		reason, _, _ := strings.Cut(err.Error(), logFollows)
+		t.record.Trial.Invalid = t.redactor.message(reason)
+	}
 	if errors.As(err, &invalidError{}) {
-		t.record.Trial.Invalid, err = err.Error(), nil
+		err = nil
 	}
 	return t.record, err
 }

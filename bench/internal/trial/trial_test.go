@@ -38,6 +38,11 @@ workqueue_depth{name="warm-pods"} 6`, "items queued for a: 3"),
 	Entry("any queue of a program without controller-runtime", "", `workqueue_depth{name="deployment"} 4`, "items queued for deployment: 4"),
 )
 
+var _ = It("knows metrics that count no work from those that count none yet", func() {
+	Expect(readActivity(scrape.Metrics{"go_goroutines": {{Value: 9}}}).counted).To(BeFalse())
+	Expect(readActivity(scrape.Metrics{"workqueue_adds_total": {{Value: 0}}}).counted).To(BeTrue())
+})
+
 var _ = Describe("lag", func() {
 	It("makes a trial invalid only above the limit, and names who lagged", func() {
 		Expect(lagError(workloads.Report{DriverLag: time.Second, ObserverLag: time.Second}, time.Second)).To(Succeed())
