@@ -16,6 +16,7 @@ import (
 	"github.com/reconbench/reconbench/envtest/internal/plane"
 	"github.com/reconbench/reconbench/envtest/internal/sim"
 	"github.com/reconbench/reconbench/envtest/internal/tap"
+	"github.com/reconbench/reconbench/envtest/internal/tenancy"
 )
 
 // startTimeout is generous because a loaded CI machine is many times slower than a quiet one.
@@ -52,6 +53,10 @@ type Options struct {
 	Seed uint64
 	// APIServerFlags, by name without dashes, add to or replace the apiserver's flags.
 	APIServerFlags map[string]string
+	// Existing, if set, is used in place of a new control plane. Namespaces, and "default", are then created under
+	// a fresh prefix, only the CRDs that it lacks are installed, Controllers defaults to None, taps refuse writes
+	// elsewhere, and Stop removes what was added.
+	Existing *Existing
 }
 
 // Versions are what the running programs report, such as "v1.34.3" and "3.6.4".
@@ -59,12 +64,15 @@ type Versions struct{ APIServer, Etcd string }
 
 // Cluster is a running control plane. Its methods are safe for concurrent use.
 type Cluster struct {
-	plane     *plane.Plane
+	plane     *plane.Plane // nil on an existing cluster, which has the next two
+	existing  *Existing
+	claim     *tenancy.Claim
 	simulator *sim.Simulator // nil with None
 	versions  Versions
 
 	mu      sync.Mutex
 	taps    []*tap.Proxy
+	notes   []string
 	stopped bool
 }
 
@@ -74,13 +82,18 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 	if err := o.Controllers.Validate(); err != nil {
 		return nil, err
 	}
-	o.Controllers = cmp.Or(o.Controllers, Simulated)
-	if err := o.completeBinaries(ctx); err != nil {
-		return nil, err
+	if o.Existing == nil {
+		o.Controllers = cmp.Or(o.Controllers, Simulated)
+		if err := o.completeBinaries(ctx); err != nil {
+			return nil, err
+		}
 	}
 	ctx, cancel := context.WithTimeoutCause(logr.NewContext(ctx, logr.Discard()), startTimeout,
 		fmt.Errorf("not ready after %s", startTimeout))
 	defer cancel()
+	if o.Existing != nil {
+		return o.Existing.join(ctx, o)
+	}
 
 	p, err := plane.Start(ctx, plane.Options{APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, APIServerFlags: o.APIServerFlags})
 	if err != nil {
@@ -129,10 +142,21 @@ func (c *Cluster) prepare(ctx context.Context, o Options) (err error) {
 }
 
 // Config returns an administrator's client configuration, with no client-side rate limit.
-func (c *Cluster) Config() *rest.Config { return c.plane.Config() }
+func (c *Cluster) Config() *rest.Config {
+	if c.existing != nil {
+		return rest.CopyConfig(c.existing.config)
+	}
+	return c.plane.Config()
+}
 
-// Kubeconfig returns an administrator's kubeconfig, which leads straight to the apiserver.
-func (c *Cluster) Kubeconfig() []byte { return c.plane.Kubeconfig() }
+// Kubeconfig returns an administrator's kubeconfig, which leads straight to the apiserver. For an existing
+// cluster it is nil: the user's credentials are not handed on.
+func (c *Cluster) Kubeconfig() []byte {
+	if c.existing != nil {
+		return nil
+	}
+	return c.plane.Kubeconfig()
+}
 
 // Versions returns the versions of the apiserver and etcd.
 func (c *Cluster) Versions() Versions { return c.versions }
@@ -142,8 +166,14 @@ func (c *Cluster) Versions() Versions { return c.versions }
 func (c *Cluster) Busy() bool { return c.simulator != nil && c.simulator.Busy() }
 
 // Failed delivers an error for each program of the control plane that dies before Stop. The error
-// names the program and holds the end of its log. The channel is never closed.
-func (c *Cluster) Failed() <-chan error { return c.plane.Failed() }
+// names the program and holds the end of its log. On an existing cluster it tells of a lost namespace.
+// The channel is never closed.
+func (c *Cluster) Failed() <-chan error {
+	if c.existing != nil {
+		return c.claim.Lost()
+	}
+	return c.plane.Failed()
+}
 
 // PodRule changes when Pods turn ready. With neither Delay nor Never, it puts the Pods it selects
 // back to their seeded delay.
@@ -161,7 +191,8 @@ func (c *Cluster) SetPodRule(rule PodRule) {
 	}
 }
 
-// Stop ends the cluster at once and removes its files. Further calls do nothing.
+// Stop ends the cluster at once and removes its files, or waits until an existing one is rid of what
+// Start added. Further calls do nothing.
 func (c *Cluster) Stop() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -174,6 +205,9 @@ func (c *Cluster) Stop() error {
 	}
 	if c.simulator != nil {
 		c.simulator.Stop()
+	}
+	if c.existing != nil {
+		return c.moveOut()
 	}
 	return c.plane.Stop()
 }

@@ -19,7 +19,8 @@ type Requests struct {
 	Verb, Resource, Subresource string
 	// Status is the HTTP status, or 499 if the client left before there was one.
 	Status int
-	// Injected replies came from the tap; the apiserver never saw the request.
+	// Injected replies came from the tap; the apiserver never saw the request. With the status 403
+	// they are refusals, on an existing cluster, and otherwise faults.
 	Injected bool
 	// Unchanged counts the updates and patches that stored nothing. The bytes are those of the
 	// bodies as they travelled, sent by the program and received by it.
@@ -48,7 +49,13 @@ func (c *Cluster) StartTap(seed uint64) (*Tap, error) {
 	if c.stopped {
 		return nil, errors.New("starting a tap: the cluster has stopped")
 	}
-	proxy, err := tap.Start(tap.Options{Upstream: c.Config(), Seed: seed, Revision: c.plane.Revision})
+	options := tap.Options{Upstream: c.Config(), Seed: seed}
+	if c.existing != nil {
+		options.Fence = c.claim.Namespaces
+	} else {
+		options.Revision = c.plane.Revision
+	}
+	proxy, err := tap.Start(options)
 	if err != nil {
 		return nil, fmt.Errorf("starting a tap: %w", err)
 	}

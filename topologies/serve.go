@@ -21,6 +21,8 @@ type ServeOptions struct {
 	Kubeconfig string
 	// MetricsAddr serves /metrics, /debug/wiring and /readyz, and PprofAddr /debug/pprof/. An empty one serves nothing.
 	MetricsAddr, PprofAddr string
+	// NamespacePrefix goes before "default" and the function namespace, the only ones that it watches or writes to.
+	NamespacePrefix string
 	// Log gets start-up messages and errors. Nil discards them.
 	Log io.Writer
 }
@@ -37,6 +39,7 @@ func Serve(ctx context.Context, t Topology, o ServeOptions) error {
 	if err != nil {
 		return err
 	}
+	t.config.NamespacePrefix = o.NamespacePrefix
 	logger := logr.Discard()
 	if o.Log != nil {
 		logger = logr.FromSlogHandler(slog.NewTextHandler(o.Log, nil))

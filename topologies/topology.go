@@ -73,7 +73,7 @@ func Parse(side string) (Topology, error) {
 
 // Namespaces returns the namespaces that must be created before the topology starts.
 func (t Topology) Namespaces() []string {
-	return slices.DeleteFunc(t.config.WatchedNamespaces(), func(ns string) bool { return ns == config.ResourceNamespace })
+	return slices.DeleteFunc(t.config.WatchedNamespaces(), func(ns string) bool { return ns == t.config.ResourceNamespace() })
 }
 
 func findKnob(c *config.Config, name string) (knob, error) {

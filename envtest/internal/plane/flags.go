@@ -37,7 +37,7 @@ func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
 func controllerManagerArgs(kubeconfig string) []string {
 	return []string{
 		"--kubeconfig=" + kubeconfig,
-		"--controllers=deployment,replicaset,garbagecollector",
+		"--controllers=deployment,replicaset,garbagecollector,namespace",
 		"--leader-elect=false",
 		"--secure-port=0", // it serves nothing
 		"--bind-address=127.0.0.1",

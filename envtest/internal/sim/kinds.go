@@ -105,6 +105,7 @@ func follow[T object](gc *collector, k kind, m *mirror[T], stop context.CancelFu
 // followMetadata starts a mirror that keeps only what the collector reads.
 func (gc *collector) followMetadata(ctx context.Context, k kind) {
 	m := newMirror(&metav1.PartialObjectMetadata{}, listWatch(gc.meta.Resource(k.resource)), nil)
+	m.scope = gc.scope
 	m.trim = func(obj *metav1.PartialObjectMetadata) { obj.Labels, obj.Annotations = nil, nil }
 	ctx, stop := context.WithCancel(ctx)
 	follow(gc, k, m, stop)

@@ -33,6 +33,7 @@ type runner interface {
 type mirror[T object] struct {
 	example  T
 	source   cache.ListerWatcher
+	scope    Scope              // what is outside it is never stored, so no loop acts on it
 	keysOf   func(T) []string   // the index keys of an object; may be nil
 	trim     func(T)            // drops what nobody reads; may be nil
 	handlers []func(old, now T) // never given two objects of different UIDs
@@ -132,6 +133,9 @@ func (m *mirror[T]) apply(version string, change func()) {
 
 // set stores an object, or removes it when now is nil, and tells the handlers.
 func (m *mirror[T]) set(name cache.ObjectName, now T) {
+	if !m.scope.holds(name.Namespace) {
+		return
+	}
 	var absent T
 	old, existed := m.get(name)
 	if now != absent {

@@ -26,6 +26,7 @@ import (
 type Options struct {
 	Seed        uint64
 	KubeletOnly bool // something else runs the controllers
+	Scope       Scope
 }
 
 // Simulator is the running set of loops.
@@ -43,6 +44,7 @@ type tasks struct {
 
 // cluster is the loops' access to the apiserver.
 type cluster struct {
+	scope       Scope
 	core        coreclient.CoreV1Interface
 	apps        appsclient.AppsV1Interface
 	crds        crdclient.CustomResourceDefinitionInterface
@@ -87,6 +89,7 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 	if err != nil {
 		return nil, err
 	}
+	c.scope, c.pods.scope, c.replicaSets.scope, c.deployments.scope = o.Scope, o.Scope, o.Scope, o.Scope
 	life, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 	s := &Simulator{tasks: &tasks{}, cancel: cancel}
 	s.kubelet = newKubelet(c, s.tasks, o.Seed)

@@ -51,7 +51,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(x.body))
 
-	fault := p.faults.decide(x)
+	fault := p.fence.check(r, info)
+	if fault == nil {
+		fault = p.faults.decide(x)
+	}
 	pause(r.Context(), p.faults.current().Latency)
 	if fault != nil {
 		x.Injected = true

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"slices"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	metadataclient "k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 )
 
@@ -20,17 +22,20 @@ const maxStreams = 1000
 
 // Options configure a Proxy.
 type Options struct {
-	// Upstream is the apiserver, with a client certificate.
+	// Upstream is the apiserver. Without a Fence, it must have a client certificate.
 	Upstream *rest.Config
 	Seed     uint64
 	// Revision returns the highest resourceVersion that the cluster has given out.
 	Revision func(context.Context) (uint64, error)
+	// Fence, if not empty, lists the only namespaces that may be written to. Revision is then not used.
+	Fence []string
 }
 
 // Proxy serves on loopback, over TLS and HTTP/2, to holders of its token.
 type Proxy struct {
 	upstream   *url.URL
-	transport  *http.Transport
+	transport  http.RoundTripper
+	fence      *fence // nil on a cluster that is all ours
 	revision   func(context.Context) (uint64, error)
 	server     *http.Server
 	served     chan struct{}
@@ -45,12 +50,8 @@ type Proxy struct {
 
 // Start returns a Proxy that is listening.
 func Start(o Options) (*Proxy, error) {
-	upstream, err := url.Parse(o.Upstream.Host)
-	if err != nil {
-		return nil, err
-	}
-	clientTLS, err := rest.TLSConfigFor(o.Upstream)
-	if err != nil {
+	p := &Proxy{revision: o.Revision, token: rand.Text(), served: make(chan struct{}), faults: injector{seed: o.Seed}}
+	if err := p.connect(o); err != nil {
 		return nil, err
 	}
 	certificate, err := selfSign()
@@ -60,11 +61,6 @@ func Start(o Options) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
-	}
-	p := &Proxy{
-		upstream: upstream, revision: o.Revision, token: rand.Text(), served: make(chan struct{}), faults: injector{seed: o.Seed},
-		// Compression is left to the two ends: the client gets the very bytes it asked for.
-		transport: &http.Transport{TLSClientConfig: clientTLS, ForceAttemptHTTP2: true, DisableCompression: true},
 	}
 	if p.kubeconfig, err = kubeconfig(listener.Addr(), certificate, p.token); err != nil {
 		listener.Close()
@@ -83,6 +79,27 @@ func Start(o Options) (*Proxy, error) {
 	return p, nil
 }
 
+// connect leaves compression to the two ends: the client gets the very bytes it asked for.
+func (p *Proxy) connect(o Options) (err error) {
+	if p.upstream, _, err = rest.DefaultServerUrlFor(o.Upstream); err != nil {
+		return err
+	}
+	if len(o.Fence) == 0 {
+		clientTLS, err := rest.TLSConfigFor(o.Upstream)
+		p.transport = &http.Transport{TLSClientConfig: clientTLS, ForceAttemptHTTP2: true, DisableCompression: true}
+		return err
+	}
+	// client-go's own transport knows every sort of credential, exec plugins included.
+	cfg := rest.CopyConfig(o.Upstream)
+	cfg.DisableCompression = true
+	if p.transport, err = rest.TransportFor(cfg); err != nil {
+		return err
+	}
+	p.fence = &fence{namespaces: o.Fence}
+	p.fence.objects, err = metadataclient.NewForConfig(cfg)
+	return err
+}
+
 // Kubeconfig leads a client through the proxy.
 func (p *Proxy) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
 
@@ -99,5 +116,5 @@ func (p *Proxy) DropWatches() { p.watches.drop() }
 func (p *Proxy) Stop() {
 	_ = p.server.Close() // only fails for a listener that is already closed
 	<-p.served
-	p.transport.CloseIdleConnections()
+	utilnet.CloseIdleConnectionsFor(p.transport)
 }

@@ -25,6 +25,9 @@ func (x *exchange) findBaseline(r *http.Request) (uint64, error) {
 			return version, nil
 		}
 	}
+	if x.proxy.fence != nil {
+		return x.proxy.fence.versionOf(r.Context(), x.info)
+	}
 	return x.proxy.revision(r.Context())
 }
 

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
-	"github.com/reconbench/reconbench/topologies/internal/config"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
@@ -50,7 +49,7 @@ func idleTimeout(fn *v1.Function) time.Duration {
 
 // listEnvironments is part of Fission's idle traffic, though no decision of the model's reaper rests on the answer.
 func (d Deps) listEnvironments(ctx context.Context) error {
-	_, err := d.Fission.Environments(config.ResourceNamespace).List(ctx, metav1.ListOptions{})
+	_, err := d.Fission.Environments(d.Config.ResourceNamespace()).List(ctx, metav1.ListOptions{})
 	return failed("list Environments", err)
 }
 
@@ -97,7 +96,7 @@ func (p *Poolmgr) Reap(ctx context.Context) error {
 	if err := p.listEnvironments(ctx); err != nil {
 		return err
 	}
-	functions, err := p.Fission.Functions(config.ResourceNamespace).List(ctx, metav1.ListOptions{})
+	functions, err := p.Fission.Functions(p.Config.ResourceNamespace()).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return failed("list Functions", err)
 	}

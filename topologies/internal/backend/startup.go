@@ -13,13 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
-	"github.com/reconbench/reconbench/topologies/internal/config"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
 // Adopt implements [Backend]. It shares each Function's flight with the controller's initial sync.
 func (d *Deployer) Adopt(ctx context.Context) error {
-	list, err := d.Fission.Functions(config.ResourceNamespace).List(ctx, metav1.ListOptions{})
+	list, err := d.Fission.Functions(d.Config.ResourceNamespace()).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return failed("list Functions", err)
 	}
@@ -33,7 +32,7 @@ func (d *Deployer) Adopt(ctx context.Context) error {
 
 // Adopt implements [Backend]. It takes over the non-empty pools, and stamps every ready pod with this process's id.
 func (p *Poolmgr) Adopt(ctx context.Context) error {
-	list, err := p.Fission.Environments(config.ResourceNamespace).List(ctx, metav1.ListOptions{})
+	list, err := p.Fission.Environments(p.Config.ResourceNamespace()).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return failed("list Environments", err)
 	}

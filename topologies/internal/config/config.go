@@ -3,9 +3,6 @@ package config
 
 import "time"
 
-// ResourceNamespace is where users keep their Functions and Environments.
-const ResourceNamespace = "default"
-
 // Queue is an implementation of a controller's queue.
 type Queue string
 
@@ -45,6 +42,9 @@ type Config struct {
 	LevelTriggered    bool // Environments, ConfigMaps and Secrets are watches of the Function controller
 	ReaperInterval    time.Duration
 
+	// NamespacePrefix goes before the name of every namespace that the executor works in.
+	NamespacePrefix string
+
 	// The knobs.
 
 	Workers           int
@@ -79,18 +79,22 @@ func Default() Config {
 // KnowsFinalizer reports whether the Function controller adds or removes the finalizer.
 func (c Config) KnowsFinalizer() bool { return c.Finalizer || c.DrainFinalizer }
 
+// ResourceNamespace is where users keep their Functions and Environments.
+func (c Config) ResourceNamespace() string { return c.NamespacePrefix + "default" }
+
 // WatchedNamespaces returns every namespace that the executor works in.
 func (c Config) WatchedNamespaces() []string {
-	if ns := c.WorkloadNamespace(ResourceNamespace); ns != ResourceNamespace {
-		return []string{ResourceNamespace, ns}
+	home := c.ResourceNamespace()
+	if ns := c.WorkloadNamespace(home); ns != home {
+		return []string{home, ns}
 	}
-	return []string{ResourceNamespace}
+	return []string{home}
 }
 
 // WorkloadNamespace returns where the workload of a Function or an Environment in the given namespace goes.
 func (c Config) WorkloadNamespace(namespace string) string {
-	if namespace == ResourceNamespace && c.FunctionNamespace != "" {
-		return c.FunctionNamespace
+	if namespace == c.ResourceNamespace() && c.FunctionNamespace != "" {
+		return c.NamespacePrefix + c.FunctionNamespace
 	}
 	return namespace
 }

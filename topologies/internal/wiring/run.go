@@ -106,7 +106,7 @@ func (e *executor) newManager() (_ manager.Manager, err error) {
 		PprofBindAddress:              e.PprofAddr,
 		LeaderElection:                e.Config.LeaderElect,
 		LeaderElectionID:              "fission-executor",
-		LeaderElectionNamespace:       config.ResourceNamespace,
+		LeaderElectionNamespace:       e.Config.ResourceNamespace(),
 		LeaderElectionReleaseOnCancel: true,
 	})
 	if err != nil {

@@ -1,0 +1,178 @@
+package envtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/reconbench/reconbench/envtest/internal/sim"
+	"github.com/reconbench/reconbench/envtest/internal/tenancy"
+)
+
+// Existing is a cluster that somebody else runs. See [Options.Existing].
+type Existing struct {
+	config *rest.Config
+	client *tenancy.Client
+}
+
+// LoadExisting reads one context of one kubeconfig file, and sends no request. Nothing stands in for either:
+// not the file's current context, the environment or the home folder.
+func LoadExisting(file, contextName string) (*Existing, error) {
+	if file == "" {
+		return nil, errors.New("an existing cluster needs a kubeconfig file; none is looked for")
+	}
+	loaded, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if contextName == "" || loaded.Contexts[contextName] == nil {
+		return nil, fmt.Errorf("the kubeconfig %s has no context %q; its contexts: %q", file, contextName, slices.Sorted(maps.Keys(loaded.Contexts)))
+	}
+	loaded.CurrentContext = contextName
+	e := &Existing{}
+	if e.config, err = clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{}, nil).ClientConfig(); err == nil {
+		e.config.QPS, e.config.WarningHandlerWithContext = -1, rest.NoWarnings{}
+		e.client, err = tenancy.NewClient(e.config)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the context %q of %s: %w", contextName, file, err)
+	}
+	return e, nil
+}
+
+// Validate reports options that an existing cluster cannot honour.
+func (*Existing) Validate(o Options) error {
+	if o.Controllers == Real {
+		return fmt.Errorf("an existing cluster has its own controllers, so %q ones are not started: use %s or %s", Real, None, Simulated)
+	}
+	for _, name := range o.Namespaces {
+		if most := validation.DNS1123LabelMaxLength - tenancy.PrefixLength; len(name) > most {
+			return fmt.Errorf("the namespace %q leaves no room for a prefix: on an existing cluster a name has at most %d characters", name, most)
+		}
+	}
+	return nil
+}
+
+// ClusterScoped reports whether a kind's objects are in no namespace, once those of crds that the cluster lacks are
+// installed. It only reads. A kind that nothing serves gives false.
+func (e *Existing) ClusterScoped(ctx context.Context, kind schema.GroupVersionKind, crds []*apiextensionsv1.CustomResourceDefinition) (bool, error) {
+	path := "/apis/" + kind.GroupVersion().String()
+	if kind.Group == "" {
+		path = "/api/" + kind.Version
+	}
+	var served metav1.APIResourceList
+	if err := e.client.Discovery.RESTClient().Get().AbsPath(path).Do(ctx).Into(&served); err != nil && !apierrors.IsNotFound(err) {
+		return false, fmt.Errorf("asking the existing cluster about %s: %w", kind.Kind, err)
+	}
+	for _, r := range served.APIResources {
+		if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") {
+			return !r.Namespaced, nil
+		}
+	}
+	return slices.ContainsFunc(crds, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind && crd.Spec.Scope == apiextensionsv1.ClusterScoped
+	}), nil
+}
+
+// Sweep removes the namespaces and CRDs of runs that died, and tells log of them. If it finds another run's
+// namespaces, it waits up to 30 s for a sign of life.
+func (e *Existing) Sweep(ctx context.Context, log io.Writer) error {
+	notes, err := e.client.Sweep(ctx, log)
+	for _, note := range notes {
+		fmt.Fprintln(log, note)
+	}
+	if err != nil {
+		return fmt.Errorf("clearing up after earlier runs: %w", err)
+	}
+	return nil
+}
+
+// join is Start for an existing cluster.
+func (e *Existing) join(ctx context.Context, o Options) (*Cluster, error) {
+	if err := e.Validate(o); err != nil {
+		return nil, err
+	}
+	c := &Cluster{existing: e, claim: e.client.NewClaim()}
+	if err := c.moveIn(ctx, o); err != nil {
+		return nil, errors.Join(fmt.Errorf("preparing the existing cluster: %w", err), c.Stop())
+	}
+	return c, nil
+}
+
+func (c *Cluster) moveIn(ctx context.Context, o Options) error {
+	client := c.existing.client
+	version, err := client.Discovery.ServerVersion()
+	if err != nil {
+		return err
+	}
+	c.versions.APIServer = version.GitVersion
+	if err := c.claim.CreateNamespaces(ctx, append([]string{metav1.NamespaceDefault}, o.Namespaces...), o.CRDs); err != nil {
+		return err
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, wanted := range o.CRDs {
+		crd, created, err := c.claim.CreateCRD(ctx, wanted)
+		if created {
+			err = wait.PollUntilContextCancel(ctx, crdPollInterval, true, func(ctx context.Context) (bool, error) {
+				return backdate(ctx, client.CRDs, wanted.Name)
+			})
+		}
+		if err != nil {
+			return fmt.Errorf("installing CRD %s: %w", wanted.Name, err)
+		}
+		if !created && !tenancy.SameSpec(wanted, crd) {
+			c.notes = append(c.notes, fmt.Sprintf("The cluster's CRD %s differs from the one asked for, and is used as it is.", crd.Name))
+		}
+		crds = append(crds, crd)
+	}
+	if err := awaitDiscovery(ctx, client.Discovery.RESTClient(), crds); err != nil || o.Controllers != Simulated {
+		return err
+	}
+	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, Scope: sim.Scope{Prefix: c.claim.Prefix(), Namespaces: c.claim.Namespaces}})
+	return err
+}
+
+// moveOut takes no context, because it has to run after a Ctrl-C too. Each of its steps has a time limit.
+func (c *Cluster) moveOut() error {
+	notes, err := c.claim.Release(context.Background())
+	if c.notes = append(c.notes, notes...); err != nil {
+		return fmt.Errorf("cleaning up the existing cluster, which the next run will try again: %w", err)
+	}
+	return nil
+}
+
+// Namespaces returns, for an existing cluster, the prefix of this Cluster's namespaces and their full names.
+// For a cluster that is all ours, both are empty.
+func (c *Cluster) Namespaces() (prefix string, names []string) {
+	if c.claim == nil {
+		return "", nil
+	}
+	return c.claim.Prefix(), slices.Clone(c.claim.Namespaces)
+}
+
+// Notes returns what the user of an existing cluster should be told: CRDs that differ or stay, and requests that
+// a tap refused. They are complete after Stop.
+func (c *Cluster) Notes() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	notes := slices.Clone(c.notes)
+	for _, proxy := range c.taps {
+		if count, first := proxy.Refused(); count > 0 {
+			notes = append(notes, fmt.Sprintf("The tap refused requests that reach outside the trial's namespaces: %d, starting with %q.", count, first))
+		}
+	}
+	return notes
+}

@@ -1,0 +1,31 @@
+package sim
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Scope is the part of a cluster that the simulator sees. The zero value is all of it.
+type Scope struct {
+	Prefix     string   // of every one of Namespaces
+	Namespaces []string // by their full names
+}
+
+func (s Scope) holds(namespace string) bool {
+	return s.Prefix == "" || slices.Contains(s.Namespaces, namespace)
+}
+
+// logical returns a Pod as it would be without the prefix, which differs in every trial.
+func (s Scope) logical(pod *corev1.Pod) *corev1.Pod {
+	if s.Prefix == "" {
+		return pod
+	}
+	pod = pod.DeepCopy()
+	pod.Namespace = strings.TrimPrefix(pod.Namespace, s.Prefix)
+	for key, value := range pod.Labels {
+		pod.Labels[key] = strings.ReplaceAll(value, s.Prefix, "")
+	}
+	return pod
+}

@@ -1,0 +1,183 @@
+// Package tenancy keeps a trial's namespaces and CRDs on a cluster that is someone else's, and removes them again.
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/discovery"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// trialLabel holds the id of the trial that created a namespace or a CRD.
+	trialLabel = "reconbench/trial"
+	// heartbeatAnnotation keeps changing on the first of a live trial's namespaces.
+	heartbeatAnnotation = "reconbench/heartbeat"
+	// crdsAnnotation lists the CRDs that a namespace's trial uses, so that no other run removes them.
+	crdsAnnotation = "reconbench/crds"
+
+	idLength       = 5
+	beatInterval   = 2 * time.Second
+	pollInterval   = 250 * time.Millisecond
+	requestTimeout = 30 * time.Second
+)
+
+// PrefixLength is what a prefix adds to a namespace's name.
+const PrefixLength = len("reconbench--") + idLength
+
+func prefixOf(id string) string { return "reconbench-" + id + "-" }
+
+// Client is the harness's access to the cluster.
+type Client struct {
+	Discovery  *discovery.DiscoveryClient
+	CRDs       crdclient.CustomResourceDefinitionInterface
+	namespaces coreclient.NamespaceInterface
+	meta       metadata.Interface
+}
+
+// NewClient sends no request.
+func NewClient(cfg *rest.Config) (*Client, error) {
+	cfg = rest.CopyConfig(cfg)
+	cfg.Timeout = requestTimeout
+	core, err := coreclient.NewForConfig(cfg)
+	if err != nil {
+		return nil, err
+	}
+	extensions, err := crdclient.NewForConfig(cfg)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{namespaces: core.Namespaces(), CRDs: extensions.CustomResourceDefinitions()}
+	if c.meta, err = metadata.NewForConfig(cfg); err != nil {
+		return nil, err
+	}
+	c.Discovery, err = discovery.NewDiscoveryClientForConfig(cfg)
+	return c, err
+}
+
+// trials returns each trial's namespaces, sorted by name. The label, the name and the heartbeat must all agree:
+// any one of them could be someone's copy.
+func (c *Client) trials(ctx context.Context) (map[string][]corev1.Namespace, error) {
+	list, err := c.namespaces.List(ctx, metav1.ListOptions{LabelSelector: trialLabel})
+	if err != nil {
+		return nil, fmt.Errorf("listing namespaces: %w", err)
+	}
+	slices.SortFunc(list.Items, func(a, b corev1.Namespace) int { return strings.Compare(a.Name, b.Name) })
+	trials := map[string][]corev1.Namespace{}
+	for _, ns := range list.Items {
+		if id := ns.Labels[trialLabel]; strings.HasPrefix(ns.Name, prefixOf(id)) && ns.Annotations[heartbeatAnnotation] != "" {
+			trials[id] = append(trials[id], ns)
+		}
+	}
+	return trials, nil
+}
+
+// Claim is one trial's share of the cluster.
+type Claim struct {
+	// Namespaces are those that it has created, by their full names.
+	Namespaces []string
+
+	client  *Client
+	id      string
+	lost    chan error
+	stop    context.CancelFunc
+	beating sync.WaitGroup
+}
+
+// NewClaim holds nothing yet.
+func (c *Client) NewClaim() *Claim {
+	return &Claim{client: c, id: rand.String(idLength), lost: make(chan error, 1), stop: func() {}}
+}
+
+// Prefix starts the name of each of its namespaces.
+func (c *Claim) Prefix() string { return prefixOf(c.id) }
+
+// Lost delivers an error if someone else deletes the namespace that holds the heartbeat.
+func (c *Claim) Lost() <-chan error { return c.lost }
+
+// CreateNamespaces never takes over one that exists. Call it once, before CreateCRD.
+func (c *Claim) CreateNamespaces(ctx context.Context, logical []string, crds []*apiextensionsv1.CustomResourceDefinition) error {
+	var used []string
+	for _, crd := range crds {
+		used = append(used, crd.Name)
+	}
+	for i, name := range slices.Compact(slices.Sorted(slices.Values(logical))) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		ns := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+			Name: c.Prefix() + name, Labels: map[string]string{trialLabel: c.id},
+			Annotations: map[string]string{heartbeatAnnotation: now(), crdsAnnotation: strings.Join(used, ",")},
+		}}
+		// A create that is cut short may still land, and do so after the clean-up has looked.
+		if _, err := c.client.namespaces.Create(context.WithoutCancel(ctx), ns, metav1.CreateOptions{}); err != nil {
+			return fmt.Errorf("creating the namespace %s: %w", ns.Name, err)
+		}
+		c.Namespaces = append(c.Namespaces, ns.Name)
+		if i == 0 {
+			life, stop := context.WithCancel(context.WithoutCancel(ctx))
+			c.stop = stop
+			c.beating.Go(func() { c.beat(life, ns.Name) })
+		}
+	}
+	return nil
+}
+
+func now() string { return time.Now().UTC().Format(time.RFC3339Nano) }
+
+func (c *Claim) beat(ctx context.Context, name string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(beatInterval):
+		}
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, heartbeatAnnotation, now())
+		ns, err := c.client.namespaces.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		switch {
+		case apierrors.IsForbidden(err):
+			c.lost <- fmt.Errorf("the trial cannot show other runs that it is alive: %w", err)
+			return
+		case apierrors.IsNotFound(err), err == nil && ns.DeletionTimestamp != nil:
+			c.lost <- fmt.Errorf("someone deleted the trial's namespace %s", name)
+			return
+		}
+	}
+}
+
+// Release removes the claim's namespaces, and the CRDs that nobody needs. The notes tell of CRDs that stay.
+func (c *Claim) Release(ctx context.Context) (notes []string, err error) {
+	c.stop()
+	c.beating.Wait()
+	if len(c.Namespaces) == 0 {
+		return nil, nil
+	}
+	trials, err := c.client.trials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, ns := range trials[c.id] {
+		if slices.Contains(c.Namespaces, ns.Name) {
+			err = errors.Join(err, c.client.deleteNamespace(ctx, ns.Name, metav1.Preconditions{UID: &ns.UID}))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.client.finish(ctx, c.Namespaces)
+}

@@ -1,0 +1,119 @@
+package tenancy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+)
+
+const (
+	removalTimeout = 3 * time.Minute
+	// finalizerGrace lets a controller that is still there do its own finalizing.
+	finalizerGrace = 5 * time.Second
+)
+
+func (c *Client) deleteNamespace(ctx context.Context, name string, only metav1.Preconditions) error {
+	if err := c.namespaces.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &only}); err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the namespace %s: %w", name, err)
+	}
+	return nil
+}
+
+// finish sees deleted namespaces out, and then removes the CRDs that nobody needs.
+func (c *Client) finish(ctx context.Context, deleted []string) (notes []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
+	defer cancel()
+	heldSince := map[string]time.Time{}
+	var left []string
+	var trouble error // may pass, so it is told only if the time runs out
+	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		trials, err := c.trials(ctx)
+		if trouble = err; err != nil {
+			return false, nil //nolint:nilerr // it is tried again
+		}
+		left = nil
+		for _, namespaces := range trials {
+			for _, ns := range namespaces {
+				if !slices.Contains(deleted, ns.Name) {
+					continue
+				}
+				left = append(left, ns.Name)
+				switch since, seen := heldSince[ns.Name]; {
+				case !heldByFinalizers(ns):
+				case !seen:
+					heldSince[ns.Name] = time.Now()
+				case time.Since(since) > finalizerGrace:
+					trouble, heldSince[ns.Name] = c.dropFinalizers(ctx, ns.Name), time.Now()
+				}
+			}
+		}
+		return len(left) == 0, nil
+	})
+	if err != nil {
+		if trouble != nil {
+			err = trouble
+		}
+		return nil, fmt.Errorf("the namespaces %v are still there (is the cluster's namespace controller running?): %w", left, err)
+	}
+	return c.removeCRDs(ctx)
+}
+
+func heldByFinalizers(ns corev1.Namespace) bool {
+	return slices.ContainsFunc(ns.Status.Conditions, func(c corev1.NamespaceCondition) bool {
+		return c.Type == corev1.NamespaceFinalizersRemaining && c.Status == corev1.ConditionTrue
+	})
+}
+
+// dropFinalizers frees the deleted objects in a namespace from a subject that is gone.
+func (c *Client) dropFinalizers(ctx context.Context, namespace string) error {
+	lists, err := c.Discovery.ServerPreferredNamespacedResources()
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		return err
+	}
+	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "patch"}}, lists))
+	for resource := range resources {
+		if failure := c.dropFinalizersOf(ctx, resource, namespace); failure != nil {
+			err = failure // the other resources may be the ones that matter
+		}
+	}
+	return err
+}
+
+func (c *Client) dropFinalizersOf(ctx context.Context, resource schema.GroupVersionResource, namespace string) error {
+	api := c.meta.Resource(resource).Namespace(namespace)
+	list, err := api.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, object := range list.Items {
+		kept := slices.DeleteFunc(slices.Clone(object.Finalizers), func(f string) bool { return !isKubernetesOwn(f) })
+		if object.DeletionTimestamp == nil || len(kept) == len(object.Finalizers) {
+			continue
+		}
+		patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"finalizers": kept, "resourceVersion": object.ResourceVersion}})
+		if err == nil {
+			_, err = api.Patch(ctx, object.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		}
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// isKubernetesOwn tells the finalizers that guard such things as volumes and load balancers, which would leak.
+func isKubernetesOwn(finalizer string) bool {
+	domain, _, _ := strings.Cut("."+finalizer, "/")
+	return strings.HasSuffix(domain, ".kubernetes.io") || strings.HasSuffix(domain, ".k8s.io")
+}

@@ -1,0 +1,69 @@
+package tenancy
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// silence is how long a heartbeat must stand still for its run to count as dead. It is timed here, and not read
+// from the annotation, so that machines' clocks need not agree.
+const silence = 30 * time.Second
+
+// Sweep removes what dead runs have left.
+func (c *Client) Sweep(ctx context.Context, log io.Writer) (notes []string, err error) {
+	dead, err := c.silentTrials(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	var deleted []string
+	for _, namespaces := range dead {
+		for _, ns := range namespaces {
+			// The first holds the heartbeat, so one that comes at the last moment saves them all.
+			err := c.deleteNamespace(ctx, ns.Name, metav1.Preconditions{UID: &ns.UID, ResourceVersion: &ns.ResourceVersion})
+			if apierrors.IsConflict(err) && ns.DeletionTimestamp == nil {
+				break
+			}
+			if err != nil && !apierrors.IsConflict(err) {
+				return nil, err
+			}
+			fmt.Fprintf(log, "Removing the namespace %s, left by a run that died\n", ns.Name)
+			deleted = append(deleted, ns.Name)
+		}
+	}
+	return c.finish(ctx, deleted)
+}
+
+// silentTrials returns at once if there is no trial, and otherwise when each has shown life or the time is up.
+func (c *Client) silentTrials(ctx context.Context, log io.Writer) (map[string][]corev1.Namespace, error) {
+	suspects, err := c.trials(ctx)
+	if err != nil || len(suspects) == 0 {
+		return nil, err
+	}
+	fmt.Fprintf(log, "Another run has namespaces here; waiting up to %s to see whether it is alive\n", silence)
+	deadline := time.Now().Add(silence)
+	err = wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (bool, error) {
+		last := time.Now().After(deadline)
+		current, err := c.trials(ctx)
+		if err != nil {
+			return false, err
+		}
+		for _, id := range slices.Collect(maps.Keys(suspects)) {
+			before, after := suspects[id], current[id]
+			suspects[id] = after
+			if len(after) == 0 || (after[0].Name == before[0].Name && after[0].Annotations[heartbeatAnnotation] != before[0].Annotations[heartbeatAnnotation]) {
+				delete(suspects, id)
+			}
+		}
+		return last || len(suspects) == 0, nil
+	})
+	return suspects, err
+}
