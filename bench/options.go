@@ -57,10 +57,12 @@ type Options struct {
 
 	Binaries    envtest.BinaryOptions
 	Controllers envtest.Controllers
+	// Existing, if set, is the cluster to run on, in place of a new one for each trial. Controllers then defaults to none.
+	Existing *envtest.Existing
 
 	// Command is recorded as the way to reproduce the run.
 	Command []string
-	// Log, if set, gets a line for each build and install.
+	// Log, if set, gets a line for each build and install, and the warnings about an existing cluster.
 	Log io.Writer
 	// Progress, if set, is called as each trial and phase begins.
 	Progress func(Progress)
@@ -98,7 +100,7 @@ func (o Options) Validate() error {
 			return err
 		}
 	}
-	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate())
+	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate(), o.validateExisting())
 }
 
 func (o Options) rounds() int {

@@ -32,7 +32,9 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 		return nil, err
 	}
 	o.Sides = withDistinctNames(o.Sides)
-	o.Controllers = cmp.Or(o.Controllers, envtest.Simulated)
+	if o.Existing == nil {
+		o.Controllers = cmp.Or(o.Controllers, envtest.Simulated)
+	}
 	o.Trials = o.rounds()
 	if o.Log == nil {
 		o.Log = io.Discard
@@ -41,10 +43,11 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 		return nil, err
 	}
 
-	o.Binaries.Log = o.Log
-	o.Binaries.ControllerManager = o.Controllers == envtest.Real ||
-		slices.ContainsFunc(o.Sides, func(s Subject) bool { return s.uses("ControllerManager") })
-	binaries, err := envtest.FindBinaries(ctx, o.Binaries)
+	if err := o.CheckScope(ctx); err != nil {
+		return nil, err
+	}
+
+	binaries, err := o.findBinaries(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +59,11 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	for i, side := range o.Sides {
 		if o.Sides[i], err = side.built(ctx, builds, binaries.ControllerManager, o.Log); err != nil {
 			return nil, fmt.Errorf("the side %s %w: %w", side.Name, ErrBuild, err)
+		}
+	}
+	if o.Existing != nil {
+		if err := o.Existing.Sweep(ctx, o.Log); err != nil {
+			return nil, err
 		}
 	}
 	folder, err := result.Create(o.Out, describeRun(o))
@@ -74,13 +82,23 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	return folder, nil
 }
 
+func (o Options) findBinaries(ctx context.Context) (envtest.Binaries, error) {
+	o.Binaries.Log = o.Log
+	o.Binaries.ControllerManager = o.Controllers == envtest.Real ||
+		slices.ContainsFunc(o.Sides, func(s Subject) bool { return s.uses("ControllerManager") })
+	if o.Existing != nil && !o.Binaries.ControllerManager {
+		return envtest.Binaries{}, nil
+	}
+	return envtest.FindBinaries(ctx, o.Binaries)
+}
+
 func describeRun(o Options) result.Run {
 	run := result.Run{
 		Command: o.Command, Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
 		Shard: o.Shard, Gate: o.Gate,
 		Workload: result.Workload{Name: o.Plan.Workload, Params: o.Plan.Params, Unchecked: o.Plan.Unchecked},
 		Environment: result.Environment{
-			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: string(o.Controllers),
+			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(),
 		},
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -101,6 +119,7 @@ type runner struct {
 	folder   *result.Folder
 	slots    []slot
 	forecast *forecast
+	warned   []string
 }
 
 // fill runs a slot's trial until it is valid. Every attempt is stored, so that the report can tell of it.
@@ -110,13 +129,17 @@ func (r *runner) fill(ctx context.Context, index int) error {
 	var reason string
 	for attempt := 1; attempt <= maxAttempts; attempt++ {
 		record, err := r.attempt(ctx, index, reason)
+		r.warn(name, record.Notes...)
 		if err != nil && ctx.Err() != nil {
+			if record.Leftover != nil {
+				r.warn(name, record.Leftover.Error())
+			}
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(slot, attempt, record))
+			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(slot, attempt, record), record.Leftover)
 		}
-		if err := r.store(slot, attempt, record); err != nil {
+		if err := errors.Join(r.store(slot, attempt, record), record.Leftover); err != nil {
 			return err
 		}
 		if reason = record.Trial.Invalid; reason == "" {
@@ -125,6 +148,16 @@ func (r *runner) fill(ctx context.Context, index int) error {
 	}
 	return fmt.Errorf("%s: a trial was invalid %d times in a row: %s. If the machine is busy, free it, "+
 		"lighten the workload or raise --max-lag", name, maxAttempts, reason)
+}
+
+// warn says each thing once a side.
+func (r *runner) warn(side string, notes ...string) {
+	for _, note := range notes {
+		if line := fmt.Sprintf("Warning for %s: %s", side, note); !slices.Contains(r.warned, line) {
+			r.warned = append(r.warned, line)
+			fmt.Fprintln(r.Log, line)
+		}
+	}
 }
 
 func (r *runner) attempt(ctx context.Context, index int, rerun string) (trial.Record, error) {
@@ -160,7 +193,7 @@ func (r *runner) configure(slot slot) trial.Config {
 		Plan: r.Plan,
 		Cluster: envtest.Options{
 			Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: side.crdsOver(r.Plan.CRDs),
-			Namespaces: slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Plan.Namespaces, side.Namespaces)))),
+			Namespaces: r.namespacesOf(side), Existing: r.Existing,
 		},
 		Install:      trial.Install{Manifests: side.Manifests, Webhooks: side.Webhooks, WebhookPort: side.WebhookPort, Token: side.uses("Token")},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),

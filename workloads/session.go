@@ -24,15 +24,19 @@ type Session struct {
 // Start returns when the observer has synced. The plan's CRDs and namespaces must exist. The session lasts until Stop,
 // or until ctx ends.
 func Start(ctx context.Context, cfg *rest.Config, p *Plan) (*Session, error) {
-	client, err := kube.New(cfg)
+	return start(ctx, cfg, p.plan, nil)
+}
+
+func start(ctx context.Context, cfg *rest.Config, p *plan.Plan, namespaces []string) (*Session, error) {
+	client, err := kube.New(cfg, namespaces)
 	if err != nil {
 		return nil, fmt.Errorf("make a client: %w", err)
 	}
-	o, err := observer.Start(ctx, client, p.plan)
+	o, err := observer.Start(ctx, client, p)
 	if err != nil {
 		return nil, err
 	}
-	return &Session{phases: p.plan.Phases, driver: driver.New(client, o, p.plan), observer: o}, nil
+	return &Session{phases: p.Phases, driver: driver.New(client, o, p), observer: o}, nil
 }
 
 // Drive fires a phase's steps at their planned times, and returns when the last is acknowledged.

@@ -25,6 +25,7 @@ type runFlags struct {
 	profiles                        []string
 	maxLag                          time.Duration
 	kubernetes, source, controllers string
+	kubeconfig, context             string
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
@@ -41,8 +42,10 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.maxLag, "max-lag", bench.DefaultMaxLag, "the harness's own delay above which a trial is invalid")
 	flags.StringVar(&f.kubernetes, "kubernetes-version", "", "the apiserver's `VERSION` (default 1.34)")
 	flags.StringVar(&f.source, "binary-source", "", "the `SOURCE` of missing cluster binaries: auto, download or conda")
-	flags.StringVar(&f.controllers, "controllers", string(envtest.Simulated),
-		"what rolls out Deployments and collects garbage: simulated, real or none")
+	flags.StringVar(&f.controllers, "controllers", "",
+		"what rolls out Deployments and collects garbage: simulated, real or none (default: simulated; none with --kubeconfig)")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "run on an existing cluster, which this `FILE` describes; needs --context")
+	flags.StringVar(&f.context, "context", "", "the `NAME` of the context in --kubeconfig")
 }
 
 // options describes a run of sides, of which the first was typed as reference.
@@ -82,7 +85,20 @@ func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.S
 	if o.Out == "" {
 		o.Out = defaultOut()
 	}
-	return o, o.Validate()
+	// An empty value, as from a variable that is not set, must not pass for no flag.
+	if cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context") {
+		if o.Existing, err = envtest.LoadExisting(f.kubeconfig, f.context); err != nil {
+			return o, fmt.Errorf("--kubeconfig FILE --context NAME: %w", err)
+		}
+	}
+	if err := o.Validate(); err != nil {
+		return o, err
+	}
+	// Any other failure is the cluster's and not the user's, and the run meets it again.
+	if err := o.CheckScope(cmd.Context()); errors.Is(err, bench.ErrUnconfined) {
+		return o, err
+	}
+	return o, nil
 }
 
 func parseShard(text string) (result.Shard, error) {

@@ -50,6 +50,8 @@ func topologySubject(side string) (bench.Subject, error) {
 		Run: []string{
 			"{{.Bin}}", "serve", "{{" + strconv.Quote(side) + "}}", "--kubeconfig", "{{.Kubeconfig}}",
 			"--metrics-bind-address", "{{.MetricsAddr}}", "--pprof-bind-address", "{{.PprofAddr}}",
+			// An older revision lacks the flag, so without a prefix it gets the mark that ends the flags.
+			"{{with .NamespacePrefix}}--namespace-prefix={{.}}{{else}}--{{end}}",
 		},
 		CRDs:       crds,
 		Namespaces: topology.Namespaces(),

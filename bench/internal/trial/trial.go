@@ -42,6 +42,9 @@ type Record struct {
 	Trial    result.Trial
 	Captures map[string][]byte
 	Versions envtest.Versions
+	// Notes are an existing cluster's, and Leftover says why it could not be cleaned up.
+	Notes    []string
+	Leftover error
 }
 
 // invalidError is a failure of the measurement and not of the subject, so the trial may be run again.
@@ -100,8 +103,10 @@ func (t *trial) run() error {
 	if err := t.startCluster(); err != nil {
 		return err
 	}
+	var scope workloads.Scope
+	scope.Prefix, scope.Namespaces = t.cluster.Namespaces()
 	var err error
-	if t.session, err = workloads.Start(t.ctx, t.cluster.Config(), t.Plan); err != nil {
+	if t.session, err = workloads.StartIn(t.ctx, t.cluster.Config(), t.Plan, scope); err != nil {
 		return fmt.Errorf("starting the workload: %w", err)
 	}
 	if err := t.startSubject(); err != nil {
@@ -137,6 +142,7 @@ func (t *trial) startCluster() error {
 		return err
 	}
 	t.record.Versions = t.cluster.Versions()
+	t.place.NamespacePrefix, _ = t.cluster.Namespaces()
 	t.tasks.Go(func() {
 		select {
 		case err := <-t.cluster.Failed():
@@ -178,7 +184,10 @@ func (t *trial) close() {
 		t.session.Stop()
 	}
 	if t.cluster != nil {
-		_ = t.cluster.Stop() // The measurement is over, and the next start clears what is left.
+		// What a cluster of our own leaves is a folder, which the next start clears.
+		if err := t.cluster.Stop(); t.Cluster.Existing != nil {
+			t.record.Notes, t.record.Leftover = t.cluster.Notes(), err
+		}
 	}
 	if t.place.Scratch != "" {
 		_ = os.RemoveAll(t.place.Scratch)

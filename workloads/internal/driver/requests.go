@@ -39,7 +39,7 @@ func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]observer.Wri
 	if err != nil {
 		return nil, err
 	}
-	switch api := resource.In(op.Object.Namespace); {
+	switch api := resource.In(op.Object.Home()); {
 	case op.Verb == spec.Create:
 		return r.create(ctx, api, o, op)
 	case o.blocked:

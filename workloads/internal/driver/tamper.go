@@ -145,6 +145,9 @@ func (p *picker) look(ctx context.Context) error {
 	m := p.op.Mutation
 	for i := 0; i < len(list.Items) && len(p.picked) < m.Pick.Count; i++ {
 		candidate := &list.Items[i]
+		if !p.resource.Ours(candidate) {
+			continue
+		}
 		p.scope.Values["child"] = candidate.Object
 		fits, err := m.Pick.Where.Holds(p.scope)
 		if errors.Is(err, expr.ErrTooCostly) {

@@ -3,6 +3,7 @@ package kube
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,6 +20,7 @@ import (
 type Client struct {
 	dynamic   dynamic.Interface
 	discovery *discovery.DiscoveryClient
+	within    []string
 
 	mu     sync.Mutex
 	served map[schema.GroupVersion][]metav1.APIResource
@@ -28,6 +30,12 @@ type Client struct {
 type Resource struct {
 	dynamic.NamespaceableResourceInterface
 	Namespaced bool
+	within     []string
+}
+
+// Ours reports whether an object from a list or a watch of the whole cluster is the session's to judge or change.
+func (r Resource) Ours(object metav1.Object) bool {
+	return r.within == nil || slices.Contains(r.within, object.GetNamespace())
 }
 
 // In returns the API in a namespace, which a cluster-scoped kind ignores.
@@ -38,12 +46,13 @@ func (r Resource) In(namespace string) dynamic.ResourceInterface {
 	return r.Namespace(namespace)
 }
 
-// New returns a client with no rate limit, because an open loop must not be held back.
-func New(cfg *rest.Config) (*Client, error) {
+// New returns a client with no rate limit, because an open loop must not be held back. within lists the
+// session's namespaces, or is nil if the whole cluster is its own.
+func New(cfg *rest.Config, within []string) (*Client, error) {
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS, cfg.RateLimiter, cfg.UserAgent = -1, nil, "reconbench-workload"
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
-	c := &Client{served: map[schema.GroupVersion][]metav1.APIResource{}}
+	c := &Client{within: within, served: map[schema.GroupVersion][]metav1.APIResource{}}
 	var err error
 	if c.dynamic, err = dynamic.NewForConfig(cfg); err != nil {
 		return nil, err
@@ -70,7 +79,7 @@ func (c *Client) Resource(kind schema.GroupVersionKind) (Resource, error) {
 			continue
 		}
 		if r.Kind == kind.Kind {
-			return Resource{c.dynamic.Resource(version.WithResource(r.Name)), r.Namespaced}, nil
+			return Resource{c.dynamic.Resource(version.WithResource(r.Name)), r.Namespaced, c.within}, nil
 		}
 		kinds = append(kinds, r.Kind)
 	}

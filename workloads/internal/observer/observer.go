@@ -65,7 +65,7 @@ func (p *parent) String() string {
 	if p.key.namespace == "" {
 		return p.Name
 	}
-	return p.key.namespace + "/" + p.Name
+	return p.Namespace + "/" + p.Name
 }
 
 // Start returns once the observer has listed all that it watches. It runs until Stop, or until ctx ends.
@@ -81,7 +81,7 @@ func Start(ctx context.Context, client *kube.Client, p *plan.Plan) (*Observer, e
 		return nil, err
 	}
 	for _, object := range p.Objects {
-		added := &parent{Object: object, key: o.nameOf(object.Set, object.Namespace, object.Name)}
+		added := &parent{Object: object, key: o.nameOf(object.Set, object.Home(), object.Name)}
 		o.parents, o.byName[added.key] = append(o.parents, added), added
 	}
 	o.process()

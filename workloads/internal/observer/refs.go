@@ -89,7 +89,7 @@ func (o *Observer) follow(p *parent, ref spec.Ref, scope *expr.Scope) (link, err
 		}
 		namespace, object, qualified := strings.Cut(text, "/")
 		if !qualified {
-			namespace, object = p.Namespace, text
+			namespace, object = p.Home(), text
 		}
 		if target := o.byName[o.nameOf(ref.To, namespace, object)]; target != nil {
 			l.targets = append(l.targets, target)

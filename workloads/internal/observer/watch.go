@@ -91,7 +91,9 @@ func (o *Observer) watch(resource kube.Resource, from *source, selector string) 
 		return fmt.Errorf("list each %s: %w", from.kind.Kind, err)
 	}
 	for i := range list.Items {
-		o.events.put(from, &list.Items[i], false)
+		if resource.Ours(&list.Items[i]) {
+			o.events.put(from, &list.Items[i], false)
+		}
 	}
 	silent := klog.NewContext(o.ctx, klog.Logger{})
 	watcher, err := watchtools.NewRetryWatcherWithContext(silent, list.GetResourceVersion(), &cache.ListWatch{
@@ -108,7 +110,7 @@ func (o *Observer) watch(resource kube.Resource, from *source, selector string) 
 		for e := range watcher.ResultChan() {
 			if e.Type == watch.Error {
 				cause = apierrors.FromObject(e.Object)
-			} else if object, ok := e.Object.(*unstructured.Unstructured); ok {
+			} else if object, ok := e.Object.(*unstructured.Unstructured); ok && resource.Ours(object) {
 				o.events.put(from, object, e.Type == watch.Deleted)
 			}
 		}

@@ -37,6 +37,14 @@ func (s *state) scope(revision int) *expr.Scope {
 	return &expr.Scope{Values: values}
 }
 
+// sent is the scope of what goes to the cluster. Conditions and variables keep the plain namespace, so that a prefix
+// cannot change which operations there are.
+func (s *state) sent(revision int) *expr.Scope {
+	scope := s.scope(revision)
+	scope.Values["ns"] = s.Home()
+	return scope
+}
+
 func (p *planner) holds(condition *expr.Program, object *state) (bool, error) {
 	if condition == nil {
 		return true, nil
@@ -62,7 +70,7 @@ func (p *planner) assign(object *state, vars spec.Vars) (err error) {
 // conceive makes the state of a set's next object. A name that was deleted earlier is used again.
 func (p *planner) conceive(step *spec.Step) (*state, error) {
 	set := step.Traffic.Set
-	object := &state{Object: &Object{ID: len(p.plan.Objects), Set: set}, index: p.next[set], vars: map[string]any{}}
+	object := &state{Object: &Object{ID: len(p.plan.Objects), Set: set, prefix: p.prefix}, index: p.next[set], vars: map[string]any{}}
 	p.next[set]++
 	if err := cmp.Or(p.assign(object, set.Vars), p.assign(object, step.Traffic.With), p.name(object)); err != nil {
 		return nil, err
@@ -103,7 +111,7 @@ func (p *planner) name(object *state) error {
 
 // render returns the object as JSON, without the entries that are null.
 func (p *planner) render(object *state) ([]byte, error) {
-	scope := object.scope(object.rendered)
+	scope := object.sent(object.rendered)
 	value, err := object.Set.Template.Render(scope)
 	if p.spent.cost += scope.Cost; err != nil {
 		return nil, about(object, err)
@@ -157,7 +165,7 @@ func (p *planner) mutate(step *spec.Step, object *state, m *spec.Mutation) ([]by
 	}
 	object.revision++
 	if m.Patch != nil {
-		scope := object.scope(object.revision)
+		scope := object.sent(object.revision)
 		patch, err := m.Patch.Render(scope)
 		if p.spent.cost += scope.Cost; err != nil {
 			return nil, about(object, err)

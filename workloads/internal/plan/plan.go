@@ -26,7 +26,11 @@ type Object struct {
 	ID              int // its place in Plan.Objects
 	Set             *spec.Set
 	Namespace, Name string // a cluster-scoped kind ignores the namespace
+	prefix          string
 }
+
+// Home is the object's namespace as the cluster knows it.
+func (o *Object) Home() string { return o.prefix + o.Namespace }
 
 // Phase is a list of entries in order of time.
 type Phase struct {
@@ -57,6 +61,7 @@ type Op struct {
 // planner holds the state of the objects as the plan leaves them.
 type planner struct {
 	plan   *Plan
+	prefix string
 	random *rand.Rand
 	states map[identity]*state
 	bySet  map[*spec.Set][]*state // in order of creation
@@ -67,8 +72,12 @@ type planner struct {
 }
 
 // New expands a spec.
-func New(s *spec.Spec, seed uint64) (*Plan, error) {
+func New(s *spec.Spec, seed uint64) (*Plan, error) { return Under("", s, seed) }
+
+// Under expands a spec for namespaces with a prefix. Only bodies and [Object.Home] show it.
+func Under(prefix string, s *spec.Spec, seed uint64) (*Plan, error) {
 	p := &planner{
+		prefix: prefix,
 		plan:   &Plan{Spec: s, Seed: seed, Namespaces: slices.Clone(s.Namespaces)},
 		states: map[identity]*state{}, bySet: map[*spec.Set][]*state{}, next: map[*spec.Set]int{},
 	}

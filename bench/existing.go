@@ -1,0 +1,89 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// ErrUnconfined marks a run that could not stay inside its own namespaces of an existing cluster.
+var ErrUnconfined = errors.New("cannot run on an existing cluster")
+
+// namespacesOf returns the namespaces that a side's trials need, without a prefix.
+func (o Options) namespacesOf(side Subject) []string {
+	names := slices.Concat(o.Plan.Namespaces, side.Namespaces)
+	for _, manifest := range side.Manifests {
+		// There, a manifest's namespace moves under the prefix, so it is absent even if it is kube-system.
+		if o.Existing != nil && manifest.GetNamespace() != "" {
+			names = append(names, manifest.GetNamespace())
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// validateExisting finds what can be refused without a request.
+func (o Options) validateExisting() error {
+	if o.Existing == nil {
+		return nil
+	}
+	if o.Binaries.Version != "" {
+		return errors.New("an existing cluster's Kubernetes version cannot be chosen")
+	}
+	slowsPods := slices.ContainsFunc(o.Plan.Faults(), func(f workloads.Fault) bool { return f.Kind == workloads.SlowPods })
+	if slowsPods && o.Controllers != envtest.Simulated {
+		return fmt.Errorf("the workload %s %w without --controllers simulated: only the simulator can slow pods", o.Plan.Workload, ErrUnconfined)
+	}
+	for _, side := range o.Sides {
+		switch {
+		case len(side.Webhooks) > 0:
+			return fmt.Errorf("the side %s %w: its webhooks would apply to the whole cluster", side.Name, ErrUnconfined)
+		case side.uses("Token"):
+			return fmt.Errorf("the side %s %w: {{.Token}} needs a ClusterRole", side.Name, ErrUnconfined)
+		}
+		if err := o.Existing.Validate(envtest.Options{Controllers: o.Controllers, Namespaces: o.namespacesOf(side)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckScope asks an existing cluster whether every kind that valid options use is namespaced, and wraps
+// [ErrUnconfined] if one is not. It changes nothing. [Run] calls it too.
+func (o Options) CheckScope(ctx context.Context) error {
+	if o.Existing == nil {
+		return nil
+	}
+	for _, side := range o.Sides {
+		kinds := o.Plan.Kinds()
+		ofWorkload := len(kinds)
+		for _, manifest := range side.Manifests {
+			kinds = append(kinds, manifest.GroupVersionKind())
+		}
+		for i, kind := range kinds {
+			switch wide, err := o.Existing.ClusterScoped(ctx, kind, side.crdsOver(o.Plan.CRDs)); {
+			case err != nil:
+				return err
+			case wide && i < ofWorkload:
+				return fmt.Errorf("the workload %s %w: a %s is cluster-scoped", o.Plan.Workload, ErrUnconfined, kind.Kind)
+			case wide:
+				return fmt.Errorf("the side %s %w: the %s among its manifests is cluster-scoped", side.Name, ErrUnconfined, kind.Kind)
+			}
+		}
+	}
+	return nil
+}
+
+// describeControllers is how a run records what stood in for Kubernetes' controllers.
+func (o Options) describeControllers() string {
+	switch {
+	case o.Existing == nil:
+		return string(o.Controllers)
+	case o.Controllers == envtest.Simulated:
+		return "the existing cluster's own, and simulated"
+	}
+	return "the existing cluster's own"
+}

@@ -1,0 +1,153 @@
+package envtest_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/envtest"
+)
+
+// asExisting reaches a cluster as a user would, through a file.
+func asExisting(host *envtest.Cluster) *envtest.Existing {
+	GinkgoHelper()
+	file := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+	Expect(os.WriteFile(file, host.Kubeconfig(), 0o600)).To(Succeed())
+	loaded, err := clientcmd.Load(host.Kubeconfig())
+	Expect(err).NotTo(HaveOccurred())
+	existing, err := envtest.LoadExisting(file, loaded.CurrentContext)
+	Expect(err).NotTo(HaveOccurred())
+	return existing
+}
+
+var _ = Describe("An existing cluster", Ordered, func() {
+	var (
+		host     *envtest.Cluster
+		owner    client.Client
+		existing *envtest.Existing
+	)
+	BeforeAll(func(ctx context.Context) {
+		host, owner = start(ctx, envtest.Options{Controllers: envtest.Real, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}})
+		existing = asExisting(host)
+	})
+
+	It("fences a tap, counts unchanged patches, and frees what a finalizer holds", func(ctx context.Context) {
+		tenant, _ := start(ctx, envtest.Options{Existing: existing})
+		prefix, names := tenant.Namespaces()
+		Expect(names).To(Equal([]string{prefix + "default"}))
+		Expect(tenant.Kubeconfig()).To(BeNil())
+		tap, err := tenant.StartTap(1)
+		Expect(err).NotTo(HaveOccurred())
+		cfg, err := clientcmd.RESTConfigFromKubeConfig(tap.Kubeconfig())
+		Expect(err).NotTo(HaveOccurred())
+		cfg.QPS = -1
+		kube := kubernetes.NewForConfigOrDie(cfg)
+		cfg.Impersonate.UserName = "someone"
+		disguised := kubernetes.NewForConfigOrDie(cfg)
+
+		held := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "held", Finalizers: []string{"example.test/hold"}}}
+		ours := kube.CoreV1().ConfigMaps(names[0])
+		Expect(ours.Create(ctx, held, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+		for range 3 {
+			Expect(ours.Patch(ctx, "held", types.MergePatchType, []byte(`{"data":{"a":"b"}}`), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+		}
+		Expect(tap.Take().Requests).To(ContainElement(And(HaveField("Verb", "patch"), HaveField("Count", int64(3)), HaveField("Unchanged", int64(2)))))
+		Expect(kube.CoreV1().ConfigMaps("").List(ctx, metav1.ListOptions{})).Error().NotTo(HaveOccurred())
+		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: "none"}}
+		Expect(kube.AuthenticationV1().TokenReviews().Create(ctx, review, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+
+		core := kube.CoreV1().RESTClient()
+		refused := map[string]error{
+			"elsewhere":       core.Post().Namespace("default").Resource("configmaps").Body(held).Do(ctx).Error(),
+			"a similar name":  core.Post().Namespace(prefix + "other").Resource("configmaps").Body(held).Do(ctx).Error(),
+			"a collection":    core.Delete().Namespace("default").Resource("configmaps").Do(ctx).Error(),
+			"its namespace":   core.Delete().Resource("namespaces").Name(names[0]).Do(ctx).Error(),
+			"cluster-scoped":  kube.RbacV1().RESTClient().Post().Resource("clusterroles").Body(&rbacv1.ClusterRole{ObjectMeta: held.ObjectMeta}).Do(ctx).Error(),
+			"exec":            core.Get().Namespace(names[0]).Resource("pods").Name("absent").SubResource("exec").Do(ctx).Error(),
+			"proxy":           core.Get().Namespace(names[0]).Resource("services").Name("absent").SubResource("proxy").Do(ctx).Error(),
+			"as someone else": disguised.CoreV1().RESTClient().Get().Resource("configmaps").Do(ctx).Error(),
+		}
+		for what, err := range refused {
+			Expect(apierrors.IsForbidden(err)).To(BeTrue(), "%s: %v", what, err)
+		}
+		Expect(tenant.Notes()).To(ConsistOf(ContainSubstring(`8, starting with "POST /api/v1/namespaces/default/configmaps"`)))
+
+		Expect(tenant.Stop()).To(Succeed())
+		Expect(owner.Get(ctx, client.ObjectKey{Name: names[0]}, &corev1.Namespace{})).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+	})
+
+	It("removes only the CRDs that it installed and nobody needs, and spares a live run", func(ctx context.Context) {
+		crds := crdclient.NewForConfigOrDie(host.Config()).CustomResourceDefinitions()
+		widgets, gadgets, gizmos := crd("Widget", "widgets"), crd("Gadget", "gadgets"), crd("Gizmo", "gizmos")
+		before, err := crds.Get(ctx, widgets.Name, metav1.GetOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		widgets.Spec.Names.ShortNames = []string{"wd"}
+		first, _ := start(ctx, envtest.Options{Existing: existing, CRDs: []*apiextensionsv1.CustomResourceDefinition{widgets, gadgets, gizmos}})
+		Expect(existing.Sweep(ctx, GinkgoWriter)).To(Succeed())
+		_, names := first.Namespaces()
+		var live corev1.Namespace
+		Expect(owner.Get(ctx, client.ObjectKey{Name: names[0]}, &live)).To(Succeed())
+		Expect(live.DeletionTimestamp).To(BeNil())
+
+		second, _ := start(ctx, envtest.Options{Existing: existing, CRDs: []*apiextensionsv1.CustomResourceDefinition{gadgets}})
+		theirs := &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": gizmos.Spec.Group + "/" + gizmos.Spec.Versions[0].Name, "kind": "Gizmo",
+			"metadata": map[string]any{"name": "theirs", "namespace": "default"},
+		}}
+		Eventually(func() error { return owner.Create(ctx, theirs) }).Should(Succeed())
+		Expect(first.Stop()).To(Succeed())
+		Expect(first.Notes()).To(ConsistOf(ContainSubstring(widgets.Name+" differs"), ContainSubstring(gizmos.Name+", which reconbench installed, stays")))
+		Expect(crds.Get(ctx, gadgets.Name, metav1.GetOptions{})).To(HaveField("DeletionTimestamp", BeNil()))
+
+		Expect(second.Stop()).To(Succeed())
+		Expect(second.Notes()).To(BeEmpty())
+		_, err = crds.Get(ctx, gadgets.Name, metav1.GetOptions{})
+		Expect(err).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		Expect(crds.Get(ctx, widgets.Name, metav1.GetOptions{})).To(HaveField("ResourceVersion", before.ResourceVersion))
+		Expect(owner.Get(ctx, client.ObjectKeyFromObject(theirs), theirs)).To(Succeed())
+	})
+
+	It("is simulated only in the trial's namespaces", func(ctx context.Context) {
+		bare, c := start(ctx, envtest.Options{Controllers: envtest.None})
+		tenant, err := envtest.Start(ctx, envtest.Options{Existing: asExisting(bare), Controllers: envtest.Simulated})
+		Expect(err).NotTo(HaveOccurred())
+		_, names := tenant.Namespaces()
+		DeferCleanup(func() {
+			Expect(bare.Stop()).To(Succeed()) // it has no namespace controller to wait for
+			Expect(tenant.Stop()).To(MatchError(ContainSubstring("the next run will try again")))
+		})
+		labels := map[string]string{"app": "a"}
+		in := func(namespace string) *appsv1.Deployment {
+			d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "a", Namespace: namespace}, Spec: appsv1.DeploymentSpec{
+				Selector: &metav1.LabelSelector{MatchLabels: labels},
+				Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}}},
+			}}
+			Expect(c.Create(ctx, d)).To(Succeed())
+			return d
+		}
+		theirs, ours := in("default"), in(names[0])
+		version := theirs.ResourceVersion
+		Eventually(func() (int32, error) {
+			err := c.Get(ctx, client.ObjectKeyFromObject(ours), ours)
+			return ours.Status.ReadyReplicas, err
+		}).Should(BeEquivalentTo(1))
+		Expect(c.Get(ctx, client.ObjectKeyFromObject(theirs), theirs)).To(Succeed())
+		Expect(theirs.ResourceVersion).To(Equal(version))
+	})
+})

@@ -1,0 +1,56 @@
+package workloads
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+)
+
+// Scope is the part of a shared cluster that a session works in. The zero value is the whole cluster.
+type Scope struct {
+	// Prefix goes before each of the plan's namespaces, and before ${ns} in what is sent. Reports leave it out.
+	Prefix string
+	// Namespaces, by their full names, are the only ones in which objects are seen or picked.
+	Namespaces []string
+}
+
+// StartIn is [Start] within a scope. Every one of [Plan.Kinds] must then be namespaced.
+func StartIn(ctx context.Context, cfg *rest.Config, p *Plan, scope Scope) (*Session, error) {
+	if scope.Prefix == "" {
+		return Start(ctx, cfg, p)
+	}
+	moved, err := plan.Under(scope.Prefix, p.plan.Spec, p.plan.Seed)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range moved.Namespaces {
+		if !slices.Contains(scope.Namespaces, scope.Prefix+name) {
+			return nil, fmt.Errorf("the plan works in %s, which is outside the scope", scope.Prefix+name)
+		}
+	}
+	return start(ctx, cfg, moved, scope.Namespaces)
+}
+
+// Kinds returns the kinds of the workload's objects, of their children and of what its mutations pick.
+func (p *Plan) Kinds() []schema.GroupVersionKind {
+	var kinds []schema.GroupVersionKind
+	for _, set := range p.plan.Spec.Sets {
+		kinds = append(kinds, set.Kind)
+		for _, child := range set.Children {
+			kinds = append(kinds, child.Kind)
+		}
+		for _, mutation := range set.Mutations {
+			if mutation.Pick != nil {
+				kinds = append(kinds, mutation.Pick.Kind)
+			}
+		}
+	}
+	slices.SortFunc(kinds, func(a, b schema.GroupVersionKind) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(kinds)
+}
