@@ -64,7 +64,7 @@ func (t *trial) addReport(report workloads.Report) {
 	record := &t.record.Trial
 	t.phase.DriverLag, t.phase.ObserverLag = report.DriverLag.Seconds(), report.ObserverLag.Seconds()
 	for _, v := range report.Violations {
-		t.phase.Violations = append(t.phase.Violations, result.Violation{Kind: string(v.Kind), Object: v.Object, Expected: v.Expected})
+		t.phase.Violations = append(t.phase.Violations, result.Violation{Kind: v.Kind, Object: v.Object, Expected: v.Expected})
 	}
 	for _, op := range report.Operations {
 		record.Operations = append(record.Operations, result.Operation{
