@@ -1,11 +1,14 @@
 package topologies_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
+	"strconv"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -78,20 +81,48 @@ func endState() []string {
 	return state
 }
 
-var _ = Describe("a random fault-free plan", func() {
-	// Ginkgo prints the seed, and -ginkgo.seed replays it.
-	It("ends in the same state on every topology", func() {
+var _ = Describe("a fault-free plan", func() {
+	expectSameEndState := func(names []string, play func(*subject)) {
+		GinkgoHelper()
 		var reference []string
-		for _, topology := range topologies.List() {
-			By(topology.Name)
-			s := start(topology.Name)
-			playRandomPlan(s, uint64(GinkgoRandomSeed()))
+		for _, name := range names {
+			By(name)
+			s := start(name)
+			play(s)
 			if reference == nil {
 				reference = endState()
 			}
-			Expect(endState()).To(Equal(reference), topology.Name)
+			Expect(endState()).To(Equal(reference), name)
 			s.stop()
 			emptyCluster()
 		}
+	}
+
+	It("that is random ends in the same state on every topology", func() {
+		var names []string
+		for _, topology := range topologies.List() {
+			names = append(names, topology.Name)
+		}
+		expectSameEndState(names, func(s *subject) { playRandomPlan(s, planSeed()) })
+	})
+
+	It("that moves a Function to another Environment and then scales it leaves the same labels on the design", func() {
+		expectSameEndState([]string{"rfc0004", "rfc0004-design"}, func(s *subject) {
+			createInputs()
+			create(environment("second"))
+			fn := create(function("a", newdeploy))
+			s.settle()
+			edit(fn, func(f *v1.Function) { f.Spec.Environment.Name = "second" })
+			s.settle()
+			edit(fn, func(f *v1.Function) { strategy(f).MaxScale++ })
+			s.settle()
+		})
 	})
 })
+
+// planSeed is fixed, so that a run can be repeated. RECONBENCH_PLAN_SEED tries another plan.
+func planSeed() uint64 {
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("RECONBENCH_PLAN_SEED"), "1798185396"), 10, 64)
+	Expect(err).NotTo(HaveOccurred())
+	return seed
+}

@@ -157,7 +157,10 @@ func mend[T client.Object](ctx context.Context, d *Deployer, api resource[T], w 
 		if d.isCurrent(w, have) {
 			return nil
 		}
-		copyMeta(have, want)
+		// As on the other rows, a change to the Function reaches only the spec. Labels are rewritten to undo an edit.
+		if last, _ := d.lastWrite(w, have); last.content != objects.Content(have) {
+			copyMeta(have, want)
+		}
 		copySpec(have)
 		if have, err = api.Update(ctx, have, metav1.UpdateOptions{}); err != nil {
 			return err
