@@ -2,6 +2,7 @@ package workloads_test
 
 import (
 	"context"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,10 @@ import (
 )
 
 func TestWorkloads(t *testing.T) {
+	// The properties repeat from run to run, unless -rapid.seed gives another seed.
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		NewWithT(t).Expect(seed.Set("1")).To(Succeed())
+	}
 	RegisterFailHandler(Fail)
 	envtest.DiscardLibraryLogs()
 	RunSpecs(t, "workloads")

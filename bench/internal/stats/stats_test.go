@@ -2,6 +2,7 @@ package stats_test
 
 import (
 	"cmp"
+	"flag"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -16,6 +17,10 @@ import (
 )
 
 func TestStats(t *testing.T) {
+	// The properties repeat from run to run, unless -rapid.seed gives another seed.
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		NewWithT(t).Expect(seed.Set("1")).To(Succeed())
+	}
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "stats")
 }
