@@ -41,7 +41,7 @@ type File struct {
 	Data []byte
 }
 
-// Files returns report.md, comment.md, bench.txt, and each chart that has data as SVG and PNG.
+// Files returns report.md, comment.md, bench.txt, and each chart that has data as SVG, PNG, PDF and CSV.
 func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	r, err := newReport(f, s)
 	if err != nil {
@@ -52,7 +52,7 @@ func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 		return nil, err
 	}
 	figures := r.figures()
-	charts, err := renderAll(figures, chart.SVG, chart.PNG)
+	charts, err := renderAll(figures, chart.SVG, chart.PNG, chart.PDF, chart.CSV)
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ var _ = Describe("A report", func() {
 			files := e.files()
 			want := []string{"report.md", "comment.md", "bench.txt"}
 			for _, chart := range charts {
-				want = append(want, "charts/"+chart+".svg", "charts/"+chart+".png")
+				want = append(want, "charts/"+chart+".svg", "charts/"+chart+".png", "charts/"+chart+".pdf", "charts/"+chart+".csv")
 				Expect(files["report.md"]).To(ContainSubstring("](charts/" + chart + ".svg)"))
 				Expect(svgText(files["charts/"+chart+".svg"])).NotTo(BeEmpty())
 				Expect(png.DecodeConfig(strings.NewReader(files["charts/"+chart+".png"]))).To(HaveField("Width", 1360))

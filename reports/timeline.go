@@ -100,7 +100,7 @@ func (t drawnTrial) lines(phases []string, read func(result.Sample) *float64) []
 				continue
 			}
 			if broken {
-				lines, broken = append(lines, chart.Line{Side: t.side, Phase: i, Faint: t.faint}), false
+				lines, broken = append(lines, chart.Line{Side: t.side, Trial: t.Round, Phase: i, Faint: t.faint}), false
 			}
 			last := &lines[len(lines)-1]
 			last.Points = append(last.Points, plotter.XY{X: sample.At - phase.Start, Y: *value})
@@ -115,7 +115,7 @@ func (t drawnTrial) faults(phases []string) []chart.Fault {
 	for _, fault := range t.Faults {
 		for i, name := range phases {
 			if phase, ok := t.phase(name); ok && fault.At <= phase.End {
-				faults = append(faults, chart.Fault{Side: t.side, Phase: i, At: max(0, fault.At-phase.Start), What: fault.What})
+				faults = append(faults, chart.Fault{Side: t.side, Trial: t.Round, Phase: i, At: max(0, fault.At-phase.Start), What: fault.What})
 				break
 			}
 		}

@@ -48,6 +48,7 @@ var _ = Describe("run", func() {
 		outputs := map[string][]byte{"summary.json": nil, "report.md": nil, "bench.txt": nil}
 		for _, chart := range []string{"goroutines", "heap", "reconciles", "latency", "timeline"} {
 			outputs["charts/"+chart+".svg"], outputs["charts/"+chart+".png"] = nil, nil
+			outputs["charts/"+chart+".pdf"], outputs["charts/"+chart+".csv"] = nil, nil
 		}
 		for name := range outputs {
 			var err error

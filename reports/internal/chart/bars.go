@@ -1,8 +1,10 @@
 package chart
 
 import (
+	"cmp"
 	"image/color"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -52,6 +54,25 @@ func (b Bars) draw(p page, top vg.Length) vg.Length {
 		left = right + panelGap
 	}
 	return bottom
+}
+
+// rows has each median, then the single measurements behind it.
+func (b Bars) rows() [][]string {
+	rows := [][]string{{"quantity", "group", sideColumn, "statistic", "value", "unit"}}
+	for _, panel := range b {
+		for _, g := range panel.Groups {
+			for side, v := range g.Values {
+				add := func(statistic, value string) {
+					rows = append(rows, []string{cmp.Or(panel.Title, panel.Axis), g.Label, strconv.Itoa(side), statistic, value, string(panel.Unit)})
+				}
+				add("median", optionalCell(v.Median))
+				for _, sample := range v.Samples {
+					add("sample", numberCell(sample))
+				}
+			}
+		}
+	}
+	return rows
 }
 
 // column is a panel, or half of a tall one, ready to draw.

@@ -34,6 +34,9 @@ type Side struct{ Name, Note string }
 type Body interface {
 	// draw fills the page below top, and returns where it ended.
 	draw(p page, top vg.Length) vg.Length
+	// rows returns the data behind the picture: a header, then raw numbers in base units with the unit named.
+	// Text needs no escaping. See [sideColumn] and [numberCell].
+	rows() [][]string
 }
 
 // Format is a file format, named by its extension.
@@ -43,6 +46,9 @@ type Format string
 const (
 	SVG Format = "svg"
 	PNG Format = "png"
+	PDF Format = "pdf"
+	// CSV is the figure's data.
+	CSV Format = "csv"
 )
 
 const (
@@ -53,6 +59,9 @@ const (
 
 // Render draws the figure. The same figure always gives the same bytes.
 func (f Figure) Render(format Format) ([]byte, error) {
+	if format == CSV {
+		return f.csv()
+	}
 	viewerFonts := format == SVG
 	height := f.height(viewerFonts)
 	var canvas vg.CanvasWriterTo
@@ -61,6 +70,8 @@ func (f Figure) Render(format Format) ([]byte, error) {
 		canvas = vgsvg.New(pageWidth, height)
 	case PNG:
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(pageWidth, height), vgimg.UseDPI(pngDPI))}
+	case PDF:
+		canvas = newPDF(pageWidth, height)
 	default:
 		return nil, fmt.Errorf("drawing %s: unknown format %q", f.Name, format)
 	}

@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"math"
+	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -35,7 +36,7 @@ type Track struct {
 
 // Line is an unbroken run of samples within a phase. X is seconds from the start of the phase.
 type Line struct {
-	Side, Phase int
+	Side, Trial, Phase int
 	// Faint lines show the spread of trials behind a side's main line.
 	Faint  bool
 	Points plotter.XYs
@@ -43,9 +44,9 @@ type Line struct {
 
 // Fault is a disturbance, At seconds from the start of its phase.
 type Fault struct {
-	Side, Phase int
-	At          float64
-	What        string
+	Side, Trial, Phase int
+	At                 float64
+	What               string
 }
 
 const (
@@ -53,6 +54,25 @@ const (
 	timelineRight = pageWidth - margin
 	trackHeight   = 104
 )
+
+func (t Timeline) rows() [][]string {
+	rows := [][]string{{"quantity", sideColumn, "trial", "phase", "seconds", "value", "unit"}}
+	// Microseconds are kept, and the noise of subtracting two times is not.
+	seconds := func(at float64) string { return numberCell(math.Round(at*1e6) / 1e6) }
+	for _, track := range t.Tracks {
+		for _, line := range track.Lines {
+			for _, point := range line.Points {
+				rows = append(rows, []string{
+					track.Axis, strconv.Itoa(line.Side), strconv.Itoa(line.Trial), t.Phases[line.Phase].Name, seconds(point.X), numberCell(point.Y), string(track.Unit),
+				})
+			}
+		}
+	}
+	for _, f := range t.Faults {
+		rows = append(rows, []string{"Fault: " + f.What, strconv.Itoa(f.Side), strconv.Itoa(f.Trial), t.Phases[f.Phase].Name, seconds(f.At), "", ""})
+	}
+	return rows
+}
 
 // stretches places the phases across the page, all at one scale.
 type stretches struct {
