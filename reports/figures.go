@@ -1,24 +1,18 @@
 package reports
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports/internal/chart"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
-
-// maxGroups is the most groups of bars in a chart. Past it, the smallest are left out.
-const maxGroups = 20
 
 // figures returns the charts that have data. To add a chart, add its function here.
 func (r report) figures() []chart.Figure {
 	var figures []chart.Figure
 	for _, build := range []func() (chart.Figure, bool){
-		r.goroutineFigure, r.heapFigure, r.reconcileFigure, r.latencyFigure, r.timelineFigure,
+		r.waterfallFigure, r.forestFigure, r.goroutineFigure, r.heapFigure, r.heapPackageFigure,
+		r.reconcileFigure, r.apiFigure, r.distributionFigure, r.latencyFigure, r.timelineFigure,
 	} {
 		if figure, ok := build(); ok {
 			figures = append(figures, figure)
@@ -27,40 +21,19 @@ func (r report) figures() []chart.Figure {
 	return figures
 }
 
-func (r report) goroutineFigure() (chart.Figure, bool) {
-	return r.partsFigure("goroutines", "Goroutines by class", "Each goroutine is in exactly one class.")
-}
-
-func (r report) reconcileFigure() (chart.Figure, bool) {
-	return r.partsFigure("reconciles", "Reconciles by controller", "A side that lacks a controller shows 0.")
-}
-
-// partsFigure splits a family's total into its members, largest first. The totals go in the legend.
-func (r report) partsFigure(family, title, remark string) (chart.Figure, bool) {
-	metrics := r.family(family)
-	if len(metrics) == 0 {
-		return chart.Figure{}, false
+func (r report) forestFigure() (chart.Figure, bool) {
+	body := chart.Forest(r.metrics(func(m result.Metric) bool { return m.Headline && measured(m) }))
+	caption := r.captionStart() + "A filled dot is significantly better or worse, a hollow square is the same, and a hollow dot is unsure. "
+	if body.Bounded() {
+		caption += "A line is the change's 95% interval, before the correction for multiple comparisons that the verdicts have."
+	} else {
+		caption += "There are too few trials for intervals."
 	}
-	phase, sides := metrics[0].Phase, r.legend()
-	if total, ok := r.Metric(family+"/total", phase); ok {
-		for side, v := range total.Values {
-			if v.Median != nil {
-				sides[side].Note = quantity.Format(*v.Median, total.Unit) + " in all, " + sides[side].Note
-			}
-		}
-	}
-	parts := slices.DeleteFunc(metrics, func(m result.Metric) bool { return m.Name == family+"/total" || largest(m) == 0 })
-	if len(parts) == 0 {
-		return chart.Figure{}, false
-	}
-	slices.SortStableFunc(parts, func(a, b result.Metric) int { return cmp.Compare(largest(b), largest(a)) })
-	panel := chart.Panel{Axis: capitalized(family), Unit: parts[0].Unit}
-	for _, m := range first(parts, maxGroups) {
-		panel.Groups = append(panel.Groups, chart.Group{Label: strings.TrimPrefix(m.Name, family+"/"), Values: m.Values})
-	}
+	sides := r.legend()
+	sides[0].Note = "the reference, " + sides[0].Note
 	return chart.Figure{
-		Name: family, Title: title + r.phaseWords(phase), Caption: r.barCaption(remark + omitted(len(parts))), Sides: sides, Body: chart.Bars{panel},
-	}, true
+		Name: "forest", Title: "Headline changes against the reference", Caption: caption, Sides: sides, Body: body,
+	}, len(r.Sides) > 1 && len(body) > 0
 }
 
 func (r report) heapFigure() (chart.Figure, bool) {
@@ -76,42 +49,6 @@ func (r report) heapFigure() (chart.Figure, bool) {
 	}
 	return chart.Figure{Name: "heap", Title: title, Caption: r.barCaption(remark), Sides: r.legend(), Body: chart.Bars{panel}}, len(panel.Groups) > 0
 }
-
-func (r report) latencyFigure() (chart.Figure, bool) {
-	metrics := r.family("converge")
-	// Metrics are converge/p50 for all operations, and converge/KIND/p50 for one kind.
-	kindOf := func(m result.Metric) string {
-		return strings.TrimPrefix(m.Name[:max(0, strings.LastIndex(m.Name, "/"))], "converge")
-	}
-	kinds := groupBy(metrics, kindOf)
-	if len(kinds) == 0 {
-		return chart.Figure{}, false
-	}
-	slices.SortStableFunc(kinds, func(a, b []result.Metric) int { return cmp.Compare(kindOf(a[0]), kindOf(b[0])) })
-	phase := metrics[0].Phase
-	var bars chart.Bars
-	for _, percentile := range [][2]string{{"p50", "Typical operation (p50)"}, {"p99", "Slowest operations (p99)"}} {
-		panel := chart.Panel{Title: percentile[1], Axis: "Latency", Unit: result.Seconds}
-		for _, group := range first(kinds, maxGroups) {
-			kind := kindOf(group[0])
-			m, ok := r.Metric("converge"+kind+"/"+percentile[0], phase)
-			if !ok {
-				m.Values = make([]result.Value, len(r.Sides))
-			}
-			panel.Groups = append(panel.Groups, chart.Group{Label: cmp.Or(strings.TrimPrefix(kind, "/"), "all operations"), Values: m.Values})
-		}
-		bars = append(bars, panel)
-	}
-	remark := "Latency runs from an operation's planned time until its effect is seen. Each panel has its own scale."
-	if m, ok := r.Metric("operations/timed-out", phase); ok && slices.ContainsFunc(m.Values, anyAboveZero) {
-		remark += " Some operations never converged, and count at their time-out."
-	}
-	return chart.Figure{
-		Name: "latency", Title: "Convergence latency" + r.phaseWords(phase), Caption: r.barCaption(remark + omitted(len(kinds))), Sides: r.legend(), Body: bars,
-	}, true
-}
-
-func anyAboveZero(v result.Value) bool { return len(v.Samples) > 0 && slices.Max(v.Samples) > 0 }
 
 func (r report) legend() []chart.Side {
 	sides := make([]chart.Side, len(r.Sides))
@@ -145,11 +82,4 @@ func (r report) barCaption(remark string) string {
 		return r.captionStart() + remark + " With one measurement a side, the spread is unknown."
 	}
 	return r.captionStart() + remark + " Bars and numbers are medians; dots are the single measurements, where those differ."
-}
-
-func omitted(groups int) string {
-	if groups <= maxGroups {
-		return ""
-	}
-	return fmt.Sprintf(" Another %d are in report.md only.", groups-maxGroups)
 }

@@ -84,6 +84,9 @@ func (e example) addLevels(phase string) {
 	e.add("rfc/workers", phase, "goroutines", 9, 15, 0)
 	e.add("rfc/workqueue", phase, "goroutines", 7, 7, 0)
 	e.add("heap/live", phase, result.Bytes, 6.2e6, 5.9e6, 0.004).Headline = true
+	if e.summary.Trials[0] == 0 {
+		return
+	}
 	part := result.Part{Name: "k8s.io/client-go/tools/cache", Values: make([]*float64, len(e.summary.Sides))}
 	part.Values[0] = new(1.5e6)
 	e.summary.Breakdowns = []result.Breakdown{{Metric: "heap/live", Phase: phase, Unit: result.Bytes, By: "package", Parts: []result.Part{part}}}
@@ -109,6 +112,9 @@ func (e example) add(name, phase string, unit result.Unit, from, to, noise float
 			v.Interval = &result.Interval{Low: slices.Min(v.Samples), High: slices.Max(v.Samples), Confidence: 0.97}
 		}
 		if side > 0 {
+			step := v
+			judge(m.Values[side-1], &step)
+			v.Step = &result.Step{Verdict: step.Verdict}
 			judge(m.Values[0], &v)
 		}
 		m.Values = append(m.Values, v)
@@ -190,6 +196,10 @@ func (e example) addTrial(side, round int) {
 				s.QueueDepth = new(max(0, math.Round(10*float64(i)*(1-now/length))))
 			}
 			t.Timeline = append(t.Timeline, s)
+		}
+		for n := range 20 * i {
+			latency := 0.02 * math.Pow(1.2, float64(n)) * length / float64(10+side)
+			t.Operations = append(t.Operations, result.Operation{Phase: name, Kind: "create-function", Latency: latency, Outcome: result.Converged})
 		}
 		if i == 2 {
 			t.Faults = []result.Fault{{At: at + 2, What: "kill the subject"}, {At: at + 3, What: "start the subject"}}

@@ -49,7 +49,8 @@ func without(e example, prefixes ...string) example {
 }
 
 var _ = Describe("A report", func() {
-	allCharts := []string{"goroutines", "heap", "reconciles", "latency", "timeline"}
+	allCharts := []string{"forest", "goroutines", "heap", "heap-packages", "reconciles", "latency-distribution", "latency", "timeline"}
+	ladderCharts := append([]string{"waterfall"}, allCharts...)
 
 	DescribeTable("matches its golden files, and has the charts that it has data for",
 		func(name string, e example, charts []string, golden ...string) {
@@ -76,10 +77,10 @@ var _ = Describe("A report", func() {
 		},
 		Entry("two sides", "two", newExample(6, "baseline", "rfc0004").troubled(), allCharts, "report.md"),
 		Entry("one trial a side", "quick", newExample(1, "baseline", "rfc0004"), allCharts, "report.md", "bench.txt"),
-		Entry("eight sides", "eight", newExample(6, ladder()...), allCharts),
-		Entry("awkward names", "awkward", newExample(1, awkwardNames()...), allCharts),
-		Entry("one side", "one", without(newExample(6, "baseline"), "converge/", "reconciles/"), []string{"goroutines", "heap", "timeline"}),
-		Entry("imported profiles", "imported", newImport(), []string{"goroutines", "heap"}, "report.md"),
+		Entry("eight sides", "eight", newExample(6, ladder()...), ladderCharts),
+		Entry("awkward names", "awkward", newExample(1, awkwardNames()...), ladderCharts),
+		Entry("one side", "one", without(newExample(6, "baseline"), "converge/", "reconciles/"), []string{"goroutines", "heap", "heap-packages", "latency-distribution", "timeline"}),
+		Entry("imported profiles", "imported", newImport(), []string{"forest", "goroutines", "heap", "heap-packages"}, "report.md"),
 		Entry("no finished trial", "unfinished", newExample(0, "baseline", "rfc0004"), nil),
 		Entry("no data at all", "empty", emptyExample(0, nil, []string{"baseline", "rfc0004"}), nil, "report.md"),
 	)

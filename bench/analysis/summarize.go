@@ -125,8 +125,13 @@ func (s *study) rows() []judge.Pair {
 
 func (s *study) judgeRows() {
 	corrected := map[*side][]result.Value{}
-	for _, side := range s.sides[1:] {
+	for before, side := range s.sides[1:] {
 		corrected[side] = side.comparison.Corrected(s.headlines)
+		if len(s.sides) > 2 {
+			for i, v := range judge.Compare(s.sides[before].trials, side.trials).Corrected(s.headlines) {
+				corrected[side][i].Step = &result.Step{Verdict: v.Verdict, Reason: v.Reason, Change: v.Change}
+			}
+		}
 	}
 	for _, pair := range s.rows() {
 		family, headline := measure.FamilyOf(pair.Metric), slices.Index(s.headlines, pair)

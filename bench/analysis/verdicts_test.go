@@ -43,6 +43,12 @@ var _ = Describe("verdicts", func() {
 		Entry("50 ms a reconcile", operator{delay: 0.05}, "converge/p50", "all", "controller", "widget"),
 	)
 
+	It("judge each of three sides against the one before it too", func() {
+		s := summarize(record(GinkgoT().TempDir(), 1, 6, operator{}, operator{getsPerReconcile: 1}, operator{getsPerReconcile: 1}))
+		Expect(value(s, "api/requests", "all", 1).Step).To(HaveField("Verdict", result.Worse))
+		Expect(value(s, "api/requests", "all", 2)).To(And(HaveField("Verdict", result.Worse), HaveField("Step.Verdict", result.Same)))
+	})
+
 	It("stay quiet on at least 95% of the splits of one side's trials", func() {
 		f := record(GinkgoT().TempDir(), 7, 24, operator{})
 		trials := must(measure.Trials(f, f.Valid("a")))

@@ -81,6 +81,15 @@ type Value struct {
 	TrialsNeeded int     `json:"trialsNeeded,omitempty"`
 	Change       *Change `json:"change,omitempty"`
 	Cause        *Cause  `json:"cause,omitempty"`
+	// Step is set on the headline rows of a run with three sides or more.
+	Step *Step `json:"step,omitempty"`
+}
+
+// Step judges a side against the side before it, as if that were the reference.
+type Step struct {
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason,omitempty"`
+	Change  *Change `json:"change,omitempty"`
 }
 
 // Interval is a confidence interval.

@@ -83,6 +83,18 @@ func stroke(grey uint8, width vg.Length) draw.LineStyle {
 func gridLine() draw.LineStyle { return stroke(0xe2, 0.5) }
 func axisLine() draw.LineStyle { return stroke(0x66, 0.6) }
 
+// ticks marks a horizontal axis at y. It leaves out a label that would pass right, or touch the one before.
+func (p page) ticks(ticks []plot.Tick, x func(float64) vg.Length, right, y vg.Length) {
+	var taken vg.Length
+	for _, tick := range ticks {
+		if at, half := x(tick.Value), p.measure(noteType(), tick.Label)/2; at-half >= taken && at+half <= right {
+			p.StrokeLine2(axisLine(), at, y, at, y-3)
+			p.text(noteType(), at, y-10, alignCenter, tick.Label)
+			taken = at + half + 2
+		}
+	}
+}
+
 // plot draws plotters so that the ranges from zero to xMax and yMax fill exactly area. The axes are left to
 // the caller, which lines them up across panels.
 func (p page) plot(area vg.Rectangle, xMax, yMax float64, plotters ...plot.Plotter) {

@@ -30,7 +30,7 @@ type Figure struct {
 // Side is an entry in the legend. Its place in the list decides its colour.
 type Side struct{ Name, Note string }
 
-// Body is what a figure plots: [Bars] or [Timeline].
+// Body is what a figure plots, such as [Bars] or a [Timeline].
 type Body interface {
 	// draw fills the page below top, and returns where it ended.
 	draw(p page, top vg.Length) vg.Length
@@ -81,9 +81,7 @@ func (f Figure) Render(format Format) ([]byte, error) {
 		return nil, fmt.Errorf("drawing %s: %w", f.Name, err)
 	}
 	if format == SVG {
-		// Few viewers have Liberation Sans. These fonts have its widths, so the layout holds.
-		const family = `style="font-family:Liberation Sans`
-		return bytes.ReplaceAll(out.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")), nil
+		return tidySVG(out.String()), nil
 	}
 	return out.Bytes(), nil
 }

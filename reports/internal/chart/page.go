@@ -27,6 +27,8 @@ func titleType() typeface   { return sans(14, xfont.WeightBold, 0x11) }
 func headingType() typeface { return sans(10, xfont.WeightBold, 0x22) }
 func labelType() typeface   { return sans(10, xfont.WeightNormal, 0x22) }
 func valueType() typeface   { return sans(8.5, xfont.WeightNormal, 0x22) }
+func findingType() typeface { return sans(8.5, xfont.WeightBold, 0x11) }
+func faintType() typeface   { return sans(8.5, xfont.WeightNormal, 0x6e) }
 func noteType() typeface    { return sans(9, xfont.WeightNormal, 0x55) }
 
 func (t typeface) leading() vg.Length { return t.face.Font.Size * 1.25 }
@@ -154,6 +156,11 @@ func (p page) text(t typeface, x, y vg.Length, align alignment, s string) {
 	}
 	p.SetColor(t.ink)
 	p.FillString(t.face, vg.Point{X: x - vg.Length(align)*p.measure(t, s), Y: y - 0.35*t.face.Font.Size}, s)
+}
+
+// cell sets one line, cut down to width.
+func (p page) cell(t typeface, x, y vg.Length, align alignment, width vg.Length, s string) {
+	p.lines(t, x, y+t.leading()/2, align, p.wrap(t, s, width, 1))
 }
 
 // lines sets lines downwards from top, and returns where they end.

@@ -1,0 +1,74 @@
+package chart
+
+import (
+	"image/color"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Standing is how far a step can be believed.
+type Standing string
+
+// The standings. Only the first two are findings.
+const (
+	Bought   Standing = "better"
+	Cost     Standing = "worse"
+	Unproven Standing = "unproven"
+	Noise    Standing = "noise"
+)
+
+// tint shades a finding, in a blue and an orange that colour-blind readers can tell apart.
+func (s Standing) tint(p page, cell vg.Rectangle) {
+	switch s {
+	case Bought:
+		p.box(color.NRGBA{R: 0xe0, G: 0xee, B: 0xfb, A: 0xff}, cell)
+	case Cost:
+		p.box(color.NRGBA{R: 0xfd, G: 0xe6, B: 0xcf, A: 0xff}, cell)
+	}
+}
+
+func (s Standing) typeface() typeface {
+	switch s {
+	case Bought, Cost:
+		return findingType()
+	case Unproven:
+		return valueType()
+	default:
+		return faintType()
+	}
+}
+
+// drawBar fills a finding, outlines an unproven step, and leaves noise as thin and grey as the level behind it.
+func (s Standing) drawBar(p page, ink color.Color, bar vg.Rectangle) {
+	switch middle := (bar.Min.Y + bar.Max.Y) / 2; s {
+	case Bought, Cost:
+		p.box(ink, bar)
+	case Unproven:
+		p.box(color.White, bar)
+		p.SetLineStyle(draw.LineStyle{Color: ink, Width: 0.9})
+		p.Stroke(bar.Path())
+	default:
+		p.box(color.Gray{Y: 0xa8}, rect(bar.Min.X, middle-1.5, bar.Max.X, middle+1.5))
+	}
+}
+
+// drawStandings is the key to the standings.
+func drawStandings(p page, top vg.Length) vg.Length {
+	x, y := margin, top-7
+	for _, entry := range []struct {
+		Standing
+		words string
+	}{
+		{Bought, "Significantly better"},
+		{Cost, "Significantly worse"},
+		{Unproven, "Unproven (?): these trials cannot settle it"},
+		{Noise, "Too small to count, or the trials overlap"},
+	} {
+		entry.tint(p, rect(x, y-7, x+24, y+7))
+		entry.drawBar(p, color.Gray{Y: 0x33}, rect(x+5, y-stepHeight/2, x+19, y+stepHeight/2))
+		p.text(noteType(), x+28, y, alignLeft, entry.words)
+		x += 28 + p.measure(noteType(), entry.words) + 10
+	}
+	return top - 14
+}

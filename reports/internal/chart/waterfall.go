@@ -1,0 +1,184 @@
+package chart
+
+import (
+	"image/color"
+
+	"gonum.org/v1/plot/vg"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/quantity"
+)
+
+// Waterfall has a row for each side and a column for each quantity. A cell shows the step from the row above.
+// The rows name the sides, so its figure needs no legend.
+type Waterfall struct {
+	Sides    []Side
+	Cascades []Cascade
+}
+
+// Cascade is one quantity along the sides.
+type Cascade struct {
+	Title, Note string
+	Unit        result.Unit
+	// Levels has an entry for each side. The first has no standing.
+	Levels []Level
+	// Overall is the standing of the last side against the first.
+	Overall Standing
+}
+
+// Level is a side's median, nil if it was not measured, and the standing of the step that led to it.
+type Level struct {
+	Median   *float64
+	Standing Standing
+}
+
+const (
+	stepPitch  vg.Length = 29
+	stepHeight vg.Length = 8
+	cascadeGap vg.Length = 14
+	overall              = "All steps together"
+)
+
+// step is a cell of a waterfall. The first row has no from, and the row below the sides has a side of -1.
+type step struct {
+	side     int
+	from, to *float64
+	standing Standing
+}
+
+func (c Cascade) steps() []step {
+	var steps []step
+	var from *float64
+	for side, level := range c.Levels {
+		steps, from = append(steps, step{side, from, level.Median, level.Standing}), level.Median
+	}
+	return append(steps, step{-1, c.Levels[0].Median, from, c.Overall})
+}
+
+func (s step) change() *float64 {
+	if s.from == nil || s.to == nil {
+		return nil
+	}
+	return new(*s.to - *s.from)
+}
+
+func (w Waterfall) rows() [][]string {
+	rows := [][]string{{"quantity", "side", "against", "median", "step", "unit", "standing"}}
+	for _, c := range w.Cascades {
+		for _, s := range c.steps() {
+			side, against := w.Sides[len(w.Sides)-1].Name, ""
+			if s.side >= 0 {
+				side = w.Sides[s.side].Name
+			}
+			if s.side != 0 {
+				against = w.Sides[max(s.side-1, 0)].Name
+			}
+			rows = append(rows, []string{c.Title + ", " + c.Note, side, against, optionalCell(s.to), optionalCell(s.change()), string(c.Unit), string(s.standing)})
+		}
+	}
+	return rows
+}
+
+func (w Waterfall) draw(p page, top vg.Length) vg.Length {
+	const indent, heading, widestName = 13, 28, 112
+	top = drawStandings(p, top+8) - 12
+	nameWidth := p.measure(headingType(), overall) - indent
+	for _, side := range w.Sides {
+		nameWidth = max(nameWidth, min(widestName, p.measure(labelType(), p.legible(side.Name))), min(widestName, p.measure(noteType(), side.Note)))
+	}
+	// edges[i] is the top of row i. A name that takes several lines makes its row taller.
+	edges := []vg.Length{top - heading}
+	for i, side := range w.Sides {
+		y := edges[i] - 3
+		p.box(sideColor(i), rect(margin, y-10.5, margin+9, y-1.5))
+		y = p.lines(labelType(), margin+indent, y, alignLeft, p.wrap(labelType(), side.Name, nameWidth, 3))
+		y = p.lines(noteType(), margin+indent, y, alignLeft, p.wrap(noteType(), side.Note, nameWidth, 2))
+		edges = append(edges, min(edges[i]-stepPitch, y-2))
+	}
+	last := edges[len(w.Sides)]
+	p.text(headingType(), margin, last-stepPitch/2, alignLeft, overall)
+	edges = append(edges, last-stepPitch)
+
+	left := margin + indent + nameWidth + cascadeGap
+	pitch := (pageWidth - margin + cascadeGap - 3 - left) / vg.Length(len(w.Cascades))
+	var bottom vg.Length
+	for i, c := range w.Cascades {
+		x := left + pitch*vg.Length(i)
+		y := p.lines(headingType(), x, top, alignLeft, p.wrap(headingType(), c.Title, pitch-cascadeGap, 1))
+		p.lines(noteType(), x, y, alignLeft, p.wrap(noteType(), c.Note, pitch-cascadeGap, 1))
+		bottom = c.draw(p, x, x+pitch-cascadeGap, edges)
+	}
+	for i, y := range edges {
+		line := gridLine()
+		if i == 0 || i >= len(w.Sides) {
+			line = axisLine()
+		}
+		p.StrokeLine2(line, margin, y, pageWidth-margin, y)
+	}
+	return bottom
+}
+
+func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Length {
+	largest := 0.0
+	for _, level := range c.Levels {
+		if level.Median != nil {
+			largest = max(largest, *level.Median)
+		}
+	}
+	scale := newAxis(largest, c.Unit, 3)
+	if largest == 0 {
+		largest = scale.max
+	}
+	x := func(v float64) vg.Length { return left + (right-left)*vg.Length(v/largest) }
+	for i, s := range c.steps() {
+		s.standing.tint(p, rect(left-4, edges[i+1], right+4, edges[i]))
+		s.drawNumbers(p, c.Unit, left, right, edges[i]-9)
+		s.drawBar(p, x, edges[i]-20.5)
+	}
+	bottom := edges[len(edges)-1]
+	p.ticks(scale.ticks, x, right+cascadeGap/2, bottom)
+	unit := scale.symbol
+	if c.Unit != result.Bytes && c.Unit != result.Seconds {
+		unit = scale.title(string(c.Unit))
+	}
+	return p.lines(noteType(), (left+right)/2, bottom-16, alignCenter, p.wrap(noteType(), unit, right-left, 1))
+}
+
+// drawNumbers sets the step on the left and, where there is room, the level that it reaches on the right.
+func (s step) drawNumbers(p page, unit result.Unit, left, right, y vg.Length) {
+	face, label, aside := valueType(), quantity.Optional(s.to, unit), ""
+	if change := s.change(); change != nil {
+		face, label, aside = s.standing.typeface(), quantity.Signed(*change, unit), label
+		if s.standing == Unproven {
+			label += "?"
+		}
+		if s.side < 0 && *s.from > 0 {
+			aside = quantity.Percent(*change / *s.from)
+		}
+	}
+	p.cell(face, left, y, alignLeft, right-left, label)
+	if p.measure(face, label)+4+p.measure(faintType(), aside) <= right-left {
+		p.text(faintType(), right, y, alignRight, aside)
+	}
+}
+
+// drawBar draws the level from zero in grey, and the step over it.
+func (s step) drawBar(p page, x func(float64) vg.Length, y vg.Length) {
+	if s.to == nil {
+		return
+	}
+	var ink color.Color = color.Gray{Y: 0x33}
+	if s.side >= 0 {
+		ink = sideColor(s.side)
+	}
+	level := rect(x(0), y-stepHeight/2, x(*s.to), y+stepHeight/2)
+	if s.side == 0 {
+		p.box(ink, level)
+		return
+	}
+	p.box(color.Gray{Y: 0xd9}, rect(x(0), y-1.5, x(*s.to), y+1.5))
+	if s.from != nil && *s.from != *s.to {
+		low, high := x(min(*s.from, *s.to)), x(max(*s.from, *s.to))
+		s.standing.drawBar(p, ink, rect(min(low, high-1), level.Min.Y, high, level.Max.Y))
+	}
+}

@@ -1,0 +1,68 @@
+package reports
+
+import (
+	"math"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+)
+
+// waterfallFigure shows what each side bought or cost against the side before it.
+func (r report) waterfallFigure() (chart.Figure, bool) {
+	body, headlines := chart.Waterfall{Sides: r.legend()}, r.headlines()
+	for side, name := range r.Sides {
+		if slices.ContainsFunc(r.NewViolations, func(v result.NewViolation) bool { return v.Side == name }) {
+			body.Sides[side].Note += ", new violations"
+		}
+	}
+	for _, column := range [][2]string{
+		{"goroutines/total", "Goroutines"}, {"heap/live", "Live heap"}, {"reconciles/total", "Reconciles"},
+		{"api/requests", "API requests"}, {"converge/p99", "p99 latency"},
+	} {
+		if i := slices.IndexFunc(headlines, func(m result.Metric) bool { return m.Name == column[0] && measured(m) }); i >= 0 {
+			body.Cascades = append(body.Cascades, cascade(column[1], headlines[i]))
+		}
+	}
+	caption := r.captionStart() + "A cell gives the step from the row above, and in grey the median that it reaches. Lower is better."
+	if slices.Max(r.Trials) <= 1 {
+		caption += " With one measurement a side, no step can be told from noise."
+	}
+	return chart.Figure{Name: "waterfall", Title: "What each step bought or cost", Caption: caption, Body: body}, len(r.Sides) >= 3 && len(body.Cascades) > 0
+}
+
+func cascade(title string, m result.Metric) chart.Cascade {
+	last := m.Values[len(m.Values)-1]
+	c := chart.Cascade{
+		Title: title, Note: chart.PhaseNote(m.Phase), Unit: m.Unit,
+		Levels: []chart.Level{{Median: m.Values[0].Median}}, Overall: standing(m, m.Values[0], last, last.Verdict),
+	}
+	for i, v := range m.Values[1:] {
+		verdict := result.Unsure
+		if v.Step != nil {
+			verdict = v.Step.Verdict
+		}
+		c.Levels = append(c.Levels, chart.Level{Median: v.Median, Standing: standing(m, m.Values[i], v, verdict)})
+	}
+	return c
+}
+
+// standing follows the verdict. Of the unsure steps, it sets apart those that nothing in the trials speaks against.
+func standing(m result.Metric, from, to result.Value, verdict result.Verdict) chart.Standing {
+	switch {
+	case from.Median == nil || to.Median == nil:
+		return ""
+	case verdict == result.Better:
+		return chart.Bought
+	case verdict == result.Worse:
+		return chart.Cost
+	case verdict == result.Same, overlap(from.Samples, to.Samples), math.Abs(*to.Median-*from.Median) < max(m.MinAmount, m.MinSize**from.Median):
+		return chart.Noise
+	default:
+		return chart.Unproven
+	}
+}
+
+func overlap(a, b []float64) bool {
+	return len(a) > 0 && len(b) > 0 && slices.Min(a) <= slices.Max(b) && slices.Min(b) <= slices.Max(a)
+}
