@@ -42,6 +42,8 @@ type Options struct {
 	Plan  *workloads.Plan
 	// Out is the result folder, which must be absent or empty.
 	Out string
+	// Resume also accepts an Out that holds a part of the same run, and adds the trials that it lacks.
+	Resume bool
 	// Trials is the number for each side, or 0 for DefaultTrials.
 	Trials int
 	// Quick runs one trial a side, and no attribution trial unless Profiles needs one.

@@ -39,7 +39,7 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
-	if err := result.CheckVacant(o.Out); err != nil {
+	if err := result.CheckVacant(o.Out); err != nil && !o.Resume {
 		return nil, err
 	}
 
@@ -66,13 +66,17 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 			return nil, err
 		}
 	}
-	folder, err := result.Create(o.Out, describeRun(o))
+	folder, release, err := o.openFolder()
 	if err != nil {
 		return nil, err
 	}
+	defer release()
 	r := &runner{
 		Options: o, binaries: binaries, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
 		slots: shardOf(schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0), o.Trials, o.Shard),
+	}
+	if err := r.skipFinished(); err != nil {
+		return folder, err
 	}
 	for i := range r.slots {
 		if err := r.fill(ctx, i); err != nil {
@@ -127,7 +131,7 @@ func (r *runner) fill(ctx context.Context, index int) error {
 	slot := r.slots[index]
 	name := r.Sides[slot.side].Name
 	var reason string
-	for attempt := 1; attempt <= maxAttempts; attempt++ {
+	for range maxAttempts {
 		record, err := r.attempt(ctx, index, reason)
 		r.warn(name, record.Notes...)
 		if err != nil && ctx.Err() != nil {
@@ -137,9 +141,9 @@ func (r *runner) fill(ctx context.Context, index int) error {
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(slot, attempt, record), record.Leftover)
+			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(slot, record), record.Leftover)
 		}
-		if err := errors.Join(r.store(slot, attempt, record), record.Leftover); err != nil {
+		if err := errors.Join(r.store(slot, record), record.Leftover); err != nil {
 			return err
 		}
 		if reason = record.Trial.Invalid; reason == "" {
@@ -219,7 +223,7 @@ func (r *runner) configure(slot slot) trial.Config {
 	return config
 }
 
-func (r *runner) store(slot slot, attempt int, record trial.Record) error {
+func (r *runner) store(slot slot, record trial.Record) error {
 	side := &r.folder.Run.Sides[slot.side]
 	if side.Versions.APIServer == "" {
 		side.Versions.APIServer, side.Versions.Etcd = record.Versions.APIServer, record.Versions.Etcd
@@ -227,7 +231,11 @@ func (r *runner) store(slot slot, attempt int, record trial.Record) error {
 			return err
 		}
 	}
+	if was, is := side.Versions, record.Versions; is.APIServer != "" && (is.APIServer != was.APIServer || is.Etcd != was.Etcd) {
+		return fmt.Errorf("%s %w: its trials ran on apiserver %s with etcd %s, and this one on %s with %s",
+			r.Out, ErrNotResumable, was.APIServer, was.Etcd, is.APIServer, is.Etcd)
+	}
 	t := record.Trial
-	t.Side, t.Round, t.Position, t.Attempt, t.Attribution = side.Name, slot.round, slot.position, attempt, slot.attribution()
+	t.Side, t.Round, t.Position, t.Attempt, t.Attribution = side.Name, slot.round, slot.position, r.nextAttempt(slot), slot.attribution()
 	return r.folder.AddTrial(t, record.Captures)
 }

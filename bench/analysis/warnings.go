@@ -185,6 +185,9 @@ func (s *study) runWarnings() []string {
 	if run.Workload.Unchecked && !run.Imported {
 		warnings = append(warnings, "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less.")
 	}
+	if n := len(run.Resumed); n > 0 {
+		warnings = append(warnings, fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", plural(n, "time")))
+	}
 	fewest := judge.FewestTrials(len(s.headlines))
 	for _, side := range s.sides[1:] {
 		if n := min(len(s.sides[0].trials), len(side.trials)); n > 1 && n < fewest {

@@ -8,12 +8,16 @@ type Run struct {
 	// Imported is set when the profiles were captured elsewhere. Such a run has no workload and no cluster.
 	Imported bool `json:"imported,omitempty"`
 	// Command reproduces the run.
-	Command  []string  `json:"command,omitempty"`
-	Started  time.Time `json:"started,omitzero"`
-	Sides    []Side    `json:"sides"`
-	Workload Workload  `json:"workload"`
-	Seed     uint64    `json:"seed"`
-	PlanHash string    `json:"planHash,omitempty"`
+	Command []string  `json:"command,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	// Resumed is when the run was taken up again after an interruption.
+	Resumed []time.Time `json:"resumed,omitempty"`
+	Sides   []Side      `json:"sides"`
+	// Programs has a digest of each side's program file, so that a resumed run measures the same builds.
+	Programs []string `json:"programs,omitempty"`
+	Workload Workload `json:"workload"`
+	Seed     uint64   `json:"seed"`
+	PlanHash string   `json:"planHash,omitempty"`
 	// Trials is the number planned for each side. An interrupted run holds fewer.
 	Trials      int         `json:"trials"`
 	Environment Environment `json:"environment"`

@@ -89,6 +89,8 @@ func (f *Folder) AddTrial(t Trial, captures map[string][]byte) error {
 	name := trialName(t, side)
 	t.Dir = path.Join(trialsDir, name)
 	partial := filepath.Join(f.Dir, trialsDir, "."+name)
+	// A run that was killed here has left its half.
+	_ = os.RemoveAll(partial)
 	defer func() { _ = os.RemoveAll(partial) }()
 
 	for file, data := range captures {

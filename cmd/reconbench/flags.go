@@ -21,7 +21,7 @@ type runFlags struct {
 	planFlags
 	workload, out, gate, shard      string
 	trials                          int
-	quick                           bool
+	quick, resume                   bool
 	profiles                        []string
 	maxLag                          time.Duration
 	kubernetes, source, controllers string
@@ -36,6 +36,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.trials, "trials", bench.DefaultTrials, "trials for each side")
 	flags.BoolVar(&f.quick, "quick", false, "one trial a side: values, but no verdicts")
 	flags.StringVar(&f.out, "out", "", "the result folder, a new or empty `DIR` (default: a new one under results/)")
+	flags.BoolVar(&f.resume, "resume", false, "add the trials that an interrupted run in --out lacks")
 	flags.StringVar(&f.gate, "gate", "", "a `FILE` of budgets; a regression over one exits 1")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the rounds, for merge to join")
 	flags.StringSliceVar(&f.profiles, "profile", nil, "optional `PROFILES` to take as well: cpu, block, mutex")
@@ -55,7 +56,7 @@ func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.S
 		return bench.Options{}, err
 	}
 	o := bench.Options{
-		Sides: sides, Plan: plan, Out: f.out, Quick: f.quick, MaxLag: f.maxLag,
+		Sides: sides, Plan: plan, Out: f.out, Resume: f.resume, Quick: f.quick, MaxLag: f.maxLag,
 		Binaries:    envtest.BinaryOptions{Version: f.kubernetes, Source: envtest.Source(f.source)},
 		Log:         cmd.ErrOrStderr(),
 		Controllers: envtest.Controllers(f.controllers),
@@ -81,6 +82,9 @@ func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.S
 		if o.Shard, err = parseShard(f.shard); err != nil {
 			return o, err
 		}
+	}
+	if o.Out == "" && f.resume {
+		return o, errors.New("--resume needs the folder to complete: 'reconbench run --resume DIR', or the first command again with --out DIR")
 	}
 	if o.Out == "" {
 		o.Out = defaultOut()

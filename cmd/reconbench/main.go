@@ -66,7 +66,8 @@ func exitCode(err error) int {
 	switch {
 	case is(errGateFailed):
 		return exitGate
-	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch):
+	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
+		is(bench.ErrNotResumable):
 		return exitUsage
 	}
 	return exitFailed

@@ -20,8 +20,12 @@ A SIDE is a topology with optional knobs, as 'reconbench list' shows them, or a 
 none, it is the project's .reconbench/subject.yaml. Giving the same side twice is the A/A control.`,
 		Example: `  reconbench run baseline rfc0004
   reconbench run rfc0004,workers=1 rfc0004 --workload slow-create --quick
-  reconbench run baseline rfc0004 --set functions=90 --trials 10 --out results/large`,
+  reconbench run baseline rfc0004 --set functions=90 --trials 10 --out results/large
+  reconbench run --resume results/large`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if dir, ok := flags.folderToResume(cmd, args); ok {
+				return resumeRecorded(cmd, dir)
+			}
 			options, err := flags.runOptions(cmd, args)
 			if err != nil {
 				return usageError{err}
@@ -63,5 +67,6 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 	}
 	_, reportErr := writeReports(folder)
 	cmd.PrintErrf("Finished trials: %d. They are kept, with the logs, in %s\n", finished, folder.Dir)
+	cmd.PrintErrf("'reconbench run --resume' with that folder completes the run.\n")
 	return errors.Join(err, reportErr)
 }

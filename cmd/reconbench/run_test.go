@@ -120,10 +120,26 @@ var _ = Describe("run", func() {
 			Eventually(func() []*process.Process { return slices.DeleteFunc(children, gone) }, "1m").Should(BeEmpty())
 		})
 
-		It("stops its children on Ctrl-C and keeps the finished trials", func() {
+		It("stops its children on Ctrl-C and keeps the finished trials, which --resume completes", func() {
 			reach(`trial 2/2  rfc0004#2  idle`)
 			Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
-			Expect(open(out).Trials).To(Equal([]int{1, 0}))
+			before := open(out)
+			Expect(before.Trials).To(Equal([]int{1, 0}))
+
+			By("refusing to add the trials of another run")
+			other := start("", "run", "rfc0004", "rfc0004", "--quick", "--resume", "--out", out)
+			Eventually(other).Should(gexec.Exit(exitUsage))
+			Expect(other.Err).To(gbytes.Say("cannot be resumed.*their plans differ"))
+
+			succeed("run", "--resume", out)
+			after := open(out)
+			Expect(after.Trials).To(Equal([]int{1, 1}))
+			Expect(after.folder.Trials[0]).To(Equal(before.folder.Trials[0]))
+			Expect(after.Warnings).To(ContainElement(ContainSubstring("resumed 1 time")))
+
+			By("adding nothing to a complete run")
+			succeed("run", "--resume", out)
+			Expect(open(out).folder).To(Equal(after.folder))
 		})
 
 		It("leaves no process when it is killed", func() {

@@ -1,0 +1,130 @@
+package bench
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// ErrNotResumable is wrapped by the error for a folder that holds another run than the one that is to be completed.
+var ErrNotResumable = errors.New("cannot be resumed")
+
+// openFolder starts the result folder, or reopens it for a resumed run, and holds it until release is called.
+func (o Options) openFolder() (folder *result.Folder, release func(), err error) {
+	run := describeRun(o)
+	for _, side := range o.Sides {
+		digest, err := programDigest(side.Bin)
+		if err != nil {
+			return nil, nil, fmt.Errorf("reading the program of %s: %w", side.Name, err)
+		}
+		run.Programs = append(run.Programs, digest)
+	}
+	fresh := !o.Resume || result.CheckVacant(o.Out) == nil
+	if fresh {
+		if folder, err = result.Create(o.Out, run); err != nil {
+			return nil, nil, err
+		}
+	}
+	lock := flock.New(o.Out, flock.SetFlag(os.O_RDONLY))
+	release = func() { _ = lock.Close() }
+	// Some network file systems have no locks. A run goes on there, unguarded.
+	if held, err := lock.TryLock(); err == nil && !held {
+		return nil, nil, fmt.Errorf("%s %w: another reconbench is still writing to it", o.Out, ErrNotResumable)
+	}
+	if !fresh {
+		if folder, err = reopen(o.Out, run); err != nil {
+			release()
+			return nil, nil, err
+		}
+	}
+	return folder, release, nil
+}
+
+func reopen(dir string, wanted result.Run) (*result.Folder, error) {
+	folder, err := result.Open(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w: %w", dir, ErrNotResumable, err)
+	}
+	if why := unlike(folder.Run, wanted); why != "" {
+		return nil, fmt.Errorf("%s %w, because it and this run are not the same: %s. Repeat its command, or choose another folder with --out",
+			dir, ErrNotResumable, why)
+	}
+	return folder, nil
+}
+
+// unlike says why the trials of wanted would not belong with those of stored, or is empty.
+func unlike(stored, wanted result.Run) string {
+	// The cluster's versions are known only once one has started, and are compared when its trial is stored.
+	wanted.Sides = slices.Clone(wanted.Sides)
+	for i := range min(len(stored.Sides), len(wanted.Sides)) {
+		from, to := stored.Sides[i].Versions, &wanted.Sides[i].Versions
+		to.APIServer, to.Etcd = from.APIServer, from.Etcd
+	}
+	if why := difference(stored, wanted); why != "" {
+		return why
+	}
+	a, b := stored.Environment, wanted.Environment
+	switch {
+	case stored.Shard != wanted.Shard:
+		return "they are different shards"
+	case a.OS != b.OS || a.Arch != b.Arch || a.CPUs != b.CPUs:
+		return fmt.Sprintf("their machines differ (%s/%s with %d CPUs, and %s/%s with %d)", a.OS, a.Arch, a.CPUs, b.OS, b.Arch, b.CPUs)
+	case len(stored.Programs) != len(wanted.Programs):
+		return "it does not record which builds it measured"
+	}
+	for i, digest := range stored.Programs {
+		if digest != wanted.Programs[i] {
+			return fmt.Sprintf("the program of %s has changed", stored.Sides[i].Name)
+		}
+	}
+	return ""
+}
+
+func programDigest(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, f); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
+}
+
+// skipFinished drops the slots that the folder has a valid trial for, and records the gap if work is left.
+func (r *runner) skipFinished() error {
+	r.slots = slices.DeleteFunc(r.slots, func(s slot) bool {
+		return slices.ContainsFunc(r.attemptsAt(s), func(t result.Trial) bool { return t.Invalid == "" })
+	})
+	if len(r.slots) == 0 || len(r.folder.Trials) == 0 {
+		return nil
+	}
+	r.folder.Run.Resumed = append(r.folder.Run.Resumed, time.Now())
+	return r.folder.SaveRun()
+}
+
+func (r *runner) attemptsAt(s slot) []result.Trial {
+	return slices.DeleteFunc(slices.Clone(r.folder.Trials), func(t result.Trial) bool {
+		return t.Side != r.Sides[s.side].Name || t.Round != s.round
+	})
+}
+
+// nextAttempt numbers a slot's next trial after all that are stored.
+func (r *runner) nextAttempt(s slot) int {
+	last := 0
+	for _, t := range r.attemptsAt(s) {
+		last = max(last, cmp.Or(t.Attempt, 1))
+	}
+	return last + 1
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// resumeRecorded completes the run in dir by repeating the command that the folder records.
+func resumeRecorded(cmd *cobra.Command, dir string) error {
+	folder, err := result.Open(dir)
+	if err != nil {
+		return usageError{err}
+	}
+	recorded := folder.Run.Command
+	if len(recorded) < 2 || !slices.Contains([]string{"run", "compare"}, recorded[1]) {
+		return usageError{fmt.Errorf("%s was not written by run or compare, so repeat the command that wrote it", dir)}
+	}
+	repeat, _, err := newRootCommand().Find(recorded[1:2])
+	if err == nil {
+		// The folder may have moved, so its present name wins over a recorded one.
+		err = errors.Join(repeat.ParseFlags(recorded[2:]), repeat.Flags().Set("out", dir), repeat.Flags().Set("resume", "true"))
+	}
+	if err != nil {
+		return usageError{fmt.Errorf("the command recorded in %s: %w", dir, err)}
+	}
+	args := repeat.Flags().Args()
+	if len(args) == 0 {
+		if args, err = withProjectSubject(nil); err != nil {
+			return usageError{err}
+		}
+	}
+	repeat.SetContext(cmd.Context())
+	return repeat.RunE(repeat, args)
+}
+
+// folderToResume returns the result folder if that is all the user gave with --resume, as an argument or with --out.
+func (f *runFlags) folderToResume(cmd *cobra.Command, args []string) (string, bool) {
+	switch flags := cmd.Flags().NFlag(); {
+	case !f.resume:
+		return "", false
+	case len(args) == 1 && flags == 1:
+		return args[0], true
+	default:
+		return f.out, len(args) == 0 && flags == 2 && f.out != ""
+	}
+}
