@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,7 +12,15 @@ import (
 )
 
 func medianText(m result.Metric, v result.Value) doc.Text {
-	return doc.Say(quantity.Optional(v.Median, m.Unit))
+	return amountText(v.Median, m.Unit)
+}
+
+func amountText(amount *float64, unit result.Unit) doc.Text {
+	text := doc.Say(quantity.Optional(amount, unit))
+	if amount == nil {
+		return text
+	}
+	return text.Ranked(*amount)
 }
 
 func medianInterval(m result.Metric, v result.Value) doc.Text {
@@ -29,7 +38,19 @@ func changeText(m result.Metric, v result.Value) doc.Text {
 	if v.Change.Relative != nil && v.Change.Estimate != 0 {
 		text += " (" + quantity.Percent(*v.Change.Relative) + ")"
 	}
-	return doc.Say(text)
+	return doc.Say(text).Ranked(changeRank(*v.Change))
+}
+
+// changeRank is relative, so that rows in different units compare. A change from zero outranks any other.
+func changeRank(c result.Change) float64 {
+	switch {
+	case c.Relative != nil:
+		return *c.Relative
+	case c.Estimate == 0:
+		return 0
+	default:
+		return math.Copysign(math.MaxFloat32, c.Estimate)
+	}
 }
 
 func shortChange(m result.Metric, v result.Value) doc.Text {
@@ -63,9 +84,9 @@ func pText(v result.Value, corrected bool) doc.Text {
 	case v.Change == nil, corrected && v.Change.CorrectedP == nil:
 		return nil
 	case corrected:
-		return doc.Say(quantity.P(*v.Change.CorrectedP))
+		return doc.Say(quantity.P(*v.Change.CorrectedP)).Ranked(*v.Change.CorrectedP)
 	default:
-		return doc.Say(quantity.P(v.Change.P))
+		return doc.Say(quantity.P(v.Change.P)).Ranked(v.Change.P)
 	}
 }
 

@@ -11,17 +11,25 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
-const unlimited = math.MaxInt
+const (
+	unlimited   = math.MaxInt
+	causesTitle = "Where the differences come from"
+)
 
 // full is the report that holds everything, with the long parts folded away.
 func (r report) full(figures []chart.Figure) []doc.Block {
+	return slices.Concat(
+		r.conclusions(),
+		section(doc.Say(causesTitle), r.fullCauses()...),
+		section(doc.Say("Charts"), images(figures)...),
+		r.appendix(),
+	)
+}
+
+func (r report) conclusions() []doc.Block {
 	violations := r.violations(unlimited)
 	if len(r.Violations) > 0 {
 		violations = append(violations, doc.Details{Summary: "Every violation", Blocks: []doc.Block{r.violationTable()}})
-	}
-	var images []doc.Block
-	for _, figure := range figures {
-		images = append(images, doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title})
 	}
 	return slices.Concat(
 		r.introduction(),
@@ -30,8 +38,19 @@ func (r report) full(figures []chart.Figure) []doc.Block {
 		section(doc.Say("Warnings"), r.warnings(unlimited)...),
 		section(doc.Say("Leaks"), explain(r.leaks(), unlimited)...),
 		r.fullHeadlines(),
-		section(doc.Say("Where the differences come from"), r.fullCauses()...),
-		section(doc.Say("Charts"), images...),
+	)
+}
+
+func images(figures []chart.Figure) []doc.Block {
+	var blocks []doc.Block
+	for _, figure := range figures {
+		blocks = append(blocks, doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title})
+	}
+	return blocks
+}
+
+func (r report) appendix() []doc.Block {
+	return slices.Concat(
 		r.fullRFC(),
 		section(doc.Say("Every metric"), r.everyMetric()...),
 		section(doc.Say("Largest parts"), r.fullBreakdowns()...),
@@ -136,10 +155,14 @@ func (r report) everyMetric() []doc.Block {
 			Blocks:  []doc.Block{r.detailTable(metrics)},
 		})
 	}
-	if len(blocks) == 0 || !r.judged() {
-		return blocks
+	if len(blocks) == 0 {
+		return nil
 	}
-	return append([]doc.Block{note("Outside the headlines, verdicts are uncorrected: among this many rows, some will differ by chance.")}, blocks...)
+	filter := doc.Filter{Label: "Filter", Blocks: blocks}
+	if !r.judged() {
+		return []doc.Block{filter}
+	}
+	return []doc.Block{note("Outside the headlines, verdicts are uncorrected: among this many rows, some will differ by chance."), filter}
 }
 
 func (r report) fullBreakdowns() []doc.Block {

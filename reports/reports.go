@@ -41,7 +41,7 @@ type File struct {
 	Data []byte
 }
 
-// Files returns report.md, comment.md, bench.txt, and each chart that has data as SVG, PNG, PDF and CSV.
+// Files returns report.html, report.md, comment.md, bench.txt, and each chart that has data as SVG, PNG, PDF and CSV.
 func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	r, err := newReport(f, s)
 	if err != nil {
@@ -56,7 +56,12 @@ func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	page, err := r.page(figures, charts)
+	if err != nil {
+		return nil, err
+	}
 	return append([]File{
+		{PageFile, page},
 		{"report.md", []byte(doc.Markdown(r.full(figures)))},
 		{CommentFile, []byte(doc.Markdown(r.comment()))},
 		{"bench.txt", bench},

@@ -55,7 +55,7 @@ var _ = Describe("A report", func() {
 	DescribeTable("matches its golden files, and has the charts that it has data for",
 		func(name string, e example, charts []string, golden ...string) {
 			files := e.files()
-			want := []string{"report.md", "comment.md", "bench.txt"}
+			want := []string{"report.md", "report.html", "comment.md", "bench.txt"}
 			for _, chart := range charts {
 				want = append(want, "charts/"+chart+".svg", "charts/"+chart+".png", "charts/"+chart+".pdf", "charts/"+chart+".csv")
 				Expect(files["report.md"]).To(ContainSubstring("](charts/" + chart + ".svg)"))

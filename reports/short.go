@@ -48,7 +48,7 @@ func (r report) short() []doc.Block {
 		r.shortTable("Goroutines by class", classes),
 		r.shortTable("Other rows that differ most", movers),
 		r.shortTable(rfcTitle, rfc),
-		section(doc.Say("Where the differences come from"), explain(abridged(explained), shortFindings)...),
+		section(doc.Say(causesTitle), explain(abridged(explained), shortFindings)...),
 	)
 }
 

@@ -81,7 +81,7 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 // detailTable has a row for each side of each metric, with all that the summary says of it.
 func (r report) detailTable(metrics []result.Metric) doc.Table {
 	t := doc.Table{Columns: []doc.Column{
-		words("Metric"), words("Side"), numbers("Median"), numbers("Its interval"), numbers("Idle rate"),
+		{Title: doc.Say("Metric"), Ditto: true}, words("Side"), numbers("Median"), numbers("Its interval"), numbers("Idle rate"),
 		numbers("Change"), numbers("Its interval"), numbers("Uncorrected p"), words("Verdict"), words("Trials"),
 	}}
 	undecided := r.undecided()
@@ -93,7 +93,7 @@ func (r report) detailTable(metrics []result.Metric) doc.Table {
 		for side, v := range m.Values {
 			var idle, p, verdict, samples doc.Text
 			if v.IdleRate != nil {
-				idle = doc.Say(quantity.Format(*v.IdleRate, m.Unit) + "/s")
+				idle = doc.Say(quantity.Format(*v.IdleRate, m.Unit) + "/s").Ranked(*v.IdleRate)
 			}
 			if !undecided {
 				p, verdict, samples = pText(v, false), doc.Join(": ", verdictText(v), doc.Say(doubt(v.Reason, v.TrialsNeeded))), samplesText(m, v)
@@ -131,7 +131,7 @@ func (r report) breakdownTable(b result.Breakdown) doc.Table {
 			if side < len(part.Values) {
 				value = part.Values[side]
 			}
-			row = append(row, doc.Say(quantity.Optional(value, b.Unit)))
+			row = append(row, amountText(value, b.Unit))
 		}
 		t.Rows = append(t.Rows, row)
 	}

@@ -56,6 +56,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	s.summary.Gate = s.gate()
 	s.summary.Leaks = s.leaks()
 	s.summary.Breakdowns = s.breakdowns()
+	s.summary.Flames = s.flames()
 	s.summary.Warnings = s.warnings()
 	s.summary.Opening = s.opening()
 	return s.summary, nil

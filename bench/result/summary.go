@@ -23,6 +23,8 @@ type Summary struct {
 	Gate *GateOutcome `json:"gate,omitempty"`
 	// Breakdowns say where each side's goroutines and memory are.
 	Breakdowns []Breakdown `json:"breakdowns,omitempty"`
+	// Flames are the call trees of the profiles. They are large, and so stay out of summary.json.
+	Flames []Flame `json:"-"`
 }
 
 // Unit is what a metric counts.

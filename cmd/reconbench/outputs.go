@@ -75,7 +75,7 @@ func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) 
 	if err := reports.Terminal(cmd.OutOrStdout(), folder, summary, options); err != nil {
 		return nil, err
 	}
-	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, "report.md"))
+	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, reports.PageFile))
 	if summary.Gate != nil {
 		cmd.PrintErrf("For the pull request: %s\n", filepath.Join(folder.Dir, reports.CommentFile))
 	}

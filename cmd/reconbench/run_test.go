@@ -45,7 +45,7 @@ var _ = Describe("run", func() {
 		Expect(filepath.Join(o.folder.Dir, o.folder.Trials[0].Dir, "wiring.json")).To(BeARegularFile())
 
 		By("rebuilding every output from the captures")
-		outputs := map[string][]byte{"summary.json": nil, "report.md": nil, "bench.txt": nil}
+		outputs := map[string][]byte{"summary.json": nil, "report.md": nil, "report.html": nil, "bench.txt": nil}
 		for _, chart := range []string{"goroutines", "heap", "reconciles", "latency", "timeline"} {
 			outputs["charts/"+chart+".svg"], outputs["charts/"+chart+".png"] = nil, nil
 			outputs["charts/"+chart+".pdf"], outputs["charts/"+chart+".csv"] = nil, nil

@@ -35,8 +35,10 @@ func (r *reader) goroutines() error {
 		}
 		r.Queue = cmp.Or(profile.Queue(), r.Queue)
 		scraped := slices.ContainsFunc(record.Spans, func(s result.Span) bool { return s.Last != "" })
-		groups := profile.Groups(r.module, scraped && !r.folder.Run.Imported)
+		keptAlive := scraped && !r.folder.Run.Imported
+		groups := profile.Groups(r.module, keptAlive)
 		p := r.phases[record.Name]
+		p.paths[Goroutines] = profile.GoroutinePaths(keptAlive)
 		p.countGoroutines(groups)
 		previous = p.countSteady(groups, previous)
 	}

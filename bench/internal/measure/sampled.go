@@ -8,7 +8,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// HeapParts reads where trials' memory is. The results have parts, for [LiveHeap] and [Allocated], and no values.
+// HeapParts reads where trials' memory is. The results have parts and paths, for [LiveHeap] and [Allocated], and no values.
 func HeapParts(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 	return each(f, records, (*reader).heapParts)
 }
@@ -33,7 +33,13 @@ func CPUParts(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 
 func (r *reader) heapParts() error {
 	var previous map[string]float64
+	// latest is the last profile of the process that is running, which holds all that it has allocated.
+	var latest *profiles.Profile
 	for _, record := range r.Record.Phases {
+		if record.Down || restarted(record) {
+			r.addAllocations(latest)
+			latest = nil
+		}
 		if record.Down || record.Heap == "" {
 			previous = nil
 			continue
@@ -43,6 +49,8 @@ func (r *reader) heapParts() error {
 			return err
 		}
 		r.attribute(LiveHeap, profile.ByFunction(profiles.InuseSpace, r.module), 1, record.Name)
+		r.phases[record.Name].paths[LiveHeap] = profile.HeapPaths(profiles.InuseSpace)
+		latest = profile
 
 		// A profile counts allocations since the process started, so a phase's share needs the checkpoint before it.
 		total := profile.ByFunction(profiles.AllocSpace, r.module)
@@ -58,7 +66,15 @@ func (r *reader) heapParts() error {
 		}
 		previous = total
 	}
+	r.addAllocations(latest)
 	return nil
+}
+
+func (r *reader) addAllocations(profile *profiles.Profile) {
+	if profile != nil && profile.Has(profiles.AllocSpace) {
+		all := r.phases[result.AllPhases]
+		all.paths[Allocated] = append(all.paths[Allocated], profile.HeapPaths(profiles.AllocSpace)...)
+	}
 }
 
 func restarted(p result.Phase) bool {

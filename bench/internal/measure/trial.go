@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -37,10 +38,11 @@ type Part struct{ By, Name string }
 type phase struct {
 	values map[string]float64
 	parts  map[string]map[Part]float64
+	paths  map[string][]profiles.Path
 }
 
 func newPhase() *phase {
-	return &phase{values: map[string]float64{}, parts: map[string]map[Part]float64{}}
+	return &phase{values: map[string]float64{}, parts: map[string]map[Part]float64{}, paths: map[string][]profiles.Path{}}
 }
 
 // declare marks metrics as measured, even if nothing is added to them.
@@ -86,6 +88,14 @@ func (t *Trial) Parts(name, phase string) map[Part]float64 {
 		return p.parts[name]
 	}
 	return nil
+}
+
+// Paths splits a metric at a phase by call stack, and says whether a profile showed it.
+func (t *Trial) Paths(name, phase string) (paths []profiles.Path, profiled bool) {
+	if p := t.phases[phase]; p != nil {
+		paths, profiled = p.paths[name]
+	}
+	return paths, profiled
 }
 
 // Samples returns a metric at a phase from each trial that measured it.

@@ -139,8 +139,7 @@ func (p *Profile) withoutScrape(keptAlive bool) []int64 {
 func (s Stack) entry() (function, root string) {
 	var outermost *Frame
 	for _, f := range slices.Backward(s.Frames) {
-		// Formats differ in whether they show the runtime's frames and the wrapper of a go statement.
-		if f.InRuntime() || strings.Contains(f.Function, ".gowrap") {
+		if f.scaffolding() {
 			continue
 		}
 		if outermost == nil {

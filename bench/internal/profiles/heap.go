@@ -17,7 +17,7 @@ func (p *Profile) ByFunction(sampleType, module string) map[string]float64 {
 	}
 	sums := map[string]float64{}
 	for _, s := range p.Stacks {
-		if s.Values[column] == 0 || len(s.Frames) == 0 || s.Calls("runtime/pprof.") {
+		if s.Values[column] == 0 || len(s.Frames) == 0 || s.profiling() {
 			continue
 		}
 		i := slices.IndexFunc(s.Frames, func(f *Frame) bool { return !f.standard(module) })

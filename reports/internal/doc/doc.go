@@ -1,4 +1,4 @@
-// Package doc holds a report as blocks of styled text, and writes them as Markdown or for a terminal.
+// Package doc holds a report as blocks of styled text, and writes them as Markdown, as HTML or for a terminal.
 //
 // Blocks carry raw text and no markup. Only the writers escape, so no section of a report can forget to.
 package doc
@@ -22,6 +22,8 @@ const (
 type span struct {
 	style Style
 	text  string
+	// rank is where a cell that starts with this span sorts.
+	rank *float64
 }
 
 // Text is a run of styled text. Its methods return a longer copy.
@@ -47,7 +49,7 @@ func (t Text) Styled(style Style, s string) Text {
 	if s == "" {
 		return t
 	}
-	return t.Then(Text{{style, s}})
+	return t.Then(Text{{style: style, text: s}})
 }
 
 // Then adds another text.
@@ -61,12 +63,21 @@ func (t Text) Below(next Text) Text {
 	return slices.Concat(t, Text{{style: lineBreak}}, next)
 }
 
+// Ranked gives a table's cell the number by which a page sorts it.
+func (t Text) Ranked(rank float64) Text {
+	t = slices.Clone(t)
+	if len(t) > 0 {
+		t[0].rank = &rank
+	}
+	return t
+}
+
 // Join puts plain words between the texts that are not empty.
 func Join(separator string, texts ...Text) Text {
 	var joined Text
 	for _, t := range texts {
 		if len(joined) > 0 && len(t) > 0 {
-			joined = append(joined, span{Plain, separator})
+			joined = append(joined, span{text: separator})
 		}
 		joined = append(joined, t...)
 	}
@@ -100,6 +111,22 @@ type Details struct {
 	Blocks  []Block
 }
 
+// Filter gives a page one box that filters the tables of the [Details] in Blocks. A terminal leaves it out.
+type Filter struct {
+	Label  string
+	Blocks []Block
+}
+
+// Widget is a part of a page that a script draws. The other writers leave it out.
+type Widget struct {
+	// Class marks its element, for Style and Script to find. Those two are the project's own code, and are not escaped.
+	Class, Style, Script string
+	// Data is JSON, which Script finds in the element.
+	Data []byte
+	// Fallback shows where scripts do not run.
+	Fallback Text
+}
+
 // Table has a cell in each row for each column. A column with no text in any row is left out.
 type Table struct {
 	Columns []Column
@@ -110,6 +137,8 @@ type Table struct {
 type Column struct {
 	Title   Text
 	Numeric bool
+	// Ditto says that an empty cell stands for the one above. A page fills it in, since its rows can move.
+	Ditto bool
 }
 
 func (Heading) block()   {}
@@ -119,6 +148,8 @@ func (Command) block()   {}
 func (Image) block()     {}
 func (Details) block()   {}
 func (Table) block()     {}
+func (Filter) block()    {}
+func (Widget) block()    {}
 
 // cells returns the columns in use, and their cells with the titles as the first row.
 func (t Table) cells() ([]Column, [][]Text) {

@@ -54,6 +54,8 @@ func (m markdown) block(block Block) string {
 		return "![" + escape(plain.Clean(b.Description)) + "](" + b.Path + ")"
 	case Details:
 		return "<details>\n<summary>" + html.EscapeString(plain.Clean(b.Summary)) + "</summary>\n\n" + m.blocks(b.Blocks) + "\n\n</details>"
+	case Filter:
+		return m.blocks(b.Blocks)
 	case Table:
 		return m.table(b)
 	}

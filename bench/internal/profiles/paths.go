@@ -1,0 +1,73 @@
+package profiles
+
+import (
+	"slices"
+	"strings"
+)
+
+// Path is a chain of calls, outermost first, and the amount that a profile charges to it.
+type Path struct {
+	Functions []string
+	Amount    float64
+}
+
+// HeapPaths lists the stacks that have some of a sample type. The profiler's own are left out.
+func (p *Profile) HeapPaths(sampleType string) []Path {
+	column := slices.Index(p.Types, sampleType)
+	if column < 0 {
+		return nil
+	}
+	var paths []Path
+	names := pathNames{}
+	for _, s := range p.Stacks {
+		if s.Values[column] > 0 && !s.profiling() {
+			paths = append(paths, Path{names.of(s), float64(s.Values[column])})
+		}
+	}
+	return paths
+}
+
+// GoroutinePaths lists the stacks of the goroutines that [Profile.Groups] counts.
+func (p *Profile) GoroutinePaths(keptAlive bool) []Path {
+	var paths []Path
+	names := pathNames{}
+	for i, count := range p.withoutScrape(keptAlive) {
+		if count > 0 {
+			paths = append(paths, Path{names.of(p.Stacks[i]), float64(count)})
+		}
+	}
+	return paths
+}
+
+func (s Stack) profiling() bool { return s.Calls("runtime/pprof.") }
+
+// pathNames remembers what each frame is called in a path. A frame that paths skip has an empty name.
+type pathNames map[*Frame]string
+
+// of names a stack so that two builds and two formats agree on it: without the runtime's frames and the wrappers of go
+// statements, and with closures and direct recursion folded into their function.
+func (n pathNames) of(s Stack) []string {
+	functions := make([]string, 0, len(s.Frames))
+	for _, f := range slices.Backward(s.Frames) {
+		name, known := n[f]
+		if !known {
+			if !f.scaffolding() {
+				name = f.enclosing()
+			}
+			n[f] = name
+		}
+		if name != "" {
+			functions = append(functions, name)
+		}
+	}
+	if len(functions) == 0 {
+		return []string{"runtime"}
+	}
+	return slices.Compact(functions)
+}
+
+// scaffolding reports whether the frame is the runtime's, or the wrapper of a go statement. Formats differ in
+// whether they show those.
+func (f *Frame) scaffolding() bool {
+	return f.InRuntime() || strings.Contains(f.Function, ".gowrap")
+}

@@ -1,0 +1,94 @@
+package reports
+
+import (
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/reports/internal/flame"
+)
+
+// PageFile is the report as one page that needs no other file.
+const PageFile = "report.html"
+
+// page has the sections of the full report, and the flame graphs. charts holds the figures, already rendered.
+func (r report) page(figures []chart.Figure, charts []File) ([]byte, error) {
+	flames, err := r.flameGraphs()
+	if err != nil {
+		return nil, err
+	}
+	var maps, others []chart.Figure
+	for _, figure := range figures {
+		if figure.Name == "topology" {
+			maps = append(maps, figure)
+		} else {
+			others = append(others, figure)
+		}
+	}
+	return standalone(slices.Concat(
+		r.conclusions(),
+		section(doc.Say("Topology"), images(maps)...),
+		section(doc.Say(causesTitle), folded("The largest contributors to each difference", r.fullCauses())...),
+		section(doc.Say("Flame graphs"), flames...),
+		section(doc.Say("Charts"), images(others)...),
+		r.appendix(),
+	), charts), nil
+}
+
+// standalone writes blocks as a page that embeds, from files, the images that they show.
+func standalone(blocks []doc.Block, files []File) []byte {
+	byName := map[string][]byte{}
+	for _, f := range files {
+		byName[f.Name] = f.Data
+	}
+	return []byte(doc.HTML(blocks, byName))
+}
+
+func folded(summary string, blocks []doc.Block) []doc.Block {
+	if len(blocks) == 0 {
+		return nil
+	}
+	return []doc.Block{doc.Details{Summary: summary, Blocks: blocks}}
+}
+
+func (r report) flameGraphs() ([]doc.Block, error) {
+	titles := map[string]string{"heap/live": "Live heap", "heap/allocated": "Allocations", "goroutines/total": "Goroutines"}
+	var graphs []flame.Graph
+	var blocks []doc.Block
+	for _, metric := range []string{"heap/live", "heap/allocated", "goroutines/total"} {
+		before := len(graphs)
+		for _, f := range r.Flames {
+			if f.Metric == metric {
+				graphs = append(graphs, flame.Graph{Title: titles[metric], First: r.leads(f), Flame: f})
+			}
+		}
+		if len(graphs) == before {
+			blocks = append(blocks, note(titles[metric]+": no profile was captured."))
+		}
+	}
+	if len(graphs) == 0 {
+		return blocks, nil
+	}
+	widget, err := flame.Widget(r.Sides, graphs,
+		doc.Say("The flame graphs need JavaScript. “Largest parts”, below, lists the largest functions of the same profiles."))
+	if err != nil {
+		return nil, err
+	}
+	reading := "A frame is a function, below its caller, and as wide as its amount."
+	if len(r.Sides) > 1 {
+		reading = "A frame is a function, below its caller. Its width is the two sides' amounts together, and its colour is the relative change."
+	}
+	return append(blocks, doc.Details{Summary: "Where the memory and the goroutines are, by call stack", Blocks: []doc.Block{
+		note(reading + " Click one to zoom, or use the arrow keys, Enter and Escape."),
+		widget,
+		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, so their totals " +
+			"differ from the tables' and a narrow frame's change may be chance. Frames too small to list count in their caller."),
+	}}), nil
+}
+
+// leads says whether a call tree is that of a headline row.
+func (r report) leads(f result.Flame) bool {
+	m, _ := r.Metric(f.Metric, f.Phase)
+	return m.Headline
+}

@@ -1,0 +1,167 @@
+package reports_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports"
+)
+
+const hostile = `</script><!--<script>"'><img src=x onerror=console.error(1)>`
+
+// withFlames gives three sides call trees. The last side has no goroutine profile, and none has one of allocations.
+func (e example) withFlames(leaf string) example {
+	frame := func(function string, a, b, c float64, children ...result.Frame) result.Frame {
+		return result.Frame{Function: function, Values: []float64{a, b, c}, Children: children}
+	}
+	e.summary.Flames = []result.Flame{
+		{Metric: "heap/live", Phase: "idle", Unit: result.Bytes, Trials: []int{1, 1, 1}, Root: frame("", 500, 500, 500)},
+		{Metric: "heap/live", Phase: "populate", Unit: result.Bytes, Trials: []int{1, 1, 1}, Root: frame("", 4e6, 6e6, 3e6,
+			frame("example.com/cache.fill", 3e6, 6e6, 1e6, frame(leaf, 0, 3e6, 0)), frame("main.gone", 1e6, 0, 2e6))},
+		{Metric: "goroutines/total", Phase: "populate", Unit: "goroutines", Trials: []int{6, 6, 0}, Root: frame("", 9, 15, 0, frame("main.work", 9, 15, 0))},
+	}
+	return e
+}
+
+var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
+	var (
+		browser context.Context
+		files   map[string]string
+		t       *tab
+	)
+	BeforeAll(func() {
+		browser = startBrowser()
+		files = newExample(6, "a", "b", "c").troubled().withFlames("main.decode").files()
+	})
+	BeforeEach(func() { t = openTab(browser, files[reports.PageFile]) })
+	emulate := func(media emulation.SetEmulatedMediaParams) {
+		GinkgoHelper()
+		Expect(chromedp.Call(t.ctx, emulation.SetEmulatedMedia, media)).Error().NotTo(HaveOccurred())
+	}
+
+	It("leads with the verdict, and holds every chart", func() {
+		Expect(t.texts("h1 + ul li")).To(Equal([]string{"These figures are invented.", "They only exercise the layout."}))
+		Expect(t.texts("h2")[:4]).To(Equal([]string{"Violations", "Warnings", "Leaks", "Headlines"}))
+		Expect(t.texts("nav a")).To(Equal(t.texts("h2")))
+		Expect(t.texts("pre")).To(ContainElement("reconbench run a b c"))
+		widths := evaluate[[]int](t, "[...document.images].map(i => i.naturalWidth)")
+		Expect(widths).To(And(HaveLen(strings.Count(files["report.md"], ".svg)")), HaveEach(BeNumerically(">", 600))))
+	})
+
+	It("unfolds a phase, and sorts it by value and not by text", func() {
+		const fold, median = ".filter details:nth-of-type(4) ", "th:nth-child(3) button"
+		Expect(t.texts(fold + "td")).To(BeEmpty())
+		t.click(fold + "summary")
+		names := func() []string { return t.texts(fold + "td:first-child") }
+		written := names()
+		Expect(written).NotTo(ContainElement(""))
+
+		t.click(fold + median)
+		Expect(t.texts(fold + "td:nth-child(3)")[:5]).To(HaveExactElements("0", "0", "0", HaveSuffix(" ms"), HaveSuffix(" ms")))
+		t.click(fold + median)
+		Expect(names()[:4]).To(Equal(append(slices.Repeat([]string{"api/requests (headline)"}, 3), "reconciles/total (headline)")))
+		t.press(fold+median, kb.Enter)
+		Expect(names()).To(Equal(written))
+		t.click(fold + "th:first-child button")
+		Expect(names()).To(Equal(slices.Sorted(slices.Values(written))))
+	})
+
+	It("filters the metrics of every phase at once", func() {
+		t.press(".filter input", "HEAP/")
+		Expect(t.texts(".filter td:first-child")).To(And(HaveLen(9), HaveEach(HavePrefix("heap/live"))))
+		t.press(".filter input", " churn")
+		Expect(t.texts(".filter td:first-child")).To(HaveLen(3))
+		Expect(t.texts(".filter output")).To(ConsistOf(HavePrefix("3 of ")))
+		t.press(".filter input", strings.Repeat(kb.Backspace, 11))
+		Expect(t.texts(".filter summary")).To(HaveLen(4))
+	})
+
+	Describe("the flame graph", func() {
+		const frames, reading, fill = ".frames button", ".reading", `.frames [title="example.com/cache.fill"]`
+		whole := []string{"total +2 MB", "cache.fill +3 MB", "main.decode +3 MB", "main.gone -1 MB"}
+		share := func() float64 {
+			return evaluate[float64](t, "(e => e.offsetWidth / e.parentNode.offsetWidth)(document.querySelector(%q))", fill)
+		}
+		BeforeEach(func() { t.click("details:has(.flame) summary") })
+
+		It("zooms and resets", func() {
+			Expect(t.texts(frames)).To(Equal(whole))
+			Expect(share()).To(BeNumerically("~", 0.9, 0.01))
+			t.click(fill)
+			Expect(t.texts(frames)).To(Equal(whole[:3]))
+			Expect(share()).To(BeNumerically("~", 1, 0.01))
+			Expect(t.texts(reading)).To(ConsistOf("example.com/cache.filla: 3 MB → b: 6 MB, a change of +3 MB (+100%)"))
+			t.click("[name=reset]")
+			Expect(t.texts(frames)).To(Equal(whole))
+		})
+
+		It("works from the keyboard", func() {
+			t.press("[name=side]", kb.Tab+kb.ArrowDown+kb.ArrowRight+kb.Enter)
+			Expect(t.texts(frames)).To(Equal([]string{whole[0], whole[3]}))
+			t.do(chromedp.KeyEvent(kb.Escape))
+			Expect(t.texts(frames)).To(Equal(whole))
+		})
+
+		It("switches side, phase and profile, and says what was not captured", func() {
+			t.press("[name=side]", kb.ArrowDown)
+			Expect(t.texts(frames)).To(Equal([]string{"total -1 MB", "cache.fill -2 MB", "main.gone +1 MB"}))
+			t.press("[name=phase]", kb.ArrowUp)
+			Expect(t.texts(reading)).To(ConsistOf(ContainSubstring("a: 500 B → c: 500 B")))
+			t.press("[name=profile]", kb.ArrowDown)
+			Expect(t.texts(frames)).To(BeEmpty())
+			Expect(t.texts(reading)).To(ConsistOf("No such profile was captured for c."))
+			t.press("[name=side]", kb.ArrowUp)
+			Expect(t.texts(frames)).To(Equal([]string{"total +6", "main.work +6"}))
+			Expect(t.texts("p")).To(ContainElement("Allocations: no profile was captured."))
+		})
+	})
+
+	It("follows the dark mode, and prints in light with every fold open", func() {
+		paper := func() string { return evaluate[string](t, "getComputedStyle(document.body).backgroundColor") }
+		dark := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
+		emulate(emulation.SetEmulatedMediaParams{Features: dark})
+		Expect(paper()).To(Equal("rgb(20, 23, 27)"))
+		emulate(emulation.SetEmulatedMediaParams{Media: "print", Features: dark})
+		Expect(paper()).To(Equal("rgb(255, 255, 255)"))
+		Expect(t.texts("td")).To(HaveLen(strings.Count(files[reports.PageFile], "<td")))
+	})
+
+	It("unfolds without JavaScript", func() {
+		Expect(chromedp.Call(t.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})).Error().NotTo(HaveOccurred())
+		t.do(chromedp.Reload())
+		t.click(".filter summary")
+		t.click("details:has(.flame) summary")
+		Expect(t.texts(".filter td")).To(ContainElement("goroutines/worker"))
+		Expect(t.texts("noscript p")).To(ConsistOf(ContainSubstring("need JavaScript")))
+		Expect(t.texts("input, button")).To(BeEmpty())
+	})
+
+	It("keeps names as text, and fits a phone however long they are", func() {
+		e := newExample(6, hostile, hostile+strings.Repeat("W", 80), "c").troubled().withFlames(hostile)
+		e.folder.Run.Workload.Name, e.summary.Warnings, e.summary.Flames[0].Phase = hostile, []string{hostile}, hostile
+		e.add("reconciles/"+hostile, hostile, "reconciles", 1, 2, 0)
+		t = openTab(browser, e.files()[reports.PageFile])
+		t.do(chromedp.EmulateViewport(375, 700))
+		t.unfoldAll()
+		Expect(evaluate[string](t, "document.title")).To(HaveSuffix(hostile))
+		for _, selector := range []string{"li", "th", "td", "summary", "pre", ".key", ".frames button"} {
+			Expect(t.texts(selector)).To(ContainElement(ContainSubstring("onerror=console.error(1)>")), selector)
+		}
+		Expect(evaluate[int](t, `document.querySelectorAll("[onerror]").length`)).To(BeZero())
+		Expect(evaluate[int](t, "document.documentElement.scrollWidth")).To(BeNumerically("<=", 375))
+	})
+
+	It("runs no script but its own", func() {
+		t = openTab(browser, strings.Replace(files[reports.PageFile], "<main>", `<main><script>document.title = "ran"</script>`, 1))
+		Expect(evaluate[string](t, "document.title")).To(Equal("2 sides against a"))
+		Eventually(t.takeProblems).Should(ConsistOf(ContainSubstring("Content Security Policy")))
+	})
+})
