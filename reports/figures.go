@@ -12,7 +12,7 @@ func (r report) figures() []chart.Figure {
 	var figures []chart.Figure
 	for _, build := range []func() (chart.Figure, bool){
 		r.waterfallFigure, r.forestFigure, r.goroutineFigure, r.heapFigure, r.heapPackageFigure,
-		r.reconcileFigure, r.apiFigure, r.distributionFigure, r.latencyFigure, r.timelineFigure,
+		r.reconcileFigure, r.apiFigure, r.distributionFigure, r.latencyFigure, r.timelineFigure, r.topologyFigure,
 	} {
 		if figure, ok := build(); ok {
 			figures = append(figures, figure)

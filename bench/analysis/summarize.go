@@ -58,6 +58,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	s.summary.Breakdowns = s.breakdowns()
 	s.summary.Flames = s.flames()
 	s.summary.Warnings = s.warnings()
+	s.mapTopologies()
 	s.summary.Opening = s.opening()
 	return s.summary, nil
 }

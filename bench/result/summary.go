@@ -25,6 +25,8 @@ type Summary struct {
 	Breakdowns []Breakdown `json:"breakdowns,omitempty"`
 	// Flames are the call trees of the profiles. They are large, and so stay out of summary.json.
 	Flames []Flame `json:"-"`
+	// Topologies has an entry for each side, in order, or none if nothing is known of any side's structure.
+	Topologies []Topology `json:"topologies,omitempty"`
 }
 
 // Unit is what a metric counts.

@@ -76,6 +76,8 @@ type APICost struct {
 	Requests []Requests `json:"requests"`
 	// OpenWatches is a level, read at the checkpoint.
 	OpenWatches int `json:"openWatches"`
+	// Watched lists the resources that the subject has watched so far in the trial, its start-up included.
+	Watched []string `json:"watched,omitempty"`
 }
 
 // Requests counts the requests that share a verb, resource, subresource and status.

@@ -8,7 +8,10 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-const reconcileTotal = "controller_runtime_reconcile_total"
+const (
+	reconcileTotal = "controller_runtime_reconcile_total"
+	itemsHandled   = "workqueue_work_duration_seconds_count"
+)
 
 // source is a Prometheus family that feeds a family of metrics.
 type source struct {
@@ -22,7 +25,7 @@ type source struct {
 // sources lists, for each family of metrics, where to read it, best first. A program that does not use
 // controller-runtime has client-go's work queues alone, where an item handled is a reconcile.
 var sources = map[string][]source{
-	"reconciles":     {{reconcileTotal, "controller", nil}, {"workqueue_work_duration_seconds_count", "name", nil}},
+	"reconciles":     {{reconcileTotal, "controller", nil}, {itemsHandled, "name", nil}},
 	"errors":         {{"controller_runtime_reconcile_errors_total", "controller", nil}},
 	"requeues":       {{reconcileTotal, "controller", []string{"requeue", "requeue_after"}}, {"workqueue_retries_total", "name", nil}},
 	"reconcile-time": {{"controller_runtime_reconcile_time_seconds_sum", "controller", nil}, {"workqueue_work_duration_seconds_sum", "name", nil}},
@@ -91,6 +94,7 @@ func (r *reader) counters() error {
 	if r.folder.Run.Imported {
 		return nil // Its counters cover a lifetime and a load that nobody knows.
 	}
+	r.inventory(all)
 	r.allocations(all)
 	if r.silent(all) {
 		return nil
@@ -133,14 +137,19 @@ func (r *reader) byController(family string, from source, all scrapes) {
 		p := r.phases[record.Name]
 		p.declare(family + "/total")
 		for _, controller := range slices.Sorted(maps.Keys(growth)) {
-			name := controller
-			if name == "total" || name == "" {
-				name = "(" + name + ")"
-			}
+			name := MemberName(controller)
 			p.add(family+"/total", growth[controller], Part{"controller", name})
 			p.add(family+"/"+name, growth[controller])
 		}
 	}
+}
+
+// MemberName is a controller's name inside a metric's, where it must not pass for the family's total.
+func MemberName(controller string) string {
+	if controller == "total" || controller == "" {
+		return "(" + controller + ")"
+	}
+	return controller
 }
 
 func (r *reader) allocations(all scrapes) {

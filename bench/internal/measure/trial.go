@@ -28,6 +28,7 @@ type Trial struct {
 	Notes []string
 	// HeapError is the sampling error of a live heap that had to be estimated from a profile, in bytes.
 	HeapError float64
+	Inventory Inventory
 
 	phases map[string]*phase
 }

@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -16,6 +17,8 @@ type apiMeter struct {
 
 	mu   sync.Mutex
 	cost result.APICost
+	// watched outlasts a take, because most watches open before the first phase.
+	watched []string
 }
 
 // collect must be called with mu held.
@@ -23,6 +26,9 @@ func (m *apiMeter) collect() {
 	usage := m.tap.Take()
 	m.cost.OpenWatches = usage.OpenWatches
 	for _, r := range usage.Requests {
+		if r.Verb == "watch" && r.Status == http.StatusOK && !slices.Contains(m.watched, r.Resource) {
+			m.watched = append(m.watched, r.Resource)
+		}
 		i := slices.IndexFunc(m.cost.Requests, func(have result.Requests) bool {
 			return have.Verb == r.Verb && have.Resource == r.Resource && have.Subresource == r.Subresource &&
 				have.Status == r.Status && have.Injected == r.Injected
@@ -47,6 +53,7 @@ func (m *apiMeter) take() *result.APICost {
 	defer m.mu.Unlock()
 	m.collect()
 	cost := m.cost
+	cost.Watched = slices.Sorted(slices.Values(m.watched))
 	m.cost = result.APICost{}
 	return &cost
 }

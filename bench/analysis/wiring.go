@@ -1,0 +1,116 @@
+package analysis
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// wiring is a trial's wiring.json, which docs/topologies.md describes. Any subject may have served it.
+type wiring struct {
+	Informers []struct {
+		ID, Kind, Namespace, Selector, Owner string
+		Lazy                                 bool
+	}
+	Controllers []wiredController
+	Handlers    []struct{ Informer, Name string }
+	Queues      []struct {
+		Name    string
+		Workers int
+	}
+}
+
+type wiredController struct {
+	Name, Queue string
+	Workers     int
+	Watches     []struct{ Kind, Handler, Predicate string }
+}
+
+// parseWiring returns the topology that a wiring describes, without any count.
+func parseWiring(data []byte) (result.Topology, error) {
+	var w wiring
+	if err := json.Unmarshal(data, &w); err != nil {
+		return result.Topology{}, errors.New("it is not JSON in the form of a wiring")
+	}
+	if len(w.Informers) == 0 || len(w.Controllers) == 0 {
+		return result.Topology{}, errors.New("it names no informer or no controller")
+	}
+	t := result.Topology{Source: result.Registered, Queues: w.queues()}
+	for i, c := range w.Controllers {
+		if c.Name == "" || c.Workers < 1 || w.controller(c.Name) != i {
+			return result.Topology{}, fmt.Errorf("controller %d lacks workers or a name of its own", i+1)
+		}
+		t.Controllers = append(t.Controllers, result.Controller{Name: c.Name, Queue: c.Queue, Workers: &c.Workers})
+	}
+	var err error
+	t.Informers, err = w.informers()
+	return t, err
+}
+
+func (w wiring) controller(name string) int {
+	return slices.IndexFunc(w.Controllers, func(c wiredController) bool { return c.Name == name })
+}
+
+// informers folds together those that differ only in their namespace.
+func (w wiring) informers() ([]result.Informer, error) {
+	listeners := map[string][]string{}
+	for _, h := range w.Handlers {
+		listeners[h.Informer] = append(listeners[h.Informer], h.Name)
+	}
+	var all []result.Informer
+	for n, entry := range w.Informers {
+		if entry.Kind == "" {
+			return nil, fmt.Errorf("informer %d has no kind", n+1)
+		}
+		informer := result.Informer{
+			Kind: entry.Kind, Owner: entry.Owner, Selector: entry.Selector, Lazy: entry.Lazy,
+			Handlers: w.handlers(entry.Kind, listeners[entry.ID]),
+		}
+		delete(listeners, entry.ID)
+		i := slices.IndexFunc(all, func(o result.Informer) bool {
+			return o.Kind == informer.Kind && o.Owner == informer.Owner && o.Selector == informer.Selector &&
+				o.Lazy == informer.Lazy && slices.Equal(o.Handlers, informer.Handlers)
+		})
+		if i < 0 {
+			i, all = len(all), append(all, informer)
+		}
+		all[i].Namespaces = append(all[i].Namespaces, entry.Namespace)
+	}
+	if len(listeners) > 0 {
+		return nil, errors.New("a handler listens on an informer that it does not list")
+	}
+	return all, nil
+}
+
+// handlers describes the listeners on an informer. A controller listens once for each of its watches of the kind.
+func (w wiring) handlers(kind string, listeners []string) []result.Handler {
+	var handlers []result.Handler
+	for n, name := range listeners {
+		i := w.controller(name)
+		if i < 0 {
+			handlers = append(handlers, result.Handler{Name: name})
+			continue
+		}
+		for _, watch := range w.Controllers[i].Watches {
+			if watch.Kind == kind && slices.Index(listeners, name) == n {
+				handlers = append(handlers, result.Handler{Name: watch.Handler, Predicate: watch.Predicate, Controller: name})
+			}
+		}
+	}
+	return handlers
+}
+
+func (w wiring) queues() []result.Queue {
+	var all []result.Queue
+	for _, q := range w.Queues {
+		i := slices.IndexFunc(all, func(o result.Queue) bool { return o.Name == q.Name })
+		if i < 0 {
+			i, all = len(all), append(all, result.Queue{Name: q.Name, Count: new(0), Workers: &q.Workers})
+		}
+		*all[i].Count++
+	}
+	return all
+}
