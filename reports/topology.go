@@ -32,7 +32,7 @@ func (r report) topologyFigure() (chart.Figure, bool) {
 			m.mark(maps[1], chart.Removed)
 		}
 		graph := m.graph(busiest)
-		graph.Notes = append([]string{r.Sides[side]}, topologyNotes(m.Topology)...)
+		graph.Notes = append([]string{r.Sides[side]}, r.topologyNotes(side)...)
 		graph.Footnotes = append(graph.Footnotes, footnotes...)
 		body.Sides = append(body.Sides, graph)
 	}
@@ -53,7 +53,7 @@ func (r report) topologyCaption() string {
 	}
 	switch {
 	case len(r.Sides) == 2:
-		caption += " Against the first side: + added, − removed, ~ changed."
+		caption += " Marks: + added, − removed, ~ changed."
 	case len(r.Sides) > 2:
 		caption += " Against the first side: + added, ~ changed; what is removed is listed."
 	}
@@ -61,7 +61,8 @@ func (r report) topologyCaption() string {
 }
 
 // topologyNotes gives a map's source and its totals.
-func topologyNotes(t result.Topology) []string {
+func (r report) topologyNotes(side int) []string {
+	t := r.Topologies[side]
 	var totals []string
 	total := func(n int, noun string) {
 		if n > 0 {
@@ -97,6 +98,9 @@ func topologyNotes(t result.Topology) []string {
 	}
 	if len(t.Controllers) == 0 {
 		total(len(t.Queues), "queue")
+	}
+	if m, ok := r.Metric("reconciles/total", result.AllPhases); ok && m.Values[side].Median != nil && len(t.Controllers) > 0 {
+		totals = append(totals, work(*m.Values[side].Median, "reconcile", "reconciles"))
 	}
 	return []string{source, strings.Join(totals, ", ") + "."}
 }

@@ -95,7 +95,7 @@ func controllerPart(c result.Controller) *mapPart {
 	p := sinkPart("controller", c.Name, c.Workers, c.Reconciles, "reconcile", "reconciles")
 	p.Queue, p.setting = c.Queue != "", p.setting+"\n"+c.Queue
 	if p.Queue && c.Queue != result.UnknownQueue {
-		p.Details[0] = c.Queue + ", " + p.Details[0]
+		p.Details[0] = c.Queue + " queue, " + p.Details[0]
 	}
 	return p
 }
@@ -110,7 +110,7 @@ func queuePart(q result.Queue) *mapPart {
 	return p
 }
 
-func sinkPart(noun, name string, workers *int, work *float64, one, many string) *mapPart {
+func sinkPart(noun, name string, workers *int, done *float64, one, many string) *mapPart {
 	p := &mapPart{
 		Node: chart.Node{Name: name, Details: []string{"workers unknown"}, Count: quantity.NotMeasured},
 		noun: noun, id: name, title: name, setting: known(workers),
@@ -118,11 +118,16 @@ func sinkPart(noun, name string, workers *int, work *float64, one, many string) 
 	if workers != nil {
 		p.Workers, p.Details[0] = *workers, quantity.Count(*workers, "worker")
 	}
-	if work != nil {
-		if *work == 1 {
-			many = one
-		}
-		p.work, p.Count = *work, quantity.Format(*work, result.Unit(many))+" "+many
+	if done != nil {
+		p.work, p.Count = *done, work(*done, one, many)
 	}
 	return p
+}
+
+// work writes a median count, which may end in a half.
+func work(n float64, one, many string) string {
+	if n == 1 {
+		many = one
+	}
+	return quantity.Format(n, result.Unit(many)) + " " + many
 }

@@ -11,16 +11,18 @@ import (
 
 // wiring is a trial's wiring.json, which docs/topologies.md describes. Any subject may have served it.
 type wiring struct {
-	Informers []struct {
-		ID, Kind, Namespace, Selector, Owner string
-		Lazy                                 bool
-	}
+	Informers   []wiredInformer
 	Controllers []wiredController
 	Handlers    []struct{ Informer, Name string }
 	Queues      []struct {
 		Name    string
 		Workers int
 	}
+}
+
+type wiredInformer struct {
+	ID, Kind, Namespace, Selector, Owner string
+	Lazy                                 bool
 }
 
 type wiredController struct {
@@ -57,13 +59,17 @@ func (w wiring) controller(name string) int {
 // informers folds together those that differ only in their namespace.
 func (w wiring) informers() ([]result.Informer, error) {
 	listeners := map[string][]string{}
-	for _, h := range w.Handlers {
+	// In the order of their first handlers, a controller's own kind comes before the others that it watches.
+	precedence := map[string]int{}
+	for i, h := range w.Handlers {
 		listeners[h.Informer] = append(listeners[h.Informer], h.Name)
+		precedence[h.Informer] = max(precedence[h.Informer], len(w.Handlers)-i)
 	}
+	slices.SortStableFunc(w.Informers, func(a, b wiredInformer) int { return precedence[b.ID] - precedence[a.ID] })
 	var all []result.Informer
-	for n, entry := range w.Informers {
+	for _, entry := range w.Informers {
 		if entry.Kind == "" {
-			return nil, fmt.Errorf("informer %d has no kind", n+1)
+			return nil, errors.New("an informer has no kind")
 		}
 		informer := result.Informer{
 			Kind: entry.Kind, Owner: entry.Owner, Selector: entry.Selector, Lazy: entry.Lazy,

@@ -44,6 +44,14 @@ var _ = Describe("run", func() {
 		))))
 		Expect(filepath.Join(o.folder.Dir, o.folder.Trials[0].Dir, "wiring.json")).To(BeARegularFile())
 
+		By("mapping what each side registered, which the metrics and the tap bear out")
+		for side, t := range o.Topologies {
+			Expect(t.Source).To(Equal(result.Registered))
+			Expect(t.Controllers).To(HaveLen(int(o.medians("controllers/count", "populate")[side])))
+		}
+		Expect(o.Topologies).To(HaveLen(2))
+		Expect(o.folder.Trials[0].Phases[0].API.Watched).To(ContainElements("functions", "events", "secrets"))
+
 		By("rebuilding every output from the captures")
 		outputs := map[string][]byte{"summary.json": nil, "report.md": nil, "report.html": nil, "bench.txt": nil}
 		for _, chart := range []string{"goroutines", "heap", "reconciles", "latency", "timeline"} {

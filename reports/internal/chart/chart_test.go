@@ -136,6 +136,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 },
 	Entry("of bars", anyBars),
 	Entry("of a timeline", anyTimeline),
+	Entry("of graphs", anyGraphs),
 )
 
 var _ = Describe("A timeline", func() {

@@ -39,7 +39,7 @@ type Node struct {
 	Details []string
 	Mark    Mark
 	Dashed  bool
-	// Queue draws a queue at its entrance, and Workers that many dots after the first detail.
+	// Queue draws a queue at its entrance, and Workers that many dots after the details.
 	Queue   bool
 	Workers int
 	// Count is set below the details, over a bar that fills Share of the box.
@@ -59,14 +59,20 @@ type Edge struct {
 const NoSink = -1
 
 const (
-	graphGap    vg.Length = 20
+	graphGap    vg.Length = 16
 	graphWidth            = (pageWidth - 2*margin - graphGap) / 2
-	sourceWidth vg.Length = 102
-	sinkWidth   vg.Length = 116
+	sourceWidth vg.Length = 109
+	sinkWidth   vg.Length = 123
 	nodeGap     vg.Length = 5
 )
 
-func (g Graphs) rows() [][]string { return g.Data }
+func (g Graphs) rows() [][]string {
+	rows := make([][]string, len(g.Data))
+	for i, row := range g.Data {
+		rows[i] = slices.Clone(row)
+	}
+	return rows
+}
 
 func (g Graphs) draw(p page, top vg.Length) vg.Length {
 	bottom := top

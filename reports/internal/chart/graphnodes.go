@@ -27,7 +27,7 @@ func (m Mark) before(name string) string {
 
 const (
 	nodePadding vg.Length = 3.5
-	queueWidth  vg.Length = 9
+	queueWidth  vg.Length = 7.5
 	workerPitch vg.Length = 4
 	countBar    vg.Length = 3
 )
@@ -49,6 +49,12 @@ func (p page) newBox(n Node, width vg.Length) nodeBox {
 	b.name = p.wrap(nodeType(), n.Mark.before(n.Name), b.room, 2)
 	for _, detail := range n.Details {
 		b.details = append(b.details, p.wrap(detailType(), detail, b.room, 3)...)
+	}
+	if n.Workers > int(b.room/workerPitch)-1 {
+		b.Workers = 0 // All the dots or none, since some would give the wrong number.
+	}
+	if last := len(b.details) - 1; b.Workers > 0 && (last < 0 || p.measure(detailType(), b.details[last])+workerPitch*vg.Length(b.Workers+1) > b.room) {
+		b.details = append(b.details, "")
 	}
 	b.count = p.wrap(valueType(), n.Count, b.room, 1)
 	b.height = 2*nodePadding + nodeType().leading()*vg.Length(len(b.name)) + detailType().leading()*vg.Length(len(b.details))
@@ -82,23 +88,23 @@ func (b nodeBox) draw(p page, side int, r vg.Rectangle) {
 	}
 	x, y := r.Min.X+b.indent, (r.Min.Y+r.Max.Y+b.height)/2-nodePadding
 	y = p.lines(nodeType(), x, y, alignLeft, b.name)
-	if len(b.details) > 0 {
-		b.drawWorkers(p, x+p.measure(detailType(), b.details[0])+3, x+b.room, y-detailType().leading()/2)
-	}
 	y = p.lines(detailType(), x, y, alignLeft, b.details)
+	b.drawWorkers(p, x, y+detailType().leading()/2)
 	y = p.lines(valueType(), x, y, alignLeft, b.count)
 	if b.Share > 0 {
 		p.box(sideColor(side), rect(x, y-countBar, x+b.room*vg.Length(min(b.Share, 1)), y-0.5))
 	}
 }
 
-// drawWorkers draws all the dots or none, since some would give the wrong number.
-func (b nodeBox) drawWorkers(p page, left, right, y vg.Length) {
-	if vg.Length(b.Workers)*workerPitch > right-left {
+func (b nodeBox) drawWorkers(p page, x, y vg.Length) {
+	if b.Workers <= 0 {
 		return
 	}
+	if last := b.details[len(b.details)-1]; last != "" {
+		x += p.measure(detailType(), last) + workerPitch/2
+	}
 	for i := range b.Workers {
-		p.dot(color.Gray{Y: 0x33}, vg.Point{X: left + workerPitch*(vg.Length(i)+0.5), Y: y}, 1.5)
+		p.dot(color.Gray{Y: 0x33}, vg.Point{X: x + workerPitch*(vg.Length(i)+0.5), Y: y}, 1.5)
 	}
 }
 

@@ -1,0 +1,66 @@
+package reports_test
+
+import (
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// registered is a topology in which each controller watches Widgets.
+func registered(workers int, controllers ...string) result.Topology {
+	t := result.Topology{Source: result.Registered, Informers: []result.Informer{{Kind: "Widget", Owner: "manager", Namespaces: []string{"default"}}}}
+	for _, name := range controllers {
+		t.Controllers = append(t.Controllers, result.Controller{Name: name, Queue: "priority", Workers: &workers, Reconciles: new(1200.0)})
+		t.Informers[0].Handlers = append(t.Informers[0].Handlers, result.Handler{Name: "self", Predicate: "edits", Controller: name})
+	}
+	return t
+}
+
+var _ = Describe("The topology map", func() {
+	draw := func(topologies ...result.Topology) (svg, csv string) {
+		sides := []string{"before", "after"}
+		e := emptyExample(1, []string{"churn"}, sides[:len(topologies)])
+		for i := range topologies {
+			topologies[i].Side = sides[i]
+		}
+		e.summary.Topologies = topologies
+		files := e.files()
+		return files["charts/topology.svg"], files["charts/topology.csv"]
+	}
+
+	It("marks what is added, removed and changed", func() {
+		svg, csv := draw(registered(1, "kept", "old"), registered(10, "kept", "new"))
+		for _, text := range []string{"+ new", "− old", "~ kept", "Widget", "1,200 reconciles", "− Removed controllers: old."} {
+			Expect(svg).To(ContainSubstring(">" + text + "<"))
+		}
+		Expect(csv).To(ContainSubstring("after,registered,handler,self,Widget,manager,,default,false,edits,new,,,,\n"))
+		Expect(csv).To(ContainSubstring("after,registered,controller,new,,,,,,,,priority,,10,1200\n"))
+	})
+
+	It("says so when nothing differs", func() {
+		svg, _ := draw(registered(1, "kept"), registered(1, "kept"))
+		Expect(svg).To(ContainSubstring("The same parts as before."))
+		Expect(svg).NotTo(MatchRegexp(">[+−~] (kept|self|Widget)"))
+	})
+
+	It("names each source, and does not compare one with the other", func() {
+		svg, csv := draw(registered(1, "old"), result.Topology{Source: result.Observed, Controllers: []result.Controller{{Name: "new"}}})
+		for _, text := range []string{"From the wiring", "From its metrics and the tap", "Not compared", ">old<", ">new<", ">not measured<", ">workers unknown<"} {
+			Expect(svg).To(ContainSubstring(text))
+		}
+		Expect(csv).To(HaveSuffix("after,observed,controller,new,,,,,,,,,,,\n"))
+	})
+
+	It("keeps the busiest of many queues, and counts the rest", func() {
+		t := result.Topology{Source: result.Observed}
+		for i := range 40 {
+			t.Queues = append(t.Queues, result.Queue{Name: fmt.Sprint("q", i), Handled: new(float64(i))})
+		}
+		svg, csv := draw(t)
+		Expect(svg).To(And(ContainSubstring(">q28<"), ContainSubstring("Not drawn: 28 queues"), Not(ContainSubstring(">q27<"))))
+		Expect(csv).To(ContainSubstring(",q27,"))
+	})
+})
