@@ -18,12 +18,11 @@ import (
 	"github.com/reconbench/reconbench/envtest"
 )
 
-const (
-	// maxAttempts bounds how often an invalid trial is run.
-	maxAttempts = 3
-	// fineHeapSampling samples an allocation every 512 bytes, in place of every 512 KiB.
-	fineHeapSampling = "memprofilerate=512"
-)
+// fineHeapSampling samples an allocation every 512 bytes, in place of every 512 KiB.
+const fineHeapSampling = "memprofilerate=512"
+
+// ErrInvalid is wrapped by the error of a run that gave up on a trial that it could not trust.
+var ErrInvalid = errors.New("a trial was invalid")
 
 // Run runs a comparison and returns its result folder. If it fails or ctx ends once the folder exists, it
 // returns the folder too, with the trials that finished.
@@ -131,7 +130,7 @@ func (r *runner) fill(ctx context.Context, index int) error {
 	slot := r.slots[index]
 	name := r.Sides[slot.side].Name
 	var reason string
-	for range maxAttempts {
+	for range trial.MaxAttempts {
 		record, err := r.attempt(ctx, index, reason)
 		r.warn(name, record.Notes...)
 		if err != nil && ctx.Err() != nil {
@@ -150,8 +149,8 @@ func (r *runner) fill(ctx context.Context, index int) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s: a trial was invalid %d times in a row: %s. If the machine is busy, free it, "+
-		"lighten the workload or raise --max-lag", name, maxAttempts, reason)
+	return fmt.Errorf("%s: %w %d times in a row: %s. If the machine is busy, free it, "+
+		"lighten the workload or raise --max-lag", name, ErrInvalid, trial.MaxAttempts, reason)
 }
 
 // warn says each thing once a side.

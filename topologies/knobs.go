@@ -13,7 +13,10 @@ import (
 	"github.com/reconbench/reconbench/topologies/internal/config"
 )
 
-const maxWorkers = 1000
+const (
+	maxWorkers         = 1000
+	maxExtraNamespaces = 100
+)
 
 // Knob is a setting that a side can give after its topology's name.
 type Knob struct{ Name, Values, Summary string }
@@ -42,13 +45,14 @@ type field struct {
 
 func knobsOf(c *config.Config) []knob {
 	return []knob{
-		{"workers", "workers of each Function controller", count(&c.Workers), nil},
+		{"workers", "workers of each Function controller", count(&c.Workers, 1, maxWorkers), nil},
 		{"queue", "every controller's queue: controller-runtime's or client-go's", choice(&c.Queue, config.PriorityQueue, config.ClassicQueue), nil},
 		{"finalizer", "hold a Function until its workload is gone", toggle(&c.Finalizer),
 			needs(c.MergedFunction, "three Function controllers cannot share one finalizer")},
 		{"heal", "how a lost workload finds its Function; owns is the rejected .Owns()", choice(&c.Heal, config.HealOff, config.HealLabels, config.HealOwns),
 			needs(c.MergedFunction && c.OneCache, "healing needs one Function controller, and workloads in the manager's cache")},
 		{"function-namespace", "where workloads go; unset, beside their Function", namespace(&c.FunctionNamespace), nil},
+		{"extra-namespaces", "empty namespaces to watch as well", count(&c.ExtraNamespaces, 0, maxExtraNamespaces), nil},
 		{"owner-refs", "give workloads an owner reference, even across namespaces", toggle(&c.OwnerRefs), nil},
 		{"adopt", "take over an earlier process's workloads before the start-up sweep", toggle(&c.Adopt), nil},
 		{"leader-elect", "hold a lease before doing any work", toggle(&c.LeaderElect), nil},
@@ -84,11 +88,11 @@ func toggle(target *bool) field {
 	}}
 }
 
-func count(target *int) field {
-	return field{fmt.Sprintf("1 to %d", maxWorkers), func() string { return strconv.Itoa(*target) }, func(text string) bool {
+func count(target *int, least, most int) field {
+	return field{fmt.Sprintf("%d to %d", least, most), func() string { return strconv.Itoa(*target) }, func(text string) bool {
 		n, err := strconv.Atoi(text)
 		*target = n
-		return err == nil && n >= 1 && n <= maxWorkers
+		return err == nil && n >= least && n <= most
 	}}
 }
 

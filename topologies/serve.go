@@ -21,7 +21,7 @@ type ServeOptions struct {
 	Kubeconfig string
 	// MetricsAddr serves /metrics, /debug/wiring and /readyz, and PprofAddr /debug/pprof/. An empty one serves nothing.
 	MetricsAddr, PprofAddr string
-	// NamespacePrefix goes before "default" and the function namespace, the only ones that it watches or writes to.
+	// NamespacePrefix goes before "default" and the knobs' namespaces, the only ones that it watches or writes to.
 	NamespacePrefix string
 	// Log gets start-up messages and errors. Nil discards them.
 	Log io.Writer

@@ -23,10 +23,16 @@ var _ = Describe("the table of topologies", func() {
 
 	It("gives the shipped executor Fission's defaults, and a value for every knob", func() {
 		Expect(topologies.List()[6].Knobs).To(Equal(map[string]string{
-			"workers": "10", "queue": "priority", "finalizer": "true", "heal": "labels", "function-namespace": "", "owner-refs": "true",
+			"workers": "10", "queue": "priority", "finalizer": "true", "heal": "labels", "function-namespace": "", "extra-namespaces": "0", "owner-refs": "true",
 			"adopt": "false", "leader-elect": "false", "reaper": "true", "teardown": "by-name", "wait-interval": "1s", "wait-timeout": "2m0s",
 		}))
-		Expect(topologies.Knobs()).To(HaveLen(12))
+		Expect(topologies.Knobs()).To(HaveLen(13))
+	})
+
+	It("watches each extra namespace once", func() {
+		t, err := topologies.Parse("rfc0004,extra-namespaces=3,function-namespace=extra-2")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(t.Namespaces()).To(ConsistOf("extra-1", "extra-2", "extra-3"))
 	})
 
 	It("changes nothing when a knob is given its listed value", func() {

@@ -34,6 +34,8 @@ type Phase struct {
 	Name string
 	// Duration is the planned time, a lower bound: it leaves out settling and faults.
 	Duration time.Duration
+	// Operations is how many it sends.
+	Operations int
 	// Timeout limits the wait at its checkpoint, and at each settle step.
 	Timeout time.Duration
 }
@@ -51,7 +53,13 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 		plan:      expanded,
 	}
 	for _, phase := range expanded.Phases {
-		p.Phases = append(p.Phases, Phase{Name: phase.Name, Duration: phase.Duration, Timeout: phase.Timeout})
+		operations := 0
+		for _, entry := range phase.Entries {
+			if entry.Op != nil {
+				operations++
+			}
+		}
+		p.Phases = append(p.Phases, Phase{Name: phase.Name, Duration: phase.Duration, Operations: operations, Timeout: phase.Timeout})
 	}
 	return p, nil
 }

@@ -1,6 +1,8 @@
 package workloads
 
 import (
+	"maps"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
@@ -37,6 +39,9 @@ func Load(nameOrFile string, set map[string]string) (*Spec, error) {
 	}
 	return &Spec{s}, nil
 }
+
+// Params returns every parameter, with its value.
+func (s *Spec) Params() map[string]string { return maps.Clone(s.spec.Params) }
 
 // InferRules does for CRDs from elsewhere, such as a subject's, what Load does for the workload's own: objects that
 // have no rule, and whose schema has status.observedGeneration, converge when that has caught up. Call it before Plan.

@@ -102,7 +102,7 @@ func (f *Folder) readRun() error {
 	case err != nil:
 		return err
 	case header.Format > Format:
-		return fmt.Errorf("%s is in format %d, and this reconbench reads up to format %d: use a newer reconbench", f.Dir, header.Format, Format)
+		return errNewerFormat(f.Dir, header.Format)
 	case header.Format < 1:
 		return fmt.Errorf("%s is not a result folder: its %s has no format version", f.Dir, runFile)
 	}
@@ -113,6 +113,10 @@ func (f *Folder) readRun() error {
 		return fmt.Errorf("%s names no side", file)
 	}
 	return nil
+}
+
+func errNewerFormat(dir string, format int) error {
+	return fmt.Errorf("%s is in format %d, and this reconbench reads up to format %d: use a newer reconbench", dir, format, Format)
 }
 
 func (f *Folder) readTrial(dir string) (Trial, error) {

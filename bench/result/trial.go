@@ -13,7 +13,9 @@ type Trial struct {
 	// Attribution marks the extra trial with fine heap sampling. It stays out of the statistics.
 	Attribution bool `json:"attribution,omitempty"`
 	// Invalid is why the harness does not trust its own measurement, or empty.
-	Invalid string    `json:"invalid,omitempty"`
+	Invalid string `json:"invalid,omitempty"`
+	// Lagged is set when that reason is the driver's or the observer's own delay.
+	Lagged  bool      `json:"lagged,omitempty"`
 	Started time.Time `json:"started,omitzero"`
 	// Stolen is the share of the machine's CPU time that its host gave to others during the phases.
 	Stolen float64 `json:"stolen,omitempty"`
@@ -50,6 +52,8 @@ type Phase struct {
 	// DriverLag and ObserverLag are the harness's own delays, which decide whether the trial is valid.
 	DriverLag   float64 `json:"driverLag"`
 	ObserverLag float64 `json:"observerLag"`
+	// MachineBusy is the share of the whole machine's CPU time that was not idle, or 0 if unknown.
+	MachineBusy float64 `json:"machineBusy,omitempty"`
 
 	// Goroutines, Heap, CPU, Block and Mutex are gzipped pprof files.
 	Goroutines string `json:"goroutines,omitempty"`

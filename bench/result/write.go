@@ -31,21 +31,29 @@ func CheckVacant(dir string) error {
 
 // Create starts a result folder in dir, which must be absent or empty.
 func Create(dir string, run Run) (*Folder, error) {
-	if err := CheckVacant(dir); err != nil {
+	if err := claim(dir, trialsDir); err != nil {
 		return nil, err
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, fmt.Errorf("creating the result folder: %w", err)
-	}
-	// Making trials/ claims the folder, so only one of two runs that race for it goes on.
-	if err := os.Mkdir(filepath.Join(dir, trialsDir), 0o755); errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s: %w", dir, ErrOccupied)
-	} else if err != nil {
-		return nil, fmt.Errorf("creating the result folder: %w", err)
 	}
 	run.Format = Format
 	f := &Folder{Dir: dir, Run: run}
 	return f, f.SaveRun()
+}
+
+// claim makes dir, which must be absent or empty, and a folder in it.
+func claim(dir, child string) error {
+	if err := CheckVacant(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return fmt.Errorf("creating the result folder: %w", err)
+	}
+	// Making the child claims the folder, so only one of two runs that race for it goes on.
+	if err := os.Mkdir(filepath.Join(dir, child), 0o755); errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s: %w", dir, ErrOccupied)
+	} else if err != nil {
+		return fmt.Errorf("creating the result folder: %w", err)
+	}
+	return nil
 }
 
 // SaveRun writes run.json from f.Run.

@@ -49,9 +49,13 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.context, "context", "", "the `NAME` of the context in --kubeconfig")
 }
 
+func (f *runFlags) workloadFor(reference string) string {
+	return cmp.Or(f.workload, companion(reference, workloadName), "mixed")
+}
+
 // options describes a run of sides, of which the first was typed as reference.
 func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.Subject) (bench.Options, error) {
-	plan, err := f.plan(cmp.Or(f.workload, companion(reference, workloadName), "mixed"), sides...)
+	plan, err := f.plan(f.workloadFor(reference), sides...)
 	if err != nil {
 		return bench.Options{}, err
 	}

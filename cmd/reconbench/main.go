@@ -86,7 +86,7 @@ Exit codes: 0 done, 1 gate failed, 2 bad usage or input, 3 run failed or invalid
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		newInitCommand(), newRunCommand(), newCompareCommand(), newDiffCommand(), newReportCommand(), newMergeCommand(),
+		newInitCommand(), newRunCommand(), newCompareCommand(), newSweepCommand(), newDiffCommand(), newReportCommand(), newMergeCommand(),
 		newPlanCommand(), newListCommand(), newServeCommand(),
 	)
 	return root

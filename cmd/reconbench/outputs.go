@@ -71,8 +71,7 @@ func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) 
 	if err != nil {
 		return nil, err
 	}
-	options := reports.TerminalOptions{Color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
-	if err := reports.Terminal(cmd.OutOrStdout(), folder, summary, options); err != nil {
+	if err := reports.Terminal(cmd.OutOrStdout(), folder, summary, terminalOptions()); err != nil {
 		return nil, err
 	}
 	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, reports.PageFile))
@@ -100,6 +99,10 @@ func writeReports(folder *result.Folder) (*result.Summary, error) {
 		}
 	}
 	return summary, nil
+}
+
+func terminalOptions() reports.TerminalOptions {
+	return reports.TerminalOptions{Color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }

@@ -41,7 +41,7 @@ func (f *planFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the plan and of the simulator's delays")
 }
 
-func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Plan, error) {
+func (f *planFlags) load(workload string) (*workloads.Spec, error) {
 	params := map[string]string{}
 	for _, pair := range f.set {
 		key, value, ok := strings.Cut(pair, "=")
@@ -50,7 +50,11 @@ func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Pl
 		}
 		params[key] = value
 	}
-	spec, err := workloads.Load(workload, params)
+	return workloads.Load(workload, params)
+}
+
+func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Plan, error) {
+	spec, err := f.load(workload)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,9 @@ func newReportCommand() *cobra.Command {
 		Example: "  reconbench report results/large",
 		Args:    arguments(1, 1, "one result folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if result.IsSweep(args[0]) {
+				return rebuildSweep(cmd, args[0])
+			}
 			folder, err := result.Open(args[0])
 			if err != nil {
 				return usageError{err}

@@ -28,6 +28,12 @@ const (
 	Duration    = "phase/seconds"
 )
 
+// The totals of the time that controllers worked, and that their queues held items.
+const (
+	ReconcileTime = "reconcile-time/total"
+	QueueWait     = "queue-wait/total"
+)
+
 const outlivedMax = "outlived/max"
 
 // Kind says how a metric relates to time.
@@ -108,8 +114,8 @@ func newCatalog() []Family {
 		byController(count("reconciles", Reconciles)),
 		byController(count("errors", "errors/total")),
 		byController(count("requeues", "requeues/total")),
-		byController(busy("reconcile-time/total")),
-		byController(busy("queue-wait/total")),
+		byController(busy(ReconcileTime)),
+		byController(busy(QueueWait)),
 		count("requests", Requests, Writes, "api/conflicts", "api/unchanged-writes", "api/failures"),
 		exact("watches", Level, "api/watches"),
 		bytes(Counter, "api/bytes-sent", "api/bytes-received"),

@@ -171,3 +171,12 @@ func (r *reader) controllers(all scrapes) {
 		}
 	}
 }
+
+// Workers returns how many workers each controller had at the end of a phase. Only controller-runtime says.
+func Workers(f *result.Folder, record result.Trial, p result.Phase) (map[string]float64, error) {
+	if len(p.Spans) == 0 || p.Spans[len(p.Spans)-1].Last == "" {
+		return nil, nil
+	}
+	m, err := load(&reader{Trial: &Trial{Record: record}, folder: f}, p.Spans[len(p.Spans)-1].Last, scrape.Parse)
+	return m.By("controller_runtime_max_concurrent_reconciles", "controller"), err
+}

@@ -101,7 +101,7 @@ func (r *reader) latencies() {
 
 // explainLatency gives the time that each controller worked, and that its queue held items, for each timed operation.
 func (p *phase) explainLatency(metric string, operations int) {
-	for by, total := range map[string]string{"controller": "reconcile-time/total", "queue": "queue-wait/total"} {
+	for by, total := range map[string]string{"controller": ReconcileTime, "queue": QueueWait} {
 		for part, seconds := range p.parts[total] {
 			p.explain(metric, seconds/float64(operations), Part{by, part.Name})
 		}

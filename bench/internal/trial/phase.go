@@ -12,6 +12,7 @@ func (t *trial) runPhase(index int) error {
 	if err := t.beginPhase(index); err != nil {
 		return err
 	}
+	busy := watchMachine()
 	if err := t.session.Drive(t.ctx, index, t); err != nil {
 		return fmt.Errorf("driving the workload: %w", err)
 	}
@@ -19,7 +20,7 @@ func (t *trial) runPhase(index int) error {
 	if err != nil {
 		return err
 	}
-	return t.checkpoint(outstanding)
+	return t.checkpoint(outstanding, busy())
 }
 
 func (t *trial) beginPhase(index int) error {
@@ -34,14 +35,14 @@ func (t *trial) beginPhase(index int) error {
 }
 
 // checkpoint reads the counters before the profiles, which cost the subject CPU and allocations.
-func (t *trial) checkpoint(outstanding []string) error {
+func (t *trial) checkpoint(outstanding []string, machineBusy float64) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	phase := t.phase
 	for _, reason := range outstanding {
 		phase.Outstanding = append(phase.Outstanding, t.redactor.message(reason))
 	}
-	phase.Down = t.subject == nil
+	phase.Down, phase.MachineBusy = t.subject == nil, machineBusy
 	phase.API = t.api.take()
 	if err := t.endSpan(); err != nil {
 		return err
@@ -57,7 +58,9 @@ func (t *trial) checkpoint(outstanding []string) error {
 	}
 	t.record.Trial.Phases = append(t.record.Trial.Phases, *phase)
 	t.phase = nil
-	return lagError(report, t.MaxLag)
+	err = lagError(report, t.MaxLag)
+	t.record.Trial.Lagged = err != nil
+	return err
 }
 
 func (t *trial) addReport(report workloads.Report) {

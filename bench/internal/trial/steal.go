@@ -7,18 +7,35 @@ import (
 	"github.com/shirou/gopsutil/v4/cpu"
 )
 
-// watchSteal returns a function that gives the share of the machine's CPU time that its host has taken
-// since. It is 0 where the system does not say.
+// machineTimes is all zero where the system does not say.
+func machineTimes() cpu.TimesStat {
+	times, err := cpu.Times(false)
+	if err != nil || len(times) == 0 {
+		return cpu.TimesStat{}
+	}
+	return times[0]
+}
+
+// watchSteal returns a function that gives the share of the machine's CPU time that its host has taken since.
 func watchSteal() func() float64 {
-	read := func() float64 {
-		times, err := cpu.Times(false)
-		if err != nil || len(times) == 0 {
+	began, before := time.Now(), machineTimes().Steal
+	return func() float64 {
+		return max(0, machineTimes().Steal-before) / (time.Since(began).Seconds() * float64(runtime.NumCPU()))
+	}
+}
+
+// watchMachine returns a function that gives the share of the machine's CPU time that has been used or taken since.
+func watchMachine() func() float64 {
+	read := func() (busy, idle float64) {
+		t := machineTimes()
+		return t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal, t.Idle + t.Iowait
+	}
+	busyBefore, idleBefore := read()
+	return func() float64 {
+		busy, idle := read()
+		if busy -= busyBefore; busy <= 0 {
 			return 0
 		}
-		return times[0].Steal
-	}
-	began, before := time.Now(), read()
-	return func() float64 {
-		return max(0, read()-before) / (time.Since(began).Seconds() * float64(runtime.NumCPU()))
+		return busy / (busy + max(0, idle-idleBefore))
 	}
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
+// MaxAttempts bounds how often an invalid trial is run.
+const MaxAttempts = 3
+
 // Config describes a trial.
 type Config struct {
 	Plan    *workloads.Plan

@@ -1,7 +1,11 @@
 // Package config holds the choices that make up a topology.
 package config
 
-import "time"
+import (
+	"slices"
+	"strconv"
+	"time"
+)
 
 // Queue is an implementation of a controller's queue.
 type Queue string
@@ -52,6 +56,7 @@ type Config struct {
 	Finalizer         bool
 	Heal              Heal
 	FunctionNamespace string
+	ExtraNamespaces   int
 	OwnerRefs         bool
 	Adopt             bool
 	LeaderElect       bool
@@ -85,10 +90,13 @@ func (c Config) ResourceNamespace() string { return c.NamespacePrefix + "default
 // WatchedNamespaces returns every namespace that the executor works in.
 func (c Config) WatchedNamespaces() []string {
 	home := c.ResourceNamespace()
-	if ns := c.WorkloadNamespace(home); ns != home {
-		return []string{home, ns}
+	watched := slices.Compact([]string{home, c.WorkloadNamespace(home)})
+	for i := range c.ExtraNamespaces {
+		if ns := c.NamespacePrefix + "extra-" + strconv.Itoa(i+1); !slices.Contains(watched, ns) {
+			watched = append(watched, ns)
+		}
 	}
-	return []string{home}
+	return watched
 }
 
 // WorkloadNamespace returns where the workload of a Function or an Environment in the given namespace goes.

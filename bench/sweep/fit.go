@@ -1,0 +1,101 @@
+package sweep
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+const (
+	// pointsForInterval leaves two degrees of freedom: with one, a bend and noise are the same thing.
+	pointsForInterval = 4
+	// A median is off the line if it misses it by more than bendShare of the medians' range, and by more than
+	// bendErrors of its own standard errors.
+	bendShare  = 0.05
+	bendErrors = 3
+)
+
+// observation is a point of a curve. A point's trials share a plan and a stretch of the machine's time, so they are
+// not independent, and their median counts once.
+type observation struct {
+	x, y float64
+	// variance is the median's, from the spread of the trials, and 0 for a single one.
+	variance float64
+}
+
+func observe(x float64, samples []float64) observation {
+	o := observation{x: x, y: stats.Median(samples)}
+	if n := float64(len(samples)); n > 1 {
+		o.variance = math.Pi / 2 * stat.Variance(samples, nil) / n
+	}
+	return o
+}
+
+// fit finds the least-squares line. Missing it by no more than the metric's tolerance is never a bend.
+func fit(points []observation, tolerance measure.Bound) result.Fit {
+	f := result.Fit{Shape: result.TooFewPoints, Points: len(points)}
+	if len(points) < 2 {
+		return f
+	}
+	var xs, ys []float64
+	for _, p := range points {
+		xs, ys = append(xs, p.x), append(ys, p.y)
+	}
+	intercept, slope := stat.LinearRegression(xs, ys, nil, false)
+	residuals := make([]float64, len(points))
+	for i, p := range points {
+		residuals[i] = p.y - intercept - slope*p.x
+		allowed := max(bendShare*(slices.Max(ys)-slices.Min(ys)), bendErrors*math.Sqrt(p.variance), tolerance.At(p.y))
+		if math.Abs(residuals[i]) > allowed {
+			f.Shape = result.Curved
+		}
+	}
+	if f.Shape == result.Curved {
+		for i := 1; i < len(points); i++ {
+			f.Steps = append(f.Steps, (ys[i]-ys[i-1])/(xs[i]-xs[i-1]))
+		}
+		return f
+	}
+	// Rounding at this scale turns the arithmetic's own error, as in a slope of 1e-15, into an exact figure.
+	grain := math.Pow(10, math.Floor(math.Log10(max(slices.Max(ys), 1e-9)/(slices.Max(xs)-slices.Min(xs))))-9)
+	f.Line = &result.Line{Slope: roundTo(slope, grain), Intercept: intercept}
+	if len(points) >= pointsForInterval {
+		t := distuv.StudentsT{Sigma: 1, Nu: float64(len(points) - 2)}.Quantile(1 - stats.Alpha/2)
+		margin := t * slopeError(points, xs, residuals)
+		f.Shape = result.Linear
+		f.Line.Interval = &result.Interval{Low: roundTo(slope-margin, grain), High: roundTo(slope+margin, grain), Confidence: 1 - stats.Alpha}
+	}
+	return f
+}
+
+// slopeError is the largest of three standard errors: the classical one; HC3, which allows for noise that grows
+// with the value; and the one that the trials' own spread implies, for medians that line up by luck.
+func slopeError(points []observation, xs, residuals []float64) float64 {
+	n := float64(len(points))
+	mean, variance := stat.MeanVariance(xs, nil)
+	spread := variance * (n - 1)
+	var classical, hc3, fromTrials float64
+	for i, p := range points {
+		weight := (p.x - mean) / spread
+		leverage := 1/n + weight*(p.x-mean)
+		classical += residuals[i] * residuals[i] / (n - 2) / spread
+		hc3 += math.Pow(weight*residuals[i]/max(1-leverage, 1e-12), 2)
+		fromTrials += weight * weight * p.variance
+	}
+	return math.Sqrt(max(classical, hc3, fromTrials))
+}
+
+// roundTo rounds to a power of ten, and never gives -0.
+func roundTo(v, grain float64) float64 {
+	if grain >= 1 {
+		return math.Round(v/grain)*grain + 0
+	}
+	scale := math.Round(1 / grain)
+	return math.Round(v*scale)/scale + 0
+}

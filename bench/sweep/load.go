@@ -1,0 +1,110 @@
+package sweep
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// load gathers the evidence for a side at a point, or returns nil if no paced phase has a latency.
+func (s *study) load(point, side int) (*result.Load, error) {
+	var l *result.Load
+	for _, phase := range s.folder.Plan.Paced {
+		v := judge.Describe(s.trials[point][side], judge.Pair{Metric: measure.P99, Phase: phase})
+		if v.Side = s.Sides[side]; v.Median != nil && (l == nil || *v.Median > *l.P99.Median) {
+			l = &result.Load{Phase: phase, P99: v}
+		}
+	}
+	if l == nil {
+		return nil, nil
+	}
+	folder := s.folder.Points[point]
+	processors := folder.Run.Environment.CPUs
+	if own := folder.Run.Sides[side].GOMAXPROCS; own > 0 {
+		processors = min(processors, own)
+	}
+	var offered, achieved, lag, machine, subject samples
+	busy, waits := map[string]samples{}, map[string]samples{}
+	for _, t := range s.trials[point][side] {
+		index := slices.IndexFunc(t.Record.Phases, func(p result.Phase) bool { return p.Name == l.Phase })
+		if index < 0 {
+			continue
+		}
+		phase := t.Record.Phases[index]
+		took := phase.End - phase.Start
+		sending, converging, gaps := spans(t.Record, l.Phase)
+		offered, achieved = offered.with(gaps, sending), achieved.with(gaps, converging)
+		lag = append(lag, phase.DriverLag+phase.ObserverLag)
+		if phase.MachineBusy > 0 {
+			machine = append(machine, phase.MachineBusy)
+		}
+		if cpu, ok := t.Value(measure.CPU, l.Phase); ok {
+			subject = subject.with(cpu, took*float64(processors))
+		}
+		workers, err := measure.Workers(folder, t.Record, phase)
+		if err != nil {
+			return nil, err
+		}
+		for part, worked := range t.Parts(measure.ReconcileTime, l.Phase) {
+			busy[part.Name] = busy[part.Name].with(worked, took*workers[part.Name])
+		}
+		for part, waited := range t.Parts(measure.QueueWait, l.Phase) {
+			waits[part.Name] = waits[part.Name].with(waited, t.Parts(measure.Reconciles, l.Phase)[part])
+		}
+	}
+	l.Offered, l.Achieved, l.MachineCPU, l.SubjectCPU = offered.median(), achieved.median(), machine.median(), subject.median()
+	l.Workers, l.QueueWait = worst(busy), worst(waits)
+	if len(lag) > 0 {
+		l.Lag = *lag.median()
+	}
+	return l, nil
+}
+
+// spans returns the seconds from a phase's first operation until its last was due and until its last had
+// converged, and the number of gaps between its operations.
+func spans(t result.Trial, phase string) (sending, converging, gaps float64) {
+	first, due, done := math.Inf(1), math.Inf(-1), math.Inf(-1)
+	for _, op := range t.Operations {
+		if op.Phase == phase {
+			first, due, done = min(first, op.Planned), max(due, op.Planned), max(done, op.Planned+op.Latency)
+			gaps++
+		}
+	}
+	if gaps < 2 {
+		return 0, 0, 0
+	}
+	return due - first, done - first, gaps - 1
+}
+
+// samples has a figure from each trial that measured it.
+type samples []float64
+
+// with adds a ratio, if it is defined.
+func (s samples) with(amount, per float64) samples {
+	if per <= 0 {
+		return s
+	}
+	return append(s, amount/per)
+}
+
+func (s samples) median() *float64 {
+	if len(s) == 0 {
+		return nil
+	}
+	return new(stats.Median(s))
+}
+
+func worst(byController map[string]samples) *result.Strain {
+	var found *result.Strain
+	for _, name := range slices.Sorted(maps.Keys(byController)) {
+		if v := byController[name].median(); v != nil && (found == nil || *v > found.Value) {
+			found = &result.Strain{Controller: name, Value: *v}
+		}
+	}
+	return found
+}

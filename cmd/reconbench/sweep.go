@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/sweep"
+	"github.com/reconbench/reconbench/reports"
+)
+
+func newSweepCommand() *cobra.Command {
+	var flags sweepFlags
+	cmd := &cobra.Command{
+		Use:   "sweep SIDE... --vary KEY=V1,V2,...",
+		Short: "Plot each side's costs against a workload parameter or a knob",
+		Long: `Sweep runs the sides at each value of a workload parameter or a topology's knob, and fits a line to
+each cost. A slope's interval needs four values. For a rate it also finds the capacity: the highest
+value at which p99 convergence stays within --max-p99, and whether the subject or the machine was
+the limit.`,
+		Example: `  reconbench sweep baseline rfc0004 --vary functions=15,30,60,90
+  reconbench sweep rfc0004 --vary extra-namespaces=0,2,4,8 --metric goroutines/total@idle --quick
+  reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := flags.sweepOptions(cmd, args)
+			if err != nil {
+				return usageError{err}
+			}
+			return sweepAndReport(cmd, options)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// sweepAndReport reports on the points that finished, also when the sweep did not.
+func sweepAndReport(cmd *cobra.Command, options sweep.Options) error {
+	var shown progress = progressLines{}
+	current := -1
+	options.Progress = func(point int, p bench.Progress) {
+		if point != current {
+			shown.stop()
+			cmd.PrintErrf("point %d/%d  %s=%s\n", point+1, len(options.Points), options.Key, options.Points[point].Value)
+			shown, current = newProgress(os.Stderr), point
+		}
+		shown.update(p)
+	}
+	folder, err := sweep.Run(cmd.Context(), options)
+	shown.stop()
+	if folder == nil {
+		return err
+	}
+	summary, reportErr := reportSweep(cmd, folder)
+	if err != nil {
+		cmd.PrintErrf("The finished trials are kept. The same command with --resume --out %s completes the sweep.\n", folder.Dir)
+	}
+	if err = errors.Join(err, reportErr, hideFromGit(cmd, &result.Folder{Dir: folder.Dir})); err != nil {
+		return err
+	}
+	if len(summary.Capacities) == 0 && !slices.ContainsFunc(summary.Points, func(p result.SweepPoint) bool { return p.State == result.Finished }) {
+		return errors.New("the harness lagged at every point. If the machine is busy, free it, lighten the workload or raise --max-lag")
+	}
+	return nil
+}
+
+func rebuildSweep(cmd *cobra.Command, dir string) error {
+	folder, err := result.OpenSweep(dir)
+	if err != nil {
+		return usageError{err}
+	}
+	_, err = reportSweep(cmd, folder)
+	return err
+}
+
+// reportSweep writes everything that follows from a sweep's captures, its points' reports too, and prints the result.
+func reportSweep(cmd *cobra.Command, folder *result.SweepFolder) (*result.Sweep, error) {
+	summaries := make([]*result.Summary, len(folder.Points))
+	for i, point := range folder.Points {
+		if point == nil {
+			continue
+		}
+		var err error
+		if summaries[i], err = writeReports(point); err != nil {
+			return nil, err
+		}
+	}
+	summary, err := sweep.Summarize(folder, summaries)
+	if err != nil {
+		return nil, err
+	}
+	if err := folder.SaveSummary(summary); err != nil {
+		return nil, err
+	}
+	files, err := reports.SweepFiles(folder, summary)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if err := folder.WriteFile(file.Name, file.Data); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+	}
+	if err := reports.SweepTerminal(cmd.OutOrStdout(), folder, summary, terminalOptions()); err != nil {
+		return nil, err
+	}
+	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, "report.md"))
+	return summary, nil
+}

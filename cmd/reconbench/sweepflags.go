@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench/sweep"
+	"github.com/reconbench/reconbench/topologies"
+)
+
+// The prefixes that say which is meant by a key that is both a parameter and a knob.
+const (
+	paramPrefix = "param:"
+	knobPrefix  = "knob:"
+)
+
+type sweepFlags struct {
+	runFlags
+	vary, metrics []string
+	bound         time.Duration
+}
+
+func (f *sweepFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.vary, "vary", nil, "a workload parameter or a knob, and its values, as `KEY=V1,V2,...`")
+	flags.StringArrayVar(&f.metrics, "metric", nil, "fit `NAME[@PHASE]` in place of the headlines; may be repeated")
+	flags.DurationVar(&f.bound, "max-p99", 0,
+		fmt.Sprintf("find the capacity: the highest value with p99 convergence within this (default %s for a key named rate)", sweep.DefaultBound))
+	f.runFlags.register(cmd)
+	// They stay known, so that the refusal can say why.
+	flags.Lookup("gate").Hidden, flags.Lookup("shard").Hidden = true, true
+}
+
+func (f *sweepFlags) check(cmd *cobra.Command) error {
+	switch changed := cmd.Flags().Changed; {
+	case changed("gate"):
+		return errors.New("a sweep takes no --gate: judge one value with 'reconbench run'")
+	case changed("shard"):
+		return errors.New("a sweep takes no --shard: a slope needs all its points from one machine")
+	case f.resume && f.out == "":
+		return errors.New("--resume needs the folder to complete: give the first command again, with --out DIR")
+	case len(f.vary) != 1:
+		return fmt.Errorf("a sweep takes --vary KEY=V1,V2,... once, and was given it %d times", len(f.vary))
+	case changed("max-p99") && f.bound <= 0:
+		return errors.New("--max-p99 must be above zero")
+	}
+	return nil
+}
+
+func (f *sweepFlags) sweepOptions(cmd *cobra.Command, args []string) (sweep.Options, error) {
+	o := sweep.Options{Resume: f.resume, Metrics: f.metrics, Bound: f.bound}
+	if err := f.check(cmd); err != nil {
+		return o, err
+	}
+	key, values, err := sweep.Parse(f.vary[0])
+	if err != nil {
+		return o, fmt.Errorf("--vary: %w", err)
+	}
+	if args, err = withProjectSubject(args); err != nil {
+		return o, err
+	}
+	sides, err := parseSides(args)
+	if err != nil {
+		return o, err
+	}
+	for _, side := range sides {
+		o.Sides = append(o.Sides, side.Name)
+	}
+	var isKnob bool
+	if o.Key, isKnob, err = f.resolve(key, values[0], args); err != nil {
+		return o, err
+	}
+	for _, value := range values {
+		flags, typed, setting := f.runFlags, slices.Clone(args), o.Key+"="+value
+		if isKnob {
+			for i := range typed {
+				typed[i] += "," + setting
+			}
+		} else {
+			flags.set = append(slices.Clone(f.set), setting)
+		}
+		run, err := flags.runOptions(cmd, typed)
+		if err != nil {
+			return o, fmt.Errorf("at %s: %w", setting, err)
+		}
+		o.Out, o.Command = cmp.Or(o.Out, run.Out), run.Command
+		o.Points = append(o.Points, sweep.Point{Value: value, Run: run})
+	}
+	return o, o.Validate()
+}
+
+// resolve decides whether a key is a parameter of the workload or a knob of every side.
+func (f *sweepFlags) resolve(typed, value string, sides []string) (key string, isKnob bool, err error) {
+	key, asParam := strings.CutPrefix(typed, paramPrefix)
+	key, asKnob := strings.CutPrefix(key, knobPrefix)
+	// The key's default need not be valid beside the parameters that are set, so a value of the sweep is tried first.
+	with := planFlags{set: append(slices.Clone(f.set), key+"="+value)}
+	workload := f.workloadFor(sides[0])
+	spec, err := with.load(workload)
+	if err != nil {
+		if spec, err = f.load(workload); err != nil {
+			return key, false, err
+		}
+	}
+	params := spec.Params()
+	var knobs []string
+	for _, knob := range topologies.Knobs() {
+		knobs = append(knobs, knob.Name)
+	}
+	_, isParam := params[key]
+	isParam, isKnob = isParam && !asKnob, slices.Contains(knobs, key) && !asParam
+	file := slices.IndexFunc(sides, isSubjectFile)
+	sets := func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return strings.TrimSpace(name) == key
+	}
+	own := slices.IndexFunc(sides, func(side string) bool { return slices.ContainsFunc(strings.Split(side, ",")[1:], sets) })
+	switch {
+	case isParam && isKnob && file < 0:
+		err = fmt.Errorf("%s is both a parameter of %s and a knob: write %s%[1]s or %[4]s%[1]s", key, workload, paramPrefix, knobPrefix)
+	case isParam && slices.ContainsFunc(f.set, sets):
+		err = fmt.Errorf("%s is both varied and fixed by --set: leave out one of them", key)
+	case isParam:
+		return key, false, nil
+	case !isKnob:
+		err = fmt.Errorf("cannot vary %q: the parameters of %s are %s; the knobs are %s",
+			typed, workload, cmp.Or(strings.Join(slices.Sorted(maps.Keys(params)), ", "), "none"), strings.Join(knobs, ", "))
+	case file >= 0:
+		err = fmt.Errorf("%s is a knob of the topologies, and the side %s is a subject file, which has none", key, sides[file])
+	case own >= 0:
+		err = fmt.Errorf("%s is both varied and fixed by the side %s: leave it out there", key, sides[own])
+	default:
+		return key, true, nil
+	}
+	return key, false, err
+}

@@ -1,0 +1,154 @@
+package reports
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/reports/internal/quantity"
+)
+
+// SweepTerminal is [Terminal] for a sweep.
+func SweepTerminal(w io.Writer, f *result.SweepFolder, s *result.Sweep, o TerminalOptions) error {
+	r, err := newSweepReport(f, s)
+	if err != nil {
+		return err
+	}
+	blocks := r.findings()
+	for _, series := range r.Series {
+		// Without slopes, or when they were asked for by name, the values are the result.
+		if !r.numeric() || len(f.Plan.Metrics) > 0 {
+			blocks = append(blocks, section(seriesName(series), r.valueTable(series))...)
+		}
+	}
+	if _, err := io.WriteString(w, doc.Terminal(blocks, o.Color)); err != nil {
+		return fmt.Errorf("printing the report: %w", err)
+	}
+	return nil
+}
+
+// SweepFiles returns a sweep's report.md, and each chart that has data as SVG, PNG, PDF and CSV.
+func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
+	r, err := newSweepReport(f, s)
+	if err != nil {
+		return nil, err
+	}
+	var figures []chart.Figure
+	show := func(figure chart.Figure, ok bool) []doc.Block {
+		if !ok {
+			return nil
+		}
+		figure.Name = unusedName(figure.Name, figures)
+		figures = append(figures, figure)
+		return []doc.Block{doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title}}
+	}
+	blocks := append(r.findings(), section(doc.Say("Evidence for the capacity"), append(show(r.capacityFigure()), r.loadTables()...)...)...)
+	for _, series := range r.Series {
+		blocks = append(blocks, section(seriesName(series), append(show(r.seriesFigure(series)), r.valueTable(series))...)...)
+	}
+	blocks = append(blocks, section(doc.Say("How it was run"), r.provenance()...)...)
+	charts, err := renderAll(figures, chart.SVG, chart.PNG, chart.PDF, chart.CSV)
+	if err != nil {
+		return nil, err
+	}
+	return append([]File{{"report.md", []byte(doc.Markdown(blocks))}}, charts...), nil
+}
+
+type sweepReport struct {
+	*result.Sweep
+	folder *result.SweepFolder
+}
+
+func newSweepReport(f *result.SweepFolder, s *result.Sweep) (sweepReport, error) {
+	if f == nil || s == nil || len(s.Sides) == 0 || len(s.Points) < 2 {
+		return sweepReport{}, errors.New("a report needs a sweep's folder and its summary, with a side and two points")
+	}
+	return sweepReport{s, f}, nil
+}
+
+func (r sweepReport) numeric() bool { return r.Points[0].X != nil }
+
+func seriesName(s result.Series) doc.Text { return doc.Name(s.Name).Say(" at ").Name(s.Phase) }
+
+// findings puts violations before any figure, so that a side that is cheap because it is wrong does not read as a win.
+func (r sweepReport) findings() []doc.Block {
+	var sides, values []doc.Text
+	for _, side := range r.Sides {
+		sides = append(sides, doc.Name(side))
+	}
+	for _, point := range r.Points {
+		values = append(values, doc.Name(point.Value))
+	}
+	intro := doc.Join(", ", sides...).Say(" with ").Name(r.Key).Say(" at ").Then(doc.Join(", ", values...)).Say(".")
+	if run, ok := r.firstRun(); ok {
+		intro = intro.Say(" Workload ").Name(run.Workload.Name).Say(fmt.Sprintf(", seed %d, %s a side at each point.", run.Seed, quantity.Count(run.Trials, "trial")))
+	}
+	blocks := slices.Concat(
+		[]doc.Block{doc.Heading{Level: 1, Text: doc.Say("Sweep of ").Name(r.Key)}, doc.Paragraph(intro)},
+		section(doc.Say("Violations"), r.violations()...),
+		section(doc.Say("Capacity"), r.capacities()...),
+		section(doc.Say("Slopes"), r.slopes()...),
+	)
+	if len(r.Warnings) > 0 {
+		blocks = append(blocks, section(doc.Say("Warnings"), sentences(r.Warnings))...)
+	}
+	return blocks
+}
+
+func (r sweepReport) firstRun() (result.Run, bool) {
+	for _, point := range r.folder.Points {
+		if point != nil {
+			return point.Run, true
+		}
+	}
+	return result.Run{}, false
+}
+
+func (r sweepReport) violates(side int) bool {
+	return slices.ContainsFunc(r.Points, func(p result.SweepPoint) bool { return p.Violations[side] > 0 })
+}
+
+func (r sweepReport) violations() []doc.Block {
+	var items doc.List
+	for side, name := range r.Sides {
+		var counts []doc.Text
+		for _, point := range r.Points {
+			if n := point.Violations[side]; n > 0 {
+				counts = append(counts, doc.Say(fmt.Sprintf("%d at ", n)).Name(r.Key+"="+point.Value))
+			}
+		}
+		if len(counts) > 0 {
+			items = append(items, doc.Name(name).Say(": ").Then(doc.Join(", ", counts...)))
+		}
+	}
+	run, _ := r.firstRun()
+	switch {
+	case len(items) > 0:
+		return []doc.Block{items, doc.Paragraph(doc.Styled(doc.Bad, "A lower cost there is no win:").Say(" the side left work undone. Each point's report lists the objects."))}
+	case !slices.ContainsFunc(r.Points, func(p result.SweepPoint) bool { return p.State == result.Finished }):
+		return nil
+	case run.Workload.Unchecked:
+		return []doc.Block{doc.Paragraph(doc.Say("Not checked: the workload has no rule."))}
+	}
+	return []doc.Block{doc.Paragraph(doc.Say("None at the points that finished."))}
+}
+
+func (r sweepReport) provenance() []doc.Block {
+	var blocks []doc.Block
+	if command := r.folder.Plan.Command; len(command) > 0 {
+		blocks = append(blocks, doc.Command(shellCommand(command)))
+	}
+	points := doc.Table{Columns: []doc.Column{{Title: doc.Name(r.Key)}, words("State"), words("Result folder")}}
+	for _, point := range r.Points {
+		points.Rows = append(points.Rows, []doc.Text{doc.Name(point.Value), doc.Say(string(point.State)), doc.Name(point.Dir)})
+	}
+	blocks = append(blocks, points)
+	if run, ok := r.firstRun(); ok {
+		blocks = append(blocks, doc.Details{Summary: "The first point's run", Blocks: []doc.Block{runFacts(run), versionTable(run.Sides)}})
+	}
+	return blocks
+}
