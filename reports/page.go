@@ -53,18 +53,19 @@ func folded(summary string, blocks []doc.Block) []doc.Block {
 }
 
 func (r report) flameGraphs() ([]doc.Block, error) {
-	titles := map[string]string{"heap/live": "Live heap", "heap/allocated": "Allocations", "goroutines/total": "Goroutines"}
 	var graphs []flame.Graph
 	var blocks []doc.Block
-	for _, metric := range []string{"heap/live", "heap/allocated", "goroutines/total"} {
+	for _, kind := range []struct{ metric, title string }{
+		{"heap/live", "Live heap"}, {"heap/allocated", "Allocations"}, {"goroutines/total", "Goroutines"},
+	} {
 		before := len(graphs)
 		for _, f := range r.Flames {
-			if f.Metric == metric {
-				graphs = append(graphs, flame.Graph{Title: titles[metric], First: r.leads(f), Flame: f})
+			if f.Metric == kind.metric {
+				graphs = append(graphs, flame.Graph{Title: kind.title, First: r.leads(f), Flame: f})
 			}
 		}
 		if len(graphs) == before {
-			blocks = append(blocks, note(titles[metric]+": no profile was captured."))
+			blocks = append(blocks, note(kind.title+": no profile was captured."))
 		}
 	}
 	if len(graphs) == 0 {
@@ -80,10 +81,10 @@ func (r report) flameGraphs() ([]doc.Block, error) {
 		reading = "A frame is a function, below its caller. Its width is the two sides' amounts together, and its colour is the relative change."
 	}
 	return append(blocks, doc.Details{Summary: "Where the memory and the goroutines are, by call stack", Blocks: []doc.Block{
-		note(reading + " Click one to zoom, or use the arrow keys, Enter and Escape."),
+		note(reading + " Click one to zoom, or use the arrow keys, Enter and Escape. Below a dotted edge there is more."),
 		widget,
-		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, so their totals " +
-			"differ from the tables' and a narrow frame's change may be chance. Frames too small to list count in their caller."),
+		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, and coarse ones " +
+			"without an attribution trial: their totals differ from the tables', and a change may be chance. Frames too small to list count in their caller."),
 	}}), nil
 }
 

@@ -86,7 +86,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 
 	Describe("the flame graph", func() {
 		const frames, reading, fill = ".frames button", ".reading", `.frames [title="example.com/cache.fill"]`
-		whole := []string{"total +2 MB", "cache.fill +3 MB", "main.decode +3 MB", "main.gone -1 MB"}
+		whole := []string{"total +2 MB", "cache.fill +3 MB", "main.decode +3 MB", "gone -1 MB"}
 		share := func() float64 {
 			return evaluate[float64](t, "(e => e.offsetWidth / e.parentNode.offsetWidth)(document.querySelector(%q))", fill)
 		}
@@ -105,7 +105,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 
 		It("works from the keyboard", func() {
 			t.press("[name=side]", kb.Tab+kb.ArrowDown+kb.ArrowRight+kb.Enter)
-			Expect(t.texts(frames)).To(Equal([]string{whole[0], whole[3]}))
+			Expect(t.texts(frames)).To(Equal([]string{whole[0], "main.gone -1 MB"}))
 			t.do(chromedp.KeyEvent(kb.Escape))
 			Expect(t.texts(frames)).To(Equal(whole))
 		})

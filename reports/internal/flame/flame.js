@@ -20,11 +20,12 @@ function amount(value, unit, signDisplay = "auto") {
 
 // place gives a left edge and a width, as shares of the graph, to the frames that show when one is zoomed to.
 function place(zoomed) {
-  const narrowest = 0.001, placed = [];
+  const narrowest = 0.001, mostRows = 30, placed = [];
   for (let frame = zoomed.parent; frame; frame = frame.parent) placed.unshift({frame, left: 0, width: 1});
   (function visit(frame, left, width) {
-    placed.push({frame, left, width});
-    for (const child of frame.children) {
+    const cut = frame.depth - zoomed.depth >= mostRows && frame.children.length > 0;
+    placed.push({frame, left, width, cut});
+    for (const child of cut ? [] : frame.children.sort((a, b) => b.size - a.size)) {
       const share = child.size / zoomed.size;
       if (share >= narrowest) visit(child, left, share);
       left += share;
@@ -78,20 +79,22 @@ function flameGraph(container) {
   function figures(frame) {
     const after = `${sides[side.value]}: ${amount(frame.after, graph.unit)}`;
     if (!compared) return after;
-    const share = frame.before ? ` (${amount(100 * (frame.after / frame.before - 1), "", "exceptZero")}%)` : "";
+    const share = frame.before ? ` (${amount(Math.round(1000 * (frame.after / frame.before - 1)) / 10, "", "exceptZero")}%)` : "";
     return `${sides[0]}: ${amount(frame.before, graph.unit)} → ${after}, a change of ${change(frame)}${share}`;
   }
 
   const show = frame => reading.replaceChildren(element("code", {}, frame.name), figures(frame));
 
-  function button({frame, left, width}, zoomed) {
-    const short = frame.name.slice(frame.name.lastIndexOf("/") + 1), difference = frame.after - frame.before;
+  function button({frame, left, width, cut}, zoomed) {
+    // A narrow frame has room for the function alone, and a wide one for its package too.
+    const short = frame.name.slice(frame.name.lastIndexOf(width < 0.15 ? "." : "/") + 1), difference = frame.after - frame.before;
     const node = element("button", {
       type: "button", tabIndex: -1, title: frame.name, className: frame.depth < zoomed.depth ? "caller" : "",
       onclick: () => zoom(frame, true), onfocus: () => select(frame),
       onpointerenter: () => show(frame), onpointerleave: () => show(current),
     });
-    if (width > 0.02) node.append(difference ? `${short} ${change(frame)}` : short);
+    node.classList.toggle("cut", !!cut);
+    if (width > 0.02) node.append(element("span", {}, difference ? `${short} ${change(frame)}` : short));
     Object.assign(node.style, {left: `${100 * left}%`, width: `${100 * width}%`});
     node.style.setProperty("--depth", frame.depth);
     node.style.setProperty("--hue", difference > 0 ? "var(--more)" : "var(--less)");
@@ -119,8 +122,7 @@ function flameGraph(container) {
 
   function move(event) {
     const row = [...buttons.keys()].filter(frame => frame.depth === current.depth), at = row.indexOf(current);
-    const [widest] = current.children.filter(frame => buttons.has(frame)).sort((a, b) => b.size - a.size);
-    const targets = {ArrowUp: current.parent, ArrowDown: widest, ArrowLeft: row[at - 1], ArrowRight: row[at + 1]};
+    const targets = {ArrowUp: current.parent, ArrowDown: current.children[0], ArrowLeft: row[at - 1], ArrowRight: row[at + 1]};
     if (event.key === "Escape") {
       zoom(root, true);
     } else if (event.key in targets && !event.altKey && !event.metaKey) {
