@@ -33,7 +33,10 @@ var _ = Describe("The topology map", func() {
 
 	It("marks what is added, removed and changed", func() {
 		svg, csv := draw(registered(1, "kept", "old"), registered(10, "kept", "new"))
-		for _, text := range []string{"+ new", "− old", "~ kept", "Widget", "1,200 reconciles", "− Removed controllers: old."} {
+		for _, text := range []string{
+			"+ new", "− old", "~ kept", "Widget", "1,200 reconciles", "− Removed controllers: old.",
+			"~ kept, before: priority queue, 1 worker.",
+		} {
 			Expect(svg).To(ContainSubstring(">" + text + "<"))
 		}
 		Expect(csv).To(ContainSubstring("after,registered,handler,self,Widget,manager,,default,false,edits,new,,,,\n"))

@@ -14,8 +14,8 @@ import (
 const (
 	// The most that a side's map draws of each.
 	maxSources, maxSinks, maxEdges = 20, 12, 24
-	// maxRemoved is the most names of one sort in the list of what a side removes.
-	maxRemoved = 8
+	// maxNamed is the most entries in a list below a map.
+	maxNamed = 8
 )
 
 func (m sideMap) parts() []*mapPart { return slices.Concat(m.sinks, m.sources, m.edges) }
@@ -31,7 +31,7 @@ func (m sideMap) missingFrom(other sideMap) (missing, changed []*mapPart) {
 		if theirs, ok := settings[[2]string{p.noun, p.id}]; !ok {
 			missing = append(missing, p)
 		} else if !slices.Contains(theirs, p.setting) {
-			changed = append(changed, p)
+			p.was, changed = theirs[0], append(changed, p)
 		}
 	}
 	return missing, changed
@@ -70,20 +70,32 @@ func (m sideMap) compare(reference sideMap, name string) []string {
 	named := slices.DeleteFunc(slices.Clone(gone), func(p *mapPart) bool { return slices.Contains(gone, p.from) || slices.Contains(gone, p.to) })
 	var notes []string
 	for _, parts := range groupBy(named, func(p *mapPart) string { return p.noun }) {
-		var titles []string
-		for _, alike := range groupBy(parts, func(p *mapPart) string { return p.title }) {
-			title := alike[0].title
-			if len(alike) > 1 {
-				title += fmt.Sprintf(" (%d selectors)", len(alike))
-			}
-			titles = append(titles, title)
+		notes = append(notes, fmt.Sprintf("%s Removed %ss: %s.", chart.Removed, parts[0].noun, titles(parts)))
+	}
+	changed := slices.DeleteFunc(m.parts(), func(p *mapPart) bool { return p.Mark != chart.Changed })
+	for _, parts := range first(groupBy(changed, func(p *mapPart) string { return p.was }), maxNamed) {
+		which := titles(parts)
+		if len(parts) > 3 {
+			which = quantity.Count(len(parts), parts[0].noun)
 		}
-		if len(titles) > maxRemoved {
-			titles = append(titles[:maxRemoved], fmt.Sprintf("and %d more", len(titles)-maxRemoved))
-		}
-		notes = append(notes, fmt.Sprintf("%s Removed %ss: %s.", chart.Removed, parts[0].noun, strings.Join(titles, ", ")))
+		notes = append(notes, fmt.Sprintf("%s %s, before: %s.", chart.Changed, which, parts[0].was))
 	}
 	return notes
+}
+
+func titles(parts []*mapPart) string {
+	var all []string
+	for _, alike := range groupBy(parts, func(p *mapPart) string { return p.title }) {
+		title := alike[0].title
+		if len(alike) > 1 {
+			title += fmt.Sprintf(" (%d)", len(alike))
+		}
+		all = append(all, title)
+	}
+	if len(all) > maxNamed {
+		all = append(all[:maxNamed], fmt.Sprintf("and %d more", len(all)-maxNamed))
+	}
+	return strings.Join(all, ", ")
 }
 
 // graph keeps what fits. busiest is the work that fills a bar.

@@ -22,10 +22,10 @@ type mapPart struct {
 	chart.Node
 	// noun and id find it on another side, where a different setting makes it changed.
 	noun, id, setting string
-	// title names it in a sentence.
-	title    string
-	work     float64
-	from, to *mapPart
+	// title names it in a sentence, and was is the other side's setting if that differs.
+	title, was string
+	work       float64
+	from, to   *mapPart
 }
 
 func newSideMap(t result.Topology) sideMap {
@@ -44,7 +44,7 @@ func newSideMap(t result.Topology) sideMap {
 		for _, h := range i.Handlers {
 			m.edges = append(m.edges, &mapPart{
 				Node: chart.Node{Name: h.Name, Details: []string{h.Predicate}}, from: source, to: controllers[h.Controller],
-				noun: "handler", id: source.id + "\n" + cmp.Or(h.Controller, h.Name), setting: h.Name + "\n" + h.Predicate,
+				noun: "handler", id: source.id + "\n" + cmp.Or(h.Controller, h.Name), setting: h.Name + ", " + h.Predicate,
 				title: i.Kind + " to " + cmp.Or(h.Controller, h.Name),
 			})
 		}
@@ -66,7 +66,7 @@ func informerPart(i result.Informer, source result.TopologySource) *mapPart {
 		return p
 	}
 	in := namespaces(i)
-	p.noun, p.id, p.setting = "informer", strings.Join([]string{i.Kind, i.Owner, i.Selector}, "\n"), strings.Join(in, "\n")
+	p.noun, p.id, p.setting = "informer", strings.Join([]string{i.Kind, i.Owner, i.Selector}, "\n"), "in "+strings.Join(in, ", ")
 	p.Dashed = i.Owner != "manager"
 	where := strings.Join(in, ", ")
 	if len(in) > 1 {
@@ -93,16 +93,17 @@ func namespaces(i result.Informer) []string {
 
 func controllerPart(c result.Controller) *mapPart {
 	p := sinkPart("controller", c.Name, c.Workers, c.Reconciles, "reconcile", "reconciles")
-	p.Queue, p.setting = c.Queue != "", p.setting+"\n"+c.Queue
+	p.Queue = c.Queue != ""
 	if p.Queue && c.Queue != result.UnknownQueue {
 		p.Details[0] = c.Queue + " queue, " + p.Details[0]
 	}
+	p.setting = p.Details[0]
 	return p
 }
 
 func queuePart(q result.Queue) *mapPart {
 	p := sinkPart("queue", q.Name, q.Workers, q.Handled, "item handled", "items handled")
-	p.Queue = true
+	p.Queue, p.setting = true, p.Details[0]
 	p.Details[0] = "queue, " + p.Details[0]
 	if q.Count != nil && *q.Count > 1 {
 		p.Name += " × " + strconv.Itoa(*q.Count)
@@ -113,7 +114,7 @@ func queuePart(q result.Queue) *mapPart {
 func sinkPart(noun, name string, workers *int, done *float64, one, many string) *mapPart {
 	p := &mapPart{
 		Node: chart.Node{Name: name, Details: []string{"workers unknown"}, Count: quantity.NotMeasured},
-		noun: noun, id: name, title: name, setting: known(workers),
+		noun: noun, id: name, title: name,
 	}
 	if workers != nil {
 		p.Workers, p.Details[0] = *workers, quantity.Count(*workers, "worker")

@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"strings"
+	"unicode"
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot/font"
@@ -144,6 +145,11 @@ func breakAt(s []rune, limit int) int {
 			if strings.ContainsRune(joints, s[i-1]) {
 				return i
 			}
+		}
+	}
+	for i := limit; i > limit/3; i-- {
+		if unicode.IsLower(s[i-1]) && unicode.IsUpper(s[i]) {
+			return i
 		}
 	}
 	return limit
