@@ -22,7 +22,7 @@ func (r report) reconcileFigure() (chart.Figure, bool) {
 func (r report) apiFigure() (chart.Figure, bool) {
 	// Only api/VERB/RESOURCE rows add up to the total. The others are other cuts of it.
 	kinds := slices.DeleteFunc(r.family("api"), func(m result.Metric) bool { return strings.Count(m.Name, "/") < 2 })
-	return r.partsFigure(kinds, "api/requests", "API requests", "by verb and resource", "Every request that the subject sent, failed ones included.")
+	return r.partsFigure(kinds, "api/requests", "API requests", "by verb and resource", "Failed requests count too.")
 }
 
 // partsFigure splits a total into its parts, largest first, and is named after their family. The totals go in the legend.
@@ -68,15 +68,16 @@ func (r report) heapPackageFigure() (chart.Figure, bool) {
 		}
 		panel.Groups = append(panel.Groups, group)
 	}
-	sides, remark := r.legend(), "Means of coarsely sampled heap profiles: a difference under about 1 MB means little."
+	sides, title := r.legend(), "Coarse estimate of live heap by package"
+	remark := "With no attribution trials there is about one sample in 512 kB, so bars of a few MB or less are mostly chance."
 	if r.attributed() {
-		remark = "Estimated from one finely sampled heap profile a side, so the spread is unknown."
+		title, remark = "Live heap by package", "Estimated from one finely sampled heap profile a side, so the spread is unknown."
 		for side := range sides {
 			sides[side].Note = "1 attribution trial"
 		}
 	}
 	return chart.Figure{
-		Name: "heap-packages", Title: "Live heap by package" + r.phaseWords(b.Phase), Sides: sides, Body: chart.Bars{panel},
+		Name: "heap-packages", Title: title + r.phaseWords(b.Phase), Sides: sides, Body: chart.Bars{panel},
 		Caption: r.captionStart() + "The packages that allocated the most of it. " + remark + r.omitted(len(b.Parts)),
 	}, len(panel.Groups) > 0
 }
@@ -102,5 +103,5 @@ func (r report) omitted(groups int) string {
 	if groups <= r.maxGroups() {
 		return ""
 	}
-	return fmt.Sprintf(" Another %d are in the report's tables only.", groups-r.maxGroups())
+	return fmt.Sprintf(" Another %d rows are in the report's tables only.", groups-r.maxGroups())
 }

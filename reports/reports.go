@@ -2,7 +2,7 @@
 //
 // Its functions are pure: they read no file, clock or environment, and the same result always gives the
 // same bytes. They compute no statistics. Every figure and verdict comes from the [result.Summary], and only
-// the timeline and the description of the run come from the [result.Folder].
+// the timeline, the single latencies and the description of the run come from the [result.Folder].
 package reports
 
 import (

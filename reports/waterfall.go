@@ -24,7 +24,7 @@ func (r report) waterfallFigure() (chart.Figure, bool) {
 			body.Cascades = append(body.Cascades, cascade(column[1], headlines[i]))
 		}
 	}
-	caption := r.captionStart() + "A cell gives the step from the row above, and in grey the median that it reaches. Lower is better."
+	caption := r.captionStart() + "A cell gives the step from the row above on its left, and the median that it reaches on its right. Lower is better."
 	if slices.Max(r.Trials) <= 1 {
 		caption += " With one measurement a side, no step can be told from noise."
 	}
@@ -34,7 +34,7 @@ func (r report) waterfallFigure() (chart.Figure, bool) {
 func cascade(title string, m result.Metric) chart.Cascade {
 	last := m.Values[len(m.Values)-1]
 	c := chart.Cascade{
-		Title: title, Note: chart.PhaseNote(m.Phase), Unit: m.Unit,
+		Title: title, Phase: m.Phase, Unit: m.Unit,
 		Levels: []chart.Level{{Median: m.Values[0].Median}}, Overall: standing(m, m.Values[0], last, last.Verdict),
 	}
 	for i, v := range m.Values[1:] {

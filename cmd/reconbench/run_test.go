@@ -54,7 +54,7 @@ var _ = Describe("run", func() {
 
 		By("rebuilding every output from the captures")
 		outputs := map[string][]byte{"summary.json": nil, "report.md": nil, "report.html": nil, "bench.txt": nil}
-		for _, chart := range []string{"goroutines", "heap", "reconciles", "latency", "timeline"} {
+		for _, chart := range []string{"forest", "goroutines", "heap", "reconciles", "api", "latency", "latency-distribution", "timeline", "topology"} {
 			outputs["charts/"+chart+".svg"], outputs["charts/"+chart+".png"] = nil, nil
 			outputs["charts/"+chart+".pdf"], outputs["charts/"+chart+".csv"] = nil, nil
 		}

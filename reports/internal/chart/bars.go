@@ -56,7 +56,7 @@ func (b Bars) draw(p page, top vg.Length) vg.Length {
 	return bottom
 }
 
-// rows has each median, then the single measurements behind it.
+// rows has each median, then the single measurements behind it. A value that has none is an estimate.
 func (b Bars) rows() [][]string {
 	rows := [][]string{{"quantity", "group", sideColumn, "statistic", "value", "unit"}}
 	for _, panel := range b {
@@ -65,7 +65,11 @@ func (b Bars) rows() [][]string {
 				add := func(statistic, value string) {
 					rows = append(rows, []string{cmp.Or(panel.Title, panel.Axis), g.Label, strconv.Itoa(side), statistic, value, string(panel.Unit)})
 				}
-				add("median", optionalCell(v.Median))
+				if v.Median != nil && len(v.Samples) == 0 {
+					add("estimate", numberCell(*v.Median))
+				} else {
+					add("median", optionalCell(v.Median))
+				}
 				for _, sample := range v.Samples {
 					add("sample", numberCell(sample))
 				}

@@ -92,8 +92,8 @@ func drawChange(p page, x func(float64) vg.Length, least, most float64, y vg.Len
 	}
 }
 
-// PhaseNote says in a few words when a metric was read.
-func PhaseNote(phase string) string {
+// phaseNote says in a few words when a metric was read.
+func phaseNote(phase string) string {
 	if phase == result.AllPhases {
 		return "all phases"
 	}

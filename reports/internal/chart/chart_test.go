@@ -2,22 +2,25 @@ package chart
 
 import (
 	"bytes"
+	"compress/zlib"
+	"encoding/csv"
 	"encoding/xml"
 	"errors"
 	"io"
-	"math"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
 	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/recorder"
 	"pgregory.net/rapid"
 
-	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports/internal/proptest"
 )
 
@@ -43,62 +46,6 @@ func (c *labelCanvas) FillString(face font.Face, at vg.Point, text string) {
 	c.labels = append(c.labels, label{text, rect(at.X, at.Y-0.21*size, at.X+width, at.Y+0.75*size)})
 }
 
-// magnitude draws up to ten billion of a unit, or about a day.
-func magnitude(t *rapid.T, unit result.Unit) float64 {
-	most := 7
-	if unit == result.Seconds {
-		most = 2
-	}
-	return float64(rapid.IntRange(0, 999).Draw(t, "digits")) * math.Pow10(rapid.IntRange(-5, most).Draw(t, "power"))
-}
-
-func unit(t *rapid.T) result.Unit {
-	return rapid.SampledFrom([]result.Unit{result.Bytes, result.Seconds, "things"}).Draw(t, "unit")
-}
-
-func anyBars(t *rapid.T, sides int) Body {
-	labels := rapid.SliceOfN(proptest.Name(), 1, 8).Draw(t, "groups")
-	bars := make(Bars, rapid.IntRange(1, 2).Draw(t, "panels"))
-	for i := range bars {
-		bars[i] = Panel{Title: "Title", Axis: "Axis", Unit: unit(t)}
-		for _, name := range labels {
-			group := Group{Label: name, Values: make([]result.Value, sides)}
-			for side := range group.Values {
-				if rapid.Bool().Draw(t, "measured") {
-					v := magnitude(t, bars[i].Unit)
-					group.Values[side] = result.Value{Median: &v, Samples: []float64{v / 2, v}}
-				}
-			}
-			bars[i].Groups = append(bars[i].Groups, group)
-		}
-	}
-	return bars
-}
-
-func anyTimeline(t *rapid.T, sides int) Body {
-	timeline := Timeline{Tracks: []Track{{Axis: "First", Unit: unit(t)}, {Axis: "Second", Unit: unit(t)}}}
-	for phase, name := range rapid.SliceOfN(proptest.Name(), 1, 24).Draw(t, "phases") {
-		seconds := rapid.Float64Range(0, 4000).Draw(t, "seconds")
-		timeline.Phases = append(timeline.Phases, Phase{name, seconds})
-		for i := range timeline.Tracks {
-			timeline.Tracks[i].Lines = append(timeline.Tracks[i].Lines, Line{Phase: phase, Points: plotter.XYs{{}, {X: seconds, Y: magnitude(t, timeline.Tracks[i].Unit)}}})
-		}
-		for _, share := range rapid.SliceOfN(rapid.Float64Range(0, 1), 0, 4).Draw(t, "faults") {
-			timeline.Faults = append(timeline.Faults, Fault{Side: sides - 1, Phase: phase, At: share * seconds, What: name})
-		}
-	}
-	return timeline
-}
-
-func anyFigure(t *rapid.T, body func(*rapid.T, int) Body) Figure {
-	f := Figure{Title: proptest.Name().Draw(t, "title"), Caption: proptest.Name().Draw(t, "caption")}
-	for _, name := range rapid.SliceOfN(proptest.Name(), 1, 8).Draw(t, "sides") {
-		f.Sides = append(f.Sides, Side{name, "6 trials"})
-	}
-	f.Body = body(t, len(f.Sides))
-	return f
-}
-
 var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 	It("clips no label, and sets none over another", func() {
 		proptest.Check(func(t *rapid.T, _ Gomega) {
@@ -113,6 +60,20 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 					if a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y {
 						t.Fatalf("%v overlaps %v", a, b)
 					}
+				}
+			}
+		})
+	})
+
+	It("lets no name become a formula in CSV", func() {
+		proptest.Check(func(t *rapid.T, g Gomega) {
+			data, err := anyFigure(t, body).Render(CSV)
+			g.Expect(err).NotTo(HaveOccurred())
+			rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
+			g.Expect(err).NotTo(HaveOccurred())
+			for _, cell := range slices.Concat(rows...) {
+				if _, err := strconv.ParseFloat(cell, 64); err != nil && strings.IndexAny(strings.TrimSpace(cell), "=+-@") == 0 {
+					t.Fatalf("%q is a formula", cell)
 				}
 			}
 		})
@@ -137,6 +98,9 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 	Entry("of bars", anyBars),
 	Entry("of a timeline", anyTimeline),
 	Entry("of graphs", anyGraphs),
+	Entry("of a forest", anyForest),
+	Entry("of a waterfall", anyWaterfall),
+	Entry("of a distribution", anyDistribution),
 )
 
 var _ = Describe("A timeline", func() {
@@ -145,5 +109,29 @@ var _ = Describe("A timeline", func() {
 		Expect(s.right[0] - s.left[0]).To(BeNumerically("~", 48))
 		Expect(s.right[2] - s.left[2]).To(BeNumerically("~", 2*(s.right[1]-s.left[1]), 0.01))
 		Expect(s.right[2]).To(BeNumerically("~", timelineRight, 0.01))
+	})
+})
+
+var _ = DescribeTable("A CSV cell", func(cell, want string) { Expect(inert(cell)).To(Equal(want)) },
+	Entry("keeps a negative number", "-12.5", "-12.5"),
+	Entry("keeps a side with a knob", "rfc0004,workers=1", "rfc0004,workers=1"),
+	Entry("disarms a sum", "-1+2", "'-1+2"),
+	Entry("disarms a formula after white space", "\t=A1", "' =A1"),
+	Entry("disarms a formula after a semicolon", "a;@SUM(1)", "a;'@SUM(1)"),
+)
+
+var _ = Describe("A PDF", func() {
+	It("holds no time, and keeps names outside ASCII", func() {
+		f := Figure{Sides: []Side{{"Żółć-база", "1 trial"}}, Body: Distribution{{{}}}}
+		pdf, err := f.Render(PDF)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(regexp.MustCompile(`Date \(D:\d+`).FindAllString(string(pdf), -1)).To(HaveEach("Date (D:19700101000000"))
+
+		_, stream, _ := bytes.Cut(pdf, []byte("stream\n"))
+		content, err := zlib.NewReader(bytes.NewReader(stream))
+		Expect(err).NotTo(HaveOccurred())
+		name, err := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(f.Sides[0].Name)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(io.ReadAll(content)).To(ContainSubstring(name))
 	})
 })

@@ -28,8 +28,6 @@ const (
 	distributionLeft  = margin + 34
 	distributionRight = pageWidth - margin - 84
 	curveHeight       = 150
-	histogramPitch    = 24
-	binsPerDecade     = 12
 	// shortestLatency is where the axis starts at the earliest.
 	shortestLatency = 1e-4
 )
@@ -107,12 +105,7 @@ func (d Distribution) draw(p page, top vg.Length) vg.Length {
 		s.drawCurve(p, y, side, operations)
 	}
 
-	top = bottom - 24
-	p.text(labelType(), pageWidth-margin, top-labelType().leading()/2, alignRight, "Timed out")
-	top = p.lines(labelType(), margin, top, alignLeft, []string{"Share of each side's operations, all on one scale"}) - 4
-	bottom = top - histogramPitch*vg.Length(len(d))
-	s.drawFrame(p, top, bottom)
-	d.drawHistograms(p, s, top)
+	bottom = d.drawHistograms(p, s, bottom-24)
 	return p.lines(labelType(), (distributionLeft+distributionRight)/2, bottom-18, alignCenter, []string{"Latency (logarithmic)"})
 }
 
@@ -153,44 +146,4 @@ func (s decades) drawCurve(p page, y func(float64) vg.Length, side int, operatio
 		p.StrokeLine2(line, end.X-3.5, end.Y+3.5, end.X+3.5, end.Y-3.5)
 	}
 	p.StrokeLines(line, curve)
-}
-
-func (d Distribution) drawHistograms(p page, s decades, top vg.Length) {
-	bins := int(s.high-s.low) * binsPerDecade
-	width := (distributionRight - distributionLeft) / vg.Length(bins)
-	shares, tallest := make([][]float64, len(d)), 0.0
-	for side, operations := range d {
-		shares[side] = make([]float64, bins)
-		converged, _ := latencies(operations)
-		for _, latency := range converged {
-			shares[side][min(bins-1, int((s.x(latency)-distributionLeft)/width))] += 1 / float64(len(operations))
-		}
-		tallest = max(tallest, slices.Max(shares[side]))
-	}
-	for side, operations := range d {
-		base := top - histogramPitch*vg.Length(side+1)
-		var bars vg.Path
-		for bin, share := range shares[side] {
-			if left := distributionLeft + width*vg.Length(bin); share > 0 {
-				// A lone slow operation must stay visible.
-				bars = append(bars, rect(left+0.3, base, left+width-0.3, base+max(1, (histogramPitch-3)*vg.Length(share/tallest))).Path()...)
-			}
-		}
-		if len(bars) > 0 {
-			p.SetColor(sideColor(side))
-			p.Fill(bars)
-		}
-		p.StrokeLine2(axisLine(), distributionLeft, base, distributionRight, base)
-		if tagged(len(d)) {
-			p.text(noteType(), distributionLeft-5, base+8, alignRight, Tag(side))
-		}
-		_, timedOut := latencies(operations)
-		face, words := valueType(), quantity.Format(float64(len(timedOut)), "")+" of "+quantity.Format(float64(len(operations)), "")
-		if len(operations) == 0 {
-			words = quantity.NotMeasured
-		} else if len(timedOut) > 0 {
-			face = findingType()
-		}
-		p.cell(face, pageWidth-margin, base+8, alignRight, pageWidth-margin-distributionRight-4, words)
-	}
 }

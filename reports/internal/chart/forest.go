@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports/internal/quantity"
@@ -101,11 +102,11 @@ func (f Forest) drawColumn(p page, ticks []plot.Tick, left, right, top vg.Length
 	for _, tick := range ticks {
 		p.StrokeLine2(gridLine(), x(tick.Value), top, x(tick.Value), bottom)
 	}
-	p.StrokeLine2(axisLine(), x(0), top, x(0), bottom)
+	p.StrokeLine2(draw.LineStyle{Color: sideColor(0), Width: 1}, x(0), top, x(0), bottom)
 	for i, m := range f {
 		middle := top - pitch*(vg.Length(i)+0.5)
 		y := p.lines(labelType(), left, middle+12, alignLeft, p.wrap(labelType(), m.Name, nameWidth, 1))
-		p.lines(noteType(), left, y, alignLeft, p.wrap(noteType(), PhaseNote(m.Phase), nameWidth, 1))
+		p.lines(noteType(), left, y, alignLeft, p.wrap(noteType(), phaseNote(m.Phase), nameWidth, 1))
 		for side := 1; side < sides; side++ {
 			v, y := m.Values[side], middle+span/2-barPitch*(vg.Length(side)-0.5)
 			if tagged(sides) {

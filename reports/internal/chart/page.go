@@ -141,7 +141,7 @@ func breakAt(s []rune, limit int) int {
 		return limit
 	}
 	for _, joints := range []string{" ", "/,-_."} {
-		for i := limit; i > limit/3; i-- {
+		for i := limit; i > limit/4; i-- {
 			if strings.ContainsRune(joints, s[i-1]) {
 				return i
 			}

@@ -39,18 +39,22 @@ func (s Standing) typeface() typeface {
 	}
 }
 
-// drawBar fills a finding, outlines an unproven step, and leaves noise as thin and grey as the level behind it.
-func (s Standing) drawBar(p page, ink color.Color, bar vg.Rectangle) {
-	switch middle := (bar.Min.Y + bar.Max.Y) / 2; s {
+// drawStep draws a bar that points the way the step goes. It fills a finding, outlines an unproven step, and
+// leaves noise as thin and grey as the level behind it.
+func (s Standing) drawStep(p page, ink color.Color, from, to, y vg.Length) {
+	const point, half = 3.5, stepHeight / 2
+	neck := to + max(-point, min(from-to, point))
+	arrow := []vg.Point{{X: from, Y: y - half}, {X: neck, Y: y - half}, {X: to, Y: y}, {X: neck, Y: y + half}, {X: from, Y: y + half}, {X: from, Y: y - half}}
+	switch s {
 	case Bought, Cost:
-		p.box(ink, bar)
+		p.FillPolygon(ink, arrow)
 	case Unproven:
-		p.box(color.White, bar)
-		p.SetLineStyle(draw.LineStyle{Color: ink, Width: 0.9})
-		p.Stroke(bar.Path())
+		p.FillPolygon(color.White, arrow)
 	default:
-		p.box(color.Gray{Y: 0xa8}, rect(bar.Min.X, middle-1.5, bar.Max.X, middle+1.5))
+		p.box(color.Gray{Y: 0xa8}, rect(from, y-1.5, to, y+1.5))
+		return
 	}
+	p.StrokeLines(draw.LineStyle{Color: ink, Width: 0.8}, arrow)
 }
 
 // drawStandings is the key to the standings.
@@ -66,7 +70,11 @@ func drawStandings(p page, top vg.Length) vg.Length {
 		{Noise, "Too small to count, or the trials overlap"},
 	} {
 		entry.tint(p, rect(x, y-7, x+24, y+7))
-		entry.drawBar(p, color.Gray{Y: 0x33}, rect(x+5, y-stepHeight/2, x+19, y+stepHeight/2))
+		from, to := x+19, x+5
+		if entry.Standing == Cost {
+			from, to = to, from
+		}
+		entry.drawStep(p, color.Gray{Y: 0x33}, from, to, y)
 		p.text(noteType(), x+28, y, alignLeft, entry.words)
 		x += 28 + p.measure(noteType(), entry.words) + 10
 	}

@@ -2,7 +2,9 @@ package chart
 
 import (
 	"image/color"
+	"slices"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -18,8 +20,8 @@ type Waterfall struct {
 
 // Cascade is one quantity along the sides.
 type Cascade struct {
-	Title, Note string
-	Unit        result.Unit
+	Title, Phase string
+	Unit         result.Unit
 	// Levels has an entry for each side. The first has no standing.
 	Levels []Level
 	// Overall is the standing of the last side against the first.
@@ -35,7 +37,7 @@ type Level struct {
 const (
 	stepPitch  vg.Length = 29
 	stepHeight vg.Length = 8
-	cascadeGap vg.Length = 14
+	cascadeGap vg.Length = 18
 	overall              = "All steps together"
 )
 
@@ -63,7 +65,7 @@ func (s step) change() *float64 {
 }
 
 func (w Waterfall) rows() [][]string {
-	rows := [][]string{{"quantity", "side", "against", "median", "step", "unit", "standing"}}
+	rows := [][]string{{"quantity", "phase", "side", "against", "median", "step", "unit", "standing"}}
 	for _, c := range w.Cascades {
 		for _, s := range c.steps() {
 			side, against := w.Sides[len(w.Sides)-1].Name, ""
@@ -73,7 +75,7 @@ func (w Waterfall) rows() [][]string {
 			if s.side != 0 {
 				against = w.Sides[max(s.side-1, 0)].Name
 			}
-			rows = append(rows, []string{c.Title + ", " + c.Note, side, against, optionalCell(s.to), optionalCell(s.change()), string(c.Unit), string(s.standing)})
+			rows = append(rows, []string{c.Title, c.Phase, side, against, optionalCell(s.to), optionalCell(s.change()), string(c.Unit), string(s.standing)})
 		}
 	}
 	return rows
@@ -100,12 +102,12 @@ func (w Waterfall) draw(p page, top vg.Length) vg.Length {
 	edges = append(edges, last-stepPitch)
 
 	left := margin + indent + nameWidth + cascadeGap
-	pitch := (pageWidth - margin + cascadeGap - 3 - left) / vg.Length(len(w.Cascades))
+	pitch := (pageWidth - margin + cascadeGap/2 - left) / vg.Length(len(w.Cascades))
 	var bottom vg.Length
 	for i, c := range w.Cascades {
 		x := left + pitch*vg.Length(i)
 		y := p.lines(headingType(), x, top, alignLeft, p.wrap(headingType(), c.Title, pitch-cascadeGap, 1))
-		p.lines(noteType(), x, y, alignLeft, p.wrap(noteType(), c.Note, pitch-cascadeGap, 1))
+		p.lines(noteType(), x, y, alignLeft, p.wrap(noteType(), phaseNote(c.Phase), pitch-cascadeGap, 1))
 		bottom = c.draw(p, x, x+pitch-cascadeGap, edges)
 	}
 	for i, y := range edges {
@@ -131,15 +133,16 @@ func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Lengt
 	}
 	x := func(v float64) vg.Length { return left + (right-left)*vg.Length(v/largest) }
 	for i, s := range c.steps() {
-		s.standing.tint(p, rect(left-4, edges[i+1], right+4, edges[i]))
+		s.standing.tint(p, rect(left-cascadeGap/2, edges[i+1], min(right+cascadeGap/2, pageWidth-margin), edges[i]))
 		s.drawNumbers(p, c.Unit, left, right, edges[i]-9)
 		s.drawBar(p, x, edges[i]-20.5)
 	}
 	bottom := edges[len(edges)-1]
-	p.ticks(scale.ticks, x, right+cascadeGap/2, bottom)
-	unit := scale.symbol
-	if c.Unit != result.Bytes && c.Unit != result.Seconds {
-		unit = scale.title(string(c.Unit))
+	p.StrokeLine2(stroke(0xc4, 0.5), left-cascadeGap/2, edges[0], left-cascadeGap/2, bottom)
+	p.ticks(slices.DeleteFunc(scale.ticks, func(t plot.Tick) bool { return t.Value > largest }), x, right+cascadeGap/2, bottom)
+	unit := scale.title(string(c.Unit))
+	if c.Unit == result.Bytes || c.Unit == result.Seconds {
+		unit = scale.symbol
 	}
 	return p.lines(noteType(), (left+right)/2, bottom-16, alignCenter, p.wrap(noteType(), unit, right-left, 1))
 }
@@ -171,14 +174,12 @@ func (s step) drawBar(p page, x func(float64) vg.Length, y vg.Length) {
 	if s.side >= 0 {
 		ink = sideColor(s.side)
 	}
-	level := rect(x(0), y-stepHeight/2, x(*s.to), y+stepHeight/2)
 	if s.side == 0 {
-		p.box(ink, level)
+		p.box(ink, rect(x(0), y-stepHeight/2, x(*s.to), y+stepHeight/2))
 		return
 	}
 	p.box(color.Gray{Y: 0xd9}, rect(x(0), y-1.5, x(*s.to), y+1.5))
 	if s.from != nil && *s.from != *s.to {
-		low, high := x(min(*s.from, *s.to)), x(max(*s.from, *s.to))
-		s.standing.drawBar(p, ink, rect(min(low, high-1), level.Min.Y, high, level.Max.Y))
+		s.standing.drawStep(p, ink, x(*s.from), x(*s.to), y)
 	}
 }
