@@ -11,7 +11,7 @@ export BASE ?= main
 # A measurement must not share the machine with a build.
 .NOTPARALLEL:
 .DEFAULT_GOAL := help
-.PHONY: help bench build test lint generate check-generated calibrate compare
+.PHONY: help bench build test lint generate check-generated calibrate compare evidence
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -21,6 +21,9 @@ bench: build ## Compare baseline with rfc0004; ARGS=... passes flags on, SIDES=.
 
 compare: build ## Compare a topology at BASE=REF with the working tree; SIDE=... and ARGS=... as for bench
 	bin/reconbench compare --base "$$BASE" $(SIDE) $(ARGS)
+
+evidence: build ## Test RFC-0004's claims and write the pack to results/evidence; ARGS=--quick is shorter
+	bin/reconbench evidence $(ARGS)
 
 build: ## Build bin/reconbench
 	go build -o bin/reconbench ./cmd/reconbench

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
@@ -56,7 +57,7 @@ func (p *percentage) UnmarshalText(text []byte) error {
 // Any error is a mistake in the file.
 func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	var file gateFile
-	root, err := readVersioned(path, &file)
+	root, err := input.Read(path, &file)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	// A misspelt pattern would match nothing, and the gate would pass for ever.
 	for i, b := range file.Budgets {
 		node := root.Get("budgets").Items[i]
-		matches := possibleMatches(b.Metric)
+		matches := judge.Pattern(b.Metric).Candidates()
 		if len(matches) == 0 {
 			return nil, node.Get("metric").Errorf("%w", yamlfile.Unknown("metric", b.Metric, measure.Examples()))
 		}
@@ -85,19 +86,4 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 		gate.Budgets = append(gate.Budgets, result.Budget{Metric: b.Metric, Phase: b.Phase, Max: float64(b.Max)})
 	}
 	return gate, nil
-}
-
-// possibleMatches lists the metrics that a pattern could match. A * in one of them stands for what only a run
-// can tell, such as a controller's name.
-func possibleMatches(pattern string) []string {
-	before, _, open := strings.Cut(pattern, "*")
-	after := pattern[strings.LastIndex(pattern, "*")+1:]
-	return slices.DeleteFunc(measure.Examples(), func(name string) bool {
-		start, end, varies := strings.Cut(name, "*")
-		if !open || !varies {
-			return !judge.Pattern(pattern).Matches(name) && !judge.Pattern(name).Matches(pattern)
-		}
-		// Two patterns share a name if their beginnings agree, and their ends.
-		return !strings.HasPrefix(start, before) && !strings.HasPrefix(before, start) || !strings.HasSuffix(end, after) && !strings.HasSuffix(after, end)
-	})
 }

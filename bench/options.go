@@ -105,6 +105,15 @@ func (o Options) Validate() error {
 	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate(), o.validateExisting())
 }
 
+// SideNames returns what the sides are called in the result.
+func (o Options) SideNames() []string {
+	var names []string
+	for _, side := range withDistinctNames(o.Sides) {
+		names = append(names, side.Name)
+	}
+	return names
+}
+
 func (o Options) rounds() int {
 	if o.Quick {
 		return 1

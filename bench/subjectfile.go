@@ -11,11 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
-
-// fileFormat is the newest version of subject and gate files.
-const fileFormat = 1
 
 type subjectFile struct {
 	Format      int               `yaml:"format"`
@@ -56,7 +54,7 @@ func LoadSubject(path string) (Subject, error) {
 // that came with the file are then taken from beside it, but never CRDs, which belong to the revision.
 func loadSubject(path, dir string) (Subject, error) {
 	var file subjectFile
-	root, err := readVersioned(path, &file)
+	root, err := input.Read(path, &file)
 	if err != nil {
 		return Subject{}, err
 	}
@@ -73,22 +71,6 @@ func loadSubject(path, dir string) (Subject, error) {
 	s.Manifests, errs[3] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
 	s.Webhooks, errs[4] = readEach(root.Get("webhooks"), readWebhooks, dir, filepath.Dir(path))
 	return s, cmp.Or(errs[:]...)
-}
-
-// readVersioned checks a file's format first, because a newer one may have keys that are unknown here.
-func readVersioned[T any](path string, into *T) (*yamlfile.Node, error) {
-	root, err := yamlfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	format := fileFormat
-	if err := root.Get("format").Decode(&format); err != nil {
-		return nil, err
-	}
-	if format != fileFormat {
-		return nil, root.Get("format").Errorf("this reconbench reads format %d, not %d: correct it, or use a newer reconbench", fileFormat, format)
-	}
-	return root, root.Decode(into)
 }
 
 func checkSubject(root *yamlfile.Node, s Subject) error {

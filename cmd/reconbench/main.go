@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/evidence"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 )
@@ -67,7 +68,7 @@ func exitCode(err error) int {
 	case is(errGateFailed):
 		return exitGate
 	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
-		is(bench.ErrNotResumable):
+		is(bench.ErrNotResumable), is(evidence.ErrBadClaims):
 		return exitUsage
 	}
 	return exitFailed
@@ -86,8 +87,8 @@ Exit codes: 0 done, 1 gate failed, 2 bad usage or input, 3 run failed or invalid
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		newInitCommand(), newRunCommand(), newCompareCommand(), newSweepCommand(), newDiffCommand(), newReportCommand(), newMergeCommand(),
-		newPlanCommand(), newListCommand(), newServeCommand(),
+		newInitCommand(), newRunCommand(), newCompareCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
+		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(),
 	)
 	return root
 }

@@ -82,23 +82,32 @@ func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) 
 }
 
 func writeReports(folder *result.Folder) (*result.Summary, error) {
+	summary, _, err := writeOutputs(folder)
+	return summary, err
+}
+
+func writeOutputs(folder *result.Folder) (*result.Summary, []reports.File, error) {
 	summary, err := analysis.Summarize(folder)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := folder.SaveSummary(summary); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	files, err := reports.Files(folder, summary)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	return summary, files, writeAll(folder.WriteFile, files)
+}
+
+func writeAll(write func(name string, data []byte) error, files []reports.File) error {
 	for _, file := range files {
-		if err := folder.WriteFile(file.Name, file.Data); err != nil {
-			return nil, err
+		if err := write(file.Name, file.Data); err != nil {
+			return err
 		}
 	}
-	return summary, nil
+	return nil
 }
 
 func terminalOptions() reports.TerminalOptions {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/evidence"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -18,6 +19,13 @@ func newReportCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if result.IsSweep(args[0]) {
 				return rebuildSweep(cmd, args[0])
+			}
+			if evidence.IsPack(args[0]) {
+				pack, err := evidence.Open(args[0])
+				if err != nil {
+					return usageError{err}
+				}
+				return reportOnPack(cmd, pack)
 			}
 			folder, err := result.Open(args[0])
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 func newRunCommand() *cobra.Command {
@@ -49,12 +50,16 @@ func (f *runFlags) runOptions(cmd *cobra.Command, args []string) (bench.Options,
 	return f.options(cmd, args[0], sides)
 }
 
+func runWithProgress(cmd *cobra.Command, options bench.Options) (*result.Folder, error) {
+	progress := newProgress(os.Stderr)
+	defer progress.stop()
+	options.Progress = progress.update
+	return bench.Run(cmd.Context(), options)
+}
+
 // runAndReport reports on the trials that finished, also when the run did not.
 func runAndReport(cmd *cobra.Command, options bench.Options) error {
-	progress := newProgress(os.Stderr)
-	options.Progress = progress.update
-	folder, err := bench.Run(cmd.Context(), options)
-	progress.stop()
+	folder, err := runWithProgress(cmd, options)
 	if folder == nil {
 		return err
 	}

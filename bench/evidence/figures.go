@@ -1,0 +1,165 @@
+package evidence
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/internal/words"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// run holds the figures of one comparison, measured as for its summary.
+type run struct {
+	name string
+	// folder is nil if the run has not begun.
+	folder *result.Folder
+	sides  []*side
+	// metrics are those that any of its sides has.
+	metrics   []string
+	headlines []judge.Pair
+}
+
+type side struct {
+	run    *run
+	name   string
+	trials []*measure.Trial
+}
+
+func newRun(record result.EvidenceRun) (*run, error) {
+	r := &run{name: record.Name, folder: record.Folder}
+	if r.folder == nil {
+		return r, nil
+	}
+	var all []*measure.Trial
+	for _, s := range r.folder.Run.Sides {
+		trials, err := measure.Trials(r.folder, r.folder.Valid(s.Name))
+		if err != nil {
+			return nil, err
+		}
+		r.sides, all = append(r.sides, &side{r, s.Name, trials}), append(all, trials...)
+	}
+	r.metrics, r.headlines = measure.Names(all), judge.Headlines(all)
+	return r, nil
+}
+
+func (r *run) begun() error {
+	if r.folder == nil {
+		return unknown(fmt.Sprintf("the run `%s` has not begun", r.name))
+	}
+	return nil
+}
+
+func (r *run) side(name string) (*side, error) {
+	if err := r.begun(); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, s := range r.sides {
+		if s.name == name {
+			return s, nil
+		}
+		names = append(names, s.name)
+	}
+	return nil, fmt.Errorf("in the run %s: %w", r.name, yamlfile.Unknown("side", name, names))
+}
+
+func (r *run) pair(before, after string) (p pair, err error) {
+	if p.before, err = r.side(before); err == nil {
+		p.after, err = r.side(after)
+	}
+	return p, err
+}
+
+// steps pairs each side with the one before it.
+func (r *run) steps() ([]pair, error) {
+	var steps []pair
+	for i := 1; i < len(r.sides); i++ {
+		steps = append(steps, pair{r.sides[i-1], r.sides[i]})
+	}
+	return steps, r.begun()
+}
+
+// ready checks a phase's name, and that the side has every trial that was planned: a verdict must not depend on
+// where a run was interrupted.
+func (s *side) ready(phase string) error {
+	record := s.run.folder.Run
+	if phases := append(slices.Clone(record.Workload.Phases), result.AllPhases); !slices.Contains(phases, phase) {
+		return fmt.Errorf("in the run %s: %w", s.run.name, yamlfile.Unknown("phase", phase, phases))
+	}
+	if len(s.trials) < max(1, record.Trials) {
+		return unknown(fmt.Sprintf("the run `%s` is not complete", s.run.name))
+	}
+	return nil
+}
+
+// median adds up, in each trial, the metrics that match. One that no side of the run has is unknown, and never 0.
+func (s *side) median(metric, phase string) (float64, error) {
+	if _, err := unitOf(metric, phase); err != nil {
+		return 0, err
+	}
+	if err := s.ready(phase); err != nil {
+		return 0, err
+	}
+	var sums []float64
+	for _, name := range s.run.metrics {
+		if !judge.Pattern(metric).Matches(name) {
+			continue
+		}
+		samples := measure.Samples(s.trials, name, phase)
+		if len(samples) < len(s.trials) {
+			sums = nil
+			break
+		}
+		for i := range sums {
+			samples[i] += sums[i]
+		}
+		sums = samples
+	}
+	if sums == nil {
+		return 0, unknown(fmt.Sprintf("`%s` is not measured at `%s` in every trial of `%s`", metric, phase, s.name))
+	}
+	return stats.Median(sums), nil
+}
+
+func (s *side) show(metric, phase string) (string, error) {
+	median, err := s.median(metric, phase)
+	unit, _ := unitOf(metric, phase)
+	return words.Amount(median, unit), err
+}
+
+// unitOf also finds a metric that no run could have at that phase.
+func unitOf(metric, phase string) (result.Unit, error) {
+	candidates := judge.Pattern(metric).Candidates()
+	if len(candidates) == 0 {
+		return "", yamlfile.Unknown("metric", metric, measure.Examples())
+	}
+	family := measure.FamilyOf(candidates[0])
+	if phase == result.AllPhases && family.Kind == measure.Level {
+		return "", fmt.Errorf("%s is read at a checkpoint, so it has no phase all: name a phase", metric)
+	}
+	return family.Unit, nil
+}
+
+// violations lists the sorts of violation that any trial had at a phase, as in "missing Deployment".
+func (s *side) violations(phase string) ([]string, error) {
+	if s.run.folder.Run.Workload.Unchecked {
+		return nil, fmt.Errorf("the workload of the run %s has no rule, so it finds no violation", s.run.name)
+	}
+	sorts := []string{}
+	for _, t := range s.trials {
+		for _, p := range t.Record.Phases {
+			for _, v := range p.Violations {
+				if kind, _, _ := strings.Cut(v.Object, " "); p.Name == phase || phase == result.AllPhases {
+					sorts = append(sorts, v.Kind+" "+kind)
+				}
+			}
+		}
+	}
+	slices.Sort(sorts)
+	return slices.Compact(sorts), s.ready(phase)
+}

@@ -1,0 +1,159 @@
+package evidence
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/input"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// File is a claims file.
+type File struct {
+	text    []byte
+	content claimsFile
+	runs    []Run
+}
+
+// Run is a comparison that a claims file asks for, as it is written there.
+type Run struct {
+	Name     string
+	Sides    []string          `yaml:"sides,required"`
+	Workload string            `yaml:"workload"`
+	Set      map[string]string `yaml:"set"`
+	Trials   int               `yaml:"trials"`
+}
+
+type claimsFile struct {
+	Format   int              `yaml:"format"`
+	Title    string           `yaml:"title,required"`
+	Runs     *yamlfile.Node   `yaml:"runs,required"`
+	Let      *yamlfile.Node   `yaml:"let"`
+	Text     []*yamlfile.Node `yaml:"text"`
+	Claims   []claimFile      `yaml:"claims,required"`
+	Sections []sectionFile    `yaml:"sections"`
+}
+
+type claimFile struct {
+	ID         int            `yaml:"id,required"`
+	Case       string         `yaml:"case"`
+	Published  string         `yaml:"published,required"`
+	Criterion  string         `yaml:"criterion"`
+	Let        *yamlfile.Node `yaml:"let"`
+	Measured   *yamlfile.Node `yaml:"measured,required"`
+	Check      *yamlfile.Node `yaml:"check,required"`
+	Refute     *yamlfile.Node `yaml:"refute"`
+	Confounded *yamlfile.Node `yaml:"confounded"`
+}
+
+type sectionFile struct {
+	Title  string           `yaml:"title,required"`
+	Let    *yamlfile.Node   `yaml:"let"`
+	Text   []*yamlfile.Node `yaml:"text"`
+	Table  *tableFile       `yaml:"table"`
+	Charts []*yamlfile.Node `yaml:"charts"`
+}
+
+type tableFile struct {
+	Columns []string         `yaml:"columns,required"`
+	Each    *yamlfile.Node   `yaml:"each"`
+	Rows    []*yamlfile.Node `yaml:"rows,required"`
+}
+
+// Load reads a claims file. Any error is a mistake in it.
+func Load(path string) (*File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, yamlfile.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse reads the text of a claims file. Errors give name as the file.
+func Parse(name string, text []byte) (*File, error) {
+	root, err := yamlfile.Parse(name, text)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{text: text}
+	if err := input.Decode(root, &f.content); err != nil {
+		return nil, err
+	}
+	if len(f.content.Claims) == 0 {
+		return nil, root.Get("claims").Errorf("there is no claim to test")
+	}
+	for i, c := range f.content.Claims {
+		if slices.ContainsFunc(f.content.Claims[:i], func(other claimFile) bool { return other.ID == c.ID && other.Case == c.Case }) {
+			return nil, root.Get("claims").Items[i].Errorf("claim %d is here twice: to judge it twice, give each a case", c.ID)
+		}
+	}
+	return f, f.readRuns(f.content.Runs)
+}
+
+// runName is a CEL identifier, and a folder's name also where case is ignored.
+var runName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
+
+func (f *File) readRuns(runs *yamlfile.Node) error {
+	if runs.Kind != yamlfile.Mapping || len(runs.Items) == 0 {
+		return runs.Errorf("runs must map a name to each comparison")
+	}
+	for _, node := range runs.Items {
+		run := Run{Name: node.Key, Trials: 1}
+		switch err := node.Decode(&run); {
+		case err != nil:
+			return err
+		case !runName.MatchString(run.Name):
+			return node.Errorf("%.80q cannot name a run: use up to 40 lower-case letters, digits and _, and start with a letter", run.Name)
+		case len(run.Sides) == 0:
+			return node.Errorf("the run %s has no side", run.Name)
+		case run.Trials < 1:
+			return node.Get("trials").Errorf("trials must be at least 1")
+		}
+		f.runs = append(f.runs, run)
+	}
+	return nil
+}
+
+// Comparison is a run that is ready to start.
+type Comparison struct {
+	Name    string
+	Options bench.Options
+}
+
+// Prepare has describe turn each run into options, and tries every expression against their sides and phases. So a slip
+// of the pen costs no trial. Any error is a mistake in the file.
+func (f *File) Prepare(describe func(Run) (bench.Options, error)) ([]Comparison, error) {
+	var comparisons []Comparison
+	var planned []result.EvidenceRun
+	for i, run := range f.runs {
+		options, err := describe(run)
+		if err = cmp.Or(err, options.Validate()); err != nil {
+			return nil, f.content.Runs.Items[i].Errorf("the run %s: %w", run.Name, err)
+		}
+		empty := &result.Folder{}
+		for _, name := range options.SideNames() {
+			empty.Run.Sides = append(empty.Run.Sides, result.Side{Name: name})
+		}
+		for _, phase := range options.Plan.Phases {
+			empty.Run.Workload.Phases = append(empty.Run.Workload.Phases, phase.Name)
+		}
+		empty.Run.Workload.Unchecked = options.Plan.Unchecked
+		comparisons, planned = append(comparisons, Comparison{run.Name, options}), append(planned, result.EvidenceRun{Name: run.Name, Folder: empty})
+	}
+	_, err := f.judge(planned)
+	return comparisons, err
+}
+
+// oneLine undoes the line breaks that keep a long text readable in the file.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,114 @@
+package evidence
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+func (f *File) judge(runs []result.EvidenceRun) (*result.Evidence, error) {
+	top, err := newScope(runs)
+	if err != nil {
+		return nil, err
+	}
+	e := &result.Evidence{Title: oneLine(f.content.Title), Runs: runs}
+	top = top.let(f.content.Let)
+	e.Opening = top.paragraphs(f.content.Text)
+	for _, c := range f.content.Claims {
+		e.Claims = append(e.Claims, top.let(c.Let).claim(c))
+	}
+	for _, s := range f.content.Sections {
+		e.Sections = append(e.Sections, top.let(s.Let).section(s, runs))
+	}
+	if top.mistakes.first != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadClaims, top.mistakes.first)
+	}
+	return e, nil
+}
+
+func (s *scope) claim(c claimFile) result.Claim {
+	measured, _ := s.text(c.Measured)
+	holds, cannotCheck := s.condition(c.Check, false)
+	// Unless the file says more, whatever fails the check refutes the claim.
+	refuted, cannotRefute := s.condition(c.Refute, true)
+	confounded, cannotClear := s.condition(c.Confounded, false)
+	claim := result.Claim{
+		ID: c.ID, Case: oneLine(c.Case), Published: oneLine(c.Published), Criterion: oneLine(c.Criterion), Check: oneLine(c.Check.Text),
+		Measured: measured, Verdict: result.Inconclusive, Runs: slices.AppendSeq([]string{}, maps.Keys(s.used)),
+	}
+	slices.Sort(claim.Runs)
+	switch {
+	case cannotCheck != "":
+		claim.Reason = string(cannotCheck)
+	case holds && cannotClear != "":
+		claim.Reason = string(cannotClear)
+	case holds && confounded:
+		claim.Verdict = result.Confounded
+	case holds:
+		claim.Verdict = result.Confirmed
+	case cannotRefute != "":
+		claim.Reason = string(cannotRefute)
+	case refuted:
+		claim.Verdict = result.Refuted
+	default:
+		claim.Reason = "the figures neither confirm nor refute it"
+	}
+	return claim
+}
+
+func (s *scope) section(file sectionFile, runs []result.EvidenceRun) result.Section {
+	section := result.Section{Title: oneLine(file.Title), Paragraphs: s.paragraphs(file.Text)}
+	if file.Table != nil {
+		var gap unknown
+		if section.Table, gap = s.table(file.Table); gap != "" {
+			section.Paragraphs = append(section.Paragraphs, "A table is left out: "+string(gap)+".")
+		}
+	}
+	for _, n := range file.Charts {
+		run, chart, _ := strings.Cut(n.Text, "/")
+		if chart == "" || !slices.ContainsFunc(runs, func(r result.EvidenceRun) bool { return r.Name == run }) {
+			s.mistakes.add(n.Errorf("a chart is a run's name and one of its charts, such as %s/forest, not %.80q", runs[0].Name, n.Text))
+		}
+		section.Charts = append(section.Charts, result.ChartOf{Run: run, Chart: chart})
+	}
+	return section
+}
+
+// paragraphs leaves out one that lacks a figure, because its words may assume what the figure would be.
+func (s *scope) paragraphs(templates []*yamlfile.Node) []string {
+	var paragraphs []string
+	for _, n := range templates {
+		text, gap := s.text(n)
+		if gap != "" {
+			text = "A paragraph is left out: " + string(gap) + "."
+		}
+		paragraphs = append(paragraphs, text)
+	}
+	return slices.Compact(paragraphs)
+}
+
+func (s *scope) table(file *tableFile) ([][]string, unknown) {
+	scopes, gap := s.each(file.Each)
+	table := [][]string{file.Columns}
+	for _, inner := range scopes {
+		for _, row := range file.Rows {
+			if row.Kind != yamlfile.List || len(row.Items) != len(file.Columns) {
+				s.mistakes.add(row.Errorf("a row must be a list with a cell for each of the %d columns", len(file.Columns)))
+				continue
+			}
+			cells := make([]string, len(row.Items))
+			for i, cell := range row.Items {
+				cells[i], _ = inner.text(cell)
+			}
+			table = append(table, cells)
+		}
+	}
+	if gap != "" {
+		return nil, gap
+	}
+	return table, ""
+}

@@ -1,0 +1,132 @@
+package evidence
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/words"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// pair is any two sides of a run, judged as if they had been run alone with before as the reference.
+type pair struct{ before, after *side }
+
+func (p pair) medians(metric, phase string) ([]float64, error) {
+	before, beforeErr := p.before.median(metric, phase)
+	after, afterErr := p.after.median(metric, phase)
+	return []float64{before, after}, cmp.Or(beforeErr, afterErr)
+}
+
+func (p pair) change(metric, phase string) (float64, error) {
+	medians, err := p.medians(metric, phase)
+	return medians[1] - medians[0], err
+}
+
+func (p pair) show(metric, phase string) (string, error) {
+	before, beforeErr := p.before.show(metric, phase)
+	after, afterErr := p.after.show(metric, phase)
+	return before + " → " + after, cmp.Or(beforeErr, afterErr)
+}
+
+func (p pair) showChange(metric, phase string) (string, error) {
+	value, err := p.judged(metric, phase)
+	if err != nil {
+		return "", err
+	}
+	change, _ := p.change(metric, phase)
+	unit, _ := unitOf(metric, phase)
+	sign := ""
+	if change > 0 {
+		sign = "+"
+	}
+	return fmt.Sprintf("%s%s (%s)", sign, words.Amount(change, unit), value.Verdict), nil
+}
+
+// judged corrects a headline row over the headline set, as a summary does.
+func (p pair) judged(metric, phase string) (result.Value, error) {
+	if strings.Contains(metric, "*") {
+		return result.Value{}, fmt.Errorf("a verdict or an interval is of one metric, and %s is a pattern", metric)
+	}
+	if _, err := p.medians(metric, phase); err != nil {
+		return result.Value{}, err
+	}
+	row, set, comparison := judge.Pair{Metric: metric, Phase: phase}, p.before.run.headlines, judge.Compare(p.before.trials, p.after.trials)
+	if i := slices.Index(set, row); i >= 0 {
+		return comparison.Corrected(set)[i], nil
+	}
+	return comparison.Uncorrected(row), nil
+}
+
+// powered keeps a run that could never call anything better or worse from passing for one that found nothing.
+func (p pair) powered() error {
+	if need := judge.FewestTrials(len(p.before.run.headlines)); min(len(p.before.trials), len(p.after.trials)) < need {
+		return unknown(fmt.Sprintf("it takes %d trials a side, and the run `%s` has fewer", need, p.before.run.name))
+	}
+	return nil
+}
+
+func (p pair) verdict(metric, phase string) (string, error) {
+	value, err := p.judged(metric, phase)
+	return string(value.Verdict), cmp.Or(err, p.powered())
+}
+
+// interval bounds the change, as shares of the median before.
+func (p pair) interval(metric, phase string) ([]float64, error) {
+	value, err := p.judged(metric, phase)
+	if err != nil {
+		return nil, err
+	}
+	before, _ := p.before.median(metric, phase)
+	switch bounds := value.Change.Interval; {
+	case bounds == nil:
+		return nil, unknown(fmt.Sprintf("the run `%s` has too few trials for an interval", p.before.run.name))
+	case before == 0:
+		return nil, unknown(fmt.Sprintf("`%s` is 0 on `%s`, so a change has no share of it", metric, p.before.name))
+	default:
+		return []float64{bounds.Low / before, bounds.High / before}, nil
+	}
+}
+
+// headlines lists the headline rows that have a verdict.
+func (p pair) headlines(verdict string) ([]string, error) {
+	valid := []string{string(result.Better), string(result.Worse), string(result.Same), string(result.Unsure)}
+	if !slices.Contains(valid, verdict) {
+		return nil, yamlfile.Unknown("verdict", verdict, valid)
+	}
+	if err := cmp.Or(p.before.ready(result.AllPhases), p.after.ready(result.AllPhases), p.powered()); err != nil {
+		return nil, err
+	}
+	rows, set := []string{}, p.before.run.headlines
+	for i, value := range judge.Compare(p.before.trials, p.after.trials).Corrected(set) {
+		switch {
+		case string(value.Verdict) != verdict:
+		case set[i].Phase == result.AllPhases:
+			rows = append(rows, fmt.Sprintf("`%s`", set[i].Metric))
+		default:
+			rows = append(rows, fmt.Sprintf("`%s` at `%s`", set[i].Metric, set[i].Phase))
+		}
+	}
+	return rows, nil
+}
+
+// regressions lists the sorts of violation that after has, at a phase where before has none of that sort.
+func (p pair) regressions() ([]string, error) {
+	found := []string{}
+	for _, phase := range p.before.run.folder.Run.Workload.Phases {
+		before, beforeErr := p.before.violations(phase)
+		after, afterErr := p.after.violations(phase)
+		if err := cmp.Or(beforeErr, afterErr); err != nil {
+			return nil, err
+		}
+		for _, sort := range after {
+			if !slices.Contains(before, sort) {
+				found = append(found, fmt.Sprintf("%s at `%s`", sort, phase))
+			}
+		}
+	}
+	return found, nil
+}

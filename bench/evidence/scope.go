@@ -1,0 +1,195 @@
+package evidence
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// maxCost limits one evaluation, in CEL's units, which are about one step each.
+const maxCost = 100_000
+
+// unknown says why the runs cannot answer a question. It is no mistake of the file's.
+type unknown string
+
+func (u unknown) Error() string { return string(u) }
+
+// mistakes keeps the first mistake found in a file. Evaluation goes on after one, with values that do not matter.
+type mistakes struct {
+	first error
+	// at is the expression under evaluation.
+	at *yamlfile.Node
+}
+
+func (m *mistakes) add(err error) {
+	if m.first == nil {
+		m.first = err
+	}
+}
+
+// scope evaluates expressions with the names that are defined at one place in a file.
+type scope struct {
+	env    *cel.Env
+	values map[string]any
+	// sources has the runs behind each name, and used those behind all that was evaluated here.
+	sources  map[string]map[string]bool
+	used     map[string]bool
+	mistakes *mistakes
+}
+
+func newScope(runs []result.EvidenceRun) (*scope, error) {
+	s := &scope{values: map[string]any{}, sources: map[string]map[string]bool{}, mistakes: &mistakes{}}
+	options := library(s.mistakes)
+	for _, record := range runs {
+		r, err := newRun(record)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, cel.Variable(r.name, runType))
+		s.values[r.name], s.sources[r.name] = handle[*run]{r, runType}, map[string]bool{r.name: true}
+	}
+	var err error
+	s.env, err = cel.NewEnv(options...)
+	return s, err
+}
+
+func (s *scope) inner() *scope {
+	return &scope{env: s.env, values: maps.Clone(s.values), sources: maps.Clone(s.sources), used: map[string]bool{}, mistakes: s.mistakes}
+}
+
+var identifier = regexp.MustCompile(`^[a-zA-Z]\w*$`)
+
+// let returns an inner scope with further names, each of which may use those above it.
+func (s *scope) let(definitions *yamlfile.Node) *scope {
+	s = s.inner()
+	if definitions == nil {
+		return s
+	}
+	if definitions.Kind != yamlfile.Mapping {
+		s.mistakes.add(definitions.Errorf("let must map names to expressions"))
+	}
+	for _, n := range definitions.Items {
+		value, kind := s.eval(n, n.Text)
+		s.define(n, n.Key, value, kind)
+		s.sources[n.Key], s.used = s.used, map[string]bool{}
+	}
+	return s
+}
+
+func (s *scope) define(n *yamlfile.Node, name string, value ref.Val, kind *cel.Type) {
+	if _, taken := s.values[name]; taken || !identifier.MatchString(name) {
+		s.mistakes.add(n.Errorf("%.80q cannot be defined here: a name is letters, digits and _, and is not in use", name))
+		return
+	}
+	env, err := s.env.Extend(cel.Variable(name, kind))
+	if err != nil {
+		s.mistakes.add(n.Errorf("%w", err))
+		return
+	}
+	s.env, s.values[name] = env, value
+}
+
+// each returns a scope for each item of a list, in which the item is called row. With no list, it is this scope alone.
+func (s *scope) each(n *yamlfile.Node) ([]*scope, unknown) {
+	if n == nil {
+		return []*scope{s}, ""
+	}
+	value, kind := s.eval(n, n.Text)
+	if kind.Kind() != types.ListKind {
+		s.mistakes.add(n.Errorf("each must give a list, not a value of type %s", kind))
+		return nil, ""
+	}
+	// Where the list is unknown, so is its one row, which is enough to check the cells.
+	rows := []ref.Val{value}
+	if list, ok := value.(traits.Lister); ok {
+		rows = itemsOf(list)
+	}
+	scopes := make([]*scope, len(rows))
+	for i, row := range rows {
+		scopes[i] = s.inner()
+		scopes[i].define(n, "row", row, kind.Parameters()[0])
+	}
+	return scopes, gapIn(value)
+}
+
+func (s *scope) condition(n *yamlfile.Node, absent bool) (bool, unknown) {
+	if n == nil {
+		return absent, ""
+	}
+	value, kind := s.eval(n, n.Text)
+	if kind.Kind() != types.BoolKind {
+		s.mistakes.add(n.Errorf("%s must give true or false, not a value of type %s", n.Key, kind))
+	}
+	if len(s.runsBehind(n)) == 0 {
+		s.mistakes.add(n.Errorf("%s uses no run, and a verdict must come from a measurement", n.Key))
+	}
+	return value == types.True, gapIn(value)
+}
+
+// eval gives an error value for what is unknown, and also after a mistake.
+func (s *scope) eval(n *yamlfile.Node, source string) (ref.Val, *cel.Type) {
+	fail := func(err error) (ref.Val, *cel.Type) {
+		s.mistakes.add(n.Errorf("in %.120q: %w", oneLine(source), err))
+		return types.WrapErr(unknown("the file has a mistake")), cel.DynType
+	}
+	if n.Kind != yamlfile.Scalar {
+		return fail(errors.New("expected a CEL expression: put one that starts with [ or {, or holds a colon, in quotes"))
+	}
+	ast, issues := s.env.Compile(source)
+	if issues.Err() != nil {
+		return fail(errors.New(strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")))
+	}
+	maps.Copy(s.used, s.runsIn(ast))
+	// Every branch is evaluated, so that a misspelt name is found in one that these figures do not take.
+	program, err := s.env.Program(ast, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptExhaustiveEval))
+	if err != nil {
+		return fail(err)
+	}
+	s.mistakes.at = n
+	value, _, err := program.Eval(s.values)
+	if err != nil && !errors.As(err, new(unknown)) {
+		return fail(err)
+	}
+	return value, ast.OutputType()
+}
+
+func (s *scope) runsBehind(n *yamlfile.Node) map[string]bool {
+	ast, issues := s.env.Compile(n.Text)
+	if issues.Err() != nil {
+		return nil
+	}
+	return s.runsIn(ast)
+}
+
+func (s *scope) runsIn(ast *cel.Ast) map[string]bool {
+	runs := map[string]bool{}
+	for _, reference := range ast.NativeRep().ReferenceMap() {
+		maps.Copy(runs, s.sources[reference.Name])
+	}
+	return runs
+}
+
+func gapIn(value ref.Val) unknown {
+	var gap unknown
+	if err, ok := value.(*types.Err); ok {
+		errors.As(err, &gap)
+	}
+	return gap
+}
+
+func itemsOf(list traits.Lister) []ref.Val {
+	var items []ref.Val
+	for iterator := list.Iterator(); iterator.HasNext() == types.True; {
+		items = append(items, iterator.Next())
+	}
+	return items
+}

@@ -1,0 +1,383 @@
+# The claims of Fission's RFC-0004, and what it takes to test them. docs/evidence.md gives the format.
+format: 1
+title: Evidence for RFC-0004, reconciler consolidation
+
+runs:
+  # The RFC's snapshot had two Environments, as mixed does. It is made smaller here, so that nine sides fit in an hour.
+  ladder:
+    sides: ["baseline,queue=classic", baseline, env-merged, fn-merged, one-cache, finalizer, self-heal, rfc0004, rfc0004-design]
+    workload: mixed
+    set: &mixed {functions: 18, operations: 36}
+    trials: 6
+  control: {sides: [rfc0004, rfc0004], workload: mixed, set: *mixed, trials: 6}
+  churn_low: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 20}}
+  churn_mid: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 40}}
+  churn_high: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 80}}
+  sparse: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 20, sparse: true}}
+  # The scenario in which the real executor was measured.
+  replica:
+    sides:
+      - &baseline-across baseline,function-namespace=fission-function,owner-refs=false
+      - &rfc0004-across rfc0004,function-namespace=fission-function,owner-refs=false
+    workload: function-churn
+    set: {functions: 30, environments: 3, operations: 1}
+  drift:
+    sides:
+      - baseline
+      - rfc0004
+      - rfc0004-design
+      - *rfc0004-across
+      - rfc0004,heal=owns
+      - rfc0004,heal=owns,function-namespace=fission-function,owner-refs=false
+      - rfc0004,heal=owns,function-namespace=fission-function,owner-refs=true
+    workload: drift
+  downtime:
+    sides:
+      - *baseline-across
+      - rfc0004,teardown=cached,function-namespace=fission-function,owner-refs=false
+      - *rfc0004-across
+    workload: downtime
+  slow: {sides: [baseline, self-heal, rfc0004], workload: slow-create}
+  switching: {sides: [baseline, "rfc0004,teardown=cached", rfc0004], workload: type-switch}
+  adoption:
+    sides: ["baseline,adopt=true", "rfc0004,teardown=cached,adopt=true", "rfc0004,adopt=true"]
+    workload: restart
+    set: {functions: 9}
+
+let:
+  across: "',function-namespace=fission-function,owner-refs=false'"
+  functionReconciles: "'reconciles/*-function'"
+  # The RFC compared two commits, and controller-runtime changed its queue between them.
+  snapshot: ladder.pair('baseline,queue=classic', 'self-heal')
+  upgrade: ladder.pair('baseline,queue=classic', 'baseline')
+  consolidation: ladder.pair('baseline', 'self-heal')
+  shipped: ladder.pair('baseline', 'rfc0004')
+  outageAsShipped: downtime.pair('baseline' + across, 'rfc0004,teardown=cached' + across)
+  outageAsMended: downtime.pair('baseline' + across, 'rfc0004' + across)
+  headlineRows: >-
+    [['goroutines/total', 'populate'], ['steady/goroutines', 'drain'], ['heap/live', 'populate'], ['heap/live', 'drain'],
+     ['cpu/seconds', 'all'], ['reconciles/total', 'all'], ['api/requests', 'all'], ['api/writes', 'all'],
+     ['converge/p50', 'all'], ['converge/p99', 'all']]
+
+text:
+  - >-
+    These figures come from a model of Fission's executor, not from Fission. The model has real controller-runtime controllers, wired as
+    Fission's are, and does real work on a real kube-apiserver, but it serves no invocations. The section "How close the model is" sets it
+    beside the real executor.
+  - >-
+    `rfc0004` is the shipped shape with its teardown mended, as Fission's was a day later, and `teardown=cached` is that teardown as it shipped.
+    `self-heal` is `rfc0004` with one Function worker, as in the RFC's snapshot. `queue=classic` is the work queue that controller-runtime had at
+    the RFC's first commit.
+
+claims:
+  - id: 1
+    published: Controllers go from 9 to 6
+    criterion: Exactly those counts
+    measured: ${shipped.show('controllers/count', 'idle')} controllers
+    check: shipped.medians('controllers/count', 'idle') == [9.0, 6.0]
+
+  - id: 2
+    case: typed specs
+    published: &once Each Function event is processed once, not three times
+    criterion: &once-criterion Function reconciles for each create, and for each spaced update, round to 3 before and to 1 after
+    let:
+      sides: churn_low.pair('baseline', 'rfc0004')
+      functions: &functions sides.before().median('operations/total', 'update')
+      creates: &creates sides.medians(functionReconciles, 'populate').map(n, n / functions)
+      updates: &updates sides.medians(functionReconciles, 'update').map(n, n / functions)
+    measured: &once-measured Reconciles for each create ${creates[0]} → ${creates[1]}, and for each update ${updates[0]} → ${updates[1]}
+    check: &once-check "[creates, updates].all(each, each.map(n, math.round(n)) == [3.0, 1.0])"
+
+  - id: 2
+    case: sparse specs
+    published: *once
+    criterion: *once-criterion
+    let:
+      sides: sparse.pair('baseline', 'rfc0004')
+      functions: *functions
+      creates: *creates
+      updates: *updates
+    measured: *once-measured
+    check: *once-check
+
+  - id: 3
+    published: The redundant work grows linearly with churn
+    criterion: >-
+      Redundant work is the Function reconciles that `rfc0004` saves. Its two slopes between three amounts of churn are positive and within 25%
+      of each other. A slope that is not positive, or twice the other, refutes it
+    let:
+      points: "[churn_low, churn_mid, churn_high].map(r, r.pair('baseline', 'rfc0004'))"
+      events: points.map(p, p.before().median('operations/total', 'churn'))
+      saved: points.map(p, -p.change(functionReconciles, 'churn'))
+      slopes: "[0, 1].map(i, (saved[i + 1] - saved[i]) / (events[i + 1] - events[i]))"
+    measured: ${saved} redundant reconciles for ${events} events, so slopes of ${slopes}
+    check: math.least(slopes) > 0 && math.greatest(slopes) <= 1.25 * math.least(slopes)
+    refute: math.least(slopes) <= 0 || math.greatest(slopes) >= 2.0 * math.least(slopes)
+
+  - id: 4
+    published: Controller machinery goroutines go 27 → 18 and workers 9 → 6, with one Function worker
+    criterion: &exact Exactly those counts between the RFC's two commits. It is confounded if the change of queue alone moves any of them
+    measured: Machinery ${snapshot.show('rfc/machinery', 'populate')}, workers ${snapshot.show('rfc/workers', 'populate')}
+    check: >-
+      ['rfc/machinery', 'rfc/workers'].map(m, snapshot.medians(m, 'populate')) == [[27.0, 18.0], [9.0, 6.0]]
+    confounded: "['rfc/machinery', 'rfc/workers'].exists(m, upgrade.change(m, 'populate') != 0.0)"
+
+  - id: 5
+    published: Workqueue goroutines go 34 → 7
+    criterion: *exact
+    measured: >-
+      ${snapshot.show('rfc/workqueue', 'populate')}. The change of queue alone gives ${upgrade.show('rfc/workqueue', 'populate')},
+      and the consolidation alone ${consolidation.show('rfc/workqueue', 'populate')}
+    check: snapshot.medians('rfc/workqueue', 'populate') == [34.0, 7.0]
+    confounded: upgrade.change('rfc/workqueue', 'populate') != 0.0
+
+  - id: 6
+    published: Reflectors go 24 → 20, shared processors 12 → 10, listeners 22 → 20
+    criterion: *exact
+    let:
+      rows: "['rfc/reflectors', 'rfc/processors', 'rfc/listeners']"
+    measured: ${rows.map(m, snapshot.show(m, 'populate'))}
+    check: rows.map(m, snapshot.medians(m, 'populate')) == [[24.0, 20.0], [12.0, 10.0], [22.0, 20.0]]
+    confounded: rows.exists(m, upgrade.change(m, 'populate') != 0.0)
+
+  - id: 7
+    published: Total goroutines go 233 → 225, and are about level once the ten workers are added
+    criterion: >-
+      The model's totals are not Fission's, so the changes are judged: −8 and 0, each within 3. It is confounded if the change of queue alone
+      moves the total by more than 3
+    let:
+      withWorkers: ladder.pair('baseline,queue=classic', 'rfc0004')
+    measured: >-
+      ${snapshot.show('goroutines/total', 'populate')}, and ${withWorkers.after().show('goroutines/total', 'populate')} with ten workers.
+      The change of queue alone gives ${upgrade.show('goroutines/total', 'populate')}, and on one queue the RFC gives
+      ${shipped.show('goroutines/total', 'populate')}
+    check: >-
+      math.abs(snapshot.change('goroutines/total', 'populate') + 8.0) <= 3 && math.abs(withWorkers.change('goroutines/total', 'populate')) <= 3
+    confounded: math.abs(upgrade.change('goroutines/total', 'populate')) > 3
+
+  - id: 8
+    published: "The Function merge alone: workers 8 → 6, machinery 24 → 18, event sources 8 → 6, informers unchanged"
+    criterion: Exactly those counts, from `env-merged` to `fn-merged`
+    let:
+      merge: ladder.pair('env-merged', 'fn-merged')
+    measured: >-
+      Workers ${merge.show('rfc/workers', 'populate')}, machinery ${merge.show('rfc/machinery', 'populate')}, sources
+      ${merge.show('rfc/sources', 'populate')}, informers' goroutines ${merge.show('goroutines/informer', 'populate')}
+    check: >-
+      ['rfc/workers', 'rfc/machinery', 'rfc/sources'].map(m, merge.medians(m, 'populate')) == [[8.0, 6.0], [24.0, 18.0], [8.0, 6.0]] &&
+      merge.change('goroutines/informer', 'populate') == 0.0
+
+  - id: 9
+    published: Retiring the factories is the clearest memory saving
+    criterion: >-
+      From `fn-merged` to `one-cache` the loaded live heap is `better`, and falls by more than at any other step of the RFC. It is refuted if
+      that step is `same` or `worse`, or if another step that is `better` saves more
+    let:
+      factories: ladder.pair('fn-merged', 'one-cache')
+      others: ladder.steps().filter(s, s.after().name() in ['env-merged', 'fn-merged', 'finalizer', 'self-heal', 'rfc0004'])
+      larger: others.filter(s, s.change('heap/live', 'populate') <= factories.change('heap/live', 'populate'))
+      best: others.sortBy(s, s.change('heap/live', 'populate'))[0]
+    measured: >-
+      Live heap ${factories.showChange('heap/live', 'populate')}. The best other step is `${best.after().name()}`, with
+      ${best.showChange('heap/live', 'populate')}
+    check: factories.verdict('heap/live', 'populate') == 'better' && larger.size() == 0
+    refute: factories.verdict('heap/live', 'populate') in ['same', 'worse'] || larger.exists(s, s.verdict('heap/live', 'populate') == 'better')
+
+  - id: 10
+    published: "Heap is flat: 4.67 → 6.08 MB is noise, as was an earlier 6.4 → 4.4 MB"
+    criterion: >-
+      Those swings are 30%. The interval of the change in loaded live heap, between the RFC's two commits, lies within 10% of none. One that lies
+      wholly outside refutes it
+    let:
+      bounds: snapshot.interval('heap/live', 'populate')
+    measured: ${snapshot.show('heap/live', 'populate')}, with an interval of ${bounds.map(b, percent(b)).join(' to ')}
+    check: bounds[0] >= -0.1 && bounds[1] <= 0.1
+    refute: bounds[0] > 0.1 || bounds[1] < -0.1
+
+  - id: 11
+    published: A deleted Deployment or Service comes back with no spec change; before, it did not
+    criterion: Both stay missing on `baseline`, and nothing is wrong on `rfc0004`, in one namespace or across two
+    let:
+      before: drift.side('baseline').violations('delete-service')
+      after: >-
+        ['rfc0004', 'rfc0004' + across].map(s, drift.side(s).violations('delete-deployment') + drift.side(s).violations('delete-service'))
+        .flatten().distinct()
+    measured: "Violations before: ${before}. After: ${after}"
+    check: "'missing Deployment' in before && 'missing Service' in before && after.size() == 0"
+
+  - id: 12
+    case: as shipped
+    published: &leak Without the finalizer a missed delete can leak workloads across namespaces; with it they go before the Function does
+    criterion: &leak-criterion >-
+      Functions are deleted during 3 s of downtime. Their workloads outlive them by over 2 s before and by under 0.5 s after, and then
+      workloads and Functions are all gone
+    let:
+      outage: outageAsShipped
+    measured: &leak-measured >-
+      Workloads outlive their Function by ${outage.show('outlived/max', 'outage')}. Violations after: ${outage.after().violations('outage')}
+    check: &leak-check >-
+      outage.before().median('outlived/max', 'outage') > 2 && outage.after().median('outlived/max', 'outage') < 0.5 &&
+      outage.after().violations('outage').size() == 0
+
+  - id: 12
+    case: as mended
+    published: *leak
+    criterion: *leak-criterion
+    let:
+      outage: outageAsMended
+    measured: *leak-measured
+    check: *leak-check
+
+  - id: 13
+    published: One shared worker lets a slow create block unrelated Functions; ten workers restore isolation
+    criterion: Behind one Function that never turns ready, both of two other creates time out with one worker, and neither with ten
+    let:
+      workers: slow.pair('self-heal', 'rfc0004')
+    measured: >-
+      Of 2 creates behind a slow one, ${workers.show('operations/timed-out', 'one-slow')} are blocked, and on `baseline`
+      ${slow.side('baseline').show('operations/timed-out', 'one-slow')}. Behind ten slow ones, ten workers leave
+      ${workers.after().show('operations/timed-out', 'many-slow')} blocked
+    check: workers.medians('operations/timed-out', 'one-slow') == [2.0, 0.0]
+
+  - id: 14
+    published: "`.Owns()` does not work across namespaces"
+    criterion: >-
+      It restores a deleted Deployment in one namespace. Across two it does not without owner references, and with them the workloads are lost
+      before any is deleted. Labels work there
+    let:
+      within: drift.side('rfc0004,heal=owns').violations('delete-deployment')
+      unowned: drift.side('rfc0004,heal=owns' + across).violations('delete-deployment')
+      collected: drift.side('rfc0004,heal=owns,function-namespace=fission-function,owner-refs=true').violations('populate')
+      labelled: drift.side('rfc0004' + across).violations('delete-deployment')
+    measured: >-
+      Violations in one namespace: ${within}. Across two: ${unowned}; with owner references, from the start: ${collected}; by labels: ${labelled}
+    check: within.size() == 0 && 'missing Deployment' in unowned && 'missing Deployment' in collected && labelled.size() == 0
+
+  - id: 15
+    case: as shipped
+    published: &regress No behaviour regresses, type switches and adoption included
+    criterion: &regress-criterion No phase ends with a sort of violation that `baseline` lacks there. Cost and speed are not judged
+    let:
+      found: >-
+        [switching.pair('baseline', 'rfc0004,teardown=cached'), adoption.pair('baseline,adopt=true', 'rfc0004,teardown=cached,adopt=true'),
+         outageAsShipped].map(p, p.regressions())
+    measured: &regress-measured "New violations with type switches: ${found[0]}. With adoption: ${found[1]}. With downtime: ${found[2]}"
+    check: &regress-check found.all(each, each.size() == 0)
+
+  - id: 15
+    case: as mended
+    published: *regress
+    criterion: *regress-criterion
+    let:
+      found: >-
+        [switching.pair('baseline', 'rfc0004'), adoption.pair('baseline,adopt=true', 'rfc0004,adopt=true'), outageAsMended]
+        .map(p, p.regressions())
+    measured: *regress-measured
+    check: *regress-check
+
+sections:
+  - title: What each step bought or cost
+    text:
+      - >-
+        Each row is the change in the median from the row above, starting at `baseline,queue=classic`, with its verdict. The first step is
+        controller-runtime's, and no part of the RFC. Goroutines and heap are read with the objects in place; the rest cover a trial.
+    table:
+      columns: [Step, Goroutines, Live heap, Reconciles, API requests, p99 convergence]
+      each: ladder.steps()
+      rows:
+        - - "`${row.after().name()}`"
+          - ${row.showChange('goroutines/total', 'populate')}
+          - ${row.showChange('heap/live', 'populate')}
+          - ${row.showChange('reconciles/total', 'all')}
+          - ${row.showChange('api/requests', 'all')}
+          - ${row.showChange('converge/p99', 'all')}
+    charts: [ladder/waterfall]
+
+  - title: The RFC's table
+    let:
+      published: >-
+        [['Controller machinery', 'rfc/machinery', '27 → 18'], ['Workers', 'rfc/workers', '9 → 6'], ['Workqueue', 'rfc/workqueue', '34 → 7'],
+         ['Reflectors', 'rfc/reflectors', '24 → 20'], ['Shared processors', 'rfc/processors', '12 → 10'],
+         ['Listeners', 'rfc/listeners', '22 → 20'], ['Total goroutines', 'goroutines/total', '233 → 225'],
+         ['Heap', 'heap/live', '4.67 MB → 6.08 MB']]
+    text:
+      - >-
+        The RFC counted goroutines whose stack holds a word, so its rows overlap. The priority queue's frames do not hold `workqueue`.
+        Counted by class, the queues' goroutines go ${upgrade.show('goroutines/queue', 'populate')} with the change of queue, and
+        ${consolidation.show('goroutines/queue', 'populate')} with the consolidation.
+    table:
+      columns: [Row, Published, Measured, Only the queue, Only the consolidation]
+      each: published
+      rows:
+        - - ${row[0]}
+          - ${row[2]}
+          - ${snapshot.show(row[1], 'populate')}
+          - ${upgrade.show(row[1], 'populate')}
+          - ${consolidation.show(row[1], 'populate')}
+    charts: [ladder/goroutines]
+
+  - title: The control
+    let:
+      twice: control.pair('rfc0004', 'rfc0004#2')
+    text:
+      - The RFC's control was the untouched router, at 74 → 72 goroutines. Here it is `rfc0004` against itself, so any difference is noise.
+      - "Rows that are called better or worse: ${twice.headlines('better') + twice.headlines('worse')}."
+    table:
+      columns: [Metric, "`rfc0004` twice", Change, "`baseline` to `rfc0004`", Change]
+      each: headlineRows
+      rows:
+        - - "`${row[0]}` at `${row[1]}`"
+          - ${twice.show(row[0], row[1])}
+          - ${twice.showChange(row[0], row[1])}
+          - ${shipped.show(row[0], row[1])}
+          - ${shipped.showChange(row[0], row[1])}
+
+  - title: Would three reconcilers have been worth it?
+    let:
+      design: ladder.pair('rfc0004', 'rfc0004-design')
+      drifted: drift.pair('rfc0004', 'rfc0004-design')
+      mended: drifted.before().violations('all').filter(v, !(v in drifted.after().violations('all')))
+      broken: design.regressions() + drifted.regressions()
+      gains: design.headlines('better').size() + mended.size()
+      losses: design.headlines('worse').size() + broken.size()
+    text:
+      - >-
+        ${gains == 0 ? 'No: it gains nothing' : losses == 0 ? 'Yes: it gains, and loses nothing that was measured' : 'It is a trade'}.
+        Against `rfc0004`, `rfc0004-design` is better in ${design.headlines('better')}, and worse in ${design.headlines('worse')}.
+      - "Drift that only the design mends: ${mended}. Violations that only the design has: ${broken}."
+    table:
+      columns: [Metric, Six controllers to three, Change]
+      each: headlineRows
+      rows:
+        - - "`${row[0]}` at `${row[1]}`"
+          - ${design.show(row[0], row[1])}
+          - ${design.showChange(row[0], row[1])}
+
+  - title: How close the model is
+    let:
+      classes: "['worker', 'controller', 'queue', 'listener', 'informer', 'watch']"
+      # Measured on Fission's own binaries, one for each commit.
+      real: >-
+        {'baseline,queue=classic': [9, 18, 20, 22, 66, 24], 'baseline': [9, 18, 47, 22, 66, 24], 'env-merged': [8, 16, 42, 20, 66, 24],
+         'fn-merged': [6, 12, 32, 16, 66, 24], 'one-cache': [6, 12, 32, 16, 46, 16], 'finalizer': [6, 12, 32, 16, 46, 16],
+         'rfc0004': [15, 12, 32, 20, 58, 20]}
+      commits: real.map(name, name).sort()
+      gaps: >-
+        commits.map(name, lists.range(classes.size()).map(i, ladder.side(name).median('goroutines/' + classes[i], 'idle') - double(real[name][i])))
+        .flatten()
+      scenario: replica.pair('baseline' + across, 'rfc0004' + across)
+    text:
+      - >-
+        Fission's executor was built at ${commits.size()} commits, and its idle goroutines were counted in ${classes.size()} classes: ${classes}.
+        The model equals it in ${gaps.filter(g, g == 0.0).size()} of those ${gaps.size()} counts. Its totals and its heap are not Fission's,
+        because it leaves out what is the same on every side. Where a row has two figures, they are `baseline` and `rfc0004`.
+    table:
+      columns: [Figure, Fission, The model]
+      rows:
+        - [Function reconciles to create 30 Functions, 90 → 30, "${scenario.show(functionReconciles, 'populate')}"]
+        - [API writes to create them (the model's include 3 pools), 80 → 110, "${scenario.show('api/writes', 'populate')}"]
+        - [Function reconciles to update each once, 90 → 30, "${scenario.show(functionReconciles, 'update')}"]
+        - [API writes to update them, 20 → 20, "${scenario.show('api/writes', 'update')}"]
+        - [Idle goroutines, 252 → 225, "${shipped.show('goroutines/total', 'idle')}"]
+        - ["Idle live heap of `rfc0004`", 4.51 to 4.53 MB, "${shipped.after().show('heap/live', 'idle')}"]
+    charts: [churn_low/topology]
