@@ -154,6 +154,7 @@ var _ = DescribeTable("A mistake is found before anything runs", func(text, want
 	}
 	Expect(err).To(MatchError(MatchRegexp(`claims\.yaml:\d+.*` + want)))
 },
+	func(_, want string) string { return want },
 	Entry(nil, header+"claims: []", "no claim"),
 	Entry(nil, "format: 2\n"+claim("measured: x, check: "+yes), "newer reconbench"),
 	Entry(nil, claim("measured: x, check: "+yes+", verdict: confirmed"), "verdict"),
@@ -162,7 +163,7 @@ var _ = DescribeTable("A mistake is found before anything runs", func(text, want
 	Entry(nil, claim(`measured: x, check: "change.change('api/requests', 'all')"`), "true or false"),
 	Entry(nil, claim(`measured: x, check: "main.side('nwe').median('api/requests', 'all') > 0"`), `"nwe"`),
 	Entry(nil, claim(`measured: x, check: "change.change('api/requests', 'chrun') > 0"`), `"chrun"`),
-	Entry(nil, claim(`measured: x, check: "true || change.change('heep/live', 'idle') > 0"`), `"heep/live"`),
+	Entry(nil, claim(`measured: x, check: "change.change('api/requests', 'all') < 0 || change.change('heep/live', 'idle') > 0"`), `"heep/live"`),
 	Entry(nil, claim(`measured: x, check: "change.change('heap/live', 'all') > 0"`), "has no phase all"),
 	Entry(nil, claim(`measured: "${change", check: `+yes), "no closing"),
 	Entry(nil, claim(`measured: "${change}", check: `+yes), "gives a Pair"),

@@ -149,8 +149,7 @@ func (s *scope) eval(n *yamlfile.Node, source string) (ref.Val, *cel.Type) {
 		return fail(errors.New(strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")))
 	}
 	maps.Copy(s.used, s.runsIn(ast))
-	// Every branch is evaluated, so that a misspelt name is found in one that these figures do not take.
-	program, err := s.env.Program(ast, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptExhaustiveEval))
+	program, err := s.env.Program(ast, cel.CostLimit(maxCost))
 	if err != nil {
 		return fail(err)
 	}
