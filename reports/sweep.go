@@ -72,7 +72,12 @@ func newSweepReport(f *result.SweepFolder, s *result.Sweep) (sweepReport, error)
 
 func (r sweepReport) numeric() bool { return r.Points[0].X != nil }
 
-func seriesName(s result.Series) doc.Text { return doc.Name(s.Name).Say(" at ").Name(s.Phase) }
+func seriesName(s result.Series) doc.Text {
+	if s.Phase == result.AllPhases {
+		return doc.Name(s.Name).Say(" over all phases")
+	}
+	return doc.Name(s.Name).Say(" at ").Name(s.Phase)
+}
 
 // findings puts violations before any figure, so that a side that is cheap because it is wrong does not read as a win.
 func (r sweepReport) findings() []doc.Block {

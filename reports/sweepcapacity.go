@@ -19,7 +19,9 @@ func capacityWords(c result.Capacity) string {
 		return "at least " + rateWords(c.Rate)
 	case c.Rate != nil:
 		return rateWords(c.Rate)
-	case c.BrokeAt != nil && c.Limit != result.MachineLimit:
+	case c.Limit == result.MachineLimit:
+		return "not found"
+	case c.BrokeAt != nil:
 		return "below " + rateWords(c.BrokeAt)
 	}
 	return quantity.NotMeasured
@@ -60,7 +62,7 @@ func (r sweepReport) loadTables() []doc.Block {
 	}
 	t := doc.Table{Columns: []doc.Column{
 		words("Side"), {Title: doc.Name(r.Key)}, words("Held"), words("Phase"), numbers("p99"), numbers("Offered"), numbers("Achieved"),
-		numbers("Harness lag"), numbers("Machine CPU"), numbers("Subject CPU"), words("Busiest workers"), words("Longest mean queue wait"),
+		numbers("Driver lag"), numbers("Machine CPU"), numbers("Subject CPU"), words("Busiest workers"), words("Longest mean queue wait"),
 	}}
 	for _, c := range r.Capacities {
 		for i, load := range c.Loads {
@@ -112,7 +114,10 @@ func (r sweepReport) capacityFigure() (chart.Figure, bool) {
 	body := chart.Curves{Key: r.Key, Axis: "p99 convergence", Unit: result.Seconds, Points: r.Points, Bound: r.Capacities[0].Bound}
 	figure := chart.Figure{
 		Name: "capacity", Title: "Capacity: p99 convergence against " + r.Key,
-		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Format(body.Bound, result.Seconds) + ". A value with no mark was not measured.",
+		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Format(body.Bound, result.Seconds) + ".",
+	}
+	if slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool { return slices.Contains(c.Loads, nil) }) {
+		figure.Caption += " A value with no mark was not measured."
 	}
 	for side, c := range r.Capacities {
 		curve := result.Curve{Values: make([]result.Value, len(c.Loads))}

@@ -12,12 +12,13 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
-// step says what a slope is counted for.
-func (r sweepReport) step() string {
+// slopeWords says what a slope is counted for.
+func (r sweepReport) slopeWords() string {
+	step := "1"
 	if r.Unit == result.Seconds {
-		return "each second more of " + r.Key
+		step = "1 s"
 	}
-	return "each 1 more of " + r.Key
+	return "A slope is the change when " + r.Key + " rises by " + step + "."
 }
 
 func (r sweepReport) slopes() []doc.Block {
@@ -45,7 +46,7 @@ func (r sweepReport) slopes() []doc.Block {
 			t.Rows = append(t.Rows, row)
 		}
 	}
-	return []doc.Block{t, note("A slope is the cost of " + r.step() + ". Where a median is too far from the best line, by a bend or by noise, no line fits.")}
+	return []doc.Block{t, note(r.slopeWords() + " Where a median is too far from the best line, by a bend or by noise, no line fits.")}
 }
 
 // fitWords gives a slope and its interval, or says why there is none.
@@ -89,8 +90,12 @@ var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
 	name := notInFileName.ReplaceAllString(strings.ToLower(series.Name+" "+series.Phase), "-")
+	when := "at " + series.Phase
+	if series.Phase == result.AllPhases {
+		when = "over all phases"
+	}
 	figure := chart.Figure{
-		Name: name[:min(len(name), 100)], Title: fmt.Sprintf("%s at %s, against %s", series.Name, series.Phase, r.Key),
+		Name: name[:min(len(name), 100)], Title: fmt.Sprintf("%s %s, against %s", series.Name, when, r.Key),
 		Body: chart.Curves{Key: r.Key, Axis: series.Name, Unit: series.Unit, Points: r.Points, Sides: series.Curves},
 	}
 	var shapes []result.Shape
@@ -100,6 +105,8 @@ func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
 		case fit.Points == 0, fit.Shape == result.Curved:
 		case fit.Shape == result.NotNumeric:
 			words = quantity.Count(fit.Points, "point")
+		case fit.Line != nil && fit.Line.Interval == nil:
+			words = "slope " + words + "; no interval from " + quantity.Count(fit.Points, "point")
 		case fit.Line != nil:
 			words = "slope " + words + "; interval " + interval
 		}
@@ -110,9 +117,11 @@ func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
 	}
 	figure.Caption = r.markWords()
 	if slices.Contains(shapes, result.Linear) || slices.Contains(shapes, result.TooFewPoints) {
-		figure.Caption += " A slope is the cost of " + r.step() + "."
+		figure.Caption += " " + r.slopeWords()
 	}
-	if slices.Contains(shapes, result.Linear) {
+	if slices.ContainsFunc(series.Curves, func(c result.Curve) bool {
+		return c.Fit.Shape == result.Linear && c.Fit.Line.Interval.Low < c.Fit.Line.Interval.High
+	}) {
 		figure.Caption += " The wedge spans its 95% interval."
 	}
 	if slices.Contains(shapes, result.Curved) {

@@ -92,7 +92,7 @@ type Limit string
 const (
 	SubjectLimit Limit = "subject"
 	MachineLimit Limit = "machine"
-	// UnknownLimit broke the bound with no evidence against either.
+	// UnknownLimit broke the bound with evidence against neither, or against both.
 	UnknownLimit Limit = "unknown"
 	// NoLimit was reached: no point that was measured broke the bound.
 	NoLimit Limit = "none"
@@ -125,7 +125,7 @@ type Load struct {
 	// Offered and Achieved are operations a second: as planned, and from the first one until the last converged.
 	Offered  *float64 `json:"offered"`
 	Achieved *float64 `json:"achieved"`
-	// Lag is the driver's own delay plus the observer's.
+	// Lag is the driver's own delay. The observer's is no part of a latency, and so cannot excuse one.
 	Lag float64 `json:"lag"`
 	// MachineCPU is a share of the whole machine, and SubjectCPU of the processors that the subject may use.
 	MachineCPU *float64 `json:"machineCPU"`

@@ -48,8 +48,8 @@ func (s *study) capacity(side int) (result.Capacity, error) {
 	return c, nil
 }
 
-// blame says what a load that did not hold ran into. A full machine is looked for before busy workers, because it
-// slows the apiserver and so keeps any subject's workers busy.
+// blame says what a load that did not hold ran into. A full machine slows the apiserver and so can keep any
+// subject's workers busy: where both show, either may be the cause.
 func blame(l result.Load, bound float64, violations int) (result.Limit, string) {
 	p99 := *l.P99.Median
 	if p99 <= bound {
@@ -57,21 +57,32 @@ func blame(l result.Load, bound float64, violations int) (result.Limit, string) 
 	}
 	late := fmt.Sprintf("p99 was %s, and ", seconds(p99))
 	full := func(share *float64) bool { return share != nil && *share >= saturated }
-	switch {
+	switch behind := backlog(l); {
 	case violations == 0 && p99-l.Lag <= bound:
-		return result.MachineLimit, late + fmt.Sprintf("the harness's own delay of %s covers the excess", seconds(l.Lag))
+		return result.MachineLimit, late + fmt.Sprintf("the driver's own delay of %s covers the excess", seconds(l.Lag))
 	case full(l.SubjectCPU):
 		return result.SubjectLimit, late + fmt.Sprintf("it used %.0f%% of its processors", 100**l.SubjectCPU)
+	case full(l.MachineCPU) && behind != "":
+		return result.UnknownLimit, late + fmt.Sprintf("%s, but the machine's processors were %.0f%% busy too; a freer machine would tell", behind, 100**l.MachineCPU)
 	case full(l.MachineCPU):
 		return result.MachineLimit, late + fmt.Sprintf("the machine's processors were %.0f%% busy", 100**l.MachineCPU)
-	case l.Workers != nil && l.Workers.Value >= saturated:
-		return result.SubjectLimit, late + fmt.Sprintf("the workers of %s were %.0f%% busy", l.Workers.Controller, 100*l.Workers.Value)
-	case l.QueueWait != nil && l.QueueWait.Value >= queuedShare*p99:
-		return result.SubjectLimit, late + fmt.Sprintf("items waited %s on average in the queue of %s", seconds(l.QueueWait.Value), l.QueueWait.Controller)
+	case behind != "":
+		return result.SubjectLimit, late + behind
 	case violations > 0:
 		return result.SubjectLimit, late + fmt.Sprintf("it left violations (%d)", violations)
 	}
 	return result.UnknownLimit, late + "nothing that was measured was full; one operation alone may take that long"
+}
+
+// backlog gives the evidence that work piled up inside the subject, or is empty.
+func backlog(l result.Load) string {
+	switch {
+	case l.Workers != nil && l.Workers.Value >= saturated:
+		return fmt.Sprintf("the workers of %s were %.0f%% busy", l.Workers.Controller, 100*l.Workers.Value)
+	case l.QueueWait != nil && l.QueueWait.Value >= queuedShare**l.P99.Median:
+		return fmt.Sprintf("items waited %s on average in the queue of %s", seconds(l.QueueWait.Value), l.QueueWait.Controller)
+	}
+	return ""
 }
 
 func seconds(s float64) string {

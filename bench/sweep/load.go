@@ -39,7 +39,7 @@ func (s *study) load(point, side int) (*result.Load, error) {
 		took := phase.End - phase.Start
 		sending, converging, gaps := spans(t.Record, l.Phase)
 		offered, achieved = offered.with(gaps, sending), achieved.with(gaps, converging)
-		lag = append(lag, phase.DriverLag+phase.ObserverLag)
+		lag = append(lag, phase.DriverLag)
 		if phase.MachineBusy > 0 {
 			machine = append(machine, phase.MachineBusy)
 		}

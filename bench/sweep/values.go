@@ -55,8 +55,8 @@ func checkValues(key string, values []string) error {
 func numbers(values []string) ([]float64, result.Unit) {
 	var plain, seconds []float64
 	for _, value := range values {
-		// Past this size the squares in a fit could overflow.
-		if x, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(x) < 1e100 {
+		// Outside these sizes the squares in a fit could overflow or vanish.
+		if x, err := strconv.ParseFloat(value, 64); err == nil && (x == 0 || math.Abs(x) > 1e-100 && math.Abs(x) < 1e100) {
 			plain = append(plain, x)
 		}
 		if d, err := time.ParseDuration(value); err == nil {

@@ -11,7 +11,7 @@ import (
 func (s *study) warnings(summaries []*result.Summary) []string {
 	warnings := []string{}
 	if points := s.where(func(i int) bool { return s.Points[i].State == result.Unfinished }); len(points) > 0 {
-		warnings = append(warnings, fmt.Sprintf("The sweep did not finish %s. Its command with --resume and --out completes it.", s.at(points...)))
+		warnings = append(warnings, fmt.Sprintf("The sweep did not finish %s. 'reconbench sweep --resume' with its folder completes it.", s.at(points...)))
 	}
 	for _, i := range s.where(func(i int) bool { return s.Points[i].State == result.Lagged }) {
 		warnings = append(warnings, fmt.Sprintf("The machine could not keep to the plan at %s, so that point has no values: %s.",

@@ -4,21 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// resumeRecorded completes the run in dir by repeating the command that the folder records.
+// resumeRecorded completes the run or sweep in dir by repeating the command that the folder records.
 func resumeRecorded(cmd *cobra.Command, dir string) error {
-	folder, err := result.Open(dir)
+	recorded, err := recordedCommand(dir)
 	if err != nil {
 		return usageError{err}
-	}
-	recorded := folder.Run.Command
-	if len(recorded) < 2 || !slices.Contains([]string{"run", "compare"}, recorded[1]) {
-		return usageError{fmt.Errorf("%s was not written by run or compare, so repeat the command that wrote it", dir)}
 	}
 	repeat, _, err := newRootCommand().Find(recorded[1:2])
 	if err == nil {
@@ -36,6 +33,27 @@ func resumeRecorded(cmd *cobra.Command, dir string) error {
 	}
 	repeat.SetContext(cmd.Context())
 	return repeat.RunE(repeat, args)
+}
+
+func recordedCommand(dir string) ([]string, error) {
+	var recorded, writers []string
+	if result.IsSweep(dir) {
+		folder, err := result.OpenSweep(dir)
+		if err != nil {
+			return nil, err
+		}
+		recorded, writers = folder.Plan.Command, []string{"sweep"}
+	} else {
+		folder, err := result.Open(dir)
+		if err != nil {
+			return nil, err
+		}
+		recorded, writers = folder.Run.Command, []string{"run", "compare"}
+	}
+	if len(recorded) < 2 || !slices.Contains(writers, recorded[1]) {
+		return nil, fmt.Errorf("%s was not written by %s, so repeat the command that wrote it", dir, strings.Join(writers, " or "))
+	}
+	return recorded, nil
 }
 
 // folderToResume returns the result folder if that is all the user gave with --resume, as an argument or with --out.

@@ -26,8 +26,12 @@ value at which p99 convergence stays within --max-p99, and whether the subject o
 the limit.`,
 		Example: `  reconbench sweep baseline rfc0004 --vary functions=15,30,60,90
   reconbench sweep rfc0004 --vary extra-namespaces=0,2,4,8 --metric goroutines/total@idle --quick
-  reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s`,
+  reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s
+  reconbench sweep --resume results/DIR`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if dir, ok := flags.folderToResume(cmd, args); ok {
+				return resumeRecorded(cmd, dir)
+			}
 			options, err := flags.sweepOptions(cmd, args)
 			if err != nil {
 				return usageError{err}
@@ -56,9 +60,13 @@ func sweepAndReport(cmd *cobra.Command, options sweep.Options) error {
 	if folder == nil {
 		return err
 	}
+	if options.Resume {
+		// The earlier charts may be of other metrics, and would stay behind with fewer points.
+		err = errors.Join(err, os.RemoveAll(filepath.Join(folder.Dir, "charts")))
+	}
 	summary, reportErr := reportSweep(cmd, folder)
 	if err != nil {
-		cmd.PrintErrf("The finished trials are kept. The same command with --resume --out %s completes the sweep.\n", folder.Dir)
+		cmd.PrintErrf("The finished trials are kept. 'reconbench sweep --resume' with the folder %s completes the sweep.\n", folder.Dir)
 	}
 	if err = errors.Join(err, reportErr, hideFromGit(cmd, &result.Folder{Dir: folder.Dir})); err != nil {
 		return err

@@ -45,7 +45,7 @@ func (f *sweepFlags) check(cmd *cobra.Command) error {
 	case changed("shard"):
 		return errors.New("a sweep takes no --shard: a slope needs all its points from one machine")
 	case f.resume && f.out == "":
-		return errors.New("--resume needs the folder to complete: give the first command again, with --out DIR")
+		return errors.New("--resume needs the folder to complete: 'reconbench sweep --resume DIR', or the first command again with --out DIR")
 	case len(f.vary) != 1:
 		return fmt.Errorf("a sweep takes --vary KEY=V1,V2,... once, and was given it %d times", len(f.vary))
 	case changed("max-p99") && f.bound <= 0:

@@ -97,6 +97,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 },
 	Entry("of bars", anyBars),
 	Entry("of a timeline", anyTimeline),
+	Entry("of curves", anyCurves),
 	Entry("of graphs", anyGraphs),
 	Entry("of a forest", anyForest),
 	Entry("of a waterfall", anyWaterfall),

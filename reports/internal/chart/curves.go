@@ -38,8 +38,8 @@ func (c Curves) places() (places []float64, at func(float64) float64) {
 		}
 		return places, nil
 	}
-	low, high := min(0, *c.Points[0].X), *c.Points[len(c.Points)-1].X
-	at = func(x float64) float64 { return 0.02 + 0.94*(x-low)/(high-low) }
+	low, high := *c.Points[0].X, *c.Points[len(c.Points)-1].X
+	at = func(x float64) float64 { return 0.04 + 0.92*(x-low)/(high-low) }
 	for _, point := range c.Points {
 		places = append(places, at(*point.X))
 	}
