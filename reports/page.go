@@ -18,20 +18,26 @@ func (r report) page(figures []chart.Figure, charts []File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var maps, others []chart.Figure
-	for _, figure := range figures {
-		if figure.Name == "topology" {
-			maps = append(maps, figure)
-		} else {
-			others = append(others, figure)
+	var charted, topology []doc.Block
+	for i, image := range images(figures) {
+		switch figure := figures[i]; figure.Name {
+		case "waterfall", "forest": // They sum the run up, and the others are detail.
+			charted = append(charted, image)
+		case "topology":
+			topology = []doc.Block{image}
+			if len(r.Sides) > 2 {
+				topology = folded("The map of each side", topology)
+			}
+		default:
+			charted = append(charted, folded(figure.Title, []doc.Block{image})...)
 		}
 	}
 	return standalone(slices.Concat(
 		r.conclusions(),
-		section(doc.Say("Topology"), images(maps)...),
-		section(doc.Say(causesTitle), folded("The largest contributors to each difference", r.fullCauses())...),
+		section(doc.Say("Charts"), charted...),
+		section(doc.Say("Topology"), topology...),
 		section(doc.Say("Flame graphs"), flames...),
-		section(doc.Say("Charts"), images(others)...),
+		section(doc.Say(causesTitle), folded("The largest contributors to each difference", r.fullCauses())...),
 		r.appendix(),
 	), charts), nil
 }

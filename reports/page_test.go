@@ -52,6 +52,8 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Expect(t.texts("h2")[:4]).To(Equal([]string{"Violations", "Warnings", "Leaks", "Headlines"}))
 		Expect(t.texts("nav a")).To(Equal(t.texts("h2")))
 		Expect(t.texts("pre")).To(ContainElement("reconbench run a b c"))
+		Expect(evaluate[[]string](t, "[...document.images].filter(i => i.checkVisibility()).map(i => i.alt)")).
+			To(Equal([]string{"What each step bought or cost", "Headline changes against the reference"}))
 		widths := evaluate[[]int](t, "[...document.images].map(i => i.naturalWidth)")
 		Expect(widths).To(And(HaveLen(strings.Count(files["report.md"], ".svg)")), HaveEach(BeNumerically(">", 600))))
 	})
@@ -101,6 +103,14 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 			Expect(t.texts(reading)).To(ConsistOf("example.com/cache.filla: 3 MB → b: 6 MB, a change of +3 MB (+100%)"))
 			t.click("[name=reset]")
 			Expect(t.texts(frames)).To(Equal(whole))
+		})
+
+		It("labels a generic function and a numbered init by their names", func() {
+			for function, label := range map[string]string{"example.com/ring.New[...]": "ring.New", "encoding/xml.init.0": "xml.init"} {
+				t = openTab(browser, newExample(1, "a", "b", "c").withFlames(function).files()[reports.PageFile])
+				t.unfoldAll()
+				Expect(t.texts(frames)).To(ContainElement(label + " +3 MB"))
+			}
 		})
 
 		It("works from the keyboard", func() {
@@ -165,3 +175,12 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Eventually(t.takeProblems).Should(ConsistOf(ContainSubstring("Content Security Policy")))
 	})
 })
+
+var _ = DescribeTable("The command that reproduces a run names no used folder", func(out ...string) {
+	e := emptyExample(1, []string{"churn"}, []string{"a"})
+	e.folder.Run.Command = slices.Concat([]string{"reconbench", "run"}, out, []string{"a", "--seed", "7"})
+	Expect(e.files()[reports.PageFile]).To(ContainSubstring("<code>reconbench run a --seed 7</code>"))
+},
+	Entry("given as two words", "--out", "results/first"),
+	Entry("given as one", "--out=results/first"),
+)

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -103,5 +102,5 @@ func (r report) omitted(groups int) string {
 	if groups <= r.maxGroups() {
 		return ""
 	}
-	return fmt.Sprintf(" Another %d rows are in the report's tables only.", groups-r.maxGroups())
+	return " The report's tables have " + quantity.Count(groups-r.maxGroups(), "more row") + "."
 }

@@ -18,7 +18,7 @@ func (r report) provenance() []doc.Block {
 	run := r.folder.Run
 	var blocks []doc.Block
 	if len(run.Command) > 0 {
-		blocks = append(blocks, doc.Command(shellCommand(run.Command)))
+		blocks = append(blocks, doc.Command(shellCommand(withoutOut(run.Command))))
 	}
 	blocks = append(blocks, runFacts(run), versionTable(run.Sides))
 	if len(r.folder.Trials) > 0 && !run.Imported {
@@ -109,6 +109,19 @@ func duration(t result.Trial) float64 {
 		total += phase.End - phase.Start
 	}
 	return total
+}
+
+// withoutOut drops the result folder from a command, which would refuse to write there a second time.
+func withoutOut(args []string) []string {
+	var kept []string
+	for i := 0; i < len(args); i++ {
+		if args[i] == "--out" {
+			i++
+		} else if !strings.HasPrefix(args[i], "--out=") {
+			kept = append(kept, args[i])
+		}
+	}
+	return kept
 }
 
 // shellCommand quotes arguments so that a POSIX shell hands them on unchanged.

@@ -24,7 +24,7 @@ func (r report) waterfallFigure() (chart.Figure, bool) {
 			body.Cascades = append(body.Cascades, cascade(column[1], headlines[i]))
 		}
 	}
-	caption := r.captionStart() + "A cell gives the step from the row above on its left, and the median that it reaches on its right. Lower is better."
+	caption := r.captionStart() + "Each row is set against the row above. In a cell, the arrow and the left figure are the step; the bar and the right figure are the median that it reaches. Lower is better."
 	if slices.Max(r.Trials) <= 1 {
 		caption += " With one measurement a side, no step can be told from noise."
 	}

@@ -41,7 +41,7 @@ func (s Standing) typeface() typeface {
 
 // drawStep draws a bar that points the way the step goes. It fills a finding, outlines an unproven step, and
 // leaves noise as thin and grey as the level behind it.
-func (s Standing) drawStep(p page, ink color.Color, from, to, y vg.Length) {
+func (s Standing) drawStep(p page, ink color.NRGBA, from, to, y vg.Length) {
 	const point, half = 3.5, stepHeight / 2
 	neck := to + max(-point, min(from-to, point))
 	arrow := []vg.Point{{X: from, Y: y - half}, {X: neck, Y: y - half}, {X: to, Y: y}, {X: neck, Y: y + half}, {X: from, Y: y + half}, {X: from, Y: y - half}}
@@ -49,13 +49,21 @@ func (s Standing) drawStep(p page, ink color.Color, from, to, y vg.Length) {
 	case Bought, Cost:
 		p.FillPolygon(ink, arrow)
 	case Unproven:
-		p.FillPolygon(color.White, arrow)
+		p.FillPolygon(tint(ink), arrow)
 	default:
 		p.box(color.Gray{Y: 0xa8}, rect(from, y-1.5, to, y+1.5))
 		return
 	}
-	p.StrokeLines(draw.LineStyle{Color: ink, Width: 0.8}, arrow)
+	p.StrokeLines(draw.LineStyle{Color: shade(ink), Width: 0.7}, arrow)
 }
+
+// shade is a colour dark enough for a thin line, which the paler sides' own are not.
+func shade(c color.NRGBA) color.NRGBA {
+	return color.NRGBA{R: c.R / 4 * 3, G: c.G / 4 * 3, B: c.B / 4 * 3, A: 0xff}
+}
+
+// stepInk is the colour of a step that belongs to no one side.
+func stepInk() color.NRGBA { return color.NRGBA{R: 0x33, G: 0x33, B: 0x33, A: 0xff} }
 
 // drawStandings is the key to the standings.
 func drawStandings(p page, top vg.Length) vg.Length {
@@ -74,7 +82,7 @@ func drawStandings(p page, top vg.Length) vg.Length {
 		if entry.Standing == Cost {
 			from, to = to, from
 		}
-		entry.drawStep(p, color.Gray{Y: 0x33}, from, to, y)
+		entry.drawStep(p, stepInk(), from, to, y)
 		p.text(noteType(), x+28, y, alignLeft, entry.words)
 		x += 28 + p.measure(noteType(), entry.words) + 10
 	}

@@ -141,7 +141,9 @@ func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Lengt
 	p.StrokeLine2(stroke(0xc4, 0.5), left-cascadeGap/2, edges[0], left-cascadeGap/2, bottom)
 	p.ticks(slices.DeleteFunc(scale.ticks, func(t plot.Tick) bool { return t.Value > largest }), x, right+cascadeGap/2, bottom)
 	unit := scale.title(string(c.Unit))
-	if c.Unit == result.Bytes || c.Unit == result.Seconds {
+	if scale.symbol == "s" {
+		unit = string(result.Seconds)
+	} else if c.Unit == result.Bytes || c.Unit == result.Seconds {
 		unit = scale.symbol
 	}
 	return p.lines(noteType(), (left+right)/2, bottom-16, alignCenter, p.wrap(noteType(), unit, right-left, 1))
@@ -149,15 +151,17 @@ func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Lengt
 
 // drawNumbers sets the step on the left and, where there is room, the level that it reaches on the right.
 func (s step) drawNumbers(p page, unit result.Unit, left, right, y vg.Length) {
-	face, label, aside := valueType(), quantity.Optional(s.to, unit), ""
-	if change := s.change(); change != nil {
-		face, label, aside = s.standing.typeface(), quantity.Signed(*change, unit), label
-		if s.standing == Unproven {
-			label += "?"
-		}
-		if s.side < 0 && *s.from > 0 {
-			aside = quantity.Percent(*change / *s.from)
-		}
+	change, aside := s.change(), quantity.Optional(s.to, unit)
+	if change == nil {
+		p.cell(valueType(), right, y, alignRight, right-left, aside)
+		return
+	}
+	face, label := s.standing.typeface(), quantity.Signed(*change, unit)
+	if s.standing == Unproven {
+		label += "?"
+	}
+	if s.side < 0 && *s.from > 0 {
+		aside = quantity.Percent(*change / *s.from)
 	}
 	p.cell(face, left, y, alignLeft, right-left, label)
 	if p.measure(face, label)+4+p.measure(faintType(), aside) <= right-left {
@@ -170,7 +174,7 @@ func (s step) drawBar(p page, x func(float64) vg.Length, y vg.Length) {
 	if s.to == nil {
 		return
 	}
-	var ink color.Color = color.Gray{Y: 0x33}
+	ink := stepInk()
 	if s.side >= 0 {
 		ink = sideColor(s.side)
 	}

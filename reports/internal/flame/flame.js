@@ -18,6 +18,13 @@ function amount(value, unit, signDisplay = "auto") {
   return new Intl.NumberFormat("en", {...digits, signDisplay}).format(value / (size || 1)) + symbol;
 }
 
+// shortName keeps a function's package, or in a narrow frame the function alone. Type arguments and the number
+// of an init function hold dots too, and go first.
+function shortName(name, narrow) {
+  const bare = name.replace(/\[.*?\]|\.\d+$/g, "");
+  return bare.slice(bare.lastIndexOf(narrow && !bare.endsWith(".init") ? "." : "/") + 1);
+}
+
 // place gives a left edge and a width, as shares of the graph, to the frames that show when one is zoomed to.
 function place(zoomed) {
   const narrowest = 0.001, mostRows = 30, placed = [];
@@ -86,8 +93,7 @@ function flameGraph(container) {
   const show = frame => reading.replaceChildren(element("code", {}, frame.name), figures(frame));
 
   function button({frame, left, width, cut}, zoomed) {
-    // A narrow frame has room for the function alone, and a wide one for its package too.
-    const short = frame.name.slice(frame.name.lastIndexOf(width < 0.15 ? "." : "/") + 1), difference = frame.after - frame.before;
+    const short = shortName(frame.name, width < 0.15), difference = frame.after - frame.before;
     const node = element("button", {
       type: "button", tabIndex: -1, title: frame.name, className: frame.depth < zoomed.depth ? "caller" : "",
       onclick: () => zoom(frame, true), onfocus: () => select(frame),
