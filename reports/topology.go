@@ -27,7 +27,7 @@ func (r report) topologyFigure() (chart.Figure, bool) {
 		var footnotes []string
 		switch {
 		case side > 0:
-			footnotes = m.compare(maps[0], r.Sides[0])
+			footnotes = m.compare(maps[side-1], r.Sides[side-1])
 		case len(maps) == 2:
 			m.mark(maps[1], chart.Removed)
 		}
@@ -55,7 +55,7 @@ func (r report) topologyCaption() string {
 	case len(r.Sides) == 2:
 		caption += " Marks: + added, − removed, ~ changed."
 	case len(r.Sides) > 2:
-		caption += " Against the first side: + added, ~ changed; what is removed is listed."
+		caption += " Against the side before: + added, ~ changed; what is removed is listed."
 	}
 	return caption
 }

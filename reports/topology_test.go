@@ -21,7 +21,7 @@ func registered(workers int, controllers ...string) result.Topology {
 
 var _ = Describe("The topology map", func() {
 	draw := func(topologies ...result.Topology) (svg, csv string) {
-		sides := []string{"before", "after"}
+		sides := []string{"before", "after", "last"}
 		e := emptyExample(1, []string{"churn"}, sides[:len(topologies)])
 		for i := range topologies {
 			topologies[i].Side = sides[i]
@@ -41,6 +41,11 @@ var _ = Describe("The topology map", func() {
 		}
 		Expect(csv).To(ContainSubstring("after,registered,handler,self,Widget,manager,,default,false,edits,new,,,,\n"))
 		Expect(csv).To(ContainSubstring("after,registered,controller,new,,,,,,,,priority,,10,1200\n"))
+	})
+
+	It("sets each of three sides against the one before it", func() {
+		svg, _ := draw(registered(1, "old"), registered(1, "new"), registered(1, "new"))
+		Expect(svg).To(ContainSubstring("The same parts as after."))
 	})
 
 	It("says so when nothing differs", func() {

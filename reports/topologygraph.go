@@ -53,7 +53,7 @@ func (m sideMap) mark(other sideMap, onlyHere chart.Mark) bool {
 	return len(missing)+len(changed) > 0
 }
 
-// compare marks the map against the reference's, and says what marks on it cannot.
+// compare marks the map against an earlier side's, and says what marks on it cannot.
 func (m sideMap) compare(reference sideMap, name string) []string {
 	switch {
 	case m.Source == "":

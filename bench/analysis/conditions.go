@@ -9,18 +9,30 @@ import (
 )
 
 // lengthWarnings tells of sides whose trials differ in length, since the longer pays for more background work.
-func (s *study) lengthWarnings(side *side) []string {
+func (s *study) lengthWarnings() []string {
 	const notable = 1.2
-	a, b := measure.Samples(s.sides[0].trials, measure.Duration, result.AllPhases), measure.Samples(side.trials, measure.Duration, result.AllPhases)
-	if len(a) == 0 || len(b) == 0 {
+	var reference float64
+	var lengths []string
+	for i, side := range s.sides {
+		samples := measure.Samples(side.trials, measure.Duration, result.AllPhases)
+		if len(samples) == 0 {
+			if i == 0 {
+				return nil
+			}
+			continue
+		}
+		own := stats.Median(samples)
+		if i == 0 {
+			reference = own
+		}
+		if i == 0 || max(reference, own) > notable*min(reference, own) {
+			lengths = append(lengths, amount(own, result.Seconds)+" on "+side.Name)
+		}
+	}
+	if len(lengths) < 2 {
 		return nil
 	}
-	reference, own := stats.Median(a), stats.Median(b)
-	if max(reference, own) <= notable*min(reference, own) {
-		return nil
-	}
-	return []string{fmt.Sprintf("A trial lasts %s on %s and %s on %s. The longer pays for more background work and scrapes, in requests, CPU time and allocations.",
-		amount(reference, result.Seconds), s.sides[0].Name, amount(own, result.Seconds), side.Name)}
+	return []string{"A trial lasts " + list(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."}
 }
 
 // stealWarnings tells of trials during which a virtual machine's host gave its CPUs to others.

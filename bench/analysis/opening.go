@@ -25,12 +25,13 @@ func (s *study) opening() []string {
 			sentences = append(sentences, fmt.Sprintf("%s leaves violations: %s a trial.", side.Name, number(n)))
 		}
 	}
-	if len(s.sides) == 1 || len(s.sides[0].trials) == 0 {
+	switch {
+	case len(s.sides) == 1 || len(s.sides[0].trials) == 0:
 		sentences = append(sentences, s.aloneSentence())
-	} else {
-		for i := 1; i < len(s.sides); i++ {
-			sentences = append(sentences, s.comparisonSentences(i)...)
-		}
+	case len(s.sides) == 2:
+		sentences = append(sentences, s.comparisonSentences(1)...)
+	default:
+		sentences = append(sentences, s.overview()...)
 	}
 	for _, leak := range s.summary.Leaks {
 		sentences = append(sentences, fmt.Sprintf("%s leaks %s: %s did not return after the objects were deleted, %s an operation%s.",
@@ -117,7 +118,7 @@ func (s *study) findings(index int, single bool) findings {
 func (s *study) comparisonSentences(index int) []string {
 	reference, side, noun := s.sides[0], s.sides[index], s.trialNoun()
 	if len(side.trials) == 0 {
-		return []string{fmt.Sprintf("%s has no valid trial, so it cannot be compared.", side.Name)}
+		return []string{side.noTrialSentence()}
 	}
 	single := min(len(reference.trials), len(side.trials)) == 1
 	f := s.findings(index, single)
@@ -144,8 +145,7 @@ func (s *study) comparisonSentences(index int) []string {
 	say(fmt.Sprintf("These %ss cannot tell about ", noun), f.unsure, advice)
 	say("One side has no figure for ", f.unmeasured, ".")
 	if single {
-		sentences = append(sentences, fmt.Sprintf("One %s cannot tell a change from noise, so every verdict is unsure; %d a side would give verdicts.",
-			noun, judge.FewestTrials(len(s.headlines))))
+		sentences = append(sentences, s.singleSentence("every verdict"))
 	}
 	var confounders []string
 	for _, c := range s.confounders(side) {
@@ -155,6 +155,15 @@ func (s *study) comparisonSentences(index int) []string {
 	return sentences
 }
 
+func (s *side) noTrialSentence() string {
+	return s.Name + " has no valid trial, so it cannot be compared."
+}
+
+func (s *study) singleSentence(verdicts string) string {
+	return fmt.Sprintf("One %s cannot tell a change from noise, so %s is unsure; %d a side would give verdicts.",
+		s.trialNoun(), verdicts, judge.FewestTrials(len(s.headlines)))
+}
+
 func (s *study) label(m result.Metric) string {
 	if m.Phase == result.AllPhases || len(s.summary.Phases) == 1 {
 		return labels[m.Name]
@@ -162,10 +171,13 @@ func (s *study) label(m result.Metric) string {
 	return labels[m.Name] + " at " + m.Phase
 }
 
-// change gives both medians, and the share between them so that a reader can check it.
+// change gives both medians, and the share between them so that a reader can check it. Among many sides, the share is enough.
 func (s *study) change(m result.Metric, index int, remark string) string {
 	before, after := *m.Values[0].Median, *m.Values[index].Median
 	if before != 0 && before != after {
+		if len(s.sides) > 2 {
+			return fmt.Sprintf("%s (%s)", s.label(m), percent(after/before-1))
+		}
 		remark = ", " + percent(after/before-1) + remark
 	}
 	return fmt.Sprintf("%s (%s → %s%s)", s.label(m), amount(before, m.Unit), amount(after, m.Unit), remark)

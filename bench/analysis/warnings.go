@@ -13,13 +13,11 @@ import (
 
 func (s *study) warnings() []string {
 	warnings := []string{}
-	for _, side := range s.sides[1:] {
-		for _, c := range s.confounders(side) {
-			warnings = append(warnings, fmt.Sprintf("Confounder: %s and %s differ in %s (%s and %s), which may cause differences of its own.",
-				s.sides[0].Name, side.Name, c.what, c.reference, c.side))
-		}
+	for _, c := range s.confounded() {
+		warnings = append(warnings, fmt.Sprintf("Confounder: %s differs from %s in %s (%s and %s), which may cause differences of its own.",
+			s.sides[0].Name, s.named(c.sides), c.what, c.reference, c.side))
 	}
-	checks := []func(*side) []string{s.trialWarnings, s.unsettledWarnings, timeoutWarnings, s.absenceWarnings, stealWarnings, s.lengthWarnings}
+	checks := []func(*side) []string{s.trialWarnings, s.unsettledWarnings, timeoutWarnings, s.absenceWarnings, stealWarnings}
 	if s.folder.Run.Imported {
 		checks = []func(*side) []string{importWarnings, s.absenceWarnings}
 	}
@@ -28,6 +26,7 @@ func (s *study) warnings() []string {
 			warnings = append(warnings, check(side)...)
 		}
 	}
+	warnings = append(warnings, s.lengthWarnings()...)
 	return append(warnings, s.runWarnings()...)
 }
 

@@ -51,7 +51,7 @@ func (s Standing) drawStep(p page, ink color.NRGBA, from, to, y vg.Length) {
 	case Unproven:
 		p.FillPolygon(tint(ink), arrow)
 	default:
-		p.box(color.Gray{Y: 0xa8}, rect(from, y-1.5, to, y+1.5))
+		p.box(color.Gray{Y: 0x90}, rect(from, y-1.5, to, y+1.5))
 		return
 	}
 	p.StrokeLines(draw.LineStyle{Color: shade(ink), Width: 0.7}, arrow)

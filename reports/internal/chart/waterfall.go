@@ -127,7 +127,7 @@ func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Lengt
 			largest = max(largest, *level.Median)
 		}
 	}
-	scale := newAxis(largest, c.Unit, 3)
+	scale := newAxis(largest, c.Unit, 4)
 	if largest == 0 {
 		largest = scale.max
 	}
@@ -182,7 +182,7 @@ func (s step) drawBar(p page, x func(float64) vg.Length, y vg.Length) {
 		p.box(ink, rect(x(0), y-stepHeight/2, x(*s.to), y+stepHeight/2))
 		return
 	}
-	p.box(color.Gray{Y: 0xd9}, rect(x(0), y-1.5, x(*s.to), y+1.5))
+	p.box(color.Gray{Y: 0xc8}, rect(x(0), y-1.5, x(*s.to), y+1.5))
 	if s.from != nil && *s.from != *s.to {
 		s.standing.drawStep(p, ink, x(*s.from), x(*s.to), y)
 	}
