@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -104,9 +103,7 @@ func describeRun(o Options) result.Run {
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(),
 		},
 	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		run.Environment.Harness = info.Main.Version
-	}
+	run.Environment.Harness = Version()
 	for _, phase := range o.Plan.Phases {
 		run.Workload.Phases = append(run.Workload.Phases, phase.Name)
 	}

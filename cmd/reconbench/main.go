@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -81,15 +82,23 @@ func newRootCommand() *cobra.Command {
 		Long: `reconbench runs versions of a controller against a real apiserver under the same churn, and
 reports what differs, what does not, and what it cannot tell.
 
-Exit codes: 0 done, 1 gate failed, 2 bad usage or input, 3 run failed or invalid, 130 interrupted.`,
+Exit codes: 0 done, 1 gate failed, 2 bad usage or input, 3 run failed or invalid, 130 interrupted.
+Set NO_COLOR to turn colours off.`,
 		Example:       "  reconbench list\n  reconbench run baseline rfc0004 --quick",
+		Version:       fmt.Sprintf("%s %s %s/%s", bench.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
 		newInitCommand(), newRunCommand(), newCompareCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
-		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(),
+		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(), newCompletionCommand(),
 	)
+	root.SetVersionTemplate("reconbench {{.Version}}\n")
+	addCompletions(root)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Example = "  reconbench help compare"
+	}
 	return root
 }
 

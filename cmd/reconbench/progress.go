@@ -23,9 +23,7 @@ func newProgress(out *os.File) progress {
 	if !isTerminal(out) {
 		return progressLines{out}
 	}
-	b := &progressBar{out: out, updates: make(chan bench.Progress), done: make(chan struct{})}
-	go b.draw()
-	return b
+	return newProgressBar(out)
 }
 
 // progressLines prints a line for each step, for logs.
@@ -60,6 +58,12 @@ type progressBar struct {
 	out     *os.File
 	updates chan bench.Progress
 	done    chan struct{}
+}
+
+func newProgressBar(out *os.File) *progressBar {
+	b := &progressBar{out: out, updates: make(chan bench.Progress), done: make(chan struct{})}
+	go b.draw()
+	return b
 }
 
 func (b *progressBar) update(p bench.Progress) { b.updates <- p }

@@ -43,6 +43,7 @@ var _ = DescribeTable("bad usage exits 2, names the cause and writes nothing", f
 	Entry(nil, "compare", "base"),
 	Entry(nil, "compare --base main rfc0004", "own repository"),
 	Entry(nil, "merge . --out all", "not a result folder"),
+	Entry(nil, "completion csh", "csh"),
 	Entry(nil, "rnu", "run"),
 	Entry(nil, "serve baseline", "kubeconfig"),
 	Entry(nil, "report .", "not a result folder"),

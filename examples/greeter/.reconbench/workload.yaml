@@ -1,12 +1,13 @@
 format: 1
 question: What does it cost to keep Greetings' messages current?
 crds: [../config/crd/bases]
-timeout: 3s
+timeout: ${params.timeout}
 
 params:
   greetings: 20
   operations: 30
   rate: 15
+  timeout: 3s
 
 objects:
   greeting:

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/pprof"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+	"github.com/spf13/cobra"
+	"go.uber.org/goleak"
+
+	"github.com/reconbench/reconbench/bench"
+)
+
+var _ = Describe("the installed command", func() {
+	It("tells its version", func() {
+		Expect(succeed("--version")).To(MatchRegexp(`^reconbench (v\d\S+|\(devel\)) go1\S+ %s/%s\n$`, runtime.GOOS, runtime.GOARCH))
+	})
+
+	It("has examples in every command's help, which that command accepts", func() {
+		var check func(*cobra.Command)
+		check = func(cmd *cobra.Command) {
+			Expect(cmd.Short).NotTo(BeEmpty(), cmd.Name())
+			Expect(cmd.Example).To(ContainSubstring(cmd.CommandPath()), cmd.Name())
+			Expect(succeed(append(strings.Fields(cmd.CommandPath())[1:], "--help")...)).To(ContainSubstring("Examples:\n" + cmd.Example))
+			for line := range strings.Lines(cmd.Example) {
+				_, typed, found := strings.Cut(line, "reconbench ")
+				Expect(found).To(BeTrue(), line)
+				if end := strings.IndexAny(typed, ">)"); end >= 0 {
+					typed = typed[:end]
+				}
+				target, args, err := newRootCommand().Find(strings.Fields(typed))
+				Expect(err).NotTo(HaveOccurred(), line)
+				Expect(target.ParseFlags(args)).To(Succeed(), line)
+				Expect(target.ValidateArgs(target.Flags().Args())).To(Succeed(), line)
+				Expect(target.ValidateRequiredFlags()).To(Succeed(), line)
+			}
+			for _, child := range cmd.Commands() {
+				check(child)
+			}
+		}
+		check(newRootCommand())
+	})
+
+	It("colours a terminal, unless NO_COLOR is set", func() {
+		dir := GinkgoT().TempDir()
+		var dump bytes.Buffer
+		Expect(pprof.Lookup("goroutine").WriteTo(&dump, 0)).To(Succeed())
+		writeFile(filepath.Join(dir, "g.pb.gz"), dump.String())
+		inTerminal := func(noColor string) string {
+			const line = `"$RECONBENCH" diff g.pb.gz g.pb.gz`
+			cmd := exec.Command("script", "-qec", line, os.DevNull)
+			if runtime.GOOS == "darwin" {
+				cmd = exec.Command("script", "-q", os.DevNull, "sh", "-c", line)
+			}
+			cmd.Dir, cmd.Env = dir, append(os.Environ(), "RECONBENCH="+binary, "SHELL=/bin/sh", "TERM=xterm", "NO_COLOR="+noColor)
+			out, err := cmd.CombinedOutput()
+			Expect(err).NotTo(HaveOccurred(), string(out))
+			return string(out)
+		}
+		Expect(inTerminal("")).To(ContainSubstring("\x1b["))
+		Expect(inTerminal("1")).To(And(ContainSubstring("goroutines/total"), Not(ContainSubstring("\x1b"))))
+	})
+
+	It("draws its progress bar with no escape code, and stops it", func() {
+		out, err := os.Create(filepath.Join(GinkgoT().TempDir(), "terminal"))
+		Expect(err).NotTo(HaveOccurred())
+		defer out.Close()
+		before := goleak.IgnoreCurrent()
+		bar := newProgressBar(out)
+		bar.update(bench.Progress{Trial: 1, Trials: 2, Side: "[red]side", Phase: "idle", Left: time.Minute})
+		bar.stop()
+		Expect(readFile(out.Name())).To(And(ContainSubstring("trial 1/2  [red]side  idle"), Not(ContainSubstring("\x1b"))))
+		Eventually(func() error { return goleak.Find(before) }, "1m").Should(Succeed())
+	})
+
+	DescribeTable("prints a completion script", func(shell string) {
+		Expect(succeed("completion", shell)).To(And(ContainSubstring(shell+" completion"), ContainSubstring("__complete")))
+	}, Entry(nil, "bash"), Entry(nil, "zsh"), Entry(nil, "fish"))
+
+	// The last line of an answer is cobra's directive: 4 no files, 6 nor a space, 8 these endings, 16 folders, 0 any file.
+	DescribeTable("completes", func(line, want string) {
+		session := start(filepath.Join(repositoryRoot, "examples", "greeter"), append([]string{cobra.ShellCompNoDescRequestCmd}, strings.Split(line, " ")...)...)
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(strings.Fields(string(session.Out.Contents()))).To(Equal(strings.Fields(want)))
+	},
+		Entry(nil, "run baseline rfc", "rfc0004 rfc0004-design :4"),
+		Entry(nil, "run ./", "yaml yml json :8"),
+		Entry(nil, "run rfc0004,f", "rfc0004,finalizer= rfc0004,function-namespace= :6"),
+		Entry(nil, "run baseline,f", "baseline,function-namespace= :6"),
+		Entry(nil, "serve rfc0004,workers=1,w", "rfc0004,workers=1,wait-interval= rfc0004,workers=1,wait-timeout= :6"),
+		Entry(nil, "sweep rfc0004,heal=o", "rfc0004,heal=off rfc0004,heal=owns :4"),
+		Entry(nil, "run --resume ", ":16"),
+		Entry(nil, "run --workload d", "downtime drift :4"),
+		Entry(nil, "run baseline --workload downtime --set d", "downtime= :6"),
+		Entry(nil, "compare --set g", "greetings= :6"),
+		Entry(nil, "plan slow-create --set sl", "slow= :6"),
+		Entry(nil, "plan mixed ", ":4"),
+		Entry(nil, "sweep rfc0004 --vary fun", "functions= function-namespace= :6"),
+		Entry(nil, "run --profile cpu,", "cpu,block cpu,mutex :4"),
+		Entry(nil, "evidence --controllers ", "simulated real none :4"),
+		Entry(nil, "run --binary-source ", "auto download conda :4"),
+		Entry(nil, "run --trials ", ":4"),
+		Entry(nil, "merge a --out ", ":16"),
+		Entry(nil, "diff ", ":0"),
+	)
+})
