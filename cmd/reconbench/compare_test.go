@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var _ = Describe("compare", func() {
+var _ = Describe("compare", longest, func() {
 	var project operator
 	var scratch string
 
@@ -90,7 +90,7 @@ var _ = Describe("compare", func() {
 		git(project.root, "commit", "-am", "Be brief")
 		git(scratch, "clone", "--depth=1", "file://"+project.root, "clone")
 
-		args := strings.Fields("--quick " + tolerateLag + brief)
+		args := strings.Fields("--quick " + tolerateLag + brief + " --set timeout=5s") // the head never converges
 		err := runAction(filepath.Join(scratch, "clone"), scratch, map[string]string{
 			"base": base, "args": strings.Join(args, "\n"), "working-directory": "my module/examples/greeter",
 		})

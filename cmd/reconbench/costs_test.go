@@ -10,7 +10,7 @@ import (
 // shapes are the topologies with 9, 6 and 3 controllers.
 const shapes = "baseline rfc0004 rfc0004-design"
 
-var _ = Describe("what the built-in workloads cost", func() {
+var _ = Describe("what the built-in workloads cost", long, func() {
 	It("mixed: the RFC's six rows come from the classic queue against one worker", func() {
 		o := quick("baseline,queue=classic self-heal" + small)
 		for row, want := range map[string][]float64{

@@ -49,7 +49,7 @@ spec:
   template: {metadata: {labels: {app: theirs}}, spec: {containers: [{name: c, image: none}]}}
 `
 
-var _ = Describe("A run on an existing cluster", Ordered, func() {
+var _ = Describe("A run on an existing cluster", Ordered, longest, func() {
 	var (
 		owner           client.Client
 		dir, kubeconfig string

@@ -27,7 +27,7 @@ var _ = Describe("init", func() {
 			ContainSubstring("kept  .reconbench/subject.yaml"), ContainSubstring("wrote .reconbench/workload.yaml"), ContainSubstring("reconbench run --quick")))
 		Expect(readFile(filepath.Join(dir, "subject.yaml"))).To(Equal(edited))
 
-		Eventually(start(project.dir, "run", "--quick", "--set", "objects=3", "--set", "operations=10")).Should(gexec.Exit(0))
+		Eventually(start(project.dir, "run", "--quick", tolerateLag, "--set", "objects=3", "--set", "operations=10")).Should(gexec.Exit(0))
 	})
 
 	It("exits 2 outside an operator's project, and writes nothing", func() {

@@ -11,7 +11,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 )
 
-var _ = Describe("subject files", func() {
+var _ = Describe("subject files", long, func() {
 	absolute := func(path string) string {
 		abs, err := filepath.Abs(filepath.Join(repositoryRoot, path))
 		Expect(err).NotTo(HaveOccurred())

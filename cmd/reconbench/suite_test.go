@@ -24,10 +24,20 @@ func TestCommand(t *testing.T) {
 	RunSpecs(t, "reconbench")
 }
 
+// Long specs start first, so that no process is left with one at the end. Ginkgo orders top-level containers only.
+const (
+	long    = SpecPriority(1)
+	longest = SpecPriority(2)
+)
+
 var binary string
 
 var _ = SynchronizedBeforeSuite(func() []byte {
-	path, err := gexec.Build("github.com/reconbench/reconbench/cmd/reconbench")
+	// `make test` has linked the command already.
+	if path := os.Getenv("RECONBENCH_TEST_BINARY"); path != "" {
+		return []byte(path)
+	}
+	path, err := gexec.Build("github.com/reconbench/reconbench/cmd/reconbench", "-ldflags=-w")
 	Expect(err).NotTo(HaveOccurred())
 	return []byte(path)
 }, func(path []byte) { binary = string(path) })
