@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/gobuild"
 	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/envtest/tempdir"
 )
 
 // ErrBuild is wrapped by the error for a side that could not be built, or whose program does not exist.
@@ -45,18 +46,19 @@ func (s Subject) built(ctx context.Context, scratch, controllerManager string, l
 
 // build writes Bin in one step, so that an interrupted or racing build leaves no half in the cache.
 func (s Subject) build(ctx context.Context, addPprof bool) error {
-	partial, err := os.MkdirTemp(filepath.Dir(s.Bin), ".building-")
+	partial, err := tempdir.New(filepath.Dir(s.Bin), "build")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(partial)
-	bin := filepath.Join(partial, "bin")
+	defer func() { _ = partial.Remove() }()
+	bin := filepath.Join(partial.Path, "bin")
+	site := gobuild.Site{Dir: s.Dir, Scratch: partial.Path}
 	if s.Package != "" {
-		err = gobuild.Package(ctx, s.Dir, s.Package, bin, addPprof)
+		err = site.Package(ctx, s.Package, bin, addPprof)
 	} else if command, expandErr := (variables{"Bin": bin}).expandAll(s.Build); expandErr != nil {
 		err = expandErr
 	} else {
-		err = gobuild.Command(ctx, s.Dir, command)
+		err = site.Command(ctx, command)
 	}
 	if err != nil {
 		return fmt.Errorf("its build failed: %w", err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/git"
+	"github.com/reconbench/reconbench/envtest/tempdir"
 )
 
 // keepRevisions is how long a checkout and its builds stay in the cache after their last use.
@@ -28,11 +29,12 @@ func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the cache of builds, which RECONBENCH_CACHE_DIR can move: %w", err)
 	}
-	scratch, err := os.MkdirTemp(cache, ".partial-")
+	partial, err := tempdir.New(cache, "checkout")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = partial.Remove() }()
+	scratch := partial.Path
 	repo, err := git.Open(ctx, dir, scratch)
 	if err != nil {
 		return nil, err
@@ -43,6 +45,7 @@ func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	}
 	r := &Revision{name: name, root: repo.Root, dir: filepath.Join(cache, repo.ExportName(ctx, tree))}
 	if now := time.Now(); os.Chtimes(r.dir, now, now) == nil {
+		tempdir.Sweep(r.dir) // of builds that were killed
 		return r, nil
 	}
 	copied := filepath.Join(scratch, "copy")

@@ -15,6 +15,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/envtest/tempdir"
 )
 
 // fineHeapSampling samples an allocation every 512 bytes, in place of every 512 KiB.
@@ -49,13 +50,13 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	builds, err := os.MkdirTemp("", "reconbench-build-")
+	builds, err := tempdir.New(os.TempDir(), "build")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(builds)
+	defer func() { _ = builds.Remove() }()
 	for i, side := range o.Sides {
-		if o.Sides[i], err = side.built(ctx, builds, binaries.ControllerManager, o.Log); err != nil {
+		if o.Sides[i], err = side.built(ctx, builds.Path, binaries.ControllerManager, o.Log); err != nil {
 			return nil, fmt.Errorf("the side %s %w: %w", side.Name, ErrBuild, err)
 		}
 	}

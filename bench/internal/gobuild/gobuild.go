@@ -2,18 +2,17 @@
 package gobuild
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/process"
 )
 
 // PprofVariable tells a program that was built with a pprof endpoint where to serve it.
@@ -22,11 +21,18 @@ const PprofVariable = "RECONBENCH_PPROF_ADDR"
 //go:embed pprof.go.txt
 var pprofSource []byte
 
-// Package builds a main package, as named from dir, to bin.
-func Package(ctx context.Context, dir, pkg, bin string, addPprof bool) error {
+// Site is where a build runs.
+type Site struct {
+	Dir string
+	// Scratch takes the build's temporary files, which a go command that is killed would leave in TMPDIR.
+	Scratch string
+}
+
+// Package builds a main package, as named from Dir, to bin.
+func (s Site) Package(ctx context.Context, pkg, bin string, addPprof bool) error {
 	// A checkout has no repository, but may lie inside somebody else's.
 	args := []string{"go", "build", "-buildvcs=false", "-o", bin}
-	listed, err := output(ctx, dir, "go", "list", "-buildvcs=false", "-find", "-f", "{{.Name}} {{.Dir}}", "--", pkg)
+	listed, err := s.output(ctx, "go", "list", "-buildvcs=false", "-find", "-f", "{{.Name}} {{.Dir}}", "--", pkg)
 	if err != nil {
 		return err
 	}
@@ -35,18 +41,13 @@ func Package(ctx context.Context, dir, pkg, bin string, addPprof bool) error {
 		return fmt.Errorf("%s must be one main package", pkg)
 	}
 	if addPprof {
-		scratch, err := os.MkdirTemp(filepath.Dir(bin), "overlay-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(scratch)
-		overlay, err := writeOverlay(scratch, source)
+		overlay, err := writeOverlay(s.Scratch, source)
 		if err != nil {
 			return fmt.Errorf("adding the pprof endpoint: %w", err)
 		}
 		args = append(args, "-overlay", overlay)
 	}
-	return Command(ctx, dir, append(args, "--", pkg))
+	return s.Command(ctx, append(args, "--", pkg))
 }
 
 func writeOverlay(scratch, packageDir string) (string, error) {
@@ -63,29 +64,28 @@ func writeOverlay(scratch, packageDir string) (string, error) {
 	return overlay, os.WriteFile(overlay, index, 0o644)
 }
 
-// Command runs a build in dir, with the user's own environment. Its error holds what the build printed.
-func Command(ctx context.Context, dir string, command []string) error {
-	_, err := output(ctx, dir, command...)
+// Command runs a build with the user's own environment. Its error holds what the build printed.
+func (s Site) Command(ctx context.Context, command []string) error {
+	_, err := s.output(ctx, command...)
 	return err
 }
 
 // Key identifies what a build of unchanged source would give: the toolchain and its settings, and the recipe.
 func Key(ctx context.Context, dir string, recipe ...string) string {
 	// A subject that is not Go builds without the go command, and then has the same key every time.
-	toolchain, _ := output(ctx, dir, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
+	toolchain, _ := Site{Dir: dir}.output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", toolchain, pprofSource, recipe)))
 }
 
-func output(ctx context.Context, dir string, command ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
-	// An interrupt has to reach the compilers too.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", command[0], err, strings.TrimSpace(stdout.String()+stderr.String()))
+func (s Site) output(ctx context.Context, command ...string) (string, error) {
+	var stdout, stderr process.Log
+	env := append(os.Environ(), "GOTMPDIR="+cmp.Or(s.Scratch, os.Getenv("GOTMPDIR")))
+	if dir, err := filepath.Abs(s.Dir); err == nil {
+		env = append(env, "PWD="+dir)
 	}
-	return strings.TrimSpace(stdout.String()), nil
+	err := process.Run(ctx, process.Options{Command: command, Env: env, Dir: s.Dir, Output: &stdout, Errors: &stderr})
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", command[0], err, strings.TrimSpace(string(stdout.Bytes())+string(stderr.Bytes())))
+	}
+	return strings.TrimSpace(string(stdout.Bytes())), nil
 }

@@ -1,7 +1,9 @@
-// Package process runs a subject so that nothing of it outlives the harness, and reads what it costs.
+// Package process runs a subject or its build so that nothing of it outlives the harness, and reads what it costs.
 package process
 
 import (
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -9,10 +11,6 @@ import (
 	"syscall"
 	"time"
 )
-
-// guardScript leads the subject's process group. Its input closes when the harness ends, even by SIGKILL,
-// and it then kills the group: the subject, whatever that forked, and itself.
-const guardScript = `trap '' TERM; read -r _; [ -z "$1" ] || rm -rf -- "$1"; kill -s KILL 0`
 
 // Options says what to run.
 type Options struct {
@@ -22,39 +20,65 @@ type Options struct {
 	Dir string
 	// Scratch is a folder to remove if the harness dies while the process runs.
 	Scratch string
-	Output  io.Writer
+	// Output gets both streams, unless Errors is set.
+	Output, Errors io.Writer
 }
 
 // Process is a running subject.
 type Process struct {
 	cmd     *exec.Cmd
-	guard   *exec.Cmd
+	guard   *guard
 	exited  chan struct{}
 	stopped bool
 }
 
 // Start launches the command in a process group of its own. The caller must call [Process.Stop].
 func Start(o Options) (*Process, error) {
-	guard := exec.Command("/bin/sh", "-c", guardScript, "reconbench-guard", o.Scratch)
-	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	// guard holds the pipe open until it is waited for.
-	if _, err := guard.StdinPipe(); err != nil {
-		return nil, fmt.Errorf("starting the subject's guard: %w", err)
+	mark := markVariable + "=" + rand.Text()
+	o.Env = append([]string{mark}, o.Env...)
+	p, err := start(o, mark)
+	if err != nil {
+		return nil, fmt.Errorf("starting the subject: %w", err)
 	}
-	if err := guard.Start(); err != nil {
-		return nil, fmt.Errorf("starting the subject's guard: %w", err)
-	}
+	return p, nil
+}
 
+// Run runs a build to its end, or that of ctx. It spares a daemon that leaves the group, such as a build server.
+func Run(ctx context.Context, o Options) error {
+	p, err := start(o, "")
+	if err != nil {
+		return err
+	}
+	defer p.Stop(0)
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-p.exited:
+	}
+	if !p.cmd.ProcessState.Success() {
+		return errors.New(p.Status())
+	}
+	return nil
+}
+
+func start(o Options, mark string) (*Process, error) {
+	guard, err := startGuard(mark, o.Scratch)
+	if err != nil {
+		return nil, err
+	}
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
 	cmd.Env, cmd.Dir = append([]string{}, o.Env...), o.Dir
 	cmd.Stdout, cmd.Stderr = o.Output, o.Output
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	if o.Errors != nil {
+		cmd.Stderr = o.Errors
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.cmd.Process.Pid}
 	// A forked child can hold the output open after the subject has gone.
 	cmd.WaitDelay = time.Second
 	p := &Process{cmd: cmd, guard: guard, exited: make(chan struct{})}
 	if err := cmd.Start(); err != nil {
-		p.killGroup()
-		return nil, fmt.Errorf("starting the subject: %w", err)
+		guard.kill()
+		return nil, err
 	}
 	go func() {
 		defer close(p.exited)
@@ -69,7 +93,8 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // Status says how the process ended. It is valid once Exited is closed.
 func (p *Process) Status() string { return p.cmd.ProcessState.String() }
 
-// Stop sends SIGTERM, and after the grace period kills the whole group. With no grace it kills at once.
+// Stop sends SIGTERM, and after the grace period kills the subject and all that it started.
+// With no grace it kills at once.
 func (p *Process) Stop(grace time.Duration) {
 	if p.stopped {
 		return
@@ -82,16 +107,8 @@ func (p *Process) Stop(grace time.Duration) {
 		}
 	}
 	_ = p.cmd.Process.Kill() // It may have left the group.
-	p.killGroup()
+	p.guard.kill()
 	<-p.exited
-}
-
-// killGroup is safe from id reuse, because the guard keeps the group's id taken until it is waited for.
-func (p *Process) killGroup() {
-	if err := syscall.Kill(-p.guard.Process.Pid, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
-		_ = p.guard.Process.Kill()
-	}
-	_ = p.guard.Wait()
 }
 
 // Usage is what a process has cost since it started.

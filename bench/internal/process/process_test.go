@@ -2,12 +2,14 @@ package process_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,17 +25,28 @@ import (
 // stubborn ignores SIGTERM, forks a child, and prints both ids.
 const stubborn = `trap '' TERM; sleep 600 & echo "$$ $!"; wait`
 
-const harnessVariable = "PROCESS_TEST_SCRATCH"
+// deserter is stubborn with a child that leaves the process group and the session, and only then prints both ids.
+const deserter = `trap '' TERM; setsid sh -c 'echo "$0 $$"; exec sleep 600' $$ & wait`
 
-func TestProcess(t *testing.T) {
-	if scratch := os.Getenv(harnessVariable); scratch != "" {
-		p, err := process.Start(process.Options{Command: []string{"/bin/sh", "-c", stubborn}, Env: os.Environ(), Scratch: scratch, Output: os.Stdout})
-		if err != nil {
-			t.Fatal(err)
-		}
+// With these set, the test binary is a harness that runs the script: with no scratch folder, as a build.
+const scriptVariable, scratchVariable = "PROCESS_TEST_SCRIPT", "PROCESS_TEST_SCRATCH"
+
+func runHarness(script, scratch string) error {
+	o := process.Options{Command: []string{"/bin/sh", "-c", script}, Env: os.Environ(), Scratch: scratch, Output: os.Stdout}
+	if scratch == "" {
+		return process.Run(context.Background(), o)
+	}
+	p, err := process.Start(o)
+	if err == nil {
 		<-p.Exited()
 		p.Stop(0)
-		return
+	}
+	return err
+}
+
+func TestProcess(t *testing.T) {
+	if script := os.Getenv(scriptVariable); script != "" {
+		t.Fatal("the harness was not killed:", runHarness(script, os.Getenv(scratchVariable)))
 	}
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(30 * time.Second)
@@ -80,26 +93,80 @@ var _ = Describe("Process", func() {
 		Expect(p.Status()).To(Equal("exit status 0"))
 	})
 
-	It("kills a subject that ignores SIGTERM, and its children", func() {
-		p, out := start(stubborn, os.Environ()...)
-		alive := running(out)
+	needs := func(script string) {
+		if script == deserter && runtime.GOOS != "linux" {
+			Skip("only Linux can find a child that left the group")
+		}
+	}
+
+	DescribeTable("kills a subject that ignores SIGTERM, and its children, but not another run's", func(script string) {
+		needs(script)
+		p, out := start(script, os.Environ()...)
+		_, otherOut := start(script, os.Environ()...)
+		alive, others := running(out), running(otherOut)
 		Expect(alive()).To(HaveLen(2))
 		p.Stop(50 * time.Millisecond)
 		Eventually(alive).Should(BeEmpty())
-	})
+		Expect(others()).To(HaveLen(2))
+	},
+		Entry("in its group", stubborn),
+		Entry("in a session of their own", deserter),
+	)
 
-	It("leaves nothing behind when the harness is killed", func() {
-		scratch, out := GinkgoT().TempDir(), gbytes.NewBuffer()
+	// killHarness returns once nothing is left of the script.
+	killHarness := func(script, scratch string, meanwhile ...syscall.Signal) {
+		GinkgoHelper()
+		out := gbytes.NewBuffer()
 		harness := exec.Command(os.Args[0], "-test.run=TestProcess")
-		harness.Env, harness.Stdout = append(os.Environ(), harnessVariable+"="+scratch), out
+		harness.Env, harness.Stdout = append(os.Environ(), scriptVariable+"="+script, scratchVariable+"="+scratch), out
+		harness.SysProcAttr, harness.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 		Expect(harness.Start()).To(Succeed())
 		alive := running(out)
 		Expect(alive()).To(HaveLen(2))
-
+		for _, signal := range meanwhile {
+			Expect(syscall.Kill(alive()[0], signal)).To(Succeed())
+		}
 		Expect(harness.Process.Kill()).To(Succeed())
 		Expect(harness.Wait()).To(MatchError(ContainSubstring("killed")))
 		Eventually(alive).Should(BeEmpty())
-		Expect(scratch).NotTo(BeADirectory())
+	}
+
+	DescribeTable("leaves nothing behind when the harness is killed", func(script string, meanwhile ...syscall.Signal) {
+		needs(script)
+		scratch := GinkgoT().TempDir()
+		killHarness(script, scratch, meanwhile...)
+		Eventually(scratch).ShouldNot(BeADirectory())
+	},
+		Entry("of a subject that forks", stubborn),
+		Entry("of a child in a session of its own", deserter),
+		Entry("of a child with an empty environment", `env -i sleep 600 & echo "$$ $!"; wait`),
+		Entry("of a subject that hangs, and ignores SIGHUP", "trap '' HUP; "+stubborn, syscall.SIGSTOP),
+		Entry("of a subject that has signalled its own group", "trap '' INT; kill -s INT 0; "+stubborn),
+	)
+
+	It("leaves nothing of a build when the harness is killed", func() { killHarness(stubborn, "") })
+
+	It("ends a build, with its children, on an interrupt", func(ctx context.Context) {
+		ctx, interrupt := context.WithCancel(ctx)
+		defer interrupt()
+		out, done := gbytes.NewBuffer(), make(chan error, 1)
+		go func() {
+			done <- process.Run(ctx, process.Options{Command: []string{"/bin/sh", "-c", stubborn}, Env: os.Environ(), Output: out})
+		}()
+		alive := running(out)
+		interrupt()
+		Eventually(done).Should(Receive(MatchError(context.Canceled)))
+		Eventually(alive).Should(BeEmpty())
+	})
+
+	It("stops a subject that floods its log, and keeps a bounded part", func() {
+		var log process.Log
+		p, err := process.Start(process.Options{Command: []string{"yes"}, Output: &log})
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(p.Stop, time.Duration(0))
+		Eventually(func() bool { return bytes.Contains(log.Bytes(), []byte("left out")) }).Should(BeTrue())
+		p.Stop(0)
+		Expect(len(log.Bytes())).To(BeNumerically("~", 1<<20, 100))
 	})
 
 	It("names a program that does not exist", func() {

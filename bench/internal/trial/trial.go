@@ -13,6 +13,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/process"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -65,6 +66,7 @@ type trial struct {
 	abort context.CancelCauseFunc
 	tasks sync.WaitGroup
 
+	scratch  *tempdir.Dir
 	place    Place
 	redactor redactor
 	cluster  *envtest.Cluster
@@ -138,9 +140,10 @@ func (t *trial) run() error {
 
 func (t *trial) startCluster() error {
 	var err error
-	if t.place.Scratch, err = os.MkdirTemp("", "reconbench-subject-"); err != nil {
+	if t.scratch, err = tempdir.New(os.TempDir(), "subject"); err != nil {
 		return fmt.Errorf("making a folder for the subject: %w", err)
 	}
+	t.place.Scratch = t.scratch.Path
 	if t.cluster, err = envtest.Start(t.ctx, t.Cluster); err != nil {
 		return err
 	}
@@ -192,9 +195,7 @@ func (t *trial) close() {
 			t.record.Notes, t.record.Leftover = t.cluster.Notes(), err
 		}
 	}
-	if t.place.Scratch != "" {
-		_ = os.RemoveAll(t.place.Scratch)
-	}
+	_ = t.scratch.Remove()
 }
 
 // seconds places a moment on the trial's clock.

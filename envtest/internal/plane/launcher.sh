@@ -9,10 +9,10 @@ if [ "$1" = --help ]; then
 	exit 0
 fi
 
-# envtest repeats a failed start on the same ports. Refusing keeps the first failure's log.
-set -C
-{ echo $$ >"$name.pid"; } 2>/dev/null || exit 1
-set +C
+if ! echo $$ >"$name.pid"; then
+	echo "cannot write to $PWD: free some space there, or set TMPDIR" >&2
+	exit 1
+fi
 
 # Only the harness holds the lifeline open for writing, so the read ends when it lets go or dies.
 # Descriptor 3 keeps the open from blocking when that has already happened.

@@ -21,7 +21,7 @@ import (
 // StartControllerManager runs the Deployment, ReplicaSet and namespace controllers and the garbage
 // collector of kube-controller-manager, and returns once it rolls out and collects.
 func (p *Plane) StartControllerManager(ctx context.Context, binary string) error {
-	kubeconfig := filepath.Join(p.work.path, "admin.kubeconfig")
+	kubeconfig := filepath.Join(p.work.Path, "admin.kubeconfig")
 	if err := os.WriteFile(kubeconfig, p.Kubeconfig(), 0o600); err != nil {
 		return err
 	}

@@ -19,8 +19,9 @@ import (
 
 	"golang.org/x/sys/unix"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/ptr"
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/reconbench/reconbench/envtest/tempdir"
 )
 
 const (
@@ -38,7 +39,7 @@ type Options struct {
 type Plane struct {
 	env        *crenvtest.Environment
 	grpc       *http.Transport // to etcd
-	work, data *folder
+	work, data *tempdir.Dir
 	lifeline   *os.File
 	programs   []*program // in the order they start
 	stopping   atomic.Bool
@@ -47,8 +48,7 @@ type Plane struct {
 
 // Start returns once the apiserver is healthy. Only ctx bounds the wait.
 func Start(ctx context.Context, o Options) (*Plane, error) {
-	sweep(os.TempDir())
-	sweep(memoryDisk)
+	tempdir.Sweep(memoryDisk)
 	for attempt := 1; ; attempt++ {
 		p := &Plane{grpc: newGRPCTransport(), failed: make(chan error, 3)}
 		err := p.start(ctx, o)
@@ -85,23 +85,18 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 		return err
 	}
 	p.env = &crenvtest.Environment{
-		UseExistingCluster:       ptr.To(false), // whatever USE_EXISTING_CLUSTER says
 		ControlPlaneStartTimeout: time.Hour,
 		ControlPlaneStopTimeout:  time.Second,
 		ControlPlane: crenvtest.ControlPlane{
-			Etcd:      &crenvtest.Etcd{Path: etcd.launcher, DataDir: p.data.path, Out: etcd.output, Err: etcd.output},
-			APIServer: &crenvtest.APIServer{Path: apiServer.launcher, CertDir: p.work.path, Out: apiServer.output, Err: apiServer.output},
+			Etcd:      &crenvtest.Etcd{Path: etcd.launcher, DataDir: p.data.Path, Out: etcd.output, Err: etcd.output},
+			APIServer: &crenvtest.APIServer{Path: apiServer.launcher, CertDir: p.work.Path, Out: apiServer.output, Err: apiServer.output},
 		},
 	}
 	configureEtcd(p.env.ControlPlane.Etcd.Configure())
 	configureAPIServer(p.env.ControlPlane.APIServer.Configure(), o.APIServerFlags)
 
 	started := make(chan error, 1)
-	go func() {
-		_, err := p.env.Start()
-		// These certificates are unused, and lie outside the folders that are swept.
-		started <- errors.Join(err, p.env.WebhookInstallOptions.Cleanup())
-	}()
+	go func() { started <- boot(ctx, p.env) }()
 	select {
 	case err = <-started:
 	case <-ctx.Done():
@@ -132,7 +127,7 @@ func (p *Plane) explainStart(ctx context.Context, err error) error {
 			return err
 		case ctx.Err() != nil || p.env.Config != nil:
 			return fmt.Errorf("%w: %w", err, program.explain("did not get ready"))
-		default: // envtest's own error would be about its last, refused, attempt
+		default:
 			return program.explain("did not start")
 		}
 	}
@@ -143,26 +138,26 @@ func (p *Plane) explainStart(ctx context.Context, err error) error {
 }
 
 func (p *Plane) makeFolders() (err error) {
-	if p.work, err = newFolder(os.TempDir()); err != nil {
+	if p.work, err = tempdir.New(os.TempDir(), "cluster"); err != nil {
 		return err
 	}
-	if p.data, err = newFolder(dataParent()); err != nil {
+	if p.data, err = tempdir.New(dataParent(), "cluster"); err != nil {
 		return err
 	}
-	lifeline := filepath.Join(p.work.path, "lifeline")
+	lifeline := filepath.Join(p.work.Path, "lifeline")
 	err = errors.Join(
-		os.Mkdir(filepath.Join(p.work.path, "bin"), 0o700),
-		os.Mkdir(filepath.Join(p.work.path, "launch"), 0o700),
+		os.Mkdir(filepath.Join(p.work.Path, "bin"), 0o700),
+		os.Mkdir(filepath.Join(p.work.Path, "launch"), 0o700),
 		unix.Mkfifo(lifeline, 0o600))
 	if err != nil {
-		return fmt.Errorf("preparing %s: %w", p.work.path, err)
+		return fmt.Errorf("preparing %s: %w", p.work.Path, err)
 	}
 	p.lifeline, err = os.OpenFile(lifeline, os.O_RDWR, 0)
 	return err
 }
 
 func (p *Plane) add(name, binary string) (*program, error) {
-	program, err := newProgram(p.work.path, name, binary)
+	program, err := newProgram(p.work.Path, name, binary)
 	if err == nil {
 		p.programs = append(p.programs, program)
 	}
@@ -234,5 +229,5 @@ func (p *Plane) Stop() (err error) {
 		err = fmt.Errorf("%s did not end when killed", strings.Join(survivors, " and "))
 	}
 	p.grpc.CloseIdleConnections()
-	return errors.Join(err, p.work.remove(), p.data.remove())
+	return errors.Join(err, p.work.Remove(), p.data.Remove())
 }
