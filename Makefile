@@ -8,9 +8,18 @@ SIDES ?= baseline rfc0004
 SIDE ?= rfc0004
 export BASE ?= main
 
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+
+PROCS ?= 4
+
 # A measurement must not share the machine with a build.
+ifndef OVERLAP
 .NOTPARALLEL:
+endif
 .DEFAULT_GOAL := help
+.PHONY: dist test-command test-packages test-race
 .PHONY: help bench build test lint generate check-generated calibrate compare evidence
 
 help: ## List the targets
@@ -28,10 +37,23 @@ evidence: build ## Test RFC-0004's claims and write the pack to results/evidence
 build: ## Build bin/reconbench
 	go build -o bin/reconbench ./cmd/reconbench
 
-# The command's specs mostly wait for their clusters, so they run side by side.
-test: ## Run every test, against a real apiserver
-	go test -timeout 20m $$(go list ./... | grep -v /cmd/reconbench$$)
-	go tool ginkgo --procs 3 --timeout 40m ./cmd/reconbench
+dist: ## Write archives and SHA256SUMS to dist/; PLATFORMS=linux/amd64 picks some, VERSION=... names them
+	@.ci/dist "$(VERSION)" "$(DIST)" $(PLATFORMS)
+
+# Most specs wait for a cluster, so the suites overlap.
+test: build ## Run every test, against a real apiserver; PROCS=N of the command's specs run at a time
+	@$(MAKE) --no-print-directory -k -j2 OVERLAP=1 test-command test-packages
+
+test-command:
+	RECONBENCH_TEST_BINARY="$(CURDIR)/bin/reconbench" go tool ginkgo --procs $(PROCS) --timeout 40m ./cmd/reconbench
+
+# The longest come first.
+test-packages:
+	go test -count 1 -p 2 -timeout 40m ./topologies ./envtest $$(go list ./... | grep -v /cmd/reconbench$$)
+
+# The command's specs are left out: what they run is another process. calibrate has only benchmarks.
+test-race: ## Run the unit and concurrency tests under the race detector
+	go test -race -count 1 -p 2 -timeout 40m $$(go list ./... | grep -v -e /cmd/reconbench$$ -e /calibrate$$) -ginkgo.label-filter='!slow'
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run golangci-lint, go vet and actionlint
 	$(GOLANGCI_LINT) run ./...
