@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/checker"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -18,18 +17,12 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-const (
-	// MaxCost limits one evaluation, in CEL's units, which are about one step each.
-	MaxCost = 200_000
-	// assumedSize stands for the length of lists and strings that are not known until a run.
-	assumedSize = 10
-)
-
 // Env is the set of names that an expression may use. A name such as vars.type is declared whole, so that a misspelt
 // one fails to compile.
 type Env struct {
-	cel   *cel.Env
-	names []string
+	cel      *cel.Env
+	names    []string
+	compiled *compiled
 }
 
 // NewEnv returns an Env that holds the parameters as constants.
@@ -38,7 +31,8 @@ func NewEnv(params map[string]any) (*Env, error) {
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Bindings(),
 		cel.Function("sum", cel.MemberOverload("list_sum", []*cel.Type{cel.ListType(cel.IntType)}, cel.IntType, cel.UnaryBinding(sum))),
 	}
-	e := &Env{}
+	options = append(options, boundedStrings()...)
+	e := &Env{compiled: &compiled{}}
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		value := types.DefaultTypeAdapter.NativeToValue(params[name])
 		options = append(options, cel.Constant("params."+name, value.Type().(*types.Type), value))
@@ -64,7 +58,7 @@ func (e *Env) With(names ...string) (*Env, error) {
 		options = append(options, cel.Variable(name, cel.DynType))
 	}
 	extended, err := e.cel.Extend(options...)
-	return &Env{cel: extended, names: slices.Concat(e.names, names)}, err
+	return &Env{cel: extended, names: slices.Concat(e.names, names), compiled: e.compiled}, err
 }
 
 // Expression compiles a bare expression.
@@ -91,14 +85,17 @@ func (e *Env) Condition(n *yamlfile.Node) (*Program, error) {
 }
 
 func (e *Env) compile(n *yamlfile.Node, source string) (*Program, error) {
+	if err := e.compiled.add(n, source); err != nil {
+		return nil, err
+	}
 	ast, issues := e.cel.Compile(source)
 	if issues.Err() != nil {
 		return nil, n.Errorf("in %.120q: %w", strings.TrimSpace(source), e.explain(source, issues.Errors()[0].Message))
 	}
-	if cost, err := e.cel.EstimateCost(ast, sizes{}); err != nil || cost.Max > MaxCost {
+	if cost, err := e.cel.EstimateCost(ast, costs{}); err != nil || cost.Max > MaxCost {
 		return nil, n.Errorf("the expression may cost more than the limit of %d steps", MaxCost)
 	}
-	program, err := e.cel.Program(ast, cel.CostLimit(MaxCost), cel.EvalOptions(cel.OptOptimize))
+	program, err := e.cel.Program(ast, cel.CostLimit(MaxCost), cel.CostTracking(costs{}), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
 		return nil, n.Errorf("in %.120q: %w", source, err)
 	}
@@ -125,14 +122,4 @@ func (e *Env) explain(source, message string) error {
 		}
 	}
 	return yamlfile.Unknown("name", match[1], e.names)
-}
-
-type sizes struct{}
-
-func (sizes) EstimateSize(checker.AstNode) *checker.SizeEstimate {
-	return &checker.SizeEstimate{Max: assumedSize}
-}
-
-func (sizes) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {
-	return nil
 }

@@ -16,10 +16,14 @@ import (
 // ErrTooCostly marks an evaluation that was stopped at [MaxCost].
 var ErrTooCostly = errors.New("the expression costs more than the limit")
 
+var errTooLarge = fmt.Errorf("the value is over the limit of %d MiB", maxValueBytes>>20)
+
 // Scope holds the values of the variables, and adds up what evaluations with it have cost.
 type Scope struct {
 	Values map[string]any
 	Cost   uint64
+	// Bytes is about the size of the values that they gave.
+	Bytes int
 }
 
 // Program is a compiled expression.
@@ -54,8 +58,9 @@ func (p *Program) Eval(s *Scope) (any, error) {
 	}
 	var value any
 	if err == nil {
-		budget := yamlfile.MaxExpandedBytes
+		budget := maxValueBytes
 		value, err = native(result, &budget)
+		s.Bytes += maxValueBytes - budget
 	}
 	if err != nil {
 		return nil, p.node.Errorf("%w", err)
@@ -65,9 +70,8 @@ func (p *Program) Eval(s *Scope) (any, error) {
 
 // native has a budget of bytes because a cheap expression can repeat one value many times over.
 func native(value ref.Val, budget *int) (any, error) {
-	const bytesPerValue = 16
 	if *budget -= bytesPerValue; *budget < 0 {
-		return nil, fmt.Errorf("the expression's value is over the limit of %d MiB", yamlfile.MaxExpandedBytes>>20)
+		return nil, errTooLarge
 	}
 	switch v := value.(type) {
 	case types.Null:

@@ -99,21 +99,25 @@ func closingBrace(source string) int {
 
 // Render returns the value in the types of decoded JSON. A scalar that is one expression has that expression's type.
 func (t *Template) Render(s *Scope) (any, error) {
-	value, _, err := t.render(s)
+	value, _, err := t.render(s, s.Bytes+maxValueBytes)
 	return value, err
 }
 
-func (t *Template) render(s *Scope) (value any, present bool, err error) {
+// render fails once s.Bytes has passed limit.
+func (t *Template) render(s *Scope, limit int) (value any, present bool, err error) {
+	if s.Bytes += bytesPerValue; s.Bytes > limit {
+		return nil, false, t.node.Errorf("%w", errTooLarge)
+	}
 	if holds, err := t.condition.Holds(s); err != nil || !holds {
 		return nil, false, err
 	}
 	switch {
 	case t.node.Kind == yamlfile.Mapping:
 		entries := make(map[string]any, len(t.items))
-		return entries, true, t.renderItems(s, func(key string, item any) { entries[key] = item })
+		return entries, true, t.renderItems(s, limit, func(key string, item any) { entries[key] = item })
 	case t.node.Kind == yamlfile.List:
 		list := []any{}
-		err = t.renderItems(s, func(_ string, item any) { list = append(list, item) })
+		err = t.renderItems(s, limit, func(_ string, item any) { list = append(list, item) })
 		return list, true, err
 	case t.texts == nil:
 		return t.node.Value, true, nil
@@ -125,9 +129,9 @@ func (t *Template) render(s *Scope) (value any, present bool, err error) {
 	return value, true, err
 }
 
-func (t *Template) renderItems(s *Scope, add func(key string, item any)) error {
+func (t *Template) renderItems(s *Scope, limit int, add func(key string, item any)) error {
 	for _, item := range t.items {
-		value, present, err := item.render(s)
+		value, present, err := item.render(s, limit)
 		if err != nil {
 			return err
 		}
@@ -146,7 +150,8 @@ func (t *Template) Text(s *Scope) (string, error) {
 	if t.texts == nil {
 		return t.node.Text, nil
 	}
-	text := t.texts[0]
+	var text strings.Builder
+	text.WriteString(t.texts[0])
 	for i, program := range t.programs {
 		value, err := program.Eval(s)
 		if err != nil {
@@ -156,9 +161,16 @@ func (t *Template) Text(s *Scope) (string, error) {
 		case nil, []any, map[string]any:
 			return "", t.node.Errorf("${%s} must give a string, a number, true or false here", program.Source)
 		}
-		text += Format(value) + t.texts[i+1]
+		text.WriteString(Format(value))
+		text.WriteString(t.texts[i+1])
+		if text.Len() > maxValueBytes {
+			return "", t.node.Errorf("%w", errTooLarge)
+		}
 	}
-	return text, nil
+	for _, literal := range t.texts {
+		s.Bytes += len(literal)
+	}
+	return text.String(), nil
 }
 
 // String returns the template as written, on one line.

@@ -63,7 +63,7 @@ func (p *planner) assign(object *state, vars spec.Vars) (err error) {
 			return about(object, err)
 		}
 	}
-	p.spent.cost += scope.Cost
+	p.spent.cost, p.spent.bytes = p.spent.cost+scope.Cost, p.spent.bytes+uint64(scope.Bytes)
 	return nil
 }
 

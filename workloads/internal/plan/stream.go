@@ -14,7 +14,7 @@ const (
 	maxCost  = 50_000_000
 )
 
-// budget is the size of the requests, and the CEL cost of planning them.
+// budget is the size of the requests and variables, and the CEL cost of planning them.
 type budget struct{ bytes, cost uint64 }
 
 // stream plans the operations of one step, one at a time.
@@ -121,7 +121,7 @@ func (s *stream) emit() error {
 // checkBudget takes the rest of a step to be like its latest part, so as to refuse it before building it.
 func (s *stream) checkBudget(before budget, left int) error {
 	if s.spent.bytes+(s.spent.bytes-before.bytes)*uint64(left) > maxBytes {
-		return s.step.Node.Errorf("this step takes the plan's requests over the limit of %d MiB", maxBytes>>20)
+		return s.step.Node.Errorf("this step takes the plan's requests and variables over the limit of %d MiB", maxBytes>>20)
 	}
 	if s.spent.cost+(s.spent.cost-before.cost)*uint64(left) > maxCost {
 		return s.step.Node.Errorf("this step takes the plan's expressions over the limit of %d steps", maxCost)

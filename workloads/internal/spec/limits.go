@@ -6,6 +6,7 @@ import "time"
 const (
 	MaxObjects    = 100_000
 	MaxOperations = 500_000
+	maxSets       = 200
 	maxSteps      = 2_000
 	maxWeight     = 1_000_000
 	maxDuration   = 24 * time.Hour

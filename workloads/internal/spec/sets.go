@@ -35,6 +35,9 @@ type setEnvs struct {
 func (l *loader) readSets(objects entries) ([]*Set, error) {
 	var sets []*Set
 	for _, n := range objects.sorted() {
+		if len(sets) == maxSets {
+			return nil, n.Errorf("objects is over the limit of %d entries", maxSets)
+		}
 		l.sets[n.Key] = &Set{Name: n.Key, Node: n}
 		sets = append(sets, l.sets[n.Key])
 	}
