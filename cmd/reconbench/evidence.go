@@ -120,10 +120,11 @@ func (f *evidenceFlags) describe(cmd *cobra.Command, run evidence.Run) (bench.Op
 		}
 	}
 	options, err := flags.runOptions(cmd, sides)
-	options.Command = append(command, "--quick")
+	length := []string{"--quick"}
 	if !flags.quick {
-		options.Trials, options.Command = run.Trials, append(command, "--trials", strconv.Itoa(run.Trials))
+		options.Trials, length = run.Trials, []string{"--trials", strconv.Itoa(run.Trials)}
 	}
+	options.Command = slices.Concat(command, length)
 	return options, err
 }
 
