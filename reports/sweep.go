@@ -145,7 +145,7 @@ func (r sweepReport) violations() []doc.Block {
 func (r sweepReport) provenance() []doc.Block {
 	var blocks []doc.Block
 	if command := r.folder.Plan.Command; len(command) > 0 {
-		blocks = append(blocks, doc.Command(shellCommand(command)))
+		blocks = append(blocks, doc.Command(shellCommand(withoutOut(command))))
 	}
 	points := doc.Table{Columns: []doc.Column{{Title: doc.Name(r.Key)}, words("State"), words("Result folder")}}
 	for _, point := range r.Points {

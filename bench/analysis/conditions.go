@@ -5,6 +5,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/internal/words"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -26,13 +27,13 @@ func (s *study) lengthWarnings() []string {
 			reference = own
 		}
 		if i == 0 || max(reference, own) > notable*min(reference, own) {
-			lengths = append(lengths, amount(own, result.Seconds)+" on "+side.Name)
+			lengths = append(lengths, words.Amount(own, result.Seconds)+" on "+side.Name)
 		}
 	}
 	if len(lengths) < 2 {
 		return nil
 	}
-	return []string{"A trial lasts " + list(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."}
+	return []string{"A trial lasts " + words.List(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."}
 }
 
 // stealWarnings tells of trials during which a virtual machine's host gave its CPUs to others.
@@ -48,5 +49,5 @@ func stealWarnings(side *side) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("The machine's host took up to %.0f%% of its CPU time during %d of %s's %s, which makes timings noisy.",
-		100*most, count, side.Name, plural(len(side.trials), "trial"))}
+		100*most, count, side.Name, words.Plural(len(side.trials), "trial"))}
 }

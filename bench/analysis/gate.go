@@ -7,6 +7,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/internal/words"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -20,7 +21,7 @@ func (s *study) gate() *result.GateOutcome {
 	outcome.Incomplete = slices.ContainsFunc(s.sides, func(side *side) bool { return len(side.trials) < s.folder.Run.Trials })
 	set, budgets, unmatched := s.gatedRows(gate.Budgets)
 	if len(unmatched) > 0 {
-		outcome.Notes = append(outcome.Notes, "Not gated, because the reference has no figure for it: "+list(unmatched)+".")
+		outcome.Notes = append(outcome.Notes, "Not gated, because the reference has no figure for it: "+words.List(unmatched)+".")
 	}
 	for _, side := range s.sides[1:] {
 		if len(side.trials) == 0 {
@@ -36,7 +37,7 @@ func (s *study) gate() *result.GateOutcome {
 				row.Status = standing(*v.Change, budgets[i]**reference.Median, measure.FamilyOf(row.Metric))
 				if len(v.Samples) < m {
 					outcome.Notes = append(outcome.Notes, fmt.Sprintf("%s at %s was measured in only %d of %s's %s, which weakens its budget.",
-						row.Metric, row.Phase, len(v.Samples), side.Name, plural(m, "trial")))
+						row.Metric, row.Phase, len(v.Samples), side.Name, words.Plural(m, "trial")))
 				}
 			}
 			outcome.Rows, outcome.Failed = append(outcome.Rows, row), outcome.Failed || row.Status.Fails()
@@ -44,7 +45,7 @@ func (s *study) gate() *result.GateOutcome {
 		if n, m := len(s.sides[0].trials), len(side.trials); len(set) > 0 && stats.SmallestP(n, m)*float64(len(set)) > stats.Alpha {
 			outcome.Notes = append(outcome.Notes, fmt.Sprintf(
 				"No budget can fail for %s: with %s, none of %s could reach significance. Run at least %d trials a side, or gate fewer rows.",
-				side.Name, plural(min(n, m), "trial"), plural(len(set), "gated row"), judge.FewestTrials(len(set))))
+				side.Name, words.Plural(min(n, m), "trial"), words.Plural(len(set), "gated row"), judge.FewestTrials(len(set))))
 		}
 	}
 	return outcome

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/words"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -22,7 +23,7 @@ func (s *study) opening() []string {
 	}
 	for _, side := range s.sides {
 		if n := judge.ViolationsPerTrial(side.trials); n > 0 && (side.comparison == nil || !side.comparison.Wrong) {
-			sentences = append(sentences, fmt.Sprintf("%s leaves violations: %s a trial.", side.Name, number(n)))
+			sentences = append(sentences, fmt.Sprintf("%s leaves violations: %s a trial.", side.Name, words.Number(n)))
 		}
 	}
 	switch {
@@ -36,7 +37,7 @@ func (s *study) opening() []string {
 	for _, leak := range s.summary.Leaks {
 		sentences = append(sentences, fmt.Sprintf("%s leaks %s: %s did not return after the objects were deleted, %s an operation%s.",
 			leak.Side, map[string]string{measure.Goroutines: "goroutines", measure.LiveHeap: "memory"}[leak.Metric],
-			amount(leak.Growth, leak.Unit), amount(leak.PerOperation, leak.Unit), mainCause(leak.Cause, leak.Growth)))
+			words.Amount(leak.Growth, leak.Unit), words.Amount(leak.PerOperation, leak.Unit), mainCause(leak.Cause, leak.Growth)))
 	}
 	if s.folder.Run.Workload.Unchecked && !s.folder.Run.Imported {
 		sentences = append(sentences, "Correctness was not checked.")
@@ -49,14 +50,14 @@ func (s *study) wrongSentence(side *side) string {
 	var kinds []string
 	for _, v := range side.comparison.NewViolations {
 		kinds = append(kinds, fmt.Sprintf("%s objects at %s (%d of %s, against %d of %d)",
-			v.Kind, v.Phase, v.Trials, plural(len(side.trials), "trial"), v.ReferenceTrials, len(reference.trials)))
+			v.Kind, v.Phase, v.Trials, words.Plural(len(side.trials), "trial"), v.ReferenceTrials, len(reference.trials)))
 	}
 	if len(kinds) == 0 {
 		kinds = []string{fmt.Sprintf("more violations (%s a trial, against %s)",
-			number(judge.ViolationsPerTrial(side.trials)), number(judge.ViolationsPerTrial(reference.trials)))}
+			words.Number(judge.ViolationsPerTrial(side.trials)), words.Number(judge.ViolationsPerTrial(reference.trials)))}
 	}
 	return fmt.Sprintf("%s is wrong: compared with %s it leaves %s, so none of its figures counts as better.",
-		side.Name, reference.Name, list(kinds))
+		side.Name, reference.Name, words.List(kinds))
 }
 
 func (s *study) aloneSentence() string {
@@ -64,17 +65,17 @@ func (s *study) aloneSentence() string {
 	if len(reference.trials) == 0 {
 		return fmt.Sprintf("%s has no valid trial, so nothing can be compared.", reference.Name)
 	}
-	sentence := fmt.Sprintf("%s ran alone, for %s, so there are no verdicts.", reference.Name, plural(len(reference.trials), "trial"))
+	sentence := fmt.Sprintf("%s ran alone, for %s, so there are no verdicts.", reference.Name, words.Plural(len(reference.trials), "trial"))
 	var figures []string
 	for _, pair := range s.headlines {
 		if m, ok := s.summary.Metric(pair.Metric, pair.Phase); ok {
-			figures = append(figures, fmt.Sprintf("%s (%s)", s.label(m), amount(*m.Values[0].Median, m.Unit)))
+			figures = append(figures, fmt.Sprintf("%s (%s)", s.label(m), words.Amount(*m.Values[0].Median, m.Unit)))
 		}
 	}
 	if len(figures) == 0 {
 		return sentence
 	}
-	return sentence + " It was measured for " + list(figures) + "."
+	return sentence + " It was measured for " + words.List(figures) + "."
 }
 
 // findings sorts a side's headline rows by what can be said of them.
@@ -126,7 +127,7 @@ func (s *study) comparisonSentences(index int) []string {
 	var sentences []string
 	say := func(before string, items []string, after string) {
 		if len(items) > 0 {
-			sentences = append(sentences, before+list(items)+after)
+			sentences = append(sentences, before+words.List(items)+after)
 		}
 	}
 	say(fmt.Sprintf("%s is worse than %s in ", side.Name, reference.Name), f.worse, ".")
@@ -176,11 +177,11 @@ func (s *study) change(m result.Metric, index int, remark string) string {
 	before, after := *m.Values[0].Median, *m.Values[index].Median
 	if before != 0 && before != after {
 		if len(s.sides) > 2 {
-			return fmt.Sprintf("%s (%s)", s.label(m), percent(after/before-1))
+			return fmt.Sprintf("%s (%s)", s.label(m), words.Percent(after/before-1))
 		}
-		remark = ", " + percent(after/before-1) + remark
+		remark = ", " + words.Percent(after/before-1) + remark
 	}
-	return fmt.Sprintf("%s (%s → %s%s)", s.label(m), amount(before, m.Unit), amount(after, m.Unit), remark)
+	return fmt.Sprintf("%s (%s → %s%s)", s.label(m), words.Amount(before, m.Unit), words.Amount(after, m.Unit), remark)
 }
 
 // mainCause names the first contributor that accounts for half of a change or more.
@@ -202,7 +203,7 @@ func mainCause(cause *result.Cause, change float64) string {
 func (s *study) samplingRemark(m result.Metric, index int) string {
 	margin := math.Hypot(heapError(s.sides[0]), heapError(s.sides[index]))
 	if m.Name == measure.LiveHeap && math.Abs(m.Values[index].Change.Estimate) <= margin {
-		return ", within the sampling error of ±" + amount(margin, result.Bytes)
+		return ", within the sampling error of ±" + words.Amount(margin, result.Bytes)
 	}
 	return ""
 }

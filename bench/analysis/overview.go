@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/words"
 )
 
 // overview opens a run of three sides or more: a sentence for each side that has verdicts, then each caveat once.
@@ -23,7 +25,7 @@ func (s *study) overview() []string {
 	if len(single) == len(s.sides)-1 {
 		sentences = append(sentences, s.singleSentence("every verdict"), "The tables give the figures as measured.")
 	} else if len(single) > 0 {
-		sentences = append(sentences, s.singleSentence("every verdict on "+list(single)))
+		sentences = append(sentences, s.singleSentence("every verdict on "+words.List(single)))
 	}
 	for _, group := range s.confounded() {
 		sentences = append(sentences, fmt.Sprintf("%s also differs from %s in %s, which may account for any of the changes.",
@@ -35,14 +37,14 @@ func (s *study) overview() []string {
 // brief names the rows that changed, and counts the others.
 func (f findings) brief() string {
 	var clauses []string
-	name := func(words string, rows []string) {
+	name := func(verdict string, rows []string) {
 		if len(rows) > 0 {
-			clauses = append(clauses, words+" in "+list(rows))
+			clauses = append(clauses, verdict+" in "+words.List(rows))
 		}
 	}
-	count := func(words string, rows []string) {
+	count := func(verdict string, rows []string) {
 		if len(rows) > 0 {
-			clauses = append(clauses, words+" in "+plural(len(rows), "headline figure"))
+			clauses = append(clauses, verdict+" in "+words.Plural(len(rows), "headline figure"))
 		}
 	}
 	name("worse", f.worse)
@@ -62,7 +64,7 @@ func (s *study) named(sides []string) string {
 	if len(sides) > 1 && len(sides) == len(s.sides)-1 {
 		return "every other side"
 	}
-	return list(sides)
+	return words.List(sides)
 }
 
 // confoundedSides is the sides that differ from the reference in the same way.

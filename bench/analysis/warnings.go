@@ -8,6 +8,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/internal/words"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -78,7 +79,7 @@ func (s *study) trialWarnings(side *side) []string {
 		if run.Shard.Count > 1 {
 			why = fmt.Sprintf("this is shard %d of %d, for `reconbench merge` to join", run.Shard.Index, run.Shard.Count)
 		}
-		warnings = append(warnings, fmt.Sprintf("%s has %s of the %d planned: %s.", side.Name, plural(len(side.trials), "valid trial"), run.Trials, why))
+		warnings = append(warnings, fmt.Sprintf("%s has %s of the %d planned: %s.", side.Name, words.Plural(len(side.trials), "valid trial"), run.Trials, why))
 	}
 	return warnings
 }
@@ -96,7 +97,7 @@ func (s *study) unsettledWarnings(side *side) []string {
 		}
 		if len(outstanding) > 0 {
 			warnings = append(warnings, fmt.Sprintf("%s did not settle at %s in %d of %s (%s), so its figures there show work in progress.",
-				side.Name, phase, len(outstanding), plural(len(side.trials), "trial"), outstanding[0]))
+				side.Name, phase, len(outstanding), words.Plural(len(side.trials), "trial"), outstanding[0]))
 		}
 	}
 	return warnings
@@ -111,7 +112,7 @@ func timeoutWarnings(side *side) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s of %s timed out over %s. Each counts at its time-out, so its convergence figures are lower bounds.",
-		plural(int(total), "operation"), side.Name, plural(len(side.trials), "trial"))}
+		words.Plural(int(total), "operation"), side.Name, words.Plural(len(side.trials), "trial"))}
 }
 
 // absenceWarnings names what a side's trials lack, at any phase where the subject was up.
@@ -138,7 +139,7 @@ func (s *study) absenceWarnings(side *side) []string {
 		}
 		if lacking > 0 {
 			warnings = append(warnings, fmt.Sprintf("%s has no %s in %d of %s, so %s is not measured there.",
-				side.Name, source.what, lacking, plural(len(side.trials), s.trialNoun()), source.metric))
+				side.Name, source.what, lacking, words.Plural(len(side.trials), s.trialNoun()), source.metric))
 		}
 	}
 	return warnings
@@ -166,7 +167,7 @@ func importWarnings(side *side) []string {
 	if margin := heapError(side); margin > 0 {
 		live := stats.Median(measure.Samples(side.trials, measure.LiveHeap, importedPhase))
 		warnings = append(warnings, fmt.Sprintf("The live heap of %s, %s, is an estimate: a heap profile of it has a sampling error of ±%s at 95%% confidence.",
-			side.Name, amount(live, result.Bytes), amount(margin, result.Bytes)))
+			side.Name, words.Amount(live, result.Bytes), words.Amount(margin, result.Bytes)))
 	}
 	return warnings
 }
@@ -185,7 +186,7 @@ func (s *study) runWarnings() []string {
 		warnings = append(warnings, "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less.")
 	}
 	if n := len(run.Resumed); n > 0 {
-		warnings = append(warnings, fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", plural(n, "time")))
+		warnings = append(warnings, fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", words.Plural(n, "time")))
 	}
 	fewest := judge.FewestTrials(len(s.headlines))
 	for _, side := range s.sides[1:] {
