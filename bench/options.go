@@ -59,7 +59,9 @@ type Options struct {
 
 	Binaries    envtest.BinaryOptions
 	Controllers envtest.Controllers
-	// Existing, if set, is the cluster to run on, in place of a new one for each trial. Controllers then defaults to none.
+	// FreshPlanes starts a control plane for every trial, where one would be restored and reused.
+	FreshPlanes bool
+	// Existing, if set, is the cluster to run on, in place of one of the run's own. Controllers then defaults to none.
 	Existing *envtest.Existing
 
 	// Command is recorded as the way to reproduce the run.

@@ -74,6 +74,8 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 		Options: o, binaries: binaries, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
 		slots: shardOf(schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0), o.Trials, o.Shard),
 	}
+	r.series.Fresh = o.FreshPlanes || !r.sidesSharePlane()
+	defer r.series.Close() // all that it can leave is a folder, which the next start clears
 	if err := r.skipFinished(); err != nil {
 		return folder, err
 	}
@@ -117,6 +119,7 @@ func describeRun(o Options) result.Run {
 type runner struct {
 	Options
 	binaries envtest.Binaries
+	series   envtest.Series
 	folder   *result.Folder
 	slots    []slot
 	forecast *forecast
@@ -191,11 +194,7 @@ func (r *runner) attempt(ctx context.Context, index int, rerun string) (trial.Re
 func (r *runner) configure(slot slot) trial.Config {
 	side := r.Sides[slot.side]
 	config := trial.Config{
-		Plan: r.Plan,
-		Cluster: envtest.Options{
-			Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: side.crdsOver(r.Plan.CRDs),
-			Namespaces: r.namespacesOf(side), Existing: r.Existing,
-		},
+		Plan: r.Plan, Cluster: r.clusterOf(side), Series: &r.series,
 		Install:      trial.Install{Manifests: side.Manifests, Webhooks: side.Webhooks, WebhookPort: side.WebhookPort, Token: side.uses("Token")},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),

@@ -69,6 +69,8 @@ type Cluster struct {
 	claim     *tenancy.Claim
 	simulator *sim.Simulator // nil with None
 	versions  Versions
+	origin    Origin
+	lent      bool // the plane is a Series' to stop
 
 	mu      sync.Mutex
 	taps    []*tap.Proxy
@@ -79,35 +81,50 @@ type Cluster struct {
 // Start returns an empty cluster that is ready for use. ctx bounds only the start: the cluster
 // runs until Stop, or until this process dies.
 func Start(ctx context.Context, o Options) (*Cluster, error) {
-	if err := o.Controllers.Validate(); err != nil {
+	if err := o.complete(ctx); err != nil {
 		return nil, err
 	}
-	if o.Existing == nil {
-		o.Controllers = cmp.Or(o.Controllers, Simulated)
-		if err := o.completeBinaries(ctx); err != nil {
-			return nil, err
-		}
-	}
-	ctx, cancel := context.WithTimeoutCause(logr.NewContext(ctx, logr.Discard()), startTimeout,
-		fmt.Errorf("not ready after %s", startTimeout))
+	ctx, cancel := withStartTimeout(ctx)
 	defer cancel()
 	if o.Existing != nil {
 		return o.Existing.join(ctx, o)
 	}
+	return startPlane(ctx, o, func(context.Context, *plane.Plane) error { return nil })
+}
 
+func withStartTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(logr.NewContext(ctx, logr.Discard()), startTimeout, fmt.Errorf("not ready after %s", startTimeout))
+}
+
+// startPlane starts a cluster on a new control plane, which inspect sees before any controller runs.
+func startPlane(ctx context.Context, o Options, inspect func(context.Context, *plane.Plane) error) (*Cluster, error) {
 	p, err := plane.Start(ctx, plane.Options{APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, APIServerFlags: o.APIServerFlags})
 	if err != nil {
 		return nil, fmt.Errorf("starting the cluster: %w", err)
 	}
 	c := &Cluster{plane: p}
-	if err := p.While(ctx, func(ctx context.Context) error { return c.prepare(ctx, o) }); err != nil {
+	err = p.While(ctx, func(ctx context.Context) error {
+		if err := c.prepare(ctx, o); err != nil {
+			return err
+		}
+		if err := inspect(ctx, p); err != nil {
+			return err
+		}
+		return c.startControllers(ctx, o)
+	})
+	if err != nil {
 		_ = c.Stop() // the cause matters more than a folder that the next Start removes
 		return nil, fmt.Errorf("starting the cluster: %w", err)
 	}
 	return c, nil
 }
 
-func (o *Options) completeBinaries(ctx context.Context) (err error) {
+// complete checks the options and fills in their defaults.
+func (o *Options) complete(ctx context.Context) (err error) {
+	if err := o.Controllers.Validate(); err != nil || o.Existing != nil {
+		return err
+	}
+	o.Controllers = cmp.Or(o.Controllers, Simulated)
 	switch b := o.Binaries; {
 	case b == Binaries{}:
 		o.Binaries, err = FindBinaries(ctx, BinaryOptions{ControllerManager: o.Controllers == Real})
@@ -126,9 +143,10 @@ func (c *Cluster) prepare(ctx context.Context, o Options) (err error) {
 	if err := installCRDs(ctx, c.Config(), o.CRDs); err != nil {
 		return err
 	}
-	if err := createNamespaces(ctx, c.Config(), o.Namespaces); err != nil {
-		return err
-	}
+	return createNamespaces(ctx, c.Config(), o.Namespaces)
+}
+
+func (c *Cluster) startControllers(ctx context.Context, o Options) (err error) {
 	if o.Controllers == None {
 		return nil
 	}
@@ -192,7 +210,7 @@ func (c *Cluster) SetPodRule(rule PodRule) {
 }
 
 // Stop ends the cluster at once and removes its files, or waits until an existing one is rid of what
-// Start added. Further calls do nothing.
+// Start added. A control plane that a [Series] keeps runs on. Further calls do nothing.
 func (c *Cluster) Stop() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -208,6 +226,9 @@ func (c *Cluster) Stop() error {
 	}
 	if c.existing != nil {
 		return c.moveOut()
+	}
+	if c.lent {
+		return nil
 	}
 	return c.plane.Stop()
 }

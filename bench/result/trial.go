@@ -17,6 +17,11 @@ type Trial struct {
 	// Lagged is set when that reason is the driver's or the observer's own delay.
 	Lagged  bool      `json:"lagged,omitempty"`
 	Started time.Time `json:"started,omitzero"`
+	// Seconds is the whole trial's length. SetUp is the part before Started, from which all other times count.
+	Seconds float64 `json:"seconds,omitempty"`
+	SetUp   float64 `json:"setUp,omitempty"`
+	// Plane is zero on an existing cluster.
+	Plane Plane `json:"plane,omitzero"`
 	// Stolen is the share of the machine's CPU time that its host gave to others during the phases.
 	Stolen float64 `json:"stolen,omitempty"`
 	Phases []Phase `json:"phases"`
@@ -27,6 +32,16 @@ type Trial struct {
 	// Timeline and Operations are stored in files of their own.
 	Timeline   []Sample    `json:"-"`
 	Operations []Operation `json:"-"`
+}
+
+// Plane says what state of the control plane a trial started from.
+type Plane struct {
+	// Reused is set if an earlier trial had the control plane. WhyFresh is why the last one could not be used.
+	Reused   bool   `json:"reused"`
+	WhyFresh string `json:"whyFresh,omitempty"`
+	// State is a digest of the resources and the objects' names, and Revision the highest resourceVersion.
+	State    string `json:"state,omitempty"`
+	Revision uint64 `json:"revision"`
 }
 
 // Phase is what a trial recorded between two checkpoints. File names are relative to the trial's folder,

@@ -21,7 +21,7 @@ type runFlags struct {
 	planFlags
 	workload, out, gate, shard      string
 	trials                          int
-	quick, resume                   bool
+	quick, resume, freshPlanes      bool
 	profiles                        []string
 	maxLag                          time.Duration
 	kubernetes, source, controllers string
@@ -45,6 +45,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.source, "binary-source", "", "the `SOURCE` of missing cluster binaries: auto, download or conda")
 	flags.StringVar(&f.controllers, "controllers", "",
 		"what rolls out Deployments and collects garbage: simulated, real or none (default: simulated; none with --kubeconfig)")
+	flags.BoolVar(&f.freshPlanes, "fresh-planes", false, "start a control plane for every trial, in place of restoring the last one")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "run on an existing cluster, which this `FILE` describes; needs --context")
 	flags.StringVar(&f.context, "context", "", "the `NAME` of the context in --kubeconfig")
 }
@@ -60,7 +61,7 @@ func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.S
 		return bench.Options{}, err
 	}
 	o := bench.Options{
-		Sides: sides, Plan: plan, Out: f.out, Resume: f.resume, Quick: f.quick, MaxLag: f.maxLag,
+		Sides: sides, Plan: plan, Out: f.out, Resume: f.resume, Quick: f.quick, MaxLag: f.maxLag, FreshPlanes: f.freshPlanes,
 		Binaries:    envtest.BinaryOptions{Version: f.kubernetes, Source: envtest.Source(f.source)},
 		Log:         cmd.ErrOrStderr(),
 		Controllers: envtest.Controllers(f.controllers),

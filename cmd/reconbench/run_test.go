@@ -33,6 +33,13 @@ var _ = Describe("run", func() {
 		Expect(o.reconciles("function", "populate")).To(Equal([]float64{90, 30}))
 		Expect(o.Violations).To(BeEmpty())
 
+		By("restoring the control plane for the second trial")
+		first, second := o.folder.Trials[0], o.folder.Trials[1]
+		Expect(first.Plane).To(And(HaveField("Reused", false), HaveField("State", Not(BeEmpty()))))
+		Expect(second.Plane).To(And(HaveField("Reused", true), HaveField("State", first.Plane.State)))
+		Expect(second.SetUp).To(BeNumerically(">", 0))
+		Expect(second.Seconds).To(BeNumerically(">", second.SetUp+second.Phases[4].End))
+
 		By("giving values but no verdict")
 		for _, m := range o.Metrics {
 			Expect(m.Values[1].Verdict).To(Equal(result.Unsure), m.Name)
@@ -93,11 +100,12 @@ var _ = Describe("run", func() {
 
 	It("runs an invalid trial again, a bounded number of times, and says so", func() {
 		dir := GinkgoT().TempDir()
-		session := start(dir, strings.Fields("run rfc0004 --quick --out out --max-lag 1ns"+small)...)
+		session := start(dir, strings.Fields("run rfc0004 --quick --out out --fresh-planes --max-lag 1ns"+small)...)
 		Eventually(session).Should(gexec.Exit(exitFailed))
 		Expect(session.Err).To(gbytes.Say(`was invalid and runs again: .*lagged(?s:.*)invalid 3 times`))
 		o := open(filepath.Join(dir, "out"))
 		Expect(o.folder.Trials).To(HaveLen(3))
+		Expect(o.folder.Trials).To(HaveEach(HaveField("Plane.Reused", false)))
 		Expect(o.Trials).To(Equal([]int{0}))
 		Expect(o.Warnings).To(ContainElement(ContainSubstring("lagged")))
 	})

@@ -44,6 +44,7 @@ func falseAlarms(b *testing.B, busy bool) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(trials).To(HaveLen(2 * rounds))
 	b.Logf("invalid trials that were run again: %d", attempts-len(trials))
+	checkEqualStarts(b, trials)
 
 	headlines := judge.Headlines(trials)
 	checkRandomSplits(b, trials, headlines)
@@ -54,6 +55,22 @@ func falseAlarms(b *testing.B, busy bool) {
 	checkBias(b, "first against second place", alarms(places[0], places[1], headlines))
 	checkBias(b, "early against late trials", alarms(trials[:rounds], trials[rounds:], headlines))
 	checkHeapScatter(b, trials, folder.Run.Workload.Phases)
+}
+
+func checkEqualStarts(b *testing.B, trials []*measure.Trial) {
+	reused, first := 0, trials[0].Record.Plane.State
+	for _, t := range trials {
+		if t.Record.Plane.Reused {
+			reused++
+		}
+		if state := t.Record.Plane.State; state != first || state == "" {
+			b.Errorf("%s started from the state %q, and the first trial from %q", t.Record.Dir, state, first)
+		}
+	}
+	b.Logf("trials on a reused control plane: %d of %d", reused, len(trials))
+	if reused < len(trials)/2 {
+		b.Error("that is under half, so reuse was not put to the test")
+	}
 }
 
 // alarms returns the headline rows that are called better or worse.

@@ -24,6 +24,8 @@ const MaxAttempts = 3
 type Config struct {
 	Plan    *workloads.Plan
 	Cluster envtest.Options
+	// Series starts the cluster.
+	Series  *envtest.Series
 	Install Install
 	// Launch says how to run the subject at a place. It is called for each start.
 	Launch func(Place) (Launch, error)
@@ -88,11 +90,13 @@ type trial struct {
 // With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
 	t := &trial{Config: c, record: Record{Captures: map[string][]byte{}}}
-	t.record.Trial.Started = time.Now()
+	began := time.Now()
+	t.record.Trial.Started = began
 	t.ctx, t.abort = context.WithCancelCause(ctx)
 
 	err := t.explain(t.run())
 	t.close()
+	t.record.Trial.Seconds = time.Since(began).Seconds()
 	t.record.Captures["subject.log"] = t.redactor.log(t.log.Bytes())
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), logFollows)
@@ -122,6 +126,7 @@ func (t *trial) run() error {
 	}
 	// The clock starts here, so that timelines line up however long the cluster took.
 	t.mu.Lock()
+	t.record.Trial.SetUp = t.seconds(time.Now())
 	t.record.Trial.Started, t.record.Trial.Timeline = time.Now(), nil
 	t.mu.Unlock()
 	t.tasks.Go(t.sampleTimeline)
@@ -144,10 +149,10 @@ func (t *trial) startCluster() error {
 		return fmt.Errorf("making a folder for the subject: %w", err)
 	}
 	t.place.Scratch = t.scratch.Path
-	if t.cluster, err = envtest.Start(t.ctx, t.Cluster); err != nil {
+	if t.cluster, err = t.Series.Next(t.ctx, t.Cluster); err != nil {
 		return err
 	}
-	t.record.Versions = t.cluster.Versions()
+	t.record.Versions, t.record.Trial.Plane = t.cluster.Versions(), result.Plane(t.cluster.Origin())
 	t.place.NamespacePrefix, _ = t.cluster.Namespaces()
 	t.tasks.Go(func() {
 		select {

@@ -39,6 +39,7 @@ type Options struct {
 type Plane struct {
 	env        *crenvtest.Environment
 	grpc       *http.Transport // to etcd
+	gateway    *http.Transport // to etcd, for JSON
 	work, data *tempdir.Dir
 	lifeline   *os.File
 	programs   []*program // in the order they start
@@ -50,7 +51,7 @@ type Plane struct {
 func Start(ctx context.Context, o Options) (*Plane, error) {
 	tempdir.Sweep(memoryDisk)
 	for attempt := 1; ; attempt++ {
-		p := &Plane{grpc: newGRPCTransport(), failed: make(chan error, 3)}
+		p := &Plane{grpc: newGRPCTransport(), gateway: &http.Transport{}, failed: make(chan error, 3)}
 		err := p.start(ctx, o)
 		if err == nil {
 			return p, nil
@@ -229,5 +230,6 @@ func (p *Plane) Stop() (err error) {
 		err = fmt.Errorf("%s did not end when killed", strings.Join(survivors, " and "))
 	}
 	p.grpc.CloseIdleConnections()
+	p.gateway.CloseIdleConnections()
 	return errors.Join(err, p.work.Remove(), p.data.Remove())
 }

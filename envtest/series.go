@@ -1,0 +1,136 @@
+package envtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/reconbench/reconbench/envtest/internal/plane"
+)
+
+// maxPlaneAge bounds what no restore undoes: etcd's history, the apiserver's heap and the resourceVersions' length.
+const maxPlaneAge = 8 * time.Minute
+
+// Series starts clusters one after another, and saves time by keeping the control plane between them. A cluster
+// gets a used plane only once that is shown to hold what it held when new. The zero value is ready to use, by
+// one goroutine.
+type Series struct {
+	// Fresh gives every cluster a new control plane.
+	Fresh bool
+
+	last *Cluster
+	// The rest describes the plane that is kept, if plane is set.
+	plane    *plane.Plane
+	options  Options
+	started  time.Time
+	snapshot *plane.Snapshot
+	// unfit is why no plane was kept, if one was wanted.
+	unfit error
+}
+
+// Origin says what a cluster of a [Series] started from.
+type Origin struct {
+	// Reused is set if an earlier cluster had the control plane. WhyFresh is why the last one could not be used.
+	Reused   bool
+	WhyFresh string
+	// State is a digest of the resources and the objects' names before any controller ran, or empty if they
+	// could not be listed. Revision is the highest resourceVersion by then.
+	State    string
+	Revision uint64
+}
+
+// Origin is zero unless the cluster has a control plane from a [Series].
+func (c *Cluster) Origin() Origin { return c.origin }
+
+// Next stops the cluster before, and is otherwise like [Start]. The control plane may run until Close.
+func (s *Series) Next(ctx context.Context, o Options) (*Cluster, error) {
+	if o.Existing != nil {
+		_ = s.Close() // all that it can leave is a folder, which the next Start removes
+		c, err := Start(ctx, o)
+		s.last = c
+		return c, err
+	}
+	if err := o.complete(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := withStartTimeout(ctx)
+	defer cancel()
+	if s.plane != nil {
+		_ = s.last.Stop() // cannot fail while its plane is kept
+		c, err := s.reuse(ctx, o)
+		if err == nil {
+			s.last = c
+			return c, nil
+		}
+		s.unfit = err
+	}
+	_ = s.Close() // as above
+	return s.startFresh(ctx, o)
+}
+
+// SamePlane reports whether clusters with these two options can follow each other on one control plane.
+func (o Options) SamePlane(other Options) bool {
+	o.Seed = other.Seed
+	return reflect.DeepEqual(o, other)
+}
+
+func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
+	switch {
+	case !o.SamePlane(s.options):
+		return nil, errors.New("it was set up with other options")
+	case time.Since(s.started) > maxPlaneAge:
+		return nil, fmt.Errorf("it was over %s old", maxPlaneAge)
+	}
+	c := &Cluster{plane: s.plane, lent: true, versions: s.last.versions, origin: Origin{Reused: true}}
+	err := s.plane.While(ctx, func(ctx context.Context) (err error) {
+		if c.origin.State, err = s.plane.Restore(ctx, s.snapshot); err != nil {
+			return err
+		}
+		if c.origin.Revision, err = s.plane.Revision(ctx); err != nil {
+			return err
+		}
+		return c.startControllers(ctx, o)
+	})
+	if err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+func (s *Series) startFresh(ctx context.Context, o Options) (*Cluster, error) {
+	var origin Origin
+	if s.unfit != nil {
+		origin.WhyFresh, _, _ = strings.Cut(s.unfit.Error(), "; its log ends")
+	}
+	c, err := startPlane(ctx, o, func(ctx context.Context, p *plane.Plane) (err error) {
+		if s.snapshot, s.unfit = p.Snapshot(ctx); s.unfit == nil {
+			origin.State = s.snapshot.Digest()
+		}
+		origin.Revision, err = p.Revision(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.origin, s.last = origin, c
+	// kube-controller-manager has queues and expectations of its own, which no restore reaches.
+	if c.lent = !s.Fresh && o.Controllers != Real && s.unfit == nil; c.lent {
+		s.plane, s.options, s.started = c.plane, o, time.Now()
+	}
+	return c, nil
+}
+
+// Close stops the last cluster and its control plane.
+func (s *Series) Close() (err error) {
+	if s.last != nil {
+		err = s.last.Stop()
+	}
+	if s.plane != nil {
+		err = errors.Join(err, s.plane.Stop())
+	}
+	s.last, s.plane = nil, nil
+	return err
+}

@@ -1,0 +1,134 @@
+package envtest_test
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/envtest"
+)
+
+var _ = Describe("a series of clusters", Ordered, func() {
+	var (
+		series  envtest.Series
+		cluster *envtest.Cluster
+		first   envtest.Origin
+		c       client.Client
+	)
+	next := func(ctx context.Context) envtest.Origin {
+		GinkgoHelper()
+		began := time.Now()
+		var err error
+		cluster, err = series.Next(ctx, envtest.Options{
+			Binaries: binaries, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")},
+		})
+		Expect(err).NotTo(HaveOccurred())
+		GinkgoWriter.Printf("%+v after %s\n", cluster.Origin(), time.Since(began))
+		c, err = client.New(cluster.Config(), client.Options{})
+		Expect(err).NotTo(HaveOccurred())
+		return cluster.Origin()
+	}
+	expectFresh := func(origin envtest.Origin, why string) {
+		GinkgoHelper()
+		Expect(origin.Reused).To(BeFalse())
+		Expect(origin.WhyFresh).To(ContainSubstring(why))
+		Expect(origin.State).To(Equal(first.State))
+	}
+	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
+
+	BeforeAll(func(ctx context.Context) {
+		DeferCleanup(series.Close)
+		first = next(ctx)
+		Expect(first.Reused).To(BeFalse())
+		Expect(first.State).NotTo(BeEmpty())
+	})
+
+	It("undoes all that a messy user did, on the same control plane", func(ctx context.Context) {
+		host := cluster.Config().Host
+		service := func() *corev1.Service {
+			return &corev1.Service{ObjectMeta: named("fixed"), Spec: corev1.ServiceSpec{
+				Type: corev1.ServiceTypeNodePort, ClusterIP: "127.128.7.7", Ports: []corev1.ServicePort{{Port: 80, NodePort: 30007}},
+			}}
+		}
+		s := newSpace(ctx, c)
+		s.awaitRollout(s.create(deployment("web", 2)).(*appsv1.Deployment))
+		held := custom("Widget", "held")
+		held.SetFinalizers([]string{"example.test/never"})
+		s.remove(s.create(held), metav1.DeletePropagationBackground)
+		mess := []client.Object{
+			held, &s.pods()[0], s.create(service()), s.create(&coordinationv1.Lease{ObjectMeta: named("leader")}),
+			s.create(&corev1.Event{ObjectMeta: named("happened"), InvolvedObject: corev1.ObjectReference{Namespace: s.name}}),
+			s.create(&rbacv1.ClusterRole{ObjectMeta: named("own")}), &corev1.Namespace{ObjectMeta: named(s.name)},
+		}
+		home, view := &corev1.Namespace{ObjectMeta: named("default")}, &rbacv1.ClusterRole{ObjectMeta: named("view")}
+		s.patch(home, `{"metadata": {"labels": {"spoiled": "yes"}}}`)
+		s.remove(view, metav1.DeletePropagationBackground)
+		cluster.SetPodRule(envtest.PodRule{Never: true})
+		// The webhook's Service does not exist, so it refuses every write.
+		mess = append(mess, s.create(&admissionv1.ValidatingWebhookConfiguration{
+			ObjectMeta: named("refuse"),
+			Webhooks: []admissionv1.ValidatingWebhook{{
+				Name: "refuse.example.test", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
+				ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: s.name, Name: "absent"}},
+				Rules: []admissionv1.RuleWithOperations{{
+					Operations: []admissionv1.OperationType{admissionv1.OperationAll},
+					Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"*"}},
+				}},
+			}},
+		}))
+		Eventually(func() error { return s.Create(ctx, configMap("probe"), client.DryRunAll) }).Should(MatchError(ContainSubstring("webhook")))
+
+		origin := next(ctx)
+		Expect(origin).To(And(HaveField("Reused", true), HaveField("State", first.State)))
+		Expect(cluster.Config().Host).To(Equal(host))
+		for _, object := range mess {
+			Expect(c.Get(ctx, client.ObjectKeyFromObject(object), object)).To(MatchError(apierrors.IsNotFound, "IsNotFound"), object.GetName())
+		}
+		s, home = newSpace(ctx, c), &corev1.Namespace{ObjectMeta: named("default")}
+		Expect(s.refresh(view)).To(Succeed())
+		Expect(s.refresh(home)).To(Succeed())
+		Expect(home.Labels).NotTo(HaveKey("spoiled"))
+		s.create(service())
+		s.awaitRollout(s.create(deployment("web", 2)).(*appsv1.Deployment))
+	})
+
+	It("starts afresh after a CRD was added", func(ctx context.Context) {
+		_, err := crdclient.NewForConfigOrDie(cluster.Config()).CustomResourceDefinitions().Create(ctx, crd("Gadget", "gadgets"), metav1.CreateOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		expectFresh(next(ctx), "gadgets.example.test")
+	})
+
+	It("starts afresh when too much is left", func(ctx context.Context) {
+		s := newSpace(ctx, c)
+		for i := range 1000 {
+			s.create(configMap(fmt.Sprint("left-", i)))
+		}
+		expectFresh(next(ctx), "over 1000 objects")
+	})
+
+	It("starts afresh for other options, and leaves nothing running when closed", func(ctx context.Context) {
+		other, err := series.Next(ctx, envtest.Options{Binaries: binaries, Controllers: envtest.None})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(other.Origin()).To(And(HaveField("WhyFresh", ContainSubstring("other options")), HaveField("State", Not(Equal(first.State)))))
+		Expect(c.List(ctx, &corev1.NamespaceList{})).NotTo(Succeed())
+
+		last, err := client.New(other.Config(), client.Options{})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(last.List(ctx, &corev1.NamespaceList{})).To(Succeed())
+		Expect(series.Close()).To(Succeed())
+		Expect(last.List(ctx, &corev1.NamespaceList{})).NotTo(Succeed())
+	})
+})
