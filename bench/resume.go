@@ -28,25 +28,38 @@ func (o Options) openFolder() (folder *result.Folder, release func(), err error)
 		}
 		run.Programs = append(run.Programs, digest)
 	}
-	fresh := !o.Resume || result.CheckVacant(o.Out) == nil
-	if fresh {
-		if folder, err = result.Create(o.Out, run); err != nil {
-			return nil, nil, err
-		}
+	if release, err = o.holdFolder(); err != nil {
+		return nil, nil, err
 	}
-	lock := flock.New(o.Out, flock.SetFlag(os.O_RDONLY))
-	release = func() { _ = lock.Close() }
-	// Some network file systems have no locks. A run goes on there, unguarded.
-	if held, err := lock.TryLock(); err == nil && !held {
-		return nil, nil, fmt.Errorf("%s %w: another reconbench is still writing to it", o.Out, ErrNotResumable)
+	if o.Resume {
+		result.ClearFalseStart(o.Out)
 	}
-	if !fresh {
-		if folder, err = reopen(o.Out, run); err != nil {
-			release()
-			return nil, nil, err
-		}
+	if !o.Resume || result.CheckVacant(o.Out) == nil {
+		folder, err = result.Create(o.Out, run)
+	} else {
+		folder, err = reopen(o.Out, run)
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
 	}
 	return folder, release, nil
+}
+
+// holdFolder keeps other runs out of the result folder.
+func (o Options) holdFolder() (release func(), err error) {
+	if err := os.MkdirAll(o.Out, 0o755); err != nil {
+		return nil, cmp.Or(result.CheckVacant(o.Out), fmt.Errorf("creating the result folder: %w", err))
+	}
+	lock := flock.New(o.Out, flock.SetFlag(os.O_RDONLY))
+	// Some network file systems have no locks. A run goes on there, unguarded.
+	if held, err := lock.TryLock(); held || err != nil {
+		return func() { _ = lock.Close() }, nil
+	}
+	if o.Resume {
+		return nil, fmt.Errorf("%s %w: another reconbench is still writing to it", o.Out, ErrNotResumable)
+	}
+	return nil, fmt.Errorf("%s: %w", o.Out, result.ErrOccupied)
 }
 
 func reopen(dir string, wanted result.Run) (*result.Folder, error) {

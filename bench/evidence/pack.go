@@ -107,7 +107,7 @@ func (p *Pack) Judge() (*result.Evidence, error) {
 	var runs []result.EvidenceRun
 	for _, run := range claims.runs {
 		var folder *result.Folder
-		if dir := RunDir(p.Dir, run.Name); result.CheckVacant(dir) != nil {
+		if dir := RunDir(p.Dir, run.Name); result.Begun(dir) {
 			if folder, err = result.Open(dir); err != nil {
 				return nil, err
 			}

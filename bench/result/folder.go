@@ -29,6 +29,12 @@ type Folder struct {
 	Trials []Trial
 }
 
+// Begun reports whether a run got as far as to describe itself in dir.
+func Begun(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, runFile))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // Open reads the record in dir.
 func Open(dir string) (*Folder, error) {
 	f := &Folder{Dir: dir}

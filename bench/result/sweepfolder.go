@@ -1,9 +1,7 @@
 package result
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -53,7 +51,11 @@ func CreateSweep(dir string, plan SweepPlan) (*SweepFolder, error) {
 		return nil, err
 	}
 	f := &SweepFolder{Dir: dir, Plan: plan, Points: make([]*Folder, len(plan.Values))}
-	return f, f.SavePlan()
+	if err := f.SavePlan(); err != nil {
+		ClearFalseStart(dir)
+		return nil, err
+	}
+	return f, nil
 }
 
 // OpenSweep reads the record in dir.
@@ -74,7 +76,7 @@ func OpenSweep(dir string) (*SweepFolder, error) {
 	f.Points = make([]*Folder, len(f.Plan.Values))
 	for i, value := range f.Plan.Values {
 		pointDir := filepath.Join(dir, PointDir(i))
-		if _, err := os.Stat(filepath.Join(pointDir, runFile)); errors.Is(err, fs.ErrNotExist) {
+		if !Begun(pointDir) {
 			continue
 		}
 		if f.Points[i], err = Open(pointDir); err != nil {

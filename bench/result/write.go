@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 )
 
 // ErrOccupied is returned when a new result would overwrite something.
@@ -36,7 +38,23 @@ func Create(dir string, run Run) (*Folder, error) {
 	}
 	run.Format = Format
 	f := &Folder{Dir: dir, Run: run}
-	return f, f.SaveRun()
+	if err := f.SaveRun(); err != nil {
+		ClearFalseStart(dir)
+		return nil, err
+	}
+	return f, nil
+}
+
+// ClearFalseStart empties dir if it holds only what [Create] or [CreateSweep] leaves when it is cut short.
+func ClearFalseStart(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, start := range [][]string{{trialsDir, "." + runFile}, {pointsDir, "." + sweepPlanFile}} {
+		foreign := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(start, e.Name()) })
+		// Rmdir takes only an empty folder.
+		if !foreign && syscall.Rmdir(filepath.Join(dir, start[0])) == nil {
+			_ = os.Remove(filepath.Join(dir, start[1]))
+		}
+	}
 }
 
 // claim makes dir, which must be absent or empty, and a folder in it.
@@ -106,7 +124,7 @@ func (f *Folder) AddTrial(t Trial, captures map[string][]byte) error {
 			return err
 		}
 	}
-	if err := errors.Join(
+	if err := cmp.Or(
 		writeJSON(filepath.Join(partial, trialFile), t),
 		writeJSON(filepath.Join(partial, timelineFile), t.Timeline),
 		writeJSON(filepath.Join(partial, operationsFile), t.Operations),

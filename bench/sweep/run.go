@@ -45,6 +45,9 @@ func Run(ctx context.Context, o Options) (*result.SweepFolder, error) {
 
 func (o Options) openFolder() (*result.SweepFolder, error) {
 	plan := o.plan()
+	if o.Resume {
+		result.ClearFalseStart(o.Out)
+	}
 	if !o.Resume || result.CheckVacant(o.Out) == nil {
 		return result.CreateSweep(o.Out, plan)
 	}

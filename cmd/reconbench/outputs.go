@@ -68,10 +68,11 @@ func appendFile(to, from string) error {
 // report writes everything that follows from a folder's captures, and prints the result.
 func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) {
 	summary, err := writeReports(folder)
-	if err != nil {
+	if summary == nil {
 		return nil, err
 	}
-	if err := reports.Terminal(cmd.OutOrStdout(), folder, summary, terminalOptions()); err != nil {
+	// A full disk keeps the files from being written, but not the result from being shown.
+	if err := errors.Join(err, reports.Terminal(cmd.OutOrStdout(), folder, summary, terminalOptions())); err != nil {
 		return nil, err
 	}
 	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, reports.PageFile))
@@ -92,7 +93,7 @@ func writeOutputs(folder *result.Folder) (*result.Summary, []reports.File, error
 		return nil, nil, err
 	}
 	if err := folder.SaveSummary(summary); err != nil {
-		return nil, nil, err
+		return summary, nil, err
 	}
 	files, err := reports.Files(folder, summary)
 	if err != nil {

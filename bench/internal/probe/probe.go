@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/google/pprof/profile"
@@ -79,6 +80,9 @@ func get(ctx context.Context, client *http.Client, e Endpoint) ([]byte, error) {
 		return nil, err
 	}
 	resp, err := client.Do(req)
+	if os.IsTimeout(err) && ctx.Err() == nil {
+		return nil, fmt.Errorf("the subject seems to hang: it gave no answer at %s for %s", req.URL.Path, client.Timeout)
+	}
 	if err != nil {
 		return nil, err
 	}

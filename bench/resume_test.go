@@ -1,0 +1,86 @@
+package bench
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+var _ = Describe("a run's folder", func() {
+	var o Options
+	BeforeEach(func() {
+		spec, err := workloads.Load("mixed", nil)
+		Expect(err).NotTo(HaveOccurred())
+		o = Options{Out: filepath.Join(GinkgoT().TempDir(), "out"), Sides: []Subject{{Name: "a", Bin: "/bin/sh"}}}
+		o.Plan, err = spec.Plan(1)
+		Expect(err).NotTo(HaveOccurred())
+	})
+	openAndRelease := func() error {
+		_, release, err := o.openFolder()
+		if err == nil {
+			release()
+		}
+		return err
+	}
+
+	DescribeTable("goes to one of the runs that race for it", func(resume bool, refusal error) {
+		o.Resume = resume
+		var racers sync.WaitGroup
+		errs, releases := make([]error, 3), make([]func(), 3)
+		for i := range errs {
+			racers.Go(func() { _, releases[i], errs[i] = o.openFolder() })
+		}
+		racers.Wait()
+		Expect(errs).To(ConsistOf(Succeed(), MatchError(refusal), MatchError(refusal)))
+
+		o.Resume = true
+		Expect(openAndRelease()).To(MatchError(ContainSubstring("another reconbench is still writing")))
+		for _, release := range releases {
+			if release != nil {
+				release()
+			}
+		}
+		Expect(openAndRelease()).To(Succeed())
+	}, Entry("when they are new", false, result.ErrOccupied), Entry("when they resume", true, ErrNotResumable))
+
+	It("is resumed after a kill that came before run.json was whole", func() {
+		write(o.Out, ".run.json", `{"form`)
+		Expect(os.Mkdir(o.Out+"/trials", 0o755)).To(Succeed())
+		o.Resume = true
+		Expect(openAndRelease()).To(Succeed())
+		Expect(result.Open(o.Out)).To(HaveField("Run.PlanHash", o.Plan.Hash()))
+	})
+
+	It("is not a user's folder or file, even with --resume", func() {
+		notes := write(o.Out, "notes.txt", "mine")
+		o.Resume = true
+		Expect(openAndRelease()).To(MatchError(ContainSubstring("not a result folder")))
+		Expect(filepath.Glob(o.Out + "/*")).To(ConsistOf(notes))
+		o.Out = notes
+		Expect(openAndRelease()).To(MatchError(result.ErrOccupied))
+	})
+
+	It("is resumed with a package that is built anew, unless its source has changed", func(ctx context.Context) {
+		source := GinkgoT().TempDir()
+		write(source, "go.mod", "module operator\ngo 1.26\n")
+		o.Resume = true
+		buildAndOpen := func(code string) error {
+			write(source, "main.go", "package main\nfunc main() {"+code+"}")
+			var err error
+			o.Sides[0], err = Subject{Name: "a", Package: ".", Dir: source, Run: []string{"{{.Bin}}"}}.built(ctx, GinkgoT().TempDir(), "", io.Discard)
+			Expect(err).NotTo(HaveOccurred())
+			return openAndRelease()
+		}
+		Expect(buildAndOpen("")).To(Succeed())
+		Expect(buildAndOpen("")).To(Succeed())
+		Expect(buildAndOpen("println()")).To(MatchError(ContainSubstring("the program of a has changed")))
+	})
+})
