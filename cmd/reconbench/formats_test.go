@@ -1,0 +1,90 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/evidence"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+var _ = Describe("files of format 1", func() {
+	const fixtures = "testdata/format1/"
+	copyResult := func(dir string) string {
+		Expect(os.CopyFS(dir, os.DirFS(fixtures+"result"))).To(Succeed())
+		return dir
+	}
+
+	It("open as a result, whose report says what is missing", func() {
+		dir := copyResult(GinkgoT().TempDir())
+		stdout := succeed("report", dir)
+		o := open(dir)
+		Expect(o.folder.Trials).To(HaveLen(4))
+		for name, want := range map[string][]float64{"controllers/count": {9, 6}, "rfc/workers": {9, 15}, "rfc/reflectors": {24, 20}, "api/writes": {9, 12}} {
+			Expect(o.medians(name, "populate")).To(Equal(want), name)
+		}
+		Expect(o.reconciles("function", "populate")).To(Equal([]float64{9, 3}))
+		Expect(o.medians("heap/live", "populate")).To(HaveExactElements(BeNumerically("~", 5.54e6, 5e4), BeNumerically("~", 5.39e6, 5e4)))
+		Expect(o.medians("converge/p50", "populate")).To(HaveEach(BeNumerically("~", 1.28, 0.1)))
+		Expect(o.Topologies).To(HaveEach(HaveField("Source", result.Registered)))
+		Expect(stdout).To(ContainSubstring("1 valid trial of the 2 planned"))
+		Expect(readFile(dir + "/report.md")).To(ContainSubstring("trials/side2-attribution/phase1/heap.pb.gz"))
+		for _, name := range []string{"report.html", "bench.txt", "charts/timeline.svg", "charts/heap.svg"} {
+			Expect(filepath.Join(dir, name)).To(BeARegularFile())
+		}
+	})
+
+	It("are reported on the terminal when the disk is full", func() {
+		dir := copyResult(GinkgoT().TempDir())
+		session, err := gexec.Start(exec.Command("sh", "-c", `ulimit -f 1; exec "$0" report "$1"`, binary, dir), GinkgoWriter, GinkgoWriter)
+		Expect(err).NotTo(HaveOccurred())
+		Eventually(session).Should(gexec.Exit(exitFailed))
+		Expect(session.Out).To(gbytes.Say(`rfc/workers +9 +15`))
+		Expect(session.Err).To(gbytes.Say("writing the result: .*file too large"))
+		Expect(filepath.Glob(dir + "/*")).To(ConsistOf(dir+"/run.json", dir+"/trials"))
+	})
+
+	It("open as a workload, a gate and a subject", func() {
+		spec, err := workloads.Load(fixtures+"workload.yaml", nil)
+		Expect(err).NotTo(HaveOccurred())
+		plan, err := spec.Plan(1)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(plan.Phases).To(Equal([]workloads.Phase{
+			{Name: "populate", Duration: 240 * time.Millisecond, Operations: 4, Timeout: time.Minute},
+			{Name: "churn", Duration: 2 * time.Second, Operations: 11, Timeout: time.Minute},
+		}))
+		Expect(bench.LoadGate(fixtures+"gate.yaml", plan)).To(Equal(&result.Gate{
+			Informational: true, Budgets: []result.Budget{{Metric: "heap/live", Max: 0.05}, {Metric: "api/get/*", Phase: "churn"}},
+		}))
+		Expect(bench.LoadSubject(fixtures + "subject.yaml")).To(And(
+			HaveField("Name", "widgets"), HaveField("Package", "./cmd"), HaveField("CRDs", HaveLen(2)),
+			HaveField("Metrics.Token", "{{.Token}}"), HaveField("ReadyTimeout", 30*time.Second),
+		))
+	})
+
+	It("open as claims, in a pack", func() {
+		dir := GinkgoT().TempDir()
+		writeFile(dir+"/pack.json", `{"format": 1, "command": ["reconbench", "evidence"]}`)
+		writeFile(dir+"/claims.yaml", readFile(fixtures+"claims.yaml"))
+		pack, err := evidence.Open(dir)
+		Expect(err).NotTo(HaveOccurred())
+
+		By("passing over a run that was killed before it had described itself")
+		Expect(os.MkdirAll(evidence.RunDir(dir, "main")+"/trials", 0o755)).To(Succeed())
+		Expect(pack.Judge()).To(HaveField("Claims", ConsistOf(HaveField("Verdict", result.Inconclusive))))
+
+		run := copyResult(evidence.RunDir(dir, "main")) + "/run.json"
+		writeFile(run, strings.Replace(readFile(run), `"trials": 2`, `"trials": 1`, 1))
+		Expect(pack.Judge()).To(HaveField("Claims", ConsistOf(And(HaveField("Verdict", result.Confirmed), HaveField("Measured", "Controllers go 9 → 6")))))
+	})
+})
