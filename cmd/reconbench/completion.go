@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +19,19 @@ const (
 	// unfinished keeps the cursor at the end of a word such as "workers=".
 	unfinished = noFiles | cobra.ShellCompDirectiveNoSpace
 )
+
+// bashCommas replaces a function of cobra's script, which escapes commas so that no knob matches what was typed.
+const bashCommas = `
+__reconbench_handle_standard_completion_case() {
+    local word
+    for word in "${completions[@]}"; do
+        if [[ -n $word && $word == "$cur"* ]]; then
+            printf -v word %q "$word"
+            COMPREPLY+=("${word//\\,/,}")
+        fi
+    done
+}
+`
 
 // newCompletionCommand replaces cobra's own, which answers an unknown shell with its help and exit code 0.
 func newCompletionCommand() *cobra.Command {
@@ -38,7 +52,11 @@ with their parameters. Bash needs the package bash-completion.`,
 			case "fish":
 				return cmd.Root().GenFishCompletion(cmd.OutOrStdout(), true)
 			}
-			return cmd.Root().GenBashCompletionV2(cmd.OutOrStdout(), true)
+			if err := cmd.Root().GenBashCompletionV2(cmd.OutOrStdout(), false); err != nil {
+				return err
+			}
+			_, err := io.WriteString(cmd.OutOrStdout(), bashCommas)
+			return err
 		},
 	}
 }

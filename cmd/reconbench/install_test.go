@@ -85,6 +85,16 @@ var _ = Describe("the installed command", func() {
 		Expect(succeed("completion", shell)).To(And(ContainSubstring(shell+" completion"), ContainSubstring("__complete")))
 	}, Entry(nil, "bash"), Entry(nil, "zsh"), Entry(nil, "fish"))
 
+	It("completes a knob in bash, with its comma as typed", func() {
+		// The first function stands in for bash-completion's, and the second works only at a prompt.
+		const script = `_get_comp_words_by_ref() { words=("$0" run rfc0004,he) cword=2 cur=rfc0004,he; }
+compopt() { :; }
+eval "$("$0" completion bash)"
+__start_reconbench
+echo "${COMPREPLY[@]}"`
+		Expect(exec.Command("bash", "-c", script, binary).CombinedOutput()).To(BeEquivalentTo("rfc0004,heal=\n"))
+	})
+
 	// The last line of an answer is cobra's directive: 4 no files, 6 nor a space, 8 these endings, 16 folders, 0 any file.
 	DescribeTable("completes", func(line, want string) {
 		session := start(filepath.Join(repositoryRoot, "examples", "greeter"), append([]string{cobra.ShellCompNoDescRequestCmd}, strings.Split(line, " ")...)...)

@@ -11,6 +11,7 @@ import (
 	"github.com/google/pprof/profile"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
 )
@@ -18,6 +19,9 @@ import (
 func TestProbe(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "probe")
+	// Ginkgo never stops listening for Ctrl-C.
+	interrupts := goleak.IgnoreTopFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2")
+	NewWithT(t).Eventually(func() error { return goleak.Find(interrupts) }, "1m").Should(Succeed())
 }
 
 var _ = DescribeTableSubtree("Client", func(newServer func(http.Handler) *httptest.Server) {

@@ -17,6 +17,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	gops "github.com/shirou/gopsutil/v4/process"
+	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
 	"github.com/reconbench/reconbench/bench/internal/process"
@@ -51,6 +52,9 @@ func TestProcess(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(30 * time.Second)
 	RunSpecs(t, "process")
+	// Ginkgo never stops listening for Ctrl-C.
+	interrupts := goleak.IgnoreTopFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2")
+	NewWithT(t).Eventually(func() error { return goleak.Find(interrupts) }, "1m").Should(Succeed())
 }
 
 func start(script string, env ...string) (*process.Process, *gbytes.Buffer) {

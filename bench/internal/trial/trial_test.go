@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
 
 	"github.com/reconbench/reconbench/bench/internal/scrape"
 	"github.com/reconbench/reconbench/workloads"
@@ -14,6 +15,9 @@ import (
 func TestTrial(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "trial")
+	// Ginkgo never stops listening for Ctrl-C.
+	interrupts := goleak.IgnoreTopFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2")
+	NewWithT(t).Eventually(func() error { return goleak.Find(interrupts) }, "1m").Should(Succeed())
 }
 
 var _ = DescribeTable("what keeps a subject from settling", func(before, now string, want ...string) {
