@@ -20,7 +20,7 @@ ifndef OVERLAP
 endif
 .DEFAULT_GOAL := help
 .PHONY: dist test-command test-packages test-race
-.PHONY: help bench build test lint generate check-generated calibrate compare evidence
+.PHONY: help bench build test lint generate check-generated calibrate selfbench compare evidence
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -72,6 +72,9 @@ check-generated: ## Fail if generated files or go.mod are out of date
 
 calibrate: build ## Measure false alarms and detection on real trials (about half an hour, on an idle machine)
 	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 3h -v ./bench/internal/calibrate
+
+selfbench: build ## Measure the harness against its targets (about 12 minutes, on an idle machine); ONLY=... picks a part
+	go test -run '^$$' -bench 'Self/^($(or $(ONLY),.*))$$' -benchtime 1x -timeout 1h -v ./bench/internal/selfbench
 
 # $(call install,NAME,VERSION,GO_PACKAGE): conda-forge's build saves compiling a tool, which takes minutes.
 install = if command -v micromamba >/dev/null; then \

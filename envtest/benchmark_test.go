@@ -4,18 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/shirou/gopsutil/v4/process"
 	appsv1 "k8s.io/api/apps/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/reconbench/reconbench/envtest"
 )
@@ -30,43 +26,6 @@ func startForBenchmark(b *testing.B) *envtest.Cluster {
 func BenchmarkStartAndStop(b *testing.B) {
 	for b.Loop() {
 		NewWithT(b).Expect(startForBenchmark(b).Stop()).To(Succeed())
-	}
-}
-
-// BenchmarkTap reports the median time that the tap adds, from requests sent in turn with and without it.
-func BenchmarkTap(b *testing.B) {
-	g, ctx, cluster := NewWithT(b), b.Context(), startForBenchmark(b)
-	tap, err := cluster.StartTap(1)
-	g.Expect(err).NotTo(HaveOccurred())
-	config, err := clientcmd.RESTConfigFromKubeConfig(tap.Kubeconfig())
-	g.Expect(err).NotTo(HaveOccurred())
-	config.QPS = -1
-	clients := []kubernetes.Interface{kubernetes.NewForConfigOrDie(cluster.Config()), kubernetes.NewForConfigOrDie(config)}
-	cm, err := clients[0].CoreV1().ConfigMaps("default").Create(ctx, configMap("a"), metav1.CreateOptions{})
-	g.Expect(err).NotTo(HaveOccurred())
-
-	for _, verb := range []string{"get", "update", "patch"} {
-		b.Run(verb, func(b *testing.B) {
-			var times [2][]time.Duration
-			for b.Loop() {
-				for i, c := range clients {
-					configMaps, began := c.CoreV1().ConfigMaps("default"), time.Now()
-					switch verb {
-					case "get":
-						cm, err = configMaps.Get(ctx, "a", metav1.GetOptions{})
-					case "update":
-						cm.Data = map[string]string{"k": cm.ResourceVersion}
-						cm, err = configMaps.Update(ctx, cm, metav1.UpdateOptions{})
-					case "patch":
-						cm, err = configMaps.Patch(ctx, "a", types.MergePatchType, fmt.Appendf(nil, `{"data": {"k": %q}}`, cm.ResourceVersion), metav1.PatchOptions{})
-					}
-					times[i] = append(times[i], time.Since(began))
-					NewWithT(b).Expect(err).NotTo(HaveOccurred())
-				}
-			}
-			median := func(d []time.Duration) time.Duration { slices.Sort(d); return d[len(d)/2] }
-			b.ReportMetric(float64(median(times[1])-median(times[0]))/float64(time.Millisecond), "added-ms")
-		})
 	}
 }
 

@@ -18,6 +18,14 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
+// brief keeps a built-in workload small enough for a test.
+func brief(name string) map[string]string {
+	if name == "scale" {
+		return map[string]string{"functions": "30", "operations": "20"}
+	}
+	return nil
+}
+
 // eachFissionWrite calls visit with each operation on a Function or an Environment that exists, and with the whole
 // object as the plan then has it.
 func eachFissionWrite(name string, set map[string]string, visit func(op *plan.Op, whole []byte)) {
@@ -61,7 +69,7 @@ var _ = Describe("The built-in workloads", func() {
 		for _, b := range all {
 			Expect(b.Question).To(HaveSuffix("?"))
 			Expect(b.Params).To(HaveKeyWithValue("idle", "1s"))
-			phases := expand(b.Name, nil, 1).Phases
+			phases := expand(b.Name, brief(b.Name), 1).Phases
 			Expect(operations(phases[0])).To(BeEmpty())
 			Expect([]string{phases[0].Name, phases[len(phases)-1].Name}).To(Equal([]string{"idle", "drain"}))
 			exists := map[*plan.Object]bool{}
@@ -76,7 +84,7 @@ var _ = Describe("The built-in workloads", func() {
 
 	It("send specs that survive a typed client's round trip, unless they are sparse", func() {
 		for _, name := range builtin.Workloads() {
-			eachFissionWrite(name, nil, func(op *plan.Op, whole []byte) {
+			eachFissionWrite(name, brief(name), func(op *plan.Op, whole []byte) {
 				Expect(whole == nil || survivesRoundTrip(op, whole)).To(BeTrue(), "%s: %s", name, whole)
 			})
 		}
@@ -87,7 +95,7 @@ var _ = Describe("The built-in workloads", func() {
 
 	entries := []TableEntry{Entry("function-churn, sparse", "function-churn", map[string]string{"sparse": "true", "functions": "6", "operations": "10"})}
 	for _, name := range builtin.Workloads() {
-		entries = append(entries, Entry(name, name, map[string]string(nil)))
+		entries = append(entries, Entry(name, name, brief(name)))
 	}
 	DescribeTable("are accepted by Fission's own CRDs, with no field pruned or added", func(ctx SpecContext, name string, set map[string]string) {
 		if os.Getenv("RECONBENCH_REFERENCE_DIR") == "" {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -39,10 +40,18 @@ func execute() int {
 	// A second signal ends the harness at once. Its children have guards of their own.
 	context.AfterFunc(ctx, stop)
 
+	stopProfiles, err := profileSelf(os.Getenv(selfProfileVariable))
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "reconbench: %s: %v\n", selfProfileVariable, err)
+		return exitUsage
+	}
+	defer stopProfiles()
+
 	root, accepted := newRootCommand(), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Name() != "serve" {
 			envtest.DiscardLibraryLogs()
+			collectLazily()
 		}
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		accepted = err == nil
@@ -61,6 +70,13 @@ func execute() int {
 	}
 	fmt.Fprintln(os.Stderr, "reconbench:", err)
 	return exitCode(err)
+}
+
+// collectLazily spends memory to leave more CPU for the subject, unless the user has chosen.
+func collectLazily() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
 }
 
 func exitCode(err error) int {

@@ -3,11 +3,12 @@ package tap
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"io"
 	"net/http"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
@@ -49,10 +50,10 @@ func storedNothing(header http.Header, body []byte, baseline uint64) bool {
 
 // metadata is the part of an object's that tells what a write did.
 type metadata struct {
-	ResourceVersion            string
-	DeletionTimestamp          *metav1.Time
-	DeletionGracePeriodSeconds *int64
-	Finalizers                 []string
+	ResourceVersion            string       `json:"resourceVersion"`
+	DeletionTimestamp          *metav1.Time `json:"deletionTimestamp"`
+	DeletionGracePeriodSeconds *int64       `json:"deletionGracePeriodSeconds"`
+	Finalizers                 []string     `json:"finalizers"`
 }
 
 func (m metadata) version() uint64 {
@@ -70,8 +71,11 @@ func readMetadata(body []byte) metadata {
 		}
 		return metadata{obj.ResourceVersion, obj.DeletionTimestamp, obj.DeletionGracePeriodSeconds, obj.Finalizers}
 	}
-	var obj struct{ Metadata metadata }
-	if json.Unmarshal(body, &obj) != nil {
+	var obj struct {
+		Metadata metadata `json:"metadata"`
+	}
+	// This package makes one pass where encoding/json makes two. The options accept what the apiserver does.
+	if json.Unmarshal(body, &obj, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		return metadata{}
 	}
 	return obj.Metadata

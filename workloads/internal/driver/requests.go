@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
+	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
@@ -54,18 +54,12 @@ func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]observer.Wri
 	}
 }
 
-func (r *run) create(ctx context.Context, api dynamic.ResourceInterface, o *object, op *plan.Op) ([]observer.Write, error) {
-	body := &unstructured.Unstructured{}
-	if err := body.UnmarshalJSON(op.Body); err != nil {
-		return nil, err
-	}
-	// Strict, because a field that is silently dropped would make the sides' work differ from the plan.
-	options := metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}
-	stored, err := api.Create(ctx, body, options)
+func (r *run) create(ctx context.Context, api kube.Objects, o *object, op *plan.Op) ([]observer.Write, error) {
+	stored, err := api.Create(ctx, op.Body)
 	if apierrors.IsAlreadyExists(err) && o.uid != "" {
 		var gone bool
 		if gone, err = r.patiently(ctx, func(ctx context.Context) error { return r.observer.WaitGone(ctx, op.Object, o.uid) }); gone {
-			stored, err = api.Create(ctx, body, options)
+			stored, err = api.Create(ctx, op.Body)
 		} else if err == nil {
 			o.blocked, err = true, errBlocked
 		}
@@ -79,16 +73,12 @@ func (r *run) create(ctx context.Context, api dynamic.ResourceInterface, o *obje
 
 // patch sends no resourceVersion, so it cannot conflict with the subject, and leaves alone what it does not name.
 // It returns nil if the object is gone.
-func patch(ctx context.Context, api dynamic.ResourceInterface, name string, m *spec.Mutation, body []byte) (*unstructured.Unstructured, error) {
+func patch(ctx context.Context, api kube.Objects, name string, m *spec.Mutation, body []byte) (*unstructured.Unstructured, error) {
 	kind := types.MergePatchType
 	if bytes.HasPrefix(body, []byte("[")) {
 		kind = types.JSONPatchType
 	}
-	var subresources []string
-	if m.Subresource != "" {
-		subresources = []string{m.Subresource}
-	}
-	stored, err := api.Patch(ctx, name, kind, body, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}, subresources...)
+	stored, err := api.Patch(ctx, name, m.Subresource, kind, body)
 	if !apierrors.IsNotFound(err) {
 		return stored, err
 	}
@@ -108,7 +98,7 @@ func writesOf(stored *unstructured.Unstructured) []observer.Write {
 }
 
 // remove writes nothing if that incarnation is gone already.
-func remove(ctx context.Context, api dynamic.ResourceInterface, name string, uid types.UID) ([]observer.Write, error) {
+func remove(ctx context.Context, api kube.Objects, name string, uid types.UID) ([]observer.Write, error) {
 	err := api.Delete(ctx, name, metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: &uid}, PropagationPolicy: new(metav1.DeletePropagationBackground),
 	})

@@ -1,8 +1,9 @@
-// Package kube finds the resource that serves a kind, for the driver and the observer.
+// Package kube reaches the resource that serves a kind, for the driver and the observer.
 package kube
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ import (
 
 // Client reaches any kind that a cluster serves.
 type Client struct {
-	dynamic   dynamic.Interface
+	rest      rest.Interface
 	discovery *discovery.DiscoveryClient
 	within    []string
 
@@ -26,10 +27,11 @@ type Client struct {
 	served map[schema.GroupVersion][]metav1.APIResource
 }
 
-// Resource is the API of one kind.
+// Resource is the API of one kind, in the whole cluster.
 type Resource struct {
-	dynamic.NamespaceableResourceInterface
+	Objects
 	Namespaced bool
+	dynamic    dynamic.NamespaceableResourceInterface
 	within     []string
 }
 
@@ -39,11 +41,11 @@ func (r Resource) Ours(object metav1.Object) bool {
 }
 
 // In returns the API in a namespace, which a cluster-scoped kind ignores.
-func (r Resource) In(namespace string) dynamic.ResourceInterface {
-	if !r.Namespaced {
-		return r.NamespaceableResourceInterface
+func (r Resource) In(namespace string) Objects {
+	if r.Namespaced {
+		r.ResourceInterface, r.namespace = r.dynamic.Namespace(namespace), namespace
 	}
-	return r.Namespace(namespace)
+	return r.Objects
 }
 
 // New returns a client with no rate limit, because an open loop must not be held back. within lists the
@@ -54,7 +56,7 @@ func New(cfg *rest.Config, within []string) (*Client, error) {
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
 	c := &Client{within: within, served: map[schema.GroupVersion][]metav1.APIResource{}}
 	var err error
-	if c.dynamic, err = dynamic.NewForConfig(cfg); err != nil {
+	if c.rest, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cfg)); err != nil {
 		return nil, err
 	}
 	c.discovery, err = discovery.NewDiscoveryClientForConfig(cfg)
@@ -79,7 +81,9 @@ func (c *Client) Resource(kind schema.GroupVersionKind) (Resource, error) {
 			continue
 		}
 		if r.Kind == kind.Kind {
-			return Resource{c.dynamic.Resource(version.WithResource(r.Name)), r.Namespaced, c.within}, nil
+			api := dynamic.New(c.rest).Resource(version.WithResource(r.Name))
+			prefix := path.Join(dynamic.LegacyAPIPathResolverFunc(kind), version.String())
+			return Resource{Objects{api, c.rest, prefix, "", r.Name}, r.Namespaced, api, c.within}, nil
 		}
 		kinds = append(kinds, r.Kind)
 	}

@@ -43,7 +43,6 @@ type inbox struct {
 }
 
 func (in *inbox) put(from *source, object *unstructured.Unstructured, deleted bool) {
-	unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
 	in.mu.Lock()
 	in.events = append(in.events, event{from, object, deleted, time.Now()})
 	in.mu.Unlock()
@@ -92,6 +91,7 @@ func (o *Observer) watch(resource kube.Resource, from *source, selector string) 
 	}
 	for i := range list.Items {
 		if resource.Ours(&list.Items[i]) {
+			list.Items[i].SetManagedFields(nil) // as a watch gives it
 			o.events.put(from, &list.Items[i], false)
 		}
 	}

@@ -1,0 +1,152 @@
+package selfbench
+
+import (
+	"fmt"
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+const (
+	createsPerTurn = 1000
+	driverRounds   = 4
+	bareGoroutines = 16
+	tapRounds      = 500
+)
+
+// The phases of testdata/creates.yaml.
+const (
+	atOnce = iota
+	paced
+)
+
+func startBareCluster(b *testing.B) *envtest.Cluster {
+	cluster, err := envtest.Start(b.Context(), envtest.Options{CRDs: planCreates(b, "fn", 1).CRDs, Controllers: envtest.None})
+	NewWithT(b).Expect(err).NotTo(HaveOccurred())
+	b.Cleanup(func() { _ = cluster.Stop() })
+	return cluster
+}
+
+func planCreates(b *testing.B, prefix string, rate float64) *workloads.Plan {
+	g := NewWithT(b)
+	spec, err := workloads.Load("testdata/creates.yaml", map[string]string{
+		"prefix": prefix, "functions": strconv.Itoa(createsPerTurn), "rate": fmt.Sprintf("%.1f", rate),
+	})
+	g.Expect(err).NotTo(HaveOccurred())
+	plan, err := spec.Plan(1)
+	g.Expect(err).NotTo(HaveOccurred())
+	return plan
+}
+
+// driver has the driver and a bare client take turns, in the order ABBA, at creating the same Functions.
+func (t *table) driver(b *testing.B) {
+	config := startBareCluster(b).Config()
+	functions := dynamic.NewForConfigOrDie(config).
+		Resource(schema.GroupVersionResource{Group: "fission.io", Version: "v1", Resource: "functions"}).Namespace("default")
+	drive(b, config, planCreates(b, "warm", 1), atOnce)
+	model, err := functions.Get(b.Context(), "warm-0", metav1.GetOptions{})
+	NewWithT(b).Expect(err).NotTo(HaveOccurred())
+
+	var driven, bare time.Duration
+	for turn := range 2 * driverRounds {
+		if prefix := fmt.Sprint("turn", turn); turn%4 == 0 || turn%4 == 3 {
+			took, _ := drive(b, config, planCreates(b, prefix, 1), atOnce)
+			driven += took
+		} else {
+			bare += createCopies(b, functions, model, prefix)
+		}
+	}
+	rate, reference := driverRounds*createsPerTurn/driven.Seconds(), driverRounds*createsPerTurn/bare.Seconds()
+	t.atLeast("Driver's throughput", "%.0f%%", 100*rate/reference, 90, fmt.Sprintf("%.0f creates a second against a bare client's %.0f", rate, reference))
+
+	_, report := drive(b, config, planCreates(b, "paced", reference/2), paced)
+	t.atMost("Dispatch lag, p99", "%.1f ms", milliseconds(report.DriverLag), 20, fmt.Sprintf("at %.0f creates a second", reference/2))
+}
+
+// drive times one phase, until the observer has judged all that it wrote.
+func drive(b *testing.B, config *rest.Config, plan *workloads.Plan, phase int) (time.Duration, workloads.Report) {
+	g := NewWithT(b)
+	session, err := workloads.Start(b.Context(), config, plan)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer session.Stop()
+	var unused struct{ workloads.Host } // The plan neither settles nor injects.
+	began := time.Now()
+	g.Expect(session.Drive(b.Context(), phase, unused)).To(Succeed())
+	report, err := session.Checkpoint(b.Context())
+	took := time.Since(began)
+	g.Expect(report.Operations, err).To(HaveLen(createsPerTurn))
+	g.Expect(report.Violations).To(BeEmpty())
+	return took, report
+}
+
+func createCopies(b *testing.B, api dynamic.ResourceInterface, model *unstructured.Unstructured, prefix string) time.Duration {
+	var clients errgroup.Group
+	var next atomic.Int32
+	began := time.Now()
+	for range bareGoroutines {
+		clients.Go(func() (err error) {
+			for i := next.Add(1); i <= createsPerTurn && err == nil; i = next.Add(1) {
+				_, err = api.Create(b.Context(), &unstructured.Unstructured{Object: map[string]any{
+					"apiVersion": model.GetAPIVersion(), "kind": model.GetKind(), "spec": model.Object["spec"],
+					"metadata": map[string]any{"name": fmt.Sprint(prefix, "-", i)},
+				}}, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+			}
+			return err
+		})
+	}
+	NewWithT(b).Expect(clients.Wait()).To(Succeed())
+	return time.Since(began)
+}
+
+// tap sends each request in turn without the tap and with it. A patch costs it most, as it asks etcd for the revision.
+func (t *table) tap(b *testing.B) {
+	g, ctx, cluster := NewWithT(b), b.Context(), startBareCluster(b)
+	tap, err := cluster.StartTap(1)
+	g.Expect(err).NotTo(HaveOccurred())
+	tapped, err := clientcmd.RESTConfigFromKubeConfig(tap.Kubeconfig())
+	g.Expect(err).NotTo(HaveOccurred())
+	tapped.QPS = -1
+	routes := []coreclient.ConfigMapInterface{
+		coreclient.NewForConfigOrDie(cluster.Config()).ConfigMaps("default"), coreclient.NewForConfigOrDie(tapped).ConfigMaps("default"),
+	}
+	cm, err := routes[0].Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, metav1.CreateOptions{})
+	g.Expect(err).NotTo(HaveOccurred())
+
+	for _, verb := range []string{"get", "update", "patch"} {
+		var times [2][]time.Duration
+		for range tapRounds {
+			for i, configMaps := range routes {
+				began := time.Now()
+				switch verb {
+				case "get":
+					cm, err = configMaps.Get(ctx, "a", metav1.GetOptions{})
+				case "update":
+					cm.Data = map[string]string{"k": cm.ResourceVersion}
+					cm, err = configMaps.Update(ctx, cm, metav1.UpdateOptions{})
+				case "patch":
+					cm, err = configMaps.Patch(ctx, "a", types.MergePatchType, fmt.Appendf(nil, `{"data": {"k": %q}}`, cm.ResourceVersion), metav1.PatchOptions{})
+				}
+				times[i] = append(times[i], time.Since(began))
+				g.Expect(err).NotTo(HaveOccurred())
+			}
+		}
+		direct := median(times[0])
+		t.atMost("Latency that the tap adds: "+verb, "%.2f ms", milliseconds(median(times[1])-direct), 1, fmt.Sprintf("%.2f ms without it", milliseconds(direct)))
+	}
+}

@@ -1,0 +1,120 @@
+package kube
+
+import (
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// decoder reads the apiserver's JSON in one pass, to the values that client-go gives after several. It passes over
+// managedFields, which no rule sees and which are about half of an object.
+type decoder struct{ *jsontext.Decoder }
+
+// place is as much of a value's path as it takes to find an object's own managedFields.
+type place int
+
+const (
+	elsewhere place = iota
+	inEvent
+	inObject
+	inMetadata
+)
+
+func newDecoder(r io.Reader) decoder {
+	return decoder{jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+}
+
+// mapping reads a value that must be a JSON object.
+func (d decoder) mapping(at place) (map[string]any, error) {
+	value, err := d.value(at)
+	entries, ok := value.(map[string]any)
+	if err == nil && !ok {
+		err = errors.New("the apiserver sent something other than a JSON object")
+	}
+	return entries, err
+}
+
+func (d decoder) value(at place) (any, error) {
+	token, err := d.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch token.Kind() {
+	case '{':
+		return d.entries(at)
+	case '[':
+		return d.items()
+	case '"':
+		return token.String(), nil
+	case '0':
+		if whole, err := strconv.ParseInt(token.String(), 10, 64); err == nil {
+			return whole, nil
+		}
+		return token.Float(), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	}
+	return nil, nil
+}
+
+func (d decoder) entries(at place) (map[string]any, error) {
+	entries := map[string]any{}
+	for {
+		token, err := d.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return entries, err
+		}
+		switch key := token.String(); {
+		case at == inEvent && key == "object":
+			entries[key], err = d.value(inObject)
+		case at == inObject && key == "metadata":
+			entries[key], err = d.value(inMetadata)
+		case at == inMetadata && key == "managedFields":
+			err = d.SkipValue()
+		default:
+			entries[key], err = d.value(elsewhere)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (d decoder) items() ([]any, error) {
+	items := []any{}
+	for d.PeekKind() != ']' {
+		item, err := d.value(elsewhere)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	_, err := d.ReadToken()
+	return items, err
+}
+
+// events is the watch.Decoder of a watch's body.
+type events struct {
+	decoder
+	body io.Closer
+}
+
+func (e events) Decode() (watch.EventType, runtime.Object, error) {
+	event, err := e.mapping(inEvent)
+	if err != nil {
+		return "", nil, err
+	}
+	kind, _ := event["type"].(string)
+	object, ok := event["object"].(map[string]any)
+	if !ok {
+		return "", nil, errors.New("a watch event holds no object")
+	}
+	return watch.EventType(kind), &unstructured.Unstructured{Object: object}, nil
+}
+
+func (e events) Close() { _ = e.body.Close() }

@@ -1,0 +1,65 @@
+package kube
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+)
+
+// Objects is the API of one kind in one namespace, or in all. It is the dynamic client's, but for the calls that a
+// workload makes by the thousand: those send a plan's bytes as they are, and have a cheaper decoder.
+type Objects struct {
+	dynamic.ResourceInterface
+	rest                        rest.Interface
+	prefix, namespace, resource string
+}
+
+func (o Objects) request(method string) *rest.Request {
+	return o.rest.Verb(method).AbsPath(o.prefix).NamespaceIfScoped(o.namespace, o.namespace != "").Resource(o.resource).
+		SetHeader("Accept", runtime.ContentTypeJSON)
+}
+
+// Create sends an object in JSON, and returns what was stored.
+func (o Objects) Create(ctx context.Context, body []byte) (*unstructured.Unstructured, error) {
+	return write(ctx, o.request(http.MethodPost), runtime.ContentTypeJSON, body)
+}
+
+// Patch returns what was stored. The subresource may be empty.
+func (o Objects) Patch(ctx context.Context, name, subresource string, kind types.PatchType, body []byte) (*unstructured.Unstructured, error) {
+	return write(ctx, o.request(http.MethodPatch).Name(name).SubResource(subresource), string(kind), body)
+}
+
+// write is strict, because a field that is silently dropped would make the sides' work differ from the plan.
+func write(ctx context.Context, request *rest.Request, contentType string, body []byte) (*unstructured.Unstructured, error) {
+	result := request.Param("fieldValidation", metav1.FieldValidationStrict).SetHeader("Content-Type", contentType).Body(body).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	reply, _ := result.Raw() // Error has told of any failure.
+	stored, err := newDecoder(bytes.NewBuffer(reply)).mapping(inObject)
+	if err != nil {
+		return nil, err
+	}
+	return &unstructured.Unstructured{Object: stored}, nil
+}
+
+// Watch tells of a broken connection with an error event that a RetryWatcher resumes from.
+func (o Objects) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	body, err := o.request(http.MethodGet).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
+	return watch.NewStreamWatcherWithLogger(klog.FromContext(ctx), events{newDecoder(body), body}, reporter), nil
+}
