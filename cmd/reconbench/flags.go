@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -65,7 +64,7 @@ func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.S
 		Binaries:    envtest.BinaryOptions{Version: f.kubernetes, Source: envtest.Source(f.source)},
 		Log:         cmd.ErrOrStderr(),
 		Controllers: envtest.Controllers(f.controllers),
-		Command:     append([]string{"reconbench"}, os.Args[1:]...),
+		Command:     commandLine(cmd.Context()),
 	}
 	if cmd.Flags().Changed("trials") {
 		if o.Trials = f.trials; o.Trials < 1 {

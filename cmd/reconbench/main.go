@@ -35,7 +35,7 @@ func (e usageError) Unwrap() error { return e.error }
 func main() { os.Exit(execute()) }
 
 func execute() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
 	defer stop()
 	// A second signal ends the harness at once. Its children have guards of their own.
 	context.AfterFunc(ctx, stop)
@@ -53,7 +53,7 @@ func execute() int {
 			envtest.DiscardLibraryLogs()
 			collectLazily()
 		}
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmptyFlags(cmd))
 		accepted = err == nil
 		return err
 	}
@@ -70,6 +70,24 @@ func execute() int {
 	}
 	fmt.Fprintln(os.Stderr, "reconbench:", err)
 	return exitCode(err)
+}
+
+// interrupts leaves out SIGHUP under nohup, where asking for it would undo the user's choice.
+func interrupts() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// refuseEmptyFlags keeps a variable that is not set, as in --gate "$GATE", from passing for no flag.
+func refuseEmptyFlags(cmd *cobra.Command) error {
+	for _, name := range []string{"gate", "head", "out", "shard", "workload"} {
+		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty: give it a value", name)
+		}
+	}
+	return nil
 }
 
 // collectLazily spends memory to leave more CPU for the subject, unless the user has chosen.
@@ -114,6 +132,11 @@ Set NO_COLOR to turn colours off.`,
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
 		help.Example = "  reconbench help compare"
+		// By itself it answers an unknown command with exit code 0.
+		help.Args = func(_ *cobra.Command, args []string) error {
+			_, _, err := root.Find(args)
+			return err
+		}
 	}
 	return root
 }

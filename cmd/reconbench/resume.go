@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -31,8 +33,18 @@ func resumeRecorded(cmd *cobra.Command, dir string) error {
 			return usageError{err}
 		}
 	}
-	repeat.SetContext(cmd.Context())
+	repeat.SetContext(context.WithValue(cmd.Context(), repeatedKey{}, recorded))
 	return repeat.RunE(repeat, args)
+}
+
+type repeatedKey struct{}
+
+// commandLine is what a result records as the way to reproduce it. A resumed one keeps its first command.
+func commandLine(ctx context.Context) []string {
+	if recorded, ok := ctx.Value(repeatedKey{}).([]string); ok {
+		return recorded
+	}
+	return append([]string{"reconbench"}, os.Args[1:]...)
 }
 
 func recordedCommand(dir string) ([]string, error) {

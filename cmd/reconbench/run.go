@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -53,17 +54,26 @@ func (f *runFlags) runOptions(cmd *cobra.Command, args []string) (bench.Options,
 func runWithProgress(cmd *cobra.Command, options bench.Options) (*result.Folder, error) {
 	progress := newProgress(os.Stderr)
 	defer progress.stop()
-	options.Progress = progress.update
+	also := options.Progress
+	options.Progress = func(p bench.Progress) {
+		if also != nil {
+			also(p)
+		}
+		progress.update(p)
+	}
 	return bench.Run(cmd.Context(), options)
 }
 
 // runAndReport reports on the trials that finished, also when the run did not.
 func runAndReport(cmd *cobra.Command, options bench.Options) error {
+	// Hidden from the first trial on: after a kill, a resumed compare would take the folder for an edit.
+	hide := sync.OnceValue(func() error { return hideFromGit(cmd, &result.Folder{Dir: options.Out}) })
+	options.Progress = func(bench.Progress) { _ = hide() }
 	folder, err := runWithProgress(cmd, options)
 	if folder == nil {
 		return err
 	}
-	if err = errors.Join(err, hideFromGit(cmd, folder)); err == nil {
+	if err = errors.Join(err, hide()); err == nil {
 		return conclude(cmd, folder)
 	}
 	finished := 0
