@@ -10,7 +10,7 @@ import (
 )
 
 var _ = Describe("init", func() {
-	It("writes files that run with no edits, from a subfolder, and keeps those that exist", func() {
+	It("writes its files from a subfolder, and keeps those that exist", func() { // compare's specs run them
 		project := newOperator()
 		dir := filepath.Join(project.dir, ".reconbench")
 		Expect(os.RemoveAll(dir)).To(Succeed())
@@ -26,8 +26,6 @@ var _ = Describe("init", func() {
 		Expect(string(again.Out.Contents())).To(And(
 			ContainSubstring("kept  .reconbench/subject.yaml"), ContainSubstring("wrote .reconbench/workload.yaml"), ContainSubstring("reconbench run --quick")))
 		Expect(readFile(filepath.Join(dir, "subject.yaml"))).To(Equal(edited))
-
-		Eventually(start(project.dir, "run", "--quick", tolerateLag, "--set", "objects=3", "--set", "operations=10")).Should(gexec.Exit(0))
 	})
 
 	It("exits 2 outside an operator's project, and writes nothing", func() {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -67,6 +69,34 @@ var _ = Describe("the installed command", func() {
 		}
 		Expect(inTerminal("")).To(ContainSubstring("\x1b["))
 		Expect(inTerminal("1")).To(And(ContainSubstring("goroutines/total"), Not(ContainSubstring("\x1b"))))
+	})
+
+	It("gives two runs that start together a folder each", func() {
+		dir := GinkgoT().TempDir()
+		standIns(dir)
+		for _, session := range []*gexec.Session{start(dir, "run", "baseline", "--quick"), start(dir, "run", "baseline", "--quick")} {
+			Eventually(session).Should(gexec.Exit(exitFailed))
+		}
+		Expect(filepath.Glob(dir + "/results/*/run.json")).To(HaveLen(2))
+	})
+
+	It("is packed by `make dist` for four platforms, with checksums", func() {
+		// Four real builds take many minutes, so this compiler writes down what it was asked for.
+		dir := GinkgoT().TempDir()
+		standIns(dir)("go", `asked="$GOOS/$GOARCH cgo=$CGO_ENABLED $*"; until [ "$1" = -o ]; do shift; done; echo "$asked" >"$2"`)
+		out, err := exec.Command("make", "-C", repositoryRoot, "dist", "VERSION=v1.2.3", "DIST="+dir).CombinedOutput()
+		Expect(err).NotTo(HaveOccurred(), string(out))
+
+		var sums string
+		for _, platform := range []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64"} {
+			name := "reconbench_v1.2.3_" + strings.Replace(platform, "/", "_", 1)
+			archive := filepath.Join(dir, name+".tar.gz")
+			sums += fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256([]byte(readFile(archive))), name)
+			Expect(exec.Command("tar", "-xzf", archive, "-C", dir).Run()).To(Succeed())
+			Expect(readFile(filepath.Join(dir, name, "reconbench"))).To(And(HavePrefix(platform+" cgo=0 build -trimpath"), ContainSubstring("bench.version=v1.2.3")))
+			Expect(filepath.Join(dir, name, "docs", "install.md")).To(BeARegularFile())
+		}
+		Expect(readFile(filepath.Join(dir, "SHA256SUMS"))).To(Equal(sums))
 	})
 
 	It("draws its progress bar with no escape code, and stops it", func() {

@@ -131,16 +131,20 @@ var _ = Describe("run", func() {
 			Expect(i).NotTo(Equal(-1), "no process with %q", text)
 			return children[i]
 		}
-		AfterEach(func() {
+		expectNoChild := func() {
 			Expect(len(children)).To(BeNumerically(">=", 3))
-			Eventually(func() []*process.Process { return slices.DeleteFunc(children, gone) }, "1m").Should(BeEmpty())
-		})
+			Eventually(func() []*process.Process { return slices.DeleteFunc(slices.Clone(children), gone) }, "1m").Should(BeEmpty())
+		}
+		AfterEach(expectNoChild)
 
-		It("stops its children on Ctrl-C and keeps the finished trials, which --resume completes", func() {
+		It("leaves no process when it is killed, and keeps the finished trials, which --resume completes", func() {
 			reach(`trial 2/2  rfc0004#2  idle`)
-			Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
+			Eventually(session.Kill()).Should(gexec.Exit())
+			expectNoChild()
+			succeed("report", out)
 			before := open(out)
 			Expect(before.Trials).To(Equal([]int{1, 0}))
+			Expect(before.Warnings).To(ContainElement(ContainSubstring("rfc0004#2")))
 
 			By("refusing to add the trials of another run")
 			other := start("", "run", "rfc0004", "rfc0004", "--quick", "--resume", "--out", out)
@@ -158,9 +162,11 @@ var _ = Describe("run", func() {
 			Expect(open(out).folder).To(Equal(after.folder))
 		})
 
-		It("leaves no process when it is killed", func() {
+		It("stops its children on Ctrl-C, and reports on what it has", func() {
 			reach(`trial 1/2  rfc0004  idle`)
-			Eventually(session.Kill()).Should(gexec.Exit())
+			Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
+			Expect(session.Err).To(gbytes.Say("--resume"))
+			Expect(open(out).Sides).To(HaveLen(2))
 		})
 
 		It("exits 3 with the end of the log of a subject that dies", func() {
