@@ -38,7 +38,7 @@ real executor, it deletes workloads there that another executor made.`,
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the cluster's kubeconfig `FILE` (required)")
 	flags.StringVar(&options.MetricsAddr, "metrics-bind-address", "", "the `ADDRESS` of /metrics, /readyz and /debug/wiring")
 	flags.StringVar(&options.PprofAddr, "pprof-bind-address", "", "the `ADDRESS` of /debug/pprof")
-	flags.StringVar(&options.NamespacePrefix, "namespace-prefix", "", "a `PREFIX` for default and the function namespace, the only ones it works in")
+	flags.StringVar(&options.NamespacePrefix, "namespace-prefix", "", "a `PREFIX` for default and the knobs' namespaces, the only ones it works in")
 	_ = cmd.MarkFlagRequired("kubeconfig")
 	return cmd
 }
