@@ -34,12 +34,12 @@ func (s *study) readSampledProfiles() error {
 	s.fineHeap = len(fine) == len(s.sides)
 	for _, side := range s.sides {
 		records := s.folder.Valid(side.Name)
+		if s.fineHeap {
+			records = []result.Trial{fine[side.Name]}
+		}
 		var err error
 		if side.cpu, err = measure.CPUParts(s.folder, records); err != nil {
 			return err
-		}
-		if s.fineHeap {
-			records = []result.Trial{fine[side.Name]}
 		}
 		if side.heap, err = measure.HeapParts(s.folder, records); err != nil {
 			return err

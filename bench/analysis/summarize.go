@@ -21,7 +21,7 @@ type study struct {
 	// sides starts with the reference.
 	sides     []*side
 	headlines []judge.Pair
-	// fineHeap is set when memory is attributed from attribution trials.
+	// fineHeap is set when memory and CPU time are attributed from attribution trials.
 	fineHeap bool
 	summary  *result.Summary
 }

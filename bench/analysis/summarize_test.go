@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega/gstruct"
 
 	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -104,6 +105,26 @@ var _ = Describe("Summarize", func() {
 		Expect(median("converge/p50", "idle")).To(BeNil())
 		Expect(median("operations/total", "churn")).To(is(3))
 		Expect(median("operations/timed-out", "all")).To(is(1))
+	})
+
+	It("splits CPU time by the attribution trials' profiles, less the cost of sampling the heap", func() {
+		spending := func(milliseconds int) operator {
+			return operator{edit: func(t *result.Trial, captures map[string][]byte) {
+				t.Phases[2].Spans[0].CPUSeconds += float64(milliseconds) / 1e3
+				if t.Attribution {
+					sampling := stack("runtime.profilealloc", milliseconds*5e6)
+					sampling.Frames = append(sampling.Frames, stack(plantedFunc).Frames...)
+					t.Phases[2].CPU, captures["cpu"] = "cpu", encode([]string{profiles.CPU}, stack(plantedFunc, milliseconds*1e6), sampling)
+				}
+			}}
+		}
+		s := summarize(record(GinkgoT().TempDir(), 1, 6, spending(100), spending(900)))
+		for _, phase := range []string{"churn", "all"} {
+			Expect(leading(value(s, "cpu/seconds", phase, 1).Cause, "function")).To(
+				And(HaveField("Name", plantedFunc), HaveField("Change", BeNumerically("~", 0.8, 1e-9))))
+		}
+		Expect(value(s, "cpu/seconds", "churn", 1).Cause.Command).To(Equal(
+			"go tool pprof -diff_base trials/side1-attribution/cpu trials/side2-attribution/cpu"))
 	})
 
 	It("gives counters their idle rate", func() {

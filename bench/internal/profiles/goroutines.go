@@ -25,7 +25,7 @@ type rule struct {
 }
 
 func calling(name string, substrings ...string) rule {
-	return rule{name, func(s Stack, _ string) bool { return s.Calls(substrings...) }}
+	return rule{name, func(s Stack, _ string) bool { return s.calls(substrings...) }}
 }
 
 func inPackage(name string, roots ...string) rule {
@@ -39,7 +39,7 @@ var classes = []rule{
 	calling("worker", "processNextWorkItem"),
 	calling("controller", "controller-runtime/pkg/internal/controller."),
 	{"queue", func(s Stack, _ string) bool {
-		return s.Calls("/priorityqueue.") || s.Calls(workqueuePackage) && s.Calls("updateUnfinishedWorkLoop", "waitingLoop")
+		return s.calls("/priorityqueue.") || s.calls(workqueuePackage) && s.calls("updateUnfinishedWorkLoop", "waitingLoop")
 	}},
 	calling("listener", "(*processorListener)"),
 	calling("informer", "client-go/tools/cache.", "syncs.MergeChans"),
@@ -123,15 +123,15 @@ func (p *Profile) withoutScrape(keptAlive bool) []int64 {
 		return Stack{}
 	}
 	const serve = "net/http.(*conn).serve"
-	if writer := dropOne(func(s Stack) bool { return s.Calls("runtime/pprof.writeGoroutine") }); writer.Calls(serve) {
+	if writer := dropOne(func(s Stack) bool { return s.calls("runtime/pprof.writeGoroutine") }); writer.calls(serve) {
 		dropOne(func(s Stack) bool {
 			// The request's reader was started a moment ago. Until it first runs, some formats give it no frame.
 			unstarted := len(s.Frames) == 0 || s.Frames[0].Function == "runtime.goexit"
-			return unstarted || s.Calls("net/http.(*connReader).backgroundRead", "net/http.(*connReader).startBackgroundRead")
+			return unstarted || s.calls("net/http.(*connReader).backgroundRead", "net/http.(*connReader).startBackgroundRead")
 		})
 	}
 	if keptAlive {
-		dropOne(func(s Stack) bool { return s.Calls(serve) && !s.Calls("ServeHTTP") })
+		dropOne(func(s Stack) bool { return s.calls(serve) && !s.calls("ServeHTTP") })
 	}
 	return counts
 }

@@ -93,10 +93,10 @@ func (p *Profile) Versions() Versions {
 func (p *Profile) Queue() string {
 	queue := ""
 	for _, stack := range p.Stacks {
-		if stack.Calls("/priorityqueue.") {
+		if stack.calls("/priorityqueue.") {
 			return "priority"
 		}
-		if stack.Calls(workqueuePackage) {
+		if stack.calls(workqueuePackage) {
 			queue = "classic"
 		}
 	}

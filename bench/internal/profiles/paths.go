@@ -39,7 +39,8 @@ func (p *Profile) GoroutinePaths(keptAlive bool) []Path {
 	return paths
 }
 
-func (s Stack) profiling() bool { return s.Calls("runtime/pprof.") }
+// profiling is true too of the sampling of allocations, which fills the CPU profile of an attribution trial.
+func (s Stack) profiling() bool { return s.calls("runtime/pprof.", "runtime.profilealloc") }
 
 // pathNames remembers what each frame is called in a path. A frame that paths skip has an empty name.
 type pathNames map[*Frame]string

@@ -134,8 +134,8 @@ func (p *Profile) Encode() ([]byte, error) {
 	return buf.Bytes(), nil
 }
 
-// Calls reports whether the name of any function in the stack contains any of the substrings.
-func (s Stack) Calls(substrings ...string) bool {
+// calls reports whether the name of any function in the stack contains any of the substrings.
+func (s Stack) calls(substrings ...string) bool {
 	for _, f := range s.Frames {
 		for _, sub := range substrings {
 			if strings.Contains(f.Function, sub) {
