@@ -30,7 +30,13 @@ func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
 		}
 	}
 	run := shards[0].Run
-	run.Shard = result.Shard{}
+	run.Shard, run.Resumed = result.Shard{}, nil
+	for _, shard := range shards {
+		run.Resumed = append(run.Resumed, shard.Run.Resumed...)
+		if run.Sides[0].Versions.APIServer == "" {
+			run.Sides = shard.Run.Sides
+		}
+	}
 	merged, err := result.Create(out, run)
 	if err != nil {
 		return nil, err
@@ -70,17 +76,39 @@ func difference(a, b result.Run) string {
 	case !reflect.DeepEqual(a.Gate, b.Gate):
 		return "their gates differ"
 	}
-	for i, x := range a.Sides {
-		y := b.Sides[i]
-		if x.Versions.APIServer != y.Versions.APIServer || x.Versions.Etcd != y.Versions.Etcd {
-			return fmt.Sprintf("their cluster versions differ (apiserver %q with etcd %q, and %q with %q)",
-				x.Versions.APIServer, x.Versions.Etcd, y.Versions.APIServer, y.Versions.Etcd)
-		}
-		if x != y {
-			return fmt.Sprintf("the side %s is not the same program in both (%+v and %+v)", x.Name, x, y)
+	for i, side := range a.Sides {
+		if why := sideDifference(side, b.Sides[i]); why != "" {
+			return why
 		}
 	}
 	return ""
+}
+
+func sideDifference(a, b result.Side) string {
+	if why := clusterDifference(a.Versions, b.Versions); why != "" {
+		return why
+	}
+	b.Versions.APIServer, b.Versions.Etcd = a.Versions.APIServer, a.Versions.Etcd
+	var how string
+	switch {
+	case a == b:
+		return ""
+	case a.Revision != b.Revision:
+		how = fmt.Sprintf("its revisions are %q and %q", a.Revision, b.Revision)
+	case a.Recipe != b.Recipe:
+		how = "its commands, variables, endpoints, CRDs, namespaces, manifests or webhooks differ"
+	default:
+		how = fmt.Sprintf("%+v and %+v", a, b)
+	}
+	return fmt.Sprintf("the side %s is not the same program in both (%s)", a.Name, how)
+}
+
+// clusterDifference is empty too if either cluster never started, and so has no versions.
+func clusterDifference(a, b result.Versions) string {
+	if a.APIServer == "" || b.APIServer == "" || a.APIServer == b.APIServer && a.Etcd == b.Etcd {
+		return ""
+	}
+	return fmt.Sprintf("their cluster versions differ (apiserver %q with etcd %q, and %q with %q)", a.APIServer, a.Etcd, b.APIServer, b.Etcd)
 }
 
 // overlap names a round that both folders hold: a round's sides must all come from one machine, and once.

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"path/filepath"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -24,8 +25,9 @@ var _ = Describe("shards", func() {
 		}
 	})
 
+	cluster := result.Versions{APIServer: "v1.34.3", Etcd: "3.4.16"}
 	shard := func(round int, change func(*result.Run)) *result.Folder {
-		run := result.Run{Sides: []result.Side{{Name: "a"}}, PlanHash: "plan", Trials: 2, Shard: result.Shard{Index: round, Count: 2}}
+		run := result.Run{Sides: []result.Side{{Name: "a", Versions: cluster}}, PlanHash: "plan", Trials: 2, Shard: result.Shard{Index: round, Count: 2}}
 		change(&run)
 		f, err := result.Create(GinkgoT().TempDir(), run)
 		Expect(err).NotTo(HaveOccurred())
@@ -40,6 +42,17 @@ var _ = Describe("shards", func() {
 		Expect(result.Open(merged.Dir)).To(Equal(merged))
 		Expect(merged.Run.Shard).To(BeZero())
 		Expect(merged.ReadCaptures(merged.Trials[1])).To(Equal(map[string][]byte{"phase1/heap": {2}}))
+	})
+
+	It("merge with what only a later one knows: the cluster's versions, and that it was resumed", func() {
+		resumed := []time.Time{time.Unix(1, 0)}
+		merged, err := Merge([]*result.Folder{
+			shard(1, func(r *result.Run) { r.Sides[0].Versions = result.Versions{} }),
+			shard(2, func(r *result.Run) { r.Resumed = resumed }),
+		}, GinkgoT().TempDir())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(merged.Run.Sides[0].Versions).To(Equal(cluster))
+		Expect(merged.Run.Resumed).To(Equal(resumed))
 	})
 
 	DescribeTable("do not merge when they differ", func(round int, change func(*result.Run), want string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
 )
 
 // ErrNotResumable is wrapped by the error for a folder that holds another run than the one that is to be completed.
@@ -68,20 +69,18 @@ func reopen(dir string, wanted result.Run) (*result.Folder, error) {
 		return nil, fmt.Errorf("%s %w: %w", dir, ErrNotResumable, err)
 	}
 	if why := unlike(folder.Run, wanted); why != "" {
-		return nil, fmt.Errorf("%s %w, because it and this run are not the same: %s. Repeat its command, or choose another folder with --out",
-			dir, ErrNotResumable, why)
+		return nil, errUnlike(dir, why)
 	}
 	return folder, nil
 }
 
+func errUnlike(dir, why string) error {
+	return fmt.Errorf("%s %w, because it and this run are not the same: %s. Repeat its command, or choose another folder with --out",
+		dir, ErrNotResumable, why)
+}
+
 // unlike says why the trials of wanted would not belong with those of stored, or is empty.
 func unlike(stored, wanted result.Run) string {
-	// The cluster's versions are known only once one has started, and are compared when its trial is stored.
-	wanted.Sides = slices.Clone(wanted.Sides)
-	for i := range min(len(stored.Sides), len(wanted.Sides)) {
-		from, to := stored.Sides[i].Versions, &wanted.Sides[i].Versions
-		to.APIServer, to.Etcd = from.APIServer, from.Etcd
-	}
 	if why := difference(stored, wanted); why != "" {
 		return why
 	}
@@ -100,6 +99,21 @@ func unlike(stored, wanted result.Run) string {
 		}
 	}
 	return ""
+}
+
+// pinCluster holds every side to the versions of the run's first cluster, which are known only once it has started.
+func (r *runner) pinCluster(cluster envtest.Versions) error {
+	sides := r.folder.Run.Sides
+	if why := clusterDifference(sides[0].Versions, result.Versions{APIServer: cluster.APIServer, Etcd: cluster.Etcd}); why != "" {
+		return errUnlike(r.Out, why)
+	}
+	if sides[0].Versions.APIServer != "" {
+		return nil
+	}
+	for i := range sides {
+		sides[i].Versions.APIServer, sides[i].Versions.Etcd = cluster.APIServer, cluster.Etcd
+	}
+	return r.folder.SaveRun()
 }
 
 func programDigest(path string) (string, error) {

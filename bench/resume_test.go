@@ -6,11 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -66,6 +71,33 @@ var _ = Describe("a run's folder", func() {
 		Expect(filepath.Glob(o.Out + "/*")).To(ConsistOf(notes))
 		o.Out = notes
 		Expect(openAndRelease()).To(MatchError(result.ErrOccupied))
+	})
+
+	DescribeTable("is not resumed with a subject that is set up differently", func(edit func(*Subject)) {
+		o.Resume, o.Sides[0].Env = true, map[string]string{"WORKERS": "1"}
+		Expect(openAndRelease()).To(Succeed())
+		o.Sides[0].ReadyTimeout, o.Sides[0].Dir = time.Hour, "/moved"
+		Expect(openAndRelease()).To(Succeed())
+		edit(&o.Sides[0])
+		Expect(openAndRelease()).To(And(MatchError(ErrNotResumable), MatchError(ContainSubstring("its commands, variables"))))
+	},
+		Entry("in a variable", func(s *Subject) { s.Env["WORKERS"] = "10" }),
+		Entry("in a CRD", func(s *Subject) { s.CRDs = []*apiextensionsv1.CustomResourceDefinition{{}} }),
+		Entry("in a manifest", func(s *Subject) { s.Manifests = []*unstructured.Unstructured{{Object: map[string]any{"kind": "Secret"}}} }),
+	)
+
+	It("takes no trial from another cluster version, even for a side that has none yet", func() {
+		o.Resume, o.Sides = true, append(o.Sides, Subject{Name: "b", Bin: "/bin/sh"})
+		store := func(side int, apiserver string) error {
+			folder, release, err := o.openFolder()
+			Expect(err).NotTo(HaveOccurred())
+			defer release()
+			return (&runner{Options: o, folder: folder}).store(slot{side: side, round: 1}, trial.Record{Versions: envtest.Versions{APIServer: apiserver}})
+		}
+		Expect(store(0, "v1.34.3")).To(Succeed())
+		Expect(store(1, "v1.33.0")).To(And(MatchError(ErrNotResumable), MatchError(ContainSubstring("cluster versions differ"))))
+		Expect(store(1, "v1.34.3")).To(Succeed())
+		Expect(result.Open(o.Out)).To(HaveField("Trials", HaveLen(2)))
 	})
 
 	It("is resumed with a package that is built anew, unless its source has changed", func(ctx context.Context) {

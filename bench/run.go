@@ -220,18 +220,10 @@ func (r *runner) configure(slot slot) trial.Config {
 }
 
 func (r *runner) store(slot slot, record trial.Record) error {
-	side := &r.folder.Run.Sides[slot.side]
-	if side.Versions.APIServer == "" {
-		side.Versions.APIServer, side.Versions.Etcd = record.Versions.APIServer, record.Versions.Etcd
-		if err := r.folder.SaveRun(); err != nil {
-			return err
-		}
-	}
-	if was, is := side.Versions, record.Versions; is.APIServer != "" && (is.APIServer != was.APIServer || is.Etcd != was.Etcd) {
-		return fmt.Errorf("%s %w: its trials ran on apiserver %s with etcd %s, and this one on %s with %s",
-			r.Out, ErrNotResumable, was.APIServer, was.Etcd, is.APIServer, is.Etcd)
+	if err := r.pinCluster(record.Versions); err != nil {
+		return err
 	}
 	t := record.Trial
-	t.Side, t.Round, t.Position, t.Attempt, t.Attribution = side.Name, slot.round, slot.position, r.nextAttempt(slot), slot.attribution()
+	t.Side, t.Round, t.Position, t.Attempt, t.Attribution = r.Sides[slot.side].Name, slot.round, slot.position, r.nextAttempt(slot), slot.attribution()
 	return r.folder.AddTrial(t, record.Captures)
 }

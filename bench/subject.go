@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"debug/buildinfo"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,7 +80,7 @@ func (s Subject) validate() error {
 // describe reads what the subject was built with. A program that is not Go has no versions.
 func (s Subject) describe() result.Side {
 	side := result.Side{Name: s.Name, GOMAXPROCS: s.setting("GOMAXPROCS", pinnedGOMAXPROCS), GOGC: s.setting("GOGC", pinnedGOGC)}
-	side.Recipe = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", s.Package, s.Build, s.Run)))
+	side.Recipe = s.recipe()
 	if s.Revision != nil {
 		side.Revision = s.Revision.String()
 	}
@@ -98,6 +99,15 @@ func (s Subject) describe() result.Side {
 		}
 	}
 	return side
+}
+
+// recipe is a digest of the settings that bear on a measurement. Paths, which differ between the machines of
+// two shards, are not among them, nor is what may need correcting before a run can be resumed.
+func (s Subject) recipe() string {
+	s.Name, s.Bin, s.Dir, s.Revision = "", "", "", nil
+	s.Ready, s.ReadyTimeout, s.WebhookPort = Endpoint{}, 0, 0
+	data, _ := json.Marshal(s) // An object that cannot be encoded fails the first trial.
+	return fmt.Sprintf("%.6x", sha256.Sum256(data))
 }
 
 // setting is the number that the subject runs with: its own if it sets one, and -1 for a word such as "off".

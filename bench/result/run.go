@@ -32,7 +32,7 @@ type Side struct {
 	Name string `json:"name"`
 	// Revision is the commit it was built from, with a suffix if there were uncommitted edits.
 	Revision string `json:"revision,omitempty"`
-	// Recipe is a digest of how it is built and run, which tells apart two sides of one name.
+	// Recipe is a digest of how it is built, set up and run, which tells apart two sides of one name.
 	Recipe string `json:"recipe,omitempty"`
 	// Module is the subject's main module, which tells its own code from its libraries.
 	Module     string   `json:"module,omitempty"`
