@@ -71,20 +71,28 @@ func (s Subject) build(ctx context.Context, addPprof bool) error {
 
 // located finds a ready program, so that a wrong path is reported before any cluster starts.
 func (s Subject) located(controllerManager string) (Subject, error) {
-	program, err := variablesOf(s.Bin, trial.Place{ControllerManager: controllerManager}).expand(s.Run[0])
-	if err != nil {
-		return s, err
-	}
-	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
-		if program, err = filepath.Abs(filepath.Join(s.Dir, program)); err != nil {
+	var err error
+	if s.Bin != "" {
+		if s.Bin, err = s.lookPath(s.Bin); err != nil {
 			return s, err
 		}
 	}
-	if program, err = exec.LookPath(program); err != nil {
-		return s, err
+	program, err := variablesOf(s.Bin, trial.Place{ControllerManager: controllerManager}).expand(s.Run[0])
+	if err == nil {
+		program, err = s.lookPath(program)
 	}
-	if s.Bin == "" {
+	if err == nil && s.Bin == "" {
 		s.Bin, s.Run = program, slices.Concat([]string{"{{.Bin}}"}, s.Run[1:])
 	}
-	return s, nil
+	return s, err
+}
+
+// lookPath gives a path that holds in any folder, since the subject may run in an empty one.
+func (s Subject) lookPath(program string) (path string, err error) {
+	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		if program, err = filepath.Abs(filepath.Join(s.Dir, program)); err != nil {
+			return "", err
+		}
+	}
+	return exec.LookPath(program)
 }

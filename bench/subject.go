@@ -23,8 +23,8 @@ import (
 type Subject struct {
 	Name string
 
-	// Package is built with `go build`. Build is a command that writes {{.Bin}}. Bin is a ready program.
-	// At most one of them is set, and with none the program is the first word of Run.
+	// Package is built with `go build`. Build is a command that writes {{.Bin}}. Bin is a ready program, on
+	// PATH or relative to Dir. At most one of them is set, and with none the program is the first word of Run.
 	Package string
 	Build   []string
 	Bin     string

@@ -36,6 +36,18 @@ var _ = Describe("Subject", func() {
 			"GOMAXPROCS=2", "GOGC=100", "GODEBUG=a=1,b=2", "PPROF=127.0.0.1:2"))
 	})
 
+	It("finds a ready program from its folder, from the current one, or on PATH", func() {
+		dir := GinkgoT().TempDir()
+		program := write(dir, "bin/operator", "")
+		Expect(os.Chmod(program, 0o755)).To(Succeed())
+		GinkgoT().Chdir(dir)
+		GinkgoT().Setenv("PATH", dir+"/bin")
+		for _, s := range []Subject{{Bin: "./operator", Dir: "bin"}, {Bin: "bin/operator"}, {Bin: "operator"}} {
+			s.Run = []string{"{{.Bin}}"}
+			Expect(s.located("")).To(HaveField("Bin", program))
+		}
+	})
+
 	It("refuses a template that names nothing", func() {
 		Expect(Subject{Name: "a", Run: []string{"{{.Binary}}"}}.validate()).To(MatchError(ContainSubstring("Binary")))
 	})
