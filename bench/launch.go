@@ -118,8 +118,9 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		"PATH": os.Getenv("PATH"), "HOME": place.Scratch, "TMPDIR": place.Scratch,
 		"GOMAXPROCS": strconv.Itoa(pinnedGOMAXPROCS), "GOGC": strconv.Itoa(pinnedGOGC),
 	}
-	for name, text := range s.Env {
-		value, err := v.expand(text)
+	// In order, so that a value that two variables share gets the same name in every trial.
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		value, err := v.expand(s.Env[name])
 		env[name], launch.Secrets[value], errs[4] = value, "$"+name, cmp.Or(errs[4], err)
 	}
 	for name, value := range extra {

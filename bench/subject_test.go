@@ -48,6 +48,13 @@ var _ = Describe("Subject", func() {
 		}
 	})
 
+	It("hides a value that two variables share under one name, which a metric's name may hold", func() {
+		s := Subject{Env: map[string]string{"A": "widget-controller", "B": "widget-controller"}}
+		for range 100 {
+			Expect(s.launch(place, nil)).To(HaveField("Secrets", HaveKeyWithValue("widget-controller", "$B")))
+		}
+	})
+
 	It("refuses a template that names nothing", func() {
 		Expect(Subject{Name: "a", Run: []string{"{{.Binary}}"}}.validate()).To(MatchError(ContainSubstring("Binary")))
 	})
