@@ -130,9 +130,9 @@ type runner struct {
 func (r *runner) fill(ctx context.Context, index int) error {
 	slot := r.slots[index]
 	name := r.Sides[slot.side].Name
-	var reason string
+	var last result.Trial
 	for range trial.MaxAttempts {
-		record, err := r.attempt(ctx, index, reason)
+		record, err := r.attempt(ctx, index, last.Invalid)
 		r.warn(name, record.Notes...)
 		if err != nil && ctx.Err() != nil {
 			if record.Leftover != nil {
@@ -146,12 +146,19 @@ func (r *runner) fill(ctx context.Context, index int) error {
 		if err := errors.Join(r.store(slot, record), record.Leftover); err != nil {
 			return err
 		}
-		if reason = record.Trial.Invalid; reason == "" {
+		if last = record.Trial; last.Invalid == "" {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s: %w %d times in a row: %s. If the machine is busy, free it, "+
-		"lighten the workload or raise --max-lag", name, ErrInvalid, trial.MaxAttempts, reason)
+	return errGaveUp(name, last)
+}
+
+func errGaveUp(side string, last result.Trial) error {
+	remedy := "Each attempt's subject.log may say more"
+	if last.Lagged {
+		remedy = "If the machine is busy, free it, lighten the workload or raise --max-lag"
+	}
+	return fmt.Errorf("%s: %w %d times in a row: %s. %s", side, ErrInvalid, trial.MaxAttempts, last.Invalid, remedy)
 }
 
 // warn says each thing once a side.

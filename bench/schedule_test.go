@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -41,4 +42,10 @@ var _ = It("numbers repeated names, whatever was typed", func() {
 		names = append(names, side.Name)
 	}
 	Expect(names).To(Equal([]string{"a", "a#2", "a#3", "b", "a#4"}))
+})
+
+var _ = It("advises a higher lag limit only after trials that lagged", func() {
+	Expect(errGaveUp("a", result.Trial{Invalid: "the driver lagged", Lagged: true})).To(MatchError(HaveSuffix("raise --max-lag")))
+	Expect(errGaveUp("a", result.Trial{Invalid: "it hangs"})).To(MatchError(
+		"a: a trial was invalid 3 times in a row: it hangs. Each attempt's subject.log may say more"))
 })
