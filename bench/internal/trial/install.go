@@ -103,11 +103,15 @@ func (t *trial) installWebhooks() error {
 			return fmt.Errorf("%s: %w", hook.GetName(), err)
 		}
 	}
-	defer func() { _ = options.Cleanup() }()
-	if err := options.Install(t.cluster.Config()); err != nil {
+	// No later run would remove envtest's folder of certificates, so it goes before the wait for the apiserver.
+	err := options.PrepWithoutInstalling()
+	if err == nil {
+		err = os.CopyFS(t.place.CertDir, os.DirFS(options.LocalServingCertDir))
+	}
+	if err := cmp.Or(err, options.Cleanup()); err != nil {
 		return err
 	}
-	return os.CopyFS(t.place.CertDir, os.DirFS(options.LocalServingCertDir))
+	return options.Install(t.cluster.Config())
 }
 
 // certDir is where controller-runtime looks for a webhook's certificate, given that TMPDIR is scratch.
