@@ -25,7 +25,7 @@ const (
 type Folder struct {
 	Dir string
 	Run Run
-	// Trials is every finished trial in the order it ran, invalid and attribution trials included.
+	// Trials is every finished trial, invalid and attribution trials included. A side's rounds are in order.
 	Trials []Trial
 }
 

@@ -21,7 +21,7 @@ type Summary struct {
 	Leaks         []Leak         `json:"leaks,omitempty"`
 	// Gate is set if the run has one.
 	Gate *GateOutcome `json:"gate,omitempty"`
-	// Breakdowns say where each side's goroutines and memory are.
+	// Breakdowns say where each side's goroutines, memory and CPU time are.
 	Breakdowns []Breakdown `json:"breakdowns,omitempty"`
 	// Flames are the call trees of the profiles. They are large, and so stay out of summary.json.
 	Flames []Flame `json:"-"`

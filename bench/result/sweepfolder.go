@@ -92,15 +92,15 @@ func OpenSweep(dir string) (*SweepFolder, error) {
 // SavePlan writes points.json from f.Plan.
 func (f *SweepFolder) SavePlan() error {
 	f.Plan.Format = Format
-	return saveJSON(f, sweepPlanFile, f.Plan)
+	return saveJSON(f.Dir, sweepPlanFile, f.Plan)
 }
 
 // SaveSummary writes sweep.json.
-func (f *SweepFolder) SaveSummary(s *Sweep) error { return saveJSON(f, "sweep.json", s) }
+func (f *SweepFolder) SaveSummary(s *Sweep) error { return saveJSON(f.Dir, "sweep.json", s) }
 
 // WriteFile is [Folder.WriteFile] for a sweep's folder.
 func (f *SweepFolder) WriteFile(name string, data []byte) error {
-	return (&Folder{Dir: f.Dir}).WriteFile(name, data)
+	return replaceFile(filepath.Join(f.Dir, name), data)
 }
 
 // Abandon undoes [CreateSweep], unless a point has begun.
@@ -108,12 +108,4 @@ func (f *SweepFolder) Abandon() {
 	if os.Remove(filepath.Join(f.Dir, pointsDir)) == nil {
 		_ = os.Remove(filepath.Join(f.Dir, sweepPlanFile))
 	}
-}
-
-func saveJSON[T any](f *SweepFolder, name string, value T) error {
-	data, err := marshal(value)
-	if err != nil {
-		return err
-	}
-	return f.WriteFile(name, data)
 }

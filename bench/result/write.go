@@ -75,26 +75,25 @@ func claim(dir, child string) error {
 }
 
 // SaveRun writes run.json from f.Run.
-func (f *Folder) SaveRun() error {
-	data, err := marshal(f.Run)
-	if err != nil {
-		return err
-	}
-	return f.WriteFile(runFile, data)
-}
+func (f *Folder) SaveRun() error { return saveJSON(f.Dir, runFile, f.Run) }
 
 // SaveSummary writes summary.json.
-func (f *Folder) SaveSummary(s *Summary) error {
-	data, err := marshal(s)
+func (f *Folder) SaveSummary(s *Summary) error { return saveJSON(f.Dir, "summary.json", s) }
+
+func saveJSON[T any](dir, name string, value T) error {
+	data, err := marshal(value)
 	if err != nil {
 		return err
 	}
-	return f.WriteFile("summary.json", data)
+	return replaceFile(filepath.Join(dir, name), data)
 }
 
 // WriteFile replaces a file of the folder in one step, so that a failed write leaves the old one.
 func (f *Folder) WriteFile(name string, data []byte) error {
-	file := filepath.Join(f.Dir, name)
+	return replaceFile(filepath.Join(f.Dir, name), data)
+}
+
+func replaceFile(file string, data []byte) error {
 	partial := filepath.Join(filepath.Dir(file), "."+filepath.Base(file))
 	if err := writeFile(partial, data); err != nil {
 		_ = os.Remove(partial)
