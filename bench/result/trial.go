@@ -102,7 +102,7 @@ type APICost struct {
 // Requests counts the requests that share a verb, resource, subresource and status.
 type Requests struct {
 	Verb string `json:"verb"`
-	// Resource is empty for discovery and other paths that name none.
+	// Resource is "discovery" or "other" for a path that names none.
 	Resource    string `json:"resource"`
 	Subresource string `json:"subresource,omitempty"`
 	Status      int    `json:"status"`
