@@ -55,7 +55,7 @@ func (o Options) holdFolder() (release func(), err error) {
 	lock := flock.New(o.Out, flock.SetFlag(os.O_RDONLY))
 	// Some network file systems have no locks. A run goes on there, unguarded.
 	if held, err := lock.TryLock(); held || err != nil {
-		return func() { _ = lock.Close() }, nil
+		return func() { _ = lock.Close() }, nil //nolint:nilerr // as above
 	}
 	if o.Resume {
 		return nil, fmt.Errorf("%s %w: another reconbench is still writing to it", o.Out, ErrNotResumable)

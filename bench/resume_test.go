@@ -83,7 +83,9 @@ var _ = Describe("a run's folder", func() {
 	},
 		Entry("in a variable", func(s *Subject) { s.Env["WORKERS"] = "10" }),
 		Entry("in a CRD", func(s *Subject) { s.CRDs = []*apiextensionsv1.CustomResourceDefinition{{}} }),
-		Entry("in a manifest", func(s *Subject) { s.Manifests = []*unstructured.Unstructured{{Object: map[string]any{"kind": "Secret"}}} }),
+		Entry("in a manifest", func(s *Subject) {
+			s.Manifests = []*unstructured.Unstructured{{Object: map[string]any{"kind": "Secret"}}}
+		}),
 	)
 
 	It("takes no trial from another cluster version, even for a side that has none yet", func() {
