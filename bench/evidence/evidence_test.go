@@ -101,6 +101,18 @@ var _ = Describe("A claim", func() {
 		Expect(c.Measured).To(Equal("unknown"))
 	}, Entry(nil, 0, "has not begun"), Entry(nil, 5, "is not complete"))
 
+	DescribeTable("may call a list function on figures that are not there yet", func(call, want string) {
+		text := claim(`measured: "${change.medians('api/requests', 'all').` + call + `}", check: ` + yes)
+		Expect(judged(text, 0).Claims[0].Measured).To(Equal("unknown"))
+		Expect(judged(text, 6).Claims[0].Measured).To(Equal(want))
+	},
+		Entry(nil, "sort()", "61 and 111"),
+		Entry(nil, "sortBy(n, -n)", "111 and 61"),
+		Entry(nil, "distinct()", "111 and 61"),
+		Entry(nil, "reverse().slice(0, 1)", "61"),
+		Entry(nil, "map(n, [n]).flatten()", "111 and 61"),
+	)
+
 	DescribeTable("shows what was measured", func(expression, want string) {
 		Expect(judged(claim(fmt.Sprintf(`measured: "${%s}", check: %s`, expression, yes)), 6).Claims[0].Measured).To(Equal(want))
 	},
@@ -169,6 +181,7 @@ var _ = DescribeTable("A mistake is found before anything runs", func(text, want
 	Entry(nil, claim(`measured: "${change}", check: `+yes), "gives a Pair"),
 	Entry(nil, claim("measured: x, let: {change: '1'}, check: "+yes), "cannot be defined"),
 	Entry(nil, claim(`measured: "${lists.range(1000).map(a, lists.range(1000).size())}", check: `+yes), "cost limit"),
+	Entry(nil, claim(`measured: "${lists.range(1000).sort()}", check: `+yes), "cost limit"),
 	Entry(nil, claim("measured: x, check: "+yes)+"sections: [{title: t, charts: [other/forest]}]", "a run's name"),
 	Entry(nil, "title: t\nruns: {../up: {sides: [a]}}\nclaims: [{id: 1, published: p, measured: m, check: c}]", "cannot name a run"),
 )
@@ -184,6 +197,17 @@ var _ = Describe("A pack", func() {
 		other := GinkgoT().TempDir()
 		Expect(os.WriteFile(filepath.Join(other, "notes.txt"), nil, 0o644)).To(Succeed())
 		Expect(evidence.Start(other, claims, false, nil)).Error().To(MatchError(result.ErrOccupied))
+	})
+
+	It("records the command that began its first run", func() {
+		dir, claims := GinkgoT().TempDir(), parse(claim("measured: x, check: "+yes))
+		must(evidence.Start(dir, claims, false, []string{"failed"}))
+		must(evidence.Start(dir, claims, false, []string{"began"}))
+		must(result.Create(evidence.RunDir(dir, "main"), result.Run{
+			Trials: 6, Sides: []result.Side{{Name: "old"}, {Name: "new"}}, Workload: result.Workload{Phases: []string{"populate"}},
+		}))
+		must(evidence.Start(dir, claims, false, []string{"resumed"}))
+		Expect(must(evidence.Open(dir)).Judge()).To(HaveField("Command", []string{"began"}))
 	})
 
 	It("names a format that is too new", func() {

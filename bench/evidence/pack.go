@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
@@ -44,15 +45,12 @@ func IsPack(dir string) bool {
 
 // Start begins a pack in dir, which must be absent or empty, or takes up the pack of the same claims that is there.
 func Start(dir string, claims *File, quick bool, command []string) (*Pack, error) {
+	fresh := &Pack{Dir: dir, record: record{Format: result.Format, Command: command, Quick: quick}}
 	if !IsPack(dir) {
 		if err := result.CheckVacant(dir); err != nil {
 			return nil, err
 		}
-		data, err := json.MarshalIndent(record{Format: result.Format, Command: command, Quick: quick}, "", " ")
-		if err == nil {
-			err = (&Pack{Dir: dir}).WriteFile(recordName, append(data, '\n'))
-		}
-		if err != nil {
+		if err := fresh.saveRecord(); err != nil {
 			return nil, err
 		}
 	}
@@ -62,16 +60,30 @@ func Start(dir string, claims *File, quick bool, command []string) (*Pack, error
 	}
 	switch stored, err := os.ReadFile(filepath.Join(dir, claimsName)); {
 	case p.record.Quick != quick:
-		return nil, fmt.Errorf("%s %w: only one of it and this run is quick. Choose another folder with --out", dir, bench.ErrNotResumable)
+		return nil, fmt.Errorf("%s %w: its command and this one differ in --quick. Choose another folder with --out", dir, bench.ErrNotResumable)
 	case errors.Is(err, fs.ErrNotExist):
-		return p, p.WriteFile(claimsName, claims.text)
+		if err := p.WriteFile(claimsName, claims.text); err != nil {
+			return nil, err
+		}
 	case err != nil:
 		return nil, err
 	case !bytes.Equal(stored, claims.text):
 		return nil, fmt.Errorf("%s %w: it tests other claims. Choose another folder with --out; or, to judge its runs anew, edit its %s and run 'reconbench report'",
 			dir, bench.ErrNotResumable, claimsName)
 	}
-	return p, nil
+	if slices.ContainsFunc(claims.runs, func(run Run) bool { return result.Begun(RunDir(dir, run.Name)) }) {
+		return p, nil
+	}
+	// A command that failed before its first run must not stand on the page as the one that made the pack.
+	return fresh, fresh.saveRecord()
+}
+
+func (p *Pack) saveRecord() error {
+	data, err := json.MarshalIndent(p.record, "", " ")
+	if err != nil {
+		return err
+	}
+	return p.WriteFile(recordName, append(data, '\n'))
 }
 
 // Open reads the pack in dir.

@@ -15,9 +15,6 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// maxCost limits one evaluation, in CEL's units, which are about one step each.
-const maxCost = 100_000
-
 // unknown says why the runs cannot answer a question. It is no mistake of the file's.
 type unknown string
 
@@ -149,7 +146,7 @@ func (s *scope) eval(n *yamlfile.Node, source string) (ref.Val, *cel.Type) {
 		return fail(errors.New(strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")))
 	}
 	maps.Copy(s.used, s.runsIn(ast))
-	program, err := s.env.Program(ast, cel.CostLimit(maxCost))
+	program, err := s.env.Program(ast, costLimit()...)
 	if err != nil {
 		return fail(err)
 	}
