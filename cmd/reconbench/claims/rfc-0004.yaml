@@ -79,13 +79,18 @@ claims:
   - id: 2
     case: typed specs
     published: &once Each Function event is processed once, not three times
-    criterion: &once-criterion Function reconciles for each create, and for each spaced update, round to 3 before and to 1 after
+    criterion: &once-criterion >-
+      Function reconciles for each create, and for each spaced update, round to 3 before and to 1 after. A delete is not judged, because the
+      finalizer and healing make several events of it
     let:
       sides: churn_low.pair('baseline', 'rfc0004')
       functions: &functions sides.before().median('operations/total', 'update')
       creates: &creates sides.medians(functionReconciles, 'populate').map(n, n / functions)
       updates: &updates sides.medians(functionReconciles, 'update').map(n, n / functions)
-    measured: &once-measured Reconciles for each create ${creates[0]} → ${creates[1]}, and for each update ${updates[0]} → ${updates[1]}
+      deletes: &deletes sides.medians(functionReconciles, 'delete').map(n, n / sides.before().median('operations/total', 'delete'))
+    measured: &once-measured >-
+      Reconciles for each create ${creates[0]} → ${creates[1]}, for each update ${updates[0]} → ${updates[1]}, and for each delete
+      ${deletes[0]} → ${deletes[1]}
     check: &once-check "[creates, updates].all(each, each.map(n, math.round(n)) == [3.0, 1.0])"
 
   - id: 2
@@ -97,6 +102,7 @@ claims:
       functions: *functions
       creates: *creates
       updates: *updates
+      deletes: *deletes
     measured: *once-measured
     check: *once-check
 
@@ -214,7 +220,8 @@ claims:
     let:
       outage: outageAsShipped
     measured: &leak-measured >-
-      Workloads outlive their Function by ${outage.show('outlived/max', 'outage')}. Violations after: ${outage.after().violations('outage')}
+      Workloads outlive their Function by ${outage.show('outlived/max', 'outage')}. Violations once the executor is back, before:
+      ${outage.before().violations('outage')}. After: ${outage.after().violations('outage')}
     check: &leak-check >-
       outage.before().median('outlived/max', 'outage') > 2 && outage.after().median('outlived/max', 'outage') < 0.5 &&
       outage.after().violations('outage').size() == 0
@@ -236,7 +243,8 @@ claims:
     measured: >-
       Of 2 creates behind a slow one, ${workers.show('operations/timed-out', 'one-slow')} are blocked, and on `baseline`
       ${slow.side('baseline').show('operations/timed-out', 'one-slow')}. Behind ten slow ones, ten workers leave
-      ${workers.after().show('operations/timed-out', 'many-slow')} blocked
+      ${workers.after().show('operations/timed-out', 'many-slow')} blocked, and `baseline`
+      ${slow.side('baseline').show('operations/timed-out', 'many-slow')}
     check: workers.medians('operations/timed-out', 'one-slow') == [2.0, 0.0]
 
   - id: 14
@@ -261,7 +269,7 @@ claims:
       found: >-
         [switching.pair('baseline', 'rfc0004,teardown=cached'), adoption.pair('baseline,adopt=true', 'rfc0004,teardown=cached,adopt=true'),
          outageAsShipped].map(p, p.regressions())
-    measured: &regress-measured "New violations with type switches: ${found[0]}. With adoption: ${found[1]}. With downtime: ${found[2]}"
+    measured: "New violations with type switches: ${found[0]}. With adoption: ${found[1]}. With downtime: ${found[2]}"
     check: &regress-check found.all(each, each.size() == 0)
 
   - id: 15
@@ -270,9 +278,11 @@ claims:
     criterion: *regress-criterion
     let:
       found: >-
-        [switching.pair('baseline', 'rfc0004'), adoption.pair('baseline,adopt=true', 'rfc0004,adopt=true'), outageAsMended]
-        .map(p, p.regressions())
-    measured: *regress-measured
+        [switching.pair('baseline', 'rfc0004'), adoption.pair('baseline,adopt=true', 'rfc0004,adopt=true'), outageAsMended,
+         drift.pair('baseline', 'rfc0004'), shipped].map(p, p.regressions())
+    measured: >-
+      New violations with type switches: ${found[0]}. With adoption: ${found[1]}. With downtime: ${found[2]}. With drift: ${found[3]}.
+      With ordinary churn: ${found[4]}
     check: *regress-check
 
 sections:
@@ -342,8 +352,9 @@ sections:
       losses: design.headlines('worse').size() + broken.size()
     text:
       - >-
-        ${gains == 0 ? 'No: it gains nothing' : losses == 0 ? 'Yes: it gains, and loses nothing that was measured' : 'It is a trade'}.
-        Against `rfc0004`, `rfc0004-design` is better in ${design.headlines('better')}, and worse in ${design.headlines('worse')}.
+        ${gains == 0 ? 'No: it shows no gain' : losses == 0 ? 'Yes: it gains, and shows no loss' : 'It is a trade'}.
+        Headline rows in which `rfc0004-design` is better than `rfc0004`: ${design.headlines('better')}. Worse: ${design.headlines('worse')}.
+        Unsure: ${design.headlines('unsure')}.
       - "Drift that only the design mends: ${mended}. Violations that only the design has: ${broken}."
     table:
       columns: [Metric, Six controllers to three, Change]
