@@ -31,7 +31,7 @@ func evidenceRuns(e *result.Evidence) []doc.Block {
 	}
 	blocks := []doc.Block{doc.Heading{Level: 3, Text: doc.Say("Checking this evidence")}}
 	if len(e.Command) > 0 {
-		blocks = append(blocks, doc.Command(shellCommand(e.Command)))
+		blocks = append(blocks, doc.Command(shellCommand(withoutOut(e.Command))))
 	}
 	text := doc.Say("Every verdict is computed by a check in the pack's ").Name("claims.yaml").Say(". Each run has its raw captures, report and warnings under ").
 		Name("runs/").Say(", and ").Name("reconbench report").Say(" rebuilds this page from them.")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -109,10 +108,8 @@ func reportSweep(cmd *cobra.Command, folder *result.SweepFolder) (*result.Sweep,
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		if err := folder.WriteFile(file.Name, file.Data); err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name, err)
-		}
+	if err := writeAll(folder.WriteFile, files); err != nil {
+		return nil, err
 	}
 	if err := reports.SweepTerminal(cmd.OutOrStdout(), folder, summary, terminalOptions()); err != nil {
 		return nil, err
