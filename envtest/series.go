@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,8 +49,14 @@ func (c *Cluster) Origin() Origin { return c.origin }
 
 // Next stops the cluster before, and is otherwise like [Start]. The control plane may run until Close.
 func (s *Series) Next(ctx context.Context, o Options) (*Cluster, error) {
+	if s.last != nil {
+		// All that a cluster of our own can leave is a folder, which the next Start removes.
+		if err := s.last.Stop(); err != nil && s.last.existing != nil {
+			return nil, err
+		}
+	}
 	if o.Existing != nil {
-		_ = s.Close() // all that it can leave is a folder, which the next Start removes
+		_ = s.Close() // as above
 		c, err := Start(ctx, o)
 		s.last = c
 		return c, err
@@ -58,8 +66,7 @@ func (s *Series) Next(ctx context.Context, o Options) (*Cluster, error) {
 	}
 	ctx, cancel := withStartTimeout(ctx)
 	defer cancel()
-	if s.plane != nil {
-		_ = s.last.Stop() // cannot fail while its plane is kept
+	if s.plane != nil && !s.Fresh {
 		c, err := s.reuse(ctx, o)
 		if err == nil {
 			s.last = c
@@ -75,6 +82,15 @@ func (s *Series) Next(ctx context.Context, o Options) (*Cluster, error) {
 func (o Options) SamePlane(other Options) bool {
 	o.Seed = other.Seed
 	return reflect.DeepEqual(o, other)
+}
+
+// clone keeps what the caller edits in place from passing for the options that a plane was set up with.
+func (o Options) clone() Options {
+	o.CRDs, o.Namespaces, o.APIServerFlags = slices.Clone(o.CRDs), slices.Clone(o.Namespaces), maps.Clone(o.APIServerFlags)
+	for i, crd := range o.CRDs {
+		o.CRDs[i] = crd.DeepCopy()
+	}
+	return o
 }
 
 func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
@@ -118,7 +134,7 @@ func (s *Series) startFresh(ctx context.Context, o Options) (*Cluster, error) {
 	c.origin, s.last = origin, c
 	// kube-controller-manager has queues and expectations of its own, which no restore reaches.
 	if c.lent = !s.Fresh && o.Controllers != Real && s.unfit == nil; c.lent {
-		s.plane, s.options, s.started = c.plane, o, time.Now()
+		s.plane, s.options, s.started = c.plane, o.clone(), time.Now()
 	}
 	return c, nil
 }

@@ -111,6 +111,27 @@ var _ = Describe("a series of clusters", Ordered, func() {
 		expectFresh(next(ctx), "gadgets.example.test")
 	})
 
+	It("starts afresh after an admission policy, which the apiserver would go on enforcing", func(ctx context.Context) {
+		s := newSpace(ctx, c)
+		s.create(&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: named("refuse"), Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			Validations: []admissionv1.Validation{{Expression: "false"}},
+			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{
+				RuleWithOperations: admissionv1.RuleWithOperations{
+					Operations: []admissionv1.OperationType{admissionv1.Create},
+					Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
+				},
+			}}},
+		}})
+		s.create(&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: named("refuse"), Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+			PolicyName: "refuse", ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+		}})
+		Eventually(func() error { return s.Create(ctx, configMap("probe"), client.DryRunAll) }).Should(MatchError(ContainSubstring("denied")))
+
+		origin := next(ctx)
+		newSpace(ctx, c).create(configMap("probe"))
+		expectFresh(origin, "validatingadmissionpolicies/refuse")
+	})
+
 	It("starts afresh when too much is left", func(ctx context.Context) {
 		s := newSpace(ctx, c)
 		for i := range 1000 {
@@ -130,5 +151,31 @@ var _ = Describe("a series of clusters", Ordered, func() {
 		Expect(last.List(ctx, &corev1.NamespaceList{})).To(Succeed())
 		Expect(series.Close()).To(Succeed())
 		Expect(last.List(ctx, &corev1.NamespaceList{})).NotTo(Succeed())
+	})
+})
+
+var _ = Describe("a series that is changed between clusters", func() {
+	var series *envtest.Series
+	BeforeEach(func() {
+		series = &envtest.Series{}
+		DeferCleanup(series.Close)
+	})
+
+	It("notices options that were edited in place, and that Fresh was set", func(ctx context.Context) {
+		o := envtest.Options{Binaries: binaries, Controllers: envtest.None, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}}
+		Expect(series.Next(ctx, o)).Error().NotTo(HaveOccurred())
+		o.CRDs[0].Spec.Names.ShortNames = []string{"wg"}
+		Expect(series.Next(ctx, o)).To(HaveField("Origin().WhyFresh", ContainSubstring("other options")))
+		Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", true))
+		series.Fresh = true
+		Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", false))
+	})
+
+	It("tells of an existing cluster that it could not clean up", func(ctx context.Context) {
+		host, _ := start(ctx, envtest.Options{Controllers: envtest.None})
+		o := envtest.Options{Existing: asExisting(host)}
+		Expect(series.Next(ctx, o)).Error().NotTo(HaveOccurred())
+		Expect(host.Stop()).To(Succeed())
+		Expect(series.Next(ctx, o)).Error().To(MatchError(ContainSubstring("cleaning up the existing cluster")))
 	})
 })

@@ -81,9 +81,14 @@ func (p *Plane) Restore(ctx context.Context, s *Snapshot) (digest string, err er
 	return digest, err
 }
 
-// definesAPI reports a CRD or an APIService, which leave more in the apiserver than an inventory can see.
+// definesAPI reports a record that leaves more in the apiserver than an inventory can see: a CRD, an APIService, or
+// an admission policy or its binding, which are enforced for up to a second after they have gone.
 func definesAPI(key string) bool {
-	return strings.HasPrefix(key, "/registry/apiextensions.k8s.io/") || strings.HasPrefix(key, "/registry/apiregistration.k8s.io/")
+	resource, _, _ := strings.Cut(strings.TrimPrefix(key, "/registry/"), "/")
+	return slices.Contains([]string{
+		"apiextensions.k8s.io", "apiregistration.k8s.io",
+		"validatingadmissionpolicies", "validatingadmissionpolicybindings", "mutatingadmissionpolicies", "mutatingadmissionpolicybindings",
+	}, resource)
 }
 
 // verify takes an inventory, and fails unless etcd still equals the snapshot after it.
