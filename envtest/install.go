@@ -32,6 +32,7 @@ func installCRDs(ctx context.Context, cfg *rest.Config, given []*apiextensionsv1
 	crds := make([]*apiextensionsv1.CustomResourceDefinition, len(given))
 	for i, crd := range given {
 		crds[i] = crd.DeepCopy()
+		crds[i].ResourceVersion = "" // of the cluster that it was exported from; a create refuses one
 	}
 	if err := crenvtest.CreateCRDs(cfg, crds); err != nil {
 		return err

@@ -35,6 +35,13 @@ var _ = Describe("A started cluster", func() {
 		Expect(widgets.CreationTimestamp.Sub(established.Time)).To(BeNumerically(">", 5*time.Second))
 	})
 
+	It("takes a CRD as another cluster served it", func(ctx context.Context) {
+		widgets := crd("Widget", "widgets")
+		Expect(admin.Get(ctx, client.ObjectKeyFromObject(widgets), widgets)).To(Succeed())
+		_, c := start(ctx, envtest.Options{Controllers: envtest.None, CRDs: []*apiextensionsv1.CustomResourceDefinition{widgets}})
+		newSpace(ctx, c).create(custom("Widget", "one"))
+	})
+
 	It("gives Pods, and more Services than a /24 holds, distinct loopback addresses", func(ctx context.Context) {
 		s := newSpace(ctx, admin)
 		s.rolledOut(3)
@@ -111,6 +118,21 @@ var _ = Describe("The simulator", func() {
 		began := time.Now()
 		newSpace(ctx, admin).rolledOut(1, func(spec *appsv1.DeploymentSpec) { spec.MinReadySeconds = 2 })
 		Expect(time.Since(began)).To(BeNumerically(">=", time.Second)) // the API keeps whole seconds
+	})
+
+	It("keeps a Pod's observedGeneration up, which a workload's default rule waits for", func(ctx context.Context) {
+		s := newSpace(ctx, admin)
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "bare"}, Spec: deployment("web", 1).Spec.Template.Spec}
+		s.create(pod)
+		status := func() (corev1.PodStatus, error) {
+			err := s.refresh(pod)
+			return pod.Status, err
+		}
+		Eventually(status).Should(HaveField("Phase", corev1.PodRunning))
+		Expect(pod.Status.ObservedGeneration).To(Equal(int64(1)))
+		address := pod.Status.PodIP
+		s.patch(pod, `{"spec": {"activeDeadlineSeconds": 3600}}`)
+		Eventually(status).Should(And(HaveField("ObservedGeneration", int64(2)), HaveField("PodIP", address)))
 	})
 
 	It("ends a Pod that was given a node without waiting out its grace", func(ctx context.Context) {

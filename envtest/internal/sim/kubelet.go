@@ -52,7 +52,7 @@ func (k *kubelet) observe(old, now *corev1.Pod) {
 	} else if !wasWaiting {
 		k.waiting[name] = time.Now()
 	}
-	if pending || wasWaiting || inGracePeriod(now) {
+	if pending || wasWaiting || inGracePeriod(now) || unobserved(now) {
 		k.loop.add(name)
 	}
 }
@@ -60,6 +60,11 @@ func (k *kubelet) observe(old, now *corev1.Pod) {
 // inGracePeriod is true only of Pods that were created with a node name.
 func inGracePeriod(pod *corev1.Pod) bool {
 	return pod != nil && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0
+}
+
+// unobserved is true of a running Pod whose spec has changed. An apiserver before 1.34 keeps no observedGeneration.
+func unobserved(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation
 }
 
 func (k *kubelet) setRule(rule PodRule) {
@@ -100,6 +105,11 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) (time.Duratio
 	if inGracePeriod(pod) {
 		return 0, k.remove(ctx, podKind, k.pods, pod, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)})
 	}
+	if unobserved(pod) {
+		pod = pod.DeepCopy()
+		pod.Status.ObservedGeneration = pod.Generation
+		return 0, write(ctx, k.pods, k.core.Pods(pod.Namespace).UpdateStatus, pod)
+	}
 	due, ever := k.readyAt(pod)
 	if !ever {
 		return 0, nil
@@ -120,7 +130,7 @@ func (k *kubelet) nextAddress() string {
 
 func markRunning(pod *corev1.Pod, address string) {
 	now, status := metav1.Now(), &pod.Status
-	status.Phase, status.StartTime = corev1.PodRunning, &now
+	status.Phase, status.StartTime, status.ObservedGeneration = corev1.PodRunning, &now, pod.Generation
 	status.HostIP, status.PodIP, status.PodIPs = "127.0.0.1", address, []corev1.PodIP{{IP: address}}
 	for _, kind := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })

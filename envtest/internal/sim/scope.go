@@ -17,13 +17,12 @@ func (s Scope) holds(namespace string) bool {
 	return s.Prefix == "" || slices.Contains(s.Namespaces, namespace)
 }
 
-// logical returns a Pod as it would be without the prefix, which differs in every trial.
+// logical returns a Pod with its labels as they would be without the prefix, which differs in every trial.
 func (s Scope) logical(pod *corev1.Pod) *corev1.Pod {
 	if s.Prefix == "" {
 		return pod
 	}
 	pod = pod.DeepCopy()
-	pod.Namespace = strings.TrimPrefix(pod.Namespace, s.Prefix)
 	for key, value := range pod.Labels {
 		pod.Labels[key] = strings.ReplaceAll(value, s.Prefix, "")
 	}
