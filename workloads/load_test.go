@@ -48,6 +48,7 @@ var _ = Describe("Load", func() {
 		Entry("a CEL name", rule("size(children.pages) == 1"), 6, `did you mean "children.page"`),
 		Entry("a rule that is no condition", rule("1 + 1"), 6, "true or false"),
 		Entry("a costly rule", rule(strings.Repeat("self.spec.all(x, ", 7)+"x == 1"+strings.Repeat(")", 7)), 6, "may cost more than the limit"),
+		Entry("a condition on a whole patch", "objects: {widget: {mutations: {some: {patch: {$if: index == 0, spec: {size: 2}}}}}}", 3, "cannot leave out a whole patch"),
 		Entry("an open ${", "question: ${params.rate", 3, "no closing }"),
 		Entry("a missing CRD file", "crds: [nowhere.yaml]", 3, "nowhere.yaml"),
 	)

@@ -14,12 +14,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// The limits on a file. The last two apply with its aliases expanded.
+// MaxBytes is the size of the largest file that is read.
+const MaxBytes = 512 << 10
+
+// The limits on a file with its aliases expanded.
 const (
-	MaxBytes         = 512 << 10
-	MaxDepth         = 64
-	MaxNodes         = 100_000
-	MaxExpandedBytes = 4 << 20
+	maxDepth         = 64
+	maxNodes         = 100_000
+	maxExpandedBytes = 4 << 20
 )
 
 // Read reads the one YAML document in a file.
@@ -109,10 +111,10 @@ func (x *expander) expand(from *yaml.Node, depth int) (*Node, error) {
 	}
 	x.nodes, x.bytes = x.nodes+1, x.bytes+len(from.Value)
 	switch {
-	case depth > MaxDepth:
-		return nil, n.Errorf("nesting is over the limit of %d levels", MaxDepth)
-	case x.nodes > MaxNodes || x.bytes > MaxExpandedBytes:
-		return nil, n.Errorf("with its aliases expanded, the file is over the limit of %d values or %d MiB", MaxNodes, MaxExpandedBytes>>20)
+	case depth > maxDepth:
+		return nil, n.Errorf("nesting is over the limit of %d levels", maxDepth)
+	case x.nodes > maxNodes || x.bytes > maxExpandedBytes:
+		return nil, n.Errorf("with its aliases expanded, the file is over the limit of %d values or %d MiB", maxNodes, maxExpandedBytes>>20)
 	case from.Kind == yaml.MappingNode:
 		return n, x.fillMapping(n, from, depth)
 	case from.Kind == yaml.ScalarNode:

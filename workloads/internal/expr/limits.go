@@ -19,7 +19,7 @@ const (
 	// assumedSize stands for the length of lists and strings that are not known until a run.
 	assumedSize = 10
 	// maxValueBytes limits what one expression or template gives, with bytesPerValue added for each value in it.
-	maxValueBytes = yamlfile.MaxExpandedBytes
+	maxValueBytes = 4 << 20
 	bytesPerValue = 16
 	// Compiling is slow, and aliases can repeat an expression many times over.
 	maxExpressions = 5_000

@@ -8,8 +8,8 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// conditionKey makes the mapping that holds it conditional.
-const conditionKey = "$if"
+// ConditionKey makes the mapping that holds it conditional.
+const ConditionKey = "$if"
 
 // Template is a YAML value with expressions in its scalars. They are filled in after parsing, and what they give is
 // never parsed, so no value can change the structure around it.
@@ -33,7 +33,7 @@ func (e *Env) Template(n *yamlfile.Node) (*Template, error) {
 	}
 	for _, item := range n.Items {
 		var err error
-		if item.Key == conditionKey {
+		if item.Key == ConditionKey {
 			t.condition, err = e.Condition(item)
 		} else {
 			var child *Template

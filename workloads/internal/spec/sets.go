@@ -168,6 +168,8 @@ func (l *loader) readMutation(set *Set, n *yamlfile.Node) (*Mutation, error) {
 		return nil, n.Errorf("a mutation takes set or patch, and child or pick, but not both")
 	case file.Patch != nil && file.Patch.Kind == yamlfile.Scalar:
 		return nil, file.Patch.Errorf("patch must be a mapping (a merge patch) or a list (a JSON patch)")
+	case file.Patch.Get(expr.ConditionKey) != nil:
+		return nil, file.Patch.Errorf("$if cannot leave out a whole patch: choose the objects with the step's where")
 	}
 	m := &Mutation{Name: n.Key, Subresource: file.Subresource, Effect: file.Effect}
 	e := l.envs[set]
