@@ -12,8 +12,7 @@ import (
 	"github.com/reconbench/reconbench/envtest/internal/assets"
 )
 
-// DefaultVersion is the Kubernetes version used when none is asked for.
-const DefaultVersion = "1.34"
+const defaultVersion = "1.34"
 
 // Source says where binaries come from when neither the environment nor the cache has them.
 type Source string
@@ -28,7 +27,7 @@ const (
 // BinaryOptions choose the control plane's binaries. The zero value is ready to use.
 type BinaryOptions struct {
 	// Version is a Kubernetes version such as "1.34" or "1.34.3". When it is empty, binaries named
-	// by the environment are taken at any version, and all others at DefaultVersion.
+	// by the environment are taken at any version, and all others at this release's default.
 	Version string
 	// Source defaults to RECONBENCH_BINARY_SOURCE, then to SourceAuto.
 	Source Source
@@ -64,7 +63,7 @@ func FindBinaries(ctx context.Context, o BinaryOptions) (Binaries, error) {
 }
 
 func (o BinaryOptions) request() (assets.Request, error) {
-	version, err := assets.ParseVersion(cmp.Or(o.Version, DefaultVersion))
+	version, err := assets.ParseVersion(cmp.Or(o.Version, defaultVersion))
 	if err != nil {
 		return assets.Request{}, err
 	}
