@@ -33,8 +33,8 @@ type exchange struct {
 	proxy *Proxy
 	info  *request.RequestInfo
 	body  []byte
-	// baseline is a resourceVersion that a write exceeds only by changing something; 0 if no write.
-	baseline uint64
+	// baseline gives a resourceVersion that a write exceeds only by changing something; nil if no write.
+	baseline func() (uint64, error)
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
@@ -61,10 +61,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		x.fail(r, fault)
 		return
 	}
-	if x.baseline, err = x.findBaseline(r); err != nil {
-		x.unreachable(w, r, err)
-		return
-	}
+	x.findBaseline(r)
 	(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(p.upstream)
@@ -89,14 +86,18 @@ func kindOf(info *request.RequestInfo) Kind {
 // inspect counts the apiserver's reply before the client can see it.
 func (x *exchange) inspect(reply *http.Response) error {
 	unchanged := false
-	if reply.StatusCode == http.StatusOK && x.baseline > 0 {
+	if reply.StatusCode == http.StatusOK && x.baseline != nil {
+		baseline, err := x.baseline()
+		if err != nil {
+			return err
+		}
 		body, err := io.ReadAll(reply.Body)
 		reply.Body.Close()
 		if err != nil {
 			return err
 		}
 		reply.Body = io.NopCloser(bytes.NewReader(body))
-		unchanged = storedNothing(reply.Header, body, x.baseline)
+		unchanged = storedNothing(reply.Header, body, baseline)
 	}
 	if reply.StatusCode == http.StatusOK && x.Verb == "watch" {
 		reply.Body = x.proxy.watches.open(reply.Request.Context(), reply.Body, func() time.Duration { return x.proxy.faults.current().WatchDelay })

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,19 +18,37 @@ import (
 // The apiserver skips a write that changes nothing, and replies with the old resourceVersion. An
 // update names that version itself. For a patch, or an update that names none, the cluster's
 // revision is read first: a write that stores something always gets a higher one.
-func (x *exchange) findBaseline(r *http.Request) (uint64, error) {
+//
+// Only the body need wait for that, so the apiserver checks the request's credential meanwhile.
+func (x *exchange) findBaseline(r *http.Request) {
 	if (x.Verb != "update" && x.Verb != "patch") || r.URL.Query().Has("dryRun") {
-		return 0, nil
+		return
 	}
-	if x.Verb == "update" {
-		if version := readMetadata(x.body).version(); version > 0 {
-			return version, nil
+	x.baseline = sync.OnceValues(func() (uint64, error) {
+		if x.Verb == "update" {
+			if version := readMetadata(x.body).version(); version > 0 {
+				return version, nil
+			}
 		}
+		if x.proxy.fence != nil {
+			return x.proxy.fence.versionOf(r.Context(), x.info)
+		}
+		return x.proxy.revision(r.Context())
+	})
+	r.Body = heldBody{r.Body, x.baseline}
+}
+
+// heldBody gives nothing until the baseline is known.
+type heldBody struct {
+	io.ReadCloser
+	baseline func() (uint64, error)
+}
+
+func (b heldBody) Read(p []byte) (int, error) {
+	if _, err := b.baseline(); err != nil {
+		return 0, err
 	}
-	if x.proxy.fence != nil {
-		return x.proxy.fence.versionOf(r.Context(), x.info)
-	}
-	return x.proxy.revision(r.Context())
+	return b.ReadCloser.Read(p)
 }
 
 func storedNothing(header http.Header, body []byte, baseline uint64) bool {
