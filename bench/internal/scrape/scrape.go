@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -22,7 +23,7 @@ type Series struct {
 // Parse reads a scrape. It leaves out values that are not finite, which measure nothing.
 func Parse(text []byte) (Metrics, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(withoutBuckets(text)))
 	if err != nil {
 		return nil, fmt.Errorf("reading metrics: %w", err)
 	}
@@ -50,6 +51,25 @@ func Parse(text []byte) (Metrics, error) {
 		}
 	}
 	return m, nil
+}
+
+// withoutBuckets blanks the buckets of histograms, which are most of a scrape and would cost most of its parsing.
+// The lines stay, so that an error gives the right number.
+func withoutBuckets(text []byte) []byte {
+	kept := make([]byte, 0, len(text))
+	var bucket []byte
+	for line := range bytes.Lines(text) {
+		if declared, ok := bytes.CutPrefix(line, []byte("# TYPE ")); ok {
+			if name, ok := bytes.CutSuffix(declared, []byte(" histogram\n")); ok {
+				bucket = slices.Concat(name, []byte("_bucket{"))
+			}
+		}
+		if bucket != nil && bytes.HasPrefix(line, bucket) && bytes.HasSuffix(line, []byte("\n")) {
+			line = line[len(line)-1:]
+		}
+		kept = append(kept, line...)
+	}
+	return kept
 }
 
 func (m Metrics) add(name string, labels map[string]string, value float64) {

@@ -42,6 +42,13 @@ var _ = Describe("Parse", func() {
 		}
 	})
 
+	It("passes over a histogram's buckets alone, and still counts their lines", func() {
+		m, err := scrape.Parse([]byte(page + "token_bucket{le=\"1\"} 5\n"))
+		Expect(m.By("token_bucket", "le"), err).To(Equal(map[string]float64{"1": 5}))
+		_, err = scrape.Parse([]byte(page + "<html>\n"))
+		Expect(err).To(MatchError(ContainSubstring("line 11")))
+	})
+
 	It("refuses what is not a scrape", func() {
 		_, err := scrape.Parse([]byte("<html>502</html>\n"))
 		Expect(err).To(MatchError(ContainSubstring("line 1")))
