@@ -51,9 +51,9 @@ test-command:
 test-packages:
 	go test -count 1 -p 2 -timeout 40m ./topologies ./envtest $$(go list ./... | grep -v /cmd/reconbench$$)
 
-# The command's specs are left out: what they run is another process. calibrate has only benchmarks.
+# The command's specs are left out: what they run is another process. calibrate and selfbench have only benchmarks.
 test-race: ## Run the unit and concurrency tests under the race detector
-	go test -race -count 1 -p 2 -timeout 40m $$(go list ./... | grep -v -e /cmd/reconbench$$ -e /calibrate$$) -ginkgo.label-filter='!slow'
+	go test -race -count 1 -p 2 -timeout 40m $$(go list ./... | grep -v -e /cmd/reconbench$$ -e /calibrate$$ -e /selfbench$$)
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run golangci-lint, go vet and actionlint
 	$(GOLANGCI_LINT) run ./...
@@ -73,7 +73,7 @@ check-generated: ## Fail if generated files or go.mod are out of date
 calibrate: build ## Measure false alarms and detection on real trials (about half an hour, on an idle machine)
 	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 3h -v ./bench/internal/calibrate
 
-selfbench: build ## Measure the harness against its targets (about 12 minutes, on an idle machine); ONLY=... picks a part
+selfbench: build ## Measure the harness against its targets (about 15 minutes, on an idle machine); ONLY=... picks a part
 	go test -run '^$$' -bench 'Self/^($(or $(ONLY),.*))$$' -benchtime 1x -timeout 1h -v ./bench/internal/selfbench
 
 # $(call install,NAME,VERSION,GO_PACKAGE): conda-forge's build saves compiling a tool, which takes minutes.
