@@ -130,7 +130,9 @@ func measure(b *testing.B, out string, command *exec.Cmd) run {
 
 // between takes two times on a trial's clock.
 func (r run) between(trial result.Trial, from, to float64) cpu {
-	at := func(seconds float64) cpu { return r.until(trial.Started.Add(time.Duration(seconds * float64(time.Second)))) }
+	at := func(seconds float64) cpu {
+		return r.until(trial.Started.Add(time.Duration(seconds * float64(time.Second))))
+	}
 	first, last := at(from), at(to)
 	return cpu{last.harness - first.harness, last.controlPlane - first.controlPlane}
 }
