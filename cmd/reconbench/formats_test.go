@@ -35,7 +35,8 @@ var _ = Describe("files of format 1", func() {
 		}
 		Expect(o.reconciles("function", "populate")).To(Equal([]float64{9, 3}))
 		Expect(o.medians("heap/live", "populate")).To(HaveExactElements(BeNumerically("~", 5.54e6, 5e4), BeNumerically("~", 5.39e6, 5e4)))
-		Expect(o.medians("converge/p50", "populate")).To(HaveEach(BeNumerically("~", 1.28, 0.1)))
+		// The middle one of the three latencies in each operations.json.
+		Expect(o.medians("converge/p50", "populate")).To(Equal([]float64{1.419879293, 1.259473425}))
 		Expect(o.Topologies).To(HaveEach(HaveField("Source", result.Registered)))
 		Expect(stdout).To(ContainSubstring("1 valid trial of the 2 planned"))
 		Expect(readFile(dir + "/report.md")).To(ContainSubstring("trials/side2-attribution/phase1/heap.pb.gz"))
@@ -60,7 +61,7 @@ var _ = Describe("files of format 1", func() {
 		plan, err := spec.Plan(1)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(plan.Phases).To(Equal([]workloads.Phase{
-			{Name: "populate", Duration: 240 * time.Millisecond, Operations: 4, Timeout: time.Minute},
+			{Name: "populate", Duration: 160 * time.Millisecond, Operations: 4, Timeout: time.Minute},
 			{Name: "churn", Duration: 2 * time.Second, Operations: 11, Timeout: time.Minute},
 		}))
 		Expect(bench.LoadGate(fixtures+"gate.yaml", plan)).To(Equal(&result.Gate{
