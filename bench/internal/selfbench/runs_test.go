@@ -17,7 +17,8 @@ func (t *table) fullBench(b *testing.B) {
 	r := makeBench(b, "bench", "")
 	inside := r.phaseSeconds()
 	t.atMost("`make bench`", "%.0f s", r.seconds, 300, r.trials())
-	t.atMost("Time outside its phases", "%.1f%%", 100*(1-inside/r.seconds), 20, fmt.Sprintf("%.0f s in phases", inside))
+	t.atMost("Time outside its phases", "%.1f%%", 100*(1-inside/r.seconds), 20,
+		fmt.Sprintf("%.0f s in phases, %.0f s of them with work going on", inside, r.workSeconds()))
 	t.cpuShare("`mixed`", r)
 }
 
@@ -148,6 +149,22 @@ func (r run) phaseSeconds() (total float64) {
 	for _, trial := range r.valid() {
 		for _, phase := range trial.Phases {
 			total += phase.End - phase.Start
+		}
+	}
+	return total
+}
+
+// workSeconds adds up, for each phase, the time from its start until its last operation has converged.
+func (r run) workSeconds() (total float64) {
+	for _, trial := range r.valid() {
+		for _, phase := range trial.Phases {
+			end := phase.Start
+			for _, op := range trial.Operations {
+				if op.Phase == phase.Name {
+					end = max(end, op.Planned+op.Latency)
+				}
+			}
+			total += end - phase.Start
 		}
 	}
 	return total
