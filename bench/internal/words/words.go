@@ -14,6 +14,9 @@ import (
 func Amount(value float64, unit result.Unit) string {
 	size := math.Abs(value)
 	switch {
+	case unit != result.Bytes && unit != result.Seconds && 2*value == math.Trunc(2*value):
+		// The median of an even number of counts can end in a half, and rounded figures would not add up.
+		return strconv.FormatFloat(value, 'f', -1, 64)
 	case unit == result.Bytes && size >= 1e9:
 		return Number(value/1e9) + " GB"
 	case unit == result.Bytes && size >= 1e6:
