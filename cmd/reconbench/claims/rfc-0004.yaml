@@ -184,7 +184,7 @@ claims:
       larger: others.filter(s, s.change('heap/live', 'populate') <= factories.change('heap/live', 'populate'))
       best: others.sortBy(s, s.change('heap/live', 'populate'))[0]
     measured: >-
-      Live heap ${factories.showChange('heap/live', 'populate')}. The best other step is `${best.after().name()}`, with
+      Live heap with 18 Functions ${factories.showChange('heap/live', 'populate')}. The best other step is `${best.after().name()}`, with
       ${best.showChange('heap/live', 'populate')}
     check: factories.verdict('heap/live', 'populate') == 'better' && larger.size() == 0
     refute: factories.verdict('heap/live', 'populate') in ['same', 'worse'] || larger.exists(s, s.verdict('heap/live', 'populate') == 'better')
@@ -241,9 +241,9 @@ claims:
     let:
       workers: slow.pair('self-heal', 'rfc0004')
     measured: >-
-      Of 2 creates behind a slow one, ${workers.show('operations/timed-out', 'one-slow')} are blocked, and on `baseline`
-      ${slow.side('baseline').show('operations/timed-out', 'one-slow')}. Behind ten slow ones, ten workers leave
-      ${workers.after().show('operations/timed-out', 'many-slow')} blocked, and `baseline`
+      Of 2 creates behind a slow one, one worker blocks ${workers.before().show('operations/timed-out', 'one-slow')}, ten workers
+      ${workers.after().show('operations/timed-out', 'one-slow')} and `baseline` ${slow.side('baseline').show('operations/timed-out', 'one-slow')}.
+      Behind ten slow ones, ten workers block ${workers.after().show('operations/timed-out', 'many-slow')} and `baseline`
       ${slow.side('baseline').show('operations/timed-out', 'many-slow')}
     check: workers.medians('operations/timed-out', 'one-slow') == [2.0, 0.0]
 
@@ -291,6 +291,7 @@ sections:
       - >-
         Each row is the change in the median from the row above, starting at `baseline,queue=classic`, with its verdict. The first step is
         controller-runtime's, and no part of the RFC. Goroutines and heap are read with the objects in place; the rest cover a trial.
+        `same` means too small to count, which for the heap is under 1%.
     table:
       columns: [Step, Goroutines, Live heap, Reconciles, API requests, p99 convergence]
       each: ladder.steps()
