@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,9 +17,9 @@ import (
 // EvidenceFile is the page of an evidence pack: a Markdown section whose images are under charts/.
 const EvidenceFile = "evidence.md"
 
-// EvidenceFiles returns a pack's page, claims.json, and the charts that the page shows. It takes those from outputs,
-// which has what [Files] gave for each run, by the run's name.
-func EvidenceFiles(e *result.Evidence, outputs map[string][]File) ([]File, error) {
+// EvidenceFiles returns a pack's page, claims.json, and the charts that the page shows. It draws those from summaries,
+// which has one for each run that has begun, by the run's name.
+func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]File, error) {
 	var claims bytes.Buffer
 	encoder := json.NewEncoder(&claims)
 	encoder.SetIndent("", " ")
@@ -28,18 +27,25 @@ func EvidenceFiles(e *result.Evidence, outputs map[string][]File) ([]File, error
 	if err := encoder.Encode(e.Claims); err != nil {
 		return nil, fmt.Errorf("encoding the claims: %w", err)
 	}
-	files := []File{{"claims.json", claims.Bytes()}}
 
+	charts := packCharts{runs: e.Runs, summaries: summaries}
 	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 2, Text: marked(e.Title)}}, markedParagraphs(e.Opening), findings(e), claimTables(e.Claims))
 	for _, section := range e.Sections {
 		blocks = append(blocks, doc.Heading{Level: 3, Text: marked(section.Title)})
 		blocks = append(append(blocks, markedParagraphs(section.Paragraphs)...), sectionTable(section.Table)...)
 		for _, chart := range section.Charts {
-			block, copies := borrowChart(chart, outputs[chart.Run])
-			blocks, files = append(blocks, block), append(files, copies...)
+			block, err := charts.add(chart)
+			if err != nil {
+				return nil, err
+			}
+			blocks = append(blocks, block)
 		}
 	}
-	return append(files, File{EvidenceFile, []byte(doc.Markdown(append(blocks, evidenceRuns(e)...)))}), nil
+	files, err := renderAll(charts.figures)
+	if err != nil {
+		return nil, err
+	}
+	return append(files, File{"claims.json", claims.Bytes()}, File{EvidenceFile, []byte(doc.Markdown(append(blocks, evidenceRuns(e)...)))}), nil
 }
 
 // EvidenceTerminal writes each claim's verdict, in lines of at most 100 columns.
@@ -147,19 +153,4 @@ func sectionTable(cells [][]string) []doc.Block {
 		t.Rows = append(t.Rows, texts)
 	}
 	return []doc.Block{t}
-}
-
-// borrowChart copies a run's chart, in every format, to where the page finds it.
-func borrowChart(chart result.ChartOf, outputs []File) (doc.Block, []File) {
-	name := "charts/" + chart.Run + "-" + chart.Chart
-	var copies []File
-	for _, file := range outputs {
-		if extension := path.Ext(file.Name); file.Name == "charts/"+chart.Chart+extension {
-			copies = append(copies, File{name + extension, file.Data})
-		}
-	}
-	if len(copies) == 0 {
-		return doc.Paragraph(doc.Say("The run ").Name(chart.Run).Say(" has no chart ").Name(chart.Chart).Say(".")), nil
-	}
-	return doc.Image{Path: name + ".svg", Description: fmt.Sprintf("The %s chart of the run %s", chart.Chart, chart.Run)}, copies
 }

@@ -1,6 +1,8 @@
 package reports_test
 
 import (
+	"regexp"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -15,4 +17,23 @@ var _ = Describe("An evidence page", func() {
 			HaveField("Name", reports.EvidenceFile), HaveField("Data", ContainSubstring("\nreconbench evidence --seed 7\n")),
 		)))
 	})
+
+	DescribeTable("colours the sides of a second run",
+		func(first, second []string, colours ...string) {
+			a, b := newExample(6, first...), newExample(6, second...)
+			e := &result.Evidence{
+				Runs:     []result.EvidenceRun{{Name: "a", Folder: a.folder}, {Name: "b", Folder: b.folder}},
+				Sections: []result.Section{{Charts: []result.ChartOf{{Run: "a", Chart: "heap"}, {Run: "b", Chart: "heap"}}}},
+			}
+			var svg reports.File
+			Expect(reports.EvidenceFiles(e, map[string]*result.Summary{"a": a.summary, "b": b.summary})).
+				To(ContainElement(HaveField("Name", "charts/b-heap.svg"), &svg))
+			// The legend comes first, and has each side's colour in turn.
+			used := regexp.MustCompile(`#(332288|CC6677|117733|DDCC77)`).FindAllString(string(svg.Data), 2)
+			Expect(used).To(Equal(colours))
+		},
+		Entry("as the first did", []string{"x", "y", "z"}, []string{"z", "y"}, "#117733", "#CC6677"),
+		Entry("anew, if they are new", []string{"x", "y", "z"}, []string{"x", "w"}, "#332288", "#DDCC77"),
+		Entry("apart, when the palette has run out", append(ladder(), "ninth"), []string{ladder()[0], "tenth"}, "#332288", "#CC6677"),
+	)
 })

@@ -52,7 +52,7 @@ func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 		return nil, err
 	}
 	figures := r.figures()
-	charts, err := renderAll(figures, chart.SVG, chart.PNG, chart.PDF, chart.CSV)
+	charts, err := renderAll(figures)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,8 @@ func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	}, charts...), nil
 }
 
-func renderAll(figures []chart.Figure, formats ...chart.Format) ([]File, error) {
+func renderAll(figures []chart.Figure) ([]File, error) {
+	formats := []chart.Format{chart.SVG, chart.PNG, chart.PDF, chart.CSV}
 	files := make([]File, len(figures)*len(formats))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

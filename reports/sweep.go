@@ -51,7 +51,7 @@ func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 		blocks = append(blocks, section(seriesName(series), append(show(r.seriesFigure(series)), r.valueTable(series))...)...)
 	}
 	blocks = append(blocks, section(doc.Say("How it was run"), r.provenance()...)...)
-	charts, err := renderAll(figures, chart.SVG, chart.PNG, chart.PDF, chart.CSV)
+	charts, err := renderAll(figures)
 	if err != nil {
 		return nil, err
 	}

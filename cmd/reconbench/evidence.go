@@ -156,16 +156,16 @@ func writePack(pack *evidence.Pack) (*result.Evidence, error) {
 	if err != nil {
 		return nil, err
 	}
-	outputs := map[string][]reports.File{}
+	summaries := map[string]*result.Summary{}
 	for _, run := range judged.Runs {
 		if run.Folder == nil {
 			continue
 		}
-		if _, outputs[run.Name], err = writeOutputs(run.Folder); err != nil {
+		if summaries[run.Name], err = writeReports(run.Folder); err != nil {
 			return nil, err
 		}
 	}
-	files, err := reports.EvidenceFiles(judged, outputs)
+	files, err := reports.EvidenceFiles(judged, summaries)
 	if err != nil {
 		return nil, err
 	}

@@ -83,23 +83,18 @@ func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) 
 }
 
 func writeReports(folder *result.Folder) (*result.Summary, error) {
-	summary, _, err := writeOutputs(folder)
-	return summary, err
-}
-
-func writeOutputs(folder *result.Folder) (*result.Summary, []reports.File, error) {
 	summary, err := analysis.Summarize(folder)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := folder.SaveSummary(summary); err != nil {
-		return summary, nil, err
+		return summary, err
 	}
 	files, err := reports.Files(folder, summary)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return summary, files, writeAll(folder.WriteFile, files)
+	return summary, writeAll(folder.WriteFile, files)
 }
 
 func writeAll(write func(name string, data []byte) error, files []reports.File) error {

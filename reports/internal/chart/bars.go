@@ -170,7 +170,7 @@ func (c column) valueRoom(p page) vg.Length {
 
 func (c column) drawBar(p page, x func(float64) vg.Length, y vg.Length, side int, v result.Value) {
 	if v.Median != nil {
-		p.box(sideColor(side), rect(x(0), y-barHeight/2, x(*v.Median), y+barHeight/2))
+		p.box(p.colors.of(side), rect(x(0), y-barHeight/2, x(*v.Median), y+barHeight/2))
 		drawTrials(p, x, y, v.Samples)
 	}
 	// The label hides the grid behind it.

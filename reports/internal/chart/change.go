@@ -58,7 +58,7 @@ func changeWords(m result.Metric, v result.Value) (change, interval string) {
 
 // drawChange draws a side's change and its interval on an axis from least to most. An arrow stands for what lies beyond.
 func drawChange(p page, x func(float64) vg.Length, least, most float64, y vg.Length, side int, m result.Metric) {
-	v, ink := m.Values[side], sideColor(side)
+	v, ink := m.Values[side], p.colors.of(side)
 	low, estimate, high, ok := shares(m, v)
 	if !ok {
 		if v.Change != nil {

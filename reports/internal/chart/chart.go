@@ -24,10 +24,11 @@ type Figure struct {
 	// Caption says how to read it.
 	Caption string
 	Sides   []Side
+	Colors  Colors
 	Body    Body
 }
 
-// Side is an entry in the legend. Its place in the list decides its colour.
+// Side is an entry in the legend.
 type Side struct{ Name, Note string }
 
 // Body is what a figure plots, such as [Bars] or a [Timeline].
@@ -92,6 +93,7 @@ func (f Figure) height(viewerFonts bool) vg.Length {
 }
 
 func (f Figure) draw(p page) vg.Length {
+	p.colors = f.Colors
 	p.box(color.White, p.Rectangle)
 	y := p.paragraph(titleType(), p.Max.Y-margin, f.Title)
 	y = p.paragraph(noteType(), y-3, f.Caption)
@@ -119,7 +121,7 @@ func (f Figure) drawLegend(p page, y vg.Length) vg.Length {
 			y = bottom
 		}
 		x := margin + vg.Length(i%columns)*step
-		p.box(sideColor(i), rect(x, y-1.5-swatch, x+swatch, y-1.5))
+		p.box(p.colors.of(i), rect(x, y-1.5-swatch, x+swatch, y-1.5))
 		lines := p.wrap(labelType(), label, room-indent, 3)
 		bottom = min(bottom, p.lines(labelType(), x+indent, y, alignLeft, lines)-2)
 	}
@@ -136,11 +138,3 @@ func Tag(side int) string {
 
 // tagged says whether there are too many sides to tell apart by colour alone.
 func tagged(sides int) bool { return sides > 3 }
-
-// sideColor is Paul Tol's "muted" scheme, which is made for colour-blind readers, ordered so that
-// neighbours differ in lightness too.
-func sideColor(side int) color.NRGBA {
-	palette := [...]uint32{0x332288, 0xCC6677, 0x117733, 0xDDCC77, 0x882255, 0x88CCEE, 0xAA4499, 0x44AA99, 0x999933}
-	rgb := palette[side%len(palette)]
-	return color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 0xff}
-}

@@ -65,9 +65,9 @@ func (c Curves) draw(p page, top vg.Length) vg.Length {
 	if c.Bound > 0 {
 		p.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 0x22}, Width: 1, Dashes: []vg.Length{6, 3}}, curvesLeft, y(c.Bound), curvesRight, y(c.Bound))
 	}
-	for _, layer := range []func(side int) []plot.Plotter{c.lines, c.marks} {
+	for _, layer := range []func(int, color.NRGBA) []plot.Plotter{c.lines, c.marks} {
 		for side := range c.Sides {
-			p.plot(area, 1, scale.max, layer(side)...)
+			p.plot(area, 1, scale.max, layer(side, p.colors.of(side))...)
 		}
 	}
 	return c.drawValues(p, area.Min.Y)
@@ -75,7 +75,7 @@ func (c Curves) draw(p page, top vg.Length) vg.Length {
 
 // lines returns a side's fitted line, within the wedge of the slopes that its interval allows, or else a dotted
 // line from median to median.
-func (c Curves) lines(side int) []plot.Plotter {
+func (c Curves) lines(side int, ink color.NRGBA) []plot.Plotter {
 	_, at := c.places()
 	if at == nil {
 		return nil
@@ -88,7 +88,7 @@ func (c Curves) lines(side int) []plot.Plotter {
 			xs, medians, middle = append(xs, x), append(medians, plotter.XY{X: at(x), Y: *v.Median}), middle+x
 		}
 	}
-	ink, line := sideColor(side), c.Sides[side].Fit.Line
+	line := c.Sides[side].Fit.Line
 	switch {
 	case len(xs) < 2:
 		return nil
@@ -112,7 +112,7 @@ func (c Curves) lines(side int) []plot.Plotter {
 }
 
 // marks returns a side's trials and medians. Sides stand a little apart, so that none hides another.
-func (c Curves) marks(side int) []plot.Plotter {
+func (c Curves) marks(side int, ink color.NRGBA) []plot.Plotter {
 	places, at := c.places()
 	step := min(0.006, 0.03/float64(len(c.Sides)))
 	if at == nil {
@@ -123,13 +123,13 @@ func (c Curves) marks(side int) []plot.Plotter {
 		if v.Median == nil {
 			continue
 		}
-		x, faint := places[i]+step*(float64(side)-float64(len(c.Sides)-1)/2), sideColor(side)
+		x, faint := places[i]+step*(float64(side)-float64(len(c.Sides)-1)/2), ink
 		faint.A = 0x80
 		trials := &plotter.Scatter{GlyphStyle: draw.GlyphStyle{Color: faint, Radius: 1.4, Shape: draw.CircleGlyph{}}}
 		for _, sample := range v.Samples {
 			trials.XYs = append(trials.XYs, plotter.XY{X: x, Y: sample})
 		}
-		style := draw.GlyphStyle{Color: sideColor(side), Radius: 3.2, Shape: draw.CircleGlyph{}}
+		style := draw.GlyphStyle{Color: ink, Radius: 3.2, Shape: draw.CircleGlyph{}}
 		if c.Points[i].Violations[side] > 0 {
 			style.Shape, style.Radius = boldCross{}, 4
 		}

@@ -132,7 +132,7 @@ func (s decades) drawCurve(p page, y func(float64) vg.Length, side int, operatio
 			curve = append(curve, vg.Point{X: at.X, Y: curve[last].Y}, at)
 		}
 	}
-	line := draw.LineStyle{Color: sideColor(side), Width: 1.2}
+	line := draw.LineStyle{Color: p.colors.of(side), Width: 1.2}
 	if side == 0 {
 		line.Width = 2.2
 	}

@@ -102,7 +102,7 @@ func (f Forest) drawColumn(p page, ticks []plot.Tick, left, right, top vg.Length
 	for _, tick := range ticks {
 		p.StrokeLine2(gridLine(), x(tick.Value), top, x(tick.Value), bottom)
 	}
-	p.StrokeLine2(draw.LineStyle{Color: sideColor(0), Width: 1}, x(0), top, x(0), bottom)
+	p.StrokeLine2(draw.LineStyle{Color: p.colors.of(0), Width: 1}, x(0), top, x(0), bottom)
 	for i, m := range f {
 		middle := top - pitch*(vg.Length(i)+0.5)
 		y := p.lines(labelType(), left, middle+12, alignLeft, p.wrap(labelType(), m.Name, nameWidth, 1))

@@ -106,7 +106,7 @@ type graphView struct {
 }
 
 func (v graphView) drawHead(top vg.Length) vg.Length {
-	v.p.box(sideColor(v.side), rect(v.left, top-3, v.left+v.width, top))
+	v.p.box(v.p.colors.of(v.side), rect(v.left, top-3, v.left+v.width, top))
 	top -= 6
 	for i, note := range v.Notes {
 		t := noteType()

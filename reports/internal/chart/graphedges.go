@@ -132,7 +132,7 @@ func extent(lanes []lane, match func(lane) bool) (first, last lane, unbroken boo
 func (v graphView) drawEdge(l lane, from vg.Length, end vg.Point) {
 	line, y := stroke(0x66, 0.7), l.middle()
 	if l.Mark != "" {
-		line.Color, line.Width = sideColor(v.side), 1.4
+		line.Color, line.Width = v.p.colors.of(v.side), 1.4
 	}
 	const head = 4.5
 	v.p.StrokeLines(line, []vg.Point{{X: from, Y: y}, {X: end.X - 2*head, Y: y}, {X: end.X - head, Y: end.Y}})

@@ -68,10 +68,10 @@ func (p page) newBox(n Node, width vg.Length) nodeBox {
 func (b nodeBox) draw(p page, side int, r vg.Rectangle) {
 	border, fill := stroke(0x88, 0.6), color.Color(color.White)
 	if b.Mark != "" {
-		border.Color, border.Width = sideColor(side), 1.3
+		border.Color, border.Width = p.colors.of(side), 1.3
 	}
 	if b.Mark == Added || b.Mark == Removed {
-		fill = tint(sideColor(side))
+		fill = tint(p.colors.of(side))
 	}
 	if b.Dashed {
 		border.Dashes = []vg.Length{3, 2}
@@ -92,7 +92,7 @@ func (b nodeBox) draw(p page, side int, r vg.Rectangle) {
 	b.drawWorkers(p, x, y+detailType().leading()/2)
 	y = p.lines(valueType(), x, y, alignLeft, b.count)
 	if b.Share > 0 {
-		p.box(sideColor(side), rect(x, y-countBar, x+b.room*vg.Length(min(b.Share, 1)), y-0.5))
+		p.box(p.colors.of(side), rect(x, y-countBar, x+b.room*vg.Length(min(b.Share, 1)), y-0.5))
 	}
 }
 

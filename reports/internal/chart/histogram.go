@@ -42,7 +42,7 @@ func (d Distribution) drawHistograms(p page, s decades, top vg.Length) vg.Length
 			}
 		}
 		if len(bars) > 0 {
-			p.SetColor(sideColor(side))
+			p.SetColor(p.colors.of(side))
 			p.Fill(bars)
 		}
 		p.StrokeLine2(axisLine(), distributionLeft, base, distributionRight, base)

@@ -48,10 +48,11 @@ type page struct {
 	draw.Canvas
 	// viewerFonts is set when the viewer draws the text, and so can show characters that our font lacks.
 	viewerFonts bool
+	colors      Colors
 }
 
 func newPage(canvas vg.Canvas, height vg.Length, viewerFonts bool) page {
-	return page{draw.NewCanvas(canvas, pageWidth, height), viewerFonts}
+	return page{Canvas: draw.NewCanvas(canvas, pageWidth, height), viewerFonts: viewerFonts}
 }
 
 func rect(left, bottom, right, top vg.Length) vg.Rectangle {

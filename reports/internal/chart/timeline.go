@@ -153,19 +153,19 @@ func (t Timeline) drawTrack(p page, s stretches, track Track, top vg.Length) vg.
 		p.StrokeLine2(axisLine(), area.Min.X, bottom, area.Max.X, bottom)
 		for _, fault := range t.Faults {
 			if x := s.x(fault.Phase, fault.At); fault.Phase == phase {
-				p.StrokeLine2(draw.LineStyle{Color: sideColor(fault.Side), Width: 0.6, Dashes: []vg.Length{2, 2}}, x, bottom, x, top)
+				p.StrokeLine2(draw.LineStyle{Color: p.colors.of(fault.Side), Width: 0.6, Dashes: []vg.Length{2, 2}}, x, bottom, x, top)
 			}
 		}
-		p.plot(area, float64(area.Size().X/s.perSecond), scale.max, track.plotters(phase)...)
+		p.plot(area, float64(area.Size().X/s.perSecond), scale.max, track.plotters(phase, p.colors)...)
 	}
 	return bottom
 }
 
 // plotters returns a phase's lines, the faint ones first.
-func (t Track) plotters(phase int) []plot.Plotter {
+func (t Track) plotters(phase int, colors Colors) []plot.Plotter {
 	var faint, main []plot.Plotter
 	for _, line := range t.Lines {
-		switch ink := sideColor(line.Side); {
+		switch ink := colors.of(line.Side); {
 		case line.Phase != phase:
 		case line.Faint:
 			ink.A = 0x50

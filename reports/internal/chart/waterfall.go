@@ -92,7 +92,7 @@ func (w Waterfall) draw(p page, top vg.Length) vg.Length {
 	edges := []vg.Length{top - heading}
 	for i, side := range w.Sides {
 		y := edges[i] - 3
-		p.box(sideColor(i), rect(margin, y-10.5, margin+9, y-1.5))
+		p.box(p.colors.of(i), rect(margin, y-10.5, margin+9, y-1.5))
 		y = p.lines(labelType(), margin+indent, y, alignLeft, p.wrap(labelType(), side.Name, nameWidth, 3))
 		y = p.lines(noteType(), margin+indent, y, alignLeft, p.wrap(noteType(), side.Note, nameWidth, 2))
 		edges = append(edges, min(edges[i]-stepPitch, y-2))
@@ -176,7 +176,7 @@ func (s step) drawBar(p page, x func(float64) vg.Length, y vg.Length) {
 	}
 	ink := stepInk()
 	if s.side >= 0 {
-		ink = sideColor(s.side)
+		ink = p.colors.of(s.side)
 	}
 	if s.side == 0 {
 		p.box(ink, rect(x(0), y-stepHeight/2, x(*s.to), y+stepHeight/2))
