@@ -53,6 +53,20 @@ func Parse(text []byte) (Metrics, error) {
 	return m, nil
 }
 
+// ParseOnly is [Parse] for a few families, at a fraction of the cost. It finds no fault in the other lines.
+func ParseOnly(text []byte, names ...string) (Metrics, error) {
+	var kept []byte
+	for line := range bytes.Lines(text) {
+		name := bytes.TrimLeft(line, " \t")
+		if end := bytes.IndexAny(name, "{ \t"); end >= 0 && slices.Contains(names, string(name[:end])) {
+			kept = append(kept, line...)
+		} else {
+			kept = append(kept, '\n')
+		}
+	}
+	return Parse(kept)
+}
+
 // withoutBuckets blanks the buckets of histograms, which are most of a scrape and would cost most of its parsing.
 // The lines stay, so that an error gives the right number.
 func withoutBuckets(text []byte) []byte {

@@ -49,6 +49,14 @@ var _ = Describe("Parse", func() {
 		Expect(err).To(MatchError(ContainSubstring("line 11")))
 	})
 
+	It("gives the same values when asked for a few families only", func() {
+		all, err := scrape.Parse([]byte(page))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(scrape.ParseOnly([]byte(page+"  indented\t2\ndepth_limit 8\n"), "depth", "wait_count", "indented", "absent")).To(Equal(scrape.Metrics{
+			"depth": all["depth"], "wait_count": all["wait_count"], "indented": {{Labels: map[string]string{}, Value: 2}},
+		}))
+	})
+
 	It("refuses what is not a scrape", func() {
 		_, err := scrape.Parse([]byte("<html>502</html>\n"))
 		Expect(err).To(MatchError(ContainSubstring("line 1")))

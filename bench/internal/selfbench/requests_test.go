@@ -2,6 +2,7 @@ package selfbench
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -25,7 +26,7 @@ import (
 
 const (
 	createsPerTurn = 1000
-	driverRounds   = 4
+	driverRounds   = 8
 	bareGoroutines = 16
 	tapRounds      = 500
 )
@@ -59,21 +60,29 @@ func (t *table) driver(b *testing.B) {
 	config := startBareCluster(b).Config()
 	functions := dynamic.NewForConfigOrDie(config).
 		Resource(schema.GroupVersionResource{Group: "fission.io", Version: "v1", Resource: "functions"}).Namespace("default")
-	drive(b, config, planCreates(b, "warm", 1), atOnce)
-	model, err := functions.Get(b.Context(), "warm-0", metav1.GetOptions{})
+	plan := planCreates(b, "fn", 1)
+	drive(b, config, plan, atOnce)
+	model, err := functions.Get(b.Context(), "fn-0", metav1.GetOptions{})
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
 
 	var driven, bare time.Duration
-	for turn := range 2 * driverRounds {
-		if prefix := fmt.Sprint("turn", turn); turn%4 == 0 || turn%4 == 3 {
-			took, _ := drive(b, config, planCreates(b, prefix, 1), atOnce)
-			driven += took
-		} else {
-			bare += createCopies(b, functions, model, prefix)
+	var shares []float64
+	for round := range driverRounds {
+		var took [2]time.Duration
+		for _, turn := range []int{round % 2, 1 - round%2} {
+			// Only the driver lists what is there, so what earlier turns left would weigh on it alone.
+			NewWithT(b).Expect(functions.DeleteCollection(b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{})).To(Succeed())
+			if turn == 0 {
+				took[turn], _ = drive(b, config, plan, atOnce)
+			} else {
+				took[turn] = createCopies(b, functions, model)
+			}
 		}
+		driven, bare, shares = driven+took[0], bare+took[1], append(shares, 100*took[1].Seconds()/took[0].Seconds())
 	}
 	rate, reference := driverRounds*createsPerTurn/driven.Seconds(), driverRounds*createsPerTurn/bare.Seconds()
-	t.atLeast("Driver's throughput", "%.0f%%", 100*rate/reference, 90, fmt.Sprintf("%.0f creates a second against a bare client's %.0f", rate, reference))
+	t.atLeast("Driver's throughput", "%.0f%%", 100*rate/reference, 90,
+		fmt.Sprintf("%.0f creates a second against a bare client's %.0f; single rounds %.0f to %.0f%%", rate, reference, slices.Min(shares), slices.Max(shares)))
 
 	_, report := drive(b, config, planCreates(b, "paced", reference/2), paced)
 	t.atMost("Dispatch lag, p99", "%.1f ms", milliseconds(report.DriverLag), 20, fmt.Sprintf("at %.0f creates a second", reference/2))
@@ -95,7 +104,7 @@ func drive(b *testing.B, config *rest.Config, plan *workloads.Plan, phase int) (
 	return took, report
 }
 
-func createCopies(b *testing.B, api dynamic.ResourceInterface, model *unstructured.Unstructured, prefix string) time.Duration {
+func createCopies(b *testing.B, api dynamic.ResourceInterface, model *unstructured.Unstructured) time.Duration {
 	var clients errgroup.Group
 	var next atomic.Int32
 	began := time.Now()
@@ -104,7 +113,7 @@ func createCopies(b *testing.B, api dynamic.ResourceInterface, model *unstructur
 			for i := next.Add(1); i <= createsPerTurn && err == nil; i = next.Add(1) {
 				_, err = api.Create(b.Context(), &unstructured.Unstructured{Object: map[string]any{
 					"apiVersion": model.GetAPIVersion(), "kind": model.GetKind(), "spec": model.Object["spec"],
-					"metadata": map[string]any{"name": fmt.Sprint(prefix, "-", i)},
+					"metadata": map[string]any{"name": fmt.Sprint("fn-", i)},
 				}}, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
 			}
 			return err

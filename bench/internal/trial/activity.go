@@ -25,6 +25,13 @@ type activity struct {
 	goroutines float64
 }
 
+// parsePolled reads the families that settling and the timeline use. Polls are many, and parsing whole scrapes
+// would be a twelfth of the harness's CPU.
+func parsePolled(text []byte) (scrape.Metrics, error) {
+	return scrape.ParseOnly(text, "go_goroutines", "go_memstats_heap_alloc_bytes", "controller_runtime_active_workers", "workqueue_depth",
+		"controller_runtime_reconcile_total", "workqueue_adds_total", "workqueue_work_duration_seconds_count")
+}
+
 func readActivity(m scrape.Metrics) activity {
 	var a activity
 	a.goroutines, _ = m.Sum("go_goroutines")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
+	"github.com/reconbench/reconbench/bench/internal/scrape"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -35,6 +36,9 @@ func (t *trial) saveScrape(end string) (string, error) {
 	text, _, err := t.scrape(t.ctx)
 	if err != nil {
 		return "", err
+	}
+	if _, err := scrape.Parse(text); err != nil {
+		return "", invalid("a scrape failed", err)
 	}
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)

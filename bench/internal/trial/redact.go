@@ -75,6 +75,9 @@ var quoted = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
 // labels replaces inside quotes only, so that a scrape or a JSON document still parses.
 func (r *redactor) labels(text []byte) []byte {
 	replacer := r.replacer(shortestInLabel)
+	if whole := string(text); replacer.Replace(whole) == whole {
+		return text // Most hold no secret, and the search for quotes is slow.
+	}
 	return quoted.ReplaceAllFunc(text, func(value []byte) []byte {
 		return []byte(`"` + replacer.Replace(string(value[1:len(value)-1])) + `"`)
 	})

@@ -104,7 +104,7 @@ func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
 	if err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
 	}
-	m, err := scrape.Parse(text)
+	m, err := parsePolled(text)
 	if err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
 	}
