@@ -2,7 +2,7 @@ package selfbench
 
 import (
 	"fmt"
-	"slices"
+	"io"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -26,7 +26,7 @@ import (
 
 const (
 	createsPerTurn = 1000
-	driverRounds   = 8
+	driverRounds   = 9
 	bareGoroutines = 16
 	tapRounds      = 500
 )
@@ -55,7 +55,8 @@ func planCreates(b *testing.B, prefix string, rate float64) *workloads.Plan {
 	return plan
 }
 
-// driver has the driver and a bare client take turns, in the order ABBA, at creating the same Functions.
+// driver has the driver and a bare client take turns at creating the same Functions. The bare client has a second
+// turn with a watch open, which shows what the observer's watch costs the apiserver.
 func (t *table) driver(b *testing.B) {
 	config := startBareCluster(b).Config()
 	functions := dynamic.NewForConfigOrDie(config).
@@ -65,24 +66,24 @@ func (t *table) driver(b *testing.B) {
 	model, err := functions.Get(b.Context(), "fn-0", metav1.GetOptions{})
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
 
-	var driven, bare time.Duration
-	var shares []float64
+	turns := [...]func() time.Duration{
+		func() time.Duration { took, _ := drive(b, config, plan, atOnce); return took },
+		func() time.Duration { return createCopies(b, functions, model) },
+		func() time.Duration { defer discardEvents(b, config)(); return createCopies(b, functions, model) },
+	}
+	var rates [len(turns)][]float64
 	for round := range driverRounds {
-		var took [2]time.Duration
-		for _, turn := range []int{round % 2, 1 - round%2} {
+		for i := range turns {
 			// Only the driver lists what is there, so what earlier turns left would weigh on it alone.
 			NewWithT(b).Expect(functions.DeleteCollection(b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{})).To(Succeed())
-			if turn == 0 {
-				took[turn], _ = drive(b, config, plan, atOnce)
-			} else {
-				took[turn] = createCopies(b, functions, model)
-			}
+			turn := (round + i) % len(turns)
+			rates[turn] = append(rates[turn], createsPerTurn/turns[turn]().Seconds())
 		}
-		driven, bare, shares = driven+took[0], bare+took[1], append(shares, 100*took[1].Seconds()/took[0].Seconds())
 	}
-	rate, reference := driverRounds*createsPerTurn/driven.Seconds(), driverRounds*createsPerTurn/bare.Seconds()
+	b.Logf("creates a second in each turn of the driver, the bare client, and the bare client with a watch: %.0f", rates)
+	rate, reference := median(rates[0]), median(rates[1])
 	t.atLeast("Driver's throughput", "%.0f%%", 100*rate/reference, 90,
-		fmt.Sprintf("%.0f creates a second against a bare client's %.0f; single rounds %.0f to %.0f%%", rate, reference, slices.Min(shares), slices.Max(shares)))
+		fmt.Sprintf("%.0f creates a second against a bare client's %.0f, or %.0f with a watch open", rate, reference, median(rates[2])))
 
 	_, report := drive(b, config, planCreates(b, "paced", reference/2), paced)
 	t.atMost("Dispatch lag, p99", "%.1f ms", milliseconds(report.DriverLag), 20, fmt.Sprintf("at %.0f creates a second", reference/2))
@@ -102,6 +103,15 @@ func drive(b *testing.B, config *rest.Config, plan *workloads.Plan, phase int) (
 	g.Expect(report.Operations, err).To(HaveLen(createsPerTurn))
 	g.Expect(report.Violations).To(BeEmpty())
 	return took, report
+}
+
+// discardEvents holds a watch of Functions open, at no cost of decoding, until stop is called.
+func discardEvents(b *testing.B, config *rest.Config) (stop func()) {
+	events, err := coreclient.NewForConfigOrDie(config).RESTClient().Get().AbsPath("/apis/fission.io/v1/functions").
+		Param("watch", "true").SetHeader("Accept", "application/json").Stream(b.Context())
+	NewWithT(b).Expect(err).NotTo(HaveOccurred())
+	go func() { _, _ = io.Copy(io.Discard, events) }()
+	return func() { _ = events.Close() }
 }
 
 func createCopies(b *testing.B, api dynamic.ResourceInterface, model *unstructured.Unstructured) time.Duration {

@@ -1,6 +1,7 @@
 package selfbench
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -83,8 +84,8 @@ func vacantPath(b *testing.B, name string) string {
 	return filepath.Join(dir, name)
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+func median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

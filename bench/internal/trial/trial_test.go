@@ -22,7 +22,7 @@ func TestTrial(t *testing.T) {
 
 var _ = DescribeTable("what keeps a subject from settling", func(before, now string, want ...string) {
 	read := func(text string) activity {
-		m, err := scrape.Parse([]byte(text + "\n"))
+		m, err := parsePolled([]byte(text + "\n"))
 		Expect(err).NotTo(HaveOccurred())
 		return readActivity(m)
 	}
