@@ -140,7 +140,8 @@ var _ = Describe("Summarize", func() {
 		f.Run.Trials, f.Run.Workload.Unchecked = 6, true
 		f.Run.Sides[0].Versions.ClientGo, f.Run.Sides[1].Versions.ClientGo = "v1", "v2"
 		f.Run.Sides[0].Versions.Etcd = "known on one side"
-		f.Trials = append(f.Trials[1:], result.Trial{Side: "a", Round: 2, Attempt: 1, Invalid: "the driver lagged"})
+		f.Trials = slices.DeleteFunc(f.Trials, func(t result.Trial) bool { return t.Attribution && t.Side == "a" })
+		f.Trials = append(f.Trials, result.Trial{Side: "a", Round: 2, Attempt: 1, Invalid: "the driver lagged"})
 		Expect(summarize(f).Warnings).To(HaveExactElements(
 			ContainSubstring("client-go version (v1 and v2)"),
 			ContainSubstring("the driver lagged. It was run again"),
@@ -176,7 +177,7 @@ var _ = Describe("Summarize", func() {
 
 	It("names a damaged capture", func() {
 		f := record(GinkgoT().TempDir(), 1, 1, operator{})
-		file := filepath.Join(f.Dir, f.Trials[1].Dir, f.Trials[1].Phases[0].Goroutines)
+		file := filepath.Join(f.Dir, f.Trials[0].Dir, f.Trials[0].Phases[0].Goroutines)
 		Expect(os.Truncate(file, 30)).To(Succeed())
 		Expect(analysis.Summarize(f)).Error().To(MatchError(ContainSubstring(file + " is damaged")))
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -25,7 +26,7 @@ const (
 type Folder struct {
 	Dir string
 	Run Run
-	// Trials is every finished trial, invalid and attribution trials included. A side's rounds are in order.
+	// Trials is every finished trial, invalid ones included: round by round, and then the attribution trials.
 	Trials []Trial
 }
 
@@ -56,10 +57,19 @@ func Open(dir string) (*Folder, error) {
 		}
 		f.Trials = append(f.Trials, trial)
 	}
-	slices.SortStableFunc(f.Trials, func(a, b Trial) int {
-		return cmp.Or(cmp.Compare(a.Round, b.Round), cmp.Compare(a.Position, b.Position), cmp.Compare(a.Attempt, b.Attempt))
-	})
+	slices.SortFunc(f.Trials, plannedOrder)
 	return f, nil
+}
+
+// plannedOrder holds for a folder that is being written too, so that a run and a later report give the same bytes.
+func plannedOrder(a, b Trial) int {
+	turn := func(t Trial) int {
+		if t.Attribution {
+			return math.MaxInt
+		}
+		return t.Round
+	}
+	return cmp.Or(cmp.Compare(turn(a), turn(b)), cmp.Compare(a.Position, b.Position), cmp.Compare(a.Attempt, b.Attempt), cmp.Compare(a.Dir, b.Dir))
 }
 
 // Valid returns the trials of a side that count in the statistics.

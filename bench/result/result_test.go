@@ -46,6 +46,18 @@ var _ = Describe("a result folder", func() {
 		Expect(err).To(MatchError(ContainSubstring("outside the trial")))
 	})
 
+	It("has its attribution trials last, before and after it is opened, in whatever order they were stored", func() {
+		for _, t := range []result.Trial{
+			{Side: "a", Round: 2, Position: 1, Attempt: 1},
+			{Side: "a", Attribution: true, Position: 1, Attempt: 1},
+			{Side: "a", Round: 1, Position: 1, Attempt: 1},
+		} {
+			Expect(folder.AddTrial(t, nil)).To(Succeed())
+		}
+		Expect(folder.Trials).To(HaveExactElements(HaveField("Round", 1), HaveField("Round", 2), HaveField("Attribution", true)))
+		Expect(result.Open(dir)).To(Equal(folder))
+	})
+
 	It("holds nothing of a trial that could not be written whole", func() {
 		clashing := map[string][]byte{"file": nil, "file/below": nil}
 		Expect(folder.AddTrial(result.Trial{Side: "a", Round: 1}, clashing)).NotTo(Succeed())

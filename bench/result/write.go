@@ -134,6 +134,7 @@ func (f *Folder) AddTrial(t Trial, captures map[string][]byte) error {
 		return fmt.Errorf("storing the trial: %w", err)
 	}
 	f.Trials = append(f.Trials, t)
+	slices.SortFunc(f.Trials, plannedOrder)
 	return nil
 }
 
