@@ -50,8 +50,7 @@ func launch(side string) *subject {
 	if !strings.Contains(side, "reaper=") {
 		side += ",reaper=false"
 	}
-	addrs := freeAddrs(2)
-	s := &subject{metricsAddr: addrs[0], pprofAddr: addrs[1]}
+	s := &subject{metricsAddr: reserveAddr(), pprofAddr: reserveAddr()}
 	self, err := os.Executable()
 	Expect(err).NotTo(HaveOccurred())
 	cmd := exec.Command(self, serveArgument, side, kubeconfig, s.metricsAddr, s.pprofAddr)
@@ -74,15 +73,19 @@ func start(side string) *subject {
 	return s
 }
 
-func freeAddrs(n int) []string {
-	addrs := make([]string, n)
-	for i := range addrs {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		Expect(err).NotTo(HaveOccurred())
-		defer listener.Close()
-		addrs[i] = listener.Addr().String()
-	}
-	return addrs
+// reserveAddr leaves a port in TIME_WAIT. For a minute the kernel hands it to no other suite, but a listener may ask for it.
+func reserveAddr() string {
+	GinkgoHelper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Expect(err).NotTo(HaveOccurred())
+	defer listener.Close()
+	client, err := net.Dial("tcp", listener.Addr().String())
+	Expect(err).NotTo(HaveOccurred())
+	defer client.Close()
+	server, err := listener.Accept()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(server.Close()).To(Succeed())
+	return listener.Addr().String()
 }
 
 func fetch(addr, path string) (string, error) {
