@@ -46,15 +46,32 @@ func (t *trial) makePlace() error {
 	return nil
 }
 
-// choosePorts finds free ports. Each listener stays open until all are chosen, so that they differ.
-func choosePorts(ports ...*int) error {
+func choosePorts(ports ...*int) (err error) {
 	for _, port := range ports {
-		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		if err != nil {
+		if *port, err = reservePort(); err != nil {
 			return fmt.Errorf("choosing a port for the subject: %w", err)
 		}
-		defer listener.Close()
-		*port = listener.Addr().(*net.TCPAddr).Port
 	}
 	return nil
+}
+
+// reservePort leaves a port in TIME_WAIT. For a minute the kernel hands it to nobody, so that it is still free when
+// the subject asks for it. A server may do that if it sets SO_REUSEADDR, as Go's do.
+func reservePort() (int, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	address := listener.Addr().(*net.TCPAddr)
+	client, err := net.DialTCP("tcp", nil, address)
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	server, err := listener.Accept()
+	if err != nil {
+		return 0, err
+	}
+	return address.Port, server.Close()
 }

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"net"
 	"testing"
 	"time"
 
@@ -53,4 +54,26 @@ var _ = Describe("lag", func() {
 		Expect(lagError(workloads.Report{DriverLag: 2 * time.Second}, time.Second)).To(MatchError("the driver lagged by 2s, over the limit of 1s"))
 		Expect(lagError(workloads.Report{ObserverLag: 3 * time.Second}, time.Second)).To(MatchError("the observer lagged by 3s, over the limit of 1s"))
 	})
+})
+
+var _ = It("keeps a chosen port for the subject, from others who ask for a free one", func() {
+	listenOnce := func(port int) int {
+		listener, err := net.Listen("tcp", loopback(port))
+		Expect(err).NotTo(HaveOccurred())
+		defer listener.Close()
+		return listener.Addr().(*net.TCPAddr).Port
+	}
+	chosen := map[int]bool{}
+	for range 100 {
+		var port int
+		Expect(choosePorts(&port)).To(Succeed())
+		chosen[port] = true
+	}
+	Expect(chosen).To(HaveLen(100))
+	for range 1000 {
+		Expect(chosen[listenOnce(0)]).To(BeFalse())
+	}
+	for port := range chosen {
+		Expect(listenOnce(port)).To(Equal(port))
+	}
 })
