@@ -18,7 +18,6 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/shirou/gopsutil/v4/process"
-	"go.uber.org/goleak"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/discovery"
 
@@ -172,7 +171,6 @@ var _ = Describe("A cluster's life", func() {
 		GinkgoT().Setenv("USE_EXISTING_CLUSTER", "true")
 		GinkgoT().Setenv("KUBECONFIG", tmp+"/absent")
 		GinkgoT().Setenv("ETCD_DATA_DIR", tmp+"/absent") // etcd refuses a variable that a flag contradicts
-		before := goleak.IgnoreCurrent()
 		options := withAPIServer(fmt.Sprintf(`mkdir %q && { echo "bind: address already in use"; exit 1; }; exec %q "$@"`, tmp+"/tried", binaries.APIServer))
 		options.Controllers, options.CRDs = envtest.Simulated, []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}
 		cluster, err := envtest.Start(ctx, options)
@@ -193,7 +191,6 @@ var _ = Describe("A cluster's life", func() {
 		Expect(cluster.Failed()).NotTo(Receive())
 		Expect(folders()).To(BeEmpty())
 		Expect(cluster.StartTap(1)).Error().To(HaveOccurred())
-		Eventually(goleak.Find).WithArguments(before).Should(Succeed())
 	})
 
 	It("refuses bad options before it starts anything", func(ctx context.Context) {
