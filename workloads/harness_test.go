@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -37,6 +38,11 @@ type bench struct {
 
 func start(text string, set ...string) *bench {
 	GinkgoHelper()
+	return startWith(cluster().Config(), text, set...)
+}
+
+func startWith(config *rest.Config, text string, set ...string) *bench {
+	GinkgoHelper()
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	DeferCleanup(cancel)
 	b := &bench{Client: newClient(), ctx: ctx}
@@ -46,7 +52,7 @@ func start(text string, set ...string) *bench {
 		params[set[i]] = set[i+1]
 	}
 	var err error
-	b.Session, err = workloads.Start(ctx, cluster().Config(), mustPlan(widgets(text), params))
+	b.Session, err = workloads.Start(ctx, config, mustPlan(widgets(text), params))
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(b.Stop)
 	return b

@@ -1,15 +1,37 @@
 package workloads_test
 
 import (
+	"io"
+	"net/http"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/workloads"
 )
+
+// shortWatches counts watches, and ends each after a few events, wherever that falls.
+type shortWatches struct {
+	next  http.RoundTripper
+	count *atomic.Int32
+}
+
+func (s shortWatches) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := s.next.RoundTrip(r)
+	if err == nil && r.URL.Query().Has("watch") {
+		s.count.Add(1)
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.LimitReader(response.Body, 2000), response.Body}
+	}
+	return response, err
+}
 
 var _ = Describe("The observer", func() {
 	It("times an operation from its planned time to the event that shows its effect", func() {
@@ -137,6 +159,19 @@ var _ = Describe("The observer", func() {
 		report := b.converge()
 		Expect(outcomes(report)).To(Equal([]string{"create-gadget superseded", "update-gadget converged"}))
 		Expect(report.Operations[1]).To(And(HaveField("Object", "gadget-0"), WithTransform(endOf, BeTemporally(">", before))))
+	})
+
+	It("misses no event when its watches are cut again and again", func() {
+		var watches atomic.Int32
+		config := rest.CopyConfig(cluster().Config())
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return shortWatches{next, &watches} })
+		b := startWith(config, "", "widgets", "40")
+		b.drive()
+		b.reconcile()
+		report := b.converge()
+		Expect(report.Violations).To(BeEmpty())
+		Expect(outcomes(report)[1:]).To(And(HaveLen(40), HaveEach("create-widget converged")))
+		Expect(watches.Load()).To(BeNumerically(">", 20))
 	})
 
 	It("names a kind that the cluster lacks", func(ctx SpecContext) {

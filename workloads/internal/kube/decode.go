@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
@@ -98,14 +97,9 @@ func (d decoder) items() ([]any, error) {
 	return items, err
 }
 
-// events is the watch.Decoder of a watch's body.
-type events struct {
-	decoder
-	body io.Closer
-}
-
-func (e events) Decode() (watch.EventType, runtime.Object, error) {
-	event, err := e.mapping(inEvent)
+// event reads the next entry of a watch's body.
+func (d decoder) event() (watch.EventType, *unstructured.Unstructured, error) {
+	event, err := d.mapping(inEvent)
 	if err != nil {
 		return "", nil, err
 	}
@@ -116,5 +110,3 @@ func (e events) Decode() (watch.EventType, runtime.Object, error) {
 	}
 	return watch.EventType(kind), &unstructured.Unstructured{Object: object}, nil
 }
-
-func (e events) Close() { _ = e.body.Close() }

@@ -36,14 +36,12 @@ func objects(depth int) *rapid.Generator[map[string]any] {
 	return rapid.MapOfN(rapid.SampledFrom([]string{"metadata", "managedFields", "object", "é\"<"}), rapid.OneOf(values...), 0, 4)
 }
 
-func eventsOf(r io.Reader) events { return events{newDecoder(r), io.NopCloser(r)} }
-
 var _ = Describe("A watch's decoder", func() {
 	It("gives what client-go gives, less the object's own managedFields, however the bytes arrive", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			g, sent := NewWithT(t), rapid.SliceOfN(objects(3), 1, 3).Draw(t, "objects")
 			var stream bytes.Buffer
-			decoded := eventsOf(iotest.OneByteReader(&stream))
+			decoded := newDecoder(iotest.OneByteReader(&stream))
 			for _, object := range sent {
 				data, err := json.Marshal(map[string]any{"type": "ADDED", "object": object})
 				g.Expect(err).NotTo(HaveOccurred())
@@ -52,12 +50,12 @@ var _ = Describe("A watch's decoder", func() {
 				unstructured.RemoveNestedField(want, "object", "metadata", "managedFields")
 
 				stream.Write(append(data, '\n'))
-				kind, got, err := decoded.Decode()
+				kind, got, err := decoded.event()
 				g.Expect(kind, err).To(Equal(watch.Added))
 				g.Expect(got).To(HaveField("Object", Equal(want["object"])))
 				g.Expect(stream.String()).To(Equal("\n"), "it must not wait for what follows an event")
 			}
-			g.Expect(decoded.Decode()).Error().To(MatchError(io.EOF))
+			g.Expect(decoded.event()).Error().To(MatchError(io.EOF))
 		})
 	})
 
@@ -68,7 +66,7 @@ var _ = Describe("A watch's decoder", func() {
 			bad = append(bad, event[:end])
 		}
 		for _, text := range bad {
-			Expect(eventsOf(strings.NewReader(text)).Decode()).Error().To(HaveOccurred(), text)
+			Expect(newDecoder(strings.NewReader(text)).event()).Error().To(HaveOccurred(), text)
 		}
 	})
 })

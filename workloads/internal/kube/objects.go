@@ -5,15 +5,12 @@ import (
 	"context"
 	"net/http"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 )
 
 // Objects is the API of one kind in one namespace, or in all. It is the dynamic client's, but for the calls that a
@@ -51,15 +48,4 @@ func write(ctx context.Context, request *rest.Request, contentType string, body 
 		return nil, err
 	}
 	return &unstructured.Unstructured{Object: stored}, nil
-}
-
-// Watch tells of a broken connection with an error event that a RetryWatcher resumes from.
-func (o Objects) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	options.Watch = true
-	body, err := o.request(http.MethodGet).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
-	if err != nil {
-		return nil, err
-	}
-	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
-	return watch.NewStreamWatcherWithLogger(klog.FromContext(ctx), events{newDecoder(body), body}, reporter), nil
 }

@@ -1,20 +1,13 @@
 package observer
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
-	watchtools "k8s.io/client-go/tools/watch"
-	"k8s.io/klog/v2"
 
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
@@ -83,7 +76,7 @@ func (o *Observer) watchAll(client *kube.Client, p *plan.Plan) error {
 	return nil
 }
 
-// watch resumes a broken connection where it left off. It never lists again: events that are lost cannot be timed.
+// watch never lists again: events that are lost cannot be timed.
 func (o *Observer) watch(resource kube.Resource, from *source, selector string) error {
 	list, err := resource.List(o.ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
@@ -95,26 +88,14 @@ func (o *Observer) watch(resource kube.Resource, from *source, selector string) 
 			o.events.put(from, &list.Items[i], false)
 		}
 	}
-	silent := klog.NewContext(o.ctx, klog.Logger{})
-	watcher, err := watchtools.NewRetryWatcherWithContext(silent, list.GetResourceVersion(), &cache.ListWatch{
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = selector
-			return resource.Watch(ctx, options)
-		},
-	})
-	if err != nil {
-		return fmt.Errorf("watch each %s: %w", from.kind.Kind, err)
-	}
+	version := list.GetResourceVersion()
 	o.tasks.Go(func() {
-		cause := errors.New("it was closed")
-		for e := range watcher.ResultChan() {
-			if e.Type == watch.Error {
-				cause = apierrors.FromObject(e.Object)
-			} else if object, ok := e.Object.(*unstructured.Unstructured); ok && resource.Ours(object) {
-				o.events.put(from, object, e.Type == watch.Deleted)
+		err := resource.Follow(o.ctx, version, selector, func(object *unstructured.Unstructured, deleted bool) {
+			if resource.Ours(object) {
+				o.events.put(from, object, deleted)
 			}
-		}
-		o.fail(fmt.Errorf("the observer lost its watch of each %s: %w", from.kind.Kind, cause))
+		})
+		o.fail(fmt.Errorf("the observer lost its watch of each %s: %w", from.kind.Kind, err))
 	})
 	return nil
 }

@@ -1,0 +1,68 @@
+package kube
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// The pause after a watch that brought nothing doubles between these.
+const (
+	shortestPause = 5 * time.Millisecond
+	longestPause  = time.Second
+)
+
+// Changed is told of an object's new state, or of its last.
+type Changed func(object *unstructured.Unstructured, deleted bool)
+
+// Follow tells of every change after a resource version, until ctx ends or the apiserver will not give the rest.
+//
+// In a burst, a busy apiserver closes watches that it cannot feed fast enough. Follow resumes at once, where client-go's
+// RetryWatcher waits up to a second, which would count as the subject's latency.
+func (o Objects) Follow(ctx context.Context, version, selector string, changed Changed) error {
+	var pause time.Duration
+	for {
+		reached, err := o.watchOnce(ctx, version, selector, changed)
+		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+			return err
+		}
+		if reached != version {
+			version, pause = reached, 0
+			continue
+		}
+		pause = min(max(2*pause, shortestPause), longestPause)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// watchOnce returns the last version that one request brought, and why it ended.
+func (o Objects) watchOnce(ctx context.Context, version, selector string, changed Changed) (string, error) {
+	options := &metav1.ListOptions{Watch: true, AllowWatchBookmarks: true, ResourceVersion: version, LabelSelector: selector}
+	body, err := o.request(http.MethodGet).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
+	if err != nil {
+		return version, err
+	}
+	defer body.Close()
+	for events := newDecoder(body); ; {
+		kind, object, err := events.event()
+		switch {
+		case err != nil:
+			return version, err
+		case kind == watch.Error:
+			return version, apierrors.FromObject(object)
+		}
+		version = object.GetResourceVersion()
+		if kind != watch.Bookmark {
+			changed(object, kind == watch.Deleted)
+		}
+	}
+}
