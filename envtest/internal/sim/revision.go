@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"hash/fnv"
@@ -35,7 +36,7 @@ func revisionsOf(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) revisions {
 	})
 	var r revisions
 	for _, rs := range sets {
-		if r.current == nil && equality.Semantic.DeepEqual(withoutHash(rs.Spec.Template), withoutHash(d.Spec.Template)) {
+		if r.current == nil && sameTemplate(withoutHash(rs.Spec.Template), withoutHash(d.Spec.Template)) {
 			r.current = rs
 		} else {
 			r.old = append(r.old, rs)
@@ -54,6 +55,13 @@ func (r revisions) all() []*appsv1.ReplicaSet {
 func revisionOf(rs *appsv1.ReplicaSet) int {
 	revision, _ := strconv.Atoi(rs.Annotations[revisionAnnotation]) // 0 for an adopted set
 	return revision
+}
+
+// sameTemplate tries the encodings first: they mostly match, and cost far less than a comparison by reflection.
+func sameTemplate(a, b *corev1.PodTemplateSpec) bool {
+	encodedA, errA := a.Marshal()
+	encodedB, errB := b.Marshal()
+	return (errA == nil && errB == nil && bytes.Equal(encodedA, encodedB)) || equality.Semantic.DeepEqual(a, b)
 }
 
 func withoutHash(template corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
