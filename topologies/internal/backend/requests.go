@@ -6,6 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/topologies/internal/objects"
@@ -33,8 +34,17 @@ const (
 )
 
 // ensure creates want if it is absent. An object of another process gets want's metadata and whatever copySpec gives
-// it. One of this process is left as it is.
-func ensure[T client.Object](ctx context.Context, api resource[T], want T, copySpec func(have T)) (T, origin, error) {
+// it. One of this process is left as it is. A conflict is retried here, because the start-up sweep deletes what
+// adoption missed, and a status write is enough to cause one.
+func ensure[T client.Object](ctx context.Context, api resource[T], want T, copySpec func(have T)) (have T, from origin, err error) {
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		have, from, err = ensureOnce(ctx, api, want, copySpec)
+		return err
+	})
+	return have, from, err
+}
+
+func ensureOnce[T client.Object](ctx context.Context, api resource[T], want T, copySpec func(have T)) (T, origin, error) {
 	have, err := api.Get(ctx, want.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		if have, err = api.Create(ctx, want, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
