@@ -33,24 +33,25 @@ linters:
         topologies:
           list-mode: lax
           files: ["${base-path}/topologies/**", "!$test"]
-          allow: [github.com/reconbench/reconbench/topologies]
+          allow: [github.com/reconbench/reconbench/internal, github.com/reconbench/reconbench/topologies]
           deny: &the-rest
             - pkg: github.com/reconbench/reconbench
               desc: see the table of imports in docs/architecture.md
         envtest:
           list-mode: lax
           files: ["${base-path}/envtest/**", "!$test"]
-          allow: [github.com/reconbench/reconbench/envtest]
+          allow: [github.com/reconbench/reconbench/internal, github.com/reconbench/reconbench/envtest]
           deny: *the-rest
         workloads:
           list-mode: lax
           files: ["${base-path}/workloads/**", "!$test"]
-          allow: [github.com/reconbench/reconbench/workloads, github.com/reconbench/reconbench/topologies/api]
+          allow: [github.com/reconbench/reconbench/internal, github.com/reconbench/reconbench/workloads, github.com/reconbench/reconbench/topologies/api]
           deny: *the-rest
         bench:
           list-mode: lax
           files: ["${base-path}/bench/**", "!$test"]
           allow:
+            - github.com/reconbench/reconbench/internal
             - github.com/reconbench/reconbench/bench
             - github.com/reconbench/reconbench/envtest
             - github.com/reconbench/reconbench/workloads
@@ -58,7 +59,12 @@ linters:
         reports:
           list-mode: lax
           files: ["${base-path}/reports/**", "!$test"]
-          allow: [github.com/reconbench/reconbench/reports, github.com/reconbench/reconbench/bench/result]
+          allow: [github.com/reconbench/reconbench/internal, github.com/reconbench/reconbench/reports, github.com/reconbench/reconbench/bench/result]
+          deny: *the-rest
+        internal:
+          list-mode: lax
+          files: ["${base-path}/internal/**", "!$test"]
+          allow: [github.com/reconbench/reconbench/internal]
           deny: *the-rest
   exclusions:
     presets: [std-error-handling]
