@@ -61,6 +61,9 @@ type Options struct {
 	Controllers envtest.Controllers
 	// FreshPlanes starts a control plane for every trial, where one would be restored and reused.
 	FreshPlanes bool
+	// Series, if set, starts the clusters, so that runs one after another can share a control plane. Run sets its
+	// Fresh, and the caller closes it.
+	Series *envtest.Series
 	// Existing, if set, is the cluster to run on, in place of one of the run's own. Controllers then defaults to none.
 	Existing *envtest.Existing
 

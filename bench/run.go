@@ -74,8 +74,11 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 		Options: o, binaries: binaries, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
 		slots: shardOf(schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0), o.Trials, o.Shard),
 	}
-	r.series.Fresh = o.FreshPlanes || !r.sidesSharePlane()
-	defer r.series.Close() // all that it can leave is a folder, which the next start clears
+	if r.Series == nil {
+		r.Series = &envtest.Series{}
+		defer r.Series.Close() // all that it can leave is a folder, which the next start clears
+	}
+	r.Series.Fresh = o.FreshPlanes || !r.sidesSharePlane()
 	if err := r.skipFinished(); err != nil {
 		return folder, err
 	}
@@ -119,7 +122,6 @@ func describeRun(o Options) result.Run {
 type runner struct {
 	Options
 	binaries envtest.Binaries
-	series   envtest.Series
 	folder   *result.Folder
 	slots    []slot
 	forecast *forecast
@@ -201,7 +203,7 @@ func (r *runner) attempt(ctx context.Context, index int, rerun string) (trial.Re
 func (r *runner) configure(slot slot) trial.Config {
 	side := r.Sides[slot.side]
 	config := trial.Config{
-		Plan: r.Plan, Cluster: r.clusterOf(side), Series: &r.series,
+		Plan: r.Plan, Cluster: r.clusterOf(side), Series: r.Series,
 		Install:      trial.Install{Manifests: side.Manifests, Webhooks: side.Webhooks, WebhookPort: side.WebhookPort, Token: side.uses("Token")},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
