@@ -63,8 +63,13 @@ linters:
           deny: *the-rest
         internal:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/quantity/**", "!${base-path}/internal/wording/**", "!$test"]
           allow: [github.com/reconbench/reconbench/internal]
+          deny: *the-rest
+        wording:
+          list-mode: lax
+          files: ["${base-path}/internal/quantity/**", "${base-path}/internal/wording/**", "!$test"]
+          allow: [github.com/reconbench/reconbench/internal, github.com/reconbench/reconbench/bench/result]
           deny: *the-rest
   exclusions:
     presets: [std-error-handling]

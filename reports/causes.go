@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // finding is a difference or a leak, with where it comes from.
@@ -25,9 +25,9 @@ func (r report) leaks() []finding {
 	var findings []finding
 	for _, leak := range r.Leaks {
 		text := doc.Name(r.label(leak.Side)).Say(" leaks ").Name(leak.Metric).Say(fmt.Sprintf(": %s did not return, or %s an operation.",
-			quantity.Signed(leak.Growth, leak.Unit), quantity.Format(leak.PerOperation, leak.Unit)))
+			quantity.Tabular.Signed(leak.Growth, leak.Unit), quantity.Tabular.Format(leak.PerOperation, leak.Unit)))
 		if leak.Offset != 0 {
-			text = text.Say(" That is apart from a constant " + quantity.Signed(leak.Offset, leak.Unit) + " against the reference.")
+			text = text.Say(" That is apart from a constant " + quantity.Tabular.Signed(leak.Offset, leak.Unit) + " against the reference.")
 		}
 		findings = append(findings, finding{text: text, unit: leak.Unit, cause: leak.Cause})
 	}
@@ -81,7 +81,7 @@ func explain(findings []finding, limit int) []doc.Block {
 		for _, group := range groupBy(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
 			var parts []doc.Text
 			for _, c := range group {
-				parts = append(parts, doc.Name(c.Name).Say(" "+quantity.Signed(c.Change, f.unit)))
+				parts = append(parts, doc.Name(c.Name).Say(" "+quantity.Tabular.Signed(c.Change, f.unit)))
 			}
 			kinds = append(kinds, doc.Say("by "+group[0].By+": ").Then(doc.Join(", ", parts...)))
 		}

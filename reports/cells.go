@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 func medianText(m result.Metric, v result.Value) doc.Text {
@@ -16,7 +16,7 @@ func medianText(m result.Metric, v result.Value) doc.Text {
 }
 
 func amountText(amount *float64, unit result.Unit) doc.Text {
-	text := doc.Say(quantity.Optional(amount, unit))
+	text := doc.Say(quantity.Tabular.Optional(amount, unit))
 	if amount == nil {
 		return text
 	}
@@ -27,16 +27,16 @@ func medianInterval(m result.Metric, v result.Value) doc.Text {
 	if v.Interval == nil {
 		return nil
 	}
-	return bounds(*v.Interval, func(x float64) string { return quantity.Format(x, m.Unit) })
+	return bounds(*v.Interval, func(x float64) string { return quantity.Tabular.Format(x, m.Unit) })
 }
 
 func changeText(m result.Metric, v result.Value) doc.Text {
 	if v.Change == nil {
 		return nil
 	}
-	text := quantity.Signed(v.Change.Estimate, m.Unit)
+	text := quantity.Tabular.Signed(v.Change.Estimate, m.Unit)
 	if v.Change.Relative != nil && v.Change.Estimate != 0 {
-		text += " (" + quantity.Percent(*v.Change.Relative) + ")"
+		text += " (" + quantity.Tabular.Percent(*v.Change.Relative) + ")"
 	}
 	return doc.Say(text).Ranked(changeRank(*v.Change))
 }
@@ -57,7 +57,7 @@ func shortChange(m result.Metric, v result.Value) doc.Text {
 	if v.Change == nil || v.Change.Relative == nil {
 		return changeText(m, v)
 	}
-	return doc.Say(quantity.Percent(*v.Change.Relative))
+	return doc.Say(quantity.Tabular.Percent(*v.Change.Relative))
 }
 
 // changeInterval is relative to the reference's median, unless that is zero or gives a fall of over 100%.
@@ -67,9 +67,9 @@ func changeInterval(m result.Metric, v result.Value) doc.Text {
 	}
 	interval := *v.Change.Interval
 	if base := m.Values[0].Median; base != nil && *base > 0 && interval.Low >= -*base {
-		return bounds(interval, func(x float64) string { return quantity.Percent(x / *base) })
+		return bounds(interval, func(x float64) string { return quantity.Tabular.Percent(x / *base) })
 	}
-	return bounds(interval, func(x float64) string { return quantity.Signed(x, m.Unit) })
+	return bounds(interval, func(x float64) string { return quantity.Tabular.Signed(x, m.Unit) })
 }
 
 func bounds(i result.Interval, format func(float64) string) doc.Text {
@@ -116,11 +116,11 @@ func doubt(reason string, trials int) string {
 
 func samplesText(m result.Metric, v result.Value) doc.Text {
 	if len(v.Samples) > 1 && slices.Min(v.Samples) == slices.Max(v.Samples) {
-		return doc.Say(fmt.Sprintf("%s in all %d", quantity.Format(v.Samples[0], m.Unit), len(v.Samples)))
+		return doc.Say(fmt.Sprintf("%s in all %d", quantity.Tabular.Format(v.Samples[0], m.Unit), len(v.Samples)))
 	}
 	samples := make([]string, len(v.Samples))
 	for i, sample := range v.Samples {
-		samples[i] = quantity.Format(sample, m.Unit)
+		samples[i] = quantity.Tabular.Format(sample, m.Unit)
 	}
 	return doc.Say(strings.Join(samples, ", "))
 }

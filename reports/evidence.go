@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // EvidenceFile is the page of an evidence pack: a Markdown section whose images are under charts/.
@@ -94,7 +95,7 @@ func findings(e *result.Evidence) []doc.Block {
 			counts = append(counts, doc.Say(fmt.Sprintf("%d %s", n, finding)))
 		}
 	}
-	text := doc.Say(quantity.Count(len(e.Claims), "verdict") + ": ").Then(doc.Join(", ", counts...)).Say(".")
+	text := doc.Say(quantity.Tabular.Count(len(e.Claims), "verdict") + ": ").Then(doc.Join(", ", counts...)).Say(".")
 	if e.Quick {
 		text = text.Say(" This is a quick pack, with one trial a side: what needs statistics is inconclusive.")
 	}
@@ -116,6 +117,9 @@ func claimLabel(c result.Claim) doc.Text {
 
 func claimVerdict(c result.Claim) doc.Text {
 	style := map[result.Finding]doc.Style{result.Confirmed: doc.Good, result.Refuted: doc.Bad, result.Confounded: doc.Strong}[c.Verdict]
+	if c.Reason == "" && c.Gap != nil {
+		c.Reason = wording.Gap(*c.Gap)
+	}
 	return doc.Join(", because ", doc.Styled(style, string(c.Verdict)), marked(c.Reason))
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // evidenceRuns tells a reviewer what was run, on what, and how to repeat it.
@@ -54,16 +54,16 @@ func trialsOf(run result.EvidenceRun) (valid, planned int) {
 func runNotes(f *result.Folder) doc.Text {
 	var notes []doc.Text
 	if n := len(slices.DeleteFunc(slices.Clone(f.Trials), func(t result.Trial) bool { return t.Invalid == "" })); n > 0 {
-		notes = append(notes, doc.Say(quantity.Count(n, "invalid trial")+" left out"))
+		notes = append(notes, doc.Say(quantity.Tabular.Count(n, "invalid trial")+" left out"))
 	}
 	if n := len(f.Run.Resumed); n > 0 {
-		notes = append(notes, doc.Say("resumed "+quantity.Count(n, "time")))
+		notes = append(notes, doc.Say("resumed "+quantity.Tabular.Count(n, "time")))
 	}
 	return doc.Join("; ", notes...)
 }
 
 func setting(env result.Environment, v result.Versions) string {
-	parts := []string{fmt.Sprintf("%s/%s with %s", env.OS, env.Arch, quantity.Count(env.CPUs, "CPU"))}
+	parts := []string{fmt.Sprintf("%s/%s with %s", env.OS, env.Arch, quantity.Tabular.Count(env.CPUs, "CPU"))}
 	for _, part := range [][2]string{{"kube-apiserver ", v.APIServer}, {"etcd ", v.Etcd}, {"controller-runtime ", v.ControllerRuntime}, {"", v.Go}} {
 		if part[1] != "" {
 			parts = append(parts, part[0]+part[1])

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 const (
@@ -112,14 +112,14 @@ func thresholdTable(metrics []result.Metric) doc.Table {
 
 // threshold writes a bound that is the larger of a share of the reference and an amount.
 func threshold(share, amount float64, unit result.Unit) doc.Text {
-	percent := quantity.Format(math.Round(share*1e6)/1e4, "") + "%"
+	percent := quantity.Tabular.Format(math.Round(share*1e6)/1e4, "") + "%"
 	switch {
 	case share == 0:
-		return doc.Say(quantity.Format(amount, unit))
+		return doc.Say(quantity.Tabular.Format(amount, unit))
 	case amount == 0:
 		return doc.Say(percent)
 	default:
-		return doc.Say(percent + ", or " + quantity.Format(amount, unit) + " if that is more")
+		return doc.Say(percent + ", or " + quantity.Tabular.Format(amount, unit) + " if that is more")
 	}
 }
 
@@ -127,7 +127,7 @@ func (r report) fullCauses() []doc.Block {
 	blocks := explain(r.causes(r.headlines()), unlimited)
 	if others := r.causes(r.metrics(func(m result.Metric) bool { return !m.Headline })); len(others) > 0 {
 		blocks = append(blocks, doc.Details{
-			Summary: quantity.Count(len(others), "difference") + " outside the headlines (uncorrected)",
+			Summary: quantity.Tabular.Count(len(others), "difference") + " outside the headlines (uncorrected)",
 			Blocks:  explain(others, unlimited),
 		})
 	}
@@ -151,7 +151,7 @@ func (r report) everyMetric() []doc.Block {
 	var blocks []doc.Block
 	for _, metrics := range groupBy(r.Metrics, func(m result.Metric) string { return m.Phase }) {
 		blocks = append(blocks, doc.Details{
-			Summary: metrics[0].Phase + ": " + quantity.Count(len(metrics), "metric"),
+			Summary: metrics[0].Phase + ": " + quantity.Tabular.Count(len(metrics), "metric"),
 			Blocks:  []doc.Block{r.detailTable(metrics)},
 		})
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 func (r report) goroutineFigure() (chart.Figure, bool) {
@@ -34,7 +34,7 @@ func (r report) partsFigure(parts []result.Metric, totalName, axis, by, remark s
 	if total, ok := r.Metric(totalName, phase); ok {
 		for side, v := range total.Values {
 			if v.Median != nil {
-				sides[side].Note = quantity.Format(*v.Median, total.Unit) + " in all, " + sides[side].Note
+				sides[side].Note = quantity.Tabular.Format(*v.Median, total.Unit) + " in all, " + sides[side].Note
 			}
 		}
 	}
@@ -102,5 +102,5 @@ func (r report) omitted(groups int) string {
 	if groups <= r.maxGroups() {
 		return ""
 	}
-	return " The report's tables have " + quantity.Count(groups-r.maxGroups(), "more row") + "."
+	return " The report's tables have " + quantity.Tabular.Count(groups-r.maxGroups(), "more row") + "."
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // provenance says what was run, on what, and what became of each trial.
@@ -46,7 +46,7 @@ func runFacts(run result.Run) doc.List {
 	env := run.Environment
 	var cpus doc.Text
 	if env.CPUs > 0 {
-		cpus = doc.Say(quantity.Count(env.CPUs, "CPU"))
+		cpus = doc.Say(quantity.Tabular.Count(env.CPUs, "CPU"))
 	}
 	add("Machine", doc.Join(", ", doc.Say(env.OS), doc.Say(env.Arch), cpus))
 	add("Kubernetes controllers", doc.Say(env.Controllers))
@@ -96,7 +96,7 @@ func trialTable(trials []result.Trial) doc.Table {
 			}
 		}
 		t.Rows = append(t.Rows, []doc.Text{
-			doc.Name(trial.Dir), doc.Name(trial.Side), unlessZero(trial.Round), doc.Say(quantity.Format(duration(trial), result.Seconds)), doc.Join("; ", notes...),
+			doc.Name(trial.Dir), doc.Name(trial.Side), unlessZero(trial.Round), doc.Say(quantity.Tabular.Format(duration(trial), result.Seconds)), doc.Join("; ", notes...),
 		})
 	}
 	return t

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 // report is a result, with the questions that every output asks of it.
@@ -29,7 +30,7 @@ func newReport(f *result.Folder, s *result.Summary) (report, error) {
 			return report{}, fmt.Errorf("the summary has %d values of %q at %q, for %d sides", len(m.Values), m.Name, m.Phase, len(s.Sides))
 		}
 	}
-	return report{Summary: s, folder: f, labels: s.Sides}, nil
+	return report{Summary: wording.Summary(f.Run, s), folder: f, labels: s.Sides}, nil
 }
 
 // metrics returns those that keep accepts, in the summary's order.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 const rfcTitle = "Goroutines as RFC-0004 counted them"
@@ -32,11 +32,11 @@ func (r report) sideText(side int) doc.Text {
 func (r report) trialCount(side int) string {
 	switch n := r.Trials[side]; {
 	case r.folder.Run.Imported:
-		return quantity.Count(n, "sample")
+		return quantity.Tabular.Count(n, "sample")
 	case n == 0:
 		return "no valid trial"
 	default:
-		return quantity.Count(n, "trial")
+		return quantity.Tabular.Count(n, "trial")
 	}
 }
 

@@ -7,9 +7,10 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // SweepTerminal is [Terminal] for a sweep.
@@ -67,7 +68,7 @@ func newSweepReport(f *result.SweepFolder, s *result.Sweep) (sweepReport, error)
 	if f == nil || s == nil || len(s.Sides) == 0 || len(s.Points) < 2 {
 		return sweepReport{}, errors.New("a report needs a sweep's folder and its summary, with a side and two points")
 	}
-	return sweepReport{s, f}, nil
+	return sweepReport{wording.Sweep(s), f}, nil
 }
 
 func (r sweepReport) numeric() bool { return r.Points[0].X != nil }
@@ -90,7 +91,7 @@ func (r sweepReport) findings() []doc.Block {
 	}
 	intro := doc.Join(", ", sides...).Say(" with ").Name(r.Key).Say(" at ").Then(doc.Join(", ", values...)).Say(".")
 	if run, ok := r.firstRun(); ok {
-		intro = intro.Say(" Workload ").Name(run.Workload.Name).Say(fmt.Sprintf(", seed %d, %s a side at each point.", run.Seed, quantity.Count(run.Trials, "trial")))
+		intro = intro.Say(" Workload ").Name(run.Workload.Name).Say(fmt.Sprintf(", seed %d, %s a side at each point.", run.Seed, quantity.Tabular.Count(run.Trials, "trial")))
 	}
 	blocks := slices.Concat(
 		[]doc.Block{doc.Heading{Level: 1, Text: doc.Say("Sweep of ").Name(r.Key)}, doc.Paragraph(intro)},

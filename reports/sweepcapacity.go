@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 func rateWords(rate *float64) string { return strconv.FormatFloat(*rate, 'f', -1, 64) }
@@ -51,7 +51,7 @@ func (r sweepReport) capacities() []doc.Block {
 	}
 	return []doc.Block{
 		doc.Paragraph(doc.Say("The highest ").Name(r.Key).Say(" with no violation, and with p99 convergence within " +
-			quantity.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(doc.Join(", ", phases...)).Say(":")),
+			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(doc.Join(", ", phases...)).Say(":")),
 		items,
 	}
 }
@@ -92,8 +92,7 @@ func loadCells(l result.Load) []doc.Text {
 		}
 		return doc.Say(format(s.Value) + " in ").Name(s.Controller)
 	}
-	share := func(v float64) string { return fmt.Sprintf("%.0f%%", 100*v) }
-	span := func(v float64) string { return quantity.Format(v, result.Seconds) }
+	span := func(v float64) string { return quantity.Tabular.Format(v, result.Seconds) }
 	rate := func(v float64) string { return fmt.Sprintf("%.1f", v) }
 	held := doc.Styled(doc.Bad, "no")
 	if l.Held {
@@ -101,7 +100,7 @@ func loadCells(l result.Load) []doc.Text {
 	}
 	return []doc.Text{
 		held, doc.Name(l.Phase), optional(l.P99.Median, span), optional(l.Offered, rate), optional(l.Achieved, rate), optional(&l.Lag, span),
-		optional(l.MachineCPU, share), optional(l.SubjectCPU, share), strain(l.Workers, share), strain(l.QueueWait, span),
+		optional(l.MachineCPU, quantity.Share), optional(l.SubjectCPU, quantity.Share), strain(l.Workers, quantity.Share), strain(l.QueueWait, span),
 	}
 }
 
@@ -114,7 +113,7 @@ func (r sweepReport) capacityFigure() (chart.Figure, bool) {
 	body := chart.Curves{Key: r.Key, Axis: "p99 convergence", Unit: result.Seconds, Points: r.Points, Bound: r.Capacities[0].Bound}
 	figure := chart.Figure{
 		Name: "capacity", Title: "Capacity: p99 convergence against " + r.Key,
-		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Format(body.Bound, result.Seconds) + ".",
+		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Tabular.Format(body.Bound, result.Seconds) + ".",
 	}
 	if slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool { return slices.Contains(c.Loads, nil) }) {
 		figure.Caption += " A value with no mark was not measured."

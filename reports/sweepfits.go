@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // slopeWords says what a slope is counted for.
@@ -51,16 +51,16 @@ func (r sweepReport) slopes() []doc.Block {
 
 // fitWords gives a slope and its interval, or says why there is none.
 func fitWords(f result.Fit, unit result.Unit) (slope, interval string) {
-	signed := func(v float64) string { return quantity.Signed(v, unit) }
+	signed := func(v float64) string { return quantity.Tabular.Signed(v, unit) }
 	switch {
 	case f.Shape == result.Curved:
 		return "no line fits", "none: steps from " + signed(slices.Min(f.Steps)) + " to " + signed(slices.Max(f.Steps))
 	case f.Points == 0:
 		return quantity.NotMeasured, ""
 	case f.Line == nil:
-		return "no slope", "none: only " + quantity.Count(f.Points, "point")
+		return "no slope", "none: only " + quantity.Tabular.Count(f.Points, "point")
 	case f.Line.Interval == nil:
-		return signed(f.Line.Slope), "none: only " + quantity.Count(f.Points, "point")
+		return signed(f.Line.Slope), "none: only " + quantity.Tabular.Count(f.Points, "point")
 	case f.Line.Interval.Low == f.Line.Interval.High:
 		return signed(f.Line.Slope), "±0"
 	}
@@ -75,7 +75,7 @@ func (r sweepReport) valueTable(series result.Series) doc.Table {
 	for i, point := range r.Points {
 		row := []doc.Text{doc.Name(point.Value)}
 		for side, curve := range series.Curves {
-			cell := doc.Say(quantity.Optional(curve.Values[i].Median, series.Unit))
+			cell := doc.Say(quantity.Tabular.Optional(curve.Values[i].Median, series.Unit))
 			if point.Violations[side] > 0 {
 				cell = cell.Say(", with ").Styled(doc.Bad, "violations")
 			}
@@ -104,9 +104,9 @@ func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
 		switch fit := curve.Fit; {
 		case fit.Points == 0, fit.Shape == result.Curved:
 		case fit.Shape == result.NotNumeric:
-			words = quantity.Count(fit.Points, "point")
+			words = quantity.Tabular.Count(fit.Points, "point")
 		case fit.Line != nil && fit.Line.Interval == nil:
-			words = "slope " + words + "; no interval from " + quantity.Count(fit.Points, "point")
+			words = "slope " + words + "; no interval from " + quantity.Tabular.Count(fit.Points, "point")
 		case fit.Line != nil:
 			words = "slope " + words + "; interval " + interval
 		}

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // roomySides is the most sides whose columns hold a change and its verdict on one line.
@@ -93,7 +93,7 @@ func (r report) detailTable(metrics []result.Metric) doc.Table {
 		for side, v := range m.Values {
 			var idle, p, verdict, samples doc.Text
 			if v.IdleRate != nil {
-				idle = doc.Say(quantity.Format(*v.IdleRate, m.Unit) + "/s").Ranked(*v.IdleRate)
+				idle = doc.Say(quantity.Tabular.Format(*v.IdleRate, m.Unit) + "/s").Ranked(*v.IdleRate)
 			}
 			if !undecided {
 				p, verdict, samples = pText(v, false), doc.Join(": ", verdictText(v), doc.Say(doubt(v.Reason, v.TrialsNeeded))), samplesText(m, v)

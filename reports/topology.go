@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 func (r report) topologyFigure() (chart.Figure, bool) {
@@ -66,7 +66,7 @@ func (r report) topologyNotes(side int) []string {
 	var totals []string
 	total := func(n int, noun string) {
 		if n > 0 {
-			totals = append(totals, quantity.Count(n, noun))
+			totals = append(totals, quantity.Tabular.Count(n, noun))
 		}
 	}
 	informers, handlers, workers := 0, 0, 0
@@ -94,7 +94,7 @@ func (r report) topologyNotes(side int) []string {
 	}
 	total(len(t.Controllers), "controller")
 	if workers > 0 {
-		totals[len(totals)-1] += " with " + quantity.Count(workers, "worker")
+		totals[len(totals)-1] += " with " + quantity.Tabular.Count(workers, "worker")
 	}
 	if len(t.Controllers) == 0 {
 		total(len(t.Queues), "queue")

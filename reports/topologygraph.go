@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 const (
@@ -76,7 +76,7 @@ func (m sideMap) compare(reference sideMap, name string) []string {
 	for _, parts := range first(groupBy(changed, func(p *mapPart) string { return p.was }), maxNamed) {
 		which := titles(parts)
 		if len(parts) > 3 {
-			which = quantity.Count(len(parts), parts[0].noun)
+			which = quantity.Tabular.Count(len(parts), parts[0].noun)
 		}
 		notes = append(notes, fmt.Sprintf("%s %s, before: %s.", chart.Changed, which, parts[0].was))
 	}
@@ -143,7 +143,7 @@ func foremost(parts []*mapPart, n int) []*mapPart {
 func leftOut(parts []*mapPart) []string {
 	var counts []string
 	for _, alike := range groupBy(parts, func(p *mapPart) string { return p.noun }) {
-		count := quantity.Count(len(alike), alike[0].noun)
+		count := quantity.Tabular.Count(len(alike), alike[0].noun)
 		if alike[0].Count != "" {
 			count += " (the least busy)"
 		}

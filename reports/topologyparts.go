@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // sideMap is a topology as the parts that are drawn and compared.
@@ -71,7 +71,7 @@ func informerPart(i result.Informer, source result.TopologySource) *mapPart {
 	where := strings.Join(in, ", ")
 	if len(in) > 1 {
 		p.Name += " × " + strconv.Itoa(len(in))
-		where = quantity.Count(len(in), "namespace")
+		where = quantity.Tabular.Count(len(in), "namespace")
 	}
 	p.Details = []string{i.Owner + ", in " + where, i.Selector}
 	if i.Lazy {
@@ -117,7 +117,7 @@ func sinkPart(noun, name string, workers *int, done *float64, one, many string) 
 		noun: noun, id: name, title: name,
 	}
 	if workers != nil {
-		p.Workers, p.Details[0] = *workers, quantity.Count(*workers, "worker")
+		p.Workers, p.Details[0] = *workers, quantity.Tabular.Count(*workers, "worker")
 	}
 	if done != nil {
 		p.work, p.Count = *done, work(*done, one, many)
@@ -130,5 +130,5 @@ func work(n float64, one, many string) string {
 	if n == 1 {
 		many = one
 	}
-	return quantity.Format(n, result.Unit(many)) + " " + many
+	return quantity.Tabular.Format(n, result.Unit(many)) + " " + many
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
 )
 
 // violations has a line for each side, phase and kind. It claims none were found only if they were looked for.
@@ -55,7 +55,7 @@ func (r report) violationGroup(group []result.Violation) doc.Text {
 		total = max(total, r.Trials[side])
 	}
 	text := doc.Name(r.label(v.Side)).Say(" at ").Name(v.Phase).
-		Say(fmt.Sprintf(": %s %s in %d of %s, such as ", count, v.Kind, len(trials), quantity.Count(total, "trial"))).Name(v.Object)
+		Say(fmt.Sprintf(": %s %s in %d of %s, such as ", count, v.Kind, len(trials), quantity.Tabular.Count(total, "trial"))).Name(v.Object)
 	if v.Expected != "" {
 		text = text.Say(" (expected: " + v.Expected + ")")
 	}

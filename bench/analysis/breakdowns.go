@@ -13,14 +13,14 @@ import (
 // topParts is how many parts a breakdown lists.
 const topParts = 15
 
-func (s *study) breakdowns() []result.Breakdown {
+func (a *analyzer) breakdowns() []result.Breakdown {
 	var all []result.Breakdown
-	for _, m := range s.summary.Metrics {
+	for _, m := range a.summary.Metrics {
 		if !slices.Contains([]string{"goroutines/own", measure.LiveHeap, measure.Allocated, measure.CPU}, m.Name) {
 			continue
 		}
 		var splits []map[measure.Part]float64
-		for _, side := range s.sides {
+		for _, side := range a.sides {
 			splits = append(splits, side.parts(judge.Pair{Metric: m.Name, Phase: m.Phase}))
 		}
 		for _, by := range []string{"package", "function"} {

@@ -15,49 +15,49 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// topContributors is how many contributors of each sort a cause lists.
+// topContributors is how many contributors of each kind a cause lists.
 const topContributors = 5
 
-// sorts is the order of a cause's contributors: those that name a place in the code come first.
-var sorts = []string{"function", "package", "class", "request", "controller", "queue", "operation", "violation"}
+// contributorKinds is the order of a cause's contributors: those that name a place in the code come first.
+var contributorKinds = []string{"function", "package", "class", "request", "controller", "queue", "operation", "violation"}
 
 // readSampledProfiles uses attribution trials only if every side has one, since sampling rates should match.
-func (s *study) readSampledProfiles() error {
+func (a *analyzer) readSampledProfiles() error {
 	fine := map[string]result.Trial{}
-	for _, t := range s.folder.Trials {
+	for _, t := range a.folder.Trials {
 		if t.Attribution && slices.ContainsFunc(t.Phases, func(p result.Phase) bool { return p.Heap != "" }) {
 			if earlier, ok := fine[t.Side]; !ok || earlier.Invalid != "" {
 				fine[t.Side] = t
 			}
 		}
 	}
-	s.fineHeap = len(fine) == len(s.sides)
-	for _, side := range s.sides {
-		records := s.folder.Valid(side.Name)
-		if s.fineHeap {
+	a.fineHeap = len(fine) == len(a.sides)
+	for _, side := range a.sides {
+		records := a.folder.Valid(side.Name)
+		if a.fineHeap {
 			records = []result.Trial{fine[side.Name]}
 		}
 		var err error
-		if side.cpu, err = measure.CPUParts(s.folder, records); err != nil {
+		if side.cpu, err = measure.CPUParts(a.folder, records); err != nil {
 			return err
 		}
-		if side.heap, err = measure.HeapParts(s.folder, records); err != nil {
+		if side.heap, err = measure.HeapParts(a.folder, records); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// worthExplaining picks significant differences, and any difference where the trials are too few for a test.
-func (s *study) worthExplaining(side *side, v result.Value) bool {
+// needsCause picks significant differences, and any difference where the trials are too few for a test.
+func (a *analyzer) needsCause(side *side, v result.Value) bool {
 	if v.Change == nil || v.Change.Estimate == 0 || v.Verdict == result.Same {
 		return false
 	}
-	return v.Change.P <= stats.Alpha || stats.SmallestP(len(s.sides[0].trials), len(side.trials)) > stats.Alpha
+	return v.Change.P <= stats.Alpha || stats.SmallestP(len(a.sides[0].trials), len(side.trials)) > stats.Alpha
 }
 
-// witnesses returns the trials that hold a metric's parts, and whether those come from sampling.
-func (s *side) witnesses(metric string) (trials []*measure.Trial, sampled bool) {
+// sourceTrials returns the trials that hold a metric's parts, and whether those come from sampling.
+func (s *side) sourceTrials(metric string) (trials []*measure.Trial, sampled bool) {
 	switch metric {
 	case measure.LiveHeap, measure.Allocated:
 		return s.heap, true
@@ -70,7 +70,7 @@ func (s *side) witnesses(metric string) (trials []*measure.Trial, sampled bool) 
 // parts splits a row for a side, or is nil if nothing splits it. Counts take the median over the trials, which
 // ignores jitter. Sampled figures take the mean, because most trials miss most of the small parts.
 func (s *side) parts(pair judge.Pair) map[measure.Part]float64 {
-	trials, sampled := s.witnesses(pair.Metric)
+	trials, sampled := s.sourceTrials(pair.Metric)
 	var splits []map[measure.Part]float64
 	for _, t := range trials {
 		split := t.Parts(pair.Metric, pair.Phase)
@@ -112,16 +112,16 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 	return changes
 }
 
-func (s *study) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
-	reference := s.sides[0]
+func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
+	reference := a.sides[0]
 	changes := subtract(side.parts(pair), reference.parts(pair))
 	return newCause(changes, direction, pprofCommand(pair.Metric, reference.profile(pair), side.profile(pair)))
 }
 
-// newCause lists the largest changes of each sort, those in the direction of the whole first.
+// newCause lists the largest changes of each kind, those in the direction of the whole first.
 func newCause(changes map[measure.Part]float64, direction float64, command string) *result.Cause {
 	cause := &result.Cause{Command: command}
-	for _, by := range sorts {
+	for _, by := range contributorKinds {
 		var all []result.Contributor
 		for part, change := range changes {
 			if part.By == by && change != 0 {
@@ -150,7 +150,7 @@ func newCause(changes map[measure.Part]float64, direction float64, command strin
 
 // profile returns the path of a pprof file that shows a row, from a trial whose value is in the middle, or "".
 func (s *side) profile(pair judge.Pair) string {
-	trials, _ := s.witnesses(pair.Metric)
+	trials, _ := s.sourceTrials(pair.Metric)
 	trials = slices.DeleteFunc(slices.Clone(trials), func(t *measure.Trial) bool { return profileOf(t.Record, pair) == "" })
 	if len(trials) == 0 {
 		return ""

@@ -1,20 +1,17 @@
 package analysis
 
 import (
-	"fmt"
-
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
-	"github.com/reconbench/reconbench/bench/internal/words"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// lengthWarnings tells of sides whose trials differ in length, since the longer pays for more background work.
-func (s *study) lengthWarnings() []string {
-	const notable = 1.2
+// unequalLengths finds sides whose trials differ in length, since the longer pays for more background work.
+func (a *analyzer) unequalLengths() []result.Caveat {
+	const threshold = 1.2
 	var reference float64
-	var lengths []string
-	for i, side := range s.sides {
+	var lengths []result.TrialLength
+	for i, side := range a.sides {
 		samples := measure.Samples(side.trials, measure.Duration, result.AllPhases)
 		if len(samples) == 0 {
 			if i == 0 {
@@ -26,28 +23,27 @@ func (s *study) lengthWarnings() []string {
 		if i == 0 {
 			reference = own
 		}
-		if i == 0 || max(reference, own) > notable*min(reference, own) {
-			lengths = append(lengths, words.Amount(own, result.Seconds)+" on "+side.Name)
+		if i == 0 || max(reference, own) > threshold*min(reference, own) {
+			lengths = append(lengths, result.TrialLength{Side: side.Name, Seconds: own})
 		}
 	}
 	if len(lengths) < 2 {
 		return nil
 	}
-	return []string{"A trial lasts " + words.List(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."}
+	return []result.Caveat{{Kind: result.CaveatUnequalLengths, Lengths: lengths}}
 }
 
-// stealWarnings tells of trials during which a virtual machine's host gave its CPUs to others.
-func stealWarnings(side *side) []string {
-	const notable = 0.05
+// stolenCPU finds trials during which a virtual machine's host gave its CPUs to others.
+func stolenCPU(side *side) []result.Caveat {
+	const threshold = 0.05
 	count, most := 0, 0.0
 	for _, t := range side.trials {
-		if t.Record.Stolen > notable {
+		if t.Record.Stolen > threshold {
 			count, most = count+1, max(most, t.Record.Stolen)
 		}
 	}
 	if count == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("The machine's host took up to %.0f%% of its CPU time during %d of %s's %s, which makes timings noisy.",
-		100*most, count, side.Name, words.Plural(len(side.trials), "trial"))}
+	return []result.Caveat{{Kind: result.CaveatStolenCPU, Count: count, Amount: most}}
 }

@@ -18,14 +18,14 @@ const (
 )
 
 // flames returns the call trees of the rows that have profiles.
-func (s *study) flames() []result.Flame {
+func (a *analyzer) flames() []result.Flame {
 	var flames []result.Flame
 	for _, metric := range []string{measure.LiveHeap, measure.Allocated, measure.Goroutines} {
-		for _, phase := range slices.Concat(s.summary.Phases, []string{result.AllPhases}) {
-			flame := result.Flame{Metric: metric, Phase: phase, Unit: measure.FamilyOf(metric).Unit, Trials: make([]int, len(s.sides))}
+		for _, phase := range slices.Concat(a.summary.Phases, []string{result.AllPhases}) {
+			flame := result.Flame{Metric: metric, Phase: phase, Unit: measure.FamilyOf(metric).Unit, Trials: make([]int, len(a.sides))}
 			var paths []sidePath
-			for i, side := range s.sides {
-				trials, _ := side.witnesses(metric)
+			for i, side := range a.sides {
+				trials, _ := side.sourceTrials(metric)
 				for _, t := range trials {
 					own, profiled := t.Paths(metric, phase)
 					if profiled {

@@ -18,37 +18,37 @@ const (
 	leakedHeap, heapNoise = 0.02, 0.005
 )
 
-// course is the checkpoints from before the first operation to after the objects have gone.
-type course struct {
+// leakWindow lists the checkpoints from before the first operation until the objects are deleted.
+type leakWindow struct {
 	phases []string
 	// operations is the number between each checkpoint and the one before it.
 	operations []float64
 	total      float64
 }
 
-// course reports false for a workload that does not start idle and end by deleting, which cannot show a leak.
-func (s *study) course() (course, bool) {
-	trials := s.trials()
+// leakWindow reports false for a workload that does not start idle and end by deleting, which cannot show a leak.
+func (a *analyzer) leakWindow() (leakWindow, bool) {
+	trials := a.trials()
 	if len(trials) == 0 {
-		return course{}, false
+		return leakWindow{}, false
 	}
-	var c course
+	var w leakWindow
 	var pending float64
 	for _, p := range trials[0].Record.Phases {
 		n, _ := trials[0].Value(measure.Operations, p.Name)
-		pending, c.total = pending+n, c.total+n
+		pending, w.total = pending+n, w.total+n
 		if p.Down {
 			continue
 		}
-		if c.total == 0 {
-			c.phases, c.operations = nil, nil // The last idle checkpoint is the baseline.
+		if w.total == 0 {
+			w.phases, w.operations = nil, nil // The last idle checkpoint is the baseline.
 		}
-		c.phases, c.operations, pending = append(c.phases, p.Name), append(c.operations, pending), 0
+		w.phases, w.operations, pending = append(w.phases, p.Name), append(w.operations, pending), 0
 	}
-	return c, len(c.phases) >= 3 && c.operations[0] == 0 && pending == 0 && drains(trials[0].Record.Operations)
+	return w, len(w.phases) >= 3 && w.operations[0] == 0 && pending == 0 && endsByDeleting(trials[0].Record.Operations)
 }
 
-func drains(operations []result.Operation) bool {
+func endsByDeleting(operations []result.Operation) bool {
 	if len(operations) == 0 {
 		return false
 	}
@@ -58,14 +58,14 @@ func drains(operations []result.Operation) bool {
 	})
 }
 
-func (c course) ends(metric string) (first, last judge.Pair) {
-	return judge.Pair{Metric: metric, Phase: c.phases[0]}, judge.Pair{Metric: metric, Phase: c.phases[len(c.phases)-1]}
+func (w leakWindow) ends(metric string) (first, last judge.Pair) {
+	return judge.Pair{Metric: metric, Phase: w.phases[0]}, judge.Pair{Metric: metric, Phase: w.phases[len(w.phases)-1]}
 }
 
 // medians returns a level at each checkpoint, or nil if it is missing at one.
-func (c course) medians(side *side, metric string) []float64 {
+func (w leakWindow) medians(side *side, metric string) []float64 {
 	var levels []float64
-	for _, phase := range c.phases {
+	for _, phase := range w.phases {
 		samples := measure.Samples(side.trials, metric, phase)
 		if len(samples) == 0 {
 			return nil
@@ -76,10 +76,10 @@ func (c course) medians(side *side, metric string) []float64 {
 }
 
 // rises counts the phases with operations in which a level rose by more than the noise.
-func (c course) rises(levels []float64, noise float64) int {
+func (w leakWindow) rises(levels []float64, noise float64) int {
 	n := 0
 	for i := 1; i < len(levels); i++ {
-		if c.operations[i] > 0 && levels[i]-levels[i-1] > noise {
+		if w.operations[i] > 0 && levels[i]-levels[i-1] > noise {
 			n++
 		}
 	}
@@ -88,19 +88,19 @@ func (c course) rises(levels []float64, noise float64) int {
 
 func growth(levels []float64) float64 { return levels[len(levels)-1] - levels[0] }
 
-func (s *study) leaks() []result.Leak {
-	c, ok := s.course()
+func (s *analyzer) leaks() []result.Leak {
+	w, ok := s.leakWindow()
 	if !ok {
 		return nil
 	}
 	var leaks []result.Leak
 	for _, side := range s.sides {
-		for _, leak := range []result.Leak{goroutineLeak(c, side), s.heapLeak(c, side)} {
+		for _, leak := range []result.Leak{goroutineLeak(w, side), s.heapLeak(w, side)} {
 			if leak.Growth <= 0 {
 				continue
 			}
-			leak.Side, leak.Unit, leak.PerOperation = side.Name, measure.FamilyOf(leak.Metric).Unit, leak.Growth/c.total
-			if own, reference := c.medians(side, leak.Metric), c.medians(s.sides[0], leak.Metric); reference != nil {
+			leak.Side, leak.Unit, leak.PerOperation = side.Name, measure.FamilyOf(leak.Metric).Unit, leak.Growth/w.total
+			if own, reference := w.medians(side, leak.Metric), w.medians(s.sides[0], leak.Metric); reference != nil {
 				leak.Offset = own[0] - reference[0]
 			}
 			leaks = append(leaks, leak)
@@ -110,13 +110,13 @@ func (s *study) leaks() []result.Leak {
 }
 
 // goroutineLeak goes function by function, so that what starts once on first use is not taken for a leak.
-func goroutineLeak(c course, side *side) result.Leak {
+func goroutineLeak(w leakWindow, side *side) result.Leak {
 	leak := result.Leak{Metric: measure.Goroutines}
-	if c.medians(side, leak.Metric) == nil {
+	if w.medians(side, leak.Metric) == nil {
 		return leak
 	}
 	var splits []map[measure.Part]float64
-	for _, phase := range c.phases {
+	for _, phase := range w.phases {
 		splits = append(splits, side.parts(judge.Pair{Metric: leak.Metric, Phase: phase}))
 	}
 	leaked := map[measure.Part]float64{}
@@ -124,59 +124,59 @@ func goroutineLeak(c course, side *side) result.Leak {
 		levels, perObject := make([]float64, len(splits)), false
 		for i, split := range splits {
 			levels[i] = split[part]
-			perObject = perObject || c.operations[i] >= leakedGoroutines && levels[i]-levels[i-1] >= 0.75*c.operations[i]
+			perObject = perObject || w.operations[i] >= leakedGoroutines && levels[i]-levels[i-1] >= 0.75*w.operations[i]
 		}
-		if part.By == "function" && growth(levels) >= leakedGoroutines && (perObject || c.rises(levels, 0) >= 2) {
+		if part.By == "function" && growth(levels) >= leakedGoroutines && (perObject || w.rises(levels, 0) >= 2) {
 			leaked[part] = growth(levels)
 			leak.Growth += growth(levels)
 		}
 	}
-	first, last := c.ends(leak.Metric)
+	first, last := w.ends(leak.Metric)
 	leak.Cause = newCause(leaked, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)))
 	return leak
 }
 
-// heapLeak cannot ask for the idle level back, since caches and buffers warm up once. It looks for a heap that draws
-// away from the reference's phase after phase, or else for one that rises in every phase, even as its objects go.
-func (s *study) heapLeak(c course, side *side) result.Leak {
+// heapLeak does not expect the idle level back, since caches and buffers warm up once. It looks for a gap to the
+// reference that widens phase after phase, or else for a heap that rises in every phase, even as objects are deleted.
+func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	leak := result.Leak{Metric: measure.LiveHeap}
-	levels, reference := c.medians(side, leak.Metric), c.medians(s.sides[0], leak.Metric)
+	levels, reference := w.medians(side, leak.Metric), w.medians(a.sides[0], leak.Metric)
 	if levels == nil {
 		return leak
 	}
-	first, last := c.ends(leak.Metric)
-	kept := subtract(side.parts(last), side.parts(first))
+	first, last := w.ends(leak.Metric)
+	retained := subtract(side.parts(last), side.parts(first))
 	least, noise := leakedHeap*levels[0], heapNoise*levels[0]
 
 	if side.comparison != nil && reference != nil {
-		lead := make([]float64, len(levels))
-		for i := range lead {
-			lead[i] = levels[i] - reference[i]
+		gap := make([]float64, len(levels))
+		for i := range gap {
+			gap[i] = levels[i] - reference[i]
 		}
-		neverFalls := lead[len(lead)-1] >= slices.Max(lead)-noise && lead[0] <= slices.Min(lead)+noise
-		if growth(lead) >= least && c.rises(lead, noise) >= 2 && neverFalls &&
-			stats.P(keptHeap(c, s.sides[0]), keptHeap(c, side)) <= stats.Alpha {
-			leak.Growth = growth(lead)
-			kept = subtract(kept, subtract(s.sides[0].parts(last), s.sides[0].parts(first)))
+		neverFalls := gap[len(gap)-1] >= slices.Max(gap)-noise && gap[0] <= slices.Min(gap)+noise
+		if growth(gap) >= least && w.rises(gap, noise) >= 2 && neverFalls &&
+			stats.P(retainedHeap(w, a.sides[0]), retainedHeap(w, side)) <= stats.Alpha {
+			leak.Growth = growth(gap)
+			retained = subtract(retained, subtract(a.sides[0].parts(last), a.sides[0].parts(first)))
 		}
 	}
-	busy := len(slices.DeleteFunc(slices.Clone(c.operations), func(n float64) bool { return n == 0 }))
-	if leak.Growth == 0 && busy >= 2 && c.rises(levels, noise) == busy && growth(levels[1:]) >= least {
+	busy := len(slices.DeleteFunc(slices.Clone(w.operations), func(n float64) bool { return n == 0 }))
+	if leak.Growth == 0 && busy >= 2 && w.rises(levels, noise) == busy && growth(levels[1:]) >= least {
 		leak.Growth = growth(levels)
 	}
-	leak.Cause = newCause(kept, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)))
+	leak.Cause = newCause(retained, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)))
 	return leak
 }
 
-// keptHeap is how much more each trial held at the end than at the start.
-func keptHeap(c course, side *side) []float64 {
-	first, last := c.ends(measure.LiveHeap)
-	var kept []float64
+// retainedHeap is how much more each trial held at the end than at the start.
+func retainedHeap(w leakWindow, side *side) []float64 {
+	first, last := w.ends(measure.LiveHeap)
+	var retained []float64
 	for _, t := range side.trials {
 		before, hasBefore := t.Value(first.Metric, first.Phase)
 		if after, ok := t.Value(last.Metric, last.Phase); ok && hasBefore {
-			kept = append(kept, after-before)
+			retained = append(retained, after-before)
 		}
 	}
-	return kept
+	return retained
 }

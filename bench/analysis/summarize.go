@@ -1,22 +1,27 @@
 // Package analysis concludes a summary from the raw captures of a result folder.
 //
 // [Summarize] measures every valid trial, judges each side against the first, names the cause of each difference,
-// looks for leaks, and puts the outcome and its caveats into sentences. [Import] makes a result folder of profiles that
-// were captured elsewhere, which then takes the same path. docs/method.md gives the rules.
+// looks for leaks, and lists the caveats. Each conclusion is a typed value, and
+// also comes as a sentence.
+//
+// [Import] makes a result folder of profiles that were captured elsewhere, which then takes the same path.
+// docs/method.md gives the rules.
 package analysis
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
-// study is a run under analysis.
-type study struct {
+// analyzer holds a run's measured trials, and the summary as it is built.
+type analyzer struct {
 	folder *result.Folder
 	// sides starts with the reference.
 	sides     []*side
@@ -37,87 +42,87 @@ type side struct {
 
 // Summarize derives every figure and verdict of a run from its captures. The same folder gives the same summary.
 func Summarize(f *result.Folder) (*result.Summary, error) {
-	s, err := newStudy(f)
+	a, err := newAnalyzer(f)
 	if err != nil {
 		return nil, err
 	}
-	s.summary = &result.Summary{
+	a.summary = &result.Summary{
 		Format:     result.Format,
 		Phases:     append([]string{}, f.Run.Workload.Phases...),
 		Metrics:    []result.Metric{},
 		Violations: []result.Violation{},
 	}
-	for _, side := range s.sides {
-		s.summary.Sides = append(s.summary.Sides, side.Name)
-		s.summary.Trials = append(s.summary.Trials, len(side.trials))
-		s.listViolations(side)
+	for _, side := range a.sides {
+		a.summary.Sides = append(a.summary.Sides, side.Name)
+		a.summary.Trials = append(a.summary.Trials, len(side.trials))
+		a.listViolations(side)
 	}
-	s.judgeRows()
-	s.summary.Gate = s.gate()
-	s.summary.Leaks = s.leaks()
-	s.summary.Breakdowns = s.breakdowns()
-	s.summary.Flames = s.flames()
-	s.summary.Warnings = s.warnings()
-	s.mapTopologies()
-	s.summary.Opening = s.opening()
-	return s.summary, nil
+	a.judgeRows()
+	a.summary.Gate = a.gate()
+	a.summary.Leaks = a.leaks()
+	a.summary.Breakdowns = a.breakdowns()
+	a.summary.Flames = a.flames()
+	a.summary.Caveats = a.caveats()
+	a.addTopologies()
+	a.summary.Assessment = a.assess()
+	return wording.Summary(f.Run, a.summary), nil
 }
 
-func newStudy(f *result.Folder) (*study, error) {
+func newAnalyzer(f *result.Folder) (*analyzer, error) {
 	if len(f.Run.Sides) == 0 {
 		return nil, errors.New("the run names no side")
 	}
-	s := &study{folder: f}
+	a := &analyzer{folder: f}
 	for i, record := range f.Run.Sides {
 		trials, err := measure.Trials(f, f.Valid(record.Name))
 		if err != nil {
 			return nil, err
 		}
-		s.sides = append(s.sides, &side{Side: record, trials: trials})
+		a.sides = append(a.sides, &side{Side: record, trials: trials})
 		if i > 0 {
-			s.sides[i].comparison = judge.Compare(s.sides[0].trials, trials)
+			a.sides[i].comparison = judge.Compare(a.sides[0].trials, trials)
 		}
 	}
-	s.headlines = judge.Headlines(s.trials())
-	return s, s.readSampledProfiles()
+	a.headlines = judge.Headlines(a.trials())
+	return a, a.readSampledProfiles()
 }
 
-func (s *study) trials() []*measure.Trial {
+func (a *analyzer) trials() []*measure.Trial {
 	var all []*measure.Trial
-	for _, side := range s.sides {
+	for _, side := range a.sides {
 		all = append(all, side.trials...)
 	}
 	return all
 }
 
-func (s *study) listViolations(side *side) {
+func (a *analyzer) listViolations(side *side) {
 	for _, t := range side.trials {
 		for _, p := range t.Record.Phases {
 			for _, v := range p.Violations {
 				v.Side, v.Trial, v.Phase = side.Name, t.Record.Round, p.Name
-				s.summary.Violations = append(s.summary.Violations, v)
+				a.summary.Violations = append(a.summary.Violations, v)
 			}
 		}
 	}
 	if side.comparison != nil {
 		for _, v := range side.comparison.NewViolations {
 			v.Side = side.Name
-			s.summary.NewViolations = append(s.summary.NewViolations, v)
+			a.summary.NewViolations = append(a.summary.NewViolations, v)
 		}
 	}
 }
 
 // rows lists the summary's rows, phase by phase. A run has its standard rows even where nothing measured them.
-func (s *study) rows() []judge.Pair {
-	trials := s.trials()
+func (a *analyzer) rows() []judge.Pair {
+	trials := a.trials()
 	names := measure.Names(trials)
 	var rows []judge.Pair
-	for _, phase := range slices.Concat(s.summary.Phases, []string{result.AllPhases}) {
+	for _, phase := range slices.Concat(a.summary.Phases, []string{result.AllPhases}) {
 		for _, name := range names {
 			if phase == result.AllPhases && measure.FamilyOf(name).Kind == measure.Level {
 				continue
 			}
-			if measure.Standard(name) && !s.folder.Run.Imported || len(measure.Samples(trials, name, phase)) > 0 {
+			if measure.Standard(name) && !a.folder.Run.Imported || len(measure.Samples(trials, name, phase)) > 0 {
 				rows = append(rows, judge.Pair{Metric: name, Phase: phase})
 			}
 		}
@@ -125,24 +130,24 @@ func (s *study) rows() []judge.Pair {
 	return rows
 }
 
-func (s *study) judgeRows() {
+func (a *analyzer) judgeRows() {
 	corrected := map[*side][]result.Value{}
-	for before, side := range s.sides[1:] {
-		corrected[side] = side.comparison.Corrected(s.headlines)
-		if len(s.sides) > 2 {
-			for i, v := range judge.Compare(s.sides[before].trials, side.trials).Corrected(s.headlines) {
-				corrected[side][i].Step = &result.Step{Verdict: v.Verdict, Reason: v.Reason, Change: v.Change}
+	for before, side := range a.sides[1:] {
+		corrected[side] = side.comparison.Corrected(a.headlines)
+		if len(a.sides) > 2 {
+			for i, v := range judge.Compare(a.sides[before].trials, side.trials).Corrected(a.headlines) {
+				corrected[side][i].Step = &result.Step{Verdict: v.Verdict, ReasonCode: v.ReasonCode, Change: v.Change}
 			}
 		}
 	}
-	for _, pair := range s.rows() {
-		family, headline := measure.FamilyOf(pair.Metric), slices.Index(s.headlines, pair)
+	for _, pair := range a.rows() {
+		family, headline := measure.FamilyOf(pair.Metric), slices.Index(a.headlines, pair)
 		m := result.Metric{
 			Name: pair.Metric, Phase: pair.Phase, Unit: family.Unit, Headline: headline >= 0,
 			MinSize: family.MinSize.Relative, MinAmount: family.MinSize.Absolute,
 			Tolerance: family.Tolerance.Relative, ToleranceAmount: family.Tolerance.Absolute,
 		}
-		for _, side := range s.sides {
+		for _, side := range a.sides {
 			var v result.Value
 			switch {
 			case side.comparison == nil:
@@ -156,12 +161,17 @@ func (s *study) judgeRows() {
 			if family.Kind == measure.Counter && v.Median != nil {
 				v.IdleRate = idleRate(side.trials, pair.Metric)
 			}
-			if s.worthExplaining(side, v) {
-				v.Cause = s.cause(side, pair, v.Change.Estimate)
+			if pair.Metric == measure.LiveHeap && v.Change != nil {
+				if margin := math.Hypot(heapError(a.sides[0]), heapError(side)); math.Abs(v.Change.Estimate) <= margin {
+					v.Change.WithinError = margin
+				}
+			}
+			if a.needsCause(side, v) {
+				v.Cause = a.cause(side, pair, v.Change.Estimate)
 			}
 			m.Values = append(m.Values, v)
 		}
-		s.summary.Metrics = append(s.summary.Metrics, m)
+		a.summary.Metrics = append(a.summary.Metrics, m)
 	}
 }
 

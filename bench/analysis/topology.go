@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -16,31 +15,31 @@ import (
 
 const wiringFile = "wiring.json"
 
-// mapTopologies adds each side's topology to the summary, and a warning for a wiring that cannot be believed.
-func (s *study) mapTopologies() {
+// addTopologies adds each side's topology to the summary, and a caveat for each wiring that is unusable or inconsistent.
+func (a *analyzer) addTopologies() {
 	var all []result.Topology
-	for _, side := range s.sides {
-		t, warnings := s.registered(side)
-		s.summary.Warnings = append(s.summary.Warnings, warnings...)
+	for _, side := range a.sides {
+		t, caveats := a.registered(side)
+		a.summary.Caveats = append(a.summary.Caveats, caveats...)
 		if t.Source == "" {
 			t = side.observed()
 		}
 		t.Side = side.Name
-		side.count(&t)
+		side.addCounts(&t)
 		all = append(all, t)
 	}
 	if slices.ContainsFunc(all, func(t result.Topology) bool { return t.Source != "" }) {
-		s.summary.Topologies = all
+		a.summary.Topologies = all
 	}
 }
 
-// registered returns the first sound wiring among a side's trials, if it has one.
-func (s *study) registered(side *side) (t result.Topology, warnings []string) {
-	var unusable, differs string
+// registered returns the first valid wiring among a side's trials, if it has one.
+func (a *analyzer) registered(side *side) (t result.Topology, caveats []result.Caveat) {
+	var unusable, differs result.Caveat
 	for _, trial := range side.trials {
 		file := path.Join(trial.Record.Dir, wiringFile)
 		var other result.Topology
-		data, err := s.folder.ReadCapture(trial.Record, wiringFile)
+		data, err := a.folder.ReadCapture(trial.Record, wiringFile)
 		if err == nil {
 			other, err = parseWiring(data)
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -49,18 +48,18 @@ func (s *study) registered(side *side) (t result.Topology, warnings []string) {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
-			unusable = fmt.Sprintf("The topology map of %s ignores %s: %v.", side.Name, file, err)
+			unusable = result.Caveat{Kind: result.CaveatBadWiring, Side: side.Name, File: file, Detail: err.Error()}
 		case t.Source == "":
 			t = other
 		// Queues come and go with the workload's objects.
 		case !reflect.DeepEqual(t.Informers, other.Informers) || !reflect.DeepEqual(t.Controllers, other.Controllers):
-			differs = fmt.Sprintf("The topology map shows the first wiring of %s, and %s differs from it.", side.Name, file)
+			differs = result.Caveat{Kind: result.CaveatWiringDiffers, Side: side.Name, File: file}
 		}
 	}
-	return t, slices.DeleteFunc([]string{unusable, differs}, func(warning string) bool { return warning == "" })
+	return t, slices.DeleteFunc([]result.Caveat{unusable, differs}, func(c result.Caveat) bool { return c.Kind == "" })
 }
 
-// observed gathers all that any trial showed.
+// observed builds a topology from the metrics and requests of all trials.
 func (s *side) observed() result.Topology {
 	watched, controllers, queues, workers := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]float64{}
 	for _, trial := range s.trials {
@@ -94,8 +93,8 @@ func (s *side) observed() result.Topology {
 	return t
 }
 
-// count puts the measured work on a topology.
-func (s *side) count(t *result.Topology) {
+// addCounts adds the measured reconciles and queue items to a topology.
+func (s *side) addCounts(t *result.Topology) {
 	median := func(samples []float64) *float64 {
 		if len(samples) == 0 {
 			return nil

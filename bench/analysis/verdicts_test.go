@@ -95,6 +95,8 @@ var _ = Describe("verdicts", func() {
 		Expect(s.Violations).To(HaveLen(len(rounds)))
 		Expect(s.NewViolations).To(HaveLen(newViolations))
 		Expect(value(s, "api/requests", "all", 1).Reason).To(ContainSubstring("violations"))
+		Expect(value(s, "api/requests", "all", 1).ReasonCode).To(Equal(result.LowerButWrong))
+		Expect(s.Assessment.Sides).To(HaveExactElements(HaveField("Wrong", false), HaveField("Wrong", true)))
 		for _, m := range s.Metrics {
 			Expect(m.Values[1].Verdict).NotTo(Equal(result.Better), m.Name)
 		}

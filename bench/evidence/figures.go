@@ -8,8 +8,8 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
-	"github.com/reconbench/reconbench/bench/internal/words"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -47,15 +47,15 @@ func newRun(record result.EvidenceRun) (*run, error) {
 	return r, nil
 }
 
-func (r *run) begun() error {
+func (r *run) checkBegun() error {
 	if r.folder == nil {
-		return unknown(fmt.Sprintf("the run `%s` has not begun", r.name))
+		return gapError{Kind: result.GapNotBegun, Run: r.name}
 	}
 	return nil
 }
 
 func (r *run) side(name string) (*side, error) {
-	if err := r.begun(); err != nil {
+	if err := r.checkBegun(); err != nil {
 		return nil, err
 	}
 	var names []string
@@ -81,18 +81,18 @@ func (r *run) steps() ([]pair, error) {
 	for i := 1; i < len(r.sides); i++ {
 		steps = append(steps, pair{r.sides[i-1], r.sides[i]})
 	}
-	return steps, r.begun()
+	return steps, r.checkBegun()
 }
 
-// ready checks a phase's name, and that the side has every trial that was planned: a verdict must not depend on
+// checkReady checks a phase's name, and that the side has every trial that was planned: a verdict must not depend on
 // where a run was interrupted.
-func (s *side) ready(phase string) error {
+func (s *side) checkReady(phase string) error {
 	record := s.run.folder.Run
 	if phases := append(slices.Clone(record.Workload.Phases), result.AllPhases); !slices.Contains(phases, phase) {
 		return fmt.Errorf("in the run %s: %w", s.run.name, yamlfile.Unknown("phase", phase, phases))
 	}
 	if len(s.trials) < max(1, record.Trials) {
-		return unknown(fmt.Sprintf("the run `%s` is not complete", s.run.name))
+		return gapError{Kind: result.GapIncomplete, Run: s.run.name}
 	}
 	return nil
 }
@@ -102,7 +102,7 @@ func (s *side) median(metric, phase string) (float64, error) {
 	if _, err := unitOf(metric, phase); err != nil {
 		return 0, err
 	}
-	if err := s.ready(phase); err != nil {
+	if err := s.checkReady(phase); err != nil {
 		return 0, err
 	}
 	var sums []float64
@@ -121,7 +121,7 @@ func (s *side) median(metric, phase string) (float64, error) {
 		sums = samples
 	}
 	if sums == nil {
-		return 0, unknown(fmt.Sprintf("`%s` is not measured at `%s` in every trial of `%s`", metric, phase, s.name))
+		return 0, gapError{Kind: result.GapNotMeasured, Run: s.run.name, Side: s.name, Metric: metric, Phase: phase}
 	}
 	return stats.Median(sums), nil
 }
@@ -129,7 +129,7 @@ func (s *side) median(metric, phase string) (float64, error) {
 func (s *side) show(metric, phase string) (string, error) {
 	median, err := s.median(metric, phase)
 	unit, _ := unitOf(metric, phase)
-	return words.Amount(median, unit), err
+	return quantity.Prose.Format(median, unit), err
 }
 
 // unitOf also finds a metric that no run could have at that phase.
@@ -145,21 +145,21 @@ func unitOf(metric, phase string) (result.Unit, error) {
 	return family.Unit, nil
 }
 
-// violations lists the sorts of violation that any trial had at a phase, as in "missing Deployment".
+// violations lists the kinds of violation that any trial had at a phase, as in "missing Deployment".
 func (s *side) violations(phase string) ([]string, error) {
 	if s.run.folder.Run.Workload.Unchecked {
 		return nil, fmt.Errorf("the workload of the run %s has no rule, so it finds no violation", s.run.name)
 	}
-	sorts := []string{}
+	kinds := []string{}
 	for _, t := range s.trials {
 		for _, p := range t.Record.Phases {
 			for _, v := range p.Violations {
 				if kind, _, _ := strings.Cut(v.Object, " "); p.Name == phase || phase == result.AllPhases {
-					sorts = append(sorts, v.Kind+" "+kind)
+					kinds = append(kinds, v.Kind+" "+kind)
 				}
 			}
 		}
 	}
-	slices.Sort(sorts)
-	return slices.Compact(sorts), s.ready(phase)
+	slices.Sort(kinds)
+	return slices.Compact(kinds), s.checkReady(phase)
 }

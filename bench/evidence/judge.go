@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -32,30 +33,33 @@ func (f *File) judge(runs []result.EvidenceRun) (*result.Evidence, error) {
 
 func (s *scope) claim(c claimFile) result.Claim {
 	measured, _ := s.text(c.Measured)
-	holds, cannotCheck := s.condition(c.Check, false)
+	holds, checkGap := s.condition(c.Check, false)
 	// Unless the file says more, whatever fails the check refutes the claim.
-	refuted, cannotRefute := s.condition(c.Refute, true)
-	confounded, cannotClear := s.condition(c.Confounded, false)
+	refuted, refuteGap := s.condition(c.Refute, true)
+	confounded, confoundedGap := s.condition(c.Confounded, false)
 	claim := result.Claim{
 		ID: c.ID, Case: oneLine(c.Case), Published: oneLine(c.Published), Criterion: oneLine(c.Criterion), Check: oneLine(c.Check.Text),
 		Measured: measured, Verdict: result.Inconclusive, Runs: slices.AppendSeq([]string{}, maps.Keys(s.used)),
 	}
 	slices.Sort(claim.Runs)
 	switch {
-	case cannotCheck != "":
-		claim.Reason = string(cannotCheck)
-	case holds && cannotClear != "":
-		claim.Reason = string(cannotClear)
+	case checkGap != nil:
+		claim.Gap = checkGap
+	case holds && confoundedGap != nil:
+		claim.Gap = confoundedGap
 	case holds && confounded:
 		claim.Verdict = result.Confounded
 	case holds:
 		claim.Verdict = result.Confirmed
-	case cannotRefute != "":
-		claim.Reason = string(cannotRefute)
+	case refuteGap != nil:
+		claim.Gap = refuteGap
 	case refuted:
 		claim.Verdict = result.Refuted
 	default:
-		claim.Reason = "the figures neither confirm nor refute it"
+		claim.Gap = &result.Gap{Kind: result.GapUndecided}
+	}
+	if claim.Gap != nil {
+		claim.Reason = wording.Gap(*claim.Gap)
 	}
 	return claim
 }
@@ -63,9 +67,9 @@ func (s *scope) claim(c claimFile) result.Claim {
 func (s *scope) section(file sectionFile, runs []result.EvidenceRun) result.Section {
 	section := result.Section{Title: oneLine(file.Title), Paragraphs: s.paragraphs(file.Text)}
 	if file.Table != nil {
-		var gap unknown
-		if section.Table, gap = s.table(file.Table); gap != "" {
-			section.Paragraphs = append(section.Paragraphs, "A table is left out: "+string(gap)+".")
+		var gap *result.Gap
+		if section.Table, gap = s.table(file.Table); gap != nil {
+			section.Paragraphs = append(section.Paragraphs, "A table is left out: "+wording.Gap(*gap)+".")
 		}
 	}
 	for _, n := range file.Charts {
@@ -83,15 +87,15 @@ func (s *scope) paragraphs(templates []*yamlfile.Node) []string {
 	var paragraphs []string
 	for _, n := range templates {
 		text, gap := s.text(n)
-		if gap != "" {
-			text = "A paragraph is left out: " + string(gap) + "."
+		if gap != nil {
+			text = "A paragraph is left out: " + wording.Gap(*gap) + "."
 		}
 		paragraphs = append(paragraphs, text)
 	}
 	return slices.Compact(paragraphs)
 }
 
-func (s *scope) table(file *tableFile) ([][]string, unknown) {
+func (s *scope) table(file *tableFile) ([][]string, *result.Gap) {
 	scopes, gap := s.each(file.Each)
 	table := [][]string{file.Columns}
 	for _, inner := range scopes {
@@ -107,8 +111,8 @@ func (s *scope) table(file *tableFile) ([][]string, unknown) {
 			table = append(table, cells)
 		}
 	}
-	if gap != "" {
+	if gap != nil {
 		return nil, gap
 	}
-	return table, ""
+	return table, nil
 }

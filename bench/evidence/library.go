@@ -11,7 +11,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 
-	"github.com/reconbench/reconbench/bench/internal/words"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 var (
@@ -27,7 +27,9 @@ func library(m *mistakes) []cel.EnvOption {
 	return []cel.EnvOption{
 		cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Math(), ext.Lists(),
 		cel.Function("percent", cel.Overload("percent", []*cel.Type{cel.DoubleType}, cel.StringType,
-			cel.UnaryBinding(func(share ref.Val) ref.Val { return types.String(words.Percent(float64(share.(types.Double)))) }))),
+			cel.UnaryBinding(func(share ref.Val) ref.Val {
+				return types.String(quantity.Prose.Percent(float64(share.(types.Double))))
+			}))),
 
 		method0(onRun, "steps", cel.ListType(pairType), (*run).steps),
 		method1(onRun, "side", sideType, (*run).side),
@@ -81,7 +83,7 @@ func (on methods[R]) bind(name string, arity int, kind *cel.Type, call func(R, [
 			return adapt(value)
 		}
 		// A mistake is noted here, because && and || drop an error when their other operand decides.
-		if !errors.As(err, new(unknown)) {
+		if !errors.As(err, new(gapError)) {
 			on.mistakes.add(on.mistakes.at.Errorf("%w", err))
 		}
 		return types.WrapErr(err)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
-	"github.com/reconbench/reconbench/bench/internal/words"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -39,11 +39,7 @@ func (p pair) showChange(metric, phase string) (string, error) {
 	}
 	change, _ := p.change(metric, phase)
 	unit, _ := unitOf(metric, phase)
-	sign := ""
-	if change > 0 {
-		sign = "+"
-	}
-	return fmt.Sprintf("%s%s (%s)", sign, words.Amount(change, unit), value.Verdict), nil
+	return fmt.Sprintf("%s (%s)", quantity.Prose.Signed(change, unit), value.Verdict), nil
 }
 
 // judged corrects a headline row over the headline set, as a summary does.
@@ -61,17 +57,17 @@ func (p pair) judged(metric, phase string) (result.Value, error) {
 	return comparison.Uncorrected(row), nil
 }
 
-// powered keeps a run that could never call anything better or worse from passing for one that found nothing.
-func (p pair) powered() error {
-	if need := judge.FewestTrials(len(p.before.run.headlines)); min(len(p.before.trials), len(p.after.trials)) < need {
-		return unknown(fmt.Sprintf("it takes %d trials a side, and the run `%s` has fewer", need, p.before.run.name))
+// checkEnoughTrials fails for a run too small to reach significance, which would otherwise look like one that found no change.
+func (p pair) checkEnoughTrials() error {
+	if need := judge.MinTrials(len(p.before.run.headlines)); min(len(p.before.trials), len(p.after.trials)) < need {
+		return gapError{Kind: result.GapTooFewTrials, Run: p.before.run.name, Needed: need}
 	}
 	return nil
 }
 
 func (p pair) verdict(metric, phase string) (string, error) {
 	value, err := p.judged(metric, phase)
-	return string(value.Verdict), cmp.Or(err, p.powered())
+	return string(value.Verdict), cmp.Or(err, p.checkEnoughTrials())
 }
 
 // interval bounds the change, as shares of the median before.
@@ -83,9 +79,9 @@ func (p pair) interval(metric, phase string) ([]float64, error) {
 	before, _ := p.before.median(metric, phase)
 	switch bounds := value.Change.Interval; {
 	case bounds == nil:
-		return nil, unknown(fmt.Sprintf("the run `%s` has too few trials for an interval", p.before.run.name))
+		return nil, gapError{Kind: result.GapNoInterval, Run: p.before.run.name}
 	case before == 0:
-		return nil, unknown(fmt.Sprintf("`%s` is 0 on `%s`, so a change has no share of it", metric, p.before.name))
+		return nil, gapError{Kind: result.GapZeroReference, Run: p.before.run.name, Side: p.before.name, Metric: metric}
 	default:
 		return []float64{bounds.Low / before, bounds.High / before}, nil
 	}
@@ -97,7 +93,7 @@ func (p pair) headlines(verdict string) ([]string, error) {
 	if !slices.Contains(valid, verdict) {
 		return nil, yamlfile.Unknown("verdict", verdict, valid)
 	}
-	if err := cmp.Or(p.before.ready(result.AllPhases), p.after.ready(result.AllPhases), p.powered()); err != nil {
+	if err := cmp.Or(p.before.checkReady(result.AllPhases), p.after.checkReady(result.AllPhases), p.checkEnoughTrials()); err != nil {
 		return nil, err
 	}
 	rows, set := []string{}, p.before.run.headlines
@@ -113,7 +109,7 @@ func (p pair) headlines(verdict string) ([]string, error) {
 	return rows, nil
 }
 
-// regressions lists the sorts of violation that after has, at a phase where before has none of that sort.
+// regressions lists the kinds of violation that after has, at a phase where before has none of that kind.
 func (p pair) regressions() ([]string, error) {
 	found := []string{}
 	for _, phase := range p.before.run.folder.Run.Workload.Phases {
@@ -122,9 +118,9 @@ func (p pair) regressions() ([]string, error) {
 		if err := cmp.Or(beforeErr, afterErr); err != nil {
 			return nil, err
 		}
-		for _, sort := range after {
-			if !slices.Contains(before, sort) {
-				found = append(found, fmt.Sprintf("%s at `%s`", sort, phase))
+		for _, kind := range after {
+			if !slices.Contains(before, kind) {
+				found = append(found, fmt.Sprintf("%s at `%s`", kind, phase))
 			}
 		}
 	}

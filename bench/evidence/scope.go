@@ -12,13 +12,14 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// unknown says why the runs cannot answer a question. It is no mistake of the file's.
-type unknown string
+// gapError carries a gap through CEL's evaluation. It is no mistake of the file's.
+type gapError result.Gap
 
-func (u unknown) Error() string { return string(u) }
+func (g gapError) Error() string { return wording.Gap(result.Gap(g)) }
 
 // mistakes keeps the first mistake found in a file. Evaluation goes on after one, with values that do not matter.
 type mistakes struct {
@@ -96,14 +97,14 @@ func (s *scope) define(n *yamlfile.Node, name string, value ref.Val, kind *cel.T
 }
 
 // each returns a scope for each item of a list, in which the item is called row. With no list, it is this scope alone.
-func (s *scope) each(n *yamlfile.Node) ([]*scope, unknown) {
+func (s *scope) each(n *yamlfile.Node) ([]*scope, *result.Gap) {
 	if n == nil {
-		return []*scope{s}, ""
+		return []*scope{s}, nil
 	}
 	value, kind := s.eval(n, n.Text)
 	if kind.Kind() != types.ListKind {
 		s.mistakes.add(n.Errorf("each must give a list, not a value of type %s", kind))
-		return nil, ""
+		return nil, nil
 	}
 	// Where the list is unknown, so is its one row, which is enough to check the cells.
 	rows := []ref.Val{value}
@@ -118,9 +119,9 @@ func (s *scope) each(n *yamlfile.Node) ([]*scope, unknown) {
 	return scopes, gapIn(value)
 }
 
-func (s *scope) condition(n *yamlfile.Node, absent bool) (bool, unknown) {
+func (s *scope) condition(n *yamlfile.Node, absent bool) (bool, *result.Gap) {
 	if n == nil {
-		return absent, ""
+		return absent, nil
 	}
 	value, kind := s.eval(n, n.Text)
 	if kind.Kind() != types.BoolKind {
@@ -136,7 +137,7 @@ func (s *scope) condition(n *yamlfile.Node, absent bool) (bool, unknown) {
 func (s *scope) eval(n *yamlfile.Node, source string) (ref.Val, *cel.Type) {
 	fail := func(err error) (ref.Val, *cel.Type) {
 		s.mistakes.add(n.Errorf("in %.120q: %w", oneLine(source), err))
-		return types.WrapErr(unknown("the file has a mistake")), cel.DynType
+		return types.WrapErr(gapError{Kind: result.GapUndecided}), cel.DynType
 	}
 	if n.Kind != yamlfile.Scalar {
 		return fail(errors.New("expected a CEL expression: put one that starts with [ or {, or holds a colon, in quotes"))
@@ -152,7 +153,7 @@ func (s *scope) eval(n *yamlfile.Node, source string) (ref.Val, *cel.Type) {
 	}
 	s.mistakes.at = n
 	value, _, err := program.Eval(s.values)
-	if err != nil && !errors.As(err, new(unknown)) {
+	if err != nil && !errors.As(err, new(gapError)) {
 		return fail(err)
 	}
 	return value, ast.OutputType()
@@ -174,12 +175,12 @@ func (s *scope) runsIn(ast *cel.Ast) map[string]bool {
 	return runs
 }
 
-func gapIn(value ref.Val) unknown {
-	var gap unknown
-	if err, ok := value.(*types.Err); ok {
-		errors.As(err, &gap)
+func gapIn(value ref.Val) *result.Gap {
+	var gap gapError
+	if err, ok := value.(*types.Err); ok && errors.As(err, &gap) {
+		return new(result.Gap(gap))
 	}
-	return gap
+	return nil
 }
 
 func itemsOf(list traits.Lister) []ref.Val {

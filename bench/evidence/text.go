@@ -10,16 +10,18 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 
-	"github.com/reconbench/reconbench/bench/internal/words"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // text fills in each ${...} of a template. It writes "unknown" for what the runs cannot tell, and says why.
-func (s *scope) text(n *yamlfile.Node) (string, unknown) {
+func (s *scope) text(n *yamlfile.Node) (string, *result.Gap) {
 	if n.Kind != yamlfile.Scalar {
 		s.mistakes.add(n.Errorf("expected a text: put one that starts with [ or {, or holds a colon, in quotes"))
 	}
-	var gap unknown
+	var gap *result.Gap
 	var out strings.Builder
 	for rest := n.Text; ; {
 		before, after, found := strings.Cut(rest, "${")
@@ -30,13 +32,13 @@ func (s *scope) text(n *yamlfile.Node) (string, unknown) {
 		end := s.endOfExpression(after)
 		if end < 0 {
 			s.mistakes.add(n.Errorf("this ${ has no closing }: write ${'${'} for the characters themselves"))
-			return "", ""
+			return "", nil
 		}
 		value, kind := s.eval(n, after[:end])
 		if !printable(kind) {
 			s.mistakes.add(n.Errorf("${%.120s} gives a %s, and a text takes strings, numbers and lists of them", after[:end], kind))
 		}
-		out.WriteString(spell(value))
+		out.WriteString(format(value))
 		gap, rest = cmp.Or(gap, gapIn(value)), after[end+1:]
 	}
 }
@@ -63,20 +65,20 @@ func printable(kind *cel.Type) bool {
 	return kind.Kind() != types.OpaqueKind && kind.Kind() != types.MapKind
 }
 
-func spell(value ref.Val) string {
+func format(value ref.Val) string {
 	switch v := value.(type) {
 	case *types.Err:
 		return "unknown"
 	case types.Double:
-		return words.Number(float64(v))
+		return quantity.Prose.Number(float64(v))
 	case types.String, types.Int, types.Uint, types.Bool:
 		return fmt.Sprint(v.Value())
 	case traits.Lister:
 		var items []string
 		for _, item := range itemsOf(v) {
-			items = append(items, spell(item))
+			items = append(items, format(item))
 		}
-		return cmp.Or(words.List(items), "none")
+		return cmp.Or(wording.List(items), "none")
 	}
 	return value.Type().TypeName()
 }

@@ -33,7 +33,8 @@ type Claim struct {
 	Verdict   Finding `json:"verdict"`
 	Published string  `json:"published"`
 	Measured  string  `json:"measured"`
-	// Reason says why a claim is inconclusive.
+	// Gap says why a claim is inconclusive, and Reason says it in words.
+	Gap    *Gap   `json:"gap,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	// Criterion says in words what Check says in CEL.
 	Criterion string `json:"criterion,omitempty"`
@@ -41,6 +42,36 @@ type Claim struct {
 	// Runs names the runs that the claim rests on.
 	Runs []string `json:"runs"`
 }
+
+// Gap is why the runs cannot answer a question. Its kind says which other fields are set.
+type Gap struct {
+	Kind   GapKind `json:"kind"`
+	Run    string  `json:"run,omitempty"`
+	Side   string  `json:"side,omitempty"`
+	Metric string  `json:"metric,omitempty"`
+	Phase  string  `json:"phase,omitempty"`
+	Needed int     `json:"needed,omitempty"`
+}
+
+// GapKind says what is missing.
+type GapKind string
+
+// The kinds of gap.
+const (
+	// GapNotBegun and GapIncomplete are a Run that lacks all or some of its trials.
+	GapNotBegun   GapKind = "not-begun"
+	GapIncomplete GapKind = "incomplete"
+	// GapNotMeasured is a Metric at Phase that some trial of Side lacks.
+	GapNotMeasured GapKind = "not-measured"
+	// GapTooFewTrials is a Run with fewer trials than Needed for a verdict.
+	GapTooFewTrials GapKind = "too-few-trials"
+	// GapNoInterval is a Run with too few trials for an interval.
+	GapNoInterval GapKind = "no-interval"
+	// GapZeroReference is a relative change of a Metric that is 0 on Side.
+	GapZeroReference GapKind = "zero-reference"
+	// GapUndecided is figures that neither confirm nor refute the claim.
+	GapUndecided GapKind = "undecided"
+)
 
 // Section is a part of the evidence that follows the claims.
 type Section struct {

@@ -11,7 +11,8 @@ type Gate struct {
 // one row, the first applies.
 type Budget struct {
 	Metric string `json:"metric"`
-	// Phase is empty for the phases of the metric's headline rows, or else for the one that stands for a trial.
+	// An empty Phase means those of the metric's headline rows. Without any, it means all, or for a level the first
+	// phase with an operation.
 	Phase string `json:"phase,omitempty"`
 	// Max is the largest increase allowed, as a share of the reference's median.
 	Max float64 `json:"max"`
@@ -25,11 +26,12 @@ type GateOutcome struct {
 	// Incomplete is set if a side has fewer valid trials than planned. Then not failing is not passing.
 	Incomplete bool      `json:"incomplete,omitempty"`
 	Rows       []GateRow `json:"rows"`
-	// Notes say what the gate could not judge.
-	Notes []string `json:"notes,omitempty"`
+	// Caveats say what the gate could not judge, and Notes has a sentence for each.
+	Caveats []Caveat `json:"caveats,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
 }
 
-// GateStatus is how a row stands against its budget.
+// GateStatus says whether a row is within its budget.
 type GateStatus string
 
 // The statuses of a gated row.

@@ -12,13 +12,17 @@ type Summary struct {
 	// Trials is the number of valid trials of each side.
 	Trials []int `json:"trials"`
 	// Opening is a few plain sentences: what changed, by how much, and what could not be told.
-	Opening    []string    `json:"opening"`
+	Opening []string `json:"opening"`
+	// Assessment holds the facts behind Opening.
+	Assessment *Assessment `json:"assessment,omitempty"`
 	Metrics    []Metric    `json:"metrics"`
 	Violations []Violation `json:"violations"`
 	// NewViolations are those that a side has and the reference does not, beyond chance.
 	NewViolations []NewViolation `json:"newViolations,omitempty"`
-	Warnings      []string       `json:"warnings"`
-	Leaks         []Leak         `json:"leaks,omitempty"`
+	// Warnings has a sentence for each of Caveats.
+	Warnings []string `json:"warnings"`
+	Caveats  []Caveat `json:"caveats,omitempty"`
+	Leaks    []Leak   `json:"leaks,omitempty"`
 	// Gate is set if the run has one.
 	Gate *GateOutcome `json:"gate,omitempty"`
 	// Breakdowns say where each side's goroutines, memory and CPU time are.
@@ -79,8 +83,9 @@ type Value struct {
 	IdleRate *float64 `json:"idleRate,omitempty"`
 
 	Verdict Verdict `json:"verdict,omitempty"`
-	// Reason says why a verdict is unsure.
-	Reason string `json:"reason,omitempty"`
+	// ReasonCode says why a verdict is unsure, and Reason says it in words.
+	ReasonCode ReasonCode `json:"reasonCode,omitempty"`
+	Reason     string     `json:"reason,omitempty"`
 	// TrialsNeeded estimates how many trials a side would settle an unsure verdict, or is 0.
 	TrialsNeeded int     `json:"trialsNeeded,omitempty"`
 	Change       *Change `json:"change,omitempty"`
@@ -91,9 +96,10 @@ type Value struct {
 
 // Step judges a side against the side before it, as if that were the reference.
 type Step struct {
-	Verdict Verdict `json:"verdict"`
-	Reason  string  `json:"reason,omitempty"`
-	Change  *Change `json:"change,omitempty"`
+	Verdict    Verdict    `json:"verdict"`
+	ReasonCode ReasonCode `json:"reasonCode,omitempty"`
+	Reason     string     `json:"reason,omitempty"`
+	Change     *Change    `json:"change,omitempty"`
 }
 
 // Interval is a confidence interval.
@@ -113,6 +119,8 @@ type Change struct {
 	// P is the rank test's p-value. CorrectedP is set on headline rows only.
 	P          float64  `json:"p"`
 	CorrectedP *float64 `json:"correctedP,omitempty"`
+	// WithinError is the sampling error of two imported heap profiles, if Estimate is no larger than that.
+	WithinError float64 `json:"withinError,omitempty"`
 }
 
 // Cause says where a difference comes from.

@@ -11,7 +11,9 @@ type Sweep struct {
 	Series []Series     `json:"series"`
 	// Capacities has an entry for each side if the key is a rate.
 	Capacities []Capacity `json:"capacities,omitempty"`
-	Warnings   []string   `json:"warnings"`
+	// Warnings has a sentence for each of Caveats.
+	Warnings []string      `json:"warnings"`
+	Caveats  []SweepCaveat `json:"caveats,omitempty"`
 }
 
 // PointState says how far a point of a sweep got.
@@ -107,10 +109,12 @@ type Capacity struct {
 	Rate *float64 `json:"rate"`
 	// AtLeast is set when nothing shows that the side could not do more.
 	AtLeast bool `json:"atLeast"`
-	// BrokeAt is the first rate that did not hold, and Reason is the evidence there for Limit.
+	// BrokeAt is the first rate that did not hold.
 	BrokeAt *float64 `json:"brokeAt,omitempty"`
 	Limit   Limit    `json:"limit"`
-	Reason  string   `json:"reason"`
+	// Evidence is what Limit is concluded from, and Reason says it in words.
+	Evidence *LimitEvidence `json:"evidence,omitempty"`
+	Reason   string         `json:"reason"`
 	// Loads has an entry for each point, nil where no latency was measured.
 	Loads []*Load `json:"loads"`
 }

@@ -1,9 +1,6 @@
 package sweep
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -17,10 +14,10 @@ const (
 )
 
 // capacity walks up the rates until one does not hold.
-func (s *study) capacity(side int) (result.Capacity, error) {
-	c := result.Capacity{Side: s.Sides[side], Bound: s.folder.Plan.Bound, Limit: result.NoLimit, Reason: "no point broke the bound"}
-	for i, point := range s.Points {
-		load, err := s.load(i, side)
+func (a *analyzer) capacity(side int) (result.Capacity, error) {
+	c := result.Capacity{Side: a.Sides[side], Bound: a.folder.Plan.Bound, Limit: result.NoLimit, Evidence: &result.LimitEvidence{Kind: result.LimitNotReached}}
+	for i, point := range a.Points {
+		load, err := a.load(i, side)
 		if err != nil {
 			return c, err
 		}
@@ -29,18 +26,19 @@ func (s *study) capacity(side int) (result.Capacity, error) {
 		}
 		c.Loads = append(c.Loads, load)
 	}
-	for i, point := range s.Points {
+	for i, point := range a.Points {
 		switch load := c.Loads[i]; {
 		case load != nil && load.Held:
 			c.Rate = point.X
 			continue
 		case point.State == result.Lagged:
-			c.BrokeAt, c.Limit, c.Reason = point.X, result.MachineLimit, "its trials were invalid: "+lastStraw(s.folder.Points[i]).Invalid
+			c.BrokeAt, c.Limit = point.X, result.MachineLimit
+			c.Evidence = &result.LimitEvidence{Kind: result.LimitInvalidTrials, Point: i, Detail: finalLaggedTrial(a.folder.Points[i]).Invalid}
 		case load == nil:
-			c.Reason = "no latency was measured at " + s.at(i)
+			c.Evidence = &result.LimitEvidence{Kind: result.LimitNoLatency, Point: i}
 		default:
-			c.BrokeAt = point.X
-			c.Limit, c.Reason = blame(*load, c.Bound, point.Violations[side])
+			c.BrokeAt, c.Evidence = point.X, &result.LimitEvidence{Point: i, Backlog: backlog(*load)}
+			c.Limit, c.Evidence.Kind = findLimit(*load, c.Bound, point.Violations[side])
 		}
 		break
 	}
@@ -48,43 +46,36 @@ func (s *study) capacity(side int) (result.Capacity, error) {
 	return c, nil
 }
 
-// blame says what a load that did not hold ran into. A full machine slows the apiserver and so can keep any
-// subject's workers busy: where both show, either may be the cause.
-func blame(l result.Load, bound float64, violations int) (result.Limit, string) {
-	p99 := *l.P99.Median
-	if p99 <= bound {
-		return result.SubjectLimit, fmt.Sprintf("it was fast enough, but left violations (%d)", violations)
-	}
-	late := fmt.Sprintf("p99 was %s, and ", seconds(p99))
+// findLimit says why a load did not hold. A saturated machine slows the apiserver, which can keep any subject's
+// workers busy, so where both show, either may be the cause.
+func findLimit(l result.Load, bound float64, violations int) (result.Limit, result.LimitEvidenceKind) {
 	full := func(share *float64) bool { return share != nil && *share >= saturated }
-	switch behind := backlog(l); {
+	switch p99, behind := *l.P99.Median, backlog(l) != ""; {
+	case p99 <= bound:
+		return result.SubjectLimit, result.LimitOnlyViolations
 	case violations == 0 && p99-l.Lag <= bound:
-		return result.MachineLimit, late + fmt.Sprintf("the driver's own delay of %s covers the excess", seconds(l.Lag))
+		return result.MachineLimit, result.LimitDriverLag
 	case full(l.SubjectCPU):
-		return result.SubjectLimit, late + fmt.Sprintf("it used %.0f%% of its processors", 100**l.SubjectCPU)
-	case full(l.MachineCPU) && behind != "":
-		return result.UnknownLimit, late + fmt.Sprintf("%s, but the machine's processors were %.0f%% busy too; a freer machine would tell", behind, 100**l.MachineCPU)
+		return result.SubjectLimit, result.LimitSubjectCPU
+	case full(l.MachineCPU) && behind:
+		return result.UnknownLimit, result.LimitMachineCPU
 	case full(l.MachineCPU):
-		return result.MachineLimit, late + fmt.Sprintf("the machine's processors were %.0f%% busy", 100**l.MachineCPU)
-	case behind != "":
-		return result.SubjectLimit, late + behind
+		return result.MachineLimit, result.LimitMachineCPU
+	case behind:
+		return result.SubjectLimit, result.LimitBacklog
 	case violations > 0:
-		return result.SubjectLimit, late + fmt.Sprintf("it left violations (%d)", violations)
+		return result.SubjectLimit, result.LimitViolations
 	}
-	return result.UnknownLimit, late + "nothing that was measured was full; one operation alone may take that long"
+	return result.UnknownLimit, result.LimitUnexplained
 }
 
-// backlog gives the evidence that work piled up inside the subject, or is empty.
-func backlog(l result.Load) string {
+// backlog returns the sign that work piled up inside the subject, if there is one.
+func backlog(l result.Load) result.Backlog {
 	switch {
 	case l.Workers != nil && l.Workers.Value >= saturated:
-		return fmt.Sprintf("the workers of %s were %.0f%% busy", l.Workers.Controller, 100*l.Workers.Value)
+		return result.BusyWorkers
 	case l.QueueWait != nil && l.QueueWait.Value >= queuedShare**l.P99.Median:
-		return fmt.Sprintf("items waited %s on average in the queue of %s", seconds(l.QueueWait.Value), l.QueueWait.Controller)
+		return result.LongQueueWait
 	}
 	return ""
-}
-
-func seconds(s float64) string {
-	return time.Duration(s * float64(time.Second)).Round(time.Millisecond).String()
 }

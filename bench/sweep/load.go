@@ -12,25 +12,25 @@ import (
 )
 
 // load gathers the evidence for a side at a point, or returns nil if no paced phase has a latency.
-func (s *study) load(point, side int) (*result.Load, error) {
+func (a *analyzer) load(point, side int) (*result.Load, error) {
 	var l *result.Load
-	for _, phase := range s.folder.Plan.Paced {
-		v := judge.Describe(s.trials[point][side], judge.Pair{Metric: measure.P99, Phase: phase})
-		if v.Side = s.Sides[side]; v.Median != nil && (l == nil || *v.Median > *l.P99.Median) {
+	for _, phase := range a.folder.Plan.Paced {
+		v := judge.Describe(a.trials[point][side], judge.Pair{Metric: measure.P99, Phase: phase})
+		if v.Side = a.Sides[side]; v.Median != nil && (l == nil || *v.Median > *l.P99.Median) {
 			l = &result.Load{Phase: phase, P99: v}
 		}
 	}
 	if l == nil {
 		return nil, nil
 	}
-	folder := s.folder.Points[point]
+	folder := a.folder.Points[point]
 	processors := folder.Run.Environment.CPUs
 	if own := folder.Run.Sides[side].GOMAXPROCS; own > 0 {
 		processors = min(processors, own)
 	}
 	var offered, achieved, lag, machine, subject samples
 	busy, waits := map[string]samples{}, map[string]samples{}
-	for _, t := range s.trials[point][side] {
+	for _, t := range a.trials[point][side] {
 		index := slices.IndexFunc(t.Record.Phases, func(p result.Phase) bool { return p.Name == l.Phase })
 		if index < 0 {
 			continue

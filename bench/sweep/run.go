@@ -95,14 +95,14 @@ func stateOf(point *result.Folder) result.PointState {
 		return result.Unfinished
 	case !slices.ContainsFunc(point.Run.Sides, func(s result.Side) bool { return len(point.Valid(s.Name)) < point.Run.Trials }):
 		return result.Finished
-	case lastStraw(point) != nil:
+	case finalLaggedTrial(point) != nil:
 		return result.Lagged
 	}
 	return result.Unfinished
 }
 
-// lastStraw returns the lagging trial after which a run gave up, or nil.
-func lastStraw(point *result.Folder) *result.Trial {
+// finalLaggedTrial returns the lagging trial after which a run gave up, or nil.
+func finalLaggedTrial(point *result.Folder) *result.Trial {
 	for i, t := range point.Trials {
 		followed := slices.ContainsFunc(point.Trials, func(next result.Trial) bool {
 			return next.Side == t.Side && next.Round == t.Round && next.Attempt > t.Attempt

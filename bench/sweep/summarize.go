@@ -8,10 +8,11 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
-// study is a sweep under analysis.
-type study struct {
+// analyzer holds a sweep's measured trials, and the result as it is built.
+type analyzer struct {
 	*result.Sweep
 	folder *result.SweepFolder
 	// trials is by point and then by side. Only a finished point has any.
@@ -25,36 +26,36 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 	if err := checkValues(f.Plan.Key, f.Plan.Values); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", f.Dir, err)
 	}
-	s := &study{folder: f, Sweep: &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides, Series: []result.Series{}}}
+	a := &analyzer{folder: f, Sweep: &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides, Series: []result.Series{}}}
 	for i := range f.Points {
-		if err := s.addPoint(i); err != nil {
+		if err := a.addPoint(i); err != nil {
 			return nil, err
 		}
 		if xs != nil {
-			s.Points[i].X = &xs[i]
+			a.Points[i].X = &xs[i]
 		}
 	}
-	for _, pair := range s.rows() {
-		s.Series = append(s.Series, s.series(pair))
+	for _, pair := range a.rows() {
+		a.Series = append(a.Series, a.series(pair))
 	}
 	if f.Plan.Bound > 0 && xs != nil {
-		for side := range s.Sides {
-			capacity, err := s.capacity(side)
+		for side := range a.Sides {
+			capacity, err := a.capacity(side)
 			if err != nil {
 				return nil, err
 			}
-			s.Capacities = append(s.Capacities, capacity)
+			a.Capacities = append(a.Capacities, capacity)
 		}
 	}
-	s.Warnings = s.warnings(summaries)
-	return s.Sweep, nil
+	a.Caveats = a.caveats(summaries)
+	return wording.Sweep(a.Sweep), nil
 }
 
-func (s *study) addPoint(index int) error {
-	folder := s.folder.Points[index]
-	point := result.SweepPoint{Value: s.folder.Plan.Values[index], State: stateOf(folder), Violations: make([]int, len(s.Sides))}
-	trials := make([][]*measure.Trial, len(s.Sides))
-	for side := 0; folder != nil && side < len(s.Sides); side++ {
+func (a *analyzer) addPoint(index int) error {
+	folder := a.folder.Points[index]
+	point := result.SweepPoint{Value: a.folder.Plan.Values[index], State: stateOf(folder), Violations: make([]int, len(a.Sides))}
+	trials := make([][]*measure.Trial, len(a.Sides))
+	for side := 0; folder != nil && side < len(a.Sides); side++ {
 		point.Dir = result.PointDir(index)
 		valid := folder.Valid(folder.Run.Sides[side].Name)
 		for _, t := range valid {
@@ -69,19 +70,19 @@ func (s *study) addPoint(index int) error {
 			}
 		}
 	}
-	s.Points, s.trials = append(s.Points, point), append(s.trials, trials)
+	a.Points, a.trials = append(a.Points, point), append(a.trials, trials)
 	return nil
 }
 
 // rows lists what to fit. The last point decides the phases, since a value of zero can leave one without operations.
-func (s *study) rows() []judge.Pair {
-	trials := slices.Concat(slices.Concat(s.trials...)...)
+func (a *analyzer) rows() []judge.Pair {
+	trials := slices.Concat(slices.Concat(a.trials...)...)
 	slices.Reverse(trials)
-	if len(s.folder.Plan.Metrics) == 0 || len(trials) == 0 {
+	if len(a.folder.Plan.Metrics) == 0 || len(trials) == 0 {
 		return judge.Headlines(trials)
 	}
 	var rows []judge.Pair
-	for _, metric := range s.folder.Plan.Metrics {
+	for _, metric := range a.folder.Plan.Metrics {
 		name, phase, hasPhase := strings.Cut(metric, "@")
 		switch {
 		case hasPhase:
@@ -97,14 +98,14 @@ func (s *study) rows() []judge.Pair {
 	return rows
 }
 
-func (s *study) series(pair judge.Pair) result.Series {
+func (a *analyzer) series(pair judge.Pair) result.Series {
 	family := measure.FamilyOf(pair.Metric)
 	series := result.Series{Name: pair.Metric, Phase: pair.Phase, Unit: family.Unit}
-	for side, name := range s.Sides {
+	for side, name := range a.Sides {
 		curve := result.Curve{Side: name, Fit: result.Fit{Shape: result.NotNumeric}}
 		var observations []observation
-		for i, point := range s.Points {
-			v := judge.Describe(s.trials[i][side], pair)
+		for i, point := range a.Points {
+			v := judge.Describe(a.trials[i][side], pair)
 			v.Side = name
 			curve.Values = append(curve.Values, v)
 			if v.Median == nil {
@@ -115,7 +116,7 @@ func (s *study) series(pair judge.Pair) result.Series {
 				observations = append(observations, observe(*point.X, v.Samples))
 			}
 		}
-		if s.Points[0].X != nil {
+		if a.Points[0].X != nil {
 			curve.Fit = fit(observations, family.Tolerance)
 		}
 		series.Curves = append(series.Curves, curve)
@@ -123,19 +124,19 @@ func (s *study) series(pair judge.Pair) result.Series {
 	return series
 }
 
-// at names points, as in "rate=10, 20".
-func (s *study) at(points ...int) string {
+// values returns the values of points.
+func (a *analyzer) values(points ...int) []string {
 	values := make([]string, len(points))
 	for i, point := range points {
-		values[i] = s.Points[point].Value
+		values[i] = a.Points[point].Value
 	}
-	return s.Key + "=" + strings.Join(values, ", ")
+	return values
 }
 
 // where returns the points that meet a condition.
-func (s *study) where(condition func(point int) bool) []int {
+func (a *analyzer) where(condition func(point int) bool) []int {
 	var points []int
-	for i := range s.Points {
+	for i := range a.Points {
 		if condition(i) {
 			points = append(points, i)
 		}

@@ -4,10 +4,8 @@
 package judge
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
@@ -33,9 +31,9 @@ type Comparison struct {
 	NewViolations []result.NewViolation
 	// Wrong is set if the side has new violations, or more than the reference. Then no row of it is better.
 	Wrong bool
-	// Muted is set if the side has stopped serving metrics or profiles. Not serving them is a saving of its own, so
-	// no row of it is better either.
-	Muted bool
+	// LacksMetrics is set if the side has stopped serving metrics or profiles. That alone saves goroutines, heap and
+	// CPU, so no row of it is better either.
+	LacksMetrics bool
 
 	reference, side []*measure.Trial
 }
@@ -45,7 +43,7 @@ func Compare(reference, side []*measure.Trial) *Comparison {
 	c := &Comparison{reference: reference, side: side, NewViolations: newViolations(reference, side)}
 	c.Wrong = len(c.NewViolations) > 0 ||
 		len(reference) > 0 && len(side) > 0 && ViolationsPerTrial(side) > ViolationsPerTrial(reference)
-	c.Muted = len(side) > 0 && slices.ContainsFunc([]string{measure.Reconciles, measure.Allocated, measure.Goroutines}, func(name string) bool {
+	c.LacksMetrics = len(side) > 0 && slices.ContainsFunc([]string{measure.Reconciles, measure.Allocated, measure.Goroutines}, func(name string) bool {
 		return everMeasured(reference, name) && !everMeasured(side, name)
 	})
 	return c
@@ -63,7 +61,7 @@ func everMeasured(trials []*measure.Trial, name string) bool {
 // Uncorrected judges one row as if it were the only one.
 func (c *Comparison) Uncorrected(pair Pair) result.Value {
 	r := c.row(pair)
-	c.decide(r, 1)
+	c.setVerdict(r, 1)
 	return r.value
 }
 
@@ -81,25 +79,20 @@ func (c *Comparison) Corrected(set []Pair) []result.Value {
 		if change := rows[i].value.Change; change != nil {
 			change.CorrectedP = &p
 		}
-		c.decide(rows[i], len(set))
+		c.setVerdict(rows[i], len(set))
 		values[i] = rows[i].value
 	}
 	return values
 }
 
-// FewestTrials is how many trials a side it takes for one row of a corrected set to reach significance by itself.
-func FewestTrials(setSize int) int {
+// MinTrials is how many trials a side it takes for one row of a corrected set to halfWidth significance by itself.
+func MinTrials(setSize int) int {
 	n := 2
 	for stats.SmallestP(n, n)*float64(setSize) > stats.Alpha {
 		n++
 	}
 	return n
 }
-
-const withheld = "lower, but "
-
-// Withheld reports whether a value would be better, were its side correct and fully measured.
-func Withheld(v result.Value) bool { return strings.HasPrefix(v.Reason, withheld) }
 
 type row struct {
 	family    measure.Family
@@ -125,35 +118,34 @@ func (c *Comparison) row(pair Pair) *row {
 	return r
 }
 
-func (c *Comparison) decide(r *row, setSize int) {
+func (c *Comparison) setVerdict(r *row, setSize int) {
 	v := &r.value
 	v.Verdict = result.Unsure
 	switch {
 	case len(r.reference) == 0 && len(v.Samples) == 0:
-		v.Reason = "not measured"
+		v.ReasonCode = result.NotMeasured
 	case len(v.Samples) == 0:
-		v.Reason = "not measured on this side"
+		v.ReasonCode = result.NotMeasuredOnSide
 	case len(r.reference) == 0:
-		v.Reason = "not measured on the reference"
+		v.ReasonCode = result.NotMeasuredOnReference
 	case len(r.reference) == 1 || len(v.Samples) == 1:
-		v.Reason, v.TrialsNeeded = "one trial cannot tell a change from noise", FewestTrials(setSize)
+		v.ReasonCode, v.TrialsNeeded = result.SingleTrial, MinTrials(setSize)
 	default:
-		r.weigh(setSize)
+		r.compareSamples(setSize)
 	}
 	switch {
 	case v.Verdict != result.Better:
 	case c.Wrong:
-		v.Verdict, v.Reason = result.Unsure, withheld+"this side leaves violations that the reference does not"
-	case c.Muted:
-		v.Verdict, v.Reason = result.Unsure, withheld+"this side lacks metrics or profiles that the reference serves"
+		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButWrong
+	case c.LacksMetrics:
+		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButLacksMetrics
 	case len(v.Samples) < len(c.side):
-		v.Verdict = result.Unsure
-		v.Reason = withheld + fmt.Sprintf("measured in only %d of this side's %d trials", len(v.Samples), len(c.side))
+		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButPartlyMeasured
 	}
 }
 
-// weigh judges a row that has two samples or more on each side.
-func (r *row) weigh(setSize int) {
+// compareSamples sets the verdict of a row that has two samples or more on each side.
+func (r *row) compareSamples(setSize int) {
 	v, change := &r.value, r.value.Change
 	median := stats.Median(r.reference)
 	tolerance, size := r.family.Tolerance.At(median), math.Abs(change.Estimate)
@@ -162,7 +154,7 @@ func (r *row) weigh(setSize int) {
 	if change.CorrectedP != nil {
 		p = *change.CorrectedP
 	}
-	n, fewest := min(len(r.reference), len(v.Samples)), FewestTrials(setSize)
+	n, needed := min(len(r.reference), len(v.Samples)), MinTrials(setSize)
 
 	switch {
 	case large && p <= stats.Alpha && change.Estimate < 0:
@@ -171,21 +163,21 @@ func (r *row) weigh(setSize int) {
 		v.Verdict = result.Worse
 	case !large && change.Interval != nil && change.Interval.Low >= -tolerance && change.Interval.High <= tolerance:
 		v.Verdict = result.Same
-	case large && n < fewest || change.Interval == nil:
-		v.Reason, v.TrialsNeeded = "too few trials", max(fewest, n+1)
+	case large && n < needed || change.Interval == nil:
+		v.ReasonCode, v.TrialsNeeded = result.TooFewTrials, max(needed, n+1)
 	case large:
-		v.Reason = "the difference could be noise"
-		v.TrialsNeeded = practical(stats.TrialsToDetect(r.reference, v.Samples, stats.Alpha/float64(setSize)), n)
+		v.ReasonCode = result.NotSignificant
+		v.TrialsNeeded = trialsToSuggest(stats.TrialsToDetect(r.reference, v.Samples, stats.Alpha/float64(setSize)), n)
 	default:
 		// An interval narrows with the square root of the number of trials.
-		reach := max(change.Interval.High-change.Estimate, change.Estimate-change.Interval.Low)
-		v.Reason = "too noisy to call the same"
-		v.TrialsNeeded = practical(float64(n)*math.Pow(reach/max(tolerance-size, 0), 2), n)
+		halfWidth := max(change.Interval.High-change.Estimate, change.Estimate-change.Interval.Low)
+		v.ReasonCode = result.TooNoisy
+		v.TrialsNeeded = trialsToSuggest(float64(n)*math.Pow(halfWidth/max(tolerance-size, 0), 2), n)
 	}
 }
 
-// practical rounds an estimate up to more trials than were run, or gives 0 if nobody would run so many.
-func practical(estimate float64, run int) int {
+// trialsToSuggest rounds an estimate up, to at least one more than were run. It is 0 above 100, which is too many to suggest.
+func trialsToSuggest(estimate float64, run int) int {
 	const most = 100
 	if estimate <= most {
 		return max(int(math.Ceil(estimate)), run+1)

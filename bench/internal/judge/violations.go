@@ -19,17 +19,17 @@ func ViolationsPerTrial(trials []*measure.Trial) float64 {
 	return float64(count) / float64(max(1, len(trials)))
 }
 
-type sighting struct{ phase, kind string }
+type violationKey struct{ phase, kind string }
 
-// sightings counts the trials that show each kind of violation at each phase, and lists those in the order first seen.
-func sightings(trials []*measure.Trial) (map[sighting]int, []sighting) {
-	counts := map[sighting]int{}
-	var order []sighting
+// countViolations counts the trials that show each kind of violation at each phase, and lists those in the order first seen.
+func countViolations(trials []*measure.Trial) (map[violationKey]int, []violationKey) {
+	counts := map[violationKey]int{}
+	var order []violationKey
 	for _, t := range trials {
-		var seen []sighting
+		var seen []violationKey
 		for _, p := range t.Record.Phases {
 			for _, v := range p.Violations {
-				if s := (sighting{p.Name, v.Kind}); !slices.Contains(seen, s) {
+				if s := (violationKey{p.Name, v.Kind}); !slices.Contains(seen, s) {
 					seen = append(seen, s)
 				}
 			}
@@ -47,8 +47,8 @@ func newViolations(reference, side []*measure.Trial) []result.NewViolation {
 	if len(reference) == 0 {
 		return nil
 	}
-	before, _ := sightings(reference)
-	after, order := sightings(side)
+	before, _ := countViolations(reference)
+	after, order := countViolations(side)
 	var found []result.NewViolation
 	for _, s := range order {
 		always := after[s] == len(side) && before[s] == 0

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 // axis runs from zero to a round number.
@@ -71,7 +71,7 @@ func roundStep(least float64) float64 {
 
 func tickLabel(v float64) string {
 	if v >= 1000 {
-		return quantity.Format(math.Round(v), "")
+		return quantity.Tabular.Format(math.Round(v), "")
 	}
 	return strconv.FormatFloat(v, 'g', 6, 64)
 }

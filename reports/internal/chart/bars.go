@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 // Bars is one or two panels of horizontal bars, side by side.
@@ -165,7 +165,7 @@ func (c column) draw(p page, left, right, top vg.Length) vg.Length {
 
 // valueRoom is what the longest bar's number needs to its right. It is alike in most charts, so halves line up.
 func (c column) valueRoom(p page) vg.Length {
-	return max(46, p.measure(valueType(), quantity.Format(c.largest, c.Unit))+12)
+	return max(46, p.measure(valueType(), quantity.Tabular.Format(c.largest, c.Unit))+12)
 }
 
 func (c column) drawBar(p page, x func(float64) vg.Length, y vg.Length, side int, v result.Value) {
@@ -174,7 +174,7 @@ func (c column) drawBar(p page, x func(float64) vg.Length, y vg.Length, side int
 		drawTrials(p, x, y, v.Samples)
 	}
 	// The label hides the grid behind it.
-	label, start := quantity.Optional(v.Median, c.Unit), x(reach(v))+5
+	label, start := quantity.Tabular.Optional(v.Median, c.Unit), x(reach(v))+5
 	p.box(color.White, rect(start-1, y-barHeight/2, start+p.measure(valueType(), label)+1, y+barHeight/2))
 	p.text(valueType(), start, y, alignLeft, label)
 }

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 // Bounded says whether any change has an interval.
@@ -38,10 +38,10 @@ func changeWords(m result.Metric, v result.Value) (change, interval string) {
 	if v.Change == nil {
 		return quantity.NotMeasured, ""
 	}
-	amount := func(x float64) string { return quantity.Signed(x, m.Unit) }
+	amount := func(x float64) string { return quantity.Tabular.Signed(x, m.Unit) }
 	format, base := amount, m.Values[0].Median
 	if base != nil && *base > 0 {
-		format = func(x float64) string { return quantity.Percent(x / *base) }
+		format = func(x float64) string { return quantity.Tabular.Percent(x / *base) }
 	}
 	switch i := v.Change.Interval; {
 	case i == nil:

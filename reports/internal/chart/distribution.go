@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 // Distribution holds each side's operations. It plots the share that had converged by each latency, and below

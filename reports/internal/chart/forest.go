@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 // Forest plots each side's change in each metric, as a share of the first side's median. It needs two sides or more.
@@ -55,7 +55,7 @@ func (f Forest) ticks(steps int) []plot.Tick {
 	step := roundStep(100 * (most - least) / float64(steps))
 	var ticks []plot.Tick
 	for percent := math.Floor(100*least/step) * step; percent < 100*most+step; percent += step {
-		ticks = append(ticks, plot.Tick{Value: percent / 100, Label: quantity.Signed(percent, "")})
+		ticks = append(ticks, plot.Tick{Value: percent / 100, Label: quantity.Tabular.Signed(percent, "")})
 	}
 	return ticks
 }

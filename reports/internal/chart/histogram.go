@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
-	"github.com/reconbench/reconbench/reports/internal/quantity"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 const (
@@ -50,7 +50,7 @@ func (d Distribution) drawHistograms(p page, s decades, top vg.Length) vg.Length
 			p.text(noteType(), distributionLeft-5, base+8, alignRight, Tag(side))
 		}
 		_, timedOut := latencies(operations)
-		face, words := valueType(), quantity.Format(float64(len(timedOut)), "")+" of "+quantity.Format(float64(len(operations)), "")
+		face, words := valueType(), quantity.Tabular.Format(float64(len(timedOut)), "")+" of "+quantity.Tabular.Format(float64(len(operations)), "")
 		if len(operations) == 0 {
 			words = quantity.NotMeasured
 		} else if len(timedOut) > 0 {

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/reports/internal/quantity"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 // Waterfall has a row for each side and a column for each quantity. A cell shows the step from the row above.
@@ -151,17 +151,17 @@ func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Lengt
 
 // drawNumbers sets the step on the left and, where there is room, the level that it reaches on the right.
 func (s step) drawNumbers(p page, unit result.Unit, left, right, y vg.Length) {
-	change, aside := s.change(), quantity.Optional(s.to, unit)
+	change, aside := s.change(), quantity.Tabular.Optional(s.to, unit)
 	if change == nil {
 		p.cell(valueType(), right, y, alignRight, right-left, aside)
 		return
 	}
-	face, label := s.standing.typeface(), quantity.Signed(*change, unit)
+	face, label := s.standing.typeface(), quantity.Tabular.Signed(*change, unit)
 	if s.standing == Unproven {
 		label += "?"
 	}
 	if s.side < 0 && *s.from > 0 {
-		aside = quantity.Percent(*change / *s.from)
+		aside = quantity.Tabular.Percent(*change / *s.from)
 	}
 	p.cell(face, left, y, alignLeft, right-left, label)
 	if p.measure(face, label)+4+p.measure(faintType(), aside) <= right-left {

@@ -1,0 +1,27 @@
+package result
+
+// Assessment is what a summary's opening rests on, beside its metrics, leaks and caveats.
+type Assessment struct {
+	// Headlines names the headline rows, in the order in which the opening goes through them.
+	Headlines []Row `json:"headlines"`
+	// MinTrials is how many trials a side it takes for one headline row to reach significance.
+	MinTrials int `json:"minTrials"`
+	// Sides has an entry for each side, in order.
+	Sides []SideAssessment `json:"sides"`
+}
+
+// Row names a metric at a phase.
+type Row struct {
+	Metric string `json:"metric"`
+	Phase  string `json:"phase"`
+}
+
+// SideAssessment is what holds for a side as a whole.
+type SideAssessment struct {
+	Side               string  `json:"side"`
+	ViolationsPerTrial float64 `json:"violationsPerTrial"`
+	// Wrong is set if it has new violations, or more than the reference. Then none of its rows is better.
+	Wrong bool `json:"wrong,omitempty"`
+	// LacksMetrics is set if it lacks metrics or profiles that the reference has. Then none is better either.
+	LacksMetrics bool `json:"lacksMetrics,omitempty"`
+}

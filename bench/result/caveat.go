@@ -1,0 +1,111 @@
+package result
+
+// Caveat is a warning, or a gate's note, as data. Its kind says which other fields are set.
+type Caveat struct {
+	Kind   CaveatKind `json:"kind"`
+	Side   string     `json:"side,omitempty"`
+	Metric string     `json:"metric,omitempty"`
+	Phase  string     `json:"phase,omitempty"`
+	// Count is how many trials it concerns, unless the kind says otherwise.
+	Count int `json:"count,omitempty"`
+	// Trials is how many valid trials Side has, and Needed is how many it should have.
+	Trials int `json:"trials,omitempty"`
+	Needed int `json:"needed,omitempty"`
+	// Round and Attempt name one trial.
+	Round   int `json:"round,omitempty"`
+	Attempt int `json:"attempt,omitempty"`
+	// Amount and Margin are in the unit of Metric, or are shares if there is none.
+	Amount float64 `json:"amount,omitempty"`
+	Margin float64 `json:"margin,omitempty"`
+	// File is a path from the result folder.
+	File string `json:"file,omitempty"`
+	// Detail quotes a capture, or the error from reading one.
+	Detail     string        `json:"detail,omitempty"`
+	Patterns   []string      `json:"patterns,omitempty"`
+	Lengths    []TrialLength `json:"lengths,omitempty"`
+	Confounder *Confounder   `json:"confounder,omitempty"`
+}
+
+// CaveatKind says what a [Caveat] is about.
+type CaveatKind string
+
+// The kinds of a summary's caveats.
+const (
+	// CaveatConfounder has a Confounder.
+	CaveatConfounder CaveatKind = "confounder"
+	// CaveatTrialRepeated and CaveatTrialLost are a Round and Attempt of Side that was invalid, for the cause in Detail.
+	CaveatTrialRepeated CaveatKind = "trial-repeated"
+	CaveatTrialLost     CaveatKind = "trial-lost"
+	// CaveatMissingTrials is a Side with fewer Trials than Needed by the plan.
+	CaveatMissingTrials CaveatKind = "missing-trials"
+	// CaveatUnsettled is a Side that did not settle at Phase in Count of its Trials. Detail is what was outstanding.
+	CaveatUnsettled CaveatKind = "unsettled"
+	// CaveatTimedOut is Count operations of Side that timed out, over its Trials.
+	CaveatTimedOut CaveatKind = "timed-out"
+	// CaveatMissingSource is a Side that lacks the source of Metric in Count of its Trials.
+	CaveatMissingSource CaveatKind = "missing-source"
+	// CaveatStolenCPU is a host that took up to Amount of the CPU time during Count of Side's Trials.
+	CaveatStolenCPU CaveatKind = "stolen-cpu"
+	// CaveatImportNote is a Detail that an imported profile of Side records about its origin.
+	CaveatImportNote CaveatKind = "import-note"
+	// CaveatSampledHeap is a Side whose Metric is estimated from samples, as Amount ± Margin.
+	CaveatSampledHeap CaveatKind = "sampled-heap"
+	// CaveatUnequalLengths has the Lengths of the reference and of the sides that differ from it.
+	CaveatUnequalLengths CaveatKind = "unequal-lengths"
+	// CaveatCumulativeAllocations is imported allocations, which count from the start of each process.
+	CaveatCumulativeAllocations CaveatKind = "cumulative-allocations"
+	// CaveatCoarseHeap is a heap that was attributed without attribution trials.
+	CaveatCoarseHeap CaveatKind = "coarse-heap"
+	// CaveatUnchecked is a workload with no rule.
+	CaveatUnchecked CaveatKind = "unchecked"
+	// CaveatResumed is a run that was resumed Count times.
+	CaveatResumed CaveatKind = "resumed"
+	// CaveatFewTrials is a run with fewer trials than Needed for a headline row to reach significance.
+	CaveatFewTrials CaveatKind = "few-trials"
+	// CaveatBadWiring is a File of Side that is no usable wiring, for the cause in Detail.
+	CaveatBadWiring CaveatKind = "bad-wiring"
+	// CaveatWiringDiffers is a File of Side that differs from its first wiring.
+	CaveatWiringDiffers CaveatKind = "wiring-differs"
+)
+
+// The kinds of a gate's caveats.
+const (
+	// CaveatNotGated has the Patterns of budgets that match no figure of the reference.
+	CaveatNotGated CaveatKind = "not-gated"
+	// CaveatNotJudged is a Side with no valid trial.
+	CaveatNotJudged CaveatKind = "not-judged"
+	// CaveatPartlyMeasured is a Metric at Phase that only Count of Side's Trials measured.
+	CaveatPartlyMeasured CaveatKind = "partly-measured"
+	// CaveatCannotFail is a Side for which none of Count gated rows can reach significance, since it or the reference
+	// has only Trials of the Needed.
+	CaveatCannotFail CaveatKind = "cannot-fail"
+)
+
+// TrialLength is the median length of a side's trials.
+type TrialLength struct {
+	Side    string  `json:"side"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Confounder is a setting that has one value on the reference and another on Sides.
+type Confounder struct {
+	Setting   Setting  `json:"setting"`
+	Reference string   `json:"reference"`
+	Value     string   `json:"value"`
+	Sides     []string `json:"sides"`
+}
+
+// Setting is something other than its own code that can change a side's figures.
+type Setting string
+
+// The settings. The first five are versions.
+const (
+	SettingGo                Setting = "go"
+	SettingControllerRuntime Setting = "controller-runtime"
+	SettingClientGo          Setting = "client-go"
+	SettingAPIServer         Setting = "apiserver"
+	SettingEtcd              Setting = "etcd"
+	SettingQueue             Setting = "queue"
+	SettingGOMAXPROCS        Setting = "gomaxprocs"
+	SettingGOGC              Setting = "gogc"
+)

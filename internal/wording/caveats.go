@@ -1,0 +1,84 @@
+package wording
+
+import (
+	"fmt"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+)
+
+func (s summary) caveat(c result.Caveat) string {
+	if f := c.Confounder; f != nil {
+		return fmt.Sprintf("Confounder: %s differs from %s in %s (%s and %s), which may cause differences of its own.",
+			s.Sides[0], s.sideList(f.Sides), settingNames[f.Setting], f.Reference, f.Value)
+	}
+	trials := prose.Count(c.Trials, s.trialNoun())
+	switch c.Kind {
+	case result.CaveatTrialRepeated:
+		return invalidTrial(c) + " It was run again."
+	case result.CaveatTrialLost:
+		return invalidTrial(c) + " It is left out, and no valid trial replaced it."
+	case result.CaveatMissingTrials:
+		why := "the run was interrupted, a shard is missing, or trials were invalid"
+		if shard := s.run.Shard; shard.Count > 1 {
+			why = fmt.Sprintf("this is shard %d of %d, for `reconbench merge` to join", shard.Index, shard.Count)
+		}
+		return fmt.Sprintf("%s has %s of the %d planned: %s.", c.Side, prose.Count(c.Trials, "valid trial"), c.Needed, why)
+	case result.CaveatUnsettled:
+		return fmt.Sprintf("%s did not settle at %s in %d of %s (%s), so its figures there show work in progress.", c.Side, c.Phase, c.Count, trials, c.Detail)
+	case result.CaveatTimedOut:
+		return fmt.Sprintf("%s of %s timed out over %s. Each counts at its time-out, so its convergence figures are lower bounds.",
+			prose.Count(c.Count, "operation"), c.Side, trials)
+	case result.CaveatMissingSource:
+		return fmt.Sprintf("%s has no %s in %d of %s, so %s is not measured there.", c.Side, sourceNames[c.Metric], c.Count, trials, c.Metric)
+	case result.CaveatStolenCPU:
+		return fmt.Sprintf("The machine's host took up to %s of its CPU time during %d of %s's %s, which makes timings noisy.",
+			quantity.Share(c.Amount), c.Count, c.Side, trials)
+	case result.CaveatImportNote:
+		return c.Detail
+	case result.CaveatSampledHeap:
+		return fmt.Sprintf("The live heap of %s, %s, is an estimate: a heap profile of it has a sampling error of ±%s at 95%% confidence.",
+			c.Side, prose.Format(c.Amount, result.Bytes), prose.Format(c.Margin, result.Bytes))
+	case result.CaveatUnequalLengths:
+		lengths := each(c.Lengths, func(l result.TrialLength) string { return prose.Format(l.Seconds, result.Seconds) + " on " + l.Side })
+		return "A trial lasts " + List(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."
+	case result.CaveatCumulativeAllocations:
+		return "heap/allocated counts from each process's start, so it compares only captures taken after the same work."
+	case result.CaveatCoarseHeap:
+		return "Heap attribution is coarse: without an attribution trial for every side it rests on about one sample in 512 kB. The totals do not."
+	case result.CaveatUnchecked:
+		return "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less."
+	case result.CaveatResumed:
+		return fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", prose.Count(c.Count, "time"))
+	case result.CaveatFewTrials:
+		return fmt.Sprintf("With fewer than %d %ss a side, even a clear change in one headline figure may not reach significance.", c.Needed, s.trialNoun())
+	case result.CaveatBadWiring:
+		return fmt.Sprintf("The topology map of %s ignores %s: %s.", c.Side, c.File, c.Detail)
+	case result.CaveatWiringDiffers:
+		return fmt.Sprintf("The topology map shows the first wiring of %s, and %s differs from it.", c.Side, c.File)
+	case result.CaveatNotGated:
+		return "Not gated, because the reference has no figure for it: " + List(c.Patterns) + "."
+	case result.CaveatNotJudged:
+		return c.Side + " has no valid trial, so it was not judged."
+	case result.CaveatPartlyMeasured:
+		return fmt.Sprintf("%s at %s was measured in only %d of %s's %s, which weakens its budget.", c.Metric, c.Phase, c.Count, c.Side, trials)
+	case result.CaveatCannotFail:
+		return fmt.Sprintf("No budget can fail for %s: with %s, none of %s could reach significance. Run at least %d trials a side, or gate fewer rows.",
+			c.Side, trials, prose.Count(c.Count, "gated row"), c.Needed)
+	}
+	return string(c.Kind)
+}
+
+func invalidTrial(c result.Caveat) string {
+	return fmt.Sprintf("Round %d of %s was invalid at attempt %d: %s.", c.Round, c.Side, c.Attempt, c.Detail)
+}
+
+func (s summary) confounders() []result.Confounder {
+	var all []result.Confounder
+	for _, c := range s.Caveats {
+		if c.Confounder != nil {
+			all = append(all, *c.Confounder)
+		}
+	}
+	return all
+}

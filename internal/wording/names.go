@@ -1,0 +1,64 @@
+package wording
+
+import (
+	"cmp"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+const (
+	goroutines = "goroutines/total"
+	liveHeap   = "heap/live"
+)
+
+// metricNames has the headline metrics.
+var metricNames = map[string]string{
+	goroutines:          "goroutines",
+	"steady/goroutines": "steady goroutines",
+	liveHeap:            "live heap",
+	"cpu/seconds":       "CPU time",
+	"reconciles/total":  "reconciles",
+	"api/requests":      "API requests",
+	"api/writes":        "API writes",
+	"converge/p50":      "median convergence",
+	"converge/p99":      "p99 convergence",
+}
+
+// leakNames says what a leak in a metric is a leak of.
+var leakNames = map[string]string{goroutines: "goroutines", liveHeap: "memory"}
+
+// sourceNames says what a metric is read from.
+var sourceNames = map[string]string{
+	goroutines:         "goroutine profile",
+	liveHeap:           "heap profile",
+	"reconciles/total": "working reconcile or work queue metrics",
+	"heap/allocated":   "Go runtime metrics",
+	"api/requests":     "record of API requests",
+}
+
+var settingNames = map[result.Setting]string{
+	result.SettingGo:                "Go version",
+	result.SettingControllerRuntime: "controller-runtime version",
+	result.SettingClientGo:          "client-go version",
+	result.SettingAPIServer:         "apiserver version",
+	result.SettingEtcd:              "etcd version",
+	result.SettingQueue:             "queue implementation",
+	result.SettingGOMAXPROCS:        "GOMAXPROCS",
+	result.SettingGOGC:              "GOGC",
+}
+
+func (s summary) label(m result.Metric) string {
+	name := cmp.Or(metricNames[m.Name], m.Name)
+	if m.Phase == result.AllPhases || len(s.Phases) == 1 {
+		return name
+	}
+	return name + " at " + m.Phase
+}
+
+// sideList names some of the sides that are compared with the reference.
+func (s summary) sideList(sides []string) string {
+	if len(sides) > 1 && len(sides) == len(s.Sides)-1 {
+		return "every other side"
+	}
+	return List(sides)
+}
