@@ -99,8 +99,8 @@ func explain(findings []finding, limit int) []doc.Block {
 	return blocks
 }
 
-// byUrgency puts what got worse first, then what got better, and within each the largest change.
-func byUrgency(a, b finding) int {
+// worstFirst puts what got worse first, then what got better, and within each the largest change.
+func worstFirst(a, b finding) int {
 	rank := func(f finding) int {
 		return slices.Index([]result.Verdict{result.Better, result.Worse}, f.value.Verdict)
 	}
@@ -113,9 +113,9 @@ func byUrgency(a, b finding) int {
 	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(size(b), size(a)))
 }
 
-// abridged keeps the largest few contributors of each kind, in either direction so that a rise is not hidden
+// topContributors keeps the largest few contributors of each kind, in either direction so that a rise is not hidden
 // by the falls around it, and drops the import paths of functions.
-func abridged(findings []finding) []finding {
+func topContributors(findings []finding) []finding {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
 		if f.cause == nil {

@@ -101,8 +101,8 @@ func verdictText(v result.Value) doc.Text {
 	}
 }
 
-// doubt says why a verdict is unsure, and what would help.
-func doubt(reason string, trials int) string {
+// unsureReason says why a verdict is unsure, and what would help.
+func unsureReason(reason string, trials int) string {
 	reason = strings.TrimSuffix(reason, ".")
 	switch {
 	case trials == 0:

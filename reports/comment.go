@@ -26,7 +26,7 @@ func (r report) comment() []doc.Block {
 		regressions = headlines
 	}
 	explained := slices.DeleteFunc(r.causes(regressions), func(f finding) bool { return f.value.Verdict == result.Better })
-	slices.SortStableFunc(explained, byUrgency)
+	slices.SortStableFunc(explained, worstFirst)
 
 	var details []doc.Block
 	if len(r.Warnings) > 0 {
@@ -39,8 +39,8 @@ func (r report) comment() []doc.Block {
 		section(doc.Say("reconbench"), r.gate(shortViolations)...),
 		[]doc.Block{r.opening(), doc.Paragraph(doc.Join(": ", r.runTitle(), doc.Join(", ", sides...)))},
 		r.shortTable("Headlines", headlines),
-		section(doc.Say("Leaks"), explain(abridged(r.leaks()), shortFindings)...),
-		section(doc.Say("Where the differences come from"), explain(abridged(explained), shortFindings)...),
+		section(doc.Say("Leaks"), explain(topContributors(r.leaks()), shortFindings)...),
+		section(doc.Say("Where the differences come from"), explain(topContributors(explained), shortFindings)...),
 		details,
 	)
 }

@@ -30,10 +30,10 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 	}
 
 	charts := packCharts{runs: e.Runs, summaries: summaries}
-	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 2, Text: marked(e.Title)}}, markedParagraphs(e.Opening), findings(e), claimTables(e.Claims))
+	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 2, Text: withCodeSpans(e.Title)}}, paragraphsWithCode(e.Opening), verdictCounts(e), claimTables(e.Claims))
 	for _, section := range e.Sections {
-		blocks = append(blocks, doc.Heading{Level: 3, Text: marked(section.Title)})
-		blocks = append(append(blocks, markedParagraphs(section.Paragraphs)...), sectionTable(section.Table)...)
+		blocks = append(blocks, doc.Heading{Level: 3, Text: withCodeSpans(section.Title)})
+		blocks = append(append(blocks, paragraphsWithCode(section.Paragraphs)...), sectionTable(section.Table)...)
 		for _, chart := range section.Charts {
 			block, err := charts.add(chart)
 			if err != nil {
@@ -53,17 +53,17 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 func EvidenceTerminal(w io.Writer, e *result.Evidence, o TerminalOptions) error {
 	var claims doc.List
 	for _, c := range e.Claims {
-		claims = append(claims, doc.Join(": ", claimLabel(c), claimVerdict(c)).Say(". ").Then(marked(c.Published)))
+		claims = append(claims, doc.Join(": ", claimLabel(c), claimVerdict(c)).Say(". ").Then(withCodeSpans(c.Published)))
 	}
-	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 1, Text: marked(e.Title)}}, findings(e), []doc.Block{claims})
+	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 1, Text: withCodeSpans(e.Title)}}, verdictCounts(e), []doc.Block{claims})
 	if _, err := io.WriteString(w, doc.Terminal(blocks, o.Color)); err != nil {
 		return fmt.Errorf("printing the claims: %w", err)
 	}
 	return nil
 }
 
-// marked sets what stands between backticks as a name. No other mark means anything.
-func marked(text string) doc.Text {
+// withCodeSpans styles text between backticks as a name. There is no other markup.
+func withCodeSpans(text string) doc.Text {
 	var t doc.Text
 	parts := strings.Split(text, "`")
 	for i, part := range parts {
@@ -79,16 +79,16 @@ func marked(text string) doc.Text {
 	return t
 }
 
-func markedParagraphs(texts []string) []doc.Block {
+func paragraphsWithCode(texts []string) []doc.Block {
 	var blocks []doc.Block
 	for _, text := range texts {
-		blocks = append(blocks, doc.Paragraph(marked(text)))
+		blocks = append(blocks, doc.Paragraph(withCodeSpans(text)))
 	}
 	return blocks
 }
 
-// findings counts the verdicts, and says what holds them back.
-func findings(e *result.Evidence) []doc.Block {
+// verdictCounts counts the verdicts, and names what keeps claims from being judged.
+func verdictCounts(e *result.Evidence) []doc.Block {
 	var counts []doc.Text
 	for _, finding := range []result.Finding{result.Confirmed, result.Refuted, result.Confounded, result.Inconclusive} {
 		if n := len(slices.DeleteFunc(slices.Clone(e.Claims), func(c result.Claim) bool { return c.Verdict != finding })); n > 0 {
@@ -112,7 +112,7 @@ func findings(e *result.Evidence) []doc.Block {
 }
 
 func claimLabel(c result.Claim) doc.Text {
-	return doc.Join(", ", doc.Say(strconv.Itoa(c.ID)), marked(c.Case))
+	return doc.Join(", ", doc.Say(strconv.Itoa(c.ID)), withCodeSpans(c.Case))
 }
 
 func claimVerdict(c result.Claim) doc.Text {
@@ -120,15 +120,15 @@ func claimVerdict(c result.Claim) doc.Text {
 	if c.Reason == "" && c.Gap != nil {
 		c.Reason = wording.Gap(*c.Gap)
 	}
-	return doc.Join(", because ", doc.Styled(style, string(c.Verdict)), marked(c.Reason))
+	return doc.Join(", because ", doc.Styled(style, string(c.Verdict)), withCodeSpans(c.Reason))
 }
 
 func claimTables(claims []result.Claim) []doc.Block {
 	verdicts := doc.Table{Columns: []doc.Column{words("Claim"), words("As published"), words("As measured"), words("Verdict")}}
 	methods := doc.Table{Columns: []doc.Column{words("Claim"), words("Criterion"), words("Runs")}}
 	for _, c := range claims {
-		verdicts.Rows = append(verdicts.Rows, []doc.Text{claimLabel(c), marked(c.Published), marked(c.Measured), claimVerdict(c)})
-		criterion := marked(c.Criterion)
+		verdicts.Rows = append(verdicts.Rows, []doc.Text{claimLabel(c), withCodeSpans(c.Published), withCodeSpans(c.Measured), claimVerdict(c)})
+		criterion := withCodeSpans(c.Criterion)
 		if c.Criterion == "" {
 			criterion = doc.Name(c.Check)
 		}
@@ -147,12 +147,12 @@ func sectionTable(cells [][]string) []doc.Block {
 	}
 	var t doc.Table
 	for i, title := range cells[0] {
-		t.Columns = append(t.Columns, doc.Column{Title: marked(title), Numeric: i > 0})
+		t.Columns = append(t.Columns, doc.Column{Title: withCodeSpans(title), Numeric: i > 0})
 	}
 	for _, row := range cells[1:] {
 		var texts []doc.Text
 		for _, cell := range row {
-			texts = append(texts, marked(cell))
+			texts = append(texts, withCodeSpans(cell))
 		}
 		t.Rows = append(t.Rows, texts)
 	}

@@ -22,7 +22,7 @@ func (r report) gate(limit int) []doc.Block {
 	case r.Gate.Incomplete:
 		verdict = doc.Styled(doc.Bad, "The gate cannot judge: some of the planned trials are missing.")
 	}
-	var failures, doubts []doc.Text
+	var failures, unproven []doc.Text
 	for _, v := range r.NewViolations {
 		failures = append(failures, doc.Name(v.Side).Say(" has a new violation, "+v.Kind+", at ").Name(v.Phase).Say("."))
 	}
@@ -30,10 +30,10 @@ func (r report) gate(limit int) []doc.Block {
 		if row.Status.Fails() {
 			failures = append(failures, r.gateRow(row))
 		} else if row.Status == result.Unproven {
-			doubts = append(doubts, r.gateRow(row))
+			unproven = append(unproven, r.gateRow(row))
 		}
 	}
-	return slices.Concat([]doc.Block{doc.Paragraph(verdict)}, list(slices.Concat(failures, sentences(r.Gate.Notes), doubts), limit))
+	return slices.Concat([]doc.Block{doc.Paragraph(verdict)}, list(slices.Concat(failures, sentences(r.Gate.Notes), unproven), limit))
 }
 
 func (r report) gateRow(row result.GateRow) doc.Text {

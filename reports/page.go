@@ -67,7 +67,7 @@ func (r report) flameGraphs() ([]doc.Block, error) {
 		before := len(graphs)
 		for _, f := range r.Flames {
 			if f.Metric == kind.metric {
-				graphs = append(graphs, flame.Graph{Title: kind.title, First: r.leads(f), Flame: f})
+				graphs = append(graphs, flame.Graph{Title: kind.title, First: r.isHeadline(f), Flame: f})
 			}
 		}
 		if len(graphs) == before {
@@ -94,8 +94,8 @@ func (r report) flameGraphs() ([]doc.Block, error) {
 	}}), nil
 }
 
-// leads says whether a call tree is that of a headline row.
-func (r report) leads(f result.Flame) bool {
+// isHeadline says whether a call tree is that of a headline row.
+func (r report) isHeadline(f result.Flame) bool {
 	m, _ := r.Metric(f.Metric, f.Phase)
 	return m.Headline
 }

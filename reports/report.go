@@ -72,8 +72,8 @@ func (r report) family(name string) []result.Metric {
 	return best
 }
 
-// undecided says whether there are too few trials for any verdict, which the opening says once, so that no row has to.
-func (r report) undecided() bool {
+// noVerdicts says whether there are too few trials for any verdict, which the opening says once, so that no row has to.
+func (r report) noVerdicts() bool {
 	return slices.Max(r.Trials) <= 1 && !slices.ContainsFunc(r.Metrics, func(m result.Metric) bool {
 		return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Verdict != "" && v.Verdict != result.Unsure })
 	})

@@ -49,7 +49,7 @@ func (r report) others() []int {
 	return sides
 }
 
-func (r report) judged() bool { return len(r.Sides) > 1 && !r.undecided() }
+func (r report) judged() bool { return len(r.Sides) > 1 && !r.noVerdicts() }
 
 // tableTitle adds the phase that all of a table's rows share, and says if their verdicts are uncorrected.
 func (r report) tableTitle(title string, metrics []result.Metric) doc.Text {
@@ -80,7 +80,7 @@ func (r report) headlineNotes(headlines []result.Metric, limit int) []doc.Block 
 	if confidence <= 1 {
 		text += fmt.Sprintf(" A change's interval has at least %.0f%% confidence.", math.Floor(confidence*100+1e-9))
 	}
-	return append([]doc.Block{note(text)}, list(r.doubts(headlines), limit)...)
+	return append([]doc.Block{note(text)}, list(r.unsureNotes(headlines), limit)...)
 }
 
 // section puts a heading over blocks, if there are any.
@@ -127,8 +127,8 @@ func (r report) warnings(limit int) []doc.Block {
 	return list(sentences(r.Warnings), limit)
 }
 
-// doubts says why verdicts are unsure, once for each reason.
-func (r report) doubts(metrics []result.Metric) []doc.Text {
+// unsureNotes says why verdicts are unsure, once for each reason.
+func (r report) unsureNotes(metrics []result.Metric) []doc.Text {
 	type row struct {
 		metric result.Metric
 		value  result.Value
@@ -142,7 +142,7 @@ func (r report) doubts(metrics []result.Metric) []doc.Text {
 		}
 	}
 	var items []doc.Text
-	for _, group := range groupBy(rows, func(x row) string { return doubt(x.value.Reason, x.value.TrialsNeeded) }) {
+	for _, group := range groupBy(rows, func(x row) string { return unsureReason(x.value.Reason, x.value.TrialsNeeded) }) {
 		var names []doc.Text
 		for _, same := range groupBy(group, func(x row) [2]string { return [2]string{x.metric.Name, x.metric.Phase} }) {
 			name := doc.Name(same[0].metric.Name).Then(r.at(same[0].metric.Phase))
@@ -159,7 +159,7 @@ func (r report) doubts(metrics []result.Metric) []doc.Text {
 			names = []doc.Text{doc.Say("every row")}
 		}
 		v := group[0].value
-		items = append(items, doc.Say("Unsure of ").Then(doc.Join(", ", names...)).Say(": "+doubt(v.Reason, v.TrialsNeeded)+"."))
+		items = append(items, doc.Say("Unsure of ").Then(doc.Join(", ", names...)).Say(": "+unsureReason(v.Reason, v.TrialsNeeded)+"."))
 	}
 	return items
 }

@@ -12,13 +12,13 @@ import (
 
 // What the terminal shows at most. The rest is in report.md.
 const (
-	shortViolations   = 6
-	shortWarnings     = 10
-	shortFindings     = 3
-	shortContributors = 3
-	shortDoubts       = 5
-	shortMovers       = 8
-	moversPerFamily   = 2
+	shortViolations     = 6
+	shortWarnings       = 10
+	shortFindings       = 3
+	shortContributors   = 3
+	shortUnsureNotes    = 5
+	shortLargestChanges = 8
+	moversPerFamily     = 2
 	// sidesPerTable is how many fit beside the reference.
 	sidesPerTable = 7
 )
@@ -31,24 +31,24 @@ func (r report) short() []doc.Block {
 	if r.folder.Run.Imported {
 		classes = r.family("goroutines")
 	}
-	movers := r.movers(slices.Concat(headlines, rfc, classes))
+	largestChanges := r.largestChanges(slices.Concat(headlines, rfc, classes))
 	explained := r.causes(headlines)
 	if len(explained) == 0 {
-		explained = r.causes(movers)
+		explained = r.causes(largestChanges)
 	}
-	slices.SortStableFunc(explained, byUrgency)
+	slices.SortStableFunc(explained, worstFirst)
 	return slices.Concat(
 		[]doc.Block{r.opening()},
 		section(doc.Say("Gate"), r.gate(shortViolations)...),
 		section(r.runTitle(), legend...),
 		section(doc.Say("Violations"), r.violations(shortViolations)...),
 		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),
-		section(doc.Say("Leaks"), explain(abridged(r.leaks()), shortFindings)...),
-		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortDoubts)...),
+		section(doc.Say("Leaks"), explain(topContributors(r.leaks()), shortFindings)...),
+		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortUnsureNotes)...),
 		r.shortTable("Goroutines by class", classes),
-		r.shortTable("Other rows that differ most", movers),
+		r.shortTable("Other rows that differ most", largestChanges),
 		r.shortTable(rfcTitle, rfc),
-		section(doc.Say(causesTitle), explain(abridged(explained), shortFindings)...),
+		section(doc.Say(causesTitle), explain(topContributors(explained), shortFindings)...),
 	)
 }
 
@@ -96,9 +96,9 @@ func (r report) sideGroups() [][]int {
 	return slices.Collect(slices.Chunk(r.others(), sidesPerTable))
 }
 
-// movers picks the rows, of those not shown already, that differ most. A change is weighed against the
-// largest row of its family, so that one request becoming three does not outrank a hundred becoming fifty.
-func (r report) movers(shown []result.Metric) []result.Metric {
+// largestChanges picks the rows, of those not shown already, that differ most. A change is measured against
+// the largest row of its family, so that one request becoming three does not outrank a hundred becoming fifty.
+func (r report) largestChanges(shown []result.Metric) []result.Metric {
 	type candidate struct {
 		result.Metric
 		sure   int
@@ -131,17 +131,17 @@ func (r report) movers(shown []result.Metric) []result.Metric {
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.sure, a.sure), cmp.Compare(b.weight, a.weight))
 	})
-	var movers []result.Metric
+	var largestChanges []result.Metric
 	taken := map[string]int{}
 	for _, phases := range groupBy(candidates, func(c candidate) string { return c.Name }) {
 		m := phases[0].Metric
 		if taken[familyOf(m)]++; taken[familyOf(m)] <= moversPerFamily {
-			movers = append(movers, m)
+			largestChanges = append(largestChanges, m)
 		}
 	}
 	if len(r.Sides) > 2 {
 		// Each row then takes two or three lines.
-		return first(movers, shortMovers/2)
+		return first(largestChanges, shortLargestChanges/2)
 	}
-	return first(movers, shortMovers)
+	return first(largestChanges, shortLargestChanges)
 }

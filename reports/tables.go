@@ -9,8 +9,8 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-// roomySides is the most sides whose columns hold a change and its verdict on one line.
-const roomySides = 4
+// maxOneLineSides is the most sides whose columns hold a change and its verdict on one line.
+const maxOneLineSides = 4
 
 func words(title string) doc.Column   { return doc.Column{Title: doc.Say(title)} }
 func numbers(title string) doc.Column { return doc.Column{Title: doc.Say(title), Numeric: true} }
@@ -26,7 +26,7 @@ func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Tabl
 		words("Metric"), words("Phase"), r.sideColumn(0), r.sideColumn(side),
 		numbers("Change"), numbers("Its interval"), numbers("Corrected p"), words("Verdict"),
 	}}
-	undecided := r.undecided()
+	noVerdicts := r.noVerdicts()
 	for _, m := range metrics {
 		reference, v := m.Values[0], m.Values[side]
 		before, after := medianText(m, reference), medianText(m, v)
@@ -37,10 +37,10 @@ func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Tabl
 		if full {
 			before, after = before.Below(medianInterval(m, reference)), after.Below(medianInterval(m, v))
 		}
-		if full && !undecided {
+		if full && !noVerdicts {
 			p = pText(v, true)
 		}
-		if !undecided {
+		if !noVerdicts {
 			verdict = verdictText(v)
 		}
 		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phaseCell(metrics, m), before, after, changeText(m, v), interval, p, verdict})
@@ -55,7 +55,7 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 	for _, side := range sides {
 		t.Columns = append(t.Columns, r.sideColumn(side))
 	}
-	undecided := r.undecided()
+	noVerdicts := r.noVerdicts()
 	for _, m := range metrics {
 		row := []doc.Text{doc.Name(m.Name)}
 		if phase := phaseCell(metrics, m); len(phase) > 0 {
@@ -64,10 +64,10 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 		for _, side := range sides {
 			v := m.Values[side]
 			var verdict doc.Text
-			if !undecided {
+			if !noVerdicts {
 				verdict = verdictText(v)
 			}
-			if len(sides) <= roomySides {
+			if len(sides) <= maxOneLineSides {
 				row = append(row, medianText(m, v).Below(doc.Join(" ", shortChange(m, v), verdict)))
 			} else {
 				row = append(row, medianText(m, v).Below(shortChange(m, v)).Below(verdict))
@@ -84,7 +84,7 @@ func (r report) detailTable(metrics []result.Metric) doc.Table {
 		{Title: doc.Say("Metric"), Ditto: true}, words("Side"), numbers("Median"), numbers("Its interval"), numbers("Idle rate"),
 		numbers("Change"), numbers("Its interval"), numbers("Uncorrected p"), words("Verdict"), words("Trials"),
 	}}
-	undecided := r.undecided()
+	noVerdicts := r.noVerdicts()
 	for _, m := range metrics {
 		name := doc.Name(m.Name)
 		if m.Headline {
@@ -95,8 +95,8 @@ func (r report) detailTable(metrics []result.Metric) doc.Table {
 			if v.IdleRate != nil {
 				idle = doc.Say(quantity.Tabular.Format(*v.IdleRate, m.Unit) + "/s").Ranked(*v.IdleRate)
 			}
-			if !undecided {
-				p, verdict, samples = pText(v, false), doc.Join(": ", verdictText(v), doc.Say(doubt(v.Reason, v.TrialsNeeded))), samplesText(m, v)
+			if !noVerdicts {
+				p, verdict, samples = pText(v, false), doc.Join(": ", verdictText(v), doc.Say(unsureReason(v.Reason, v.TrialsNeeded))), samplesText(m, v)
 			}
 			t.Rows = append(t.Rows, []doc.Text{
 				name, doc.Name(r.labels[side]), medianText(m, v), medianInterval(m, v), idle, changeText(m, v), changeInterval(m, v), p, verdict, samples,

@@ -11,8 +11,8 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
 
-// spreadSides is the most sides whose every trial is drawn. With more, the lines would hide each other.
-const spreadSides = 3
+// maxSidesWithAllTrials is the most sides whose every trial is drawn. With more, the lines would hide each other.
+const maxSidesWithAllTrials = 3
 
 // drawnTrial is a trial on the timeline.
 type drawnTrial struct {
@@ -68,7 +68,7 @@ func (r report) drawnTrials() []drawnTrial {
 		trials := slices.DeleteFunc(r.folder.Valid(name), func(t result.Trial) bool { return len(t.Timeline) == 0 })
 		slices.SortStableFunc(trials, func(a, b result.Trial) int { return cmp.Compare(duration(a), duration(b)) })
 		for i, t := range trials {
-			if typical := i == (len(trials)-1)/2; typical || len(r.Sides) <= spreadSides {
+			if typical := i == (len(trials)-1)/2; typical || len(r.Sides) <= maxSidesWithAllTrials {
 				drawn = append(drawn, drawnTrial{t, side, !typical})
 			}
 		}

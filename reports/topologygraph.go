@@ -66,7 +66,7 @@ func (m sideMap) compare(reference sideMap, name string) []string {
 	if !marked && len(gone) == 0 {
 		return []string{"The same parts as " + name + "."}
 	}
-	// A handler goes without saying when one of its ends has gone.
+	// A handler is not listed when one of its ends is gone too.
 	named := slices.DeleteFunc(slices.Clone(gone), func(p *mapPart) bool { return slices.Contains(gone, p.from) || slices.Contains(gone, p.to) })
 	var notes []string
 	for _, parts := range groupBy(named, func(p *mapPart) string { return p.noun }) {
@@ -107,7 +107,7 @@ func (m sideMap) graph(busiest float64) chart.Graph {
 	case result.Observed:
 		g.Columns = [3]string{"WATCHED RESOURCES", "", "QUEUES, CONTROLLERS"}
 	}
-	sources, sinks := foremost(m.sources, maxSources), foremost(m.sinks, maxSinks)
+	sources, sinks := busiestParts(m.sources, maxSources), busiestParts(m.sinks, maxSinks)
 	edges := first(slices.DeleteFunc(slices.Clone(m.edges), func(e *mapPart) bool {
 		return !slices.Contains(sources, e.from) || e.to != nil && !slices.Contains(sinks, e.to)
 	}), maxEdges)
@@ -132,8 +132,8 @@ func (m sideMap) graph(busiest float64) chart.Graph {
 	return g
 }
 
-// foremost keeps the n busiest parts, in their order. Among equals it prefers those that are marked.
-func foremost(parts []*mapPart, n int) []*mapPart {
+// busiestParts keeps the n busiest parts, in their order. Among equals it prefers those that are marked.
+func busiestParts(parts []*mapPart, n int) []*mapPart {
 	ranked := slices.SortedStableFunc(slices.Values(parts), func(a, b *mapPart) int {
 		return cmp.Or(cmp.Compare(b.work, a.work), cmp.Compare(b.Mark, a.Mark))
 	})

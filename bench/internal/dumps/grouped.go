@@ -24,8 +24,8 @@ var errSeveral = errors.New("it holds more than one dump: save each in a folder 
 // groupedParser reads the debug=1 format: a header with a total, then each distinct stack with its counts.
 type groupedParser struct {
 	profile *profiles.Profile
-	// promised and found are goroutines, or sampled objects in use.
-	promised, found int64
+	// declared and found are goroutines, or sampled objects in use.
+	declared, found int64
 	// addresses is the last record's stack, and reached is whether its frames have got to the end of it.
 	addresses []string
 	reached   bool
@@ -37,11 +37,11 @@ func parseGrouped(text string) (*profiles.Profile, error) {
 	var g groupedParser
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
-		if p, promised := groupedHeader(line); p != nil {
+		if p, declared := groupedHeader(line); p != nil {
 			if g.profile != nil {
 				return nil, errSeveral
 			}
-			g.profile, g.promised = p, promised
+			g.profile, g.declared = p, declared
 		} else if g.profile != nil {
 			g.read(line)
 		}
@@ -49,10 +49,10 @@ func parseGrouped(text string) (*profiles.Profile, error) {
 	switch {
 	case g.profile == nil:
 		return nil, nil
-	case g.found > g.promised:
+	case g.found > g.declared:
 		return nil, errors.New("it is damaged: its stacks add up to more than its header says")
-	case g.found < g.promised:
-		return nil, truncated("its header promises %d, and its stacks add up to %d", g.promised, g.found)
+	case g.found < g.declared:
+		return nil, truncated("its header promises %d, and its stacks add up to %d", g.declared, g.found)
 	case g.profile.Has(profiles.InuseSpace) && !g.trailer:
 		return nil, truncated("it ends before its runtime.MemStats section")
 	case g.profile.Has(profiles.Goroutines) && !g.reached:
@@ -61,7 +61,7 @@ func parseGrouped(text string) (*profiles.Profile, error) {
 	return g.profile, nil
 }
 
-func groupedHeader(line string) (p *profiles.Profile, promised int64) {
+func groupedHeader(line string) (p *profiles.Profile, declared int64) {
 	if !strings.Contains(line, " profile: ") {
 		return nil, 0
 	}

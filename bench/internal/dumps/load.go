@@ -77,7 +77,7 @@ type folder struct {
 	ignored []error
 }
 
-// captureName matches names that promise a profile. Such a file with something else in it is a capture that failed.
+// captureName matches names that suggest a profile. Such a file with something else in it is a capture that failed.
 var captureName = regexp.MustCompile(`(?i)^(goroutines?|heap)([-_.]?(debug)?\d+)*(\.(txt|out|dump|pb|pprof|prof))?(\.gz)?$`)
 
 func readFolder(dir string) (folder, error) {

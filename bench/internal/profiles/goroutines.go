@@ -139,7 +139,7 @@ func (p *Profile) withoutScrape(keptAlive bool) []int64 {
 func (s Stack) entry() (function, root string) {
 	var outermost *Frame
 	for _, f := range slices.Backward(s.Frames) {
-		if f.scaffolding() {
+		if f.isRuntimeOrWrapper() {
 			continue
 		}
 		if outermost == nil {
@@ -157,7 +157,7 @@ func (s Stack) entry() (function, root string) {
 
 func (f *Frame) launcher() bool {
 	return within(f.Package(), "sync", "internal/sync", "golang.org/x/sync", "k8s.io/apimachinery/pkg/util/wait") ||
-		// Once inlined, a launcher's closure is named after its caller, and only its file gives it away.
+		// Once inlined, a launcher's closure is named after its caller, and only its file identifies it.
 		strings.Contains(f.File, "/pkg/util/wait/") || strings.HasSuffix(f.File, "sync/waitgroup.go") ||
 		strings.HasSuffix(f.Function, "(*runnableGroup).reconcile.func1")
 }

@@ -37,7 +37,7 @@ func (f *Frame) standard(module string) bool {
 	return !strings.Contains(root, ".") && pkg != "main" && !within(pkg, module)
 }
 
-// own reports whether the frame is the program's code. With no module to go by, that is what no library's path claims.
+// own reports whether the frame is the program's code. With no known module, that is any frame outside a library.
 func (f *Frame) own(module string) bool {
 	pkg := f.Package()
 	switch {
@@ -57,7 +57,7 @@ func within(pkg string, roots ...string) bool {
 	})
 }
 
-// Versions is what the paths of a profile's frames give away. An empty field is unknown.
+// Versions is what the paths of a profile's frames show. An empty field is unknown.
 type Versions struct{ Go, ControllerRuntime, ClientGo string }
 
 var (

@@ -52,7 +52,7 @@ func (n pathNames) of(s Stack) []string {
 	for _, f := range slices.Backward(s.Frames) {
 		name, known := n[f]
 		if !known {
-			if !f.scaffolding() {
+			if !f.isRuntimeOrWrapper() {
 				name = f.enclosing()
 			}
 			n[f] = name
@@ -67,8 +67,8 @@ func (n pathNames) of(s Stack) []string {
 	return slices.Compact(functions)
 }
 
-// scaffolding reports whether the frame is the runtime's, or the wrapper of a go statement. Formats differ in
-// whether they show those.
-func (f *Frame) scaffolding() bool {
+// isRuntimeOrWrapper reports whether the frame is the runtime's, or the wrapper of a go statement. Formats
+// differ in whether they show those.
+func (f *Frame) isRuntimeOrWrapper() bool {
 	return f.InRuntime() || strings.Contains(f.Function, ".gowrap")
 }

@@ -16,20 +16,20 @@ import (
 )
 
 const (
-	releaseShelf = "release"
-	condaShelf   = "conda"
-	stagingShelf = "staging"
-	platform     = runtime.GOOS + "-" + runtime.GOARCH
+	releaseSubdir = "release"
+	condaSubdir   = "conda"
+	stagingSubdir = "staging"
+	platform      = runtime.GOOS + "-" + runtime.GOARCH
 )
 
 // source is somewhere to install from.
 type source struct {
-	name, shelf string
+	name, subdir string
 	// fetch creates dir, with the programs in dir/bin.
 	fetch func(ctx context.Context, v Version, dir string) error
 }
 
-// cache holds installs as SHELF/RELEASE-OS-ARCH. They get there by a rename, so each is whole.
+// cache holds installs as SOURCE/RELEASE-OS-ARCH. They get there by a rename, so each is whole.
 type cache struct{ dir string }
 
 // openCache also returns a cache with its error: one that can still look in setup-envtest's folder.
@@ -45,29 +45,29 @@ func openCache(dir string) (cache, error) {
 	return cache{dir}, err
 }
 
-func (c cache) shelves() []string {
-	var shelves []string
+func (c cache) searchDirs() []string {
+	var searchDirs []string
 	if c.dir != "" {
-		shelves = append(shelves, filepath.Join(c.dir, releaseShelf), filepath.Join(c.dir, condaShelf))
+		searchDirs = append(searchDirs, filepath.Join(c.dir, releaseSubdir), filepath.Join(c.dir, condaSubdir))
 	}
 	if dir, err := crenvtest.SetupEnvtestDefaultBinaryAssetsDirectory(); err == nil {
-		shelves = append(shelves, dir)
+		searchDirs = append(searchDirs, dir)
 	}
-	return shelves
+	return searchDirs
 }
 
 func (c cache) lookUp(v Version, withControllerManager bool) (Paths, bool) {
-	for _, shelf := range c.shelves() {
-		entries, _ := os.ReadDir(shelf) // a shelf that cannot be read holds nothing
+	for _, subdir := range c.searchDirs() {
+		entries, _ := os.ReadDir(subdir) // a folder that cannot be read holds nothing
 		var releases []string
 		for _, entry := range entries {
 			release, ours := strings.CutSuffix(entry.Name(), "-"+platform)
-			if ours && programsIn(filepath.Join(shelf, entry.Name())).complete(withControllerManager) {
+			if ours && programsIn(filepath.Join(subdir, entry.Name())).complete(withControllerManager) {
 				releases = append(releases, release)
 			}
 		}
 		if release, ok := v.newest(releases); ok {
-			return programsIn(filepath.Join(shelf, release+"-"+platform)), true
+			return programsIn(filepath.Join(subdir, release+"-"+platform)), true
 		}
 	}
 	return Paths{}, false
@@ -99,14 +99,14 @@ func (c cache) lock(ctx context.Context, log io.Writer) (unlock func(), err erro
 	if err != nil {
 		return nil, fmt.Errorf("locking the cache: %w", err)
 	}
-	_ = os.RemoveAll(filepath.Join(c.dir, stagingShelf)) // leftovers only take room
+	_ = os.RemoveAll(filepath.Join(c.dir, stagingSubdir)) // leftovers only take room
 	return func() { _ = file.Unlock() }, nil
 }
 
 // install needs the lock.
 func (c cache) install(ctx context.Context, from source, v Version, withControllerManager bool) (Paths, error) {
-	staging, shelf := filepath.Join(c.dir, stagingShelf), filepath.Join(c.dir, from.shelf)
-	if err := errors.Join(os.MkdirAll(staging, 0o755), os.MkdirAll(shelf, 0o755)); err != nil {
+	staging, subdir := filepath.Join(c.dir, stagingSubdir), filepath.Join(c.dir, from.subdir)
+	if err := errors.Join(os.MkdirAll(staging, 0o755), os.MkdirAll(subdir, 0o755)); err != nil {
 		return Paths{}, err
 	}
 	defer os.RemoveAll(staging)
@@ -127,10 +127,10 @@ func (c cache) install(ctx context.Context, from source, v Version, withControll
 	if err != nil {
 		return Paths{}, err
 	}
-	if !v.admits(release) {
+	if !v.matches(release) {
 		return Paths{}, fmt.Errorf("it gave Kubernetes %s", release)
 	}
-	final := filepath.Join(shelf, string(release)+"-"+platform)
+	final := filepath.Join(subdir, string(release)+"-"+platform)
 	if err := os.RemoveAll(final); err != nil { // if it exists, it has lost a program
 		return Paths{}, err
 	}

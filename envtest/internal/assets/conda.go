@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// tethered runs its arguments, and kills their process group when its input closes: once the installer has been
+// killOnExitScript runs its arguments, and kills their process group when its input closes: once the installer has been
 // waited for, or when this process dies.
-const tethered = `exec 3<&0; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" </dev/null 3<&-`
+const killOnExitScript = `exec 3<&0; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" </dev/null 3<&-`
 
 // fetchWithConda tries each conda-compatible installer on the PATH, the quickest first.
 func fetchWithConda(ctx context.Context, v Version, dir string) error {
@@ -22,7 +22,7 @@ func fetchWithConda(ctx context.Context, v Version, dir string) error {
 		if _, err := exec.LookPath(tool); err != nil {
 			continue
 		}
-		cmd := exec.CommandContext(ctx, "/bin/sh", "-c", tethered, "reconbench-install", tool, "create", "--yes", "--quiet", "--prefix", dir,
+		cmd := exec.CommandContext(ctx, "/bin/sh", "-c", killOnExitScript, "reconbench-install", tool, "create", "--yes", "--quiet", "--prefix", dir,
 			"--override-channels", "--channel", "conda-forge", "kubernetes-server="+string(v), "etcd")
 		cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 		if _, err := cmd.StdinPipe(); err != nil {

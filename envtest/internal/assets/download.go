@@ -23,11 +23,11 @@ import (
 )
 
 const (
-	// The index gets little patience, so that a blocked network soon gives way to the next source.
-	indexPatience   = 5 * time.Second
-	archivePatience = 30 * time.Second
-	maxIndexSize    = 16 << 20
-	maxArchiveSize  = 512 << 20
+	// The index has a short time-out, so that a blocked network soon gives way to the next source.
+	indexStallTimeout   = 5 * time.Second
+	archiveStallTimeout = 30 * time.Second
+	maxIndexSize        = 16 << 20
+	maxArchiveSize      = 512 << 20
 )
 
 // releaseIndex lists archives by release and file name.
@@ -41,8 +41,8 @@ type releaseIndex struct {
 // officialRelease does not use controller-runtime's downloader, which cannot be cancelled, has no
 // time-out, and takes the half-written files of an interrupted run for an install.
 func officialRelease(indexURL string) source {
-	return source{name: "the official release", shelf: releaseShelf, fetch: func(ctx context.Context, v Version, dir string) error {
-		data, err := download(ctx, indexURL, indexPatience, maxIndexSize)
+	return source{name: "the official release", subdir: releaseSubdir, fetch: func(ctx context.Context, v Version, dir string) error {
+		data, err := download(ctx, indexURL, indexStallTimeout, maxIndexSize)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func officialRelease(indexURL string) source {
 		if !ok {
 			return fmt.Errorf("%s lists no Kubernetes %s for %s", indexURL, v, platform)
 		}
-		if data, err = download(ctx, archive.SelfLink, archivePatience, maxArchiveSize); err != nil {
+		if data, err = download(ctx, archive.SelfLink, archiveStallTimeout, maxArchiveSize); err != nil {
 			return err
 		}
 		if sum := sha512.Sum512(data); !strings.EqualFold(hex.EncodeToString(sum[:]), archive.Hash) {
@@ -65,11 +65,11 @@ func officialRelease(indexURL string) source {
 	}}
 }
 
-// download gives up when nothing has arrived for as long as patience.
-func download(ctx context.Context, url string, patience time.Duration, limit int64) ([]byte, error) {
+// download gives up when nothing has arrived for stallTimeout.
+func download(ctx context.Context, url string, stallTimeout time.Duration, limit int64) ([]byte, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stalled := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no answer for %s", patience)) })
+	stalled := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("no answer for %s", stallTimeout)) })
 	defer stalled.Stop()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
@@ -87,7 +87,7 @@ func download(ctx context.Context, url string, patience time.Duration, limit int
 	}
 	var data bytes.Buffer
 	for int64(data.Len()) <= limit {
-		stalled.Reset(patience)
+		stalled.Reset(stallTimeout)
 		if _, err := io.CopyN(&data, response.Body, 16<<10); errors.Is(err, io.EOF) {
 			return data.Bytes(), nil
 		} else if err != nil {

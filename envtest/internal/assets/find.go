@@ -63,8 +63,8 @@ func Find(ctx context.Context, r Request) (Paths, error) {
 	return found, nil
 }
 
-// passOver records a place that did not serve, and tells the user.
-func (s *search) passOver(format string, args ...any) {
+// skip records why a place had no usable binaries, and tells the user.
+func (s *search) skip(format string, args ...any) {
 	line := fmt.Sprintf(format, args...)
 	s.tried = append(s.tried, line)
 	fmt.Fprintln(s.Log, "not using", line)
@@ -98,12 +98,12 @@ func (s *search) fromEnvironment(ctx context.Context) Paths {
 		release, err := versionOf(ctx, program)
 		switch {
 		case err != nil:
-			s.passOver("the environment's binaries: %v", err)
+			s.skip("the environment's binaries: %v", err)
 			return Paths{}
 		case s.VersionIsDefault:
 			s.Version = release.minor() // what is missing has to fit what is there
-		case !s.Version.admits(release):
-			s.passOver("the environment's binaries: %s is %s, not %s", program, release, s.Version)
+		case !s.Version.matches(release):
+			s.skip("the environment's binaries: %s is %s, not %s", program, release, s.Version)
 			return Paths{}
 		}
 	}
@@ -123,7 +123,7 @@ func (s *search) named(program string) string {
 	}
 	found := executable(path)
 	if found == "" {
-		s.passOver("%s: %s is missing or not executable", variable, path)
+		s.skip("%s: %s is missing or not executable", variable, path)
 	}
 	return found
 }
@@ -133,7 +133,7 @@ func (s *search) fromCacheOrSource(ctx context.Context) (Paths, error) {
 	if found, ok := cache.lookUp(s.Version, s.ControllerManager); ok {
 		return found, nil
 	}
-	s.tried = append(s.tried, fmt.Sprintf("the caches %s: not there", strings.Join(cache.shelves(), ", ")))
+	s.tried = append(s.tried, fmt.Sprintf("the caches %s: not there", strings.Join(cache.searchDirs(), ", ")))
 	if cacheErr != nil {
 		return Paths{}, cacheErr
 	}
@@ -151,7 +151,7 @@ func (s *search) fromCacheOrSource(ctx context.Context) (Paths, error) {
 		if err == nil || ctx.Err() != nil {
 			return found, err
 		}
-		s.passOver("%s: %v", from.name, err)
+		s.skip("%s: %v", from.name, err)
 	}
 	return Paths{}, errors.New("no source has them")
 }
@@ -165,7 +165,7 @@ func (s *search) sources() []source {
 		sources = append(sources, officialRelease(s.IndexURL))
 	}
 	if s.Conda {
-		sources = append(sources, source{name: "conda-forge", shelf: condaShelf, fetch: fetchWithConda})
+		sources = append(sources, source{name: "conda-forge", subdir: condaSubdir, fetch: fetchWithConda})
 	}
 	return sources
 }

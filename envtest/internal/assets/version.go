@@ -23,18 +23,18 @@ func ParseVersion(s string) (Version, error) {
 	return Version(strings.TrimPrefix(s, "v")), nil
 }
 
-func (v Version) admits(release Version) bool { return v == release || v == release.minor() }
+func (v Version) matches(release Version) bool { return v == release || v == release.minor() }
 
 func (v Version) minor() Version {
 	return Version(strings.Join(strings.Split(string(v), ".")[:2], "."))
 }
 
-// newest picks the latest of the names that is a stable release admitted by v.
+// newest picks the latest stable release among the names that matches v.
 func (v Version) newest(names []string) (name string, ok bool) {
 	var best *version.Version
 	for _, candidate := range names {
 		release, err := ParseVersion(candidate)
-		if err != nil || !v.admits(release) {
+		if err != nil || !v.matches(release) {
 			continue
 		}
 		if parsed := version.MustParseGeneric(candidate); best == nil || best.LessThan(parsed) {

@@ -6,8 +6,8 @@ import (
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// idleAdmission are default plugins that serve nodes, storage or accounts, which are absent here.
-var idleAdmission = []string{
+// unusedAdmission are default plugins that serve nodes, storage or accounts, which are absent here.
+var unusedAdmission = []string{
 	"ServiceAccount", "TaintNodesByCondition", "DefaultTolerationSeconds", "Priority", "RuntimeClass",
 	"LimitRanger", "ResourceQuota", "PodSecurity", "StorageObjectInUseProtection",
 }
@@ -21,7 +21,7 @@ func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
 	args.Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none"). // Endpoints may not hold a loopback address
 		Set("service-cluster-ip-range", "127.128.0.0/16").
-		Set("disable-admission-plugins", strings.Join(idleAdmission, ",")).
+		Set("disable-admission-plugins", strings.Join(unusedAdmission, ",")).
 		Set("enable-priority-and-fairness", "false").
 		Set("max-requests-inflight", "0").
 		Set("max-mutating-requests-inflight", "0").

@@ -209,7 +209,7 @@ func (p *Plane) Config() *rest.Config {
 // Kubeconfig returns the administrator's kubeconfig.
 func (p *Plane) Kubeconfig() []byte { return slices.Clone(p.env.KubeConfig) }
 
-// kill ends every program, and returns the names of those that would not go.
+// kill ends every program, and returns the names of those that did not exit.
 func (p *Plane) kill() (survivors []string) {
 	p.stopping.Store(true)
 	p.lifeline.Close()

@@ -14,15 +14,15 @@ import (
 const (
 	// maxChanges is about how many records can be undone in half the time of a new start.
 	maxChanges = 1000
-	// steadyTimeout bounds the wait for etcd and the apiserver to hold still and agree.
+	// steadyTimeout bounds the wait for etcd and the apiserver to stop changing and agree.
 	steadyTimeout = 15 * time.Second
 	steadyPoll    = 25 * time.Millisecond
 
-	// ownService is the last thing that a new apiserver makes, some time after it is healthy.
-	ownService = "/registry/services/specs/default/kubernetes"
-	// ownLease starts the key of the Lease that the apiserver renews for as long as it runs.
-	ownLease    = "/registry/leases/kube-system/apiserver-"
-	ipAddresses = "/registry/ipaddresses/"
+	// apiserverService is the last thing that a new apiserver makes, some time after it is healthy.
+	apiserverService = "/registry/services/specs/default/kubernetes"
+	// apiserverLease starts the key of the Lease that the apiserver renews for as long as it runs.
+	apiserverLease = "/registry/leases/kube-system/apiserver-"
+	ipAddresses    = "/registry/ipaddresses/"
 )
 
 // Snapshot is all that a plane held at one moment.
@@ -34,11 +34,11 @@ type Snapshot struct {
 // Snapshot waits until the apiserver has made its own objects, and records them with all others.
 func (p *Plane) Snapshot(ctx context.Context) (*Snapshot, error) {
 	s := &Snapshot{}
-	return s, persist(ctx, func(ctx context.Context) (err error) {
+	return s, retry(ctx, func(ctx context.Context) (err error) {
 		if s.records, err = p.stored(ctx, 0); err != nil {
 			return err
 		}
-		if _, ok := s.records[ownService]; !ok {
+		if _, ok := s.records[apiserverService]; !ok {
 			return errors.New("the apiserver has not made the Service kubernetes")
 		}
 		s.inventory, err = p.verify(ctx, s)
@@ -50,7 +50,7 @@ func (p *Plane) Snapshot(ctx context.Context) (*Snapshot, error) {
 func (s *Snapshot) Digest() string { return s.inventory.digest() }
 
 // Restore undoes every change since the snapshot, and returns the digest of what the apiserver then serves.
-// It writes to etcd, where no finalizer, webhook or policy has a say. Nothing else may be using the plane.
+// It writes to etcd, where no finalizer, webhook or policy applies. Nothing else may be using the plane.
 func (p *Plane) Restore(ctx context.Context, s *Snapshot) (digest string, err error) {
 	keys, err := p.changes(ctx, s)
 	if err != nil {
@@ -62,7 +62,7 @@ func (p *Plane) Restore(ctx context.Context, s *Snapshot) (digest string, err er
 	if i := slices.IndexFunc(keys, definesAPI); i >= 0 {
 		return "", fmt.Errorf("the API itself was changed, at %s", keys[i])
 	}
-	err = persist(ctx, func(ctx context.Context) error {
+	err = retry(ctx, func(ctx context.Context) error {
 		keys, err := p.changes(ctx, s)
 		if err != nil {
 			return err
@@ -120,7 +120,7 @@ func (p *Plane) changes(ctx context.Context, s *Snapshot) ([]string, error) {
 	var keys, addresses []string
 	for _, key := range slices.Sorted(maps.Keys(both)) {
 		switch was, is := s.records[key].Value, now[key].Value; {
-		case bytes.Equal(was, is), strings.HasPrefix(key, ownLease) && was != nil && is != nil:
+		case bytes.Equal(was, is), strings.HasPrefix(key, apiserverLease) && was != nil && is != nil:
 		case strings.HasPrefix(key, ipAddresses): // the apiserver would put back one whose Service is still there
 			addresses = append(addresses, key)
 		default:
@@ -130,8 +130,8 @@ func (p *Plane) changes(ctx context.Context, s *Snapshot) ([]string, error) {
 	return append(keys, addresses...), nil
 }
 
-// persist repeats a step until it succeeds. When time is up, it returns the last error that was the step's own.
-func persist(ctx context.Context, step func(context.Context) error) error {
+// retry repeats a step until it succeeds. When time is up, it returns the step's last error other than the time-out.
+func retry(ctx context.Context, step func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, steadyTimeout)
 	defer cancel()
 	var last error

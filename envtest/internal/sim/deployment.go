@@ -99,7 +99,8 @@ func (dc *deploymentController) create(ctx context.Context, d *appsv1.Deployment
 	if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	// The name is someone else's, often a deleted namesake's. Counting a collision changes the hash.
+	// The name is taken, often by the ReplicaSet of a deleted Deployment of the same name.
+	// Counting a collision changes the hash.
 	d = d.DeepCopy()
 	d.Status.CollisionCount = ptr.To(ptr.Deref(d.Status.CollisionCount, 0) + 1)
 	return write(ctx, dc.deployments, dc.apps.Deployments(d.Namespace).UpdateStatus, d)

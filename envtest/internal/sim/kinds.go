@@ -82,7 +82,7 @@ type watchedKind struct {
 	kind
 	mirror interface {
 		runner
-		echo
+		writeWaiter
 	}
 	stop context.CancelFunc // nil for a mirror that the collector only shares
 }

@@ -92,7 +92,7 @@ func (k *kubelet) readyAt(pod *corev1.Pod) (time.Time, bool) {
 		}
 	}
 	if rule.Delay <= 0 {
-		rule.Delay = readyDelay(k.seed, k.scope.logical(pod))
+		rule.Delay = readyDelay(k.seed, k.scope.withoutPrefix(pod))
 	}
 	return since.Add(rule.Delay), waiting && !rule.Never
 }

@@ -12,9 +12,9 @@ const (
 	loopWorkers  = 8
 	firstBackoff = 5 * time.Millisecond
 	maxBackoff   = 10 * time.Second
-	// hopefulRetries is how often a key may fail in a row and still count as work in hand, so that
+	// maxBusyRetries is how often a key may fail in a row and still count as pending work, so that
 	// a write the apiserver always refuses does not keep the simulator busy for ever.
-	hopefulRetries = 8
+	maxBusyRetries = 8
 )
 
 // syncFunc brings one key up to date, and may ask to be called again after a while.
@@ -106,7 +106,7 @@ func (l *loop[K]) next(ctx context.Context) bool {
 			delete(l.failures, key)
 		} else {
 			again = min(firstBackoff<<min(l.failures[key], 16), maxBackoff)
-			if l.failures[key]++; l.failures[key] > hopefulRetries {
+			if l.failures[key]++; l.failures[key] > maxBusyRetries {
 				l.hopeless[key] = struct{}{}
 			}
 		}

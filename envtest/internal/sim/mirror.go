@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// echoTimeout bounds the wait for a write to show in a mirror, in case its watch has broken.
-const echoTimeout = 30 * time.Second
+// writeSyncTimeout bounds the wait for a write to show in a mirror, in case its watch has broken.
+const writeSyncTimeout = 30 * time.Second
 
 // object is a pointer to an API type; nil stands for an absent object.
 type object interface {
@@ -112,7 +112,7 @@ func (m *mirror[T]) awaitChange(ctx context.Context, old metav1.Object) {
 }
 
 func (m *mirror[T]) await(ctx context.Context, done func() bool) {
-	ctx, cancel := context.WithTimeout(ctx, echoTimeout)
+	ctx, cancel := context.WithTimeout(ctx, writeSyncTimeout)
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { m.apply("", func() {}) })
 	defer stop()

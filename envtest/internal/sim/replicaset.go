@@ -75,7 +75,7 @@ func (r *replicaSetController) scale(ctx context.Context, rs *appsv1.ReplicaSet)
 	if missing >= 0 {
 		return nil
 	}
-	slices.SortFunc(pods, leastUsefulFirst)
+	slices.SortFunc(pods, deletionOrder)
 	for _, pod := range pods[:min(-missing, podBurst)] {
 		if err := r.remove(ctx, podKind, r.pods, pod, metav1.DeleteOptions{}); err != nil {
 			return err
@@ -84,8 +84,8 @@ func (r *replicaSetController) scale(ctx context.Context, rs *appsv1.ReplicaSet)
 	return nil
 }
 
-// leastUsefulFirst puts unready Pods before ready ones, and newer before older.
-func leastUsefulFirst(a, b *corev1.Pod) int {
+// deletionOrder puts unready Pods before ready ones, and newer before older.
+func deletionOrder(a, b *corev1.Pod) int {
 	rank := func(pod *corev1.Pod) int {
 		if _, ready := readySince(pod); ready {
 			return 1
@@ -95,7 +95,7 @@ func leastUsefulFirst(a, b *corev1.Pod) int {
 	return cmp.Or(rank(a)-rank(b), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
-// replicaSetStatus also says how long it is until a ready Pod has served its minReadySeconds.
+// replicaSetStatus also says how long it is until a ready Pod has been ready for minReadySeconds.
 func replicaSetStatus(rs *appsv1.ReplicaSet, pods []*corev1.Pod) (status appsv1.ReplicaSetStatus, again time.Duration) {
 	status = appsv1.ReplicaSetStatus{ObservedGeneration: rs.Generation, Replicas: int32(len(pods))}
 	templateLabels := labels.SelectorFromValidatedSet(rs.Spec.Template.Labels)

@@ -17,8 +17,8 @@ func (s Scope) holds(namespace string) bool {
 	return s.Prefix == "" || slices.Contains(s.Namespaces, namespace)
 }
 
-// logical returns a Pod with its labels as they would be without the prefix, which differs in every trial.
-func (s Scope) logical(pod *corev1.Pod) *corev1.Pod {
+// withoutPrefix returns a Pod with its labels as they would be without the prefix, which differs in every trial.
+func (s Scope) withoutPrefix(pod *corev1.Pod) *corev1.Pod {
 	if s.Prefix == "" {
 		return pod
 	}

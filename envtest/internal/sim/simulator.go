@@ -3,7 +3,7 @@
 //
 // Each part is a loop over keys, fed by mirrors of the cluster. A loop that writes waits until the
 // mirror shows the write. So no loop acts on state older than its own writes, and work that one
-// loop hands to another through the apiserver is never out of the sight of Busy.
+// loop hands to another through the apiserver always counts for Busy.
 package sim
 
 import (
@@ -117,7 +117,7 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 	return s, nil
 }
 
-// Busy reports whether any loop has work in hand.
+// Busy reports whether any loop has pending work.
 func (s *Simulator) Busy() bool { return s.tasks.busyLoops.Load() > 0 }
 
 // SetPodRule adds a rule, which wins over those before it.

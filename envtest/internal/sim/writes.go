@@ -13,8 +13,8 @@ import (
 // Every write here is conditional on the version it was decided from, and returns once the
 // mirror shows it.
 
-// echo is a mirror of any type.
-type echo interface {
+// writeWaiter waits for a write to show in a mirror of any type.
+type writeWaiter interface {
 	awaitChange(ctx context.Context, old metav1.Object)
 }
 
@@ -28,7 +28,7 @@ func write[T object, O metav1.CreateOptions | metav1.UpdateOptions](ctx context.
 	return err
 }
 
-func (c *cluster) remove(ctx context.Context, k kind, m echo, obj metav1.Object, o metav1.DeleteOptions) error {
+func (c *cluster) remove(ctx context.Context, k kind, m writeWaiter, obj metav1.Object, o metav1.DeleteOptions) error {
 	o.Preconditions = &metav1.Preconditions{UID: ptr.To(obj.GetUID()), ResourceVersion: ptr.To(obj.GetResourceVersion())}
 	err := c.meta.Resource(k.resource).Namespace(obj.GetNamespace()).Delete(ctx, obj.GetName(), o)
 	return afterChange(ctx, m, obj, err)
@@ -41,7 +41,7 @@ type metadataPatch struct {
 	Finalizers      []string                `json:"finalizers,omitzero"`
 }
 
-func (c *cluster) patch(ctx context.Context, k kind, m echo, obj metav1.Object, patch metadataPatch) error {
+func (c *cluster) patch(ctx context.Context, k kind, m writeWaiter, obj metav1.Object, patch metadataPatch) error {
 	patch.ResourceVersion = obj.GetResourceVersion()
 	body, err := json.Marshal(map[string]metadataPatch{"metadata": patch})
 	if err != nil {
@@ -51,7 +51,7 @@ func (c *cluster) patch(ctx context.Context, k kind, m echo, obj metav1.Object, 
 	return afterChange(ctx, m, obj, err)
 }
 
-func afterChange(ctx context.Context, m echo, obj metav1.Object, err error) error {
+func afterChange(ctx context.Context, m writeWaiter, obj metav1.Object, err error) error {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}

@@ -92,11 +92,11 @@ type Claim struct {
 	// Namespaces are those that it has created, by their full names.
 	Namespaces []string
 
-	client  *Client
-	id      string
-	lost    chan error
-	stop    context.CancelFunc
-	beating sync.WaitGroup
+	client     *Client
+	id         string
+	lost       chan error
+	stop       context.CancelFunc
+	heartbeats sync.WaitGroup
 }
 
 // NewClaim holds nothing yet.
@@ -132,7 +132,7 @@ func (c *Claim) CreateNamespaces(ctx context.Context, logical []string, crds []*
 		if i == 0 {
 			life, stop := context.WithCancel(context.WithoutCancel(ctx))
 			c.stop = stop
-			c.beating.Go(func() { c.beat(life, ns.Name) })
+			c.heartbeats.Go(func() { c.sendHeartbeats(life, ns.Name) })
 		}
 	}
 	return nil
@@ -140,7 +140,7 @@ func (c *Claim) CreateNamespaces(ctx context.Context, logical []string, crds []*
 
 func now() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
-func (c *Claim) beat(ctx context.Context, name string) {
+func (c *Claim) sendHeartbeats(ctx context.Context, name string) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -163,7 +163,7 @@ func (c *Claim) beat(ctx context.Context, name string) {
 // Release removes the claim's namespaces, and the CRDs that nobody needs. The notes tell of CRDs that stay.
 func (c *Claim) Release(ctx context.Context) (notes []string, err error) {
 	c.stop()
-	c.beating.Wait()
+	c.heartbeats.Wait()
 	if len(c.Namespaces) == 0 {
 		return nil, nil
 	}
@@ -179,5 +179,5 @@ func (c *Claim) Release(ctx context.Context) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.client.finish(ctx, c.Namespaces)
+	return c.client.finishRemoval(ctx, c.Namespaces)
 }

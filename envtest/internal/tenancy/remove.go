@@ -30,8 +30,8 @@ func (c *Client) deleteNamespace(ctx context.Context, name string, only metav1.P
 	return nil
 }
 
-// finish sees deleted namespaces out, and then removes the CRDs that nobody needs.
-func (c *Client) finish(ctx context.Context, deleted []string) (notes []string, err error) {
+// finishRemoval waits until deleted namespaces are gone, and then removes unused CRDs.
+func (c *Client) finishRemoval(ctx context.Context, deleted []string) (notes []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
 	heldSince := map[string]time.Time{}
@@ -97,7 +97,7 @@ func (c *Client) dropFinalizersOf(ctx context.Context, resource schema.GroupVers
 		return err
 	}
 	for _, object := range list.Items {
-		kept := slices.DeleteFunc(slices.Clone(object.Finalizers), func(f string) bool { return !isKubernetesOwn(f) })
+		kept := slices.DeleteFunc(slices.Clone(object.Finalizers), func(f string) bool { return !isBuiltInFinalizer(f) })
 		if object.DeletionTimestamp == nil || len(kept) == len(object.Finalizers) {
 			continue
 		}
@@ -112,8 +112,8 @@ func (c *Client) dropFinalizersOf(ctx context.Context, resource schema.GroupVers
 	return nil
 }
 
-// isKubernetesOwn tells the finalizers that guard such things as volumes and load balancers, which would leak.
-func isKubernetesOwn(finalizer string) bool {
+// isBuiltInFinalizer matches finalizers of volumes, load balancers and the like. Dropping one would leak those.
+func isBuiltInFinalizer(finalizer string) bool {
 	domain, _, _ := strings.Cut("."+finalizer, "/")
 	return strings.HasSuffix(domain, ".kubernetes.io") || strings.HasSuffix(domain, ".k8s.io")
 }

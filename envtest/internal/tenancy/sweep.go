@@ -14,20 +14,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// silence is how long a heartbeat must stand still for its run to count as dead. It is timed here, and not read
-// from the annotation, so that machines' clocks need not agree.
-const silence = 30 * time.Second
+// heartbeatTimeout is how long a heartbeat must be unchanged for its run to count as dead. It is timed here, and not
+// read from the annotation, so that machines' clocks need not agree.
+const heartbeatTimeout = 30 * time.Second
 
 // Sweep removes what dead runs have left.
 func (c *Client) Sweep(ctx context.Context, log io.Writer) (notes []string, err error) {
-	dead, err := c.silentTrials(ctx, log)
+	dead, err := c.deadTrials(ctx, log)
 	if err != nil {
 		return nil, err
 	}
 	var deleted []string
 	for _, namespaces := range dead {
 		for _, ns := range namespaces {
-			// The first holds the heartbeat, so one that comes at the last moment saves them all.
+			// The first holds the heartbeat, so a heartbeat at the last moment keeps them all.
 			err := c.deleteNamespace(ctx, ns.Name, metav1.Preconditions{UID: &ns.UID, ResourceVersion: &ns.ResourceVersion})
 			if apierrors.IsConflict(err) && ns.DeletionTimestamp == nil {
 				break
@@ -39,17 +39,17 @@ func (c *Client) Sweep(ctx context.Context, log io.Writer) (notes []string, err 
 			deleted = append(deleted, ns.Name)
 		}
 	}
-	return c.finish(ctx, deleted)
+	return c.finishRemoval(ctx, deleted)
 }
 
-// silentTrials returns at once if there is no trial, and otherwise when each has shown life or the time is up.
-func (c *Client) silentTrials(ctx context.Context, log io.Writer) (map[string][]corev1.Namespace, error) {
+// deadTrials returns at once if there is no trial, and otherwise when each has sent a heartbeat or the time is up.
+func (c *Client) deadTrials(ctx context.Context, log io.Writer) (map[string][]corev1.Namespace, error) {
 	suspects, err := c.trials(ctx)
 	if err != nil || len(suspects) == 0 {
 		return nil, err
 	}
-	fmt.Fprintf(log, "Another run has namespaces here; waiting up to %s to see whether it is alive\n", silence)
-	deadline := time.Now().Add(silence)
+	fmt.Fprintf(log, "Another run has namespaces here; waiting up to %s to see whether it is alive\n", heartbeatTimeout)
+	deadline := time.Now().Add(heartbeatTimeout)
 	err = wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (bool, error) {
 		last := time.Now().After(deadline)
 		current, err := c.trials(ctx)

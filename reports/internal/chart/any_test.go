@@ -83,15 +83,15 @@ func anyWaterfall(t *rapid.T, sides int) Body {
 	for range sides {
 		w.Sides = append(w.Sides, Side{proptest.Name().Draw(t, "side"), "6 trials, new violations"})
 	}
-	standing := rapid.SampledFrom([]Standing{Bought, Cost, Unproven, Noise})
+	verdict := rapid.SampledFrom([]StepVerdict{Better, Worse, Unproven, Noise})
 	for _, name := range rapid.SliceOfN(proptest.Name(), 1, 5).Draw(t, "cascades") {
-		c := Cascade{Title: name, Phase: name, Unit: unit(t), Levels: make([]Level, sides), Overall: standing.Draw(t, "overall")}
+		c := WaterfallColumn{Title: name, Phase: name, Unit: unit(t), Levels: make([]Level, sides), Overall: verdict.Draw(t, "overall")}
 		for side := range c.Levels {
 			if rapid.IntRange(0, 4).Draw(t, "measured") > 0 {
-				c.Levels[side] = Level{new(magnitude(t, c.Unit)), standing.Draw(t, "standing")}
+				c.Levels[side] = Level{new(magnitude(t, c.Unit)), verdict.Draw(t, "standing")}
 			}
 		}
-		w.Cascades = append(w.Cascades, c)
+		w.Columns = append(w.Columns, c)
 	}
 	return w
 }

@@ -102,7 +102,7 @@ func (b Bars) columns(p page) []column {
 		c := &columns[i]
 		if i == 0 || !slices.EqualFunc(c.Groups, columns[0].Groups, func(a, b Group) bool { return a.Label == b.Label }) {
 			for _, g := range c.Groups {
-				c.labelWidth = max(c.labelWidth, p.measure(labelType(), p.legible(g.Label)))
+				c.labelWidth = max(c.labelWidth, p.measure(labelType(), p.spellMissingGlyphs(g.Label)))
 			}
 			c.labelWidth = min(c.labelWidth, 240/vg.Length(len(columns)))
 		}
@@ -118,14 +118,14 @@ func (p Panel) largest() float64 {
 	largest := 0.0
 	for _, g := range p.Groups {
 		for _, v := range g.Values {
-			largest = max(largest, reach(v))
+			largest = max(largest, barEnd(v))
 		}
 	}
 	return largest
 }
 
-// reach is how far a bar and its trials extend.
-func reach(v result.Value) float64 {
+// barEnd is how far a bar and its trials extend.
+func barEnd(v result.Value) float64 {
 	if v.Median == nil {
 		return 0
 	}
@@ -174,7 +174,7 @@ func (c column) drawBar(p page, x func(float64) vg.Length, y vg.Length, side int
 		drawTrials(p, x, y, v.Samples)
 	}
 	// The label hides the grid behind it.
-	label, start := quantity.Tabular.Optional(v.Median, c.Unit), x(reach(v))+5
+	label, start := quantity.Tabular.Optional(v.Median, c.Unit), x(barEnd(v))+5
 	p.box(color.White, rect(start-1, y-barHeight/2, start+p.measure(valueType(), label)+1, y+barHeight/2))
 	p.text(valueType(), start, y, alignLeft, label)
 }

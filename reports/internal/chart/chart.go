@@ -111,7 +111,7 @@ func (f Figure) drawLegend(p page, y vg.Length) vg.Length {
 		if tagged(len(f.Sides)) {
 			labels[i] = Tag(i) + ": " + labels[i]
 		}
-		widest = max(widest, p.measure(labelType(), p.legible(labels[i])))
+		widest = max(widest, p.measure(labelType(), p.spellMissingGlyphs(labels[i])))
 	}
 	step := min(widest+indent, room) + gap
 	columns := max(1, int((room+gap)/step))

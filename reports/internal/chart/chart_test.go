@@ -106,14 +106,14 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 
 var _ = Describe("A timeline", func() {
 	It("gives every phase the same scale, and a short one room for its name", func() {
-		s := Timeline{Phases: []Phase{{"idle", 0.1}, {"populate", 20}, {"churn", 40}}}.stretches()
+		s := Timeline{Phases: []Phase{{"idle", 0.1}, {"populate", 20}, {"churn", 40}}}.phaseLayout()
 		Expect(s.right[0] - s.left[0]).To(BeNumerically("~", 48))
 		Expect(s.right[2] - s.left[2]).To(BeNumerically("~", 2*(s.right[1]-s.left[1]), 0.01))
 		Expect(s.right[2]).To(BeNumerically("~", timelineRight, 0.01))
 	})
 })
 
-var _ = DescribeTable("A CSV cell", func(cell, want string) { Expect(inert(cell)).To(Equal(want)) },
+var _ = DescribeTable("A CSV cell", func(cell, want string) { Expect(escapeFormula(cell)).To(Equal(want)) },
 	Entry("keeps a negative number", "-12.5", "-12.5"),
 	Entry("keeps a side with a knob", "rfc0004,workers=1", "rfc0004,workers=1"),
 	Entry("disarms a sum", "-1+2", "'-1+2"),

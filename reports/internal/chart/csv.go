@@ -32,7 +32,7 @@ func (f Figure) csv() ([]byte, error) {
 	}
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = inert(cell)
+			row[i] = escapeFormula(cell)
 		}
 	}
 	var out bytes.Buffer
@@ -42,8 +42,8 @@ func (f Figure) csv() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// inert puts an apostrophe before whatever a spreadsheet would take for a formula.
-func inert(cell string) string {
+// escapeFormula puts an apostrophe before whatever a spreadsheet would take for a formula.
+func escapeFormula(cell string) string {
 	if plainNumber.MatchString(cell) {
 		return cell
 	}

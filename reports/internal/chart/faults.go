@@ -16,7 +16,7 @@ type mark struct {
 	faults []string
 }
 
-func (t Timeline) marks(s stretches) []mark {
+func (t Timeline) marks(s phaseLayout) []mark {
 	const spacing = 14
 	faults := slices.Clone(t.Faults)
 	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(s.x(a.Phase, a.At), s.x(b.Phase, b.At)) })

@@ -30,7 +30,7 @@ func (g Graph) clusters() []cluster {
 			}
 		}
 		// A source that feeds several sinks goes between those that feed only one of them.
-		reach := func(source int) (mean float64) {
+		meanSink := func(source int) (mean float64) {
 			var n float64
 			for _, e := range c.edges {
 				if e.From == source {
@@ -39,7 +39,7 @@ func (g Graph) clusters() []cluster {
 			}
 			return mean / n
 		}
-		slices.SortStableFunc(c.sources, func(a, b int) int { return cmp.Compare(reach(a), reach(b)) })
+		slices.SortStableFunc(c.sources, func(a, b int) int { return cmp.Compare(meanSink(a), meanSink(b)) })
 		slices.SortStableFunc(c.edges, func(a, b Edge) int {
 			return cmp.Or(slices.Index(c.sources, a.From)-slices.Index(c.sources, b.From), slices.Index(c.sinks, a.To)-slices.Index(c.sinks, b.To))
 		})
@@ -76,7 +76,7 @@ func (v graphView) lanes(c cluster, top vg.Length, sources, sinks map[int]nodeBo
 	return lanes
 }
 
-// drawCluster stretches each node along the lanes of its edges, so that these run straight. A source's lanes are
+// drawCluster extends each node along the lanes of its edges, so that these run straight. A source's lanes are
 // always neighbours. Where a sink's are not, the sinks are stacked, and the edges bend to meet them.
 func (v graphView) drawCluster(c cluster, top vg.Length) vg.Length {
 	source, between, sink := v.widths()

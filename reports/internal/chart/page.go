@@ -72,8 +72,8 @@ func (t typeface) has(r rune) bool {
 	return err == nil && index != 0
 }
 
-// legible spells out the characters that would otherwise be drawn as empty boxes, all alike.
-func (p page) legible(s string) string {
+// spellMissingGlyphs spells out the characters that would otherwise be drawn as empty boxes, all alike.
+func (p page) spellMissingGlyphs(s string) string {
 	var out strings.Builder
 	t := labelType()
 	for _, r := range plain.Clean(s) {
@@ -103,7 +103,7 @@ func (p page) measure(t typeface, s string) vg.Length {
 // names that share a long start differ at the end.
 func (p page) wrap(t typeface, s string, width vg.Length, limit int) []string {
 	var lines []string
-	for rest := []rune(strings.TrimSpace(p.legible(s))); len(rest) > 0; {
+	for rest := []rune(strings.TrimSpace(p.spellMissingGlyphs(s))); len(rest) > 0; {
 		end := p.fitting(t, rest, width)
 		if end < len(rest) && len(lines) == limit-1 {
 			return append(lines, p.elide(t, rest, end, width))
@@ -141,9 +141,9 @@ func breakAt(s []rune, limit int) int {
 	if limit == len(s) {
 		return limit
 	}
-	for _, joints := range []string{" ", "/,-_."} {
+	for _, separators := range []string{" ", "/,-_."} {
 		for i := limit; i > limit/4; i-- {
-			if strings.ContainsRune(joints, s[i-1]) {
+			if strings.ContainsRune(separators, s[i-1]) {
 				return i
 			}
 		}

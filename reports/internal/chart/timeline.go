@@ -13,15 +13,15 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// Timeline plots tracks against time. Sides reach a phase at different moments, so each phase has a stretch
-// of its own, as long as its slowest trial, in which every trial starts again from zero.
+// Timeline plots tracks against time. Sides reach a phase at different moments, so each phase has its own
+// section, as long as its slowest trial, in which every trial starts again from zero.
 type Timeline struct {
 	Phases []Phase
 	Tracks []Track
 	Faults []Fault
 }
 
-// Phase is a stretch of a [Timeline].
+// Phase is a section of a [Timeline].
 type Phase struct {
 	Name    string
 	Seconds float64
@@ -74,17 +74,17 @@ func (t Timeline) rows() [][]string {
 	return rows
 }
 
-// stretches places the phases across the page, all at one scale.
-type stretches struct {
+// phaseLayout places the phases across the page, all at one scale.
+type phaseLayout struct {
 	left, right []vg.Length
 	perSecond   vg.Length
 }
 
-func (s stretches) x(phase int, seconds float64) vg.Length {
+func (s phaseLayout) x(phase int, seconds float64) vg.Length {
 	return s.left[phase] + s.perSecond*vg.Length(seconds)
 }
 
-func (t Timeline) stretches() stretches {
+func (t Timeline) phaseLayout() phaseLayout {
 	share := (timelineRight - timelineLeft) / vg.Length(len(t.Phases))
 	gap := min(8, share/8)
 	// A short phase is padded so that its name fits.
@@ -105,7 +105,7 @@ func (t Timeline) stretches() stretches {
 			low = middle
 		}
 	}
-	s := stretches{perSecond: low}
+	s := phaseLayout{perSecond: low}
 	x := timelineLeft
 	for _, phase := range t.Phases {
 		s.left, s.right = append(s.left, x), append(s.right, x+width(phase, low))
@@ -115,7 +115,7 @@ func (t Timeline) stretches() stretches {
 }
 
 func (t Timeline) draw(p page, top vg.Length) vg.Length {
-	s := t.stretches()
+	s := t.phaseLayout()
 	y := top
 	for i, phase := range t.Phases {
 		lines := p.wrap(headingType(), phase.Name, s.right[i]-s.left[i], 3)
@@ -130,7 +130,7 @@ func (t Timeline) draw(p page, top vg.Length) vg.Length {
 	return drawFaultKey(p, marks, y)
 }
 
-func (t Timeline) drawTrack(p page, s stretches, track Track, top vg.Length) vg.Length {
+func (t Timeline) drawTrack(p page, s phaseLayout, track Track, top vg.Length) vg.Length {
 	largest := 0.0
 	for _, line := range track.Lines {
 		for _, point := range line.Points {
@@ -182,7 +182,7 @@ func (t Track) plotters(phase int, colors Colors) []plot.Plotter {
 	return append(faint, main...)
 }
 
-func (t Timeline) drawSeconds(p page, s stretches, top vg.Length) vg.Length {
+func (t Timeline) drawSeconds(p page, s phaseLayout, top vg.Length) vg.Length {
 	step := roundStep(float64(30 / s.perSecond))
 	taken := vg.Length(math.Inf(-1))
 	for phase := range t.Phases {

@@ -14,45 +14,45 @@ import (
 // Waterfall has a row for each side and a column for each quantity. A cell shows the step from the row above.
 // The rows name the sides, so its figure needs no legend.
 type Waterfall struct {
-	Sides    []Side
-	Cascades []Cascade
+	Sides   []Side
+	Columns []WaterfallColumn
 }
 
-// Cascade is one quantity along the sides.
-type Cascade struct {
+// WaterfallColumn is one quantity along the sides.
+type WaterfallColumn struct {
 	Title, Phase string
 	Unit         result.Unit
-	// Levels has an entry for each side. The first has no standing.
+	// Levels has an entry for each side. The first has no verdict.
 	Levels []Level
-	// Overall is the standing of the last side against the first.
-	Overall Standing
+	// Overall is the verdict of the last side against the first.
+	Overall StepVerdict
 }
 
-// Level is a side's median, nil if it was not measured, and the standing of the step that led to it.
+// Level is a side's median, nil if it was not measured, and the verdict of the step that led to it.
 type Level struct {
-	Median   *float64
-	Standing Standing
+	Median  *float64
+	Verdict StepVerdict
 }
 
 const (
-	stepPitch  vg.Length = 29
-	stepHeight vg.Length = 8
-	cascadeGap vg.Length = 18
-	overall              = "All steps together"
+	stepPitch    vg.Length = 29
+	stepHeight   vg.Length = 8
+	waterfallGap vg.Length = 18
+	overall                = "All steps together"
 )
 
 // step is a cell of a waterfall. The first row has no from, and the row below the sides has a side of -1.
 type step struct {
 	side     int
 	from, to *float64
-	standing Standing
+	verdict  StepVerdict
 }
 
-func (c Cascade) steps() []step {
+func (c WaterfallColumn) steps() []step {
 	var steps []step
 	var from *float64
 	for side, level := range c.Levels {
-		steps, from = append(steps, step{side, from, level.Median, level.Standing}), level.Median
+		steps, from = append(steps, step{side, from, level.Median, level.Verdict}), level.Median
 	}
 	return append(steps, step{-1, c.Levels[0].Median, from, c.Overall})
 }
@@ -66,7 +66,7 @@ func (s step) change() *float64 {
 
 func (w Waterfall) rows() [][]string {
 	rows := [][]string{{"quantity", "phase", "side", "against", "median", "step", "unit", "standing"}}
-	for _, c := range w.Cascades {
+	for _, c := range w.Columns {
 		for _, s := range c.steps() {
 			side, against := w.Sides[len(w.Sides)-1].Name, ""
 			if s.side >= 0 {
@@ -75,7 +75,7 @@ func (w Waterfall) rows() [][]string {
 			if s.side != 0 {
 				against = w.Sides[max(s.side-1, 0)].Name
 			}
-			rows = append(rows, []string{c.Title, c.Phase, side, against, optionalCell(s.to), optionalCell(s.change()), string(c.Unit), string(s.standing)})
+			rows = append(rows, []string{c.Title, c.Phase, side, against, optionalCell(s.to), optionalCell(s.change()), string(c.Unit), string(s.verdict)})
 		}
 	}
 	return rows
@@ -83,10 +83,10 @@ func (w Waterfall) rows() [][]string {
 
 func (w Waterfall) draw(p page, top vg.Length) vg.Length {
 	const indent, heading, widestName = 13, 28, 112
-	top = drawStandings(p, top+8) - 12
+	top = drawVerdictLegend(p, top+8) - 12
 	nameWidth := p.measure(headingType(), overall) - indent
 	for _, side := range w.Sides {
-		nameWidth = max(nameWidth, min(widestName, p.measure(labelType(), p.legible(side.Name))), min(widestName, p.measure(noteType(), side.Note)))
+		nameWidth = max(nameWidth, min(widestName, p.measure(labelType(), p.spellMissingGlyphs(side.Name))), min(widestName, p.measure(noteType(), side.Note)))
 	}
 	// edges[i] is the top of row i. A name that takes several lines makes its row taller.
 	edges := []vg.Length{top - heading}
@@ -101,14 +101,14 @@ func (w Waterfall) draw(p page, top vg.Length) vg.Length {
 	p.text(headingType(), margin, last-stepPitch/2, alignLeft, overall)
 	edges = append(edges, last-stepPitch)
 
-	left := margin + indent + nameWidth + cascadeGap
-	pitch := (pageWidth - margin + cascadeGap/2 - left) / vg.Length(len(w.Cascades))
+	left := margin + indent + nameWidth + waterfallGap
+	pitch := (pageWidth - margin + waterfallGap/2 - left) / vg.Length(len(w.Columns))
 	var bottom vg.Length
-	for i, c := range w.Cascades {
+	for i, c := range w.Columns {
 		x := left + pitch*vg.Length(i)
-		y := p.lines(headingType(), x, top, alignLeft, p.wrap(headingType(), c.Title, pitch-cascadeGap, 1))
-		p.lines(noteType(), x, y, alignLeft, p.wrap(noteType(), phaseNote(c.Phase), pitch-cascadeGap, 1))
-		bottom = c.draw(p, x, x+pitch-cascadeGap, edges)
+		y := p.lines(headingType(), x, top, alignLeft, p.wrap(headingType(), c.Title, pitch-waterfallGap, 1))
+		p.lines(noteType(), x, y, alignLeft, p.wrap(noteType(), phaseNote(c.Phase), pitch-waterfallGap, 1))
+		bottom = c.draw(p, x, x+pitch-waterfallGap, edges)
 	}
 	for i, y := range edges {
 		line := gridLine()
@@ -120,7 +120,7 @@ func (w Waterfall) draw(p page, top vg.Length) vg.Length {
 	return bottom
 }
 
-func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Length {
+func (c WaterfallColumn) draw(p page, left, right vg.Length, edges []vg.Length) vg.Length {
 	largest := 0.0
 	for _, level := range c.Levels {
 		if level.Median != nil {
@@ -133,13 +133,13 @@ func (c Cascade) draw(p page, left, right vg.Length, edges []vg.Length) vg.Lengt
 	}
 	x := func(v float64) vg.Length { return left + (right-left)*vg.Length(v/largest) }
 	for i, s := range c.steps() {
-		s.standing.tint(p, rect(left-cascadeGap/2, edges[i+1], min(right+cascadeGap/2, pageWidth-margin), edges[i]))
+		s.verdict.tint(p, rect(left-waterfallGap/2, edges[i+1], min(right+waterfallGap/2, pageWidth-margin), edges[i]))
 		s.drawNumbers(p, c.Unit, left, right, edges[i]-9)
 		s.drawBar(p, x, edges[i]-20.5)
 	}
 	bottom := edges[len(edges)-1]
-	p.StrokeLine2(stroke(0xc4, 0.5), left-cascadeGap/2, edges[0], left-cascadeGap/2, bottom)
-	p.ticks(slices.DeleteFunc(scale.ticks, func(t plot.Tick) bool { return t.Value > largest }), x, right+cascadeGap/2, bottom)
+	p.StrokeLine2(stroke(0xc4, 0.5), left-waterfallGap/2, edges[0], left-waterfallGap/2, bottom)
+	p.ticks(slices.DeleteFunc(scale.ticks, func(t plot.Tick) bool { return t.Value > largest }), x, right+waterfallGap/2, bottom)
 	unit := scale.title(string(c.Unit))
 	if scale.symbol == "s" {
 		unit = string(result.Seconds)
@@ -156,8 +156,8 @@ func (s step) drawNumbers(p page, unit result.Unit, left, right, y vg.Length) {
 		p.cell(valueType(), right, y, alignRight, right-left, aside)
 		return
 	}
-	face, label := s.standing.typeface(), quantity.Tabular.Signed(*change, unit)
-	if s.standing == Unproven {
+	face, label := s.verdict.typeface(), quantity.Tabular.Signed(*change, unit)
+	if s.verdict == Unproven {
 		label += "?"
 	}
 	if s.side < 0 && *s.from > 0 {
@@ -184,6 +184,6 @@ func (s step) drawBar(p page, x func(float64) vg.Length, y vg.Length) {
 	}
 	p.box(color.Gray{Y: 0xc8}, rect(x(0), y-1.5, x(*s.to), y+1.5))
 	if s.from != nil && *s.from != *s.to {
-		s.standing.drawStep(p, ink, x(*s.from), x(*s.to), y)
+		s.verdict.drawStep(p, ink, x(*s.from), x(*s.to), y)
 	}
 }

@@ -123,7 +123,7 @@ func (l line) wrap(width int) []line {
 	return lines
 }
 
-// breakAt finds the end of a line at or before limit: a space, or else a joint in a name, or else limit.
+// breakAt finds the end of a line at or before limit: a space, or else punctuation in a name, or else limit.
 func (l line) breakAt(limit int) int {
 	if limit == len(l) {
 		return limit

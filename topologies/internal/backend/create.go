@@ -17,8 +17,8 @@ import (
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
-// latecomerPatience is how long a create waits for another of the same Function.
-const latecomerPatience = time.Minute
+// concurrentCreateTimeout is how long a create waits for another of the same Function.
+const concurrentCreateTimeout = time.Minute
 
 // flight is a create in progress, its rollback included.
 type flight struct {
@@ -45,22 +45,22 @@ func (d *Deployer) provision(ctx context.Context, fn *v1.Function) error {
 	for {
 		f, mine := d.flights.Add(fn.UID, &flight{done: make(chan struct{})})
 		if mine {
-			return d.fly(ctx, fn, f)
+			return d.runFlight(ctx, fn, f)
 		}
 		select {
 		case <-f.done:
 			if f.err == nil {
 				return nil
 			}
-		case <-time.After(latecomerPatience):
-			return fmt.Errorf("another create of Function %s/%s has not ended after %s", fn.Namespace, fn.Name, latecomerPatience)
+		case <-time.After(concurrentCreateTimeout):
+			return fmt.Errorf("another create of Function %s/%s has not ended after %s", fn.Namespace, fn.Name, concurrentCreateTimeout)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-func (d *Deployer) fly(ctx context.Context, fn *v1.Function, f *flight) error {
+func (d *Deployer) runFlight(ctx context.Context, fn *v1.Function, f *flight) error {
 	land := func(err error) {
 		f.err = err
 		d.flights.Take(fn.UID)
@@ -77,7 +77,7 @@ func (d *Deployer) fly(ctx context.Context, fn *v1.Function, f *flight) error {
 	case err == nil:
 		d.entries.Set(fn.UID, entry{function: client.ObjectKeyFromObject(fn), lastUse: time.Now(), replicas: replicas})
 		d.markReady(ctx, fn)
-		d.standInForInvocation(ctx, c)
+		d.simulateInvocationRead(ctx, c)
 		land(nil)
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || ctx.Err() != nil:
 		land(err)
@@ -179,9 +179,9 @@ func (d *Deployer) markReady(ctx context.Context, fn *v1.Function) {
 	}
 }
 
-// standInForInvocation makes, once, the cached read of Fission's request path. Where the manager's cache holds
+// simulateInvocationRead makes, once, the cached read of Fission's request path. Where the manager's cache holds
 // Deployments and Services but nothing watches them, this is what starts their informers.
-func (d *Deployer) standInForInvocation(ctx context.Context, c children) {
+func (d *Deployer) simulateInvocationRead(ctx context.Context, c children) {
 	d.firstRead.Do(func() {
 		if _, err := d.Inventory.Has(ctx, d.executor, c.key); err != nil && ctx.Err() == nil {
 			d.Log.Error(err, "Cached read failed", "workload", c.key)

@@ -25,11 +25,11 @@ type Poolmgr struct {
 
 	webSockets syncmap.Map[types.NamespacedName, struct{}] // pods that the reaper must spare
 	firstSeen  map[types.UID]time.Time                     // of specialized pods; the reaper's alone
-	synced     syncmap.Map[types.UID, sighting]            // kept only when level-triggered
+	synced     syncmap.Map[types.UID, syncedInputs]        // kept only when level-triggered
 }
 
-// sighting is the state of a Function's inputs at its last Sync.
-type sighting struct {
+// syncedInputs is the state of a Function's inputs at its last Sync.
+type syncedInputs struct {
 	generation int64
 	references versions
 }
@@ -86,7 +86,7 @@ func (p *Poolmgr) Sync(ctx context.Context, fn *v1.Function) error {
 	if err != nil {
 		return err
 	}
-	now := sighting{fn.Generation, references}
+	now := syncedInputs{fn.Generation, references}
 	if last, ok := p.synced.Get(fn.UID); ok && now.supersedes(last) {
 		if err := p.Refresh(ctx, fn); err != nil {
 			return err
@@ -98,7 +98,7 @@ func (p *Poolmgr) Sync(ctx context.Context, fn *v1.Function) error {
 
 // supersedes counts what the edge-triggered controllers act on: a new spec, or an update of a reference. A reference
 // that came or went is not one.
-func (s sighting) supersedes(last sighting) bool {
+func (s syncedInputs) supersedes(last syncedInputs) bool {
 	for uid, version := range s.references {
 		if before, ok := last.references[uid]; ok && before != version {
 			return true

@@ -22,8 +22,8 @@ const (
 	containerIdleTimeout = time.Minute
 )
 
-// tenAtATime does all the work, whatever fails.
-func tenAtATime[T any](items []T, do func(T) error) error {
+// forEachParallel calls do for every item, ten at a time, and goes on after an error.
+func forEachParallel[T any](items []T, do func(T) error) error {
 	var group errgroup.Group
 	group.SetLimit(10)
 	errs := make([]error, len(items))
@@ -62,7 +62,7 @@ func (d *Deployer) Reap(ctx context.Context) error {
 	}
 	entries := d.entries.Snapshot()
 	maps.DeleteFunc(entries, func(_ types.UID, e entry) bool { return time.Since(e.lastUse) < d.Config.ReaperInterval })
-	return tenAtATime(slices.Collect(maps.Keys(entries)), func(uid types.UID) error {
+	return forEachParallel(slices.Collect(maps.Keys(entries)), func(uid types.UID) error {
 		return client.IgnoreNotFound(d.reapOne(ctx, uid, entries[uid]))
 	})
 }
@@ -126,7 +126,7 @@ func (p *Poolmgr) Reap(ctx context.Context) error {
 		}
 	}
 	p.firstSeen = seen
-	return tenAtATime(idle, func(key types.NamespacedName) error {
+	return forEachParallel(idle, func(key types.NamespacedName) error {
 		return failed("delete an idle pod", remove(ctx, p.Kube.CoreV1().Pods(key.Namespace), key.Name))
 	})
 }

@@ -24,7 +24,7 @@ type deleter interface {
 	Delete(ctx context.Context, name string, opts metav1.DeleteOptions) error
 }
 
-// origin says how ensure came by an object.
+// origin says how ensure obtained an object.
 type origin int
 
 const (

@@ -22,7 +22,7 @@ func (d *Deployer) Adopt(ctx context.Context) error {
 	if err != nil {
 		return failed("list Functions", err)
 	}
-	return tenAtATime(list.Items, func(fn v1.Function) error {
+	return forEachParallel(list.Items, func(fn v1.Function) error {
 		if fn.Executor() != d.executor {
 			return nil
 		}
@@ -61,7 +61,7 @@ func (p *Poolmgr) stampReadyPods(ctx context.Context, namespace string) error {
 		}
 	}
 	stamp := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, objects.InstanceAnnotation, p.Instance)
-	return tenAtATime(ready, func(name string) error {
+	return forEachParallel(ready, func(name string) error {
 		_, err := pods.Patch(ctx, name, types.StrategicMergePatchType, stamp, metav1.PatchOptions{})
 		return failed("stamp a pod", client.IgnoreNotFound(err))
 	})

@@ -50,7 +50,7 @@ func (d *Deployer) isCurrent(w objects.Workload, obj client.Object) bool {
 	return ok && last.content == objects.Content(obj)
 }
 
-// Sync implements [Backend]. The cache only raises the suspicion: it may lag behind this process's own writes, so a
+// Sync implements [Backend]. The cache may lag behind this process's own writes, so when it shows a difference, a
 // live read decides whether to write.
 func (d *Deployer) Sync(ctx context.Context, fn *v1.Function) error {
 	w, err := d.cachedWorkload(ctx, fn)
@@ -65,12 +65,12 @@ func (d *Deployer) Sync(ctx context.Context, fn *v1.Function) error {
 	}
 	c := d.childrenOf(fn)
 	for _, child := range []struct {
-		cached client.Object
-		mend   func(context.Context, children, objects.Workload) error
+		cached    client.Object
+		syncChild func(context.Context, children, objects.Workload) error
 	}{
-		{&appsv1.Deployment{}, d.mendDeployment},
-		{&corev1.Service{}, d.mendService},
-		{&autoscalingv2.HorizontalPodAutoscaler{}, d.mendHPA},
+		{&appsv1.Deployment{}, d.syncDeployment},
+		{&corev1.Service{}, d.syncService},
+		{&autoscalingv2.HorizontalPodAutoscaler{}, d.syncHPA},
 	} {
 		if _, built := d.lastWrite(w, child.cached); built && !provisioned {
 			continue // Written a moment ago. An edit since then brings its own wake-up.
@@ -82,14 +82,14 @@ func (d *Deployer) Sync(ctx context.Context, fn *v1.Function) error {
 		if err == nil && d.isCurrent(w, child.cached) && !d.isMisscaled(fn, child.cached) {
 			continue
 		}
-		if err := child.mend(ctx, c, w); err != nil {
+		if err := child.syncChild(ctx, c, w); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// allowedReplicas returns the count nearest to have that needs no mending: anything the autoscaler may choose, or the
+// allowedReplicas returns the count nearest to have that needs no correction: anything the autoscaler may choose, or the
 // executor's own last choice. The reaper's scale-down is such a choice, so healing leaves it alone.
 func (d *Deployer) allowedReplicas(fn *v1.Function, have int32) int32 {
 	e, ok := d.entries.Get(fn.UID)
@@ -106,7 +106,7 @@ func (d *Deployer) isMisscaled(fn *v1.Function, obj client.Object) bool {
 	return ok && d.allowedReplicas(fn, *deployment.Spec.Replicas) != *deployment.Spec.Replicas
 }
 
-func (d *Deployer) mendDeployment(ctx context.Context, c children, cached objects.Workload) error {
+func (d *Deployer) syncDeployment(ctx context.Context, c children, cached objects.Workload) error {
 	fn := cached.Function
 	have, err := c.deployments.Get(ctx, c.key.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -135,20 +135,20 @@ func (d *Deployer) mendDeployment(ctx context.Context, c children, cached object
 	return nil
 }
 
-func (d *Deployer) mendService(ctx context.Context, c children, w objects.Workload) error {
+func (d *Deployer) syncService(ctx context.Context, c children, w objects.Workload) error {
 	want := d.Service(w)
-	return failed("mend the Service", mend(ctx, d, c.services, w, want, func(have *corev1.Service) {
+	return failed("mend the Service", syncChild(ctx, d, c.services, w, want, func(have *corev1.Service) {
 		have.Spec = want.Spec // The apiserver keeps the addresses that it allocated.
 	}))
 }
 
-func (d *Deployer) mendHPA(ctx context.Context, c children, w objects.Workload) error {
+func (d *Deployer) syncHPA(ctx context.Context, c children, w objects.Workload) error {
 	want := d.HPA(w)
-	return failed("mend the HPA", mend(ctx, d, c.hpas, w, want, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = want.Spec }))
+	return failed("mend the HPA", syncChild(ctx, d, c.hpas, w, want, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = want.Spec }))
 }
 
-// mend creates or rewrites one object, unless a live read shows that it is current.
-func mend[T client.Object](ctx context.Context, d *Deployer, api resource[T], w objects.Workload, want T, copySpec func(have T)) error {
+// syncChild creates or rewrites one object, unless a live read shows that it is current.
+func syncChild[T client.Object](ctx context.Context, d *Deployer, api resource[T], w objects.Workload, want T, copySpec func(have T)) error {
 	have, from, err := ensure(ctx, api, want, copySpec)
 	if err != nil {
 		return err

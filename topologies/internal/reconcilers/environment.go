@@ -12,7 +12,7 @@ import (
 	"github.com/reconbench/reconbench/topologies/internal/syncmap"
 )
 
-// PoolResync is how often an Environment comes round again for its pool's sake.
+// PoolResync is how often an Environment is requeued to resync its pool.
 const PoolResync = 30 * time.Minute
 
 // EnvironmentHandler is a backend that cares about Environments.

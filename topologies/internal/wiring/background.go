@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// runBackground does all that is no controller's work. Like the controllers it starts once this process leads, so
+// runBackground runs the work outside the controllers. Like the controllers it starts once this process leads, so
 // adoption and the sweep run beside their initial sync.
 func (e *executor) runBackground(ctx context.Context) error {
 	var starting, running sync.WaitGroup

@@ -7,30 +7,30 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Standing is how far a step can be believed.
-type Standing string
+// StepVerdict says whether a step is better, worse, unproven or noise.
+type StepVerdict string
 
-// The standings. Only the first two are findings.
+// The verdicts on a step. Only the first two are significant.
 const (
-	Bought   Standing = "better"
-	Cost     Standing = "worse"
-	Unproven Standing = "unproven"
-	Noise    Standing = "noise"
+	Better   StepVerdict = "better"
+	Worse    StepVerdict = "worse"
+	Unproven StepVerdict = "unproven"
+	Noise    StepVerdict = "noise"
 )
 
-// tint shades a finding, in a blue and an orange that colour-blind readers can tell apart.
-func (s Standing) tint(p page, cell vg.Rectangle) {
+// tint shades a significant step, in a blue and an orange that colour-blind readers can tell apart.
+func (s StepVerdict) tint(p page, cell vg.Rectangle) {
 	switch s {
-	case Bought:
+	case Better:
 		p.box(color.NRGBA{R: 0xe0, G: 0xee, B: 0xfb, A: 0xff}, cell)
-	case Cost:
+	case Worse:
 		p.box(color.NRGBA{R: 0xfd, G: 0xe6, B: 0xcf, A: 0xff}, cell)
 	}
 }
 
-func (s Standing) typeface() typeface {
+func (s StepVerdict) typeface() typeface {
 	switch s {
-	case Bought, Cost:
+	case Better, Worse:
 		return findingType()
 	case Unproven:
 		return valueType()
@@ -39,14 +39,14 @@ func (s Standing) typeface() typeface {
 	}
 }
 
-// drawStep draws a bar that points the way the step goes. It fills a finding, outlines an unproven step, and
+// drawStep draws a bar that points the way the step goes. It fills a significant step, outlines an unproven step, and
 // leaves noise as thin and grey as the level behind it.
-func (s Standing) drawStep(p page, ink color.NRGBA, from, to, y vg.Length) {
+func (s StepVerdict) drawStep(p page, ink color.NRGBA, from, to, y vg.Length) {
 	const point, half = 3.5, stepHeight / 2
 	neck := to + max(-point, min(from-to, point))
 	arrow := []vg.Point{{X: from, Y: y - half}, {X: neck, Y: y - half}, {X: to, Y: y}, {X: neck, Y: y + half}, {X: from, Y: y + half}, {X: from, Y: y - half}}
 	switch s {
-	case Bought, Cost:
+	case Better, Worse:
 		p.FillPolygon(ink, arrow)
 	case Unproven:
 		p.FillPolygon(tint(ink), arrow)
@@ -65,21 +65,21 @@ func shade(c color.NRGBA) color.NRGBA {
 // stepInk is the colour of a step that belongs to no one side.
 func stepInk() color.NRGBA { return color.NRGBA{R: 0x33, G: 0x33, B: 0x33, A: 0xff} }
 
-// drawStandings is the key to the standings.
-func drawStandings(p page, top vg.Length) vg.Length {
+// drawVerdictLegend is the legend of the verdicts.
+func drawVerdictLegend(p page, top vg.Length) vg.Length {
 	x, y := margin, top-7
 	for _, entry := range []struct {
-		Standing
+		StepVerdict
 		words string
 	}{
-		{Bought, "Significantly better"},
-		{Cost, "Significantly worse"},
+		{Better, "Significantly better"},
+		{Worse, "Significantly worse"},
 		{Unproven, "Unproven (?): these trials cannot settle it"},
 		{Noise, "Too small to count, or the trials overlap"},
 	} {
 		entry.tint(p, rect(x, y-7, x+24, y+7))
 		from, to := x+19, x+5
-		if entry.Standing == Cost {
+		if entry.StepVerdict == Worse {
 			from, to = to, from
 		}
 		entry.drawStep(p, stepInk(), from, to, y)
