@@ -4,6 +4,8 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
+  disable:
+    - govet # `make lint` runs go vet itself
   enable:
     - bodyclose
     - copyloopvar

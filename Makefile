@@ -1,8 +1,13 @@
+# Tools are kept outside the clone, so that a fresh one finds them.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reconbench/tools
+
 GOLANGCI_LINT_VERSION := 2.12.2
-GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+GOLANGCI_LINT := "$(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint"
 
 ACTIONLINT_VERSION := 1.7.12
-ACTIONLINT := .tools/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
+ACTIONLINT := "$(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint"
+
+RELEASED_API := .ci/released-api.txt
 
 SIDES ?= baseline rfc0004
 SIDE ?= rfc0004
@@ -14,12 +19,23 @@ DIST ?= dist
 
 PROCS ?= 4
 
+# `make lint` runs vet. `go test` and ginkgo leave out debug information by themselves.
+GO_TEST := go test -vet=off -count 1 -p 2 -timeout 40m
+
+# The packages that start goroutines or are shared by them, the longest first. examples/suite runs whole trials in
+# its own process; the command's specs run them in another, which the detector would not see.
+RACE_PACKAGES := ./envtest ./topologies ./workloads ./examples/suite ./bench \
+	./bench/internal/probe ./bench/internal/process ./bench/internal/trial ./envtest/internal/... ./envtest/tempdir \
+	./topologies/internal/... ./workloads/internal/... $(wildcard ./internal/history)
+# Their files of specs that are slow, and add no concurrency to what the others exercise.
+RACE_SKIP := envtest/(series|existing)_test topologies/(equivalence|goroutines)_test workloads/(builtins|limits|load|plan)_test
+
 # A measurement must not share the machine with a build.
 ifndef OVERLAP
 .NOTPARALLEL:
 endif
 .DEFAULT_GOAL := help
-.PHONY: dist test-command test-packages test-race
+.PHONY: dist browser test-command test-packages test-race check-api release-api
 .PHONY: help bench build test lint generate check-generated calibrate selfbench compare evidence
 
 help: ## List the targets
@@ -35,29 +51,38 @@ evidence: build ## Test RFC-0004's claims and write the pack to results/evidence
 	bin/reconbench evidence $(ARGS)
 
 build: ## Build bin/reconbench
-	go build -o bin/reconbench ./cmd/reconbench
+	go build -ldflags '-s -w' -o bin/reconbench ./cmd/reconbench
 
 dist: ## Write archives and SHA256SUMS to dist/; PLATFORMS=linux/amd64 picks some, VERSION=... names them
 	@.ci/dist "$(VERSION)" "$(DIST)" $(PLATFORMS)
 
+# The tests need kube-controller-manager, which conda-forge has and the official envtest release lacks.
+test test-command test-packages test-race: export RECONBENCH_BINARY_SOURCE ?= conda
+
+browser:
+	@.ci/browser >/dev/null
+
 # Most specs wait for a cluster, so the suites overlap.
-test: build ## Run every test, against a real apiserver; PROCS=N of the command's specs run at a time
+test: browser build ## Run every test, against a real apiserver; PROCS=N of the command's specs run at a time
 	@$(MAKE) --no-print-directory -k -j2 OVERLAP=1 test-command test-packages
 
 test-command:
-	RECONBENCH_TEST_BINARY="$(CURDIR)/bin/reconbench" go tool ginkgo --procs $(PROCS) --timeout 40m ./cmd/reconbench
+	RECONBENCH_TEST_BINARY="$(CURDIR)/bin/reconbench" go tool ginkgo --vet off --procs $(PROCS) --timeout 40m ./cmd/reconbench
 
 # The longest come first.
 test-packages:
-	go test -count 1 -p 2 -timeout 40m ./topologies ./envtest $$(go list ./... | grep -v /cmd/reconbench$$)
+	$(GO_TEST) ./topologies ./envtest $$(go list ./... | grep -v /cmd/reconbench$$)
 
-# The command's specs are left out: what they run is another process. calibrate and selfbench have only benchmarks.
-test-race: ## Run the unit and concurrency tests under the race detector
-	go test -race -count 1 -p 2 -timeout 40m $$(go list ./... | grep -v -e /cmd/reconbench$$ -e /calibrate$$ -e /selfbench$$)
+# reports is concurrent only where it draws the charts.
+test-race: ## Run the specs that exercise concurrency under the race detector
+	$(GO_TEST) -race -run '^Test' $(RACE_PACKAGES) $(foreach files,$(RACE_SKIP),-ginkgo.skip-file '$(files)')
+	$(GO_TEST) -race -run '^Test' ./reports -ginkgo.focus 'gives the same bytes each time' -ginkgo.fail-on-empty
 
-lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run golangci-lint, go vet and actionlint
-	$(GOLANGCI_LINT) run ./...
+lint: ## Run go vet, golangci-lint and actionlint
+	@$(call install,golangci-lint,$(GOLANGCI_LINT_VERSION),github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
+	@$(call install,actionlint,$(ACTIONLINT_VERSION),github.com/rhysd/actionlint/cmd/actionlint)
 	go vet ./...
+	$(GOLANGCI_LINT) run ./...
 	$(ACTIONLINT) examples/workflows/*.yml
 	sed 's|uses: reconbench/reconbench@.*|uses: ./|' examples/workflows/reconbench.yml | $(ACTIONLINT) -stdin-filename examples/workflows/reconbench.yml -
 
@@ -70,6 +95,12 @@ check-generated: ## Fail if generated files or go.mod are out of date
 	before=$$(sums) && go generate ./... && [ "$$before" = "$$(sums)" ] || \
 	{ echo "Generated files were out of date: commit what 'make generate' writes." >&2; exit 1; }
 
+check-api: ## Fail if a change breaks the last release's exported API
+	go run ./internal/apicheck $(RELEASED_API)
+
+release-api: ## At a release, store the exported API for check-api
+	go run ./internal/apicheck -write $(RELEASED_API)
+
 calibrate: build ## Measure false alarms and detection on real trials (about half an hour, on an idle machine)
 	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 3h -v ./bench/internal/calibrate
 
@@ -77,14 +108,9 @@ selfbench: build ## Measure the harness against its targets (about 15 minutes, o
 	go test -run '^$$' -bench 'Self/^($(or $(ONLY),.*))$$' -benchtime 1x -timeout 1h -v ./bench/internal/selfbench
 
 # $(call install,NAME,VERSION,GO_PACKAGE): conda-forge's build saves compiling a tool, which takes minutes.
-install = if command -v micromamba >/dev/null; then \
-		micromamba create -y -q -p "$(CURDIR)/.tools/$(1)-$(2)" --override-channels -c conda-forge $(1)=$(2); \
+install = if [ -x "$(TOOLS)/$(1)-$(2)/bin/$(1)" ]; then :; \
+	elif command -v micromamba >/dev/null; then \
+		micromamba create -y -q -p "$(TOOLS)/$(1)-$(2)" --override-channels -c conda-forge $(1)=$(2); \
 	else \
-		GOBIN="$(CURDIR)/.tools/$(1)-$(2)/bin" go install $(3)@v$(2); \
+		GOBIN="$(TOOLS)/$(1)-$(2)/bin" go install $(3)@v$(2); \
 	fi
-
-$(GOLANGCI_LINT):
-	$(call install,golangci-lint,$(GOLANGCI_LINT_VERSION),github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
-
-$(ACTIONLINT):
-	$(call install,actionlint,$(ACTIONLINT_VERSION),github.com/rhysd/actionlint/cmd/actionlint)

@@ -20,19 +20,15 @@ import (
 	. "github.com/onsi/gomega"
 )
 
+// findChromium installs a browser if the machine has none.
 func findChromium() string {
 	GinkgoHelper()
-	names := []string{"chromium", "chromium-browser", "google-chrome"}
-	if name := os.Getenv("RECONBENCH_CHROMIUM"); name != "" {
-		names = []string{name}
-	}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	Fail("found no " + strings.Join(names, " or ") + ": install Chromium, or set RECONBENCH_CHROMIUM to its path")
-	return ""
+	var complaint strings.Builder
+	find := exec.Command("../.ci/browser")
+	find.Stderr = &complaint
+	path, err := find.Output()
+	Expect(err).NotTo(HaveOccurred(), complaint.String)
+	return strings.TrimSpace(string(path))
 }
 
 // startBrowser runs a headless browser until the calling container ends.
