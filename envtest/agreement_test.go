@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -120,9 +119,9 @@ var _ = Describe("The simulator and kube-controller-manager", Ordered, ContinueO
 	const background, foreground, orphan = metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan
 	var reference client.Client
 
-	BeforeAll(func(ctx context.Context) {
+	BeforeAll(func() {
 		var cluster *envtest.Cluster
-		cluster, reference = start(ctx, envtest.Options{Controllers: envtest.Real, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}})
+		cluster, reference = managedCluster()
 		for _, c := range []*envtest.Cluster{cluster, shared} {
 			c.SetPodRule(envtest.PodRule{Selector: labels.SelectorFromSet(labels.Set{"broken": "yes"}), Never: true})
 		}

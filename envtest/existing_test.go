@@ -42,8 +42,8 @@ var _ = Describe("An existing cluster", Ordered, func() {
 		owner    client.Client
 		existing *envtest.Existing
 	)
-	BeforeAll(func(ctx context.Context) {
-		host, owner = start(ctx, envtest.Options{Controllers: envtest.Real, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}})
+	BeforeAll(func() {
+		host, owner = managedCluster()
 		existing = asExisting(host)
 	})
 
@@ -122,16 +122,29 @@ var _ = Describe("An existing cluster", Ordered, func() {
 		Expect(crds.Get(ctx, widgets.Name, metav1.GetOptions{})).To(HaveField("ResourceVersion", before.ResourceVersion))
 		Expect(owner.Get(ctx, client.ObjectKeyFromObject(theirs), theirs)).To(Succeed())
 	})
+})
 
-	It("is simulated only in the trial's namespaces", func(ctx context.Context) {
-		bare, c := start(ctx, envtest.Options{Controllers: envtest.None})
-		tenant, err := envtest.Start(ctx, envtest.Options{Existing: asExisting(bare), Controllers: envtest.Simulated})
+var _ = Describe("A cluster without controllers", Ordered, func() {
+	var (
+		bare, tenant *envtest.Cluster
+		c            client.Client
+	)
+	BeforeAll(func(ctx context.Context) {
+		served := crd("Widget", "widgets")
+		Expect(admin.Get(ctx, client.ObjectKeyFromObject(served), served)).To(Succeed())
+		bare, c = start(ctx, envtest.Options{Controllers: envtest.None, CRDs: []*apiextensionsv1.CustomResourceDefinition{served}})
+		var err error
+		tenant, err = envtest.Start(ctx, envtest.Options{Existing: asExisting(bare), Controllers: envtest.Simulated})
 		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(func() { _, _ = bare.Stop(), tenant.Stop() }) // it has no namespace controller to wait for
+	})
+
+	It("takes a CRD as another cluster served it", func(ctx context.Context) {
+		newSpace(ctx, c).create(custom("Widget", "one"))
+	})
+
+	It("is simulated only in the trial's namespaces, as an existing cluster", func(ctx context.Context) {
 		_, names := tenant.Namespaces()
-		DeferCleanup(func() {
-			Expect(bare.Stop()).To(Succeed()) // it has no namespace controller to wait for
-			Expect(tenant.Stop()).To(MatchError(ContainSubstring("the next run will try again")))
-		})
 		labels := map[string]string{"app": "a"}
 		in := func(namespace string) *appsv1.Deployment {
 			d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "a", Namespace: namespace}, Spec: appsv1.DeploymentSpec{
@@ -149,5 +162,15 @@ var _ = Describe("An existing cluster", Ordered, func() {
 		}).Should(BeEquivalentTo(1))
 		Expect(c.Get(ctx, client.ObjectKeyFromObject(theirs), theirs)).To(Succeed())
 		Expect(theirs.ResourceVersion).To(Equal(version))
+	})
+
+	It("cannot be cleaned up once it is gone, which Stop and a series tell", func(ctx context.Context) {
+		var series envtest.Series
+		DeferCleanup(series.Close)
+		o := envtest.Options{Existing: asExisting(bare)}
+		Expect(series.Next(ctx, o)).Error().NotTo(HaveOccurred())
+		Expect(bare.Stop()).To(Succeed())
+		Expect(tenant.Stop()).To(MatchError(ContainSubstring("the next run will try again")))
+		Expect(series.Next(ctx, o)).Error().To(MatchError(ContainSubstring("cleaning up the existing cluster")))
 	})
 })

@@ -170,12 +170,4 @@ var _ = Describe("a series that is changed between clusters", func() {
 		series.Fresh = true
 		Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", false))
 	})
-
-	It("tells of an existing cluster that it could not clean up", func(ctx context.Context) {
-		host, _ := start(ctx, envtest.Options{Controllers: envtest.None})
-		o := envtest.Options{Existing: asExisting(host)}
-		Expect(series.Next(ctx, o)).Error().NotTo(HaveOccurred())
-		Expect(host.Stop()).To(Succeed())
-		Expect(series.Next(ctx, o)).Error().To(MatchError(ContainSubstring("cleaning up the existing cluster")))
-	})
 })

@@ -35,13 +35,6 @@ var _ = Describe("A started cluster", func() {
 		Expect(widgets.CreationTimestamp.Sub(established.Time)).To(BeNumerically(">", 5*time.Second))
 	})
 
-	It("takes a CRD as another cluster served it", func(ctx context.Context) {
-		widgets := crd("Widget", "widgets")
-		Expect(admin.Get(ctx, client.ObjectKeyFromObject(widgets), widgets)).To(Succeed())
-		_, c := start(ctx, envtest.Options{Controllers: envtest.None, CRDs: []*apiextensionsv1.CustomResourceDefinition{widgets}})
-		newSpace(ctx, c).create(custom("Widget", "one"))
-	})
-
 	It("gives Pods, and more Services than a /24 holds, distinct loopback addresses", func(ctx context.Context) {
 		s := newSpace(ctx, admin)
 		s.rolledOut(3)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,6 +29,8 @@ var (
 	shared   *envtest.Cluster
 	admin    client.Client
 	auditLog string
+	// managed has kube-controller-manager. It starts when a spec first asks for it.
+	managed func() (*envtest.Cluster, error)
 )
 
 func TestEnvtest(t *testing.T) {
@@ -55,7 +58,33 @@ var _ = BeforeSuite(func(ctx context.Context) {
 		Namespaces:     []string{"default", "asked-for"},
 		APIServerFlags: map[string]string{"audit-policy-file": dir + "/policy.json", "audit-log-path": auditLog},
 	})
+
+	stopManaged := func() error { return nil }
+	DeferCleanup(func() error { return stopManaged() })
+	managed = sync.OnceValues(func() (*envtest.Cluster, error) {
+		cluster, err := envtest.Start(context.Background(), envtest.Options{
+			Binaries: binaries, Controllers: envtest.Real, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")},
+		})
+		if err == nil {
+			stopManaged = cluster.Stop
+		}
+		return cluster, err
+	})
 })
+
+func managedCluster() (*envtest.Cluster, client.Client) {
+	GinkgoHelper()
+	cluster, err := managed()
+	Expect(err).NotTo(HaveOccurred())
+	return cluster, clientOf(cluster)
+}
+
+func clientOf(cluster *envtest.Cluster) client.Client {
+	GinkgoHelper()
+	c, err := client.New(cluster.Config(), client.Options{})
+	Expect(err).NotTo(HaveOccurred())
+	return c
+}
 
 func start(ctx context.Context, o envtest.Options) (*envtest.Cluster, client.Client) {
 	GinkgoHelper()
@@ -65,9 +94,7 @@ func start(ctx context.Context, o envtest.Options) (*envtest.Cluster, client.Cli
 	cluster, err := envtest.Start(ctx, o)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(cluster.Stop)
-	c, err := client.New(cluster.Config(), client.Options{})
-	Expect(err).NotTo(HaveOccurred())
-	return cluster, c
+	return cluster, clientOf(cluster)
 }
 
 func crd(kind, plural string) *apiextensionsv1.CustomResourceDefinition {
