@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -27,18 +28,16 @@ var _ = Describe("a series of clusters", Ordered, func() {
 		cluster *envtest.Cluster
 		first   envtest.Origin
 		c       client.Client
+		options envtest.Options
 	)
 	next := func(ctx context.Context) envtest.Origin {
 		GinkgoHelper()
 		began := time.Now()
 		var err error
-		cluster, err = series.Next(ctx, envtest.Options{
-			Binaries: binaries, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")},
-		})
+		cluster, err = series.Next(ctx, options)
 		Expect(err).NotTo(HaveOccurred())
 		GinkgoWriter.Printf("%+v after %s\n", cluster.Origin(), time.Since(began))
-		c, err = client.New(cluster.Config(), client.Options{})
-		Expect(err).NotTo(HaveOccurred())
+		c = clientOf(cluster)
 		return cluster.Origin()
 	}
 	expectFresh := func(origin envtest.Origin, why string) {
@@ -51,6 +50,7 @@ var _ = Describe("a series of clusters", Ordered, func() {
 
 	BeforeAll(func(ctx context.Context) {
 		DeferCleanup(series.Close)
+		options = envtest.Options{Binaries: binaries, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}}
 		first = next(ctx)
 		Expect(first.Reused).To(BeFalse())
 		Expect(first.State).NotTo(BeEmpty())
@@ -134,40 +134,36 @@ var _ = Describe("a series of clusters", Ordered, func() {
 
 	It("starts afresh when too much is left", func(ctx context.Context) {
 		s := newSpace(ctx, c)
+		var creates errgroup.Group
+		creates.SetLimit(16)
 		for i := range 1000 {
-			s.create(configMap(fmt.Sprint("left-", i)))
+			creates.Go(func() error { return s.Create(ctx, configMap(fmt.Sprint("left-", i))) })
 		}
+		Expect(creates.Wait()).To(Succeed())
 		expectFresh(next(ctx), "over 1000 objects")
 	})
 
-	It("starts afresh for other options, and leaves nothing running when closed", func(ctx context.Context) {
-		other, err := series.Next(ctx, envtest.Options{Binaries: binaries, Controllers: envtest.None})
-		Expect(err).NotTo(HaveOccurred())
-		Expect(other.Origin()).To(And(HaveField("WhyFresh", ContainSubstring("other options")), HaveField("State", Not(Equal(first.State)))))
-		Expect(c.List(ctx, &corev1.NamespaceList{})).NotTo(Succeed())
+	It("starts afresh for other options, even if they were edited in place", func(ctx context.Context) {
+		before := c
+		*options.CRDs[0] = *crd("Gadget", "gadgets")
+		Expect(next(ctx)).To(And(HaveField("WhyFresh", ContainSubstring("other options")), HaveField("State", Not(Equal(first.State)))))
+		Expect(before.List(ctx, &corev1.NamespaceList{})).NotTo(Succeed())
+		Expect(next(ctx)).To(HaveField("Reused", true))
+	})
 
-		last, err := client.New(other.Config(), client.Options{})
-		Expect(err).NotTo(HaveOccurred())
-		Expect(last.List(ctx, &corev1.NamespaceList{})).To(Succeed())
+	It("leaves nothing running when closed", func(ctx context.Context) {
+		Expect(c.List(ctx, &corev1.NamespaceList{})).To(Succeed())
 		Expect(series.Close()).To(Succeed())
-		Expect(last.List(ctx, &corev1.NamespaceList{})).NotTo(Succeed())
+		Expect(c.List(ctx, &corev1.NamespaceList{})).NotTo(Succeed())
 	})
 })
 
-var _ = Describe("a series that is changed between clusters", func() {
-	var series *envtest.Series
-	BeforeEach(func() {
-		series = &envtest.Series{}
-		DeferCleanup(series.Close)
-	})
-
-	It("notices options that were edited in place, and that Fresh was set", func(ctx context.Context) {
-		o := envtest.Options{Binaries: binaries, Controllers: envtest.None, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}}
-		Expect(series.Next(ctx, o)).Error().NotTo(HaveOccurred())
-		o.CRDs[0].Spec.Names.ShortNames = []string{"wg"}
-		Expect(series.Next(ctx, o)).To(HaveField("Origin().WhyFresh", ContainSubstring("other options")))
-		Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", true))
-		series.Fresh = true
-		Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", false))
-	})
+var _ = It("A series reuses a control plane until Fresh is set", func(ctx context.Context) {
+	var series envtest.Series
+	DeferCleanup(series.Close)
+	o := envtest.Options{Binaries: binaries, Controllers: envtest.None}
+	Expect(series.Next(ctx, o)).Error().NotTo(HaveOccurred())
+	Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", true))
+	series.Fresh = true
+	Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", false))
 })
