@@ -55,6 +55,7 @@ func launch(side string) *subject {
 	Expect(err).NotTo(HaveOccurred())
 	cmd := exec.Command(self, serveArgument, side, kubeconfig, s.metricsAddr, s.pprofAddr)
 	cmd.Stderr = GinkgoWriter
+	cmd.Env = append(os.Environ(), fmt.Sprint("GOGC=", lazyGC))
 	stdin, err := cmd.StdinPipe()
 	Expect(err).NotTo(HaveOccurred())
 	Expect(cmd.Start()).To(Succeed())
@@ -89,7 +90,12 @@ func reserveAddr() string {
 }
 
 func fetch(addr, path string) (string, error) {
-	response, err := http.Get("http://" + addr + path)
+	request, err := http.NewRequest(http.MethodGet, "http://"+addr+path, nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Accept-Encoding", "identity") // compressing a scrape costs more than gathering it
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return "", err
 	}
@@ -141,6 +147,9 @@ func (s *subject) quiet() {
 	GinkgoHelper()
 	last := -1
 	Eventually(func() bool {
+		if cluster.Busy() {
+			return false
+		}
 		now, before := s.scrape(), last
 		last = now.sum("controller_runtime_reconcile_total", "")
 		waiting := now.sum("workqueue_depth", "") - now.sum("workqueue_depth", "readyPodQueue")
@@ -151,7 +160,12 @@ func (s *subject) quiet() {
 // settle waits until the cluster is as the Functions and Environments ask, and the subject is quiet.
 func (s *subject) settle() {
 	GinkgoHelper()
-	Eventually(problems).Should(BeEmpty())
+	Eventually(func() []string {
+		if cluster.Busy() { // this is free to ask, and an audit is eight lists
+			return []string{"the simulator is busy"}
+		}
+		return problems()
+	}).Should(BeEmpty())
 	s.quiet()
 }
 

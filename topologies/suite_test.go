@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -22,6 +23,9 @@ import (
 
 // functionNamespace is the second namespace, for sides that put workloads apart from their Functions.
 const functionNamespace = "fns"
+
+// lazyGC spends memory to save CPU, here and in the subjects. No spec reads the heap.
+const lazyGC = 400
 
 // One control plane serves the whole suite. Subjects reach it through the tap, and the specs directly.
 var (
@@ -47,6 +51,7 @@ func TestSuite(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
+	debug.SetGCPercent(lazyGC)
 	RunSpecs(t, "Topologies")
 	// Ginkgo never stops listening for Ctrl-C.
 	interrupts := goleak.IgnoreTopFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2")

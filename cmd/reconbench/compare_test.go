@@ -12,6 +12,8 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	"sigs.k8s.io/yaml"
+
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 var _ = Describe("compare", longest, func() {
@@ -30,11 +32,16 @@ var _ = Describe("compare", longest, func() {
 	It("passes an unchanged operator, from files that init wrote", func() {
 		Expect(os.RemoveAll(filepath.Join(project.dir, projectDir))).To(Succeed())
 		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
+		// One row is the most that four trials a side can fail, and a count does not move with the machine's load.
+		writeFile(filepath.Join(project.dir, projectDir, gateName), "budgets: [{metric: goroutines/total, max: 10%}]")
 		git(project.root, "checkout", "--detach")
 		status := git(project.root, "status", "--porcelain")
 
-		session := compare(0, "--base HEAD --quick --out here")
-		Expect(session.Out).To(gbytes.Say(`The gate passed(?s:.*)No budget can fail`))
+		session := compare(0, "--base HEAD --trials 4 --set objects=4 --set operations=4 --out here")
+		Expect(string(session.Out.Contents())).To(And(ContainSubstring("The gate passed"), Not(ContainSubstring("No budget can fail"))))
+		gate := open(filepath.Join(project.dir, "here")).Gate
+		Expect(gate.Notes).To(BeEmpty())
+		Expect(gate.Rows).To(ConsistOf(And(HaveField("Metric", "goroutines/total"), HaveField("Status", result.WithinBudget))))
 		Expect(git(project.root, "status", "--porcelain")).To(Equal(status), "the result folder ignores itself")
 	})
 
@@ -96,7 +103,7 @@ var _ = Describe("compare", longest, func() {
 		})
 		Expect(err).To(MatchError("exit status 1"))
 		_, comment, _ := strings.Cut(readFile(filepath.Join(scratch, "output")), "comment=")
-		Expect(readFile(strings.TrimSpace(comment))).To(ContainSubstring("has a new violation, stale"))
+		Expect(readFile(strings.TrimSpace(comment))).To(And(ContainSubstring("has a new violation, stale"), ContainSubstring("No budget can fail")))
 		Expect(readFile(filepath.Join(scratch, "summary"))).To(ContainSubstring("The gate failed"))
 	})
 })

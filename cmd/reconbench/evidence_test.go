@@ -71,8 +71,10 @@ var _ = Describe("evidence", func() {
 		Expect(read(pack, "evidence.md")).To(Equal(page))
 	})
 
-	It("has all 15 claims of RFC-0004, free of mistakes", func() {
-		pack := filepath.Join(GinkgoT().TempDir(), "pack")
+	It("has all 15 claims of RFC-0004 by default", func() {
+		dir := GinkgoT().TempDir()
+		standIns(dir)("etcd", hangs(dir))
+		pack := filepath.Join(dir, "pack")
 		session := start("", "evidence", "--out", pack)
 		Eventually(session.Err).Should(gbytes.Say(`run 1/`))
 		Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))

@@ -85,7 +85,6 @@ var _ = Describe("A run on an existing cluster", Ordered, longest, func() {
 	}
 
 	BeforeAll(func(ctx context.Context) {
-		envtest.DiscardLibraryLogs()
 		crds, err := fissionv1.CRDs()
 		Expect(err).NotTo(HaveOccurred())
 		options := envtest.Options{Controllers: envtest.Real}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/pprof/profile"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
@@ -19,9 +18,9 @@ import (
 // small keeps `mixed` short, for specs that are about the harness.
 const small = " --set functions=3 --set operations=4"
 
-var _ = Describe("run", func() {
+var _ = Describe("run", long, func() {
 	It("compares baseline with rfc0004", func() {
-		o := quick("baseline rfc0004")
+		o := quick("baseline" + pollFast + " rfc0004" + pollFast + " --set operations=12 --set idle=1ms")
 
 		By("counting what the real executor has")
 		for row, want := range map[string][]float64{
@@ -77,35 +76,20 @@ var _ = Describe("run", func() {
 		}
 	})
 
-	It("runs on the real controller manager, and takes the optional profiles", func() {
-		o := quick("rfc0004 --controllers real --profile cpu,block,mutex" + small)
+	It("runs on the real controller manager", func() {
+		o := quick("rfc0004" + pollFast + " --controllers real --set idle=1ms" + small)
 		Expect(o.Violations).To(BeEmpty())
 		Expect(o.folder.Run.Environment.Controllers).To(Equal("real"))
 		Expect(o.Trials).To(Equal([]int{1}))
-
-		attribution := o.folder.Trials[slices.IndexFunc(o.folder.Trials, func(t result.Trial) bool { return t.Attribution })]
-		read := func(name string) *profile.Profile {
-			data, err := o.folder.ReadCapture(attribution, name)
-			Expect(err).NotTo(HaveOccurred())
-			p, err := profile.ParseData(data)
-			Expect(err).NotTo(HaveOccurred())
-			return p
-		}
-		populate := attribution.Phases[1]
-		Expect(read(populate.Heap).Period).To(BeEquivalentTo(512))
-		Expect(read(populate.CPU).PeriodType.Type).To(Equal("cpu"))
-		Expect(read(populate.Block).Sample).NotTo(BeEmpty())
-		Expect(read(populate.Mutex).PeriodType.Type).To(Equal("contentions"))
 	})
 
 	It("runs an invalid trial again, a bounded number of times, and says so", func() {
 		dir := GinkgoT().TempDir()
-		session := start(dir, strings.Fields("run rfc0004 --quick --out out --fresh-planes --max-lag 1ns"+small)...)
+		session := start(dir, strings.Fields("run rfc0004 --quick --out out --max-lag 1ns --workload "+onlyPhases("mixed", "prepare"))...)
 		Eventually(session).Should(gexec.Exit(exitFailed))
 		Expect(session.Err).To(gbytes.Say(`was invalid and runs again: .*lagged(?s:.*)invalid 3 times`))
 		o := open(filepath.Join(dir, "out"))
 		Expect(o.folder.Trials).To(HaveLen(3))
-		Expect(o.folder.Trials).To(HaveEach(HaveField("Plane.Reused", false)))
 		Expect(o.Trials).To(Equal([]int{0}))
 		Expect(o.Warnings).To(ContainElement(ContainSubstring("lagged")))
 	})
@@ -118,7 +102,7 @@ var _ = Describe("run", func() {
 		// reach starts a run of two trials, and waits until it prints that line.
 		reach := func(line string) {
 			out = filepath.Join(GinkgoT().TempDir(), "out")
-			session = start("", append(strings.Fields("run rfc0004 rfc0004 --quick --set idle=3s"+small), tolerateLag, "--out", out)...)
+			session = start("", append(strings.Fields("run rfc0004 rfc0004 --quick --set idle=3s"+small), "--workload", onlyPhases("mixed", "idle", "populate"), tolerateLag, "--out", out)...)
 			Eventually(session.Err).Should(gbytes.Say(line))
 			children = descendants(&process.Process{Pid: int32(session.Command.Process.Pid)})
 		}

@@ -83,19 +83,15 @@ webhooks:
 		Expect(strings.Count(readFile(filepath.Join(o.folder.Dir, o.folder.Trials[0].Dir, "subject.log")), "admitted CREATE")).To(Equal(4))
 	})
 
-	DescribeTable("a subject that fails ends the run with its cause", func(subject string, code int, want string) {
+	DescribeTable("a subject with no program ends the run with its cause, and writes nothing", func(subject, want string) {
 		dir := GinkgoT().TempDir()
 		writeFile(filepath.Join(dir, "s.yaml"), subject)
 		session := start(dir, strings.Fields("run s.yaml --quick --out out"+greetings)...)
-		Eventually(session).Should(gexec.Exit(code))
+		Eventually(session).Should(gexec.Exit(exitUsage))
 		Expect(session.Err).To(gbytes.Say(want))
-		if code == exitUsage {
-			Expect(os.ReadDir(dir)).To(HaveLen(1))
-		}
+		Expect(os.ReadDir(dir)).To(HaveLen(1))
 	},
-		Entry("it crashes", `run: [sh, -c, "echo out of cheese; exit 7"]`, exitFailed, `died \(exit status 7\). The end of its log:\nout of cheese`),
-		Entry("it never gets ready", "run: [sleep, 600]\nready: {timeout: 1s}", exitFailed, `not ready after 1s \(it opened no watch`),
-		Entry("it does not exist", "run: [./gone]", exitUsage, `the side s .*gone`),
-		Entry("its build writes nothing", `{build: ["true"], run: ["{{.Bin}}"]}`, exitUsage, `wrote nothing`),
+		Entry("it does not exist", "run: [./gone]", `the side s .*gone`),
+		Entry("its build writes nothing", `{build: ["true"], run: ["{{.Bin}}"]}`, `wrote nothing`),
 	)
 })

@@ -15,12 +15,16 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
 )
 
 func TestCommand(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(10 * time.Minute)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
+	// Some specs run trials in this process, which then does as the command does.
+	envtest.DiscardLibraryLogs()
+	collectLazily()
 	RunSpecs(t, "reconbench")
 }
 
@@ -40,7 +44,13 @@ var _ = SynchronizedBeforeSuite(func() []byte {
 	path, err := gexec.Build("github.com/reconbench/reconbench/cmd/reconbench", "-ldflags=-w")
 	Expect(err).NotTo(HaveOccurred())
 	return []byte(path)
-}, func(path []byte) { binary = string(path) })
+}, func(path []byte) {
+	binary = string(path)
+	// Specs build operators, and debug information is most of the cost of a link.
+	flags, err := exec.Command("go", "env", "GOFLAGS").Output()
+	Expect(err).NotTo(HaveOccurred())
+	GinkgoT().Setenv("GOFLAGS", strings.TrimSpace("-ldflags=-w "+string(flags)))
+})
 
 var _ = SynchronizedAfterSuite(func() {}, gexec.CleanupBuildArtifacts)
 
