@@ -3,10 +3,12 @@ package bench
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -72,7 +74,8 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	defer release()
 	r := &runner{
 		Options: o, binaries: binaries, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
-		slots: shardOf(schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0), o.Trials, o.Shard),
+		slots:       shardOf(schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0), o.Trials, o.Shard),
+		historyFile: filepath.Join(builds.Path, result.HistoryFile), digestKey: []byte(rand.Text()),
 	}
 	if r.Series == nil {
 		r.Series = &envtest.Series{}
@@ -126,6 +129,9 @@ type runner struct {
 	slots    []slot
 	forecast *forecast
 	warned   []string
+	// historyFile takes each trial's history in turn. digestKey is never stored.
+	historyFile string
+	digestKey   []byte
 }
 
 // fill runs a slot's trial until it is valid. Every attempt is stored, so that the report can tell of it.
@@ -207,6 +213,7 @@ func (r *runner) configure(slot slot) trial.Config {
 		Install:      trial.Install{Manifests: side.Manifests, Webhooks: side.Webhooks, WebhookPort: side.WebhookPort, Token: side.uses("Token")},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
+		HistoryFile:  r.historyFile, DigestKey: r.digestKey,
 	}
 	var env map[string]string
 	if slot.attribution() {
@@ -234,5 +241,8 @@ func (r *runner) store(slot slot, record trial.Record) error {
 	}
 	t := record.Trial
 	t.Side, t.Round, t.Position, t.Attempt, t.Attribution = r.Sides[slot.side].Name, slot.round, slot.position, r.nextAttempt(slot), slot.attribution()
-	return r.folder.AddTrial(t, record.Captures)
+	if !record.HasHistory {
+		return r.folder.AddTrial(t, record.Captures)
+	}
+	return r.folder.AddTrialWithHistory(t, record.Captures, r.historyFile)
 }

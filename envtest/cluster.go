@@ -10,13 +10,13 @@ import (
 
 	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
 	"github.com/reconbench/reconbench/envtest/internal/plane"
 	"github.com/reconbench/reconbench/envtest/internal/sim"
 	"github.com/reconbench/reconbench/envtest/internal/tap"
 	"github.com/reconbench/reconbench/envtest/internal/tenancy"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // startTimeout is generous because a loaded CI machine is many times slower than a quiet one.
@@ -193,19 +193,15 @@ func (c *Cluster) Failed() <-chan error {
 	return c.plane.Failed()
 }
 
-// PodRule changes when Pods turn ready. With neither Delay nor Never, it puts the Pods it selects
-// back to their seeded delay.
-type PodRule struct {
-	Selector labels.Selector // nil selects every Pod
-	Delay    time.Duration   // from the Pod's creation, in place of the seeded delay
-	Never    bool
-}
+// PodRule changes when the Pods of its Selector, or all if that is nil, turn ready: after a Delay from their creation,
+// or Never. With neither, it puts them back to their seeded delay.
+type PodRule fault.Pods
 
 // SetPodRule applies a rule to future Pods and to those still waiting; ready Pods stay ready. Of
 // the rules that select a Pod, the latest wins. With None it does nothing.
 func (c *Cluster) SetPodRule(rule PodRule) {
 	if c.simulator != nil {
-		c.simulator.SetPodRule(sim.PodRule(rule))
+		c.simulator.SetPodRule(fault.Pods(rule))
 	}
 }
 

@@ -3,9 +3,9 @@ package envtest
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/reconbench/reconbench/envtest/internal/tap"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // Tap is a proxy in front of the apiserver that counts one program's requests and can disturb them.
@@ -25,22 +25,22 @@ type Requests struct {
 	// Unchanged counts the updates and patches that stored nothing. The bytes are those of the
 	// bodies as they travelled, sent by the program and received by it.
 	Count, Unchanged, BytesSent, BytesReceived int64
+	// Group is the resource's API group, which is empty for the core one.
+	Group string
 }
 
 // Usage is what passed through a tap in some period.
 type Usage struct {
-	Requests    []Requests // sorted by their first five fields
+	Requests    []Requests // sorted by their first five fields, and then by group
 	OpenWatches int        // at the period's end
 }
 
 // TapFaults disturb the traffic through a tap. The zero value disturbs nothing.
-type TapFaults struct {
-	// Latency is added to every request, and WatchDelay to every watch event.
-	Latency, WatchDelay time.Duration
-	// The shares, from 0 to 1, of requests answered with 409, 429 and 500. Only writes that can
-	// conflict get a 409, and discovery gets none of the three.
-	Conflicts, Throttles, Errors float64
-}
+//
+// Latency is added to every request, and WatchDelay to every watch event. Conflicts, Throttles and Errors are the
+// shares, from 0 to 1, of requests answered with 409, 429 and 500. Only writes that can conflict get a 409, and
+// discovery gets none of the three.
+type TapFaults fault.API
 
 // StartTap opens a tap, which lasts until the cluster stops. seed decides which requests fail.
 func (c *Cluster) StartTap(seed uint64) (*Tap, error) {
@@ -75,14 +75,17 @@ func (t *Tap) Take() Usage {
 	for _, row := range rows {
 		usage.Requests = append(usage.Requests, Requests{
 			Verb: row.Verb, Resource: row.Resource, Subresource: row.Subresource, Status: row.Status, Injected: row.Injected,
-			Count: row.Count, Unchanged: row.Unchanged, BytesSent: row.BytesSent, BytesReceived: row.BytesReceived,
+			Count: row.Count, Unchanged: row.Unchanged, BytesSent: row.BytesSent, BytesReceived: row.BytesReceived, Group: row.Group,
 		})
 	}
 	return usage
 }
 
+// Listen is for package bench, whose trials record each request. It replaces the listener.
+func (t *Tap) Listen(l tap.Listener) { t.proxy.Listen(l) }
+
 // SetFaults replaces the faults in force.
-func (t *Tap) SetFaults(faults TapFaults) { t.proxy.SetFaults(tap.Faults(faults)) }
+func (t *Tap) SetFaults(faults TapFaults) { t.proxy.SetFaults(fault.API(faults)) }
 
 // DropWatches ends every open watch, as a restart of a load balancer would.
 func (t *Tap) DropWatches() { t.proxy.DropWatches() }

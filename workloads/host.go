@@ -4,54 +4,60 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/reconbench/reconbench/workloads/internal/spec"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // Host is what a plan needs from whoever runs the subject and the cluster. Its calls never overlap.
 type Host interface {
 	// Settle waits until [Session.Satisfied] is true and the subject is quiet. A time-out is no error.
 	Settle(ctx context.Context, timeout time.Duration) error
-	// Inject returns once the fault is in force. A subject that it starts need only be launched, not ready.
+	// Inject returns once the fault is in force, or waits for its request. A subject that it starts need only be
+	// launched, not ready.
 	Inject(ctx context.Context, f Fault) error
 }
 
 // FaultKind says what a [Fault] does.
-type FaultKind string
+type FaultKind fault.Kind
 
 // The kinds of fault.
 const (
-	StopSubject    FaultKind = spec.StopSubject
-	KillSubject    FaultKind = spec.KillSubject
-	StartSubject   FaultKind = spec.StartSubject
-	RestartSubject FaultKind = spec.RestartSubject
-	SlowPods       FaultKind = spec.SlowPods
-	DisturbAPI     FaultKind = spec.DisturbAPI
-	DropWatches    FaultKind = spec.DropWatches
+	StopSubject    = FaultKind(fault.StopSubject)
+	KillSubject    = FaultKind(fault.KillSubject)
+	StartSubject   = FaultKind(fault.StartSubject)
+	RestartSubject = FaultKind(fault.RestartSubject)
+	SlowPods       = FaultKind(fault.SlowPods)
+	DisturbAPI     = FaultKind(fault.DisturbAPI)
+	DropWatches    = FaultKind(fault.DropWatches)
 )
 
-// Fault is a step that the [Host] carries out.
+// Fault is an action that the [Host] carries out, and its trigger.
 type Fault struct {
 	Kind FaultKind
 	Pods PodFault // of SlowPods
 	API  APIFault // of DisturbAPI
+	When Trigger
 }
 
-// PodFault holds the selected pods back from turning ready. With no Delay and no Never they are back to normal.
-type PodFault struct {
-	Selector labels.Selector
-	Delay    time.Duration
-	Never    bool
+// PodFault holds the pods of its Selector back from turning ready, for a Delay or for ever (Never). With neither they
+// are back to normal.
+type PodFault fault.Pods
+
+// APIFault disturbs the subject's requests, and replaces the one in force. Latency and WatchDelay are added to requests
+// and to watch events. Conflicts, Throttles and Errors are the shares that are answered with 409, 429 and 500.
+type APIFault fault.API
+
+// Trigger is zero for a fault that comes at its time in the plan. Otherwise the fault waits from then for a request of
+// the subject: one for its Resource, with its Verb and Name if they are set, after Skip others of the sort.
+type Trigger fault.Trigger
+
+// String describes the fault as a plan and a timeline do.
+func (f Fault) String() string { return f.shared().String() }
+
+// A Fault's fields have released types, so it cannot be defined as the shared type like the others.
+func faultOf(f fault.Fault) Fault {
+	return Fault{FaultKind(f.Kind), PodFault(f.Pods), APIFault(f.API), Trigger(f.When)}
 }
 
-// APIFault disturbs the subject's requests. It replaces the one in force.
-type APIFault struct {
-	Latency, WatchDelay time.Duration
-	// These are the shares of requests that are answered with 409, 429 and 500.
-	Conflicts, Throttles, Errors float64
-}
-
-func faultOf(f spec.Fault) Fault {
-	return Fault{Kind: FaultKind(f.Kind), Pods: PodFault(f.Pods), API: APIFault(f.API)}
+func (f Fault) shared() fault.Fault {
+	return fault.Fault{Kind: fault.Kind(f.Kind), Pods: fault.Pods(f.Pods), API: fault.API(f.API), When: fault.Trigger(f.When)}
 }

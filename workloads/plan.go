@@ -14,7 +14,7 @@ import (
 )
 
 // Plan is a workload expanded with a seed. Its fields describe it: changing them does not change what it does.
-// Any number of sessions may share one.
+// For that there is [Plan.With]. Any number of sessions may share one.
 type Plan struct {
 	Workload string
 	Params   map[string]string
@@ -92,8 +92,8 @@ func (w *countingWriter) Write(data []byte) (int, error) {
 // Faults returns, in order, every fault that the plan will hand to the [Host].
 func (p *Plan) Faults() []Fault {
 	var faults []Fault
-	for _, fault := range p.plan.Faults() {
-		faults = append(faults, faultOf(*fault))
+	for _, f := range p.plan.Faults() {
+		faults = append(faults, faultOf(*f))
 	}
 	return faults
 }

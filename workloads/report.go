@@ -1,10 +1,9 @@
 package workloads
 
 import (
-	"slices"
 	"time"
 
-	"github.com/reconbench/reconbench/workloads/internal/driver"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/observer"
 )
 
@@ -38,13 +37,13 @@ type Outcome string
 // The outcomes.
 const (
 	// Converged means that the rules held in a state that included the operation's own write.
-	Converged Outcome = observer.Converged
+	Converged Outcome = judge.Converged
 	// Superseded means that a later operation on the object overtook it. It ended when that one did.
-	Superseded Outcome = observer.Superseded
+	Superseded Outcome = judge.Superseded
 	// TimedOut means that it was still open at the checkpoint.
-	TimedOut Outcome = observer.TimedOut
+	TimedOut Outcome = judge.TimedOut
 	// NoEffect means that the plan expects nothing of the subject for it.
-	NoEffect Outcome = observer.NoEffect
+	NoEffect Outcome = judge.NoEffect
 )
 
 // Violation is an end state that is wrong.
@@ -60,30 +59,23 @@ type Mark struct {
 	What string
 }
 
-func reportOf(observed observer.Report, marks []driver.Mark) Report {
+// reportOf puts a report's times, which count from started, on the wall clock.
+func reportOf(started time.Time, judged *judge.Report) Report {
 	var r Report
 	var lags []time.Duration
-	for _, op := range observed.Operations {
+	for _, op := range judged.Operations {
 		lags = append(lags, op.Lag)
 		r.Operations = append(r.Operations, Operation{
-			Kind: op.Op.Kind, Object: op.Object, Planned: op.Planned,
+			Kind: op.Kind, Object: op.Name, Planned: started.Add(op.Planned),
 			Lag: op.Lag, Latency: op.Latency, Outlived: op.Outlived, Outcome: Outcome(op.Outcome),
 		})
 	}
-	for _, v := range observed.Violations {
+	for _, v := range judged.Violations {
 		r.Violations = append(r.Violations, Violation(v))
 	}
-	for _, m := range marks {
-		r.Marks = append(r.Marks, Mark(m))
+	for _, f := range judged.Faults {
+		r.Marks = append(r.Marks, Mark{At: started.Add(f.At), What: f.What})
 	}
-	r.DriverLag, r.ObserverLag = p99(lags), p99(observed.Lags)
+	r.DriverLag, r.ObserverLag = observer.P99(lags), judged.ObserverLag
 	return r
-}
-
-func p99(values []time.Duration) time.Duration {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return values[(len(values)*99+99)/100-1]
 }

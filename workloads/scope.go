@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 )
 
@@ -22,19 +23,24 @@ type Scope struct {
 
 // StartIn is [Start] within a scope. Every one of [Plan.Kinds] must then be namespaced.
 func StartIn(ctx context.Context, cfg *rest.Config, p *Plan, scope Scope) (*Session, error) {
+	return StartRecorded(ctx, cfg, p, scope, history.NewLog(), nil)
+}
+
+// within returns the plan as it runs in a scope, and its namespaces, which are nil for the whole cluster.
+func (p *Plan) within(scope Scope) (*plan.Plan, []string, error) {
 	if scope.Prefix == "" {
-		return Start(ctx, cfg, p)
+		return p.plan, nil, nil
 	}
 	moved, err := plan.Under(scope.Prefix, p.plan.Spec, p.plan.Seed)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, name := range moved.Namespaces {
 		if !slices.Contains(scope.Namespaces, scope.Prefix+name) {
-			return nil, fmt.Errorf("the plan works in %s, which is outside the scope", scope.Prefix+name)
+			return nil, nil, fmt.Errorf("the plan works in %s, which is outside the scope", scope.Prefix+name)
 		}
 	}
-	return start(ctx, cfg, moved, scope.Namespaces)
+	return moved, scope.Namespaces, nil
 }
 
 // Kinds returns the kinds of the workload's objects, of their children and of what its mutations pick.

@@ -4,19 +4,22 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/driver"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
-	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
 // Session runs one plan once on one cluster. Call Drive and then Checkpoint for each phase in order. The other methods
 // may be called at any time, from any goroutine.
 type Session struct {
 	phases   []plan.Phase
+	log      *history.Log
 	driver   *driver.Driver
 	observer *observer.Observer
 }
@@ -24,29 +27,40 @@ type Session struct {
 // Start returns when the observer has synced. The plan's CRDs and namespaces must exist. The session lasts until Stop,
 // or until ctx ends.
 func Start(ctx context.Context, cfg *rest.Config, p *Plan) (*Session, error) {
-	return start(ctx, cfg, p.plan, nil)
+	return StartIn(ctx, cfg, p, Scope{})
 }
 
-func start(ctx context.Context, cfg *rest.Config, p *plan.Plan, namespaces []string) (*Session, error) {
+// StartRecorded is [StartIn] for package bench, whose trials add their own events to the log. The session passes all
+// of them on to the writer, if there is one, until Stop returns.
+func StartRecorded(ctx context.Context, cfg *rest.Config, p *Plan, scope Scope, log *history.Log, writer *history.Writer) (*Session, error) {
+	scoped, namespaces, err := p.within(scope)
+	if err != nil {
+		return nil, err
+	}
 	client, err := kube.New(cfg, namespaces)
 	if err != nil {
 		return nil, fmt.Errorf("make a client: %w", err)
 	}
-	o, err := observer.Start(ctx, client, p)
+	o, err := observer.Start(ctx, client, scoped, log, writer)
 	if err != nil {
 		return nil, err
 	}
-	return &Session{phases: p.Phases, driver: driver.New(client, o, p), observer: o}, nil
+	return &Session{phases: scoped.Phases, log: log, driver: driver.New(client, o, scoped), observer: o}, nil
 }
+
+// Watch adds the changes to a resource's objects to the session's events from now on, though the workload does not
+// declare their kind. It returns at once if they are watched already.
+func (s *Session) Watch(resource schema.GroupVersionResource) { s.observer.Watch(resource) }
 
 // Drive fires a phase's steps at their planned times, and returns when the last is acknowledged.
 func (s *Session) Drive(ctx context.Context, phase int, host Host) error {
 	if phase < 0 || phase >= len(s.phases) {
 		return fmt.Errorf("the plan has no phase %d, only 0 to %d", phase, len(s.phases)-1)
 	}
+	s.log.Add(history.Event{Phase: s.phases[phase].Name})
 	return s.driver.Drive(ctx, s.phases[phase], driver.Host{
 		Settle: host.Settle,
-		Inject: func(ctx context.Context, f spec.Fault) error { return host.Inject(ctx, faultOf(f)) },
+		Inject: func(ctx context.Context, f fault.Fault) error { return host.Inject(ctx, faultOf(f)) },
 	})
 }
 
@@ -62,7 +76,7 @@ func (s *Session) Checkpoint(ctx context.Context) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return reportOf(observed, s.driver.TakeMarks()), nil
+	return reportOf(s.log.Started(), observed), nil
 }
 
 // Stop ends the watches. It leaves the cluster's objects as they are.

@@ -43,6 +43,9 @@ func Load(nameOrFile string, set map[string]string) (*Spec, error) {
 // Params returns every parameter, with its value.
 func (s *Spec) Params() map[string]string { return maps.Clone(s.spec.Params) }
 
+// Seed is the seed that the file gives for its plan, or 1.
+func (s *Spec) Seed() uint64 { return s.spec.Seed }
+
 // InferRules does for CRDs from elsewhere, such as a subject's, what Load does for the workload's own: objects that
 // have no rule, and whose schema has status.observedGeneration, converge when that has caught up. Call it before Plan.
 func (s *Spec) InferRules(crds []*apiextensionsv1.CustomResourceDefinition) { s.spec.InferRules(crds) }

@@ -1,7 +1,7 @@
 // Package result defines the result folder: what a run captures, and what is concluded from it.
 //
-// A [Run] describes a comparison and a [Trial] is one side running the plan once. With the profiles and
-// scrapes stored beside each trial, they are the record. A [Summary] is derived from the record and can be
+// A [Run] describes a comparison and a [Trial] is one side running the plan once. With the history, profiles
+// and scrapes stored beside each trial, they are the record. A [Summary] is derived from the record and can be
 // rebuilt at any time with no cluster. Times are seconds, counted from the start of the trial.
 package result
 

@@ -10,8 +10,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -36,7 +39,7 @@ func Begun(dir string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Open reads the record in dir.
+// Open reads the record in dir, and judges each trial's history.
 func Open(dir string) (*Folder, error) {
 	f := &Folder{Dir: dir}
 	if err := f.readRun(); err != nil {
@@ -58,6 +61,19 @@ func Open(dir string) (*Folder, error) {
 		f.Trials = append(f.Trials, trial)
 	}
 	slices.SortFunc(f.Trials, plannedOrder)
+
+	errs := make([]error, len(f.Trials))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range f.Trials {
+		group.Go(func() error {
+			errs[i] = f.judge(&f.Trials[i])
+			return errs[i]
+		})
+	}
+	if group.Wait() != nil {
+		return nil, cmp.Or(errs...) // The first in the order of the trials, whichever failed first.
+	}
 	return f, nil
 }
 
@@ -140,7 +156,6 @@ func (f *Folder) readTrial(dir string) (Trial, error) {
 	err := errors.Join(
 		readJSON(filepath.Join(f.Dir, dir, trialFile), &t),
 		readJSON(filepath.Join(f.Dir, dir, timelineFile), &t.Timeline),
-		readJSON(filepath.Join(f.Dir, dir, operationsFile), &t.Operations),
 	)
 	return t, err
 }

@@ -26,6 +26,8 @@ type Trial struct {
 	Stolen float64 `json:"stolen,omitempty"`
 	Phases []Phase `json:"phases"`
 	Faults []Fault `json:"faults,omitempty"`
+	// Exits are the times that the subject ended by itself.
+	Exits []Exit `json:"exits,omitempty"`
 
 	// Dir is the trial's folder, relative to the result folder, with forward slashes.
 	Dir string `json:"-"`
@@ -99,7 +101,7 @@ type APICost struct {
 	Watched []string `json:"watched,omitempty"`
 }
 
-// Requests counts the requests that share a verb, resource, subresource and status.
+// Requests counts the requests that share a verb, API group, resource, subresource and status.
 type Requests struct {
 	Verb string `json:"verb"`
 	// Resource is "discovery" or "other" for a path that names none.
@@ -113,7 +115,12 @@ type Requests struct {
 	Unchanged     int64 `json:"unchanged,omitempty"`
 	BytesSent     int64 `json:"bytesSent"`
 	BytesReceived int64 `json:"bytesReceived"`
+	// Group is empty in a record that does not tell groups apart.
+	Group string `json:"group,omitempty"`
 }
+
+// CoreGroup is the group of the resources that have none, such as pods, and of paths that name no resource.
+const CoreGroup = "core"
 
 // Violation is an end state that is wrong. Side, Trial and Phase are filled in a [Summary] only.
 type Violation struct {
@@ -131,6 +138,13 @@ type Violation struct {
 type Fault struct {
 	At   float64 `json:"at"`
 	What string  `json:"what"`
+}
+
+// Exit is the end of a process of the subject that the harness did not stop.
+type Exit struct {
+	At float64 `json:"at"`
+	// Status is as in "exit status 2" or "signal: killed".
+	Status string `json:"status"`
 }
 
 // Sample is one point of a trial's timeline. A nil value was not measured.

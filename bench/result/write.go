@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -107,6 +108,11 @@ func replaceFile(file string, data []byte) error {
 
 // AddTrial stores a trial with its captures, by file name. The trial appears whole or not at all.
 func (f *Folder) AddTrial(t Trial, captures map[string][]byte) error {
+	return f.AddTrialWithHistory(t, captures, "")
+}
+
+// AddTrialWithHistory is [Folder.AddTrial], and copies the trial's history from a file unless its path is empty.
+func (f *Folder) AddTrialWithHistory(t Trial, captures map[string][]byte, history string) error {
 	side := slices.IndexFunc(f.Run.Sides, func(s Side) bool { return s.Name == t.Side })
 	if side < 0 {
 		return fmt.Errorf("the run has no side %q", t.Side)
@@ -129,6 +135,11 @@ func (f *Folder) AddTrial(t Trial, captures map[string][]byte) error {
 		writeJSON(filepath.Join(partial, operationsFile), t.Operations),
 	); err != nil {
 		return err
+	}
+	if history != "" {
+		if err := copyFile(history, filepath.Join(partial, HistoryFile)); err != nil {
+			return fmt.Errorf("writing the result: %w", err)
+		}
 	}
 	if err := os.Rename(partial, filepath.Join(f.Dir, t.Dir)); err != nil {
 		return fmt.Errorf("storing the trial: %w", err)
@@ -164,6 +175,20 @@ func writeJSON[T any](file string, value T) error {
 		return err
 	}
 	return writeFile(file, data)
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }
 
 func writeFile(file string, data []byte) error {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,33 +14,49 @@ import (
 
 func newPlanCommand() *cobra.Command {
 	var flags planFlags
+	var out string
 	cmd := &cobra.Command{
 		Use:     "plan WORKLOAD",
 		Short:   "Print the timed operations that a workload and a seed expand to",
-		Example: "  reconbench plan mixed\n  reconbench plan mixed --seed 7 --set functions=6",
+		Example: "  reconbench plan mixed\n  reconbench plan mixed --seed 7 --set functions=6\n  reconbench plan mixed --seed 7 --out mixed-7.yaml",
 		Args:    arguments(1, 1, "one workload, by name or file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			plan, err := flags.plan(args[0])
 			if err != nil {
 				return usageError{err}
 			}
+			if out != "" {
+				return savePlan(plan, out)
+			}
 			_, err = plan.WriteTo(cmd.OutOrStdout())
 			return err
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().StringVar(&out, "out", "", "save the plan as a new workload `FILE` that spells out every operation, in place of printing it")
 	return cmd
+}
+
+func savePlan(plan *workloads.Plan, path string) error {
+	err := plan.Save(path)
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
+		return usageError{fmt.Errorf("%w: give --out a new name in a folder that exists", err)}
+	}
+	return err
 }
 
 // planFlags are the flags that turn a workload into a plan.
 type planFlags struct {
 	set  []string
 	seed uint64
+	// changed reports whether the user gave a flag.
+	changed func(name string) bool
 }
 
 func (f *planFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.set, "set", nil, "override a workload parameter, as `KEY=VALUE`; may be repeated")
-	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the plan and of the simulator's delays")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the plan and of the simulator's delays, in place of the workload's")
+	f.changed = cmd.Flags().Changed
 }
 
 func (f *planFlags) load(workload string) (*workloads.Spec, error) {
@@ -61,6 +79,9 @@ func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Pl
 	if len(sides) > 0 {
 		// The reference alone decides, so that a rule it lacks is never held against it.
 		spec.InferRules(sides[0].CRDs)
+	}
+	if !f.changed("seed") {
+		return spec.Plan(spec.Seed())
 	}
 	return spec.Plan(f.seed)
 }

@@ -31,8 +31,10 @@ func newReportCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			_, err = report(cmd, folder)
-			return err
+			if _, err = report(cmd, folder); err != nil {
+				return err
+			}
+			return folder.SaveOperations()
 		},
 	}
 }

@@ -23,7 +23,7 @@ func (r *reader) observed() {
 			p.add(CPU, span.CPUSeconds)
 		}
 		if record.API != nil {
-			p.countRequests(record.API.Requests)
+			p.countRequests(record.API.Requests, r.ambiguous)
 			if !record.Down {
 				p.add("api/watches", float64(record.API.OpenWatches))
 			}
@@ -46,11 +46,35 @@ func (r *reader) observed() {
 	}
 }
 
-func (p *phase) countRequests(requests []result.Requests) {
+// ambiguousResources returns the resources that a run requested from two API groups. It looks at every side, so that a
+// metric has one name in all of them.
+func ambiguousResources(trials []result.Trial) map[string]bool {
+	groups, ambiguous := map[string]string{}, map[string]bool{}
+	for _, t := range trials {
+		for _, p := range t.Phases {
+			if p.API == nil {
+				continue
+			}
+			for _, q := range p.API.Requests {
+				groups[q.Resource] = cmp.Or(groups[q.Resource], q.Group)
+				if q.Group != "" && q.Group != groups[q.Resource] {
+					ambiguous[q.Resource] = true
+				}
+			}
+		}
+	}
+	return ambiguous
+}
+
+func (p *phase) countRequests(requests []result.Requests, ambiguous map[string]bool) {
 	p.declare(FamilyOf(Requests).names...)
 	p.declare("api/bytes-sent", "api/bytes-received")
 	for _, q := range requests {
-		kind := path.Join(cmp.Or(q.Verb, "unknown"), cmp.Or(q.Resource, "non-resource"), q.Subresource)
+		resource := cmp.Or(q.Resource, "non-resource")
+		if ambiguous[q.Resource] && q.Group != "" && q.Group != result.CoreGroup {
+			resource += "." + q.Group
+		}
+		kind := path.Join(cmp.Or(q.Verb, "unknown"), resource, q.Subresource)
 		count, part := float64(q.Count), Part{"request", kind}
 		p.add(Requests, count, part)
 		p.add("api/"+kind, count)

@@ -132,10 +132,13 @@ type reader struct {
 	*Trial
 	folder *result.Folder
 	module string
+	// ambiguous holds the resources whose metrics are named with their group.
+	ambiguous map[string]bool
 }
 
 func each(f *result.Folder, records []result.Trial, read func(*reader) error) ([]*Trial, error) {
 	trials, errs := make([]*Trial, len(records)), make([]error, len(records))
+	ambiguous := ambiguousResources(f.Trials)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, record := range records {
@@ -143,7 +146,7 @@ func each(f *result.Folder, records []result.Trial, read func(*reader) error) ([
 		for _, p := range record.Phases {
 			trials[i].phases[p.Name] = newPhase()
 		}
-		r := &reader{Trial: trials[i], folder: f}
+		r := &reader{Trial: trials[i], folder: f, ambiguous: ambiguous}
 		if side := slices.IndexFunc(f.Run.Sides, func(s result.Side) bool { return s.Name == record.Side }); side >= 0 {
 			r.module = f.Run.Sides[side].Module
 		}

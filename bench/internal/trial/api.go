@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -29,14 +30,15 @@ func (m *apiMeter) collect() {
 		if r.Verb == "watch" && r.Status == http.StatusOK && !slices.Contains(m.watched, r.Resource) {
 			m.watched = append(m.watched, r.Resource)
 		}
+		group := cmp.Or(r.Group, result.CoreGroup)
 		i := slices.IndexFunc(m.cost.Requests, func(have result.Requests) bool {
-			return have.Verb == r.Verb && have.Resource == r.Resource && have.Subresource == r.Subresource &&
+			return have.Verb == r.Verb && have.Group == group && have.Resource == r.Resource && have.Subresource == r.Subresource &&
 				have.Status == r.Status && have.Injected == r.Injected
 		})
 		if i < 0 {
 			i = len(m.cost.Requests)
 			m.cost.Requests = append(m.cost.Requests, result.Requests{
-				Verb: r.Verb, Resource: r.Resource, Subresource: r.Subresource, Status: r.Status, Injected: r.Injected,
+				Verb: r.Verb, Group: group, Resource: r.Resource, Subresource: r.Subresource, Status: r.Status, Injected: r.Injected,
 			})
 		}
 		sum := &m.cost.Requests[i]

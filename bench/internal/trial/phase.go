@@ -20,6 +20,7 @@ func (t *trial) runPhase(index int) error {
 	if err != nil {
 		return err
 	}
+	t.cancelTriggers()
 	return t.checkpoint(outstanding, busy())
 }
 
@@ -52,32 +53,14 @@ func (t *trial) checkpoint(outstanding []string, machineBusy float64) error {
 	if err != nil {
 		return fmt.Errorf("auditing the cluster: %w", err)
 	}
-	t.addReport(report)
 	if err := t.captureProfiles(); err != nil {
 		return invalid("a profile could not be read", err)
 	}
-	t.record.Trial.Phases = append(t.record.Trial.Phases, *phase)
+	t.record.Trial.AddPhase(*phase, report)
 	t.phase = nil
 	err = lagError(report, t.MaxLag)
 	t.record.Trial.Lagged = err != nil
 	return err
-}
-
-func (t *trial) addReport(report workloads.Report) {
-	record := &t.record.Trial
-	t.phase.DriverLag, t.phase.ObserverLag = report.DriverLag.Seconds(), report.ObserverLag.Seconds()
-	for _, v := range report.Violations {
-		t.phase.Violations = append(t.phase.Violations, result.Violation{Kind: v.Kind, Object: v.Object, Expected: v.Expected})
-	}
-	for _, op := range report.Operations {
-		record.Operations = append(record.Operations, result.Operation{
-			Phase: t.phase.Name, Kind: op.Kind, Object: op.Object, Planned: t.seconds(op.Planned),
-			Lag: op.Lag.Seconds(), Latency: op.Latency.Seconds(), Outlived: op.Outlived.Seconds(), Outcome: result.Outcome(op.Outcome),
-		})
-	}
-	for _, mark := range report.Marks {
-		record.Faults = append(record.Faults, result.Fault{At: t.seconds(mark.At), What: mark.What})
-	}
 }
 
 func lagError(report workloads.Report, limit time.Duration) error {

@@ -3,12 +3,12 @@ package trial
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
+	"github.com/reconbench/reconbench/internal/ports"
 )
 
 // Place is what the harness provides for a subject. Its ports are on 127.0.0.1.
@@ -46,32 +46,11 @@ func (t *trial) makePlace() error {
 	return nil
 }
 
-func choosePorts(ports ...*int) (err error) {
-	for _, port := range ports {
-		if *port, err = reservePort(); err != nil {
+func choosePorts(wanted ...*int) (err error) {
+	for _, port := range wanted {
+		if *port, err = ports.Reserve(); err != nil {
 			return fmt.Errorf("choosing a port for the subject: %w", err)
 		}
 	}
 	return nil
-}
-
-// reservePort leaves a port in TIME_WAIT. For a minute the kernel hands it to nobody, so that it is still free when
-// the subject asks for it. A server may do that if it sets SO_REUSEADDR, as Go's do.
-func reservePort() (int, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	address := listener.Addr().(*net.TCPAddr)
-	client, err := net.DialTCP("tcp", nil, address)
-	if err != nil {
-		return 0, err
-	}
-	defer client.Close()
-	server, err := listener.Accept()
-	if err != nil {
-		return 0, err
-	}
-	return address.Port, server.Close()
 }

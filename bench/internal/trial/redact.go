@@ -35,6 +35,12 @@ func (r *redactor) add(names map[string]string) {
 	maps.Copy(r.names, names)
 }
 
+func (r *redactor) all() map[string]string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.names)
+}
+
 func (r *redactor) addKubeconfig(kubeconfig []byte) error {
 	config, err := clientcmd.Load(kubeconfig)
 	if err != nil {

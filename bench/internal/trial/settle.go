@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"github.com/reconbench/reconbench/bench/internal/scrape"
-	"github.com/reconbench/reconbench/bench/result"
 )
 
 const (
@@ -14,20 +11,27 @@ const (
 	// delays that controllers put between two steps of one piece of work.
 	quietWindow = 250 * time.Millisecond
 	// startupTimeout is how long a ready subject may take to settle on an empty cluster.
-	startupTimeout   = 10 * time.Second
-	timelineInterval = time.Second
+	startupTimeout = 10 * time.Second
 )
 
-// Settle implements workloads.Host.
-func (t *trial) Settle(ctx context.Context, timeout time.Duration) error {
-	_, err := t.settle(ctx, timeout)
-	return err
+// observer is the part of a session that settling needs.
+type observer interface {
+	Satisfied() bool
+	WaitSatisfied(context.Context) error
 }
 
-// settle waits until the observer is satisfied and the subject and simulator are quiet. On a time-out it
-// returns what is outstanding.
-func (t *trial) settle(ctx context.Context, timeout time.Duration) ([]string, error) {
-	if err := t.awaitReady(ctx); err != nil {
+// settler waits until the observer is satisfied and the subject and the cluster are quiet.
+type settler struct {
+	observer    observer
+	clusterBusy func() bool
+	// awaitReady returns once the subject is ready or down.
+	awaitReady func(context.Context) error
+	look       func(context.Context) (activity, error)
+}
+
+// settle returns what is outstanding, if it times out. The time-out starts once the subject is ready.
+func (s settler) settle(ctx context.Context, timeout time.Duration) ([]string, error) {
+	if err := s.awaitReady(ctx); err != nil {
 		return nil, err
 	}
 	limit, cancel := context.WithTimeout(ctx, timeout)
@@ -36,18 +40,22 @@ func (t *trial) settle(ctx context.Context, timeout time.Duration) ([]string, er
 	var before *activity
 	for {
 		// The observer comes first because it costs the subject nothing, and each look does.
-		if !t.session.Satisfied() && limit.Err() == nil {
+		if !s.observer.Satisfied() && limit.Err() == nil {
 			before = nil
-			if err := t.session.WaitSatisfied(limit); err != nil && limit.Err() == nil {
+			if err := s.observer.WaitSatisfied(limit); err != nil && limit.Err() == nil {
 				return nil, fmt.Errorf("observing the cluster: %w", err)
 			}
 		}
-		now, err := t.look(ctx)
+		// A fault that waited for a request may have restarted the subject meanwhile.
+		if err := s.awaitReady(ctx); err != nil {
+			return nil, err
+		}
+		now, err := s.look(ctx)
 		if err != nil {
 			return nil, err
 		}
 		if before != nil {
-			if outstanding := t.outstanding(now, *before); len(outstanding) == 0 || limit.Err() != nil {
+			if outstanding := s.outstanding(now, *before); len(outstanding) == 0 || limit.Err() != nil {
 				return outstanding, nil
 			}
 		}
@@ -58,15 +66,25 @@ func (t *trial) settle(ctx context.Context, timeout time.Duration) ([]string, er
 	}
 }
 
-func (t *trial) outstanding(now, before activity) []string {
+func (s settler) outstanding(now, before activity) []string {
 	reasons := now.outstanding(before)
-	if !t.session.Satisfied() {
+	if !s.observer.Satisfied() {
 		reasons = append(reasons, "the workload's rules do not hold")
 	}
-	if t.cluster.Busy() {
+	if s.clusterBusy() {
 		reasons = append(reasons, "the cluster is still rolling out or collecting objects")
 	}
 	return reasons
+}
+
+// Settle implements workloads.Host.
+func (t *trial) Settle(ctx context.Context, timeout time.Duration) error {
+	_, err := t.settle(ctx, timeout)
+	return err
+}
+
+func (t *trial) settle(ctx context.Context, timeout time.Duration) ([]string, error) {
+	return settler{t.session, t.cluster.Busy, t.awaitReady, t.look}.settle(ctx, timeout)
 }
 
 func (t *trial) awaitReady(ctx context.Context) error {
@@ -79,6 +97,8 @@ func (t *trial) awaitReady(ctx context.Context) error {
 	select {
 	case <-s.ready:
 		return nil
+	case <-s.stopped:
+		return t.awaitReady(ctx) // A fault stopped it as it started, and may have started another.
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -95,67 +115,4 @@ func (t *trial) look(ctx context.Context) (a activity, err error) {
 		a.work = float64(t.api.requests())
 	}
 	return a, err
-}
-
-// scrape reads the subject's metrics and adds them to the timeline. It must be called with mu held.
-func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
-	t.lastScrape = time.Now()
-	text, err := t.subject.client.Scrape(ctx, t.subject.Metrics)
-	if err != nil {
-		return nil, activity{}, invalid("a scrape failed", err)
-	}
-	m, err := parsePolled(text)
-	if err != nil {
-		return nil, activity{}, invalid("a scrape failed", err)
-	}
-	a := readActivity(m)
-	sample := result.Sample{
-		At:         t.seconds(t.lastScrape),
-		Goroutines: level(m, "go_goroutines"),
-		Heap:       level(m, "go_memstats_heap_alloc_bytes"),
-	}
-	if level(m, "workqueue_depth") != nil || level(m, "controller_runtime_active_workers") != nil {
-		sample.QueueDepth = &a.depth
-	}
-	t.record.Trial.Timeline = append(t.record.Trial.Timeline, sample)
-	if t.phase != nil {
-		t.phase.Scrapes++
-	}
-	return text, a, nil
-}
-
-func level(m scrape.Metrics, family string) *float64 {
-	if sum, ok := m.Sum(family); ok {
-		return &sum
-	}
-	return nil
-}
-
-// sampleTimeline fills the gaps between the scrapes that checkpoints make anyway.
-func (t *trial) sampleTimeline() {
-	for wait := timelineInterval; sleep(t.ctx, wait) == nil; {
-		var err error
-		if wait, err = t.sampleIfDue(); err != nil {
-			t.abort(t.explain(err))
-		}
-	}
-}
-
-// sampleIfDue returns how long it is until the next sample.
-func (t *trial) sampleIfDue() (time.Duration, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if left := timelineInterval - time.Since(t.lastScrape); left > 0 {
-		return left, nil
-	}
-	switch {
-	case t.phase == nil:
-	case t.subject.hasMetrics():
-		_, _, err := t.scrape(t.ctx)
-		return timelineInterval, err
-	default:
-		// An empty sample breaks the line while the subject is down.
-		t.record.Trial.Timeline = append(t.record.Trial.Timeline, result.Sample{At: t.seconds(time.Now())})
-	}
-	return timelineInterval, nil
 }

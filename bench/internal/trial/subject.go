@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
 	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 const (
@@ -25,12 +27,16 @@ const (
 // subject is one process of the side under test.
 type subject struct {
 	Launch
+	number  int // of the launch, from 1
 	process *process.Process
 	client  *probe.Client
 	// ready is closed once it is ready. From then on, an endpoint that it does not serve has no URL.
 	ready chan struct{}
+	// stopped is closed once a fault has ended it.
+	stopped chan struct{}
 	// dismiss tells its watcher that the coming exit is the harness's doing.
 	dismiss context.CancelFunc
+	exit    sync.Once
 
 	span spanStart
 }
@@ -47,13 +53,25 @@ func (s *subject) isReady() bool {
 func (s *subject) hasMetrics() bool { return s != nil && s.isReady() && s.Metrics.URL != "" }
 func (s *subject) hasPprof() bool   { return s != nil && s.isReady() && s.Pprof.URL != "" }
 
-func (s *subject) stop(grace time.Duration) {
+func (t *trial) stop(s *subject, grace time.Duration) {
+	select {
+	case <-s.process.Exited():
+		t.recordExit(s, false)
+	default:
+	}
 	s.dismiss()
 	s.client.Close()
 	if s.span.cpuProfile != nil {
 		s.span.cpuProfile.Abandon()
 	}
 	s.process.Stop(grace)
+	t.recordExit(s, true)
+}
+
+func (t *trial) recordExit(s *subject, stopped bool) {
+	s.exit.Do(func() {
+		t.history.addExit(history.Exit{Process: s.number, Status: s.process.Status(), Stopped: stopped})
+	})
 }
 
 // startSubject launches the subject, unless it is running, and does not wait for it.
@@ -71,7 +89,9 @@ func (t *trial) startSubject() error {
 	if err != nil {
 		return err
 	}
-	t.redactor.add(launch.Secrets)
+	t.addSecrets(launch.Secrets)
+	t.launches++
+	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})
 	p, err := process.Start(process.Options{
 		Command: launch.Command, Env: launch.Env, Dir: launch.Dir, Scratch: place.Scratch, Output: &t.log,
 	})
@@ -79,7 +99,7 @@ func (t *trial) startSubject() error {
 		return err
 	}
 	ctx, dismiss := context.WithCancel(t.ctx)
-	s := &subject{Launch: launch, process: p, client: probe.NewClient(), ready: make(chan struct{}), dismiss: dismiss}
+	s := &subject{Launch: launch, number: t.launches, process: p, client: probe.NewClient(), ready: make(chan struct{}), stopped: make(chan struct{}), dismiss: dismiss}
 	t.subject = s
 	t.tasks.Go(func() { t.watchExit(ctx, s, place) })
 	t.tasks.Go(func() { t.watchReady(ctx, s) })
@@ -96,7 +116,8 @@ func (t *trial) stopSubject(grace time.Duration) error {
 	if err := t.endSpan(); err != nil {
 		return err
 	}
-	t.subject.stop(grace)
+	t.stop(t.subject, grace)
+	close(t.subject.stopped)
 	t.subject = nil
 	return nil
 }
@@ -109,6 +130,7 @@ func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 	if ctx.Err() != nil {
 		return
 	}
+	t.recordExit(s, false)
 	log := t.log.Bytes()
 	for _, port := range []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort} {
 		if bytes.Contains(log, fmt.Appendf(nil, ":%d: bind: address already in use", port)) {

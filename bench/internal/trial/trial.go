@@ -36,6 +36,9 @@ type Config struct {
 	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
 	Attribution bool
 	Profiles    Profiles
+	// HistoryFile is where the history is written as it happens, and DigestKey the run's key for secret values in it.
+	HistoryFile string
+	DigestKey   []byte
 	// OnPhase is called as each phase begins.
 	OnPhase func(index int)
 }
@@ -47,7 +50,9 @@ type Profiles struct{ CPU, Block, Mutex bool }
 type Record struct {
 	Trial    result.Trial
 	Captures map[string][]byte
-	Versions envtest.Versions
+	// HasHistory is set if Config.HistoryFile is whole.
+	HasHistory bool
+	Versions   envtest.Versions
 	// Notes are an existing cluster's, and Leftover says why it could not be cleaned up.
 	Notes    []string
 	Leftover error
@@ -76,10 +81,13 @@ type trial struct {
 	api      *apiMeter
 	session  *workloads.Session
 	log      process.Log
+	history  *recorder
+	triggers triggers
 
 	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
 	mu         sync.Mutex
 	subject    *subject
+	launches   int
 	phase      *result.Phase
 	phaseIndex int
 	record     Record
@@ -95,7 +103,9 @@ func Run(ctx context.Context, c Config) (Record, error) {
 	t.ctx, t.abort = context.WithCancelCause(ctx)
 
 	err := t.explain(t.run())
-	t.close()
+	if closing := t.close(); err == nil {
+		err = closing
+	}
 	t.record.Trial.Seconds = time.Since(began).Seconds()
 	t.record.Captures["subject.log"] = t.redactor.log(t.log.Bytes())
 	if err != nil {
@@ -112,11 +122,8 @@ func (t *trial) run() error {
 	if err := t.startCluster(); err != nil {
 		return err
 	}
-	var scope workloads.Scope
-	scope.Prefix, scope.Namespaces = t.cluster.Namespaces()
-	var err error
-	if t.session, err = workloads.StartIn(t.ctx, t.cluster.Config(), t.Plan, scope); err != nil {
-		return fmt.Errorf("starting the workload: %w", err)
+	if err := t.startRecording(); err != nil {
+		return err
 	}
 	if err := t.startSubject(); err != nil {
 		return err
@@ -127,7 +134,7 @@ func (t *trial) run() error {
 	// The clock starts here, so that timelines line up however long the cluster took.
 	t.mu.Lock()
 	t.record.Trial.SetUp = t.seconds(time.Now())
-	t.record.Trial.Started, t.record.Trial.Timeline = time.Now(), nil
+	t.record.Trial.Started, t.record.Trial.Timeline = t.history.Now(), nil
 	t.mu.Unlock()
 	t.tasks.Go(t.sampleTimeline)
 
@@ -185,15 +192,14 @@ func (t *trial) explain(err error) error {
 	}
 }
 
-func (t *trial) close() {
+func (t *trial) close() error {
 	t.abort(context.Canceled)
+	t.triggers.cancel()
 	t.tasks.Wait()
 	if t.subject != nil {
-		t.subject.stop(0)
+		t.stop(t.subject, 0)
 	}
-	if t.session != nil {
-		t.session.Stop()
-	}
+	err := t.stopRecording()
 	if t.cluster != nil {
 		// What a cluster of our own leaves is a folder, which the next start clears.
 		if err := t.cluster.Stop(); t.Cluster.Existing != nil {
@@ -201,6 +207,7 @@ func (t *trial) close() {
 		}
 	}
 	_ = t.scratch.Remove()
+	return err
 }
 
 // seconds places a moment on the trial's clock.

@@ -13,14 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
-)
 
-// PodRule overrides the seeded delay of the Pods it selects; with neither Delay nor Never it restores it.
-type PodRule struct {
-	Selector labels.Selector
-	Delay    time.Duration
-	Never    bool
-}
+	"github.com/reconbench/reconbench/internal/fault"
+)
 
 // kubelet turns Pods ready. It binds none to a node, so the apiserver deletes them at once.
 type kubelet struct {
@@ -30,7 +25,7 @@ type kubelet struct {
 	addresses atomic.Uint32
 
 	mu      sync.Mutex
-	rules   []PodRule
+	rules   []fault.Pods
 	waiting map[cache.ObjectName]time.Time // pending Pods, and when each appeared
 }
 
@@ -67,7 +62,7 @@ func unobserved(pod *corev1.Pod) bool {
 	return pod != nil && pod.DeletionTimestamp == nil && pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation
 }
 
-func (k *kubelet) setRule(rule PodRule) {
+func (k *kubelet) setRule(rule fault.Pods) {
 	if rule.Selector == nil {
 		rule.Selector = labels.Everything()
 	}
@@ -84,7 +79,7 @@ func (k *kubelet) readyAt(pod *corev1.Pod) (time.Time, bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	since, waiting := k.waiting[cache.MetaObjectToName(pod)]
-	var rule PodRule
+	var rule fault.Pods
 	for _, candidate := range slices.Backward(k.rules) {
 		if candidate.Selector.Matches(labels.Set(pod.Labels)) {
 			rule = candidate

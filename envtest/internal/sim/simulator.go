@@ -20,6 +20,8 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // Options configure the simulator.
@@ -121,7 +123,7 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 func (s *Simulator) Busy() bool { return s.tasks.busyLoops.Load() > 0 }
 
 // SetPodRule adds a rule, which wins over those before it.
-func (s *Simulator) SetPodRule(rule PodRule) { s.kubelet.setRule(rule) }
+func (s *Simulator) SetPodRule(rule fault.Pods) { s.kubelet.setRule(rule) }
 
 // Stop returns when every goroutine has ended.
 func (s *Simulator) Stop() {

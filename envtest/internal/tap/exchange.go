@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,6 +33,8 @@ type exchange struct {
 	Outcome
 	proxy *Proxy
 	info  *request.RequestInfo
+	query url.Values
+	began time.Time
 	body  []byte
 	// baseline gives a resourceVersion that a write exceeds only by changing something; nil if no write.
 	baseline func() (uint64, error)
@@ -43,7 +46,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	info, _ := requestParser.NewRequestInfo(r) // always gives one; the apiserver will refuse a bad path
-	x := &exchange{ResponseWriter: w, Outcome: Outcome{Kind: kindOf(info)}, proxy: p, info: info}
+	x := &exchange{ResponseWriter: w, Outcome: Outcome{Kind: kindOf(info), Group: info.APIGroup}, proxy: p, info: info, query: r.URL.Query(), began: time.Now()}
 	var err error
 	if x.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
 		x.fail(r, apierrors.NewBadRequest("reading the request: "+err.Error()))
@@ -51,16 +54,17 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(x.body))
 
-	fault := p.fence.check(r, info)
-	if fault == nil {
-		fault = p.faults.decide(x)
+	failure := p.fence.check(r, info)
+	if failure == nil {
+		failure = p.faults.decide(x)
 	}
 	pause(r.Context(), p.faults.current().Latency)
-	if fault != nil {
+	if failure != nil {
 		x.Injected = true
-		x.fail(r, fault)
+		x.fail(r, failure)
 		return
 	}
+	x.announce()
 	x.findBaseline(r)
 	(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
@@ -85,30 +89,21 @@ func kindOf(info *request.RequestInfo) Kind {
 
 // inspect counts the apiserver's reply before the client can see it.
 func (x *exchange) inspect(reply *http.Response) error {
-	unchanged := false
-	if reply.StatusCode == http.StatusOK && x.baseline != nil {
-		baseline, err := x.baseline()
-		if err != nil {
-			return err
-		}
-		body, err := io.ReadAll(reply.Body)
-		reply.Body.Close()
-		if err != nil {
-			return err
-		}
-		reply.Body = io.NopCloser(bytes.NewReader(body))
-		unchanged = storedNothing(reply.Header, body, baseline)
+	did, err := x.effectOf(reply)
+	if err != nil {
+		return err
 	}
 	if reply.StatusCode == http.StatusOK && x.Verb == "watch" {
 		reply.Body = x.proxy.watches.open(reply.Request.Context(), reply.Body, func() time.Duration { return x.proxy.faults.current().WatchDelay })
 	}
-	x.count(reply.StatusCode, unchanged)
+	x.count(reply.StatusCode, did)
 	return nil
 }
 
-func (x *exchange) count(status int, unchanged bool) {
+func (x *exchange) count(status int, did effect) {
 	x.Status = status
-	x.proxy.ledger.add(x.Outcome, Totals{Count: 1, Unchanged: oneIf(unchanged), BytesSent: int64(len(x.body))})
+	x.proxy.ledger.add(x.Outcome, Totals{Count: 1, Unchanged: oneIf(did.unchanged), BytesSent: int64(len(x.body))})
+	x.tell(did)
 }
 
 func (x *exchange) Write(p []byte) (int, error) {
@@ -128,10 +123,10 @@ func (x *exchange) unreachable(_ http.ResponseWriter, r *http.Request, err error
 func (x *exchange) fail(r *http.Request, failure *apierrors.StatusError) {
 	if r.Context().Err() != nil {
 		x.Injected = false
-		x.count(statusClientLeft, false)
+		x.count(statusClientLeft, effect{})
 		return
 	}
-	x.count(int(failure.ErrStatus.Code), false)
+	x.count(int(failure.ErrStatus.Code), effect{})
 	writeStatus(x, failure)
 }
 

@@ -7,17 +7,12 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"sync"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-)
 
-// Faults disturb the traffic: two delays, and the shares of requests answered with 409, 429 and 500.
-type Faults struct {
-	Latency, WatchDelay          time.Duration
-	Conflicts, Throttles, Errors float64
-}
+	"github.com/reconbench/reconbench/internal/fault"
+)
 
 var errInjected = errors.New("fault injected by reconbench")
 
@@ -28,19 +23,19 @@ type injector struct {
 	seed uint64
 
 	mu      sync.Mutex
-	faults  Faults
+	faults  fault.API
 	epoch   int
 	streams map[Kind]*rand.Rand
 }
 
-func (i *injector) set(faults Faults) {
+func (i *injector) set(faults fault.API) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.faults, i.streams = faults, map[Kind]*rand.Rand{}
 	i.epoch++
 }
 
-func (i *injector) current() Faults {
+func (i *injector) current() fault.API {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	return i.faults

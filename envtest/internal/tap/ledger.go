@@ -12,6 +12,7 @@ type Kind struct{ Verb, Resource, Subresource string }
 // Outcome is a kind of request and the reply it got.
 type Outcome struct {
 	Kind
+	Group    string
 	Status   int
 	Injected bool
 }
@@ -52,7 +53,7 @@ func (l *ledger) take() []Row {
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Subresource, b.Subresource),
-			cmp.Compare(a.Status, b.Status), cmp.Compare(oneIf(a.Injected), oneIf(b.Injected)))
+			cmp.Compare(a.Status, b.Status), cmp.Compare(oneIf(a.Injected), oneIf(b.Injected)), cmp.Compare(a.Group, b.Group))
 	})
 	return rows
 }

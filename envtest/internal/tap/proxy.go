@@ -11,10 +11,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync/atomic"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	metadataclient "k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // maxStreams lets a client keep to one connection, as it would with the apiserver.
@@ -42,10 +45,11 @@ type Proxy struct {
 	token      string
 	kubeconfig []byte
 
-	buffers buffers
-	ledger  ledger
-	faults  injector
-	watches watches
+	buffers  buffers
+	ledger   ledger
+	faults   injector
+	watches  watches
+	listener atomic.Pointer[Listener]
 }
 
 // Start returns a Proxy that is listening.
@@ -107,7 +111,10 @@ func (p *Proxy) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
 func (p *Proxy) Take() (rows []Row, openWatches int) { return p.ledger.take(), p.watches.count() }
 
 // SetFaults replaces the faults in force.
-func (p *Proxy) SetFaults(faults Faults) { p.faults.set(faults) }
+func (p *Proxy) SetFaults(faults fault.API) { p.faults.set(faults) }
+
+// Listen replaces the listener.
+func (p *Proxy) Listen(l Listener) { p.listener.Store(&l) }
 
 // DropWatches ends every open watch.
 func (p *Proxy) DropWatches() { p.watches.drop() }

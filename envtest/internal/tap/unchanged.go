@@ -5,23 +5,19 @@ import (
 	"compress/gzip"
 	"io"
 	"net/http"
-	"strconv"
+	"slices"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 )
 
 // The apiserver skips a write that changes nothing, and replies with the old resourceVersion. An
-// update names that version itself. For a patch, or an update that names none, the cluster's
+// update names that version itself. For a patch, a delete, or an update that names none, the cluster's
 // revision is read first: a write that stores something always gets a higher one.
 //
 // Only the body need wait for that, so the apiserver checks the request's credential meanwhile.
 func (x *exchange) findBaseline(r *http.Request) {
-	if (x.Verb != "update" && x.Verb != "patch") || r.URL.Query().Has("dryRun") {
+	if !x.mayStore() || x.Verb == "create" || x.Verb == "deletecollection" {
 		return
 	}
 	x.baseline = sync.OnceValues(func() (uint64, error) {
@@ -35,6 +31,9 @@ func (x *exchange) findBaseline(r *http.Request) {
 		}
 		return x.proxy.revision(r.Context())
 	})
+	if len(x.body) == 0 {
+		_, _ = x.baseline() // There is no body to hold. The reply meets the error.
+	}
 	r.Body = heldBody{r.Body, x.baseline}
 }
 
@@ -51,51 +50,58 @@ func (b heldBody) Read(p []byte) (int, error) {
 	return b.ReadCloser.Read(p)
 }
 
-func storedNothing(header http.Header, body []byte, baseline uint64) bool {
-	if header.Get("Content-Encoding") == "gzip" {
-		unzipped, err := gzip.NewReader(bytes.NewReader(body))
-		if err != nil {
-			return false
-		}
-		if body, err = io.ReadAll(unzipped); err != nil {
-			return false
-		}
+// mayStore is true of a write that is no dry run.
+func (x *exchange) mayStore() bool {
+	return x.info.IsResourceRequest && !x.query.Has("dryRun") &&
+		slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, x.Verb)
+}
+
+// effect is what a write's reply says that it did. Only an update or a patch counts as unchanged.
+type effect struct {
+	metadata
+	changed, unchanged bool
+}
+
+func (x *exchange) effectOf(reply *http.Response) (effect, error) {
+	if !x.mayStore() || reply.StatusCode < http.StatusOK || reply.StatusCode >= http.StatusMultipleChoices || x.Subresource == "proxy" {
+		return effect{}, nil
 	}
-	m := readMetadata(body)
+	body, err := peekBody(reply)
+	if err != nil {
+		return effect{}, err
+	}
+	if x.Verb == "deletecollection" {
+		return effect{changed: hasItems(body)}, nil
+	}
+	did := effect{metadata: readMetadata(body), changed: true}
+	if x.Verb == "create" {
+		// A review or a token is answered and not stored. An eviction or a binding is stored, and answered with a Status.
+		did.changed = x.Subresource != "token" && (x.Subresource != "" || did.version() > 0)
+		return did, nil
+	}
+	baseline, err := x.baseline()
 	// Removing the last finalizer deletes the object, yet the reply keeps the old version.
-	deleted := m.DeletionTimestamp != nil && len(m.Finalizers) == 0 && ptr.Deref(m.DeletionGracePeriodSeconds, 0) == 0
-	return m.version() > 0 && m.version() <= baseline && !deleted
+	gone := did.DeletionTimestamp != nil && len(did.Finalizers) == 0 && ptr.Deref(did.DeletionGracePeriodSeconds, 0) == 0
+	same := did.version() > 0 && did.version() <= baseline && !gone
+	if x.Verb == "delete" {
+		did.changed = !same || did.DeletionTimestamp == nil
+	} else {
+		did.changed, did.unchanged = !same, same
+	}
+	return did, err
 }
 
-// metadata is the part of an object's that tells what a write did.
-type metadata struct {
-	ResourceVersion            string       `json:"resourceVersion"`
-	DeletionTimestamp          *metav1.Time `json:"deletionTimestamp"`
-	DeletionGracePeriodSeconds *int64       `json:"deletionGracePeriodSeconds"`
-	Finalizers                 []string     `json:"finalizers"`
-}
-
-func (m metadata) version() uint64 {
-	version, _ := strconv.ParseUint(m.ResourceVersion, 10, 64) // 0 if there is none
-	return version
-}
-
-// readMetadata takes an object of any kind in protobuf or JSON. Anything else has no metadata.
-func readMetadata(body []byte) metadata {
-	if message, ok := bytes.CutPrefix(body, []byte("k8s\x00")); ok {
-		var envelope runtime.Unknown
-		var obj metav1.PartialObjectMetadata // every kind has its metadata in the same field
-		if envelope.Unmarshal(message) != nil || obj.Unmarshal(envelope.Raw) != nil {
-			return metadata{}
-		}
-		return metadata{obj.ResourceVersion, obj.DeletionTimestamp, obj.DeletionGracePeriodSeconds, obj.Finalizers}
+// peekBody returns a reply's body uncompressed, and leaves it for the client as it came.
+func peekBody(reply *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(reply.Body)
+	reply.Body.Close()
+	reply.Body = io.NopCloser(bytes.NewReader(body))
+	if err != nil || reply.Header.Get("Content-Encoding") != "gzip" {
+		return body, err
 	}
-	var obj struct {
-		Metadata metadata `json:"metadata"`
+	unzipped, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return nil, err
 	}
-	// This package makes one pass where encoding/json makes two. The options accept what the apiserver does.
-	if json.Unmarshal(body, &obj, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
-		return metadata{}
-	}
-	return obj.Metadata
+	return io.ReadAll(unzipped)
 }

@@ -4,16 +4,15 @@ package driver
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
-	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
 // maxInFlight keeps an apiserver busy without making it shed load.
@@ -22,13 +21,7 @@ const maxInFlight = 32
 // Host carries out the steps that are not requests.
 type Host struct {
 	Settle func(context.Context, time.Duration) error
-	Inject func(context.Context, spec.Fault) error
-}
-
-// Mark is a fault, and when it came into force.
-type Mark struct {
-	At   time.Time
-	What string
+	Inject func(context.Context, fault.Fault) error
 }
 
 // Driver drives the phases of one trial, one at a time.
@@ -38,13 +31,19 @@ type Driver struct {
 	objects  []object // by the plan's ID
 	picking  sync.Mutex
 
-	mu    sync.Mutex
-	marks []Mark
+	mu sync.Mutex // guards the objects' queues
+}
+
+// operation is a planned operation whose time has come.
+type operation struct {
+	*plan.Op
+	planned time.Time
+	lag     time.Duration
 }
 
 // object is what the driver knows of one of the plan's objects.
 type object struct {
-	queue []*observer.Operation // the first is being sent; guarded by Driver.mu
+	queue []*operation // the first is being sent
 	// The rest belongs to whoever sends.
 	uid     types.UID // of the last create that succeeded
 	blocked bool      // the last create did not, because its predecessor would not go
@@ -53,21 +52,6 @@ type object struct {
 // New returns a driver for a plan.
 func New(client *kube.Client, o *observer.Observer, p *plan.Plan) *Driver {
 	return &Driver{client: client, observer: o, objects: make([]object, len(p.Objects))}
-}
-
-// TakeMarks returns the faults since the last call.
-func (d *Driver) TakeMarks() []Mark {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	marks := slices.Clip(d.marks)
-	d.marks = nil
-	return marks
-}
-
-func (d *Driver) mark(what string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.marks = append(d.marks, Mark{time.Now(), what})
 }
 
 // run is one phase being driven.
@@ -101,7 +85,7 @@ func (d *Driver) Drive(ctx context.Context, phase plan.Phase, host Host) error {
 		switch {
 		case ctx.Err() != nil:
 		case entry.Op != nil:
-			r.dispatch(ctx, &observer.Operation{Op: entry.Op, Planned: planned})
+			r.dispatch(ctx, &operation{Op: entry.Op, planned: planned})
 		case entry.Fault != nil:
 			r.inject(ctx, *entry.Fault)
 		case entry.Settle:
@@ -123,7 +107,7 @@ func (r *run) check(err error) {
 }
 
 // inject keeps faults in order among themselves.
-func (r *run) inject(ctx context.Context, fault spec.Fault) {
+func (r *run) inject(ctx context.Context, f fault.Fault) {
 	previous, done := r.lastFault, make(chan struct{})
 	r.lastFault = done
 	r.tasks.Go(func() {
@@ -134,18 +118,21 @@ func (r *run) inject(ctx context.Context, fault spec.Fault) {
 		if ctx.Err() != nil {
 			return
 		}
-		if err := r.host.Inject(ctx, fault); err != nil {
-			r.abort(fmt.Errorf("%s: %w", fault, err))
+		if err := r.host.Inject(ctx, f); err != nil {
+			r.abort(fmt.Errorf("%s: %w", f, err))
 			return
 		}
-		r.mark(fault.String())
+		// The host tells of a fault that waits for a request, when that comes.
+		if !f.When.OnRequest() {
+			r.observer.Fault(f.String())
+		}
 	})
 }
 
 // dispatch hands an operation to the goroutine that sends for its object, and starts one if there is none.
-func (r *run) dispatch(ctx context.Context, op *observer.Operation) {
-	o := &r.objects[op.Op.Object.ID]
-	op.Lag = min(time.Since(op.Planned), time.Since(r.unblocked))
+func (r *run) dispatch(ctx context.Context, op *operation) {
+	o := &r.objects[op.Object.ID]
+	op.lag = min(time.Since(op.planned), time.Since(r.unblocked))
 	r.mu.Lock()
 	o.queue = append(o.queue, op)
 	busy := len(o.queue) > 1
@@ -163,14 +150,13 @@ func (r *run) dispatch(ctx context.Context, op *observer.Operation) {
 	r.tasks.Go(func() {
 		defer func() { <-r.slots }()
 		for next := op; next != nil; next, handedOver = r.next(o), time.Now() {
-			r.observer.Begin(next)
-			next.Lag += time.Since(handedOver)
-			r.check(r.send(ctx, o, next))
+			r.observer.Begin(next.Op, next.planned, next.lag+time.Since(handedOver))
+			r.check(r.send(ctx, o, next.Op))
 		}
 	})
 }
 
-func (r *run) next(o *object) *observer.Operation {
+func (r *run) next(o *object) *operation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if o.queue = o.queue[1:]; len(o.queue) == 0 {
@@ -180,8 +166,8 @@ func (r *run) next(o *object) *observer.Operation {
 	return o.queue[0]
 }
 
-// patiently runs a wait for the cluster, for at most the phase's time-out, without holding up other objects' requests.
-func (r *run) patiently(ctx context.Context, wait func(context.Context) error) (inTime bool, err error) {
+// waitInPhase waits for at most the phase's time-out. It gives up its slot meanwhile, so that other objects' requests go on.
+func (r *run) waitInPhase(ctx context.Context, wait func(context.Context) error) (inTime bool, err error) {
 	<-r.slots
 	defer func() { r.slots <- struct{}{} }()
 	limit, cancel := context.WithTimeout(ctx, r.timeout)

@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
-	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -21,20 +22,16 @@ import (
 var errBlocked = errors.New("blocked by a terminating object")
 
 // send carries out an operation and tells the observer how it went.
-func (r *run) send(ctx context.Context, o *object, op *observer.Operation) error {
-	writes, err := r.write(ctx, o, op.Op)
-	if err == nil {
-		r.observer.Finish(op, writes)
+func (r *run) send(ctx context.Context, o *object, op *plan.Op) error {
+	writes, err := r.write(ctx, o, op)
+	r.observer.Sent(op, writes, err != nil)
+	if err == nil || errors.Is(err, errBlocked) {
 		return nil
 	}
-	r.observer.Abandon(op)
-	if errors.Is(err, errBlocked) {
-		return nil
-	}
-	return fmt.Errorf("%s %s: %w", op.Op.Kind, op.Object, err)
+	return fmt.Errorf("%s %s: %w", op.Kind, r.observer.Name(op.Object), err)
 }
 
-func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]observer.Write, error) {
+func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]history.Write, error) {
 	resource, err := r.client.Resource(op.Object.Set.Kind)
 	if err != nil {
 		return nil, err
@@ -54,11 +51,11 @@ func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]observer.Wri
 	}
 }
 
-func (r *run) create(ctx context.Context, api kube.Objects, o *object, op *plan.Op) ([]observer.Write, error) {
+func (r *run) create(ctx context.Context, api kube.Objects, o *object, op *plan.Op) ([]history.Write, error) {
 	stored, err := api.Create(ctx, op.Body)
 	if apierrors.IsAlreadyExists(err) && o.uid != "" {
 		var gone bool
-		if gone, err = r.patiently(ctx, func(ctx context.Context) error { return r.observer.WaitGone(ctx, op.Object, o.uid) }); gone {
+		if gone, err = r.waitInPhase(ctx, func(ctx context.Context) error { return r.observer.WaitGone(ctx, op.Object, o.uid) }); gone {
 			stored, err = api.Create(ctx, op.Body)
 		} else if err == nil {
 			o.blocked, err = true, errBlocked
@@ -90,20 +87,20 @@ func patch(ctx context.Context, api kube.Objects, name string, m *spec.Mutation,
 	return nil, nil
 }
 
-func writesOf(stored *unstructured.Unstructured) []observer.Write {
+func writesOf(stored *unstructured.Unstructured) []history.Write {
 	if stored == nil {
 		return nil
 	}
-	return []observer.Write{observer.Stored(stored)}
+	return []history.Write{judge.Stored(stored)}
 }
 
 // remove writes nothing if that incarnation is gone already.
-func remove(ctx context.Context, api kube.Objects, name string, uid types.UID) ([]observer.Write, error) {
+func remove(ctx context.Context, api kube.Objects, name string, uid types.UID) ([]history.Write, error) {
 	err := api.Delete(ctx, name, metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: &uid}, PropagationPolicy: new(metav1.DeletePropagationBackground),
 	})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil, nil
 	}
-	return []observer.Write{observer.Deleted(uid)}, err
+	return []history.Write{{UID: uid, Deleted: true}}, err
 }

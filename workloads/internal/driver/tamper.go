@@ -11,9 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
-	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -22,9 +23,9 @@ import (
 const pickInterval = 100 * time.Millisecond
 
 // tamper changes objects of the subject's behind its back, and marks that as a fault.
-func (r *run) tamper(ctx context.Context, op *plan.Op) ([]observer.Write, error) {
-	var view observer.View
-	if _, err := r.patiently(ctx, func(ctx context.Context) (err error) {
+func (r *run) tamper(ctx context.Context, op *plan.Op) ([]history.Write, error) {
+	var view judge.View
+	if _, err := r.waitInPhase(ctx, func(ctx context.Context) (err error) {
 		view, err = r.observer.View(ctx, op)
 		return err
 	}); err != nil {
@@ -38,18 +39,18 @@ func (r *run) tamper(ctx context.Context, op *plan.Op) ([]observer.Write, error)
 	if changed == 0 {
 		view.Label += " (found nothing to change)"
 	}
-	r.mark(op.Kind + ": " + view.Label)
+	r.observer.Fault(op.Kind + ": " + view.Label)
 	return writes, err
 }
 
-func (r *run) changeChildren(ctx context.Context, op *plan.Op, view observer.View) ([]observer.Write, int, error) {
+func (r *run) changeChildren(ctx context.Context, op *plan.Op, view judge.View) ([]history.Write, int, error) {
 	resource, err := r.client.Resource(op.Child.Kind)
 	if err != nil {
 		return nil, 0, err
 	}
-	var all []observer.Write
+	var all []history.Write
 	for _, child := range view.Children {
-		var writes []observer.Write
+		var writes []history.Write
 		if op.Verb == spec.Delete {
 			writes, err = remove(ctx, resource.In(child.GetNamespace()), child.GetName(), child.GetUID())
 		} else {
@@ -85,10 +86,10 @@ type picker struct {
 	resource kube.Resource
 	selector string
 	picked   map[string]bool // by UID
-	writes   []observer.Write
+	writes   []history.Write
 }
 
-func (r *run) pick(ctx context.Context, op *plan.Op, view observer.View) ([]observer.Write, int, error) {
+func (r *run) pick(ctx context.Context, op *plan.Op, view judge.View) ([]history.Write, int, error) {
 	if view.Scope == nil {
 		return nil, 0, nil
 	}
@@ -100,7 +101,7 @@ func (r *run) pick(ctx context.Context, op *plan.Op, view observer.View) ([]obse
 	if p.selector, err = selectorOf(op.Mutation.Pick, view.Scope); err != nil {
 		return nil, 0, err
 	}
-	_, err = r.patiently(ctx, func(limit context.Context) error {
+	_, err = r.waitInPhase(ctx, func(limit context.Context) error {
 		for {
 			// The time-out must not cut a patch short, or the observer would not hear of it.
 			if err := p.look(ctx); err != nil || len(p.picked) == op.Mutation.Pick.Count {
@@ -165,7 +166,7 @@ func (p *picker) look(ctx context.Context) error {
 		}
 		p.picked[string(stored.GetUID())] = true
 		if p.observer.IsChild(p.op.Object, stored) {
-			p.writes = append(p.writes, observer.Stored(stored))
+			p.writes = append(p.writes, judge.Stored(stored))
 		}
 	}
 	return nil

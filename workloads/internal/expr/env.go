@@ -99,7 +99,7 @@ func (e *Env) compile(n *yamlfile.Node, source string) (*Program, error) {
 	if err != nil {
 		return nil, n.Errorf("in %.120q: %w", source, err)
 	}
-	return &Program{Source: source, node: n, program: program, output: ast.OutputType()}, nil
+	return &Program{Source: source, Node: n, program: program, output: ast.OutputType()}, nil
 }
 
 var (

@@ -29,7 +29,7 @@ type Scope struct {
 // Program is a compiled expression.
 type Program struct {
 	Source  string
-	node    *yamlfile.Node
+	Node    *yamlfile.Node
 	program cel.Program
 	output  *cel.Type
 }
@@ -42,7 +42,7 @@ func (p *Program) Holds(s *Scope) (bool, error) {
 	value, err := p.Eval(s)
 	holds, ok := value.(bool)
 	if err == nil && !ok {
-		err = p.node.Errorf("the expression must give true or false, not %.80v", value)
+		err = p.Node.Errorf("the expression must give true or false, not %.80v", value)
 	}
 	return holds, err
 }
@@ -54,7 +54,7 @@ func (p *Program) Eval(s *Scope) (any, error) {
 		s.Cost += *details.ActualCost()
 	}
 	if errors.As(err, &interpreter.EvalCancelledError{}) {
-		return nil, p.node.Errorf("%w of %d steps", ErrTooCostly, MaxCost)
+		return nil, p.Node.Errorf("%w of %d steps", ErrTooCostly, MaxCost)
 	}
 	var value any
 	if err == nil {
@@ -63,7 +63,7 @@ func (p *Program) Eval(s *Scope) (any, error) {
 		s.Bytes += maxValueBytes - budget
 	}
 	if err != nil {
-		return nil, p.node.Errorf("%w", err)
+		return nil, p.Node.Errorf("%w", err)
 	}
 	return value, nil
 }

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/reconbench/reconbench/internal/jsonvalue"
 )
 
 // The pause after a watch that brought nothing doubles between these.
@@ -24,10 +26,10 @@ type Changed func(object *unstructured.Unstructured, deleted bool)
 //
 // In a burst, a busy apiserver closes watches that it cannot feed fast enough. Follow resumes at once, where client-go's
 // RetryWatcher waits up to a second, which would count as the subject's latency.
-func (o Objects) Follow(ctx context.Context, version, selector string, changed Changed) error {
+func (o Objects) Follow(ctx context.Context, version string, changed Changed) error {
 	var pause time.Duration
 	for {
-		reached, err := o.watchOnce(ctx, version, selector, changed)
+		reached, err := o.watchOnce(ctx, version, changed)
 		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 			return err
 		}
@@ -45,15 +47,16 @@ func (o Objects) Follow(ctx context.Context, version, selector string, changed C
 }
 
 // watchOnce returns the last version that one request brought, and why it ended.
-func (o Objects) watchOnce(ctx context.Context, version, selector string, changed Changed) (string, error) {
-	options := &metav1.ListOptions{Watch: true, AllowWatchBookmarks: true, ResourceVersion: version, LabelSelector: selector}
+func (o Objects) watchOnce(ctx context.Context, version string, changed Changed) (string, error) {
+	options := &metav1.ListOptions{Watch: true, AllowWatchBookmarks: true, ResourceVersion: version}
 	body, err := o.request(http.MethodGet).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
 	if err != nil {
 		return version, err
 	}
 	defer body.Close()
-	for events := newDecoder(body); ; {
-		kind, object, err := events.event()
+	for events := jsonvalue.NewDecoder(body); ; {
+		name, content, err := events.WatchEvent()
+		kind, object := watch.EventType(name), &unstructured.Unstructured{Object: content}
 		switch {
 		case err != nil:
 			return version, err

@@ -48,7 +48,7 @@ func (s *script) follow(ctx context.Context) error {
 		return err
 	}
 	s.began = time.Now()
-	return Objects{rest: client.rest, resource: "widgets"}.Follow(ctx, "1", "", func(object *unstructured.Unstructured, deleted bool) {
+	return Objects{rest: client.rest, resource: "widgets"}.Follow(ctx, "1", func(object *unstructured.Unstructured, deleted bool) {
 		s.changes = append(s.changes, fmt.Sprint(object.GetResourceVersion(), " ", deleted))
 	})
 }

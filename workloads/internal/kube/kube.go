@@ -30,6 +30,7 @@ type Client struct {
 // Resource is the API of one kind, in the whole cluster.
 type Resource struct {
 	Objects
+	Name       schema.GroupVersionResource
 	Namespaced bool
 	dynamic    dynamic.NamespaceableResourceInterface
 	within     []string
@@ -81,11 +82,28 @@ func (c *Client) Resource(kind schema.GroupVersionKind) (Resource, error) {
 			continue
 		}
 		if r.Kind == kind.Kind {
-			api := dynamic.New(c.rest).Resource(version.WithResource(r.Name))
-			prefix := path.Join(dynamic.LegacyAPIPathResolverFunc(kind), version.String())
-			return Resource{Objects{api, c.rest, prefix, "", r.Name}, r.Namespaced, api, c.within}, nil
+			return c.resource(version.WithResource(r.Name), r.Namespaced), nil
 		}
 		kinds = append(kinds, r.Kind)
 	}
 	return Resource{}, fmt.Errorf("in %s: %w", version, yamlfile.Unknown("kind", kind.Kind, kinds))
+}
+
+func (c *Client) resource(name schema.GroupVersionResource, namespaced bool) Resource {
+	api := dynamic.New(c.rest).Resource(name)
+	prefix := path.Join(dynamic.LegacyAPIPathResolverFunc(name.GroupVersion().WithKind("")), name.GroupVersion().String())
+	return Resource{Objects{api, c.rest, prefix, "", name.Resource}, name, namespaced, api, c.within}
+}
+
+// Own returns the API of the session's own objects of a resource: the whole cluster's, or each namespace's.
+func (c *Client) Own(name schema.GroupVersionResource) []Objects {
+	resource := c.resource(name, true)
+	if c.within == nil {
+		return []Objects{resource.Objects}
+	}
+	var all []Objects
+	for _, namespace := range c.within {
+		all = append(all, resource.In(namespace))
+	}
+	return all
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/internal/jsonvalue"
 )
 
 // Objects is the API of one kind in one namespace, or in all. It is the dynamic client's, but for the calls that a
@@ -43,7 +45,7 @@ func write(ctx context.Context, request *rest.Request, contentType string, body 
 		return nil, err
 	}
 	reply, _ := result.Raw() // Error has told of any failure.
-	stored, err := newDecoder(bytes.NewBuffer(reply)).mapping(inObject)
+	stored, err := jsonvalue.NewDecoder(bytes.NewBuffer(reply)).Object()
 	if err != nil {
 		return nil, err
 	}

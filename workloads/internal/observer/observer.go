@@ -1,21 +1,22 @@
-// Package observer watches a cluster, times each operation until the rules hold again, and says which do not.
+// Package observer records a running trial and keeps a judge up to date with it.
 //
-// An event is stamped as it arrives and judged later, on one goroutine. Only the objects that it bears on are judged:
-// the object itself or the child's parent, and those that refer to it.
+// Watches and the driver add events to a log, where they are stamped as they arrive. One goroutine at a time takes them
+// from there, and passes each to the judge and to the history's writer.
 package observer
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
-	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
 // Observer holds the observed state of a plan's objects.
@@ -23,74 +24,45 @@ type Observer struct {
 	ctx    context.Context // ends, with the cause, when the observer fails or is stopped
 	fail   context.CancelCauseFunc
 	tasks  sync.WaitGroup
-	events inbox
+	client *kube.Client
+	log    *history.Log
 
-	mu         sync.Mutex
-	namespaced map[*spec.Set]bool
-	parents    []*parent // by the plan's ID
-	byName     map[name]*parent
-	byUID      map[types.UID]*parent // of every incarnation
-	families   map[familyKey]family
-	places     map[filed][]familyKey
-	broken     map[*parent]struct{} // with a violation
-	behind     map[*parent]struct{} // with a write of the driver's that has not been seen
-	changed    chan struct{}        // closed at the next change; nil if nobody waits
-	operations []*Operation         // of this phase
-	lags       []time.Duration      // of this phase's events
+	watchMu sync.Mutex
+	watches map[schema.GroupResource]*sync.Once // their starts, which later callers wait for
+
+	mu      sync.Mutex
+	judge   *judge.Judge
+	writer  *history.Writer // nil if no history is kept
+	changed chan struct{}   // closed at the next event; nil if nobody waits
+	lags    []time.Duration // of this phase's changes
+	report  *judge.Report   // of the last checkpoint
 }
 
-type name struct {
-	kind            schema.GroupKind
-	namespace, name string
-}
-
-// parent is one of the plan's objects.
-type parent struct {
-	*plan.Object
-	key    name
-	wanted bool                       // the plan has created it, and not deleted it since
-	live   *unstructured.Unstructured // nil while it does not exist; never changed in place
-	uids   []types.UID
-	goneAt time.Time
-
-	refs       []link
-	refErr     error
-	referrers  map[*parent]struct{}
-	violations []Violation
-
-	timing
-}
-
-func (p *parent) String() string {
-	if p.key.namespace == "" {
-		return p.Name
-	}
-	return p.Namespace + "/" + p.Name
-}
-
-// Start returns once the observer has listed all that it watches. It runs until Stop, or until ctx ends.
-func Start(ctx context.Context, client *kube.Client, p *plan.Plan) (*Observer, error) {
-	o := &Observer{
-		events:     inbox{ready: make(chan struct{}, 1)},
-		namespaced: map[*spec.Set]bool{}, byName: map[name]*parent{}, byUID: map[types.UID]*parent{}, families: map[familyKey]family{},
-		places: map[filed][]familyKey{}, broken: map[*parent]struct{}{}, behind: map[*parent]struct{}{},
-	}
+// Start returns once the observer has listed the kinds that the plan declares. It runs until Stop, or until ctx ends.
+// The writer may be nil.
+func Start(ctx context.Context, client *kube.Client, p *plan.Plan, log *history.Log, writer *history.Writer) (*Observer, error) {
+	o := &Observer{client: client, log: log, writer: writer, watches: map[schema.GroupResource]*sync.Once{}}
 	o.ctx, o.fail = context.WithCancelCause(ctx)
-	if err := o.watchAll(client, p); err != nil {
+	rules, err := o.rulesOf(p)
+	if err != nil {
+		o.fail(err)
+		return nil, err
+	}
+	o.judge = judge.New(rules)
+	header := o.judge.Header(p.Spec.Values)
+	header.Started = log.Started()
+	o.apply(history.Event{Header: header})
+	if err := o.watchDeclared(p); err != nil {
 		o.Stop()
 		return nil, err
 	}
-	for _, object := range p.Objects {
-		added := &parent{Object: object, key: o.nameOf(object.Set, object.Home(), object.Name)}
-		o.parents, o.byName[added.key] = append(o.parents, added), added
-	}
-	o.process()
+	o.update()
 	o.lags = nil
 	o.tasks.Go(func() {
 		for {
 			select {
-			case <-o.events.ready:
-				o.process()
+			case <-log.Ready():
+				o.update()
 			case <-o.ctx.Done():
 				return
 			}
@@ -99,44 +71,47 @@ func Start(ctx context.Context, client *kube.Client, p *plan.Plan) (*Observer, e
 	return o, nil
 }
 
-func (o *Observer) nameOf(set *spec.Set, namespace, object string) name {
-	if !o.namespaced[set] {
-		namespace = ""
-	}
-	return name{set.Kind.GroupKind(), namespace, object}
-}
-
-// Stop ends the watches and waits for them.
+// Stop ends the watches, and writes the events that are left.
 func (o *Observer) Stop() {
+	o.watchMu.Lock() // No watch starts from here on.
 	o.fail(context.Canceled)
+	o.watchMu.Unlock()
 	o.tasks.Wait()
+	o.update()
 }
 
-// process judges the events that have arrived. It takes them under the lock, which keeps them in order.
-func (o *Observer) process() {
+// update takes the events under the lock, which keeps them in order.
+func (o *Observer) update() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, e := range o.events.take() {
-		o.lags = append(o.lags, time.Since(e.at))
-		if e.child == nil {
-			o.parentChanged(e)
-		} else {
-			o.childChanged(e)
+	events := o.log.Take()
+	for _, e := range events {
+		if e.Change != nil {
+			o.lags = append(o.lags, time.Since(o.log.Started())-e.At)
 		}
+		o.apply(e)
 	}
-	o.notify()
-}
-
-func (o *Observer) notify() {
-	if o.changed != nil {
+	if err := o.judge.Err(); err != nil {
+		o.fail(err)
+	}
+	if len(events) > 0 && o.changed != nil {
 		close(o.changed)
 		o.changed = nil
 	}
 }
 
-// await returns when a condition holds. It checks it under the lock, after each change.
+func (o *Observer) apply(e history.Event) {
+	apply := func(e *history.Event) { o.report = cmp.Or(o.judge.Apply(e), o.report) }
+	if o.writer == nil {
+		apply(&e)
+	} else if err := o.writer.Write(e, apply); err != nil {
+		o.fail(fmt.Errorf("writing the history: %w", err))
+	}
+}
+
+// await returns when a condition holds. It checks it under the lock, with all events so far applied.
 func (o *Observer) await(ctx context.Context, condition func() bool) error {
-	for o.ctx.Err() == nil {
+	for o.update(); o.ctx.Err() == nil; {
 		o.mu.Lock()
 		if o.changed == nil {
 			o.changed = make(chan struct{})
@@ -156,28 +131,13 @@ func (o *Observer) await(ctx context.Context, condition func() bool) error {
 	return context.Cause(o.ctx)
 }
 
-func (o *Observer) satisfied() bool { return len(o.broken)+len(o.behind) == 0 && o.ctx.Err() == nil }
-
 // Satisfied reports whether the driver's writes have all been seen, and every rule holds.
 func (o *Observer) Satisfied() bool {
+	o.update()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.satisfied()
+	return o.judge.Satisfied() && o.ctx.Err() == nil
 }
 
 // WaitSatisfied returns when Satisfied is true.
-func (o *Observer) WaitSatisfied(ctx context.Context) error { return o.await(ctx, o.satisfied) }
-
-// WaitGone returns when the last delete of an object has been seen to finish.
-func (o *Observer) WaitGone(ctx context.Context, object *plan.Object, uid types.UID) error {
-	p := o.parents[object.ID]
-	return o.await(ctx, func() bool { return o.byUID[uid] == p && (p.live == nil || p.live.GetUID() != uid) })
-}
-
-func include(set map[*parent]struct{}, p *parent, member bool) {
-	if member {
-		set[p] = struct{}{}
-	} else {
-		delete(set, p)
-	}
-}
+func (o *Observer) WaitSatisfied(ctx context.Context) error { return o.await(ctx, o.judge.Satisfied) }

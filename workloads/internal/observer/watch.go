@@ -3,99 +3,127 @@ package observer
 import (
 	"fmt"
 	"sync"
-	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// source is what one watch is for: the objects of a kind, or a set's children.
-type source struct {
-	kind  schema.GroupVersionKind
-	set   *spec.Set
-	child *spec.Child
-}
-
-type event struct {
-	*source
-	object  *unstructured.Unstructured
-	deleted bool
-	at      time.Time
-}
-
-// inbox has no bound, so that judging never holds up a watch and makes its next stamp late.
-type inbox struct {
-	mu     sync.Mutex
-	events []event
-	ready  chan struct{}
-}
-
-func (in *inbox) put(from *source, object *unstructured.Unstructured, deleted bool) {
-	in.mu.Lock()
-	in.events = append(in.events, event{from, object, deleted, time.Now()})
-	in.mu.Unlock()
-	select {
-	case in.ready <- struct{}{}:
-	default:
-	}
-}
-
-func (in *inbox) take() []event {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	events := in.events
-	in.events = nil
-	return events
-}
-
-func (o *Observer) watchAll(client *kube.Client, p *plan.Plan) error {
-	watched := map[schema.GroupKind]bool{}
+func (o *Observer) rulesOf(p *plan.Plan) (judge.Rules, error) {
+	rules := judge.Rules{Sets: p.Spec.Sets, Objects: p.Objects, Namespaced: map[*spec.Set]bool{}}
 	for _, set := range p.Spec.Sets {
-		resource, err := client.Resource(set.Kind)
-		if err == nil && !watched[set.Kind.GroupKind()] {
-			err = o.watch(resource, &source{kind: set.Kind}, "")
-		}
-		o.namespaced[set], watched[set.Kind.GroupKind()] = resource.Namespaced, true
-		for _, child := range set.Children {
-			if err == nil {
-				resource, err = client.Resource(child.Kind)
-			}
-			if err == nil {
-				err = o.watch(resource, &source{child.Kind, set, child}, child.Selector.String())
-			}
-		}
+		resource, err := o.client.Resource(set.Kind)
 		if err != nil {
-			return set.Node.Errorf("%w", err)
+			return rules, set.Node.Errorf("%w", err)
+		}
+		rules.Namespaced[set] = resource.Namespaced
+	}
+	return rules, nil
+}
+
+// watchDeclared watches the kinds of the plan's objects and of their children. The judge cannot do without them, so a
+// lost watch ends the trial.
+func (o *Observer) watchDeclared(p *plan.Plan) error {
+	watched := map[schema.GroupVersionKind]bool{}
+	for _, set := range p.Spec.Sets {
+		kinds := []schema.GroupVersionKind{set.Kind}
+		for _, child := range set.Children {
+			kinds = append(kinds, child.Kind)
+		}
+		for _, kind := range kinds {
+			if watched[kind] {
+				continue
+			}
+			watched[kind] = true
+			if err := o.watchKind(kind); err != nil {
+				return set.Node.Errorf("%w", err)
+			}
 		}
 	}
 	return nil
 }
 
-// watch never lists again: events that are lost cannot be timed.
-func (o *Observer) watch(resource kube.Resource, from *source, selector string) error {
-	list, err := resource.List(o.ctx, metav1.ListOptions{LabelSelector: selector})
+func (o *Observer) watchKind(kind schema.GroupVersionKind) error {
+	resource, err := o.client.Resource(kind)
 	if err != nil {
-		return fmt.Errorf("list each %s: %w", from.kind.Kind, err)
+		return err
 	}
-	for i := range list.Items {
-		if resource.Ours(&list.Items[i]) {
-			list.Items[i].SetManagedFields(nil) // as a watch gives it
-			o.events.put(from, &list.Items[i], false)
+	err = o.follow(resource.Objects, metav1.ListOptions{}, resource.Ours, func(err error) {
+		o.fail(fmt.Errorf("the observer lost its watch of each %s: %w", kind.Kind, err))
+	})
+	if err != nil {
+		return fmt.Errorf("list each %s: %w", kind.Kind, err)
+	}
+	o.watchOf(resource.Name.GroupResource()).Do(func() {})
+	return nil
+}
+
+// Watch returns once changes to a resource are recorded, or the history says why they are not.
+func (o *Observer) Watch(resource schema.GroupVersionResource) {
+	name := resource.GroupResource()
+	o.watchOf(name).Do(func() {
+		unwatched := func(err error) {
+			if o.ctx.Err() == nil {
+				o.log.Add(history.Event{Unwatched: &history.Unwatched{Resource: name.String(), Reason: err.Error()}})
+			}
+		}
+		for _, objects := range o.client.Own(resource) {
+			// A list from the apiserver's cache keeps the subject waiting least. The watch brings what it lacks.
+			switch err := o.follow(objects, metav1.ListOptions{ResourceVersion: "0"}, func(metav1.Object) bool { return true }, unwatched); {
+			case apierrors.IsMethodNotSupported(err): // It stores nothing, as with an access review.
+				return
+			case apierrors.IsNotFound(err): // Its CRD may come later.
+				o.forget(name)
+				return
+			case err != nil:
+				unwatched(err)
+			}
+		}
+	})
+}
+
+func (o *Observer) watchOf(resource schema.GroupResource) *sync.Once {
+	o.watchMu.Lock()
+	defer o.watchMu.Unlock()
+	if o.watches[resource] == nil {
+		o.watches[resource] = new(sync.Once)
+	}
+	return o.watches[resource]
+}
+
+func (o *Observer) forget(resource schema.GroupResource) {
+	o.watchMu.Lock()
+	defer o.watchMu.Unlock()
+	delete(o.watches, resource)
+}
+
+// follow never lists again: events that are lost cannot be timed.
+func (o *Observer) follow(objects kube.Objects, options metav1.ListOptions, ours func(metav1.Object) bool, lost func(error)) error {
+	list, err := objects.List(o.ctx, options)
+	if err != nil {
+		return err
+	}
+	changed := func(object *unstructured.Unstructured, deleted bool) {
+		if ours(object) {
+			o.log.Add(history.ChangeOf(object, deleted))
 		}
 	}
+	for i := range list.Items {
+		list.Items[i].SetManagedFields(nil) // as a watch gives it
+		changed(&list.Items[i], false)
+	}
 	version := list.GetResourceVersion()
-	o.tasks.Go(func() {
-		err := resource.Follow(o.ctx, version, selector, func(object *unstructured.Unstructured, deleted bool) {
-			if resource.Ours(object) {
-				o.events.put(from, object, deleted)
-			}
-		})
-		o.fail(fmt.Errorf("the observer lost its watch of each %s: %w", from.kind.Kind, err))
-	})
+	o.watchMu.Lock()
+	defer o.watchMu.Unlock()
+	if o.ctx.Err() == nil {
+		o.tasks.Go(func() { lost(objects.Follow(o.ctx, version, changed)) })
+	}
 	return nil
 }

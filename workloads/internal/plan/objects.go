@@ -14,6 +14,7 @@ import (
 
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 type identity struct {
@@ -67,14 +68,20 @@ func (p *planner) assign(object *state, vars spec.Vars) (err error) {
 	return nil
 }
 
-// conceive makes the state of a set's next object. A name that was deleted earlier is used again.
-func (p *planner) conceive(step *spec.Step) (*state, error) {
+// newObject makes the state of a set's next object.
+func (p *planner) newObject(step *spec.Step) (*state, error) {
 	set := step.Traffic.Set
-	object := &state{Object: &Object{ID: len(p.plan.Objects), Set: set, prefix: p.prefix}, index: p.next[set], vars: map[string]any{}}
+	object := &state{Object: &Object{ID: len(p.plan.Objects), Set: set, Prefix: p.prefix}, index: p.next[set], vars: map[string]any{}}
 	p.next[set]++
 	if err := cmp.Or(p.assign(object, set.Vars), p.assign(object, step.Traffic.With), p.name(object)); err != nil {
 		return nil, err
 	}
+	return p.register(step.Node, object)
+}
+
+// register adds an object that is about to be created. A name that was deleted earlier is used again.
+func (p *planner) register(n *yamlfile.Node, object *state) (*state, error) {
+	set := object.Set
 	id := identity{set.Kind.GroupKind(), object.Namespace, object.Name}
 	earlier := p.states[id]
 	switch {
@@ -82,7 +89,7 @@ func (p *planner) conceive(step *spec.Step) (*state, error) {
 		p.states[id], p.bySet[set], p.plan.Objects = object, append(p.bySet[set], object), append(p.plan.Objects, object.Object)
 		return object, nil
 	case earlier.exists || earlier.Set != set:
-		return nil, step.Node.Errorf("this step creates a second %s named %s: put ${index} in the template's name", set.Kind.Kind, object.Name)
+		return nil, n.Errorf("this step creates a second %s named %s: put ${index} in the template's name", set.Kind.Kind, object.Name)
 	}
 	earlier.index, earlier.vars = object.index, object.vars
 	return earlier, nil
@@ -102,9 +109,13 @@ func (p *planner) name(object *state) error {
 	if err := cmp.Or(errs[:]...); err != nil {
 		return about(object, err)
 	}
+	return checkName(set.Node, object.Object)
+}
+
+func checkName(n *yamlfile.Node, object *Object) error {
 	if object.Name == "" || len(object.Name) > validation.DNS1123SubdomainMaxLength || strings.ContainsAny(object.Name, " \t\r\n") ||
 		len(content.IsPathSegmentName(object.Name))+len(validation.IsDNS1123Label(object.Namespace)) > 0 {
-		return set.Node.Errorf("%.80q in the namespace %.80q is not a valid name for an object", object.Name, object.Namespace)
+		return n.Errorf("%.80q in the namespace %.80q is not a valid name for an object", object.Name, object.Namespace)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
@@ -26,11 +27,11 @@ type Object struct {
 	ID              int // its place in Plan.Objects
 	Set             *spec.Set
 	Namespace, Name string // a cluster-scoped kind ignores the namespace
-	prefix          string
+	Prefix          string // of the namespace, on an existing cluster
 }
 
 // Home is the object's namespace as the cluster knows it.
-func (o *Object) Home() string { return o.prefix + o.Namespace }
+func (o *Object) Home() string { return o.Prefix + o.Namespace }
 
 // Phase is a list of entries in order of time.
 type Phase struct {
@@ -43,7 +44,7 @@ type Phase struct {
 type Entry struct {
 	At     time.Duration // from the phase's start, leaving out the time that barriers take
 	Op     *Op
-	Fault  *spec.Fault
+	Fault  *fault.Fault
 	Settle bool
 	// Barrier makes the entry wait for all requests before it, and stops the clock until it is done.
 	Barrier bool
@@ -60,13 +61,14 @@ type Op struct {
 
 // planner holds the state of the objects as the plan leaves them.
 type planner struct {
-	plan   *Plan
-	prefix string
-	random *rand.Rand
-	states map[identity]*state
-	bySet  map[*spec.Set][]*state // in order of creation
-	next   map[*spec.Set]int      // index
-	spent  budget
+	plan    *Plan
+	prefix  string
+	random  *rand.Rand
+	states  map[identity]*state
+	bySet   map[*spec.Set][]*state // in order of creation
+	next    map[*spec.Set]int      // index
+	spent   budget
+	subject subjectState
 
 	entries []Entry // of the phase in hand
 }
@@ -90,6 +92,11 @@ func Under(prefix string, s *spec.Spec, seed uint64) (*Plan, error) {
 				return nil, err
 			}
 		}
+		for _, entry := range phase.Entries {
+			if err := p.list(entry); err != nil {
+				return nil, err
+			}
+		}
 		planned := Phase{Name: phase.Name, Timeout: phase.Timeout, Entries: p.entries}
 		if len(p.entries) > 0 {
 			planned.Duration = p.entries[len(p.entries)-1].At
@@ -101,7 +108,7 @@ func Under(prefix string, s *spec.Spec, seed uint64) (*Plan, error) {
 	}
 	slices.Sort(p.plan.Namespaces)
 	p.plan.Namespaces = slices.Clone(slices.Compact(p.plan.Namespaces))
-	return p.plan, p.checkSubject()
+	return p.plan, nil
 }
 
 // track is a list of steps that is being planned, and the time of its next event.
@@ -154,7 +161,9 @@ func (p *planner) advance(t *track, alone bool) (err error) {
 			return nil
 		}
 	case step.Verb == spec.Inject:
-		p.entries = append(p.entries, Entry{At: t.at, Fault: &step.Fault, Barrier: alone})
+		if err := p.inject(step.Node, Entry{At: t.at, Fault: &step.Fault, Barrier: alone}); err != nil {
+			return err
+		}
 	case step.Verb == spec.Settle:
 		p.entries = append(p.entries, Entry{At: t.at, Settle: true, Barrier: true})
 	case !t.waited:
@@ -167,37 +176,9 @@ func (p *planner) advance(t *track, alone bool) (err error) {
 	return nil
 }
 
-// checkSubject refuses a start of a subject that runs, and a stop of one that does not.
-func (p *planner) checkSubject() error {
-	nodes := map[*spec.Fault]*spec.Step{}
-	for _, phase := range p.plan.Spec.Phases {
-		for _, step := range phase.Steps {
-			for _, inner := range append(slices.Concat(step.Tracks...), step) {
-				nodes[&inner.Fault] = inner
-			}
-		}
-	}
-	running := true
-	for _, fault := range p.plan.Faults() {
-		switch fault.Kind {
-		case spec.StartSubject:
-			if running {
-				return nodes[fault].Node.Errorf("the subject is running here: stop or kill it first, or use restart")
-			}
-			running = true
-		case spec.StopSubject, spec.KillSubject, spec.RestartSubject:
-			if !running {
-				return nodes[fault].Node.Errorf("the subject is not running here: start it first")
-			}
-			running = fault.Kind == spec.RestartSubject
-		}
-	}
-	return nil
-}
-
 // Faults returns the host's faults in order.
-func (p *Plan) Faults() []*spec.Fault {
-	var faults []*spec.Fault
+func (p *Plan) Faults() []*fault.Fault {
+	var faults []*fault.Fault
 	for _, phase := range p.Phases {
 		for _, entry := range phase.Entries {
 			if entry.Fault != nil {

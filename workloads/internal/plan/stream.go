@@ -138,10 +138,10 @@ func (s *stream) choose() (*state, error) {
 		return nil, nil
 	}
 	for {
-		s.avoidRunningDry()
+		s.keepPoolFilled()
 		verb := s.actions[s.done].Verb
 		if verb == spec.Create {
-			object, err := s.conceive(s.step)
+			object, err := s.newObject(s.step)
 			s.pool = append(s.pool, object)
 			return object, err
 		}
@@ -160,8 +160,8 @@ func (s *stream) choose() (*state, error) {
 	}
 }
 
-// avoidRunningDry brings a later create forward if there is nothing to act on, or only one object left to delete.
-func (s *stream) avoidRunningDry() {
+// keepPoolFilled brings a later create forward if there is nothing to act on, or only one object left to delete.
+func (s *stream) keepPoolFilled() {
 	rest := s.actions[s.done:]
 	if len(s.pool) == 0 || len(s.pool) == 1 && rest[0].Verb == spec.Delete {
 		if i := slices.IndexFunc(rest, func(a *spec.Action) bool { return a.Verb == spec.Create }); i > 0 {

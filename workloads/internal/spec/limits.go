@@ -4,14 +4,15 @@ import "time"
 
 // The limits on a workload.
 const (
-	MaxObjects    = 100_000
-	MaxOperations = 500_000
-	maxSets       = 200
-	maxSteps      = 2_000
-	maxWeight     = 1_000_000
-	maxDuration   = 24 * time.Hour
-	minRate       = 0.001
-	maxRate       = 1e6
+	MaxObjects      = 100_000
+	MaxOperations   = 500_000
+	maxSets         = 200
+	maxSteps        = 2_000
+	maxWeight       = 1_000_000
+	maxDuration     = 24 * time.Hour
+	minRate         = 0.001
+	maxRate         = 1e6
+	maxEntriesBytes = 256 << 20
 )
 
 // size is an upper bound on what the steps read so far will plan, so that too large a workload is refused before any

@@ -3,10 +3,13 @@ package spec
 import (
 	"cmp"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
@@ -18,6 +21,8 @@ const defaultTimeout = time.Minute
 type workloadFile struct {
 	Format     int              `yaml:"format"`
 	Extends    *yamlfile.Node   `yaml:"extends"`
+	Name       string           `yaml:"name"`
+	Seed       string           `yaml:"seed"`
 	Question   string           `yaml:"question"`
 	Params     entries          `yaml:"params"`
 	Namespaces []string         `yaml:"namespaces"`
@@ -32,6 +37,7 @@ type phaseFile struct {
 	Name    string         `yaml:"name,required"`
 	Timeout time.Duration  `yaml:"timeout"`
 	Steps   *yamlfile.Node `yaml:"steps"`
+	Entries *yamlfile.Node `yaml:"entries"`
 }
 
 // loader holds what the parts of a file need to know of each other.
@@ -65,7 +71,7 @@ func Load(nameOrFile string, overrides map[string]string) (*Spec, error) {
 		return nil, err
 	}
 	base := filepath.Base(nameOrFile)
-	s := &Spec{Name: strings.TrimSuffix(base, filepath.Ext(base)), Params: map[string]string{}}
+	s := &Spec{Name: strings.TrimSuffix(base, filepath.Ext(base)), Seed: 1, Params: map[string]string{}, Values: params}
 	for name, value := range params {
 		s.Params[name] = expr.Format(value)
 	}
@@ -88,6 +94,9 @@ func (l *loader) fill(s *Spec, root *yamlfile.Node) error {
 	file := workloadFile{Timeout: defaultTimeout}
 	err := cmp.Or(l.Decode(root, &file), checkTimeout(root, file.Timeout))
 	if err != nil {
+		return err
+	}
+	if err := s.identify(root, file); err != nil {
 		return err
 	}
 	s.Question, s.Namespaces, l.routines = strings.TrimSpace(file.Question), file.Namespaces, file.Routines
@@ -114,10 +123,32 @@ func (l *loader) fill(s *Spec, root *yamlfile.Node) error {
 		if err != nil {
 			return err
 		}
-		if phase.Name == "all" || slices.ContainsFunc(s.Phases, func(p Phase) bool { return p.Name == phase.Name }) {
-			return n.Errorf("the name %q is taken: each phase needs its own, and `all` stands for the whole trial", phase.Name)
+		if err := s.addPhase(n, phase); err != nil {
+			return err
 		}
-		s.Phases = append(s.Phases, phase)
+	}
+	return nil
+}
+
+func (s *Spec) addPhase(n *yamlfile.Node, phase Phase) error {
+	if phase.Name == "all" || slices.ContainsFunc(s.Phases, func(p Phase) bool { return p.Name == phase.Name }) {
+		return n.Errorf("the name %q is taken: each phase needs its own, and `all` stands for the whole trial", phase.Name)
+	}
+	s.Phases = append(s.Phases, phase)
+	return nil
+}
+
+// identify reads the name and the seed. A file that extends another keeps its own name.
+func (s *Spec) identify(root *yamlfile.Node, file workloadFile) (err error) {
+	if n := root.Get("name"); n != nil && n.File == root.File {
+		if s.Name = file.Name; s.Name == "" || strings.ContainsFunc(s.Name, unicode.IsControl) {
+			return n.Errorf("name must be one line of text")
+		}
+	}
+	if n := root.Get("seed"); n != nil {
+		if s.Seed, err = strconv.ParseUint(file.Seed, 10, 64); err != nil {
+			return n.Errorf("seed must be a whole number from 0 to %d, not %.80q", uint64(math.MaxUint64), file.Seed)
+		}
 	}
 	return nil
 }
@@ -129,9 +160,14 @@ func (l *loader) readPhase(n *yamlfile.Node, timeout time.Duration) (Phase, erro
 		return Phase{}, err
 	}
 	phase := Phase{Name: file.Name, Timeout: file.Timeout}
-	if file.Steps == nil {
+	switch {
+	case file.Entries != nil && file.Steps != nil:
+		err = n.Errorf("a phase has steps or entries, but not both")
+	case file.Entries != nil:
+		phase.Entries, err = l.readEntries(file.Entries)
+	case file.Steps == nil:
 		phase.Steps, err = l.expand(n, file.Name, false)
-	} else {
+	default:
 		phase.Steps, err = l.readSteps(file.Steps, false)
 	}
 	return phase, err

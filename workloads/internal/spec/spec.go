@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -15,8 +16,10 @@ import (
 // Spec is a workload with its parameters applied.
 type Spec struct {
 	Name, Question string
+	Seed           uint64 // for a plan that is given none
 	Params         map[string]string
-	Namespaces     []string // the first is that of objects that name none
+	Values         map[string]any // of the parameters, typed
+	Namespaces     []string       // the first is that of objects that name none
 	CRDs           []*apiextensionsv1.CustomResourceDefinition
 	Sets           []*Set // by name
 	Phases         []Phase
@@ -108,11 +111,12 @@ type Rule struct {
 	Check    *expr.Program
 }
 
-// Phase is a list of steps that ends at a checkpoint.
+// Phase is a list of steps, or of entries, that ends at a checkpoint.
 type Phase struct {
 	Name    string
 	Timeout time.Duration
 	Steps   []*Step
+	Entries []Entry // in place of Steps
 }
 
 // Verb says what a step, or one of its operations, does.
@@ -136,7 +140,7 @@ type Step struct {
 	Verb    Verb
 	Node    *yamlfile.Node
 	Wait    time.Duration
-	Fault   Fault
+	Fault   fault.Fault
 	Tracks  [][]*Step
 	Traffic *Traffic
 }
@@ -168,38 +172,4 @@ type Action struct {
 	Mutation *Mutation // of an update
 	Child    *Child    // of a delete that spares the parent
 	Weight   int
-}
-
-// Fault is a step that the host carries out.
-type Fault struct {
-	Kind string
-	Pods PodFault
-	API  APIFault
-}
-
-// The kinds of fault.
-const (
-	StopSubject    = "stop-subject"
-	KillSubject    = "kill-subject"
-	StartSubject   = "start-subject"
-	RestartSubject = "restart-subject"
-	SlowPods       = "slow-pods"
-	DisturbAPI     = "disturb-api"
-	DropWatches    = "drop-watches"
-)
-
-// PodFault holds pods back from turning ready.
-type PodFault struct {
-	Selector labels.Selector
-	Delay    time.Duration
-	Never    bool
-}
-
-// APIFault disturbs the subject's requests.
-type APIFault struct {
-	Latency    time.Duration `yaml:"latency"`
-	WatchDelay time.Duration `yaml:"watchDelay"`
-	Conflicts  float64       `yaml:"conflicts"`
-	Throttles  float64       `yaml:"throttles"`
-	Errors     float64       `yaml:"errors"`
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -23,7 +21,7 @@ func stepKeys() map[string][]string {
 		"recreate": traffic("where", "with"),
 		"churn":    traffic("where", "with", "mix", "hot"),
 		"wait":     nil, "settle": nil, "run": nil, "together": nil,
-		"subject": nil, "pods": nil, "api": nil, "watches": nil,
+		"subject": {"when"}, "pods": {"when"}, "api": {"when"}, "watches": {"when"},
 	}
 }
 
@@ -32,14 +30,7 @@ type controlFile struct {
 	Settle   bool             `yaml:"settle"`
 	Run      string           `yaml:"run"`
 	Together []*yamlfile.Node `yaml:"together"`
-	Subject  string           `yaml:"subject" oneof:"stop kill start restart"`
-	Watches  string           `yaml:"watches" oneof:"drop"`
-	API      APIFault         `yaml:"api"`
-	Pods     struct {
-		Selector selector      `yaml:"selector"`
-		Delay    time.Duration `yaml:"delay"`
-		Never    bool          `yaml:"never"`
-	} `yaml:"pods"`
+	faultFile
 }
 
 // readSteps reads a list of steps, with its routines expanded.
@@ -53,12 +44,12 @@ func (l *loader) readSteps(list *yamlfile.Node, inTrack bool) ([]*Step, error) {
 		if l.size.steps++; l.size.steps > maxSteps {
 			return nil, n.Errorf("with its routines expanded, the workload is over the limit of %d steps", maxSteps)
 		}
-		head, err := headOf(n)
+		head, err := headOf(n, stepKeys())
 		if err != nil {
 			return nil, err
 		}
 		read := l.readControl
-		if stepKeys()[head.Key] != nil {
+		if slices.Contains(stepKeys()[head.Key], "count") {
 			read = l.readTraffic
 		}
 		more, err := read(n, head, inTrack)
@@ -71,11 +62,10 @@ func (l *loader) readSteps(list *yamlfile.Node, inTrack bool) ([]*Step, error) {
 }
 
 // headOf returns the entry that says what a step does, having checked that the others go with it.
-func headOf(n *yamlfile.Node) (*yamlfile.Node, error) {
+func headOf(n *yamlfile.Node, keys map[string][]string) (*yamlfile.Node, error) {
 	if n.Kind != yamlfile.Mapping || len(n.Items) == 0 {
 		return nil, n.Errorf("a step is a mapping, such as `wait: 1s` or `settle: true`")
 	}
-	keys := stepKeys()
 	at := slices.IndexFunc(n.Items, func(entry *yamlfile.Node) bool { _, ok := keys[entry.Key]; return ok })
 	if at < 0 {
 		return nil, n.Errorf("%w", yamlfile.Unknown("step", n.Items[0].Key, slices.Collect(maps.Keys(keys))))
@@ -132,54 +122,7 @@ func (l *loader) readControl(n, head *yamlfile.Node, inTrack bool) ([]*Step, err
 		}
 	case step.Verb != Wait && step.Verb != Settle:
 		step.Verb = Inject
-		step.Fault, err = readFault(head, file)
+		step.Fault, err = file.fault(n, head)
 	}
 	return []*Step{step}, err
-}
-
-func readFault(head *yamlfile.Node, file controlFile) (Fault, error) {
-	switch head.Key {
-	case "subject":
-		return Fault{Kind: file.Subject + "-subject"}, nil
-	case "watches":
-		return Fault{Kind: DropWatches}, nil
-	case "pods":
-		pods := PodFault{Selector: file.Pods.Selector.Selector, Delay: file.Pods.Delay, Never: file.Pods.Never}
-		if pods.Selector == nil {
-			pods.Selector = labels.Everything()
-		}
-		return Fault{Kind: SlowPods, Pods: pods}, within(head, "delay", pods.Delay, 0, maxDuration)
-	}
-	api := file.API
-	err := cmp.Or(
-		within(head, "latency", api.Latency, 0, maxDuration), within(head, "watchDelay", api.WatchDelay, 0, maxDuration),
-		within(head, "conflicts", api.Conflicts, 0, 1), within(head, "throttles", api.Throttles, 0, 1), within(head, "errors", api.Errors, 0, 1))
-	if err == nil && api.Conflicts+api.Throttles+api.Errors > 1+1e-9 {
-		err = head.Errorf("the shares of conflicts, throttles and errors add up to more than 1")
-	}
-	return Fault{Kind: DisturbAPI, API: api}, err
-}
-
-// String describes the fault in a plan and on a timeline.
-func (f Fault) String() string {
-	switch f.Kind {
-	case SlowPods:
-		pods := strings.TrimSpace("pods " + f.Pods.Selector.String())
-		if f.Pods.Never {
-			return pods + " never turn ready"
-		}
-		if f.Pods.Delay == 0 {
-			return pods + " back to normal"
-		}
-		return fmt.Sprintf("%s turn ready after %s", pods, f.Pods.Delay)
-	case DisturbAPI:
-		var parts []string
-		for i, value := range []any{f.API.Latency, f.API.WatchDelay, f.API.Conflicts, f.API.Throttles, f.API.Errors} {
-			if value != time.Duration(0) && value != 0.0 {
-				parts = append(parts, fmt.Sprint([]string{"latency ", "watch delay ", "conflicts ", "throttles ", "errors "}[i], value))
-			}
-		}
-		return "API " + cmp.Or(strings.Join(parts, ", "), "back to normal")
-	}
-	return strings.ReplaceAll(f.Kind, "-", " ")
 }

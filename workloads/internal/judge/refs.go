@@ -1,10 +1,13 @@
-package observer
+package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
@@ -17,44 +20,40 @@ type link struct {
 	targets  []*parent
 }
 
-func (o *Observer) parentChanged(e event) {
-	p := o.byName[name{e.kind.GroupKind(), e.object.GetNamespace(), e.object.GetName()}]
-	if p == nil {
-		return
+func (j *Judge) parentChanged(p *parent, object *unstructured.Unstructured, deleted bool, s observation) {
+	if j.byUID[s.UID] == nil {
+		j.byUID[s.UID], p.uids = p, append(p.uids, s.UID)
 	}
-	if uid := e.object.GetUID(); o.byUID[uid] == nil {
-		o.byUID[uid], p.uids = p, append(p.uids, uid)
+	p.live, p.goneAt = object, 0
+	if deleted {
+		p.live, p.goneAt = nil, s.at
 	}
-	p.live, p.goneAt = e.object, time.Time{}
-	if e.deleted {
-		p.live, p.goneAt = nil, e.at
-	}
-	o.relink(p, e.at)
+	j.relink(p, s.at)
 
 	// An operation waits for each referrer to hold once, not for all to hold at once, which churn could put off for ever.
-	_, operatedOn := o.behind[p]
+	_, operatedOn := j.behind[p]
 	if operatedOn {
 		p.awaited = nil
 	}
 	awaited := map[*parent]struct{}{}
-	for referrer := range p.referrers {
-		o.judge(referrer, sighting{at: e.at})
+	for _, referrer := range slices.SortedFunc(maps.Keys(p.referrers), inPlanOrder) {
+		j.audit(referrer, observation{at: s.at})
 		include(awaited, referrer, len(referrer.violations) > 0)
 	}
 	if operatedOn && len(awaited) > 0 {
 		p.awaited = awaited
 	}
-	o.judge(p, sightingOf(e))
+	j.audit(p, s)
 }
 
 // relink follows an object's refs anew.
-func (o *Observer) relink(p *parent, at time.Time) {
+func (j *Judge) relink(p *parent, at time.Duration) {
 	before := p.targets()
 	p.refs, p.refErr = nil, nil
 	if p.live != nil {
 		scope := &expr.Scope{Values: map[string]any{"self": p.live.Object}}
 		for _, ref := range p.Set.Refs {
-			l, err := o.follow(p, ref, scope)
+			l, err := j.follow(p, ref, scope)
 			if p.refs = append(p.refs, l); err != nil {
 				p.refErr = err
 			}
@@ -70,12 +69,12 @@ func (o *Observer) relink(p *parent, at time.Time) {
 	for _, target := range before {
 		if !slices.Contains(after, target) {
 			delete(target.referrers, p)
-			o.release(target, p, at)
+			j.release(target, p, at)
 		}
 	}
 }
 
-func (o *Observer) follow(p *parent, ref spec.Ref, scope *expr.Scope) (link, error) {
+func (j *Judge) follow(p *parent, ref spec.Ref, scope *expr.Scope) (link, error) {
 	value, err := ref.Names.Eval(scope)
 	names, isList := value.([]any)
 	if !isList && value != nil {
@@ -91,7 +90,7 @@ func (o *Observer) follow(p *parent, ref spec.Ref, scope *expr.Scope) (link, err
 		if !qualified {
 			namespace, object = p.Home(), text
 		}
-		if target := o.byName[o.nameOf(ref.To, namespace, object)]; target != nil {
+		if target := j.byName[j.nameOf(ref.To, namespace, object)]; target != nil {
 			l.targets = append(l.targets, target)
 		}
 	}
@@ -107,12 +106,12 @@ func (p *parent) targets() []*parent {
 }
 
 // release notes that an operation on target need no longer wait for a referrer.
-func (o *Observer) release(target, referrer *parent, at time.Time) {
+func (j *Judge) release(target, referrer *parent, at time.Duration) {
 	if _, ok := target.awaited[referrer]; !ok {
 		return
 	}
 	if delete(target.awaited, referrer); len(target.awaited) == 0 {
-		o.record(target, sighting{at: at})
+		j.observe(target, observation{at: at})
 	}
 }
 

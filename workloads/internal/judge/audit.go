@@ -1,8 +1,10 @@
-package observer
+package judge
 
 import (
 	"errors"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
@@ -19,17 +21,17 @@ const (
 	Stuck   = "stuck"
 )
 
-// judge audits one object, and lets the operations that wait for it know.
-func (o *Observer) judge(p *parent, s sighting) {
-	a := audit{Observer: o, parent: p}
+// audit checks one object, and lets the operations that wait for it know.
+func (j *Judge) audit(p *parent, s observation) {
+	a := audit{Judge: j, parent: p, seesConcealed: j.seesConcealed(p)}
 	a.run()
 	p.violations = a.found
-	include(o.broken, p, len(a.found) > 0)
-	o.record(p, s)
+	include(j.broken, p, len(a.found) > 0)
+	j.observe(p, s)
 	if len(a.found) == 0 {
 		for _, l := range p.refs {
 			for _, target := range l.targets {
-				o.release(target, p, s.at)
+				j.release(target, p, s.at)
 			}
 		}
 	}
@@ -37,10 +39,11 @@ func (o *Observer) judge(p *parent, s sighting) {
 
 // audit is one look at one object and its children. Each of them gets at most one violation.
 type audit struct {
-	*Observer
-	parent *parent
-	scope  *expr.Scope // nil unless the rules apply
-	found  []Violation
+	*Judge
+	parent        *parent
+	scope         *expr.Scope // nil unless the rules apply
+	found         []Violation
+	seesConcealed bool
 }
 
 func (a *audit) run() {
@@ -57,14 +60,14 @@ func (a *audit) run() {
 		a.scope = p.scope()
 	}
 	for _, child := range p.Set.Children {
-		a.children(child)
+		a.checkChildren(child)
 	}
 	if a.scope != nil {
-		a.check(nil, p.Set.Rules)
+		a.check(nil, "", p.Set.Rules)
 	}
 }
 
-func (a *audit) children(child *spec.Child) {
+func (a *audit) checkChildren(child *spec.Child) {
 	kept := []any{}
 	for _, c := range a.childrenOf(a.parent, child) {
 		if c.orphaned(a.parent) {
@@ -75,14 +78,14 @@ func (a *audit) children(child *spec.Child) {
 			continue
 		}
 		a.scope.Values["child"] = c.Object
-		switch allowed, err := a.holds(child.Allowed); {
+		switch allowed, err := a.holds(child.Allowed, checkID{child, c.GetUID(), "(allowed)"}); {
 		case !allowed:
 			a.report(child, Leaked, explain("it is gone, as its "+a.parent.Set.Kind.Kind+" has no use for it", err))
 		case c.GetDeletionTimestamp() != nil:
 			a.report(child, Stuck, "it is gone once deleted")
 		default:
 			kept = append(kept, c.Object)
-			a.check(child, child.Rules)
+			a.check(child, c.GetUID(), child.Rules)
 		}
 	}
 	if a.scope == nil {
@@ -90,27 +93,33 @@ func (a *audit) children(child *spec.Child) {
 	}
 	a.scope.Values[child.Variable] = kept
 	if len(kept) == 0 {
-		if required, err := a.holds(child.Required); required || err != nil {
+		if required, err := a.holds(child.Required, checkID{child, "", "(required)"}); required || err != nil {
 			a.report(child, Missing, explain("it exists", err))
 		}
 	}
 }
 
-func (a *audit) check(child *spec.Child, rules []spec.Rule) {
+func (a *audit) check(child *spec.Child, uid types.UID, rules []spec.Rule) {
 	for _, rule := range rules {
-		if holds, err := a.holds(rule.Check); !holds {
+		if holds, err := a.holds(rule.Check, checkID{child, uid, rule.Expected}); !holds {
 			a.report(child, Stale, explain(rule.Expected, err))
 			return
 		}
 	}
 }
 
-// holds takes an error, such as a field that the subject has yet to set, as false. Too high a cost is the workload's
-// fault and not the subject's, so it ends the run.
-func (a *audit) holds(condition *expr.Program) (bool, error) {
+// holds takes an error, such as a field that the subject has yet to set, as false.
+func (a *audit) holds(condition *expr.Program, id checkID) (bool, error) {
+	if condition != nil && (a.seesConcealed || a.readsSecret[condition]) {
+		return a.holdsByRecord(condition, id)
+	}
+	return a.evaluate(condition)
+}
+
+func (a *audit) evaluate(condition *expr.Program) (bool, error) {
 	holds, err := condition.Holds(a.scope)
 	if errors.Is(err, expr.ErrTooCostly) {
-		a.fail(err)
+		a.err = err
 	}
 	return holds, err
 }

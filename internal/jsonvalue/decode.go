@@ -1,4 +1,6 @@
-package kube
+// Package jsonvalue reads Kubernetes objects from JSON in one pass, to the values that client-go gives after several.
+// It passes over managedFields, which no rule sees and which are about half of an object.
+package jsonvalue
 
 import (
 	"errors"
@@ -6,13 +8,10 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/watch"
 )
 
-// decoder reads the apiserver's JSON in one pass, to the values that client-go gives after several. It passes over
-// managedFields, which no rule sees and which are about half of an object.
-type decoder struct{ *jsontext.Decoder }
+// Decoder reads one value after another.
+type Decoder struct{ *jsontext.Decoder }
 
 // place is as much of a value's path as it takes to find an object's own managedFields.
 type place int
@@ -24,21 +23,38 @@ const (
 	inMetadata
 )
 
-func newDecoder(r io.Reader) decoder {
-	return decoder{jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+// NewDecoder returns a Decoder that accepts what the apiserver does.
+func NewDecoder(r io.Reader) Decoder {
+	return Decoder{jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 }
 
-// mapping reads a value that must be a JSON object.
-func (d decoder) mapping(at place) (map[string]any, error) {
+// Object reads a Kubernetes object.
+func (d Decoder) Object() (map[string]any, error) { return d.mapping(inObject) }
+
+// WatchEvent reads the next entry of a watch's body.
+func (d Decoder) WatchEvent() (kind string, object map[string]any, err error) {
+	event, err := d.mapping(inEvent)
+	if err != nil {
+		return "", nil, err
+	}
+	kind, _ = event["type"].(string)
+	object, ok := event["object"].(map[string]any)
+	if !ok {
+		return "", nil, errors.New("a watch event holds no object")
+	}
+	return kind, object, nil
+}
+
+func (d Decoder) mapping(at place) (map[string]any, error) {
 	value, err := d.value(at)
 	entries, ok := value.(map[string]any)
 	if err == nil && !ok {
-		err = errors.New("the apiserver sent something other than a JSON object")
+		err = errors.New("expected a JSON object")
 	}
 	return entries, err
 }
 
-func (d decoder) value(at place) (any, error) {
+func (d Decoder) value(at place) (any, error) {
 	token, err := d.ReadToken()
 	if err != nil {
 		return nil, err
@@ -61,7 +77,7 @@ func (d decoder) value(at place) (any, error) {
 	return nil, nil
 }
 
-func (d decoder) entries(at place) (map[string]any, error) {
+func (d Decoder) entries(at place) (map[string]any, error) {
 	entries := map[string]any{}
 	for {
 		token, err := d.ReadToken()
@@ -84,7 +100,7 @@ func (d decoder) entries(at place) (map[string]any, error) {
 	}
 }
 
-func (d decoder) items() ([]any, error) {
+func (d Decoder) items() ([]any, error) {
 	items := []any{}
 	for d.PeekKind() != ']' {
 		item, err := d.value(elsewhere)
@@ -95,18 +111,4 @@ func (d decoder) items() ([]any, error) {
 	}
 	_, err := d.ReadToken()
 	return items, err
-}
-
-// event reads the next entry of a watch's body.
-func (d decoder) event() (watch.EventType, *unstructured.Unstructured, error) {
-	event, err := d.mapping(inEvent)
-	if err != nil {
-		return "", nil, err
-	}
-	kind, _ := event["type"].(string)
-	object, ok := event["object"].(map[string]any)
-	if !ok {
-		return "", nil, errors.New("a watch event holds no object")
-	}
-	return watch.EventType(kind), &unstructured.Unstructured{Object: object}, nil
 }

@@ -1,4 +1,4 @@
-package kube
+package jsonvalue
 
 import (
 	"bytes"
@@ -13,16 +13,15 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/watch"
 	"pgregory.net/rapid"
 )
 
-func TestKube(t *testing.T) {
+func TestJSONValue(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		NewWithT(t).Expect(seed.Set("1")).To(Succeed())
 	}
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "kube")
+	RunSpecs(t, "jsonvalue")
 }
 
 func objects(depth int) *rapid.Generator[map[string]any] {
@@ -41,7 +40,7 @@ var _ = Describe("A watch's decoder", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			g, sent := NewWithT(t), rapid.SliceOfN(objects(3), 1, 3).Draw(t, "objects")
 			var stream bytes.Buffer
-			decoded := newDecoder(iotest.OneByteReader(&stream))
+			decoded := NewDecoder(iotest.OneByteReader(&stream))
 			for _, object := range sent {
 				data, err := json.Marshal(map[string]any{"type": "ADDED", "object": object})
 				g.Expect(err).NotTo(HaveOccurred())
@@ -50,12 +49,12 @@ var _ = Describe("A watch's decoder", func() {
 				unstructured.RemoveNestedField(want, "object", "metadata", "managedFields")
 
 				stream.Write(append(data, '\n'))
-				kind, got, err := decoded.event()
-				g.Expect(kind, err).To(Equal(watch.Added))
-				g.Expect(got).To(HaveField("Object", Equal(want["object"])))
+				kind, got, err := decoded.WatchEvent()
+				g.Expect(kind, err).To(Equal("ADDED"))
+				g.Expect(got).To(Equal(want["object"]))
 				g.Expect(stream.String()).To(Equal("\n"), "it must not wait for what follows an event")
 			}
-			g.Expect(decoded.event()).Error().To(MatchError(io.EOF))
+			g.Expect(decoded.WatchEvent()).Error().To(MatchError(io.EOF))
 		})
 	})
 
@@ -66,7 +65,7 @@ var _ = Describe("A watch's decoder", func() {
 			bad = append(bad, event[:end])
 		}
 		for _, text := range bad {
-			Expect(newDecoder(strings.NewReader(text)).event()).Error().To(HaveOccurred(), text)
+			Expect(NewDecoder(strings.NewReader(text)).WatchEvent()).Error().To(HaveOccurred(), text)
 		}
 	})
 })

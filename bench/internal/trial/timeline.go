@@ -1,0 +1,74 @@
+package trial
+
+import (
+	"context"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/scrape"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+const timelineInterval = time.Second
+
+// scrape reads the subject's metrics and adds them to the timeline. It must be called with mu held.
+func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
+	t.lastScrape = time.Now()
+	text, err := t.subject.client.Scrape(ctx, t.subject.Metrics)
+	if err != nil {
+		return nil, activity{}, invalid("a scrape failed", err)
+	}
+	m, err := parsePolled(text)
+	if err != nil {
+		return nil, activity{}, invalid("a scrape failed", err)
+	}
+	a := readActivity(m)
+	sample := result.Sample{
+		At:         t.seconds(t.lastScrape),
+		Goroutines: level(m, "go_goroutines"),
+		Heap:       level(m, "go_memstats_heap_alloc_bytes"),
+	}
+	if level(m, "workqueue_depth") != nil || level(m, "controller_runtime_active_workers") != nil {
+		sample.QueueDepth = &a.depth
+	}
+	t.record.Trial.Timeline = append(t.record.Trial.Timeline, sample)
+	if t.phase != nil {
+		t.phase.Scrapes++
+	}
+	return text, a, nil
+}
+
+func level(m scrape.Metrics, family string) *float64 {
+	if sum, ok := m.Sum(family); ok {
+		return &sum
+	}
+	return nil
+}
+
+// sampleTimeline fills the gaps between the scrapes that checkpoints make anyway.
+func (t *trial) sampleTimeline() {
+	for wait := timelineInterval; sleep(t.ctx, wait) == nil; {
+		var err error
+		if wait, err = t.sampleIfDue(); err != nil {
+			t.abort(t.explain(err))
+		}
+	}
+}
+
+// sampleIfDue returns how long it is until the next sample.
+func (t *trial) sampleIfDue() (time.Duration, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if left := timelineInterval - time.Since(t.lastScrape); left > 0 {
+		return left, nil
+	}
+	switch {
+	case t.phase == nil:
+	case t.subject.hasMetrics():
+		_, _, err := t.scrape(t.ctx)
+		return timelineInterval, err
+	default:
+		// An empty sample breaks the line while the subject is down.
+		t.record.Trial.Timeline = append(t.record.Trial.Timeline, result.Sample{At: t.seconds(time.Now())})
+	}
+	return timelineInterval, nil
+}

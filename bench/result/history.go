@@ -1,0 +1,75 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// HistoryFile is a trial's history, in its folder. Trials of older releases have none.
+const HistoryFile = "history.jsonl.gz"
+
+// AddPhase appends a phase, with the violations, operations and faults of its report. Started must be set.
+func (t *Trial) AddPhase(p Phase, report workloads.Report) {
+	seconds := func(at time.Time) float64 { return at.Sub(t.Started).Seconds() }
+	p.DriverLag, p.ObserverLag, p.Violations = report.DriverLag.Seconds(), report.ObserverLag.Seconds(), nil
+	for _, v := range report.Violations {
+		p.Violations = append(p.Violations, Violation{Kind: v.Kind, Object: v.Object, Expected: v.Expected})
+	}
+	for _, op := range report.Operations {
+		t.Operations = append(t.Operations, Operation{
+			Phase: p.Name, Kind: op.Kind, Object: op.Object, Planned: seconds(op.Planned),
+			Lag: op.Lag.Seconds(), Latency: op.Latency.Seconds(), Outlived: op.Outlived.Seconds(), Outcome: Outcome(op.Outcome),
+		})
+	}
+	for _, mark := range report.Marks {
+		t.Faults = append(t.Faults, Fault{At: seconds(mark.At), What: mark.What})
+	}
+	t.Phases = append(t.Phases, p)
+}
+
+// judge derives a trial's violations, operations and faults from its history. Only a trial with no history goes by
+// those that were stored when it ran.
+func (f *Folder) judge(t *Trial) error {
+	dir := filepath.Join(f.Dir, t.Dir)
+	file, err := os.Open(filepath.Join(dir, HistoryFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return readJSON(filepath.Join(dir, operationsFile), &t.Operations)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the result folder: %w", err)
+	}
+	defer file.Close()
+	reports, err := workloads.Replay(file)
+	if err == nil && len(reports) < len(t.Phases) {
+		err = fmt.Errorf("it has %d checkpoints, and the trial has %d phases", len(reports), len(t.Phases))
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot be judged: %w. Remove it to use the violations and latencies that the trial stored", file.Name(), err)
+	}
+	phases := t.Phases
+	t.Phases, t.Faults = nil, nil
+	for i, phase := range phases {
+		t.AddPhase(phase, reports[i])
+	}
+	return nil
+}
+
+// SaveOperations writes the operations.json of each trial that has a history, as that was judged.
+func (f *Folder) SaveOperations() error {
+	for _, t := range f.Trials {
+		dir := filepath.Join(f.Dir, t.Dir)
+		if _, err := os.Stat(filepath.Join(dir, HistoryFile)); err != nil {
+			continue
+		}
+		if err := saveJSON(dir, operationsFile, t.Operations); err != nil {
+			return err
+		}
+	}
+	return nil
+}

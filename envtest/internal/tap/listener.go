@@ -1,0 +1,50 @@
+package tap
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// Listener is told of each request. The request waits for it.
+type Listener interface {
+	// Writing comes before a write goes on to the apiserver.
+	Writing(schema.GroupVersionResource)
+	// Answered comes before a reply goes back to the client.
+	Answered(history.Request)
+}
+
+func (x *exchange) announce() {
+	if l := x.proxy.listener.Load(); l != nil && x.mayStore() {
+		(*l).Writing(schema.GroupVersionResource{Group: x.Group, Version: x.info.APIVersion, Resource: x.Resource})
+	}
+}
+
+func (x *exchange) tell(did effect) {
+	l := x.proxy.listener.Load()
+	if l == nil {
+		return
+	}
+	r := history.Request{
+		Verb: x.Verb, Group: x.Group, Version: x.info.APIVersion, Resource: x.Resource, Subresource: x.Subresource,
+		Status: x.Status, Injected: x.Injected, Took: time.Since(x.began), Changed: did.changed, ResourceVersion: did.ResourceVersion,
+	}
+	if x.info.IsResourceRequest && x.isOurs() {
+		r.Namespace, r.Name = x.info.Namespace, cmp.Or(x.info.Name, did.Name)
+		r.LabelSelector, r.FieldSelector = x.query.Get("labelSelector"), x.query.Get("fieldSelector")
+		if r.Name == "" && x.Verb == "create" {
+			r.Name = readMetadata(x.body).Name
+		}
+	}
+	(*l).Answered(r)
+}
+
+// isOurs is false if a request names an object or a namespace of someone else's.
+func (x *exchange) isOurs() bool {
+	f := x.proxy.fence
+	return f == nil || slices.Contains(f.namespaces, x.info.Namespace) || x.info.Namespace == "" && x.info.Name == "" && !x.mayStore()
+}

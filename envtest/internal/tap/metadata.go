@@ -1,0 +1,67 @@
+package tap
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// metadata is the part of an object's that tells what a write did.
+type metadata struct {
+	Name                       string       `json:"name"`
+	ResourceVersion            string       `json:"resourceVersion"`
+	DeletionTimestamp          *metav1.Time `json:"deletionTimestamp"`
+	DeletionGracePeriodSeconds *int64       `json:"deletionGracePeriodSeconds"`
+	Finalizers                 []string     `json:"finalizers"`
+}
+
+func (m metadata) version() uint64 {
+	version, _ := strconv.ParseUint(m.ResourceVersion, 10, 64) // 0 if there is none
+	return version
+}
+
+// readMetadata takes an object of any kind in protobuf or JSON. Anything else has no metadata.
+func readMetadata(body []byte) metadata {
+	if message, kind, ok := unwrapProtobuf(body); ok {
+		var obj metav1.PartialObjectMetadata // every kind but Status has its metadata in the same field
+		if kind == "Status" || obj.Unmarshal(message) != nil {
+			return metadata{}
+		}
+		return metadata{obj.Name, obj.ResourceVersion, obj.DeletionTimestamp, obj.DeletionGracePeriodSeconds, obj.Finalizers}
+	}
+	var obj struct {
+		Metadata metadata `json:"metadata"`
+	}
+	if decodeJSON(body, &obj) != nil {
+		return metadata{}
+	}
+	return obj.Metadata
+}
+
+// hasItems takes a list of any kind in protobuf or JSON.
+func hasItems(body []byte) bool {
+	if message, _, ok := unwrapProtobuf(body); ok {
+		var list metav1.PartialObjectMetadataList
+		return list.Unmarshal(message) == nil && len(list.Items) > 0
+	}
+	var list struct {
+		Items []struct{} `json:"items"`
+	}
+	return decodeJSON(body, &list) == nil && len(list.Items) > 0
+}
+
+func unwrapProtobuf(body []byte) (message []byte, kind string, ok bool) {
+	var envelope runtime.Unknown
+	wrapped, ok := bytes.CutPrefix(body, []byte("k8s\x00"))
+	ok = ok && envelope.Unmarshal(wrapped) == nil
+	return envelope.Raw, envelope.Kind, ok
+}
+
+// decodeJSON makes one pass where encoding/json makes two. The options accept what the apiserver does.
+func decodeJSON[T any](body []byte, into *T) error {
+	return json.Unmarshal(body, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}

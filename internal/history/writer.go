@@ -1,0 +1,97 @@
+package history
+
+import (
+	"bufio"
+	"cmp"
+	"compress/gzip"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+)
+
+// encoding sorts keys, which also helps compression, and writes durations in nanoseconds.
+func encoding() json.Options {
+	return json.JoinOptions(json.Deterministic(true), jsonv1.FormatDurationAsNano(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// Writer streams events as gzipped lines of JSON. It holds the latest state of each object, and no event.
+type Writer struct {
+	secrets *Secrets
+	file    *bufio.Writer
+	zipped  *gzip.Writer
+	lines   *jsontext.Encoder
+	objects map[Ref]Object
+	err     error
+}
+
+// NewWriter returns a Writer, which must be closed.
+func NewWriter(to io.Writer, secrets *Secrets) *Writer {
+	w := &Writer{secrets: secrets, file: bufio.NewWriterSize(to, 64<<10), objects: map[Ref]Object{}}
+	w.zipped = gzip.NewWriter(w.file)
+	w.lines = jsontext.NewEncoder(w.zipped, encoding())
+	return w
+}
+
+// Write stores an event. It first calls judge, which sees the event's true values and whether any will be concealed,
+// and may set Unmet. After an error it still calls judge, but stores nothing more.
+func (w *Writer) Write(e Event, judge func(*Event)) error {
+	var stored Object
+	if e.Change != nil {
+		stored, e.Change.Concealed = w.secrets.conceal(e.Change.Object)
+	}
+	judge(&e)
+	if w.err != nil {
+		return w.err
+	}
+	switch {
+	case e.Header != nil:
+		header := *e.Header
+		header.Format, header.Key, e.Header = Format, w.secrets.digest(""), &header
+		w.secrets.keepNames(&header)
+	case e.Change != nil:
+		e.Change = w.shorten(*e.Change, stored)
+	case e.Request != nil:
+		request := *e.Request
+		request.LabelSelector, request.FieldSelector = w.secrets.concealText(request.LabelSelector), w.secrets.concealText(request.FieldSelector)
+		e.Request = &request
+	case e.Checkpoint != nil:
+		e.Checkpoint = &Checkpoint{ObserverLag: e.Checkpoint.ObserverLag, State: stateOf(w.objects)}
+	}
+	for check, reason := range e.Unmet {
+		e.Unmet[check] = w.secrets.concealText(reason)
+	}
+	w.err = json.MarshalEncode(w.lines, &e)
+	return w.err
+}
+
+// shorten gives an object that was seen before as a patch.
+func (w *Writer) shorten(c Change, object Object) *Change {
+	c.Object = object
+	if before, seen := w.objects[c.Ref]; seen {
+		if patch, ok := mergePatch(before, object); ok {
+			c.Object, c.Patch = nil, patch
+		}
+	}
+	if w.objects[c.Ref] = object; c.Deleted {
+		delete(w.objects, c.Ref)
+	}
+	return &c
+}
+
+func stateOf(objects map[Ref]Object) []Version {
+	refs := slices.SortedFunc(maps.Keys(objects), func(a, b Ref) int {
+		return cmp.Or(cmp.Compare(a.APIVersion, b.APIVersion), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	state := make([]Version, len(refs))
+	for i, ref := range refs {
+		state[i] = Version{ref, objects[ref].Unstructured().GetResourceVersion()}
+	}
+	return state
+}
+
+// Close ends the stream, and returns the first error that there was.
+func (w *Writer) Close() error { return cmp.Or(w.err, w.zipped.Close(), w.file.Flush()) }

@@ -1,0 +1,160 @@
+// Package judge derives latencies and violations from a history.
+//
+// A [Judge] has no clock and reads nothing but the events that it is given. So the one that tells a running trial when
+// it has converged, and the one that reads the stored history later, come to the same figures. An event is held only
+// against the objects that it bears on: the object itself or the child's parent, and those that refer to it.
+package judge
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads/internal/expr"
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
+)
+
+// Rules is what a history is held against.
+type Rules struct {
+	Sets       []*spec.Set
+	Namespaced map[*spec.Set]bool
+	Objects    []*plan.Object
+}
+
+// Judge holds the state of a plan's objects after the events so far. It is for one goroutine at a time.
+type Judge struct {
+	Rules
+	// stored is set for a history from a file, whose secret values are concealed.
+	stored bool
+	// readsSecret holds the rules that need those values, and concealed the other objects that have one.
+	readsSecret map[*expr.Program]bool
+	concealed   map[types.UID]bool
+	versions    map[schema.GroupKind]string // the one in which parents of a kind are judged
+
+	parents  []*parent // by the plan's ID
+	byName   map[name]*parent
+	byUID    map[types.UID]*parent // of every incarnation
+	children map[parentKey]map[types.UID]childObject
+	claims   map[childKey][]parentKey
+	broken   map[*parent]struct{} // with a violation
+	behind   map[*parent]struct{} // with a write of the driver's that has not been seen
+
+	event  *history.Event // being applied
+	report Report         // of this phase
+	err    error
+}
+
+type name struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+// parent is one of the plan's objects.
+type parent struct {
+	*plan.Object
+	key    name
+	wanted bool                       // the plan has created it, and not deleted it since
+	live   *unstructured.Unstructured // nil while it does not exist; never changed in place
+	uids   []types.UID
+	goneAt time.Duration
+
+	refs       []link
+	refErr     error
+	referrers  map[*parent]struct{}
+	violations []Violation
+
+	timing
+}
+
+func (p *parent) String() string {
+	if p.key.namespace == "" {
+		return p.Name
+	}
+	return p.Namespace + "/" + p.Name
+}
+
+// New returns a Judge that has seen no event.
+func New(r Rules) *Judge {
+	j := &Judge{
+		Rules: r, readsSecret: rulesThatReadSecrets(r.Sets), concealed: map[types.UID]bool{}, versions: map[schema.GroupKind]string{},
+		byName: map[name]*parent{}, byUID: map[types.UID]*parent{}, children: map[parentKey]map[types.UID]childObject{},
+		claims: map[childKey][]parentKey{}, broken: map[*parent]struct{}{}, behind: map[*parent]struct{}{},
+	}
+	for _, set := range r.Sets {
+		if j.versions[set.Kind.GroupKind()] == "" {
+			j.versions[set.Kind.GroupKind()] = set.Kind.Version
+		}
+	}
+	for _, object := range r.Objects {
+		p := &parent{Object: object, key: j.nameOf(object.Set, object.Home(), object.Name)}
+		j.parents, j.byName[p.key] = append(j.parents, p), p
+	}
+	return j
+}
+
+func (j *Judge) nameOf(set *spec.Set, namespace, object string) name {
+	if !j.Namespaced[set] {
+		namespace = ""
+	}
+	return name{set.Kind.GroupKind(), namespace, object}
+}
+
+// Apply takes the next event, and may set its Unmet. For a checkpoint it returns the phase's report.
+func (j *Judge) Apply(e *history.Event) *Report {
+	j.event = e
+	switch {
+	case e.Change != nil:
+		j.changed(e.Change)
+	case e.Operation != nil:
+		j.begin(e.Operation)
+	case e.Sent != nil:
+		j.sent(e.Sent)
+	case e.Fault != "":
+		j.report.Faults = append(j.report.Faults, Fault{At: e.At, What: e.Fault})
+	case e.Checkpoint != nil:
+		return j.checkpoint(e.Checkpoint)
+	}
+	return nil
+}
+
+func (j *Judge) changed(c *history.Change) {
+	object, kind := c.Object.Unstructured(), schema.FromAPIVersionAndKind(c.APIVersion, c.Kind)
+	if c.Concealed && !c.Deleted {
+		j.concealed[object.GetUID()] = true
+	} else {
+		delete(j.concealed, object.GetUID())
+	}
+	s := observation{Write: Stored(object), at: j.event.At}
+	s.Deleted = s.Deleted || c.Deleted
+	if p := j.byName[name{kind.GroupKind(), c.Namespace, c.Name}]; p != nil && j.versions[kind.GroupKind()] == kind.Version {
+		j.parentChanged(p, object, c.Deleted, s)
+	}
+	for _, set := range j.Sets {
+		for _, child := range set.Children {
+			if child.Kind == kind {
+				j.childChanged(set, child, object, c.Deleted, s)
+			}
+		}
+	}
+}
+
+// Err is set once a rule has cost too much, which is the workload's fault and not the subject's.
+func (j *Judge) Err() error { return j.err }
+
+// CaughtUp reports whether the driver's writes have all been seen.
+func (j *Judge) CaughtUp() bool { return len(j.behind) == 0 }
+
+// Satisfied reports whether the driver's writes have all been seen, and every rule holds.
+func (j *Judge) Satisfied() bool { return j.CaughtUp() && len(j.broken) == 0 }
+
+func include(set map[*parent]struct{}, p *parent, member bool) {
+	if member {
+		set[p] = struct{}{}
+	} else {
+		delete(set, p)
+	}
+}

@@ -1,0 +1,46 @@
+package judge
+
+import (
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// Replay judges a stored history. It returns the zero of its clock, and a report for each checkpoint.
+func Replay(events iter.Seq2[history.Event, error]) (started time.Time, reports []*Report, err error) {
+	var j *Judge
+	for e, err := range events {
+		if err == nil && e.Header != nil {
+			var rules Rules
+			if rules, err = rulesOf(e.Header); err != nil {
+				return started, nil, fmt.Errorf("its header: %w", err)
+			}
+			j, started = New(rules), e.Header.Started
+			j.stored = true
+		}
+		if err == nil {
+			err = j.checkOrder(e)
+		}
+		if err != nil {
+			return started, nil, err
+		}
+		if report := j.Apply(&e); report != nil {
+			reports = append(reports, report)
+		}
+	}
+	return started, reports, nil
+}
+
+// checkOrder refuses an event that no driver can have caused.
+func (j *Judge) checkOrder(e history.Event) error {
+	planned := func(object int) bool { return object >= 0 && object < len(j.parents) }
+	switch {
+	case e.Operation != nil && !planned(e.Operation.Object):
+		return fmt.Errorf("the operation at %s is on an object that the header lacks", e.At)
+	case e.Sent != nil && (!planned(e.Sent.Object) || j.parents[e.Sent.Object].sending == nil):
+		return fmt.Errorf("the operation that is sent at %s never began", e.At)
+	}
+	return nil
+}
