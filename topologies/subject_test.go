@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +15,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/internal/ports"
 	"github.com/reconbench/reconbench/topologies"
 )
 
@@ -74,19 +74,11 @@ func start(side string) *subject {
 	return s
 }
 
-// reserveAddr leaves a port in TIME_WAIT. For a minute the kernel hands it to no other suite, but a listener may ask for it.
 func reserveAddr() string {
 	GinkgoHelper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := ports.Reserve()
 	Expect(err).NotTo(HaveOccurred())
-	defer listener.Close()
-	client, err := net.Dial("tcp", listener.Addr().String())
-	Expect(err).NotTo(HaveOccurred())
-	defer client.Close()
-	server, err := listener.Accept()
-	Expect(err).NotTo(HaveOccurred())
-	Expect(server.Close()).To(Succeed())
-	return listener.Addr().String()
+	return fmt.Sprint("127.0.0.1:", port)
 }
 
 func fetch(addr, path string) (string, error) {

@@ -1,11 +1,13 @@
 package workloads_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -30,6 +33,10 @@ type bench struct {
 	home, pages string // namespaces
 	phase       int
 	ownerRefs   bool
+
+	file    bytes.Buffer
+	writer  *history.Writer
+	reports []workloads.Report
 
 	mu       sync.Mutex
 	calls    []string
@@ -52,10 +59,25 @@ func startWith(config *rest.Config, text string, set ...string) *bench {
 		params[set[i]] = set[i+1]
 	}
 	var err error
-	b.Session, err = workloads.Start(ctx, config, mustPlan(widgets(text), params))
+	b.writer = history.NewWriter(&b.file, history.NewSecrets([]byte("key")))
+	b.Session, err = workloads.StartRecorded(ctx, config, mustPlan(widgets(text), params), workloads.Scope{}, history.NewLog(), b.writer)
 	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(b.Stop)
+	// Whatever a spec does, its history must give the reports that it got.
+	DeferCleanup(func() {
+		Expect(workloads.Replay(bytes.NewReader(b.history()))).To(BeComparableTo(b.reports, sameInstant))
+	})
 	return b
+}
+
+// sameInstant leaves out the monotonic reading, which a file does not keep.
+var sameInstant = cmp.Comparer(func(a, b time.Time) bool { return a.UnixNano() == b.UnixNano() })
+
+// history ends the session, and returns its file.
+func (b *bench) history() []byte {
+	GinkgoHelper()
+	b.Stop()
+	Expect(b.writer.Close()).To(Succeed())
+	return b.file.Bytes()
 }
 
 // populated starts a session whose first phase has made a theme and some Widgets, and has converged.
@@ -97,6 +119,7 @@ func (b *bench) checkpoint() workloads.Report {
 	GinkgoHelper()
 	report, err := b.Checkpoint(b.ctx)
 	Expect(err).NotTo(HaveOccurred())
+	b.reports = append(b.reports, report)
 	return report
 }
 

@@ -174,6 +174,16 @@ var _ = Describe("A run on an existing cluster", Ordered, longest, func() {
 		Expect(o.folder.Trials[0].Operations).To(And(
 			HaveEach(HaveField("Object", HavePrefix("default/"))), ContainElement(HaveField("Outcome", BeEquivalentTo("converged")))))
 
+		By("recording the trial's own objects only")
+		kinds := map[string]bool{}
+		for _, e := range eventsOf(o.folder, o.folder.Trials[0]) {
+			if e.Change != nil {
+				kinds[e.Change.Kind] = true
+				Expect(e.Change.Namespace).To(And(HavePrefix("reconbench-"), Not(HavePrefix("reconbench-abcde"))))
+			}
+		}
+		Expect(kinds).To(And(HaveKey("Function"), HaveKey("Deployment"), HaveKey("Lease")))
+
 		Expect(filepath.WalkDir(filepath.Join(dir, "out"), func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				Expect(os.ReadFile(path)).NotTo(Or(ContainSubstring("PRIVATE KEY"), ContainSubstring(base64.StdEncoding.EncodeToString(key))), path)

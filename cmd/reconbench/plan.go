@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,15 +49,27 @@ func savePlan(plan *workloads.Plan, path string) error {
 // planFlags are the flags that turn a workload into a plan.
 type planFlags struct {
 	set  []string
-	seed uint64
-	// changed reports whether the user gave a flag.
-	changed func(name string) bool
+	seed seedFlag
 }
+
+// seedFlag tells a seed that was given from none, since a workload may have its own.
+type seedFlag struct {
+	value uint64
+	given bool
+}
+
+func (s *seedFlag) Set(text string) (err error) {
+	s.value, err = strconv.ParseUint(text, 0, 64)
+	s.given = true
+	return err
+}
+
+func (s *seedFlag) String() string { return strconv.FormatUint(s.value, 10) }
+func (*seedFlag) Type() string     { return "uint" }
 
 func (f *planFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.set, "set", nil, "override a workload parameter, as `KEY=VALUE`; may be repeated")
-	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the plan and of the simulator's delays, in place of the workload's")
-	f.changed = cmd.Flags().Changed
+	cmd.Flags().Var(&f.seed, "seed", "the seed of the plan and of the simulator's delays (default: the workload's, or 1)")
 }
 
 func (f *planFlags) load(workload string) (*workloads.Spec, error) {
@@ -80,8 +93,8 @@ func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Pl
 		// The reference alone decides, so that a rule it lacks is never held against it.
 		spec.InferRules(sides[0].CRDs)
 	}
-	if !f.changed("seed") {
+	if !f.seed.given {
 		return spec.Plan(spec.Seed())
 	}
-	return spec.Plan(f.seed)
+	return spec.Plan(f.seed.value)
 }

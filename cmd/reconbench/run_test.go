@@ -13,6 +13,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 // small keeps `mixed` short, for specs that are about the harness.
@@ -158,6 +159,10 @@ var _ = Describe("run", long, func() {
 			Expect(child(" serve ").Kill()).To(Succeed())
 			Eventually(session).Should(gexec.Exit(exitFailed))
 			Expect(session.Err).To(gbytes.Say(`the subject died \(signal: killed\). The end of its log:\n.*level=`))
+			folder, err := result.Open(out)
+			Expect(err).NotTo(HaveOccurred())
+			Expect(folder.Trials).To(ConsistOf(HaveField("Exits", ConsistOf(HaveField("Status", "signal: killed")))))
+			Expect(eventsOf(folder, folder.Trials[0])).To(ContainElement(HaveField("Exit", Equal(&history.Exit{Process: 1, Status: "signal: killed"}))))
 		})
 
 		It("names an apiserver that dies", func() {

@@ -50,7 +50,8 @@ func (s *Secrets) AddObject(object Object) {
 }
 
 func (s *Secrets) add(value string) {
-	for _, form := range []string{value, strings.TrimSpace(value), base64.StdEncoding.EncodeToString([]byte(value))} {
+	trimmed, encode := strings.TrimSpace(value), base64.StdEncoding.EncodeToString
+	for _, form := range []string{value, trimmed, encode([]byte(value)), encode([]byte(trimmed))} {
 		if len(form) < shortestCopy {
 			continue
 		}

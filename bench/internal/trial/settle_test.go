@@ -1,0 +1,100 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+)
+
+// world is an observer, a cluster and a subject, each of which comes to rest at a given time.
+type world struct {
+	began                                       time.Time
+	ready, satisfied, cluster, workers, retries time.Duration
+	// relapse is the start of a second in which the rules do not hold again.
+	relapse              time.Duration
+	observerErr, lookErr error
+	looks                []time.Duration
+}
+
+const never = time.Hour
+
+func (w *world) now() time.Duration { return time.Since(w.began) }
+
+func (w *world) Satisfied() bool {
+	return w.now() >= w.satisfied && (w.relapse == 0 || w.now() < w.relapse || w.now() >= w.relapse+time.Second)
+}
+
+func (w *world) WaitSatisfied(ctx context.Context) error {
+	err := w.observerErr
+	for err == nil && !w.Satisfied() {
+		err = sleep(ctx, time.Millisecond)
+	}
+	return err
+}
+
+func (w *world) look(context.Context) (activity, error) {
+	w.looks = append(w.looks, w.now())
+	a := activity{work: float64(min(w.now(), w.retries))}
+	if w.now() < w.workers {
+		a.busy = []string{"a worker is active"}
+	}
+	return a, w.lookErr
+}
+
+func (w *world) settle(ctx context.Context) ([]string, error) {
+	w.began = time.Now()
+	return settler{
+		observer: w, look: w.look,
+		clusterBusy: func() bool { return w.now() < w.cluster },
+		awaitReady:  func(ctx context.Context) error { return sleep(ctx, w.ready-w.now()) },
+	}.settle(ctx, 10*time.Second)
+}
+
+// These run on synctest's clock, which needs a testing.T of its own, and so are no Ginkgo specs.
+func TestSettle(t *testing.T) {
+	const ms = time.Millisecond
+	for name, c := range map[string]struct {
+		world
+		took        time.Duration
+		looks       int
+		outstanding []string
+	}{
+		"a quiet subject needs two looks that agree":         {world{}, 250 * ms, 2, nil},
+		"the subject is left alone until the rules hold":     {world{satisfied: 3000 * ms}, 3250 * ms, 2, nil},
+		"an active worker is waited for":                     {world{workers: 600 * ms}, 750 * ms, 4, nil},
+		"retries are waited for, though no queue shows them": {world{retries: 600 * ms}, 1000 * ms, 5, nil},
+		"the cluster is waited for":                          {world{cluster: 900 * ms}, 1000 * ms, 5, nil},
+		"a look from before a relapse does not count":        {world{relapse: 100 * ms}, 1350 * ms, 3, nil},
+		"the time-out starts when the subject is ready":      {world{ready: 20 * time.Second, satisfied: 29 * time.Second}, 29250 * ms, 2, nil},
+		"a time-out does not blame a subject that is quiet":  {world{satisfied: never}, 10250 * ms, 2, []string{"the workload's rules do not hold"}},
+		"a time-out lists all that is outstanding": {world{satisfied: never, cluster: never, workers: never, retries: never}, 10250 * ms, 2, []string{
+			"a worker is active", "the subject is still doing work", "the workload's rules do not hold", "the cluster is still rolling out or collecting objects",
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				g := NewWithT(t)
+				g.Expect(c.settle(t.Context())).To(HaveExactElements(c.outstanding))
+				g.Expect(c.now()).To(Equal(c.took))
+				g.Expect(c.world.looks).To(HaveLen(c.looks))
+			})
+		})
+	}
+}
+
+func TestSettleFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, cause := NewWithT(t), errors.New("the cause")
+		g.Expect((&world{satisfied: never, observerErr: cause}).settle(t.Context())).Error().To(MatchError("observing the cluster: the cause"))
+		g.Expect((&world{lookErr: cause}).settle(t.Context())).Error().To(MatchError(cause))
+		for _, w := range []*world{{ready: never}, {satisfied: never}, {workers: never}} {
+			ctx, cancel := context.WithTimeoutCause(t.Context(), 1100*time.Millisecond, cause)
+			g.Expect(w.settle(ctx)).Error().To(MatchError(cause), "an interrupt is no time-out")
+			cancel()
+		}
+	})
+}
