@@ -57,9 +57,31 @@ var _ = Describe("The schemas", func() {
 		Expect(seen["workload"]).To(BeNumerically(">", 10))
 	})
 
+	It("accept every built-in workload's plan, once it is saved", func() {
+		builtins, err := workloads.Builtins()
+		Expect(err).NotTo(HaveOccurred())
+		Expect(builtins).NotTo(BeEmpty())
+		for _, builtin := range builtins {
+			small := map[string]string{}
+			if builtin.Name == "scale" {
+				small = map[string]string{"functions": "20", "operations": "20"}
+			}
+			workload, err := workloads.Load(builtin.Name, small)
+			Expect(err).NotTo(HaveOccurred())
+			plan, err := workload.Plan(7)
+			Expect(err).NotTo(HaveOccurred())
+			path := filepath.Join(GinkgoT().TempDir(), "saved.yaml")
+			Expect(plan.Save(path)).To(Succeed())
+			text, err := os.ReadFile(path)
+			Expect(err).NotTo(HaveOccurred())
+			Expect(validate("workload", string(text))).To(Succeed(), builtin.Name)
+		}
+	})
+
 	const (
 		extends = "format: 1\nextends: mixed\n"
 		steps   = extends + "phases:\n- name: a\n  steps:\n  - "
+		entries = extends + "phases:\n- name: a\n  entries:\n  - "
 	)
 
 	DescribeTable("accept what the loaders accept",
@@ -77,6 +99,10 @@ var _ = Describe("The schemas", func() {
 		Entry("a partial set", "workload", extends+"objects: {function: {effect: true, children: {deployment: {required: false}}}}"),
 		Entry("null to remove", "workload", extends+"question: null\nobjects: {function: {children: {hpa: {rules: null}}}}"),
 		Entry("faults", "workload", steps+`together: [[{api: {}}, {pods: {never: true}}], [{watches: drop, x-why: a}]]`),
+		Entry("a name and the largest seed", "workload", extends+"name: mine\nseed: 18446744073709551615"),
+		Entry("a fault that waits for a request", "workload", steps+`{subject: kill, when: {verb: patch, resource: deployments.apps/status, name: a, skip: "${1}"}}`),
+		Entry("an operation as an entry", "workload", entries+`{at: 1s, update: function, namespace: b, name: a, as: c, effect: false, body: "{}"}`),
+		Entry("a fault as an entry", "workload", entries+`{api: {errors: 0.5}, when: {resource: pods}, meanwhile: true}`),
 	)
 
 	DescribeTable("refuse what the loaders refuse",
@@ -97,6 +123,13 @@ var _ = Describe("The schemas", func() {
 		Entry("a misspelt value", "workload", steps+"subject: stopp"),
 		Entry("a duration without a unit", "workload", steps+"wait: 5"),
 		Entry("a word for a number", "workload", steps+"{create: function, count: many}"),
+		Entry("a negative seed", "workload", extends+"seed: -1"),
+		Entry("a trigger without a resource", "workload", steps+"{watches: drop, when: {verb: get}}"),
+		Entry("a kind for a resource", "workload", steps+"{watches: drop, when: {resource: Deployment}}"),
+		Entry("a trigger on an operation", "workload", steps+"{create: function, when: {resource: pods}}"),
+		Entry("steps beside entries", "workload", extends+"phases: [{name: a, steps: [], entries: []}]"),
+		Entry("a step's key in an entry", "workload", entries+"{delete: function, name: a, count: 2}"),
+		Entry("a body that is not text", "workload", entries+"{update: function, name: a, body: {spec: {}}}"),
 		Entry("a partial set, with nothing to inherit", "workload", "{format: 1, objects: {a: {effect: true}}, phases: [{name: a, steps: []}]}"),
 	)
 })

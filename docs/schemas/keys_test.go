@@ -14,11 +14,13 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// tagsIn returns the tags of each struct in a package that has yaml tags, by key. The structs are private, so this
-// reads their source. One without a name goes by its path, such as subjectFile.Ready.
-func tagsIn(dir string) map[string]map[string]reflect.StructTag {
+// tagsIn returns the tags of each struct in some packages that has yaml tags, by key. The structs are private, so this
+// reads their source. One without a name goes by its path, such as subjectFile.Ready. An embedded one counts as a part
+// of those that embed it.
+func tagsIn(dirs []string) map[string]map[string]reflect.StructTag {
 	GinkgoHelper()
 	structs := map[string]map[string]reflect.StructTag{}
+	embedded := map[string][]string{}
 	var visit func(name string, t ast.Expr)
 	visit = func(name string, t ast.Expr) {
 		switch t := t.(type) {
@@ -27,6 +29,9 @@ func tagsIn(dir string) map[string]map[string]reflect.StructTag {
 		case *ast.StructType:
 			tags := map[string]reflect.StructTag{}
 			for _, field := range t.Fields.List {
+				if inner, ok := field.Type.(*ast.Ident); ok && field.Names == nil {
+					embedded[inner.Name] = append(embedded[inner.Name], name)
+				}
 				if field.Tag == nil {
 					continue
 				}
@@ -38,8 +43,12 @@ func tagsIn(dir string) map[string]map[string]reflect.StructTag {
 			}
 		}
 	}
-	paths, err := filepath.Glob(filepath.Join(repository, dir, "*.go"))
-	Expect(err).NotTo(HaveOccurred())
+	var paths []string
+	for _, dir := range dirs {
+		found, err := filepath.Glob(filepath.Join(repository, dir, "*.go"))
+		Expect(err).NotTo(HaveOccurred())
+		paths = append(paths, found...)
+	}
 	for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		Expect(err).NotTo(HaveOccurred())
@@ -48,6 +57,12 @@ func tagsIn(dir string) map[string]map[string]reflect.StructTag {
 				visit(declared.Name.Name, declared.Type)
 			}
 		}
+	}
+	for inner, outers := range embedded {
+		for _, outer := range outers {
+			maps.Copy(structs[outer], structs[inner])
+		}
+		delete(structs, inner)
 	}
 	return structs
 }
@@ -66,8 +81,8 @@ func propertiesAt(path string) map[string]any {
 }
 
 var _ = DescribeTable("Each object of a schema describes the keys of the structs that read it",
-	func(dir string, readers map[string][]string) {
-		structs := tagsIn(dir)
+	func(dirs []string, readers map[string][]string) {
+		structs := tagsIn(dirs)
 		for path, names := range readers {
 			tags := map[string]reflect.StructTag{}
 			for _, name := range names {
@@ -86,25 +101,27 @@ var _ = DescribeTable("Each object of a schema describes the keys of the structs
 		}
 		Expect(structs).To(BeEmpty(), "these structs have no schema")
 	},
-	Entry("subjects and gates", "bench", map[string][]string{
+	Entry("subjects and gates", []string{"bench"}, map[string][]string{
 		"subject":                      {"subjectFile"},
 		"subject/properties/ready":     {"subjectFile.Ready"},
 		"subject/definitions/endpoint": {"endpointFile"},
 		"gate":                         {"gateFile"},
 		"gate/definitions/budget":      {"gateFile.Budgets"},
 	}),
-	Entry("workloads", "workloads/internal/spec", map[string][]string{
+	Entry("workloads", []string{"workloads/internal/spec", "internal/fault"}, map[string][]string{
 		"workload":                      {"workloadFile"},
 		"workload/definitions/phase":    {"phaseFile"},
 		"workload/definitions/set":      {"setFile"},
 		"workload/definitions/mutation": {"mutationFile"},
 		"workload/definitions/child":    {"childFile"},
 		"workload/definitions/step":     {"trafficFile", "controlFile"},
+		"workload/definitions/entry":    {"entryFile"},
+		"workload/definitions/api":      {"API"},
+		"workload/definitions/pods":     {"faultFile.Pods"},
+		"workload/definitions/when":     {"Trigger"},
 
 		"workload/definitions/mutation/properties/pick": {"pickFile"},
 		"workload/definitions/child/properties/labels":  {"ParentLabels"},
 		"workload/definitions/step/properties/hot":      {"hotFile"},
-		"workload/definitions/step/properties/api":      {"APIFault"},
-		"workload/definitions/step/properties/pods":     {"controlFile.Pods"},
 	}),
 )
