@@ -32,13 +32,9 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 
 var _ = Describe("The driver", func() {
 	It("keeps sending while replies are late, and counts their delay neither as lag nor as latency", func() {
-		b := start("")
 		open, cfg := make(chan struct{}), rest.CopyConfig(cluster().Config())
 		cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return gate{next, open} })
-		var err error
-		b.Session, err = workloads.Start(b.ctx, cfg, mustPlan(widgets(step("{create: widget, count: 40, rate: 1000}")), map[string]string{"home": b.home}))
-		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(b.Stop)
+		b := startWith(cfg, step("{create: widget, count: 40, rate: 1000}"))
 		done := make(chan error, 1)
 		go func() { done <- b.Drive(b.ctx, 0, b) }()
 

@@ -1,6 +1,7 @@
 package workloads_test
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,6 +58,13 @@ var _ = Describe("A plan as data", func() {
 		}
 		Expect(bodies(path, nil)).To(And(Equal(bodies(name, brief(name))), ContainElement(ContainSubstring(`"trial-default"`))))
 	}, builtins)
+
+	It("keeps the largest seed", func() {
+		p, err := planOf("mixed", brief("mixed"), math.MaxUint64)
+		Expect(err).NotTo(HaveOccurred())
+		_, again := saved(p)
+		Expect(again).To(And(HaveField("Hash()", p.Hash()), HaveField("Seed", uint64(math.MaxUint64))))
+	})
 
 	It("keeps any text of a body as it is", func() {
 		p := mustPlan(widgets(entries(createWidget)), nil)

@@ -139,7 +139,11 @@ func fillScalar(n *Node, from *yaml.Node) error {
 	case "!!bool":
 		return decodeAs[bool](n, from)
 	case "!!int":
-		return decodeAs[int64](n, from)
+		if decodeAs[int64](n, from) == nil {
+			return nil
+		}
+		// YAML reads a number over 64 bits as a float. One of just 64, such as a seed, reads the same.
+		return decodeAs[float64](n, from)
 	case "!!float":
 		return decodeAs[float64](n, from)
 	case "!!str", "!!timestamp", "!!merge":
