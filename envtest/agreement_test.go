@@ -111,7 +111,7 @@ func (s space) awaitGone(obj client.Object) {
 	Eventually(s.refresh).WithArguments(obj).Should(MatchError(ContainSubstring("not found")))
 }
 
-func history(limit int32) func(*appsv1.DeploymentSpec) {
+func revisionHistory(limit int32) func(*appsv1.DeploymentSpec) {
 	return func(spec *appsv1.DeploymentSpec) { spec.RevisionHistoryLimit = &limit }
 }
 
@@ -143,9 +143,9 @@ var _ = Describe("The simulator and kube-controller-manager", Ordered, ContinueO
 			s.rollThrough(s.rolledOut(3), "v2", "v3")
 		}),
 		Entry("of a rollback", "Deployment web, Pod v1, ReplicaSet v1, ReplicaSet v2", func(s space) { s.rollThrough(s.rolledOut(1), "v2", "v1") }),
-		Entry("with no history", "Deployment web, Pod v2, ReplicaSet v2", func(s space) { s.rollThrough(s.rolledOut(1, history(0)), "v2") }),
+		Entry("with no history", "Deployment web, Pod v2, ReplicaSet v2", func(s space) { s.rollThrough(s.rolledOut(1, revisionHistory(0)), "v2") }),
 		Entry("with a short history", "Deployment web, Pod v3, ReplicaSet v2, ReplicaSet v3", func(s space) {
-			s.rollThrough(s.rolledOut(1, history(1)), "v2", "v3")
+			s.rollThrough(s.rolledOut(1, revisionHistory(1)), "v2", "v3")
 		}),
 		Entry("of a Recreate rollout", "Deployment web, 2 Pod v2, ReplicaSet v1, ReplicaSet v2", func(s space) {
 			s.rollThrough(s.rolledOut(2, func(spec *appsv1.DeploymentSpec) { spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType }), "v2")

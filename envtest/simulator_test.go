@@ -97,7 +97,7 @@ var _ = Describe("The simulator", func() {
 
 	It("empties an old ReplicaSet before it removes it", func(ctx context.Context) {
 		s := newSpace(ctx, admin)
-		d := s.rolledOut(1, history(0))
+		d := s.rolledOut(1, revisionHistory(0))
 		watcher, err := kubernetes.NewForConfigOrDie(shared.Config()).AppsV1().ReplicaSets(s.name).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})
 		Expect(err).NotTo(HaveOccurred())
 		defer watcher.Stop()
