@@ -88,19 +88,19 @@ func (w leakWindow) rises(levels []float64, noise float64) int {
 
 func growth(levels []float64) float64 { return levels[len(levels)-1] - levels[0] }
 
-func (s *analyzer) leaks() []result.Leak {
-	w, ok := s.leakWindow()
+func (a *analyzer) leaks() []result.Leak {
+	w, ok := a.leakWindow()
 	if !ok {
 		return nil
 	}
 	var leaks []result.Leak
-	for _, side := range s.sides {
-		for _, leak := range []result.Leak{goroutineLeak(w, side), s.heapLeak(w, side)} {
+	for _, side := range a.sides {
+		for _, leak := range []result.Leak{goroutineLeak(w, side), a.heapLeak(w, side)} {
 			if leak.Growth <= 0 {
 				continue
 			}
 			leak.Side, leak.Unit, leak.PerOperation = side.Name, measure.FamilyOf(leak.Metric).Unit, leak.Growth/w.total
-			if own, reference := w.medians(side, leak.Metric), w.medians(s.sides[0], leak.Metric); reference != nil {
+			if own, reference := w.medians(side, leak.Metric), w.medians(a.sides[0], leak.Metric); reference != nil {
 				leak.Offset = own[0] - reference[0]
 			}
 			leaks = append(leaks, leak)
