@@ -1,4 +1,4 @@
-package scaffold_test
+package workload_test
 
 import (
 	"context"

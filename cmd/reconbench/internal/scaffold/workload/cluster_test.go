@@ -1,4 +1,4 @@
-package scaffold_test
+package workload_test
 
 import (
 	"context"
@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -39,11 +38,6 @@ var _ = AfterSuite(func() {
 type noSubject struct{ workloads.Host }
 
 func (noSubject) Settle(context.Context, time.Duration) error { return nil }
-
-func workloadOf(crds, samples string) (path, notes string) {
-	GinkgoHelper()
-	return files{"main.go": mainWith(""), crdFile: crds, "config/samples/all.yaml": samples}.generate((*scaffold.Project).Workload)
-}
 
 func planOf(path string, params map[string]string) *workloads.Plan {
 	GinkgoHelper()

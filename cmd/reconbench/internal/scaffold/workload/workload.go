@@ -1,4 +1,4 @@
-package scaffold
+package workload
 
 import (
 	"fmt"
@@ -15,7 +15,9 @@ const totalObjects = 20
 const workloadTemplate = `# What reconbench does to the operator. Paths start at this file.
 format: 1
 question: What does it cost to create, update and delete this operator's resources?
-crds: [../` + CRDDir + `]
+{{- with .CRDs}}
+crds:{{yaml 2 .}}
+{{- end}}
 {{- with .Namespaces}}
 namespaces:
   - default{{yaml 2 .}}
@@ -74,23 +76,25 @@ phases:
 `
 
 type workload struct {
-	Namespaces                []string
+	CRDs, Namespaces          []string
 	Objects, Operations, Rate int
 	Sets, Drain               []*set
 }
 
-// Workload returns the workload file.
-func (p *Project) Workload() (File, error) {
+// Generate returns the workload file, and notes on what was left out or guessed.
+func Generate(p Input) ([]byte, []string, error) {
 	var notes notes
 	sets := p.sets(&notes)
 	if len(sets) == 0 {
-		return File{}, fmt.Errorf("no CRD in %s can be driven: %s", CRDDir, strings.Join(notes, " "))
+		return nil, nil, fmt.Errorf("no CRD can be driven: %s", strings.Join(notes, " "))
 	}
-	w := workload{Objects: max(2, totalObjects/len(sets))}
+	w := workload{CRDs: p.CRDPaths, Objects: max(2, totalObjects/len(sets))}
 	w.Operations, w.Rate = 3*w.Objects, w.Objects*len(sets)
 	for i, s := range sets {
 		s.name(sets[:i])
-		w.Namespaces = withNamespaces(w.Namespaces, s.sample)
+		if name := s.sample.GetNamespace(); name != "" && name != "default" && !slices.Contains(w.Namespaces, name) {
+			w.Namespaces = append(w.Namespaces, name)
+		}
 	}
 	for _, s := range sets {
 		s.link(sets)
@@ -101,15 +105,16 @@ func (p *Project) Workload() (File, error) {
 	w.Sets = inOrder(sets)
 	w.Drain = slices.Clone(w.Sets)
 	slices.Reverse(w.Drain)
-	return render("workload", workloadTemplate, w, notes)
+	data, err := render(workloadTemplate, w, notes)
+	return data, notes, err
 }
 
 // sets returns a set for each sample that can be used. If there is none, it makes up a sample for each kind.
-func (p *Project) sets(notes *notes) []*set {
-	files := p.manifests(samplesDir, notes)
+func (p Input) sets(notes *notes) []*set {
+	files := p.Files
 	var sets []*set
 	var unsampled []*resource
-	for _, crd := range p.crds {
+	for _, crd := range p.CRDs {
 		r, err := newResource(crd)
 		if err != nil {
 			notes.add("Left out a CRD: %v.", err)
@@ -121,9 +126,9 @@ func (p *Project) sets(notes *notes) []*set {
 		}
 	}
 	for _, m := range files {
-		for _, o := range m.objects {
-			if !m.isSupport() && !p.defines(o) {
-				notes.add("Left out the %s in %s, whose kind has no CRD here. If it is needed, add it to the subject's manifests.", o.GetKind(), m.path)
+		for _, o := range m.Objects {
+			if !p.defines(o) {
+				notes.add("Left out the %s in %s, whose kind has no CRD here. If it is needed, add it to the subject's manifests.", o.GetKind(), m.Path)
 			}
 		}
 	}
@@ -133,33 +138,33 @@ func (p *Project) sets(notes *notes) []*set {
 			sets = append(sets, newSet(r, &unstructured.Unstructured{Object: map[string]any{}}, "an empty "+r.kind.Kind, notes))
 		} else {
 			// The operator may be the one to create such objects.
-			notes.add("Left out %s, which has no sample in %s.", r.kind.Kind, samplesDir)
+			notes.add("Left out %s, which has no sample.", r.kind.Kind)
 		}
 	}
 	return withoutRefused(sets, notes)
 }
 
-func (p *Project) defines(o *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(p.crds, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+func (p Input) defines(o *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(p.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
 		return crd.Spec.Group == o.GroupVersionKind().Group && crd.Spec.Names.Kind == o.GetKind()
 	})
 }
 
 // setsOf returns a set for each of the resource's samples. Those of other versions count only if its own has none.
-func setsOf(r *resource, files []manifest, notes *notes) (sets []*set) {
+func setsOf(r *resource, files []File, notes *notes) (sets []*set) {
 	isKind := func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().GroupKind() == r.kind.GroupKind() }
 	isOwn := func(o *unstructured.Unstructured) bool { return o.GroupVersionKind() == r.kind }
-	hasOwn := slices.ContainsFunc(files, func(m manifest) bool { return slices.ContainsFunc(m.objects, isOwn) })
+	hasOwn := slices.ContainsFunc(files, func(m File) bool { return slices.ContainsFunc(m.Objects, isOwn) })
 	for _, m := range files {
-		for _, o := range m.objects {
+		for _, o := range m.Objects {
 			switch {
 			case isOwn(o):
-				sets = append(sets, newSet(r, o, m.path, notes))
+				sets = append(sets, newSet(r, o, m.Path, notes))
 			case isKind(o) && hasOwn:
-				notes.add("Left out the %s in %s: only %s is driven, which needs no conversion.", o.GetKind(), m.path, r.kind.Version)
+				notes.add("Left out the %s in %s: only %s is driven, which needs no conversion.", o.GetKind(), m.Path, r.kind.Version)
 			case isKind(o):
-				notes.add("The %s in %s is sent as %s, which needs no conversion.", o.GetKind(), m.path, r.kind.Version)
-				sets = append(sets, newSet(r, o, m.path, notes))
+				notes.add("The %s in %s is sent as %s, which needs no conversion.", o.GetKind(), m.Path, r.kind.Version)
+				sets = append(sets, newSet(r, o, m.Path, notes))
 			}
 		}
 	}
