@@ -36,6 +36,7 @@ phases: [{name: a, steps: [{create: w, count: %d}]}]`, strings.Repeat("x", 100_0
 		Entry("a list that repeats a parameter", creating(1, "0", list(big, 1000)), "4 MiB"),
 		Entry("a large variable in each object", creating(100_000, `"${params.big}${index}"`, "b"), "128 MiB"),
 		Entry("replace", creating(1, big, `"${vars.v.replace('x', vars.v)}"`), "4 MiB"),
+		Entry("repeat", creating(1, big, `"${vars.v.repeat(9223372036854775807)}"`), "4 MiB"),
 		Entry("join", creating(1, list("a", 9000), `"${vars.v.join(params.big)}"`), "4 MiB"),
 		Entry("a doubled list", creating(1, "[1]", doubled("2 in a")), "200000 steps"),
 		Entry("a doubled text", creating(1, "x", doubled("a")), "200000 steps"),

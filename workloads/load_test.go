@@ -28,6 +28,8 @@ var _ = Describe("Load", func() {
 		Entry("a mutation", step("{update: widget, mutation: defase}"), 6, `did you mean "deface"`),
 		Entry("a child", step("{delete: widget, child: pag}"), 6, `did you mean "page"`),
 		Entry("a key of another step", step("{create: widget, mix: {update: 1}}"), 6, `beside create: unknown key "mix"`),
+		Entry("a rate for settled arrivals", step("{create: widget, rate: 1, arrivals: settled}"), 6, "take no rate"),
+		Entry("settled arrivals side by side", step("together: [[{create: widget, arrivals: settled}]]"), 6, "inside together"),
 		Entry("a value", step("{create: widget, rate: 1, arrivals: poison}"), 6, `did you mean "poisson"`),
 		Entry("a parameter in an expression", step("{create: widget, count: '${params.widget}'}"), 6, `did you mean "params.widgets"`),
 		Entry("a zero rate", step("{create: widget, rate: 0}"), 6, "rate must be from"),

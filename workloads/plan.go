@@ -25,6 +25,8 @@ type Plan struct {
 	Phases     []Phase
 	// Unchecked is true if no object has a rule, so that a run measures cost and says nothing of correctness.
 	Unchecked bool
+	// QuietTimeout, if not zero, limits how long a settle waits for the subject and the cluster once the rules hold.
+	QuietTimeout time.Duration
 
 	plan *plan.Plan
 }
@@ -49,8 +51,8 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 	p := &Plan{
 		Workload: s.spec.Name, Params: maps.Clone(s.spec.Params), Seed: seed,
 		Namespaces: slices.Clone(expanded.Namespaces), CRDs: slices.Clone(s.spec.CRDs),
-		Unchecked: !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Judged() }),
-		plan:      expanded,
+		Unchecked:    !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Checked() }),
+		QuietTimeout: s.spec.QuietTimeout, plan: expanded,
 	}
 	for _, phase := range expanded.Phases {
 		operations := 0

@@ -55,6 +55,8 @@ type Sent struct {
 	Writes []Write `json:"writes,omitzero"`
 	// Failed is set if the operation could not be sent.
 	Failed bool `json:"failed,omitzero"`
+	// Refused is why the apiserver refused the operation, if the workload allows for that.
+	Refused string `json:"refused,omitzero"`
 }
 
 // Write is a version of an object, or its deletion.

@@ -58,6 +58,9 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 		request := *e.Request
 		request.LabelSelector, request.FieldSelector = w.secrets.concealText(request.LabelSelector), w.secrets.concealText(request.FieldSelector)
 		e.Request = &request
+	case e.Sent != nil && e.Sent.Refused != "":
+		sent := *e.Sent
+		sent.Refused, e.Sent = w.secrets.concealText(sent.Refused), &sent
 	case e.Checkpoint != nil:
 		e.Checkpoint = &Checkpoint{ObserverLag: e.Checkpoint.ObserverLag, State: stateOf(w.objects)}
 	}

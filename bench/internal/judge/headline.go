@@ -34,14 +34,17 @@ func Headlines(trials []*measure.Trial) []Pair {
 	return set
 }
 
-// LevelPhases returns the first phase that has an operation, and the last phase, of those that have levels.
+// restPhase is where a workload holds its objects and does nothing. By then a cache that starts on first use is filled.
+const restPhase = "rest"
+
+// LevelPhases returns the phase rest, or else the first that has an operation, and the last phase, of those that have levels.
 func LevelPhases(record result.Trial) (loaded, last string) {
 	for _, p := range record.Phases {
 		if p.Down {
 			continue
 		}
 		last = p.Name
-		if loaded == "" && slices.ContainsFunc(record.Operations, func(o result.Operation) bool { return o.Phase == p.Name }) {
+		if p.Name == restPhase || loaded == "" && slices.ContainsFunc(record.Operations, func(o result.Operation) bool { return o.Phase == p.Name }) {
 			loaded = p.Name
 		}
 	}

@@ -27,6 +27,8 @@ type settler struct {
 	// awaitReady returns once the subject is ready or down.
 	awaitReady func(context.Context) error
 	look       func(context.Context) (activity, error)
+	// quietTimeout, if not zero, limits the wait once the rules hold.
+	quietTimeout time.Duration
 }
 
 // settle returns what is outstanding, if it times out. The time-out starts once the subject is ready.
@@ -38,6 +40,7 @@ func (s settler) settle(ctx context.Context, timeout time.Duration) ([]string, e
 	defer cancel()
 
 	var before *activity
+	var holding time.Time // since when the rules have held
 	for {
 		// The observer comes first because it costs the subject nothing, and each look does.
 		if !s.observer.Satisfied() && limit.Err() == nil {
@@ -54,8 +57,11 @@ func (s settler) settle(ctx context.Context, timeout time.Duration) ([]string, e
 		if err != nil {
 			return nil, err
 		}
-		if before != nil {
-			if outstanding := s.outstanding(now, *before); len(outstanding) == 0 || limit.Err() != nil {
+		if before == nil {
+			holding = time.Now()
+		} else {
+			late := limit.Err() != nil || s.quietTimeout > 0 && time.Since(holding) >= s.quietTimeout && s.observer.Satisfied()
+			if outstanding := s.outstanding(now, *before); len(outstanding) == 0 || late {
 				return outstanding, nil
 			}
 		}
@@ -84,7 +90,7 @@ func (t *trial) Settle(ctx context.Context, timeout time.Duration) error {
 }
 
 func (t *trial) settle(ctx context.Context, timeout time.Duration) ([]string, error) {
-	return settler{t.session, t.cluster.Busy, t.awaitReady, t.look}.settle(ctx, timeout)
+	return settler{t.session, t.cluster.Busy, t.awaitReady, t.look, t.Plan.QuietTimeout}.settle(ctx, timeout)
 }
 
 func (t *trial) awaitReady(ctx context.Context) error {

@@ -15,9 +15,9 @@ type world struct {
 	began                                       time.Time
 	ready, satisfied, cluster, workers, retries time.Duration
 	// relapse is the start of a second in which the rules do not hold again.
-	relapse              time.Duration
-	observerErr, lookErr error
-	looks                []time.Duration
+	relapse, quietTimeout time.Duration
+	observerErr, lookErr  error
+	looks                 []time.Duration
 }
 
 const never = time.Hour
@@ -48,7 +48,7 @@ func (w *world) look(context.Context) (activity, error) {
 func (w *world) settle(ctx context.Context) ([]string, error) {
 	w.began = time.Now()
 	return settler{
-		observer: w, look: w.look,
+		observer: w, look: w.look, quietTimeout: w.quietTimeout,
 		clusterBusy: func() bool { return w.now() < w.cluster },
 		awaitReady:  func(ctx context.Context) error { return sleep(ctx, w.ready-w.now()) },
 	}.settle(ctx, 10*time.Second)
@@ -71,6 +71,7 @@ func TestSettle(t *testing.T) {
 		"a look from before a relapse does not count":        {world{relapse: 100 * ms}, 1350 * ms, 3, nil},
 		"the time-out starts when the subject is ready":      {world{ready: 20 * time.Second, satisfied: 29 * time.Second}, 29250 * ms, 2, nil},
 		"a time-out does not blame a subject that is quiet":  {world{satisfied: never}, 10250 * ms, 2, []string{"the workload's rules do not hold"}},
+		"the wait for quiet counts from when the rules hold": {world{satisfied: 3000 * ms, workers: never, quietTimeout: 1000 * ms}, 4000 * ms, 5, []string{"a worker is active"}},
 		"a time-out lists all that is outstanding": {world{satisfied: never, cluster: never, workers: never, retries: never}, 10250 * ms, 2, []string{
 			"a worker is active", "the subject is still doing work", "the workload's rules do not hold", "the cluster is still rolling out or collecting objects",
 		}},

@@ -46,7 +46,8 @@ type object struct {
 	queue []*operation // the first is being sent
 	// The rest belongs to whoever sends.
 	uid     types.UID // of the last create that succeeded
-	blocked bool      // the last create did not, because its predecessor would not go
+	refused error     // why the last create was refused, as its set allows
+	blocked bool      // the last create failed, because its predecessor would not go
 }
 
 // New returns a driver for a plan.

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,13 @@ var errBlocked = errors.New("blocked by a terminating object")
 // send carries out an operation and tells the observer how it went.
 func (r *run) send(ctx context.Context, o *object, op *plan.Op) error {
 	writes, err := r.write(ctx, o, op)
+	if refused := new(apierrors.StatusError); op.Object.Set.MayBeRefused && errors.As(err, &refused) {
+		if op.Verb == spec.Create {
+			o.refused = err
+		}
+		r.observer.Refused(op, cmp.Or(refused.Error(), "no reason was given"))
+		return nil
+	}
 	r.observer.Sent(op, writes, err != nil)
 	if err == nil || errors.Is(err, errBlocked) {
 		return nil
@@ -39,6 +47,8 @@ func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]history.Writ
 	switch api := resource.In(op.Object.Home()); {
 	case op.Verb == spec.Create:
 		return r.create(ctx, api, o, op)
+	case o.refused != nil:
+		return nil, o.refused
 	case o.blocked:
 		return nil, errBlocked
 	case op.Child != nil || op.Mutation != nil && op.Mutation.Live():
@@ -64,7 +74,7 @@ func (r *run) create(ctx context.Context, api kube.Objects, o *object, op *plan.
 	if err != nil {
 		return nil, err
 	}
-	o.uid, o.blocked = stored.GetUID(), false
+	o.uid, o.refused, o.blocked = stored.GetUID(), nil, false
 	return writesOf(stored), nil
 }
 

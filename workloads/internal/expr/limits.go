@@ -48,9 +48,9 @@ func (costs) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNod
 	return nil
 }
 
-// CallCost charges + and sum by size. At CEL's one step each, a value could be doubled 40 times for next to nothing.
+// CallCost charges +, sum and repeat by size. At CEL's one step each, a value could be doubled 40 times for next to nothing.
 func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
-	if function != operators.Add && function != "sum" {
+	if function != operators.Add && function != "sum" && function != "repeat" {
 		return nil
 	}
 	if text, ok := result.(types.String); ok {
@@ -62,7 +62,7 @@ func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint6
 	return nil
 }
 
-// boundedStrings redefines the functions whose value can be the product of their arguments' sizes, because CEL
+// boundedStrings defines anew the functions whose value can be the product of their arguments' sizes, because CEL
 // charges for a call only once it has returned.
 func boundedStrings() []cel.EnvOption {
 	text, list := cel.StringType, cel.ListType(cel.StringType)
@@ -70,6 +70,7 @@ func boundedStrings() []cel.EnvOption {
 		cel.Function("replace",
 			cel.MemberOverload("string_replace_string_string", []*cel.Type{text, text, text}, text, cel.FunctionBinding(replace)),
 			cel.MemberOverload("string_replace_string_string_int", []*cel.Type{text, text, text, cel.IntType}, text, cel.FunctionBinding(replace))),
+		cel.Function("repeat", cel.MemberOverload("string_repeat_int", []*cel.Type{text, cel.IntType}, text, cel.BinaryBinding(repeat))),
 		cel.Function("join",
 			cel.MemberOverload("list_join", []*cel.Type{list}, text, cel.FunctionBinding(join)),
 			cel.MemberOverload("list_join_string", []*cel.Type{list, text}, text, cel.FunctionBinding(join))),
@@ -86,6 +87,17 @@ func replace(args ...ref.Val) ref.Val {
 		return types.WrapErr(errTooLarge)
 	}
 	return types.String(strings.Replace(text, from, to, count))
+}
+
+func repeat(value, times ref.Val) ref.Val {
+	text, count := string(value.(types.String)), int64(times.(types.Int))
+	if count < 0 {
+		return types.NewErr("repeat takes a count of at least 0, not %d", count)
+	}
+	if count > int64(maxValueBytes/max(1, len(text))) {
+		return types.WrapErr(errTooLarge)
+	}
+	return types.String(strings.Repeat(text, int(count)))
 }
 
 func join(args ...ref.Val) ref.Val {

@@ -57,6 +57,11 @@ func (j *Judge) begin(begun *history.Operation) {
 func (j *Judge) sent(s *history.Sent) {
 	p, now := j.parents[s.Object], observation{at: j.event.At}
 	op := p.sending
+	if s.Refused != "" {
+		// The reason stays out of the report, since only the history conceals what it may quote.
+		j.report.Faults = append(j.report.Faults, Fault{At: now.at, What: op.Kind + " " + op.Name + " was refused"})
+		op.Effect, op.Outcome, p.wanted = false, NoEffect, p.live != nil
+	}
 	if s.Failed || len(s.Writes) == 0 {
 		j.applyHeld(p)
 		if !s.Failed {

@@ -34,6 +34,11 @@ func (o *Observer) Sent(op *plan.Op, writes []history.Write, failed bool) {
 	o.log.Add(history.Event{Sent: &history.Sent{Object: op.Object.ID, Writes: writes, Failed: failed}})
 }
 
+// Refused takes the place of Sent for an operation that the apiserver refused, as its set allows.
+func (o *Observer) Refused(op *plan.Op, reason string) {
+	o.log.Add(history.Event{Sent: &history.Sent{Object: op.Object.ID, Failed: true, Refused: reason}})
+}
+
 // Fault says that a fault has come into force.
 func (o *Observer) Fault(what string) { o.log.Add(history.Event{Fault: what}) }
 

@@ -26,6 +26,9 @@ func (p *Plan) Print(to io.Writer) error {
 		fmt.Fprintf(w, "crd %s\n", crd.Name)
 	}
 	fmt.Fprintf(w, "rules %s\n", digestRules(p.Spec.Sets))
+	if p.Spec.QuietTimeout > 0 {
+		fmt.Fprintf(w, "quiet time-out %s\n", p.Spec.QuietTimeout)
+	}
 	for _, phase := range p.Phases {
 		fmt.Fprintf(w, "\nphase %s (at least %s, time-out %s)\n", phase.Name, phase.Duration.Round(time.Millisecond), phase.Timeout)
 		for _, entry := range phase.Entries {
@@ -75,6 +78,9 @@ func digestRules(sets []*spec.Set) string {
 	}
 	for _, set := range sets {
 		fmt.Fprintln(h, set.Name, set.Kind)
+		if set.MayBeRefused {
+			fmt.Fprintln(h, "may be refused")
+		}
 		rules(set.Rules)
 		for _, ref := range set.Refs {
 			program(ref.Variable, ref.Names)

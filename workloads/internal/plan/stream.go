@@ -114,6 +114,9 @@ func (s *stream) emit() error {
 		s.spent.bytes += uint64(len(op.Body))
 		s.entries = append(s.entries, Entry{At: s.times[s.done], Op: op})
 	}
+	if s.step.Traffic.Settled {
+		s.entries = append(s.entries, Entry{At: s.times[s.done], Settle: true, Barrier: true})
+	}
 	s.done++
 	return s.checkBudget(before, len(s.actions)-s.done)
 }

@@ -19,18 +19,19 @@ import (
 const defaultTimeout = time.Minute
 
 type workloadFile struct {
-	Format     int              `yaml:"format"`
-	Extends    *yamlfile.Node   `yaml:"extends"`
-	Name       string           `yaml:"name"`
-	Seed       string           `yaml:"seed"`
-	Question   string           `yaml:"question"`
-	Params     entries          `yaml:"params"`
-	Namespaces []string         `yaml:"namespaces"`
-	CRDs       []*yamlfile.Node `yaml:"crds"`
-	Timeout    time.Duration    `yaml:"timeout"`
-	Objects    entries          `yaml:"objects"`
-	Routines   entries          `yaml:"routines"`
-	Phases     []*yamlfile.Node `yaml:"phases,required"`
+	Format       int              `yaml:"format"`
+	Extends      *yamlfile.Node   `yaml:"extends"`
+	Name         string           `yaml:"name"`
+	Seed         string           `yaml:"seed"`
+	Question     string           `yaml:"question"`
+	Params       entries          `yaml:"params"`
+	Namespaces   []string         `yaml:"namespaces"`
+	CRDs         []*yamlfile.Node `yaml:"crds"`
+	Timeout      time.Duration    `yaml:"timeout"`
+	QuietTimeout time.Duration    `yaml:"quietTimeout"`
+	Objects      entries          `yaml:"objects"`
+	Routines     entries          `yaml:"routines"`
+	Phases       []*yamlfile.Node `yaml:"phases,required"`
 }
 
 type phaseFile struct {
@@ -92,13 +93,14 @@ func (l *loader) substitute(n *yamlfile.Node) (string, error) {
 
 func (l *loader) fill(s *Spec, root *yamlfile.Node) error {
 	file := workloadFile{Timeout: defaultTimeout}
-	err := cmp.Or(l.Decode(root, &file), checkTimeout(root, file.Timeout))
+	err := cmp.Or(l.Decode(root, &file), checkTimeout(root, file.Timeout), within(root, "quietTimeout", file.QuietTimeout, time.Millisecond, maxDuration))
 	if err != nil {
 		return err
 	}
 	if err := s.identify(root, file); err != nil {
 		return err
 	}
+	s.QuietTimeout = file.QuietTimeout
 	s.Question, s.Namespaces, l.routines = strings.TrimSpace(file.Question), file.Namespaces, file.Routines
 	for i, name := range s.Namespaces {
 		if err := checkLabel(root.Get("namespaces").Items[i], name); err != nil {

@@ -66,7 +66,7 @@ func (s *Spec) node(crds *node) *node {
 	seed := &node{Kind: yamlfile.Scalar, Key: "seed", Text: strconv.FormatUint(s.Seed, 10), Value: s.Seed}
 	return mapping("", scalar("format", int64(format)), scalar("name", Escape(s.Name)), seed, optional("question", Escape(s.Question)),
 		params, listOf("namespaces", s.Namespaces, func(name string) *node { return scalar("", name) }),
-		crds, objects, listOf("phases", s.Phases, phaseNode))
+		optionalDuration("quietTimeout", s.QuietTimeout), crds, objects, listOf("phases", s.Phases, phaseNode))
 }
 
 // node spells out an inferred rule, which may have come from a subject's CRDs.

@@ -11,13 +11,14 @@ import (
 )
 
 type setFile struct {
-	Vars      entries        `yaml:"vars"`
-	Template  *yamlfile.Node `yaml:"template,required"`
-	Mutations entries        `yaml:"mutations"`
-	Effect    *yamlfile.Node `yaml:"effect"`
-	Refs      entries        `yaml:"refs"`
-	Children  entries        `yaml:"children"`
-	Rules     entries        `yaml:"rules"`
+	Vars         entries        `yaml:"vars"`
+	Template     *yamlfile.Node `yaml:"template,required"`
+	Mutations    entries        `yaml:"mutations"`
+	Effect       *yamlfile.Node `yaml:"effect"`
+	MayBeRefused bool           `yaml:"mayBeRefused"`
+	Refs         entries        `yaml:"refs"`
+	Children     entries        `yaml:"children"`
+	Rules        entries        `yaml:"rules"`
 }
 
 // setEnvs holds what the expressions of one set can see, at each point in an object's life.
@@ -46,6 +47,7 @@ func (l *loader) readSets(objects entries) ([]*Set, error) {
 		if err := cmp.Or(checkIdentifier(set.Node), l.Decode(set.Node, &file)); err != nil {
 			return nil, err
 		}
+		set.MayBeRefused = file.MayBeRefused
 		for _, part := range []func(*Set, setFile) error{l.declare, l.readTemplate, l.readRefs, l.readChildren, l.readSetRules, l.readMutations} {
 			if err := part(set, file); err != nil {
 				return nil, err

@@ -2,6 +2,7 @@
 package spec
 
 import (
+	"slices"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -23,6 +24,7 @@ type Spec struct {
 	CRDs           []*apiextensionsv1.CustomResourceDefinition
 	Sets           []*Set // by name
 	Phases         []Phase
+	QuietTimeout   time.Duration // 0 for none but the phase's time-out
 }
 
 // Set is an entry of `objects`: how to make objects of one kind, change them and judge them.
@@ -36,6 +38,7 @@ type Set struct {
 	Template              *expr.Template
 	Mutations             map[string]*Mutation
 	Effect                *expr.Program
+	MayBeRefused          bool // a refused request does not fail the run
 
 	Refs     []Ref
 	Children []*Child
@@ -47,6 +50,14 @@ type Set struct {
 
 // Judged reports whether anything is expected of the subject for these objects themselves.
 func (s *Set) Judged() bool { return len(s.Rules)+len(s.Children) > 0 }
+
+// Checked reports whether the subject can fail the set's rules. It cannot if they only name children that need not exist,
+// and that the cluster removes with their owner.
+func (s *Set) Checked() bool {
+	return len(s.Rules) > 0 || slices.ContainsFunc(s.Children, func(c *Child) bool {
+		return c.Required == nil || c.Required.Source != "false" || c.Allowed != nil || len(c.Rules) > 0 || c.Labels != ParentLabels{}
+	})
+}
 
 // Vars gives values to an object's variables. It is sorted by name.
 type Vars []Var
@@ -158,6 +169,7 @@ type Traffic struct {
 
 	Rate       float64 // 0 for all at once
 	Poisson    bool
+	Settled    bool // each operation is followed by a settle
 	Burst      int
 	HotShare   float64
 	HotObjects int

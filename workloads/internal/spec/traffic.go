@@ -24,17 +24,19 @@ type trafficFile struct {
 	Effect   *bool          `yaml:"effect"`
 
 	Rate     float64 `yaml:"rate"`
-	Arrivals string  `yaml:"arrivals" oneof:"steady poisson burst"`
+	Arrivals string  `yaml:"arrivals" oneof:"steady poisson burst settled"`
 	Burst    int     `yaml:"burst"`
 	Hot      hotFile `yaml:"hot"`
 }
+
+const settled = "settled"
 
 type hotFile struct {
 	Share   float64 `yaml:"share,required"`
 	Objects int     `yaml:"objects"`
 }
 
-func (l *loader) readTraffic(n, head *yamlfile.Node, _ bool) ([]*Step, error) {
+func (l *loader) readTraffic(n, head *yamlfile.Node, inTrack bool) ([]*Step, error) {
 	verb := Verb(head.Key)
 	file := trafficFile{Count: All, Mutation: string(Update), Burst: 10, Hot: hotFile{Objects: 1}}
 	if verb == Create {
@@ -46,13 +48,17 @@ func (l *loader) readTraffic(n, head *yamlfile.Node, _ bool) ([]*Step, error) {
 	if err := checkTraffic(n, verb, file); err != nil {
 		return nil, err
 	}
+	if inTrack && file.Arrivals == settled {
+		return nil, n.Errorf("arrivals cannot be settled inside together")
+	}
 	set, err := lookUp(head, "object", cmp.Or(file.Create, file.Update, file.Delete, file.Recreate, file.Churn), l.sets)
 	if err != nil {
 		return nil, err
 	}
 	t := &Traffic{
 		Set: set, Count: file.Count, Deleted: file.Deleted, As: file.As, Effect: file.Effect,
-		Rate: file.Rate, Poisson: file.Arrivals == "poisson", Burst: 1, HotShare: file.Hot.Share, HotObjects: file.Hot.Objects,
+		Rate: file.Rate, Poisson: file.Arrivals == "poisson", Settled: file.Arrivals == settled, Burst: 1,
+		HotShare: file.Hot.Share, HotObjects: file.Hot.Objects,
 	}
 	if file.Arrivals == "burst" {
 		t.Burst = file.Burst
@@ -81,7 +87,9 @@ func checkTraffic(n *yamlfile.Node, verb Verb, file trafficFile) error {
 	switch {
 	case verb == Churn && n.Get("count") == nil:
 		return n.Errorf("churn needs a count of operations")
-	case file.Arrivals != "" && n.Get("rate") == nil:
+	case file.Arrivals == settled && n.Get("rate") != nil:
+		return n.Errorf("settled arrivals take no rate: each operation waits for the one before")
+	case file.Arrivals != "" && file.Arrivals != settled && n.Get("rate") == nil:
 		return n.Errorf("arrivals needs a rate: without one, all operations are sent at once")
 	case file.Arrivals == "" && n.Get("burst") != nil:
 		return n.Errorf("burst needs `arrivals: burst`")
