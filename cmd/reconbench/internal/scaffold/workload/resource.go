@@ -18,29 +18,36 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
 
-// resource is the version of a CRD that the workload drives. It judges objects with the apiserver's own code.
+// resource is a served version of a CRD. It judges objects with the apiserver's own code.
 type resource struct {
-	kind       schema.GroupVersionKind
-	namespaced bool
-	schema     *structural.Structural
-	values     validation.SchemaValidator
-	rules      *cel.Validator
+	kind               schema.GroupVersionKind
+	plural             string
+	namespaced, stored bool
+	schema             *structural.Structural
+	values             validation.SchemaValidator
+	rules              *cel.Validator
 }
 
-// newResource takes the storage version if it is served, because any other would need the conversion webhook.
-func newResource(crd *apiextensionsv1.CustomResourceDefinition) (*resource, error) {
-	var version *apiextensionsv1.CustomResourceDefinitionVersion
-	for _, v := range crd.Spec.Versions {
-		if v.Served && v.Schema != nil && v.Schema.OpenAPIV3Schema != nil && (version == nil || v.Storage) {
-			version = &v
+func resourcesOf(crd *apiextensionsv1.CustomResourceDefinition) (all []*resource, err error) {
+	for _, version := range crd.Spec.Versions {
+		if version.Served && version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
+			r, err := newResource(crd, version)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, r)
 		}
 	}
-	if version == nil {
+	if len(all) == 0 {
 		return nil, fmt.Errorf("%s serves no version with a schema", crd.Name)
 	}
+	return all, nil
+}
+
+func newResource(crd *apiextensionsv1.CustomResourceDefinition, version apiextensionsv1.CustomResourceDefinitionVersion) (*resource, error) {
 	r := &resource{
-		kind:       schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
-		namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+		kind:   schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
+		plural: crd.Spec.Names.Plural, namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped, stored: version.Storage,
 	}
 	var props apiextensions.JSONSchemaProps
 	var errs [3]error
@@ -59,11 +66,11 @@ func (r *resource) prune(object map[string]any) []string {
 	return pruning.PruneWithOptions(object, r.schema, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 }
 
-// check returns why the apiserver would refuse to create a template's object, or to take it through these revisions.
-func (r *resource) check(template map[string]any, revisions ...int) error {
+// check returns why the apiserver would refuse to create a template's object, or to take it through these counts.
+func (r *resource) check(template map[string]any, counts ...int) error {
 	var old any
-	for _, revision := range slices.Insert(revisions, 0, 0) {
-		object := valueAt(template, revision).(map[string]any)
+	for _, count := range slices.Insert(counts, 0, 0) {
+		object := valueAt(template, count).(map[string]any)
 		defaulting.Default(object, r.schema)
 		errs := append(validation.ValidateCustomResource(nil, object, r.values), listtype.ValidateListSetsAndMaps(nil, r.schema, object)...)
 		if len(errs) == 0 {

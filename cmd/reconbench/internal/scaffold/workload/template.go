@@ -2,36 +2,36 @@ package workload
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
-
-	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
-// expression stands in a template, which is otherwise decoded JSON, for a value that the workload computes.
+// expression stands in a template, which is otherwise decoded JSON, for a value that follows a counter.
 type expression struct {
-	source string
-	at     func(revision int) any
+	before, counter, after string
+	at                     func(count int) any
 }
 
-// numbered is text that ends in a CEL integer. For the checks, example gives that integer.
-func numbered(prefix, cel string, example func(revision int) int) expression {
-	return expression{escape(prefix) + "-${" + cel + "}", func(revision int) any { return prefix + "-" + strconv.Itoa(example(revision)) }}
+func (e expression) following(counter string) expression {
+	e.counter = counter
+	return e
 }
 
+// counting is text that ends in the counter.
 func counting(prefix string) expression {
-	return numbered(prefix, "revision", func(revision int) int { return revision })
+	return expression{before: escape(prefix) + "-${", after: "}", at: func(count int) any { return prefix + "-" + strconv.Itoa(count) }}
 }
 
 // indexed is a name of a set's objects. The checks see a long one.
-func indexed(name, cel string) expression { return numbered(name, cel, func(int) int { return 999 }) }
+func indexed(name string) expression {
+	e := counting(name).following("index")
+	e.at = func(int) any { return name + "-999" }
+	return e
+}
 
 func alternating(a, b any) expression {
 	values := []any{a, b}
-	return expression{fmt.Sprintf("${%s[revision %% 2]}", asCEL(values)), func(revision int) any { return values[revision%2] }}
+	return expression{before: "${" + asCEL(values) + "[", after: " % 2]}", at: func(count int) any { return values[count%2] }}
 }
 
 // asCEL cannot fail on what was decoded from JSON, which is CEL too.
@@ -42,11 +42,11 @@ func asCEL(value any) string {
 
 func escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
-// valueAt returns a copy of a template as it is sent at a revision.
-func valueAt(template any, revision int) any {
+// valueAt returns a copy of a template as it is sent when its counters stand at count.
+func valueAt(template any, count int) any {
 	return convert(template, func(value any) (any, bool) {
 		if e, ok := value.(expression); ok {
-			return e.at(revision), true
+			return e.at(count), true
 		}
 		return nil, false
 	})
@@ -57,7 +57,7 @@ func written(template any) any {
 	return convert(template, func(value any) (any, bool) {
 		switch v := value.(type) {
 		case expression:
-			return v.source, true
+			return v.before + v.counter + v.after, true
 		case string:
 			return escape(v), true
 		case map[string]any:
@@ -96,64 +96,25 @@ func convert(value any, replace func(any) (any, bool)) any {
 	return value
 }
 
-// field is a place in a template for one value.
-type field struct {
-	path   []string // without the positions in lists
-	schema *structural.Structural
-	value  any // nil if the template does not have it
-	set    func(any)
+func clone(template map[string]any) map[string]any {
+	return convert(template, func(any) (any, bool) { return nil, false }).(map[string]any)
 }
 
-// fieldsOf returns, in a fixed order, the scalars that count towards an object's generation, and those that its
-// schema would allow beside them.
-func fieldsOf(template map[string]any, schema *structural.Structural) []field {
-	return slices.DeleteFunc(field{schema: schema, value: template}.leaves(), func(f field) bool {
-		return len(f.path) == 0 || slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, f.path[0])
-	})
-}
-
-func (f field) leaves() (all []field) {
-	switch v := f.value.(type) {
-	case map[string]any:
-		if hasCondition(v) {
-			return nil
-		}
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(v)), maps.Keys(f.schema.Properties))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			entry := field{slices.Concat(f.path, []string{key}), schemaOf(f.schema, key), v[key], func(to any) {
-				if v[key] = to; to == nil {
-					delete(v, key)
-				}
-			}}
-			all = append(all, entry.leaves()...)
-		}
-	case []any:
-		for i, item := range v {
-			all = append(all, field{f.path, orAny(f.schema.Items), item, func(to any) { v[i] = to }}.leaves()...)
-		}
-	case expression:
-	default:
-		if v != nil || f.schema.Type != "object" && f.schema.Type != "array" {
-			return []field{f}
-		}
+// put sets the value at a place, which is keys and positions. It makes the mappings that are missing on the way.
+func put(in any, place []any, value any) any {
+	if len(place) == 0 {
+		return value
 	}
-	return all
-}
-
-func schemaOf(parent *structural.Structural, key string) *structural.Structural {
-	if s, ok := parent.Properties[key]; ok {
-		return &s
+	if i, isPosition := place[0].(int); isPosition {
+		list := in.([]any)
+		list[i] = put(list[i], place[1:], value)
+		return list
 	}
-	if parent.AdditionalProperties != nil {
-		return orAny(parent.AdditionalProperties.Structural)
+	mapping, ok := in.(map[string]any)
+	if !ok {
+		mapping = map[string]any{}
 	}
-	return orAny(nil)
-}
-
-func orAny(s *structural.Structural) *structural.Structural {
-	if s == nil {
-		return &structural.Structural{}
-	}
-	return s
+	key := place[0].(string)
+	mapping[key] = put(mapping[key], place[1:], value)
+	return mapping
 }

@@ -7,42 +7,86 @@ import (
 	"strings"
 )
 
-const revisionAnnotation = "reconbench/revision"
-
 // delicate matches the paths of fields that name another object or stop the operator. Changing one would be valid,
 // and would measure nothing but the operator's way of giving up.
 var delicate = regexp.MustCompile(`[a-z0-9](Name|Names|Namespace|Class|Ref|Refs)(\.|$)|\..+\.name$|` +
 	`(?i:secret|configmap|selector|\.(refs?|namespace|kind|apiVersion|apiGroup|paused?|suspend(ed)?|enabled?|disabled?)(\.|$))`)
 
-// chooseUpdate makes one field follow the revision. It returns the field's path, or nothing if it had to take an annotation.
-func (s *set) chooseUpdate() string {
-	fields := slices.DeleteFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool { return delicate.MatchString(f.String()) })
-	slices.SortStableFunc(fields, func(a, b field) int { return cmp.Compare(a.risk(), b.risk()) })
-	for _, f := range fields {
-		for _, change := range f.changes() {
-			// The later revisions are where a count gets longer, and where text sorts unlike numbers.
-			if f.set(change); s.resource.check(s.template, 1, 2, 9, 10, 9999) == nil {
-				return f.String()
-			}
-		}
-		f.set(f.value)
-	}
-	metadata := s.metadata()
-	annotations, ok := metadata["annotations"].(map[string]any)
-	if !ok {
-		annotations = map[string]any{}
-	}
-	metadata["annotations"], annotations[revisionAnnotation] = annotations, counting("r")
-	return ""
+// change makes one field follow a counter, which has the name.
+type change struct {
+	name  string
+	field field
+	value expression
 }
 
-func (f field) String() string { return strings.Join(f.path, ".") }
+func annotationChange() change {
+	return change{"annotation", field{place: []any{"metadata", "annotations", "reconbench/revision"}}, counting("r")}
+}
+
+// changes returns at most limit that the schema allows, likeliest first.
+func (s *sample) changes(limit int) (all []change) {
+	fields := slices.DeleteFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool { return delicate.MatchString(f.String()) })
+	slices.SortStableFunc(fields, func(a, b field) int { return cmp.Compare(a.risk(), b.risk()) })
+	var keys []string
+	for _, f := range fields {
+		if len(all) >= limit {
+			break
+		}
+		if slices.Contains(keys, f.key()) {
+			continue
+		}
+		// A second step for the first scale, since some operators want an odd one.
+		wanted := len(all) + 1 + oneIf(f.isScale() && len(all) == 0)
+		for _, value := range f.values() {
+			c := change{variableOf(f), f, value}
+			if len(all) < wanted && s.allows(c) && (len(all) == 0 || all[len(all)-1].name != c.name || all[len(all)-1].value.before != value.before) {
+				all, keys = append(all, c), append(keys, f.key())
+			}
+		}
+	}
+	return all[:min(len(all), limit)]
+}
+
+// variableOf is never a word that CEL or YAML keeps for itself, as most short ones are.
+func variableOf(f field) string {
+	name := identifier(f.key())
+	name = name[:min(len(name), 30)]
+	if len(name) < 3 || name[0] <= '9' || slices.Contains(strings.Fields(
+		"break const continue else false for function import let loop namespace null off package return true var void while yes"), name) {
+		return "field" + name
+	}
+	return name
+}
+
+// allows reports whether the schema lets the fields follow their counters.
+func (s *sample) allows(changes ...change) bool {
+	if len(changes) == 2 && changes[0].name == changes[1].name {
+		return false
+	}
+	// The later counts are where text gets longer, and sorts unlike numbers.
+	return s.resource.check(s.with(indexed(s.name), changes...), 1, 2, 9, 10, 9999) == nil
+}
+
+// safestChange is for an operator that cannot be asked. Many refuse to scale down, and few a new image.
+func (s *sample) safestChange() []change {
+	all := s.changes(3)
+	if i := slices.IndexFunc(all, func(c change) bool { return c.field.isRelease() && c.field.value != nil }); i >= 0 {
+		return all[i : i+1]
+	}
+	return all[:min(1, len(all))]
+}
 
 // risk ranks a field by how likely a change is to be valid for the schema but nonsense to the operator.
 func (f field) risk() int {
 	risk := 2 * len(f.path)
 	text, isText := f.value.(string)
 	switch {
+	case f.isScale() && f.value != nil:
+		return risk - 100
+	case f.isRelease() && f.value != nil:
+		return risk - 50
+	case (f.isScale() || f.isRelease()) && len(f.path) == 2:
+		return risk
 	case len(limitsOf(f.schema).Enum) > 0 || f.schema.Type == "boolean":
 		risk += 100
 	case isText && !strings.ContainsAny(text, digits), f.value == nil && f.schema.Type == "string":
@@ -58,9 +102,9 @@ func (f field) risk() int {
 
 const digits = "0123456789"
 
-// changes returns ways for the field to differ from each revision to the next, those nearest to the sample first.
-func (f field) changes() []expression {
-	key, limits := f.path[len(f.path)-1], limitsOf(f.schema)
+// values returns ways for the field to differ from each count to the next, those nearest to the sample first.
+func (f field) values() []expression {
+	key, limits := f.key(), limitsOf(f.schema)
 	value := f.value
 	if value == nil {
 		value = f.schema.Default.Object
@@ -78,9 +122,9 @@ func (f field) changes() []expression {
 		if limits.MultipleOf != nil {
 			step = int64(*limits.MultipleOf)
 		}
-		others = []any{v + step, v - step}
+		others = []any{v + step, v + 2*step, v - step}
 		// The last resort, for a field that may only grow.
-		changes = append(changes, expression{"${" + asCEL(v) + " + revision}", func(revision int) any { return v + int64(revision) }})
+		changes = append(changes, expression{before: "${" + asCEL(v) + " + ", after: "}", at: func(count int) any { return v + int64(count) }})
 	case float64:
 		others = []any{v + 1, v / 2}
 	case string:

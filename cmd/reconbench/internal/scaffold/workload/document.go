@@ -1,0 +1,153 @@
+package workload
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+//go:embed workload.yaml.tmpl
+var documentTemplate string
+
+// document is a workload file, ready to be written.
+type document struct {
+	Notes                 notes
+	Question              string
+	CRDs, Namespaces      []string
+	Timeout, QuietTimeout time.Duration
+	Params                []param
+	Sets                  []set
+	Foreign               []string // a line for each set
+	Phases                []phase
+}
+
+type param struct{ Name, Value, Comment string }
+
+type set struct {
+	Name, Comment                   string
+	Template                        any
+	Mutations                       []mutation
+	Children                        []child
+	Rule                            rule
+	NoRules, NoEffect, MayBeRefused bool
+}
+
+// mutation counts up the variable of its name, which a field of the template follows.
+type mutation struct {
+	Name     string
+	NoEffect bool
+}
+
+type child struct {
+	childKind
+	// Label holds the parent's name, for a child that has no owner.
+	Label    string
+	Required bool
+}
+
+type phase struct {
+	Name, Comment string
+	Timeout       time.Duration
+	Steps         steps
+}
+
+func newDocument(in Input) *document {
+	doc := &document{Namespaces: []string{cmp.Or(in.Namespace, "default")}}
+	for _, path := range in.CRDPaths {
+		doc.CRDs = append(doc.CRDs, escape(path))
+	}
+	return doc
+}
+
+func (d *document) add(from *sample, s set) {
+	d.Sets = append(d.Sets, s)
+	if from.namespace != "" && !slices.Contains(d.Namespaces, from.namespace) {
+		d.Namespaces = append(d.Namespaces, from.namespace)
+	}
+}
+
+// freeName returns a name for a set of a kind.
+func (d *document) freeName(kind string) string {
+	name := identifier(kind)
+	for n := 2; slices.ContainsFunc(d.Sets, func(s set) bool { return s.Name == name }); n++ {
+		name = identifier(kind) + strconv.Itoa(n)
+	}
+	return name
+}
+
+func mutationsOf(changes []change, noEffect bool) (all []mutation) {
+	for _, c := range changes {
+		all = append(all, mutation{c.name, noEffect})
+	}
+	return all
+}
+
+// Edits returns the mutations of the set's children, as lines.
+func (s set) Edits() (lines []string) {
+	for _, c := range s.Children {
+		if c.edit != "" {
+			lines = append(lines, fmt.Sprintf("edit-%s: {child: %[1]s, patch: %s, effect: false}", c.name(), c.edit))
+		}
+	}
+	return lines
+}
+
+func (c child) String() string {
+	apiVersion, kind := c.kind.ToAPIVersionAndKind()
+	line := fmt.Sprintf("%s: {apiVersion: %s, kind: %s", c.name(), apiVersion, kind)
+	if c.Label != "" {
+		line += fmt.Sprintf(", labels: {name: %q}", c.Label)
+	}
+	if !c.Required {
+		line += ", required: false"
+	}
+	return line + "}"
+}
+
+func (k foreignKind) set(mayBeRefused bool) string {
+	rest := "rules: {}"
+	if mayBeRefused {
+		rest += ", mayBeRefused: true"
+	}
+	return fmt.Sprintf("%s: {%s, template: {apiVersion: %s, kind: %s, metadata: *foreign, %s}}", k.setName(), rest, k.apiVersion, k.kind, k.body)
+}
+
+func (d *document) render() (Output, error) {
+	var out bytes.Buffer
+	t, err := template.New("workload").Funcs(template.FuncMap{"yaml": indented, "line": oneLine}).Parse(documentTemplate)
+	if err == nil {
+		err = t.Execute(&out, d)
+	}
+	return Output{out.Bytes(), d.Notes}, err
+}
+
+type notes []string
+
+func (n *notes) add(format string, args ...any) {
+	if note := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(*n, note) {
+		*n = append(*n, note)
+	}
+}
+
+// oneLine keeps a project's text inside the comment that quotes it.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }), " ")
+}
+
+// indented returns a value as a YAML block that starts on a new line.
+func indented(spaces int, value any) (string, error) {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(value), encoder.Close())
+	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n"+strings.Repeat(" ", spaces)), err
+}

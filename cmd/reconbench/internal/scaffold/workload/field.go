@@ -1,0 +1,90 @@
+package workload
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+)
+
+// field is a place in a template for one value.
+type field struct {
+	path   []string // without the positions in lists
+	schema *structural.Structural
+	value  any   // nil if the template does not have it
+	place  []any // the keys and the positions
+}
+
+func (f field) String() string { return strings.Join(f.path, ".") }
+
+func (f field) key() string { return f.path[len(f.path)-1] }
+
+// end is the last two keys in lower case, which is enough to tell what a field refers to.
+func (f field) end() string {
+	return strings.ToLower(strings.Join(f.path[max(0, len(f.path)-2):], "."))
+}
+
+var scaleKey = regexp.MustCompile(`^(replicas|replicaCount|size|clusterSize|instances|members|nodes|shards|parallelism)$`)
+
+// isScale reports whether the field seems to count Pods.
+func (f field) isScale() bool {
+	_, isWhole := f.value.(int64)
+	return (isWhole || f.schema.Type == "integer") && scaleKey.MatchString(f.key())
+}
+
+// isRelease reports whether the field seems to say what those Pods run.
+func (f field) isRelease() bool {
+	_, isText := f.value.(string)
+	return f.key() == "image" && (isText || f.schema.Type == "string") || isText && (f.key() == "version" || f.key() == "tag")
+}
+
+// fieldsOf returns, in a fixed order, the scalars that count towards an object's generation, and those that its
+// schema would allow beside them.
+func fieldsOf(template map[string]any, schema *structural.Structural) []field {
+	return slices.DeleteFunc(field{schema: schema, value: template}.leaves(), func(f field) bool {
+		return len(f.path) == 0 || slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, f.path[0])
+	})
+}
+
+func (f field) leaves() (all []field) {
+	switch v := f.value.(type) {
+	case map[string]any:
+		if hasCondition(v) {
+			return nil
+		}
+		keys := slices.AppendSeq(slices.Collect(maps.Keys(v)), maps.Keys(f.schema.Properties))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			entry := field{slices.Concat(f.path, []string{key}), schemaOf(f.schema, key), v[key], slices.Concat(f.place, []any{key})}
+			all = append(all, entry.leaves()...)
+		}
+	case []any:
+		for i, item := range v {
+			all = append(all, field{f.path, orAny(f.schema.Items), item, slices.Concat(f.place, []any{i})}.leaves()...)
+		}
+	default:
+		if v != nil || f.schema.Type != "object" && f.schema.Type != "array" {
+			return []field{f}
+		}
+	}
+	return all
+}
+
+func schemaOf(parent *structural.Structural, key string) *structural.Structural {
+	if s, ok := parent.Properties[key]; ok {
+		return &s
+	}
+	if parent.AdditionalProperties != nil {
+		return orAny(parent.AdditionalProperties.Structural)
+	}
+	return orAny(nil)
+}
+
+func orAny(s *structural.Structural) *structural.Structural {
+	if s == nil {
+		return &structural.Structural{}
+	}
+	return s
+}

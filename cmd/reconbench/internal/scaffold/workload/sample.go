@@ -1,0 +1,145 @@
+package workload
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// sample is an object of a sample file, made fit to be sent.
+type sample struct {
+	kind            schema.GroupVersionKind
+	namespace, name string
+	source          string
+	template        map[string]any
+	resource        *resource // nil for a built-in kind
+
+	// single is for a kind whose schema fixes the name.
+	single bool
+	stub   bool
+	// refused is why the apiserver would not take it.
+	refused error
+	// needs are in order of creation.
+	needs []*sample
+	// flaws are what was changed in it or is missing for it. They are told if it is used.
+	flaws notes
+}
+
+// copyOf takes only what a user would write, with whole numbers as integers, as the validators expect.
+func copyOf(object *unstructured.Unstructured, kind schema.GroupVersionKind, source, namespace string) *sample {
+	s := &sample{kind: kind, source: source, namespace: namespace, name: cmp.Or(object.GetName(), strings.ToLower(kind.Kind))}
+	_ = json.Unmarshal([]byte(asCEL(valueAt(object.Object, 0))), &s.template)
+	given, _ := s.template["metadata"].(map[string]any)
+	metadata := map[string]any{"name": s.name, "labels": given["labels"], "annotations": given["annotations"]}
+	if namespace != "" {
+		metadata["namespace"] = namespace
+	}
+	s.template["apiVersion"], s.template["kind"], s.template["metadata"] = kind.GroupVersion().String(), kind.Kind, valueAt(metadata, 0)
+	delete(s.template, "status")
+	return s
+}
+
+// newSample makes an object into one of the resource's version that has what the schema requires.
+func newSample(r *resource, object *unstructured.Unstructured, source, namespace string) *sample {
+	if !r.namespaced {
+		namespace = ""
+	}
+	s := copyOf(object, r.kind, source, namespace)
+	s.resource = r
+	if given := object.GroupVersionKind().Version; given != "" && given != r.kind.Version {
+		s.flaws.add("The %s in %s is sent as %s, because %s is not served.", r.kind.Kind, source, r.kind.Version, given)
+	}
+	if _, known := r.schema.Properties["spec"]; known && s.template["spec"] == nil {
+		s.template["spec"] = map[string]any{}
+	}
+	if unknown := r.prune(s.template); len(unknown) > 0 {
+		s.flaws.add("Left out of %s, because %s %s does not have them: %s.", source, r.kind.Kind, r.kind.Version, strings.Join(unknown, ", "))
+	}
+	if s.stub = len(s.given()) == 0 && len(fieldsOf(s.template, r.schema)) > 0; s.stub {
+		s.flaws.add("The %s from %s is a stub that sets no field, so the operator may do little with it. Fill in its template.", r.kind.Kind, source)
+	}
+	before := asCEL(s.template)
+	if filled(s.template, "", r.schema, 0); asCEL(s.template) != before {
+		s.flaws.add("Made up values that the schema requires and %s lacks. Check that they make sense to the operator.", source)
+	}
+	s.refused = r.check(s.template)
+	s.single = s.refused == nil && r.check(s.with(indexed(s.name))) != nil
+	return s
+}
+
+// given returns the fields that have a value.
+func (s *sample) given() []field {
+	return slices.DeleteFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool { return f.value == nil })
+}
+
+// with returns a copy of the template that has a name, unless the schema fixes that, and follows some changes.
+func (s *sample) with(name any, changes ...change) map[string]any {
+	template := clone(s.template)
+	if !s.single {
+		put(template, []any{"metadata", "name"}, name)
+	}
+	for _, c := range changes {
+		put(template, c.field.place, c.value.following("vars."+c.name))
+	}
+	return template
+}
+
+func (s *sample) is(other *sample) bool {
+	return s.kind.GroupKind() == other.kind.GroupKind() && s.namespace == other.namespace && s.name == other.name
+}
+
+// manyPods is more than a sample needs to show what its operator does.
+const manyPods = 20
+
+// pods guesses how many Pods the object asks for.
+func (s *sample) pods() int {
+	pods := 1
+	for _, f := range s.given() {
+		if count, ok := f.value.(int64); ok && f.isScale() {
+			pods = min(pods*int(min(max(count, 1), largestFill)), largestFill)
+		}
+	}
+	return pods
+}
+
+var plainName = regexp.MustCompile(`sample|simple|basic|minimal|default|hello`)
+
+// byMerit puts first the samples that are whole and plain. They come in the order of their files, likeliest first.
+func byMerit(samples []*sample) {
+	var folders []string
+	ranks := map[*sample][]int{}
+	for _, s := range samples {
+		folder, file := path.Split(s.source)
+		if !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+		file = identifier(strings.TrimSuffix(file, path.Ext(file)))
+		ranks[s] = []int{
+			oneIf(s.refused != nil), oneIf(s.stub), oneIf(len(s.flaws) > 0), oneIf(s.pods() > manyPods), oneIf(!s.resource.stored),
+			slices.Index(folders, folder), oneIf(!plainName.MatchString(file) && !strings.HasSuffix(file, identifier(s.kind.Kind))),
+			len(s.given()),
+		}
+	}
+	slices.SortStableFunc(samples, func(a, b *sample) int { return slices.Compare(ranks[a], ranks[b]) })
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+var notInName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)
+
+// identifier is short enough to be a part of an operation's name.
+func identifier(text string) string {
+	text = notInName.ReplaceAllString(strings.ToLower(text), "")
+	return text[max(0, len(text)-50):]
+}

@@ -1,0 +1,134 @@
+package survey
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// Family is one of the workload's objects, with what was made for it.
+type Family struct {
+	// Object is nil if it does not exist. Its children may outlive it.
+	Object   *unstructured.Unstructured
+	Children []Child
+	// Size counts the children, their children and so on.
+	Size int
+	// Took is the time from the phase's start to the last change of any of them.
+	Took    time.Duration
+	Refused Refusals
+}
+
+// Refusals holds why operations were refused, by their kind.
+type Refusals map[string]string
+
+// Reason returns one of the reasons, or nothing.
+func (r Refusals) Reason() string {
+	if len(r) == 0 {
+		return ""
+	}
+	return slices.Min(slices.Collect(maps.Values(r)))
+}
+
+// Child is an object that was made for another.
+type Child struct {
+	*unstructured.Unstructured
+	// Label is the one that holds the parent's name, if the child has no owner.
+	Label string
+}
+
+// OfKind returns the children of one kind.
+func (f Family) OfKind(kind schema.GroupVersionKind) []Child {
+	return slices.DeleteFunc(slices.Clone(f.Children), func(c Child) bool { return c.GroupVersionKind() != kind })
+}
+
+// SameChildren reports whether both have the same children, apart from their status.
+func (f Family) SameChildren(other Family) bool {
+	return slices.EqualFunc(f.Children, other.Children, func(a, b Child) bool { return reflect.DeepEqual(a.content(), b.content()) })
+}
+
+func (c Child) content() map[string]any {
+	content := maps.Clone(c.Object)
+	content["status"], content["metadata"] = nil, []any{c.GetUID(), c.GetLabels(), c.GetAnnotations()}
+	return content
+}
+
+// SameStatus reports whether both objects have the same status.
+func (f Family) SameStatus(other Family) bool {
+	return f.Object == nil || other.Object == nil || reflect.DeepEqual(f.Object.Object["status"], other.Object.Object["status"])
+}
+
+// state is the cluster as far as it is recorded.
+type state struct {
+	live    map[history.Ref]*unstructured.Unstructured
+	uids    map[history.Ref]types.UID // the latest, also of what is gone
+	changed map[types.UID]time.Duration
+}
+
+func newState() state {
+	return state{map[history.Ref]*unstructured.Unstructured{}, map[history.Ref]types.UID{}, map[types.UID]time.Duration{}}
+}
+
+func (s state) apply(c *history.Change, at time.Duration) {
+	object := c.Object.Unstructured()
+	s.live[c.Ref], s.uids[c.Ref], s.changed[object.GetUID()] = object, object.GetUID(), at
+	if c.Deleted || c.Kind == "Event" || c.Kind == "Lease" { // The last two change whatever the objects do.
+		delete(s.live, c.Ref)
+	}
+}
+
+func (s state) familyOf(parent history.Ref, since time.Duration) Family {
+	f, owned := Family{Object: s.live[parent]}, map[types.UID][]*unstructured.Unstructured{}
+	for ref, object := range s.live {
+		owners := object.GetOwnerReferences()
+		for _, owner := range owners {
+			owned[owner.UID] = append(owned[owner.UID], object)
+		}
+		if len(owners) > 0 || ref == parent || parent.Namespace != "" && ref.Namespace != parent.Namespace {
+			continue
+		}
+		if label := labelHolding(object, parent.Name); label != "" {
+			f.Children = append(f.Children, Child{object, label})
+		}
+	}
+	for _, object := range owned[s.uids[parent]] {
+		f.Children = append(f.Children, Child{Unstructured: object})
+	}
+	slices.SortFunc(f.Children, func(a, b Child) int {
+		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+
+	seen := map[types.UID]bool{}
+	var visit func(types.UID)
+	visit = func(uid types.UID) {
+		if seen[uid] {
+			return
+		}
+		seen[uid], f.Took = true, max(f.Took, s.changed[uid]-since)
+		for _, object := range owned[uid] {
+			visit(object.GetUID())
+		}
+	}
+	for _, child := range f.Children {
+		visit(child.GetUID())
+	}
+	f.Size = len(seen)
+	return f
+}
+
+func labelHolding(object *unstructured.Unstructured, name string) string {
+	labels := object.GetLabels()
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if labels[key] == name {
+			return key
+		}
+	}
+	return ""
+}

@@ -1,0 +1,118 @@
+// Package survey reads from a trial's history what a subject did with each of the workload's objects.
+package survey
+
+import (
+	"iter"
+	"net/http"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// Survey is of a workload that has one object in each set.
+type Survey struct {
+	// Phases holds those that reached their checkpoint, by name.
+	Phases map[string]Phase
+	// Read holds the resources that the subject watched or listed.
+	Read map[schema.GroupResource]bool
+	// LeaseLost is set if the subject took a Lease, and did not get it back once restarted.
+	LeaseLost bool
+}
+
+// Phase is how things stood at a checkpoint.
+type Phase struct {
+	Took time.Duration
+	// Families is by the set's name.
+	Families map[string]Family
+}
+
+// At returns a set's family at the end of a phase. It is empty if the trial did not get that far.
+func (s *Survey) At(phase, set string) Family { return s.Phases[phase].Families[set] }
+
+type reader struct {
+	Survey
+	header *history.Header
+	state  state
+
+	phase       string
+	began       time.Duration
+	operation   map[int]string   // the kind of each object's latest
+	refused     map[int]Refusals // in this phase
+	leaseHolder map[int]bool     // by process
+	process     int
+}
+
+// Read takes all that there is of a history, which need not reach the end of its plan.
+func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
+	r := &reader{
+		Survey: Survey{Phases: map[string]Phase{}, Read: map[schema.GroupResource]bool{}},
+		state:  newState(), operation: map[int]string{}, leaseHolder: map[int]bool{},
+	}
+	for e, err := range events {
+		if err != nil {
+			return nil, err
+		}
+		r.apply(e)
+	}
+	r.LeaseLost = r.leaseHolder[1] && !r.leaseHolder[r.process]
+	return &r.Survey, nil
+}
+
+func (r *reader) apply(e history.Event) {
+	switch {
+	case e.Header != nil:
+		r.header = e.Header
+	case e.Start != nil:
+		r.process = e.Start.Process
+	case e.Phase != "":
+		r.phase, r.began, r.refused = e.Phase, e.At, map[int]Refusals{}
+	case e.Operation != nil:
+		r.operation[e.Operation.Object] = e.Operation.Kind
+	case e.Sent != nil && e.Sent.Refused != "":
+		if r.refused[e.Sent.Object] == nil {
+			r.refused[e.Sent.Object] = Refusals{}
+		}
+		r.refused[e.Sent.Object][r.operation[e.Sent.Object]] = e.Sent.Refused
+	case e.Request != nil && e.Request.Status < http.StatusMultipleChoices:
+		r.request(e.Request)
+	case e.Change != nil:
+		r.state.apply(e.Change, e.At)
+	case e.Checkpoint != nil:
+		phase := Phase{Took: e.At - r.began, Families: map[string]Family{}}
+		for i, ref := range refsOf(r.header) {
+			family := r.state.familyOf(ref, r.began)
+			family.Refused = r.refused[i]
+			phase.Families[r.header.Objects[i].Set] = family
+		}
+		r.Phases[r.phase] = phase
+	}
+}
+
+func (r *reader) request(request *history.Request) {
+	switch request.Verb {
+	case "watch", "list":
+		r.Read[schema.GroupResource{Group: request.Group, Resource: request.Resource}] = true
+	case "create", "update", "patch":
+		r.leaseHolder[r.process] = r.leaseHolder[r.process] || request.Resource == "leases"
+	}
+}
+
+// refsOf names the plan's objects, in order.
+func refsOf(h *history.Header) []history.Ref {
+	sets := map[string]history.Set{}
+	for _, set := range h.Sets {
+		sets[set.Name] = set
+	}
+	var refs []history.Ref
+	for _, o := range h.Objects {
+		set := sets[o.Set]
+		ref := history.Ref{APIVersion: set.APIVersion, Kind: set.Kind, Name: o.Name}
+		if set.Namespaced {
+			ref.Namespace = o.Namespace
+		}
+		refs = append(refs, ref)
+	}
+	return refs
+}
