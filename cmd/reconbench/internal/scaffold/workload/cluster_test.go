@@ -35,7 +35,9 @@ var _ = AfterSuite(func() {
 })
 
 // noSubject is the host of a run in which nothing is measured.
-type noSubject struct{ workloads.Host }
+type noSubject struct{}
+
+func (noSubject) Inject(context.Context, workloads.Fault) error { return nil }
 
 func (noSubject) Settle(context.Context, time.Duration) error { return nil }
 
@@ -58,26 +60,17 @@ type outcome struct {
 // drive runs every phase on the apiserver, which fails if any request is refused.
 func drive(ctx context.Context, path string) outcome {
 	GinkgoHelper()
-	plan := planOf(path, map[string]string{"objects": "3", "operations": "20", "rate": "500"})
+	plan := planOf(path, map[string]string{"objects": "3", "operations": "20", "rate": "500", "idle": "0s", "rest": "0s"})
 	c, err := client.New(cluster().Config(), client.Options{})
 	Expect(err).NotTo(HaveOccurred())
-	Expect(crenvtest.InstallCRDs(cluster().Config(), crenvtest.CRDInstallOptions{CRDs: plan.CRDs, MaxTime: time.Minute})).Error().NotTo(HaveOccurred())
-	for _, name := range plan.Namespaces {
-		Expect(client.IgnoreAlreadyExists(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))).To(Succeed())
-	}
-	session, err := workloads.Start(ctx, cluster().Config(), plan)
-	Expect(err).NotTo(HaveOccurred())
-	defer session.Stop()
+	session := startSession(ctx, plan)
 	o := outcome{objects: map[string]unstructured.Unstructured{}, updates: map[string]int64{}}
 	for i, phase := range plan.Phases {
-		if phase.Name == "idle" {
-			continue
-		}
 		Expect(session.Drive(ctx, i, noSubject{})).To(Succeed())
 		report, err := session.Checkpoint(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		for _, op := range report.Operations {
-			if strings.HasPrefix(op.Kind, "update-") {
+			if strings.HasPrefix(op.Kind, "set-") {
 				o.updates[op.Object[strings.LastIndexAny(op.Object, "/ ")+1:]]++
 			} else if phase.Name == "populate" {
 				o.created = append(o.created, op.Kind)
@@ -107,4 +100,18 @@ func (o outcome) expectEachUpdateCounted() {
 		Expect(object.GetGeneration()).To(Equal(1+o.updates[object.GetName()]), name)
 	}
 	Expect(total).To(BeNumerically(">", len(o.objects)))
+}
+
+func startSession(ctx context.Context, plan *workloads.Plan) *workloads.Session {
+	GinkgoHelper()
+	c, err := client.New(cluster().Config(), client.Options{})
+	Expect(err).NotTo(HaveOccurred())
+	Expect(crenvtest.InstallCRDs(cluster().Config(), crenvtest.CRDInstallOptions{CRDs: plan.CRDs, MaxTime: time.Minute})).Error().NotTo(HaveOccurred())
+	for _, name := range plan.Namespaces {
+		Expect(client.IgnoreAlreadyExists(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))).To(Succeed())
+	}
+	session, err := workloads.Start(ctx, cluster().Config(), plan)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(session.Stop)
+	return session
 }

@@ -46,12 +46,30 @@ func inputOf(crds string, samples ...string) workload.Input {
 // workloadOf returns the path of the workload that is made without a trial, and its notes.
 func workloadOf(crds string, samples ...string) (path, notes string) {
 	GinkgoHelper()
-	data, all, err := workload.Generate(inputOf(crds, samples...))
+	return unscouted(inputOf(crds, samples...))
+}
+
+func unscouted(in workload.Input) (path, notes string) {
+	GinkgoHelper()
+	out, err := draftOf(in).Unscouted("this is a test")
 	Expect(err).NotTo(HaveOccurred())
+	Expect(draftOf(in).Unscouted("this is a test")).To(Equal(out), "it must repeat")
+	return save(out.Data), strings.Join(out.Notes, "\n")
+}
+
+func draftOf(in workload.Input) *workload.Draft {
+	GinkgoHelper()
+	draft, err := workload.New(in)
+	Expect(err).NotTo(HaveOccurred())
+	return draft
+}
+
+func save(data []byte) (path string) {
+	GinkgoHelper()
 	GinkgoWriter.Println(string(data))
 	path = filepath.Join(GinkgoT().TempDir(), "workload.yaml")
 	Expect(os.WriteFile(path, data, 0o600)).To(Succeed())
-	return path, strings.Join(all, "\n")
+	return path
 }
 
 // version is an entry of a CRD's versions, whose spec has these entries in its schema. v1 is the one stored.

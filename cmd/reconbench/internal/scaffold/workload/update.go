@@ -86,7 +86,7 @@ func (f field) risk() int {
 	case f.isRelease() && f.value != nil:
 		return risk - 50
 	case (f.isScale() || f.isRelease()) && len(f.path) == 2:
-		return risk
+		return risk + 90
 	case len(limitsOf(f.schema).Enum) > 0 || f.schema.Type == "boolean":
 		risk += 100
 	case isText && !strings.ContainsAny(text, digits), f.value == nil && f.schema.Type == "string":

@@ -21,7 +21,7 @@ var _ = Describe("The workload", func() {
 	DescribeTable("is accepted by the apiserver, and each update raises the generation",
 		func(ctx context.Context, kind, schema, spec, field string) {
 			path, _ := workloadOf(crd(kind, "Namespaced", version("v1", schema)), sample(kind, "sample", spec))
-			Expect(os.ReadFile(path)).To(ContainSubstring("Each update changes spec.%s.", field))
+			Expect(os.ReadFile(path)).To(ContainSubstring("Updates change spec.%s.", field))
 			drive(ctx, path).expectEachUpdateCounted()
 		},
 		Entry("an empty spec", "Fresh", "properties: {foo: {type: string}}", "", "foo"),
@@ -65,48 +65,43 @@ var _ = Describe("The workload", func() {
 		path, _ := workloadOf(
 			crd("App", "Namespaced", version("v1", "properties: {size: {type: integer}, poolRef: {type: string}, site: {type: string}}"))+
 				crd("Pool", "Cluster", version("v1", size))+crd("Site", "Cluster", single),
-			sample("App", "app, namespace: shop", "{poolRef: big, site: only}")+sample("Pool", "big", "")+sample("Pool", "small", "")+sample("Site", "only", ""))
+			sample("App", "app, namespace: shop", "{size: 1, poolRef: big, site: only}"), sample("Pool", "small", "{size: 1}")+sample("Pool", "big", "{size: 2}")+sample("Site", "only", ""))
 		o := drive(ctx, path)
 		o.expectEachUpdateCounted()
-		Expect(slices.Compact(o.created)).To(HaveExactElements("create-pool", "create-site", "create-app", "create-pool2"))
+		Expect(slices.Compact(o.created)).To(HaveExactElements("create-pool2", "create-site", "create-app", "create-pool"))
+		Expect(o.objects).To(And(HaveKey("Pool/big"), HaveKey("Site/only")))
 		for _, object := range o.objects {
-			if spec := object.Object["spec"].(map[string]any); object.GetKind() == "App" {
+			if object.GetKind() == "App" {
 				Expect(object.GetNamespace()).To(Equal("shop"))
-				Expect(o.objects).To(And(HaveKey(fmt.Sprint("Pool/", spec["poolRef"])), HaveKey(fmt.Sprint("Site/", spec["site"]))))
+				Expect(object.Object["spec"]).To(And(HaveKeyWithValue("poolRef", "big"), HaveKeyWithValue("site", "only")))
 			}
 		}
 	})
 
-	It("drives the storage version, and names what it leaves out", func(ctx context.Context) {
-		old := func(kind string) string {
-			return strings.Replace(sample(kind, "old", "{count: 1}"), "/v1", "/v1beta1", 1)
-		}
-		versions := []string{version("v1beta1", "properties: {count: {type: integer}}"), version("v1", size)}
-		path, notes := workloadOf(
-			crd("Both", "Namespaced", versions...)+crd("Older", "Namespaced", versions...)+crd("Unsampled", "Namespaced", versions...),
-			old("Both")+sample("Both", "new", "")+sample("Both", "bad", "{size: large}")+old("Older")+sample("Stranger", "a", ""))
-		for _, want := range []string{"Left out the Both", "The Older in", "spec.count", "Left out Unsampled", "the Stranger", "would refuse the Both"} {
-			Expect(notes).To(ContainSubstring(want))
-		}
-		o := drive(ctx, path)
-		o.expectEachUpdateCounted()
-		Expect(slices.Compact(o.created)).To(HaveExactElements("create-both", "create-older"))
+	It("has only foreign objects that the apiserver takes", func(ctx context.Context) {
+		data, err := draftOf(inputOf(crd("Scouted", "Namespaced", version("v1", size)))).Scouting("")
+		Expect(err).NotTo(HaveOccurred())
+		plan := planOf(save([]byte(strings.NewReplacer("mayBeRefused: true", "mayBeRefused: false", "wait: 1s", "wait: 0s").Replace(string(data)))), nil)
+		session := startSession(ctx, plan)
+		Expect(session.Drive(ctx, 0, noSubject{})).To(Succeed())
+		Expect(session.Checkpoint(ctx)).To(HaveField("Operations", ContainElement(HaveField("Kind", "create-foreign_pod"))))
 	})
 
-	DescribeTable("plans about six seconds and no rule, also with no samples",
-		func(kinds int) {
+	DescribeTable("plans under ten seconds, also with no samples",
+		func(kinds int, note string) {
 			var crds string
 			for i := range kinds {
 				crds += crd(fmt.Sprint("Kind", i), "Namespaced", version("v1", size))
 			}
-			path, _ := workloadOf(crds, "")
+			path, notes := workloadOf(crds, "")
 			plan, total := planOf(path, nil), time.Duration(0)
 			for _, phase := range plan.Phases {
 				total += phase.Duration
 			}
-			Expect(total).To(BeNumerically("~", 6*time.Second, time.Second))
+			Expect(total).To(BeNumerically("<", 10*time.Second))
 			Expect(plan.Unchecked).To(BeTrue())
+			Expect(notes).To(ContainSubstring(note))
 		},
-		Entry("for one kind", 1), Entry("for many", 25),
+		Entry("for one kind", 1, "is a stub"), Entry("for many", 25, "left out Kind8, Kind9"),
 	)
 })

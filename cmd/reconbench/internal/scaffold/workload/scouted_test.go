@@ -1,0 +1,159 @@
+package workload_test
+
+import (
+	"bytes"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload/survey"
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// scouted is the workload that a recorded trial led to.
+type scouted struct {
+	*workloads.Plan
+	text, notes string
+}
+
+func (o operator) choose(samples ...string) (workload.Output, error) {
+	GinkgoHelper()
+	const schema = "properties: {size: {type: integer}, image: {type: string}, aardvark: {type: integer}, secretName: {type: string}}"
+	if len(samples) == 0 {
+		samples = []string{sample("App", "app", "{size: 3, image: 'app:1', aardvark: 1}")}
+	}
+	draft := draftOf(inputOf(crd("App", "Namespaced", version("v1", schema)), samples...))
+	data, err := draft.Scouting("")
+	Expect(err).NotTo(HaveOccurred())
+	seen, err := survey.Read(history.Read(bytes.NewReader(o.record(planOf(save(data), nil)))))
+	Expect(err).NotTo(HaveOccurred())
+	return draft.Scouted(seen)
+}
+
+func (o operator) scout(samples ...string) scouted {
+	GinkgoHelper()
+	out, err := o.choose(samples...)
+	Expect(err).NotTo(HaveOccurred())
+	return scouted{planOf(save(out.Data), nil), string(out.Data), strings.Join(out.Notes, "\n")}
+}
+
+func (s scouted) phases() (names []string) {
+	for _, phase := range s.Phases {
+		names = append(names, phase.Name)
+	}
+	return names
+}
+
+func refusing(reason string, refused func(*unstructured.Unstructured) bool) operator {
+	return operator{refuses: func(object *unstructured.Unstructured) string {
+		return map[bool]string{true: reason}[refused(object)]
+	}}
+}
+
+var _ = Describe("The workload after a trial", func() {
+	It("has every phase for a plain operator, changes what reaches a child, and expects the child back", func() {
+		s := operator{}.scout()
+		Expect(s.notes).To(BeEmpty())
+		Expect(s.phases()).To(HaveExactElements("idle", "populate", "foreign", "restart", "updates", "churn", "rest", "drift", "drain"))
+		Expect(s.text).To(And(ContainSubstring("Updates change spec.size or spec.image."), ContainSubstring("deployment: {apiVersion: apps/v1, kind: Deployment}")))
+		Expect(opsOf(s.Plan, "drift")).To(HaveExactElements(HavePrefix("edit-deployment"), HavePrefix("delete deployment")))
+		Expect(s.Unchecked).To(BeFalse())
+	})
+
+	It("steps over sizes that a webhook refuses", func() {
+		s := refusing("it must be odd", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o)%2 == 0 }).scout()
+		Expect(s.text).To(ContainSubstring("${[3,5][vars.size % 2]}"))
+	})
+
+	It("leaves alone a field that a webhook holds fixed, and quotes it", func() {
+		s := refusing("size is immutable\nphases: []", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o) != 3 }).scout()
+		Expect(s.text).To(ContainSubstring("Updates change spec.image."))
+		Expect(s.notes).To(ContainSubstring("leave spec.size alone: size is immutable"))
+	})
+
+	It("does not scale an operator that will not scale down", func() {
+		s := operator{neverShrinks: true}.scout()
+		Expect(s.text).To(ContainSubstring("Updates change spec.image."))
+		Expect(s.notes).To(ContainSubstring("followed one change, and not the next"))
+	})
+
+	It("takes the next sample if the first is refused, and the schemas alone if all are", func() {
+		picky := refusing("not this one", func(o *unstructured.Unstructured) bool { return strings.HasPrefix(o.GetName(), "first") })
+		first := sample("App", "first", "{size: 1}")
+		Expect(opsOf(picky.scout(first, sample("App", "second", "{size: 1}")).Plan, "populate")).To(HaveEach(HavePrefix("create second-")))
+		Expect(picky.scout(first).notes).To(MatchRegexp("schemas alone.*not this one"))
+	})
+
+	It("leaves out a needed object that the subject brings itself", func() {
+		s := refusing(`secrets "login" already exists`, func(o *unstructured.Unstructured) bool { return o.GetName() == "login" }).
+			scout(sample("App", "app", "{size: 1, secretName: login}") + plain("Secret", "login") + plain("ConfigMap", "settings"))
+		Expect(opsOf(s.Plan, "populate")).To(And(ContainElement("create settings"), Not(ContainElement("create login"))))
+		Expect(opsOf(s.Plan, "drain")).To(ContainElement("delete settings"))
+		Expect(s.notes).To(BeEmpty())
+	})
+
+	It("has foreign objects of the watched kinds that are accepted, and deletes each", func() {
+		o := refusing("no", func(o *unstructured.Unstructured) bool { return o.GetKind() == "Service" })
+		o.watches = []string{"/pods", "/services", "/nodes"}
+		s := o.scout()
+		foreign := opsOf(s.Plan, "foreign")
+		Expect(foreign).To(And(ContainElement("create foreign-pod-99"), HaveEach(MatchRegexp(`foreign-(pod|deployment)-`))))
+		for _, op := range foreign {
+			Expect(opsOf(s.Plan, "drain")).To(ContainElement("delete " + strings.Fields(op)[1]))
+		}
+	})
+
+	It("expects nothing of a child that is not restored", func() {
+		s := operator{neverRestores: true}.scout()
+		Expect(s.text).To(And(ContainSubstring("kind: Deployment, required: false}"), ContainSubstring("child: deployment, count: 1, effect: false}")))
+		Expect(s.Unchecked).To(BeTrue())
+	})
+
+	It("finds children by a label", func() {
+		Expect(operator{labelsOnly: true}.scout().text).To(ContainSubstring(`labels: {name: "shop.test/app"}, required: false}`))
+	})
+
+	DescribeTable("waits for observedGeneration only where the operator keeps it up", func(status func(int64) map[string]any, rules string) {
+		Expect(operator{status: status}.scout().text).To(ContainSubstring("\n    rules:" + rules))
+	},
+		Entry("in its status", func(g int64) map[string]any { return map[string]any{"observedGeneration": g} }, "\n      status.observedGeneration"),
+		Entry("in a condition", func(g int64) map[string]any {
+			return map[string]any{"conditions": []any{map[string]any{"type": "Ready"}, map[string]any{"observedGeneration": g}}}
+		}, "\n      a condition"),
+		Entry("only once", func(int64) map[string]any { return map[string]any{"observedGeneration": int64(1)} }, " {}"),
+		Entry("nowhere", nil, " {}"),
+	)
+
+	It("deletes nothing if a finalizer never ends", func() {
+		s := operator{neverFinalizes: true}.scout()
+		Expect(s.phases()).NotTo(ContainElement("drain"))
+		Expect(opsOf(s.Plan, "churn")).To(HaveEach(HavePrefix("set-")))
+		Expect(s.notes).To(ContainSubstring("No App is deleted"))
+	})
+
+	It("has fewer objects where each has many Pods, and waits little for an operator that never rests", func() {
+		Expect(operator{}.scout().Params).To(HaveKeyWithValue("objects", "20"))
+		Expect(operator{pods: 24}.scout().Params).To(HaveKeyWithValue("objects", "4"))
+		s := operator{restless: true}.scout()
+		Expect(s.QuietTimeout).To(Equal(time.Second))
+		Expect(s.notes).To(ContainSubstring("did not come to rest"))
+	})
+
+	DescribeTable("has no restart", func(o operator, why string) {
+		s := o.scout()
+		Expect(s.phases()).NotTo(ContainElement("restart"))
+		Expect(s.notes).To(ContainSubstring(why))
+	},
+		Entry("with leader election", operator{elected: true}, "Lease"),
+		Entry("if the operator dies of it", operator{diesIn: "restart"}, "did not come back"),
+	)
+
+	It("is not made from half a trial", func() {
+		Expect(operator{diesIn: "forward"}.choose()).Error().To(MatchError(workload.ErrCutShort))
+	})
+})

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+var _ = Describe("init's trial", long, func() {
+	var project operator
+	var dir string
+
+	BeforeEach(func() {
+		project = newOperator()
+		dir = filepath.Join(project.dir, projectDir)
+		Expect(os.Remove(filepath.Join(dir, workloadName))).To(Succeed())
+	})
+
+	It("gives a workload that provokes the operator, and that it passes", func() {
+		project.edit("internal/greeting/reconciler.go", "		WithEventFilter(predicate.GenerationChangedPredicate{}).", "		Owns(&corev1.ConfigMap{}).")
+		project.edit("internal/greeting/reconciler.go", "	\"sigs.k8s.io/controller-runtime/pkg/predicate\"\n", "")
+		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
+		Expect(readFile(filepath.Join(dir, workloadName))).NotTo(ContainSubstring("# Note"))
+
+		args := "run --quick --out here --set objects=2 --set updates=2 --set operations=4 --set foreign=2 --set idle=0s --set rest=0s " + tolerateLag
+		Eventually(start(project.dir, strings.Fields(args)...)).Should(gexec.Exit(0))
+		o := open(filepath.Join(project.dir, "here"))
+		Expect(o.Phases).To(ContainElements("foreign", "restart", "updates", "rest", "drift", "drain"))
+		Expect(o.Violations).To(BeEmpty())
+		Expect(o.folder.Trials[0].Phases).To(HaveEach(HaveField("Outstanding", BeEmpty())))
+		Expect(o.operations(0, "foreign")).To(ContainElement(HaveField("Kind", "create-foreign_configmap")))
+		Expect(o.operations(0, "updates")).To(HaveEach(And(HaveField("Kind", "set-name-greeting"), HaveField("Outcome", result.Converged))))
+		Expect(o.operations(0, "drift")).To(ContainElement(And(HaveField("Kind", "delete-configmap"), HaveField("Outcome", result.Converged))))
+	})
+
+	It("is done without if the subject cannot be built, and says why and how to redo it", func() {
+		writeFile(filepath.Join(dir, subjectName), "format: 1\nname: broken\nbuild: [sh, -c, 'echo no compiler; exit 1']\nrun: ['{{.Bin}}']\n")
+		session := start(project.dir, "init")
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(session.Err).To(gbytes.Say(`The trial failed(?s:.*)no compiler`))
+		Expect(readFile(filepath.Join(dir, workloadName))).To(MatchRegexp(`schemas alone, because the trial failed: the side broken .*run 'reconbench init' again`))
+		succeed("plan", filepath.Join(dir, workloadName))
+	})
+})
