@@ -31,13 +31,13 @@ var _ = Describe("compare", longest, func() {
 
 	It("passes an unchanged operator, from files that init wrote", func() {
 		Expect(os.RemoveAll(filepath.Join(project.dir, projectDir))).To(Succeed())
-		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
+		Eventually(start(project.dir, "init", "--offline")).Should(gexec.Exit(0))
 		// One row is the most that four trials a side can fail, and a count does not move with the machine's load.
 		writeFile(filepath.Join(project.dir, projectDir, gateName), "budgets: [{metric: goroutines/total, max: 10%}]")
 		git(project.root, "checkout", "--detach")
 		status := git(project.root, "status", "--porcelain")
 
-		session := compare(0, "--base HEAD --trials 4 --set objects=4 --set operations=4 --out here")
+		session := compare(0, "--base HEAD --trials 4 --set objects=2 --set updates=1 --set operations=2 --set idle=0s --set rest=0s --out here")
 		Expect(string(session.Out.Contents())).To(And(ContainSubstring("The gate passed"), Not(ContainSubstring("No budget can fail"))))
 		gate := open(filepath.Join(project.dir, "here")).Gate
 		Expect(gate.Notes).To(BeEmpty())

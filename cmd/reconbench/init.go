@@ -15,15 +15,18 @@ import (
 )
 
 func newInitCommand() *cobra.Command {
-	return &cobra.Command{
+	var offline bool
+	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a subject and a workload for a kubebuilder or operator-sdk project",
 		Long: `init reads the project's main package, CRDs, samples and webhooks, and writes the files that run and
 compare look for in ` + projectDir + `, with schemas for editors. It keeps every file that exists.`,
 		Example: "  reconbench init\n  reconbench run --quick",
 		Args:    arguments(0, 0, "no arguments"),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return initProject(cmd.OutOrStdout()) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return initProject(scout{cmd, offline}, cmd.OutOrStdout()) },
 	}
+	cmd.Flags().BoolVar(&offline, "offline", false, "do not build and try the operator: make the workload from the schemas alone")
+	return cmd
 }
 
 // projectFile is made only if it is needed, so that a file that is kept cannot fail the command.
@@ -32,7 +35,7 @@ type projectFile struct {
 	make func() (scaffold.File, error)
 }
 
-func initProject(out io.Writer) error {
+func initProject(trial scout, out io.Writer) error {
 	root, found := findUp(scaffold.CRDDir)
 	if !found {
 		return usageError{fmt.Errorf("found no %s in this folder or above it: run init in a kubebuilder or operator-sdk project, "+
@@ -42,7 +45,8 @@ func initProject(out io.Writer) error {
 	if err != nil {
 		return usageError{err}
 	}
-	files := []projectFile{{subjectName, project.Subject}, {workloadName, project.Workload}}
+	workload := func() (scaffold.File, error) { return trial.workload(project.Input(), filepath.Join(root, projectDir)) }
+	files := []projectFile{{subjectName, project.Subject}, {workloadName, workload}}
 	for _, name := range []string{"subject.schema.json", "workload.schema.json", "gate.schema.json"} {
 		files = append(files, projectFile{filepath.Join("schemas", name), func() (scaffold.File, error) {
 			data, err := fs.ReadFile(schemas.Files(), name)

@@ -14,14 +14,14 @@ var _ = Describe("init", func() {
 		project := newOperator()
 		dir := filepath.Join(project.dir, ".reconbench")
 		Expect(os.RemoveAll(dir)).To(Succeed())
-		Eventually(start(filepath.Join(project.dir, "internal", "greeting"), "init")).Should(gexec.Exit(0))
+		Eventually(start(filepath.Join(project.dir, "internal", "greeting"), "init", "--offline")).Should(gexec.Exit(0))
 		Expect(readFile(filepath.Join(dir, "subject.yaml"))).To(HavePrefix("# yaml-language-server: $schema=schemas/subject.schema.json\n"))
 		Expect(filepath.Join(dir, "schemas", "subject.schema.json")).To(BeARegularFile())
 
 		edited := readFile(filepath.Join(dir, "subject.yaml")) + "# mine\n"
 		writeFile(filepath.Join(dir, "subject.yaml"), edited)
 		Expect(os.Remove(filepath.Join(dir, "workload.yaml"))).To(Succeed())
-		again := start(project.dir, "init")
+		again := start(project.dir, "init", "--offline")
 		Eventually(again).Should(gexec.Exit(0))
 		Expect(string(again.Out.Contents())).To(And(
 			ContainSubstring("kept  .reconbench/subject.yaml"), ContainSubstring("wrote .reconbench/workload.yaml"), ContainSubstring("reconbench run --quick")))

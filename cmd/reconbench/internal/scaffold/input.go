@@ -14,9 +14,3 @@ func (p *Project) Input() workload.Input {
 	}
 	return in
 }
-
-// Workload returns the workload file.
-func (p *Project) Workload() (File, error) {
-	data, notes, err := workload.Generate(p.Input())
-	return File{Data: data, Notes: notes}, err
-}
