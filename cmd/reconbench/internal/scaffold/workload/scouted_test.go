@@ -154,6 +154,6 @@ var _ = Describe("The workload after a trial", func() {
 	)
 
 	It("is not made from half a trial", func() {
-		Expect(operator{diesIn: "forward"}.choose()).Error().To(MatchError(workload.ErrCutShort))
+		Expect(operator{diesIn: "update"}.choose()).Error().To(MatchError(workload.ErrCutShort))
 	})
 })

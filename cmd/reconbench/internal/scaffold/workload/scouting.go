@@ -11,9 +11,9 @@ import (
 // The scouting trial's phases, but for those of deleteStage, and how long each waits for the operator.
 const (
 	populate = "populate"
-	edit     = "edit"
-	forward  = "forward"
-	back     = "back"
+	edit     = "edit-children"
+	forward  = "update"
+	back     = "update-back"
 	drain    = "drain"
 	restart  = "restart"
 
@@ -22,7 +22,9 @@ const (
 	shortWait  = 3 * time.Second
 )
 
-func deleteStage(stage int) string { return "delete" + strconv.Itoa(stage) }
+func deleteStage(stage int) string {
+	return [stages]string{"delete-workloads", "delete-services", "delete-configmaps"}[stage]
+}
 
 // mostProbes is about how many objects of the operator's kinds the scouting trial has.
 const mostProbes = 24
