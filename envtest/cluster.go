@@ -28,7 +28,7 @@ type Controllers string
 // The choices of controllers.
 const (
 	Simulated Controllers = "simulated" // the simulator, in this process; the default
-	Real      Controllers = "real"      // kube-controller-manager, with the simulated kubelet
+	Real      Controllers = "real"      // kube-controller-manager, with the simulated scheduler, kubelet, storage and load balancer
 	None      Controllers = "none"      // a bare apiserver
 )
 
@@ -49,7 +49,7 @@ type Options struct {
 	Namespaces []string
 	// Controllers defaults to Simulated.
 	Controllers Controllers
-	// Seed decides how long each Pod takes to turn ready.
+	// Seed decides how long each Pod takes to turn ready, and its Node.
 	Seed uint64
 	// APIServerFlags, by name without dashes, add to or replace the apiserver's flags.
 	APIServerFlags map[string]string
@@ -155,7 +155,7 @@ func (c *Cluster) startControllers(ctx context.Context, o Options) (err error) {
 			return err
 		}
 	}
-	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, KubeletOnly: o.Controllers == Real})
+	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, RealControllers: o.Controllers == Real})
 	return err
 }
 
@@ -180,7 +180,7 @@ func (c *Cluster) Kubeconfig() []byte {
 func (c *Cluster) Versions() Versions { return c.versions }
 
 // Busy reports whether the simulator has work in hand. A Pod that will turn ready is work; one
-// that never will is not. With Real, only the simulated kubelet's work is known.
+// that never will is not. With Real, kube-controller-manager's work is not known.
 func (c *Cluster) Busy() bool { return c.simulator != nil && c.simulator.Busy() }
 
 // Failed delivers an error for each program of the control plane that dies before Stop. The error
@@ -194,11 +194,11 @@ func (c *Cluster) Failed() <-chan error {
 }
 
 // PodRule changes when the Pods of its Selector, or all if that is nil, turn ready: after a Delay from their creation,
-// or Never. With neither, it puts them back to their seeded delay.
+// or Never. With Fail their containers then exit with ExitCode instead. With none, it puts them back to their seeded delay.
 type PodRule fault.Pods
 
-// SetPodRule applies a rule to future Pods and to those still waiting; ready Pods stay ready. Of
-// the rules that select a Pod, the latest wins. With None it does nothing.
+// SetPodRule applies a rule to future Pods, to those not yet ready, and to the end of a Job's. Other ready Pods stay
+// ready. Of the rules that select a Pod, the latest wins. With None it does nothing.
 func (c *Cluster) SetPodRule(rule PodRule) {
 	if c.simulator != nil {
 		c.simulator.SetPodRule(fault.Pods(rule))

@@ -38,8 +38,8 @@ type Fault struct {
 	When Trigger
 }
 
-// PodFault holds the pods of its Selector back from turning ready, for a Delay or for ever (Never). With neither they
-// are back to normal.
+// PodFault holds the pods of its Selector back from turning ready, for a Delay or for ever (Never). With Fail their
+// containers exit with ExitCode instead. With none of these they are back to normal.
 type PodFault fault.Pods
 
 // APIFault disturbs the subject's requests, and replaces the one in force. Latency and WatchDelay are added to requests

@@ -98,7 +98,7 @@ var _ = Describe("The schemas", func() {
 		Entry("an expression in a duration", "workload", steps+`wait: ${1}s`),
 		Entry("a partial set", "workload", extends+"objects: {function: {effect: true, children: {deployment: {required: false}}}}"),
 		Entry("null to remove", "workload", extends+"question: null\nobjects: {function: {children: {hpa: {rules: null}}}}"),
-		Entry("faults", "workload", steps+`together: [[{api: {}}, {pods: {never: true}}], [{watches: drop, x-why: a}]]`),
+		Entry("faults", "workload", steps+`together: [[{api: {}}, {pods: {never: true}}, {pods: {fail: true, exitCode: 3}}], [{watches: drop, x-why: a}]]`),
 		Entry("a name and the largest seed", "workload", extends+"name: mine\nseed: 18446744073709551615"),
 		Entry("a fault that waits for a request", "workload", steps+`{subject: kill, when: {verb: patch, resource: deployments.apps/status, name: a, skip: "${1}"}}`),
 		Entry("an operation as an entry", "workload", entries+`{at: 1s, update: function, namespace: b, name: a, as: c, effect: false, body: "{}"}`),

@@ -32,11 +32,13 @@ const (
 	DropWatches    Kind = "drop-watches"
 )
 
-// Pods changes when Pods turn ready. With neither Delay nor Never, the selected Pods are back to their seeded delay.
+// Pods changes when Pods turn ready, or has them fail. With only a Selector, those Pods are back to normal.
 type Pods struct {
 	Selector labels.Selector // nil selects every Pod
 	Delay    time.Duration   // from the Pod's creation, in place of the seeded delay
 	Never    bool
+	Fail     bool  // after the delay, the containers exit
+	ExitCode int32 // with Fail; 0 stands for 1
 }
 
 // API disturbs the subject's requests. It replaces the one in force, and the zero value disturbs nothing.
@@ -77,6 +79,10 @@ func (p Pods) describe() string {
 	switch {
 	case p.Never:
 		return pods + " never turn ready"
+	case p.Fail && p.Delay == 0:
+		return fmt.Sprintf("%s fail with exit code %d", pods, cmp.Or(p.ExitCode, 1))
+	case p.Fail:
+		return fmt.Sprintf("%s fail with exit code %d after %s", pods, cmp.Or(p.ExitCode, 1), p.Delay)
 	case p.Delay == 0:
 		return pods + " back to normal"
 	}

@@ -6,7 +6,7 @@ import (
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// unusedAdmission are default plugins that serve nodes, storage or accounts, which are absent here.
+// unusedAdmission are default plugins that need controllers or objects that are absent here.
 var unusedAdmission = []string{
 	"ServiceAccount", "TaintNodesByCondition", "DefaultTolerationSeconds", "Priority", "RuntimeClass",
 	"LimitRanger", "ResourceQuota", "PodSecurity", "StorageObjectInUseProtection",
@@ -19,7 +19,8 @@ func configureEtcd(args *crenvtest.Arguments) {
 
 func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
 	args.Set("advertise-address", "127.0.0.1").
-		Set("endpoint-reconciler-type", "none"). // Endpoints may not hold a loopback address
+		Set("endpoint-reconciler-type", "none").               // Endpoints may not hold a loopback address
+		Set("kubelet-preferred-address-types", "ExternalDNS"). // no Node has one, so exec and logs fail without a dial
 		Set("service-cluster-ip-range", "127.128.0.0/16").
 		Set("disable-admission-plugins", strings.Join(unusedAdmission, ",")).
 		Set("enable-priority-and-fairness", "false").
@@ -37,7 +38,7 @@ func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
 func controllerManagerArgs(kubeconfig string) []string {
 	return []string{
 		"--kubeconfig=" + kubeconfig,
-		"--controllers=deployment,replicaset,garbagecollector,namespace",
+		"--controllers=deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,persistentvolume-binder,serviceaccount,garbagecollector,namespace",
 		"--leader-elect=false",
 		"--secure-port=0", // it serves nothing
 		"--bind-address=127.0.0.1",

@@ -18,8 +18,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// StartControllerManager runs the Deployment, ReplicaSet and namespace controllers and the garbage
-// collector of kube-controller-manager, and returns once it rolls out and collects.
+// StartControllerManager runs those controllers of kube-controller-manager that the simulator also has, and returns
+// once it rolls out and collects.
 func (p *Plane) StartControllerManager(ctx context.Context, binary string) error {
 	kubeconfig := filepath.Join(p.work.Path, "admin.kubeconfig")
 	if err := os.WriteFile(kubeconfig, p.Kubeconfig(), 0o600); err != nil {

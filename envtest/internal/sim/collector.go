@@ -33,6 +33,16 @@ func newCollector(ctx context.Context, c *cluster, t *tasks) *collector {
 	follow(gc, podKind, c.pods, nil)
 	follow(gc, replicaSetKind, c.replicaSets, nil)
 	follow(gc, deploymentKind, c.deployments, nil)
+	follow(gc, statefulSetKind, c.statefulSets, nil)
+	follow(gc, daemonSetKind, c.daemonSets, nil)
+	follow(gc, revisionKind, c.revisions, nil)
+	follow(gc, jobKind, c.jobs, nil)
+	follow(gc, claimKind, c.claims, nil)
+	follow(gc, serviceKind, c.services, nil)
+	follow(gc, accountKind, c.accounts, nil)
+	follow(gc, namespaceKind, c.namespaces, nil)
+	follow(gc, nodeKind, c.nodes, nil)
+	follow(gc, volumeKind, c.volumes, nil)
 	for _, k := range otherKinds {
 		gc.followMetadata(ctx, k)
 	}

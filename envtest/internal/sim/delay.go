@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -21,10 +20,10 @@ const (
 // generated matches what may be a resourceVersion, a time, or part of a UID or of a hash.
 var generated = regexp.MustCompile(`[0-9a-f]{8}|^[0-9]+$`)
 
-// readyDelay depends only on the seed and on what is the same for a Pod in every trial, so that
-// all sides wait alike. That rules out its name, which derives from its owners' generated ones, and
+// seeded returns random numbers that depend only on the seed and on what is the same for a Pod in every trial, so that
+// all sides fare alike. That rules out its name, which derives from its owners' generated ones, and
 // its namespace, which a side may choose.
-func readyDelay(seed uint64, pod *corev1.Pod) time.Duration {
+func seeded(seed uint64, pod *corev1.Pod, ignoredLabels ...string) *rand.Rand {
 	identity := fnv.New64a()
 	add := func(key, value string) {
 		if !generated.MatchString(value) {
@@ -36,9 +35,13 @@ func readyDelay(seed uint64, pod *corev1.Pod) time.Duration {
 		add("image", container.Image)
 	}
 	for _, key := range slices.Sorted(maps.Keys(pod.Labels)) {
-		if key != appsv1.DefaultDeploymentUniqueLabelKey {
+		if key != hashLabel && key != revisionLabel && !slices.Contains(ignoredLabels, key) {
 			add(key, pod.Labels[key])
 		}
 	}
-	return minReadyDelay + time.Duration(rand.New(rand.NewPCG(seed, identity.Sum64())).Int64N(int64(maxReadyDelay-minReadyDelay)))
+	return rand.New(rand.NewPCG(seed, identity.Sum64()))
+}
+
+func readyDelay(seed uint64, pod *corev1.Pod) time.Duration {
+	return minReadyDelay + time.Duration(seeded(seed, pod).Int64N(int64(maxReadyDelay-minReadyDelay)))
 }

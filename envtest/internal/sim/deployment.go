@@ -21,7 +21,7 @@ type deploymentController struct {
 }
 
 func newDeployments(c *cluster, t *tasks) *deploymentController {
-	dc := &deploymentController{cluster: c, family: family[*appsv1.Deployment, *appsv1.ReplicaSet]{c, deploymentKind, replicaSetKind, c.deployments, c.replicaSets}}
+	dc := &deploymentController{cluster: c, family: newFamily(c, deploymentKind, c.deployments, replicaSetKind, c.replicaSets)}
 	dc.loop = newLoop(t, dc.sync)
 	dc.family.notify(dc.loop.add)
 	return dc

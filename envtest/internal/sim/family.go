@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
@@ -17,7 +16,7 @@ import (
 // one label that its selector demands, its anchor.
 const orphanPrefix, parentPrefix = "orphan:", "parent:"
 
-func childKeys(child metav1.Object) []string {
+func childKeys[T metav1.Object](child T) []string {
 	if ref := metav1.GetControllerOfNoCopy(child); ref != nil {
 		return []string{ownedKey(child.GetNamespace(), string(ref.UID))}
 	}
@@ -46,12 +45,8 @@ func anchorKey(prefix, namespace string, selector *metav1.LabelSelector) string 
 	return prefix + namespace + "/" + anchor
 }
 
-func replicaSetKeys(rs *appsv1.ReplicaSet) []string {
-	return append(childKeys(rs), anchorKey(parentPrefix, rs.Namespace, rs.Spec.Selector))
-}
-
-func deploymentKeys(d *appsv1.Deployment) []string {
-	return []string{anchorKey(parentPrefix, d.Namespace, d.Spec.Selector)}
+func parentKey(parent metav1.Object, selector *metav1.LabelSelector) string {
+	return anchorKey(parentPrefix, parent.GetNamespace(), selector)
 }
 
 // family is a kind of parent and the kind of children it controls by selector.
@@ -60,6 +55,11 @@ type family[P, C object] struct {
 	parentKind, childKind kind
 	parents               *mirror[P]
 	children              *mirror[C]
+	admits                func(P, C) bool // a condition beside the selector; may be nil
+}
+
+func newFamily[P, C object](c *cluster, parentKind kind, parents *mirror[P], childKind kind, children *mirror[C]) family[P, C] {
+	return family[P, C]{cluster: c, parentKind: parentKind, childKind: childKind, parents: parents, children: children}
 }
 
 // notify has a parent woken whenever it, a child of it or an orphan it might adopt changes.
@@ -96,15 +96,18 @@ func (f family[P, C]) claim(ctx context.Context, parent P, labelSelector *metav1
 	if err != nil || parent.GetDeletionTimestamp() != nil {
 		return err
 	}
+	matches := func(child C) bool {
+		return selector.Matches(labels.Set(child.GetLabels())) && (f.admits == nil || f.admits(parent, child))
+	}
 	for _, child := range f.owned(parent) {
-		if !selector.Matches(labels.Set(child.GetLabels())) {
+		if !matches(child) {
 			if err := f.cluster.patch(ctx, f.childKind, f.children, child, disown(child, parent.GetUID())); err != nil {
 				return err
 			}
 		}
 	}
 	for _, orphan := range f.children.find(anchorKey(orphanPrefix, parent.GetNamespace(), labelSelector)) {
-		if orphan.GetDeletionTimestamp() == nil && selector.Matches(labels.Set(orphan.GetLabels())) {
+		if orphan.GetDeletionTimestamp() == nil && matches(orphan) {
 			if err := f.adopt(ctx, parent, orphan); err != nil {
 				return err
 			}

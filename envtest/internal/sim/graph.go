@@ -26,6 +26,7 @@ type graph struct {
 	mu         sync.Mutex
 	nodes      map[types.UID]node
 	dependents map[types.UID]map[types.UID]struct{} // by owner, whether or not that exists
+	removed    func(node)                           // may be nil
 }
 
 func newGraph(wake func(types.UID)) *graph {
@@ -59,6 +60,16 @@ func (g *graph) remove(n node) {
 	for dependent := range g.dependents[n.GetUID()] {
 		g.wake(dependent)
 	}
+	if g.removed != nil {
+		g.removed(n)
+	}
+}
+
+// onRemoval sets the one function that is told of each object that goes.
+func (g *graph) onRemoval(removed func(node)) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.removed = removed
 }
 
 // unlink drops an object's references, which an owner that is being deleted may be waiting for.

@@ -31,24 +31,27 @@ func clusterWide(group, resource, name string) kind {
 }
 
 var (
-	podKind        = namespaced("", "v1", "pods", "Pod")
-	replicaSetKind = namespaced("apps", "v1", "replicasets", "ReplicaSet")
-	deploymentKind = namespaced("apps", "v1", "deployments", "Deployment")
+	podKind         = namespaced("", "v1", "pods", "Pod")
+	replicaSetKind  = namespaced("apps", "v1", "replicasets", "ReplicaSet")
+	deploymentKind  = namespaced("apps", "v1", "deployments", "Deployment")
+	statefulSetKind = namespaced("apps", "v1", "statefulsets", "StatefulSet")
+	daemonSetKind   = namespaced("apps", "v1", "daemonsets", "DaemonSet")
+	revisionKind    = namespaced("apps", "v1", "controllerrevisions", "ControllerRevision")
+	jobKind         = namespaced("batch", "v1", "jobs", "Job")
+	claimKind       = namespaced("", "v1", "persistentvolumeclaims", "PersistentVolumeClaim")
+	serviceKind     = namespaced("", "v1", "services", "Service")
+	accountKind     = namespaced("", "v1", "serviceaccounts", "ServiceAccount")
+	namespaceKind   = clusterWide("", "namespaces", "Namespace")
+	nodeKind        = clusterWide("", "nodes", "Node")
+	volumeKind      = clusterWide("", "persistentvolumes", "PersistentVolume")
 
 	// otherKinds are the remaining built-in kinds that operators commonly own.
 	otherKinds = []kind{
 		namespaced("", "v1", "configmaps", "ConfigMap"),
 		namespaced("", "v1", "endpoints", "Endpoints"),
-		namespaced("", "v1", "persistentvolumeclaims", "PersistentVolumeClaim"),
 		namespaced("", "v1", "secrets", "Secret"),
-		namespaced("", "v1", "serviceaccounts", "ServiceAccount"),
-		namespaced("", "v1", "services", "Service"),
-		namespaced("apps", "v1", "controllerrevisions", "ControllerRevision"),
-		namespaced("apps", "v1", "daemonsets", "DaemonSet"),
-		namespaced("apps", "v1", "statefulsets", "StatefulSet"),
 		namespaced("autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler"),
 		namespaced("batch", "v1", "cronjobs", "CronJob"),
-		namespaced("batch", "v1", "jobs", "Job"),
 		namespaced("coordination.k8s.io", "v1", "leases", "Lease"),
 		namespaced("discovery.k8s.io", "v1", "endpointslices", "EndpointSlice"),
 		namespaced("networking.k8s.io", "v1", "ingresses", "Ingress"),
@@ -56,8 +59,6 @@ var (
 		namespaced("policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget"),
 		namespaced("rbac.authorization.k8s.io", "v1", "rolebindings", "RoleBinding"),
 		namespaced("rbac.authorization.k8s.io", "v1", "roles", "Role"),
-		clusterWide("", "namespaces", "Namespace"),
-		clusterWide("", "persistentvolumes", "PersistentVolume"),
 		clusterWide("rbac.authorization.k8s.io", "clusterrolebindings", "ClusterRoleBinding"),
 		clusterWide("rbac.authorization.k8s.io", "clusterroles", "ClusterRole"),
 	}

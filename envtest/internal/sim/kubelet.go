@@ -1,11 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"context"
-	"net/netip"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,20 +16,24 @@ import (
 	"github.com/reconbench/reconbench/internal/fault"
 )
 
-// kubelet turns Pods ready. It binds none to a node, so the apiserver deletes them at once.
+// maxRestarts is how often a Job's failing containers are restarted, which is more than a usual backoffLimit.
+// Those of other Pods are restarted once. Then they stay in back-off, so that the simulator comes to rest.
+const maxRestarts = 20
+
+// kubelet takes each Pod through its stages: bound, running, and for a Job's, finished.
 type kubelet struct {
 	*cluster
 	loop      *loop[cache.ObjectName]
 	seed      uint64
-	addresses atomic.Uint32
+	addresses addressPool
 
 	mu      sync.Mutex
 	rules   []fault.Pods
-	waiting map[cache.ObjectName]time.Time // pending Pods, and when each appeared
+	waiting map[cache.ObjectName]time.Time // Pods with a stage ahead, and when each entered the present one
 }
 
 func newKubelet(c *cluster, t *tasks, seed uint64) *kubelet {
-	k := &kubelet{cluster: c, seed: seed, waiting: map[cache.ObjectName]time.Time{}}
+	k := &kubelet{cluster: c, seed: seed, addresses: addressPool{prefix: podRange}, waiting: map[cache.ObjectName]time.Time{}}
 	k.loop = newLoop(t, k.sync)
 	c.pods.handle(k.observe)
 	return k
@@ -41,26 +44,36 @@ func (k *kubelet) observe(old, now *corev1.Pod) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	_, wasWaiting := k.waiting[name]
-	pending := now != nil && now.Status.Phase == corev1.PodPending && now.DeletionTimestamp == nil
-	if !pending {
+	waits := now != nil && hasStageAhead(now)
+	if !waits {
 		delete(k.waiting, name)
-	} else if !wasWaiting {
+	} else if !wasWaiting || old.Status.Phase != now.Status.Phase || restarts(old) != restarts(now) {
 		k.waiting[name] = time.Now()
 	}
-	if pending || wasWaiting || inGracePeriod(now) || unobserved(now) {
+	if waits || wasWaiting || (now != nil && (needsStopping(now) || inGracePeriod(now) || outdated(now))) {
 		k.loop.add(name)
 	}
 }
 
-// inGracePeriod is true only of Pods that were created with a node name.
-func inGracePeriod(pod *corev1.Pod) bool {
-	return pod != nil && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0
+func hasStageAhead(pod *corev1.Pod) bool {
+	if pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 || finished(pod) {
+		return false
+	}
+	return pod.Status.Phase == corev1.PodPending || ofJob(pod) || crashing(pod)
 }
 
-// unobserved is true of a running Pod whose spec has changed. An apiserver before 1.34 keeps no observedGeneration.
-func unobserved(pod *corev1.Pod) bool {
-	return pod != nil && pod.DeletionTimestamp == nil && pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation
+// ofJob picks the Pods that end by themselves. A restartPolicy would not: operators give servers Never too.
+func ofJob(pod *corev1.Pod) bool {
+	ref := metav1.GetControllerOfNoCopy(pod)
+	return ref != nil && ref.Kind == jobKind.name && ref.APIVersion == jobKind.resource.GroupVersion().String()
 }
+
+// needsStopping is true of a deleted Pod whose end someone may wait to see. Any other just goes.
+func needsStopping(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && !finished(pod)
+}
+
+func inGracePeriod(pod *corev1.Pod) bool { return ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0 }
 
 func (k *kubelet) setRule(rule fault.Pods) {
 	if rule.Selector == nil {
@@ -74,12 +87,11 @@ func (k *kubelet) setRule(rule fault.Pods) {
 	}
 }
 
-// readyAt says when a Pod is due to turn ready, if it is.
-func (k *kubelet) readyAt(pod *corev1.Pod) (time.Time, bool) {
+// ruleFor returns a Pod's rule, and when its next stage is due, if it has one.
+func (k *kubelet) ruleFor(pod *corev1.Pod) (rule fault.Pods, due time.Time, waiting bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	since, waiting := k.waiting[cache.MetaObjectToName(pod)]
-	var rule fault.Pods
 	for _, candidate := range slices.Backward(k.rules) {
 		if candidate.Selector.Matches(labels.Set(pod.Labels)) {
 			rule = candidate
@@ -89,63 +101,62 @@ func (k *kubelet) readyAt(pod *corev1.Pod) (time.Time, bool) {
 	if rule.Delay <= 0 {
 		rule.Delay = readyDelay(k.seed, k.scope.withoutPrefix(pod))
 	}
-	return since.Add(rule.Delay), waiting && !rule.Never
+	return rule, since.Add(rule.Delay), waiting
 }
 
 func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
 	pod, ok := k.pods.get(name)
-	if !ok {
+	switch {
+	case !ok:
+		return 0, nil
+	case needsStopping(pod):
+		return 0, k.report(ctx, pod, func(pod *corev1.Pod) { markEnded(pod, sigtermExitCode) })
+	case inGracePeriod(pod):
+		return 0, k.remove(ctx, podKind, k.pods, pod, metav1.DeleteOptions{})
+	case outdated(pod):
+		return 0, k.report(ctx, pod, markObserved)
+	case !hasStageAhead(pod):
 		return 0, nil
 	}
-	if inGracePeriod(pod) {
-		return 0, k.remove(ctx, podKind, k.pods, pod, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0)})
+	if node := k.nodeFor(pod, k.seed); node != "" {
+		return 0, k.bind(ctx, pod, node)
 	}
-	if unobserved(pod) {
-		pod = pod.DeepCopy()
-		pod.Status.ObservedGeneration = pod.Generation
-		return 0, write(ctx, k.pods, k.core.Pods(pod.Namespace).UpdateStatus, pod)
-	}
-	due, ever := k.readyAt(pod)
-	if !ever {
+	return k.advance(ctx, pod)
+}
+
+func (k *kubelet) advance(ctx context.Context, pod *corev1.Pod) (time.Duration, error) {
+	rule, due, waiting := k.ruleFor(pod)
+	switch left := time.Until(due); {
+	case !waiting, rule.Never && len(pod.Status.ContainerStatuses) > 0:
 		return 0, nil
-	}
-	if left := time.Until(due); left > 0 {
+	case rule.Never:
+		return 0, k.report(ctx, pod, markCreating)
+	case rule.Fail && crashing(pod) && (!ofJob(pod) || restarts(pod) >= maxRestarts):
+		return 0, nil
+	case left > 0:
 		return left, nil
 	}
-	pod = pod.DeepCopy()
-	markRunning(pod, k.nextAddress())
-	return 0, write(ctx, k.pods, k.core.Pods(pod.Namespace).UpdateStatus, pod)
-}
-
-// nextAddress counts through 127.64.0.0/10.
-func (k *kubelet) nextAddress() string {
-	n := k.addresses.Add(1)
-	return netip.AddrFrom4([4]byte{127, 64 | byte(n>>16)&63, byte(n >> 8), byte(n)}).String()
-}
-
-func markRunning(pod *corev1.Pod, address string) {
-	now, status := metav1.Now(), &pod.Status
-	status.Phase, status.StartTime, status.ObservedGeneration = corev1.PodRunning, &now, pod.Generation
-	status.HostIP, status.PodIP, status.PodIPs = "127.0.0.1", address, []corev1.PodIP{{IP: address}}
-	for _, kind := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
-		status.Conditions = slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
-		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now})
-	}
-	status.ContainerStatuses = nil
-	for _, container := range pod.Spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name: container.Name, Image: container.Image, Ready: true, Started: ptr.To(true),
-			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
-		})
-	}
-}
-
-// readySince says when a Pod turned ready, if it is.
-func readySince(pod *corev1.Pod) (time.Time, bool) {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			return condition.LastTransitionTime.Time, condition.Status == corev1.ConditionTrue
+	return 0, k.report(ctx, pod, func(pod *corev1.Pod) {
+		if pod.Status.PodIP == "" {
+			address := k.addresses.next()
+			pod.Status.PodIP, pod.Status.PodIPs = address, []corev1.PodIP{{IP: address}}
 		}
-	}
-	return time.Time{}, false
+		switch exitCode := cmp.Or(rule.ExitCode, 1); {
+		case rule.Fail && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
+			markEnded(pod, exitCode)
+		case rule.Fail:
+			markCrashing(pod, exitCode)
+		case pod.Status.Phase == corev1.PodPending || crashing(pod):
+			markRunning(pod)
+		default:
+			markEnded(pod, 0)
+		}
+	})
+}
+
+// report writes the status that mark gives a copy of the Pod.
+func (k *kubelet) report(ctx context.Context, pod *corev1.Pod, mark func(*corev1.Pod)) error {
+	pod = pod.DeepCopy()
+	mark(pod)
+	return write(ctx, k.pods, k.core.Pods(pod.Namespace).UpdateStatus, pod)
 }

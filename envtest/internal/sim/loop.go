@@ -26,19 +26,19 @@ type loop[K comparable] struct {
 	sync  syncFunc[K]
 	queue workqueue.TypedInterface[K]
 
-	mu       sync.Mutex
-	queued   map[K]struct{}
-	running  int
-	timers   map[K]*time.Timer // keys that are due later
-	hopeless map[K]struct{}    // those of them that are no longer counted
-	failures map[K]int
-	busy     bool
+	mu        sync.Mutex
+	queued    map[K]struct{}
+	running   int
+	timers    map[K]*time.Timer // keys that are due later
+	uncounted map[K]struct{}    // those of them that are not pending work
+	failures  map[K]int
+	busy      bool
 }
 
 func newLoop[K comparable](t *tasks, sync syncFunc[K]) *loop[K] {
 	return &loop[K]{
 		tasks: t, sync: sync, queue: workqueue.NewTyped[K](),
-		queued: map[K]struct{}{}, timers: map[K]*time.Timer{}, hopeless: map[K]struct{}{}, failures: map[K]int{},
+		queued: map[K]struct{}{}, timers: map[K]*time.Timer{}, uncounted: map[K]struct{}{}, failures: map[K]int{},
 	}
 }
 
@@ -56,7 +56,7 @@ func (l *loop[K]) change(edit func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	edit()
-	busy := len(l.queued)+l.running+len(l.timers)-len(l.hopeless) > 0
+	busy := len(l.queued)+l.running+len(l.timers)-len(l.uncounted) > 0
 	switch {
 	case busy && !l.busy:
 		l.tasks.busyLoops.Add(1)
@@ -106,21 +106,37 @@ func (l *loop[K]) next(ctx context.Context) bool {
 			delete(l.failures, key)
 		} else {
 			again = min(firstBackoff<<min(l.failures[key], 16), maxBackoff)
-			if l.failures[key]++; l.failures[key] > maxBusyRetries {
-				l.hopeless[key] = struct{}{}
-			}
+			l.failures[key]++
 		}
 		if again > 0 {
-			l.timers[key] = time.AfterFunc(again, func() { l.add(key) })
+			l.setTimer(key, again, l.failures[key] <= maxBusyRetries)
 		}
 	})
 	return true
+}
+
+// remind has a key synced again after a while that does not count as work, such as a Job's time to live.
+// It is for the key's own sync, and lapses with the next one, or if this one asks to be called again.
+func (l *loop[K]) remind(key K, after time.Duration) {
+	l.change(func() {
+		if !l.queue.ShuttingDown() {
+			l.setTimer(key, after, false)
+		}
+	})
+}
+
+func (l *loop[K]) setTimer(key K, after time.Duration, counted bool) {
+	l.cancelTimer(key)
+	l.timers[key] = time.AfterFunc(after, func() { l.add(key) })
+	if !counted {
+		l.uncounted[key] = struct{}{}
+	}
 }
 
 func (l *loop[K]) cancelTimer(key K) {
 	if timer, ok := l.timers[key]; ok {
 		timer.Stop()
 		delete(l.timers, key)
-		delete(l.hopeless, key)
+		delete(l.uncounted, key)
 	}
 }

@@ -76,10 +76,7 @@ func newReplicaSet(d *appsv1.Deployment, owner metav1.OwnerReference) (*appsv1.R
 	if err != nil {
 		return nil, err
 	}
-	sum := fnv.New32a()
-	sum.Write(encoded)
-	fmt.Fprint(sum, ptr.Deref(d.Status.CollisionCount, 0))
-	hash := rand.SafeEncodeString(fmt.Sprint(sum.Sum32()))
+	hash := templateHash(encoded, ptr.Deref(d.Status.CollisionCount, 0))
 
 	template, selector := d.Spec.Template.DeepCopy(), d.Spec.Selector.DeepCopy()
 	template.Labels = labels.Merge(template.Labels, labels.Set{hashLabel: hash})
@@ -89,6 +86,13 @@ func newReplicaSet(d *appsv1.Deployment, owner metav1.OwnerReference) (*appsv1.R
 		ObjectMeta: metav1.ObjectMeta{Name: stem + "-" + hash, Namespace: d.Namespace, Labels: template.Labels, OwnerReferences: []metav1.OwnerReference{owner}},
 		Spec:       appsv1.ReplicaSetSpec{Replicas: ptr.To[int32](0), Selector: selector, Template: *template},
 	}, nil
+}
+
+func templateHash(encoded []byte, collisions int32) string {
+	sum := fnv.New32a()
+	sum.Write(encoded)
+	fmt.Fprint(sum, collisions)
+	return rand.SafeEncodeString(fmt.Sprint(sum.Sum32()))
 }
 
 // asCurrent returns a copy of rs as the Deployment's latest revision, which after a rollback it was not.

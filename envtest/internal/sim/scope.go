@@ -13,13 +13,16 @@ type Scope struct {
 	Namespaces []string // by their full names
 }
 
+// whole is false on someone else's cluster, where nothing cluster-scoped is seen or made.
+func (s Scope) whole() bool { return s.Prefix == "" }
+
 func (s Scope) holds(namespace string) bool {
-	return s.Prefix == "" || slices.Contains(s.Namespaces, namespace)
+	return s.whole() || slices.Contains(s.Namespaces, namespace)
 }
 
 // withoutPrefix returns a Pod with its labels as they would be without the prefix, which differs in every trial.
 func (s Scope) withoutPrefix(pod *corev1.Pod) *corev1.Pod {
-	if s.Prefix == "" {
+	if s.whole() {
 		return pod
 	}
 	pod = pod.DeepCopy()

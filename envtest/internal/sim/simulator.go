@@ -1,5 +1,6 @@
-// Package sim plays the parts of Kubernetes that a bare apiserver lacks: the Deployment and
-// ReplicaSet controllers, the garbage collector and a kubelet.
+// Package sim plays the parts of Kubernetes that a bare apiserver lacks. Some are kube-controller-manager's: the
+// controllers of workloads, volumes, accounts and namespaces, and the garbage collector. The others are a scheduler,
+// a kubelet, a provisioner of volumes and a load balancer.
 //
 // Each part is a loop over keys, fed by mirrors of the cluster. A loop that writes waits until the
 // mirror shows the write. So no loop acts on state older than its own writes, and work that one
@@ -8,17 +9,13 @@ package sim
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/reconbench/reconbench/internal/fault"
@@ -26,9 +23,9 @@ import (
 
 // Options configure the simulator.
 type Options struct {
-	Seed        uint64
-	KubeletOnly bool // something else runs the controllers
-	Scope       Scope
+	Seed            uint64
+	RealControllers bool // kube-controller-manager plays its own parts
+	Scope           Scope
 }
 
 // Simulator is the running set of loops.
@@ -44,79 +41,61 @@ type tasks struct {
 	busyLoops atomic.Int32
 }
 
-// cluster is the loops' access to the apiserver.
-type cluster struct {
-	scope       Scope
-	core        coreclient.CoreV1Interface
-	apps        appsclient.AppsV1Interface
-	crds        crdclient.CustomResourceDefinitionInterface
-	meta        metadata.Interface
-	pods        *mirror[*corev1.Pod]
-	replicaSets *mirror[*appsv1.ReplicaSet]
-	deployments *mirror[*appsv1.Deployment]
-}
+// starter is a loop over any type of key.
+type starter interface{ start(ctx context.Context) }
 
-func connect(cfg *rest.Config) (*cluster, error) {
-	cfg = rest.CopyConfig(cfg)
-	cfg.UserAgent = "reconbench-simulator"
-	cfg.ContentType = runtime.ContentTypeProtobuf
-	cfg.DisableCompression = true
-	core, err := coreclient.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	apps, err := appsclient.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	extensions, err := crdclient.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	meta, err := metadata.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return &cluster{
-		core: core, apps: apps, crds: extensions.CustomResourceDefinitions(), meta: meta,
-		pods:        newMirror(&corev1.Pod{}, listWatch(core.Pods("")), func(pod *corev1.Pod) []string { return childKeys(pod) }),
-		replicaSets: newMirror(&appsv1.ReplicaSet{}, listWatch(apps.ReplicaSets("")), replicaSetKeys),
-		deployments: newMirror(&appsv1.Deployment{}, listWatch(apps.Deployments("")), deploymentKeys),
-	}, nil
-}
-
-// Start returns once the simulator has seen the cluster. ctx bounds only that wait.
+// Start returns once the simulator has seen the cluster, and has added what a new one has: Nodes, a StorageClass and
+// default ServiceAccounts. Within a Scope it adds none. ctx bounds only that wait.
 func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error) {
-	c, err := connect(cfg)
+	c, err := connect(cfg, o.Scope)
 	if err != nil {
 		return nil, err
 	}
-	c.scope, c.pods.scope, c.replicaSets.scope, c.deployments.scope = o.Scope, o.Scope, o.Scope, o.Scope
 	life, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
-	s := &Simulator{tasks: &tasks{}, cancel: cancel}
-	s.kubelet = newKubelet(c, s.tasks, o.Seed)
-	mirrors, loops := []runner{c.pods}, []func(context.Context){s.kubelet.loop.start}
+	t := &tasks{}
+	s := &Simulator{tasks: t, cancel: cancel, kubelet: newKubelet(c, t, o.Seed)}
+	mirrors := []runner{c.pods, c.nodes, c.services, c.claims, c.volumes}
+	loops := []starter{s.kubelet.loop, newBalancer(c, t).loop}
+	if o.Scope.whole() {
+		loops = append(loops, newStorage(c, t, !o.RealControllers).loop)
+	}
 	var gc *collector
-	if !o.KubeletOnly {
-		gc = newCollector(life, c, s.tasks)
-		mirrors = append(mirrors, c.replicaSets, c.deployments, gc.crds)
-		loops = append(loops, newReplicaSets(c, s.tasks).loop.start, newDeployments(c, s.tasks).loop.start, gc.loop.start)
+	if !o.RealControllers {
+		gc = newCollector(life, c, t)
+		mirrors = append(mirrors, c.replicaSets, c.deployments, c.statefulSets, c.daemonSets, c.revisions, c.jobs, c.namespaces, c.accounts, gc.crds)
+		loops = append(loops, gc.loop, newReplicaSets(c, t).loop, newDeployments(c, t).loop, newStatefulSets(c, t).loop, newJobs(c, t).loop)
+		if o.Scope.whole() {
+			loops = append(loops, newDaemonSets(c, t).loop, newNamespaces(c, t, gc.graph).loop)
+		}
 	}
 	for _, m := range mirrors {
-		s.tasks.Go(func() { m.run(life) })
+		t.Go(func() { m.run(life) })
 	}
 	err = awaitSynced(ctx, mirrors)
 	if err == nil && gc != nil {
 		err = awaitSynced(ctx, gc.mirrors()) // complete only now that the CRDs are known
 	}
-	for _, start := range loops {
-		start(life)
+	for _, l := range loops {
+		l.start(life)
+	}
+	if err == nil && o.Scope.whole() {
+		err = s.furnish(ctx, c)
 	}
 	if err != nil {
 		s.Stop()
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Simulator) furnish(ctx context.Context, c *cluster) error {
+	if err := c.createDefaultClass(ctx); err != nil {
+		return fmt.Errorf("creating the default StorageClass: %w", err)
+	}
+	if err := c.createNodes(ctx); err != nil {
+		return fmt.Errorf("creating the Nodes: %w", err)
+	}
+	return wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(context.Context) (bool, error) { return !s.Busy(), nil })
 }
 
 // Busy reports whether any loop has pending work.

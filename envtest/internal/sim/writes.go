@@ -29,6 +29,9 @@ func write[T object, O metav1.CreateOptions | metav1.UpdateOptions](ctx context.
 }
 
 func (c *cluster) remove(ctx context.Context, k kind, m writeWaiter, obj metav1.Object, o metav1.DeleteOptions) error {
+	if k == podKind { // a grace period would only cost one more write
+		o.GracePeriodSeconds = ptr.To[int64](0)
+	}
 	o.Preconditions = &metav1.Preconditions{UID: ptr.To(obj.GetUID()), ResourceVersion: ptr.To(obj.GetResourceVersion())}
 	err := c.meta.Resource(k.resource).Namespace(obj.GetNamespace()).Delete(ctx, obj.GetName(), o)
 	return afterChange(ctx, m, obj, err)

@@ -20,6 +20,8 @@ type faultFile struct {
 		Selector selector      `yaml:"selector"`
 		Delay    time.Duration `yaml:"delay"`
 		Never    bool          `yaml:"never"`
+		Fail     bool          `yaml:"fail"`
+		ExitCode int           `yaml:"exitCode"`
 	} `yaml:"pods"`
 	When fault.Trigger `yaml:"when"`
 }
@@ -37,16 +39,27 @@ func (file faultFile) fault(n, head *yamlfile.Node) (fault.Fault, error) {
 	case "watches":
 		f.Kind = fault.DropWatches
 	case "pods":
-		f.Kind, f.Pods = fault.SlowPods, fault.Pods{Selector: file.Pods.Selector.Selector, Delay: file.Pods.Delay, Never: file.Pods.Never}
+		p := file.Pods
+		f.Kind, f.Pods = fault.SlowPods, fault.Pods{Selector: p.Selector.Selector, Delay: p.Delay, Never: p.Never, Fail: p.Fail, ExitCode: int32(p.ExitCode)}
 		if f.Pods.Selector == nil {
 			f.Pods.Selector = labels.Everything()
 		}
-		err = within(head, "delay", f.Pods.Delay, 0, maxDuration)
+		err = cmp.Or(within(head, "delay", p.Delay, 0, maxDuration), within(head, "exitCode", p.ExitCode, 1, 255), checkPodFault(head, f.Pods))
 	default:
 		f.Kind, f.API = fault.DisturbAPI, file.API
 		err = checkAPIFault(head, f.API)
 	}
 	return f, cmp.Or(err, checkTrigger(n.Get("when"), f))
+}
+
+func checkPodFault(n *yamlfile.Node, pods fault.Pods) error {
+	switch {
+	case pods.Fail && pods.Never:
+		return n.Errorf("pods that never start cannot fail: use never or fail, not both")
+	case pods.ExitCode != 0 && !pods.Fail:
+		return n.Errorf("exitCode needs fail: true")
+	}
+	return nil
 }
 
 func checkAPIFault(n *yamlfile.Node, api fault.API) error {

@@ -111,7 +111,8 @@ func actionNode(f fault.Fault) *node {
 		if f.Pods.Selector != nil {
 			selector = f.Pods.Selector.String()
 		}
-		return mapping("pods", optional("selector", selector), optionalDuration("delay", f.Pods.Delay), optional("never", f.Pods.Never))
+		return mapping("pods", optional("selector", selector), optionalDuration("delay", f.Pods.Delay), optional("never", f.Pods.Never),
+			optional("fail", f.Pods.Fail), optional("exitCode", int64(f.Pods.ExitCode)))
 	case fault.DisturbAPI:
 		return mapping("api", optionalDuration("latency", f.API.Latency), optionalDuration("watchDelay", f.API.WatchDelay),
 			optional("conflicts", f.API.Conflicts), optional("throttles", f.API.Throttles), optional("errors", f.API.Errors))

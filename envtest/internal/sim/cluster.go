@@ -1,0 +1,104 @@
+package sim
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes"
+	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
+	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+)
+
+// cluster is the loops' access to the apiserver.
+type cluster struct {
+	scope     Scope
+	core      coreclient.CoreV1Interface
+	apps      appsclient.AppsV1Interface
+	batch     batchclient.BatchV1Interface
+	classes   storageclient.StorageClassInterface
+	crds      crdclient.CustomResourceDefinitionInterface
+	meta      metadata.Interface
+	discovery *discovery.DiscoveryClient
+
+	pods     *mirror[*corev1.Pod]
+	nodes    *mirror[*corev1.Node]
+	services *mirror[*corev1.Service]
+	claims   *mirror[*corev1.PersistentVolumeClaim]
+	volumes  *mirror[*corev1.PersistentVolume]
+
+	// These run only with the controllers.
+	replicaSets  *mirror[*appsv1.ReplicaSet]
+	deployments  *mirror[*appsv1.Deployment]
+	statefulSets *mirror[*appsv1.StatefulSet]
+	daemonSets   *mirror[*appsv1.DaemonSet]
+	revisions    *mirror[*appsv1.ControllerRevision]
+	jobs         *mirror[*batchv1.Job]
+	namespaces   *mirror[*corev1.Namespace]
+	accounts     *mirror[*corev1.ServiceAccount]
+}
+
+func connect(cfg *rest.Config, scope Scope) (*cluster, error) {
+	cfg = rest.CopyConfig(cfg)
+	cfg.UserAgent = "reconbench-simulator"
+	cfg.ContentType = runtime.ContentTypeProtobuf
+	cfg.DisableCompression = true
+	kube, kubeErr := kubernetes.NewForConfig(cfg)
+	extensions, extensionsErr := crdclient.NewForConfig(cfg)
+	meta, metaErr := metadata.NewForConfig(cfg)
+	if err := cmp.Or(kubeErr, extensionsErr, metaErr); err != nil {
+		return nil, err
+	}
+	core, apps, batch := kube.CoreV1(), kube.AppsV1(), kube.BatchV1()
+	c := &cluster{
+		scope: scope, core: core, apps: apps, batch: batch, classes: kube.StorageV1().StorageClasses(),
+		crds: extensions.CustomResourceDefinitions(), meta: meta, discovery: kube.DiscoveryClient,
+
+		pods:     scoped(scope, &corev1.Pod{}, core.Pods(""), childKeys),
+		nodes:    scoped(scope, &corev1.Node{}, core.Nodes(), underEvery),
+		services: scoped(scope, &corev1.Service{}, core.Services(""), nil),
+		claims:   scoped(scope, &corev1.PersistentVolumeClaim{}, core.PersistentVolumeClaims(""), claimKeys),
+		volumes:  scoped(scope, &corev1.PersistentVolume{}, core.PersistentVolumes(), volumeKeys),
+
+		replicaSets: scoped(scope, &appsv1.ReplicaSet{}, apps.ReplicaSets(""), func(rs *appsv1.ReplicaSet) []string {
+			return append(childKeys(rs), parentKey(rs, rs.Spec.Selector))
+		}),
+		deployments: scoped(scope, &appsv1.Deployment{}, apps.Deployments(""), func(d *appsv1.Deployment) []string {
+			return []string{parentKey(d, d.Spec.Selector)}
+		}),
+		statefulSets: scoped(scope, &appsv1.StatefulSet{}, apps.StatefulSets(""), func(set *appsv1.StatefulSet) []string {
+			return []string{parentKey(set, set.Spec.Selector)}
+		}),
+		daemonSets: scoped(scope, &appsv1.DaemonSet{}, apps.DaemonSets(""), func(set *appsv1.DaemonSet) []string {
+			return []string{parentKey(set, set.Spec.Selector), every}
+		}),
+		revisions: scoped(scope, &appsv1.ControllerRevision{}, apps.ControllerRevisions(""), childKeys),
+		jobs: scoped(scope, &batchv1.Job{}, batch.Jobs(""), func(job *batchv1.Job) []string {
+			return []string{parentKey(job, job.Spec.Selector)}
+		}),
+		namespaces: scoped(scope, &corev1.Namespace{}, core.Namespaces(), nil),
+		accounts:   scoped(scope, &corev1.ServiceAccount{}, core.ServiceAccounts(""), nil),
+	}
+	c.services.trim = trimService
+	return c, nil
+}
+
+func scoped[T object, L runtime.Object](scope Scope, example T, client listWatcher[L], keysOf func(T) []string) *mirror[T] {
+	m := newMirror(example, listWatch(client), keysOf)
+	m.scope = scope
+	return m
+}
+
+// every is the index key of all objects of a mirror.
+const every = "*"
+
+func underEvery[T metav1.Object](T) []string { return []string{every} }

@@ -1,0 +1,135 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+)
+
+// A failed Pod is replaced at once, where Kubernetes waits 10 s and more. Only a Job that has had over quickRetries
+// failures for each Pod that it runs at a time gets retryPause, so that the simulator comes to rest.
+const (
+	quickRetries = 20
+	retryPause   = 10 * time.Second
+)
+
+// jobController runs each Job's Pods until it is complete or has failed, and deletes it after its time to live.
+type jobController struct {
+	*cluster
+	family family[*batchv1.Job, *corev1.Pod]
+	ledger *ledger
+	loop   *loop[cache.ObjectName]
+}
+
+func newJobs(c *cluster, t *tasks) *jobController {
+	// The ledger's handlers come first, so that it is up to date when a Job is woken.
+	jc := &jobController{cluster: c, ledger: newLedger(c), family: newFamily(c, jobKind, c.jobs, podKind, c.pods)}
+	jc.loop = newLoop(t, jc.sync)
+	jc.family.notify(jc.loop.add)
+	return jc
+}
+
+func (jc *jobController) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
+	job, ok := jc.jobs.get(name)
+	if !ok || job.DeletionTimestamp != nil {
+		return 0, nil
+	}
+	if end, ended := firstTrue(job, batchv1.JobComplete, batchv1.JobFailed); ended {
+		return 0, jc.expire(ctx, job, end.LastTransitionTime.Time)
+	}
+	if ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
+		return 0, nil
+	}
+	if err := jc.family.claim(ctx, job, job.Spec.Selector); err != nil {
+		return 0, err
+	}
+	t := tallyOf(job, jc.ledger.of(job))
+	if t.terminating > 0 { // the kubelet is about to end them
+		return 0, nil
+	}
+	next := *job
+	t, err := jc.advance(ctx, &next, t)
+	markCounts(&next, t)
+	if outcome, decided := firstTrue(&next, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet); decided && len(t.active)+t.terminating == 0 {
+		markFinished(&next, outcome)
+	}
+	if !equality.Semantic.DeepEqual(next.Status, job.Status) {
+		err = errors.Join(err, write(ctx, jc.jobs, jc.batch.Jobs(job.Namespace).UpdateStatus, &next))
+	}
+	return 0, err
+}
+
+// advance takes one step, and returns the tally after it.
+func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally) (tally, error) {
+	var err error
+	switch outcome, decided := firstTrue(job, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet); {
+	case !decided:
+		markStarted(job)
+		if kind, reason, message := t.outcome(job); kind != "" { // stored before the Pods that show it are deleted
+			setJobCondition(job, kind, corev1.ConditionTrue, reason, message)
+			return t, nil
+		}
+		err = jc.scale(ctx, job, t)
+	case outcome.Type == batchv1.JobFailureTarget:
+		err = jc.removePods(ctx, t.active)
+	default:
+		err = jc.withdraw(ctx, job, t.active)
+	}
+	return tallyOf(job, jc.ledger.of(job)), err
+}
+
+func (jc *jobController) scale(ctx context.Context, job *batchv1.Job, t tally) error {
+	create, remove := t.step(job)
+	wake, wakes := deadlineOf(job)
+	if retry := t.lastFailure.Add(retryPause); int(t.failed+t.ignored) > quickRetries*int(*job.Spec.Parallelism) && time.Now().Before(retry) {
+		if create = nil; !wakes || retry.Before(wake) {
+			wake, wakes = retry, true
+		}
+	}
+	if wakes {
+		jc.loop.remind(cache.MetaObjectToName(job), time.Until(wake))
+	}
+	for _, index := range create {
+		pod := newPod(job, &job.Spec.Template, jc.family.controllerRef(job))
+		if indexed(job) {
+			setIndex(pod, job, index)
+		}
+		if job.Spec.BackoffLimitPerIndex != nil {
+			pod.Annotations[batchv1.JobIndexFailureCountAnnotation] = fmt.Sprint(t.indexFailures[index])
+		}
+		if err := jc.createPod(ctx, pod); err != nil {
+			return err
+		}
+	}
+	return jc.withdraw(ctx, job, remove)
+}
+
+// withdraw deletes Pods without counting them as failed.
+func (jc *jobController) withdraw(ctx context.Context, job *batchv1.Job, pods []*corev1.Pod) error {
+	for _, pod := range pods {
+		if err := jc.remove(ctx, podKind, jc.pods, pod, metav1.DeleteOptions{}); err != nil {
+			return err
+		}
+		jc.ledger.withdraw(job, pod)
+	}
+	return nil
+}
+
+func (jc *jobController) expire(ctx context.Context, job *batchv1.Job, ended time.Time) error {
+	if job.Spec.TTLSecondsAfterFinished == nil {
+		return nil
+	}
+	if left := time.Until(ended.Add(time.Duration(*job.Spec.TTLSecondsAfterFinished) * time.Second)); left > 0 {
+		jc.loop.remind(cache.MetaObjectToName(job), left)
+		return nil
+	}
+	return jc.remove(ctx, jobKind, jc.jobs, job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
+}

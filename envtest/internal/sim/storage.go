@@ -1,0 +1,188 @@
+package sim
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	volumes "k8s.io/component-helpers/storage/volume"
+)
+
+const (
+	provisioner  = "simulator.reconbench.invalid"
+	defaultClass = "standard"
+	// unbound is the index key of claims that wait for a volume, and of volumes that no claim has.
+	unbound = "unbound"
+)
+
+// storage provisions, expands and deletes volumes, and may bind them. A key with no namespace is a volume's.
+type storage struct {
+	*cluster
+	loop  *loop[cache.ObjectName]
+	binds bool // or else kube-controller-manager does
+}
+
+func claimKeys(claim *corev1.PersistentVolumeClaim) []string {
+	if claim.Status.Phase == corev1.ClaimPending {
+		return []string{unbound}
+	}
+	return nil
+}
+
+func volumeKeys(volume *corev1.PersistentVolume) []string {
+	if ref := volume.Spec.ClaimRef; ref != nil {
+		return []string{cache.NewObjectName(ref.Namespace, ref.Name).String()}
+	}
+	return []string{unbound}
+}
+
+func newStorage(c *cluster, t *tasks, binds bool) *storage {
+	s := &storage{cluster: c, binds: binds}
+	s.loop = newLoop(t, s.sync)
+	c.claims.handle(func(old, now *corev1.PersistentVolumeClaim) {
+		name := cache.MetaObjectToName(latest(old, now))
+		if s.loop.add(name); now == nil {
+			for _, volume := range c.volumes.find(name.String()) {
+				s.loop.add(cache.MetaObjectToName(volume))
+			}
+		}
+	})
+	c.volumes.handle(func(old, now *corev1.PersistentVolume) {
+		volume := latest(old, now)
+		s.loop.add(cache.MetaObjectToName(volume))
+		if ref := volume.Spec.ClaimRef; ref != nil {
+			s.loop.add(cache.NewObjectName(ref.Namespace, ref.Name))
+		}
+		if volume.Spec.ClaimRef == nil || (old != nil && old.Spec.ClaimRef == nil) {
+			for _, claim := range c.claims.find(unbound) {
+				s.loop.add(cache.MetaObjectToName(claim))
+			}
+		}
+	})
+	return s
+}
+
+func (c *cluster) createDefaultClass(ctx context.Context) error {
+	_, err := c.classes.Create(ctx, &storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{Name: defaultClass, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		Provisioner: provisioner, AllowVolumeExpansion: new(true),
+	}, metav1.CreateOptions{})
+	return err
+}
+
+// sync makes one write, which wakes the key for the next.
+func (s *storage) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
+	if volume, ok := s.volumes.get(name); ok {
+		return 0, s.syncVolume(ctx, volume)
+	}
+	claim, ok := s.claims.get(name)
+	if !ok || claim.DeletionTimestamp != nil {
+		return 0, nil
+	}
+	switch volume, err := s.volumeFor(claim); {
+	case err != nil:
+		return 0, err
+	case volume == nil:
+		return 0, s.provision(ctx, claim)
+	case claim.Status.Phase == corev1.ClaimBound:
+		return 0, s.expand(ctx, claim.DeepCopy(), volume.DeepCopy())
+	case s.binds:
+		return 0, s.bindVolume(ctx, claim.DeepCopy(), volume)
+	}
+	return 0, nil
+}
+
+// volumeFor returns the volume that a claim has or can have, or nil.
+func (s *storage) volumeFor(claim *corev1.PersistentVolumeClaim) (*corev1.PersistentVolume, error) {
+	if volume, ok := s.volumes.get(cache.NewObjectName("", claim.Spec.VolumeName)); ok && volumes.IsVolumeBoundToClaim(volume, claim) {
+		return volume, nil
+	}
+	candidates := without(s.volumes.find(cache.MetaObjectToName(claim).String(), unbound), func(volume *corev1.PersistentVolume) bool {
+		return !volumes.CheckAccessModes(claim, volume) || (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != volume.Name)
+	})
+	return volumes.FindMatchingVolume(claim, candidates, nil, nil, false, true)
+}
+
+// provision serves any class, even one that does not exist, since samples name those of their authors' clusters.
+func (s *storage) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	class, name := volumes.GetPersistentVolumeClaimClass(claim), "pvc-"+string(claim.UID)
+	if class == "" || claim.Spec.VolumeName != "" || claim.Spec.Selector != nil {
+		return nil
+	}
+	return write(ctx, s.volumes, s.core.PersistentVolumes().Create, &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volumes.AnnDynamicallyProvisioned: provisioner}},
+		Spec: corev1.PersistentVolumeSpec{
+			ClaimRef:    &corev1.ObjectReference{APIVersion: "v1", Kind: claimKind.name, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			Capacity:    corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
+			AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
+			StorageClassName: class, VolumeAttributesClassName: claim.Spec.VolumeAttributesClassName,
+			PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
+			PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: provisioner, VolumeHandle: name}},
+		},
+	})
+}
+
+func (s *storage) bindVolume(ctx context.Context, claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) error {
+	claims := s.core.PersistentVolumeClaims(claim.Namespace)
+	switch volume, changed, err := volumes.GetBindVolumeToClaim(volume, claim); {
+	case err != nil:
+		return err
+	case changed:
+		return write(ctx, s.volumes, s.core.PersistentVolumes().Update, volume)
+	case volume.Status.Phase != corev1.VolumeBound:
+		return s.setPhase(ctx, volume, corev1.VolumeBound)
+	case claim.Spec.VolumeName == "":
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volumes.AnnBoundByController, "yes")
+	case metav1.HasAnnotation(claim.ObjectMeta, volumes.AnnBindCompleted):
+		claim.Status.Phase, claim.Status.AccessModes, claim.Status.Capacity = corev1.ClaimBound, volume.Spec.AccessModes, volume.Spec.Capacity
+		return write(ctx, s.claims, claims.UpdateStatus, claim)
+	}
+	claim.Spec.VolumeName = volume.Name
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volumes.AnnBindCompleted, "yes")
+	return write(ctx, s.claims, claims.Update, claim)
+}
+
+// expand need not ask whether the class allows it: the apiserver has.
+func (s *storage) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) error {
+	switch wanted := *claim.Spec.Resources.Requests.Storage(); {
+	case volume.Spec.Capacity.Storage().Cmp(wanted) < 0:
+		volume.Spec.Capacity[corev1.ResourceStorage] = wanted
+		return write(ctx, s.volumes, s.core.PersistentVolumes().Update, volume)
+	case claim.Status.Capacity.Storage().Cmp(wanted) < 0:
+		claim.Status.Capacity = volume.Spec.Capacity
+		return write(ctx, s.claims, s.core.PersistentVolumeClaims(claim.Namespace).UpdateStatus, claim)
+	}
+	return nil
+}
+
+func (s *storage) syncVolume(ctx context.Context, volume *corev1.PersistentVolume) error {
+	ref := volume.Spec.ClaimRef
+	if ref == nil || ref.UID == "" {
+		return s.setPhase(ctx, volume, corev1.VolumeAvailable)
+	}
+	if claim, ok := s.claims.get(cache.NewObjectName(ref.Namespace, ref.Name)); ok && claim.UID == ref.UID {
+		return nil
+	}
+	// The claims' mirror may merely be behind.
+	switch live, err := s.core.PersistentVolumeClaims(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{}); {
+	case err != nil && !apierrors.IsNotFound(err), err == nil && live.UID == ref.UID:
+		return err
+	case volume.DeletionTimestamp == nil && volume.Annotations[volumes.AnnDynamicallyProvisioned] == provisioner &&
+		volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
+		return s.remove(ctx, volumeKind, s.volumes, volume, metav1.DeleteOptions{})
+	}
+	return s.setPhase(ctx, volume, corev1.VolumeReleased)
+}
+
+func (s *storage) setPhase(ctx context.Context, volume *corev1.PersistentVolume, phase corev1.PersistentVolumePhase) error {
+	if !s.binds || volume.Status.Phase == phase {
+		return nil
+	}
+	volume = volume.DeepCopy()
+	volume.Status.Phase = phase
+	return write(ctx, s.volumes, s.core.PersistentVolumes().UpdateStatus, volume)
+}
