@@ -11,6 +11,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -162,6 +163,14 @@ var _ = Describe("A cluster without controllers", Ordered, func() {
 		}).Should(BeEquivalentTo(1))
 		Expect(c.Get(ctx, client.ObjectKeyFromObject(theirs), theirs)).To(Succeed())
 		Expect(theirs.ResourceVersion).To(Equal(version))
+
+		s := space{client.NewNamespacedClient(c, names[0]), ctx, names[0], c}
+		s.started(statefulSet(1, claimTemplate))
+		Expect(s.pods()).To(HaveEach(HaveField("Spec.NodeName", BeEmpty())))
+		for _, list := range []client.ObjectList{&corev1.NodeList{}, &corev1.PersistentVolumeList{}, &storagev1.StorageClassList{}, &corev1.ServiceAccountList{}} {
+			Expect(c.List(ctx, list)).To(Succeed())
+			Expect(list).To(HaveField("Items", BeEmpty()))
+		}
 	})
 
 	It("cannot be cleaned up once it is gone, which Stop and a series tell", func(ctx context.Context) {

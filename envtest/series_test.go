@@ -65,6 +65,8 @@ var _ = Describe("a series of clusters", Ordered, func() {
 		}
 		s := newSpace(ctx, c)
 		s.awaitRollout(s.create(deployment("web", 2)).(*appsv1.Deployment))
+		s.started(statefulSet(1, claimTemplate))
+		s.patch(&corev1.Node{ObjectMeta: named("simulated-a")}, `{"spec": {"unschedulable": true}}`)
 		held := custom("Widget", "held")
 		held.SetFinalizers([]string{"example.test/never"})
 		s.remove(s.create(held), metav1.DeletePropagationBackground)
@@ -101,6 +103,8 @@ var _ = Describe("a series of clusters", Ordered, func() {
 		Expect(s.refresh(view)).To(Succeed())
 		Expect(s.refresh(home)).To(Succeed())
 		Expect(home.Labels).NotTo(HaveKey("spoiled"))
+		Expect(c.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})).To(Succeed())
+		Expect(await(s, &corev1.Node{ObjectMeta: named("simulated-a")}).Spec.Unschedulable).To(BeFalse())
 		s.create(service())
 		s.awaitRollout(s.create(deployment("web", 2)).(*appsv1.Deployment))
 	})

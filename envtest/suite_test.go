@@ -171,7 +171,7 @@ func (s space) patch(obj client.Object, format string, args ...any) {
 	Expect(s.Patch(s.ctx, obj, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))).To(Succeed())
 }
 
-func (s space) setImage(d *appsv1.Deployment, image string) {
+func (s space) setImage(d client.Object, image string) {
 	GinkgoHelper()
 	s.patch(d, `{"spec": {"template": {"spec": {"containers": [{"name": "main", "image": %q}]}}}}`, image)
 }
