@@ -80,11 +80,12 @@ var statefulScenarios = []scenario{
 	{"a claim of no class", "Claim Pending-0", func(s space) { s.create(claim("storageClassName: ''")) }},
 	{"a claim of a class that does not exist", "Claim Bound-1Gi, Volume Bound", func(s space) { s.create(claim("storageClassName: fast")) }},
 	{"a volume made by hand, and released", "Volume Released", func(s space) {
-		data := claim("storageClassName: '', selector: {matchLabels: {for: " + s.name + "}}")
+		volume := with(&corev1.PersistentVolume{}, "{metadata: {name: "+s.name+", labels: {for: "+s.name+"}}, "+
+			"spec: {storageClassName: manual, accessModes: [ReadWriteOnce], capacity: {storage: 3Gi}, csi: {driver: example.test, volumeHandle: a}}}")
+		s.create(volume)
+		await(s, volume, HaveField("Status.Phase", corev1.VolumeAvailable))
+		data := claim("storageClassName: manual, selector: {matchLabels: {for: " + s.name + "}}")
 		s.create(data)
-		Expect(s.root.Create(s.ctx, with(&corev1.PersistentVolume{}, "{metadata: {name: "+s.name+", labels: {for: "+s.name+"}}, "+
-			"spec: {accessModes: [ReadWriteOnce], capacity: {storage: 3Gi}, csi: {driver: example.test, volumeHandle: a}}}"))).To(Succeed())
-		s.patch(data, `{"metadata": {"annotations": {"wake": "the real binder, which would look again only after 15 s"}}}`)
 		s.remove(await(s, data, HaveField("Status.Phase", corev1.ClaimBound)), metav1.DeletePropagationBackground)
 	}},
 }

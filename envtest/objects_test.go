@@ -1,6 +1,8 @@
 package envtest_test
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -62,7 +64,7 @@ func await[T any, P interface {
 	Eventually(func() (P, error) {
 		*obj = *new(T)
 		return obj, s.Get(s.ctx, key, obj)
-	}).WithPolling(slowPoll).Should(And(matchers...))
+	}).WithPolling(slowPoll).Should(And(matchers...), func() string { return fmt.Sprintf("simulated=%t: %+v", s.root == admin, obj) })
 	return obj
 }
 

@@ -101,13 +101,13 @@ var _ = Describe("The simulator", func() {
 		await(s, pod, isReady(corev1.ConditionTrue))
 	}))
 
-	It("retries a Job at once, but comes to rest with one that never gives up or has time to live", inSpace(func() {
+	It("retries a Job up to its limit, and comes to rest with one that never gives up or has time to live", inSpace(func() {
 		rule(envtest.PodRule{Fail: true, Delay: 1})
 		limited := s.create(job("ttlSecondsAfterFinished: 3600, template: {" + ruled() + "}")).(*batchv1.Job)
-		await(s, limited, HaveField("Status.Conditions", ContainElement(HaveField("Type", batchv1.JobFailed))), HaveField("Status.Failed", int32(7)))
 		endless := with(job("podFailurePolicy: {rules: [{action: Ignore, onExitCodes: {operator: In, values: [1]}}]}, template: {"+ruled()+"}"), "metadata: {name: endless}")
 		s.create(endless)
-		Eventually(func() int { return len(s.pods()) }).Should(BeNumerically(">", 7+20))
+		await(s, limited, HaveField("Status.Conditions", ContainElement(HaveField("Type", batchv1.JobFailed))), HaveField("Status.Failed", int32(7)))
+		Eventually(func() int { return len(s.pods()) }).Should(BeNumerically(">", 7+10))
 		Eventually(shared.Busy).Should(BeFalse())
 		Expect(await(s, endless).Status).To(And(HaveField("Failed", int32(0)), HaveField("Conditions", BeEmpty())))
 		s.remove(endless, metav1.DeletePropagationBackground)

@@ -14,10 +14,12 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// A failed Pod is replaced at once, where Kubernetes waits 10 s and more. Only a Job that has had over quickRetries
-// failures for each Pod that it runs at a time gets retryPause, so that the simulator comes to rest.
 const (
-	quickRetries = 20
+	// retryDelay stands for Kubernetes' back-off of 10 s and more. Pods that started together all end within it.
+	retryDelay = maxReadyDelay
+	// After quickRetries failures for each Pod that a Job runs at a time, it waits retryPause instead, which does not
+	// count as work. So a Job that never gives up lets the simulator come to rest.
+	quickRetries = 10
 	retryPause   = 10 * time.Second
 )
 
@@ -56,7 +58,8 @@ func (jc *jobController) sync(ctx context.Context, name cache.ObjectName) (time.
 		return 0, nil
 	}
 	next := *job
-	t, err := jc.advance(ctx, &next, t)
+	again, err := jc.advance(ctx, &next, t)
+	t = tallyOf(job, jc.ledger.of(job))
 	markCounts(&next, t)
 	if outcome, decided := firstTrue(&next, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet); decided && len(t.active)+t.terminating == 0 {
 		markFinished(&next, outcome)
@@ -64,30 +67,25 @@ func (jc *jobController) sync(ctx context.Context, name cache.ObjectName) (time.
 	if !equality.Semantic.DeepEqual(next.Status, job.Status) {
 		err = errors.Join(err, write(ctx, jc.jobs, jc.batch.Jobs(job.Namespace).UpdateStatus, &next))
 	}
-	return 0, err
+	return again, err
 }
 
-// advance takes one step, and returns the tally after it.
-func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally) (tally, error) {
-	var err error
-	switch outcome, decided := firstTrue(job, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet); {
-	case !decided:
-		markStarted(job)
-		if kind, reason, message := t.outcome(job); kind != "" { // stored before the Pods that show it are deleted
-			setJobCondition(job, kind, corev1.ConditionTrue, reason, message)
-			return t, nil
-		}
-		err = jc.scale(ctx, job, t)
-	case outcome.Type == batchv1.JobFailureTarget:
-		err = jc.removePods(ctx, t.active)
-	default:
-		err = jc.withdraw(ctx, job, t.active)
+func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally) (time.Duration, error) {
+	switch outcome, _ := firstTrue(job, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet); outcome.Type {
+	case batchv1.JobFailureTarget:
+		return 0, jc.removePods(ctx, t.active)
+	case batchv1.JobSuccessCriteriaMet:
+		return 0, jc.withdraw(ctx, job, t.active)
 	}
-	return tallyOf(job, jc.ledger.of(job)), err
-}
-
-func (jc *jobController) scale(ctx context.Context, job *batchv1.Job, t tally) error {
+	markStarted(job)
+	if kind, reason, message := t.outcome(job); kind != "" { // stored before the Pods that show it are deleted
+		setJobCondition(job, kind, corev1.ConditionTrue, reason, message)
+		return 0, nil
+	}
 	create, remove := t.step(job)
+	if err := jc.withdraw(ctx, job, remove); err != nil {
+		return 0, err
+	}
 	wake, wakes := deadlineOf(job)
 	if retry := t.lastFailure.Add(retryPause); int(t.failed+t.ignored) > quickRetries*int(*job.Spec.Parallelism) && time.Now().Before(retry) {
 		if create = nil; !wakes || retry.Before(wake) {
@@ -97,7 +95,14 @@ func (jc *jobController) scale(ctx context.Context, job *batchv1.Job, t tally) e
 	if wakes {
 		jc.loop.remind(cache.MetaObjectToName(job), time.Until(wake))
 	}
-	for _, index := range create {
+	if left := time.Until(t.lastFailure.Add(retryDelay)); left > 0 && len(create) > 0 {
+		return left, nil
+	}
+	return 0, jc.create(ctx, job, t, create)
+}
+
+func (jc *jobController) create(ctx context.Context, job *batchv1.Job, t tally, indexes []int) error {
+	for _, index := range indexes {
 		pod := newPod(job, &job.Spec.Template, jc.family.controllerRef(job))
 		if indexed(job) {
 			setIndex(pod, job, index)
@@ -109,7 +114,7 @@ func (jc *jobController) scale(ctx context.Context, job *batchv1.Job, t tally) e
 			return err
 		}
 	}
-	return jc.withdraw(ctx, job, remove)
+	return nil
 }
 
 // withdraw deletes Pods without counting them as failed.

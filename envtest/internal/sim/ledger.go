@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 // attempt is a Job's Pod as it was last seen.
 type attempt struct {
 	*corev1.Pod
+	seen      time.Time
 	gone      bool
 	withdrawn bool // by the Job itself, so its end is no failure
 }
@@ -63,7 +65,7 @@ func (l *ledger) record(a attempt) {
 	if l.attempts[ref.UID] == nil {
 		l.attempts[ref.UID] = map[types.UID]attempt{}
 	}
-	a.withdrawn = a.withdrawn || l.attempts[ref.UID][a.UID].withdrawn
+	a.seen, a.withdrawn = time.Now(), a.withdrawn || l.attempts[ref.UID][a.UID].withdrawn
 	l.attempts[ref.UID][a.UID] = a
 }
 

@@ -61,7 +61,7 @@ var _ = Describe("The ready delay", func() {
 		uid := fmt.Sprintf("%08x-0000-4000-8000-%012x", trial, trial)
 		return &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", trial), Namespace: fmt.Sprint("side-", trial), UID: types.UID(uid), Labels: map[string]string{
-				"functionName": function, "functionUid": uid, "version": fmt.Sprint(trial), hashLabel: fmt.Sprint("x", trial),
+				"functionName": function, "functionUid": uid, "version": fmt.Sprint(trial), hashLabel: fmt.Sprint("x", trial), revisionLabel: fmt.Sprint("y", trial),
 			}},
 			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "v1"}}},
 		}

@@ -16,9 +16,9 @@ type tally struct {
 	active                   []*corev1.Pod
 	terminating              int
 	succeeded, failed        int32
-	ignored                  int32     // failures that the podFailurePolicy does not count
-	lastFailure              time.Time // when the latest failed Pod was created
-	fatal                    bool      // a failure that the podFailurePolicy fails the Job for
+	ignored                  int32 // failures that the podFailurePolicy does not count
+	lastFailure              time.Time
+	fatal                    bool // a failure that the podFailurePolicy fails the Job for
 	completed, failedIndexes sets.Set[int]
 	indexFailures            map[int]int32
 }
@@ -50,7 +50,7 @@ func tallyOf(job *batchv1.Job, attempts []attempt) tally {
 			t.succeeded = int32(len(t.completed))
 		case a.Status.Phase == corev1.PodSucceeded:
 		case a.Status.Phase == corev1.PodFailed || a.gone:
-			t.addFailure(job, a.Pod, index)
+			t.addFailure(job, a, index)
 		default:
 			t.active = append(t.active, a.Pod)
 		}
@@ -59,11 +59,11 @@ func tallyOf(job *batchv1.Job, attempts []attempt) tally {
 	return t
 }
 
-func (t *tally) addFailure(job *batchv1.Job, pod *corev1.Pod, index int) {
-	if pod.CreationTimestamp.After(t.lastFailure) {
-		t.lastFailure = pod.CreationTimestamp.Time
+func (t *tally) addFailure(job *batchv1.Job, a attempt, index int) {
+	if a.seen.After(t.lastFailure) {
+		t.lastFailure = a.seen
 	}
-	action := failureAction(job.Spec.PodFailurePolicy, pod)
+	action := failureAction(job.Spec.PodFailurePolicy, a.Pod)
 	if action == batchv1.PodFailurePolicyActionIgnore {
 		t.ignored++
 		return
