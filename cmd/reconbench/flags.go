@@ -43,7 +43,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.kubernetes, "kubernetes-version", "", "the apiserver's `VERSION` (default 1.34)")
 	flags.StringVar(&f.source, "binary-source", "", "the `SOURCE` of missing cluster binaries: auto, download or conda")
 	flags.StringVar(&f.controllers, "controllers", "",
-		"what rolls out Deployments and collects garbage: simulated, real or none (default: simulated; none with --kubeconfig)")
+		"what runs Deployments, StatefulSets and Jobs, and collects garbage: simulated, real or none (default: simulated; none with --kubeconfig)")
 	flags.BoolVar(&f.freshPlanes, "fresh-planes", false, "start a control plane for every trial, in place of restoring the last one")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "run on an existing cluster, which this `FILE` describes; needs --context")
 	flags.StringVar(&f.context, "context", "", "the `NAME` of the context in --kubeconfig")
