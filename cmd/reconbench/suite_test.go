@@ -47,9 +47,10 @@ var _ = SynchronizedBeforeSuite(func() []byte {
 }, func(path []byte) {
 	binary = string(path)
 	// Specs build operators, and debug information is most of the cost of a link.
+	// With -trimpath, every library that the suite was compiled with would be compiled again.
 	flags, err := exec.Command("go", "env", "GOFLAGS").Output()
 	Expect(err).NotTo(HaveOccurred())
-	GinkgoT().Setenv("GOFLAGS", strings.TrimSpace("-ldflags=-w "+string(flags)))
+	GinkgoT().Setenv("GOFLAGS", strings.TrimSpace("-ldflags=-w -trimpath=false "+string(flags)))
 })
 
 var _ = SynchronizedAfterSuite(func() {}, gexec.CleanupBuildArtifacts)

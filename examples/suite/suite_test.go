@@ -3,6 +3,7 @@ package suite_test
 
 import (
 	"context"
+	"os"
 	"testing"
 	"time"
 
@@ -21,6 +22,8 @@ import (
 func TestOperator(t *testing.T) {
 	RegisterFailHandler(Fail)
 	envtest.DiscardLibraryLogs()
+	// The operator is then built from the packages that `go test` has compiled already.
+	t.Setenv("GOFLAGS", "-trimpath=false "+os.Getenv("GOFLAGS"))
 	RunSpecs(t, "operator")
 	// Ginkgo never stops listening for Ctrl-C.
 	interrupts := goleak.IgnoreTopFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2")

@@ -28,10 +28,14 @@ type Site struct {
 	Scratch string
 }
 
-// Package builds a main package, as named from Dir, to bin.
+// Package builds a main package, as named from Dir, to bin. It uses -trimpath, unless GOFLAGS has chosen.
 func (s Site) Package(ctx context.Context, pkg, bin string, addPprof bool) error {
 	// A checkout has no repository, but may lie inside somebody else's.
 	args := []string{"go", "build", "-buildvcs=false", "-o", bin}
+	// Without it, Go's cache is of no use to a checkout in another folder, and vendor/ is compiled for each side.
+	if flags, _ := s.output(ctx, "go", "env", "GOFLAGS"); !strings.Contains(flags, "-trimpath") {
+		args = append(args, "-trimpath")
+	}
 	listed, err := s.output(ctx, "go", "list", "-buildvcs=false", "-find", "-f", "{{.Name}} {{.Dir}}", "--", pkg)
 	if err != nil {
 		return err
@@ -74,7 +78,7 @@ func (s Site) Command(ctx context.Context, command []string) error {
 func Key(ctx context.Context, dir string, recipe ...string) string {
 	// A subject that is not Go builds without the go command, and then has the same key every time.
 	toolchain, _ := Site{Dir: dir}.output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", toolchain, pprofSource, recipe)))
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "trimpath %q %q %q", toolchain, pprofSource, recipe)))
 }
 
 func (s Site) output(ctx context.Context, command ...string) (string, error) {
