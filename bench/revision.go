@@ -23,7 +23,8 @@ type Revision struct {
 }
 
 // CheckOut copies a revision of the repository around dir. An empty ref is the working tree, with its
-// uncommitted edits. The repository is never changed.
+// uncommitted edits. If dir is a .reconbench folder, the copy gets those of its files that are not committed yet.
+// The repository is never changed.
 func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	cache, err := revisionCache()
 	if err != nil {
@@ -41,6 +42,9 @@ func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	}
 	name, tree, err := resolve(ctx, repo, ref)
 	if err != nil {
+		return nil, err
+	}
+	if tree, err = withHelpers(ctx, repo, tree, dir); err != nil {
 		return nil, err
 	}
 	r := &Revision{name: name, root: repo.Root, dir: filepath.Join(cache, repo.ExportName(ctx, tree))}

@@ -68,6 +68,34 @@ var _ = Describe("CheckOut", func() {
 		}
 	})
 
+	It("lends a revision the helper files that are not committed yet, and none of its source", func(ctx context.Context) {
+		helpers := func(ref string) (names []string) {
+			GinkgoHelper()
+			r, err := CheckOut(ctx, filepath.Join(repo, "op/.reconbench"), ref)
+			Expect(err).NotTo(HaveOccurred())
+			dir, err := r.Path(filepath.Join(repo, "op"))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(dir + "/new.go").NotTo(BeAnExistingFile())
+			files, _ := os.ReadDir(dir + "/.reconbench")
+			for _, file := range files {
+				content, _ := os.ReadFile(dir + "/.reconbench/" + file.Name())
+				names = append(names, file.Name()+":"+string(content))
+			}
+			return names
+		}
+		commit(repo, "op/.reconbench/first", "old")
+		commit(repo, "op/.reconbench/second", "")
+		write(repo, "op/new.go", "")
+		write(repo, ".gitignore", "ignored")
+		for _, name := range []string{"first", "a [b]", "ignored", "workload.yaml", "out/run.json", "out/report.md"} {
+			write(repo, "op/.reconbench/"+name, "new")
+		}
+		Expect(helpers("main~")).To(ConsistOf("first:old", "a [b]:new", "ignored:new"), "what was committed since belongs to the change")
+		Expect(helpers("main~2")).To(ConsistOf("first:new", "second:", "a [b]:new", "ignored:new"))
+		write(repo, "op/.reconbench/ignored", "newer")
+		Expect(helpers("main")).To(ContainElement("ignored:newer"))
+	})
+
 	It("copies a submodule at the commit that the revision names", func(ctx context.Context) {
 		library := GinkgoT().TempDir()
 		git(library, "init")
