@@ -2,6 +2,7 @@ package observer
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -104,7 +105,8 @@ func (o *Observer) forget(resource schema.GroupResource) {
 	delete(o.watches, resource)
 }
 
-// follow never lists again: events that are lost cannot be timed.
+// follow does not go on after lost events, which cannot be timed. A change to a CRD ends its watches for good, though,
+// and operators make one as they start. So it goes on if the objects are still as it first listed them.
 func (o *Observer) follow(objects kube.Objects, options metav1.ListOptions, ours func(metav1.Object) bool, lost func(error)) error {
 	list, err := objects.List(o.ctx, options)
 	if err != nil {
@@ -119,11 +121,37 @@ func (o *Observer) follow(objects kube.Objects, options metav1.ListOptions, ours
 		list.Items[i].SetManagedFields(nil) // as a watch gives it
 		changed(&list.Items[i], false)
 	}
-	version := list.GetResourceVersion()
 	o.watchMu.Lock()
 	defer o.watchMu.Unlock()
 	if o.ctx.Err() == nil {
-		o.tasks.Go(func() { lost(objects.Follow(o.ctx, version, changed)) })
+		o.tasks.Go(func() { lost(o.followFrom(objects, list, changed)) })
 	}
 	return nil
+}
+
+func (o *Observer) followFrom(objects kube.Objects, list *unstructured.UnstructuredList, changed kube.Changed) error {
+	first, version, untouched := versionsOf(list), list.GetResourceVersion(), true
+	for {
+		err := objects.Follow(o.ctx, version, func(object *unstructured.Unstructured, deleted bool) {
+			untouched = false
+			changed(object, deleted)
+		})
+		if !untouched || !apierrors.IsResourceExpired(err) {
+			return err
+		}
+		now, listErr := objects.List(o.ctx, metav1.ListOptions{})
+		if listErr != nil || now.GetResourceVersion() == version || !slices.Equal(versionsOf(now), first) {
+			return err
+		}
+		version = now.GetResourceVersion()
+	}
+}
+
+func versionsOf(list *unstructured.UnstructuredList) []string {
+	versions := make([]string, len(list.Items))
+	for i := range list.Items {
+		versions[i] = list.Items[i].GetResourceVersion()
+	}
+	slices.Sort(versions)
+	return versions
 }
