@@ -3,14 +3,30 @@ package bench
 import (
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/envtest"
 )
 
 func (r *runner) clusterOf(side Subject) envtest.Options {
+	crds := webhook.WithoutPlaceholders(side.crdsOver(r.Plan.CRDs))
+	if hooks := r.hooks[side.Name]; hooks != nil && hooks.CRDs != nil {
+		crds = hooks.CRDs
+	}
 	return envtest.Options{
-		Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: side.crdsOver(r.Plan.CRDs),
+		Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: crds,
 		Namespaces: r.namespacesOf(side), Existing: r.Existing,
 	}
+}
+
+func (r *runner) installOf(side Subject) trial.Install {
+	install := trial.Install{
+		Namespace: side.Namespace, Account: side.account(), Token: side.uses("Token"),
+		Manifests: slices.Concat(side.deployed(r.Existing != nil), side.Manifests, side.access()),
+		Hooks:     r.hooks[side.Name], WebhookPort: side.WebhookPort, CertSecret: side.CertSecret,
+	}
+	install.LinkCertDir = install.Hooks != nil && side.hasFixedCertDir()
+	return install
 }
 
 // sidesSharePlane is false if the sides' CRDs or namespaces differ. Only a side that follows itself could then

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -15,13 +16,17 @@ var ErrUnconfined = errors.New("cannot run on an existing cluster")
 
 // namespacesOf returns the namespaces that a side's trials need, without a prefix.
 func (o Options) namespacesOf(side Subject) []string {
-	names := slices.Concat(o.Plan.Namespaces, side.Namespaces)
+	names := slices.Concat(o.Plan.Namespaces, side.Namespaces, []string{side.Namespace})
+	for _, object := range slices.Concat(side.deployed(o.Existing != nil), side.Roles) {
+		names = append(names, object.GetNamespace())
+	}
 	for _, manifest := range side.Manifests {
 		// There, a manifest's namespace moves under the prefix, so it is absent even if it is kube-system.
 		if o.Existing != nil && manifest.GetNamespace() != "" {
 			names = append(names, manifest.GetNamespace())
 		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
@@ -41,6 +46,12 @@ func (o Options) validateExisting() error {
 		switch {
 		case len(side.Webhooks) > 0:
 			return fmt.Errorf("the side %s %w: its webhooks would apply to the whole cluster", side.Name, ErrUnconfined)
+		case slices.ContainsFunc(side.CRDs, webhook.Converts):
+			return fmt.Errorf("the side %s %w: the conversion webhook of its CRD would apply to the whole cluster", side.Name, ErrUnconfined)
+		case side.CertSecret != "":
+			return fmt.Errorf("the side %s %w: with certSecret it would rewrite webhook configurations of the whole cluster", side.Name, ErrUnconfined)
+		case side.account() != "":
+			return fmt.Errorf("the side %s %w: serviceAccount and roles would grant rights there, so remove them", side.Name, ErrUnconfined)
 		case side.uses("Token"):
 			return fmt.Errorf("the side %s %w: {{.Token}} needs a ClusterRole", side.Name, ErrUnconfined)
 		}

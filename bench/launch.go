@@ -31,6 +31,7 @@ func variablesOf(bin string, place trial.Place) variables {
 	v := variables{
 		"Bin": bin, "Kubeconfig": place.Kubeconfig, "Token": place.Token, "CertDir": place.CertDir,
 		"ControllerManager": place.ControllerManager, "NamespacePrefix": place.NamespacePrefix,
+		"Namespace": place.Namespace, "Files": place.Files,
 	}
 	for name, port := range map[string]int{
 		"Metrics": place.MetricsPort, "Pprof": place.PprofPort, "Health": place.HealthPort, "Webhook": place.WebhookPort,
@@ -89,7 +90,7 @@ func (v variables) endpoint(e Endpoint) (probe.Endpoint, error) {
 
 // uses reports whether any of the subject's templates names a variable that starts with prefix.
 func (s Subject) uses(prefix string) bool {
-	texts := slices.Concat(s.Run, slices.Collect(maps.Values(s.Env)),
+	texts := slices.Concat(s.Run, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Files)),
 		[]string{s.Metrics.URL, s.Metrics.Token, s.Pprof.URL, s.Pprof.Token, s.Ready.URL, s.Ready.Token})
 	return slices.ContainsFunc(texts, regexp.MustCompile(`\{\{[^}]*\.`+prefix).MatchString)
 }
@@ -103,14 +104,19 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		s.Pprof.URL = "http://{{.PprofAddr}}/debug/pprof"
 	}
 	v := variablesOf(s.Bin, place)
-	launch := trial.Launch{Dir: cmp.Or(s.Dir, place.Scratch), Secrets: map[string]string{}}
-	var errs [5]error
+	launch := trial.Launch{Dir: cmp.Or(s.Dir, place.Scratch), Secrets: map[string]string{}, Files: map[string]string{}}
+	var errs [6]error
 	launch.Command, errs[0] = v.expandAll(s.Run)
 	launch.Ready, errs[1] = v.endpoint(s.Ready)
 	launch.Metrics, errs[2] = v.endpoint(s.Metrics)
 	launch.Pprof, errs[3] = v.endpoint(s.Pprof)
 	if root, ok := strings.CutSuffix(launch.Metrics.URL, "/metrics"); ok {
 		launch.Wiring = probe.Endpoint{URL: root + "/debug/wiring", Token: launch.Metrics.Token}
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		content, err := v.expand(s.Files[name])
+		launch.Files[name], errs[5] = content, cmp.Or(errs[5], err)
 	}
 
 	// HOME is replaced so that a subject cannot fall back on the user's own kubeconfig.
@@ -123,6 +129,7 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		value, err := v.expand(s.Env[name])
 		env[name], launch.Secrets[value], errs[4] = value, "$"+name, cmp.Or(errs[4], err)
 	}
+	delete(launch.Secrets, place.Namespace) // It is no secret, and requests and objects are told apart by it.
 	for name, value := range extra {
 		if name == "GODEBUG" && env[name] != "" {
 			value = env[name] + "," + value

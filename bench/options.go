@@ -107,7 +107,7 @@ func (o Options) Validate() error {
 			return err
 		}
 	}
-	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate(), o.validateExisting())
+	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate(), cmp.Or(o.validateExisting(), o.validateWebhooks()))
 }
 
 // SideNames returns what the sides are called in the result.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -67,13 +68,18 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 			return nil, err
 		}
 	}
+	front, hooks, err := o.pointWebhooks()
+	if err != nil {
+		return nil, err
+	}
+	defer front.Close()
 	folder, release, err := o.openFolder()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	r := &runner{
-		Options: o, binaries: binaries, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
+		Options: o, binaries: binaries, hooks: hooks, folder: folder, forecast: newForecast(len(o.Sides), o.Plan),
 		slots:       shardOf(schedule(len(o.Sides), o.Trials, !o.Quick || len(o.Profiles) > 0), o.Trials, o.Shard),
 		historyFile: filepath.Join(builds.Path, result.HistoryFile), digestKey: []byte(rand.Text()),
 	}
@@ -125,6 +131,8 @@ func describeRun(o Options) result.Run {
 type runner struct {
 	Options
 	binaries envtest.Binaries
+	// hooks has, by name, the sides that get a certificate.
+	hooks    map[string]*webhook.Hooks
 	folder   *result.Folder
 	slots    []slot
 	forecast *forecast
@@ -210,7 +218,7 @@ func (r *runner) configure(slot slot) trial.Config {
 	side := r.Sides[slot.side]
 	config := trial.Config{
 		Plan: r.Plan, Cluster: r.clusterOf(side), Series: r.Series,
-		Install:      trial.Install{Manifests: side.Manifests, Webhooks: side.Webhooks, WebhookPort: side.WebhookPort, Token: side.uses("Token")},
+		Install:      r.installOf(side),
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
 		HistoryFile:  r.historyFile, DigestKey: r.digestKey,

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -19,7 +21,7 @@ import (
 
 // Subject is a program under test. docs/subjects.md describes each field, under its name in a subject file.
 //
-// Run, Build, the values of Env, and the URLs and tokens are Go templates, as in {{.MetricsAddr}}.
+// Run, Build, the values of Env and Files, and the URLs and tokens are Go templates, as in {{.MetricsAddr}}.
 type Subject struct {
 	Name string
 
@@ -38,12 +40,28 @@ type Subject struct {
 	// Env is added to a minimal environment, in which KUBECONFIG names the trial's cluster.
 	Env map[string]string
 
+	// Files are written below {{.Files}} before each start, by their relative paths.
+	Files map[string]string `json:",omitempty"`
+
+	// Namespace is where it runs, and the default for its kubeconfig and its objects.
+	Namespace string `json:",omitempty"`
+	// ServiceAccount, of Namespace, is who it runs as. With neither this nor Roles it is an administrator.
+	ServiceAccount string `json:",omitempty"`
+	// Roles are Roles, ClusterRoles and bindings. A role that nothing binds is bound to the subject.
+	Roles []*unstructured.Unstructured `json:",omitempty"`
+	// Deploy holds the Namespaces, ServiceAccounts, roles, bindings, ConfigMaps and Secrets of its installation.
+	// Manifests and Roles win over them by name. [LoadSubject] adds the installation's CRDs and webhooks to those fields.
+	Deploy []*unstructured.Unstructured `json:",omitempty"`
+	// CertSecret names a Secret of Namespace that gets the webhooks' certificate. {{.CertDir}} follows its changes.
+	CertSecret string `json:",omitempty"`
+
 	// CRDs win over the workload's CRDs of the same name.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// Namespaces and then Manifests are created before it starts.
 	Namespaces []string
 	Manifests  []*unstructured.Unstructured
-	// Webhooks are admission webhook configurations. They are pointed at the subject, on WebhookPort if that is set.
+	// Webhooks are admission webhook configurations. They, and the conversion webhooks of CRDs, are pointed at the
+	// subject, on WebhookPort if that is set.
 	Webhooks    []*unstructured.Unstructured
 	WebhookPort int
 
@@ -70,9 +88,24 @@ func (s Subject) validate() error {
 		err = errors.New("it takes only one of a package, a build command and a ready program")
 	default:
 		_, err = s.launch(examplePlace(), nil)
+		for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+			err = cmp.Or(err, s.checkFileName(name))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("the subject %q: %w", s.Name, err)
+	}
+	return nil
+}
+
+func (s Subject) checkFileName(name string) error {
+	if !filepath.IsLocal(name) || name != filepath.Clean(name) || name == "." {
+		return fmt.Errorf("the file %q must have a plain relative path, such as config/manager.yaml", name)
+	}
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if _, isFile := s.Files[dir]; isFile {
+			return fmt.Errorf("%q cannot be both a file and the folder of %q", dir, name)
+		}
 	}
 	return nil
 }
@@ -102,7 +135,8 @@ func (s Subject) describe() result.Side {
 }
 
 // recipe is a digest of the settings that bear on a measurement. Paths, which differ between the machines of
-// two shards, are not among them, nor is what may need correcting before a run can be resumed.
+// two shards, are not among them, nor is what may need correcting before a run can be resumed. A field that is newer
+// than the first release is left out while it is empty, so that an unchanged subject keeps its digest.
 func (s Subject) recipe() string {
 	s.Name, s.Bin, s.Dir, s.Revision = "", "", "", nil
 	s.Ready, s.ReadyTimeout, s.WebhookPort = Endpoint{}, 0, 0

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,24 +13,31 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/bench/internal/input"
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 type subjectFile struct {
-	Format      int               `yaml:"format"`
-	Name        string            `yaml:"name"`
-	Package     string            `yaml:"package"`
-	Build       []string          `yaml:"build"`
-	Run         []string          `yaml:"run,required"`
-	Env         map[string]string `yaml:"env"`
-	CRDs        []string          `yaml:"crds"`
-	Namespaces  []string          `yaml:"namespaces"`
-	Manifests   []string          `yaml:"manifests"`
-	Webhooks    []string          `yaml:"webhooks"`
-	WebhookPort int               `yaml:"webhookPort"`
-	Metrics     endpointFile      `yaml:"metrics"`
-	Pprof       endpointFile      `yaml:"pprof"`
-	Ready       struct {
+	Format         int               `yaml:"format"`
+	Name           string            `yaml:"name"`
+	Package        string            `yaml:"package"`
+	Build          []string          `yaml:"build"`
+	Run            []string          `yaml:"run,required"`
+	Env            map[string]string `yaml:"env"`
+	Files          map[string]string `yaml:"files"`
+	Deploy         []string          `yaml:"deploy"`
+	Namespace      string            `yaml:"namespace"`
+	ServiceAccount string            `yaml:"serviceAccount"`
+	Roles          []string          `yaml:"roles"`
+	CertSecret     string            `yaml:"certSecret"`
+	CRDs           []string          `yaml:"crds"`
+	Namespaces     []string          `yaml:"namespaces"`
+	Manifests      []string          `yaml:"manifests"`
+	Webhooks       []string          `yaml:"webhooks"`
+	WebhookPort    int               `yaml:"webhookPort"`
+	Metrics        endpointFile      `yaml:"metrics"`
+	Pprof          endpointFile      `yaml:"pprof"`
+	Ready          struct {
 		URL     string        `yaml:"url"`
 		Token   string        `yaml:"token"`
 		Timeout time.Duration `yaml:"timeout"`
@@ -51,7 +59,7 @@ func LoadSubject(path string) (Subject, error) {
 }
 
 // loadSubject starts relative paths at dir, which for an older revision is not where the file is. Manifests
-// that came with the file are then taken from beside it, but never CRDs, which belong to the revision.
+// that came with the file are then taken from beside it, but never CRDs, roles or deploy, which belong to the revision.
 func loadSubject(path, dir string) (Subject, error) {
 	var file subjectFile
 	root, err := input.Read(path, &file)
@@ -61,16 +69,29 @@ func loadSubject(path, dir string) (Subject, error) {
 	s := Subject{
 		Name:    cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
 		Package: file.Package, Build: file.Build, Run: file.Run, Dir: dir, Env: file.Env,
+		Files: file.Files, Namespace: file.Namespace, ServiceAccount: file.ServiceAccount, CertSecret: file.CertSecret,
 		Namespaces: file.Namespaces, WebhookPort: file.WebhookPort,
 		Metrics: Endpoint(file.Metrics), Pprof: Endpoint(file.Pprof),
 		Ready: Endpoint{URL: file.Ready.URL, Token: file.Ready.Token}, ReadyTimeout: file.Ready.Timeout,
 	}
-	var errs [5]error
-	errs[0], errs[1] = checkTemplates(root), checkSubject(root, s)
-	s.CRDs, errs[2] = readEach(root.Get("crds"), yamlfile.ReadCRDs, dir)
-	s.Manifests, errs[3] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
-	s.Webhooks, errs[4] = readEach(root.Get("webhooks"), readWebhooks, dir, filepath.Dir(path))
-	return s, cmp.Or(errs[:]...)
+	var errs [8]error
+	var deployed []*unstructured.Unstructured
+	errs[0], errs[1], errs[2] = checkTemplates(root), checkSubject(root, s), checkNames(root, s)
+	s.CRDs, errs[3] = readEach(root.Get("crds"), yamlfile.ReadCRDs, dir)
+	s.Manifests, errs[4] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
+	s.Webhooks, errs[5] = readEach(root.Get("webhooks"), only(webhook.IsConfiguration, yamlfile.ReadManifests), dir, filepath.Dir(path))
+	s.Roles, errs[6] = readEach(root.Get("roles"), only(isRBAC, readTree), dir)
+	deployed, errs[7] = readEach(root.Get("deploy"), only(isInstalled, readDeploy), dir)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return s, err
+	}
+	if err := s.addDeployed(deployed); err != nil {
+		return s, root.Get("deploy").Errorf("%w", err)
+	}
+	if err := s.checkAccount(); err != nil {
+		return s, root.Get("serviceAccount").Errorf("%w", err)
+	}
+	return s, nil
 }
 
 func checkSubject(root *yamlfile.Node, s Subject) error {
@@ -89,9 +110,23 @@ func checkSubject(root *yamlfile.Node, s Subject) error {
 	case s.ReadyTimeout < 0:
 		return root.Get("ready").Get("timeout").Errorf("timeout must be above zero")
 	}
-	for _, n := range itemsOf(root.Get("namespaces")) {
-		if len(validation.IsDNS1123Label(n.Text)) > 0 {
+	return nil
+}
+
+func checkNames(root *yamlfile.Node, s Subject) error {
+	for _, n := range slices.Concat(itemsOf(root.Get("namespaces")), []*yamlfile.Node{root.Get("namespace")}) {
+		if n != nil && len(validation.IsDNS1123Label(n.Text)) > 0 {
 			return n.Errorf("%q is not a namespace's name: use lower-case letters, digits and dashes", n.Text)
+		}
+	}
+	for _, n := range []*yamlfile.Node{root.Get("serviceAccount"), root.Get("certSecret")} {
+		if n != nil && len(validation.IsDNS1123Subdomain(n.Text)) > 0 {
+			return n.Errorf("%q is not an object's name: use lower-case letters, digits, dashes and dots", n.Text)
+		}
+	}
+	for _, n := range itemsOf(root.Get("files")) {
+		if err := s.checkFileName(n.Key); err != nil {
+			return n.Errorf("%w", err)
 		}
 	}
 	for _, n := range itemsOf(root.Get("env")) {
@@ -107,10 +142,10 @@ func checkSubject(root *yamlfile.Node, s Subject) error {
 
 func checkTemplates(root *yamlfile.Node) error {
 	v := variablesOf("", examplePlace())
-	for key, known := range map[string]variables{"build": {"Bin": ""}, "run": v, "env": v, "metrics": v, "pprof": v, "ready": v} {
+	for key, known := range map[string]variables{"build": {"Bin": ""}, "run": v, "env": v, "files": v, "metrics": v, "pprof": v, "ready": v} {
 		for _, n := range itemsOf(root.Get(key)) {
 			_, err := known.expand(n.Text)
-			if n.Key == "url" && key != "env" {
+			if n.Key == "url" && key != "env" && key != "files" {
 				_, err = known.endpoint(Endpoint{URL: n.Text})
 			}
 			if err != nil {
@@ -152,16 +187,4 @@ func readEach[T any](list *yamlfile.Node, read func(string) ([]T, error), dirs .
 		all = append(all, found...)
 	}
 	return all, nil
-}
-
-// readWebhooks passes over other kinds, such as the Service that stands beside them in a kubebuilder project.
-func readWebhooks(path string) ([]*unstructured.Unstructured, error) {
-	objects, err := yamlfile.ReadManifests(path)
-	var hooks []*unstructured.Unstructured
-	for _, object := range objects {
-		if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
-			hooks = append(hooks, object)
-		}
-	}
-	return hooks, err
 }

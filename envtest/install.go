@@ -12,8 +12,10 @@ import (
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -77,6 +79,30 @@ func createNamespaces(ctx context.Context, cfg *rest.Config, names []string) err
 		_, err := client.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("creating namespace %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// checkNoneToConvert fails if objects are left that a webhook converts. The apiserver has a cache for each version,
+// and with the webhook gone it could not tell those caches of the objects' end.
+func checkNoneToConvert(ctx context.Context, cfg *rest.Config, crds []*apiextensionsv1.CustomResourceDefinition) error {
+	for _, crd := range crds {
+		if c := crd.Spec.Conversion; c == nil || c.Strategy != apiextensionsv1.WebhookConverter || len(crd.Spec.Versions) < 2 {
+			continue
+		}
+		client, err := metadata.NewForConfig(cfg)
+		if err != nil {
+			return err
+		}
+		stored, _ := apihelpers.GetCRDStorageVersion(crd) // It is installed, so it has one.
+		resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: stored, Resource: crd.Spec.Names.Plural}
+		left, err := client.Resource(resource).List(ctx, metav1.ListOptions{Limit: 1})
+		if err != nil {
+			return fmt.Errorf("listing %s: %w", crd.Name, err)
+		}
+		if len(left.Items) > 0 {
+			return fmt.Errorf("%s were left, which need a conversion webhook", crd.Name)
 		}
 	}
 	return nil

@@ -102,6 +102,9 @@ func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
 	}
 	c := &Cluster{plane: s.plane, lent: true, versions: s.last.versions, origin: Origin{Reused: true}}
 	err := s.plane.While(ctx, func(ctx context.Context) (err error) {
+		if err := checkNoneToConvert(ctx, c.Config(), o.CRDs); err != nil {
+			return err
+		}
 		if c.origin.State, err = s.plane.Restore(ctx, s.snapshot); err != nil {
 			return err
 		}

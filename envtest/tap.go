@@ -43,13 +43,15 @@ type Usage struct {
 type TapFaults fault.API
 
 // StartTap opens a tap, which lasts until the cluster stops. seed decides which requests fail.
-func (c *Cluster) StartTap(seed uint64) (*Tap, error) {
+func (c *Cluster) StartTap(seed uint64) (*Tap, error) { return c.startTap(seed, tap.Account{}) }
+
+func (c *Cluster) startTap(seed uint64, account tap.Account) (*Tap, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stopped {
 		return nil, errors.New("starting a tap: the cluster has stopped")
 	}
-	options := tap.Options{Upstream: c.Config(), Seed: seed}
+	options := tap.Options{Upstream: c.Config(), Seed: seed, Account: account}
 	if c.existing != nil {
 		options.Fence = c.claim.Namespaces
 	} else {
@@ -63,8 +65,8 @@ func (c *Cluster) StartTap(seed uint64) (*Tap, error) {
 	return &Tap{proxy}, nil
 }
 
-// Kubeconfig leads through the tap, with an administrator's rights. Its credential is of no use
-// at the apiserver or at another tap.
+// Kubeconfig leads through the tap, with an administrator's rights or a ServiceAccount's. Its credential is of no
+// use at the apiserver or at another tap.
 func (t *Tap) Kubeconfig() []byte { return t.proxy.Kubeconfig() }
 
 // Take returns what was counted since the last Take. A request counts before its reply reaches the

@@ -34,6 +34,7 @@ func (r report) conclusions() []doc.Block {
 	return slices.Concat(
 		r.introduction(),
 		section(doc.Say("Gate"), r.gate(unlimited)...),
+		r.findings(unlimited),
 		section(doc.Say("Violations"), violations...),
 		section(doc.Say("Warnings"), r.warnings(unlimited)...),
 		section(doc.Say("Leaks"), explain(r.leaks(), unlimited)...),

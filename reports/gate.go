@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -19,12 +20,19 @@ func (r report) gate(limit int) []doc.Block {
 		verdict = doc.Styled(doc.Bad, "The gate would fail, but is informational.")
 	case r.Gate.Failed:
 		verdict = doc.Styled(doc.Bad, "The gate failed.")
+	case r.Gate.Limited:
+		verdict = doc.Styled(doc.Bad, "The gate cannot judge: a side met a limit of this cluster that the reference did not, which may account for what follows.")
 	case r.Gate.Incomplete:
 		verdict = doc.Styled(doc.Bad, "The gate cannot judge: some of the planned trials are missing.")
 	}
 	var failures, unproven []doc.Text
 	for _, v := range r.NewViolations {
 		failures = append(failures, doc.Name(v.Side).Say(" has a new violation, "+v.Kind+", at ").Name(v.Phase).Say("."))
+	}
+	for _, f := range r.Findings {
+		if f.New && f.Request != nil {
+			failures = append(failures, doc.Name(f.Side).Say(" has a new forbidden request: ").Name(wording.Request(*f.Request)).Say("."))
+		}
 	}
 	for _, row := range r.Gate.Rows {
 		if row.Status.Fails() {

@@ -41,6 +41,7 @@ func (r report) short() []doc.Block {
 		[]doc.Block{r.opening()},
 		section(doc.Say("Gate"), r.gate(shortViolations)...),
 		section(r.runTitle(), legend...),
+		r.findings(shortViolations),
 		section(doc.Say("Violations"), r.violations(shortViolations)...),
 		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),
 		section(doc.Say("Leaks"), explain(topContributors(r.leaks()), shortFindings)...),

@@ -15,6 +15,9 @@ func (r report) waterfallFigure() (chart.Figure, bool) {
 		if slices.ContainsFunc(r.NewViolations, func(v result.NewViolation) bool { return v.Side == name }) {
 			body.Sides[side].Note += ", new violations"
 		}
+		if slices.ContainsFunc(r.Findings, func(f result.SideFinding) bool { return f.Side == name && f.New }) {
+			body.Sides[side].Note += ", forbidden requests"
+		}
 	}
 	for _, column := range [][2]string{
 		{"goroutines/total", "Goroutines"}, {"heap/live", "Live heap"}, {"reconciles/total", "Reconciles"},

@@ -14,7 +14,8 @@ func (a *analyzer) assess() *result.Assessment {
 	for _, side := range a.sides {
 		own := result.SideAssessment{Side: side.Name, ViolationsPerTrial: judge.ViolationsPerTrial(side.trials)}
 		if c := side.comparison; c != nil {
-			own.Wrong, own.LacksMetrics = c.Wrong, c.LacksMetrics
+			own.Wrong, own.Forbidden, own.LacksMetrics = c.Wrong, c.Forbidden, c.LacksMetrics
+			own.Limited = c.Limited
 		}
 		assessment.Sides = append(assessment.Sides, own)
 	}

@@ -11,7 +11,7 @@ import (
 
 func (a *analyzer) caveats() []result.Caveat {
 	caveats := a.confounders()
-	checks := []func(*side) []result.Caveat{a.missingTrials, a.unsettledPhases, timeouts, a.missingSources, stolenCPU}
+	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, timeouts, a.missingSources, stolenCPU}
 	if a.folder.Run.Imported {
 		checks = []func(*side) []result.Caveat{importCaveats, a.missingSources}
 	}

@@ -15,7 +15,8 @@ func (a *analyzer) gate() *result.GateOutcome {
 	if gate == nil {
 		return nil
 	}
-	outcome := &result.GateOutcome{Informational: gate.Informational, Failed: len(a.summary.NewViolations) > 0, Rows: []result.GateRow{}}
+	outcome := &result.GateOutcome{Informational: gate.Informational, Rows: []result.GateRow{}}
+	outcome.Failed = slices.ContainsFunc(a.summary.Findings, func(f result.SideFinding) bool { return f.New })
 	outcome.Incomplete = slices.ContainsFunc(a.sides, func(side *side) bool { return len(side.trials) < a.folder.Run.Trials })
 	set, budgets, unmatched := a.gatedRows(gate.Budgets)
 	if len(unmatched) > 0 {
@@ -26,6 +27,7 @@ func (a *analyzer) gate() *result.GateOutcome {
 			outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatNotJudged, Side: side.Name})
 			continue
 		}
+		fails := len(side.comparison.NewViolations) > 0
 		for i, v := range side.comparison.Corrected(set) {
 			row := result.GateRow{Side: side.Name, Metric: set[i].Metric, Phase: set[i].Phase, Max: budgets[i], Status: result.Disappeared}
 			reference := judge.Describe(a.sides[0].trials, set[i])
@@ -39,7 +41,12 @@ func (a *analyzer) gate() *result.GateOutcome {
 					})
 				}
 			}
-			outcome.Rows, outcome.Failed = append(outcome.Rows, row), outcome.Failed || row.Status.Fails()
+			outcome.Rows, fails = append(outcome.Rows, row), fails || row.Status.Fails()
+		}
+		if fails && side.comparison.Limited {
+			outcome.Limited = true
+		} else if fails {
+			outcome.Failed = true
 		}
 		if n, m := len(a.sides[0].trials), len(side.trials); len(set) > 0 && stats.SmallestP(n, m)*float64(len(set)) > stats.Alpha {
 			outcome.Caveats = append(outcome.Caveats, result.Caveat{

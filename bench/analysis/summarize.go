@@ -36,6 +36,8 @@ type side struct {
 	trials []*measure.Trial
 	// heap and cpu hold the parts that sampled profiles give.
 	heap, cpu []*measure.Trial
+	// limits are those of the cluster that the side met.
+	limits []result.Caveat
 	// comparison is nil for the reference.
 	comparison *judge.Comparison
 }
@@ -57,6 +59,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 		a.summary.Trials = append(a.summary.Trials, len(side.trials))
 		a.listViolations(side)
 	}
+	a.summary.Findings = a.findings()
 	a.judgeRows()
 	a.summary.Gate = a.gate()
 	a.summary.Leaks = a.leaks()
@@ -79,8 +82,10 @@ func newAnalyzer(f *result.Folder) (*analyzer, error) {
 			return nil, err
 		}
 		a.sides = append(a.sides, &side{Side: record, trials: trials})
+		a.sides[i].limits = a.clusterLimits(a.sides[i])
 		if i > 0 {
 			a.sides[i].comparison = judge.Compare(a.sides[0].trials, trials)
+			a.sides[i].comparison.Limited = a.newlyLimited(a.sides[i])
 		}
 	}
 	a.headlines = judge.Headlines(a.trials())

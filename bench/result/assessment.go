@@ -22,6 +22,10 @@ type SideAssessment struct {
 	ViolationsPerTrial float64 `json:"violationsPerTrial"`
 	// Wrong is set if it has new violations, or more than the reference. Then none of its rows is better.
 	Wrong bool `json:"wrong,omitempty"`
+	// Forbidden is set if its roles forbid a request, and that is new. Then none is better either.
+	Forbidden bool `json:"forbidden,omitempty"`
+	// Limited is set if it met a limit of the cluster that the reference did not. Then none is better either.
+	Limited bool `json:"limited,omitempty"`
 	// LacksMetrics is set if it lacks metrics or profiles that the reference has. Then none is better either.
 	LacksMetrics bool `json:"lacksMetrics,omitempty"`
 }

@@ -24,6 +24,7 @@ type Caveat struct {
 	Patterns   []string      `json:"patterns,omitempty"`
 	Lengths    []TrialLength `json:"lengths,omitempty"`
 	Confounder *Confounder   `json:"confounder,omitempty"`
+	Request    *Obstacle     `json:"request,omitempty"`
 }
 
 // CaveatKind says what a [Caveat] is about.
@@ -44,6 +45,11 @@ const (
 	CaveatTimedOut CaveatKind = "timed-out"
 	// CaveatMissingSource is a Side that lacks the source of Metric in Count of its Trials.
 	CaveatMissingSource CaveatKind = "missing-source"
+	// CaveatNoApplication is a Side that needed what runs in a Pod, in Count of its Trials. It made a Request that
+	// reaches into one, or logged that it could not reach the address in Detail.
+	CaveatNoApplication CaveatKind = "no-application"
+	// CaveatLoopbackEndpoints is a Request of Side that was refused for a Pod's loopback address, in Count of its Trials.
+	CaveatLoopbackEndpoints CaveatKind = "loopback-endpoints"
 	// CaveatStolenCPU is a host that took up to Amount of the CPU time during Count of Side's Trials.
 	CaveatStolenCPU CaveatKind = "stolen-cpu"
 	// CaveatImportNote is a Detail that an imported profile of Side records about its origin.

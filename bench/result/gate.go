@@ -20,12 +20,15 @@ type Budget struct {
 
 // GateOutcome is what a gate made of a run.
 type GateOutcome struct {
-	// Failed is set if any row failed or there is a new violation, also when the gate is informational.
+	// Failed is set if any row failed or there is a new violation or finding, also when the gate is informational.
 	Failed        bool `json:"failed"`
 	Informational bool `json:"informational,omitempty"`
 	// Incomplete is set if a side has fewer valid trials than planned. Then not failing is not passing.
-	Incomplete bool      `json:"incomplete,omitempty"`
-	Rows       []GateRow `json:"rows"`
+	Incomplete bool `json:"incomplete,omitempty"`
+	// Limited is set, in place of Failed, for a side that would fail but met a limit of the cluster that the reference
+	// did not. That is not passing either.
+	Limited bool      `json:"limited,omitempty"`
+	Rows    []GateRow `json:"rows"`
 	// Caveats say what the gate could not judge, and Notes has a sentence for each.
 	Caveats []Caveat `json:"caveats,omitempty"`
 	Notes   []string `json:"notes,omitempty"`

@@ -33,7 +33,7 @@ func (t *Trial) AddPhase(p Phase, report workloads.Report) {
 	t.Phases = append(t.Phases, p)
 }
 
-// judge derives a trial's violations, operations and faults from its history. Only a trial with no history goes by
+// judge derives a trial's violations, operations, faults and obstacles from its history. Only a trial with no history goes by
 // those that were stored when it ran.
 func (f *Folder) judge(t *Trial) error {
 	dir := filepath.Join(f.Dir, t.Dir)
@@ -51,6 +51,9 @@ func (f *Folder) judge(t *Trial) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be judged: %w. Remove it to use the violations and latencies that the trial stored", file.Name(), err)
+	}
+	if t.Obstacles, err = readObstacles(file.Name()); err != nil {
+		return fmt.Errorf("reading the result folder: %w", err)
 	}
 	phases := t.Phases
 	t.Phases, t.Faults = nil, nil

@@ -19,11 +19,13 @@ const (
 // Reasons for which a row that is significantly lower is not called better.
 const (
 	LowerButWrong          ReasonCode = "lower-but-wrong"
+	LowerButForbidden      ReasonCode = "lower-but-forbidden"
+	LowerButLimited        ReasonCode = "lower-but-limited"
 	LowerButLacksMetrics   ReasonCode = "lower-but-lacks-metrics"
 	LowerButPartlyMeasured ReasonCode = "lower-but-partly-measured"
 )
 
 // Lower reports whether the row would be better, were its side correct and fully measured.
 func (c ReasonCode) Lower() bool {
-	return c == LowerButWrong || c == LowerButLacksMetrics || c == LowerButPartlyMeasured
+	return c == LowerButWrong || c == LowerButForbidden || c == LowerButLimited || c == LowerButLacksMetrics || c == LowerButPartlyMeasured
 }

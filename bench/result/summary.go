@@ -19,6 +19,8 @@ type Summary struct {
 	Violations []Violation `json:"violations"`
 	// NewViolations are those that a side has and the reference does not, beyond chance.
 	NewViolations []NewViolation `json:"newViolations,omitempty"`
+	// Findings are what each side shows by itself.
+	Findings []SideFinding `json:"findings"`
 	// Warnings has a sentence for each of Caveats.
 	Warnings []string `json:"warnings"`
 	Caveats  []Caveat `json:"caveats,omitempty"`

@@ -2,6 +2,9 @@ package result
 
 import "time"
 
+// LogFile is what the subject printed, in a trial's folder.
+const LogFile = "subject.log"
+
 // Trial is trial.json: one side running the plan once on a clean cluster.
 type Trial struct {
 	Side string `json:"side"`
@@ -28,6 +31,8 @@ type Trial struct {
 	Faults []Fault `json:"faults,omitempty"`
 	// Exits are the times that the subject ended by itself.
 	Exits []Exit `json:"exits,omitempty"`
+	// Obstacles are the requests that its roles forbade, or that the cluster's limits made fail.
+	Obstacles []Obstacle `json:"obstacles,omitempty"`
 
 	// Dir is the trial's folder, relative to the result folder, with forward slashes.
 	Dir string `json:"-"`

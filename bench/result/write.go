@@ -117,6 +117,10 @@ func (f *Folder) AddTrialWithHistory(t Trial, captures map[string][]byte, histor
 	if side < 0 {
 		return fmt.Errorf("the run has no side %q", t.Side)
 	}
+	if history != "" {
+		// A damaged history is stored all the same, and opening the folder tells of it.
+		t.Obstacles, _ = readObstacles(history)
+	}
 	name := trialName(t, side)
 	t.Dir = path.Join(trialsDir, name)
 	partial := filepath.Join(f.Dir, trialsDir, "."+name)

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -80,7 +81,11 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 	for _, side := range folder.Run.Sides {
 		finished += len(folder.Valid(side.Name))
 	}
-	_, reportErr := writeReports(folder)
+	summary, reportErr := writeReports(folder)
+	// A side that cannot even start for want of a permission has been judged.
+	if reportErr == nil && cmd.Context().Err() == nil && summary.Gate != nil && slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool { return f.New }) {
+		reportErr = conclude(cmd, folder)
+	}
 	cmd.PrintErrf("Finished trials: %d. They are kept, with the logs, in %s\n", finished, folder.Dir)
 	cmd.PrintErrf("'reconbench run --resume' with that folder completes the run.\n")
 	return errors.Join(err, reportErr)

@@ -85,6 +85,10 @@ type Request struct {
 	// Changed is set for a write that stored or removed something. ResourceVersion is that of a write's reply.
 	Changed         bool   `json:"changed,omitzero"`
 	ResourceVersion string `json:"resourceVersion,omitzero"`
+	// Forbidden is the verb that the subject's roles lack, if that is why it was refused.
+	Forbidden string `json:"forbidden,omitzero"`
+	// Loopback is set for endpoints that were refused because they hold a loopback address, as every Pod's is.
+	Loopback bool `json:"loopback,omitzero"`
 }
 
 // Ref names an object.

@@ -31,6 +31,10 @@ func (s summary) caveat(c result.Caveat) string {
 			prose.Count(c.Count, "operation"), c.Side, trials)
 	case result.CaveatMissingSource:
 		return fmt.Sprintf("%s has no %s in %d of %s, so %s is not measured there.", c.Side, sourceNames[c.Metric], c.Count, trials, c.Metric)
+	case result.CaveatNoApplication:
+		return noApplication(c, trials)
+	case result.CaveatLoopbackEndpoints:
+		return loopbackEndpoints(c, trials)
 	case result.CaveatStolenCPU:
 		return fmt.Sprintf("The machine's host took up to %s of its CPU time during %d of %s's %s, which makes timings noisy.",
 			quantity.Share(c.Amount), c.Count, c.Side, trials)

@@ -8,19 +8,25 @@ import (
 
 // opening puts correctness first, then the comparison, then leaks.
 func (s summary) opening() []string {
-	var sentences []string
+	sentences := s.forbiddenSides(true)
 	for i, side := range s.Assessment.Sides {
-		if side.Wrong {
+		if side.Wrong && !side.Limited {
 			sentences = append(sentences, s.wrongSide(i))
 		} else if side.LacksMetrics {
 			sentences = append(sentences, fmt.Sprintf("%s lacks metrics or profiles that %s has, so none of its figures counts as better.", side.Side, s.Sides[0]))
 		}
 	}
+	sentences = append(sentences, s.clusterLimits()...)
 	for _, side := range s.Assessment.Sides {
-		if side.ViolationsPerTrial > 0 && !side.Wrong {
-			sentences = append(sentences, fmt.Sprintf("%s leaves violations: %s a trial.", side.Side, prose.Number(side.ViolationsPerTrial)))
+		switch violations := prose.Number(side.ViolationsPerTrial); {
+		case side.ViolationsPerTrial == 0 || side.Wrong && !side.Limited:
+		case s.metLimit(side.Side):
+			sentences = append(sentences, fmt.Sprintf("That limit may be why %s leaves objects short of their end state: %s a trial.", side.Side, violations))
+		default:
+			sentences = append(sentences, fmt.Sprintf("%s leaves violations: %s a trial.", side.Side, violations))
 		}
 	}
+	sentences = append(sentences, s.forbiddenSides(false)...)
 	switch {
 	case s.Trials[0] == 0:
 		sentences = append(sentences, s.Sides[0]+" has no valid trial, so nothing can be compared.")

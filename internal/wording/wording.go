@@ -22,7 +22,7 @@ type summary struct {
 	run result.Run
 }
 
-// Summary returns a copy of in that has its opening, warnings, gate notes and reasons. Its trial counts, and the
+// Summary returns a copy of in that has its opening, findings, warnings, gate notes and reasons. Its trial counts, and the
 // values of each metric, must have an entry for each side.
 func Summary(run result.Run, in *result.Summary) *result.Summary {
 	s := summary{new(*in), run}
@@ -33,6 +33,10 @@ func Summary(run result.Run, in *result.Summary) *result.Summary {
 			addReasons(&values[side], s.Trials[side])
 		}
 		s.Metrics[i].Values = values
+	}
+	s.Findings = slices.Clone(s.Findings)
+	for i, f := range s.Findings {
+		s.Findings[i] = s.finding(f)
 	}
 	if s.Opening == nil && s.Assessment != nil && len(s.Assessment.Sides) == len(s.Sides) {
 		s.Opening = s.opening()
@@ -75,6 +79,10 @@ func reason(code result.ReasonCode, samples, trials int) string {
 		return "too noisy to call the same"
 	case result.LowerButWrong:
 		return "lower, but this side leaves violations that the reference does not"
+	case result.LowerButForbidden:
+		return "lower, but this side's roles forbid requests of its own"
+	case result.LowerButLimited:
+		return "lower, but this side was held up by a limit of the cluster"
 	case result.LowerButLacksMetrics:
 		return "lower, but this side lacks metrics or profiles that the reference serves"
 	case result.LowerButPartlyMeasured:

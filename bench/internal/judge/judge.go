@@ -31,6 +31,11 @@ type Comparison struct {
 	NewViolations []result.NewViolation
 	// Wrong is set if the side has new violations, or more than the reference. Then no row of it is better.
 	Wrong bool
+	// Forbidden is set if the side's roles forbid a request, and that is new. A refusal saves the work that would follow.
+	Forbidden bool
+	// Limited is for the caller to set, if the side met a limit of the cluster that the reference did not. That too
+	// saves the work that would follow.
+	Limited bool
 	// LacksMetrics is set if the side has stopped serving metrics or profiles. That alone saves goroutines, heap and
 	// CPU, so no row of it is better either.
 	LacksMetrics bool
@@ -43,6 +48,7 @@ func Compare(reference, side []*measure.Trial) *Comparison {
 	c := &Comparison{reference: reference, side: side, NewViolations: newViolations(reference, side)}
 	c.Wrong = len(c.NewViolations) > 0 ||
 		len(reference) > 0 && len(side) > 0 && ViolationsPerTrial(side) > ViolationsPerTrial(reference)
+	c.Forbidden = slices.ContainsFunc(Forbidden(Records(reference), Records(side)), func(f result.SideFinding) bool { return f.New })
 	c.LacksMetrics = len(side) > 0 && slices.ContainsFunc([]string{measure.Reconciles, measure.Allocated, measure.Goroutines}, func(name string) bool {
 		return everMeasured(reference, name) && !everMeasured(side, name)
 	})
@@ -135,8 +141,12 @@ func (c *Comparison) setVerdict(r *row, setSize int) {
 	}
 	switch {
 	case v.Verdict != result.Better:
+	case c.Limited:
+		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButLimited
 	case c.Wrong:
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButWrong
+	case c.Forbidden:
+		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButForbidden
 	case c.LacksMetrics:
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButLacksMetrics
 	case len(v.Samples) < len(c.side):

@@ -51,10 +51,14 @@ func newViolations(reference, side []*measure.Trial) []result.NewViolation {
 	after, order := countViolations(side)
 	var found []result.NewViolation
 	for _, s := range order {
-		always := after[s] == len(side) && before[s] == 0
-		if always || stats.Excess(after[s], len(side), before[s], len(reference)) <= stats.Alpha {
+		if setsApart(after[s], len(side), before[s], len(reference)) {
 			found = append(found, result.NewViolation{Phase: s.phase, Kind: s.kind, Trials: after[s], ReferenceTrials: before[s]})
 		}
 	}
 	return found
+}
+
+// setsApart is true of what shows in all of a side's trials and none of the reference's, or in more than chance explains.
+func setsApart(after, sideTrials, before, referenceTrials int) bool {
+	return after == sideTrials && before == 0 || stats.Excess(after, sideTrials, before, referenceTrials) <= stats.Alpha
 }

@@ -93,6 +93,9 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // Status says how the process ended. It is valid once Exited is closed.
 func (p *Process) Status() string { return p.cmd.ProcessState.String() }
 
+// Succeeded reports whether a subject that has exited did so with the status 0.
+func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
+
 // Stop sends SIGTERM, and after the grace period kills the subject and all that it started.
 // With no grace it kills at once.
 func (p *Process) Stop(grace time.Duration) {

@@ -36,6 +36,12 @@ func (t *trial) cancelTriggers() {
 
 func (t *trial) inject(f workloads.Fault) error {
 	switch f.Kind {
+	case workloads.StopSubject, workloads.KillSubject:
+		t.webhooks.front.HoldAdmission(false)
+	case workloads.StartSubject, workloads.RestartSubject:
+		t.webhooks.front.HoldAdmission(true)
+	}
+	switch f.Kind {
 	case workloads.StopSubject:
 		return t.stopSubject(stopGrace)
 	case workloads.KillSubject:

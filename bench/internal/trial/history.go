@@ -78,6 +78,7 @@ func (t *trial) Writing(resource schema.GroupVersionResource) { t.session.Watch(
 // Answered records a request, and brings on the faults that waited for it.
 func (t *trial) Answered(r history.Request) {
 	t.history.Add(history.Event{Request: &r})
+	t.refusals.add(r)
 	t.triggers.fire(r, t.injectTriggered)
 }
 

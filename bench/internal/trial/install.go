@@ -2,52 +2,65 @@ package trial
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 )
 
 // Install is what a subject needs in the cluster, beyond its CRDs and namespaces.
 type Install struct {
-	Manifests, Webhooks []*unstructured.Unstructured
+	// Namespace, if set, is the default for its kubeconfig and its manifests. Account, if set, is who it runs as there.
+	Namespace, Account string
+	Manifests          []*unstructured.Unstructured
+	// Hooks is nil for a subject that needs no certificate.
+	Hooks *webhook.Hooks
 	// WebhookPort is where the subject serves its webhooks, or 0 for a free port.
 	WebhookPort int
+	// CertSecret names a Secret that holds the certificate too. LinkCertDir makes [webhook.PodFolder] lead to it.
+	CertSecret  string
+	LinkCertDir bool
 	// Token asks for a token that the apiserver vouches for, with leave to read metrics and profiles.
 	Token bool
 }
 
-// install fills the parts of the trial's place that last across restarts. Webhooks come last, because
-// nothing answers them until the subject runs.
-func (t *trial) install() error {
-	c, err := client.New(t.cluster.Config(), client.Options{})
-	if err != nil {
+// install starts the tap, and fills the parts of the trial's place that last across restarts. Webhooks come last,
+// because nothing answers them until the subject runs.
+func (t *trial) install() (err error) {
+	if t.admin, err = client.NewWithWatch(t.cluster.Config(), client.Options{}); err != nil {
 		return err
 	}
-	if err := t.createManifests(c); err != nil {
+	t.place.Namespace = t.place.NamespacePrefix + cmp.Or(t.Install.Namespace, metav1.NamespaceDefault)
+	if err := t.createManifests(t.admin); err != nil {
 		return err
 	}
 	if t.Install.Token {
-		if t.place.Token, err = issueToken(t.ctx, c); err != nil {
+		if t.place.Token, err = t.issueToken(); err != nil {
 			return fmt.Errorf("issuing a token for the subject's endpoints: %w", err)
 		}
 		t.redactor.add(map[string]string{t.place.Token: "token"})
 	}
-	if len(t.Install.Webhooks) > 0 {
-		if err := t.installWebhooks(); err != nil {
-			return fmt.Errorf("installing the subject's webhooks: %w", err)
-		}
+	if t.Install.Account == "" {
+		t.tap, err = t.cluster.StartTap(t.Plan.Seed)
+	} else {
+		t.tap, err = t.cluster.StartTapAs(t.ctx, t.Plan.Seed, t.place.Namespace, t.Install.Account)
+	}
+	if err != nil {
+		return err
+	}
+	t.api = &apiMeter{tap: t.tap}
+	if err := t.makePlace(); err != nil || t.Install.Hooks == nil {
+		return err
+	}
+	if err := t.installWebhooks(); err != nil {
+		return fmt.Errorf("installing the subject's webhooks: %w", err)
 	}
 	return nil
 }
@@ -58,7 +71,7 @@ func (t *trial) createManifests(c client.Client) error {
 		object := manifest.DeepCopy()
 		namespaced, err := c.IsObjectNamespaced(object)
 		if namespaced {
-			object.SetNamespace(t.place.NamespacePrefix + cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
+			object.SetNamespace(t.place.NamespacePrefix + cmp.Or(object.GetNamespace(), t.Install.Namespace, metav1.NamespaceDefault))
 		}
 		if err == nil {
 			err = c.Apply(t.ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("reconbench"), client.ForceOwnership)
@@ -70,56 +83,30 @@ func (t *trial) createManifests(c client.Client) error {
 	return nil
 }
 
-func issueToken(ctx context.Context, c client.Client) (string, error) {
+func (t *trial) issueToken() (string, error) {
 	meta := metav1.ObjectMeta{Name: "reconbench-scraper"}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: meta.Name, Namespace: metav1.NamespaceSystem}}
-	for _, object := range []client.Object{
+	objects := []client.Object{
 		account,
 		&rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{Verbs: []string{"get"}, NonResourceURLs: []string{"*"}}}},
 		&rbacv1.ClusterRoleBinding{
 			ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: meta.Name},
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account.Name, Namespace: account.Namespace}},
 		},
-	} {
-		if err := c.Create(ctx, object); err != nil {
+	}
+	if t.Install.Account != "" {
+		// The subject asks the apiserver about the token only because the harness sends it.
+		objects = append(objects, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: meta.Name + "-reviewer"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "system:auth-delegator"},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: t.Install.Account, Namespace: t.place.Namespace}},
+		})
+	}
+	for _, object := range objects {
+		if err := t.admin.Create(t.ctx, object); err != nil {
 			return "", err
 		}
 	}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
-	err := c.SubResource("token").Create(ctx, account, request)
+	err := t.admin.SubResource("token").Create(t.ctx, account, request)
 	return request.Status.Token, err
-}
-
-func (t *trial) installWebhooks() error {
-	options := crenvtest.WebhookInstallOptions{LocalServingHost: "127.0.0.1", LocalServingPort: t.place.WebhookPort}
-	for _, hook := range t.Install.Webhooks {
-		var err error
-		if hook.GetKind() == "MutatingWebhookConfiguration" {
-			options.MutatingWebhooks, err = appendAs[admissionv1.MutatingWebhookConfiguration](options.MutatingWebhooks, hook)
-		} else {
-			options.ValidatingWebhooks, err = appendAs[admissionv1.ValidatingWebhookConfiguration](options.ValidatingWebhooks, hook)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", hook.GetName(), err)
-		}
-	}
-	// No later run would remove envtest's folder of certificates, so it goes before the wait for the apiserver.
-	err := options.PrepWithoutInstalling()
-	if err == nil {
-		err = os.CopyFS(t.place.CertDir, os.DirFS(options.LocalServingCertDir))
-	}
-	if err := cmp.Or(err, options.Cleanup()); err != nil {
-		return err
-	}
-	return options.Install(t.cluster.Config())
-}
-
-// certDir is where controller-runtime looks for a webhook's certificate, given that TMPDIR is scratch.
-func certDir(scratch string) string {
-	return filepath.Join(scratch, "k8s-webhook-server", "serving-certs")
-}
-
-func appendAs[T any](list []*T, object *unstructured.Unstructured) ([]*T, error) {
-	typed := new(T)
-	return append(list, typed), runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
 }

@@ -53,6 +53,8 @@ func (t *trial) checkpoint(outstanding []string, machineBusy float64) error {
 	if err != nil {
 		return fmt.Errorf("auditing the cluster: %w", err)
 	}
+	// The subject has a goroutine for each connection that the apiserver keeps, which would pass for a leak.
+	t.webhooks.front.HangUp(quietWindow)
 	if err := t.captureProfiles(); err != nil {
 		return invalid("a profile could not be read", err)
 	}

@@ -3,9 +3,7 @@ package trial
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
@@ -81,12 +79,20 @@ func (t *trial) startSubject() error {
 	if t.subject != nil {
 		return nil
 	}
+	return t.launch()
+}
+
+// launch must be called with mu held.
+func (t *trial) launch() error {
 	place := t.place
 	if err := choosePorts(&place.MetricsPort, &place.PprofPort, &place.HealthPort); err != nil {
 		return err
 	}
 	launch, err := t.Launch(place)
 	if err != nil {
+		return err
+	}
+	if err := writeFiles(place.Files, launch.Files); err != nil {
 		return err
 	}
 	t.addSecrets(launch.Secrets)
@@ -127,7 +133,7 @@ func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 	case <-ctx.Done():
 	case <-s.process.Exited():
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || t.restartForCertificate(s) {
 		return
 	}
 	t.recordExit(s, false)
@@ -138,17 +144,7 @@ func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 			return
 		}
 	}
-	t.abort(t.withLog(fmt.Sprintf("the subject died (%s)", s.process.Status())))
-}
-
-const logFollows = ". The end of its log:\n"
-
-func (t *trial) withLog(what string) error {
-	log := t.redactor.log(t.log.Bytes())
-	if len(bytes.TrimSpace(log)) == 0 {
-		return fmt.Errorf("%s, and logged nothing", what)
-	}
-	return errors.New(what + logFollows + process.End(log))
+	t.abort(t.diagnose(s, fmt.Sprintf("the subject died (%s)", s.process.Status())))
 }
 
 // watchReady waits for the subject to get ready, and finds out which endpoints it serves.
@@ -164,12 +160,12 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 		check = t.api.watching
 	}
 	err := retry(ctx, t.ReadyTimeout, check)
-	if err == nil && len(t.Install.Webhooks) > 0 {
+	if err == nil && t.Install.Hooks != nil {
 		err = retry(ctx, t.ReadyTimeout, t.servingWebhooks)
 	}
 	if err != nil {
 		if ctx.Err() == nil {
-			t.abort(t.withLog(fmt.Sprintf("the subject was not ready after %s (%v)", t.ReadyTimeout, err)))
+			t.abort(t.diagnose(s, fmt.Sprintf("the subject was not ready after %s (%v)", t.ReadyTimeout, err)))
 		}
 		return
 	}
@@ -180,14 +176,6 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 		s.Pprof = probe.Endpoint{}
 	}
 	close(s.ready)
-}
-
-func (t *trial) servingWebhooks(ctx context.Context) error {
-	conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", loopback(t.place.WebhookPort))
-	if err != nil {
-		return fmt.Errorf("it serves no webhook: pass it {{.WebhookPort}}, or set webhookPort to its own: %w", err)
-	}
-	return conn.Close()
 }
 
 // retry calls check until it passes, and returns its last error once the time is up.

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/reconbench/reconbench/bench/internal/process"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
@@ -77,12 +79,15 @@ type trial struct {
 	place    Place
 	redactor redactor
 	cluster  *envtest.Cluster
+	admin    client.WithWatch
 	tap      *envtest.Tap
 	api      *apiMeter
 	session  *workloads.Session
 	log      process.Log
 	history  *recorder
 	triggers triggers
+	webhooks webhooks
+	refusals refusals
 
 	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
 	mu         sync.Mutex
@@ -107,7 +112,7 @@ func Run(ctx context.Context, c Config) (Record, error) {
 		err = closing
 	}
 	t.record.Trial.Seconds = time.Since(began).Seconds()
-	t.record.Captures["subject.log"] = t.redactor.log(t.log.Bytes())
+	t.record.Captures[result.LogFile] = t.redactor.log(t.log.Bytes())
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), logFollows)
 		t.record.Trial.Invalid = t.redactor.message(reason)
@@ -129,6 +134,9 @@ func (t *trial) run() error {
 		return err
 	}
 	if err := t.Settle(t.ctx, startupTimeout); err != nil {
+		return err
+	}
+	if err := t.awaitWebhooksSteady(); err != nil {
 		return err
 	}
 	// The clock starts here, so that timelines line up however long the cluster took.
@@ -168,13 +176,6 @@ func (t *trial) startCluster() error {
 		case <-t.ctx.Done():
 		}
 	})
-	if t.tap, err = t.cluster.StartTap(t.Plan.Seed); err != nil {
-		return err
-	}
-	t.api = &apiMeter{tap: t.tap}
-	if err := t.makePlace(); err != nil {
-		return err
-	}
 	return t.install()
 }
 
@@ -199,6 +200,7 @@ func (t *trial) close() error {
 	if t.subject != nil {
 		t.stop(t.subject, 0)
 	}
+	t.closeWebhooks()
 	err := t.stopRecording()
 	if t.cluster != nil {
 		// What a cluster of our own leaves is a folder, which the next start clears.

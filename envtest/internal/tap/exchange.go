@@ -36,6 +36,7 @@ type exchange struct {
 	query url.Values
 	began time.Time
 	body  []byte
+	refusal
 	// baseline gives a resourceVersion that a write exceeds only by changing something; nil if no write.
 	baseline func() (uint64, error)
 }
@@ -70,6 +71,9 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(p.upstream)
 			r.Out.Header.Del("Authorization")
+			if p.account.Token != "" {
+				r.Out.Header.Set("Authorization", "Bearer "+p.account.Token)
+			}
 		},
 		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: p.server.ErrorLog,
 		ModifyResponse: x.inspect, ErrorHandler: x.unreachable,
@@ -91,6 +95,9 @@ func kindOf(info *request.RequestInfo) Kind {
 func (x *exchange) inspect(reply *http.Response) error {
 	did, err := x.effectOf(reply)
 	if err != nil {
+		return err
+	}
+	if x.refusal, err = x.refusalOf(reply); err != nil {
 		return err
 	}
 	if reply.StatusCode == http.StatusOK && x.Verb == "watch" {

@@ -32,13 +32,19 @@ type Options struct {
 	Revision func(context.Context) (uint64, error)
 	// Fence, if not empty, lists the only namespaces that may be written to. Revision is then not used.
 	Fence []string
+	// Account, if set, is who the requests come from, in place of Upstream's user. It cannot go with a Fence.
+	Account Account
 }
+
+// Account is a user's name, and a token that the apiserver takes for that user.
+type Account struct{ User, Token string }
 
 // Proxy serves on loopback, over TLS and HTTP/2, to holders of its token.
 type Proxy struct {
 	upstream   *url.URL
 	transport  http.RoundTripper
 	fence      *fence // nil on a cluster that is all ours
+	account    Account
 	revision   func(context.Context) (uint64, error)
 	server     *http.Server
 	served     chan struct{}
@@ -54,7 +60,7 @@ type Proxy struct {
 
 // Start returns a Proxy that is listening.
 func Start(o Options) (*Proxy, error) {
-	p := &Proxy{revision: o.Revision, token: rand.Text(), served: make(chan struct{}), faults: injector{seed: o.Seed}}
+	p := &Proxy{revision: o.Revision, account: o.Account, token: rand.Text(), served: make(chan struct{}), faults: injector{seed: o.Seed}}
 	if err := p.connect(o); err != nil {
 		return nil, err
 	}
@@ -87,6 +93,9 @@ func Start(o Options) (*Proxy, error) {
 func (p *Proxy) connect(o Options) (err error) {
 	if p.upstream, _, err = rest.DefaultServerUrlFor(o.Upstream); err != nil {
 		return err
+	}
+	if o.Account.Token != "" {
+		o.Upstream = rest.AnonymousClientConfig(o.Upstream) // A client certificate would win over the token.
 	}
 	if len(o.Fence) == 0 {
 		clientTLS, err := rest.TLSConfigFor(o.Upstream)

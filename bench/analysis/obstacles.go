@@ -1,0 +1,65 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/symptom"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+func (a *analyzer) findings() []result.SideFinding {
+	findings := []result.SideFinding{}
+	for i, side := range a.sides {
+		var reference []result.Trial
+		if i > 0 {
+			reference = judge.Records(a.sides[0].trials)
+		}
+		trials := judge.Records(side.trials)
+		if len(trials) == 0 { // Its roles may be why.
+			trials = slices.DeleteFunc(slices.Clone(a.folder.Trials), func(t result.Trial) bool { return t.Side != side.Name || t.Attribution })
+		}
+		for _, f := range judge.Forbidden(reference, trials) {
+			f.Side = side.Name
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// clusterLimits finds where a side needed more than a cluster with no containers can give.
+func (a *analyzer) clusterLimits(side *side) []result.Caveat {
+	application, endpoints := result.Caveat{Kind: result.CaveatNoApplication}, result.Caveat{Kind: result.CaveatLoopbackEndpoints}
+	note := func(c *result.Caveat, request *result.Obstacle, dialed string) {
+		if request == nil && dialed == "" {
+			return
+		}
+		if c.Count++; c.Count == 1 {
+			c.Request, c.Detail = request, dialed
+		}
+	}
+	for _, t := range side.trials {
+		log, _ := a.folder.ReadCapture(t.Record, result.LogFile) // A trial without one shows no sign.
+		note(&application, firstObstacle(t.Record, result.NoContainer), symptom.Dialed(log))
+		note(&endpoints, firstObstacle(t.Record, result.LoopbackAddress), "")
+	}
+	return slices.DeleteFunc([]result.Caveat{application, endpoints}, func(c result.Caveat) bool { return c.Count == 0 })
+}
+
+func metLimits(side *side) []result.Caveat { return side.limits }
+
+// newlyLimited reports whether a side met a limit of the cluster that the reference did not.
+func (a *analyzer) newlyLimited(side *side) bool {
+	return slices.ContainsFunc(side.limits, func(own result.Caveat) bool {
+		return !slices.ContainsFunc(a.sides[0].limits, func(c result.Caveat) bool { return c.Kind == own.Kind })
+	})
+}
+
+func firstObstacle(t result.Trial, cause result.ObstacleCause) *result.Obstacle {
+	for _, o := range t.Obstacles {
+		if o.Cause == cause {
+			return &o
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package symptom_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/internal/symptom"
+)
+
+func TestSymptom(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "symptom")
+}
+
+var _ = DescribeTable("Dialed", func(log, want string) {
+	Expect(symptom.Dialed([]byte("starting\n" + log))).To(Equal(want))
+},
+	Entry("a Pod", `{"error":"dial tcp 127.64.0.9:6379: connect: connection refused"}`, "127.64.0.9:6379"),
+	Entry("a Service's address", "dial tcp 127.128.3.4:80: i/o timeout", "127.128.3.4:80"),
+	Entry("a Service's name", "dial tcp: lookup db-0.db.default.svc.cluster.local on [::1]:53: connection refused", "db-0.db.default.svc.cluster.local"),
+	Entry("a name with a hidden part", "lookup db.[$WATCHED].svc: no such host", "db.*.svc"),
+	Entry("a bare name", "lookup db-client: no such host", "db-client"),
+	Entry("not the tap", "dial tcp 127.0.0.1:4433: connect: connection refused", ""),
+	Entry("not another host", "lookup charts.example.test: no such host", ""),
+	Entry("not its own webhook", `failed calling webhook: Post "https://hook.system.svc:443/": connection refused`, ""),
+	Entry("not a mere mention", "the leader is 127.64.0.9", ""),
+)
+
+var _ = DescribeTable("Missing", func(log, want string) {
+	sentence := symptom.Missing([]byte("starting\n"+log+"\nmain.main()\n"), []string{"LOG_LEVEL=1"})
+	if want == "" {
+		Expect(sentence).To(BeEmpty())
+	}
+	Expect(sentence).To(And(ContainSubstring(want), Not(ContainSubstring("%!"))))
+},
+	Entry(nil, "open /var/run/secrets/kubernetes.io/serviceaccount/namespace: no such file or directory", "serviceaccount/namespace, which only a Pod has"),
+	Entry(nil, "open /var/run/secrets/kubernetes.io/serviceaccount/ca.crt: no such file or directory", "serviceaccount/ca.crt"),
+	Entry(nil, "WATCH_NAMESPACE must be set\n"+`{"msg":"failed to get operator namespace","error":"file does not exist"}`, "serviceaccount/namespace"),
+	Entry(nil, "unable to find operator namespace", "{{.Namespace}}"),
+	Entry(nil, "not running in-cluster, please specify LeaderElectionNamespace", "leader election"),
+	Entry(nil, "unable to load in-cluster configuration, KUBERNETES_SERVICE_HOST must be defined", "{{.Kubeconfig}}"),
+	Entry(nil, "LOG_LEVEL is 1, and APP_IMAGE must be set", "the variable APP_IMAGE"),
+	Entry(nil, `required environment variable \"REGION\" is empty`, "the variable REGION"),
+	Entry(nil, "open /certs/tls.crt: no such file or directory", "no certificate in /certs"),
+	Entry(nil, "open /etc/manager.yaml: no such file or directory", "the file /etc/manager.yaml"),
+	Entry(nil, `no matches for kind \"Issuer\" in version \"certs.example.test/v1\"`, "no kind Issuer in certs.example.test/v1"),
+	Entry(nil, "flag provided but not defined: -metrics-addr\nUsage:\n  -v int", "no flag -metrics-addr"),
+	Entry(nil, `secrets "serving-cert" not found`, "the secret serving-cert"),
+	Entry(nil, "ERROR something is missing", ""),
+	Entry(nil, "LOG_LEVEL is empty", ""),
+)

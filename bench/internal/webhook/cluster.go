@@ -1,0 +1,111 @@
+package webhook
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Install creates the admission configurations, and each Service that is called by name as an alias of loopback.
+func (h *Hooks) Install(ctx context.Context, c client.Client) error {
+	for _, name := range h.services {
+		alias := &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name},
+			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: loopback},
+		}
+		err := client.IgnoreAlreadyExists(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name.Namespace}}))
+		if err == nil {
+			err = client.IgnoreNotFound(c.Delete(ctx, alias)) // The subject's manifests may have the real one.
+		}
+		if err == nil {
+			err = c.Create(ctx, alias)
+		}
+		if err != nil {
+			return fmt.Errorf("the Service %s: %w", name, err)
+		}
+	}
+	for _, configuration := range h.configurations {
+		if err := c.Create(ctx, configuration.DeepCopy()); err != nil {
+			return fmt.Errorf("%s: %w", configuration.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// Check fails unless the apiserver could call the subject at an address now. A subject that makes its own certificate
+// changes the webhooks' caBundle too, so they are read anew. edited is set if it has changed a CRD.
+func (h *Hooks) Check(ctx context.Context, c client.Reader, address string) (edited bool, err error) {
+	clients, edited, err := h.current(ctx, c)
+	if err != nil || len(clients) == 0 {
+		return edited, err
+	}
+	// A handshake that fails would be logged by the subject, so the certificate is verified after it.
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: closeTimeout}, Config: &tls.Config{InsecureSkipVerify: true}}
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return edited, fmt.Errorf("it serves no webhook: pass it {{.WebhookPort}}, or set webhookPort to its own: %w", err)
+	}
+	defer conn.Close()
+	for _, config := range clients {
+		if err := verify(conn.(*tls.Conn).ConnectionState().PeerCertificates, config); err != nil {
+			return edited, fmt.Errorf("the apiserver would not trust its webhooks: pass it {{.CertDir}}, or set certSecret if it makes its own certificate: %w", err)
+		}
+	}
+	return edited, nil
+}
+
+func verify(chain []*x509.Certificate, config *clientConfig) error {
+	options := x509.VerifyOptions{DNSName: loopback, Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool()}
+	if s := config.Service; s != nil {
+		options.DNSName = s.Name + "." + s.Namespace + ".svc"
+	}
+	options.Roots.AppendCertsFromPEM(config.CABundle)
+	for _, certificate := range chain[1:] {
+		options.Intermediates.AddCert(certificate)
+	}
+	_, err := chain[0].Verify(options)
+	return err
+}
+
+// current returns how the apiserver calls each webhook.
+func (h *Hooks) current(ctx context.Context, c client.Reader) (clients []*clientConfig, edited bool, err error) {
+	for _, given := range h.configurations {
+		stored := given.DeepCopy()
+		if err := c.Get(ctx, client.ObjectKey{Name: given.GetName()}, stored); err != nil {
+			return nil, false, err
+		}
+		for _, hook := range webhooksOf(stored) {
+			config, err := admissionOf(hook)
+			if err != nil {
+				return nil, false, err
+			}
+			clients = append(clients, config)
+		}
+	}
+	for _, given := range h.CRDs {
+		if conversionOf(given) == nil {
+			continue
+		}
+		stored, crd := &unstructured.Unstructured{}, &apiextensionsv1.CustomResourceDefinition{}
+		stored.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+		if err := c.Get(ctx, client.ObjectKey{Name: given.Name}, stored); err != nil {
+			return nil, false, err
+		}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, crd); err != nil {
+			return nil, false, err
+		}
+		if edited = edited || crd.Generation > 1; Converts(crd) {
+			clients = append(clients, conversionOf(crd))
+		}
+	}
+	return clients, edited, nil
+}

@@ -1,0 +1,49 @@
+package result
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// readObstacles counts the obstacles in a history, in the order in which each was first met.
+func readObstacles(path string) ([]Obstacle, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var obstacles []Obstacle
+	for r, err := range history.Requests(file, "forbidden", "loopback", "subresource") {
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		o := Obstacle{Cause: causeOf(r), Verb: cmp.Or(r.Forbidden, r.Verb), Group: r.Group, Resource: r.Resource, Subresource: r.Subresource, Namespace: r.Namespace, Count: 1}
+		switch i := slices.IndexFunc(obstacles, o.Like); {
+		case o.Cause == "":
+		case i < 0:
+			obstacles = append(obstacles, o)
+		default:
+			obstacles[i].Count++
+		}
+	}
+	return obstacles, nil
+}
+
+func causeOf(r history.Request) ObstacleCause {
+	reachesIn := r.Group == "" && (r.Resource == "pods" || r.Resource == "services") &&
+		slices.Contains([]string{"exec", "attach", "portforward", "proxy", "log"}, r.Subresource)
+	switch {
+	case r.Forbidden != "":
+		return Forbidden
+	case r.Loopback:
+		return LoopbackAddress
+	case reachesIn && !r.Injected && (r.Status >= http.StatusBadRequest || r.Status == http.StatusNoContent):
+		return NoContainer
+	}
+	return ""
+}

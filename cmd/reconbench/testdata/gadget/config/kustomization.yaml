@@ -1,0 +1,3 @@
+namespace: gadget-system
+namePrefix: gadget-
+resources: [crd.yaml, rbac.yaml, manager.yaml]
