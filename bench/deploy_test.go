@@ -98,7 +98,8 @@ metadata: {name: things}
 	})
 
 	It("names the accounts that have roles, if its own has none", func() {
-		Expect(load("deploy: [rendered]\nserviceAccount: manger")).Error().To(MatchError(MatchRegexp(`op.yaml:4: .*op-system/manger.*one of op-system/manager`)))
+		_, err := load("deploy: [rendered]\nserviceAccount: manger")
+		Expect(err).To(MatchError(MatchRegexp(`op.yaml:4: .*op-system/manger.*one of op-system/manager`)))
 	})
 
 	It("fills its files for each start, and does not take its namespace for a secret", func() {
@@ -125,7 +126,11 @@ kind: CustomResourceDefinition
 spec: {versions: [{name: v1}, {name: v2}], conversion: {strategy: Webhook, webhook: {clientConfig: {}}}}`)
 		s, err := load(keys)
 		Expect(err).NotTo(HaveOccurred())
-		o := Options{Existing: &envtest.Existing{}, Plan: &workloads.Plan{}, Sides: []Subject{s}}
+		workload, err := workloads.Load(write(dir, "w.yaml", "{format: 1, phases: [{name: idle, steps: [{wait: 1s}]}]}"), nil)
+		Expect(err).NotTo(HaveOccurred())
+		plan, err := workload.Plan(1)
+		Expect(err).NotTo(HaveOccurred())
+		o := Options{Existing: &envtest.Existing{}, Plan: plan, Sides: []Subject{s}}
 		Expect(o.validateExisting()).To(And(MatchError(ErrUnconfined), MatchError(ContainSubstring(want))))
 	},
 		Entry(nil, "roles: [rendered]", "would grant rights"),

@@ -103,6 +103,7 @@ var _ = Describe("a run's folder", func() {
 	})
 
 	It("is resumed with a package that is built anew, unless its source has changed", func(ctx context.Context) {
+		GinkgoT().Setenv("GOFLAGS", "-trimpath=false") // It would compile net/http anew.
 		source := GinkgoT().TempDir()
 		write(source, "go.mod", "module operator\ngo 1.26\n")
 		o.Resume = true
