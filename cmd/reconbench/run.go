@@ -84,7 +84,7 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 	summary, reportErr := writeReports(folder)
 	// A side that cannot even start for want of a permission has been judged.
 	if reportErr == nil && cmd.Context().Err() == nil && summary.Gate != nil && slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool { return f.New }) {
-		reportErr = conclude(cmd, folder)
+		return errors.Join(err, conclude(cmd, folder))
 	}
 	cmd.PrintErrf("Finished trials: %d. They are kept, with the logs, in %s\n", finished, folder.Dir)
 	cmd.PrintErrf("'reconbench run --resume' with that folder completes the run.\n")

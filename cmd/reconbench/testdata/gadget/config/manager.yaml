@@ -14,5 +14,5 @@ webhooks:
   - name: v2.reconbench.test
     admissionReviewVersions: [v1]
     sideEffects: None
-    clientConfig: {service: {name: webhook, namespace: system, path: /admit-v2}}
+    clientConfig: {service: {name: gadget-webhook, namespace: gadget-system, path: /admit-v2}}
     rules: [{apiGroups: [reconbench.test], apiVersions: [v2], operations: [CREATE], resources: [gadgets]}]
