@@ -94,6 +94,8 @@ func (o Options) Validate() error {
 		return fmt.Errorf("there is no shard %d/%d: they count from 1", o.Shard.Index, o.Shard.Count)
 	case o.Shard.Count > o.rounds():
 		return fmt.Errorf("%d shards need as many trials a side, and there are %d", o.Shard.Count, o.rounds())
+	case o.Plan.DeletesNamespaces && o.Controllers == envtest.None && o.Existing == nil:
+		return fmt.Errorf("the workload deletes namespaces, which never go with controllers %q: use %s or %s", envtest.None, envtest.Simulated, envtest.Real)
 	case o.MaxLag < 0:
 		return fmt.Errorf("the lag limit must be above zero, not %s", o.MaxLag)
 	}

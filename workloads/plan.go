@@ -19,6 +19,8 @@ type Plan struct {
 	Workload string
 	Params   map[string]string
 	Seed     uint64
+	// DeletesNamespaces says that the plan needs a cluster with a namespace controller.
+	DeletesNamespaces bool
 	// Namespaces and CRDs must exist before a session starts.
 	Namespaces []string
 	CRDs       []*apiextensionsv1.CustomResourceDefinition
@@ -50,7 +52,7 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 	}
 	p := &Plan{
 		Workload: s.spec.Name, Params: maps.Clone(s.spec.Params), Seed: seed,
-		Namespaces: slices.Clone(expanded.Namespaces), CRDs: slices.Clone(s.spec.CRDs),
+		Namespaces: slices.Clone(expanded.Namespaces), CRDs: slices.Clone(s.spec.CRDs), DeletesNamespaces: expanded.DeletesNamespaces(),
 		Unchecked:    !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Checked() }),
 		QuietTimeout: s.spec.QuietTimeout, plan: expanded,
 	}

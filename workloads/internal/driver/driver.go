@@ -39,11 +39,17 @@ type operation struct {
 	*plan.Op
 	planned time.Time
 	lag     time.Duration
+	// These order a namespace's operations with those in it, and are otherwise nil.
+	after []chan struct{}
+	done  chan struct{}
 }
 
 // object is what the driver knows of one of the plan's objects.
 type object struct {
 	queue []*operation // the first is being sent
+	// For a namespace, the dispatcher keeps the ends of its latest operation and of those in it since.
+	latest chan struct{}
+	inside []chan struct{}
 	// The rest belongs to whoever sends.
 	uid     types.UID // of the last create that succeeded
 	refused error     // why the last create was refused, as its set allows
@@ -134,6 +140,7 @@ func (r *run) inject(ctx context.Context, f fault.Fault) {
 func (r *run) dispatch(ctx context.Context, op *operation) {
 	o := &r.objects[op.Object.ID]
 	op.lag = min(time.Since(op.planned), time.Since(r.unblocked))
+	r.order(op)
 	r.mu.Lock()
 	o.queue = append(o.queue, op)
 	busy := len(o.queue) > 1
@@ -151,8 +158,14 @@ func (r *run) dispatch(ctx context.Context, op *operation) {
 	r.tasks.Go(func() {
 		defer func() { <-r.slots }()
 		for next := op; next != nil; next, handedOver = r.next(o), time.Now() {
+			if r.waitForTurn(next) {
+				handedOver = time.Now()
+			}
 			r.observer.Begin(next.Op, next.planned, next.lag+time.Since(handedOver))
 			r.check(r.send(ctx, o, next.Op))
+			if next.done != nil {
+				close(next.done)
+			}
 		}
 	})
 }

@@ -45,6 +45,9 @@ func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]history.Writ
 		return nil, err
 	}
 	switch api := resource.In(op.Object.Home()); {
+	case op.Verb == spec.Create && op.Object.Within != nil && r.objects[op.Object.Within.ID].blocked:
+		o.blocked = true
+		return nil, errBlocked
 	case op.Verb == spec.Create:
 		return r.create(ctx, api, o, op)
 	case o.refused != nil:

@@ -10,6 +10,23 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
+// listAll adds a phase's entries.
+func (p *planner) listAll(entries []spec.Entry) error {
+	for _, entry := range entries {
+		if err := p.list(entry); err != nil {
+			return err
+		}
+	}
+	for i, entry := range p.entries[len(p.entries)-len(entries):] {
+		if op := entry.Op; op != nil && op.deletesNamespace() {
+			if err := p.checkEmptied(entries[i].Node, p.namespace(op.Object.Name).own); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // list adds an entry that a workload spells out.
 func (p *planner) list(e spec.Entry) error {
 	if last := len(p.entries) - 1; last >= 0 && e.At < p.entries[last].At {
@@ -43,6 +60,14 @@ func (p *planner) listedOp(e spec.Entry) (*Op, error) {
 	op.Kind = cmp.Or(e.Op.Kind, kindOf(op))
 	if e.Op.Body != "" {
 		op.Body = []byte(expandBody(e.Op.Body, object.Home()))
+	}
+	if op.Verb == spec.Create {
+		if object.IsNamespace() {
+			if err := p.checkEmptied(e.Node, object); err != nil {
+				return nil, err
+			}
+		}
+		p.place(e.Node, object)
 	}
 	if op.Verb != spec.Update && op.Child == nil {
 		object.exists = op.Verb == spec.Create

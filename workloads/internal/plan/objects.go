@@ -26,6 +26,7 @@ type identity struct {
 type state struct {
 	*Object
 	exists   bool
+	placed   bool // among the contents of its namespace
 	index    int
 	vars     map[string]any
 	revision int // how often it has been updated or re-created

@@ -8,20 +8,33 @@ import (
 
 // apply changes an object's state, and returns the operations that do the same in a cluster.
 func (p *planner) apply(step *spec.Step, action spec.Action, object *state) ([]*Op, error) {
-	if action.Verb != spec.Recreate {
-		op, err := p.operate(step, action, object)
-		return []*Op{op}, err
+	first := action
+	if action.Verb == spec.Recreate {
+		first = spec.Action{Verb: spec.Delete}
 	}
-	deletion, err := p.operate(step, spec.Action{Verb: spec.Delete}, object)
-	object.revision++
-	if err == nil && step.Verb == spec.Recreate {
-		err = p.assign(object, step.Traffic.With)
-	}
+	op, err := p.operate(step, first, object)
 	if err != nil {
 		return nil, err
 	}
+	ops := []*Op{op}
+	if op.deletesNamespace() {
+		contents, err := p.deleteContents(step, object)
+		if err != nil {
+			return nil, err
+		}
+		ops = append(ops, contents...)
+	}
+	if action.Verb != spec.Recreate {
+		return ops, nil
+	}
+	object.revision++
+	if step.Verb == spec.Recreate {
+		if err := p.assign(object, step.Traffic.With); err != nil {
+			return nil, err
+		}
+	}
 	creation, err := p.operate(step, spec.Action{Verb: spec.Create}, object)
-	return []*Op{deletion, creation}, err
+	return append(ops, creation), err
 }
 
 func (p *planner) operate(step *spec.Step, action spec.Action, object *state) (*Op, error) {
@@ -37,6 +50,7 @@ func (p *planner) operate(step *spec.Step, action spec.Action, object *state) (*
 	switch {
 	case op.Verb == spec.Create:
 		object.exists, object.rendered = true, object.revision
+		p.place(step.Node, object)
 		op.Body, err = p.render(object)
 	case op.Verb == spec.Update:
 		op.Body, err = p.mutate(step, object, op.Mutation)

@@ -6,7 +6,6 @@ package plan
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/reconbench/reconbench/internal/fault"
@@ -17,7 +16,7 @@ import (
 type Plan struct {
 	Spec       *spec.Spec
 	Seed       uint64
-	Namespaces []string
+	Namespaces []string // those that must exist beforehand
 	Objects    []*Object
 	Phases     []Phase
 }
@@ -26,8 +25,9 @@ type Plan struct {
 type Object struct {
 	ID              int // its place in Plan.Objects
 	Set             *spec.Set
-	Namespace, Name string // a cluster-scoped kind ignores the namespace
-	Prefix          string // of the namespace, on an existing cluster
+	Namespace, Name string  // a cluster-scoped kind ignores the namespace
+	Prefix          string  // of the namespace, on an existing cluster
+	Within          *Object // its namespace, if the plan creates that
 }
 
 // Home is the object's namespace as the cluster knows it.
@@ -61,14 +61,15 @@ type Op struct {
 
 // planner holds the state of the objects as the plan leaves them.
 type planner struct {
-	plan    *Plan
-	prefix  string
-	random  *rand.Rand
-	states  map[identity]*state
-	bySet   map[*spec.Set][]*state // in order of creation
-	next    map[*spec.Set]int      // index
-	spent   budget
-	subject subjectState
+	plan       *Plan
+	prefix     string
+	random     *rand.Rand
+	states     map[identity]*state
+	bySet      map[*spec.Set][]*state // in order of creation
+	next       map[*spec.Set]int      // index
+	namespaces map[string]*namespace
+	spent      budget
+	subject    subjectState
 
 	entries []Entry // of the phase in hand
 }
@@ -80,8 +81,9 @@ func New(s *spec.Spec, seed uint64) (*Plan, error) { return Under("", s, seed) }
 func Under(prefix string, s *spec.Spec, seed uint64) (*Plan, error) {
 	p := &planner{
 		prefix: prefix,
-		plan:   &Plan{Spec: s, Seed: seed, Namespaces: slices.Clone(s.Namespaces)},
+		plan:   &Plan{Spec: s, Seed: seed},
 		states: map[identity]*state{}, bySet: map[*spec.Set][]*state{}, next: map[*spec.Set]int{},
+		namespaces: map[string]*namespace{},
 	}
 	for i, phase := range s.Phases {
 		p.random, p.entries = rand.New(rand.NewPCG(seed, uint64(i))), nil
@@ -92,10 +94,8 @@ func Under(prefix string, s *spec.Spec, seed uint64) (*Plan, error) {
 				return nil, err
 			}
 		}
-		for _, entry := range phase.Entries {
-			if err := p.list(entry); err != nil {
-				return nil, err
-			}
+		if err := p.listAll(phase.Entries); err != nil {
+			return nil, err
 		}
 		planned := Phase{Name: phase.Name, Timeout: phase.Timeout, Entries: p.entries}
 		if len(p.entries) > 0 {
@@ -103,11 +103,9 @@ func Under(prefix string, s *spec.Spec, seed uint64) (*Plan, error) {
 		}
 		p.plan.Phases = append(p.plan.Phases, planned)
 	}
-	for _, object := range p.plan.Objects {
-		p.plan.Namespaces = append(p.plan.Namespaces, object.Namespace)
+	if err := p.listNamespaces(); err != nil {
+		return nil, err
 	}
-	slices.Sort(p.plan.Namespaces)
-	p.plan.Namespaces = slices.Clone(slices.Compact(p.plan.Namespaces))
 	return p.plan, nil
 }
 
