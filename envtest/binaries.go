@@ -21,7 +21,7 @@ type Source string
 const (
 	SourceAuto     Source = "auto"     // the official release, then conda-forge
 	SourceDownload Source = "download" // only the official envtest release
-	SourceConda    Source = "conda"    // only conda-forge
+	SourceConda    Source = "conda"    // only conda-forge, with etcd built from its Go module
 )
 
 // BinaryOptions choose the control plane's binaries. The zero value is ready to use.
@@ -52,7 +52,7 @@ func (o BinaryOptions) Validate() error {
 }
 
 // FindBinaries looks in TEST_ASSET_* and KUBEBUILDER_ASSETS, then in the caches, and otherwise
-// installs from the source. Its error says what was tried and what to do.
+// installs from the source. Unless that is the official release, it builds etcd with Go. Its error says what was tried and what to do.
 func FindBinaries(ctx context.Context, o BinaryOptions) (Binaries, error) {
 	request, err := o.request()
 	if err != nil {

@@ -77,6 +77,11 @@ var _ = Describe("FindBinaries", func() {
 		packages := fakePrograms(filepath.Join(home, "packages"), "1.34.3", "kube-controller-manager")
 		writeScript(filepath.Join(home, "path", tool), fmt.Sprintf(`PATH=/bin:/usr/bin; echo "$@" >%q; mkdir -p "$5" && cp -R %q "$5/bin"`, home+"/arguments", packages))
 	}
+	// fakeGo builds an etcd that holds the module and the settings that it was built with.
+	fakeGo := func(dir string) {
+		writeScript(dir+"/go", `PATH=/bin:/usr/bin; cd "$3" && { cat go.mod; echo "$GOOS $GOFLAGS"; } >etcd && chmod +x etcd`)
+	}
+	built := MatchRegexp(`/cache/k8s/etcd/3\.6\.\d+-` + platform + `/etcd$`)
 
 	BeforeEach(func() {
 		downloads.Store(0)
@@ -102,6 +107,7 @@ var _ = Describe("FindBinaries", func() {
 		} {
 			GinkgoT().Setenv(name, value)
 		}
+		fakeGo(home + "/path")
 	})
 
 	It("takes the environment first, and TEST_ASSET_* before KUBEBUILDER_ASSETS", func(ctx context.Context) {
@@ -166,7 +172,27 @@ var _ = Describe("FindBinaries", func() {
 		writeScript(home+"/path/micromamba", "exit 1")
 		fakeConda("conda")
 		Expect(find(ctx).APIServer).To(Equal(cached("conda", "1.34.3", "kube-apiserver")))
-		Expect(os.ReadFile(home + "/arguments")).To(HaveSuffix(" --override-channels --channel conda-forge kubernetes-server=1.34 etcd\n"))
+		Expect(os.ReadFile(home + "/arguments")).To(HaveSuffix(" --override-channels --channel conda-forge kubernetes-server=1.34\n"))
+	})
+
+	It("builds etcd once in place of conda-forge's, whatever Go is set up for", func(ctx context.Context) {
+		fakePrograms(filepath.Dir(cached("conda", "1.34.3", "etcd")), "1.34.3")
+		GinkgoT().Setenv("GOOS", "plan9")
+		GinkgoT().Setenv("GOFLAGS", "-mod=vendor")
+		Expect(find(ctx).Etcd).To(built)
+		Expect(os.ReadFile(find(ctx).Etcd)).To(And(ContainSubstring("go.etcd.io/etcd/server/v3 v3.6."), HaveSuffix(runtime.GOOS+" -mod=readonly\n")))
+		Expect(strings.Count(log.String(), "building etcd 3.6")).To(Equal(1))
+	})
+
+	It("takes Go from conda-forge if there is none, and otherwise says what to do", func(ctx context.Context) {
+		GinkgoT().Setenv("TEST_ASSET_KUBE_APISERVER", fakePrograms(home+"/assets", "1.34.0")+"/kube-apiserver")
+		options.Source = envtest.SourceConda
+		Expect(os.Remove(home + "/path/go")).To(Succeed())
+		Expect(envtest.FindBinaries(ctx, options)).Error().To(MatchError(MatchRegexp(`(?s)there is no Go.*set TEST_ASSET_ETCD`)))
+		fakeGo(home + "/packages")
+		fakeConda("micromamba")
+		Expect(find(ctx).Etcd).To(built)
+		Expect(os.ReadFile(home + "/arguments")).To(HaveSuffix(" go-nocgo\n"))
 	})
 
 	It("gets only the missing kube-controller-manager, and not from the official release", func(ctx context.Context) {
@@ -182,7 +208,7 @@ var _ = Describe("FindBinaries", func() {
 	It("keeps to the source that was chosen", func(ctx context.Context) {
 		fakeConda("micromamba")
 		GinkgoT().Setenv("RECONBENCH_BINARY_SOURCE", "conda")
-		Expect(find(ctx).Etcd).To(Equal(cached("conda", "1.34.3", "etcd")))
+		Expect(find(ctx).APIServer).To(Equal(cached("conda", "1.34.3", "kube-apiserver")))
 		options.Source, options.Version = envtest.SourceDownload, "1.30"
 		Expect(envtest.FindBinaries(ctx, options)).Error().To(MatchError(ContainSubstring("lists no Kubernetes 1.30")))
 		Expect(os.ReadFile(home + "/arguments")).To(ContainSubstring("=1.34"))

@@ -25,7 +25,7 @@ var _ = Describe("A started cluster", func() {
 	It("has its namespaces, and knows its versions", func(ctx context.Context) {
 		Expect(admin.Get(ctx, client.ObjectKey{Name: "asked-for"}, &corev1.Namespace{})).To(Succeed())
 		Expect(shared.Versions().APIServer).To(HavePrefix("v1."))
-		Expect(shared.Versions().Etcd).To(HavePrefix("3."))
+		Expect(shared.Versions().Etcd).To(MatchRegexp(`^3\.[6-9]\.`))
 	})
 
 	It("has CRDs that look too old for the apiserver to hold creates back", func(ctx context.Context) {

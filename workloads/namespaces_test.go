@@ -13,11 +13,13 @@ const tenants = `objects:
   note: {template: {apiVersion: v1, kind: ConfigMap, metadata: {namespace: "${params.home}-${index % 2}", labels: {home: "${params.home}"}}}}
 `
 
+func steps(list string) string { return "phases: [{name: a, steps: [" + list + "]}]" }
+
 var _ = Describe("A workload's own namespaces", func() {
 	const populate = "{create: tenant, count: 2}, {create: note, count: 3}"
 
 	It("are not created beforehand, and take their objects with them", func() {
-		path := widgets(tenants + step(populate+", {recreate: tenant, count: 1}, {delete: note}"))
+		path := widgets(tenants + steps(populate+", {recreate: tenant, count: 1}, {delete: note}"))
 		var kinds []string
 		for _, e := range operations(expand(path, nil, 1).Phases...)[5:] {
 			kinds = append(kinds, e.Op.Kind+" "+e.Op.Object.Name)
@@ -38,9 +40,9 @@ var _ = Describe("A workload's own namespaces", func() {
 	DescribeTable("are refused when they cannot work", func(text, cause string) {
 		Expect(planOf(widgets(tenants+text), nil, 1)).Error().To(MatchError(ContainSubstring(cause)))
 	},
-		Entry("too late", step("{create: note}, {create: tenant}"), "the note note-0 goes in the namespace default-0, which the workload has not created"),
-		Entry("deleted", step("{create: tenant}, {delete: tenant}, {create: note}"), "which the workload has not created at this point"),
-		Entry("also listed", "namespaces: [default, default-0]\n"+step("{create: tenant}"), "take it out of namespaces"),
+		Entry("too late", steps("{create: note}, {create: tenant}"), "the note note-0 goes in the namespace default-0, which the workload has not created"),
+		Entry("deleted", steps("{create: tenant}, {delete: tenant}, {create: note}"), "which the workload has not created at this point"),
+		Entry("also listed", "namespaces: [default, default-0]\n"+steps("{create: tenant}"), "take it out of namespaces"),
 	)
 
 	It("get their objects in order, and none while they will not go", func() {

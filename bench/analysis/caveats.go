@@ -10,7 +10,7 @@ import (
 )
 
 func (a *analyzer) caveats() []result.Caveat {
-	caveats := a.confounders()
+	caveats := append(a.confounders(), a.oldEtcd()...)
 	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, timeouts, a.missingSources, stolenCPU}
 	if a.folder.Run.Imported {
 		checks = []func(*side) []result.Caveat{importCaveats, a.missingSources}

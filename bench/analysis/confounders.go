@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -29,6 +31,16 @@ func (a *analyzer) confounders() []result.Caveat {
 		}
 	}
 	return caveats
+}
+
+// oldEtcd warns of an etcd with which the apiserver does not behave as a current cluster's.
+func (a *analyzer) oldEtcd() []result.Caveat {
+	for _, side := range a.sides {
+		if v, err := version.ParseGeneric(side.Versions.Etcd); err == nil && v.LessThan(version.MajorMinor(3, 6)) {
+			return []result.Caveat{{Kind: result.CaveatOldEtcd, Detail: side.Versions.Etcd}}
+		}
+	}
+	return nil
 }
 
 // setting has an empty value if it is unknown.

@@ -139,11 +139,12 @@ var _ = Describe("Summarize", func() {
 		}})
 		f.Run.Trials, f.Run.Workload.Unchecked = 6, true
 		f.Run.Sides[0].Versions.ClientGo, f.Run.Sides[1].Versions.ClientGo = "v1", "v2"
-		f.Run.Sides[0].Versions.Etcd = "known on one side"
+		f.Run.Sides[0].Versions.Etcd = "3.5.21" // known on one side, and so no confounder
 		f.Trials = slices.DeleteFunc(f.Trials, func(t result.Trial) bool { return t.Attribution && t.Side == "a" })
 		f.Trials = append(f.Trials, result.Trial{Side: "a", Round: 2, Attempt: 1, Invalid: "the driver lagged"})
 		Expect(summarize(f).Warnings).To(HaveExactElements(
 			ContainSubstring("client-go version (v1 and v2)"),
+			ContainSubstring("ran on etcd 3.5.21"),
 			ContainSubstring("the driver lagged. It was run again"),
 			ContainSubstring("a has 3 valid trials of the 6"),
 			ContainSubstring("b has 3 valid trials of the 6"),

@@ -34,6 +34,8 @@ type CaveatKind string
 const (
 	// CaveatConfounder has a Confounder.
 	CaveatConfounder CaveatKind = "confounder"
+	// CaveatOldEtcd has the version, in Detail, of an etcd before 3.6.
+	CaveatOldEtcd CaveatKind = "old-etcd"
 	// CaveatTrialRepeated and CaveatTrialLost are a Round and Attempt of Side that was invalid, for the cause in Detail.
 	CaveatTrialRepeated CaveatKind = "trial-repeated"
 	CaveatTrialLost     CaveatKind = "trial-lost"

@@ -14,6 +14,9 @@ func (s summary) caveat(c result.Caveat) string {
 	}
 	trials := prose.Count(c.Trials, s.trialNoun())
 	switch c.Kind {
+	case result.CaveatOldEtcd:
+		return "The trials ran on etcd " + c.Detail + ". Before 3.6, lists can cost less than on a current cluster, streamed lists can fall back, " +
+			"and a watch with no resourceVersion can fail. Name a newer etcd, or none, to get a current one."
 	case result.CaveatTrialRepeated:
 		return invalidTrial(c) + " It was run again."
 	case result.CaveatTrialLost:

@@ -67,7 +67,11 @@ func (c cache) lookUp(v Version, withControllerManager bool) (Paths, bool) {
 			}
 		}
 		if release, ok := v.newest(releases); ok {
-			return programsIn(filepath.Join(subdir, release+"-"+platform)), true
+			found := programsIn(filepath.Join(subdir, release+"-"+platform))
+			if filepath.Base(subdir) == condaSubdir {
+				found.Etcd = "" // an older reconbench installed conda-forge's
+			}
+			return found, true
 		}
 	}
 	return Paths{}, false
@@ -103,18 +107,28 @@ func (c cache) lock(ctx context.Context, log io.Writer) (unlock func(), err erro
 	return func() { _ = file.Unlock() }, nil
 }
 
+// stage returns a folder to work in. It needs the lock.
+func (c cache) stage() (dir string, remove func(), err error) {
+	staging := filepath.Join(c.dir, stagingSubdir)
+	if err := os.MkdirAll(staging, 0o755); err != nil {
+		return "", nil, err
+	}
+	// A fresh name, because the installer of a killed process may still be writing to its own.
+	dir, err = os.MkdirTemp(staging, "")
+	return dir, func() { _ = os.RemoveAll(staging) }, err // leftovers only take room
+}
+
 // install needs the lock.
 func (c cache) install(ctx context.Context, from source, v Version, withControllerManager bool) (Paths, error) {
-	staging, subdir := filepath.Join(c.dir, stagingSubdir), filepath.Join(c.dir, from.subdir)
-	if err := errors.Join(os.MkdirAll(staging, 0o755), os.MkdirAll(subdir, 0o755)); err != nil {
+	subdir := filepath.Join(c.dir, from.subdir)
+	if err := os.MkdirAll(subdir, 0o755); err != nil {
 		return Paths{}, err
 	}
-	defer os.RemoveAll(staging)
-	// A fresh name, because the installer of a killed process may still be writing to its own.
-	private, err := os.MkdirTemp(staging, "")
+	private, remove, err := c.stage()
 	if err != nil {
 		return Paths{}, err
 	}
+	defer remove()
 	dir := filepath.Join(private, "install")
 	if err := from.fetch(ctx, v, dir); err != nil {
 		return Paths{}, err
@@ -137,5 +151,6 @@ func (c cache) install(ctx context.Context, from source, v Version, withControll
 	if err := os.Rename(dir, final); err != nil {
 		return Paths{}, err
 	}
-	return programsIn(final), nil
+	found, _ := c.lookUp(release, withControllerManager)
+	return found, nil
 }

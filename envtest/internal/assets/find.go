@@ -32,8 +32,9 @@ type Request struct {
 // Paths are absolute paths of programs; empty where one is missing or was not asked for.
 type Paths struct{ APIServer, Etcd, ControllerManager string }
 
+// complete leaves out etcd, which can be built.
 func (p Paths) complete(withControllerManager bool) bool {
-	return p.APIServer != "" && p.Etcd != "" && (p.ControllerManager != "" || !withControllerManager)
+	return p.APIServer != "" && (p.ControllerManager != "" || !withControllerManager)
 }
 
 // search is one attempt to meet a Request.
@@ -42,11 +43,12 @@ type search struct {
 	tried []string
 }
 
-// Find takes each binary from the environment if it is there, and the rest from a cache or a source.
+// Find takes each binary from the environment if it is there, and the rest from a cache or a source. Where those
+// have no etcd, it builds one.
 func Find(ctx context.Context, r Request) (Paths, error) {
 	s := &search{Request: r}
 	found := s.fromEnvironment(ctx)
-	if !found.complete(r.ControllerManager) {
+	if !found.complete(r.ControllerManager) || found.Etcd == "" && r.Download {
 		s.ControllerManager = r.ControllerManager && found.ControllerManager == ""
 		rest, err := s.fromCacheOrSource(ctx)
 		if ctx.Err() != nil {
@@ -56,6 +58,14 @@ func Find(ctx context.Context, r Request) (Paths, error) {
 			return Paths{}, s.failure(err)
 		}
 		found = Paths{cmp.Or(found.APIServer, rest.APIServer), cmp.Or(found.Etcd, rest.Etcd), cmp.Or(found.ControllerManager, rest.ControllerManager)}
+	}
+	if found.Etcd == "" {
+		var err error
+		if found.Etcd, err = s.builtEtcd(ctx); ctx.Err() != nil {
+			return Paths{}, context.Cause(ctx)
+		} else if err != nil {
+			return Paths{}, fmt.Errorf("cannot build etcd %s: %w\nPut Go on the PATH, with a way to its module proxy, or set TEST_ASSET_ETCD to etcd 3.6 or later", etcdVersion(), err)
+		}
 	}
 	if !r.ControllerManager {
 		found.ControllerManager = ""

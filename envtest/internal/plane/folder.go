@@ -12,7 +12,7 @@ const (
 	memoryDiskRoom = 2 << 30
 )
 
-// dataParent prefers memory for etcd, whose fsync would otherwise put the disk into every latency.
+// dataParent prefers memory for etcd, to keep the disk out of latencies. envtest also turns its fsync off.
 func dataParent() string {
 	var disk unix.Statfs_t
 	if unix.Statfs(memoryDisk, &disk) == nil && disk.Bavail*uint64(disk.Bsize) >= memoryDiskRoom && unix.Access(memoryDisk, unix.W_OK) == nil {
