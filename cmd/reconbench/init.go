@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,17 +17,30 @@ import (
 )
 
 func newInitCommand() *cobra.Command {
+	var options scaffold.Options
 	var offline bool
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Write a subject and a workload for a kubebuilder or operator-sdk project",
-		Long: `init reads the project's main package, CRDs, samples and webhooks, and writes the files that run and
-compare look for in ` + projectDir + `, with schemas for editors. It keeps every file that exists.`,
-		Example: "  reconbench init\n  reconbench run --quick",
-		Args:    arguments(0, 0, "no arguments"),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return initProject(scout{cmd, offline}, cmd.OutOrStdout()) },
+		Short: "Write a subject and a workload for an operator's project",
+		Long: `init reads the operator's main package, the manifests that deploy it, its CRDs and its samples, and writes
+the files that run and compare look for in ` + projectDir + `, with schemas for editors. It keeps every file that exists.
+Where it has to guess, it lists the candidates and the flag that chooses.`,
+		Example: `  reconbench init
+  helm template --include-crds charts/my-operator | reconbench init --manifests -
+  reconbench run --quick`,
+		Args: arguments(0, 0, "no arguments"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options.Stdin = cmd.InOrStdin()
+			return initProject(cmd.Context(), options, scout{cmd, offline}, cmd.OutOrStdout())
+		},
 	}
-	cmd.Flags().BoolVar(&offline, "offline", false, "do not build and try the operator: make the workload from the schemas alone")
+	flags := cmd.Flags()
+	flags.StringVar(&options.Main, "main", "", "the `DIR` of the operator's main package")
+	flags.StringArrayVar(&options.Manifests, "manifests", nil, "the `PATH` of what deploys it: a kustomization, rendered manifests, or - for stdin (repeatable)")
+	flags.StringVar(&options.Manager, "manager", "", "the `DEPLOYMENT[/CONTAINER]` in the manifests that runs it")
+	flags.StringArrayVar(&options.CRDs, "crds", nil, "the `PATH` of its CRDs, a file or a folder (repeatable)")
+	flags.StringArrayVar(&options.Samples, "samples", nil, "the `PATH` of the samples to use, a file or a folder (repeatable)")
+	flags.BoolVar(&offline, "offline", false, "do not build and try the operator: make the workload from the schemas alone")
 	return cmd
 }
 
@@ -35,18 +50,17 @@ type projectFile struct {
 	make func() (scaffold.File, error)
 }
 
-func initProject(trial scout, out io.Writer) error {
-	root, found := findUp(scaffold.CRDDir)
-	if !found {
-		return usageError{fmt.Errorf("found no %s in this folder or above it: run init in a kubebuilder or operator-sdk project, "+
-			"after 'make manifests'", scaffold.CRDDir)}
-	}
-	project, err := scaffold.Open(root)
+func initProject(ctx context.Context, options scaffold.Options, trial scout, out io.Writer) error {
+	project, err := scaffold.Open(ctx, ".", options)
 	if err != nil {
 		return usageError{err}
 	}
+	root := project.Root()
 	workload := func() (scaffold.File, error) { return trial.workload(project.Input(), filepath.Join(root, projectDir)) }
 	files := []projectFile{{subjectName, project.Subject}, {workloadName, workload}}
+	if project.NeedsCopy() {
+		files = slices.Insert(files, 0, projectFile{scaffold.CopyName, project.Copy})
+	}
 	for _, name := range []string{"subject.schema.json", "workload.schema.json", "gate.schema.json"} {
 		files = append(files, projectFile{filepath.Join("schemas", name), func() (scaffold.File, error) {
 			data, err := fs.ReadFile(schemas.Files(), name)

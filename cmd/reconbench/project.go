@@ -2,13 +2,18 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
 )
 
 // The files that `init` writes, and that `run` and `compare` find by themselves.
 const (
-	projectDir   = ".reconbench"
+	projectDir   = scaffold.Dir
 	subjectName  = "subject.yaml"
 	workloadName = "workload.yaml"
 	gateName     = "gate.yaml"
@@ -24,6 +29,27 @@ func findUp(path string) (dir string, found bool) {
 	return dir, true
 }
 
+// findBelow returns the subject files of the projects below the current folder, if that is in a repository or a module.
+func findBelow() (subjects []string) {
+	_, inRepository := findUp(".git")
+	if _, inModule := findUp("go.mod"); !inRepository && !inModule {
+		return nil
+	}
+	_ = filepath.WalkDir(".", func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil
+		}
+		if scaffold.IsSkipped(entry.Name()) {
+			return fs.SkipDir
+		}
+		if path := filepath.Join(dir, projectDir, subjectName); exists(path) {
+			subjects = append(subjects, path)
+		}
+		return nil
+	})
+	return subjects
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -35,12 +61,18 @@ func withProjectSubject(args []string) ([]string, error) {
 		return args, nil
 	}
 	path := filepath.Join(projectDir, subjectName)
-	dir, found := findUp(path)
-	if !found {
+	if dir, found := findUp(path); found {
+		return []string{filepath.Join(dir, path)}, nil
+	}
+	below := findBelow()
+	switch len(below) {
+	case 0:
 		return nil, errors.New("give one or more sides, such as the topologies 'baseline rfc0004' or a subject file; " +
 			"or, in an operator's project, let 'reconbench init' write " + path)
+	case 1:
+		return below, nil
 	}
-	return []string{filepath.Join(dir, path)}, nil
+	return nil, fmt.Errorf("there are several projects below this folder: give one of %s, or run the command in its project", strings.Join(below, ", "))
 }
 
 // companion returns the file of that name that goes with a side, or nothing: one beside a subject file, or

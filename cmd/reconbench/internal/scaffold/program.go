@@ -1,122 +1,92 @@
 package scaffold
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
 )
 
-// program is what a main package's source says of how to run it.
-type program struct {
-	dir string
-	// flags gives each flag's type as the function that defines it spells it: String, Bool or Int.
-	flags         map[string]string
-	texts         map[string]bool // its string literals
-	webhookPort   int             // if the source fixes one
-	calls         map[string]bool // the names that it selects, such as NewManager
-	secureMetrics bool            // the source fixes HTTPS
-	hasMain       bool
-}
+var (
+	namesManager = words(`manager|operator|controllers?`)
+	namesHelper  = words(`kubectl|plugins?|cli|tools?|webhooks?|agent`)
+)
 
-// findProgram takes the first main package in the usual places that makes a manager, or else the first of all.
-func findProgram(root string) (*program, error) {
-	var first *program
-	others, _ := fs.Glob(os.DirFS(root), "cmd/*")
-	for _, dir := range slices.Concat([]string{"cmd", ".", "cmd/manager"}, others) {
-		p, err := readProgram(root, dir)
-		switch {
-		case err != nil:
-			return nil, err
-		case p.hasMain && p.calls["NewManager"]:
-			return p, nil
-		case p.hasMain && first == nil:
-			first = p
-		}
-	}
-	if first == nil {
-		return nil, fmt.Errorf("found %s, but no Go main package in cmd, in a folder of cmd or at the project's root: "+
-			"for any other program, write a subject file", filepath.Join(root, CRDDir))
-	}
-	return first, nil
-}
-
-func readProgram(root, dir string) (*program, error) {
-	p := &program{dir: dir, flags: map[string]string{}, texts: map[string]bool{}, calls: map[string]bool{}}
-	names, _ := fs.Glob(os.DirFS(root), path.Join(dir, "*.go"))
-	for _, name := range names {
-		if strings.HasSuffix(name, "_test.go") {
-			continue
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(root, name), nil, parser.SkipObjectResolution)
-		if file == nil || file.Name.Name != "main" {
-			continue
-		}
+// findProgram takes the main package that runs controllers: in the project that init was run in, or else in the repository.
+func (p *Project) findProgram() error {
+	r := p.repo
+	tree := source.NewTree(r.root, r.modules)
+	if p.options.Main != "" {
+		dir, err := r.locate("--main", p.options.Main)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for node := range ast.Preorder(file) {
-			switch n := node.(type) {
-			case *ast.FuncDecl:
-				p.hasMain = p.hasMain || n.Name.Name == "main" && n.Recv == nil
-			case *ast.BasicLit:
-				p.texts[literal(n, token.STRING)] = true
-			case *ast.SelectorExpr:
-				p.calls[n.Sel.Name] = true
-			case *ast.KeyValueExpr:
-				p.secureMetrics = p.secureMetrics || fmt.Sprint(n.Key) == "SecureServing" && fmt.Sprint(n.Value) == "true"
-			case *ast.CallExpr:
-				p.readFlag(n)
-			case *ast.CompositeLit:
-				p.readPort(n)
-			}
+		if path.Ext(dir) == ".go" {
+			dir = path.Dir(dir)
+		}
+		if within(dir, "..") {
+			return fmt.Errorf("--main %s is outside the repository %s", p.options.Main, r.root)
+		}
+		p.program, err = tree.Program(dir)
+		return err
+	}
+	scope := r.projectOf(r.start)
+	programs, err := r.programs(tree, scope)
+	if err == nil && scope != "." && (len(programs) == 0 || programs[0].Style == source.NoController && !r.isOperator(scope)) {
+		scope = "."
+		programs, err = r.programs(tree, scope)
+	}
+	if err != nil {
+		return err
+	}
+	if len(programs) == 0 {
+		return fmt.Errorf("found no Go main package in %s: run init in an operator's repository; for any other program, write a subject file", r.root)
+	}
+	p.program = programs[0]
+	var others []string
+	for _, other := range programs[1:] {
+		if other.Style != source.NoController || p.program.Style == source.NoController {
+			others = append(others, r.typed(other.Dir))
 		}
 	}
-	return p, nil
+	p.notes.guessed("the main package", r.typed(p.program.Dir), others, "--main")
+	return nil
 }
 
-var definesFlag = regexp.MustCompile(`^(String|Bool|Int|Uint)(?:16|32|64)?(Var)?P?$`)
-
-// readFlag knows the calls of flag and pflag, on the package or on a flag set.
-func (p *program) readFlag(call *ast.CallExpr) {
-	function, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok || len(call.Args) < 3 {
-		return
-	}
-	if match := definesFlag.FindStringSubmatch(function.Sel.Name); match != nil {
-		name := call.Args[0]
-		if match[2] != "" {
-			name = call.Args[1]
+// programs returns the main packages in a folder, likeliest first.
+func (r *repository) programs(tree *source.Tree, scope string) ([]*source.Program, error) {
+	var all []*source.Program
+	var mistakes error
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(r.goDirs))) {
+		if !within(dir, scope) || !tree.IsMain(dir) {
+			continue
 		}
-		p.flags[literal(name, token.STRING)] = strings.Replace(match[1], "Uint", "Int", 1)
-	}
-}
-
-// readPort finds the Port of webhook.Options, or of the manager's Options in older projects.
-func (p *program) readPort(value *ast.CompositeLit) {
-	if t, ok := value.Type.(*ast.SelectorExpr); !ok || t.Sel.Name != "Options" || !webhookOwner.MatchString(fmt.Sprint(t.X)) {
-		return
-	}
-	for _, element := range value.Elts {
-		if field, ok := element.(*ast.KeyValueExpr); ok && fmt.Sprint(field.Key) == "Port" {
-			p.webhookPort, _ = strconv.Atoi(literal(field.Value, token.INT))
+		program, err := tree.Program(dir)
+		if err == nil {
+			all = append(all, program)
+		} else if unlikeliness(scope, dir) < exampleScore {
+			mistakes = errors.Join(mistakes, err)
 		}
 	}
-}
-
-var webhookOwner = regexp.MustCompile(`(?i)webhook|ctrl|manager|controllerruntime`)
-
-func literal(e ast.Expr, kind token.Token) string {
-	if l, ok := e.(*ast.BasicLit); ok && l.Kind == kind {
-		return strings.Trim(l.Value, "\"`")
+	slices.SortFunc(all, func(a, b *source.Program) int {
+		relA, relB := relative(scope, a.Dir), relative(scope, b.Dir)
+		return cmp.Or(
+			preferring(a.Style != source.NoController, b.Style != source.NoController),
+			preferring(within(a.Dir, r.start), within(b.Dir, r.start)),
+			cmp.Compare(unlikeliness(scope, a.Dir), unlikeliness(scope, b.Dir)),
+			preferring(!namesHelper.MatchString(path.Base(relA)), !namesHelper.MatchString(path.Base(relB))),
+			cmp.Compare(b.Style, a.Style),
+			preferring(a.Names["Complete"], b.Names["Complete"]), // the last call of controller-runtime's builder
+			preferring(namesManager.MatchString(relA), namesManager.MatchString(relB)),
+			cmp.Compare(strings.Count(relA, "/"), strings.Count(relB, "/")),
+			cmp.Compare(a.Dir, b.Dir))
+	})
+	if len(all) == 0 || all[0].Style == source.NoController {
+		return all, mistakes // The operator may be the one with the mistake.
 	}
-	return ""
+	return all, nil
 }

@@ -1,113 +1,88 @@
-// Package scaffold derives a subject and a workload from a kubebuilder or operator-sdk project.
+// Package scaffold derives a subject and a workload from an operator's repository.
+//
+// [Open] finds the main package, then how it is deployed, then its CRDs. The package source reads the Go code, pod
+// turns the manager's container into a process, and workload makes the workload of the CRDs and samples.
 package scaffold
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"context"
+	"io"
 	"path"
 	"path/filepath"
-	"slices"
-	"strings"
-	"text/template"
 
-	"go.yaml.in/yaml/v3"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
 )
 
-// CRDDir is the folder that marks a project's root.
-const CRDDir = "config/crd/bases"
+// Dir is the folder, at the top of a project, that the files belong in.
+const Dir = ".reconbench"
 
-const (
-	samplesDir = "config/samples"
-	webhookDir = "config/webhook"
-)
+// Options are the user's choices. What is empty is searched for. Paths start at the folder given to [Open].
+type Options struct {
+	// Main is the folder of the main package.
+	Main string
+	// Manifests are kustomizations, files or folders, or "-" for Stdin.
+	Manifests []string
+	Stdin     io.Reader
+	// Manager is DEPLOYMENT or DEPLOYMENT/CONTAINER.
+	Manager string
+	// CRDs and Samples are files or folders.
+	CRDs, Samples []string
+}
 
-// Project is what was found in an operator's folder.
+// Project is what was found of an operator. Its paths start at the repository's root.
 type Project struct {
-	root    string
-	program *program
-	crds    []*apiextensionsv1.CustomResourceDefinition
+	repo    *repository
+	options Options
+	dir     string
+	notes   notes
+
+	program    *source.Program
+	deployment *deployment
+	// own are the operator's CRDs, and borrowed those of others that it watches.
+	own, borrowed []definition
+	// roles and webhooks are files that stand in for what the deployment lacks.
+	roles, webhooks []*manifest
+	samples         []*manifest
+	process         pod.Process
 }
 
-// File belongs in a folder directly below the project's root.
-type File struct {
-	Data []byte
-	// Notes say what was left out or guessed. Data has them too, as comments.
-	Notes []string
-}
-
-// Open reads the project at root. Any error is something that it lacks, or a mistake in its files.
-func Open(root string) (*Project, error) {
-	crds, err := yamlfile.ReadCRDs(filepath.Join(root, CRDDir))
-	if err != nil {
-		return nil, fmt.Errorf("%w ('make manifests' generates the CRDs)", err)
-	}
-	program, err := findProgram(root)
+// Open reads the project in, above or below a folder. Any error is something that it lacks, or a mistake in its files.
+func Open(ctx context.Context, dir string, options Options) (*Project, error) {
+	repo, err := openRepository(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Project{root: root, program: program, crds: crds}, nil
-}
-
-// manifest is a file's objects. Its path starts at the project's root.
-type manifest struct {
-	path    string
-	objects []*unstructured.Unstructured
-}
-
-// manifests reads the files in and below a folder, which need not exist. One that cannot be read, such as a
-// template, costs a note.
-func (p *Project) manifests(dir string, notes *notes) []manifest {
-	var all []manifest
-	_ = fs.WalkDir(os.DirFS(p.root), dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) {
-			m := manifest{path: name}
-			if m.objects, err = yamlfile.ReadManifests(filepath.Join(p.root, name)); len(m.objects) > 0 {
-				all = append(all, m)
-			}
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			notes.add("Left out a file that cannot be read: %v", err)
-		}
-		return nil
-	})
-	return all
-}
-
-type notes []string
-
-func (n *notes) add(format string, args ...any) {
-	*n = append(*n, oneLine(fmt.Sprintf(format, args...)))
-}
-
-// oneLine keeps a project's text inside the comment that quotes it.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// render fills a file's template, after the lines that all files start with.
-func render(kind, text string, data any, notes notes) (File, error) {
-	var out bytes.Buffer
-	fmt.Fprintf(&out, "# yaml-language-server: $schema=schemas/%s.schema.json\n", kind)
-	for _, note := range notes {
-		fmt.Fprintf(&out, "# Note: %s\n", note)
+	p := &Project{repo: repo, options: options}
+	if err := p.findProgram(); err != nil {
+		return nil, err
 	}
-	t, err := template.New(kind).Funcs(template.FuncMap{"yaml": indented, "line": oneLine}).Parse(text)
-	if err == nil {
-		err = t.Execute(&out, data)
+	p.dir = repo.projectOf(p.program.Dir)
+	repo.narrow(p.dir, p.program.ModuleDirs)
+	for _, find := range []func() error{p.findDeployment, p.findCRDs, p.findSamples} {
+		if err := find(); err != nil {
+			return nil, err
+		}
 	}
-	return File{Data: out.Bytes(), Notes: notes}, err
+	p.findRoles()
+	p.findWebhooks()
+	p.concealSecrets(ctx)
+	in := p.deployment.container()
+	in.Program, in.Webhooks = p.program, p.servesWebhooks()
+	p.process = pod.Convert(in)
+	return p, ctx.Err()
 }
 
-// indented returns a value as a YAML block that starts on a new line.
-func indented(spaces int, value any) (string, error) {
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(value), encoder.Close())
-	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n"+strings.Repeat(" ", spaces)), err
+// Root returns the project's folder, as a path from the one given to [Open].
+func (p *Project) Root() string { return filepath.FromSlash(p.repo.typed(p.dir)) }
+
+// fromFiles returns a path as the generated files write it.
+func (p *Project) fromFiles(name string) string { return relative(path.Join(p.dir, Dir), name) }
+
+func relative(from, to string) string {
+	rel, err := filepath.Rel(from, to)
+	if err != nil {
+		return to
+	}
+	return filepath.ToSlash(rel)
 }

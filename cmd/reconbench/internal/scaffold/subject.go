@@ -2,19 +2,14 @@ package scaffold
 
 import (
 	"cmp"
-	"maps"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
 )
 
-const (
-	defaultWebhookPort = 9443
-	webhookSwitch      = "ENABLE_WEBHOOKS"
-)
+const defaultWebhookPort = 9443
 
 const subjectTemplate = `# How reconbench builds and runs this operator. Paths start at this file.
 format: 1
@@ -24,17 +19,29 @@ run:{{yaml 2 .Run}}
 {{- if not .Pprof}}
 # It has no flag for pprof, so reconbench adds the endpoint as it builds. Your source is not touched.
 {{- end}}
-{{- if .DisableWebhooks}}
-env:
-  ` + webhookSwitch + `: "false" # there is no admission webhook to install, and so no certificate
+{{- with .Env}}
+env:{{yaml 2 .}}
 {{- end}}
-crds: [../` + CRDDir + `]
+{{- with .Deploy}}
+# Its CRDs, webhooks, roles, ConfigMaps and Secrets are installed before the operator starts.
+deploy:{{yaml 2 .}}
+{{- end}}
+{{- with .CRDs}}
+crds:{{yaml 2 .}}
+{{- end}}
+{{- with .Namespace}}
+namespace: {{printf "%q" .}}
+{{- end}}
 {{- with .Namespaces}}
 namespaces:{{yaml 2 .}}
 {{- end}}
-{{- with .Manifests}}
-# What the samples may refer to. It is created before the operator starts.
-manifests:{{yaml 2 .}}
+{{- with .ServiceAccount}}
+# It may do only what this account's roles allow. Without this line, it is an administrator.
+serviceAccount: {{printf "%q" .}}
+{{- end}}
+{{- with .Roles}}
+# It may do only what these roles allow. Without them, it is an administrator.
+roles:{{yaml 2 .}}
 {{- end}}
 {{- with .Webhooks}}
 # These are pointed at the operator, with a certificate made for the trial.
@@ -43,117 +50,111 @@ webhooks:{{yaml 2 .}}
 {{- with .WebhookPort}}
 webhookPort: {{.}}
 {{- end}}
+{{- with .CertSecret}}
+# It manages its own certificate, and finds the trial's in this Secret.
+certSecret: {{printf "%q" .}}
+{{- end}}
 {{- with .Metrics}}
 metrics:{{yaml 2 .}}
 {{- end}}
 {{- with .Ready}}
-ready:
-  url: {{.}}
+ready:{{yaml 2 .}}
+{{- end}}
+{{- with .Files}}
+# What its Pod mounts, with the trial's addresses and paths.
+files:{{yaml 2 .}}
 {{- end}}
 `
 
 type subject struct {
-	program *program
-	notes   notes
-
-	Package, Ready                       string
-	Run, Namespaces, Manifests, Webhooks []string
-	Metrics                              map[string]string
-	WebhookPort                          int
-	Pprof, DisableWebhooks               bool
+	Package, Namespace, ServiceAccount, CertSecret string
+	Run, Deploy, CRDs, Namespaces, Roles, Webhooks []string
+	Env, Files, Metrics, Ready                     map[string]string
+	WebhookPort                                    int
+	Pprof                                          bool
 }
 
 // Subject returns the subject file.
 func (p *Project) Subject() (File, error) {
-	s := &subject{program: p.program, Package: path.Join("..", p.program.dir), Run: []string{"{{.Bin}}"}}
-	s.addMetrics()
-	if s.listen(`(health|healthz|probe|health-probe)`, "Health") {
-		// The manager serves a path only if it was given a check for it.
-		if p.program.calls["AddReadyzCheck"] {
-			s.Ready = "http://{{.HealthAddr}}/readyz"
-		} else if p.program.calls["AddHealthzCheck"] {
-			s.Ready = "http://{{.HealthAddr}}/healthz"
-		}
+	d, controls := p.deployment, p.process.Controls
+	s := subject{
+		Package: p.fromFiles(p.program.Dir), Run: append([]string{"{{.Bin}}"}, p.process.Args...),
+		Env: p.process.Env, Files: p.process.Files, Pprof: controls[pod.Pprof],
+		CRDs:      p.crdPaths(slices.DeleteFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed })),
+		Namespace: d.namespace(), Roles: p.pathsOf(p.roles), Webhooks: p.pathsOf(p.webhooks), CertSecret: p.certSecret(),
 	}
-	s.Pprof = s.listen(`(pprof|profiler|profiling)`, "Pprof")
-	s.pass("Bool", `(enable-)?leader-elect(ion)?`, "false")
-	s.addWebhooks(p.manifests(webhookDir, &s.notes))
-	// The workload has the notes on samples.
-	for _, m := range p.manifests(samplesDir, new(notes)) {
-		if m.isSupport() {
-			s.Manifests = append(s.Manifests, path.Join("..", m.path))
-			s.Namespaces = withNamespaces(s.Namespaces, m.objects...)
-		}
+	for _, name := range d.paths {
+		s.Deploy = append(s.Deploy, p.fromFiles(name))
 	}
-	return render("subject", subjectTemplate, s, s.notes)
-}
-
-// pass gives a value to the first flag of a type whose whole name matches, and reports whether there is one.
-func (s *subject) pass(flagType, pattern, value string) bool {
-	matches := regexp.MustCompile("^(" + pattern + ")$").MatchString
-	for _, name := range slices.Sorted(maps.Keys(s.program.flags)) {
-		if s.program.flags[name] == flagType && matches(name) {
-			s.Run = append(s.Run, "--"+name+"="+value)
-			return true
-		}
+	if d.copied {
+		s.Deploy = []string{CopyName}
 	}
-	return false
-}
-
-func (s *subject) listen(prefix, variable string) bool {
-	return s.pass("String", prefix+`(-bind|-listen)?-addr(ess)?`, "{{."+variable+"Addr}}")
-}
-
-func (s *subject) addMetrics() {
-	switch {
-	case !s.listen("metrics", "Metrics"):
-		s.notes.add("The main package has no flag for the metrics address, so reconciles are not counted until you give metrics.url.")
-	case s.pass("Bool", `metrics-secure|secure-metrics`, "false"):
-	case s.program.secureMetrics:
+	if d.hasRoles() {
+		s.ServiceAccount = d.account()
+	}
+	s.Namespaces = slices.DeleteFunc(p.watched(), func(name string) bool { return name == s.Namespace || name == "default" })
+	if controls[pod.Metrics] && !controls[pod.PlainMetrics] && p.program.SecureMetrics {
 		s.Metrics = map[string]string{"url": "https://{{.MetricsAddr}}/metrics", "token": "{{.Token}}"}
 	}
+	if path := p.readyPath(); path != "" && controls[pod.Health] {
+		s.Ready = map[string]string{"url": "http://{{.HealthAddr}}" + path}
+	}
+	if p.servesWebhooks() && !controls[pod.WebhookPort] {
+		s.WebhookPort = cmp.Or(p.program.WebhookPort, defaultWebhookPort)
+	}
+	return render("subject", subjectTemplate, s, slices.Concat(p.notes, p.unreadSamples(), p.processNotes()))
 }
 
-func (s *subject) addWebhooks(files []manifest) {
-	// Beside the generated file, others of the same kinds are kustomize's patches.
-	if i := slices.IndexFunc(files, func(m manifest) bool { return m.path == webhookDir+"/manifests.yaml" }); i >= 0 {
-		files = files[i : i+1]
-	}
+func (p *Project) pathsOf(files []*manifest) (paths []string) {
 	for _, m := range files {
-		if slices.ContainsFunc(m.objects, func(o *unstructured.Unstructured) bool { return strings.HasSuffix(o.GetKind(), "WebhookConfiguration") }) {
-			s.Webhooks = append(s.Webhooks, path.Join("..", m.path))
-		}
+		paths = append(paths, p.fromFiles(m.path))
 	}
-	if len(s.Webhooks) == 0 {
-		s.DisableWebhooks = s.program.texts[webhookSwitch]
-		return
-	}
-	// Without this flag, controller-runtime's default folder holds the certificate.
-	s.pass("String", `webhook-certs?-(path|dir)`, "{{.CertDir}}")
-	if s.listen("webhook", "Webhook") {
-		return
-	}
-	const port = `webhook(-server|-bind)?-port`
-	if !s.pass("Int", port, "{{.WebhookPort}}") && !s.pass("String", port, "{{.WebhookPort}}") {
-		s.WebhookPort = cmp.Or(s.program.webhookPort, defaultWebhookPort)
-	}
-	if !s.pass("String", `webhook(-server|-bind)?-host`, "127.0.0.1") {
-		s.notes.add("The main package has no flag for the webhook server's host, which by default listens on every interface.")
-	}
+	return paths
 }
 
-// isSupport reports whether a file holds only plain objects that a sample may need, and that do nothing by themselves.
-func (m manifest) isSupport() bool {
-	return !slices.ContainsFunc(m.objects, func(o *unstructured.Unstructured) bool {
-		return o.GetAPIVersion() != "v1" || !slices.Contains([]string{"ConfigMap", "Namespace", "Secret", "ServiceAccount"}, o.GetKind())
-	})
-}
+var healthPath = regexp.MustCompile(`^/(ready|health|live)\w*$`)
 
-func withNamespaces(names []string, objects ...*unstructured.Unstructured) []string {
-	for _, o := range objects {
-		if name := o.GetNamespace(); name != "" && name != "default" && !slices.Contains(names, name) {
-			names = append(names, name)
+// readyPath is empty if there is no sign of one: a manager serves a path only if it was given a check for it.
+func (p *Project) readyPath() string {
+	if m := p.deployment.manager; m != nil && m.container.ReadinessProbe != nil {
+		if get := m.container.ReadinessProbe.HTTPGet; get != nil && get.Scheme != "HTTPS" && healthPath.MatchString(get.Path) {
+			return get.Path
 		}
 	}
-	return names
+	switch {
+	case p.program.Names["AddReadyzCheck"]:
+		return "/readyz"
+	case p.program.Names["AddHealthzCheck"]:
+		return "/healthz"
+	}
+	return ""
+}
+
+var podFile = regexp.MustCompile(`^(/var)?/run/secrets/kubernetes\.io/serviceaccount`)
+
+// processNotes say where the program cannot be told what a trial needs.
+func (p *Project) processNotes() (n notes) {
+	for _, note := range p.process.Notes {
+		n.add("%s", note)
+	}
+	program, controls := p.program, p.process.Controls
+	if program.Style == source.NoController {
+		n.add("Saw no controller-runtime manager and no informer in %s. If it is not the operator, choose with --main.", p.repo.typed(program.Dir))
+	}
+	if !controls[pod.Metrics] {
+		n.add("The program has no flag for the metrics address, so reconciles are not counted until you give metrics.url.")
+	}
+	if p.servesWebhooks() && !controls[pod.WebhookHost] {
+		n.add("The program has no flag for the webhook server's host, which by default listens on every interface.")
+	}
+	if program.LeaderElection && !controls[pod.NoLeaderElection] {
+		n.add("The program has no flag that turns leader election off, so after a restart it waits for its own lease to end.")
+	}
+	if files := program.TextsLike(podFile); len(files) > 0 {
+		n.add("The source reads %s, which exists only in a Pod. If the operator does not start without it, let it take the value from a variable.", list(files))
+	}
+	if program.Names["InClusterConfig"] && program.Style == source.Informers && !program.Uses("/clientcmd") && !program.Uses("controller-runtime") {
+		n.add("The source has only rest.InClusterConfig, which works only in a Pod. Let it read KUBECONFIG too.")
+	}
+	return n
 }

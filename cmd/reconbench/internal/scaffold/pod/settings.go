@@ -98,6 +98,9 @@ var (
 func (c *converter) adapt(name string, t source.Type, value string) string {
 	if i := slices.IndexFunc(rules, func(r rule) bool { return r.matches(name, t) }); i >= 0 {
 		r := rules[i]
+		if !c.wanted(r) && slices.Contains([]string{"", "0", "-1"}, value) {
+			return value // This turns the webhook server off.
+		}
 		if r.valueType == source.Int && strings.Contains(value, ":") {
 			return loopback + ":" + c.apply(r) // It is an address, in spite of its name.
 		}

@@ -1,0 +1,146 @@
+package scaffold
+
+import (
+	"cmp"
+	"encoding/base64"
+	"path"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+)
+
+var managerKinds = []string{"Deployment", "StatefulSet"}
+
+// manager is a container that may run the program.
+type manager struct {
+	owner     *appsv1.Deployment // or a StatefulSet, which has the same template
+	container corev1.Container
+	// score counts the signs that it runs the program, and rivals are the others that score as much.
+	score  int
+	rivals []string
+}
+
+func (m *manager) String() string { return m.owner.Name + "/" + m.container.Name }
+
+func names(managers []*manager) (all []string) {
+	for _, m := range managers {
+		if !slices.Contains(all, m.String()) {
+			all = append(all, m.String())
+		}
+	}
+	return all
+}
+
+// managers returns every container, likeliest first.
+func (p *Project) managers(all objects) (found []*manager) {
+	for _, owner := range typed[appsv1.Deployment](all.of(managerKinds...)) {
+		for _, container := range owner.Spec.Template.Spec.Containers {
+			m := &manager{owner: owner, container: container}
+			m.score, found = p.score(m), append(found, m)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *manager) int { return cmp.Compare(b.score, a.score) })
+	return found
+}
+
+var namesSidecar = words(`proxy|sidecar|reloader|exporter`)
+
+func (p *Project) score(m *manager) int {
+	c := m.container
+	image, _, _ := strings.Cut(path.Base(c.Image), ":")
+	own := []string{c.Name, image}
+	if len(c.Command) > 0 {
+		own = append(own, path.Base(c.Command[0]))
+	}
+	// The name of the program's folder, or of its module if that folder is cmd or the root.
+	program := path.Base(strings.TrimSuffix(path.Join(p.program.Module, relative(p.program.ModuleDir, p.program.Dir)), "/cmd"))
+	words := slices.Concat(c.Command, c.Args)
+	flags := p.program.Flags(words)
+	passesFlag := slices.ContainsFunc(words, func(word string) bool {
+		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		_, defined := flags[name]
+		return defined && strings.HasPrefix(word, "-")
+	})
+	subcommand := p.program.Subcommand()
+	return 2*count(slices.ContainsFunc(own, namesManager.MatchString), passesFlag, len(subcommand) > 0 && slices.Contains(words, subcommand[len(subcommand)-1])) +
+		3*count(slices.ContainsFunc(own, func(name string) bool { return name == program || strings.HasSuffix(name, "-"+program) })) +
+		count(namesManager.MatchString(m.owner.Name)) -
+		3*count(namesSidecar.MatchString(c.Name) && len(m.owner.Spec.Template.Spec.Containers) > 1)
+}
+
+// chooseManager returns nil if no container is the one that the user named, or shows a sign of running the program.
+func (p *Project) chooseManager(candidates []*manager) *manager {
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(m *manager) bool {
+		if p.options.Manager != "" {
+			return p.options.Manager != m.String() && p.options.Manager != m.owner.Name
+		}
+		return m.score <= 0
+	})
+	if len(candidates) == 0 {
+		return nil
+	}
+	best := candidates[0]
+	best.rivals = names(slices.DeleteFunc(candidates[1:], func(m *manager) bool { return m.score < best.score }))
+	return best
+}
+
+func (d *deployment) account() string {
+	spec := d.manager.owner.Spec.Template.Spec
+	return cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, "default")
+}
+
+// namespace is where the manager runs. Manifests that leave that to kubectl may still name it in a binding.
+func (d *deployment) namespace() string {
+	if d.manager == nil {
+		return "default"
+	}
+	namespace := d.manager.owner.Namespace
+	for _, binding := range typed[rbacv1.RoleBinding](d.objects.of(bindingKinds...)) {
+		for _, subject := range binding.Subjects {
+			if subject.Kind == rbacv1.ServiceAccountKind && subject.Name == d.account() {
+				namespace = cmp.Or(namespace, subject.Namespace)
+			}
+		}
+	}
+	return cmp.Or(namespace, "default")
+}
+
+// container returns the manager's container, with the ConfigMaps and Secrets that it can use.
+func (d *deployment) container() pod.Input {
+	if d.manager == nil {
+		return pod.Input{}
+	}
+	in := pod.Input{Name: d.manager.owner.Name, Template: d.manager.owner.Spec.Template, Container: d.manager.container, Data: map[pod.Ref]map[string]string{}}
+	for _, o := range d.objects.of("ConfigMap", "Secret") {
+		if o.GetNamespace() == "" || o.GetNamespace() == d.namespace() {
+			in.Data[pod.Ref{Kind: o.GetKind(), Name: o.GetName()}] = dataOf(o)
+		}
+	}
+	return in
+}
+
+// dataOf returns the decoded content of a ConfigMap or a Secret.
+func dataOf(o *unstructured.Unstructured) map[string]string {
+	encoded, plain := "binaryData", "data"
+	if o.GetKind() == "Secret" {
+		encoded, plain = "data", "stringData"
+	}
+	data := map[string]string{}
+	for _, field := range []string{encoded, plain} {
+		values, _ := o.Object[field].(map[string]any)
+		for key, value := range values {
+			data[key], _ = value.(string)
+			if field == encoded {
+				decoded, _ := base64.StdEncoding.DecodeString(data[key]) // The apiserver will name a value that is not base64.
+				data[key] = string(decoded)
+			}
+		}
+	}
+	return data
+}

@@ -1,0 +1,114 @@
+package scaffold
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reconbench/reconbench/workloads/yamlfile"
+)
+
+// manifest is a file that may hold Kubernetes objects. It is parsed only if it mentions a kind that is looked for.
+type manifest struct {
+	path     string
+	mentions func() map[string]bool
+	read     func() (objects, error)
+}
+
+type objects []*unstructured.Unstructured
+
+func isManifestName(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
+}
+
+func (r *repository) manifest(name string) *manifest {
+	return &manifest{
+		path:     name,
+		mentions: sync.OnceValue(func() map[string]bool { return kindsIn(r.abs(name)) }),
+		read:     sync.OnceValues(func() (objects, error) { return yamlfile.ReadManifests(r.abs(name)) }),
+	}
+}
+
+var kindField = regexp.MustCompile(`kind["']?\s*:\s*["']?(\w+)`)
+
+const maxManifestBytes = 16 << 20
+
+// kindsIn finds none in a file that cannot be read.
+func kindsIn(name string) map[string]bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
+		return nil
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	text, _ := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
+	kinds := map[string]bool{}
+	for _, match := range kindField.FindAllSubmatch(text, -1) {
+		kinds[string(match[1])] = true
+	}
+	return kinds
+}
+
+var helmTemplate = regexp.MustCompile(`(^|/)templates/`)
+
+func (m *manifest) mayHold(kinds ...string) bool {
+	return !helmTemplate.MatchString(m.path) && slices.ContainsFunc(kinds, func(kind string) bool { return m.mentions()[kind] })
+}
+
+// objects returns those of some kinds, and none if the file cannot be read.
+func (m *manifest) objects(kinds ...string) objects {
+	if !m.mayHold(kinds...) {
+		return nil
+	}
+	all, _ := m.read()
+	return all.of(kinds...)
+}
+
+func (all objects) of(kinds ...string) objects {
+	return slices.DeleteFunc(slices.Clone(all), func(o *unstructured.Unstructured) bool { return !slices.Contains(kinds, o.GetKind()) })
+}
+
+// typed converts objects, and leaves out those that do not fit the type.
+func typed[T any](all objects) (converted []*T) {
+	for _, o := range all {
+		if t := new(T); runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, t) == nil {
+			converted = append(converted, t)
+		}
+	}
+	return converted
+}
+
+// named returns the files that a flag names, and those in and below the folders that it names.
+func (r *repository) named(flag string, typedPaths []string) ([]*manifest, error) {
+	var all []*manifest
+	for _, typedPath := range typedPaths {
+		top, err := r.locate(flag, typedPath)
+		if err != nil {
+			return nil, err
+		}
+		err = filepath.WalkDir(r.abs(top), func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && (name == r.abs(top) || isManifestName(name)) {
+				all = append(all, r.manifest(relative(r.root, name)))
+				_, err = all[len(all)-1].read()
+			}
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s %s: %w", flag, typedPath, err)
+		}
+	}
+	return all, nil
+}

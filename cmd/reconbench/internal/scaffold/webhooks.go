@@ -1,0 +1,116 @@
+package scaffold
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+)
+
+var (
+	webhookKinds  = []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
+	webhookSwitch = regexp.MustCompile(`(?i)^[\w-]*((en|dis)able[\w-]*webhooks?|webhooks?[_-]?(en|dis)abled?)$`)
+)
+
+func (p *Project) servesWebhooks() bool {
+	return len(p.webhooks) > 0 || len(p.deployment.objects.of(webhookKinds...)) > 0 ||
+		slices.ContainsFunc(p.own, func(d definition) bool { return converts(d.crd) })
+}
+
+// findWebhooks looks for webhook configurations if the deployment has none. A whole deployment is taken at its word,
+// unless the program cannot turn its webhook server off.
+func (p *Project) findWebhooks() {
+	d := p.deployment
+	if len(d.objects.of(webhookKinds...)) > 0 {
+		return
+	}
+	var found []*manifest
+	for _, m := range p.repo.manifests {
+		// Those with no webhook that has rules are kustomize's patches.
+		isWhole := slices.ContainsFunc(m.objects(webhookKinds...), func(o *unstructured.Unstructured) bool {
+			return slices.ContainsFunc(webhooksOf(o), func(hook map[string]any) bool { return hook["rules"] != nil })
+		})
+		if isWhole && unlikeliness(p.dir, m.path) < exampleScore && (len(found) == 0 || path.Dir(m.path) == path.Dir(found[0].path)) {
+			found = append(found, m)
+		}
+	}
+	if len(found) == 0 {
+		return
+	}
+	registers := p.program.Names["NewWebhookManagedBy"] || p.program.Names["GetWebhookServer"]
+	turnedOff := d.manager != nil && slices.Contains(d.manager.container.Env, corev1.EnvVar{Name: pod.WebhookSwitch, Value: "false"})
+	if turnedOff || d.hasRoles() && (!registers || len(p.program.TextsLike(webhookSwitch)) > 0) {
+		p.notes.add("The deployment does not install the webhooks in %s, so they are off. To measure them, give --manifests a deployment that does.", p.repo.typed(found[0].path))
+		return
+	}
+	p.webhooks = found
+}
+
+func webhooksOf(configuration *unstructured.Unstructured) (hooks []map[string]any) {
+	items, _ := configuration.Object["webhooks"].([]any)
+	for _, item := range items {
+		if hook, ok := item.(map[string]any); ok {
+			hooks = append(hooks, hook)
+		}
+	}
+	return hooks
+}
+
+// dropForeignWebhooks leaves out the webhooks that another Deployment serves, since a trial runs only the manager.
+func (p *Project) dropForeignWebhooks() {
+	d := p.deployment
+	foreign := map[string]bool{}
+	for _, service := range typed[corev1.Service](d.objects.of("Service")) {
+		selects := func(m *manager) bool {
+			return labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(m.owner.Spec.Template.Labels))
+		}
+		foreign[service.Name] = !selects(d.manager) && slices.ContainsFunc(p.managers(d.objects), selects)
+	}
+	var dropped []string
+	isForeign := func(object map[string]any, fields ...string) bool {
+		name, _, _ := unstructured.NestedString(object, append(fields, "clientConfig", "service", "name")...)
+		if foreign[name] && !slices.Contains(dropped, name) {
+			dropped = append(dropped, name)
+		}
+		return foreign[name]
+	}
+	d.objects = slices.DeleteFunc(d.objects, func(o *unstructured.Unstructured) bool {
+		if isForeign(o.Object, "spec", "conversion", "webhook") {
+			unstructured.RemoveNestedField(o.Object, "spec", "conversion")
+		}
+		return slices.Contains(webhookKinds, o.GetKind()) && slices.ContainsFunc(webhooksOf(o), func(hook map[string]any) bool { return isForeign(hook) })
+	})
+	if len(dropped) > 0 {
+		d.copied = true
+		p.notes.add("Left out the webhooks of the Service %s, which lead to another program than the manager.", strings.Join(dropped, " and "))
+	}
+}
+
+var namesCertSecret = regexp.MustCompile(`^[a-z0-9-]*webhook[a-z0-9-]*-(certs?|tls|secret)$`)
+
+// certSecret returns the Secret in which the operator keeps a certificate of its own making, if it does.
+func (p *Project) certSecret() string {
+	rotates := p.program.Uses("/cert-controller/")
+	for _, name := range p.process.CertSecrets {
+		// It is deployed empty, for the operator to fill.
+		if data, deployed := p.deployment.container().Data[pod.Ref{Kind: "Secret", Name: name}]; deployed && (len(data) == 0 || rotates) {
+			return name
+		}
+	}
+	if !rotates {
+		return ""
+	}
+	candidates := slices.Clone(p.process.CertSecrets)
+	for _, o := range p.deployment.objects.of("Secret") {
+		if len(dataOf(o)) == 0 {
+			candidates = append(candidates, o.GetName())
+		}
+	}
+	return append(append(candidates, p.program.TextsLike(namesCertSecret)...), "")[0]
+}
