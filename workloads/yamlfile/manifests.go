@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -51,20 +52,35 @@ func readManifestFile(path string) ([]*unstructured.Unstructured, error) {
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
 		return nil, fmt.Errorf("%s must be a regular file of at most %d MiB", path, maxManifestBytes>>20)
 	}
+	return DecodeManifests(path, f)
+}
+
+// DecodeManifests is [ReadManifests] for a stream, which errors call by name.
+func DecodeManifests(name string, in io.Reader) ([]*unstructured.Unstructured, error) {
 	var all []*unstructured.Unstructured
-	for decoder := yaml.NewYAMLOrJSONDecoder(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), 4096); ; {
+	for decoder := yaml.NewYAMLOrJSONDecoder(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 4096); ; {
 		var document any
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return all, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		content, _ := document.(map[string]any)
-		object := &unstructured.Unstructured{Object: content}
-		if object.GetKind() != "" && object.GroupVersionKind().Group != "kustomize.config.k8s.io" {
-			all = append(all, object)
-		}
+		all = append(all, objectsIn(document)...)
 	}
+}
+
+// objectsIn returns a document's object, or the items of a list such as kubectl prints.
+func objectsIn(document any) (all []*unstructured.Unstructured) {
+	content, _ := document.(map[string]any)
+	object := &unstructured.Unstructured{Object: content}
+	if items, ok := content["items"].([]any); ok && strings.HasSuffix(object.GetKind(), "List") {
+		for _, item := range items {
+			all = append(all, objectsIn(item)...)
+		}
+	} else if object.GetKind() != "" && object.GroupVersionKind().Group != "kustomize.config.k8s.io" {
+		all = append(all, object)
+	}
+	return all
 }
 
 // ReadCRDs is [ReadManifests] for CustomResourceDefinitions alone, so that it can read an operator's whole
