@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/internal/kustomize"
 )
 
 // CopyName is the file that keeps manifests which are not in the repository.
@@ -65,12 +66,11 @@ func (p *Project) concealSecrets(ctx context.Context) {
 	if d.manager == nil || slices.Equal(d.paths, []string{p.copyPath()}) {
 		return
 	}
-	var concealed []string
 	conceal := func(name, value string) string {
 		if value == "" || p.repo.tracks(ctx, value) {
 			return value
 		}
-		concealed = append(concealed, name)
+		p.concealed = append(p.concealed, name)
 		return pod.Placeholder
 	}
 	for _, o := range d.objects.of("Secret") {
@@ -92,15 +92,32 @@ func (p *Project) concealSecrets(ctx context.Context) {
 			c.Args[i] = name + "=" + conceal(name, value)
 		}
 	}
-	if len(concealed) > 0 {
-		p.notes.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", pod.Placeholder, list(concealed))
+}
+
+// secretNotes tell of the concealed values, if any of them is written.
+func (p *Project) secretNotes() (n notes) {
+	written := slices.Concat(p.process.Args, slices.Collect(maps.Values(p.process.Env)), slices.Collect(maps.Values(p.process.Files)))
+	if len(p.concealed) > 0 && (p.deployment.copied || strings.Contains(strings.Join(written, " "), pod.Placeholder)) {
+		n.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", pod.Placeholder, list(p.concealed))
 	}
+	return n
 }
 
 // namesObject tells the name of a Secret, or a path, from a secret.
 func (p *Project) namesObject(value string) bool {
 	return path.IsAbs(value) && path.Dir(value) != "/" && strings.ToLower(value) == value ||
 		slices.ContainsFunc(p.deployment.objects, func(o *unstructured.Unstructured) bool { return o.GetName() == value })
+}
+
+// isScratch reports whether a path holds rendered manifests that git does not track, as after helm template > file.
+func (r *repository) isScratch(ctx context.Context, name string) bool {
+	if kustomize.IsKustomization(r.abs(name)) {
+		return false
+	}
+	untracked := exec.CommandContext(ctx, "git", "--literal-pathspecs", "ls-files", "--others", "--", name)
+	untracked.Dir = r.root
+	out, _ := untracked.Output() // With no git, there is nothing to tell by.
+	return len(out) > 0
 }
 
 // tracks reports whether the files that git tracks have a value, as it is or in base64.

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -20,10 +21,10 @@ type deployment struct {
 }
 
 // findDeployment takes what the user named, or else the likeliest manifests that run the program.
-func (p *Project) findDeployment() error {
+func (p *Project) findDeployment(ctx context.Context) error {
 	var err error
 	if len(p.options.Manifests) > 0 {
-		p.deployment, err = p.namedDeployment()
+		p.deployment, err = p.namedDeployment(ctx)
 	} else {
 		p.deployment, err = p.searchDeployment()
 	}
@@ -37,7 +38,7 @@ func (p *Project) findDeployment() error {
 	return nil
 }
 
-func (p *Project) namedDeployment() (*deployment, error) {
+func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 	d := &deployment{}
 	for _, typedPath := range p.options.Manifests {
 		found, name, err := p.readNamed(typedPath)
@@ -45,7 +46,7 @@ func (p *Project) namedDeployment() (*deployment, error) {
 			return nil, err
 		}
 		d.objects, d.paths = append(d.objects, found...), append(d.paths, name)
-		d.copied = d.copied || typedPath == "-" || within(name, "..")
+		d.copied = d.copied || typedPath == "-" || within(name, "..") || p.repo.isScratch(ctx, name)
 	}
 	candidates := p.managers(d.objects)
 	if d.manager = p.chooseManager(candidates); d.manager != nil {

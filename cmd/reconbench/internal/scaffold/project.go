@@ -45,6 +45,8 @@ type Project struct {
 	roles, webhooks []*manifest
 	samples         []*manifest
 	process         pod.Process
+	// concealed names the secret values that were replaced.
+	concealed []string
 }
 
 // Open reads the project in, above or below a folder. Any error is something that it lacks, or a mistake in its files.
@@ -59,10 +61,14 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 	}
 	p.dir = repo.projectOf(p.program.Dir)
 	repo.narrow(p.dir, p.program.ModuleDirs)
-	for _, find := range []func() error{p.findDeployment, p.findCRDs, p.findSamples} {
-		if err := find(); err != nil {
-			return nil, err
-		}
+	if err := p.findDeployment(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.findCRDs(); err != nil {
+		return nil, err
+	}
+	if err := p.findSamples(); err != nil {
+		return nil, err
 	}
 	p.findRoles()
 	p.findWebhooks()
