@@ -28,11 +28,26 @@ var _ = Describe("init", func() {
 		Expect(readFile(filepath.Join(dir, "subject.yaml"))).To(Equal(edited))
 	})
 
+	It("writes into a project below the repository's root, where other commands then find it", func() {
+		project := newOperator()
+		Expect(os.RemoveAll(filepath.Join(project.dir, ".reconbench"))).To(Succeed())
+		Eventually(start(project.root, "init")).Should(gexec.Exit(0))
+		writeFile(filepath.Join(project.dir, ".reconbench", "subject.yaml"), "run: []\n")
+		session := start(project.root, "run")
+		Eventually(session).Should(gexec.Exit(2))
+		Expect(string(session.Err.Contents())).To(ContainSubstring("greeter/.reconbench/subject.yaml:1"))
+
+		Expect(os.CopyFS(filepath.Join(project.root, "second"), os.DirFS(project.dir))).To(Succeed())
+		session = start(project.root, "run")
+		Eventually(session).Should(gexec.Exit(2))
+		Expect(string(session.Err.Contents())).To(And(ContainSubstring("several projects"), ContainSubstring("second/.reconbench/subject.yaml")))
+	})
+
 	It("exits 2 outside an operator's project, and writes nothing", func() {
 		dir := GinkgoT().TempDir()
 		session := start(dir, "init")
 		Eventually(session).Should(gexec.Exit(2))
-		Expect(string(session.Err.Contents())).To(ContainSubstring("config/crd/bases"))
+		Expect(string(session.Err.Contents())).To(ContainSubstring("no Go main package"))
 		Expect(os.ReadDir(dir)).To(BeEmpty())
 	})
 })

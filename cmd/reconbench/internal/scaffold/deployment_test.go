@@ -1,0 +1,135 @@
+package scaffold_test
+
+import (
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
+)
+
+var _ = Describe("The deployment", func() {
+	It("gives the arguments, namespace and account of the manager, and not those of its sidecar", func() {
+		manager := deployment(`command: [/shop, serve], args: [--leader-elect, --metrics-bind-address, "127.0.0.1:8080", --workers=4],
+			readinessProbe: {httpGet: {path: /healthz, port: 8081}}`, "")
+		manager = strings.Replace(manager, "containers: [", `containers: [{name: kube-rbac-proxy, args: ["--upstream=http://127.0.0.1:8080/"]}, `, 1)
+		o := kustomized(metricsFlag+`flag.String("health-addr", "", "")`, manager).init()
+		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "serve", "--leader-elect=false", "--metrics-bind-address", "{{.MetricsAddr}}",
+			"--workers=4", "--health-addr={{.HealthAddr}}"))
+		Expect(o.subjectFile).To(And(HaveField("Namespace", "shop-system"), HaveField("ServiceAccount", "shop-operator"),
+			HaveField("Deploy", HaveExactElements("../config/default")), HaveField("CRDs", BeEmpty())))
+		Expect(o.Ready).To(HaveKeyWithValue("url", "http://{{.HealthAddr}}/healthz"))
+		Expect(o.input.Namespace).To(BeEmpty())
+		Expect(o.notes).To(BeEmpty())
+	})
+
+	It("confines the workload to the namespace that the operator watches, or that its role covers", func() {
+		watching := deployment("env: [{name: WATCH_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]", "")
+		Expect(kustomized("", watching).init().input.Namespace).To(Equal("shop-system"))
+
+		o := kustomized("", deployment(`args: ["--watch-namespaces=a,b"]`, "")).init()
+		Expect(o.input.Namespace).To(Equal("a"))
+		Expect(o.Namespaces).To(HaveExactElements("a", "b"))
+
+		confined := files{"config/default/all.yaml": strings.ReplaceAll(rbac, "ClusterRole", "Role") + deployment("", "")}
+		Expect(kustomized("", "").with(confined).init().input.Namespace).To(Equal("shop-system"))
+	})
+
+	It("may be a folder of plain manifests, which wins over an example and over a part", func() {
+		o := bare(newManager).with(files{
+			"config/manager/kustomization.yaml": "resources: [manager.yaml]", "config/manager/manager.yaml": deployment("args: [--part]", ""),
+			"deploy/operator.yaml": deployment("args: [--whole]", ""), "deploy/rbac.yaml": rbac,
+			"dist/install.yaml":     rbac + deployment("args: [--released]", ""),
+			"examples/install.yaml": rbac + deployment("args: [--example]", ""),
+		}).init()
+		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--whole"))
+		Expect(o.CRDs).To(HaveExactElements("../config/crd/bases"))
+		Expect(o.notes).To(ContainSubstring("Took deploy for the deployment. Other candidates: dist/install.yaml. Choose with --manifests."))
+	})
+
+	It("says why a kustomization does not render, and goes on without it", func() {
+		o := kustomized(metricsFlag, deployment("", "")).with(files{"config/default/kustomization.yaml": "resources: [gone.yaml]"}).init()
+		Expect(o.notes).To(And(ContainSubstring("Left out config/default"), ContainSubstring("gone.yaml"), ContainSubstring("Found no Deployment")))
+		Expect(o.Run).To(HaveExactElements("{{.Bin}}", metricsArg))
+	})
+
+	Describe("with webhooks", func() {
+		const certificate = `volumeMounts: [{name: cert, mountPath: /certs}], args: [--cert-dir=/certs]`
+		manager := deployment(certificate, "volumes: [{name: cert, secret: {secretName: serving}}]")
+
+		It("names the Secret of a certificate that the operator manages, and not one that cert-manager fills", func() {
+			o := kustomized("", hooks+manager+"---\n{apiVersion: v1, kind: Secret, metadata: {name: serving}}").init()
+			Expect(o.CertSecret).To(Equal("shop-serving"))
+			Expect(o.Run).To(ContainElement("--cert-dir={{.CertDir}}"))
+			Expect(o.WebhookPort).To(Equal(9443))
+			Expect(kustomized("", hooks+manager).init().CertSecret).To(BeEmpty())
+		})
+
+		It("sets the program's switch by whether the deployment has them", func() {
+			const program = `os.Getenv("ENABLE_WEBHOOKS"); mgr.GetWebhookServer()`
+			Expect(kustomized(program, hooks+manager).init().Env).To(Equal(map[string]string{"ENABLE_WEBHOOKS": "true"}))
+			o := kustomized(program, deployment("", "")).with(files{"config/webhook/manifests.yaml": hooks}).init()
+			Expect(o.Env).To(Equal(map[string]string{"ENABLE_WEBHOOKS": "false"}))
+			Expect(o.Webhooks).To(BeEmpty())
+			Expect(o.notes).To(ContainSubstring("does not install the webhooks in config/webhook/manifests.yaml"))
+		})
+
+		It("installs those that the deployment lacks if the program has no switch", func() {
+			o := kustomized("mgr.GetWebhookServer()", deployment("", "")).with(files{"config/webhook/manifests.yaml": hooks}).init()
+			Expect(o.Webhooks).To(HaveExactElements("../config/webhook/manifests.yaml"))
+		})
+
+		It("leaves out those that another Deployment serves", func() {
+			other := strings.NewReplacer("name: operator}", "name: admission}", "name: manager", "name: admission", "app: widgets", "app: admission").Replace(deployment("", ""))
+			service := "---\n{apiVersion: v1, kind: Service, metadata: {name: hooks, namespace: system}, spec: {selector: {app: admission}}}\n"
+			o := kustomized("", hooks+service+other+deployment("", "")).init()
+			Expect(o.Deploy).To(HaveExactElements("deploy.yaml"))
+			Expect(o.copy).To(And(ContainSubstring("ClusterRoleBinding"), Not(ContainSubstring("WebhookConfiguration"))))
+			Expect(o.notes).To(ContainSubstring("webhooks of the Service shop-hooks"))
+		})
+	})
+
+	Describe("from rendered manifests", func() {
+		rendered := crd("Widget", "Namespaced", version("v1", "")) + rbac + deployment(
+			`envFrom: [{secretRef: {name: login}}], env: [{name: API_TOKEN, value: t0ps3cret}]`, "") + `---
+{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {USER: shopkeeper}, data: {PASSWORD: aHVudGVyMg==}}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: hook}}
+`
+		project := bare(newManager).with(files{"chart/values.yaml": "user: shopkeeper"})
+
+		It("keeps a copy, with only the secret values that git has already", func() {
+			root := track(project.write())
+			o := initIn(root, scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(rendered)})
+			Expect(o.Deploy).To(HaveExactElements("deploy.yaml"))
+			Expect(o.CRDs).To(HaveExactElements("../config/crd/bases"), "a revision's changes to them must count")
+			Expect(o.ServiceAccount).To(Equal("operator"))
+			Expect(o.Env).To(Equal(map[string]string{"USER": "shopkeeper", "PASSWORD": "placeholder", "API_TOKEN": "placeholder"}))
+			Expect(o.notes).To(ContainSubstring("login/PASSWORD, API_TOKEN"))
+			for _, unwanted := range []string{"hunter2", base64.StdEncoding.EncodeToString([]byte("hunter2")), "t0ps3cret", "Job", "CustomResourceDefinition"} {
+				Expect(o.text + o.copy).NotTo(ContainSubstring(unwanted))
+			}
+			Expect(initIn(root, scaffold.Options{}).subjectFile).To(Equal(o.subjectFile), "a later init reads the copy")
+		})
+
+		It("reads a file in place only if git tracks it", func() {
+			root := track(project.with(files{"test/tracked.yaml": rendered}).write())
+			Expect(initIn(root, scaffold.Options{Manifests: []string{"test/tracked.yaml"}}).Deploy).To(HaveExactElements("../test/tracked.yaml"))
+			for _, path := range []string{filepath.Join(root, "out.yaml"), filepath.Join(GinkgoT().TempDir(), "out.yaml")} {
+				Expect(os.WriteFile(path, []byte(rendered), 0o600)).To(Succeed())
+				Expect(initIn(root, scaffold.Options{Manifests: []string{path}}).Deploy).To(HaveExactElements("deploy.yaml"))
+			}
+		})
+
+		It("lists managers that it cannot tell apart, and takes the one that is named", func() {
+			second := strings.Replace(deployment("args: [--second]", ""), "name: operator}", "name: second-operator}", 1)
+			root := project.with(files{"all.yaml": rendered + second}).write()
+			Expect(initIn(root, scaffold.Options{}).notes).To(ContainSubstring("Other candidates: second-operator/manager. Choose with --manager."))
+			Expect(initIn(root, scaffold.Options{Manager: "second-operator"}).Run).To(ContainElement("--second"))
+		})
+	})
+})

@@ -1,0 +1,148 @@
+package scaffold_test
+
+import (
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
+)
+
+const (
+	metricsFlag = `flag.String("metrics-bind-address", ":8080", "")` + "\n"
+	metricsArg  = "--metrics-bind-address={{.MetricsAddr}}"
+)
+
+var _ = Describe("The program", func() {
+	It("gets the flags that it defines", func() {
+		o := bare(newManager + metricsFlag + `
+			flag.BoolVar(&b, "metrics-secure", true, "")
+			set.StringVarP(&c, "health-probe-bind-address", "p", ":8081", "")
+			d := flag.String("pprof-bind-address", "", "")
+			flag.BoolVar(&e, "leader-elect", true, "")
+			flag.StringVar(&f, "webhook-cert-path", "", "")
+			flag.IntVar(&g, "webhook-port", 9443, "")
+			flag.StringVar(&h, "webhook-host", "", "")
+			flag.StringVar(&i, "receiverAddr", ":9292", "")
+			flag.StringVar(&j, "database-addr", "localhost:5432", "")
+			mgr.AddReadyzCheck("readyz", healthz.Ping)`).with(files{
+			"config/webhook/manifests.yaml": hooks, "config/webhook/patch.yaml": "{apiVersion: v1, kind: MutatingWebhookConfiguration}",
+		}).init()
+		Expect(o.Package).To(Equal("../cmd"))
+		Expect(o.Run).To(HaveExactElements("{{.Bin}}", metricsArg, "--metrics-secure=false",
+			"--health-probe-bind-address={{.HealthAddr}}", "--pprof-bind-address={{.PprofAddr}}", "--leader-elect=false",
+			"--webhook-cert-path={{.CertDir}}", "--webhook-port={{.WebhookPort}}", "--webhook-host=127.0.0.1", "--receiverAddr=127.0.0.1:0"))
+		Expect(o.Ready).To(HaveKeyWithValue("url", "http://{{.HealthAddr}}/readyz"))
+		Expect(o.Webhooks).To(HaveExactElements("../config/webhook/manifests.yaml"))
+		Expect(o.WebhookPort).To(BeZero())
+		Expect(o.CRDs).To(HaveExactElements("../config/crd/bases"))
+	})
+
+	It("keeps the webhook port and the HTTPS that its source fixes", func() {
+		o := bare(metricsFlag + `
+			ctrl.NewManager(config, ctrl.Options{Port: 9876, Metrics: server.Options{SecureServing: true}})
+			redis.New(redis.Options{Port: 6379})`).with(files{"config/webhook/manifests.yaml": hooks}).init()
+		Expect(o.WebhookPort).To(Equal(9876))
+		Expect(o.Metrics).To(Equal(map[string]string{"url": "https://{{.MetricsAddr}}/metrics", "token": "{{.Token}}"}))
+		Expect(o.Ready).To(BeEmpty())
+		Expect(o.notes).To(ContainSubstring("every interface"))
+	})
+
+	It("is found through its imports, and gets no flag of a comment, a test or another program", func() {
+		o := bare("").with(files{
+			"cmd/main.go":                mainWith(metricsFlag+"app.Version()", "internal/app"),
+			"cmd/kubectl-widget/main.go": mainWith(metricsFlag + "plugins.NewManager()"),
+			"cmd/shop/main.go":           mainWith("app.Run()\n// "+metricsFlag, "internal/app"),
+			"cmd/shop/main_test.go":      goFile("main", "func init() {"+metricsFlag+"}"),
+			"cmd/shop/generate.go":       "//go:build ignore\n\n" + goFile("main", "func init() {"+metricsFlag+"}"),
+			"internal/app/app.go": goFile("app", `
+				const probeFlag = "probe-addr"
+				type options struct{}
+				func (options) addFlags() { flag.String(probeFlag, "", "") }
+				type otherOptions struct{}
+				func (otherOptions) addFlags() {`+metricsFlag+`}
+				func Version() {}
+				func Run() { options{}.addFlags(); `+newManager+`}`),
+		}).init()
+		Expect(o.Package).To(Equal("../cmd/shop"))
+		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--probe-addr={{.HealthAddr}}"))
+		Expect(o.notes).To(And(ContainSubstring("no flag for the metrics address"), Not(ContainSubstring("--main"))))
+	})
+
+	It("lists the candidates where it guesses, and takes the one that is named", func() {
+		root := bare("").with(files{"cmd/webhook/main.go": mainWith(newManager), "cmd/widgets/main.go": mainWith(newManager)}).write()
+		Expect(initIn(root, scaffold.Options{}).notes).To(ContainSubstring(
+			"Took cmd/widgets for the main package. Other candidates: cmd/webhook. Choose with --main."))
+		Expect(initIn(root, scaffold.Options{Main: "cmd/webhook"}).Package).To(Equal("../cmd/webhook"))
+	})
+
+	DescribeTable("gets the subcommand that runs the manager, and only that one's flags",
+		func(program files) {
+			Expect(bare("").with(program).init().Run).To(HaveExactElements("{{.Bin}}", "serve", metricsArg, "--leader-elect=false"))
+		},
+		Entry("from functions in other packages", files{
+			"cmd/main.go": mainWith(`root := &cobra.Command{Use: "shop"}
+				root.PersistentFlags().Bool("leader-elect", true, "")
+				root.Flags().String("pprof-addr", "", "")
+				root.AddCommand(agent.New(), serve.New())`, "agent", "serve"),
+			"agent/cmd.go": goFile("agent", `func New() { c := &cobra.Command{Use: "agent", Run: run}; addFlags(c) }
+				func addFlags(c *cobra.Command) { c.Flags().String("probe-addr", ":1", "") }`),
+			"serve/cmd.go": goFile("serve", `func New() { c := &cobra.Command{Use: "serve [flags]", RunE: run}; addFlags(c) }
+				func addFlags(c *cobra.Command) { c.Flags().String("metrics-bind-address", "", "") }
+				func run() {`+newManager+`}`),
+		}),
+		Entry("from variables", files{"cmd/main.go": goFile("main", `
+			var root = &cobra.Command{Use: "shop"}
+			var agent = &cobra.Command{Use: "agent", Run: func() {}}
+			var serve = &cobra.Command{Use: "serve", Run: func() {`+newManager+`}}
+			func init() {
+				root.AddCommand(agent, serve)
+				root.PersistentFlags().Bool("leader-elect", true, "")
+				agent.Flags().String("probe-addr", ":1", "")
+				serve.Flags().String("metrics-bind-address", "", "")
+			}
+			func main() { root.Execute() }`)}),
+	)
+
+	It("may be a plain client-go controller, with its CRD and samples anywhere", func() {
+		o := files{
+			"go.mod":           goMod,
+			"cmd/tool/main.go": mainWith(""),
+			"main.go": `package main
+				import ("flag"; "k8s.io/client-go/informers")
+				func init() { flag.StringVar(&path, "kubeconfig", "", "") }
+				func main() { informers.NewSharedInformerFactory(client, 0).Shop().V1().Widgets() }`,
+			"artifacts/a.yaml":      crd("Widget", "Namespaced", "{name: v1, served: true, storage: true}"),
+			"artifacts/b.yaml":      crd("Widget", "Namespaced", version("v1", "")),
+			"artifacts/widget.yaml": sample("Widget", "a", "{}"),
+		}.init()
+		Expect(o.Package).To(Equal(".."))
+		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--kubeconfig={{.Kubeconfig}}"))
+		Expect(o.CRDs).To(HaveExactElements("../artifacts/b.yaml"), "it has the status subresource")
+		Expect(o.notes).To(ContainSubstring("Other candidates: artifacts/a.yaml. Choose with --crds."))
+		Expect(o.samples()).To(HaveExactElements("artifacts/widget.yaml"))
+	})
+
+	DescribeTable("may be a module in a subfolder",
+		func(from, wantRoot string) {
+			root := files{".git": "", "go.mod": "module shop.test/tools\n", "cmd/kubectl-widget/main.go": mainWith(""),
+				"examples/widget.yaml": sample("Widget", "a", "{}")}.with(kustomized("", deployment("", "")).in("operator")).write()
+			o := initIn(filepath.Join(root, from), scaffold.Options{})
+			Expect(o.root).To(Equal(wantRoot))
+			Expect(o.Package).To(Equal("../cmd"))
+			Expect(o.Deploy).To(HaveExactElements("../config/default"))
+			Expect(o.samples()).To(HaveExactElements("../examples/widget.yaml"))
+		},
+		Entry("from the repository's root", ".", "operator"),
+		Entry("from that folder", "operator", "."),
+		Entry("from below it", "operator/config/crd", "../.."),
+		Entry("from beside it", "examples", "../operator"),
+	)
+
+	It("is told of what works only in a Pod", func() {
+		o := bare(newManager + `os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); os.Getenv("POD_NAMESPACE")`).init()
+		Expect(o.notes).To(ContainSubstring("serviceaccount/namespace, which exists only in a Pod"))
+		Expect(o.Env).To(Equal(map[string]string{"POD_NAMESPACE": "{{.Namespace}}"}))
+	})
+})
