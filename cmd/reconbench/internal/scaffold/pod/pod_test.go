@@ -1,6 +1,7 @@
 package pod_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,9 @@ import (
 
 func TestPod(t *testing.T) {
 	RegisterFailHandler(Fail)
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		NewWithT(t).Expect(seed.Set("1")).To(Succeed())
+	}
 	RunSpecs(t, "pod")
 }
 
