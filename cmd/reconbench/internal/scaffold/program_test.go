@@ -140,6 +140,12 @@ var _ = Describe("The program", func() {
 		Entry("from beside it", "examples", "../operator"),
 	)
 
+	It("has CRDs that are named for a group such as example.com", func() {
+		widgets := crd("Widget", "Namespaced", version("v1", ""))
+		o := bare(newManager).with(files{crdFile: "", "config/crd/shop.example.com_widgets.yaml": widgets, "dist/all.yaml": widgets}).init()
+		Expect(o.CRDs).To(HaveExactElements("../config/crd"))
+	})
+
 	It("is told of what works only in a Pod", func() {
 		o := bare(newManager + `os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); os.Getenv("POD_NAMESPACE")`).init()
 		Expect(o.notes).To(ContainSubstring("serviceaccount/namespace, which exists only in a Pod"))

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"strings"
 )
@@ -21,6 +22,9 @@ var (
 // unlikeliness says how far a path is from where a project keeps the source of its manifests and its program.
 func unlikeliness(project, name string) int {
 	rel, score := relative(project, name), 0
+	if isManifestName(rel) {
+		rel = path.Dir(rel) // A file is often named for its API group, such as example.com.
+	}
 	switch {
 	case forTests.MatchString(rel):
 		score = exampleScore + 2

@@ -133,7 +133,7 @@ func (r *repository) narrow(project string, usedModules map[string]bool) {
 		if owner == project || usedModules[owner] && !within(project, owner) {
 			return false
 		}
-		return !within(project, owner) && r.isOperator(owner) || forTests.MatchString(relative(owner, name))
+		return !within(project, owner) && r.isOperator(owner) || forTests.MatchString(relative(owner, dir))
 	}
 	r.manifests = slices.DeleteFunc(r.manifests, func(m *manifest) bool { return foreign(m.path) })
 	r.kustomizations = slices.DeleteFunc(r.kustomizations, func(dir string) bool { return foreign(dir + "/kustomization.yaml") })

@@ -138,8 +138,10 @@ func (c *converter) adaptEnv() {
 		}
 	}
 	// In a Pod, a program can fall back on the namespace file of its ServiceAccount.
-	for _, name := range c.Program.TextsLike(ownNamespace) {
-		c.Env[name] = cmp.Or(c.Env[name], OwnNamespace)
+	for name := range c.Program.Variables {
+		if ownNamespace.MatchString(name) {
+			c.Env[name] = cmp.Or(c.Env[name], OwnNamespace)
+		}
 	}
 	if _, set := c.Env[WebhookSwitch]; !set && c.Program.Texts[WebhookSwitch] {
 		c.Env[WebhookSwitch] = strconv.FormatBool(c.Webhooks)

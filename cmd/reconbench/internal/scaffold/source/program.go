@@ -32,6 +32,8 @@ type Program struct {
 
 	// Texts has its string literals, Names the names after a dot, such as AddReadyzCheck, and Imports the import paths.
 	Texts, Names, Imports map[string]bool
+	// Variables has the environment variables that it reads by a constant name.
+	Variables map[string]bool
 	// Kinds has the API types that the repository declares for it.
 	Kinds map[string]bool
 	// Watched gives the import path of each kind that it watches. Informers has the resources, in lower case, whose
@@ -60,7 +62,7 @@ func (t *Tree) Program(dir string) (*Program, error) {
 	p := &Program{
 		Dir: dir, ModuleDir: t.moduleOf(dir), Module: t.modules[t.moduleOf(dir)], ModuleDirs: map[string]bool{},
 		Texts: map[string]bool{}, Names: map[string]bool{}, Imports: map[string]bool{}, Kinds: map[string]bool{},
-		Watched: map[string]string{}, Informers: map[string]bool{},
+		Watched: map[string]string{}, Informers: map[string]bool{}, Variables: map[string]bool{},
 		packages: main.withImports(), roots: slices.Clone(main.decls["main"]),
 	}
 	for _, imported := range p.packages {
@@ -116,6 +118,8 @@ func (p *Program) readFile(f *file) {
 				p.Informers[strings.ToLower(name)] = true
 			} else if watches.MatchString(name) {
 				p.readWatch(f, n)
+			} else if (name == "Getenv" || name == "LookupEnv") && len(n.Args) == 1 {
+				p.Variables[f.constant(n.Args[0])] = true
 			}
 		}
 	}
