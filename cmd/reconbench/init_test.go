@@ -31,7 +31,7 @@ var _ = Describe("init", func() {
 	It("writes into a project below the repository's root, where other commands then find it", func() {
 		project := newOperator()
 		Expect(os.RemoveAll(filepath.Join(project.dir, ".reconbench"))).To(Succeed())
-		Eventually(start(project.root, "init")).Should(gexec.Exit(0))
+		Eventually(start(project.root, "init", "--offline")).Should(gexec.Exit(0))
 		writeFile(filepath.Join(project.dir, ".reconbench", "subject.yaml"), "run: []\n")
 		session := start(project.root, "run")
 		Eventually(session).Should(gexec.Exit(2))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,54 +11,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
-
-const crdKind = "CustomResourceDefinition"
-
-// definition is a CRD. It is in a file of the repository, in the deployment, or in both.
-type definition struct {
-	crd      *apiextensionsv1.CustomResourceDefinition
-	file     *manifest
-	deployed bool
-	// variants are the other files beside file that define it.
-	variants []string
-}
-
-// crdsIn passes over kustomize's patches, and over CRDs of the API version that Kubernetes 1.22 removed.
-func crdsIn(all objects) []*apiextensionsv1.CustomResourceDefinition {
-	return slices.DeleteFunc(typed[apiextensionsv1.CustomResourceDefinition](all.of(crdKind)), func(crd *apiextensionsv1.CustomResourceDefinition) bool {
-		return crd.APIVersion != apiextensionsv1.SchemeGroupVersion.String() || crd.Spec.Names.Kind == "" || len(crd.Spec.Versions) == 0
-	})
-}
-
-func converts(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
-}
-
-func hasStatus(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	return slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Subresources != nil && v.Subresources.Status != nil
-	})
-}
-
-// definitions takes each CRD from the first file that has it. Of files side by side, it prefers one with the status
-// subresource, without which a controller's status updates fail.
-func definitions(files []*manifest) (all []definition) {
-	for _, m := range files {
-		for _, crd := range crdsIn(m.objects(crdKind)) {
-			i := slices.IndexFunc(all, func(d definition) bool { return d.crd.Name == crd.Name })
-			switch {
-			case i < 0:
-				all = append(all, definition{crd: crd, file: m})
-			case path.Dir(all[i].file.path) != path.Dir(m.path) || all[i].file == m:
-			case hasStatus(crd) && !hasStatus(all[i].crd):
-				all[i] = definition{crd: crd, file: m, variants: append(all[i].variants, all[i].file.path)}
-			default:
-				all[i].variants = append(all[i].variants, m.path)
-			}
-		}
-	}
-	return all
-}
 
 func (p *Project) findCRDs() error {
 	named, err := p.repo.named("--crds", p.options.CRDs)
@@ -125,7 +76,7 @@ func (p *Project) noCRDs() error {
 	text := fmt.Sprintf("found no %s of %s for the program in %s: generate them, as with 'make manifests', or name them with --crds",
 		crdKind, apiextensionsv1.SchemeGroupVersion, p.repo.abs(p.program.Dir))
 	for _, m := range p.repo.manifests {
-		if !m.mentions()[crdKind] {
+		if !slices.Contains(m.mentions().kinds, crdKind) {
 			continue
 		}
 		found, err := m.read()
@@ -169,25 +120,4 @@ func (p *Project) noteCRDs() {
 	if len(missing) > 0 {
 		p.notes.add("Found no CRD for kinds that the source watches: %s. If the operator does not start without them, add their files to crds.", list(missing))
 	}
-}
-
-// crdPaths returns the files of some CRDs. A folder stands for its files if they hold no other CRD, so that one which
-// a revision adds counts.
-func (p *Project) crdPaths(wanted []definition) (paths []string) {
-	isWanted := func(m *manifest) bool {
-		return slices.ContainsFunc(wanted, func(d definition) bool { return d.file != nil && d.file.path == m.path })
-	}
-	for _, d := range wanted {
-		if d.file == nil {
-			continue
-		}
-		name := path.Dir(d.file.path)
-		siblings := slices.DeleteFunc(slices.Clone(p.repo.manifests), func(m *manifest) bool { return path.Dir(m.path) != name })
-		if len(siblings) == 0 || !isManifestName(d.file.path) || slices.ContainsFunc(siblings, func(m *manifest) bool { return !isWanted(m) }) {
-			name = d.file.path
-		}
-		paths = append(paths, p.fromFiles(name))
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
 }

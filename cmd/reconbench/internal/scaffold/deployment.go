@@ -86,45 +86,54 @@ func (r *repository) render(name string) (objects, error) {
 
 // searchDeployment prefers manifests that also give the manager its roles, over a part of them such as config/manager.
 func (p *Project) searchDeployment() (*deployment, error) {
-	var partial *deployment
-	var seen []*manager
-	candidates := p.deploymentPaths()
-	for i, name := range candidates {
-		if partial != nil && unlikeliness(p.dir, name) >= exampleScore {
+	var found []*deployment
+	var containers []*manager
+	distance := func(d *deployment) int { return unlikeliness(p.dir, d.paths[0]) }
+	for i, name := range p.deploymentPaths() {
+		d := &deployment{paths: []string{name}}
+		if len(found) > 0 && distance(d) >= exampleScore && distance(d) > distance(found[0]) {
 			break
 		}
 		usual := name == p.copyPath() || name == path.Join(p.dir, "config/default")
-		found, err := p.repo.render(name)
-		if err != nil && (usual || i == 0) {
-			p.notes.add("Left out %s: %v. Render it yourself, and give the result to --manifests.", p.repo.typed(name), err)
+		var err error
+		if d.objects, err = p.repo.render(name); err != nil && (usual || i == 0) {
+			p.notes.add("Left out %s: %v. Render it yourself, and give the result to --manifests.", p.repo.typed(name), p.repo.shorten(err))
 		}
-		managers := p.managers(found)
-		d := &deployment{paths: []string{name}, objects: found, manager: p.chooseManager(managers)}
-		if seen = append(seen, managers...); d.manager == nil {
-			continue
-		}
-		if usual {
+		managers := p.managers(d.objects)
+		containers, d.manager = append(containers, managers...), p.chooseManager(managers)
+		if d.manager != nil && usual {
 			return d, nil
+		} else if d.manager != nil {
+			found = append(found, d)
 		}
-		if d.hasRoles() {
-			p.notes.guessed("the deployment", p.repo.typed(name), p.otherDeployments(candidates[i+1:]), "--manifests")
-			return d, nil
-		}
-		partial = cmp.Or(partial, d)
 	}
-	switch {
-	case partial != nil:
-		p.notes.add("Took %s for the deployment, though it binds no role to the manager. Choose with --manifests.", p.repo.typed(partial.paths[0]))
-		return partial, nil
-	case p.options.Manager != "":
-		return nil, fmt.Errorf("--manager %s: the project's manifests have only %s", p.options.Manager, cmp.Or(list(names(seen)), "other kinds"))
+	if len(found) == 0 {
+		return &deployment{}, p.noDeployment(containers)
+	}
+	slices.SortStableFunc(found, func(a, b *deployment) int {
+		return cmp.Or(preferring(a.hasRoles(), b.hasRoles()), cmp.Compare(distance(a), distance(b)), cmp.Compare(b.manager.score, a.manager.score))
+	})
+	var others []string
+	for _, d := range found[1:] {
+		if d.hasRoles() == found[0].hasRoles() && path.Dir(d.paths[0]) != found[0].paths[0] {
+			others = append(others, p.repo.typed(d.paths[0]))
+		}
+	}
+	p.notes.guessed("the deployment", p.repo.typed(found[0].paths[0]), others, "--manifests")
+	return found[0], nil
+}
+
+// noDeployment is an error only if the user named the manager.
+func (p *Project) noDeployment(containers []*manager) error {
+	if p.options.Manager != "" {
+		return fmt.Errorf("--manager %s: the project's manifests have only %s", p.options.Manager, cmp.Or(list(names(containers)), "other kinds"))
 	}
 	remedy := "give rendered manifests to --manifests"
 	if i := slices.IndexFunc(p.repo.manifests, func(m *manifest) bool { return path.Base(m.path) == "Chart.yaml" }); i >= 0 {
 		remedy = fmt.Sprintf("run 'helm template --include-crds %s | reconbench init --manifests -'", p.repo.typed(path.Dir(p.repo.manifests[i].path)))
 	}
 	p.notes.add("Found no Deployment of the operator, so its arguments come from the source alone. If it needs more, delete this file and %s.", remedy)
-	return &deployment{}, nil
+	return nil
 }
 
 // deploymentPaths returns the kustomizations and plain manifests that may install the operator, likeliest first.
@@ -149,17 +158,4 @@ func (p *Project) deploymentPaths() []string {
 		all = slices.Insert(all, 0, p.copyPath())
 	}
 	return slices.Compact(all)
-}
-
-func (p *Project) otherDeployments(candidates []string) (others []string) {
-	for _, name := range candidates {
-		if unlikeliness(p.dir, name) >= exampleScore {
-			break
-		}
-		found, _ := p.repo.render(name)
-		if d := (deployment{objects: found, manager: p.chooseManager(p.managers(found))}); d.hasRoles() {
-			others = append(others, p.repo.typed(name))
-		}
-	}
-	return others
 }

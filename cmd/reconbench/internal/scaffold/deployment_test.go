@@ -86,7 +86,8 @@ var _ = Describe("The deployment", func() {
 		It("leaves out those that another Deployment serves", func() {
 			other := strings.NewReplacer("name: operator}", "name: admission}", "name: manager", "name: admission", "app: widgets", "app: admission").Replace(deployment("", ""))
 			service := "---\n{apiVersion: v1, kind: Service, metadata: {name: hooks, namespace: system}, spec: {selector: {app: admission}}}\n"
-			o := kustomized("", hooks+service+other+deployment("", "")).init()
+			o := kustomized("mgr.GetWebhookServer()", hooks+service+other+deployment("", "")).with(files{"config/webhook/manifests.yaml": hooks}).init()
+			Expect(o.Webhooks).To(BeEmpty())
 			Expect(o.Deploy).To(HaveExactElements("deploy.yaml"))
 			Expect(o.copy).To(And(ContainSubstring("ClusterRoleBinding"), Not(ContainSubstring("WebhookConfiguration"))))
 			Expect(o.notes).To(ContainSubstring("webhooks of the Service shop-hooks"))

@@ -19,7 +19,7 @@ var (
 
 func (p *Project) isSample(m *manifest) bool {
 	return slices.ContainsFunc(p.own, func(d definition) bool {
-		return slices.ContainsFunc(m.objects(d.crd.Spec.Names.Kind), func(o *unstructured.Unstructured) bool {
+		return slices.Contains(m.mentions().groups, d.crd.Spec.Group) && slices.ContainsFunc(m.objects(d.crd.Spec.Names.Kind), func(o *unstructured.Unstructured) bool {
 			return o.GroupVersionKind().Group == d.crd.Spec.Group
 		})
 	})
@@ -81,7 +81,7 @@ func (p *Project) unreadSamples() (unread notes) {
 			continue
 		}
 		if _, err := m.read(); err != nil {
-			unread.add("Left out a sample that cannot be read: %v", err)
+			unread.add("Left out a sample that cannot be read: %s", p.repo.shorten(err))
 		}
 	}
 	return unread

@@ -71,6 +71,7 @@ func (p *Project) score(m *manager) int {
 	return 2*count(slices.ContainsFunc(own, namesManager.MatchString), passesFlag, len(subcommand) > 0 && slices.Contains(words, subcommand[len(subcommand)-1])) +
 		3*count(slices.ContainsFunc(own, func(name string) bool { return name == program || strings.HasSuffix(name, "-"+program) })) +
 		count(namesManager.MatchString(m.owner.Name)) -
+		count(namesHelper.MatchString(c.Name)) -
 		3*count(namesSidecar.MatchString(c.Name) && len(m.owner.Spec.Template.Spec.Containers) > 1)
 }
 

@@ -22,9 +22,12 @@ import (
 // manifest is a file that may hold Kubernetes objects. It is parsed only if it mentions a kind that is looked for.
 type manifest struct {
 	path     string
-	mentions func() map[string]bool
+	mentions func() mentions
 	read     func() (objects, error)
 }
+
+// mentions is what a file's text seems to hold: kinds and API groups of objects, and the plurals of CRDs.
+type mentions struct{ kinds, groups, plurals []string }
 
 type objects []*unstructured.Unstructured
 
@@ -35,37 +38,43 @@ func isManifestName(name string) bool {
 func (r *repository) manifest(name string) *manifest {
 	return &manifest{
 		path:     name,
-		mentions: sync.OnceValue(func() map[string]bool { return kindsIn(r.abs(name)) }),
+		mentions: sync.OnceValue(func() mentions { return mentionsIn(r.abs(name)) }),
 		read:     sync.OnceValues(func() (objects, error) { return yamlfile.ReadManifests(r.abs(name)) }),
 	}
 }
 
-var kindField = regexp.MustCompile(`kind["']?\s*:\s*["']?(\w+)`)
+var (
+	kindField   = regexp.MustCompile(`kind["']?\s*:\s*["']?(\w+)`)
+	groupField  = regexp.MustCompile(`apiVersion["']?\s*:\s*["']?([\w.-]+)/`)
+	pluralField = regexp.MustCompile(`plural["']?\s*:\s*["']?(\w+)`)
+)
 
 const maxManifestBytes = 16 << 20
 
-// kindsIn finds none in a file that cannot be read.
-func kindsIn(name string) map[string]bool {
+// mentionsIn finds none in a file that cannot be read.
+func mentionsIn(name string) mentions {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
-		return nil
+		return mentions{}
 	}
 	f, err := os.Open(name)
 	if err != nil {
-		return nil
+		return mentions{}
 	}
 	defer f.Close()
 	text, _ := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
-	kinds := map[string]bool{}
-	for _, match := range kindField.FindAllSubmatch(text, -1) {
-		kinds[string(match[1])] = true
+	var found mentions
+	for field, values := range map[*regexp.Regexp]*[]string{kindField: &found.kinds, groupField: &found.groups, pluralField: &found.plurals} {
+		for _, match := range field.FindAllSubmatch(text, -1) {
+			*values = append(*values, string(match[1]))
+		}
 	}
-	return kinds
+	return found
 }
 
 var helmTemplate = regexp.MustCompile(`(^|/)templates/`)
 
 func (m *manifest) mayHold(kinds ...string) bool {
-	return !helmTemplate.MatchString(m.path) && slices.ContainsFunc(kinds, func(kind string) bool { return m.mentions()[kind] })
+	return !helmTemplate.MatchString(m.path) && slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(m.mentions().kinds, kind) })
 }
 
 // objects returns those of some kinds, and none if the file cannot be read.

@@ -89,6 +89,11 @@ func (r *repository) abs(name string) string { return filepath.Join(r.root, name
 // typed returns a path as the user would type it.
 func (r *repository) typed(name string) string { return relative(r.abs(r.start), r.abs(name)) }
 
+// shorten keeps this machine's paths out of a note, which gets committed.
+func (r *repository) shorten(err error) string {
+	return strings.NewReplacer(r.root+string(filepath.Separator), "", r.root, ".").Replace(err.Error())
+}
+
 // locate is the reverse of typed, for the value of a flag. The path may lead out of the repository.
 func (r *repository) locate(flag, typed string) (string, error) {
 	name := typed

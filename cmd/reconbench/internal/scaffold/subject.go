@@ -80,14 +80,17 @@ func (p *Project) Subject() (File, error) {
 	s := subject{
 		Package: p.fromFiles(p.program.Dir), Run: append([]string{"{{.Bin}}"}, p.process.Args...),
 		Env: p.process.Env, Files: p.process.Files, Pprof: controls[pod.Pprof],
-		CRDs:      p.crdPaths(slices.DeleteFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed })),
-		Namespace: d.namespace(), Roles: p.pathsOf(p.roles), Webhooks: p.pathsOf(p.webhooks), CertSecret: p.certSecret(),
+		CRDs:  p.crdPaths(slices.DeleteFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed })),
+		Roles: p.pathsOf(p.roles), Webhooks: p.pathsOf(p.webhooks), CertSecret: p.certSecret(),
 	}
 	for _, name := range d.paths {
 		s.Deploy = append(s.Deploy, p.fromFiles(name))
 	}
 	if d.copied {
 		s.Deploy = []string{CopyName}
+	}
+	if d.manager != nil {
+		s.Namespace = d.namespace()
 	}
 	if d.hasRoles() {
 		s.ServiceAccount = d.account()
@@ -151,7 +154,7 @@ func (p *Project) processNotes() (n notes) {
 		n.add("The program has no flag that turns leader election off, so after a restart it waits for its own lease to end.")
 	}
 	if files := program.TextsLike(podFile); len(files) > 0 {
-		n.add("The source reads %s, which exists only in a Pod. If the operator does not start without it, let it take the value from a variable.", list(files))
+		n.add("The source reads %s, which exists only in a Pod. If the operator does not start without it, let it take the value from a variable.", files[0])
 	}
 	if program.Names["InClusterConfig"] && program.Style == source.Informers && !program.Uses("/clientcmd") && !program.Uses("controller-runtime") {
 		n.add("The source has only rest.InClusterConfig, which works only in a Pod. Let it read KUBECONFIG too.")

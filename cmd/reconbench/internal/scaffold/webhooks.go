@@ -27,7 +27,8 @@ func (p *Project) servesWebhooks() bool {
 // unless the program cannot turn its webhook server off.
 func (p *Project) findWebhooks() {
 	d := p.deployment
-	if len(d.objects.of(webhookKinds...)) > 0 {
+	// The repository's would bring back those that a copy leaves out.
+	if len(d.objects.of(webhookKinds...)) > 0 || d.copied || slices.Contains(d.paths, p.copyPath()) {
 		return
 	}
 	var found []*manifest

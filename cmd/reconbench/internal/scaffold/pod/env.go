@@ -147,3 +147,14 @@ func (c *converter) adaptEnv() {
 		c.Env[WebhookSwitch] = strconv.FormatBool(c.Webhooks)
 	}
 }
+
+// addVariables makes the settings that are still open, where the program reads a variable for them.
+func (c *converter) addVariables() {
+	for _, name := range slices.Sorted(maps.Keys(c.Program.Variables)) {
+		for _, r := range rules {
+			if r.matches(name, "") && c.wanted(r) && !c.Controls[r.controls[0]] && !reserved.MatchString(name) {
+				c.Env[name] = c.apply(r)
+			}
+		}
+	}
+}

@@ -130,7 +130,7 @@ func (c *converter) mountOf(value string) *mount {
 
 func (c *converter) holdsCertificate(dir string) {
 	if m := c.mountOf(dir); m != nil && m.secret != "" {
-		m.certificate = true
+		m.certificate, m.used = true, true
 	}
 }
 
@@ -167,11 +167,21 @@ func (c *converter) writeFiles() {
 		done[c.mounts[i]] = true
 		c.writeMount(c.mounts[i])
 	}
+}
+
+// reportMounts tells of the certificates, and of the volumes that a trial cannot stand in for.
+func (c *converter) reportMounts() {
 	for _, m := range c.mounts {
-		switch {
-		case m.certificate && m.secret != "":
+		if m.certificate && m.secret != "" {
 			c.CertSecrets = append(c.CertSecrets, m.secret)
-		case !m.used && !m.certificate && len(m.files)+len(m.lacks) > 0:
+		}
+		switch {
+		case m.used, m.path == defaultCertDir:
+		case m.certificate:
+			if c.Webhooks && !c.Controls[WebhookCert] {
+				c.note("No flag or variable leads to the certificate at %s. If the operator reads that path, give it {{.CertDir}} instead.", m.path)
+			}
+		case len(m.files)+len(m.lacks) > 0:
 			c.note("Left out the volume at %s, because no flag or variable leads to it. If the operator reads that path, give it a flag, and add the content to files.", m.path)
 		}
 	}

@@ -84,6 +84,12 @@ containers:
 		Expect(p.Notes).To(HaveExactElements(ContainSubstring("KEY is a placeholder")))
 	})
 
+	It("gets the variables that the program reads for a setting, unless a flag makes it", func() {
+		p := pod.Convert(input(`const health = "HEALTH_PORT"
+			func main() { os.Getenv(health); os.Getenv("METRICS_ADDR"); os.Getenv("WEBHOOK_PORT"); flag.String("metrics-addr", "", "") }`, "containers: [{}]", nil))
+		Expect(p.Env).To(Equal(map[string]string{"HEALTH_PORT": "{{.HealthPort}}"}))
+	})
+
 	DescribeTable("has a command line",
 		func(container string, want ...string) {
 			Expect(pod.Convert(input("", "containers: [{"+container+"}]", nil)).Args).To(HaveExactElements(want))

@@ -58,6 +58,8 @@ func Convert(in Input) Process {
 	c.readArgs()
 	c.adaptEnv()
 	c.writeFiles()
+	c.addVariables()
+	c.reportMounts()
 	for i, arg := range c.Args {
 		c.Args[i] = asTemplate(arg)
 	}

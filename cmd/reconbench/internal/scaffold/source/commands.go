@@ -128,7 +128,7 @@ func (p *Program) Subcommand() []string {
 		if slices.ContainsFunc(p.commands, func(other *command) bool { return other != c && other.decl == c.decl }) {
 			start = &decl{file: c.decl.file, node: c.run}
 		}
-		if s := styleOf(reach([]*decl{start}, p.foreignTo(c))); s > style {
+		if s := styleOf(reach([]*decl{start}, p.foreignTo(c))); s > style || s == style && s != NoController && slices.Contains(best.words(), "webhook") {
 			best, style = c, s
 		}
 	}

@@ -142,7 +142,7 @@ func (p *Program) readWatch(f *file, call *ast.CallExpr) {
 				continue
 			}
 			if importPath, kind := f.qualified(value.Type); importPath != "" && !strings.HasPrefix(importPath, controllerRuntime) {
-				p.Watched[kind] = importPath
+				p.Watched[strings.TrimSuffix(kind, "List")] = importPath
 			}
 			return
 		}
