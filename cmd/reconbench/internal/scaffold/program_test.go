@@ -150,5 +150,8 @@ var _ = Describe("The program", func() {
 		o := bare(newManager + `os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); os.Getenv("POD_NAMESPACE")`).init()
 		Expect(o.notes).To(ContainSubstring("serviceaccount/namespace, which exists only in a Pod"))
 		Expect(o.Env).To(Equal(map[string]string{"POD_NAMESPACE": "{{.Namespace}}"}))
+
+		fallsBack := `os.ReadFile("/run/secrets/kubernetes.io/serviceaccount/namespace"); use("widgets-system")`
+		Expect(kustomized(fallsBack, deployment("", "")).init().notes).To(ContainSubstring("may assume the namespace widgets-system"))
 	})
 })

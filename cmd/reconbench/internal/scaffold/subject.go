@@ -133,7 +133,10 @@ func (p *Project) readyPath() string {
 	return ""
 }
 
-var podFile = regexp.MustCompile(`^(/var)?/run/secrets/kubernetes\.io/serviceaccount`)
+var (
+	podFile         = regexp.MustCompile(`^(/var)?/run/secrets/kubernetes\.io/serviceaccount`)
+	systemNamespace = regexp.MustCompile(`^[a-z0-9-]+-system$`)
+)
 
 // processNotes say where the program cannot be told what a trial needs.
 func (p *Project) processNotes() (n notes) {
@@ -155,6 +158,10 @@ func (p *Project) processNotes() (n notes) {
 	}
 	if files := program.TextsLike(podFile); len(files) > 0 {
 		n.add("The source reads %s, which exists only in a Pod. If the operator does not start without it, let it take the value from a variable.", files[0])
+		usual := slices.DeleteFunc(program.TextsLike(systemNamespace), func(name string) bool { return name == "kube-system" })
+		if len(usual) > 0 && p.deployment.manager != nil && !slices.Contains(usual, p.deployment.namespace()) {
+			n.add("Without that file it may assume the namespace %s. If so, render the manifests for that one, as with helm's --namespace.", list(usual))
+		}
 	}
 	if program.Names["InClusterConfig"] && program.Style == source.Informers && !program.Uses("/clientcmd") && !program.Uses("controller-runtime") {
 		n.add("The source has only rest.InClusterConfig, which works only in a Pod. Let it read KUBECONFIG too.")
