@@ -39,6 +39,7 @@ func New(in Input) (*Draft, error) {
 	if len(d.resources) == 0 {
 		return nil, errors.New(strings.Join(slices.Concat([]string{"there is no CRD that a workload can drive."}, d.notes), " "))
 	}
+	d.loose = d.findLoose()
 	d.gather()
 	d.dropRefused()
 	if len(d.choices) > mostSets {

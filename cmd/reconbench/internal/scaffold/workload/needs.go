@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +13,37 @@ import (
 type library struct {
 	Input
 	resources []*resource
+	// loose holds the plain objects that have no custom resource in their file, and that none names.
+	loose []File
+}
+
+// mostLoose is how many such objects a sample's folder may have. More are examples of their own.
+const mostLoose = 3
+
+func (l library) findLoose() (loose []File) {
+	for _, file := range l.Files {
+		if slices.ContainsFunc(file.Objects, func(o *unstructured.Unstructured) bool { return l.resourceOf(o) != nil }) {
+			continue
+		}
+		for _, o := range file.Objects {
+			if isPlain(o) && !slices.ContainsFunc(l.Files, func(other File) bool { return l.isNamedIn(other, o) }) {
+				loose = append(loose, File{file.Path, []*unstructured.Unstructured{o}})
+			}
+		}
+	}
+	return loose
+}
+
+// looseBeside returns the objects that the operator may look for by a name of its own choice.
+func (l library) looseBeside(file File) []File {
+	if l.Chosen {
+		return l.loose
+	}
+	beside := slices.DeleteFunc(slices.Clone(l.loose), func(other File) bool { return path.Dir(other.Path) != path.Dir(file.Path) })
+	if len(beside) > mostLoose {
+		return nil
+	}
+	return beside
 }
 
 // resourceOf returns the version that an object is sent as: its own if that is served. It is nil for a kind with no CRD.
@@ -72,6 +104,9 @@ func (l library) sampleOf(o *unstructured.Unstructured, file File, namespace str
 		case !isPlain(other) && l.resourceOf(other) == nil && other.GetKind() != "Namespace":
 			s.flaws.add("Left out the %s in %s. If it is needed, add it to the subject's manifests.", other.GetKind(), file.Path)
 		}
+	}
+	for _, loose := range l.looseBeside(file) {
+		add(loose.Objects[0], loose)
 	}
 	return s
 }

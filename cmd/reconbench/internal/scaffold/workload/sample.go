@@ -113,16 +113,20 @@ var plainName = regexp.MustCompile(`sample|simple|basic|minimal|default|hello`)
 // byMerit puts first the samples that are whole and plain. They come in the order of their files, likeliest first.
 func byMerit(samples []*sample) {
 	var folders []string
+	for _, s := range samples {
+		folder, _ := path.Split(s.source)
+		folders = append(folders, folder)
+	}
+	folders = slices.Compact(folders)
 	ranks := map[*sample][]int{}
 	for _, s := range samples {
 		folder, file := path.Split(s.source)
-		if !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
-		}
+		// A folder below another that has samples holds special cases.
+		isSpecial := slices.ContainsFunc(folders, func(above string) bool { return above != "" && above != folder && strings.HasPrefix(folder, above) })
 		file = identifier(strings.TrimSuffix(file, path.Ext(file)))
 		ranks[s] = []int{
 			oneIf(s.refused != nil), oneIf(s.stub), oneIf(len(s.flaws) > 0), oneIf(s.pods() > manyPods), oneIf(!s.resource.stored),
-			slices.Index(folders, folder), oneIf(!plainName.MatchString(file) && !strings.HasSuffix(file, identifier(s.kind.Kind))),
+			oneIf(isSpecial), slices.Index(folders, folder), oneIf(!plainName.MatchString(file) && !strings.HasSuffix(file, identifier(s.kind.Kind))),
 			len(s.given()),
 		}
 	}

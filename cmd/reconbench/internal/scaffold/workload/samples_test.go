@@ -66,8 +66,23 @@ var _ = Describe("The choice of samples", func() {
 	It("brings what the sample names, from any file, and what only its own file has", func() {
 		ops, _ := created(inputOf(crds,
 			sample("App", "a", "{secretRef: {name: login}}")+plain("ConfigMap", "settings")+sample("App", "b", "{size: 1, secretRef: {name: other}}")+plain("Secret", "other"),
-			plain("Secret", "login")+plain("Secret", "unrelated")+plain("ConfigMap", "login")))
+			plain("ConfigMap", "login")+plain("Secret", "login")+plain("Secret", "c")+plain("Secret", "d")+plain("Secret", "e")))
 		Expect(ops).To(HaveExactElements("create login", "create settings", "create a-0"))
+	})
+
+	It("brings a few objects from its folder that no sample names", func() {
+		in := inputOf(crds, sample("App", "a", "{size: 1}"), sample("App", "b", "{size: 1, secretRef: {name: other}}"),
+			plain("Secret", "licence")+plain("Secret", "other"), plain("Secret", "far"))
+		in.Files[3].Path = "elsewhere/secret.yaml"
+		ops, _ := created(in)
+		Expect(ops).To(HaveExactElements("create licence", "create a-0"))
+	})
+
+	It("prefers a folder to those below it", func() {
+		in := inputOf(crds, sample("App", "a", "{size: 1}"), sample("App", "b", "{size: 1}"))
+		in.Files[0].Path, in.Files[1].Path = "samples/a/app.yaml", "samples/b.yaml"
+		ops, _ := created(in)
+		Expect(ops).To(HaveExactElements("create b-0"))
 	})
 
 	It("ends a circle of references", func() {
