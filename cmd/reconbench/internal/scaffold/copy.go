@@ -71,6 +71,9 @@ func (p *Project) concealSecrets(ctx context.Context) {
 			return value
 		}
 		p.concealed = append(p.concealed, name)
+		if strings.HasPrefix(path.Base(name), ".docker") {
+			return "{}" // The apiserver wants JSON in a registry's credentials.
+		}
 		return pod.Placeholder
 	}
 	for _, o := range d.objects.of("Secret") {

@@ -2,6 +2,8 @@ package scaffold_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,6 +59,25 @@ var _ = Describe("The deployment", func() {
 		Expect(o.Run).To(HaveExactElements("{{.Bin}}", metricsArg))
 	})
 
+	DescribeTable("keeps the project's text as it is",
+		func(text string) {
+			quoted, err := json.Marshal(text)
+			Expect(err).NotTo(HaveOccurred())
+			manifests := deployment(fmt.Sprintf("args: [--file=/etc/a/text], env: [{name: TEXT, value: %s}], volumeMounts: [{name: v, mountPath: /etc/a}]", quoted),
+				"volumes: [{name: v, configMap: {name: a}}]") + fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {text: %s}", quoted)
+			o := bare(newManager).with(files{"deploy/all.yaml": manifests}).init()
+			Expect(o.Env).To(HaveKeyWithValue("TEXT", text))
+			Expect(o.Files).To(HaveKeyWithValue("etc/a/text", text))
+		},
+		Entry("with blank lines at its ends", "\n  a\n\nb\n\n\n"),
+		Entry("with an indented first line", "  a\nb"),
+		Entry("with tabs and CRLF", "\ta\r\nb\r\n"),
+		Entry("with a tab in front", "\ta\nb\n"),
+		Entry("with other line breaks", "a\u2028b: c\nd\n"),
+		Entry("that looks like YAML", "---\n# a: b\n...\n"),
+		Entry("that looks like another type", "no"),
+	)
+
 	Describe("with webhooks", func() {
 		const certificate = `volumeMounts: [{name: cert, mountPath: /certs}], args: [--cert-dir=/certs]`
 		manager := deployment(certificate, "volumes: [{name: cert, secret: {secretName: serving}}]")
@@ -95,9 +116,11 @@ var _ = Describe("The deployment", func() {
 	})
 
 	Describe("from rendered manifests", func() {
-		rendered := crd("Widget", "Namespaced", version("v1", "")) + rbac + deployment(
+		rendered := crd("Widget", "Namespaced", withStatus) + rbac + deployment(
 			`envFrom: [{secretRef: {name: login}}], env: [{name: API_TOKEN, value: t0ps3cret}]`, "") + `---
 {apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {USER: shopkeeper}, data: {PASSWORD: aHVudGVyMg==}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: pull}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: '{"auths": {}}'}}
 ---
 {apiVersion: batch/v1, kind: Job, metadata: {name: hook}}
 `
@@ -110,7 +133,8 @@ var _ = Describe("The deployment", func() {
 			Expect(o.CRDs).To(HaveExactElements("../config/crd/bases"), "a revision's changes to them must count")
 			Expect(o.ServiceAccount).To(Equal("operator"))
 			Expect(o.Env).To(Equal(map[string]string{"USER": "shopkeeper", "PASSWORD": "placeholder", "API_TOKEN": "placeholder"}))
-			Expect(o.notes).To(ContainSubstring("login/PASSWORD, API_TOKEN"))
+			Expect(o.notes).To(ContainSubstring("login/PASSWORD, pull/.dockerconfigjson, API_TOKEN"))
+			Expect(o.copy).To(ContainSubstring(".dockerconfigjson: " + base64.StdEncoding.EncodeToString([]byte("{}"))))
 			for _, unwanted := range []string{"hunter2", base64.StdEncoding.EncodeToString([]byte("hunter2")), "t0ps3cret", "Job", "CustomResourceDefinition"} {
 				Expect(o.text + o.copy).NotTo(ContainSubstring(unwanted))
 			}

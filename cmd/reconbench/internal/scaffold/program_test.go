@@ -114,8 +114,8 @@ var _ = Describe("The program", func() {
 				func init() { flag.StringVar(&path, "kubeconfig", "", "") }
 				func main() { informers.NewSharedInformerFactory(client, 0).Shop().V1().Widgets() }`,
 			"artifacts/a.yaml":      crd("Widget", "Namespaced", "{name: v1, served: true, storage: true}"),
-			"artifacts/b.yaml":      crd("Widget", "Namespaced", version("v1", "")),
-			"artifacts/widget.yaml": sample("Widget", "a", "{}"),
+			"artifacts/b.yaml":      crd("Widget", "Namespaced", withStatus),
+			"artifacts/widget.yaml": sample("Widget", "a"),
 		}.init()
 		Expect(o.Package).To(Equal(".."))
 		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--kubeconfig={{.Kubeconfig}}"))
@@ -127,7 +127,7 @@ var _ = Describe("The program", func() {
 	DescribeTable("may be a module in a subfolder",
 		func(from, wantRoot string) {
 			root := files{".git": "", "go.mod": "module shop.test/tools\n", "cmd/kubectl-widget/main.go": mainWith(""),
-				"examples/widget.yaml": sample("Widget", "a", "{}")}.with(kustomized("", deployment("", "")).in("operator")).write()
+				"examples/widget.yaml": sample("Widget", "a")}.with(kustomized("", deployment("", "")).in("operator")).write()
 			o := initIn(filepath.Join(root, from), scaffold.Options{})
 			Expect(o.root).To(Equal(wantRoot))
 			Expect(o.Package).To(Equal("../cmd"))
@@ -141,7 +141,7 @@ var _ = Describe("The program", func() {
 	)
 
 	It("has CRDs that are named for a group such as example.com", func() {
-		widgets := crd("Widget", "Namespaced", version("v1", ""))
+		widgets := crd("Widget", "Namespaced", withStatus)
 		o := bare(newManager).with(files{crdFile: "", "config/crd/shop.example.com_widgets.yaml": widgets, "dist/all.yaml": widgets}).init()
 		Expect(o.CRDs).To(HaveExactElements("../config/crd"))
 	})

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 	"unicode"
@@ -51,18 +54,45 @@ func render(kind, text string, data any, notes notes) (File, error) {
 	for _, note := range notes {
 		fmt.Fprintf(&out, "# Note: %s\n", note)
 	}
-	t, err := template.New(kind).Funcs(template.FuncMap{"yaml": indented}).Parse(text)
+	t, err := template.New(kind).Funcs(template.FuncMap{"list": yamlList, "map": yamlMap}).Parse(text)
 	if err == nil {
 		err = t.Execute(&out, data)
 	}
 	return File{Data: out.Bytes(), Notes: notes}, err
 }
 
-// indented returns a value as a YAML block that starts on a new line.
-func indented(spaces int, value any) (string, error) {
+func yamlList(items []string) (string, error) {
+	node := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, item := range items {
+		node.Content = append(node.Content, scalar(item))
+	}
+	return indented(node)
+}
+
+func yamlMap(values map[string]string) (string, error) {
+	node := &yaml.Node{Kind: yaml.MappingNode}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		node.Content = append(node.Content, scalar(key), scalar(values[key]))
+	}
+	return indented(node)
+}
+
+// needsQuotes matches text that the library would write in a form that does not read back the same, and YAML 1.1's booleans.
+var needsQuotes = regexp.MustCompile(`^\s|[\x{85}\x{2028}\x{2029}]|^(?i:y|n|yes|no|on|off)$`)
+
+func scalar(text string) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if needsQuotes.MatchString(text) {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
+}
+
+// indented returns the value of a key at the top of a file, as a block that starts on a new line.
+func indented(node *yaml.Node) (string, error) {
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(value), encoder.Close())
-	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n"+strings.Repeat(" ", spaces)), err
+	err := errors.Join(encoder.Encode(node), encoder.Close())
+	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n  "), err
 }

@@ -11,11 +11,11 @@ import (
 )
 
 func foreignCRD(kind string) string {
-	return strings.ReplaceAll(crd(kind, "Namespaced", version("v1", "")), "shop.test", "other.test")
+	return strings.ReplaceAll(crd(kind, "Namespaced", withStatus), "shop.test", "other.test")
 }
 
 var _ = Describe("The search", func() {
-	widgets, widget := crd("Widget", "Namespaced", version("v1", "")), sample("Widget", "a", "{}")
+	widgets, widget := crd("Widget", "Namespaced", withStatus), sample("Widget", "a")
 
 	It("drives the project's own CRDs, installs those of others that it watches, and names those that it lacks", func() {
 		o := files{
@@ -63,7 +63,7 @@ var _ = Describe("The search", func() {
 
 	It("takes the CRDs and samples that are named", func() {
 		root := bare(newManager).with(files{
-			"test/gadget.yaml": crd("Gadget", "Cluster", version("v1", "")), "a.yaml": sample("Gadget", "a", "{}"), "more/deep/b.yaml": sample("Gadget", "b", "{}"),
+			"test/gadget.yaml": crd("Gadget", "Cluster", withStatus), "a.yaml": sample("Gadget", "a"), "more/deep/b.yaml": sample("Gadget", "b"),
 		}).write()
 		o := initIn(root, scaffold.Options{CRDs: []string{"test/gadget.yaml"}, Samples: []string{"more"}})
 		Expect(o.input.CRDs).To(HaveExactElements(HaveField("Name", "gadgets.shop.test")))

@@ -15,25 +15,25 @@ const subjectTemplate = `# How reconbench builds and runs this operator. Paths s
 format: 1
 name: operator
 package: {{printf "%q" .Package}}
-run:{{yaml 2 .Run}}
+run:{{list .Run}}
 {{- if not .Pprof}}
 # It has no flag for pprof, so reconbench adds the endpoint as it builds. Your source is not touched.
 {{- end}}
 {{- with .Env}}
-env:{{yaml 2 .}}
+env:{{map .}}
 {{- end}}
 {{- with .Deploy}}
 # Its CRDs, webhooks, roles, ConfigMaps and Secrets are installed before the operator starts.
-deploy:{{yaml 2 .}}
+deploy:{{list .}}
 {{- end}}
 {{- with .CRDs}}
-crds:{{yaml 2 .}}
+crds:{{list .}}
 {{- end}}
 {{- with .Namespace}}
 namespace: {{printf "%q" .}}
 {{- end}}
 {{- with .Namespaces}}
-namespaces:{{yaml 2 .}}
+namespaces:{{list .}}
 {{- end}}
 {{- with .ServiceAccount}}
 # It may do only what this account's roles allow. Without this line, it is an administrator.
@@ -41,11 +41,11 @@ serviceAccount: {{printf "%q" .}}
 {{- end}}
 {{- with .Roles}}
 # It may do only what these roles allow. Without them, it is an administrator.
-roles:{{yaml 2 .}}
+roles:{{list .}}
 {{- end}}
 {{- with .Webhooks}}
 # These are pointed at the operator, with a certificate made for the trial.
-webhooks:{{yaml 2 .}}
+webhooks:{{list .}}
 {{- end}}
 {{- with .WebhookPort}}
 webhookPort: {{.}}
@@ -55,14 +55,14 @@ webhookPort: {{.}}
 certSecret: {{printf "%q" .}}
 {{- end}}
 {{- with .Metrics}}
-metrics:{{yaml 2 .}}
+metrics:{{map .}}
 {{- end}}
 {{- with .Ready}}
-ready:{{yaml 2 .}}
+ready:{{map .}}
 {{- end}}
 {{- with .Files}}
 # What its Pod mounts, with the trial's addresses and paths.
-files:{{yaml 2 .}}
+files:{{map .}}
 {{- end}}
 `
 

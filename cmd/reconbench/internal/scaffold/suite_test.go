@@ -140,7 +140,7 @@ const (
 
 // bare is a project with a program and a CRD, and no deployment.
 func bare(mainBody string) files {
-	return files{"go.mod": goMod, "cmd/main.go": mainWith(mainBody), crdFile: crd("Widget", "Namespaced", version("v1", ""))}
+	return files{"go.mod": goMod, "cmd/main.go": mainWith(mainBody), crdFile: crd("Widget", "Namespaced", withStatus)}
 }
 
 // deployment is a manager whose container has these keys besides its name, and whose Pod has those.
@@ -186,11 +186,8 @@ func kustomized(mainBody, manifests string) files {
 	})
 }
 
-// version is an entry of a CRD's versions, whose spec has these entries in its schema. v1 is the one stored.
-func version(name, spec string) string {
-	return fmt.Sprintf(`{name: %s, served: true, storage: %t, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, properties: {
-  spec: {type: object, %s}, status: {type: object}}}}}`, name, name == "v1", spec)
-}
+// withStatus is an entry of a CRD's versions.
+const withStatus = "{name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object}}}"
 
 func crd(kind, scope string, versions ...string) string {
 	return fmt.Sprintf(`---
@@ -201,6 +198,6 @@ spec: {group: shop.test, scope: %s, names: {kind: %s, plural: %[1]ss}, versions:
 `, strings.ToLower(kind), scope, kind, strings.Join(versions, ", "))
 }
 
-func sample(kind, name, spec string) string {
-	return fmt.Sprintf("---\napiVersion: shop.test/v1\nkind: %s\nmetadata: {name: %s}\nspec: %s\n", kind, name, spec)
+func sample(kind, name string) string {
+	return fmt.Sprintf("---\napiVersion: shop.test/v1\nkind: %s\nmetadata: {name: %s}\nspec: {}\n", kind, name)
 }
