@@ -59,6 +59,15 @@ var _ = Describe("A plan as data", func() {
 		Expect(bodies(path, nil)).To(And(Equal(bodies(name, brief(name))), ContainElement(ContainSubstring(`"trial-default"`))))
 	}, builtins)
 
+	It("keeps a rule that fails pods", func() {
+		s, err := workloads.Load(widgets(step("pods: {selector: a=b, fail: true, exitCode: 42, delay: 1s}")), nil)
+		Expect(err).NotTo(HaveOccurred())
+		p, err := s.Plan(1)
+		Expect(err).NotTo(HaveOccurred())
+		_, again := saved(p)
+		Expect(printed(again)).To(ContainSubstring("pods a=b fail with exit code 42 after 1s"))
+	})
+
 	It("keeps the largest seed", func() {
 		p, err := planOf("mixed", brief("mixed"), math.MaxUint64)
 		Expect(err).NotTo(HaveOccurred())
