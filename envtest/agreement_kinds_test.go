@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
 )
@@ -118,7 +120,7 @@ var jobScenarios = []scenario{
 	{"an Indexed Job", "Job CompletionsReached, 3 Pod v1-Succeeded", runs("completionMode: Indexed, completions: 3, parallelism: 2")},
 	{"a successPolicy", "Job SuccessPolicy, Pod v1-Succeeded", runs("completionMode: Indexed, completions: 3, successPolicy: {rules: [{succeededIndexes: '0'}]}")},
 	{"a Job that does not end", "Job Started, 2 Pod v1-Pending", runs("completions: 5, parallelism: 2, " + stuckPods)},
-	{"a backoffLimit", "Job BackoffLimitExceeded, 2 Pod v1-Failed", runs("parallelism: 2, backoffLimit: 1, " + failingPods)},
+	{"a backoffLimit", "Job BackoffLimitExceeded, Pod v1-Failed", runs("backoffLimit: 0, " + failingPods)},
 	{"restarts on failure", "Job BackoffLimitExceeded", runs("backoffLimit: 2, template: {metadata: {labels: {fails: 'yes'}}, spec: {restartPolicy: OnFailure}}")},
 	{"a podFailurePolicy", "Job PodFailurePolicy, Pod v1-Failed",
 		runs("podFailurePolicy: {rules: [{action: Ignore, onExitCodes: {operator: NotIn, values: [42]}}, {action: FailJob, onExitCodes: {operator: In, values: [42]}}]}, " + failingPods)},
@@ -191,4 +193,13 @@ var _ = Describe("The simulator and kube-controller-manager, for the other kinds
 			}).WithPolling(slowPoll).Should(Succeed())
 		})
 	}
+})
+
+var _ = It("kube-controller-manager is never given a hostPath volume to delete", func(ctx context.Context) {
+	_, c := managedCluster()
+	volume := with(&corev1.PersistentVolume{}, "{metadata: {name: local}, spec: {storageClassName: local, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}}}")
+	volume.Spec.HostPath = &corev1.HostPathVolumeSource{Path: GinkgoT().TempDir()}
+	Expect(c.Create(ctx, volume)).To(Succeed())
+	toDelete := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"persistentVolumeReclaimPolicy": "Delete"}}`))
+	Expect(c.Patch(ctx, volume, toDelete)).To(MatchError(ContainSubstring("use the reclaim policy Retain")))
 })

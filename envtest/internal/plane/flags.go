@@ -35,10 +35,14 @@ func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
 	}
 }
 
-func controllerManagerArgs(kubeconfig string) []string {
+func controllerManagerArgs(kubeconfig string, bindsVolumes bool) []string {
+	controllers := "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,serviceaccount,garbagecollector,namespace"
+	if bindsVolumes {
+		controllers += ",persistentvolume-binder"
+	}
 	return []string{
 		"--kubeconfig=" + kubeconfig,
-		"--controllers=deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,persistentvolume-binder,serviceaccount,garbagecollector,namespace",
+		"--controllers=" + controllers,
 		"--leader-elect=false",
 		"--secure-port=0", // it serves nothing
 		"--bind-address=127.0.0.1",

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
 	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
 	"k8s.io/utils/ptr"
 )
@@ -25,11 +26,19 @@ func (p *Plane) StartControllerManager(ctx context.Context, binary string) error
 	if err := os.WriteFile(kubeconfig, p.Kubeconfig(), 0o600); err != nil {
 		return err
 	}
+	client, err := kubernetes.NewForConfig(p.Config())
+	if err != nil {
+		return err
+	}
+	guarded, err := guardHostPaths(ctx, client)
+	if err != nil {
+		return fmt.Errorf("creating the admission policy %s: %w", hostPathPolicy, err)
+	}
 	manager, err := p.add("kube-controller-manager", binary)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(manager.launcher, controllerManagerArgs(kubeconfig)...)
+	cmd := exec.Command(manager.launcher, controllerManagerArgs(kubeconfig, guarded)...)
 	cmd.Stdout, cmd.Stderr = manager.output, manager.output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
@@ -37,21 +46,20 @@ func (p *Plane) StartControllerManager(ctx context.Context, binary string) error
 	}
 	go func() { _ = cmd.Wait() }() // watch reports its end
 	p.watch(manager)
-	if err := p.probeControllers(ctx); err != nil {
+	if err := probeControllers(ctx, client.AppsV1()); err != nil {
 		return fmt.Errorf("%w: %w", err, manager.explain("did not get ready"))
+	}
+	if guarded {
+		return p.awaitHostPathGuard(ctx, client)
 	}
 	return nil
 }
 
 // probeControllers has a Deployment of no Pods rolled out and then collected.
-func (p *Plane) probeControllers(ctx context.Context) error {
-	client, err := appsclient.NewForConfig(p.Config())
-	if err != nil {
-		return err
-	}
+func probeControllers(ctx context.Context, client appsclient.AppsV1Interface) error {
 	const name, interval = "reconbench-probe", 25 * time.Millisecond
 	deployments, labels := client.Deployments(metav1.NamespaceDefault), map[string]string{"app": name}
-	_, err = deployments.Create(ctx, &appsv1.Deployment{
+	_, err := deployments.Create(ctx, &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: appsv1.DeploymentSpec{
 			Replicas: ptr.To[int32](0),

@@ -9,6 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
@@ -65,9 +66,20 @@ func (jc *jobController) sync(ctx context.Context, name cache.ObjectName) (time.
 		markFinished(&next, outcome)
 	}
 	if !equality.Semantic.DeepEqual(next.Status, job.Status) {
-		err = errors.Join(err, write(ctx, jc.jobs, jc.batch.Jobs(job.Namespace).UpdateStatus, &next))
+		err = errors.Join(err, jc.report(ctx, &next))
 	}
 	return again, err
+}
+
+func (jc *jobController) report(ctx context.Context, job *batchv1.Job) error {
+	update := jc.batch.Jobs(job.Namespace).UpdateStatus
+	err := write(ctx, jc.jobs, update, job)
+	if _, complete := firstTrue(job, batchv1.JobComplete); complete && apierrors.IsInvalid(err) {
+		// Kubernetes 1.30 allows this condition only with a successPolicy.
+		job.Status.Conditions = without(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobSuccessCriteriaMet })
+		return write(ctx, jc.jobs, update, job)
+	}
+	return err
 }
 
 func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally) (time.Duration, error) {
