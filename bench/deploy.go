@@ -25,24 +25,8 @@ type reader func(path string) ([]*unstructured.Unstructured, error)
 func only(wanted func(*unstructured.Unstructured) bool, read reader) reader {
 	return func(path string) ([]*unstructured.Unstructured, error) {
 		objects, err := read(path)
-		return slices.DeleteFunc(unpackLists(objects), func(o *unstructured.Unstructured) bool { return !wanted(o) }), err
+		return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return !wanted(o) }), err
 	}
-}
-
-func unpackLists(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
-	var all []*unstructured.Unstructured
-	for _, object := range objects {
-		items, isList := object.Object["items"].([]any)
-		if !isList {
-			all = append(all, object)
-		}
-		for _, item := range items {
-			if content, ok := item.(map[string]any); ok {
-				all = append(all, &unstructured.Unstructured{Object: content})
-			}
-		}
-	}
-	return all
 }
 
 func readDeploy(path string) ([]*unstructured.Unstructured, error) {

@@ -32,10 +32,12 @@ var _ = It("A ServiceAccount's tap allows discovery and its roles, and tells whi
 
 	Expect(c.Discovery().ServerGroups()).Error().NotTo(HaveOccurred())
 	Expect(c.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})).Error().NotTo(HaveOccurred())
-	Expect(c.CoreV1().Pods("default").List(ctx, metav1.ListOptions{})).Error().To(HaveOccurred())
+	_, err = c.CoreV1().Pods("default").List(ctx, metav1.ListOptions{})
+	Expect(err).To(HaveOccurred())
 	Expect(heard.last().Forbidden).To(Equal("list"))
 
 	wider := &rbacv1.Role{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: []string{"*"}}}}
-	Expect(c.RbacV1().Roles(namespace).Create(ctx, wider, metav1.CreateOptions{})).Error().To(HaveOccurred())
+	_, err = c.RbacV1().Roles(namespace).Create(ctx, wider, metav1.CreateOptions{})
+	Expect(err).To(HaveOccurred())
 	Expect(heard.last().Forbidden).To(Equal("escalate"))
 })

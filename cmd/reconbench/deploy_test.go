@@ -21,6 +21,7 @@ const (
 build: [sh, build.sh, "{{.Bin}}"]
 run: ["{{.Bin}}", "--config={{.Files}}/etc/address", "--cert-dir={{.CertDir}}", %s]
 files: {etc/address: "{{.WebhookAddr}}"}
+env: {SCRAPE_TOKEN: "{{.Token}}"}
 deploy: [../config]
 namespace: gadget-system
 serviceAccount: gadget-manager

@@ -59,6 +59,11 @@ func main() {
 	if *rotate != "" {
 		rotateCertificate(client, namespace)
 	}
+	if token := os.Getenv("SCRAPE_TOKEN"); token != "" { // as a metrics server does for each scrape
+		reviews := schema.GroupVersionResource{Group: "authentication.k8s.io", Version: "v1", Resource: "tokenreviews"}
+		review := object(`{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenReview", "spec": {"token": %q}}`, token)
+		must(client.Resource(reviews).Create(ctx, review, metav1.CreateOptions{}))
+	}
 	go serveWebhooks(strings.TrimSpace(string(must(os.ReadFile(*config)))))
 	if *limits {
 		meetLimits(client, namespace)
