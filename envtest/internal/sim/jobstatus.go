@@ -122,7 +122,7 @@ func setIndex(pod *corev1.Pod, job *batchv1.Job, index int) {
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i, container := range containers {
 			if !slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == variable }) {
-				containers[i].Env = append(container.Env, corev1.EnvVar{Name: variable, ValueFrom: source})
+				containers[i].Env = append(containers[i].Env, corev1.EnvVar{Name: variable, ValueFrom: source})
 			}
 		}
 	}

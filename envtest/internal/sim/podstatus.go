@@ -168,7 +168,7 @@ func setPodCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, 
 	conditions := pod.Status.Conditions
 	switch i := slices.IndexFunc(conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); {
 	case i < 0:
-		pod.Status.Conditions = append(conditions, next)
+		pod.Status.Conditions = append(pod.Status.Conditions, next)
 	case conditions[i].Status != next.Status:
 		conditions[i] = next
 	default:

@@ -33,9 +33,9 @@ var _ = Describe("A StatefulSet's steps", func() {
 					Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(partition))},
 				},
 			}}
-			pods := map[int]*corev1.Pod{}
+			pods, revision := map[int]*corev1.Pod{}, map[bool]string{true: "old", false: "new"}
 			add := func(ordinal int, old bool) {
-				pods[ordinal] = newStatefulPod(set, &set.Spec.Template, metav1.OwnerReference{}, ordinal, map[bool]string{true: "old", false: "new"}[old])
+				pods[ordinal] = newStatefulPod(set, &set.Spec.Template, metav1.OwnerReference{}, ordinal, revision[old])
 			}
 			for _, ordinal := range rapid.SliceOf(rapid.IntRange(0, 9)).Draw(t, "there") {
 				add(ordinal, true)
@@ -64,7 +64,7 @@ var _ = Describe("A StatefulSet's steps", func() {
 			}
 			g.Expect(pods).To(HaveLen(replicas))
 			for i := range replicas {
-				g.Expect(pods[start+i].Labels[revisionLabel] == "new").To(Equal(i >= partition))
+				g.Expect(pods[start+i].Labels).To(HaveKeyWithValue(revisionLabel, revision[i < partition]))
 			}
 		})
 	})
