@@ -31,6 +31,8 @@ type operator struct {
 	pods   int
 
 	neverShrinks, neverRestores, labelsOnly, neverFinalizes, restless, elected bool
+	// hints puts the size in a ConfigMap too, and slow makes an object as each phase times out.
+	hints, slow bool
 	// diesIn is a phase.
 	diesIn string
 }
@@ -73,8 +75,11 @@ func (o operator) record(plan *workloads.Plan) []byte {
 				r.add(history.Event{Sent: &history.Sent{Object: index, Refused: r.send(op)}})
 			}
 		}
-		if o.restless {
+		if o.restless || o.slow {
 			r.now += phase.Timeout
+		}
+		if o.slow {
+			r.store(decode(fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": %q}}`, phase.Name)))
 		}
 		r.add(history.Event{Checkpoint: &history.Checkpoint{}})
 	}
@@ -178,6 +183,11 @@ func (r *recording) reconcile(parent *unstructured.Unstructured) {
 			child.SetOwnerReferences(nil)
 			child.SetLabels(map[string]string{"shop.test/app": parent.GetName()})
 		}
+	}
+	if r.hints {
+		hint := cmp.Or(r.objects["ConfigMap/"+parent.GetName()], owned("v1", "ConfigMap", parent.GetName(), parent))
+		hint.Object["data"] = map[string]any{"size": fmt.Sprint(sizeOf(parent))}
+		r.store(hint)
 	}
 	if r.neverShrinks && sizeOf(parent) < sizeOf(child) {
 		return

@@ -38,8 +38,7 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 			p.foreign = append(p.foreign, k)
 		}
 	}
-	timedOut := func(phase string, wait time.Duration) bool { return s.Phases[phase].Took >= wait }
-	if p.restless = timedOut(populate, longWait) && timedOut(edit, shortWait) || timedOut(forward, updateWait) && timedOut(back, updateWait); p.restless {
+	if p.restless = isRestless(s); p.restless {
 		p.notes.add("The operator did not come to rest, perhaps because it waits for its application, which does not run here. " +
 			"So there are few objects, checkpoints wait only briefly, and counts will vary.")
 	}
@@ -47,11 +46,19 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 	case !survived:
 		p.notes.add("There is no restart, because the operator did not come back from one.")
 	case s.LeaseLost:
-		p.notes.add("There is no restart, because the new process waits for the old one's Lease. Turn off leader election in the subject file.")
+		p.notes.add("There is no restart, because the new process waits for the old one's Lease. If it has a way to turn off leader election, use that in the subject file.")
 	default:
 		p.restart = true
 	}
 	return p.document(d.Input).render()
+}
+
+// isRestless tells an operator that never goes quiet from one that is slow, which goes on making objects.
+func isRestless(s *survey.Survey) bool {
+	inVain := func(name string, wait time.Duration) bool {
+		return s.Phases[name].Took >= wait && s.Phases[name].Barren >= wait/2
+	}
+	return inVain(populate, longWait) && inVain(edit, shortWait) || inVain(forward, updateWait) && inVain(back, updateWait)
 }
 
 func (p *design) addNeeds(needs, probed []*sample, s *survey.Survey) {
@@ -186,7 +193,7 @@ func (c changeProbe) read(s *survey.Survey) (reaction, string) {
 	switch there, andBack := !before.SameChildren(changed), !changed.SameChildren(after); {
 	case after.Object == nil:
 		return balked, "the operator deleted the object"
-	case there && andBack:
+	case there && andBack && !after.KeepsChange(before, changed):
 		return changedChildren, ""
 	case there:
 		return balked, "the operator followed one change, and not the next"

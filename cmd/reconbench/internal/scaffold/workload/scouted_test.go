@@ -76,8 +76,8 @@ var _ = Describe("The workload after a trial", func() {
 		Expect(s.notes).To(ContainSubstring("leave spec.size alone: size is immutable"))
 	})
 
-	It("does not scale an operator that will not scale down", func() {
-		s := operator{neverShrinks: true}.scout()
+	It("does not scale an operator that will not scale down, though another child follows", func() {
+		s := operator{neverShrinks: true, hints: true}.scout()
 		Expect(s.text).To(ContainSubstring("Updates change spec.image."))
 		Expect(s.notes).To(ContainSubstring("followed one change, and not the next"))
 	})
@@ -139,6 +139,7 @@ var _ = Describe("The workload after a trial", func() {
 	It("has fewer objects where each has many Pods, and waits little for an operator that never rests", func() {
 		Expect(operator{}.scout().Params).To(HaveKeyWithValue("objects", "20"))
 		Expect(operator{pods: 24}.scout().Params).To(HaveKeyWithValue("objects", "4"))
+		Expect(operator{slow: true}.scout().QuietTimeout).To(Equal(10 * time.Second))
 		s := operator{restless: true}.scout()
 		Expect(s.QuietTimeout).To(Equal(time.Second))
 		Expect(s.notes).To(ContainSubstring("did not come to rest"))

@@ -17,17 +17,17 @@ const (
 	drain    = "drain"
 	restart  = "restart"
 
-	longWait   = 15 * time.Second
-	updateWait = 8 * time.Second
-	shortWait  = 3 * time.Second
+	longWait   = 20 * time.Second
+	updateWait = 10 * time.Second
+	shortWait  = 4 * time.Second
 )
 
 func deleteStage(stage int) string {
 	return [stages]string{"delete-workloads", "delete-services", "delete-configmaps"}[stage]
 }
 
-// mostProbes is about how many objects of the operator's kinds the scouting trial has.
-const mostProbes = 24
+// mostChanges is shared among the kinds.
+const mostChanges = 8
 
 // probes tries a sample. Each change gets an object of its own, since one that the operator balks at can stall it.
 type probes struct {
@@ -44,19 +44,19 @@ type changeProbe struct {
 
 // probes returns those of each choice.
 func (d *Draft) probes() (all [][]probes) {
-	tried, total := 2+oneIf(len(d.choices) == 1), 0
-	for _, samples := range d.choices {
-		total += min(tried, len(samples))
-	}
 	sets := 0
 	next := func() string { sets++; return "probe" + strconv.Itoa(sets) }
 	for _, samples := range d.choices {
 		var choice []probes
-		for i, s := range samples[:min(tried, len(samples))] {
+		for i, s := range samples[:min(2+oneIf(len(d.choices) == 1), len(samples))] {
 			if i > 0 && (s.single || s.stub) {
 				break
 			}
-			p, changes := probes{sample: s, base: next()}, s.changes(min(max(mostProbes/total-1, 3), 6))
+			p, changes := probes{sample: s, base: next()}, s.changes(min(max(mostChanges/len(d.choices), 3), 5))
+			if i > 0 {
+				// A spare is seldom used, and the more there are to keep, the less the operator gets done.
+				changes = s.safestChange()
+			}
 			for j, c := range changes {
 				if !s.single {
 					p.changes = append(p.changes, changeProbe{c, next()})

@@ -54,11 +54,31 @@ func (f Family) SameChildren(other Family) bool {
 	return slices.EqualFunc(f.Children, other.Children, func(a, b Child) bool { return reflect.DeepEqual(a.content(), b.content()) })
 }
 
-func (c Child) content() map[string]any {
-	content := maps.Clone(c.Object)
-	content["status"], content["metadata"] = nil, []any{c.GetUID(), c.GetLabels(), c.GetAnnotations()}
-	return content
+// KeepsChange reports whether a child whose spec or data changed from before to changed is still as it was then.
+func (f Family) KeepsChange(before, changed Family) bool {
+	return slices.ContainsFunc(changed.Children, func(c Child) bool {
+		old, now := before.bodyOf(c.GetUID()), f.bodyOf(c.GetUID())
+		return old != nil && !reflect.DeepEqual(old, c.body()) && reflect.DeepEqual(now, c.body())
+	})
 }
+
+func (f Family) bodyOf(uid types.UID) map[string]any {
+	for _, c := range f.Children {
+		if c.GetUID() == uid {
+			return c.body()
+		}
+	}
+	return nil
+}
+
+func (c Child) body() map[string]any {
+	body := maps.Clone(c.Object)
+	delete(body, "status")
+	delete(body, "metadata")
+	return body
+}
+
+func (c Child) content() []any { return []any{c.GetUID(), c.GetLabels(), c.GetAnnotations(), c.body()} }
 
 // SameStatus reports whether both objects have the same status.
 func (f Family) SameStatus(other Family) bool {
@@ -70,21 +90,28 @@ type state struct {
 	live    map[history.Ref]*unstructured.Unstructured
 	uids    map[history.Ref]types.UID // the latest, also of what is gone
 	changed map[types.UID]time.Duration
+	lastNew time.Duration
 }
 
 func newState() state {
-	return state{map[history.Ref]*unstructured.Unstructured{}, map[history.Ref]types.UID{}, map[types.UID]time.Duration{}}
+	return state{live: map[history.Ref]*unstructured.Unstructured{}, uids: map[history.Ref]types.UID{}, changed: map[types.UID]time.Duration{}}
 }
 
-func (s state) apply(c *history.Change, at time.Duration) {
+func (s *state) apply(c *history.Change, at time.Duration) {
+	if c.Kind == "Event" || c.Kind == "Lease" {
+		return // They come and change whatever the objects do.
+	}
 	object := c.Object.Unstructured()
+	if s.uids[c.Ref] != object.GetUID() {
+		s.lastNew = at
+	}
 	s.live[c.Ref], s.uids[c.Ref], s.changed[object.GetUID()] = object, object.GetUID(), at
-	if c.Deleted || c.Kind == "Event" || c.Kind == "Lease" { // The last two change whatever the objects do.
+	if c.Deleted {
 		delete(s.live, c.Ref)
 	}
 }
 
-func (s state) familyOf(parent history.Ref, since time.Duration) Family {
+func (s *state) familyOf(parent history.Ref, since time.Duration) Family {
 	f, owned := Family{Object: s.live[parent]}, map[types.UID][]*unstructured.Unstructured{}
 	for ref, object := range s.live {
 		owners := object.GetOwnerReferences()

@@ -24,6 +24,8 @@ type Survey struct {
 // Phase is how things stood at a checkpoint.
 type Phase struct {
 	Took time.Duration
+	// Barren is how much of the end of that passed with no new object.
+	Barren time.Duration
 	// Families is by the set's name.
 	Families map[string]Family
 }
@@ -80,7 +82,7 @@ func (r *reader) apply(e history.Event) {
 	case e.Change != nil:
 		r.state.apply(e.Change, e.At)
 	case e.Checkpoint != nil:
-		phase := Phase{Took: e.At - r.began, Families: map[string]Family{}}
+		phase := Phase{Took: e.At - r.began, Barren: e.At - max(r.began, r.state.lastNew), Families: map[string]Family{}}
 		for i, ref := range refsOf(r.header) {
 			family := r.state.familyOf(ref, r.began)
 			family.Refused = r.refused[i]
