@@ -63,6 +63,10 @@ var _ = Describe("A tap's listener", func() {
 			t.patch(held, `{"data": {"k": "v"}}`)
 			Expect(l.last()).To(told("patch", name, 200, changed))
 		}
+		Expect(t.Delete(ctx, held, client.DryRunAll)).To(Succeed())
+		Expect(l.last()).To(told("delete", name, 200, false))
+		t.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}, StringData: map[string]string{"k": "opensesame"}})
+		Expect(l.last().Secrets).To(ConsistOf("opensesame"))
 		for _, changed := range []bool{true, false} {
 			Expect(t.Delete(ctx, held)).To(Succeed())
 			Expect(l.last()).To(told("delete", name, 200, changed))

@@ -46,6 +46,33 @@ var _ = Describe("A session's history", func() {
 		Expect(changed).To(Equal([]string{"theme-0"}))
 	})
 
+	It("is judged as the session was, by refs that read a secret value, and holds no copy that came before its Secret", func() {
+		b := start(`params: {password: ""}
+objects:
+  login:
+    template: {apiVersion: v1, kind: Secret, stringData: {database: orders-db}}
+    mutations: {rotate: {patch: [{op: add, path: /data/password, value: b3BlbnNlc2FtZQ==}]}}
+  conf:
+    template: {apiVersion: v1, kind: ConfigMap, metadata: {name: orders-db-conf}, data: {rev: "r${revision}"}}
+  app:
+    template: {apiVersion: v1, kind: ConfigMap, data: {database: orders-db, rev: r0, password: "${params.password}"}}
+    refs: {conf: self.data.database + "-conf"}
+    rules:
+      it has the password: self.data.password == params.password
+      it follows its conf: refs.conf.data.rev == self.data.rev
+phases:
+- {name: a, steps: [{create: conf}, {create: app}]}
+- {name: b, steps: [{create: login}, {update: login, mutation: rotate}, {update: conf}]}`, "password", "opensesame")
+		b.drive()
+		Expect(b.converge().Violations).To(BeEmpty())
+		b.drive()
+		Expect(b.checkpoint().Violations).To(ConsistOf(b.violation("stale", "ConfigMap %s/app-0", "it follows its conf")))
+
+		unzipped, err := gzip.NewReader(bytes.NewReader(b.history()))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(io.ReadAll(unzipped)).To(And(ContainSubstring(`"links"`), Not(ContainSubstring("opensesame")), Not(ContainSubstring(`"orders-db"`))))
+	})
+
 	It("is judged as the session was, by rules that read a Secret, and holds none of its values", func() {
 		b := start(`params: {password: ""}
 objects:

@@ -34,7 +34,7 @@ type Entry struct {
 }
 
 // Op is one operation. Its Verb is create, update or delete, and it acts on the object of a workload's Set that has a
-// Namespace and a Name. Its other fields, Mutation, Child, Kind, Body and NoEffect, are the keys of an entry in
+// Namespace and a Name. Its other fields, Mutation, Child, Kind, Body and Effect, are the keys of an entry in
 // docs/workloads.md.
 type Op spec.Op
 

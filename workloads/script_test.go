@@ -59,6 +59,27 @@ var _ = Describe("A plan as data", func() {
 		Expect(bodies(path, nil)).To(And(Equal(bodies(name, brief(name))), ContainElement(ContainSubstring(`"trial-default"`))))
 	}, builtins)
 
+	It("keeps a parameter that is text, though it looks like something else", func() {
+		for _, text := range []string{"2", "1.5", "true", "latest"} {
+			path, _ := saved(mustPlan(widgets("params: {tag: latest}\n"+entries(createWidget)), map[string]string{"tag": text}))
+			Expect(spec.Load(path, nil)).To(HaveField("Values", HaveKeyWithValue("tag", text)))
+		}
+	})
+
+	It("expects an effect once a subject's CRD gives its set a rule", func() {
+		path := filepath.Join(GinkgoT().TempDir(), "bare.yaml")
+		const text = "{format: 1, objects: {w: {template: {apiVersion: example.test/v1, kind: Gadget}}}, phases: [{name: a, steps: [{create: w}]}]}"
+		Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
+		path, bare := saved(mustPlan(path, nil))
+		Expect(bare.Unchecked).To(BeTrue())
+		s, err := spec.Load(path, nil)
+		Expect(err).NotTo(HaveOccurred())
+		s.InferRules(mustPlan(widgets(entries(createWidget)), nil).CRDs)
+		p, err := plan.Under("", s, 1)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(operations(p.Phases...)).To(ConsistOf(HaveField("Op.Effect", true)))
+	})
+
 	It("keeps a rule that fails pods", func() {
 		s, err := workloads.Load(widgets(step("pods: {selector: a=b, fail: true, exitCode: 42, delay: 1s}")), nil)
 		Expect(err).NotTo(HaveOccurred())

@@ -33,6 +33,16 @@ type Event struct {
 	// Unmet holds, by check, the rules that were false after this event and that read a value which the history
 	// conceals. They cannot be evaluated again. The value is the evaluation's error, or empty.
 	Unmet map[string]string `json:"unmet,omitzero"`
+	// Links holds where each ref of the changed object leads, if they may read such a value.
+	Links []Link `json:"links,omitzero"`
+}
+
+// Link is the result of a ref's expression.
+type Link struct {
+	// Objects are places in [Header.Objects]. List is set if the expression gave a list, and not one name.
+	Objects []int  `json:"objects,omitzero"`
+	List    bool   `json:"list,omitzero"`
+	Error   string `json:"error,omitzero"`
 }
 
 // Operation is a planned operation that is about to be sent. Its body is left out, since it may be a Secret's.
@@ -89,6 +99,8 @@ type Request struct {
 	Forbidden string `json:"forbidden,omitzero"`
 	// Loopback is set for endpoints that were refused because they hold a loopback address, as every Pod's is.
 	Loopback bool `json:"loopback,omitzero"`
+	// Secrets are the values of a Secret that it wrote. A copy may come before the Secret's own change.
+	Secrets []string `json:"-"`
 }
 
 // Ref names an object.

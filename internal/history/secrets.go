@@ -49,6 +49,18 @@ func (s *Secrets) AddObject(object Object) {
 	}
 }
 
+// Reveals reports whether a text holds a secret value, or is a part of one.
+func (s *Secrets) Reveals(text string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, values := range s.known {
+		if len(text) >= shortestCopy && slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, text) }) {
+			return true
+		}
+	}
+	return s.replace(text) != text
+}
+
 func (s *Secrets) add(value string) {
 	trimmed, encode := strings.TrimSpace(value), base64.StdEncoding.EncodeToString
 	for _, form := range []string{value, trimmed, encode([]byte(value)), encode([]byte(trimmed))} {

@@ -19,6 +19,13 @@ func secret(value string) history.Event {
 
 var _ = Describe("A Secret's value", func() {
 	const password = "correct horse battery"
+
+	It("is known from the request that wrote it, before the Secret's own change", func() {
+		request := history.Event{Request: &history.Request{Verb: "create", Resource: "secrets", Secrets: []string{password}}}
+		text := textOf(store(keyed("k"), request, change("ConfigMap", "c", history.Object{"data": password})))
+		Expect(text).To(And(ContainSubstring("[secret "), Not(ContainSubstring(password))))
+	})
+
 	stored := func(key string, events ...history.Event) (objects []history.Object) {
 		GinkgoHelper()
 		file := store(keyed(key), events...)

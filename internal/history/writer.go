@@ -36,8 +36,11 @@ func NewWriter(to io.Writer, secrets *Secrets) *Writer {
 	return w
 }
 
+// Secrets returns the values that the Writer conceals.
+func (w *Writer) Secrets() *Secrets { return w.secrets }
+
 // Write stores an event. It first calls judge, which sees the event's true values and whether any will be concealed,
-// and may set Unmet. After an error it still calls judge, but stores nothing more.
+// and may set Unmet and Links. After an error it still calls judge, but stores nothing more.
 func (w *Writer) Write(e Event, judge func(*Event)) error {
 	var stored Object
 	if e.Change != nil {
@@ -56,6 +59,9 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 		e.Change = w.shorten(*e.Change, stored)
 	case e.Request != nil:
 		request := *e.Request
+		for _, value := range request.Secrets {
+			w.secrets.Add(value)
+		}
 		request.LabelSelector, request.FieldSelector = w.secrets.concealText(request.LabelSelector), w.secrets.concealText(request.FieldSelector)
 		e.Request = &request
 	case e.Sent != nil && e.Sent.Refused != "":
@@ -66,6 +72,9 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 	}
 	for check, reason := range e.Unmet {
 		e.Unmet[check] = w.secrets.concealText(reason)
+	}
+	for i, link := range e.Links {
+		e.Links[i].Error = w.secrets.concealText(link.Error)
 	}
 	w.err = json.MarshalEncode(w.lines, &e)
 	return w.err

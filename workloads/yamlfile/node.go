@@ -35,6 +35,8 @@ type Node struct {
 	Text string
 	// Value is a scalar as YAML types it: a string, bool, int64 or float64.
 	Value any
+	// Tagged is set if a scalar is written with its type, as in !!str 2.
+	Tagged bool
 	// Items are the items of a list or the entries of a mapping, in the file's order.
 	Items []*Node
 }

@@ -132,7 +132,7 @@ func (x *expander) expand(from *yaml.Node, depth int) (*Node, error) {
 }
 
 func fillScalar(n *Node, from *yaml.Node) error {
-	n.Kind, n.Text, n.Value = Scalar, from.Value, from.Value
+	n.Kind, n.Text, n.Value, n.Tagged = Scalar, from.Value, from.Value, from.Style&yaml.TaggedStyle != 0
 	switch tag := from.ShortTag(); tag {
 	case "!!null":
 		n.Kind, n.Text, n.Value = Null, "", nil

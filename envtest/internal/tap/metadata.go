@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -52,6 +53,27 @@ func hasItems(body []byte) bool {
 		Items []struct{} `json:"items"`
 	}
 	return decodeJSON(body, &list) == nil && len(list.Items) > 0
+}
+
+// secretValues takes a Secret in protobuf or JSON. Anything else has none.
+func secretValues(body []byte) []string {
+	var secret corev1.Secret
+	if decode(body, &secret) != nil {
+		return nil
+	}
+	var values []string
+	for _, value := range secret.Data {
+		values = append(values, string(value))
+	}
+	return values
+}
+
+// decode takes a built-in type in protobuf or JSON.
+func decode(body []byte, into interface{ Unmarshal([]byte) error }) error {
+	if message, _, ok := unwrapProtobuf(body); ok {
+		return into.Unmarshal(message)
+	}
+	return decodeJSON(body, &into)
 }
 
 func unwrapProtobuf(body []byte) (message []byte, kind string, ok bool) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -52,14 +53,24 @@ func (b heldBody) Read(p []byte) (int, error) {
 
 // mayStore is true of a write that is no dry run.
 func (x *exchange) mayStore() bool {
-	return x.info.IsResourceRequest && !x.query.Has("dryRun") &&
+	return x.info.IsResourceRequest && !x.query.Has("dryRun") && !x.isDryDelete() &&
 		slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, x.Verb)
+}
+
+// isDryDelete reads the body, where a delete has its options.
+func (x *exchange) isDryDelete() bool {
+	if x.Verb != "delete" && x.Verb != "deletecollection" {
+		return false
+	}
+	var options metav1.DeleteOptions
+	return decode(x.body, &options) == nil && len(options.DryRun) > 0
 }
 
 // effect is what a write's reply says that it did. Only an update or a patch counts as unchanged.
 type effect struct {
 	metadata
 	changed, unchanged bool
+	secrets            []string
 }
 
 func (x *exchange) effectOf(reply *http.Response) (effect, error) {
@@ -74,6 +85,9 @@ func (x *exchange) effectOf(reply *http.Response) (effect, error) {
 		return effect{changed: hasItems(body)}, nil
 	}
 	did := effect{metadata: readMetadata(body), changed: true}
+	if x.Group == "" && x.Resource == "secrets" {
+		did.secrets = secretValues(body)
+	}
 	if x.Verb == "create" {
 		// A review or a token is answered and not stored. An eviction or a binding is stored, and answered with a Status.
 		did.changed = x.Subresource != "token" && (x.Subresource != "" || did.version() > 0)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,14 +18,18 @@ import (
 var paramUse = regexp.MustCompile(`\bparams\s*\.\s*(\w+)`)
 
 // Header returns the rules as a history stores them. It leaves out templates, mutations and the parameters that only
-// those use, since any of them may hold a Secret's value.
-func (j *Judge) Header(params map[string]any) *history.Header {
+// those use, since any of them may hold a Secret's value. It also leaves out an expression that spells out one of
+// the secrets, and so must come before the first event.
+func (j *Judge) Header(params map[string]any, secrets *history.Secrets) *history.Header {
 	h := &history.Header{Params: map[string]history.Param{}}
 	store := func(name string, p *expr.Program) *history.Expression {
 		if p == nil {
 			return nil
 		}
 		e := &history.Expression{Name: name, File: p.Node.File, Line: p.Node.Line}
+		if spellsOut(p.Source, params, secrets) {
+			j.readsSecret[p] = true
+		}
 		if !j.readsSecret[p] {
 			e.Source = p.Source
 		}
@@ -64,6 +67,16 @@ func (j *Judge) Header(params map[string]any) *history.Header {
 		h.Prefix, h.Objects = o.Prefix, append(h.Objects, history.Planned{Set: o.Set.Name, Namespace: o.Namespace, Name: o.Name})
 	}
 	return h
+}
+
+// spellsOut reports whether an expression, or a parameter that it uses, shows a secret value.
+func spellsOut(source string, params map[string]any, secrets *history.Secrets) bool {
+	for _, use := range paramUse.FindAllStringSubmatch(source, -1) {
+		if value, ok := params[use[1]]; ok && secrets.Reveals(expr.Format(value)) {
+			return true
+		}
+	}
+	return secrets.Reveals(source)
 }
 
 // headerReader compiles a header's rules, and keeps the first error.
@@ -113,9 +126,6 @@ func envOf(h *history.Header) (*expr.Env, error) {
 func (r *headerReader) fill(set *spec.Set, s history.Set) {
 	set.Rules = r.rules(s.Rules)
 	for _, ref := range s.Refs {
-		if strings.TrimSpace(ref.Source) == "" {
-			r.err = cmp.Or(r.err, fmt.Errorf("a ref of %s has no expression", s.Name))
-		}
 		set.Refs = append(set.Refs, spec.Ref{Variable: "refs." + ref.Name, To: r.set(ref.Name), Names: r.compile(&ref)})
 	}
 	for _, c := range s.Children {

@@ -103,7 +103,7 @@ func (j *Judge) nameOf(set *spec.Set, namespace, object string) name {
 	return name{set.Kind.GroupKind(), namespace, object}
 }
 
-// Apply takes the next event, and may set its Unmet. For a checkpoint it returns the phase's report.
+// Apply takes the next event, and may set its Unmet and Links. For a checkpoint it returns the phase's report.
 func (j *Judge) Apply(e *history.Event) *Report {
 	j.event = e
 	switch {

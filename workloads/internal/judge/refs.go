@@ -52,8 +52,12 @@ func (j *Judge) relink(p *parent, at time.Duration) {
 	p.refs, p.refErr = nil, nil
 	if p.live != nil {
 		scope := &expr.Scope{Values: map[string]any{"self": p.live.Object}}
+		follow := j.follow
+		if j.refsSeeSecret(p) {
+			follow = j.followByRecord
+		}
 		for _, ref := range p.Set.Refs {
-			l, err := j.follow(p, ref, scope)
+			l, err := follow(p, ref, scope)
 			if p.refs = append(p.refs, l); err != nil {
 				p.refErr = err
 			}

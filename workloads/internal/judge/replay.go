@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/reconbench/reconbench/internal/history"
@@ -41,6 +42,11 @@ func (j *Judge) checkOrder(e history.Event) error {
 		return fmt.Errorf("the operation at %s is on an object that the header lacks", e.At)
 	case e.Sent != nil && (!planned(e.Sent.Object) || j.parents[e.Sent.Object].sending == nil):
 		return fmt.Errorf("the operation that is sent at %s never began", e.At)
+	}
+	for _, link := range e.Links {
+		if slices.ContainsFunc(link.Objects, func(object int) bool { return !planned(object) }) {
+			return fmt.Errorf("a ref at %s leads to an object that the header lacks", e.At)
+		}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -45,6 +46,35 @@ func (a *audit) holdsByRecord(condition *expr.Program, id checkID) (bool, error)
 		return false, errors.New(reason)
 	}
 	return !unmet, nil
+}
+
+// refsSeeSecret reports whether the refs of an object that exists may read a secret value.
+func (j *Judge) refsSeeSecret(p *parent) bool {
+	return j.concealed[p.live.GetUID()] || slices.ContainsFunc(p.Set.Refs, func(ref spec.Ref) bool { return j.readsSecret[ref.Names] })
+}
+
+// followByRecord follows the next of an object's refs.
+func (j *Judge) followByRecord(p *parent, ref spec.Ref, scope *expr.Scope) (link, error) {
+	if !j.stored {
+		l, err := j.follow(p, ref, scope)
+		record := history.Link{List: !l.single, Error: withoutValues(ref.Names, err)}
+		for _, target := range l.targets {
+			record.Objects = append(record.Objects, target.ID)
+		}
+		j.event.Links = append(j.event.Links, record)
+	}
+	if len(p.refs) >= len(j.event.Links) {
+		return link{}, errors.New("the history does not say where they lead")
+	}
+	record := j.event.Links[len(p.refs)]
+	l := link{variable: ref.Variable, single: !record.List}
+	for _, id := range record.Objects {
+		l.targets = append(l.targets, j.parents[id])
+	}
+	if record.Error != "" {
+		return l, errors.New(record.Error)
+	}
+	return l, nil
 }
 
 var missingField = regexp.MustCompile(`: no such key: [-.\w]+$`)
@@ -84,6 +114,9 @@ func rulesThatReadSecrets(sets []*spec.Set) map[*expr.Program]bool {
 			if p != nil && (p.Source == "" || readsSecret(p.Source, variables)) {
 				found[p] = true
 			}
+		}
+		for _, ref := range set.Refs {
+			add(ref.Names)
 		}
 		for _, child := range set.Children {
 			variables["child"], variables[child.Variable] = child.Kind, child.Kind

@@ -49,9 +49,12 @@ func Start(ctx context.Context, client *kube.Client, p *plan.Plan, log *history.
 		return nil, err
 	}
 	o.judge = judge.New(rules)
-	header := o.judge.Header(p.Spec.Values)
-	header.Started = log.Started()
-	o.apply(history.Event{Header: header})
+	if writer != nil {
+		addPlannedSecrets(writer.Secrets(), p)
+		header := o.judge.Header(p.Spec.Values, writer.Secrets())
+		header.Started = log.Started()
+		o.apply(history.Event{Header: header})
+	}
 	if err := o.watchDeclared(p); err != nil {
 		o.Stop()
 		return nil, err

@@ -53,7 +53,8 @@ func (p *planner) listedOp(e spec.Entry) (*Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	op := &Op{Action: action, Object: object.Object, Effect: !e.Op.NoEffect}
+	op := &Op{Action: action, Object: object.Object}
+	op.setEffect(e.Op.Effect)
 	if op.Mutation != nil {
 		op.Child = op.Mutation.Child
 	}
@@ -158,7 +159,10 @@ func (p *Plan) Listed() []spec.Phase {
 
 func (op *Op) listed(markedBody []byte) *spec.Op {
 	o := op.Object
-	listed := &spec.Op{Verb: string(op.Verb), Set: o.Set.Name, Namespace: o.Namespace, Name: o.Name, NoEffect: !op.Effect}
+	listed := &spec.Op{Verb: string(op.Verb), Set: o.Set.Name, Namespace: o.Namespace, Name: o.Name}
+	if op.ownEffect != nil {
+		listed.Effect = new(*op.ownEffect)
+	}
 	if op.Kind != kindOf(op) {
 		listed.Kind = op.Kind
 	}

@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
@@ -61,7 +63,7 @@ func (p *planner) operate(step *spec.Step, action spec.Action, object *state) (*
 		return nil, err
 	}
 	after, err := p.holds(object.Set.Effect, object)
-	op.Effect = hasEffect(step.Traffic, op, before || after)
+	op.setEffect(ownEffect(step.Traffic, op.Mutation, before || after))
 	return op, err
 }
 
@@ -76,15 +78,21 @@ func kindOf(op *Op) string {
 	return verb + "-" + noun
 }
 
-// hasEffect is decided here, and not by watching, so that it is the same for every side.
-func hasEffect(t *spec.Traffic, op *Op, setAllows bool) bool {
-	switch m := op.Mutation; {
+// ownEffect is what the workload says of an operation's effect, or nil if it says nothing.
+func ownEffect(t *spec.Traffic, m *spec.Mutation, setAllows bool) *bool {
+	switch {
 	case t.Effect != nil:
-		return *t.Effect
+		return t.Effect
 	case m != nil && m.Effect != nil:
-		return *m.Effect
-	case m != nil && m.Pick != nil:
-		return false
+		return m.Effect
+	case m != nil && m.Pick != nil || !setAllows:
+		return new(false)
 	}
-	return setAllows && (t.Set.Judged() || t.Set.Referred && op.Verb == spec.Update)
+	return nil
+}
+
+// setEffect decides here, and not by watching, so that it is the same for every side.
+func (op *Op) setEffect(own *bool) {
+	set := op.Object.Set
+	op.ownEffect, op.Effect = own, ptr.Deref(own, set.Judged() || set.Referred && op.Verb == spec.Update)
 }

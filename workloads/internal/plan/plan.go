@@ -57,6 +57,8 @@ type Op struct {
 	Object *Object
 	Body   []byte // the object or the patch; nil for a delete or a live mutation
 	Effect bool   // whether the subject is expected to do something that the rules can see
+
+	ownEffect *bool // nil if Effect follows from the set's rules, which a subject's CRDs can add
 }
 
 // planner holds the state of the objects as the plan leaves them.

@@ -35,8 +35,9 @@ type Op struct {
 	// Body is the object or the patch in JSON, with ${ns} for the namespace and $${ for a literal ${. A delete has
 	// none, nor has a mutation with child or pick.
 	Body string
-	// NoEffect is set if the subject is not expected to do anything that the rules can see.
-	NoEffect bool
+	// Effect says whether the subject is expected to do something that the rules can see. If it is nil, that is so
+	// wherever the set has rules.
+	Effect *bool
 }
 
 type entryFile struct {
@@ -49,7 +50,7 @@ type entryFile struct {
 	Mutation  string        `yaml:"mutation"`
 	Child     string        `yaml:"child"`
 	As        string        `yaml:"as"`
-	Effect    bool          `yaml:"effect"`
+	Effect    *bool         `yaml:"effect"`
 	Body      string        `yaml:"body"`
 	Settle    bool          `yaml:"settle"`
 	Wait      bool          `yaml:"wait"`
@@ -133,7 +134,7 @@ func place(n *yamlfile.Node, file string, line int) {
 // readEntry fills in no parameter: an entry is what it says.
 func readEntry(n *yamlfile.Node) (Entry, error) {
 	head, err := headOf(n, entryKeys())
-	file := entryFile{Effect: true}
+	var file entryFile
 	if err := cmp.Or(err, n.Decode(&file), within(n, "at", file.At, 0, maxSteps*maxDuration)); err != nil {
 		return Entry{}, err
 	}
@@ -143,7 +144,7 @@ func readEntry(n *yamlfile.Node) (Entry, error) {
 	case "create", "update", "delete":
 		e.Op = &Op{
 			Verb: head.Key, Set: head.Text, Namespace: file.Namespace, Name: file.Name,
-			Mutation: file.Mutation, Child: file.Child, Kind: file.As, Body: file.Body, NoEffect: !file.Effect,
+			Mutation: file.Mutation, Child: file.Child, Kind: file.As, Body: file.Body, Effect: file.Effect,
 		}
 	default:
 		f, err := file.fault(n, head)

@@ -83,6 +83,9 @@ func toYAML(n *node, oneLine bool) *yaml.Node {
 		if oneLine && strings.ContainsAny(n.Text, "\n\u0085\u2028\u2029") {
 			out.Style = yaml.DoubleQuotedStyle
 		}
+		if n.Tagged {
+			out.Style |= yaml.TaggedStyle
+		}
 	case yamlfile.List:
 		out.Kind = yaml.SequenceNode
 		for _, item := range n.Items {

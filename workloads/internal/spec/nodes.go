@@ -59,6 +59,7 @@ func (s *Spec) node(crds *node) *node {
 		if _, isFloat := param.Value.(float64); isFloat && !strings.Contains(param.Text, ".") {
 			param.Text += ".0"
 		}
+		param.Tagged = unquoted(param).Value != param.Value
 		params.Items = append(params.Items, param)
 	}
 	objects := listOf("objects", s.Sets, (*Set).node)
@@ -88,8 +89,8 @@ func entryNode(e Entry) *node {
 	if op := e.Op; op != nil {
 		keys = append(keys, scalar(op.Verb, op.Set), optional("namespace", op.Namespace), scalar("name", op.Name),
 			optional("mutation", op.Mutation), optional("child", op.Child), optional("as", op.Kind))
-		if op.NoEffect {
-			keys = append(keys, scalar("effect", false))
+		if op.Effect != nil {
+			keys = append(keys, scalar("effect", *op.Effect))
 		}
 		keys = append(keys, optional("body", op.Body))
 	}

@@ -93,9 +93,10 @@ func override(initial any, text string) (value any, want string) {
 	return number, ""
 }
 
-// unquoted reads "30" as 30 and "true" as true. Text that would lose something, such as "1.10" or "007", stays text.
+// unquoted reads "30" as 30 and "true" as true. Text that would lose something, such as "1.10" or "007", stays text,
+// as does any that is tagged !!str.
 func unquoted(n *yamlfile.Node) *yamlfile.Node {
-	if _, isText := n.Value.(string); !isText {
+	if _, isText := n.Value.(string); !isText || n.Tagged {
 		return n
 	}
 	typed := *n
