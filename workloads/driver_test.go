@@ -3,6 +3,7 @@ package workloads_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
@@ -30,7 +31,34 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
+// slowWatches delays each read of a watch, so that a write's reply comes before its event.
+type slowWatches struct{ http.RoundTripper }
+
+type slowBody struct{ io.ReadCloser }
+
+func (s slowWatches) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := s.RoundTripper.RoundTrip(request)
+	if err == nil && request.URL.Query().Has("watch") {
+		response.Body = slowBody{response.Body}
+	}
+	return response, err
+}
+
+func (b slowBody) Read(data []byte) (int, error) {
+	n, err := b.ReadCloser.Read(data)
+	time.Sleep(100 * time.Millisecond)
+	return n, err
+}
+
 var _ = Describe("The driver", func() {
+	It("changes children as soon as the write before is seen, though that is after the change has begun", func() {
+		cfg := rest.CopyConfig(cluster().Config())
+		cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return slowWatches{next} })
+		b := startWith(cfg, "phases: [{name: a, timeout: 1h, steps: [{create: widget}, {delete: widget, child: page}]}]")
+		b.drive()
+		Expect(b.checkpoint().Marks).To(ConsistOf(HaveField("What", HaveSuffix("(found nothing to change)"))))
+	})
+
 	It("keeps sending while replies are late, and counts their delay neither as lag nor as latency", func() {
 		open, cfg := make(chan struct{}), rest.CopyConfig(cluster().Config())
 		cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return gate{next, open} })

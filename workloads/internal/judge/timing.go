@@ -49,6 +49,18 @@ func (j *Judge) observe(p *parent, s observation) {
 	}
 }
 
+// earlierWritesSeen counts the observations that are held too, since the operation that holds them may be waiting for this.
+func (p *parent) earlierWritesSeen() bool {
+	for _, op := range p.open[p.seen:] {
+		for _, write := range op.unseen {
+			if !slices.ContainsFunc(p.held, func(s observation) bool { return s.includes(write) }) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // advance ends the operations whose writes an observation includes, if the rules held at it.
 func (j *Judge) advance(p *parent, s observation) {
 	for _, op := range p.open[p.seen:] {

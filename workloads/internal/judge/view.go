@@ -28,7 +28,7 @@ func (j *Judge) View(op *plan.Op) (view View, current bool) {
 			}
 		}
 	}
-	return view, p.seen == len(p.open)
+	return view, p.earlierWritesSeen()
 }
 
 // Gone reports whether the delete of one incarnation of an object has been seen to finish.
