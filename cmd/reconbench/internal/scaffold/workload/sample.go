@@ -126,7 +126,8 @@ func byMerit(samples []*sample) {
 		file = identifier(strings.TrimSuffix(file, path.Ext(file)))
 		ranks[s] = []int{
 			oneIf(s.refused != nil), oneIf(s.stub), oneIf(len(s.flaws) > 0), oneIf(s.pods() > manyPods), oneIf(!s.resource.stored),
-			oneIf(isSpecial), slices.Index(folders, folder), oneIf(!plainName.MatchString(file) && !strings.HasSuffix(file, identifier(s.kind.Kind))),
+			oneIf(isSpecial), oneIf(!plainName.MatchString(path.Base(folder))), slices.Index(folders, folder),
+			oneIf(!plainName.MatchString(file) && !strings.HasSuffix(file, identifier(s.kind.Kind))),
 			len(s.given()),
 		}
 	}

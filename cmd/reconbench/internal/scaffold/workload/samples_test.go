@@ -78,12 +78,15 @@ var _ = Describe("The choice of samples", func() {
 		Expect(ops).To(HaveExactElements("create licence", "create a-0"))
 	})
 
-	It("prefers a folder to those below it", func() {
+	DescribeTable("goes by the folder", func(worse, better string) {
 		in := inputOf(crds, sample("App", "a", "{size: 1}"), sample("App", "b", "{size: 1}"))
-		in.Files[0].Path, in.Files[1].Path = "samples/a/app.yaml", "samples/b.yaml"
+		in.Files[0].Path, in.Files[1].Path = worse, better
 		ops, _ := created(in)
 		Expect(ops).To(HaveExactElements("create b-0"))
-	})
+	},
+		Entry("above another", "samples/a/app.yaml", "samples/b.yaml"),
+		Entry("with a plain name", "examples/advanced/app.yaml", "examples/simple/b.yaml"),
+	)
 
 	It("ends a circle of references", func() {
 		ops, _ := created(inputOf(crd("App", "Namespaced", version("v1", "properties: {peerRef: {type: string}}")),

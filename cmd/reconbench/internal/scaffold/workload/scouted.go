@@ -155,7 +155,7 @@ const slowUpdate = 2 * time.Second
 func (p probes) chooseChanges(s *survey.Survey, f *finding) (chosen []changeProbe) {
 	reactions, reasons := map[string]reaction{}, map[string]string{}
 	for _, c := range p.changes {
-		reactions[c.set], reasons[c.set] = c.read(s)
+		reactions[c.set], reasons[c.set] = c.read(s, p.base)
 		f.reaction = max(f.reaction, reactions[c.set])
 	}
 	ranked := slices.Clone(p.changes)
@@ -183,7 +183,7 @@ func (p probes) chooseChanges(s *survey.Survey, f *finding) (chosen []changeProb
 }
 
 // read returns a reason if the operator balked.
-func (c changeProbe) read(s *survey.Survey) (reaction, string) {
+func (c changeProbe) read(s *survey.Survey, base string) (reaction, string) {
 	before, changed, after := s.At(deleteStage(stages-1), c.set), s.At(forward, c.set), s.At(back, c.set)
 	for _, phase := range []string{populate, forward, back} {
 		if reason := s.At(phase, c.set).Refused.Reason(); reason != "" {
@@ -193,6 +193,8 @@ func (c changeProbe) read(s *survey.Survey) (reaction, string) {
 	switch there, andBack := !before.SameChildren(changed), !changed.SameChildren(after); {
 	case after.Object == nil:
 		return balked, "the operator deleted the object"
+	case before.Size == 0 && s.At(populate, base).Size > 0:
+		return ignored, "" // The operator had not got round to this object.
 	case there && andBack && !after.KeepsChange(before, changed):
 		return changedChildren, ""
 	case there:

@@ -71,9 +71,9 @@ var _ = Describe("The workload after a trial", func() {
 	})
 
 	It("leaves alone a field that a webhook holds fixed, and quotes it", func() {
-		s := refusing("size is immutable\nphases: []", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o) != 3 }).scout()
+		s := refusing("invalid "+strings.Repeat("é", 5000)+": size is immutable\nphases: []", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o) != 3 }).scout()
 		Expect(s.text).To(ContainSubstring("Updates change spec.image."))
-		Expect(s.notes).To(ContainSubstring("leave spec.size alone: size is immutable"))
+		Expect(s.notes).To(MatchRegexp(`leave spec.size alone: invalid é{100,120} \.\.\. é+: size is immutable`))
 	})
 
 	It("does not scale an operator that will not scale down, though another child follows", func() {

@@ -159,14 +159,15 @@ func (s scouting) addProbes(p probes) {
 		}
 	}
 	var own []change
+	if p.single && len(p.changes) > 0 {
+		own = []change{p.changes[0].change}
+	}
+	add(p.base, children, own...) // It is first, in case the operator gets no further.
 	for _, c := range p.changes {
-		if c.set == p.base {
-			own = append(own, c.change)
-		} else {
+		if !p.single {
 			add(c.set, nil, c.change)
 		}
 		s.step(forward, "{update: %s, mutation: set-%s}", c.set, c.name)
 		s.step(back, "{update: %s, mutation: set-%s}", c.set, c.name)
 	}
-	add(p.base, children, own...)
 }

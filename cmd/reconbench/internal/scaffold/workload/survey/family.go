@@ -29,12 +29,17 @@ type Family struct {
 // Refusals holds why operations were refused, by their kind.
 type Refusals map[string]string
 
-// Reason returns one of the reasons, or nothing.
+// Reason returns one of the reasons, or nothing. A long one loses its middle, where a webhook quotes the object.
 func (r Refusals) Reason() string {
 	if len(r) == 0 {
 		return ""
 	}
-	return slices.Min(slices.Collect(maps.Values(r)))
+	const end = 120
+	reason := []rune(slices.Min(slices.Collect(maps.Values(r))))
+	if len(reason) > 2*end {
+		return string(reason[:end]) + " ... " + string(reason[len(reason)-end:])
+	}
+	return string(reason)
 }
 
 // Child is an object that was made for another.
