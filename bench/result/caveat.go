@@ -25,6 +25,7 @@ type Caveat struct {
 	Lengths    []TrialLength `json:"lengths,omitempty"`
 	Confounder *Confounder   `json:"confounder,omitempty"`
 	Request    *Obstacle     `json:"request,omitempty"`
+	Function   string        `json:"function,omitempty"`
 }
 
 // CaveatKind says what a [Caveat] is about.
@@ -48,7 +49,7 @@ const (
 	// CaveatMissingSource is a Side that lacks the source of Metric in Count of its Trials.
 	CaveatMissingSource CaveatKind = "missing-source"
 	// CaveatNoApplication is a Side that needed what runs in a Pod, in Count of its Trials. It made a Request that
-	// reaches into one, or logged that it could not reach the address in Detail.
+	// reaches into one, logged that it could not reach the address in Detail, or waited for a connection in Function.
 	CaveatNoApplication CaveatKind = "no-application"
 	// CaveatLoopbackEndpoints is a Request of Side that was refused for a Pod's loopback address, in Count of its Trials.
 	CaveatLoopbackEndpoints CaveatKind = "loopback-endpoints"

@@ -114,6 +114,9 @@ func noApplication(c result.Caveat, trials string) string {
 	if c.Detail != "" {
 		signs = append(signs, "failed to reach "+c.Detail)
 	}
+	if c.Function != "" {
+		signs = append(signs, "waited for a connection in "+c.Function)
+	}
 	return fmt.Sprintf("%s waits for its real application in %d of %s: it %s, and no container runs here. %s",
 		c.Side, c.Count, trials, List(signs), notItsFault)
 }
