@@ -36,11 +36,11 @@ func findBelow() (subjects []string) {
 		return nil
 	}
 	_ = filepath.WalkDir(".", func(dir string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return nil
-		}
-		if scaffold.IsSkipped(entry.Name()) {
+		if err != nil || entry.IsDir() && scaffold.IsSkipped(entry.Name()) {
 			return fs.SkipDir
+		}
+		if !entry.IsDir() {
+			return nil
 		}
 		if path := filepath.Join(dir, projectDir, subjectName); exists(path) {
 			subjects = append(subjects, path)

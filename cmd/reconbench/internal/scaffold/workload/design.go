@@ -16,7 +16,9 @@ type design struct {
 	restart bool
 	// restless is set for an operator that never goes quiet.
 	restless bool
-	notes    notes
+	// pace is how long the operator takes for each new object, if that is known.
+	pace  time.Duration
+	notes notes
 }
 
 // driven is a sample whose copies are created, updated and deleted.
@@ -47,6 +49,7 @@ const (
 	totalDescendants = 100
 	totalUpdates     = 6
 	churnSeconds     = 3
+	populateTime     = 5 * time.Second
 	// foreignPods is about what one node holds. Pods outnumber all else on a cluster.
 	foreignPods  = 100
 	foreignOther = 100
@@ -111,6 +114,9 @@ func (p design) params() []param {
 		size, mutations, slow = size+max(1, s.size), mutations+max(1, len(s.changes)), slow || s.slow
 	}
 	objects := max(2, min(totalObjects/len(p.sets), totalDescendants/size))
+	if p.pace > 0 {
+		objects = max(2, min(objects, int(populateTime/p.pace)/len(p.sets)))
+	}
 	updates := max(1, totalUpdates/mutations)
 	if p.restless {
 		objects = 2

@@ -29,6 +29,9 @@ type operator struct {
 	// status is the object's, for a generation.
 	status func(generation int64) map[string]any
 	pods   int
+	// pace is how long a reconcile takes, and fields are more of the spec's schema.
+	pace   time.Duration
+	fields string
 
 	neverShrinks, neverRestores, labelsOnly, neverFinalizes, restless, elected bool
 	// hints puts the size in a ConfigMap too, and slow makes an object as each phase times out.
@@ -177,6 +180,7 @@ func (r *recording) reconcile(parent *unstructured.Unstructured) {
 		object.SetOwnerReferences([]metav1.OwnerReference{{Kind: owner.GetKind(), UID: owner.GetUID()}})
 		return object
 	}
+	r.now += r.pace
 	child := r.objects["Deployment/"+parent.GetName()]
 	if child == nil {
 		if child = owned("apps/v1", "Deployment", parent.GetName(), parent); r.labelsOnly {

@@ -83,11 +83,31 @@ func (s *sample) with(name any, changes ...change) map[string]any {
 	template := clone(s.template)
 	if !s.single {
 		put(template, []any{"metadata", "name"}, name)
+		for _, f := range s.given() {
+			if s.namesChild(f) {
+				put(template, f.place, name)
+			}
+		}
 	}
 	for _, c := range changes {
 		put(template, c.field.place, c.value.following("vars."+c.name))
 	}
 	return template
+}
+
+// namesChild reports whether a field repeats the sample's own name for something that is made of it. Copies that
+// shared the value would fight over one child.
+func (s *sample) namesChild(f field) bool {
+	return f.value == s.name && strings.HasSuffix(f.key(), "Name") && !slices.ContainsFunc(s.needs, func(need *sample) bool { return need.name == s.name })
+}
+
+// ends reports whether the kind runs to completion, as a Job does, and so may give up its children at any time.
+func (s *sample) ends() bool {
+	spec := schemaOf(s.resource.schema, "spec").Properties
+	return slices.ContainsFunc([]string{"ttlSecondsAfterFinished", "activeDeadlineSeconds", "backoffLimit"}, func(key string) bool {
+		_, has := spec[key]
+		return has
+	})
 }
 
 func (s *sample) is(other *sample) bool {

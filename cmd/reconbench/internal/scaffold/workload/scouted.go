@@ -32,6 +32,7 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 	if len(p.sets) == 0 {
 		return d.Unscouted("it took no sample: " + strings.Join(refusals, "; "))
 	}
+	p.pace = paceOf(slices.Concat(all...), s)
 	p.addNeeds(needsOf(samples), probedNeeds(all), s)
 	for _, k := range foreignKinds() {
 		if s.Read[k.groupResource()] && s.At(back, k.setName()).Object != nil && s.At(drain, k.setName()).Object == nil {
@@ -51,6 +52,19 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 		p.restart = true
 	}
 	return p.document(d.Input).render()
+}
+
+// paceOf is the time that the operator took for each new object. A client's own rate limit can make that long.
+func paceOf(all []probes, s *survey.Survey) time.Duration {
+	var took time.Duration
+	objects := 0
+	for _, p := range all {
+		took, objects = max(took, s.At(populate, p.base).Took), objects+1+len(p.changes)
+		for _, c := range p.changes {
+			took = max(took, s.At(populate, c.set).Took)
+		}
+	}
+	return took / time.Duration(objects)
 }
 
 // isRestless tells an operator that never goes quiet from one that is slow, which goes on making objects.
@@ -136,6 +150,13 @@ func (p probes) read(s *survey.Survey, kinds []childKind) finding {
 		f.deletable = true
 	}
 	f.children = childrenOf(s, kinds, sets, f.deletable)
+	if p.ends() && len(f.children) > 0 {
+		for i := range f.children {
+			f.children[i].Required = false
+		}
+		f.notes.add("A %s runs to completion, so none of its children is expected to stay.", p.kind.Kind)
+		return f
+	}
 	var left []string
 	for _, c := range f.children {
 		if !c.Required {

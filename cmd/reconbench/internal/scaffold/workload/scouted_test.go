@@ -23,7 +23,7 @@ type scouted struct {
 
 func (o operator) choose(samples ...string) (workload.Output, error) {
 	GinkgoHelper()
-	const schema = "properties: {size: {type: integer}, image: {type: string}, aardvark: {type: integer}, secretName: {type: string}}"
+	schema := "properties: {" + o.fields + "size: {type: integer}, image: {type: string}, aardvark: {type: integer}, secretName: {type: string}}"
 	if len(samples) == 0 {
 		samples = []string{sample("App", "app", "{size: 3, image: 'app:1', aardvark: 1}")}
 	}
@@ -114,6 +114,18 @@ var _ = Describe("The workload after a trial", func() {
 		Expect(s.Unchecked).To(BeTrue())
 	})
 
+	It("expects no child to stay with a kind that runs to completion", func() {
+		s := operator{fields: "activeDeadlineSeconds: {type: integer}, "}.scout()
+		Expect(s.text).To(ContainSubstring("kind: Deployment, required: false}"))
+		Expect(s.notes).To(ContainSubstring("runs to completion"))
+	})
+
+	It("gives each copy its own child's name, but keeps the name of what they share", func() {
+		o := operator{fields: "deploymentName: {type: string}, "}
+		Expect(o.scout(sample("App", "app", "{size: 1, deploymentName: app}")).text).To(ContainSubstring("deploymentName: app-${index}\n"))
+		Expect(o.scout(sample("App", "app", "{size: 1, secretName: app}") + plain("Secret", "app")).text).To(ContainSubstring("secretName: app\n"))
+	})
+
 	It("finds children by a label", func() {
 		Expect(operator{labelsOnly: true}.scout().text).To(ContainSubstring(`labels: {name: "shop.test/app"}, required: false}`))
 	})
@@ -139,6 +151,7 @@ var _ = Describe("The workload after a trial", func() {
 	It("has fewer objects where each has many Pods, and waits little for an operator that never rests", func() {
 		Expect(operator{}.scout().Params).To(HaveKeyWithValue("objects", "20"))
 		Expect(operator{pods: 24}.scout().Params).To(HaveKeyWithValue("objects", "4"))
+		Expect(operator{pace: 800 * time.Millisecond}.scout().Params).To(HaveKeyWithValue("objects", "6"))
 		Expect(operator{slow: true}.scout().QuietTimeout).To(Equal(10 * time.Second))
 		s := operator{restless: true}.scout()
 		Expect(s.QuietTimeout).To(Equal(time.Second))
