@@ -33,7 +33,7 @@ type operator struct {
 	pace   time.Duration
 	fields string
 
-	neverShrinks, neverRestores, labelsOnly, neverFinalizes, restless, elected bool
+	neverShrinks, neverRestores, labelsOnly, neverFinalizes, restless, elected, execs bool
 	// hints puts the size in a ConfigMap too, and slow makes an object as each phase times out.
 	hints, slow bool
 	// diesIn is a phase.
@@ -106,6 +106,9 @@ func (r *recording) start(process int) {
 	r.add(history.Event{Start: &history.Start{Process: process}})
 	if r.elected && process == 1 {
 		r.add(history.Event{Request: &history.Request{Verb: "create", Resource: "leases", Status: 201}})
+	}
+	if r.execs {
+		r.add(history.Event{Request: &history.Request{Verb: "create", Resource: "pods", Subresource: "exec", Status: 500}})
 	}
 	for _, name := range append([]string{"apps/deployments"}, r.watches...) {
 		group, resource, _ := strings.Cut(name, "/")

@@ -68,11 +68,12 @@ func paceOf(all []probes, s *survey.Survey) time.Duration {
 }
 
 // isRestless tells an operator that never goes quiet from one that is slow, which goes on making objects.
+// One that execs into a Pod fails, and tries again sooner or later.
 func isRestless(s *survey.Survey) bool {
 	inVain := func(name string, wait time.Duration) bool {
 		return s.Phases[name].Took >= wait && s.Phases[name].Barren >= wait/2
 	}
-	return inVain(populate, longWait) && inVain(edit, shortWait) || inVain(forward, updateWait) && inVain(back, updateWait)
+	return s.Execs || inVain(populate, longWait) && inVain(edit, shortWait) || inVain(forward, updateWait) && inVain(back, updateWait)
 }
 
 func (p *design) addNeeds(needs, probed []*sample, s *survey.Survey) {

@@ -153,6 +153,7 @@ var _ = Describe("The workload after a trial", func() {
 		Expect(operator{pods: 24}.scout().Params).To(HaveKeyWithValue("objects", "4"))
 		Expect(operator{pace: 800 * time.Millisecond}.scout().Params).To(HaveKeyWithValue("objects", "6"))
 		Expect(operator{slow: true}.scout().QuietTimeout).To(Equal(10 * time.Second))
+		Expect(operator{execs: true}.scout().QuietTimeout).To(Equal(time.Second))
 		s := operator{restless: true}.scout()
 		Expect(s.QuietTimeout).To(Equal(time.Second))
 		Expect(s.notes).To(ContainSubstring("did not come to rest"))

@@ -19,6 +19,8 @@ type Survey struct {
 	Read map[schema.GroupResource]bool
 	// LeaseLost is set if the subject took a Lease, and did not get it back once restarted.
 	LeaseLost bool
+	// Execs is set if the subject tried to run a command in a Pod.
+	Execs bool
 }
 
 // Phase is how things stood at a checkpoint.
@@ -77,6 +79,8 @@ func (r *reader) apply(e history.Event) {
 			r.refused[e.Sent.Object] = Refusals{}
 		}
 		r.refused[e.Sent.Object][r.operation[e.Sent.Object]] = e.Sent.Refused
+	case e.Request != nil && e.Request.Subresource == "exec":
+		r.Execs = true
 	case e.Request != nil && e.Request.Status < http.StatusMultipleChoices:
 		r.request(e.Request)
 	case e.Change != nil:
