@@ -12,10 +12,12 @@ import (
 )
 
 const tenants = `format: 1
+params: {idle: 1ms}
 objects:
   tenant: {template: {apiVersion: v1, kind: Namespace}}
   note: {template: {apiVersion: v1, kind: ConfigMap, metadata: {namespace: "tenant-${index % 2}"}}}
 phases:
+  - {name: idle, steps: [{wait: "${params.idle}"}]}
   - {name: populate, steps: [{create: tenant, count: 2}, {create: note, count: 4}]}
   - {name: again, steps: [{recreate: tenant}, {create: note, count: 4}]}
   - {name: drain, steps: [{delete: tenant}]}
