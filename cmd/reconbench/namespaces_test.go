@@ -36,7 +36,8 @@ var _ = Describe("a workload's own namespaces", Ordered, ContinueOnFailure, func
 		o := plane.quick(ctx, "baseline rfc0004 --workload "+tenantsFile())
 		Expect(o.Violations).To(BeEmpty())
 		for side := range o.Sides {
-			Expect(o.operations(side, "again")).To(And(HaveLen(8), HaveEach(HaveField("Outcome", Not(Equal(result.TimedOut))))))
+			// Two tenants and their four notes go, and as many come.
+			Expect(o.operations(side, "again")).To(And(HaveLen(12), HaveEach(HaveField("Outcome", Not(Equal(result.TimedOut))))))
 		}
 	})
 
