@@ -16,6 +16,12 @@ var (
 	namesHelper  = words(`kubectl|plugins?|cli|tools?|webhooks?|agent`)
 )
 
+// isHelper goes by a program's name, whose last word says what it is: an agent-controller is a controller.
+func isHelper(name string) bool {
+	last := name[strings.LastIndexAny(name, "-_")+1:]
+	return namesHelper.MatchString(name) && (!namesManager.MatchString(last) || strings.HasPrefix(name, "kubectl"))
+}
+
 // findProgram takes the main package that runs controllers: in the project that init was run in, or else in the repository.
 func (p *Project) findProgram() error {
 	r := p.repo
@@ -78,7 +84,7 @@ func (r *repository) programs(tree *source.Tree, scope string) ([]*source.Progra
 			preferring(a.Style != source.NoController, b.Style != source.NoController),
 			preferring(within(a.Dir, r.start), within(b.Dir, r.start)),
 			cmp.Compare(unlikeliness(scope, a.Dir), unlikeliness(scope, b.Dir)),
-			preferring(!namesHelper.MatchString(path.Base(relA)), !namesHelper.MatchString(path.Base(relB))),
+			preferring(!isHelper(path.Base(relA)), !isHelper(path.Base(relB))),
 			cmp.Compare(b.Style, a.Style),
 			preferring(a.Names["Complete"], b.Names["Complete"]), // the last call of controller-runtime's builder
 			preferring(namesManager.MatchString(relA), namesManager.MatchString(relB)),

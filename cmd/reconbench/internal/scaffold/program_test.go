@@ -70,6 +70,11 @@ var _ = Describe("The program", func() {
 		Expect(o.notes).To(And(ContainSubstring("no flag for the metrics address"), Not(ContainSubstring("--main"))))
 	})
 
+	It("takes a controller whose name starts like a helper's", func() {
+		root := bare("").with(files{"cmd/agent-controller/main.go": mainWith(newManager), "cmd/router/main.go": mainWith(newManager)}).write()
+		Expect(initIn(root, scaffold.Options{}).notes).To(ContainSubstring("Took cmd/agent-controller for the main package"))
+	})
+
 	It("lists the candidates where it guesses, and takes the one that is named", func() {
 		root := bare("").with(files{"cmd/webhook/main.go": mainWith(newManager), "cmd/widgets/main.go": mainWith(newManager)}).write()
 		Expect(initIn(root, scaffold.Options{}).notes).To(ContainSubstring(
