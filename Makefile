@@ -26,7 +26,7 @@ GO_TEST := go test -vet=off -count 1 -p 2 -timeout 40m
 # its own process; the command's specs run them in another, which the detector would not see.
 RACE_PACKAGES := ./envtest ./topologies ./workloads ./examples/suite ./bench \
 	./bench/internal/probe ./bench/internal/process ./bench/internal/trial ./bench/internal/webhook ./envtest/internal/... ./envtest/tempdir \
-	./topologies/internal/... ./workloads/internal/... $(wildcard ./internal/history)
+	./topologies/internal/... ./internal/history
 # Their files of specs that are slow, and add no concurrency to what the others exercise.
 RACE_SKIP := envtest/(series|existing)_test topologies/(equivalence|goroutines)_test workloads/(builtins|limits|load|plan)_test
 
@@ -73,9 +73,10 @@ test-command:
 test-packages:
 	$(GO_TEST) ./topologies ./envtest $$(go list ./... | grep -v /cmd/reconbench$$)
 
-# reports is concurrent only where it draws the charts.
+# reports is concurrent only where it draws the charts. The tests in workloads/internal take no Ginkgo flags.
 test-race: ## Run the specs that exercise concurrency under the race detector
 	$(GO_TEST) -race -run '^Test' $(RACE_PACKAGES) $(foreach files,$(RACE_SKIP),-ginkgo.skip-file '$(files)')
+	$(GO_TEST) -race ./workloads/internal/...
 	$(GO_TEST) -race -run '^Test' ./reports -ginkgo.focus 'gives the same bytes each time' -ginkgo.fail-on-empty
 
 lint: ## Run go vet, golangci-lint and actionlint
