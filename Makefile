@@ -79,6 +79,8 @@ test-race: ## Run the specs that exercise concurrency under the race detector
 	$(GO_TEST) -race ./workloads/internal/...
 	$(GO_TEST) -race -run '^Test' ./reports -ginkgo.focus 'gives the same bytes each time' -ginkgo.fail-on-empty
 
+# The linter's cache holds paths, so one that checkouts share reports on the files of another.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/.lint-cache
 lint: ## Run go vet, golangci-lint and actionlint
 	@$(call install,golangci-lint,$(GOLANGCI_LINT_VERSION),github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
 	@$(call install,actionlint,$(ACTIONLINT_VERSION),github.com/rhysd/actionlint/cmd/actionlint)
