@@ -112,8 +112,8 @@ func (o Options) findBinaries(ctx context.Context) (envtest.Binaries, error) {
 func describeRun(o Options) result.Run {
 	run := result.Run{
 		Command: o.Command, Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
-		Shard: o.Shard, Gate: o.Gate,
-		Workload: result.Workload{Name: o.Plan.Workload, Params: o.Plan.Params, Unchecked: o.Plan.Unchecked},
+		Quick: o.Quick, Shard: o.Shard, Gate: o.Gate,
+		Workload: result.Workload{Name: o.Plan.Workload, Params: o.Plan.Params, Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
 		Environment: result.Environment{
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(),
 		},

@@ -9,9 +9,13 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 )
+
+// defaultLinger outlasts the delays of a second or two that controllers put before a next step.
+const defaultLinger = 2500 * time.Millisecond
 
 // Plan is a workload expanded with a seed. Its fields describe it: changing them does not change what it does.
 // For that there is [Plan.With]. Any number of sessions may share one.
@@ -25,10 +29,12 @@ type Plan struct {
 	Namespaces []string
 	CRDs       []*apiextensionsv1.CustomResourceDefinition
 	Phases     []Phase
-	// Unchecked is true if no object has a rule, so that a run measures cost and says nothing of correctness.
-	Unchecked bool
+	// Unchecked is true if no object has a rule. Learned is true if some may be held to what the reference does.
+	Unchecked, Learned bool
 	// QuietTimeout, if not zero, limits how long a settle waits for the subject and the cluster once the rules hold.
 	QuietTimeout time.Duration
+	// Linger is how long a trial watches for late work once its last phase has settled.
+	Linger time.Duration
 
 	plan *plan.Plan
 }
@@ -54,7 +60,8 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 		Workload: s.spec.Name, Params: maps.Clone(s.spec.Params), Seed: seed,
 		Namespaces: slices.Clone(expanded.Namespaces), CRDs: slices.Clone(s.spec.CRDs), DeletesNamespaces: expanded.DeletesNamespaces(),
 		Unchecked:    !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Checked() }),
-		QuietTimeout: s.spec.QuietTimeout, plan: expanded,
+		Learned:      slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Learned }),
+		QuietTimeout: s.spec.QuietTimeout, Linger: ptr.Deref(s.spec.Linger, defaultLinger), plan: expanded,
 	}
 	for _, phase := range expanded.Phases {
 		operations := 0

@@ -19,13 +19,18 @@ type Run struct {
 	Seed     uint64   `json:"seed"`
 	PlanHash string   `json:"planHash,omitempty"`
 	// Trials is the number planned for each side. An interrupted run holds fewer.
-	Trials      int         `json:"trials"`
+	Trials int `json:"trials"`
+	// Quick is set if it was asked for one trial a side, and so for no verdict.
+	Quick       bool        `json:"quick,omitempty"`
 	Environment Environment `json:"environment"`
 	// Shard is set when the folder holds only some of the rounds.
 	Shard Shard `json:"shard,omitzero"`
 	// Gate is kept so that a rebuilt or merged report is judged by the same budgets.
 	Gate *Gate `json:"gate,omitempty"`
 }
+
+// Checked reports whether an absence of violations means anything: there are rules, or a reference to learn from.
+func (r Run) Checked() bool { return !r.Workload.Unchecked || r.Workload.Learned && len(r.Sides) > 1 }
 
 // Side is one subject in a comparison. The first side of a run is the reference.
 type Side struct {
@@ -55,8 +60,9 @@ type Workload struct {
 	Name   string            `json:"name"`
 	Params map[string]string `json:"params,omitempty"`
 	Phases []string          `json:"phases"`
-	// Unchecked is set when the workload has no rule, so an absence of violations means nothing.
+	// Unchecked is set when the workload has no rule. Learned is set if the sides may be held to the reference.
 	Unchecked bool `json:"unchecked,omitempty"`
+	Learned   bool `json:"learned,omitempty"`
 }
 
 // Environment describes the machine and the harness.

@@ -55,13 +55,18 @@ type Plane struct {
 // and empty for what could not be captured, as when the subject is down.
 type Phase struct {
 	Name string `json:"name"`
-	// Start and End bound the counters. Profiling happens after End and before the next Start.
+	// Start and End bound the counters. Profiling happens after End and before the next Start, and the requests and
+	// reconciles of that time count for the next phase.
 	Start float64 `json:"start"`
 	End   float64 `json:"end"`
 	// Outstanding lists what had not settled when the checkpoint timed out.
 	Outstanding []string    `json:"outstanding,omitempty"`
 	Violations  []Violation `json:"violations,omitempty"`
 
+	// Steady is set if the subject never went quiet, but worked on at the checkpoint without getting anywhere.
+	Steady *Steady `json:"steady,omitempty"`
+	// Lingered is how much of the end of the last phase was spent watching for late work.
+	Lingered float64 `json:"lingered,omitempty"`
 	// Spans has an entry for each subject process that ran in the phase, since a restart resets counters.
 	Spans []Span `json:"spans,omitempty"`
 	// Down is set when no subject was running at the checkpoint, so the phase has no levels.
@@ -87,12 +92,23 @@ type Phase struct {
 	MemStats string `json:"memStats,omitempty"`
 }
 
+// Steady is what a subject did for some Seconds in which no object made progress.
+type Steady struct {
+	Seconds float64 `json:"seconds"`
+	// Reconciles is 0 for a subject that does not count them. Errors is how many of them failed.
+	Reconciles float64 `json:"reconciles"`
+	Errors     float64 `json:"errors,omitempty"`
+	Requests   float64 `json:"requests"`
+}
+
 // Span is the part of a phase that one subject process covered.
 type Span struct {
 	// First and Last are gzipped scrapes in the Prometheus text format. First is empty when the process
 	// started inside the phase, so its counters began at zero. Last is empty when it served no metrics.
 	First string `json:"first,omitempty"`
 	Last  string `json:"last,omitempty"`
+	// Since is the process's last scrape of the phase before, from which the controllers' own counters are read.
+	Since string `json:"since,omitempty"`
 	// CPUSeconds is user and system time, as the operating system counted it.
 	CPUSeconds float64 `json:"cpuSeconds"`
 }

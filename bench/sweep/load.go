@@ -36,7 +36,7 @@ func (a *analyzer) load(point, side int) (*result.Load, error) {
 			continue
 		}
 		phase := t.Record.Phases[index]
-		took := phase.End - phase.Start
+		took := phase.End - phase.Start - phase.Lingered
 		sending, converging, gaps := spans(t.Record, l.Phase)
 		offered, achieved = offered.with(gaps, sending), achieved.with(gaps, converging)
 		lag = append(lag, phase.DriverLag)

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
@@ -81,13 +83,32 @@ func (s scout) trial(draft *workload.Draft, dir string) (*survey.Survey, error) 
 	if folder == nil || len(folder.Trials) == 0 {
 		return nil, failure
 	}
-	file, err := os.Open(filepath.Join(folder.Dir, folder.Trials[len(folder.Trials)-1].Dir, result.HistoryFile))
+	seen, err := surveyOf(folder)
+	return seen, errors.Join(failure, err)
+}
+
+func surveyOf(folder *result.Folder) (*survey.Survey, error) {
+	trial := folder.Trials[len(folder.Trials)-1]
+	file, err := os.Open(filepath.Join(folder.Dir, trial.Dir, result.HistoryFile))
 	if err != nil {
-		return nil, errors.Join(failure, err)
+		return nil, err
 	}
 	defer file.Close()
 	seen, err := survey.Read(history.Read(file))
-	return seen, errors.Join(failure, err)
+	if err != nil {
+		return nil, err
+	}
+	for _, phase := range trial.Phases {
+		if len(phase.Outstanding) > 0 {
+			seen.Unsettled = append(seen.Unsettled, phase.Name)
+		}
+	}
+	summary, err := analysis.Summarize(folder)
+	if err != nil {
+		return nil, err
+	}
+	seen.NoApplication = slices.ContainsFunc(summary.Caveats, func(c result.Caveat) bool { return c.Kind == result.CaveatNoApplication })
+	return seen, nil
 }
 
 func scoutingPlan(draft *workload.Draft, dir, scratch string) (*workloads.Plan, error) {

@@ -64,6 +64,9 @@ type Set struct {
 	Refs       []Expression `json:"refs,omitzero"` // each named after the set that it leads to
 	Children   []Child      `json:"children,omitzero"`
 	Rules      []Expression `json:"rules,omitzero"`
+	// Learned is set unless the workload turns checking off. Defaulted is set if it says nothing of what is right.
+	Learned   bool `json:"learned,omitzero"`
+	Defaulted bool `json:"defaulted,omitzero"`
 }
 
 // Child is a kind of object that the subject keeps for each object of a set.

@@ -26,11 +26,14 @@ type Writer struct {
 	lines   *jsontext.Encoder
 	objects map[Ref]Object
 	err     error
+
+	progress progressMeter
 }
 
 // NewWriter returns a Writer, which must be closed.
 func NewWriter(to io.Writer, secrets *Secrets) *Writer {
 	w := &Writer{secrets: secrets, file: bufio.NewWriterSize(to, 64<<10), objects: map[Ref]Object{}}
+	w.progress.repeats = map[Ref]int{}
 	w.zipped = gzip.NewWriter(w.file)
 	w.lines = jsontext.NewEncoder(w.zipped, encoding())
 	return w
@@ -55,7 +58,10 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 		header := *e.Header
 		header.Format, header.Key, e.Header = Format, w.secrets.digest(""), &header
 		w.secrets.keepNames(&header)
+	case e.Operation != nil:
+		clear(w.progress.repeats)
 	case e.Change != nil:
+		w.progress.changed(e.Change, w.objects[e.Change.Ref], stored)
 		e.Change = w.shorten(*e.Change, stored)
 	case e.Request != nil:
 		request := *e.Request

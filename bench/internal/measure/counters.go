@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -59,7 +60,11 @@ func (s scrapes) have(family string) bool {
 func (s scrapes) growth(from source, p result.Phase) (map[string]float64, bool) {
 	growth := map[string]float64{}
 	for _, span := range p.Spans {
-		first, last := from.read(s[span.First]), from.read(s[span.Last])
+		start := span.First
+		if from.label != "" { // Profiling causes no reconcile, so those between two phases are the subject's own.
+			start = cmp.Or(span.Since, start)
+		}
+		first, last := from.read(s[start]), from.read(s[span.Last])
 		for name, value := range first {
 			if last[name] < value {
 				return nil, false

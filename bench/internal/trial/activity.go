@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/scrape"
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 // scrapeGoroutines is how far go_goroutines moves in a subject that does nothing: it counts the workers that
@@ -16,10 +17,12 @@ const scrapeGoroutines = 2
 // activity is what one look at a subject says about the work it has in hand.
 type activity struct {
 	// busy names the workers that are active and the queues that hold work.
-	busy  []string
-	depth float64
-	// work grows whenever the subject does something.
-	work float64
+	busy []string
+	// depth and active count those items and workers, and longest is the seconds that the slowest worker has taken so far.
+	depth, active, longest float64
+	// work grows whenever the subject does something, and done as it finishes a reconcile.
+	work, done, errors, requests float64
+	progress                     history.Progress
 	// counted is false if the subject's metrics say nothing of its work.
 	counted    bool
 	goroutines float64
@@ -29,7 +32,8 @@ type activity struct {
 // would be a twelfth of the harness's CPU.
 func parsePolled(text []byte) (scrape.Metrics, error) {
 	return scrape.ParseOnly(text, "go_goroutines", "go_memstats_heap_alloc_bytes", "controller_runtime_active_workers", "workqueue_depth",
-		"controller_runtime_reconcile_total", "workqueue_adds_total", "workqueue_work_duration_seconds_count")
+		"controller_runtime_reconcile_total", "workqueue_adds_total", "workqueue_work_duration_seconds_count",
+		"workqueue_queue_duration_seconds_count", "workqueue_longest_running_processor_seconds", "controller_runtime_reconcile_errors_total")
 }
 
 func readActivity(m scrape.Metrics) activity {
@@ -48,9 +52,23 @@ func readActivity(m scrape.Metrics) activity {
 			_, drained := active[queue]
 			return !drained
 		})
+		a.done, _ = m.Sum("controller_runtime_reconcile_total")
+	} else {
+		// client-go observes the one as an item is taken, and the other as it is done.
+		active = m.By("workqueue_queue_duration_seconds_count", "name")
+		for queue, done := range m.By("workqueue_work_duration_seconds_count", "name") {
+			active[queue], a.done = active[queue]-done, a.done+done
+		}
+	}
+	a.errors, _ = m.Sum("controller_runtime_reconcile_errors_total")
+	for queue, seconds := range m.By("workqueue_longest_running_processor_seconds", "name") {
+		if active[queue] > 0 {
+			a.longest = max(a.longest, seconds)
+		}
 	}
 	for _, controller := range slices.Sorted(maps.Keys(active)) {
 		if n := active[controller]; n > 0 {
+			a.active += n
 			a.busy = append(a.busy, fmt.Sprintf("active workers of %s: %g", controller, n))
 		}
 	}

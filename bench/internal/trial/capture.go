@@ -16,9 +16,9 @@ import (
 
 // spanStart is where a process's counters stood when the phase began. It is zero for one started since.
 type spanStart struct {
-	scrape     string
-	cpu        time.Duration
-	cpuProfile *probe.CPUProfile
+	scrape, since string
+	cpu           time.Duration
+	cpuProfile    *probe.CPUProfile
 }
 
 // save keeps a capture of the current phase and returns its name. Phases are numbered, not named, because
@@ -83,10 +83,10 @@ func (t *trial) endSpan() error {
 	if err != nil {
 		return err
 	}
-	t.phase.Spans = append(t.phase.Spans, result.Span{First: start.scrape, Last: last, CPUSeconds: (usage.CPU - start.cpu).Seconds()})
+	t.phase.Spans = append(t.phase.Spans, result.Span{First: start.scrape, Since: start.since, Last: last, CPUSeconds: (usage.CPU - start.cpu).Seconds()})
 	t.phase.PeakRSS = max(t.phase.PeakRSS, usage.PeakRSS)
 
-	s.span = spanStart{}
+	s.span = spanStart{since: last}
 	if start.cpuProfile != nil {
 		data, err := start.cpuProfile.Finish()
 		if err != nil {

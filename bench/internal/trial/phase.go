@@ -16,12 +16,29 @@ func (t *trial) runPhase(index int) error {
 	if err := t.session.Drive(t.ctx, index, t); err != nil {
 		return fmt.Errorf("driving the workload: %w", err)
 	}
-	outstanding, err := t.settle(t.ctx, t.Plan.Phases[index].Timeout)
+	end, err := t.settle(t.ctx, t.Plan.Phases[index].Timeout)
 	if err != nil {
 		return err
 	}
+	machineBusy := busy()
+	if index == len(t.Plan.Phases)-1 && len(end.outstanding) == 0 && t.Plan.Linger > 0 {
+		if end, err = t.linger(t.Plan.Phases[index].Timeout); err != nil {
+			return err
+		}
+	}
 	t.cancelTriggers()
-	return t.checkpoint(outstanding, busy())
+	return t.checkpoint(end, machineBusy)
+}
+
+// linger watches for work that the subject has put off, which no later phase would show.
+func (t *trial) linger(timeout time.Duration) (settled, error) {
+	began := time.Now()
+	if err := sleep(t.ctx, t.Plan.Linger-quietWindow); err != nil {
+		return settled{}, err
+	}
+	end, err := t.settle(t.ctx, timeout)
+	end.lingered = time.Since(began)
+	return end, err
 }
 
 func (t *trial) beginPhase(index int) error {
@@ -31,19 +48,22 @@ func (t *trial) beginPhase(index int) error {
 	if err := t.beginSpan(); err != nil {
 		return err
 	}
-	t.api.take() // What came since the last checkpoint belongs to no phase, as with the other counters.
+	if index == 0 {
+		t.api.take() // Start-up belongs to no phase.
+	}
 	return nil
 }
 
 // checkpoint reads the counters before the profiles, which cost the subject CPU and allocations.
-func (t *trial) checkpoint(outstanding []string, machineBusy float64) error {
+func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	phase := t.phase
-	for _, reason := range outstanding {
+	for _, reason := range end.outstanding {
 		phase.Outstanding = append(phase.Outstanding, t.redactor.message(reason))
 	}
 	phase.Down, phase.MachineBusy = t.subject == nil, machineBusy
+	phase.Steady, phase.Lingered = end.steady, end.lingered.Seconds()
 	phase.API = t.api.take()
 	if err := t.endSpan(); err != nil {
 		return err

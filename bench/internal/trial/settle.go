@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/profiles"
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 const (
@@ -20,7 +23,7 @@ type observer interface {
 	WaitSatisfied(context.Context) error
 }
 
-// settler waits until the observer is satisfied and the subject and the cluster are quiet.
+// settler waits until the observer is satisfied and the subject and the cluster are quiet, or the subject is steady.
 type settler struct {
 	observer    observer
 	clusterBusy func() bool
@@ -31,43 +34,57 @@ type settler struct {
 	quietTimeout time.Duration
 }
 
-// settle returns what is outstanding, if it times out. The time-out starts once the subject is ready.
-func (s settler) settle(ctx context.Context, timeout time.Duration) ([]string, error) {
+// settled is how a wait ended. It is zero if the subject went quiet.
+type settled struct {
+	// outstanding is set if the wait timed out, and steady if the subject polls or loops.
+	outstanding []string
+	steady      *result.Steady
+	lingered    time.Duration
+}
+
+// settle's time-out starts once the subject is ready.
+func (s settler) settle(ctx context.Context, timeout time.Duration) (settled, error) {
 	if err := s.awaitReady(ctx); err != nil {
-		return nil, err
+		return settled{}, err
 	}
 	limit, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	var before *activity
+	var idle *stretch
 	var holding time.Time // since when the rules have held
 	for {
 		// The observer comes first because it costs the subject nothing, and each look does.
 		if !s.observer.Satisfied() && limit.Err() == nil {
-			before = nil
+			before, idle = nil, nil
 			if err := s.observer.WaitSatisfied(limit); err != nil && limit.Err() == nil {
-				return nil, fmt.Errorf("observing the cluster: %w", err)
+				return settled{}, fmt.Errorf("observing the cluster: %w", err)
 			}
 		}
 		// A fault that waited for a request may have restarted the subject meanwhile.
 		if err := s.awaitReady(ctx); err != nil {
-			return nil, err
+			return settled{}, err
 		}
 		now, err := s.look(ctx)
 		if err != nil {
-			return nil, err
+			return settled{}, err
 		}
 		if before == nil {
 			holding = time.Now()
 		} else {
 			late := limit.Err() != nil || s.quietTimeout > 0 && time.Since(holding) >= s.quietTimeout && s.observer.Satisfied()
 			if outstanding := s.outstanding(now, *before); len(outstanding) == 0 || late {
-				return outstanding, nil
+				return settled{outstanding: outstanding}, nil
 			}
+		}
+		if idle = idle.extend(now); s.clusterBusy() || !s.observer.Satisfied() {
+			idle = nil
+		} else if steady := idle.steady(now); steady != nil {
+			return settled{steady: steady}, nil
 		}
 		before = &now
 		if err := sleep(ctx, quietWindow); err != nil {
-			return nil, err
+			return settled{}, err
 		}
 	}
 }
@@ -89,7 +106,7 @@ func (t *trial) Settle(ctx context.Context, timeout time.Duration) error {
 	return err
 }
 
-func (t *trial) settle(ctx context.Context, timeout time.Duration) ([]string, error) {
+func (t *trial) settle(ctx context.Context, timeout time.Duration) (settled, error) {
 	return settler{t.session, t.cluster.Busy, t.awaitReady, t.look, t.Plan.QuietTimeout}.settle(ctx, timeout)
 }
 
@@ -117,8 +134,29 @@ func (t *trial) look(ctx context.Context) (a activity, err error) {
 	if t.subject.hasMetrics() {
 		_, a, err = t.scrape(ctx)
 	}
-	if !a.counted {
-		a.work = float64(t.api.requests())
+	a.requests, a.progress = float64(t.api.requests()), t.history.writer.Progress()
+	if a.counted || err != nil {
+		return a, err
+	}
+	a.work, a.done = a.requests, a.requests
+	if t.subject.hasPprof() {
+		err = t.lookAtWorkers(ctx, &a)
 	}
 	return a, err
+}
+
+// lookAtWorkers finds a reconcile that sends no request, which would otherwise pass for idleness.
+func (t *trial) lookAtWorkers(ctx context.Context, a *activity) error {
+	data, err := t.subject.client.Get(ctx, t.subject.Pprof.Below("/goroutine"))
+	var profile *profiles.Profile
+	if err == nil {
+		profile, err = profiles.Parse(data)
+	}
+	if err != nil {
+		return invalid("a profile could not be read", err)
+	}
+	if n := t.subject.workers.Busy(profile); n > 0 {
+		a.busy = append(a.busy, fmt.Sprintf("busy workers: %d", n))
+	}
+	return nil
 }

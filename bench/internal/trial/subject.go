@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
 	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -36,7 +37,8 @@ type subject struct {
 	dismiss context.CancelFunc
 	exit    sync.Once
 
-	span spanStart
+	span    spanStart
+	workers profiles.Workers
 }
 
 func (s *subject) isReady() bool {

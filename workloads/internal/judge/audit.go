@@ -56,6 +56,8 @@ func (a *audit) run() {
 		a.report(nil, Stuck, fmt.Sprintf("it is gone once deleted, but has the finalizers %v", p.live.GetFinalizers()))
 	case p.refErr != nil:
 		a.report(nil, Stale, fmt.Sprintf("its refs can be followed (%v)", p.refErr))
+	case p.Set.Defaulted:
+		a.checkGeneration()
 	case p.Set.Judged():
 		a.scope = p.scope()
 	}

@@ -47,7 +47,7 @@ func (j *Judge) Header(params map[string]any, secrets *history.Secrets) *history
 		return all
 	}
 	for _, set := range j.Sets {
-		s := history.Set{Name: set.Name, Namespaced: j.Namespaced[set], Rules: storeAll(set.Rules)}
+		s := history.Set{Name: set.Name, Namespaced: j.Namespaced[set], Rules: storeAll(set.Rules), Learned: set.Learned, Defaulted: set.Defaulted}
 		s.APIVersion, s.Kind = set.Kind.ToAPIVersionAndKind()
 		for _, ref := range set.Refs {
 			s.Refs = append(s.Refs, *store(ref.To.Name, ref.Names))
@@ -89,7 +89,7 @@ type headerReader struct {
 func rulesOf(h *history.Header) (Rules, error) {
 	r, rules := &headerReader{sets: map[string]*spec.Set{}}, Rules{Namespaced: map[*spec.Set]bool{}}
 	for _, s := range h.Sets {
-		set := &spec.Set{Name: s.Name, Kind: schema.FromAPIVersionAndKind(s.APIVersion, s.Kind)}
+		set := &spec.Set{Name: s.Name, Kind: schema.FromAPIVersionAndKind(s.APIVersion, s.Kind), Learned: s.Learned, Defaulted: s.Defaulted}
 		r.sets[s.Name], rules.Namespaced[set], rules.Sets = set, s.Namespaced, append(rules.Sets, set)
 	}
 	if r.env, r.err = envOf(h); r.err != nil {
@@ -127,6 +127,9 @@ func (r *headerReader) fill(set *spec.Set, s history.Set) {
 	set.Rules = r.rules(s.Rules)
 	for _, ref := range s.Refs {
 		set.Refs = append(set.Refs, spec.Ref{Variable: "refs." + ref.Name, To: r.set(ref.Name), Names: r.compile(&ref)})
+		if to := r.sets[ref.Name]; to != nil {
+			to.Referred = true
+		}
 	}
 	for _, c := range s.Children {
 		selector, err := labels.Parse(c.Selector)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
@@ -42,6 +43,10 @@ type Judge struct {
 	claims   map[childKey][]parentKey
 	broken   map[*parent]struct{} // with a violation
 	behind   map[*parent]struct{} // with a write of the driver's that has not been seen
+
+	// lineage is nil if rules time every set. keepsGeneration holds the sets whose observedGeneration the subject sets.
+	lineage         *lineage.Tracker
+	keepsGeneration map[*spec.Set]bool
 
 	event  *history.Event // being applied
 	report Report         // of this phase
@@ -93,6 +98,7 @@ func New(r Rules) *Judge {
 		p := &parent{Object: object, key: j.nameOf(object.Set, object.Home(), object.Name)}
 		j.parents, j.byName[p.key] = append(j.parents, p), p
 	}
+	j.lineage, j.keepsGeneration = j.newLineage(), map[*spec.Set]bool{}
 	return j
 }
 
@@ -105,7 +111,9 @@ func (j *Judge) nameOf(set *spec.Set, namespace, object string) name {
 
 // Apply takes the next event, and may set its Unmet and Links. For a checkpoint it returns the phase's report.
 func (j *Judge) Apply(e *history.Event) *Report {
-	j.event = e
+	if j.event = e; j.lineage != nil {
+		j.lineage.Apply(*e)
+	}
 	switch {
 	case e.Change != nil:
 		j.changed(e.Change)

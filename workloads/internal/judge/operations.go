@@ -25,7 +25,9 @@ type Operation struct {
 	Latency, Outlived time.Duration
 	Outcome           string
 
-	unseen []history.Write
+	unseen  []history.Write
+	began   time.Duration
+	refused bool
 }
 
 // Fault is a fault, and when it came into force.
@@ -43,7 +45,7 @@ type Report struct {
 }
 
 func (j *Judge) begin(begun *history.Operation) {
-	p, op := j.parents[begun.Object], &Operation{Operation: *begun}
+	p, op := j.parents[begun.Object], &Operation{Operation: *begun, began: j.event.At}
 	if !op.Effect {
 		op.Outcome = NoEffect
 	}
@@ -60,7 +62,7 @@ func (j *Judge) sent(s *history.Sent) {
 	if s.Refused != "" {
 		// The reason stays out of the report, since only the history conceals what it may quote.
 		j.report.Faults = append(j.report.Faults, Fault{At: now.at, What: op.Kind + " " + op.Name + " was refused"})
-		op.Effect, op.Outcome, p.wanted = false, NoEffect, p.live != nil
+		op.refused, op.Effect, op.Outcome, p.wanted = true, false, NoEffect, p.live != nil
 	}
 	if s.Failed || len(s.Writes) == 0 {
 		j.applyHeld(p)
@@ -117,6 +119,9 @@ func (j *Judge) checkpoint(c *history.Checkpoint) *Report {
 	slices.SortStableFunc(report.Operations, func(a, b *Operation) int {
 		return cmp.Or(cmp.Compare(a.Planned, b.Planned), cmp.Compare(a.Object, b.Object))
 	})
+	if j.lineage != nil {
+		j.timeByChanges(report.Operations)
+	}
 	for _, p := range j.parents {
 		report.Violations = append(report.Violations, slices.Compact(slices.Clone(p.violations))...)
 	}

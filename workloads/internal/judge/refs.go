@@ -29,6 +29,7 @@ func (j *Judge) parentChanged(p *parent, object *unstructured.Unstructured, dele
 		p.live, p.goneAt = nil, s.at
 	}
 	j.relink(p, s.at)
+	j.noteGeneration(p, s.at)
 
 	// An operation waits for each referrer to hold once, not for all to hold at once, which churn could put off for ever.
 	_, operatedOn := j.behind[p]

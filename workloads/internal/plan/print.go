@@ -29,6 +29,9 @@ func (p *Plan) Print(to io.Writer) error {
 	if p.Spec.QuietTimeout > 0 {
 		fmt.Fprintf(w, "quiet time-out %s\n", p.Spec.QuietTimeout)
 	}
+	if p.Spec.Linger != nil {
+		fmt.Fprintf(w, "linger %s\n", *p.Spec.Linger)
+	}
 	for _, phase := range p.Phases {
 		fmt.Fprintf(w, "\nphase %s (at least %s, time-out %s)\n", phase.Name, phase.Duration.Round(time.Millisecond), phase.Timeout)
 		for _, entry := range phase.Entries {

@@ -29,6 +29,7 @@ type workloadFile struct {
 	CRDs         []*yamlfile.Node `yaml:"crds"`
 	Timeout      time.Duration    `yaml:"timeout"`
 	QuietTimeout time.Duration    `yaml:"quietTimeout"`
+	Linger       time.Duration    `yaml:"linger"`
 	Objects      entries          `yaml:"objects"`
 	Routines     entries          `yaml:"routines"`
 	Phases       []*yamlfile.Node `yaml:"phases,required"`
@@ -93,9 +94,13 @@ func (l *loader) substitute(n *yamlfile.Node) (string, error) {
 
 func (l *loader) fill(s *Spec, root *yamlfile.Node) error {
 	file := workloadFile{Timeout: defaultTimeout}
-	err := cmp.Or(l.Decode(root, &file), checkTimeout(root, file.Timeout), within(root, "quietTimeout", file.QuietTimeout, time.Millisecond, maxDuration))
+	err := cmp.Or(l.Decode(root, &file), checkTimeout(root, file.Timeout), within(root, "quietTimeout", file.QuietTimeout, time.Millisecond, maxDuration),
+		within(root, "linger", file.Linger, 0, maxDuration))
 	if err != nil {
 		return err
+	}
+	if root.Get("linger") != nil {
+		s.Linger = &file.Linger
 	}
 	if err := s.identify(root, file); err != nil {
 		return err

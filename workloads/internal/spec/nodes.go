@@ -65,9 +65,13 @@ func (s *Spec) node(crds *node) *node {
 	objects := listOf("objects", s.Sets, (*Set).node)
 	objects.Kind = yamlfile.Mapping
 	seed := &node{Kind: yamlfile.Scalar, Key: "seed", Text: strconv.FormatUint(s.Seed, 10), Value: s.Seed}
+	var linger *node
+	if s.Linger != nil {
+		linger = scalar("linger", s.Linger.String())
+	}
 	return mapping("", scalar("format", int64(format)), scalar("name", Escape(s.Name)), seed, optional("question", Escape(s.Question)),
 		params, listOf("namespaces", s.Namespaces, func(name string) *node { return scalar("", name) }),
-		optionalDuration("quietTimeout", s.QuietTimeout), crds, objects, listOf("phases", s.Phases, phaseNode))
+		optionalDuration("quietTimeout", s.QuietTimeout), linger, crds, objects, listOf("phases", s.Phases, phaseNode))
 }
 
 // node spells out an inferred rule, which may have come from a subject's CRDs.

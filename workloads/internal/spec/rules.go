@@ -67,17 +67,23 @@ func (l *loader) readChildren(set *Set, parent setFile) error {
 	return nil
 }
 
+// The rule of a set that has none, in words and in CEL. The judge holds a subject to it only if that sets the field.
+const (
+	DefaultRule  = "status.observedGeneration has caught up"
+	defaultCheck = "self.?status.?observedGeneration.orValue(0) >= self.metadata.generation"
+)
+
 func (l *loader) readSetRules(set *Set, file setFile) (err error) {
 	env := l.envs[set].whole
+	set.Learned = file.Rules == nil || len(file.Rules) > 0
 	if file.Rules != nil || file.Children != nil {
 		set.Rules, err = readRules(env, file.Rules)
+		// A saved plan spells the default out.
+		set.Defaulted = file.Children == nil && len(set.Rules) == 1 && set.Rules[0].Expected == DefaultRule && set.Rules[0].Check.Source == defaultCheck
 		return err
 	}
-	set.fallback = &Rule{Expected: "status.observedGeneration has caught up"}
-	set.fallback.Check, err = env.Condition(&yamlfile.Node{
-		File: set.Node.File, Line: set.Node.Line, Kind: yamlfile.Scalar,
-		Text: "self.?status.?observedGeneration.orValue(0) >= self.metadata.generation",
-	})
+	set.Defaulted, set.fallback = true, &Rule{Expected: DefaultRule}
+	set.fallback.Check, err = env.Condition(&yamlfile.Node{File: set.Node.File, Line: set.Node.Line, Kind: yamlfile.Scalar, Text: defaultCheck})
 	return err
 }
 

@@ -24,7 +24,8 @@ type Spec struct {
 	CRDs           []*apiextensionsv1.CustomResourceDefinition
 	Sets           []*Set // by name
 	Phases         []Phase
-	QuietTimeout   time.Duration // 0 for none but the phase's time-out
+	QuietTimeout   time.Duration  // 0 for none but the phase's time-out
+	Linger         *time.Duration // nil for the default
 }
 
 // Set is an entry of `objects`: how to make objects of one kind, change them and judge them.
@@ -45,11 +46,20 @@ type Set struct {
 	Rules    []Rule
 	Referred bool // some set's refs lead here
 
+	// Learned is set unless `rules: {}` turns checking off. Defaulted is set if the file says nothing of what is right.
+	Learned, Defaulted bool
+
 	fallback *Rule // for a resource that has status.observedGeneration
 }
 
 // Judged reports whether anything is expected of the subject for these objects themselves.
 func (s *Set) Judged() bool { return len(s.Rules)+len(s.Children) > 0 }
+
+// TimedByChanges reports whether an operation ends at the last change that it caused, since no rule says when it does.
+func (s *Set) TimedByChanges() bool {
+	ruled := slices.ContainsFunc(s.Children, func(c *Child) bool { return len(c.Rules) > 0 || c.Allowed != nil })
+	return s.Learned && !s.Referred && !ruled && (s.Defaulted || len(s.Rules) == 0)
+}
 
 // Checked reports whether the subject can fail the set's rules. It cannot if they only name children that need not exist,
 // and that the cluster removes with their owner.

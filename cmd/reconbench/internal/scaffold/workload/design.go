@@ -28,9 +28,8 @@ type driven struct {
 	changes  []change
 	children []child
 	rule     rule
-	// inferRule leaves the rule to the schema.
-	inferRule bool
-	deletable bool
+	// scouted is set if a trial showed what the operator does with it.
+	scouted, deletable bool
 	// size is how many objects each copy leads to, and slow is set if an update takes long.
 	size int
 	slow bool
@@ -100,11 +99,10 @@ func (p design) addSet(doc *document, s *driven) {
 	if s.single {
 		comment += " Its schema fixes the name, so there is only one."
 	}
-	expected := s.rule != "" || s.inferRule
 	doc.add(s.sample, set{
 		Name: s.set, Comment: comment, Template: written(s.with(indexed(s.name), s.changes...)),
-		Mutations: mutationsOf(s.changes, !expected || len(paths) == 0), Children: s.children, Rule: s.rule, NoRules: !expected,
-		NoEffect: !expected && len(s.children) > 0 && !slices.ContainsFunc(s.children, func(c child) bool { return c.Required }),
+		Mutations: mutationsOf(s.changes, s.rule != "" && len(paths) == 0), Children: s.children, Rule: s.rule,
+		NoDefaultRule: s.scouted && s.rule == "" && len(s.children) == 0,
 	})
 }
 

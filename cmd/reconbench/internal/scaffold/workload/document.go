@@ -24,6 +24,7 @@ type document struct {
 	Question              string
 	CRDs, Namespaces      []string
 	Timeout, QuietTimeout time.Duration
+	NoLinger              bool
 	Params                []param
 	Sets                  []set
 	Foreign               []string // a line for each set
@@ -33,12 +34,12 @@ type document struct {
 type param struct{ Name, Value, Comment string }
 
 type set struct {
-	Name, Comment                   string
-	Template                        any
-	Mutations                       []mutation
-	Children                        []child
-	Rule                            rule
-	NoRules, NoEffect, MayBeRefused bool
+	Name, Comment                        string
+	Template                             any
+	Mutations                            []mutation
+	Children                             []child
+	Rule                                 rule
+	NoRules, NoDefaultRule, MayBeRefused bool
 }
 
 // mutation counts up the variable of its name, which a field of the template follows.
@@ -145,9 +146,34 @@ func oneLine(text string) string {
 
 // indented returns a value as a YAML block that starts on a new line.
 func indented(spaces int, value any) (string, error) {
+	var node yaml.Node
+	if err := node.Encode(value); err != nil {
+		return "", err
+	}
+	for _, item := range node.Content {
+		fold(item)
+	}
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(value), encoder.Close())
+	err := errors.Join(encoder.Encode(&node), encoder.Close())
 	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n"+strings.Repeat(" ", spaces)), err
+}
+
+// foldedWidth is about the longest that a mapping or a list gets on one line.
+const foldedWidth = 70
+
+// fold puts short mappings and lists on one line, and returns about how wide the node would be so.
+func fold(n *yaml.Node) (width int) {
+	if strings.Contains(n.Value, "\n") {
+		return foldedWidth
+	}
+	width = len(n.Value) + 2
+	for _, item := range n.Content {
+		width += fold(item)
+	}
+	if n.Kind != yaml.ScalarNode && width < foldedWidth {
+		n.Style = yaml.FlowStyle
+	}
+	return width
 }

@@ -130,7 +130,7 @@ func (d *Draft) Unscouted(why string) (Output, error) {
 	for _, choice := range d.choices {
 		s := choice[0]
 		samples = append(samples, s)
-		p.sets = append(p.sets, driven{sample: s, changes: s.safestChange(), size: s.pods(), deletable: true, inferRule: true})
+		p.sets = append(p.sets, driven{sample: s, changes: s.safestChange(), size: s.pods(), deletable: true})
 	}
 	for _, need := range needsOf(samples) {
 		p.needs = append(p.needs, needed{need, true})

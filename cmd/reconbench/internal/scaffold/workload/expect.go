@@ -15,7 +15,7 @@ import (
 type rule string
 
 const (
-	inStatus     rule = `status.observedGeneration has caught up: self.?status.?observedGeneration.orValue(0) >= self.metadata.generation`
+	inStatus     rule = `the status has caught up: self.?status.?observedGeneration.orValue(0) >= self.metadata.generation`
 	inConditions rule = `a condition has caught up: self.?status.?conditions.orValue([]).exists(c, c.?observedGeneration.orValue(0) >= self.metadata.generation)`
 )
 

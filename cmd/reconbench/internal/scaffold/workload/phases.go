@@ -67,6 +67,13 @@ func (p design) updates() (all steps) {
 			all.add(`{update: %s, mutation: set-%s, count: "${params.updates}", arrivals: settled}`, s.set, c.name)
 		}
 	}
+	for _, s := range p.sets {
+		for _, c := range s.changes {
+			if s.scouted && s.deletable && !s.single && !p.restless && c.name != annotationChange().name {
+				all.add("{create: %s, with: {%s: 1}} # what an updated one should look like", s.set, c.name)
+			}
+		}
+	}
 	return all
 }
 

@@ -41,7 +41,12 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 	}
 	if p.restless = isRestless(s); p.restless {
 		p.notes.add("The operator did not come to rest, perhaps because it waits for its application, which does not run here. " +
-			"So there are few objects, checkpoints wait only briefly, and counts will vary.")
+			"So there are few objects, checkpoints wait only briefly, no child is required, and counts will vary.")
+		for _, set := range p.sets {
+			for i := range set.children {
+				set.children[i].Required = false
+			}
+		}
 	}
 	switch _, survived := s.Phases[restart]; {
 	case !survived:
@@ -68,12 +73,13 @@ func paceOf(all []probes, s *survey.Survey) time.Duration {
 }
 
 // isRestless tells an operator that never goes quiet from one that is slow, which goes on making objects.
-// One that execs into a Pod fails, and tries again sooner or later.
+// One that waits for its application may be quiet between its tries.
 func isRestless(s *survey.Survey) bool {
-	inVain := func(name string, wait time.Duration) bool {
-		return s.Phases[name].Took >= wait && s.Phases[name].Barren >= wait/2
+	inVain := 0
+	for _, name := range s.Unsettled {
+		inVain += oneIf(s.Phases[name].Barren >= s.Phases[name].Took/2)
 	}
-	return s.Execs || inVain(populate, longWait) && inVain(edit, shortWait) || inVain(forward, updateWait) && inVain(back, updateWait)
+	return inVain >= 2 || s.NoApplication && len(s.Unsettled) > 0
 }
 
 func (p *design) addNeeds(needs, probed []*sample, s *survey.Survey) {
@@ -128,7 +134,7 @@ const (
 )
 
 func (p probes) read(s *survey.Survey, kinds []childKind) finding {
-	f := finding{driven: driven{sample: p.sample, size: s.At(populate, p.base).Size}}
+	f := finding{driven: driven{sample: p.sample, scouted: true, size: s.At(populate, p.base).Size}}
 	f.rule = ruleFor(s, p.base)
 	chosen := p.chooseChanges(s, &f)
 	sets := []string{p.base}

@@ -86,7 +86,7 @@ func needSet(i int) string { return "need" + strconv.Itoa(i) }
 func (d *Draft) Scouting(dir string) ([]byte, error) {
 	all := d.probes()
 	doc := scouting{document: newDocument(d.Input), kinds: d.childKinds(), steps: map[string][]string{}}
-	doc.Question, doc.CRDs = "What does this operator accept, watch and keep?", nil
+	doc.Question, doc.CRDs, doc.NoLinger = "What does this operator accept, watch and keep?", nil, true
 	for _, path := range d.CRDPaths {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)

@@ -103,8 +103,8 @@ func newState() state {
 }
 
 func (s *state) apply(c *history.Change, at time.Duration) {
-	if c.Kind == "Event" || c.Kind == "Lease" {
-		return // They come and change whatever the objects do.
+	if c.Bookkeeping() {
+		return
 	}
 	object := c.Object.Unstructured()
 	if s.uids[c.Ref] != object.GetUID() {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 // Survey is of a workload that has one object in each set.
@@ -19,8 +20,10 @@ type Survey struct {
 	Read map[schema.GroupResource]bool
 	// LeaseLost is set if the subject took a Lease, and did not get it back once restarted.
 	LeaseLost bool
-	// Execs is set if the subject tried to run a command in a Pod.
-	Execs bool
+	// Unsettled names the phases that timed out, and NoApplication is set if the subject needed what runs in a Pod.
+	// The history does not say, so they are for the caller to set.
+	Unsettled     []string
+	NoApplication bool
 }
 
 // Phase is how things stood at a checkpoint.
@@ -79,16 +82,14 @@ func (r *reader) apply(e history.Event) {
 			r.refused[e.Sent.Object] = Refusals{}
 		}
 		r.refused[e.Sent.Object][r.operation[e.Sent.Object]] = e.Sent.Refused
-	case e.Request != nil && e.Request.Subresource == "exec":
-		r.Execs = true
 	case e.Request != nil && e.Request.Status < http.StatusMultipleChoices:
 		r.request(e.Request)
 	case e.Change != nil:
 		r.state.apply(e.Change, e.At)
 	case e.Checkpoint != nil:
 		phase := Phase{Took: e.At - r.began, Barren: e.At - max(r.began, r.state.lastNew), Families: map[string]Family{}}
-		for i, ref := range refsOf(r.header) {
-			family := r.state.familyOf(ref, r.began)
+		for i, parent := range lineage.ParentsOf(r.header) {
+			family := r.state.familyOf(parent.Ref, r.began)
 			family.Refused = r.refused[i]
 			phase.Families[r.header.Objects[i].Set] = family
 		}
@@ -103,22 +104,4 @@ func (r *reader) request(request *history.Request) {
 	case "create", "update", "patch":
 		r.leaseHolder[r.process] = r.leaseHolder[r.process] || request.Resource == "leases"
 	}
-}
-
-// refsOf names the plan's objects, in order.
-func refsOf(h *history.Header) []history.Ref {
-	sets := map[string]history.Set{}
-	for _, set := range h.Sets {
-		sets[set.Name] = set
-	}
-	var refs []history.Ref
-	for _, o := range h.Objects {
-		set := sets[o.Set]
-		ref := history.Ref{APIVersion: set.APIVersion, Kind: set.Kind, Name: o.Name}
-		if set.Namespaced {
-			ref.Namespace = o.Namespace
-		}
-		refs = append(refs, ref)
-	}
-	return refs
 }

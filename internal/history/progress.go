@@ -1,0 +1,85 @@
+package history
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"sync/atomic"
+)
+
+// loopChanges is how often an object changes, with no operation between, before that is taken for a loop.
+const loopChanges = 20
+
+// timestamp matches a time as RFC 3339 and Go's fmt write it, a time of day, and Unix time.
+var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T _]\d\d:?\d\d:?\d\d(?:\.\d+)?(?:Z| ?[-+]\d\d:?\d\d)?(?: [A-Z]{3,5})?(?: m=[-+][\d.]+)?` +
+	`|\b\d\d:\d\d:\d\d(?:\.\d+)?\b|\b[12]\d{9}(?:\d{3}){0,3}\b`)
+
+// WithoutTimes replaces each time in a text.
+func WithoutTimes(text string) string { return timestamp.ReplaceAllString(text, "<time>") }
+
+// Bookkeeping reports whether objects of a kind come and change whatever happens to the others.
+func (r Ref) Bookkeeping() bool { return r.Kind == "Event" || r.Kind == "Lease" }
+
+// SameButTimes reports whether two versions of an object differ in nothing but times and their version.
+func SameButTimes(before, after Object) bool {
+	return sameButTimes(map[string]any(before), map[string]any(after))
+}
+
+func sameButTimes(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		if !ok || len(a) != len(b) {
+			return false
+		}
+		for key := range maps.Keys(a) {
+			if other, has := b[key]; !has || key != "resourceVersion" && key != "generation" && !sameButTimes(a[key], other) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, sameButTimes)
+	case string:
+		b, ok := b.(string)
+		return ok && (a == b || WithoutTimes(a) == WithoutTimes(b))
+	}
+	return a == b
+}
+
+// Progress says whether the recorded objects are still getting somewhere.
+type Progress struct {
+	// Changes grows with each change that is more than a new time, until an object changes so often that it is in a loop.
+	Changes int64
+	// Objects is how many exist.
+	Objects int64
+}
+
+// progressMeter is written by one goroutine, and read by any.
+type progressMeter struct {
+	changes, objects atomic.Int64
+	repeats          map[Ref]int // since the last operation
+}
+
+func (m *progressMeter) changed(c *Change, before, after Object) {
+	if c.Bookkeeping() {
+		return
+	}
+	switch {
+	case before == nil && !c.Deleted:
+		m.objects.Add(1)
+	case before != nil && c.Deleted:
+		m.objects.Add(-1)
+	case SameButTimes(before, after):
+		return
+	}
+	if m.repeats[c.Ref]++; m.repeats[c.Ref] <= loopChanges {
+		m.changes.Add(1)
+	}
+}
+
+// Progress may be called from any goroutine.
+func (w *Writer) Progress() Progress {
+	return Progress{Changes: w.progress.changes.Load(), Objects: w.progress.objects.Load()}
+}

@@ -1,0 +1,118 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
+)
+
+// This file judges the sets that have no written rule.
+
+// newLineage returns nil if rules time every set, since tracking costs memory.
+func (j *Judge) newLineage() *lineage.Tracker {
+	if !slices.ContainsFunc(j.Sets, (*spec.Set).TimedByChanges) {
+		return nil
+	}
+	parents := make([]lineage.Parent, len(j.parents))
+	for i, p := range j.parents {
+		parents[i] = lineage.Parent{Ref: history.Ref{Kind: p.Set.Kind.Kind, Namespace: p.key.namespace, Name: p.Name}, Adopts: p.Set.Learned}
+	}
+	return lineage.New(parents)
+}
+
+// observedGenerations returns the one in the status, and the highest in the conditions.
+func observedGenerations(object *unstructured.Unstructured) (inStatus, inConditions int64) {
+	status, _ := object.Object["status"].(map[string]any)
+	inStatus, _ = status["observedGeneration"].(int64)
+	conditions, _ := status["conditions"].([]any)
+	for _, condition := range conditions {
+		fields, _ := condition.(map[string]any)
+		observed, _ := fields["observedGeneration"].(int64)
+		inConditions = max(inConditions, observed)
+	}
+	return inStatus, inConditions
+}
+
+// noteGeneration expects observedGeneration of a set once the subject has shown that it keeps it. A condition must
+// have followed an update for that, since some are set once and left.
+func (j *Judge) noteGeneration(p *parent, at time.Duration) {
+	if !p.Set.Defaulted || p.live == nil || j.keepsGeneration[p.Set] {
+		return
+	}
+	if inStatus, inConditions := observedGenerations(p.live); inStatus == 0 && inConditions < 2 {
+		return
+	}
+	j.keepsGeneration[p.Set] = true
+	for _, other := range j.parents {
+		if other.Set == p.Set && other != p && other.live != nil {
+			j.audit(other, observation{at: at})
+		}
+	}
+}
+
+func (a *audit) checkGeneration() {
+	if p := a.parent; a.keepsGeneration[p.Set] && max(observedGenerations(p.live)) < p.live.GetGeneration() {
+		a.report(nil, Stale, spec.DefaultRule)
+	}
+}
+
+// effect is what followed an operation, until the next one on its object.
+type effect struct {
+	last  time.Duration
+	wrote bool
+}
+
+// timeByChanges ends each operation at the last change that it caused. The operations are in order of planned time.
+func (j *Judge) timeByChanges(operations []*Operation) {
+	byObject := map[int][]*Operation{}
+	for _, op := range operations {
+		if set := j.parents[op.Object].Set; set.TimedByChanges() && !op.refused && (op.Effect || !set.Judged()) {
+			byObject[op.Object] = append(byObject[op.Object], op)
+		}
+	}
+	effects, slowest := j.effectsOf(byObject), time.Duration(0)
+	for op, e := range effects {
+		if e.wrote && op.Outcome != TimedOut && op.Outcome != Superseded {
+			op.Outcome, op.Latency = Converged, max(op.Latency, e.last-op.Planned)
+			slowest = max(slowest, op.Latency)
+		}
+	}
+	for object, own := range byObject {
+		var next *Operation
+		for _, op := range slices.Backward(own) {
+			switch {
+			case op.Outcome == TimedOut || op.Outcome == Converged && effects[op].wrote:
+			case next != nil && next.Outcome != NoEffect && (op.Outcome == Superseded || next.began-op.began < slowest):
+				op.Outcome, op.Latency = Superseded, next.Planned+next.Latency-op.Planned
+			case spec.Verb(op.Verb) == spec.Update || len(j.parents[object].Set.Children) == 0:
+				op.Outcome, op.Latency = NoEffect, 0
+			}
+			next = op
+		}
+	}
+}
+
+func (j *Judge) effectsOf(byObject map[int][]*Operation) map[*Operation]effect {
+	effects := map[*Operation]effect{}
+	for _, c := range j.lineage.Checkpoint() {
+		own := byObject[c.Node.Parent]
+		i, _ := slices.BinarySearchFunc(own, c.At, func(op *Operation, at time.Duration) int { return cmp.Compare(op.began, at) })
+		if i == 0 || c.OnlyTimes {
+			continue
+		}
+		e := effects[own[i-1]]
+		if c.BySubject {
+			e.wrote = true
+		} else {
+			e.last = max(e.last, c.At)
+		}
+		effects[own[i-1]] = e
+	}
+	return effects
+}
