@@ -31,8 +31,10 @@ func DefaultGate() *result.Gate {
 }
 
 type gateFile struct {
-	Format        int  `yaml:"format"`
-	Informational bool `yaml:"informational"`
+	Format        int      `yaml:"format"`
+	Informational bool     `yaml:"informational"`
+	Behaviour     string   `yaml:"behaviour"`
+	Accept        []string `yaml:"accept"`
 	Budgets       []struct {
 		Metric string     `yaml:"metric,required"`
 		Phase  string     `yaml:"phase"`
@@ -62,7 +64,13 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 		return nil, err
 	}
 	gate := DefaultGate()
-	gate.Informational = file.Informational
+	gate.Informational, gate.FailOnBehaviour = file.Informational, file.Behaviour == "fail"
+	if choices := []string{"report", "fail"}; file.Behaviour != "" && !slices.Contains(choices, file.Behaviour) {
+		return nil, root.Get("behaviour").Errorf("%w", yamlfile.Unknown("value", file.Behaviour, choices))
+	}
+	for _, name := range file.Accept {
+		gate.Accept = append(gate.Accept, strings.Join(strings.Fields(name), " "))
+	}
 	if file.Budgets != nil {
 		gate.Budgets = []result.Budget{}
 	}

@@ -93,6 +93,9 @@ func pText(v result.Value, corrected bool) doc.Text {
 func verdictText(v result.Value) doc.Text {
 	switch v.Verdict {
 	case result.Better:
+		if v.BehaviourChanged {
+			return doc.Styled(doc.Good, string(v.Verdict)).Say("*")
+		}
 		return doc.Styled(doc.Good, string(v.Verdict))
 	case result.Worse:
 		return doc.Styled(doc.Bad, string(v.Verdict))

@@ -39,6 +39,7 @@ func (r report) comment() []doc.Block {
 		section(doc.Say("reconbench"), r.gate(shortViolations)...),
 		[]doc.Block{r.opening(), doc.Paragraph(doc.Join(": ", r.runTitle(), doc.Join(", ", sides...)))},
 		r.findings(shortViolations),
+		r.behaviour(shortViolations),
 		r.shortTable("Headlines", headlines),
 		section(doc.Say("Leaks"), explain(topContributors(r.leaks()), shortFindings)...),
 		section(doc.Say("Where the differences come from"), explain(topContributors(explained), shortFindings)...),

@@ -54,6 +54,9 @@ func (r report) legend() []chart.Side {
 	sides := make([]chart.Side, len(r.Sides))
 	for side, name := range r.Sides {
 		sides[side] = chart.Side{Name: name, Note: r.trialCount(side)}
+		if slices.ContainsFunc(r.Behaviour, func(c result.BehaviourChange) bool { return c.Side == name }) {
+			sides[side].Note += ", behaves differently"
+		}
 	}
 	return sides
 }

@@ -36,6 +36,7 @@ func (r report) conclusions() []doc.Block {
 		section(doc.Say("Gate"), r.gate(unlimited)...),
 		r.findings(unlimited),
 		section(doc.Say("Violations"), violations...),
+		r.behaviour(unlimited),
 		section(doc.Say("Warnings"), r.warnings(unlimited)...),
 		section(doc.Say("Leaks"), explain(r.leaks(), unlimited)...),
 		r.fullHeadlines(),
@@ -89,7 +90,7 @@ func (r report) fullHeadlines() []doc.Block {
 	} else {
 		blocks = append(blocks, r.gridTable(headlines, r.others()))
 	}
-	blocks = append(blocks, r.headlineNotes(headlines, unlimited)...)
+	blocks = slices.Concat(blocks, behaviourNote(headlines), r.headlineNotes(headlines, unlimited))
 	if len(r.Sides) > 2 && r.judged() {
 		for _, side := range r.others() {
 			blocks = append(blocks, doc.Details{Summary: "Intervals for " + r.Sides[side], Blocks: []doc.Block{r.pairTable(headlines, side, true)}})

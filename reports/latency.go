@@ -59,7 +59,7 @@ func (r report) latencyFigure() (chart.Figure, bool) {
 	}
 	remark := latencyMeaning + " Each panel has its own scale."
 	if m, ok := r.Metric("operations/timed-out", phase); ok && slices.ContainsFunc(m.Values, anyAboveZero) {
-		remark += " Some operations never converged, and count at their time-out."
+		remark += " Some operations never converged. A percentile that falls on one has no bar."
 	}
 	return chart.Figure{
 		Name: "latency", Title: "Convergence latency" + r.phaseWords(phase), Caption: r.barCaption(remark + r.omitted(len(kinds))), Sides: r.legend(), Body: bars,

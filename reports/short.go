@@ -43,6 +43,7 @@ func (r report) short() []doc.Block {
 		section(r.runTitle(), legend...),
 		r.findings(shortViolations),
 		section(doc.Say("Violations"), r.violations(shortViolations)...),
+		r.behaviour(shortViolations),
 		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),
 		section(doc.Say("Leaks"), explain(topContributors(r.leaks()), shortFindings)...),
 		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortUnsureNotes)...),
@@ -86,7 +87,7 @@ func (r report) shortTable(title string, metrics []result.Metric, notes ...doc.B
 			tables = append(tables, r.gridTable(metrics, sides))
 		}
 	}
-	return section(r.tableTitle(title, metrics), append(tables, notes...)...)
+	return section(r.tableTitle(title, metrics), slices.Concat(tables, behaviourNote(metrics), notes)...)
 }
 
 // sideGroups splits the sides after the reference into as many as fit in one table.

@@ -16,19 +16,19 @@ func (r report) violations(limit int) []doc.Block {
 	case len(r.Violations) > 0:
 	case r.folder.Run.Imported || slices.Max(r.Trials) == 0:
 		return nil
-	case r.folder.Run.Workload.Unchecked:
+	case !r.folder.Run.Checked():
 		return []doc.Block{doc.Paragraph(doc.Say("Not checked: the workload has no rule."))}
 	case slices.Min(r.Trials) == 0:
 		return []doc.Block{doc.Paragraph(doc.Say("None on the sides that have a valid trial."))}
 	default:
 		return []doc.Block{doc.Paragraph(doc.Say("None."))}
 	}
-	groups := groupBy(r.Violations, func(v result.Violation) [3]string { return [3]string{v.Side, v.Phase, v.Kind} })
+	groups := groupBy(r.Violations, func(v result.Violation) [4]string { return [4]string{v.Side, v.Phase, v.Kind, v.Learned} })
 	var fresh, known []doc.Text
 	for _, group := range groups {
 		v := group[0]
 		isNew := slices.ContainsFunc(r.NewViolations, func(n result.NewViolation) bool {
-			return n.Side == v.Side && n.Phase == v.Phase && n.Kind == v.Kind
+			return n.Side == v.Side && n.Phase == v.Phase && n.Kind == v.Kind && n.Learned == v.Learned
 		})
 		if isNew {
 			fresh = append(fresh, doc.Styled(doc.Bad, "New").Say(" on ").Then(r.violationGroup(group)))

@@ -15,7 +15,7 @@ func (r report) waterfallFigure() (chart.Figure, bool) {
 		if slices.ContainsFunc(r.NewViolations, func(v result.NewViolation) bool { return v.Side == name }) {
 			body.Sides[side].Note += ", new violations"
 		}
-		if slices.ContainsFunc(r.Findings, func(f result.SideFinding) bool { return f.Side == name && f.New }) {
+		if slices.ContainsFunc(r.Findings, func(f result.SideFinding) bool { return f.Side == name && f.New && f.Kind == result.FindingRBAC }) {
 			body.Sides[side].Note += ", forbidden requests"
 		}
 	}

@@ -29,6 +29,8 @@ type Operation struct {
 	// Outlived is, for a delete, how long children were still there after the object itself had gone.
 	Outlived time.Duration
 	Outcome  Outcome
+	// Verb is create, update or delete. It is empty for an operation on a child, and for one that was refused.
+	Verb string
 }
 
 // Outcome says how an operation ended.
@@ -67,7 +69,7 @@ func reportOf(started time.Time, judged *judge.Report) Report {
 		lags = append(lags, op.Lag)
 		r.Operations = append(r.Operations, Operation{
 			Kind: op.Kind, Object: op.Name, Planned: started.Add(op.Planned),
-			Lag: op.Lag, Latency: op.Latency, Outlived: op.Outlived, Outcome: Outcome(op.Outcome),
+			Lag: op.Lag, Latency: op.Latency, Outlived: op.Outlived, Outcome: Outcome(op.Outcome), Verb: op.OwnVerb(),
 		})
 	}
 	for _, v := range judged.Violations {

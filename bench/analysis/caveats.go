@@ -11,7 +11,7 @@ import (
 
 func (a *analyzer) caveats() []result.Caveat {
 	caveats := append(a.confounders(), a.oldEtcd()...)
-	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, timeouts, a.missingSources, stolenCPU}
+	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, a.neverConverges, timeouts, pendingRequeues, a.missingSources, stolenCPU}
 	if a.folder.Run.Imported {
 		checks = []func(*side) []result.Caveat{importCaveats, a.missingSources}
 	}
@@ -134,7 +134,7 @@ func (a *analyzer) runCaveats() []result.Caveat {
 	case hasHeap && !a.fineHeap:
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatCoarseHeap})
 	}
-	if run.Workload.Unchecked && !run.Imported {
+	if !run.Checked() && !run.Imported {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatUnchecked})
 	}
 	if n := len(run.Resumed); n > 0 {

@@ -5,100 +5,134 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
-	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// gate judges each side by the run's budgets, correcting over the gate's own rows.
+// gate judges each side by its faults and by the run's budgets. It passes only what it could have failed.
 func (a *analyzer) gate() *result.GateOutcome {
-	gate := a.folder.Run.Gate
-	if gate == nil {
+	run := a.folder.Run
+	if run.Gate == nil {
 		return nil
 	}
-	outcome := &result.GateOutcome{Informational: gate.Informational, Rows: []result.GateRow{}}
-	outcome.Failed = slices.ContainsFunc(a.summary.Findings, func(f result.SideFinding) bool { return f.New })
-	outcome.Incomplete = slices.ContainsFunc(a.sides, func(side *side) bool { return len(side.trials) < a.folder.Run.Trials })
-	set, budgets, unmatched := a.gatedRows(gate.Budgets)
-	if len(unmatched) > 0 {
-		outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatNotGated, Patterns: unmatched})
+	outcome := &result.GateOutcome{Informational: run.Gate.Informational, Rows: []result.GateRow{}}
+	outcome.Incomplete = slices.ContainsFunc(a.sides, func(side *side) bool { return len(side.trials) < run.Trials })
+	set, budgets, unmatched := a.gatedRows(run.Gate.Budgets)
+	outcome.Caveats = append(a.unmatchedBudgets(unmatched), a.unusedAccepts()...)
+	if len(set) == 0 && len(a.sides[0].trials) > 0 && (len(run.Gate.Budgets) > 0 || !run.Checked()) {
+		outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatNothingGated})
 	}
 	for _, side := range a.sides[1:] {
-		if len(side.trials) == 0 {
-			outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatNotJudged, Side: side.Name})
-			continue
-		}
-		fails := len(side.comparison.NewViolations) > 0
-		for i, v := range side.comparison.Corrected(set) {
-			row := result.GateRow{Side: side.Name, Metric: set[i].Metric, Phase: set[i].Phase, Max: budgets[i], Status: result.Disappeared}
-			reference := judge.Describe(a.sides[0].trials, set[i])
-			n, m := len(a.sides[0].trials), len(side.trials)
-			if v.Change != nil && stats.Excess(m-len(v.Samples), m, n-len(reference.Samples), n) > stats.Alpha {
-				row.CorrectedP = v.Change.CorrectedP
-				row.Status = budgetStatus(*v.Change, budgets[i]**reference.Median, measure.FamilyOf(row.Metric))
-				if len(v.Samples) < m {
-					outcome.Caveats = append(outcome.Caveats, result.Caveat{
-						Kind: result.CaveatPartlyMeasured, Side: side.Name, Metric: row.Metric, Phase: row.Phase, Count: len(v.Samples), Trials: m,
-					})
-				}
-			}
-			outcome.Rows, fails = append(outcome.Rows, row), fails || row.Status.Fails()
-		}
-		if fails && side.comparison.Limited {
+		rows := a.gateRows(side, set, budgets)
+		outcome.Rows, outcome.Caveats = append(outcome.Rows, rows...), append(outcome.Caveats, a.doubts(side, rows)...)
+		switch forbidden, fails := a.faults(side); {
+		case forbidden:
+			outcome.Failed = true
+		case !fails && !slices.ContainsFunc(rows, func(row result.GateRow) bool { return row.Status.Fails() }):
+		case side.comparison.Limited:
 			outcome.Limited = true
-		} else if fails {
+		default:
 			outcome.Failed = true
 		}
-		if n, m := len(a.sides[0].trials), len(side.trials); len(set) > 0 && stats.SmallestP(n, m)*float64(len(set)) > stats.Alpha {
-			outcome.Caveats = append(outcome.Caveats, result.Caveat{
-				Kind: result.CaveatCannotFail, Side: side.Name, Count: len(set), Trials: min(n, m), Needed: judge.MinTrials(len(set)),
-			})
-		}
 	}
+	if run.Quick {
+		outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatQuick})
+	}
+	outcome.Outcome = conclude(outcome)
 	return outcome
 }
 
-// budgetStatus ignores changes below the metric's minimum size, so a near-zero reference cannot fail on noise.
-func budgetStatus(change result.Change, allowed float64, family measure.Family) result.GateStatus {
+func conclude(outcome *result.GateOutcome) result.GateVerdict {
+	harmless := []result.CaveatKind{result.CaveatNotGated, result.CaveatPartlyMeasured, result.CaveatUnusedAccept}
 	switch {
-	case change.Estimate <= allowed || change.Estimate < family.MinSize.Absolute:
-		return result.WithinBudget
-	case *change.CorrectedP <= stats.Alpha:
-		return result.OverBudget
+	case outcome.Failed:
+		return result.GateFailed
+	case outcome.Incomplete, outcome.Limited,
+		slices.ContainsFunc(outcome.Rows, func(row result.GateRow) bool { return row.Status == result.Undecided }),
+		slices.ContainsFunc(outcome.Caveats, func(c result.Caveat) bool { return !slices.Contains(harmless, c.Kind) }):
+		return result.GateInconclusive
 	}
-	return result.Unproven
+	return result.GatePassed
 }
 
-// gatedRows returns the rows under a budget that the reference measured, each one's budget, and the
-// patterns that matched none.
-func (a *analyzer) gatedRows(budgets []result.Budget) (set []judge.Pair, allowed []float64, unmatched []string) {
-	for _, budget := range budgets {
-		matched := false
-		for _, m := range a.summary.Metrics {
-			pair := judge.Pair{Metric: m.Name, Phase: m.Phase}
-			if m.Values[0].Median == nil || !judge.Pattern(budget.Metric).Matches(m.Name) || !a.inPhase(pair, budget.Phase) {
-				continue
-			}
-			if matched = true; !slices.Contains(set, pair) {
-				set, allowed = append(set, pair), append(allowed, budget.Max)
-			}
-		}
-		if !matched {
-			unmatched = append(unmatched, budget.Metric)
+// faults reports whether a side has a new forbidden request, and whether it fails for anything else but a budget.
+func (a *analyzer) faults(side *side) (forbidden, fails bool) {
+	s, run := a.summary, a.folder.Run
+	for _, f := range s.Findings {
+		if f.Side == side.Name && f.Fails() {
+			forbidden, fails = forbidden || f.Kind == result.FindingRBAC, true
 		}
 	}
-	return set, allowed, unmatched
+	fails = fails || slices.ContainsFunc(s.Crashes, func(c result.Crash) bool { return c.Side == side.Name && c.New }) ||
+		slices.ContainsFunc(s.Leaks, func(l result.Leak) bool { return l.Side == side.Name && l.New })
+	changed := slices.ContainsFunc(s.Behaviour, func(c result.BehaviourChange) bool { return c.Side == side.Name && !c.Accepted })
+	// A quick run is often a smoke test, and keeps its exit code for what one trial cannot prove.
+	return forbidden, fails && !run.Quick || len(side.comparison.NewViolations) > 0 || changed && run.Gate.FailOnBehaviour
 }
 
-// inPhase picks few rows when a budget names no phase, since each added row makes the correction stricter.
-func (a *analyzer) inPhase(pair judge.Pair, pattern string) bool {
-	switch {
-	case pattern != "":
-		return judge.Pattern(pattern).Matches(pair.Phase)
-	case slices.ContainsFunc(a.headlines, func(h judge.Pair) bool { return h.Metric == pair.Metric }):
-		return slices.Contains(a.headlines, pair)
-	case measure.FamilyOf(pair.Metric).Kind == measure.Level:
-		loaded, _ := judge.LevelPhases(a.sides[0].trials[0].Record)
-		return pair.Phase == loaded
+func (a *analyzer) gateRows(side *side, set []judge.Pair, budgets []float64) []result.GateRow {
+	if len(side.trials) == 0 {
+		return nil
 	}
-	return pair.Phase == result.AllPhases
+	rows := side.comparison.Budgets(set, budgets)
+	for i, row := range rows {
+		rows[i].Side = side.Name
+		if (row.Status == result.OverBudget || row.Status == result.Undecided) && a.excused(side, row) {
+			rows[i].Status = result.Excused
+		}
+	}
+	return rows
+}
+
+// doubts says what keeps the gate from judging a side fully.
+func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
+	n, m := len(a.sides[0].trials), len(side.trials)
+	var caveats []result.Caveat
+	add := func(c result.Caveat) {
+		c.Side = side.Name
+		caveats = append(caveats, c)
+	}
+	if m == 0 {
+		add(result.Caveat{Kind: result.CaveatNotJudged})
+		return caveats
+	}
+	if a.doesNotWork(a.sides[0]) && a.doesNotWork(side) {
+		add(result.Caveat{Kind: result.CaveatNothingWorks})
+	}
+	for _, row := range rows {
+		if measured := len(measure.Samples(side.trials, row.Metric, row.Phase)); row.Status != result.Disappeared && measured < m {
+			add(result.Caveat{Kind: result.CaveatPartlyMeasured, Metric: row.Metric, Phase: row.Phase, Count: measured, Trials: m})
+		}
+	}
+	if len(rows) > 0 && !judge.CanFail(len(rows), n, m) && !a.folder.Run.Quick {
+		add(result.Caveat{Kind: result.CaveatCannotFail, Count: len(rows), Trials: min(n, m), Needed: judge.MinGateTrials(len(rows))})
+	}
+	for _, v := range side.comparison.Suspect {
+		add(result.Caveat{Kind: result.CaveatSuspect, Detail: v.Kind, Phase: v.Phase, Count: v.Trials, Trials: m})
+	}
+	for _, f := range a.summary.Findings {
+		if f.Side == side.Name && f.Kind == result.FindingHotLoop && !f.New && f.ReferenceTrials == 0 && f.Trials >= 2 {
+			add(result.Caveat{Kind: result.CaveatSuspect, Detail: string(f.Kind), Count: f.Trials, Trials: m})
+		}
+	}
+	for _, c := range a.summary.Crashes {
+		if c.Side == side.Name && !c.New && c.ReferenceTrials == 0 {
+			add(result.Caveat{Kind: result.CaveatSuspect, Detail: "panic", Count: c.Trials, Trials: m})
+		}
+	}
+	return caveats
+}
+
+func (a *analyzer) doesNotWork(side *side) bool {
+	return 2*(side.finding(result.FindingReconcileErrors).Trials+side.finding(result.FindingNotExercised).Trials) > len(side.trials) ||
+		slices.ContainsFunc(a.summary.Caveats, func(c result.Caveat) bool { return c.Kind == result.CaveatNeverConverges && c.Side == side.Name })
+}
+
+func (a *analyzer) unusedAccepts() []result.Caveat {
+	unused := slices.DeleteFunc(slices.Clone(a.folder.Run.Gate.Accept), func(pattern string) bool {
+		return slices.ContainsFunc(a.summary.Behaviour, func(c result.BehaviourChange) bool { return judge.Pattern(pattern).Matches(c.Name) })
+	})
+	if len(unused) == 0 {
+		return nil
+	}
+	return []result.Caveat{{Kind: result.CaveatUnusedAccept, Patterns: unused}}
 }

@@ -8,21 +8,18 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-func (a *analyzer) findings() []result.SideFinding {
-	findings := []result.SideFinding{}
-	for i, side := range a.sides {
-		var reference []result.Trial
-		if i > 0 {
-			reference = judge.Records(a.sides[0].trials)
-		}
-		trials := judge.Records(side.trials)
-		if len(trials) == 0 { // Its roles may be why.
-			trials = slices.DeleteFunc(slices.Clone(a.folder.Trials), func(t result.Trial) bool { return t.Side != side.Name || t.Attribution })
-		}
-		for _, f := range judge.Forbidden(reference, trials) {
-			f.Side = side.Name
-			findings = append(findings, f)
-		}
+func (a *analyzer) forbidden(side *side) []result.SideFinding {
+	var reference []result.Trial
+	if side != a.sides[0] {
+		reference = a.sides[0].records
+	}
+	trials := side.records
+	if len(trials) == 0 { // Its roles may be why.
+		trials = slices.DeleteFunc(slices.Clone(a.folder.Trials), func(t result.Trial) bool { return t.Side != side.Name || t.Attribution })
+	}
+	findings := judge.Forbidden(reference, trials)
+	for i := range findings {
+		findings[i].Side = side.Name
 	}
 	return findings
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
@@ -33,7 +34,14 @@ type analyzer struct {
 
 type side struct {
 	result.Side
-	trials []*measure.Trial
+	// records are its valid trials, with their learned violations. trials and any histories are in the same order.
+	records   []result.Trial
+	trials    []*measure.Trial
+	histories []*learn.Trial
+	// learned holds the names of those violations.
+	learned   map[string]bool
+	behaviour []result.BehaviourChange
+	found     []result.SideFinding
 	// heap and cpu hold the parts that sampled profiles give.
 	heap, cpu []*measure.Trial
 	// limits are those of the cluster that the side met.
@@ -59,13 +67,13 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 		a.summary.Trials = append(a.summary.Trials, len(side.trials))
 		a.listViolations(side)
 	}
-	a.summary.Findings = a.findings()
+	a.summary.Behaviour, a.summary.Findings, a.summary.Crashes = a.behaviour(), a.findings(), a.crashes()
 	a.judgeRows()
-	a.summary.Gate = a.gate()
 	a.summary.Leaks = a.leaks()
 	a.summary.Breakdowns = a.breakdowns()
 	a.summary.Flames = a.flames()
 	a.summary.Caveats = a.caveats()
+	a.summary.Gate = a.gate()
 	a.addTopologies()
 	a.summary.Assessment = a.assess()
 	return wording.Summary(f.Run, a.summary), nil
@@ -76,16 +84,21 @@ func newAnalyzer(f *result.Folder) (*analyzer, error) {
 		return nil, errors.New("the run names no side")
 	}
 	a := &analyzer{folder: f}
-	for i, record := range f.Run.Sides {
-		trials, err := measure.Trials(f, f.Valid(record.Name))
-		if err != nil {
+	for _, record := range f.Run.Sides {
+		a.sides = append(a.sides, &side{Side: record, records: f.Valid(record.Name), learned: map[string]bool{}})
+	}
+	if err := a.learn(); err != nil {
+		return nil, err
+	}
+	for i, side := range a.sides {
+		var err error
+		if side.trials, err = measure.Trials(f, side.records); err != nil {
 			return nil, err
 		}
-		a.sides = append(a.sides, &side{Side: record, trials: trials})
-		a.sides[i].limits = a.clusterLimits(a.sides[i])
+		side.limits = a.clusterLimits(side)
 		if i > 0 {
-			a.sides[i].comparison = judge.Compare(a.sides[0].trials, trials)
-			a.sides[i].comparison.Limited = a.newlyLimited(a.sides[i])
+			side.comparison = judge.Compare(a.sides[0].trials, side.trials)
+			side.comparison.Limited = a.newlyLimited(side)
 		}
 	}
 	a.headlines = judge.Headlines(a.trials())
@@ -113,6 +126,10 @@ func (a *analyzer) listViolations(side *side) {
 		for _, v := range side.comparison.NewViolations {
 			v.Side = side.Name
 			a.summary.NewViolations = append(a.summary.NewViolations, v)
+		}
+		for _, v := range side.comparison.Mended {
+			v.Side = side.Name
+			a.summary.MendedViolations = append(a.summary.MendedViolations, v)
 		}
 	}
 }
@@ -162,7 +179,7 @@ func (a *analyzer) judgeRows() {
 			default:
 				v = side.comparison.Uncorrected(pair)
 			}
-			v.Side = side.Name
+			v.Side, v.BehaviourChanged = side.Name, v.Verdict == result.Better && len(side.behaviour) > 0
 			if family.Kind == measure.Counter && v.Median != nil {
 				v.IdleRate = idleRate(side.trials, pair.Metric)
 			}

@@ -20,7 +20,7 @@ type Row struct {
 type SideAssessment struct {
 	Side               string  `json:"side"`
 	ViolationsPerTrial float64 `json:"violationsPerTrial"`
-	// Wrong is set if it has new violations, or more than the reference. Then none of its rows is better.
+	// Wrong is set if it has new violations or more than the reference, or a new crash, hot loop or failure to work. Then none of its rows is better.
 	Wrong bool `json:"wrong,omitempty"`
 	// Forbidden is set if its roles forbid a request, and that is new. Then none is better either.
 	Forbidden bool `json:"forbidden,omitempty"`

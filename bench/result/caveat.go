@@ -26,6 +26,7 @@ type Caveat struct {
 	Confounder *Confounder   `json:"confounder,omitempty"`
 	Request    *Obstacle     `json:"request,omitempty"`
 	Function   string        `json:"function,omitempty"`
+	Error      string        `json:"error,omitempty"`
 }
 
 // CaveatKind says what a [Caveat] is about.
@@ -46,6 +47,12 @@ const (
 	CaveatUnsettled CaveatKind = "unsettled"
 	// CaveatTimedOut is Count operations of Side that timed out, over its Trials.
 	CaveatTimedOut CaveatKind = "timed-out"
+	// CaveatNeverConverges is a Side that left most operations unfinished in Count of its Trials. Detail is the
+	// expectation that failed most, and Error the commonest one in its log.
+	CaveatNeverConverges CaveatKind = "never-converges"
+	// CaveatPendingRequeues is a Side that asked Count times a trial to be called again later than the trial lasts.
+	// Amount is their share of its reconciles.
+	CaveatPendingRequeues CaveatKind = "pending-requeues"
 	// CaveatMissingSource is a Side that lacks the source of Metric in Count of its Trials.
 	CaveatMissingSource CaveatKind = "missing-source"
 	// CaveatNoApplication is a Side that needed what runs in a Pod, in Count of its Trials. It made a Request that
@@ -88,6 +95,19 @@ const (
 	// CaveatCannotFail is a Side for which none of Count gated rows can reach significance, since it or the reference
 	// has only Trials of the Needed.
 	CaveatCannotFail CaveatKind = "cannot-fail"
+	// CaveatQuick is a run with one trial a side, which cannot pass.
+	CaveatQuick CaveatKind = "quick"
+	// CaveatMisspelt is a budget's Metric that matches nothing. Patterns has the nearest rows.
+	CaveatMisspelt CaveatKind = "misspelt"
+	// CaveatNothingGated is a gate that has nothing to fail on.
+	CaveatNothingGated CaveatKind = "nothing-gated"
+	// CaveatNothingWorks is a Side that does not do its work, and nor does the reference. The opening says why.
+	CaveatNothingWorks CaveatKind = "nothing-works"
+	// CaveatSuspect is a fault that Count of Side's Trials show and none of the reference's, which could still be
+	// chance. Detail is its kind, and Phase is set for a violation.
+	CaveatSuspect CaveatKind = "suspect"
+	// CaveatUnusedAccept has the Patterns under accept that name nothing in the run.
+	CaveatUnusedAccept CaveatKind = "unused-accept"
 )
 
 // TrialLength is the median length of a side's trials.

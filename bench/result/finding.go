@@ -43,13 +43,39 @@ type SideFinding struct {
 	// Trials and ReferenceTrials count the trials that showed it. The reference's own findings have only Trials.
 	Trials          int `json:"trials"`
 	ReferenceTrials int `json:"referenceTrials,omitempty"`
-	// New is set if it sets the side apart from the reference. That fails the gate.
+	// New is set if it sets the side apart from the reference.
 	New     bool      `json:"new,omitempty"`
 	Request *Obstacle `json:"request,omitempty"`
+	Phase   string    `json:"phase,omitempty"`
+	// Reconciles and Requests are rates a second, in a time when nothing was asked of the side, with Objects in being.
+	Reconciles float64 `json:"reconciles,omitempty"`
+	Requests   float64 `json:"requests,omitempty"`
+	Objects    int     `json:"objects,omitempty"`
+	// Field is one that kept changing, as in "Widget status.message".
+	Field string `json:"field,omitempty"`
+	// Share is how many of the reconciles failed, from 0 to 1.
+	Share float64 `json:"share,omitempty"`
+	// Error is the commonest one in the log.
+	Error string `json:"error,omitempty"`
+	// Watched lists the resources that the side watches.
+	Watched []string `json:"watched,omitempty"`
 }
+
+// Fails reports whether the finding fails a gate. Polling is a cost, which the budgets judge.
+func (f SideFinding) Fails() bool { return f.New && f.Kind != FindingPolling }
 
 // FindingKind says what a [SideFinding] is about.
 type FindingKind string
 
-// FindingRBAC is a Request that the side's roles forbid. Its count is over all the side's trials.
-const FindingRBAC FindingKind = "rbac"
+// The kinds of finding.
+const (
+	// FindingRBAC is a Request that the side's roles forbid. Its count is over all the side's trials.
+	FindingRBAC FindingKind = "rbac"
+	// FindingHotLoop and FindingPolling have a Phase and rates. A loop wakes itself, by writing Field if that is known.
+	FindingHotLoop FindingKind = "hot-loop"
+	FindingPolling FindingKind = "polling"
+	// FindingReconcileErrors is a Share of failing reconciles that leaves little to measure, with the Error.
+	FindingReconcileErrors FindingKind = "reconcile-errors"
+	// FindingNotExercised is a side that did nothing under the workload. It has Watched, and any Error.
+	FindingNotExercised FindingKind = "not-exercised"
+)

@@ -5,6 +5,10 @@ type Gate struct {
 	// Informational reports failures without failing the command.
 	Informational bool     `json:"informational,omitempty"`
 	Budgets       []Budget `json:"budgets"`
+	// FailOnBehaviour makes a behaviour change fail the gate.
+	FailOnBehaviour bool `json:"failOnBehaviour,omitempty"`
+	// Accept has patterns for the names of behaviour changes and learned violations that are meant.
+	Accept []string `json:"accept,omitempty"`
 }
 
 // Budget bounds the rows that its patterns match, in which * stands for any text. Of several budgets for
@@ -20,7 +24,8 @@ type Budget struct {
 
 // GateOutcome is what a gate made of a run.
 type GateOutcome struct {
-	// Failed is set if any row failed or there is a new violation or finding, also when the gate is informational.
+	Outcome GateVerdict `json:"outcome"`
+	// Failed is set if that is [GateFailed], also when the gate is informational.
 	Failed        bool `json:"failed"`
 	Informational bool `json:"informational,omitempty"`
 	// Incomplete is set if a side has fewer valid trials than planned. Then not failing is not passing.
@@ -34,6 +39,17 @@ type GateOutcome struct {
 	Notes   []string `json:"notes,omitempty"`
 }
 
+// GateVerdict says how a gate ended.
+type GateVerdict string
+
+// The three outcomes of a gate.
+const (
+	GatePassed GateVerdict = "passed"
+	GateFailed GateVerdict = "failed"
+	// GateInconclusive found no failure, and could not rule one out. Its rows and caveats say why.
+	GateInconclusive GateVerdict = "inconclusive"
+)
+
 // GateStatus says whether a row is within its budget.
 type GateStatus string
 
@@ -44,6 +60,12 @@ const (
 	Unproven    GateStatus = "not significant"
 	OverBudget  GateStatus = "over budget"
 	Disappeared GateStatus = "disappeared"
+	// Undecided is likely to be over budget, and more trials would tell. It makes the gate inconclusive.
+	Undecided GateStatus = "undecided"
+	// NotJudged is a timing that is over budget as measured, but unproven. It leaves the outcome alone.
+	NotJudged GateStatus = "not judged"
+	// Excused is over budget by what it can cost to mend the reference's violations.
+	Excused GateStatus = "excused"
 )
 
 // Fails reports whether a row with this status fails the gate.
@@ -56,6 +78,6 @@ type GateRow struct {
 	Phase  string     `json:"phase"`
 	Max    float64    `json:"max"`
 	Status GateStatus `json:"status"`
-	// CorrectedP is corrected over the gate's own rows, and nil when the side has no figure.
+	// CorrectedP tests the side against the budget. It is corrected over the gate's own rows, and nil when the side has no figure.
 	CorrectedP *float64 `json:"correctedP,omitempty"`
 }

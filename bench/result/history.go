@@ -24,7 +24,7 @@ func (t *Trial) AddPhase(p Phase, report workloads.Report) {
 	for _, op := range report.Operations {
 		t.Operations = append(t.Operations, Operation{
 			Phase: p.Name, Kind: op.Kind, Object: op.Object, Planned: seconds(op.Planned),
-			Lag: op.Lag.Seconds(), Latency: op.Latency.Seconds(), Outlived: op.Outlived.Seconds(), Outcome: Outcome(op.Outcome),
+			Lag: op.Lag.Seconds(), Latency: op.Latency.Seconds(), Outlived: op.Outlived.Seconds(), Outcome: Outcome(op.Outcome), Verb: op.Verb,
 		})
 	}
 	for _, mark := range report.Marks {

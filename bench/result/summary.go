@@ -19,6 +19,11 @@ type Summary struct {
 	Violations []Violation `json:"violations"`
 	// NewViolations are those that a side has and the reference does not, beyond chance.
 	NewViolations []NewViolation `json:"newViolations,omitempty"`
+	// MendedViolations are those that the reference has and a side does not. Their counts are as in NewViolations.
+	MendedViolations []NewViolation `json:"mendedViolations,omitempty"`
+	// Behaviour lists the other steady differences between each side's end states and the reference's.
+	Behaviour []BehaviourChange `json:"behaviour"`
+	Crashes   []Crash           `json:"crashes,omitempty"`
 	// Findings are what each side shows by itself.
 	Findings []SideFinding `json:"findings"`
 	// Warnings has a sentence for each of Caveats.
@@ -85,6 +90,8 @@ type Value struct {
 	IdleRate *float64 `json:"idleRate,omitempty"`
 
 	Verdict Verdict `json:"verdict,omitempty"`
+	// BehaviourChanged is set beside the verdict better, if the side may save by doing something else.
+	BehaviourChanged bool `json:"behaviourChanged,omitempty"`
 	// ReasonCode says why a verdict is unsure, and Reason says it in words.
 	ReasonCode ReasonCode `json:"reasonCode,omitempty"`
 	Reason     string     `json:"reason,omitempty"`
@@ -149,6 +156,11 @@ type NewViolation struct {
 	// Trials and ReferenceTrials count the trials that showed it.
 	Trials          int `json:"trials"`
 	ReferenceTrials int `json:"referenceTrials"`
+	// PerTrial and ReferencePerTrial are the mean numbers of objects.
+	PerTrial          float64 `json:"perTrial,omitempty"`
+	ReferencePerTrial float64 `json:"referencePerTrial,omitempty"`
+	// Learned is as in [Violation].
+	Learned string `json:"learned,omitempty"`
 }
 
 // Leak is growth that follows the operations and is still there after the last phase has removed its objects.
@@ -162,6 +174,8 @@ type Leak struct {
 	// Offset is the difference from the reference that was there before any operation.
 	Offset float64 `json:"offset"`
 	Cause  *Cause  `json:"cause,omitempty"`
+	// New is set if the reference does not have it, beyond chance. That fails the gate.
+	New bool `json:"new,omitempty"`
 }
 
 // Breakdown splits a metric at a phase into its largest parts.

@@ -123,7 +123,8 @@ type Capacity struct {
 // trials, times are in seconds, shares run from 0 to 1, and nil was not measured.
 type Load struct {
 	Phase string `json:"phase"`
-	P99   Value  `json:"p99"`
+	// P99 has no median if the slowest operations never converged.
+	P99 Value `json:"p99"`
 	// Held is set if P99 is within the bound and the side has no violation at the point.
 	Held bool `json:"held"`
 	// Offered and Achieved are operations a second: as planned, and from the first one until the last converged.

@@ -1,6 +1,9 @@
 package result
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // LogFile is what the subject printed, in a trial's folder.
 const LogFile = "subject.log"
@@ -140,6 +143,11 @@ type Requests struct {
 	Group string `json:"group,omitempty"`
 }
 
+// Writes reports whether the verb is one that changes objects.
+func (r Requests) Writes() bool {
+	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
+}
+
 // CoreGroup is the group of the resources that have none, such as pods, and of paths that name no resource.
 const CoreGroup = "core"
 
@@ -153,6 +161,8 @@ type Violation struct {
 	Kind     string `json:"kind"`
 	Object   string `json:"object"`
 	Expected string `json:"expected,omitempty"`
+	// Learned is set if no written rule found it. It is the name that a gate accepts it by.
+	Learned string `json:"learned,omitempty"`
 }
 
 // Fault marks when the workload disturbed the subject or the cluster.
@@ -185,7 +195,7 @@ const (
 	Converged Outcome = "converged"
 	// Superseded was overtaken by a later operation, and ended when that one converged.
 	Superseded Outcome = "superseded"
-	// TimedOut never converged. Its latency runs to the time-out.
+	// TimedOut never converged. Its latency runs to the time-out, and enters no figure.
 	TimedOut Outcome = "timed-out"
 	// NoEffect asked for nothing that the observer could see.
 	NoEffect Outcome = "no-effect"
@@ -205,4 +215,6 @@ type Operation struct {
 	// Outlived is, for a delete, how long children were still there after the object itself had gone.
 	Outlived float64 `json:"outlived,omitempty"`
 	Outcome  Outcome `json:"outcome"`
+	// Verb is create, update or delete, for an operation on the object itself. Older releases did not store it.
+	Verb string `json:"verb,omitempty"`
 }

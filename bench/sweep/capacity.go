@@ -22,7 +22,7 @@ func (a *analyzer) capacity(side int) (result.Capacity, error) {
 			return c, err
 		}
 		if load != nil {
-			load.Held = *load.P99.Median <= c.Bound && point.Violations[side] == 0
+			load.Held = p99(*load) <= c.Bound && point.Violations[side] == 0
 		}
 		c.Loads = append(c.Loads, load)
 	}
@@ -50,7 +50,7 @@ func (a *analyzer) capacity(side int) (result.Capacity, error) {
 // workers busy, so where both show, either may be the cause.
 func findLimit(l result.Load, bound float64, violations int) (result.Limit, result.LimitEvidenceKind) {
 	full := func(share *float64) bool { return share != nil && *share >= saturated }
-	switch p99, behind := *l.P99.Median, backlog(l) != ""; {
+	switch p99, behind := p99(l), backlog(l) != ""; {
 	case p99 <= bound:
 		return result.SubjectLimit, result.LimitOnlyViolations
 	case violations == 0 && p99-l.Lag <= bound:
@@ -74,7 +74,7 @@ func backlog(l result.Load) result.Backlog {
 	switch {
 	case l.Workers != nil && l.Workers.Value >= saturated:
 		return result.BusyWorkers
-	case l.QueueWait != nil && l.QueueWait.Value >= queuedShare**l.P99.Median:
+	case l.QueueWait != nil && l.QueueWait.Value >= queuedShare*p99(l):
 		return result.LongQueueWait
 	}
 	return ""

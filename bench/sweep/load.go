@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
@@ -16,8 +18,14 @@ func (a *analyzer) load(point, side int) (*result.Load, error) {
 	var l *result.Load
 	for _, phase := range a.folder.Plan.Paced {
 		v := judge.Describe(a.trials[point][side], judge.Pair{Metric: measure.P99, Phase: phase})
-		if v.Side = a.Sides[side]; v.Median != nil && (l == nil || *v.Median > *l.P99.Median) {
-			l = &result.Load{Phase: phase, P99: v}
+		v.Side = a.Sides[side]
+		if trials := a.trials[point][side]; 2*len(v.Samples) <= len(trials) && slices.ContainsFunc(measure.Samples(trials, measure.TimedOut, phase), isPositive) {
+			v.Median, v.Interval = nil, nil
+		} else if v.Median == nil {
+			continue
+		}
+		if own := (result.Load{Phase: phase, P99: v}); l == nil || p99(own) > p99(*l) {
+			l = &own
 		}
 	}
 	if l == nil {
@@ -64,6 +72,11 @@ func (a *analyzer) load(point, side int) (*result.Load, error) {
 	}
 	return l, nil
 }
+
+func isPositive(n float64) bool { return n > 0 }
+
+// p99 is infinite if the slowest operations never converged.
+func p99(l result.Load) float64 { return ptr.Deref(l.P99.Median, math.Inf(1)) }
 
 // spans returns the seconds from a phase's first operation until its last was due and until its last had
 // converged, and the number of gaps between its operations.

@@ -50,6 +50,8 @@ func conclude(cmd *cobra.Command, folder *result.Folder) error {
 		return errors.New("the gate cannot judge, because a side met a limit of this cluster that the reference did not: see the report's warnings")
 	case gate.Incomplete:
 		return errors.New("the gate cannot judge, because some of the planned trials are missing: merge every shard, and run again any that failed")
+	case gate.Outcome == result.GateInconclusive && !folder.Run.Quick:
+		return errors.New("the gate is inconclusive: the report says why")
 	}
 	return nil
 }

@@ -83,7 +83,9 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 	}
 	summary, reportErr := writeReports(folder)
 	// A side that cannot even start for want of a permission has been judged.
-	if reportErr == nil && cmd.Context().Err() == nil && summary.Gate != nil && slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool { return f.New }) {
+	if reportErr == nil && cmd.Context().Err() == nil && summary.Gate != nil && slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool {
+		return f.New && f.Kind == result.FindingRBAC
+	}) {
 		return errors.Join(err, conclude(cmd, folder))
 	}
 	cmd.PrintErrf("Finished trials: %d. They are kept, with the logs, in %s\n", finished, folder.Dir)

@@ -49,8 +49,8 @@ type Node struct {
 	// The fields below stand as of the latest checkpoint. Parent is a place in the plan's objects, or None.
 	Parent int
 	Link   Link
-	// Made, StatusWritten and Removed say that the subject created it, wrote its status, and deleted its last incarnation.
-	Made, StatusWritten, Removed bool
+	// These say that the subject changed it, created it, wrote its status, and deleted its last incarnation.
+	Written, Made, StatusWritten, Removed bool
 
 	madeFor int
 }
@@ -164,7 +164,7 @@ func (t *Tracker) Checkpoint() []Change {
 }
 
 func (t *Tracker) written(n *Node, w write) {
-	n.Removed = w.Verb == "delete"
+	n.Written, n.Removed = true, w.Verb == "delete"
 	n.StatusWritten = n.StatusWritten || w.Subresource == "status"
 	if w.Status == http.StatusCreated && w.Subresource == "" && !n.Made {
 		n.Made, n.madeFor = true, t.soleOperation(w.at)

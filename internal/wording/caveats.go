@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
@@ -30,8 +31,13 @@ func (s summary) caveat(c result.Caveat) string {
 	case result.CaveatUnsettled:
 		return fmt.Sprintf("%s did not settle at %s in %d of %s (%s), so its figures there show work in progress.", c.Side, c.Phase, c.Count, trials, c.Detail)
 	case result.CaveatTimedOut:
-		return fmt.Sprintf("%s of %s timed out over %s. Each counts at its time-out, so its convergence figures are lower bounds.",
+		return fmt.Sprintf("%s of %s timed out over %s. A percentile that falls on one of them has no figure.",
 			prose.Count(c.Count, "operation"), c.Side, trials)
+	case result.CaveatNeverConverges:
+		return neverConverges(c, trials)
+	case result.CaveatPendingRequeues:
+		return fmt.Sprintf("%s asks %s a trial to be called again after a time. What falls due after the trial is not measured, however often it would repeat. "+
+			"To see it, give the workload a longer wait or linger.", c.Side, prose.Count(c.Count, "time"))
 	case result.CaveatMissingSource:
 		return fmt.Sprintf("%s has no %s in %d of %s, so %s is not measured there.", c.Side, sourceNames[c.Metric], c.Count, trials, c.Metric)
 	case result.CaveatNoApplication:
@@ -63,6 +69,12 @@ func (s summary) caveat(c result.Caveat) string {
 		return fmt.Sprintf("The topology map of %s ignores %s: %s.", c.Side, c.File, c.Detail)
 	case result.CaveatWiringDiffers:
 		return fmt.Sprintf("The topology map shows the first wiring of %s, and %s differs from it.", c.Side, c.File)
+	}
+	return gateCaveat(c, trials)
+}
+
+func gateCaveat(c result.Caveat, trials string) string {
+	switch c.Kind {
 	case result.CaveatNotGated:
 		return "Not gated, because the reference has no figure for it: " + List(c.Patterns) + "."
 	case result.CaveatNotJudged:
@@ -72,8 +84,35 @@ func (s summary) caveat(c result.Caveat) string {
 	case result.CaveatCannotFail:
 		return fmt.Sprintf("No budget can fail for %s: with %s, none of %s could reach significance. Run at least %d trials a side, or gate fewer rows.",
 			c.Side, trials, prose.Count(c.Count, "gated row"), c.Needed)
+	case result.CaveatQuick:
+		return "A quick run has one trial a side, so no budget can fail. Run without --quick for a verdict."
+	case result.CaveatMisspelt:
+		return fmt.Sprintf("The budget for %s matches no row of this run. The nearest are %s.", c.Metric, List(c.Patterns))
+	case result.CaveatNothingGated:
+		return "No row is under a budget, so no cost can fail the gate."
+	case result.CaveatNothingWorks:
+		return fmt.Sprintf("Neither %s nor the reference does its work under this workload, so equal figures prove nothing.", c.Side)
+	case result.CaveatSuspect:
+		what := "a " + strings.ReplaceAll(c.Detail, "-", " ")
+		if c.Phase != "" {
+			what = c.Detail + " objects at " + c.Phase
+		}
+		return fmt.Sprintf("%s has %s in %d of %s, and the reference in none. More trials would tell whether that is chance.", c.Side, what, c.Count, trials)
+	case result.CaveatUnusedAccept:
+		return "Accepted, but not seen in this run: " + List(c.Patterns) + "."
 	}
 	return string(c.Kind)
+}
+
+func neverConverges(c result.Caveat, trials string) string {
+	sentence := fmt.Sprintf("%s does not converge: most operations timed out in %d of %s.", c.Side, c.Count, trials)
+	if c.Detail != "" {
+		sentence += " The expectation that fails most is: " + c.Detail + "."
+	}
+	if c.Error != "" {
+		return sentence + " The likely cause is its commonest error: " + c.Error + "."
+	}
+	return sentence + " It logs no error, so check that the workload's rules are right, and that it has what its objects refer to."
 }
 
 func invalidTrial(c result.Caveat) string {

@@ -34,8 +34,11 @@ func Requests(requests []result.Obstacle) string {
 
 func (s summary) finding(f result.SideFinding) result.SideFinding {
 	side := slices.Index(s.Sides, f.Side)
-	if f.Evidence != "" || f.Kind != result.FindingRBAC || f.Request == nil || side < 0 {
+	switch {
+	case f.Evidence != "" || side < 0:
 		return f
+	case f.Kind != result.FindingRBAC || f.Request == nil:
+		return workFinding(f, s.Trials[side])
 	}
 	o := *f.Request
 	where := ""

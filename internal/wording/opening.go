@@ -2,13 +2,14 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
 
 // opening puts correctness first, then the comparison, then leaks.
 func (s summary) opening() []string {
-	sentences := s.forbiddenSides(true)
+	sentences := append(s.forbiddenSides(true), s.faults()...)
 	for i, side := range s.Assessment.Sides {
 		if side.Wrong && !side.Limited {
 			sentences = append(sentences, s.wrongSide(i))
@@ -26,7 +27,7 @@ func (s summary) opening() []string {
 			sentences = append(sentences, fmt.Sprintf("%s leaves violations: %s a trial.", side.Side, violations))
 		}
 	}
-	sentences = append(sentences, s.forbiddenSides(false)...)
+	sentences = slices.Concat(sentences, s.forbiddenSides(false), s.changes())
 	switch {
 	case s.Trials[0] == 0:
 		sentences = append(sentences, s.Sides[0]+" has no valid trial, so nothing can be compared.")
@@ -41,23 +42,38 @@ func (s summary) opening() []string {
 		sentences = append(sentences, fmt.Sprintf("%s leaks %s: %s did not return after the objects were deleted, %s an operation%s.",
 			leak.Side, leakNames[leak.Metric], prose.Format(leak.Growth, leak.Unit), prose.Format(leak.PerOperation, leak.Unit), mainCause(leak.Cause, leak.Growth)))
 	}
-	if s.run.Workload.Unchecked && !s.run.Imported {
+	sentences = append(sentences, s.pendingRequeues()...)
+	if !s.run.Checked() && !s.run.Imported {
 		sentences = append(sentences, "Correctness was not checked.")
 	}
 	return sentences
 }
 
 func (s summary) wrongSide(side int) string {
-	var kinds []string
+	const mostKinds = 4
+	var kinds, learned []string
 	for _, v := range s.NewViolations {
-		if v.Side == s.Sides[side] {
-			kinds = append(kinds, fmt.Sprintf("%s objects at %s (%d of %s, against %d of %d)",
-				v.Kind, v.Phase, v.Trials, prose.Count(s.Trials[side], "trial"), v.ReferenceTrials, s.Trials[0]))
+		if v.Side != s.Sides[side] || slices.Contains(learned, violationName(v)) {
+			continue
 		}
+		if v.Learned != "" {
+			learned = append(learned, violationName(v))
+		}
+		counts := fmt.Sprintf("%d of %s, against %d of %d", v.Trials, prose.Count(s.Trials[side], "trial"), v.ReferenceTrials, s.Trials[0])
+		if v.ReferenceTrials >= v.Trials {
+			counts = fmt.Sprintf("%s a trial, against %s", prose.Number(v.PerTrial), prose.Number(v.ReferencePerTrial))
+		}
+		kinds = append(kinds, fmt.Sprintf("%s at %s (%s)", violationName(v), v.Phase, counts))
 	}
-	if len(kinds) == 0 {
-		kinds = []string{fmt.Sprintf("more violations (%s a trial, against %s)",
-			prose.Number(s.Assessment.Sides[side].ViolationsPerTrial), prose.Number(s.Assessment.Sides[0].ViolationsPerTrial))}
+	own, reference := s.Assessment.Sides[side].ViolationsPerTrial, s.Assessment.Sides[0].ViolationsPerTrial
+	switch {
+	case len(kinds) > mostKinds+1:
+		kinds = append(kinds[:mostKinds], prose.Count(len(kinds)-mostKinds, "other kind")+" of violation")
+	case len(kinds) > 0:
+	case own <= reference:
+		return fmt.Sprintf("That fault is new on %s, so none of its figures counts as better.", s.Sides[side])
+	default:
+		kinds = []string{fmt.Sprintf("more violations (%s a trial, against %s)", prose.Number(own), prose.Number(reference))}
 	}
 	return fmt.Sprintf("%s is wrong: compared with %s it leaves %s, so none of its figures counts as better.", s.Sides[side], s.Sides[0], List(kinds))
 }

@@ -56,7 +56,12 @@ func (s sweep) caveat(c result.SweepCaveat) string {
 
 func (s sweep) limit(side int, e result.LimitEvidence) string {
 	point, load := s.Points[e.Point], s.Capacities[side].Loads[e.Point]
-	late := func(why string) string { return fmt.Sprintf("p99 was %s, and %s", duration(*load.P99.Median), why) }
+	late := func(why string) string {
+		if load.P99.Median == nil {
+			return "some operations never converged, and " + why
+		}
+		return fmt.Sprintf("p99 was %s, and %s", duration(*load.P99.Median), why)
+	}
 	switch e.Kind {
 	case result.LimitNotReached:
 		return "no point broke the bound"

@@ -78,7 +78,7 @@ func reason(code result.ReasonCode, samples, trials int) string {
 	case result.TooNoisy:
 		return "too noisy to call the same"
 	case result.LowerButWrong:
-		return "lower, but this side leaves violations that the reference does not"
+		return "lower, but this side has violations or faults that the reference does not"
 	case result.LowerButForbidden:
 		return "lower, but this side's roles forbid requests of its own"
 	case result.LowerButLimited:

@@ -29,7 +29,7 @@ func Forbidden(reference, side []result.Trial) []result.SideFinding {
 		}
 		// Roles do not vary by chance, so one refusal of what the reference is always allowed is enough.
 		f.New = f.ReferenceTrials == 0 && wasAllowed(reference, *f.Request) ||
-			len(reference) > 0 && setsApart(f.Trials, len(side), f.ReferenceTrials, len(reference))
+			len(reference) > 0 && SetsApart(f.Trials, len(side), f.ReferenceTrials, len(reference))
 	}
 	return findings
 }

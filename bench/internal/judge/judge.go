@@ -29,7 +29,10 @@ func Describe(trials []*measure.Trial, pair Pair) result.Value {
 type Comparison struct {
 	// NewViolations are the violations that set the side apart, with no Side filled in.
 	NewViolations []result.NewViolation
-	// Wrong is set if the side has new violations, or more than the reference. Then no row of it is better.
+	// Suspect are violations that only the side has, too seldom to set it apart. Mended set the reference apart.
+	Suspect, Mended []result.NewViolation
+	// Wrong is set if the side has new violations, or more than the reference. The caller sets it for other new faults.
+	// Then no row of it is better.
 	Wrong bool
 	// Forbidden is set if the side's roles forbid a request, and that is new. A refusal saves the work that would follow.
 	Forbidden bool
@@ -45,7 +48,13 @@ type Comparison struct {
 
 // Compare sets a side's trials against the reference's. Either may be empty.
 func Compare(reference, side []*measure.Trial) *Comparison {
-	c := &Comparison{reference: reference, side: side, NewViolations: newViolations(reference, side)}
+	c := &Comparison{reference: reference, side: side}
+	c.NewViolations, c.Suspect = excessViolations(reference, side)
+	c.Mended, _ = excessViolations(side, reference)
+	for i, v := range c.Mended {
+		c.Mended[i].Trials, c.Mended[i].ReferenceTrials = v.ReferenceTrials, v.Trials
+		c.Mended[i].PerTrial, c.Mended[i].ReferencePerTrial = v.ReferencePerTrial, v.PerTrial
+	}
 	c.Wrong = len(c.NewViolations) > 0 ||
 		len(reference) > 0 && len(side) > 0 && ViolationsPerTrial(side) > ViolationsPerTrial(reference)
 	c.Forbidden = slices.ContainsFunc(Forbidden(Records(reference), Records(side)), func(f result.SideFinding) bool { return f.New })
@@ -91,7 +100,7 @@ func (c *Comparison) Corrected(set []Pair) []result.Value {
 	return values
 }
 
-// MinTrials is how many trials a side it takes for one row of a corrected set to halfWidth significance by itself.
+// MinTrials is how many trials a side it takes for one row of a corrected set to reach significance by itself.
 func MinTrials(setSize int) int {
 	n := 2
 	for stats.SmallestP(n, n)*float64(setSize) > stats.Alpha {

@@ -19,46 +19,65 @@ func ViolationsPerTrial(trials []*measure.Trial) float64 {
 	return float64(count) / float64(max(1, len(trials)))
 }
 
-type violationKey struct{ phase, kind string }
+type violationKey struct{ phase, kind, learned string }
 
-// countViolations counts the trials that show each kind of violation at each phase, and lists those in the order first seen.
-func countViolations(trials []*measure.Trial) (map[violationKey]int, []violationKey) {
-	counts := map[violationKey]int{}
+// counts has the number of violations of one key in each trial.
+type counts []float64
+
+func (c counts) trials() int {
+	return len(slices.DeleteFunc(slices.Clone(c), func(n float64) bool { return n == 0 }))
+}
+
+// countViolations also lists the keys, in the order first seen.
+func countViolations(trials []*measure.Trial) (map[violationKey]counts, []violationKey) {
+	all := map[violationKey]counts{}
 	var order []violationKey
-	for _, t := range trials {
-		var seen []violationKey
+	for i, t := range trials {
 		for _, p := range t.Record.Phases {
 			for _, v := range p.Violations {
-				if s := (violationKey{p.Name, v.Kind}); !slices.Contains(seen, s) {
-					seen = append(seen, s)
+				key := violationKey{p.Name, v.Kind, v.Learned}
+				if all[key] == nil {
+					all[key], order = make(counts, len(trials)), append(order, key)
 				}
-			}
-		}
-		for _, s := range seen {
-			if counts[s]++; counts[s] == 1 {
-				order = append(order, s)
+				all[key][i]++
 			}
 		}
 	}
-	return counts, order
+	return all, order
 }
 
-func newViolations(reference, side []*measure.Trial) []result.NewViolation {
+// excessViolations returns those that set a side apart, and those that only the side has but that could be chance.
+func excessViolations(reference, side []*measure.Trial) (proven, suspect []result.NewViolation) {
 	if len(reference) == 0 {
-		return nil
+		return nil, nil
 	}
-	before, _ := countViolations(reference)
-	after, order := countViolations(side)
-	var found []result.NewViolation
-	for _, s := range order {
-		if setsApart(after[s], len(side), before[s], len(reference)) {
-			found = append(found, result.NewViolation{Phase: s.phase, Kind: s.kind, Trials: after[s], ReferenceTrials: before[s]})
+	theirs, _ := countViolations(reference)
+	own, order := countViolations(side)
+	for _, key := range order {
+		before, after := theirs[key], own[key]
+		if before == nil {
+			before = make(counts, len(reference))
+		}
+		v := result.NewViolation{
+			Phase: key.phase, Kind: key.kind, Learned: key.learned, Trials: after.trials(), ReferenceTrials: before.trials(),
+			PerTrial: stats.Mean(after), ReferencePerTrial: stats.Mean(before),
+		}
+		// A count that only just differs is left alone, since each phase and kind is one more test.
+		more := stats.Below(before, after) <= stats.Alpha/5 && v.PerTrial >= 1.5*v.ReferencePerTrial ||
+			min(len(before), len(after)) > 1 && slices.Min(after) >= 2*slices.Max(before)+3
+		switch {
+		case more || SetsApart(v.Trials, len(side), v.ReferenceTrials, len(reference)):
+			proven = append(proven, v)
+		case v.ReferenceTrials == 0 && (v.Trials >= 2 || slices.Max(after) >= 5):
+			suspect = append(suspect, v)
 		}
 	}
-	return found
+	return proven, suspect
 }
 
-// setsApart is true of what shows in all of a side's trials and none of the reference's, or in more than chance explains.
-func setsApart(after, sideTrials, before, referenceTrials int) bool {
-	return after == sideTrials && before == 0 || stats.Excess(after, sideTrials, before, referenceTrials) <= stats.Alpha
+// SetsApart is true of what shows in more of a side's trials than chance explains. It is also true of what the
+// reference never shows, and the side does in all its trials, or in three or more that are half of them.
+func SetsApart(after, sideTrials, before, referenceTrials int) bool {
+	return before == 0 && (after == sideTrials || after >= 3 && 2*after >= sideTrials) ||
+		stats.Excess(after, sideTrials, before, referenceTrials) <= stats.Alpha
 }

@@ -18,6 +18,8 @@ const (
 	Allocated   = "heap/allocated"
 	CPU         = "cpu/seconds"
 	Reconciles  = "reconciles/total"
+	Errors      = "errors/total"
+	Requeues    = "requeues/total"
 	Requests    = "api/requests"
 	Writes      = "api/writes"
 	P50         = "converge/p50"
@@ -112,8 +114,8 @@ func newCatalog() []Family {
 		bytes(Level, "rss/peak"),
 		busy(CPU),
 		byController(count("reconciles", Reconciles)),
-		byController(count("errors", "errors/total")),
-		byController(count("requeues", "requeues/total")),
+		byController(count("errors", Errors)),
+		byController(count("requeues", Requeues)),
 		byController(busy(ReconcileTime)),
 		byController(busy(QueueWait)),
 		count("requests", Requests, Writes, "api/conflicts", "api/unchanged-writes", "api/failures"),

@@ -8,6 +8,8 @@ type Inventory struct {
 	Watched, Controllers, Queues map[string]bool
 	// Workers is by controller, and Handled, which covers all phases, by queue. Neither holds what is unknown.
 	Workers, Handled map[string]float64
+	// Deferred counts the reconciles that asked to be called again after a time.
+	Deferred float64
 }
 
 func (r *reader) inventory(all scrapes) {
@@ -29,6 +31,10 @@ func (r *reader) inventory(all scrapes) {
 					in.Queues[name] = true
 				}
 			}
+		}
+		deferred, _ := all.growth(source{reconcileTotal, "controller", []string{"requeue_after"}}, p)
+		for _, n := range deferred {
+			in.Deferred += n
 		}
 		if p.API == nil {
 			continue

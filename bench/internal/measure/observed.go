@@ -2,9 +2,9 @@ package measure
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"path"
-	"slices"
 	"strconv"
 
 	"github.com/reconbench/reconbench/bench/internal/stats"
@@ -28,7 +28,7 @@ func (r *reader) observed() {
 				p.add("api/watches", float64(record.API.OpenWatches))
 			}
 		}
-		if !r.folder.Run.Workload.Unchecked {
+		if r.folder.Run.Checked() {
 			p.declare(Violations)
 		}
 		for _, v := range record.Violations {
@@ -82,7 +82,7 @@ func (p *phase) countRequests(requests []result.Requests, ambiguous map[string]b
 		p.add("api/unchanged-writes", float64(q.Unchanged), part)
 		p.add("api/bytes-sent", float64(q.BytesSent), part)
 		p.add("api/bytes-received", float64(q.BytesReceived), part)
-		if slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, q.Verb) {
+		if q.Writes() {
 			p.add(Writes, count, part)
 		}
 		switch {
@@ -101,6 +101,9 @@ func (r *reader) latencies() {
 		byKind := map[string][]float64{}
 		for _, o := range r.Record.Operations {
 			if o.Outcome != result.NoEffect && (o.Phase == name || name == result.AllPhases) {
+				if o.Outcome == result.TimedOut {
+					o.Latency, o.Outlived = math.Inf(1), 0
+				}
 				all, byKind[o.Kind] = append(all, o.Latency), append(byKind[o.Kind], o.Latency)
 				outlived = max(outlived, o.Outlived)
 			}
@@ -111,16 +114,24 @@ func (r *reader) latencies() {
 		p.add(outlivedMax, outlived)
 		for suffix, q := range map[string]float64{"p50": 0.5, "p99": 0.99} {
 			metric := "converge/" + suffix
-			p.add(metric, stats.Percentile(all, q))
-			p.explainLatency(metric, len(all))
+			whole := p.addLatency(metric, stats.Percentile(all, q), len(all))
 			for kind, latencies := range byKind {
-				value, ofKind := stats.Percentile(latencies, q), "converge/"+kind+"/"+suffix
-				p.add(ofKind, value)
-				p.explainLatency(ofKind, len(all))
-				p.explain(metric, value, Part{"operation", kind})
+				if value := stats.Percentile(latencies, q); p.addLatency("converge/"+kind+"/"+suffix, value, len(all)) && whole {
+					p.explain(metric, value, Part{"operation", kind})
+				}
 			}
 		}
 	}
+}
+
+// addLatency leaves unmeasured a percentile that falls on an operation which never converged.
+func (p *phase) addLatency(metric string, seconds float64, operations int) bool {
+	if math.IsInf(seconds, 1) {
+		return false
+	}
+	p.add(metric, seconds)
+	p.explainLatency(metric, operations)
+	return true
 }
 
 // explainLatency gives the time that each controller worked, and that its queue held items, for each timed operation.

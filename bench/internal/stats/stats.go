@@ -57,10 +57,11 @@ func P(a, b []float64) float64 {
 	if len(a) == len(b) || !tied || max(len(a), len(b)) > moremath.MannWhitneyTiesExactLimit {
 		return min(1, benchmath.AssumeNothing.Compare(sample(a), sample(b)).P)
 	}
-	return min(1, 2*lowerTail(a, b), 2*lowerTail(b, a))
+	return min(1, 2*Below(a, b), 2*Below(b, a))
 }
 
-func lowerTail(a, b []float64) float64 {
+// Below returns the one-sided p-value of the Mann–Whitney test, which is small if a tends to be below b.
+func Below(a, b []float64) float64 {
 	test, err := moremath.MannWhitneyUTest(a, b, moremath.LocationLess)
 	if err != nil {
 		return 1 // All values are equal.

@@ -30,6 +30,14 @@ type Operation struct {
 	refused bool
 }
 
+// OwnVerb is what the operation did to the object itself, or empty.
+func (op *Operation) OwnVerb() string {
+	if op.Child != "" || op.refused {
+		return ""
+	}
+	return op.Verb
+}
+
 // Fault is a fault, and when it came into force.
 type Fault struct {
 	At   time.Duration

@@ -75,13 +75,16 @@ func (j *Judge) advance(p *parent, s observation) {
 	include(j.behind, p, p.seen < len(p.open))
 }
 
-// end gives the outcome to the last of the first n operations that has an effect. It has overtaken the others.
+// end gives the outcome to the last of the first n operations that has an effect. It has overtaken the others,
+// unless it timed out: then they did too.
 func (p *parent) end(n int, outcome string, s observation) {
 	for _, op := range slices.Backward(p.open[:n]) {
 		if !op.Effect {
 			continue
 		}
-		op.Outcome, op.Latency, outcome = outcome, s.at-op.Planned, Superseded
+		if op.Outcome, op.Latency = outcome, s.at-op.Planned; outcome == Converged {
+			outcome = Superseded
+		}
 		if spec.Verb(op.Verb) == spec.Delete && op.Child == "" && s.goneAt != 0 {
 			op.Outlived = max(0, s.at-s.goneAt)
 		}

@@ -89,7 +89,9 @@ func (j *Judge) timeByChanges(operations []*Operation) {
 			switch {
 			case op.Outcome == TimedOut || op.Outcome == Converged && effects[op].wrote:
 			case next != nil && next.Outcome != NoEffect && (op.Outcome == Superseded || next.began-op.began < slowest):
-				op.Outcome, op.Latency = Superseded, next.Planned+next.Latency-op.Planned
+				if op.Outcome, op.Latency = Superseded, next.Planned+next.Latency-op.Planned; next.Outcome == TimedOut {
+					op.Outcome = TimedOut
+				}
 			case spec.Verb(op.Verb) == spec.Update || len(j.parents[object].Set.Children) == 0:
 				op.Outcome, op.Latency = NoEffect, 0
 			}

@@ -1,0 +1,131 @@
+package analysis
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// learn adds the violations that need no rule to each side's records, and finds its behaviour changes.
+func (a *analyzer) learn() error {
+	if !a.folder.Run.Workload.Learned {
+		return nil
+	}
+	for _, side := range a.sides {
+		if err := a.readHistories(side); err != nil {
+			return err
+		}
+	}
+	reference := a.sides[0]
+	for _, side := range a.sides {
+		a.addLearned(side, learn.Alone(side.histories).Violations)
+		if side == reference {
+			continue
+		}
+		found := learn.Compare(reference.histories, side.histories, reference.Name)
+		side.behaviour = slices.Concat(side.behaviour, found.Behaviour, learn.Vanished(reference.records, side.records))
+		a.addLearned(side, found.Violations)
+	}
+	// With more sides, one's word against the reference would count for all.
+	if len(a.sides) == 2 {
+		side := a.sides[1]
+		mended := learn.Mended(reference.histories, side.histories, side.Name).Violations
+		for i := range mended {
+			mended[i] = slices.DeleteFunc(mended[i], func(v result.Violation) bool { return side.learned[v.Learned] })
+		}
+		a.addLearned(reference, mended)
+	}
+	return nil
+}
+
+// readHistories leaves a side with none unless every trial has one.
+func (a *analyzer) readHistories(side *side) error {
+	histories, errs := make([]*learn.Trial, len(side.records)), make([]error, len(side.records))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, record := range side.records {
+		group.Go(func() error {
+			data, err := a.folder.ReadCapture(record, result.HistoryFile)
+			if err == nil {
+				histories[i], err = learn.Read(bytes.NewReader(data), record)
+			}
+			if err != nil {
+				errs[i] = fmt.Errorf("learning from %s: %w", path.Join(a.folder.Dir, record.Dir, result.HistoryFile), err)
+			}
+			return errs[i]
+		})
+	}
+	if group.Wait() == nil {
+		side.histories = histories
+	} else if err := cmp.Or(errs...); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// addLearned adds violations, by trial, to copies of the records. Those that the gate accepts become behaviour changes.
+func (a *analyzer) addLearned(side *side, found [][]result.Violation) {
+	for i, violations := range found {
+		phases := slices.Clone(side.records[i].Phases)
+		side.records[i].Phases = phases
+		for _, v := range violations {
+			side.learned[v.Learned] = true
+			if a.accepts(v.Learned) {
+				a.accept(side, v, violations)
+				continue
+			}
+			p := &phases[slices.IndexFunc(phases, func(p result.Phase) bool { return p.Name == v.Phase })]
+			known := func(o result.Violation) bool {
+				return o.Object == v.Object && o.Kind == v.Kind && o.Learned == v.Learned
+			}
+			if v.Phase = ""; !slices.ContainsFunc(p.Violations, known) {
+				p.Violations = append(slices.Clip(p.Violations), v)
+			}
+		}
+	}
+}
+
+func (a *analyzer) accepts(name string) bool {
+	gate := a.folder.Run.Gate
+	return gate != nil && slices.ContainsFunc(gate.Accept, func(pattern string) bool { return judge.Pattern(pattern).Matches(name) })
+}
+
+// accept keeps an accepted violation in sight.
+func (a *analyzer) accept(side *side, v result.Violation, ofTrial []result.Violation) {
+	if side == a.sides[0] || slices.ContainsFunc(side.behaviour, func(c result.BehaviourChange) bool { return c.Name == v.Learned }) {
+		return
+	}
+	change := result.BehaviourChange{Phase: v.Phase, Name: v.Learned, Example: result.Example{Object: v.Object, Reference: "in order", Value: v.Kind}}
+	change.Resource, change.Field, _ = strings.Cut(v.Learned, " ")
+	for _, other := range ofTrial {
+		if other.Phase == v.Phase && other.Learned == v.Learned {
+			change.Objects++
+		}
+	}
+	side.behaviour = append(side.behaviour, change)
+}
+
+func (a *analyzer) behaviour() []result.BehaviourChange {
+	all := []result.BehaviourChange{}
+	for _, side := range a.sides {
+		for i, change := range side.behaviour {
+			if !slices.ContainsFunc(side.behaviour[:i], func(c result.BehaviourChange) bool { return c.Name == change.Name }) {
+				change.Side, change.Accepted = side.Name, a.accepts(change.Name)
+				all = append(all, change)
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,103 @@
+package learn
+
+import (
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// behaviour returns a group as a change, and whether it is steady.
+func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
+	steady := g.steady()
+	if len(steady) == 0 || len(steady) <= m.varying[steady[0].topic] {
+		return result.BehaviourChange{}, false
+	}
+	d, t := steady[0], g.side[0]
+	change := result.BehaviourChange{
+		Phase: t.record.Phases[d.index].Name, Name: g.name, Resource: d.kind, Field: show(d.shown), Objects: len(steady),
+		Example: result.Example{Object: t.describe(d.object, d.slot, d.kind)},
+	}
+	change.Example.Reference, change.Example.Value = excerpts(d.reference, d.found)
+	for object, f := range m.checkpoints[d.index].families {
+		sameSet := object == d.object || object >= 0 && d.object >= 0 && m.parents[object].Set == m.parents[d.object].Set
+		if f.member(d.slot) != nil && (d.slot != "" || sameSet) || d.field == "" && sameSet && f.member("") != nil {
+			change.Of++
+		}
+	}
+	change.Of = max(change.Of, change.Objects)
+	// With few trials, only a difference that is the same in many objects cannot be a random value or a race.
+	pairs := map[[2]string]bool{}
+	for _, d := range steady {
+		pairs[[2]string{d.reference, d.found}] = true
+	}
+	return change, !few || change.Objects == change.Of && change.Objects >= fewTrials && 2*len(pairs) <= change.Objects
+}
+
+// excerpts cuts two long values down to where they first differ.
+func excerpts(a, b string) (string, string) {
+	const most, context = 80, 20
+	x, y := []rune(a), []rune(b)
+	common := 0
+	for common < min(len(x), len(y)) && x[common] == y[common] {
+		common++
+	}
+	cut := func(text []rune) string {
+		if max(len(x), len(y)) > most && common > context {
+			text = append([]rune("…"), text[common-context:]...)
+		}
+		if len(text) > most {
+			text = append(text[:most:most], '…')
+		}
+		return string(text)
+	}
+	return cut(x), cut(y)
+}
+
+// Vanished returns the kinds of write, and the watches, that every trial of the reference has and none of a side's.
+func Vanished(reference, side []result.Trial) []result.BehaviourChange {
+	if len(reference) == 0 || len(side) == 0 {
+		return nil
+	}
+	// A write that is seen once or twice may come from a race.
+	least := int64(1)
+	if min(len(reference), len(side)) < fewTrials {
+		least = fewTrials
+	}
+	var changes []result.BehaviourChange
+	for _, kind := range keysOf(requestKinds(reference[0]), nil) {
+		verb, resource, _ := strings.Cut(kind, " ")
+		seldom := func(t result.Trial) bool { n := requestKinds(t)[kind]; return n == 0 || verb != "watch" && n < least }
+		ever := func(t result.Trial) bool { counts := requestKinds(t); return counts == nil || counts[kind] > 0 }
+		if !slices.ContainsFunc(reference, seldom) && !slices.ContainsFunc(side, ever) {
+			changes = append(changes, result.BehaviourChange{
+				Phase: result.AllPhases, Name: kind, Resource: resource, Verb: verb, Example: result.Example{Reference: "made", Value: "never made"},
+			})
+		}
+	}
+	return changes
+}
+
+// requestKinds counts a trial's writes and watches that were allowed. It is nil if the trial recorded no requests.
+func requestKinds(t result.Trial) map[string]int64 {
+	var counts map[string]int64
+	for _, p := range t.Phases {
+		if p.API == nil {
+			continue
+		}
+		if counts == nil {
+			counts = map[string]int64{}
+		}
+		for _, resource := range p.API.Watched {
+			counts["watch "+resource]++
+		}
+		for _, q := range p.API.Requests {
+			if q.Writes() && q.Status < http.StatusBadRequest && q.Resource != "leases" {
+				counts[q.Verb+" "+path.Join(q.Resource, q.Subresource)] += q.Count
+			}
+		}
+	}
+	return counts
+}

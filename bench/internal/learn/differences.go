@@ -1,0 +1,223 @@
+package learn
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lineage"
+)
+
+// difference is where one trial departs from the model.
+type difference struct {
+	index, object int
+	slot          string
+	// topic is as the model knows it. shown is its field as a report names it, which may be a whole part.
+	topic
+	shown string
+	// violation is the kind, or empty if it is not known to be wrong.
+	violation string
+	// oneWay is set if it would be no violation with the sides swapped.
+	oneWay           bool
+	reference, found string
+}
+
+// The values of a difference that are no field's text.
+const (
+	absent  = "absent"
+	present = "present"
+)
+
+// differ holds one trial to a model.
+type differ struct {
+	model *model
+	*Trial
+	found []difference
+	// wrong and was hold the violations of this checkpoint and the last. One lasts while the difference does.
+	wrong, was map[place]difference
+}
+
+type place struct {
+	object     int
+	slot, path string
+}
+
+// pair is a family on the reference and on the side, at a checkpoint and at the one before.
+type pair struct {
+	index, object                int
+	reference, own               *family
+	referenceBefore, ownBefore   *family
+	anyUpdate, comparableDigests bool
+}
+
+func (m *model) differences(t *Trial) []difference {
+	d := differ{model: m, Trial: t}
+	sameKey := !slices.ContainsFunc(m.trials, func(other *Trial) bool { return other.key != t.key })
+	for index, c := range t.checkpoints[:min(len(t.checkpoints), len(m.checkpoints))] {
+		reference := m.checkpoints[index]
+		if c.families == nil || reference.families == nil {
+			continue
+		}
+		d.was, d.wrong = d.wrong, map[place]difference{}
+		for _, object := range slices.Sorted(maps.Keys(c.families)) {
+			if reference.families[object] != nil {
+				d.family(pair{index, object, reference.families[object], c.families[object], m.before(index, object), t.before(index, object), c.anyUpdate, sameKey})
+			}
+		}
+	}
+	return d.found
+}
+
+func (d *differ) family(p pair) {
+	theirs, own := p.reference.members[""], p.own.members[""]
+	if theirs != nil && (theirs.varies || theirs.deleting) || own != nil && own.deleting {
+		return // A parent that is stuck is reported without a reference, and explains its children.
+	}
+	for _, slot := range keysOf(p.reference.members, p.own.members) {
+		switch theirs, own := p.reference.members[slot], p.own.members[slot]; {
+		case theirs != nil && theirs.varies:
+		case own == nil:
+			d.lacking(p, slot, theirs)
+		case theirs == nil:
+			d.extra(p, slot, own)
+		default:
+			d.fields(p, slot, theirs, own)
+		}
+	}
+	for _, e := range slices.SortedFunc(maps.Keys(p.reference.undone), func(a, b edit) int { return cmp.Compare(a.kind+a.field, b.kind+b.field) }) {
+		if undone, edited := p.own.undone[e]; p.reference.undone[e] && edited && !undone {
+			d.add(p, difference{slot: e.kind, topic: topic(e), shown: e.field, violation: stale, oneWay: true, reference: "restored after an edit", found: "left as edited"})
+		}
+	}
+}
+
+// lacking judges a member that only the reference has.
+func (d *differ) lacking(p pair, slot string, theirs *member) {
+	found := difference{slot: slot, topic: topic{kind: theirs.kind}, reference: present, found: absent}
+	had, referenceHad := p.ownBefore.member(slot) != nil, p.referenceBefore.member(slot) != nil
+	switch {
+	case slot == "" || p.object == lineage.None || !theirs.made || p.reference.members[""] == nil:
+	case p.own.count(theirs.kind) >= p.reference.count(theirs.kind): // It has another name.
+	case had && (p.own.lost[theirs.kind] || !p.own.removed[slot]):
+		found.violation, found.oneWay = missing, true
+	case p.own.lost[theirs.kind], p.own.updated && !p.own.created && !referenceHad && p.referenceBefore.member("") != nil:
+		found.violation = missing
+	}
+	d.add(p, found)
+}
+
+// extra judges a member that only the side has.
+func (d *differ) extra(p pair, slot string, own *member) {
+	found := difference{slot: slot, topic: topic{kind: own.kind}, reference: absent, found: present}
+	switch {
+	case slot == "" || p.object == lineage.None || !own.made:
+	case own.deleting:
+		found.violation, found.oneWay = stuck, true
+	case p.own.count(own.kind) <= p.reference.count(own.kind):
+	case p.own.members[""] == nil && p.reference.members[""] == nil:
+		found.violation, found.oneWay = leaked, p.referenceBefore.member(slot) != nil
+	case p.own.updated && p.referenceBefore.member(slot) != nil && p.ownBefore.member(slot) != nil:
+		found.violation = leaked
+	}
+	d.add(p, found)
+}
+
+func (d *differ) fields(p pair, slot string, theirs, own *member) {
+	if own.deleting && !theirs.deleting && slot != "" {
+		d.add(p, difference{slot: slot, topic: topic{kind: own.kind}, violation: stuck, oneWay: true, reference: present, found: "being deleted"})
+		return
+	}
+	if maps.Equal(theirs.fields, own.fields) {
+		return
+	}
+	for _, path := range keysOf(theirs.fields, own.fields) {
+		want, got := theirs.fields[path], own.fields[path]
+		if want == got || want.varies || got.varies {
+			continue
+		}
+		hidden := want.text == got.text || !p.comparableDigests && digest.MatchString(want.text) && digest.MatchString(got.text)
+		found := difference{slot: slot, topic: topic{own.kind, path}, shown: path, reference: cmp.Or(want.text, absent), found: cmp.Or(got.text, absent)}
+		d.judgeField(p, &found, hidden)
+		switch {
+		case hidden && found.violation == "":
+			continue
+		case hidden:
+			found.reference, found.found = "changed", "unchanged"
+		case got.text == "":
+			if found.shown = collapse(path, own.fields); found.shown != path {
+				found.reference = present
+			}
+		case want.text == "":
+			if found.shown = collapse(path, theirs.fields); found.shown != path {
+				found.found = present
+			}
+		}
+		d.add(p, found)
+	}
+}
+
+// judgeField finds a field stale if it follows updates on the reference and not on the side. Of one whose values are
+// hidden, it is known only whether they changed.
+func (d *differ) judgeField(p pair, found *difference, hidden bool) {
+	slot, path := found.slot, found.field
+	theirs, own := p.referenceBefore.member(slot), p.ownBefore.member(slot)
+	if theirs == nil || own == nil || p.own.created || p.object == lineage.None {
+		return
+	}
+	agreed := sameText(theirs.fields[path], own.fields[path])
+	left := !d.moved(p.index, p.object, slot, path) && d.model.moved(p.index, p.object, slot, path)
+	switch {
+	case left && (p.own.updated && (agreed || !strings.HasSuffix(path, ".message")) || p.anyUpdate && agreed && !inStatus(path)):
+		found.violation, found.oneWay = stale, agreed
+	case !hidden && agreed && p.own.updated && d.model.followers[found.topic][found.found]:
+		found.violation = stale // It followed some updates, and holds the value of an earlier one.
+	}
+}
+
+// add leaves to the written rules what they speak of.
+func (d *differ) add(p pair, found difference) {
+	found.index, found.object = p.index, p.object
+	at := place{p.object, found.slot, found.field}
+	if earlier, lasts := d.was[at]; lasts && found.violation == "" {
+		found.violation, found.oneWay = earlier.violation, earlier.oneWay
+	}
+	if d.reported(found) || slices.ContainsFunc(d.model.trials, func(t *Trial) bool { return t.reported(found) }) {
+		return
+	}
+	if d.ruled(found) {
+		found.violation = ""
+	}
+	if found.violation != "" {
+		d.wrong[at] = found
+	}
+	d.found = append(d.found, found)
+}
+
+// reported reports whether a written rule has found fault with the same object.
+func (t *Trial) reported(d difference) bool {
+	if d.index >= len(t.record.Phases) || len(t.record.Phases[d.index].Violations) == 0 {
+		return false
+	}
+	object := t.describe(d.object, d.slot, d.kind)
+	return slices.ContainsFunc(t.record.Phases[d.index].Violations, func(v result.Violation) bool { return v.Object == object })
+}
+
+// ruled reports whether a written rule says what is right in the matter.
+func (t *Trial) ruled(d difference) bool {
+	if d.object == lineage.None {
+		return false
+	}
+	set := t.parents[d.object].set
+	if d.slot == "" {
+		return len(set.Rules) > 0 && !set.Defaulted
+	}
+	for _, child := range set.Children {
+		saysWhen := child.Required == nil || child.Required.Source != "false" || child.Allowed != nil
+		if child.Kind == d.kind && (len(child.Rules) > 0 || d.field == "" && saysWhen) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,71 @@
+package learn
+
+import (
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// editLog follows the workload's edits to children. A checkpoint cannot show whether one was undone, since the
+// child may have been deleted and made again by then.
+type editLog struct {
+	kinds   map[string]bool
+	editing map[int]bool
+	writes  map[int][]history.Write
+	// versions starts with each child's last state before the phase.
+	versions map[types.UID][]*history.Change
+}
+
+func newEditLog(h *history.Header) editLog {
+	l := editLog{kinds: map[string]bool{}, editing: map[int]bool{}, writes: map[int][]history.Write{}, versions: map[types.UID][]*history.Change{}}
+	for _, set := range h.Sets {
+		for _, child := range set.Children {
+			l.kinds[child.Kind] = l.kinds[child.Kind] || set.Learned && len(child.Rules) == 0
+		}
+	}
+	return l
+}
+
+func (l editLog) begun(op *history.Operation) {
+	l.editing[op.Object] = op.Child != "" && op.Verb == "update"
+}
+
+func (l editLog) sent(s *history.Sent) {
+	if l.editing[s.Object] {
+		l.writes[s.Object] = append(l.writes[s.Object], s.Writes...)
+	}
+}
+
+func (l editLog) changed(c *history.Change) {
+	if l.kinds[c.Kind] {
+		id := c.Object.Unstructured().GetUID()
+		l.versions[id] = append(l.versions[id], c)
+	}
+}
+
+// conclude notes which edits were undone, and starts afresh.
+func (l editLog) conclude(families map[int]*driven) {
+	for object, writes := range l.writes {
+		for _, w := range writes {
+			versions, written := l.versions[w.UID], strconv.FormatUint(w.Version, 10)
+			i := slices.IndexFunc(versions, func(c *history.Change) bool { return c.Object.Unstructured().GetResourceVersion() == written })
+			d := families[object]
+			if i < 1 || d == nil {
+				continue
+			}
+			before, after, last := flatten(versions[i-1].Object), flatten(versions[i].Object), flatten(versions[len(versions)-1].Object)
+			for _, path := range keysOf(before, after) {
+				if before[path] != after[path] && !inStatus(path) {
+					d.undone = with(d.undone, edit{versions[i].Kind, path}, last[path] != after[path])
+				}
+			}
+		}
+	}
+	clear(l.writes)
+	for id, versions := range l.versions {
+		l.versions[id] = []*history.Change{versions[len(versions)-1]}
+	}
+}

@@ -1,0 +1,141 @@
+// Package learn takes the reference side for the specification, and finds from the histories where another departs from it.
+//
+// [Read] reduces a history to the state of each object and its children at each checkpoint. [Compare] merges the
+// reference's trials, leaving out what varies among them, and holds each trial of a side to the result. A difference
+// that is plainly wrong is a violation, and any other steady one a behaviour change. docs/learning.md has the rules.
+package learn
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
+)
+
+// The kinds of violation, as written rules name them.
+const (
+	stale   = "stale"
+	missing = "missing"
+	leaked  = "leaked"
+	stuck   = "stuck"
+)
+
+// Trial is what one history shows.
+type Trial struct {
+	record  result.Trial
+	key     string // tells whether digests of secrets can be compared
+	parents []parent
+	// checkpoints has an entry for each phase of the record.
+	checkpoints []checkpoint
+}
+
+// parent is one of the plan's objects.
+type parent struct {
+	history.Planned
+	set *history.Set
+}
+
+type checkpoint struct {
+	// families is by place in the plan, or lineage.None for what belongs to no object. It is nil if the subject was
+	// down or still at work, since the state then says nothing.
+	families map[int]*family
+	// anyUpdate is set if the workload updated some object since the last checkpoint with families.
+	anyUpdate bool
+	loop      Loop
+}
+
+// family is an object with its children.
+type family struct {
+	// members is by slot, which is what finds a member in another trial. The object itself is at the slot "".
+	members map[string]*member
+	// removed holds the slots that the subject itself emptied.
+	removed map[string]bool
+	driven
+}
+
+// driven is what the workload did to a family since the last checkpoint with families.
+type driven struct {
+	created, updated bool
+	// aged and tampered last until it is created again: it has been updated, and a child has been edited or deleted.
+	aged, tampered bool
+	// lost holds the kinds of which it deleted a child.
+	lost map[string]bool
+	// undone says, for each field of a child that it edited, whether the edit was gone afterwards.
+	undone map[edit]bool
+}
+
+type edit struct{ kind, field string }
+
+// member is an object of a family, or several that differ only in a generated name.
+type member struct {
+	kind, uid      string
+	link           lineage.Link
+	made, deleting bool
+	fields         map[string]value
+	// varies is set if only some of the reference's trials have it.
+	varies bool
+}
+
+// value is a field. It is zero for one that is absent.
+type value struct {
+	// text has what is generated masked. trace keeps hashes, which show a change within one trial.
+	text, trace string
+	// varies is set if the reference's trials disagree.
+	varies bool
+}
+
+func (f *family) member(slot string) *member {
+	if f == nil {
+		return nil
+	}
+	return f.members[slot]
+}
+
+func (f *family) count(kind string) (n int) {
+	for slot, m := range f.members {
+		if slot != "" && m.kind == kind {
+			n++
+		}
+	}
+	return n
+}
+
+// before returns a family as of the last checkpoint before one that has families, or nil.
+func (t *Trial) before(index, object int) *family {
+	for _, c := range slices.Backward(t.checkpoints[:index]) {
+		if c.families != nil {
+			return c.families[object]
+		}
+	}
+	return nil
+}
+
+// describe names a member as the violations of written rules do.
+func (t *Trial) describe(object int, slot, kind string) string {
+	if object == lineage.None {
+		return slot
+	}
+	p := t.parents[object]
+	name := p.Name
+	if p.set.Namespaced {
+		name = p.Namespace + "/" + name
+	}
+	if slot == "" {
+		return kind + " " + name
+	}
+	return kind + " of " + name
+}
+
+func keysOf[K cmp.Ordered, V any](a, b map[K]V) []K {
+	keys := slices.Collect(maps.Keys(a))
+	for key := range b {
+		if _, both := a[key]; !both {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}

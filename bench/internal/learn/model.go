@@ -1,0 +1,138 @@
+package learn
+
+import (
+	"maps"
+	"slices"
+)
+
+// model is what the reference's trials agree on, in the form of one trial.
+type model struct {
+	*Trial
+	trials []*Trial
+	// varying is the most objects, at any one checkpoint, in which the trials disagree on a topic.
+	varying map[topic]int
+	// followers are the fields that changed after an update of their parent, with every value that they had.
+	followers map[topic]map[string]bool
+}
+
+// topic is a field of a kind of object. With no field, it is whether the object is there.
+type topic struct{ kind, field string }
+
+func newModel(trials []*Trial) *model {
+	first := trials[0]
+	m := &model{Trial: &Trial{key: first.key, parents: first.parents}, trials: trials, varying: map[topic]int{}, followers: map[topic]map[string]bool{}}
+	for index := range first.checkpoints {
+		m.checkpoints = append(m.checkpoints, m.merge(index))
+	}
+	m.findFollowers()
+	return m
+}
+
+// merge needs most trials to have settled.
+func (m *model) merge(index int) checkpoint {
+	var settled []checkpoint
+	for _, t := range m.trials {
+		if index < len(t.checkpoints) && t.checkpoints[index].families != nil {
+			settled = append(settled, t.checkpoints[index])
+		}
+	}
+	if 2*len(settled) <= len(m.trials) {
+		return checkpoint{}
+	}
+	merged, varying := checkpoint{families: map[int]*family{}, anyUpdate: settled[0].anyUpdate}, map[topic]int{}
+	for object, first := range settled[0].families {
+		f := &family{members: maps.Clone(first.members), driven: first.driven}
+		f.undone = maps.Clone(f.undone)
+		for _, c := range settled[1:] {
+			if other := c.families[object]; other != nil {
+				f.agree(other)
+			}
+		}
+		merged.families[object] = f
+		for _, member := range f.members {
+			if member.varies {
+				varying[topic{member.kind, ""}]++
+			}
+			for path, v := range member.fields {
+				if v.varies {
+					varying[topic{member.kind, path}]++
+				}
+			}
+		}
+	}
+	for about, n := range varying {
+		m.varying[about] = max(m.varying[about], n)
+	}
+	return merged
+}
+
+// agree marks what another trial's family does not share. Members are copied first, since trials share them.
+func (f *family) agree(other *family) {
+	maps.DeleteFunc(f.undone, func(e edit, undone bool) bool { return other.undone[e] != undone })
+	for _, slot := range keysOf(f.members, other.members) {
+		own, theirs := f.members[slot], other.members[slot]
+		switch {
+		case own == nil:
+			f.members[slot] = &member{kind: theirs.kind, varies: true}
+		case theirs == nil || own.varies || own.deleting != theirs.deleting:
+			f.members[slot] = &member{kind: own.kind, varies: true}
+		case !maps.EqualFunc(own.fields, theirs.fields, sameText):
+			merged := *own
+			merged.fields, f.members[slot] = maps.Clone(own.fields), &merged
+			for _, path := range keysOf(own.fields, theirs.fields) {
+				if !sameText(own.fields[path], theirs.fields[path]) {
+					merged.fields[path] = value{varies: true}
+				}
+			}
+		}
+	}
+}
+
+func sameText(a, b value) bool { return a.text == b.text && a.varies == b.varies }
+
+func (m *model) findFollowers() {
+	m.eachMember(func(index, object int, slot string, now *member) {
+		f, before := m.checkpoints[index].families[object], m.before(index, object).member(slot)
+		if !f.updated || before == nil {
+			return
+		}
+		for path, v := range now.fields {
+			if was := before.fields[path]; !v.varies && !was.varies && v.text != was.text {
+				m.followers[topic{now.kind, path}] = map[string]bool{}
+			}
+		}
+	})
+	m.eachMember(func(_, _ int, _ string, now *member) {
+		for path, v := range now.fields {
+			if values := m.followers[topic{now.kind, path}]; values != nil {
+				values[v.text] = true
+			}
+		}
+	})
+}
+
+func (m *model) eachMember(visit func(index, object int, slot string, now *member)) {
+	for index, c := range m.checkpoints {
+		for object, f := range c.families {
+			for slot, now := range f.members {
+				visit(index, object, slot, now)
+			}
+		}
+	}
+}
+
+// moved reports whether a field changed before a checkpoint in every trial. A hash counts, though its value is masked.
+func (m *model) moved(index, object int, slot, path string) bool {
+	return !slices.ContainsFunc(m.trials, func(t *Trial) bool {
+		return index < len(t.checkpoints) && t.checkpoints[index].families != nil && !t.moved(index, object, slot, path)
+	})
+}
+
+func (t *Trial) moved(index, object int, slot, path string) bool {
+	now, before := t.checkpoints[index].families[object].member(slot), t.before(index, object).member(slot)
+	if now == nil || before == nil {
+		return false
+	}
+	a, b := before.fields[path], now.fields[path]
+	return a.text != b.text || now.uid == before.uid && a.trace != b.trace
+}

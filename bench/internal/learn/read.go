@@ -1,0 +1,209 @@
+package learn
+
+import (
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
+)
+
+// mostParents is how many objects of a set are compared. More would cost time and show nothing new.
+const mostParents = 200
+
+// Read reduces a trial's history.
+func Read(from io.Reader, record result.Trial) (*Trial, error) {
+	r := reader{Trial: &Trial{record: record}, flat: map[*lineage.Node]flatNode{}, pending: map[int]*driven{}}
+	for e, err := range history.Read(from) {
+		if err != nil {
+			return nil, err
+		}
+		if e.Header != nil {
+			r.begin(e.Header)
+			continue
+		}
+		r.lineage.Apply(e)
+		switch {
+		case e.Operation != nil:
+			r.operation(e.Operation)
+		case e.Sent != nil:
+			r.edits.sent(e.Sent)
+		case e.Change != nil && !e.Change.Bookkeeping():
+			r.edits.changed(e.Change)
+			r.recent.changed(e.Change, e.At)
+		case e.Checkpoint != nil && len(r.checkpoints) < len(record.Phases):
+			r.checkpoint(e)
+		}
+	}
+	return r.Trial, nil
+}
+
+type reader struct {
+	*Trial
+	lineage *lineage.Tracker
+	masker  masker
+	edits   editLog
+	recent  recentChanges
+	flat    map[*lineage.Node]flatNode
+	// pending has an entry for each object that is compared, and anyUpdate goes with it.
+	pending   map[int]*driven
+	anyUpdate bool
+}
+
+// flatNode spares flattening an object that has not changed.
+type flatNode struct {
+	version string
+	fields  map[string]value
+}
+
+func (r *reader) begin(h *history.Header) {
+	r.key, r.lineage, r.masker = h.Key, lineage.New(lineage.ParentsOf(h)), masker{h.Prefix, map[string]value{}}
+	r.edits = newEditLog(h)
+	counts := map[string]int{}
+	for i, o := range h.Objects {
+		set := &history.Set{}
+		if at := slices.IndexFunc(h.Sets, func(s history.Set) bool { return s.Name == o.Set }); at >= 0 {
+			set = &h.Sets[at]
+		}
+		r.parents = append(r.parents, parent{o, set})
+		if counts[o.Set]++; set.Learned && counts[o.Set] <= mostParents {
+			r.pending[i] = &driven{}
+		}
+	}
+	if len(r.pending) > 0 {
+		r.pending[lineage.None] = &driven{}
+	}
+}
+
+func (r *reader) operation(op *history.Operation) {
+	r.anyUpdate = r.anyUpdate || op.Verb == "update" && op.Child == ""
+	r.edits.begun(op)
+	d := r.pending[op.Object]
+	switch {
+	case d == nil:
+	case op.Child != "":
+		d.tampered = true
+		for _, child := range r.parents[op.Object].set.Children {
+			if child.Name == op.Child && op.Verb == "delete" {
+				d.lost = with(d.lost, child.Kind, true)
+			}
+		}
+	case op.Verb == "create":
+		*d = driven{created: true}
+	case op.Verb == "update":
+		d.updated, d.aged = true, true
+	}
+}
+
+func with[K comparable](m map[K]bool, key K, entry bool) map[K]bool {
+	if m == nil {
+		m = map[K]bool{}
+	}
+	m[key] = entry
+	return m
+}
+
+func (r *reader) checkpoint(e history.Event) {
+	r.lineage.Checkpoint()
+	phase := r.record.Phases[len(r.checkpoints)]
+	var c checkpoint
+	if phase.Steady != nil || len(phase.Outstanding) > 0 {
+		c.loop = r.recent.loop(e.At)
+	}
+	// A checkpoint that timed out on a violation has had all the time there is.
+	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0) {
+		r.edits.conclude(r.pending)
+		c.families, c.anyUpdate, r.anyUpdate = r.families(), r.anyUpdate, false
+	}
+	r.checkpoints = append(r.checkpoints, c)
+}
+
+func (r *reader) families() map[int]*family {
+	families := map[int]*family{}
+	for object, d := range r.pending {
+		families[object] = &family{members: map[string]*member{}, driven: *d}
+		*d = driven{aged: d.aged, tampered: d.tampered}
+	}
+	for n := range r.lineage.Nodes() {
+		f := families[n.Parent]
+		if f == nil || n.Link != lineage.Itself && !n.Written {
+			continue
+		}
+		slot := r.slotOf(n)
+		if n.Gone {
+			f.removed = with(f.removed, slot, n.Removed || f.removed[slot])
+			continue
+		}
+		object := n.Object.Unstructured()
+		m := &member{kind: n.Kind, uid: string(object.GetUID()), link: n.Link, made: n.Made, deleting: object.GetDeletionTimestamp() != nil, fields: r.fieldsOf(n)}
+		if other := f.members[slot]; other != nil {
+			m = alike(other, m)
+		}
+		f.members[slot] = m
+	}
+	return families
+}
+
+func (r *reader) nameOf(n *lineage.Node) string {
+	if n.Parent == lineage.None {
+		return ""
+	}
+	return r.parents[n.Parent].Name
+}
+
+func (r *reader) slotOf(n *lineage.Node) string {
+	if n.Link == lineage.Itself {
+		return ""
+	}
+	name := n.Name
+	if generated := n.Object.Unstructured().GetGenerateName(); generated != "" {
+		name = generated + "<random>"
+	}
+	if n.Parent == lineage.None && n.Namespace != "" {
+		name = n.Namespace + "/" + name
+	}
+	return n.Kind + " " + r.masker.mask(name, r.nameOf(n)).text
+}
+
+// fieldsOf keeps the fields that are the subject's work: of a child that another made, only labels and annotations.
+func (r *reader) fieldsOf(n *lineage.Node) map[string]value {
+	version := n.Object.Unstructured().GetResourceVersion()
+	if flat := r.flat[n]; flat.version == version && flat.fields != nil {
+		return flat.fields
+	}
+	fields, name := map[string]value{}, r.nameOf(n)
+	for path, text := range flatten(n.Object) {
+		own := n.Made || strings.HasPrefix(path, step+".metadata"+step+".labels") || strings.HasPrefix(path, step+".metadata"+step+".annotations")
+		if inStatus(path) {
+			own = n.StatusWritten
+		}
+		if own || n.Link == lineage.Itself {
+			fields[r.masker.mask(path, name).text] = r.masker.mask(text, name)
+		}
+	}
+	r.flat[n] = flatNode{version, fields}
+	return fields
+}
+
+// countField stands for the number of objects in a slot, where that is more than one.
+const countField = step + "(count)"
+
+// alike merges two objects of one slot, whatever their order. Where they differ, the field varies.
+func alike(a, b *member) *member {
+	m := &member{kind: a.kind, link: max(a.link, b.link), made: a.made && b.made, deleting: a.deleting && b.deleting, fields: maps.Clone(a.fields)}
+	for _, path := range keysOf(a.fields, b.fields) {
+		if a.fields[path].text != b.fields[path].text {
+			m.fields[path] = value{varies: true}
+		} else if v := m.fields[path]; !v.varies {
+			m.fields[path] = value{text: v.text, trace: v.text}
+		}
+	}
+	before, _ := strconv.Atoi(a.fields[countField].text)
+	count := strconv.Itoa(max(1, before) + 1)
+	m.fields[countField] = value{text: count, trace: count}
+	return m
+}
