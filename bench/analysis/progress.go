@@ -51,7 +51,12 @@ func pendingRequeues(side *side) []result.Caveat {
 		deferred = append(deferred, t.Inventory.Deferred)
 	}
 	count, reconciles := stats.Median(deferred), measure.Samples(side.trials, measure.Reconciles, result.AllPhases)
-	if count < 1 || len(reconciles) == 0 || slices.Min(reconciles) == 0 {
+	objects := 0
+	for phase := range side.records[0].Phases {
+		objects = max(objects, len(existing(side.records[0], phase)))
+	}
+	// A few are more likely short waits that ended within the trial.
+	if count < max(1, float64(objects)/4) || len(reconciles) == 0 || slices.Min(reconciles) == 0 {
 		return nil
 	}
 	return []result.Caveat{{Kind: result.CaveatPendingRequeues, Count: int(count), Amount: min(1, count/stats.Median(reconciles))}}

@@ -25,6 +25,9 @@ var (
 type operator struct {
 	goroutines, leakPerReconcile, leakPerObject, getsPerReconcile int
 	retained, retainedPerReconcile, delay                         float64
+	// spared is a round in which it is healthy, and failing makes every reconcile an error.
+	spared  int
+	failing bool
 	// edit changes a finished trial and its captures.
 	edit func(t *result.Trial, captures map[string][]byte)
 }
@@ -41,6 +44,9 @@ func record(dir string, seed uint64, trials int, sides ...operator) *result.Fold
 	for round := range trials + 1 {
 		for i, o := range sides {
 			t := result.Trial{Side: run.Sides[i].Name, Round: round, Position: i + 1, Attempt: 1, Attribution: round == 0}
+			if round > 0 && round == o.spared {
+				o = operator{}
+			}
 			captures := map[string][]byte{}
 			reconciles := 0
 			for phase := range phaseNames {
@@ -111,6 +117,9 @@ func (o operator) scrape(reconciles int) []byte {
 	if reconciles > 0 {
 		page = fmt.Appendf(page, "controller_runtime_reconcile_total{controller=\"widget\",result=\"success\"} %d\n", reconciles)
 		page = fmt.Appendf(page, "controller_runtime_reconcile_time_seconds_sum{controller=\"widget\"} %g\n", float64(reconciles)*(0.01+o.delay))
+	}
+	if o.failing {
+		page = fmt.Appendf(page, "controller_runtime_reconcile_errors_total{controller=\"widget\"} %d\n", reconciles)
 	}
 	return page
 }

@@ -16,8 +16,11 @@ type world struct {
 	ready, satisfied, cluster, workers, retries time.Duration
 	// relapse is the start of a second in which the rules do not hold again.
 	relapse, quietTimeout time.Duration
-	observerErr, lookErr  error
-	looks                 []time.Duration
+	// It finishes pace reconciles a second for ever, and they change objects until progressing.
+	pace                 float64
+	progressing          time.Duration
+	observerErr, lookErr error
+	looks                []time.Duration
 }
 
 const never = time.Hour
@@ -39,6 +42,10 @@ func (w *world) WaitSatisfied(ctx context.Context) error {
 func (w *world) look(context.Context) (activity, error) {
 	w.looks = append(w.looks, w.now())
 	a := activity{work: float64(min(w.now(), w.retries))}
+	if w.pace > 0 {
+		a.counted, a.done, a.progress.Changes = true, w.pace*w.now().Seconds(), int64(min(w.now(), w.progressing))
+		a.work = a.done
+	}
 	if w.now() < w.workers {
 		a.busy = []string{"a worker is active"}
 	}
@@ -46,6 +53,11 @@ func (w *world) look(context.Context) (activity, error) {
 }
 
 func (w *world) settle(ctx context.Context) ([]string, error) {
+	end, err := w.end(ctx)
+	return end.outstanding, err
+}
+
+func (w *world) end(ctx context.Context) (settled, error) {
 	w.began = time.Now()
 	return settler{
 		observer: w, look: w.look, quietTimeout: w.quietTimeout,
@@ -97,5 +109,16 @@ func TestSettleFails(t *testing.T) {
 			g.Expect(w.settle(ctx)).Error().To(MatchError(cause), "an interrupt is no time-out")
 			cancel()
 		}
+	})
+}
+
+func TestSettleGoesOnFromPolling(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, w := NewWithT(t), &world{pace: 20, progressing: 3 * time.Second}
+		end, err := w.end(t.Context())
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(w.now()).To(Equal(4*time.Second), "work that changes objects is waited for")
+		g.Expect(end.outstanding).To(BeEmpty())
+		g.Expect(end.steady.Reconciles / end.steady.Seconds).To(BeNumerically("~", 20))
 	})
 }

@@ -1,0 +1,111 @@
+package learn_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+const (
+	replicas = " stale Deployment spec.replicas"
+	config   = " stale Deployment metadata.annotations[example.com/config]"
+)
+
+func compare(reference, side operator) learn.Found {
+	return learn.Compare(reference.trials(1, 3), side.trials(2, 3), "base")
+}
+
+var _ = Describe("a side against the reference", func() {
+	DescribeTable("has violations", func(side operator, want map[string]int) {
+		Expect(tally(compare(operator{}, side))).To(Equal(want))
+	},
+		Entry("if it ignores updates", operator{ignoresUpdates: true}, map[string]int{"grow" + replicas: 2, "grow" + config: 2}),
+		Entry("if it follows them one way", operator{neverShrinks: true}, map[string]int{"shrink" + replicas: 2, "shrink" + config: 2, "drift" + replicas: 2, "drift" + config: 2}),
+		Entry("if a hash stands still", operator{hashStands: true}, map[string]int{"grow" + config: 2}),
+		Entry("if it restores no child", operator{neverRestores: true}, map[string]int{"drift missing Deployment": 2}),
+		Entry("if it leaves an edit, though the child is made again", operator{keepsEdits: true}, map[string]int{"drift" + replicas: 1, "drift" + config: 1}),
+		Entry("if children outlive their parents", operator{ownsNothing: true}, map[string]int{"drain leaked Deployment": widgets}),
+	)
+
+	It("gives both values of a stale field", func() {
+		Expect(compare(operator{}, operator{ignoresUpdates: true}).Violations[2]).To(ContainElement(result.Violation{
+			Phase: "grow", Kind: "stale", Object: "Deployment of default/widget-0", Expected: "spec.replicas is 2, as on base, not 1", Learned: "Deployment spec.replicas",
+		}))
+	})
+
+	It("has a behaviour change for any other steady difference", func() {
+		port := func(n int64) operator {
+			return operator{extra: func(*rand.Rand, int) map[string]any { return map[string]any{"port": n} }}
+		}
+		found := compare(port(80), port(81))
+		Expect(tally(found)).To(BeEmpty())
+		Expect(found.Behaviour).To(ConsistOf(result.BehaviourChange{
+			Phase: "populate", Name: "Deployment spec.extra.port", Resource: "Deployment", Field: "spec.extra.port", Objects: widgets, Of: widgets,
+			Example: result.Example{Object: "Deployment of default/widget-0", Reference: "80", Value: "81"},
+		}))
+		Expect(compare(port(80), operator{}).Behaviour).To(ConsistOf(HaveField("Name", "Deployment spec.extra")), "a part that is gone is one change")
+	})
+
+	It("differs in nothing from itself, whatever it generates or races for", func() {
+		noisy := operator{extra: func(random *rand.Rand, _ int) map[string]any {
+			return map[string]any{"token": fmt.Sprint("t", random.Uint64()), "coin": random.IntN(2) == 0, "race": random.IntN(8) == 0}
+		}}
+		for seed := range uint64(20) {
+			found := learn.Compare(noisy.trials(2*seed, 6), noisy.trials(2*seed+1, 6), "base")
+			Expect(found.Behaviour).To(BeEmpty(), "seed %d", seed)
+			Expect(found.Violations).To(HaveEach(BeEmpty()), "seed %d", seed)
+		}
+	})
+
+	It("is held to written rules where there are any, and to nothing with checking off", func() {
+		ruled := func(s *history.Set) { s.Children[0].Rules = []history.Expression{{Source: "true"}} }
+		found := compare(operator{set: ruled}, operator{set: ruled, ignoresUpdates: true})
+		Expect(tally(found)).To(BeEmpty())
+		Expect(found.Behaviour).To(ContainElement(HaveField("Name", "Deployment spec.replicas")))
+
+		off := func(s *history.Set) { s.Learned = false }
+		found = compare(operator{set: off}, operator{set: off, ignoresUpdates: true})
+		Expect(tally(found)).To(BeEmpty())
+		Expect(found.Behaviour).To(BeEmpty())
+	})
+
+	It("can show the reference to be wrong, but not by being wrong itself", func() {
+		Expect(tally(learn.Mended(operator{neverRestores: true}.trials(1, 3), operator{}.trials(2, 3), "head"))).To(Equal(map[string]int{"drift missing Deployment": 2}))
+		Expect(tally(compare(operator{neverRestores: true}, operator{}))).To(BeEmpty())
+		for _, wrong := range []operator{{ignoresUpdates: true}, {neverShrinks: true}, {neverRestores: true}, {ownsNothing: true}} {
+			Expect(tally(learn.Mended(operator{}.trials(1, 3), wrong.trials(2, 3), "head"))).To(BeEmpty(), "%+v", wrong)
+		}
+	})
+
+	It("is not stale for mending the reference", func() {
+		for _, wrong := range []operator{{ignoresUpdates: true}, {neverShrinks: true}, {keepsEdits: true}, {ownsNothing: true}} {
+			Expect(tally(compare(wrong, operator{}))).To(BeEmpty(), "%+v", wrong)
+		}
+	})
+
+	It("shows a kind of write and a watch that are gone", func() {
+		trial := func(watched string, updates int64) result.Trial {
+			return result.Trial{Phases: []result.Phase{{API: &result.APICost{
+				Watched: []string{"widgets", watched}, Requests: []result.Requests{{Verb: "update", Resource: "deployments", Status: 200, Count: updates}},
+			}}}}
+		}
+		Expect(learn.Vanished([]result.Trial{trial("deployments", 9)}, []result.Trial{trial("pods", 0)})).To(
+			HaveExactElements(HaveField("Name", "update deployments"), HaveField("Name", "watch deployments")))
+		Expect(learn.Vanished([]result.Trial{trial("pods", 1)}, []result.Trial{trial("pods", 0)})).To(BeEmpty(), "one write in one trial may be chance")
+	})
+})
+
+var _ = DescribeTable("a side alone", func(side operator, want map[string]int) {
+	Expect(tally(learn.Alone(side.trials(1, 1)))).To(Equal(want))
+},
+	Entry("has no violation if it is sound", operator{}, map[string]int{}),
+	Entry("is stale if an updated object differs from a new one", operator{ignoresUpdates: true}, map[string]int{"grow" + replicas: 2}),
+	Entry("leaks children that bear their parent's name", operator{ownsNothing: true}, map[string]int{"drain leaked Deployment": widgets}),
+	Entry("may give each object a value of its own", operator{extra: func(_ *rand.Rand, widget int) map[string]any { return map[string]any{"slot": int64(widget)} }}, map[string]int{}),
+)
