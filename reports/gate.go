@@ -90,6 +90,9 @@ func (r report) gateRow(row result.GateRow) doc.Text {
 		return text.Say(" disappeared: the reference measured it.")
 	}
 	v, budget := m.Values[side], fmt.Sprintf("its budget of %.4g%%", 100*row.Max)
+	if v.Change == nil {
+		return text.Say(" is not judged: it has no figure, and nor has the reference in every trial.")
+	}
 	text = doc.Join(": ", text, changeText(m, v))
 	switch row.Status {
 	case result.Unproven:

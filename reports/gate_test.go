@@ -21,7 +21,7 @@ var _ = DescribeTable("a gate's outcome leads the comment, and shows in every re
 	}
 },
 	Entry("passed", result.GateOutcome{Notes: []string{"Too few trials."}}, "The gate passed.", "Too few trials."),
-	Entry("cut short", result.GateOutcome{Incomplete: true}, "The gate cannot judge"),
+	Entry("cut short", result.GateOutcome{Incomplete: true}, "The gate is inconclusive"),
 	Entry("informational", result.GateOutcome{Failed: true, Informational: true}, "would fail, but is informational"),
 	Entry("failed", result.GateOutcome{Failed: true, Rows: []result.GateRow{
 		{Side: "head", Metric: "heap/live", Phase: "populate", Max: 0.025, Status: result.OverBudget},

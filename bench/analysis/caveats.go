@@ -137,6 +137,9 @@ func (a *analyzer) runCaveats() []result.Caveat {
 	if !run.Checked() && !run.Imported {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatUnchecked})
 	}
+	if a.lacksHistory {
+		caveats = append(caveats, result.Caveat{Kind: result.CaveatNoHistory})
+	}
 	if n := len(run.Resumed); n > 0 {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatResumed, Count: n})
 	}

@@ -10,10 +10,15 @@ import (
 
 // crashes looks at invalid trials too, since running one again does not undo its panic.
 func (a *analyzer) crashes() []result.Crash {
+	// A panic that both sides recover from must not hide one that ends a side.
+	return append(a.crashesThat(false), a.crashesThat(true)...)
+}
+
+func (a *analyzer) crashesThat(recovered bool) []result.Crash {
 	var crashes []result.Crash
-	reference, referenceTrials := a.crashOf(a.sides[0])
+	reference, referenceTrials := a.crashOf(a.sides[0], recovered)
 	for _, side := range a.sides {
-		crash, trials := a.crashOf(side)
+		crash, trials := a.crashOf(side, recovered)
 		if crash.Trials == 0 {
 			continue
 		}
@@ -28,7 +33,7 @@ func (a *analyzer) crashes() []result.Crash {
 }
 
 // crashOf also returns how many trials the side began.
-func (a *analyzer) crashOf(side *side) (crash result.Crash, trials int) {
+func (a *analyzer) crashOf(side *side, recovered bool) (crash result.Crash, trials int) {
 	panicked := false
 	for _, t := range a.folder.Trials {
 		if t.Side != side.Name {
@@ -36,10 +41,11 @@ func (a *analyzer) crashOf(side *side) (crash result.Crash, trials int) {
 		}
 		log, _ := a.folder.ReadCapture(t, result.LogFile) // A trial without one shows no panic.
 		found := symptom.FindPanic(log, side.Module)
-		if !found.Recovered && len(t.Exits) == 0 && t.Invalid == "" {
-			found = symptom.Panic{} // It came as the harness stopped the subject.
+		// One that ended a valid trial's process with no exit came as the harness stopped it.
+		if found.Recovered != recovered || !recovered && len(t.Exits) == 0 && t.Invalid == "" {
+			found = symptom.Panic{}
 		}
-		crashed := found.Message != "" || len(t.Exits) > 0
+		crashed := found.Message != "" || !recovered && len(t.Exits) > 0
 		if crashed || !t.Attribution {
 			trials++
 		}

@@ -121,7 +121,7 @@ func steadyWork(t *measure.Trial, history *learn.Trial) result.SideFinding {
 			if rate >= loopRate*float64(max(1, f.Objects)) || field != "" && f.Reconciles > 0 && 4*requeues < reconciles {
 				f.Kind, f.Field = result.FindingHotLoop, field
 			}
-		case operations == 0 && f.Objects > 0 && requeues >= 2*float64(f.Objects):
+		case operations == 0 && f.Objects > 0 && requeues >= 3 && len(p.Spans) == 1 && p.Spans[0].First != "":
 			requests, _ := t.Value(measure.Requests, p.Name)
 			f.Reconciles, f.Requests = reconciles/(p.End-p.Start), requests/(p.End-p.Start)
 		default:

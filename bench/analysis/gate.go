@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -97,6 +98,12 @@ func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
 	}
 	if a.doesNotWork(a.sides[0]) && a.doesNotWork(side) {
 		add(result.Caveat{Kind: result.CaveatNothingWorks})
+	}
+	if a.lacksHistory && a.folder.Run.Workload.Unchecked {
+		add(result.Caveat{Kind: result.CaveatNoHistory})
+	}
+	if phases := learn.Uncompared(a.sides[0].histories, side.histories); len(phases) > 0 && !a.folder.Run.Quick {
+		add(result.Caveat{Kind: result.CaveatUncompared, Patterns: phases})
 	}
 	for _, row := range rows {
 		if measured := len(measure.Samples(side.trials, row.Metric, row.Phase)); row.Status != result.Disappeared && measured < m {

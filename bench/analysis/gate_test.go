@@ -48,7 +48,7 @@ var _ = Describe("the gate", func() {
 		Expect(o.Notes).To(ConsistOf(ContainSubstring(want)))
 	},
 		Entry("too few trials", 2, result.Budget{Metric: "goroutines/total"}, "at least 3 trials"),
-		Entry("too many rows", 5, result.Budget{Metric: "goroutines/*", Phase: "*"}, "at least 6 trials"),
+		Entry("too many rows", 5, result.Budget{Metric: "goroutines/*", Phase: "*"}, "at least 7 trials"),
 	)
 
 	It("fails a large rise at five trials, and among many rows", func() {

@@ -48,7 +48,7 @@ func (a *analyzer) leaksMore(w leakWindow, side *side, leak result.Leak, earlier
 		}
 	}
 	reference, own := retained(w, a.sides[0], leak.Metric), retained(w, side, leak.Metric)
-	return len(reference) > 0 && len(own) > 0 && stats.Below(reference, own) <= stats.Alpha/5 &&
+	return len(reference) > 0 && len(own) > 0 && stats.Below(reference, own) <= stats.Alpha/2 &&
 		stats.Median(own)-stats.Median(reference) >= leak.Growth/2
 }
 

@@ -28,9 +28,17 @@ func (a *analyzer) learn() error {
 			return err
 		}
 	}
-	reference := a.sides[0]
+	var histories [][]*learn.Trial
 	for _, side := range a.sides {
-		a.addLearned(side, learn.Alone(side.histories).Violations)
+		if len(side.histories) < len(side.records) {
+			a.lacksHistory = true
+			return nil // What is learned of some sides only would set them apart.
+		}
+		histories = append(histories, side.histories)
+	}
+	reference, alone := a.sides[0], learn.Alone(histories...)
+	for i, side := range a.sides {
+		a.addLearned(side, alone[i].Violations)
 		if side == reference {
 			continue
 		}

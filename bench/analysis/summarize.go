@@ -29,7 +29,9 @@ type analyzer struct {
 	headlines []judge.Pair
 	// fineHeap is set when memory and CPU time are attributed from attribution trials.
 	fineHeap bool
-	summary  *result.Summary
+	// lacksHistory is set when nothing could be learned, because a trial has no history.
+	lacksHistory bool
+	summary      *result.Summary
 }
 
 type side struct {

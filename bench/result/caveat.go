@@ -74,6 +74,8 @@ const (
 	CaveatCoarseHeap CaveatKind = "coarse-heap"
 	// CaveatUnchecked is a workload with no rule.
 	CaveatUnchecked CaveatKind = "unchecked"
+	// CaveatNoHistory is a run from which nothing could be learned, because a trial has no history.
+	CaveatNoHistory CaveatKind = "no-history"
 	// CaveatResumed is a run that was resumed Count times.
 	CaveatResumed CaveatKind = "resumed"
 	// CaveatFewTrials is a run with fewer trials than Needed for a headline row to reach significance.
@@ -106,6 +108,8 @@ const (
 	// CaveatSuspect is a fault that Count of Side's Trials show and none of the reference's, which could still be
 	// chance. Detail is its kind, and Phase is set for a violation.
 	CaveatSuspect CaveatKind = "suspect"
+	// CaveatUncompared is a Side whose state at the phases in Patterns could not be compared, since objects were still changing.
+	CaveatUncompared CaveatKind = "uncompared"
 	// CaveatUnusedAccept has the Patterns under accept that name nothing in the run.
 	CaveatUnusedAccept CaveatKind = "unused-accept"
 )

@@ -10,9 +10,9 @@ import (
 // loopChanges is how often an object changes, with no operation between, before that is taken for a loop.
 const loopChanges = 20
 
-// timestamp matches a time as RFC 3339 and Go's fmt write it, a time of day, and Unix time.
+// timestamp matches a time as RFC 3339 and Go's fmt write it, a time of day, and Unix time from 2023 to 2033.
 var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T _]\d\d:?\d\d:?\d\d(?:\.\d+)?(?:Z| ?[-+]\d\d:?\d\d)?(?: [A-Z]{3,5})?(?: m=[-+][\d.]+)?` +
-	`|\b\d\d:\d\d:\d\d(?:\.\d+)?\b|\b[12]\d{9}(?:\d{3}){0,3}\b`)
+	`|\b\d\d:\d\d:\d\d(?:\.\d+)?\b|\b1[7-9]\d{8}(?:\d{3}){0,3}\b`)
 
 // WithoutTimes replaces each time in a text.
 func WithoutTimes(text string) string { return timestamp.ReplaceAllString(text, "<time>") }

@@ -196,7 +196,8 @@ func (s *Secrets) replace(text string) string {
 	return text
 }
 
-func (s *Secrets) concealText(text string) string {
+// Conceal replaces the secret values in a text.
+func (s *Secrets) Conceal(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.replace(text)

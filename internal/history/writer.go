@@ -68,19 +68,19 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 		for _, value := range request.Secrets {
 			w.secrets.Add(value)
 		}
-		request.LabelSelector, request.FieldSelector = w.secrets.concealText(request.LabelSelector), w.secrets.concealText(request.FieldSelector)
+		request.LabelSelector, request.FieldSelector = w.secrets.Conceal(request.LabelSelector), w.secrets.Conceal(request.FieldSelector)
 		e.Request = &request
 	case e.Sent != nil && e.Sent.Refused != "":
 		sent := *e.Sent
-		sent.Refused, e.Sent = w.secrets.concealText(sent.Refused), &sent
+		sent.Refused, e.Sent = w.secrets.Conceal(sent.Refused), &sent
 	case e.Checkpoint != nil:
 		e.Checkpoint = &Checkpoint{ObserverLag: e.Checkpoint.ObserverLag, State: stateOf(w.objects)}
 	}
 	for check, reason := range e.Unmet {
-		e.Unmet[check] = w.secrets.concealText(reason)
+		e.Unmet[check] = w.secrets.Conceal(reason)
 	}
 	for i, link := range e.Links {
-		e.Links[i].Error = w.secrets.concealText(link.Error)
+		e.Links[i].Error = w.secrets.Conceal(link.Error)
 	}
 	w.err = json.MarshalEncode(w.lines, &e)
 	return w.err

@@ -61,6 +61,8 @@ func (s summary) caveat(c result.Caveat) string {
 		return "Heap attribution is coarse: without an attribution trial for every side it rests on about one sample in 512 kB. The totals do not."
 	case result.CaveatUnchecked:
 		return "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less."
+	case result.CaveatNoHistory:
+		return "A trial has no history, so the sides' end states were not compared, and only written rules were checked."
 	case result.CaveatResumed:
 		return fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", prose.Count(c.Count, "time"))
 	case result.CaveatFewTrials:
@@ -98,6 +100,8 @@ func gateCaveat(c result.Caveat, trials string) string {
 			what = c.Detail + " objects at " + c.Phase
 		}
 		return fmt.Sprintf("%s has %s in %d of %s, and the reference in none. More trials would tell whether that is chance.", c.Side, what, c.Count, trials)
+	case result.CaveatUncompared:
+		return fmt.Sprintf("%s could not be compared with the reference at %s, because objects were still changing.", c.Side, List(c.Patterns))
 	case result.CaveatUnusedAccept:
 		return "Accepted, but not seen in this run: " + List(c.Patterns) + "."
 	}

@@ -20,7 +20,11 @@ func (c *Comparison) Budgets(set []Pair, budgets []float64) []result.GateRow {
 		t := tests[i]
 		rows[i] = result.GateRow{Metric: set[i].Metric, Phase: set[i].Phase, Max: budgets[i], Status: result.Disappeared}
 		n, m := len(c.reference), len(c.side)
-		if t.value.Change != nil && stats.Excess(m-len(t.value.Samples), m, n-len(t.reference), n) > stats.Alpha {
+		switch {
+		case SetsApart(m-len(t.value.Samples), m, n-len(t.reference), n):
+		case t.value.Change == nil:
+			rows[i].Status = result.NotJudged // The reference mostly lacks it too.
+		default:
 			rows[i].CorrectedP, rows[i].Status = &corrected, t.status(corrected)
 		}
 	}

@@ -27,18 +27,22 @@ func (t *Trial) alone() []difference {
 	return slices.DeleteFunc(found, func(d difference) bool { return t.reported(d) || t.ruled(d) })
 }
 
-// orphans are the children that outlive their parent to the end of the trial. Data is often kept on purpose.
+// orphans are the children that outlive their parent to the end of the trial.
 func (t *Trial) orphans(index, object int) []difference {
 	f, last := t.checkpoints[index].families[object], t.checkpoints[len(t.checkpoints)-1].families[object]
 	var found []difference
 	for _, slot := range slices.Sorted(maps.Keys(f.members)) {
 		m := f.members[slot]
-		holdsData := slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Secret", "VolumeSnapshot", "Namespace"}, m.kind)
-		if m.made && (m.link == lineage.ByLabel || m.link == lineage.ByName) && !holdsData && last.member(slot) != nil && last.member("") == nil {
+		if m.made && (m.link == lineage.ByLabel || m.link == lineage.ByName) && !holdsData(m.kind) && last.member(slot) != nil && last.member("") == nil {
 			found = append(found, difference{index: index, object: object, slot: slot, topic: topic{kind: m.kind}, violation: leaked, reference: absent, found: present})
 		}
 	}
 	return found
+}
+
+// holdsData is true of the kinds that are often kept on purpose.
+func holdsData(kind string) bool {
+	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Secret", "VolumeSnapshot", "Namespace"}, kind)
 }
 
 // wish is the same for two objects of a set that ask for the same thing.

@@ -19,20 +19,59 @@ type Found struct {
 	Behaviour  []result.BehaviourChange
 }
 
-// Alone returns the violations that every trial of a side shows with no reference.
-func Alone(side []*Trial) Found {
-	found := Found{Violations: make([][]result.Violation, len(side))}
-	for _, g := range gather(side, (*Trial).alone) {
-		if g.steadyObjects() > 0 {
-			found.add(g, func(d difference) string {
-				if d.violation == leaked {
-					return "it is gone with the object that it was made for"
-				}
-				return fmt.Sprintf("%s is %s, as on an object created with the same spec, not %s", show(d.shown), d.reference, d.found)
-			})
+// Alone returns, for each side, the violations that it shows with no reference. One that every trial of some side
+// shows counts on all sides, so that a race which they share does not set one apart.
+func Alone(sides ...[]*Trial) []Found {
+	groups, steady := make([][]*group, len(sides)), map[groupKey]bool{}
+	for i, side := range sides {
+		groups[i] = gather(side, (*Trial).alone)
+		for _, g := range groups[i] {
+			steady[g.groupKey] = steady[g.groupKey] || len(g.steady()) > 0
+		}
+	}
+	found := make([]Found, len(sides))
+	for i, side := range sides {
+		found[i].Violations = make([][]result.Violation, len(side))
+		for _, g := range groups[i] {
+			if steady[g.groupKey] {
+				found[i].add(g, expectedAlone)
+			}
 		}
 	}
 	return found
+}
+
+func expectedAlone(d difference) string {
+	if d.violation == leaked {
+		return "it is gone with the object that it was made for"
+	}
+	want, got := excerpts(d.reference, d.found)
+	return fmt.Sprintf("%s is %s, as on an object created with the same spec, not %s", show(d.shown), want, got)
+}
+
+// Uncompared returns the phases at which every trial of the reference has a state to compare, and no trial of a side.
+// If no phase with an operation can be compared, it returns all of those.
+func Uncompared(reference, side []*Trial) []string {
+	if len(reference) == 0 || len(side) == 0 {
+		return nil
+	}
+	var lost, loaded []string
+	compared, first := false, reference[0].record
+	for index, p := range first.Phases {
+		settled := func(trials []*Trial) int {
+			return len(slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool { return !t.settled(index) }))
+		}
+		if settled(reference) == len(reference) && settled(side) == 0 {
+			lost = append(lost, p.Name)
+		}
+		if !p.Down && slices.ContainsFunc(first.Operations, func(o result.Operation) bool { return o.Phase == p.Name }) {
+			loaded, compared = append(loaded, p.Name), compared || 2*settled(reference) > len(reference) && settled(side) > 0
+		}
+	}
+	if !compared {
+		return loaded
+	}
+	return lost
 }
 
 // Compare holds a side to the reference, which has a name.
@@ -122,8 +161,8 @@ func (g *group) steady() []difference {
 	var kept []difference
 	first := true
 	for i, own := range g.byTrial {
-		switch t := g.side[i]; {
-		case g.index >= len(t.checkpoints) || t.checkpoints[g.index].families == nil:
+		switch {
+		case !g.side[i].settled(g.index):
 		case first:
 			kept, first = slices.Clone(own), false
 		default:
@@ -135,19 +174,22 @@ func (g *group) steady() []difference {
 	return kept
 }
 
-func (g *group) steadyObjects() int { return len(g.steady()) }
+// trialsWith counts the trials in which at least some objects differ.
+func (g *group) trialsWith(objects int) int {
+	return len(slices.DeleteFunc(slices.Clone(g.byTrial), func(own []difference) bool { return len(own) < objects }))
+}
 
 // beyondChance asks more of a topic on which the reference varies too, since its trials may agree by luck.
 func (g *group) beyondChance(m *model, few bool) bool {
-	all := slices.Concat(g.byTrial...)
-	trials := len(slices.DeleteFunc(slices.Clone(g.byTrial), func(own []difference) bool { return len(own) == 0 }))
-	switch varying := m.varying[all[0].topic]; {
-	case few && inStatus(all[0].field):
+	const many = 5
+	all, trials := slices.Concat(g.byTrial...), g.trialsWith(1)
+	switch about := all[0].topic; {
+	case few && inStatus(about.field):
 		return false // A status often depends on the order of events.
-	case varying > 0:
-		return g.steadyObjects() > varying
+	case m.varying[about] > 0:
+		return len(g.steady()) > m.varying[about] || !few && g.trialsWith(2) >= 2 && g.trialsWith(2*m.dissent(about)+2) >= 2
 	}
-	return trials == len(g.side) || trials >= 2 && len(all) >= 6 || trials >= fewTrials && 2*trials >= len(g.side)
+	return trials == len(g.side) || g.trialsWith(many) > 0 || trials >= 2 && len(all) > many || trials >= fewTrials && 2*trials >= len(g.side)
 }
 
 // add gives each object one violation at a checkpoint for each name.

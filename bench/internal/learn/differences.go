@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lineage"
 )
 
@@ -117,7 +118,7 @@ func (d *differ) extra(p pair, slot string, own *member) {
 		found.violation, found.oneWay = stuck, true
 	case p.own.count(own.kind) <= p.reference.count(own.kind):
 	case p.own.members[""] == nil && p.reference.members[""] == nil:
-		found.violation, found.oneWay = leaked, p.referenceBefore.member(slot) != nil
+		found.violation, found.oneWay = leaked, p.referenceBefore.member(slot) != nil && !holdsData(own.kind)
 	case p.own.updated && p.referenceBefore.member(slot) != nil && p.ownBefore.member(slot) != nil:
 		found.violation = leaked
 	}
@@ -137,7 +138,7 @@ func (d *differ) fields(p pair, slot string, theirs, own *member) {
 		if want == got || want.varies || got.varies {
 			continue
 		}
-		hidden := want.text == got.text || !p.comparableDigests && digest.MatchString(want.text) && digest.MatchString(got.text)
+		hidden := want.text == got.text || sameButDigests(want, got) && (!p.comparableDigests || !digest.MatchString(want.text))
 		found := difference{slot: slot, topic: topic{own.kind, path}, shown: path, reference: cmp.Or(want.text, absent), found: cmp.Or(got.text, absent)}
 		d.judgeField(p, &found, hidden)
 		switch {
@@ -166,12 +167,13 @@ func (d *differ) judgeField(p pair, found *difference, hidden bool) {
 	if theirs == nil || own == nil || p.own.created || p.object == lineage.None {
 		return
 	}
-	agreed := sameText(theirs.fields[path], own.fields[path])
+	agreed := sameButDigests(theirs.fields[path], own.fields[path])
 	left := !d.moved(p.index, p.object, slot, path) && d.model.moved(p.index, p.object, slot, path)
 	switch {
 	case left && (p.own.updated && (agreed || !strings.HasSuffix(path, ".message")) || p.anyUpdate && agreed && !inStatus(path)):
-		found.violation, found.oneWay = stale, agreed
-	case !hidden && agreed && p.own.updated && d.model.followers[found.topic][found.found]:
+		// A field that only the reference sets on an update may be the reference's own mistake.
+		found.violation, found.oneWay = stale, agreed && !hidden && own.fields[path].text != ""
+	case !hidden && agreed && p.own.updated && d.model.forAnotherWish(found.topic, found.found, p.object, p.reference):
 		found.violation = stale // It followed some updates, and holds the value of an earlier one.
 	}
 }
@@ -211,7 +213,8 @@ func (t *Trial) ruled(d difference) bool {
 	}
 	set := t.parents[d.object].set
 	if d.slot == "" {
-		return len(set.Rules) > 0 && !set.Defaulted
+		// That the status has caught up says nothing of what is in it.
+		return slices.ContainsFunc(set.Rules, func(rule history.Expression) bool { return !strings.Contains(rule.Source, "observedGeneration") })
 	}
 	for _, child := range set.Children {
 		saysWhen := child.Required == nil || child.Required.Source != "false" || child.Allowed != nil

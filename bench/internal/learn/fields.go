@@ -116,7 +116,7 @@ func itemKeys(items []any, field string) []string {
 var (
 	uid = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	// A port of the machine's own address is chosen for each trial. That of a Pod or a Service is not.
-	address = regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d+|\b(127|10)(\.\d{1,3}){3}\b`)
+	address = regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d+|\b127(\.\d{1,3}){3}\b`)
 	digest  = regexp.MustCompile(`\[secret [0-9a-f]+\]`)
 	// The second and third forms are in the alphabet of Kubernetes' random names and template hashes.
 	hash = regexp.MustCompile(`\[secret [0-9a-f]+\]|\b[0-9a-f]{8,}\b|-[bcdfghjklmnpqrstvwxz2456789]{5,10}\b|^[bcdfghjklmnpqrstvwxz2456789]{8,10}$`)

@@ -103,6 +103,10 @@ func (f *family) count(kind string) (n int) {
 	return n
 }
 
+func (t *Trial) settled(index int) bool {
+	return index < len(t.checkpoints) && t.checkpoints[index].families != nil
+}
+
 // before returns a family as of the last checkpoint before one that has families, or nil.
 func (t *Trial) before(index, object int) *family {
 	for _, c := range slices.Backward(t.checkpoints[:index]) {

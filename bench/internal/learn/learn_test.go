@@ -3,6 +3,7 @@ package learn_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -26,12 +27,18 @@ var _ = Describe("a side against the reference", func() {
 		Expect(tally(compare(operator{}, side))).To(Equal(want))
 	},
 		Entry("if it ignores updates", operator{ignoresUpdates: true}, map[string]int{"grow" + replicas: 2, "grow" + config: 2}),
-		Entry("if it follows them one way", operator{neverShrinks: true}, map[string]int{"shrink" + replicas: 2, "shrink" + config: 2, "drift" + replicas: 2, "drift" + config: 2}),
+		Entry("if it follows them one way", operator{neverShrinks: true}, map[string]int{"shrink" + replicas: 2, "shrink" + config: 2, "drift" + replicas: 2}),
 		Entry("if a hash stands still", operator{hashStands: true}, map[string]int{"grow" + config: 2}),
 		Entry("if it restores no child", operator{neverRestores: true}, map[string]int{"drift missing Deployment": 2}),
 		Entry("if it leaves an edit, though the child is made again", operator{keepsEdits: true}, map[string]int{"drift" + replicas: 1, "drift" + config: 1}),
 		Entry("if children outlive their parents", operator{ownsNothing: true}, map[string]int{"drain leaked Deployment": widgets}),
 	)
+
+	It("is stale if it drops updates in some trials, though the reference loses one now and then", func() {
+		side := slices.Concat(operator{ignoresUpdates: true, updatesAll: true}.trials(3, 3), operator{updatesAll: true}.trials(4, 3))
+		reference := slices.Concat(operator{updatesAll: true}.trials(1, 5), operator{updatesAll: true, losesOne: true}.trials(2, 1))
+		Expect(tally(learn.Compare(reference, side, "base"))).To(HaveKeyWithValue("grow"+replicas, 4))
+	})
 
 	It("gives both values of a stale field", func() {
 		Expect(compare(operator{}, operator{ignoresUpdates: true}).Violations[2]).To(ContainElement(result.Violation{
@@ -102,7 +109,7 @@ var _ = Describe("a side against the reference", func() {
 })
 
 var _ = DescribeTable("a side alone", func(side operator, want map[string]int) {
-	Expect(tally(learn.Alone(side.trials(1, 1)))).To(Equal(want))
+	Expect(tally(learn.Alone(side.trials(1, 1))[0])).To(Equal(want))
 },
 	Entry("has no violation if it is sound", operator{}, map[string]int{}),
 	Entry("is stale if an updated object differs from a new one", operator{ignoresUpdates: true}, map[string]int{"grow" + replicas: 2}),

@@ -34,6 +34,8 @@ func (t *Trial) Loop(phase int) Loop {
 type recentChanges struct {
 	latest  map[history.Ref]history.Object
 	changes []recentChange
+	// progressed is when an object last changed in more than a time.
+	progressed time.Duration
 }
 
 type recentChange struct {
@@ -48,6 +50,9 @@ func (r *recentChanges) changed(c *history.Change, at time.Duration) {
 	}
 	if before := r.latest[c.Ref]; before != nil {
 		r.changes = append(r.changes[max(0, len(r.changes)-mostRecent):], recentChange{c.Ref, at, before, c.Object})
+	}
+	if c.Deleted || !history.SameButTimes(r.latest[c.Ref], c.Object) {
+		r.progressed = at
 	}
 	r.latest[c.Ref] = c.Object
 }

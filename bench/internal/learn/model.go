@@ -11,8 +11,11 @@ type model struct {
 	trials []*Trial
 	// varying is the most objects, at any one checkpoint, in which the trials disagree on a topic.
 	varying map[topic]int
-	// followers are the fields that changed after an update of their parent, with every value that they had.
-	followers map[topic]map[string]bool
+	// followers are the fields that changed after an update of their parent, with every value that they had, and
+	// the wishes that they had it for.
+	followers map[topic]map[string]map[string]bool
+	// dissents is filled when it is first needed, since that is dear.
+	dissents map[topic]int
 }
 
 // topic is a field of a kind of object. With no field, it is whether the object is there.
@@ -20,7 +23,7 @@ type topic struct{ kind, field string }
 
 func newModel(trials []*Trial) *model {
 	first := trials[0]
-	m := &model{Trial: &Trial{key: first.key, parents: first.parents}, trials: trials, varying: map[topic]int{}, followers: map[topic]map[string]bool{}}
+	m := &model{Trial: &Trial{key: first.key, parents: first.parents}, trials: trials, varying: map[topic]int{}, followers: map[topic]map[string]map[string]bool{}}
 	for index := range first.checkpoints {
 		m.checkpoints = append(m.checkpoints, m.merge(index))
 	}
@@ -32,7 +35,7 @@ func newModel(trials []*Trial) *model {
 func (m *model) merge(index int) checkpoint {
 	var settled []checkpoint
 	for _, t := range m.trials {
-		if index < len(t.checkpoints) && t.checkpoints[index].families != nil {
+		if t.settled(index) {
 			settled = append(settled, t.checkpoints[index])
 		}
 	}
@@ -80,7 +83,11 @@ func (f *family) agree(other *family) {
 			merged := *own
 			merged.fields, f.members[slot] = maps.Clone(own.fields), &merged
 			for _, path := range keysOf(own.fields, theirs.fields) {
-				if !sameText(own.fields[path], theirs.fields[path]) {
+				switch a, b := own.fields[path], theirs.fields[path]; {
+				case sameText(a, b):
+				case sameButDigests(a, b):
+					merged.fields[path] = value{text: withoutDigests(a.text)}
+				default:
 					merged.fields[path] = value{varies: true}
 				}
 			}
@@ -90,6 +97,13 @@ func (f *family) agree(other *family) {
 
 func sameText(a, b value) bool { return a.text == b.text && a.varies == b.varies }
 
+// sameButDigests allows for secrets that are random, or whose digests have the keys of different shards.
+func sameButDigests(a, b value) bool {
+	return a.varies == b.varies && withoutDigests(a.text) == withoutDigests(b.text)
+}
+
+func withoutDigests(text string) string { return digest.ReplaceAllString(text, "[secret]") }
+
 func (m *model) findFollowers() {
 	m.eachMember(func(index, object int, slot string, now *member) {
 		f, before := m.checkpoints[index].families[object], m.before(index, object).member(slot)
@@ -98,17 +112,28 @@ func (m *model) findFollowers() {
 		}
 		for path, v := range now.fields {
 			if was := before.fields[path]; !v.varies && !was.varies && v.text != was.text {
-				m.followers[topic{now.kind, path}] = map[string]bool{}
+				m.followers[topic{now.kind, path}] = map[string]map[string]bool{}
 			}
 		}
 	})
-	m.eachMember(func(_, _ int, _ string, now *member) {
+	m.eachMember(func(index, object int, _ string, now *member) {
+		f, wish := m.checkpoints[index].families[object], ""
 		for path, v := range now.fields {
-			if values := m.followers[topic{now.kind, path}]; values != nil {
-				values[v.text] = true
+			if values := m.followers[topic{now.kind, path}]; values != nil && f.members[""] != nil {
+				if wish == "" {
+					wish = m.wish(object, f)
+				}
+				values[v.text] = with(values[v.text], wish, true)
 			}
 		}
 	})
+}
+
+// forAnotherWish reports whether the reference has a value in a field that follows updates, but never for what this
+// object asks for.
+func (m *model) forAnotherWish(about topic, text string, object int, f *family) bool {
+	wishes := m.followers[about][text]
+	return wishes != nil && f.members[""] != nil && !wishes[m.wish(object, f)]
 }
 
 func (m *model) eachMember(visit func(index, object int, slot string, now *member)) {
@@ -124,7 +149,7 @@ func (m *model) eachMember(visit func(index, object int, slot string, now *membe
 // moved reports whether a field changed before a checkpoint in every trial. A hash counts, though its value is masked.
 func (m *model) moved(index, object int, slot, path string) bool {
 	return !slices.ContainsFunc(m.trials, func(t *Trial) bool {
-		return index < len(t.checkpoints) && t.checkpoints[index].families != nil && !t.moved(index, object, slot, path)
+		return t.settled(index) && !t.moved(index, object, slot, path)
 	})
 }
 
@@ -135,4 +160,24 @@ func (t *Trial) moved(index, object int, slot, path string) bool {
 	}
 	a, b := before.fields[path], now.fields[path]
 	return a.text != b.text || now.uid == before.uid && a.trace != b.trace
+}
+
+// dissent is the most objects in which one trial of the reference departs from all its others, at any checkpoint.
+func (m *model) dissent(about topic) int {
+	if m.dissents != nil {
+		return m.dissents[about]
+	}
+	type key struct {
+		index int
+		topic
+	}
+	m.dissents = map[topic]int{}
+	for i, t := range m.trials {
+		counts := map[key]int{}
+		for _, d := range newModel(slices.Delete(slices.Clone(m.trials), i, i+1)).differences(t) {
+			counts[key{d.index, d.topic}]++
+			m.dissents[d.topic] = max(m.dissents[d.topic], counts[key{d.index, d.topic}])
+		}
+	}
+	return m.dissents[about]
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
@@ -14,6 +15,9 @@ import (
 
 // mostParents is how many objects of a set are compared. More would cost time and show nothing new.
 const mostParents = 200
+
+// stillness is how long no object must have changed for a checkpoint that did not settle to be compared.
+const stillness = 500 * time.Millisecond
 
 // Read reduces a trial's history.
 func Read(from io.Reader, record result.Trial) (*Trial, error) {
@@ -114,8 +118,9 @@ func (r *reader) checkpoint(e history.Event) {
 	if phase.Steady != nil || len(phase.Outstanding) > 0 {
 		c.loop = r.recent.loop(e.At)
 	}
-	// A checkpoint that timed out on a violation has had all the time there is.
-	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0) {
+	// One that timed out on a violation has had all the time there is. A subject may also be busy for good, as with
+	// dialling its application, long after its objects are done.
+	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0 || e.At-r.recent.progressed >= stillness) {
 		r.edits.conclude(r.pending)
 		c.families, c.anyUpdate, r.anyUpdate = r.families(), r.anyUpdate, false
 	}
@@ -181,9 +186,14 @@ func (r *reader) fieldsOf(n *lineage.Node) map[string]value {
 		if inStatus(path) {
 			own = n.StatusWritten
 		}
-		if own || n.Link == lineage.Itself {
-			fields[r.masker.mask(path, name).text] = r.masker.mask(text, name)
+		if !own && n.Link != lineage.Itself {
+			continue
 		}
+		path, v := r.masker.mask(path, name).text, r.masker.mask(text, name)
+		if other, taken := fields[path]; taken && other != v { // Two generated keys.
+			v = value{varies: true}
+		}
+		fields[path] = v
 	}
 	r.flat[n] = flatNode{version, fields}
 	return fields

@@ -29,6 +29,8 @@ const widgets = 6
 // operator is a made-up one that keeps a Deployment for each Widget. Its zero value is sound.
 type operator struct {
 	ignoresUpdates, neverShrinks, neverRestores, keepsEdits, ownsNothing, hashStands bool
+	// updatesAll has the workload resize five Widgets in place of two, and losesOne misses the first of them.
+	updatesAll, losesOne bool
 	// extra adds to each Deployment's spec.
 	extra func(random *rand.Rand, widget int) map[string]any
 	// set changes what the workload says of Widgets.
@@ -105,8 +107,12 @@ func (c *cluster) phase(name string, steps func()) {
 }
 
 func (c *cluster) resize(size int64) {
-	for widget := range 2 {
-		if c.setSize(widget, "update", size); !c.ignoresUpdates && (!c.neverShrinks || size > c.replicas[widget]) {
+	resized := 2
+	if c.updatesAll {
+		resized = widgets - 1
+	}
+	for widget := range resized {
+		if c.setSize(widget, "update", size); !c.ignoresUpdates && (!c.losesOne || widget > 0) && (!c.neverShrinks || size > c.replicas[widget]) {
 			c.write(widget, "update", size)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,6 +53,18 @@ func (t *trial) addSecrets(names map[string]string) {
 	for value := range names {
 		t.history.secrets.Add(value)
 	}
+}
+
+// conceal takes the values of Secrets out of the subject's log, which reports quote. The recorder may be nil.
+func (r *recorder) conceal(log []byte) []byte {
+	if r == nil {
+		return log
+	}
+	concealed := make([]byte, 0, len(log))
+	for line := range strings.Lines(string(log)) {
+		concealed = append(concealed, r.secrets.Conceal(line)...)
+	}
+	return concealed
 }
 
 func (t *trial) stopRecording() error {
