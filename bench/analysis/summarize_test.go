@@ -100,7 +100,7 @@ var _ = Describe("Summarize", func() {
 			}
 		})
 		Expect(median("converge/p50", "all")).To(is(2))
-		Expect(median("converge/p99", "all")).To(is(30))
+		Expect(median("converge/p99", "all")).To(BeNil(), "a time-out is no latency")
 		Expect(median("converge/create/p99", "all")).To(is(1))
 		Expect(median("converge/p50", "idle")).To(BeNil())
 		Expect(median("operations/total", "churn")).To(is(3))

@@ -63,7 +63,7 @@ var _ = Describe("compare", longest, func() {
 
 		partial := start(scratch, "merge", "1", "--out", "half")
 		Eventually(partial).Should(gexec.Exit(exitFailed))
-		Expect(partial.Out).To(gbytes.Say("The gate cannot judge"))
+		Expect(partial.Out).To(gbytes.Say("The gate is inconclusive"))
 
 		merge := start(scratch, "merge", "2", "1", "--out", "all")
 		Eventually(merge).Should(gexec.Exit(exitGate))
@@ -103,7 +103,7 @@ var _ = Describe("compare", longest, func() {
 		})
 		Expect(err).To(MatchError("exit status 1"))
 		_, comment, _ := strings.Cut(readFile(filepath.Join(scratch, "output")), "comment=")
-		Expect(readFile(strings.TrimSpace(comment))).To(And(ContainSubstring("has a new violation, stale"), ContainSubstring("No budget can fail")))
+		Expect(readFile(strings.TrimSpace(comment))).To(And(ContainSubstring("has a new violation, stale"), ContainSubstring("no budget can fail")))
 		Expect(readFile(filepath.Join(scratch, "summary"))).To(ContainSubstring("The gate failed"))
 	})
 })

@@ -47,7 +47,7 @@ var _ = Describe("evidence", func() {
 	It("judges an author's own claims, also after an interruption, and rebuilds the page from the captures", func() {
 		dir := GinkgoT().TempDir()
 		Expect(os.WriteFile(filepath.Join(dir, "claims.yaml"), []byte(ownClaims), 0o644)).To(Succeed())
-		Expect(os.WriteFile(filepath.Join(dir, "idle.yaml"), []byte("format: 1\nextends: fission\nphases: [{name: idle}]\n"), 0o644)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, "idle.yaml"), []byte("format: 1\nextends: fission\nlinger: 0s\nphases: [{name: idle}]\n"), 0o644)).To(Succeed())
 		pack := filepath.Join(dir, "pack")
 		args := []string{"evidence", "--claims", filepath.Join(dir, "claims.yaml"), "--out", pack, tolerateLag}
 

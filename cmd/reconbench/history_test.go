@@ -34,6 +34,7 @@ const killedMidway = `
 format: 1
 extends: mixed
 params: {functions: 3, timeout: 1m}
+linger: 0s
 phases:
   - name: populate
   - name: crash

@@ -14,7 +14,7 @@ import (
 const repositoryRoot = "../.."
 
 // brief keeps the example operator's trials short, and gives it time to converge on a busy machine.
-const brief = " --set greetings=4 --set operations=12 --set rate=30 --set timeout=1m"
+const brief = " --set greetings=4 --set operations=12 --set rate=30 --set timeout=1m --set linger=0s"
 
 // operator is a git repository that holds the example operator, in a module below its root.
 type operator struct{ root, dir string }

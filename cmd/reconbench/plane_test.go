@@ -72,7 +72,7 @@ func (p *sharedPlane) quick(ctx context.Context, args string) outcome {
 // onlyPhases returns a workload file that has, of a built-in one, only phases that run the routine of their name.
 func onlyPhases(workload string, phases ...string) string {
 	path := filepath.Join(GinkgoT().TempDir(), "workload.yaml")
-	writeFile(path, "{format: 1, extends: "+workload+", phases: [{name: "+strings.Join(phases, "}, {name: ")+"}]}")
+	writeFile(path, "{format: 1, linger: 0s, extends: "+workload+", phases: [{name: "+strings.Join(phases, "}, {name: ")+"}]}")
 	return path
 }
 

@@ -20,6 +20,7 @@ var _ = Describe("sweep", func() {
 	const tiny = `format: 1
 extends: fission
 params: {workers: 1, rate: 50}
+linger: 0s
 phases:
   - name: idle
     steps: [{create: configmap}, {update: configmap, rate: "${params.rate}"}]

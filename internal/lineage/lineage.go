@@ -8,6 +8,7 @@ import (
 	"iter"
 	"maps"
 	"net/http"
+	"reflect"
 	"strings"
 	"time"
 
@@ -61,8 +62,8 @@ type Change struct {
 	At   time.Duration
 	// BySubject is set for the reply to the subject's write. The watch's event for it is a Change of its own.
 	BySubject bool
-	// OnlyTimes is set for an event that changed nothing else.
-	OnlyTimes bool
+	// OnlyTimes is set for an event that changed nothing else, and NewStatus for one that changed the status.
+	OnlyTimes, NewStatus bool
 }
 
 type place struct{ namespace, name string }
@@ -137,7 +138,8 @@ func (t *Tracker) changed(c *history.Change, at time.Duration) {
 		t.nodes[c.Ref], t.at[where] = n, append(t.at[where], n)
 	}
 	onlyTimes := !c.Deleted && !n.Gone && n.Object != nil && history.SameButTimes(n.Object, c.Object)
-	t.changes = append(t.changes, Change{Node: n, At: at, OnlyTimes: onlyTimes})
+	newStatus := !n.Gone && n.Object != nil && !reflect.DeepEqual(n.Object["status"], c.Object["status"])
+	t.changes = append(t.changes, Change{Node: n, At: at, OnlyTimes: onlyTimes, NewStatus: newStatus})
 	n.Object, n.Gone = c.Object, c.Deleted
 	if i := t.planned(c.Kind, c.Namespace, c.Name); i != None {
 		t.uids[c.Object.Unstructured().GetUID()] = i

@@ -2,12 +2,14 @@ format: 1
 question: What does it cost to keep Greetings' messages current?
 crds: [../config/crd/bases]
 timeout: ${params.timeout}
+linger: ${params.linger}
 
 params:
   greetings: 20
   operations: 30
   rate: 15
   timeout: 3s
+  linger: 2.5s
 
 objects:
   greeting:

@@ -109,9 +109,9 @@ func (j *Judge) effectsOf(byObject map[int][]*Operation) map[*Operation]effect {
 			continue
 		}
 		e := effects[own[i-1]]
-		if c.BySubject {
-			e.wrote = true
-		} else {
+		// A status shows the work of a controller whose requests are not recorded.
+		e.wrote = e.wrote || c.BySubject || c.NewStatus && c.Node.Link == lineage.Itself
+		if !c.BySubject {
 			e.last = max(e.last, c.At)
 		}
 		effects[own[i-1]] = e

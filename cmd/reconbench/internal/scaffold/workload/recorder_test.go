@@ -107,9 +107,6 @@ func (r *recording) start(process int) {
 	if r.elected && process == 1 {
 		r.add(history.Event{Request: &history.Request{Verb: "create", Resource: "leases", Status: 201}})
 	}
-	if r.execs {
-		r.add(history.Event{Request: &history.Request{Verb: "create", Resource: "pods", Subresource: "exec", Status: 500}})
-	}
 	for _, name := range append([]string{"apps/deployments"}, r.watches...) {
 		group, resource, _ := strings.Cut(name, "/")
 		r.add(history.Event{Request: &history.Request{Verb: "watch", Group: group, Resource: resource, Status: 200}})

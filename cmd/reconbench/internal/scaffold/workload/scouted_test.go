@@ -2,6 +2,8 @@ package workload_test
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +34,9 @@ func (o operator) choose(samples ...string) (workload.Output, error) {
 	Expect(err).NotTo(HaveOccurred())
 	seen, err := survey.Read(history.Read(bytes.NewReader(o.record(planOf(save(data), nil)))))
 	Expect(err).NotTo(HaveOccurred())
+	if seen.NoApplication = o.execs; o.restless || o.slow || o.execs {
+		seen.Unsettled = slices.Collect(maps.Keys(seen.Phases))
+	}
 	return draft.Scouted(seen)
 }
 
@@ -130,15 +135,20 @@ var _ = Describe("The workload after a trial", func() {
 		Expect(operator{labelsOnly: true}.scout().text).To(ContainSubstring(`labels: {name: "shop.test/app"}, required: false}`))
 	})
 
-	DescribeTable("waits for observedGeneration only where the operator keeps it up", func(status func(int64) map[string]any, rules string) {
-		Expect(operator{status: status}.scout().text).To(ContainSubstring("\n    rules:" + rules))
+	DescribeTable("waits for observedGeneration only where the operator keeps it up", func(status func(int64) map[string]any, rule string) {
+		text := operator{status: status}.scout().text
+		if rule == "" {
+			Expect(text).NotTo(ContainSubstring("\n    rules:"), "neither a rule, nor the empty ones that turn learning off")
+		} else {
+			Expect(text).To(ContainSubstring("\n    rules:\n      " + rule))
+		}
 	},
-		Entry("in its status", func(g int64) map[string]any { return map[string]any{"observedGeneration": g} }, "\n      status.observedGeneration"),
+		Entry("in its status", func(g int64) map[string]any { return map[string]any{"observedGeneration": g} }, "the status"),
 		Entry("in a condition", func(g int64) map[string]any {
 			return map[string]any{"conditions": []any{map[string]any{"type": "Ready"}, map[string]any{"observedGeneration": g}}}
-		}, "\n      a condition"),
-		Entry("only once", func(int64) map[string]any { return map[string]any{"observedGeneration": int64(1)} }, " {}"),
-		Entry("nowhere", nil, " {}"),
+		}, "a condition"),
+		Entry("only once", func(int64) map[string]any { return map[string]any{"observedGeneration": int64(1)} }, ""),
+		Entry("nowhere", nil, ""),
 	)
 
 	It("deletes nothing if a finalizer never ends", func() {
