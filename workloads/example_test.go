@@ -36,7 +36,7 @@ func ExampleLoad() {
 		log.Fatal(err)
 	}
 	fmt.Println(workload.Params())
-	// Output: map[greetings:5 operations:30 rate:15 timeout:3s]
+	// Output: map[greetings:5 linger:2.5s operations:30 rate:15 timeout:3s]
 }
 
 func ExampleSpec_Plan() {

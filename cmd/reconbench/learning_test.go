@@ -40,7 +40,8 @@ var _ = Describe("a workload with no rule", longest, func() {
 		project.edit(reconciler, "		message.Data = ", "		if message.Data != nil {\n			return nil\n		}\n		message.Data = ")
 		Expect(compare(exitGate, "refused")).To(And(
 			ContainSubstring("has a new violation, stale `ConfigMap data.message`"), ContainSubstring("`update configmaps`: `base` makes this request")))
-		latency, _ := open(filepath.Join(project.dir, "refused")).Metric("converge/p50", "updates")
+		o := open(filepath.Join(project.dir, "refused"))
+		latency, _ := o.Metric("converge/p50", "updates")
 		Expect(latency.Values[0].Median).To(HaveValue(BeNumerically(">", 0)))
 
 		writeFile(filepath.Join(project.dir, projectDir, gateName), "accept: [ConfigMap data.*]")

@@ -36,7 +36,9 @@ var _ = Describe("init's trial", long, func() {
 		Expect(o.Violations).To(BeEmpty())
 		Expect(o.folder.Trials[0].Phases).To(HaveEach(HaveField("Outstanding", BeEmpty())))
 		Expect(o.operations(0, "foreign")).To(ContainElement(HaveField("Kind", "create-foreign_configmap")))
-		Expect(o.operations(0, "updates")).To(HaveEach(And(HaveField("Kind", "set-name-greeting"), HaveField("Outcome", result.Converged))))
+		Expect(o.operations(0, "updates")).To(And(
+			HaveEach(HaveField("Outcome", result.Converged)),
+			HaveExactElements(HaveField("Kind", "set-name-greeting"), HaveField("Kind", "set-name-greeting"), HaveField("Kind", "create-greeting"))))
 		Expect(o.operations(0, "drift")).To(ContainElement(And(HaveField("Kind", "delete-configmap"), HaveField("Outcome", result.Converged))))
 	})
 

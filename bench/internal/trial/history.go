@@ -56,13 +56,13 @@ func (t *trial) addSecrets(names map[string]string) {
 }
 
 // conceal takes the values of Secrets out of the subject's log, which reports quote. The recorder may be nil.
-func (r *recorder) conceal(log []byte) []byte {
-	if r == nil {
+func (h *recorder) conceal(log []byte) []byte {
+	if h == nil {
 		return log
 	}
 	concealed := make([]byte, 0, len(log))
 	for line := range strings.Lines(string(log)) {
-		concealed = append(concealed, r.secrets.Conceal(line)...)
+		concealed = append(concealed, h.secrets.Conceal(line)...)
 	}
 	return concealed
 }
