@@ -64,7 +64,13 @@ func (r report) gateFaults() []doc.Text {
 			phases = append(phases, doc.Name(v.Phase))
 		}
 		v := same[0]
-		faults = append(faults, doc.Name(v.Side).Say(" has a new violation, ").Then(doc.Join(" ", doc.Say(v.Kind), doc.Name(v.Learned))).Say(", at ").Then(doc.Join(", ", phases...)).Say("."))
+		text := doc.Name(v.Side).Say(" has a new violation, ").Then(doc.Join(" ", doc.Say(v.Kind), doc.Name(v.Learned))).Say(", at ").Then(doc.Join(", ", phases...))
+		if i := slices.IndexFunc(r.Violations, func(o result.Violation) bool {
+			return o.Side == v.Side && o.Phase == v.Phase && o.Kind == v.Kind && o.Learned == v.Learned
+		}); i >= 0 {
+			text = text.Say(", such as ").Name(r.Violations[i].Object)
+		}
+		faults = append(faults, text.Say("."))
 	}
 	for _, leak := range r.Leaks {
 		if leak.New {
