@@ -12,7 +12,7 @@ import (
 // behaviour returns a group as a change, and whether it is steady.
 func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 	steady := g.steady()
-	if len(steady) == 0 || len(steady) <= m.varying[steady[0].topic] {
+	if len(steady) == 0 || len(steady) <= m.varying[steady[0].matter()] {
 		return result.BehaviourChange{}, false
 	}
 	d, t := steady[0], g.side[0]
@@ -33,7 +33,7 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 	for _, d := range steady {
 		pairs[[2]string{d.reference, d.found}] = true
 	}
-	return change, !few || change.Objects == change.Of && change.Objects >= fewTrials && 2*len(pairs) <= change.Objects
+	return change, !few || !d.renamed && change.Objects == change.Of && change.Objects >= fewTrials && 2*len(pairs) <= change.Objects
 }
 
 // excerpts cuts two long values down to where they first differ.

@@ -183,7 +183,7 @@ func (g *group) trialsWith(objects int) int {
 func (g *group) beyondChance(m *model, few bool) bool {
 	const many = 5
 	all, trials := slices.Concat(g.byTrial...), g.trialsWith(1)
-	switch about := all[0].topic; {
+	switch about := all[0].matter(); {
 	case few && inStatus(about.field):
 		return false // A status often depends on the order of events.
 	case m.varying[about] > 0:

@@ -21,8 +21,19 @@ type difference struct {
 	// violation is the kind, or empty if it is not known to be wrong.
 	violation string
 	// oneWay is set if it would be no violation with the sides swapped.
-	oneWay           bool
+	oneWay bool
+	// renamed is set for a child that one side lacks, if both have as many of its kind.
+	renamed          bool
 	reference, found string
+}
+
+// matter is the topic by which chance is judged. Whether a child is there goes by its slot, so that one with a random
+// name does not hide the others of its kind.
+func (d difference) matter() topic {
+	if d.field == "" {
+		return topic{kind: d.slot}
+	}
+	return d.topic
 }
 
 // The values of a difference that are no field's text.
@@ -89,7 +100,8 @@ func (d *differ) family(p pair) {
 	}
 	for _, e := range slices.SortedFunc(maps.Keys(p.reference.undone), func(a, b edit) int { return cmp.Compare(a.kind+a.field, b.kind+b.field) }) {
 		if undone, edited := p.own.undone[e]; p.reference.undone[e] && edited && !undone {
-			d.add(p, difference{slot: e.kind, topic: topic(e), shown: e.field, violation: stale, oneWay: true, reference: "restored after an edit", found: "left as edited"})
+			shown := strings.ReplaceAll(e.field, d.parents[p.object].Name, "<name>")
+			d.add(p, difference{slot: e.kind, topic: topic(e), shown: shown, violation: stale, oneWay: true, reference: "restored after an edit", found: "left as edited"})
 		}
 	}
 }
@@ -97,6 +109,7 @@ func (d *differ) family(p pair) {
 // lacking judges a member that only the reference has.
 func (d *differ) lacking(p pair, slot string, theirs *member) {
 	found := difference{slot: slot, topic: topic{kind: theirs.kind}, reference: present, found: absent}
+	found.renamed = p.own.count(theirs.kind) == p.reference.count(theirs.kind)
 	had, referenceHad := p.ownBefore.member(slot) != nil, p.referenceBefore.member(slot) != nil
 	switch {
 	case slot == "" || p.object == lineage.None || !theirs.made || p.reference.members[""] == nil:
@@ -111,7 +124,13 @@ func (d *differ) lacking(p pair, slot string, theirs *member) {
 
 // extra judges a member that only the side has.
 func (d *differ) extra(p pair, slot string, own *member) {
+	for _, theirs := range p.reference.members {
+		if theirs.varies && theirs.kind == own.kind {
+			return // It may be that one, by another random name.
+		}
+	}
 	found := difference{slot: slot, topic: topic{kind: own.kind}, reference: absent, found: present}
+	found.renamed = p.own.count(own.kind) == p.reference.count(own.kind)
 	switch {
 	case slot == "" || p.object == lineage.None || !own.made:
 	case own.deleting:

@@ -114,7 +114,8 @@ func itemKeys(items []any, field string) []string {
 }
 
 var (
-	uid = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	// Names often hold only one end of a UID.
+	uid = regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f]{4}){1,3}(-[0-9a-f]{1,12})?\b|\b([0-9a-f]{1,8}-)?([0-9a-f]{4}-){1,3}[0-9a-f]{12}\b`)
 	// A port of the machine's own address is chosen for each trial. That of a Pod or a Service is not.
 	address = regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d+|\b127(\.\d{1,3}){3}\b`)
 	digest  = regexp.MustCompile(`\[secret [0-9a-f]+\]`)

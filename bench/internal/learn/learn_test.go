@@ -70,6 +70,21 @@ var _ = Describe("a side against the reference", func() {
 		}
 	})
 
+	It("lacks a child, though others of its kind have random names", func() {
+		Expect(tally(compare(operator{strays: true}, operator{strays: true, neverRestores: true}))).To(Equal(map[string]int{"drift missing Deployment": 2}))
+		for _, trials := range []int{1, 3} {
+			Expect(learn.Compare(operator{strays: true}.trials(1, trials), operator{strays: true}.trials(2, trials), "base").Behaviour).To(BeEmpty())
+		}
+	})
+
+	It("masks a part of a UID, even with one trial", func() {
+		named := operator{extra: func(random *rand.Rand, _ int) map[string]any {
+			return map[string]any{"peer": fmt.Sprintf("cache-%04x-%012x", random.Uint32()>>16, random.Uint64()>>16)}
+		}}
+		renamed := operator{extra: func(*rand.Rand, int) map[string]any { return map[string]any{"peer": "none"} }}
+		Expect(learn.Compare(named.trials(1, 1), renamed.trials(2, 1), "base").Behaviour).To(ConsistOf(HaveField("Example.Reference", "cache-<uid>")))
+	})
+
 	It("is held to written rules where there are any, and to nothing with checking off", func() {
 		ruled := func(s *history.Set) { s.Children[0].Rules = []history.Expression{{Source: "true"}} }
 		found := compare(operator{set: ruled}, operator{set: ruled, ignoresUpdates: true})

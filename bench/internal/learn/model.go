@@ -52,9 +52,9 @@ func (m *model) merge(index int) checkpoint {
 			}
 		}
 		merged.families[object] = f
-		for _, member := range f.members {
+		for slot, member := range f.members {
 			if member.varies {
-				varying[topic{member.kind, ""}]++
+				varying[topic{slot, ""}]++
 			}
 			for path, v := range member.fields {
 				if v.varies {
@@ -175,8 +175,9 @@ func (m *model) dissent(about topic) int {
 	for i, t := range m.trials {
 		counts := map[key]int{}
 		for _, d := range newModel(slices.Delete(slices.Clone(m.trials), i, i+1)).differences(t) {
-			counts[key{d.index, d.topic}]++
-			m.dissents[d.topic] = max(m.dissents[d.topic], counts[key{d.index, d.topic}])
+			at := key{d.index, d.matter()}
+			counts[at]++
+			m.dissents[at.topic] = max(m.dissents[at.topic], counts[at])
 		}
 	}
 	return m.dissents[about]

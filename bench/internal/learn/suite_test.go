@@ -31,6 +31,8 @@ type operator struct {
 	ignoresUpdates, neverShrinks, neverRestores, keepsEdits, ownsNothing, hashStands bool
 	// updatesAll has the workload resize five Widgets in place of two, and losesOne misses the first of them.
 	updatesAll, losesOne bool
+	// strays makes one more Deployment for each Widget, with a name that no other trial has.
+	strays bool
 	// extra adds to each Deployment's spec.
 	extra func(random *rand.Rand, widget int) map[string]any
 	// set changes what the workload says of Widgets.
@@ -153,6 +155,11 @@ func (c *cluster) run() {
 			size := int64(1 + widget/(widgets-1))
 			c.setSize(widget, "create", size)
 			c.write(widget, "create", size)
+			if name := fmt.Sprintf("widget-%d-Z%d", widget, c.random.IntN(1e6)); c.strays {
+				c.add(history.Event{Request: &history.Request{Verb: "create", Resource: "deployments", Namespace: "default", Name: name, Status: http.StatusCreated, Changed: true}})
+				metadata := map[string]any{"name": name, "namespace": "default"}
+				c.add(history.ChangeOf(history.Object{"apiVersion": "v1", "kind": "Deployment", "metadata": metadata}.Unstructured(), false))
+			}
 		}
 	})
 	c.phase("grow", func() { c.resize(2) })
