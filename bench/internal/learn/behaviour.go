@@ -33,7 +33,13 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 	for _, d := range steady {
 		pairs[[2]string{d.reference, d.found}] = true
 	}
-	return change, !few || !d.renamed && change.Objects == change.Of && change.Objects >= fewTrials && 2*len(pairs) <= change.Objects
+	return change, !few || !d.renamed && !mayBeVersion(d) && change.Objects == change.Of && change.Objects >= fewTrials && 2*len(pairs) <= change.Objects
+}
+
+// mayBeVersion is true of long numbers in a variable, a label or an annotation, where operators put resource versions.
+func mayBeVersion(d difference) bool {
+	isLongNumber := func(text string) bool { return len(text) >= 3 && strings.Trim(text, "0123456789") == "" }
+	return isLongNumber(d.reference) && isLongNumber(d.found) && (strings.HasSuffix(d.field, ".value") || strings.Contains(d.field, ".metadata"+step))
 }
 
 // excerpts cuts two long values down to where they first differ.

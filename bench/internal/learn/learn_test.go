@@ -77,6 +77,14 @@ var _ = Describe("a side against the reference", func() {
 		}
 	})
 
+	It("needs several trials to tell a number from a resource version", func() {
+		with := func(version string) operator {
+			return operator{extra: func(*rand.Rand, int) map[string]any { return map[string]any{"value": version} }}
+		}
+		Expect(learn.Compare(with("411").trials(1, 1), with("3782").trials(2, 1), "base").Behaviour).To(BeEmpty())
+		Expect(compare(with("411"), with("3782")).Behaviour).To(HaveLen(1))
+	})
+
 	It("masks a part of a UID, even with one trial", func() {
 		named := operator{extra: func(random *rand.Rand, _ int) map[string]any {
 			return map[string]any{"peer": fmt.Sprintf("cache-%04x-%012x", random.Uint32()>>16, random.Uint64()>>16)}
