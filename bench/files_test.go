@@ -78,6 +78,13 @@ var _ = Describe("a gate file", func() {
 		Expect(load("informational: true")).To(Equal(&result.Gate{Informational: true, Budgets: DefaultGate().Budgets}))
 	})
 
+	It("reads what to do about behaviour changes", func() {
+		Expect(load("behaviour: fail\naccept: ['Deployment  spec.*']\nbudgets: []")).To(And(
+			HaveField("FailOnBehaviour", true), HaveField("Accept", []string{"Deployment spec.*"})))
+		_, err := load("behaviour: fial")
+		Expect(err).To(MatchError(MatchRegexp(`gate.yaml:1: .*"fial"`)))
+	})
+
 	DescribeTable("refuses a budget that could never fail, or could be read two ways", func(budget, want string) {
 		_, err := load("budgets:\n- " + budget)
 		Expect(err).To(MatchError(MatchRegexp(`gate.yaml:2: .*` + want)))

@@ -1,0 +1,80 @@
+package lineage_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
+)
+
+func TestLineage(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "lineage")
+}
+
+// The plan's objects, by their places.
+const (
+	shop = iota
+	shopEast
+)
+
+func stored(kind, name string, metadata map[string]any) history.Event {
+	if metadata == nil {
+		metadata = map[string]any{}
+	}
+	metadata["name"], metadata["namespace"], metadata["resourceVersion"] = name, "default", "1"
+	return history.ChangeOf(history.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata}.Unstructured(), false)
+}
+
+func ownedBy(kind, name string) map[string]any {
+	return map[string]any{"ownerReferences": []any{map[string]any{"kind": kind, "name": name}}}
+}
+
+func labelled(value string) map[string]any {
+	return map[string]any{"labels": map[string]any{"app": value}}
+}
+
+func operated(object int, at time.Duration) history.Event {
+	return history.Event{At: at, Operation: &history.Operation{Object: object, Verb: "create"}}
+}
+
+func created(name string, at time.Duration) history.Event {
+	return history.Event{At: at, Request: &history.Request{
+		Verb: "create", Resource: "pods", Namespace: "default", Name: name, Status: http.StatusCreated, Changed: true,
+	}}
+}
+
+var _ = DescribeTable("a Pod's parent", func(parent int, link lineage.Link, events ...history.Event) {
+	widget := func(name string, adopts bool) lineage.Parent {
+		return lineage.Parent{Ref: history.Ref{APIVersion: "v1", Kind: "Widget", Namespace: "default", Name: name}, Adopts: adopts}
+	}
+	tracker := lineage.New([]lineage.Parent{widget("shop", true), widget("shop-east", true), widget("foreign", false)})
+	for _, e := range events {
+		tracker.Apply(e)
+	}
+	Expect(tracker.Checkpoint()).To(ContainElement(HaveField("Node", And(
+		HaveField("Kind", "Pod"), HaveField("Parent", parent), HaveField("Link", link)))))
+},
+	Entry("is its owner, whatever its name says", shop, lineage.ByOwner, stored("Pod", "shop-east-0", ownedBy("Widget", "shop"))),
+	Entry("is its owner's owner, though that is seen later", shop, lineage.ByOwner,
+		stored("Pod", "web-0", ownedBy("StatefulSet", "web")), stored("StatefulSet", "web", ownedBy("Widget", "shop"))),
+	Entry("is none if its owners form a cycle", lineage.None, lineage.Unlinked,
+		stored("Pod", "web-0", ownedBy("StatefulSet", "web")), stored("StatefulSet", "web", ownedBy("Pod", "web-0"))),
+	Entry("is named by a label", shop, lineage.ByLabel, stored("Pod", "shop-east-0", labelled("shop"))),
+	Entry("has its UID in a label", shop, lineage.ByLabel,
+		stored("Pod", "web-0", labelled("5f0c")), stored("Widget", "shop", map[string]any{"uid": "5f0c"})),
+	Entry("has the longest name within its own", shopEast, lineage.ByName, stored("Pod", "web-shop-east-0", nil)),
+	Entry("is not named by a part of a word", lineage.None, lineage.Unlinked, stored("Pod", "workshop-0", nil)),
+	Entry("is not an object that adopts nothing", lineage.None, lineage.Unlinked, stored("Pod", "foreign-0", labelled("foreign"))),
+	Entry("had the operation before its create", shopEast, lineage.ByRequest,
+		operated(shop, 0), operated(shopEast, time.Second), created("web-0", 2*time.Second), stored("Pod", "web-0", nil)),
+	Entry("is none if two objects had one at about that time", lineage.None, lineage.Unlinked,
+		operated(shop, 0), operated(shopEast, time.Millisecond), created("web-0", time.Second), stored("Pod", "web-0", nil)),
+	Entry("is none if the operation was long before", lineage.None, lineage.Unlinked,
+		operated(shop, 0), created("web-0", time.Minute), stored("Pod", "web-0", nil)),
+)
