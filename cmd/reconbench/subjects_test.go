@@ -28,12 +28,13 @@ var _ = Describe("subject files", long, func() {
 		Expect(o.medians("reconciles/deployment", "churn")).To(HaveEach(BeNumerically(">=", 5)))
 	})
 
-	It("measures from outside a program that serves nothing, and stores no value of its env", func() {
+	It("measures from outside a program that serves nothing, and stores no value of its env or its Secrets", func() {
 		dir := GinkgoT().TempDir()
-		writeFile(filepath.Join(dir, "note.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: note, namespace: mine}}")
+		writeFile(filepath.Join(dir, "note.yaml"), `{apiVersion: v1, kind: Secret, metadata: {name: note, namespace: mine}, stringData: {key: "first line\nsecond line"}}`)
+		writeFile(filepath.Join(dir, "key"), "first line\nsecond line")
 		writeFile(filepath.Join(dir, "blind.yaml"), `
 build: [go, build, -C, "`+absolute("examples/greeter")+`", -o, "{{.Bin}}", ./cmd]
-run: [sh, -c, 'echo "password $PASSWORD"; cat "$KUBECONFIG"; exec "$0"', "{{.Bin}}"]
+run: [sh, -c, 'echo "password $PASSWORD"; cat key "$KUBECONFIG"; exec "$0"', "{{.Bin}}"]
 env: {PASSWORD: "correct horse; battery"}
 namespaces: [mine]
 manifests: [note.yaml]
@@ -48,9 +49,9 @@ manifests: [note.yaml]
 		}
 		Expect(o.Warnings).To(ContainElements(ContainSubstring("profile"), ContainSubstring("metrics")))
 		Expect(readFile(filepath.Join(o.folder.Dir, o.folder.Trials[0].Dir, "subject.log"))).To(
-			And(ContainSubstring("password [$PASSWORD]"), ContainSubstring("[credential]")))
+			And(ContainSubstring("password [$PASSWORD]"), ContainSubstring("[credential]"), ContainSubstring("[secret ")))
 		for path, content := range (operator{root: o.folder.Dir}).files() {
-			Expect(content).NotTo(ContainSubstring("correct horse"), path)
+			Expect(content).NotTo(Or(ContainSubstring("correct horse"), ContainSubstring("second line")), path)
 		}
 	})
 

@@ -186,14 +186,18 @@ func (s *Secrets) replaceIn(value any) (replaced any, found bool) {
 }
 
 func (s *Secrets) replace(text string) string {
-	for i := 0; i+shortestCopy <= len(text); i++ {
+	var replaced strings.Builder
+	copied := 0
+	for i := 0; i+shortestCopy <= len(text); i = max(i+1, copied) {
 		for _, value := range s.known[text[i:i+shortestCopy]] {
 			if strings.HasPrefix(text[i:], value) {
-				return text[:i] + s.digest(value) + s.replace(text[i+len(value):])
+				replaced.WriteString(text[copied:i] + s.digest(value))
+				copied = i + len(value)
+				break
 			}
 		}
 	}
-	return text
+	return replaced.String() + text[copied:]
 }
 
 // Conceal replaces the secret values in a text.

@@ -57,6 +57,13 @@ var _ = Describe("A Secret's value", func() {
 		Expect(e).To(Equal(secret(password)))
 	})
 
+	It("is concealed each time that a text has it, across lines too", func() {
+		secrets := history.NewSecrets([]byte("key"))
+		secrets.Add("first line\nsecond line")
+		Expect(secrets.Conceal("a first line\nsecond linefirst line\nsecond line, first line")).To(
+			MatchRegexp(`^a (\[secret [0-9a-f]{16}\]){2}, first line$`))
+	})
+
 	It("is not stored in the copy that kubectl apply keeps", func() {
 		e := secret("x")
 		e.Change.Object.Unstructured().SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: `{"stringData":{"old":"` + password + `"}}`})

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -60,11 +59,7 @@ func (h *recorder) conceal(log []byte) []byte {
 	if h == nil {
 		return log
 	}
-	concealed := make([]byte, 0, len(log))
-	for line := range strings.Lines(string(log)) {
-		concealed = append(concealed, h.secrets.Conceal(line)...)
-	}
-	return concealed
+	return []byte(h.secrets.Conceal(string(log)))
 }
 
 func (t *trial) stopRecording() error {
