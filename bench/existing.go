@@ -48,6 +48,8 @@ func (o Options) validateExisting() error {
 			return fmt.Errorf("the side %s %w: its webhooks would apply to the whole cluster", side.Name, ErrUnconfined)
 		case slices.ContainsFunc(side.CRDs, webhook.Converts):
 			return fmt.Errorf("the side %s %w: the conversion webhook of its CRD would apply to the whole cluster", side.Name, ErrUnconfined)
+		case slices.ContainsFunc(side.crdsOver(o.Plan.CRDs), webhook.Converts):
+			return fmt.Errorf("the workload %s %w: the conversion webhook of its CRD would apply to the whole cluster", o.Plan.Workload, ErrUnconfined)
 		case side.CertSecret != "":
 			return fmt.Errorf("the side %s %w: with certSecret it would rewrite webhook configurations of the whole cluster", side.Name, ErrUnconfined)
 		case side.account() != "":
