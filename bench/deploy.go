@@ -1,11 +1,7 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -33,18 +29,7 @@ func readDeploy(path string) ([]*unstructured.Unstructured, error) {
 	if kustomize.IsKustomization(path) {
 		return kustomize.Render(path)
 	}
-	return readTree(path)
-}
-
-// readTree reads a file, or a folder with those below it, as `helm template --output-dir` writes them.
-func readTree(path string) ([]*unstructured.Unstructured, error) {
-	all, err := yamlfile.ReadManifests(path)
-	entries, _ := os.ReadDir(path) // A file has none.
-	for _, folder := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
-		below, belowErr := readTree(filepath.Join(path, folder.Name()))
-		all, err = append(all, below...), cmp.Or(err, belowErr)
-	}
-	return all, err
+	return yamlfile.ReadManifestTree(path)
 }
 
 func isRBAC(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == rbacv1.GroupName }

@@ -80,7 +80,7 @@ func loadSubject(path, dir string) (Subject, error) {
 	s.CRDs, errs[3] = readEach(root.Get("crds"), yamlfile.ReadCRDs, dir)
 	s.Manifests, errs[4] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
 	s.Webhooks, errs[5] = readEach(root.Get("webhooks"), only(webhook.IsConfiguration, yamlfile.ReadManifests), dir, filepath.Dir(path))
-	s.Roles, errs[6] = readEach(root.Get("roles"), only(isRBAC, readTree), dir)
+	s.Roles, errs[6] = readEach(root.Get("roles"), only(isRBAC, yamlfile.ReadManifestTree), dir)
 	deployed, errs[7] = readEach(root.Get("deploy"), only(isInstalled, readDeploy), dir)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return s, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
 	"github.com/reconbench/reconbench/docs/schemas"
 )
@@ -48,6 +49,8 @@ Where it has to guess, it lists the candidates and the flag that chooses.`,
 type projectFile struct {
 	name string
 	make func() (scaffold.File, error)
+	// check, if set, says what is wrong with a file that is kept.
+	check func(path string) error
 }
 
 func initProject(ctx context.Context, options scaffold.Options, trial scout, out io.Writer) error {
@@ -56,13 +59,17 @@ func initProject(ctx context.Context, options scaffold.Options, trial scout, out
 		return usageError{err}
 	}
 	root := project.Root()
-	workload := func() (scaffold.File, error) { return trial.workload(project.Input(), filepath.Join(root, projectDir)) }
-	files := []projectFile{{subjectName, project.Subject}, {workloadName, workload}}
+	workload := func() (scaffold.File, error) {
+		file, err := trial.workload(project.Input(), filepath.Join(root, projectDir))
+		file.Notes = append(file.Notes, project.SampleNotes(file.Data)...)
+		return file, err
+	}
+	files := []projectFile{{name: subjectName, make: project.Subject, check: checkSubject}, {name: workloadName, make: workload}}
 	if project.NeedsCopy() {
-		files = slices.Insert(files, 0, projectFile{scaffold.CopyName, project.Copy})
+		files = slices.Insert(files, 0, projectFile{name: scaffold.CopyName, make: project.Copy, check: project.CheckCopy})
 	}
 	for _, name := range []string{"subject.schema.json", "workload.schema.json", "gate.schema.json"} {
-		files = append(files, projectFile{filepath.Join("schemas", name), func() (scaffold.File, error) {
+		files = append(files, projectFile{name: filepath.Join("schemas", name), make: func() (scaffold.File, error) {
 			data, err := fs.ReadFile(schemas.Files(), name)
 			return scaffold.File{Data: data}, err
 		}})
@@ -80,9 +87,19 @@ Next:
 	return err
 }
 
+func checkSubject(path string) error {
+	_, err := bench.LoadSubject(path)
+	return err
+}
+
 func (f projectFile) writeNew(path string, out io.Writer) error {
 	if _, err := os.Lstat(path); err == nil {
 		_, err = fmt.Fprintf(out, "kept  %s, which exists\n", path)
+		if f.check != nil {
+			if flaw := f.check(path); flaw != nil {
+				_, err = fmt.Fprintf(out, "      Warning: %v\n", flaw)
+			}
+		}
 		return err
 	}
 	file, err := f.make()

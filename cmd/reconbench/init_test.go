@@ -43,6 +43,35 @@ var _ = Describe("init", func() {
 		Expect(string(session.Err.Contents())).To(And(ContainSubstring("several projects"), ContainSubstring("second/.reconbench/subject.yaml")))
 	})
 
+	It("leaves out the value of a Secret that lies beside the samples and is not in git", func() {
+		project := newOperator()
+		Expect(os.RemoveAll(filepath.Join(project.dir, ".reconbench"))).To(Succeed())
+		writeFile(filepath.Join(project.dir, "config", "samples", "local.yaml"), "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2}}")
+		session := start(project.dir, "init", "--offline")
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(readFile(filepath.Join(project.dir, ".reconbench", "workload.yaml"))).To(And(ContainSubstring("password: placeholder"), Not(ContainSubstring("hunter2"))))
+		Expect(string(session.Out.Contents())).To(ContainSubstring("login/password"))
+	})
+
+	It("warns of a copy that is out of date, or gone", func() {
+		project := newOperator()
+		Expect(os.RemoveAll(filepath.Join(project.dir, ".reconbench"))).To(Succeed())
+		rendered := filepath.Join(GinkgoT().TempDir(), "rendered.yaml")
+		output := func(account string, args ...string) string {
+			writeFile(rendered, "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, "+
+				"spec: {template: {spec: {serviceAccountName: "+account+", containers: [{name: manager}]}}}}\n---\n"+
+				"{apiVersion: v1, kind: ServiceAccount, metadata: {name: "+account+"}}")
+			session := start(project.dir, append([]string{"init", "--offline"}, args...)...)
+			Eventually(session).Should(gexec.Exit(0))
+			return string(session.Out.Contents())
+		}
+		Expect(output("old", "--manifests", rendered)).To(ContainSubstring("wrote .reconbench/deploy.yaml"))
+		Expect(output("old", "--manifests", rendered)).NotTo(ContainSubstring("Warning"))
+		Expect(output("new", "--manifests", rendered)).To(ContainSubstring("Warning: it differs from these manifests"))
+		Expect(os.Remove(filepath.Join(project.dir, ".reconbench", "deploy.yaml"))).To(Succeed())
+		Expect(output("new")).To(MatchRegexp(`Warning: .*subject.yaml.*deploy.yaml`))
+	})
+
 	It("exits 2 outside an operator's project, and writes nothing", func() {
 		dir := GinkgoT().TempDir()
 		session := start(dir, "init")

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,6 +42,20 @@ func ReadManifests(path string) ([]*unstructured.Unstructured, error) {
 		all = append(all, found...)
 	}
 	return all, nil
+}
+
+// ReadManifestTree is [ReadManifests] with the folders below path too, as `helm template --output-dir` writes them.
+// It leaves out hidden ones.
+func ReadManifestTree(path string) ([]*unstructured.Unstructured, error) {
+	all, err := ReadManifests(path)
+	entries, _ := os.ReadDir(path) // A file has none.
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			below, belowErr := ReadManifestTree(filepath.Join(path, entry.Name()))
+			all, err = append(all, below...), cmp.Or(err, belowErr)
+		}
+	}
+	return all, err
 }
 
 func readManifestFile(path string) ([]*unstructured.Unstructured, error) {

@@ -25,8 +25,8 @@ func (p *Project) findDeployment(ctx context.Context) error {
 	var err error
 	if len(p.options.Manifests) > 0 {
 		p.deployment, err = p.namedDeployment(ctx)
-	} else {
-		p.deployment, err = p.searchDeployment()
+	} else if p.deployment, err = p.searchDeployment(); err == nil && p.deployment.manager != nil {
+		p.copyIfUntracked(ctx, p.deployment, p.deployment.paths[0])
 	}
 	if err != nil {
 		return err
@@ -46,7 +46,9 @@ func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 			return nil, err
 		}
 		d.objects, d.paths = append(d.objects, found...), append(d.paths, name)
-		d.copied = d.copied || typedPath == "-" || within(name, "..") || p.repo.isScratch(ctx, name)
+		if d.copied = d.copied || typedPath == "-" || within(name, ".."); !d.copied {
+			p.copyIfUntracked(ctx, d, name)
+		}
 	}
 	candidates := p.managers(d.objects)
 	if d.manager = p.chooseManager(candidates); d.manager != nil {
@@ -77,11 +79,12 @@ func (p *Project) readNamed(typedPath string) (found objects, name string, err e
 	return found, name, nil
 }
 
+// render must read what a subject's deploy does.
 func (r *repository) render(name string) (objects, error) {
 	if kustomize.IsKustomization(r.abs(name)) {
 		return kustomize.Render(r.abs(name))
 	}
-	return yamlfile.ReadManifests(r.abs(name))
+	return yamlfile.ReadManifestTree(r.abs(name))
 }
 
 // searchDeployment prefers manifests that also give the manager its roles, over a part of them such as config/manager.

@@ -134,7 +134,7 @@ var _ = Describe("The deployment", func() {
 			Expect(o.ServiceAccount).To(Equal("operator"))
 			Expect(o.Env).To(Equal(map[string]string{"USER": "shopkeeper", "PASSWORD": "placeholder", "API_TOKEN": "placeholder"}))
 			Expect(o.notes).To(ContainSubstring("login/PASSWORD, pull/.dockerconfigjson, API_TOKEN"))
-			Expect(o.copy).To(ContainSubstring(".dockerconfigjson: " + base64.StdEncoding.EncodeToString([]byte("{}"))))
+			Expect(o.copy).To(ContainSubstring(".dockerconfigjson: '{}'"))
 			for _, unwanted := range []string{"hunter2", base64.StdEncoding.EncodeToString([]byte("hunter2")), "t0ps3cret", "Job", "CustomResourceDefinition"} {
 				Expect(o.text + o.copy).NotTo(ContainSubstring(unwanted))
 			}
@@ -148,6 +148,37 @@ var _ = Describe("The deployment", func() {
 				Expect(os.WriteFile(path, []byte(rendered), 0o600)).To(Succeed())
 				Expect(initIn(root, scaffold.Options{Manifests: []string{path}}).Deploy).To(HaveExactElements("deploy.yaml"))
 			}
+		})
+
+		It("conceals a credential wherever the command line has it", func() {
+			manifests := rbac + deployment("command: [/manager, --db-password=hunter2, --api-token], args: [t0ps3cret, --bypass, ev3rything], "+
+				"env: [{name: DB_PASS, value: sw0rdfish}]", "")
+			o := initIn(track(project.write()), scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(manifests)})
+			Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--db-password=placeholder", "--api-token", "placeholder", "--bypass", "ev3rything"))
+			Expect(o.text + o.copy).NotTo(MatchRegexp("hunter2|t0ps3cret|sw0rdfish"))
+		})
+
+		It("copies an untracked file that it finds by itself, and says why", func() {
+			root := track(project.write())
+			Expect(os.WriteFile(filepath.Join(root, "install.yaml"), []byte(rendered), 0o600)).To(Succeed())
+			o := initIn(root, scaffold.Options{})
+			Expect(o.Deploy).To(HaveExactElements("deploy.yaml"))
+			Expect(o.notes).To(ContainSubstring("Git does not track install.yaml"))
+			Expect(o.text + o.copy).NotTo(ContainSubstring("t0ps3cret"))
+		})
+
+		It("reads a tracked folder in place, with those below it, whatever else lies there", func() {
+			root := track(project.with(files{"deploy/operator.yaml": deployment("", ""), "deploy/rbac/all.yaml": rbac}).write())
+			Expect(os.WriteFile(filepath.Join(root, "deploy/.DS_Store"), nil, 0o600)).To(Succeed())
+			for _, options := range []scaffold.Options{{}, {Manifests: []string{"deploy"}}} {
+				Expect(initIn(root, options).subjectFile).To(And(HaveField("Deploy", []string{"../deploy"}), HaveField("ServiceAccount", "operator")))
+			}
+		})
+
+		It("takes the arguments of a Deployment that comes alone, and installs nothing", func() {
+			o := project.with(files{"deploy/operator.yaml": deployment("args: [--alone]", "")}).init()
+			Expect(o.Run).To(ContainElement("--alone"))
+			Expect(o.Deploy).To(BeEmpty())
 		})
 
 		It("lists managers that it cannot tell apart, and takes the one that is named", func() {

@@ -45,8 +45,8 @@ type Project struct {
 	roles, webhooks []*manifest
 	samples         []*manifest
 	process         pod.Process
-	// concealed names the secret values that were replaced.
-	concealed []string
+	// inDeployment and inSamples have the secret values that were replaced there.
+	inDeployment, inSamples concealer
 }
 
 // Open reads the project in, above or below a folder. Any error is something that it lacks, or a mistake in its files.

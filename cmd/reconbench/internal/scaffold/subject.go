@@ -89,6 +89,9 @@ func (p *Project) Subject() (File, error) {
 	if d.copied {
 		s.Deploy = []string{CopyName}
 	}
+	if len(p.installed()) == 0 {
+		s.Deploy = nil // A subject file refuses a path that gives it nothing.
+	}
 	if d.manager != nil {
 		s.Namespace = d.namespace()
 	}
