@@ -54,9 +54,9 @@ func (c *concealer) secrets(ctx context.Context, all objects) {
 	}
 }
 
-func (c *concealer) notes() (n notes) {
-	if len(c.replaced) > 0 {
-		n.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", pod.Placeholder, list(c.replaced))
+func concealedNotes(replaced []string) (n notes) {
+	if len(replaced) > 0 {
+		n.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", pod.Placeholder, list(replaced))
 	}
 	return n
 }
@@ -108,15 +108,14 @@ func (p *Project) secretNotes() notes {
 	if !p.deployment.copied && !strings.Contains(strings.Join(written, " "), pod.Placeholder) {
 		return nil
 	}
-	return p.inDeployment.notes()
+	return concealedNotes(p.inDeployment.replaced)
 }
 
 // SampleNotes tell of the samples' concealed values, if the workload's text has any of them.
 func (p *Project) SampleNotes(workload []byte) []string {
-	used := concealer{replaced: slices.DeleteFunc(slices.Clone(p.inSamples.replaced), func(name string) bool {
+	return concealedNotes(slices.DeleteFunc(slices.Clone(p.inSamples.replaced), func(name string) bool {
 		return !bytes.Contains(workload, []byte(path.Base(name)))
-	})}
-	return used.notes()
+	}))
 }
 
 // namesObject tells the name of a Secret, or a path, from a secret.
