@@ -132,7 +132,7 @@ spec: {versions: [{name: v1}, {name: v2}], conversion: {strategy: Webhook, webho
 		Expect(err).NotTo(HaveOccurred())
 		o := Options{Existing: &envtest.Existing{}, Plan: plan, Sides: []Subject{s}}
 		Expect(o.validateExisting()).To(And(MatchError(ErrUnconfined), MatchError(ContainSubstring(want))))
-		if len(s.CRDs) > 0 && want == "conversion webhook" {
+		if want == "conversion webhook" {
 			plan.CRDs, o.Sides[0].CRDs = s.CRDs, nil
 			Expect(o.validateExisting()).To(And(MatchError(ErrUnconfined), MatchError(MatchRegexp("^the workload .*"+want))))
 		}
