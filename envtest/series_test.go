@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/envtest/internal/plane"
 )
 
 var _ = Describe("a series of clusters", Ordered, func() {
@@ -170,4 +171,22 @@ var _ = It("A series reuses a control plane until Fresh is set", func(ctx contex
 	Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", true))
 	series.Fresh = true
 	Expect(series.Next(ctx, o)).To(HaveField("Origin().Reused", false))
+})
+
+var _ = It("A new control plane has the same state whether or not its apiserver wrote an Event", func(ctx context.Context) {
+	p, err := plane.Start(ctx, plane.Options{APIServer: binaries.APIServer, Etcd: binaries.Etcd})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(p.Stop)
+	without, err := p.Snapshot(ctx)
+	Expect(err).NotTo(HaveOccurred())
+
+	c, err := client.New(p.Config(), client.Options{})
+	Expect(err).NotTo(HaveOccurred())
+	event := &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: "default", GenerateName: "kubernetes-"},
+		InvolvedObject: corev1.ObjectReference{Kind: "Service", Namespace: "default", Name: "kubernetes"},
+	}
+	Expect(c.Create(ctx, event)).To(Succeed())
+	Expect(p.Snapshot(ctx)).To(HaveField("Digest()", without.Digest()))
+	Expect(c.Get(ctx, client.ObjectKeyFromObject(event), event)).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 })

@@ -23,6 +23,7 @@ const (
 	// apiserverLease starts the key of the Lease that the apiserver renews for as long as it runs.
 	apiserverLease = "/registry/leases/kube-system/apiserver-"
 	ipAddresses    = "/registry/ipaddresses/"
+	events         = "/registry/events/"
 )
 
 // Snapshot is all that a plane held at one moment.
@@ -32,6 +33,7 @@ type Snapshot struct {
 }
 
 // Snapshot waits until the apiserver has made its own objects, and records them with all others.
+// It deletes Events: a slow apiserver now and then writes one about its own Service, under a random name.
 func (p *Plane) Snapshot(ctx context.Context) (*Snapshot, error) {
 	s := &Snapshot{}
 	return s, retry(ctx, func(ctx context.Context) (err error) {
@@ -40,6 +42,14 @@ func (p *Plane) Snapshot(ctx context.Context) (*Snapshot, error) {
 		}
 		if _, ok := s.records[apiserverService]; !ok {
 			return errors.New("the apiserver has not made the Service kubernetes")
+		}
+		for key := range s.records {
+			if strings.HasPrefix(key, events) {
+				delete(s.records, key)
+				if err := p.store(ctx, key, nil); err != nil {
+					return err
+				}
+			}
 		}
 		s.inventory, err = p.verify(ctx, s)
 		return err
