@@ -125,6 +125,11 @@ func describeRun(o Options) result.Run {
 	for _, side := range o.Sides {
 		run.Sides = append(run.Sides, side.describe())
 	}
+	if slices.ContainsFunc(o.Sides, func(side Subject) bool { return side.account() != "" }) {
+		for _, side := range o.Sides {
+			run.Grants = append(run.Grants, side.grants())
+		}
+	}
 	return run
 }
 

@@ -72,11 +72,6 @@ func (r report) gateFaults() []doc.Text {
 		}
 		faults = append(faults, text.Say("."))
 	}
-	for _, leak := range r.Leaks {
-		if leak.New {
-			faults = append(faults, doc.Name(leak.Side).Say(" has a new leak of ").Name(leak.Metric).Say(": "+quantity.Tabular.Format(leak.PerOperation, leak.Unit)+" an operation."))
-		}
-	}
 	for _, c := range r.Behaviour {
 		if gate := r.folder.Run.Gate; gate != nil && gate.FailOnBehaviour && !c.Accepted {
 			faults = append(faults, doc.Name(c.Side).Say(" has a behaviour change that the gate does not accept: ").Name(c.Name).Say("."))

@@ -32,7 +32,11 @@ func Terminal(w io.Writer, f *result.Folder, s *result.Summary, o TerminalOption
 	if err != nil {
 		return err
 	}
-	if _, err := io.WriteString(w, doc.Terminal(r.short(), o.Color)); err != nil {
+	return writeTerminal(w, r.short(), o)
+}
+
+func writeTerminal(w io.Writer, blocks []doc.Block, o TerminalOptions) error {
+	if _, err := io.WriteString(w, doc.Terminal(blocks, o.Color)); err != nil {
 		return fmt.Errorf("printing the report: %w", err)
 	}
 	return nil

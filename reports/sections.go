@@ -18,7 +18,11 @@ func (r report) runTitle() doc.Text {
 	if run.Imported {
 		return doc.Say("Imported profiles")
 	}
-	return doc.Say("Workload ").Name(run.Workload.Name).Say(fmt.Sprintf(", seed %d", run.Seed))
+	title := doc.Say("Workload ").Name(run.Workload.Name)
+	if run.Workload.Name == "workload" { // It is named after the file that init writes.
+		title = doc.Say("The project's workload")
+	}
+	return title.Say(fmt.Sprintf(", seed %d", run.Seed))
 }
 
 func (r report) sideText(side int) doc.Text {

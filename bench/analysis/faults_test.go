@@ -59,8 +59,8 @@ var _ = Describe("a gate and a side's faults", func() {
 	)
 
 	It("gives the rate of polling", func() {
-		Expect(summarize(gated(operator{}, steady(60))).Findings).To(ConsistOf(SatisfyAll(
-			HaveField("Kind", result.FindingPolling), HaveField("Evidence", ContainSubstring("30 reconciles and 30 requests a second for 30 objects")))))
+		Expect(used(summarize(gated(operator{}, steady(60))))).To(ConsistOf(SatisfyAll(
+			HaveField("Kind", result.FindingPolling), HaveField("Evidence", ContainSubstring("60 reconciles and 60 requests an object a minute, for 30 objects")))))
 	})
 
 	It("fails on panics in trials that were run again, and quotes one", func() {

@@ -1,152 +1,167 @@
 package analysis
 
 import (
-	"maps"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/judge"
-	"github.com/reconbench/reconbench/bench/internal/learn"
-	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-const (
-	// loopRate is the reconciles an object a second from which steady work is no polling that anyone meant.
-	loopRate = 5
-	// failingShare is the share of failing reconciles from which the rest says little. Conflicts alone stay below it.
-	failingShare = 0.75
-)
+// quotedErrors is how many kinds of error a finding quotes from the log.
+const quotedErrors = 3
+
+// detect runs the detectors on each of a side's trials.
+func (a *analyzer) detect(side *side) error {
+	if a.folder.Run.Imported {
+		return nil
+	}
+	side.examined, side.found = make([]detect.Trial, len(side.trials)), make([][]detect.Found, len(side.trials))
+	errs := make([]error, len(side.trials))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, measured := range side.trials {
+		group.Go(func() error {
+			t := detect.Trial{Trial: measured}
+			if side.histories != nil {
+				t.States = side.histories[i]
+			}
+			file, err := a.folder.ReadCapture(t.Record, result.HistoryFile)
+			if err == nil {
+				t.Traffic, err = detect.ReadTraffic(file)
+			}
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				errs[i] = fmt.Errorf("reading %s: %w", path.Join(a.folder.Dir, t.Record.Dir, result.HistoryFile), err)
+			}
+			side.examined[i], side.found[i] = t, slices.DeleteFunc(detect.Findings(t), side.followsFromLimit)
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are kept in the order of the trials.
+	return cmp.Or(errs...)
+}
+
+// followsFromLimit is true of what a side does because it waits for what this cluster cannot give. A warning says so.
+func (s *side) followsFromLimit(f detect.Found) bool {
+	return len(s.limits) > 0 && (f.Kind == result.FindingPolling || f.Kind == result.FindingReconcileErrors)
+}
 
 func (a *analyzer) findings() []result.SideFinding {
 	findings := []result.SideFinding{}
 	for _, side := range a.sides {
 		findings = append(findings, a.forbidden(side)...)
-		side.found = a.findingsOf(side)
-		for _, f := range side.found {
-			if side.comparison != nil && len(a.sides[0].trials) > 0 {
-				f.ReferenceTrials = a.sides[0].finding(f.Kind).Trials
-				f.New = judge.SetsApart(f.Trials, len(side.trials), f.ReferenceTrials, len(a.sides[0].trials))
-				side.comparison.Wrong = side.comparison.Wrong || f.Fails()
-			}
-			findings = append(findings, f)
+		for _, f := range a.findingsOf(side) {
+			findings = append(findings, a.compared(side, f))
 		}
 	}
 	return findings
 }
 
-// finding has no trials if the side does not show it.
-func (s *side) finding(kind result.FindingKind) result.SideFinding {
-	if i := slices.IndexFunc(s.found, func(f result.SideFinding) bool { return f.Kind == kind }); i >= 0 {
-		return s.found[i]
-	}
-	return result.SideFinding{}
-}
-
-// findingsOf gives each kind with the figures of the first trial that shows it.
+// findingsOf gives each finding with the figures of its middle trial. Advice needs half of the trials.
 func (a *analyzer) findingsOf(side *side) []result.SideFinding {
-	if a.folder.Run.Imported {
-		return nil
-	}
-	var found []result.SideFinding
-	for i, t := range side.trials {
-		var history *learn.Trial
-		if side.histories != nil {
-			history = side.histories[i]
+	var findings []result.SideFinding
+	for _, found := range slices.Concat(side.found...) {
+		if found.Weak || slices.ContainsFunc(findings, found.Like) {
+			continue
 		}
-		for _, f := range []result.SideFinding{idleness(t), failingReconciles(t), steadyWork(t, history)} {
-			switch known := slices.IndexFunc(found, func(o result.SideFinding) bool { return o.Kind == f.Kind }); {
-			case f.Kind == "":
-			case len(side.limits) > 0 && (f.Kind == result.FindingPolling || f.Kind == result.FindingReconcileErrors):
-				// It waits for what this cluster cannot give, and a warning says so.
-			case known >= 0:
-				found[known].Trials++
-			default:
-				if f.Kind == result.FindingReconcileErrors || f.Kind == result.FindingNotExercised {
-					f.Error = a.commonestError(t.Record)
-				}
-				f.Side, f.Trials = side.Name, 1
-				found = append(found, f)
+		shown := side.showing(found.SideFinding, false)
+		slices.SortStableFunc(shown, func(x, y sighting) int { return cmp.Compare(x.Count, y.Count) })
+		middle := shown[(len(shown)-1)/2]
+		f := middle.SideFinding
+		if f.Side, f.Trials = side.Name, len(shown); f.Advisory && 2*f.Trials < len(side.trials) {
+			continue
+		}
+		if f.Kind == result.FindingReconcileErrors || f.Kind == result.FindingNotExercised {
+			f.Errors = a.commonErrors(side.records[middle.trial], quotedErrors)
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// sighting is a finding in one of a side's trials.
+type sighting struct {
+	result.SideFinding
+	trial int
+}
+
+func (s *side) showing(f result.SideFinding, evenWeakly bool) []sighting {
+	var shown []sighting
+	for trial, found := range s.found {
+		if i := slices.IndexFunc(found, func(o detect.Found) bool { return o.Like(f) && (evenWeakly || !o.Weak) }); i >= 0 {
+			shown = append(shown, sighting{found[i].SideFinding, trial})
+		}
+	}
+	return shown
+}
+
+// trialsWith counts the trials that have a kind of finding, as a fault or else as advice.
+func (s *side) trialsWith(kind result.FindingKind, advisory bool) int {
+	return len(s.showing(result.SideFinding{Kind: kind, Advisory: advisory}, false))
+}
+
+// compared says whether a side's finding is new, or which sides mend one of the reference's. The other side must
+// be well clear of the threshold, or one that hovers around it would set equal sides apart.
+func (a *analyzer) compared(own *side, f result.SideFinding) result.SideFinding {
+	reference := a.sides[0]
+	lacks := func(other *side) bool {
+		return len(other.trials) > 0 && judge.SetsApart(f.Trials, len(own.trials), len(other.showing(f, true)), len(other.trials))
+	}
+	if own != reference {
+		f.ReferenceTrials, f.New = len(reference.showing(f, false)), lacks(reference)
+		own.comparison.Wrong = own.comparison.Wrong || f.Fails()
+		return f
+	}
+	for _, other := range a.sides[1:] {
+		// A side that does not work, or whose traffic is not on record, lacks findings without mending them.
+		if lacks(other) && !other.fails() && !other.comparison.Limited && !other.comparison.LacksMetrics &&
+			!slices.ContainsFunc(other.examined, func(t detect.Trial) bool { return t.Traffic == nil && own.examined[0].Traffic != nil }) {
+			f.MendedBy = append(f.MendedBy, other.Name)
+		}
+	}
+	return f
+}
+
+// fails reports whether a side does no work, or fails at it, in most trials.
+func (s *side) fails() bool {
+	return 2*(s.trialsWith(result.FindingReconcileErrors, false)+s.trialsWith(result.FindingNotExercised, false)) > len(s.trials)
+}
+
+// laterFindings are those that rest on all of a side's trials: its leaks, and what the workload did not reach.
+func (a *analyzer) laterFindings() []result.SideFinding {
+	var findings []result.SideFinding
+	for i, side := range a.sides {
+		add := func(f result.SideFinding) {
+			f.Side, f.Trials = side.Name, len(side.trials)
+			findings = append(findings, f)
+		}
+		for _, leak := range a.summary.Leaks {
+			if leak.Side == side.Name {
+				add(result.SideFinding{Kind: result.FindingLeak, About: leak.Metric, Count: leak.Growth, New: leak.New})
+			}
+		}
+		if idle := detect.IdleControllers(side.examined); len(idle) > 0 {
+			add(result.SideFinding{Kind: result.FindingNotExercised, Advisory: true, Unused: idle})
+		}
+		if grants := a.folder.Run.Grants; i < len(grants) {
+			if unused := detect.UnusedGrants(grants[i], side.examined); len(unused) > 0 {
+				add(result.SideFinding{Kind: result.FindingRBAC, Advisory: true, Unused: unused})
 			}
 		}
 	}
-	return found
+	return findings
 }
 
-func (a *analyzer) commonestError(t result.Trial) string {
+func (a *analyzer) commonErrors(t result.Trial, most int) []string {
 	log, _ := a.folder.ReadCapture(t, result.LogFile) // A trial without one shows none.
-	return symptom.CommonestError(log)
-}
-
-// idleness finds a subject that neither reconciled nor wrote under the workload.
-func idleness(t *measure.Trial) result.SideFinding {
-	reconciles, _ := t.Value(measure.Reconciles, result.AllPhases)
-	if len(t.Record.Operations) == 0 || reconciles > 0 {
-		return result.SideFinding{}
-	}
-	for _, p := range t.Record.Phases {
-		if p.API == nil || slices.ContainsFunc(p.API.Requests, func(q result.Requests) bool { return q.Verb != "watch" && q.Resource != "leases" && q.Count > 0 }) {
-			return result.SideFinding{}
-		}
-	}
-	return result.SideFinding{Kind: result.FindingNotExercised, Watched: slices.Sorted(maps.Keys(t.Inventory.Watched))}
-}
-
-func failingReconciles(t *measure.Trial) result.SideFinding {
-	reconciles, _ := t.Value(measure.Reconciles, result.AllPhases)
-	failed, _ := t.Value(measure.Errors, result.AllPhases)
-	if failed < 3 || failed < failingShare*reconciles || len(t.Record.Faults) > 0 && failed < reconciles {
-		return result.SideFinding{}
-	}
-	return result.SideFinding{Kind: result.FindingReconcileErrors, Share: min(1, failed/reconciles)}
-}
-
-// steadyWork finds the worst phase in which the subject worked on although nothing was asked of it.
-func steadyWork(t *measure.Trial, history *learn.Trial) result.SideFinding {
-	var worst result.SideFinding
-	for i, p := range t.Record.Phases {
-		f := result.SideFinding{Kind: result.FindingPolling, Phase: p.Name, Objects: len(existing(t.Record, i))}
-		reconciles, _ := t.Value(measure.Reconciles, p.Name)
-		requeues, _ := t.Value(measure.Requeues, p.Name)
-		operations, _ := t.Value(measure.Operations, p.Name)
-		switch s := p.Steady; {
-		case s != nil && s.Errors > 0 && 2*s.Errors >= s.Reconciles: // Those are retries.
-			continue
-		case s != nil:
-			f.Reconciles, f.Requests = s.Reconciles/s.Seconds, s.Requests/s.Seconds
-			rate, field := f.Reconciles, history.Loop(i).Field
-			if rate == 0 {
-				rate = f.Requests / 2
-			}
-			if rate >= loopRate*float64(max(1, f.Objects)) || field != "" && f.Reconciles > 0 && 4*requeues < reconciles {
-				f.Kind, f.Field = result.FindingHotLoop, field
-			}
-		case operations == 0 && f.Objects > 0 && requeues >= 3 && len(p.Spans) == 1 && p.Spans[0].First != "":
-			requests, _ := t.Value(measure.Requests, p.Name)
-			f.Reconciles, f.Requests = reconciles/(p.End-p.Start), requests/(p.End-p.Start)
-		default:
-			continue
-		}
-		if worst.Kind == "" || f.Kind == result.FindingHotLoop && worst.Kind != f.Kind {
-			worst = f
-		}
-	}
-	return worst
-}
-
-// existing has an entry for each of the plan's objects that exists at the end of a phase: the phase that created it.
-func existing(t result.Trial, phase int) []string {
-	created := map[string][]string{} // Objects of two kinds may share a name.
-	for _, p := range t.Phases[:phase+1] {
-		for _, o := range t.Operations {
-			switch own := created[o.Object]; {
-			case o.Phase != p.Name:
-			case o.Verb == "create":
-				created[o.Object] = append(own, p.Name)
-			case o.Verb == "delete" && len(own) > 0:
-				created[o.Object] = own[:len(own)-1]
-			}
-		}
-	}
-	return slices.Concat(slices.Collect(maps.Values(created))...)
+	return symptom.CommonErrors(log, most)
 }

@@ -63,8 +63,7 @@ func (a *analyzer) faults(side *side) (forbidden, fails bool) {
 			forbidden, fails = forbidden || f.Kind == result.FindingRBAC, true
 		}
 	}
-	fails = fails || slices.ContainsFunc(s.Crashes, func(c result.Crash) bool { return c.Side == side.Name && c.New }) ||
-		slices.ContainsFunc(s.Leaks, func(l result.Leak) bool { return l.Side == side.Name && l.New })
+	fails = fails || slices.ContainsFunc(s.Crashes, func(c result.Crash) bool { return c.Side == side.Name && c.New })
 	changed := slices.ContainsFunc(s.Behaviour, func(c result.BehaviourChange) bool { return c.Side == side.Name && !c.Accepted })
 	// A quick run is often a smoke test, and keeps its exit code for what one trial cannot prove.
 	return forbidden, fails && !run.Quick || len(side.comparison.NewViolations) > 0 || changed && run.Gate.FailOnBehaviour
@@ -130,7 +129,7 @@ func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
 }
 
 func (a *analyzer) doesNotWork(side *side) bool {
-	return 2*(side.finding(result.FindingReconcileErrors).Trials+side.finding(result.FindingNotExercised).Trials) > len(side.trials) ||
+	return side.fails() ||
 		slices.ContainsFunc(a.summary.Caveats, func(c result.Caveat) bool { return c.Kind == result.CaveatNeverConverges && c.Side == side.Name })
 }
 

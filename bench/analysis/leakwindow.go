@@ -51,8 +51,8 @@ func (w *leakWindow) countObjects(t result.Trial) {
 			w.creates[i]++
 		}
 	}
-	for _, phase := range existing(t, len(t.Phases)-1) {
-		if i := slices.Index(w.phases, phase); i >= 0 {
+	for _, o := range measure.Existing(t, len(t.Phases)-1) {
+		if i := slices.Index(w.phases, o.Phase); i >= 0 {
 			w.kept[i]++
 		}
 	}

@@ -28,7 +28,7 @@ var _ = Describe("obstacles", func() {
 
 	It("fail the gate when a request is newly forbidden, and keep a cheaper side from being better", func() {
 		s := compare(operator{goroutines: 100}, forbidding(6, "create", "deployments"))
-		Expect(s.Findings).To(ConsistOf(And(
+		Expect(used(s)).To(ConsistOf(And(
 			HaveField("Kind", result.FindingRBAC), HaveField("New", true),
 			HaveField("Evidence", ContainSubstring("create deployments.apps: 12 refusals in 6 of 6 trials")),
 			HaveField("Remedy", ContainSubstring(`{apiGroups: ["apps"], resources: [deployments], verbs: [create]}`)),
@@ -40,7 +40,7 @@ var _ = Describe("obstacles", func() {
 
 	It("do not fail it when the reference has them too", func() {
 		s := compare(forbidding(5, "list", "daemonsets"), forbidding(6, "list", "daemonsets"))
-		Expect(s.Findings).To(And(HaveLen(2), HaveEach(HaveField("New", false))))
+		Expect(used(s)).To(And(HaveLen(2), HaveEach(HaveField("New", false))))
 		Expect(s.Gate.Failed).To(BeFalse())
 	})
 

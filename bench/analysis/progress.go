@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -25,7 +26,7 @@ func (a *analyzer) neverConverges(side *side) []result.Caveat {
 			continue
 		}
 		if c.Count++; c.Count == 1 {
-			c.Error = a.commonestError(t)
+			c.Error = cmp.Or(a.commonErrors(t, 1)...)
 		}
 		for _, p := range t.Phases {
 			for _, v := range p.Violations {
@@ -43,7 +44,7 @@ func (a *analyzer) neverConverges(side *side) []result.Caveat {
 
 // pendingRequeues finds a side that asks to be called again after a time, and is not seen to poll.
 func pendingRequeues(side *side) []result.Caveat {
-	if len(side.trials) == 0 || side.finding(result.FindingPolling).Trials+side.finding(result.FindingHotLoop).Trials > 0 {
+	if len(side.trials) == 0 || side.trialsWith(result.FindingPolling, true)+side.trialsWith(result.FindingHotLoop, false) > 0 {
 		return nil
 	}
 	var deferred []float64
@@ -53,7 +54,7 @@ func pendingRequeues(side *side) []result.Caveat {
 	count, reconciles := stats.Median(deferred), measure.Samples(side.trials, measure.Reconciles, result.AllPhases)
 	objects := 0
 	for phase := range side.records[0].Phases {
-		objects = max(objects, len(existing(side.records[0], phase)))
+		objects = max(objects, len(measure.Existing(side.records[0], phase)))
 	}
 	// A few are more likely short waits that ended within the trial.
 	if count < max(1, float64(objects)/4) || len(reconciles) == 0 || slices.Min(reconciles) == 0 {

@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -43,7 +44,9 @@ type side struct {
 	// learned holds the names of those violations.
 	learned   map[string]bool
 	behaviour []result.BehaviourChange
-	found     []result.SideFinding
+	// examined and found have an entry for each trial.
+	examined []detect.Trial
+	found    [][]detect.Found
 	// heap and cpu hold the parts that sampled profiles give.
 	heap, cpu []*measure.Trial
 	// limits are those of the cluster that the side met.
@@ -72,6 +75,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	a.summary.Behaviour, a.summary.Findings, a.summary.Crashes = a.behaviour(), a.findings(), a.crashes()
 	a.judgeRows()
 	a.summary.Leaks = a.leaks()
+	a.summary.Findings = append(a.summary.Findings, a.laterFindings()...)
 	a.summary.Breakdowns = a.breakdowns()
 	a.summary.Flames = a.flames()
 	a.summary.Caveats = a.caveats()
@@ -98,6 +102,9 @@ func newAnalyzer(f *result.Folder) (*analyzer, error) {
 			return nil, err
 		}
 		side.limits = a.clusterLimits(side)
+		if err := a.detect(side); err != nil {
+			return nil, err
+		}
 		if i > 0 {
 			side.comparison = judge.Compare(a.sides[0].trials, side.trials)
 			side.comparison.Limited = a.newlyLimited(side)

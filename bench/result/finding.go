@@ -37,45 +37,75 @@ const (
 type SideFinding struct {
 	Side string      `json:"side"`
 	Kind FindingKind `json:"kind"`
+	// About tells apart several findings of a kind: it is a kind of write, a resource or a metric.
+	About string `json:"about,omitempty"`
 	// Evidence and Remedy are sentences.
 	Evidence string `json:"evidence"`
 	Remedy   string `json:"remedy"`
+	// Advisory is set for waste, which the budgets judge, and for what the workload left unused. It never fails a gate.
+	Advisory bool `json:"advisory,omitempty"`
 	// Trials and ReferenceTrials count the trials that showed it. The reference's own findings have only Trials.
 	Trials          int `json:"trials"`
 	ReferenceTrials int `json:"referenceTrials,omitempty"`
-	// New is set if it sets the side apart from the reference.
-	New     bool      `json:"new,omitempty"`
-	Request *Obstacle `json:"request,omitempty"`
-	Phase   string    `json:"phase,omitempty"`
-	// Reconciles and Requests are rates a second, in a time when nothing was asked of the side, with Objects in being.
+	// New is set if it sets the side apart from the reference. MendedBy has the sides that lack one of the reference's.
+	New      bool      `json:"new,omitempty"`
+	MendedBy []string  `json:"mendedBy,omitempty"`
+	Request  *Obstacle `json:"request,omitempty"`
+	// Phase is where it shows most.
+	Phase string `json:"phase,omitempty"`
+	// Reconciles and Requests are rates a second.
 	Reconciles float64 `json:"reconciles,omitempty"`
 	Requests   float64 `json:"requests,omitempty"`
 	Objects    int     `json:"objects,omitempty"`
 	// Field is one that kept changing, as in "Widget status.message".
 	Field string `json:"field,omitempty"`
-	// Share is how many of the reconciles failed, from 0 to 1.
-	Share float64 `json:"share,omitempty"`
-	// Error is the commonest one in the log.
-	Error string `json:"error,omitempty"`
+	// Count is how many things in one trial were wasted, out of Of. Share is that from 0 to 1.
+	Count   float64 `json:"count,omitempty"`
+	Of      float64 `json:"of,omitempty"`
+	Share   float64 `json:"share,omitempty"`
+	Bytes   float64 `json:"bytes,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	// Errors are the commonest ones in the log.
+	Errors []string `json:"errors,omitempty"`
 	// Watched lists the resources that the side watches.
 	Watched []string `json:"watched,omitempty"`
+	// Namespaces are those that a cache covers. It is empty for all.
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Unused lists the controllers that never ran, or the granted resources that had no request.
+	Unused []string `json:"unused,omitempty"`
 }
 
-// Fails reports whether the finding fails a gate. Polling is a cost, which the budgets judge.
-func (f SideFinding) Fails() bool { return f.New && f.Kind != FindingPolling }
+// Fails reports whether the finding fails a gate.
+func (f SideFinding) Fails() bool { return f.New && !f.Advisory }
+
+// Like reports whether two findings are the same one, whatever their sides and figures.
+func (f SideFinding) Like(other SideFinding) bool {
+	return f.Kind == other.Kind && f.About == other.About && f.Advisory == other.Advisory && (f.Request == nil) == (other.Request == nil) &&
+		(f.Request == nil || f.Request.Like(*other.Request))
+}
 
 // FindingKind says what a [SideFinding] is about.
 type FindingKind string
 
 // The kinds of finding.
 const (
-	// FindingRBAC is a Request that the side's roles forbid. Its count is over all the side's trials.
+	// FindingRBAC is a Request that the side's roles forbid, counted over all its trials, or else resources that are Unused.
 	FindingRBAC FindingKind = "rbac"
-	// FindingHotLoop and FindingPolling have a Phase and rates. A loop wakes itself, by writing Field if that is known.
+	// FindingHotLoop and FindingPolling have rates from a Phase when nothing was asked of the side, with Objects in
+	// being. A loop wakes itself, by writing Field if that is known.
 	FindingHotLoop FindingKind = "hot-loop"
 	FindingPolling FindingKind = "polling"
-	// FindingReconcileErrors is a Share of failing reconciles that leaves little to measure, with the Error.
+	// FindingReconcileErrors is a Count of failing reconciles, with Errors. Unless it is advisory, little is left to measure.
 	FindingReconcileErrors FindingKind = "reconcile-errors"
-	// FindingNotExercised is a side that did nothing under the workload. It has Watched, and any Error.
+	// FindingNotExercised is a side that did nothing, with Watched and any Errors, or else controllers that are Unused.
 	FindingNotExercised FindingKind = "not-exercised"
+	// FindingUnchangedWrites and FindingConflicts are a Count of the writes that they are About.
+	FindingUnchangedWrites FindingKind = "unchanged-writes"
+	FindingConflicts       FindingKind = "conflicts"
+	// FindingUnfilteredCache is About a resource. It has the foreign Objects and their Bytes, and a Phase if it started late.
+	FindingUnfilteredCache FindingKind = "unfiltered-cache"
+	// FindingThrottled is a Count of requests that came at the client's limit of Requests a second, for Seconds in all.
+	FindingThrottled FindingKind = "throttled"
+	// FindingLeak is a Count that was left behind. It is About a metric of the summary, or else one of the side's own.
+	FindingLeak FindingKind = "leak"
 )

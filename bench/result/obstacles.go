@@ -18,10 +18,14 @@ func readObstacles(path string) ([]Obstacle, error) {
 	}
 	defer file.Close()
 	var obstacles []Obstacle
-	for r, err := range history.Requests(file, "forbidden", "loopback", "subresource") {
+	for e, err := range history.Skim(file, "forbidden", "loopback", "subresource") {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		if e.Request == nil {
+			continue
+		}
+		r := *e.Request
 		o := Obstacle{Cause: causeOf(r), Verb: cmp.Or(r.Forbidden, r.Verb), Group: r.Group, Resource: r.Resource, Subresource: r.Subresource, Namespace: r.Namespace, Count: 1}
 		switch i := slices.IndexFunc(obstacles, o.Like); {
 		case o.Cause == "":

@@ -15,9 +15,11 @@ type Run struct {
 	Sides   []Side      `json:"sides"`
 	// Programs has a digest of each side's program file, so that a resumed run measures the same builds.
 	Programs []string `json:"programs,omitempty"`
-	Workload Workload `json:"workload"`
-	Seed     uint64   `json:"seed"`
-	PlanHash string   `json:"planHash,omitempty"`
+	// Grants has, for each side, the resources that its roles name, such as "deployments.apps".
+	Grants   [][]string `json:"grants,omitempty"`
+	Workload Workload   `json:"workload"`
+	Seed     uint64     `json:"seed"`
+	PlanHash string     `json:"planHash,omitempty"`
 	// Trials is the number planned for each side. An interrupted run holds fewer.
 	Trials int `json:"trials"`
 	// Quick is set if it was asked for one trial a side, and so for no verdict.

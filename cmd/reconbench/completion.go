@@ -65,8 +65,8 @@ with their parameters. Bash needs the package bash-completion.`,
 func addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(noFiles)
 	ofArguments := map[string]cobra.CompletionFunc{
-		"run": completeSide, "sweep": completeSide, "compare": onlyFirst(completeSide), "serve": onlyFirst(completeTopology),
-		"plan": onlyFirst(completeWorkload), "report": onlyFirst(completeFolder), "merge": completeFolder, "diff": completeFile,
+		"run": completeSide, "sweep": completeSide, "compare": onlyFirst(completeSide), "check": onlyFirst(completeSide),
+		"serve": onlyFirst(completeTopology), "plan": onlyFirst(completeWorkload), "report": onlyFirst(completeFolder), "merge": completeFolder, "diff": completeFile,
 	}
 	ofFlags := map[string]cobra.CompletionFunc{
 		"workload": completeWorkload, "set": completeParameter, "vary": completeVaried, "profile": completeProfiles,

@@ -82,7 +82,7 @@ var _ = Describe("a subject that is deployed as in a real cluster", long, func()
 		found := func(side, verb string, isNew bool) OmegaMatcher {
 			return And(HaveField("Kind", result.FindingRBAC), HaveField("Side", side), HaveField("Request.Verb", verb), HaveField("New", isNew))
 		}
-		Expect(o.Findings).To(ConsistOf(found("base", "list", false), found("head", "list", false), found("head", "watch", true)))
+		Expect(o.faults()).To(ConsistOf(found("base", "list", false), found("head", "list", false), found("head", "watch", true)))
 		Expect(readFile(filepath.Join(o.folder.Dir, "comment.md"))).To(And(ContainSubstring("The gate failed"), ContainSubstring("watch gadgets.reconbench.test")))
 		Expect(o.Warnings).To(ContainElements(
 			MatchRegexp(`base waits for its real application .* get pods/exec and failed to reach 127.64.0.1:80`),
@@ -101,7 +101,7 @@ rules: [{apiGroups: ["*"], resources: [secrets, validatingwebhookconfigurations,
 `)
 		o := quick(filepath.Join(project.dir, projectDir, subjectName))
 		Expect(o.Violations).To(BeEmpty())
-		Expect(o.Findings).To(BeEmpty())
+		Expect(o.faults()).To(BeEmpty())
 		Expect(o.folder.Trials[0].Exits).To(BeEmpty())
 		Expect(strings.Count(o.log(0), "admitted true")).To(Equal(4))
 	})

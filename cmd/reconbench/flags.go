@@ -28,23 +28,29 @@ type runFlags struct {
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
+	f.registerTrial(cmd)
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&f.workload, "workload", "", "a built-in workload's `NAME`, or a file (default: the project's, or mixed)")
-	f.planFlags.register(cmd)
 	flags.IntVar(&f.trials, "trials", bench.DefaultTrials, "trials for each side")
 	flags.BoolVar(&f.quick, "quick", false, "one trial a side: values, but no verdicts")
-	flags.StringVar(&f.out, "out", "", "the result folder, a new or empty `DIR` (default: a new one under results/)")
 	flags.BoolVar(&f.resume, "resume", false, "add the trials that an interrupted run in --out lacks")
 	flags.StringVar(&f.gate, "gate", "", "a `FILE` of budgets; a regression over one exits 1")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the rounds, for merge to join")
 	flags.StringSliceVar(&f.profiles, "profile", nil, "optional `PROFILES` to take as well: cpu, block, mutex")
+	flags.BoolVar(&f.freshPlanes, "fresh-planes", false, "start a control plane for every trial, in place of restoring the last one")
+}
+
+// registerTrial adds the flags that a single trial needs.
+func (f *runFlags) registerTrial(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.workload, "workload", "", "a built-in workload's `NAME`, or a file (default: the project's, or mixed)")
+	f.planFlags.register(cmd)
+	flags.StringVar(&f.out, "out", "", "the result folder, a new or empty `DIR` (default: a new one under results/)")
 	flags.DurationVar(&f.maxLag, "max-lag", bench.DefaultMaxLag, "the harness's own delay above which a trial is invalid")
 	flags.StringVar(&f.kubernetes, "kubernetes-version", "", "the apiserver's `VERSION` (default 1.34)")
 	flags.StringVar(&f.source, "binary-source", "", "the `SOURCE` of missing cluster binaries: auto, download or conda")
 	flags.StringVar(&f.controllers, "controllers", "",
 		"what runs Deployments, StatefulSets and Jobs, and collects garbage: simulated, real or none (default: simulated; none with --kubeconfig)")
-	flags.BoolVar(&f.freshPlanes, "fresh-planes", false, "start a control plane for every trial, in place of restoring the last one")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "run on an existing cluster, which this `FILE` describes; needs --context")
 	flags.StringVar(&f.context, "context", "", "the `NAME` of the context in --kubeconfig")
 }

@@ -28,7 +28,7 @@ the files that run and compare look for in ` + projectDir + `, with schemas for 
 Where it has to guess, it lists the candidates and the flag that chooses.`,
 		Example: `  reconbench init
   helm template --include-crds charts/my-operator | reconbench init --manifests -
-  reconbench run --quick`,
+  reconbench check`,
 		Args: arguments(0, 0, "no arguments"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Stdin = cmd.InOrStdin()
@@ -81,7 +81,7 @@ func initProject(ctx context.Context, options scaffold.Options, trial scout, out
 	}
 	_, err = fmt.Fprint(out, `
 Next:
-  reconbench run --quick            measure the working tree, to see that it runs
+  reconbench check                  see that it runs, and what is wrong with it
   reconbench compare --base HEAD    judge your uncommitted changes
 `)
 	return err

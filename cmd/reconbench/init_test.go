@@ -24,7 +24,7 @@ var _ = Describe("init", func() {
 		again := start(project.dir, "init", "--offline")
 		Eventually(again).Should(gexec.Exit(0))
 		Expect(string(again.Out.Contents())).To(And(
-			ContainSubstring("kept  .reconbench/subject.yaml"), ContainSubstring("wrote .reconbench/workload.yaml"), ContainSubstring("reconbench run --quick")))
+			ContainSubstring("kept  .reconbench/subject.yaml"), ContainSubstring("wrote .reconbench/workload.yaml"), ContainSubstring("reconbench check")))
 		Expect(readFile(filepath.Join(dir, "subject.yaml"))).To(Equal(edited))
 	})
 

@@ -100,7 +100,7 @@ func collectLazily() {
 func exitCode(err error) int {
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
-	case is(errGateFailed):
+	case is(errGateFailed), is(errViolation):
 		return exitGate
 	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
 		is(bench.ErrNotResumable), is(evidence.ErrBadClaims):
@@ -116,7 +116,8 @@ func newRootCommand() *cobra.Command {
 		Long: `reconbench runs versions of a controller against a real apiserver under the same churn, and
 reports what differs, what does not, and what it cannot tell.
 
-Exit codes: 0 done, 1 gate failed, 2 bad usage or input, 3 run failed or invalid, 130 interrupted.
+Exit codes: 0 done, 1 the gate failed or check found a violation, 2 bad usage or input, 3 the run
+failed or could not judge, 130 interrupted.
 Set NO_COLOR to turn colours off.`,
 		Example:       "  reconbench list\n  reconbench run baseline rfc0004 --quick",
 		Version:       fmt.Sprintf("%s %s %s/%s", bench.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH),
@@ -124,7 +125,7 @@ Set NO_COLOR to turn colours off.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		newInitCommand(), newRunCommand(), newCompareCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
+		newInitCommand(), newCheckCommand(), newRunCommand(), newCompareCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
 		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(), newCompletionCommand(),
 	)
 	root.SetVersionTemplate("reconbench {{.Version}}\n")

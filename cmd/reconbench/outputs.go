@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -71,12 +72,18 @@ func appendFile(to, from string) error {
 
 // report writes everything that follows from a folder's captures, and prints the result.
 func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) {
+	return reportWith(reports.Terminal, cmd, folder)
+}
+
+type printer func(io.Writer, *result.Folder, *result.Summary, reports.TerminalOptions) error
+
+func reportWith(show printer, cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) {
 	summary, err := writeReports(folder)
 	if summary == nil {
 		return nil, err
 	}
 	// A full disk keeps the files from being written, but not the result from being shown.
-	if err := errors.Join(err, reports.Terminal(cmd.OutOrStdout(), folder, summary, terminalOptions())); err != nil {
+	if err := errors.Join(err, show(cmd.OutOrStdout(), folder, summary, terminalOptions())); err != nil {
 		return nil, err
 	}
 	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, reports.PageFile))

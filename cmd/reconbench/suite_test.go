@@ -143,6 +143,11 @@ func (o outcome) violations(side int, phase string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(sorts)))
 }
 
+// faults returns the findings that are more than advice.
+func (o outcome) faults() []result.SideFinding {
+	return slices.DeleteFunc(slices.Clone(o.Findings), func(f result.SideFinding) bool { return f.Advisory })
+}
+
 // operations returns a side's operations in a phase.
 func (o outcome) operations(side int, phase string) []result.Operation {
 	all := o.folder.Valid(o.Sides[side])[0].Operations

@@ -5,44 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
 )
-
-// workFinding words a finding about how a side works, or fails to.
-func workFinding(f result.SideFinding, trials int) result.SideFinding {
-	when := fmt.Sprintf("in %d of %s", f.Trials, prose.Count(trials, "trial"))
-	rates := prose.Number(f.Requests) + " requests a second"
-	if f.Reconciles > 0 {
-		rates = prose.Number(f.Reconciles) + " reconciles and " + rates
-	}
-	rates = fmt.Sprintf("%s for %s at %s, %s", rates, prose.Count(f.Objects, "object"), f.Phase, when)
-	switch f.Kind {
-	case result.FindingHotLoop:
-		f.Evidence, f.Remedy = "It is in a hot loop: "+rates+".", "Requeue after a longer time, or wait for an event."
-		if f.Field != "" {
-			f.Evidence = fmt.Sprintf("It is in a hot loop that rewrites %s: %s.", f.Field, rates)
-			f.Remedy = "Each write wakes it again. Write the field only when its meaning changes."
-		}
-	case result.FindingPolling:
-		f.Evidence, f.Remedy = "It polls: "+rates+".", "If it waits for an object of the cluster, watch that instead."
-	case result.FindingReconcileErrors:
-		f.Evidence, f.Remedy = fmt.Sprintf("Its reconciles fail, %s of them, %s.", quantity.Share(f.Share), when), "Its log may say why."
-		if f.Error != "" {
-			f.Evidence, f.Remedy = f.Evidence+" The commonest error is: "+f.Error+".", "Mend that, or give it what it lacks in the subject file or the workload."
-		}
-	case result.FindingNotExercised:
-		f.Evidence = "No controller of it ran " + when + ", and it watches nothing."
-		f.Remedy = "It may be waiting for leader election, or a flag may have to turn its controllers on."
-		if len(f.Watched) > 0 {
-			f.Evidence = fmt.Sprintf("No controller of it ran %s, although it watches %s.", when, List(f.Watched))
-			f.Remedy = "Check that the workload's objects are of those kinds, in a namespace and with the labels that it selects."
-		}
-		if f.Error != "" {
-			f.Evidence += " Its commonest error is: " + f.Error + "."
-		}
-	}
-	return f
-}
 
 // faults come first in an opening, since they decide what the figures mean.
 func (s summary) faults() []string {
@@ -53,7 +16,7 @@ func (s summary) faults() []string {
 	for _, side := range s.Sides {
 		said := len(sentences)
 		for _, f := range s.Findings {
-			if f.Side == side && f.Kind != result.FindingRBAC && f.Kind != result.FindingPolling && !s.sameOnReference(f) {
+			if f.Side == side && f.Kind != result.FindingRBAC && s.leakOf(f) == nil && !f.Advisory && !s.sameOnReference(f) {
 				sentences = append(sentences, s.owners(f)+": "+f.Evidence)
 				if f.Kind == result.FindingNotExercised {
 					sentences = append(sentences, f.Remedy)
@@ -75,7 +38,7 @@ func (s summary) sameOnReference(f result.SideFinding) bool { return f.Reference
 func (s summary) owners(f result.SideFinding) string {
 	sides := []string{f.Side}
 	for _, other := range s.Findings {
-		if f.Side == s.Sides[0] && other.Kind == f.Kind && s.sameOnReference(other) {
+		if f.Side == s.Sides[0] && other.Like(f) && s.sameOnReference(other) {
 			sides = append(sides, other.Side)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 const (
 	goroutines = "goroutines/total"
 	liveHeap   = "heap/live"
+	watches    = "api/watches"
 )
 
 // metricNames has the headline metrics.

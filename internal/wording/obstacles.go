@@ -32,21 +32,14 @@ func Requests(requests []result.Obstacle) string {
 	return List(names)
 }
 
-func (s summary) finding(f result.SideFinding) result.SideFinding {
-	side := slices.Index(s.Sides, f.Side)
-	switch {
-	case f.Evidence != "" || side < 0:
-		return f
-	case f.Kind != result.FindingRBAC || f.Request == nil:
-		return workFinding(f, s.Trials[side])
-	}
+func forbidden(f result.SideFinding, trials int) result.SideFinding {
 	o := *f.Request
 	where := ""
 	if o.Namespace != "" {
 		where = ", first in the namespace " + o.Namespace
 	}
-	when := fmt.Sprintf("in %d of %s", f.Trials, prose.Count(s.Trials[side], "trial"))
-	if s.Trials[side] == 0 {
+	when := fmt.Sprintf("in %d of %s", f.Trials, prose.Count(trials, "trial"))
+	if trials == 0 {
 		when = "before it could finish a trial"
 	}
 	f.Evidence = fmt.Sprintf("Its roles forbid it to %s: %s %s%s.", Request(o), prose.Count(o.Count, "refusal"), when, where)

@@ -39,8 +39,7 @@ func (s summary) opening() []string {
 		sentences = append(sentences, s.manySides()...)
 	}
 	for _, leak := range s.Leaks {
-		sentences = append(sentences, fmt.Sprintf("%s leaks %s: %s did not return after the objects were deleted, %s an operation%s.",
-			leak.Side, leakNames[leak.Metric], prose.Format(leak.Growth, leak.Unit), prose.Format(leak.PerOperation, leak.Unit), mainCause(leak.Cause, leak.Growth)))
+		sentences = append(sentences, leak.Side+" "+leaks(leak))
 	}
 	sentences = append(sentences, s.pendingRequeues()...)
 	if !s.run.Checked() && !s.run.Imported {

@@ -22,6 +22,7 @@ const (
 	Requeues    = "requeues/total"
 	Requests    = "api/requests"
 	Writes      = "api/writes"
+	Watches     = "api/watches"
 	P50         = "converge/p50"
 	P99         = "converge/p99"
 	Operations  = "operations/total"
@@ -119,7 +120,7 @@ func newCatalog() []Family {
 		byController(busy(ReconcileTime)),
 		byController(busy(QueueWait)),
 		count("requests", Requests, Writes, "api/conflicts", "api/unchanged-writes", "api/failures"),
-		exact("watches", Level, "api/watches"),
+		exact("watches", Level, Watches),
 		bytes(Counter, "api/bytes-sent", "api/bytes-received"),
 		open(count("requests"), "api/", Requests),
 		open(count("requests"), "api-status/", Requests),

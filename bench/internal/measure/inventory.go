@@ -4,24 +4,28 @@ import "net/http"
 
 // Inventory is what a trial's scrapes and the tap show of the subject's structure.
 type Inventory struct {
-	// Watched, Controllers and Queues are sets of names.
-	Watched, Controllers, Queues map[string]bool
+	// Watched, Controllers and Queues are sets of names. Reconciled has the controllers that ran, in start-up too.
+	Watched, Controllers, Reconciled, Queues map[string]bool
 	// Workers is by controller, and Handled, which covers all phases, by queue. Neither holds what is unknown.
 	Workers, Handled map[string]float64
 	// Deferred counts the reconciles that asked to be called again after a time.
 	Deferred float64
+	// OrphanedSeries counts, by metric, the deleted objects that still have a series at the end.
+	OrphanedSeries map[string]float64
 }
 
 func (r *reader) inventory(all scrapes) {
 	in := Inventory{
-		Watched: map[string]bool{}, Controllers: map[string]bool{}, Queues: map[string]bool{},
-		Workers: map[string]float64{}, Handled: r.handled(all),
+		Watched: map[string]bool{}, Controllers: map[string]bool{}, Reconciled: map[string]bool{}, Queues: map[string]bool{},
+		Workers: map[string]float64{}, Handled: r.handled(all), OrphanedSeries: r.orphanedSeries(all),
 	}
 	for _, p := range r.Record.Phases {
 		for _, span := range p.Spans {
 			m := all[span.Last]
-			for name := range m.By(reconcileTotal, "controller") {
-				in.Controllers[name] = true
+			for name, reconciles := range m.By(reconcileTotal, "controller") {
+				if in.Controllers[name] = true; reconciles > 0 {
+					in.Reconciled[name] = true
+				}
 			}
 			for name, workers := range m.By("controller_runtime_max_concurrent_reconciles", "controller") {
 				in.Workers[name] = workers

@@ -1,8 +1,8 @@
 package symptom
 
 import (
-	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,21 +16,29 @@ var (
 	particular = regexp.MustCompile(`"[^"]*"|\S*\d\S*`)
 )
 
-// CommonestError returns the first of the errors in a log that are most often alike, or "".
-func CommonestError(log []byte) string {
-	counts, first, commonest := map[string]int{}, map[string]string{}, ""
+// CommonErrors returns the first error of each of a log's commonest kinds. After the first, it leaves out a kind that
+// came once, or under a fifth as often.
+func CommonErrors(log []byte, most int) []string {
+	var kinds []string
+	counts, first := map[string]int{}, map[string]string{}
 	for _, match := range errorField.FindAllSubmatch(log, -1) {
 		text, err := strconv.Unquote(string(match[1]))
 		if err != nil || text == "" {
 			continue
 		}
 		kind := particular.ReplaceAllString(text, "*")
-		first[kind] = cmp.Or(first[kind], text)
-		if counts[kind]++; counts[kind] > counts[commonest] {
-			commonest = kind
+		if counts[kind]++; counts[kind] == 1 {
+			kinds, first[kind] = append(kinds, kind), text
 		}
 	}
-	return quote(first[commonest])
+	slices.SortStableFunc(kinds, func(a, b string) int { return counts[b] - counts[a] })
+	var quotes []string
+	for _, kind := range kinds[:min(most, len(kinds))] {
+		if quotes == nil || counts[kind] > 1 && 5*counts[kind] >= counts[kinds[0]] {
+			quotes = append(quotes, quote(first[kind]))
+		}
+	}
+	return quotes
 }
 
 func quote(text string) string {

@@ -1,6 +1,7 @@
 package symptom_test
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -51,3 +52,8 @@ var _ = DescribeTable("Missing", func(log, want string) {
 	Entry(nil, "ERROR something is missing", ""),
 	Entry(nil, "LOG_LEVEL is empty", ""),
 )
+
+var _ = It("quotes a log's commonest errors, and not a stray one", func() {
+	log := strings.Repeat(`{"error": "widget \"w1\" is not ready"} error="no secret s2" error="no secret s3"`+"\n", 3) + `err="once"`
+	Expect(symptom.CommonErrors([]byte(log), 3)).To(Equal([]string{"no secret s2", `widget "w1" is not ready`}))
+})

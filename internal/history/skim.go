@@ -14,17 +14,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Requests gives the requests of a history that have one of some fields. It is several times faster than [Read],
-// because it decodes little else.
-func Requests(from io.Reader, fields ...string) iter.Seq2[Request, error] {
+// Skim gives the events of a history that have one of some fields, at any depth, but no changes. It is several times
+// faster than [Read], because it decodes little else.
+func Skim(from io.Reader, fields ...string) iter.Seq2[Event, error] {
 	var keys [][]byte
 	for _, field := range fields {
 		keys = append(keys, fmt.Appendf(nil, "%q:", field))
 	}
-	return func(yield func(Request, error) bool) {
+	return func(yield func(Event, error) bool) {
 		unzipped, err := gzip.NewReader(from)
 		if err != nil {
-			yield(Request{}, fmt.Errorf("it is no gzip file: %w", err))
+			yield(Event{}, fmt.Errorf("it is no gzip file: %w", err))
 			return
 		}
 		lines := bufio.NewScanner(unzipped)
@@ -35,15 +35,15 @@ func Requests(from io.Reader, fields ...string) iter.Seq2[Request, error] {
 			}
 			var e Event
 			if err := json.Unmarshal(lines.Bytes(), &e, encoding(), jsontext.AllowDuplicateNames(true)); err != nil {
-				yield(Request{}, err)
+				yield(Event{}, err)
 				return
 			}
-			if e.Request != nil && !yield(*e.Request, nil) {
+			if e.Change == nil && !yield(e, nil) {
 				return
 			}
 		}
 		if err := lines.Err(); err != nil {
-			yield(Request{}, err)
+			yield(Event{}, err)
 		}
 	}
 }

@@ -1,0 +1,109 @@
+package detect
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// A client's rate limit is a token bucket: it lets a burst through, and then spaces requests by exactly 1/QPS,
+// however long each takes. A reconcile that sleeps spaces them too, but with no burst and at an odd rate.
+const (
+	leastBurst  = 5
+	leastSpaced = 8
+	// jitter is how far one gap may stray, and drift how far a run's mean gap may, as shares of 1/QPS.
+	jitter, drift = 0.3, 0.01
+	// leastLost is the time that is worth a finding.
+	leastLost = time.Second
+)
+
+// throttling tries each way in which clients share a limit: all of them, those of an API group, or those of a resource.
+func throttling(t Trial) []Found {
+	if t.Traffic == nil {
+		return nil
+	}
+	var best result.SideFinding
+	for _, bucketOf := range []func(request) string{
+		func(request) string { return "" },
+		func(r request) string { return r.Group },
+		func(r request) string { return r.Group + "/" + r.Resource },
+	} {
+		buckets := map[string][]request{}
+		for _, r := range t.Traffic.requests {
+			if r.Verb != "watch" && r.Resource != "discovery" && r.Resource != "leases" && r.Resource != "events" {
+				buckets[bucketOf(r)] = append(buckets[bucketOf(r)], r)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(buckets)) {
+			if f := t.Traffic.throttled(buckets[name]); f.Seconds > best.Seconds {
+				best = f
+			}
+		}
+	}
+	if best.Seconds < leastLost.Seconds()/2 {
+		return nil
+	}
+	return []Found{{SideFinding: best, Weak: best.Seconds < leastLost.Seconds()}}
+}
+
+// throttled adds up the time in which the requests of one bucket came at its rate. The longest run gives that rate.
+func (t *Traffic) throttled(requests []request) result.SideFinding {
+	slices.SortStableFunc(requests, func(a, b request) int { return cmp.Compare(a.sent, b.sent) })
+	f, longest := result.SideFinding{Kind: result.FindingThrottled, Advisory: true}, 0.0
+	for start := 0; start < len(requests)-leastSpaced; start++ {
+		run := evenRun(requests[start:])
+		if len(run) <= leastSpaced {
+			continue
+		}
+		seconds := (run[len(run)-1].sent - run[0].sent).Seconds()
+		rate := float64(len(run)-1) / seconds
+		qps := math.Round(rate)
+		if math.Abs(rate-qps) > drift*qps || !hasBurst(requests[:start+1], qps) || !namesSeveral(run) || t.followsWorkload(run) {
+			continue
+		}
+		if f.Seconds, f.Count = f.Seconds+seconds, f.Count+float64(len(run)-1); seconds > longest {
+			f.Requests, f.Phase, longest = qps, run[0].phase, seconds
+		}
+		start += len(run) - 2
+	}
+	return f
+}
+
+// evenRun returns the first requests, as far as their gaps are like the first gap, and are spent waiting.
+func evenRun(requests []request) []request {
+	first := requests[1].sent - requests[0].sent
+	for i := 1; i < len(requests); i++ {
+		if gap := requests[i].sent - requests[i-1].sent; math.Abs(float64(gap-first)) >= jitter*float64(first) || 2*requests[i-1].Took > gap {
+			return requests[:i]
+		}
+	}
+	return requests
+}
+
+func hasBurst(requests []request, qps float64) bool {
+	for i := leastBurst; i < len(requests); i++ {
+		if (requests[i].sent-requests[i-leastBurst].sent).Seconds()*qps < leastBurst/2.0 {
+			return true
+		}
+	}
+	return false
+}
+
+// namesSeveral tells a backlog from a ticker that asks for the same thing each time.
+func namesSeveral(run []request) bool {
+	return slices.ContainsFunc(run, func(r request) bool { return r.Name != run[0].Name })
+}
+
+// followsWorkload is true if the workload's operations came at the same rate.
+func (t *Traffic) followsWorkload(run []request) bool {
+	before := func(at time.Duration) int {
+		return sort.Search(len(t.operations), func(i int) bool { return t.operations[i] >= at })
+	}
+	operations := before(run[len(run)-1].sent) - before(run[0].sent)
+	return math.Abs(float64(operations-(len(run)-1))) <= max(1, 0.1*float64(len(run)))
+}

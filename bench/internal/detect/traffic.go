@@ -1,0 +1,137 @@
+package detect
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// leastForeign tells a set of foreign objects from the few that the subject's own objects need.
+const leastForeign = 5
+
+// Traffic is the subject's requests in a trial, start-up included, and the objects that are not its own.
+type Traffic struct {
+	requests []request
+	// operations holds when each was sent.
+	operations []time.Duration
+	foreign    []foreignSet
+}
+
+type request struct {
+	history.Request
+	// sent is when it reached the tap. phase is empty during the first start-up.
+	sent    time.Duration
+	phase   string
+	process int
+}
+
+// foreignSet is a set of built-in objects of which the workload expects nothing, and which the subject never wrote.
+type foreignSet struct {
+	kind, resource string
+	objects        []history.Planned
+	// size is that of the first, as JSON.
+	size int
+}
+
+// ReadTraffic reads a history file.
+func ReadTraffic(file []byte) (*Traffic, error) {
+	t, phase, process := &Traffic{}, "", 0
+	for e, err := range history.Skim(bytes.NewReader(file), "header", "phase", "start", "operation", "request") {
+		switch {
+		case err != nil:
+			return nil, err
+		case e.Header != nil:
+			t.foreign = uncheckedSets(e.Header)
+		case e.Phase != "":
+			phase = e.Phase
+		case e.Start != nil:
+			process = e.Start.Process
+		case e.Operation != nil:
+			t.operations = append(t.operations, e.At)
+		case e.Request != nil:
+			t.requests = append(t.requests, request{*e.Request, e.At - e.Request.Took, phase, process})
+		}
+	}
+	t.foreign = slices.DeleteFunc(t.foreign, t.wroteTo)
+	return t, t.measureForeign(file)
+}
+
+func uncheckedSets(h *history.Header) []foreignSet {
+	var sets []foreignSet
+	for _, set := range h.Sets {
+		kind := schema.FromAPIVersionAndKind(set.APIVersion, set.Kind)
+		referred := slices.ContainsFunc(h.Sets, func(other history.Set) bool {
+			return slices.ContainsFunc(other.Refs, func(ref history.Expression) bool { return ref.Name == set.Name })
+		})
+		if set.Learned || len(set.Rules)+len(set.Children) > 0 || referred || !scheme.Scheme.Recognizes(kind) {
+			continue
+		}
+		plural, _ := meta.UnsafeGuessKindToResource(kind)
+		s := foreignSet{kind: set.Kind, resource: resourceName(plural.Group, plural.Resource)}
+		for _, o := range h.Objects {
+			if o.Set == set.Name {
+				o.Namespace = h.Prefix + o.Namespace
+				s.objects = append(s.objects, o)
+			}
+		}
+		if len(s.objects) >= leastForeign {
+			sets = append(sets, s)
+		}
+	}
+	return sets
+}
+
+func (t *Traffic) wroteTo(s foreignSet) bool {
+	return slices.ContainsFunc(t.requests, func(r request) bool {
+		return r.Changed && resourceName(r.Group, r.Resource) == s.resource && s.has(r.Name)
+	})
+}
+
+func (s foreignSet) has(name string) bool {
+	return slices.ContainsFunc(s.objects, func(o history.Planned) bool { return o.Name == name })
+}
+
+// measureForeign reads the changes only as far as it must, since they are most of a history.
+func (t *Traffic) measureForeign(file []byte) error {
+	unknown := func(s foreignSet) bool { return s.size == 0 }
+	for e, err := range history.Read(bytes.NewReader(file)) {
+		if err != nil || !slices.ContainsFunc(t.foreign, unknown) {
+			return err
+		}
+		for i, s := range t.foreign {
+			if c := e.Change; c != nil && unknown(s) && c.Kind == s.kind && s.has(c.Name) {
+				text, err := json.Marshal(c.Object)
+				if err != nil {
+					return err
+				}
+				t.foreign[i].size = len(text)
+			}
+		}
+	}
+	t.foreign = slices.DeleteFunc(t.foreign, unknown)
+	return nil
+}
+
+// foreignAt counts the foreign objects that exist at the end of a phase.
+func (t *Traffic) foreignAt(record result.Trial, phase int) (count int) {
+	if t == nil {
+		return 0
+	}
+	for _, o := range measure.Existing(record, phase) {
+		name := o.Object[strings.LastIndex(o.Object, "/")+1:]
+		if slices.ContainsFunc(t.foreign, func(s foreignSet) bool { return s.has(name) }) {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports"
+)
+
+var errViolation = errors.New("the check found a violation")
+
+func newCheckCommand() *cobra.Command {
+	flags := runFlags{quick: true}
+	cmd := &cobra.Command{
+		Use:   "check [SIDE]",
+		Short: "Say whether a workload exercises one side, and what is wrong with it",
+		Long: `Check runs one trial of one side. It lists the side's violations and findings, such as hot loops,
+writes that change nothing and caches of foreign objects, each with its usual remedy.
+
+It exits 1 on a violation, and 3 if the side could not be judged. A finding leaves the exit code alone.
+
+SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
+		Example: `  reconbench check
+  reconbench check --set objects=50 --out results/large
+  reconbench check baseline --workload drift`,
+		Args: arguments(0, 1, "at most one side"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := flags.runOptions(cmd, args)
+			if err != nil {
+				return usageError{err}
+			}
+			folder, err := runWithProgress(cmd, options)
+			if folder == nil {
+				return err
+			}
+			if err = errors.Join(err, hideFromGit(cmd, folder)); err != nil {
+				cmd.PrintErrf("The logs are in %s\n", folder.Dir)
+				return err
+			}
+			summary, err := reportWith(reports.Check, cmd, folder)
+			if err != nil {
+				return err
+			}
+			return checkOutcome(summary)
+		},
+	}
+	flags.registerTrial(cmd)
+	return cmd
+}
+
+// checkOutcome does not blame a side for the violations that may follow from a limit of the cluster.
+func checkOutcome(s *result.Summary) error {
+	limited := slices.ContainsFunc(s.Caveats, func(c result.Caveat) bool {
+		return c.Kind == result.CaveatNoApplication || c.Kind == result.CaveatLoopbackEndpoints
+	})
+	idle := slices.ContainsFunc(s.Findings, func(f result.SideFinding) bool { return f.Kind == result.FindingNotExercised && !f.Advisory })
+	switch {
+	case idle:
+		return errors.New("the check cannot judge, because the workload did not exercise the side")
+	case len(s.Violations) > 0 && limited:
+		return errors.New("the check cannot judge the violations, because the side met a limit of this cluster")
+	case len(s.Violations) > 0:
+		return errViolation
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+)
+
+// Check writes what a run of one side shows: what is wrong with it, and how far the workload exercised it.
+func Check(w io.Writer, f *result.Folder, s *result.Summary, o TerminalOptions) error {
+	r, err := newReport(f, s)
+	if err != nil {
+		return err
+	}
+	if len(r.Sides) != 1 {
+		return fmt.Errorf("a check is of one side, and this result has %d", len(r.Sides))
+	}
+	return writeTerminal(w, r.check(), o)
+}
+
+func (r report) check() []doc.Block {
+	var found, unused []result.SideFinding
+	for _, f := range r.Findings {
+		if f.Unused != nil {
+			unused = append(unused, f)
+		} else {
+			found = append(found, f)
+		}
+	}
+	var wrong []doc.Block
+	for _, c := range r.Crashes {
+		wrong = append(wrong, doc.Paragraph(doc.Say(wording.Crash(c))))
+	}
+	if len(r.Violations) > 0 {
+		wrong = append(wrong, r.violations(shortViolations)...)
+	}
+	blocks := slices.Concat([]doc.Block{doc.Paragraph(r.checkVerdict(len(found)))}, section(doc.Say("Wrong"), wrong...))
+	for _, kind := range groupBy(found, func(f result.SideFinding) result.FindingKind { return f.Kind }) {
+		var parts []doc.Block
+		for _, group := range alike(kind) {
+			var items doc.List
+			for _, f := range group {
+				items = append(items, doc.Say(f.Evidence))
+			}
+			parts = append(parts, items, note(group[0].Remedy))
+		}
+		blocks = append(blocks, section(doc.Say(string(kind[0].Kind)), parts...)...)
+	}
+	return append(blocks, section(doc.Say("What was exercised"), r.exercised(unused))...)
+}
+
+func (r report) checkVerdict(findings int) doc.Text {
+	var counts []string
+	count := func(n int, noun string) {
+		if n > 0 {
+			counts = append(counts, quantity.Tabular.Count(n, noun))
+		}
+	}
+	count(len(r.Crashes), "panic")
+	count(len(r.Violations), "violation")
+	count(findings, "finding")
+	text := doc.Name(r.Sides[0])
+	switch {
+	case r.Trials[0] == 0:
+		return text.Say(" has no valid trial, so it was not checked.")
+	case len(counts) == 0 && !r.folder.Run.Checked():
+		return text.Say(" has ").Styled(doc.Good, "no finding").Say(".")
+	case len(counts) == 0:
+		return text.Say(" has ").Styled(doc.Good, "no violation and no finding").Say(".")
+	}
+	return text.Say(" has ").Styled(doc.Bad, wording.List(counts)).Say(".")
+}
+
+// exercised says what the workload did, what it left out, and what could not be measured.
+func (r report) exercised(unused []result.SideFinding) doc.List {
+	var totals []string
+	for _, total := range [][2]string{{"operations/total", "operation"}, {"reconciles/total", "reconcile"}, {"api/writes", "write"}} {
+		if m, ok := r.Metric(total[0], result.AllPhases); ok && m.Values[0].Median != nil {
+			totals = append(totals, quantity.Tabular.Count(int(*m.Values[0].Median), total[1]))
+		}
+	}
+	items := doc.List{r.runTitle().Say(": " + wording.List(totals) + ".")}
+	for _, f := range unused {
+		items = append(items, doc.Say(f.Evidence+" "+f.Remedy))
+	}
+	var unsettled []doc.Text
+	for i, c := range r.Caveats {
+		switch {
+		case c.Kind == result.CaveatUnsettled:
+			unsettled = append(unsettled, doc.Name(c.Phase))
+		case c.Kind == result.CaveatUnchecked:
+			items = append(items, doc.Say("The workload has no rule, so most wrong end states would go unseen. compare learns them from the base."))
+		case c.Kind != result.CaveatCoarseHeap && i < len(r.Warnings):
+			items = append(items, doc.Say(r.Warnings[i]))
+		}
+	}
+	if len(unsettled) > 0 {
+		items = append(items, doc.Say("It did not settle at ").Then(doc.Join(", ", unsettled...)).Say(". report.md says what was outstanding."))
+	}
+	return items
+}
