@@ -81,7 +81,11 @@ func explain(findings []finding, limit int) []doc.Block {
 		for _, group := range groupBy(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
 			var parts []doc.Text
 			for _, c := range group {
-				parts = append(parts, doc.Name(c.Name).Say(" "+quantity.Tabular.Signed(c.Change, f.unit)))
+				name := doc.Name(c.Name)
+				if c.Line != "" {
+					name = name.Say(" at ").Name(c.Line)
+				}
+				parts = append(parts, name.Say(" "+quantity.Tabular.Signed(c.Change, f.unit)))
 			}
 			kinds = append(kinds, doc.Say("by "+group[0].By+": ").Then(doc.Join(", ", parts...)))
 		}
@@ -125,7 +129,7 @@ func topContributors(findings []finding) []finding {
 		for _, group := range groupBy(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
 			slices.SortStableFunc(group, func(a, b result.Contributor) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
 			for _, c := range first(group, shortContributors) {
-				if c.By == "function" {
+				if c.By == "function" || c.By == "caller" {
 					c.Name = path.Base(c.Name)
 				}
 				cause.Contributors = append(cause.Contributors, c)

@@ -19,7 +19,7 @@ import (
 const topContributors = 5
 
 // contributorKinds is the order of a cause's contributors: those that name a place in the code come first.
-var contributorKinds = []string{"function", "package", "class", "request", "controller", "queue", "operation", "violation"}
+var contributorKinds = []string{"function", "caller", "package", "class", "request", "controller", "queue", "operation", "violation"}
 
 // readSampledProfiles uses attribution trials only if every side has one, since sampling rates should match.
 func (a *analyzer) readSampledProfiles() error {
@@ -115,27 +115,59 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
 	reference := a.sides[0]
 	changes := subtract(side.parts(pair), reference.parts(pair))
-	return newCause(changes, direction, pprofCommand(pair.Metric, reference.profile(pair), side.profile(pair)))
+	if measure.FamilyOf(pair.Metric).Kind == measure.Latency {
+		// These cuts come from other metrics, and one that a side lacks would pass for a saving.
+		for by, source := range map[string]string{"controller": measure.ReconcileTime, "queue": measure.QueueWait} {
+			if len(measure.Samples(reference.trials, source, pair.Phase)) == 0 || len(measure.Samples(side.trials, source, pair.Phase)) == 0 {
+				maps.DeleteFunc(changes, func(part measure.Part, _ float64) bool { return part.By == by })
+			}
+		}
+	}
+	return newCause(changes, direction, pprofCommand(pair.Metric, reference.profile(pair), side.profile(pair)), linesOf(pair.Metric, reference, side))
+}
+
+// lineFinder gives the line of a part that changed by some amount, or "".
+type lineFinder func(part measure.Part, change float64) string
+
+func linesOf(metric string, before, after *side) lineFinder {
+	return func(part measure.Part, change float64) string {
+		trials, _ := after.sourceTrials(metric)
+		if change < 0 {
+			trials, _ = before.sourceTrials(metric)
+		}
+		for _, t := range trials {
+			if line := t.Line(metric, part); line != "" {
+				return line
+			}
+		}
+		return ""
+	}
 }
 
 // newCause lists the largest changes of each kind, those in the direction of the whole first.
-func newCause(changes map[measure.Part]float64, direction float64, command string) *result.Cause {
+func newCause(changes map[measure.Part]float64, direction float64, command string, lineOf lineFinder) *result.Cause {
 	cause := &result.Cause{Command: command}
+	// Callers cover only a part of the whole, so theirs are measured against the functions.
+	largest := map[string]float64{}
+	for part, change := range changes {
+		largest[part.By] = max(largest[part.By], math.Abs(change))
+	}
+	largest["caller"] = max(largest["caller"], largest["function"])
 	for _, by := range contributorKinds {
 		var all []result.Contributor
 		for part, change := range changes {
 			if part.By == by && change != 0 {
-				all = append(all, result.Contributor{By: by, Name: part.Name, Change: change})
+				all = append(all, result.Contributor{By: by, Name: part.Name, Change: change, Line: lineOf(part, change)})
 			}
 		}
 		slices.SortFunc(all, func(a, b result.Contributor) int {
-			return cmp.Or(cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Change, b.Change))
 		})
 		for _, sign := range []float64{direction, -direction} {
 			listed := 0
 			for _, c := range all {
 				// A part under a fiftieth of the largest explains nothing.
-				if c.Change*sign > 0 && listed < topContributors && 50*math.Abs(c.Change) >= math.Abs(all[0].Change) {
+				if c.Change*sign > 0 && listed < topContributors && 50*math.Abs(c.Change) >= largest[by] {
 					cause.Contributors = append(cause.Contributors, c)
 					listed++
 				}

@@ -73,8 +73,13 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 			leak.Growth += growth(levels)
 		}
 	}
+	for part, rise := range subtract(splits[len(splits)-1], splits[0]) {
+		if part.By == "caller" && rise >= leakedGoroutines {
+			leaked[part] = rise
+		}
+	}
 	first, last := w.ends(leak.Metric)
-	leak.Cause = newCause(leaked, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)))
+	leak.Cause = newCause(leaked, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(leak.Metric, side, side))
 	return leak
 }
 
@@ -120,7 +125,7 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	if leak.Growth == 0 && busy >= 2 && w.rises(levels, noise) == busy && afterWarmUp(w.withoutKept(levels)) >= least {
 		leak.Growth = growth(w.withoutKept(levels))
 	}
-	leak.Cause = newCause(parts, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)))
+	leak.Cause = newCause(parts, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(leak.Metric, side, side))
 	return leak
 }
 

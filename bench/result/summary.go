@@ -141,11 +141,14 @@ type Cause struct {
 
 // Contributor is one part of a difference. Contributors with different By are different cuts of the same difference.
 type Contributor struct {
-	// By says what Name is: function, package, class, request, controller, queue, operation or violation.
+	// By says what Name is: function, caller, package, class, request, controller, queue, operation or violation.
+	// A caller is the nearest function of the subject's own.
 	By   string `json:"by"`
 	Name string `json:"name"`
 	// Change is in the unit of the metric that it explains.
 	Change float64 `json:"change"`
+	// Line is a caller's file and line, on the side where it is larger.
+	Line string `json:"line,omitempty"`
 }
 
 // NewViolation is a kind of violation, at a phase, that sets a side apart from the reference.

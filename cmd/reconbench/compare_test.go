@@ -68,7 +68,7 @@ var _ = Describe("compare", longest, func() {
 		merge := start(scratch, "merge", "2", "1", "--out", "all")
 		Eventually(merge).Should(gexec.Exit(exitGate))
 		Expect(merge.Out).To(gbytes.Say(`The gate failed(?s:.*)greeting.awaitAcknowledgement`))
-		Expect(readFile(summary)).To(And(ContainSubstring("The gate failed"), ContainSubstring("greeting.awaitAcknowledgement")))
+		Expect(readFile(summary)).To(And(ContainSubstring("The gate failed"), ContainSubstring("greeting.awaitAcknowledgement at new.go:3")))
 		o := open(filepath.Join(scratch, "all"))
 		Expect(o.Sides).To(Equal([]string{"base", "head"}))
 		Expect(o.Trials).To(Equal([]int{6, 6}))

@@ -94,18 +94,32 @@ func (s summary) change(m result.Metric, side int, remark string) string {
 	return fmt.Sprintf("%s (%s → %s%s)", s.label(m), prose.Format(before, m.Unit), prose.Format(after, m.Unit), remark)
 }
 
-// mainCause names the first contributor that accounts for half of a change or more.
+// mainCause names the first contributor that accounts for half of a change or more, and the subject's own line if one does.
 func mainCause(cause *result.Cause, change float64) string {
 	if cause == nil {
 		return ""
 	}
-	i := slices.IndexFunc(cause.Contributors, func(c result.Contributor) bool { return c.Change/change >= 0.5 })
-	if i < 0 {
+	var lead, caller result.Contributor
+	for _, c := range slices.Backward(cause.Contributors) {
+		switch {
+		case change == 0 || c.Change/change < 0.5:
+		case c.By == "caller":
+			caller = c
+		default:
+			lead = c
+		}
+	}
+	switch {
+	case caller.Name != "" && (lead.Name == "" || lead.Name == caller.Name):
+		return fmt.Sprintf(", led by the function %s at %s", path.Base(caller.Name), caller.Line)
+	case lead.Name == "":
 		return ""
+	case lead.By == "function":
+		lead.Name = path.Base(lead.Name)
 	}
-	c := cause.Contributors[i]
-	if c.By == "function" {
-		c.Name = path.Base(c.Name)
+	text := fmt.Sprintf(", led by the %s %s", lead.By, lead.Name)
+	if caller.Name != "" {
+		text += fmt.Sprintf(", called from %s at %s", path.Base(caller.Name), caller.Line)
 	}
-	return fmt.Sprintf(", led by the %s %s", c.By, c.Name)
+	return text
 }

@@ -143,7 +143,7 @@ func (r *reader) byController(family string, from source, all scrapes) {
 		p.declare(family + "/total")
 		for _, controller := range slices.Sorted(maps.Keys(growth)) {
 			name := MemberName(controller)
-			p.add(family+"/total", growth[controller], Part{"controller", name})
+			p.add(family+"/total", growth[controller], Part{By: "controller", Name: name})
 			p.add(family+"/"+name, growth[controller])
 		}
 	}
@@ -172,7 +172,7 @@ func (r *reader) controllers(all scrapes) {
 			continue
 		}
 		for controller := range all[record.Spans[len(record.Spans)-1].Last].By(reconcileTotal, "controller") {
-			r.phases[record.Name].add(Controllers, 1, Part{"controller", controller})
+			r.phases[record.Name].add(Controllers, 1, Part{By: "controller", Name: controller})
 		}
 	}
 }

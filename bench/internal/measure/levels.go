@@ -44,6 +44,13 @@ func (r *reader) goroutines() error {
 		p.paths[Goroutines] = profile.GoroutinePaths(keptAlive)
 		p.countGoroutines(groups)
 		previous = p.countSteady(groups, previous)
+		for _, g := range groups {
+			if g.Call != (profiles.Call{}) {
+				part := r.callerPart(profiles.Goroutines, g.Call, float64(g.Count))
+				p.explain(Goroutines, float64(g.Count), part)
+				p.explain("goroutines/"+g.Class, float64(g.Count), part)
+			}
+		}
 	}
 	return nil
 }
@@ -55,8 +62,8 @@ func (p *phase) countGoroutines(groups []profiles.Group) {
 		}
 	}
 	for _, g := range groups {
-		count, function := float64(g.Count), Part{"function", g.Function}
-		p.add(Goroutines, count, Part{"class", g.Class}, function)
+		count, function := float64(g.Count), Part{By: "function", Name: g.Function}
+		p.add(Goroutines, count, Part{By: "class", Name: g.Class}, function)
 		p.add("goroutines/"+g.Class, count, function)
 		for _, row := range g.Rows {
 			p.add("rfc/"+row, count, function)
@@ -73,7 +80,7 @@ func (p *phase) countSteady(groups []profiles.Group, previous map[string]int64) 
 	}
 	for _, g := range groups {
 		if kept := min(g.Count, previous[g.Root]-roots[g.Root]); kept > 0 {
-			p.add(Steady, float64(kept), Part{"class", g.Class}, Part{"function", g.Function})
+			p.add(Steady, float64(kept), Part{By: "class", Name: g.Class}, Part{By: "function", Name: g.Function})
 		}
 		roots[g.Root] += g.Count
 	}

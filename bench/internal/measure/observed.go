@@ -32,7 +32,7 @@ func (r *reader) observed() {
 			p.declare(Violations)
 		}
 		for _, v := range record.Violations {
-			p.add(Violations, 1, Part{"violation", v.Kind})
+			p.add(Violations, 1, Part{By: "violation", Name: v.Kind})
 		}
 		p.declare(FamilyOf(Operations).names...)
 	}
@@ -40,7 +40,7 @@ func (r *reader) observed() {
 		if p := r.phases[o.Phase]; p != nil {
 			p.add(Operations, 1)
 			if o.Outcome == result.Superseded || o.Outcome == result.TimedOut {
-				p.add("operations/"+string(o.Outcome), 1, Part{"operation", o.Kind})
+				p.add("operations/"+string(o.Outcome), 1, Part{By: "operation", Name: o.Kind})
 			}
 		}
 	}
@@ -75,7 +75,7 @@ func (p *phase) countRequests(requests []result.Requests, ambiguous map[string]b
 			resource += "." + q.Group
 		}
 		kind := path.Join(cmp.Or(q.Verb, "unknown"), resource, q.Subresource)
-		count, part := float64(q.Count), Part{"request", kind}
+		count, part := float64(q.Count), Part{By: "request", Name: kind}
 		p.add(Requests, count, part)
 		p.add("api/"+kind, count)
 		p.add("api-status/"+strconv.Itoa(q.Status), count, part)
@@ -117,7 +117,7 @@ func (r *reader) latencies() {
 			whole := p.addLatency(metric, stats.Percentile(all, q), len(all))
 			for kind, latencies := range byKind {
 				if value := stats.Percentile(latencies, q); p.addLatency("converge/"+kind+"/"+suffix, value, len(all)) && whole {
-					p.explain(metric, value, Part{"operation", kind})
+					p.explain(metric, value, Part{By: "operation", Name: kind})
 				}
 			}
 		}
@@ -138,7 +138,7 @@ func (p *phase) addLatency(metric string, seconds float64, operations int) bool 
 func (p *phase) explainLatency(metric string, operations int) {
 	for by, total := range map[string]string{"controller": ReconcileTime, "queue": QueueWait} {
 		for part, seconds := range p.parts[total] {
-			p.explain(metric, seconds/float64(operations), Part{by, part.Name})
+			p.explain(metric, seconds/float64(operations), Part{By: by, Name: part.Name})
 		}
 	}
 }

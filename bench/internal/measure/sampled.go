@@ -2,7 +2,6 @@ package measure
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
@@ -25,14 +24,14 @@ func CPUParts(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 				return err
 			}
 			const nanosecond = 1e-9
-			r.attribute(CPU, profile.ByFunction(profiles.CPU, r.module), nanosecond, record.Name, result.AllPhases)
+			r.attribute(CPU, r.split(profile, profiles.CPU), nanosecond, record.Name, result.AllPhases)
 		}
 		return nil
 	})
 }
 
 func (r *reader) heapParts() error {
-	var previous map[string]float64
+	var previous map[Part]float64
 	// latest is the last profile of the process that is running, which holds all that it has allocated.
 	var latest *profiles.Profile
 	for _, record := range r.Record.Phases {
@@ -48,18 +47,18 @@ func (r *reader) heapParts() error {
 		if err != nil {
 			return err
 		}
-		r.attribute(LiveHeap, profile.ByFunction(profiles.InuseSpace, r.module), 1, record.Name)
+		r.attribute(LiveHeap, r.split(profile, profiles.InuseSpace), 1, record.Name)
 		r.phases[record.Name].paths[LiveHeap] = profile.HeapPaths(profiles.InuseSpace)
 		latest = profile
 
 		// A profile counts allocations since the process started, so a phase's share needs the checkpoint before it.
-		total := profile.ByFunction(profiles.AllocSpace, r.module)
+		total := r.split(profile, profiles.AllocSpace)
 		fresh := r.folder.Run.Imported || restarted(record)
 		if fresh || previous != nil {
 			allocated := maps.Clone(total)
 			if !fresh {
-				for function := range allocated {
-					allocated[function] -= previous[function]
+				for part := range allocated {
+					allocated[part] -= previous[part]
 				}
 			}
 			r.attribute(Allocated, allocated, 1, record.Name, result.AllPhases)
@@ -81,12 +80,23 @@ func restarted(p result.Phase) bool {
 	return len(p.Spans) > 1 || len(p.Spans) == 1 && p.Spans[0].First == "" && p.Spans[0].Last != ""
 }
 
-func (r *reader) attribute(name string, byFunction map[string]float64, scale float64, phases ...string) {
-	// In order, because a sum of floats depends on it.
-	for _, function := range slices.Sorted(maps.Keys(byFunction)) {
-		pkg := (&profiles.Frame{Function: function}).Package()
+// split cuts a sample type by function, by package and by caller. Its amounts are whole, so their order does not matter.
+func (r *reader) split(profile *profiles.Profile, sampleType string) map[Part]float64 {
+	parts := map[Part]float64{}
+	for function, amount := range profile.ByFunction(sampleType, r.module) {
+		parts[Part{By: "function", Name: function}] = amount
+		parts[Part{By: "package", Name: (&profiles.Frame{Function: function}).Package()}] += amount
+	}
+	for call, amount := range profile.ByCall(sampleType, r.module) {
+		parts[r.callerPart(sampleType, call, amount)] += amount
+	}
+	return parts
+}
+
+func (r *reader) attribute(name string, parts map[Part]float64, scale float64, phases ...string) {
+	for part, amount := range parts {
 		for _, phase := range phases {
-			r.phases[phase].explain(name, byFunction[function]*scale, Part{"package", pkg}, Part{"function", function})
+			r.phases[phase].explain(name, amount*scale, part)
 		}
 	}
 }

@@ -33,10 +33,15 @@ type Trial struct {
 	Inventory Inventory
 
 	phases map[string]*phase
+	lines  map[caller]line
 }
 
-// Part is a share of a metric: a class, package, function, controller or kind of request.
-type Part struct{ By, Name string }
+// Part is a share of a metric: a class, package, function, caller, controller or kind of request.
+type Part struct {
+	By, Name string
+	// Callee tells apart the calls that one caller makes. A line would not do, since any edit moves it.
+	Callee string
+}
 
 type phase struct {
 	values map[string]float64
@@ -144,7 +149,7 @@ func each(f *result.Folder, records []result.Trial, read func(*reader) error) ([
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, record := range records {
-		trials[i] = &Trial{Record: record, phases: map[string]*phase{result.AllPhases: newPhase()}}
+		trials[i] = &Trial{Record: record, phases: map[string]*phase{result.AllPhases: newPhase()}, lines: map[caller]line{}}
 		for _, p := range record.Phases {
 			trials[i].phases[p.Name] = newPhase()
 		}

@@ -17,6 +17,8 @@ type Group struct {
 	Function string
 	// Root is their outermost function, which stays the same for a goroutine's whole life.
 	Root string
+	// Call is where they wait in the program's own code, if they do.
+	Call Call
 }
 
 type rule struct {
@@ -89,7 +91,7 @@ func (p *Profile) Groups(module string, keptAlive bool) []Group {
 			continue
 		}
 		stack := p.Stacks[i]
-		g := Group{Count: count}
+		g := Group{Count: count, Call: stack.OwnCall(module)}
 		g.Function, g.Root = stack.entry()
 		g.Class = classes[slices.IndexFunc(classes, func(r rule) bool { return r.matches(stack, module) })].name
 		for _, r := range rows {
