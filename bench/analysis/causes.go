@@ -136,7 +136,7 @@ func linesOf(metric string, before, after *side) lineFinder {
 			trials, _ = before.sourceTrials(metric)
 		}
 		for _, t := range trials {
-			if line := t.Line(metric, part); line != "" {
+			if line := t.Line(metric, part, change); line != "" {
 				return line
 			}
 		}

@@ -13,29 +13,35 @@ import (
 var _ = Describe("a cause", func() {
 	const reconcile = module + "/widgets.(*Reconciler).Reconcile"
 
-	It("names the subject's own line beside the library's function, though other lines have moved", func() {
-		// holding reads one object at a line, and lists at the next.
-		holding := func(line, listed int64) operator {
-			calling := func(callee string, line, bytes int64) profiles.Stack {
-				return profiles.Stack{Values: []int64{bytes, bytes}, Frames: []*profiles.Frame{
-					{Function: module + "/api.(*Widget).DeepCopyObject", File: "api/zz_generated.deepcopy.go", Line: 9},
-					{Function: "example.com/client." + callee, File: "client.go", Line: 7},
-					{Function: reconcile + ".func1", File: "widgets/reconciler.go", Line: line},
-					{Function: "main.main", File: "main.go", Line: 3},
-				}}
-			}
-			return operator{retained: float64(listed), edit: func(_ *result.Trial, captures map[string][]byte) {
-				captures["populate.heap"] = encode([]string{profiles.AllocSpace, profiles.InuseSpace}, calling("Get", line, 4e6), calling("List", line+1, listed))
+	// holding reads one object at a line, and makes another call at the next.
+	holding := func(line int64, second string, held int64) operator {
+		calling := func(callee string, line, bytes int64) profiles.Stack {
+			return profiles.Stack{Values: []int64{bytes, bytes}, Frames: []*profiles.Frame{
+				{Function: module + "/api.(*Widget).DeepCopyObject", File: "api/zz_generated.deepcopy.go", Line: 9},
+				{Function: "example.com/client." + callee, File: "client.go", Line: 7},
+				{Function: reconcile + ".func1", File: "widgets/reconciler.go", Line: line},
+				{Function: "main.main", File: "main.go", Line: 3},
 			}}
 		}
-		s := summarize(record(GinkgoT().TempDir(), 1, 6, holding(30, 0), holding(41, 1e6)))
+		return operator{retained: float64(held), edit: func(_ *result.Trial, captures map[string][]byte) {
+			captures["populate.heap"] = encode([]string{profiles.AllocSpace, profiles.InuseSpace}, calling("Get", line, 4e6), calling(second, line+1, held))
+		}}
+	}
+
+	It("names the subject's own line beside the library's function, though other lines have moved", func() {
+		s := summarize(record(GinkgoT().TempDir(), 1, 6, holding(30, "List", 0), holding(41, "List", 1e6)))
 		Expect(value(s, "heap/live", "populate", 1).Cause.Contributors).To(Equal([]result.Contributor{
 			{By: "function", Name: module + "/api.(*Widget).DeepCopyObject", Change: 1e6},
 			{By: "caller", Name: reconcile, Change: 1e6, Line: "reconciler.go:42"},
 			{By: "package", Name: module + "/api", Change: 1e6},
 		}))
 		Expect(s.Opening).To(ContainElement(ContainSubstring(
-			"led by the function api.(*Widget).DeepCopyObject, called from widgets.(*Reconciler).Reconcile at reconciler.go:42")))
+			"led by the function api.(*Widget).DeepCopyObject, in widgets.(*Reconciler).Reconcile at reconciler.go:42")))
+	})
+
+	It("names both lines if a function makes the same call twice", func() {
+		s := summarize(record(GinkgoT().TempDir(), 1, 6, holding(30, "Get", 0), holding(41, "Get", 1e6)))
+		Expect(leading(value(s, "heap/live", "populate", 1).Cause, "caller").Line).To(Equal("reconciler.go:41 or reconciler.go:42"))
 	})
 
 	It("leaves out a metric that one side lacks", func() {

@@ -60,7 +60,11 @@ func (a *analyzer) findings() []result.SideFinding {
 	for _, side := range a.sides {
 		findings = append(findings, a.forbidden(side)...)
 		for _, f := range a.findingsOf(side) {
-			findings = append(findings, a.compared(side, f))
+			if side.comparison != nil {
+				f.ReferenceTrials, f.New = len(a.sides[0].showing(f, false)), side.setsApart(f, a.sides[0])
+				side.comparison.Wrong = side.comparison.Wrong || f.Fails()
+			}
+			findings = append(findings, f)
 		}
 	}
 	return findings
@@ -109,26 +113,34 @@ func (s *side) trialsWith(kind result.FindingKind, advisory bool) int {
 	return len(s.showing(result.SideFinding{Kind: kind, Advisory: advisory}, false))
 }
 
-// compared says whether a side's finding is new, or which sides mend one of the reference's. The other side must
-// be well clear of the threshold, or one that hovers around it would set equal sides apart.
-func (a *analyzer) compared(own *side, f result.SideFinding) result.SideFinding {
-	reference := a.sides[0]
-	lacks := func(other *side) bool {
-		return len(other.trials) > 0 && judge.SetsApart(f.Trials, len(own.trials), len(other.showing(f, true)), len(other.trials))
-	}
-	if own != reference {
-		f.ReferenceTrials, f.New = len(reference.showing(f, false)), lacks(reference)
-		own.comparison.Wrong = own.comparison.Wrong || f.Fails()
-		return f
-	}
-	for _, other := range a.sides[1:] {
-		// A side that does not work, or whose traffic is not on record, lacks findings without mending them.
-		if lacks(other) && !other.fails() && !other.comparison.Limited && !other.comparison.LacksMetrics &&
-			!slices.ContainsFunc(other.examined, func(t detect.Trial) bool { return t.Traffic == nil && own.examined[0].Traffic != nil }) {
-			f.MendedBy = append(f.MendedBy, other.Name)
+// setsApart reports whether another side lacks a side's finding. It must be well clear of the threshold, or one that
+// hovers around it would set equal sides apart.
+func (s *side) setsApart(f result.SideFinding, other *side) bool {
+	possible := len(other.showing(f, true))
+	for _, t := range other.examined {
+		if !t.CanShow(f) {
+			possible++
 		}
 	}
-	return f
+	return len(other.trials) > 0 && judge.SetsApart(f.Trials, len(s.trials), possible, len(other.trials))
+}
+
+// markMended names the sides that lack a finding of the reference's. One that is wrong may lack it by doing less.
+func (a *analyzer) markMended() {
+	reference := a.sides[0]
+	for i, f := range a.summary.Findings {
+		if f.Side != reference.Name || f.Request != nil {
+			continue
+		}
+		milder := f
+		milder.Advisory = true
+		for _, other := range a.sides[1:] {
+			c := other.comparison
+			if !c.Wrong && !c.Forbidden && !c.Limited && !c.LacksMetrics && !other.fails() && reference.setsApart(f, other) && reference.setsApart(milder, other) {
+				a.summary.Findings[i].MendedBy = append(a.summary.Findings[i].MendedBy, other.Name)
+			}
+		}
+	}
 }
 
 // fails reports whether a side does no work, or fails at it, in most trials.

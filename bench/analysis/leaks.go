@@ -68,14 +68,10 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 		for i, split := range splits {
 			levels[i] = split[part]
 		}
-		if levels = w.withoutKept(levels); part.By == "function" && growth(levels) >= leakedGoroutines && (w.perObject(levels) || w.rises(levels, 0) >= 2 && afterWarmUp(levels) >= 2) {
-			leaked[part] = growth(levels)
-			leak.Growth += growth(levels)
-		}
-	}
-	for part, rise := range subtract(splits[len(splits)-1], splits[0]) {
-		if part.By == "caller" && rise >= leakedGoroutines {
-			leaked[part] = rise
+		if levels = w.withoutKept(levels); part.By != "class" && growth(levels) >= leakedGoroutines && (w.perObject(levels) || w.rises(levels, 0) >= 2 && afterWarmUp(levels) >= 2) {
+			if leaked[part] = growth(levels); part.By == "function" {
+				leak.Growth += growth(levels)
+			}
 		}
 	}
 	first, last := w.ends(leak.Metric)

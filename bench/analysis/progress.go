@@ -44,7 +44,7 @@ func (a *analyzer) neverConverges(side *side) []result.Caveat {
 
 // pendingRequeues finds a side that asks to be called again after a time, and is not seen to poll.
 func pendingRequeues(side *side) []result.Caveat {
-	if len(side.trials) == 0 || side.trialsWith(result.FindingPolling, true)+side.trialsWith(result.FindingHotLoop, false) > 0 {
+	if len(side.trials) == 0 || 2*side.trialsWith(result.FindingPolling, true) >= len(side.trials) || side.trialsWith(result.FindingHotLoop, false) > 0 {
 		return nil
 	}
 	var deferred []float64

@@ -73,6 +73,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 		a.listViolations(side)
 	}
 	a.summary.Behaviour, a.summary.Findings, a.summary.Crashes = a.behaviour(), a.findings(), a.crashes()
+	a.markMended()
 	a.judgeRows()
 	a.summary.Leaks = a.leaks()
 	a.summary.Findings = append(a.summary.Findings, a.laterFindings()...)

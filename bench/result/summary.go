@@ -147,7 +147,7 @@ type Contributor struct {
 	Name string `json:"name"`
 	// Change is in the unit of the metric that it explains.
 	Change float64 `json:"change"`
-	// Line is a caller's file and line, on the side where it is larger.
+	// Line is a caller's file and line, on the side where it is larger. Like calls in one function are joined by " or ".
 	Line string `json:"line,omitempty"`
 }
 

@@ -67,7 +67,7 @@ func steadyWork(f result.SideFinding, when string) (evidence, remedy string) {
 func failures(f result.SideFinding, when string) (evidence, remedy string) {
 	evidence = fmt.Sprintf("Its reconciles fail, %s of them%s.", quantity.Share(f.Share), when)
 	if f.Advisory {
-		evidence = fmt.Sprintf("%s of its %s reconciles fail, most at %s%s.", prose.Number(f.Count), prose.Number(f.Of), f.Phase, when)
+		evidence = fmt.Sprintf("%s of its %s reconciles fail, conflicts apart, most at %s%s.", prose.Number(f.Count), prose.Number(f.Of), f.Phase, when)
 	}
 	switch {
 	case len(f.Errors) == 0:

@@ -119,7 +119,7 @@ func mainCause(cause *result.Cause, change float64) string {
 	}
 	text := fmt.Sprintf(", led by the %s %s", lead.By, lead.Name)
 	if caller.Name != "" {
-		text += fmt.Sprintf(", called from %s at %s", path.Base(caller.Name), caller.Line)
+		text += fmt.Sprintf(", in %s at %s", path.Base(caller.Name), caller.Line)
 	}
 	return text
 }

@@ -33,6 +33,19 @@ func Findings(t Trial) []Found {
 	)
 }
 
+// CanShow is false if the trial lacks what a finding is read from, so that its absence says nothing.
+func (t Trial) CanShow(f result.SideFinding) bool {
+	switch {
+	case f.Kind == result.FindingUnfilteredCache, f.Kind == result.FindingThrottled:
+		return t.Traffic != nil
+	case f.Kind == result.FindingLeak && f.About == measure.Watches:
+		return t.canLeakWatches()
+	case f.Kind == result.FindingLeak:
+		return t.Inventory.OrphanedSeries != nil
+	}
+	return true
+}
+
 // threshold is the least count, and the least share of a total, that is worth a finding.
 type threshold struct{ count, share float64 }
 

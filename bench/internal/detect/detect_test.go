@@ -128,6 +128,12 @@ var _ = Describe("one trial's findings", func() {
 		},
 			Entry("for a reconcile that sleeps", func() { send(10, every(207*time.Millisecond)) }),
 			Entry("with no burst", func() { send(0, every(200*time.Millisecond)) }),
+			Entry("long after a burst", func() {
+				for range 6 {
+					r.request(time.Millisecond, history.Request{Verb: "get", Resource: "services"})
+				}
+				send(0, every(200*time.Millisecond))
+			}),
 			Entry("for requests that follow the workload's rate", func() {
 				send(10, every(200*time.Millisecond))
 				for i := range 31 {
@@ -152,8 +158,11 @@ var _ = Describe("one trial's findings", func() {
 		for i := range 8 {
 			r.metrics += fmt.Sprintf("age_sum{key=\"default/widget-%d\"} 1\nage_count{key=\"default/widget-%d\"} 1\nby_code{code=\"%d\"} 1\n", i, i, i)
 		}
-		*r.record.Phases[0].API = result.APICost{OpenWatches: 1, Watched: []string{"widgets"}}
-		*r.record.Phases[2].API = result.APICost{OpenWatches: 10, Watched: []string{"secrets", "widgets"}}
+		r.record.Phases[0].API.OpenWatches, r.record.Phases[2].API.OpenWatches = 1, 11
+		r.request(0, history.Request{Verb: "watch", Resource: "widgets"})
+		for _, namespace := range []string{"a", "b", "b"} {
+			r.request(2*time.Second, history.Request{Verb: "watch", Resource: "secrets", Namespace: namespace})
+		}
 		Expect(r.findings(result.FindingLeak)).To(ConsistOf(want...))
 	},
 		Entry(nil, 8, And(HaveField("About", "api/watches"), HaveField("Count", 8.0)), And(HaveField("About", "age"), HaveField("Count", 8.0))),

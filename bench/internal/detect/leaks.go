@@ -11,17 +11,30 @@ import (
 // leastLeaked is how many watches, or series of one metric, must be left behind.
 const leastLeaked = 5
 
-// watchLeak needs a trial that ends with its objects gone. One watch for each resource that was first watched late is no leak.
-func watchLeak(t Trial) []Found {
+// canLeakWatches is true of a trial that begins and ends at rest, with no objects.
+func (t Trial) canLeakWatches() bool {
 	phases := t.Record.Phases
-	if len(phases) < 2 || len(measure.Existing(t.Record, 0))+len(measure.Existing(t.Record, len(phases)-1)) > 0 {
-		return nil
+	if t.Traffic == nil || len(phases) < 2 || len(measure.Existing(t.Record, 0))+len(measure.Existing(t.Record, len(phases)-1)) > 0 {
+		return false
 	}
 	first, last := phases[0], phases[len(phases)-1]
-	if first.API == nil || last.API == nil || first.Down || last.Down || len(last.Outstanding) > 0 {
+	return first.API != nil && last.API != nil && !first.Down && !last.Down && len(last.Outstanding) == 0
+}
+
+// watchLeak allows one watch for each cache that started late.
+func watchLeak(t Trial) []Found {
+	if !t.canLeakWatches() {
 		return nil
 	}
-	left := last.API.OpenWatches - first.API.OpenWatches - (len(last.API.Watched) - len(first.API.Watched))
+	first, last := t.Record.Phases[0], t.Record.Phases[len(t.Record.Phases)-1]
+	left, seen := last.API.OpenWatches-first.API.OpenWatches, map[[3]string]bool{}
+	for _, r := range t.Traffic.requests {
+		if scope := [3]string{r.Group, r.Resource, r.Namespace}; r.Verb == "watch" && !seen[scope] {
+			if seen[scope] = true; r.phase != "" && r.phase != first.Name {
+				left--
+			}
+		}
+	}
 	return leak(measure.Watches, float64(left), last.Name)
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // A client's rate limit is a token bucket: it lets a burst through, and then spaces requests by exactly 1/QPS,
-// however long each takes. A reconcile that sleeps spaces them too, but with no burst and at an odd rate.
+// however long each takes. Sleeps and timers space them too, but with no burst just before.
 const (
 	leastBurst  = 5
 	leastSpaced = 8
@@ -63,7 +63,7 @@ func (t *Traffic) throttled(requests []request) result.SideFinding {
 		seconds := (run[len(run)-1].sent - run[0].sent).Seconds()
 		rate := float64(len(run)-1) / seconds
 		qps := math.Round(rate)
-		if math.Abs(rate-qps) > drift*qps || !hasBurst(requests[:start+1], qps) || !namesSeveral(run) || t.followsWorkload(run) {
+		if math.Abs(rate-qps) > drift*qps || tokensSpent(requests[:start+1], qps) < leastBurst || !namesSeveral(run) || t.followsWorkload(run) {
 			continue
 		}
 		if f.Seconds, f.Count = f.Seconds+seconds, f.Count+float64(len(run)-1); seconds > longest {
@@ -85,13 +85,13 @@ func evenRun(requests []request) []request {
 	return requests
 }
 
-func hasBurst(requests []request, qps float64) bool {
-	for i := leastBurst; i < len(requests); i++ {
-		if (requests[i].sent-requests[i-leastBurst].sent).Seconds()*qps < leastBurst/2.0 {
-			return true
-		}
+// tokensSpent is how far a bucket of that rate has been drained by the last request.
+func tokensSpent(requests []request, qps float64) float64 {
+	spent := 1.0
+	for i := 1; i < len(requests); i++ {
+		spent = max(0, spent-qps*(requests[i].sent-requests[i-1].sent).Seconds()) + 1
 	}
-	return false
+	return spent
 }
 
 // namesSeveral tells a backlog from a ticker that asks for the same thing each time.

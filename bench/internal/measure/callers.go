@@ -1,6 +1,13 @@
 package measure
 
-import "github.com/reconbench/reconbench/bench/internal/profiles"
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/profiles"
+)
 
 // caller is a part in the profiles of one sample type.
 type caller struct {
@@ -8,22 +15,19 @@ type caller struct {
 	part       Part
 }
 
-type line struct {
-	place  string
-	amount float64
-}
-
-// callerPart returns the part for a call, and remembers the line at which that part is largest.
+// callerPart returns the part for a call, and remembers the largest amount at each of that part's lines.
 func (r *reader) callerPart(sampleType string, call profiles.Call, amount float64) Part {
 	key := caller{sampleType, Part{By: "caller", Name: call.Function, Callee: call.Callee}}
-	if known := r.lines[key]; amount > known.amount || amount == known.amount && call.Line < known.place {
-		r.lines[key] = line{call.Line, amount}
+	if r.lines[key] == nil {
+		r.lines[key] = map[string]float64{}
 	}
+	r.lines[key][call.Line] = max(r.lines[key][call.Line], amount)
 	return key.part
 }
 
-// Line returns the file and line of a metric's part that is a caller, or "".
-func (t *Trial) Line(metric string, part Part) string {
+// Line returns the file and line of a metric's part that is a caller, or "". If several lines are large enough to hold
+// half of a change, it names them all, since nothing tells which is the new one.
+func (t *Trial) Line(metric string, part Part, change float64) string {
 	sampleType := profiles.Goroutines
 	switch metric {
 	case LiveHeap:
@@ -33,5 +37,13 @@ func (t *Trial) Line(metric string, part Part) string {
 	case CPU:
 		sampleType = profiles.CPU
 	}
-	return t.lines[caller{sampleType, part}].place
+	lines := t.lines[caller{sampleType, part}]
+	if len(lines) == 0 {
+		return ""
+	}
+	if metric == CPU {
+		change /= nanosecond
+	}
+	least := min(math.Abs(change), slices.Max(slices.Collect(maps.Values(lines)))) / 2
+	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(lines)), func(line string) bool { return lines[line] < least }), " or ")
 }

@@ -27,14 +27,15 @@ func Existing(t result.Trial, phase int) []result.Operation {
 	return slices.Concat(slices.Collect(maps.Values(created))...)
 }
 
-// orphanedSeries counts, for each metric of the last scrape, the deleted objects that a label still names.
+// orphanedSeries counts, for each metric of the last scrape, the deleted objects that a label still names. It is nil
+// if there is no such scrape of a subject at rest.
 func (r *reader) orphanedSeries(all scrapes) map[string]float64 {
 	phases := r.Record.Phases
 	if len(phases) == 0 {
 		return nil
 	}
 	last := phases[len(phases)-1]
-	if len(last.Spans) == 0 || len(last.Outstanding) > 0 {
+	if len(last.Spans) == 0 || last.Spans[len(last.Spans)-1].Last == "" || len(last.Outstanding) > 0 {
 		return nil
 	}
 	nameOf := func(object string) string { return object[strings.LastIndex(object, "/")+1:] }
@@ -58,8 +59,8 @@ func (r *reader) orphanedSeries(all scrapes) map[string]float64 {
 				}
 			}
 		}
-		if len(named) > 0 {
-			counts[cmp.Or(histogramOf(scraped, family), family)] = float64(len(named))
+		if name := cmp.Or(histogramOf(scraped, family), family); len(named) > 0 {
+			counts[name] = max(counts[name], float64(len(named)))
 		}
 	}
 	return counts

@@ -7,6 +7,9 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
+// nanosecond is the unit of a CPU profile, in seconds.
+const nanosecond = 1e-9
+
 // HeapParts reads where trials' memory is. The results have parts and paths, for [LiveHeap] and [Allocated], and no values.
 func HeapParts(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 	return each(f, records, (*reader).heapParts)
@@ -23,7 +26,6 @@ func CPUParts(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 			if err != nil {
 				return err
 			}
-			const nanosecond = 1e-9
 			r.attribute(CPU, r.split(profile, profiles.CPU), nanosecond, record.Name, result.AllPhases)
 		}
 		return nil

@@ -33,7 +33,7 @@ type Trial struct {
 	Inventory Inventory
 
 	phases map[string]*phase
-	lines  map[caller]line
+	lines  map[caller]map[string]float64
 }
 
 // Part is a share of a metric: a class, package, function, caller, controller or kind of request.
@@ -149,7 +149,7 @@ func each(f *result.Folder, records []result.Trial, read func(*reader) error) ([
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, record := range records {
-		trials[i] = &Trial{Record: record, phases: map[string]*phase{result.AllPhases: newPhase()}, lines: map[caller]line{}}
+		trials[i] = &Trial{Record: record, phases: map[string]*phase{result.AllPhases: newPhase()}, lines: map[caller]map[string]float64{}}
 		for _, p := range record.Phases {
 			trials[i].phases[p.Name] = newPhase()
 		}
