@@ -93,7 +93,9 @@ var _ = Describe("A tap's listener", func() {
 		t.Listen(l)
 		Expect(t.typed.AppsV1().Deployments(t.name).List(ctx, metav1.ListOptions{LabelSelector: "a=b", FieldSelector: "metadata.name!=c"})).Error().NotTo(HaveOccurred())
 		Expect(l.last()).To(And(HaveField("Group", "apps"), HaveField("Version", "v1"), HaveField("Resource", "deployments"),
-			HaveField("LabelSelector", "a=b"), HaveField("FieldSelector", "metadata.name!=c"), HaveField("Took", BeNumerically(">", 0))))
+			HaveField("LabelSelector", "a=b"), HaveField("FieldSelector", "metadata.name!=c"), HaveField("Took", BeNumerically(">", 0)), HaveField("MetadataOnly", false)))
+		Expect(t.List(ctx, &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}})).To(Succeed())
+		Expect(l.last()).To(And(HaveField("Resource", "secrets"), HaveField("MetadataOnly", true)))
 		t.create(configMap("a"))
 		t.SetFaults(envtest.TapFaults{Errors: 1})
 		Expect(t.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}})).NotTo(Succeed())

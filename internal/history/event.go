@@ -88,6 +88,8 @@ type Request struct {
 	Name          string `json:"name,omitzero"`
 	LabelSelector string `json:"labelSelector,omitzero"`
 	FieldSelector string `json:"fieldSelector,omitzero"`
+	// MetadataOnly is set if it asked for the objects' metadata and no more.
+	MetadataOnly bool `json:"metadataOnly,omitzero"`
 
 	Status   int           `json:"status"`
 	Injected bool          `json:"injected,omitzero"`

@@ -63,7 +63,7 @@ func caches(t Trial) []Found {
 func (t *Traffic) unfilteredWatches() [][]request {
 	var groups [][]request
 	for _, r := range t.requests {
-		if r.Verb != "watch" || r.Status != http.StatusOK || r.LabelSelector+r.FieldSelector+r.Name != "" {
+		if r.Verb != "watch" || r.Status != http.StatusOK || r.MetadataOnly || r.LabelSelector+r.FieldSelector+r.Name != "" {
 			continue
 		}
 		i := slices.IndexFunc(groups, func(g []request) bool { return g[0].Group == r.Group && g[0].Resource == r.Resource })

@@ -77,6 +77,7 @@ var _ = Describe("one trial's findings", func() {
 				r.foreign("v1", "Pod", 10)
 				watch(late, history.Request{Resource: "pods", LabelSelector: "app=mine"})
 			}),
+			Entry("for metadata alone", func() { r.foreign("v1", "Pod", 10); watch(late, history.Request{Resource: "pods", MetadataOnly: true}) }),
 			Entry("in another namespace", func() {
 				r.foreign("v1", "Pod", 10)
 				watch(startUp, history.Request{Resource: "pods", Namespace: "own"})
@@ -128,6 +129,10 @@ var _ = Describe("one trial's findings", func() {
 		},
 			Entry("for a reconcile that sleeps", func() { send(10, every(207*time.Millisecond)) }),
 			Entry("with no burst", func() { send(0, every(200*time.Millisecond)) }),
+			Entry("for reconciles that take about as long as each other", func() {
+				stray := 30 * time.Millisecond
+				send(10, func() time.Duration { stray = -stray; return 200*time.Millisecond + stray/2 })
+			}),
 			Entry("long after a burst", func() {
 				for range 6 {
 					r.request(time.Millisecond, history.Request{Verb: "get", Resource: "services"})

@@ -16,8 +16,8 @@ import (
 const (
 	leastBurst  = 5
 	leastSpaced = 8
-	// jitter is how far one gap may stray, and drift how far a run's mean gap may, as shares of 1/QPS.
-	jitter, drift = 0.3, 0.01
+	// As shares of 1/QPS, jitter is how far any gap may stray, precision how far most may, and drift how far their mean may.
+	jitter, precision, drift = 0.3, 0.05, 0.01
 	// leastLost is the time that is worth a finding.
 	leastLost = time.Second
 )
@@ -63,7 +63,7 @@ func (t *Traffic) throttled(requests []request) result.SideFinding {
 		seconds := (run[len(run)-1].sent - run[0].sent).Seconds()
 		rate := float64(len(run)-1) / seconds
 		qps := math.Round(rate)
-		if math.Abs(rate-qps) > drift*qps || tokensSpent(requests[:start+1], qps) < leastBurst || !namesSeveral(run) || t.followsWorkload(run) {
+		if math.Abs(rate-qps) > drift*qps || !punctual(run, qps) || !namesSeveral(run) || t.followsWorkload(run) || tokensSpent(requests[:start+1], qps) < leastBurst {
 			continue
 		}
 		if f.Seconds, f.Count = f.Seconds+seconds, f.Count+float64(len(run)-1); seconds > longest {
@@ -92,6 +92,17 @@ func tokensSpent(requests []request, qps float64) float64 {
 		spent = max(0, spent-qps*(requests[i].sent-requests[i-1].sent).Seconds()) + 1
 	}
 	return spent
+}
+
+// punctual reports whether most of a run's gaps are all but exact, as a timer makes them and steady work does not.
+func punctual(run []request, qps float64) bool {
+	exact := 0
+	for i := 1; i < len(run); i++ {
+		if math.Abs(qps*(run[i].sent-run[i-1].sent).Seconds()-1) <= precision {
+			exact++
+		}
+	}
+	return 3*exact >= 2*(len(run)-1)
 }
 
 // namesSeveral tells a backlog from a ticker that asks for the same thing each time.

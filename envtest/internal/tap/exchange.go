@@ -36,6 +36,8 @@ type exchange struct {
 	query url.Values
 	began time.Time
 	body  []byte
+	// metadataOnly is set for a request of client-go's metadata client.
+	metadataOnly bool
 	refusal
 	// baseline gives a resourceVersion that a write exceeds only by changing something; nil if no write.
 	baseline func() (uint64, error)
@@ -48,6 +50,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	info, _ := requestParser.NewRequestInfo(r) // always gives one; the apiserver will refuse a bad path
 	x := &exchange{ResponseWriter: w, Outcome: Outcome{Kind: kindOf(info), Group: info.APIGroup}, proxy: p, info: info, query: r.URL.Query(), began: time.Now()}
+	x.metadataOnly = strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata")
 	var err error
 	if x.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
 		x.fail(r, apierrors.NewBadRequest("reading the request: "+err.Error()))

@@ -32,7 +32,7 @@ func (x *exchange) tell(did effect) {
 	r := history.Request{
 		Verb: x.Verb, Group: x.Group, Version: x.info.APIVersion, Resource: x.Resource, Subresource: x.Subresource,
 		Status: x.Status, Injected: x.Injected, Took: time.Since(x.began), Changed: did.changed, ResourceVersion: did.ResourceVersion,
-		Forbidden: x.forbidden, Loopback: x.loopback, Secrets: did.secrets,
+		Forbidden: x.forbidden, Loopback: x.loopback, Secrets: did.secrets, MetadataOnly: x.metadataOnly,
 	}
 	if x.info.IsResourceRequest && x.isOurs() {
 		r.Namespace, r.Name = x.info.Namespace, cmp.Or(x.info.Name, did.Name)
