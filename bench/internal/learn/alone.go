@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"github.com/reconbench/reconbench/internal/lineage"
 )
 
@@ -94,7 +96,7 @@ func (e exemplars) unlike(wish string, f *family, index, object int) []differenc
 	var found []difference
 	for _, slot := range slices.Sorted(maps.Keys(f.members)) {
 		own, first := f.members[slot], e[wish][0].members[slot]
-		if slot == "" || first == nil || !own.made {
+		if slot == "" || first == nil || !own.made || !builtIn(own.kind) {
 			continue
 		}
 		for _, path := range slices.Sorted(maps.Keys(first.fields)) {
@@ -111,6 +113,16 @@ func (e exemplars) unlike(wish string, f *family, index, object int) []differenc
 		}
 	}
 	return found
+}
+
+// builtIn is false of a custom kind, of which it is not known what is fixed at creation or left to another controller.
+func builtIn(kind string) bool {
+	for known := range scheme.Scheme.AllKnownTypes() {
+		if known.Kind == kind {
+			return true
+		}
+	}
+	return false
 }
 
 // fixedAtCreation covers what the apiserver refuses to change, and what often tells of an object's past.

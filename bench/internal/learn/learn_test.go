@@ -136,6 +136,7 @@ var _ = DescribeTable("a side alone", func(side operator, want map[string]int) {
 },
 	Entry("has no violation if it is sound", operator{}, map[string]int{}),
 	Entry("is stale if an updated object differs from a new one", operator{ignoresUpdates: true}, map[string]int{"grow" + replicas: 2}),
+	Entry("may leave a child of a custom kind as it was made", operator{ignoresUpdates: true, childKind: "Gadget"}, map[string]int{}),
 	Entry("leaks children that bear their parent's name", operator{ownsNothing: true}, map[string]int{"drain leaked Deployment": widgets}),
 	Entry("may give each object a value of its own", operator{extra: func(_ *rand.Rand, widget int) map[string]any { return map[string]any{"slot": int64(widget)} }}, map[string]int{}),
 )

@@ -2,6 +2,7 @@ package learn_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -33,6 +34,8 @@ type operator struct {
 	updatesAll, losesOne bool
 	// strays makes one more Deployment for each Widget, with a name that no other trial has.
 	strays bool
+	// childKind stands in for Deployment.
+	childKind string
 	// extra adds to each Deployment's spec.
 	extra func(random *rand.Rand, widget int) map[string]any
 	// set changes what the workload says of Widgets.
@@ -90,7 +93,7 @@ func (c *cluster) child(widget int, deleted bool) {
 	if c.extra != nil {
 		spec["extra"] = c.extra(c.random, widget)
 	}
-	c.store("Deployment", widget, metadata, spec, deleted)
+	c.store(cmp.Or(c.childKind, "Deployment"), widget, metadata, spec, deleted)
 }
 
 func (c *cluster) write(widget int, verb string, replicas int64) {
@@ -98,7 +101,7 @@ func (c *cluster) write(widget int, verb string, replicas int64) {
 	if c.replicas[widget] = replicas; verb == "create" {
 		c.uids[widget], status = c.uid(), http.StatusCreated
 	}
-	c.add(history.Event{Request: &history.Request{Verb: verb, Resource: "deployments", Namespace: "default", Name: fmt.Sprint("widget-", widget), Status: status, Changed: true}})
+	c.add(history.Event{Request: &history.Request{Verb: verb, Resource: strings.ToLower(cmp.Or(c.childKind, "Deployment")) + "s", Namespace: "default", Name: fmt.Sprint("widget-", widget), Status: status, Changed: true}})
 	c.child(widget, false)
 }
 
