@@ -122,16 +122,10 @@ func (t *Traffic) measureForeign(file []byte) error {
 	return nil
 }
 
-// foreignAt counts the foreign objects that exist at the end of a phase.
-func (t *Traffic) foreignAt(record result.Trial, phase int) (count int) {
-	if t == nil {
-		return 0
-	}
-	for _, o := range measure.Existing(record, phase) {
+// ownObjects counts the plan's objects that exist at the end of a phase and are not foreign.
+func (t Trial) ownObjects(phase int) int {
+	return len(slices.DeleteFunc(measure.Existing(t.Record, phase), func(o result.Operation) bool {
 		name := o.Object[strings.LastIndex(o.Object, "/")+1:]
-		if slices.ContainsFunc(t.foreign, func(s foreignSet) bool { return s.has(name) }) {
-			count++
-		}
-	}
-	return count
+		return t.Traffic != nil && slices.ContainsFunc(t.Traffic.foreign, func(s foreignSet) bool { return s.has(name) })
+	}))
 }

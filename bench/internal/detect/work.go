@@ -67,11 +67,10 @@ func someFailures(t Trial, f result.SideFinding) []Found {
 func steadyWork(t Trial) []Found {
 	var worst []Found
 	for i, p := range t.Record.Phases {
-		f := result.SideFinding{Kind: result.FindingPolling, Advisory: true, Phase: p.Name, Objects: len(measure.Existing(t.Record, i))}
+		f := result.SideFinding{Kind: result.FindingPolling, Advisory: true, Phase: p.Name, Objects: t.ownObjects(i)}
 		reconciles, _ := t.Value(measure.Reconciles, p.Name)
 		requeues, _ := t.Value(measure.Requeues, p.Name)
 		operations, _ := t.Value(measure.Operations, p.Name)
-		f.Objects -= t.Traffic.foreignAt(t.Record, i)
 		switch s := p.Steady; {
 		case s != nil && s.Errors > 0 && 2*s.Errors >= s.Reconciles: // Those are retries.
 			continue

@@ -37,18 +37,7 @@ func (f *Frame) generated() bool {
 
 // ByCall sums a sample type for each of the program's own calls. It leaves out the stacks that have none.
 func (p *Profile) ByCall(sampleType, module string) map[Call]float64 {
-	column := slices.Index(p.Types, sampleType)
-	if column < 0 {
-		return nil
-	}
-	sums := map[Call]float64{}
-	for _, s := range p.Stacks {
-		if s.Values[column] == 0 || s.profiling() {
-			continue
-		}
-		if call := s.OwnCall(module); call != (Call{}) {
-			sums[call] += float64(s.Values[column])
-		}
-	}
+	sums := sumBy(p, sampleType, func(s Stack) Call { return s.OwnCall(module) })
+	delete(sums, Call{})
 	return sums
 }
