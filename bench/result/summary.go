@@ -130,6 +130,9 @@ type Change struct {
 	CorrectedP *float64 `json:"correctedP,omitempty"`
 	// WithinError is the sampling error of two imported heap profiles, if Estimate is no larger than that.
 	WithinError float64 `json:"withinError,omitempty"`
+	// Phases are those in which most of a difference arose, in plan order: where a counter gained it, or where a level
+	// first showed it. Only a difference that is significant, or that has too few trials for a test, has them.
+	Phases []string `json:"phases,omitempty"`
 }
 
 // Cause says where a difference comes from.
@@ -141,14 +144,17 @@ type Cause struct {
 
 // Contributor is one part of a difference. Contributors with different By are different cuts of the same difference.
 type Contributor struct {
-	// By says what Name is: function, caller, package, class, request, controller, queue, operation or violation.
-	// A caller is the nearest function of the subject's own.
+	// By says what Name is: cache, function, caller, package, class, request, controller, queue, operation or violation.
+	// A caller is the nearest function of the subject's own. A cache is named by its kind, such as Pod.
 	By   string `json:"by"`
 	Name string `json:"name"`
 	// Change is in the unit of the metric that it explains.
 	Change float64 `json:"change"`
-	// Line is a caller's file and line, on the side where it is larger. Like calls in one function are joined by " or ".
+	// Line is the subject's own file and line, on the side where the part is larger: that of a caller, of the call that
+	// sends a request, or of the one that started a cache. Several are joined by " or ".
 	Line string `json:"line,omitempty"`
+	// Objects is the change in how many objects a cache holds.
+	Objects int `json:"objects,omitempty"`
 }
 
 // NewViolation is a kind of violation, at a phase, that sets a side apart from the reference.

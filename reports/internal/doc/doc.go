@@ -17,6 +17,7 @@ const (
 	Good
 	Bad
 	lineBreak
+	link
 )
 
 type span struct {
@@ -24,6 +25,8 @@ type span struct {
 	text  string
 	// rank is where a cell that starts with this span sorts.
 	rank *float64
+	// target is the [Anchor] that it links to on a page.
+	target Anchor
 }
 
 // Text is a run of styled text. Its methods return a longer copy.
@@ -72,6 +75,9 @@ func (t Text) Ranked(rank float64) Text {
 	return t
 }
 
+// Link adds plain words that lead to an anchor. Only a page has them.
+func (t Text) Link(s string, to Anchor) Text { return t.Then(Text{{style: link, text: s, target: to}}) }
+
 // Join puts plain words between the texts that are not empty.
 func Join(separator string, texts ...Text) Text {
 	var joined Text
@@ -98,6 +104,9 @@ type Paragraph Text
 
 // List is a bulleted list.
 type List []Text
+
+// Anchor marks a place in a page for [Text.Link]. The other writers leave it out.
+type Anchor string
 
 // Command is a shell command to copy.
 type Command string
@@ -144,6 +153,7 @@ type Column struct {
 func (Heading) block()   {}
 func (Paragraph) block() {}
 func (List) block()      {}
+func (Anchor) block()    {}
 func (Command) block()   {}
 func (Image) block()     {}
 func (Details) block()   {}

@@ -93,6 +93,8 @@ func (p *page) block(block Block) {
 			p.write("<li>", markup(item), "</li>\n")
 		}
 		p.write("</ul>\n")
+	case Anchor:
+		p.write(`<a id="`, escapeHTML(string(b)), "\"></a>\n")
 	case Command:
 		p.write("<pre><code>", escapeHTML(string(b)), "</code></pre>\n")
 	case Image:
@@ -157,6 +159,8 @@ func markup(t Text) string {
 		switch text := escapeHTML(s.text); s.style {
 		case lineBreak:
 			out.WriteString("<br>")
+		case link:
+			out.WriteString(` <a href="#` + escapeHTML(string(s.target)) + `">` + text + "</a>")
 		case Code:
 			out.WriteString("<code>" + text + "</code>")
 		case Strong:

@@ -99,6 +99,7 @@ func (m markdown) inline(t Text, inTable bool) string {
 		switch text := plain.Clean(s.text); s.style {
 		case lineBreak:
 			piece = "<br/>"
+		case link:
 		case Code:
 			piece = codeSpan(text, inTable)
 		case Strong, Good, Bad:

@@ -105,7 +105,9 @@ func wrap(t Text, width int) []line {
 		if s.style == lineBreak {
 			lines, rest = append(lines, rest.wrap(width)...), nil
 		}
-		rest = append(rest, newLine(s.style, s.text)...)
+		if s.style != link {
+			rest = append(rest, newLine(s.style, s.text)...)
+		}
 	}
 	return append(lines, rest.wrap(width)...)
 }
