@@ -149,24 +149,6 @@ func (r report) fullRFC() []doc.Block {
 		note("Each row counts the goroutines whose stack holds a substring, so the rows overlap."))
 }
 
-func (r report) everyMetric() []doc.Block {
-	var blocks []doc.Block
-	for _, metrics := range groupBy(r.Metrics, func(m result.Metric) string { return m.Phase }) {
-		blocks = append(blocks, doc.Details{
-			Summary: metrics[0].Phase + ": " + quantity.Tabular.Count(len(metrics), "metric"),
-			Blocks:  []doc.Block{r.detailTable(metrics)},
-		})
-	}
-	if len(blocks) == 0 {
-		return nil
-	}
-	filter := doc.Filter{Label: "Filter", Blocks: blocks}
-	if !r.judged() {
-		return []doc.Block{filter}
-	}
-	return []doc.Block{note("Outside the headlines, verdicts are uncorrected: among this many rows, some will differ by chance."), filter}
-}
-
 func (r report) fullBreakdowns() []doc.Block {
 	var blocks []doc.Block
 	for _, b := range r.Breakdowns {

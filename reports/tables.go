@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -74,35 +73,6 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 			}
 		}
 		t.Rows = append(t.Rows, row)
-	}
-	return t
-}
-
-// detailTable has a row for each side of each metric, with all that the summary says of it.
-func (r report) detailTable(metrics []result.Metric) doc.Table {
-	t := doc.Table{Columns: []doc.Column{
-		{Title: doc.Say("Metric"), Ditto: true}, words("Side"), numbers("Median"), numbers("Its interval"), numbers("Idle rate"),
-		numbers("Change"), numbers("Its interval"), numbers("Uncorrected p"), words("Verdict"), words("Trials"),
-	}}
-	noVerdicts := r.noVerdicts()
-	for _, m := range metrics {
-		name := doc.Name(m.Name)
-		if m.Headline {
-			name = name.Say(" (headline)")
-		}
-		for side, v := range m.Values {
-			var idle, p, verdict, samples doc.Text
-			if v.IdleRate != nil {
-				idle = doc.Say(quantity.Tabular.Format(*v.IdleRate, m.Unit) + "/s").Ranked(*v.IdleRate)
-			}
-			if !noVerdicts {
-				p, verdict, samples = pText(v, false), doc.Join(": ", verdictText(v), doc.Say(unsureReason(v.Reason, v.TrialsNeeded))), samplesText(m, v)
-			}
-			t.Rows = append(t.Rows, []doc.Text{
-				name, doc.Name(r.labels[side]), medianText(m, v), medianInterval(m, v), idle, changeText(m, v), changeInterval(m, v), p, verdict, samples,
-			})
-			name = nil
-		}
 	}
 	return t
 }
