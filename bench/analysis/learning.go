@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reconbench/reconbench/bench/internal/caches"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
@@ -61,13 +62,15 @@ func (a *analyzer) learn() error {
 // readHistories leaves a side with none unless every trial has one.
 func (a *analyzer) readHistories(side *side) error {
 	histories, errs := make([]*learn.Trial, len(side.records)), make([]error, len(side.records))
+	trackers := make([]*caches.Tracker, len(side.records))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, record := range side.records {
 		group.Go(func() error {
 			data, err := a.folder.ReadCapture(record, result.HistoryFile)
 			if err == nil {
-				histories[i], err = learn.Read(bytes.NewReader(data), record)
+				trackers[i] = caches.NewTracker(record)
+				histories[i], err = learn.Read(bytes.NewReader(data), record, trackers[i].Apply)
 			}
 			if err != nil {
 				errs[i] = fmt.Errorf("learning from %s: %w", path.Join(a.folder.Dir, record.Dir, result.HistoryFile), err)
@@ -76,7 +79,7 @@ func (a *analyzer) readHistories(side *side) error {
 		})
 	}
 	if group.Wait() == nil {
-		side.histories = histories
+		side.histories, side.caches = histories, trackers
 	} else if err := cmp.Or(errs...); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/caches"
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/learn"
@@ -41,7 +42,9 @@ type side struct {
 	records   []result.Trial
 	trials    []*measure.Trial
 	histories []*learn.Trial
-	// learned holds the names of those violations.
+	// caches is filled with histories, or else when it is first needed.
+	caches []*caches.Tracker
+	// learned holds the names of the learned violations.
 	learned   map[string]bool
 	behaviour []result.BehaviourChange
 	// examined and found have an entry for each trial.
@@ -81,6 +84,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	a.summary.Flames = a.flames()
 	a.summary.Caveats = a.caveats()
 	a.summary.Gate = a.gate()
+	a.addGatedPhases()
 	a.addTopologies()
 	a.summary.Assessment = a.assess()
 	return wording.Summary(f.Run, a.summary), nil
@@ -168,6 +172,9 @@ func (a *analyzer) judgeRows() {
 		corrected[side] = side.comparison.Corrected(a.headlines)
 		if len(a.sides) > 2 {
 			for i, v := range judge.Compare(a.sides[before].trials, side.trials).Corrected(a.headlines) {
+				if a.needsCause(side, v) {
+					v.Change.Phases = a.phasesOf(a.sides[before], side, a.headlines[i], v.Change.Estimate)
+				}
 				corrected[side][i].Step = &result.Step{Verdict: v.Verdict, ReasonCode: v.ReasonCode, Change: v.Change}
 			}
 		}
@@ -199,7 +206,8 @@ func (a *analyzer) judgeRows() {
 				}
 			}
 			if a.needsCause(side, v) {
-				v.Cause = a.cause(side, pair, v.Change.Estimate)
+				v.Cause = a.withCaches(a.cause(side, pair, v.Change.Estimate), side, pair, v.Change.Estimate)
+				v.Change.Phases = a.phasesOf(a.sides[0], side, pair, v.Change.Estimate)
 			}
 			m.Values = append(m.Values, v)
 		}

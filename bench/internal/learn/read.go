@@ -19,12 +19,15 @@ const mostParents = 200
 // stillness is how long no object must have changed for a checkpoint that did not settle to be compared.
 const stillness = 500 * time.Millisecond
 
-// Read reduces a trial's history.
-func Read(from io.Reader, record result.Trial) (*Trial, error) {
+// Read reduces a trial's history. It shows each event to the listeners too, which spares them reading the file.
+func Read(from io.Reader, record result.Trial, listeners ...func(history.Event)) (*Trial, error) {
 	r := reader{Trial: &Trial{record: record}, flat: map[*lineage.Node]flatNode{}, pending: map[int]*driven{}}
 	for e, err := range history.Read(from) {
 		if err != nil {
 			return nil, err
+		}
+		for _, listen := range listeners {
+			listen(e)
 		}
 		if e.Header != nil {
 			r.begin(e.Header)

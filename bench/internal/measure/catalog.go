@@ -16,6 +16,7 @@ const (
 	Steady      = "steady/goroutines"
 	LiveHeap    = "heap/live"
 	Allocated   = "heap/allocated"
+	PeakRSS     = "rss/peak"
 	CPU         = "cpu/seconds"
 	Reconciles  = "reconciles/total"
 	Errors      = "errors/total"
@@ -25,6 +26,7 @@ const (
 	Watches     = "api/watches"
 	P50         = "converge/p50"
 	P99         = "converge/p99"
+	OutlivedMax = "outlived/max"
 	Operations  = "operations/total"
 	TimedOut    = "operations/timed-out"
 	Violations  = "violations/count"
@@ -36,8 +38,6 @@ const (
 	ReconcileTime = "reconcile-time/total"
 	QueueWait     = "queue-wait/total"
 )
-
-const outlivedMax = "outlived/max"
 
 // Kind says how a metric relates to time.
 type Kind int
@@ -112,7 +112,7 @@ func newCatalog() []Family {
 		family("goroutines", Level, Bound{0, 1}, Bound{0, 2}, goroutines...),
 		family(result.Bytes, Level, Bound{0.01, 1024}, Bound{0.015, 1024}, LiveHeap),
 		bytes(Counter, Allocated),
-		bytes(Level, "rss/peak"),
+		bytes(Level, PeakRSS),
 		busy(CPU),
 		byController(count("reconciles", Reconciles)),
 		byController(count("errors", Errors)),
@@ -125,7 +125,7 @@ func newCatalog() []Family {
 		open(count("requests"), "api/", Requests),
 		open(count("requests"), "api-status/", Requests),
 		open(family(result.Seconds, Latency, Bound{0.05, 0.005}, Bound{0.10, 0.005}, P50, P99), "converge/", ""),
-		family(result.Seconds, Latency, Bound{0.05, 0.1}, Bound{0.10, 0.1}, outlivedMax),
+		family(result.Seconds, Latency, Bound{0.05, 0.1}, Bound{0.10, 0.1}, OutlivedMax),
 		exact("operations", Tally, Operations, "operations/superseded", TimedOut),
 		exact("violations", Tally, Violations),
 		family(result.Seconds, Tally, Bound{0.05, 0.1}, Bound{0.10, 0.1}, Duration),

@@ -111,7 +111,7 @@ func (r *reader) memory() error {
 			r.HeapError = profile.SamplingError()
 		}
 		if record.PeakRSS > 0 {
-			p.add("rss/peak", float64(record.PeakRSS))
+			p.add(PeakRSS, float64(record.PeakRSS))
 		}
 	}
 	return nil

@@ -111,7 +111,7 @@ func (r *reader) latencies() {
 		if len(all) == 0 {
 			continue
 		}
-		p.add(outlivedMax, outlived)
+		p.add(OutlivedMax, outlived)
 		for suffix, q := range map[string]float64{"p50": 0.5, "p99": 0.99} {
 			metric := "converge/" + suffix
 			whole := p.addLatency(metric, stats.Percentile(all, q), len(all))

@@ -1,0 +1,113 @@
+package analysis
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/bench/internal/caches"
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// leastCacheShare is the share of a difference in memory that a cache's own must reach. It is low because an object
+// takes several times more of the heap than it does as JSON.
+const leastCacheShare = 0.05
+
+// withCaches puts first, in the cause of a difference in memory, the caches that changed in the same direction.
+func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, difference float64) *result.Cause {
+	if pair.Metric != measure.LiveHeap && pair.Metric != measure.PeakRSS {
+		return cause
+	}
+	before, after := a.cacheContents(a.sides[0], pair), a.cacheContents(side, pair)
+	kinds := map[schema.GroupKind]bool{}
+	for _, contents := range slices.Concat(before, after) {
+		for _, kind := range contents.Kinds() {
+			kinds[kind] = true
+		}
+	}
+	var found []result.Contributor
+	for kind := range kinds {
+		if c, steady := cacheChange(kind, before, after); steady && c.Change/difference >= leastCacheShare {
+			found = append(found, c)
+		}
+	}
+	if len(found) == 0 {
+		return cause
+	}
+	slices.SortFunc(found, func(x, y result.Contributor) int {
+		return cmp.Or(cmp.Compare(math.Abs(y.Change), math.Abs(x.Change)), cmp.Compare(x.Name, y.Name), cmp.Compare(x.Objects, y.Objects))
+	})
+	cause = cmp.Or(cause, &result.Cause{})
+	cause.Contributors = slices.Concat(found[:min(len(found), topContributors)], cause.Contributors)
+	return cause
+}
+
+// cacheChange subtracts the medians. A change is steady if the sides' trials do not overlap, and it is more than the
+// few bytes by which names and versions differ.
+func cacheChange(kind schema.GroupKind, before, after []caches.Contents) (c result.Contributor, steady bool) {
+	objectsBefore, bytesBefore := heldOf(kind, before)
+	objectsAfter, bytesAfter := heldOf(kind, after)
+	if len(bytesBefore) == 0 || len(bytesAfter) == 0 {
+		return c, false
+	}
+	c = result.Contributor{
+		By: "cache", Name: kind.Kind, Change: stats.Median(bytesAfter) - stats.Median(bytesBefore),
+		Objects: int(math.Round(stats.Median(objectsAfter) - stats.Median(objectsBefore))),
+	}
+	apart := slices.Min(bytesAfter) > slices.Max(bytesBefore) || slices.Max(bytesAfter) < slices.Min(bytesBefore)
+	return c, apart && math.Abs(c.Change) >= measure.FamilyOf(measure.LiveHeap).MinSize.At(stats.Median(bytesBefore))
+}
+
+// heldOf has an entry for each trial that can tell.
+func heldOf(kind schema.GroupKind, trials []caches.Contents) (objects, sizes []float64) {
+	for _, contents := range trials {
+		if held, known := contents.Of(kind); known {
+			objects, sizes = append(objects, float64(held.Objects)), append(sizes, held.Bytes)
+		}
+	}
+	return objects, sizes
+}
+
+// cacheContents returns what each trial's caches held at a row's checkpoint, or for a peak at the checkpoint so far
+// with the largest heap.
+func (a *analyzer) cacheContents(side *side, pair judge.Pair) []caches.Contents {
+	at := slices.Index(a.summary.Phases, pair.Phase)
+	if pair.Metric == measure.PeakRSS {
+		var most float64
+		for i, phase := range a.summary.Phases[:at+1] {
+			if live := measure.Samples(a.trials(), measure.LiveHeap, phase); len(live) > 0 && stats.Mean(live) > most {
+				at, most = i, stats.Mean(live)
+			}
+		}
+	}
+	var contents []caches.Contents
+	for _, t := range a.trackers(side) {
+		if at >= 0 && at < len(t.Checkpoints) {
+			contents = append(contents, t.Checkpoints[at])
+		}
+	}
+	return contents
+}
+
+// trackers reads a side's histories only if learning has not. A trial with no sound history tells nothing.
+func (a *analyzer) trackers(side *side) []*caches.Tracker {
+	for _, record := range side.records[len(side.caches):] {
+		t := caches.NewTracker(record)
+		side.caches = append(side.caches, t)
+		data, err := a.folder.ReadCapture(record, result.HistoryFile)
+		if err != nil {
+			continue
+		}
+		for e := range history.Read(bytes.NewReader(data)) {
+			t.Apply(e)
+		}
+	}
+	return side.caches
+}

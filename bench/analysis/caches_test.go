@@ -1,0 +1,90 @@
+package analysis_test
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+var _ = Describe("the caches behind a difference in memory", func() {
+	// watching is a subject in a cluster that gets 100 objects of about 4 kB in populate. Ten are labelled as its own.
+	watching := func(kind string, retained float64, watches ...history.Request) operator {
+		return operator{retained: retained, edit: func(t *result.Trial, captures map[string][]byte) {
+			var file bytes.Buffer
+			writer := history.NewWriter(&file, history.NewSecrets([]byte("key")))
+			write := func(e history.Event) { Expect(writer.Write(e, func(*history.Event) {})).To(Succeed()) }
+			write(history.Event{Header: &history.Header{}})
+			for _, w := range watches {
+				w.Verb, w.Status = "watch", http.StatusOK
+				write(history.Event{Request: &w})
+			}
+			for i, p := range t.Phases {
+				p.API.OpenWatches = min(2, len(watches))
+				for n := 0; n < 100 && i == 1; n++ {
+					metadata := map[string]any{"name": fmt.Sprint("o", n), "namespace": "default"}
+					if n < 10 {
+						metadata["labels"] = map[string]any{"app": "mine"}
+					}
+					object := history.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": map[string]any{"k": strings.Repeat("x", 4000)}}
+					write(history.ChangeOf(object.Unstructured(), false))
+				}
+				write(history.Event{Checkpoint: &history.Checkpoint{}})
+			}
+			Expect(writer.Close()).To(Succeed())
+			captures[result.HistoryFile] = file.Bytes()
+		}}
+	}
+	cachesAt := func(phase string, before, after operator) []result.Contributor {
+		var found []result.Contributor
+		for i, c := range value(summarize(record(GinkgoT().TempDir(), 1, 2, before, after)), "heap/live", phase, 1).Cause.Contributors {
+			if c.By == "cache" {
+				Expect(found).To(HaveLen(i), "caches come first")
+				found = append(found, c)
+			}
+		}
+		return found
+	}
+	holds := func(kind string, objects int, size float64) OmegaMatcher {
+		return ConsistOf(And(HaveField("Name", kind), HaveField("Objects", objects), HaveField("Change", BeNumerically("~", size, 2e4))))
+	}
+	all, own := history.Request{Resource: "configmaps"}, history.Request{Resource: "configmaps", LabelSelector: "app=mine"}
+
+	DescribeTable("are named with their objects and bytes",
+		func(objects int, size float64, watches ...history.Request) {
+			Expect(cachesAt("populate", watching("ConfigMap", 1e6, all), watching("ConfigMap", 0, watches...))).To(holds("ConfigMap", objects, size))
+		},
+		Entry("for a label", -90, -3.7e5, own),
+		Entry("for a label whose value is concealed", -90, -3.7e5, history.Request{Resource: "configmaps", LabelSelector: "app=[secret 5f0c1e7a9b3d2c41]"}),
+		Entry("for a field", -99, -4.1e5, history.Request{Resource: "configmaps", FieldSelector: "metadata.name=o1"}),
+		Entry("for another namespace", -100, -4.1e5, history.Request{Resource: "configmaps", Namespace: "other"}),
+		Entry("for metadata only", 0, -4e5, history.Request{Resource: "configmaps", MetadataOnly: true}),
+		Entry("for no watch", -100, -4.1e5),
+		Entry("for two informers", -80, -3.3e5, own, own),
+		Entry("for two informers that watched again", -80, -3.3e5, own, own, own, own),
+	)
+
+	It("take the size of Secrets from the tap", func() {
+		secrets := watching("Secret", 1e6, history.Request{Resource: "secrets"})
+		tapped := operator{retained: 1e6, edit: func(t *result.Trial, captures map[string][]byte) {
+			secrets.edit(t, captures)
+			t.Phases[1].API.Requests = append(t.Phases[1].API.Requests, result.Requests{Verb: "watch", Resource: "secrets", BytesReceived: 5e5})
+		}}
+		Expect(cachesAt("churn", watching("Secret", 0), tapped)).To(holds("Secret", 100, 5e5))
+	})
+
+	DescribeTable("are not blamed",
+		func(phase string, before, after operator) { Expect(cachesAt(phase, before, after)).To(BeEmpty()) },
+		Entry("if they hold the same", "populate", watching("ConfigMap", 0, all), watching("ConfigMap", 1e6, all)),
+		Entry("before they hold anything", "idle", watching("ConfigMap", 0, own), watching("ConfigMap", 1e6, all)),
+		Entry("if they went the other way", "populate", watching("ConfigMap", 0, all), watching("ConfigMap", 1e6, own)),
+		Entry("if they are far too small", "populate", watching("ConfigMap", 0, own), watching("ConfigMap", 5e7, all)),
+		Entry("if a side's history lacks the kind", "populate", watching("Pod", 0, all), watching("ConfigMap", 1e6, all)),
+	)
+})

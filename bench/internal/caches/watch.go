@@ -1,0 +1,96 @@
+package caches
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// mostCopies is how many equal watches can pass for caches. More are likely a leak of watches that store nothing.
+const mostCopies = 4
+
+// scope is what a watch asks for.
+type scope struct {
+	resource                                schema.GroupResource
+	namespace, labelSelector, fieldSelector string
+	// byName is set for a watch of one object, which is no cache to speak of.
+	byName, metadataOnly bool
+}
+
+func scopeOf(r *history.Request) scope {
+	return scope{schema.GroupResource{Group: r.Group, Resource: r.Resource}, r.Namespace, r.LabelSelector, r.FieldSelector, r.Name != "", r.MetadataOnly}
+}
+
+// watch stands for all of a process's watches with one scope.
+type watch struct {
+	scope
+	// labels and fields are nil if the selector cannot be evaluated.
+	labels labels.Selector
+	fields fields.Selector
+	opened int
+}
+
+func newWatch(s scope) *watch {
+	w := &watch{scope: s, labels: parseLabels(s.labelSelector)}
+	if selector, err := fields.ParseSelector(s.fieldSelector); err == nil && !digest.MatchString(s.fieldSelector) {
+		w.fields = selector
+	}
+	return w
+}
+
+// digest is what a history has in place of a value that some Secret holds too.
+var digest = regexp.MustCompile(`\[secret [0-9a-f]+\]`)
+
+// parseLabels takes any value of a label for one that the history conceals.
+func parseLabels(text string) labels.Selector {
+	const concealed = "reconbench-concealed"
+	requirements, err := labels.ParseToRequirements(digest.ReplaceAllString(text, concealed))
+	if err != nil {
+		return nil
+	}
+	selector := labels.NewSelector()
+	for _, r := range requirements {
+		if strings.Contains(r.String(), concealed) {
+			exists, err := labels.NewRequirement(r.Key(), selection.Exists, nil)
+			if err != nil || strings.Contains(r.Key(), concealed) ||
+				!slices.Contains([]selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}, r.Operator()) {
+				return nil
+			}
+			r = *exists
+		}
+		selector = selector.Add(r)
+	}
+	return selector
+}
+
+// copies tells two informers from one that watched again. A history does not say when a watch ends, so it goes by the
+// share of all the process's watches that are still open.
+func (w *watch) copies(open, opened int) int {
+	return max(1, int(math.Round(float64(w.opened*min(open, opened))/float64(opened))))
+}
+
+func (w *watch) matches(o *object) bool {
+	if w.labels == nil || w.fields == nil || w.namespace != "" && w.namespace != o.namespace {
+		return false
+	}
+	if !w.labels.Empty() && !w.labels.Matches(labels.Set(o.content.Unstructured().GetLabels())) {
+		return false
+	}
+	values := fields.Set{}
+	for _, r := range w.fields.Requirements() {
+		if value, _, _ := unstructured.NestedFieldNoCopy(o.content, strings.Split(r.Field, ".")...); value != nil {
+			values[r.Field] = fmt.Sprint(value)
+		}
+	}
+	return w.fields.Matches(values)
+}
