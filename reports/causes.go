@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"net/url"
 	"path"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -19,6 +21,7 @@ type finding struct {
 	cause *result.Cause
 	// value is the side that differs. A leak has none.
 	value result.Value
+	row   result.Row
 }
 
 func (r report) leaks() []finding {
@@ -34,12 +37,34 @@ func (r report) leaks() []finding {
 	return findings
 }
 
-// causes returns the differences that the summary explains.
+// mainCauses explains the leaks, and the rows that are headlines or fail the gate.
+func (r report) mainCauses() []finding { return append(r.leaks(), r.causes(r.metrics(r.isMain))...) }
+
+func (r report) isMain(m result.Metric) bool {
+	return m.Headline || slices.ContainsFunc(r.others(), func(side int) bool { return r.failsGate(m, side) })
+}
+
+func (r report) failsGate(m result.Metric, side int) bool {
+	return r.Gate != nil && slices.ContainsFunc(r.Gate.Rows, func(row result.GateRow) bool {
+		return (row.Status.Fails() || row.Status == result.Undecided) && row.Metric == m.Name && row.Phase == m.Phase && row.Side == r.Sides[side]
+	})
+}
+
+// explains leaves out the causes of what may be noise, unless no verdict can say.
+func (r report) explains(m result.Metric, side int) bool {
+	return wording.Significant(m.Values[side]) || r.failsGate(m, side) || min(r.Trials[0], r.Trials[side]) == 1
+}
+
+func causeAnchor(row result.Row) doc.Anchor {
+	return doc.Anchor("cause-" + url.QueryEscape(row.Metric) + ":" + url.QueryEscape(row.Phase))
+}
+
+// causes returns the differences that the summary explains, regressions first.
 func (r report) causes(metrics []result.Metric) []finding {
 	var findings []finding
 	for _, m := range metrics {
 		for side, v := range m.Values {
-			if v.Cause == nil {
+			if v.Cause == nil || !r.explains(m, side) {
 				continue
 			}
 			text := doc.Name(m.Name).Then(r.at(m.Phase))
@@ -50,9 +75,13 @@ func (r report) causes(metrics []result.Metric) []finding {
 			if r.judged() {
 				text = doc.Join(", ", text, verdictText(v))
 			}
-			findings = append(findings, finding{text, m.Unit, v.Cause, v})
+			if v.Change != nil && len(v.Change.Phases) > 0 && !slices.Equal(v.Change.Phases, []string{m.Phase}) {
+				text = text.Say(". It arose at ").Then(names(v.Change.Phases))
+			}
+			findings = append(findings, finding{text, m.Unit, v.Cause, v, result.Row{Metric: m.Name, Phase: m.Phase}})
 		}
 	}
+	slices.SortStableFunc(findings, worstFirst)
 	return findings
 }
 
@@ -72,7 +101,11 @@ func (r report) at(phase string) doc.Text {
 func explain(findings []finding, limit int) []doc.Block {
 	var blocks []doc.Block
 	commands := false
+	anchored := map[result.Row]bool{{}: true}
 	for _, f := range first(findings, limit) {
+		if !anchored[f.row] {
+			blocks, anchored[f.row] = append(blocks, causeAnchor(f.row)), true
+		}
 		blocks = append(blocks, doc.Paragraph(f.text))
 		if f.cause == nil {
 			continue
@@ -85,7 +118,11 @@ func explain(findings []finding, limit int) []doc.Block {
 				if c.Line != "" {
 					name = name.Say(" at ").Name(c.Line)
 				}
-				parts = append(parts, name.Say(" "+quantity.Tabular.Signed(c.Change, f.unit)))
+				name = name.Say(" " + quantity.Tabular.Signed(c.Change, f.unit))
+				if c.Objects != 0 {
+					name = name.Say(" in " + quantity.Tabular.Signed(float64(c.Objects), "") + " objects")
+				}
+				parts = append(parts, name)
 			}
 			kinds = append(kinds, doc.Say("by "+group[0].By+": ").Then(doc.Join(", ", parts...)))
 		}
@@ -106,7 +143,10 @@ func explain(findings []finding, limit int) []doc.Block {
 // worstFirst puts what got worse first, then what got better, and within each the largest change.
 func worstFirst(a, b finding) int {
 	rank := func(f finding) int {
-		return slices.Index([]result.Verdict{result.Better, result.Worse}, f.value.Verdict)
+		if f.value.Change != nil && f.value.Change.Estimate > 0 {
+			return 1
+		}
+		return 0
 	}
 	size := func(f finding) float64 {
 		if c := f.value.Change; c != nil && c.Relative != nil {
@@ -138,4 +178,12 @@ func topContributors(findings []finding) []finding {
 		findings[i].cause = cause
 	}
 	return findings
+}
+
+func names(all []string) doc.Text {
+	texts := make([]doc.Text, len(all))
+	for i, name := range all {
+		texts[i] = doc.Name(name)
+	}
+	return doc.Join(", ", texts...)
 }

@@ -88,11 +88,11 @@ func (r report) exercised(unused []result.SideFinding) doc.List {
 	for _, f := range unused {
 		items = append(items, doc.Say(f.Evidence+" "+f.Remedy))
 	}
-	var unsettled []doc.Text
+	var unsettled []string
 	for i, c := range r.Caveats {
 		switch {
 		case c.Kind == result.CaveatUnsettled:
-			unsettled = append(unsettled, doc.Name(c.Phase))
+			unsettled = append(unsettled, c.Phase)
 		case c.Kind == result.CaveatUnchecked:
 			items = append(items, doc.Say("The workload has no rule, so most wrong end states would go unseen. compare learns them from the base."))
 		case c.Kind != result.CaveatCoarseHeap && i < len(r.Warnings):
@@ -100,7 +100,7 @@ func (r report) exercised(unused []result.SideFinding) doc.List {
 		}
 	}
 	if len(unsettled) > 0 {
-		items = append(items, doc.Say("It did not settle at ").Then(doc.Join(", ", unsettled...)).Say(". report.md says what was outstanding."))
+		items = append(items, doc.Say("It did not settle at ").Then(names(unsettled)).Say(". report.md says what was outstanding."))
 	}
 	return items
 }

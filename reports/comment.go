@@ -10,48 +10,38 @@ import (
 // CommentFile is the name, among [Files], of the short Markdown report for a pull request.
 const CommentFile = "comment.md"
 
-// comment links to no file, because it is read where the result folder is not.
-func (r report) comment() []doc.Block {
+// commentBytes leaves room, under GitHub's 65,536 characters, for what a workflow adds.
+const commentBytes = 60_000
+
+// comment shows the digest, and folds the rest away. It links to no file, because it is read where the result folder is not.
+func (r report) comment() string {
+	const violations, warnings, causes = 6, 10, 8
 	headlines := r.headlines()
-	var sides []doc.Text
-	for i, side := range r.folder.Run.Sides {
-		text := r.sideText(i)
-		if side.Revision != "" {
-			text = text.Say(" at ").Name(abbreviated(side.Revision))
-		}
-		sides = append(sides, text)
+	overBudget := slices.DeleteFunc(r.gateRows(), func(row result.GateRow) bool { return row.Status == result.WithinBudget })
+	parts := [][]doc.Block{
+		r.ownOpening(),
+		{r.subtitle()},
+		section(doc.Say("In full"), r.wholeDigest()...),
+		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortUnsureNotes)...),
+		section(doc.Say("Budgets"), r.budgets(overBudget)...),
+		section(doc.Say(causesTitle), explain(topContributors(r.mainCauses()), causes)...),
+		r.findings(violations),
+		section(doc.Say("Violations"), r.violations(violations)...),
+		section(doc.Say("Warnings"), r.warnings(warnings)...),
 	}
-	regressions := r.gated()
-	if len(regressions) == 0 {
-		regressions = headlines
-	}
-	explained := slices.DeleteFunc(r.causes(regressions), func(f finding) bool { return f.value.Verdict == result.Better })
-	slices.SortStableFunc(explained, worstFirst)
-
+	visible := section(doc.Say("reconbench"), r.opening("below")...)
+	room := commentBytes - len(doc.Markdown(visible))
 	var details []doc.Block
-	if len(r.Warnings) > 0 {
-		details = []doc.Block{doc.Details{Summary: "Warnings", Blocks: r.warnings(shortWarnings)}}
+	complete := true
+	for _, part := range parts {
+		if size := len(doc.Markdown(part)) + 1; size <= room {
+			details, room = append(details, part...), room-size
+		} else {
+			complete = false
+		}
 	}
-	if len(r.Violations) > 0 {
-		details = append(section(doc.Say("Violations"), r.violations(shortViolations)...), details...)
+	if !complete {
+		details = append(details, note("What did not fit a comment is in report.md."))
 	}
-	return slices.Concat(
-		section(doc.Say("reconbench"), r.gate(shortViolations)...),
-		[]doc.Block{r.opening(), doc.Paragraph(doc.Join(": ", r.runTitle(), doc.Join(", ", sides...)))},
-		r.findings(shortViolations),
-		r.behaviour(shortViolations),
-		r.shortTable("Headlines", headlines),
-		section(doc.Say("Leaks"), explain(topContributors(r.leaks()), shortFindings)...),
-		section(doc.Say("Where the differences come from"), explain(topContributors(explained), shortFindings)...),
-		details,
-	)
-}
-
-// abbreviated shortens the commit that a revision starts with.
-func abbreviated(revision string) string {
-	const short, full = 10, 40
-	if len(revision) < full {
-		return revision
-	}
-	return revision[:short] + revision[full:]
+	return doc.Markdown(slices.Concat(visible, folded("Every headline figure, causes, findings and warnings", details)))
 }

@@ -8,7 +8,7 @@ import (
 
 func (r report) everyMetric() []doc.Block {
 	var blocks []doc.Block
-	for _, metrics := range groupBy(r.Metrics, func(m result.Metric) string { return m.Phase }) {
+	for _, metrics := range groupBy(r.shownMetrics(), func(m result.Metric) string { return m.Phase }) {
 		blocks = append(blocks, doc.Details{
 			Summary: metrics[0].Phase + ": " + quantity.Tabular.Count(len(metrics), "metric"),
 			Blocks:  []doc.Block{r.detailTable(metrics)},

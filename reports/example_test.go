@@ -36,22 +36,12 @@ func ExampleTerminal() {
 		log.Fatal(err)
 	}
 	// Output:
-	// new is better than old in API writes (400 → 300, -25%).
-	//
-	// Workload widgets, seed 1
-	// old (reference, 6 trials), new (6 trials)
-	//
-	// Violations
-	// None.
+	// Against old, new is better in 1 figure.
+	// - Better: API writes 400 → 300 (-25%).
+	// Workload widgets, seed 1: old (reference, 6 trials), new (6 trials).
 	//
 	// Warnings
 	// - The run was resumed 1 time, so the machine may not have been in one state for all its trials.
-	//
-	// Headlines over all phases
-	// Metric      old  new         Change  Verdict
-	// ----------  ---  ---  -------------  -------
-	// api/writes  400  300  -100 (-25.0%)  better
-	// Medians; lower is better. Only these verdicts are corrected for multiple comparisons.
 }
 
 func ExampleFiles() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
 
@@ -77,7 +78,7 @@ func (r report) captionStart() string {
 	if r.folder.Run.Imported {
 		return ""
 	}
-	return "Workload “" + r.folder.Run.Workload.Name + "”. "
+	return "Workload “" + wording.Workload(r.folder.Run) + "”. "
 }
 
 func (r report) barCaption(remark string) string {

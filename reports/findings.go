@@ -17,8 +17,6 @@ func (r report) findings(limit int) []doc.Block {
 		f := group[0]
 		text := doc.Name(r.label(f.Side)).Say(", " + string(f.Kind) + ": ").Then(evidence(group))
 		switch {
-		case slices.ContainsFunc(r.Leaks, func(l result.Leak) bool { return f.Kind == result.FindingLeak && l.Metric == f.About }):
-			// Those have a section of their own, with their causes.
 		case f.New:
 			fresh = append(fresh, doc.Styled(doc.Bad, "New").Say(" on ").Then(text).Say(" "+f.Remedy))
 		case len(f.MendedBy) > 0:

@@ -31,7 +31,7 @@ func emptyExample(trials int, phases, sides []string) example {
 			Seed:     1, PlanHash: "0123abcd", Trials: trials,
 			Environment: result.Environment{Harness: "v1.0.0", OS: "linux", Arch: "amd64", CPUs: 2, Controllers: "simulated"},
 		}},
-		summary: &result.Summary{Sides: sides, Phases: phases, Opening: []string{"These figures are invented.", "They only exercise the layout."}},
+		summary: &result.Summary{Sides: sides, Phases: phases},
 		random:  rand.New(rand.NewPCG(1, 2)),
 	}
 	for _, name := range sides {
@@ -65,6 +65,16 @@ func newExample(trials int, sides ...string) example {
 		}
 	}
 	e.correct()
+	return e
+}
+
+// ofFission makes it a result of Fission's executor.
+func (e example) ofFission() example {
+	for _, side := range e.summary.Sides {
+		e.summary.Topologies = append(e.summary.Topologies, result.Topology{
+			Side: side, Source: result.Observed, Informers: []result.Informer{{Kind: "functions"}, {Kind: "environments"}},
+		})
+	}
 	return e
 }
 
@@ -222,6 +232,7 @@ func (e example) troubled() example {
 	s.Leaks = []result.Leak{{Side: last, Metric: "goroutines/total", Unit: "goroutines", Growth: 60, PerOperation: 0.5, Offset: -27, Cause: &result.Cause{
 		Contributors: []result.Contributor{{By: "function", Name: "main.watchForever", Change: 60}},
 	}}}
+	s.Findings = []result.SideFinding{{Side: last, Kind: result.FindingLeak, About: "goroutines/total", Trials: s.Trials[0], New: len(s.Sides) > 1}}
 	e.folder.Trials = append(e.folder.Trials, result.Trial{
 		Side: last, Round: 1, Dir: "trials/side2-round01-attempt2", Invalid: "the driver lagged",
 		Phases: []result.Phase{{Name: "idle", End: 30, Outstanding: []string{"a queue"}}},

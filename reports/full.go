@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -33,13 +34,10 @@ func (r report) conclusions() []doc.Block {
 	}
 	return slices.Concat(
 		r.introduction(),
-		section(doc.Say("Gate"), r.gate(unlimited)...),
-		r.findings(unlimited),
-		section(doc.Say("Violations"), violations...),
-		r.behaviour(unlimited),
-		section(doc.Say("Warnings"), r.warnings(unlimited)...),
-		section(doc.Say("Leaks"), explain(r.leaks(), unlimited)...),
 		r.fullHeadlines(),
+		section(doc.Say("Violations"), violations...),
+		r.findings(unlimited),
+		section(doc.Say("Warnings"), r.warnings(unlimited)...),
 	)
 }
 
@@ -61,10 +59,6 @@ func (r report) appendix() []doc.Block {
 }
 
 func (r report) introduction() []doc.Block {
-	var sides []doc.Text
-	for side := range r.Sides {
-		sides = append(sides, r.sideText(side))
-	}
 	title := doc.Name(r.Sides[0])
 	switch n := len(r.Sides); {
 	case n == 2:
@@ -72,11 +66,13 @@ func (r report) introduction() []doc.Block {
 	case n > 2:
 		title = doc.Say(fmt.Sprintf("%d sides against ", n-1)).Then(title)
 	}
-	return []doc.Block{
-		doc.Heading{Level: 1, Text: title},
-		r.opening(),
-		doc.Paragraph(r.runTitle().Say(": ").Then(doc.Join(", ", sides...)).Say(".")),
-	}
+	return slices.Concat(
+		[]doc.Block{doc.Heading{Level: 1, Text: title}},
+		r.opening("below"),
+		folded("Every line in full", r.wholeDigest()),
+		r.ownOpening(),
+		[]doc.Block{r.subtitle()},
+	)
 }
 
 func (r report) fullHeadlines() []doc.Block {
@@ -85,12 +81,23 @@ func (r report) fullHeadlines() []doc.Block {
 		return nil
 	}
 	var blocks []doc.Block
-	if len(r.Sides) == 2 {
-		blocks = append(blocks, r.pairTable(headlines, 1, true))
-	} else {
-		blocks = append(blocks, r.gridTable(headlines, r.others()))
+	notes := r.headlineNotes(headlines, unlimited)
+	switch {
+	case len(r.Sides) == 2 && r.judged():
+		decided := r.metrics(func(m result.Metric) bool { return m.Headline && wording.Significant(m.Values[1]) })
+		rest := r.metrics(func(m result.Metric) bool { return m.Headline && !wording.Significant(m.Values[1]) })
+		if len(decided) > 0 {
+			blocks = append([]doc.Block{r.pairTable(decided, 1, true)}, behaviourNote(decided)...)
+		}
+		if blocks = append(blocks, notes[0]); len(rest) > 0 {
+			summary := "The same or unsure: " + quantity.Tabular.Count(len(rest), "figure")
+			blocks = append(blocks, folded(summary, append([]doc.Block{r.pairTable(rest, 1, true)}, notes[1:]...))...)
+		}
+	case len(r.Sides) == 2:
+		blocks = []doc.Block{r.pairTable(headlines, 1, true)}
+	default:
+		blocks = slices.Concat([]doc.Block{r.gridTable(headlines, r.others())}, behaviourNote(headlines), notes)
 	}
-	blocks = slices.Concat(blocks, behaviourNote(headlines), r.headlineNotes(headlines, unlimited))
 	if len(r.Sides) > 2 && r.judged() {
 		for _, side := range r.others() {
 			blocks = append(blocks, doc.Details{Summary: "Intervals for " + r.Sides[side], Blocks: []doc.Block{r.pairTable(headlines, side, true)}})
@@ -99,6 +106,7 @@ func (r report) fullHeadlines() []doc.Block {
 	if r.judged() {
 		blocks = append(blocks, doc.Details{Summary: "What counts as a difference", Blocks: []doc.Block{thresholdTable(headlines)}})
 	}
+	blocks = append(blocks, folded("Budgets", r.budgets(r.gateRows()))...)
 	return section(r.tableTitle("Headlines", headlines), blocks...)
 }
 
@@ -125,28 +133,40 @@ func threshold(share, amount float64, unit result.Unit) doc.Text {
 	}
 }
 
+func (r report) gateRows() []result.GateRow {
+	if r.Gate == nil {
+		return nil
+	}
+	return slices.Clone(r.Gate.Rows)
+}
+
+// budgets says where gated rows stand.
+func (r report) budgets(rows []result.GateRow) []doc.Block {
+	if len(rows) == 0 {
+		return nil
+	}
+	t := doc.Table{Columns: []doc.Column{words("Metric"), words("Phase"), words("Side"), numbers("Change"), numbers("Budget"), words("Status")}}
+	for _, row := range rows {
+		var change doc.Text
+		if m, ok := r.Metric(row.Metric, row.Phase); ok && slices.Contains(r.Sides, row.Side) {
+			change = changeText(m, m.Values[slices.Index(r.Sides, row.Side)])
+		}
+		t.Rows = append(t.Rows, []doc.Text{
+			doc.Name(row.Metric), doc.Name(row.Phase), doc.Name(r.label(row.Side)), change, doc.Say(fmt.Sprintf("%.4g%%", 100*row.Max)), doc.Say(string(row.Status)),
+		})
+	}
+	return []doc.Block{t}
+}
+
 func (r report) fullCauses() []doc.Block {
-	blocks := explain(r.causes(r.headlines()), unlimited)
-	if others := r.causes(r.metrics(func(m result.Metric) bool { return !m.Headline })); len(others) > 0 {
+	blocks := explain(r.mainCauses(), unlimited)
+	if others := r.causes(slices.DeleteFunc(r.shownMetrics(), r.isMain)); len(others) > 0 {
 		blocks = append(blocks, doc.Details{
 			Summary: quantity.Tabular.Count(len(others), "difference") + " outside the headlines (uncorrected)",
 			Blocks:  explain(others, unlimited),
 		})
 	}
 	return blocks
-}
-
-func (r report) fullRFC() []doc.Block {
-	rows := r.family("rfc")
-	if len(rows) == 0 {
-		return nil
-	}
-	table := r.gridTable(rows, r.others())
-	if len(r.Sides) == 2 {
-		table = r.pairTable(rows, 1, false)
-	}
-	return section(r.tableTitle(rfcTitle, rows), table,
-		note("Each row counts the goroutines whose stack holds a substring, so the rows overlap."))
 }
 
 func (r report) fullBreakdowns() []doc.Block {

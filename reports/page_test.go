@@ -48,8 +48,8 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 	}
 
 	It("leads with the verdict, and holds every chart", func() {
-		Expect(t.texts("h1 + ul li")).To(Equal([]string{"These figures are invented.", "They only exercise the layout."}))
-		Expect(t.texts("h2")[:4]).To(Equal([]string{"Violations", "Warnings", "Leaks", "Headlines"}))
+		Expect(t.texts("h1 + p")).To(ConsistOf(HavePrefix("Of 2 sides against a, 1 is wrong")))
+		Expect(t.texts("h2")[:4]).To(Equal([]string{"Headlines", "Violations", "Findings", "Warnings"}))
 		Expect(t.texts("nav a")).To(Equal(t.texts("h2")))
 		Expect(t.texts("pre")).To(ContainElement("reconbench run a b c"))
 		Expect(evaluate[[]string](t, "[...document.images].filter(i => i.checkVisibility()).map(i => i.alt)")).

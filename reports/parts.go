@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
 
@@ -30,7 +31,7 @@ func (r report) partsFigure(parts []result.Metric, totalName, axis, by, remark s
 	if len(parts) == 0 {
 		return chart.Figure{}, false
 	}
-	family, phase, sides := familyOf(parts[0]), parts[0].Phase, r.legend()
+	family, phase, sides := wording.Family(parts[0]), parts[0].Phase, r.legend()
 	if total, ok := r.Metric(totalName, phase); ok {
 		for side, v := range total.Values {
 			if v.Median != nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -16,6 +15,7 @@ type report struct {
 	folder *result.Folder
 	// labels stand for the sides in tables: their names, unless those are too long.
 	labels []string
+	digest wording.Digest
 }
 
 func newReport(f *result.Folder, s *result.Summary) (report, error) {
@@ -30,7 +30,8 @@ func newReport(f *result.Folder, s *result.Summary) (report, error) {
 			return report{}, fmt.Errorf("the summary has %d values of %q at %q, for %d sides", len(m.Values), m.Name, m.Phase, len(s.Sides))
 		}
 	}
-	return report{Summary: wording.Summary(f.Run, s), folder: f, labels: s.Sides}, nil
+	shown := wording.BetweenMedians(wording.Summary(f.Run, s))
+	return report{Summary: shown, folder: f, labels: s.Sides, digest: wording.DigestOf(f.Run, shown)}, nil
 }
 
 // metrics returns those that keep accepts, in the summary's order.
@@ -54,7 +55,7 @@ func (r report) family(name string) []result.Metric {
 	var best []result.Metric
 	bestSize := -1.0
 	for _, phase := range append([]string{result.AllPhases, "populate"}, r.Phases...) {
-		members := r.metrics(func(m result.Metric) bool { return m.Phase == phase && familyOf(m) == name && measured(m) })
+		members := r.metrics(func(m result.Metric) bool { return m.Phase == phase && wording.Family(m) == name && measured(m) })
 		if len(members) == 0 {
 			continue
 		}
@@ -86,11 +87,6 @@ func (r report) label(side string) string {
 	return side
 }
 
-func familyOf(m result.Metric) string {
-	family, _, _ := strings.Cut(m.Name, "/")
-	return family
-}
-
 func measured(m result.Metric) bool {
 	return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Median != nil })
 }
@@ -104,10 +100,6 @@ func largest(m result.Metric) float64 {
 		}
 	}
 	return size
-}
-
-func significant(v result.Value) bool {
-	return v.Verdict == result.Better || v.Verdict == result.Worse
 }
 
 // groupBy gathers the items that share a key, in the order in which the keys first appear.

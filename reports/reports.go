@@ -2,7 +2,8 @@
 //
 // Its functions are pure: they read no file, clock or environment, and the same result always gives the
 // same bytes. They compute no statistics. Every figure and verdict comes from the [result.Summary], and only
-// the timeline, the single latencies and the description of the run come from the [result.Folder].
+// the timeline, the single latencies and the description of the run come from the [result.Folder]. A change is shown
+// as the difference of the two medians beside it.
 //
 // Where a summary has an opening, warning or reason as a typed value only, they put it into words. A sentence that
 // it already has is shown as it is.
@@ -70,7 +71,7 @@ func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	return append([]File{
 		{PageFile, page},
 		{"report.md", []byte(doc.Markdown(r.full(figures)))},
-		{CommentFile, []byte(doc.Markdown(r.comment()))},
+		{CommentFile, []byte(r.comment())},
 		{"bench.txt", bench},
 	}, charts...), nil
 }

@@ -75,7 +75,7 @@ var _ = Describe("A report", func() {
 				expectGolden(filepath.Join(name, file), files[file])
 			}
 		},
-		Entry("two sides", "two", newExample(6, "baseline", "rfc0004").troubled(), allCharts, "report.md"),
+		Entry("two sides", "two", newExample(6, "baseline", "rfc0004").troubled(), allCharts, "report.md", "comment.md"),
 		Entry("one trial a side", "quick", newExample(1, "baseline", "rfc0004"), allCharts, "report.md", "bench.txt"),
 		Entry("eight sides", "eight", newExample(6, ladder()...), ladderCharts),
 		Entry("awkward names", "awkward", newExample(1, awkwardNames()...), ladderCharts),
@@ -106,10 +106,12 @@ var _ = Describe("A report", func() {
 	})
 
 	It("does not call a workload with no rule free of violations", func() {
-		e := newExample(6, "a", "b")
-		Expect(e.terminal()).To(ContainSubstring("Violations\nNone."))
-		e.folder.Run.Workload.Unchecked = true
-		Expect(e.terminal()).To(ContainSubstring("Violations\nNot checked"))
+		quick, judged := newExample(1, "a", "b"), newExample(6, "a", "b")
+		Expect(quick.terminal()).To(ContainSubstring("Violations\nNone."))
+		Expect(judged.terminal()).NotTo(ContainSubstring("not checked"))
+		quick.folder.Run.Workload.Unchecked, judged.folder.Run.Workload.Unchecked = true, true
+		Expect(quick.terminal()).To(ContainSubstring("Violations\nNot checked"))
+		Expect(judged.terminal()).To(ContainSubstring("- Caution: Correctness was not checked."))
 	})
 
 	It("caps the violations on a terminal with the new ones first, and keeps them all in report.md", func() {
@@ -123,11 +125,11 @@ var _ = Describe("A report", func() {
 	})
 
 	It("names a large contributor on a terminal even if it runs against the difference", func() {
-		e := newExample(6, "a", "b")
-		e.summary.Metrics[0].Values[1].Cause.Contributors = []result.Contributor{
+		e := newExample(1, "a", "b")
+		e.summary.Metrics[0].Values[1].Cause = &result.Cause{Contributors: []result.Contributor{
 			{By: "class", Name: "informer", Change: -8}, {By: "class", Name: "controller", Change: -6},
 			{By: "class", Name: "watch", Change: -4}, {By: "class", Name: "queue", Change: 12},
-		}
+		}}
 		Expect(e.terminal()).To(ContainSubstring("- by class: queue +12, informer -8, controller -6\n"))
 	})
 
@@ -135,7 +137,7 @@ var _ = Describe("A report", func() {
 		e := newExample(6, "a", "b").troubled()
 		var coloured strings.Builder
 		Expect(reports.Terminal(&coloured, e.folder, e.summary, reports.TerminalOptions{Color: true})).To(Succeed())
-		Expect(coloured.String()).To(And(ContainSubstring("\x1b[32mbetter\x1b[0m"), ContainSubstring("\x1b[31mworse\x1b[0m")))
+		Expect(coloured.String()).To(And(ContainSubstring("\x1b[32mBetter:\x1b[0m"), ContainSubstring("\x1b[31mWorse:\x1b[0m")))
 		strip := strings.NewReplacer("\x1b[0m", "", "\x1b[1m", "", "\x1b[2m", "", "\x1b[31m", "", "\x1b[32m", "")
 		Expect(strip.Replace(coloured.String())).To(Equal(e.terminal()))
 	})

@@ -4,25 +4,28 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
-
-const rfcTitle = "Goroutines as RFC-0004 counted them"
 
 func (r report) runTitle() doc.Text {
 	run := r.folder.Run
 	if run.Imported {
 		return doc.Say("Imported profiles")
 	}
-	title := doc.Say("Workload ").Name(run.Workload.Name)
-	if run.Workload.Name == "workload" { // It is named after the file that init writes.
-		title = doc.Say("The project's workload")
+	return doc.Say("Workload ").Name(wording.Workload(run)).Say(fmt.Sprintf(", seed %d", run.Seed))
+}
+
+// subtitle says what ran, and on what.
+func (r report) subtitle() doc.Block {
+	var sides []doc.Text
+	for side := range r.Sides {
+		sides = append(sides, r.sideText(side))
 	}
-	return title.Say(fmt.Sprintf(", seed %d", run.Seed))
+	return doc.Paragraph(r.runTitle().Say(": ").Then(doc.Join(", ", sides...)).Say("."))
 }
 
 func (r report) sideText(side int) doc.Text {
@@ -30,7 +33,20 @@ func (r report) sideText(side int) doc.Text {
 	if side == 0 && len(r.Sides) > 1 {
 		role = "reference, "
 	}
-	return doc.Name(r.Sides[side]).Say(" (" + role + r.trialCount(side) + ")")
+	text := doc.Name(r.Sides[side])
+	if sides := r.folder.Run.Sides; side < len(sides) && sides[side].Revision != "" {
+		text = text.Say(" at ").Name(abbreviated(sides[side].Revision))
+	}
+	return text.Say(" (" + role + r.trialCount(side) + ")")
+}
+
+// abbreviated shortens the commit that a revision starts with.
+func abbreviated(revision string) string {
+	const short, full = 10, 40
+	if len(revision) < full {
+		return revision
+	}
+	return revision[:short] + revision[full:]
 }
 
 func (r report) trialCount(side int) string {
@@ -111,14 +127,6 @@ func list(items []doc.Text, limit int) []doc.Block {
 
 func moreNote(n int) doc.Block { return note(fmt.Sprintf("And %d more in report.md.", n)) }
 
-// opening is a paragraph, or a list if it speaks of several comparisons.
-func (r report) opening() doc.Block {
-	if len(r.Sides) > 2 {
-		return sentences(r.Opening)
-	}
-	return doc.Paragraph(doc.Say(strings.Join(r.Opening, " ")))
-}
-
 func sentences(texts []string) doc.List {
 	items := make(doc.List, len(texts))
 	for i, text := range texts {
@@ -127,8 +135,30 @@ func sentences(texts []string) doc.List {
 	return items
 }
 
+// warnings gives a limited list one sentence for what several sides share.
 func (r report) warnings(limit int) []doc.Block {
-	return list(sentences(r.Warnings), limit)
+	if limit == unlimited || len(r.Caveats) != len(r.Warnings) {
+		return list(sentences(r.Warnings), limit)
+	}
+	type topic struct {
+		kind          result.CaveatKind
+		metric, phase string
+	}
+	var texts []string
+	said := map[topic]int{}
+	others := map[int][]string{}
+	for i, c := range r.Caveats {
+		key := topic{c.Kind, c.Metric, c.Phase}
+		if at, seen := said[key]; seen && c.Side != "" && c.Round == 0 && c.Kind != result.CaveatImportNote {
+			others[at] = append(others[at], c.Side)
+			continue
+		}
+		said[key], texts = len(texts), append(texts, r.Warnings[i])
+	}
+	for at, sides := range others {
+		texts[at] += " Likewise " + wording.List(sides) + "."
+	}
+	return list(sentences(texts), limit)
 }
 
 // unsureNotes says why verdicts are unsure, once for each reason.

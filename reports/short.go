@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -13,7 +14,7 @@ import (
 // What the terminal shows at most. The rest is in report.md.
 const (
 	shortViolations     = 6
-	shortWarnings       = 10
+	shortWarnings       = 4
 	shortFindings       = 3
 	shortContributors   = 3
 	shortUnsureNotes    = 5
@@ -25,32 +26,40 @@ const (
 
 // short is the report for a terminal: what a person wants at a glance.
 func (r report) short() []doc.Block {
+	opening := slices.Concat(r.opening("in report.md"), r.ownOpening())
+	if len(r.Sides) == 2 && r.judged() {
+		return slices.Concat(opening, r.undecided(), []doc.Block{r.subtitle()},
+			section(doc.Say("Warnings"), r.warnings(shortWarnings)...), r.shortTable(rfcTitle, r.rfcRows()))
+	}
+	// With no verdicts the figures are the result, and with many sides no line can hold them.
 	legend := r.shortenLabels()
-	headlines, rfc := r.headlines(), r.family("rfc")
-	var classes []result.Metric
+	headlines, rfc := r.headlines(), r.rfcRows()
+	var classes, largestChanges []result.Metric
+	var causes []finding
 	if r.folder.Run.Imported {
 		classes = r.family("goroutines")
 	}
-	largestChanges := r.largestChanges(slices.Concat(headlines, rfc, classes))
-	explained := r.causes(headlines)
-	if len(explained) == 0 {
-		explained = r.causes(largestChanges)
+	if !r.judged() {
+		largestChanges = r.largestChanges(slices.Concat(headlines, rfc, classes))
+		if causes = r.mainCauses(); len(causes) == 0 {
+			causes = r.causes(largestChanges)
+		}
 	}
-	slices.SortStableFunc(explained, worstFirst)
+	var faults []doc.Block
+	if len(r.Sides) == 1 {
+		faults = r.findings(shortViolations)
+	}
 	return slices.Concat(
-		[]doc.Block{r.opening()},
-		section(doc.Say("Gate"), r.gate(shortViolations)...),
+		opening,
 		section(r.runTitle(), legend...),
-		r.findings(shortViolations),
+		faults,
 		section(doc.Say("Violations"), r.violations(shortViolations)...),
-		r.behaviour(shortViolations),
 		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),
-		section(doc.Say("Leaks"), explain(topContributors(r.leaks()), shortFindings)...),
 		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortUnsureNotes)...),
 		r.shortTable("Goroutines by class", classes),
 		r.shortTable("Other rows that differ most", largestChanges),
 		r.shortTable(rfcTitle, rfc),
-		section(doc.Say(causesTitle), explain(topContributors(explained), shortFindings)...),
+		section(doc.Say(causesTitle), explain(topContributors(causes), shortFindings)...),
 	)
 }
 
@@ -103,7 +112,6 @@ func (r report) sideGroups() [][]int {
 func (r report) largestChanges(shown []result.Metric) []result.Metric {
 	type candidate struct {
 		result.Metric
-		sure   int
 		weight float64
 	}
 	type kind struct {
@@ -112,18 +120,15 @@ func (r report) largestChanges(shown []result.Metric) []result.Metric {
 	}
 	sizes := map[kind]float64{}
 	for _, m := range r.Metrics {
-		k := kind{familyOf(m), m.Unit}
+		k := kind{wording.Family(m), m.Unit}
 		sizes[k] = max(sizes[k], largest(m))
 	}
 	var candidates []candidate
-	for _, m := range r.Metrics {
+	for _, m := range r.shownMetrics() {
 		c := candidate{Metric: m}
 		for _, v := range m.Values {
 			if v.Change != nil && v.Change.Estimate != 0 && v.Verdict != result.Same {
-				c.weight = max(c.weight, math.Abs(v.Change.Estimate)/sizes[kind{familyOf(m), m.Unit}])
-			}
-			if significant(v) {
-				c.sure = 1
+				c.weight = max(c.weight, math.Abs(v.Change.Estimate)/sizes[kind{wording.Family(m), m.Unit}])
 			}
 		}
 		if c.weight > 0 && !slices.ContainsFunc(shown, func(s result.Metric) bool { return s.Name == m.Name }) {
@@ -131,13 +136,13 @@ func (r report) largestChanges(shown []result.Metric) []result.Metric {
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.sure, a.sure), cmp.Compare(b.weight, a.weight))
+		return cmp.Compare(b.weight, a.weight)
 	})
 	var largestChanges []result.Metric
 	taken := map[string]int{}
 	for _, phases := range groupBy(candidates, func(c candidate) string { return c.Name }) {
 		m := phases[0].Metric
-		if taken[familyOf(m)]++; taken[familyOf(m)] <= moversPerFamily {
+		if taken[wording.Family(m)]++; taken[wording.Family(m)] <= moversPerFamily {
 			largestChanges = append(largestChanges, m)
 		}
 	}

@@ -42,7 +42,14 @@ func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Tabl
 		if !noVerdicts {
 			verdict = verdictText(v)
 		}
-		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phaseCell(metrics, m), before, after, changeText(m, v), interval, p, verdict})
+		phase := phaseCell(metrics, m)
+		if full {
+			phase = doc.Name(m.Phase) // One heading stands over several such tables.
+			if v.Cause != nil && r.explains(m, side) {
+				verdict = verdict.Link("why", causeAnchor(result.Row{Metric: m.Name, Phase: m.Phase}))
+			}
+		}
+		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phase, before, after, changeText(m, v), interval, p, verdict})
 	}
 	return t
 }
@@ -113,4 +120,14 @@ func capitalized(s string) string {
 		return s
 	}
 	return strings.ToUpper(s[:1]) + s[1:]
+}
+
+// behaviourNote explains the mark that verdictText puts on a saving.
+func behaviourNote(metrics []result.Metric) []doc.Block {
+	for _, m := range metrics {
+		if slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.BehaviourChanged }) {
+			return []doc.Block{note("A saving marked * comes with the behaviour changes at the top, and may come from them.")}
+		}
+	}
+	return nil
 }

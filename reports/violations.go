@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -54,8 +53,11 @@ func (r report) violationGroup(group []result.Violation) doc.Text {
 	if side := slices.Index(r.Sides, v.Side); side >= 0 {
 		total = max(total, r.Trials[side])
 	}
-	text := doc.Name(r.label(v.Side)).Say(" at ").Name(v.Phase).
-		Say(fmt.Sprintf(": %s %s in %d of %s, such as ", count, v.Kind, len(trials), quantity.Tabular.Count(total, "trial"))).Name(v.Object)
+	what := count + " " + v.Kind
+	if total > 1 {
+		what += fmt.Sprintf(" in %d of %d trials", len(trials), total)
+	}
+	text := doc.Name(r.label(v.Side)).Say(" at ").Name(v.Phase).Say(": " + what + ", such as ").Name(v.Object)
 	if v.Expected != "" {
 		text = text.Say(" (expected: " + v.Expected + ")")
 	}

@@ -36,7 +36,7 @@ var _ = Describe("a cause", func() {
 			{By: "package", Name: module + "/api", Change: 1e6},
 		}))
 		Expect(s.Opening).To(ContainElement(ContainSubstring(
-			"led by the function api.(*Widget).DeepCopyObject, in widgets.(*Reconciler).Reconcile at reconciler.go:42")))
+			": api.(*Widget).DeepCopyObject, from widgets.(*Reconciler).Reconcile at reconciler.go:42")))
 	})
 
 	It("names both lines if a function makes the same call twice", func() {

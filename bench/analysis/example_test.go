@@ -52,6 +52,6 @@ func ExampleImport() {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(summary.Opening[0])
-	// Output: As measured, after differs from before in goroutines (40 → 10, -75%).
+	fmt.Println(summary.Opening[1])
+	// Output: Differs: goroutines 40 → 10 (-75%): main.poll at main.go:12.
 }

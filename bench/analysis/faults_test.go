@@ -70,7 +70,7 @@ var _ = Describe("a gate and a side's faults", func() {
 			Expect(f.AddTrial(crashed, map[string][]byte{result.LogFile: []byte(panicLog)})).To(Succeed())
 			Expect(summarize(f).Gate.Outcome).To(Equal([]result.GateVerdict{result.GateInconclusive, result.GateFailed}[round-1]))
 		}
-		Expect(summarize(f).Opening[0]).To(Equal("b crashed in 2 trials: panic: assignment to entry in nil map, in widgets.(*Reconciler).Reconcile (reconciler.go:42)."))
+		Expect(summarize(f).Opening[1]).To(HavePrefix("Wrong: It crashed in 2 trials: panic: assignment to entry in nil map, in widgets.(*Reconciler).Reconcile (reconciler.go:42)."))
 	})
 
 	It("is inconclusive when every reconcile fails on both sides, and gives the error first", func() {
@@ -81,7 +81,7 @@ ERROR	Reconciler error	{"name": "w1", "error": "no image for \"w1\""}
 		}}
 		s := summarize(gated(broken, broken))
 		Expect(s.Gate.Outcome).To(Equal(result.GateInconclusive))
-		Expect(s.Opening[0]).To(Equal(`a and b: Its reconciles fail, 100% of them, in 6 of 6 trials. The commonest error is: no image for "w1".`))
+		Expect(s.Opening[1]).To(Equal(`Caution: a and b: Its reconciles fail, 100% of them, in 6 of 6 trials. The commonest error is: no image for "w1".`))
 	})
 
 	It("says first that the reference never converges, and gives no latency", func() {
@@ -93,7 +93,7 @@ ERROR	Reconciler error	{"name": "w1", "error": "no image for \"w1\""}
 		}}
 		s := summarize(gated(stuck, stuck))
 		Expect(s.Gate.Outcome).To(Equal(result.GateInconclusive))
-		Expect(s.Opening[0]).To(HavePrefix("a does not converge: most operations timed out in 6 of 6 trials. The expectation that fails most is: it is ready."))
+		Expect(s.Opening[1]).To(HavePrefix("Caution: a does not converge: most operations timed out in 6 of 6 trials. The expectation that fails most is: it is ready."))
 		Expect(value(s, "converge/p50", "all", 0).Median).To(BeNil())
 	})
 
@@ -101,7 +101,7 @@ ERROR	Reconciler error	{"name": "w1", "error": "no image for \"w1\""}
 		s := summarize(gated(leaving(9, 9, 9, 9, 9, 9), operator{getsPerReconcile: 1}))
 		Expect(s.Gate.Outcome).To(Equal(result.GatePassed))
 		Expect(s.Gate.Rows).To(ContainElement(SatisfyAll(HaveField("Metric", "api/requests"), HaveField("Status", result.Excused))))
-		Expect(s.Opening).To(ContainElement(HavePrefix("b mends violations of a (stale objects)")))
+		Expect(s.Opening).To(ContainElement(HavePrefix("Mended: the stale objects that a leaves")))
 		Expect(summarize(gated(leaving(9, 9, 9, 9, 9, 9), operator{getsPerReconcile: 20})).Gate.Outcome).To(Equal(result.GateFailed))
 	})
 

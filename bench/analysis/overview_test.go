@@ -6,17 +6,16 @@ import (
 )
 
 var _ = Describe("The opening of a run with many sides", func() {
-	It("has a sentence for each side, and gives a shared confounder once", func() {
+	It("has a line for each side that differs, and gives a shared confounder once", func() {
 		f := record(GinkgoT().TempDir(), 1, 6, operator{}, operator{goroutines: 60}, operator{}, operator{})
 		for i, version := range []string{"v1", "v2", "v2", "v1"} {
 			f.Run.Sides[i].Versions.ClientGo = version
 		}
 		s := summarize(f)
 		Expect(s.Opening).To(HaveExactElements(
-			HavePrefix("Against a, b is worse in goroutines at populate (+25%)"),
-			HavePrefix("Against a, c is the same in "),
-			HavePrefix("Against a, d is the same in "),
-			HavePrefix("a also differs from b and c in client-go version,"),
+			"Of 3 sides against a, 1 is worse in some figure.",
+			And(HavePrefix("Worse: b: "), ContainSubstring("goroutines at populate +25%")),
+			HavePrefix("Note: a also differs from b and c in client-go version,"),
 		))
 		var confounders []string
 		Expect(s.Warnings).To(ContainElement(HavePrefix("Confounder"), &confounders))
@@ -25,6 +24,6 @@ var _ = Describe("The opening of a run with many sides", func() {
 
 	It("says once that one trial gives no verdict", func() {
 		s := summarize(record(GinkgoT().TempDir(), 1, 1, operator{}, operator{goroutines: 60}, operator{}))
-		Expect(s.Opening).To(HaveExactElements(ContainSubstring("so every verdict is unsure"), ContainSubstring("as measured")))
+		Expect(s.Opening).To(HaveExactElements(ContainSubstring("so every figure is unsure")))
 	})
 })

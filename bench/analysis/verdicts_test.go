@@ -33,7 +33,7 @@ var _ = Describe("verdicts", func() {
 				s := summarize(record(GinkgoT().TempDir(), seed, 6, operator{}, planted))
 				Expect(headlines(s, result.Worse)).To(ContainElement(metric+"@"+phase), "seed %d: %v", seed, s.Opening)
 				Expect(leading(value(s, metric, phase, 1).Cause, by).Name).To(Equal(name))
-				Expect(s.Opening[0]).To(HavePrefix("b is worse than a in "))
+				Expect(s.Opening[0]).To(MatchRegexp(`^Against a, b (is wrong and )?is worse in `))
 			}
 		},
 		Entry("one more goroutine", operator{goroutines: 1}, "steady/goroutines", "drain", "function", plantedFunc),
@@ -85,13 +85,13 @@ var _ = Describe("verdicts", func() {
 		for _, m := range s.Metrics {
 			Expect(m.Values[1].Verdict).To(Equal(result.Unsure), m.Name)
 		}
-		Expect(s.Opening[0]).To(MatchRegexp(`^As measured, b differs from a in goroutines at populate \(2\d\d → 2\d\d, \+2\d%`))
+		Expect(s.Opening).To(ContainElement(MatchRegexp(`^Differs: goroutines at populate 2\d\d → 2\d\d \(\+2\d%`)))
 		Expect(leading(value(s, "goroutines/total", "idle", 1).Cause, "function").Name).To(Equal(plantedFunc))
 	})
 
 	DescribeTable("never favour a side that is wrong", func(newViolations int, rounds ...int) {
 		s := against(operator{getsPerReconcile: 1}, operator{edit: violating(rounds...)}, 6)
-		Expect(s.Opening[0]).To(HavePrefix("b is wrong"))
+		Expect(s.Opening[0]).To(HavePrefix("Against a, b is wrong"))
 		Expect(s.Violations).To(HaveLen(len(rounds)))
 		Expect(s.NewViolations).To(HaveLen(newViolations))
 		Expect(value(s, "api/requests", "all", 1).Reason).To(ContainSubstring("violations"))
@@ -123,7 +123,7 @@ var _ = Describe("verdicts", func() {
 		}
 		Expect(s.Warnings).To(ContainElement(ContainSubstring("reconciles/total is not measured")))
 		Expect(headlines(s, result.Better)).To(BeEmpty(), "nor the goroutines that served them")
-		Expect(s.Opening[0]).To(HavePrefix("b lacks metrics"))
+		Expect(s.Opening[1]).To(HavePrefix("Caution: b lacks metrics"))
 	},
 		Entry("gone", "up 1\n"),
 		Entry("stuck at zero", "controller_runtime_reconcile_total{controller=\"widget\",result=\"success\"} 0\n"),
@@ -156,7 +156,7 @@ var _ = Describe("leaks", func() {
 		Expect(leak.PerOperation).To(Equal(leak.Growth / 124))
 		Expect(leak.Offset).To(BeNumerically("~", offset, offset/5))
 		Expect(leading(leak.Cause, "function").Name).To(Equal(plantedFunc))
-		Expect(s.Opening).To(ContainElement(And(HavePrefix("b leaks"), ContainSubstring("planted.Run"))))
+		Expect(s.Opening).To(ContainElement(And(HavePrefix("Wrong: It leaks"), ContainSubstring("planted.Run"))))
 	},
 		Entry("a goroutine a reconcile", operator{leakPerReconcile: 1, goroutines: 7}, "goroutines/total", 124.0, 7.0),
 		Entry("a goroutine an object", operator{leakPerObject: 1, goroutines: 7}, "goroutines/total", 30.0, 7.0),

@@ -1,8 +1,10 @@
 package result
 
+import "slices"
+
 // Assessment is what a summary's opening rests on, beside its metrics, leaks and caveats.
 type Assessment struct {
-	// Headlines names the headline rows, in the order in which the opening goes through them.
+	// Headlines names the headline rows.
 	Headlines []Row `json:"headlines"`
 	// MinTrials is how many trials a side it takes for one headline row to reach significance.
 	MinTrials int `json:"minTrials"`
@@ -28,4 +30,11 @@ type SideAssessment struct {
 	Limited bool `json:"limited,omitempty"`
 	// LacksMetrics is set if it lacks metrics or profiles that the reference has. Then none is better either.
 	LacksMetrics bool `json:"lacksMetrics,omitempty"`
+}
+
+// Limited reports whether a side met a limit of the cluster, which may account for its errors and violations.
+func (s *Summary) Limited(side string) bool {
+	return slices.ContainsFunc(s.Caveats, func(c Caveat) bool {
+		return c.Side == side && (c.Kind == CaveatNoApplication || c.Kind == CaveatLoopbackEndpoints)
+	})
 }

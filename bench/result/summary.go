@@ -11,7 +11,7 @@ type Summary struct {
 	Phases []string `json:"phases"`
 	// Trials is the number of valid trials of each side.
 	Trials []int `json:"trials"`
-	// Opening is a few plain sentences: what changed, by how much, and what could not be told.
+	// Opening is the verdict, and then a short line for each thing behind it.
 	Opening []string `json:"opening"`
 	// Assessment holds the facts behind Opening.
 	Assessment *Assessment `json:"assessment,omitempty"`

@@ -53,14 +53,11 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 
 // checkOutcome does not blame a side for the violations that may follow from a limit of the cluster.
 func checkOutcome(s *result.Summary) error {
-	limited := slices.ContainsFunc(s.Caveats, func(c result.Caveat) bool {
-		return c.Kind == result.CaveatNoApplication || c.Kind == result.CaveatLoopbackEndpoints
-	})
 	idle := slices.ContainsFunc(s.Findings, func(f result.SideFinding) bool { return f.Kind == result.FindingNotExercised && !f.Advisory })
 	switch {
 	case idle:
 		return errors.New("the check cannot judge, because the workload did not exercise the side")
-	case len(s.Violations) > 0 && limited:
+	case len(s.Violations) > 0 && s.Limited(s.Sides[0]):
 		return errors.New("the check cannot judge the violations, because the side met a limit of this cluster")
 	case len(s.Violations) > 0:
 		return errViolation

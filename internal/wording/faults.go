@@ -5,85 +5,74 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 )
 
-// faults come first in an opening, since they decide what the figures mean.
-func (s summary) faults() []string {
-	var sentences []string
+// newFaults says what is wrong with a side and not with the reference.
+func (s summary) newFaults(side int) []Line {
+	name, own := s.Sides[side], s.assessment(side)
+	var texts []string
 	for _, c := range s.Crashes {
-		sentences = append(sentences, Crash(c))
-	}
-	for _, side := range s.Sides {
-		said := len(sentences)
-		for _, f := range s.Findings {
-			if f.Side == side && f.Kind != result.FindingRBAC && s.leakOf(f) == nil && !f.Advisory && !s.sameOnReference(f) {
-				sentences = append(sentences, s.owners(f)+": "+f.Evidence)
-				if f.Kind == result.FindingNotExercised {
-					sentences = append(sentences, f.Remedy)
-				}
-			}
-		}
-		for _, c := range s.Caveats {
-			if c.Kind == result.CaveatNeverConverges && c.Side == side && side == s.Sides[0] && len(sentences) == said && !s.metLimit(side) {
-				sentences = append(sentences, s.caveat(c))
-			}
+		if c.Side == name && c.New {
+			texts = append(texts, "It "+crash(c)+" See "+c.Log+".")
 		}
 	}
-	return sentences
+	var forbidden []result.Obstacle
+	for _, f := range s.Findings {
+		switch {
+		case f.Side != name || !f.Fails():
+		case f.Request != nil:
+			forbidden = append(forbidden, *f.Request)
+		case f.Kind == result.FindingNotExercised:
+			texts = append(texts, f.Evidence+" "+f.Remedy)
+		default:
+			texts = append(texts, f.Evidence)
+		}
+	}
+	if len(forbidden) > 0 {
+		texts = append(texts, "Its roles forbid it to "+Requests(forbidden)+".")
+	}
+	lines := tagged(Wrong, texts...)
+
+	violations := each(groupViolations(s.NewViolations, name), s.newViolation)
+	if reference := s.assessment(0).ViolationsPerTrial; len(violations) == 0 && own.Wrong && own.ViolationsPerTrial > reference {
+		violations = []string{fmt.Sprintf("It leaves more violations: %s a trial, against %s.", prose.Number(own.ViolationsPerTrial), prose.Number(reference))}
+	}
+	if own.Limited {
+		// A limit of the cluster may account for them, so they are not held against the side.
+		return tagged(Caution, append(texts, violations...)...)
+	}
+	return append(lines, tagged(Wrong, violations...)...)
 }
 
-func (s summary) sameOnReference(f result.SideFinding) bool { return f.ReferenceTrials > 0 && !f.New }
-
-// owners names the side of a finding, with those that share it if that is the reference.
-func (s summary) owners(f result.SideFinding) string {
-	sides := []string{f.Side}
-	for _, other := range s.Findings {
-		if f.Side == s.Sides[0] && other.Like(f) && s.sameOnReference(other) {
-			sides = append(sides, other.Side)
-		}
-	}
-	return List(sides)
+// groupViolations gathers the phases at which a side has one kind of violation.
+func groupViolations(violations []result.NewViolation, side string) [][]result.NewViolation {
+	own := slices.DeleteFunc(slices.Clone(violations), func(v result.NewViolation) bool { return v.Side != side })
+	return partition.By(own, violationName)
 }
 
-// Crash is a sentence that quotes the panic.
-func Crash(c result.Crash) string {
-	what, where := "crashed", ""
-	if c.Recovered {
-		what = "recovered from a panic"
+func (s summary) newViolation(phases []result.NewViolation) string {
+	v := phases[0]
+	text := fmt.Sprintf("%s at %s, in %d of %s", violationName(v), phaseList(phases), v.Trials, prose.Count(s.Trials[slices.Index(s.Sides, v.Side)], "trial"))
+	switch {
+	case v.ReferenceTrials >= v.Trials:
+		text = fmt.Sprintf("%s at %s, %s a trial against %s", violationName(v), phaseList(phases), prose.Number(v.PerTrial), prose.Number(v.ReferencePerTrial))
+	case v.ReferenceTrials > 0:
+		text += fmt.Sprintf(" against %d", v.ReferenceTrials)
 	}
-	if c.Frame != "" {
-		where = ", in " + c.Frame
+	for _, example := range s.Violations {
+		if example.Side == v.Side && example.Phase == v.Phase && example.Kind == v.Kind && example.Learned == v.Learned {
+			if text += ", such as " + example.Object; example.Expected != "" {
+				text += " (expected: " + example.Expected + ")"
+			}
+			break
+		}
 	}
-	return fmt.Sprintf("%s %s in %s: %s%s.", c.Side, what, prose.Count(c.Trials, "trial"), c.Message, where)
+	return text + "."
 }
 
-// changes says which sides mend violations and which behave differently, before any saving is named.
-func (s summary) changes() []string {
-	const mostNames = 3
-	var sentences []string
-	for _, side := range s.Sides {
-		var mended, names []string
-		for _, v := range s.MendedViolations {
-			if kind := violationName(v); v.Side == side && !slices.Contains(mended, kind) {
-				mended = append(mended, kind)
-			}
-		}
-		if len(mended) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s mends violations of %s (%s), and that work may cost more.", side, s.Sides[0], List(mended)))
-		}
-		for _, c := range s.Behaviour {
-			if c.Side == side {
-				names = append(names, c.Name)
-			}
-		}
-		if len(names) > mostNames+1 {
-			names = append(names[:mostNames], prose.Count(len(names)-mostNames, "other way"))
-		}
-		if len(names) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s behaves differently from %s, in %s, so a saving may come from doing less.", side, s.Sides[0], List(names)))
-		}
-	}
-	return sentences
+func phaseList(violations []result.NewViolation) string {
+	return few(each(violations, func(v result.NewViolation) string { return v.Phase }), "other phase")
 }
 
 func violationName(v result.NewViolation) string {
@@ -93,16 +82,60 @@ func violationName(v result.NewViolation) string {
 	return v.Kind + " " + v.Learned
 }
 
-// pendingRequeues warns where most reconciles end in one, since equal counts then hide any period.
-func (s summary) pendingRequeues() []string {
-	var sides []string
-	for _, c := range s.Caveats {
-		if c.Kind == result.CaveatPendingRequeues && c.Amount >= 0.5 {
-			sides = append(sides, c.Side)
+// Crash is a sentence that quotes the panic.
+func Crash(c result.Crash) string { return c.Side + " " + crash(c) }
+
+func crash(c result.Crash) string {
+	what, where := "crashed", ""
+	if c.Recovered {
+		what = "recovered from a panic"
+	}
+	if c.Frame != "" {
+		where = ", in " + c.Frame
+	}
+	return fmt.Sprintf("%s in %s: %s%s.", what, prose.Count(c.Trials, "trial"), c.Message, where)
+}
+
+// behaviour has a small diff for each change.
+func (s summary) behaviour(side int) []Line {
+	var texts []string
+	for _, c := range s.Behaviour {
+		if c.Side != s.Sides[side] {
+			continue
+		}
+		objects := prose.Count(c.Objects, "object")
+		if c.Of > 0 {
+			objects = fmt.Sprintf("%d of %s", c.Objects, prose.Count(c.Of, "object"))
+		}
+		text := fmt.Sprintf("%s: %s → %s, in %s at %s.", c.Name, c.Example.Reference, c.Example.Value, objects, c.Phase)
+		if c.Verb != "" {
+			text = fmt.Sprintf("It makes no request to %s, as %s does from %s on.", c.Name, s.Sides[0], c.Phase)
+		}
+		switch gate := s.run.Gate; {
+		case c.Accepted:
+			text += " The gate accepts it."
+		case gate != nil && gate.FailOnBehaviour:
+			text += " The gate does not accept it."
+		}
+		texts = append(texts, text)
+	}
+	return tagged(Changed, texts...)
+}
+
+// findingChanges says what waste is new on a side, and which of the reference's faults it lacks.
+func (s summary) findingChanges(side int) []Line {
+	name := s.Sides[side]
+	var lines []Line
+	for _, f := range s.Findings {
+		switch {
+		case f.Side == name && f.New && f.Advisory:
+			lines = append(lines, Line{Tag: NewFinding, Text: f.Evidence})
+		case slices.Contains(f.MendedBy, name):
+			lines = append(lines, Line{Tag: Mended, Text: fmt.Sprintf("%s of %s. %s", f.Kind, f.Side, f.Evidence)})
 		}
 	}
-	if len(sides) == 0 {
-		return nil
+	for _, phases := range groupViolations(s.MendedViolations, name) {
+		lines = append(lines, Line{Tag: Mended, Text: fmt.Sprintf("the %s that %s leaves at %s.", violationName(phases[0]), s.Sides[0], phaseList(phases))})
 	}
-	return []string{"Requeues of " + List(sides) + " were pending beyond the trial, so the cost of their period is not measured."}
+	return lines
 }

@@ -1,125 +1,195 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
-	"path"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 )
 
 func (s summary) headlines() []result.Metric {
-	var metrics []result.Metric
-	for _, row := range s.Assessment.Headlines {
-		if m, ok := s.Metric(row.Metric, row.Phase); ok {
-			metrics = append(metrics, m)
+	return slices.DeleteFunc(slices.Clone(s.Metrics), func(m result.Metric) bool { return !m.Headline })
+}
+
+// figure is a row of one side that has something to say.
+type figure struct {
+	result.Metric
+	tag Tag
+	// budget is set if the gate has something to say of it too.
+	budget *result.GateRow
+}
+
+// figures has a line for each row in which a side is worse or better, those that fail the gate first. With many
+// sides, each side has one line a verdict.
+func (s summary) figures(side int) []Line {
+	var figures []figure
+	for _, m := range s.Metrics {
+		f := figure{Metric: m, budget: s.budget(m, side)}
+		var notable bool
+		if f.tag, notable = s.tagOf(f, side); notable {
+			figures = append(figures, f)
 		}
 	}
-	return metrics
-}
-
-// headlineGroups holds a phrase for each of a side's headline rows, grouped by what can be said of it.
-type headlineGroups struct {
-	better, worse, lower, same, unsure, differ, equal, unmeasured []string
-	trialsNeeded                                                  int
-}
-
-// groupHeadlines goes by the verdicts, or by the figures alone if there is a single trial.
-func (s summary) groupHeadlines(side int, single bool) headlineGroups {
-	var g headlineGroups
-	for _, m := range s.headlines() {
-		switch v := m.Values[side]; {
-		case v.Change == nil || v.Median == nil || m.Values[0].Median == nil:
-			g.unmeasured = append(g.unmeasured, s.label(m))
-		case single && v.Change.Estimate == 0:
-			g.equal = append(g.equal, s.label(m))
-		case single && v.Change.WithinError > 0:
-			g.differ = append(g.differ, s.change(m, side, ", within the sampling error of ±"+prose.Format(v.Change.WithinError, m.Unit)))
-		case single:
-			g.differ = append(g.differ, s.change(m, side, ""))
-		case v.Verdict == result.Better:
-			g.better = append(g.better, s.change(m, side, mainCause(v.Cause, v.Change.Estimate)))
-		case v.Verdict == result.Worse:
-			g.worse = append(g.worse, s.change(m, side, mainCause(v.Cause, v.Change.Estimate)))
-		case v.Verdict == result.Same:
-			g.same = append(g.same, s.label(m))
-		case v.ReasonCode.Lower():
-			g.lower = append(g.lower, s.change(m, side, ""))
-		default:
-			g.unsure = append(g.unsure, s.change(m, side, ""))
-			if v.TrialsNeeded > 0 && (g.trialsNeeded == 0 || v.TrialsNeeded < g.trialsNeeded) {
-				g.trialsNeeded = v.TrialsNeeded
+	slices.SortStableFunc(figures, func(a, b figure) int { return cmp.Compare(b.weight(side), a.weight(side)) })
+	var lines []Line
+	for _, same := range partition.By(figures, func(f figure) Tag { return f.tag }) {
+		if len(s.Sides) == 2 {
+			for _, f := range same {
+				lines = append(lines, Line{Tag: f.tag, Text: s.sentence(f, side), Cause: f.cause(side)})
 			}
+		} else if !s.single(side) {
+			phrases := each(same, func(f figure) string { return s.phrase(f, side) })
+			lines = append(lines, Line{Tag: same[0].tag, Text: List(phrases) + ".", Cause: same[0].cause(side)})
 		}
 	}
-	return g
+	return lines
 }
 
-// brief names the rows that changed, and counts the others.
-func (g headlineGroups) brief() string {
-	var clauses []string
-	name := func(verdict string, rows []string) {
-		if len(rows) > 0 {
-			clauses = append(clauses, verdict+" in "+List(rows))
+func (s summary) budget(m result.Metric, side int) *result.GateRow {
+	if s.Gate == nil {
+		return nil
+	}
+	for i, row := range s.Gate.Rows {
+		if row.Side == s.Sides[side] && row.Metric == m.Name && row.Phase == m.Phase && row.Status != result.WithinBudget {
+			return &s.Gate.Rows[i]
 		}
 	}
-	count := func(verdict string, rows []string) {
-		if len(rows) > 0 {
-			clauses = append(clauses, verdict+" in "+prose.Count(len(rows), "headline figure"))
-		}
-	}
-	name("worse", g.worse)
-	name("better", g.better)
-	name("lower, which does not count as better,", g.lower)
-	count("the same", g.same)
-	count("unsure", g.unsure)
-	name("not measured", g.unmeasured)
-	if len(clauses) == 0 {
-		return "measured in no headline figure"
-	}
-	return strings.Join(clauses, "; ")
+	return nil
 }
 
-// change gives both medians and the percentage between them, so that a reader can check it. With many sides it gives
-// only the percentage.
-func (s summary) change(m result.Metric, side int, remark string) string {
-	before, after := *m.Values[0].Median, *m.Values[side].Median
-	if before != 0 && before != after {
-		if len(s.Sides) > 2 {
-			return fmt.Sprintf("%s (%s)", s.label(m), prose.Percent(after/before-1))
-		}
-		remark = ", " + prose.Percent(after/before-1) + remark
-	}
-	return fmt.Sprintf("%s (%s → %s%s)", s.label(m), prose.Format(before, m.Unit), prose.Format(after, m.Unit), remark)
-}
-
-// mainCause names the first contributor that accounts for half of a change or more, and the subject's own line if one does.
-func mainCause(cause *result.Cause, change float64) string {
-	if cause == nil {
-		return ""
-	}
-	var lead, caller result.Contributor
-	for _, c := range slices.Backward(cause.Contributors) {
-		switch {
-		case change == 0 || c.Change/change < 0.5:
-		case c.By == "caller":
-			caller = c
-		default:
-			lead = c
-		}
-	}
+func (s summary) tagOf(f figure, side int) (tag Tag, notable bool) {
+	v := f.Values[side]
 	switch {
-	case caller.Name != "" && (lead.Name == "" || lead.Name == caller.Name):
-		return fmt.Sprintf(", led by the function %s at %s", path.Base(caller.Name), caller.Line)
-	case lead.Name == "":
+	case f.fails():
+		return Worse, true
+	case f.Headline && v.Verdict == result.Worse:
+		return Worse, true
+	case f.Headline && v.Verdict == result.Better:
+		return Better, true
+	case f.budget != nil && f.budget.Status == result.Undecided:
+		return Caution, true
+	case !f.compared(side):
+		return 0, false
+	case f.Headline && s.single(side):
+		change := math.Abs(v.Change.Estimate)
+		return Differs, change > v.Change.WithinError && change >= max(f.MinAmount, f.MinSize**f.Values[0].Median)
+	}
+	return Differs, s.standsOut(f.Metric, side)
+}
+
+// standsOut reports whether a headline count is far apart in one phase, which the whole trial's total can drown.
+func (s summary) standsOut(m result.Metric, side int) bool {
+	const leastCount = 10
+	whole, _ := s.Metric(m.Name, result.AllPhases)
+	if !whole.Headline || whole.Unit == result.Seconds || Significant(whole.Values[side]) || whole.Values[side].ReasonCode.Lower() || !Significant(m.Values[side]) {
+		return false
+	}
+	low, high := m.Values[0].Samples, m.Values[side].Samples
+	if m.Values[side].Verdict == result.Better {
+		low, high = high, low
+	}
+	return len(low) > 0 && len(high) > 0 && slices.Min(high) >= max(2*slices.Max(low), leastCount)
+}
+
+// Significant reports whether a value is better or worse.
+func Significant(v result.Value) bool { return v.Verdict == result.Better || v.Verdict == result.Worse }
+
+func (f figure) fails() bool { return f.budget != nil && f.budget.Status.Fails() }
+
+func (f figure) compared(side int) bool {
+	return f.Values[side].Change != nil && f.Values[side].Median != nil && f.Values[0].Median != nil
+}
+
+// weight puts the rows that fail the gate first, and then the largest changes.
+func (f figure) weight(side int) float64 {
+	weight := 1.0
+	if c := f.Values[side].Change; c != nil && c.Relative != nil {
+		weight = 1 - 1/(1+math.Abs(*c.Relative))
+	}
+	if f.fails() {
+		weight += 2
+	}
+	return weight
+}
+
+func (f figure) cause(side int) result.Row {
+	if f.Values[side].Cause == nil {
+		return result.Row{}
+	}
+	return result.Row{Metric: f.Name, Phase: f.Phase}
+}
+
+// sentence gives both medians and the percentage between them, so that a reader can check it.
+func (s summary) sentence(f figure, side int) string {
+	if !f.compared(side) {
+		return s.phrase(f, side) + "."
+	}
+	v := f.Values[side]
+	text := fmt.Sprintf("%s %s → %s", Label(s.Summary, f.Metric), prose.Format(*f.Values[0].Median, f.Unit), prose.Format(*v.Median, f.Unit))
+	if v.Change.Relative != nil {
+		text += " (" + prose.Percent(*v.Change.Relative) + ")"
+	}
+	text += s.origin(f.Metric, v)
+	if f.tag == Differs && !f.Headline {
+		text += ", in that phase alone"
+	}
+	if v.BehaviourChanged {
+		text += ", perhaps by doing less"
+	}
+	text += budgetClause(f.budget)
+	if cause := mainCause(v.Cause, v.Change.Estimate, f.Unit); cause != "" {
+		text += ": " + cause
+	}
+	return text + "."
+}
+
+// phrase is a row's part of a line that names several.
+func (s summary) phrase(f figure, side int) string {
+	v := f.Values[side]
+	if !f.compared(side) {
+		timedOut, ok := s.Metric("operations/timed-out", f.Phase)
+		if ok && Family(f.Metric) == "converge" && slices.ContainsFunc(timedOut.Values[side].Samples, func(n float64) bool { return n > 0 }) {
+			return Label(s.Summary, f.Metric) + " has no figure, because operations never converged"
+		}
+		return Label(s.Summary, f.Metric) + " disappeared: the reference measured it"
+	}
+	change := prose.Signed(v.Change.Estimate, f.Unit)
+	if v.Change.Relative != nil {
+		change = prose.Percent(*v.Change.Relative)
+	}
+	return Label(s.Summary, f.Metric) + " " + change + budgetClause(f.budget)
+}
+
+// origin says where a difference arose, unless the row's own phase has said so.
+func (s summary) origin(m result.Metric, v result.Value) string {
+	switch phases := v.Change.Phases; {
+	case len(phases) == 0, len(s.Phases) == 1, slices.Equal(phases, []string{m.Phase}):
 		return ""
-	case lead.By == "function":
-		lead.Name = path.Base(lead.Name)
+	case m.Phase == result.AllPhases:
+		return ", most at " + few(phases, "other phase")
+	default:
+		return ", since " + phases[0]
 	}
-	text := fmt.Sprintf(", led by the %s %s", lead.By, lead.Name)
-	if caller.Name != "" {
-		text += fmt.Sprintf(", in %s at %s", path.Base(caller.Name), caller.Line)
+}
+
+func budgetClause(row *result.GateRow) string {
+	if row == nil {
+		return ""
 	}
-	return text
+	budget := fmt.Sprintf("its budget of %.4g%%", 100*row.Max)
+	switch row.Status {
+	case result.OverBudget:
+		return ", over " + budget
+	case result.Disappeared:
+		return ", and missing from trials that the reference measured"
+	case result.Undecided:
+		return ", may be over " + budget + ", and more trials would tell"
+	case result.Excused:
+		return ", over " + budget + " but excused, as it does work that was left undone"
+	default:
+		return ", not shown to be over " + budget
+	}
 }

@@ -2,6 +2,10 @@ package wording
 
 import (
 	"cmp"
+	"path"
+	"strings"
+
+	"golang.org/x/mod/module"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -48,7 +52,23 @@ var settingNames = map[result.Setting]string{
 	result.SettingGOGC:              "GOGC",
 }
 
-func (s summary) label(m result.Metric) string {
+// Family is the first part of a metric's name.
+func Family(m result.Metric) string {
+	family, _, _ := strings.Cut(m.Name, "/")
+	return family
+}
+
+// Workload names a run's workload. One that is named after the file that init writes takes the name of the subject's module.
+func Workload(run result.Run) string {
+	if run.Workload.Name != "workload" || len(run.Sides) == 0 || run.Sides[0].Module == "" {
+		return run.Workload.Name
+	}
+	unversioned, _, _ := module.SplitPathVersion(run.Sides[0].Module)
+	return path.Base(unversioned)
+}
+
+// Label names a row in plain words.
+func Label(s *result.Summary, m result.Metric) string {
 	name := cmp.Or(metricNames[m.Name], m.Name)
 	if m.Phase == result.AllPhases || len(s.Phases) == 1 {
 		return name

@@ -3,13 +3,9 @@ package wording
 import (
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
-
-// mostRequests is how many a sentence names.
-const mostRequests = 4
 
 // Request names a verb and a resource as kubectl does, as in "patch deployments.apps/status".
 func Request(o result.Obstacle) string {
@@ -25,11 +21,7 @@ func Request(o result.Obstacle) string {
 
 // Requests names the first few, and counts the others.
 func Requests(requests []result.Obstacle) string {
-	names := each(requests, Request)
-	if len(names) > mostRequests {
-		names = append(names[:mostRequests-1], prose.Count(len(names)-mostRequests+1, "other request"))
-	}
-	return List(names)
+	return few(each(requests, Request), "other request")
 }
 
 func forbidden(f result.SideFinding, trials int) result.SideFinding {
@@ -55,51 +47,17 @@ func forbidden(f result.SideFinding, trials int) result.SideFinding {
 	return f
 }
 
-// forbiddenSides has a sentence for each side with forbidden requests that are new, or else for each with others.
-func (s summary) forbiddenSides(isNew bool) []string {
-	var sentences []string
-	for _, side := range s.Sides {
-		var requests []result.Obstacle
-		for _, f := range s.Findings {
-			if f.Side == side && f.Kind == result.FindingRBAC && f.New == isNew && f.Request != nil {
-				requests = append(requests, *f.Request)
-			}
-		}
-		switch {
-		case len(requests) == 0:
-		case isNew:
-			sentences = append(sentences, fmt.Sprintf("%s is wrong: unlike %s it is forbidden by its roles to %s, so none of its figures counts as better.",
-				side, s.Sides[0], Requests(requests)))
-		default:
-			sentences = append(sentences, fmt.Sprintf("%s is forbidden by its roles to %s.", side, Requests(requests)))
-		}
-	}
-	return sentences
-}
-
 // clusterLimits says which sides were held up by what the cluster does not simulate.
 func (s summary) clusterLimits() []string {
 	var sentences []string
 	say := func(kind result.CaveatKind, format string) {
-		var sides []string
-		for _, c := range s.Caveats {
-			if c.Kind == kind {
-				sides = append(sides, c.Side)
-			}
-		}
-		if len(sides) > 0 {
+		if sides := s.sidesWith(func(c result.Caveat) bool { return c.Kind == kind }); len(sides) > 0 {
 			sentences = append(sentences, fmt.Sprintf(format, List(sides)))
 		}
 	}
 	say(result.CaveatNoApplication, "No real application runs here, so %s could be measured only up to the point of needing it.")
 	say(result.CaveatLoopbackEndpoints, "Pods' addresses are on loopback here, so %s could not store them in endpoints.")
 	return sentences
-}
-
-func (s summary) metLimit(side string) bool {
-	return slices.ContainsFunc(s.Caveats, func(c result.Caveat) bool {
-		return c.Side == side && (c.Kind == result.CaveatNoApplication || c.Kind == result.CaveatLoopbackEndpoints)
-	})
 }
 
 func noApplication(c result.Caveat, trials string) string {

@@ -38,15 +38,15 @@ func Summary(run result.Run, in *result.Summary) *result.Summary {
 	for i, f := range s.Findings {
 		s.Findings[i] = s.finding(f)
 	}
-	if s.Opening == nil && s.Assessment != nil && len(s.Assessment.Sides) == len(s.Sides) {
-		s.Opening = s.opening()
-	}
 	if s.Warnings == nil {
 		s.Warnings = each(s.Caveats, s.caveat)
 	}
 	if s.Gate != nil && s.Gate.Notes == nil && len(s.Gate.Caveats) > 0 {
 		s.Gate = new(*s.Gate)
 		s.Gate.Notes = each(s.Gate.Caveats, s.caveat)
+	}
+	if s.Opening == nil && len(s.Sides) > 0 {
+		s.Opening = DigestOf(run, BetweenMedians(s.Summary)).Sentences()
 	}
 	return s.Summary
 }
@@ -105,6 +105,15 @@ func List(items []string) string {
 		return strings.Join(items, "")
 	}
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// few names the first items, and counts the others.
+func few(items []string, noun string) string {
+	const most = 4
+	if len(items) > most {
+		items = append(items[:most-1:most-1], prose.Count(len(items)-most+1, noun))
+	}
+	return List(items)
 }
 
 func each[T any](items []T, say func(T) string) []string {

@@ -24,7 +24,7 @@ func typed() *result.Summary {
 			Headlines: []result.Row{{Metric: "api/writes", Phase: result.AllPhases}},
 			Sides:     []result.SideAssessment{{Side: "a"}, {Side: "b"}},
 		},
-		Metrics: []result.Metric{{Name: "api/writes", Phase: result.AllPhases, Values: []result.Value{
+		Metrics: []result.Metric{{Name: "api/writes", Phase: result.AllPhases, Headline: true, Values: []result.Value{
 			{Median: new(2000.0)},
 			{
 				Median: new(1500.0), Samples: make([]float64, 4), Change: &result.Change{Estimate: -500},
@@ -43,9 +43,9 @@ var _ = Describe("A summary", func() {
 		in := typed()
 		s := wording.Summary(result.Run{}, in)
 		Expect(s.Opening).To(HaveExactElements(
-			"No headline figure shows b to be better or worse than a.",
-			"It is lower, which does not count as better, in API writes (2000 → 1500, -25%).",
-			"The two also differ in Go version, which may account for any of this.",
+			"The gate passed. No headline figure shows b to be better or worse than a, or the same.",
+			"Note: Not gated, because the reference has no figure for it: x, y and z.",
+			"Note: a also differs from b in Go version, which may account for any of this.",
 		))
 		Expect(s.Warnings).To(HaveExactElements("Confounder: a differs from b in Go version (go1.25 and go1.26), which may cause differences of its own."))
 		Expect(s.Gate.Notes).To(HaveExactElements("Not gated, because the reference has no figure for it: x, y and z."))

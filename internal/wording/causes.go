@@ -1,0 +1,68 @@
+package wording
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// mainCause says in a few words where most of a change comes from, or nothing if no part stands out. It prefers what
+// an author can act on: a cache, a request, or the subject's own line.
+func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
+	if cause == nil || change == 0 {
+		return ""
+	}
+	holding := func(by string, share float64) []result.Contributor {
+		parts := slices.DeleteFunc(slices.Clone(cause.Contributors), func(c result.Contributor) bool {
+			return by != "" && c.By != by || by != "cache" && c.Change/change < share
+		})
+		return parts[:min(len(parts), 3)]
+	}
+	if caches := holding("cache", 0); len(caches) > 0 {
+		return List(each(caches, Cache))
+	}
+	if requests := holding("request", 0.1); len(requests) > 0 {
+		return List(each(requests, func(c result.Contributor) string { return c.Name + " " + prose.Signed(c.Change, unit) + atLine(c) }))
+	}
+	var lead, caller string
+	for _, c := range slices.Backward(holding("", 0.5)) {
+		switch c.By {
+		case "caller":
+			caller = path.Base(c.Name) + atLine(c)
+		case "function":
+			lead = path.Base(c.Name)
+		default:
+			lead = "the " + c.By + " " + c.Name
+		}
+	}
+	if caller == "" || lead == "" || strings.HasPrefix(caller, lead+" ") {
+		return cmp.Or(caller, lead)
+	}
+	return lead + ", from " + caller
+}
+
+// Cache says how the contents of a cache changed.
+func Cache(c result.Contributor) string {
+	more, started := "more", ""
+	if c.Objects < 0 {
+		more = "fewer"
+	}
+	if c.Line != "" {
+		started = ", started" + atLine(c) + ","
+	}
+	objects := int(math.Abs(float64(c.Objects)))
+	noun := strings.Fields(prose.Count(objects, "object"))[1]
+	return fmt.Sprintf("the %s cache%s holds %d %s %s", c.Name, started, objects, more, noun)
+}
+
+func atLine(c result.Contributor) string {
+	if c.Line == "" {
+		return ""
+	}
+	return " at " + c.Line
+}

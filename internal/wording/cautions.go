@@ -1,0 +1,140 @@
+package wording
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
+)
+
+// sharedFaults are those that set no side apart from the reference. They decide what the figures mean.
+func (s summary) sharedFaults() []Line {
+	var texts []string
+	for _, c := range s.Crashes {
+		if !c.New {
+			texts = append(texts, Crash(c))
+		}
+	}
+	for _, side := range s.Sides {
+		said := len(texts)
+		var forbidden []result.Obstacle
+		for _, f := range s.Findings {
+			switch {
+			case f.Side != side || f.New || f.Advisory || s.sameOnReference(f) || len(f.MendedBy) > 0 && len(f.MendedBy) == len(s.Sides)-1:
+			case f.Request != nil:
+				forbidden = append(forbidden, *f.Request)
+			case f.Kind == result.FindingNotExercised:
+				texts = append(texts, s.owners(f)+": "+f.Evidence+" "+f.Remedy)
+			default:
+				texts = append(texts, s.owners(f)+": "+f.Evidence)
+			}
+		}
+		for _, c := range s.Caveats {
+			if c.Kind == result.CaveatNeverConverges && c.Side == side && side == s.Sides[0] && len(texts) == said && !s.Limited(side) {
+				texts = append(texts, s.caveat(c))
+			}
+		}
+		if len(forbidden) > 0 {
+			texts = append(texts, fmt.Sprintf("%s is forbidden by its roles to %s.", side, Requests(forbidden)))
+		}
+	}
+	return tagged(Caution, slices.Concat(texts, s.clusterLimits(), s.knownViolations(), s.missingSides())...)
+}
+
+func (s summary) sameOnReference(f result.SideFinding) bool { return f.ReferenceTrials > 0 && !f.New }
+
+// owners names the side of a finding, with those that share it if that is the reference.
+func (s summary) owners(f result.SideFinding) string {
+	sides := []string{f.Side}
+	for _, other := range s.Findings {
+		if f.Side == s.Sides[0] && other.Like(f) && s.sameOnReference(other) {
+			sides = append(sides, other.Side)
+		}
+	}
+	return List(sides)
+}
+
+// knownViolations counts those of the sides that are not called wrong for them.
+func (s summary) knownViolations() []string {
+	var counts []string
+	remark := "."
+	for i, side := range s.Sides {
+		if own := s.assessment(i); own.ViolationsPerTrial > 0 && !own.Wrong {
+			counts = append(counts, prose.Number(own.ViolationsPerTrial)+" on "+side)
+			if s.Limited(side) {
+				remark = ". That limit may be why."
+			}
+		}
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	return []string{"Violations in a trial: " + List(counts) + remark}
+}
+
+func (s summary) missingSides() []string {
+	var texts []string
+	for i, side := range s.Sides {
+		switch {
+		case s.assessment(i).LacksMetrics:
+			texts = append(texts, fmt.Sprintf("%s lacks metrics or profiles that %s has, so none of its figures counts as better.", side, s.Sides[0]))
+		case i > 0 && len(s.Sides) > 2 && s.Trials[i] == 0 && s.Trials[0] > 0:
+			texts = append(texts, noValidTrial(side))
+		}
+	}
+	return texts
+}
+
+// gateCautions says what the gate could not judge. That matters less once it has an outcome.
+func (s summary) gateCautions() []Line {
+	if s.Gate == nil {
+		return nil
+	}
+	var lines []Line
+	switch {
+	case s.Gate.Failed:
+	case s.Gate.Limited:
+		lines = tagged(Caution, "A side met a limit of this cluster that the reference did not, which may account for any of this.")
+	case s.Gate.Incomplete:
+		lines = tagged(Caution, "Some of the planned trials are missing.")
+	}
+	for i, text := range s.Gate.Notes {
+		switch {
+		case i < len(s.Gate.Caveats) && s.Gate.Caveats[i].Kind == result.CaveatQuick: // The verdict says so.
+		case s.Gate.Outcome == result.GateInconclusive:
+			lines = append(lines, Line{Tag: Caution, Text: text})
+		default:
+			lines = append(lines, Line{Tag: Note, Text: text})
+		}
+	}
+	return lines
+}
+
+// notes say what else may account for the figures, and what they leave out.
+func (s summary) notes() []Line {
+	var texts []string
+	for _, same := range partition.By(s.confounders(), func(c result.Confounder) string { return s.sideList(c.Sides) }) {
+		settings := each(same, func(c result.Confounder) string { return settingNames[c.Setting] })
+		texts = append(texts, fmt.Sprintf("%s also differs from %s in %s, which may account for any of this.", s.Sides[0], s.sideList(same[0].Sides), List(settings)))
+	}
+	// Where most reconciles end in a requeue, equal counts hide any period.
+	if sides := s.sidesWith(func(c result.Caveat) bool { return c.Kind == result.CaveatPendingRequeues && c.Amount >= 0.5 }); len(sides) > 0 {
+		texts = append(texts, "Requeues of "+List(sides)+" were pending beyond the trial, so the cost of their period is not measured.")
+	}
+	lines := tagged(Note, texts...)
+	if !s.run.Checked() && !s.run.Imported {
+		lines = append(lines, Line{Tag: Caution, Text: "Correctness was not checked."})
+	}
+	return lines
+}
+
+func (s summary) sidesWith(matches func(result.Caveat) bool) []string {
+	var sides []string
+	for _, c := range s.Caveats {
+		if matches(c) {
+			sides = append(sides, c.Side)
+		}
+	}
+	return sides
+}

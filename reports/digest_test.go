@@ -1,0 +1,125 @@
+package reports_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports"
+)
+
+func flat(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func (e example) metric(name string) *result.Metric {
+	return &e.summary.Metrics[slices.IndexFunc(e.summary.Metrics, func(m result.Metric) bool { return m.Name == name })]
+}
+
+var _ = Describe("The opening of a report", func() {
+	DescribeTable("starts with the gate's outcome", func(outcome result.GateOutcome, verdict string, lines ...string) {
+		e := newExample(6, "base", "head")
+		e.summary.Gate = &outcome
+		e.lose(1, e.metric("cpu/seconds"))
+		Expect(e.terminal()).To(HavePrefix(verdict))
+		for _, line := range lines {
+			Expect(flat(e.terminal())).To(ContainSubstring(line))
+		}
+	},
+		Entry("passed", result.GateOutcome{Outcome: result.GatePassed, Notes: []string{"Few rows."}}, "The gate passed.", "- Note: Few rows."),
+		Entry("cut short", result.GateOutcome{Incomplete: true}, "The gate is inconclusive.", "- Caution: Some of the planned trials are missing."),
+		Entry("undecided", result.GateOutcome{Outcome: result.GateInconclusive, Rows: []result.GateRow{
+			{Side: "head", Metric: "reconciles/function", Phase: "all", Max: 0.1, Status: result.Undecided},
+		}}, "The gate is inconclusive.", "- Caution: reconciles/function 0 → 100, may be over its budget of 10%, and more trials would tell."),
+		Entry("informational", result.GateOutcome{Failed: true, Informational: true}, "The gate would fail, but is informational."),
+		Entry("failed", result.GateOutcome{Failed: true, Rows: []result.GateRow{
+			{Side: "head", Metric: "api/requests", Phase: "all", Max: 0.025, Status: result.OverBudget},
+			{Side: "head", Metric: "cpu/seconds", Phase: "all", Status: result.Disappeared},
+		}}, "The gate failed.", "(+24%), over its budget of 2.5%.", "- Worse: CPU time disappeared"),
+	)
+
+	It("gives a difference its phase, and the lines of the requests behind it", func() {
+		e := newExample(6, "base", "head")
+		v := &e.metric("api/requests").Values[1]
+		v.Change.Phases = []string{"churn"}
+		v.Cause = &result.Cause{Contributors: []result.Contributor{
+			{By: "request", Name: "get/secrets", Change: 200, Line: "widget.go:40"}, {By: "request", Name: "list/pods", Change: 90}, {By: "request", Name: "get/leases", Change: 4},
+		}}
+		e.metric("goroutines/total").Values[1].Cause = &result.Cause{Contributors: []result.Contributor{{By: "cache", Name: "Pod", Objects: -150, Change: -9}}}
+		Expect(flat(e.terminal())).To(And(
+			ContainSubstring("- Worse: API requests 1200.5 → 1494.5 (+24%), most at churn: get/secrets +200 at widget.go:40 and list/pods +90."),
+			ContainSubstring("(-10%): the Pod cache holds 150 fewer objects."),
+		))
+	})
+
+	It("names a count that is far apart in one phase, though the whole trial drowns it", func() {
+		e := newExample(6, "base", "head")
+		e.add("api/writes", "all", "requests", 2000, 2000, 0).Headline = true
+		e.add("api/writes", "churn", "requests", 40, 0, 0)
+		e.add("api/writes", "populate", "requests", 40, 50, 0)
+		Expect(e.terminal()).To(And(ContainSubstring("- Differs: API writes at churn 40 → 0 (-100%), in that phase alone."), Not(ContainSubstring("writes at populate"))))
+	})
+
+	It("shows one figure for a change, which subtracts, whatever the judge estimated", func() {
+		e := newExample(6, "base", "head")
+		m := e.metric("converge/p99")
+		m.Values[0].Median, m.Values[1].Median = new(0.00988), new(0.0154)
+		m.Values[1].Verdict, m.Values[1].Change.Estimate, m.Values[1].Change.Relative = result.Worse, 0.000356, new(0.036)
+		files := e.files()
+		for _, name := range []string{reports.CommentFile, "report.md", reports.PageFile} {
+			Expect(files[name]).To(And(ContainSubstring("9.88 ms → 15.4 ms (+56%)"), ContainSubstring("+5.52 ms (+55.9%)"), Not(ContainSubstring("+3.6%"))), name)
+		}
+	})
+
+	It("speaks of RFC-0004 for Fission alone", func() {
+		Expect(newExample(6, "a", "b").ofFission().terminal()).To(MatchRegexp(`rfc/workers +9 +15`))
+		e := newExample(1, "a", "b")
+		e.folder.Run.Workload.Name, e.folder.Run.Sides[0].Module = "workload", "example.com/widgets/v2"
+		files := e.files()
+		for _, text := range []string{e.terminal(), files[reports.CommentFile], files["report.md"], files["charts/heap.svg"]} {
+			Expect(strings.ToLower(text)).To(And(Not(ContainSubstring("rfc")), MatchRegexp(`workload .?widgets\b`)))
+		}
+	})
+
+	It("shows an opening that the summary came with", func() {
+		e := newExample(6, "a", "b")
+		e.summary.Opening = []string{"These figures are invented."}
+		Expect(e.terminal()).To(ContainSubstring("These figures are invented."))
+	})
+
+	It("says once what several sides are warned of", func() {
+		e := newExample(6, "a", "b")
+		for _, side := range e.summary.Sides {
+			e.summary.Caveats = append(e.summary.Caveats, result.Caveat{Kind: result.CaveatStolenCPU, Side: side, Amount: 0.2, Count: 6, Trials: 6})
+		}
+		Expect(flat(e.terminal())).To(HaveSuffix("6 of a's 6 trials, which makes timings noisy. Likewise b."))
+	})
+})
+
+var _ = Describe("A comment", func() {
+	It("shows 15 lines at most, one of each kind among them, and stays under GitHub's limit", func() {
+		e := newExample(6, "base", "head").troubled()
+		for i := range 200 {
+			e.summary.Behaviour = append(e.summary.Behaviour, result.BehaviourChange{
+				Side: "head", Phase: "churn", Name: fmt.Sprint("Widget spec.field", i), Objects: 1, Example: result.Example{Reference: "1", Value: strings.Repeat("*", 1000)},
+			})
+		}
+		comment := e.files()[reports.CommentFile]
+		visible, hidden, _ := strings.Cut(comment, "<details>")
+		Expect(strings.Count(visible, "\n")).To(BeNumerically("<=", 15))
+		Expect(flat(visible)).To(MatchRegexp(`^## reconbench Against base, head is wrong, .*\*\*Wrong:.*\*\*Changed:.*\*\*Worse:.*\*\*Better:.* And 198 more below \(Changed: 197 and Better: 1\)\.$`))
+		Expect(len(comment)).To(BeNumerically("<", 65536))
+		Expect(hidden).To(And(ContainSubstring("| `heap/live` |"), ContainSubstring("did not fit"), Not(ContainSubstring("charts/"))))
+	})
+
+	It("explains what is significant, regressions first", func() {
+		e := newExample(6, "base", "head")
+		for _, name := range []string{"api/requests", "cpu/seconds"} {
+			e.metric(name).Values[1].Cause = &result.Cause{Contributors: []result.Contributor{{By: "function", Name: "causeOf" + name[:3], Change: 1}}}
+		}
+		_, causes, _ := strings.Cut(e.files()[reports.CommentFile], "## Where the differences come from")
+		Expect(causes).To(And(HavePrefix("\n\n`api/requests`"), ContainSubstring("`heap/live`"), Not(ContainSubstring("causeOfcpu"))))
+	})
+})
