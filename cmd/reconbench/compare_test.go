@@ -103,7 +103,7 @@ var _ = Describe("compare", longest, func() {
 		})
 		Expect(err).To(MatchError("exit status 1"))
 		_, comment, _ := strings.Cut(readFile(filepath.Join(scratch, "output")), "comment=")
-		Expect(readFile(strings.TrimSpace(comment))).To(And(ContainSubstring("has a new violation, stale"), ContainSubstring("no budget can fail")))
+		Expect(readFile(strings.TrimSpace(comment))).To(And(ContainSubstring("**Wrong:** stale"), ContainSubstring("every figure is unsure")))
 		Expect(readFile(filepath.Join(scratch, "summary"))).To(ContainSubstring("The gate failed"))
 	})
 })
