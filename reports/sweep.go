@@ -26,13 +26,10 @@ func SweepTerminal(w io.Writer, f *result.SweepFolder, s *result.Sweep, o Termin
 			blocks = append(blocks, section(seriesName(series), r.valueTable(series))...)
 		}
 	}
-	if _, err := io.WriteString(w, doc.Terminal(blocks, o.Color)); err != nil {
-		return fmt.Errorf("printing the report: %w", err)
-	}
-	return nil
+	return writeTerminal(w, append(blocks, section(doc.Say("Sizing"), r.sizing()...)...), o)
 }
 
-// SweepFiles returns a sweep's report.md, and each chart that has data as SVG, PNG, PDF and CSV.
+// SweepFiles returns a sweep's report.html and report.md, and each chart that has data as SVG, PNG, PDF and CSV.
 func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 	r, err := newSweepReport(f, s)
 	if err != nil {
@@ -47,7 +44,11 @@ func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 		figures = append(figures, figure)
 		return []doc.Block{doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title}}
 	}
-	blocks := append(r.findings(), section(doc.Say("Evidence for the capacity"), append(show(r.capacityFigure()), r.loadTables()...)...)...)
+	blocks := slices.Concat(
+		r.findings(),
+		section(doc.Say("Sizing"), r.sizing()...),
+		section(doc.Say("Evidence for the capacity"), append(show(r.capacityFigure()), r.loadTables()...)...),
+	)
 	for _, series := range r.Series {
 		blocks = append(blocks, section(seriesName(series), append(show(r.seriesFigure(series)), r.valueTable(series))...)...)
 	}
@@ -56,7 +57,7 @@ func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append([]File{{"report.md", []byte(doc.Markdown(blocks))}}, charts...), nil
+	return append([]File{{PageFile, standalone(blocks, charts)}, {"report.md", []byte(doc.Markdown(blocks))}}, charts...), nil
 }
 
 type sweepReport struct {
@@ -82,14 +83,11 @@ func seriesName(s result.Series) doc.Text {
 
 // findings puts violations before any figure, so that a side that is cheap because it is wrong does not read as a win.
 func (r sweepReport) findings() []doc.Block {
-	var sides, values []doc.Text
-	for _, side := range r.Sides {
-		sides = append(sides, doc.Name(side))
-	}
+	var values []doc.Text
 	for _, point := range r.Points {
 		values = append(values, doc.Name(point.Value))
 	}
-	intro := doc.Join(", ", sides...).Say(" with ").Name(r.Key).Say(" at ").Then(doc.Join(", ", values...)).Say(".")
+	intro := nameList(r.Sides).Say(" with ").Name(r.Key).Say(" at ").Then(doc.Join(", ", values...)).Say(".")
 	if run, ok := r.firstRun(); ok {
 		intro = intro.Say(" Workload ").Name(run.Workload.Name).Say(fmt.Sprintf(", seed %d, %s a side at each point.", run.Seed, quantity.Tabular.Count(run.Trials, "trial")))
 	}

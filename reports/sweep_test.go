@@ -10,7 +10,58 @@ import (
 	"github.com/reconbench/reconbench/reports"
 )
 
+func sweepFiles(s *result.Sweep) map[string]string {
+	GinkgoHelper()
+	written, err := reports.SweepFiles(&result.SweepFolder{}, s)
+	Expect(err).NotTo(HaveOccurred())
+	files := map[string]string{}
+	for _, file := range written {
+		files[file.Name] = string(file.Data)
+	}
+	return files
+}
+
+// sizedSweep is an invented sweep with every basis of an estimate.
+func sizedSweep() *result.Sweep {
+	values := []result.Value{{Median: new(5e6), Samples: []float64{5e6}}, {Median: new(6e6), Samples: []float64{6e6}}}
+	measured, far := result.Estimate{Basis: result.EstimateMeasured, Value: new(6e6)}, result.Estimate{Basis: result.EstimateTooFar}
+	curved, few := result.Estimate{Basis: result.EstimateCurved}, result.Estimate{Basis: result.EstimateTooFewPoints}
+	return &result.Sweep{
+		Key: "objects", Sides: []string{"sound", "cheap"}, Warnings: []string{"These figures are invented."},
+		Points: []result.SweepPoint{
+			{Value: "10", X: new(10.0), State: result.Finished, Violations: []int{0, 0}},
+			{Value: "100", X: new(100.0), State: result.Finished, Violations: []int{0, 3}},
+		},
+		Series: []result.Series{{Name: "heap/live", Phase: "rest", Unit: result.Bytes, Curves: []result.Curve{
+			{Side: "sound", Values: values, Fit: result.Fit{Shape: result.TooFewPoints, Points: 2}},
+			{Side: "cheap", Values: values, Fit: result.Fit{Shape: result.TooFewPoints, Points: 2}},
+		}}},
+		Sizing: &result.Sizing{
+			Counted: []string{"widget"}, Measured: []int{10, 100},
+			Targets: []result.SizingTarget{{Objects: 100}, {Objects: 1000, Extrapolated: true}, {Objects: 5000, Extrapolated: true}},
+			Needs: []result.Need{
+				{Kind: result.NeedLiveHeap, Phases: []string{"rest"}, Unit: result.Bytes, Estimates: [][]result.Estimate{
+					{measured, {Basis: result.EstimateFitted, Value: new(16e6), Interval: &result.Interval{Low: 14e6, High: 19e6}}, far},
+					{measured, curved, curved},
+				}},
+				{Kind: result.NeedCPUToCreate, Phases: []string{"populate"}, Unit: result.Seconds, Estimates: [][]result.Estimate{
+					{{Basis: result.EstimateMeasured, Value: new(1.0)}, {Basis: result.EstimateUncertain, Interval: &result.Interval{Low: 1, High: 40}}, far},
+					{{Basis: result.EstimateNotMeasured}, few, few},
+				}},
+			},
+		},
+	}
+}
+
 var _ = Describe("A sweep's report", func() {
+	It("ends with the sizing, and marks what is extrapolated, wrong or unknown", func() {
+		var out strings.Builder
+		Expect(reports.SweepTerminal(&out, &result.SweepFolder{}, sizedSweep(), reports.TerminalOptions{})).To(Succeed())
+		expectGolden("sweep/terminal.txt", out.String())
+		Expect(sweepFiles(sizedSweep())["report.md"]).To(ContainSubstring(
+			"| 1,000 | **extrapolated** | `sound` | 16.0 MB<br/>14.0 MB to 19.0 MB | uncertain<br/>1.00 s to 40.0 s |"))
+	})
+
 	It("shows violations first and beside each figure, and never a missing value as zero", func() {
 		value := func(v float64) result.Value { return result.Value{Median: &v, Samples: []float64{v}} }
 		s := &result.Sweep{
@@ -29,12 +80,7 @@ var _ = Describe("A sweep's report", func() {
 				{Side: "=cheap", Bound: 2, BrokeAt: new(1.0), Limit: result.SubjectLimit, Loads: make([]*result.Load, 3)},
 			},
 		}
-		written, err := reports.SweepFiles(&result.SweepFolder{}, s)
-		Expect(err).NotTo(HaveOccurred())
-		files := map[string]string{}
-		for _, file := range written {
-			files[file.Name] = string(file.Data)
-		}
+		files := sweepFiles(s)
 		Expect(strings.ReplaceAll(files["report.md"], "\n", " ")).To(MatchRegexp(
 			`3 at .rate=2.*no win.*at least 2.*machine was the limit at 4.*below 1.*\+5 .{3,12}only 2 points.{3,9}violations.*10, with .{0,4}violations.*not measured`))
 		Expect(files["charts/api-requests-all.svg"]).To(ContainSubstring("has violations; slope +5; no interval from 2 points"))

@@ -41,17 +41,13 @@ func (r sweepReport) capacities() []doc.Block {
 	if len(r.Capacities) == 0 {
 		return nil
 	}
-	var phases []doc.Text
-	for _, phase := range r.folder.Plan.Paced {
-		phases = append(phases, doc.Name(phase))
-	}
 	var items doc.List
 	for _, c := range r.Capacities {
 		items = append(items, doc.Name(c.Side).Say(": ").Styled(doc.Strong, capacityWords(c)).Say(". "+capitalized(limitWords(c))+": "+c.Reason+"."))
 	}
 	return []doc.Block{
 		doc.Paragraph(doc.Say("The highest ").Name(r.Key).Say(" with no violation, and with p99 convergence within " +
-			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(doc.Join(", ", phases...)).Say(":")),
+			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(nameList(r.folder.Plan.Paced)).Say(":")),
 		items,
 	}
 }

@@ -28,7 +28,9 @@ func (r sweepReport) slopes() []doc.Block {
 	case !r.numeric():
 		return []doc.Block{doc.Paragraph(doc.Say("None: the values are not all numbers."))}
 	}
-	t := doc.Table{Columns: []doc.Column{words("Metric"), words("Phase"), words("Side"), numbers("Slope"), words("95% interval"), words("Note")}}
+	t := doc.Table{Columns: []doc.Column{
+		{Title: doc.Say("Metric"), Ditto: true}, words("Phase"), words("Side"), numbers("Slope"), words("95% interval"), words("Note"),
+	}}
 	for _, series := range r.Series {
 		for side, curve := range series.Curves {
 			row := make([]doc.Text, len(t.Columns))

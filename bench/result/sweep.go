@@ -11,6 +11,8 @@ type Sweep struct {
 	Series []Series     `json:"series"`
 	// Capacities has an entry for each side if the key is a rate.
 	Capacities []Capacity `json:"capacities,omitempty"`
+	// Sizing is set if the number of objects rises with the key.
+	Sizing *Sizing `json:"sizing,omitempty"`
 	// Warnings has a sentence for each of Caveats.
 	Warnings []string      `json:"warnings"`
 	Caveats  []SweepCaveat `json:"caveats,omitempty"`

@@ -31,6 +31,8 @@ const (
 	SweepHeldAbove SweepCaveatKind = "held-above"
 	// SweepShortLoad is a point where the load on Side lasted only Seconds, which is less than the bound.
 	SweepShortLoad SweepCaveatKind = "short-load"
+	// SweepNoSizing is a sweep that was asked for sizing, and whose finished points do not add objects.
+	SweepNoSizing SweepCaveatKind = "no-sizing"
 	// SweepPointWarning passes on Detail, a warning of the summaries at Points.
 	SweepPointWarning SweepCaveatKind = "point-warning"
 )

@@ -26,6 +26,8 @@ type SweepPlan struct {
 	// Bound is the most seconds that p99 convergence may take in the phases that the key paces, or 0 for no capacity.
 	Bound float64  `json:"bound,omitempty"`
 	Paced []string `json:"paced,omitempty"`
+	// SizeFor are the numbers of objects to estimate the needs of. None stands for a few round ones.
+	SizeFor []int `json:"sizeFor,omitempty"`
 }
 
 // SweepFolder is an open folder of a sweep.

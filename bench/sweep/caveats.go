@@ -24,6 +24,9 @@ func (a *analyzer) caveats(summaries []*result.Summary) []result.SweepCaveat {
 			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepProgramChanged})
 		}
 	}
+	if len(a.folder.Plan.SizeFor) > 0 && a.Sizing == nil {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepNoSizing})
+	}
 	return slices.Concat(caveats, a.unknownMetrics(), a.capacityCaveats(), a.pointWarnings(summaries))
 }
 

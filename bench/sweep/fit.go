@@ -27,10 +27,11 @@ type observation struct {
 	x, y float64
 	// variance is the median's, from the spread of the trials, and 0 for a single one.
 	variance float64
+	trials   int
 }
 
 func observe(x float64, samples []float64) observation {
-	o := observation{x: x, y: stats.Median(samples)}
+	o := observation{x: x, y: stats.Median(samples), trials: len(samples)}
 	if n := float64(len(samples)); n > 1 {
 		o.variance = math.Pi / 2 * stat.Variance(samples, nil) / n
 	}

@@ -27,13 +27,16 @@ type Options struct {
 	Sides []string
 	// Out is the sweep's folder, which must be absent or empty.
 	Out string
-	// Resume also accepts an Out that holds a part of the same sweep. Metrics and Bound may differ from before.
+	// Resume also accepts an Out that holds a part of the same sweep. Metrics, Bound and SizeFor may differ from before.
 	Resume bool
 	// Metrics are the ones to fit, as NAME or NAME@PHASE. With none, they are the headlines.
 	Metrics []string
 	// Bound asks for the capacity: the highest value at which p99 convergence is within it. If it is 0, a key
 	// named rate or ...Rate gets DefaultBound.
 	Bound time.Duration
+	// SizeFor are the numbers of objects to estimate memory and CPU for, if the key adds objects. With none, they
+	// are round numbers up to ten times the largest that is measured.
+	SizeFor []int
 	// Command is recorded as the way to reproduce the sweep.
 	Command []string
 	// Progress, if set, is called with the index of a point as each of its trials and phases begins.
@@ -71,6 +74,8 @@ func (o Options) Validate() error {
 		}
 	}
 	switch {
+	case len(o.SizeFor) > 0 && slices.Min(o.SizeFor) < 1:
+		return fmt.Errorf("a number of objects to size for must be 1 or more, not %d", slices.Min(o.SizeFor))
 	case o.Bound < 0:
 		return fmt.Errorf("the bound on p99 convergence must be above zero, not %s", o.Bound)
 	case o.Bound > 0 && len(o.paced()) == 0:
@@ -137,7 +142,7 @@ func plannedRate(plan *workloads.Plan, name string) float64 {
 }
 
 func (o Options) plan() result.SweepPlan {
-	plan := result.SweepPlan{Command: o.Command, Key: o.Key, Values: o.values(), Metrics: o.Metrics}
+	plan := result.SweepPlan{Command: o.Command, Key: o.Key, Values: o.values(), Metrics: o.Metrics, SizeFor: o.SizeFor}
 	for _, p := range o.Points {
 		plan.PlanHashes = append(plan.PlanHashes, p.Run.Plan.Hash())
 	}

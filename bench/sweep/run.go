@@ -1,7 +1,8 @@
 // Package sweep measures how costs follow a workload parameter or a knob.
 //
 // [Run] makes an ordinary comparison at each value. [Summarize] then fits a line to each side's costs, says where
-// none fits, and for a rate finds the capacity and what limited it. docs/sweeps.md gives the rules.
+// none fits, finds a rate's capacity and what limited it, and estimates memory and CPU for a number of objects.
+// docs/sweeps.md gives the rules.
 package sweep
 
 import (

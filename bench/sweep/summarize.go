@@ -19,7 +19,7 @@ type analyzer struct {
 	trials [][][]*measure.Trial
 }
 
-// Summarize derives a sweep's fits and capacities from its captures. The same folder gives the same result.
+// Summarize derives a sweep's fits, capacities and sizing from its captures. The same folder gives the same result.
 // Summaries has each point's own, or nil, and gives the warnings that are passed on.
 func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Sweep, error) {
 	xs, unit := numbers(f.Plan.Values)
@@ -47,6 +47,7 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 			a.Capacities = append(a.Capacities, capacity)
 		}
 	}
+	a.Sizing = a.sizing()
 	a.Caveats = a.caveats(summaries)
 	return wording.Sweep(a.Sweep), nil
 }

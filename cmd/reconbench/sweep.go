@@ -22,10 +22,12 @@ func newSweepCommand() *cobra.Command {
 		Long: `Sweep runs the sides at each value of a workload parameter or a topology's knob, and fits a line to
 each cost. A slope's interval needs four values. For a rate it also finds the capacity: the highest
 value at which p99 convergence stays within --max-p99, and whether the subject or the machine was
-the limit.`,
+the limit. If the number of objects rises with the key, it ends with the memory and CPU for larger
+numbers.`,
 		Example: `  reconbench sweep baseline rfc0004 --vary functions=15,30,60,90
   reconbench sweep rfc0004 --vary extra-namespaces=0,2,4,8 --metric goroutines/total@idle --quick
   reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s
+  reconbench sweep --vary objects=25,50,100,200 --size-for 1000
   reconbench sweep --resume results/DIR`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dir, ok := flags.folderToResume(cmd, args); ok {
@@ -114,6 +116,6 @@ func reportSweep(cmd *cobra.Command, folder *result.SweepFolder) (*result.Sweep,
 	if err := reports.SweepTerminal(cmd.OutOrStdout(), folder, summary, terminalOptions()); err != nil {
 		return nil, err
 	}
-	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, "report.md"))
+	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, reports.PageFile))
 	return summary, nil
 }

@@ -66,6 +66,7 @@ phases:
 		Entry(nil, "rfc0004 baseline --vary finalizer=true,false", "does not apply to baseline"),
 		Entry(nil, "baseline --vary workers=1,2 --max-p99 1s", "needs a rate"),
 		Entry(nil, "baseline --vary rate=1,2 --max-p99 0", "above zero"),
+		Entry(nil, "baseline --vary functions=3,6 --size-for 100,0", "1 or more"),
 		Entry(nil, "baseline --vary rate=1,2 --metric heap", "heap/live"),
 		Entry(nil, "baseline --vary rate=1,2 --metric heap/live@all", "read at a checkpoint"),
 		Entry(nil, "baseline --vary rate=1,2 --metric heap/live@nap", "populate"),
@@ -100,7 +101,7 @@ phases:
 			}
 			return os.Remove(filepath.Join(dir, "out", name))
 		})).To(Succeed())
-		Expect(derived).To(And(HaveKey("charts/api-watches-idle.pdf"), HaveKey("points/02/report.md")))
+		Expect(derived).To(And(HaveKey("charts/api-watches-idle.pdf"), HaveKey("report.html"), HaveKey("points/02/report.md")))
 		Eventually(run("report out")).Should(gexec.Exit(0))
 		for name, data := range derived {
 			Expect(fs.ReadFile(out, name)).To(Equal(data), name)

@@ -25,6 +25,7 @@ type sweepFlags struct {
 	runFlags
 	vary, metrics []string
 	bound         time.Duration
+	sizeFor       []int
 }
 
 func (f *sweepFlags) register(cmd *cobra.Command) {
@@ -33,6 +34,7 @@ func (f *sweepFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.metrics, "metric", nil, "fit `NAME[@PHASE]` in place of the headlines; may be repeated")
 	flags.DurationVar(&f.bound, "max-p99", 0,
 		fmt.Sprintf("find the capacity: the highest value with p99 convergence within this (default %s for a key named rate)", sweep.DefaultBound))
+	flags.IntSliceVar(&f.sizeFor, "size-for", nil, "estimate memory and CPU for `N1,N2,...` objects, in place of a few round numbers")
 	f.runFlags.register(cmd)
 	// They stay known, so that the refusal can say why.
 	flags.Lookup("gate").Hidden, flags.Lookup("shard").Hidden = true, true
@@ -55,7 +57,7 @@ func (f *sweepFlags) check(cmd *cobra.Command) error {
 }
 
 func (f *sweepFlags) sweepOptions(cmd *cobra.Command, args []string) (sweep.Options, error) {
-	o := sweep.Options{Resume: f.resume, Metrics: f.metrics, Bound: f.bound}
+	o := sweep.Options{Resume: f.resume, Metrics: f.metrics, Bound: f.bound, SizeFor: f.sizeFor}
 	if err := f.check(cmd); err != nil {
 		return o, err
 	}

@@ -48,6 +48,8 @@ func (s sweep) caveat(c result.SweepCaveat) string {
 	case result.SweepShortLoad:
 		return fmt.Sprintf("At %s the load on %s lasted %s, less than the bound, so it shows a burst absorbed and not a rate sustained: plan more operations.",
 			at, c.Side, duration(c.Seconds))
+	case result.SweepNoSizing:
+		return fmt.Sprintf("There is no sizing, because the number of objects does not rise with %s at the points that finished.", s.Key)
 	case result.SweepPointWarning:
 		return fmt.Sprintf("At %s: %s", at, c.Detail)
 	}

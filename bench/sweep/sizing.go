@@ -1,0 +1,123 @@
+package sweep
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+const (
+	peakRSS                = "rss/peak"
+	millicores result.Unit = "millicores"
+)
+
+// need says how to read a cost from a trial: it combines a metric's values at some phases.
+type need struct {
+	kind    result.NeedKind
+	metric  string
+	phases  []string
+	combine func(a, b float64) float64
+	// asRate divides CPU time by the length of the one phase.
+	asRate bool
+}
+
+// sizing returns nil unless the key adds objects.
+func (a *analyzer) sizing() *result.Sizing {
+	p := a.population()
+	if p == nil {
+		return nil
+	}
+	s := &result.Sizing{Counted: p.names(), Measured: p.counts, Targets: targets(p.counts, a.folder.Plan.SizeFor)}
+	add := func(a, b float64) float64 { return a + b }
+	needs := []need{
+		{kind: result.NeedLiveHeap, metric: measure.LiveHeap, phases: []string{cmp.Or(p.resting, p.creating[len(p.creating)-1])}, combine: add},
+		// A restart begins a new peak, so the last phase's need not be the highest.
+		{kind: result.NeedPeakRSS, metric: peakRSS, phases: phaseNames(a.trials[p.points[0]][0][0].Record.Phases), combine: math.Max},
+		{kind: result.NeedCPUToCreate, metric: measure.CPU, phases: p.creating, combine: add},
+	}
+	if p.resting != "" {
+		needs = append(needs, need{kind: result.NeedCPUAtRest, metric: measure.CPU, phases: []string{p.resting}, combine: add, asRate: true})
+	}
+	for _, n := range needs {
+		sized := result.Need{Kind: n.kind, Phases: n.phases, Unit: measure.FamilyOf(n.metric).Unit}
+		if n.asRate {
+			sized.Unit = millicores
+		}
+		for side := range a.Sides {
+			sized.Estimates = append(sized.Estimates, a.estimates(n, side, p, s.Targets))
+		}
+		s.Needs = append(s.Needs, sized)
+	}
+	return s
+}
+
+// targets are the largest count that was measured, and either those asked for or the round numbers within reach.
+func targets(measured, asked []int) []result.SizingTarget {
+	least, most := slices.Min(measured), slices.Max(measured)
+	counts := append([]int{most}, asked...)
+	for power := 1; len(asked) == 0 && power <= farthest*most; power *= 10 {
+		for _, n := range []int{power, 2 * power, 5 * power} {
+			if n > most && n <= farthest*most {
+				counts = append(counts, n)
+			}
+		}
+	}
+	slices.Sort(counts)
+	var list []result.SizingTarget
+	for _, n := range slices.Compact(counts) {
+		list = append(list, result.SizingTarget{Objects: n, Extrapolated: n < least || n > most})
+	}
+	return list
+}
+
+func (a *analyzer) estimates(n need, side int, p *population, targets []result.SizingTarget) []result.Estimate {
+	family := measure.FamilyOf(n.metric)
+	tolerance, minSize := family.Tolerance, family.MinSize
+	var points []observation
+	measured := map[int]result.Estimate{}
+	for i, point := range p.points {
+		var samples []float64
+		for _, t := range a.trials[point][side] {
+			if value, scale, ok := n.read(t); ok {
+				samples = append(samples, value*scale)
+				tolerance.Absolute, minSize.Absolute = family.Tolerance.Absolute*scale, family.MinSize.Absolute*scale
+			}
+		}
+		if len(samples) == 0 {
+			continue
+		}
+		// A few medians can line up by luck, or by a clock's ticks. None is taken to be surer than half the least change that counts.
+		o := observe(float64(p.counts[i]), samples)
+		o.variance = max(o.variance, math.Pow(minSize.At(o.y)/4, 2))
+		points = append(points, o)
+		median, interval := stats.Summarize(samples)
+		measured[p.counts[i]] = result.Estimate{Basis: result.EstimateMeasured, Value: &median, Interval: interval}
+	}
+	var estimates []result.Estimate
+	for _, target := range targets {
+		e, ok := measured[target.Objects]
+		if !ok {
+			e = estimate(points, tolerance, float64(target.Objects))
+		}
+		estimates = append(estimates, e)
+	}
+	return estimates
+}
+
+// read returns the cost in its metric's unit, and the factor from that to the need's.
+func (n need) read(t *measure.Trial) (value, scale float64, ok bool) {
+	for _, phase := range n.phases {
+		if v, measured := t.Value(n.metric, phase); measured {
+			value, ok = n.combine(value, v), true
+		}
+	}
+	if !n.asRate {
+		return value, 1, ok
+	}
+	seconds, _ := t.Value(measure.Duration, n.phases[0])
+	return value, 1000 / seconds, ok && seconds > 0
+}
