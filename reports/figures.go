@@ -24,7 +24,7 @@ func (r report) figures() []chart.Figure {
 
 func (r report) forestFigure() (chart.Figure, bool) {
 	body := chart.Forest(r.metrics(func(m result.Metric) bool { return m.Headline && measured(m) }))
-	caption := r.captionStart() + "A filled dot is significantly better or worse, a hollow square is the same, and a hollow dot is unsure. "
+	caption := r.captionStart() + "A triangle that points up, on orange, is worse; one that points down, on blue, is better. A square is the same, and a circle is unsure. "
 	if body.Bounded() {
 		caption += "A line is the change's 95% interval, before the correction for multiple comparisons that the verdicts have."
 	} else {

@@ -1,7 +1,9 @@
 package reports_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -67,6 +69,26 @@ var _ = Describe("The forest", func() {
 		labels, data := e.chart("forest")
 		Expect(labels).To(ContainElements("+40", "the reference is 0", "+5,000%", "+200", "not measured", "worse", "same"))
 		Expect(data).To(ContainElements("api/writes,all,b,0,40,40,40,40,requests,,0.959,worse", "cpu/seconds,all,b,1,,,,,seconds,,,unsure"))
+	})
+
+	It("tells better from worse by a mark's shape, and by the colour behind it", func() {
+		triangle := regexp.MustCompile(`<path d="M[\d.]+,([\d.]+)L[\d.]+,[\d.]+L[\d.]+,([\d.]+)Z" style="fill:#CC6677`)
+		draw := func(after float64) (svg string, rise float64) {
+			e := emptyExample(6, []string{"populate"}, []string{"a", "b"})
+			e.add("api/requests", "all", "requests", 100, after, 0).Headline = true
+			svg = e.files()["charts/forest.svg"]
+			heights := triangle.FindStringSubmatch(svg)
+			Expect(heights).NotTo(BeNil())
+			var base, tip float64
+			Expect(fmt.Sscan(heights[1]+" "+heights[2], &base, &tip)).To(Equal(2))
+			return svg, tip - base
+		}
+		const orange, blue = "fill:#FDE6CF", "fill:#E0EEFB"
+		worse, up := draw(150)
+		better, down := draw(50)
+		Expect([]float64{up, down}).To(HaveExactElements(BeNumerically(">", 0), BeNumerically("<", 0)))
+		Expect(worse).To(And(ContainSubstring(orange), Not(ContainSubstring(blue))))
+		Expect(better).To(And(ContainSubstring(blue), Not(ContainSubstring(orange))))
 	})
 })
 

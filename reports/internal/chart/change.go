@@ -82,14 +82,28 @@ func drawChange(p page, x func(float64) vg.Length, least, most float64, y vg.Len
 		return
 	}
 	at := vg.Point{X: x(estimate), Y: y}
+	if v.Verdict == result.Better || v.Verdict == result.Worse {
+		drawPointer(p, ink, at, v.Verdict)
+		return
+	}
 	var shape draw.GlyphDrawer = draw.CircleGlyph{}
 	if v.Verdict == result.Same {
 		shape = draw.BoxGlyph{}
 	}
 	p.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: 3.6, Shape: shape}, at)
-	if v.Verdict != result.Better && v.Verdict != result.Worse {
-		p.DrawGlyph(draw.GlyphStyle{Color: color.White, Radius: 2.3, Shape: shape}, at)
+	p.DrawGlyph(draw.GlyphStyle{Color: color.White, Radius: 2.3, Shape: shape}, at)
+}
+
+// drawPointer draws a triangle that points up for worse and down for better, so that the two differ without colour.
+func drawPointer(p page, ink color.NRGBA, at vg.Point, verdict result.Verdict) {
+	const half = 4.4
+	tip := vg.Length(4)
+	if verdict == result.Better {
+		tip = -tip
 	}
+	corners := []vg.Point{{X: at.X - half, Y: at.Y - tip}, {X: at.X + half, Y: at.Y - tip}, {X: at.X, Y: at.Y + tip}}
+	p.FillPolygon(ink, corners)
+	p.StrokeLines(draw.LineStyle{Color: shade(ink), Width: 0.7}, append(corners, corners[0]))
 }
 
 // phaseNote says in a few words when a metric was read.

@@ -99,6 +99,14 @@ func (f Forest) drawColumn(p page, ticks []plot.Tick, left, right, top vg.Length
 	for i := 0; i < len(f); i += 2 {
 		p.box(color.Gray{Y: 0xf7}, rect(left-3, top-pitch*vg.Length(i+1), right+3, top-pitch*vg.Length(i)))
 	}
+	line := func(metric, side int) vg.Length {
+		return top - pitch*(vg.Length(metric)+0.5) + span/2 - barPitch*(vg.Length(side)-0.5)
+	}
+	for i, m := range f {
+		for side := 1; side < sides; side++ {
+			StepVerdict(m.Values[side].Verdict).tint(p, rect(from-7, line(i, side)-barPitch/2, right+3, line(i, side)+barPitch/2))
+		}
+	}
 	for _, tick := range ticks {
 		p.StrokeLine2(gridLine(), x(tick.Value), top, x(tick.Value), bottom)
 	}
@@ -108,7 +116,7 @@ func (f Forest) drawColumn(p page, ticks []plot.Tick, left, right, top vg.Length
 		y := p.lines(labelType(), left, middle+12, alignLeft, p.wrap(labelType(), m.Name, nameWidth, 1))
 		p.lines(noteType(), left, y, alignLeft, p.wrap(noteType(), phaseNote(m.Phase), nameWidth, 1))
 		for side := 1; side < sides; side++ {
-			v, y := m.Values[side], middle+span/2-barPitch*(vg.Length(side)-0.5)
+			v, y := m.Values[side], line(i, side)
 			if tagged(sides) {
 				p.text(noteType(), from-12, y, alignCenter, Tag(side))
 			}
