@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -117,6 +118,24 @@ func (t *tab) press(selector, keys string) {
 func (t *tab) texts(selector string) []string {
 	GinkgoHelper()
 	return evaluate[[]string](t, "[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent)", selector)
+}
+
+// cutOff returns the text of the matching elements that reach past the screen, or past what scrolls them.
+func (t *tab) cutOff(selector string) []string {
+	GinkgoHelper()
+	Expect(t.texts(selector)).NotTo(BeEmpty())
+	return evaluate[[]string](t, `[...document.querySelectorAll(%q)]
+		.filter(e => e.getBoundingClientRect().right > 1 + Math.min(innerWidth, e.closest(".scroll").getBoundingClientRect().right))
+		.map(e => e.textContent)`, selector)
+}
+
+// downloads lets the page save files, and returns what reads them.
+func (t *tab) downloads() func(name string) ([]byte, error) {
+	GinkgoHelper()
+	dir := GinkgoT().TempDir()
+	allow := cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir}
+	Expect(chromedp.Call(t.ctx, cdpbrowser.SetDownloadBehavior, allow)).Error().NotTo(HaveOccurred())
+	return func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(dir, name)) }
 }
 
 func (t *tab) unfoldAll() {

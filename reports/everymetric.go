@@ -12,12 +12,13 @@ func (r report) everyMetric() []doc.Block {
 		blocks = append(blocks, doc.Details{
 			Summary: metrics[0].Phase + ": " + quantity.Tabular.Count(len(metrics), "metric"),
 			Blocks:  []doc.Block{r.detailTable(metrics)},
+			Name:    metrics[0].Phase,
 		})
 	}
 	if len(blocks) == 0 {
 		return nil
 	}
-	filter := doc.Filter{Label: "Filter", Blocks: blocks}
+	filter := doc.Filter{Label: "Filter", Choice: "Phase", Blocks: blocks}
 	if !r.judged() {
 		return []doc.Block{filter}
 	}

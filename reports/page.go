@@ -84,13 +84,13 @@ func (r report) flameGraphs() ([]doc.Block, error) {
 	}
 	reading := "A frame is a function, below its caller, and as wide as its amount."
 	if len(r.Sides) > 1 {
-		reading = "A frame is a function, below its caller. Its width is the two sides' amounts together, and its colour is the relative change."
+		reading = "A frame is a function, below its caller. Its width is the two sides' amounts together, and its colour is the relative change, less what only moved between callers."
 	}
 	return append(blocks, doc.Details{Summary: "Where the memory and the goroutines are, by call stack", Blocks: []doc.Block{
 		note(reading + " Click one to zoom, or use the arrow keys, Enter and Escape. Below a dotted edge there is more."),
 		widget,
 		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, and coarse ones " +
-			"without an attribution trial: their totals differ from the tables', and a change may be chance. Frames too small to list count in their caller."),
+			"without an attribution trial: their totals differ from the tables', and a change may be chance. Frames too small to list count in their caller, and a search misses them."),
 	}}), nil
 }
 

@@ -1,7 +1,10 @@
 package reports_test
 
 import (
+	"bytes"
 	"context"
+	"image/color"
+	"image/png"
 	"slices"
 	"strings"
 
@@ -13,6 +16,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports"
+	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
 const hostile = `</script><!--<script>"'><img src=x onerror=console.error(1)>`
@@ -25,7 +29,8 @@ func (e example) withFlames(leaf string) example {
 	e.summary.Flames = []result.Flame{
 		{Metric: "heap/live", Phase: "idle", Unit: result.Bytes, Trials: []int{1, 1, 1}, Root: frame("", 500, 500, 500)},
 		{Metric: "heap/live", Phase: "populate", Unit: result.Bytes, Trials: []int{1, 1, 1}, Root: frame("", 4e6, 6e6, 3e6,
-			frame("example.com/cache.fill", 3e6, 6e6, 1e6, frame(leaf, 0, 3e6, 0)), frame("main.gone", 1e6, 0, 2e6))},
+			frame("example.com/cache.fill", 3e6, 6e6, 1e6, frame(leaf, 0, 3e6, 0)), frame("main.gone", 1e6, 0, 2e6)),
+			Own: []result.Frame{frame("example.com/cache.fill", 3e6, 3e6, 1e6), frame("main.gone", 1e6, 0, 2e6), frame(leaf, 0, 3e6, 0)}},
 		{Metric: "goroutines/total", Phase: "populate", Unit: "goroutines", Trials: []int{6, 6, 0}, Root: frame("", 9, 15, 0, frame("main.work", 9, 15, 0))},
 	}
 	return e
@@ -62,14 +67,18 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		const fold, median = ".filter details:nth-of-type(4) ", "th:nth-child(3) button"
 		Expect(t.texts(fold + "td")).To(BeEmpty())
 		t.click(fold + "summary")
-		names := func() []string { return t.texts(fold + "td:first-child") }
+		names := func() []string { return t.texts(fold + "tr:first-child td:first-child") }
 		written := names()
 		Expect(written).NotTo(ContainElement(""))
+		together := slices.Repeat([]string{"a", "b", "c"}, len(written))
 
 		t.click(fold + median)
-		Expect(t.texts(fold + "td:nth-child(3)")[:5]).To(HaveExactElements("0", "0", "0", HaveSuffix(" ms"), HaveSuffix(" ms")))
+		Expect(names()[:4]).To(Equal([]string{"reconciles/poolmgr-function", "reconciles/newdeploy-function", "reconciles/function", "converge/p50"}))
+		Expect(t.texts(fold + "td:nth-child(2)")).To(Equal(together))
 		t.click(fold + median)
-		Expect(names()[:4]).To(Equal(append(slices.Repeat([]string{"api/requests (headline)"}, 3), "reconciles/total (headline)")))
+		Expect(names()[:2]).To(Equal([]string{"api/requests (headline)", "reconciles/total (headline)"}))
+		Expect(t.texts(fold + "td:nth-child(2)")).To(Equal(together))
+		Expect(t.texts(fold + "th button")).NotTo(ContainElement("Side"))
 		t.press(fold+median, kb.Enter)
 		Expect(names()).To(Equal(written))
 		t.click(fold + "th:first-child button")
@@ -78,12 +87,73 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 
 	It("filters the metrics of every phase at once", func() {
 		t.press(".filter input", "HEAP/")
-		Expect(t.texts(".filter td:first-child")).To(And(HaveLen(9), HaveEach(HavePrefix("heap/live"))))
+		Expect(t.texts(".filter tr:first-child td:first-child")).To(And(HaveLen(3), HaveEach(HavePrefix("heap/live"))))
 		t.press(".filter input", " churn")
 		Expect(t.texts(".filter td:first-child")).To(HaveLen(3))
-		Expect(t.texts(".filter output")).To(ConsistOf(HavePrefix("3 of ")))
+		Expect(t.texts(".filter output")).To(ConsistOf(HavePrefix("1 of ")))
 		t.press(".filter input", strings.Repeat(kb.Backspace, 11))
 		Expect(t.texts(".filter summary")).To(HaveLen(4))
+	})
+
+	It("shows one phase, and keeps every side of a metric that matches on one", func() {
+		t.press(".filter select", kb.End)
+		Expect(t.texts(".filter summary")).To(ConsistOf(HavePrefix("all: ")))
+		t.press(".filter input", "api worse")
+		Expect(t.texts(".filter td:first-child")).To(Equal([]string{"api/requests (headline)", "", ""}))
+		Expect(t.texts(".filter td:nth-child(2)")).To(Equal([]string{"a", "b", "c"}))
+	})
+
+	It("saves a chart as SVG, PNG and CSV", func() {
+		saved := t.downloads()
+		for _, format := range []string{"svg", "png", "csv"} {
+			t.click("[data-name=forest] [name=" + format + "]")
+		}
+		Eventually(saved).WithArguments("forest.svg").Should(BeEquivalentTo(files["charts/forest.svg"]))
+		Eventually(saved).WithArguments("forest.csv").Should(BeEquivalentTo(files["charts/forest.csv"]))
+		Eventually(func(g Gomega) {
+			data, err := saved("forest.png")
+			g.Expect(err).NotTo(HaveOccurred())
+			picture, err := png.Decode(bytes.NewReader(data))
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(picture.Bounds().Dx()).To(BeNumerically("~", 1360, 1))
+			g.Expect(color.NRGBAModel.Convert(picture.At(5, 5))).To(Equal(color.NRGBA{R: 0xff, G: 0xff, B: 0xff, A: 0xff}))
+		}).Should(Succeed())
+	})
+
+	It("opens the folds that a link leads into, each time", func() {
+		const anchor = doc.Anchor("cause of heap/live, é")
+		t = openTab(browser, doc.HTML([]doc.Block{
+			doc.Paragraph(doc.Say("Worse.").Link("Why", anchor)),
+			doc.Details{Summary: "outer", Blocks: []doc.Block{anchor, doc.Details{Summary: "inner", Blocks: []doc.Block{doc.List{doc.Say("the cause")}}}}},
+		}, nil))
+		for range 2 {
+			Expect(t.texts("li")).To(BeEmpty())
+			t.click("p a")
+			Expect(t.texts("li")).To(ConsistOf("the cause"))
+			t.click("summary")
+		}
+	})
+
+	DescribeTable("needs no sideways scrolling for a phone's verdicts, or a laptop's samples", func(sides []string) {
+		t = openTab(browser, newExample(10, sides...).files()[reports.PageFile])
+		t.unfoldAll()
+		t.do(chromedp.EmulateViewport(1280, 800))
+		Expect(t.cutOff(".filter td:last-child")).To(BeEmpty())
+		t.do(chromedp.EmulateViewport(375, 700))
+		Expect(t.cutOff(":not(.filter > details) > .scroll td")).To(BeEmpty())
+	},
+		Entry("with one side", ladder()[:1]),
+		Entry("with two", ladder()[:2]),
+		Entry("with eight", ladder()),
+	)
+
+	It("is written for a sweep too, and fits a phone", func() {
+		t = openTab(browser, sweepFiles(sizedSweep())[reports.PageFile])
+		t.do(chromedp.EmulateViewport(375, 700))
+		Expect(t.texts("h2")).To(ContainElements("Slopes", "Sizing"))
+		Expect(t.texts("[data-label=Basis]")).To(ContainElement("extrapolated"))
+		Expect(t.cutOff("td")).To(BeEmpty())
+		Expect(t.texts("figure button")).To(Equal([]string{"SVG", "PNG", "CSV"}))
 	})
 
 	Describe("the flame graph", func() {
@@ -113,8 +183,38 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 			}
 		})
 
+		It("sums what a search matches, and a match below another only once", func() {
+			t.press("[name=search]", "MAIN.")
+			Expect(t.texts(".found")).To(ConsistOf("2 matches, with callees. a: 1 MB → b: 3 MB, a change of +2 MB (+200%)"))
+			Expect(t.texts(".match")).To(Equal(whole[2:]))
+			t.press("[name=search]", strings.Repeat(kb.Backspace, 5)+"c")
+			Expect(t.texts(".match")).To(Equal(whole[1:3]))
+			Expect(t.texts(".found")).To(ConsistOf("1 match, with callees. a: 3 MB → b: 6 MB, a change of +3 MB (+100%)"))
+			t.press("[name=search]", "z")
+			Expect(t.texts(".found")).To(ConsistOf(HavePrefix("No frame matches")))
+		})
+
+		It("lists the chosen side's functions by their own change, and finds one", func() {
+			Expect(t.texts(".own td")).To(Equal([]string{"main.decode", "+3 MB", "0 B", "3 MB", "main.gone", "-1 MB", "1 MB", "0 B"}))
+			t.click(".own button")
+			Expect(t.texts(".match")).To(ConsistOf(whole[2]))
+			t.press("[name=side]", kb.ArrowDown)
+			Expect(t.texts(".own button")).To(Equal([]string{"example.com/cache.fill", "main.gone"}))
+		})
+
+		It("gives no colour to what only moved between callers", func() {
+			e := newExample(1, "a", "b", "c").withFlames("main.gone")
+			e.summary.Flames[1].Root.Children[1].Values = []float64{3e6, 0, 0}
+			t = openTab(browser, e.files()[reports.PageFile])
+			t.unfoldAll()
+			Expect(evaluate[[]string](t, `[...document.querySelectorAll(".frames [title*='.']")].map(f => f.style.getPropertyValue("--strength"))`)).
+				To(Equal([]string{"50%", "0%", "0%"}))
+			t.click(`.frames [title="main.gone"]`)
+			Expect(t.texts(reading)).To(ConsistOf(HaveSuffix("a change of +3 MB. Under all its callers: 0 B")))
+		})
+
 		It("works from the keyboard", func() {
-			t.press("[name=side]", kb.Tab+kb.ArrowDown+kb.ArrowRight+kb.Enter)
+			t.press("[name=search]", kb.Tab+kb.ArrowDown+kb.ArrowRight+kb.Enter)
 			Expect(t.texts(frames)).To(Equal([]string{whole[0], "main.gone -1 MB"}))
 			t.do(chromedp.KeyEvent(kb.Escape))
 			Expect(t.texts(frames)).To(Equal(whole))
@@ -141,7 +241,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Expect(paper()).To(Equal("rgb(20, 23, 27)"))
 		emulate(emulation.SetEmulatedMediaParams{Media: "print", Features: dark})
 		Expect(paper()).To(Equal("rgb(255, 255, 255)"))
-		Expect(t.texts("td")).To(HaveLen(strings.Count(files[reports.PageFile], "<td")))
+		Expect(t.texts("table:not(.own) td")).To(HaveLen(strings.Count(files[reports.PageFile], "<td")))
 	})
 
 	It("unfolds without JavaScript", func() {
@@ -162,7 +262,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		t.do(chromedp.EmulateViewport(375, 700))
 		t.unfoldAll()
 		Expect(evaluate[string](t, "document.title")).To(HaveSuffix(hostile))
-		for _, selector := range []string{"li", "th", "td", "summary", "pre", ".key", ".frames button"} {
+		for _, selector := range []string{"li", "th", "td", "summary", "pre", ".key", ".frames button", ".own button"} {
 			Expect(t.texts(selector)).To(ContainElement(ContainSubstring("onerror=console.error(1)>")), selector)
 		}
 		Expect(evaluate[int](t, `document.querySelectorAll("[onerror]").length`)).To(BeZero())

@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -16,6 +18,9 @@ const (
 	maxFrames     = 2000
 	maxDepth      = 128
 )
+
+// mostOwn is how many functions are listed by their own amount, for each side.
+const mostOwn = 15
 
 // flames returns the call trees of the rows that have profiles.
 func (a *analyzer) flames() []result.Flame {
@@ -37,7 +42,7 @@ func (a *analyzer) flames() []result.Flame {
 				}
 			}
 			if slices.Max(flame.Trials) > 0 {
-				flame.Root = callTree(paths, flame.Trials)
+				flame.Root, flame.Own = callTree(paths, flame.Trials), ownAmounts(paths, flame.Trials)
 				flames = append(flames, flame)
 			}
 		}
@@ -59,6 +64,35 @@ func callTree(paths []sidePath, trials []int) result.Frame {
 		least *= 1.25
 	}
 	return root
+}
+
+// ownAmounts sums each function over all its callers, so that what only moved between callers cancels out. It reads
+// the paths, since a call tree counts small callees in their caller.
+func ownAmounts(paths []sidePath, trials []int) []result.Frame {
+	groups := map[string][]sidePath{}
+	for _, path := range paths {
+		if n := len(path.Functions); n > 0 {
+			groups[path.Functions[n-1]] = append(groups[path.Functions[n-1]], path)
+		}
+	}
+	var frames []result.Frame
+	for _, function := range slices.Sorted(maps.Keys(groups)) {
+		frames = append(frames, result.Frame{Function: function, Values: means(groups[function], trials)})
+	}
+	listed := map[string]bool{}
+	for side := min(1, len(trials)-1); side < len(trials); side++ {
+		size := func(f result.Frame) float64 {
+			if side == 0 {
+				return f.Values[0]
+			}
+			return math.Abs(f.Values[side] - f.Values[0])
+		}
+		ranked := slices.SortedStableFunc(slices.Values(frames), func(a, b result.Frame) int { return cmp.Compare(size(b), size(a)) })
+		for _, f := range ranked[:min(len(ranked), mostOwn)] {
+			listed[f.Function] = listed[f.Function] || size(f) > 0
+		}
+	}
+	return slices.DeleteFunc(frames, func(f result.Frame) bool { return !listed[f.Function] })
 }
 
 func means(paths []sidePath, trials []int) []float64 {

@@ -69,6 +69,16 @@ var _ = Describe("Call trees", func() {
 		}}))
 	})
 
+	It("list functions by their own change, over callers too small to draw, and leave out what only moved", func() {
+		after := []profiles.Stack{calls(1e6, "main.new", "main.moved")}
+		for i := range 4 {
+			after = append(after, calls(500, fmt.Sprint("main.caller", i), "main.cause"))
+		}
+		f := flame(run(1, withHeap(calls(1e6, "main.old", "main.moved")), withHeap(after...)), "heap/live", "populate")
+		Expect(f.Root.Children).To(HaveLen(2))
+		Expect(f.Own).To(Equal([]result.Frame{{Function: "main.cause", Values: []float64{0, 2000}}}))
+	})
+
 	It("stay bounded, and lose no byte", func() {
 		random, total := rand.New(rand.NewPCG(1, 1)), 0.0
 		stacks := make([]profiles.Stack, 500)

@@ -111,19 +111,23 @@ type Anchor string
 // Command is a shell command to copy.
 type Command string
 
-// Image shows a file beside the report. A terminal leaves it out.
+// Image shows a chart, from an SVG file beside the report. A terminal leaves it out.
 type Image struct{ Path, Description string }
 
 // Details is folded away until the reader opens it. A terminal leaves it out.
 type Details struct {
 	Summary string
 	Blocks  []Block
+	// Name is what a [Filter] offers it as.
+	Name string
 }
 
-// Filter gives a page one box that filters the tables of the [Details] in Blocks. A terminal leaves it out.
+// Filter gives a page a box that filters the tables of the [Details] in Blocks, and a list to choose one of those
+// from. A terminal leaves it out.
 type Filter struct {
-	Label  string
-	Blocks []Block
+	// Label goes before the box, and Choice before the list.
+	Label, Choice string
+	Blocks        []Block
 }
 
 // Widget is a part of a page that a script draws. The other writers leave it out.
@@ -146,7 +150,7 @@ type Table struct {
 type Column struct {
 	Title   Text
 	Numeric bool
-	// Ditto says that an empty cell stands for the one above. A page fills it in, since its rows can move.
+	// Ditto says that an empty cell stands for the one above. A page sorts and filters such rows as one.
 	Ditto bool
 }
 

@@ -22,7 +22,7 @@ var (
 )
 
 // HTML writes blocks as a page that needs no other file. Its title is the heading of level 1. files holds the SVG of
-// each [Image], by its path.
+// each [Image] by its path, and its data under the same name with .csv.
 func HTML(blocks []Block, files map[string][]byte) string {
 	p := page{files: files, styles: []string{pageStyle}, scripts: []string{pageScript}}
 	firstSection := slices.IndexFunc(blocks, func(b Block) bool { h, ok := b.(Heading); return ok && h.Level == 2 })
@@ -67,6 +67,8 @@ type page struct {
 	title           string
 	sections        []string
 	styles, scripts []string
+	// filtered is set within a [Filter].
+	filtered bool
 }
 
 func (p *page) write(parts ...string) {
@@ -98,18 +100,18 @@ func (p *page) block(block Block) {
 	case Command:
 		p.write("<pre><code>", escapeHTML(string(b)), "</code></pre>\n")
 	case Image:
-		// As an image, an SVG shares no id or style with the page, and runs nothing.
-		p.write(`<figure class="scroll"><img alt="`, escapeHTML(b.Description), `" src="data:image/svg+xml;base64,`,
-			base64.StdEncoding.EncodeToString(p.files[b.Path]), "\"></figure>\n")
+		p.image(b)
 	case Details:
-		p.write("<details><summary>", escapeHTML(b.Summary), "</summary>\n")
+		p.write("<details", attribute("data-name", b.Name), "><summary>", escapeHTML(b.Summary), "</summary>\n")
 		p.blocks(b.Blocks)
 		p.write("</details>\n")
 	case Table:
 		p.table(b)
 	case Filter:
-		p.write(`<div class="filter" data-label="`, escapeHTML(b.Label), "\">\n")
+		p.write(`<div class="filter" data-label="`, escapeHTML(b.Label), `"`, attribute("data-choice", b.Choice), ">\n")
+		p.filtered = true
 		p.blocks(b.Blocks)
+		p.filtered = false
 		p.write("</div>\n")
 	case Widget:
 		p.widget(b)
@@ -117,10 +119,7 @@ func (p *page) block(block Block) {
 }
 
 func (p *page) heading(h Heading) {
-	var words, id string
-	for _, s := range h.Text {
-		words += escapeHTML(s.text)
-	}
+	words, id := escapeHTML(h.Text.words()), ""
 	switch h.Level {
 	case 1:
 		p.title = words
@@ -176,6 +175,14 @@ func markup(t Text) string {
 		}
 	}
 	return out.String()
+}
+
+// attribute leaves out one with no value.
+func attribute(name, value string) string {
+	if value == "" {
+		return ""
+	}
+	return " " + name + `="` + escapeHTML(value) + `"`
 }
 
 func escapeHTML(s string) string { return html.EscapeString(plain.Clean(s)) }

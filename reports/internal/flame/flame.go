@@ -15,6 +15,8 @@ import (
 var (
 	//go:embed flame.css
 	style string
+	//go:embed calltree.js
+	treeScript string
 	//go:embed flame.js
 	script string
 )
@@ -44,6 +46,8 @@ type graph struct {
 	Trials []int       `json:"trials"`
 	// Frames has each caller before its callees. A frame is its depth, its place in Functions, and each side's amount.
 	Frames [][]float64 `json:"frames"`
+	// Own has the functions of the table, in the same form.
+	Own [][]float64 `json:"own"`
 }
 
 // Widget shows one of the graphs at a time, for one side against the first.
@@ -56,13 +60,17 @@ func Widget(sides []string, graphs []Graph, fallback doc.Text) (doc.Widget, erro
 		if len(g.Trials) != len(sides) || len(g.Root.Values) != len(sides) {
 			return doc.Widget{}, fmt.Errorf("the call tree of %q at %q does not have %d sides", g.Metric, g.Phase, len(sides))
 		}
-		d.Graphs = append(d.Graphs, graph{g.Title, plain.Clean(g.Phase), g.First, g.Unit, g.Trials, d.flatten(nil, g.Root, 0, g.Unit)})
+		own := [][]float64{}
+		for _, f := range g.Own {
+			own = d.flatten(own, f, 0, g.Unit)
+		}
+		d.Graphs = append(d.Graphs, graph{g.Title, plain.Clean(g.Phase), g.First, g.Unit, g.Trials, d.flatten(nil, g.Root, 0, g.Unit), own})
 	}
 	encoded, err := json.Marshal(d)
 	if err != nil {
 		return doc.Widget{}, fmt.Errorf("encoding the flame graphs: %w", err)
 	}
-	return doc.Widget{Class: "flame", Style: style, Script: script, Data: encoded, Fallback: fallback}, nil
+	return doc.Widget{Class: "flame", Style: style, Script: treeScript + script, Data: encoded, Fallback: fallback}, nil
 }
 
 func (d *data) flatten(frames [][]float64, f result.Frame, depth int, unit result.Unit) [][]float64 {

@@ -1,16 +1,5 @@
 // A differential flame graph. A frame is as wide as both sides' amounts together, so what only one side has still shows.
 
-// tree links the frames of a graph, with the amounts of the reference and of one side.
-function tree(graph, functions, side) {
-  const path = [];
-  for (const [depth, name, ...amounts] of graph.frames) {
-    const before = amounts[0], after = amounts[side], parent = path[depth - 1];
-    path[depth] = {name: depth ? functions[name] : "total", depth, before, after, size: before + after, parent, children: []};
-    parent?.children.push(path[depth]);
-  }
-  return path[0];
-}
-
 function amount(value, unit, signDisplay = "auto") {
   const scales = unit === "bytes" ? [[1e9, " GB"], [1e6, " MB"], [1e3, " kB"], [0, " B"]] : [[0, ""]];
   const [size, symbol] = scales.find(([size]) => Math.abs(value) >= size * 0.9995);
@@ -25,20 +14,10 @@ function shortName(name, narrow) {
   return bare.slice(bare.lastIndexOf(narrow && !bare.endsWith(".init") ? "." : "/") + 1);
 }
 
-// place gives a left edge and a width, as shares of the graph, to the frames that show when one is zoomed to.
-function place(zoomed) {
-  const narrowest = 0.001, mostRows = 30, placed = [];
-  for (let frame = zoomed.parent; frame; frame = frame.parent) placed.unshift({frame, left: 0, width: 1});
-  (function visit(frame, left, width) {
-    const cut = frame.depth - zoomed.depth >= mostRows && frame.children.length > 0;
-    placed.push({frame, left, width, cut});
-    for (const child of cut ? [] : frame.children.sort((a, b) => b.size - a.size)) {
-      const share = child.size / zoomed.size;
-      if (share >= narrowest) visit(child, left, share);
-      left += share;
-    }
-  })(zoomed, 0, 1);
-  return placed;
+// withFaintPath sets a function's import path apart from its package and name.
+function withFaintPath(name) {
+  const path = name.match(/^[^[(]*\//)?.[0] ?? "";
+  return [element("span", {className: "path"}, path), name.slice(path.length)];
 }
 
 function flameGraph(container) {
@@ -50,10 +29,12 @@ function flameGraph(container) {
   const phase = element("select", {name: "phase", onchange: load});
   const side = element("select", {name: "side", onchange: load}, ...(compared ? options(sides.slice(1), 1) : options(sides)));
   const reset = element("button", {type: "button", name: "reset", onclick: () => zoom(root, true)}, "Reset zoom");
+  const search = element("input", {type: "search", name: "search", placeholder: "part of a function's name", oninput: () => find(null)});
+  const found = element("p", {className: "found", role: "status"}), own = element("table", {className: "own"});
   const key = element("p", {className: "key"});
   const frames = element("div", {className: "frames", role: "group", ariaLabel: "Flame graph", onkeydown: move});
   const reading = element("p", {className: "reading", role: "status"});
-  let graph, root, current, buttons = new Map();
+  let graph, root, current, changes, picked, buttons = new Map();
 
   const phasesOfProfile = () => graphs.filter(g => g.title === titles[profile.value]);
 
@@ -69,16 +50,57 @@ function flameGraph(container) {
     const lacking = [...new Set([0, +side.value])].filter(i => graph.trials[i] === 0);
     key.hidden = !compared || lacking.length > 0;
     if (lacking.length > 0) {
-      frames.hidden = reset.disabled = true;
+      frames.hidden = own.hidden = found.hidden = reset.disabled = search.disabled = true;
       reading.textContent = `No such profile was captured for ${lacking.map(i => sides[i]).join(" or ")}.`;
       return;
     }
-    frames.hidden = false;
+    frames.hidden = own.hidden = search.disabled = false;
     key.replaceChildren(
-      element("span", {className: "less"}, `less than ${sides[0]}`), element("span", {}, "the same"),
+      element("span", {className: "less"}, `less than ${sides[0]}`), element("span", {}, "the same, or only moved"),
       element("span", {className: "more"}, `more than ${sides[0]}`));
     root = tree(graph, functions, side.value);
+    changes = netChanges(root);
+    listOwn();
     zoom(root, false);
+  }
+
+  // listOwn fills the table of the functions that themselves changed most, or with one side hold most.
+  function listOwn() {
+    const mostRows = 15, size = row => Math.abs(compared ? row.after - row.before : row.after);
+    const rows = graph.own.map(([, name, ...amounts]) => ({name: functions[name], before: amounts[0], after: amounts[side.value]}))
+      .filter(size).sort((a, b) => size(b) - size(a)).slice(0, mostRows);
+    const line = (tag, name, ...figures) => element("tr", {},
+      element(tag, {}, name), ...figures.slice(0, compared ? 3 : 1).map(text => element(tag, {className: "n"}, text)));
+    const pick = name => element("button", {type: "button", title: name, onclick() {
+      search.value = name;
+      zoom(root, false);
+      find(name);
+      search.scrollIntoView();
+    }}, element("code", {}, ...withFaintPath(name)));
+    own.hidden = rows.length === 0;
+    own.replaceChildren(
+      element("caption", {}, `Functions by their own ${compared ? "change" : "amount"}, without their callees. Click one to find it in the graph.`),
+      element("thead", {}, line("th", "Function", compared ? "Change" : "Amount", sides[0], sides[side.value])),
+      ...rows.map(row => element("tbody", {}, line("td", pick(row.name),
+        compared ? change(row) : amount(row.after, graph.unit), amount(row.before, graph.unit), amount(row.after, graph.unit)))));
+  }
+
+  // find marks and sums the frames of exactly one function, or else those whose names hold what was typed.
+  function find(exactly) {
+    picked = exactly;
+    const typed = search.value.trim().toLowerCase();
+    const matches = frame => picked ? frame.name === picked : frame.name.toLowerCase().includes(typed);
+    for (const [frame, node] of buttons) {
+      const match = typed !== "" && frame !== root && matches(frame);
+      node.classList.toggle("match", match);
+      // The way to a match that is too narrow or too deep to draw.
+      node.classList.toggle("above", typed !== "" && !match && frame.children.some(child => !buttons.has(child) && sum(child, matches).places > 0));
+    }
+    frames.classList.toggle("searched", typed !== "");
+    found.hidden = typed === "";
+    const total = sum(root, frame => frame.size > 0 && matches(frame));
+    found.textContent = total.places === 0 ? "No frame matches. It may be too small to list." :
+      `${total.places} ${total.places === 1 ? "match" : "matches"}, with callees. ${figures(total)}`;
   }
 
   const change = frame => amount(frame.after - frame.before, graph.unit, "exceptZero");
@@ -90,7 +112,10 @@ function flameGraph(container) {
     return `${sides[0]}: ${amount(frame.before, graph.unit)} → ${after}, a change of ${change(frame)}${share}`;
   }
 
-  const show = frame => reading.replaceChildren(element("code", {}, frame.name), figures(frame));
+  function show(frame) {
+    const net = amount(changes.get(frame.name), graph.unit, "exceptZero");
+    reading.replaceChildren(element("code", {}, frame.name), figures(frame), net === change(frame) ? "" : `. Under all its callers: ${net}`);
+  }
 
   function button({frame, left, width, cut}, zoomed) {
     const short = shortName(frame.name, width < 0.15), difference = frame.after - frame.before;
@@ -104,7 +129,9 @@ function flameGraph(container) {
     Object.assign(node.style, {left: `${100 * left}%`, width: `${100 * width}%`});
     node.style.setProperty("--depth", frame.depth);
     node.style.setProperty("--hue", difference > 0 ? "var(--more)" : "var(--less)");
-    node.style.setProperty("--strength", `${difference && 100 * Math.abs(difference) / Math.max(frame.before, frame.after)}%`);
+    // What only moved here from another caller is no change of the function's, and gets no colour.
+    const kept = Math.max(0, Math.min(Math.abs(difference), Math.sign(difference) * changes.get(frame.name)));
+    node.style.setProperty("--strength", `${kept && 100 * kept / Math.max(frame.before, frame.after)}%`);
     return node;
   }
 
@@ -115,6 +142,7 @@ function flameGraph(container) {
     frames.style.setProperty("--rows", 1 + Math.max(...placed.map(p => p.frame.depth)));
     reset.disabled = frame === root;
     select(frame);
+    find(picked);
     if (focus) buttons.get(frame).focus();
   }
 
@@ -137,10 +165,11 @@ function flameGraph(container) {
     }
   }
 
-  const labelled = (text, control) => element("label", {}, text, control);
   container.append(
-    element("div", {className: "controls"}, labelled("Profile", profile), labelled("Phase", phase), labelled("Side", side), reset),
-    key, frames, reading);
+    element("div", {className: "controls"}, labelled("Profile", profile), labelled("Phase", phase), labelled("Side", side)),
+    element("div", {className: "scroll"}, own),
+    element("div", {className: "controls"}, labelled("Search", search), reset),
+    found, key, element("div", {}, frames, reading));
   listPhases();
 }
 
