@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/gobuild"
+	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 )
@@ -67,6 +68,17 @@ func (s Subject) build(ctx context.Context, addPprof bool) error {
 		return errors.New("its build command wrote nothing to {{.Bin}}")
 	}
 	return os.Rename(bin, s.Bin)
+}
+
+// source has no folder for a ready program, which may be of another version than the files around it.
+func (s Subject) source(module string) senders.Source {
+	switch {
+	case s.Package == "" && len(s.Build) == 0:
+		return senders.Source{Module: module}
+	case filepath.IsAbs(s.Package):
+		return senders.FindSource(module, s.Package)
+	}
+	return senders.FindSource(module, filepath.Join(s.Dir, s.Package))
 }
 
 // located finds a ready program, so that a wrong path is reported before any cluster starts.

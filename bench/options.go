@@ -49,6 +49,9 @@ type Options struct {
 	// Quick runs one trial a side, and no attribution trial unless Profiles needs one.
 	Quick    bool
 	Profiles []Profile
+	// Trace has a quick run trace requests to their lines in its one trial a side, as an attribution trial would. That
+	// adds to the times, CPU time and allocations, so it suits a run that is read for its findings.
+	Trace bool
 	// MaxLag is the delay of the driver or observer above which a trial is invalid, or 0 for DefaultMaxLag.
 	MaxLag time.Duration
 
@@ -88,6 +91,8 @@ func (o Options) Validate() error {
 		return fmt.Errorf("trials must be from 1 to %d, not %d", maxTrials, o.Trials)
 	case o.Quick && o.Trials > 1:
 		return fmt.Errorf("a quick run is one trial a side, not %d: ask for one or the other", o.Trials)
+	case o.Trace && !o.Quick:
+		return errors.New("only a quick run needs Trace: any other traces requests in its attribution trials")
 	case o.Gate != nil && len(o.Sides) < 2:
 		return errors.New("a gate needs a second side to judge")
 	case o.Shard != result.Shard{} && (o.Shard.Index < 1 || o.Shard.Index > o.Shard.Count):

@@ -228,6 +228,9 @@ func (r *runner) configure(slot slot) trial.Config {
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
 		HistoryFile:  r.historyFile, DigestKey: r.digestKey,
 	}
+	if slot.attribution() || r.Trace {
+		config.Trace = new(side.source(r.folder.Run.Sides[slot.side].Module))
+	}
 	var env map[string]string
 	if slot.attribution() {
 		var names []string

@@ -8,6 +8,9 @@ import (
 // LogFile is what the subject printed, in a trial's folder.
 const LogFile = "subject.log"
 
+// SendersFile tells who sent a sample of the requests, in the folder of a trial that traced them.
+const SendersFile = "senders.json.gz"
+
 // Trial is trial.json: one side running the plan once on a clean cluster.
 type Trial struct {
 	Side string `json:"side"`

@@ -32,6 +32,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 			if err != nil {
 				return usageError{err}
 			}
+			options.Trace = true
 			folder, err := runWithProgress(cmd, options)
 			if folder == nil {
 				return err

@@ -160,7 +160,7 @@ func parseText(text string) (capture, error) {
 		}
 		return capture{metrics: []byte(text)}, nil
 	}
-	if p, err := parseGrouped(text); p != nil || err != nil {
+	if p, err := ParseGrouped(text); p != nil || err != nil {
 		return capture{format: grouped, profile: p}, err
 	}
 	if p, err := parseTraceback(text); p != nil || err != nil {

@@ -32,8 +32,8 @@ type groupedParser struct {
 	trailer   bool
 }
 
-// parseGrouped returns neither a profile nor an error if the text has no debug=1 header.
-func parseGrouped(text string) (*profiles.Profile, error) {
+// ParseGrouped reads the debug=1 format. It returns neither a profile nor an error if the text has no such header.
+func ParseGrouped(text string) (*profiles.Profile, error) {
 	var g groupedParser
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)

@@ -83,11 +83,12 @@ func (t *trial) stopRecording() error {
 // Writing has the session watch a kind before the subject's first write to it, so that no change is missed.
 func (t *trial) Writing(resource schema.GroupVersionResource) { t.session.Watch(resource) }
 
-// Answered records a request, and brings on the faults that waited for it.
+// Answered records a request, brings on the faults that waited for it, and may hold its reply.
 func (t *trial) Answered(r history.Request) {
 	t.history.Add(history.Event{Request: &r})
 	t.refusals.add(r)
 	t.triggers.fire(r, t.injectTriggered)
+	t.hold(r)
 }
 
 func (h *recorder) addExit(exit history.Exit) {

@@ -50,6 +50,7 @@ func (t *trial) beginPhase(index int) error {
 	}
 	if index == 0 {
 		t.api.take() // Start-up belongs to no phase.
+		t.tracer.NextPhase()
 	}
 	return nil
 }
@@ -65,6 +66,7 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	phase.Down, phase.MachineBusy = t.subject == nil, machineBusy
 	phase.Steady, phase.Lingered = end.steady, end.lingered.Seconds()
 	phase.API = t.api.take()
+	t.tracer.NextPhase()
 	if err := t.endSpan(); err != nil {
 		return err
 	}
@@ -75,6 +77,8 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	}
 	// The subject has a goroutine for each connection that the apiserver keeps, which would pass for a leak.
 	t.webhooks.front.HangUp(quietWindow)
+	t.tracer.checkpoint.Lock()
+	defer t.tracer.checkpoint.Unlock()
 	if err := t.captureProfiles(); err != nil {
 		return invalid("a profile could not be read", err)
 	}

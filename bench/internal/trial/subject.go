@@ -99,6 +99,7 @@ func (t *trial) launch() error {
 	}
 	t.addSecrets(launch.Secrets)
 	t.launches++
+	t.tracer.NextProcess()
 	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})
 	p, err := process.Start(process.Options{
 		Command: launch.Command, Env: launch.Env, Dir: launch.Dir, Scratch: place.Scratch, Output: &t.log,
@@ -109,6 +110,7 @@ func (t *trial) launch() error {
 	ctx, dismiss := context.WithCancel(t.ctx)
 	s := &subject{Launch: launch, number: t.launches, process: p, client: probe.NewClient(), ready: make(chan struct{}), stopped: make(chan struct{}), dismiss: dismiss}
 	t.subject = s
+	t.tracer.subject.Store(s)
 	t.tasks.Go(func() { t.watchExit(ctx, s, place) })
 	t.tasks.Go(func() { t.watchReady(ctx, s) })
 	return nil

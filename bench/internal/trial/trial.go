@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -38,6 +39,8 @@ type Config struct {
 	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
 	Attribution bool
 	Profiles    Profiles
+	// Trace, if set, has a sample of requests traced to their lines in that source. It slows them a little.
+	Trace *senders.Source
 	// HistoryFile is where the history is written as it happens, and DigestKey the run's key for secret values in it.
 	HistoryFile string
 	DigestKey   []byte
@@ -88,6 +91,7 @@ type trial struct {
 	triggers triggers
 	webhooks webhooks
 	refusals refusals
+	tracer   tracer
 
 	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
 	mu         sync.Mutex
@@ -103,6 +107,7 @@ type trial struct {
 // With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
 	t := &trial{Config: c, record: Record{Captures: map[string][]byte{}}}
+	t.tracer.Sampler = senders.NewSampler(c.Plan.Seed, !c.Attribution)
 	began := time.Now()
 	t.record.Trial.Started = began
 	t.ctx, t.abort = context.WithCancelCause(ctx)
@@ -155,7 +160,7 @@ func (t *trial) run() error {
 	}
 	t.record.Trial.Stolen = stolen()
 	t.saveWiring()
-	return nil
+	return t.saveSenders()
 }
 
 func (t *trial) startCluster() error {

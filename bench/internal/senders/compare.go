@@ -1,0 +1,145 @@
+package senders
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/profiles"
+)
+
+// clearOfChance is how many standard errors a rise must be, for it to be no accident of sampling.
+const clearOfChance = 3
+
+// ExtraLine returns the lines at which this side sends some extra requests that another side does not, or "".
+func (t *Trace) ExtraLine(other *Trace, q Query, extra float64) string {
+	if t == nil || other == nil {
+		return ""
+	}
+	ours, _ := t.strata(q)
+	theirs, unsampled := other.strata(q)
+	twins := t.twinsIn(other)
+	// A route is the lines of a chain that both versions have. New and edited lines are pooled by the rest of their chain.
+	ourRoute := func(c chain) string { return route(c, func(f profiles.Frame) string { return twins[f] }) }
+	theirTwins := slices.Collect(maps.Values(twins))
+	theirRoute := func(c chain) string {
+		return route(c, func(f profiles.Frame) string {
+			if slices.Contains(theirTwins, lineOf(f)) {
+				return lineOf(f)
+			}
+			return ""
+		})
+	}
+	routes := map[string][]sample{}
+	for _, x := range slices.Concat(ours...) {
+		if q.admits(x) {
+			routes[ourRoute(x.sender)] = append(routes[ourRoute(x.sender)], x)
+		}
+	}
+
+	var newLines, oldLines []string
+	var sentByNew float64
+	for name, samples := range routes {
+		here := count(ours, func(x sample) bool { return q.admits(x) && ourRoute(x.sender) == name })
+		there := count(theirs, func(x sample) bool { return q.admits(x) && theirRoute(x.sender) == name })
+		rise := here.count - there.count - unsampled
+		// If the other side sends none of the kind, every sample is an extra request.
+		sure := len(theirs) == 0 && unsampled == 0 || rise >= clearOfChance*math.Sqrt(here.variance+there.variance) && rise >= max(overlooked(ours), overlooked(theirs))
+		switch {
+		case !sure || rise < leastShare*extra:
+		case there.count == 0:
+			sentByNew += rise
+			newLines = append(newLines, mainLines(samples, func(c chain) string { return t.newLine(c, twins) }, min(rise, extra))...)
+		default:
+			oldLines = append(oldLines, mainLines(samples, t.line, min(rise, extra))...)
+		}
+	}
+	// An added write often makes the old lines run more often too.
+	if 2*sentByNew >= extra {
+		return joinLines(newLines)
+	}
+	return joinLines(append(newLines, oldLines...))
+}
+
+func route(c chain, name func(profiles.Frame) string) string {
+	if len(c) == 0 {
+		return "library"
+	}
+	var lines []string
+	for _, f := range c {
+		if line := name(f); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, " ")
+}
+
+// overlooked is about the most requests that a line may send and yet be in no sample, by the rule of three.
+func overlooked(strata []stratum) float64 {
+	var skipped, all float64
+	for _, x := range slices.Concat(strata...) {
+		skipped, all = skipped+x.Weight*(x.Weight-1), all+x.Weight
+	}
+	return 3 * skipped / max(1, all)
+}
+
+// newLine picks a chain's innermost line that the other version lacks.
+func (t *Trace) newLine(c chain, twins map[profiles.Frame]string) string {
+	for i, f := range c {
+		if _, read := t.statements[lineOf(f)]; read && twins[f] == "" {
+			return t.line(c[i:])
+		}
+	}
+	return t.line(c)
+}
+
+// twinsIn gives, for each sampled line that another version has too, its name there.
+func (t *Trace) twinsIn(other *Trace) map[profiles.Frame]string {
+	ours, theirs := t.frames(), other.frames()
+	twins := map[profiles.Frame]string{}
+	for _, f := range ours {
+		if twin, ok := t.mostAlike(f, other, theirs); ok {
+			if back, ok := other.mostAlike(twin, t, ours); ok && back == f {
+				twins[f] = lineOf(twin)
+			}
+		}
+	}
+	return twins
+}
+
+// frames lists the sampled lines whose statements are known.
+func (t *Trace) frames() []profiles.Frame {
+	var frames []profiles.Frame
+	for _, x := range t.samples {
+		for _, f := range x.sender {
+			if _, read := t.statements[lineOf(f)]; read && !slices.Contains(frames, f) {
+				frames = append(frames, f)
+			}
+		}
+	}
+	return frames
+}
+
+// mostAlike finds a line's statement in the same function of another version. Copies of it are told apart by their
+// neighbours, first by the one before, which tends to prepare the request.
+func (t *Trace) mostAlike(f profiles.Frame, other *Trace, candidates []profiles.Frame) (best profiles.Frame, alone bool) {
+	ours, most := t.statements[lineOf(f)], -1
+	for _, c := range candidates {
+		theirs := other.statements[lineOf(c)]
+		if c.Function != f.Function || theirs.Text != ours.Text {
+			continue
+		}
+		score := 0
+		if theirs.Before == ours.Before {
+			score += 2
+		}
+		if theirs.After == ours.After {
+			score++
+		}
+		if score >= most {
+			best, alone, most = c, score > most, score
+		}
+	}
+	return best, alone
+}
