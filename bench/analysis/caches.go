@@ -32,9 +32,14 @@ func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, 
 			kinds[kind] = true
 		}
 	}
+	larger := side
+	if difference < 0 {
+		larger = a.sides[0]
+	}
 	var found []result.Contributor
 	for kind := range kinds {
 		if c, steady := cacheChange(kind, before, after); steady && c.Change/difference >= leastCacheShare {
+			c.Line = larger.senders.StarterOf(kind)
 			found = append(found, c)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
 )
@@ -55,6 +56,24 @@ var _ = Describe("the caches behind a difference in memory", func() {
 		return ConsistOf(And(HaveField("Name", kind), HaveField("Objects", objects), HaveField("Change", BeNumerically("~", size, 2e4))))
 	}
 	all, own := history.Request{Resource: "configmaps"}, history.Request{Resource: "configmaps", LabelSelector: "app=mine"}
+
+	It("have the line that started them", func() {
+		const informers = "sigs.k8s.io/controller-runtime/pkg/cache/internal.(*Informers)."
+		lazy := watching("ConfigMap", 1e6, all)
+		edit := lazy.edit
+		lazy.edit = func(t *result.Trial, captures map[string][]byte) {
+			edit(t, captures)
+			captures[result.SendersFile] = must(senders.Record{
+				Holds: []senders.Hold{{Kind: senders.Kind{Verb: "watch", Resource: "configmaps"}, First: true, Weight: 1, Waiting: []int{0, 1}}},
+				Stacks: [][]senders.Frame{
+					{{Function: "net/http.send"}, {Function: "k8s.io/client-go/rest.(*Request).Watch"}, {Function: informers + "makeListWatcher"}, {Function: "k8s.io/client-go/tools/cache.(*Reflector).watch"}},
+					{{Function: informers + "Get"}, {Function: plantedFunc, File: module + "/planted/run.go", Line: 12}},
+				},
+			}.Encode())
+		}
+		Expect(cachesAt("populate", watching("ConfigMap", 0), lazy)).To(ConsistOf(HaveField("Line", "planted/run.go:12")))
+		Expect(cachesAt("populate", lazy, watching("ConfigMap", 0))).To(ConsistOf(HaveField("Line", "planted/run.go:12")))
+	})
 
 	DescribeTable("are named with their objects and bytes",
 		func(objects int, size float64, watches ...history.Request) {

@@ -114,7 +114,12 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 
 func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
 	reference := a.sides[0]
+	lineOf := linesOf(pair, reference, side)
 	changes := subtract(side.parts(pair), reference.parts(pair))
+	// A row of one kind of request has nothing to split, so only a line makes a cause for it.
+	if part, ok := measure.RequestPart(pair.Metric); ok && lineOf(part, direction) != "" {
+		changes = map[measure.Part]float64{part: direction}
+	}
 	if measure.FamilyOf(pair.Metric).Kind == measure.Latency {
 		// These cuts come from other metrics, and one that a side lacks would pass for a saving.
 		for by, source := range map[string]string{"controller": measure.ReconcileTime, "queue": measure.QueueWait} {
@@ -123,20 +128,24 @@ func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result
 			}
 		}
 	}
-	return newCause(changes, direction, pprofCommand(pair.Metric, reference.profile(pair), side.profile(pair)), linesOf(pair.Metric, reference, side))
+	return newCause(changes, direction, pprofCommand(pair.Metric, reference.profile(pair), side.profile(pair)), lineOf)
 }
 
 // lineFinder gives the line of a part that changed by some amount, or "".
 type lineFinder func(part measure.Part, change float64) string
 
-func linesOf(metric string, before, after *side) lineFinder {
+func linesOf(pair judge.Pair, before, after *side) lineFinder {
 	return func(part measure.Part, change float64) string {
-		trials, _ := after.sourceTrials(metric)
+		larger, smaller := after, before
 		if change < 0 {
-			trials, _ = before.sourceTrials(metric)
+			larger, smaller = before, after
 		}
+		if part.By == "request" {
+			return larger.senders.LineOfExtra(smaller.senders, pair.Metric, pair.Phase, part, math.Abs(change))
+		}
+		trials, _ := larger.sourceTrials(pair.Metric)
 		for _, t := range trials {
-			if line := t.Line(metric, part, change); line != "" {
+			if line := t.Line(pair.Metric, part, change); line != "" {
 				return line
 			}
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -25,6 +26,10 @@ func (a *analyzer) detect(side *side) error {
 	if a.folder.Run.Imported {
 		return nil
 	}
+	var err error
+	if side.senders, err = measure.ReadSenders(a.folder, side.Side); err != nil {
+		return err
+	}
 	side.examined, side.found = make([]detect.Trial, len(side.trials)), make([][]detect.Found, len(side.trials))
 	errs := make([]error, len(side.trials))
 	var group errgroup.Group
@@ -34,6 +39,9 @@ func (a *analyzer) detect(side *side) error {
 			t := detect.Trial{Trial: measured}
 			if side.histories != nil {
 				t.States = side.histories[i]
+			}
+			if t.Record.Dir == side.senders.Dir {
+				t.Releases = side.senders.Releases()
 			}
 			file, err := a.folder.ReadCapture(t.Record, result.HistoryFile)
 			if err == nil {
@@ -87,6 +95,7 @@ func (a *analyzer) findingsOf(side *side) []result.SideFinding {
 		if f.Kind == result.FindingReconcileErrors || f.Kind == result.FindingNotExercised {
 			f.Errors = a.commonErrors(side.records[middle.trial], quotedErrors)
 		}
+		f.Line = detect.Line(f, side.senders.Trace)
 		findings = append(findings, f)
 	}
 	return findings

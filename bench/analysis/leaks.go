@@ -75,7 +75,7 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 		}
 	}
 	first, last := w.ends(leak.Metric)
-	leak.Cause = newCause(leaked, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(leak.Metric, side, side))
+	leak.Cause = newCause(leaked, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(last, side, side))
 	return leak
 }
 
@@ -121,7 +121,7 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	if leak.Growth == 0 && busy >= 2 && w.rises(levels, noise) == busy && afterWarmUp(w.withoutKept(levels)) >= least {
 		leak.Growth = growth(w.withoutKept(levels))
 	}
-	leak.Cause = newCause(parts, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(leak.Metric, side, side))
+	leak.Cause = newCause(parts, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(last, side, side))
 	return leak
 }
 

@@ -52,6 +52,7 @@ type side struct {
 	found    [][]detect.Found
 	// heap and cpu hold the parts that sampled profiles give.
 	heap, cpu []*measure.Trial
+	senders   measure.Senders
 	// limits are those of the cluster that the side met.
 	limits []result.Caveat
 	// comparison is nil for the reference.

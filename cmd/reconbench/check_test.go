@@ -21,10 +21,11 @@ var _ = Describe("check", longest, func() {
 		return strings.Join(strings.Fields(string(session.Out.Contents())), " ")
 	}
 
-	It("names a cache that a stray Get starts, and exits 0", func() {
+	It("names a cache and the stray Get that starts it, and exits 0", func() {
 		project.edit(reconciler, "	patch := ", "	_ = r.Client.Get(ctx, client.ObjectKeyFromObject(g), &corev1.Secret{})\n	patch := ")
 		Expect(check(0, brief)).To(And(
-			ContainSubstring("It watches all secrets in all namespaces, from a first use at populate."), ContainSubstring("What was exercised")))
+			ContainSubstring("It watches all secrets in all namespaces, from a first use at populate. That use is at examples/greeter/"+reconciler+":40."),
+			ContainSubstring("What was exercised")))
 	})
 
 	It("exits 1 for a child that outlives its parent", func() {

@@ -45,8 +45,8 @@ var _ = Describe("compare", longest, func() {
 		Expect(git(project.root, "status", "--porcelain")).To(Equal(status), "the result folder ignores itself")
 	})
 
-	It("fails on a goroutine leaked in the working tree and names the function, across two shards", func() {
-		project.edit("internal/greeting/reconciler.go", "	patch := ", "	go awaitAcknowledgement()\n	patch := ")
+	It("fails on a goroutine leaked in the working tree and names the function, and the line of an extra write, across two shards", func() {
+		project.edit("internal/greeting/reconciler.go", "	patch := ", "	go awaitAcknowledgement()\n	_ = r.Client.Status().Update(ctx, g.DeepCopy())\n	patch := ")
 		writeFile(filepath.Join(project.dir, "internal/greeting/new.go"), "package greeting\n\nfunc awaitAcknowledgement() { select {} }\n")
 		before, summary := project.files(), filepath.Join(scratch, "step-summary")
 		GinkgoT().Setenv("GITHUB_STEP_SUMMARY", summary)
@@ -72,6 +72,9 @@ var _ = Describe("compare", longest, func() {
 		o := open(filepath.Join(scratch, "all"))
 		Expect(o.Sides).To(Equal([]string{"base", "head"}))
 		Expect(o.Trials).To(Equal([]int{6, 6}))
+		writes, _ := o.Metric("api/writes", result.AllPhases)
+		Expect(writes.Values[1].Cause.Contributors).To(ContainElement(And(
+			HaveField("Name", "update/greetings/status"), HaveField("Line", "examples/greeter/internal/greeting/reconciler.go:41"))))
 		Expect(o.folder.Run.Sides[0].Revision).To(Equal(git(project.root, "rev-parse", "main")))
 	})
 

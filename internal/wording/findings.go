@@ -41,7 +41,21 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 	case f.Kind == result.FindingLeak:
 		f.Evidence, f.Remedy = s.leak(f)
 	}
+	f.Evidence += sentFrom(f)
 	return f
+}
+
+// sentFrom is a sentence with a space before it, or empty.
+func sentFrom(f result.SideFinding) string {
+	switch {
+	case f.Line == "":
+		return ""
+	case f.Kind == result.FindingUnfilteredCache:
+		return " That use is at " + f.Line + "."
+	case f.Field != "":
+		return " The write is at " + f.Line + "."
+	}
+	return " The requests come from " + f.Line + "."
 }
 
 func steadyWork(f result.SideFinding, when string) (evidence, remedy string) {

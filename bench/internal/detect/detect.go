@@ -5,6 +5,7 @@ package detect
 
 import (
 	"slices"
+	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -17,6 +18,8 @@ type Trial struct {
 	// Traffic and States come from the history. Either may be nil.
 	Traffic *Traffic
 	States  *learn.Trial
+	// Releases are when the replies went on that this trial held back, to trace their requests.
+	Releases []time.Duration
 }
 
 // Found is a finding with its evidence, but no side and no count of trials.

@@ -66,20 +66,27 @@ func ambiguousResources(trials []result.Trial) map[string]bool {
 	return ambiguous
 }
 
+const unchangedWrites, conflicts = "api/unchanged-writes", "api/conflicts"
+
+// requestName is as in "update/widgets/status".
+func requestName(q result.Requests, ambiguous map[string]bool) string {
+	resource := cmp.Or(q.Resource, "non-resource")
+	if ambiguous[q.Resource] && q.Group != "" && q.Group != result.CoreGroup {
+		resource += "." + q.Group
+	}
+	return path.Join(cmp.Or(q.Verb, "unknown"), resource, q.Subresource)
+}
+
 func (p *phase) countRequests(requests []result.Requests, ambiguous map[string]bool) {
 	p.declare(FamilyOf(Requests).names...)
 	p.declare("api/bytes-sent", "api/bytes-received")
 	for _, q := range requests {
-		resource := cmp.Or(q.Resource, "non-resource")
-		if ambiguous[q.Resource] && q.Group != "" && q.Group != result.CoreGroup {
-			resource += "." + q.Group
-		}
-		kind := path.Join(cmp.Or(q.Verb, "unknown"), resource, q.Subresource)
+		kind := requestName(q, ambiguous)
 		count, part := float64(q.Count), Part{By: "request", Name: kind}
 		p.add(Requests, count, part)
 		p.add("api/"+kind, count)
 		p.add("api-status/"+strconv.Itoa(q.Status), count, part)
-		p.add("api/unchanged-writes", float64(q.Unchanged), part)
+		p.add(unchangedWrites, float64(q.Unchanged), part)
 		p.add("api/bytes-sent", float64(q.BytesSent), part)
 		p.add("api/bytes-received", float64(q.BytesReceived), part)
 		if q.Writes() {
@@ -87,7 +94,7 @@ func (p *phase) countRequests(requests []result.Requests, ambiguous map[string]b
 		}
 		switch {
 		case q.Status == http.StatusConflict:
-			p.add("api/conflicts", count, part)
+			p.add(conflicts, count, part)
 		case q.Status >= http.StatusBadRequest && q.Status != http.StatusNotFound:
 			p.add("api/failures", count, part)
 		}

@@ -22,7 +22,7 @@ func CPUParts(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 			if record.CPU == "" {
 				continue
 			}
-			profile, err := r.profile(record.CPU, profiles.CPU)
+			profile, err := r.sampledProfile(record.CPU, profiles.CPU)
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ func (r *reader) heapParts() error {
 			previous = nil
 			continue
 		}
-		profile, err := r.profile(record.Heap, profiles.InuseSpace)
+		profile, err := r.sampledProfile(record.Heap, profiles.InuseSpace)
 		if err != nil {
 			return err
 		}
@@ -69,6 +69,15 @@ func (r *reader) heapParts() error {
 	}
 	r.addAllocations(latest)
 	return nil
+}
+
+// sampledProfile leaves out what it cost an attribution trial to trace requests.
+func (r *reader) sampledProfile(name, sampleType string) (*profiles.Profile, error) {
+	profile, err := r.profile(name, sampleType)
+	if err == nil && r.Record.Attribution {
+		profile.DropTracing(r.module)
+	}
+	return profile, err
 }
 
 func (r *reader) addAllocations(profile *profiles.Profile) {

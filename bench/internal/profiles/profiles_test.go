@@ -115,3 +115,19 @@ var _ = DescribeTable("reads versions from paths", func(function, file string, w
 	Entry(nil, "sync.f", "/opt/hostedtoolcache/go/1.22.3/x64/src/sync/a.go", profiles.Versions{Go: "go1.22.3"}),
 	Entry(nil, "sync.f", "/usr/local/go/src/sync/a.go", profiles.Versions{}),
 )
+
+var _ = It("drops what tracing cost, and keeps the program's own serving", func() {
+	const serve = "net/http.(*conn).serve"
+	kept := []profiles.Stack{
+		stack(1, "encoding/json.Marshal", "main.handle", serve),
+		stack(2, "crypto/tls.(*Conn).Read", "net/http.(*connReader).Read", serve),
+		stack(3, "bufio.NewReader", "net/http.(*Transport).dialConn"),
+	}
+	p := profiles.Profile{Stacks: append([]profiles.Stack{
+		stack(4, "bufio.NewReader", serve),
+		stack(5, "net.(*TCPListener).Accept", "net/http.(*Server).Serve", "main.servePprof"),
+		stack(6, "runtime.gcDrain", "runtime.gcBgMarkWorker"),
+	}, kept...)}
+	p.DropTracing("example.com/op")
+	Expect(p.Stacks).To(Equal(kept))
+})
