@@ -120,6 +120,12 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		}).Should(Succeed())
 	})
 
+	It("leads from a headline to its cause", func() {
+		Expect(t.texts("pre")).NotTo(ContainElement(HavePrefix("go tool pprof")))
+		t.click(`a[href^="#cause-"]`)
+		Expect(t.texts("pre")).To(ContainElement(HavePrefix("go tool pprof")))
+	})
+
 	It("opens the folds that a link leads into, each time", func() {
 		const anchor = doc.Anchor("cause of heap/live, é")
 		t = openTab(browser, doc.HTML([]doc.Block{
