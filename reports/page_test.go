@@ -121,6 +121,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("leads from a headline to its cause", func() {
+		t = openTab(browser, newExample(6, "a", "b").files()[reports.PageFile])
 		Expect(t.texts("pre")).NotTo(ContainElement(HavePrefix("go tool pprof")))
 		t.click(`a[href^="#cause-"]`)
 		Expect(t.texts("pre")).To(ContainElement(HavePrefix("go tool pprof")))
