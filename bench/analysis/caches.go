@@ -17,8 +17,8 @@ import (
 )
 
 // leastCacheShare is the share of a difference in memory that a cache's own must reach. It is low because an object
-// takes several times more of the heap than it does as JSON.
-const leastCacheShare = 0.05
+// can take several times more of the heap than it does as JSON.
+const leastCacheShare = 0.1
 
 // withCaches puts first, in the cause of a difference in memory, the caches that changed in the same direction.
 func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, difference float64) *result.Cause {
@@ -39,6 +39,11 @@ func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, 
 	var found []result.Contributor
 	for kind := range kinds {
 		if c, steady := cacheChange(kind, before, after); steady && c.Change/difference >= leastCacheShare {
+			c.Line = larger.senders.StarterOf(kind)
+			larger := side
+			if c.Change < 0 {
+				larger = a.sides[0]
+			}
 			c.Line = larger.senders.StarterOf(kind)
 			found = append(found, c)
 		}
