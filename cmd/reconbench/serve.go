@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/font/liberation"
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/topologies"
@@ -29,6 +32,7 @@ real executor, it deletes workloads there that another executor made.`,
 			if _, err := os.Stat(options.Kubeconfig); err != nil {
 				return usageError{err}
 			}
+			releaseFonts()
 			enableProfiles(os.Getenv(bench.ProfileVariable))
 			options.Log = cmd.ErrOrStderr()
 			return topologies.Serve(cmd.Context(), topology, options)
@@ -41,6 +45,13 @@ real executor, it deletes workloads there that another executor made.`,
 	flags.StringVar(&options.NamespacePrefix, "namespace-prefix", "", "a `PREFIX` for default and the knobs' namespaces, the only ones it works in")
 	_ = cmd.MarkFlagRequired("kubeconfig")
 	return cmd
+}
+
+// releaseFonts frees the fonts that the chart library parsed as the program started, which would count as the model's
+// heap. No chart can be drawn afterwards.
+func releaseFonts() {
+	clear(liberation.Collection())
+	font.DefaultCache, plot.DefaultTextHandler = nil, nil
 }
 
 func enableProfiles(list string) {

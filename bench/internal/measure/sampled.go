@@ -49,6 +49,7 @@ func (r *reader) heapParts() error {
 		if err != nil {
 			return err
 		}
+		r.dropHarness(profile)
 		r.attribute(LiveHeap, r.split(profile, profiles.InuseSpace), 1, record.Name)
 		r.phases[record.Name].paths[LiveHeap] = profile.HeapPaths(profiles.InuseSpace)
 		latest = profile
