@@ -11,7 +11,7 @@ import (
 
 func (a *analyzer) caveats() []result.Caveat {
 	caveats := append(a.confounders(), a.oldEtcd()...)
-	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, a.neverConverges, timeouts, pendingRequeues, a.missingSources, stolenCPU}
+	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, a.neverConverges, timeouts, pendingRequeues, a.missingSources, a.dearScrapes, stolenCPU}
 	if a.folder.Run.Imported {
 		checks = []func(*side) []result.Caveat{importCaveats, a.missingSources}
 	}
@@ -94,6 +94,21 @@ func (a *analyzer) missingSources(side *side) []result.Caveat {
 		}
 	}
 	return caveats
+}
+
+func (a *analyzer) dearScrapes(side *side) []result.Caveat {
+	if !slices.ContainsFunc(side.trials, judge.DearToScrape) {
+		return nil
+	}
+	c := result.Caveat{Kind: result.CaveatDearScrapes, Metric: measure.PageBytes}
+	for _, t := range side.trials {
+		c.Count = max(c.Count, t.MostSeries)
+		for _, phase := range a.summary.Phases {
+			size, _ := t.Value(measure.PageBytes, phase)
+			c.Amount = max(c.Amount, size)
+		}
+	}
+	return []result.Caveat{c}
 }
 
 // heapError is the typical sampling error of one of a side's imported heap profiles.

@@ -206,7 +206,7 @@ func (a *analyzer) judgeRows() {
 					v.Change.WithinError = margin
 				}
 			}
-			if a.needsCause(side, v) {
+			if a.needsCause(side, v) && v.ReasonCode != result.ScrapeCost {
 				v.Cause = a.withCaches(a.cause(side, pair, v.Change.Estimate), side, pair, v.Change.Estimate)
 				v.Change.Phases = a.phasesOf(a.sides[0], side, pair, v.Change.Estimate)
 			}

@@ -62,7 +62,8 @@ const (
 	Disappeared GateStatus = "disappeared"
 	// Undecided is likely to be over budget, and more trials would tell. It makes the gate inconclusive.
 	Undecided GateStatus = "undecided"
-	// NotJudged is a timing that is over budget as measured, but unproven, or a row that both sides mostly lack. It leaves the outcome alone.
+	// NotJudged is a timing that is over budget as measured, but unproven, a row that is over it only by the cost of
+	// scrapes, or one that both sides mostly lack. It leaves the outcome alone.
 	NotJudged GateStatus = "not judged"
 	// Excused is over budget by what it can cost to mend the reference's violations.
 	Excused GateStatus = "excused"

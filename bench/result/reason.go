@@ -14,6 +14,8 @@ const (
 	NotSignificant ReasonCode = "not-significant"
 	// TooNoisy is a smaller change whose interval reaches beyond the tolerance.
 	TooNoisy ReasonCode = "too-noisy"
+	// ScrapeCost is a row whose verdict may come from what it cost to serve the harness's scrapes.
+	ScrapeCost ReasonCode = "scrape-cost"
 )
 
 // Reasons for which a row that is significantly lower is not called better.

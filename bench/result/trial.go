@@ -117,6 +117,8 @@ type Span struct {
 	Since string `json:"since,omitempty"`
 	// CPUSeconds is user and system time, as the operating system counted it.
 	CPUSeconds float64 `json:"cpuSeconds"`
+	// ScrapeSeconds is the part of that which passed while the subject served the harness.
+	ScrapeSeconds float64 `json:"scrapeSeconds,omitempty"`
 }
 
 // APICost is what the tap saw the subject ask of the apiserver in a phase.

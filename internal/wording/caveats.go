@@ -47,6 +47,10 @@ func (s summary) caveat(c result.Caveat) string {
 	case result.CaveatStolenCPU:
 		return fmt.Sprintf("The machine's host took up to %s of its CPU time during %d of %s's %s, which makes timings noisy.",
 			quantity.Share(c.Amount), c.Count, c.Side, trials)
+	case result.CaveatDearScrapes:
+		return fmt.Sprintf("%s serves up to %s metric series (%s), which is dear to scrape. So it was scraped only as a phase began and ended, "+
+			"and heap/allocated, rss/peak and phase/seconds, which include that, get no verdict.",
+			c.Side, prose.Format(float64(c.Count), "series"), prose.Format(c.Amount, result.Bytes))
 	case result.CaveatImportNote:
 		return c.Detail
 	case result.CaveatSampledHeap:

@@ -77,6 +77,8 @@ func reason(code result.ReasonCode, samples, trials int) string {
 		return "the difference could be noise"
 	case result.TooNoisy:
 		return "too noisy to call the same"
+	case result.ScrapeCost:
+		return "the cost of serving the harness's scrapes could account for it"
 	case result.LowerButWrong:
 		return "lower, but this side has violations or faults that the reference does not"
 	case result.LowerButForbidden:

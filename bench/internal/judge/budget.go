@@ -66,6 +66,8 @@ func (t budgetTest) status(corrected float64) result.GateStatus {
 	change, timing := t.value.Change, t.family.Unit == result.Seconds
 	over := change.Estimate > t.allowed
 	switch {
+	case over && (t.scraping.swamped || change.Estimate-t.scraping.shift <= t.allowed):
+		return result.NotJudged
 	case over && corrected <= stats.Alpha:
 		return result.OverBudget
 	case over && timing:

@@ -113,6 +113,7 @@ type row struct {
 	family    measure.Family
 	reference []float64
 	value     result.Value
+	scraping  scraping
 }
 
 func (c *Comparison) row(pair Pair) *row {
@@ -120,6 +121,7 @@ func (c *Comparison) row(pair Pair) *row {
 		family:    measure.FamilyOf(pair.Metric),
 		reference: measure.Samples(c.reference, pair.Metric, pair.Phase),
 		value:     Describe(c.side, pair),
+		scraping:  c.scraping(pair),
 	}
 	if len(r.reference) == 0 || len(r.value.Samples) == 0 {
 		return r
@@ -149,6 +151,8 @@ func (c *Comparison) setVerdict(r *row, setSize int) {
 		r.compareSamples(setSize)
 	}
 	switch {
+	case r.restsOnScrapes():
+		v.Verdict, v.ReasonCode, v.TrialsNeeded = result.Unsure, result.ScrapeCost, 0
 	case v.Verdict != result.Better:
 	case c.Limited:
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButLimited

@@ -18,6 +18,8 @@ const (
 	Allocated   = "heap/allocated"
 	PeakRSS     = "rss/peak"
 	CPU         = "cpu/seconds"
+	Series      = "metrics/series"
+	PageBytes   = "metrics/bytes"
 	Reconciles  = "reconciles/total"
 	Errors      = "errors/total"
 	Requeues    = "requeues/total"
@@ -124,6 +126,8 @@ func newCatalog() []Family {
 		bytes(Counter, "api/bytes-sent", "api/bytes-received"),
 		open(count("requests"), "api/", Requests),
 		open(count("requests"), "api-status/", Requests),
+		family("series", Level, Bound{0.05, 20}, Bound{0.10, 20}, Series),
+		bytes(Level, PageBytes),
 		open(family(result.Seconds, Latency, Bound{0.05, 0.005}, Bound{0.10, 0.005}, P50, P99), "converge/", ""),
 		family(result.Seconds, Latency, Bound{0.05, 0.1}, Bound{0.10, 0.1}, OutlivedMax),
 		exact("operations", Tally, Operations, "operations/superseded", TimedOut),

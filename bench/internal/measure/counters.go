@@ -81,19 +81,9 @@ func (s scrapes) growth(from source, p result.Phase) (map[string]float64, bool) 
 }
 
 func (r *reader) counters() error {
-	all := scrapes{}
-	for _, record := range r.Record.Phases {
-		for _, span := range record.Spans {
-			for _, name := range []string{span.First, span.Last} {
-				if name == "" || all[name] != nil {
-					continue
-				}
-				var err error
-				if all[name], err = load(r, name, scrape.Parse); err != nil {
-					return err
-				}
-			}
-		}
+	all, err := r.readScrapes()
+	if err != nil {
+		return err
 	}
 	r.controllers(all)
 	if r.folder.Run.Imported {

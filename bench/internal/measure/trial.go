@@ -30,7 +30,9 @@ type Trial struct {
 	Notes []string
 	// HeapError is the sampling error of a live heap that had to be estimated from a profile, in bytes.
 	HeapError float64
-	Inventory Inventory
+	// MostSeries is the size of its largest scrape.
+	MostSeries int
+	Inventory  Inventory
 
 	phases map[string]*phase
 	lines  map[caller]map[string]float64
@@ -47,10 +49,12 @@ type phase struct {
 	values map[string]float64
 	parts  map[string]map[Part]float64
 	paths  map[string][]profiles.Path
+	// scrapeCost is the part of a value that went into serving the harness.
+	scrapeCost map[string]float64
 }
 
 func newPhase() *phase {
-	return &phase{values: map[string]float64{}, parts: map[string]map[Part]float64{}, paths: map[string][]profiles.Path{}}
+	return &phase{values: map[string]float64{}, parts: map[string]map[Part]float64{}, paths: map[string][]profiles.Path{}, scrapeCost: map[string]float64{}}
 }
 
 // declare marks metrics as measured, even if nothing is added to them.

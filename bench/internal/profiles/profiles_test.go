@@ -131,3 +131,13 @@ var _ = It("drops what tracing cost, and keeps the program's own serving", func(
 	p.DropTracing("example.com/op")
 	Expect(p.Stacks).To(Equal(kept))
 })
+
+var _ = It("finds a busy worker of controller-runtime's, whose queue is not client-go's", func() {
+	const worker = "sigs.k8s.io/controller-runtime/pkg/internal/controller.(*Controller[...]).processNextWorkItem"
+	calling := func(callee string) *profiles.Profile {
+		return &profiles.Profile{Stacks: []profiles.Stack{{Values: []int64{1}, Frames: []*profiles.Frame{{Function: callee}, {Function: worker}}}}}
+	}
+	var workers profiles.Workers
+	Expect(workers.Busy(calling("sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue.(*priorityqueue[...]).GetWithPriority"))).To(BeZero())
+	Expect(workers.Busy(calling("main.(*Reconciler).Reconcile"))).To(BeEquivalentTo(1))
+})

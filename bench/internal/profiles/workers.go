@@ -32,6 +32,8 @@ func (s Stack) queueTaker() string {
 	waiting := false
 	for _, f := range s.Frames {
 		switch {
+		case strings.HasSuffix(f.Function, ".GetWithPriority"): // controller-runtime's queue, or its wrapper of client-go's
+			waiting = true
 		case strings.Contains(f.Function, "client-go/util/workqueue."):
 			waiting = waiting || strings.HasSuffix(f.Function, ".Get")
 		case waiting:

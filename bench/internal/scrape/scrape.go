@@ -55,10 +55,22 @@ func Parse(text []byte) (Metrics, error) {
 
 // ParseOnly is [Parse] for a few families, at a fraction of the cost. It finds no fault in the other lines.
 func ParseOnly(text []byte, names ...string) (Metrics, error) {
+	return parseWanted(text, func(name []byte) bool { return slices.Contains(names, string(name)) })
+}
+
+// ParsePrefixed is [ParseOnly] for the families whose names start in one of some ways.
+func ParsePrefixed(text []byte, prefixes ...string) (Metrics, error) {
+	return parseWanted(text, func(name []byte) bool {
+		return !bytes.HasSuffix(name, []byte("_bucket")) &&
+			slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(name, []byte(prefix)) })
+	})
+}
+
+func parseWanted(text []byte, wanted func(name []byte) bool) (Metrics, error) {
 	var kept []byte
 	for line := range bytes.Lines(text) {
 		name := bytes.TrimLeft(line, " \t")
-		if end := bytes.IndexAny(name, "{ \t"); end >= 0 && slices.Contains(names, string(name[:end])) {
+		if end := bytes.IndexAny(name, "{ \t"); end >= 0 && wanted(name[:end]) {
 			kept = append(kept, line...)
 		} else {
 			kept = append(kept, '\n')

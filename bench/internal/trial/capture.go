@@ -56,11 +56,18 @@ func (t *trial) beginSpan() error {
 	if s.span.scrape, err = t.saveScrape("first"); err != nil {
 		return err
 	}
+	if t.dearToScrape && s.hasPprof() {
+		// Otherwise the phase would pay for collecting the scrape's garbage.
+		if _, err := s.client.Heap(t.ctx, s.Pprof); err != nil {
+			return invalid("a profile could not be read", err)
+		}
+	}
 	usage, err := s.process.Usage()
 	if err != nil {
 		return err
 	}
 	s.span.cpu = usage.CPU
+	s.serving.Store(0)
 	if t.Profiles.CPU && s.hasPprof() {
 		if s.span.cpuProfile, err = probe.StartCPUProfile(t.ctx, s.Pprof); err != nil {
 			return invalid("a profile could not be read", err)
@@ -74,7 +81,7 @@ func (t *trial) endSpan() error {
 	if s == nil {
 		return nil
 	}
-	start := s.span
+	start, serving := s.span, time.Duration(s.serving.Load())
 	usage, err := s.process.Usage()
 	if err != nil {
 		return err
@@ -83,7 +90,9 @@ func (t *trial) endSpan() error {
 	if err != nil {
 		return err
 	}
-	t.phase.Spans = append(t.phase.Spans, result.Span{First: start.scrape, Since: start.since, Last: last, CPUSeconds: (usage.CPU - start.cpu).Seconds()})
+	t.phase.Spans = append(t.phase.Spans, result.Span{
+		First: start.scrape, Since: start.since, Last: last, CPUSeconds: (usage.CPU - start.cpu).Seconds(), ScrapeSeconds: serving.Seconds(),
+	})
 	t.phase.PeakRSS = max(t.phase.PeakRSS, usage.PeakRSS)
 
 	s.span = spanStart{since: last}

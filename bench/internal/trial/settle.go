@@ -127,11 +127,11 @@ func (t *trial) awaitReady(ctx context.Context) error {
 	}
 }
 
-// look reads the subject's activity. Where its metrics count no work, its requests stand for that.
+// look reads the subject's activity. Where its metrics count no work or are dear to scrape, its requests stand for that.
 func (t *trial) look(ctx context.Context) (a activity, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.subject.hasMetrics() {
+	if t.subject.hasMetrics() && !t.dearToScrape {
 		_, a, err = t.scrape(ctx)
 	}
 	a.requests, a.progress = float64(t.api.requests()), t.history.writer.Progress()
@@ -147,7 +147,9 @@ func (t *trial) look(ctx context.Context) (a activity, err error) {
 
 // lookAtWorkers finds a reconcile that sends no request, which would otherwise pass for idleness.
 func (t *trial) lookAtWorkers(ctx context.Context, a *activity) error {
+	served := t.subject.beginServing()
 	data, err := t.subject.client.Get(ctx, t.subject.Pprof.Below("/goroutine"))
+	served()
 	var profile *profiles.Profile
 	if err == nil {
 		profile, err = profiles.Parse(data)

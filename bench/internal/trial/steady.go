@@ -19,7 +19,7 @@ type stretch struct {
 
 // extend returns the stretch that a look belongs to, which is a new one if there was progress.
 func (s *stretch) extend(now activity) *stretch {
-	if s == nil || now.progress.Changes != s.first.progress.Changes || now.done < s.first.done {
+	if s == nil || now.progress.Changes != s.first.progress.Changes || now.done < s.first.done || now.counted != s.first.counted {
 		s = &stretch{began: time.Now(), first: now}
 	}
 	s.backlog = max(s.backlog, now.depth+now.active)

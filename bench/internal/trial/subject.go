@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
@@ -36,6 +37,8 @@ type subject struct {
 	// dismiss tells its watcher that the coming exit is the harness's doing.
 	dismiss context.CancelFunc
 	exit    sync.Once
+	// serving is the CPU time, in nanoseconds, that it has spent on the harness in this span.
+	serving atomic.Int64
 
 	span    spanStart
 	workers profiles.Workers
@@ -155,6 +158,9 @@ func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 func (t *trial) watchReady(ctx context.Context, s *subject) {
 	get := func(e probe.Endpoint) func(context.Context) error {
 		return func(ctx context.Context) error {
+			if e == s.Metrics {
+				defer s.beginServing()()
+			}
 			_, err := s.client.Get(ctx, e)
 			return err
 		}

@@ -13,10 +13,13 @@ const timelineInterval = time.Second
 // scrape reads the subject's metrics and adds them to the timeline. It must be called with mu held.
 func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
 	t.lastScrape = time.Now()
+	served := t.subject.beginServing()
 	text, err := t.subject.client.Scrape(ctx, t.subject.Metrics)
+	served()
 	if err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
 	}
+	t.dearToScrape = scrape.CountSeries(text) >= scrape.Dear
 	m, err := parsePolled(text)
 	if err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
@@ -35,6 +38,16 @@ func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
 		t.phase.Scrapes++
 	}
 	return text, a, nil
+}
+
+// beginServing counts the CPU time that the subject uses until the returned function is called as the harness's doing.
+func (s *subject) beginServing() (end func()) {
+	before, err := s.process.Usage()
+	return func() {
+		if after, errAfter := s.process.Usage(); err == nil && errAfter == nil {
+			s.serving.Add(int64(after.CPU - before.CPU))
+		}
+	}
 }
 
 func level(m scrape.Metrics, family string) *float64 {
@@ -62,7 +75,7 @@ func (t *trial) sampleIfDue() (time.Duration, error) {
 		return left, nil
 	}
 	switch {
-	case t.phase == nil:
+	case t.phase == nil, t.dearToScrape && t.subject.hasMetrics():
 	case t.subject.hasMetrics():
 		_, _, err := t.scrape(t.ctx)
 		return timelineInterval, err

@@ -101,6 +101,8 @@ type trial struct {
 	phaseIndex int
 	record     Record
 	lastScrape time.Time
+	// dearToScrape is set while the page of metrics is so large that it is read only as a span begins and ends.
+	dearToScrape bool
 }
 
 // Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.

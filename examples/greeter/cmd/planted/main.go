@@ -6,11 +6,14 @@ import (
 	"context"
 	"flag"
 	"log"
+	"strconv"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/reconbench/reconbench/examples/greeter/internal/greeting"
 )
@@ -22,6 +25,7 @@ func main() {
 	flag.StringVar(&options.PprofBindAddress, "pprof-bind-address", "0", "where to serve pprof, or 0 for nowhere")
 	extraGoroutine := flag.Bool("extra-goroutine", false, "start one more goroutine")
 	retain := flag.Int("retain", 0, "hold on to this many bytes")
+	series := flag.Int("series", 0, "serve this many more metric series")
 	flag.BoolVar(&r.leak, "leak", false, "leak a goroutine in each reconcile")
 	flag.BoolVar(&r.extraGet, "extra-get", false, "read the Greeting from the apiserver in each reconcile")
 	flag.DurationVar(&r.delay, "delay", 0, "take this much longer in each reconcile")
@@ -34,6 +38,7 @@ func main() {
 		log.Fatal(err)
 	}
 	r.Client, r.live, r.ballast = mgr.GetClient(), mgr.GetAPIReader(), ballast(*retain)
+	addSeries(*series)
 	if *extraGoroutine {
 		go idleForever()
 	}
@@ -68,6 +73,14 @@ func (r *regressed) Reconcile(ctx context.Context, g *greeting.Greeting) (ctrl.R
 	}
 	time.Sleep(r.delay)
 	return r.Reconciler.Reconcile(ctx, g)
+}
+
+func addSeries(count int) {
+	gauges := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "planted_info", Help: "One series for each id."}, []string{"id"})
+	metrics.Registry.MustRegister(gauges)
+	for id := range count {
+		gauges.WithLabelValues(strconv.Itoa(id)).Set(1)
+	}
 }
 
 func idleForever() { select {} }
