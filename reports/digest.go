@@ -14,7 +14,7 @@ const (
 	// digestLines is how many lines follow the verdict, so that a comment shows no more than 15 with its heading.
 	digestLines = 10
 	// digestWidth is how many characters of a line show. A quoted error or value can be of any length.
-	digestWidth = 320
+	digestWidth = 400
 )
 
 // opening is the verdict and its lines. Those that do not fit are counted, and rest says where they are.

@@ -45,7 +45,7 @@ var _ = Describe("The opening of a report", func() {
 		v := &e.metric("api/requests").Values[1]
 		v.Change.Phases = []string{"churn"}
 		v.Cause = &result.Cause{Contributors: []result.Contributor{
-			{By: "request", Name: "get/secrets", Change: 200, Line: "widget.go:40"}, {By: "request", Name: "list/pods", Change: 90}, {By: "request", Name: "get/leases", Change: 4},
+			{By: "request", Name: "get/secrets", Change: 200, Line: "internal/widget.go:40"}, {By: "request", Name: "list/pods", Change: 90}, {By: "request", Name: "get/leases", Change: 4},
 		}}
 		e.metric("goroutines/total").Values[1].Cause = &result.Cause{Contributors: []result.Contributor{{By: "cache", Name: "Pod", Objects: -150, Change: -9}}}
 		Expect(flat(e.terminal())).To(And(

@@ -89,7 +89,7 @@ func (r sweepReport) findings() []doc.Block {
 	}
 	intro := nameList(r.Sides).Say(" with ").Name(r.Key).Say(" at ").Then(doc.Join(", ", values...)).Say(".")
 	if run, ok := r.firstRun(); ok {
-		intro = intro.Say(" Workload ").Name(run.Workload.Name).Say(fmt.Sprintf(", seed %d, %s a side at each point.", run.Seed, quantity.Tabular.Count(run.Trials, "trial")))
+		intro = intro.Say(" Workload ").Name(wording.Workload(run)).Say(fmt.Sprintf(", seed %d, %s a side at each point.", run.Seed, quantity.Tabular.Count(run.Trials, "trial")))
 	}
 	blocks := slices.Concat(
 		[]doc.Block{doc.Heading{Level: 1, Text: doc.Say("Sweep of ").Name(r.Key)}, doc.Paragraph(intro)},

@@ -3,7 +3,6 @@ package wording
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -24,10 +23,15 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 		return parts[:min(len(parts), 3)]
 	}
 	if caches := holding("cache", 0); len(caches) > 0 {
-		return List(each(caches, Cache))
+		return List(each(caches, cacheChange))
 	}
 	if requests := holding("request", 0.1); len(requests) > 0 {
-		return List(each(requests, func(c result.Contributor) string { return c.Name + " " + prose.Signed(c.Change, unit) + atLine(c) }))
+		return List(each(requests, func(c result.Contributor) string {
+			if len(requests) > 1 { // Several whole paths would not fit a line.
+				c.Line = strings.Join(each(strings.Split(c.Line, " or "), withoutFolder), " or ")
+			}
+			return c.Name + " " + prose.Signed(c.Change, unit) + atLine(c)
+		}))
 	}
 	var lead, caller string
 	for _, c := range slices.Backward(holding("", 0.5)) {
@@ -46,8 +50,8 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 	return lead + ", from " + caller
 }
 
-// Cache says how the contents of a cache changed.
-func Cache(c result.Contributor) string {
+// cacheChange says how the contents of a cache changed.
+func cacheChange(c result.Contributor) string {
 	more, started := "more", ""
 	if c.Objects < 0 {
 		more = "fewer"
@@ -55,9 +59,19 @@ func Cache(c result.Contributor) string {
 	if c.Line != "" {
 		started = ", started" + atLine(c) + ","
 	}
-	objects := int(math.Abs(float64(c.Objects)))
-	noun := strings.Fields(prose.Count(objects, "object"))[1]
-	return fmt.Sprintf("the %s cache%s holds %d %s %s", c.Name, started, objects, more, noun)
+	switch objects := max(c.Objects, -c.Objects); objects {
+	case 0:
+		return fmt.Sprintf("the %s cache%s holds as many objects, with %s", c.Name, started, prose.Signed(c.Change, result.Bytes))
+	case 1:
+		return fmt.Sprintf("the %s cache%s holds 1 %s object", c.Name, started, more)
+	default:
+		return fmt.Sprintf("the %s cache%s holds %d %s objects", c.Name, started, objects, more)
+	}
+}
+
+func withoutFolder(line string) string {
+	_, file := path.Split(line)
+	return file
 }
 
 func atLine(c result.Contributor) string {

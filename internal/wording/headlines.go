@@ -42,7 +42,11 @@ func (s summary) figures(side int) []Line {
 			}
 		} else if !s.single(side) {
 			phrases := each(same, func(f figure) string { return s.phrase(f, side) })
-			lines = append(lines, Line{Tag: same[0].tag, Text: List(phrases) + ".", Cause: same[0].cause(side)})
+			causes := make([]result.Row, len(same))
+			for i, f := range same {
+				causes[i] = f.cause(side)
+			}
+			lines = append(lines, Line{Tag: same[0].tag, Text: List(phrases) + ".", Cause: cmp.Or(causes...)})
 		}
 	}
 	return lines
