@@ -16,9 +16,9 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 	if cause == nil || change == 0 {
 		return ""
 	}
-	holding := func(by string, share float64) []result.Contributor {
+	holding := func(by string, least float64) []result.Contributor {
 		parts := slices.DeleteFunc(slices.Clone(cause.Contributors), func(c result.Contributor) bool {
-			return by != "" && c.By != by || by != "cache" && c.Change/change < share
+			return by != "" && c.By != by || by != "cache" && c.Change/change < least
 		})
 		return parts[:min(len(parts), 3)]
 	}

@@ -29,21 +29,21 @@ func (s summary) caveat(c result.Caveat) string {
 		}
 		return fmt.Sprintf("%s has %s of the %d planned: %s.", c.Side, prose.Count(c.Trials, "valid trial"), c.Needed, why)
 	case result.CaveatUnsettled:
-		return fmt.Sprintf("%s did not settle at %s in %d of %s (%s), so its figures there show work in progress.", c.Side, c.Phase, c.Count, trials, c.Detail)
+		return fmt.Sprintf("%s did not settle at %s in %s (%s), so its figures there show work in progress.", c.Side, c.Phase, share(c.Count, c.Trials), c.Detail)
 	case result.CaveatTimedOut:
 		return fmt.Sprintf("%s of %s timed out over %s. A percentile that falls on one of them has no figure.",
 			prose.Count(c.Count, "operation"), c.Side, trials)
 	case result.CaveatNeverConverges:
-		return neverConverges(c, trials)
+		return neverConverges(c)
 	case result.CaveatPendingRequeues:
 		return fmt.Sprintf("%s asks %s a trial to be called again after a time. What falls due after the trial is not measured, however often it would repeat. "+
 			"To see it, give the workload a longer wait or linger.", c.Side, prose.Count(c.Count, "time"))
 	case result.CaveatMissingSource:
 		return fmt.Sprintf("%s has no %s in %d of %s, so %s is not measured there.", c.Side, sourceNames[c.Metric], c.Count, trials, c.Metric)
 	case result.CaveatNoApplication:
-		return noApplication(c, trials)
+		return noApplication(c)
 	case result.CaveatLoopbackEndpoints:
-		return loopbackEndpoints(c, trials)
+		return loopbackEndpoints(c)
 	case result.CaveatStolenCPU:
 		return fmt.Sprintf("The machine's host took up to %s of its CPU time during %d of %s's %s, which makes timings noisy.",
 			quantity.Share(c.Amount), c.Count, c.Side, trials)
@@ -112,8 +112,8 @@ func gateCaveat(c result.Caveat, trials string) string {
 	return string(c.Kind)
 }
 
-func neverConverges(c result.Caveat, trials string) string {
-	sentence := fmt.Sprintf("%s does not converge: most operations timed out in %d of %s.", c.Side, c.Count, trials)
+func neverConverges(c result.Caveat) string {
+	sentence := fmt.Sprintf("%s does not converge: most operations timed out in %s.", c.Side, share(c.Count, c.Trials))
 	if c.Detail != "" {
 		sentence += " The expectation that fails most is: " + c.Detail + "."
 	}

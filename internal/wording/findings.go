@@ -15,7 +15,7 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 		return f
 	}
 	trials := s.Trials[side]
-	when := fmt.Sprintf(", in %d of %s", f.Trials, prose.Count(trials, "trial"))
+	when := ", in " + share(f.Trials, trials)
 	if trials == 1 || f.Advisory && f.Trials == trials {
 		when = ""
 	}

@@ -30,7 +30,7 @@ func forbidden(f result.SideFinding, trials int) result.SideFinding {
 	if o.Namespace != "" {
 		where = ", first in the namespace " + o.Namespace
 	}
-	when := fmt.Sprintf("in %d of %s", f.Trials, prose.Count(trials, "trial"))
+	when := "in " + share(f.Trials, trials)
 	if trials == 0 {
 		when = "before it could finish a trial"
 	}
@@ -60,7 +60,7 @@ func (s summary) clusterLimits() []string {
 	return sentences
 }
 
-func noApplication(c result.Caveat, trials string) string {
+func noApplication(c result.Caveat) string {
 	var signs []string
 	if c.Request != nil {
 		signs = append(signs, "asked to "+Request(*c.Request))
@@ -71,17 +71,17 @@ func noApplication(c result.Caveat, trials string) string {
 	if c.Function != "" {
 		signs = append(signs, "waited for a connection in "+c.Function)
 	}
-	return fmt.Sprintf("%s waits for its real application in %d of %s: it %s, and no container runs here. %s",
-		c.Side, c.Count, trials, List(signs), notItsFault)
+	return fmt.Sprintf("%s waits for its real application in %s: it %s, and no container runs here. %s",
+		c.Side, share(c.Count, c.Trials), List(signs), notItsFault)
 }
 
-func loopbackEndpoints(c result.Caveat, trials string) string {
+func loopbackEndpoints(c result.Caveat) string {
 	what := "store endpoints"
 	if c.Request != nil {
 		what = Request(*c.Request)
 	}
-	return fmt.Sprintf("%s could not %s in %d of %s: Pods' addresses are on loopback here, which the apiserver refuses in endpoints. %s",
-		c.Side, what, c.Count, trials, notItsFault)
+	return fmt.Sprintf("%s could not %s in %s: Pods' addresses are on loopback here, which the apiserver refuses in endpoints. %s",
+		c.Side, what, share(c.Count, c.Trials), notItsFault)
 }
 
 const notItsFault = "It is measured up to that point, and errors, time-outs and violations that follow from it are not its fault."

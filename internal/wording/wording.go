@@ -101,6 +101,14 @@ func (s summary) trialNoun() string {
 	return "trial"
 }
 
+// share says in how many of a side's trials something showed.
+func share(count, trials int) string {
+	if count == 1 && trials == 1 {
+		return "its one trial"
+	}
+	return fmt.Sprintf("%d of %s", count, prose.Count(trials, "trial"))
+}
+
 // List joins items as a sentence does.
 func List(items []string) string {
 	if len(items) < 2 {

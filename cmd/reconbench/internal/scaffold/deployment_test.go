@@ -131,6 +131,7 @@ var _ = Describe("The deployment", func() {
 			o := initIn(root, scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(rendered)})
 			Expect(o.Deploy).To(HaveExactElements("deploy.yaml"))
 			Expect(o.CRDs).To(HaveExactElements("../config/crd/bases"), "a revision's changes to them must count")
+			Expect(o.Name).To(Equal("widgets"))
 			Expect(o.ServiceAccount).To(Equal("operator"))
 			Expect(o.Env).To(Equal(map[string]string{"USER": "shopkeeper", "PASSWORD": "placeholder", "API_TOKEN": "placeholder"}))
 			Expect(o.notes).To(ContainSubstring("login/PASSWORD, pull/.dockerconfigjson, API_TOKEN"))

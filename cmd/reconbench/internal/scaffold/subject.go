@@ -2,8 +2,11 @@ package scaffold
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
+
+	"golang.org/x/mod/module"
 
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
@@ -13,7 +16,7 @@ const defaultWebhookPort = 9443
 
 const subjectTemplate = `# How reconbench builds and runs this operator. Paths start at this file.
 format: 1
-name: operator
+name: {{printf "%q" .Name}}
 package: {{printf "%q" .Package}}
 run:{{list .Run}}
 {{- if not .Pprof}}
@@ -67,6 +70,7 @@ files:{{map .}}
 `
 
 type subject struct {
+	Name                                           string
 	Package, Namespace, ServiceAccount, CertSecret string
 	Run, Deploy, CRDs, Namespaces, Roles, Webhooks []string
 	Env, Files, Metrics, Ready                     map[string]string
@@ -77,8 +81,9 @@ type subject struct {
 // Subject returns the subject file.
 func (p *Project) Subject() (File, error) {
 	d, controls := p.deployment, p.process.Controls
+	unversioned, _, _ := module.SplitPathVersion(p.program.Module)
 	s := subject{
-		Package: p.fromFiles(p.program.Dir), Run: append([]string{"{{.Bin}}"}, p.process.Args...),
+		Name: path.Base(cmp.Or(unversioned, "operator")), Package: p.fromFiles(p.program.Dir), Run: append([]string{"{{.Bin}}"}, p.process.Args...),
 		Env: p.process.Env, Files: p.process.Files, Pprof: controls[pod.Pprof],
 		CRDs:  p.crdPaths(slices.DeleteFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed })),
 		Roles: p.pathsOf(p.roles), Webhooks: p.pathsOf(p.webhooks), CertSecret: p.certSecret(),
@@ -102,8 +107,8 @@ func (p *Project) Subject() (File, error) {
 	if controls[pod.Metrics] && !controls[pod.PlainMetrics] && p.program.SecureMetrics {
 		s.Metrics = map[string]string{"url": "https://{{.MetricsAddr}}/metrics", "token": "{{.Token}}"}
 	}
-	if path := p.readyPath(); path != "" && controls[pod.Health] {
-		s.Ready = map[string]string{"url": "http://{{.HealthAddr}}" + path}
+	if ready := p.readyPath(); ready != "" && controls[pod.Health] {
+		s.Ready = map[string]string{"url": "http://{{.HealthAddr}}" + ready}
 	}
 	if p.servesWebhooks() && !controls[pod.WebhookPort] {
 		s.WebhookPort = cmp.Or(p.program.WebhookPort, defaultWebhookPort)
