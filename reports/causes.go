@@ -52,7 +52,7 @@ func (r report) failsGate(m result.Metric, side int) bool {
 
 // explains leaves out the causes of what may be noise, unless no verdict can say.
 func (r report) explains(m result.Metric, side int) bool {
-	return wording.Significant(m.Values[side]) || r.failsGate(m, side) || min(r.Trials[0], r.Trials[side]) == 1
+	return wording.Significant(m.Values[side]) || r.failsGate(m, side) || min(r.Trials[0], r.Trials[side]) == 1 || wording.Unproven(m, side)
 }
 
 func causeAnchor(row result.Row) doc.Anchor {
@@ -116,7 +116,7 @@ func explain(findings []finding, limit int) []doc.Block {
 			for _, c := range group {
 				name := doc.Name(c.Name)
 				if c.Line != "" {
-					name = name.Say(" at ").Name(c.Line)
+					name = name.Say(" " + wording.At(c) + " ").Name(c.Line)
 				}
 				name = name.Say(" " + quantity.Tabular.Signed(c.Change, f.unit))
 				if c.Objects != 0 {

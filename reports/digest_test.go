@@ -33,6 +33,9 @@ var _ = Describe("The opening of a report", func() {
 		Entry("undecided", result.GateOutcome{Outcome: result.GateInconclusive, Rows: []result.GateRow{
 			{Side: "head", Metric: "reconciles/function", Phase: "all", Max: 0.1, Status: result.Undecided},
 		}}, "The gate is inconclusive.", "- Caution: reconciles/function 0 → 100, may be over its budget of 10%, and more trials would tell."),
+		Entry("over a budget, but unproven", result.GateOutcome{Outcome: result.GatePassed, Rows: []result.GateRow{
+			{Side: "head", Metric: "reconciles/function", Phase: "all", Max: 0.1, Status: result.Unproven},
+		}}, "The gate passed.", "- Note: reconciles/function 0 → 100, over its budget of 10% as measured, but not shown to be."),
 		Entry("informational", result.GateOutcome{Failed: true, Informational: true}, "The gate would fail, but is informational."),
 		Entry("failed", result.GateOutcome{Failed: true, Rows: []result.GateRow{
 			{Side: "head", Metric: "api/requests", Phase: "all", Max: 0.025, Status: result.OverBudget},
@@ -59,7 +62,30 @@ var _ = Describe("The opening of a report", func() {
 		e.add("api/writes", "all", "requests", 2000, 2000, 0).Headline = true
 		e.add("api/writes", "churn", "requests", 40, 0, 0)
 		e.add("api/writes", "populate", "requests", 40, 50, 0)
-		Expect(e.terminal()).To(And(ContainSubstring("- Differs: API writes at churn 40 → 0 (-100%), in that phase alone."), Not(ContainSubstring("writes at populate"))))
+		Expect(e.terminal()).To(And(ContainSubstring("- Differs: API writes at churn 40 → 0 (-100%), while its total is close."), Not(ContainSubstring("writes at populate"))))
+	})
+
+	It("gives the figures of a clear change that has too few trials for a verdict", func() {
+		e := newExample(4, "base", "head")
+		e.metric("reconciles/total").Values[1].ReasonCode = result.TooFewTrials
+		e.add("reconciles/total", "churn", "reconciles", 300, 100, 0).Values[1].Verdict = result.Better
+		Expect(flat(e.terminal())).To(HavePrefix(
+			"Against base, head may differ in 1 figure. - Differs: reconciles 300 → 100 (-67%), with too few trials for a verdict. Unsure: goroutines"))
+	})
+
+	It("shows the sides that fail the gate first among many, and also with one trial", func() {
+		for _, trials := range []int{1, 6} {
+			e := newExample(trials, ladder()...)
+			e.summary.Gate = &result.GateOutcome{Failed: true, Rows: []result.GateRow{{Side: "rfc0004", Metric: "cpu/seconds", Phase: "all", Status: result.Disappeared}}}
+			e.lose(6, e.metric("cpu/seconds"))
+			Expect(flat(e.terminal())).To(MatchRegexp(`^The gate failed\. [^-]* - Worse: rfc0004: CPU time disappeared`))
+		}
+	})
+
+	It("says that the line of a saving is the reference's", func() {
+		e := newExample(6, "base", "head")
+		e.metric("reconciles/total").Values[1].Cause = &result.Cause{Contributors: []result.Contributor{{By: "request", Name: "get/pods", Change: -200, Line: "old.go:7"}}}
+		Expect(flat(e.terminal())).To(ContainSubstring("get/pods -200 at the reference's old.go:7."))
 	})
 
 	It("shows one figure for a change, which subtracts, whatever the judge estimated", func() {

@@ -40,11 +40,6 @@ func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, 
 	for kind := range kinds {
 		if c, steady := cacheChange(kind, before, after); steady && c.Change/difference >= leastCacheShare {
 			c.Line = larger.senders.StarterOf(kind)
-			larger := side
-			if c.Change < 0 {
-				larger = a.sides[0]
-			}
-			c.Line = larger.senders.StarterOf(kind)
 			found = append(found, c)
 		}
 	}

@@ -53,5 +53,5 @@ func ExampleImport() {
 		panic(err)
 	}
 	fmt.Println(summary.Opening[1])
-	// Output: Differs: goroutines 40 → 10 (-75%): main.poll at main.go:12.
+	// Output: Differs: goroutines 40 → 10 (-75%): main.poll at the reference's main.go:12.
 }

@@ -78,5 +78,13 @@ func atLine(c result.Contributor) string {
 	if c.Line == "" {
 		return ""
 	}
-	return " at " + c.Line
+	return " " + At(c) + " " + c.Line
+}
+
+// At leads up to a contributor's line. That of a fall is the reference's, and may hold other code on the side.
+func At(c result.Contributor) string {
+	if c.Change < 0 {
+		return "at the reference's"
+	}
+	return "at"
 }

@@ -21,6 +21,8 @@ type Line struct {
 	Text string
 	// Cause is the row whose cause says more, if there is one.
 	Cause result.Row
+	// weight orders the lines of one tag, the heaviest first.
+	weight float64
 }
 
 // Tag says what a [Line] is about. The tags are in the order in which a reviewer needs them.
@@ -69,7 +71,7 @@ func (s summary) digest() Digest {
 		}
 	}
 	d.Verdict = s.verdict(comparisons)
-	slices.SortStableFunc(d.Lines, func(a, b Line) int { return cmp.Compare(a.Tag, b.Tag) })
+	slices.SortStableFunc(d.Lines, func(a, b Line) int { return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(b.weight, a.weight)) })
 	return d
 }
 

@@ -38,15 +38,15 @@ func (s summary) figures(side int) []Line {
 	for _, same := range partition.By(figures, func(f figure) Tag { return f.tag }) {
 		if len(s.Sides) == 2 {
 			for _, f := range same {
-				lines = append(lines, Line{Tag: f.tag, Text: s.sentence(f, side), Cause: f.cause(side)})
+				lines = append(lines, Line{Tag: f.tag, Text: s.sentence(f, side), Cause: f.cause(side), weight: f.weight(side)})
 			}
-		} else if !s.single(side) {
-			phrases := each(same, func(f figure) string { return s.phrase(f, side) })
+		} else if same[0].tag != Differs || !s.single(side) { // The table has those.
 			causes := make([]result.Row, len(same))
 			for i, f := range same {
 				causes[i] = f.cause(side)
 			}
-			lines = append(lines, Line{Tag: same[0].tag, Text: List(phrases) + ".", Cause: cmp.Or(causes...)})
+			phrases := each(same, func(f figure) string { return s.phrase(f, side) })
+			lines = append(lines, Line{Tag: same[0].tag, Text: List(phrases) + ".", Cause: cmp.Or(causes...), weight: same[0].weight(side)})
 		}
 	}
 	return lines
@@ -77,18 +77,35 @@ func (s summary) tagOf(f figure, side int) (tag Tag, notable bool) {
 		return Caution, true
 	case !f.compared(side):
 		return 0, false
-	case f.Headline && s.single(side):
-		change := math.Abs(v.Change.Estimate)
-		return Differs, change > v.Change.WithinError && change >= max(f.MinAmount, f.MinSize**f.Values[0].Median)
+	case f.Headline && Unproven(f.Metric, side):
+		return Differs, true
+	case f.budget != nil && v.Change.Estimate > f.budget.Max**f.Values[0].Median:
+		return Note, true
 	}
 	return Differs, s.standsOut(f.Metric, side)
 }
 
-// standsOut reports whether a headline count is far apart in one phase, which the whole trial's total can drown.
+// Unproven reports whether a side's figure is apart from the reference's in every trial, and by enough to count, but has
+// too few trials for a verdict.
+func Unproven(m result.Metric, side int) bool {
+	reference, v := m.Values[0], m.Values[side]
+	if v.Change == nil || len(reference.Samples) == 0 || len(v.Samples) == 0 || reference.Median == nil {
+		return false
+	}
+	tooFew := min(len(reference.Samples), len(v.Samples)) == 1 || v.ReasonCode == result.TooFewTrials
+	apart := slices.Min(v.Samples) > slices.Max(reference.Samples) || slices.Max(v.Samples) < slices.Min(reference.Samples)
+	change := math.Abs(v.Change.Estimate)
+	return tooFew && apart && change > v.Change.WithinError && change >= max(m.MinAmount, m.MinSize**reference.Median)
+}
+
+// standsOut reports whether a headline count is far apart in one phase, while the whole trial's total drowns it.
 func (s summary) standsOut(m result.Metric, side int) bool {
-	const leastCount = 10
+	const leastCount, drowned = 10, 0.1
 	whole, _ := s.Metric(m.Name, result.AllPhases)
-	if !whole.Headline || whole.Unit == result.Seconds || Significant(whole.Values[side]) || whole.Values[side].ReasonCode.Lower() || !Significant(m.Values[side]) {
+	if !whole.Headline || whole.Unit == result.Seconds || !Significant(m.Values[side]) {
+		return false
+	}
+	if v := whole.Values[side]; Significant(v) || Unproven(whole, side) || v.Change == nil || v.Change.Relative == nil || math.Abs(*v.Change.Relative) > drowned {
 		return false
 	}
 	low, high := m.Values[0].Samples, m.Values[side].Samples
@@ -120,7 +137,7 @@ func (f figure) weight(side int) float64 {
 }
 
 func (f figure) cause(side int) result.Row {
-	if f.Values[side].Cause == nil {
+	if f.Values[side].Cause == nil || f.tag == Note && !Significant(f.Values[side]) { // That may be noise.
 		return result.Row{}
 	}
 	return result.Row{Metric: f.Name, Phase: f.Phase}
@@ -137,14 +154,17 @@ func (s summary) sentence(f figure, side int) string {
 		text += " (" + prose.Percent(*v.Change.Relative) + ")"
 	}
 	text += s.origin(f.Metric, v)
-	if f.tag == Differs && !f.Headline {
-		text += ", in that phase alone"
+	switch {
+	case f.tag == Differs && !f.Headline:
+		text += ", while its total is close"
+	case f.tag == Differs && !s.single(side):
+		text += ", with too few trials for a verdict"
 	}
 	if v.BehaviourChanged {
 		text += ", perhaps by doing less"
 	}
 	text += budgetClause(f.budget)
-	if cause := mainCause(v.Cause, v.Change.Estimate, f.Unit); cause != "" {
+	if cause := mainCause(v.Cause, v.Change.Estimate, f.Unit); cause != "" && f.cause(side) != (result.Row{}) {
 		text += ": " + cause
 	}
 	return text + "."
@@ -194,6 +214,6 @@ func budgetClause(row *result.GateRow) string {
 	case result.Excused:
 		return ", over " + budget + " but excused, as it does work that was left undone"
 	default:
-		return ", not shown to be over " + budget
+		return ", over " + budget + " as measured, but not shown to be"
 	}
 }

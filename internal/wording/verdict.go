@@ -38,6 +38,7 @@ func (s summary) verdict(comparisons []comparison) string {
 	}{
 		{Wrong, "is wrong", "are wrong"}, {Changed, "behaves differently", "behave differently"}, {NewFinding, "has new findings", "have new findings"},
 		{Worse, "is worse in some figure", "are worse in some figure"}, {Better, "is better in some figure", "are better in some figure"},
+		{Differs, "may differ in some figure", "may differ in some figure"},
 	} {
 		switch n := len(slices.DeleteFunc(slices.Clone(comparisons), func(c comparison) bool { return c.count(kind.tag) == 0 })); {
 		case n == 1:
@@ -53,7 +54,11 @@ func (s summary) verdict(comparisons []comparison) string {
 	case len(clauses) == 0:
 		clauses = []string{"none is shown to be better or worse"}
 	}
-	return fmt.Sprintf("Of %d sides against %s, %s.", len(comparisons), reference, List(clauses))
+	verdict := fmt.Sprintf("Of %d sides against %s, %s.", len(comparisons), reference, List(clauses))
+	if single {
+		verdict += " " + s.singleTrial()
+	}
+	return verdict
 }
 
 func (s summary) pairVerdict(c comparison) string {
@@ -70,6 +75,9 @@ func (s summary) pairVerdict(c comparison) string {
 	say(Mended, "mends "+prose.Count(c.count(Mended), "fault"))
 	say(Worse, "is worse in "+prose.Count(c.count(Worse), "figure"))
 	say(Better, "is better in "+prose.Count(c.count(Better), "figure"))
+	if !s.single(c.side) {
+		say(Differs, "may differ in "+prose.Count(c.count(Differs), "figure"))
+	}
 	switch {
 	case len(clauses) > 0 && s.single(c.side):
 		return fmt.Sprintf("Against %s, %s %s. %s", reference, side, List(clauses), s.singleTrial())
