@@ -109,7 +109,7 @@ func (s summary) behaviour(side int) []Line {
 		}
 		text := fmt.Sprintf("%s: %s → %s, in %s at %s.", c.Name, c.Example.Reference, c.Example.Value, objects, c.Phase)
 		if c.Verb != "" {
-			text = fmt.Sprintf("It makes no request to %s, as %s does from %s on.", c.Name, s.Sides[0], c.Phase)
+			text = fmt.Sprintf("It never asks to %s, which %s does.", c.Name, s.Sides[0])
 		}
 		switch gate := s.run.Gate; {
 		case c.Accepted:
