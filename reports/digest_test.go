@@ -120,7 +120,7 @@ var _ = Describe("The opening of a report", func() {
 		for _, side := range e.summary.Sides {
 			e.summary.Caveats = append(e.summary.Caveats, result.Caveat{Kind: result.CaveatStolenCPU, Side: side, Amount: 0.2, Count: 6, Trials: 6})
 		}
-		Expect(flat(e.terminal())).To(HaveSuffix("6 of a's 6 trials, which makes timings noisy. Likewise b."))
+		Expect(flat(e.terminal())).To(HaveSuffix("in 6 of 6 trials, which makes timings noisy. Likewise b."))
 	})
 })
 

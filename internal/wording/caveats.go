@@ -13,7 +13,7 @@ func (s summary) caveat(c result.Caveat) string {
 		return fmt.Sprintf("Confounder: %s differs from %s in %s (%s and %s), which may cause differences of its own.",
 			s.Sides[0], s.sideList(f.Sides), settingNames[f.Setting], f.Reference, f.Value)
 	}
-	trials := prose.Count(c.Trials, s.trialNoun())
+	trials, some := prose.Count(c.Trials, s.trialNoun()), share(c.Count, c.Trials, s.trialNoun())
 	switch c.Kind {
 	case result.CaveatOldEtcd:
 		return "The trials ran on etcd " + c.Detail + ". Before 3.6, lists can cost less than on a current cluster, streamed lists can fall back, " +
@@ -29,7 +29,7 @@ func (s summary) caveat(c result.Caveat) string {
 		}
 		return fmt.Sprintf("%s has %s of the %d planned: %s.", c.Side, prose.Count(c.Trials, "valid trial"), c.Needed, why)
 	case result.CaveatUnsettled:
-		return fmt.Sprintf("%s did not settle at %s in %s (%s), so its figures there show work in progress.", c.Side, c.Phase, share(c.Count, c.Trials), c.Detail)
+		return fmt.Sprintf("%s did not settle at %s in %s (%s), so its figures there show work in progress.", c.Side, c.Phase, some, c.Detail)
 	case result.CaveatTimedOut:
 		return fmt.Sprintf("%s of %s timed out over %s. A percentile that falls on one of them has no figure.",
 			prose.Count(c.Count, "operation"), c.Side, trials)
@@ -39,14 +39,13 @@ func (s summary) caveat(c result.Caveat) string {
 		return fmt.Sprintf("%s asks %s a trial to be called again after a time. What falls due after the trial is not measured, however often it would repeat. "+
 			"To see it, give the workload a longer wait or linger.", c.Side, prose.Count(c.Count, "time"))
 	case result.CaveatMissingSource:
-		return fmt.Sprintf("%s has no %s in %d of %s, so %s is not measured there.", c.Side, sourceNames[c.Metric], c.Count, trials, c.Metric)
+		return fmt.Sprintf("%s has no %s in %s, so %s is not measured there.", c.Side, sourceNames[c.Metric], some, c.Metric)
 	case result.CaveatNoApplication:
 		return noApplication(c)
 	case result.CaveatLoopbackEndpoints:
 		return loopbackEndpoints(c)
 	case result.CaveatStolenCPU:
-		return fmt.Sprintf("The machine's host took up to %s of its CPU time during %d of %s's %s, which makes timings noisy.",
-			quantity.Share(c.Amount), c.Count, c.Side, trials)
+		return fmt.Sprintf("%s lost up to %s of the CPU time to the machine's host in %s, which makes timings noisy.", c.Side, quantity.Share(c.Amount), some)
 	case result.CaveatDearScrapes:
 		return fmt.Sprintf("%s serves up to %s metric series (%s), which is dear to scrape. So it was scraped only as a phase began and ended, "+
 			"and heap/allocated, rss/peak and phase/seconds, which include that, get no verdict.",
@@ -113,7 +112,7 @@ func gateCaveat(c result.Caveat, trials string) string {
 }
 
 func neverConverges(c result.Caveat) string {
-	sentence := fmt.Sprintf("%s does not converge: most operations timed out in %s.", c.Side, share(c.Count, c.Trials))
+	sentence := fmt.Sprintf("%s does not converge: most operations timed out in %s.", c.Side, share(c.Count, c.Trials, "trial"))
 	if c.Detail != "" {
 		sentence += " The expectation that fails most is: " + c.Detail + "."
 	}

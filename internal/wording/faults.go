@@ -53,7 +53,7 @@ func groupViolations(violations []result.NewViolation, side string) [][]result.N
 
 func (s summary) newViolation(phases []result.NewViolation) string {
 	v := phases[0]
-	text := fmt.Sprintf("%s at %s, in %s", violationName(v), phaseList(phases), share(v.Trials, s.Trials[slices.Index(s.Sides, v.Side)]))
+	text := fmt.Sprintf("%s at %s, in %s", violationName(v), phaseList(phases), share(v.Trials, s.Trials[slices.Index(s.Sides, v.Side)], "trial"))
 	switch {
 	case v.ReferenceTrials >= v.Trials:
 		text = fmt.Sprintf("%s at %s, %s a trial against %s", violationName(v), phaseList(phases), prose.Number(v.PerTrial), prose.Number(v.ReferencePerTrial))

@@ -15,7 +15,7 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 		return f
 	}
 	trials := s.Trials[side]
-	when := ", in " + share(f.Trials, trials)
+	when := ", in " + share(f.Trials, trials, "trial")
 	if trials == 1 || f.Advisory && f.Trials == trials {
 		when = ""
 	}

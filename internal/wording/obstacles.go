@@ -30,7 +30,7 @@ func forbidden(f result.SideFinding, trials int) result.SideFinding {
 	if o.Namespace != "" {
 		where = ", first in the namespace " + o.Namespace
 	}
-	when := "in " + share(f.Trials, trials)
+	when := "in " + share(f.Trials, trials, "trial")
 	if trials == 0 {
 		when = "before it could finish a trial"
 	}
@@ -72,7 +72,7 @@ func noApplication(c result.Caveat) string {
 		signs = append(signs, "waited for a connection in "+c.Function)
 	}
 	return fmt.Sprintf("%s waits for its real application in %s: it %s, and no container runs here. %s",
-		c.Side, share(c.Count, c.Trials), List(signs), notItsFault)
+		c.Side, share(c.Count, c.Trials, "trial"), List(signs), notItsFault)
 }
 
 func loopbackEndpoints(c result.Caveat) string {
@@ -81,7 +81,7 @@ func loopbackEndpoints(c result.Caveat) string {
 		what = Request(*c.Request)
 	}
 	return fmt.Sprintf("%s could not %s in %s: Pods' addresses are on loopback here, which the apiserver refuses in endpoints. %s",
-		c.Side, what, share(c.Count, c.Trials), notItsFault)
+		c.Side, what, share(c.Count, c.Trials, "trial"), notItsFault)
 }
 
 const notItsFault = "It is measured up to that point, and errors, time-outs and violations that follow from it are not its fault."

@@ -102,11 +102,11 @@ func (s summary) trialNoun() string {
 }
 
 // share says in how many of a side's trials something showed.
-func share(count, trials int) string {
+func share(count, trials int, noun string) string {
 	if count == 1 && trials == 1 {
-		return "its one trial"
+		return "its one " + noun
 	}
-	return fmt.Sprintf("%d of %s", count, prose.Count(trials, "trial"))
+	return fmt.Sprintf("%d of %s", count, prose.Count(trials, noun))
 }
 
 // List joins items as a sentence does.
