@@ -115,7 +115,7 @@ func (r report) undecided() []doc.Block {
 	needed := 0
 	for _, m := range r.headlines() {
 		switch v, name := m.Values[1], wording.Label(r.Summary, m); {
-		case wording.Significant(v), wording.Unproven(m, 1):
+		case wording.Significant(v), wording.Unproven(m, 1), r.failsGate(m, 1):
 		case v.Verdict == result.Same:
 			same = append(same, name)
 		case v.ReasonCode.Lower():

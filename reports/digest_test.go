@@ -40,7 +40,7 @@ var _ = Describe("The opening of a report", func() {
 		Entry("failed", result.GateOutcome{Failed: true, Rows: []result.GateRow{
 			{Side: "head", Metric: "api/requests", Phase: "all", Max: 0.025, Status: result.OverBudget},
 			{Side: "head", Metric: "cpu/seconds", Phase: "all", Status: result.Disappeared},
-		}}, "The gate failed.", "(+24%), over its budget of 2.5%.", "- Worse: CPU time disappeared"),
+		}}, "The gate failed.", "(+24%), over its budget of 2.5%.", "- Worse: CPU time disappeared", "tools/cache. Workload mixed"),
 	)
 
 	It("gives a difference its phase, and the lines of the requests behind it", func() {
