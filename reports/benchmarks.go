@@ -12,6 +12,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/reports/internal/plain"
 )
 
@@ -41,7 +42,7 @@ func (r report) benchmarkRecords() []benchfmt.Record {
 	slices.SortStableFunc(metrics, func(a, b result.Metric) int { return cmp.Compare(leadingSides(b), leadingSides(a)) })
 
 	var records []benchfmt.Record
-	for _, same := range groupBy(metrics, benchmarkUnit) {
+	for _, same := range partition.By(metrics, benchmarkUnit) {
 		records = append(records, &benchfmt.UnitMetadata{
 			UnitMetadataKey: benchfmt.UnitMetadataKey{Key: "better"}, OrigUnit: benchmarkUnit(same[0]), Value: "lower",
 		})

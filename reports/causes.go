@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -111,7 +112,7 @@ func explain(findings []finding, limit int) []doc.Block {
 			continue
 		}
 		var kinds doc.List
-		for _, group := range groupBy(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
+		for _, group := range partition.By(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
 			var parts []doc.Text
 			for _, c := range group {
 				name := doc.Name(c.Name)
@@ -166,7 +167,7 @@ func topContributors(findings []finding) []finding {
 			continue
 		}
 		cause := &result.Cause{Command: f.cause.Command}
-		for _, group := range groupBy(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
+		for _, group := range partition.By(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
 			slices.SortStableFunc(group, func(a, b result.Contributor) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
 			for _, c := range first(group, shortContributors) {
 				if c.By == "function" || c.By == "caller" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -40,7 +41,7 @@ func (r report) check() []doc.Block {
 		wrong = append(wrong, r.violations(shortViolations)...)
 	}
 	blocks := slices.Concat([]doc.Block{doc.Paragraph(r.checkVerdict(len(found)))}, section(doc.Say("Wrong"), wrong...))
-	for _, kind := range groupBy(found, func(f result.SideFinding) result.FindingKind { return f.Kind }) {
+	for _, kind := range partition.By(found, func(f result.SideFinding) result.FindingKind { return f.Kind }) {
 		var parts []doc.Block
 		for _, group := range alike(kind) {
 			var items doc.List

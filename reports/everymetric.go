@@ -2,13 +2,14 @@ package reports
 
 import (
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
 func (r report) everyMetric() []doc.Block {
 	var blocks []doc.Block
-	for _, metrics := range groupBy(r.shownMetrics(), func(m result.Metric) string { return m.Phase }) {
+	for _, metrics := range partition.By(r.shownMetrics(), func(m result.Metric) string { return m.Phase }) {
 		blocks = append(blocks, doc.Details{
 			Summary: metrics[0].Phase + ": " + quantity.Tabular.Count(len(metrics), "metric"),
 			Blocks:  []doc.Block{r.detailTable(metrics)},

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -45,7 +46,7 @@ func alike(findings []result.SideFinding) [][]result.SideFinding {
 		kind                   result.FindingKind
 		isNew                  bool
 	}
-	return groupBy(findings, func(f result.SideFinding) key { return key{f.Side, f.Remedy, wording.List(f.MendedBy), f.Kind, f.New} })
+	return partition.By(findings, func(f result.SideFinding) key { return key{f.Side, f.Remedy, wording.List(f.MendedBy), f.Kind, f.New} })
 }
 
 func evidence(group []result.SideFinding) doc.Text {

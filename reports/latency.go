@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
 
@@ -38,7 +39,7 @@ func (r report) latencyFigure() (chart.Figure, bool) {
 	kindOf := func(m result.Metric) string {
 		return strings.TrimPrefix(m.Name[:max(0, strings.LastIndex(m.Name, "/"))], "converge")
 	}
-	kinds := groupBy(metrics, kindOf)
+	kinds := partition.By(metrics, kindOf)
 	if len(kinds) == 0 {
 		return chart.Figure{}, false
 	}

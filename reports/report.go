@@ -102,20 +102,5 @@ func largest(m result.Metric) float64 {
 	return size
 }
 
-// groupBy gathers the items that share a key, in the order in which the keys first appear.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, seen := index[k]; !seen {
-			index[k] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[index[k]] = append(groups[index[k]], item)
-	}
-	return groups
-}
-
 // first returns at most n items.
 func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }

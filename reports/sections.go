@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -176,9 +177,9 @@ func (r report) unsureNotes(metrics []result.Metric) []doc.Text {
 		}
 	}
 	var items []doc.Text
-	for _, group := range groupBy(rows, func(x row) string { return unsureReason(x.value.Reason, x.value.TrialsNeeded) }) {
+	for _, group := range partition.By(rows, func(x row) string { return unsureReason(x.value.Reason, x.value.TrialsNeeded) }) {
 		var names []doc.Text
-		for _, same := range groupBy(group, func(x row) [2]string { return [2]string{x.metric.Name, x.metric.Phase} }) {
+		for _, same := range partition.By(group, func(x row) [2]string { return [2]string{x.metric.Name, x.metric.Phase} }) {
 			name := doc.Name(same[0].metric.Name).Then(r.at(same[0].metric.Phase))
 			if len(same) < len(r.Sides)-1 {
 				var sides []doc.Text

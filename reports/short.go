@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -140,7 +141,7 @@ func (r report) largestChanges(shown []result.Metric) []result.Metric {
 	})
 	var largestChanges []result.Metric
 	taken := map[string]int{}
-	for _, phases := range groupBy(candidates, func(c candidate) string { return c.Name }) {
+	for _, phases := range partition.By(candidates, func(c candidate) string { return c.Name }) {
 		m := phases[0].Metric
 		if taken[wording.Family(m)]++; taken[wording.Family(m)] <= moversPerFamily {
 			largestChanges = append(largestChanges, m)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
@@ -69,11 +70,11 @@ func (m sideMap) compare(reference sideMap, name string) []string {
 	// A handler is not listed when one of its ends is gone too.
 	named := slices.DeleteFunc(slices.Clone(gone), func(p *mapPart) bool { return slices.Contains(gone, p.from) || slices.Contains(gone, p.to) })
 	var notes []string
-	for _, parts := range groupBy(named, func(p *mapPart) string { return p.noun }) {
+	for _, parts := range partition.By(named, func(p *mapPart) string { return p.noun }) {
 		notes = append(notes, fmt.Sprintf("%s Removed %ss: %s.", chart.Removed, parts[0].noun, titles(parts)))
 	}
 	changed := slices.DeleteFunc(m.parts(), func(p *mapPart) bool { return p.Mark != chart.Changed })
-	for _, parts := range first(groupBy(changed, func(p *mapPart) string { return p.was }), maxNamed) {
+	for _, parts := range first(partition.By(changed, func(p *mapPart) string { return p.was }), maxNamed) {
 		which := titles(parts)
 		if len(parts) > 3 {
 			which = quantity.Tabular.Count(len(parts), parts[0].noun)
@@ -85,7 +86,7 @@ func (m sideMap) compare(reference sideMap, name string) []string {
 
 func titles(parts []*mapPart) string {
 	var all []string
-	for _, alike := range groupBy(parts, func(p *mapPart) string { return p.title }) {
+	for _, alike := range partition.By(parts, func(p *mapPart) string { return p.title }) {
 		title := alike[0].title
 		if len(alike) > 1 {
 			title += fmt.Sprintf(" (%d)", len(alike))
@@ -142,7 +143,7 @@ func busiestParts(parts []*mapPart, n int) []*mapPart {
 
 func leftOut(parts []*mapPart) []string {
 	var counts []string
-	for _, alike := range groupBy(parts, func(p *mapPart) string { return p.noun }) {
+	for _, alike := range partition.By(parts, func(p *mapPart) string { return p.noun }) {
 		count := quantity.Tabular.Count(len(alike), alike[0].noun)
 		if alike[0].Count != "" {
 			count += " (the least busy)"

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -22,7 +23,7 @@ func (r report) violations(limit int) []doc.Block {
 	default:
 		return []doc.Block{doc.Paragraph(doc.Say("None."))}
 	}
-	groups := groupBy(r.Violations, func(v result.Violation) [4]string { return [4]string{v.Side, v.Phase, v.Kind, v.Learned} })
+	groups := partition.By(r.Violations, func(v result.Violation) [4]string { return [4]string{v.Side, v.Phase, v.Kind, v.Learned} })
 	var fresh, known []doc.Text
 	for _, group := range groups {
 		v := group[0]
@@ -40,7 +41,7 @@ func (r report) violations(limit int) []doc.Block {
 
 func (r report) violationGroup(group []result.Violation) doc.Text {
 	v := group[0]
-	trials := groupBy(group, func(v result.Violation) int { return v.Trial })
+	trials := partition.By(group, func(v result.Violation) int { return v.Trial })
 	least, most := len(group), 0
 	for _, trial := range trials {
 		least, most = min(least, len(trial)), max(most, len(trial))
@@ -66,7 +67,7 @@ func (r report) violationGroup(group []result.Violation) doc.Text {
 
 func (r report) violationTable() doc.Table {
 	t := doc.Table{Columns: []doc.Column{words("Side"), words("Phase"), words("Kind"), words("Object"), words("Expected"), words("Trials")}}
-	for _, group := range groupBy(r.Violations, func(v result.Violation) result.Violation { v.Trial = 0; return v }) {
+	for _, group := range partition.By(r.Violations, func(v result.Violation) result.Violation { v.Trial = 0; return v }) {
 		var trials []string
 		for _, v := range group {
 			trials = append(trials, fmt.Sprint(v.Trial))
