@@ -2,7 +2,6 @@ package wording
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -141,79 +140,4 @@ func (f figure) cause(side int) result.Row {
 		return result.Row{}
 	}
 	return result.Row{Metric: f.Name, Phase: f.Phase}
-}
-
-// sentence gives both medians and the percentage between them, so that a reader can check it.
-func (s summary) sentence(f figure, side int) string {
-	if !f.compared(side) {
-		return s.phrase(f, side) + "."
-	}
-	v := f.Values[side]
-	text := fmt.Sprintf("%s %s → %s", Label(s.Summary, f.Metric), prose.Format(*f.Values[0].Median, f.Unit), prose.Format(*v.Median, f.Unit))
-	if v.Change.Relative != nil {
-		text += " (" + prose.Percent(*v.Change.Relative) + ")"
-	}
-	text += s.origin(f.Metric, v)
-	switch {
-	case f.tag == Differs && !f.Headline:
-		text += ", while its total is close"
-	case f.tag == Differs && !s.single(side):
-		text += ", with too few trials for a verdict"
-	}
-	if v.BehaviourChanged {
-		text += ", perhaps by doing less"
-	}
-	text += budgetClause(f.budget)
-	if cause := mainCause(v.Cause, v.Change.Estimate, f.Unit); cause != "" && f.cause(side) != (result.Row{}) {
-		text += ": " + cause
-	}
-	return text + "."
-}
-
-// phrase is a row's part of a line that names several.
-func (s summary) phrase(f figure, side int) string {
-	v := f.Values[side]
-	if !f.compared(side) {
-		timedOut, ok := s.Metric("operations/timed-out", f.Phase)
-		if ok && Family(f.Metric) == "converge" && slices.ContainsFunc(timedOut.Values[side].Samples, func(n float64) bool { return n > 0 }) {
-			return Label(s.Summary, f.Metric) + " has no figure, because operations never converged"
-		}
-		return Label(s.Summary, f.Metric) + " disappeared: the reference measured it"
-	}
-	change := prose.Signed(v.Change.Estimate, f.Unit)
-	if v.Change.Relative != nil {
-		change = prose.Percent(*v.Change.Relative)
-	}
-	return Label(s.Summary, f.Metric) + " " + change + budgetClause(f.budget)
-}
-
-// origin says where a difference arose, unless the row's own phase has said so.
-func (s summary) origin(m result.Metric, v result.Value) string {
-	switch phases := v.Change.Phases; {
-	case len(phases) == 0, len(s.Phases) == 1, slices.Equal(phases, []string{m.Phase}):
-		return ""
-	case m.Phase == result.AllPhases:
-		return ", most at " + few(phases, "other phase")
-	default:
-		return ", since " + phases[0]
-	}
-}
-
-func budgetClause(row *result.GateRow) string {
-	if row == nil {
-		return ""
-	}
-	budget := fmt.Sprintf("its budget of %.4g%%", 100*row.Max)
-	switch row.Status {
-	case result.OverBudget:
-		return ", over " + budget
-	case result.Disappeared:
-		return ", and missing from trials that the reference measured"
-	case result.Undecided:
-		return ", may be over " + budget + ", and more trials would tell"
-	case result.Excused:
-		return ", over " + budget + " but excused, as it does work that was left undone"
-	default:
-		return ", over " + budget + " as measured, but not shown to be"
-	}
 }
