@@ -66,7 +66,8 @@ func addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(noFiles)
 	ofArguments := map[string]cobra.CompletionFunc{
 		"run": completeSide, "sweep": completeSide, "compare": onlyFirst(completeSide), "check": onlyFirst(completeSide),
-		"serve": onlyFirst(completeTopology), "plan": onlyFirst(completeWorkload), "report": onlyFirst(completeFolder), "merge": completeFolder, "diff": completeFile,
+		"bisect": onlyFirst(completeSide),
+		"serve":  onlyFirst(completeTopology), "plan": onlyFirst(completeWorkload), "report": onlyFirst(completeFolder), "merge": completeFolder, "diff": completeFile,
 	}
 	ofFlags := map[string]cobra.CompletionFunc{
 		"workload": completeWorkload, "set": completeParameter, "vary": completeVaried, "profile": completeProfiles,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/bisect"
 	"github.com/reconbench/reconbench/bench/evidence"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
@@ -82,7 +83,7 @@ func interrupts() []os.Signal {
 
 // refuseEmptyFlags keeps a variable that is not set, as in --gate "$GATE", from passing for no flag.
 func refuseEmptyFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"gate", "head", "out", "shard", "workload"} {
+	for _, name := range []string{"bad", "gate", "good", "head", "out", "shard", "workload"} {
 		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
 			return fmt.Errorf("--%s is empty: give it a value", name)
 		}
@@ -103,7 +104,7 @@ func exitCode(err error) int {
 	case is(errGateFailed), is(errViolation):
 		return exitGate
 	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
-		is(bench.ErrNotResumable), is(evidence.ErrBadClaims):
+		is(bench.ErrNotResumable), is(evidence.ErrBadClaims), is(bisect.ErrNoSuchTarget):
 		return exitUsage
 	}
 	return exitFailed
@@ -125,7 +126,7 @@ Set NO_COLOR to turn colours off.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		newInitCommand(), newCheckCommand(), newRunCommand(), newCompareCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
+		newInitCommand(), newCheckCommand(), newRunCommand(), newCompareCommand(), newBisectCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
 		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(), newCompletionCommand(),
 	)
 	root.SetVersionTemplate("reconbench {{.Version}}\n")

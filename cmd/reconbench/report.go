@@ -20,6 +20,13 @@ func newReportCommand() *cobra.Command {
 			if result.IsSweep(args[0]) {
 				return rebuildSweep(cmd, args[0])
 			}
+			if result.IsBisection(args[0]) {
+				b, err := result.OpenBisection(args[0])
+				if err != nil {
+					return usageError{err}
+				}
+				return reportBisection(cmd, args[0], b)
+			}
 			if evidence.IsPack(args[0]) {
 				pack, err := evidence.Open(args[0])
 				if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// resumeRecorded completes the run or sweep in dir by repeating the command that the folder records.
+// resumeRecorded completes the run, sweep or bisection in dir by repeating the command that the folder records.
 func resumeRecorded(cmd *cobra.Command, dir string) error {
 	recorded, err := recordedCommand(dir)
 	if err != nil {
@@ -56,11 +57,15 @@ func recordedCommand(dir string) ([]string, error) {
 		}
 		recorded, writers = folder.Plan.Command, []string{"sweep"}
 	} else {
-		folder, err := result.Open(dir)
+		run := dir
+		if writers = []string{"run", "compare"}; result.IsBisection(dir) {
+			run, writers = filepath.Join(dir, result.BisectEnds), []string{"bisect"}
+		}
+		folder, err := result.Open(run)
 		if err != nil {
 			return nil, err
 		}
-		recorded, writers = folder.Run.Command, []string{"run", "compare"}
+		recorded = folder.Run.Command
 	}
 	if len(recorded) < 2 || !slices.Contains(writers, recorded[1]) {
 		return nil, fmt.Errorf("%s was not written by %s, so repeat the command that wrote it", dir, strings.Join(writers, " or "))

@@ -1,0 +1,193 @@
+package reports
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+	"github.com/reconbench/reconbench/reports/internal/doc"
+)
+
+// Comparison is a result with its summary.
+type Comparison struct {
+	Folder  *result.Folder
+	Summary *result.Summary
+}
+
+// BisectTerminal writes the commits that a bisection measured, and ends with each culprit and how it compares with its
+// parent. comparisons holds, by folder, those that its steps name.
+func BisectTerminal(w io.Writer, b *result.Bisection, comparisons map[string]Comparison, o TerminalOptions) error {
+	if err := checkBisection(b); err != nil {
+		return err
+	}
+	r := bisectReport{b}
+	outcome, err := r.outcome(comparisons)
+	if err != nil {
+		return err
+	}
+	return writeTerminal(w, slices.Concat(r.table(), outcome), o)
+}
+
+// BisectFiles returns a bisection's report.md, and its chart as SVG, PNG, PDF and CSV.
+func BisectFiles(b *result.Bisection, comparisons map[string]Comparison) ([]File, error) {
+	if err := checkBisection(b); err != nil {
+		return nil, err
+	}
+	r := bisectReport{b}
+	outcome, err := r.outcome(comparisons)
+	if err != nil {
+		return nil, err
+	}
+	figures := r.figures()
+	charts, err := renderAll(figures)
+	if err != nil {
+		return nil, err
+	}
+	return append([]File{{"report.md", []byte(doc.Markdown(slices.Concat(outcome, images(figures), r.table())))}}, charts...), nil
+}
+
+func checkBisection(b *result.Bisection) error {
+	if b == nil || len(b.Commits) < 2 || slices.ContainsFunc(b.Steps, func(s result.BisectStep) bool {
+		return b.Target == nil || s.After < 0 || s.By <= s.After || s.By >= len(b.Commits)
+	}) {
+		return errors.New("a bisection needs two commits or more, and steps that lie between them")
+	}
+	return nil
+}
+
+type bisectReport struct{ *result.Bisection }
+
+func (r bisectReport) id(commit int) string { return abbreviated(r.Commits[commit].ID) }
+
+func (r bisectReport) target() string {
+	switch t := r.Target; {
+	case t.Kind != result.TargetMetric:
+		return fmt.Sprintf("the %s “%s”", t.Kind, t.Name)
+	case t.Phase == result.AllPhases:
+		return t.Name + " over all phases"
+	default:
+		return t.Name + " at " + t.Phase
+	}
+}
+
+func (r bisectReport) outcome(comparisons map[string]Comparison) ([]doc.Block, error) {
+	if len(r.Steps) == 0 {
+		what := "any headline figure, violation, finding or behaviour"
+		if r.Target != nil {
+			what = r.target()
+		}
+		return section(doc.Say("No culprit"), doc.Paragraph(doc.Name(r.id(0)).Say(" and ").Name(r.id(len(r.Commits)-1)).Say(" were not shown to differ in "+what+"."))), nil
+	}
+	var blocks []doc.Block
+	for _, step := range r.Steps {
+		title := doc.Say("Culprit: ").Name(r.id(step.By)).Say(" " + r.Commits[step.By].Subject)
+		var body []doc.Block
+		if !step.IsCulprit() {
+			title, body = doc.Say("After ").Name(r.id(step.After)).Say(" and by ").Name(r.id(step.By)), r.suspects(step)
+		}
+		if c, ok := comparisons[step.Comparison]; ok {
+			compared, err := newReport(c.Folder, c.Summary)
+			if err != nil {
+				return nil, err
+			}
+			if m, ok := compared.Metric(r.Target.Name, r.Target.Phase); ok && !m.Headline && len(m.Values) == 2 { // The opening may lack it.
+				change := doc.Join(" → ", medianText(m, m.Values[0]), medianText(m, m.Values[1]))
+				body = append(body, doc.Paragraph(doc.Say(r.target()+": ").Then(change).Say(".")))
+			}
+			body = slices.Concat(body, compared.opening("in its report"), []doc.Block{note("The whole comparison is in " + step.Comparison + "/" + PageFile + ".")})
+		}
+		blocks = append(blocks, slices.Concat([]doc.Block{doc.Heading{Level: 2, Text: title}}, body)...)
+	}
+	return blocks, nil
+}
+
+// suspects lists a range in which no one commit could be singled out.
+func (r bisectReport) suspects(step result.BisectStep) []doc.Block {
+	const most = 10
+	why := "The trials cannot tell which commit changed " + r.target() + ". It is noisy, or changed a little at a time:"
+	if step.Comparison != "" {
+		why = "One of these commits changed " + r.target() + ", and those before the last could not be measured:"
+	}
+	var items doc.List
+	for commit := step.After + 1; commit <= step.By && len(items) < most; commit++ {
+		items = append(items, doc.Name(r.id(commit)).Say(" "+r.Commits[commit].Subject))
+	}
+	if rest := step.By - step.After - len(items); rest > 0 {
+		items = append(items, doc.Say(fmt.Sprintf("And %d more.", rest)))
+	}
+	return []doc.Block{doc.Paragraph(doc.Say(why)), items}
+}
+
+func (r bisectReport) value(c result.Commit) doc.Text {
+	switch {
+	case len(c.Samples) == 0:
+		return doc.Say("skipped")
+	case r.Target.Unit != "":
+		return amountText(c.Median, r.Target.Unit)
+	}
+	return doc.Say(fmt.Sprintf("in %d of %s", showing(c), quantity.Tabular.Count(len(c.Samples), "trial")))
+}
+
+func showing(c result.Commit) int {
+	return floats.Count(func(sample float64) bool { return sample > 0 }, c.Samples)
+}
+
+func (r bisectReport) table() []doc.Block {
+	if r.Target == nil {
+		return nil
+	}
+	t := doc.Table{Columns: []doc.Column{numbers("Place"), words("Commit"), numbers("Shows"), numbers("Trials"), words("Subject")}}
+	if r.Target.Unit != "" {
+		t.Columns[2] = numbers("Median")
+	}
+	for i, c := range r.Commits {
+		var trials doc.Text
+		subject := doc.Say(c.Subject)
+		switch {
+		case c.Skipped != "":
+			subject = subject.Below(doc.Styled(doc.Faint, capitalized(c.Skipped)+"."))
+		case len(c.Samples) == 0:
+			continue
+		case r.Target.Unit != "":
+			trials = doc.Say(fmt.Sprint(len(c.Samples)))
+		}
+		t.Rows = append(t.Rows, []doc.Text{doc.Say(fmt.Sprint(i)), doc.Name(r.id(i)), r.value(c), trials, subject})
+	}
+	return section(doc.Say("The commits that were run, for "+r.target()), t)
+}
+
+func (r bisectReport) figures() []chart.Figure {
+	if r.Target == nil {
+		return nil
+	}
+	body := chart.Curves{Key: "Commits after " + r.id(0), Axis: r.Target.Name, Unit: r.Target.Unit, Sides: make([]result.Curve, 1)}
+	caption := "A large dot is the median of a commit's trials, and a small one is a trial. Commits that were not run are left out."
+	for i, c := range r.Commits {
+		if len(c.Samples) == 0 {
+			continue
+		}
+		v := result.Value{Median: c.Median, Samples: c.Samples}
+		if r.Target.Unit == "" {
+			share := float64(showing(c)) / float64(len(c.Samples))
+			body.Axis, caption = "Share of trials that show it", "Commits that were not run are left out."
+			v = result.Value{Median: &share, Samples: []float64{share}}
+		}
+		body.Points = append(body.Points, result.SweepPoint{Value: fmt.Sprint(i), X: new(float64(i)), State: result.Finished, Violations: []int{0}})
+		body.Sides[0].Values = append(body.Sides[0].Values, v)
+	}
+	for _, step := range r.Steps {
+		if step.IsCulprit() {
+			caption += fmt.Sprintf(" Commit %d, %s, is a culprit.", step.By, r.id(step.By))
+		}
+	}
+	return []chart.Figure{{
+		Name: "commits", Title: "Over the commits: " + r.target(), Caption: caption, Body: body,
+		Sides: []chart.Side{{Name: r.id(0) + " to " + r.id(len(r.Commits)-1), Note: quantity.Tabular.Count(len(r.Commits)-1, "commit")}},
+	}}
+}
