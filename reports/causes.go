@@ -76,8 +76,8 @@ func (r report) causes(metrics []result.Metric) []finding {
 			if r.judged() {
 				text = doc.Join(", ", text, verdictText(v))
 			}
-			if v.Change != nil && len(v.Change.Phases) > 0 && !slices.Equal(v.Change.Phases, []string{m.Phase}) {
-				text = text.Say(". It arose at ").Then(names(v.Change.Phases))
+			if len(v.Phases) > 0 && !slices.Equal(v.Phases, []string{m.Phase}) {
+				text = text.Say(". It arose at ").Then(names(v.Phases))
 			}
 			findings = append(findings, finding{text, m.Unit, v.Cause, v, result.Row{Metric: m.Name, Phase: m.Phase}})
 		}

@@ -46,7 +46,7 @@ var _ = Describe("The opening of a report", func() {
 	It("gives a difference its phase, and the lines of the requests behind it", func() {
 		e := newExample(6, "base", "head")
 		v := &e.metric("api/requests").Values[1]
-		v.Change.Phases = []string{"churn"}
+		v.Phases = []string{"churn"}
 		v.Cause = &result.Cause{Contributors: []result.Contributor{
 			{By: "request", Name: "get/secrets", Change: 200, Line: "internal/widget.go:40"}, {By: "request", Name: "list/pods", Change: 90}, {By: "request", Name: "get/leases", Change: 4},
 		}}

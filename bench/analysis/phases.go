@@ -118,7 +118,7 @@ func (a *analyzer) addGatedPhases() {
 		m, _ := a.summary.Metric(row.Metric, row.Phase)
 		i := slices.Index(a.summary.Sides, row.Side)
 		if change := m.Values[i].Change; change != nil {
-			change.Phases = a.phasesOf(a.sides[0], a.sides[i], judge.Pair{Metric: row.Metric, Phase: row.Phase}, change.Estimate)
+			m.Values[i].Phases = a.phasesOf(a.sides[0], a.sides[i], judge.Pair{Metric: row.Metric, Phase: row.Phase}, change.Estimate)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 var _ = Describe("the phases of a difference", func() {
 	against := func(o operator) *result.Summary { return summarize(record(GinkgoT().TempDir(), 1, 6, operator{}, o)) }
 	phases := func(s *result.Summary, metric, phase string) []string {
-		return value(s, metric, phase, 1).Change.Phases
+		return value(s, metric, phase, 1).Phases
 	}
 	listing := func(extra map[string]int64) operator {
 		return operator{edit: everyPhase(func(p *result.Phase) { p.API.Requests[2].Count += extra[p.Name] })}

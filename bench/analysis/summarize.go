@@ -173,9 +173,6 @@ func (a *analyzer) judgeRows() {
 		corrected[side] = side.comparison.Corrected(a.headlines)
 		if len(a.sides) > 2 {
 			for i, v := range judge.Compare(a.sides[before].trials, side.trials).Corrected(a.headlines) {
-				if a.needsCause(side, v) {
-					v.Change.Phases = a.phasesOf(a.sides[before], side, a.headlines[i], v.Change.Estimate)
-				}
 				corrected[side][i].Step = &result.Step{Verdict: v.Verdict, ReasonCode: v.ReasonCode, Change: v.Change}
 			}
 		}
@@ -208,7 +205,7 @@ func (a *analyzer) judgeRows() {
 			}
 			if a.needsCause(side, v) && v.ReasonCode != result.ScrapeCost {
 				v.Cause = a.withCaches(a.cause(side, pair, v.Change.Estimate), side, pair, v.Change.Estimate)
-				v.Change.Phases = a.phasesOf(a.sides[0], side, pair, v.Change.Estimate)
+				v.Phases = a.phasesOf(a.sides[0], side, pair, v.Change.Estimate)
 			}
 			m.Values = append(m.Values, v)
 		}

@@ -99,6 +99,9 @@ type Value struct {
 	TrialsNeeded int     `json:"trialsNeeded,omitempty"`
 	Change       *Change `json:"change,omitempty"`
 	Cause        *Cause  `json:"cause,omitempty"`
+	// Phases are those in which most of a difference arose, in plan order: where a counter gained it, or where a level
+	// first showed it. Only a difference that is significant, or that has too few trials for a test, has them.
+	Phases []string `json:"phases,omitempty"`
 	// Step is set on the headline rows of a run with three sides or more.
 	Step *Step `json:"step,omitempty"`
 }
@@ -130,9 +133,6 @@ type Change struct {
 	CorrectedP *float64 `json:"correctedP,omitempty"`
 	// WithinError is the sampling error of two imported heap profiles, if Estimate is no larger than that.
 	WithinError float64 `json:"withinError,omitempty"`
-	// Phases are those in which most of a difference arose, in plan order: where a counter gained it, or where a level
-	// first showed it. Only a difference that is significant, or that has too few trials for a test, has them.
-	Phases []string `json:"phases,omitempty"`
 }
 
 // Cause says where a difference comes from.

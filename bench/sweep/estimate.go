@@ -54,7 +54,8 @@ func bounds(points []observation, line result.Line, x float64) (low, high float6
 	var scatter, repeats float64
 	for _, p := range points {
 		repeats += float64(p.trials - 1)
-		scatter += math.Pow(p.y-line.Intercept-line.Slope*p.x, 2) / freedom
+		residual := p.y - line.Intercept - line.Slope*p.x
+		scatter += residual * residual / freedom
 	}
 	onLine, lineError := predict(points, scatter, 1, x)
 	onParabola, parabolaError := predict(points, scatter, 2, x)

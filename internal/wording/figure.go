@@ -53,7 +53,7 @@ func (s summary) phrase(f figure, side int) string {
 
 // origin says where a difference arose, unless the row's own phase has said so.
 func (s summary) origin(m result.Metric, v result.Value) string {
-	switch phases := v.Change.Phases; {
+	switch phases := v.Phases; {
 	case len(phases) == 0, len(s.Phases) == 1, slices.Equal(phases, []string{m.Phase}):
 		return ""
 	case m.Phase == result.AllPhases:
