@@ -8,9 +8,9 @@ import (
 	"github.com/reconbench/reconbench/envtest"
 )
 
-func (r *runner) clusterOf(side Subject) envtest.Options {
+func (r *runner) clusterOf(side Subject, l *lane) envtest.Options {
 	crds := webhook.WithoutPlaceholders(side.crdsOver(r.Plan.CRDs))
-	if hooks := r.hooks[side.Name]; hooks != nil && hooks.CRDs != nil {
+	if hooks := l.hooks[side.Name]; hooks != nil && hooks.CRDs != nil {
 		crds = hooks.CRDs
 	}
 	return envtest.Options{
@@ -19,11 +19,11 @@ func (r *runner) clusterOf(side Subject) envtest.Options {
 	}
 }
 
-func (r *runner) installOf(side Subject) trial.Install {
+func (r *runner) installOf(side Subject, l *lane) trial.Install {
 	install := trial.Install{
 		Namespace: side.Namespace, Account: side.account(), Token: side.uses("Token"),
 		Manifests: slices.Concat(side.deployed(r.Existing != nil), side.Manifests, side.access()),
-		Hooks:     r.hooks[side.Name], WebhookPort: side.WebhookPort, CertSecret: side.CertSecret,
+		Hooks:     l.hooks[side.Name], WebhookPort: side.WebhookPort, CertSecret: side.CertSecret,
 	}
 	install.LinkCertDir = install.Hooks != nil && side.hasFixedCertDir()
 	return install
@@ -31,7 +31,7 @@ func (r *runner) installOf(side Subject) trial.Install {
 
 // sidesSharePlane is false if the sides' CRDs or namespaces differ. Only a side that follows itself could then
 // reuse a plane, which would set the first place of a round apart from the others.
-func (r *runner) sidesSharePlane() bool {
-	reference := r.clusterOf(r.Sides[0])
-	return !slices.ContainsFunc(r.Sides[1:], func(side Subject) bool { return !r.clusterOf(side).SamePlane(reference) })
+func (r *runner) sidesSharePlane(l *lane) bool {
+	reference := r.clusterOf(r.Sides[0], l)
+	return !slices.ContainsFunc(r.Sides[1:], func(side Subject) bool { return !r.clusterOf(side, l).SamePlane(reference) })
 }

@@ -30,7 +30,7 @@ func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
 		}
 	}
 	run := shards[0].Run
-	run.Shard, run.Resumed = result.Shard{}, nil
+	run.Shard, run.Resumed, run.Merged = result.Shard{}, nil, run.Merged || len(shards) > 1
 	for _, shard := range shards {
 		run.Resumed = append(run.Resumed, shard.Run.Resumed...)
 		if run.Sides[0].Versions.APIServer == "" {
@@ -69,7 +69,13 @@ func difference(a, b result.Run) string {
 			a.Workload.Name, a.Seed, a.PlanHash, b.Workload.Name, b.Seed, b.PlanHash)
 	case !slices.Equal(names(a), names(b)):
 		return fmt.Sprintf("their sides differ (%q and %q)", names(a), names(b))
-	case a.Trials != b.Trials:
+	case a.VariesSeed != b.VariesSeed:
+		return "only one of them varies the seed"
+	case (a.Adaptive == nil) != (b.Adaptive == nil):
+		return "only one of them has a fixed number of trials"
+	case a.Adaptive != nil && a.Adaptive.MaxRounds != b.Adaptive.MaxRounds:
+		return fmt.Sprintf("their limits are %d and %d rounds", a.Adaptive.MaxRounds, b.Adaptive.MaxRounds)
+	case a.Adaptive == nil && a.Trials != b.Trials:
 		return fmt.Sprintf("they are parts of runs of %d and of %d trials a side", a.Trials, b.Trials)
 	case a.Environment.Controllers != b.Environment.Controllers:
 		return fmt.Sprintf("their clusters' controllers differ (%s and %s)", a.Environment.Controllers, b.Environment.Controllers)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
@@ -46,6 +47,14 @@ type Options struct {
 	Resume bool
 	// Trials is the number for each side, or 0 for DefaultTrials.
 	Trials int
+	// Adaptive, if set, takes the place of Trials: rounds are added until the result is known, or a limit is reached.
+	// Attribution trials then run only if there is something to attribute, or Profiles needs them.
+	Adaptive *Limits
+	// PlanWithSeed, if set, gives each round after the first a plan with the next seed. It must use Plan's workload.
+	PlanWithSeed func(seed uint64) (*workloads.Plan, error)
+	// Parallel is how many trials may run at the same time, or [AutoParallel]. 0 is one. The run falls back to one if
+	// they disturb each other.
+	Parallel int
 	// Quick runs one trial a side, and no attribution trial unless Profiles needs one.
 	Quick    bool
 	Profiles []Profile
@@ -74,7 +83,7 @@ type Options struct {
 	Command []string
 	// Log, if set, gets a line for each build and install, and the warnings about an existing cluster.
 	Log io.Writer
-	// Progress, if set, is called as each trial and phase begins.
+	// Progress, if set, is called as each trial and phase begins, one call at a time.
 	Progress func(Progress)
 }
 
@@ -91,6 +100,14 @@ func (o Options) Validate() error {
 		return fmt.Errorf("trials must be from 1 to %d, not %d", maxTrials, o.Trials)
 	case o.Quick && o.Trials > 1:
 		return fmt.Errorf("a quick run is one trial a side, not %d: ask for one or the other", o.Trials)
+	case o.Adaptive != nil && (o.Trials > 0 || o.Quick || o.Shard != result.Shard{}):
+		return errors.New("a run that adds rounds until its result is known cannot also have a number of trials, be quick or be a shard")
+	case o.Adaptive != nil && len(o.Sides) < 2:
+		return errors.New("a run that adds rounds until its result is known needs a second side")
+	case o.Adaptive != nil && o.Adaptive.validate() != nil:
+		return o.Adaptive.validate()
+	case o.Parallel < AutoParallel || o.Parallel > maxParallel:
+		return fmt.Errorf("from 1 to %d trials can run at the same time, not %d", maxParallel, o.Parallel)
 	case o.Trace && !o.Quick:
 		return errors.New("only a quick run needs Trace: any other traces requests in its attribution trials")
 	case o.Gate != nil && len(o.Sides) < 2:
@@ -126,9 +143,13 @@ func (o Options) SideNames() []string {
 	return names
 }
 
+// rounds is how many are planned at the start.
 func (o Options) rounds() int {
-	if o.Quick {
+	switch {
+	case o.Quick:
 		return 1
+	case o.Adaptive != nil:
+		return judge.FirstLook
 	}
 	return cmp.Or(o.Trials, DefaultTrials)
 }

@@ -68,8 +68,16 @@ func reopen(dir string, wanted result.Run) (*result.Folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %w: %w", dir, ErrNotResumable, err)
 	}
-	if why := unlike(folder.Run, wanted); why != "" {
+	stored := folder.Run
+	// A command with no number of trials used to mean the default one.
+	if wanted.Adaptive != nil && stored.Adaptive == nil && stored.Trials == DefaultTrials {
+		wanted.Adaptive, wanted.Trials = nil, DefaultTrials
+	}
+	if why := unlike(stored, wanted); why != "" {
 		return nil, errUnlike(dir, why)
+	}
+	if stored.Adaptive != nil {
+		stored.Adaptive.MaxSeconds = wanted.Adaptive.MaxSeconds // No error rate rests on it.
 	}
 	return folder, nil
 }
@@ -129,15 +137,15 @@ func programDigest(path string) (string, error) {
 	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
 }
 
-// skipFinished drops the slots that the folder has a valid trial for, and records the gap if work is left.
-func (r *runner) skipFinished() error {
-	r.slots = slices.DeleteFunc(r.slots, func(s slot) bool {
-		return slices.ContainsFunc(r.attemptsAt(s), func(t result.Trial) bool { return t.Invalid == "" })
-	})
-	if len(r.slots) == 0 || len(r.folder.Trials) == 0 {
+// takeUp counts what the folder already holds, and records the gap if work is left.
+func (r *runner) takeUp() error {
+	run, slots := &r.folder.Run, r.slots()
+	left := len(r.unfinished(slots))
+	r.inherited = len(slots) - left
+	if len(r.folder.Trials) == 0 || left == 0 && (run.Adaptive == nil || run.Adaptive.Ended != "") {
 		return nil
 	}
-	r.folder.Run.Resumed = append(r.folder.Run.Resumed, time.Now())
+	run.Resumed = append(run.Resumed, time.Now())
 	return r.folder.SaveRun()
 }
 

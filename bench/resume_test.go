@@ -64,6 +64,23 @@ var _ = Describe("a run's folder", func() {
 		Expect(result.Open(o.Out)).To(HaveField("Run.PlanHash", o.Plan.Hash()))
 	})
 
+	It("of six fixed trials is completed as such by a command that would now add rounds", func() {
+		o.Resume, o.Trials = true, DefaultTrials
+		Expect(openAndRelease()).To(Succeed())
+		o.Adaptive, o.Trials = &Limits{}, 3
+		Expect(openAndRelease()).To(Succeed())
+		Expect(result.Open(o.Out)).To(And(HaveField("Run.Adaptive", BeNil()), HaveField("Run.Trials", 6)))
+	})
+
+	It("is resumed with another limit of time, but not of rounds", func() {
+		o.Resume, o.Adaptive = true, &Limits{}
+		Expect(openAndRelease()).To(Succeed())
+		o.Adaptive.Time = time.Hour
+		Expect(openAndRelease()).To(Succeed())
+		o.Adaptive.Rounds = 20
+		Expect(openAndRelease()).To(MatchError(ContainSubstring("their limits are 12 and 20 rounds")))
+	})
+
 	It("is not a user's folder or file, even with --resume", func() {
 		notes := write(o.Out, "notes.txt", "mine")
 		o.Resume = true
@@ -94,7 +111,7 @@ var _ = Describe("a run's folder", func() {
 			folder, release, err := o.openFolder()
 			Expect(err).NotTo(HaveOccurred())
 			defer release()
-			return (&runner{Options: o, folder: folder}).store(slot{side: side, round: 1}, trial.Record{Versions: envtest.Versions{APIServer: apiserver}})
+			return (&runner{Options: o, folder: folder}).store(slot{side: side, round: 1}, &lane{}, trial.Record{Versions: envtest.Versions{APIServer: apiserver}})
 		}
 		Expect(store(0, "v1.34.3")).To(Succeed())
 		Expect(store(1, "v1.33.0")).To(And(MatchError(ErrNotResumable), MatchError(ContainSubstring("cluster versions differ"))))

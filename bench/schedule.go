@@ -2,10 +2,8 @@ package bench
 
 import (
 	"slices"
-	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/workloads"
 )
 
 // slot is a place in the run for one trial. An attribution trial is in no round.
@@ -50,56 +48,27 @@ func shardOf(slots []slot, rounds int, shard result.Shard) []slot {
 	})
 }
 
-// Progress says where a run is.
-type Progress struct {
-	// Trial counts from 1 to Trials, over all sides.
-	Trial, Trials int
-	Side          string
-	Attribution   bool
-	// Phase is empty while the cluster and the subject start.
-	Phase string
-	// Left estimates the time until the run ends.
-	Left time.Duration
-	// Rerun, on a trial's first report, is why the last attempt at it was invalid.
-	Rerun string
+// slots returns those of the rounds that are planned so far, and those of the attribution trials.
+func (r *runner) slots() []slot {
+	run := r.folder.Run
+	return shardOf(schedule(len(r.Sides), run.Trials, r.attribute), run.Trials, run.Shard)
 }
 
-// forecast estimates the time left from how long each stage last took. Stage 0 of a trial is its start-up,
-// and the others are its phases.
-type forecast struct {
-	// guess serves a side that has not been through a stage: the plan's figure, then any other side's.
-	guess []time.Duration
-	taken [][]time.Duration
+func (r *runner) roundSlots() []slot { return slices.DeleteFunc(r.slots(), slot.attribution) }
+
+// unfinished returns the slots for which the folder has no valid trial.
+func (r *runner) unfinished(slots []slot) []slot {
+	return slices.DeleteFunc(slices.Clone(slots), func(s slot) bool {
+		return slices.ContainsFunc(r.attemptsAt(s), func(t result.Trial) bool { return t.Invalid == "" })
+	})
 }
 
-func newForecast(sides int, plan *workloads.Plan) *forecast {
-	const startUp, settling = 6 * time.Second, 2 * time.Second
-	f := &forecast{guess: []time.Duration{startUp}}
-	for _, phase := range plan.Phases {
-		f.guess = append(f.guess, phase.Duration+settling)
+// batchOf returns the first of some slots that are to run at the same time: whole rounds, or an even part of one.
+func batchOf(pending []slot, sides, width int) []slot {
+	first, n := pending[0], 0
+	for n < len(pending) && pending[n].attribution() == first.attribution() && pending[n].round < first.round+max(1, width/sides) {
+		n++
 	}
-	for range sides {
-		f.taken = append(f.taken, make([]time.Duration, len(f.guess)))
-	}
-	return f
-}
-
-func (f *forecast) record(side, stage int, took time.Duration) {
-	f.guess[stage], f.taken[side][stage] = took, took
-}
-
-// left is the time for the slots, of which the first is at the start of a stage.
-func (f *forecast) left(slots []slot, stage int) time.Duration {
-	var total time.Duration
-	for _, s := range slots {
-		for ; stage < len(f.guess); stage++ {
-			if took := f.taken[s.side][stage]; took > 0 {
-				total += took
-			} else {
-				total += f.guess[stage]
-			}
-		}
-		stage = 0
-	}
-	return total
+	batches := (n + width - 1) / width
+	return pending[:(n+batches-1)/batches]
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -20,14 +21,14 @@ func (r report) provenance() []doc.Block {
 	if len(run.Command) > 0 {
 		blocks = append(blocks, doc.Command(shellCommand(withoutOut(run.Command))))
 	}
-	blocks = append(blocks, runFacts(run), versionTable(run.Sides))
+	blocks = append(blocks, runFacts(run, r.folder.Trials), versionTable(run.Sides))
 	if len(r.folder.Trials) > 0 && !run.Imported {
 		blocks = append(blocks, doc.Details{Summary: "Every trial, in the order it ran", Blocks: []doc.Block{trialTable(r.folder.Trials)}})
 	}
 	return blocks
 }
 
-func runFacts(run result.Run) doc.List {
+func runFacts(run result.Run, trials []result.Trial) doc.List {
 	var facts doc.List
 	add := func(name string, value doc.Text) {
 		if len(value) > 0 {
@@ -43,6 +44,10 @@ func runFacts(run result.Run) doc.List {
 	}
 	add("Parameters", doc.Join(", ", params...))
 	add("Plan", doc.Name(run.PlanHash))
+	if run.Adaptive != nil {
+		add("Rounds", doc.Say(wording.Rounds(run)))
+	}
+	add("Trials at a time", doc.Say(atATime(run, trials)))
 	env := run.Environment
 	var cpus doc.Text
 	if env.CPUs > 0 {
@@ -52,6 +57,25 @@ func runFacts(run result.Run) doc.List {
 	add("Kubernetes controllers", doc.Say(env.Controllers))
 	add("Harness", doc.Name(env.Harness))
 	return facts
+}
+
+// atATime is empty for a run that never tried more than one.
+func atATime(run result.Run, trials []result.Trial) string {
+	most := 0
+	for _, t := range trials {
+		if t.Invalid == "" && !t.Attribution {
+			most = max(most, t.Beside)
+		}
+	}
+	switch {
+	case run.Serial != nil && most > 0:
+		return fmt.Sprintf("up to %d, and then one, because %s", most+1, wording.Serial(*run.Serial))
+	case run.Serial != nil:
+		return "one, because " + wording.Serial(*run.Serial)
+	case most > 0:
+		return fmt.Sprint("up to ", most+1)
+	}
+	return ""
 }
 
 func versionTable(sides []result.Side) doc.Table {

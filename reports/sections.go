@@ -17,7 +17,7 @@ func (r report) runTitle() doc.Text {
 	if run.Imported {
 		return doc.Say("Imported profiles")
 	}
-	return doc.Say("Workload ").Name(wording.Workload(run)).Say(fmt.Sprintf(", seed %d", run.Seed))
+	return doc.Say("Workload ").Name(wording.Workload(run)).Say(", " + wording.Seeds(run))
 }
 
 // subtitle says what ran, and on what.

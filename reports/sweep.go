@@ -89,7 +89,7 @@ func (r sweepReport) findings() []doc.Block {
 	}
 	intro := nameList(r.Sides).Say(" with ").Name(r.Key).Say(" at ").Then(doc.Join(", ", values...)).Say(".")
 	if run, ok := r.firstRun(); ok {
-		intro = intro.Say(" Workload ").Name(wording.Workload(run)).Say(fmt.Sprintf(", seed %d, %s a side at each point.", run.Seed, quantity.Tabular.Count(run.Trials, "trial")))
+		intro = intro.Say(" Workload ").Name(wording.Workload(run)).Say(fmt.Sprintf(", %s, %s a side at each point.", wording.Seeds(run), quantity.Tabular.Count(run.Trials, "trial")))
 	}
 	blocks := slices.Concat(
 		[]doc.Block{doc.Heading{Level: 1, Text: doc.Say("Sweep of ").Name(r.Key)}, doc.Paragraph(intro)},
@@ -152,7 +152,7 @@ func (r sweepReport) provenance() []doc.Block {
 	}
 	blocks = append(blocks, points)
 	if run, ok := r.firstRun(); ok {
-		blocks = append(blocks, doc.Details{Summary: "The first point's run", Blocks: []doc.Block{runFacts(run), versionTable(run.Sides)}})
+		blocks = append(blocks, doc.Details{Summary: "The first point's run", Blocks: []doc.Block{runFacts(run, nil), versionTable(run.Sides)}})
 	}
 	return blocks
 }

@@ -7,7 +7,7 @@ import (
 
 // assess gathers what holds for the run and for each side as a whole.
 func (a *analyzer) assess() *result.Assessment {
-	assessment := &result.Assessment{Headlines: []result.Row{}, MinTrials: judge.MinTrials(len(a.headlines))}
+	assessment := &result.Assessment{Headlines: []result.Row{}, MinTrials: a.design.MinTrials(len(a.headlines))}
 	for _, pair := range a.headlines {
 		assessment.Headlines = append(assessment.Headlines, result.Row(pair))
 	}

@@ -50,10 +50,10 @@ func (a *analyzer) readSampledProfiles() error {
 
 // needsCause picks significant differences, and any difference where the trials are too few for a test.
 func (a *analyzer) needsCause(side *side, v result.Value) bool {
-	if v.Change == nil || v.Change.Estimate == 0 || v.Verdict == result.Same {
+	if a.withoutCauses || v.Change == nil || v.Change.Estimate == 0 || v.Verdict == result.Same {
 		return false
 	}
-	return v.Change.P <= stats.Alpha || stats.SmallestP(len(a.sides[0].trials), len(side.trials)) > stats.Alpha
+	return v.Change.P <= stats.Alpha || !side.comparison.CanTest()
 }
 
 // sourceTrials returns the trials that hold a metric's parts, and whether those come from sampling.

@@ -36,7 +36,9 @@ func (a *analyzer) missingTrials(side *side) []result.Caveat {
 		if slices.ContainsFunc(side.trials, func(valid *measure.Trial) bool { return valid.Record.Round == t.Round }) {
 			kind = result.CaveatTrialRepeated
 		}
-		caveats = append(caveats, result.Caveat{Kind: kind, Round: t.Round, Attempt: max(1, t.Attempt), Detail: t.Invalid})
+		if kind == result.CaveatTrialLost || !t.Disturbed {
+			caveats = append(caveats, result.Caveat{Kind: kind, Round: t.Round, Attempt: max(1, t.Attempt), Detail: t.Invalid})
+		}
 	}
 	if planned := a.folder.Run.Trials; len(side.trials) < planned {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatMissingTrials, Needed: planned})
@@ -155,10 +157,13 @@ func (a *analyzer) runCaveats() []result.Caveat {
 	if a.lacksHistory {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatNoHistory})
 	}
+	if adaptive := run.Adaptive; adaptive != nil && adaptive.Ended != result.EndedKnown {
+		caveats = append(caveats, result.Caveat{Kind: result.CaveatCutShort})
+	}
 	if n := len(run.Resumed); n > 0 {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatResumed, Count: n})
 	}
-	needed := judge.MinTrials(len(a.headlines))
+	needed := a.design.MinTrials(len(a.headlines))
 	for _, side := range a.sides[1:] {
 		if n := min(len(a.sides[0].trials), len(side.trials)); n > 1 && n < needed {
 			return append(caveats, result.Caveat{Kind: result.CaveatFewTrials, Needed: needed})

@@ -16,7 +16,8 @@ func (a *analyzer) gate() *result.GateOutcome {
 		return nil
 	}
 	outcome := &result.GateOutcome{Informational: run.Gate.Informational, Rows: []result.GateRow{}}
-	outcome.Incomplete = slices.ContainsFunc(a.sides, func(side *side) bool { return len(side.trials) < run.Trials })
+	outcome.Incomplete = slices.ContainsFunc(a.sides, func(side *side) bool { return len(side.trials) < run.Trials }) ||
+		run.Adaptive != nil && run.Adaptive.Ended == ""
 	set, budgets, unmatched := a.gatedRows(run.Gate.Budgets)
 	outcome.Caveats = append(a.unmatchedBudgets(unmatched), a.unusedAccepts()...)
 	if len(set) == 0 && len(a.sides[0].trials) > 0 && (len(run.Gate.Budgets) > 0 || !run.Checked()) {
@@ -25,11 +26,9 @@ func (a *analyzer) gate() *result.GateOutcome {
 	for _, side := range a.sides[1:] {
 		rows := a.gateRows(side, set, budgets)
 		outcome.Rows, outcome.Caveats = append(outcome.Rows, rows...), append(outcome.Caveats, a.doubts(side, rows)...)
-		switch forbidden, fails := a.faults(side); {
-		case forbidden:
-			outcome.Failed = true
-		case !fails && !slices.ContainsFunc(rows, func(row result.GateRow) bool { return row.Status.Fails() }):
-		case side.comparison.Limited:
+		switch forbidden, _ := a.faults(side); {
+		case !a.failsGate(side, rows):
+		case side.comparison.Limited && !forbidden:
 			outcome.Limited = true
 		default:
 			outcome.Failed = true
@@ -53,6 +52,11 @@ func conclude(outcome *result.GateOutcome) result.GateVerdict {
 		return result.GateInconclusive
 	}
 	return result.GatePassed
+}
+
+func (a *analyzer) failsGate(side *side, rows []result.GateRow) bool {
+	forbidden, fails := a.faults(side)
+	return forbidden || fails || slices.ContainsFunc(rows, func(row result.GateRow) bool { return row.Status.Fails() })
 }
 
 // faults reports whether a side has a new forbidden request, and whether it fails for anything else but a budget.
@@ -109,20 +113,32 @@ func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
 			add(result.Caveat{Kind: result.CaveatPartlyMeasured, Metric: row.Metric, Phase: row.Phase, Count: measured, Trials: m})
 		}
 	}
-	if len(rows) > 0 && !judge.CanFail(len(rows), n, m) && !a.folder.Run.Quick {
-		add(result.Caveat{Kind: result.CaveatCannotFail, Count: len(rows), Trials: min(n, m), Needed: judge.MinGateTrials(len(rows))})
+	if len(rows) > 0 && !a.design.CanFail(len(rows), n, m) && !a.folder.Run.Quick {
+		add(result.Caveat{Kind: result.CaveatCannotFail, Count: len(rows), Trials: min(n, m), Needed: a.design.MinGateTrials(len(rows))})
+	}
+	for _, c := range a.suspects(side) {
+		add(c)
+	}
+	return caveats
+}
+
+// suspects are the faults that only a side shows, too seldom to rule out chance.
+func (a *analyzer) suspects(side *side) []result.Caveat {
+	var caveats []result.Caveat
+	add := func(kind, phase string, count int) {
+		caveats = append(caveats, result.Caveat{Kind: result.CaveatSuspect, Detail: kind, Phase: phase, Count: count, Trials: len(side.trials)})
 	}
 	for _, v := range side.comparison.Suspect {
-		add(result.Caveat{Kind: result.CaveatSuspect, Detail: v.Kind, Phase: v.Phase, Count: v.Trials, Trials: m})
+		add(v.Kind, v.Phase, v.Trials)
 	}
 	for _, f := range a.summary.Findings {
 		if f.Side == side.Name && f.Kind == result.FindingHotLoop && !f.New && f.ReferenceTrials == 0 && f.Trials >= 2 {
-			add(result.Caveat{Kind: result.CaveatSuspect, Detail: string(f.Kind), Count: f.Trials, Trials: m})
+			add(string(f.Kind), "", f.Trials)
 		}
 	}
 	for _, c := range a.summary.Crashes {
 		if c.Side == side.Name && !c.New && c.ReferenceTrials == 0 {
-			add(result.Caveat{Kind: result.CaveatSuspect, Detail: "panic", Count: c.Trials, Trials: m})
+			add("panic", "", c.Trials)
 		}
 	}
 	return caveats

@@ -47,9 +47,10 @@ func (a *analyzer) leaksMore(w leakWindow, side *side, leak result.Leak, earlier
 			return false
 		}
 	}
-	reference, own := retained(w, a.sides[0], leak.Metric), retained(w, side, leak.Metric)
-	return len(reference) > 0 && len(own) > 0 && stats.Below(reference, own) <= stats.Alpha/2 &&
-		stats.Median(own)-stats.Median(reference) >= leak.Growth/2
+	test := retained(w, side, leak.Metric)
+	large, proven := test.MedianChange() >= leak.Growth/2, test.Above(0) <= stats.Alpha/2
+	side.mayLeak = side.mayLeak || large && !proven
+	return large && proven
 }
 
 // goroutineLeak goes function by function, so that what starts once on first use is not taken for a leak.
@@ -111,10 +112,13 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 		}
 		gap = w.withoutKept(gap)
 		neverFalls := gap[len(gap)-1] >= slices.Max(gap)-noise && gap[0] <= slices.Min(gap)+noise
-		if growth(gap) >= least && w.rises(gap, noise) >= 2 && afterWarmUp(gap) >= least/2 && neverFalls &&
-			stats.P(retained(w, a.sides[0], leak.Metric), retained(w, side, leak.Metric)) <= stats.Alpha {
-			leak.Growth = growth(gap)
-			parts = subtract(parts, subtract(a.sides[0].parts(last), a.sides[0].parts(first)))
+		if growth(gap) >= least && w.rises(gap, noise) >= 2 && afterWarmUp(gap) >= least/2 && neverFalls {
+			if retained(w, side, leak.Metric).P() <= stats.Alpha {
+				leak.Growth = growth(gap)
+				parts = subtract(parts, subtract(a.sides[0].parts(last), a.sides[0].parts(first)))
+			} else {
+				side.mayLeak = true
+			}
 		}
 	}
 	busy := len(slices.DeleteFunc(slices.Clone(w.operations), func(n float64) bool { return n == 0 }))
@@ -125,15 +129,12 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	return leak
 }
 
-// retained is how much more each trial held at the end than at the start.
-func retained(w leakWindow, side *side, metric string) []float64 {
+// retained compares a side with the reference in how much more each trial held at the end than at the start.
+func retained(w leakWindow, side *side, metric string) judge.Test {
 	first, last := w.ends(metric)
-	var amounts []float64
-	for _, t := range side.trials {
+	return side.comparison.Test(metric, func(t *measure.Trial) (float64, bool) {
 		before, hasBefore := t.Value(first.Metric, first.Phase)
-		if after, ok := t.Value(last.Metric, last.Phase); ok && hasBefore {
-			amounts = append(amounts, after-before)
-		}
-	}
-	return amounts
+		after, hasAfter := t.Value(last.Metric, last.Phase)
+		return after - before, hasBefore && hasAfter
+	})
 }

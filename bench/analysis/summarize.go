@@ -26,6 +26,7 @@ import (
 // analyzer holds a run's measured trials, and the summary as it is built.
 type analyzer struct {
 	folder *result.Folder
+	design judge.Design
 	// sides starts with the reference.
 	sides     []*side
 	headlines []judge.Pair
@@ -33,7 +34,9 @@ type analyzer struct {
 	fineHeap bool
 	// lacksHistory is set when nothing could be learned, because a trial has no history.
 	lacksHistory bool
-	summary      *result.Summary
+	// withoutCauses is set when only the verdicts are wanted.
+	withoutCauses bool
+	summary       *result.Summary
 }
 
 type side struct {
@@ -55,6 +58,8 @@ type side struct {
 	senders   measure.Senders
 	// limits are those of the cluster that the side met.
 	limits []result.Caveat
+	// mayLeak is set if it seems to leak more than the reference, and that could be chance.
+	mayLeak bool
 	// comparison is nil for the reference.
 	comparison *judge.Comparison
 }
@@ -65,9 +70,22 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := a.readSampledProfiles(); err != nil {
+		return nil, err
+	}
+	a.judge()
+	a.addGatedPhases()
+	a.addTopologies()
+	a.summary.Flames = a.flames()
+	a.summary.Assessment = a.assess()
+	return wording.Summary(f.Run, a.summary), nil
+}
+
+// judge starts the summary, with every verdict and the gate's outcome.
+func (a *analyzer) judge() {
 	a.summary = &result.Summary{
 		Format:     result.Format,
-		Phases:     append([]string{}, f.Run.Workload.Phases...),
+		Phases:     append([]string{}, a.folder.Run.Workload.Phases...),
 		Metrics:    []result.Metric{},
 		Violations: []result.Violation{},
 	}
@@ -82,20 +100,15 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	a.summary.Leaks = a.leaks()
 	a.summary.Findings = append(a.summary.Findings, a.laterFindings()...)
 	a.summary.Breakdowns = a.breakdowns()
-	a.summary.Flames = a.flames()
 	a.summary.Caveats = a.caveats()
 	a.summary.Gate = a.gate()
-	a.addGatedPhases()
-	a.addTopologies()
-	a.summary.Assessment = a.assess()
-	return wording.Summary(f.Run, a.summary), nil
 }
 
 func newAnalyzer(f *result.Folder) (*analyzer, error) {
 	if len(f.Run.Sides) == 0 {
 		return nil, errors.New("the run names no side")
 	}
-	a := &analyzer{folder: f}
+	a := &analyzer{folder: f, design: judge.DesignOf(f.Run)}
 	for _, record := range f.Run.Sides {
 		a.sides = append(a.sides, &side{Side: record, records: f.Valid(record.Name), learned: map[string]bool{}})
 	}
@@ -112,12 +125,12 @@ func newAnalyzer(f *result.Folder) (*analyzer, error) {
 			return nil, err
 		}
 		if i > 0 {
-			side.comparison = judge.Compare(a.sides[0].trials, side.trials)
+			side.comparison = a.design.Compare(a.sides[0].trials, side.trials)
 			side.comparison.Limited = a.newlyLimited(side)
 		}
 	}
 	a.headlines = judge.Headlines(a.trials())
-	return a, a.readSampledProfiles()
+	return a, nil
 }
 
 func (a *analyzer) trials() []*measure.Trial {
@@ -172,7 +185,7 @@ func (a *analyzer) judgeRows() {
 	for before, side := range a.sides[1:] {
 		corrected[side] = side.comparison.Corrected(a.headlines)
 		if len(a.sides) > 2 {
-			for i, v := range judge.Compare(a.sides[before].trials, side.trials).Corrected(a.headlines) {
+			for i, v := range a.design.Compare(a.sides[before].trials, side.trials).Corrected(a.headlines) {
 				corrected[side][i].Step = &result.Step{Verdict: v.Verdict, ReasonCode: v.ReasonCode, Change: v.Change}
 			}
 		}

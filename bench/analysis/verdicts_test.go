@@ -57,7 +57,7 @@ var _ = Describe("verdicts", func() {
 		random, alarms := rand.New(rand.NewPCG(7, 7)), 0
 		for range 1000 {
 			random.Shuffle(len(trials), func(i, j int) { trials[i], trials[j] = trials[j], trials[i] })
-			if slices.ContainsFunc(judge.Compare(trials[:6], trials[6:12]).Corrected(set), func(v result.Value) bool {
+			if slices.ContainsFunc(judge.Design{}.Compare(trials[:6], trials[6:12]).Corrected(set), func(v result.Value) bool {
 				return v.Verdict == result.Better || v.Verdict == result.Worse
 			}) {
 				alarms++

@@ -15,6 +15,10 @@ import (
 // pair is any two sides of a run, judged as if they had been run alone with before as the reference.
 type pair struct{ before, after *side }
 
+func (p pair) design() judge.Design { return judge.DesignOf(p.before.run.folder.Run) }
+
+func (p pair) compare() *judge.Comparison { return p.design().Compare(p.before.trials, p.after.trials) }
+
 func (p pair) medians(metric, phase string) ([]float64, error) {
 	before, beforeErr := p.before.median(metric, phase)
 	after, afterErr := p.after.median(metric, phase)
@@ -50,7 +54,7 @@ func (p pair) judged(metric, phase string) (result.Value, error) {
 	if _, err := p.medians(metric, phase); err != nil {
 		return result.Value{}, err
 	}
-	row, set, comparison := judge.Pair{Metric: metric, Phase: phase}, p.before.run.headlines, judge.Compare(p.before.trials, p.after.trials)
+	row, set, comparison := judge.Pair{Metric: metric, Phase: phase}, p.before.run.headlines, p.compare()
 	if i := slices.Index(set, row); i >= 0 {
 		return comparison.Corrected(set)[i], nil
 	}
@@ -59,7 +63,7 @@ func (p pair) judged(metric, phase string) (result.Value, error) {
 
 // checkEnoughTrials fails for a run too small to reach significance, which would otherwise look like one that found no change.
 func (p pair) checkEnoughTrials() error {
-	if need := judge.MinTrials(len(p.before.run.headlines)); min(len(p.before.trials), len(p.after.trials)) < need {
+	if need := p.design().MinTrials(len(p.before.run.headlines)); min(len(p.before.trials), len(p.after.trials)) < need {
 		return gapError{Kind: result.GapTooFewTrials, Run: p.before.run.name, Needed: need}
 	}
 	return nil
@@ -97,7 +101,7 @@ func (p pair) headlines(verdict string) ([]string, error) {
 		return nil, err
 	}
 	rows, set := []string{}, p.before.run.headlines
-	for i, value := range judge.Compare(p.before.trials, p.after.trials).Corrected(set) {
+	for i, value := range p.compare().Corrected(set) {
 		switch {
 		case string(value.Verdict) != verdict:
 		case set[i].Phase == result.AllPhases:

@@ -80,6 +80,8 @@ const (
 	CaveatNoHistory CaveatKind = "no-history"
 	// CaveatResumed is a run that was resumed Count times.
 	CaveatResumed CaveatKind = "resumed"
+	// CaveatCutShort is an adaptive run that met a limit, or was interrupted, while something was undecided.
+	CaveatCutShort CaveatKind = "cut-short"
 	// CaveatFewTrials is a run with fewer trials than Needed for a headline row to reach significance.
 	CaveatFewTrials CaveatKind = "few-trials"
 	// CaveatBadWiring is a File of Side that is no usable wiring, for the cause in Detail.

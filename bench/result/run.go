@@ -20,13 +20,21 @@ type Run struct {
 	Workload Workload   `json:"workload"`
 	Seed     uint64     `json:"seed"`
 	PlanHash string     `json:"planHash,omitempty"`
-	// Trials is the number planned for each side. An interrupted run holds fewer.
+	// VariesSeed is set if only the first round had that seed and plan, and each later one the next seed.
+	VariesSeed bool `json:"variesSeed,omitempty"`
+	// Trials is the number planned for each side. An interrupted run holds fewer, and an adaptive one raises it as it goes.
 	Trials int `json:"trials"`
+	// Adaptive is set if the run adds rounds until its result is known.
+	Adaptive *Adaptive `json:"adaptive,omitempty"`
+	// Serial is set if trials that were to run at the same time had to run one at a time.
+	Serial *Serial `json:"serial,omitempty"`
 	// Quick is set if it was asked for one trial a side, and so for no verdict.
 	Quick       bool        `json:"quick,omitempty"`
 	Environment Environment `json:"environment"`
 	// Shard is set when the folder holds only some of the rounds.
 	Shard Shard `json:"shard,omitzero"`
+	// Merged is set if the rounds were joined from several folders, and so may come from several machines.
+	Merged bool `json:"merged,omitempty"`
 	// Gate is kept so that a rebuilt or merged report is judged by the same budgets.
 	Gate *Gate `json:"gate,omitempty"`
 }

@@ -128,7 +128,7 @@ type Change struct {
 	Interval *Interval `json:"interval,omitempty"`
 	// Relative is Estimate over the reference's median, or nil when that is zero.
 	Relative *float64 `json:"relative,omitempty"`
-	// P is the rank test's p-value. CorrectedP is set on headline rows only.
+	// P is the p-value, which in an adaptive run allows for every look. CorrectedP is set on headline rows only.
 	P          float64  `json:"p"`
 	CorrectedP *float64 `json:"correctedP,omitempty"`
 	// WithinError is the sampling error of two imported heap profiles, if Estimate is no larger than that.

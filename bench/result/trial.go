@@ -19,13 +19,21 @@ type Trial struct {
 	Position int `json:"position"`
 	// Attempt counts from 1, and rises when an invalid trial is run again.
 	Attempt int `json:"attempt"`
+	// Seed is that of its plan. It is set only in a run that varies the seed.
+	Seed uint64 `json:"seed,omitempty"`
+	// Beside is how many other trials ran at the same time.
+	Beside int `json:"beside,omitempty"`
 	// Attribution marks the extra trial with fine heap sampling. It stays out of the statistics.
 	Attribution bool `json:"attribution,omitempty"`
 	// Invalid is why the harness does not trust its own measurement, or empty.
 	Invalid string `json:"invalid,omitempty"`
 	// Lagged is set when that reason is the driver's or the observer's own delay.
-	Lagged  bool      `json:"lagged,omitempty"`
-	Started time.Time `json:"started,omitzero"`
+	Lagged bool `json:"lagged,omitempty"`
+	// Disturbed is set when that reason is the trials beside it.
+	Disturbed bool `json:"disturbed,omitempty"`
+	// FixedPorts are the ports on which the subject listened without being told them.
+	FixedPorts []int     `json:"fixedPorts,omitempty"`
+	Started    time.Time `json:"started,omitzero"`
 	// Seconds is the whole trial's length. SetUp is the part before Started, from which all other times count.
 	Seconds float64 `json:"seconds,omitempty"`
 	SetUp   float64 `json:"setUp,omitempty"`

@@ -153,6 +153,12 @@ func (f *Folder) AddTrialWithHistory(t Trial, captures map[string][]byte, histor
 	return nil
 }
 
+// MarkDisturbed makes a stored trial invalid, because of the trials that ran beside it.
+func (f *Folder) MarkDisturbed(t *Trial) error {
+	t.Invalid, t.Disturbed = "it ran beside other trials, which disturbed it", true
+	return saveJSON(filepath.Join(f.Dir, t.Dir), trialFile, t)
+}
+
 // trialName numbers the side, because its name is the user's text and these paths appear in commands.
 func trialName(t Trial, side int) string {
 	name := fmt.Sprintf("side%d-round%02d", side+1, t.Round)

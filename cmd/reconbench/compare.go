@@ -41,6 +41,7 @@ be a topology.`,
 	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")
 	_ = cmd.MarkFlagRequired("base")
 	flags.register(cmd)
+	flags.registerLimits(cmd)
 	return cmd
 }
 

@@ -48,7 +48,7 @@ finding, and exits 0.`,
 	flags.register(&ofRun)
 	ofRun.Flag("out").Usage = "the pack's `DIR` (default: results/evidence, or results/evidence-quick)"
 	ofRun.Flag("quick").Usage = "one trial a side: what needs statistics is inconclusive"
-	for _, name := range []string{"out", "quick", "seed", "max-lag", "kubernetes-version", "binary-source", "controllers", "fresh-planes"} {
+	for _, name := range []string{"out", "quick", "seed", "parallel", "max-lag", "kubernetes-version", "binary-source", "controllers", "fresh-planes"} {
 		cmd.Flags().AddFlag(ofRun.Flag(name))
 	}
 	cmd.Flags().SortFlags = false
@@ -114,7 +114,7 @@ func (f *evidenceFlags) describe(cmd *cobra.Command, run evidence.Run) (bench.Op
 		flags.set = append(flags.set, key+"="+run.Set[key])
 		command = append(command, "--set", key+"="+run.Set[key])
 	}
-	for _, name := range []string{"seed", "max-lag", "kubernetes-version", "binary-source", "controllers"} {
+	for _, name := range []string{"seed", "parallel", "max-lag", "kubernetes-version", "binary-source", "controllers"} {
 		if flag := cmd.Flag(name); flag.Changed {
 			command = append(command, "--"+name, flag.Value.String())
 		}

@@ -18,8 +18,8 @@ import (
 // runFlags are the flags of a command that runs trials.
 type runFlags struct {
 	planFlags
+	scheduleFlags
 	workload, out, gate, shard      string
-	trials                          int
 	quick, resume, freshPlanes      bool
 	profiles                        []string
 	maxLag                          time.Duration
@@ -30,7 +30,7 @@ type runFlags struct {
 func (f *runFlags) register(cmd *cobra.Command) {
 	f.registerTrial(cmd)
 	flags := cmd.Flags()
-	flags.IntVar(&f.trials, "trials", bench.DefaultTrials, "trials for each side")
+	f.scheduleFlags.register(cmd)
 	flags.BoolVar(&f.quick, "quick", false, "one trial a side: values, but no verdicts")
 	flags.BoolVar(&f.resume, "resume", false, "add the trials that an interrupted run in --out lacks")
 	flags.StringVar(&f.gate, "gate", "", "a `FILE` of budgets; a regression over one exits 1")
@@ -61,7 +61,7 @@ func (f *runFlags) workloadFor(reference string) string {
 
 // options describes a run of sides, of which the first was typed as reference.
 func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.Subject) (bench.Options, error) {
-	plan, err := f.plan(f.workloadFor(reference), sides...)
+	spec, plan, err := f.plan(f.workloadFor(reference), sides...)
 	if err != nil {
 		return bench.Options{}, err
 	}
@@ -71,11 +71,6 @@ func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.S
 		Log:         cmd.ErrOrStderr(),
 		Controllers: envtest.Controllers(f.controllers),
 		Command:     commandLine(cmd.Context()),
-	}
-	if cmd.Flags().Changed("trials") {
-		if o.Trials = f.trials; o.Trials < 1 {
-			return o, fmt.Errorf("--trials must be at least 1, not %d", o.Trials)
-		}
 	}
 	if f.maxLag == 0 {
 		return o, errors.New("--max-lag must be above zero")
@@ -92,6 +87,9 @@ func (f *runFlags) options(cmd *cobra.Command, reference string, sides []bench.S
 		if o.Shard, err = parseShard(f.shard); err != nil {
 			return o, err
 		}
+	}
+	if err := f.schedule(cmd, &o, spec); err != nil {
+		return o, err
 	}
 	if o.Out == "" && f.resume {
 		return o, errors.New("--resume needs the folder to complete: 'reconbench run --resume DIR', or the first command again with --out DIR")

@@ -22,7 +22,7 @@ func newPlanCommand() *cobra.Command {
 		Example: "  reconbench plan mixed\n  reconbench plan mixed --seed 7 --set functions=6\n  reconbench plan mixed --seed 7 --out mixed-7.yaml",
 		Args:    arguments(1, 1, "one workload, by name or file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			plan, err := flags.plan(args[0])
+			_, plan, err := flags.plan(args[0])
 			if err != nil {
 				return usageError{err}
 			}
@@ -84,17 +84,19 @@ func (f *planFlags) load(workload string) (*workloads.Spec, error) {
 	return workloads.Load(workload, params)
 }
 
-func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Plan, error) {
+func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Spec, *workloads.Plan, error) {
 	spec, err := f.load(workload)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(sides) > 0 {
 		// The reference alone decides, so that a rule it lacks is never held against it.
 		spec.InferRules(sides[0].CRDs)
 	}
-	if !f.seed.given {
-		return spec.Plan(spec.Seed())
+	seed := spec.Seed()
+	if f.seed.given {
+		seed = f.seed.value
 	}
-	return spec.Plan(f.seed.value)
+	plan, err := spec.Plan(seed)
+	return spec, plan, err
 }

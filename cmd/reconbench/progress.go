@@ -30,13 +30,16 @@ func newProgress(out *os.File) progress {
 type progressLines struct{ out io.Writer }
 
 func (l progressLines) update(p bench.Progress) {
-	noteRerun(l.out, p)
+	printNotes(l.out, p)
 	_, _ = fmt.Fprintln(l.out, describeProgress(p, p.Side, p.Left))
 }
 
 func (progressLines) stop() {}
 
-func noteRerun(out io.Writer, p bench.Progress) {
+func printNotes(out io.Writer, p bench.Progress) {
+	if p.Note != "" {
+		_, _ = fmt.Fprintln(out, p.Note)
+	}
 	if p.Rerun != "" {
 		_, _ = fmt.Fprintf(out, "trial %d was invalid and runs again: %s\n", p.Trial, p.Rerun)
 	}
@@ -49,6 +52,9 @@ func describeProgress(p bench.Progress, side string, left time.Duration) string 
 	}
 	if p.Attribution {
 		side += " (attribution)"
+	}
+	if p.Open {
+		return fmt.Sprintf("trial %d/%d+  %s  %s  %s or more left", p.Trial, p.Trials, side, stage, left.Round(time.Second))
 	}
 	return fmt.Sprintf("trial %d/%d  %s  %s  about %s left", p.Trial, p.Trials, side, stage, left.Round(time.Second))
 }
@@ -79,6 +85,7 @@ func (b *progressBar) draw() {
 	if !running {
 		return
 	}
+	printNotes(b.out, current)
 	const steps, barWidth, sideWidth = 1000, 16, 24
 	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(b.out), progressbar.OptionSetWidth(barWidth),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
@@ -104,9 +111,9 @@ func (b *progressBar) draw() {
 		case <-ticker.C:
 		case current, running = <-b.updates:
 			updated = time.Now()
-			if current.Rerun != "" {
+			if current.Rerun != "" || current.Note != "" {
 				_ = bar.Clear()
-				noteRerun(b.out, current)
+				printNotes(b.out, current)
 			}
 		}
 	}

@@ -18,6 +18,7 @@ func newRunCommand() *cobra.Command {
 		Use:   "run SIDE...",
 		Short: "Run sides against each other under one workload",
 		Long: `Run gives every side the same plan in interleaved trials, and compares each with the first.
+It adds rounds until the result is known, unless --trials fixes their number.
 
 A SIDE is a topology with optional knobs, as 'reconbench list' shows them, or a subject file. With
 none, it is the project's .reconbench/subject.yaml. Giving the same side twice is the A/A control.`,
@@ -37,6 +38,7 @@ none, it is the project's .reconbench/subject.yaml. Giving the same side twice i
 		},
 	}
 	flags.register(cmd)
+	flags.registerLimits(cmd)
 	return cmd
 }
 

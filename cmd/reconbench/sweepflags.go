@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/sweep"
 	"github.com/reconbench/reconbench/topologies"
 )
@@ -36,6 +38,8 @@ func (f *sweepFlags) register(cmd *cobra.Command) {
 		fmt.Sprintf("find the capacity: the highest value with p99 convergence within this (default %s for a key named rate)", sweep.DefaultBound))
 	flags.IntSliceVar(&f.sizeFor, "size-for", nil, "estimate memory and CPU for `N1,N2,...` objects, in place of a few round numbers")
 	f.runFlags.register(cmd)
+	flags.Lookup("trials").Usage = "trials for each side at each value"
+	flags.Lookup("trials").DefValue = strconv.Itoa(bench.DefaultTrials)
 	// They stay known, so that the refusal can say why.
 	flags.Lookup("gate").Hidden, flags.Lookup("shard").Hidden = true, true
 }

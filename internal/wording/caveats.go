@@ -68,6 +68,8 @@ func (s summary) caveat(c result.Caveat) string {
 		return "A trial has no history, so the sides' end states were not compared, and only written rules were checked."
 	case result.CaveatResumed:
 		return fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", prose.Count(c.Count, "time"))
+	case result.CaveatCutShort:
+		return "The rounds were " + Rounds(s.run) + "."
 	case result.CaveatFewTrials:
 		return fmt.Sprintf("With fewer than %d %ss a side, even a clear change in one headline figure may not reach significance.", c.Needed, s.trialNoun())
 	case result.CaveatBadWiring:

@@ -2,7 +2,6 @@ package calibrate
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -13,41 +12,40 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/process"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 const (
-	rounds         = 12
-	splits         = 1000
-	maxAlarmShare  = 0.05
+	rounds         = bench.DefaultMaxRounds
 	maxHeapScatter = 0.01
 )
 
-// falseAlarms runs one side against itself, where every better or worse is false.
-func falseAlarms(b *testing.B, busy bool) {
+// calibrate runs one side against itself, where every better or worse is false, and replays the stopping rule over
+// those trials.
+func calibrate(b *testing.B, subject func(*testing.B) (bench.Subject, string), busy bool) {
 	g := NewWithT(b)
 	folder := capture(b, func(out string) {
-		side := bench.Subject{
-			Name: "rfc0004", Bin: build(b, "cmd/reconbench"), Ready: bench.Endpoint{URL: "http://{{.MetricsAddr}}/readyz"},
-			Run: []string{"{{.Bin}}", "serve", "rfc0004", "--kubeconfig={{.Kubeconfig}}",
-				"--metrics-bind-address={{.MetricsAddr}}", "--pprof-bind-address={{.PprofAddr}}"},
-		}
+		side, workload := subject(b)
 		if busy {
 			load, err := process.Start(process.Options{Command: []string{"/bin/sh", "-c", "while :; do :; done"}})
 			g.Expect(err).NotTo(HaveOccurred())
 			defer load.Stop(0)
 		}
-		run(b, "mixed", bench.Options{Sides: []bench.Subject{side, side}, Trials: rounds, Out: out})
+		run(b, workload, bench.Options{Sides: []bench.Subject{side, side}, Trials: rounds, Out: out})
 	})
 	records := slices.DeleteFunc(slices.Clone(folder.Trials), func(t result.Trial) bool { return t.Attribution })
 	attempts := len(records)
 	trials, err := measure.Trials(folder, slices.DeleteFunc(records, func(t result.Trial) bool { return t.Invalid != "" }))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(trials).To(HaveLen(2 * rounds))
-	b.Logf("invalid trials that were run again: %d", attempts-len(trials))
+	b.Logf("invalid trials that were run again: %d; trials beside the last: %d", attempts-len(trials), trials[len(trials)-1].Record.Beside)
 	checkEqualStarts(b, trials)
 
 	headlines := judge.Headlines(trials)
-	checkRandomSplits(b, trials, headlines)
+	p := newPool(folder, trials)
+	p.checkFalseAlarms(b)
+	p.checkWholeRuns(b)
+	p.checkBudgets(b)
 	var places [2][]*measure.Trial
 	for _, t := range trials {
 		places[t.Record.Position-1] = append(places[t.Record.Position-1], t)
@@ -76,27 +74,12 @@ func checkEqualStarts(b *testing.B, trials []*measure.Trial) {
 // alarms returns the headline rows that are called better or worse.
 func alarms(reference, side []*measure.Trial, headlines []judge.Pair) []judge.Pair {
 	var raised []judge.Pair
-	for i, v := range judge.Compare(reference, side).Corrected(headlines) {
-		if v.Verdict == result.Better || v.Verdict == result.Worse {
+	for i, v := range (judge.Design{}).Compare(reference, side).Corrected(headlines) {
+		if wording.Significant(v) {
 			raised = append(raised, headlines[i])
 		}
 	}
 	return raised
-}
-
-func checkRandomSplits(b *testing.B, trials []*measure.Trial, headlines []judge.Pair) {
-	const n = bench.DefaultTrials
-	random, shuffled, alarmed := rand.New(rand.NewPCG(1, 1)), slices.Clone(trials), 0
-	for range splits {
-		random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
-		if len(alarms(shuffled[:n], shuffled[n:2*n], headlines)) > 0 {
-			alarmed++
-		}
-	}
-	b.Logf("random splits with a better or worse among %d headlines: %d of %d", len(headlines), alarmed, splits)
-	if alarmed > maxAlarmShare*splits {
-		b.Errorf("that is over %g%%", 100*maxAlarmShare)
-	}
 }
 
 func checkBias(b *testing.B, split string, raised []judge.Pair) {

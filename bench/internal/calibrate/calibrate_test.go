@@ -1,9 +1,11 @@
 package calibrate
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -14,13 +16,47 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
-const root = "../../.."
+const (
+	root            = "../../.."
+	greeterWorkload = root + "/examples/greeter/.reconbench/workload.yaml"
+	// subjectVariable names a subject file, with a workload.yaml beside it, that is to be calibrated too.
+	subjectVariable = "RECONBENCH_CALIBRATE_SUBJECT"
+)
 
 func BenchmarkCalibrate(b *testing.B) {
 	envtest.DiscardLibraryLogs()
-	b.Run("quiet", func(b *testing.B) { falseAlarms(b, false) })
-	b.Run("busy", func(b *testing.B) { falseAlarms(b, true) })
+	subjects := map[string]func(*testing.B) (bench.Subject, string){"model": model, "example": example}
+	if os.Getenv(subjectVariable) != "" {
+		subjects["own"] = own
+	}
+	for _, name := range slices.Sorted(maps.Keys(subjects)) {
+		b.Run(name+"-quiet", func(b *testing.B) { calibrate(b, subjects[name], false) })
+		b.Run(name+"-busy", func(b *testing.B) { calibrate(b, subjects[name], true) })
+	}
 	b.Run("planted", plantedRegressions)
+}
+
+// model, example and own each return a subject and its workload.
+func model(b *testing.B) (bench.Subject, string) {
+	return bench.Subject{
+		Name: "rfc0004", Bin: build(b, "cmd/reconbench"), Ready: bench.Endpoint{URL: "http://{{.MetricsAddr}}/readyz"},
+		Run: []string{"{{.Bin}}", "serve", "rfc0004", "--kubeconfig={{.Kubeconfig}}",
+			"--metrics-bind-address={{.MetricsAddr}}", "--pprof-bind-address={{.PprofAddr}}"},
+	}, "mixed"
+}
+
+func example(b *testing.B) (bench.Subject, string) {
+	return bench.Subject{
+		Name: "reference", Bin: build(b, "examples/greeter/cmd/planted"),
+		Run: []string{"{{.Bin}}", "--metrics-bind-address={{.MetricsAddr}}", "--pprof-bind-address={{.PprofAddr}}"},
+	}, greeterWorkload
+}
+
+func own(b *testing.B) (bench.Subject, string) {
+	file := os.Getenv(subjectVariable)
+	subject, err := bench.LoadSubject(file)
+	NewWithT(b).Expect(err).NotTo(HaveOccurred())
+	return subject, filepath.Join(filepath.Dir(file), "workload.yaml")
 }
 
 // capture returns the benchmark's result folder, which run fills unless the last one is to be judged again.
@@ -47,6 +83,8 @@ func run(b *testing.B, workload string, o bench.Options) *result.Folder {
 	g := NewWithT(b)
 	spec, err := workloads.Load(workload, nil)
 	g.Expect(err).NotTo(HaveOccurred())
+	spec.InferRules(o.Sides[0].CRDs)
+	o.Parallel = bench.AutoParallel
 	o.Plan, err = spec.Plan(1)
 	g.Expect(err).NotTo(HaveOccurred())
 	folder, err := bench.Run(b.Context(), o)

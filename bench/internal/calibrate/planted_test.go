@@ -15,8 +15,6 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-const greeterWorkload = root + "/examples/greeter/.reconbench/workload.yaml"
-
 // plant is a regression, and what the report must say of it.
 type plant struct {
 	name, flag string
@@ -39,23 +37,21 @@ func plants(heap float64) []plant {
 func plantedRegressions(b *testing.B) {
 	g := NewWithT(b)
 	folder := capture(b, func(out string) {
-		bin := build(b, "examples/greeter/cmd/planted")
-		side := func(name string, flags ...string) bench.Subject {
-			return bench.Subject{Name: name, Bin: bin, Run: append([]string{
-				"{{.Bin}}", "--metrics-bind-address={{.MetricsAddr}}", "--pprof-bind-address={{.PprofAddr}}",
-			}, flags...)}
-		}
-		sides := []bench.Subject{side("reference")}
+		reference, _ := example(b)
+		sides := []bench.Subject{reference}
 		pilot, err := analysis.Summarize(run(b, greeterWorkload, bench.Options{Sides: sides, Quick: true, Out: filepath.Join(b.TempDir(), "pilot")}))
 		g.Expect(err).NotTo(HaveOccurred())
 		heap, _ := pilot.Metric(measure.LiveHeap, "populate")
 		for _, p := range plants(*heap.Values[0].Median) {
-			sides = append(sides, side(p.name, p.flag))
+			side := reference
+			side.Name, side.Run = p.name, append(slices.Clone(reference.Run), p.flag)
+			sides = append(sides, side)
 		}
-		run(b, greeterWorkload, bench.Options{Sides: sides, Out: out})
+		run(b, greeterWorkload, bench.Options{Sides: sides, Adaptive: &bench.Limits{}, Out: out})
 	})
 	summary, err := analysis.Summarize(folder)
 	g.Expect(err).NotTo(HaveOccurred())
+	b.Logf("%d rounds, ended: %s", folder.Run.Trials, folder.Run.Adaptive.Ended)
 	for _, p := range plants(0) {
 		finding, ok := p.check(summary, slices.Index(summary.Sides, p.name))
 		b.Logf("%s: %s", p.name, finding)

@@ -32,12 +32,14 @@ func (c *Comparison) Budgets(set []Pair, budgets []float64) []result.GateRow {
 }
 
 // CanFail reports whether one of some gated rows can reach significance with these numbers of trials.
-func CanFail(rows, n, m int) bool { return stats.SmallestP(n, m)/2*float64(rows) <= stats.Alpha }
+func (d Design) CanFail(rows, n, m int) bool {
+	return d.usesStudent(min(n, m)) || stats.SmallestP(n, m)/2*float64(rows)*d.looks() <= stats.Alpha
+}
 
 // MinGateTrials is how many trials a side it takes for that.
-func MinGateTrials(rows int) int {
+func (d Design) MinGateTrials(rows int) int {
 	n := 2
-	for !CanFail(rows, n, n) {
+	for !d.CanFail(rows, n, n) {
 		n++
 	}
 	return n
@@ -51,28 +53,27 @@ type budgetTest struct {
 // newBudgetTest allows anything below the metric's minimum size, so that a reference near zero cannot fail on noise.
 func newBudgetTest(r *row, budget float64) budgetTest {
 	const justUnder = 1 - 1e-6
-	t := budgetTest{row: r, allowed: max(budget*stats.Median(r.reference), justUnder*r.family.MinSize.Absolute), p: 1}
-	if r.value.Change != nil {
-		limits := slices.Clone(r.reference)
-		for i := range limits {
-			limits[i] += t.allowed
-		}
-		t.p = stats.Below(limits, r.value.Samples)
-	}
-	return t
+	allowed := max(budget*stats.Median(r.reference), justUnder*r.family.MinSize.Absolute)
+	return budgetTest{row: r, allowed: allowed, p: r.test.Above(allowed)}
+}
+
+// overByScrapes reports whether the cost of serving the harness could account for the excess.
+func (t budgetTest) overByScrapes() bool {
+	return t.scraping.swamped || t.value.Change.Estimate-t.scraping.shift <= t.allowed
 }
 
 func (t budgetTest) status(corrected float64) result.GateStatus {
 	change, timing := t.value.Change, t.family.Unit == result.Seconds
 	over := change.Estimate > t.allowed
+	likely := func(p float64) bool { return p < 1 && p/t.test.design.looks() <= stats.Alpha } // with no correction
 	switch {
-	case over && (t.scraping.swamped || change.Estimate-t.scraping.shift <= t.allowed):
+	case over && t.overByScrapes():
 		return result.NotJudged
 	case over && corrected <= stats.Alpha:
 		return result.OverBudget
 	case over && timing:
 		return result.NotJudged
-	case over && (t.p <= stats.Alpha || change.Estimate >= 2*t.allowed && change.P <= stats.Alpha), !timing && t.outliers() >= 2:
+	case over && (likely(t.p) || change.Estimate >= 2*t.allowed && likely(change.P)), !timing && t.outliers() >= 2:
 		return result.Undecided
 	case over:
 		return result.Unproven

@@ -43,12 +43,13 @@ type Comparison struct {
 	// CPU, so no row of it is better either.
 	LacksMetrics bool
 
+	design          Design
 	reference, side []*measure.Trial
 }
 
 // Compare sets a side's trials against the reference's. Either may be empty.
-func Compare(reference, side []*measure.Trial) *Comparison {
-	c := &Comparison{reference: reference, side: side}
+func (d Design) Compare(reference, side []*measure.Trial) *Comparison {
+	c := &Comparison{design: d, reference: reference, side: side}
 	c.NewViolations, c.Suspect = excessViolations(reference, side)
 	c.Mended, _ = excessViolations(side, reference)
 	for i, v := range c.Mended {
@@ -100,40 +101,40 @@ func (c *Comparison) Corrected(set []Pair) []result.Value {
 	return values
 }
 
-// MinTrials is how many trials a side it takes for one row of a corrected set to reach significance by itself.
-func MinTrials(setSize int) int {
-	n := 2
-	for stats.SmallestP(n, n)*float64(setSize) > stats.Alpha {
-		n++
-	}
-	return n
+// CanTest reports whether the trials are enough for any row to reach significance.
+func (c *Comparison) CanTest() bool {
+	n, m := len(c.reference), len(c.side)
+	return c.design.usesStudent(min(n, m)) || stats.SmallestP(n, m) <= stats.Alpha
 }
 
 type row struct {
 	family    measure.Family
 	reference []float64
+	test      Test
 	value     result.Value
 	scraping  scraping
 }
 
 func (c *Comparison) row(pair Pair) *row {
-	r := &row{
-		family:    measure.FamilyOf(pair.Metric),
-		reference: measure.Samples(c.reference, pair.Metric, pair.Phase),
-		value:     Describe(c.side, pair),
-		scraping:  c.scraping(pair),
-	}
+	test := c.Test(pair.Metric, func(t *measure.Trial) (float64, bool) { return t.Value(pair.Metric, pair.Phase) })
+	r := &row{family: measure.FamilyOf(pair.Metric), reference: test.reference, test: test, value: Describe(c.side, pair), scraping: c.scraping(pair)}
 	if len(r.reference) == 0 || len(r.value.Samples) == 0 {
 		return r
 	}
-	change := &result.Change{P: stats.P(r.reference, r.value.Samples)}
-	change.Estimate, change.Interval = stats.Shift(r.reference, r.value.Samples)
+	change := &result.Change{P: test.P()}
+	change.Estimate, change.Interval = test.shift()
 	if median := stats.Median(r.reference); median != 0 {
 		change.Relative = new(change.Estimate / median)
 	}
 	r.value.Change = change
 	return r
 }
+
+func (r *row) isLarge() bool {
+	return math.Abs(r.value.Change.Estimate) >= r.family.MinSize.At(stats.Median(r.reference))
+}
+
+func (r *row) tolerance() float64 { return r.family.Tolerance.At(stats.Median(r.reference)) }
 
 func (c *Comparison) setVerdict(r *row, setSize int) {
 	v := &r.value
@@ -146,7 +147,7 @@ func (c *Comparison) setVerdict(r *row, setSize int) {
 	case len(r.reference) == 0:
 		v.ReasonCode = result.NotMeasuredOnReference
 	case len(r.reference) == 1 || len(v.Samples) == 1:
-		v.ReasonCode, v.TrialsNeeded = result.SingleTrial, MinTrials(setSize)
+		v.ReasonCode, v.TrialsNeeded = result.SingleTrial, c.design.MinTrials(setSize)
 	default:
 		r.compareSamples(setSize)
 	}
@@ -170,14 +171,12 @@ func (c *Comparison) setVerdict(r *row, setSize int) {
 // compareSamples sets the verdict of a row that has two samples or more on each side.
 func (r *row) compareSamples(setSize int) {
 	v, change := &r.value, r.value.Change
-	median := stats.Median(r.reference)
-	tolerance, size := r.family.Tolerance.At(median), math.Abs(change.Estimate)
-	large := size >= r.family.MinSize.At(median)
+	tolerance, size, large := r.tolerance(), math.Abs(change.Estimate), r.isLarge()
 	p := change.P
 	if change.CorrectedP != nil {
 		p = *change.CorrectedP
 	}
-	n, needed := min(len(r.reference), len(v.Samples)), MinTrials(setSize)
+	n, needed := min(len(r.reference), len(v.Samples)), r.test.design.MinTrials(setSize)
 
 	switch {
 	case large && p <= stats.Alpha && change.Estimate < 0:

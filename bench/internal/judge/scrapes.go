@@ -48,7 +48,7 @@ func (r *row) restsOnScrapes() bool {
 	case r.scraping.swamped:
 		return true
 	case v.Verdict == result.Same:
-		return r.scraping.shift != 0 && math.Abs(v.Change.Estimate-r.scraping.shift) > r.family.Tolerance.At(stats.Median(r.reference))
+		return r.scraping.shift != 0 && math.Abs(v.Change.Estimate-r.scraping.shift) > r.tolerance()
 	default:
 		return v.Verdict != result.Unsure && r.scraping.shift/v.Change.Estimate >= 0.5
 	}

@@ -75,6 +75,29 @@ func excessViolations(reference, side []*measure.Trial) (proven, suspect []resul
 	return proven, suspect
 }
 
+// ManyObjects is how many objects must show something in every trial for three trials to rule out a race.
+const ManyObjects = 5
+
+// UnsteadyViolations returns the kinds of violation in which the sides' trials are neither all alike nor plainly apart.
+func (c *Comparison) UnsteadyViolations() []string {
+	theirs, order := countViolations(c.reference)
+	own, ownOrder := countViolations(c.side)
+	var kinds []string
+	for _, key := range slices.Concat(order, ownOrder) {
+		before, after := theirs[key], own[key]
+		both := slices.Concat(before, after)
+		if before == nil || after == nil {
+			if slices.Min(both) >= ManyObjects {
+				continue
+			}
+		} else if slices.Min(both) == slices.Max(both) {
+			continue
+		}
+		kinds = append(kinds, key.kind)
+	}
+	return kinds
+}
+
 // SetsApart is true of what shows in more of a side's trials than chance explains. It is also true of what the
 // reference never shows, and the side does in all its trials, or in three or more that are half of them.
 func SetsApart(after, sideTrials, before, referenceTrials int) bool {

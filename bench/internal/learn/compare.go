@@ -22,6 +22,9 @@ type Found struct {
 // Alone returns, for each side, the violations that it shows with no reference. One that every trial of some side
 // shows counts on all sides, so that a race which they share does not set one apart.
 func Alone(sides ...[]*Trial) []Found {
+	if variesSeed(slices.Concat(sides...)) {
+		return aloneBySeed(sides)
+	}
 	groups, steady := make([][]*group, len(sides)), map[groupKey]bool{}
 	for i, side := range sides {
 		groups[i] = gather(side, (*Trial).alone)
@@ -88,6 +91,9 @@ func compare(reference, side []*Trial, name string, onlyOneWay bool) Found {
 	found := Found{Violations: make([][]result.Violation, len(side))}
 	if len(reference) == 0 || len(side) == 0 {
 		return found
+	}
+	if variesSeed(slices.Concat(reference, side)) {
+		return compareBySeed(reference, side, name, onlyOneWay)
 	}
 	m := newModel(reference)
 	few := min(len(reference), len(side)) < fewTrials

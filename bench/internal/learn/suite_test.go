@@ -34,6 +34,8 @@ type operator struct {
 	updatesAll, losesOne bool
 	// strays makes one more Deployment for each Widget, with a name that no other trial has.
 	strays bool
+	// planSeed tells apart the plans of a run that varies the seed.
+	planSeed uint64
 	// childKind stands in for Deployment.
 	childKind string
 	// extra adds to each Deployment's spec.
@@ -182,6 +184,7 @@ func (o operator) trials(seed uint64, n int) []*learn.Trial {
 	for i := range n {
 		var file bytes.Buffer
 		c := &cluster{operator: o, writer: history.NewWriter(&file, history.NewSecrets([]byte("key"))), random: rand.New(rand.NewPCG(seed, uint64(i)))}
+		c.record.Seed = o.planSeed
 		c.run()
 		Expect(c.writer.Close()).To(Succeed())
 		trial, err := learn.Read(&file, c.record)

@@ -131,6 +131,13 @@ func (r *reader) latencies() {
 	}
 }
 
+// MedianLatency returns a trial's [P50] over all phases, with no capture read.
+func MedianLatency(record result.Trial) (float64, bool) {
+	r := reader{Trial: &Trial{Record: record, phases: map[string]*phase{result.AllPhases: newPhase()}}}
+	r.latencies()
+	return r.Value(P50, result.AllPhases)
+}
+
 // addLatency leaves unmeasured a percentile that falls on an operation which never converged.
 func (p *phase) addLatency(metric string, seconds float64, operations int) bool {
 	if math.IsInf(seconds, 1) {

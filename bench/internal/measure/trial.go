@@ -9,6 +9,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"runtime"
 	"slices"
@@ -92,6 +93,19 @@ func (t *Trial) Value(name, phase string) (float64, bool) {
 		return p.value(name)
 	}
 	return 0, false
+}
+
+// With returns a copy that has another value for a metric at a phase, to plant a change of a known size in real noise.
+func (t *Trial) With(name, at string, value float64) *Trial {
+	changed, own := *t, newPhase()
+	if p := t.phases[at]; p != nil {
+		maps.Copy(own.values, p.values)
+		own.scrapeCost = p.scrapeCost
+	}
+	changed.phases = map[string]*phase{}
+	maps.Copy(changed.phases, t.phases)
+	own.values[name], changed.phases[at] = value, own
+	return &changed
 }
 
 // Parts splits a metric at a phase, in one way or several. The caller must not change the map.

@@ -14,9 +14,11 @@ import (
 )
 
 func (t *table) fullBench(b *testing.B) {
-	r := makeBench(b, "bench", "")
+	adaptive, r := makeBench(b, "bench", ""), makeBench(b, "bench-fixed", "--trials 6 --parallel 1")
+	t.atMost("`make bench`", "%.0f s", adaptive.seconds, r.seconds/2, adaptive.trials())
+	t.sameVerdicts(b, adaptive, r)
 	inside := r.phaseSeconds()
-	t.atMost("`make bench`", "%.0f s", r.seconds, 300, r.trials())
+	t.atMost("With `--trials 6 --parallel 1`", "%.0f s", r.seconds, 300, r.trials())
 	t.atMost("Time outside its phases", "%.1f%%", 100*(1-inside/r.seconds), 20,
 		fmt.Sprintf("%.0f s in phases, %.0f s of them with work going on", inside, r.workSeconds()))
 	t.cpuShare("`mixed`", r)

@@ -1,4 +1,4 @@
-// Package stats holds the statistics behind verdicts. None of them assumes a distribution.
+// Package stats holds the statistics behind verdicts. Only [Student] assumes a distribution.
 package stats
 
 import (

@@ -27,7 +27,9 @@ const (
 // subject is one process of the side under test.
 type subject struct {
 	Launch
-	number  int // of the launch, from 1
+	number int // of the launch, from 1
+	// ports are those that the harness chose for it.
+	ports   []int
 	process *process.Process
 	client  *probe.Client
 	// ready is closed once it is ready. From then on, an endpoint that it does not serve has no URL.
@@ -112,9 +114,10 @@ func (t *trial) launch() error {
 	}
 	ctx, dismiss := context.WithCancel(t.ctx)
 	s := &subject{Launch: launch, number: t.launches, process: p, client: probe.NewClient(), ready: make(chan struct{}), stopped: make(chan struct{}), dismiss: dismiss}
+	s.ports = []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort}
 	t.subject = s
 	t.tracer.subject.Store(s)
-	t.tasks.Go(func() { t.watchExit(ctx, s, place) })
+	t.tasks.Go(func() { t.watchExit(ctx, s) })
 	t.tasks.Go(func() { t.watchReady(ctx, s) })
 	return nil
 }
@@ -135,7 +138,7 @@ func (t *trial) stopSubject(grace time.Duration) error {
 	return nil
 }
 
-func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
+func (t *trial) watchExit(ctx context.Context, s *subject) {
 	select {
 	case <-ctx.Done():
 	case <-s.process.Exited():
@@ -145,7 +148,7 @@ func (t *trial) watchExit(ctx context.Context, s *subject, place Place) {
 	}
 	t.recordExit(s, false)
 	log := t.log.Bytes()
-	for _, port := range []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort} {
+	for _, port := range s.ports {
 		if bytes.Contains(log, fmt.Appendf(nil, ":%d: bind: address already in use", port)) {
 			t.abort(invalidError{fmt.Errorf("another program took the subject's port %d", port)})
 			return

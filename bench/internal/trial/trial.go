@@ -44,6 +44,8 @@ type Config struct {
 	// HistoryFile is where the history is written as it happens, and DigestKey the run's key for secret values in it.
 	HistoryFile string
 	DigestKey   []byte
+	// OnCluster, if set, is called once the cluster is set up. The subject starts when it returns.
+	OnCluster func(context.Context) error
 	// OnPhase is called as each phase begins.
 	OnPhase func(index int)
 }
@@ -134,6 +136,11 @@ func (t *trial) run() error {
 	if err := t.startCluster(); err != nil {
 		return err
 	}
+	if t.OnCluster != nil {
+		if err := t.OnCluster(t.ctx); err != nil {
+			return err
+		}
+	}
 	if err := t.startRecording(); err != nil {
 		return err
 	}
@@ -160,7 +167,7 @@ func (t *trial) run() error {
 			return fmt.Errorf("in phase %s, %w", t.Plan.Phases[i].Name, err)
 		}
 	}
-	t.record.Trial.Stolen = stolen()
+	t.record.Trial.Stolen, t.record.Trial.FixedPorts = stolen(), t.fixedPorts()
 	t.saveWiring()
 	return t.saveSenders()
 }

@@ -1,0 +1,234 @@
+package bench
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// fineHeapSampling samples an allocation every 512 bytes, in place of every 512 KiB.
+const fineHeapSampling = "memprofilerate=512"
+
+// ErrInvalid is wrapped by the error of a run that gave up on a trial that it could not trust.
+var ErrInvalid = errors.New("a trial was invalid")
+
+// fill runs trials until the folder has a valid one for each slot.
+func (r *runner) fill(ctx context.Context, slots []slot) error {
+	for pending := r.unfinished(slots); len(pending) > 0; pending = r.unfinished(slots) {
+		if why := r.exclusiveUse(); why != nil && r.width(pending[0]) > 1 && len(pending) > 1 {
+			if err := r.fallBack(why, nil); err != nil {
+				return err
+			}
+		}
+		var err error
+		if batch := batchOf(pending, len(r.Sides), r.width(pending[0])); len(batch) > 1 {
+			err = r.runTogether(ctx, batch)
+		} else {
+			err = r.runAlone(ctx, batch[0])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runAlone runs a slot's trial until it is valid. Every attempt is stored, so that the report can tell of it.
+func (r *runner) runAlone(ctx context.Context, s slot) error {
+	name, lane := r.Sides[s.side].Name, r.lanes[0]
+	var last result.Trial
+	for range trial.MaxAttempts {
+		config, err := r.configure(s, lane)
+		if err != nil {
+			return err
+		}
+		record, err := r.attempt(ctx, config, r.track([]slot{s})[0], last.Invalid)
+		r.warn(name, record.Notes...)
+		if err != nil && ctx.Err() != nil {
+			if record.Leftover != nil {
+				r.warn(name, record.Leftover.Error())
+			}
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(s, lane, record), record.Leftover)
+		}
+		if err := errors.Join(r.store(s, lane, record), record.Leftover); err != nil {
+			return err
+		}
+		if last = record.Trial; last.Invalid == "" {
+			return nil
+		}
+	}
+	return errGaveUp(name, last)
+}
+
+func errGaveUp(side string, last result.Trial) error {
+	remedy := "Each attempt's subject.log may say more"
+	if last.Lagged {
+		remedy = "If the machine is busy, free it, lighten the workload or raise --max-lag"
+	}
+	return fmt.Errorf("%s: %w %d times in a row: %s. %s", side, ErrInvalid, trial.MaxAttempts, last.Invalid, remedy)
+}
+
+// runTogether gives each slot one attempt, at the same time. Whatever goes wrong may be the others' doing, so it is no
+// error: the run falls back to one trial at a time.
+func (r *runner) runTogether(ctx context.Context, batch []slot) error {
+	records, failed, err := r.attemptTogether(ctx, batch)
+	if err != nil {
+		return err
+	}
+	var why *result.Serial
+	for i, record := range records {
+		record.Trial.Beside = len(batch) - 1
+		switch side := r.Sides[batch[i].side].Name; {
+		case record.Trial.Invalid == "":
+		case i != failed || ctx.Err() != nil:
+			continue // It was cut short.
+		case bytes.Contains(record.Captures[result.LogFile], []byte("address already in use")):
+			why = &result.Serial{Cause: result.SerialFixedPort, Side: side}
+			continue // Stored, it would count as the subject's crash.
+		default:
+			why = &result.Serial{Cause: result.SerialInvalid, Side: side}
+		}
+		if err := r.store(batch[i], r.lanes[i], record); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if why = cmp.Or(why, r.exclusiveUse()); why == nil && !batch[0].attribution() {
+		why = r.disturbance()
+	}
+	if why == nil {
+		return nil
+	}
+	return r.fallBack(why, batch)
+}
+
+// attemptTogether ends all the trials as soon as one is invalid, and returns that one's index, or -1.
+func (r *runner) attemptTogether(ctx context.Context, batch []slot) (records []trial.Record, failed int, err error) {
+	if err := r.openLanes(len(batch)); err != nil {
+		return nil, 0, err
+	}
+	configs := make([]trial.Config, len(batch))
+	for i, s := range batch {
+		if configs[i], err = r.configure(s, r.lanes[i]); err != nil {
+			return nil, 0, err
+		}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var trials sync.WaitGroup
+	var first sync.Once
+	records, failed = make([]trial.Record, len(batch)), -1
+	barrier := newBarrier(len(batch))
+	for i, progress := range r.track(batch) {
+		configs[i].OnCluster = barrier
+		trials.Go(func() {
+			if records[i], _ = r.attempt(ctx, configs[i], progress, ""); records[i].Trial.Invalid != "" {
+				first.Do(func() { failed = i })
+				cancel()
+			}
+		})
+	}
+	trials.Wait()
+	return records, failed, nil
+}
+
+// newBarrier returns a function that waits until that many have called it. A control plane that is starting takes so
+// much CPU time that no other trial may be in its phases.
+func newBarrier(count int) func(context.Context) error {
+	var arrived atomic.Int64
+	all := make(chan struct{})
+	return func(ctx context.Context) error {
+		if arrived.Add(1) == int64(count) {
+			close(all)
+		}
+		select {
+		case <-all:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (r *runner) attempt(ctx context.Context, config trial.Config, progress *tracker, rerun string) (trial.Record, error) {
+	config.OnPhase = func(phase int) { progress.enter(config.Plan.Phases[phase].Name) }
+	progress.begin(rerun)
+	defer progress.endStage()
+	return trial.Run(ctx, config)
+}
+
+func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
+	side := r.Sides[s.side]
+	config := trial.Config{
+		Plan: r.Plan, Cluster: r.clusterOf(side, l), Series: l.series,
+		Install:      r.installOf(side, l),
+		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
+		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
+		HistoryFile:  l.historyFile, DigestKey: r.digestKey,
+	}
+	if seed := r.seedOf(s); seed != r.Plan.Seed {
+		var err error
+		if config.Plan, err = r.PlanWithSeed(seed); err != nil {
+			return config, fmt.Errorf("planning round %d, with seed %d: %w", s.round, seed, err)
+		}
+		config.Cluster.Seed = seed
+	}
+	if s.attribution() || r.Trace {
+		config.Trace = new(side.source(r.folder.Run.Sides[s.side].Module))
+	}
+	var env map[string]string
+	if s.attribution() {
+		var names []string
+		for _, p := range r.Profiles {
+			names = append(names, string(p))
+		}
+		env = map[string]string{"GODEBUG": fineHeapSampling, ProfileVariable: strings.Join(names, ",")}
+		config.Attribution = true
+		// Its timings are never used, so lag cannot spoil it.
+		config.MaxLag = time.Hour
+		config.Profiles = trial.Profiles{
+			CPU:   slices.Contains(r.Profiles, CPUProfile),
+			Block: slices.Contains(r.Profiles, BlockProfile),
+			Mutex: slices.Contains(r.Profiles, MutexProfile),
+		}
+	}
+	config.Launch = func(place trial.Place) (trial.Launch, error) { return side.launch(place, env) }
+	return config, nil
+}
+
+func (r *runner) seedOf(s slot) uint64 {
+	if r.PlanWithSeed == nil || s.attribution() {
+		return r.Plan.Seed
+	}
+	return r.Plan.Seed + uint64(s.round-1)
+}
+
+func (r *runner) store(s slot, l *lane, record trial.Record) error {
+	if err := r.pinCluster(record.Versions); err != nil {
+		return err
+	}
+	t := record.Trial
+	t.Side, t.Round, t.Position, t.Attempt, t.Attribution = r.Sides[s.side].Name, s.round, s.position, r.nextAttempt(s), s.attribution()
+	if r.PlanWithSeed != nil {
+		t.Seed = r.seedOf(s)
+	}
+	if !record.HasHistory {
+		return r.folder.AddTrial(t, record.Captures)
+	}
+	return r.folder.AddTrialWithHistory(t, record.Captures, l.historyFile)
+}

@@ -1,0 +1,69 @@
+package judge
+
+import (
+	"math"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// Pending returns the rows for which an adaptive run should add a round. These are the gated rows that are not yet
+// decided, or with no gated row, the headlines. A row that the design's last round would not decide either is left out.
+//
+// failed says that the side fails the gate already. Then nothing is gained by showing a row to be within its budget.
+func (c *Comparison) Pending(headlines, gated []Pair, budgets []float64, failed bool) []Pair {
+	var pending []Pair
+	for i, row := range c.Budgets(gated, budgets) {
+		t := newBudgetTest(c.row(gated[i]), budgets[i])
+		if len(t.test.students) > 0 && !row.Status.Fails() && (t.mayFail(len(gated), failed) || !failed && t.mayPass()) {
+			pending = append(pending, gated[i])
+		}
+	}
+	for i, v := range c.Corrected(headlines) {
+		r := c.row(headlines[i])
+		if len(r.test.students) == 0 || v.ReasonCode != result.NotSignificant && v.ReasonCode != result.TooNoisy || slices.Contains(pending, headlines[i]) {
+			continue
+		}
+		// Under a gate, a regression within the budget is still worth reporting, once it has begun to show.
+		if len(gated) == 0 && (r.mayDiffer(len(headlines)) || r.mayBeSame()) ||
+			slices.Contains(gated, headlines[i]) && !failed && r.mayDiffer(len(headlines)) && r.beginsToShow() {
+			pending = append(pending, headlines[i])
+		}
+	}
+	return pending
+}
+
+// mayFail is true of a row that is over its budget as measured. Since the gate's outcome may hang on it, it is given up
+// only if the side has failed anyway.
+func (t budgetTest) mayFail(rows int, failed bool) bool {
+	excess := t.value.Change.Estimate - t.allowed
+	return excess > 0 && !t.overByScrapes() && (!failed || excess >= t.test.finalMargin(t.test.studentLevel(rows)))
+}
+
+// mayPass is true of a row that is not yet shown to be within its budget, and could be. Stopping claims nothing that a
+// fixed design would not, so this needs no correction.
+func (t budgetTest) mayPass() bool {
+	s := t.test.sharpest(stats.Alpha)
+	room := t.allowed - s.Mean
+	return !t.test.repeatsExactly() && room < s.Margin(stats.Alpha) && room >= t.test.finalMargin(stats.Alpha)
+}
+
+func (r *row) mayDiffer(rows int) bool {
+	return r.isLarge() && math.Abs(r.value.Change.Estimate) >= r.test.finalMargin(r.test.studentLevel(rows)/2)
+}
+
+func (r *row) mayBeSame() bool {
+	return !r.isLarge() && math.Abs(r.value.Change.Estimate)+r.test.finalMargin(r.test.intervalLevel()) <= r.tolerance()
+}
+
+// beginsToShow is true of a change that would be significant with no correction.
+func (r *row) beginsToShow() bool {
+	s := r.test.sharpest(stats.Alpha / 2)
+	return math.Abs(s.Mean) >= s.Margin(stats.Alpha/2)
+}
+
+// studentLevel is the p-value that one t-test must reach at one look, for the clearest of some rows.
+func (t Test) studentLevel(rows int) float64 {
+	return stats.Alpha * studentShare / t.design.looks() / float64(rows)
+}

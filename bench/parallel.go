@@ -1,0 +1,154 @@
+package bench
+
+import (
+	"fmt"
+	"net/url"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
+)
+
+// AutoParallel, as [Options.Parallel], runs as many trials at a time as the cores and the first round's load allow.
+const AutoParallel = -1
+
+const (
+	// maxParallel bounds the memory, since each trial has a control plane.
+	maxParallel, maxAutoParallel = 64, 8
+	// targetLoad is the share of the machine's CPU time that trials may take together, and overload is too much.
+	targetLoad, overload = 0.7, 0.9
+	// maxSlowdown is how much longer a side may take to converge beside others than alone.
+	maxSlowdown = 0.25
+)
+
+// width is how many trials may run at the same time as a slot's.
+func (r *runner) width(s slot) int {
+	serial := r.folder.Run.Serial
+	timingOnly := serial != nil && serial.Cause == result.SerialSlowed
+	switch {
+	case r.Parallel == 0, serial != nil && (!timingOnly || !s.attribution()):
+		return 1
+	case r.Parallel != AutoParallel && (s.attribution() || !r.isAloneFirst(s)):
+		return r.Parallel
+	case s.attribution():
+		return r.room(1) // Nothing is lost if they slow each other.
+	case s.round == r.firstRound():
+		return 1
+	}
+	return r.room(targetLoad)
+}
+
+// isAloneFirst is true of the first round of a run that can give verdicts. It shows how fast the sides are undisturbed.
+func (r *runner) isAloneFirst(s slot) bool {
+	return r.folder.Run.Trials >= judge.FirstLook && s.round == r.firstRound()
+}
+
+func (r *runner) firstRound() int { return r.roundSlots()[0].round }
+
+// roundsAtOnce is two at most, since each may be the last that is needed.
+func (r *runner) roundsAtOnce() int {
+	return min(2, max(1, r.width(slot{round: r.folder.Run.Trials + 1})/len(r.Sides)))
+}
+
+// room is how many trials like the heaviest of the first round fit into a share of the machine.
+func (r *runner) room(share float64) int {
+	var load float64
+	for _, t := range r.folder.Trials {
+		if t.Round == r.firstRound() && t.Invalid == "" {
+			load = max(load, machineLoad(t))
+		}
+	}
+	if load == 0 {
+		return 1
+	}
+	return max(1, min(int(share/load), runtime.GOMAXPROCS(0), maxAutoParallel))
+}
+
+// machineLoad is the share of the machine's CPU time that was in use during a trial's phases, or 0 if that is unknown.
+func machineLoad(t result.Trial) float64 {
+	var busy, seconds float64
+	for _, p := range t.Phases {
+		busy, seconds = busy+p.MachineBusy*(p.End-p.Start), seconds+p.End-p.Start
+	}
+	if seconds == 0 {
+		return 0
+	}
+	return busy / seconds
+}
+
+// exclusiveUse returns what two of the run's trials could not have at the same time, or nil.
+func (r *runner) exclusiveUse() *result.Serial {
+	if r.Existing != nil {
+		return &result.Serial{Cause: result.SerialOneCluster}
+	}
+	for _, side := range r.Sides {
+		listens := slices.ContainsFunc(r.folder.Trials, func(t result.Trial) bool { return t.Side == side.Name && len(t.FixedPorts) > 0 })
+		if listens || side.namesFixedPort() {
+			return &result.Serial{Cause: result.SerialFixedPort, Side: side.Name}
+		}
+		if r.installOf(side, r.lanes[0]).LinkCertDir {
+			return &result.Serial{Cause: result.SerialFixedFolder, Side: side.Name}
+		}
+	}
+	return nil
+}
+
+func (s Subject) namesFixedPort() bool {
+	place := examplePlace()
+	launch, _ := s.launch(place, nil) // The subject has been validated.
+	given := []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort}
+	return s.WebhookPort != 0 || slices.ContainsFunc([]string{launch.Ready.URL, launch.Metrics.URL, launch.Pprof.URL}, func(address string) bool {
+		u, _ := url.Parse(address)
+		port, err := strconv.Atoi(u.Port())
+		return err == nil && !slices.Contains(given, port)
+	})
+}
+
+// disturbance looks at the trials that have run beside others, and returns why they should not have, or nil.
+func (r *runner) disturbance() *result.Serial {
+	for _, side := range r.Sides {
+		var alone, together, loads []float64
+		for _, t := range r.folder.Valid(side.Name) {
+			if t.Beside > 0 {
+				loads = append(loads, machineLoad(t))
+			}
+			switch latency, measured := measure.MedianLatency(t); {
+			case !measured:
+			case t.Beside > 0:
+				together = append(together, latency)
+			default:
+				alone = append(alone, latency)
+			}
+		}
+		if len(loads) > 0 && stats.Median(loads) > overload {
+			return &result.Serial{Cause: result.SerialOverloaded}
+		}
+		if len(alone) == 0 || len(together) == 0 {
+			continue
+		}
+		before, after := stats.Median(alone), stats.Median(together)
+		if after-before > max(maxSlowdown*before, measure.FamilyOf(measure.P50).MinSize.Absolute) {
+			return &result.Serial{Cause: result.SerialSlowed, Side: side.Name, Metric: measure.P50, Alone: before, Together: after}
+		}
+	}
+	return nil
+}
+
+// fallBack has the rest of the run go one trial at a time, and with that the rounds of a batch that was disturbed.
+func (r *runner) fallBack(why *result.Serial, disturbed []slot) error {
+	for i, t := range r.folder.Trials {
+		if t.Invalid == "" && t.Beside > 0 && !t.Attribution && slices.ContainsFunc(disturbed, func(s slot) bool { return s.round == t.Round }) {
+			if err := r.folder.MarkDisturbed(&r.folder.Trials[i]); err != nil {
+				return err
+			}
+		}
+	}
+	r.closeLanes(1)
+	r.folder.Run.Serial, r.note = why, fmt.Sprintf("Trials run one at a time, because %s.", wording.Serial(*why))
+	return r.folder.SaveRun()
+}

@@ -1,0 +1,80 @@
+package bench
+
+import (
+	"runtime"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+var _ = Describe("trials at the same time", func() {
+	// ran is a trial of the side a, during which that share of the machine was busy.
+	ran := func(round, beside int, busy, latency float64) result.Trial {
+		return result.Trial{
+			Side: "a", Round: round, Beside: beside, Phases: []result.Phase{{Name: "churn", End: 10, MachineBusy: busy}},
+			Operations: []result.Operation{{Phase: "churn", Latency: latency, Outcome: result.Converged}},
+		}
+	}
+	after := func(parallel, rounds int, trials ...result.Trial) *runner {
+		return &runner{
+			Options: Options{Parallel: parallel, Sides: []Subject{{Name: "a"}, {Name: "b"}}}, lanes: []*lane{{}},
+			folder: &result.Folder{Run: result.Run{Trials: rounds}, Trials: trials},
+		}
+	}
+
+	DescribeTable("keep a round's sides together", func(sides, width int, want ...int) {
+		var sizes []int
+		for pending := schedule(sides, 3, true); len(pending) > 0; {
+			n := len(batchOf(pending, sides, width))
+			sizes, pending = append(sizes, n), pending[n:]
+		}
+		Expect(sizes).To(Equal(want))
+	},
+		Entry("with room to spare", 2, 3, 2, 2, 2, 2),
+		Entry("with room for two rounds", 2, 4, 4, 2, 2),
+		Entry("with room for part of one", 4, 3, 2, 2, 2, 2, 2, 2, 2, 2),
+	)
+
+	It("follow the cores and the load that the first round shows", func() {
+		DeferCleanup(runtime.GOMAXPROCS, runtime.GOMAXPROCS(4))
+		width := func(busy float64, round int) int {
+			return after(AutoParallel, 6, ran(1, 0, busy, 0)).width(slot{round: round})
+		}
+		Expect([]int{width(0.1, 1), width(0.1, 2), width(0.3, 2), width(0.6, 2), width(0, 2)}).To(Equal([]int{1, 4, 2, 1, 1}))
+		Expect(width(0.3, 0)).To(Equal(3), "attribution trials may fill the machine")
+	})
+
+	It("are as many as was asked, but for the first round of a run that gives verdicts", func() {
+		Expect([]int{after(3, 6).width(slot{round: 1}), after(3, 6).width(slot{round: 2}), after(3, 1).width(slot{round: 1})}).To(Equal([]int{1, 3, 3}))
+	})
+
+	DescribeTable("disturb each other", func(alone, together, busy float64, want *result.Serial) {
+		Expect(after(2, 6, ran(1, 0, 0.2, alone), ran(2, 1, busy, together)).disturbance()).To(Equal(want))
+	},
+		Entry("not if a side is a little slower", 0.100, 0.120, 0.5, nil),
+		Entry("not by a few milliseconds", 0.005, 0.009, 0.5, nil),
+		Entry("if it is much slower", 0.100, 0.130, 0.5, &result.Serial{Cause: result.SerialSlowed, Side: "a", Metric: "converge/p50", Alone: 0.1, Together: 0.13}),
+		Entry("if the machine is full", 0.100, 0.100, 0.95, &result.Serial{Cause: result.SerialOverloaded}),
+	)
+
+	It("cannot have a side that names a port, or was seen to listen on one", func() {
+		r := after(2, 6, ran(1, 0, 0.2, 0))
+		r.Sides[1].Metrics.URL = "http://127.0.0.1:{{.MetricsPort}}/metrics"
+		Expect(r.exclusiveUse()).To(BeNil())
+		r.Sides[1].Metrics.URL = "http://127.0.0.1:8080/metrics"
+		Expect(r.exclusiveUse()).To(Equal(&result.Serial{Cause: result.SerialFixedPort, Side: "b"}))
+		r.folder.Trials[0].FixedPorts = []int{8081}
+		Expect(r.exclusiveUse()).To(HaveField("Side", "a"))
+	})
+})
+
+var _ = DescribeTable("an adaptive run of at most 8 rounds and 100 s", func(pending bool, rounds int, seconds float64, want result.Ending) {
+	Expect(ending(result.Adaptive{MaxRounds: 8, MaxSeconds: 100}, pending, rounds, seconds)).To(Equal(want))
+},
+	Entry("ends when nothing is pending, even at a limit", false, 8, 200.0, result.EndedKnown),
+	Entry("goes on if another round fits", true, 4, 80.0, result.Ending("")),
+	Entry("ends if it does not", true, 4, 81.0, result.EndedTimeLimit),
+	Entry("ends at the last round", true, 8, 10.0, result.EndedRoundLimit),
+)

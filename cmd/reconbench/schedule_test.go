@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/ports"
+)
+
+var _ = Describe("the schedule", long, func() {
+	var dir string
+	BeforeEach(func() {
+		dir = GinkgoT().TempDir()
+		greeter, err := filepath.Abs(filepath.Join(repositoryRoot, "examples", "greeter"))
+		Expect(err).NotTo(HaveOccurred())
+		port, err := ports.Reserve()
+		Expect(err).NotTo(HaveOccurred())
+		for name, flag := range map[string]string{"plain": "--delay=0s", "gets": "--extra-get", "fixed": fmt.Sprint("--pprof-bind-address=127.0.0.1:", port)} {
+			writeFile(filepath.Join(dir, name+".yaml"), fmt.Sprintf(
+				"name: %s\npackage: %q\nrun: ['{{.Bin}}', '--metrics-bind-address={{.MetricsAddr}}', '%s']\n", name, greeter+"/cmd/planted", flag))
+		}
+		writeFile(filepath.Join(dir, "workload.yaml"), strings.Replace(readFile(greeter+"/.reconbench/workload.yaml"), "../config/crd/bases", fmt.Sprintf("%q", greeter+"/config/crd/bases"), 1))
+		writeFile(filepath.Join(dir, "gate.yaml"), "budgets: [{metric: api/requests, max: 10%}]")
+	})
+	run := func(args string) *gexec.Session {
+		return start(dir, strings.Fields("run --out out --workload workload.yaml "+tolerateLag+" "+args+brief)...)
+	}
+	valid := func(o outcome) []result.Trial {
+		return slices.DeleteFunc(slices.Clone(o.folder.Trials), func(t result.Trial) bool { return t.Invalid != "" })
+	}
+
+	It("stops once a regression is known, with a seed for each round, also across an interruption", func() {
+		first := run("plain.yaml gets.yaml --gate gate.yaml --vary-seed --seed 5 --parallel 1 --set greetings=12")
+		Eventually(first.Err).Should(gbytes.Say(`trial 3/6\+`))
+		Eventually(first.Interrupt()).Should(gexec.Exit(exitInterrupted))
+		Expect(open(filepath.Join(dir, "out")).Gate.Outcome).To(Equal(result.GateInconclusive))
+
+		resumed := start(dir, "run", "--resume", "out")
+		Eventually(resumed).Should(gexec.Exit(exitGate))
+		o := open(filepath.Join(dir, "out"))
+		rounds := o.folder.Run.Trials
+		Expect(o.folder.Run.Adaptive.Ended).To(Equal(result.EndedKnown))
+		Expect(o.Trials).To(Equal([]int{rounds, rounds}))
+		Expect(resumed.Out).To(gbytes.Say("seeds 5 to %d by round", 4+rounds))
+		Expect(o.folder.Valid("gets")[2].Seed).To(BeEquivalentTo(7))
+		Expect(valid(o)[2*rounds:]).To(HaveExactElements(HaveField("Attribution", true), HaveField("Attribution", true)))
+	})
+
+	It("runs a round's sides at the same time, each on its own control plane, unless the machine is full", func() {
+		Eventually(run("plain.yaml gets.yaml --quick --parallel 2")).Should(gexec.Exit(0))
+		o := open(filepath.Join(dir, "out"))
+		a, b := o.folder.Trials[0], o.folder.Trials[slices.IndexFunc(o.folder.Trials, func(t result.Trial) bool { return t.Side == "gets" })]
+		Expect([]result.Trial{a, b}).To(HaveEach(And(HaveField("Beside", 1), HaveField("Plane.Reused", false))))
+		Expect(a.Started.Sub(b.Started).Abs().Seconds()).To(BeNumerically("<", max(a.Seconds-a.SetUp, b.Seconds-b.SetUp)))
+		Expect(a.Disturbed).To(Equal(o.folder.Run.Serial != nil))
+		Expect(o.Trials).To(Equal([]int{1, 1}))
+	})
+
+	It("falls back to one trial at a time for a subject with a fixed port, and blames it for no crash", func() {
+		session := run("fixed.yaml fixed.yaml --quick --parallel 2")
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(session.Err).To(gbytes.Say(`Trials run one at a time, because fixed\S* has a fixed port`))
+		o := open(filepath.Join(dir, "out"))
+		Expect(o.folder.Trials).To(And(HaveLen(2), HaveEach(And(HaveField("Beside", 0), HaveField("FixedPorts", HaveLen(1))))))
+		Expect(o.Crashes).To(BeEmpty())
+	})
+
+	DescribeTable("refuses", func(args, message string) {
+		session := run("plain.yaml gets.yaml " + args)
+		Eventually(session).Should(gexec.Exit(exitUsage))
+		Expect(session.Err).To(gbytes.Say(message))
+	},
+		Entry("a limit on a fixed design", "--trials 6 --max-rounds 8", "fix their number"),
+		Entry("too low a limit", "--max-rounds 2", "must be from 3"),
+		Entry("no trial at a time", "--parallel 0", "--parallel must be at least 1"),
+	)
+})
