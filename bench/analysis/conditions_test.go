@@ -13,7 +13,7 @@ var _ = Describe("the conditions of a run", func() {
 			t.Phases[1].End += 5
 			t.Stolen = 0.04 * float64(t.Round)
 		}}, 3)
-		Expect(s.Warnings).To(ContainElements(HavePrefix("A trial lasts 10 s on a and 15 s on b."), ContainSubstring("up to 12% of its CPU time during 2 of b's 3 trials")))
+		Expect(s.Warnings).To(ContainElements(HavePrefix("A trial lasts 10 s on a and 15 s on b."), ContainSubstring("b lost up to 12% of the CPU time to the machine's host in 2 of 3 trials")))
 		Expect(s.Caveats).To(ContainElement(result.Caveat{Kind: result.CaveatStolenCPU, Side: "b", Count: 2, Trials: 3, Amount: 0.12}))
 	})
 

@@ -29,7 +29,8 @@ func eventsOf(folder *result.Folder, t result.Trial) (events []history.Event) {
 	return events
 }
 
-// The subject is killed between a Service and its Deployment, and so leaves violations.
+// The subject is killed between a Service and its Deployment, and so leaves violations. It needs a single worker,
+// or another could get to its Deployment before the kill.
 const killedMidway = `
 format: 1
 extends: mixed
@@ -57,7 +58,7 @@ var _ = Describe("a trial's history", Ordered, ContinueOnFailure, long, func() {
 		path := filepath.Join(GinkgoT().TempDir(), "w.yaml")
 		writeFile(path, killedMidway)
 		var err error
-		folder, err = bench.Run(ctx, plane.options(ctx, "rfc0004,leader-elect=true --workload "+path))
+		folder, err = bench.Run(ctx, plane.options(ctx, "rfc0004,leader-elect=true,workers=1 --workload "+path))
 		Expect(err).NotTo(HaveOccurred())
 		live, events = folder.Trials[0], eventsOf(folder, folder.Trials[0])
 	})

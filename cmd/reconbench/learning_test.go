@@ -39,7 +39,7 @@ var _ = Describe("a workload with no rule", longest, func() {
 		useWorkload(unruledGreetings + "linger: 0s\n")
 		project.edit(reconciler, "		message.Data = ", "		if message.Data != nil {\n			return nil\n		}\n		message.Data = ")
 		Expect(compare(exitGate, "refused")).To(And(
-			ContainSubstring("has a new violation, stale `ConfigMap data.message`"), ContainSubstring("`update configmaps`: `base` makes this request")))
+			ContainSubstring("**Wrong:** stale ConfigMap data.message at updates"), ContainSubstring("**Changed:** It never asks to update configmaps")))
 		o := open(filepath.Join(project.dir, "refused"))
 		latency, _ := o.Metric("converge/p50", "updates")
 		Expect(latency.Values[0].Median).To(HaveValue(BeNumerically(">", 0)))
