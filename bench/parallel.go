@@ -125,13 +125,14 @@ func (r *runner) disturbance() *result.Serial {
 				alone = append(alone, latency)
 			}
 		}
-		if len(loads) > 0 && stats.Median(loads) > overload {
+		if len(loads) > 0 && loads[len(loads)-1] > overload {
 			return &result.Serial{Cause: result.SerialOverloaded}
 		}
 		if len(alone) == 0 || len(together) == 0 {
 			continue
 		}
-		before, after := stats.Median(alone), stats.Median(together)
+		// The last few, so that neither one slow trial decides, nor many from a quieter time.
+		before, after := stats.Median(alone), stats.Median(together[max(0, len(together)-3):])
 		if after-before > max(maxSlowdown*before, measure.FamilyOf(measure.P50).MinSize.Absolute) {
 			return &result.Serial{Cause: result.SerialSlowed, Side: side.Name, Metric: measure.P50, Alone: before, Together: after}
 		}

@@ -76,8 +76,9 @@ func reopen(dir string, wanted result.Run) (*result.Folder, error) {
 	if why := unlike(stored, wanted); why != "" {
 		return nil, errUnlike(dir, why)
 	}
-	if stored.Adaptive != nil {
-		stored.Adaptive.MaxSeconds = wanted.Adaptive.MaxSeconds // No error rate rests on it.
+	// No error rate rests on the limit of time, so it may change.
+	if limits := stored.Adaptive; limits != nil && limits.MaxSeconds != wanted.Adaptive.MaxSeconds {
+		limits.MaxSeconds, limits.Ended = wanted.Adaptive.MaxSeconds, ""
 	}
 	return folder, nil
 }

@@ -116,10 +116,19 @@ func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
 	if len(rows) > 0 && !a.design.CanFail(len(rows), n, m) && !a.folder.Run.Quick {
 		add(result.Caveat{Kind: result.CaveatCannotFail, Count: len(rows), Trials: min(n, m), Needed: a.design.MinGateTrials(len(rows))})
 	}
+	unproven := func(row result.GateRow) bool { return row.Status == result.Unproven || row.Status == result.NotJudged }
+	if a.stoppedAtLimit() && m < judge.FullRounds && (side.mayLeak || slices.ContainsFunc(rows, unproven)) {
+		add(result.Caveat{Kind: result.CaveatCutShort})
+	}
 	for _, c := range a.suspects(side) {
 		add(c)
 	}
 	return caveats
+}
+
+func (a *analyzer) stoppedAtLimit() bool {
+	adaptive := a.folder.Run.Adaptive
+	return adaptive != nil && (adaptive.Ended == result.EndedRoundLimit || adaptive.Ended == result.EndedTimeLimit)
 }
 
 // suspects are the faults that only a side shows, too seldom to rule out chance.

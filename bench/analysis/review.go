@@ -63,6 +63,9 @@ func (a *analyzer) pendingFaults(side *side, failed bool) []string {
 			pending = append(pending, change.Name)
 		}
 	}
+	if slices.ContainsFunc(a.summary.Crashes, func(c result.Crash) bool { return c.Side == side.Name && c.Trials < len(side.trials) }) {
+		pending = append(pending, "panic")
+	}
 	for _, f := range a.summary.Findings {
 		if (f.Side == side.Name || f.Side == a.sides[0].Name) && !f.Advisory && f.Trials < len(side.trials) {
 			pending = append(pending, string(f.Kind))

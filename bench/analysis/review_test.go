@@ -44,6 +44,12 @@ var _ = Describe("an adaptive run with a budget for requests", func() {
 		Expect(summarize(worse)).To(And(HaveField("Gate.Outcome", result.GateFailed), HaveField("Leaks", ContainElement(HaveField("New", true)))))
 	})
 
+	It("is inconclusive if a limit ended it early, with a row over its budget as measured", func() {
+		f := recorded(3, operator{delay: 0.04})
+		f.Run.Adaptive.Ended, f.Run.Gate.Budgets = result.EndedTimeLimit, []result.Budget{{Metric: "converge/p50", Max: 0.1}}
+		Expect(summarize(f).Gate).To(And(HaveField("Outcome", result.GateInconclusive), HaveField("Notes", ConsistOf(ContainSubstring("--max-time")))))
+	})
+
 	It("warns if a limit ended it", func() {
 		f := recorded(3, operator{})
 		f.Run.Adaptive.Ended = result.EndedTimeLimit

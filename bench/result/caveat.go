@@ -81,6 +81,7 @@ const (
 	// CaveatResumed is a run that was resumed Count times.
 	CaveatResumed CaveatKind = "resumed"
 	// CaveatCutShort is an adaptive run that met a limit, or was interrupted, while something was undecided.
+	// A gate has it too, if that left a Side over a budget as measured, with fewer rounds than a fixed design has.
 	CaveatCutShort CaveatKind = "cut-short"
 	// CaveatFewTrials is a run with fewer trials than Needed for a headline row to reach significance.
 	CaveatFewTrials CaveatKind = "few-trials"

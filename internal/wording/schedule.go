@@ -18,7 +18,11 @@ func Seeds(run result.Run) string {
 func Rounds(run result.Run) string {
 	switch run.Adaptive.Ended {
 	case result.EndedKnown:
-		return fmt.Sprintf("stopped after %d of at most %d, since more would decide nothing", run.Trials, run.Adaptive.MaxRounds)
+		rows := "headline"
+		if run.Gate != nil {
+			rows = "budget"
+		}
+		return fmt.Sprintf("stopped after %d of at most %d, since no %s was left that more would decide", run.Trials, run.Adaptive.MaxRounds, rows)
 	case result.EndedRoundLimit:
 		return fmt.Sprintf("stopped at the limit of %d with something undecided; --max-rounds sets it", run.Trials)
 	case result.EndedTimeLimit:

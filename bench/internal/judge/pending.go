@@ -16,23 +16,29 @@ func (c *Comparison) Pending(headlines, gated []Pair, budgets []float64, failed 
 	var pending []Pair
 	for i, row := range c.Budgets(gated, budgets) {
 		t := newBudgetTest(c.row(gated[i]), budgets[i])
-		if len(t.test.students) > 0 && !row.Status.Fails() && (t.mayFail(len(gated), failed) || !failed && t.mayPass()) {
+		switch {
+		case row.Status.Fails(), t.value.Change == nil:
+		case t.test.lacksPairs(), t.mayFail(len(gated), failed), !failed && t.mayPass():
 			pending = append(pending, gated[i])
 		}
 	}
 	for i, v := range c.Corrected(headlines) {
 		r := c.row(headlines[i])
-		if len(r.test.students) == 0 || v.ReasonCode != result.NotSignificant && v.ReasonCode != result.TooNoisy || slices.Contains(pending, headlines[i]) {
-			continue
-		}
-		// Under a gate, a regression within the budget is still worth reporting, once it has begun to show.
-		if len(gated) == 0 && (r.mayDiffer(len(headlines)) || r.mayBeSame()) ||
-			slices.Contains(gated, headlines[i]) && !failed && r.mayDiffer(len(headlines)) && r.beginsToShow() {
+		switch isGated := slices.Contains(gated, headlines[i]); {
+		case v.Change == nil, len(gated) > 0 && (!isGated || failed), slices.Contains(pending, headlines[i]):
+		case r.test.lacksPairs():
+			pending = append(pending, headlines[i])
+		case v.ReasonCode != result.NotSignificant && v.ReasonCode != result.TooNoisy:
+		// A regression within its budget is still worth reporting, once it has begun to show.
+		case isGated && r.mayDiffer(len(headlines)) && r.beginsToShow(), !isGated && (r.mayDiffer(len(headlines)) || r.mayBeSame()):
 			pending = append(pending, headlines[i])
 		}
 	}
 	return pending
 }
+
+// lacksPairs is true of a row that too few rounds measured on both sides, as yet, for it to be tested.
+func (t Test) lacksPairs() bool { return len(t.students) == 0 }
 
 // mayFail is true of a row that is over its budget as measured. Since the gate's outcome may hang on it, it is given up
 // only if the side has failed anyway.
@@ -41,12 +47,13 @@ func (t budgetTest) mayFail(rows int, failed bool) bool {
 	return excess > 0 && !t.overByScrapes() && (!failed || excess >= t.test.finalMargin(t.test.studentLevel(rows)))
 }
 
-// mayPass is true of a row that is not yet shown to be within its budget, and could be. Stopping claims nothing that a
-// fixed design would not, so this needs no correction.
+// mayPass is true of a row that is not yet shown to be within its budget, unless a full run's rounds suggest that it
+// never will be. Stopping claims nothing that a fixed design would not, so this needs no correction.
 func (t budgetTest) mayPass() bool {
 	s := t.test.sharpest(stats.Alpha)
 	room := t.allowed - s.Mean
-	return !t.test.repeatsExactly() && room < s.Margin(stats.Alpha) && room >= t.test.finalMargin(stats.Alpha)
+	return !t.test.repeatsExactly() && room < s.Margin(stats.Alpha) && !t.scraping.swamped &&
+		(len(t.test.differences) < FullRounds || room >= t.test.finalMargin(stats.Alpha))
 }
 
 func (r *row) mayDiffer(rows int) bool {

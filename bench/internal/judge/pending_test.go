@@ -30,7 +30,9 @@ var _ = Describe("a row after three rounds", func() {
 		Entry("is decided if it is far over", false, false, 5.0, 4.9, 5.1),
 		Entry("is decided if it is well within", false, false, 1.0, 0.9, 1.1),
 		Entry("is pending if it is not yet shown to be within", false, true, 1.1, 1.0, 1.2),
-		Entry("but not if the side has failed anyway", true, false, 1.1, 1.0, 1.2),
+		Entry("even if it is too noisy ever to be shown so", false, true, 1.35, 0.95, 1.25),
+		Entry("is pending if a round did not measure it", false, true, 10.0, 10.0),
+		Entry("need not be shown to be within if the side has failed anyway", true, false, 1.1, 1.0, 1.2),
 		Entry("is pending if it is over as measured, however noisy", false, true, 0.7, 1.3, 2.0),
 		Entry("is pending if it is a regression within the budget that has begun to show", false, true, 1.2, 1.3, 1.1),
 	)

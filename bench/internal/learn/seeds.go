@@ -7,7 +7,7 @@ import (
 )
 
 // This file is for runs that vary the seed. Only the trials of one round then share a plan, and one trial cannot show
-// what varies by chance. So each round is judged by itself, and what most of the rounds show is kept.
+// what varies by chance. So each round is judged by itself, and what several rounds show is kept.
 
 func variesSeed(trials []*Trial) bool {
 	return slices.ContainsFunc(trials, func(t *Trial) bool { return t.record.Seed != trials[0].record.Seed })
@@ -70,7 +70,7 @@ func compareBySeed(reference, side []*Trial, name string, onlyOneWay bool) Found
 	}
 	// A race shows against either side.
 	own, theirs := found.trialsByName(), mirrored.trialsByName()
-	found.keep(func(name violationName) bool { return 2*own[name] > len(side) && theirs[name] == 0 })
+	found.keep(func(name violationName) bool { return own[name] >= min(2, len(side)) && theirs[name] == 0 })
 	rounds := map[string]int{}
 	for _, change := range changes {
 		if rounds[change.Name]++; rounds[change.Name] == len(side)/2+1 {

@@ -29,7 +29,7 @@ var _ = Describe("sides whose rounds have different plans", func() {
 		Expect(tally(learn.Found{Violations: found.Violations[1:]})).To(HaveKeyWithValue("grow"+replicas, 5))
 	})
 
-	It("differ only in what most rounds show", func() {
+	It("do not differ in what only one round shows", func() {
 		found := learn.Compare(rounds(1, four(operator{})...), rounds(2, operator{losesOne: true}, operator{}, operator{}, operator{}), "base")
 		Expect(found.Violations).To(HaveEach(BeEmpty()))
 	})

@@ -1,15 +1,12 @@
 package bench
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/trial"
@@ -79,90 +76,6 @@ func errGaveUp(side string, last result.Trial) error {
 		remedy = "If the machine is busy, free it, lighten the workload or raise --max-lag"
 	}
 	return fmt.Errorf("%s: %w %d times in a row: %s. %s", side, ErrInvalid, trial.MaxAttempts, last.Invalid, remedy)
-}
-
-// runTogether gives each slot one attempt, at the same time. Whatever goes wrong may be the others' doing, so it is no
-// error: the run falls back to one trial at a time.
-func (r *runner) runTogether(ctx context.Context, batch []slot) error {
-	records, failed, err := r.attemptTogether(ctx, batch)
-	if err != nil {
-		return err
-	}
-	var why *result.Serial
-	for i, record := range records {
-		record.Trial.Beside = len(batch) - 1
-		switch side := r.Sides[batch[i].side].Name; {
-		case record.Trial.Invalid == "":
-		case i != failed || ctx.Err() != nil:
-			continue // It was cut short.
-		case bytes.Contains(record.Captures[result.LogFile], []byte("address already in use")):
-			why = &result.Serial{Cause: result.SerialFixedPort, Side: side}
-			continue // Stored, it would count as the subject's crash.
-		default:
-			why = &result.Serial{Cause: result.SerialInvalid, Side: side}
-		}
-		if err := r.store(batch[i], r.lanes[i], record); err != nil {
-			return err
-		}
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if why = cmp.Or(why, r.exclusiveUse()); why == nil && !batch[0].attribution() {
-		why = r.disturbance()
-	}
-	if why == nil {
-		return nil
-	}
-	return r.fallBack(why, batch)
-}
-
-// attemptTogether ends all the trials as soon as one is invalid, and returns that one's index, or -1.
-func (r *runner) attemptTogether(ctx context.Context, batch []slot) (records []trial.Record, failed int, err error) {
-	if err := r.openLanes(len(batch)); err != nil {
-		return nil, 0, err
-	}
-	configs := make([]trial.Config, len(batch))
-	for i, s := range batch {
-		if configs[i], err = r.configure(s, r.lanes[i]); err != nil {
-			return nil, 0, err
-		}
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var trials sync.WaitGroup
-	var first sync.Once
-	records, failed = make([]trial.Record, len(batch)), -1
-	barrier := newBarrier(len(batch))
-	for i, progress := range r.track(batch) {
-		configs[i].OnCluster = barrier
-		trials.Go(func() {
-			if records[i], _ = r.attempt(ctx, configs[i], progress, ""); records[i].Trial.Invalid != "" {
-				first.Do(func() { failed = i })
-				cancel()
-			}
-		})
-	}
-	trials.Wait()
-	return records, failed, nil
-}
-
-// newBarrier returns a function that waits until that many have called it. A control plane that is starting takes so
-// much CPU time that no other trial may be in its phases.
-func newBarrier(count int) func(context.Context) error {
-	var arrived atomic.Int64
-	all := make(chan struct{})
-	return func(ctx context.Context) error {
-		if arrived.Add(1) == int64(count) {
-			close(all)
-		}
-		select {
-		case <-all:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }
 
 func (r *runner) attempt(ctx context.Context, config trial.Config, progress *tracker, rerun string) (trial.Record, error) {
