@@ -6,7 +6,7 @@
 //  2. A [Subject] describes a controller program as a command line. [LoadSubject] reads one from a file.
 //  3. [Run] gives every side the same plan, in interleaved rounds. Each trial has a clean cluster from package envtest,
 //     and the subject in a process of its own. It is read from outside, through its metrics, its pprof endpoint and a
-//     tap on its API traffic.
+//     tap on its API traffic. With [Options.Adaptive], the run is judged between rounds, and stops once its result is known.
 //  4. A trial records a history of operations, faults, requests, changes to objects and exits, and takes profiles and
 //     scrapes at each checkpoint. They go to a result folder, which package result defines.
 //  5. Opening that folder derives each trial's violations and latencies from its history, with the same judge that

@@ -50,9 +50,14 @@ func (r *runner) isAloneFirst(s slot) bool {
 
 func (r *runner) firstRound() int { return r.roundSlots()[0].round }
 
-// roundsAtOnce is two at most, since each may be the last that is needed.
+// roundsAtOnce is how many rounds to add so that they fill their batches. It is two at most, since each may be the last
+// that is needed.
 func (r *runner) roundsAtOnce() int {
-	return min(2, max(1, r.width(slot{round: r.folder.Run.Trials + 1})/len(r.Sides)))
+	width, sides := r.width(slot{round: r.folder.Run.Trials + 1}), len(r.Sides)
+	if width >= 2*sides || width < sides && sides%width != 0 {
+		return 2
+	}
+	return 1
 }
 
 // room is how many trials like the heaviest of the first round fit into a share of the machine.

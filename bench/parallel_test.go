@@ -34,7 +34,7 @@ var _ = Describe("trials at the same time", func() {
 	},
 		Entry("with room to spare", 2, 3, 2, 2, 2, 2),
 		Entry("with room for two rounds", 2, 4, 4, 2, 2),
-		Entry("with room for part of one", 4, 3, 2, 2, 2, 2, 2, 2, 2, 2),
+		Entry("with room for part of one", 3, 2, 2, 2, 2, 2, 1, 2, 1),
 	)
 
 	It("follow the cores and the load that the first round shows", func() {

@@ -63,12 +63,12 @@ func (r *runner) unfinished(slots []slot) []slot {
 	})
 }
 
-// batchOf returns the first of some slots that are to run at the same time: whole rounds, or an even part of one.
+// batchOf returns the first of some slots that are to run at the same time. With room for whole rounds, it is those.
+// With less, it may reach into the next round, so that no side runs alone more often than another.
 func batchOf(pending []slot, sides, width int) []slot {
 	first, n := pending[0], 0
-	for n < len(pending) && pending[n].attribution() == first.attribution() && pending[n].round < first.round+max(1, width/sides) {
+	for n < min(width, len(pending)) && pending[n].attribution() == first.attribution() && (width < sides || pending[n].round < first.round+width/sides) {
 		n++
 	}
-	batches := (n + width - 1) / width
-	return pending[:(n+batches-1)/batches]
+	return pending[:n]
 }

@@ -148,7 +148,7 @@ func (a *analyzer) runCaveats() []result.Caveat {
 	switch {
 	case run.Imported && hasHeap:
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatCumulativeAllocations})
-	case hasHeap && !a.fineHeap:
+	case hasHeap && !a.fineHeap && (run.Adaptive == nil || a.hasSomethingToAttribute()):
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatCoarseHeap})
 	}
 	if !run.Checked() && !run.Imported {

@@ -82,14 +82,11 @@ func attributed(metric string) bool {
 
 func (a *analyzer) hasSomethingToAttribute() bool {
 	s := a.summary
-	differs := func(v result.Value) bool {
-		return v.Verdict == result.Better || v.Verdict == result.Worse || v.ReasonCode.Lower()
-	}
 	overBudget := func(row result.GateRow) bool {
 		return attributed(row.Metric) && (row.Status == result.OverBudget || row.Status == result.Undecided)
 	}
 	return s.Gate != nil && slices.ContainsFunc(s.Gate.Rows, overBudget) ||
-		slices.ContainsFunc(s.Metrics, func(m result.Metric) bool { return attributed(m.Name) && slices.ContainsFunc(m.Values, differs) }) ||
+		slices.ContainsFunc(s.Metrics, func(m result.Metric) bool { return attributed(m.Name) && slices.ContainsFunc(m.Values, judge.Differs) }) ||
 		slices.ContainsFunc(s.Findings, func(f result.SideFinding) bool {
 			return f.New && (f.Kind != result.FindingLeak || attributed(f.About))
 		})

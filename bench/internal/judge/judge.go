@@ -101,6 +101,11 @@ func (c *Comparison) Corrected(set []Pair) []result.Value {
 	return values
 }
 
+// Differs is true of a row that is significantly higher or lower, even if it may not be called better.
+func Differs(v result.Value) bool {
+	return v.Verdict == result.Better || v.Verdict == result.Worse || v.ReasonCode.Lower()
+}
+
 // CanTest reports whether the trials are enough for any row to reach significance.
 func (c *Comparison) CanTest() bool {
 	n, m := len(c.reference), len(c.side)
@@ -195,6 +200,9 @@ func (r *row) compareSamples(setSize int) {
 		halfWidth := max(change.Interval.High-change.Estimate, change.Estimate-change.Interval.Low)
 		v.ReasonCode = result.TooNoisy
 		v.TrialsNeeded = trialsToSuggest(float64(n)*math.Pow(halfWidth/max(tolerance-size, 0), 2), n)
+	}
+	if v.TrialsNeeded > 0 && r.test.design.MaxRounds > 0 {
+		v.TrialsNeeded = max(v.TrialsNeeded, FullRounds) // To ask for a number of trials is to choose a fixed design.
 	}
 }
 

@@ -22,7 +22,10 @@ func (c *Comparison) Pending(headlines, gated []Pair, budgets []float64, failed 
 			pending = append(pending, gated[i])
 		}
 	}
-	for i, v := range c.Corrected(headlines) {
+	values := c.Corrected(headlines)
+	// That a row is the same is worth more rounds only while that may be the whole answer.
+	differs := slices.ContainsFunc(values, Differs)
+	for i, v := range values {
 		r := c.row(headlines[i])
 		switch isGated := slices.Contains(gated, headlines[i]); {
 		case v.Change == nil, len(gated) > 0 && (!isGated || failed), slices.Contains(pending, headlines[i]):
@@ -30,7 +33,7 @@ func (c *Comparison) Pending(headlines, gated []Pair, budgets []float64, failed 
 			pending = append(pending, headlines[i])
 		case v.ReasonCode != result.NotSignificant && v.ReasonCode != result.TooNoisy:
 		// A regression within its budget is still worth reporting, once it has begun to show.
-		case isGated && r.mayDiffer(len(headlines)) && r.beginsToShow(), !isGated && (r.mayDiffer(len(headlines)) || r.mayBeSame()):
+		case isGated && r.mayDiffer(len(headlines)) && r.beginsToShow(), !isGated && (r.mayDiffer(len(headlines)) || !differs && r.mayBeSame()):
 			pending = append(pending, headlines[i])
 		}
 	}

@@ -24,6 +24,14 @@ var _ = Describe("a row after three rounds", func() {
 		Entry("is given up if the last round would show neither", false, 0.6, 1.2, 1.7),
 	)
 
+	It("need not be shown to be the same once another row differs", func() {
+		before, after := trialsOf(measure.CPU, reference...), trialsOf(measure.CPU, 1.0, 0.9, 1.1)
+		for i := range before {
+			before[i], after[i] = before[i].With(measure.Writes, "all", 100), after[i].With(measure.Writes, "all", 200)
+		}
+		Expect(adaptive().Compare(before, after).Pending(append(set, judge.Pair{Metric: measure.Writes, Phase: "all"}), nil, nil, false)).To(BeEmpty())
+	})
+
 	DescribeTable("under a budget of 25%", func(failed, pending bool, side ...float64) {
 		Expect(len(compare(side).Pending(set, set[:1], []float64{0.25}, failed)) > 0).To(Equal(pending))
 	},
