@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	replays, budgetReplays, wholeReplays = 1000, 100, 50
+	replays, budgetReplays, wholeReplays = 1000, 200, 100
 
 	maxAlarmShare = 0.02
 	// minCaught is of regressions of twice their budget, and maxBlamed of those of half of it.
@@ -125,8 +125,10 @@ func (p *pool) checkWholeRuns(b *testing.B) {
 // checkBudgets raises one row of the second side at a time.
 func (p *pool) checkBudgets(b *testing.B) {
 	for i, row := range p.headlines {
-		caught, blamed := p.shareThatFails(row, 1+2*p.budgets[i]), p.shareThatFails(row, 1+p.budgets[i]/2)
-		b.Logf("%s at %s: twice its budget fails %.0f%% of the time, half of it %.0f%%", row.Metric, row.Phase, 100*caught, 100*blamed)
+		// A gate allows the metric's minimum size in any case, which for a small figure is more than its budget.
+		budget := max(p.budgets[i], measure.FamilyOf(row.Metric).MinSize.Absolute / *judge.Describe(p.trials, row).Median)
+		caught, blamed := p.shareThatFails(row, 1+2*budget), p.shareThatFails(row, 1+budget/2)
+		b.Logf("%s at %s, allowed %.0f%%: twice that fails %.1f%% of the time, and half %.1f%%", row.Metric, row.Phase, 100*budget, 100*caught, 100*blamed)
 		if caught < minCaught || blamed > maxBlamed {
 			b.Errorf("the targets are at least %g%% and at most %g%%", 100*minCaught, 100*maxBlamed)
 		}
