@@ -14,7 +14,7 @@ import (
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
-// AutoParallel, as [Options.Parallel], runs as many trials at a time as the cores and the first round's load allow.
+// AutoParallel is the [Options.Parallel] that runs as many trials at a time as the cores and the first round's load allow.
 const AutoParallel = -1
 
 const (

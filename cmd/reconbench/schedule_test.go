@@ -18,16 +18,13 @@ import (
 var _ = Describe("the schedule", long, func() {
 	var dir string
 	BeforeEach(func() {
-		dir = GinkgoT().TempDir()
-		greeter, err := filepath.Abs(filepath.Join(repositoryRoot, "examples", "greeter"))
-		Expect(err).NotTo(HaveOccurred())
+		dir = filepath.Join(newOperator().dir, projectDir)
 		port, err := ports.Reserve()
 		Expect(err).NotTo(HaveOccurred())
 		for name, flag := range map[string]string{"plain": "--delay=0s", "gets": "--extra-get", "fixed": fmt.Sprint("--pprof-bind-address=127.0.0.1:", port)} {
 			writeFile(filepath.Join(dir, name+".yaml"), fmt.Sprintf(
-				"name: %s\npackage: %q\nrun: ['{{.Bin}}', '--metrics-bind-address={{.MetricsAddr}}', '%s']\n", name, greeter+"/cmd/planted", flag))
+				"name: %s\npackage: ../cmd/planted\nrun: ['{{.Bin}}', '--metrics-bind-address={{.MetricsAddr}}', '%s']\n", name, flag))
 		}
-		writeFile(filepath.Join(dir, "workload.yaml"), strings.Replace(readFile(greeter+"/.reconbench/workload.yaml"), "../config/crd/bases", fmt.Sprintf("%q", greeter+"/config/crd/bases"), 1))
 		writeFile(filepath.Join(dir, "gate.yaml"), "budgets: [{metric: api/requests, max: 10%}]")
 	})
 	run := func(args string) *gexec.Session {
@@ -38,7 +35,7 @@ var _ = Describe("the schedule", long, func() {
 	}
 
 	It("stops once a regression is known, with a seed for each round, also across an interruption", func() {
-		first := run("plain.yaml gets.yaml --gate gate.yaml --vary-seed --seed 5 --parallel 1 --set greetings=12")
+		first := run("plain.yaml gets.yaml --gate gate.yaml --vary-seed --seed 5 --parallel 1")
 		Eventually(first.Err).Should(gbytes.Say(`trial 3/6\+`))
 		Eventually(first.Interrupt()).Should(gexec.Exit(exitInterrupted))
 		Expect(open(filepath.Join(dir, "out")).Gate.Outcome).To(Equal(result.GateInconclusive))

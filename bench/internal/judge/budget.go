@@ -33,7 +33,7 @@ func (c *Comparison) Budgets(set []Pair, budgets []float64) []result.GateRow {
 
 // CanFail reports whether one of some gated rows can reach significance with these numbers of trials.
 func (d Design) CanFail(rows, n, m int) bool {
-	return d.usesStudent(min(n, m)) || stats.SmallestP(n, m)/2*float64(rows)*d.looks() <= stats.Alpha
+	return d.usesStudent(min(n, m)) || stats.SmallestP(n, m)/2*float64(rows) <= stats.Alpha*d.share(min(n, m))
 }
 
 // MinGateTrials is how many trials a side it takes for that.
@@ -65,7 +65,7 @@ func (t budgetTest) overByScrapes() bool {
 func (t budgetTest) status(corrected float64) result.GateStatus {
 	change, timing := t.value.Change, t.family.Unit == result.Seconds
 	over := change.Estimate > t.allowed
-	likely := func(p float64) bool { return p < 1 && p/t.test.design.looks() <= stats.Alpha } // with no correction
+	likely := func(p float64) bool { return p < 1 && p*t.test.share <= stats.Alpha } // with no correction
 	switch {
 	case over && t.overByScrapes():
 		return result.NotJudged

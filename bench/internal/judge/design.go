@@ -40,8 +40,16 @@ func DesignOf(run result.Run) Design {
 	return d
 }
 
-// looks is how often the data may be judged. Each look has an equal share of the error rate.
-func (d Design) looks() float64 { return float64(max(1, d.MaxRounds-FirstLook+1)) }
+// share is the part of the error rate that the look after a round has. The last look has a quarter at least, since it
+// decides the close cases, and the others have equal parts of the rest.
+func (d Design) share(round int) float64 {
+	looks := float64(max(1, d.MaxRounds-FirstLook+1))
+	last := max(0.25, 1/looks)
+	if round >= d.MaxRounds || looks == 1 {
+		return last
+	}
+	return (1 - last) / (looks - 1)
+}
 
 // usesStudent is false of a small fixed design, since so few trials can carry a t-test only at the strict level of an
 // early look.
@@ -63,7 +71,9 @@ func (d Design) MinTrials(setSize int) int {
 
 // Test sets a side's samples against the reference's. Its p-values allow for all the looks of its design.
 type Test struct {
-	design          Design
+	design Design
+	// share is this look's part of the error rate.
+	share           float64
 	reference, side []float64
 	// differences has one for each round that both measured. students is empty where the design has only the rank test.
 	differences []float64
@@ -72,7 +82,7 @@ type Test struct {
 
 // Test compares what each trial gives, if it gives anything, for a quantity with the sizes of a metric.
 func (c *Comparison) Test(metric string, sample func(*measure.Trial) (float64, bool)) Test {
-	t := Test{design: c.design}
+	t := Test{design: c.design, share: c.design.share(min(len(c.reference), len(c.side)))}
 	byRound := map[int]float64{}
 	for _, trial := range c.reference {
 		if v, ok := sample(trial); ok {
@@ -132,7 +142,7 @@ func (t Test) combine(rank float64, student func(stats.Student) float64) float64
 	for _, s := range t.students {
 		p = min(p, student(s)/studentShare)
 	}
-	return min(1, p*t.design.looks())
+	return min(1, p/t.share)
 }
 
 // shift returns the estimate of the side minus the reference, and its interval if the trials allow one.
@@ -144,7 +154,7 @@ func (t Test) shift() (float64, *result.Interval) {
 	if t.repeatsExactly() {
 		return 0, &result.Interval{Confidence: 1 - stats.Alpha}
 	}
-	level := t.intervalLevel()
+	level := t.intervalLevel() * t.share
 	s := t.sharpest(level)
 	return estimate, &result.Interval{Low: min(estimate, s.Mean-s.Margin(level)), High: max(estimate, s.Mean+s.Margin(level)), Confidence: 1 - stats.Alpha}
 }
@@ -154,10 +164,8 @@ func (t Test) repeatsExactly() bool {
 	return !slices.ContainsFunc(t.differences, func(d float64) bool { return d != 0 })
 }
 
-// intervalLevel is the error rate of one end of one t-test's interval at one look.
-func (t Test) intervalLevel() float64 {
-	return stats.Alpha / 2 / float64(len(t.students)) / t.design.looks()
-}
+// intervalLevel is the error rate of one end of one t-test's interval, over all looks.
+func (t Test) intervalLevel() float64 { return stats.Alpha / 2 / float64(len(t.students)) }
 
 // sharpest returns the t-test with the smaller margin at a one-sided level.
 func (t Test) sharpest(level float64) stats.Student {

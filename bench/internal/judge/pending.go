@@ -47,7 +47,7 @@ func (t Test) lacksPairs() bool { return len(t.students) == 0 }
 // only if the side has failed anyway.
 func (t budgetTest) mayFail(rows int, failed bool) bool {
 	excess := t.value.Change.Estimate - t.allowed
-	return excess > 0 && !t.overByScrapes() && (!failed || excess >= t.test.finalMargin(t.test.studentLevel(rows)))
+	return excess > 0 && !t.overByScrapes() && (!failed || excess >= t.test.finalMargin(t.test.finalLevel(rows)))
 }
 
 // mayPass is true of a row that is not yet shown to be within its budget, unless a full run's rounds suggest that it
@@ -60,11 +60,11 @@ func (t budgetTest) mayPass() bool {
 }
 
 func (r *row) mayDiffer(rows int) bool {
-	return r.isLarge() && math.Abs(r.value.Change.Estimate) >= r.test.finalMargin(r.test.studentLevel(rows)/2)
+	return r.isLarge() && math.Abs(r.value.Change.Estimate) >= r.test.finalMargin(r.test.finalLevel(rows)/2)
 }
 
 func (r *row) mayBeSame() bool {
-	return !r.isLarge() && math.Abs(r.value.Change.Estimate)+r.test.finalMargin(r.test.intervalLevel()) <= r.tolerance()
+	return !r.isLarge() && math.Abs(r.value.Change.Estimate)+r.test.finalMargin(r.test.intervalLevel()*r.test.finalShare()) <= r.tolerance()
 }
 
 // beginsToShow is true of a change that would be significant with no correction.
@@ -73,7 +73,9 @@ func (r *row) beginsToShow() bool {
 	return math.Abs(s.Mean) >= s.Margin(stats.Alpha/2)
 }
 
-// studentLevel is the p-value that one t-test must reach at one look, for the clearest of some rows.
-func (t Test) studentLevel(rows int) float64 {
-	return stats.Alpha * studentShare / t.design.looks() / float64(rows)
+func (t Test) finalShare() float64 { return t.design.share(t.design.MaxRounds) }
+
+// finalLevel is the p-value that one t-test must reach at the last look, for the clearest of some rows.
+func (t Test) finalLevel(rows int) float64 {
+	return stats.Alpha * studentShare * t.finalShare() / float64(rows)
 }

@@ -1,6 +1,8 @@
 package judge_test
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -16,7 +18,7 @@ var _ = Describe("a row after three rounds", func() {
 	set := tenHeadlines(measure.CPU)
 
 	DescribeTable("with no gate", func(pending bool, side ...float64) {
-		Expect(len(compare(side).Pending(set, nil, nil, false)) > 0).To(Equal(pending))
+		Expect(slices.Contains(compare(side).Pending(set, nil, nil, false), set[0])).To(Equal(pending))
 	},
 		Entry("is decided if its change dwarfs the noise", false, 5.0, 4.9, 5.1),
 		Entry("is pending if more rounds would show a change", true, 1.4, 1.3, 1.5),
@@ -33,7 +35,7 @@ var _ = Describe("a row after three rounds", func() {
 	})
 
 	DescribeTable("under a budget of 25%", func(failed, pending bool, side ...float64) {
-		Expect(len(compare(side).Pending(set, set[:1], []float64{0.25}, failed)) > 0).To(Equal(pending))
+		Expect(slices.Contains(compare(side).Pending(set, set[:1], []float64{0.25}, failed), set[0])).To(Equal(pending))
 	},
 		Entry("is decided if it is far over", false, false, 5.0, 4.9, 5.1),
 		Entry("is decided if it is well within", false, false, 1.0, 0.9, 1.1),

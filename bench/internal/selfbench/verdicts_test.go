@@ -18,15 +18,15 @@ import (
 
 // sameVerdicts counts the headlines that are better or worse in the fixed design, and not so in the adaptive one.
 func (t *table) sameVerdicts(b *testing.B, adaptive, fixed run) {
-	verdicts := func(r run) (clear []string) {
+	verdicts := func(r run) (rows []string) {
 		s, err := analysis.Summarize(r.Folder)
 		NewWithT(b).Expect(err).NotTo(HaveOccurred())
 		for _, m := range s.Metrics {
 			if v := m.Values[1].Verdict; m.Headline && (v == result.Better || v == result.Worse) {
-				clear = append(clear, fmt.Sprintf("%s at %s is %s", m.Name, m.Phase, v))
+				rows = append(rows, fmt.Sprintf("%s at %s is %s", m.Name, m.Phase, v))
 			}
 		}
-		return clear
+		return rows
 	}
 	found, wanted := verdicts(adaptive), verdicts(fixed)
 	lost := slices.DeleteFunc(slices.Clone(wanted), func(v string) bool { return slices.Contains(found, v) })
