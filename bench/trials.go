@@ -22,16 +22,13 @@ var ErrInvalid = errors.New("a trial was invalid")
 // fill runs trials until the folder has a valid one for each slot.
 func (r *runner) fill(ctx context.Context, slots []slot) error {
 	for pending := r.unfinished(slots); len(pending) > 0; pending = r.unfinished(slots) {
-		if why := r.exclusiveUse(); why != nil && r.width(pending[0]) > 1 && len(pending) > 1 {
-			if err := r.fallBack(why, nil); err != nil {
-				return err
-			}
-		}
 		var err error
-		if batch := batchOf(pending, len(r.Sides), r.width(pending[0])); len(batch) > 1 {
-			err = r.runTogether(ctx, batch)
-		} else {
+		if batch := batchOf(pending, len(r.Sides), r.width(pending[0])); len(batch) == 1 {
 			err = r.runAlone(ctx, batch[0])
+		} else if why := r.exclusiveUse(); why != nil {
+			err = r.fallBack(why, nil)
+		} else {
+			err = r.runTogether(ctx, batch)
 		}
 		if err != nil {
 			return err
