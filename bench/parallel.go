@@ -22,8 +22,9 @@ const (
 	maxParallel, maxAutoParallel = 64, 8
 	// targetLoad is the share of the machine's CPU time that trials may take together, and overload is too much.
 	targetLoad, overload = 0.8, 0.9
-	// maxSlowdown is how much longer a side may take to converge beside others than alone.
-	maxSlowdown = 0.25
+	// maxSlowdown is how much longer a side may take to converge beside others than alone. On a shared machine
+	// two trials that run alone can differ by nearly that. At twice as long, a delay of twice the default budget would pass.
+	maxSlowdown = 0.5
 )
 
 // width is how many trials may run at the same time as a slot's.

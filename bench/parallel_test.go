@@ -53,9 +53,9 @@ var _ = Describe("trials at the same time", func() {
 	DescribeTable("disturb each other", func(alone, together, busy float64, want *result.Serial) {
 		Expect(after(2, 6, ran(1, 0, 0.2, alone), ran(2, 1, busy, together)).disturbance()).To(Equal(want))
 	},
-		Entry("not if a side is a little slower", 0.100, 0.120, 0.5, nil),
+		Entry("not if a side is a little slower", 0.100, 0.140, 0.5, nil),
 		Entry("not by a few milliseconds", 0.005, 0.009, 0.5, nil),
-		Entry("if it is much slower", 0.100, 0.130, 0.5, &result.Serial{Cause: result.SerialSlowed, Side: "a", Metric: "converge/p50", Alone: 0.1, Together: 0.13}),
+		Entry("if it is much slower", 0.100, 0.160, 0.5, &result.Serial{Cause: result.SerialSlowed, Side: "a", Metric: "converge/p50", Alone: 0.1, Together: 0.16}),
 		Entry("if the machine is full", 0.100, 0.100, 0.95, &result.Serial{Cause: result.SerialOverloaded}),
 	)
 
