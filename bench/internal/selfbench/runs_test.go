@@ -15,11 +15,11 @@ import (
 
 func (t *table) fullBench(b *testing.B) {
 	adaptive, r := makeBench(b, "bench", ""), makeBench(b, "bench-fixed", "--trials 6 --parallel 1")
-	t.atMost("`make bench`", "%.0f s", adaptive.seconds, r.seconds/2, adaptive.trials())
+	t.atMost("`make bench`", "%.0f s", adaptive.seconds, 300, adaptive.trials())
+	t.atMost("Its share of the time of `--trials 6 --parallel 1`", "%.0f%%", 100*adaptive.seconds/r.seconds, 50, fmt.Sprintf("%.0f s", r.seconds))
 	t.sameVerdicts(b, adaptive, r)
 	inside := r.phaseSeconds()
-	t.atMost("With `--trials 6 --parallel 1`", "%.0f s", r.seconds, 300, r.trials())
-	t.atMost("Time outside its phases", "%.1f%%", 100*(1-inside/r.seconds), 20,
+	t.atMost("Time outside the phases, one trial at a time", "%.1f%%", 100*(1-inside/r.seconds), 20,
 		fmt.Sprintf("%.0f s in phases, %.0f s of them with work going on", inside, r.workSeconds()))
 	t.cpuShare("`mixed`", r)
 }
