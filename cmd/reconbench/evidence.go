@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -125,10 +124,6 @@ func (f *evidenceFlags) describe(cmd *cobra.Command, run evidence.Run) (bench.Op
 	}
 	options, err := flags.runOptions(cmd, sides)
 	length := []string{"--quick"}
-	if flags.quick && options.Parallel == bench.AutoParallel {
-		// One round would run one trial at a time, to learn its load, and it has no verdict on a timing to protect.
-		options.Parallel = min(runtime.GOMAXPROCS(0), len(sides), 8)
-	}
 	if !flags.quick {
 		options.Trials, length = run.Trials, []string{"--trials", strconv.Itoa(run.Trials)}
 	}
