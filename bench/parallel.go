@@ -21,7 +21,8 @@ const (
 	// maxParallel bounds the memory, since each trial has a control plane.
 	maxParallel, maxAutoParallel = 64, 8
 	// targetLoad is the share of the machine's CPU time that trials may take together, and overload is too much.
-	targetLoad, overload = 0.8, 0.9
+	// The first leaves room for their bursts, which come at the same moments because they share a plan.
+	targetLoad, overload = 0.6, 0.9
 	// maxSlowdown is how much longer a side may take to converge beside others than alone. On a shared machine
 	// two trials that run alone can differ by nearly that. At twice as long, a delay of twice the default budget would pass.
 	maxSlowdown = 0.5
@@ -61,28 +62,25 @@ func (r *runner) roundsAtOnce() int {
 	return 1
 }
 
-// room is how many trials like those of the first round fit into a share of the machine.
+// room is how many trials like the heaviest of the first round fit into a share of the machine.
 func (r *runner) room(share float64) int {
-	var first []result.Trial
+	var load float64
 	for _, t := range r.folder.Trials {
 		if t.Round == r.firstRound() && t.Invalid == "" {
-			first = append(first, t)
+			load = max(load, machineLoad(t))
 		}
 	}
-	load := machineLoad(first...)
 	if load == 0 {
 		return 1
 	}
 	return max(1, min(int(share/load), runtime.GOMAXPROCS(0), maxAutoParallel))
 }
 
-// machineLoad is the share of the machine's CPU time that was in use during the trials' phases, or 0 if that is unknown.
-func machineLoad(trials ...result.Trial) float64 {
+// machineLoad is the share of the machine's CPU time that was in use during a trial's phases, or 0 if that is unknown.
+func machineLoad(t result.Trial) float64 {
 	var busy, seconds float64
-	for _, t := range trials {
-		for _, p := range t.Phases {
-			busy, seconds = busy+p.MachineBusy*(p.End-p.Start), seconds+p.End-p.Start
-		}
+	for _, p := range t.Phases {
+		busy, seconds = busy+p.MachineBusy*(p.End-p.Start), seconds+p.End-p.Start
 	}
 	if seconds == 0 {
 		return 0

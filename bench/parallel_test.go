@@ -42,7 +42,7 @@ var _ = Describe("trials at the same time", func() {
 		width := func(busy float64, round int) int {
 			return after(AutoParallel, 6, ran(1, 0, busy, 0)).width(slot{round: round})
 		}
-		Expect([]int{width(0.1, 1), width(0.1, 2), width(0.3, 2), width(0.6, 2), width(0, 2)}).To(Equal([]int{1, 4, 2, 1, 1}))
+		Expect([]int{width(0.1, 1), width(0.1, 2), width(0.25, 2), width(0.4, 2), width(0, 2)}).To(Equal([]int{1, 4, 2, 1, 1}))
 		Expect(width(0.3, 0)).To(Equal(3), "attribution trials may fill the machine")
 	})
 
