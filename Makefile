@@ -104,10 +104,10 @@ check-api: ## Fail if a change breaks the last release's exported API
 release-api: ## At a release, store the exported API for check-api
 	go run ./internal/apicheck -write $(RELEASED_API)
 
-calibrate: build ## Measure false alarms and detection on real trials (about half an hour, on an idle machine)
+calibrate: build ## Measure false alarms and detection on real trials (about 45 minutes, on an idle machine)
 	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 3h -v ./bench/internal/calibrate
 
-selfbench: build ## Measure the harness against its targets (about 15 minutes, on an idle machine); ONLY=... picks a part
+selfbench: build ## Measure the harness against its targets (about 80 minutes, on an idle machine); ONLY=... picks a part
 	go test -run '^$$' -bench 'Self/^($(or $(ONLY),.*))$$' -benchtime 1x -timeout 1h -v ./bench/internal/selfbench
 
 # $(call install,NAME,VERSION,GO_PACKAGE): conda-forge's build saves compiling a tool, which takes minutes.
