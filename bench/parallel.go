@@ -50,7 +50,14 @@ func (r *runner) isAloneFirst(s slot) bool {
 	return r.folder.Run.Trials >= judge.FirstLook && s.round == r.firstRound()
 }
 
-func (r *runner) firstRound() int { return r.roundSlots()[0].round }
+// firstRound is the run's, or its shard's.
+func (r *runner) firstRound() int {
+	run := r.folder.Run
+	if run.Shard.Count == 0 {
+		return 1
+	}
+	return ((run.Shard.Index-1)*run.Trials+run.Shard.Count-1)/run.Shard.Count + 1
+}
 
 // roundsAtOnce is how many rounds to add so that they fill their batches. It is two at most, since each may be the last
 // that is needed.
@@ -106,13 +113,11 @@ func (r *runner) exclusiveUse() *result.Serial {
 }
 
 func (s Subject) namesFixedPort() bool {
-	place := examplePlace()
-	launch, _ := s.launch(place, nil) // The subject has been validated.
-	given := []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort}
+	launch, _ := s.launch(examplePlace(), nil) // The subject has been validated.
 	return s.WebhookPort != 0 || slices.ContainsFunc([]string{launch.Ready.URL, launch.Metrics.URL, launch.Pprof.URL}, func(address string) bool {
 		u, _ := url.Parse(address)
 		port, err := strconv.Atoi(u.Port())
-		return err == nil && !slices.Contains(given, port)
+		return err == nil && !slices.Contains(examplePlace().Ports(), port)
 	})
 }
 

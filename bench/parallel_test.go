@@ -37,6 +37,16 @@ var _ = Describe("trials at the same time", func() {
 		Entry("with room for part of one", 3, 2, 2, 2, 2, 2, 1, 2, 1),
 	)
 
+	It("know the first round of each shard", func() {
+		for count := 1; count <= 7; count++ {
+			for index := 1; index <= count; index++ {
+				r := after(AutoParallel, 7)
+				r.folder.Run.Shard = result.Shard{Index: index, Count: count}
+				Expect(r.firstRound()).To(Equal(r.roundSlots()[0].round), "shard %d/%d", index, count)
+			}
+		}
+	})
+
 	It("follow the cores and the load that the first round shows", func() {
 		DeferCleanup(runtime.GOMAXPROCS, runtime.GOMAXPROCS(4))
 		width := func(busy float64, round int) int {

@@ -60,7 +60,7 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	}
 	r := &runner{
 		Options: o, binaries: binaries, scratch: builds.Path, digestKey: []byte(rand.Text()),
-		forecast: newForecast(len(o.Sides), o.Plan), attribute: !o.Quick || len(o.Profiles) > 0,
+		forecast: newForecast(len(o.Sides), o.Plan),
 	}
 	defer r.closeLanes(0)
 	if err := r.openLanes(1); err != nil {
@@ -95,7 +95,7 @@ type runner struct {
 }
 
 func (r *runner) run(ctx context.Context) error {
-	r.attribute = r.attribute && r.folder.Run.Adaptive == nil
+	r.attribute = r.folder.Run.Adaptive == nil && (!r.Quick || len(r.Profiles) > 0)
 	if err := r.takeUp(); err != nil {
 		return err
 	}

@@ -151,8 +151,11 @@ func (r sweepReport) provenance() []doc.Block {
 		points.Rows = append(points.Rows, []doc.Text{doc.Name(point.Value), doc.Say(string(point.State)), doc.Name(point.Dir)})
 	}
 	blocks = append(blocks, points)
-	if run, ok := r.firstRun(); ok {
-		blocks = append(blocks, doc.Details{Summary: "The first point's run", Blocks: []doc.Block{runFacts(run, nil), versionTable(run.Sides)}})
+	for _, first := range r.folder.Points {
+		if first != nil {
+			facts := []doc.Block{runFacts(first.Run, first.Trials), versionTable(first.Run.Sides)}
+			return append(blocks, doc.Details{Summary: "The first point's run", Blocks: facts})
+		}
 	}
 	return blocks
 }

@@ -23,7 +23,7 @@ func (a *analyzer) caveats() []result.Caveat {
 			}
 		}
 	}
-	return slices.Concat(caveats, a.unequalLengths(), a.runCaveats())
+	return append(caveats, a.unequalLengths()...)
 }
 
 func (a *analyzer) missingTrials(side *side) []result.Caveat {

@@ -102,6 +102,7 @@ func (a *analyzer) judge() {
 	a.summary.Breakdowns = a.breakdowns()
 	a.summary.Caveats = a.caveats()
 	a.summary.Gate = a.gate()
+	a.summary.Caveats = append(a.summary.Caveats, a.runCaveats()...) // One of them goes by the gate's rows.
 }
 
 func newAnalyzer(f *result.Folder) (*analyzer, error) {

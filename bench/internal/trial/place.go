@@ -24,6 +24,9 @@ type Place struct {
 	Namespace string
 }
 
+// Ports lists all that the subject is given.
+func (p Place) Ports() []int { return []int{p.MetricsPort, p.PprofPort, p.HealthPort, p.WebhookPort} }
+
 // Launch is how to run and read a subject. An endpoint with no URL is not tried.
 type Launch struct {
 	Command, Env           []string

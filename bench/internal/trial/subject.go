@@ -114,7 +114,7 @@ func (t *trial) launch() error {
 	}
 	ctx, dismiss := context.WithCancel(t.ctx)
 	s := &subject{Launch: launch, number: t.launches, process: p, client: probe.NewClient(), ready: make(chan struct{}), stopped: make(chan struct{}), dismiss: dismiss}
-	s.ports = []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort}
+	s.ports = place.Ports()
 	t.subject = s
 	t.tracer.subject.Store(s)
 	t.tasks.Go(func() { t.watchExit(ctx, s) })
