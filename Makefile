@@ -104,11 +104,11 @@ check-api: ## Fail if a change breaks the last release's exported API
 release-api: ## At a release, store the exported API for check-api
 	go run ./internal/apicheck -write $(RELEASED_API)
 
-calibrate: build ## Measure false alarms and detection on real trials (about 45 minutes, on an idle machine)
-	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 3h -v ./bench/internal/calibrate
+calibrate: build ## Measure false alarms and detection on real trials (about 2 hours, on an idle machine)
+	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 5h -v ./bench/internal/calibrate
 
 selfbench: build ## Measure the harness against its targets (about 80 minutes, on an idle machine); ONLY=... picks a part
-	go test -run '^$$' -bench 'Self/^($(or $(ONLY),.*))$$' -benchtime 1x -timeout 1h -v ./bench/internal/selfbench
+	go test -run '^$$' -bench 'Self/^($(or $(ONLY),.*))$$' -benchtime 1x -timeout 3h -v ./bench/internal/selfbench
 
 # $(call install,NAME,VERSION,GO_PACKAGE): conda-forge's build saves compiling a tool, which takes minutes.
 install = if [ -x "$(TOOLS)/$(1)-$(2)/bin/$(1)" ]; then :; \

@@ -11,7 +11,9 @@ type Progress struct {
 	// Trial counts from 1 to Trials, over all sides.
 	Trial, Trials int
 	// Open is set while the run may add trials, which Trials and Left do not allow for.
-	Open        bool
+	Open bool
+	// Plans is set by a hunt. Trial then counts the plans that it has tried, and Left is the rest of its budget.
+	Plans       bool
 	Side        string
 	Attribution bool
 	// Phase is empty while the cluster and the subject start.

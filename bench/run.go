@@ -23,6 +23,29 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
+	if err := result.CheckVacant(o.Out); err != nil && !o.Resume {
+		return nil, err
+	}
+	builds, err := tempdir.New(os.TempDir(), "build")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = builds.Remove() }()
+	r, err := newRunner(ctx, o, builds.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.closeLanes(0)
+	var release func()
+	if r.folder, release, err = r.openFolder(); err != nil {
+		return nil, err
+	}
+	defer release()
+	return r.folder, r.run(ctx)
+}
+
+// newRunner builds the sides of valid options, and opens the first lane.
+func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) {
 	o.Sides = withDistinctNames(o.Sides)
 	if o.Existing == nil {
 		o.Controllers = cmp.Or(o.Controllers, envtest.Simulated)
@@ -31,25 +54,15 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
-	if err := result.CheckVacant(o.Out); err != nil && !o.Resume {
-		return nil, err
-	}
-
 	if err := o.CheckScope(ctx); err != nil {
 		return nil, err
 	}
-
 	binaries, err := o.findBinaries(ctx)
 	if err != nil {
 		return nil, err
 	}
-	builds, err := tempdir.New(os.TempDir(), "build")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = builds.Remove() }()
 	for i, side := range o.Sides {
-		if o.Sides[i], err = side.built(ctx, builds.Path, binaries.ControllerManager, o.Log); err != nil {
+		if o.Sides[i], err = side.built(ctx, scratch, binaries.ControllerManager, o.Log); err != nil {
 			return nil, fmt.Errorf("the side %s %w: %w", side.Name, ErrBuild, err)
 		}
 	}
@@ -58,20 +71,8 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 			return nil, err
 		}
 	}
-	r := &runner{
-		Options: o, binaries: binaries, scratch: builds.Path, digestKey: []byte(rand.Text()),
-		forecast: newForecast(len(o.Sides), o.Plan),
-	}
-	defer r.closeLanes(0)
-	if err := r.openLanes(1); err != nil {
-		return nil, err
-	}
-	var release func()
-	if r.folder, release, err = o.openFolder(); err != nil {
-		return nil, err
-	}
-	defer release()
-	return r.folder, r.run(ctx)
+	r := &runner{Options: o, binaries: binaries, scratch: scratch, digestKey: []byte(rand.Text()), forecast: newForecast(len(o.Sides), o.Plan)}
+	return r, r.openLanes(1)
 }
 
 type runner struct {
@@ -143,6 +144,9 @@ func describeRun(o Options) result.Run {
 	run.Environment.Harness = Version()
 	if limits := o.Adaptive; limits != nil {
 		run.Adaptive = &result.Adaptive{MaxRounds: cmp.Or(limits.Rounds, DefaultMaxRounds), MaxSeconds: cmp.Or(limits.Time, DefaultMaxTime).Seconds()}
+	}
+	for _, name := range o.Plan.FailOn {
+		run.Workload.FailOn = append(run.Workload.FailOn, result.Failure(name))
 	}
 	for _, phase := range o.Plan.Phases {
 		run.Workload.Phases = append(run.Workload.Phases, phase.Name)

@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -91,3 +92,13 @@ func (t *Tap) SetFaults(faults TapFaults) { t.proxy.SetFaults(fault.API(faults))
 
 // DropWatches ends every open watch, as a restart of a load balancer would.
 func (t *Tap) DropWatches() { t.proxy.DropWatches() }
+
+// HoldWatches keeps back the watch events of a resource, such as deployments or deployments.apps, or of all if it is empty.
+func (t *Tap) HoldWatches(resource string) { t.proxy.HoldWatches(resource) }
+
+// ReleaseWatches ends every hold, and delivers the events in order.
+func (t *Tap) ReleaseWatches() { t.proxy.ReleaseWatches() }
+
+// ExpireWatches ends every hold, and the watches that were held, or all if none was. Their events are lost: resuming gets
+// a 410, so the program must list again. It returns once the program has opened them again, or ctx ends.
+func (t *Tap) ExpireWatches(ctx context.Context) { t.proxy.ExpireWatches(ctx) }

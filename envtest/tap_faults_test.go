@@ -11,10 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 func (t tapped) watchFrom(version string) watch.Interface {
@@ -137,4 +140,62 @@ var _ = Describe("A tap with faults", func() {
 		t.SetFaults(envtest.TapFaults{})
 		Expect(nextConfigMap(t.watchFrom(last.ResourceVersion)).Name).To(Equal("held"))
 	})
+
+	It("holds the events of one resource, and delivers them late", func(ctx context.Context) {
+		t := newTapped(ctx, 1, "")
+		watcher := t.watchFrom("0")
+		t.HoldWatches("secrets")
+		t.outside.create(configMap("free"))
+		Expect(nextConfigMap(watcher).Name).To(Equal("free"))
+		t.HoldWatches("configmaps")
+		t.outside.create(configMap("held"))
+		Consistently(watcher.ResultChan(), 100*time.Millisecond).ShouldNot(Receive())
+		t.ReleaseWatches()
+		Expect(nextConfigMap(watcher).Name).To(Equal("held"))
+	})
+
+	DescribeTable("expires a held watch, so that an informer lists again and never sees a state between", func(ctx context.Context, contentType string) {
+		t, seen := newTapped(ctx, 1, contentType), make(chan string, 10)
+		t.outside.create(configMap("first"))
+		configMaps := t.typed.CoreV1().ConfigMaps(t.name)
+		_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+			ObjectType: &corev1.ConfigMap{},
+			Handler:    cache.ResourceEventHandlerFuncs{AddFunc: func(added any) { seen <- added.(*corev1.ConfigMap).Name }},
+			ListerWatcher: &cache.ListWatch{
+				ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
+					return configMaps.List(ctx, o)
+				},
+				WatchFuncWithContext: configMaps.Watch,
+			},
+		})
+		go informer.RunWithContext(ctx)
+		Eventually(seen).Should(Receive(Equal("first")))
+		t.outside.create(configMap("second")) // A watch that has brought an event is resumed.
+		Eventually(seen).Should(Receive(Equal("second")))
+
+		t.HoldWatches("")
+		between := configMap("between")
+		t.outside.create(between)
+		Expect(t.outside.Delete(ctx, between)).To(Succeed())
+		t.outside.create(configMap("last"))
+		t.ExpireWatches(ctx)
+		Expect(t.Take().Requests).To(ContainElement(And(HaveField("Verb", "watch"), HaveField("Status", 410), HaveField("Injected", true))))
+		Eventually(seen).Should(Receive(Equal("last")))
+		Expect(seen).NotTo(Receive())
+	},
+		Entry("in JSON", runtime.ContentTypeJSON),
+		Entry("in protobuf", runtime.ContentTypeProtobuf),
+	)
+
+	DescribeTable("answers one write with an error", func(ctx context.Context, kind fault.Kind, is func(error) bool, stored bool) {
+		t, l := newTapped(ctx, 1, runtime.ContentTypeProtobuf), &listener{next: kind}
+		t.Listen(l)
+		Expect(t.Create(ctx, configMap("a"))).To(Satisfy(is))
+		Expect(l.last()).To(And(HaveField("Injected", true), HaveField("Name", "a"), HaveField("Created()", stored)))
+		Expect(apierrors.IsAlreadyExists(t.Create(ctx, configMap("a")))).To(Equal(stored))
+	},
+		Entry("in place of storing it", fault.RefuseWrite, apierrors.IsInternalError, false),
+		Entry("after storing it", fault.FailWrite, apierrors.IsInternalError, true),
+		Entry("or with a time-out", fault.TimeOutWrite, apierrors.IsTimeout, true),
+	)
 })

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -22,12 +23,23 @@ type listener struct {
 	mu      sync.Mutex
 	written []string
 	request history.Request
+	// next is the fault for the next write.
+	next fault.Kind
 }
 
 func (l *listener) Writing(resource schema.GroupVersionResource) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.written = append(l.written, resource.GroupResource().String())
+}
+
+func (l *listener) Sabotage(r history.Request) (kind fault.Kind) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if (l.next == fault.RefuseWrite) == (r.Status == 0) {
+		kind, l.next = l.next, ""
+	}
+	return kind
 }
 
 func (l *listener) Answered(r history.Request) {

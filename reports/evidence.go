@@ -105,6 +105,11 @@ func verdictCounts(e *result.Evidence) []doc.Block {
 			unfinished = append(unfinished, doc.Name(run.Name))
 		}
 	}
+	for _, h := range e.Hunts {
+		if !e.Quick && (h.Hunt == nil || !h.Hunt.Finished) {
+			unfinished = append(unfinished, doc.Name(h.Name))
+		}
+	}
 	if len(unfinished) > 0 {
 		text = text.Say(" ").Styled(doc.Bad, "The pack is incomplete.").Say(" These runs lack trials: ").Then(doc.Join(", ", unfinished...)).Say(".")
 	}

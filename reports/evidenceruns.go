@@ -29,6 +29,14 @@ func evidenceRuns(e *result.Evidence) []doc.Block {
 			}
 		}
 	}
+	for _, h := range e.Hunts {
+		row := []doc.Text{doc.Name(h.Name), doc.Say("0"), doc.Say("not begun"), nil}
+		if h.Hunt != nil {
+			tally := h.Hunt.Tally(result.FaultKinds()...)
+			row = []doc.Text{row[0], doc.Say(fmt.Sprintf("%d of %d", tally.Tried, tally.Points)), doc.Say("a hunt, under ").Name("hunts/"), doc.Name(shellCommand(h.Hunt.Command))}
+		}
+		runs.Rows = append(runs.Rows, row)
+	}
 	blocks := []doc.Block{doc.Heading{Level: 3, Text: doc.Say("Checking this evidence")}}
 	if len(e.Command) > 0 {
 		blocks = append(blocks, doc.Command(shellCommand(withoutOut(e.Command))))

@@ -28,6 +28,16 @@ const (
 	SlowPods       = FaultKind(fault.SlowPods)
 	DisturbAPI     = FaultKind(fault.DisturbAPI)
 	DropWatches    = FaultKind(fault.DropWatches)
+	// CrashSubject kills it and starts it again.
+	CrashSubject = FaultKind(fault.CrashSubject)
+	// HoldWatches keeps events back. ReleaseWatches then delivers them, and ExpireWatches has the subject list again.
+	HoldWatches    = FaultKind(fault.HoldWatches)
+	ReleaseWatches = FaultKind(fault.ReleaseWatches)
+	ExpireWatches  = FaultKind(fault.ExpireWatches)
+	// These answer the write of their [Trigger] with an error. All but RefuseWrite let it be stored first.
+	RefuseWrite  = FaultKind(fault.RefuseWrite)
+	FailWrite    = FaultKind(fault.FailWrite)
+	TimeOutWrite = FaultKind(fault.TimeOutWrite)
 )
 
 // Fault is an action that the [Host] carries out, and its trigger.
@@ -36,6 +46,8 @@ type Fault struct {
 	Pods PodFault // of SlowPods
 	API  APIFault // of DisturbAPI
 	When Trigger
+	// Resource is the only one whose watches HoldWatches holds, if it is set.
+	Resource string
 }
 
 // PodFault holds the pods of its Selector back from turning ready, for a Delay or for ever (Never). With Fail their
@@ -48,6 +60,7 @@ type APIFault fault.API
 
 // Trigger is zero for a fault that comes at its time in the plan. Otherwise the fault waits from then for a request of
 // the subject: one for its Resource, with its Verb and Name if they are set, after Skip others of the sort.
+// With Stored, only writes that change something count.
 type Trigger fault.Trigger
 
 // String describes the fault as a plan and a timeline do.
@@ -55,9 +68,9 @@ func (f Fault) String() string { return f.shared().String() }
 
 // A Fault's fields have released types, so it cannot be defined as the shared type like the others.
 func faultOf(f fault.Fault) Fault {
-	return Fault{FaultKind(f.Kind), PodFault(f.Pods), APIFault(f.API), Trigger(f.When)}
+	return Fault{FaultKind(f.Kind), PodFault(f.Pods), APIFault(f.API), Trigger(f.When), f.Resource}
 }
 
 func (f Fault) shared() fault.Fault {
-	return fault.Fault{Kind: fault.Kind(f.Kind), Pods: fault.Pods(f.Pods), API: fault.API(f.API), When: fault.Trigger(f.When)}
+	return fault.Fault{Kind: fault.Kind(f.Kind), Pods: fault.Pods(f.Pods), API: fault.API(f.API), When: fault.Trigger(f.When), Resource: f.Resource}
 }

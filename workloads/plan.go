@@ -35,6 +35,10 @@ type Plan struct {
 	QuietTimeout time.Duration
 	// Linger is how long a trial watches for late work once its last phase has settled.
 	Linger time.Duration
+	// FailOn names what makes a run fail with no gate: violation, panic or loop.
+	FailOn []string
+	// Foreign names the sets of which nothing is expected.
+	Foreign []string
 
 	plan *plan.Plan
 }
@@ -62,6 +66,13 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 		Unchecked:    !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Checked() }),
 		Learned:      slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Learned }),
 		QuietTimeout: s.spec.QuietTimeout, Linger: ptr.Deref(s.spec.Linger, defaultLinger), plan: expanded,
+		FailOn: slices.Clone(s.spec.FailOn),
+	}
+	p.Unchecked = p.Unchecked && !expanded.Expects()
+	for _, set := range s.spec.Sets {
+		if !set.Learned && !set.Judged() && !set.Referred {
+			p.Foreign = append(p.Foreign, set.Name)
+		}
 	}
 	for _, phase := range expanded.Phases {
 		operations := 0

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
@@ -22,7 +24,7 @@ type ScriptPhase struct {
 	Entries []Entry
 }
 
-// Entry is an operation, a fault, a settle or, with none of them, the end of a wait.
+// Entry is an operation, a fault, an expectation, a settle or, with none of them, the end of a wait.
 type Entry struct {
 	// At counts from the phase's start. The clock stops for a settle and for a fault.
 	At    time.Duration
@@ -31,7 +33,12 @@ type Entry struct {
 	// Meanwhile lets the fault come without waiting for earlier requests, and without stopping the clock.
 	Meanwhile bool
 	Settle    bool
+	Expect    *Expectation
 }
+
+// Expectation says what must be true of the objects of a Kind, or of those with a Name, when the phase ends. Its Check is
+// atLeast or atMost, with a Count; field, with a Field and its Value; or kept. See `expect` in docs/workloads.md.
+type Expectation history.Expectation
 
 // Op is one operation. Its Verb is create, update or delete, and it acts on the object of a workload's Set that has a
 // Namespace and a Name. Its other fields, Mutation, Child, Kind, Body and Effect, are the keys of an entry in
@@ -44,7 +51,7 @@ func (p *Plan) Script() Script {
 	for _, phase := range p.plan.Listed() {
 		listed := ScriptPhase{Name: phase.Name, Timeout: phase.Timeout}
 		for _, e := range phase.Entries {
-			entry := Entry{At: e.At, Op: (*Op)(e.Op), Meanwhile: e.Meanwhile, Settle: e.Settle}
+			entry := Entry{At: e.At, Op: (*Op)(e.Op), Expect: (*Expectation)(e.Expect), Meanwhile: e.Meanwhile, Settle: e.Settle}
 			if e.Fault != nil {
 				entry.Fault = new(faultOf(*e.Fault))
 			}
@@ -62,7 +69,7 @@ func (p *Plan) With(script Script) (*Plan, error) {
 	for _, phase := range script {
 		listed := spec.Phase{Name: phase.Name, Timeout: phase.Timeout}
 		for _, e := range phase.Entries {
-			entry := spec.Entry{At: e.At, Op: (*spec.Op)(e.Op), Meanwhile: e.Meanwhile, Settle: e.Settle}
+			entry := spec.Entry{At: e.At, Op: (*spec.Op)(e.Op), Expect: (*history.Expectation)(e.Expect), Meanwhile: e.Meanwhile, Settle: e.Settle}
 			if e.Fault != nil {
 				entry.Fault = new(e.Fault.shared())
 			}
@@ -75,6 +82,20 @@ func (p *Plan) With(script Script) (*Plan, error) {
 		return nil, err
 	}
 	return (&Spec{s}).Plan(p.plan.Seed)
+}
+
+// Heading holds a workload's name, question, linger and failOn.
+type Heading struct {
+	Name, Question string
+	Linger         time.Duration
+	FailOn         []string
+}
+
+// Under returns the same plan under another heading.
+func (p *Plan) Under(h Heading) (*Plan, error) {
+	s := *p.plan.Spec
+	s.Name, s.Question, s.Linger, s.FailOn = h.Name, h.Question, &h.Linger, slices.Clone(h.FailOn)
+	return (&Spec{&s}).Plan(p.plan.Seed)
 }
 
 // Save writes the plan as a workload file that gives the same plan again. Its CRDs, and the entries of a very large

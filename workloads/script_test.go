@@ -59,6 +59,36 @@ var _ = Describe("A plan as data", func() {
 		Expect(bodies(path, nil)).To(And(Equal(bodies(name, brief(name))), ContainElement(ContainSubstring(`"trial-default"`))))
 	}, builtins)
 
+	It("keeps expectations, failOn and every fault of a hunt in its file", func() {
+		p := mustPlan(widgets(`failOn: [violation, loop]
+phases:
+- name: a
+  steps:
+  - {write: timeout, when: {verb: create, resource: pods, stored: true}}
+  - {subject: crash}
+  - {watches: hold, resource: deployments.apps}
+  - {watches: expire}
+  - expect: {kind: Pod, name: default/a}
+  - expect: {kind: Pod, atMost: 0}
+  - expect: {kind: Pod, name: default/a, kept: true}
+  - expect: {kind: Pod, name: default/a, field: spec.hostname, value: "$${007}"}`), nil)
+		_, again := saved(p)
+		Expect(again.FailOn).To(HaveExactElements("violation", "loop"))
+		Expect(printed(again)).To(And(Equal(printed(p)), ContainSubstring("timeout write at stored create 1 of pods"), ContainSubstring("hold watches of deployments.apps"),
+			ContainSubstring("Pod made by the subject: there is none"), ContainSubstring("Pod default/a: spec.hostname is ${007}")))
+	})
+
+	DescribeTable("refuses", func(entry, want string) {
+		Expect(planOf(widgets(entries(entry)), nil, 1)).Error().To(MatchError(ContainSubstring(want)))
+	},
+		Entry("two checks in one expectation", "expect: {kind: Pod, atLeast: 1, atMost: 2}", "not both atLeast and atMost"),
+		Entry("a resource for a kind", "expect: {kind: pods}", "such as Deployment"),
+		Entry("a field of no object", "expect: {kind: Pod, field: spec.hostname}", "needs the object's name"),
+		Entry("a Secret's value", "expect: {kind: Secret, name: a/b, field: data.key, value: c}", "conceals a Secret's values"),
+		Entry("a fault of a read", "{write: fail, when: {verb: get, resource: pods}}", "names a write"),
+		Entry("a resource for a drop", "{watches: drop, resource: pods}", "only with watches: hold"),
+	)
+
 	It("keeps a parameter that is text, though it looks like something else", func() {
 		for _, text := range []string{"2", "1.5", "true", "latest"} {
 			path, _ := saved(mustPlan(widgets("params: {tag: latest}\n"+entries(createWidget)), map[string]string{"tag": text}))

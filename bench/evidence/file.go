@@ -19,6 +19,7 @@ type File struct {
 	text    []byte
 	content claimsFile
 	runs    []Run
+	hunts   []Hunt
 }
 
 // Run is a comparison that a claims file asks for, as it is written there.
@@ -34,6 +35,7 @@ type claimsFile struct {
 	Format   int              `yaml:"format"`
 	Title    string           `yaml:"title,required"`
 	Runs     *yamlfile.Node   `yaml:"runs,required"`
+	Hunts    *yamlfile.Node   `yaml:"hunts"`
 	Let      *yamlfile.Node   `yaml:"let"`
 	Text     []*yamlfile.Node `yaml:"text"`
 	Claims   []claimFile      `yaml:"claims,required"`
@@ -98,7 +100,7 @@ func Parse(name string, text []byte) (*File, error) {
 			return nil, root.Get("claims").Items[i].Errorf("claim %d is here twice: to judge it twice, give each a case", c.ID)
 		}
 	}
-	return f, f.readRuns(f.content.Runs)
+	return f, cmp.Or(f.readRuns(f.content.Runs), f.readHunts(f.content.Hunts))
 }
 
 // runName is a CEL identifier, and a folder's name also where case is ignored.
@@ -151,7 +153,7 @@ func (f *File) Prepare(describe func(Run) (bench.Options, error)) ([]Comparison,
 		empty.Run.Workload.Unchecked = options.Plan.Unchecked
 		comparisons, planned = append(comparisons, Comparison{run.Name, options}), append(planned, result.EvidenceRun{Name: run.Name, Folder: empty})
 	}
-	_, err := f.judge(planned)
+	_, err := f.judge(planned, "")
 	return comparisons, err
 }
 

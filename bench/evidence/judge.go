@@ -11,12 +11,17 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-func (f *File) judge(runs []result.EvidenceRun) (*result.Evidence, error) {
-	top, err := newScope(runs)
+// judge reads the hunts from a pack's folder, which is empty before there is one.
+func (f *File) judge(runs []result.EvidenceRun, pack string) (*result.Evidence, error) {
+	hunts, err := f.openHunts(pack)
 	if err != nil {
 		return nil, err
 	}
-	e := &result.Evidence{Title: oneLine(f.content.Title), Runs: runs}
+	top, err := newScope(runs, hunts)
+	if err != nil {
+		return nil, err
+	}
+	e := &result.Evidence{Title: oneLine(f.content.Title), Runs: runs, Hunts: hunts}
 	top = top.let(f.content.Let)
 	e.Opening = top.paragraphs(f.content.Text)
 	for _, c := range f.content.Claims {

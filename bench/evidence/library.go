@@ -11,6 +11,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -18,12 +19,14 @@ var (
 	runType  = cel.OpaqueType("Run")
 	sideType = cel.OpaqueType("Side")
 	pairType = cel.OpaqueType("Pair")
+	huntType = cel.OpaqueType("Hunt")
 )
 
 // library declares all that an expression may call.
 func library(m *mistakes) []cel.EnvOption {
 	numbers, texts := cel.ListType(cel.DoubleType), cel.ListType(cel.StringType)
 	onRun, onSide, onPair := methods[*run]{runType, m}, methods[*side]{sideType, m}, methods[pair]{pairType, m}
+	onHunt := methods[hunted]{huntType, m}
 	return []cel.EnvOption{
 		cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Math(), ext.Lists(),
 		cel.Function("percent", cel.Overload("percent", []*cel.Type{cel.DoubleType}, cel.StringType,
@@ -50,6 +53,11 @@ func library(m *mistakes) []cel.EnvOption {
 		method2(onPair, "verdict", cel.StringType, pair.verdict),
 		method2(onPair, "show", cel.StringType, pair.show),
 		method2(onPair, "showChange", cel.StringType, pair.showChange),
+		method0(onHunt, "findings", texts, hunted.findings),
+		method1(onHunt, "points", cel.DoubleType, counting(func(t result.Tally) int { return t.Points })),
+		method1(onHunt, "tried", cel.DoubleType, counting(func(t result.Tally) int { return t.Tried })),
+		method1(onHunt, "survived", cel.DoubleType, counting(func(t result.Tally) int { return t.Survived })),
+		method1(onHunt, "broke", cel.DoubleType, counting(func(t result.Tally) int { return t.Broke })),
 	}
 }
 

@@ -126,7 +126,7 @@ func (p *Pack) Judge() (*result.Evidence, error) {
 		}
 		runs = append(runs, result.EvidenceRun{Name: run.Name, Folder: folder})
 	}
-	e, err := claims.judge(runs)
+	e, err := claims.judge(runs, p.Dir)
 	if err != nil {
 		return nil, err
 	}

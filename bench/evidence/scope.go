@@ -44,7 +44,7 @@ type scope struct {
 	mistakes *mistakes
 }
 
-func newScope(runs []result.EvidenceRun) (*scope, error) {
+func newScope(runs []result.EvidenceRun, hunts []result.EvidenceHunt) (*scope, error) {
 	s := &scope{values: map[string]any{}, sources: map[string]map[string]bool{}, mistakes: &mistakes{}}
 	options := library(s.mistakes)
 	for _, record := range runs {
@@ -54,6 +54,10 @@ func newScope(runs []result.EvidenceRun) (*scope, error) {
 		}
 		options = append(options, cel.Variable(r.name, runType))
 		s.values[r.name], s.sources[r.name] = handle[*run]{r, runType}, map[string]bool{r.name: true}
+	}
+	for _, h := range hunts {
+		options = append(options, cel.Variable(h.Name, huntType))
+		s.values[h.Name], s.sources[h.Name] = handle[hunted]{hunted(h), huntType}, map[string]bool{h.Name: true}
 	}
 	var err error
 	s.env, err = cel.NewEnv(options...)

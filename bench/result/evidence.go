@@ -11,6 +11,7 @@ type Evidence struct {
 	Claims   []Claim
 	Sections []Section
 	Runs     []EvidenceRun
+	Hunts    []EvidenceHunt
 }
 
 // Finding is what the runs say of a claim.
@@ -90,4 +91,11 @@ type EvidenceRun struct {
 	Name string
 	// Folder is nil if the run has not begun.
 	Folder *Folder
+}
+
+// EvidenceHunt is one hunt of a pack.
+type EvidenceHunt struct {
+	Name string
+	// Hunt is nil if it has not begun.
+	Hunt *Hunt
 }

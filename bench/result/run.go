@@ -73,6 +73,25 @@ type Workload struct {
 	// Unchecked is set when the workload has no rule. Learned is set if the sides may be held to the reference.
 	Unchecked bool `json:"unchecked,omitempty"`
 	Learned   bool `json:"learned,omitempty"`
+	// FailOn is what makes the run fail with no gate.
+	FailOn []Failure `json:"failOn,omitempty"`
+}
+
+// Failure is a sort of thing that a workload can fail on.
+type Failure string
+
+// The failures. A panic includes any exit that the harness did not cause.
+const (
+	FailViolation Failure = "violation"
+	FailPanic     Failure = "panic"
+	FailLoop      Failure = "loop"
+)
+
+// Failed is a side that has shown a [Failure] in some Trials.
+type Failed struct {
+	Side   string
+	On     Failure
+	Trials int
 }
 
 // Environment describes the machine and the harness.

@@ -72,6 +72,9 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		for _, c := range comparisons {
 			replicateTrial(evidence.RunDir(pack.Dir, c.Name), c.Options, trial, captures)
 		}
+		for _, h := range claims.Hunts() {
+			Expect((&result.Hunt{Finished: true}).Save(evidence.HuntDir(pack.Dir, h.Name))).To(Succeed())
+		}
 	})
 
 	It("are free of mistakes", func(ctx context.Context) {
@@ -85,6 +88,7 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		Entry("side", "baseline, env-merged,", "baseline, env-mreged,", "env-mreged"),
 		Entry("workload", "workload: mixed", "workload: mxied", "mxied"),
 		Entry("parameter", "{functions: 18,", "{fuctions: 18,", "fuctions"),
+		Entry("fault", "faults_design.tried('all')", "faults_design.tried('lal')", "lal"),
 		Entry("phase behind a figure", "best.showChange('heap/live', 'populate')", "best.showChange('heap/live', 'popluate')", "popluate"),
 	)
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/topologies"
 	"github.com/reconbench/reconbench/workloads"
@@ -66,12 +67,13 @@ func addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(noFiles)
 	ofArguments := map[string]cobra.CompletionFunc{
 		"run": completeSide, "sweep": completeSide, "compare": onlyFirst(completeSide), "check": onlyFirst(completeSide),
-		"bisect": onlyFirst(completeSide),
-		"serve":  onlyFirst(completeTopology), "plan": onlyFirst(completeWorkload), "report": onlyFirst(completeFolder), "merge": completeFolder, "diff": completeFile,
+		"bisect": onlyFirst(completeSide), "hunt": onlyFirst(completeSide),
+		"serve": onlyFirst(completeTopology), "plan": onlyFirst(completeWorkload), "report": onlyFirst(completeFolder), "merge": completeFolder, "diff": completeFile,
 	}
 	ofFlags := map[string]cobra.CompletionFunc{
 		"workload": completeWorkload, "set": completeParameter, "vary": completeVaried, "profile": completeProfiles,
 		"out": completeFolder, "gate": completeYAML, "claims": completeYAML, "kubeconfig": completeFile,
+		"faults":        oneOf(result.FaultKinds()...),
 		"controllers":   oneOf(envtest.Simulated, envtest.Real, envtest.None),
 		"binary-source": oneOf(envtest.SourceAuto, envtest.SourceDownload, envtest.SourceConda),
 	}

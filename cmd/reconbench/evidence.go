@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/evidence"
+	"github.com/reconbench/reconbench/bench/hunt"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports"
 	"github.com/reconbench/reconbench/workloads"
@@ -47,7 +49,7 @@ finding, and exits 0.`,
 	var ofRun cobra.Command
 	flags.register(&ofRun)
 	ofRun.Flag("out").Usage = "the pack's `DIR` (default: results/evidence, or results/evidence-quick)"
-	ofRun.Flag("quick").Usage = "one trial a side: what needs statistics is inconclusive"
+	ofRun.Flag("quick").Usage = "one trial a side and no hunt: what needs statistics is inconclusive"
 	for _, name := range []string{"out", "quick", "seed", "parallel", "max-lag", "kubernetes-version", "binary-source", "controllers", "fresh-planes"} {
 		cmd.Flags().AddFlag(ofRun.Flag(name))
 	}
@@ -70,6 +72,10 @@ func (f *evidenceFlags) collect(cmd *cobra.Command) error {
 	if err != nil {
 		return usageError{err}
 	}
+	hunts, err := f.describeHunts(cmd, claims)
+	if err != nil {
+		return usageError{err}
+	}
 	pack, err := evidence.Start(f.out, claims, f.quick, append([]string{"reconbench"}, os.Args[1:]...))
 	if err != nil {
 		return err
@@ -77,17 +83,52 @@ func (f *evidenceFlags) collect(cmd *cobra.Command) error {
 	if err := hideFromGit(cmd, &result.Folder{Dir: pack.Dir}); err != nil {
 		return err
 	}
-	for i, c := range comparisons {
-		cmd.PrintErrf("run %d/%d  %s\n", i+1, len(comparisons), c.Name)
-		if _, err := runWithProgress(cmd, c.Options); errors.Is(err, bench.ErrNotResumable) {
-			return err
-		} else if err != nil {
-			_, reportErr := writePack(pack)
-			cmd.PrintErrf("The finished trials are kept in %s. The same command completes the pack.\n", pack.Dir)
-			return errors.Join(fmt.Errorf("the run %s: %w", c.Name, err), reportErr)
-		}
+	switch err := runAll(cmd, comparisons, hunts); {
+	case errors.Is(err, bench.ErrNotResumable):
+		return err
+	case err != nil:
+		_, reportErr := writePack(pack)
+		cmd.PrintErrf("The finished trials are kept in %s. The same command completes the pack.\n", pack.Dir)
+		return errors.Join(err, reportErr)
 	}
 	return reportOnPack(cmd, pack)
+}
+
+func runAll(cmd *cobra.Command, comparisons []evidence.Comparison, hunts []hunt.Options) error {
+	total := len(comparisons) + len(hunts)
+	for i, c := range comparisons {
+		cmd.PrintErrf("run %d/%d  %s\n", i+1, total, c.Name)
+		if _, err := runWithProgress(cmd, c.Options); err != nil {
+			return fmt.Errorf("the run %s: %w", c.Name, err)
+		}
+	}
+	for i, options := range hunts {
+		name := filepath.Base(options.Run.Out)
+		cmd.PrintErrf("run %d/%d  %s\n", len(comparisons)+i+1, total, name)
+		if _, err := huntWithProgress(cmd, options); err != nil {
+			return fmt.Errorf("the hunt %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// describeHunts gives each hunt the options, and the command, that `reconbench hunt` would have. A quick pack has none.
+func (f *evidenceFlags) describeHunts(cmd *cobra.Command, claims *evidence.File) ([]hunt.Options, error) {
+	var hunts []hunt.Options
+	for _, h := range claims.Hunts() {
+		run, err := f.describe(cmd, evidence.Run{Name: h.Name, Sides: []string{h.Side}, Workload: h.Workload, Set: h.Set, Trials: 1})
+		options := hunt.Options{Run: run, Budget: cmp.Or(h.Budget, hunt.DefaultBudget), NoPairs: true}
+		if err = cmp.Or(err, options.Validate()); err != nil {
+			return nil, fmt.Errorf("the hunt %s: %w", h.Name, err)
+		}
+		flags := slices.DeleteFunc(slices.Clone(run.Command[2:]), func(flag string) bool { return flag == "--quick" || flag == "--fresh-planes" })
+		options.Run.Out, options.Rerun = evidence.HuntDir(f.out, h.Name), run.Command[:3]
+		options.Run.Command = slices.Concat([]string{"reconbench", "hunt"}, flags, []string{"--no-pairs", "--budget", options.Budget.String()})
+		if !f.quick {
+			hunts = append(hunts, options)
+		}
+	}
+	return hunts, nil
 }
 
 // describe gives a run the options, and the command, that `reconbench run` would have.
@@ -163,6 +204,13 @@ func writePack(pack *evidence.Pack) (*result.Evidence, error) {
 		}
 		if summaries[run.Name], err = writeReports(run.Folder); err != nil {
 			return nil, err
+		}
+	}
+	for _, h := range judged.Hunts {
+		if dir := evidence.HuntDir(pack.Dir, h.Name); h.Hunt != nil {
+			if err := writeAll((&result.Folder{Dir: dir}).WriteFile, reports.HuntFiles(h.Hunt, dir)); err != nil {
+				return nil, err
+			}
 		}
 	}
 	files, err := reports.EvidenceFiles(judged, summaries)

@@ -83,7 +83,7 @@ func interrupts() []os.Signal {
 
 // refuseEmptyFlags keeps a variable that is not set, as in --gate "$GATE", from passing for no flag.
 func refuseEmptyFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"bad", "gate", "good", "head", "out", "shard", "workload"} {
+	for _, name := range []string{"bad", "base", "gate", "good", "head", "out", "shard", "workload"} {
 		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
 			return fmt.Errorf("--%s is empty: give it a value", name)
 		}
@@ -101,7 +101,7 @@ func collectLazily() {
 func exitCode(err error) int {
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
-	case is(errGateFailed), is(errViolation):
+	case is(errGateFailed), is(errViolation), is(errFound), is(errWorkloadFailed):
 		return exitGate
 	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
 		is(bench.ErrNotResumable), is(evidence.ErrBadClaims), is(bisect.ErrNoSuchTarget):
@@ -117,8 +117,8 @@ func newRootCommand() *cobra.Command {
 		Long: `reconbench runs versions of a controller against a real apiserver under the same churn, and
 reports what differs, what does not, and what it cannot tell.
 
-Exit codes: 0 done, 1 the gate failed or check found a violation, 2 bad usage or input, 3 the run
-failed or could not judge, 130 interrupted.
+Exit codes: 0 done, 1 the gate or a workload's failOn failed, or check or hunt found something, 2 bad
+usage or input, 3 the run failed or could not judge, 130 interrupted.
 Set NO_COLOR to turn colours off.`,
 		Example:       "  reconbench list\n  reconbench run baseline rfc0004 --quick",
 		Version:       fmt.Sprintf("%s %s %s/%s", bench.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH),
@@ -126,7 +126,7 @@ Set NO_COLOR to turn colours off.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		newInitCommand(), newCheckCommand(), newRunCommand(), newCompareCommand(), newBisectCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
+		newInitCommand(), newCheckCommand(), newRunCommand(), newCompareCommand(), newBisectCommand(), newHuntCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
 		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(), newCompletionCommand(),
 	)
 	root.SetVersionTemplate("reconbench {{.Version}}\n")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +14,13 @@ func newMergeCommand() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use:     "merge DIR... --out DIR",
-		Short:   "Join the shards of a run, and judge the whole by its gate",
+		Short:   "Join the shards of a run or a hunt, and judge the whole",
 		Example: "  reconbench merge shard-1 shard-2 shard-3 --out merged",
 		Args:    arguments(1, math.MaxInt, "the result folders of one or more shards"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if slices.ContainsFunc(args, result.IsHunt) {
+				return mergeHunts(cmd, args, out)
+			}
 			shards := make([]*result.Folder, len(args))
 			for i, dir := range args {
 				var err error

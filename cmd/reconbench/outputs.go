@@ -13,10 +13,14 @@ import (
 
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports"
 )
 
-var errGateFailed = errors.New("the gate failed")
+var (
+	errGateFailed     = errors.New("the gate failed")
+	errWorkloadFailed = errors.New("the workload failed")
+)
 
 // defaultOut has the process id in it, so that two runs that start together get two folders.
 func defaultOut() string {
@@ -43,6 +47,9 @@ func conclude(cmd *cobra.Command, folder *result.Folder) error {
 			cmd.PrintErrln("reconbench: the step summary was not written:", err)
 		}
 	}
+	if err := checkFailOn(folder); err != nil {
+		return err
+	}
 	switch gate := summary.Gate; {
 	case gate == nil || gate.Informational:
 	case gate.Failed:
@@ -53,6 +60,14 @@ func conclude(cmd *cobra.Command, folder *result.Folder) error {
 		return errors.New("the gate cannot judge, because some of the planned trials are missing: merge every shard, and run again any that failed")
 	case gate.Outcome == result.GateInconclusive && !folder.Run.Quick:
 		return errors.New("the gate is inconclusive: the report says why")
+	}
+	return nil
+}
+
+// checkFailOn fails for what the workload says it fails on.
+func checkFailOn(folder *result.Folder) error {
+	if failures := analysis.Failures(folder); len(failures) > 0 {
+		return fmt.Errorf("%w: %s", errWorkloadFailed, wording.Failures(failures))
 	}
 	return nil
 }

@@ -53,6 +53,9 @@ func describeProgress(p bench.Progress, side string, left time.Duration) string 
 	if p.Attribution {
 		side += " (attribution)"
 	}
+	if p.Plans {
+		return fmt.Sprintf("%d/%d plans  %s  %s  %s of the budget left", p.Trial, p.Trials, side, stage, left.Round(time.Second))
+	}
 	if p.Open {
 		return fmt.Sprintf("trial %d/%d+  %s  %s  %s or more left", p.Trial, p.Trials, side, stage, left.Round(time.Second))
 	}

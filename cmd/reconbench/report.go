@@ -27,6 +27,13 @@ func newReportCommand() *cobra.Command {
 				}
 				return reportBisection(cmd, args[0], b)
 			}
+			if result.IsHunt(args[0]) {
+				h, err := result.OpenHunt(args[0])
+				if err != nil {
+					return usageError{err}
+				}
+				return reportHunt(cmd, args[0], h)
+			}
 			if evidence.IsPack(args[0]) {
 				pack, err := evidence.Open(args[0])
 				if err != nil {

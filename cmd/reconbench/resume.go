@@ -14,12 +14,14 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// resumeRecorded completes the run, sweep or bisection in dir by repeating the command that the folder records.
-func resumeRecorded(cmd *cobra.Command, dir string) error {
+// resumeRecorded completes the run, sweep, bisection or hunt in dir by repeating the command that the folder records,
+// with more flags.
+func resumeRecorded(cmd *cobra.Command, dir string, more ...string) error {
 	recorded, err := recordedCommand(dir)
 	if err != nil {
 		return usageError{err}
 	}
+	recorded = append(recorded, more...)
 	repeat, _, err := newRootCommand().Find(recorded[1:2])
 	if err == nil {
 		// The folder may have moved, so its present name wins over a recorded one.
@@ -50,13 +52,20 @@ func commandLine(ctx context.Context) []string {
 
 func recordedCommand(dir string) ([]string, error) {
 	var recorded, writers []string
-	if result.IsSweep(dir) {
+	switch {
+	case result.IsHunt(dir):
+		h, err := result.OpenHunt(dir)
+		if err != nil {
+			return nil, err
+		}
+		recorded, writers = h.Command, []string{"hunt"}
+	case result.IsSweep(dir):
 		folder, err := result.OpenSweep(dir)
 		if err != nil {
 			return nil, err
 		}
 		recorded, writers = folder.Plan.Command, []string{"sweep"}
-	} else {
+	default:
 		run := dir
 		if writers = []string{"run", "compare"}; result.IsBisection(dir) {
 			run, writers = filepath.Join(dir, result.BisectEnds), []string{"bisect"}

@@ -90,6 +90,11 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 	}) {
 		return errors.Join(err, conclude(cmd, folder))
 	}
+	// So has one that dies, if that is what the workload is about.
+	if failed := checkFailOn(folder); failed != nil && cmd.Context().Err() == nil {
+		cmd.PrintErrf("The logs are in %s\n", folder.Dir)
+		return errors.Join(err, reportErr, failed)
+	}
 	cmd.PrintErrf("Finished trials: %d. They are kept, with the logs, in %s\n", finished, folder.Dir)
 	cmd.PrintErrf("'reconbench run --resume' with that folder completes the run.\n")
 	return errors.Join(err, reportErr)

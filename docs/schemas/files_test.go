@@ -101,6 +101,8 @@ var _ = Describe("The schemas", func() {
 		Entry("faults", "workload", steps+`together: [[{api: {}}, {pods: {never: true}}, {pods: {fail: true, exitCode: 3}}], [{watches: drop, x-why: a}]]`),
 		Entry("a name and the largest seed", "workload", extends+"name: mine\nseed: 18446744073709551615"),
 		Entry("a fault that waits for a request", "workload", steps+`{subject: kill, when: {verb: patch, resource: deployments.apps/status, name: a, skip: "${1}"}}`),
+		Entry("the faults of a hunt", "workload", steps+`together: [[{watches: hold, resource: pods}, {write: timeout, when: {resource: pods, stored: true}}, {subject: crash}]]`),
+		Entry("an expectation", "workload", "failOn: [violation]\n"+entries+`{expect: {kind: Deployment, name: a/b, field: spec.replicas, value: 2}}`),
 		Entry("an operation as an entry", "workload", entries+`{at: 1s, update: function, namespace: b, name: a, as: c, effect: false, body: "{}"}`),
 		Entry("a fault as an entry", "workload", entries+`{api: {errors: 0.5}, when: {resource: pods}, meanwhile: true}`),
 	)
@@ -127,6 +129,8 @@ var _ = Describe("The schemas", func() {
 		Entry("a trigger without a resource", "workload", steps+"{watches: drop, when: {verb: get}}"),
 		Entry("a kind for a resource", "workload", steps+"{watches: drop, when: {resource: Deployment}}"),
 		Entry("a trigger on an operation", "workload", steps+"{create: function, when: {resource: pods}}"),
+		Entry("a fault of a write that names none", "workload", steps+"write: refuse"),
+		Entry("a misspelt failure", "workload", extends+"failOn: [violations]"),
 		Entry("steps beside entries", "workload", extends+"phases: [{name: a, steps: [], entries: []}]"),
 		Entry("a step's key in an entry", "workload", entries+"{delete: function, name: a, count: 2}"),
 		Entry("a body that is not text", "workload", entries+"{update: function, name: a, body: {spec: {}}}"),

@@ -116,6 +116,7 @@ var _ = DescribeTable("Each object of a schema describes the keys of the structs
 		"workload/definitions/child":    {"childFile"},
 		"workload/definitions/step":     {"trafficFile", "controlFile"},
 		"workload/definitions/entry":    {"entryFile"},
+		"workload/definitions/expect":   {"expectFile"},
 		"workload/definitions/api":      {"API"},
 		"workload/definitions/pods":     {"faultFile.Pods"},
 		"workload/definitions/when":     {"Trigger"},

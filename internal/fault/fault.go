@@ -15,7 +15,9 @@ type Fault struct {
 	Kind Kind
 	Pods Pods // of SlowPods
 	API  API  // of DisturbAPI
-	When Trigger
+	// Resource is the only one whose watches HoldWatches holds, if it is set.
+	Resource string
+	When     Trigger
 }
 
 // Kind says what a [Fault] does.
@@ -30,7 +32,17 @@ const (
 	SlowPods       Kind = "slow-pods"
 	DisturbAPI     Kind = "disturb-api"
 	DropWatches    Kind = "drop-watches"
+	CrashSubject   Kind = "crash-subject"
+	HoldWatches    Kind = "hold-watches"
+	ReleaseWatches Kind = "release-watches"
+	ExpireWatches  Kind = "expire-watches"
+	RefuseWrite    Kind = "refuse-write"
+	FailWrite      Kind = "fail-write"
+	TimeOutWrite   Kind = "timeout-write"
 )
+
+// OnWrite is true of the kinds that answer one write with an error.
+func (k Kind) OnWrite() bool { return k == RefuseWrite || k == FailWrite || k == TimeOutWrite }
 
 // Pods changes when Pods turn ready, or has them fail. With only a Selector, those Pods are back to normal.
 type Pods struct {
@@ -68,7 +80,11 @@ func (f Fault) action() string {
 	case DisturbAPI:
 		return f.API.describe()
 	}
-	return strings.ReplaceAll(string(f.Kind), "-", " ")
+	action := strings.ReplaceAll(string(f.Kind), "-", " ")
+	if f.Resource != "" {
+		action += " of " + f.Resource
+	}
+	return action
 }
 
 func (p Pods) describe() string {

@@ -18,22 +18,34 @@ type Trigger struct {
 	Name     string `yaml:"name"`
 	// Skip is how many matching requests pass first.
 	Skip int `yaml:"skip"`
+	// Stored leaves out the requests that change nothing, such as those that meet a conflict.
+	Stored bool `yaml:"stored"`
 }
+
+// NeverCame follows the description of a fault that waited for a request in vain.
+const NeverCame = " (there was no such request)"
 
 // OnRequest reports whether the trigger is a request, and not a time.
 func (t Trigger) OnRequest() bool { return t != Trigger{} }
 
-// Matches reports whether a request is of the sort that the trigger waits for.
+// Matches reports whether a request is of the sort that the trigger waits for. One with no status yet may be stored.
 func (t Trigger) Matches(r history.Request) bool {
 	resource, subresource, _ := strings.Cut(t.Resource, "/")
-	resource, group, hasGroup := strings.Cut(resource, ".")
-	return resource == r.Resource && subresource == r.Subresource && (!hasGroup || group == r.Group) &&
-		cmp.Or(t.Verb, r.Verb) == r.Verb && cmp.Or(t.Name, r.Name) == r.Name
+	return Names(resource, r.Group, r.Resource) && subresource == r.Subresource &&
+		cmp.Or(t.Verb, r.Verb) == r.Verb && cmp.Or(t.Name, r.Name) == r.Name && (!t.Stored || r.Changed || r.Status == 0)
+}
+
+// Names reports whether a name such as deployments or deployments.apps stands for a resource.
+func Names(name, group, resource string) bool {
+	return name == resource || name == resource+"."+group
 }
 
 // String describes the request, as in "create 2 of deployments".
 func (t Trigger) String() string {
 	text := fmt.Sprintf("%s %d of %s", cmp.Or(t.Verb, "request"), t.Skip+1, t.Resource)
+	if t.Stored {
+		text = "stored " + text
+	}
 	if t.Name != "" {
 		text += " " + t.Name
 	}

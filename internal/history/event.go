@@ -5,6 +5,8 @@
 package history
 
 import (
+	"cmp"
+	"net/http"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -18,17 +20,18 @@ type Event struct {
 	// At counts from [Header.Started].
 	At time.Duration `json:"at"`
 
-	Header     *Header     `json:"header,omitzero"`
-	Phase      string      `json:"phase,omitzero"` // the name of the one that begins
-	Operation  *Operation  `json:"operation,omitzero"`
-	Sent       *Sent       `json:"sent,omitzero"`
-	Fault      string      `json:"fault,omitzero"` // what has just come into force
-	Request    *Request    `json:"request,omitzero"`
-	Change     *Change     `json:"change,omitzero"`
-	Unwatched  *Unwatched  `json:"unwatched,omitzero"`
-	Start      *Start      `json:"start,omitzero"`
-	Exit       *Exit       `json:"exit,omitzero"`
-	Checkpoint *Checkpoint `json:"checkpoint,omitzero"`
+	Header     *Header      `json:"header,omitzero"`
+	Phase      string       `json:"phase,omitzero"` // the name of the one that begins
+	Operation  *Operation   `json:"operation,omitzero"`
+	Sent       *Sent        `json:"sent,omitzero"`
+	Fault      string       `json:"fault,omitzero"` // what has just come into force
+	Expect     *Expectation `json:"expect,omitzero"`
+	Request    *Request     `json:"request,omitzero"`
+	Change     *Change      `json:"change,omitzero"`
+	Unwatched  *Unwatched   `json:"unwatched,omitzero"`
+	Start      *Start       `json:"start,omitzero"`
+	Exit       *Exit        `json:"exit,omitzero"`
+	Checkpoint *Checkpoint  `json:"checkpoint,omitzero"`
 
 	// Unmet holds, by check, the rules that were false after this event and that read a value which the history
 	// conceals. They cannot be evaluated again. The value is the evaluation's error, or empty.
@@ -94,6 +97,8 @@ type Request struct {
 	Status   int           `json:"status"`
 	Injected bool          `json:"injected,omitzero"`
 	Took     time.Duration `json:"took"`
+	// LostStatus is the apiserver's own status, if a fault put an error in place of its reply.
+	LostStatus int `json:"lostStatus,omitzero"`
 	// Changed is set for a write that stored or removed something. ResourceVersion is that of a write's reply.
 	Changed         bool   `json:"changed,omitzero"`
 	ResourceVersion string `json:"resourceVersion,omitzero"`
@@ -103,6 +108,11 @@ type Request struct {
 	Loopback bool `json:"loopback,omitzero"`
 	// Secrets are the values of a Secret that it wrote. A copy may come before the Secret's own change.
 	Secrets []string `json:"-"`
+}
+
+// Created reports whether the request made an object.
+func (r Request) Created() bool {
+	return r.Changed && r.Subresource == "" && cmp.Or(r.LostStatus, r.Status) == http.StatusCreated
 }
 
 // Ref names an object.

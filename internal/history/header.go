@@ -13,10 +13,12 @@ type Header struct {
 	// Key is the same in two histories if their digests can be compared. It does not give the key away.
 	Key string `json:"key"`
 	// Prefix goes before the namespaces of Objects, on an existing cluster.
-	Prefix  string           `json:"prefix,omitzero"`
-	Params  map[string]Param `json:"params,omitzero"` // those that the rules use
-	Sets    []Set            `json:"sets"`
-	Objects []Planned        `json:"objects"`
+	Prefix string           `json:"prefix,omitzero"`
+	Params map[string]Param `json:"params,omitzero"` // those that the rules use
+	Sets   []Set            `json:"sets"`
+	// Expects is set if the plan has an [Expectation].
+	Expects bool      `json:"expects,omitzero"`
+	Objects []Planned `json:"objects"`
 }
 
 // Param is a workload's parameter. One field is set, because JSON cannot tell 2 from 2.0.

@@ -73,6 +73,9 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 	case e.Sent != nil && e.Sent.Refused != "":
 		sent := *e.Sent
 		sent.Refused, e.Sent = w.secrets.Conceal(sent.Refused), &sent
+	case e.Expect != nil:
+		expected := *e.Expect
+		expected.Value, e.Expect = w.secrets.Conceal(expected.Value), &expected
 	case e.Checkpoint != nil:
 		e.Checkpoint = &Checkpoint{ObserverLag: e.Checkpoint.ObserverLag, State: stateOf(w.objects)}
 	}

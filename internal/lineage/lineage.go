@@ -7,7 +7,6 @@ package lineage
 import (
 	"iter"
 	"maps"
-	"net/http"
 	"reflect"
 	"strings"
 	"time"
@@ -151,7 +150,7 @@ func (t *Tracker) Checkpoint() []Change {
 	changes := t.changes
 	for _, w := range t.writes {
 		for _, n := range t.at[place{w.Namespace, w.Name}] {
-			if isResourceOf(w.Resource, n.Kind) {
+			if IsResourceOf(w.Resource, n.Kind) {
 				t.written(n, w)
 				changes = append(changes, Change{Node: n, At: w.at, BySubject: true})
 			}
@@ -168,13 +167,13 @@ func (t *Tracker) Checkpoint() []Change {
 func (t *Tracker) written(n *Node, w write) {
 	n.Written, n.Removed = true, w.Verb == "delete"
 	n.StatusWritten = n.StatusWritten || w.Subresource == "status"
-	if w.Status == http.StatusCreated && w.Subresource == "" && !n.Made {
+	if w.Created() && !n.Made {
 		n.Made, n.madeFor = true, t.soleOperation(w.at)
 	}
 }
 
-// isResourceOf allows for plurals such as "policies". A request names no kind.
-func isResourceOf(resource, kind string) bool {
+// IsResourceOf allows for plurals such as "policies". A request names no kind.
+func IsResourceOf(resource, kind string) bool {
 	stem := strings.TrimSuffix(strings.ToLower(kind), "y")
 	return strings.HasPrefix(resource, stem) && len(resource) <= len(stem)+len("ies")
 }

@@ -34,6 +34,8 @@ func BenchmarkCalibrate(b *testing.B) {
 		b.Run(name+"-busy", func(b *testing.B) { calibrate(b, subjects[name], true) })
 	}
 	b.Run("planted", plantedRegressions)
+	b.Run("hunt-planted", plantedBugs)
+	b.Run("hunt-sound", soundOperator)
 }
 
 // model, example and own each return a subject and its workload.

@@ -95,3 +95,9 @@ func steadyWork(t Trial) []Found {
 	}
 	return worst
 }
+
+// Loops reports whether a phase ended with the subject at work on nothing, faster than any polling. It suits a plan
+// of few objects.
+func Loops(p result.Phase) bool {
+	return p.Steady != nil && max(p.Steady.Reconciles, p.Steady.Requests/2) >= loopRate*p.Steady.Seconds
+}

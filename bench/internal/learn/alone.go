@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/lineage"
 )
 
@@ -52,7 +53,7 @@ func (t *Trial) wish(object int, f *family) string {
 	p, fields := t.parents[object], f.members[""].fields
 	parts := []string{p.Set, p.Namespace}
 	for _, path := range slices.Sorted(maps.Keys(fields)) {
-		if !inStatus(path) {
+		if !flat.InStatus(path) {
 			parts = append(parts, path, fields[path].trace)
 		}
 	}
@@ -127,11 +128,11 @@ func builtIn(kind string) bool {
 
 // fixedAtCreation covers what the apiserver refuses to change, and what often tells of an object's past.
 func fixedAtCreation(m *member, path string) bool {
-	field := show(path)
+	field := flat.Show(path)
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(field, prefix) })
 	}
-	return slices.Contains([]string{"Job", "Pod", "PersistentVolumeClaim", "Secret"}, m.kind) || m.fields[step+".immutable"].text == "true" ||
+	return slices.Contains([]string{"Job", "Pod", "PersistentVolumeClaim", "Secret"}, m.kind) || m.fields[flat.Step+".immutable"].text == "true" ||
 		strings.Contains(field, "annotations[") || strings.Contains(field, "annotations.") || strings.Contains(strings.ToLower(field), "generation") ||
 		starts("status", "(count)", "roleRef", "spec.selector.match", "spec.volumeClaimTemplates", "spec.serviceName", "spec.podManagementPolicy", "spec.clusterIP")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/flat"
 )
 
 // behaviour returns a group as a change, and whether it is steady.
@@ -17,7 +18,7 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 	}
 	d, t := steady[0], g.side[0]
 	change := result.BehaviourChange{
-		Phase: t.record.Phases[d.index].Name, Name: g.name, Resource: d.kind, Field: show(d.shown), Objects: len(steady),
+		Phase: t.record.Phases[d.index].Name, Name: g.name, Resource: d.kind, Field: flat.Show(d.shown), Objects: len(steady),
 		Example: result.Example{Object: t.describe(d.object, d.slot, d.kind)},
 	}
 	change.Example.Reference, change.Example.Value = excerpts(d.reference, d.found)
@@ -39,7 +40,7 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 // mayBeVersion is true of long numbers in a variable, a label or an annotation, where operators put resource versions.
 func mayBeVersion(d difference) bool {
 	isLongNumber := func(text string) bool { return len(text) >= 3 && strings.Trim(text, "0123456789") == "" }
-	return isLongNumber(d.reference) && isLongNumber(d.found) && (strings.HasSuffix(d.field, ".value") || strings.Contains(d.field, ".metadata"+step))
+	return isLongNumber(d.reference) && isLongNumber(d.found) && (strings.HasSuffix(d.field, ".value") || strings.Contains(d.field, ".metadata"+flat.Step))
 }
 
 // excerpts cuts two long values down to where they first differ.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/flat"
 )
 
 // fewTrials is the number below which trials cannot show what varies by chance.
@@ -49,7 +50,7 @@ func expectedAlone(d difference) string {
 		return "it is gone with the object that it was made for"
 	}
 	want, got := excerpts(d.reference, d.found)
-	return fmt.Sprintf("%s is %s, as on an object created with the same spec, not %s", show(d.shown), want, got)
+	return fmt.Sprintf("%s is %s, as on an object created with the same spec, not %s", flat.Show(d.shown), want, got)
 }
 
 // Uncompared returns the phases at which every trial of the reference has a state to compare, and no trial of a side.
@@ -126,7 +127,7 @@ func expected(d difference, reference string) string {
 		return "it is gone once deleted"
 	}
 	want, got := excerpts(d.reference, d.found)
-	return fmt.Sprintf("%s is %s, as on %s, not %s", show(d.shown), want, reference, got)
+	return fmt.Sprintf("%s is %s, as on %s, not %s", flat.Show(d.shown), want, reference, got)
 }
 
 // group is the differences of one name and kind at one checkpoint, over a side's trials.
@@ -147,7 +148,7 @@ func gather(side []*Trial, find func(*Trial) []difference) []*group {
 	byKey := map[groupKey]*group{}
 	for i, t := range side {
 		for _, d := range find(t) {
-			key := groupKey{d.index, d.violation, strings.TrimSpace(d.kind + " " + show(d.shown))}
+			key := groupKey{d.index, d.violation, strings.TrimSpace(d.kind + " " + flat.Show(d.shown))}
 			g := byKey[key]
 			if g == nil {
 				g = &group{groupKey: key, side: side, byTrial: make([][]difference, len(side))}
@@ -190,7 +191,7 @@ func (g *group) beyondChance(m *model, few bool) bool {
 	const many = 5
 	all, trials := slices.Concat(g.byTrial...), g.trialsWith(1)
 	switch about := all[0].matter(); {
-	case few && inStatus(about.field):
+	case few && flat.InStatus(about.field):
 		return false // A status often depends on the order of events.
 	case m.varying[about] > 0:
 		return len(g.steady()) > m.varying[about] || !few && g.trialsWith(2) >= 2 && g.trialsWith(2*m.dissent(about)+2) >= 2

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lineage"
 )
@@ -157,7 +158,7 @@ func (d *differ) fields(p pair, slot string, theirs, own *member) {
 		if want == got || want.varies || got.varies {
 			continue
 		}
-		hidden := want.text == got.text || sameButDigests(want, got) && (!p.comparableDigests || !digest.MatchString(want.text))
+		hidden := want.text == got.text || sameButDigests(want, got) && (!p.comparableDigests || !flat.HasDigest(want.text))
 		found := difference{slot: slot, topic: topic{own.kind, path}, shown: path, reference: cmp.Or(want.text, absent), found: cmp.Or(got.text, absent)}
 		d.judgeField(p, &found, hidden)
 		switch {
@@ -189,7 +190,7 @@ func (d *differ) judgeField(p pair, found *difference, hidden bool) {
 	agreed := sameButDigests(theirs.fields[path], own.fields[path])
 	left := !d.moved(p.index, p.object, slot, path) && d.model.moved(p.index, p.object, slot, path)
 	switch {
-	case left && (p.own.updated && (agreed || !strings.HasSuffix(path, ".message")) || p.anyUpdate && agreed && !inStatus(path)):
+	case left && (p.own.updated && (agreed || !strings.HasSuffix(path, ".message")) || p.anyUpdate && agreed && !flat.InStatus(path)):
 		// A field that only the reference sets on an update may be the reference's own mistake.
 		found.violation, found.oneWay = stale, agreed && !hidden && own.fields[path].text != ""
 	case !hidden && agreed && p.own.updated && d.model.forAnotherWish(found.topic, found.found, p.object, p.reference):

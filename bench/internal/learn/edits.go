@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -56,9 +57,9 @@ func (l editLog) conclude(families map[int]*driven) {
 			if i < 1 || d == nil {
 				continue
 			}
-			before, after, last := flatten(versions[i-1].Object), flatten(versions[i].Object), flatten(versions[len(versions)-1].Object)
+			before, after, last := flat.Fields(versions[i-1].Object), flat.Fields(versions[i].Object), flat.Fields(versions[len(versions)-1].Object)
 			for _, path := range keysOf(before, after) {
-				if before[path] != after[path] && !inStatus(path) {
+				if before[path] != after[path] && !flat.InStatus(path) {
 					d.undone = with(d.undone, edit{versions[i].Kind, path}, last[path] != after[path])
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -64,10 +65,10 @@ func (r *recentChanges) loop(now time.Duration) Loop {
 			continue
 		}
 		objects[c.Ref] = true
-		before, after := flatten(c.before), flatten(c.after)
+		before, after := flat.Fields(c.before), flat.Fields(c.after)
 		for _, path := range keysOf(before, after) {
 			if before[path] != after[path] {
-				counts[c.Kind+" "+show(strings.ReplaceAll(path, c.Name, "<name>"))]++
+				counts[c.Kind+" "+flat.Show(strings.ReplaceAll(path, c.Name, "<name>"))]++
 			}
 		}
 	}

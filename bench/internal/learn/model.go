@@ -3,6 +3,8 @@ package learn
 import (
 	"maps"
 	"slices"
+
+	"github.com/reconbench/reconbench/internal/flat"
 )
 
 // model is what the reference's trials agree on, in the form of one trial.
@@ -86,7 +88,7 @@ func (f *family) agree(other *family) {
 				switch a, b := own.fields[path], theirs.fields[path]; {
 				case sameText(a, b):
 				case sameButDigests(a, b):
-					merged.fields[path] = value{text: withoutDigests(a.text)}
+					merged.fields[path] = value{text: flat.WithoutDigests(a.text)}
 				default:
 					merged.fields[path] = value{varies: true}
 				}
@@ -99,10 +101,8 @@ func sameText(a, b value) bool { return a.text == b.text && a.varies == b.varies
 
 // sameButDigests allows for secrets that are random, or whose digests have the keys of different shards.
 func sameButDigests(a, b value) bool {
-	return a.varies == b.varies && withoutDigests(a.text) == withoutDigests(b.text)
+	return a.varies == b.varies && flat.WithoutDigests(a.text) == flat.WithoutDigests(b.text)
 }
-
-func withoutDigests(text string) string { return digest.ReplaceAllString(text, "[secret]") }
 
 func (m *model) findFollowers() {
 	m.eachMember(func(index, object int, slot string, now *member) {

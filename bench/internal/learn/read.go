@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lineage"
 )
@@ -180,13 +181,13 @@ func (r *reader) slotOf(n *lineage.Node) string {
 // fieldsOf keeps the fields that are the subject's work: of a child that another made, only labels and annotations.
 func (r *reader) fieldsOf(n *lineage.Node) map[string]value {
 	version := n.Object.Unstructured().GetResourceVersion()
-	if flat := r.flat[n]; flat.version == version && flat.fields != nil {
-		return flat.fields
+	if known := r.flat[n]; known.version == version && known.fields != nil {
+		return known.fields
 	}
 	fields, name := map[string]value{}, r.nameOf(n)
-	for path, text := range flatten(n.Object) {
-		own := n.Made || strings.HasPrefix(path, step+".metadata"+step+".labels") || strings.HasPrefix(path, step+".metadata"+step+".annotations")
-		if inStatus(path) {
+	for path, text := range flat.Fields(n.Object) {
+		own := n.Made || strings.HasPrefix(path, flat.Step+".metadata"+flat.Step+".labels") || strings.HasPrefix(path, flat.Step+".metadata"+flat.Step+".annotations")
+		if flat.InStatus(path) {
 			own = n.StatusWritten
 		}
 		if !own && n.Link != lineage.Itself {
@@ -203,7 +204,7 @@ func (r *reader) fieldsOf(n *lineage.Node) map[string]value {
 }
 
 // countField stands for the number of objects in a slot, where that is more than one.
-const countField = step + "(count)"
+const countField = flat.Step + "(count)"
 
 // alike merges two objects of one slot, whatever their order. Where they differ, the field varies.
 func alike(a, b *member) *member {

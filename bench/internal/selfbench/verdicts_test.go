@@ -67,6 +67,18 @@ func (t *table) bisect(b *testing.B) {
 	t.atMost("`bisect` over 64 commits: builds besides the ends", "%.0f", float64(len(built)), 8, fmt.Sprintf("%.0f s", seconds))
 }
 
+// hunt counts the whole command, with its clean runs and the start of its control planes, but not the first build.
+func (t *table) hunt(b *testing.B) {
+	project := newProject(b)
+	project.reconbench(0, "check", "--out", vacantPath(b, "hunt"))
+	out := vacantPath(b, "hunt")
+	seconds := project.reconbench(0, "hunt", "--budget=2m", "--out", out)
+	h, err := result.OpenHunt(out)
+	NewWithT(b).Expect(err).NotTo(HaveOccurred())
+	tried := h.Tally(result.FaultKinds()...).Tried + h.PairTally().Tried
+	t.atLeast("`hunt` on the example: plans a minute", "%.0f", 60*float64(tried)/seconds, 20, fmt.Sprintf("%d plans in %.0f s", tried, seconds))
+}
+
 func (t *table) evidence(b *testing.B) {
 	vacantPath(b, "evidence")
 	command := exec.Command("make", "evidence", "ARGS=--out results/selfbench/evidence")

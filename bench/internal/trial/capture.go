@@ -49,7 +49,7 @@ func (t *trial) saveScrape(end string) (string, error) {
 
 func (t *trial) beginSpan() error {
 	s := t.subject
-	if s == nil {
+	if s == nil || t.Brief {
 		return nil
 	}
 	var err error
@@ -78,7 +78,7 @@ func (t *trial) beginSpan() error {
 
 func (t *trial) endSpan() error {
 	s := t.subject
-	if s == nil {
+	if s == nil || t.Brief {
 		return nil
 	}
 	start, serving := s.span, time.Duration(s.serving.Load())
@@ -108,7 +108,7 @@ func (t *trial) endSpan() error {
 
 func (t *trial) captureProfiles() error {
 	s := t.subject
-	if !s.hasPprof() {
+	if !s.hasPprof() || t.Brief {
 		return nil
 	}
 	named := func(name string) func() ([]byte, error) {
@@ -142,7 +142,7 @@ func (t *trial) captureProfiles() error {
 func (t *trial) saveWiring() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.subject.hasMetrics() || t.subject.Wiring.URL == "" {
+	if !t.subject.hasMetrics() || t.subject.Wiring.URL == "" || t.Brief {
 		return
 	}
 	if data, err := t.subject.client.Get(t.ctx, t.subject.Wiring); err == nil && json.Valid(data) {

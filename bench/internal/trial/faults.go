@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/fault"
@@ -10,11 +11,17 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
+// relistTimeout is how long a subject may take to watch again after a 410. client-go takes up to 1.6 s the first time.
+const relistTimeout = 10 * time.Second
+
 // Inject implements workloads.Host.
 func (t *trial) Inject(_ context.Context, f workloads.Fault) error {
 	if fault.Trigger(f.When).OnRequest() {
 		t.triggers.add(f)
 		return nil
+	}
+	if f.Kind == workloads.ReleaseWatches || f.Kind == workloads.ExpireWatches {
+		t.cancelTriggers(workloads.HoldWatches) // One that came after its end would never end.
 	}
 	return t.inject(f)
 }
@@ -27,10 +34,19 @@ func (t *trial) injectTriggered(f workloads.Fault) {
 	t.history.Add(history.Event{Fault: f.String()})
 }
 
+// Sabotage implements the tap's listener.
+func (t *trial) Sabotage(r history.Request) fault.Kind {
+	f, due := t.triggers.takeForWrite(r)
+	if due {
+		t.history.Add(history.Event{Fault: f.String()})
+	}
+	return fault.Kind(f.Kind)
+}
+
 // cancelTriggers ends a phase's waiting faults. One that never came must not read as one that was survived.
-func (t *trial) cancelTriggers() {
-	for _, f := range t.triggers.cancel() {
-		t.history.Add(history.Event{Fault: f.String() + " (there was no such request)"})
+func (t *trial) cancelTriggers(kinds ...workloads.FaultKind) {
+	for _, f := range t.triggers.cancel(kinds...) {
+		t.history.Add(history.Event{Fault: f.String() + fault.NeverCame})
 	}
 }
 
@@ -38,7 +54,7 @@ func (t *trial) inject(f workloads.Fault) error {
 	switch f.Kind {
 	case workloads.StopSubject, workloads.KillSubject:
 		t.webhooks.front.HoldAdmission(false)
-	case workloads.StartSubject, workloads.RestartSubject:
+	case workloads.StartSubject, workloads.RestartSubject, workloads.CrashSubject:
 		t.webhooks.front.HoldAdmission(true)
 	}
 	switch f.Kind {
@@ -49,16 +65,23 @@ func (t *trial) inject(f workloads.Fault) error {
 	case workloads.StartSubject:
 		return t.startSubject()
 	case workloads.RestartSubject:
-		if err := t.stopSubject(stopGrace); err != nil {
-			return err
-		}
-		return t.startSubject()
+		return t.restartSubject(stopGrace)
+	case workloads.CrashSubject:
+		return t.restartSubject(0)
 	case workloads.SlowPods:
 		t.cluster.SetPodRule(envtest.PodRule(f.Pods))
 	case workloads.DisturbAPI:
 		t.tap.SetFaults(envtest.TapFaults(f.API))
 	case workloads.DropWatches:
 		t.tap.DropWatches()
+	case workloads.HoldWatches:
+		t.tap.HoldWatches(f.Resource)
+	case workloads.ReleaseWatches:
+		t.tap.ReleaseWatches()
+	case workloads.ExpireWatches:
+		ctx, cancel := context.WithTimeout(t.ctx, relistTimeout)
+		defer cancel()
+		t.tap.ExpireWatches(ctx)
 	default:
 		return fmt.Errorf("the plan holds the unknown fault %q", f.Kind)
 	}

@@ -126,6 +126,21 @@ func (t *trial) launch() error {
 func (t *trial) stopSubject(grace time.Duration) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return t.halt(grace)
+}
+
+// restartSubject holds mu throughout, so that no settle takes the gap for a quiet subject.
+func (t *trial) restartSubject(grace time.Duration) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err := t.halt(grace); err != nil {
+		return err
+	}
+	return t.launch()
+}
+
+// halt must be called with mu held.
+func (t *trial) halt(grace time.Duration) error {
 	if t.subject == nil {
 		return nil
 	}

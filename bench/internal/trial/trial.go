@@ -39,6 +39,8 @@ type Config struct {
 	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
 	Attribution bool
 	Profiles    Profiles
+	// Brief records no cost, and ends the trial at the first checkpoint that waits in vain for its rules.
+	Brief bool
 	// Trace, if set, has a sample of requests traced to their lines in that source. It slows them a little.
 	Trace *senders.Source
 	// HistoryFile is where the history is written as it happens, and DigestKey the run's key for secret values in it.
@@ -158,13 +160,18 @@ func (t *trial) run() error {
 	t.record.Trial.SetUp = t.seconds(time.Now())
 	t.record.Trial.Started, t.record.Trial.Timeline = t.history.Now(), nil
 	t.mu.Unlock()
-	t.tasks.Go(t.sampleTimeline)
+	if !t.Brief {
+		t.tasks.Go(t.sampleTimeline)
+	}
 
 	stolen := watchSteal()
 	for i := range t.Plan.Phases {
 		t.OnPhase(i)
 		if err := t.runPhase(i); err != nil {
 			return fmt.Errorf("in phase %s, %w", t.Plan.Phases[i].Name, err)
+		}
+		if t.Brief && len(t.record.Trial.Phases[i].Violations) > 0 && !t.session.Satisfied() {
+			break
 		}
 	}
 	t.record.Trial.Stolen, t.record.Trial.FixedPorts = stolen(), t.fixedPorts()

@@ -35,11 +35,12 @@ func (t *triggers) fire(r history.Request, inject func(workloads.Fault)) {
 		if !fault.Trigger(f.When).Matches(r) {
 			return false
 		}
-		if f.matched++; f.matched > f.When.Skip {
-			due = append(due, f.Fault)
-			t.firing.Add(1)
+		if f.matched++; f.matched <= f.When.Skip || fault.Kind(f.Kind).OnWrite() {
+			return false
 		}
-		return f.matched > f.When.Skip
+		due = append(due, f.Fault)
+		t.firing.Add(1)
+		return true
 	})
 	t.mu.Unlock()
 	for _, f := range due {
@@ -48,13 +49,29 @@ func (t *triggers) fire(r history.Request, inject func(workloads.Fault)) {
 	}
 }
 
-// cancel returns the faults that never came, once those that did are in force.
-func (t *triggers) cancel() (missed []workloads.Fault) {
+// takeForWrite returns the fault that a write is to meet. Only a refusal comes before the write has a status.
+func (t *triggers) takeForWrite(r history.Request) (workloads.Fault, bool) {
 	t.mu.Lock()
-	for _, f := range t.waiting {
-		missed = append(missed, f.Fault)
+	defer t.mu.Unlock()
+	for i, f := range t.waiting {
+		if fault.Kind(f.Kind).OnWrite() && (f.Kind == workloads.RefuseWrite) == (r.Status == 0) && f.matched >= f.When.Skip && fault.Trigger(f.When).Matches(r) {
+			t.waiting = slices.Delete(t.waiting, i, i+1)
+			return f.Fault, true
+		}
 	}
-	t.waiting = nil
+	return workloads.Fault{}, false
+}
+
+// cancel returns the faults of some kinds, or of all, that never came, once those that did are in force.
+func (t *triggers) cancel(kinds ...workloads.FaultKind) (missed []workloads.Fault) {
+	t.mu.Lock()
+	t.waiting = slices.DeleteFunc(t.waiting, func(f *waitingFault) bool {
+		if len(kinds) > 0 && !slices.Contains(kinds, f.Kind) {
+			return false
+		}
+		missed = append(missed, f.Fault)
+		return true
+	})
 	t.mu.Unlock()
 	t.firing.Wait()
 	return missed

@@ -44,6 +44,11 @@ runs:
     workload: restart
     set: {functions: 9}
 
+# With adoption off, each restart destroys and rebuilds every workload, on any shape.
+hunts:
+  faults_shipped: {side: "rfc0004,adopt=true", workload: mixed}
+  faults_design: {side: "rfc0004-design,adopt=true", workload: mixed}
+
 let:
   across: "',function-namespace=fission-function,owner-refs=false'"
   functionReconciles: "'reconciles/*-function'"
@@ -364,6 +369,25 @@ sections:
         - - "`${row[0]}` at `${row[1]}`"
           - ${design.show(row[0], row[1])}
           - ${design.showChange(row[0], row[1])}
+
+  - title: Which shape survives more faults?
+    let:
+      shares: "[faults_shipped, faults_design].map(h, math.round(100.0 * h.survived('all') / math.greatest(1.0, h.tried('all'))))"
+    text:
+      - >-
+        `reconbench hunt` injected one fault at a time into each shape, with adoption on. `rfc0004` survived ${shares[0]}% of the
+        ${faults_shipped.tried('all')} that came, and `rfc0004-design` ${shares[1]}% of ${faults_design.tried('all')}. They have
+        ${faults_shipped.points('all')} and ${faults_design.points('all')} points, which follow from their own writes and watches. Each plan ran
+        once, so one that hangs on a race may end otherwise the next time.
+      - "What breaks `rfc0004`: ${faults_shipped.findings()}."
+      - "What breaks `rfc0004-design`: ${faults_design.findings()}."
+    table:
+      columns: [Fault, "`rfc0004` survives", "`rfc0004-design` survives"]
+      each: "['crash', 'error', 'timeout', 'refusal', 'downtime', 'relist', 'lag', 'never-ready']"
+      rows:
+        - - ${row}
+          - ${faults_shipped.survived(row)} of ${faults_shipped.tried(row)}
+          - ${faults_design.survived(row)} of ${faults_design.tried(row)}
 
   - title: How close the model is
     let:

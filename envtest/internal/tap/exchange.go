@@ -39,6 +39,8 @@ type exchange struct {
 	// metadataOnly is set for a request of client-go's metadata client.
 	metadataOnly bool
 	refusal
+	// lostStatus is that of the apiserver's reply, if a fault has replaced it.
+	lostStatus int
 	// baseline gives a resourceVersion that a write exceeds only by changing something; nil if no write.
 	baseline func() (uint64, error)
 }
@@ -62,10 +64,17 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if failure == nil {
 		failure = p.faults.decide(x)
 	}
+	if failure == nil {
+		failure = x.sabotage(effect{})
+	}
 	pause(r.Context(), p.faults.current().Latency)
 	if failure != nil {
 		x.Injected = true
 		x.fail(r, failure)
+		return
+	}
+	if x.isExpired() {
+		x.answerExpired()
 		return
 	}
 	x.announce()
@@ -104,8 +113,9 @@ func (x *exchange) inspect(reply *http.Response) error {
 		return err
 	}
 	if reply.StatusCode == http.StatusOK && x.Verb == "watch" {
-		reply.Body = x.proxy.watches.open(reply.Request.Context(), reply.Body, func() time.Duration { return x.proxy.faults.current().WatchDelay })
+		reply.Body = x.proxy.watches.open(reply.Request.Context(), x.scope(), reply.Body, func() time.Duration { return x.proxy.faults.current().WatchDelay })
 	}
+	x.spoil(reply, did)
 	x.count(reply.StatusCode, did)
 	return nil
 }
@@ -142,14 +152,19 @@ func (x *exchange) fail(r *http.Request, failure *apierrors.StatusError) {
 
 // writeStatus answers in JSON, which every client reads whatever it asked for.
 func writeStatus(w http.ResponseWriter, failure *apierrors.StatusError) {
-	status := failure.ErrStatus
-	status.Kind, status.APIVersion = "Status", "v1"
 	if seconds, ok := apierrors.SuggestsClientDelay(failure); ok {
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))
 	}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(int(status.Code))
-	_ = json.NewEncoder(w).Encode(status) // the client has left
+	w.WriteHeader(int(failure.ErrStatus.Code))
+	_, _ = w.Write(encodeStatus(failure)) // the client has left
+}
+
+func encodeStatus(failure *apierrors.StatusError) []byte {
+	status := failure.ErrStatus
+	status.Kind, status.APIVersion = "Status", "v1"
+	data, _ := json.Marshal(status) // It holds only text and numbers.
+	return data
 }
 
 // pause reports whether it lasted to the end.

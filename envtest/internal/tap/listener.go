@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -14,6 +15,9 @@ import (
 type Listener interface {
 	// Writing comes before a write goes on to the apiserver.
 	Writing(schema.GroupVersionResource)
+	// Sabotage names the fault that a write is to meet, or none. It is asked before the write goes on, when that has no
+	// status, and again once it has succeeded.
+	Sabotage(history.Request) fault.Kind
 	// Answered comes before a reply goes back to the client.
 	Answered(history.Request)
 }
@@ -25,14 +29,16 @@ func (x *exchange) announce() {
 }
 
 func (x *exchange) tell(did effect) {
-	l := x.proxy.listener.Load()
-	if l == nil {
-		return
+	if l := x.proxy.listener.Load(); l != nil {
+		(*l).Answered(x.request(did))
 	}
+}
+
+func (x *exchange) request(did effect) history.Request {
 	r := history.Request{
 		Verb: x.Verb, Group: x.Group, Version: x.info.APIVersion, Resource: x.Resource, Subresource: x.Subresource,
 		Status: x.Status, Injected: x.Injected, Took: time.Since(x.began), Changed: did.changed, ResourceVersion: did.ResourceVersion,
-		Forbidden: x.forbidden, Loopback: x.loopback, Secrets: did.secrets, MetadataOnly: x.metadataOnly,
+		Forbidden: x.forbidden, Loopback: x.loopback, Secrets: did.secrets, MetadataOnly: x.metadataOnly, LostStatus: x.lostStatus,
 	}
 	if x.info.IsResourceRequest && x.isOurs() {
 		r.Namespace, r.Name = x.info.Namespace, cmp.Or(x.info.Name, did.Name)
@@ -41,7 +47,7 @@ func (x *exchange) tell(did effect) {
 			r.Name = readMetadata(x.body).Name
 		}
 	}
-	(*l).Answered(r)
+	return r
 }
 
 // isOurs is false if a request names an object or a namespace of someone else's.

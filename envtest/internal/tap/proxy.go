@@ -128,6 +128,16 @@ func (p *Proxy) Listen(l Listener) { p.listener.Store(&l) }
 // DropWatches ends every open watch.
 func (p *Proxy) DropWatches() { p.watches.drop() }
 
+// HoldWatches keeps back the events of a resource, or of all if that is empty.
+func (p *Proxy) HoldWatches(resource string) { p.watches.hold(resource) }
+
+// ReleaseWatches delivers the events that were kept back.
+func (p *Proxy) ReleaseWatches() { p.watches.release() }
+
+// ExpireWatches ends the watches that are held, or all if none is, so that they cannot be resumed. It returns when
+// the client has opened them again, or ctx ends.
+func (p *Proxy) ExpireWatches(ctx context.Context) { p.watches.expire(ctx) }
+
 // Stop closes the proxy and its connections.
 func (p *Proxy) Stop() {
 	_ = p.server.Close() // only fails for a listener that is already closed

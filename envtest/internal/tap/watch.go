@@ -15,6 +15,7 @@ const maxHeldChunks = 4096
 type watches struct {
 	mu      sync.Mutex
 	streams map[*stream]struct{}
+	holds
 }
 
 // chunk is a piece of a watch as it arrived, or its end.
@@ -27,15 +28,17 @@ type chunk struct {
 // stream passes on a watch's bytes in order, each after the delay that was in force when it arrived.
 // So a delay shifts the events in time and does not slow their rate.
 type stream struct {
-	ctx    context.Context
-	cancel context.CancelFunc
-	chunks chan *chunk
-	head   *chunk
-	close  func() error
+	ctx     context.Context
+	cancel  context.CancelFunc
+	chunks  chan *chunk
+	head    *chunk
+	close   func() error
+	scope   scope
+	watches *watches
 }
 
-func (w *watches) open(ctx context.Context, body io.ReadCloser, delay func() time.Duration) io.ReadCloser {
-	s := &stream{chunks: make(chan *chunk, maxHeldChunks)}
+func (w *watches) open(ctx context.Context, of scope, body io.ReadCloser, delay func() time.Duration) io.ReadCloser {
+	s := &stream{chunks: make(chan *chunk, maxHeldChunks), scope: of, watches: w}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.close = func() error {
 		w.mu.Lock()
@@ -52,6 +55,7 @@ func (w *watches) open(ctx context.Context, body io.ReadCloser, delay func() tim
 		w.streams = map[*stream]struct{}{}
 	}
 	w.streams[s] = struct{}{}
+	w.reopened(of)
 	return s
 }
 
@@ -94,7 +98,7 @@ func (s *stream) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 	}
-	if !pause(s.ctx, time.Until(s.head.due)) {
+	if !pause(s.ctx, time.Until(s.head.due)) || !s.watches.await(s.ctx, func() bool { return !s.watches.isHeld(s.scope) }) {
 		return 0, io.EOF
 	}
 	head := s.head

@@ -95,6 +95,8 @@ func (d *Driver) Drive(ctx context.Context, phase plan.Phase, host Host) error {
 			r.dispatch(ctx, &operation{Op: entry.Op, planned: planned})
 		case entry.Fault != nil:
 			r.inject(ctx, *entry.Fault)
+		case entry.Expect != nil:
+			r.observer.Expect(*entry.Expect)
 		case entry.Settle:
 			r.check(host.Settle(ctx, phase.Timeout))
 		}

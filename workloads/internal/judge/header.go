@@ -21,7 +21,7 @@ var paramUse = regexp.MustCompile(`\bparams\s*\.\s*(\w+)`)
 // those use, since any of them may hold a Secret's value. It also leaves out an expression that spells out one of
 // the secrets, and so must come before the first event.
 func (j *Judge) Header(params map[string]any, secrets *history.Secrets) *history.Header {
-	h := &history.Header{Params: map[string]history.Param{}}
+	h := &history.Header{Params: map[string]history.Param{}, Expects: j.Expects}
 	store := func(name string, p *expr.Program) *history.Expression {
 		if p == nil {
 			return nil
@@ -87,7 +87,7 @@ type headerReader struct {
 }
 
 func rulesOf(h *history.Header) (Rules, error) {
-	r, rules := &headerReader{sets: map[string]*spec.Set{}}, Rules{Namespaced: map[*spec.Set]bool{}}
+	r, rules := &headerReader{sets: map[string]*spec.Set{}}, Rules{Namespaced: map[*spec.Set]bool{}, Expects: h.Expects}
 	for _, s := range h.Sets {
 		set := &spec.Set{Name: s.Name, Kind: schema.FromAPIVersionAndKind(s.APIVersion, s.Kind), Learned: s.Learned, Defaulted: s.Defaulted}
 		r.sets[s.Name], rules.Namespaced[set], rules.Sets = set, s.Namespaced, append(rules.Sets, set)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lineage"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
@@ -24,6 +25,8 @@ type Rules struct {
 	Sets       []*spec.Set
 	Namespaced map[*spec.Set]bool
 	Objects    []*plan.Object
+	// Expects is set if the events may hold expectations.
+	Expects bool
 }
 
 // Judge holds the state of a plan's objects after the events so far. It is for one goroutine at a time.
@@ -47,6 +50,8 @@ type Judge struct {
 	// lineage is nil if rules time every set. keepsGeneration holds the sets whose observedGeneration the subject sets.
 	lineage         *lineage.Tracker
 	keepsGeneration map[*spec.Set]bool
+	// state is nil unless the plan has expectations.
+	state *expect.State
 
 	event  *history.Event // being applied
 	report Report         // of this phase
@@ -99,6 +104,13 @@ func New(r Rules) *Judge {
 		j.parents, j.byName[p.key] = append(j.parents, p), p
 	}
 	j.lineage, j.keepsGeneration = j.newLineage(), map[*spec.Set]bool{}
+	if r.Expects {
+		var prefix string
+		if len(r.Objects) > 0 {
+			prefix = r.Objects[0].Prefix
+		}
+		j.state = expect.NewState(prefix)
+	}
 	return j
 }
 
@@ -113,6 +125,9 @@ func (j *Judge) nameOf(set *spec.Set, namespace, object string) name {
 func (j *Judge) Apply(e *history.Event) *Report {
 	if j.event = e; j.lineage != nil {
 		j.lineage.Apply(*e)
+	}
+	if j.state != nil {
+		j.state.Apply(*e)
 	}
 	switch {
 	case e.Change != nil:
@@ -157,7 +172,9 @@ func (j *Judge) Err() error { return j.err }
 func (j *Judge) CaughtUp() bool { return len(j.behind) == 0 }
 
 // Satisfied reports whether the driver's writes have all been seen, and every rule holds.
-func (j *Judge) Satisfied() bool { return j.CaughtUp() && len(j.broken) == 0 }
+func (j *Judge) Satisfied() bool {
+	return j.CaughtUp() && len(j.broken) == 0 && (j.state == nil || j.state.Met())
+}
 
 func include(set map[*parent]struct{}, p *parent, member bool) {
 	if member {

@@ -133,5 +133,10 @@ func (j *Judge) checkpoint(c *history.Checkpoint) *Report {
 	for _, p := range j.parents {
 		report.Violations = append(report.Violations, slices.Compact(slices.Clone(p.violations))...)
 	}
+	if j.state != nil {
+		for _, u := range j.state.Unmet() {
+			report.Violations = append(report.Violations, Violation{Kind: u.Violation, Object: u.Object(), Expected: u.Mismatch()})
+		}
+	}
 	return &report
 }

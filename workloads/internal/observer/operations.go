@@ -98,3 +98,6 @@ func P99(values []time.Duration) time.Duration {
 	slices.Sort(values)
 	return values[(len(values)*99+99)/100-1]
 }
+
+// Expect holds the cluster to an expectation until the phase ends.
+func (o *Observer) Expect(e history.Expectation) { o.log.Add(history.Event{Expect: &e}) }

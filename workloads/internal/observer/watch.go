@@ -18,7 +18,7 @@ import (
 )
 
 func (o *Observer) rulesOf(p *plan.Plan) (judge.Rules, error) {
-	rules := judge.Rules{Sets: p.Spec.Sets, Objects: p.Objects, Namespaced: map[*spec.Set]bool{}}
+	rules := judge.Rules{Sets: p.Spec.Sets, Objects: p.Objects, Namespaced: map[*spec.Set]bool{}, Expects: p.Expects()}
 	for _, set := range p.Spec.Sets {
 		resource, err := o.client.Resource(set.Kind)
 		if err != nil {

@@ -32,7 +32,7 @@ func (p *planner) list(e spec.Entry) error {
 	if last := len(p.entries) - 1; last >= 0 && e.At < p.entries[last].At {
 		return e.Node.Errorf("entries must be in order of time, and %s is before %s", e.At, p.entries[last].At)
 	}
-	entry := Entry{At: e.At, Settle: e.Settle, Barrier: e.Settle}
+	entry := Entry{At: e.At, Settle: e.Settle, Expect: e.Expect, Barrier: e.Settle || e.Expect != nil}
 	var err error
 	switch {
 	case e.Fault != nil:
@@ -146,6 +146,9 @@ func (p *Plan) Listed() []spec.Phase {
 			entry := spec.Entry{At: e.At, Settle: e.Settle}
 			if e.Fault != nil {
 				entry.Fault, entry.Meanwhile = new(*e.Fault), !e.Barrier
+			}
+			if e.Expect != nil {
+				entry.Expect = new(*e.Expect)
 			}
 			if e.Op != nil {
 				entry.Op = e.Op.listed(marked.Phases[i].Entries[j].Op.Body)

@@ -6,9 +6,11 @@ package plan
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
@@ -40,11 +42,12 @@ type Phase struct {
 	Entries           []Entry
 }
 
-// Entry is an operation, a fault, a settle or, with none of them, the end of a wait.
+// Entry is an operation, a fault, an expectation, a settle or, with none of them, the end of a wait.
 type Entry struct {
 	At     time.Duration // from the phase's start, leaving out the time that barriers take
 	Op     *Op
 	Fault  *fault.Fault
+	Expect *history.Expectation
 	Settle bool
 	// Barrier makes the entry wait for all requests before it, and stops the clock until it is done.
 	Barrier bool
@@ -166,6 +169,8 @@ func (p *planner) advance(t *track, alone bool) (err error) {
 		}
 	case step.Verb == spec.Settle:
 		p.entries = append(p.entries, Entry{At: t.at, Settle: true, Barrier: true})
+	case step.Verb == spec.Expect:
+		p.entries = append(p.entries, Entry{At: t.at, Expect: step.Expect, Barrier: true})
 	case !t.waited:
 		t.at, t.waited = t.at+step.Wait, true
 		return nil
@@ -174,6 +179,13 @@ func (p *planner) advance(t *track, alone bool) (err error) {
 	}
 	*t = track{steps: t.steps[1:], at: t.at}
 	return nil
+}
+
+// Expects reports whether any entry is an expectation.
+func (p *Plan) Expects() bool {
+	return slices.ContainsFunc(p.Phases, func(phase Phase) bool {
+		return slices.ContainsFunc(phase.Entries, func(e Entry) bool { return e.Expect != nil })
+	})
 }
 
 // Faults returns the host's faults in order.

@@ -32,6 +32,9 @@ func (p *Plan) Print(to io.Writer) error {
 	if p.Spec.Linger != nil {
 		fmt.Fprintf(w, "linger %s\n", *p.Spec.Linger)
 	}
+	if len(p.Spec.FailOn) > 0 {
+		fmt.Fprintf(w, "fail on %s\n", strings.Join(p.Spec.FailOn, " "))
+	}
 	for _, phase := range p.Phases {
 		fmt.Fprintf(w, "\nphase %s (at least %s, time-out %s)\n", phase.Name, phase.Duration.Round(time.Millisecond), phase.Timeout)
 		for _, entry := range phase.Entries {
@@ -49,6 +52,8 @@ func (e Entry) String() string {
 		return "fault: " + e.Fault.String()
 	case e.Fault != nil:
 		return "fault, meanwhile: " + e.Fault.String()
+	case e.Expect != nil:
+		return "expect: " + e.Expect.String()
 	case e.Op == nil:
 		return "end of wait"
 	}

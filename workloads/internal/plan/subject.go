@@ -23,11 +23,11 @@ func (p *planner) inject(n *yamlfile.Node, e Entry) error {
 			return n.Errorf("the subject is running here: stop or kill it first, or use restart")
 		}
 		p.subject = running
-	case fault.StopSubject, fault.KillSubject, fault.RestartSubject:
+	case fault.StopSubject, fault.KillSubject, fault.RestartSubject, fault.CrashSubject:
 		switch {
 		case p.subject == stopped:
 			return n.Errorf("the subject is not running here: start it first")
-		case f.Kind == fault.RestartSubject:
+		case f.Kind == fault.RestartSubject, f.Kind == fault.CrashSubject:
 			p.subject = running
 		case f.When.OnRequest():
 			p.subject = unknown

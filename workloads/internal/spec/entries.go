@@ -10,16 +10,18 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// Entry is one line of a plan, as plain data: an operation, a fault, a settle or, with none of them, the end of a wait.
+// Entry is one line of a plan, as plain data: an operation, a fault, an expectation, a settle or, with none of them, the end of a wait.
 type Entry struct {
 	At        time.Duration
 	Op        *Op
 	Fault     *fault.Fault
 	Meanwhile bool // the fault waits for no request, and does not stop the clock
 	Settle    bool
+	Expect    *history.Expectation
 	Node      *yamlfile.Node // where it was read
 }
 
@@ -55,6 +57,7 @@ type entryFile struct {
 	Settle    bool          `yaml:"settle"`
 	Wait      bool          `yaml:"wait"`
 	Meanwhile bool          `yaml:"meanwhile"`
+	Expect    expectFile    `yaml:"expect"`
 	faultFile
 }
 
@@ -64,8 +67,8 @@ func entryKeys() map[string][]string {
 	injected := []string{"at", "when", "meanwhile"}
 	return map[string][]string{
 		"create": op("body"), "update": op("mutation", "body"), "delete": op("child"),
-		"subject": injected, "pods": injected, "api": injected, "watches": injected,
-		"settle": {"at"}, "wait": {"at"},
+		"subject": injected, "pods": injected, "api": injected, "write": injected, "watches": {"at", "when", "meanwhile", "resource"},
+		"settle": {"at"}, "wait": {"at"}, "expect": {"at"},
 	}
 }
 
@@ -141,6 +144,9 @@ func readEntry(n *yamlfile.Node) (Entry, error) {
 	e := Entry{At: file.At, Settle: file.Settle, Meanwhile: file.Meanwhile, Node: n}
 	switch head.Key {
 	case "settle", "wait":
+	case "expect":
+		e.Expect, err = file.Expect.expectation(head)
+		return e, err
 	case "create", "update", "delete":
 		e.Op = &Op{
 			Verb: head.Key, Set: head.Text, Namespace: file.Namespace, Name: file.Name,

@@ -3,6 +3,8 @@ package spec
 import (
 	"cmp"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,10 +15,12 @@ import (
 
 // faultFile holds the keys of a fault, in a step or an entry.
 type faultFile struct {
-	Subject string    `yaml:"subject" oneof:"stop kill start restart"`
-	Watches string    `yaml:"watches" oneof:"drop"`
-	API     fault.API `yaml:"api"`
-	Pods    struct {
+	Subject  string    `yaml:"subject" oneof:"stop kill start restart crash"`
+	Watches  string    `yaml:"watches" oneof:"drop hold release expire"`
+	Resource string    `yaml:"resource"`
+	Write    string    `yaml:"write" oneof:"refuse fail timeout"`
+	API      fault.API `yaml:"api"`
+	Pods     struct {
 		Selector selector      `yaml:"selector"`
 		Delay    time.Duration `yaml:"delay"`
 		Never    bool          `yaml:"never"`
@@ -37,7 +41,13 @@ func (file faultFile) fault(n, head *yamlfile.Node) (fault.Fault, error) {
 	case "subject":
 		f.Kind = fault.Kind(file.Subject + "-subject")
 	case "watches":
-		f.Kind = fault.DropWatches
+		f.Kind, f.Resource = fault.Kind(file.Watches+"-watches"), file.Resource
+		err = checkHeld(n.Get("resource"), f)
+	case "write":
+		f.Kind = fault.Kind(file.Write + "-write")
+		if !f.When.OnRequest() || slices.Contains([]string{"get", "list", "watch"}, f.When.Verb) {
+			err = head.Errorf("write needs a when that names a write, such as {verb: create, resource: deployments}")
+		}
 	case "pods":
 		p := file.Pods
 		f.Kind, f.Pods = fault.SlowPods, fault.Pods{Selector: p.Selector.Selector, Delay: p.Delay, Never: p.Never, Fail: p.Fail, ExitCode: int32(p.ExitCode)}
@@ -50,6 +60,17 @@ func (file faultFile) fault(n, head *yamlfile.Node) (fault.Fault, error) {
 		err = checkAPIFault(head, f.API)
 	}
 	return f, cmp.Or(err, checkTrigger(n.Get("when"), f))
+}
+
+func checkHeld(resource *yamlfile.Node, f fault.Fault) error {
+	switch {
+	case resource == nil:
+	case f.Kind != fault.HoldWatches:
+		return resource.Errorf("resource goes only with watches: hold")
+	case !resourceName.MatchString(f.Resource) || strings.Contains(f.Resource, "/"):
+		return resource.Errorf("resource must be a plural in lower case, such as deployments or deployments.apps, not %.80q", f.Resource)
+	}
+	return nil
 }
 
 func checkPodFault(n *yamlfile.Node, pods fault.Pods) error {

@@ -30,6 +30,7 @@ type workloadFile struct {
 	Timeout      time.Duration    `yaml:"timeout"`
 	QuietTimeout time.Duration    `yaml:"quietTimeout"`
 	Linger       time.Duration    `yaml:"linger"`
+	FailOn       []string         `yaml:"failOn"`
 	Objects      entries          `yaml:"objects"`
 	Routines     entries          `yaml:"routines"`
 	Phases       []*yamlfile.Node `yaml:"phases,required"`
@@ -105,7 +106,12 @@ func (l *loader) fill(s *Spec, root *yamlfile.Node) error {
 	if err := s.identify(root, file); err != nil {
 		return err
 	}
-	s.QuietTimeout = file.QuietTimeout
+	s.QuietTimeout, s.FailOn = file.QuietTimeout, file.FailOn
+	for i, name := range s.FailOn {
+		if valid := []string{"violation", "panic", "loop"}; !slices.Contains(valid, name) {
+			return root.Get("failOn").Items[i].Errorf("%w", yamlfile.Unknown("value", name, valid))
+		}
+	}
 	s.Question, s.Namespaces, l.routines = strings.TrimSpace(file.Question), file.Namespaces, file.Routines
 	for i, name := range s.Namespaces {
 		if err := checkLabel(root.Get("namespaces").Items[i], name); err != nil {

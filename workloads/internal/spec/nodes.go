@@ -65,13 +65,16 @@ func (s *Spec) node(crds *node) *node {
 	objects := listOf("objects", s.Sets, (*Set).node)
 	objects.Kind = yamlfile.Mapping
 	seed := &node{Kind: yamlfile.Scalar, Key: "seed", Text: strconv.FormatUint(s.Seed, 10), Value: s.Seed}
-	var linger *node
+	var linger, failOn *node
+	if len(s.FailOn) > 0 {
+		failOn = listOf("failOn", s.FailOn, func(name string) *node { return scalar("", name) })
+	}
 	if s.Linger != nil {
 		linger = scalar("linger", s.Linger.String())
 	}
 	return mapping("", scalar("format", int64(format)), scalar("name", Escape(s.Name)), seed, optional("question", Escape(s.Question)),
 		params, listOf("namespaces", s.Namespaces, func(name string) *node { return scalar("", name) }),
-		optionalDuration("quietTimeout", s.QuietTimeout), linger, crds, objects, listOf("phases", s.Phases, phaseNode))
+		optionalDuration("quietTimeout", s.QuietTimeout), linger, failOn, crds, objects, listOf("phases", s.Phases, phaseNode))
 }
 
 // node spells out an inferred rule, which may have come from a subject's CRDs.
@@ -99,9 +102,12 @@ func entryNode(e Entry) *node {
 		keys = append(keys, optional("body", op.Body))
 	}
 	if e.Fault != nil {
-		keys = append(keys, actionNode(*e.Fault), triggerNode(e.Fault.When))
+		keys = append(keys, actionNode(*e.Fault), optional("resource", e.Fault.Resource), triggerNode(e.Fault.When))
 	}
-	if e.Op == nil && e.Fault == nil && !e.Settle {
+	if e.Expect != nil {
+		keys = append(keys, expectNode(*e.Expect))
+	}
+	if e.Op == nil && e.Fault == nil && e.Expect == nil && !e.Settle {
 		keys = append(keys, scalar("wait", true))
 	}
 	return mapping("", append(keys, optional("meanwhile", e.Meanwhile))...)
@@ -109,8 +115,6 @@ func entryNode(e Entry) *node {
 
 func actionNode(f fault.Fault) *node {
 	switch f.Kind {
-	case fault.DropWatches:
-		return scalar("watches", "drop")
 	case fault.SlowPods:
 		var selector string
 		if f.Pods.Selector != nil {
@@ -122,12 +126,13 @@ func actionNode(f fault.Fault) *node {
 		return mapping("api", optionalDuration("latency", f.API.Latency), optionalDuration("watchDelay", f.API.WatchDelay),
 			optional("conflicts", f.API.Conflicts), optional("throttles", f.API.Throttles), optional("errors", f.API.Errors))
 	}
-	return scalar("subject", strings.TrimSuffix(string(f.Kind), "-subject"))
+	action, key, _ := strings.Cut(string(f.Kind), "-")
+	return scalar(key, action)
 }
 
 func triggerNode(t fault.Trigger) *node {
 	if !t.OnRequest() {
 		return nil
 	}
-	return mapping("when", optional("verb", t.Verb), scalar("resource", t.Resource), optional("name", t.Name), optional("skip", int64(t.Skip)))
+	return mapping("when", optional("verb", t.Verb), scalar("resource", t.Resource), optional("name", t.Name), optional("skip", int64(t.Skip)), optional("stored", t.Stored))
 }

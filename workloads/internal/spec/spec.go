@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -26,6 +27,7 @@ type Spec struct {
 	Phases         []Phase
 	QuietTimeout   time.Duration  // 0 for none but the phase's time-out
 	Linger         *time.Duration // nil for the default
+	FailOn         []string
 }
 
 // Set is an entry of `objects`: how to make objects of one kind, change them and judge them.
@@ -154,6 +156,7 @@ const (
 	Settle   Verb = "settle"
 	Inject   Verb = "inject"
 	Together Verb = "together"
+	Expect   Verb = "expect"
 )
 
 // Step is one step of a phase.
@@ -162,6 +165,7 @@ type Step struct {
 	Node    *yamlfile.Node
 	Wait    time.Duration
 	Fault   fault.Fault
+	Expect  *history.Expectation
 	Tracks  [][]*Step
 	Traffic *Traffic
 }

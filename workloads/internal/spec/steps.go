@@ -21,7 +21,8 @@ func stepKeys() map[string][]string {
 		"recreate": traffic("where", "with"),
 		"churn":    traffic("where", "with", "mix", "hot"),
 		"wait":     nil, "settle": nil, "run": nil, "together": nil,
-		"subject": {"when"}, "pods": {"when"}, "api": {"when"}, "watches": {"when"},
+		"subject": {"when"}, "pods": {"when"}, "api": {"when"}, "watches": {"when", "resource"}, "write": {"when"},
+		"expect": nil,
 	}
 }
 
@@ -30,6 +31,7 @@ type controlFile struct {
 	Settle   bool             `yaml:"settle"`
 	Run      string           `yaml:"run"`
 	Together []*yamlfile.Node `yaml:"together"`
+	Expect   expectFile       `yaml:"expect"`
 	faultFile
 }
 
@@ -108,10 +110,12 @@ func (l *loader) readControl(n, head *yamlfile.Node, inTrack bool) ([]*Step, err
 	switch {
 	case head.Key == "run":
 		return l.expand(n, file.Run, inTrack)
-	case inTrack && (step.Verb == Settle || step.Verb == Together):
+	case inTrack && (step.Verb == Settle || step.Verb == Together || step.Verb == Expect):
 		return nil, n.Errorf("%s cannot be a step inside together", head.Key)
 	case step.Verb == Settle && !file.Settle:
 		return nil, nil
+	case step.Verb == Expect:
+		step.Expect, err = file.Expect.expectation(head)
 	case step.Verb == Together:
 		for _, list := range file.Together {
 			track, err := l.readSteps(list, true)

@@ -21,7 +21,7 @@ type Reconciler struct {
 
 // Register runs r for every change to a Greeting's spec.
 func Register(mgr ctrl.Manager, r reconcile.ObjectReconciler[*Greeting]) error {
-	addToScheme(mgr.GetScheme())
+	AddToScheme(mgr.GetScheme())
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&Greeting{}).
 		WithEventFilter(predicate.GenerationChangedPredicate{}).

@@ -46,7 +46,8 @@ type GreetingList struct { //nolint:revive // Kubernetes finds a list by its kin
 	Items []Greeting `json:"items"`
 }
 
-func addToScheme(scheme *runtime.Scheme) {
+// AddToScheme lets a client know Greetings.
+func AddToScheme(scheme *runtime.Scheme) {
 	version := schema.GroupVersion{Group: "examples.reconbench.test", Version: "v1"}
 	scheme.AddKnownTypes(version, &Greeting{}, &GreetingList{})
 	metav1.AddToGroupVersion(scheme, version)

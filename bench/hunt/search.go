@@ -1,0 +1,210 @@
+package hunt
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
+)
+
+// maxReruns bounds how often a plan is tried again because an expectation proved unsteady.
+const maxReruns = 3
+
+// candidate is something that was wrong in one trial of an attempt.
+type candidate struct {
+	sighting
+	attempt *attempt
+	// scenario has the attempt's faults, and its first time-out.
+	scenario scenario
+}
+
+func (h *hunter) search(ctx context.Context) error {
+	all, pruned := singles(h.stories, h.Faults, h.Run.Plan.Seed)
+	own := slices.DeleteFunc(all, func(a *attempt) bool {
+		return h.Shard.Count > 0 && int(a.draw(0)%uint64(h.Shard.Count)) != h.Shard.Index-1
+	})
+	h.queue, h.record.Pruned = slices.Clone(own), pruned
+	for kind := range h.record.Points {
+		h.record.Points[kind] = len(slices.DeleteFunc(slices.Clone(own), func(a *attempt) bool { return a.points[0].kind != kind }))
+	}
+	var paired []*attempt
+	if !h.NoPairs {
+		paired = pairs(own, h.Run.Plan.Seed)
+	}
+	h.queue, h.record.Pairs = append(h.queue, paired...), len(paired)
+	tried := map[string]result.AttemptOutcome{}
+	for _, a := range h.record.Attempts {
+		tried[a.ID] = a.Outcome
+	}
+	h.queue = slices.DeleteFunc(h.queue, func(a *attempt) bool {
+		a.outcome = tried[a.id]
+		return a.outcome != ""
+	})
+	err := h.work(ctx, h.next, h.stage)
+	h.record.Pairs = len(slices.DeleteFunc(paired, func(a *attempt) bool { return a.outcome == "" && a.isFutile() }))
+	return err
+}
+
+func (h *hunter) stage() string {
+	stage := quantity.Tabular.Count(len(h.record.Findings), "finding")
+	if len(h.examined) > 0 {
+		stage += fmt.Sprintf(", confirming %d", len(h.examined))
+	}
+	return stage
+}
+
+// isFutile is true of a pair with a part that does not come, or that is enough by itself.
+func (a *attempt) isFutile() bool {
+	return slices.ContainsFunc(a.parts, func(part *attempt) bool {
+		return part.open > 0 || slices.Contains([]result.AttemptOutcome{result.Broke, result.NotInjected, result.Unrunnable}, part.outcome)
+	})
+}
+
+// next confirms before it tries more. A candidate waits while its like is being confirmed.
+func (h *hunter) next() job {
+	for i := 0; i < len(h.waiting); i++ {
+		c := h.waiting[i]
+		if slices.ContainsFunc(h.examined, func(other *candidate) bool { return other.Like(c.HuntFinding) }) {
+			continue
+		}
+		if h.waiting = slices.Delete(h.waiting, i, i+1); !countToward(h.record.Findings, c.HuntFinding) && !countToward(h.record.OnBase, c.HuntFinding) {
+			h.examined = append(h.examined, c)
+			return h.examine(c)
+		}
+		h.settle(c.attempt, result.Broke, wording.HuntFinding(c.HuntFinding))
+		i--
+	}
+	for len(h.queue) > 0 && h.lab.hasTime() {
+		a := h.queue[0]
+		if h.queue = h.queue[1:]; !a.isFutile() {
+			return h.try(a)
+		}
+	}
+	return nil
+}
+
+// firstTimeout is short, since most plans that time out in it reach something that is known.
+func (h *hunter) firstTimeout(a *attempt) time.Duration {
+	const least = 2500 * time.Millisecond
+	timeout := least
+	for _, c := range a.story.clean {
+		timeout = max(timeout, least+2*c.took)
+	}
+	for _, p := range a.points {
+		timeout = max(timeout, h.slowest[p.kind]+least)
+	}
+	return min(timeout.Truncate(100*time.Millisecond), h.Patience)
+}
+
+func (h *hunter) try(a *attempt) job {
+	s := a.scenario(h.firstTimeout(a), h.Patience)
+	return func(ctx context.Context) (func() error, error) {
+		o, err := h.lab.try(ctx, s)
+		return func() error {
+			h.judge(a, s, o)
+			return nil
+		}, err
+	}
+}
+
+func (h *hunter) judge(a *attempt, s scenario, o *observation) {
+	found := s.sightings(o)
+	a.open, a.outcome = 1, result.Survived
+	switch early := slices.IndexFunc(found, func(f sighting) bool { return !s.isFaulted(f.step) }); {
+	case early >= 0 && h.distrust(a, s, o, s.points[0].from):
+		return
+	case early >= 0:
+		h.settle(a, result.Unrunnable, "before the fault, "+wording.HuntDifference(found[early].Differences[0]))
+	case o.trial.Invalid != "" && !o.crashed():
+		h.settle(a, result.Unrunnable, o.trial.Invalid)
+	case len(found) == 0 && o.notInjected:
+		h.settle(a, result.NotInjected, "")
+	case len(found) > 0 && o.limited && !a.story.limited:
+		h.settle(a, result.Unrunnable, "after the fault, the subject reaches for an application, and this cluster runs none")
+	default:
+		for i, f := range found {
+			if !slices.ContainsFunc(found[:i], func(earlier sighting) bool { return earlier.Like(f.HuntFinding) }) {
+				f.Plans = 1
+				for _, p := range a.points {
+					f.ReachedBy = slices.Compact(append(f.ReachedBy, p.kind))
+				}
+				a.open, h.waiting = a.open+1, append(h.waiting, &candidate{f, a, s})
+			}
+		}
+		h.settle(a, result.Survived, "")
+	}
+}
+
+// distrust drops the expectations that a trial did not meet before a step, where it had no fault. If there are any, it
+// has the attempt tried again, and returns true.
+func (h *hunter) distrust(a *attempt, s scenario, o *observation, before int) bool {
+	dropped := false
+	for i, steps := range s.phases()[:len(o.trial.Phases)] {
+		for _, u := range o.phases[i].unmet {
+			if step := steps[len(steps)-1].id; step < before {
+				a.story.clean[step].unsteady[u.Expectation], dropped = true, true
+			}
+		}
+	}
+	if !dropped || a.open > 1 || a.reruns == maxReruns || a.outcome == result.Broke {
+		return false
+	}
+	a.open, a.outcome, a.reruns, h.queue = 0, "", a.reruns+1, slices.Insert(h.queue, 0, a)
+	return true
+}
+
+// settle gives an attempt one more verdict, of which the worst counts. With the last, the attempt is recorded.
+func (h *hunter) settle(a *attempt, outcome result.AttemptOutcome, detail string) {
+	order := []result.AttemptOutcome{result.Survived, result.SurvivedLate, result.NotInjected, result.Unrunnable, result.Unconfirmed, result.Broke}
+	if slices.Index(order, outcome) > slices.Index(order, a.outcome) {
+		a.outcome, a.detail = outcome, detail
+	}
+	if a.open--; a.open == 0 {
+		h.record.Attempts = append(h.record.Attempts, result.Attempt{ID: a.id, Faults: a.faults(), Outcome: a.outcome, Detail: a.detail})
+	}
+}
+
+func (h *hunter) examine(c *candidate) job {
+	e := newExamination(h.lab, c)
+	return func(ctx context.Context) (func() error, error) {
+		err := e.run(ctx)
+		return func() error { return h.conclude(c, e) }, err
+	}
+}
+
+func (h *hunter) conclude(c *candidate, e *examination) error {
+	a, seen := c.attempt, wording.HuntDifference(c.Differences[0])
+	h.examined = slices.DeleteFunc(h.examined, func(other *candidate) bool { return other == c })
+	switch {
+	case e.clean != nil:
+		if !h.distrust(a, e.scenario.withoutFaults(), e.clean, len(a.story.steps)) {
+			h.settle(a, result.Unconfirmed, "also with no fault, "+seen)
+		}
+	case e.recovery > 0:
+		for _, p := range a.points {
+			h.slowest[p.kind] = max(h.slowest[p.kind], e.recovery)
+		}
+		h.settle(a, result.SurvivedLate, fmt.Sprintf("it took %s", e.recovery.Round(100*time.Millisecond)))
+	case e.finding == nil:
+		h.settle(a, result.Unconfirmed, seen)
+	default:
+		if err := h.keep(e); err != nil {
+			return err
+		}
+		h.settle(a, result.Broke, wording.HuntFinding(*e.finding))
+	}
+	return os.RemoveAll(e.dir)
+}
+
+func (h *hunter) keep(e *examination) error {
+	if e.onBase {
+		return addFinding(&h.record.OnBase, *e.finding, e.dir, h.Run.Out, baseFolder)
+	}
+	h.note = fmt.Sprintf("Finding %d: %s.", len(h.record.Findings)+1, wording.HuntFinding(*e.finding))
+	return addFinding(&h.record.Findings, *e.finding, e.dir, h.Run.Out, findingsFolder)
+}

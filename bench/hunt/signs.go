@@ -1,0 +1,151 @@
+package hunt
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/detect"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/expect"
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// The kinds of finding that are no violations.
+const (
+	rebuilt  = "rebuilt"
+	panicked = "panic"
+	looped   = "loop"
+)
+
+// sighting is one thing that is wrong in a trial.
+type sighting struct {
+	// HuntFinding has what tells it from another, and its differences.
+	result.HuntFinding
+	// step is the one after which it shows. unmet are the expectations that show it, or none if a rule does.
+	step  int
+	unmet []history.Expectation
+}
+
+func (s *sighting) add(sign string, d result.Difference) {
+	if !slices.Contains(s.Signs, sign) {
+		s.Signs = append(s.Signs, sign)
+	}
+	if !slices.Contains(s.Differences, d) {
+		s.Differences = append(s.Differences, d)
+	}
+}
+
+func (s *sighting) addUnmet(u expect.Unmet) {
+	s.unmet = append(s.unmet, u.Expectation)
+	s.add(strings.TrimSpace(u.Kind+" "+u.Field), result.Difference{Object: u.Object(), Expected: u.Expected(), Actual: u.Found})
+}
+
+// sightings lists what is wrong in a trial of a scenario, phase by phase.
+func (s scenario) sightings(o *observation) []sighting {
+	var all []sighting
+	phases := s.phases()
+	for i, p := range o.trial.Phases {
+		step := phases[i][len(phases[i])-1].id
+		found := []sighting{rebuilding(o.phases[i].unmet), s.wrongState(step, p.Violations, o.phases[i].unmet)}
+		if detect.Loops(p) && !s.story.clean[step].busy {
+			found = append(found, looping(p.Steady))
+		}
+		for _, f := range found {
+			if f.step = step; len(f.Signs) > 0 {
+				all = append(all, f)
+			}
+		}
+	}
+	if o.crashed() && len(o.phases) > 0 {
+		last := phases[len(o.phases)-1]
+		all = append(all, crashing(o, last[len(last)-1].id))
+	}
+	return all
+}
+
+func rebuilding(unmet []expect.Unmet) (s sighting) {
+	s.Kind = rebuilt
+	for _, u := range unmet {
+		if u.Check == history.Kept {
+			u.Found = "it was deleted and made again"
+			s.addUnmet(u)
+		}
+	}
+	return s
+}
+
+// wrongState goes by the worst kind of violation, since the others mostly follow from it. A written rule is preferred to
+// what was learned.
+func (s scenario) wrongState(step int, violations []result.Violation, unmet []expect.Unmet) (found sighting) {
+	for _, kind := range []string{"stuck", "missing", "leaked", "stale"} {
+		for _, v := range violations {
+			learned := slices.ContainsFunc(unmet, func(u expect.Unmet) bool { return v.Object == u.Object() && v.Expected == u.Mismatch() })
+			if v.Kind == kind && !learned {
+				found.add(signOf(v), result.Difference{Object: v.Object, Expected: v.Expected, Actual: "it is " + kind})
+			}
+		}
+		byRule := len(found.Signs) > 0
+		for _, u := range unmet {
+			switch sign := strings.TrimSpace(u.Kind + " " + u.Field); {
+			case u.Violation != kind || u.Check == history.Kept:
+			case !byRule:
+				found.addUnmet(u)
+			case !slices.Contains(found.Signs, sign):
+				found.Signs = append(found.Signs, sign)
+			}
+		}
+		if len(found.Signs) > 0 {
+			if found.Kind = kind; kind != "stuck" {
+				found.Set, found.During = s.story.object.create.Set, s.story.during(step)
+			}
+			break
+		}
+	}
+	return found
+}
+
+func signOf(v result.Violation) string {
+	kind, _, _ := strings.Cut(v.Object, " ")
+	if v.Kind != "stale" {
+		return kind
+	}
+	rule, _, _ := strings.Cut(v.Expected, " (") // An evaluation's error follows.
+	return kind + ": " + rule
+}
+
+// during sets apart the steps that take another path through a controller than a first create and its updates do.
+func (s *story) during(id int) string {
+	switch step := s.steps[id]; {
+	case step.is("create") && id > 0 && s.steps[id-1].is("delete"):
+		return "a re-create"
+	case step.is("delete"):
+		return "a delete"
+	case !step.setUp && step.ops[0].Body == "":
+		return "a change to a child"
+	}
+	return ""
+}
+
+func looping(steady *result.Steady) (s sighting) {
+	s.Kind = looped
+	s.add("the subject", result.Difference{
+		Object: "The subject", Expected: "it goes quiet",
+		Actual: fmt.Sprintf("it goes on at %.0f reconciles and %.0f requests a second", steady.Reconciles/steady.Seconds, steady.Requests/steady.Seconds),
+	})
+	return s
+}
+
+func crashing(o *observation, step int) (s sighting) {
+	s.Kind, s.step = panicked, step
+	actual := o.panic.Message
+	switch {
+	case actual == "":
+		actual = "it ends with " + o.trial.Exits[0].Status
+	case o.panic.Frame != "":
+		actual += ", in " + o.panic.Frame
+	}
+	s.add(cmp.Or(o.panic.Frame, "the subject"), result.Difference{Object: "The subject", Expected: "it runs on", Actual: actual})
+	return s
+}

@@ -1,0 +1,121 @@
+package hunt
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
+)
+
+var _ = Describe("A trial with a fault", func() {
+	const lifeStory, updateStory = 0, 1
+	// found runs a story with a fault over some steps. In their phase, instead takes the place of the clean operator.
+	found := func(story, from, to int, instead func(*recording, []step)) (findings []string) {
+		s := newAttempt(learnedStories(greeter())[story], point{kind: result.FaultDowntime, from: from, to: to}).scenario(time.Second, time.Second)
+		r := newRecording()
+		for _, steps := range s.phases() {
+			r.phase(s.expect[steps[len(steps)-1].id], func() {
+				if steps[0].id == from {
+					instead(r, steps)
+				} else {
+					r.act(steps[0], cleanRuns)
+				}
+			})
+			if steps[0].id == from {
+				break
+			}
+		}
+		for _, f := range s.sightings(r.observation) {
+			findings = append(findings, wording.HuntFinding(f.HuntFinding)+": "+f.Differences[0].Actual)
+		}
+		return findings
+	}
+	clean := func(r *recording, steps []step) { r.act(steps[0], cleanRuns) }
+
+	It("shows nothing if it differs only where the clean runs do", func() {
+		for step := range 4 {
+			Expect(found(lifeStory, step, step, clean)).To(BeEmpty())
+		}
+	})
+
+	It("shows a second child, though its name is random", func() {
+		Expect(found(lifeStory, 0, 0, func(r *recording, steps []step) {
+			clean(r, steps)
+			r.change("create", "Secret", "secret-again", map[string]any{})
+		})).To(ConsistOf("Secret is leaked after a create or update of greeting: there are 2: default/secret-3, default/secret-again"))
+	})
+
+	It("shows an update that was dropped", func() {
+		Expect(found(updateStory, 1, 1, func(*recording, []step) {})).To(ConsistOf("Deployment is stale after a create or update of greeting: it is v0"))
+	})
+
+	It("shows a child that was destroyed and rebuilt", func() {
+		Expect(found(updateStory, 1, 1, func(r *recording, steps []step) {
+			r.change("delete", "Deployment", "web", nil)
+			clean(r, steps)
+		})).To(ConsistOf("Deployment is destroyed and made again: it was deleted and made again"))
+	})
+
+	It("shows a child that a re-created object lacks, and not the fields that go with it", func() {
+		Expect(found(lifeStory, 1, 2, func(r *recording, _ []step) { r.change("", "Deployment", "web", nil) })).To(
+			ConsistOf("Deployment is missing after a re-create of greeting: there is none"))
+	})
+
+	It("need not leave behind what it never made, if a create and a delete cancel", func() {
+		Expect(found(lifeStory, 0, 1, func(*recording, []step) {})).To(BeEmpty())
+	})
+
+	It("may have a later value in a field that the clean runs never update", func() {
+		Expect(found(updateStory, 0, 1, func(r *recording, steps []step) {
+			clean(r, steps)
+			r.change("update", "Deployment", "web", map[string]any{"image": "v1", "first": "v1"})
+		})).To(BeEmpty())
+	})
+})
+
+var _ = It("A story ends before the step at which a clean run breaks a rule", func() {
+	s, r := storiesOf(greeter())[1], newRecording()
+	for _, step := range s.steps[:2] {
+		r.phase(nil, func() { r.act(step, 0) })
+	}
+	r.trial.Phases[1].Violations = []result.Violation{{Kind: "stale", Object: "ConfigMap of default/greeting-0", Expected: "it greets"}}
+	Expect(s.conclude([]*observation{r.observation})).To(BeTrue())
+	Expect(s.clean).To(HaveLen(1))
+	Expect(s.limit).To(Equal("with no fault, at update-greeting, ConfigMap of default/greeting-0 is stale (expected: it greets)"))
+})
+
+var _ = Describe("Merging shards", func() {
+	shard := func(index int, identity string, signs ...string) string {
+		dir := GinkgoT().TempDir()
+		Expect(os.CopyFS(filepath.Join(dir, "findings", "1"), os.DirFS("../../examples/greeter/.reconbench"))).To(Succeed())
+		Expect((&result.Hunt{
+			Identity: identity, Shard: result.Shard{Index: index, Count: 3}, Finished: true, Points: map[result.FaultKind]int{result.FaultCrash: 2},
+			Findings: []result.HuntFinding{{Kind: "missing", Signs: signs, Workload: "findings/1/workload.yaml", Plans: 2}},
+		}).Save(dir)).To(Succeed())
+		return dir
+	}
+
+	It("gives each finding once, with its workload", func() {
+		out := GinkgoT().TempDir()
+		h := must(Merge([]string{shard(1, "a", "Service", "Deployment"), shard(2, "a", "Deployment"), shard(3, "a", "Secret")}, out))
+		Expect(h).To(And(HaveField("Finished", true), HaveField("Points", HaveKeyWithValue(result.FaultCrash, 6))))
+		Expect(h.Findings).To(HaveExactElements(HaveField("Plans", 4), HaveField("Workload", "findings/2/workload.yaml")))
+		Expect(filepath.Join(out, h.Findings[1].Workload)).To(BeARegularFile())
+	})
+
+	It("is unfinished if one is missing", func() {
+		Expect(Merge([]string{shard(1, "a", "Service")}, GinkgoT().TempDir())).To(HaveField("Finished", false))
+	})
+
+	It("refuses a repeat, and a shard of another program", func() {
+		for _, second := range []string{shard(1, "a"), shard(2, "b")} {
+			Expect(Merge([]string{shard(1, "a"), second}, GinkgoT().TempDir())).Error().To(MatchError(bench.ErrMismatch))
+		}
+	})
+})

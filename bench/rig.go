@@ -1,0 +1,133 @@
+package bench
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// Rig tries many short plans on sides that it builds once. Its trials record histories and logs, but no costs.
+// Its methods are safe for concurrent use, and trials at the same time get a control plane each.
+type Rig struct {
+	// Identity is a digest of the sides' programs and settings, the options' plan and the controllers.
+	Identity string
+
+	scratch *tempdir.Dir
+	release func()
+
+	mu     sync.Mutex
+	runner *runner
+	free   []*lane
+}
+
+// OpenRig builds the sides, and keeps other runs out of the folder Out. The caller must close it.
+func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	g = &Rig{}
+	if g.scratch, err = tempdir.New(os.TempDir(), "build"); err != nil {
+		return nil, err
+	}
+	if g.runner, err = newRunner(ctx, o, g.scratch.Path); err != nil {
+		return nil, errors.Join(err, g.scratch.Remove())
+	}
+	r := g.runner
+	r.folder, g.free, g.release = &result.Folder{}, []*lane{r.lanes[0]}, func() {}
+	identity := sha256.New()
+	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers())
+	for _, side := range r.Sides {
+		digest, err := programDigest(side.Bin)
+		if err != nil {
+			g.Close()
+			return nil, fmt.Errorf("reading the program of %s: %w", side.Name, err)
+		}
+		fmt.Fprintln(identity, digest, side.recipe())
+	}
+	release, err := o.holdFolder()
+	if err != nil {
+		g.Close()
+		return nil, err
+	}
+	g.Identity, g.release = fmt.Sprintf("%.12x", identity.Sum(nil)), release
+	return g, nil
+}
+
+// Close stops the control planes. No trial may be running.
+func (g *Rig) Close() {
+	g.runner.closeLanes(0)
+	g.release()
+	_ = g.scratch.Remove() // The next start clears what is left.
+}
+
+// Exclusive says why only one trial can run at a time, as far as the trials so far show, or is nil.
+func (g *Rig) Exclusive() *result.Serial {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.runner.exclusiveUse()
+}
+
+// Try runs one trial of a side, up to the first checkpoint at which its rules do not hold, and stores it as a new result
+// folder. The plan must come from the options' by [workloads.Plan.With]. If the trial fails, the folder is returned too.
+func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir string) (*result.Folder, error) {
+	l, err := g.take()
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, digestKey: g.runner.digestKey}
+	defer g.giveBack(l, r)
+	r.Sides, r.Plan, r.Out, r.Trials, r.Quick, r.Shard, r.Command = r.Sides[side:side+1], plan, dir, 1, true, result.Shard{}, nil
+	if r.folder, err = result.Create(dir, describeRun(r.Options)); err != nil {
+		return nil, err
+	}
+	s := slot{round: 1, position: 1}
+	config, err := r.configure(s, l)
+	if err != nil {
+		return nil, err
+	}
+	// Every plan gets the namespaces of the whole, so that they can share a control plane.
+	config.Cluster.Namespaces = g.runner.namespacesOf(r.Sides[0])
+	config.Brief, config.MaxLag, config.OnPhase = true, time.Hour, func(int) {}
+	l.series.Fresh = r.FreshPlanes
+	record, failure := trial.Run(ctx, config)
+	if err := errors.Join(context.Cause(ctx), record.Leftover); err != nil {
+		return nil, err
+	}
+	if err := r.store(s, l, record); err != nil {
+		return nil, err
+	}
+	return r.folder, failure
+}
+
+func (g *Rig) take() (*lane, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if last := len(g.free) - 1; last >= 0 {
+		l := g.free[last]
+		g.free = g.free[:last]
+		return l, nil
+	}
+	if err := g.runner.openLanes(len(g.runner.lanes) + 1); err != nil {
+		return nil, err
+	}
+	return g.runner.lanes[len(g.runner.lanes)-1], nil
+}
+
+// giveBack also remembers a trial that has shown a fixed port.
+func (g *Rig) giveBack(l *lane, used *runner) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.free = append(g.free, l)
+	if f := used.folder; f != nil && len(f.Trials) > 0 && len(f.Trials[0].FixedPorts) > 0 {
+		g.runner.folder.Trials = f.Trials
+	}
+}

@@ -1,0 +1,96 @@
+package wording
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+)
+
+// HuntFinding says in a clause what is wrong, as in "Deployment and Service are missing after a re-create of function".
+func HuntFinding(f result.HuntFinding) string {
+	const most = 3
+	var kinds []string
+	for _, sign := range f.Signs {
+		if kind, _, _ := strings.Cut(strings.Replace(sign, ":", " ", 1), " "); !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	what, is := List(kinds), "is"
+	if len(kinds) > most {
+		what = strings.Join(kinds[:most], ", ") + " and others"
+	}
+	if len(kinds) > 1 {
+		is = "are"
+	}
+	var text string
+	switch f.Kind {
+	case "panic":
+		return "the subject panics or exits"
+	case "loop":
+		return "the subject loops without end"
+	case "stuck":
+		text = fmt.Sprintf("%s %s never gone once deleted", what, is)
+	case "rebuilt":
+		text = fmt.Sprintf("%s %s destroyed and made again", what, is)
+	default:
+		text = fmt.Sprintf("%s %s %s", what, is, f.Kind)
+	}
+	switch {
+	case f.During != "":
+		text += " after " + f.During + " of " + f.Set
+	case f.Set != "":
+		text += " after a create or update of " + f.Set
+	}
+	return text
+}
+
+// HuntDifference says in a clause what should be true, and what is.
+func HuntDifference(d result.Difference) string {
+	return fmt.Sprintf("%s: expected that %s, but %s", d.Object, d.Expected, d.Actual)
+}
+
+// HuntFaults says in a sentence, with no full stop, what a plan does to the subject.
+func HuntFaults(faults []result.HuntFault) string {
+	var parts []string
+	for _, f := range faults {
+		parts = append(parts, huntFault(f))
+	}
+	text := strings.Join(parts, "; and ")
+	return strings.ToUpper(text[:min(1, len(text))]) + text[min(1, len(text)):]
+}
+
+func huntFault(f result.HuntFault) string {
+	during, write := "during "+strings.Join(f.Operations, " and then "), "“"+f.Write+"”"
+	switch f.Kind {
+	case result.FaultCrash:
+		return fmt.Sprintf("%s, the subject crashes right after its write %s is stored, and restarts", during, write)
+	case result.FaultError:
+		return fmt.Sprintf("%s, the write %s is stored, but answered with an error", during, write)
+	case result.FaultTimeout:
+		return fmt.Sprintf("%s, the write %s is stored, but answered with a time-out", during, write)
+	case result.FaultRefusal:
+		return fmt.Sprintf("%s, the write %s is refused once", during, write)
+	case result.FaultDowntime:
+		return "the subject is down " + during
+	case result.FaultRelist:
+		return "the subject gets no event " + during + ", and then has to list again"
+	case result.FaultNeverReady:
+		return "no Pod turns ready " + during
+	}
+	if f.Write != "" {
+		return fmt.Sprintf("%s, the events of %s come late from the write %s on", during, f.Resource, write)
+	}
+	return fmt.Sprintf("%s, the events of %s come late", during, f.Resource)
+}
+
+// Failures says which sides have shown what a workload fails on.
+func Failures(failures []result.Failed) string {
+	var parts []string
+	for _, f := range failures {
+		parts = append(parts, fmt.Sprintf("%s has a %s in %s", f.Side, f.On, quantity.Tabular.Count(f.Trials, "trial")))
+	}
+	return List(parts)
+}
