@@ -115,7 +115,7 @@ func (r huntReport) finding(f result.HuntFinding) []doc.Block {
 }
 
 func (r huntReport) timeline(events []result.HuntEvent) doc.Table {
-	const briefly = 10
+	const briefly = 12
 	t := doc.Table{Columns: []doc.Column{numbers("Seconds"), words("Who"), words("What")}}
 	for i, e := range events {
 		by, what := doc.Say(e.By), doc.Say(e.What)

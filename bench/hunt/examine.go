@@ -152,6 +152,9 @@ func (e *examination) conclude(ctx context.Context, o *observation, runs int, sh
 	s := e.scenario
 	f := e.HuntFinding
 	differences := e.seenIn(s, o).Differences
+	if e.Kind == "stale" && len(e.unmet) == 0 {
+		differences = e.Differences // Only the first trial was held to the clean values too.
+	}
 	f.Differences, f.Errors, f.Repeats, f.Runs, f.Shrunk = differences[:min(shown, len(differences))], o.errors, 1, runs, shrunk
 	var faults []string
 	for _, p := range s.points {

@@ -169,7 +169,8 @@ type hunter struct {
 	lab    *lab
 	record *result.Hunt
 	began  time.Time
-	width  int
+	// width is how many jobs may run at once, and searchWidth how many of them may try a plan, as trying do now.
+	width, searchWidth, trying int
 	// note is for the next report of progress.
 	note    string
 	stories []*story
@@ -183,10 +184,12 @@ type hunter struct {
 }
 
 func (h *hunter) run(ctx context.Context) error {
-	// Trials mostly wait, and none is timed.
-	const perCore, most = 2, 8
-	if h.width = max(1, h.Run.Parallel); h.Run.Parallel == bench.AutoParallel {
-		h.width = min(perCore*runtime.GOMAXPROCS(0), most)
+	// None is timed. Two plans keep a core busy, and the trials that learn and confirm mostly wait.
+	const most = 16
+	h.width = max(1, h.Run.Parallel)
+	if h.searchWidth = h.width; h.Run.Parallel == bench.AutoParallel {
+		h.width = min(4*runtime.GOMAXPROCS(0), most)
+		h.searchWidth = h.width / 2
 	}
 	h.report("starting")
 	if err := h.lab.probe(ctx); err != nil {

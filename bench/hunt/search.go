@@ -79,7 +79,7 @@ func (h *hunter) next() job {
 		h.settle(c.attempt, result.Broke, wording.HuntFinding(c.HuntFinding))
 		i--
 	}
-	for len(h.queue) > 0 && h.lab.hasTime() {
+	for len(h.queue) > 0 && h.lab.hasTime() && h.trying < h.searchWidth {
 		a := h.queue[0]
 		if h.queue = h.queue[1:]; !a.isFutile() {
 			return h.try(a)
@@ -103,9 +103,11 @@ func (h *hunter) firstTimeout(a *attempt) time.Duration {
 
 func (h *hunter) try(a *attempt) job {
 	s := a.scenario(h.firstTimeout(a), h.Patience)
+	h.trying++
 	return func(ctx context.Context) (func() error, error) {
 		o, err := h.lab.try(ctx, s)
 		return func() error {
+			h.trying--
 			h.judge(a, s, o)
 			return nil
 		}, err

@@ -83,7 +83,7 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 		for _, v := range violations {
 			learned := slices.ContainsFunc(unmet, func(u expect.Unmet) bool { return v.Object == u.Object() && v.Expected == u.Mismatch() })
 			if v.Kind == kind && !learned {
-				found.add(signOf(v), result.Difference{Object: v.Object, Expected: v.Expected, Actual: "it is " + kind})
+				found.add(signOf(v), differenceOf(v))
 			}
 		}
 		byRule := len(found.Signs) > 0
@@ -92,6 +92,8 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 			case u.Violation != kind || u.Check == history.Kept:
 			case !byRule:
 				found.addUnmet(u)
+			case kind == "stale": // It has the values, which a rule does not give.
+				found.add(sign, result.Difference{Object: u.Object(), Expected: u.Expected(), Actual: u.Found})
 			case !slices.Contains(found.Signs, sign):
 				found.Signs = append(found.Signs, sign)
 			}
@@ -104,6 +106,15 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 		}
 	}
 	return found
+}
+
+func differenceOf(v result.Violation) result.Difference {
+	d := result.Difference{Object: v.Object, Expected: v.Expected, Actual: "it is still there"}
+	if expected, has, found := strings.Cut(v.Expected, ", but has "); found && v.Kind == "stuck" {
+		d.Expected, d.Actual = expected, "it has "+has
+	}
+	d.Actual = cmp.Or(map[string]string{"missing": "there is none", "stale": "that is not so"}[v.Kind], d.Actual)
+	return d
 }
 
 func signOf(v result.Violation) string {

@@ -3,6 +3,7 @@ package hunt
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -15,45 +16,69 @@ import (
 type event struct {
 	at       time.Duration
 	by, what string
+	// deleted is the name of an object that it deletes, or tells the end of.
+	deleted string
 }
 
-const byFault = "fault"
+const byFault, bySubject, byCluster, starts = "fault", "subject", "cluster", "starts"
 
 // eventOf leaves out reads that succeed, writes that change nothing, and changes other than deletes.
-func eventOf(e history.Event) (event, bool) {
+func eventOf(e history.Event) (line event, told bool) {
+	line = event{at: e.At, by: bySubject}
 	switch q := e.Request; {
 	case e.Operation != nil:
-		return event{e.At, "workload", e.Operation.Kind + " " + e.Operation.Name}, true
+		line.by, line.what = "workload", e.Operation.Kind+" "+e.Operation.Name
 	case e.Fault != "":
-		return event{e.At, byFault, e.Fault}, true
+		line.by, line.what = byFault, e.Fault
 	case e.Start != nil:
-		return event{e.At, "subject", "starts"}, true
+		line.what = starts
 	case e.Exit != nil && !e.Exit.Stopped:
-		return event{e.At, "subject", "ends with " + e.Exit.Status}, true
+		line.what = "ends with " + e.Exit.Status
 	case e.Change != nil && e.Change.Deleted && !e.Change.Bookkeeping() && e.Change.Kind != "Pod":
-		return event{e.At, "cluster", e.Change.Kind + " " + e.Change.Name + " is gone"}, true
-	case q == nil || isBookkeeping(*q) || !q.Changed && (q.Status < http.StatusBadRequest || q.Verb == "get" || q.Verb == "watch" && !q.Injected):
-		return event{}, false
+		line.by, line.what, line.deleted = byCluster, e.Change.Kind+" "+e.Change.Name+" is gone", e.Change.Name
+	case q == nil || isBookkeeping(*q):
+	case q.Verb == "watch" && q.Injected:
+		line.what = "a watch gets 410 Gone"
+	case q.Changed || q.Status >= http.StatusBadRequest && q.Verb != "get" && q.Verb != "watch":
+		if line.what = describeRequest(*q); q.Verb == "delete" && q.Changed {
+			line.deleted = q.Name
+		}
 	}
-	q := e.Request
-	what := strings.TrimSpace(q.Verb + " " + resourceOf(*q) + " " + q.Name)
-	switch {
-	case q.LostStatus != 0:
-		what += fmt.Sprintf(": stored, and answered %d", q.Status)
-	case q.Status >= http.StatusBadRequest:
-		what += fmt.Sprintf(": %d %s", q.Status, http.StatusText(q.Status))
-	}
-	return event{e.At, "subject", strings.TrimSpace(what)}, true
+	return line, line.what != ""
 }
 
-// timeline gives the last few events before the first fault, and those after it. A failed request that is repeated stands once.
-func timeline(events []event, faults []string) []result.HuntEvent {
-	const before, first, last = 5, 16, 8
+func describeRequest(q history.Request) string {
+	what := strings.TrimSpace(q.Verb + " " + path.Join(q.Resource, q.Subresource) + " " + q.Name)
+	switch {
+	case q.LostStatus != 0:
+		return what + fmt.Sprintf(": stored, and answered %d", q.Status)
+	case q.Status >= http.StatusBadRequest:
+		return what + strings.TrimSpace(fmt.Sprintf(": %d %s", q.Status, http.StatusText(q.Status)))
+	}
+	return what
+}
+
+// timeline gives the last few events before the first of some faults, and those after it. A request that is repeated
+// stands once.
+func timeline(all []event, faults []string) []result.HuntEvent {
+	const before, first, last, moment = 5, 16, 8, 250 * time.Millisecond
+	events := slices.DeleteFunc(slices.Clone(all), func(e event) bool {
+		return e.by == byCluster && slices.ContainsFunc(all, func(own event) bool {
+			return own.by == bySubject && own.deleted == e.deleted && (own.at-e.at).Abs() < moment
+		})
+	})
+	for i := 1; i < len(events); i++ {
+		// A fault is recorded once it is in force, and so after the start that it causes.
+		if events[i].by == byFault && events[i-1].what == starts {
+			events[i].at = events[i-1].at
+			events[i], events[i-1] = events[i-1], events[i]
+		}
+	}
 	at := max(0, slices.IndexFunc(events, func(e event) bool { return e.by == byFault && slices.Contains(faults, e.what) }))
 	var lines []result.HuntEvent
 	for _, e := range events[max(0, at-before):] {
 		recent := lines[max(0, len(lines)-3):]
-		if i := slices.IndexFunc(recent, func(line result.HuntEvent) bool { return line.What == e.what }); i >= 0 && e.by == "subject" {
+		if i := slices.IndexFunc(recent, func(line result.HuntEvent) bool { return line.What == e.what && line.At >= 0 }); i >= 0 && e.by == bySubject {
 			recent[i].Count++
 			continue
 		}

@@ -71,7 +71,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 	set.StringSliceVar(&flags.faults, "faults", nil, "only these `KINDS`: crash, error, timeout, refusal, downtime, relist, lag, never-ready")
 	set.BoolVar(&flags.noPairs, "no-pairs", false, "end once each point has been tried alone")
 	set.StringVar(&flags.base, "base", "", "report only what the side does not also have at this git `REF`")
-	set.IntVar(&flags.parallel, "parallel", 0, "run up to `N` trials at the same time (default: two a core, and eight at most)")
+	set.IntVar(&flags.parallel, "parallel", 0, "run up to `N` trials at the same time (default: four a core, and 16 at most)")
 	set.StringVar(&flags.part, "shard", "", "try only part `I/N` of the points, for merge to join")
 	set.BoolVar(&flags.resume, "resume", false, "go on with the hunt in --out")
 	flags.registerTrial(cmd)
