@@ -18,7 +18,7 @@ import (
 // Rig tries many short plans on sides that it builds once. Its trials record histories and logs, but no costs.
 // Its methods are safe for concurrent use, and trials at the same time get a control plane each.
 type Rig struct {
-	// Identity is a digest of the sides' programs and settings, the options' plan and the controllers.
+	// Identity is a digest of the sides' programs and settings, the options' plan, and the choice of cluster.
 	Identity string
 
 	scratch *tempdir.Dir
@@ -44,7 +44,7 @@ func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
 	r := g.runner
 	r.folder, g.free, g.release = &result.Folder{}, []*lane{r.lanes[0]}, func() {}
 	identity := sha256.New()
-	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers())
+	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers(), r.Binaries.Version)
 	for _, side := range r.Sides {
 		digest, err := programDigest(side.Bin)
 		if err != nil {

@@ -40,7 +40,7 @@ func (r huntReport) opening() []doc.Block {
 		text = doc.Say("Nothing was found in ").Name(r.Side)
 	}
 	if r.Base != "" {
-		text = text.Say(" that ").Name(r.Base).Say(" lacks")
+		text = text.Say(" that ").Name(r.Base).Say(" was not shown to have")
 	}
 	text = text.Say(fmt.Sprintf(". Of %s, %d had their fault injected", count(singles.Points, "point"), singles.Tried))
 	if pairs.Tried > 0 {
@@ -98,6 +98,9 @@ func (r huntReport) finding(f result.HuntFinding) []doc.Block {
 		repeats += fmt.Sprintf(", and lasted through %s of patience", seconds(r.Patience))
 	}
 	facts = append(facts, doc.Say(fmt.Sprintf("%s. %s reached it, by %s.", repeats, quantity.Tabular.Count(f.Plans, "plan"), wording.List(kinds))))
+	if f.UntriedOnBase {
+		facts = append(facts, doc.Name(r.Base).Say(" may have it too: it fails this workload with no fault, or never makes the write that the fault waits for."))
+	}
 	operations := doc.Say("Operations: ").Then(names(f.Operations)).Say(".")
 	if !f.Shrunk {
 		operations = operations.Say(" The budget ended before it was fully shrunk.")

@@ -32,8 +32,11 @@ func shows(f *result.Folder, t result.Trial, module string, failure result.Failu
 	switch failure {
 	case result.FailPanic:
 		log, _ := f.ReadCapture(t, result.LogFile) // A trial without one shows no panic.
-		// A subject that never started has not met the workload.
-		return t.SetUp > 0 && (len(t.Exits) > 0 || symptom.FindPanic(log, module).Recovered)
+		// A subject that never started has not met the workload, and a trial is run again only for the harness's own fault.
+		repeated := slices.ContainsFunc(f.Trials, func(next result.Trial) bool {
+			return next.Side == t.Side && next.Round == t.Round && next.Attempt > t.Attempt
+		})
+		return t.SetUp > 0 && !repeated && (len(t.Exits) > 0 || symptom.FindPanic(log, module).Recovered)
 	case result.FailLoop:
 		return t.Invalid == "" && len(t.Phases) > 0 && detect.Loops(t.Phases[len(t.Phases)-1])
 	}

@@ -33,6 +33,8 @@ type examination struct {
 	scenario scenario
 	// dir gets the finding's files.
 	dir string
+	// known is set if a finding is like it already.
+	known bool
 
 	// At most one of these three is set in the end. clean is a trial that shows the same with no fault, and recovery
 	// the time in which the subject did reach the right state.
@@ -68,10 +70,10 @@ func (e *examination) waiting(s scenario) scenario {
 	return s
 }
 
-// seenIn returns the candidate as a trial shows it, or nil.
+// seenIn returns the candidate as a trial shows it, or nil. A fault that never came is not to blame.
 func (e *examination) seenIn(s scenario, o *observation) *sighting {
 	for _, f := range s.sightings(o) {
-		if f.Like(e.HuntFinding) && (f.step == e.step || e.Kind == panicked) {
+		if f.Like(e.HuntFinding) && !o.notInjected && (f.step == e.step || e.Kind == panicked) {
 			return &f
 		}
 	}
@@ -79,6 +81,13 @@ func (e *examination) seenIn(s scenario, o *observation) *sighting {
 }
 
 func (e *examination) run(ctx context.Context) error {
+	if e.known {
+		o, _, err := e.confirm(ctx, e.scenario)
+		if o != nil {
+			e.finding = &e.HuntFinding
+		}
+		return err
+	}
 	if err := e.tryClean(ctx, e.scenario); err != nil || e.clean != nil {
 		return err
 	}
@@ -107,7 +116,7 @@ func (e *examination) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if e.recovery = 0; small != nil {
+		if e.recovery, finished = 0, finished && small != nil; small != nil {
 			e.scenario, o, runs = smallest, small, smallRuns
 		}
 	}
@@ -150,10 +159,11 @@ func (e *examination) confirm(ctx context.Context, short scenario) (o *observati
 // conclude counts how often the scenario shows the candidate, tries the base, and saves the workload.
 func (e *examination) conclude(ctx context.Context, o *observation, runs int, shrunk bool) error {
 	s := e.scenario
-	f := e.HuntFinding
-	differences := e.seenIn(s, o).Differences
-	if e.Kind == "stale" && len(e.unmet) == 0 {
-		differences = e.Differences // Only the first trial was held to the clean values too.
+	f, seen := e.HuntFinding, e.seenIn(s, o)
+	differences := seen.Differences
+	if f.Signs = seen.Signs; e.Kind == "stale" && len(e.unmet) == 0 {
+		// Only the first trial was held to the clean values too.
+		differences = append(differences, slices.DeleteFunc(slices.Clone(e.Differences), func(d result.Difference) bool { return d.Actual == ruleIsFalse })...)
 	}
 	f.Differences, f.Errors, f.Repeats, f.Runs, f.Shrunk = differences[:min(shown, len(differences))], o.errors, 1, runs, shrunk
 	var faults []string
@@ -166,8 +176,8 @@ func (e *examination) conclude(ctx context.Context, o *observation, runs int, sh
 			f.Operations = append(f.Operations, nameOf(op)+" "+op.Name)
 		}
 	}
-	for ; f.Runs < tries || f.Repeats < f.Runs && f.Runs < 2*tries; f.Runs++ {
-		again, err := e.lab.try(ctx, s)
+	for ; f.Runs < 2 || e.lab.hasTime() && (f.Runs < tries || f.Repeats < f.Runs && f.Runs < 2*tries); f.Runs++ {
+		again, err := e.lab.try(ctx, e.patient(s))
 		if err != nil {
 			return err
 		}
@@ -198,22 +208,25 @@ func (e *examination) tryBase(ctx context.Context) error {
 	if e.lab.side == 0 {
 		return nil
 	}
-	shows := func(s scenario) (bool, error) {
+	shows := func(s scenario) (seen, tried bool, err error) {
 		dir := e.lab.newFolder()
 		defer os.RemoveAll(dir)
 		o, err := e.lab.run(ctx, 0, s, dir)
 		if err != nil {
-			return false, fmt.Errorf("the base: %w", err)
+			return false, false, fmt.Errorf("the base: %w", err)
 		}
-		return e.seenIn(s, o) != nil, nil
+		seen = e.seenIn(s, o) != nil
+		ran := o.trial.Invalid == "" && len(o.trial.Phases) == len(s.phases())
+		return seen, seen || ran && !o.notInjected, nil
 	}
-	if anyway, err := shows(e.scenario.withoutFaults()); err != nil || anyway {
+	anyway, ran, err := shows(e.scenario.withoutFaults())
+	if e.finding.UntriedOnBase = true; err != nil || anyway || !ran {
 		return err
 	}
 	// The seldomer it shows, the more trials it takes to call it absent.
 	for range tries * e.finding.Runs / e.finding.Repeats {
-		var err error
-		if e.onBase, err = shows(e.patient(e.scenario)); err != nil || e.onBase {
+		e.onBase, ran, err = shows(e.patient(e.scenario))
+		if e.finding.UntriedOnBase = e.finding.UntriedOnBase && !ran; err != nil || e.onBase {
 			return err
 		}
 	}

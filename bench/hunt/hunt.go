@@ -144,7 +144,7 @@ func openRecord(o Options, identity string) (*result.Hunt, error) {
 		if why != "" {
 			return nil, fmt.Errorf("%s %w, because it and this hunt are not the same: %s. Choose another folder with --out", o.Run.Out, bench.ErrNotResumable, why)
 		}
-		record = stored
+		record, stored.Command = stored, o.Run.Command // A resumed one may have another budget.
 	}
 	record.Budget, record.Finished = o.Budget.Seconds(), false
 	return record, record.Save(o.Run.Out)

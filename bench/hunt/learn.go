@@ -157,6 +157,10 @@ func (s *story) learnStep(runs []*observation, i int) learned {
 	first := runs[0]
 	for _, kind := range slices.Sorted(slices.Values(first.phases[i].changed)) {
 		l.rollsOut = l.rollsOut || !s.steps[i].is("delete") && slices.Contains([]string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"}, kind)
+		// One that is made and deleted within a step may be left behind too.
+		if kind != revisionKind && slices.ContainsFunc(writes[0], func(q history.Request) bool { return q.Created() && lineage.IsResourceOf(q.Resource, kind) }) {
+			l.made[kind] += 0
+		}
 		for _, watched := range slices.Sorted(slices.Values(first.watched)) {
 			if plural, _, _ := strings.Cut(watched, "."); lineage.IsResourceOf(plural, kind) && !slices.Contains(l.changed, watched) {
 				if l.changed = append(l.changed, watched); kind == s.object.kind() {

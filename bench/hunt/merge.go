@@ -2,7 +2,6 @@ package hunt
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -49,8 +48,13 @@ func Merge(dirs []string, out string) (*result.Hunt, error) {
 		merged.Shards, merged.Attempts = append(merged.Shards, shard.Shard), append(merged.Attempts, shard.Attempts...)
 		merged.Pairs, merged.Seconds, merged.Budget = merged.Pairs+shard.Pairs, merged.Seconds+shard.Seconds, merged.Budget+shard.Budget
 		merged.Finished = merged.Finished && shard.Finished
-		for kind := range maps.Keys(shard.Points) {
-			merged.Points[kind] += shard.Points[kind]
+		for kind, points := range shard.Points {
+			merged.Points[kind] += points
+		}
+		for i, s := range shard.Stories[:min(len(shard.Stories), len(merged.Stories))] {
+			if s.Searched < merged.Stories[i].Searched {
+				merged.Stories[i] = s
+			}
 		}
 		for folder, findings := range map[string][2]*[]result.HuntFinding{findingsFolder: {&merged.Findings, &shard.Findings}, baseFolder: {&merged.OnBase, &shard.OnBase}} {
 			for _, f := range *findings[1] {

@@ -12,7 +12,7 @@ import (
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
-// maxReruns bounds how often a plan is tried again because an expectation proved unsteady.
+// maxReruns bounds how often a plan is tried again, because an expectation proved unsteady or its time-out too short.
 const maxReruns = 3
 
 // candidate is something that was wrong in one trial of an attempt.
@@ -45,6 +45,9 @@ func (h *hunter) search(ctx context.Context) error {
 		a.outcome = tried[a.id]
 		return a.outcome != ""
 	})
+	// What an interruption left unconfirmed comes first, and needs no budget.
+	isOpen := func(a *attempt) bool { return slices.Contains(h.record.Open, a.id) }
+	h.queue = append(slices.DeleteFunc(slices.Clone(h.queue), func(a *attempt) bool { return !isOpen(a) }), slices.DeleteFunc(h.queue, isOpen)...)
 	err := h.work(ctx, h.next, h.stage)
 	h.record.Pairs = len(slices.DeleteFunc(paired, func(a *attempt) bool { return a.outcome == "" && a.isFutile() }))
 	return err
@@ -69,23 +72,38 @@ func (a *attempt) isFutile() bool {
 func (h *hunter) next() job {
 	for i := 0; i < len(h.waiting); i++ {
 		c := h.waiting[i]
-		if slices.ContainsFunc(h.examined, func(other *candidate) bool { return other.Like(c.HuntFinding) }) {
+		known := slices.ContainsFunc(h.record.Findings, c.Like)
+		if slices.ContainsFunc(h.examined, func(other *candidate) bool {
+			return other.Like(c.HuntFinding) && (!known || c.isCoveredBy(other.HuntFinding))
+		}) {
 			continue
 		}
-		if h.waiting = slices.Delete(h.waiting, i, i+1); !countToward(h.record.Findings, c.HuntFinding) && !countToward(h.record.OnBase, c.HuntFinding) {
+		h.waiting = slices.Delete(h.waiting, i, i+1)
+		switch {
+		case slices.ContainsFunc(h.record.Findings, c.isCoveredBy), known && (c.Kind == rebuilt || c.Kind == panicked):
+			countToward(h.record.Findings, c.HuntFinding)
+		case slices.ContainsFunc(h.record.OnBase, c.isCoveredBy):
+			countToward(h.record.OnBase, c.HuntFinding)
+		default:
 			h.examined = append(h.examined, c)
-			return h.examine(c)
+			return h.examine(c, known)
 		}
 		h.settle(c.attempt, result.Broke, wording.HuntFinding(c.HuntFinding))
 		i--
 	}
-	for len(h.queue) > 0 && h.lab.hasTime() && h.trying < h.searchWidth {
+	for len(h.queue) > 0 && h.trying < h.searchWidth && (h.lab.hasTime() || slices.Contains(h.record.Open, h.queue[0].id)) {
 		a := h.queue[0]
 		if h.queue = h.queue[1:]; !a.isFutile() {
 			return h.try(a)
 		}
 	}
 	return nil
+}
+
+// isCoveredBy reports whether a finding is like the candidate, and has been confirmed for its kinds of fault. After
+// another kind the subject may only be backing off.
+func (c *candidate) isCoveredBy(f result.HuntFinding) bool {
+	return c.Like(f) && !slices.ContainsFunc(c.ReachedBy, func(kind result.FaultKind) bool { return !slices.Contains(f.ReachedBy, kind) })
 }
 
 // firstTimeout is short, since most plans that time out in it reach something that is known.
@@ -116,7 +134,9 @@ func (h *hunter) try(a *attempt) job {
 
 func (h *hunter) judge(a *attempt, s scenario, o *observation) {
 	found := s.sightings(o)
-	a.open, a.outcome = 1, result.Survived
+	if a.open, a.outcome = 1, result.Survived; a.detail != "" { // It is run again for having been slow.
+		a.outcome = result.SurvivedLate
+	}
 	switch early := slices.IndexFunc(found, func(f sighting) bool { return !s.isFaulted(f.step) }); {
 	case early >= 0 && h.distrust(a, s, o, s.points[0].from):
 		return
@@ -134,6 +154,9 @@ func (h *hunter) judge(a *attempt, s scenario, o *observation) {
 				f.Plans = 1
 				for _, p := range a.points {
 					f.ReachedBy = slices.Compact(append(f.ReachedBy, p.kind))
+				}
+				if !slices.Contains(h.record.Open, a.id) {
+					h.record.Open = append(h.record.Open, a.id)
 				}
 				a.open, h.waiting = a.open+1, append(h.waiting, &candidate{f, a, s})
 			}
@@ -153,7 +176,12 @@ func (h *hunter) distrust(a *attempt, s scenario, o *observation, before int) bo
 			}
 		}
 	}
-	if !dropped || a.open > 1 || a.reruns == maxReruns || a.outcome == result.Broke {
+	return dropped && h.again(a)
+}
+
+// again has an attempt tried anew, unless it has another verdict or waits for one, and reports whether it does.
+func (h *hunter) again(a *attempt) bool {
+	if a.open > 1 || a.reruns == maxReruns || a.outcome == result.Broke {
 		return false
 	}
 	a.open, a.outcome, a.reruns, h.queue = 0, "", a.reruns+1, slices.Insert(h.queue, 0, a)
@@ -167,12 +195,15 @@ func (h *hunter) settle(a *attempt, outcome result.AttemptOutcome, detail string
 		a.outcome, a.detail = outcome, detail
 	}
 	if a.open--; a.open == 0 {
+		h.record.Open = slices.DeleteFunc(h.record.Open, func(id string) bool { return id == a.id })
 		h.record.Attempts = append(h.record.Attempts, result.Attempt{ID: a.id, Faults: a.faults(), Outcome: a.outcome, Detail: a.detail})
 	}
 }
 
-func (h *hunter) examine(c *candidate) job {
+// examine only confirms a candidate that is like a known finding.
+func (h *hunter) examine(c *candidate, known bool) job {
 	e := newExamination(h.lab, c)
+	e.known = known
 	return func(ctx context.Context) (func() error, error) {
 		err := e.run(ctx)
 		return func() error { return h.conclude(c, e) }, err
@@ -191,7 +222,15 @@ func (h *hunter) conclude(c *candidate, e *examination) error {
 		for _, p := range a.points {
 			h.slowest[p.kind] = max(h.slowest[p.kind], e.recovery)
 		}
-		h.settle(a, result.SurvivedLate, fmt.Sprintf("it took %s", e.recovery.Round(100*time.Millisecond)))
+		took := fmt.Sprintf("it took %s", e.recovery.Round(100*time.Millisecond))
+		switch {
+		case c.step == len(c.scenario.steps)-1 || c.Kind == looped:
+			h.settle(a, result.SurvivedLate, took)
+		case h.again(a): // Its later steps have not run.
+			a.detail = took
+		default:
+			h.settle(a, result.Unconfirmed, seen)
+		}
 	case e.finding == nil:
 		h.settle(a, result.Unconfirmed, seen)
 	default:
@@ -204,6 +243,9 @@ func (h *hunter) conclude(c *candidate, e *examination) error {
 }
 
 func (h *hunter) keep(e *examination) error {
+	if !e.onBase && countToward(h.record.Findings, *e.finding) {
+		return nil
+	}
 	if e.onBase {
 		return addFinding(&h.record.OnBase, *e.finding, e.dir, h.Run.Out, baseFolder)
 	}

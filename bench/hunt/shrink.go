@@ -20,6 +20,9 @@ func (e *examination) shrink(ctx context.Context) (s scenario, finished bool, er
 		case err != nil:
 			return s, false, err
 		case enough:
+			if !slices.Equal(next.points, s.points) {
+				at = 0 // That frees a step, and changes the list.
+			}
 			s = next
 		default:
 			at++

@@ -81,7 +81,9 @@ func rebuilding(unmet []expect.Unmet) (s sighting) {
 func (s scenario) wrongState(step int, violations []result.Violation, unmet []expect.Unmet) (found sighting) {
 	for _, kind := range []string{"stuck", "missing", "leaked", "stale"} {
 		for _, v := range violations {
-			learned := slices.ContainsFunc(unmet, func(u expect.Unmet) bool { return v.Object == u.Object() && v.Expected == u.Mismatch() })
+			learned := slices.ContainsFunc(unmet, func(u expect.Unmet) bool {
+				return v.Object == u.Object() && strings.HasPrefix(v.Expected, u.Expected()+", but ")
+			})
 			if v.Kind == kind && !learned {
 				found.add(signOf(v), differenceOf(v))
 			}
@@ -108,12 +110,14 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 	return found
 }
 
+const ruleIsFalse = "that is not so"
+
 func differenceOf(v result.Violation) result.Difference {
 	d := result.Difference{Object: v.Object, Expected: v.Expected, Actual: "it is still there"}
 	if expected, has, found := strings.Cut(v.Expected, ", but has "); found && v.Kind == "stuck" {
 		d.Expected, d.Actual = expected, "it has "+has
 	}
-	d.Actual = cmp.Or(map[string]string{"missing": "there is none", "stale": "that is not so"}[v.Kind], d.Actual)
+	d.Actual = cmp.Or(map[string]string{"missing": "there is none", "stale": ruleIsFalse}[v.Kind], d.Actual)
 	return d
 }
 

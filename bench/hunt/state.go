@@ -30,6 +30,9 @@ type occupant struct {
 	fields   map[string]string
 }
 
+// revisionKind tells of the past, which a fault may change.
+const revisionKind = "ControllerRevision"
+
 // varies stands for a field's value where objects or runs disagree on it.
 const varies = "\x00"
 
@@ -38,8 +41,7 @@ func takeSnapshot(state *expect.State, parents []lineage.Parent) snapshot {
 	for _, o := range state.Objects() {
 		made := state.Made(o)
 		own := slices.ContainsFunc(parents, func(p lineage.Parent) bool { return p.Ref == o.Ref })
-		// A ControllerRevision tells of the past, which a fault may change.
-		if !made && !own || o.Bookkeeping() || o.Kind == "ControllerRevision" {
+		if !made && !own || o.Bookkeeping() || o.Kind == revisionKind {
 			continue
 		}
 		next := &occupant{least: 1, made: made, fields: map[string]string{}}

@@ -45,6 +45,8 @@ type Hunt struct {
 	Pruned   int               `json:"pruned"`
 	Pairs    int               `json:"pairs"`
 	Attempts []Attempt         `json:"attempts"`
+	// Open has the IDs of the plans that showed something, and have no verdict yet.
+	Open []string `json:"open,omitempty"`
 }
 
 // FaultKind is a sort of fault that a hunt injects.
@@ -137,6 +139,8 @@ type HuntFinding struct {
 	Runs    int `json:"runs"`
 	// Shrunk is false if the budget ended before all had been tried without.
 	Shrunk bool `json:"shrunk"`
+	// UntriedOnBase is set if the base fails its workload with no fault too, or never makes the write that it waits for.
+	UntriedOnBase bool `json:"untriedOnBase,omitempty"`
 	// Plans counts those that reached it, and ReachedBy lists their kinds of fault.
 	Plans     int         `json:"plans"`
 	ReachedBy []FaultKind `json:"reachedBy"`

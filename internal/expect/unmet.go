@@ -59,6 +59,9 @@ func (s *State) Check(e history.Expectation) Unmet {
 	case e.Check == history.HasField:
 		for _, o := range objects {
 			if f := s.Fields(o)[e.Field]; f.Text != e.Value && f.Masked != e.Value {
+				if o.Kind == "Secret" && strings.HasPrefix(e.Field, "data") {
+					f.Masked = "set"
+				}
 				return Unmet{e, "stale", "it is " + cmp.Or(f.Masked, "absent")}
 			}
 		}

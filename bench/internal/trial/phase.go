@@ -82,6 +82,9 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	if err := t.captureProfiles(); err != nil {
 		return invalid("a profile could not be read", err)
 	}
+	for i, v := range report.Violations {
+		report.Violations[i].Expected = t.history.secrets.Conceal(v.Expected) // That of an expectation quotes a field.
+	}
 	t.record.Trial.AddPhase(*phase, report)
 	t.phase = nil
 	err = lagError(report, t.MaxLag)
