@@ -49,7 +49,7 @@ func newExamination(l *lab, c *candidate) *examination {
 	s.steps, s.expect, s.wait = s.story.steps[:c.step+1], map[int][]history.Expectation{c.step: c.unmet}, map[int]time.Duration{}
 	s.points = slices.DeleteFunc(slices.Clone(s.points), func(p point) bool { return p.to > c.step })
 	for step, clean := range s.story.clean[:c.step+1] {
-		// An expectation that holds from the start, or a panic, would not keep the last phase waiting either.
+		// The last too, or an expectation that holds from the start would end it before late work.
 		s.wait[step] = clean.wait()
 	}
 	return &examination{lab: l, sighting: c.sighting, scenario: s, dir: l.newFolder()}

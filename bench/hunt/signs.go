@@ -10,6 +10,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 // The kinds of finding that are no violations.
@@ -104,10 +105,22 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 			if found.Kind = kind; kind != "stuck" {
 				found.Set, found.During = s.story.object.create.Set, s.story.during(step)
 			}
+			if s.isUnretried(found.Signs) {
+				found.Signs = append(found.Signs, result.SignUnretried)
+			}
 			break
 		}
 	}
 	return found
+}
+
+// isUnretried reports whether all that is wrong is what a refused write was for. That is one bug, whichever the write.
+func (s scenario) isUnretried(signs []string) bool {
+	if len(s.points) != 1 || s.points[0].kind != result.FaultRefusal {
+		return false
+	}
+	plural := strings.FieldsFunc(s.points[0].write.Resource, func(r rune) bool { return r == '.' || r == '/' })[0]
+	return !slices.ContainsFunc(signs, func(sign string) bool { return !lineage.IsResourceOf(plural, result.KindOfSign(sign)) })
 }
 
 const ruleIsFalse = "that is not so"

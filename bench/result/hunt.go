@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 const huntFile = "hunt.json"
@@ -145,6 +146,12 @@ type HuntFinding struct {
 	Plans     int         `json:"plans"`
 	ReachedBy []FaultKind `json:"reachedBy"`
 }
+
+// SignUnretried is among the signs of a finding that is only about the object of a write which was refused.
+const SignUnretried = "(a refused write)"
+
+// KindOfSign returns the kind of object that a sign is about.
+func KindOfSign(sign string) string { return sign[:strings.IndexAny(sign+" ", ": ")] }
 
 // Like reports whether two findings are taken for one.
 func (f HuntFinding) Like(other HuntFinding) bool {

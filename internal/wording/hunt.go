@@ -14,7 +14,7 @@ func HuntFinding(f result.HuntFinding) string {
 	const most = 3
 	var kinds []string
 	for _, sign := range f.Signs {
-		if kind, _, _ := strings.Cut(strings.Replace(sign, ":", " ", 1), " "); !slices.Contains(kinds, kind) {
+		if kind := result.KindOfSign(sign); sign != result.SignUnretried && !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}
