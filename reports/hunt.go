@@ -86,8 +86,8 @@ func (r huntReport) finding(f result.HuntFinding) []doc.Block {
 	for _, d := range f.Differences {
 		facts = append(facts, doc.Name(d.Object).Say(": expected that "+d.Expected+", but "+d.Actual+"."))
 	}
-	for _, quoted := range f.Errors {
-		facts = append(facts, doc.Say("Its log says: ").Name(quoted))
+	if f.Error != "" {
+		facts = append(facts, doc.Say("Its log says: ").Name(f.Error))
 	}
 	var kinds []string
 	for _, kind := range f.ReachedBy {

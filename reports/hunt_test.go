@@ -31,7 +31,7 @@ var _ = Describe("A hunt's report", func() {
 	It("keeps the subject's text as text, and asks for more trials of a finding that comes and goes", func() {
 		const text = "<img src=x> | `a`"
 		files := reports.HuntFiles(invented(result.HuntFinding{
-			Kind: "stale", Signs: []string{"Pod spec.a"}, Faults: crash, Workload: "findings/1/workload.yaml", Repeats: 2, Runs: 6, Errors: []string{text},
+			Kind: "stale", Signs: []string{"Pod spec.a"}, Faults: crash, Workload: "findings/1/workload.yaml", Repeats: 2, Runs: 6, Error: text,
 			Differences: []result.Difference{{Object: "Pod web", Expected: text, Actual: text}}, Timeline: []result.HuntEvent{{By: "subject", What: text, Count: 1}},
 		}), "my results")
 		Expect(string(files[1].Data)).To(And(Not(ContainSubstring("<img src=x>")), ContainSubstring("&lt;img src=x&gt;")))

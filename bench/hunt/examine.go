@@ -165,7 +165,10 @@ func (e *examination) conclude(ctx context.Context, o *observation, runs int, sh
 		// Only the first trial was held to the clean values too.
 		differences = append(differences, slices.DeleteFunc(slices.Clone(e.Differences), func(d result.Difference) bool { return d.Actual == ruleIsFalse })...)
 	}
-	f.Differences, f.Errors, f.Repeats, f.Runs, f.Shrunk = differences[:min(shown, len(differences))], o.errors, 1, runs, shrunk
+	f.Differences, f.Repeats, f.Runs, f.Shrunk = differences[:min(shown, len(differences))], 1, runs, shrunk
+	if i := slices.IndexFunc(o.errors, func(text string) bool { return !slices.Contains(s.story.errors, text) }); i >= 0 {
+		f.Error = o.errors[i]
+	}
 	var faults []string
 	for _, p := range s.points {
 		f.Faults, faults = append(f.Faults, p.describe(s.story)), append(faults, p.begin().String())

@@ -28,6 +28,8 @@ type story struct {
 	limit string
 	// limited is set if the subject wants what this cluster cannot give, even with no fault.
 	limited bool
+	// errors are those that it logs with no fault.
+	errors []string
 }
 
 // step is one operation of a story's object, or the creates of some other objects.

@@ -111,7 +111,7 @@ func (s *story) conclude(runs []*observation) bool {
 	steps := len(s.steps)
 	s.clean, s.limit = nil, ""
 	for _, o := range runs {
-		s.limited = s.limited || o.limited
+		s.limited, s.errors = s.limited || o.limited, append(s.errors, o.errors...)
 		if passed, why := o.passed(); passed < steps {
 			steps, s.limit = passed, fmt.Sprintf("with no fault, at %s, %s", s.steps[passed].name(), why)
 		}

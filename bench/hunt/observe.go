@@ -66,12 +66,12 @@ func observe(f *result.Folder) (*observation, error) {
 }
 
 func (o *observation) readLog(log []byte, module string) {
-	const quoted = 2
+	const most = 10
 	// A panic with no exit came as the harness stopped the subject.
 	if found := symptom.FindPanic(log, module); found.Recovered || len(o.trial.Exits) > 0 {
 		o.panic = found
 	}
-	o.errors = symptom.CommonErrors(log, quoted)
+	o.errors = symptom.CommonErrors(log, most)
 	o.limited = symptom.Dialed(log) != "" || slices.ContainsFunc(o.trial.Obstacles, func(met result.Obstacle) bool { return met.Cause != result.Forbidden })
 }
 

@@ -133,8 +133,8 @@ type HuntFinding struct {
 	Operations  []string     `json:"operations"`
 	Differences []Difference `json:"differences"`
 	Timeline    []HuntEvent  `json:"timeline"`
-	// Errors are the commonest in the side's log.
-	Errors []string `json:"errors,omitempty"`
+	// Error is the commonest in the side's log that the clean runs lack.
+	Error string `json:"error,omitempty"`
 	// Repeats is in how many of its workload's Runs it showed.
 	Repeats int `json:"repeats"`
 	Runs    int `json:"runs"`
