@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -24,9 +25,13 @@ type Rig struct {
 	scratch *tempdir.Dir
 	release func()
 
+	// free has the lanes that no trial is using. starting has a token for each new one whose control plane is starting:
+	// that takes so much CPU time that several at once would time out.
+	free     chan *lane
+	starting chan struct{}
+
 	mu     sync.Mutex
 	runner *runner
-	free   []*lane
 }
 
 // OpenRig builds the sides, and keeps other runs out of the folder Out. The caller must close it.
@@ -34,7 +39,7 @@ func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	g = &Rig{}
+	g = &Rig{free: make(chan *lane, maxParallel), starting: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
 	if g.scratch, err = tempdir.New(os.TempDir(), "build"); err != nil {
 		return nil, err
 	}
@@ -42,7 +47,8 @@ func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
 		return nil, errors.Join(err, g.scratch.Remove())
 	}
 	r := g.runner
-	r.folder, g.free, g.release = &result.Folder{}, []*lane{r.lanes[0]}, func() {}
+	r.folder, g.release = &result.Folder{}, func() {}
+	g.free <- r.lanes[0]
 	identity := sha256.New()
 	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers(), r.Binaries.Version)
 	for _, side := range r.Sides {
@@ -79,10 +85,11 @@ func (g *Rig) Exclusive() *result.Serial {
 // Try runs one trial of a side, up to the first checkpoint at which its rules do not hold, and stores it as a new result
 // folder. The plan must come from the options' by [workloads.Plan.With]. If the trial fails, the folder is returned too.
 func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir string) (*result.Folder, error) {
-	l, err := g.take()
+	l, started, err := g.take(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer started()
 	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, digestKey: g.runner.digestKey}
 	defer g.giveBack(l, r)
 	r.Sides, r.Plan, r.Out, r.Trials, r.Quick, r.Shard, r.Command = r.Sides[side:side+1], plan, dir, 1, true, result.Shard{}, nil
@@ -97,6 +104,10 @@ func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir strin
 	// Every plan gets the namespaces of the whole, so that they can share a control plane.
 	config.Cluster.Namespaces = g.runner.namespacesOf(r.Sides[0])
 	config.Brief, config.MaxLag, config.OnPhase = true, time.Hour, func(int) {}
+	config.OnCluster = func(context.Context) error {
+		started()
+		return nil
+	}
 	l.series.Fresh = r.FreshPlanes
 	record, failure := trial.Run(ctx, config)
 	if err := errors.Join(context.Cause(ctx), record.Leftover); err != nil {
@@ -108,25 +119,38 @@ func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir strin
 	return r.folder, failure
 }
 
-func (g *Rig) take() (*lane, error) {
+// take waits for a free lane, or for its turn to open one. The caller says when the lane's cluster has started.
+func (g *Rig) take(ctx context.Context) (l *lane, started func(), err error) {
+	select {
+	case l = <-g.free:
+		return l, func() {}, nil
+	default:
+	}
+	select {
+	case l = <-g.free:
+		return l, func() {}, nil
+	case <-ctx.Done():
+		return nil, nil, context.Cause(ctx)
+	case g.starting <- struct{}{}:
+	}
+	started = sync.OnceFunc(func() { <-g.starting })
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if last := len(g.free) - 1; last >= 0 {
-		l := g.free[last]
-		g.free = g.free[:last]
-		return l, nil
+	lanes := len(g.runner.lanes)
+	if lanes == maxParallel {
+		err = fmt.Errorf("at most %d trials can run at the same time", maxParallel)
+	} else if err = g.runner.openLanes(lanes + 1); err == nil {
+		return g.runner.lanes[lanes], started, nil
 	}
-	if err := g.runner.openLanes(len(g.runner.lanes) + 1); err != nil {
-		return nil, err
-	}
-	return g.runner.lanes[len(g.runner.lanes)-1], nil
+	started()
+	return nil, nil, err
 }
 
 // giveBack also remembers a trial that has shown a fixed port.
 func (g *Rig) giveBack(l *lane, used *runner) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.free = append(g.free, l)
+	g.free <- l
 	if f := used.folder; f != nil && len(f.Trials) > 0 && len(f.Trials[0].FixedPorts) > 0 {
 		g.runner.folder.Trials = f.Trials
 	}
