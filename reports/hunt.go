@@ -112,7 +112,7 @@ func (r huntReport) finding(f result.HuntFinding) []doc.Block {
 	command := doc.Command(shellCommand(slices.Concat(r.Rerun, []string{"--workload", path.Join(r.dir, f.Workload)}, trials)))
 	blocks := []doc.Block{append(facts, operations), r.timeline(f.Timeline), command}
 	if !r.brief {
-		blocks = append(blocks, doc.Paragraph(doc.Say("That command exits 1 while the fault is there. The history and the log of this run are in ").Name(f.Trial).Say(".")))
+		blocks = append(blocks, doc.Paragraph(doc.Say("That command exits 1 until the bug is mended. The history and the log of this run are in ").Name(f.Trial).Say(".")))
 	}
 	return blocks
 }

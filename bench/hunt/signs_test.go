@@ -71,10 +71,11 @@ var _ = Describe("A trial with a fault", func() {
 		Expect(found(lifeStory, 0, 1, func(*recording, []step) {})).To(BeEmpty())
 	})
 
-	It("may have a later value in a field that the clean runs never update", func() {
+	It("may have a later value, or more children, where the clean runs do not follow an update", func() {
 		Expect(found(updateStory, 0, 1, func(r *recording, steps []step) {
 			clean(r, steps)
 			r.change("update", "Deployment", "web", map[string]any{"image": "v1", "first": "v1"})
+			r.change("create", "Claim", "more-data", map[string]any{})
 		})).To(BeEmpty())
 	})
 })
@@ -118,4 +119,16 @@ var _ = Describe("Merging shards", func() {
 			Expect(Merge([]string{shard(1, "a"), second}, GinkgoT().TempDir())).Error().To(MatchError(bench.ErrMismatch))
 		}
 	})
+})
+
+var _ = It("A timeline puts each fault before what it causes, and a repeated request once", func() {
+	lines := timeline([]event{
+		{at: 0, by: bySubject, what: "delete pods web", deleted: "web"}, {at: 1, by: byCluster, what: "Pod web is gone", deleted: "web"},
+		{at: time.Second, by: byFault, what: "hold watches"}, {at: 2 * time.Second, by: bySubject, what: expired}, {at: 3 * time.Second, by: bySubject, what: expired},
+		{at: 4 * time.Second, by: byFault, what: "expire watches"},
+	}, []string{"hold watches"})
+	Expect(lines).To(HaveExactElements(
+		result.HuntEvent{At: -1, By: bySubject, What: "delete pods web", Count: 1}, result.HuntEvent{By: byFault, What: "hold watches", Count: 1},
+		result.HuntEvent{At: 1, By: byFault, What: "expire watches", Count: 1}, result.HuntEvent{At: 1, By: bySubject, What: expired, Count: 2},
+	))
 })

@@ -176,7 +176,14 @@ func (s *story) expectations(from, to, skipped int) []history.Expectation {
 			kept = append(kept, about)
 		}
 	}
-	return slices.Concat(found, s.limits(to), kept)
+	return slices.Concat(found, s.limits(to, skipped), kept)
+}
+
+func (s *story) made(step int, kind string) int {
+	if step < 0 {
+		return 0
+	}
+	return s.clean[step].made[kind]
 }
 
 // isLeftBy reports whether an object that is there after a step may be there only because of one that was skipped.
@@ -185,12 +192,16 @@ func (s *story) isLeftBy(at slot, skipped, step int) bool {
 	return !needed && s.after(skipped).has(at) && !s.after(skipped-1).has(at)
 }
 
-// limits says how many objects of each kind the subject may have made, for each kind that it ever makes.
-func (s *story) limits(step int) []history.Expectation {
+// limits says how many objects of each kind the subject may have made, for each kind that it ever makes. A count
+// that a skipped step set, and that this one leaves, is no limit: the subject may read a spec only as it creates.
+func (s *story) limits(step, skipped int) []history.Expectation {
 	most := map[string]int{}
 	for _, c := range s.clean {
 		for kind := range c.made {
-			most[kind] = s.clean[step].made[kind]
+			now := s.made(step, kind)
+			if skipped < 0 || now != s.made(step-1, kind) || now == s.made(skipped-1, kind) {
+				most[kind] = now
+			}
 		}
 	}
 	var limits []history.Expectation

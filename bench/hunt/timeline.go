@@ -20,7 +20,10 @@ type event struct {
 	deleted string
 }
 
-const byFault, bySubject, byCluster, starts = "fault", "subject", "cluster", "starts"
+const (
+	byFault, bySubject, byCluster = "fault", "subject", "cluster"
+	starts, expired               = "starts", "a watch gets 410 Gone"
+)
 
 // eventOf leaves out reads that succeed, writes that change nothing, and changes other than deletes.
 func eventOf(e history.Event) (line event, told bool) {
@@ -38,7 +41,7 @@ func eventOf(e history.Event) (line event, told bool) {
 		line.by, line.what, line.deleted = byCluster, e.Change.Kind+" "+e.Change.Name+" is gone", e.Change.Name
 	case q == nil || isBookkeeping(*q):
 	case q.Verb == "watch" && q.Injected:
-		line.what = "a watch gets 410 Gone"
+		line.what = expired
 	case q.Changed || q.Status >= http.StatusBadRequest && q.Verb != "get" && q.Verb != "watch":
 		if line.what = describeRequest(*q); q.Verb == "delete" && q.Changed {
 			line.deleted = q.Name
@@ -67,12 +70,17 @@ func timeline(all []event, faults []string) []result.HuntEvent {
 			return own.by == bySubject && own.deleted == e.deleted && (own.at-e.at).Abs() < moment
 		})
 	})
-	for i := 1; i < len(events); i++ {
-		// A fault is recorded once it is in force, and so after the start that it causes.
-		if events[i].by == byFault && events[i-1].what == starts {
-			events[i].at = events[i-1].at
-			events[i], events[i-1] = events[i-1], events[i]
+	// A fault is recorded once it is in force, and so after the start or the 410s that it causes.
+	for i, e := range events {
+		from := i
+		for j := i - 1; e.by == byFault && j >= 0 && events[j].by != byFault; j-- {
+			if events[j].what == expired || events[j].what == starts && j == i-1 {
+				from = j
+			}
 		}
+		copy(events[from+1:i+1], events[from:i])
+		e.at = events[from].at
+		events[from] = e
 	}
 	at := max(0, slices.IndexFunc(events, func(e event) bool { return e.by == byFault && slices.Contains(faults, e.what) }))
 	var lines []result.HuntEvent
