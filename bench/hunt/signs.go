@@ -49,7 +49,7 @@ func (s scenario) sightings(o *observation) []sighting {
 	phases := s.phases()
 	for i, p := range o.trial.Phases {
 		step := phases[i][len(phases[i])-1].id
-		found := []sighting{rebuilding(o.phases[i].unmet), s.wrongState(step, p.Violations, o.phases[i].unmet)}
+		found := []sighting{rebuilding(o.phases[i].unmet), s.wrongState(step, p.Violations, o.phases[i].unmet, o.limited)}
 		if detect.Loops(p) && !s.story.clean[step].busy {
 			found = append(found, looping(p.Steady))
 		}
@@ -78,8 +78,8 @@ func rebuilding(unmet []expect.Unmet) (s sighting) {
 }
 
 // wrongState goes by the worst kind of violation, since the others mostly follow from it. A written rule is preferred to
-// what was learned.
-func (s scenario) wrongState(step int, violations []result.Violation, unmet []expect.Unmet) (found sighting) {
+// what was learned. The status of a subject that met a limit of the cluster may be waiting for its application.
+func (s scenario) wrongState(step int, violations []result.Violation, unmet []expect.Unmet, limited bool) (found sighting) {
 	for _, kind := range []string{"stuck", "missing", "leaked", "stale"} {
 		for _, v := range violations {
 			learned := slices.ContainsFunc(unmet, func(u expect.Unmet) bool {
@@ -92,7 +92,7 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 		byRule := len(found.Signs) > 0
 		for _, u := range unmet {
 			switch sign := strings.TrimSpace(u.Kind + " " + u.Field); {
-			case u.Violation != kind || u.Check == history.Kept:
+			case u.Violation != kind || u.Check == history.Kept || limited && inStatus(u.Field):
 			case !byRule:
 				found.addUnmet(u)
 			case kind == "stale": // It has the values, which a rule does not give.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/expect"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -78,6 +80,13 @@ var _ = Describe("A trial with a fault", func() {
 			r.change("create", "Claim", "more-data", map[string]any{})
 		})).To(BeEmpty())
 	})
+})
+
+var _ = It("A status that differs is no finding if the subject has reached for an application", func() {
+	u := expect.Unmet{Expectation: history.Expectation{Kind: "Greeting", Check: history.HasField, Field: "status.head", Value: "a"}, Violation: "stale"}
+	s, violations := scenario{story: storiesOf(greeter())[0]}, []result.Violation{{Kind: "stale", Object: u.Object(), Expected: u.Mismatch()}}
+	Expect(s.wrongState(0, violations, []expect.Unmet{u}, false).Signs).To(ConsistOf("Greeting status.head"))
+	Expect(s.wrongState(0, violations, []expect.Unmet{u}, true).Signs).To(BeEmpty())
 })
 
 var _ = It("A story ends before the step at which a clean run breaks a rule", func() {

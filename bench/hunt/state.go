@@ -67,11 +67,14 @@ func takeSnapshot(state *expect.State, parents []lineage.Parent) snapshot {
 
 // isExpected picks the fields that are the subject's work, and that say how things stand and not how they came about.
 func isExpected(path string, own bool) bool {
-	inStatus := strings.HasPrefix(path, "status.") || strings.HasPrefix(path, "status[")
 	if own {
-		return path == "metadata.finalizers" || inStatus && !strings.HasSuffix(path, ".message") && !strings.HasSuffix(path, ".reason")
+		return path == "metadata.finalizers" || inStatus(path) && !strings.HasSuffix(path, ".message") && !strings.HasSuffix(path, ".reason")
 	}
-	return !inStatus && !strings.Contains(path, "metadata.annotations") && !strings.Contains(strings.ToLower(path), "generation")
+	return !inStatus(path) && !strings.Contains(path, "metadata.annotations") && !strings.Contains(strings.ToLower(path), "generation")
+}
+
+func inStatus(path string) bool {
+	return strings.HasPrefix(path, "status.") || strings.HasPrefix(path, "status[")
 }
 
 func steadyValue(path, value string) string {
@@ -165,6 +168,9 @@ func (s *story) expectations(from, to, skipped int) []history.Expectation {
 		}
 		for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 			value, was := o.fields[path], before.field(at, path)
+			if s.limited && inStatus(path) {
+				continue // The rest of it may wait for an application.
+			}
 			if value == varies || value == "" && was == varies || skipped >= 0 && value == was && value != s.after(skipped-1).field(at, path) {
 				continue
 			}
