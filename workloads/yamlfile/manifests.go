@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/reconbench/reconbench/internal/invisible"
 )
 
 const maxManifestBytes = 16 << 20
@@ -72,30 +75,82 @@ func readManifestFile(path string) ([]*unstructured.Unstructured, error) {
 
 // DecodeManifests is [ReadManifests] for a stream, which errors call by name.
 func DecodeManifests(name string, in io.Reader) ([]*unstructured.Unstructured, error) {
+	data, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	var all []*unstructured.Unstructured
-	for decoder := yaml.NewYAMLOrJSONDecoder(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 4096); ; {
+	for decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096); ; {
 		var document any
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
 			return all, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+		case err != nil && helmAction.Match(data):
+			return nil, errHelmTemplate(name)
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w%s", name, err, sourceOf(data).syntaxHint("")) // Its lines count from the document.
 		}
-		all = append(all, objectsIn(document)...)
+		if err := checkDocument(name, document); err != nil {
+			return nil, err
+		}
+		for _, object := range objectsIn(document) {
+			if err := checkIdentity(name, object); err != nil {
+				return nil, err
+			}
+			all = append(all, asManifest(object))
+		}
 	}
 }
 
-// objectsIn returns a document's object, or the items of a list such as kubectl prints.
+// checkDocument leaves alone one that was never meant as an object.
+func checkDocument(name string, document any) error {
+	content, _ := document.(map[string]any)
+	if content["kind"] == nil && content["apiVersion"] == nil && content["metadata"] == nil {
+		return nil
+	}
+	if key := hiddenInKeys(content); key != "" {
+		return fmt.Errorf("%s: the key %.80q has the invisible character %s: remove it, or type a space", name, key, invisible.First(key))
+	}
+	return nil
+}
+
+func checkIdentity(name string, object *unstructured.Unstructured) error {
+	for _, text := range []string{object.GetAPIVersion(), object.GetKind(), object.GetNamespace(), object.GetName()} {
+		if helmAction.MatchString(text) {
+			return errHelmTemplate(name)
+		}
+		if found := invisible.First(text); found != "" {
+			return fmt.Errorf("%s: %.80q has the invisible character %s: remove it", name, text, found)
+		}
+	}
+	return nil
+}
+
+// objectsIn returns a document's object, or the items of a list. Those of the API's lists have their kind from the list.
 func objectsIn(document any) (all []*unstructured.Unstructured) {
 	content, _ := document.(map[string]any)
 	object := &unstructured.Unstructured{Object: content}
-	if items, ok := content["items"].([]any); ok && strings.HasSuffix(object.GetKind(), "List") {
-		for _, item := range items {
+	items, hasItems := content["items"]
+	if kind, isList := strings.CutSuffix(object.GetKind(), "List"); isList && (hasItems || kind == "") {
+		list, _ := items.([]any)
+		for _, item := range list {
+			if fields, ok := item.(map[string]any); ok && fields["kind"] == nil {
+				fields["apiVersion"], fields["kind"] = object.GetAPIVersion(), kind
+			}
 			all = append(all, objectsIn(item)...)
 		}
 	} else if object.GetKind() != "" && object.GroupVersionKind().Group != "kustomize.config.k8s.io" {
 		all = append(all, object)
 	}
 	return all
+}
+
+// asManifest drops what ties an exported object to the cluster that it came from, and which another one refuses.
+func asManifest(object *unstructured.Unstructured) *unstructured.Unstructured {
+	for _, field := range []string{"uid", "resourceVersion", "managedFields", "selfLink"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	return object
 }
 
 // ReadCRDs is [ReadManifests] for CustomResourceDefinitions alone, so that it can read an operator's whole

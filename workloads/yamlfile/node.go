@@ -39,6 +39,10 @@ type Node struct {
 	Tagged bool
 	// Items are the items of a list or the entries of a mapping, in the file's order.
 	Items []*Node
+
+	// start is the line of the value, where Line may be that of its key.
+	source source
+	start  int
 }
 
 // Get returns the entry of a mapping under a key, or nil if it is absent or null.
@@ -56,7 +60,7 @@ func (n *Node) Get(key string) *Node {
 
 // Errorf returns an error that starts with the node's file and line.
 func (n *Node) Errorf(format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", n.File, n.Line, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s:%d: %w%s", n.File, n.Line, fmt.Errorf(format, args...), n.source.hint(n.Line, n.start))
 }
 
 // Unknown returns the error for a name that is not among the valid ones. It lists them, and suggests the nearest.

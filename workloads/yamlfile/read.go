@@ -53,7 +53,7 @@ func Parse(name string, data []byte) (*Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, syntaxError(name, err)
+			return nil, syntaxError(name, sourceOf(data), err)
 		}
 		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
 			continue
@@ -66,7 +66,7 @@ func Parse(name string, data []byte) (*Node, error) {
 	if root == nil {
 		return nil, fmt.Errorf("%s:1: the file is empty", name)
 	}
-	return (&expander{file: name}).expand(root, 0)
+	return (&expander{file: name, source: sourceOf(data)}).expand(root, 0)
 }
 
 // toUTF8 knows UTF-16 by its byte order mark, or else by the zero byte in its first character.
@@ -84,7 +84,7 @@ func toUTF8(data []byte) ([]byte, error) {
 
 var parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
-func syntaxError(name string, err error) error {
+func syntaxError(name string, text source, err error) error {
 	match := parserMessage.FindStringSubmatch(err.Error())
 	if match == nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -95,17 +95,18 @@ func syntaxError(name string, err error) error {
 	if strings.Contains(match[2], "cannot start any token") {
 		match[2] += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
 	}
-	return fmt.Errorf("%s: not valid YAML: %s", name, match[2])
+	return fmt.Errorf("%s: not valid YAML: %s%s", name, match[2], text.syntaxHint(match[1]))
 }
 
 // expander copies the parser's graph into a tree, within the limits.
 type expander struct {
 	file         string
+	source       source
 	nodes, bytes int
 }
 
 func (x *expander) expand(from *yaml.Node, depth int) (*Node, error) {
-	n := &Node{File: x.file, Line: from.Line}
+	n := &Node{File: x.file, Line: from.Line, source: x.source, start: from.Line}
 	if from.Kind == yaml.AliasNode {
 		from = from.Alias
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -66,6 +67,12 @@ func mentionsIn(name string) mentions {
 	for field, values := range map[*regexp.Regexp]*[]string{kindField: &found.kinds, groupField: &found.groups, pluralField: &found.plurals} {
 		for _, match := range field.FindAllSubmatch(text, -1) {
 			*values = append(*values, string(match[1]))
+		}
+	}
+	// The items of a list from the API have no kind of their own.
+	for _, kind := range found.kinds {
+		if item, isList := strings.CutSuffix(kind, "List"); isList {
+			found.kinds = append(found.kinds, item)
 		}
 	}
 	return found
