@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/pprof/profile"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
@@ -114,6 +115,18 @@ var _ = Describe("read", func() {
 		Entry("no start", func() []byte { return dump("goroutine 2")[20:] }, "no goroutine 1"),
 		Entry("two debug=1 dumps", func() []byte { return bytes.Repeat(dump("goroutine 1"), 2) }, "more than one dump"),
 		Entry("two debug=2 dumps", func() []byte { return bytes.Repeat(dump("goroutine 2"), 2) }, "more than one dump"),
+		Entry("a delta in which nothing shrank", func() []byte {
+			delta, err := profile.ParseData(dump("heap 0"))
+			Expect(err).NotTo(HaveOccurred())
+			delta.DurationNanos = 1e9
+			var file bytes.Buffer
+			Expect(delta.Write(&file)).To(Succeed())
+			return file.Bytes()
+		}, "a delta profile, of what changed in 1s"),
+		Entry("a whole heap in the legacy format", func() []byte {
+			return []byte("heap profile: 2: 96 [2: 96] @ heap/1048576\n1: 64 [1: 64] @ 0x10 0x20\n1: 32 [1: 32] @ 0x10 0x30\n")
+		}, "legacy text format"),
+		Entry("whole goroutines in the legacy format", func() []byte { return []byte("goroutine profile: total 3\n2 @ 0x10 0x20 0x40\n1 @ 0x10 0x30 0x40\n") }, "legacy text format"),
 		Entry("a mutex profile", func() []byte { return dump("mutex 0") }, "contentions"),
 		Entry("too much once decompressed", func() []byte { return zip(make([]byte, maxSize+1)) }, "limit of 64 MiB"),
 		Entry("too many records", func() []byte { return bytes.Repeat([]byte{0x0a, 2, 8, 1}, maxRecords+1) }, "2 million"),

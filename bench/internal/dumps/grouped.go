@@ -30,6 +30,8 @@ type groupedParser struct {
 	addresses []string
 	reached   bool
 	trailer   bool
+	// withAddresses counts the records that have a stack.
+	withAddresses int
 }
 
 // ParseGrouped reads the debug=1 format. It returns neither a profile nor an error if the text has no such header.
@@ -51,6 +53,9 @@ func ParseGrouped(text string) (*profiles.Profile, error) {
 		return nil, nil
 	case g.found > g.declared:
 		return nil, errors.New("it is damaged: its stacks add up to more than its header says")
+	case g.isBare():
+		return nil, errors.New("it is in pprof's legacy text format, which has addresses but no function names: " +
+			"convert it with go tool pprof -proto and the program's binary")
 	case g.found < g.declared:
 		return nil, truncated("its header promises %d, and its stacks add up to %d", g.declared, g.found)
 	case g.profile.Has(profiles.InuseSpace) && !g.trailer:
@@ -59,6 +64,12 @@ func ParseGrouped(text string) (*profiles.Profile, error) {
 		return nil, truncated("it ends inside its last stack")
 	}
 	return g.profile, nil
+}
+
+// isBare reports whether several stacks came with no frame at all, as Go wrote them before version 1.9. A cut leaves
+// only the last one so.
+func (g *groupedParser) isBare() bool {
+	return g.withAddresses > 1 && !slices.ContainsFunc(g.profile.Stacks, func(s profiles.Stack) bool { return len(s.Frames) > 0 })
 }
 
 func groupedHeader(line string) (p *profiles.Profile, declared int64) {
@@ -102,6 +113,7 @@ func (g *groupedParser) record(counts string, addresses []string) {
 	if values != nil {
 		g.profile.Stacks = append(g.profile.Stacks, profiles.Stack{Values: values})
 		g.addresses, g.reached = addresses, len(addresses) <= 1
+		g.withAddresses += min(len(addresses), 1)
 	}
 }
 

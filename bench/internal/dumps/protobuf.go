@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/pprof/profile"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -56,6 +57,11 @@ func parseProtobuf(data []byte) (*profiles.Profile, error) {
 	}
 	if !p.Has(profiles.Goroutines) && !p.Has(profiles.InuseObjects, profiles.InuseSpace) {
 		return nil, unrelatedError(fmt.Sprintf("it is a profile of %.60q, not a goroutine or heap profile", strings.Join(p.Types, ", ")))
+	}
+	// net/http/pprof gives a duration only to the difference of two profiles, which may have no negative value.
+	if parsed.DurationNanos > 0 {
+		return nil, unrelatedError(fmt.Sprintf("it is a delta profile, of what changed in %s: capture it again without seconds=",
+			time.Duration(parsed.DurationNanos).Round(time.Second/10)))
 	}
 	for _, s := range p.Stacks {
 		if slices.ContainsFunc(s.Values, func(v int64) bool { return v < 0 }) {
