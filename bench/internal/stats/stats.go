@@ -127,11 +127,12 @@ func Holm(ps []float64) []float64 {
 
 // Excess is Fisher's one-sided p-value for something seen in k of n trials, against refK of refN.
 func Excess(k, n, refK, refN int) float64 {
-	choose := func(n, k int) float64 { return combin.GeneralizedBinomial(float64(n), float64(k)) }
+	// In logarithms, since the number of ways to choose among a thousand trials is beyond a float.
+	choose := func(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
 	seen := k + refK
 	var p float64
 	for i := k; i <= min(n, seen); i++ {
-		p += choose(n, i) * choose(refN, seen-i) / choose(n+refN, seen)
+		p += math.Exp(choose(n, i) + choose(refN, seen-i) - choose(n+refN, seen))
 	}
 	return min(1, p)
 }

@@ -122,5 +122,7 @@ var _ = It("corrects by Holm's method", func() {
 var _ = It("tests an excess by Fisher's method", func() {
 	Expect(stats.Excess(4, 6, 0, 6)).To(BeNumerically("~", 15.0/495, 1e-9))
 	Expect(stats.Excess(5, 6, 1, 6)).To(BeNumerically("~", 37.0/924, 1e-9))
+	Expect(stats.Excess(500, 1000, 500, 1000)).To(BeNumerically("~", 0.517835, 1e-6))
+	Expect(stats.Excess(600, 1000, 500, 1000)).To(BeNumerically("~", 4.2268598e-06, 1e-12))
 	Expect(stats.Excess(1, 6, 6, 6)).To(BeNumerically("~", 1, 1e-9))
 })
