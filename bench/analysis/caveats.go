@@ -10,7 +10,7 @@ import (
 )
 
 func (a *analyzer) caveats() []result.Caveat {
-	caveats := append(a.confounders(), a.oldEtcd()...)
+	caveats := slices.Concat(a.setAside(), a.confounders(), a.oldEtcd())
 	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, a.neverConverges, timeouts, pendingRequeues, a.missingSources, a.dearScrapes, stolenCPU}
 	if a.folder.Run.Imported {
 		checks = []func(*side) []result.Caveat{importCaveats, a.missingSources}
@@ -24,6 +24,13 @@ func (a *analyzer) caveats() []result.Caveat {
 		}
 	}
 	return append(caveats, a.unequalLengths()...)
+}
+
+func (a *analyzer) setAside() (caveats []result.Caveat) {
+	for _, s := range a.folder.SetAside {
+		caveats = append(caveats, result.Caveat{Kind: result.CaveatSetAside, File: s.Dir, Detail: s.Why})
+	}
+	return caveats
 }
 
 func (a *analyzer) missingTrials(side *side) []result.Caveat {

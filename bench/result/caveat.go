@@ -41,6 +41,8 @@ const (
 	// CaveatTrialRepeated and CaveatTrialLost are a Round and Attempt of Side that was invalid, for the cause in Detail.
 	CaveatTrialRepeated CaveatKind = "trial-repeated"
 	CaveatTrialLost     CaveatKind = "trial-lost"
+	// CaveatSetAside is a File under trials/ that counts for nothing, for the cause in Detail.
+	CaveatSetAside CaveatKind = "set-aside"
 	// CaveatMissingTrials is a Side with fewer Trials than Needed by the plan.
 	CaveatMissingTrials CaveatKind = "missing-trials"
 	// CaveatUnsettled is a Side that did not settle at Phase in Count of its Trials. Detail is what was outstanding.

@@ -31,6 +31,8 @@ type Folder struct {
 	Run Run
 	// Trials is every finished trial, invalid ones included: round by round, and then the attribution trials.
 	Trials []Trial
+	// SetAside is what else was found among them. A resumed run repeats the trials that it then lacks.
+	SetAside []SetAside
 }
 
 // Begun reports whether a run got as far as to describe itself in dir.
@@ -39,7 +41,7 @@ func Begun(dir string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Open reads the record in dir, and judges each trial's history.
+// Open reads the record in dir, and judges each trial's history. A trial that cannot be read is set aside.
 func Open(dir string) (*Folder, error) {
 	f := &Folder{Dir: dir}
 	if err := f.readRun(); err != nil {
@@ -49,31 +51,19 @@ func Open(dir string) (*Folder, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("listing trials: %w", err)
 	}
-	for _, entry := range entries {
-		// A name with a leading dot is a trial that never finished.
-		if !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		trial, err := f.readTrial(path.Join(trialsDir, entry.Name()))
-		if err != nil {
-			return nil, err
-		}
-		f.Trials = append(f.Trials, trial)
-	}
-	slices.SortFunc(f.Trials, plannedOrder)
-
-	errs := make([]error, len(f.Trials))
+	// A name with a leading dot is a trial that never finished.
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") })
+	trials, errs := make([]Trial, len(entries)), make([]error, len(entries))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range f.Trials {
+	for i, entry := range entries {
 		group.Go(func() error {
-			errs[i] = f.judge(&f.Trials[i])
-			return errs[i]
+			trials[i], errs[i] = f.loadTrial(path.Join(trialsDir, entry.Name()))
+			return nil
 		})
 	}
-	if group.Wait() != nil {
-		return nil, cmp.Or(errs...) // The first in the order of the trials, whichever failed first.
-	}
+	_ = group.Wait() // Each trial has its own error.
+	f.admit(trials, errs)
 	return f, nil
 }
 
@@ -149,15 +139,6 @@ func (f *Folder) readRun() error {
 
 func errNewerFormat(dir string, format int) error {
 	return fmt.Errorf("%s is in format %d, and this reconbench reads up to format %d: use a newer reconbench", dir, format, Format)
-}
-
-func (f *Folder) readTrial(dir string) (Trial, error) {
-	t := Trial{Dir: dir}
-	err := errors.Join(
-		readJSON(filepath.Join(f.Dir, dir, trialFile), &t),
-		readJSON(filepath.Join(f.Dir, dir, timelineFile), &t.Timeline),
-	)
-	return t, err
 }
 
 func readJSON[T any](file string, into *T) error {

@@ -50,7 +50,7 @@ func (f *Folder) judge(t *Trial) error {
 		err = fmt.Errorf("it has %d checkpoints, and the trial has %d phases", len(reports), len(t.Phases))
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot be judged: %w. Remove it to use the violations and latencies that the trial stored", file.Name(), err)
+		return fmt.Errorf("%s cannot be judged (%w); without that file, the trial would count with the violations and latencies that it stored", file.Name(), err)
 	}
 	if t.Obstacles, err = readObstacles(file.Name()); err != nil {
 		return fmt.Errorf("reading the result folder: %w", err)

@@ -113,7 +113,7 @@ func (f *Folder) AddTrial(t Trial, captures map[string][]byte) error {
 
 // AddTrialWithHistory is [Folder.AddTrial], and copies the trial's history from a file unless its path is empty.
 func (f *Folder) AddTrialWithHistory(t Trial, captures map[string][]byte, history string) error {
-	side := slices.IndexFunc(f.Run.Sides, func(s Side) bool { return s.Name == t.Side })
+	side := f.sideIndex(t.Side)
 	if side < 0 {
 		return fmt.Errorf("the run has no side %q", t.Side)
 	}
@@ -144,6 +144,9 @@ func (f *Folder) AddTrialWithHistory(t Trial, captures map[string][]byte, histor
 		if err := copyFile(history, filepath.Join(partial, HistoryFile)); err != nil {
 			return fmt.Errorf("writing the result: %w", err)
 		}
+	}
+	if err := f.makeRoom(t.Dir); err != nil {
+		return fmt.Errorf("storing the trial: %w", err)
 	}
 	if err := os.Rename(partial, filepath.Join(f.Dir, t.Dir)); err != nil {
 		return fmt.Errorf("storing the trial: %w", err)

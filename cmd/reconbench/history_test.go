@@ -127,9 +127,8 @@ var _ = Describe("a trial's history", Ordered, ContinueOnFailure, long, func() {
 	It("is named when it is damaged, with what to do", func() {
 		path := filepath.Join(folder.Dir, live.Dir, result.HistoryFile)
 		Expect(os.Truncate(path, 1000)).To(Succeed())
-		session := start("", "report", folder.Dir)
-		Eventually(session).Should(gexec.Exit(exitUsage))
-		Expect(session.Err).To(gbytes.Say(`history.jsonl.gz cannot be judged: line \d+: .*Remove it`))
+		succeed("report", folder.Dir)
+		Expect(open(folder.Dir).Warnings).To(ContainElement(MatchRegexp(`is set aside: history.jsonl.gz cannot be judged \(line \d+: .*without that file.*--resume`)))
 		Expect(os.Remove(path)).To(Succeed())
 		Expect(result.Open(folder.Dir)).To(HaveField("Trials", ConsistOf(HaveField("Operations", live.Operations))))
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 func newMergeCommand() *cobra.Command {
@@ -26,6 +27,9 @@ func newMergeCommand() *cobra.Command {
 				var err error
 				if shards[i], err = result.Open(dir); err != nil {
 					return usageError{err}
+				}
+				for _, s := range shards[i].SetAside {
+					cmd.PrintErrf("Warning for %s: %s\n", dir, wording.SetAside(s))
 				}
 			}
 			merged, err := bench.Merge(shards, out)

@@ -22,8 +22,10 @@ func (s summary) caveat(c result.Caveat) string {
 		return invalidTrial(c) + " It was run again."
 	case result.CaveatTrialLost:
 		return invalidTrial(c) + " It is left out, and no valid trial replaced it."
+	case result.CaveatSetAside:
+		return SetAside(result.SetAside{Dir: c.File, Why: c.Detail})
 	case result.CaveatMissingTrials:
-		why := "the run was interrupted, a shard is missing, or trials were invalid"
+		why := "the run was interrupted, a shard is missing, or trials were invalid or damaged"
 		if shard := s.run.Shard; shard.Count > 1 {
 			why = fmt.Sprintf("this is shard %d of %d, for `reconbench merge` to join", shard.Index, shard.Count)
 		}
@@ -136,4 +138,9 @@ func (s summary) confounders() []result.Confounder {
 		}
 	}
 	return all
+}
+
+// SetAside says that a folder among the trials does not count.
+func SetAside(s result.SetAside) string {
+	return fmt.Sprintf("%s is set aside: %s. If that leaves a trial missing, `--resume` runs it again.", s.Dir, s.Why)
 }
