@@ -71,7 +71,7 @@ var _ = Describe("Functions", func() {
 		}
 		s.settle()
 		Expect(s.functionReconciles() - before).To(Equal(want))
-	}, Entry(nil, "baseline", 9), Entry(nil, "rfc0004", 3), Entry(nil, "rfc0004-design", 3))
+	}, Entry(nil, "baseline", 9), Entry(nil, "rfc0004", 3), Entry(nil, "rfc0004-design", 3), Entry(nil, "fn-shared", 3))
 
 	DescribeTable("leave only the new type's objects after a switch, and none after a delete", func(side string) {
 		s := start(side + ",owner-refs=false,function-namespace=" + functionNamespace)
@@ -85,7 +85,7 @@ var _ = Describe("Functions", func() {
 		Expect(deployments(client.InNamespace(functionNamespace))).To(HaveLen(2))
 		remove(fn)
 		s.settle()
-	}, Entry(nil, "baseline"), Entry(nil, "rfc0004"), Entry(nil, "rfc0004-design"))
+	}, Entry(nil, "baseline"), Entry(nil, "rfc0004"), Entry(nil, "rfc0004-design"), Entry(nil, "fn-shared"))
 
 	DescribeTable("wait behind one that never gets ready", func(side string, blocked bool) {
 		s := start(side)

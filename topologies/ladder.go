@@ -27,6 +27,8 @@ func ladder() []row {
 			func(c *config.Config) { c.Workers = 10 }},
 		{"rfc0004-design", "rfc0004", "level-triggered, with mapped watches: RFC-0004 as designed",
 			func(c *config.Config) { c.LevelTriggered = true }},
+		{"fn-shared", "baseline", "three Function controllers with shared predicates and state, which the RFC rejected",
+			func(c *config.Config) { c.SharedFunction = true }},
 	}
 }
 

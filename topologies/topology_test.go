@@ -17,8 +17,8 @@ var _ = Describe("the table of topologies", func() {
 		for _, d := range topologies.List() {
 			names, controllers = append(names, d.Name), append(controllers, d.Controllers)
 		}
-		Expect(names).To(Equal([]string{"baseline", "env-merged", "fn-merged", "one-cache", "finalizer", "self-heal", "rfc0004", "rfc0004-design"}))
-		Expect(controllers).To(Equal([]int{9, 8, 6, 6, 6, 6, 6, 3}))
+		Expect(names).To(Equal([]string{"baseline", "env-merged", "fn-merged", "one-cache", "finalizer", "self-heal", "rfc0004", "rfc0004-design", "fn-shared"}))
+		Expect(controllers).To(Equal([]int{9, 8, 6, 6, 6, 6, 6, 3, 9}))
 	})
 
 	It("gives the shipped executor Fission's defaults, and a value for every knob", func() {

@@ -41,6 +41,7 @@ type Config struct {
 
 	MergedEnvironment bool // one Environment controller, not two
 	MergedFunction    bool // one Function controller, not three
+	SharedFunction    bool // the three share their state, and each gets only its own type
 	OneCache          bool // the manager's cache, not standalone factories, holds Deployments and Services
 	DrainFinalizer    bool // knows the finalizer even when it is off, and so removes it
 	LevelTriggered    bool // Environments, ConfigMaps and Secrets are watches of the Function controller

@@ -20,6 +20,12 @@ type Filter struct {
 // Generation passes creates, deletes and changes of spec.
 func Generation() Filter { return Filter{"generation changed", predicate.GenerationChangedPredicate{}} }
 
+// GenerationOfType is Generation for the Functions that now have one type.
+func GenerationOfType(executor v1.ExecutorType) Filter {
+	own := predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.(*v1.Function).Executor() == executor })
+	return Filter{string(executor) + " and generation changed", predicate.And(own, Generation().Predicate)}
+}
+
 // GenerationOrTerminating also passes every update of an object that is being deleted.
 func GenerationOrTerminating() Filter {
 	terminating := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectNew.GetDeletionTimestamp() != nil }}

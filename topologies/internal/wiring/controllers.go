@@ -57,14 +57,7 @@ func single(name string, kind client.Object, filter reconcilers.Filter, reconcil
 
 func functionControllers(c config.Config) []declaration {
 	if !c.MergedFunction {
-		var three []declaration
-		for _, executor := range []v1.ExecutorType{v1.ExecutorPoolmgr, v1.ExecutorNewdeploy, v1.ExecutorContainer} {
-			d := single(string(executor)+"-function", &v1.Function{}, reconcilers.Generation(),
-				func(deps reconcilers.Deps) reconcile.Reconciler { return reconcilers.PerType(deps, executor) })
-			d.workers = c.Workers
-			three = append(three, d)
-		}
-		return three
+		return perTypeControllers(c)
 	}
 	filter := reconcilers.Generation()
 	if c.KnowsFinalizer() {
@@ -81,6 +74,25 @@ func functionControllers(c config.Config) []declaration {
 	}
 	d.watches = append(d.watches, healingWatches(c)...)
 	return []declaration{d}
+}
+
+func perTypeControllers(c config.Config) (three []declaration) {
+	var shared reconcile.Reconciler
+	for _, executor := range []v1.ExecutorType{v1.ExecutorPoolmgr, v1.ExecutorNewdeploy, v1.ExecutorContainer} {
+		filter, reconciler := reconcilers.Generation(), func(deps reconcilers.Deps) reconcile.Reconciler { return reconcilers.PerType(deps, executor) }
+		if c.SharedFunction {
+			filter, reconciler = reconcilers.GenerationOfType(executor), func(deps reconcilers.Deps) reconcile.Reconciler {
+				if shared == nil {
+					shared = reconcilers.Shared(deps)
+				}
+				return shared
+			}
+		}
+		d := single(string(executor)+"-function", &v1.Function{}, filter, reconciler)
+		d.workers = c.Workers
+		three = append(three, d)
+	}
+	return three
 }
 
 func environmentControllers(c config.Config) []declaration {
