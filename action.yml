@@ -4,8 +4,10 @@ branding: {icon: bar-chart-2, color: blue}
 
 inputs:
   base:
-    description: The git ref to compare against. It is fetched if the clone lacks it.
-    default: ${{ github.event.pull_request.base.sha }}
+    description: >-
+      The git ref to compare against. It is fetched if the clone lacks it. The default is what the pull request
+      was merged onto, in the commit that is checked out.
+    default: ""
   subject:
     description: The subject file. The default is .reconbench/subject.yaml.
     default: ""
@@ -38,9 +40,21 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         BASE: ${{ inputs.base }}
+        PR_BASE: ${{ github.event.pull_request.base.sha }}
+        PR_HEAD: ${{ github.event.pull_request.head.sha }}
         SUBJECT: ${{ inputs.subject }}
         ARGS: ${{ inputs.args }}
       run: |
+        if [ -z "$BASE" ] && [ -n "$PR_HEAD" ]; then
+          # The event's base can be older than the first parent of GitHub's merge commit. A shallow clone hides
+          # the parents from rev-parse, but not from cat-file.
+          read -r first second _ <<<"$(git cat-file commit HEAD | sed -n '/^$/,$!s/^parent //p' | tr '\n' ' ')"
+          if [ "$second" = "$PR_HEAD" ]; then
+            BASE=$first
+          else
+            BASE=$(git merge-base "$PR_BASE" HEAD 2>/dev/null || echo "$PR_BASE")
+          fi
+        fi
         if [ -z "$BASE" ]; then
           echo "Outside a pull request, reconbench needs the input 'base'." >&2
           exit 2

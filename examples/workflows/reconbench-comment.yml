@@ -14,19 +14,28 @@ jobs:
     if: ${{ github.event.workflow_run.event == 'pull_request' && github.event.workflow_run.conclusion != 'cancelled' }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: reconbench
           path: ${{ runner.temp }}/results
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - env:
+      - shell: bash
+        env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
           HEAD_SHA: ${{ github.event.workflow_run.head_sha }}
         run: |
           number=$(gh pr list --search "$HEAD_SHA" --json number,headRefOid \
             --jq 'map(select(.headRefOid == env.HEAD_SHA))[0].number // empty')
-          if [ -n "$number" ]; then
-            gh pr comment "$number" --edit-last --create-if-none --body-file "$RUNNER_TEMP/results/comment.md"
+          [ -n "$number" ] || exit 0
+          # Other workflows comment as the same bot, so ours is known by its first line.
+          export MARKER='<!-- reconbench -->'
+          { printf '%s\n\n' "$MARKER"; cat "$RUNNER_TEMP/results/comment.md"; } >"$RUNNER_TEMP/body.md"
+          ours=$(gh api --paginate "repos/$GH_REPO/issues/$number/comments" \
+            --jq '.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARKER))) | .id' | tail -n 1)
+          if [ -n "$ours" ]; then
+            gh api --silent --method PATCH "repos/$GH_REPO/issues/comments/$ours" --field "body=@$RUNNER_TEMP/body.md"
+          else
+            gh api --silent --method POST "repos/$GH_REPO/issues/$number/comments" --field "body=@$RUNNER_TEMP/body.md"
           fi

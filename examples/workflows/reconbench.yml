@@ -10,19 +10,17 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
           fetch-depth: 2 # The merge commit's first parent is the base.
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
       - id: reconbench
         uses: reconbench/reconbench@main # Name your own copy of the repository, at a commit.
-        with:
-          base: HEAD^1
       - if: ${{ !cancelled() && steps.reconbench.outputs.results != '' }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: reconbench
           path: ${{ steps.reconbench.outputs.results }}
