@@ -104,7 +104,7 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		s.Pprof.URL = "http://{{.PprofAddr}}/debug/pprof"
 	}
 	v := variablesOf(s.Bin, place)
-	launch := trial.Launch{Dir: cmp.Or(s.Dir, place.Scratch), Secrets: map[string]string{}, Files: map[string]string{}}
+	launch := trial.Launch{Dir: cmp.Or(s.Dir, place.Scratch), Files: map[string]string{}}
 	var errs [6]error
 	launch.Command, errs[0] = v.expandAll(s.Run)
 	launch.Ready, errs[1] = v.endpoint(s.Ready)
@@ -124,12 +124,11 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		"PATH": os.Getenv("PATH"), "HOME": place.Scratch, "TMPDIR": place.Scratch,
 		"GOMAXPROCS": strconv.Itoa(pinnedGOMAXPROCS), "GOGC": strconv.Itoa(pinnedGOGC),
 	}
-	// In order, so that a value that two variables share gets the same name in every trial.
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		value, err := v.expand(s.Env[name])
-		env[name], launch.Secrets[value], errs[4] = value, "$"+name, cmp.Or(errs[4], err)
+		env[name], errs[4] = value, cmp.Or(errs[4], err)
 	}
-	delete(launch.Secrets, place.Namespace) // It is no secret, and requests and objects are told apart by it.
+	launch.Secrets = s.secretsOf(launch, env, place)
 	for name, value := range extra {
 		if name == "GODEBUG" && env[name] != "" {
 			value = env[name] + "," + value
@@ -139,9 +138,6 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 	env["KUBECONFIG"] = place.Kubeconfig
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		launch.Env = append(launch.Env, name+"="+env[name])
-	}
-	for _, e := range []probe.Endpoint{launch.Ready, launch.Metrics, launch.Pprof} {
-		launch.Secrets[e.Token] = "token"
 	}
 	return launch, cmp.Or(errs[:]...)
 }

@@ -24,7 +24,7 @@ func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
 			return nil, fmt.Errorf("%s %w: it holds imported profiles, not trials", b.Dir, ErrMismatch)
 		}
 		for _, a := range shards[:i] {
-			if why := cmp.Or(difference(a.Run, b.Run), overlap(a, b)); why != "" {
+			if why := cmp.Or(difference(a.Run, b.Run), programDifference(a.Run, b.Run), overlap(a, b)); why != "" {
 				return nil, fmt.Errorf("%s and %s %w: %s", a.Dir, b.Dir, ErrMismatch, why)
 			}
 		}
@@ -107,6 +107,18 @@ func sideDifference(a, b result.Side) string {
 		how = fmt.Sprintf("%+v and %+v", a, b)
 	}
 	return fmt.Sprintf("the side %s is not the same program in both (%s)", a.Name, how)
+}
+
+// programDifference leaves out a side that was built from a revision. That names its source, and a build on another
+// machine may give other bytes, if only for a date in them.
+func programDifference(a, b result.Run) string {
+	for i, side := range a.Sides {
+		if i < min(len(a.Programs), len(b.Programs)) && side.Revision == "" && a.Programs[i] != b.Programs[i] {
+			return fmt.Sprintf("the side %s is not the same program in both (the digests of its files are %s and %s): give every shard one build",
+				side.Name, a.Programs[i], b.Programs[i])
+		}
+	}
+	return ""
 }
 
 // clusterDifference is empty too if either cluster never started, and so has no versions.

@@ -27,7 +27,7 @@ var _ = Describe("shards", func() {
 
 	cluster := result.Versions{APIServer: "v1.34.3", Etcd: "3.4.16"}
 	shard := func(round int, change func(*result.Run)) *result.Folder {
-		run := result.Run{Sides: []result.Side{{Name: "a", Versions: cluster}}, PlanHash: "plan", Trials: 2, Shard: result.Shard{Index: round, Count: 2}}
+		run := result.Run{Sides: []result.Side{{Name: "a", Versions: cluster}}, Programs: []string{"1f"}, PlanHash: "plan", Trials: 2, Shard: result.Shard{Index: round, Count: 2}}
 		change(&run)
 		f, err := result.Create(GinkgoT().TempDir(), run)
 		Expect(err).NotTo(HaveOccurred())
@@ -55,6 +55,13 @@ var _ = Describe("shards", func() {
 		Expect(merged.Run.Resumed).To(Equal(resumed))
 	})
 
+	It("merge if two machines built one revision to other bytes", func() {
+		built := func(digest string) func(*result.Run) {
+			return func(r *result.Run) { r.Sides[0].Revision, r.Programs[0] = "abc", digest }
+		}
+		Expect(Merge([]*result.Folder{shard(1, built("1f")), shard(2, built("2e"))}, GinkgoT().TempDir())).To(HaveField("Trials", HaveLen(2)))
+	})
+
 	DescribeTable("do not merge when they differ", func(round int, change func(*result.Run), want string) {
 		out := filepath.Join(GinkgoT().TempDir(), "out")
 		_, err := Merge([]*result.Folder{shard(1, same), shard(round, change)}, out)
@@ -64,6 +71,7 @@ var _ = Describe("shards", func() {
 		Entry("in plan", 2, func(r *result.Run) { r.PlanHash = "other" }, "plans differ"),
 		Entry("in sides", 2, func(r *result.Run) { r.Sides[0].Name = "b" }, "sides differ"),
 		Entry("in a side's commit", 2, func(r *result.Run) { r.Sides[0].Revision = "abc" }, "not the same program"),
+		Entry("in a ready program", 2, func(r *result.Run) { r.Programs[0] = "2e" }, "the digests of its files are 1f and 2e"),
 		Entry("in cluster version", 2, func(r *result.Run) { r.Sides[0].Versions.Etcd = "3.6" }, "cluster versions differ"),
 		Entry("in gate", 2, func(r *result.Run) { r.Gate = DefaultGate() }, "gates differ"),
 		Entry("in nothing, not even the round", 1, same, "duplicate"),

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -110,6 +111,19 @@ func unlike(stored, wanted result.Run) string {
 	return ""
 }
 
+// checkCluster starts a cluster before a resumed run does any work, to refuse one of another version.
+func (r *runner) checkCluster(ctx context.Context) error {
+	if r.folder.Run.Sides[0].Versions.APIServer == "" {
+		return nil
+	}
+	lane := r.lanes[0]
+	cluster, err := lane.series.Next(ctx, r.clusterOf(r.Sides[0], lane))
+	if err != nil {
+		return err
+	}
+	return r.pinCluster(cluster.Versions())
+}
+
 // pinCluster holds every side to the versions of the run's first cluster, which are known only once it has started.
 func (r *runner) pinCluster(cluster envtest.Versions) error {
 	sides := r.folder.Run.Sides
@@ -139,12 +153,15 @@ func programDigest(path string) (string, error) {
 }
 
 // takeUp counts what the folder already holds, and records the gap if work is left.
-func (r *runner) takeUp() error {
+func (r *runner) takeUp(ctx context.Context) error {
 	run, slots := &r.folder.Run, r.slots()
 	left := len(r.unfinished(slots))
 	r.inherited = len(slots) - left
 	if len(r.folder.Trials) == 0 || left == 0 && (run.Adaptive == nil || run.Adaptive.Ended != "") {
 		return nil
+	}
+	if err := r.checkCluster(ctx); err != nil {
+		return err
 	}
 	run.Resumed = append(run.Resumed, time.Now())
 	return r.folder.SaveRun()

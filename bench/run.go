@@ -97,7 +97,7 @@ type runner struct {
 
 func (r *runner) run(ctx context.Context) error {
 	r.attribute = r.folder.Run.Adaptive == nil && (!r.Quick || len(r.Profiles) > 0)
-	if err := r.takeUp(); err != nil {
+	if err := r.takeUp(ctx); err != nil {
 		return err
 	}
 	for more := true; more; {
@@ -134,9 +134,9 @@ func (o Options) findBinaries(ctx context.Context) (envtest.Binaries, error) {
 
 func describeRun(o Options) result.Run {
 	run := result.Run{
-		Command: o.Command, Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
+		Command: o.RecordedCommand(), Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
 		Quick: o.Quick, Shard: o.Shard, Gate: o.Gate, VariesSeed: o.PlanWithSeed != nil,
-		Workload: result.Workload{Name: o.Plan.Workload, Params: o.Plan.Params, Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
+		Workload: result.Workload{Name: o.Plan.Workload, Params: o.recordedParams(), Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
 		Environment: result.Environment{
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(),
 		},

@@ -43,6 +43,9 @@ type Subject struct {
 	// Files are written below {{.Files}} before each start, by their relative paths.
 	Files map[string]string `json:",omitempty"`
 
+	// Secrets names the variables, flags and files whose values must not be stored, besides those named like a secret.
+	Secrets []string `json:",omitempty"`
+
 	// Namespace is where it runs, and the default for its kubeconfig and its objects.
 	Namespace string `json:",omitempty"`
 	// ServiceAccount, of Namespace, is who it runs as. With neither this nor Roles it is an administrator.
@@ -139,7 +142,7 @@ func (s Subject) describe() result.Side {
 // than the first release is left out while it is empty, so that an unchanged subject keeps its digest.
 func (s Subject) recipe() string {
 	s.Name, s.Bin, s.Dir, s.Revision = "", "", "", nil
-	s.Ready, s.ReadyTimeout, s.WebhookPort = Endpoint{}, 0, 0
+	s.Ready, s.ReadyTimeout, s.WebhookPort, s.Secrets = Endpoint{}, 0, 0, nil
 	data, _ := json.Marshal(s) // An object that cannot be encoded fails the first trial.
 	return fmt.Sprintf("%.6x", sha256.Sum256(data))
 }

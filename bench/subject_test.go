@@ -48,10 +48,17 @@ var _ = Describe("Subject", func() {
 		}
 	})
 
-	It("hides a value that two variables share under one name, which a metric's name may hold", func() {
-		s := Subject{Env: map[string]string{"A": "widget-controller", "B": "widget-controller"}}
-		for range 100 {
-			Expect(s.launch(place, nil)).To(HaveField("Secrets", HaveKeyWithValue("widget-controller", "$B")))
+	It("takes for secret what is declared or named so, and gives a value that two variables share one name", func() {
+		s := Subject{
+			Run:     []string{"operator", "--token=t0", "--password", "p0", "--db=postgres://app:p1@db/app", "--seal", "s0", "--name=widget", "--tls-key={{.Files}}/Key"},
+			Env:     map[string]string{"A_PASS": "shared", "B_PASS": "shared", "POD_NAME": "executor", "ENABLE_WEBHOOKS": "false"},
+			Files:   map[string]string{"licence": "l0\n", "config.yaml": "user: app\npassword: p2\n"},
+			Secrets: []string{"--seal", "licence"},
+		}
+		for range 20 {
+			Expect(s.launch(trial.Place{Scratch: "/scratch", Files: "/scratch/files", Namespace: "default"}, nil)).To(HaveField("Secrets", Equal(map[string]string{
+				"t0": "--token", "p0": "--password", "p1": "--db", "s0": "--seal", "shared": "$B_PASS", "l0": "licence", "l0\n": "licence", "p2": "config.yaml", "": "token",
+			})))
 		}
 	})
 

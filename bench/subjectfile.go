@@ -25,6 +25,7 @@ type subjectFile struct {
 	Run            []string          `yaml:"run,required"`
 	Env            map[string]string `yaml:"env"`
 	Files          map[string]string `yaml:"files"`
+	Secrets        []string          `yaml:"secrets"`
 	Deploy         []string          `yaml:"deploy"`
 	Namespace      string            `yaml:"namespace"`
 	ServiceAccount string            `yaml:"serviceAccount"`
@@ -69,7 +70,7 @@ func loadSubject(path, dir string) (Subject, error) {
 	s := Subject{
 		Name:    cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
 		Package: file.Package, Build: file.Build, Run: file.Run, Dir: dir, Env: file.Env,
-		Files: file.Files, Namespace: file.Namespace, ServiceAccount: file.ServiceAccount, CertSecret: file.CertSecret,
+		Files: file.Files, Secrets: file.Secrets, Namespace: file.Namespace, ServiceAccount: file.ServiceAccount, CertSecret: file.CertSecret,
 		Namespaces: file.Namespaces, WebhookPort: file.WebhookPort,
 		Metrics: Endpoint(file.Metrics), Pprof: Endpoint(file.Pprof),
 		Ready: Endpoint{URL: file.Ready.URL, Token: file.Ready.Token}, ReadyTimeout: file.Ready.Timeout,
@@ -127,6 +128,11 @@ func checkNames(root *yamlfile.Node, s Subject) error {
 	for _, n := range itemsOf(root.Get("files")) {
 		if err := s.checkFileName(n.Key); err != nil {
 			return n.Errorf("%w", err)
+		}
+	}
+	for _, n := range itemsOf(root.Get("secrets")) {
+		if !slices.Contains(s.settings(), n.Text) {
+			return n.Errorf("%w", yamlfile.Unknown("variable, flag or file", n.Text, s.settings()))
 		}
 	}
 	for _, n := range itemsOf(root.Get("env")) {

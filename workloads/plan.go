@@ -39,6 +39,8 @@ type Plan struct {
 	FailOn []string
 	// Foreign names the sets of which nothing is expected.
 	Foreign []string
+	// SecretParams names the parameters that are named like a secret, hold a password, or go into a Secret.
+	SecretParams []string
 
 	plan *plan.Plan
 }
@@ -66,7 +68,7 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 		Unchecked:    !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Checked() }),
 		Learned:      slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Learned }),
 		QuietTimeout: s.spec.QuietTimeout, Linger: ptr.Deref(s.spec.Linger, defaultLinger), plan: expanded,
-		FailOn: slices.Clone(s.spec.FailOn),
+		FailOn: slices.Clone(s.spec.FailOn), SecretParams: secretParams(expanded),
 	}
 	p.Unchecked = p.Unchecked && !expanded.Expects()
 	for _, set := range s.spec.Sets {

@@ -119,7 +119,7 @@ func Run(ctx context.Context, o Options) (*result.Hunt, error) {
 func openRecord(o Options, identity string) (*result.Hunt, error) {
 	names := o.Run.SideNames()
 	record := &result.Hunt{
-		Command: o.Run.Command, Rerun: o.Rerun, Side: names[len(names)-1], Workload: o.Run.Plan.Workload, Seed: o.Run.Plan.Seed, Identity: identity,
+		Command: o.Run.RecordedCommand(), Rerun: o.Rerun, Side: names[len(names)-1], Workload: o.Run.Plan.Workload, Seed: o.Run.Plan.Seed, Identity: identity,
 		Shard: o.Shard, Patience: o.Patience.Seconds(), Points: map[result.FaultKind]int{},
 		Findings: []result.HuntFinding{}, Stories: []result.Story{}, Attempts: []result.Attempt{},
 	}
@@ -144,7 +144,7 @@ func openRecord(o Options, identity string) (*result.Hunt, error) {
 		if why != "" {
 			return nil, fmt.Errorf("%s %w, because it and this hunt are not the same: %s. Choose another folder with --out", o.Run.Out, bench.ErrNotResumable, why)
 		}
-		record, stored.Command = stored, o.Run.Command // A resumed one may have another budget.
+		record, stored.Command = stored, record.Command // A resumed one may have another budget.
 	}
 	record.Budget, record.Finished = o.Budget.Seconds(), false
 	return record, record.Save(o.Run.Out)

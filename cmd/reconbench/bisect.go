@@ -107,7 +107,7 @@ func bisectAndReport(cmd *cobra.Command, options bisect.Options) error {
 	shown.stop()
 	if err != nil {
 		if result.IsBisection(dir) && !errors.Is(err, result.ErrOccupied) && !errors.Is(err, bench.ErrNotResumable) {
-			cmd.PrintErrf("The finished trials are kept in %s. Add --resume --out with that folder to the command, to go on from there.\n", dir)
+			cmd.PrintErrf("The finished trials are kept in %s. 'reconbench bisect --resume' with that folder goes on from there.\n", dir)
 		}
 		return err
 	}

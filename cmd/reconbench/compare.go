@@ -30,6 +30,9 @@ be a topology.`,
   reconbench compare --base main --shard 1/3 --out shard-1`,
 		Args: arguments(0, 1, "at most one side"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if dir, ok := flags.folderToResume(cmd, args); ok {
+				return resumeRecorded(cmd, dir)
+			}
 			options, err := flags.compareOptions(cmd, args, base, head)
 			if err != nil {
 				return usageError{err}
@@ -39,7 +42,6 @@ be a topology.`,
 	}
 	cmd.Flags().StringVar(&base, "base", "", "the git `REF` to compare against (required)")
 	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")
-	_ = cmd.MarkFlagRequired("base")
 	flags.register(cmd)
 	flags.registerLimits(cmd)
 	return cmd

@@ -44,12 +44,6 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 			if dir, ok := flags.folderToResume(cmd, args); ok {
 				return resumeRecorded(cmd, dir)
 			}
-			if flags.resume && len(args) == 1 && result.IsHunt(args[0]) {
-				if cmd.Flags().NFlag() > 2 || !cmd.Flags().Changed("budget") {
-					return usageError{errors.New("--resume with a folder repeats its command, and takes no other flag than --budget")}
-				}
-				return resumeRecorded(cmd, args[0], "--budget="+flags.budget.String())
-			}
 			options, err := flags.huntOptions(cmd, args)
 			if err != nil {
 				return usageError{err}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ import (
 	"github.com/reconbench/reconbench/bench/evidence"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/invisible"
 )
 
 const (
@@ -52,6 +52,7 @@ func execute() int {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Name() != "serve" {
 			envtest.DiscardLibraryLogs()
+			pinConnections()
 			collectLazily()
 		}
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmptyFlags(cmd))
@@ -66,11 +67,25 @@ func execute() int {
 		fmt.Fprintln(os.Stderr, "reconbench: interrupted")
 		return exitInterrupted
 	case !accepted:
-		fmt.Fprintf(os.Stderr, "reconbench: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "reconbench: %v%s\nSee '%s --help'.\n", err, hiddenInArguments(), cmd.CommandPath())
 		return exitUsage
 	}
+	code := exitCode(err)
+	if code == exitUsage {
+		err = fmt.Errorf("%w%s", err, hiddenInArguments())
+	}
 	fmt.Fprintln(os.Stderr, "reconbench:", err)
-	return exitCode(err)
+	return code
+}
+
+// hiddenInArguments returns what to add to an error if the command was pasted with an invisible character.
+func hiddenInArguments() string {
+	for i, arg := range os.Args[1:] {
+		if found := invisible.First(arg); found != "" {
+			return fmt.Sprintf(" (argument %d has the invisible character %s)", i+1, found)
+		}
+	}
+	return ""
 }
 
 // interrupts leaves out SIGHUP under nohup, where asking for it would undo the user's choice.
@@ -89,13 +104,6 @@ func refuseEmptyFlags(cmd *cobra.Command) error {
 		}
 	}
 	return nil
-}
-
-// collectLazily spends memory to leave more CPU for the subject, unless the user has chosen.
-func collectLazily() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
 }
 
 func exitCode(err error) int {

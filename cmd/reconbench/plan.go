@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -80,6 +83,11 @@ func (f *planFlags) load(workload string) (*workloads.Spec, error) {
 			return nil, fmt.Errorf("--set takes KEY=VALUE, such as functions=100, not %q", pair)
 		}
 		params[key] = value
+	}
+	for _, key := range slices.Sorted(maps.Keys(params)) {
+		if params[key] == secret.Hidden {
+			return nil, fmt.Errorf("the value of %s is secret, so no result stores it: add --set %[1]s=VALUE", key)
+		}
 	}
 	return workloads.Load(workload, params)
 }

@@ -10,18 +10,19 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
 
 // resumeRecorded completes the run, sweep, bisection or hunt in dir by repeating the command that the folder records,
-// with more flags.
-func resumeRecorded(cmd *cobra.Command, dir string, more ...string) error {
+// with the flags that were typed now. One that would change what is measured is then refused like any other mismatch.
+func resumeRecorded(cmd *cobra.Command, dir string) error {
 	recorded, err := recordedCommand(dir)
 	if err != nil {
 		return usageError{err}
 	}
-	recorded = append(recorded, more...)
+	recorded = append(recorded, furtherFlags(cmd)...)
 	repeat, _, err := newRootCommand().Find(recorded[1:2])
 	if err == nil {
 		// The folder may have moved, so its present name wins over a recorded one.
@@ -38,6 +39,21 @@ func resumeRecorded(cmd *cobra.Command, dir string, more ...string) error {
 	}
 	repeat.SetContext(context.WithValue(cmd.Context(), repeatedKey{}, recorded))
 	return repeat.RunE(repeat, args)
+}
+
+func furtherFlags(cmd *cobra.Command) (words []string) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if flag.Name != "resume" && flag.Name != "out" {
+				words = append(words, "--"+flag.Name+"="+value)
+			}
+		}
+	})
+	return words
 }
 
 type repeatedKey struct{}
@@ -82,13 +98,14 @@ func recordedCommand(dir string) ([]string, error) {
 	return recorded, nil
 }
 
-// folderToResume returns the result folder if that is all the user gave with --resume, as an argument or with --out.
+// folderToResume returns the result folder if the user gave that in place of a side, or gave nothing but --resume and --out.
 func (f *runFlags) folderToResume(cmd *cobra.Command, args []string) (string, bool) {
 	switch flags := cmd.Flags().NFlag(); {
 	case !f.resume:
 		return "", false
-	case len(args) == 1 && flags == 1:
-		return args[0], true
+	case len(args) == 1 && f.out == "":
+		info, err := os.Stat(args[0])
+		return args[0], flags == 1 || err == nil && info.IsDir()
 	default:
 		return f.out, len(args) == 0 && flags == 2 && f.out != ""
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports"
 )
 
 func newRunCommand() *cobra.Command {
@@ -73,7 +74,7 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 	hide := sync.OnceValue(func() error { return hideFromGit(cmd, &result.Folder{Dir: options.Out}) })
 	options.Progress = func(bench.Progress) { _ = hide() }
 	folder, err := runWithProgress(cmd, options)
-	if folder == nil {
+	if folder == nil || errors.Is(err, bench.ErrNotResumable) {
 		return err
 	}
 	if err = errors.Join(err, hide()); err == nil {
@@ -89,6 +90,9 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 		return f.New && f.Kind == result.FindingRBAC
 	}) {
 		return errors.Join(err, conclude(cmd, folder))
+	}
+	if finished > 0 && summary != nil {
+		reportErr = errors.Join(reportErr, reports.Terminal(cmd.OutOrStdout(), folder, summary, terminalOptions()))
 	}
 	// So has one that dies, if that is what the workload is about.
 	if failed := checkFailOn(folder); failed != nil && cmd.Context().Err() == nil {

@@ -136,6 +136,18 @@ var _ = Describe("run", long, func() {
 			Eventually(other).Should(gexec.Exit(exitUsage))
 			Expect(other.Err).To(gbytes.Say("cannot be resumed.*their plans differ"))
 
+			other = start("", "run", "--resume", out, "--seed", "9")
+			Eventually(other).Should(gexec.Exit(exitUsage))
+			Expect(other.Err).To(gbytes.Say("cannot be resumed.*seed 9"))
+
+			By("refusing another cluster version before any trial")
+			recorded := readFile(out + "/run.json")
+			writeFile(out+"/run.json", strings.ReplaceAll(recorded, `"apiserver": "v1.`, `"apiserver": "v0.`))
+			other = start("", "run", "--resume", out)
+			Eventually(other).Should(gexec.Exit(exitUsage))
+			Expect(string(other.Err.Contents())).To(And(ContainSubstring("cluster versions differ"), Not(ContainSubstring("trial 2/2"))))
+			writeFile(out+"/run.json", recorded)
+
 			succeed("run", "--resume", out)
 			after := open(out)
 			Expect(after.Trials).To(Equal([]int{1, 1}))
@@ -148,9 +160,10 @@ var _ = Describe("run", long, func() {
 		})
 
 		It("stops its children on Ctrl-C, and reports on what it has", func() {
-			reach(`trial 1/2  rfc0004  idle`)
+			reach(`trial 2/2  .*  idle`)
 			Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
 			Expect(session.Err).To(gbytes.Say("--resume"))
+			Expect(session.Out).To(gbytes.Say("goroutines/total"))
 			Expect(open(out).Sides).To(HaveLen(2))
 		})
 

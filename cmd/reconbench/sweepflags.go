@@ -96,7 +96,7 @@ func (f *sweepFlags) sweepOptions(cmd *cobra.Command, args []string) (sweep.Opti
 		if err != nil {
 			return o, fmt.Errorf("at %s: %w", setting, err)
 		}
-		o.Out, o.Command = cmp.Or(o.Out, run.Out), run.Command
+		o.Out, o.Command = cmp.Or(o.Out, run.Out), run.RecordedCommand()
 		o.Points = append(o.Points, sweep.Point{Value: value, Run: run})
 	}
 	return o, o.Validate()

@@ -119,20 +119,37 @@ func (s *Secrets) conceal(object Object) (stored Object, copied bool) {
 	return stored, copied
 }
 
+// SecretValues returns the plain values of an object by their keys, if it is a Secret.
+func SecretValues(object Object) map[string]string {
+	if !isSecret(object) {
+		return nil
+	}
+	values := plainValues(object, "data")
+	maps.Copy(values, plainValues(object, "stringData"))
+	return values
+}
+
+func plainValues(secret Object, field string) map[string]string {
+	values, _ := secret[field].(map[string]any)
+	plain := make(map[string]string, len(values))
+	for key, value := range values {
+		plain[key] = fmt.Sprint(value)
+		if decoded, err := base64.StdEncoding.DecodeString(plain[key]); field == "data" && err == nil {
+			plain[key] = string(decoded)
+		}
+	}
+	return plain
+}
+
 // digestData returns a Secret with digests for its values, which it learns.
 func (s *Secrets) digestData(secret Object) Object {
 	stored := maps.Clone(secret)
 	for _, field := range []string{"data", "stringData"} {
-		values, ok := secret[field].(map[string]any)
-		if !ok {
+		if _, ok := secret[field].(map[string]any); !ok {
 			continue
 		}
-		digests := make(map[string]any, len(values))
-		for key, value := range values {
-			text := fmt.Sprint(value)
-			if decoded, err := base64.StdEncoding.DecodeString(text); field == "data" && err == nil {
-				text = string(decoded)
-			}
+		digests := map[string]any{}
+		for key, text := range plainValues(secret, field) {
 			s.add(text)
 			digests[key] = s.digest(text)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -34,7 +35,14 @@ func (t *trial) startRecording() error {
 	h.writer, t.history = history.NewWriter(file, h.secrets), h
 	for _, manifest := range t.Install.Manifests {
 		h.secrets.AddObject(manifest.Object)
+		t.redactor.addShortValues(manifest.Object)
 	}
+	for _, name := range t.Plan.SecretParams {
+		for _, value := range append(secret.In(name, t.Plan.Params[name]), t.Plan.Params[name]) {
+			t.redactor.add(map[string]string{value: name})
+		}
+	}
+	t.redactor.secrets = h.secrets
 	t.addSecrets(t.redactor.all())
 
 	var scope workloads.Scope
@@ -52,14 +60,6 @@ func (t *trial) addSecrets(names map[string]string) {
 	for value := range names {
 		t.history.secrets.Add(value)
 	}
-}
-
-// conceal takes the values of Secrets out of the subject's log, which reports quote. The recorder may be nil.
-func (h *recorder) conceal(log []byte) []byte {
-	if h == nil {
-		return log
-	}
-	return []byte(h.secrets.Conceal(string(log)))
 }
 
 func (t *trial) stopRecording() error {

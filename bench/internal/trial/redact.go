@@ -6,10 +6,14 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // Shorter values cannot be told from ordinary text. A metric's labels need more, since a common word such
@@ -19,11 +23,13 @@ const (
 	shortestInLabel = 8
 )
 
-// redactor keeps credentials and the values of a subject's variables out of what a trial stores.
+// redactor keeps credentials and other secret values out of what a trial stores.
 type redactor struct {
 	mu sync.Mutex
 	// names says what to write in place of each value.
 	names map[string]string
+	// secrets has the values of Secrets, once the history has begun.
+	secrets *history.Secrets
 }
 
 func (r *redactor) add(names map[string]string) {
@@ -53,7 +59,19 @@ func (r *redactor) addKubeconfig(kubeconfig []byte) error {
 	return nil
 }
 
-func (r *redactor) replacer(shortest int) *strings.Replacer {
+// addShortValues takes those of a Secret that are too short for the history to look for. A number or a switch is
+// everywhere in a log, and counts only under a key that is named like a secret.
+func (r *redactor) addShortValues(object history.Object) {
+	for key, value := range history.SecretValues(object) {
+		value = strings.TrimSpace(value)
+		_, notNumber := strconv.ParseFloat(value, 64)
+		if len(value) < shortestInLabel && !secret.IsSwitch(value) && (notNumber != nil || secret.Named(key)) {
+			r.add(map[string]string{value: "secret"})
+		}
+	}
+}
+
+func (r *redactor) replacer(shortest int) func(string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// Loggers and metrics escape these characters.
@@ -66,25 +84,40 @@ func (r *redactor) replacer(shortest int) *strings.Replacer {
 			pairs = append(pairs, value, name, escape.Replace(value), name)
 		}
 	}
-	return strings.NewReplacer(pairs...)
+	replace, secrets := strings.NewReplacer(pairs...).Replace, r.secrets
+	if secrets == nil {
+		return replace
+	}
+	return func(text string) string { return secrets.Conceal(replace(text)) }
 }
 
-func (r *redactor) log(text []byte) []byte {
-	return []byte(r.replacer(shortestInLog).Replace(string(text)))
-}
+func (r *redactor) log(text []byte) []byte { return []byte(r.replacer(shortestInLog)(string(text))) }
 
 // message is for the harness's own sentences, which can hold a label or a URL of the subject's.
-func (r *redactor) message(text string) string { return r.replacer(shortestInLabel).Replace(text) }
+func (r *redactor) message(text string) string { return r.replacer(shortestInLabel)(text) }
 
-var quoted = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
+var (
+	quoted = regexp.MustCompile(`(\w+=)?"((?:[^"\\\n]|\\.)*)"`)
+	// namingLabel matches the labels from which the names of metrics come. `name` is one only on a work queue.
+	namingLabel = regexp.MustCompile(`^(controller_runtime_.* (controller|result)|workqueue_.* (controller|name))=$`)
+)
 
 // labels replaces inside quotes only, so that a scrape or a JSON document still parses.
 func (r *redactor) labels(text []byte) []byte {
-	replacer := r.replacer(shortestInLabel)
-	if whole := string(text); replacer.Replace(whole) == whole {
+	replace := r.replacer(shortestInLabel)
+	if whole := string(text); replace(whole) == whole {
 		return text // Most hold no secret, and the search for quotes is slow.
 	}
-	return quoted.ReplaceAllFunc(text, func(value []byte) []byte {
-		return []byte(`"` + replacer.Replace(string(value[1:len(value)-1])) + `"`)
-	})
+	var redacted []byte
+	for line := range strings.Lines(string(text)) {
+		family, _, _ := strings.Cut(line, "{")
+		redacted = append(redacted, quoted.ReplaceAllStringFunc(line, func(pair string) string {
+			parts := quoted.FindStringSubmatch(pair)
+			if namingLabel.MatchString(family + " " + parts[1]) {
+				return pair
+			}
+			return parts[1] + `"` + replace(parts[2]) + `"`
+		})...)
+	}
+	return redacted
 }

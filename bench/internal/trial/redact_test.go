@@ -20,6 +20,11 @@ var _ = Describe("redaction", func() {
 		Expect(r.message("error reading /metrics?token=hunter-two")).To(Equal("error reading /metrics?token=[$A]"))
 	})
 
+	It("leaves the labels alone that name a metric", func() {
+		const named = `controller_runtime_reconcile_total{controller="hunter-two"} 1` + "\n" + `workqueue_depth{name="hunter-two"} 0` + "\n"
+		Expect(string(r.labels([]byte(named + `logins{name="hunter-two"} 1`)))).To(Equal(named + `logins{name="[$A]"} 1`))
+	})
+
 	It("leaves a scrape's names, numbers and common words alone", func() {
 		Expect(string(r.labels([]byte(`errors{result="error",url="db://hunter-two@x"} 1`)))).To(Equal(`errors{result="error",url="db://[$A]@x"} 1`))
 	})

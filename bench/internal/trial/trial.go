@@ -123,7 +123,7 @@ func Run(ctx context.Context, c Config) (Record, error) {
 		err = closing
 	}
 	t.record.Trial.Seconds = time.Since(began).Seconds()
-	t.record.Captures[result.LogFile] = t.history.conceal(t.redactor.log(t.log.Bytes()))
+	t.record.Captures[result.LogFile] = t.redactor.log(t.log.Bytes())
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), logFollows)
 		t.record.Trial.Invalid = t.redactor.message(reason)

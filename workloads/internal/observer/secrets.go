@@ -10,9 +10,9 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 )
 
-// addPlannedSecrets learns the values that a plan will put in Secrets. Watches of two kinds have no order, so a copy
+// AddPlannedSecrets learns the values that a plan will put in Secrets. Watches of two kinds have no order, so a copy
 // may come before its Secret.
-func addPlannedSecrets(secrets *history.Secrets, p *plan.Plan) {
+func AddPlannedSecrets(secrets *history.Secrets, p *plan.Plan) {
 	for _, phase := range p.Phases {
 		for _, e := range phase.Entries {
 			if e.Op == nil || e.Op.Object.Set.Kind != corev1.SchemeGroupVersion.WithKind("Secret") {

@@ -1,0 +1,83 @@
+package bench
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/internal/secret"
+)
+
+// secretsOf returns the secret values of a launch, each with the name to write in its place.
+func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place trial.Place) map[string]string {
+	names := map[string]string{}
+	add := func(setting, value, shown string) {
+		found := secret.In(setting, value)
+		if slices.Contains(s.Secrets, setting) {
+			found = append(found, value, strings.TrimSpace(value))
+		}
+		for _, value := range found {
+			// Requests and objects are told apart by the namespace, and a path that the harness made is only a path.
+			if value != place.Namespace && (place.Scratch == "" || !strings.HasPrefix(value, place.Scratch)) {
+				names[value] = shown
+			}
+		}
+	}
+	// In order, so that a value that two settings share gets the same name in every trial.
+	for _, name := range slices.Sorted(maps.Keys(launch.Files)) {
+		add(name, launch.Files[name], name)
+	}
+	for i, word := range launch.Command {
+		switch flag, value, joined := strings.Cut(word, "="); {
+		case strings.HasPrefix(word, "-") && joined:
+			add(flag, value, flag)
+		case i > 0 && isBareFlag(launch.Command[i-1]) && !strings.HasPrefix(word, "-"):
+			add(launch.Command[i-1], word, launch.Command[i-1])
+		case i > 0:
+			add("", word, "argument")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		add(name, env[name], "$"+name)
+	}
+	for _, token := range []string{launch.Ready.Token, launch.Metrics.Token, launch.Pprof.Token} {
+		names[token] = "token"
+	}
+	return names
+}
+
+func isBareFlag(word string) bool {
+	return strings.HasPrefix(word, "-") && !strings.Contains(word, "=")
+}
+
+// settings returns the names that Secrets may hold: variables, flags and files.
+func (s Subject) settings() []string {
+	names := slices.Concat(slices.Collect(maps.Keys(s.Env)), slices.Collect(maps.Keys(s.Files)))
+	for _, word := range s.Run {
+		if flag, _, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "-") {
+			names = append(names, flag)
+		}
+	}
+	return names
+}
+
+// RecordedCommand is Command as a result stores it, without the values of the plan's secret parameters.
+func (o Options) RecordedCommand() []string {
+	command := slices.Clone(o.Command)
+	for i, word := range command {
+		pair, joined := strings.CutPrefix(word, "--set=")
+		if name, value, _ := strings.Cut(pair, "="); (joined || i > 0 && command[i-1] == "--set") && slices.Contains(o.Plan.SecretParams, name) {
+			command[i] = strings.TrimSuffix(word, value) + secret.Hidden
+		}
+	}
+	return command
+}
+
+func (o Options) recordedParams() map[string]string {
+	params := maps.Clone(o.Plan.Params)
+	for _, name := range o.Plan.SecretParams {
+		params[name] = secret.Hidden
+	}
+	return params
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+)
+
+// clientSetting matches the variables by which client-go would change its protocol, its back-off or how it lists.
+var clientSetting = regexp.MustCompile(`^(DISABLE_HTTP2|HTTP2_\w+_SECONDS|KUBE_CLIENT_BACKOFF_\w+|KUBE_FEATURE_\w+)$`)
+
+// pinConnections keeps the user's shell from changing how the harness talks to the cluster and to the subject. The
+// runtime reads GODEBUG again when it is set.
+func pinConnections() {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); clientSetting.MatchString(name) {
+			_ = os.Unsetenv(name)
+		}
+	}
+	if settings, set := os.LookupEnv("GODEBUG"); set {
+		kept := slices.DeleteFunc(strings.Split(settings, ","), func(setting string) bool { return strings.HasPrefix(setting, "http2") })
+		_ = os.Setenv("GODEBUG", strings.Join(kept, ","))
+	}
+}
+
+// collectLazily spends memory to leave more CPU for the subject, unless the user has chosen.
+func collectLazily() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
+}
