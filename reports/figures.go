@@ -8,7 +8,7 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
 
-// figures returns the charts that have data. To add a chart, add its function here.
+// figures returns the charts that have data. To add a chart, add its function here, and its name to [wording.Charts].
 func (r report) figures() []chart.Figure {
 	var figures []chart.Figure
 	for _, build := range []func() (chart.Figure, bool){

@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports"
 )
 
@@ -63,6 +64,7 @@ var _ = Describe("A report", func() {
 				Expect(png.DecodeConfig(strings.NewReader(files["charts/"+chart+".png"]))).To(HaveField("Width", 1360))
 			}
 			Expect(slices.Collect(maps.Keys(files))).To(ConsistOf(want))
+			Expect(wording.Charts()).To(ContainElements(charts))
 			Expect(strings.Count(files["report.md"], "](charts/")).To(Equal(len(charts)))
 
 			files["terminal.txt"] = e.terminal()

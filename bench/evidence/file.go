@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"os"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -29,7 +31,12 @@ type Run struct {
 	Workload string            `yaml:"workload"`
 	Set      map[string]string `yaml:"set"`
 	Trials   int               `yaml:"trials"`
+	// Optional lets a pack do without the run where one of its files or programs is missing.
+	Optional bool `yaml:"optional"`
 }
+
+// ErrLeftOut is for the function that describes an optional run to return, if the run cannot be had.
+var ErrLeftOut = errors.New("the run is left out")
 
 type claimsFile struct {
 	Format   int              `yaml:"format"`
@@ -140,6 +147,10 @@ func (f *File) Prepare(describe func(Run) (bench.Options, error)) ([]Comparison,
 	var planned []result.EvidenceRun
 	for i, run := range f.runs {
 		options, err := describe(run)
+		if errors.Is(err, ErrLeftOut) {
+			planned = append(planned, result.EvidenceRun{Name: run.Name})
+			continue
+		}
 		if err = cmp.Or(err, options.Validate()); err != nil {
 			return nil, f.content.Runs.Items[i].Errorf("the run %s: %w", run.Name, err)
 		}
@@ -154,7 +165,19 @@ func (f *File) Prepare(describe func(Run) (bench.Options, error)) ([]Comparison,
 		comparisons, planned = append(comparisons, Comparison{run.Name, options}), append(planned, result.EvidenceRun{Name: run.Name, Folder: empty})
 	}
 	_, err := f.judge(planned, "")
-	return comparisons, err
+	return comparisons, cmp.Or(err, f.checkCharts())
+}
+
+// checkCharts is no part of judging, so that a stored pack with a misspelt chart still opens.
+func (f *File) checkCharts() error {
+	for _, section := range f.content.Sections {
+		for _, n := range section.Charts {
+			if _, chart, _ := strings.Cut(n.Text, "/"); !slices.Contains(wording.Charts(), chart) {
+				return n.Errorf("%w", yamlfile.Unknown("chart", chart, wording.Charts()))
+			}
+		}
+	}
+	return nil
 }
 
 // oneLine undoes the line breaks that keep a long text readable in the file.

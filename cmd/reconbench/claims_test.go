@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,7 +22,7 @@ import (
 	"github.com/reconbench/reconbench/reports"
 )
 
-// Before a run, an expression is evaluated only as far as its first figure, and charts are not looked for. So the
+// Before a run, an expression is evaluated only as far as its first figure. So the
 // claims are also judged on complete runs, made of copies of one recorded phase. The verdicts mean nothing.
 var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 	var pack *evidence.Pack
@@ -33,7 +34,7 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		if err != nil {
 			return nil, nil, err
 		}
-		cmd, flags := newEvidenceCommand(), evidenceFlags{runFlags: runFlags{out: "unused", maxLag: bench.DefaultMaxLag}}
+		cmd, flags := newEvidenceCommand(), evidenceFlags{claims: filepath.Join(repositoryRoot, "claims.yaml"), runFlags: runFlags{out: "unused", maxLag: bench.DefaultMaxLag}}
 		cmd.SetContext(ctx)
 		comparisons, err := claims.Prepare(func(run evidence.Run) (bench.Options, error) { return flags.describe(cmd, run) })
 		return claims, comparisons, err
@@ -64,6 +65,11 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 	}
 
 	BeforeAll(func(ctx context.Context) {
+		programs := GinkgoT().TempDir()
+		for _, commit := range []string{"2e45f84dd", "c579ec554", "027f824e7"} {
+			Expect(os.WriteFile(filepath.Join(programs, "fission-bundle-"+commit), nil, 0o755)).To(Succeed())
+		}
+		GinkgoT().Setenv("PATH", programs+":"+os.Getenv("PATH"))
 		claims, comparisons, err := prepare(ctx, string(rfcClaims))
 		Expect(err).NotTo(HaveOccurred())
 		pack, err = evidence.Start(GinkgoT().TempDir(), claims, false, nil)
@@ -88,13 +94,14 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		Entry("side", "baseline, env-merged,", "baseline, env-mreged,", "env-mreged"),
 		Entry("workload", "workload: mixed", "workload: mxied", "mxied"),
 		Entry("parameter", "{functions: 18,", "{fuctions: 18,", "fuctions"),
+		Entry("chart", "ladder/waterfall", "ladder/watrefall", `unknown chart "watrefall" (did you mean "waterfall"?)`),
 		Entry("fault", "faults_design.tried('all')", "faults_design.tried('lal')", "lal"),
 		Entry("phase behind a figure", "best.showChange('heap/live', 'populate')", "best.showChange('heap/live', 'popluate')", "popluate"),
 	)
 
-	It("would not be with a misspelt controller or chart, which only leave gaps in the page", func(ctx context.Context) {
-		text := strings.NewReplacer("reconciles/*-function", "reconciles/*-fuction", "ladder/waterfall", "ladder/watrefall").Replace(string(rfcClaims))
-		Expect(mistakeIn(ctx, text)).To(MatchError(MatchRegexp("-fuction.* is not measured.*has no chart .watrefall")))
+	It("would not be with a misspelt controller, which only leaves gaps in the page", func(ctx context.Context) {
+		text := strings.ReplaceAll(string(rfcClaims), "reconciles/*-function", "reconciles/*-fuction")
+		Expect(mistakeIn(ctx, text)).To(MatchError(MatchRegexp("-fuction.* is not measured")))
 	})
 })
 

@@ -5,11 +5,14 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -87,7 +90,7 @@ func (f *evidenceFlags) collect(cmd *cobra.Command) error {
 	case errors.Is(err, bench.ErrNotResumable):
 		return err
 	case err != nil:
-		_, reportErr := writePack(pack)
+		reportErr := reportOnPack(cmd, pack)
 		cmd.PrintErrf("The finished trials are kept in %s. The same command completes the pack.\n", pack.Dir)
 		return errors.Join(err, reportErr)
 	}
@@ -164,12 +167,36 @@ func (f *evidenceFlags) describe(cmd *cobra.Command, run evidence.Run) (bench.Op
 		command = append(command, "--fresh-planes")
 	}
 	options, err := flags.runOptions(cmd, sides)
+	if err == nil {
+		err = findPrograms(options.Sides)
+	}
+	if run.Optional && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound)) {
+		cmd.PrintErrf("The run %s is left out: %v\n", run.Name, err)
+		return options, evidence.ErrLeftOut
+	}
 	length := []string{"--quick"}
 	if !flags.quick {
 		options.Trials, length = run.Trials, []string{"--trials", strconv.Itoa(run.Trials)}
 	}
 	options.Command = slices.Concat(command, length)
 	return options, err
+}
+
+// findPrograms looks for the ready programs now, since their run may be an hour away.
+func findPrograms(sides []bench.Subject) error {
+	for _, side := range sides {
+		program := side.Run[0]
+		if strings.Contains(program, "{{") {
+			continue
+		}
+		if strings.ContainsRune(program, '/') && !filepath.IsAbs(program) {
+			program = filepath.Join(side.Dir, program)
+		}
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("the side %s %w: %w", side.Name, bench.ErrBuild, err)
+		}
+	}
+	return nil
 }
 
 // besideClaims starts a relative path at the claims file, and keeps it looking like a path.

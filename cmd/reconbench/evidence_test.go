@@ -76,7 +76,7 @@ var _ = Describe("evidence", func() {
 		standIns(dir)("etcd", hangs(dir))
 		pack := filepath.Join(dir, "pack")
 		session := start("", "evidence", "--out", pack)
-		Eventually(session.Err).Should(gbytes.Say(`run 1/`))
+		Eventually(session.Err).Should(gbytes.Say(`The run real is left out(?s:.*)run 1/`))
 		Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
 		var ids []int
 		for _, c := range claimsIn(pack) {

@@ -83,3 +83,8 @@ func (s summary) sideList(sides []string) string {
 	}
 	return List(sides)
 }
+
+// Charts returns the names of the charts that a run can have.
+func Charts() []string {
+	return []string{"waterfall", "forest", "goroutines", "heap", "heap-packages", "reconciles", "api", "latency-distribution", "latency", "timeline", "topology"}
+}

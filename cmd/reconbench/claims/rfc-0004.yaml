@@ -10,6 +10,19 @@ runs:
     set: &mixed {functions: 18, operations: 36}
     trials: 6
   control: {sides: [rfc0004, rfc0004], workload: mixed, set: *mixed, trials: 6}
+  rejected: {sides: [baseline, fn-shared], workload: mixed, set: *mixed, trials: 6}
+  # Fission's own programs, each after its model. It needs them on PATH, and the top of reconbench's repository as the folder.
+  real:
+    sides:
+      - baseline
+      - examples/fission/2e45f84dd.yaml
+      - rfc0004,teardown=cached
+      - examples/fission/c579ec554.yaml
+      - rfc0004
+      - examples/fission/027f824e7.yaml
+    workload: mixed
+    trials: 3
+    optional: true
   churn_low: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 20}}
   churn_mid: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 40}}
   churn_high: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 80}}
@@ -26,6 +39,7 @@ runs:
       - baseline
       - rfc0004
       - rfc0004-design
+      - fn-shared
       - *rfc0004-across
       - rfc0004,heal=owns
       - rfc0004,heal=owns,function-namespace=fission-function,owner-refs=false
@@ -37,8 +51,8 @@ runs:
       - rfc0004,teardown=cached,function-namespace=fission-function,owner-refs=false
       - *rfc0004-across
     workload: downtime
-  slow: {sides: [baseline, self-heal, rfc0004], workload: slow-create}
-  switching: {sides: [baseline, "rfc0004,teardown=cached", rfc0004], workload: type-switch}
+  slow: {sides: [baseline, self-heal, rfc0004, fn-shared], workload: slow-create}
+  switching: {sides: [baseline, "rfc0004,teardown=cached", rfc0004, fn-shared], workload: type-switch}
   adoption:
     sides: ["baseline,adopt=true", "rfc0004,teardown=cached,adopt=true", "rfc0004,adopt=true"]
     workload: restart
@@ -66,8 +80,8 @@ let:
 
 text:
   - >-
-    These figures come from a model of Fission's executor, not from Fission. The model has real controller-runtime controllers, wired as
-    Fission's are, and does real work on a real kube-apiserver, but it serves no invocations. The section "How close the model is" sets it
+    The verdicts come from a model of Fission's executor, not from Fission. The model has real controller-runtime controllers, wired as
+    Fission's are, and does real work on a real kube-apiserver, but it serves no invocations. The last two sections set it
     beside the real executor.
   - >-
     `rfc0004` is the shipped shape with its teardown mended, as Fission's was a day later, and `teardown=cached` is that teardown as it shipped.
@@ -370,6 +384,30 @@ sections:
           - ${design.show(row[0], row[1])}
           - ${design.showChange(row[0], row[1])}
 
+  - title: What would shared predicates and state have bought?
+    let:
+      shared: rejected.pair('baseline', 'fn-shared')
+      switched: switching.pair('baseline', 'fn-shared')
+    text:
+      - >-
+        The RFC rejected keeping the three Function controllers and sharing their predicates and state. `fn-shared` is that shape: each
+        gets only the events of its own type, and all use one memo. Headline rows in which it is better than `baseline`:
+        ${shared.headlines('better')}. Worse: ${shared.headlines('worse')}.
+      - >-
+        Behind one slow Function it blocks ${slow.side('fn-shared').show('operations/timed-out', 'one-slow')} of 2 creates, where `baseline`
+        blocks ${slow.side('baseline').show('operations/timed-out', 'one-slow')} and `rfc0004`
+        ${slow.side('rfc0004').show('operations/timed-out', 'one-slow')}. With type switches and re-creates, `baseline` has these violations:
+        ${switched.before().violations('all')}. `fn-shared` has: ${switched.after().violations('all')}. After a workload is deleted, it has:
+        ${drift.side('fn-shared').violations('delete-service')}.
+    table:
+      columns: [Metric, "`baseline` to `fn-shared`", Change, "Change from `baseline` to `rfc0004`"]
+      each: headlineRows
+      rows:
+        - - "`${row[0]}` at `${row[1]}`"
+          - ${shared.show(row[0], row[1])}
+          - ${shared.showChange(row[0], row[1])}
+          - ${shipped.showChange(row[0], row[1])}
+
   - title: Which shape survives more faults?
     let:
       shares: "[faults_shipped, faults_design].map(h, math.round(100.0 * h.survived('all') / math.greatest(1.0, h.tried('all'))))"
@@ -389,17 +427,39 @@ sections:
           - ${faults_shipped.survived(row)} of ${faults_shipped.tried(row)}
           - ${faults_design.survived(row)} of ${faults_design.tried(row)}
 
+  - title: The model beside the real executor
+    text:
+      - >-
+        Each model ran beside the commit of Fission that it stands for: before the RFC, as it shipped, and with the teardown mended.
+        The figures are medians of three trials of `mixed` at its full size. The subject files are in `examples/fission`.
+      - >-
+        From before the RFC, API writes change by ${percent(real.pair('2e45f84dd', 'c579ec554').change('api/writes', 'all') / real.side('2e45f84dd').median('api/writes', 'all'))}
+        as it shipped, and by ${percent(real.pair('2e45f84dd', '027f824e7').change('api/writes', 'all') / real.side('2e45f84dd').median('api/writes', 'all'))} once mended.
+        Deletes go ${real.pair('c579ec554', '027f824e7').show('api/delete/*', 'all')} with the mend, and
+        ${real.pair('rfc0004,teardown=cached', 'rfc0004').show('api/delete/*', 'all')} in the model.
+    table:
+      columns: [Metric, "`baseline`", 2e45f84dd, "`rfc0004,teardown=cached`", c579ec554, "`rfc0004`", 027f824e7]
+      each: headlineRows
+      rows:
+        - - "`${row[0]}` at `${row[1]}`"
+          - ${real.side('baseline').show(row[0], row[1])}
+          - ${real.side('2e45f84dd').show(row[0], row[1])}
+          - ${real.side('rfc0004,teardown=cached').show(row[0], row[1])}
+          - ${real.side('c579ec554').show(row[0], row[1])}
+          - ${real.side('rfc0004').show(row[0], row[1])}
+          - ${real.side('027f824e7').show(row[0], row[1])}
+
   - title: How close the model is
     let:
       classes: "['worker', 'controller', 'queue', 'listener', 'informer', 'watch']"
       # Measured on Fission's own binaries, one for each commit.
-      real: >-
+      counted: >-
         {'baseline,queue=classic': [9, 18, 20, 22, 66, 24], 'baseline': [9, 18, 47, 22, 66, 24], 'env-merged': [8, 16, 42, 20, 66, 24],
          'fn-merged': [6, 12, 32, 16, 66, 24], 'one-cache': [6, 12, 32, 16, 46, 16], 'finalizer': [6, 12, 32, 16, 46, 16],
          'rfc0004': [15, 12, 32, 20, 58, 20]}
-      commits: real.map(name, name).sort()
+      commits: counted.map(name, name).sort()
       gaps: >-
-        commits.map(name, lists.range(classes.size()).map(i, ladder.side(name).median('goroutines/' + classes[i], 'idle') - double(real[name][i])))
+        commits.map(name, lists.range(classes.size()).map(i, ladder.side(name).median('goroutines/' + classes[i], 'idle') - double(counted[name][i])))
         .flatten()
       scenario: replica.pair('baseline' + across, 'rfc0004' + across)
     text:

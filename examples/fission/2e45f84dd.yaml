@@ -1,0 +1,18 @@
+# Fission's executor before RFC-0004: its fission-bundle at this commit, ready on PATH under the name below.
+# It serves its API on every interface, so run it in a network namespace that has only loopback.
+format: 1
+name: "2e45f84dd"
+run: [fission-bundle-2e45f84dd, "--executorPort={{.HealthPort}}"]
+ready: {url: "http://{{.HealthAddr}}/readyz"}
+crds: [../../topologies/api/v1/crds]
+env:
+  PPROF_ENABLED: "true"
+  PPROF_PORT: "{{.PprofAddr}}"
+  METRICS_ADDR: "{{.MetricsAddr}}"
+  FISSION_DEFAULT_NAMESPACE: default
+  FISSION_RESOURCE_NAMESPACES: default
+  FINALIZER_ENABLED: "true"
+  LEADER_ELECTION_ENABLED: "false"
+  POD_NAME: executor
+  POD_NAMESPACE: default
+  FETCHER_IMAGE: example.invalid/fetcher
