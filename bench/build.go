@@ -81,6 +81,17 @@ func (s Subject) source(module string) senders.Source {
 	return senders.FindSource(module, filepath.Join(s.Dir, s.Package))
 }
 
+// CheckProgram reports a ready program that is not there, as a run would when it begins.
+func (s Subject) CheckProgram() error {
+	if s.Package != "" || len(s.Build) > 0 || len(s.Run) == 0 || s.uses("ControllerManager") {
+		return nil
+	}
+	if _, err := s.located(""); err != nil {
+		return fmt.Errorf("the side %s %w: %w", s.Name, ErrBuild, err)
+	}
+	return nil
+}
+
 // located finds a ready program, so that a wrong path is reported before any cluster starts.
 func (s Subject) located(controllerManager string) (Subject, error) {
 	var err error

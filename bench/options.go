@@ -71,6 +71,8 @@ type Options struct {
 
 	Binaries    envtest.BinaryOptions
 	Controllers envtest.Controllers
+	// Follows, if set, is an earlier run that this one will be compared with. A cluster of another version is refused.
+	Follows *result.Folder
 	// FreshPlanes starts a control plane for every trial, where one would be restored and reused.
 	FreshPlanes bool
 	// Series, if set, starts the clusters, so that runs one after another can share a control plane. Run sets its

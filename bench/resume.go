@@ -111,23 +111,32 @@ func unlike(stored, wanted result.Run) string {
 	return ""
 }
 
-// checkCluster starts a cluster before a resumed run does any work, to refuse one of another version.
+// checkCluster starts a cluster before any trial, to refuse another version than that of the trials so far.
 func (r *runner) checkCluster(ctx context.Context) error {
-	if r.folder.Run.Sides[0].Versions.APIServer == "" {
-		return nil
+	for _, earlier := range []*result.Folder{r.folder, r.Follows} {
+		if earlier == nil || earlier.Run.Sides[0].Versions.APIServer == "" {
+			continue
+		}
+		cluster, err := r.lanes[0].series.Next(ctx, r.clusterOf(r.Sides[0], r.lanes[0]))
+		if err != nil {
+			return err
+		}
+		if why := clusterDifference(earlier.Run.Sides[0].Versions, versionsOf(cluster.Versions())); why != "" {
+			return errUnlike(earlier.Dir, why)
+		}
+		break
 	}
-	lane := r.lanes[0]
-	cluster, err := lane.series.Next(ctx, r.clusterOf(r.Sides[0], lane))
-	if err != nil {
-		return err
-	}
-	return r.pinCluster(cluster.Versions())
+	return nil
+}
+
+func versionsOf(cluster envtest.Versions) result.Versions {
+	return result.Versions{APIServer: cluster.APIServer, Etcd: cluster.Etcd}
 }
 
 // pinCluster holds every side to the versions of the run's first cluster, which are known only once it has started.
 func (r *runner) pinCluster(cluster envtest.Versions) error {
 	sides := r.folder.Run.Sides
-	if why := clusterDifference(sides[0].Versions, result.Versions{APIServer: cluster.APIServer, Etcd: cluster.Etcd}); why != "" {
+	if why := clusterDifference(sides[0].Versions, versionsOf(cluster)); why != "" {
 		return errUnlike(r.Out, why)
 	}
 	if sides[0].Versions.APIServer != "" {
@@ -157,10 +166,10 @@ func (r *runner) takeUp(ctx context.Context) error {
 	run, slots := &r.folder.Run, r.slots()
 	left := len(r.unfinished(slots))
 	r.inherited = len(slots) - left
-	if len(r.folder.Trials) == 0 || left == 0 && (run.Adaptive == nil || run.Adaptive.Ended != "") {
+	if left == 0 && (run.Adaptive == nil || run.Adaptive.Ended != "") {
 		return nil
 	}
-	if err := r.checkCluster(ctx); err != nil {
+	if err := r.checkCluster(ctx); err != nil || len(r.folder.Trials) == 0 {
 		return err
 	}
 	run.Resumed = append(run.Resumed, time.Now())

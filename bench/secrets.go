@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -28,15 +29,9 @@ func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place tri
 	for _, name := range slices.Sorted(maps.Keys(launch.Files)) {
 		add(name, launch.Files[name], name)
 	}
-	for i, word := range launch.Command {
-		switch flag, value, joined := strings.Cut(word, "="); {
-		case strings.HasPrefix(word, "-") && joined:
-			add(flag, value, flag)
-		case i > 0 && isBareFlag(launch.Command[i-1]) && !strings.HasPrefix(word, "-"):
-			add(launch.Command[i-1], word, launch.Command[i-1])
-		case i > 0:
-			add("", word, "argument")
-		}
+	for i := 1; i < len(launch.Command); i++ {
+		flag, value := secret.Argument(launch.Command, i)
+		add(flag, value, cmp.Or(flag, "argument"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		add(name, env[name], "$"+name)
@@ -45,10 +40,6 @@ func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place tri
 		names[token] = "token"
 	}
 	return names
-}
-
-func isBareFlag(word string) bool {
-	return strings.HasPrefix(word, "-") && !strings.Contains(word, "=")
 }
 
 // settings returns the names that Secrets may hold: variables, flags and files.

@@ -19,7 +19,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// Subject is a program under test. docs/subjects.md describes each field, under its name in a subject file.
+// Subject is a program under test. docs/schemas/subject.schema.json describes each field, under its name in a subject file.
 //
 // Run, Build, the values of Env and Files, and the URLs and tokens are Go templates, as in {{.MetricsAddr}}.
 type Subject struct {

@@ -57,7 +57,8 @@ var _ = Describe("Subject", func() {
 		}
 		for range 20 {
 			Expect(s.launch(trial.Place{Scratch: "/scratch", Files: "/scratch/files", Namespace: "default"}, nil)).To(HaveField("Secrets", Equal(map[string]string{
-				"t0": "--token", "p0": "--password", "p1": "--db", "s0": "--seal", "shared": "$B_PASS", "l0": "licence", "l0\n": "licence", "p2": "config.yaml", "": "token",
+				"t0": "--token", "p0": "--password", "p1": "--db", "postgres://app:p1@db/app": "--db", "s0": "--seal", "shared": "$B_PASS", "l0": "licence", "l0\n": "licence",
+				"p2": "config.yaml", s.Files["config.yaml"]: "config.yaml", "": "token",
 			})))
 		}
 	})

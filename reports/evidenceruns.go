@@ -64,6 +64,9 @@ func runNotes(f *result.Folder) doc.Text {
 	if n := len(slices.DeleteFunc(slices.Clone(f.Trials), func(t result.Trial) bool { return t.Invalid == "" })); n > 0 {
 		notes = append(notes, doc.Say(quantity.Tabular.Count(n, "invalid trial")+" left out"))
 	}
+	for _, s := range f.SetAside {
+		notes = append(notes, doc.Name(s.Dir).Say(" set aside: "+s.Why))
+	}
 	if n := len(f.Run.Resumed); n > 0 {
 		notes = append(notes, doc.Say("resumed "+quantity.Tabular.Count(n, "time")))
 	}

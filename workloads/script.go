@@ -81,7 +81,16 @@ func (p *Plan) With(script Script) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&Spec{s}).Plan(p.plan.Seed)
+	return p.replan(s)
+}
+
+// replan keeps a parameter secret, though the Secret that it went into may be gone from the plan.
+func (p *Plan) replan(s *spec.Spec) (*Plan, error) {
+	changed, err := (&Spec{s}).Plan(p.plan.Seed)
+	if err == nil {
+		changed.SecretParams = slices.Clone(p.SecretParams)
+	}
+	return changed, err
 }
 
 // Heading holds a workload's name, question, linger and failOn.
@@ -95,7 +104,7 @@ type Heading struct {
 func (p *Plan) Under(h Heading) (*Plan, error) {
 	s := *p.plan.Spec
 	s.Name, s.Question, s.Linger, s.FailOn = h.Name, h.Question, &h.Linger, slices.Clone(h.FailOn)
-	return (&Spec{&s}).Plan(p.plan.Seed)
+	return p.replan(&s)
 }
 
 // Save writes the plan as a workload file that gives the same plan again. Its CRDs, and the entries of a very large

@@ -36,7 +36,7 @@ func (r *runner) compareEnds(ctx context.Context) (*result.Summary, error) {
 
 // run makes or completes the run in a folder of the bisection's.
 func (r *runner) run(ctx context.Context, o bench.Options, dir, title string, commits ...int) (*result.Folder, error) {
-	o.Out, o.Resume, o.Sides = filepath.Join(r.Run.Out, dir), true, nil
+	o.Out, o.Resume, o.Sides, o.Follows = filepath.Join(r.Run.Out, dir), true, nil, r.ends
 	for _, commit := range commits {
 		side, err := r.Subject(ctx, r.Commits[commit].ID)
 		if err != nil {

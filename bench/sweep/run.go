@@ -73,6 +73,9 @@ func (o Options) openFolder() (*result.SweepFolder, error) {
 func (o Options) runPoint(ctx context.Context, folder *result.SweepFolder, index int) error {
 	run := o.Points[index].Run
 	run.Out, run.Resume, run.Progress = filepath.Join(o.Out, result.PointDir(index)), o.Resume, nil
+	if o.Resume {
+		run.Follows = folder.Points[0]
+	}
 	if run.Parallel == bench.AutoParallel && o.plan().Bound > 0 {
 		run.Parallel = 1 // A capacity is what a side can do with the machine to itself.
 	}

@@ -107,6 +107,9 @@ func bisectAndReport(cmd *cobra.Command, options bisect.Options) error {
 	shown.stop()
 	if err != nil {
 		if result.IsBisection(dir) && !errors.Is(err, result.ErrOccupied) && !errors.Is(err, bench.ErrNotResumable) {
+			if ends, openErr := result.Open(filepath.Join(dir, result.BisectEnds)); openErr == nil && len(ends.Trials) > 0 {
+				_, _ = report(cmd, ends) // The error that ended the search matters more.
+			}
 			cmd.PrintErrf("The finished trials are kept in %s. 'reconbench bisect --resume' with that folder goes on from there.\n", dir)
 		}
 		return err

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -99,9 +98,12 @@ func (f *evidenceFlags) collect(cmd *cobra.Command) error {
 
 func runAll(cmd *cobra.Command, comparisons []evidence.Comparison, hunts []hunt.Options) error {
 	total := len(comparisons) + len(hunts)
+	var last *result.Folder
 	for i, c := range comparisons {
 		cmd.PrintErrf("run %d/%d  %s\n", i+1, total, c.Name)
-		if _, err := runWithProgress(cmd, c.Options); err != nil {
+		var err error
+		c.Options.Follows = last
+		if last, err = runWithProgress(cmd, c.Options); err != nil {
 			return fmt.Errorf("the run %s: %w", c.Name, err)
 		}
 	}
@@ -167,8 +169,8 @@ func (f *evidenceFlags) describe(cmd *cobra.Command, run evidence.Run) (bench.Op
 		command = append(command, "--fresh-planes")
 	}
 	options, err := flags.runOptions(cmd, sides)
-	if err == nil {
-		err = findPrograms(options.Sides)
+	for _, side := range options.Sides {
+		err = cmp.Or(err, side.CheckProgram()) // now, since the run may be an hour away
 	}
 	if run.Optional && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound)) {
 		cmd.PrintErrf("The run %s is left out: %v\n", run.Name, err)
@@ -180,23 +182,6 @@ func (f *evidenceFlags) describe(cmd *cobra.Command, run evidence.Run) (bench.Op
 	}
 	options.Command = slices.Concat(command, length)
 	return options, err
-}
-
-// findPrograms looks for the ready programs now, since their run may be an hour away.
-func findPrograms(sides []bench.Subject) error {
-	for _, side := range sides {
-		program := side.Run[0]
-		if strings.Contains(program, "{{") {
-			continue
-		}
-		if strings.ContainsRune(program, '/') && !filepath.IsAbs(program) {
-			program = filepath.Join(side.Dir, program)
-		}
-		if _, err := exec.LookPath(program); err != nil {
-			return fmt.Errorf("the side %s %w: %w", side.Name, bench.ErrBuild, err)
-		}
-	}
-	return nil
 }
 
 // besideClaims starts a relative path at the claims file, and keeps it looking like a path.

@@ -106,6 +106,8 @@ func (f *runFlags) folderToResume(cmd *cobra.Command, args []string) (string, bo
 	case len(args) == 1 && f.out == "":
 		info, err := os.Stat(args[0])
 		return args[0], flags == 1 || err == nil && info.IsDir()
+	case len(args) == 0 && flags == 3 && len(f.set) > 0: // A secret parameter is given again.
+		return f.out, f.out != "" && result.Begun(f.out)
 	default:
 		return f.out, len(args) == 0 && flags == 2 && f.out != ""
 	}

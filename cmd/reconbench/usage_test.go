@@ -63,7 +63,7 @@ var _ = Describe("list", func() {
 		out := succeed("list")
 		Expect(out).To(MatchRegexp(`baseline +9 controllers`))
 		Expect(out).To(MatchRegexp(`rfc0004-design +3 controllers`))
-		Expect(strings.Join(strings.Fields(out), " ")).To(ContainSubstring("self-heal; 10 on rfc0004, rfc0004-design."))
+		Expect(strings.Join(strings.Fields(out), " ")).To(ContainSubstring("self-heal, fn-shared; 10 on rfc0004, rfc0004-design."))
 		Expect(out).To(MatchRegexp(`(?m)^  slow-create +\w`))
 		Expect(out).NotTo(MatchRegexp(`.{101}`))
 	})

@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // shortestCopy is the length from which a secret value is looked for outside Secrets. A shorter one cannot be told
@@ -26,11 +28,13 @@ type Secrets struct {
 	known map[string][]string
 	// names are those of the plan's objects and their namespaces. A field that refers to one must stay as it is.
 	names map[string]bool
+	// short holds the values that are too short to look for in objects, and whose keys are named like a secret.
+	short map[string]bool
 }
 
 // NewSecrets takes the key of the digests. It must not be stored, or a guess at a value could be checked.
 func NewSecrets(key []byte) *Secrets {
-	return &Secrets{key: key, known: map[string][]string{}, names: map[string]bool{}}
+	return &Secrets{key: key, known: map[string][]string{}, names: map[string]bool{}, short: map[string]bool{}}
 }
 
 // Add makes a value secret wherever it shows from now on.
@@ -47,6 +51,13 @@ func (s *Secrets) AddObject(object Object) {
 	if isSecret(object) {
 		s.digestData(object)
 	}
+}
+
+// ShortPasswords returns the values of Secrets that Conceal does not find, but that a log must not show.
+func (s *Secrets) ShortPasswords() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.short))
 }
 
 // Reveals reports whether a text holds a secret value, or is a part of one.
@@ -129,8 +140,8 @@ func SecretValues(object Object) map[string]string {
 	return values
 }
 
-func plainValues(secret Object, field string) map[string]string {
-	values, _ := secret[field].(map[string]any)
+func plainValues(object Object, field string) map[string]string {
+	values, _ := object[field].(map[string]any)
 	plain := make(map[string]string, len(values))
 	for key, value := range values {
 		plain[key] = fmt.Sprint(value)
@@ -142,23 +153,26 @@ func plainValues(secret Object, field string) map[string]string {
 }
 
 // digestData returns a Secret with digests for its values, which it learns.
-func (s *Secrets) digestData(secret Object) Object {
-	stored := maps.Clone(secret)
+func (s *Secrets) digestData(object Object) Object {
+	stored := maps.Clone(object)
 	for _, field := range []string{"data", "stringData"} {
-		if _, ok := secret[field].(map[string]any); !ok {
+		if _, ok := object[field].(map[string]any); !ok {
 			continue
 		}
 		digests := map[string]any{}
-		for key, text := range plainValues(secret, field) {
+		for key, text := range plainValues(object, field) {
+			if len(text) < shortestCopy && secret.Is(key, text) {
+				s.short[strings.TrimSpace(text)] = true
+			}
 			s.add(text)
 			digests[key] = s.digest(text)
 		}
 		stored[field] = digests
 	}
 	// kubectl apply keeps a copy of the whole Secret here.
-	annotations := annotationsOf(secret)
+	annotations := annotationsOf(object)
 	if applied, ok := annotations[corev1.LastAppliedConfigAnnotation].(string); ok {
-		stored["metadata"] = with(secret["metadata"], "annotations", with(annotations, corev1.LastAppliedConfigAnnotation, s.digest(applied)))
+		stored["metadata"] = with(object["metadata"], "annotations", with(annotations, corev1.LastAppliedConfigAnnotation, s.digest(applied)))
 	}
 	return stored
 }

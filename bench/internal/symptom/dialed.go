@@ -20,7 +20,7 @@ var (
 		regexp.MustCompile(`([a-z0-9][-a-z0-9_.\[\]$]*\.svc(?:\.cluster\.local)?(?::\d+)?)(?:[^-a-z0-9]|$)`),
 		regexp.MustCompile(`lookup ([a-z][-a-z0-9]*(?:\.default)?|[a-z][-a-z0-9]*-\d+\.[-a-z0-9]+(?:\.default)?)(?: on |: )`),
 	}
-	// A stored log has a variable's name in place of its value, which may be a namespace's.
+	// An older release's log has a variable's name in place of its value, which may be a namespace's.
 	variable = regexp.MustCompile(`\[\$\w+\]`)
 )
 

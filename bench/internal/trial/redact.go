@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -59,13 +58,10 @@ func (r *redactor) addKubeconfig(kubeconfig []byte) error {
 	return nil
 }
 
-// addShortValues takes those of a Secret that are too short for the history to look for. A number or a switch is
-// everywhere in a log, and counts only under a key that is named like a secret.
+// addShortValues takes those of a subject's own Secret that are too short for the history to look for.
 func (r *redactor) addShortValues(object history.Object) {
-	for key, value := range history.SecretValues(object) {
-		value = strings.TrimSpace(value)
-		_, notNumber := strconv.ParseFloat(value, 64)
-		if len(value) < shortestInLabel && !secret.IsSwitch(value) && (notNumber != nil || secret.Named(key)) {
+	for _, value := range history.SecretValues(object) {
+		if value = strings.TrimSpace(value); len(value) < shortestInLabel && !secret.IsPlain(value) {
 			r.add(map[string]string{value: "secret"})
 		}
 	}
@@ -91,7 +87,14 @@ func (r *redactor) replacer(shortest int) func(string) string {
 	return func(text string) string { return secrets.Conceal(replace(text)) }
 }
 
-func (r *redactor) log(text []byte) []byte { return []byte(r.replacer(shortestInLog)(string(text))) }
+func (r *redactor) log(text []byte) []byte {
+	if r.secrets != nil {
+		for _, value := range r.secrets.ShortPasswords() {
+			r.add(map[string]string{value: "secret"})
+		}
+	}
+	return []byte(r.replacer(shortestInLog)(string(text)))
+}
 
 // message is for the harness's own sentences, which can hold a label or a URL of the subject's.
 func (r *redactor) message(text string) string { return r.replacer(shortestInLabel)(text) }

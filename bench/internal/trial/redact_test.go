@@ -3,6 +3,8 @@ package trial
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 var _ = Describe("redaction", func() {
@@ -14,6 +16,12 @@ var _ = Describe("redaction", func() {
 
 	It("replaces values in a log, whole and as a logger escapes them", func() {
 		Expect(string(r.log([]byte(`1 error hunter-two-more hunter-two "say \"friend\""`)))).To(Equal(`1 [$LEVEL] [$B] [$A] "[$C]"`))
+	})
+
+	It("replaces the short password of any Secret in a log, but not its other short values", func() {
+		r.secrets = history.NewSecrets(nil)
+		r.secrets.AddObject(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"password": "s3same", "port": "5432", "vhost": "default"}})
+		Expect(string(r.log([]byte("s3same 5432 default")))).To(Equal("[secret] 5432 default"))
 	})
 
 	It("replaces values in a message, but not its ordinary words", func() {

@@ -435,8 +435,8 @@ sections:
       - >-
         From before the RFC, API writes change by ${percent(real.pair('2e45f84dd', 'c579ec554').change('api/writes', 'all') / real.side('2e45f84dd').median('api/writes', 'all'))}
         as it shipped, and by ${percent(real.pair('2e45f84dd', '027f824e7').change('api/writes', 'all') / real.side('2e45f84dd').median('api/writes', 'all'))} once mended.
-        Deletes go ${real.pair('c579ec554', '027f824e7').show('api/delete/*', 'all')} with the mend, and
-        ${real.pair('rfc0004,teardown=cached', 'rfc0004').show('api/delete/*', 'all')} in the model.
+        Replies of 404, which repeated teardowns get, go ${real.pair('c579ec554', '027f824e7').show('api-status/404', 'all')} with the mend, and
+        ${real.pair('rfc0004,teardown=cached', 'rfc0004').show('api-status/404', 'all')} in the model.
     table:
       columns: [Metric, "`baseline`", 2e45f84dd, "`rfc0004,teardown=cached`", c579ec554, "`rfc0004`", 027f824e7]
       each: headlineRows

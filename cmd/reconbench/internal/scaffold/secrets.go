@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os/exec"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // concealer keeps secret values out of the generated files, which get committed, unless git has them already.
@@ -61,8 +61,6 @@ func concealedNotes(replaced []string) (n notes) {
 	return n
 }
 
-var namesCredential = regexp.MustCompile(`(?i)(password|passwd|token|secret|(api|access|private|license)[_-]?key|(^|[_-])(pass|pwd))$`)
-
 func (p *Project) concealSecrets(ctx context.Context) {
 	p.inSamples, p.inDeployment = concealer{repo: p.repo}, concealer{repo: p.repo}
 	for _, m := range p.samples {
@@ -78,7 +76,7 @@ func (p *Project) concealSecrets(ctx context.Context) {
 		return
 	}
 	setting := func(name, value string) string {
-		if !namesCredential.MatchString(name) || strings.Contains(value, "$(") || p.namesObject(value) {
+		if !secret.Is(name, value) || strings.Contains(value, "$(") || p.namesObject(value) {
 			return value
 		}
 		return p.inDeployment.value(ctx, name, value)
@@ -89,17 +87,10 @@ func (p *Project) concealSecrets(ctx context.Context) {
 	}
 	words := slices.Concat(c.Command, c.Args)
 	for i, word := range words {
-		if name, value, ok := strings.Cut(word, "="); ok && namesCredential.MatchString(name) {
-			words[i] = name + "=" + setting(name, value)
-		} else if i > 0 && isBareFlag(words[i-1]) && !strings.HasPrefix(word, "-") {
-			words[i] = setting(words[i-1], word)
-		}
+		flag, value := secret.Argument(words, i)
+		words[i] = strings.TrimSuffix(word, value) + setting(flag, value)
 	}
 	c.Command, c.Args = words[:len(c.Command):len(c.Command)], words[len(c.Command):]
-}
-
-func isBareFlag(word string) bool {
-	return strings.HasPrefix(word, "-") && !strings.Contains(word, "=")
 }
 
 // secretNotes tell of the deployment's concealed values, if any of them is written.
