@@ -22,7 +22,7 @@ var _ = DescribeTable("A setting is secret as a whole",
 
 var _ = DescribeTable("A value holds a secret",
 	func(name, value, want string) {
-		Expect(secret.In(name, value)).To(And(ContainElements(value, want), HaveEach(BeElementOf(value, want))))
+		Expect(secret.In(name, value)).To(And(ContainElement(value), ContainElement(want), HaveEach(BeElementOf(value, want))))
 	},
 	Entry(nil, "DATABASE_URL", "postgres://app:hunter2@db.example.test/app", "hunter2"),
 	Entry(nil, "CACHE", "redis://:p@ss@cache.example.test:6379", "p@ss"),
