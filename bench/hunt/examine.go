@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -166,7 +167,11 @@ func (e *examination) conclude(ctx context.Context, o *observation, runs int, sh
 		differences = append(differences, slices.DeleteFunc(slices.Clone(e.Differences), func(d result.Difference) bool { return d.Actual == ruleIsFalse })...)
 	}
 	f.Differences, f.Repeats, f.Runs, f.Shrunk = differences[:min(shown, len(differences))], 1, runs, shrunk
-	if i := slices.IndexFunc(o.errors, func(text string) bool { return !slices.Contains(s.story.errors, text) }); i >= 0 {
+	// client-go logs a very short watch whenever a fault ends one.
+	telling := func(text string) bool {
+		return !slices.Contains(s.story.errors, text) && !strings.HasPrefix(text, "very short watch")
+	}
+	if i := slices.IndexFunc(o.errors, telling); i >= 0 {
 		f.Error = o.errors[i]
 	}
 	var faults []string

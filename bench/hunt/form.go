@@ -55,6 +55,9 @@ func nameOf(op workloads.Op) string {
 // is reports whether the step creates, updates or deletes the story's object itself.
 func (s step) is(verb string) bool { return !s.setUp && s.ops[0].Verb == verb && s.ops[0].Child == "" }
 
+// changesChild is true of a step that acts on what the subject has made. Such an operation has no body of its own.
+func (s step) changesChild() bool { return !s.setUp && s.ops[0].Body == "" && !s.is("delete") }
+
 func (s *story) operations() []string {
 	var names []string
 	for _, step := range s.steps {

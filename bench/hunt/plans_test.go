@@ -93,6 +93,19 @@ var _ = Describe("The points", func() {
 		Expect(pruned).To(BeNumerically(">=", 8))
 	})
 
+	It("do not keep the subject from making a child that the next step changes", func() {
+		stories, changes := learnedStories(planOf("drift")), 0
+		for _, s := range stories {
+			for _, p := range s.points() {
+				if op := s.steps[p.to].ops[0]; op.Child != "" || op.Mutation != "" && op.Body == "" {
+					Expect(p.from).To(Equal(p.to), "%+v", p.describe(s))
+					changes++
+				}
+			}
+		}
+		Expect(changes).To(BeNumerically(">", 0))
+	})
+
 	It("are in the same order for the same seed, and the same ones for another", func() {
 		order := func(seed uint64) []string {
 			attempts, _ := singles(learnedStories(greeter()), result.FaultKinds(), seed)

@@ -57,7 +57,8 @@ func (s *story) points() []point {
 			points = append(points, point{kind: result.FaultDowntime, from: i, to: i, rank: 1}, point{kind: result.FaultRelist, from: i, to: i, rank: 2})
 			points = slices.Concat(points, writePoints(c.writes, i), lagPoints(c, i))
 		}
-		if next := i + 1; next < len(s.clean) && !s.steps[next].setUp && len(c.writes)+len(s.clean[next].writes) > 0 {
+		// A change to a child needs the child as the step before left it, so no fault covers both.
+		if next := i + 1; next < len(s.clean) && !s.steps[next].setUp && !s.steps[next].changesChild() && len(c.writes)+len(s.clean[next].writes) > 0 {
 			points = append(points, point{kind: result.FaultDowntime, from: i, to: next}, point{kind: result.FaultRelist, from: i, to: next})
 			if c.rollsOut && len(c.writes) > 0 {
 				points = append(points, point{kind: result.FaultNeverReady, from: i, to: next, rank: 1})

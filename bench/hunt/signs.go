@@ -150,7 +150,7 @@ func (s *story) during(id int) string {
 		return "a re-create"
 	case step.is("delete"):
 		return "a delete"
-	case !step.setUp && step.ops[0].Body == "":
+	case step.changesChild():
 		return "a change to a child"
 	}
 	return ""

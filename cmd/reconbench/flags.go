@@ -32,7 +32,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.scheduleFlags.register(cmd)
 	flags.BoolVar(&f.quick, "quick", false, "one trial a side: values, but no verdicts")
-	flags.BoolVar(&f.resume, "resume", false, "add the trials that an interrupted run in --out lacks")
+	flags.BoolVar(&f.resume, "resume", false, "complete the run in --out, or in a folder that is given in place of the sides")
 	flags.StringVar(&f.gate, "gate", "", "a `FILE` of budgets; a regression over one exits 1")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the rounds, for merge to join")
 	flags.StringSliceVar(&f.profiles, "profile", nil, "optional `PROFILES` to take as well: cpu, block, mutex")
