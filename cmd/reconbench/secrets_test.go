@@ -18,7 +18,7 @@ var _ = It("hides what is secret and nothing else, in any shell, and resumes onc
 	Expect(err).NotTo(HaveOccurred())
 	writeFile(dir+"/login.yaml", `{"apiVersion": "v1", "kind": "SecretList", "items": [{"metadata": {"name": "login", "uid": "a", "resourceVersion": "7"},
 		"stringData": {"pin": "s3same", "controller": "greeting"}}]}`)
-	writeFile(dir+"/workload.yaml", "format: 1\nextends: "+greeter+"/.reconbench/workload.yaml\nparams: {token: ''}\nlinger: 0s\nphases: [{name: idle}]")
+	writeFile(dir+"/workload.yaml", "format: 1\nextends: "+greeter+"/.reconbench/workload.yaml\nparams: {token: ''}\nlinger: 0s\nphases: [{name: idle, steps: [{wait: 1ms}]}]")
 	writeFile(dir+"/subject.yaml", `
 build: [go, build, -C, "`+greeter+`", -o, "{{.Bin}}", ./cmd]
 run: [sh, -c, 'echo "{\"webhooks\":$ENABLE_WEBHOOKS,\"pod\":\"$POD_NAME\"} $LICENCE $2 s3same from-the-shell"; exec "$0" "$1"',

@@ -416,7 +416,8 @@ sections:
         `reconbench hunt` injected one fault at a time into each shape, with adoption on. `rfc0004` survived ${shares[0]}% of the
         ${faults_shipped.tried('all')} that came, and `rfc0004-design` ${shares[1]}% of ${faults_design.tried('all')}. They have
         ${faults_shipped.points('all')} and ${faults_design.points('all')} points, which follow from their own writes and watches. Each plan ran
-        once, so one that hangs on a race may end otherwise the next time.
+        once, so one that hangs on a race may end otherwise the next time. A finding that only one shape lists may lie at a point that the
+        other's budget did not reach.
       - "What breaks `rfc0004`: ${faults_shipped.findings()}."
       - "What breaks `rfc0004-design`: ${faults_design.findings()}."
     table:
