@@ -72,7 +72,8 @@ func (t *table) hunt(b *testing.B) {
 	project := newProject(b)
 	project.reconbench(0, "check", "--out", vacantPath(b, "hunt"))
 	out := vacantPath(b, "hunt")
-	seconds := project.reconbench(0, "hunt", "--budget=2m", "--out", out)
+	// The example has a finding: it filters by generation, and so misses a re-create that it learns of by a new list.
+	seconds := project.reconbench(1, "hunt", "--budget=2m", "--out", out)
 	h, err := result.OpenHunt(out)
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
 	tried := h.Tally(result.FaultKinds()...).Tried + h.PairTally().Tried
