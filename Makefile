@@ -107,7 +107,7 @@ release-api: ## At a release, store the exported API for check-api
 calibrate: build ## Measure false alarms and detection on real trials (about 2 hours, on an idle machine)
 	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 5h -v ./bench/internal/calibrate
 
-selfbench: build ## Measure the harness against its targets (about 80 minutes, on an idle machine); ONLY=... picks a part
+selfbench: build ## Measure the harness against its targets (about 2 hours, on an idle machine); ONLY=... picks a part
 	go test -run '^$$' -bench 'Self/^($(or $(ONLY),.*))$$' -benchtime 1x -timeout 3h -v ./bench/internal/selfbench
 
 # $(call install,NAME,VERSION,GO_PACKAGE): conda-forge's build saves compiling a tool, which takes minutes.
