@@ -34,8 +34,15 @@ func (p *Project) findDeployment(ctx context.Context) error {
 	if d := p.deployment; d.manager != nil {
 		p.notes.guessed("the manager", d.manager.String(), d.manager.rivals, "--manager")
 		p.dropForeignWebhooks()
+		p.noteMisfits(d.objects.of(slices.Concat(managerKinds, roleKinds, bindingKinds, []string{"Service"})...))
 	}
 	return nil
+}
+
+func (p *Project) noteMisfits(all objects) {
+	for _, why := range all.misfits() {
+		p.notes.add("Could not read one object, because %s.", why)
+	}
 }
 
 func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
@@ -53,6 +60,9 @@ func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 	candidates := p.managers(d.objects)
 	if d.manager = p.chooseManager(candidates); d.manager != nil {
 		return d, nil
+	}
+	if why := d.objects.of(managerKinds...).misfits(); len(why) > 0 && len(candidates) == 0 {
+		return nil, fmt.Errorf("--manifests: %s", why[0])
 	}
 	if len(candidates) == 0 {
 		return nil, fmt.Errorf("--manifests: none of the %d objects is a Deployment or a StatefulSet: give the manifests that install the operator", len(d.objects))
@@ -108,6 +118,8 @@ func (p *Project) searchDeployment() (*deployment, error) {
 			return d, nil
 		} else if d.manager != nil {
 			found = append(found, d)
+		} else if usual || i == 0 {
+			p.noteMisfits(d.objects.of(managerKinds...))
 		}
 	}
 	if len(found) == 0 {

@@ -53,6 +53,19 @@ var _ = Describe("The deployment", func() {
 		Expect(o.notes).To(ContainSubstring("Took deploy for the deployment. Other candidates: dist/install.yaml. Choose with --manifests."))
 	})
 
+	It("names a value of the wrong type, in the manager or in an object beside it", func() {
+		o := kustomized("", deployment("env: [{name: PORT, value: 8080}]", "")).init()
+		Expect(o.notes).To(MatchRegexp(`the Deployment shop-operator is not valid: .*containers.env.value`))
+
+		const services = `---
+{apiVersion: v1, kind: Service, metadata: {name: hooks}, spec: {ports: [{port: "443"}]}}
+---
+{apiVersion: serving.test/v1, kind: Service, metadata: {name: foreign}, spec: {ports: any}}
+`
+		o = kustomized("", deployment("", "")+services).init()
+		Expect(o.notes).To(And(MatchRegexp(`the Service shop-hooks is not valid: .*ports.port`), Not(ContainSubstring("foreign"))))
+	})
+
 	It("says why a kustomization does not render, and goes on without it", func() {
 		o := kustomized(metricsFlag, deployment("", "")).with(files{"config/default/kustomization.yaml": "resources: [gone.yaml]"}).init()
 		Expect(o.notes).To(And(ContainSubstring("Left out config/default"), ContainSubstring("gone.yaml"), ContainSubstring("Found no Deployment")))

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -95,6 +97,21 @@ func (m *manifest) objects(kinds ...string) objects {
 
 func (all objects) of(kinds ...string) objects {
 	return slices.DeleteFunc(slices.Clone(all), func(o *unstructured.Unstructured) bool { return !slices.Contains(kinds, o.GetKind()) })
+}
+
+// misfits says what is wrong with each built-in object that has a value of the wrong type.
+func (all objects) misfits() (why []string) {
+	for _, o := range all {
+		if builtin, err := scheme.Scheme.New(o.GroupVersionKind()); err == nil {
+			// The JSON decoder names the field, which the converter does not.
+			if data, err := o.MarshalJSON(); err == nil {
+				if err := json.Unmarshal(data, builtin); err != nil {
+					why = append(why, fmt.Sprintf("the %s %s is not valid: %v", o.GetKind(), o.GetName(), err))
+				}
+			}
+		}
+	}
+	return why
 }
 
 // typed converts objects, and leaves out those that do not fit the type.

@@ -96,6 +96,8 @@ var _ = Describe("The search", func() {
 		Entry("the named file", files{}, scaffold.Options{CRDs: []string{"nothing"}}, "--crds nothing"),
 		Entry("a sample in the named file", files{}, scaffold.Options{Samples: []string{crdFile}}, "which are Widget.shop.test"),
 		Entry("a Deployment in the input", files{}, scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader("")}, "none of the 0 objects"),
+		Entry("a valid Deployment in the input", files{}, scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(deployment("env: [{name: DEBUG, value: true}]", ""))},
+			"the Deployment operator is not valid: json: cannot unmarshal bool into Go struct field EnvVar.spec.template.spec.containers.env.value"),
 		Entry("the named manager", files{"deploy/all.yaml": deployment("", "")}, scaffold.Options{Manager: "other"}, "only operator/manager"),
 	)
 })
