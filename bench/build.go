@@ -22,6 +22,10 @@ import (
 // ErrBuild is wrapped by the error for a side that could not be built, or whose program does not exist.
 var ErrBuild = errors.New("has no program to run")
 
+func errBuild(side string, cause error) error {
+	return fmt.Errorf("the side %s %w: %w", side, ErrBuild, cause)
+}
+
 // built returns the subject with Bin set to its program. What it builds goes under scratch, or under its revision.
 func (s Subject) built(ctx context.Context, scratch, controllerManager string, log io.Writer) (Subject, error) {
 	if s.Package == "" && len(s.Build) == 0 {
@@ -87,7 +91,7 @@ func (s Subject) CheckProgram() error {
 		return nil
 	}
 	if _, err := s.located(""); err != nil {
-		return fmt.Errorf("the side %s %w: %w", s.Name, ErrBuild, err)
+		return errBuild(s.Name, err)
 	}
 	return nil
 }

@@ -113,39 +113,39 @@ func unlike(stored, wanted result.Run) string {
 
 // checkCluster starts a cluster before any trial, to refuse another version than that of the trials so far.
 func (r *runner) checkCluster(ctx context.Context) error {
-	for _, earlier := range []*result.Folder{r.folder, r.Follows} {
-		if earlier == nil || earlier.Run.Sides[0].Versions.APIServer == "" {
-			continue
-		}
-		cluster, err := r.lanes[0].series.Next(ctx, r.clusterOf(r.Sides[0], r.lanes[0]))
-		if err != nil {
-			return err
-		}
-		if why := clusterDifference(earlier.Run.Sides[0].Versions, versionsOf(cluster.Versions())); why != "" {
-			return errUnlike(earlier.Dir, why)
-		}
-		break
+	earlier := r.folder
+	if r.Follows != nil && !isPinned(earlier) {
+		earlier = r.Follows
 	}
-	return nil
-}
-
-func versionsOf(cluster envtest.Versions) result.Versions {
-	return result.Versions{APIServer: cluster.APIServer, Etcd: cluster.Etcd}
+	if !isPinned(earlier) {
+		return nil
+	}
+	cluster, err := r.lanes[0].series.Next(ctx, r.clusterOf(r.Sides[0], r.lanes[0]))
+	if err != nil {
+		return err
+	}
+	return checkVersions(earlier, cluster.Versions())
 }
 
 // pinCluster holds every side to the versions of the run's first cluster, which are known only once it has started.
 func (r *runner) pinCluster(cluster envtest.Versions) error {
+	if isPinned(r.folder) {
+		return checkVersions(r.folder, cluster)
+	}
 	sides := r.folder.Run.Sides
-	if why := clusterDifference(sides[0].Versions, versionsOf(cluster)); why != "" {
-		return errUnlike(r.Out, why)
-	}
-	if sides[0].Versions.APIServer != "" {
-		return nil
-	}
 	for i := range sides {
 		sides[i].Versions.APIServer, sides[i].Versions.Etcd = cluster.APIServer, cluster.Etcd
 	}
 	return r.folder.SaveRun()
+}
+
+func isPinned(folder *result.Folder) bool { return folder.Run.Sides[0].Versions.APIServer != "" }
+
+func checkVersions(pinned *result.Folder, cluster envtest.Versions) error {
+	if why := clusterDifference(pinned.Run.Sides[0].Versions, result.Versions{APIServer: cluster.APIServer, Etcd: cluster.Etcd}); why != "" {
+		return errUnlike(pinned.Dir, why)
+	}
+	return nil
 }
 
 func programDigest(path string) (string, error) {

@@ -63,7 +63,7 @@ func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) 
 	}
 	for i, side := range o.Sides {
 		if o.Sides[i], err = side.built(ctx, scratch, binaries.ControllerManager, o.Log); err != nil {
-			return nil, fmt.Errorf("the side %s %w: %w", side.Name, ErrBuild, err)
+			return nil, errBuild(side.Name, err)
 		}
 	}
 	if o.Existing != nil {

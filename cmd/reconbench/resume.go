@@ -98,17 +98,19 @@ func recordedCommand(dir string) ([]string, error) {
 	return recorded, nil
 }
 
-// folderToResume returns the result folder if the user gave that in place of a side, or gave nothing but --resume and --out.
+// folderToResume returns the result folder if the user gave that in place of a side, or described no run besides it.
 func (f *runFlags) folderToResume(cmd *cobra.Command, args []string) (string, bool) {
-	switch flags := cmd.Flags().NFlag(); {
+	further := furtherFlags(cmd)
+	switch {
 	case !f.resume:
 		return "", false
 	case len(args) == 1 && f.out == "":
 		info, err := os.Stat(args[0])
-		return args[0], flags == 1 || err == nil && info.IsDir()
-	case len(args) == 0 && flags == 3 && len(f.set) > 0: // A secret parameter is given again.
-		return f.out, f.out != "" && result.Begun(f.out)
-	default:
-		return f.out, len(args) == 0 && flags == 2 && f.out != ""
+		return args[0], len(further) == 0 || err == nil && info.IsDir()
+	case len(args) > 0 || f.out == "":
+		return "", false
 	}
+	// A secret parameter is not recorded, so --set comes again.
+	onlySet := !slices.ContainsFunc(further, func(flag string) bool { return !strings.HasPrefix(flag, "--set=") })
+	return f.out, len(further) == 0 || onlySet && result.Begun(f.out)
 }

@@ -28,7 +28,7 @@ type Secrets struct {
 	known map[string][]string
 	// names are those of the plan's objects and their namespaces. A field that refers to one must stay as it is.
 	names map[string]bool
-	// short holds the values that are too short to look for in objects, and whose keys are named like a secret.
+	// short holds the values that are too short to look for in objects, but that a log must not show.
 	short map[string]bool
 }
 
@@ -49,12 +49,21 @@ func (s *Secrets) AddObject(object Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if isSecret(object) {
-		s.digestData(object)
+		s.digestData(object, secret.Is)
 	}
 }
 
-// ShortPasswords returns the values of Secrets that Conceal does not find, but that a log must not show.
-func (s *Secrets) ShortPasswords() []string {
+// AddManifest is AddObject for an object of the subject's own, whose short values are secret under any key.
+func (s *Secrets) AddManifest(object Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isSecret(object) {
+		s.digestData(object, func(_, value string) bool { return !secret.IsPlain(value) })
+	}
+}
+
+// ShortValues returns the values of Secrets that Conceal does not find, but that a log must not show.
+func (s *Secrets) ShortValues() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Keys(s.short))
@@ -108,7 +117,7 @@ func (s *Secrets) conceal(object Object) (stored Object, copied bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if isSecret(object) {
-		object = s.digestData(object)
+		object = s.digestData(object, secret.Is)
 	}
 	if len(s.known) == 0 {
 		return object, false
@@ -130,16 +139,6 @@ func (s *Secrets) conceal(object Object) (stored Object, copied bool) {
 	return stored, copied
 }
 
-// SecretValues returns the plain values of an object by their keys, if it is a Secret.
-func SecretValues(object Object) map[string]string {
-	if !isSecret(object) {
-		return nil
-	}
-	values := plainValues(object, "data")
-	maps.Copy(values, plainValues(object, "stringData"))
-	return values
-}
-
 func plainValues(object Object, field string) map[string]string {
 	values, _ := object[field].(map[string]any)
 	plain := make(map[string]string, len(values))
@@ -152,8 +151,8 @@ func plainValues(object Object, field string) map[string]string {
 	return plain
 }
 
-// digestData returns a Secret with digests for its values, which it learns.
-func (s *Secrets) digestData(object Object) Object {
+// digestData returns a Secret with digests for its values, which it learns. It learns a short one only if hide says so.
+func (s *Secrets) digestData(object Object, hide func(key, value string) bool) Object {
 	stored := maps.Clone(object)
 	for _, field := range []string{"data", "stringData"} {
 		if _, ok := object[field].(map[string]any); !ok {
@@ -161,8 +160,8 @@ func (s *Secrets) digestData(object Object) Object {
 		}
 		digests := map[string]any{}
 		for key, text := range plainValues(object, field) {
-			if len(text) < shortestCopy && secret.Is(key, text) {
-				s.short[strings.TrimSpace(text)] = true
+			if trimmed := strings.TrimSpace(text); len(trimmed) < shortestCopy && hide(key, trimmed) {
+				s.short[trimmed] = true
 			}
 			s.add(text)
 			digests[key] = s.digest(text)

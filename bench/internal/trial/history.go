@@ -34,8 +34,7 @@ func (t *trial) startRecording() error {
 	h := &recorder{Log: history.NewLog(), secrets: history.NewSecrets(t.DigestKey), file: file}
 	h.writer, t.history = history.NewWriter(file, h.secrets), h
 	for _, manifest := range t.Install.Manifests {
-		h.secrets.AddObject(manifest.Object)
-		t.redactor.addShortValues(manifest.Object)
+		h.secrets.AddManifest(manifest.Object)
 	}
 	for _, name := range t.Plan.SecretParams {
 		for _, value := range append(secret.In(name, t.Plan.Params[name]), t.Plan.Params[name]) {

@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // Shorter values cannot be told from ordinary text. A metric's labels need more, since a common word such
@@ -58,15 +57,6 @@ func (r *redactor) addKubeconfig(kubeconfig []byte) error {
 	return nil
 }
 
-// addShortValues takes those of a subject's own Secret that are too short for the history to look for.
-func (r *redactor) addShortValues(object history.Object) {
-	for _, value := range history.SecretValues(object) {
-		if value = strings.TrimSpace(value); len(value) < shortestInLabel && !secret.IsPlain(value) {
-			r.add(map[string]string{value: "secret"})
-		}
-	}
-}
-
 func (r *redactor) replacer(shortest int) func(string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -89,7 +79,7 @@ func (r *redactor) replacer(shortest int) func(string) string {
 
 func (r *redactor) log(text []byte) []byte {
 	if r.secrets != nil {
-		for _, value := range r.secrets.ShortPasswords() {
+		for _, value := range r.secrets.ShortValues() {
 			r.add(map[string]string{value: "secret"})
 		}
 	}

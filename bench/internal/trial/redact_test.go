@@ -24,6 +24,12 @@ var _ = Describe("redaction", func() {
 		Expect(string(r.log([]byte("s3same 5432 default")))).To(Equal("[secret] 5432 default"))
 	})
 
+	It("replaces every short value of the subject's own Secret in a log, unless it is a number or a switch", func() {
+		r.secrets = history.NewSecrets(nil)
+		r.secrets.AddManifest(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"seal": "s3same7\n", "port": "5432", "tls": "true"}})
+		Expect(string(r.log([]byte("s3same7 5432 true")))).To(Equal("[secret] 5432 true"))
+	})
+
 	It("replaces values in a message, but not its ordinary words", func() {
 		Expect(r.message("error reading /metrics?token=hunter-two")).To(Equal("error reading /metrics?token=[$A]"))
 	})
