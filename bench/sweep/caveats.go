@@ -1,7 +1,9 @@
 package sweep
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
@@ -67,7 +69,9 @@ func (a *analyzer) pointWarnings(summaries []*result.Summary) []result.SweepCave
 		if summary == nil || a.Points[i].State != result.Finished {
 			continue
 		}
+		rename := a.sweepNames(a.folder.Points[i].Run.Sides)
 		for _, text := range summary.Warnings {
+			text = rename.Replace(text)
 			same := slices.IndexFunc(caveats, func(c result.SweepCaveat) bool { return c.Detail == text })
 			if same < 0 {
 				same, caveats = len(caveats), append(caveats, result.SweepCaveat{Kind: result.SweepPointWarning, Detail: text})
@@ -76,4 +80,18 @@ func (a *analyzer) pointWarnings(summaries []*result.Summary) []result.SweepCave
 		}
 	}
 	return caveats
+}
+
+// sweepNames calls a point's sides by the sweep's names, which lack the value of a varied knob.
+func (a *analyzer) sweepNames(sides []result.Side) *strings.Replacer {
+	names := map[string]string{}
+	for i, name := range a.Sides {
+		names[sides[i].Name] = name
+	}
+	var pairs []string
+	// Backwards, so that "a,n=1#2" is tried before "a,n=1".
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(names))) {
+		pairs = append(pairs, name, names[name])
+	}
+	return strings.NewReplacer(pairs...)
 }

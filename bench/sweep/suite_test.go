@@ -32,6 +32,9 @@ type made struct {
 	// invalid is how many attempts lagged, with none valid after them.
 	invalid int
 	absent  bool
+	// knob is what the point adds to the name of its side.
+	knob     string
+	warnings []string
 }
 
 const madeBound = 2
@@ -46,20 +49,22 @@ func summarize(points []made, values ...string) *result.Sweep {
 	}
 	dir := GinkgoT().TempDir()
 	must(result.CreateSweep(dir, plan))
+	var summaries []*result.Summary
 	for i, point := range points {
+		summaries = append(summaries, &result.Summary{Warnings: point.warnings})
 		if !point.absent {
 			point.write(filepath.Join(dir, result.PointDir(i)))
 		}
 	}
-	return must(Summarize(must(result.OpenSweep(dir)), nil))
+	return must(Summarize(must(result.OpenSweep(dir)), summaries))
 }
 
 func (m made) write(dir string) {
 	folder := must(result.Create(dir, result.Run{
-		Trials: 1, Sides: []result.Side{{Name: "a", GOMAXPROCS: 2}}, Environment: result.Environment{CPUs: 8},
+		Trials: 1, Sides: []result.Side{{Name: "a" + m.knob, GOMAXPROCS: 2}}, Environment: result.Environment{CPUs: 8},
 		Workload: result.Workload{Phases: []string{"churn"}},
 	}))
-	t := result.Trial{Side: "a", Round: 1, Phases: []result.Phase{{
+	t := result.Trial{Side: "a" + m.knob, Round: 1, Phases: []result.Phase{{
 		Name: "churn", End: 10, DriverLag: m.lag, ObserverLag: m.observerLag, MachineBusy: m.machine, MemStats: "memstats",
 		Spans: []result.Span{{Last: "scrape", CPUSeconds: m.cpu}}, Violations: make([]result.Violation, m.violations),
 	}}}
