@@ -121,6 +121,7 @@ func (s *story) conclude(runs []*observation) bool {
 		s.clean = append(s.clean, s.learnStep(runs, i))
 		wrote = wrote || !s.steps[i].setUp && len(s.clean[i].writes) > 0
 	}
+	s.allowAnySurvivor()
 	if !wrote && s.limit == "" {
 		s.limit = "the subject writes nothing for it"
 	}

@@ -89,6 +89,25 @@ var _ = It("A status that differs is no finding if the subject has reached for a
 	Expect(s.wrongState(0, violations, []expect.Unmet{u}, true).Signs).To(BeEmpty())
 })
 
+var _ = It("The Pod that is kept after scaling down may be any, but must have what they all had", func() {
+	s, r := storiesOf(greeter())[1], newRecording()
+	scale := func(verb, name string, index int64) {
+		change := history.Change{Ref: history.Ref{APIVersion: "v1", Kind: "Pod", Namespace: "default", Name: name}, Deleted: verb == "delete"}
+		change.Object = history.Object{"metadata": map[string]any{"name": name, "generateName": "worker-"}, "spec": map[string]any{"index": index, "image": "v0"}}
+		r.phase(nil, func() {
+			r.apply(history.Event{Request: &history.Request{Verb: verb, Resource: "pods", Namespace: "default", Name: name, Status: 201, Changed: true}})
+			r.apply(history.Event{Change: &change})
+		})
+	}
+	scale("create", "worker-b2x7k", 0)
+	scale("create", "worker-f6hdx", 1)
+	scale("delete", "worker-b2x7k", 0)
+	Expect(s.conclude([]*observation{r.observation})).To(BeTrue())
+	Expect(s.expectations(2, 2, -1)).To(And(
+		ContainElement(HaveField("Field", "spec.image")), Not(ContainElement(HaveField("Field", "spec.index"))),
+		ContainElement(history.Expectation{Kind: "Pod", Check: history.AtMost, Count: 1})))
+})
+
 var _ = It("A story ends before the step at which a clean run breaks a rule", func() {
 	s, r := storiesOf(greeter())[1], newRecording()
 	for _, step := range s.steps[:2] {

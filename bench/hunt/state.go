@@ -113,6 +113,25 @@ func agreed(snapshots []snapshot) snapshot {
 	return all
 }
 
+// allowAnySurvivor expects nothing of a field that tells the objects of a slot apart at some step. The subject may keep
+// any of them when it scales down, even if every clean run kept the same one.
+func (s *story) allowAnySurvivor() {
+	for _, crowded := range s.clean {
+		for at, siblings := range crowded.state {
+			for path, value := range siblings.fields {
+				if siblings.least < 2 || value != varies {
+					continue
+				}
+				for _, other := range s.clean {
+					if o := other.state[at]; o != nil {
+						o.fields[path] = varies
+					}
+				}
+			}
+		}
+	}
+}
+
 // mostMade counts, by kind, the objects that the subject has made, in the run that has most.
 func mostMade(snapshots []snapshot) map[string]int {
 	most := map[string]int{}
