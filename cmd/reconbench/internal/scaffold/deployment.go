@@ -114,11 +114,12 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		}
 		managers := p.managers(d.objects)
 		containers, d.manager = append(containers, managers...), p.chooseManager(managers)
-		if d.manager != nil && usual {
+		switch {
+		case d.manager != nil && usual:
 			return d, nil
-		} else if d.manager != nil {
+		case d.manager != nil:
 			found = append(found, d)
-		} else if usual || i == 0 {
+		case usual || i == 0:
 			p.noteMisfits(d.objects.of(managerKinds...))
 		}
 	}
