@@ -36,10 +36,15 @@ type amountRule struct {
 }
 
 func newAmountRule(good, bad []float64, least float64) amountRule {
-	r := amountRule{sign: math.Copysign(1, stats.Median(bad)-stats.Median(good)), least: least}
+	whole := stats.Median(bad) - stats.Median(good)
+	r := amountRule{sign: math.Copysign(1, whole)}
 	if min(len(good), len(bad)) > 1 {
 		r.noise = math.Sqrt((stat.Variance(good, nil) + stat.Variance(bad, nil)) / 2)
 	}
+	// The machine drifts between commits, and more trials do not average that away. So a small part of the whole must
+	// stand well clear of the noise.
+	const smallPart, deviations = 0.1, 6
+	r.least = max(least, min(smallPart*math.Abs(whole), deviations*r.noise))
 	return r
 }
 

@@ -23,6 +23,8 @@ type history struct {
 	broken []int
 	built  map[int]bool
 	probes int
+	// compared counts the comparisons.
+	compared int
 }
 
 func (h *history) probe(_ context.Context, commit, _ int) (float64, error) {
@@ -42,6 +44,7 @@ func (h *history) trials(commit int) []float64 {
 }
 
 func (h *history) compare(_ context.Context, earlier, later int) (comparison, error) {
+	h.compared++
 	return comparison{"compared", h.trials(earlier), h.trials(later)}, nil
 }
 
@@ -117,6 +120,27 @@ var _ = Describe("The search", func() {
 		steps := (&history{trial: func(commit int) float64 { return 100 + 0.05*float64(commit) }}).bisect(nil)
 		Expect(steps).NotTo(BeEmpty())
 		Expect(steps).To(HaveEach(HaveField("IsCulprit()", false)))
+	})
+
+	It("does not chase the machine's drift once a large change is explained", func() {
+		random, compared := rand.New(rand.NewPCG(1, 2)), 0
+		for range 100 {
+			at, trials := 1+random.IntN(64), 0
+			level := stepping(map[int]float64{at: 125})
+			h := &history{trial: func(commit int) float64 {
+				trials++
+				return level(commit) + 2*random.NormFloat64() - 5*float64(trials/13%2)
+			}}
+			Expect(h.bisect(nil)).To(ContainElement(culprit(at)))
+			compared += h.compared
+		}
+		Expect(compared).To(BeNumerically("<=", 110))
+	})
+
+	It("names a small culprit beside a large one, if it stands clear of the noise", func() {
+		random, level := rand.New(rand.NewPCG(1, 2)), stepping(map[int]float64{10: 200, 40: 8})
+		h := &history{trial: func(commit int) float64 { return level(commit) + 0.5*random.NormFloat64() }}
+		Expect(h.bisect(nil)).To(HaveExactElements(culprit(10), culprit(40)))
 	})
 
 	DescribeTable("is right in nearly every one of 500 noisy histories", func(r rule, trial func(random *rand.Rand, changed bool) float64) {
