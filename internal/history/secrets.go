@@ -58,7 +58,7 @@ func (s *Secrets) AddManifest(object Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if isSecret(object) {
-		s.digestData(object, func(_, value string) bool { return !secret.IsPlain(value) })
+		s.digestData(object, func(key, value string) bool { return secret.Is(key, value) || !secret.IsPlain(value) })
 	}
 }
 

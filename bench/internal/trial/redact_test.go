@@ -30,6 +30,12 @@ var _ = Describe("redaction", func() {
 		Expect(string(r.log([]byte("s3same7 5432 true")))).To(Equal("[secret] 5432 true"))
 	})
 
+	It("replaces a number in the subject's own Secret if its key is named like a secret", func() {
+		r.secrets = history.NewSecrets(nil)
+		r.secrets.AddManifest(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"pin": "4711", "port": "5432"}})
+		Expect(string(r.log([]byte("4711 5432")))).To(Equal("[secret] 5432"))
+	})
+
 	It("replaces values in a message, but not its ordinary words", func() {
 		Expect(r.message("error reading /metrics?token=hunter-two")).To(Equal("error reading /metrics?token=[$A]"))
 	})
