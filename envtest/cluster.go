@@ -16,6 +16,7 @@ import (
 	"github.com/reconbench/reconbench/envtest/internal/sim"
 	"github.com/reconbench/reconbench/envtest/internal/tap"
 	"github.com/reconbench/reconbench/envtest/internal/tenancy"
+	"github.com/reconbench/reconbench/internal/address"
 	"github.com/reconbench/reconbench/internal/fault"
 )
 
@@ -51,6 +52,10 @@ type Options struct {
 	Controllers Controllers
 	// Seed decides how long each Pod takes to turn ready, and its Node.
 	Seed uint64
+	// PodNetwork promises that the program under test runs in a network namespace of its own. Pods, Services, Nodes
+	// and load balancers then get addresses in 10/8, which Endpoints may hold. Without it, and always on an
+	// existing cluster, they get loopback addresses.
+	PodNetwork bool
 	// APIServerFlags, by name without dashes, add to or replace the apiserver's flags.
 	APIServerFlags map[string]string
 	// Existing, if set, is used in place of a new control plane. Namespaces, and "default", are then created under
@@ -68,6 +73,7 @@ type Cluster struct {
 	existing  *Existing
 	claim     *tenancy.Claim
 	simulator *sim.Simulator // nil with None
+	ranges    address.Ranges
 	versions  Versions
 	origin    Origin
 	lent      bool // the plane is a Series' to stop
@@ -98,11 +104,12 @@ func withStartTimeout(ctx context.Context) (context.Context, context.CancelFunc)
 
 // startPlane starts a cluster on a new control plane, which inspect sees before any controller runs.
 func startPlane(ctx context.Context, o Options, inspect func(context.Context, *plane.Plane) error) (*Cluster, error) {
-	p, err := plane.Start(ctx, plane.Options{APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, APIServerFlags: o.APIServerFlags})
+	ranges := address.RangesFor(o.PodNetwork)
+	p, err := plane.Start(ctx, plane.Options{APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, Services: ranges.Services, APIServerFlags: o.APIServerFlags})
 	if err != nil {
 		return nil, fmt.Errorf("starting the cluster: %w", err)
 	}
-	c := &Cluster{plane: p}
+	c := &Cluster{plane: p, ranges: ranges}
 	err = p.While(ctx, func(ctx context.Context) error {
 		if err := c.prepare(ctx, o); err != nil {
 			return err
@@ -155,7 +162,7 @@ func (c *Cluster) startControllers(ctx context.Context, o Options) (err error) {
 			return err
 		}
 	}
-	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, RealControllers: o.Controllers == Real})
+	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, Ranges: c.ranges, RealControllers: o.Controllers == Real})
 	return err
 }
 

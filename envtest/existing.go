@@ -20,6 +20,7 @@ import (
 
 	"github.com/reconbench/reconbench/envtest/internal/sim"
 	"github.com/reconbench/reconbench/envtest/internal/tenancy"
+	"github.com/reconbench/reconbench/internal/address"
 )
 
 // Existing is a cluster that somebody else runs. See [Options.Existing].
@@ -105,7 +106,7 @@ func (e *Existing) join(ctx context.Context, o Options) (*Cluster, error) {
 	if err := e.Validate(o); err != nil {
 		return nil, err
 	}
-	c := &Cluster{existing: e, claim: e.client.NewClaim()}
+	c := &Cluster{existing: e, claim: e.client.NewClaim(), ranges: address.RangesFor(false)}
 	if err := c.moveIn(ctx, o); err != nil {
 		return nil, errors.Join(fmt.Errorf("preparing the existing cluster: %w", err), c.Stop())
 	}
@@ -141,7 +142,7 @@ func (c *Cluster) moveIn(ctx context.Context, o Options) error {
 	if err := awaitDiscovery(ctx, client.Discovery.RESTClient(), crds); err != nil || o.Controllers != Simulated {
 		return err
 	}
-	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, Scope: sim.Scope{Prefix: c.claim.Prefix(), Namespaces: c.claim.Namespaces}})
+	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, Ranges: c.ranges, Scope: sim.Scope{Prefix: c.claim.Prefix(), Namespaces: c.claim.Namespaces}})
 	return err
 }
 

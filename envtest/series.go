@@ -100,7 +100,7 @@ func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
 	case time.Since(s.started) > maxPlaneAge:
 		return nil, fmt.Errorf("it was over %s old", maxPlaneAge)
 	}
-	c := &Cluster{plane: s.plane, lent: true, versions: s.last.versions, origin: Origin{Reused: true}}
+	c := &Cluster{plane: s.plane, lent: true, ranges: s.last.ranges, versions: s.last.versions, origin: Origin{Reused: true}}
 	err := s.plane.While(ctx, func(ctx context.Context) (err error) {
 		if err := checkNoneToConvert(ctx, c.Config(), o.CRDs); err != nil {
 			return err

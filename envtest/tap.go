@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/reconbench/reconbench/envtest/internal/tap"
 	"github.com/reconbench/reconbench/internal/fault"
@@ -52,7 +53,7 @@ func (c *Cluster) startTap(seed uint64, account tap.Account) (*Tap, error) {
 	if c.stopped {
 		return nil, errors.New("starting a tap: the cluster has stopped")
 	}
-	options := tap.Options{Upstream: c.Config(), Seed: seed, Account: account}
+	options := tap.Options{Upstream: c.Config(), Seed: seed, Account: account, ClusterIP: c.ranges.Kubernetes()}
 	if c.existing != nil {
 		options.Fence = c.claim.Namespaces
 	} else {
@@ -68,7 +69,14 @@ func (c *Cluster) startTap(seed uint64, account tap.Account) (*Tap, error) {
 
 // Kubeconfig leads through the tap, with an administrator's rights or a ServiceAccount's. Its credential is of no
 // use at the apiserver or at another tap.
+//
+// It holds all that a Pod is given: the server's address, its CA certificate and a bearer token. A ServiceAccount's
+// token has the claims of a real one. The certificate is also valid for the names and the cluster IP of the
+// Service kubernetes.
 func (t *Tap) Kubeconfig() []byte { return t.proxy.Kubeconfig() }
+
+// Serve makes the tap answer on l too, and returns at once. l is closed when the cluster stops.
+func (t *Tap) Serve(l net.Listener) { t.proxy.Serve(l) }
 
 // Take returns what was counted since the last Take. A request counts before its reply reaches the
 // program; so a watch counts when it opens, and its bytes as they flow.

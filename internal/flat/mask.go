@@ -11,13 +11,13 @@ var (
 	// Names often hold only one end of a UID.
 	uid = regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f]{4}){1,3}(-[0-9a-f]{1,12})?\b|\b([0-9a-f]{1,8}-)?([0-9a-f]{4}-){1,3}[0-9a-f]{12}\b`)
 	// A port of the machine's own address is chosen for each trial. That of a Pod or a Service is not.
-	address = regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d+|\b127(\.\d{1,3}){3}\b`)
+	address = regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d+|\b(127\.\d{1,3}|10\.(9[678]|244))(\.\d{1,3}){2}\b`)
 	digest  = regexp.MustCompile(`\[secret [0-9a-f]+\]`)
 	// The second and third forms are in the alphabet of Kubernetes' random names and template hashes.
 	hash = regexp.MustCompile(`\[secret [0-9a-f]+\]|\b[0-9a-f]{8,}\b|-[bcdfghjklmnpqrstvwxz2456789]{5,10}\b|^[bcdfghjklmnpqrstvwxz2456789]{8,10}$`)
 )
 
-// WithoutIDs masks times, UIDs and loopback addresses.
+// WithoutIDs masks times, UIDs, loopback addresses and those of a Pod network.
 func WithoutIDs(text string) string {
 	return address.ReplaceAllString(history.WithoutTimes(uid.ReplaceAllString(text, "<uid>")), "<address>")
 }

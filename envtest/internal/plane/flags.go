@@ -17,11 +17,12 @@ func configureEtcd(args *crenvtest.Arguments) {
 	args.Set("heartbeat-interval", "20").Set("election-timeout", "100")
 }
 
-func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
+func configureAPIServer(args *crenvtest.Arguments, o Options, egressFile string) {
 	args.Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").               // Endpoints may not hold a loopback address
 		Set("kubelet-preferred-address-types", "ExternalDNS"). // no Node has one, so exec and logs fail without a dial
-		Set("service-cluster-ip-range", "127.128.0.0/16").
+		Set("service-cluster-ip-range", o.Services.String()).
+		Set("egress-selector-config-file", egressFile).
 		Set("disable-admission-plugins", strings.Join(unusedAdmission, ",")).
 		Set("enable-priority-and-fairness", "false").
 		Set("max-requests-inflight", "0").
@@ -30,7 +31,7 @@ func configureAPIServer(args *crenvtest.Arguments, extra map[string]string) {
 		Set("etcd-count-metric-poll-period", "0").
 		Set("etcd-db-metric-poll-interval", "0").
 		Set("profiling", "false")
-	for name, value := range extra {
+	for name, value := range o.APIServerFlags {
 		args.Set(name, value)
 	}
 }

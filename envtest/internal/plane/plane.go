@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,9 +30,10 @@ const (
 	killTimeout  = 10 * time.Second
 )
 
-// Options name the binaries, and flags for the apiserver beyond ours.
+// Options name the binaries, the range of cluster IPs, and flags for the apiserver beyond ours.
 type Options struct {
 	APIServer, Etcd string
+	Services        netip.Prefix
 	APIServerFlags  map[string]string
 }
 
@@ -40,6 +42,7 @@ type Plane struct {
 	env        *crenvtest.Environment
 	grpc       *http.Transport // to etcd
 	gateway    *http.Transport // to etcd, for JSON
+	egress     *http.Server    // for the apiserver's own calls
 	work, data *tempdir.Dir
 	lifeline   *os.File
 	programs   []*program // in the order they start
@@ -51,7 +54,7 @@ type Plane struct {
 func Start(ctx context.Context, o Options) (*Plane, error) {
 	tempdir.Sweep(memoryDisk)
 	for attempt := 1; ; attempt++ {
-		p := &Plane{grpc: newGRPCTransport(), gateway: &http.Transport{}, failed: make(chan error, 3)}
+		p := &Plane{grpc: newGRPCTransport(), gateway: &http.Transport{}, egress: &http.Server{Handler: http.HandlerFunc(tunnel)}, failed: make(chan error, 3)}
 		err := p.start(ctx, o)
 		if err == nil {
 			return p, nil
@@ -85,6 +88,10 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	egressFile, err := p.guardEgress()
+	if err != nil {
+		return err
+	}
 	p.env = &crenvtest.Environment{
 		ControlPlaneStartTimeout: time.Hour,
 		ControlPlaneStopTimeout:  time.Second,
@@ -94,7 +101,7 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 		},
 	}
 	configureEtcd(p.env.ControlPlane.Etcd.Configure())
-	configureAPIServer(p.env.ControlPlane.APIServer.Configure(), o.APIServerFlags)
+	configureAPIServer(p.env.ControlPlane.APIServer.Configure(), o, egressFile)
 
 	started := make(chan error, 1)
 	go func() { started <- boot(ctx, p.env) }()
@@ -231,5 +238,5 @@ func (p *Plane) Stop() (err error) {
 	}
 	p.grpc.CloseIdleConnections()
 	p.gateway.CloseIdleConnections()
-	return errors.Join(err, p.work.Remove(), p.data.Remove())
+	return errors.Join(err, p.egress.Close(), p.work.Remove(), p.data.Remove())
 }

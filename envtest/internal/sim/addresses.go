@@ -1,26 +1,26 @@
 package sim
 
 import (
-	"encoding/binary"
 	"net/netip"
+	"slices"
 	"sync/atomic"
+
+	"github.com/reconbench/reconbench/internal/address"
 )
 
-// All addresses are loopback ones, so that dialling one never leaves the machine.
-var (
-	podRange      = netip.MustParsePrefix("127.64.0.0/10")
-	balancerRange = netip.MustParsePrefix("127.129.0.0/16")
-)
-
-// addressPool counts through a range, and starts again at its end.
+// addressPool hands out the addresses of a range in turn.
 type addressPool struct {
 	prefix netip.Prefix
 	taken  atomic.Uint32
 }
 
-func (p *addressPool) next() string {
-	address := p.prefix.Addr().As4()
-	offset := p.taken.Add(1) % (1 << (32 - p.prefix.Bits()))
-	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])+offset)
-	return netip.AddrFrom4(address).String()
+func (p *addressPool) next() string { return address.Nth(p.prefix, p.taken.Add(1)).String() }
+
+// hostAddress gives the Nodes that are not the simulator's one address between them.
+func (c *cluster) hostAddress(node string) string {
+	i := slices.Index(nodeNames, node)
+	if i < 0 {
+		i = len(nodeNames)
+	}
+	return address.Nth(c.ranges.Nodes, uint32(i+1)).String()
 }

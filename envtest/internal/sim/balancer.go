@@ -16,7 +16,7 @@ type balancer struct {
 }
 
 func newBalancer(c *cluster, t *tasks) *balancer {
-	b := &balancer{cluster: c, addresses: addressPool{prefix: balancerRange}}
+	b := &balancer{cluster: c, addresses: addressPool{prefix: c.ranges.Balancers}}
 	b.loop = newLoop(t, b.sync)
 	c.services.handle(func(_, now *corev1.Service) {
 		if needsIngress(now) {

@@ -17,11 +17,14 @@ import (
 	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/internal/address"
 )
 
 // cluster is the loops' access to the apiserver.
 type cluster struct {
 	scope     Scope
+	ranges    address.Ranges
 	core      coreclient.CoreV1Interface
 	apps      appsclient.AppsV1Interface
 	batch     batchclient.BatchV1Interface
@@ -47,7 +50,7 @@ type cluster struct {
 	accounts     *mirror[*corev1.ServiceAccount]
 }
 
-func connect(cfg *rest.Config, scope Scope) (*cluster, error) {
+func connect(cfg *rest.Config, o Options) (*cluster, error) {
 	cfg = rest.CopyConfig(cfg)
 	cfg.UserAgent = "reconbench-simulator"
 	cfg.ContentType = runtime.ContentTypeProtobuf
@@ -58,9 +61,9 @@ func connect(cfg *rest.Config, scope Scope) (*cluster, error) {
 	if err := cmp.Or(kubeErr, extensionsErr, metaErr); err != nil {
 		return nil, err
 	}
-	core, apps, batch := kube.CoreV1(), kube.AppsV1(), kube.BatchV1()
+	scope, core, apps, batch := o.Scope, kube.CoreV1(), kube.AppsV1(), kube.BatchV1()
 	c := &cluster{
-		scope: scope, core: core, apps: apps, batch: batch, classes: kube.StorageV1().StorageClasses(),
+		scope: scope, ranges: o.Ranges, core: core, apps: apps, batch: batch, classes: kube.StorageV1().StorageClasses(),
 		crds: extensions.CustomResourceDefinitions(), meta: meta, discovery: kube.DiscoveryClient,
 
 		pods:     scoped(scope, &corev1.Pod{}, core.Pods(""), childKeys),

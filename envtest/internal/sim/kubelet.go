@@ -33,7 +33,7 @@ type kubelet struct {
 }
 
 func newKubelet(c *cluster, t *tasks, seed uint64) *kubelet {
-	k := &kubelet{cluster: c, seed: seed, addresses: addressPool{prefix: podRange}, waiting: map[cache.ObjectName]time.Time{}}
+	k := &kubelet{cluster: c, seed: seed, addresses: addressPool{prefix: c.ranges.Pods}, waiting: map[cache.ObjectName]time.Time{}}
 	k.loop = newLoop(t, k.sync)
 	c.pods.handle(k.observe)
 	return k
@@ -158,5 +158,7 @@ func (k *kubelet) advance(ctx context.Context, pod *corev1.Pod) (time.Duration, 
 func (k *kubelet) report(ctx context.Context, pod *corev1.Pod, mark func(*corev1.Pod)) error {
 	pod = pod.DeepCopy()
 	mark(pod)
+	host := k.hostAddress(pod.Spec.NodeName)
+	pod.Status.HostIP, pod.Status.HostIPs = host, []corev1.HostIP{{IP: host}}
 	return write(ctx, k.pods, k.core.Pods(pod.Namespace).UpdateStatus, pod)
 }

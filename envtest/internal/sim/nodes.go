@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -20,21 +19,13 @@ import (
 // nodeNames are also the names of the Nodes' zones.
 var nodeNames = []string{"simulated-a", "simulated-b", "simulated-c"}
 
-// hostAddress is 127.0.0.1 for a Node that is not the simulator's.
-func hostAddress(node string) string {
-	if i := slices.Index(nodeNames, node); i >= 0 {
-		return fmt.Sprint("127.32.0.", i+1)
-	}
-	return "127.0.0.1"
-}
-
 func (c *cluster) createNodes(ctx context.Context) error {
 	version, err := c.discovery.ServerVersionWithContext(ctx)
 	if err != nil {
 		return err
 	}
 	for _, name := range nodeNames {
-		if err := write(ctx, c.nodes, c.core.Nodes().Create, newNode(name, version.GitVersion)); err != nil {
+		if err := write(ctx, c.nodes, c.core.Nodes().Create, newNode(name, c.hostAddress(name), version.GitVersion)); err != nil {
 			return err
 		}
 	}
@@ -42,7 +33,7 @@ func (c *cluster) createNodes(ctx context.Context) error {
 }
 
 // newNode is the same on every machine, so that results compare.
-func newNode(name, version string) *corev1.Node {
+func newNode(name, address, version string) *corev1.Node {
 	const os, arch = "linux", "amd64"
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("64"), corev1.ResourceMemory: resource.MustParse("256Gi"),
@@ -60,7 +51,7 @@ func newNode(name, version string) *corev1.Node {
 		}},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity, Conditions: conditions,
-			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: hostAddress(name)}},
+			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}},
 			NodeInfo:  corev1.NodeSystemInfo{KubeletVersion: version, OperatingSystem: os, Architecture: arch},
 		},
 	}

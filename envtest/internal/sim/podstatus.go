@@ -89,9 +89,8 @@ func restarts(pod *corev1.Pod) (total int32) {
 
 // mark gives a Pod a phase, its containers a state, and the rest of its status what follows from those.
 func mark(pod *corev1.Pod, phase corev1.PodPhase, setState func(*corev1.ContainerStatus)) {
-	status, host := &pod.Status, hostAddress(pod.Spec.NodeName)
+	status := &pod.Status
 	status.Phase, status.ObservedGeneration = phase, pod.Generation
-	status.HostIP, status.HostIPs = host, []corev1.HostIP{{IP: host}}
 	if status.StartTime == nil {
 		status.StartTime = new(metav1.Now())
 	}

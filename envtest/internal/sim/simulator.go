@@ -18,12 +18,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
+	"github.com/reconbench/reconbench/internal/address"
 	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // Options configure the simulator.
 type Options struct {
 	Seed            uint64
+	Ranges          address.Ranges
 	RealControllers bool // kube-controller-manager plays its own parts
 	Scope           Scope
 }
@@ -47,7 +49,7 @@ type starter interface{ start(ctx context.Context) }
 // Start returns once the simulator has seen the cluster, and has added what a new one has: Nodes, a StorageClass and
 // default ServiceAccounts. Within a Scope it adds none. ctx bounds only that wait.
 func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error) {
-	c, err := connect(cfg, o.Scope)
+	c, err := connect(cfg, o)
 	if err != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ var _ = Describe("A DaemonSet's update", func() {
 				pods  []*corev1.Pod
 			)
 			for i := range count {
-				nodes = append(nodes, newNode(fmt.Sprint(i), ""))
+				nodes = append(nodes, newNode(fmt.Sprint(i), "", ""))
 				pods = append(pods, running(newDaemonPod(set, metav1.OwnerReference{}, nodes[i].Name, "old")))
 			}
 			for steps := 0; ; steps++ {

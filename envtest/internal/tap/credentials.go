@@ -8,9 +8,12 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/base64"
 	"encoding/pem"
 	"net"
 	"net/http"
+	"net/netip"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -19,15 +22,23 @@ import (
 
 const name = "reconbench-tap"
 
+// newToken keeps the header and claims of an account's token, from which some programs learn who they are. Its
+// signature is random, so that only this tap takes it.
+func newToken(account Account) string {
+	unsigned := account.Token[:strings.LastIndex(account.Token, ".")+1]
+	return unsigned + base64.RawURLEncoding.EncodeToString([]byte(rand.Text()))
+}
+
 // selfSign uses an elliptic-curve key; client-go's helper takes up to a second over RSA ones.
-func selfSign() (tls.Certificate, error) {
+func selfSign(clusterIP netip.Addr) (tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: name},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), clusterIP.AsSlice()},
+		DNSNames:    []string{"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"},
 		NotBefore:   time.Now().Add(-time.Hour),
 		NotAfter:    time.Now().AddDate(1, 0, 0),
 		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,

@@ -3,14 +3,15 @@ package tap
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"io"
 	"log"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -34,6 +35,8 @@ type Options struct {
 	Fence []string
 	// Account, if set, is who the requests come from, in place of Upstream's user. It cannot go with a Fence.
 	Account Account
+	// ClusterIP is that of the Service kubernetes.
+	ClusterIP netip.Addr
 }
 
 // Account is a user's name, and a token that the apiserver takes for that user.
@@ -47,7 +50,7 @@ type Proxy struct {
 	account    Account
 	revision   func(context.Context) (uint64, error)
 	server     *http.Server
-	served     chan struct{}
+	serving    sync.WaitGroup
 	token      string
 	kubeconfig []byte
 
@@ -60,11 +63,11 @@ type Proxy struct {
 
 // Start returns a Proxy that is listening.
 func Start(o Options) (*Proxy, error) {
-	p := &Proxy{revision: o.Revision, account: o.Account, token: rand.Text(), served: make(chan struct{}), faults: injector{seed: o.Seed}}
+	p := &Proxy{revision: o.Revision, account: o.Account, token: newToken(o.Account), faults: injector{seed: o.Seed}}
 	if err := p.connect(o); err != nil {
 		return nil, err
 	}
-	certificate, err := selfSign()
+	certificate, err := selfSign(o.ClusterIP)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +85,13 @@ func Start(o Options) (*Proxy, error) {
 		HTTP2:     &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
 		ErrorLog:  log.New(io.Discard, "", 0),
 	}
-	go func() {
-		defer close(p.served)
-		_ = p.server.ServeTLS(listener, "", "") // ends with Stop
-	}()
+	p.Serve(listener)
 	return p, nil
+}
+
+// Serve answers on a listener until Stop.
+func (p *Proxy) Serve(l net.Listener) {
+	p.serving.Go(func() { _ = p.server.ServeTLS(l, "", "") })
 }
 
 // connect leaves compression to the two ends: the client gets the very bytes it asked for.
@@ -141,6 +146,6 @@ func (p *Proxy) ExpireWatches(ctx context.Context) { p.watches.expire(ctx) }
 // Stop closes the proxy and its connections.
 func (p *Proxy) Stop() {
 	_ = p.server.Close() // only fails for a listener that is already closed
-	<-p.served
+	p.serving.Wait()
 	utilnet.CloseIdleConnectionsFor(p.transport)
 }
