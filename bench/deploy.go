@@ -10,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reconbench/reconbench/bench/internal/webhook"
-	"github.com/reconbench/reconbench/internal/kustomize"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // reader returns the objects at a path.
@@ -23,13 +21,6 @@ func only(wanted func(*unstructured.Unstructured) bool, read reader) reader {
 		objects, err := read(path)
 		return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return !wanted(o) }), err
 	}
-}
-
-func readDeploy(path string) ([]*unstructured.Unstructured, error) {
-	if kustomize.IsKustomization(path) {
-		return kustomize.Render(path)
-	}
-	return yamlfile.ReadManifestTree(path)
 }
 
 func isRBAC(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == rbacv1.GroupName }

@@ -82,7 +82,7 @@ func loadSubject(path, dir string) (Subject, error) {
 	s.Manifests, errs[4] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
 	s.Webhooks, errs[5] = readEach(root.Get("webhooks"), only(webhook.IsConfiguration, yamlfile.ReadManifests), dir, filepath.Dir(path))
 	s.Roles, errs[6] = readEach(root.Get("roles"), only(isRBAC, yamlfile.ReadManifestTree), dir)
-	deployed, errs[7] = readEach(root.Get("deploy"), only(isInstalled, readDeploy), dir)
+	deployed, errs[7] = readEach(root.Get("deploy"), only(isInstalled, yamlfile.Installation(nil).Render), dir)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return s, err
 	}

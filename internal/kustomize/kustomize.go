@@ -24,16 +24,19 @@ func IsKustomization(dir string) bool {
 	})
 }
 
+// Filter sees each file that kustomize reads, and returns what it is to read in its place.
+type Filter func(path string, data []byte) ([]byte, error)
+
 // Render returns the objects of the kustomization in dir. It fetches nothing, and runs no plugin and no helm.
-func Render(dir string) ([]*unstructured.Unstructured, error) {
-	objects, err := render(dir)
+func Render(dir string, filter Filter) ([]*unstructured.Unstructured, error) {
+	objects, err := render(dir, filter)
 	if err != nil {
 		return nil, fmt.Errorf("rendering the kustomization in %s: %w", dir, err)
 	}
 	return objects, nil
 }
 
-func render(dir string) ([]*unstructured.Unstructured, error) {
+func render(dir string, filter Filter) ([]*unstructured.Unstructured, error) {
 	// A relative path could be taken for the address of a repository.
 	path, err := filepath.Abs(dir)
 	if err != nil {
@@ -42,7 +45,7 @@ func render(dir string) ([]*unstructured.Unstructured, error) {
 	options := krusty.MakeDefaultOptions()
 	// Some projects build with this flag, and it changes nothing for the others.
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	disk := &localFiles{FileSystem: filesys.MakeFsOnDisk()}
+	disk := &localFiles{FileSystem: filesys.MakeFsOnDisk(), filter: filter}
 	rendered, err := krusty.MakeKustomizer(options).Run(disk, path)
 	if err := cmp.Or(disk.refusal, err); err != nil {
 		return nil, err

@@ -31,6 +31,8 @@ func project(files map[string]string) string {
 	return dir
 }
 
+func asItIs(_ string, data []byte) ([]byte, error) { return data, nil }
+
 var _ = Describe("a kustomization", func() {
 	It("is rendered with its bases, and with files outside its folder", func() {
 		dir := project(map[string]string{
@@ -42,7 +44,7 @@ var _ = Describe("a kustomization", func() {
 		Expect(kustomize.IsKustomization(filepath.Join(dir, "base"))).To(BeTrue())
 		Expect(kustomize.IsKustomization(dir)).To(BeFalse())
 		Expect(kustomize.IsKustomization(filepath.Join(dir, "note.yaml"))).To(BeFalse())
-		Expect(kustomize.Render(filepath.Join(dir, "default"))).To(ConsistOf(HaveField("GetName()", "my-manager"), HaveField("GetName()", "my-note")))
+		Expect(kustomize.Render(filepath.Join(dir, "default"), asItIs)).To(ConsistOf(HaveField("GetName()", "my-manager"), HaveField("GetName()", "my-note")))
 	})
 
 	It("reads files with a byte order mark and CRLF, and addresses that are only text", func() {
@@ -50,7 +52,7 @@ var _ = Describe("a kustomization", func() {
 			"kustomization.yaml": "\ufeffresources:\r\n- app.yaml\r\ncommonAnnotations: {docs: 'https://example.test'}\r\n",
 			"app.yaml":           "\ufeffapiVersion: apps/v1\r\nkind: Deployment\r\nmetadata: {name: app}\r\nspec: {replicas: 2}\r\n",
 		})
-		Expect(kustomize.Render(dir)).To(ConsistOf(HaveField("Object", HaveKeyWithValue("spec", HaveKeyWithValue("replicas", int64(2))))))
+		Expect(kustomize.Render(dir, asItIs)).To(ConsistOf(HaveField("Object", HaveKeyWithValue("spec", HaveKeyWithValue("replicas", int64(2))))))
 	})
 
 	DescribeTable("fetches nothing", func(kustomization string) {
@@ -63,7 +65,7 @@ var _ = Describe("a kustomization", func() {
 			"base/kustomization.yaml": at.Replace(kustomization),
 			"base/patcher.yaml":       at.Replace("{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: 'URL'}"),
 		})
-		_, err := kustomize.Render(dir)
+		_, err := kustomize.Render(dir, asItIs)
 		Expect(err).To(MatchError(And(ContainSubstring(server.URL), ContainSubstring("nothing is fetched"))))
 		Expect(requests.Load()).To(BeZero())
 	},
@@ -78,7 +80,7 @@ var _ = Describe("a kustomization", func() {
 			"kustomization.yaml": kustomization,
 			"plugin.yaml":        "{apiVersion: example.test/v1, kind: Plugin, metadata: {name: p}}",
 		})
-		_, err := kustomize.Render(dir)
+		_, err := kustomize.Render(dir, asItIs)
 		Expect(err).To(MatchError(And(ContainSubstring(dir), ContainSubstring(want))))
 	},
 		Entry("helm", "helmCharts: [{name: chart}]", "enable-helm"),

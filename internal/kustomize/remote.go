@@ -27,15 +27,23 @@ var (
 // localFiles withholds a file that would make kustomize fetch something, since it has no option for that.
 type localFiles struct {
 	filesys.FileSystem
+	filter Filter
 	// refusal is kept because kustomize takes a kustomization that it cannot read for one that is absent.
 	refusal error
 }
 
 func (f *localFiles) ReadFile(path string) ([]byte, error) {
 	data, err := f.FileSystem.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = f.filter(path, data); err != nil {
+		f.refusal = err
+		return nil, err
+	}
 	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
-	if err != nil || !isKustomization && !bytes.Contains(data, []byte(konfig.BuiltinPluginApiVersion)) {
-		return data, err
+	if !isKustomization && !bytes.Contains(data, []byte(konfig.BuiltinPluginApiVersion)) {
+		return data, nil
 	}
 	if address := remoteInFile(data, isKustomization); address != "" {
 		f.refusal = fmt.Errorf("%s refers to %s, and nothing is fetched: render it with `kustomize build`, and use that file", path, address)

@@ -11,23 +11,66 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/reconbench/reconbench/internal/invisible"
 )
 
-const maxManifestBytes = 16 << 20
+const (
+	maxManifestBytes = 16 << 20
+	crdKind          = "CustomResourceDefinition"
+)
 
-// ReadManifests reads the Kubernetes objects in a file, or in the YAML and JSON files of a folder. It passes
-// over documents that are none, such as kustomize's.
+// ManifestReader reads Kubernetes objects as kubectl does, but returns a [MistakeError] where that would lose
+// something: for a repeated, misspelt or misplaced key, a misspelt kind, or two objects with no --- between them.
+type ManifestReader struct {
+	// Kinds, if set, are the only ones whose keys matter.
+	Kinds []string
+	// CustomKinds are known beside the built-in ones, so that one of them which is misspelt is named.
+	CustomKinds []schema.GroupKind
+	// Warn, if set, hears of the unknown and repeated keys that are let through.
+	Warn func(error)
+}
+
+// Installation returns a reader for the manifests that install an operator, of which a trial uses only some kinds.
+func Installation(warn func(error)) ManifestReader {
+	return ManifestReader{Warn: warn, Kinds: []string{
+		crdKind, "Namespace", "Deployment", "StatefulSet", "Service", "ServiceAccount", "ConfigMap", "Secret",
+		"Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+	}}
+}
+
+func (r ManifestReader) warn(err error) {
+	if r.Warn != nil {
+		r.Warn(err)
+	}
+}
+
+// ReadManifests is [ManifestReader.Read].
 func ReadManifests(path string) ([]*unstructured.Unstructured, error) {
+	return ManifestReader{}.Read(path)
+}
+
+// ReadManifestTree is [ReadManifests] with the folders below path too, as `helm template --output-dir` writes them.
+// It leaves out hidden ones.
+func ReadManifestTree(path string) ([]*unstructured.Unstructured, error) {
+	return Installation(nil).readTree(path)
+}
+
+// DecodeManifests is [ManifestReader.Decode].
+func DecodeManifests(name string, in io.Reader) ([]*unstructured.Unstructured, error) {
+	return ManifestReader{}.Decode(name, in)
+}
+
+// Read reads the objects in a file, or in the YAML and JSON files of a folder. It passes over documents that are
+// none, such as kustomize's.
+func (r ManifestReader) Read(path string) ([]*unstructured.Unstructured, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return readManifestFile(path)
+		return r.readFile(path)
 	}
 	files, err := os.ReadDir(path)
 	if err != nil {
@@ -35,10 +78,10 @@ func ReadManifests(path string) ([]*unstructured.Unstructured, error) {
 	}
 	var all []*unstructured.Unstructured
 	for _, file := range files {
-		if file.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(file.Name())) {
+		if file.IsDir() || !isManifestName(file.Name()) {
 			continue
 		}
-		found, err := readManifestFile(filepath.Join(path, file.Name()))
+		found, err := r.readFile(filepath.Join(path, file.Name()))
 		if err != nil {
 			return nil, err
 		}
@@ -47,21 +90,23 @@ func ReadManifests(path string) ([]*unstructured.Unstructured, error) {
 	return all, nil
 }
 
-// ReadManifestTree is [ReadManifests] with the folders below path too, as `helm template --output-dir` writes them.
-// It leaves out hidden ones.
-func ReadManifestTree(path string) ([]*unstructured.Unstructured, error) {
-	all, err := ReadManifests(path)
+func isManifestName(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
+}
+
+func (r ManifestReader) readTree(path string) ([]*unstructured.Unstructured, error) {
+	all, err := r.Read(path)
 	entries, _ := os.ReadDir(path) // A file has none.
 	for _, entry := range entries {
 		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			below, belowErr := ReadManifestTree(filepath.Join(path, entry.Name()))
+			below, belowErr := r.readTree(filepath.Join(path, entry.Name()))
 			all, err = append(all, below...), cmp.Or(err, belowErr)
 		}
 	}
 	return all, err
 }
 
-func readManifestFile(path string) ([]*unstructured.Unstructured, error) {
+func (r ManifestReader) readFile(path string) ([]*unstructured.Unstructured, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -70,28 +115,42 @@ func readManifestFile(path string) ([]*unstructured.Unstructured, error) {
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
 		return nil, fmt.Errorf("%s must be a regular file of at most %d MiB", path, maxManifestBytes>>20)
 	}
-	return DecodeManifests(path, f)
+	return r.Decode(path, f)
 }
 
-// DecodeManifests is [ReadManifests] for a stream, which errors call by name.
-func DecodeManifests(name string, in io.Reader) ([]*unstructured.Unstructured, error) {
-	data, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+// Decode is [ManifestReader.Read] for a stream, which errors call by name.
+func (r ManifestReader) Decode(name string, in io.Reader) ([]*unstructured.Unstructured, error) {
+	data, err := io.ReadAll(in)
+	if err == nil {
+		data, err = toUTF8(data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	var all []*unstructured.Unstructured
+	all, err := decodeObjects(name, data)
+	if errors.As(err, &MistakeError{}) {
+		return nil, err
+	}
+	if err != nil && helmAction.Match(data) {
+		return nil, errHelmTemplate(name)
+	}
+	if err := cmp.Or(r.check(name, data), err); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func decodeObjects(name string, data []byte) (all []*unstructured.Unstructured, err error) {
 	for decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096); ; {
 		var document any
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return all, nil
-		case err != nil && helmAction.Match(data):
-			return nil, errHelmTemplate(name)
 		case err != nil:
-			return nil, fmt.Errorf("%s: %w%s", name, err, sourceOf(data).syntaxHint("")) // Its lines count from the document.
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if err := checkDocument(name, document); err != nil {
-			return nil, err
+		if err := checkCharacters(name, document); err != nil {
+			return nil, MistakeError{err}
 		}
 		for _, object := range objectsIn(document) {
 			if err := checkIdentity(name, object); err != nil {
@@ -102,8 +161,8 @@ func DecodeManifests(name string, in io.Reader) ([]*unstructured.Unstructured, e
 	}
 }
 
-// checkDocument leaves alone one that was never meant as an object.
-func checkDocument(name string, document any) error {
+// checkCharacters leaves alone one that was never meant as an object.
+func checkCharacters(name string, document any) error {
 	content, _ := document.(map[string]any)
 	if content["kind"] == nil && content["apiVersion"] == nil && content["metadata"] == nil {
 		return nil
@@ -120,7 +179,7 @@ func checkIdentity(name string, object *unstructured.Unstructured) error {
 			return errHelmTemplate(name)
 		}
 		if found := invisible.First(text); found != "" {
-			return fmt.Errorf("%s: %.80q has the invisible character %s: remove it", name, text, found)
+			return MistakeError{fmt.Errorf("%s: %.80q has the invisible character %s: remove it", name, text, found)}
 		}
 	}
 	return nil
@@ -156,13 +215,13 @@ func asManifest(object *unstructured.Unstructured) *unstructured.Unstructured {
 // ReadCRDs is [ReadManifests] for CustomResourceDefinitions alone, so that it can read an operator's whole
 // install manifest. Finding none is an error.
 func ReadCRDs(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	objects, err := ReadManifests(path)
+	objects, err := ManifestReader{Kinds: []string{crdKind}}.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, object := range objects {
-		if object.GetKind() != "CustomResourceDefinition" {
+		if object.GetKind() != crdKind {
 			continue
 		}
 		crd := &apiextensionsv1.CustomResourceDefinition{}

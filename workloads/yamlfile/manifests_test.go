@@ -18,6 +18,10 @@ var _ = DescribeTable("An object reads the same",
 	Entry("alone", "{apiVersion: v1, kind: Secret, metadata: {name: login}}"),
 	Entry("in kubectl's list", "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: login, uid: a, resourceVersion: '7', managedFields: []}}"),
 	Entry("in the API's list, which gives the kind once", `{"apiVersion": "v1", "kind": "SecretList", "items": [{"metadata": {"name": "login"}}]}`),
+	Entry("with CR alone at the ends of lines", "---\rapiVersion: v1\rkind: Secret\rmetadata:\r  name: login\r---\r"),
+	Entry("with a key that is repeated to no effect", "apiVersion: v1\nkind: Secret\nmetadata: {name: login, name: login}"),
+	Entry("in a stream of JSON", `{"note": "\ud83d\ude00"} {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}}`),
+	Entry("beside a document that is no object", "apiVersion: v2\nname: a\nname: b\n---\n{apiVersion: v1, kind: Secret, metadata: {name: login}}"),
 	Entry("after an empty list", "apiVersion: v1\nkind: SecretList\nitems: null\n---\n{apiVersion: v1, kind: Secret, metadata: {name: login}}"),
 )
 

@@ -60,6 +60,9 @@ func (n *Node) Get(key string) *Node {
 
 // Errorf returns an error that starts with the node's file and line.
 func (n *Node) Errorf(format string, args ...any) error {
+	if n.Line == 0 {
+		return fmt.Errorf("%s: %w", n.File, fmt.Errorf(format, args...))
+	}
 	return fmt.Errorf("%s:%d: %w%s", n.File, n.Line, fmt.Errorf(format, args...), n.source.hint(n.Line, n.start))
 }
 
@@ -71,13 +74,23 @@ func Unknown(what, name string, valid []string) error {
 		return fmt.Errorf("unknown %s %q: there are none", what, name)
 	}
 	valid = slices.Sorted(slices.Values(valid))
-	hint, least := "", len(name)/3+2
-	for _, candidate := range valid {
-		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
-			hint, least = fmt.Sprintf(" (did you mean %q?)", candidate), d
-		}
+	var hint string
+	if meant := closest(name, valid, len(name)/3+1); meant != "" {
+		hint = fmt.Sprintf(" (did you mean %q?)", meant)
 	}
 	return fmt.Errorf("unknown %s %q%s: use one of %s", what, name, hint, strings.Join(valid, ", "))
+}
+
+// nearest returns the valid name that a name is, or is a slip of the keyboard away from, or "".
+func nearest(name string, valid []string) string { return closest(name, valid, 2) }
+
+func closest(name string, valid []string, mostEdits int) (found string) {
+	for _, candidate := range slices.Sorted(slices.Values(valid)) {
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d <= mostEdits {
+			found, mostEdits = candidate, d-1
+		}
+	}
+	return found
 }
 
 func (n *Node) mismatch(want string) error {

@@ -69,7 +69,7 @@ func Parse(name string, data []byte) (*Node, error) {
 	return (&expander{file: name, source: sourceOf(data)}).expand(root, 0)
 }
 
-// toUTF8 knows UTF-16 by its byte order mark, or else by the zero byte in its first character.
+// toUTF8 knows UTF-16 by its byte order mark, or else by the zero byte in its first character. Lines end in LF.
 func toUTF8(data []byte) ([]byte, error) {
 	var unmarked transform.Transformer = transform.Nop
 	switch bytes.IndexByte(data, 0) {
@@ -79,7 +79,7 @@ func toUTF8(data []byte) ([]byte, error) {
 		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	return data, err
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), err
 }
 
 var parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
@@ -103,6 +103,8 @@ type expander struct {
 	file         string
 	source       source
 	nodes, bytes int
+	// manifest allows a larger file, any tag, and repeated keys, which are then all in the tree.
+	manifest bool
 }
 
 func (x *expander) expand(from *yaml.Node, depth int) (*Node, error) {
@@ -111,13 +113,20 @@ func (x *expander) expand(from *yaml.Node, depth int) (*Node, error) {
 		from = from.Alias
 	}
 	x.nodes, x.bytes = x.nodes+1, x.bytes+len(from.Value)
+	scale := 1
+	if x.manifest {
+		scale = 8
+	}
 	switch {
-	case depth > maxDepth:
-		return nil, n.Errorf("nesting is over the limit of %d levels", maxDepth)
-	case x.nodes > maxNodes || x.bytes > maxExpandedBytes:
-		return nil, n.Errorf("with its aliases expanded, the file is over the limit of %d values or %d MiB", maxNodes, maxExpandedBytes>>20)
+	case depth > scale*maxDepth:
+		return nil, n.Errorf("nesting is over the limit of %d levels", scale*maxDepth)
+	case x.nodes > scale*maxNodes || x.bytes > scale*maxExpandedBytes:
+		return nil, n.Errorf("with its aliases expanded, the file is over the limit of %d values or %d MiB", scale*maxNodes, scale*maxExpandedBytes>>20)
 	case from.Kind == yaml.MappingNode:
 		return n, x.fillMapping(n, from, depth)
+	case from.Kind == yaml.ScalarNode && x.manifest:
+		_ = fillScalar(n, from) // Its text is set all the same.
+		return n, nil
 	case from.Kind == yaml.ScalarNode:
 		return n, fillScalar(n, from)
 	}
@@ -177,9 +186,9 @@ func (x *expander) fillMapping(n *Node, from *yaml.Node, depth int) error {
 			return err
 		}
 		switch line, repeated := lines[key.Text]; {
-		case key.Kind != Scalar:
+		case key.Kind != Scalar && !x.manifest:
 			return key.mismatch("a key (put a value that starts with { in quotes)")
-		case repeated:
+		case repeated && !x.manifest:
 			return key.Errorf("the key %.80q is already set on line %d", key.Text, line)
 		case from.Content[i].ShortTag() != "!!merge":
 			entry.Key, entry.Line = key.Text, key.Line

@@ -10,6 +10,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 func (p *Project) findCRDs() error {
@@ -38,7 +39,8 @@ func (p *Project) findCRDs() error {
 	if len(p.own) == 0 {
 		return p.noCRDs()
 	}
-	for _, d := range all {
+	for _, d := range slices.Concat(all, p.own) {
+		p.repo.customKinds = append(p.repo.customKinds, schema.GroupKind{Group: d.crd.Spec.Group, Kind: d.crd.Spec.Names.Kind})
 		isOwn := slices.ContainsFunc(p.own, func(own definition) bool { return own.crd.Name == d.crd.Name })
 		if !isOwn && (d.deployed || p.watches(d)) {
 			p.borrowed = append(p.borrowed, d)

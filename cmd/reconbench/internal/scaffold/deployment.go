@@ -3,11 +3,11 @@ package scaffold
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 
-	"github.com/reconbench/reconbench/internal/kustomize"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -18,6 +18,12 @@ type deployment struct {
 	manager *manager
 	// copied says that the subject cannot read the paths again, and needs the file [CopyName].
 	copied bool
+	// doubts are the unknown and repeated keys that were let through.
+	doubts []error
+}
+
+func (d *deployment) reader() yamlfile.ManifestReader {
+	return yamlfile.Installation(func(doubt error) { d.doubts = append(d.doubts, doubt) })
 }
 
 // findDeployment takes what the user named, or else the likeliest manifests that run the program.
@@ -34,9 +40,21 @@ func (p *Project) findDeployment(ctx context.Context) error {
 	if d := p.deployment; d.manager != nil {
 		p.notes.guessed("the manager", d.manager.String(), d.manager.rivals, "--manager")
 		p.dropForeignWebhooks()
+		p.noteErrors("Check", d.doubts)
 		p.noteMisfits(d.objects.of(slices.Concat(managerKinds, roleKinds, bindingKinds, []string{"Service"})...))
 	}
 	return nil
+}
+
+// noteErrors tells the first few of some errors that name their files.
+func (p *Project) noteErrors(prefix string, errs []error) {
+	const most = 5
+	for _, err := range errs[:min(most, len(errs))] {
+		p.notes.add("%s %s.", prefix, p.repo.shorten(err))
+	}
+	if len(errs) > most {
+		p.notes.add("There are %d more like these.", len(errs)-most)
+	}
 }
 
 func (p *Project) noteMisfits(all objects) {
@@ -48,7 +66,7 @@ func (p *Project) noteMisfits(all objects) {
 func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 	d := &deployment{}
 	for _, typedPath := range p.options.Manifests {
-		found, name, err := p.readNamed(typedPath)
+		found, name, err := p.readNamed(d.reader(), typedPath)
 		if err != nil {
 			return nil, err
 		}
@@ -75,13 +93,13 @@ func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 	return d, nil
 }
 
-func (p *Project) readNamed(typedPath string) (found objects, name string, err error) {
+func (p *Project) readNamed(reader yamlfile.ManifestReader, typedPath string) (found objects, name string, err error) {
 	if typedPath == "-" {
-		found, err = yamlfile.DecodeManifests("the standard input", p.options.Stdin)
+		found, err = reader.Decode("the standard input", p.options.Stdin)
 	} else if name, err = p.repo.locate("--manifests", typedPath); err != nil {
 		return nil, "", err
 	} else {
-		found, err = p.repo.render(name)
+		found, err = reader.Render(p.repo.abs(name))
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("--manifests %s: %w", typedPath, err)
@@ -89,18 +107,11 @@ func (p *Project) readNamed(typedPath string) (found objects, name string, err e
 	return found, name, nil
 }
 
-// render must read what a subject's deploy does.
-func (r *repository) render(name string) (objects, error) {
-	if kustomize.IsKustomization(r.abs(name)) {
-		return kustomize.Render(r.abs(name))
-	}
-	return yamlfile.ReadManifestTree(r.abs(name))
-}
-
 // searchDeployment prefers manifests that also give the manager its roles, over a part of them such as config/manager.
 func (p *Project) searchDeployment() (*deployment, error) {
 	var found []*deployment
 	var containers []*manager
+	var mistake error
 	distance := func(d *deployment) int { return unlikeliness(p.dir, d.paths[0]) }
 	for i, name := range p.deploymentPaths() {
 		d := &deployment{paths: []string{name}}
@@ -109,7 +120,13 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		}
 		usual := name == p.copyPath() || name == path.Join(p.dir, "config/default")
 		var err error
-		if d.objects, err = p.repo.render(name); err != nil && (usual || i == 0) {
+		d.objects, err = d.reader().Render(p.repo.abs(name))
+		switch isMistake := errors.As(err, &yamlfile.MistakeError{}); {
+		case isMistake && usual:
+			return nil, errors.New(p.repo.shorten(err))
+		case isMistake && mistake == nil && distance(d) < exampleScore:
+			mistake = errors.New(p.repo.shorten(err))
+		case err != nil && (usual || i == 0):
 			p.notes.add("Left out %s: %v. Render it yourself, and give the result to --manifests.", p.repo.typed(name), p.repo.shorten(err))
 		}
 		managers := p.managers(d.objects)
@@ -122,6 +139,11 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		case usual || i == 0:
 			p.noteMisfits(d.objects.of(managerKinds...))
 		}
+	}
+	if mistake != nil && len(found) == 0 {
+		return nil, mistake
+	} else if mistake != nil {
+		p.notes.add("Left out other manifests: %v.", mistake)
 	}
 	if len(found) == 0 {
 		return &deployment{}, p.noDeployment(containers)
@@ -157,7 +179,7 @@ func (p *Project) deploymentPaths() []string {
 	all := slices.Clone(p.repo.kustomizations)
 	for _, m := range p.repo.manifests {
 		switch dir := path.Dir(m.path); {
-		case slices.Contains(p.repo.kustomizations, dir), !m.mayHold(managerKinds...):
+		case slices.Contains(p.repo.kustomizations, dir), !m.mayHold(managerKinds...) && !m.mayHoldGroup("apps"):
 		case m.mayHold(bindingKinds...):
 			all = append(all, m.path)
 		default:

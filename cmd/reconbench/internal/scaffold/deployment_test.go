@@ -66,6 +66,11 @@ var _ = Describe("The deployment", func() {
 		Expect(o.notes).To(And(MatchRegexp(`the Service shop-hooks is not valid: .*ports.port`), Not(ContainSubstring("foreign"))))
 	})
 
+	It("names a key that Kubernetes does not know, and goes on", func() {
+		o := kustomized("", deployment("arguments: [-v]", "")).init()
+		Expect(o.notes).To(HavePrefix(`Check config/default/all.yaml:18: the key "arguments" is not known in an item of containers, and has no effect.`))
+	})
+
 	It("says why a kustomization does not render, and goes on without it", func() {
 		o := kustomized(metricsFlag, deployment("", "")).with(files{"config/default/kustomization.yaml": "resources: [gone.yaml]"}).init()
 		Expect(o.notes).To(And(ContainSubstring("Left out config/default"), ContainSubstring("gone.yaml"), ContainSubstring("Found no Deployment")))

@@ -19,9 +19,11 @@ var (
 
 func (p *Project) isSample(m *manifest) bool {
 	return slices.ContainsFunc(p.own, func(d definition) bool {
-		return slices.Contains(m.mentions().groups, d.crd.Spec.Group) && slices.ContainsFunc(m.objects(d.crd.Spec.Names.Kind), func(o *unstructured.Unstructured) bool {
-			return o.GroupVersionKind().Group == d.crd.Spec.Group
-		})
+		if !m.mayHoldGroup(d.crd.Spec.Group) {
+			return false
+		}
+		found, _ := m.read() // noteUnread names it.
+		return slices.ContainsFunc(found.of(d.crd.Spec.Names.Kind), func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == d.crd.Spec.Group })
 	})
 }
 
@@ -72,17 +74,16 @@ func (p *Project) Input() workload.Input {
 	return in
 }
 
-// unreadSamples notes the files that seem to be samples and cannot be read.
-func (p *Project) unreadSamples() (unread notes) {
+// noteUnread names the files that were looked into and cannot be read. Of those in examples, tests and releases, it
+// names only the ones that might have been the best sample.
+func (p *Project) noteUnread() {
+	var failures []error
 	for _, m := range p.repo.manifests {
-		seemsSample := len(p.options.Samples) == 0 && within(relative(p.dir, m.path), "config/samples") &&
-			slices.ContainsFunc(p.own, func(d definition) bool { return m.mayHold(d.crd.Spec.Names.Kind) })
-		if !seemsSample {
-			continue
-		}
-		if _, err := m.read(); err != nil {
-			unread.add("Left out a sample that cannot be read: %s", p.repo.shorten(err))
+		dir := path.Dir(m.path)
+		mayBeSample := len(p.samples) == 0 || dir == path.Dir(p.samples[0].path) || within(relative(p.dir, dir), "config/samples")
+		if m.failure != nil && (unlikeliness(p.dir, m.path) == 0 || mayBeSample && len(p.options.Samples) == 0) {
+			failures = append(failures, m.failure)
 		}
 	}
-	return unread
+	p.noteErrors("Left out a file that cannot be read:", failures)
 }

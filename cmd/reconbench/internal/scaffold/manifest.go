@@ -27,6 +27,8 @@ type manifest struct {
 	path     string
 	mentions func() mentions
 	read     func() (objects, error)
+	// failure is set once it was needed and could not be read.
+	failure error
 }
 
 // mentions is what a file's text seems to hold: kinds and API groups of objects, and the plurals of CRDs.
@@ -39,11 +41,12 @@ func isManifestName(name string) bool {
 }
 
 func (r *repository) manifest(name string) *manifest {
-	return &manifest{
-		path:     name,
-		mentions: sync.OnceValue(func() mentions { return mentionsIn(r.abs(name)) }),
-		read:     sync.OnceValues(func() (objects, error) { return yamlfile.ReadManifests(r.abs(name)) }),
-	}
+	m := &manifest{path: name, mentions: sync.OnceValue(func() mentions { return mentionsIn(r.abs(name)) })}
+	m.read = sync.OnceValues(func() (found objects, _ error) {
+		found, m.failure = yamlfile.ManifestReader{CustomKinds: r.customKinds}.Read(r.abs(name))
+		return found, m.failure
+	})
+	return m
 }
 
 var (
@@ -84,6 +87,11 @@ var helmTemplate = regexp.MustCompile(`(^|/)templates/`)
 
 func (m *manifest) mayHold(kinds ...string) bool {
 	return !helmTemplate.MatchString(m.path) && slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(m.mentions().kinds, kind) })
+}
+
+// mayHoldGroup finds an object whose kind is misspelt.
+func (m *manifest) mayHoldGroup(group string) bool {
+	return !helmTemplate.MatchString(m.path) && slices.Contains(m.mentions().groups, group)
 }
 
 // objects returns those of some kinds, and none if the file cannot be read.

@@ -72,6 +72,7 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 	}
 	p.findRoles()
 	p.findWebhooks()
+	p.noteUnread()
 	p.concealSecrets(ctx)
 	in := p.deployment.container()
 	in.Program, in.Webhooks = p.program, p.servesWebhooks()

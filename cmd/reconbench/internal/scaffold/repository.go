@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
 )
 
@@ -19,6 +20,8 @@ type repository struct {
 	start                           string
 	modules, goDirs, kustomizations []string
 	manifests                       []*manifest
+	// customKinds are those of the project's CRDs, once they are known.
+	customKinds []schema.GroupKind
 }
 
 // openRepository takes the git repository around dir, or else the Go module, or else dir itself.

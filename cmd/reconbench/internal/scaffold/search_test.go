@@ -61,6 +61,18 @@ var _ = Describe("The search", func() {
 		Expect(o.notes).To(ContainSubstring("broken.yaml"))
 	})
 
+	DescribeTable("names the line of a mistake by which a sample or a CRD is lost",
+		func(name, text, want string) {
+			o := bare(newManager).with(files{"config/samples/good.yaml": widget, name: text, "test/unused.yaml": widget + "kind: Other"}).init()
+			Expect(o.notes).To(And(ContainSubstring("Left out a file that cannot be read: "+name+want), Not(ContainSubstring("unused.yaml"))))
+			Expect(o.samples()).To(HaveExactElements("config/samples/good.yaml"))
+		},
+		Entry(nil, "config/samples/a.yaml", widget+widget[4:], `:6: the key "apiVersion" is already set on line 2: put --- between two objects`),
+		Entry(nil, "config/samples/a.yaml", sample("Widgte", "a"), `:3: shop.test/v1 has no kind "Widgte" (did you mean "Widget"?)`),
+		Entry(nil, "config/samples/a.yaml", strings.Replace(widget, "kind", "knid", 1), `:3: unknown key "knid" (did you mean "kind"?)`),
+		Entry(nil, "config/crd/bases/b.yaml", strings.Replace(crd("Gadget", "Cluster", withStatus), "subresources", "subresource", 1), `:5: unknown key "subresource"`),
+	)
+
 	It("takes the CRDs and samples that are named", func() {
 		root := bare(newManager).with(files{
 			"test/gadget.yaml": crd("Gadget", "Cluster", withStatus), "a.yaml": sample("Gadget", "a"), "more/deep/b.yaml": sample("Gadget", "b"),
@@ -98,6 +110,12 @@ var _ = Describe("The search", func() {
 		Entry("a Deployment in the input", files{}, scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader("")}, "none of the 0 objects"),
 		Entry("a valid Deployment in the input", files{}, scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(deployment("env: [{name: DEBUG, value: true}]", ""))},
 			"the Deployment operator is not valid: json: cannot unmarshal bool into Go struct field EnvVar.spec.template.spec.containers.env.value"),
+		Entry("a right key in the input", files{}, scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(deployment("arg: [-v]", ""))},
+			`the standard input:8: unknown key "arg"`),
+		Entry("a right key in config/default", kustomized("", deployment("", "env: []")).with(files{"dist/install.yaml": rbac + deployment("", "")}), scaffold.Options{},
+			`config/default/all.yaml:18: the key "env" does not belong in spec`),
+		Entry("a right kind in the only manifests", files{"deploy/all.yaml": strings.Replace(deployment("", ""), "Deployment", "Deploymnet", 1)}, scaffold.Options{},
+			`deploy/all.yaml:3: apps/v1 has no kind "Deploymnet"`),
 		Entry("the named manager", files{"deploy/all.yaml": deployment("", "")}, scaffold.Options{Manager: "other"}, "only operator/manager"),
 	)
 })

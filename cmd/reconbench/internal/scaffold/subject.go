@@ -113,7 +113,7 @@ func (p *Project) Subject() (File, error) {
 	if p.servesWebhooks() && !controls[pod.WebhookPort] {
 		s.WebhookPort = cmp.Or(p.program.WebhookPort, defaultWebhookPort)
 	}
-	return render("subject", subjectTemplate, s, slices.Concat(p.notes, p.unreadSamples(), p.secretNotes(), p.processNotes()))
+	return render("subject", subjectTemplate, s, slices.Concat(p.notes, p.secretNotes(), p.processNotes()))
 }
 
 func (p *Project) pathsOf(files []*manifest) (paths []string) {
