@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
 	"github.com/reconbench/reconbench/docs/schemas"
+	"github.com/reconbench/reconbench/workloads"
 )
 
 func newInitCommand() *cobra.Command {
@@ -25,14 +24,17 @@ func newInitCommand() *cobra.Command {
 		Short: "Write a subject and a workload for an operator's project",
 		Long: `init reads the operator's main package, the manifests that deploy it, its CRDs and its samples, and writes
 the files that run and compare look for in ` + projectDir + `, with schemas for editors. It keeps every file that exists.
-Where it has to guess, it lists the candidates and the flag that chooses.`,
+Where it has to guess, it lists the candidates and the flag that chooses.
+
+It then builds and tries the operator, and adds the CRDs of other projects that it needs. It exits 2 if a file
+does not load or the build fails, and 3 if the operator does not start.`,
 		Example: `  reconbench init
   helm template --include-crds charts/my-operator | reconbench init --manifests -
   reconbench check`,
 		Args: arguments(0, 0, "no arguments"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options.Stdin = cmd.InOrStdin()
-			return initProject(cmd.Context(), options, scout{cmd, offline}, cmd.OutOrStdout())
+			options.Stdin, options.Tried = cmd.InOrStdin(), !offline
+			return initProject(cmd, options)
 		},
 	}
 	flags := cmd.Flags()
@@ -45,26 +47,22 @@ Where it has to guess, it lists the candidates and the flag that chooses.`,
 	return cmd
 }
 
-// projectFile is made only if it is needed, so that a file that is kept cannot fail the command.
+// projectFile is made only if it is needed.
 type projectFile struct {
 	name string
 	make func() (scaffold.File, error)
-	// check, if set, says what is wrong with a file that is kept.
+	// check, if set, gives a warning about a file that is kept.
 	check func(path string) error
 }
 
-func initProject(ctx context.Context, options scaffold.Options, trial scout, out io.Writer) error {
-	project, err := scaffold.Open(ctx, ".", options)
+func initProject(cmd *cobra.Command, options scaffold.Options) error {
+	project, err := scaffold.Open(cmd.Context(), ".", options)
 	if err != nil {
 		return usageError{err}
 	}
-	root := project.Root()
-	workload := func() (scaffold.File, error) {
-		file, err := trial.workload(project.Input(), filepath.Join(root, projectDir))
-		file.Notes = append(file.Notes, project.SampleNotes(file.Data)...)
-		return file, err
-	}
-	files := []projectFile{{name: subjectName, make: project.Subject, check: checkSubject}, {name: workloadName, make: workload}}
+	dir := filepath.Join(project.Root(), projectDir)
+	s := scout{cmd: cmd, project: project, dir: dir, offline: !options.Tried, keepsSubject: exists(filepath.Join(dir, subjectName))}
+	files := []projectFile{{name: subjectName, make: project.Subject}}
 	if project.NeedsCopy() {
 		files = slices.Insert(files, 0, projectFile{name: scaffold.CopyName, make: project.Copy, check: project.CheckCopy})
 	}
@@ -75,11 +73,19 @@ func initProject(ctx context.Context, options scaffold.Options, trial scout, out
 		}})
 	}
 	for _, file := range files {
-		if err := file.writeNew(filepath.Join(root, projectDir, file.name), out); err != nil {
+		if err := file.writeNew(dir, cmd.OutOrStdout()); err != nil {
 			return usageError{err}
 		}
 	}
-	_, err = fmt.Fprint(out, `
+	if s.offline { // Otherwise the trial loads it.
+		if _, err := s.subject(); err != nil {
+			return err
+		}
+	}
+	if err := initWorkload(s); err != nil {
+		return err
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), `
 Next:
   reconbench check                  see that it runs, and what is wrong with it
   reconbench compare --base HEAD    judge your uncommitted changes
@@ -87,12 +93,39 @@ Next:
 	return err
 }
 
-func checkSubject(path string) error {
-	_, err := bench.LoadSubject(path)
-	return err
+// initWorkload tries the subject even if the workload is kept, so that a second init vouches for an edit.
+func initWorkload(s scout) error {
+	path := filepath.Join(s.dir, workloadName)
+	kept := exists(path)
+	if err := (projectFile{name: workloadName, make: s.workload}).writeNew(s.dir, s.cmd.OutOrStdout()); err != nil {
+		return err
+	}
+	if _, err := loadPlan(path); err != nil {
+		return errDoesNotLoad(path, err)
+	}
+	if kept && !s.offline {
+		_, err := s.try([]byte(idleWorkload))
+		return err
+	}
+	return nil
 }
 
-func (f projectFile) writeNew(path string, out io.Writer) error {
+const idleWorkload = "phases: [{name: start, steps: [{wait: 1s}]}]\nlinger: 0s\ntimeout: 5s"
+
+func loadPlan(path string) (*workloads.Plan, error) {
+	spec, err := workloads.Load(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Plan(spec.Seed())
+}
+
+func errDoesNotLoad(path string, err error) error {
+	return usageError{fmt.Errorf("%w\n%s does not load. Correct the mistake, or delete the file to have it made again, and run 'reconbench init' once more", err, path)}
+}
+
+func (f projectFile) writeNew(dir string, out io.Writer) error {
+	path := filepath.Join(dir, f.name)
 	if _, err := os.Lstat(path); err == nil {
 		_, err = fmt.Fprintf(out, "kept  %s, which exists\n", path)
 		if f.check != nil {

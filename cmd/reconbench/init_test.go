@@ -53,7 +53,7 @@ var _ = Describe("init", func() {
 		Expect(string(session.Out.Contents())).To(ContainSubstring("login/password"))
 	})
 
-	It("warns of a copy that is out of date, or gone", func() {
+	It("warns of a copy that is out of date, and exits 2 if it is gone", func() {
 		project := newOperator()
 		Expect(os.RemoveAll(filepath.Join(project.dir, ".reconbench"))).To(Succeed())
 		rendered := filepath.Join(GinkgoT().TempDir(), "rendered.yaml")
@@ -69,7 +69,17 @@ var _ = Describe("init", func() {
 		Expect(output("old", "--manifests", rendered)).NotTo(ContainSubstring("Warning"))
 		Expect(output("new", "--manifests", rendered)).To(ContainSubstring("Warning: it differs from these manifests"))
 		Expect(os.Remove(filepath.Join(project.dir, ".reconbench", "deploy.yaml"))).To(Succeed())
-		Expect(output("new")).To(MatchRegexp(`Warning: .*subject.yaml.*deploy.yaml`))
+		session := start(project.dir, "init", "--offline")
+		Eventually(session).Should(gexec.Exit(2))
+		Expect(string(session.Err.Contents())).To(MatchRegexp(`subject.yaml:\d+: .*deploy.yaml.*\n.*subject.yaml does not load`))
+	})
+
+	It("exits 2 if a workload does not load, also with --offline", func() {
+		project := newOperator()
+		writeFile(filepath.Join(project.dir, projectDir, workloadName), "format: 1\nphase: []\n")
+		session := start(project.dir, "init", "--offline")
+		Eventually(session).Should(gexec.Exit(2))
+		Expect(string(session.Err.Contents())).To(And(ContainSubstring(`workload.yaml:2: unknown key "phase"`), ContainSubstring("workload.yaml does not load")))
 	})
 
 	It("exits 2 outside an operator's project, and writes nothing", func() {

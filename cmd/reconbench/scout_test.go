@@ -42,12 +42,41 @@ var _ = Describe("init's trial", long, func() {
 		Expect(o.operations(0, "drift")).To(ContainElement(And(HaveField("Kind", "delete-configmap"), HaveField("Outcome", result.Converged))))
 	})
 
-	It("is done without if the subject cannot be built, and says why and how to redo it", func() {
+	It("exits 2 if the subject cannot be built, and leaves the workload for the next init", func() {
 		writeFile(filepath.Join(dir, subjectName), "format: 1\nname: broken\nbuild: [sh, -c, 'echo no compiler; exit 1']\nrun: ['{{.Bin}}']\n")
 		session := start(project.dir, "init")
-		Eventually(session).Should(gexec.Exit(0))
-		Expect(session.Err).To(gbytes.Say(`The trial failed(?s:.*)no compiler`))
-		Expect(readFile(filepath.Join(dir, workloadName))).To(MatchRegexp(`schemas alone, because the trial failed: the side broken .*run 'reconbench init' again`))
+		Eventually(session).Should(gexec.Exit(2))
+		Expect(session.Err).To(gbytes.Say(`the side broken (?s:.*)no compiler(?s:.*)run 'reconbench init' again, or add --offline`))
+		Expect(filepath.Join(dir, workloadName)).NotTo(BeAnExistingFile())
+
+		Eventually(start(project.dir, "init", "--offline")).Should(gexec.Exit(0))
+		Expect(readFile(filepath.Join(dir, workloadName))).To(MatchRegexp(`schemas alone, because .*run 'reconbench init' again`))
 		succeed("plan", filepath.Join(dir, workloadName))
+	})
+
+	It("exits 3 if the subject does not start, also when it keeps every file", func() {
+		writeFile(filepath.Join(dir, subjectName), "format: 1\nrun: [sh, -c, 'echo APP_IMAGE must be set; exit 1']\n")
+		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		session := start(project.dir, "init")
+		Eventually(session).Should(gexec.Exit(3))
+		Expect(session.Err).To(gbytes.Say(`It needs the variable APP_IMAGE(?s:.*)The operator did not start. Correct .reconbench/subject.yaml`))
+	})
+
+	It("adds the CRD that a controller waits for, and not one that the operator only asks about", func() {
+		Expect(os.Remove(filepath.Join(dir, subjectName))).To(Succeed())
+		const reconciler = "internal/greeting/reconciler.go"
+		project.edit(reconciler, "	return ctrl.NewControllerManagedBy(mgr).", `
+			_, err := mgr.GetRESTMapper().RESTMapping(schema.GroupKind{Group: "other.test", Kind: "Monitor"}, "v1")
+			mgr.GetLogger().Error(err, "going on without monitors")
+			route := &unstructured.Unstructured{}
+			route.SetGroupVersionKind(schema.GroupVersionKind{Group: "routes.k8s.io", Version: "v1", Kind: "Route"})
+			return ctrl.NewControllerManagedBy(mgr).Owns(route).`)
+		project.edit(reconciler, "import (", `import ("k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"; "k8s.io/apimachinery/pkg/runtime/schema"`)
+		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		session := start(project.dir, "init")
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(session.Err).To(gbytes.Say("Trying it again"))
+		Expect(os.ReadDir(filepath.Join(dir, "crds"))).To(HaveExactElements(HaveField("Name()", "routes.routes.k8s.io.yaml")))
+		Expect(readFile(filepath.Join(dir, subjectName))).To(ContainSubstring("- crds/routes.routes.k8s.io.yaml\n"))
 	})
 })

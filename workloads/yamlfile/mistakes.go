@@ -37,7 +37,9 @@ func (r ManifestReader) check(name string, data []byte) error {
 		case errors.Is(err, io.EOF), err != nil && isJSON(data): // YAML lacks JSON's streams, and some of its escapes.
 			return nil
 		case err != nil && strings.Contains(err.Error(), "<document start>"):
-			return MistakeError{fmt.Errorf("%w: correct the indentation, or put --- between two objects", syntaxError(name, text, err))}
+			var before int // The parser names the line before.
+			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &before)
+			return MistakeError{fmt.Errorf("%s:%d: the document has ended before this: correct the indentation, or put --- between two objects", name, before+1)}
 		case err != nil:
 			return syntaxError(name, text, err)
 		}

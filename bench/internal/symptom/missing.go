@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/unserved"
 )
 
 const (
@@ -25,7 +27,6 @@ var signs = []struct {
 	{regexp.MustCompile(`(` + regexp.QuoteMeta(accountFolder) + `/[\w.]+): no such file`), "It needs the file %s, which only a Pod has"},
 	{regexp.MustCompile(`(/[^\s"]*)/tls\.(?:crt|key): no such file`), "It finds no certificate in %s: pass it {{.CertDir}}"},
 	{regexp.MustCompile(`(?:open|stat|lstat) ([^\s"]+): no such file`), "It needs the file %s: write that under `files`, and pass it the path below {{.Files}}"},
-	{regexp.MustCompile(`no matches for kind \\?"(\w+)\\?" in version \\?"([^"\\]+)`), "The cluster has no kind %s in %s: add its CRD under `crds`"},
 	{regexp.MustCompile(`(?:flag provided but not defined|unknown flag): (-[-\w.]+)`), "It has no flag %s: correct `run`"},
 	{regexp.MustCompile(`(?i)\b(secret|configmap)s? \\?"([^"\\]+)\\?" not found`), "It needs the %s %s: add that under `manifests`, or name it as certSecret if it is for a certificate"},
 }
@@ -51,6 +52,9 @@ func Missing(log []byte, env []string) string {
 }
 
 func missingIn(line string, env []string) string {
+	if kind, found := unserved.InLine(line); found {
+		return "The cluster does not serve " + kind.String() + ": add its CRD under `crds`"
+	}
 	for _, sign := range signs {
 		if match := sign.pattern.FindStringSubmatch(line); match != nil {
 			var parts []any

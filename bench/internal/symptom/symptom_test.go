@@ -46,7 +46,7 @@ var _ = DescribeTable("Missing", func(log, want string) {
 	Entry(nil, `required environment variable \"REGION\" is empty`, "the variable REGION"),
 	Entry(nil, "open /certs/tls.crt: no such file or directory", "no certificate in /certs"),
 	Entry(nil, "open /etc/manager.yaml: no such file or directory", "the file /etc/manager.yaml"),
-	Entry(nil, `no matches for kind \"Issuer\" in version \"certs.example.test/v1\"`, "no kind Issuer in certs.example.test/v1"),
+	Entry(nil, `no matches for kind \"Issuer\" in version \"certs.example.test/v1\"`, "does not serve Issuer in certs.example.test/v1"),
 	Entry(nil, "flag provided but not defined: -metrics-addr\nUsage:\n  -v int", "no flag -metrics-addr"),
 	Entry(nil, `secrets "serving-cert" not found`, "the secret serving-cert"),
 	Entry(nil, "ERROR something is missing", ""),

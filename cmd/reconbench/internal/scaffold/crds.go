@@ -46,6 +46,11 @@ func (p *Project) findCRDs() error {
 			p.borrowed = append(p.borrowed, d)
 		}
 	}
+	for _, d := range p.suppliedEarlier() {
+		if !slices.ContainsFunc(slices.Concat(p.own, p.borrowed), func(other definition) bool { return other.crd.Name == d.crd.Name }) {
+			p.borrowed = append(p.borrowed, d)
+		}
+	}
 	p.noteCRDs()
 	return nil
 }
@@ -119,7 +124,7 @@ func (p *Project) noteCRDs() {
 			missing = append(missing, fmt.Sprintf("%s (%s)", kind, importPath))
 		}
 	}
-	if len(missing) > 0 {
-		p.notes.add("Found no CRD for kinds that the source watches: %s. If the operator does not start without them, add their files to crds.", list(missing))
+	if len(missing) > 0 && !p.options.Tried {
+		p.notes.add("Found no CRD for kinds that the source watches: %s. If the operator does not start without them, run init without --offline, or add their files to crds.", list(missing))
 	}
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Manager string
 	// CRDs and Samples are files or folders.
 	CRDs, Samples []string
+	// Tried says that a trial will show which CRDs of other projects are needed.
+	Tried bool
 }
 
 // Project is what was found of an operator. Its paths start at the repository's root.
