@@ -110,7 +110,8 @@ func initWorkload(s scout) error {
 	return nil
 }
 
-const idleWorkload = "phases: [{name: start, steps: [{wait: 1s}]}]\nlinger: 0s\ntimeout: 5s"
+// idleWorkload only lets the subject start.
+const idleWorkload = "{format: 1, timeout: 5s, linger: 0s, phases: [{name: start, steps: [{wait: 1s}]}]}"
 
 func loadPlan(path string) (*workloads.Plan, error) {
 	spec, err := workloads.Load(path, nil)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type MistakeError struct{ error }
 // a later Kubernetes.
 var vitalKeys = strings.Fields(`metadata spec template containers command args env envFrom value valueFrom volumes volumeMounts
 	mountPath serviceAccountName data stringData rules verbs apiGroups subjects roleRef webhooks versions subresources schema`)
+
+var kindName = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
 
 // check finds what Kubernetes' decoder would drop. That knows no lines, so the text is parsed once more.
 func (r ManifestReader) check(name string, data []byte) error {
@@ -82,6 +85,9 @@ func (r ManifestReader) checkObject(n *Node) error {
 	types := r.typesOf(version.Text)
 	if meant := nearest(kind.Text, slices.Collect(maps.Keys(types))); meant != "" && meant != kind.Text {
 		return kind.Errorf("%s has no kind %q (did you mean %q?)", version.Text, kind.Text, meant)
+	}
+	if version.Text != "" && !kindName.MatchString(kind.Text) {
+		return kind.Errorf("%.80q is not a kind's name: use ASCII letters and digits", kind.Text)
 	}
 	if items := n.Get("items"); items != nil && kind.Text == "List" {
 		for _, item := range items.Items {

@@ -63,6 +63,7 @@ var _ = DescribeTable("A mistake that would lose a part of a manifest is named w
 	Entry(nil, strings.Replace(widget, "kind", "Kind", 1), `2: unknown key "Kind" (did you mean "kind"?)`),
 	Entry(nil, strings.Replace(widget, "apiVersion", "apiversion", 1), `1: unknown key "apiversion"`),
 	Entry(nil, strings.Replace(widget, "kind", "type", 1), `1: this object has no kind`),
+	Entry(nil, strings.Replace(widget, "Widget", "Widget.", 1), `2: "Widget." is not a kind's name`),
 	Entry(nil, strings.Replace(manager, "Deployment", "Deploymnet", 1), `4: apps/v1 has no kind "Deploymnet" (did you mean "Deployment"?)`),
 	Entry(nil, "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: a}, stringDate: {}}", `4: unknown key "stringDate"`),
 )
