@@ -83,6 +83,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(p.upstream)
 			r.Out.Header.Del("Authorization")
+			// HTTP/2 cannot carry this upgrade, and Go leaves it only for a WebSocket. No kubelet would take up the
+			// stream, so the apiserver authorizes and fails the request in the same way without it.
+			if strings.HasPrefix(r.Out.Header.Get("Upgrade"), "SPDY/") {
+				r.Out.Header.Del("Upgrade")
+				r.Out.Header.Del("Connection")
+			}
 			if p.account.Token != "" {
 				r.Out.Header.Set("Authorization", "Bearer "+p.account.Token)
 			}
