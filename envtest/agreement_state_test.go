@@ -3,6 +3,7 @@ package envtest_test
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -106,9 +107,12 @@ func describeJob(st batchv1.JobStatus) string {
 		ptr.Deref(st.Terminating, -1), st.Succeeded, st.Failed, st.CompletedIndexes, ptr.Deref(st.FailedIndexes, "unset"), st.StartTime != nil, st.CompletionTime != nil, conditions)
 }
 
+// tokenVolume is the name that admission generates.
+var tokenVolume = regexp.MustCompile(`kube-api-access-\w+`)
+
 func describePod(pod corev1.Pod) string {
 	spec := pod.Spec.DeepCopy()
 	spec.NodeName = "" // a seeded choice, but for a DaemonSet's Pod, which has it in its affinity too
-	return fmt.Sprintf("%s name=%s index=%s%s bound=%t annotations=%v %v", pod.GenerateName, pod.Labels[appsv1.StatefulSetPodNameLabel], pod.Labels[appsv1.PodIndexLabel],
-		pod.Labels[batchv1.JobCompletionIndexAnnotation], pod.Spec.NodeName != "", pod.Annotations, spec)
+	return tokenVolume.ReplaceAllString(fmt.Sprintf("%s name=%s index=%s%s bound=%t annotations=%v %v", pod.GenerateName, pod.Labels[appsv1.StatefulSetPodNameLabel], pod.Labels[appsv1.PodIndexLabel],
+		pod.Labels[batchv1.JobCompletionIndexAnnotation], pod.Spec.NodeName != "", pod.Annotations, spec), "kube-api-access")
 }

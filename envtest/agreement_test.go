@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -193,6 +194,15 @@ var _ = Describe("The simulator and kube-controller-manager", Ordered, ContinueO
 			s.create(configMap("leaf"), s.create(d, widget))
 			s.awaitRollout(d)
 			s.remove(widget, background)
+		}),
+		Entry("of a cascade through less usual kinds", "", func(s space) {
+			meta := metav1.ObjectMeta{Name: s.name}
+			class := s.create(&schedulingv1.PriorityClass{ObjectMeta: meta})
+			definition := s.create(crd("Relic", "relics"), class)
+			quota := s.create(&corev1.ResourceQuota{ObjectMeta: meta}, definition)
+			leaf := s.create(configMap("leaf"), s.create(&corev1.LimitRange{ObjectMeta: meta}, quota))
+			s.remove(class, background)
+			s.awaitGone(leaf)
 		}),
 		Entry("of a foreground delete that a finalizer holds up", "ConfigMap held, ConfigMap middle, ConfigMap top", func(s space) {
 			top, held := s.create(configMap("top")), configMap("held")

@@ -105,7 +105,9 @@ func withStartTimeout(ctx context.Context) (context.Context, context.CancelFunc)
 // startPlane starts a cluster on a new control plane, which inspect sees before any controller runs.
 func startPlane(ctx context.Context, o Options, inspect func(context.Context, *plane.Plane) error) (*Cluster, error) {
 	ranges := address.RangesFor(o.PodNetwork)
-	p, err := plane.Start(ctx, plane.Options{APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, Services: ranges.Services, APIServerFlags: o.APIServerFlags})
+	p, err := plane.Start(ctx, plane.Options{
+		APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, Services: ranges.Services, APIServerFlags: o.APIServerFlags, Bare: o.Controllers == None,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("starting the cluster: %w", err)
 	}

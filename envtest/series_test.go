@@ -21,6 +21,7 @@ import (
 
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/internal/plane"
+	"github.com/reconbench/reconbench/internal/address"
 )
 
 var _ = Describe("a series of clusters", Ordered, func() {
@@ -174,7 +175,7 @@ var _ = It("A series reuses a control plane until Fresh is set", func(ctx contex
 })
 
 var _ = It("A new control plane has the same state whether or not its apiserver wrote an Event", func(ctx context.Context) {
-	p, err := plane.Start(ctx, plane.Options{APIServer: binaries.APIServer, Etcd: binaries.Etcd})
+	p, err := plane.Start(ctx, plane.Options{APIServer: binaries.APIServer, Etcd: binaries.Etcd, Services: address.RangesFor(false).Services})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(p.Stop)
 	without, err := p.Snapshot(ctx)

@@ -86,7 +86,7 @@ var _ = Describe("The simulator", func() {
 		Expect(s.Status().Patch(s.ctx, pod, client.RawPatch(types.StrategicMergePatchType, open))).To(Succeed())
 		await(s, pod, isReady(corev1.ConditionTrue))
 
-		s.patch(pod, `{"spec": {"containers": [{"name": "main", "image": "v2"}]}}`)
+		Expect(s.Patch(s.ctx, pod, client.RawPatch(types.StrategicMergePatchType, []byte(`{"spec": {"containers": [{"name": "main", "image": "v2"}]}}`)))).To(Succeed())
 		await(s, pod, HaveField("Status.ContainerStatuses", ConsistOf(And(HaveField("Image", "v2"), HaveField("RestartCount", int32(1)), HaveField("Ready", true)))))
 		Expect(kube.CoreV1().Pods(s.name).GetLogs(pod.Name, &corev1.PodLogOptions{}).Do(s.ctx).Error()).To(MatchError(ContainSubstring("no preferred addresses")))
 	}))

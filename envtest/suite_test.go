@@ -54,7 +54,9 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	auditLog = dir + "/audit.log"
 	Expect(os.WriteFile(dir+"/policy.json", []byte(auditPolicy), 0o600)).To(Succeed())
 	shared, admin = start(ctx, envtest.Options{
-		CRDs:           []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")},
+		CRDs: []*apiextensionsv1.CustomResourceDefinition{
+			crd("Widget", "widgets"), certManagerCRD("Certificate", "certificates", true), certManagerCRD("Issuer", "issuers", true),
+		},
 		Namespaces:     []string{"default", "asked-for"},
 		APIServerFlags: map[string]string{"audit-policy-file": dir + "/policy.json", "audit-log-path": auditLog},
 	})

@@ -5,6 +5,7 @@ name: "027f824e7"
 run: [fission-bundle-027f824e7, "--executorPort={{.HealthPort}}"]
 ready: {url: "http://{{.HealthAddr}}/readyz"}
 crds: [../../topologies/api/v1/crds]
+manifests: [account.yaml]
 env:
   PPROF_ENABLED: "true"
   PPROF_PORT: "{{.PprofAddr}}"

@@ -5,6 +5,7 @@ name: "2e45f84dd"
 run: [fission-bundle-2e45f84dd, "--executorPort={{.HealthPort}}"]
 ready: {url: "http://{{.HealthAddr}}/readyz"}
 crds: [../../topologies/api/v1/crds]
+manifests: [account.yaml]
 env:
   PPROF_ENABLED: "true"
   PPROF_PORT: "{{.PprofAddr}}"

@@ -5,6 +5,7 @@ name: "c579ec554"
 run: [fission-bundle-c579ec554, "--executorPort={{.HealthPort}}"]
 ready: {url: "http://{{.HealthAddr}}/readyz"}
 crds: [../../topologies/api/v1/crds]
+manifests: [account.yaml]
 env:
   PPROF_ENABLED: "true"
   PPROF_PORT: "{{.PprofAddr}}"

@@ -8,8 +8,7 @@ import (
 
 // unusedAdmission are default plugins that need controllers or objects that are absent here.
 var unusedAdmission = []string{
-	"ServiceAccount", "TaintNodesByCondition", "DefaultTolerationSeconds", "Priority", "RuntimeClass",
-	"LimitRanger", "ResourceQuota", "PodSecurity", "StorageObjectInUseProtection",
+	"TaintNodesByCondition", "DefaultTolerationSeconds", "RuntimeClass", "LimitRanger", "ResourceQuota", "StorageObjectInUseProtection",
 }
 
 func configureEtcd(args *crenvtest.Arguments) {
@@ -31,19 +30,24 @@ func configureAPIServer(args *crenvtest.Arguments, o Options, egressFile string)
 		Set("etcd-count-metric-poll-period", "0").
 		Set("etcd-db-metric-poll-interval", "0").
 		Set("profiling", "false")
+	if o.Bare {
+		args.Append("disable-admission-plugins", "ServiceAccount")
+	}
 	for name, value := range o.APIServerFlags {
 		args.Set(name, value)
 	}
 }
 
-func controllerManagerArgs(kubeconfig string, bindsVolumes bool) []string {
-	controllers := "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,serviceaccount,garbagecollector,namespace"
+func controllerManagerArgs(kubeconfig, serverCA, tokenKey string, bindsVolumes bool) []string {
+	controllers := "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,serviceaccount,serviceaccount-token,garbagecollector,namespace"
 	if bindsVolumes {
 		controllers += ",persistentvolume-binder"
 	}
 	return []string{
 		"--kubeconfig=" + kubeconfig,
 		"--controllers=" + controllers,
+		"--root-ca-file=" + serverCA,
+		"--service-account-private-key-file=" + tokenKey,
 		"--leader-elect=false",
 		"--secure-port=0", // it serves nothing
 		"--bind-address=127.0.0.1",

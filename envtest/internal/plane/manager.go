@@ -2,6 +2,7 @@ package plane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,8 +23,9 @@ import (
 // StartControllerManager runs those controllers of kube-controller-manager that the simulator also has, and returns
 // once it rolls out and collects.
 func (p *Plane) StartControllerManager(ctx context.Context, binary string) error {
-	kubeconfig := filepath.Join(p.work.Path, "admin.kubeconfig")
-	if err := os.WriteFile(kubeconfig, p.Kubeconfig(), 0o600); err != nil {
+	kubeconfig, serverCA := filepath.Join(p.work.Path, "admin.kubeconfig"), filepath.Join(p.work.Path, "server-ca.crt")
+	tokenKey := filepath.Join(p.work.Path, "sa-signer.key") // where envtest puts the apiserver's
+	if err := errors.Join(os.WriteFile(kubeconfig, p.Kubeconfig(), 0o600), os.WriteFile(serverCA, p.Config().CAData, 0o600)); err != nil {
 		return err
 	}
 	client, err := kubernetes.NewForConfig(p.Config())
@@ -38,7 +40,7 @@ func (p *Plane) StartControllerManager(ctx context.Context, binary string) error
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(manager.launcher, controllerManagerArgs(kubeconfig, guarded)...)
+	cmd := exec.Command(manager.launcher, controllerManagerArgs(kubeconfig, serverCA, tokenKey, guarded)...)
 	cmd.Stdout, cmd.Stderr = manager.output, manager.output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {

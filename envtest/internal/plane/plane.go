@@ -35,6 +35,8 @@ type Options struct {
 	APIServer, Etcd string
 	Services        netip.Prefix
 	APIServerFlags  map[string]string
+	// Bare is for a plane on which nothing will make the default ServiceAccounts.
+	Bare bool
 }
 
 // Plane is a running control plane.

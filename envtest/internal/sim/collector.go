@@ -19,13 +19,12 @@ type collector struct {
 	*cluster
 	graph *graph
 	loop  *loop[types.UID]
-	crds  *mirror[*apiextensionsv1.CustomResourceDefinition]
 
 	mu    sync.Mutex
 	kinds map[schema.GroupKind]*watchedKind
 }
 
-// newCollector starts the mirrors of its own, other than that of the CRDs; they run until ctx ends.
+// newCollector starts a mirror for the objects of each CRD, which runs until ctx ends.
 func newCollector(ctx context.Context, c *cluster, t *tasks) *collector {
 	gc := &collector{cluster: c, kinds: map[schema.GroupKind]*watchedKind{}}
 	gc.loop = newLoop(t, gc.sync)
@@ -43,11 +42,8 @@ func newCollector(ctx context.Context, c *cluster, t *tasks) *collector {
 	follow(gc, namespaceKind, c.namespaces, nil)
 	follow(gc, nodeKind, c.nodes, nil)
 	follow(gc, volumeKind, c.volumes, nil)
-	for _, k := range otherKinds {
-		gc.followMetadata(ctx, k)
-	}
-	gc.crds = newMirror(&apiextensionsv1.CustomResourceDefinition{}, listWatch(c.crds), nil)
-	gc.crds.handle(func(old, now *apiextensionsv1.CustomResourceDefinition) { gc.observeCRD(ctx, old, now) })
+	follow(gc, priorityKind, c.priorities, nil)
+	c.crds.handle(func(old, now *apiextensionsv1.CustomResourceDefinition) { gc.observeCRD(ctx, old, now) })
 	return gc
 }
 

@@ -7,6 +7,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // kind is a type of object and where it is served.
@@ -41,28 +43,31 @@ var (
 	claimKind       = namespaced("", "v1", "persistentvolumeclaims", "PersistentVolumeClaim")
 	serviceKind     = namespaced("", "v1", "services", "Service")
 	accountKind     = namespaced("", "v1", "serviceaccounts", "ServiceAccount")
+	secretKind      = namespaced("", "v1", "secrets", "Secret")
+	priorityKind    = clusterWide("scheduling.k8s.io", "priorityclasses", "PriorityClass")
 	namespaceKind   = clusterWide("", "namespaces", "Namespace")
 	nodeKind        = clusterWide("", "nodes", "Node")
 	volumeKind      = clusterWide("", "persistentvolumes", "PersistentVolume")
-
-	// otherKinds are the remaining built-in kinds that operators commonly own.
-	otherKinds = []kind{
-		namespaced("", "v1", "configmaps", "ConfigMap"),
-		namespaced("", "v1", "endpoints", "Endpoints"),
-		namespaced("", "v1", "secrets", "Secret"),
-		namespaced("autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler"),
-		namespaced("batch", "v1", "cronjobs", "CronJob"),
-		namespaced("coordination.k8s.io", "v1", "leases", "Lease"),
-		namespaced("discovery.k8s.io", "v1", "endpointslices", "EndpointSlice"),
-		namespaced("networking.k8s.io", "v1", "ingresses", "Ingress"),
-		namespaced("networking.k8s.io", "v1", "networkpolicies", "NetworkPolicy"),
-		namespaced("policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget"),
-		namespaced("rbac.authorization.k8s.io", "v1", "rolebindings", "RoleBinding"),
-		namespaced("rbac.authorization.k8s.io", "v1", "roles", "Role"),
-		clusterWide("rbac.authorization.k8s.io", "clusterrolebindings", "ClusterRoleBinding"),
-		clusterWide("rbac.authorization.k8s.io", "clusterroles", "ClusterRole"),
-	}
 )
+
+// servedKinds returns the kinds that have all the verbs, each in its preferred version.
+func (c *cluster) servedKinds(ctx context.Context, verbs ...string) (kinds []kind, err error) {
+	// An aggregated API that does not answer is passed over: nothing here runs its server.
+	groups, err := c.discovery.ServerPreferredResourcesWithContext(ctx)
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		return nil, err
+	}
+	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: verbs}, groups) {
+		version, err := schema.ParseGroupVersion(group.GroupVersion)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range group.APIResources {
+			kinds = append(kinds, kind{r.Kind, version.WithResource(r.Name), r.Namespaced})
+		}
+	}
+	return kinds, nil
+}
 
 // customKind returns what a CRD serves, in its storage version if possible, which needs no conversion.
 func customKind(crd *apiextensionsv1.CustomResourceDefinition) (k kind, served bool) {
@@ -103,11 +108,29 @@ func follow[T object](gc *collector, k kind, m *mirror[T], stop context.CancelFu
 	gc.kinds[k.groupKind()] = watched
 }
 
-// followMetadata starts a mirror that keeps only what the collector reads.
-func (gc *collector) followMetadata(ctx context.Context, k kind) {
-	m := newMirror(&metav1.PartialObjectMetadata{}, listWatch(gc.meta.Resource(k.resource)), nil)
-	m.scope = gc.scope
+// metadataMirror keeps only what the collector reads.
+func (c *cluster) metadataMirror(k kind) *mirror[*metav1.PartialObjectMetadata] {
+	m := scoped(c.scope, &metav1.PartialObjectMetadata{}, c.meta.Resource(k.resource), nil)
 	m.trim = func(obj *metav1.PartialObjectMetadata) { obj.Labels, obj.Annotations = nil, nil }
+	return m
+}
+
+// followBuiltIn follows the kinds of Kubernetes' own that have no mirror yet. As in Kubernetes, Events are left out.
+func (gc *collector) followBuiltIn(ctx, life context.Context) error {
+	kinds, err := gc.servedKinds(ctx, "list", "watch", "delete")
+	for _, k := range kinds {
+		group := k.resource.Group
+		builtIn := scheme.Scheme.IsGroupRegistered(group) || group == apiextensionsv1.GroupName || group == "apiregistration.k8s.io"
+		if _, followed := gc.kind(k.groupKind()); builtIn && !followed && k.name != "Event" {
+			gc.followMetadata(life, k)
+		}
+	}
+	return err
+}
+
+// followMetadata starts a mirror of the collector's own.
+func (gc *collector) followMetadata(ctx context.Context, k kind) {
+	m := gc.metadataMirror(k)
 	ctx, stop := context.WithCancel(ctx)
 	follow(gc, k, m, stop)
 	gc.loop.tasks.Go(func() {

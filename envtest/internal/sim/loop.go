@@ -2,6 +2,8 @@ package sim
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -49,6 +51,17 @@ func (l *loop[K]) add(key K) {
 			l.queue.Add(key)
 		}
 	})
+}
+
+// retryFailed cuts short the wait of the keys that have failed, for when what they lacked may have come.
+func (l *loop[K]) retryFailed() {
+	l.mu.Lock()
+	keys := slices.Collect(maps.Keys(l.failures))
+	clear(l.failures)
+	l.mu.Unlock()
+	for _, key := range keys {
+		l.add(key)
+	}
 }
 
 // change edits the loop's state, and keeps the count of busy loops in step.

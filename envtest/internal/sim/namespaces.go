@@ -14,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -77,12 +76,7 @@ func (nc *namespaceController) finalize(ctx context.Context, namespace *corev1.N
 }
 
 func (nc *namespaceController) purgeAll(ctx context.Context, namespace string) (left []metav1.PartialObjectMetadata, err error) {
-	// An aggregated API that does not answer is passed over: nothing here runs its server.
-	groups, err := nc.discovery.ServerPreferredNamespacedResourcesWithContext(ctx)
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return nil, err
-	}
-	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "deletecollection"}}, groups))
+	kinds, err := nc.servedKinds(ctx, "list", "deletecollection")
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +84,9 @@ func (nc *namespaceController) purgeAll(ctx context.Context, namespace string) (
 		purges errgroup.Group // all at once, since a live list can wait 100 ms for etcd
 		mu     sync.Mutex
 	)
-	for resource := range resources {
+	for _, k := range without(kinds, func(k kind) bool { return !k.namespaced }) {
 		purges.Go(func() error {
-			held, err := nc.purge(ctx, namespace, resource)
+			held, err := nc.purge(ctx, namespace, k.resource)
 			mu.Lock()
 			defer mu.Unlock()
 			left = append(left, held...)

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"context"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +25,23 @@ func newPod(parent metav1.Object, template *corev1.PodTemplateSpec, owner metav1
 
 func (c *cluster) createPod(ctx context.Context, pod *corev1.Pod) error {
 	return write(ctx, c.pods, c.core.Pods(pod.Namespace).Create, pod)
+}
+
+// retryRefusedPods wakes the controllers when admission may let in a Pod that it has refused. Kubernetes waits out its
+// back-off instead, by when a trial would have taken the cluster for settled.
+func (c *cluster) retryRefusedPods(controllers []starter) {
+	retryIf := func(changed bool) {
+		for _, l := range controllers {
+			if changed {
+				l.retryFailed()
+			}
+		}
+	}
+	c.accounts.handle(func(old, _ *corev1.ServiceAccount) { retryIf(old == nil) })
+	c.priorities.handle(func(old, _ *metav1.PartialObjectMetadata) { retryIf(old == nil) })
+	c.namespaces.handle(func(old, now *corev1.Namespace) {
+		retryIf(old != nil && now != nil && !maps.Equal(old.Labels, now.Labels))
+	})
 }
 
 func (c *cluster) removePods(ctx context.Context, pods []*corev1.Pod) error {

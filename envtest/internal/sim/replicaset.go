@@ -9,6 +9,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
 )
@@ -40,6 +42,7 @@ func (r *replicaSetController) sync(ctx context.Context, name cache.ObjectName) 
 		err = r.scale(ctx, rs)
 	}
 	status, again := replicaSetStatus(rs, r.activePods(rs))
+	status.Conditions = failureConditions(rs, err)
 	if !equality.Semantic.DeepEqual(status, rs.Status) {
 		rs = rs.DeepCopy()
 		rs.Status = status
@@ -65,6 +68,19 @@ func (r *replicaSetController) scale(ctx context.Context, rs *appsv1.ReplicaSet)
 	}
 	slices.SortFunc(pods, deletionOrder)
 	return r.removePods(ctx, pods[:min(-missing, podBurst)])
+}
+
+// failureConditions tell of a refused Pod. The first message stays, since each attempt has another name in it.
+func failureConditions(rs *appsv1.ReplicaSet, scaling error) []appsv1.ReplicaSetCondition {
+	switch refused := apierrors.IsForbidden(scaling) || apierrors.IsInvalid(scaling) || apierrors.IsBadRequest(scaling); {
+	case !refused || apierrors.HasStatusCause(scaling, corev1.NamespaceTerminatingCause):
+		return nil
+	case len(rs.Status.Conditions) > 0:
+		return rs.Status.Conditions
+	}
+	return []appsv1.ReplicaSetCondition{{
+		Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now(), Reason: "FailedCreate", Message: scaling.Error(),
+	}}
 }
 
 // replicaSetStatus also says how long it is until a ready Pod has been ready for minReadySeconds.

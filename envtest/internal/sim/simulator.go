@@ -1,6 +1,6 @@
 // Package sim plays the parts of Kubernetes that a bare apiserver lacks. Some are kube-controller-manager's: the
-// controllers of workloads, volumes, accounts and namespaces, and the garbage collector. The others are a scheduler,
-// a kubelet, a provisioner of volumes and a load balancer.
+// controllers of workloads, volumes, accounts, tokens and namespaces, and the garbage collector. The others are a
+// scheduler, a kubelet, a provisioner of volumes, a load balancer and cert-manager.
 //
 // Each part is a loop over keys, fed by mirrors of the cluster. A loop that writes waits until the
 // mirror shows the write. So no loop acts on state older than its own writes, and work that one
@@ -44,7 +44,10 @@ type tasks struct {
 }
 
 // starter is a loop over any type of key.
-type starter interface{ start(ctx context.Context) }
+type starter interface {
+	start(ctx context.Context)
+	retryFailed()
+}
 
 // Start returns once the simulator has seen the cluster, and has added what a new one has: Nodes, a StorageClass and
 // default ServiceAccounts. Within a Scope it adds none. ctx bounds only that wait.
@@ -56,24 +59,33 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 	life, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 	t := &tasks{}
 	s := &Simulator{tasks: t, cancel: cancel, kubelet: newKubelet(c, t, o.Seed)}
-	mirrors := []runner{c.pods, c.nodes, c.services, c.claims, c.volumes}
+	mirrors := []runner{c.pods, c.nodes, c.services, c.claims, c.volumes, c.crds}
 	loops := []starter{s.kubelet.loop, newBalancer(c, t).loop}
 	if o.Scope.whole() {
-		loops = append(loops, newStorage(c, t, !o.RealControllers).loop)
+		loops = append(loops, newStorage(c, t, !o.RealControllers).loop, newCertManager(life, c, t).loop)
 	}
 	var gc *collector
 	if !o.RealControllers {
 		gc = newCollector(life, c, t)
-		mirrors = append(mirrors, c.replicaSets, c.deployments, c.statefulSets, c.daemonSets, c.revisions, c.jobs, c.namespaces, c.accounts, gc.crds)
-		loops = append(loops, gc.loop, newReplicaSets(c, t).loop, newDeployments(c, t).loop, newStatefulSets(c, t).loop, newJobs(c, t).loop)
+		mirrors = append(mirrors, c.replicaSets, c.deployments, c.statefulSets, c.daemonSets, c.revisions, c.jobs, c.namespaces, c.accounts, c.priorities)
+		controllers := []starter{newReplicaSets(c, t).loop, newDeployments(c, t).loop, newStatefulSets(c, t).loop, newJobs(c, t).loop}
 		if o.Scope.whole() {
-			loops = append(loops, newDaemonSets(c, t).loop, newNamespaces(c, t, gc.graph).loop)
+			mirrors = append(mirrors, c.tokens)
+			controllers = append(controllers, newDaemonSets(c, t).loop)
+			loops = append(loops, newNamespaces(c, t, gc.graph).loop, newTokens(c, t).loop)
 		}
+		c.retryRefusedPods(controllers)
+		loops = append(append(loops, controllers...), gc.loop)
 	}
 	for _, m := range mirrors {
 		t.Go(func() { m.run(life) })
 	}
-	err = awaitSynced(ctx, mirrors)
+	if gc != nil {
+		err = gc.followBuiltIn(ctx, life)
+	}
+	if err == nil {
+		err = awaitSynced(ctx, mirrors)
+	}
 	if err == nil && gc != nil {
 		err = awaitSynced(ctx, gc.mirrors()) // complete only now that the CRDs are known
 	}

@@ -17,7 +17,7 @@ func withStatus(d *appsv1.Deployment, r revisions) (next *appsv1.Deployment, cha
 		ObservedGeneration: d.Generation,
 		UpdatedReplicas:    sizeOf(r.current).present,
 		CollisionCount:     d.Status.CollisionCount,
-		Conditions:         slices.Clone(d.Status.Conditions),
+		Conditions:         without(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == appsv1.DeploymentReplicaFailure }),
 	}
 	status := &next.Status
 	var wanted int32
@@ -41,6 +41,15 @@ func withStatus(d *appsv1.Deployment, r revisions) (next *appsv1.Deployment, cha
 		setCondition(status, appsv1.DeploymentProgressing, corev1.ConditionTrue, "NewReplicaSetAvailable")
 	default:
 		setCondition(status, appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated")
+	}
+	for _, rs := range slices.Backward(r.all()) {
+		if i := slices.IndexFunc(rs.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure }); i >= 0 {
+			c := rs.Status.Conditions[i]
+			status.Conditions = append(status.Conditions, appsv1.DeploymentCondition{
+				Type: appsv1.DeploymentReplicaFailure, Status: c.Status, Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime, LastUpdateTime: c.LastTransitionTime,
+			})
+			break
+		}
 	}
 	if r.current != nil { // a status update may change annotations, and leaves the generation alone
 		next.Annotations = labels.Merge(d.Annotations, labels.Set{revisionAnnotation: r.current.Annotations[revisionAnnotation]})

@@ -1,0 +1,174 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+)
+
+var (
+	certificateKind = namespaced("cert-manager.io", "v1", "certificates", "Certificate")
+	issuerKind      = namespaced("cert-manager.io", "v1", "issuers", "Issuer")
+	certificateCRD  = cache.NewObjectName("", certificateKind.resource.GroupResource().String())
+)
+
+// certificate is what is read of cert-manager's kind.
+type certificate struct {
+	Spec   certificateSpec
+	Status struct{ Conditions []metav1.Condition }
+}
+
+type certificateSpec struct {
+	SecretName, CommonName string
+	DNSNames               []string
+	IPAddresses            []net.IP
+	IsCA                   bool
+	IssuerRef              struct{ Name, Kind string }
+	SecretTemplate         struct{ Labels, Annotations map[string]string }
+}
+
+// readCertificate reports false for a malformed one, which a CRD without a schema lets in.
+func readCertificate(obj *unstructured.Unstructured) (c certificate, ok bool) {
+	data, err := obj.MarshalJSON()
+	ok = err == nil && json.Unmarshal(data, &c) == nil
+	return c, ok && c.Spec.SecretName != ""
+}
+
+// certManager gives each Certificate its Secret and its Ready condition.
+type certManager struct {
+	*cluster
+	loop         *loop[cache.ObjectName]
+	certificates *mirror[*unstructured.Unstructured]
+	root         func() (keyPair, error)
+}
+
+// newCertManager watches nothing until the cluster has the CRD, and then until ctx ends.
+func newCertManager(ctx context.Context, c *cluster, t *tasks) *certManager {
+	cm := &certManager{cluster: c}
+	cm.loop = newLoop(t, cm.sync)
+	cm.root = sync.OnceValues(func() (keyPair, error) { return sign(certificateSpec{CommonName: "simulated-ca", IsCA: true}, nil) })
+	cm.certificates = newMirror(&unstructured.Unstructured{}, listWatch(c.dynamic.Resource(certificateKind.resource)), func(obj *unstructured.Unstructured) []string {
+		wanted, _ := readCertificate(obj)
+		return []string{cache.NewObjectName(obj.GetNamespace(), wanted.Spec.SecretName).String()}
+	})
+	cm.certificates.handle(func(old, now *unstructured.Unstructured) { cm.loop.add(cache.MetaObjectToName(latest(old, now))) })
+	secrets := c.metadataMirror(secretKind)
+	secrets.handle(func(old, now *metav1.PartialObjectMetadata) {
+		for _, obj := range cm.certificates.find(cache.MetaObjectToName(latest(old, now)).String()) {
+			cm.loop.add(cache.MetaObjectToName(obj))
+		}
+		if old == nil { // It may be an Issuer's CA.
+			cm.loop.retryFailed()
+		}
+	})
+	watch := sync.OnceFunc(func() {
+		t.Go(func() { cm.certificates.run(ctx) })
+		t.Go(func() { secrets.run(ctx) })
+	})
+	c.crds.handle(func(_, now *apiextensionsv1.CustomResourceDefinition) {
+		if _, served := customKind(now); served && now.Name == certificateCRD.Name {
+			watch()
+		}
+	})
+	return cm
+}
+
+func (cm *certManager) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
+	obj, ok := cm.certificates.get(name)
+	if !ok || obj.GetDeletionTimestamp() != nil {
+		return 0, nil
+	}
+	wanted, ok := readCertificate(obj)
+	if !ok {
+		return 0, nil
+	}
+	if err := cm.fillSecret(ctx, name, wanted.Spec); err != nil {
+		return 0, err
+	}
+	return 0, cm.markReady(ctx, obj, wanted.Status.Conditions)
+}
+
+func (cm *certManager) fillSecret(ctx context.Context, name cache.ObjectName, spec certificateSpec) error {
+	secrets := cm.core.Secrets(name.Namespace)
+	secret, err := secrets.Get(ctx, spec.SecretName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spec.SecretName}, Type: corev1.SecretTypeTLS}
+	} else if err != nil || len(secret.Data[corev1.TLSCertKey]) > 0 {
+		return err
+	}
+	issuer, err := cm.issuerOf(ctx, name.Namespace, spec)
+	if err != nil {
+		return err
+	}
+	pair, err := sign(spec, issuer)
+	if err != nil {
+		return err
+	}
+	secret = withData(secret, pair)
+	secret.Labels, secret.Annotations = labels.Merge(secret.Labels, spec.SecretTemplate.Labels), labels.Merge(secret.Annotations, spec.SecretTemplate.Annotations)
+	secret.Annotations["cert-manager.io/certificate-name"] = name.Name
+	if secret.UID == "" {
+		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
+	} else {
+		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+	}
+	return err
+}
+
+// issuerOf returns the CA that an Issuer names. The simulator's own stands in for any other issuer, or an absent one.
+func (cm *certManager) issuerOf(ctx context.Context, namespace string, spec certificateSpec) (keyPair, error) {
+	if ref := spec.IssuerRef; ref.Name == "" || cmp.Or(ref.Kind, issuerKind.name) != issuerKind.name {
+		return cm.root()
+	}
+	issuer, err := cm.dynamic.Resource(issuerKind.resource).Namespace(namespace).Get(ctx, spec.IssuerRef.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return cm.root()
+	} else if err != nil {
+		return nil, err
+	}
+	name, _, _ := unstructured.NestedString(issuer.Object, "spec", "ca", "secretName")
+	if name == "" {
+		return cm.root()
+	}
+	secret, err := cm.core.Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return withData(secret, nil).Data, nil // never nil, so that an empty Secret fails to sign
+}
+
+func (cm *certManager) markReady(ctx context.Context, obj *unstructured.Unstructured, conditions []metav1.Condition) error {
+	ready := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, Reason: "Ready", Message: "Certificate is up to date and has not expired", ObservedGeneration: obj.GetGeneration()}
+	crd, ok := cm.crds.get(certificateCRD)
+	if !ok || !meta.SetStatusCondition(&conditions, ready) {
+		return nil
+	}
+	subresource := []string{"status"}
+	if served, _ := apihelpers.GetSubresourcesForVersion(crd, certificateKind.resource.Version); served == nil || served.Status == nil {
+		subresource = nil
+		meta.FindStatusCondition(conditions, ready.Type).ObservedGeneration++ // This very write raises the generation.
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": metadataPatch{ResourceVersion: obj.GetResourceVersion()}, "status": map[string]any{"conditions": conditions}})
+	if err != nil {
+		return err
+	}
+	reply, err := cm.dynamic.Resource(certificateKind.resource).Namespace(obj.GetNamespace()).Patch(ctx, obj.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
+	if err == nil {
+		cm.certificates.awaitWrite(ctx, reply)
+	}
+	return err
+}
