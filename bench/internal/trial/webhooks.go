@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
@@ -84,7 +85,11 @@ func (t *trial) followCertSecret() error {
 	}
 	secret.Data = t.webhooks.issued
 	secret = secret.DeepCopy() // The reply overwrites it.
-	if err := t.admin.Create(t.ctx, secret); err != nil {
+	if err := t.admin.Create(t.ctx, secret); apierrors.IsAlreadyExists(err) { // The simulator has issued it again for a Certificate.
+		if err := t.admin.Patch(t.ctx, secret, client.Merge); err != nil {
+			return err
+		}
+	} else if err != nil {
 		return err
 	}
 	changes, err := watchtools.NewRetryWatcherWithContext(t.ctx, secret.ResourceVersion, &cache.ListWatch{
