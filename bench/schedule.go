@@ -56,10 +56,10 @@ func (r *runner) slots() []slot {
 
 func (r *runner) roundSlots() []slot { return slices.DeleteFunc(r.slots(), slot.attribution) }
 
-// unfinished returns the slots for which the folder has no valid trial.
+// unfinished returns the slots for which the folder has no conclusive trial.
 func (r *runner) unfinished(slots []slot) []slot {
 	return slices.DeleteFunc(slices.Clone(slots), func(s slot) bool {
-		return slices.ContainsFunc(r.attemptsAt(s), func(t result.Trial) bool { return t.Invalid == "" })
+		return slices.ContainsFunc(r.attemptsAt(s), result.Trial.Conclusive)
 	})
 }
 

@@ -24,7 +24,7 @@ func (r *runner) runTogether(ctx context.Context, batch []slot) error {
 	for i, a := range attempts {
 		t, side := &a.record.Trial, r.Sides[batch[i].side].Name
 		switch t.Beside = len(batch) - 1; {
-		case t.Invalid == "":
+		case t.Conclusive():
 		case a.cutShort:
 			continue
 		case bytes.Contains(a.record.Captures[result.LogFile], []byte("address already in use")):
@@ -78,7 +78,7 @@ func (r *runner) attemptTogether(ctx context.Context, batch []slot) ([]outcome, 
 	for i, progress := range r.track(batch) {
 		trials.Go(func() {
 			record, err := r.attempt(ctx, configs[i], progress, "")
-			if outcomes[i] = (outcome{record, err, ctx.Err() != nil}); record.Trial.Invalid != "" {
+			if outcomes[i] = (outcome{record, err, ctx.Err() != nil}); !record.Trial.Conclusive() {
 				cancel()
 			}
 		})

@@ -60,7 +60,7 @@ func (r *runner) runAlone(ctx context.Context, s slot) error {
 		if err := errors.Join(r.store(s, lane, record), record.Leftover); err != nil {
 			return err
 		}
-		if last = record.Trial; last.Invalid == "" {
+		if last = record.Trial; last.Conclusive() {
 			return nil
 		}
 	}

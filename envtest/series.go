@@ -99,6 +99,8 @@ func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
 		return nil, errors.New("it was set up with other options")
 	case time.Since(s.started) > maxPlaneAge:
 		return nil, fmt.Errorf("it was over %s old", maxPlaneAge)
+	case s.plane.Grown():
+		return nil, errors.New("its etcd had grown large")
 	}
 	c := &Cluster{plane: s.plane, lent: true, ranges: s.last.ranges, versions: s.last.versions, origin: Origin{Reused: true}}
 	err := s.plane.While(ctx, func(ctx context.Context) (err error) {

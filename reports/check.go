@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -67,7 +68,7 @@ func (r report) checkVerdict(findings int) doc.Text {
 	count(findings, "finding")
 	text := doc.Name(r.Sides[0])
 	switch {
-	case r.Trials[0] == 0:
+	case r.Trials[0] == 0 && findings == 0:
 		return text.Say(" has no valid trial, so it was not checked.")
 	case len(counts) == 0 && !r.folder.Run.Checked():
 		return text.Say(" has ").Styled(doc.Good, "no finding").Say(".")
@@ -85,7 +86,7 @@ func (r report) exercised(unused []result.SideFinding) doc.List {
 			totals = append(totals, quantity.Tabular.Count(int(*m.Values[0].Median), total[1]))
 		}
 	}
-	items := doc.List{r.runTitle().Say(": " + wording.List(totals) + ".")}
+	items := doc.List{r.runTitle().Say(": " + cmp.Or(wording.List(totals), "no trial ran to its end") + ".")}
 	for _, f := range unused {
 		items = append(items, doc.Say(f.Evidence+" "+f.Remedy))
 	}

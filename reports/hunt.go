@@ -94,10 +94,13 @@ func (r huntReport) finding(f result.HuntFinding) []doc.Block {
 		kinds = append(kinds, string(kind))
 	}
 	repeats := fmt.Sprintf("It showed in %d of %d runs of its workload", f.Repeats, f.Runs)
-	if f.Kind != "panic" && f.Kind != "rebuilt" {
+	if f.Kind != "panic" && f.Kind != "rebuilt" && len(f.Faults) > 0 {
 		repeats += fmt.Sprintf(", and lasted through %s of patience", seconds(r.Patience))
 	}
-	facts = append(facts, doc.Say(fmt.Sprintf("%s. %s reached it, by %s.", repeats, quantity.Tabular.Count(f.Plans, "plan"), wording.List(kinds))))
+	if len(kinds) > 0 {
+		repeats += fmt.Sprintf(". %s reached it, by %s", quantity.Tabular.Count(f.Plans, "plan"), wording.List(kinds))
+	}
+	facts = append(facts, doc.Say(repeats+"."))
 	if f.UntriedOnBase {
 		facts = append(facts, doc.Name(r.Base).Say(" may have it too: it fails this workload with no fault, or never makes the write that the fault waits for."))
 	}

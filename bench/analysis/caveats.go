@@ -36,7 +36,7 @@ func (a *analyzer) setAside() (caveats []result.Caveat) {
 func (a *analyzer) missingTrials(side *side) []result.Caveat {
 	var caveats []result.Caveat
 	for _, t := range a.folder.Trials {
-		if t.Side != side.Name || t.Invalid == "" || t.Attribution {
+		if t.Side != side.Name || t.Conclusive() || t.Attribution {
 			continue
 		}
 		kind := result.CaveatTrialLost
@@ -47,7 +47,7 @@ func (a *analyzer) missingTrials(side *side) []result.Caveat {
 			caveats = append(caveats, result.Caveat{Kind: kind, Round: t.Round, Attempt: max(1, t.Attempt), Detail: t.Invalid})
 		}
 	}
-	if planned := a.folder.Run.Trials; len(side.trials) < planned {
+	if planned := a.folder.Run.Trials; len(side.trials)+side.runaways() < planned {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatMissingTrials, Needed: planned})
 	}
 	return caveats

@@ -42,7 +42,7 @@ func (a *analyzer) crashOf(side *side, recovered bool) (crash result.Crash, tria
 		log, _ := a.folder.ReadCapture(t, result.LogFile) // A trial without one shows no panic.
 		found := symptom.FindPanic(log, side.Module)
 		// One that ended a valid trial's process with no exit came as the harness stopped it.
-		if found.Recovered != recovered || !recovered && len(t.Exits) == 0 && (t.Invalid == "" || t.Disturbed) {
+		if found.Recovered != recovered || !recovered && len(t.Exits) == 0 && (t.Conclusive() || t.Disturbed) {
 			found = symptom.Panic{}
 		}
 		crashed := found.Message != "" || !recovered && len(t.Exits) > 0

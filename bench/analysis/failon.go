@@ -38,7 +38,7 @@ func shows(f *result.Folder, t result.Trial, module string, failure result.Failu
 		})
 		return t.SetUp > 0 && !repeated && (len(t.Exits) > 0 || symptom.FindPanic(log, module).Recovered)
 	case result.FailLoop:
-		return t.Invalid == "" && len(t.Phases) > 0 && detect.Loops(t.Phases[len(t.Phases)-1])
+		return t.Runaway != nil || t.Invalid == "" && len(t.Phases) > 0 && detect.Loops(t.Phases[len(t.Phases)-1])
 	}
 	return t.Invalid == "" && slices.ContainsFunc(t.Phases, func(p result.Phase) bool { return len(p.Violations) > 0 })
 }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
@@ -55,7 +57,37 @@ func (a *analyzer) detect(side *side) error {
 		})
 	}
 	_ = group.Wait() // The errors are kept in the order of the trials.
-	return cmp.Or(errs...)
+	return cmp.Or(append(errs, a.detectRunaways(side))...)
+}
+
+// detectRunaways adds a finding for each trial that was ended for a hot loop. Nothing else of such a trial counts.
+func (a *analyzer) detectRunaways(side *side) error {
+	for _, t := range a.folder.Trials {
+		if t.Side != side.Name || t.Runaway == nil || t.Attribution {
+			continue
+		}
+		f := result.SideFinding{Kind: result.FindingHotLoop, Phase: t.Runaway.Phase, Runaway: t.Runaway}
+		if file, err := a.folder.ReadCapture(t, result.HistoryFile); err == nil && t.Runaway.Created == "" {
+			loop, err := learn.LastLoop(bytes.NewReader(file))
+			if err != nil {
+				return fmt.Errorf("reading %s: %w", path.Join(a.folder.Dir, t.Dir, result.HistoryFile), err)
+			}
+			f.Field = loop.Field
+		}
+		side.found = append(side.found, []detect.Found{{SideFinding: f}})
+	}
+	return nil
+}
+
+// runaways counts the trials that were ended for a hot loop.
+func (s *side) runaways() int { return max(0, len(s.found)-len(s.trials)) }
+
+// trialsFor counts the trials that were examined for a kind of finding.
+func (s *side) trialsFor(kind result.FindingKind) int {
+	if kind == result.FindingHotLoop {
+		return len(s.trials) + s.runaways()
+	}
+	return len(s.trials)
 }
 
 // followsFromLimit is true of what a side does because it waits for what this cluster cannot give. A warning says so.
@@ -131,7 +163,7 @@ func (s *side) setsApart(f result.SideFinding, other *side) bool {
 			possible++
 		}
 	}
-	return len(other.trials) > 0 && judge.SetsApart(f.Trials, len(s.trials), possible, len(other.trials))
+	return other.trialsFor(f.Kind) > 0 && judge.SetsApart(f.Trials, s.trialsFor(f.Kind), possible, other.trialsFor(f.Kind))
 }
 
 // markMended names the sides that lack a finding of the reference's. One that is wrong may lack it by doing less.

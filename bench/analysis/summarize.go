@@ -50,7 +50,7 @@ type side struct {
 	// learned holds the names of the learned violations.
 	learned   map[string]bool
 	behaviour []result.BehaviourChange
-	// examined and found have an entry for each trial.
+	// examined and found have an entry for each trial. found goes on with those that were ended for a hot loop.
 	examined []detect.Trial
 	found    [][]detect.Found
 	// heap and cpu hold the parts that sampled profiles give.
@@ -128,6 +128,7 @@ func newAnalyzer(f *result.Folder) (*analyzer, error) {
 		if i > 0 {
 			side.comparison = a.design.Compare(a.sides[0].trials, side.trials)
 			side.comparison.Limited = a.newlyLimited(side)
+			side.comparison.Wrong = side.comparison.Wrong || side.runaways() > 0 // The trials that are left are its cheapest.
 		}
 	}
 	a.headlines = judge.Headlines(a.trials())

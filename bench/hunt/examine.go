@@ -74,7 +74,7 @@ func (e *examination) waiting(s scenario) scenario {
 // seenIn returns the candidate as a trial shows it, or nil. A fault that never came is not to blame.
 func (e *examination) seenIn(s scenario, o *observation) *sighting {
 	for _, f := range s.sightings(o) {
-		if f.Like(e.HuntFinding) && !o.notInjected && (f.step == e.step || e.Kind == panicked) {
+		if f.Like(e.HuntFinding) && !o.notInjected && (f.step == e.step || e.Kind == panicked || e.Kind == looped && o.trial.Runaway != nil) {
 			return &f
 		}
 	}
@@ -228,7 +228,8 @@ func (e *examination) tryBase(ctx context.Context) error {
 		return seen, seen || ran && !o.notInjected, nil
 	}
 	anyway, ran, err := shows(e.scenario.withoutFaults())
-	if e.finding.UntriedOnBase = true; err != nil || anyway || !ran {
+	e.onBase = anyway && len(e.scenario.points) == 0
+	if e.finding.UntriedOnBase = !e.onBase; err != nil || anyway || !ran {
 		return err
 	}
 	// The seldomer it shows, the more trials it takes to call it absent.

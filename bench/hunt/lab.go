@@ -76,7 +76,7 @@ func (l *lab) run(ctx context.Context, side int, s scenario, dir string) (*obser
 		}
 		t := folder.Trials[0]
 		switch started := t.SetUp > 0; {
-		case started && (t.Invalid == "" || failure != nil || attempt == trial.MaxAttempts):
+		case started && (t.Conclusive() || failure != nil || attempt == trial.MaxAttempts):
 			return observe(folder)
 		case attempt == trial.MaxAttempts:
 			return nil, cmp.Or(failure, errors.New(t.Invalid))

@@ -50,7 +50,15 @@ func (h *hunter) learn(ctx context.Context) error {
 		s := cleanScenario(h.stories[story], runs[story], h.Run.Plan.Linger, h.Patience)
 		return func(ctx context.Context) (func() error, error) {
 			o, err := h.lab.runOnce(ctx, s, h.cleanFolder(story, run))
+			var runaway *examination
+			if err == nil && run == 1 {
+				runaway, err = h.lab.examineRunaway(ctx, s, o)
+			}
 			return func() error {
+				if runaway != nil {
+					h.stories[story].limit, ended = "with no fault, the subject is in a hot loop", ended+1
+					return h.keep(runaway)
+				}
 				if runs[story] = append(runs[story], o); run == 1 && h.stories[story].conclude(runs[story]) {
 					for run := 2; run <= cleanRuns; run++ {
 						repeats = append(repeats, cleanRun(story, run))

@@ -142,7 +142,7 @@ func (h *hunter) judge(a *attempt, s scenario, o *observation) {
 		return
 	case early >= 0:
 		h.settle(a, result.Unrunnable, "before the fault, "+wording.HuntDifference(found[early].Differences[0]))
-	case o.trial.Invalid != "" && !o.crashed():
+	case !o.trial.Conclusive() && !o.crashed():
 		h.settle(a, result.Unrunnable, o.trial.Invalid)
 	case len(found) == 0 && o.notInjected:
 		h.settle(a, result.NotInjected, "")

@@ -50,14 +50,19 @@ func (s scenario) sightings(o *observation) []sighting {
 	for i, p := range o.trial.Phases {
 		step := phases[i][len(phases[i])-1].id
 		found := []sighting{rebuilding(o.phases[i].unmet), s.wrongState(step, p.Violations, o.phases[i].unmet, o.limited)}
-		if detect.Loops(p) && !s.story.clean[step].busy {
-			found = append(found, looping(p.Steady))
+		if detect.Loops(p) && step < len(s.story.clean) && !s.story.clean[step].busy {
+			found = append(found, looping(fmt.Sprintf("it goes on at %.0f reconciles and %.0f requests a second", p.Steady.Reconciles/p.Steady.Seconds, p.Steady.Requests/p.Steady.Seconds)))
 		}
 		for _, f := range found {
 			if f.step = step; len(f.Signs) > 0 {
 				all = append(all, f)
 			}
 		}
+	}
+	if r := o.trial.Runaway; r != nil {
+		f, cut := runningAway(*r), phases[min(len(o.trial.Phases), len(phases)-1)]
+		f.step = cut[len(cut)-1].id
+		all = append(all, f)
 	}
 	if o.crashed() && len(o.phases) > 0 {
 		last := phases[len(o.phases)-1]
@@ -156,12 +161,9 @@ func (s *story) during(id int) string {
 	return ""
 }
 
-func looping(steady *result.Steady) (s sighting) {
+func looping(actual string) (s sighting) {
 	s.Kind = looped
-	s.add("the subject", result.Difference{
-		Object: "The subject", Expected: "it goes quiet",
-		Actual: fmt.Sprintf("it goes on at %.0f reconciles and %.0f requests a second", steady.Reconciles/steady.Seconds, steady.Requests/steady.Seconds),
-	})
+	s.add("the subject", result.Difference{Object: "The subject", Expected: "it goes quiet", Actual: actual})
 	return s
 }
 

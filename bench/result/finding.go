@@ -59,6 +59,8 @@ type SideFinding struct {
 	Objects    int     `json:"objects,omitempty"`
 	// Field is one that kept changing, as in "Widget status.message".
 	Field string `json:"field,omitempty"`
+	// Runaway is set for a hot loop that its trial was ended for. It then has no rates.
+	Runaway *Runaway `json:"runaway,omitempty"`
 	// Line is the subject's own file and line that sends the requests, or that started the cache. Several are joined by " or ".
 	Line string `json:"line,omitempty"`
 	// Count is how many things in one trial were wasted, out of Of. Share is that from 0 to 1.

@@ -31,6 +31,8 @@ type Trial struct {
 	Lagged bool `json:"lagged,omitempty"`
 	// Disturbed is set when that reason is the trials beside it.
 	Disturbed bool `json:"disturbed,omitempty"`
+	// Runaway is set when that reason is a hot loop, for which the trial was ended. Such a trial is not run again.
+	Runaway *Runaway `json:"runaway,omitempty"`
 	// FixedPorts are the ports on which the subject listened without being told them.
 	FixedPorts []int     `json:"fixedPorts,omitempty"`
 	Started    time.Time `json:"started,omitzero"`
@@ -53,6 +55,18 @@ type Trial struct {
 	// Timeline and Operations are stored in files of their own.
 	Timeline   []Sample    `json:"-"`
 	Operations []Operation `json:"-"`
+}
+
+// Conclusive reports whether the trial fills its place in the run: it is valid, or it showed a hot loop.
+func (t Trial) Conclusive() bool { return t.Invalid == "" || t.Runaway != nil }
+
+// Runaway is a hot loop that wrote so much that its trial was ended.
+type Runaway struct {
+	// Phase is the one that was cut short, or empty for the start-up.
+	Phase string `json:"phase,omitempty"`
+	// Changes is how many the loop made. Created is the kind that it kept creating, or empty if it rewrote objects.
+	Changes int    `json:"changes"`
+	Created string `json:"created,omitempty"`
 }
 
 // Plane says what state of the control plane a trial started from.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"sync/atomic"
+	"time"
 )
 
 // loopChanges is how often an object changes, with no operation between, before that is taken for a loop.
@@ -43,9 +44,39 @@ func sameButTimes(a, b any) bool {
 		return ok && slices.EqualFunc(a, b, sameButTimes)
 	case string:
 		b, ok := b.(string)
-		return ok && (a == b || WithoutTimes(a) == WithoutTimes(b))
+		return ok && sameTextButTimes(a, b)
 	}
 	return a == b
+}
+
+// sameTextButTimes looks for times only where the texts differ. Searching all of a long text takes longer than a
+// subject takes to write it, and the observer would fall ever further behind.
+func sameTextButTimes(a, b string) bool {
+	for a != b {
+		i := 0
+		for i < min(len(a), len(b)) && a[i] == b[i] {
+			i++
+		}
+		startA, endA := timeAt(a, i)
+		startB, endB := timeAt(b, i)
+		if startA < 0 || startA != startB {
+			return false
+		}
+		a, b = a[endA:], b[endB:]
+	}
+	return true
+}
+
+// timeAt returns the bounds of the time that holds or ends at an index, or -1.
+func timeAt(text string, i int) (start, end int) {
+	const longestTime = 72
+	from := max(0, i-longestTime)
+	for _, found := range timestamp.FindAllStringIndex(text[from:min(len(text), i+longestTime)], -1) {
+		if start, end = from+found[0], from+found[1]; start <= i && i <= end {
+			return start, end
+		}
+	}
+	return -1, -1
 }
 
 // Progress says whether the recorded objects are still getting somewhere.
@@ -60,9 +91,18 @@ type Progress struct {
 type progressMeter struct {
 	changes, objects atomic.Int64
 	repeats          map[Ref]int // since the last operation
+	wasteMeter
 }
 
-func (m *progressMeter) changed(c *Change, before, after Object) {
+func (m *progressMeter) operation() {
+	clear(m.repeats)
+	m.wasteMeter.operation()
+}
+
+func (m *progressMeter) changed(c *Change, at time.Duration, before, after Object) {
+	if before == nil && !c.Deleted {
+		m.create(c)
+	}
 	if c.Bookkeeping() {
 		return
 	}
@@ -72,10 +112,13 @@ func (m *progressMeter) changed(c *Change, before, after Object) {
 	case before != nil && c.Deleted:
 		m.objects.Add(-1)
 	case SameButTimes(before, after):
+		m.rewrite(c, at)
 		return
 	}
 	if m.repeats[c.Ref]++; m.repeats[c.Ref] <= loopChanges {
 		m.changes.Add(1)
+	} else {
+		m.rewrite(c, at)
 	}
 }
 

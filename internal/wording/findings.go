@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 	if f.Evidence != "" || side < 0 {
 		return f
 	}
-	trials := s.Trials[side]
+	trials := max(s.Trials[side], f.Trials)
 	when := ", in " + share(f.Trials, trials, "trial")
 	if trials == 1 || f.Advisory && f.Trials == trials {
 		when = ""
@@ -24,6 +25,8 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 		return forbidden(f, trials)
 	case f.Unused != nil:
 		f.Evidence, f.Remedy = unused(f)
+	case f.Runaway != nil:
+		f.Evidence, f.Remedy = runaway(f)
 	case f.Kind == result.FindingHotLoop, f.Kind == result.FindingPolling:
 		f.Evidence, f.Remedy = steadyWork(f, when)
 	case f.Kind == result.FindingReconcileErrors:
@@ -76,6 +79,18 @@ func steadyWork(f result.SideFinding, when string) (evidence, remedy string) {
 	}
 	return "It is in a hot loop that rewrites " + f.Field + ": " + rates(1) + " a second " + where,
 		"Each write wakes it again. Write the field only when its meaning changes."
+}
+
+func runaway(f result.SideFinding) (evidence, remedy string) {
+	what, changes := "", " changes that made no progress"
+	remedy = "Each write wakes it again. Write the field only when its meaning changes."
+	if kind := f.Runaway.Created; kind != "" {
+		what, changes, remedy = " that creates one "+kind+" after another", " new objects", "Give the object a fixed name, or look for it before creating it."
+	} else if f.Field != "" {
+		what = " that rewrites " + f.Field
+	}
+	return fmt.Sprintf("It is in a hot loop%s. To spare the machine, the trial was ended at %s, after %s%s. That left %s without figures.",
+		what, cmp.Or(f.Phase, "start-up"), prose.Number(float64(f.Runaway.Changes)), changes, prose.Count(f.Trials, "trial")), remedy
 }
 
 func failures(f result.SideFinding, when string) (evidence, remedy string) {

@@ -54,6 +54,9 @@ func HuntDifference(d result.Difference) string {
 
 // HuntFaults says in a sentence, with no full stop, what a plan does to the subject.
 func HuntFaults(faults []result.HuntFault) string {
+	if len(faults) == 0 {
+		return "None is needed"
+	}
 	var parts []string
 	for _, f := range faults {
 		parts = append(parts, huntFault(f))

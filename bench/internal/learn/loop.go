@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,22 @@ func (t *Trial) Loop(phase int) Loop {
 		return Loop{}
 	}
 	return t.checkpoints[phase].loop
+}
+
+// LastLoop returns what kept changing as a history ended.
+func LastLoop(from io.Reader) (Loop, error) {
+	var recent recentChanges
+	var last time.Duration
+	for e, err := range history.Read(from) {
+		if err != nil {
+			return Loop{}, err
+		}
+		if e.Change != nil && !e.Change.Bookkeeping() {
+			last = e.At
+			recent.changed(e.Change, e.At)
+		}
+	}
+	return recent.loop(last), nil
 }
 
 type recentChanges struct {

@@ -85,6 +85,7 @@ func (t *trial) Writing(resource schema.GroupVersionResource) { t.session.Watch(
 // Answered records a request, brings on the faults that waited for it, and may hold its reply.
 func (t *trial) Answered(r history.Request) {
 	t.history.Add(history.Event{Request: &r})
+	t.endIfRunaway()
 	t.refusals.add(r)
 	t.triggers.fire(r, t.injectTriggered)
 	t.hold(r)

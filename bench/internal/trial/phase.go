@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -87,9 +88,13 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	}
 	t.record.Trial.AddPhase(*phase, report)
 	t.phase = nil
-	err = lagError(report, t.MaxLag)
-	t.record.Trial.Lagged = err != nil
-	return err
+	// A loop can be the cause of the lag. Its trial goes on, so that it is reported and not run again in vain.
+	t.lag = cmp.Or(t.lag, lagError(report, t.MaxLag))
+	if t.lag == nil || end.steady != nil && t.phaseIndex < len(t.Plan.Phases)-1 {
+		return nil
+	}
+	t.record.Trial.Lagged = true
+	return t.lag
 }
 
 func lagError(report workloads.Report, limit time.Duration) error {

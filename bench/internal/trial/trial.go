@@ -105,6 +105,7 @@ type trial struct {
 	phaseIndex int
 	record     Record
 	lastScrape time.Time
+	lag        error // why the trial is invalid, once a checkpoint has lagged
 	// dearToScrape is set while the page of metrics is so large that it is read only as a span begins and ends.
 	dearToScrape bool
 }
@@ -126,7 +127,7 @@ func Run(ctx context.Context, c Config) (Record, error) {
 	t.record.Captures[result.LogFile] = t.redactor.log(t.log.Bytes())
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), logFollows)
-		t.record.Trial.Invalid = t.redactor.message(reason)
+		t.record.Trial.Invalid, t.record.Trial.Runaway = t.redactor.message(reason), t.runaway(err)
 	}
 	if errors.As(err, &invalidError{}) {
 		err = nil

@@ -2,6 +2,7 @@ package plane
 
 import (
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,6 +11,8 @@ const (
 	memoryDisk = "/dev/shm"
 	// memoryDiskRoom is etcd's default quota.
 	memoryDiskRoom = 2 << 30
+	// grownSize is the size of etcd's database from which a plane is not worth keeping.
+	grownSize = 64 << 20
 )
 
 // dataParent prefers memory for etcd, to keep the disk out of latencies. envtest also turns its fsync off.
@@ -19,4 +22,10 @@ func dataParent() string {
 		return memoryDisk
 	}
 	return os.TempDir()
+}
+
+// Grown reports whether etcd's database is large. That file never shrinks, and the apiserver caches the same writes.
+func (p *Plane) Grown() bool {
+	info, err := os.Stat(filepath.Join(p.data.Path, "member", "snap", "db"))
+	return err == nil && info.Size() > grownSize
 }

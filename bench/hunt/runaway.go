@@ -1,0 +1,39 @@
+package hunt
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/reconbench/reconbench/bench/internal/detect"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// examineRunaway gives a loop in a clean run the whole patience. It returns an examination with a finding if that ends
+// the trial, since no fault can be tried on such a subject, and otherwise nil.
+func (l *lab) examineRunaway(ctx context.Context, s scenario, o *observation) (*examination, error) {
+	const manyWrites = 20
+	step := len(o.trial.Phases)
+	for i, p := range slices.Backward(o.trial.Phases) {
+		if detect.Loops(p) && len(o.phases[i].writes) >= manyWrites {
+			step = i
+		}
+	}
+	if step == len(o.trial.Phases) && o.trial.Runaway == nil {
+		return nil, nil
+	}
+	step = min(step, len(s.steps)-1)
+	s.steps = s.steps[:step+1]
+	e := &examination{lab: l, sighting: sighting{HuntFinding: result.HuntFinding{Kind: looped}, step: step}, scenario: s, dir: l.newFolder()}
+	o, err := l.run(ctx, l.side, e.patient(s), filepath.Join(e.dir, trialFolder))
+	if err != nil || o.trial.Runaway == nil {
+		return nil, err
+	}
+	e.HuntFinding = runningAway(*o.trial.Runaway).HuntFinding
+	return e, e.conclude(ctx, o, 1, true)
+}
+
+func runningAway(r result.Runaway) sighting {
+	return looping(fmt.Sprintf("it is in a hot loop, and the trial was ended after %d changes", r.Changes))
+}

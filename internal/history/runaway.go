@@ -1,0 +1,101 @@
+package history
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// docs/limits.md gives these limits. They grow with the workload, so that no load of its own can reach them.
+const (
+	// mostWaste is how many bytes a loop may write, and changeOverhead what it costs to keep a change of any size.
+	mostWaste      = 32 << 20
+	changeOverhead = 4 << 10
+	// wasteRate is the bytes a second that etcd's compaction keeps within its quota, however long a loop lasts.
+	wasteRate = 1 << 20
+	// loopPause tells a heartbeat, which leaves an object alone for longer, from a loop.
+	loopPause = 4 * time.Second
+	// An operation accounts for this many changes that make no progress, new objects, and bytes of new objects.
+	rewritesPerOperation     = 4
+	createsPerOperation      = 10
+	createdBytesPerOperation = 512 << 10
+)
+
+// Runaway is a loop that has written so much that the trial must end.
+type Runaway struct {
+	// Changes is how many the loop made. Created is the kind that it kept creating, or empty if it rewrote objects.
+	Changes int
+	Created string
+}
+
+// wasteMeter weighs the changes that the workload does not account for. One goroutine writes it.
+type wasteMeter struct {
+	runaway atomic.Pointer[Runaway]
+
+	operations, created, createdBytes int
+	// streaks has an entry for each object that has changed with no progress.
+	streaks map[Ref]streak
+	// allowed is how many more such changes the operations of this phase account for.
+	allowed, rewrites int
+	// waste is their bytes, less wasteRate for each second up to weighed.
+	waste   float64
+	weighed time.Duration
+}
+
+// streak counts an object's changes that made no progress, and had no pause between them.
+type streak struct {
+	changes int
+	last    time.Duration
+}
+
+func (m *wasteMeter) operation() {
+	m.operations++
+	m.allowed += rewritesPerOperation
+}
+
+func (m *wasteMeter) create(c *Change) {
+	m.created++
+	m.createdBytes += changeOverhead + sizeOf(map[string]any(c.Object))
+	if m.created > createsPerOperation*m.operations && m.createdBytes > mostWaste+createdBytesPerOperation*m.operations {
+		m.runaway.CompareAndSwap(nil, &Runaway{Changes: m.created, Created: c.Kind})
+	}
+}
+
+func (m *wasteMeter) rewrite(c *Change, at time.Duration) {
+	s := m.streaks[c.Ref]
+	if at-s.last > loopPause {
+		s.changes = 0
+	}
+	m.streaks[c.Ref] = streak{s.changes + 1, at}
+	if s.changes < loopChanges {
+		return
+	}
+	if m.rewrites++; m.allowed > 0 {
+		m.allowed--
+		return
+	}
+	m.waste = max(0, m.waste-wasteRate*(at-m.weighed).Seconds()) + float64(changeOverhead+sizeOf(map[string]any(c.Object)))
+	if m.weighed = at; m.waste > mostWaste {
+		m.runaway.CompareAndSwap(nil, &Runaway{Changes: m.rewrites})
+	}
+}
+
+// sizeOf is about the length of a value as JSON.
+func sizeOf(value any) int {
+	size := 4
+	switch value := value.(type) {
+	case string:
+		size += len(value)
+	case []any:
+		for _, item := range value {
+			size += sizeOf(item)
+		}
+	case map[string]any:
+		for key, item := range value {
+			size += len(key) + sizeOf(item)
+		}
+	}
+	return size
+}
+
+// Runaway is nil until a loop has passed the limits. It may be called from any goroutine.
+func (w *Writer) Runaway() *Runaway { return w.progress.runaway.Load() }
