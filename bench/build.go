@@ -37,16 +37,40 @@ func (s Subject) built(ctx context.Context, scratch, controllerManager string, l
 		maps.Copy(env, s.Env)
 		s.Env = env
 	}
-	if s.Revision != nil {
+	// A module that is read where it is may have changed since the last run.
+	if s.Revision != nil && len(s.Revision.gaps.Modules) == 0 {
 		scratch = s.Revision.dir
 	}
-	s.Bin = filepath.Join(scratch, "bin-"+gobuild.Key(ctx, s.Dir, slices.Concat([]string{s.Dir, s.Package, strconv.FormatBool(addPprof)}, s.Build)...))
-	if _, err := os.Stat(s.Bin); err == nil {
+	s.Bin = filepath.Join(scratch, "bin-"+s.site().Key(ctx, slices.Concat([]string{s.Dir, s.Package, strconv.FormatBool(addPprof)}, s.Build)...))
+	_, err := os.Stat(s.Bin)
+	if err == nil {
 		_, _ = fmt.Fprintf(log, "%s is built already\n", s.Name)
-		return s, nil
+	} else {
+		_, _ = fmt.Fprintf(log, "building %s\n", s.Name)
+		err = s.build(ctx, addPprof)
 	}
-	_, _ = fmt.Fprintf(log, "building %s\n", s.Name)
-	return s, s.build(ctx, addPprof)
+	if s.Revision == nil {
+		return s, err
+	}
+	var inputs []string
+	if s.Package != "" {
+		inputs = s.site().Inputs(ctx, s.Package)
+	}
+	for _, difference := range s.Revision.differences(ctx, inputs, err != nil) {
+		if err != nil {
+			err = fmt.Errorf("%w\n%s", err, difference)
+		} else {
+			_, _ = fmt.Fprintf(log, "Warning for %s: %s\n", s.Name, difference)
+		}
+	}
+	return s, err
+}
+
+func (s Subject) site() gobuild.Site {
+	if s.Revision == nil {
+		return gobuild.Site{Dir: s.Dir}
+	}
+	return gobuild.Site{Dir: s.Dir, GoWork: s.Revision.goWork}
 }
 
 // build writes Bin in one step, so that an interrupted or racing build leaves no half in the cache.
@@ -57,7 +81,8 @@ func (s Subject) build(ctx context.Context, addPprof bool) error {
 	}
 	defer func() { _ = partial.Remove() }()
 	bin := filepath.Join(partial.Path, "bin")
-	site := gobuild.Site{Dir: s.Dir, Scratch: partial.Path}
+	site := s.site()
+	site.Scratch = partial.Path
 	if s.Package != "" {
 		err = site.Package(ctx, s.Package, bin, addPprof)
 	} else if command, expandErr := (variables{"Bin": bin}).expandAll(s.Build); expandErr != nil {

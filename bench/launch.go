@@ -24,6 +24,9 @@ const (
 	pinnedGOGC       = 100
 )
 
+// TrialVariable is set for every subject. It says that the cluster, or the namespaces in it, are the trial's own.
+const TrialVariable = "RECONBENCH_TRIAL"
+
 // variables is what a subject's templates can name.
 type variables map[string]string
 
@@ -135,7 +138,7 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		}
 		env[name] = value
 	}
-	env["KUBECONFIG"] = place.Kubeconfig
+	env["KUBECONFIG"], env[TrialVariable] = place.Kubeconfig, "1"
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		launch.Env = append(launch.Env, name+"="+env[name])
 	}

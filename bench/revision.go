@@ -2,13 +2,16 @@ package bench
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/git"
+	"github.com/reconbench/reconbench/bench/internal/gobuild"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 )
 
@@ -20,6 +23,9 @@ type Revision struct {
 	name string
 	// root is the user's working tree, and dir holds the copy and what was built from it.
 	root, dir string
+	// goWork is set if the copy is lent a workspace of the user's.
+	goWork string
+	gaps   gaps
 }
 
 // CheckOut copies a revision of the repository around dir. An empty ref is the working tree, with its
@@ -47,20 +53,51 @@ func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	if tree, err = withHelpers(ctx, repo, tree, dir); err != nil {
 		return nil, err
 	}
-	r := &Revision{name: name, root: repo.Root, dir: filepath.Join(cache, repo.ExportName(ctx, tree))}
+	workspace := workspaceToLend(ctx, repo, dir)
+	use, _ := os.ReadFile(workspace) // The copy fails if there is one and it cannot be read.
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []any{repo.Root, repo.Submodules(ctx), workspace, use}))
+	r := &Revision{name: name, root: repo.Root, dir: filepath.Join(cache, fmt.Sprintf("%s-%.6x", tree, digest))}
+	if workspace != "" {
+		r.goWork = filepath.Join(r.dir, "go.work")
+	}
 	if now := time.Now(); os.Chtimes(r.dir, now, now) == nil {
 		tempdir.Sweep(r.dir) // of builds that were killed
-		return r, nil
+		return r, r.readGaps()
 	}
 	copied := filepath.Join(scratch, "copy")
-	if err := repo.Export(ctx, tree, filepath.Join(copied, "src"), scratch); err != nil {
+	if err := export(ctx, repo, tree, workspace, copied); err != nil {
 		return nil, err
 	}
 	// If another run got there first, its copy is the same.
 	if err := os.Rename(copied, r.dir); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	return r, nil
+	return r, r.readGaps()
+}
+
+// workspaceToLend returns the go.work that a build in dir uses, unless each revision has its own.
+func workspaceToLend(ctx context.Context, repo *git.Repository, dir string) string {
+	file := gobuild.Site{Dir: dir}.Workspace(ctx)
+	if os.Getenv("GOWORK") != file && repo.Tracks(ctx, file) {
+		return ""
+	}
+	return file
+}
+
+// export makes the folder of a revision, inside a scratch folder.
+func export(ctx context.Context, repo *git.Repository, tree, workspace, dir string) error {
+	c := gobuild.Copy{Root: repo.Root, Dir: filepath.Join(dir, "src")}
+	absent, err := repo.Export(ctx, tree, c.Dir, filepath.Dir(dir))
+	if err == nil {
+		err = c.Relink()
+	}
+	if err == nil && workspace != "" {
+		err = c.Lend(workspace, filepath.Join(dir, "go.work"))
+	}
+	if err != nil {
+		return err
+	}
+	return gaps{Modules: slices.Compact(slices.Sorted(slices.Values(c.Outside))), Submodules: absent}.write(dir)
 }
 
 func resolve(ctx context.Context, repo *git.Repository, ref string) (name, tree string, err error) {

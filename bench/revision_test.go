@@ -11,20 +11,21 @@ import (
 	. "github.com/onsi/gomega"
 )
 
+func runGit(dir, args string) {
+	GinkgoHelper()
+	cmd := exec.Command("git", strings.Fields("-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false -c protocol.file.allow=always "+args)...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), string(out))
+}
+
 var _ = Describe("CheckOut", func() {
 	var repo string
 
-	git := func(dir, args string) {
-		GinkgoHelper()
-		cmd := exec.Command("git", strings.Fields("-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false -c protocol.file.allow=always "+args)...)
-		cmd.Dir = dir
-		out, err := cmd.CombinedOutput()
-		Expect(err).NotTo(HaveOccurred(), string(out))
-	}
 	commit := func(dir, name, content string) {
 		write(dir, name, content)
-		git(dir, "add .")
-		git(dir, "commit -m change")
+		runGit(dir, "add .")
+		runGit(dir, "commit -m change")
 	}
 	checkOut := func(ctx context.Context, ref string) (*Revision, string) {
 		GinkgoHelper()
@@ -38,7 +39,7 @@ var _ = Describe("CheckOut", func() {
 	BeforeEach(func() {
 		GinkgoT().Setenv("RECONBENCH_CACHE_DIR", GinkgoT().TempDir())
 		repo = GinkgoT().TempDir()
-		git(repo, "init -b main")
+		runGit(repo, "init -b main")
 		commit(repo, "op/crd.yaml", "{kind: CustomResourceDefinition, metadata: {name: old}}")
 	})
 
@@ -98,10 +99,10 @@ var _ = Describe("CheckOut", func() {
 
 	It("copies a submodule at the commit that the revision names", func(ctx context.Context) {
 		library := GinkgoT().TempDir()
-		git(library, "init")
+		runGit(library, "init")
 		commit(library, "version", "1")
-		git(repo, "submodule add "+library+" lib")
-		git(repo, "commit -m library")
+		runGit(repo, "submodule add "+library+" lib")
+		runGit(repo, "commit -m library")
 		commit(filepath.Join(repo, "lib"), "version", "2")
 		_, root := checkOut(ctx, "main")
 		Expect(os.ReadFile(root + "/lib/version")).To(BeEquivalentTo("1"))
@@ -112,21 +113,21 @@ var _ = Describe("CheckOut", func() {
 		Expect(err).To(MatchError(ContainSubstring("the submodule lib has uncommitted edits")))
 
 		By("keeping a copy made without it apart")
-		git(repo, "submodule deinit --force lib")
+		runGit(repo, "submodule deinit --force lib")
 		_, without := checkOut(ctx, "main")
 		Expect(without + "/lib/version").NotTo(BeAnExistingFile())
 	})
 
 	It("names a fetch that works in a shallow clone", func(ctx context.Context) {
-		git(repo, "checkout -b feature")
+		runGit(repo, "checkout -b feature")
 		commit(repo, "more", "")
 		origin := repo
 		repo = GinkgoT().TempDir()
-		git(repo, "clone --depth=1 file://"+origin+" .")
+		runGit(repo, "clone --depth=1 file://"+origin+" .")
 		_, err := CheckOut(ctx, repo, "main")
 		Expect(err).To(MatchError(ContainSubstring("this clone is shallow")))
 		_, fetch, _ := strings.Cut(err.Error(), "with: git ")
-		git(repo, strings.ReplaceAll(fetch, "'", ""))
+		runGit(repo, strings.ReplaceAll(fetch, "'", ""))
 		_, root := checkOut(ctx, "main")
 		Expect(filepath.Glob(root + "/*")).To(ConsistOf(root + "/op"))
 	})

@@ -27,7 +27,8 @@ type ServeOptions struct {
 	Log io.Writer
 }
 
-// Serve runs a topology until ctx ends, and then returns nil.
+// Serve runs a topology until ctx ends, and then returns nil. Like the real executor, it takes over or deletes the
+// workloads of any other, so call [CheckVacant] first on a cluster that is not your own.
 //
 // /readyz answers 200 once the caches have synced, the workers run, and adoption and the start-up sweep are done.
 // controller-runtime's metrics and root logger belong to the process, so a topology to be measured needs its own.

@@ -96,7 +96,9 @@ func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
 		caveats = append(caveats, c)
 	}
 	if m == 0 {
-		add(result.Caveat{Kind: result.CaveatNotJudged})
+		if side.runaways() == 0 {
+			add(result.Caveat{Kind: result.CaveatNotJudged})
+		}
 		return caveats
 	}
 	if a.doesNotWork(a.sides[0]) && a.doesNotWork(side) {

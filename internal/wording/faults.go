@@ -72,7 +72,7 @@ func (s summary) newViolation(phases []result.NewViolation) string {
 }
 
 func phaseList(violations []result.NewViolation) string {
-	return few(each(violations, func(v result.NewViolation) string { return v.Phase }), "other phase")
+	return Few(each(violations, func(v result.NewViolation) string { return v.Phase }), "other phase")
 }
 
 func violationName(v result.NewViolation) string {

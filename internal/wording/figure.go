@@ -57,7 +57,7 @@ func (s summary) origin(m result.Metric, v result.Value) string {
 	case len(phases) == 0, len(s.Phases) == 1, slices.Equal(phases, []string{m.Phase}):
 		return ""
 	case m.Phase == result.AllPhases:
-		return ", most at " + few(phases, "other phase")
+		return ", most at " + Few(phases, "other phase")
 	default:
 		return ", since " + phases[0]
 	}

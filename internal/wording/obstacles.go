@@ -21,7 +21,7 @@ func Request(o result.Obstacle) string {
 
 // Requests names the first few, and counts the others.
 func Requests(requests []result.Obstacle) string {
-	return few(each(requests, Request), "other request")
+	return Few(each(requests, Request), "other request")
 }
 
 func forbidden(f result.SideFinding, trials int) result.SideFinding {

@@ -117,8 +117,8 @@ func List(items []string) string {
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
-// few names the first items, and counts the others.
-func few(items []string, noun string) string {
+// Few names the first items, and counts the others.
+func Few(items []string, noun string) string {
 	const most = 4
 	if len(items) > most {
 		items = append(items[:most-1:most-1], prose.Count(len(items)-most+1, noun))

@@ -4,7 +4,6 @@ package git
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
@@ -116,13 +115,30 @@ func (r *Repository) checkSubmodules(ctx context.Context) error {
 	return nil
 }
 
-// ExportName identifies what Export writes for a tree, which also depends on the submodules that are checked out.
-func (r *Repository) ExportName(ctx context.Context, tree string) string {
+// Submodules lists those that are checked out, on which it depends what Export writes.
+func (r *Repository) Submodules(ctx context.Context) string {
 	present, _ := (&Repository{Root: r.Root}).git(ctx, "submodule", "foreach", "--quiet", "--recursive", `echo "$displaypath"`)
-	if present == "" {
-		return tree
+	return present
+}
+
+// Tracks reports whether a file is in the user's index.
+func (r *Repository) Tracks(ctx context.Context, file string) bool {
+	_, err := (&Repository{Root: r.Root}).git(ctx, "ls-files", "--error-unmatch", "--", ":(literal)"+file)
+	return err == nil
+}
+
+// Ignored lists the ignored files of a working tree that match a pattern, or are in a folder that does. It leaves out
+// tests and hidden files.
+func Ignored(ctx context.Context, root string, patterns []string) []string {
+	if len(patterns) == 0 {
+		return nil
 	}
-	return fmt.Sprintf("%s-%.4x", tree, sha256.Sum256([]byte(present)))
+	args := []string{"ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", ":(exclude)*_test.go", ":(exclude,glob)**/.*"}
+	for _, pattern := range patterns {
+		args = append(args, ":(glob)"+pattern, ":(glob)"+pattern+"/**")
+	}
+	names, _ := (&Repository{Root: root}).git(ctx, args...) // They only explain a build.
+	return strings.FieldsFunc(names, func(c rune) bool { return c == 0 })
 }
 
 // copyIndex keeps the time, by which git knows which files may have changed in the second it was written.
@@ -141,17 +157,17 @@ func copyIndex(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
-// Export writes a tree's files to dir, with those of each submodule that is checked out.
-func (r *Repository) Export(ctx context.Context, tree, dir, scratch string) error {
+// Export writes a tree's files to dir, with those of each submodule that is checked out. It returns the others.
+func (r *Repository) Export(ctx context.Context, tree, dir, scratch string) (absent []string, err error) {
 	if _, err := r.git(ctx, "read-tree", tree); err != nil {
-		return err
+		return nil, err
 	}
 	if _, err := r.git(ctx, "checkout-index", "--all", "--prefix="+dir+"/"); err != nil {
-		return err
+		return nil, err
 	}
 	entries, err := r.git(ctx, "ls-files", "--stage", "-z")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for entry := range strings.SplitSeq(entries, "\x00") {
 		link, isSubmodule := strings.CutPrefix(entry, "160000 ")
@@ -161,15 +177,20 @@ func (r *Repository) Export(ctx context.Context, tree, dir, scratch string) erro
 		commit, _, _ := strings.Cut(link, " ")
 		_, path, _ := strings.Cut(link, "\t")
 		if _, err := os.Stat(filepath.Join(r.Root, path, ".git")); err != nil {
+			absent = append(absent, path)
 			continue
 		}
+		var nested []string
 		sub, err := Open(ctx, filepath.Join(r.Root, path), scratch)
 		if err == nil {
-			err = sub.Export(ctx, commit, filepath.Join(dir, path), scratch)
+			nested, err = sub.Export(ctx, commit, filepath.Join(dir, path), scratch)
 		}
 		if err != nil {
-			return fmt.Errorf("submodule %s: %w", path, err)
+			return nil, fmt.Errorf("submodule %s: %w", path, err)
+		}
+		for _, name := range nested {
+			absent = append(absent, path+"/"+name)
 		}
 	}
-	return nil
+	return absent, nil
 }

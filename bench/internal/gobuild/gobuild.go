@@ -26,6 +26,8 @@ type Site struct {
 	Dir string
 	// Scratch takes the build's temporary files, which a go command that is killed would leave in TMPDIR.
 	Scratch string
+	// GoWork, if set, takes the place of the user's GOWORK.
+	GoWork string
 }
 
 // Package builds a main package, as named from Dir, to bin. It uses -trimpath, unless GOFLAGS has chosen.
@@ -75,15 +77,15 @@ func (s Site) Command(ctx context.Context, command []string) error {
 }
 
 // Key identifies what a build of unchanged source would give: the toolchain and its settings, and the recipe.
-func Key(ctx context.Context, dir string, recipe ...string) string {
+func (s Site) Key(ctx context.Context, recipe ...string) string {
 	// A subject that is not Go builds without the go command, and then has the same key every time.
-	toolchain, _ := Site{Dir: dir}.output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
+	toolchain, _ := s.output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "trimpath %q %q %q", toolchain, pprofSource, recipe)))
 }
 
 func (s Site) output(ctx context.Context, command ...string) (string, error) {
 	var stdout, stderr process.Log
-	env := append(os.Environ(), "GOTMPDIR="+cmp.Or(s.Scratch, os.Getenv("GOTMPDIR")))
+	env := append(os.Environ(), "GOTMPDIR="+cmp.Or(s.Scratch, os.Getenv("GOTMPDIR")), "GOWORK="+cmp.Or(s.GoWork, os.Getenv("GOWORK")))
 	if dir, err := filepath.Abs(s.Dir); err == nil {
 		env = append(env, "PWD="+dir)
 	}
