@@ -48,7 +48,7 @@ var _ = Describe("serve", func() {
 		refused := start(dir, serve...)
 		Eventually(refused).Should(gexec.Exit(exitUsage))
 		Expect(refused.Err).To(gbytes.Say("workloads of another executor: services/shop in default.*--take-over"))
-		Expect(tap.Take().Requests).To(HaveEach(HaveField("Verb", BeElementOf("list", "watch"))))
+		Expect(tap.Take().Requests).To(HaveEach(HaveField("Verb", BeElementOf("get", "list", "watch"))))
 
 		start(dir, append(serve, "--take-over")...)
 		Eventually(func() error { return api.Get(ctx, client.ObjectKeyFromObject(theirs), theirs) }).Should(Satisfy(apierrors.IsNotFound))

@@ -7,9 +7,9 @@ import (
 
 // docs/limits.md gives these limits. They grow with the workload, so that no load of its own can reach them.
 const (
-	// mostWaste is how many bytes a loop may write, and changeOverhead what it costs to keep a change of any size.
+	// mostWaste is how many bytes a loop may write, and objectOverhead what it costs to keep an object of any size.
 	mostWaste      = 32 << 20
-	changeOverhead = 4 << 10
+	objectOverhead = 4 << 10
 	// wasteRate is the bytes a second that etcd's compaction keeps within its quota, however long a loop lasts.
 	wasteRate = 1 << 20
 	// loopPause tells a heartbeat, which leaves an object alone for longer, from a loop.
@@ -54,7 +54,7 @@ func (m *wasteMeter) operation() {
 
 func (m *wasteMeter) create(c *Change) {
 	m.created++
-	m.createdBytes += changeOverhead + sizeOf(map[string]any(c.Object))
+	m.createdBytes += objectOverhead + sizeOf(map[string]any(c.Object))
 	if m.created > createsPerOperation*m.operations && m.createdBytes > mostWaste+createdBytesPerOperation*m.operations {
 		m.runaway.CompareAndSwap(nil, &Runaway{Changes: m.created, Created: c.Kind})
 	}
@@ -73,7 +73,7 @@ func (m *wasteMeter) rewrite(c *Change, at time.Duration) {
 		m.allowed--
 		return
 	}
-	m.waste = max(0, m.waste-wasteRate*(at-m.weighed).Seconds()) + float64(changeOverhead+sizeOf(map[string]any(c.Object)))
+	m.waste = max(0, m.waste-wasteRate*(at-m.weighed).Seconds()) + float64(sizeOf(map[string]any(c.Object)))
 	if m.weighed = at; m.waste > mostWaste {
 		m.runaway.CompareAndSwap(nil, &Runaway{Changes: m.rewrites})
 	}

@@ -59,7 +59,7 @@ var _ = Describe("a runaway", func() {
 
 	DescribeTable("is a loop that has rewritten some 32 MiB", func(value func(int) string) {
 		repeat(1000, 100, func(i int) { change(i%2, large, value(i)) })
-		Expect(w.Runaway()).To(And(HaveField("Changes", BeNumerically("~", 375, 10)), HaveField("Created", "")))
+		Expect(w.Runaway()).To(And(HaveField("Changes", BeNumerically("~", 390, 10)), HaveField("Created", "")))
 	}, Entry("with the time", clock), Entry("with a counter", counter))
 
 	It("is found while the workload goes on, however much that did before", func() {
