@@ -36,7 +36,7 @@ func (p *Project) findCRDs() error {
 	if len(p.own) == 0 {
 		p.own = p.ownAmong(all)
 	}
-	if len(p.own) == 0 {
+	if len(p.own) == 0 && !p.ofBuiltInKinds() {
 		return p.noCRDs()
 	}
 	for _, d := range slices.Concat(all, p.own) {
@@ -96,7 +96,7 @@ func (p *Project) noCRDs() error {
 			return fmt.Errorf("%s; %s is of v1beta1, which Kubernetes no longer serves", text, p.repo.typed(m.path))
 		}
 	}
-	return errors.New(text + "; for a controller of built-in kinds, write a subject and a workload")
+	return errors.New(text + "; nor is there a sign that it watches a built-in kind")
 }
 
 var (

@@ -30,7 +30,7 @@ func (p *Project) isSample(m *manifest) bool {
 // findSamples takes every file with an object of the operator's kinds, and the plain objects beside them.
 func (p *Project) findSamples() (err error) {
 	if len(p.options.Samples) > 0 {
-		if p.samples, err = p.repo.named("--samples", p.options.Samples); err == nil && !slices.ContainsFunc(p.samples, p.isSample) {
+		if p.samples, err = p.repo.named("--samples", p.options.Samples); err == nil && len(p.own) > 0 && !slices.ContainsFunc(p.samples, p.isSample) {
 			var kinds []string
 			for _, d := range p.own {
 				kinds = append(kinds, d.crd.Spec.Names.Kind+"."+d.crd.Spec.Group)
@@ -54,12 +54,13 @@ func (p *Project) findSamples() (err error) {
 			preferring(within(a.path, p.dir), within(b.path, p.dir)),
 			preferring(namesSamples.MatchString(relA), namesSamples.MatchString(relB)))
 	})
+	p.samples = append(p.samples, p.examples()...)
 	return nil
 }
 
 // Input returns what the workload is made from.
 func (p *Project) Input() workload.Input {
-	in := workload.Input{Chosen: len(p.options.Samples) > 0, CRDPaths: p.crdPaths(p.own)}
+	in := workload.Input{Controller: p.controller(), Chosen: len(p.options.Samples) > 0, CRDPaths: p.crdPaths(p.own)}
 	for _, d := range p.own {
 		in.CRDs = append(in.CRDs, d.crd)
 	}

@@ -59,7 +59,7 @@ func (p *Project) score(m *manager) int {
 		own = append(own, path.Base(c.Command[0]))
 	}
 	// The name of the program's folder, or of its module if that folder is cmd or the root.
-	program := path.Base(strings.TrimSuffix(path.Join(p.program.Module, relative(p.program.ModuleDir, p.program.Dir)), "/cmd"))
+	program := strings.ToLower(path.Base(strings.TrimSuffix(path.Join(p.program.Module, relative(p.program.ModuleDir, p.program.Dir)), "/cmd")))
 	words := slices.Concat(c.Command, c.Args)
 	flags := p.program.Flags(words)
 	passesFlag := slices.ContainsFunc(words, func(word string) bool {

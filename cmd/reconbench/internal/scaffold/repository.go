@@ -19,7 +19,7 @@ type repository struct {
 	// start is where init was run.
 	start                           string
 	modules, goDirs, kustomizations []string
-	manifests                       []*manifest
+	manifests, pages                []*manifest
 	// customKinds are those of the project's CRDs, once they are known.
 	customKinds []schema.GroupKind
 }
@@ -83,6 +83,8 @@ func (r *repository) add(name string, entry fs.DirEntry, err error) error {
 		r.kustomizations = append(r.kustomizations, dir)
 	case isManifestName(base):
 		r.manifests = append(r.manifests, r.manifest(name))
+	case path.Ext(base) == ".md":
+		r.pages = append(r.pages, r.page(name))
 	}
 	return nil
 }

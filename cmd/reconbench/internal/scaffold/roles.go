@@ -104,7 +104,7 @@ func (p *Project) watched() (namespaces []string) {
 		return namespaces
 	}
 	for _, g := range p.deployment.grants() {
-		if p.watchesOwn(g.rules) {
+		if p.watchesOwn(g.rules) || len(p.own) == 0 && watchesBuiltIn(g.rules) {
 			if g.namespace == "" {
 				return nil
 			}

@@ -129,7 +129,7 @@ func isAPIType(f *file, t *ast.TypeSpec) bool {
 	s, ok := t.Type.(*ast.StructType)
 	return ok && slices.ContainsFunc(s.Fields.List, func(field *ast.Field) bool {
 		_, name := f.qualified(field.Type)
-		return name == "ObjectMeta"
+		return name == "ObjectMeta" && len(field.Names) == 0
 	})
 }
 

@@ -24,16 +24,20 @@ type design struct {
 // driven is a sample whose copies are created, updated and deleted.
 type driven struct {
 	*sample
-	set      string
-	changes  []change
-	children []child
-	rule     rule
+	set           string
+	companionSets []string
+	changes       []change
+	children      []child
+	rule          rule
 	// scouted is set if a trial showed what the operator does with it.
 	scouted, deletable bool
 	// size is how many objects each copy leads to, and slow is set if an update takes long.
 	size int
 	slow bool
 }
+
+// standsAlone reports whether a step can create one more.
+func (s driven) standsAlone() bool { return s.deletable && !s.single && len(s.companions) == 0 }
 
 // needed is an object that all copies share.
 type needed struct {
@@ -100,10 +104,15 @@ func (p design) addSet(doc *document, s *driven) {
 		comment += " Its schema fixes the name, so there is only one."
 	}
 	doc.add(s.sample, set{
-		Name: s.set, Comment: comment, Template: written(s.with(indexed(s.name), s.changes...)),
+		Name: s.set, Comment: comment, Template: written(s.with(indexed, s.changes...)),
 		Mutations: mutationsOf(s.changes, s.rule != "" && len(paths) == 0), Children: s.children, Rule: s.rule,
 		NoDefaultRule: s.scouted && s.rule == "" && len(s.children) == 0,
 	})
+	for _, c := range s.companions {
+		companions := s.companionSet(doc.freeName(s.set+c.kind), c, indexed)
+		companions.Comment = "One for each " + s.kind.Kind + " above, which names it."
+		s.companionSets, doc.Sets = append(s.companionSets, companions.Name), append(doc.Sets, companions)
+	}
 }
 
 func (p design) params() []param {

@@ -42,10 +42,10 @@ type set struct {
 	NoRules, NoDefaultRule, MayBeRefused bool
 }
 
-// mutation counts up the variable of its name, which a field of the template follows.
+// mutation counts up the variable of its name, which a field of the template follows, unless it has a Pick.
 type mutation struct {
-	Name     string
-	NoEffect bool
+	Name, Pick string
+	NoEffect   bool
 }
 
 type child struct {
@@ -87,9 +87,20 @@ func (d *document) freeName(kind string) string {
 
 func mutationsOf(changes []change, noEffect bool) (all []mutation) {
 	for _, c := range changes {
-		all = append(all, mutation{c.name, noEffect})
+		all = append(all, mutation{c.name, c.pick, noEffect})
 	}
 	return all
+}
+
+// Vars returns the set's variables with their first values.
+func (s set) Vars() string {
+	var vars []string
+	for _, m := range s.Mutations {
+		if m.Pick == "" {
+			vars = append(vars, m.Name+": 0")
+		}
+	}
+	return strings.Join(vars, ", ")
 }
 
 // Edits returns the mutations of the set's children, as lines.

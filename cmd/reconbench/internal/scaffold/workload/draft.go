@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -36,20 +37,13 @@ func New(in Input) (*Draft, error) {
 		}
 		d.resources = append(d.resources, versions...)
 	}
-	if len(d.resources) == 0 {
-		return nil, errors.New(strings.Join(slices.Concat([]string{"there is no CRD that a workload can drive."}, d.notes), " "))
-	}
+	d.Files = d.prepared()
 	d.loose = d.findLoose()
-	d.gather()
-	d.dropRefused()
-	if len(d.choices) > mostSets {
-		var kinds []string
-		for _, samples := range d.choices[mostSets:] {
-			kinds = append(kinds, samples[0].kind.Kind)
-		}
-		d.notes.add("To keep a trial short, left out %s. Name the sample files to choose other kinds.", strings.Join(kinds, ", "))
-		d.choices = d.choices[:mostSets]
+	if d.gather(); len(d.choices) == 0 {
+		return nil, errors.New(strings.Join(slices.Concat([]string{"there is no CRD or built-in kind that a workload can drive: name an example with --samples."}, d.notes), " "))
 	}
+	d.dropRefused()
+	d.dropMinor()
 	// Others may need such an object, and it cannot be copied for them.
 	slices.SortStableFunc(d.choices, func(a, b []*sample) int { return oneIf(b[0].single) - oneIf(a[0].single) })
 	return d, nil
@@ -57,19 +51,12 @@ func New(in Input) (*Draft, error) {
 
 // gather makes a choice of each kind's samples, or of each sample that the user named. If there is none, it makes some up.
 func (d *Draft) gather() {
-	for _, file := range d.Files {
-		for _, o := range file.Objects {
-			if d.resourceOf(o) == nil {
-				continue
-			}
-			s := d.sampleOf(o, file, "")
-			if i := d.choiceOf(s.kind.GroupKind()); i >= 0 && (!d.Chosen || s.single || slices.ContainsFunc(d.choices[i], s.is)) {
-				d.choices[i] = append(d.choices[i], s)
-			} else {
-				d.choices = append(d.choices, []*sample{s})
-			}
-		}
+	d.gatherIf(func(o *unstructured.Unstructured) bool { return d.resourceOf(o) != nil })
+	// A page also shows the kinds that only the operator creates.
+	if inPages := func(samples []*sample) bool { return isPage(samples[0].source) }; slices.ContainsFunc(d.choices, func(c []*sample) bool { return !inPages(c) }) {
+		d.choices = slices.DeleteFunc(d.choices, inPages)
 	}
+	d.gatherBuiltIn()
 	for _, samples := range d.choices {
 		byMerit(samples)
 	}
@@ -85,6 +72,40 @@ func (d *Draft) gather() {
 	if len(unsampled) > 0 && !d.Chosen {
 		// The operator may be the one to create such objects.
 		d.notes.add("Left out %s, for lack of a sample.", strings.Join(unsampled, ", "))
+	}
+}
+
+func (d *Draft) gatherIf(wanted func(*unstructured.Unstructured) bool) {
+	for _, file := range d.Files {
+		for _, o := range file.Objects {
+			if wanted(o) {
+				d.choose(d.sampleOf(o, file, ""))
+			}
+		}
+	}
+}
+
+func (d *Draft) choose(s *sample) {
+	if i := d.choiceOf(s.kind.GroupKind()); i >= 0 && (!d.Chosen || s.single || slices.ContainsFunc(d.choices[i], s.is)) {
+		d.choices[i] = append(d.choices[i], s)
+	} else {
+		d.choices = append(d.choices, []*sample{s})
+	}
+}
+
+// dropMinor keeps the kinds that run Pods, and then those with the most samples, since the main kind is among them.
+func (d *Draft) dropMinor() {
+	ranked := slices.Clone(d.choices)
+	slices.SortStableFunc(ranked, func(a, b []*sample) int {
+		return cmp.Or(oneIf(b[0].runsPods())-oneIf(a[0].runsPods()), len(b)-len(a))
+	})
+	var kinds []string
+	for _, minor := range ranked[min(mostSets, len(ranked)):] {
+		kinds = append(kinds, minor[0].kind.Kind)
+		d.choices = slices.DeleteFunc(d.choices, func(samples []*sample) bool { return samples[0] == minor[0] })
+	}
+	if len(kinds) > 0 {
+		d.notes.add("To keep a trial short, left out %s. Name the sample files to choose other kinds.", strings.Join(kinds, ", "))
 	}
 }
 

@@ -33,6 +33,11 @@ func (p design) populate(needs []string) (all steps) {
 	for _, name := range needs {
 		all.add("{create: %s}", name)
 	}
+	for _, s := range p.sets {
+		for _, name := range s.companionSets {
+			all.add(`{create: %s, count: "${params.objects}"}`, name)
+		}
+	}
 	all.settle()
 	for i, s := range p.sets {
 		if s.single {
@@ -69,7 +74,7 @@ func (p design) updates() (all steps) {
 	}
 	for _, s := range p.sets {
 		for _, c := range s.changes {
-			if s.scouted && s.deletable && !s.single && !p.restless && c.name != annotationChange().name {
+			if s.scouted && s.standsAlone() && !p.restless && c.name != annotationChange().name {
 				all.add("{create: %s, with: {%s: 1}} # what an updated one should look like", s.set, c.name)
 			}
 		}
@@ -84,7 +89,7 @@ func (p design) churn() (all steps) {
 		for _, c := range s.changes {
 			mix = append(mix, "set-"+c.name+": "+weight)
 		}
-		if s.deletable && !s.single {
+		if s.standsAlone() {
 			mix = append(mix, "create: 1", "delete: 1")
 		}
 		all.add(`{churn: %s, count: "${params.operations}", %s, mix: {%s}}`, s.set, atRate, strings.Join(mix, ", "))
@@ -129,7 +134,9 @@ func (p design) drain(needs []string) (all steps) {
 		if s.single && i+1 < len(p.sets) && !p.sets[i+1].single {
 			all.settle()
 		}
-		all.add("{delete: %s, %s}", s.set, atRate)
+		for _, name := range append([]string{s.set}, s.companionSets...) {
+			all.add("{delete: %s, %s}", name, atRate)
+		}
 	}
 	for _, k := range p.foreign {
 		all.add("{delete: %s, %s}", k.setName(), atForeignRate)

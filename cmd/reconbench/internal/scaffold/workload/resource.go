@@ -18,7 +18,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
 
-// resource is a served version of a CRD. It judges objects with the apiserver's own code.
+// resource is a served version of a CRD, or a built-in kind. It judges objects with the apiserver's own code.
 type resource struct {
 	kind               schema.GroupVersionKind
 	plural             string
@@ -26,6 +26,7 @@ type resource struct {
 	schema             *structural.Structural
 	values             validation.SchemaValidator
 	rules              *cel.Validator
+	builtIn            *builtIn
 }
 
 func resourcesOf(crd *apiextensionsv1.CustomResourceDefinition) (all []*resource, err error) {
@@ -68,6 +69,9 @@ func (r *resource) prune(object map[string]any) []string {
 
 // check returns why the apiserver would refuse to create a template's object, or to take it through these counts.
 func (r *resource) check(template map[string]any, counts ...int) error {
+	if r.builtIn != nil {
+		return r.builtIn.check(valueAt(template, 0))
+	}
 	var old any
 	for _, count := range slices.Insert(counts, 0, 0) {
 		object := valueAt(template, count).(map[string]any)

@@ -18,7 +18,7 @@ type sample struct {
 	namespace, name string
 	source          string
 	template        map[string]any
-	resource        *resource // nil for a built-in kind
+	resource        *resource // nil for a built-in object that is only needed
 
 	// single is for a kind whose schema fixes the name.
 	single bool
@@ -26,14 +26,15 @@ type sample struct {
 	// refused is why the apiserver would not take it.
 	refused error
 	// needs are in order of creation.
-	needs []*sample
+	needs      []*sample
+	companions []companion
 	// flaws are what was changed in it or is missing for it. They are told if it is used.
 	flaws notes
 }
 
 // copyOf takes only what a user would write, with whole numbers as integers, as the validators expect.
 func copyOf(object *unstructured.Unstructured, kind schema.GroupVersionKind, source, namespace string) *sample {
-	s := &sample{kind: kind, source: source, namespace: namespace, name: cmp.Or(object.GetName(), strings.ToLower(kind.Kind))}
+	s := &sample{kind: kind, source: source, namespace: namespace, name: cmp.Or(object.GetName(), strings.Trim(object.GetGenerateName(), "-."), strings.ToLower(kind.Kind))}
 	_ = json.Unmarshal([]byte(asCEL(valueAt(object.Object, 0))), &s.template)
 	given, _ := s.template["metadata"].(map[string]any)
 	metadata := map[string]any{"name": s.name, "labels": given["labels"], "annotations": given["annotations"]}
@@ -55,6 +56,11 @@ func newSample(r *resource, object *unstructured.Unstructured, source, namespace
 	if given := object.GroupVersionKind().Version; given != "" && given != r.kind.Version {
 		s.flaws.add("The %s in %s is sent as %s, because %s is not served.", r.kind.Kind, source, r.kind.Version, given)
 	}
+	if r.builtIn != nil {
+		r.builtIn.complete(s.template)
+		s.refused = r.check(s.template)
+		return s
+	}
 	if _, known := r.schema.Properties["spec"]; known && s.template["spec"] == nil {
 		s.template["spec"] = map[string]any{}
 	}
@@ -69,7 +75,7 @@ func newSample(r *resource, object *unstructured.Unstructured, source, namespace
 		s.flaws.add("Made up values that the schema requires and %s lacks. Check that they make sense to the operator.", source)
 	}
 	s.refused = r.check(s.template)
-	s.single = s.refused == nil && r.check(s.with(indexed(s.name))) != nil
+	s.single = s.refused == nil && r.check(s.with(indexed)) != nil
 	return s
 }
 
@@ -79,18 +85,21 @@ func (s *sample) given() []field {
 }
 
 // with returns a copy of the template that has a name, unless the schema fixes that, and follows some changes.
-func (s *sample) with(name any, changes ...change) map[string]any {
+func (s *sample) with(named naming, changes ...change) map[string]any {
 	template := clone(s.template)
 	if !s.single {
-		put(template, []any{"metadata", "name"}, name)
+		put(template, []any{"metadata", "name"}, named(s.name))
 		for _, f := range s.given() {
 			if s.namesChild(f) {
-				put(template, f.place, name)
+				put(template, f.place, named(f.value.(string)))
 			}
 		}
 	}
+	s.nameCompanions(template, named)
 	for _, c := range changes {
-		put(template, c.field.place, c.value.following("vars."+c.name))
+		if c.pick == "" {
+			put(template, c.field.place, c.value.following("vars."+c.name))
+		}
 	}
 	return template
 }
@@ -98,13 +107,15 @@ func (s *sample) with(name any, changes ...change) map[string]any {
 // namesChild reports whether a field repeats the sample's own name for something that is made of it. Copies that
 // shared the value would fight over one child.
 func (s *sample) namesChild(f field) bool {
-	return f.value == s.name && strings.HasSuffix(f.key(), "Name") && !slices.ContainsFunc(s.needs, func(need *sample) bool { return need.name == s.name })
+	name, _ := f.value.(string)
+	repeats := name == s.name || strings.HasPrefix(name, s.name+"-") && f.key() == "secretName" && len(f.path) == 2
+	return repeats && strings.HasSuffix(f.key(), "Name") && !slices.ContainsFunc(s.needs, func(need *sample) bool { return need.name == name })
 }
 
 // ends reports whether the kind runs to completion, as a Job does, and so may give up its children at any time.
 func (s *sample) ends() bool {
 	spec := schemaOf(s.resource.schema, "spec").Properties
-	return slices.ContainsFunc([]string{"ttlSecondsAfterFinished", "activeDeadlineSeconds", "backoffLimit"}, func(key string) bool {
+	return s.resource.plural == "jobs" || slices.ContainsFunc([]string{"ttlSecondsAfterFinished", "activeDeadlineSeconds", "backoffLimit"}, func(key string) bool {
 		_, has := spec[key]
 		return has
 	})
@@ -128,6 +139,13 @@ func (s *sample) pods() int {
 	return pods
 }
 
+// runsPods reports whether the kind seems to have Pods of its own.
+func (s *sample) runsPods() bool {
+	return s.resource.builtIn != nil || slices.ContainsFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool {
+		return len(f.path) == 2 && (f.isScale() || f.key() == "image")
+	})
+}
+
 var plainName = regexp.MustCompile(`sample|simple|basic|minimal|default|hello`)
 
 // byMerit puts first the samples that are whole and plain. They come in the order of their files, likeliest first.
@@ -145,7 +163,7 @@ func byMerit(samples []*sample) {
 		isSpecial := slices.ContainsFunc(folders, func(above string) bool { return above != "" && above != folder && strings.HasPrefix(folder, above) })
 		file = identifier(strings.TrimSuffix(file, path.Ext(file)))
 		ranks[s] = []int{
-			oneIf(s.refused != nil), oneIf(s.stub), oneIf(len(s.flaws) > 0), oneIf(s.pods() > manyPods), oneIf(!s.resource.stored),
+			oneIf(s.refused != nil), oneIf(s.stub), oneIf(isPage(s.source)), oneIf(len(s.flaws) > 0), oneIf(s.pods() > manyPods), oneIf(!s.resource.stored),
 			oneIf(isSpecial), oneIf(!plainName.MatchString(path.Base(folder))), slices.Index(folders, folder),
 			oneIf(!plainName.MatchString(file) && !strings.HasSuffix(file, identifier(s.kind.Kind))),
 			len(s.given()),

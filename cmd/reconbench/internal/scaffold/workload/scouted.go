@@ -18,7 +18,7 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 		return Output{}, ErrCutShort
 	}
 	all, p := d.probes(), design{notes: slices.Clone(d.notes)}
-	var samples []*sample
+	var findings []finding
 	var refusals []string
 	for _, choice := range all {
 		best, refusal := bestOf(choice, s, d.childKinds())
@@ -27,7 +27,17 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 			p.notes.add("Left out %s.", refusal)
 			continue
 		}
-		p.sets, p.notes, samples = append(p.sets, best.driven), append(p.notes, best.notes...), append(samples, best.sample)
+		findings = append(findings, best)
+	}
+	var samples []*sample
+	for _, f := range findings {
+		if f.untouched && slices.ContainsFunc(findings, func(other finding) bool { return !other.untouched }) {
+			p.notes.add("Left out the %s from %s, because the operator wrote nothing for it.", f.kind.Kind, f.source)
+			continue
+		} else if f.untouched {
+			p.notes.add("The operator wrote nothing for the %s from %s. Give its template what the operator looks for.", f.kind.Kind, f.source)
+		}
+		p.sets, p.notes, samples = append(p.sets, f.driven), append(p.notes, f.notes...), append(samples, f.sample)
 	}
 	if len(p.sets) == 0 {
 		return d.Unscouted("it took no sample: " + strings.Join(refusals, "; "))
@@ -117,10 +127,12 @@ type finding struct {
 	driven
 	reaction reaction // to the best change
 	notes    notes
+	// untouched is set for a built-in object that the operator did nothing about.
+	untouched bool
 }
 
 func (f finding) merit() []int {
-	return []int{oneIf(f.deletable), oneIf(f.size > 0), oneIf(f.reaction == changedChildren)}
+	return []int{oneIf(!f.untouched), oneIf(f.deletable), oneIf(f.size > 0), oneIf(f.reaction == changedChildren)}
 }
 
 // reaction is what the operator did on a change of a field and on the way back, worst first.
@@ -135,8 +147,11 @@ const (
 
 func (p probes) read(s *survey.Survey, kinds []childKind) finding {
 	f := finding{driven: driven{sample: p.sample, scouted: true, size: s.At(populate, p.base).Size}}
-	f.rule = ruleFor(s, p.base)
+	if p.resource.builtIn == nil { // Otherwise observedGeneration is the cluster's to keep.
+		f.rule = ruleFor(s, p.base)
+	}
 	chosen := p.chooseChanges(s, &f)
+	f.untouched = p.resource.builtIn != nil && f.reaction != changedChildren && s.At(populate, p.base).Writes+s.At(drain, p.base).Writes == 0
 	sets := []string{p.base}
 	for _, c := range chosen {
 		sets, f.changes = append(sets, c.set), append(f.changes, c.change)
@@ -183,14 +198,14 @@ const slowUpdate = 2 * time.Second
 func (p probes) chooseChanges(s *survey.Survey, f *finding) (chosen []changeProbe) {
 	reactions, reasons := map[string]reaction{}, map[string]string{}
 	for _, c := range p.changes {
-		reactions[c.set], reasons[c.set] = c.read(s, p.base)
+		reactions[c.set], reasons[c.set] = c.read(s, p)
 		f.reaction = max(f.reaction, reactions[c.set])
 	}
 	ranked := slices.Clone(p.changes)
 	// One after which the rule holds keeps that rule.
 	slices.SortStableFunc(ranked, func(a, b changeProbe) int { return oneIf(holds(f.rule, s, b.set)) - oneIf(holds(f.rule, s, a.set)) })
 	for _, c := range ranked {
-		fits := len(chosen) == 0 || len(chosen) == 1 && f.reaction == changedChildren && chosen[0].field.isScale() != c.field.isScale() &&
+		fits := len(chosen) == 0 || len(chosen) == 1 && f.reaction == changedChildren && (c.pick != "" || chosen[0].field.isScale() != c.field.isScale()) &&
 			holds(f.rule, s, c.set) == holds(f.rule, s, chosen[0].set) && p.allows(chosen[0].change, c.change)
 		if fits && f.reaction != balked && reactions[c.set] == f.reaction {
 			chosen = append(chosen, c)
@@ -211,7 +226,7 @@ func (p probes) chooseChanges(s *survey.Survey, f *finding) (chosen []changeProb
 }
 
 // read returns a reason if the operator balked.
-func (c changeProbe) read(s *survey.Survey, base string) (reaction, string) {
+func (c changeProbe) read(s *survey.Survey, p probes) (reaction, string) {
 	before, changed, after := s.At(deleteStage(stages-1), c.set), s.At(forward, c.set), s.At(back, c.set)
 	for _, phase := range []string{populate, forward, back} {
 		if reason := s.At(phase, c.set).Refused.Reason(); reason != "" {
@@ -221,8 +236,10 @@ func (c changeProbe) read(s *survey.Survey, base string) (reaction, string) {
 	switch there, andBack := !before.SameChildren(changed), !changed.SameChildren(after); {
 	case after.Object == nil:
 		return balked, "the operator deleted the object"
-	case before.Size == 0 && s.At(populate, base).Size > 0:
-		return ignored, "" // The operator had not got round to this object.
+	case p.resource.builtIn != nil && changed.Writes > 0 && after.Writes > 0:
+		return changedChildren, ""
+	case p.resource.builtIn != nil, before.Size == 0 && s.At(populate, p.base).Size > 0:
+		return ignored, "" // The cluster did the rest, or the operator had not got round to this object.
 	case there && andBack && !after.KeepsChange(before, changed):
 		return changedChildren, ""
 	case there:

@@ -48,7 +48,11 @@ func (d *Draft) probes() (all [][]probes) {
 	next := func() string { sets++; return "probe" + strconv.Itoa(sets) }
 	for _, samples := range d.choices {
 		var choice []probes
-		for i, s := range samples[:min(2+oneIf(len(d.choices) == 1), len(samples))] {
+		tries := 2 + oneIf(len(d.choices) == 1)
+		if len(d.resources) == 0 {
+			tries = mostTries
+		}
+		for i, s := range samples[:min(tries, len(samples))] {
 			if i > 0 && (s.single || s.stub) {
 				break
 			}
@@ -145,7 +149,14 @@ func (s scouting) step(phase, format string, args ...any) {
 func (s scouting) addProbes(p probes) {
 	add := func(name string, children []child, changes ...change) {
 		// As long as a name of the final workload, since some operators limit that.
-		template := p.with(p.name+"-"+strconv.Itoa(len(s.Sets)), changes...)
+		suffix := "-" + strconv.Itoa(len(s.Sets))
+		named := func(name string) any { return name + suffix }
+		template := p.with(named, changes...)
+		for _, c := range p.companions {
+			companions := p.companionSet(name+identifier(c.kind), c, named)
+			s.add(p.sample, companions)
+			s.step(populate, "{create: %s}", companions.Name)
+		}
 		s.add(p.sample, set{Name: name, Template: written(template), Mutations: mutationsOf(changes, false), Children: children, NoRules: true, MayBeRefused: true})
 		s.step(populate, "{create: %s, rate: 20}", name)
 		s.step(drain, "{delete: %s}", name)

@@ -22,8 +22,11 @@ func counting(prefix string) expression {
 	return expression{before: escape(prefix) + "-${", after: "}", at: func(count int) any { return prefix + "-" + strconv.Itoa(count) }}
 }
 
-// indexed is a name of a set's objects. The checks see a long one.
-func indexed(name string) expression {
+// naming gives a copy its name, from that of the sample.
+type naming func(name string) any
+
+// indexed names a set's objects. The checks see a long name.
+func indexed(name string) any {
 	e := counting(name).following("index")
 	e.at = func(int) any { return name + "-999" }
 	return e

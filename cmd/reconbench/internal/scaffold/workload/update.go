@@ -17,15 +17,20 @@ type change struct {
 	name  string
 	field field
 	value expression
+	// pick is the mutation, for one that changes a companion in place of a field.
+	pick string
 }
 
 func annotationChange() change {
-	return change{"annotation", field{place: []any{"metadata", "annotations", "reconbench/revision"}}, counting("r")}
+	return change{name: "annotation", field: field{place: []any{"metadata", "annotations", "reconbench/revision"}}, value: counting("r")}
 }
 
 // changes returns at most limit that the schema allows, likeliest first.
 func (s *sample) changes(limit int) (all []change) {
-	fields := slices.DeleteFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool { return delicate.MatchString(f.String()) })
+	fields := slices.DeleteFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool {
+		return delicate.MatchString(f.String()) || s.resource.builtIn != nil && !s.resource.builtIn.mayChange(f)
+	})
+	all = s.companionChanges()
 	slices.SortStableFunc(fields, func(a, b field) int { return cmp.Compare(a.risk(), b.risk()) })
 	var keys []string
 	for _, f := range fields {
@@ -38,7 +43,7 @@ func (s *sample) changes(limit int) (all []change) {
 		// A second step for the first scale, since some operators want an odd one.
 		wanted := len(all) + 1 + oneIf(f.isScale() && len(all) == 0)
 		for _, value := range f.values() {
-			c := change{variableOf(f), f, value}
+			c := change{name: variableOf(f), field: f, value: value}
 			if len(all) < wanted && s.allows(c) && (len(all) == 0 || all[len(all)-1].name != c.name || all[len(all)-1].value.before != value.before) {
 				all, keys = append(all, c), append(keys, f.key())
 			}
@@ -64,11 +69,14 @@ func (s *sample) allows(changes ...change) bool {
 		return false
 	}
 	// The later counts are where text gets longer, and sorts unlike numbers.
-	return s.resource.check(s.with(indexed(s.name), changes...), 1, 2, 9, 10, 9999) == nil
+	return s.resource.check(s.with(indexed, changes...), 1, 2, 9, 10, 9999) == nil
 }
 
 // safestChange is for an operator that cannot be asked. Many refuse to scale down, and few a new image.
 func (s *sample) safestChange() []change {
+	if len(s.companions) > 0 {
+		return s.companionChanges()
+	}
 	all := s.changes(3)
 	if i := slices.IndexFunc(all, func(c change) bool { return c.field.isRelease() && c.field.value != nil }); i >= 0 {
 		return all[i : i+1]

@@ -21,6 +21,8 @@ type Family struct {
 	Children []Child
 	// Size counts the children, their children and so on.
 	Size int
+	// Writes counts what the subject stored or removed in this phase for the object, which includes the object itself.
+	Writes int
 	// Took is the time from the phase's start to the last change of any of them.
 	Took    time.Duration
 	Refused Refusals

@@ -4,9 +4,11 @@ package survey
 import (
 	"iter"
 	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lineage"
@@ -40,8 +42,9 @@ func (s *Survey) At(phase, set string) Family { return s.Phases[phase].Families[
 
 type reader struct {
 	Survey
-	header *history.Header
-	state  state
+	header  *history.Header
+	state   state
+	lineage *lineage.Tracker
 
 	phase       string
 	began       time.Duration
@@ -55,7 +58,7 @@ type reader struct {
 func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
 	r := &reader{
 		Survey: Survey{Phases: map[string]Phase{}, Read: map[schema.GroupResource]bool{}},
-		state:  newState(), operation: map[int]string{}, leaseHolder: map[int]bool{},
+		state:  newState(), lineage: lineage.New(nil), operation: map[int]string{}, leaseHolder: map[int]bool{},
 	}
 	for e, err := range events {
 		if err != nil {
@@ -68,9 +71,14 @@ func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
 }
 
 func (r *reader) apply(e history.Event) {
+	r.lineage.Apply(e)
 	switch {
 	case e.Header != nil:
-		r.header = e.Header
+		parents := lineage.ParentsOf(e.Header)
+		for i := range parents {
+			parents[i].Adopts = true
+		}
+		r.header, r.lineage = e.Header, lineage.New(parents)
 	case e.Start != nil:
 		r.process = e.Start.Process
 	case e.Phase != "":
@@ -88,13 +96,34 @@ func (r *reader) apply(e history.Event) {
 		r.state.apply(e.Change, e.At)
 	case e.Checkpoint != nil:
 		phase := Phase{Took: e.At - r.began, Barren: e.At - max(r.began, r.state.lastNew), Families: map[string]Family{}}
+		written := slices.DeleteFunc(r.lineage.Checkpoint(), func(c lineage.Change) bool { return !c.BySubject })
 		for i, parent := range lineage.ParentsOf(r.header) {
 			family := r.state.familyOf(parent.Ref, r.began)
 			family.Refused = r.refused[i]
+			for _, c := range written {
+				if c.Node.Parent == i || parent.Kind == "Namespace" && c.Node.Namespace == parent.Name {
+					family.Writes++
+				}
+			}
+			if scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(parent.APIVersion, parent.Kind)) {
+				family.Children = r.madeBySubject(family.Children)
+			}
 			phase.Families[r.header.Objects[i].Set] = family
 		}
 		r.Phases[r.phase] = phase
 	}
+}
+
+// madeBySubject leaves out what the cluster makes for a built-in object, such as a Deployment's ReplicaSets.
+func (r *reader) madeBySubject(children []Child) (made []Child) {
+	for _, c := range children {
+		for n := range r.lineage.Nodes() {
+			if n.Made && n.Kind == c.GetKind() && n.Namespace == c.GetNamespace() && n.Name == c.GetName() {
+				made = append(made, c)
+			}
+		}
+	}
+	return made
 }
 
 func (r *reader) request(request *history.Request) {

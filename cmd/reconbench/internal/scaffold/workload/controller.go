@@ -1,0 +1,102 @@
+package workload
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Controller is what a program's source and roles say of the built-in objects that it acts on.
+type Controller struct {
+	// Watched has kinds among [BuiltInKinds].
+	Watched []string
+	// Texts has the string literals of its source.
+	Texts map[string]bool
+}
+
+var (
+	// commonKey matches the labels and annotations that are meant for no controller in particular.
+	commonKey = regexp.MustCompile(`^((app|kubectl|deployment|topology)\.)?(kubernetes\.io|(meta\.)?helm\.sh|prometheus\.io)/`)
+	domainKey = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+/[a-zA-Z]([\w.-]{1,61})\w$`)
+	// idleKey matches those that turn a controller off, or that it writes itself.
+	idleKey = regexp.MustCompile(`(?i)/.*(ignore|skip|disable|exclude|pause|finalizer|hash|last|status)|/v\d+((alpha|beta)\d+)?$`)
+)
+
+// marks returns an object's labels and annotations, and its Pods', whose key or its domain is in the source.
+func (c Controller) marks(object map[string]any) []field {
+	return slices.DeleteFunc(field{schema: orAny(nil), value: object}.leaves(), func(f field) bool {
+		if len(f.path) < 3 || f.path[len(f.path)-3] != "metadata" {
+			return true
+		}
+		domain, _, hasDomain := strings.Cut(f.key(), "/")
+		isOwn := c.Texts[f.key()] || strings.Contains(domain, ".") && (c.Texts[domain] || c.Texts[domain+"/"])
+		return !hasDomain || !isOwn || commonKey.MatchString(f.key()) || idleKey.MatchString(f.key())
+	})
+}
+
+// IsMarked reports whether a built-in object has a label or an annotation that asks this controller to act on it.
+func (c Controller) IsMarked(o *unstructured.Unstructured) bool {
+	return builtInOf(o) != nil && len(c.marks(o.Object)) > 0
+}
+
+// madeUp returns objects of the watched kinds: with all the source's keys switched on, with none, and with each.
+func (c Controller) madeUp() (all []*unstructured.Unstructured) {
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Texts)), func(text string) bool {
+		return !domainKey.MatchString(text) || commonKey.MatchString(text) || idleKey.MatchString(text)
+	})
+	tries := slices.AppendSeq([][]string{keys, nil}, slices.Chunk(keys, 1))
+	for _, kind := range c.Watched {
+		for _, try := range tries[:min(len(tries), mostTries, 2*len(keys)+1)] {
+			o, on := &unstructured.Unstructured{}, map[string]string{}
+			for _, key := range try {
+				on[key] = "true"
+			}
+			if o.SetKind(kind); len(on) > 0 {
+				o.SetLabels(on)
+				o.SetAnnotations(on)
+			}
+			all = append(all, o)
+		}
+	}
+	return all
+}
+
+// mostTries is how many samples of a built-in kind the trial gets. An example says little of whether it is acted on.
+const mostTries = 5
+
+// gatherBuiltIn adds the built-in kinds that the controller seems to act on.
+func (d *Draft) gatherBuiltIn() {
+	if len(d.choices) > 0 {
+		d.gatherUsers()
+		return
+	}
+	d.gatherIf(func(o *unstructured.Unstructured) bool { return d.IsMarked(o) || d.Chosen && builtInOf(o) != nil })
+	if len(d.choices) > 0 || len(d.resources) > 0 {
+		return
+	}
+	d.gatherIf(func(o *unstructured.Unstructured) bool {
+		return builtInOf(o) != nil && slices.Contains(d.Watched, o.GetKind())
+	})
+	for _, o := range d.madeUp() {
+		s := d.sampleOf(o, File{Path: "the source"}, "")
+		s.flaws.add("No example has a label or an annotation that the source names, so the %s is made up. Check its template, or name an example with --samples.", s.kind.Kind)
+		d.choose(s)
+	}
+}
+
+// gatherUsers adds the built-in kind whose examples most often name a custom resource, as a Job may name its queue.
+func (d *Draft) gatherUsers() {
+	own := len(d.choices)
+	d.gatherIf(func(o *unstructured.Unstructured) bool {
+		return d.IsMarked(o) && slices.ContainsFunc(d.marks(o.Object), func(f field) bool {
+			found, _ := d.find(f, File{}, "")
+			return found != nil && d.resourceOf(found) != nil
+		})
+	})
+	if users := d.choices[own:]; len(users) > 1 && !d.Chosen {
+		d.choices = append(d.choices[:own], slices.MaxFunc(users, func(a, b []*sample) int { return len(a) - len(b) }))
+	}
+}
