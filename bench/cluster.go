@@ -3,6 +3,7 @@ package bench
 import (
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/envtest"
@@ -15,7 +16,7 @@ func (r *runner) clusterOf(side Subject, l *lane) envtest.Options {
 	}
 	return envtest.Options{
 		Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: crds,
-		Namespaces: r.namespacesOf(side), Existing: r.Existing,
+		Namespaces: r.namespacesOf(side), Existing: r.Existing, PodNetwork: r.sandbox == sandbox.Namespaces,
 	}
 }
 
@@ -25,7 +26,10 @@ func (r *runner) installOf(side Subject, l *lane) trial.Install {
 		Manifests: slices.Concat(side.deployed(r.Existing != nil), side.Manifests, side.access()),
 		Hooks:     l.hooks[side.Name], WebhookPort: side.WebhookPort, CertSecret: side.CertSecret,
 	}
-	install.LinkCertDir = install.Hooks != nil && side.hasFixedCertDir()
+	install.Container, _ = side.container() // The subject has been validated.
+	if r.Existing == nil {                  // There, its Deployment would run the real image.
+		install.Own = side.own()
+	}
 	return install
 }
 

@@ -35,9 +35,10 @@ func isConfined(o *unstructured.Unstructured) bool {
 	return isCore(o, "ServiceAccount", "ConfigMap", "Secret")
 }
 
-// isInstalled is true of the parts of an installation that a trial uses.
-func isInstalled(o *unstructured.Unstructured) bool {
-	return isCRD(o) || webhook.IsConfiguration(o) || isRBAC(o) || isConfined(o) || isCore(o, "Namespace")
+// installs is true of the parts of an installation that a trial uses.
+func (s Subject) installs(o *unstructured.Unstructured) bool {
+	return isCRD(o) || webhook.IsConfiguration(o) || isRBAC(o) || isConfined(o) || isCore(o, "Namespace") ||
+		o.GetKind() == "PriorityClass" || s.Manager != "" && (isCore(o, "Service") || runsPods(o))
 }
 
 // addDeployed sorts an installation's objects into the subject's fields. What is there already wins, and then the last.
@@ -67,10 +68,10 @@ func (s Subject) isAmong(o *unstructured.Unstructured, others []*unstructured.Un
 	})
 }
 
-// deployed returns the objects of Deploy that nothing replaces. On an existing cluster, none that grants a right.
+// deployed returns the objects of Deploy that nothing replaces, without those of [Subject.own]. On an existing cluster, none that grants a right.
 func (s Subject) deployed(existing bool) []*unstructured.Unstructured {
 	return slices.DeleteFunc(slices.Clone(s.Deploy), func(o *unstructured.Unstructured) bool {
-		return existing && !isConfined(o) || s.isAmong(o, s.Manifests) || s.isAmong(o, s.Roles) ||
+		return runsPods(o) || isCore(o, "Service") || existing && !isConfined(o) || s.isAmong(o, s.Manifests) || s.isAmong(o, s.Roles) ||
 			isCore(o, "Secret") && o.GetName() == s.CertSecret && s.namespaceOf(o) == s.namespace()
 	})
 }

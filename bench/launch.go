@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,6 +26,9 @@ const (
 // TrialVariable is set for every subject. It says that the cluster, or the namespaces in it, are the trial's own.
 const TrialVariable = "RECONBENCH_TRIAL"
 
+// findMetrics is the metrics URL of a subject whose ports are to be searched for them.
+const findMetrics = "auto"
+
 // variables is what a subject's templates can name.
 type variables map[string]string
 
@@ -34,7 +36,7 @@ func variablesOf(bin string, place trial.Place) variables {
 	v := variables{
 		"Bin": bin, "Kubeconfig": place.Kubeconfig, "Token": place.Token, "CertDir": place.CertDir,
 		"ControllerManager": place.ControllerManager, "NamespacePrefix": place.NamespacePrefix,
-		"Namespace": place.Namespace, "Files": place.Files,
+		"Namespace": place.Namespace, "Args": "", "Files": place.Files,
 	}
 	for name, port := range map[string]int{
 		"Metrics": place.MetricsPort, "Pprof": place.PprofPort, "Health": place.HealthPort, "Webhook": place.WebhookPort,
@@ -80,8 +82,11 @@ func (v variables) expandAll(texts []string) ([]string, error) {
 // endpoint holds a URL to loopback, because its token is sent there with no check of the certificate.
 func (v variables) endpoint(e Endpoint) (probe.Endpoint, error) {
 	both, err := v.expandAll([]string{e.URL, e.Token})
-	if err != nil || e.URL == "" {
+	if err != nil {
 		return probe.Endpoint{}, err
+	}
+	if e.URL == "" {
+		return probe.Endpoint{Token: both[1]}, nil
 	}
 	u, err := url.Parse(both[0])
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Port() == "" ||
@@ -108,8 +113,14 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 	}
 	v := variablesOf(s.Bin, place)
 	launch := trial.Launch{Dir: cmp.Or(s.Dir, place.Scratch), Files: map[string]string{}}
+	if launch.FindMetrics = s.Metrics.URL == findMetrics; launch.FindMetrics {
+		s.Metrics.URL = ""
+	}
 	var errs [6]error
 	launch.Command, errs[0] = v.expandAll(s.Run)
+	if at := slices.Index(s.Run, argsVariable); at >= 0 && errs[0] == nil {
+		launch.Command = withArguments(launch.Command, at, place.Args)
+	}
 	launch.Ready, errs[1] = v.endpoint(s.Ready)
 	launch.Metrics, errs[2] = v.endpoint(s.Metrics)
 	launch.Pprof, errs[3] = v.endpoint(s.Pprof)
@@ -122,11 +133,9 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		launch.Files[name], errs[5] = content, cmp.Or(errs[5], err)
 	}
 
-	// HOME is replaced so that a subject cannot fall back on the user's own kubeconfig.
-	env := map[string]string{
-		"PATH": os.Getenv("PATH"), "HOME": place.Scratch, "TMPDIR": place.Scratch,
-		"GOMAXPROCS": strconv.Itoa(pinnedGOMAXPROCS), "GOGC": strconv.Itoa(pinnedGOGC),
-	}
+	env := map[string]string{"GOMAXPROCS": strconv.Itoa(pinnedGOMAXPROCS), "GOGC": strconv.Itoa(pinnedGOGC)}
+	maps.Copy(env, place.Env)
+	maps.Copy(env, place.Fixed)
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		value, err := v.expand(s.Env[name])
 		env[name], errs[4] = value, cmp.Or(errs[4], err)

@@ -2,10 +2,8 @@ package bench
 
 import (
 	"fmt"
-	"net/url"
 	"runtime"
 	"slices"
-	"strconv"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -100,25 +98,10 @@ func (r *runner) exclusiveUse() *result.Serial {
 	if r.Existing != nil {
 		return &result.Serial{Cause: result.SerialOneCluster}
 	}
-	for _, side := range r.Sides {
-		listens := slices.ContainsFunc(r.folder.Trials, func(t result.Trial) bool { return t.Side == side.Name && len(t.FixedPorts) > 0 })
-		if listens || side.namesFixedPort() {
-			return &result.Serial{Cause: result.SerialFixedPort, Side: side.Name}
-		}
-		if r.installOf(side, r.lanes[0]).LinkCertDir {
-			return &result.Serial{Cause: result.SerialFixedFolder, Side: side.Name}
-		}
+	if !r.sandbox.OwnPorts() {
+		return &result.Serial{Cause: result.SerialSharedPorts}
 	}
 	return nil
-}
-
-func (s Subject) namesFixedPort() bool {
-	launch, _ := s.launch(examplePlace(), nil) // The subject has been validated.
-	return s.WebhookPort != 0 || slices.ContainsFunc([]string{launch.Ready.URL, launch.Metrics.URL, launch.Pprof.URL}, func(address string) bool {
-		u, _ := url.Parse(address)
-		port, err := strconv.Atoi(u.Port())
-		return err == nil && !slices.Contains(examplePlace().Ports(), port)
-	})
 }
 
 // disturbance looks at the trials that have run beside others, and returns why they should not have, or nil.

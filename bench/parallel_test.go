@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -69,14 +70,12 @@ var _ = Describe("trials at the same time", func() {
 		Entry("if the machine is full", 0.100, 0.100, 0.95, &result.Serial{Cause: result.SerialOverloaded}),
 	)
 
-	It("cannot have a side that names a port, or was seen to listen on one", func() {
-		r := after(2, 6, ran(1, 0, 0.2, 0))
-		r.Sides[1].Metrics.URL = "http://127.0.0.1:{{.MetricsPort}}/metrics"
+	It("cannot run on a machine where subjects share their ports", func() {
+		r := after(2, 6)
+		r.sandbox = sandbox.Landlock
 		Expect(r.exclusiveUse()).To(BeNil())
-		r.Sides[1].Metrics.URL = "http://127.0.0.1:8080/metrics"
-		Expect(r.exclusiveUse()).To(Equal(&result.Serial{Cause: result.SerialFixedPort, Side: "b"}))
-		r.folder.Trials[0].FixedPorts = []int{8081}
-		Expect(r.exclusiveUse()).To(HaveField("Side", "a"))
+		r.sandbox = sandbox.Seatbelt
+		Expect(r.exclusiveUse()).To(Equal(&result.Serial{Cause: result.SerialSharedPorts}))
 	})
 })
 

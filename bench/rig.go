@@ -75,12 +75,8 @@ func (g *Rig) Close() {
 	_ = g.scratch.Remove() // The next start clears what is left.
 }
 
-// Exclusive says why only one trial can run at a time, as far as the trials so far show, or is nil.
-func (g *Rig) Exclusive() *result.Serial {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.runner.exclusiveUse()
-}
+// Exclusive says why only one trial can run at a time, or is nil.
+func (g *Rig) Exclusive() *result.Serial { return g.runner.exclusiveUse() }
 
 // Try runs one trial of a side, up to the first checkpoint at which its rules do not hold, and stores it as a new result
 // folder. The plan must come from the options' by [workloads.Plan.With]. If the trial fails, the folder is returned too.
@@ -90,8 +86,8 @@ func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir strin
 		return nil, err
 	}
 	defer started()
-	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, digestKey: g.runner.digestKey}
-	defer g.giveBack(l, r)
+	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, sandbox: g.runner.sandbox, digestKey: g.runner.digestKey}
+	defer func() { g.free <- l }()
 	r.Sides, r.Plan, r.Out, r.Trials, r.Quick, r.Shard, r.Command = r.Sides[side:side+1], plan, dir, 1, true, result.Shard{}, nil
 	if r.folder, err = result.Create(dir, describeRun(r.Options)); err != nil {
 		return nil, err
@@ -144,14 +140,4 @@ func (g *Rig) take(ctx context.Context) (l *lane, started func(), err error) {
 	}
 	started()
 	return nil, nil, err
-}
-
-// giveBack also remembers a trial that has shown a fixed port.
-func (g *Rig) giveBack(l *lane, used *runner) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.free <- l
-	if f := used.folder; f != nil && len(f.Trials) > 0 && len(f.Trials[0].FixedPorts) > 0 {
-		g.runner.folder.Trials = f.Trials
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -57,11 +58,20 @@ func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) 
 	if err := o.CheckScope(ctx); err != nil {
 		return nil, err
 	}
+	kind, err := o.chooseSandbox(ctx)
+	if err != nil {
+		return nil, err
+	}
 	binaries, err := o.findBinaries(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for i, side := range o.Sides {
+		if side.Dir != "" {
+			if side.Dir, err = realPath(side.Dir); err != nil {
+				return nil, errBuild(side.Name, err)
+			}
+		}
 		if o.Sides[i], err = side.built(ctx, scratch, binaries.ControllerManager, o.Log); err != nil {
 			return nil, errBuild(side.Name, err)
 		}
@@ -71,13 +81,14 @@ func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) 
 			return nil, err
 		}
 	}
-	r := &runner{Options: o, binaries: binaries, scratch: scratch, digestKey: []byte(rand.Text()), forecast: newForecast(len(o.Sides), o.Plan)}
+	r := &runner{Options: o, binaries: binaries, sandbox: kind, scratch: scratch, digestKey: []byte(rand.Text()), forecast: newForecast(len(o.Sides), o.Plan)}
 	return r, r.openLanes(1)
 }
 
 type runner struct {
 	Options
 	binaries envtest.Binaries
+	sandbox  sandbox.Kind
 	folder   *result.Folder
 	lanes    []*lane
 	scratch  string

@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,11 +30,14 @@ func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place tri
 	for _, name := range slices.Sorted(maps.Keys(launch.Files)) {
 		add(name, launch.Files[name], name)
 	}
+	for _, name := range slices.Sorted(maps.Keys(place.Mounted)) {
+		add(path.Base(name), place.Mounted[name], path.Base(name))
+	}
 	for i := 1; i < len(launch.Command); i++ {
 		flag, value := secret.Argument(launch.Command, i)
 		add(flag, value, cmp.Or(flag, "argument"))
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(place.Env)), slices.Sorted(maps.Keys(s.Env))) {
 		add(name, env[name], "$"+name)
 	}
 	for _, token := range []string{launch.Ready.Token, launch.Metrics.Token, launch.Pprof.Token} {
@@ -44,8 +48,10 @@ func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place tri
 
 // settings returns the names that Secrets may hold: variables, flags and files.
 func (s Subject) settings() []string {
-	names := slices.Concat(slices.Collect(maps.Keys(s.Env)), slices.Collect(maps.Keys(s.Files)))
-	for _, word := range s.Run {
+	container, _ := s.container() // One that is missing is reported by itself.
+	args, _ := container.Arguments()
+	names := slices.Concat(slices.Collect(maps.Keys(s.Env)), slices.Collect(maps.Keys(container.Variables())), slices.Collect(maps.Keys(s.Files)))
+	for _, word := range slices.Concat(s.Run, args) {
 		if flag, _, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "-") {
 			names = append(names, flag)
 		}

@@ -55,6 +55,11 @@ type Subject struct {
 	// Deploy holds the Namespaces, ServiceAccounts, roles, bindings, ConfigMaps and Secrets of its installation.
 	// Manifests and Roles win over them by name. [LoadSubject] adds the installation's CRDs and webhooks to those fields.
 	Deploy []*unstructured.Unstructured `json:",omitempty"`
+	// Manager names the Deployment of Deploy that runs it, as NAME or NAME/CONTAINER. It gets that container's variables
+	// and volumes, and its arguments where Run has {{.Args}}. Deploy then holds the Deployment and the Services too.
+	Manager string `json:",omitempty"`
+	// LoopbackPorts are those of the user's own servers that it may reach.
+	LoopbackPorts []int `json:",omitempty"`
 	// CertSecret names a Secret of Namespace that gets the webhooks' certificate. {{.CertDir}} follows its changes.
 	CertSecret string `json:",omitempty"`
 
@@ -91,6 +96,7 @@ func (s Subject) validate() error {
 		err = errors.New("it takes only one of a package, a build command and a ready program")
 	default:
 		_, err = s.launch(examplePlace(), nil)
+		err = cmp.Or(err, s.checkManager())
 		for _, name := range slices.Sorted(maps.Keys(s.Files)) {
 			err = cmp.Or(err, s.checkFileName(name))
 		}
@@ -142,15 +148,16 @@ func (s Subject) describe() result.Side {
 // than the first release is left out while it is empty, so that an unchanged subject keeps its digest.
 func (s Subject) recipe() string {
 	s.Name, s.Bin, s.Dir, s.Revision = "", "", "", nil
-	s.Ready, s.ReadyTimeout, s.WebhookPort, s.Secrets = Endpoint{}, 0, 0, nil
+	s.Ready, s.ReadyTimeout, s.WebhookPort, s.Secrets, s.LoopbackPorts = Endpoint{}, 0, 0, nil, nil
 	data, _ := json.Marshal(s) // An object that cannot be encoded fails the first trial.
 	return fmt.Sprintf("%.6x", sha256.Sum256(data))
 }
 
 // setting is the number that the subject runs with: its own if it sets one, and -1 for a word such as "off".
 func (s Subject) setting(name string, pinned int) int {
-	value, ok := s.Env[name]
-	if !ok {
+	container, _ := s.container() // The subject has been validated.
+	value := cmp.Or(s.Env[name], container.Variables()[name])
+	if value == "" {
 		return pinned
 	}
 	if n, err := strconv.Atoi(value); err == nil {

@@ -27,6 +27,8 @@ type subjectFile struct {
 	Files          map[string]string `yaml:"files"`
 	Secrets        []string          `yaml:"secrets"`
 	Deploy         []string          `yaml:"deploy"`
+	Manager        string            `yaml:"manager"`
+	LoopbackPorts  []int             `yaml:"loopbackPorts"`
 	Namespace      string            `yaml:"namespace"`
 	ServiceAccount string            `yaml:"serviceAccount"`
 	Roles          []string          `yaml:"roles"`
@@ -71,7 +73,7 @@ func loadSubject(path, dir string) (Subject, error) {
 		Name:    cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
 		Package: file.Package, Build: file.Build, Run: file.Run, Dir: dir, Env: file.Env,
 		Files: file.Files, Secrets: file.Secrets, Namespace: file.Namespace, ServiceAccount: file.ServiceAccount, CertSecret: file.CertSecret,
-		Namespaces: file.Namespaces, WebhookPort: file.WebhookPort,
+		Manager: file.Manager, LoopbackPorts: file.LoopbackPorts, Namespaces: file.Namespaces, WebhookPort: file.WebhookPort,
 		Metrics: Endpoint(file.Metrics), Pprof: Endpoint(file.Pprof),
 		Ready: Endpoint{URL: file.Ready.URL, Token: file.Ready.Token}, ReadyTimeout: file.Ready.Timeout,
 	}
@@ -82,12 +84,21 @@ func loadSubject(path, dir string) (Subject, error) {
 	s.Manifests, errs[4] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
 	s.Webhooks, errs[5] = readEach(root.Get("webhooks"), only(webhook.IsConfiguration, yamlfile.ReadManifests), dir, filepath.Dir(path))
 	s.Roles, errs[6] = readEach(root.Get("roles"), only(isRBAC, yamlfile.ReadManifestTree), dir)
-	deployed, errs[7] = readEach(root.Get("deploy"), only(isInstalled, yamlfile.Installation(nil).Render), dir)
+	deployed, errs[7] = readEach(root.Get("deploy"), only(s.installs, yamlfile.Installation(nil).Render), dir)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return s, err
 	}
 	if err := s.addDeployed(deployed); err != nil {
 		return s, root.Get("deploy").Errorf("%w", err)
+	}
+	if err := s.checkManager(); err != nil {
+		return s, cmp.Or(root.Get("manager"), root.Get("run")).Errorf("%w", err)
+	}
+	s.adoptEndpoints()
+	for _, n := range itemsOf(root.Get("secrets")) {
+		if !slices.Contains(s.settings(), n.Text) {
+			return s, n.Errorf("%w", yamlfile.Unknown("variable, flag or file", n.Text, s.settings()))
+		}
 	}
 	if err := s.checkAccount(); err != nil {
 		return s, root.Get("serviceAccount").Errorf("%w", err)
@@ -108,6 +119,8 @@ func checkSubject(root *yamlfile.Node, s Subject) error {
 		return root.Get("run").Errorf("{{.Bin}} needs package or build; for a ready program, give its path")
 	case s.WebhookPort < 0 || s.WebhookPort > 65535:
 		return root.Get("webhookPort").Errorf("webhookPort must be from 1 to 65535")
+	case slices.ContainsFunc(s.LoopbackPorts, func(port int) bool { return port < 1 || port > 65535 }):
+		return root.Get("loopbackPorts").Errorf("a port must be from 1 to 65535")
 	case s.ReadyTimeout < 0:
 		return root.Get("ready").Get("timeout").Errorf("timeout must be above zero")
 	}
@@ -130,11 +143,6 @@ func checkNames(root *yamlfile.Node, s Subject) error {
 			return n.Errorf("%w", err)
 		}
 	}
-	for _, n := range itemsOf(root.Get("secrets")) {
-		if !slices.Contains(s.settings(), n.Text) {
-			return n.Errorf("%w", yamlfile.Unknown("variable, flag or file", n.Text, s.settings()))
-		}
-	}
 	for _, n := range itemsOf(root.Get("env")) {
 		if n.Key == "KUBECONFIG" && n.Text != "{{.Kubeconfig}}" {
 			return n.Errorf("KUBECONFIG always names the trial's cluster: remove it")
@@ -151,7 +159,7 @@ func checkTemplates(root *yamlfile.Node) error {
 	for key, known := range map[string]variables{"build": {"Bin": ""}, "run": v, "env": v, "files": v, "metrics": v, "pprof": v, "ready": v} {
 		for _, n := range itemsOf(root.Get(key)) {
 			_, err := known.expand(n.Text)
-			if n.Key == "url" && key != "env" && key != "files" {
+			if n.Key == "url" && key != "env" && key != "files" && (key != "metrics" || n.Text != findMetrics) {
 				_, err = known.endpoint(Endpoint{URL: n.Text})
 			}
 			if err != nil {

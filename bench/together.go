@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -27,9 +26,6 @@ func (r *runner) runTogether(ctx context.Context, batch []slot) error {
 		case t.Conclusive():
 		case a.cutShort:
 			continue
-		case bytes.Contains(a.record.Captures[result.LogFile], []byte("address already in use")):
-			why = &result.Serial{Cause: result.SerialFixedPort, Side: side}
-			continue // Stored, it would count as the subject's crash.
 		case a.err != nil && t.SetUp > 0 && len(t.Exits) > 0:
 			died = fmt.Errorf("%s: %w", side, a.err)
 		default:
@@ -42,7 +38,7 @@ func (r *runner) runTogether(ctx context.Context, batch []slot) error {
 	if err := cmp.Or(context.Cause(ctx), died); err != nil {
 		return err
 	}
-	if why = cmp.Or(why, r.exclusiveUse()); why == nil && !batch[0].attribution() {
+	if why == nil && !batch[0].attribution() {
 		why = r.disturbance()
 	}
 	if why == nil {

@@ -87,6 +87,7 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 	config := trial.Config{
 		Plan: r.Plan, Cluster: r.clusterOf(side, l), Series: l.series,
 		Install:      r.installOf(side, l),
+		Sandbox:      trial.Confinement{Kind: r.sandbox, Reads: append(side.reads(), r.binaries.ControllerManager), Dir: side.Dir, Ports: side.LoopbackPorts},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
 		HistoryFile:  l.historyFile, DigestKey: r.digestKey,

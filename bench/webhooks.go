@@ -1,9 +1,7 @@
 package bench
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -14,16 +12,8 @@ import (
 func (s Subject) hasWebhookPort() bool { return s.WebhookPort != 0 || s.uses("Webhook") }
 
 func (s Subject) needsCertificate() bool {
-	return s.hasWebhookPort() || s.CertSecret != "" || s.uses("CertDir")
-}
-
-// hasFixedCertDir reports whether the program has the folder of a Pod's certificate written into it, and is told no other.
-func (s Subject) hasFixedCertDir() bool {
-	if s.uses("CertDir") {
-		return false
-	}
-	program, _ := os.ReadFile(s.Bin) // One that cannot be read fails to start.
-	return bytes.Contains(fmt.Append(program, s.Run, s.Env, s.Files), []byte(webhook.PodFolder))
+	container, _ := s.container() // The subject has been validated.
+	return s.hasWebhookPort() || s.CertSecret != "" || s.uses("CertDir") || len(container.Certificates()) > 0
 }
 
 func (o Options) validateWebhooks() error {

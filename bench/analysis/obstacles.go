@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
-	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -27,18 +26,17 @@ func (a *analyzer) forbidden(side *side) []result.SideFinding {
 // clusterLimits finds where a side needed more than a cluster with no containers can give.
 func (a *analyzer) clusterLimits(side *side) []result.Caveat {
 	application, endpoints := result.Caveat{Kind: result.CaveatNoApplication}, result.Caveat{Kind: result.CaveatLoopbackEndpoints}
-	note := func(c *result.Caveat, request *result.Obstacle, dialed, connecting string) {
-		if request == nil && dialed == "" && connecting == "" {
+	note := func(c *result.Caveat, met *result.Obstacle) {
+		if met == nil {
 			return
 		}
 		if c.Count++; c.Count == 1 {
-			c.Request, c.Detail, c.Function = request, dialed, connecting
+			c.Request = met
 		}
 	}
 	for _, t := range side.trials {
-		log, _ := a.folder.ReadCapture(t.Record, result.LogFile) // A trial without one shows no sign.
-		note(&application, firstObstacle(t.Record, result.NoContainer), symptom.Dialed(log), t.Connecting)
-		note(&endpoints, firstObstacle(t.Record, result.LoopbackAddress), "", "")
+		note(&application, firstObstacle(t.Record, result.NoContainer))
+		note(&endpoints, firstObstacle(t.Record, result.LoopbackAddress))
 	}
 	return slices.DeleteFunc([]result.Caveat{application, endpoints}, func(c result.Caveat) bool { return c.Count == 0 })
 }

@@ -72,7 +72,7 @@ func (o *observation) readLog(log []byte, module string) {
 		o.panic = found
 	}
 	o.errors = symptom.CommonErrors(log, most)
-	o.limited = symptom.Dialed(log) != "" || slices.ContainsFunc(o.trial.Obstacles, func(met result.Obstacle) bool { return met.Cause != result.Forbidden })
+	o.limited = slices.ContainsFunc(o.trial.Obstacles, func(met result.Obstacle) bool { return met.Cause != result.Forbidden })
 }
 
 func (o *observation) crashed() bool { return o.panic.Message != "" || len(o.trial.Exits) > 0 }

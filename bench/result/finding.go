@@ -11,12 +11,14 @@ type Obstacle struct {
 	Subresource string `json:"subresource,omitempty"`
 	// Namespace is that of the first request.
 	Namespace string `json:"namespace,omitempty"`
-	Count     int    `json:"count"`
+	// Dialed is the first Pod or Service that the subject tried to connect to. It is set in place of a request.
+	Dialed string `json:"dialed,omitempty"`
+	Count  int    `json:"count"`
 }
 
 // Like reports whether two obstacles have the same cause, verb and resource.
 func (o Obstacle) Like(other Obstacle) bool {
-	o.Namespace, o.Count = other.Namespace, other.Count
+	o.Namespace, o.Dialed, o.Count = other.Namespace, other.Dialed, other.Count
 	return o == other
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/internal/history"
 )
@@ -18,15 +19,11 @@ func readObstacles(path string) ([]Obstacle, error) {
 	}
 	defer file.Close()
 	var obstacles []Obstacle
-	for e, err := range history.Skim(file, "forbidden", "loopback", "subresource") {
+	for e, err := range history.Skim(file, "forbidden", "loopback", "subresource", "dial") {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		if e.Request == nil {
-			continue
-		}
-		r := *e.Request
-		o := Obstacle{Cause: causeOf(r), Verb: cmp.Or(r.Forbidden, r.Verb), Group: r.Group, Resource: r.Resource, Subresource: r.Subresource, Namespace: r.Namespace, Count: 1}
+		o := obstacleOf(e)
 		switch i := slices.IndexFunc(obstacles, o.Like); {
 		case o.Cause == "":
 		case i < 0:
@@ -36,6 +33,18 @@ func readObstacles(path string) ([]Obstacle, error) {
 		}
 	}
 	return obstacles, nil
+}
+
+// obstacleOf has no cause if the event is no obstacle.
+func obstacleOf(e history.Event) Obstacle {
+	switch r, d := e.Request, e.Dial; {
+	case r != nil:
+		return Obstacle{Cause: causeOf(*r), Verb: cmp.Or(r.Forbidden, r.Verb), Group: r.Group, Resource: r.Resource, Subresource: r.Subresource, Namespace: r.Namespace, Count: 1}
+	case d != nil && d.To != nil:
+		port := d.Address[strings.LastIndex(d.Address, ":")+1:]
+		return Obstacle{Cause: NoContainer, Verb: "dial", Namespace: d.To.Namespace, Dialed: fmt.Sprintf("the %s %s on port %s", d.To.Kind, d.To.Name, port), Count: 1}
+	}
+	return Obstacle{}
 }
 
 func causeOf(r history.Request) ObstacleCause {

@@ -34,7 +34,9 @@ type SerialCause string
 
 // The causes.
 const (
-	// SerialFixedPort is a Side with a port of its own, and SerialFixedFolder one with a fixed folder for its certificate.
+	// SerialSharedPorts is a machine whose sandbox cannot give each subject ports of its own.
+	SerialSharedPorts SerialCause = "shared-ports"
+	// Only the results of older releases have SerialFixedPort and SerialFixedFolder, for a Side that needed one.
 	SerialFixedPort   SerialCause = "fixed-port"
 	SerialFixedFolder SerialCause = "fixed-folder"
 	// SerialOneCluster is a run on an existing cluster.

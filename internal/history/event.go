@@ -29,6 +29,7 @@ type Event struct {
 	Request    *Request     `json:"request,omitzero"`
 	Change     *Change      `json:"change,omitzero"`
 	Unwatched  *Unwatched   `json:"unwatched,omitzero"`
+	Dial       *Dial        `json:"dial,omitzero"`
 	Start      *Start       `json:"start,omitzero"`
 	Exit       *Exit        `json:"exit,omitzero"`
 	Checkpoint *Checkpoint  `json:"checkpoint,omitzero"`
@@ -139,6 +140,13 @@ type Change struct {
 type Unwatched struct {
 	Resource string `json:"resource"`
 	Reason   string `json:"reason"`
+}
+
+// Dial is the first connection to an address that the subject's sandbox refused.
+type Dial struct {
+	Address string `json:"address"`
+	// To is the Pod or Service that has the address, unless it belongs to the subject's own installation.
+	To *Ref `json:"to,omitzero"`
 }
 
 // Start is the launch of the subject.

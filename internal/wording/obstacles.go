@@ -61,18 +61,14 @@ func (s summary) clusterLimits() []string {
 }
 
 func noApplication(c result.Caveat) string {
-	var signs []string
-	if c.Request != nil {
-		signs = append(signs, "asked to "+Request(*c.Request))
-	}
-	if c.Detail != "" {
-		signs = append(signs, "failed to reach "+c.Detail)
-	}
-	if c.Function != "" {
-		signs = append(signs, "waited for a connection in "+c.Function)
+	sign := "tried to reach it"
+	if r := c.Request; r != nil && r.Dialed != "" {
+		sign = "dialled " + r.Dialed
+	} else if r != nil {
+		sign = "asked to " + Request(*r)
 	}
 	return fmt.Sprintf("%s waits for its real application in %s: it %s, and no container runs here. %s",
-		c.Side, share(c.Count, c.Trials, "trial"), List(signs), notItsFault)
+		c.Side, share(c.Count, c.Trials, "trial"), sign, notItsFault)
 }
 
 func loopbackEndpoints(c result.Caveat) string {

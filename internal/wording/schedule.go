@@ -34,6 +34,8 @@ func Rounds(run result.Run) string {
 // Serial says why trials had to run one at a time, as a clause.
 func Serial(s result.Serial) string {
 	switch s.Cause {
+	case result.SerialSharedPorts:
+		return "on this machine they would share their ports"
 	case result.SerialFixedPort:
 		return s.Side + " has a fixed port"
 	case result.SerialFixedFolder:

@@ -39,7 +39,7 @@ type ManifestReader struct {
 // Installation returns a reader for the manifests that install an operator, of which a trial uses only some kinds.
 func Installation(warn func(error)) ManifestReader {
 	return ManifestReader{Warn: warn, Kinds: []string{
-		crdKind, "Namespace", "Deployment", "StatefulSet", "Service", "ServiceAccount", "ConfigMap", "Secret",
+		crdKind, "Namespace", "Deployment", "StatefulSet", "Service", "ServiceAccount", "ConfigMap", "Secret", "PriorityClass",
 		"Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
 	}}
 }

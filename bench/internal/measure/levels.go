@@ -34,9 +34,6 @@ func (r *reader) goroutines() error {
 			return err
 		}
 		r.Queue = cmp.Or(profile.Queue(), r.Queue)
-		if len(record.Outstanding) > 0 {
-			r.Connecting = cmp.Or(r.Connecting, profile.Connecting(r.module))
-		}
 		scraped := slices.ContainsFunc(record.Spans, func(s result.Span) bool { return s.Last != "" })
 		keptAlive := scraped && !r.folder.Run.Imported
 		groups := profile.Groups(r.module, keptAlive)

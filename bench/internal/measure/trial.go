@@ -25,8 +25,6 @@ type Trial struct {
 	Record result.Trial
 	// Queue is the implementation of its work queues, or empty if its goroutines show none.
 	Queue string
-	// Connecting is the function in which a reconcile waited for a connection while its phase failed to settle, if any.
-	Connecting string
 	// Notes is what its imported profiles say about where they came from.
 	Notes []string
 	// HeapError is the sampling error of a live heap that had to be estimated from a profile, in bytes.

@@ -22,20 +22,17 @@ type CPUProfile struct {
 }
 
 // StartCPUProfile starts recording. The caller must call [CPUProfile.Finish] or [CPUProfile.Abandon].
-func StartCPUProfile(ctx context.Context, pprof Endpoint) (*CPUProfile, error) {
+func (c *Client) StartCPUProfile(ctx context.Context, pprof Endpoint) (*CPUProfile, error) {
 	req, err := pprof.Below("/profile?seconds=86400").request(ctx)
 	if err != nil {
 		return nil, err
 	}
 	req.Close = true
-	addr, err := net.ResolveTCPAddr("tcp", req.URL.Host)
+	conn, err := c.dial(ctx, "tcp", req.URL.Host)
 	if err != nil {
 		return nil, err
 	}
-	tcp, err := net.DialTCP("tcp", nil, addr)
-	if err != nil {
-		return nil, err
-	}
+	tcp := conn.(*net.TCPConn)
 	p := &CPUProfile{tcp: tcp, conn: tcp, req: req}
 	if req.URL.Scheme == "https" {
 		p.conn = tls.Client(tcp, subjectTLS())

@@ -14,7 +14,7 @@ var _ = It("gives up on a subject that hangs, and says so", func(ctx context.Con
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(listener.Close)
-	client := NewClient()
+	client := NewClient(new(net.Dialer).DialContext)
 	Expect([]time.Duration{client.kept.Timeout, client.once.Timeout}).To(HaveEach(15 * time.Second))
 	client.kept.Timeout = 50 * time.Millisecond
 	Expect(client.Scrape(ctx, Endpoint{URL: "http://" + listener.Addr().String() + "/metrics"})).Error().To(

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"time"
@@ -25,19 +26,24 @@ type Client struct {
 	// kept holds one connection for the frequent scrapes. once leaves none open, so that no goroutine
 	// that serves the harness lingers in a profile.
 	kept, once *http.Client
+	dial       Dial
 }
+
+// Dial connects to a port of the subject.
+type Dial func(ctx context.Context, network, address string) (net.Conn, error)
 
 // NewClient returns a Client. The caller must call [Client.Close].
-func NewClient() *Client {
-	return &Client{kept: newHTTPClient(false), once: newHTTPClient(true)}
+func NewClient(dial Dial) *Client {
+	return &Client{kept: newHTTPClient(dial, false), once: newHTTPClient(dial, true), dial: dial}
 }
 
-func newHTTPClient(closeAfterUse bool) *http.Client {
+func newHTTPClient(dial Dial, closeAfterUse bool) *http.Client {
 	return &http.Client{
 		Timeout: timeout,
 		// A redirect could lead away from the subject.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
+			DialContext:       dial,
 			DisableKeepAlives: closeAfterUse,
 			// Compressing would cost the subject CPU and a megabyte of buffers.
 			DisableCompression: true,

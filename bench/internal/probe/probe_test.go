@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/pprof"
@@ -41,7 +42,7 @@ var _ = DescribeTableSubtree("Client", func(newServer func(http.Handler) *httpte
 			mux.ServeHTTP(w, r)
 		}))
 		DeferCleanup(server.Close)
-		client = probe.NewClient()
+		client = probe.NewClient(new(net.Dialer).DialContext)
 		DeferCleanup(client.Close)
 		root = probe.Endpoint{URL: server.URL, Token: "open"}
 		index = root.Below("/debug/pprof")
@@ -60,7 +61,7 @@ var _ = DescribeTableSubtree("Client", func(newServer func(http.Handler) *httpte
 	})
 
 	It("ends a CPU profile when asked", func(ctx context.Context) {
-		recording, err := probe.StartCPUProfile(ctx, index)
+		recording, err := client.StartCPUProfile(ctx, index)
 		Expect(err).NotTo(HaveOccurred())
 		data, err := recording.Finish()
 		Expect(err).NotTo(HaveOccurred())
@@ -88,7 +89,7 @@ var _ = It("keeps the goroutine profile that caught the least in passing", func(
 		_ = p.Write(w)
 	}))
 	DeferCleanup(server.Close)
-	data, err := probe.NewClient().Goroutines(ctx, probe.Endpoint{URL: server.URL})
+	data, err := probe.NewClient(new(net.Dialer).DialContext).Goroutines(ctx, probe.Endpoint{URL: server.URL})
 	Expect(err).NotTo(HaveOccurred())
 	Expect(profile.ParseData(data)).To(HaveField("Sample", ConsistOf(HaveField("Value", []int64{200}))))
 })

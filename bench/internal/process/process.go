@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -22,6 +23,8 @@ type Options struct {
 	Scratch string
 	// Output gets both streams, unless Errors is set.
 	Output, Errors io.Writer
+	// Start, if set, takes the place of the command's own, and gets a file for both streams.
+	Start func(*exec.Cmd) error
 }
 
 // Process is a running subject.
@@ -76,15 +79,42 @@ func start(o Options, mark string) (*Process, error) {
 	// A forked child can hold the output open after the subject has gone.
 	cmd.WaitDelay = time.Second
 	p := &Process{cmd: cmd, guard: guard, exited: make(chan struct{})}
-	if err := cmd.Start(); err != nil {
+	drain := func() {}
+	if o.Start == nil {
+		err = cmd.Start()
+	} else {
+		drain, err = startPiped(cmd, o.Start)
+	}
+	if err != nil {
 		guard.kill()
 		return nil, err
 	}
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // Status reports the outcome.
+		drain()
 	}()
 	return p, nil
+}
+
+// startPiped copies the output as exec would for a process of its own starting. drain waits for the last of it.
+func startPiped(cmd *exec.Cmd, start func(*exec.Cmd) error) (drain func(), err error) {
+	from, to, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer to.Close()
+	output, copied := cmd.Stdout, make(chan struct{})
+	go func() {
+		defer close(copied)
+		defer from.Close()
+		_, _ = io.Copy(output, from) // It ends with the writers, or at the deadline.
+	}()
+	cmd.Stdout, cmd.Stderr = to, to
+	return func() {
+		_ = from.SetReadDeadline(time.Now().Add(cmd.WaitDelay)) // It may be closed already.
+		<-copied
+	}, start(cmd)
 }
 
 // Exited is closed once the process has ended.

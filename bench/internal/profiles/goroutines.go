@@ -104,19 +104,6 @@ func (p *Profile) Groups(module string, keptAlive bool) []Group {
 	return groups
 }
 
-// Connecting returns the subject's function in which a reconcile waits for a connection, or "". An HTTP client dials
-// in another goroutine, so one to the apiserver is never taken for that.
-func (p *Profile) Connecting(module string) string {
-	for _, s := range p.Stacks {
-		own := slices.IndexFunc(s.Frames, func(f *Frame) bool { return f.own(module) })
-		if own >= 0 && s.calls("processNextWorkItem") &&
-			s.calls("grpc.newClientStream", "grpc.(*ClientConn).WaitForStateChange", "net.(*Dialer).DialContext", "net.(*Resolver).lookup") {
-			return s.Frames[own].enclosing()
-		}
-	}
-	return ""
-}
-
 // withoutScrape returns each stack's count. It takes away one goroutine at most for each of three roles,
 // so it cannot hide a leak, and none of the three runs a handler of the subject's.
 func (p *Profile) withoutScrape(keptAlive bool) []int64 {

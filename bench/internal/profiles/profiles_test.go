@@ -28,15 +28,6 @@ func goroutines(stacks ...profiles.Stack) *profiles.Profile {
 	return &profiles.Profile{Types: []string{profiles.Goroutines}, Stacks: stacks}
 }
 
-var _ = DescribeTable("Connecting", func(want string, functions ...string) {
-	Expect(goroutines(stack(1, functions...)).Connecting("example.com/op")).To(Equal(want))
-},
-	Entry("by gRPC", "example.com/op/db.Members", "google.golang.org/grpc.newClientStream", "example.com/op/db.Members.func1", "example.com/op.Reconcile", "x.processNextWorkItem"),
-	Entry("by a dial", "main.Reconcile", "net.(*Dialer).DialContext", "main.Reconcile", "x.processNextWorkItem"),
-	Entry("outside a reconcile", "", "google.golang.org/grpc.newClientStream", "main.exportTraces"),
-	Entry("waiting for the apiserver", "", "net/http.(*Transport).roundTrip", "main.Reconcile", "x.processNextWorkItem"),
-)
-
 var _ = Describe("Groups", func() {
 	DescribeTable("classifies", func(class, function string, functions ...string) {
 		groups := goroutines(stack(1, functions...)).Groups("example.com/op", false)

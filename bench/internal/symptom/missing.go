@@ -1,3 +1,4 @@
+// Package symptom finds, in a subject's log, why it did not start and what went wrong in it.
 package symptom
 
 import (
@@ -39,6 +40,11 @@ var (
 	lostNamespace = regexp.MustCompile(`(?i)(unable|failed|cannot|could not|error).*\b(operator|controller|current|own|pod|system)[ _]?namespace|namespace not found for current environment`)
 	lostFile      = regexp.MustCompile(`file does not exist|no such file|for current environment`)
 )
+
+var podOnly = regexp.MustCompile(`in-cluster|/run/secrets/|permission denied|operation not permitted|namespace not found for current environment`)
+
+// NeedsPod reports whether a subject that failed to start seems to have wanted a file or a folder of its Pod.
+func NeedsPod(log []byte) bool { return podOnly.Match(log) }
 
 // Missing returns a sentence, with no full stop, that names what a subject which failed to start lacks, or "". The
 // latest sign counts, since a program logs what it can do without before what it cannot. env is as os.Environ gives it.

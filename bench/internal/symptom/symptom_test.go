@@ -15,20 +15,6 @@ func TestSymptom(t *testing.T) {
 	RunSpecs(t, "symptom")
 }
 
-var _ = DescribeTable("Dialed", func(log, want string) {
-	Expect(symptom.Dialed([]byte("starting\n" + log))).To(Equal(want))
-},
-	Entry("a Pod", `{"error":"dial tcp 127.64.0.9:6379: connect: connection refused"}`, "127.64.0.9:6379"),
-	Entry("a Service's address", "dial tcp 127.128.3.4:80: i/o timeout", "127.128.3.4:80"),
-	Entry("a Service's name", "dial tcp: lookup db-0.db.default.svc.cluster.local on [::1]:53: connection refused", "db-0.db.default.svc.cluster.local"),
-	Entry("a name with a hidden part", "lookup db.[$WATCHED].svc: no such host", "db.*.svc"),
-	Entry("a bare name", "lookup db-client: no such host", "db-client"),
-	Entry("not the tap", "dial tcp 127.0.0.1:4433: connect: connection refused", ""),
-	Entry("not another host", "lookup charts.example.test: no such host", ""),
-	Entry("not its own webhook", `failed calling webhook: Post "https://hook.system.svc:443/": connection refused`, ""),
-	Entry("not a mere mention", "the leader is 127.64.0.9", ""),
-)
-
 var _ = DescribeTable("Missing", func(log, want string) {
 	sentence := symptom.Missing([]byte("starting\n"+log+"\nmain.main()\n"), []string{"LOG_LEVEL=1"})
 	if want == "" {

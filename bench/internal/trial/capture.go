@@ -69,7 +69,7 @@ func (t *trial) beginSpan() error {
 	s.span.cpu = usage.CPU
 	s.serving.Store(0)
 	if t.Profiles.CPU && s.hasPprof() {
-		if s.span.cpuProfile, err = probe.StartCPUProfile(t.ctx, s.Pprof); err != nil {
+		if s.span.cpuProfile, err = s.client.StartCPUProfile(t.ctx, s.Pprof); err != nil {
 			return invalid("a profile could not be read", err)
 		}
 	}

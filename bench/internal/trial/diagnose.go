@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
@@ -48,8 +49,11 @@ func (t *trial) diagnose(s *subject, what string) error {
 	if missing := symptom.Missing(log, s.Env); missing != "" {
 		what += ". " + missing
 	}
-	if t.webhooks.unlinked != nil {
-		what += fmt.Sprintf(". It may look for its certificate in a fixed folder, and %v", t.webhooks.unlinked)
+	if closed := t.closedPorts(); closed != "" {
+		what += ". " + closed
+	}
+	if t.Sandbox.Kind != sandbox.Namespaces && symptom.NeedsPod(log) {
+		what += ". It looks for files that only a Pod has. Those need Linux's user namespaces, which this machine does not allow: see docs/sandbox.md"
 	}
 	if len(bytes.TrimSpace(log)) == 0 {
 		return fmt.Errorf("%s, and logged nothing", what)

@@ -87,6 +87,7 @@ func (t *trial) Answered(r history.Request) {
 	t.history.Add(history.Event{Request: &r})
 	t.endIfRunaway()
 	t.refusals.add(r)
+	t.leases.add(r)
 	t.triggers.fire(r, t.injectTriggered)
 	t.hold(r)
 }

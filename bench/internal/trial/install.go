@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/internal/webhook"
+	"github.com/reconbench/reconbench/internal/pod"
 )
 
 // Install is what a subject needs in the cluster, beyond its CRDs and namespaces.
@@ -24,9 +25,11 @@ type Install struct {
 	Hooks *webhook.Hooks
 	// WebhookPort is where the subject serves its webhooks, or 0 for a free port.
 	WebhookPort int
-	// CertSecret names a Secret that holds the certificate too. LinkCertDir makes [webhook.PodFolder] lead to it.
-	CertSecret  string
-	LinkCertDir bool
+	// CertSecret names a Secret that holds the certificate too.
+	CertSecret string
+	// Container is the one that runs the subject in a real cluster, if that is known. Own has its Deployment and Services.
+	Container pod.Container
+	Own       []*unstructured.Unstructured
 	// Token asks for a token that the apiserver vouches for, with leave to read metrics and profiles.
 	Token bool
 }
@@ -56,7 +59,13 @@ func (t *trial) install() (err error) {
 		return err
 	}
 	t.api = &apiMeter{tap: t.tap}
-	if err := t.makePlace(); err != nil || t.Install.Hooks == nil {
+	if err := t.findPod(); err != nil {
+		return err
+	}
+	if err := t.issueCertificate(); err != nil {
+		return fmt.Errorf("issuing the subject's certificate: %w", err)
+	}
+	if err := t.makePlace(); err != nil {
 		return err
 	}
 	if err := t.installWebhooks(); err != nil {
@@ -67,7 +76,7 @@ func (t *trial) install() (err error) {
 
 func (t *trial) createManifests(c client.Client) error {
 	first := func(o *unstructured.Unstructured) int { return -slices.Index([]string{"Namespace"}, o.GetKind()) }
-	for _, manifest := range slices.SortedStableFunc(slices.Values(t.Install.Manifests), func(a, b *unstructured.Unstructured) int { return first(a) - first(b) }) {
+	for _, manifest := range slices.SortedStableFunc(slices.Values(slices.Concat(t.Install.Manifests, t.Install.Own)), func(a, b *unstructured.Unstructured) int { return first(a) - first(b) }) {
 		object := manifest.DeepCopy()
 		namespaced, err := c.IsObjectNamespaced(object)
 		if namespaced {

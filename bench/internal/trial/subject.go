@@ -3,7 +3,9 @@ package trial
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -91,8 +93,8 @@ func (t *trial) startSubject() error {
 
 // launch must be called with mu held.
 func (t *trial) launch() error {
-	place := t.place
-	if err := choosePorts(&place.MetricsPort, &place.PprofPort, &place.HealthPort); err != nil {
+	place, err := t.placeForStart()
+	if err != nil {
 		return err
 	}
 	launch, err := t.Launch(place)
@@ -107,14 +109,14 @@ func (t *trial) launch() error {
 	t.tracer.NextProcess()
 	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})
 	p, err := process.Start(process.Options{
-		Command: launch.Command, Env: launch.Env, Dir: launch.Dir, Scratch: place.Scratch, Output: &t.log,
+		Command: launch.Command, Env: launch.Env, Dir: launch.Dir, Scratch: place.Scratch, Output: &t.log, Start: t.sandbox.Start,
 	})
 	if err != nil {
 		return err
 	}
 	ctx, dismiss := context.WithCancel(t.ctx)
-	s := &subject{Launch: launch, number: t.launches, process: p, client: probe.NewClient(), ready: make(chan struct{}), stopped: make(chan struct{}), dismiss: dismiss}
-	s.ports = place.Ports()
+	s := &subject{Launch: launch, number: t.launches, process: p, client: probe.NewClient(t.sandbox.Dial), ready: make(chan struct{}), stopped: make(chan struct{}), dismiss: dismiss}
+	s.ports = []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort}
 	t.subject = s
 	t.tracer.subject.Store(s)
 	t.tasks.Go(func() { t.watchExit(ctx, s) })
@@ -150,7 +152,7 @@ func (t *trial) halt(grace time.Duration) error {
 	t.stop(t.subject, grace)
 	close(t.subject.stopped)
 	t.subject = nil
-	return nil
+	return t.releaseLeases()
 }
 
 func (t *trial) watchExit(ctx context.Context, s *subject) {
@@ -197,6 +199,9 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 		}
 		return
 	}
+	if s.FindMetrics {
+		_ = retry(ctx, endpointGrace, s.findMetrics) // It may serve none.
+	}
 	if s.Metrics.URL != "" && retry(ctx, endpointGrace, get(s.Metrics)) != nil {
 		s.Metrics = probe.Endpoint{}
 	}
@@ -204,6 +209,30 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 		s.Pprof = probe.Endpoint{}
 	}
 	close(s.ready)
+}
+
+// findMetrics tries the ports that the harness did not choose. Of several pages it prefers one that counts reconciles.
+func (s *subject) findMetrics(ctx context.Context) error {
+	defer s.beginServing()()
+	for _, port := range s.process.Ports(ctx) {
+		if slices.Contains(s.ports, port) {
+			continue
+		}
+		for _, scheme := range []string{"http", "https"} {
+			at := probe.Endpoint{URL: scheme + "://" + loopback(port) + "/metrics", Token: s.Metrics.Token}
+			// A server of another protocol may never answer.
+			brief, cancel := context.WithTimeout(ctx, endpointGrace)
+			page, err := s.client.Get(brief, at)
+			cancel()
+			if err == nil && bytes.Contains(page, []byte("# TYPE ")) && (s.Metrics.URL == "" || bytes.Contains(page, []byte("reconcile"))) {
+				s.Metrics = at
+			}
+		}
+	}
+	if s.Metrics.URL == "" {
+		return errors.New("none of its ports serves metrics")
+	}
+	return nil
 }
 
 // retry calls check until it passes, and returns its last error once the time is up.

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -24,7 +25,7 @@ var _ = DescribeTable("the timeline's scrapes", func(ctx SpecContext, series, wa
 	p, err := process.Start(process.Options{Command: []string{"sleep", "600"}, Scratch: GinkgoT().TempDir(), Output: &process.Log{}})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(p.Stop, time.Duration(0))
-	s := &subject{Launch: Launch{Metrics: probe.Endpoint{URL: page.URL}}, process: p, client: probe.NewClient(), ready: make(chan struct{})}
+	s := &subject{Launch: Launch{Metrics: probe.Endpoint{URL: page.URL}}, process: p, client: probe.NewClient(new(net.Dialer).DialContext), ready: make(chan struct{})}
 	DeferCleanup(s.client.Close)
 	close(s.ready)
 

@@ -13,10 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/pod"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -30,6 +32,7 @@ type Config struct {
 	// Series starts the cluster.
 	Series  *envtest.Series
 	Install Install
+	Sandbox Confinement
 	// Launch says how to run the subject at a place. It is called for each start.
 	Launch func(Place) (Launch, error)
 	// ReadyTimeout is how long a started subject may take to get ready.
@@ -62,7 +65,7 @@ type Record struct {
 	// HasHistory is set if Config.HistoryFile is whole.
 	HasHistory bool
 	Versions   envtest.Versions
-	// Notes are an existing cluster's, and Leftover says why it could not be cleaned up.
+	// Notes are warnings for the user. Leftover says why an existing cluster could not be cleaned up.
 	Notes    []string
 	Leftover error
 }
@@ -82,20 +85,25 @@ type trial struct {
 	abort context.CancelCauseFunc
 	tasks sync.WaitGroup
 
-	scratch  *tempdir.Dir
-	place    Place
-	redactor redactor
-	cluster  *envtest.Cluster
-	admin    client.WithWatch
-	tap      *envtest.Tap
-	api      *apiMeter
-	session  *workloads.Session
-	log      process.Log
-	history  *recorder
-	triggers triggers
-	webhooks webhooks
-	refusals refusals
-	tracer   tracer
+	scratch *tempdir.Dir
+	place   Place
+	sandbox *sandbox.Sandbox
+	// container is the subject's own, without the data of its volumes.
+	container pod.Container
+	volumes   volumes
+	leases    leases
+	redactor  redactor
+	cluster   *envtest.Cluster
+	admin     client.WithWatch
+	tap       *envtest.Tap
+	api       *apiMeter
+	session   *workloads.Session
+	log       process.Log
+	history   *recorder
+	triggers  triggers
+	webhooks  webhooks
+	refusals  refusals
+	tracer    tracer
 
 	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
 	mu         sync.Mutex
@@ -114,6 +122,7 @@ type trial struct {
 // With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
 	t := &trial{Config: c, record: Record{Captures: map[string][]byte{}}}
+	t.leases.written = map[client.ObjectKey]bool{}
 	t.tracer.Sampler = senders.NewSampler(c.Plan.Seed, !c.Attribution)
 	began := time.Now()
 	t.record.Trial.Started = began
@@ -175,7 +184,7 @@ func (t *trial) run() error {
 			break
 		}
 	}
-	t.record.Trial.Stolen, t.record.Trial.FixedPorts = stolen(), t.fixedPorts()
+	t.record.Trial.Stolen = stolen()
 	t.saveWiring()
 	return t.saveSenders()
 }
@@ -222,12 +231,18 @@ func (t *trial) close() error {
 	if t.subject != nil {
 		t.stop(t.subject, 0)
 	}
-	t.closeWebhooks()
+	t.webhooks.front.Aim(nil)
+	if t.sandbox != nil {
+		if note := t.closedPorts(); note != "" {
+			t.record.Notes = append(t.record.Notes, note+".")
+		}
+		t.sandbox.Close()
+	}
 	err := t.stopRecording()
 	if t.cluster != nil {
 		// What a cluster of our own leaves is a folder, which the next start clears.
 		if err := t.cluster.Stop(); t.Cluster.Existing != nil {
-			t.record.Notes, t.record.Leftover = t.cluster.Notes(), err
+			t.record.Notes, t.record.Leftover = append(t.record.Notes, t.cluster.Notes()...), err
 		}
 	}
 	_ = t.scratch.Remove()

@@ -15,6 +15,12 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
+// PodFolder is where controller-runtime looks for a certificate in a Pod.
+const PodFolder = "/tmp/k8s-webhook-server/serving-certs"
+
+// Certificate is the files of a server's certificate, by name, as a Secret holds them.
+type Certificate = map[string]string
+
 // authority signs the subjects' certificates. Its key is RSA, because cert-controller reads no other.
 type authority struct {
 	key         *rsa.PrivateKey
@@ -60,10 +66,10 @@ func (a *authority) issue(names []string) (Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := Certificate{"ca.crt": a.bundle(), corev1.TLSCertKey: certificatePEM(der)}
-	if files["ca.key"], err = keyutil.MarshalPrivateKeyToPEM(a.key); err != nil {
+	own, err := keyutil.MarshalPrivateKeyToPEM(a.key)
+	if err != nil {
 		return nil, err
 	}
-	files[corev1.TLSPrivateKeyKey], err = keyutil.MarshalPrivateKeyToPEM(key)
-	return files, err
+	private, err := keyutil.MarshalPrivateKeyToPEM(key)
+	return Certificate{"ca.crt": string(a.bundle()), "ca.key": string(own), corev1.TLSCertKey: string(certificatePEM(der)), corev1.TLSPrivateKeyKey: string(private)}, err
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
-	"net"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -41,26 +42,37 @@ func (h *Hooks) Install(ctx context.Context, c client.Client) error {
 	return nil
 }
 
-// Check fails unless the apiserver could call the subject at an address now. A subject that makes its own certificate
+// Check fails unless the apiserver could call the subject now. A subject that makes its own certificate
 // changes the webhooks' caBundle too, so they are read anew. edited is set if it has changed a CRD.
-func (h *Hooks) Check(ctx context.Context, c client.Reader, address string) (edited bool, err error) {
+func (h *Hooks) Check(ctx context.Context, c client.Reader, subject Dial) (edited bool, err error) {
 	clients, edited, err := h.current(ctx, c)
 	if err != nil || len(clients) == 0 {
 		return edited, err
 	}
-	// A handshake that fails would be logged by the subject, so the certificate is verified after it.
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: closeTimeout}, Config: &tls.Config{InsecureSkipVerify: true}}
-	conn, err := dialer.DialContext(ctx, "tcp", address)
+	chain, err := certificatesOf(subject)
 	if err != nil {
 		return edited, fmt.Errorf("it serves no webhook: pass it {{.WebhookPort}}, or set webhookPort to its own: %w", err)
 	}
-	defer conn.Close()
 	for _, config := range clients {
-		if err := verify(conn.(*tls.Conn).ConnectionState().PeerCertificates, config); err != nil {
+		if err := verify(chain, config); err != nil {
 			return edited, fmt.Errorf("the apiserver would not trust its webhooks: pass it {{.CertDir}}, or set certSecret if it makes its own certificate: %w", err)
 		}
 	}
 	return edited, nil
+}
+
+// certificatesOf verifies nothing, because the subject would log a handshake that fails.
+func certificatesOf(subject Dial) ([]*x509.Certificate, error) {
+	tcp, err := subject()
+	if err != nil {
+		return nil, err
+	}
+	conn := tls.Client(tcp, &tls.Config{InsecureSkipVerify: true})
+	defer conn.Close()
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(closeTimeout)), conn.Handshake()); err != nil {
+		return nil, err
+	}
+	return conn.ConnectionState().PeerCertificates, nil
 }
 
 func verify(chain []*x509.Certificate, config *clientConfig) error {

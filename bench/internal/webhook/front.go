@@ -6,6 +6,7 @@ package webhook
 
 import (
 	"fmt"
+	"net"
 	"time"
 )
 
@@ -33,12 +34,15 @@ func Open() (f *Front, err error) {
 	return f, nil
 }
 
-// Aim sends all calls to a port, or refuses them if that is 0. Admission calls are not held.
-func (f *Front) Aim(port int) {
+// Dial connects to the subject's webhook server.
+type Dial func() (net.Conn, error)
+
+// Aim sends all calls to a subject, or refuses them if that is nil. Admission calls are not held.
+func (f *Front) Aim(subject Dial) {
 	if f != nil {
 		f.admission.holds.Store(false)
-		f.admission.target.Store(int64(port))
-		f.conversion.target.Store(int64(port))
+		f.admission.target.Store(&subject)
+		f.conversion.target.Store(&subject)
 	}
 }
 

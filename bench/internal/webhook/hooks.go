@@ -145,3 +145,29 @@ func (h *Hooks) Issue() (Certificate, error) {
 	}
 	return h.Front.authority.issue(names)
 }
+
+// DefaultPort is controller-runtime's for webhooks.
+const DefaultPort = 9443
+
+// Services returns the port of each Service that CRDs or admission configurations call, by its name.
+func Services(crds []*apiextensionsv1.CustomResourceDefinition, configurations []*unstructured.Unstructured) map[string]int32 {
+	ports := map[string]int32{}
+	add := func(client *clientConfig) {
+		if client != nil && client.Service != nil {
+			ports[client.Service.Name] = ptr.Deref(client.Service.Port, 443)
+		}
+	}
+	for _, crd := range crds {
+		if Converts(crd) {
+			add(conversionOf(crd))
+		}
+	}
+	for _, configuration := range configurations {
+		for _, hook := range webhooksOf(configuration.DeepCopy()) {
+			unstructured.RemoveNestedField(hook, "clientConfig", "caBundle")
+			client, _ := admissionOf(hook) // [Front.Point] reports a malformed one.
+			add(client)
+		}
+	}
+	return ports
+}

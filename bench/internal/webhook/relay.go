@@ -21,8 +21,8 @@ const (
 // restart, as it would with a second replica.
 type relay struct {
 	listener *net.TCPListener
-	// target is a port, or 0 to refuse every connection.
-	target atomic.Int64
+	// target is nil, or holds nil, to refuse every connection.
+	target atomic.Pointer[Dial]
 	holds  atomic.Bool
 	tasks  sync.WaitGroup
 
@@ -80,12 +80,12 @@ func (r *relay) serve(caller *net.TCPConn) {
 
 func (r *relay) dial() *net.TCPConn {
 	for deadline := time.Now().Add(longestHold); time.Now().Before(deadline); time.Sleep(redial) {
-		port := int(r.target.Load())
-		if port == 0 {
+		target := r.target.Load()
+		if target == nil || *target == nil {
 			break
 		}
-		if conn, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.ParseIP(loopback), Port: port}); err == nil {
-			return conn
+		if conn, err := (*target)(); err == nil {
+			return conn.(*net.TCPConn)
 		}
 		if !r.holds.Load() {
 			break
@@ -127,7 +127,7 @@ func (r *relay) close() {
 	if r.listener == nil {
 		return
 	}
-	r.target.Store(0)
+	r.target.Store(nil)
 	_ = r.listener.Close() // Nothing is lost with a listener.
 	r.mu.Lock()
 	r.closed = true

@@ -6,8 +6,6 @@ import (
 	"encoding/pem"
 	"io"
 	"net"
-	"os"
-	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -49,7 +47,7 @@ var _ = Describe("a front", Ordered, func() {
 
 	It("fails admission while the subject is down, holds a conversion until it is back, and hangs up", func() {
 		port := must(ports.Reserve())
-		front.Aim(port)
+		front.Aim(func() (net.Conn, error) { return net.Dial("tcp", address(port)) })
 		held := call(&front.conversion)
 		Expect(io.ReadAll(call(&front.admission))).To(BeEmpty())
 
@@ -80,40 +78,11 @@ var _ = Describe("a front", Ordered, func() {
 		Expect(config).To(HaveField(field, HaveValue(HaveSuffix("/a"))))
 
 		files := must(hooks.Issue())
-		chain := []*x509.Certificate{must(tls.X509KeyPair(files["tls.crt"], files["tls.key"])).Leaf}
+		chain := []*x509.Certificate{must(tls.X509KeyPair([]byte(files["tls.crt"]), []byte(files["tls.key"]))).Leaf}
 		Expect(verify(chain, config)).To(Succeed())
 		config.CABundle = nil
 		Expect(verify(chain, config)).NotTo(Succeed())
-		key, _ := pem.Decode(files["ca.key"])
+		key, _ := pem.Decode([]byte(files["ca.key"]))
 		must(x509.ParsePKCS1PrivateKey(key.Bytes))
 	}, Entry("by address", false, "URL"), Entry("by name", true, "Service.Path"))
-})
-
-var _ = Describe("a link to the certificate's folder", func() {
-	var root, fixed, folder string
-	BeforeEach(func() {
-		root, folder = GinkgoT().TempDir(), Folder(GinkgoT().TempDir())
-		fixed = filepath.Join(root, "a", "b")
-		Expect(Certificate{"tls.crt": []byte("mine")}.Write(folder)).To(Succeed())
-	})
-
-	It("is for one run at a time, and leaves nothing", func() {
-		remove := must(Link(fixed, folder))
-		Expect(os.ReadFile(fixed + "/tls.crt")).To(BeEquivalentTo("mine"))
-		Expect(Link(fixed, folder)).Error().To(MatchError(ContainSubstring("another run")))
-		remove()
-		Expect(os.ReadDir(root)).To(BeEmpty())
-	})
-
-	It("replaces that of a killed run", func() {
-		must(Link(fixed, Folder(filepath.Join(root, "gone"))))
-		must(Link(fixed, folder))
-		Expect(os.ReadFile(fixed + "/tls.crt")).To(BeEquivalentTo("mine"))
-	})
-
-	It("leaves the user's own certificate alone", func() {
-		Expect(Certificate{"tls.crt": []byte("theirs")}.Write(fixed)).To(Succeed())
-		Expect(Link(fixed, folder)).Error().To(MatchError(ContainSubstring("exists already")))
-		Expect(os.ReadFile(fixed + "/tls.crt")).To(BeEquivalentTo("theirs"))
-	})
 })

@@ -27,7 +27,7 @@ func (p *Project) NeedsCopy() bool { return p.deployment.copied }
 
 // installed returns the deployment's objects that a trial uses.
 func (p *Project) installed() objects {
-	kinds := slices.Concat([]string{"Namespace", "ServiceAccount", "ConfigMap", "Secret"}, roleKinds, bindingKinds, webhookKinds)
+	kinds := slices.Concat([]string{"Namespace", "ServiceAccount", "ConfigMap", "Secret", "Service", "PriorityClass"}, roleKinds, bindingKinds, webhookKinds)
 	return slices.DeleteFunc(slices.Clone(p.deployment.objects), func(o *unstructured.Unstructured) bool {
 		if o.GetKind() == crdKind {
 			return !slices.ContainsFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed && c.crd.Name == o.GetName() })

@@ -12,19 +12,21 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
+	"github.com/reconbench/reconbench/internal/pod"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 var _ = Describe("The deployment", func() {
-	It("gives the arguments, namespace and account of the manager, and not those of its sidecar", func() {
+	It("gives the container, namespace and account of the manager, and not its sidecar", func() {
 		manager := deployment(`command: [/shop, serve], args: [--leader-elect, --metrics-bind-address, "127.0.0.1:8080", --workers=4],
 			readinessProbe: {httpGet: {path: /healthz, port: 8081}}`, "")
 		manager = strings.Replace(manager, "containers: [", `containers: [{name: kube-rbac-proxy, args: ["--upstream=http://127.0.0.1:8080/"]}, `, 1)
 		o := kustomized(metricsFlag+`flag.String("health-addr", "", "")`, manager).init()
-		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "serve", "--leader-elect=false", "--metrics-bind-address", "{{.MetricsAddr}}",
-			"--workers=4", "--health-addr={{.HealthAddr}}"))
+		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "{{.Args}}", metricsArg, "--leader-elect=false"))
+		Expect(o.Manager).To(Equal("shop-operator/manager"))
 		Expect(o.subjectFile).To(And(HaveField("Namespace", "shop-system"), HaveField("ServiceAccount", "shop-operator"),
 			HaveField("Deploy", HaveExactElements("../config/default")), HaveField("CRDs", BeEmpty())))
-		Expect(o.Ready).To(HaveKeyWithValue("url", "http://{{.HealthAddr}}/healthz"))
+		Expect(o.Ready).To(BeEmpty(), "the container's own probe is used")
 		Expect(o.input.Namespace).To(BeEmpty())
 		Expect(o.notes).To(BeEmpty())
 	})
@@ -48,7 +50,7 @@ var _ = Describe("The deployment", func() {
 			"dist/install.yaml":     rbac + deployment("args: [--released]", ""),
 			"examples/install.yaml": rbac + deployment("args: [--example]", ""),
 		}).init()
-		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--whole"))
+		Expect(o.Deploy).To(HaveExactElements("../deploy"))
 		Expect(o.CRDs).To(HaveExactElements("../config/crd/bases"))
 		Expect(o.notes).To(ContainSubstring("Took deploy for the deployment. Other candidates: dist/install.yaml. Choose with --manifests."))
 	})
@@ -77,15 +79,17 @@ var _ = Describe("The deployment", func() {
 		Expect(o.Run).To(HaveExactElements("{{.Bin}}", metricsArg))
 	})
 
-	DescribeTable("keeps the project's text as it is",
+	DescribeTable("copies the project's text as it is",
 		func(text string) {
 			quoted, err := json.Marshal(text)
 			Expect(err).NotTo(HaveOccurred())
 			manifests := deployment(fmt.Sprintf("args: [--file=/etc/a/text], env: [{name: TEXT, value: %s}], volumeMounts: [{name: v, mountPath: /etc/a}]", quoted),
 				"volumes: [{name: v, configMap: {name: a}}]") + fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {text: %s}", quoted)
-			o := bare(newManager).with(files{"deploy/all.yaml": manifests}).init()
-			Expect(o.Env).To(HaveKeyWithValue("TEXT", text))
-			Expect(o.Files).To(HaveKeyWithValue("etc/a/text", text))
+			o := initIn(bare(newManager).write(), scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(manifests)})
+			copied, err := yamlfile.DecodeManifests("the copy", strings.NewReader(o.copy))
+			Expect(copied, err).To(HaveLen(2))
+			Expect(pod.DataOf(copied[0])).To(HaveKeyWithValue("text", text))
+			Expect(copied[1].MarshalJSON()).To(ContainSubstring(`{"name":"TEXT","value":%s}`, quoted))
 		},
 		Entry("with blank lines at its ends", "\n  a\n\nb\n\n\n"),
 		Entry("with an indented first line", "  a\nb"),
@@ -103,8 +107,8 @@ var _ = Describe("The deployment", func() {
 		It("names the Secret of a certificate that the operator manages, and not one that cert-manager fills", func() {
 			o := kustomized("", hooks+manager+"---\n{apiVersion: v1, kind: Secret, metadata: {name: serving}}").init()
 			Expect(o.CertSecret).To(Equal("shop-serving"))
-			Expect(o.Run).To(ContainElement("--cert-dir={{.CertDir}}"))
-			Expect(o.WebhookPort).To(Equal(9443))
+			Expect(o.Run).To(HaveExactElements("{{.Bin}}", "{{.Args}}"), "the volume and the port are the container's own")
+			Expect(o.WebhookPort).To(BeZero())
 			Expect(kustomized("", hooks+manager).init().CertSecret).To(BeEmpty())
 		})
 
@@ -151,7 +155,7 @@ var _ = Describe("The deployment", func() {
 			Expect(o.CRDs).To(HaveExactElements("../config/crd/bases"), "a revision's changes to them must count")
 			Expect(o.Name).To(Equal("widgets"))
 			Expect(o.ServiceAccount).To(Equal("operator"))
-			Expect(o.Env).To(Equal(map[string]string{"USER": "shopkeeper", "PASSWORD": "placeholder", "API_TOKEN": "placeholder"}))
+			Expect(o.copy).To(And(ContainSubstring("USER: shopkeeper"), MatchRegexp(`name: API_TOKEN\s+value: placeholder`)))
 			Expect(o.notes).To(ContainSubstring("login/PASSWORD, pull/.dockerconfigjson, API_TOKEN"))
 			Expect(o.copy).To(ContainSubstring(".dockerconfigjson: '{}'"))
 			for _, unwanted := range []string{"hunter2", base64.StdEncoding.EncodeToString([]byte("hunter2")), "t0ps3cret", "Job", "CustomResourceDefinition"} {
@@ -173,7 +177,7 @@ var _ = Describe("The deployment", func() {
 			manifests := rbac + deployment("command: [/manager, --db-password=hunter2, --api-token], args: [t0ps3cret, --bypass, ev3rything], "+
 				"env: [{name: DB_PASS, value: sw0rdfish}]", "")
 			o := initIn(track(project.write()), scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(manifests)})
-			Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--db-password=placeholder", "--api-token", "placeholder", "--bypass", "ev3rything"))
+			Expect(o.copy).To(And(ContainSubstring("- --db-password=placeholder"), MatchRegexp(`- placeholder\s+- --bypass\s+- ev3rything`)))
 			Expect(o.text + o.copy).NotTo(MatchRegexp("hunter2|t0ps3cret|sw0rdfish"))
 		})
 
@@ -194,17 +198,16 @@ var _ = Describe("The deployment", func() {
 			}
 		})
 
-		It("takes the arguments of a Deployment that comes alone, and installs nothing", func() {
+		It("takes a Deployment that comes alone, and runs it as an administrator", func() {
 			o := project.with(files{"deploy/operator.yaml": deployment("args: [--alone]", "")}).init()
-			Expect(o.Run).To(ContainElement("--alone"))
-			Expect(o.Deploy).To(BeEmpty())
+			Expect(o.subjectFile).To(And(HaveField("Manager", "operator/manager"), HaveField("Deploy", HaveLen(1)), HaveField("ServiceAccount", "")))
 		})
 
 		It("lists managers that it cannot tell apart, and takes the one that is named", func() {
 			second := strings.Replace(deployment("args: [--second]", ""), "name: operator}", "name: second-operator}", 1)
 			root := project.with(files{"all.yaml": rendered + second}).write()
 			Expect(initIn(root, scaffold.Options{}).notes).To(ContainSubstring("Other candidates: second-operator/manager. Choose with --manager."))
-			Expect(initIn(root, scaffold.Options{Manager: "second-operator"}).Run).To(ContainElement("--second"))
+			Expect(initIn(root, scaffold.Options{Manager: "second-operator"}).Manager).To(Equal("second-operator/manager"))
 		})
 	})
 })

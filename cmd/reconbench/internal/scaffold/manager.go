@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"cmp"
-	"encoding/base64"
 	"path"
 	"slices"
 	"strings"
@@ -10,9 +9,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/internal/pod"
 )
 
 var managerKinds = []string{"Deployment", "StatefulSet"}
@@ -113,35 +111,17 @@ func (d *deployment) namespace() string {
 }
 
 // container returns the manager's container, with the ConfigMaps and Secrets that it can use.
-func (d *deployment) container() pod.Input {
+func (d *deployment) container() pod.Container {
 	if d.manager == nil {
-		return pod.Input{}
+		return pod.Container{}
 	}
-	in := pod.Input{Name: d.manager.owner.Name, Template: d.manager.owner.Spec.Template, Container: d.manager.container, Data: map[pod.Ref]map[string]string{}}
-	for _, o := range d.objects.of("ConfigMap", "Secret") {
+	template := d.manager.owner.Spec.Template
+	c := pod.Container{Container: d.manager.container, Pod: corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, Data: map[pod.Ref]map[string]string{}}
+	c.Pod.Namespace = d.namespace()
+	for _, o := range d.objects.of(pod.ConfigMap, pod.Secret) {
 		if o.GetNamespace() == "" || o.GetNamespace() == d.namespace() {
-			in.Data[pod.Ref{Kind: o.GetKind(), Name: o.GetName()}] = dataOf(o)
+			c.Data[pod.Ref{Kind: o.GetKind(), Name: o.GetName()}] = pod.DataOf(o)
 		}
 	}
-	return in
-}
-
-// dataOf returns the decoded content of a ConfigMap or a Secret.
-func dataOf(o *unstructured.Unstructured) map[string]string {
-	encoded, plain := "binaryData", "data"
-	if o.GetKind() == "Secret" {
-		encoded, plain = "data", "stringData"
-	}
-	data := map[string]string{}
-	for _, field := range []string{encoded, plain} {
-		values, _ := o.Object[field].(map[string]any)
-		for key, value := range values {
-			data[key], _ = value.(string)
-			if field == encoded {
-				decoded, _ := base64.StdEncoding.DecodeString(data[key]) // The apiserver will name a value that is not base64.
-				data[key] = string(decoded)
-			}
-		}
-	}
-	return data
+	return c
 }

@@ -31,8 +31,8 @@ var _ = Describe("The program", func() {
 		}).init()
 		Expect(o.Package).To(Equal("../cmd"))
 		Expect(o.Run).To(HaveExactElements("{{.Bin}}", metricsArg, "--metrics-secure=false",
-			"--health-probe-bind-address={{.HealthAddr}}", "--pprof-bind-address={{.PprofAddr}}", "--leader-elect=false",
-			"--webhook-cert-path={{.CertDir}}", "--webhook-port={{.WebhookPort}}", "--webhook-host=127.0.0.1", "--receiverAddr=127.0.0.1:0"))
+			"--health-probe-bind-address={{.HealthAddr}}", "--leader-elect=false",
+			"--webhook-cert-path={{.CertDir}}", "--webhook-port={{.WebhookPort}}"))
 		Expect(o.Ready).To(HaveKeyWithValue("url", "http://{{.HealthAddr}}/readyz"))
 		Expect(o.Webhooks).To(HaveExactElements("../config/webhook/manifests.yaml"))
 		Expect(o.WebhookPort).To(BeZero())
@@ -46,7 +46,6 @@ var _ = Describe("The program", func() {
 		Expect(o.WebhookPort).To(Equal(9876))
 		Expect(o.Metrics).To(Equal(map[string]string{"url": "https://{{.MetricsAddr}}/metrics", "token": "{{.Token}}"}))
 		Expect(o.Ready).To(BeEmpty())
-		Expect(o.notes).To(ContainSubstring("every interface"))
 	})
 
 	It("is found through its imports, and gets no flag of a comment, a test or another program", func() {
@@ -67,7 +66,8 @@ var _ = Describe("The program", func() {
 		}).init()
 		Expect(o.Package).To(Equal("../cmd/shop"))
 		Expect(o.Run).To(HaveExactElements("{{.Bin}}", "--probe-addr={{.HealthAddr}}"))
-		Expect(o.notes).To(And(ContainSubstring("no flag for the metrics address"), Not(ContainSubstring("--main"))))
+		Expect(o.Metrics).To(HaveKeyWithValue("url", "auto"))
+		Expect(o.notes).NotTo(ContainSubstring("--main"))
 	})
 
 	It("takes a controller whose name starts like a helper's", func() {
@@ -151,12 +151,8 @@ var _ = Describe("The program", func() {
 		Expect(o.CRDs).To(HaveExactElements("../config/crd"))
 	})
 
-	It("is told of what works only in a Pod", func() {
+	It("is told its namespace, where it reads a variable for that", func() {
 		o := bare(newManager + `os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); os.Getenv("POD_NAMESPACE")`).init()
-		Expect(o.notes).To(ContainSubstring("serviceaccount/namespace, which exists only in a Pod"))
 		Expect(o.Env).To(Equal(map[string]string{"POD_NAMESPACE": "{{.Namespace}}"}))
-
-		fallsBack := `os.ReadFile("/run/secrets/kubernetes.io/serviceaccount/namespace"); use("widgets-system")`
-		Expect(kustomized(fallsBack, deployment("", "")).init().notes).To(ContainSubstring("may assume the namespace widgets-system"))
 	})
 })

@@ -1,7 +1,7 @@
 // Package scaffold derives a subject and a workload from an operator's repository.
 //
-// [Open] finds the main package, then how it is deployed, then its CRDs. The package source reads the Go code, pod
-// turns the manager's container into a process, and workload makes the workload of the CRDs and samples.
+// [Open] finds the main package, then how it is deployed, then its CRDs. The package source reads the Go code, settings
+// chooses what to set on top of the manager's container, and workload makes the workload of the CRDs and samples.
 package scaffold
 
 import (
@@ -10,7 +10,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
 )
 
@@ -46,7 +46,7 @@ type Project struct {
 	// roles and webhooks are files that stand in for what the deployment lacks.
 	roles, webhooks []*manifest
 	samples         []*manifest
-	process         pod.Process
+	settings        settings.Choice
 	// inDeployment and inSamples have the secret values that were replaced there.
 	inDeployment, inSamples concealer
 }
@@ -76,9 +76,7 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 	p.findWebhooks()
 	p.noteUnread()
 	p.concealSecrets(ctx)
-	in := p.deployment.container()
-	in.Program, in.Webhooks = p.program, p.servesWebhooks()
-	p.process = pod.Convert(in)
+	p.settings = settings.Choose(settings.Input{Program: p.program, Container: p.deployment.container(), Webhooks: p.servesWebhooks(), Deployed: p.deploysWebhooks()})
 	return p, ctx.Err()
 }
 

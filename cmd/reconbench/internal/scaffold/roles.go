@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
 )
 
 var (
@@ -94,14 +92,8 @@ func (p *Project) findRoles() {
 
 // watched returns the namespaces that the operator is told to watch, or that its roles confine it to.
 func (p *Project) watched() (namespaces []string) {
-	if len(p.process.Watched) > 0 {
-		for _, name := range p.process.Watched {
-			if name == pod.OwnNamespace {
-				name = p.deployment.namespace()
-			}
-			namespaces = append(namespaces, name)
-		}
-		return namespaces
+	if len(p.settings.Watched) > 0 {
+		return slices.Clone(p.settings.Watched)
 	}
 	for _, g := range p.deployment.grants() {
 		if p.watchesOwn(g.rules) || len(p.own) == 0 && watchesBuiltIn(g.rules) {

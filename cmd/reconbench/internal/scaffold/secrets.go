@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/internal/pod"
 	"github.com/reconbench/reconbench/internal/secret"
 )
 
@@ -39,7 +39,7 @@ func (c *concealer) secrets(ctx context.Context, all objects) {
 	for _, o := range all.of("Secret") {
 		// It would repeat the values.
 		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		data := dataOf(o)
+		data := pod.DataOf(o)
 		plain, _ := o.Object["stringData"].(map[string]any)
 		encoded, _ := o.Object["data"].(map[string]any)
 		for _, key := range slices.Sorted(maps.Keys(data)) {
@@ -95,8 +95,7 @@ func (p *Project) concealSecrets(ctx context.Context) {
 
 // secretNotes tell of the deployment's concealed values, if any of them is written.
 func (p *Project) secretNotes() notes {
-	written := slices.Concat(p.process.Args, slices.Collect(maps.Values(p.process.Env)), slices.Collect(maps.Values(p.process.Files)))
-	if !p.deployment.copied && !strings.Contains(strings.Join(written, " "), pod.Placeholder) {
+	if !p.deployment.copied {
 		return nil
 	}
 	return concealedNotes(p.inDeployment.replaced)

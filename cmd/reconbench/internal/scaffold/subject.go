@@ -2,14 +2,15 @@ package scaffold
 
 import (
 	"cmp"
+	"maps"
 	"path"
-	"regexp"
 	"slices"
 
 	"golang.org/x/mod/module"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
 	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/internal/pod"
 )
 
 const defaultWebhookPort = 9443
@@ -18,10 +19,12 @@ const subjectTemplate = `# How reconbench builds and runs this operator. Paths s
 format: 1
 name: {{printf "%q" .Name}}
 package: {{printf "%q" .Package}}
-run:{{list .Run}}
-{{- if not .Pprof}}
-# It has no flag for pprof, so reconbench adds the endpoint as it builds. Your source is not touched.
+{{- with .Manager}}
+# It gets this container's arguments, variables and volumes, as each revision's manifests have them.
+manager: {{printf "%q" .}}
+# A flag or a variable here replaces the container's of the same name.
 {{- end}}
+run:{{list .Run}}
 {{- with .Env}}
 env:{{map .}}
 {{- end}}
@@ -63,28 +66,22 @@ metrics:{{map .}}
 {{- with .Ready}}
 ready:{{map .}}
 {{- end}}
-{{- with .Files}}
-# What its Pod mounts, with the trial's addresses and paths.
-files:{{map .}}
-{{- end}}
 `
 
 type subject struct {
-	Name                                           string
-	Package, Namespace, ServiceAccount, CertSecret string
-	Run, Deploy, CRDs, Namespaces, Roles, Webhooks []string
-	Env, Files, Metrics, Ready                     map[string]string
-	WebhookPort                                    int
-	Pprof                                          bool
+	Name                                                    string
+	Package, Manager, Namespace, ServiceAccount, CertSecret string
+	Run, Deploy, CRDs, Namespaces, Roles, Webhooks          []string
+	Env, Metrics, Ready                                     map[string]string
+	WebhookPort                                             int
 }
 
 // Subject returns the subject file.
 func (p *Project) Subject() (File, error) {
-	d, controls := p.deployment, p.process.Controls
+	d, controls := p.deployment, p.settings.Sets
 	unversioned, _, _ := module.SplitPathVersion(p.program.Module)
 	s := subject{
-		Name: path.Base(cmp.Or(unversioned, "operator")), Package: p.fromFiles(p.program.Dir), Run: append([]string{"{{.Bin}}"}, p.process.Args...),
-		Env: p.process.Env, Files: p.process.Files, Pprof: controls[pod.Pprof],
+		Name: path.Base(cmp.Or(unversioned, "operator")), Package: p.fromFiles(p.program.Dir), Run: p.command(), Env: p.settings.Env,
 		CRDs:  p.crdPaths(slices.DeleteFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed })),
 		Roles: p.pathsOf(p.roles), Webhooks: p.pathsOf(p.webhooks), CertSecret: p.certSecret(),
 	}
@@ -94,26 +91,37 @@ func (p *Project) Subject() (File, error) {
 	if d.copied {
 		s.Deploy = []string{CopyName}
 	}
-	if len(p.installed()) == 0 {
-		s.Deploy = nil // A subject file refuses a path that gives it nothing.
-	}
 	if d.manager != nil {
-		s.Namespace = d.namespace()
+		s.Manager, s.Namespace = d.manager.String(), d.namespace()
 	}
 	if d.hasRoles() {
 		s.ServiceAccount = d.account()
 	}
 	s.Namespaces = slices.DeleteFunc(p.watched(), func(name string) bool { return name == s.Namespace || name == "default" })
-	if controls[pod.Metrics] && !controls[pod.PlainMetrics] && p.program.SecureMetrics {
+	switch secure := !controls[settings.PlainMetrics] && p.program.SecureMetrics; {
+	case controls[settings.Metrics] && secure:
 		s.Metrics = map[string]string{"url": "https://{{.MetricsAddr}}/metrics", "token": "{{.Token}}"}
+	case secure:
+		s.Metrics = map[string]string{"url": "auto", "token": "{{.Token}}"}
+	case !controls[settings.Metrics]:
+		s.Metrics = map[string]string{"url": "auto"}
 	}
-	if ready := p.readyPath(); ready != "" && controls[pod.Health] {
+	if ready := p.readyPath(); ready != "" && controls[settings.Health] {
 		s.Ready = map[string]string{"url": "http://{{.HealthAddr}}" + ready}
 	}
-	if p.servesWebhooks() && !controls[pod.WebhookPort] {
+	if p.servesWebhooks() && !p.deploysWebhooks() && !controls[settings.WebhookPort] {
 		s.WebhookPort = cmp.Or(p.program.WebhookPort, defaultWebhookPort)
 	}
 	return render("subject", subjectTemplate, s, slices.Concat(p.notes, p.secretNotes(), p.processNotes()))
+}
+
+// command returns the words of run.
+func (p *Project) command() []string {
+	words := append([]string{"{{.Bin}}"}, p.settings.Subcommand...)
+	if _, readable := p.deployment.container().Arguments(); readable && p.deployment.manager != nil {
+		words = append(words, "{{.Args}}")
+	}
+	return append(words, p.settings.Flags...)
 }
 
 func (p *Project) pathsOf(files []*manifest) (paths []string) {
@@ -123,15 +131,8 @@ func (p *Project) pathsOf(files []*manifest) (paths []string) {
 	return paths
 }
 
-var healthPath = regexp.MustCompile(`^/(ready|health|live)\w*$`)
-
 // readyPath is empty if there is no sign of one: a manager serves a path only if it was given a check for it.
 func (p *Project) readyPath() string {
-	if m := p.deployment.manager; m != nil && m.container.ReadinessProbe != nil {
-		if get := m.container.ReadinessProbe.HTTPGet; get != nil && get.Scheme != "HTTPS" && healthPath.MatchString(get.Path) {
-			return get.Path
-		}
-	}
 	switch {
 	case p.program.Names["AddReadyzCheck"]:
 		return "/readyz"
@@ -141,38 +142,19 @@ func (p *Project) readyPath() string {
 	return ""
 }
 
-var (
-	podFile         = regexp.MustCompile(`^(/var)?/run/secrets/kubernetes\.io/serviceaccount`)
-	systemNamespace = regexp.MustCompile(`^[a-z0-9-]+-system$`)
-)
-
-// processNotes say where the program cannot be told what a trial needs.
+// processNotes say what the user may have to supply.
 func (p *Project) processNotes() (n notes) {
-	for _, note := range p.process.Notes {
-		n.add("%s", note)
+	if p.program.Style == source.NoController {
+		n.add("Saw no controller-runtime manager and no informer in %s. If it is not the operator, choose with --main.", p.repo.typed(p.program.Dir))
 	}
-	program, controls := p.program, p.process.Controls
-	if program.Style == source.NoController {
-		n.add("Saw no controller-runtime manager and no informer in %s. If it is not the operator, choose with --main.", p.repo.typed(program.Dir))
+	container := p.deployment.container()
+	if _, readable := container.Arguments(); !readable {
+		n.add("A shell script starts the container %s, so its arguments are left out. Add those that matter to run.", container.Name)
 	}
-	if !controls[pod.Metrics] {
-		n.add("The program has no flag for the metrics address, so reconciles are not counted until you give metrics.url.")
-	}
-	if p.servesWebhooks() && !controls[pod.WebhookHost] {
-		n.add("The program has no flag for the webhook server's host, which by default listens on every interface.")
-	}
-	if program.LeaderElection && !controls[pod.NoLeaderElection] {
-		n.add("The program has no flag that turns leader election off, so after a restart it waits for its own lease to end.")
-	}
-	if files := program.TextsLike(podFile); len(files) > 0 {
-		n.add("The source reads %s, which exists only in a Pod. If the operator does not start without it, let it take the value from a variable.", files[0])
-		usual := slices.DeleteFunc(program.TextsLike(systemNamespace), func(name string) bool { return name == "kube-system" })
-		if len(usual) > 0 && p.deployment.manager != nil && !slices.Contains(usual, p.deployment.namespace()) {
-			n.add("Without that file it may assume the namespace %s. If so, render the manifests for that one, as with helm's --namespace.", list(usual))
-		}
-	}
-	if program.Names["InClusterConfig"] && program.Style == source.Informers && !program.Uses("/clientcmd") && !program.Uses("controller-runtime") {
-		n.add("The source has only rest.InClusterConfig, which works only in a Pod. Let it read KUBECONFIG too.")
+	env := container.Variables()
+	maps.DeleteFunc(env, func(_, value string) bool { return value != pod.Placeholder })
+	if len(env) > 0 {
+		n.add("These variables have the value %q: %s. Set test values under env where the operator needs real ones.", pod.Placeholder, list(slices.Sorted(maps.Keys(env))))
 	}
 	return n
 }

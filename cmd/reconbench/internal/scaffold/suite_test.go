@@ -63,6 +63,7 @@ type outcome struct {
 
 // subjectFile has the keys as they are written.
 type subjectFile struct {
+	Manager                                        string
 	Name                                           string
 	Package, Namespace, ServiceAccount, CertSecret string
 	Run, Deploy, CRDs, Namespaces, Roles, Webhooks []string

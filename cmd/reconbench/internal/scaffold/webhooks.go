@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/pod"
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
+	"github.com/reconbench/reconbench/internal/pod"
 )
 
 var (
@@ -19,8 +20,12 @@ var (
 )
 
 func (p *Project) servesWebhooks() bool {
-	return len(p.webhooks) > 0 || len(p.deployment.objects.of(webhookKinds...)) > 0 ||
-		slices.ContainsFunc(p.own, func(d definition) bool { return converts(d.crd) })
+	return len(p.webhooks) > 0 || p.deploysWebhooks() || slices.ContainsFunc(p.own, func(d definition) bool { return converts(d.crd) })
+}
+
+// deploysWebhooks reports whether the deployment leads the apiserver to the manager by itself.
+func (p *Project) deploysWebhooks() bool {
+	return len(p.deployment.objects.of(webhookKinds...)) > 0 || slices.ContainsFunc(p.own, func(d definition) bool { return d.deployed && converts(d.crd) })
 }
 
 // findWebhooks looks for webhook configurations if the deployment has none. A whole deployment is taken at its word,
@@ -45,7 +50,7 @@ func (p *Project) findWebhooks() {
 		return
 	}
 	registers := p.program.Names["NewWebhookManagedBy"] || p.program.Names["GetWebhookServer"]
-	turnedOff := d.manager != nil && slices.Contains(d.manager.container.Env, corev1.EnvVar{Name: pod.WebhookSwitch, Value: "false"})
+	turnedOff := d.manager != nil && slices.Contains(d.manager.container.Env, corev1.EnvVar{Name: settings.WebhookSwitch, Value: "false"})
 	if turnedOff || d.hasRoles() && (!registers || len(p.program.TextsLike(webhookSwitch)) > 0) {
 		p.notes.add("The deployment does not install the webhooks in %s, so they are off. To measure them, give --manifests a deployment that does.", p.repo.typed(found[0].path))
 		return
@@ -98,18 +103,20 @@ var namesCertSecret = regexp.MustCompile(`^[a-z0-9-]*webhook[a-z0-9-]*-(certs?|t
 // certSecret returns the Secret in which the operator keeps a certificate of its own making, if it does.
 func (p *Project) certSecret() string {
 	rotates := p.program.Uses("/cert-controller/")
-	for _, name := range p.process.CertSecrets {
+	container := p.deployment.container()
+	var candidates []string
+	for _, ref := range container.Certificates() {
 		// It is deployed empty, for the operator to fill.
-		if data, deployed := p.deployment.container().Data[pod.Ref{Kind: "Secret", Name: name}]; deployed && (len(data) == 0 || rotates) {
-			return name
+		if data, deployed := container.Data[ref]; deployed && (len(data) == 0 || rotates) {
+			return ref.Name
 		}
+		candidates = append(candidates, ref.Name)
 	}
 	if !rotates {
 		return ""
 	}
-	candidates := slices.Clone(p.process.CertSecrets)
 	for _, o := range p.deployment.objects.of("Secret") {
-		if len(dataOf(o)) == 0 {
+		if len(pod.DataOf(o)) == 0 {
 			candidates = append(candidates, o.GetName())
 		}
 	}

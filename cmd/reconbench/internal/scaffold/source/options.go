@@ -2,14 +2,12 @@ package source
 
 import (
 	"go/ast"
-	"path"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// Type is the type of a flag or of a key in a config file.
+// Type is the type of a flag.
 type Type string
 
 // The types that matter here. Any other is empty.
@@ -62,59 +60,4 @@ func (p *Program) serves(d *decl, set ast.Expr, running *command) bool {
 	}
 	owner := commandAt(p.commands, d, x)
 	return owner == nil || owner == running || method == "PersistentFlags" && slices.Contains(running.lineage(), owner)
-}
-
-// Key is a field of a config file.
-type Key struct {
-	Path []string
-	Type Type
-}
-
-// ConfigKeys returns the keys of a config file with this apiVersion and kind, if the repository declares its struct.
-func (p *Program) ConfigKeys(apiVersion, kind string) []Key {
-	for _, imported := range p.packages {
-		if found := imported.decls[kind]; len(found) > 0 && path.Base(imported.dir) == path.Base(apiVersion) {
-			return keysOf(found[0], nil, 0)
-		}
-	}
-	return nil
-}
-
-func keysOf(d *decl, prefix []string, depth int) (keys []Key) {
-	t, ok := d.node.(*ast.TypeSpec)
-	if !ok || depth > maxDepth {
-		return nil
-	}
-	s, ok := t.Type.(*ast.StructType)
-	if !ok {
-		return nil
-	}
-	for _, field := range s.Fields.List {
-		var name string
-		if field.Tag != nil {
-			name, _, _ = strings.Cut(reflect.StructTag(literal(field.Tag)).Get("json"), ",")
-		}
-		keyPath := prefix
-		if name == "-" || name == "" && len(field.Names) > 0 {
-			continue
-		} else if name != "" {
-			keyPath = append(slices.Clone(prefix), name)
-		}
-		if inner := d.file.resolve(field.Type); len(inner) > 0 {
-			keys = append(keys, keysOf(inner[0], keyPath, depth+1)...)
-		} else if t := typeOf(field.Type); t != "" && name != "" {
-			keys = append(keys, Key{Path: keyPath, Type: t})
-		}
-	}
-	return keys
-}
-
-func typeOf(e ast.Expr) Type {
-	if pointer, ok := e.(*ast.StarExpr); ok {
-		e = pointer.X
-	}
-	if name, ok := e.(*ast.Ident); ok {
-		return map[string]Type{"string": String, "bool": Bool, "int": Int, "int32": Int, "int64": Int}[name.Name]
-	}
-	return ""
 }

@@ -42,8 +42,8 @@ type Program struct {
 	Informers map[string]bool
 
 	// These are set if the source fixes them.
-	WebhookPort                   int
-	SecureMetrics, LeaderElection bool
+	WebhookPort   int
+	SecureMetrics bool
 
 	packages []*pkg
 	roots    []*decl
@@ -180,8 +180,6 @@ func (p *Program) readOptions(d *decl) {
 				p.WebhookPort, _ = strconv.Atoi(fixed)
 			case "SecureServing":
 				p.SecureMetrics = fixed == "true"
-			case "LeaderElection":
-				p.LeaderElection = fixed == "true"
 			}
 		}
 	}

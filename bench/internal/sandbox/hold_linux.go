@@ -1,0 +1,131 @@
+package sandbox
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const holderName = "reconbench-sandbox"
+
+// The holder is the harness's own program, whichever that is: also a test that uses the Go API has no main of ours.
+func init() { //nolint:gochecknoinits // as above
+	if len(os.Args) == 1 && os.Args[0] == holderName {
+		hold()
+		os.Exit(0)
+	}
+}
+
+// hold serves the harness until it hangs up.
+func hold() {
+	c, err := newChannel(os.NewFile(3, "harness"))
+	if err != nil {
+		return
+	}
+	// Landlock, seccomp and capabilities belong to a thread, and pass to its children. So one thread is confined and
+	// starts the subjects, and the others stay free to talk to the harness.
+	confined := make(chan func())
+	go func() {
+		defer close(confined)
+		for {
+			var q request
+			output, err := c.receive(&q)
+			if err != nil {
+				return
+			}
+			r, file := serve(q, output, confined)
+			_ = c.send(r, file) // If the harness has gone, the next receive says so.
+			_, _ = output.Close(), file.Close()
+		}
+	}()
+	runtime.LockOSThread()
+	for work := range confined {
+		work()
+	}
+}
+
+func serve(q request, output *os.File, confined chan<- func()) (r reply, file *os.File) {
+	failure := make(chan error, 1)
+	var err error
+	switch {
+	case q.Setup != nil:
+		confined <- func() {
+			file, r.Weakness, err = q.Setup.confine()
+			failure <- err
+		}
+	case q.Launch != nil:
+		confined <- func() {
+			r.PID, err = q.Launch.start(output)
+			failure <- err
+		}
+	default:
+		file, err = q.open()
+		failure <- err
+	}
+	if err := <-failure; err != nil {
+		r.Error = err.Error()
+	}
+	return r, file
+}
+
+// confine restricts the calling thread, and returns the listener of its seccomp filter.
+func (s *setup) confine() (calls *os.File, weakness string, err error) {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return nil, "", err
+	}
+	if s.Kind == Namespaces {
+		if err := s.furnish(); err != nil {
+			return nil, "", err
+		}
+	} else if err := s.landlock(); err != nil {
+		weakness = fmt.Sprintf("this machine has neither namespaces nor Landlock (%v), so a subject has your files", err)
+	}
+	// With no new privileges, not even root gets its capabilities back in a program that it starts.
+	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]); err != nil {
+		return nil, "", fmt.Errorf("dropping capabilities: %w", err)
+	}
+	if calls, err = installFilter(s.Kind); err != nil && s.Kind == Namespaces {
+		return nil, fmt.Sprintf("a subject's dials to its Pods fail, but cannot be recorded (%v)", err), nil
+	}
+	return calls, weakness, err
+}
+
+// start makes the subject a child of the harness, which can then wait for it and read its cost like any other's.
+func (l *launch) start(output *os.File) (int, error) {
+	pid, err := syscall.ForkExec(l.Path, l.Args, &syscall.ProcAttr{
+		Dir: l.Dir, Env: l.Env, Files: []uintptr{os.Stdin.Fd(), output.Fd(), output.Fd()},
+		Sys: &syscall.SysProcAttr{Cloneflags: unix.CLONE_PARENT, Setpgid: true, Pgid: l.Group},
+	})
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", l.Path, err)
+	}
+	return pid, nil
+}
+
+func (q request) open() (*os.File, error) {
+	var socket interface {
+		File() (*os.File, error)
+		Close() error
+	}
+	var err error
+	switch q.Socket {
+	case listenTCP:
+		socket, err = net.ListenTCP("tcp", net.TCPAddrFromAddrPort(q.At))
+	case listenUDP:
+		socket, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(q.At))
+	default:
+		var conn net.Conn
+		conn, err = net.DialTimeout("tcp", q.At.String(), time.Second)
+		socket, _ = conn.(*net.TCPConn)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	return socket.File()
+}

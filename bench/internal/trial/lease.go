@@ -1,0 +1,58 @@
+package trial
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"sync"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+// leases are those that the subject has written.
+type leases struct {
+	mu      sync.Mutex
+	written map[client.ObjectKey]bool
+}
+
+func (l *leases) add(r history.Request) {
+	if r.Group == coordinationv1.GroupName && r.Changed && r.Status < http.StatusBadRequest && r.Name != "" {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.written[client.ObjectKey{Namespace: r.Namespace, Name: r.Name}] = true
+	}
+}
+
+// releaseLeases frees the leader's lease of a subject that has been stopped. Its next process would otherwise spend
+// the phase waiting for that to run out.
+func (t *trial) releaseLeases() error {
+	t.leases.mu.Lock()
+	written := maps.Clone(t.leases.written)
+	t.leases.mu.Unlock()
+	var errs []error
+	for key := range written {
+		var lease coordinationv1.Lease
+		var older corev1.ConfigMap
+		// One with an owner is a child of the workload's.
+		if t.admin.Get(t.ctx, key, &lease) != nil || lease.Spec.LeaseDurationSeconds == nil || metav1.GetControllerOf(&lease) != nil {
+			continue
+		}
+		lease.Spec.HolderIdentity = new("")
+		errs = append(errs, t.admin.Update(t.ctx, &lease))
+		// Older libraries keep the same lock in a ConfigMap too.
+		if t.admin.Get(t.ctx, key, &older) == nil && older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] != "" {
+			errs = append(errs, t.admin.Delete(t.ctx, &older), t.admin.Delete(t.ctx, &lease))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("releasing the subject's lease: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+// Package settings chooses the few flags and variables that a subject file sets on top of the operator's own.
+package settings
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/internal/pod"
+)
+
+// Input is how an operator is deployed. Only Program is required.
+type Input struct {
+	Program   *source.Program
+	Container pod.Container
+	// Webhooks says that the apiserver will call the operator. Deployed says that the container is set up for that.
+	Webhooks, Deployed bool
+}
+
+// Choice is what to set. Flags and the values of Env are a subject's templates.
+type Choice struct {
+	// Subcommand is set if the container leaves that to its image.
+	Subcommand, Flags []string
+	Env               map[string]string
+	// Sets has the settings that those make.
+	Sets map[Setting]bool
+	// Watched are the namespaces that the operator is told to watch.
+	Watched []string
+}
+
+// WebhookSwitch is the variable by which kubebuilder's projects turn their webhooks on and off.
+const WebhookSwitch = "ENABLE_WEBHOOKS"
+
+var (
+	ownNamespace = regexp.MustCompile(`^(MY_)?(POD|OPERATOR|CONTROLLER|SYSTEM|RUNTIME)_NAMESPACE$`)
+	watchList    = regexp.MustCompile(`^namespaces$|(watch(ed|ing)?|scope|target)namespaces?$|namespaces?towatch$`)
+)
+
+// Choose works out the choice.
+func Choose(in Input) Choice {
+	c := Choice{Env: map[string]string{}, Sets: map[Setting]bool{}}
+	words, _ := in.Container.Arguments()
+	if !slices.ContainsFunc(words, in.Program.IsSubcommand) && (len(words) == 0 || strings.HasPrefix(words[0], "-")) {
+		c.Subcommand = in.Program.Subcommand()
+	}
+	defined, given, env := in.Program.Flags(slices.Concat(c.Subcommand, words)), flagsOf(words), in.Container.Variables()
+	for _, r := range rules {
+		// What the container sets comes first, since that wins over a default.
+		for _, name := range slices.Concat(slices.Sorted(maps.Keys(given)), slices.Sorted(maps.Keys(defined))) {
+			if value := cmp.Or(given[name], defined[name].Default); !c.Sets[r.setting] && r.matches(name, defined[name].Type) && in.wants(r, value) {
+				c.Flags = append(c.Flags, "--"+name+"="+c.apply(r, value))
+			}
+		}
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(env)), slices.Sorted(maps.Keys(in.Program.Variables))) {
+		value, set := env[name]
+		for _, r := range rules {
+			if r.setting != Kubeconfig && (set || !c.Sets[r.setting]) && r.matches(name, "") && in.wants(r, value) {
+				c.Env[name] = c.apply(r, value)
+			}
+		}
+		// Where there are no namespaces, the program cannot fall back on the file of its ServiceAccount.
+		if !set && ownNamespace.MatchString(name) {
+			c.Env[name] = "{{.Namespace}}"
+		}
+	}
+	if _, set := env[WebhookSwitch]; !set && in.Program.Texts[WebhookSwitch] {
+		c.Env[WebhookSwitch] = strconv.FormatBool(in.Webhooks)
+	}
+	c.findWatched(in.Container, given, env)
+	return c
+}
+
+// flagsOf returns the value of each flag, which for a switch may be the word after it.
+func flagsOf(words []string) map[string]string {
+	flags := map[string]string{}
+	for i, word := range words {
+		name, value, joined := strings.Cut(word, "=")
+		if word == "--" {
+			break
+		}
+		if !joined && i+1 < len(words) {
+			value = words[i+1]
+		}
+		if strings.HasPrefix(name, "-") {
+			flags[strings.TrimLeft(name, "-")] = value
+		}
+	}
+	return flags
+}
+
+// wants leaves alone the webhooks that the installation has set up, and the port that its readiness probe asks.
+func (in Input) wants(r rule, value string) bool {
+	probe := in.Container.ReadinessProbe
+	switch {
+	case r.setting >= WebhookCert:
+		return in.Webhooks && !in.Deployed
+	case probe == nil || probe.HTTPGet == nil:
+		return true
+	}
+	return r.setting != Health && !strings.HasSuffix(":"+value, ":"+strconv.Itoa(in.Container.Port(probe.HTTPGet.Port)))
+}
+
+func (c *Choice) apply(r rule, value string) string {
+	if c.Sets[r.setting] = true; r.valueType == source.Int && strings.Contains(value, ":") {
+		return "127.0.0.1:" + r.value // It is an address, in spite of its name.
+	}
+	return r.value
+}
+
+func (c *Choice) findWatched(container pod.Container, sets ...map[string]string) {
+	note := func(name, value string) {
+		if _, err := strconv.ParseBool(value); err == nil || !watchList.MatchString(plain(name)) {
+			return
+		}
+		for namespace := range strings.SplitSeq(value, ",") {
+			if namespace = strings.TrimSpace(namespace); len(validation.IsDNS1123Label(namespace)) == 0 {
+				c.Watched = append(c.Watched, namespace)
+			}
+		}
+	}
+	for _, set := range sets {
+		for name, value := range set {
+			note(name, value)
+		}
+	}
+	var walk func(prefix string, value any)
+	walk = func(prefix string, value any) {
+		switch value := value.(type) {
+		case string:
+			note(prefix, value)
+		case map[string]any:
+			for key, inner := range value {
+				walk(prefix+key, inner)
+			}
+		}
+	}
+	for _, m := range container.Mounts() {
+		for _, text := range m.Files {
+			var config map[string]any
+			_ = yaml.Unmarshal([]byte(text), &config) // Another form of file has no settings that can be read.
+			walk("", config)
+		}
+	}
+	c.Watched = slices.Compact(slices.Sorted(slices.Values(c.Watched)))
+}
