@@ -69,7 +69,8 @@ var _ = Describe("A kind that the trial shows to be missing", func() {
 			_, crd := supply(need)
 			Expect(crd).To(And(HaveField("ObjectMeta.Name", name), HaveField("Spec.Names.Kind", kind), HaveField("Spec.Scope", scope)))
 			Expect(crd.Spec.Versions).To(HaveExactElements(And(HaveField("Name", "v2"), HaveField("Subresources.Status", Not(BeNil())))))
-			Expect(crd.Annotations[apiextensionsv1.KubeAPIApprovedAnnotation] != "").To(Equal(strings.HasSuffix(name, ".k8s.io")))
+			_, annotated := crd.Annotations[apiextensionsv1.KubeAPIApprovedAnnotation]
+			Expect(annotated).To(Equal(strings.HasSuffix(name, ".k8s.io")))
 		},
 		Entry("if no CRD has the version", unserved.Kind{Group: "other.test", Kind: "Route"}, "routes.other.test", "Route", apiextensionsv1.NamespaceScoped),
 		Entry("with the plural of its role", unserved.Kind{Group: "other.test", Kind: "Mesh"}, "meshes.other.test", "Mesh", apiextensionsv1.NamespaceScoped),
