@@ -21,6 +21,8 @@ import (
 type Rig struct {
 	// Identity is a digest of the sides' programs and settings, the options' plan, and the choice of cluster.
 	Identity string
+	// Plan is the options', with stand-ins for its secret values: a plan that is made from it can be saved as it ran.
+	Plan *workloads.Plan
 
 	scratch *tempdir.Dir
 	release func()
@@ -49,6 +51,11 @@ func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
 	r := g.runner
 	r.folder, g.release = &result.Folder{}, func() {}
 	g.free <- r.lanes[0]
+	if err := r.useStandIns(); err != nil {
+		g.Close()
+		return nil, err
+	}
+	g.Plan = r.Plan
 	identity := sha256.New()
 	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers(), r.Binaries.Version)
 	for _, side := range r.Sides {
@@ -79,7 +86,7 @@ func (g *Rig) Close() {
 func (g *Rig) Exclusive() *result.Serial { return g.runner.exclusiveUse() }
 
 // Try runs one trial of a side, up to the first checkpoint at which its rules do not hold, and stores it as a new result
-// folder. The plan must come from the options' by [workloads.Plan.With]. If the trial fails, the folder is returned too.
+// folder. The plan must come from the rig's by [workloads.Plan.With]. If the trial fails, the folder is returned too.
 func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir string) (*result.Folder, error) {
 	l, started, err := g.take(ctx)
 	if err != nil {

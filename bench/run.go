@@ -3,7 +3,6 @@ package bench
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -81,7 +80,8 @@ func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) 
 			return nil, err
 		}
 	}
-	r := &runner{Options: o, binaries: binaries, sandbox: kind, scratch: scratch, digestKey: []byte(rand.Text()), forecast: newForecast(len(o.Sides), o.Plan)}
+	o.readPublic(ctx)
+	r := &runner{Options: o, binaries: binaries, sandbox: kind, scratch: scratch, digestKey: o.digestKey(), forecast: newForecast(len(o.Sides), o.Plan)}
 	return r, r.openLanes(1)
 }
 

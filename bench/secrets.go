@@ -2,6 +2,10 @@ package bench
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -11,11 +15,63 @@ import (
 	"github.com/reconbench/reconbench/internal/secret"
 )
 
+// readPublic gives every side what any of them publishes, so that none hides a word that another shows.
+func (o Options) readPublic(ctx context.Context) {
+	public, repositories := &secret.Public{}, map[string]bool{}
+	for i, side := range o.Sides {
+		dir := side.Dir
+		if side.Revision != nil {
+			dir = side.Revision.root
+		}
+		if dir != "" && !repositories[dir] {
+			repositories[dir] = true
+			public.AddTracked(ctx, dir)
+		}
+		if source := side.source(side.describe().Module); source.Root != "" {
+			public.AddSource(ctx, source.Root)
+		}
+		public.AddJSON(side.crdsOver(o.Plan.CRDs))
+		o.Sides[i].public = public
+	}
+}
+
+// digestKey comes from the inputs, with their secrets, so that shards and resumed runs have the same digests. It allows no
+// guess that the stored hashes of those inputs do not. An existing cluster may have other secrets, and so gets a random key.
+func (o Options) digestKey() []byte {
+	if o.Existing != nil {
+		return []byte(rand.Text())
+	}
+	key := sha256.New()
+	for _, side := range o.Sides {
+		key.Write(side.recipeText())
+	}
+	_, _ = o.Plan.WriteTo(key) // A hash takes any write.
+	return key.Sum(nil)
+}
+
+// useStandIns makes the plan one that may be shared, and of which nothing need be hidden.
+func (r *runner) useStandIns() error {
+	public := r.Sides[0].public
+	plan, err := r.Plan.WithStandIns(public)
+	if err != nil {
+		return err
+	}
+	if plan != r.Plan {
+		fmt.Fprintln(r.Log, "Secret values of the workload that git does not track are replaced by stand-ins, so that a finding can be shared.")
+	}
+	var text strings.Builder
+	_, err = plan.WriteTo(&text)
+	public.Add(text.String())
+	r.Plan = plan
+	r.digestKey = r.Options.digestKey()
+	return err
+}
+
 // secretsOf returns the secret values of a launch, each with the name to write in its place.
 func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place trial.Place) map[string]string {
 	names := map[string]string{}
 	add := func(setting, value, shown string) {
-		found := secret.In(setting, value)
+		found := slices.DeleteFunc(secret.In(setting, value), s.public.Has)
 		if slices.Contains(s.Secrets, setting) {
 			found = append(found, value, strings.TrimSpace(value))
 		}

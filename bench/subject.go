@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // Subject is a program under test. docs/schemas/subject.schema.json describes each field, under its name in a subject file.
@@ -79,6 +80,9 @@ type Subject struct {
 	Ready Endpoint
 	// ReadyTimeout defaults to a minute.
 	ReadyTimeout time.Duration
+
+	// public is what the sources of a run's sides publish.
+	public *secret.Public
 }
 
 // Endpoint is a URL on loopback that a subject serves, and the bearer token that it needs, if any.
@@ -146,11 +150,13 @@ func (s Subject) describe() result.Side {
 // recipe is a digest of the settings that bear on a measurement. Paths, which differ between the machines of
 // two shards, are not among them, nor is what may need correcting before a run can be resumed. A field that is newer
 // than the first release is left out while it is empty, so that an unchanged subject keeps its digest.
-func (s Subject) recipe() string {
+func (s Subject) recipe() string { return fmt.Sprintf("%.6x", sha256.Sum256(s.recipeText())) }
+
+func (s Subject) recipeText() []byte {
 	s.Name, s.Bin, s.Dir, s.Revision = "", "", "", nil
 	s.Ready, s.ReadyTimeout, s.WebhookPort, s.Secrets, s.LoopbackPorts = Endpoint{}, 0, 0, nil, nil
 	data, _ := json.Marshal(s) // An object that cannot be encoded fails the first trial.
-	return fmt.Sprintf("%.6x", sha256.Sum256(data))
+	return data
 }
 
 // setting is the number that the subject runs with: its own if it sets one, and -1 for a word such as "off".

@@ -90,7 +90,7 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 		Sandbox:      trial.Confinement{Kind: r.sandbox, Reads: append(side.reads(), r.binaries.ControllerManager), Dir: side.Dir, Ports: side.LoopbackPorts},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
-		HistoryFile:  l.historyFile, DigestKey: r.digestKey,
+		HistoryFile:  l.historyFile, DigestKey: r.digestKey, Public: side.public,
 	}
 	if seed := r.seedOf(s); seed != r.Plan.Seed {
 		var err error

@@ -39,7 +39,7 @@ type Plan struct {
 	FailOn []string
 	// Foreign names the sets of which nothing is expected.
 	Foreign []string
-	// SecretParams names the parameters that are named like a secret, hold a password, or go into a Secret.
+	// SecretParams names the parameters that are named like a secret, hold a password, or go into a secret value.
 	SecretParams []string
 
 	plan *plan.Plan

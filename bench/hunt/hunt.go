@@ -96,6 +96,7 @@ func Run(ctx context.Context, o Options) (*result.Hunt, error) {
 		return nil, err
 	}
 	defer rig.Close()
+	o.Run.Plan = rig.Plan
 	record, err := openRecord(o, rig.Identity)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/hunt"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports"
 )
 
@@ -56,9 +55,6 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 			if err = errors.Join(err, reportHunt(cmd, options.Run.Out, h)); err != nil {
 				cmd.PrintErrf("'reconbench hunt --resume' with that folder goes on from there.\n")
 				return err
-			}
-			if secrets := options.Run.Plan.SecretParams; len(secrets) > 0 && len(h.Findings) > 0 {
-				cmd.PrintErrf("Each finding's workload.yaml has the value of %s, to repeat it. Put in a test value before you share it.\n", wording.List(secrets))
 			}
 			return huntOutcome(h)
 		},

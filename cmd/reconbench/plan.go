@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +31,7 @@ func newPlanCommand() *cobra.Command {
 				return usageError{err}
 			}
 			if out != "" {
-				return savePlan(plan, out)
+				return savePlan(cmd, plan, filepath.Dir(args[0]), out)
 			}
 			_, err = plan.WriteTo(cmd.OutOrStdout())
 			return err
@@ -41,8 +42,19 @@ func newPlanCommand() *cobra.Command {
 	return cmd
 }
 
-func savePlan(plan *workloads.Plan, path string) error {
-	err := plan.Save(path)
+// savePlan keeps the secret values that the repository around dir has.
+func savePlan(cmd *cobra.Command, plan *workloads.Plan, dir, path string) error {
+	var public secret.Public
+	public.AddTracked(cmd.Context(), dir)
+	public.AddJSON(plan.CRDs)
+	shared, err := plan.WithStandIns(&public)
+	if err != nil {
+		return usageError{err}
+	}
+	if shared != plan {
+		cmd.PrintErrln("Secret values that git does not track are replaced by stand-ins.")
+	}
+	err = shared.Save(path)
 	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
 		return usageError{fmt.Errorf("%w: give --out a new name in a folder that exists", err)}
 	}

@@ -59,7 +59,7 @@ var _ = Describe("A Secret's value", func() {
 
 	It("is concealed each time that a text has it, across lines too", func() {
 		secrets := history.NewSecrets([]byte("key"))
-		secrets.Add("first line\nsecond line")
+		secrets.Add("first line\nsecond line", "")
 		Expect(secrets.Conceal("a first line\nsecond linefirst line\nsecond line, first line")).To(
 			MatchRegexp(`^a (\[secret [0-9a-f]{16}\]){2}, first line$`))
 	})
@@ -89,8 +89,8 @@ var _ = Describe("A Secret's value", func() {
 
 	It("is known before any watch shows it, if a manifest or the harness gave it", func() {
 		secrets := keyed("k")
-		secrets.Add("the subject's token")
-		secrets.AddObject(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"a": password}})
+		secrets.Add("the subject's token", "")
+		secrets.AddGiven(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"a": password}})
 		text := textOf(store(secrets, change("ConfigMap", "c", history.Object{"data": []any{"the subject's token", password, "plain text"}})))
 		Expect(text).To(MatchRegexp(`"data":\["\[secret \w+\]","\[secret \w+\]","plain text"\]`))
 	})

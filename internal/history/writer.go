@@ -56,7 +56,7 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 	switch {
 	case e.Header != nil:
 		header := *e.Header
-		header.Format, header.Key, e.Header = Format, w.secrets.digest(""), &header
+		header.Format, header.Key, e.Header = Format, w.secrets.Digest(""), &header
 		w.secrets.keepNames(&header)
 	case e.Operation != nil:
 		w.progress.operation()
@@ -66,7 +66,7 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 	case e.Request != nil:
 		request := *e.Request
 		for _, value := range request.Secrets {
-			w.secrets.Add(value)
+			w.secrets.AddWrittenValue(value)
 		}
 		request.LabelSelector, request.FieldSelector = w.secrets.Conceal(request.LabelSelector), w.secrets.Conceal(request.FieldSelector)
 		e.Request = &request

@@ -1,4 +1,8 @@
-// Package secret tells a setting that holds a secret from an ordinary one, by its name and the form of its value.
+// Package secret decides what is secret, and finds it again in what is about to be written to a file.
+//
+// [In] judges one setting by its name and the form of its value, and [Public] clears what the project publishes. A [Set]
+// applies both to whole objects, and replaces each copy of what it has found: by a digest in a history, by a name in a
+// log, and by one of [StandIns] in a saved workload.
 package secret
 
 import (
@@ -9,6 +13,9 @@ import (
 
 // Hidden is stored in place of a secret parameter.
 const Hidden = "[secret]"
+
+// Placeholder stands for a value that init must not copy.
+const Placeholder = "placeholder"
 
 var (
 	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
@@ -25,6 +32,7 @@ var (
 	number      = regexp.MustCompile(`^[\d.]+(ms|s|m|h)?$`)
 
 	absolutePath = regexp.MustCompile(`^(/[a-z0-9._-]+){2,}$`)
+	variable     = regexp.MustCompile(`^\$[({][\w.]+[)}]?$`)
 	// inAddress is the password of a URL or of a data source name such as user:password@tcp(host), or a token that
 	// stands in a URL in place of the user.
 	inAddress = regexp.MustCompile(`(?:://[^/:@\s]*|^\w+):([^/\s]\S*)@[^@\s]+|://([^/:@\s]{16,})@`)
@@ -32,23 +40,25 @@ var (
 	notPassword = regexp.MustCompile(`^[^@]*:\d+/|@sha256:`)
 	// inPairs finds the pairs of a query, a connection string, a list of flags, JSON or YAML.
 	inPairs = regexp.MustCompile(`([\w.-]+)"?\s*(?:=|: |":)\s*(?:"([^"]+)"|'([^']+)'|([^\s&;,"'}]+))`)
-	opaque  = regexp.MustCompile(`^[\w+!@#$%^&*~-]{12,}={0,2}$`)
+	// afterWord finds a password with no sign before it: in a line of configuration, a script, a header or XML.
+	afterWord = regexp.MustCompile(`(?im)(?:(?:^[ \t]*|--)[\w.-]*(?:pass|password|token) +|\bbearer +|<[\w-]*(?:password|secret|token)>)([^\s<=:"'-][^\s<"']*)`)
+	opaque    = regexp.MustCompile(`^[\w+!@#$%^&*~-]{12,}={0,2}$`)
 )
 
 // Is reports whether a variable, flag, key or parameter is named like a secret, and has a value that may be one.
 func Is(name, value string) bool {
 	words := strings.TrimSpace(separator.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2")), " "))
-	if IsPlain(value) {
+	if isPlain(value) {
 		return number.MatchString(value) && mayBeNumber.MatchString(words)
 	}
 	return secretName.MatchString(words) && !aboutSecret.MatchString(words)
 }
 
-// IsPlain reports whether a value is a switch, a number or a path, which any log is full of.
-func IsPlain(value string) bool {
+// isPlain reports whether a value is a switch, a number or a path, which any log is full of, or only refers to a variable.
+func isPlain(value string) bool {
 	value = strings.TrimSpace(value)
-	return slices.Contains([]string{"", "true", "false", "null", "none", "enabled", "disabled"}, strings.ToLower(value)) ||
-		number.MatchString(value) || absolutePath.MatchString(value)
+	return slices.Contains([]string{"", "true", "false", "null", "none", "enabled", "disabled", "password", Placeholder}, strings.ToLower(value)) ||
+		number.MatchString(value) || absolutePath.MatchString(value) || variable.MatchString(value)
 }
 
 // In returns the secrets in a setting: its whole value and then the passwords inside that, or nothing.
@@ -60,8 +70,16 @@ func In(name, value string) []string {
 }
 
 func inside(value string) (secrets []string) {
+	if !strings.ContainsAny(strings.TrimRight(value, "="), ":= >") {
+		return nil // The searches are slow on a long key.
+	}
+	for _, match := range afterWord.FindAllStringSubmatch(value, -1) {
+		if !isPlain(match[1]) {
+			secrets = append(secrets, match[1])
+		}
+	}
 	for _, match := range inAddress.FindAllStringSubmatch(value, -1) {
-		if !notPassword.MatchString(match[0]) {
+		if !notPassword.MatchString(match[0]) && Is("password", match[1]+match[2]) {
 			secrets = append(secrets, match[1]+match[2])
 		}
 	}

@@ -10,16 +10,14 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads"
 )
 
 // recorder is a trial's history, on its way to a file.
 type recorder struct {
 	*history.Log
-	secrets *history.Secrets
-	writer  *history.Writer
-	file    *os.File
+	writer *history.Writer
+	file   *os.File
 
 	mu    sync.Mutex
 	exits []result.Exit
@@ -31,18 +29,8 @@ func (t *trial) startRecording() error {
 	if err != nil {
 		return fmt.Errorf("writing the history: %w", err)
 	}
-	h := &recorder{Log: history.NewLog(), secrets: history.NewSecrets(t.DigestKey), file: file}
-	h.writer, t.history = history.NewWriter(file, h.secrets), h
-	for _, manifest := range t.Install.Manifests {
-		h.secrets.AddManifest(manifest.Object)
-	}
-	for _, name := range t.Plan.SecretParams {
-		for _, value := range append(secret.In(name, t.Plan.Params[name]), t.Plan.Params[name]) {
-			t.redactor.add(map[string]string{value: name})
-		}
-	}
-	t.redactor.secrets = h.secrets
-	t.addSecrets(t.redactor.all())
+	h := &recorder{Log: history.NewLog(), file: file}
+	h.writer, t.history = history.NewWriter(file, t.redactor.Secrets), h
 
 	var scope workloads.Scope
 	scope.Prefix, scope.Namespaces = t.cluster.Namespaces()
@@ -51,14 +39,6 @@ func (t *trial) startRecording() error {
 	}
 	t.tap.Listen(t)
 	return nil
-}
-
-// addSecrets keeps values, each with a name to write in its place, out of all that the trial stores.
-func (t *trial) addSecrets(names map[string]string) {
-	t.redactor.add(names)
-	for value := range names {
-		t.history.secrets.Add(value)
-	}
 }
 
 func (t *trial) stopRecording() error {

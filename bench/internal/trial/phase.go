@@ -84,7 +84,7 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 		return invalid("a profile could not be read", err)
 	}
 	for i, v := range report.Violations {
-		report.Violations[i].Expected = t.history.secrets.Conceal(v.Expected) // That of an expectation quotes a field.
+		report.Violations[i].Expected = t.redactor.Conceal(v.Expected) // That of an expectation quotes a field.
 	}
 	t.record.Trial.AddPhase(*phase, report)
 	t.phase = nil

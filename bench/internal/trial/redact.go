@@ -2,92 +2,72 @@ package trial
 
 import (
 	"cmp"
-	"encoding/base64"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/reconbench/reconbench/internal/history"
-)
-
-// Shorter values cannot be told from ordinary text. A metric's labels need more, since a common word such
-// as "error" is one of their values, and the analysis reads those.
-const (
-	shortestInLog   = 4
-	shortestInLabel = 8
+	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // redactor keeps credentials and other secret values out of what a trial stores.
-type redactor struct {
-	mu sync.Mutex
-	// names says what to write in place of each value.
-	names map[string]string
-	// secrets has the values of Secrets, once the history has begun.
-	secrets *history.Secrets
-}
+type redactor struct{ *history.Secrets }
 
-func (r *redactor) add(names map[string]string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.names == nil {
-		r.names = map[string]string{}
+// newRedactor knows the secrets of the subject's manifests and of the plan's parameters.
+func newRedactor(c Config) redactor {
+	r := redactor{history.NewSecrets(c.DigestKey)}
+	r.Public = c.Public
+	for _, manifest := range c.Install.Manifests {
+		r.AddGiven(manifest.Object)
 	}
-	maps.Copy(r.names, names)
+	for _, name := range c.Plan.SecretParams {
+		for _, value := range append(secret.In(name, c.Plan.Params[name]), c.Plan.Params[name]) {
+			if !c.Public.Has(value) {
+				r.Add(value, name)
+			}
+		}
+	}
+	return r
 }
 
-func (r *redactor) all() map[string]string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return maps.Clone(r.names)
+// add takes values, each with a name to write in its place.
+func (r redactor) add(names map[string]string) {
+	for value, name := range names {
+		r.Add(value, name)
+	}
 }
 
-func (r *redactor) addKubeconfig(kubeconfig []byte) error {
+func (r redactor) addKubeconfig(kubeconfig []byte) error {
 	config, err := clientcmd.Load(kubeconfig)
 	if err != nil {
 		return err
 	}
 	for _, user := range config.AuthInfos {
-		key := user.ClientKeyData
-		r.add(map[string]string{user.Token: "credential", string(key): "credential", base64.StdEncoding.EncodeToString(key): "credential"})
+		r.add(map[string]string{user.Token: "credential", string(user.ClientKeyData): "credential"})
 	}
 	return nil
 }
 
-func (r *redactor) replacer(shortest int) func(string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	// Loggers and metrics escape these characters.
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	var pairs []string
-	// The longest comes first, so that a value inside another does not leave the rest of that one behind.
-	for _, value := range slices.SortedFunc(maps.Keys(r.names), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
-		if len(value) >= shortest {
-			name := "[" + r.names[value] + "]"
-			pairs = append(pairs, value, name, escape.Replace(value), name)
-		}
+func (r redactor) shown(c secret.Copy) string {
+	if c.Label == "" && !c.IsShort() {
+		return r.Digest(c.Text)
 	}
-	replace, secrets := strings.NewReplacer(pairs...).Replace, r.secrets
-	if secrets == nil {
-		return replace
-	}
-	return func(text string) string { return secrets.Conceal(replace(text)) }
+	return "[" + cmp.Or(c.Label, "secret") + "]"
 }
 
-func (r *redactor) log(text []byte) []byte {
-	if r.secrets != nil {
-		for _, value := range r.secrets.ShortValues() {
-			r.add(map[string]string{value: "secret"})
-		}
-	}
-	return []byte(r.replacer(shortestInLog)(string(text)))
-}
+func (r redactor) log(text []byte) []byte { return []byte(r.Replace(string(text), r.shown)) }
 
-// message is for the harness's own sentences, which can hold a label or a URL of the subject's.
-func (r *redactor) message(text string) string { return r.replacer(shortestInLabel)(text) }
+// message is for the harness's own sentences and for labels. Those keep a short setting, since one that is declared
+// secret may be a common word such as "error", and the analysis reads them.
+func (r redactor) message(text string) string {
+	return r.Replace(text, func(c secret.Copy) string {
+		if c.Label != "" && c.IsShort() {
+			return c.Text
+		}
+		return r.shown(c)
+	})
+}
 
 var (
 	quoted = regexp.MustCompile(`(\w+=)?"((?:[^"\\\n]|\\.)*)"`)
@@ -96,9 +76,8 @@ var (
 )
 
 // labels replaces inside quotes only, so that a scrape or a JSON document still parses.
-func (r *redactor) labels(text []byte) []byte {
-	replace := r.replacer(shortestInLabel)
-	if whole := string(text); replace(whole) == whole {
+func (r redactor) labels(text []byte) []byte {
+	if whole := string(text); r.message(whole) == whole {
 		return text // Most hold no secret, and the search for quotes is slow.
 	}
 	var redacted []byte
@@ -109,7 +88,7 @@ func (r *redactor) labels(text []byte) []byte {
 			if namingLabel.MatchString(family + " " + parts[1]) {
 				return pair
 			}
-			return parts[1] + `"` + replace(parts[2]) + `"`
+			return parts[1] + `"` + r.message(parts[2]) + `"`
 		})...)
 	}
 	return redacted

@@ -8,9 +8,9 @@ import (
 )
 
 var _ = Describe("redaction", func() {
-	var r *redactor
+	var r redactor
 	BeforeEach(func() {
-		r = &redactor{}
+		r = redactor{history.NewSecrets(nil)}
 		r.add(map[string]string{"": "none", "1": "$N", "error": "$LEVEL", "hunter-two": "$A", "hunter-two-more": "$B", `say "friend"`: "$C"})
 	})
 
@@ -19,20 +19,17 @@ var _ = Describe("redaction", func() {
 	})
 
 	It("replaces the short password of any Secret in a log, but not its other short values", func() {
-		r.secrets = history.NewSecrets(nil)
-		r.secrets.AddObject(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"password": "s3same", "port": "5432", "vhost": "default"}})
+		r.AddWritten(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"password": "s3same", "port": "5432", "vhost": "default"}})
 		Expect(string(r.log([]byte("s3same 5432 default")))).To(Equal("[secret] 5432 default"))
 	})
 
 	It("replaces every short value of the subject's own Secret in a log, unless it is a number or a switch", func() {
-		r.secrets = history.NewSecrets(nil)
-		r.secrets.AddManifest(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"seal": "s3same7\n", "port": "5432", "tls": "true"}})
+		r.AddGiven(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"seal": "s3same7\n", "port": "5432", "tls": "true"}})
 		Expect(string(r.log([]byte("s3same7 5432 true")))).To(Equal("[secret] 5432 true"))
 	})
 
 	It("replaces a number in the subject's own Secret if its key is named like a secret", func() {
-		r.secrets = history.NewSecrets(nil)
-		r.secrets.AddManifest(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"pin": "4711", "port": "5432"}})
+		r.AddGiven(history.Object{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"pin": "4711", "port": "5432"}})
 		Expect(string(r.log([]byte("4711 5432")))).To(Equal("[secret] 5432"))
 	})
 

@@ -104,7 +104,7 @@ func (t *trial) launch() error {
 	if err := writeFiles(place.Files, launch.Files); err != nil {
 		return err
 	}
-	t.addSecrets(launch.Secrets)
+	t.redactor.add(launch.Secrets)
 	t.launches++
 	t.tracer.NextProcess()
 	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})

@@ -19,6 +19,7 @@ import (
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/pod"
+	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -49,6 +50,8 @@ type Config struct {
 	// HistoryFile is where the history is written as it happens, and DigestKey the run's key for secret values in it.
 	HistoryFile string
 	DigestKey   []byte
+	// Public is what the sides' sources publish, which is no secret.
+	Public *secret.Public
 	// OnCluster, if set, is called once the cluster is set up. The subject starts when it returns.
 	OnCluster func(context.Context) error
 	// OnPhase is called as each phase begins.
@@ -121,7 +124,7 @@ type trial struct {
 // Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.
 // With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
-	t := &trial{Config: c, record: Record{Captures: map[string][]byte{}}}
+	t := &trial{Config: c, redactor: newRedactor(c), record: Record{Captures: map[string][]byte{}}}
 	t.leases.written = map[client.ObjectKey]bool{}
 	t.tracer.Sampler = senders.NewSampler(c.Plan.Seed, !c.Attribution)
 	began := time.Now()

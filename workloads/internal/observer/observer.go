@@ -53,7 +53,7 @@ func Start(ctx context.Context, client *kube.Client, p *plan.Plan, log *history.
 	}
 	o.judge = judge.New(rules)
 	if writer != nil {
-		AddPlannedSecrets(writer.Secrets(), p)
+		AddPlannedSecrets(&writer.Secrets().Set, p)
 		header := o.judge.Header(p.Spec.Values, writer.Secrets())
 		header.Started = log.Started()
 		o.apply(history.Event{Header: header})

@@ -2,47 +2,69 @@ package observer
 
 import (
 	"encoding/json"
+	"maps"
+	"path"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// AddPlannedSecrets learns the values that a plan will put in Secrets. Watches of two kinds have no order, so a copy
-// may come before its Secret.
-func AddPlannedSecrets(secrets *history.Secrets, p *plan.Plan) {
+// AddPlannedSecrets learns the secrets in a plan's requests, and in the templates and variables that they come from.
+// Watches of two kinds have no order, so a copy may come before its source. A built-in workload has none.
+func AddPlannedSecrets(secrets *secret.Set, p *plan.Plan) {
+	for _, o := range p.Objects {
+		secrets.AddName(o.Name)
+		secrets.AddName(o.Namespace)
+	}
 	for _, phase := range p.Phases {
 		for _, e := range phase.Entries {
-			if e.Op == nil || e.Op.Object.Set.Kind != corev1.SchemeGroupVersion.WithKind("Secret") {
-				continue
-			}
-			for _, part := range partsOf(e.Op.Body) {
-				secrets.AddObject(history.Object{"apiVersion": "v1", "kind": "Secret", "data": part["data"], "stringData": part["stringData"]})
+			var body any
+			if e.Op != nil && !e.Op.Object.Set.IsBuiltin() && json.Unmarshal(e.Op.Body, &body) == nil { // A delete has no body.
+				addBody(secrets, e.Op.Object.Set.Kind, body)
 			}
 		}
 	}
+	for _, set := range p.Spec.Sets {
+		if secrets.AddName(set.Name); set.IsBuiltin() {
+			continue
+		}
+		addBody(secrets, set.Kind, spec.Plain(set.Node.Get("template")))
+		secrets.AddVariables(spec.Plain(set.Node.Get("vars")))
+		for name, m := range set.Mutations {
+			kind, written := set.Kind, set.Node.Get("mutations").Get(name)
+			if m.Child != nil {
+				kind = m.Child.Kind
+			} else if m.Pick != nil {
+				kind = m.Pick.Kind
+			}
+			addBody(secrets, kind, spec.Plain(written.Get("patch")))
+			secrets.AddVariables(spec.Plain(written.Get("set")))
+		}
+	}
+	secrets.AddVariables(p.Spec.Values)
 }
 
-// partsOf returns what an object, a merge patch or a JSON patch sets, as objects that go two levels deep.
-func partsOf(body []byte) []history.Object {
-	var whole history.Object
-	if json.Unmarshal(body, &whole) == nil {
-		return []history.Object{whole}
-	}
-	var patch []struct {
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	_ = json.Unmarshal(body, &patch) // A delete has no body.
-	var parts []history.Object
-	for _, step := range patch {
-		field, key, inner := strings.Cut(strings.TrimPrefix(step.Path, "/"), "/")
-		if inner {
-			step.Value = map[string]any{key: step.Value}
+// addBody takes an object, a merge patch or a JSON patch.
+func addBody(secrets *secret.Set, kind schema.GroupVersionKind, body any) {
+	switch body := body.(type) {
+	case map[string]any:
+		object := maps.Clone(body)
+		object["apiVersion"], object["kind"] = kind.ToAPIVersionAndKind()
+		secrets.AddGiven(object)
+	case []any:
+		for _, step := range body {
+			step, _ := step.(map[string]any)
+			pointer, _ := step["path"].(string)
+			field, _, inner := strings.Cut(strings.TrimPrefix(pointer, "/"), "/")
+			value := step["value"]
+			if inner {
+				value = map[string]any{path.Base(pointer): value}
+			}
+			addBody(secrets, kind, map[string]any{field: value})
 		}
-		parts = append(parts, history.Object{field: step.Value})
 	}
-	return parts
 }

@@ -60,6 +60,11 @@ func Load(nameOrFile string, overrides map[string]string) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	base := filepath.Base(nameOrFile)
+	return load(root, strings.TrimSuffix(base, filepath.Ext(base)), overrides)
+}
+
+func load(root *yamlfile.Node, name string, overrides map[string]string) (*Spec, error) {
 	var defaults entries
 	if err := root.Get("params").Decode(&defaults); err != nil {
 		return nil, err
@@ -73,8 +78,7 @@ func Load(nameOrFile string, overrides map[string]string) (*Spec, error) {
 	if l.env, err = expr.NewEnv(params); err != nil {
 		return nil, err
 	}
-	base := filepath.Base(nameOrFile)
-	s := &Spec{Name: strings.TrimSuffix(base, filepath.Ext(base)), Seed: 1, Params: map[string]string{}, Values: params}
+	s := &Spec{Name: name, Seed: 1, Params: map[string]string{}, Values: params}
 	for name, value := range params {
 		s.Params[name] = expr.Format(value)
 	}

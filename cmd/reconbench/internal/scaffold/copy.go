@@ -41,7 +41,6 @@ func (p *Project) Copy() (File, error) {
 	d := p.deployment
 	out := bytes.NewBufferString("# What the subject needs of the manifests that init was given. It does not follow changes to their source.\n")
 	for _, o := range p.installed() {
-		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 		if err := appendDocument(out, o.Object); err != nil {
 			return File{}, err
 		}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"maps"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -13,84 +13,97 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/internal/pod"
 	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // concealer keeps secret values out of the generated files, which get committed, unless git has them already.
 type concealer struct {
-	repo *repository
+	secrets *secret.Set
 	// replaced names the values that git does not have.
 	replaced []string
 }
 
-func (c *concealer) value(ctx context.Context, name, value string) string {
-	if value == "" || c.repo.tracks(ctx, value) {
-		return value
+// text keeps what stands around a password, such as the rest of a URL.
+func (c *concealer) text(name, text string) string {
+	concealed := c.secrets.Replace(text, func(found secret.Copy) string { return found.Encode(secret.Placeholder) })
+	if name = strings.Trim(name, "[]"); concealed != text && !slices.Contains(c.replaced, name) {
+		c.replaced = append(c.replaced, name)
 	}
-	c.replaced = append(c.replaced, name)
-	if strings.HasPrefix(path.Base(name), ".docker") {
-		return "{}" // The apiserver wants JSON in a registry's credentials.
-	}
-	return pod.Placeholder
+	return concealed
 }
 
-func (c *concealer) secrets(ctx context.Context, all objects) {
+func (c *concealer) objects(all objects) {
 	for _, o := range all.of("Secret") {
+		for _, field := range []string{"data", "stringData"} {
+			data := secret.Data(o.Object, field)
+			for _, key := range slices.Sorted(maps.Keys(data)) {
+				value := c.text(o.GetName()+"/"+key, data[key])
+				if value == secret.Placeholder && strings.HasPrefix(key, ".docker") {
+					value = "{}" // The apiserver wants JSON in a registry's credentials.
+				}
+				if field == "data" {
+					value = base64.StdEncoding.EncodeToString([]byte(value))
+				}
+				o.Object[field].(map[string]any)[key] = value
+			}
+		}
+	}
+	for _, o := range all {
 		// It would repeat the values.
 		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		data := pod.DataOf(o)
-		plain, _ := o.Object["stringData"].(map[string]any)
-		encoded, _ := o.Object["data"].(map[string]any)
-		for _, key := range slices.Sorted(maps.Keys(data)) {
-			value := c.value(ctx, o.GetName()+"/"+key, data[key])
-			if _, has := plain[key]; has {
-				plain[key] = value
-			}
-			if _, has := encoded[key]; has {
-				encoded[key] = base64.StdEncoding.EncodeToString([]byte(value))
-			}
+		if o.GetKind() != crdKind {
+			concealed, _ := secret.Rewrite("", o.Object, c.text)
+			o.Object = concealed.(map[string]any)
 		}
 	}
 }
 
+// typed conceals a value that was converted from an object earlier. Its JSON always converts back.
+func (c *concealer) typed(pointer any) {
+	var value any
+	data, _ := json.Marshal(pointer)
+	_ = json.Unmarshal(data, &value)
+	value, _ = secret.Rewrite("", value, c.text)
+	data, _ = json.Marshal(value)
+	_ = json.Unmarshal(data, pointer)
+}
+
 func concealedNotes(replaced []string) (n notes) {
 	if len(replaced) > 0 {
-		n.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", pod.Placeholder, list(replaced))
+		n.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", secret.Placeholder, list(replaced))
 	}
 	return n
 }
 
 func (p *Project) concealSecrets(ctx context.Context) {
-	p.inSamples, p.inDeployment = concealer{repo: p.repo}, concealer{repo: p.repo}
+	secrets := &secret.Set{Public: &secret.Public{}}
+	secrets.Public.AddTracked(ctx, p.repo.root)
+	secrets.Public.AddSource(ctx, p.repo.abs(p.dir))
+	for _, d := range p.own {
+		secrets.Public.AddJSON(d.crd)
+	}
+	var samples objects
 	for _, m := range p.samples {
 		found, _ := m.read() // One that cannot be read is not used.
-		p.inSamples.secrets(ctx, found)
+		samples = append(samples, found...)
 	}
 	d := p.deployment
-	if d.manager == nil || slices.Equal(d.paths, []string{p.copyPath()}) {
-		return
-	}
-	p.inDeployment.secrets(ctx, d.objects)
-	if !d.copied {
-		return
-	}
-	setting := func(name, value string) string {
-		if !secret.Is(name, value) || strings.Contains(value, "$(") || p.namesObject(value) {
-			return value
+	for _, o := range slices.Concat(samples, d.objects) {
+		if secrets.AddName(o.GetName()); o.GetKind() != crdKind {
+			secrets.AddGiven(o.Object)
 		}
-		return p.inDeployment.value(ctx, name, value)
 	}
-	c := &d.manager.container
-	for i, v := range c.Env {
-		c.Env[i].Value = setting(v.Name, v.Value)
+	p.inSamples, p.inDeployment = concealer{secrets: secrets}, concealer{secrets: secrets}
+	p.inSamples.objects(samples)
+	switch {
+	case d.manager == nil || slices.Equal(d.paths, []string{p.copyPath()}):
+	case d.copied:
+		p.inDeployment.objects(d.objects)
+		p.inDeployment.typed(d.manager.owner)
+		p.inDeployment.typed(&d.manager.container)
+	default:
+		p.inDeployment.objects(d.objects.of("Secret"))
 	}
-	words := slices.Concat(c.Command, c.Args)
-	for i, word := range words {
-		flag, value := secret.Argument(words, i)
-		words[i] = strings.TrimSuffix(word, value) + setting(flag, value)
-	}
-	c.Command, c.Args = words[:len(c.Command):len(c.Command)], words[len(c.Command):]
 }
 
 // secretNotes tell of the deployment's concealed values, if any of them is written.
@@ -106,28 +119,4 @@ func (p *Project) SampleNotes(workload []byte) []string {
 	return concealedNotes(slices.DeleteFunc(slices.Clone(p.inSamples.replaced), func(name string) bool {
 		return !bytes.Contains(workload, []byte(path.Base(name)))
 	}))
-}
-
-// namesObject tells the name of a Secret, or a path, from a secret.
-func (p *Project) namesObject(value string) bool {
-	return path.IsAbs(value) && path.Dir(value) != "/" && strings.ToLower(value) == value ||
-		slices.ContainsFunc(p.deployment.objects, func(o *unstructured.Unstructured) bool { return o.GetName() == value })
-}
-
-// tracks reports whether the files that git tracks have a value, as it is or in base64.
-func (r *repository) tracks(ctx context.Context, value string) bool {
-	has := func(line string) bool {
-		grep := exec.CommandContext(ctx, "git", "grep", "--cached", "--quiet", "--word-regexp", "--fixed-strings", "-f", "-")
-		grep.Dir, grep.Stdin = r.root, strings.NewReader(line) // and not an argument, which other users can see
-		return grep.Run() == nil
-	}
-	if has(base64.StdEncoding.EncodeToString([]byte(value))) {
-		return true
-	}
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); line != "" && !has(line) {
-			return false
-		}
-	}
-	return true
 }
