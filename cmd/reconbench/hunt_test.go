@@ -36,7 +36,8 @@ var _ = Describe("hunt", longest, func() {
 		plant("crash")
 	})
 
-	It("finds the write at which a crash loses a child, also after an interruption, and saves a workload that fails until it is mended", func() {
+	It("finds the write at which a crash loses a child, also after an interruption, and saves a workload, with no password, that fails until it is fixed", func() {
+		project.edit(projectDir+"/"+workloadName, "world-${revision}", "db://me:ZZinURL${revision}@db")
 		session := start(project.dir, "hunt", "--faults=crash", "--no-pairs", "--patience=10s", "--parallel=2", "--budget=1h", "--out", out)
 		Eventually(session.Err).Should(gbytes.Say(`1/\d+ plans`))
 		Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
@@ -50,6 +51,7 @@ var _ = Describe("hunt", longest, func() {
 		Expect(h.Findings).To(HaveExactElements(And(HaveField("Kind", "missing"), HaveField("Operations", ConsistOf("create-greeting greeting-0")))))
 		Expect(h.Attempts).To(HaveLen(h.Points[result.FaultCrash]), "no plan was tried twice")
 		Expect(readFile(filepath.Join(out, "report.html"))).To(ContainSubstring("crash subject at stored create 1 of configmaps"))
+		expectNoPassword(out)
 
 		again := []string{"run", "--quick", tolerateLag, "--workload", filepath.Join(out, h.Findings[0].Workload)}
 		Expect(run(exitGate, again...).Err).To(gbytes.Say("the workload failed: subject has a violation in 1 trial"))

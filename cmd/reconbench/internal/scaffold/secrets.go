@@ -99,6 +99,7 @@ func (p *Project) concealSecrets(ctx context.Context) {
 	case d.manager == nil || slices.Equal(d.paths, []string{p.copyPath()}):
 	case d.copied:
 		p.inDeployment.objects(d.objects)
+		delete(d.manager.owner.Annotations, corev1.LastAppliedConfigAnnotation)
 		p.inDeployment.typed(d.manager.owner)
 		p.inDeployment.typed(&d.manager.container)
 	default:
