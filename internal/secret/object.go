@@ -35,19 +35,24 @@ func Rewrite(name string, value any, edit func(name, text string) string) (rewri
 			}
 		}
 	case []any:
-		words := make([]string, len(value))
+		words := []string{name} // which may be the flag that ends a container's command
+		listName := name
+		if strings.HasPrefix(name, "-") {
+			listName = ""
+		}
 		for i, item := range value {
-			words[i], _ = item.(string)
-			flag, text := Argument(words, i)
-			if words[i] != "" {
+			word, _ := item.(string)
+			words = append(words, word)
+			flag, text := Argument(words, i+1)
+			if word != "" {
 				item = text
 			}
-			if item, edited := Rewrite(cmp.Or(flag, name), item, edit); edited {
+			if item, edited := Rewrite(cmp.Or(flag, listName), item, edit); edited {
 				if !changed {
 					rewritten, changed = slices.Clone(value), true
 				}
 				if hidden, isText := item.(string); isText {
-					item = strings.TrimSuffix(words[i], text) + hidden
+					item = strings.TrimSuffix(word, text) + hidden
 				}
 				rewritten.([]any)[i] = item
 			}
@@ -58,7 +63,9 @@ func Rewrite(name string, value any, edit func(name, text string) string) (rewri
 
 // nameOf says what an entry of a mapping is the value of.
 func nameOf(outer string, mapping map[string]any, key string) string {
-	switch {
+	switch command, _ := mapping["command"].([]any); {
+	case key == "args" && len(command) > 0 && strings.HasPrefix(fmt.Sprint(command[len(command)-1]), "-"):
+		return fmt.Sprint(command[len(command)-1])
 	case slices.Contains([]string{"data", "stringData", "params", "vars", "set"}, outer):
 		return "[" + key + "]" // The user chose the key, so it is no field that identifies.
 	case key == "value": // of a variable, of a JSON patch, or of a field that may also have a valueFrom

@@ -50,6 +50,7 @@ var _ = Describe("A set of secrets", func() {
 		Entry(nil, `env: [{name: DB_PASS, value: "ZZone"}, {name: TOKEN, valueFrom: {secretKeyRef: {name: login, key: entry}}}]`),
 		Entry(nil, `env: [{name: URL, value: "db://me:$(DB_PASS)@db"}, {name: TOKEN, value: $(OTHER)}]`),
 		Entry(nil, `args: [--api-key, "ZZone", "--dsn=db://me:ZZtwo@db/x", "--token=ZZthree", --mode, fast]`),
+		Entry(nil, `{command: [run, --token], args: ["ZZone", --verbose, --mode=fast, serve]}`),
 		Entry(nil, `command: [sh, -c, "run --password ZZone --verbose"]`),
 		Entry(nil, `data: {a.yaml: "user: bobby\npassword: ZZone\n", b.conf: "port 1\nrequirepass ZZtwo", c.xml: "<password>ZZthree</password>"}`),
 		Entry(nil, `header: "Bearer ZZone"`),
