@@ -11,10 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // Placeholder stands for a value that the installation leaves to its user.
-const Placeholder = "placeholder"
+const Placeholder = secret.Placeholder
 
 // Variables follows the kubelet: envFrom first, then env in order, where a value can name the variables before it.
 func (c Container) Variables() map[string]string {

@@ -95,25 +95,16 @@ func (p *Project) concealSecrets(ctx context.Context) {
 	}
 	p.inSamples, p.inDeployment = concealer{secrets: secrets}, concealer{secrets: secrets}
 	p.inSamples.objects(samples)
-	switch {
-	case d.manager == nil || slices.Equal(d.paths, []string{p.copyPath()}):
-	case d.copied:
+	if d.copied && d.manager != nil && !slices.Equal(d.paths, []string{p.copyPath()}) {
 		p.inDeployment.objects(d.objects)
 		delete(d.manager.owner.Annotations, corev1.LastAppliedConfigAnnotation)
 		p.inDeployment.typed(d.manager.owner)
 		p.inDeployment.typed(&d.manager.container)
-	default:
-		p.inDeployment.objects(d.objects.of("Secret"))
 	}
 }
 
-// secretNotes tell of the deployment's concealed values, if any of them is written.
-func (p *Project) secretNotes() notes {
-	if !p.deployment.copied {
-		return nil
-	}
-	return concealedNotes(p.inDeployment.replaced)
-}
+// secretNotes tell of the deployment's concealed values.
+func (p *Project) secretNotes() notes { return concealedNotes(p.inDeployment.replaced) }
 
 // SampleNotes tell of the samples' concealed values, if the workload's text has any of them.
 func (p *Project) SampleNotes(workload []byte) []string {
