@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -135,7 +136,8 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 
 	env := map[string]string{"GOMAXPROCS": strconv.Itoa(pinnedGOMAXPROCS), "GOGC": strconv.Itoa(pinnedGOGC)}
 	maps.Copy(env, place.Env)
-	maps.Copy(env, place.Fixed)
+	// HOME is replaced so that a subject cannot fall back on the user's own kubeconfig.
+	env["PATH"], env["HOME"], env["TMPDIR"] = os.Getenv("PATH"), place.Scratch, place.TempDir
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		value, err := v.expand(s.Env[name])
 		env[name], errs[4] = value, cmp.Or(errs[4], err)

@@ -22,7 +22,7 @@ func TestBench(t *testing.T) {
 }
 
 var _ = Describe("Subject", func() {
-	place := trial.Place{Kubeconfig: "/s/kubeconfig", MetricsPort: 1, PprofPort: 2, Scratch: "/s"}
+	place := trial.Place{Kubeconfig: "/s/kubeconfig", MetricsPort: 1, PprofPort: 2, Scratch: "/s", TempDir: "/tmp"}
 
 	It("gets a pinned environment, with nothing of the user's cluster", func() {
 		for _, name := range []string{"KUBECONFIG", "USE_EXISTING_CLUSTER", "KUBERNETES_SERVICE_HOST", "GOGC", "GODEBUG"} {
@@ -32,7 +32,7 @@ var _ = Describe("Subject", func() {
 		launch, err := s.launch(place, map[string]string{"GODEBUG": "b=2"})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(launch.Command).To(Equal([]string{"/my bin", "-m=127.0.0.1:1"}))
-		Expect(launch.Env).To(ConsistOf("PATH="+os.Getenv("PATH"), "HOME=/s", "TMPDIR=/s", "KUBECONFIG=/s/kubeconfig",
+		Expect(launch.Env).To(ConsistOf("PATH="+os.Getenv("PATH"), "HOME=/s", "TMPDIR=/tmp", "RECONBENCH_TRIAL=1", "KUBECONFIG=/s/kubeconfig",
 			"GOMAXPROCS=2", "GOGC=100", "GODEBUG=a=1,b=2", "PPROF=127.0.0.1:2"))
 	})
 

@@ -68,7 +68,7 @@ func (o outcome) log(trial int) string {
 
 var _ = Describe("a subject that is deployed as in a real cluster", long, func() {
 	It("converts and admits, is told apart from the cluster's limits, and fails the gate if it loses a permission", func() {
-		project := newGadget("--limits")
+		project := newGadget("--limits=80")
 		project.edit("config/rbac.yaml", "[list, watch]", "[list]")
 		session := start(project.dir, strings.Fields("compare --base main --quick --out out "+tolerateLag)...)
 		Eventually(session).Should(gexec.Exit(exitGate))
@@ -84,10 +84,8 @@ var _ = Describe("a subject that is deployed as in a real cluster", long, func()
 		}
 		Expect(o.faults()).To(ConsistOf(found("base", "list", false), found("head", "list", false), found("head", "watch", true)))
 		Expect(readFile(filepath.Join(o.folder.Dir, "comment.md"))).To(And(ContainSubstring("The gate failed"), ContainSubstring("watch gadgets.reconbench.test")))
-		Expect(o.Warnings).To(ContainElements(
-			MatchRegexp(`base waits for its real application .* get pods/exec and failed to reach 127.64.0.1:80`),
-			ContainSubstring("base could not create endpoints"),
-		))
+		Expect(o.Warnings).To(ContainElement(MatchRegexp(`base waits for its real application .* dialled the Pod app on port 80`)))
+		Expect(o.Warnings).NotTo(ContainElement(ContainSubstring("could not create endpoints")))
 	})
 
 	It("may replace its certificate through a Secret, and exit to be restarted with it", func() {

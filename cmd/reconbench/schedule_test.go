@@ -61,12 +61,10 @@ var _ = Describe("the schedule", long, func() {
 		Expect(o.Trials).To(Equal([]int{1, 1}))
 	})
 
-	It("falls back to one trial at a time for a subject with a fixed port, and blames it for no crash", func() {
-		session := run("fixed.yaml fixed.yaml --quick --parallel 2")
-		Eventually(session).Should(gexec.Exit(0))
-		Expect(session.Err).To(gbytes.Say(`Trials run one at a time, because fixed\S* has a fixed port`))
+	It("runs subjects with the same fixed port at the same time", func() {
+		Eventually(run("fixed.yaml fixed.yaml --quick --parallel 2")).Should(gexec.Exit(0))
 		o := open(filepath.Join(dir, "out"))
-		Expect(o.folder.Trials).To(And(HaveLen(2), HaveEach(And(HaveField("Beside", 0), HaveField("FixedPorts", HaveLen(1))))))
+		Expect(o.folder.Trials[:2]).To(HaveEach(And(HaveField("Beside", 1), HaveField("Phases", HaveEach(HaveField("Goroutines", Not(BeEmpty())))))))
 		Expect(o.Crashes).To(BeEmpty())
 	})
 

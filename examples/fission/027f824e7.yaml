@@ -1,5 +1,4 @@
 # Fission's executor with its teardown mended, a day after RFC-0004 shipped: its fission-bundle at this commit, ready on PATH under the name below.
-# It serves its API on every interface, so run it in a network namespace that has only loopback.
 format: 1
 name: "027f824e7"
 run: [fission-bundle-027f824e7, "--executorPort={{.HealthPort}}"]

@@ -1,5 +1,4 @@
 # Fission's executor before RFC-0004: its fission-bundle at this commit, ready on PATH under the name below.
-# It serves its API on every interface, so run it in a network namespace that has only loopback.
 format: 1
 name: "2e45f84dd"
 run: [fission-bundle-2e45f84dd, "--executorPort={{.HealthPort}}"]

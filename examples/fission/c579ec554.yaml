@@ -1,5 +1,4 @@
 # Fission's executor as RFC-0004 shipped: its fission-bundle at this commit, ready on PATH under the name below.
-# It serves its API on every interface, so run it in a network namespace that has only loopback.
 format: 1
 name: "c579ec554"
 run: [fission-bundle-c579ec554, "--executorPort={{.HealthPort}}"]

@@ -27,7 +27,7 @@ var signs = []struct {
 	{regexp.MustCompile(`(` + regexp.QuoteMeta(accountFolder) + `/namespace): no such file`), "It needs the file %s, which only a Pod has: " + ownNamespace},
 	{regexp.MustCompile(`(` + regexp.QuoteMeta(accountFolder) + `/[\w.]+): no such file`), "It needs the file %s, which only a Pod has"},
 	{regexp.MustCompile(`(/[^\s"]*)/tls\.(?:crt|key): no such file`), "It finds no certificate in %s: pass it {{.CertDir}}"},
-	{regexp.MustCompile(`(?:open|stat|lstat) ([^\s"]+): no such file`), "It needs the file %s: write that under `files`, and pass it the path below {{.Files}}"},
+	{regexp.MustCompile(`(?:open|stat|lstat) ([^\s"]+): no such file`), "It needs the file %s: write that under `files`, and pass it the path below {{.Files}}. If it is a file of yours, name it in `run` or `env`, so that the sandbox shows it"},
 	{regexp.MustCompile(`(?:flag provided but not defined|unknown flag): (-[-\w.]+)`), "It has no flag %s: correct `run`"},
 	{regexp.MustCompile(`(?i)\b(secret|configmap)s? \\?"([^"\\]+)\\?" not found`), "It needs the %s %s: add that under `manifests`, or name it as certSecret if it is for a certificate"},
 }

@@ -31,7 +31,7 @@ type Confinement struct {
 // Place is what the harness provides for a subject. Its ports are on 127.0.0.1.
 type Place struct {
 	// Scratch is an empty folder that lasts for the trial.
-	Scratch, Kubeconfig, CertDir, Files             string
+	Scratch, Kubeconfig, CertDir, Files, TempDir    string
 	MetricsPort, PprofPort, HealthPort, WebhookPort int
 	Token, ControllerManager, NamespacePrefix       string
 	// Namespace is where the subject runs, with its prefix.
@@ -39,8 +39,6 @@ type Place struct {
 	// Args and Env are those of its container, and Mounted has the files of its volumes.
 	Args         []string
 	Env, Mounted map[string]string
-	// Fixed has the variables that tie it to the trial, which its container cannot change.
-	Fixed map[string]string
 }
 
 // Launch is how to run and read a subject. An endpoint with no URL is not tried.
@@ -73,11 +71,9 @@ func (t *trial) makePlace() error {
 	if err != nil {
 		return err
 	}
-	// HOME is replaced so that a subject cannot fall back on the user's own kubeconfig.
-	p.Fixed = map[string]string{"HOME": p.Scratch, "TMPDIR": root + "/tmp", "PATH": os.Getenv("PATH"), "KUBECONFIG": p.Kubeconfig}
-	if t.Sandbox.Kind == sandbox.Namespaces {
-		p.Fixed["TMPDIR"], p.Fixed["HOSTNAME"] = "/tmp", t.container.Pod.Name
-		p.Fixed["KUBERNETES_SERVICE_HOST"], p.Fixed["KUBERNETES_SERVICE_PORT"] = api.Addr().String(), strconv.Itoa(int(api.Port()))
+	if p.TempDir = root + "/tmp"; t.Sandbox.Kind == sandbox.Namespaces {
+		p.TempDir = "/tmp"
+		p.Env = map[string]string{"HOSTNAME": t.container.Pod.Name, "KUBERNETES_SERVICE_HOST": api.Addr().String(), "KUBERNETES_SERVICE_PORT": strconv.Itoa(int(api.Port()))}
 	}
 	err = t.mountVolumes(map[string]string{
 		accountFolder + "/token": t.container.Token, accountFolder + "/ca.crt": string(server.CertificateAuthorityData), accountFolder + "/namespace": p.Namespace,

@@ -79,10 +79,11 @@ func (t *trial) placeForStart() (Place, error) {
 	for i, word := range place.Args {
 		place.Args[i] = t.relocate(word)
 	}
-	maps.DeleteFunc(place.Env, func(name, _ string) bool { return name == "KUBERNETES_MASTER" }) // It would lead away from the trial.
+	delete(place.Env, "KUBERNETES_MASTER") // It would lead away from the trial.
 	for name, value := range place.Env {
 		place.Env[name] = t.relocate(value)
 	}
+	maps.Copy(place.Env, t.place.Env)
 	place.Mounted = map[string]string{}
 	for _, m := range c.Mounts() {
 		maps.Copy(place.Mounted, m.Files)

@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"strings"
-	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +24,11 @@ var (
 	config  = flag.String("config", "", "a file that holds the address of the webhooks")
 	certDir = flag.String("cert-dir", "", "the folder of the webhooks' certificate")
 	rotate  = flag.String("rotate", "", "a Secret in which to replace the certificate, as cert-controller does")
-	limits  = flag.Bool("limits", false, "reach into a Pod, and write endpoints")
+	limits  = flag.String("limits", "", "dial a Pod on this port, and write its address in endpoints")
+	dial    = flag.String("dial", "", "an address to dial once")
+	key     = flag.String("key", "", "need a Pod, and write a key to this path")
+	elect   = flag.Bool("elect", false, "wait for a lease")
+	gets    = flag.Int("gets", 0, "how many needless requests a reconcile makes")
 
 	gadgets    = schema.GroupVersionResource{Group: "reconbench.test", Version: "v1", Resource: "gadgets"}
 	configMaps = core("configmaps")
@@ -65,8 +68,18 @@ func main() {
 		must(client.Resource(reviews).Create(ctx, review, metav1.CreateOptions{}))
 	}
 	go serveWebhooks(strings.TrimSpace(string(must(os.ReadFile(*config)))))
-	if *limits {
-		meetLimits(client, namespace)
+	if *limits != "" {
+		meetLimits(client, namespace, *limits)
+	}
+	if *dial != "" {
+		_, err := net.Dial("tcp", *dial)
+		log.Println("dialled:", err)
+	}
+	if *key != "" {
+		needPod(*key)
+	}
+	if *elect {
+		lead(rest, namespace)
 	}
 	for ; ; time.Sleep(50 * time.Millisecond) {
 		for event := range must(client.Resource(gadgets).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})).ResultChan() {
@@ -78,24 +91,13 @@ func main() {
 }
 
 func reconcile(client dynamic.Interface, gadget *unstructured.Unstructured) {
+	for range *gets {
+		_, _ = client.Resource(configMaps).Namespace(gadget.GetNamespace()).Get(ctx, "absent", metav1.GetOptions{})
+	}
 	size, _, _ := unstructured.NestedInt64(gadget.Object, "spec", "size")
 	child := object(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": %q}, "data": {"size": "%d"}}`, gadget.GetName(), size)
 	child.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(gadget, gadget.GroupVersionKind())})
 	if _, err := client.Resource(configMaps).Namespace(gadget.GetNamespace()).Apply(ctx, child.GetName(), child, metav1.ApplyOptions{FieldManager: "gadget"}); err != nil {
 		log.Print(err)
 	}
-}
-
-// meetLimits asks for what the cluster cannot give, and for a Secret that its roles never allow.
-func meetLimits(client dynamic.Interface, namespace string) {
-	in := func(resource string) dynamic.ResourceInterface {
-		return client.Resource(core(resource)).Namespace(namespace)
-	}
-	_, exec := in("pods").Get(ctx, "app", metav1.GetOptions{}, "exec")
-	_, store := in("endpoints").Create(ctx, object(`{"apiVersion": "v1", "kind": "Endpoints", "metadata": {"name": "app"},
-		"subsets": [{"addresses": [{"ip": "127.64.0.1"}], "ports": [{"port": 80}]}]}`), metav1.CreateOptions{})
-	_, list := in("secrets").List(ctx, metav1.ListOptions{})
-	log.Printf("%v\n%v\n%v", exec, store, list)
-	// What a dial of a Pod gives.
-	log.Print(&net.OpError{Op: "dial", Net: "tcp", Addr: &net.TCPAddr{IP: net.IPv4(127, 64, 0, 1), Port: 80}, Err: syscall.ECONNREFUSED})
 }

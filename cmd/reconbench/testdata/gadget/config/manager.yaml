@@ -1,11 +1,34 @@
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: settings}
+data: {address: ":9876"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: manager}
+spec:
+  selector: {matchLabels: {app: gadget}}
+  template:
+    metadata: {labels: {app: gadget}}
+    spec:
+      serviceAccountName: manager
+      containers:
+        - name: manager
+          image: gadget
+          args: [--config=/etc/gadget/address, --cert-dir=/certs, --elect, --gets=0]
+          ports: [{name: hooks, containerPort: 9876}]
+          volumeMounts: [{name: settings, mountPath: /etc/gadget}, {name: cert, mountPath: /certs}]
+      volumes: [{name: settings, configMap: {name: settings}}, {name: cert, secret: {secretName: serving}}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: metrics}
+spec: {selector: {app: gadget}, ports: [{port: 8080}]}
 ---
 apiVersion: v1
 kind: Service
 metadata: {name: webhook}
-spec: {ports: [{port: 443}]}
+spec: {selector: {app: gadget}, ports: [{port: 443, targetPort: hooks}]}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

@@ -7,7 +7,8 @@ kind: ClusterRole
 metadata: {name: manager}
 rules:
   - {apiGroups: [reconbench.test], resources: [gadgets], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [configmaps, endpoints, pods/exec], verbs: [get, create, patch]}
+  - {apiGroups: [""], resources: [configmaps, endpoints, pods], verbs: [get, create, patch]}
+  - {apiGroups: [apps, coordination.k8s.io], resources: [deployments, leases], verbs: [get, create, update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
