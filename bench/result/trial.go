@@ -11,6 +11,9 @@ const LogFile = "subject.log"
 // SendersFile tells who sent a sample of the requests, in the folder of a trial that traced them.
 const SendersFile = "senders.json.gz"
 
+// NoWebhookServer is a part of [Trial.Invalid] if nothing answered on the subject's webhook port.
+const NoWebhookServer = "it serves no webhook"
+
 // Trial is trial.json: one side running the plan once on a clean cluster.
 type Trial struct {
 	Side string `json:"side"`

@@ -61,7 +61,10 @@ func initProject(cmd *cobra.Command, options scaffold.Options) error {
 		return usageError{err}
 	}
 	dir := filepath.Join(project.Root(), projectDir)
-	s := scout{cmd: cmd, project: project, dir: dir, offline: !options.Tried, keepsSubject: exists(filepath.Join(dir, subjectName))}
+	s := &scout{
+		cmd: cmd, project: project, dir: dir, offline: !options.Tried,
+		keepsSubject: exists(filepath.Join(dir, subjectName)), keepsCopy: exists(filepath.Join(dir, scaffold.CopyName)),
+	}
 	files := []projectFile{{name: subjectName, make: project.Subject}}
 	if project.NeedsCopy() {
 		files = slices.Insert(files, 0, projectFile{name: scaffold.CopyName, make: project.Copy, check: project.CheckCopy})
@@ -94,7 +97,7 @@ Next:
 }
 
 // initWorkload tries the subject even if the workload is kept, so that a second init vouches for an edit.
-func initWorkload(s scout) error {
+func initWorkload(s *scout) error {
 	path := filepath.Join(s.dir, workloadName)
 	kept := exists(path)
 	if err := (projectFile{name: workloadName, make: s.workload}).writeNew(s.dir, s.cmd.OutOrStdout()); err != nil {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,21 +28,22 @@ import (
 type scout struct {
 	cmd     *cobra.Command
 	project *scaffold.Project
-	// dir holds the project's files. keepsSubject is set if the subject file there is the user's, and not to be changed.
-	dir                   string
-	offline, keepsSubject bool
+	// dir holds the project's files. Those that were there before are the user's, and not to be changed.
+	dir                              string
+	offline, keepsSubject, keepsCopy bool
 }
 
 // attempt is what one trial showed. It has no survey if the subject did not start.
 type attempt struct {
-	subject bench.Subject
-	record  result.Trial
-	seen    *survey.Survey
-	needs   []unserved.Need
-	failure error
+	subject       bench.Subject
+	seen          *survey.Survey
+	needs         []unserved.Need
+	lack          scaffold.Lack
+	lacksProfiles bool
+	failure       error
 }
 
-func (s scout) subject() (bench.Subject, error) {
+func (s *scout) subject() (bench.Subject, error) {
 	path := filepath.Join(s.dir, subjectName)
 	subject, err := bench.LoadSubject(path)
 	if err != nil {
@@ -53,7 +52,7 @@ func (s scout) subject() (bench.Subject, error) {
 	return subject, nil
 }
 
-func (s scout) workload() (scaffold.File, error) {
+func (s *scout) workload() (scaffold.File, error) {
 	draft, err := workload.New(s.project.Input())
 	if err != nil {
 		return scaffold.File{}, usageError{err}
@@ -64,7 +63,7 @@ func (s scout) workload() (scaffold.File, error) {
 }
 
 // choose does without a trial that fails after the subject has started, and says so.
-func (s scout) choose(draft *workload.Draft) (workload.Output, error) {
+func (s *scout) choose(draft *workload.Draft) (workload.Output, error) {
 	if s.offline {
 		return draft.Unscouted("init ran with --offline")
 	}
@@ -91,30 +90,7 @@ func (s scout) choose(draft *workload.Draft) (workload.Output, error) {
 	return draft.Unscouted("the trial failed: " + strings.TrimSuffix(reason, ". The end of its log:"))
 }
 
-// try runs a workload until there is nothing left to amend. It returns an error unless the subject then starts.
-func (s scout) try(workload []byte) (attempt, error) {
-	s.cmd.PrintErrln("Trying the operator, to see that it starts and what it needs. --offline skips this.")
-	for {
-		last, err := s.trial(workload)
-		if err = cmp.Or(context.Cause(s.cmd.Context()), err); err != nil {
-			return last, err
-		}
-		amended, err := s.amend(last)
-		switch {
-		case err != nil:
-			return last, err
-		case amended:
-			s.cmd.PrintErrln("Trying it again.")
-		case last.seen == nil:
-			return last, fmt.Errorf("%w\nThe operator did not start. Correct %s and run 'reconbench init' again, or add --offline to do without the trial",
-				last.failure, filepath.Join(s.dir, subjectName))
-		default:
-			return last, nil
-		}
-	}
-}
-
-func (s scout) trial(workload []byte) (attempt, error) {
+func (s *scout) trial(workload []byte) (attempt, error) {
 	scratch, err := tempdir.New(os.TempDir(), "scout")
 	if err != nil {
 		return attempt{}, err
@@ -130,14 +106,15 @@ func (s scout) trial(workload []byte) (attempt, error) {
 	}
 	plan, err := loadPlan(path)
 	if err != nil {
-		return attempt{}, usageError{fmt.Errorf("the samples make no workload that loads: %w\nCorrect them, or choose others with --samples", err)}
+		_, why, _ := strings.Cut(strings.TrimPrefix(err.Error(), path), ": ") // The file is about to go.
+		return attempt{}, usageError{fmt.Errorf("the samples make no workload that loads: %s. Correct them, or choose others with --samples", why)}
 	}
 	folder, failure := runWithProgress(s.cmd, bench.Options{
 		Sides: []bench.Subject{subject}, Plan: plan, Out: filepath.Join(scratch.Path, "result"), Quick: true,
 		MaxLag: time.Hour, Log: s.cmd.ErrOrStderr(), // No timing is used, so lag cannot spoil it.
 	})
 	if folder == nil || len(folder.Trials) == 0 {
-		return attempt{failure: failure}, nil
+		return attempt{lack: scaffold.LacksStart, failure: failure}, nil
 	}
 	last, err := attemptIn(folder)
 	last.subject, last.failure = subject, failure
@@ -145,12 +122,14 @@ func (s scout) trial(workload []byte) (attempt, error) {
 }
 
 func attemptIn(folder *result.Folder) (attempt, error) {
-	a := attempt{record: folder.Trials[len(folder.Trials)-1]}
-	dir, started := filepath.Join(folder.Dir, a.record.Dir), a.record.SetUp > 0
+	trial := folder.Trials[len(folder.Trials)-1]
+	dir, started := filepath.Join(folder.Dir, trial.Dir), trial.SetUp > 0
 	log, err := os.ReadFile(filepath.Join(dir, result.LogFile))
 	if err != nil {
-		return a, err
+		return attempt{}, err
 	}
+	a := attempt{lack: lackOf(trial, log)}
+	a.lacksProfiles = len(trial.Phases) > 0 && trial.Phases[0].End > 0 && trial.Phases[0].Goroutines == ""
 	events, err := os.ReadFile(filepath.Join(dir, result.HistoryFile))
 	if errors.Is(err, fs.ErrNotExist) && !started {
 		return a, nil // The subject was never launched.
@@ -160,8 +139,21 @@ func attemptIn(folder *result.Folder) (attempt, error) {
 	if a.needs, err = unserved.Needs(log, history.Read(bytes.NewReader(events)), started); err != nil || !started {
 		return a, err
 	}
-	a.seen, err = surveyOf(folder, a.record, events)
+	a.seen, err = surveyOf(folder, trial, events)
 	return a, err
+}
+
+func lackOf(trial result.Trial, log []byte) scaffold.Lack {
+	switch {
+	// One that says it starts a webhook server has it on another port, and may depend on it.
+	case strings.Contains(trial.Invalid, result.NoWebhookServer) && !bytes.Contains(bytes.ToLower(log), []byte("webhook server")):
+		return scaffold.LacksWebhooks
+	case trial.SetUp == 0:
+		return scaffold.LacksStart
+	case len(trial.Phases) > 0 && len(trial.Phases[0].Spans) > 0 && trial.Phases[0].Spans[0].Last == "":
+		return scaffold.LacksMetrics
+	}
+	return scaffold.LacksNothing
 }
 
 func surveyOf(folder *result.Folder, trial result.Trial, events []byte) (*survey.Survey, error) {

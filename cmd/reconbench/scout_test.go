@@ -62,6 +62,17 @@ var _ = Describe("init's trial", long, func() {
 		Expect(session.Err).To(gbytes.Say(`It needs the variable APP_IMAGE(?s:.*)The operator did not start. Correct .reconbench/subject.yaml`))
 	})
 
+	It("puts its flags before a positional argument, after which the program reads none", func() {
+		Expect(os.Remove(filepath.Join(dir, subjectName))).To(Succeed())
+		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		writeFile(filepath.Join(project.dir, "config", "manager.yaml"), `{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, spec: {
+			selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: manager, image: a, args: [serve]}]}}}}`)
+		session := start(project.dir, "init")
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(string(session.Err.Contents())).NotTo(ContainSubstring("served no"))
+		Expect(readFile(filepath.Join(dir, subjectName))).To(ContainSubstring("={{.MetricsAddr}}\n  - '{{.Args}}'\n"))
+	})
+
 	It("adds the CRD that a controller waits for, and not one that the operator only asks about", func() {
 		Expect(os.Remove(filepath.Join(dir, subjectName))).To(Succeed())
 		const reconciler = "internal/greeting/reconciler.go"

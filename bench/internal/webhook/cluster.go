@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 // Install creates the admission configurations, and each Service that is called by name as an alias of loopback.
@@ -51,7 +53,7 @@ func (h *Hooks) Check(ctx context.Context, c client.Reader, subject Dial) (edite
 	}
 	chain, err := certificatesOf(subject)
 	if err != nil {
-		return edited, fmt.Errorf("it serves no webhook: pass it {{.WebhookPort}}, or set webhookPort to its own: %w", err)
+		return edited, fmt.Errorf("%s: pass it {{.WebhookPort}}, or set webhookPort to its own: %w", result.NoWebhookServer, err)
 	}
 	for _, config := range clients {
 		if err := verify(chain, config); err != nil {

@@ -1,10 +1,12 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 
@@ -36,6 +38,9 @@ func (p *Project) findDeployment(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if p.takes(noWebhooks) {
+		p.dropWebhooks()
 	}
 	if d := p.deployment; d.manager != nil {
 		p.notes.guessed("the manager", d.manager.String(), d.manager.rivals, "--manager")
@@ -95,7 +100,12 @@ func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 
 func (p *Project) readNamed(reader yamlfile.ManifestReader, typedPath string) (found objects, name string, err error) {
 	if typedPath == "-" {
-		found, err = reader.Decode("the standard input", p.options.Stdin)
+		if p.options.stdin == nil {
+			p.options.stdin, err = io.ReadAll(p.options.Stdin)
+		}
+		if err == nil {
+			found, err = reader.Decode("the standard input", bytes.NewReader(p.options.stdin))
+		}
 	} else if name, err = p.repo.locate("--manifests", typedPath); err != nil {
 		return nil, "", err
 	} else {

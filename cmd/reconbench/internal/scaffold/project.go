@@ -30,6 +30,10 @@ type Options struct {
 	CRDs, Samples []string
 	// Tried says that a trial will show which CRDs of other projects are needed.
 	Tried bool
+
+	// ways are those that [Project.With] has added, and stdin is what was read of Stdin, to be read again.
+	ways  []Way
+	stdin []byte
 }
 
 // Project is what was found of an operator. Its paths start at the repository's root.
@@ -73,7 +77,9 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 		return nil, err
 	}
 	p.findRoles()
-	p.findWebhooks()
+	if !p.takes(noWebhooks) {
+		p.findWebhooks()
+	}
 	p.noteUnread()
 	p.concealSecrets(ctx)
 	p.settings = settings.Choose(settings.Input{Program: p.program, Container: p.deployment.container(), Webhooks: p.servesWebhooks(), Deployed: p.deploysWebhooks()})

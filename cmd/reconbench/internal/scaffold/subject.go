@@ -98,8 +98,8 @@ func (p *Project) Subject() (File, error) {
 		s.ServiceAccount = d.account()
 	}
 	s.Namespaces = slices.DeleteFunc(p.watched(), func(name string) bool { return name == s.Namespace || name == "default" })
-	switch secure := !controls[settings.PlainMetrics] && p.program.SecureMetrics; {
-	case controls[settings.Metrics] && secure:
+	switch secure := !controls[settings.PlainMetrics] && p.program.SecureMetrics || p.takes(secureMetrics) || p.takes(foundMetrics); {
+	case controls[settings.Metrics] && secure && !p.takes(foundMetrics):
 		s.Metrics = map[string]string{"url": "https://{{.MetricsAddr}}/metrics", "token": "{{.Token}}"}
 	case secure:
 		s.Metrics = map[string]string{"url": "auto", "token": "{{.Token}}"}
@@ -117,11 +117,14 @@ func (p *Project) Subject() (File, error) {
 
 // command returns the words of run.
 func (p *Project) command() []string {
-	words := append([]string{"{{.Bin}}"}, p.settings.Subcommand...)
+	var args []string
 	if _, readable := p.deployment.container().Arguments(); readable && p.deployment.manager != nil {
-		words = append(words, "{{.Args}}")
+		args = []string{"{{.Args}}"}
 	}
-	return append(words, p.settings.Flags...)
+	if p.takes(flagsFirst) {
+		return slices.Concat([]string{"{{.Bin}}"}, p.settings.Subcommand, p.settings.Flags, args)
+	}
+	return slices.Concat([]string{"{{.Bin}}"}, p.settings.Subcommand, args, p.settings.Flags)
 }
 
 func (p *Project) pathsOf(files []*manifest) (paths []string) {
