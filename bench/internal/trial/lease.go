@@ -9,7 +9,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,11 +41,10 @@ func (t *trial) releaseLeases() error {
 		var lease coordinationv1.Lease
 		var older corev1.ConfigMap
 		// One with an owner is a child of the workload's.
-		if t.admin.Get(t.ctx, key, &lease) != nil || lease.Spec.LeaseDurationSeconds == nil || metav1.GetControllerOf(&lease) != nil {
+		if t.admin.Get(t.ctx, key, &lease) != nil || lease.Spec.LeaseDurationSeconds == nil || len(lease.OwnerReferences) > 0 {
 			continue
 		}
-		lease.Spec.HolderIdentity = new("")
-		errs = append(errs, t.admin.Update(t.ctx, &lease))
+		errs = append(errs, t.admin.Patch(t.ctx, &lease, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": ""}}`))))
 		// Older libraries keep the same lock in a ConfigMap too.
 		if t.admin.Get(t.ctx, key, &older) == nil && older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] != "" {
 			errs = append(errs, t.admin.Delete(t.ctx, &older), t.admin.Delete(t.ctx, &lease))

@@ -33,7 +33,7 @@ type operator struct {
 	pace   time.Duration
 	fields string
 
-	neverShrinks, neverRestores, labelsOnly, neverFinalizes, restless, elected, execs bool
+	neverShrinks, neverRestores, labelsOnly, neverFinalizes, restless, execs bool
 	// hints puts the size in a ConfigMap too, and slow makes an object as each phase times out.
 	hints, slow bool
 	// diesIn is a phase.
@@ -104,9 +104,6 @@ func (r *recording) add(e history.Event) {
 
 func (r *recording) start(process int) {
 	r.add(history.Event{Start: &history.Start{Process: process}})
-	if r.elected && process == 1 {
-		r.add(history.Event{Request: &history.Request{Verb: "create", Resource: "leases", Status: 201}})
-	}
 	for _, name := range append([]string{"apps/deployments"}, r.watches...) {
 		group, resource, _ := strings.Cut(name, "/")
 		r.add(history.Event{Request: &history.Request{Verb: "watch", Group: group, Resource: resource, Status: 200}})

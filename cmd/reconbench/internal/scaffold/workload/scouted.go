@@ -58,13 +58,8 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 			}
 		}
 	}
-	switch _, survived := s.Phases[restart]; {
-	case !survived:
+	if _, p.restart = s.Phases[restart]; !p.restart {
 		p.notes.add("There is no restart, because the operator did not come back from one.")
-	case s.LeaseLost:
-		p.notes.add("There is no restart, because the new process waits for the old one's Lease. If it has a way to turn off leader election, use that in the subject file.")
-	default:
-		p.restart = true
 	}
 	return p.document(d.Input).render()
 }

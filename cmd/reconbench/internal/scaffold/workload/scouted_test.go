@@ -174,7 +174,6 @@ var _ = Describe("The workload after a trial", func() {
 		Expect(s.phases()).NotTo(ContainElement("restart"))
 		Expect(s.notes).To(ContainSubstring(why))
 	},
-		Entry("with leader election", operator{elected: true}, "Lease"),
 		Entry("if the operator dies of it", operator{diesIn: "restart"}, "did not come back"),
 	)
 

@@ -20,8 +20,6 @@ type Survey struct {
 	Phases map[string]Phase
 	// Read holds the resources that the subject watched or listed.
 	Read map[schema.GroupResource]bool
-	// LeaseLost is set if the subject took a Lease, and did not get it back once restarted.
-	LeaseLost bool
 	// Unsettled names the phases that timed out, and NoApplication is set if the subject needed what runs in a Pod.
 	// The history does not say, so they are for the caller to set.
 	Unsettled     []string
@@ -46,19 +44,17 @@ type reader struct {
 	state   state
 	lineage *lineage.Tracker
 
-	phase       string
-	began       time.Duration
-	operation   map[int]string   // the kind of each object's latest
-	refused     map[int]Refusals // in this phase
-	leaseHolder map[int]bool     // by process
-	process     int
+	phase     string
+	began     time.Duration
+	operation map[int]string   // the kind of each object's latest
+	refused   map[int]Refusals // in this phase
 }
 
 // Read takes all that there is of a history, which need not reach the end of its plan.
 func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
 	r := &reader{
 		Survey: Survey{Phases: map[string]Phase{}, Read: map[schema.GroupResource]bool{}},
-		state:  newState(), lineage: lineage.New(nil), operation: map[int]string{}, leaseHolder: map[int]bool{},
+		state:  newState(), lineage: lineage.New(nil), operation: map[int]string{},
 	}
 	for e, err := range events {
 		if err != nil {
@@ -66,7 +62,6 @@ func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
 		}
 		r.apply(e)
 	}
-	r.LeaseLost = r.leaseHolder[1] && !r.leaseHolder[r.process]
 	return &r.Survey, nil
 }
 
@@ -79,8 +74,6 @@ func (r *reader) apply(e history.Event) {
 			parents[i].Adopts = true
 		}
 		r.header, r.lineage = e.Header, lineage.New(parents)
-	case e.Start != nil:
-		r.process = e.Start.Process
 	case e.Phase != "":
 		r.phase, r.began, r.refused = e.Phase, e.At, map[int]Refusals{}
 	case e.Operation != nil:
@@ -127,10 +120,7 @@ func (r *reader) madeBySubject(children []Child) (made []Child) {
 }
 
 func (r *reader) request(request *history.Request) {
-	switch request.Verb {
-	case "watch", "list":
+	if request.Verb == "watch" || request.Verb == "list" {
 		r.Read[schema.GroupResource{Group: request.Group, Resource: request.Resource}] = true
-	case "create", "update", "patch":
-		r.leaseHolder[r.process] = r.leaseHolder[r.process] || request.Resource == "leases"
 	}
 }
