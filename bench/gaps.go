@@ -30,7 +30,7 @@ func (g gaps) write(dir string) error {
 func (r *Revision) readGaps() error {
 	data, err := os.ReadFile(filepath.Join(r.dir, gapsFile))
 	if err == nil {
-		err = json.Unmarshal(data, &r.gaps)
+		err = json.Unmarshal(data, r.gaps)
 	}
 	if err != nil {
 		return fmt.Errorf("the copy of the revision is damaged, so remove %s: %w", r.dir, err)

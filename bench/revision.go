@@ -25,7 +25,7 @@ type Revision struct {
 	root, dir string
 	// goWork is set if the copy is lent a workspace of the user's.
 	goWork string
-	gaps   gaps
+	gaps   *gaps
 }
 
 // CheckOut copies a revision of the repository around dir. An empty ref is the working tree, with its
@@ -56,7 +56,7 @@ func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	workspace := workspaceToLend(ctx, repo, dir)
 	use, _ := os.ReadFile(workspace) // The copy fails if there is one and it cannot be read.
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []any{repo.Root, repo.Submodules(ctx), workspace, use}))
-	r := &Revision{name: name, root: repo.Root, dir: filepath.Join(cache, fmt.Sprintf("%s-%.6x", tree, digest))}
+	r := &Revision{name: name, root: repo.Root, gaps: &gaps{}, dir: filepath.Join(cache, fmt.Sprintf("%s-%.6x", tree, digest))}
 	if workspace != "" {
 		r.goWork = filepath.Join(r.dir, "go.work")
 	}
