@@ -74,8 +74,8 @@ func (s *scout) conclude(best attempt) error {
 
 // rewrite replaces the files that this init has written, and no others.
 func (s *scout) rewrite(project *scaffold.Project) error {
-	write := func(name string, make func() (scaffold.File, error)) error {
-		file, err := make()
+	write := func(name string, content func() (scaffold.File, error)) error {
+		file, err := content()
 		if err != nil {
 			return err
 		}
