@@ -33,7 +33,8 @@ func builtIns() []builtIn {
 		{"v1", "Secret", "secrets", "stringData: {key: made-up-value1}", `^stringData\.`},
 		{"v1", "Service", "services", "spec: {ports: [{port: 80}]}", `^spec\.ports\.port$`},
 		{"v1", "Namespace", "namespaces", "", "^$"},
-		{"v1", "Pod", "pods", "spec: {" + containers + "}", `\.containers\.image$`},
+		// An update replaces the list of containers, and would drop the token's mount.
+		{"v1", "Pod", "pods", "spec: {automountServiceAccountToken: false, " + containers + "}", `\.containers\.image$`},
 		{"batch/v1", "Job", "jobs", job, `^spec\.parallelism$`},
 		{"networking.k8s.io/v1", "Ingress", "ingresses", "spec: {rules: [{host: app1.example.invalid}]}", `^spec\.rules\.host$`},
 		{"apps/v1", "StatefulSet", "statefulsets", pods, rollout},

@@ -19,7 +19,7 @@ type Controller struct {
 
 var (
 	// commonKey matches the labels and annotations that are meant for no controller in particular.
-	commonKey = regexp.MustCompile(`^((app|kubectl|deployment|topology)\.)?(kubernetes\.io|(meta\.)?helm\.sh|prometheus\.io)/`)
+	commonKey = regexp.MustCompile(`^((app|kubectl|deployment|topology|pod-security)\.)?(kubernetes\.io|(meta\.)?helm\.sh|prometheus\.io)/`)
 	domainKey = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+/[a-zA-Z]([\w.-]{1,61})\w$`)
 	// idleKey matches those that turn a controller off, or that it writes itself.
 	idleKey = regexp.MustCompile(`(?i)/.*(ignore|skip|disable|exclude|pause|finalizer|hash|last|status)|/v\d+((alpha|beta)\d+)?$`)
@@ -81,8 +81,8 @@ func (d *Draft) gatherBuiltIn() {
 		return builtInOf(o) != nil && slices.Contains(d.Watched, o.GetKind())
 	})
 	for _, o := range d.madeUp() {
-		s := d.sampleOf(o, File{Path: "the source"}, "")
-		s.flaws.add("No example has a label or an annotation that the source names, so the %s is made up. Check its template, or name an example with --samples.", s.kind.Kind)
+		s := d.sampleOf(o, File{Path: "a guess"}, "")
+		s.flaws.add("No example has a label or an annotation that the source names, so some objects are guesses. Check their templates, or name examples with --samples.")
 		d.choose(s)
 	}
 }

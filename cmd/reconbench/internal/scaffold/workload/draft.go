@@ -151,7 +151,11 @@ func (d *Draft) Unscouted(why string) (Output, error) {
 	for _, choice := range d.choices {
 		s := choice[0]
 		samples = append(samples, s)
-		p.sets = append(p.sets, driven{sample: s, changes: s.safestChange(), size: s.pods(), deletable: true})
+		changes := s.safestChange()
+		if s.kind.GroupKind().String() == "Pod" && len(s.companions) == 0 {
+			changes = nil // An update could not keep a container that a webhook adds.
+		}
+		p.sets = append(p.sets, driven{sample: s, changes: changes, size: s.pods(), deletable: true})
 	}
 	for _, need := range needsOf(samples) {
 		p.needs = append(p.needs, needed{need, true})

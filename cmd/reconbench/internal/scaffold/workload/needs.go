@@ -140,6 +140,9 @@ func (l library) sampleOf(o *unstructured.Unstructured, file File, namespace str
 			s.flaws.add("Left out the %s in %s. If it is needed, add it to the subject's manifests.", other.GetKind(), file.Path)
 		}
 	}
+	if r.builtIn != nil && !l.Chosen {
+		return s // Those beside it are examples of their own.
+	}
 	for _, loose := range l.looseBeside(file) {
 		add(loose.Objects[0], loose, cmp.Or(loose.Objects[0].GetNamespace(), namespace))
 	}

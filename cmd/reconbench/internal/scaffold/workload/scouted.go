@@ -32,7 +32,7 @@ func (d *Draft) Scouted(s *survey.Survey) (Output, error) {
 	var samples []*sample
 	for _, f := range findings {
 		if f.untouched && slices.ContainsFunc(findings, func(other finding) bool { return !other.untouched }) {
-			p.notes.add("Left out the %s from %s, because the operator wrote nothing for it.", f.kind.Kind, f.source)
+			p.notes.add("Left out the %s from %s: the operator wrote nothing for it.", f.kind.Kind, f.source)
 			continue
 		} else if f.untouched {
 			p.notes.add("The operator wrote nothing for the %s from %s. Give its template what the operator looks for.", f.kind.Kind, f.source)
