@@ -66,7 +66,7 @@ spec: {template: {spec: {containers: [{name: app, envFrom: [{configMapRef: {name
 	Eventually(start(dir, "init")).Should(gexec.Exit(0))
 	Expect(readFile(filepath.Join(dir, projectDir, workloadName))).To(And(
 		ContainSubstring("Left out the Service from README.md: the operator wrote nothing for it."),
-		ContainSubstring("name: web-${index}"), Not(ContainSubstring("kind: ReplicaSet}"))))
+		ContainSubstring("web-${index}"), Not(ContainSubstring("kind: ReplicaSet}"))))
 
 	args := "run --quick --out here --set objects=2 --set updates=2 --set operations=4 --set foreign=1 --set idle=0s --set rest=0s " + tolerateLag
 	Eventually(start(dir, strings.Fields(args)...)).Should(gexec.Exit(0))

@@ -85,6 +85,22 @@ spec: {template: {spec: {containers: [{name: app, envFrom: [{configMapRef: {name
 		Expect(opsOf(planOf(path, nil), "churn")).To(HaveEach(HavePrefix("set-configmap web-")))
 	})
 
+	It("brings the object and the namespaces that an annotation names, and tries examples with different keys first", func() {
+		secret := func(name, mark string) string {
+			return fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: %s, annotations: {shop.test/%s}}}\n", name, mark)
+		}
+		var same string
+		for i := range 6 {
+			same += secret(fmt.Sprint("replica", i), "copy-from: vault/original")
+		}
+		in := builtInInput(nil, []string{"shop.test/"}, same, plain("Secret", "original"), secret("pushed", "copy-to: 'east, west-[0-9]'"))
+		objects, _ := populated(in)
+		Expect(objects).To(HaveKeyWithValue("Secret/original", withField("metadata.namespace", "vault")))
+		data, err := draftOf(in).Scouting("")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(planOf(save(data), nil).Namespaces).To(ConsistOf("default", "vault", "east"))
+	})
+
 	It("has objects and updates of every kind that the apiserver takes", func(ctx context.Context) {
 		for kind := range workload.BuiltInKinds() {
 			path, _ := unscouted(builtInInput([]string{kind}, nil))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Controller is what a program's source and roles say of the built-in objects that it acts on.
@@ -19,8 +20,9 @@ type Controller struct {
 
 var (
 	// commonKey matches the labels and annotations that are meant for no controller in particular.
-	commonKey = regexp.MustCompile(`^((app|kubectl|deployment|topology|pod-security)\.)?(kubernetes\.io|(meta\.)?helm\.sh|prometheus\.io)/`)
-	domainKey = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+/[a-zA-Z]([\w.-]{1,61})\w$`)
+	commonKey     = regexp.MustCompile(`^((app|kubectl|deployment|topology|pod-security)\.)?(kubernetes\.io|(meta\.)?helm\.sh|prometheus\.io)/`)
+	domainKey     = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+/[a-zA-Z]([\w.-]{1,61})\w$`)
+	namespacesKey = regexp.MustCompile(`(?i)(namespaces?|-to)$`)
 	// idleKey matches those that turn a controller off, or that it writes itself.
 	idleKey = regexp.MustCompile(`(?i)/.*(ignore|skip|disable|exclude|pause|finalizer|hash|last|status)|/v\d+((alpha|beta)\d+)?$`)
 )
@@ -28,7 +30,7 @@ var (
 // marks returns an object's labels and annotations, and its Pods', whose key or its domain is in the source.
 func (c Controller) marks(object map[string]any) []field {
 	return slices.DeleteFunc(field{schema: orAny(nil), value: object}.leaves(), func(f field) bool {
-		if len(f.path) < 3 || f.path[len(f.path)-3] != "metadata" {
+		if !f.isMark() {
 			return true
 		}
 		domain, _, hasDomain := strings.Cut(f.key(), "/")
@@ -40,6 +42,35 @@ func (c Controller) marks(object map[string]any) []field {
 // IsMarked reports whether a built-in object has a label or an annotation that asks this controller to act on it.
 func (c Controller) IsMarked(o *unstructured.Unstructured) bool {
 	return builtInOf(o) != nil && len(c.marks(o.Object)) > 0
+}
+
+// namespacesIn returns those that a mark lists, as one does that says where to copy an object to.
+func namespacesIn(f field) []string {
+	list, _ := f.value.(string)
+	if !f.isMark() || !namespacesKey.MatchString(f.key()) {
+		return nil
+	}
+	return slices.DeleteFunc(strings.Fields(strings.ReplaceAll(list, ",", " ")), func(name string) bool {
+		return name == "true" || validation.IsDNS1123Label(name) != nil
+	})
+}
+
+// varied puts last the examples that bear no new key, so that the few which are tried differ.
+func (c Controller) varied(samples []*sample) []*sample {
+	var first, repeats []*sample
+	seen := map[string]bool{}
+	for _, s := range samples {
+		known := len(seen)
+		for _, f := range c.marks(s.template) {
+			seen[f.key()] = true
+		}
+		if len(seen) > known || len(first) == 0 {
+			first = append(first, s)
+		} else {
+			repeats = append(repeats, s)
+		}
+	}
+	return append(first, repeats...)
 }
 
 // madeUp returns objects of the watched kinds: with all the source's keys switched on, with none, and with each.

@@ -71,8 +71,10 @@ func newDocument(in Input) *document {
 
 func (d *document) add(from *sample, s set) {
 	d.Sets = append(d.Sets, s)
-	if from.namespace != "" && !slices.Contains(d.Namespaces, from.namespace) {
-		d.Namespaces = append(d.Namespaces, from.namespace)
+	for _, namespace := range append([]string{from.namespace}, from.namespaces...) {
+		if namespace != "" && !slices.Contains(d.Namespaces, namespace) {
+			d.Namespaces = append(d.Namespaces, namespace)
+		}
 	}
 }
 

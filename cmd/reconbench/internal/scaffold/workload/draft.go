@@ -43,6 +43,11 @@ func New(in Input) (*Draft, error) {
 		return nil, errors.New(strings.Join(slices.Concat([]string{"there is no CRD or built-in kind that a workload can drive: name an example with --samples."}, d.notes), " "))
 	}
 	d.dropRefused()
+	for i, samples := range d.choices {
+		if samples[0].resource.builtIn != nil {
+			d.choices[i] = d.varied(samples)
+		}
+	}
 	d.dropMinor()
 	// Others may need such an object, and it cannot be copied for them.
 	slices.SortStableFunc(d.choices, func(a, b []*sample) int { return oneIf(b[0].single) - oneIf(a[0].single) })

@@ -26,6 +26,9 @@ func (f field) end() string {
 	return strings.ToLower(strings.Join(f.path[max(0, len(f.path)-2):], "."))
 }
 
+// isMark reports whether the field is a label or an annotation.
+func (f field) isMark() bool { return len(f.path) >= 3 && f.path[len(f.path)-3] == "metadata" }
+
 var scaleKey = regexp.MustCompile(`^(replicas|replicaCount|size|clusterSize|instances|members|nodes|shards|parallelism)$`)
 
 // isScale reports whether the field seems to count Pods.

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // library finds the objects that samples need.
@@ -126,6 +127,10 @@ func (l library) sampleOf(o *unstructured.Unstructured, file File, namespace str
 			continue
 		}
 		namespace := s.namespaceNamedBy(f, fields)
+		if before, after, isQualified := strings.Cut(name, "/"); isQualified && f.isMark() && validation.IsDNS1123Label(before) == nil {
+			namespace, f.value = before, after
+		}
+		s.namespaces = append(s.namespaces, namespacesIn(f)...)
 		if needed, from := l.find(f, file, namespace); needed != nil {
 			add(needed, from, namespace)
 		} else if kind != "" && kind != s.kind.Kind && isName && name != "default" {
@@ -134,7 +139,7 @@ func (l library) sampleOf(o *unstructured.Unstructured, file File, namespace str
 	}
 	for _, other := range file.Objects {
 		switch {
-		case isPlain(other) && !l.isNamedIn(file, other):
+		case isPlain(other) && !l.isDriven(other) && !l.isNamedIn(file, other):
 			add(other, file, cmp.Or(other.GetNamespace(), namespace))
 		case !isPlain(other) && other != o && !l.isDriven(other) && other.GetKind() != "Namespace":
 			s.flaws.add("Left out the %s in %s. If it is needed, add it to the subject's manifests.", other.GetKind(), file.Path)
@@ -200,7 +205,7 @@ func (l library) mayName(f field, o *unstructured.Unstructured) bool {
 		return kind == o.GetKind()
 	}
 	lastWord := o.GetKind()[max(0, strings.LastIndexFunc(o.GetKind(), unicode.IsUpper)):]
-	return strings.Contains(f.end(), "ref") || !isPlain(o) && len(lastWord) > 2 && strings.Contains(f.end(), strings.ToLower(lastWord))
+	return strings.Contains(f.end(), "ref") || f.isMark() && isPlain(o) || !isPlain(o) && len(lastWord) > 2 && strings.Contains(f.end(), strings.ToLower(lastWord))
 }
 
 // find returns what a field names. Of several, it takes the one in the sample's own file, and then one that is meant

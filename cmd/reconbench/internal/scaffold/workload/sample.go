@@ -28,6 +28,8 @@ type sample struct {
 	// needs are in order of creation.
 	needs      []*sample
 	companions []companion
+	// namespaces are those that it lists, beside its own.
+	namespaces []string
 	// flaws are what was changed in it or is missing for it. They are told if it is used.
 	flaws notes
 }
