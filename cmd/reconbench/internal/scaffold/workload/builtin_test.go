@@ -85,6 +85,13 @@ spec: {template: {spec: {containers: [{name: app, envFrom: [{configMapRef: {name
 		Expect(opsOf(planOf(path, nil), "churn")).To(HaveEach(HavePrefix("set-configmap web-")))
 	})
 
+	It("lets a fragment with no container name a Secret, if Secrets are watched", func() {
+		objects, _ := populated(builtInInput([]string{"Secret"}, []string{"shop.test/follow"}, annotated("Deployment", "web", "shop.test/follow")))
+		Expect(objects).To(And(HaveLen(2), HaveKey("Secret/web-deployment-0"), HaveKeyWithValue("Deployment/web-0", withField("spec.template.spec.containers", []any{
+			map[string]any{"name": "app", "image": "example.invalid/app:1", "envFrom": []any{map[string]any{"secretRef": map[string]any{"name": "web-deployment-0"}}}},
+		}))))
+	})
+
 	It("brings the object and the namespaces that an annotation names, and tries examples with different keys first", func() {
 		secret := func(name, mark string) string {
 			return fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: %s, annotations: {shop.test/%s}}}\n", name, mark)

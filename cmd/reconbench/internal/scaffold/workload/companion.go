@@ -3,6 +3,8 @@ package workload
 import (
 	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // companion is a ConfigMap or a Secret that a built-in sample names. Each copy has its own, and updates change it.
@@ -37,6 +39,21 @@ func (s *sample) companionChanges() (all []change) {
 			c.kind, s.companionLabel(), companionData)})
 	}
 	return all
+}
+
+// addCompanions lets the made-up container of a fragment name the kinds that the controller watches.
+func (l library) addCompanions(s *sample, given *unstructured.Unstructured) {
+	containers, _, _ := unstructured.NestedFieldNoCopy(given.Object, "spec", "template", "spec", "containers")
+	if containers != nil || s.kind.Group != "apps" || s.refused != nil {
+		return
+	}
+	var sources []any
+	for _, source := range [][2]string{{"ConfigMap", "configMapRef"}, {"Secret", "secretRef"}} {
+		if l.takesCompanion(s, source[0], "settings") {
+			sources = append(sources, map[string]any{source[1]: map[string]any{"name": "settings"}})
+			put(s.template, []any{"spec", "template", "spec", "containers", 0, "envFrom"}, sources)
+		}
+	}
 }
 
 // takesCompanion makes a named object a companion, if it is the first of a kind that the controller watches.

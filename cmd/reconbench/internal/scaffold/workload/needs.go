@@ -119,6 +119,7 @@ func (l library) sampleOf(o *unstructured.Unstructured, file File, namespace str
 			s.needs = withoutRepeats(slices.Concat(s.needs, need.needs, []*sample{need}))
 		}
 	}
+	l.addCompanions(s, o)
 	fields := s.given()
 	for _, f := range slices.Concat(fields, l.marks(s.template)) {
 		name, _ := f.value.(string)
