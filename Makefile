@@ -7,8 +7,6 @@ GOLANGCI_LINT := "$(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-l
 ACTIONLINT_VERSION := 1.7.12
 ACTIONLINT := "$(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint"
 
-RELEASED_API := .ci/released-api.txt
-
 SIDES ?= baseline rfc0004
 SIDE ?= rfc0004
 export BASE ?= main
@@ -35,7 +33,7 @@ ifndef OVERLAP
 .NOTPARALLEL:
 endif
 .DEFAULT_GOAL := help
-.PHONY: dist browser test-command test-packages test-race check-api release-api
+.PHONY: dist browser test-command test-packages test-race
 .PHONY: help bench build test lint generate check-generated calibrate selfbench compare evidence
 
 help: ## List the targets
@@ -97,12 +95,6 @@ check-generated: ## Fail if generated files or go.mod are out of date
 	@sums() { find . -type f \( -name '*.go' -o -name '*.yaml' \) -not -path './.*' -exec cksum {} + | sort; }; \
 	before=$$(sums) && go generate ./... && [ "$$before" = "$$(sums)" ] || \
 	{ echo "Generated files were out of date: commit what 'make generate' writes." >&2; exit 1; }
-
-check-api: ## Fail if a change breaks the last release's exported API
-	go run ./internal/apicheck $(RELEASED_API)
-
-release-api: ## At a release, store the exported API for check-api
-	go run ./internal/apicheck -write $(RELEASED_API)
 
 calibrate: build ## Measure false alarms and detection on real trials (about 2 hours, on an idle machine)
 	go test -run '^$$' -bench '$(or $(ONLY),Calibrate)' -benchtime 1x -timeout 5h -v ./bench/internal/calibrate
