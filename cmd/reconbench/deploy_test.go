@@ -62,8 +62,8 @@ func newGadget(flag string) operator {
 	return operator{root: dir, dir: dir}
 }
 
-func (o outcome) log(trial int) string {
-	return readFile(filepath.Join(o.folder.Dir, o.folder.Trials[trial].Dir, result.LogFile))
+func (o outcome) log() string {
+	return readFile(filepath.Join(o.folder.Dir, o.folder.Trials[0].Dir, result.LogFile))
 }
 
 var _ = Describe("a subject that is deployed as in a real cluster", long, func() {
@@ -76,7 +76,7 @@ var _ = Describe("a subject that is deployed as in a real cluster", long, func()
 
 		o := open(filepath.Join(project.dir, "out"))
 		Expect(o.Violations).To(BeEmpty())
-		Expect(strings.Count(o.log(0), "admitted true")).To(Equal(4))
+		Expect(strings.Count(o.log(), "admitted true")).To(Equal(4))
 		Expect(o.folder.Trials[1].Plane.Reused).To(BeTrue(), o.folder.Trials[1].Plane.WhyFresh)
 
 		found := func(side, verb string, isNew bool) OmegaMatcher {
@@ -101,6 +101,6 @@ rules: [{apiGroups: ["*"], resources: [secrets, validatingwebhookconfigurations,
 		Expect(o.Violations).To(BeEmpty())
 		Expect(o.faults()).To(BeEmpty())
 		Expect(o.folder.Trials[0].Exits).To(BeEmpty())
-		Expect(strings.Count(o.log(0), "admitted true")).To(Equal(4))
+		Expect(strings.Count(o.log(), "admitted true")).To(Equal(4))
 	})
 })

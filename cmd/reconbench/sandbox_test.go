@@ -59,11 +59,11 @@ var _ = Describe("a subject that runs as its Pod would", long, func() {
 		o := open(filepath.Join(project.dir, "out"))
 		Expect(o.Violations).To(BeEmpty())
 		Expect(o.faults()).To(BeEmpty())
-		Expect(strings.Count(o.log(0), "admitted true")).To(Equal(4))
+		Expect(strings.Count(o.log(), "admitted true")).To(Equal(4))
 		gets := o.medians("api/get/configmaps", "populate")
 		Expect(gets[1]-gets[0]).To(BeNumerically(">=", 4*3), "three for each Gadget")
 		Expect(key).NotTo(BeAnExistingFile())
-		Expect(o.log(0)).To(ContainSubstring("no such host"))
+		Expect(o.log()).To(ContainSubstring("no such host"))
 		Expect(o.Warnings).NotTo(ContainElement(ContainSubstring("real application")), "a failed look-up is no sign of one")
 	})
 
@@ -76,7 +76,7 @@ var _ = Describe("a subject that runs as its Pod would", long, func() {
 		Eventually(session).Should(gexec.Exit(0))
 		o := open(filepath.Join(project.dir, "out"))
 		Expect(o.Violations).To(BeEmpty())
-		Expect(o.log(0)).To(ContainSubstring(atPod.Addr().String() + ": connect: connection refused"))
+		Expect(o.log()).To(ContainSubstring(atPod.Addr().String() + ": connect: connection refused"))
 		Expect([]bool{atPod.reached(), database.reached()}).To(HaveEach(BeFalse()))
 		Expect(o.Warnings).To(ContainElements(ContainSubstring("dialled the Pod app on port "+atPod.port()), ContainSubstring("could not create endpoints")))
 

@@ -62,7 +62,10 @@ func (p *Project) watches(d definition) bool {
 
 // ownAmong returns the operator's own CRDs, by the best sign that any of them shows.
 func (p *Project) ownAmong(all []definition) []definition {
-	declared := func(d definition) bool { return p.program.Kinds[d.crd.Spec.Names.Kind] }
+	declared := func(d definition) bool { // A kind may start in lower case, unlike its Go type.
+		kind := d.crd.Spec.Names.Kind
+		return kind != "" && p.program.Kinds[strings.ToUpper(kind[:1])+kind[1:]]
+	}
 	for _, sign := range []func(definition) bool{
 		func(d definition) bool { return declared(d) && (d.deployed || p.program.Texts[d.crd.Spec.Group]) },
 		declared,

@@ -142,7 +142,7 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		managers := p.managers(d.objects)
 		containers, d.manager = append(containers, managers...), p.chooseManager(managers)
 		switch {
-		case d.manager != nil && usual:
+		case d.manager != nil && usual && d.installable():
 			return d, nil
 		case d.manager != nil:
 			found = append(found, d)
@@ -159,11 +159,11 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		return &deployment{}, p.noDeployment(containers)
 	}
 	slices.SortStableFunc(found, func(a, b *deployment) int {
-		return cmp.Or(preferring(a.hasRoles(), b.hasRoles()), cmp.Compare(distance(a), distance(b)), cmp.Compare(b.manager.score, a.manager.score))
+		return cmp.Or(preferring(a.hasRoles(), b.hasRoles()), preferring(a.installable(), b.installable()), cmp.Compare(distance(a), distance(b)), cmp.Compare(b.manager.score, a.manager.score))
 	})
 	var others []string
 	for _, d := range found[1:] {
-		if d.hasRoles() == found[0].hasRoles() && path.Dir(d.paths[0]) != found[0].paths[0] {
+		if d.hasRoles() == found[0].hasRoles() && d.installable() == found[0].installable() && path.Dir(d.paths[0]) != found[0].paths[0] {
 			others = append(others, p.repo.typed(d.paths[0]))
 		}
 	}

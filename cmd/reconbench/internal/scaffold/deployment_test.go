@@ -55,6 +55,15 @@ var _ = Describe("The deployment", func() {
 		Expect(o.notes).To(ContainSubstring("Took deploy for the deployment. Other candidates: dist/install.yaml. Choose with --manifests."))
 	})
 
+	It("is an overlay, if config/default leaves the namespace to that", func() {
+		o := bare(newManager).with(files{
+			"config/default/kustomization.yaml":       "resources: [all.yaml]",
+			"config/default/all.yaml":                 rbac + deployment("", ""),
+			"config/overlays/prod/kustomization.yaml": "{namespace: prod, resources: [../../default]}",
+		}).init()
+		Expect(o.subjectFile).To(And(HaveField("Deploy", []string{"../config/overlays/prod"}), HaveField("Namespace", "prod")))
+	})
+
 	It("names a value of the wrong type, in the manager or in an object beside it", func() {
 		o := kustomized("", deployment("env: [{name: PORT, value: 8080}]", "")).init()
 		Expect(o.notes).To(MatchRegexp(`the Deployment shop-operator is not valid: .*containers.env.value`))

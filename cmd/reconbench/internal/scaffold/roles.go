@@ -47,6 +47,13 @@ func (d *deployment) grants() (all []grant) {
 
 func (d *deployment) hasRoles() bool { return len(d.grants()) > 0 }
 
+// installable is false of a base that leaves the namespace to an overlay, since the apiserver would refuse its bindings.
+func (d *deployment) installable() bool {
+	return !slices.ContainsFunc(typed[rbacv1.RoleBinding](d.objects.of("ClusterRoleBinding")), func(binding *rbacv1.RoleBinding) bool {
+		return slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Kind == rbacv1.ServiceAccountKind && s.Namespace == "" })
+	})
+}
+
 func allows(rules []rbacv1.PolicyRule, verb, group, resource string) bool {
 	has := func(values []string, want string) bool {
 		return slices.Contains(values, want) || slices.Contains(values, "*")

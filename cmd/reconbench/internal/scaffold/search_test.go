@@ -37,6 +37,14 @@ var _ = Describe("The search", func() {
 		Expect(o.notes).To(ContainSubstring("watches: Monitor (other.test/api/v1). If"))
 	})
 
+	It("finds the Go type of a kind that starts in lower case", func() {
+		o := bare("").with(files{
+			"cmd/main.go": mainWith(newManager+"; use(api.Widget{})", "api"), "config/crd/bases/gizmo.yaml": crd("gizmo", "Namespaced", withStatus),
+			"api/types.go": "package api\ntype Widget struct { metav1.ObjectMeta }\ntype Gizmo struct { metav1.ObjectMeta }",
+		}).init()
+		Expect(o.input.CRDs).To(ConsistOf(HaveField("Name", "widgets.shop.test"), HaveField("Name", "gizmos.shop.test")))
+	})
+
 	It("offers samples from anywhere, likeliest first, with the plain objects beside them", func() {
 		o := bare(newManager).with(files{
 			"test/e2e/a.yaml":               widget,
