@@ -79,6 +79,8 @@ func difference(a, b result.Run) string {
 		return fmt.Sprintf("they are parts of runs of %d and of %d trials a side", a.Trials, b.Trials)
 	case a.Environment.Controllers != b.Environment.Controllers:
 		return fmt.Sprintf("their clusters' controllers differ (%s and %s)", a.Environment.Controllers, b.Environment.Controllers)
+	case a.Environment.Sandbox != b.Environment.Sandbox:
+		return fmt.Sprintf("their sandboxes differ (%q and %q)", a.Environment.Sandbox, b.Environment.Sandbox)
 	case !reflect.DeepEqual(a.Gate, b.Gate):
 		return "their gates differ"
 	}

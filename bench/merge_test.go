@@ -69,6 +69,7 @@ var _ = Describe("shards", func() {
 		Expect(out).NotTo(BeAnExistingFile())
 	},
 		Entry("in plan", 2, func(r *result.Run) { r.PlanHash = "other" }, "plans differ"),
+		Entry("in sandbox", 2, func(r *result.Run) { r.Environment.Sandbox = "landlock" }, "sandboxes differ"),
 		Entry("in sides", 2, func(r *result.Run) { r.Sides[0].Name = "b" }, "sides differ"),
 		Entry("in a side's commit", 2, func(r *result.Run) { r.Sides[0].Revision = "abc" }, "not the same program"),
 		Entry("in a ready program", 2, func(r *result.Run) { r.Programs[0] = "2e" }, "the digests of its files are 1f and 2e"),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
@@ -87,6 +88,9 @@ type Options struct {
 	Log io.Writer
 	// Progress, if set, is called as each trial and phase begins, one call at a time.
 	Progress func(Progress)
+
+	// sandbox is chosen as the run begins.
+	sandbox sandbox.Kind
 }
 
 // Validate finds the mistakes that can be found without starting anything.

@@ -57,7 +57,7 @@ func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
 	}
 	g.Plan = r.Plan
 	identity := sha256.New()
-	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers(), r.Binaries.Version)
+	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers(), r.Binaries.Version, r.sandbox)
 	for _, side := range r.Sides {
 		digest, err := programDigest(side.Bin)
 		if err != nil {
@@ -93,7 +93,7 @@ func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir strin
 		return nil, err
 	}
 	defer started()
-	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, sandbox: g.runner.sandbox, digestKey: g.runner.digestKey}
+	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, digestKey: g.runner.digestKey}
 	defer func() { g.free <- l }()
 	r.Sides, r.Plan, r.Out, r.Trials, r.Quick, r.Shard, r.Command = r.Sides[side:side+1], plan, dir, 1, true, result.Shard{}, nil
 	if r.folder, err = result.Create(dir, describeRun(r.Options)); err != nil {

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -57,8 +56,8 @@ func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) 
 	if err := o.CheckScope(ctx); err != nil {
 		return nil, err
 	}
-	kind, err := o.chooseSandbox(ctx)
-	if err != nil {
+	var err error
+	if o.sandbox, err = o.chooseSandbox(ctx); err != nil {
 		return nil, err
 	}
 	binaries, err := o.findBinaries(ctx)
@@ -81,14 +80,13 @@ func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) 
 		}
 	}
 	o.readPublic(ctx)
-	r := &runner{Options: o, binaries: binaries, sandbox: kind, scratch: scratch, digestKey: o.digestKey(), forecast: newForecast(len(o.Sides), o.Plan)}
+	r := &runner{Options: o, binaries: binaries, scratch: scratch, digestKey: o.digestKey(), forecast: newForecast(len(o.Sides), o.Plan)}
 	return r, r.openLanes(1)
 }
 
 type runner struct {
 	Options
 	binaries envtest.Binaries
-	sandbox  sandbox.Kind
 	folder   *result.Folder
 	lanes    []*lane
 	scratch  string
@@ -149,7 +147,7 @@ func describeRun(o Options) result.Run {
 		Quick: o.Quick, Shard: o.Shard, Gate: o.Gate, VariesSeed: o.PlanWithSeed != nil,
 		Workload: result.Workload{Name: o.Plan.Workload, Params: o.recordedParams(), Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
 		Environment: result.Environment{
-			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(),
+			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(), Sandbox: string(o.sandbox),
 		},
 	}
 	run.Environment.Harness = Version()

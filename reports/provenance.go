@@ -55,6 +55,7 @@ func runFacts(run result.Run, trials []result.Trial) doc.List {
 	}
 	add("Machine", doc.Join(", ", doc.Say(env.OS), doc.Say(env.Arch), cpus))
 	add("Kubernetes controllers", doc.Say(env.Controllers))
+	add("Sandbox", doc.Say(env.Sandbox))
 	add("Harness", doc.Name(env.Harness))
 	return facts
 }

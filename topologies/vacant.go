@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -12,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 
-	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
@@ -46,7 +46,7 @@ func CheckVacant(ctx context.Context, t Topology, o ServeOptions) error {
 		}
 	}
 	if len(found) > 0 {
-		return fmt.Errorf("%w: %s", ErrOccupied, wording.Few(found, "other"))
+		return fmt.Errorf("%w: %s (%d in all)", ErrOccupied, strings.Join(found[:min(3, len(found))], ", "), len(found))
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ var _ = Describe("obstacles", func() {
 	}
 	dialing := operator{edit: func(t *result.Trial, captures map[string][]byte) {
 		violating(1, 2, 3, 4, 5, 6)(t, captures)
-		captures[result.LogFile] = []byte("dial tcp 127.64.0.1:80: connect: connection refused")
+		t.Obstacles = []result.Obstacle{{Cause: result.NoContainer, Verb: "dial", Dialed: "the Pod app on port 80", Count: 1}}
 	}}
 
 	It("fail the gate when a request is newly forbidden, and keep a cheaper side from being better", func() {
@@ -57,6 +57,14 @@ var _ = Describe("obstacles", func() {
 		Expect(s.Gate).To(And(HaveField("Failed", false), HaveField("Limited", true)))
 		Expect(headlines(s, result.Better)).To(BeEmpty())
 		Expect(s.Opening).To(And(ContainElement(ContainSubstring("No real application runs here")), Not(ContainElement(ContainSubstring("is wrong")))))
+	})
+
+	It("are not taken from the log", func() {
+		logging := operator{edit: func(t *result.Trial, captures map[string][]byte) {
+			violating(1, 2, 3, 4, 5, 6)(t, captures)
+			captures[result.LogFile] = []byte("dial tcp: lookup traces.observability.svc: no such host")
+		}}
+		Expect(compare(operator{}, logging).Gate).To(And(HaveField("Failed", true), HaveField("Limited", false)))
 	})
 
 	It("leave the gate to judge two sides that both wait", func() {

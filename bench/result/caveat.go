@@ -25,7 +25,6 @@ type Caveat struct {
 	Lengths    []TrialLength `json:"lengths,omitempty"`
 	Confounder *Confounder   `json:"confounder,omitempty"`
 	Request    *Obstacle     `json:"request,omitempty"`
-	Function   string        `json:"function,omitempty"`
 	Error      string        `json:"error,omitempty"`
 }
 
@@ -57,8 +56,8 @@ const (
 	CaveatPendingRequeues CaveatKind = "pending-requeues"
 	// CaveatMissingSource is a Side that lacks the source of Metric in Count of its Trials.
 	CaveatMissingSource CaveatKind = "missing-source"
-	// CaveatNoApplication is a Side that needed what runs in a Pod, in Count of its Trials. It made a Request that
-	// reaches into one, logged that it could not reach the address in Detail, or waited for a connection in Function.
+	// CaveatNoApplication is a Side that needed what runs in a Pod, in Count of its Trials. Request is its first
+	// dial to a Pod or a Service, or its first request that reaches into one.
 	CaveatNoApplication CaveatKind = "no-application"
 	// CaveatLoopbackEndpoints is a Request of Side that was refused for a Pod's loopback address, in Count of its Trials.
 	CaveatLoopbackEndpoints CaveatKind = "loopback-endpoints"

@@ -102,6 +102,8 @@ type Environment struct {
 	CPUs    int    `json:"cpus,omitempty"`
 	// Controllers says what rolled out Deployments and collected garbage.
 	Controllers string `json:"controllers,omitempty"`
+	// Sandbox is the kind that the subjects ran in, or empty for a run of a release that had none.
+	Sandbox string `json:"sandbox,omitempty"`
 }
 
 // Shard is part Index, counted from 1, of a run whose rounds are split into Count parts. Zero is the whole run.

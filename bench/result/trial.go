@@ -35,10 +35,8 @@ type Trial struct {
 	// Disturbed is set when that reason is the trials beside it.
 	Disturbed bool `json:"disturbed,omitempty"`
 	// Runaway is set when that reason is a hot loop, for which the trial was ended. Such a trial is not run again.
-	Runaway *Runaway `json:"runaway,omitempty"`
-	// FixedPorts are the ports on which the subject listened without being told them.
-	FixedPorts []int     `json:"fixedPorts,omitempty"`
-	Started    time.Time `json:"started,omitzero"`
+	Runaway *Runaway  `json:"runaway,omitempty"`
+	Started time.Time `json:"started,omitzero"`
 	// Seconds is the whole trial's length. SetUp is the part before Started, from which all other times count.
 	Seconds float64 `json:"seconds,omitempty"`
 	SetUp   float64 `json:"setUp,omitempty"`

@@ -53,6 +53,9 @@ var _ = Describe("a subject that runs as its Pod would", long, func() {
 	It("has its Pod's files, objects and lease, and is measured with each revision's flags", func() {
 		key := fmt.Sprint("/gadget-key-", os.Getpid())
 		project := newManagedGadget("--key="+key, "--dial=traces.observability.svc:4317")
+		project.edit(projectDir+"/"+subjectName, "deploy:", "secrets: [LICENCE]\ndeploy:")
+		// With Pods among the children, the history begins with the manager's own.
+		project.edit(projectDir+"/"+workloadName, "children: {", "children: {pod: {apiVersion: v1, kind: Pod, required: false}, ")
 		project.edit("config/manager.yaml", "--gets=0", "--gets=3")
 		Eventually(start(project.dir, strings.Fields("compare --base main --quick --out out "+tolerateLag)...)).Should(gexec.Exit())
 
@@ -62,6 +65,7 @@ var _ = Describe("a subject that runs as its Pod would", long, func() {
 		Expect(strings.Count(o.log(), "admitted true")).To(Equal(4))
 		gets := o.medians("api/get/configmaps", "populate")
 		Expect(gets[1]-gets[0]).To(BeNumerically(">=", 4*3), "three for each Gadget")
+		expectNoPassword(o.folder.Dir)
 		Expect(key).NotTo(BeAnExistingFile())
 		Expect(o.log()).To(ContainSubstring("no such host"))
 		Expect(o.Warnings).NotTo(ContainElement(ContainSubstring("real application")), "a failed look-up is no sign of one")

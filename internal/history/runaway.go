@@ -3,6 +3,8 @@ package history
 import (
 	"sync/atomic"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // docs/limits.md gives these limits. They grow with the workload, so that no load of its own can reach them.
@@ -53,6 +55,10 @@ func (m *wasteMeter) operation() {
 }
 
 func (m *wasteMeter) create(c *Change) {
+	// Kubernetes makes as many Pods as their owner asks for, and the owner has been counted.
+	if owner := metav1.GetControllerOf(c.Object.Unstructured()); owner != nil && (owner.APIVersion == "apps/v1" || owner.APIVersion == "batch/v1") {
+		return
+	}
 	m.created++
 	m.createdBytes += objectOverhead + sizeOf(map[string]any(c.Object))
 	if m.created > createsPerOperation*m.operations && m.createdBytes > mostWaste+createdBytesPerOperation*m.operations {

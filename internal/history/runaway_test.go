@@ -89,6 +89,11 @@ var _ = Describe("a runaway", func() {
 			}
 			change(i, small, "")
 		}),
+		Entry("the many Pods of one StatefulSet", 10_000, time.Duration(1000), func(i int) {
+			owners := []any{map[string]any{"apiVersion": "apps/v1", "kind": "StatefulSet", "controller": true}}
+			pod := history.Object{"metadata": map[string]any{"ownerReferences": owners}}
+			write(history.Event{Change: &history.Change{Ref: history.Ref{APIVersion: "v1", Kind: "Pod", Name: fmt.Sprint(i)}, Object: pod}})
+		}),
 		Entry("long churn that writes the time to a large object", 2000, time.Duration(100), func(i int) {
 			if i%2 == 0 {
 				operate()

@@ -90,7 +90,7 @@ func (s *setup) confine() (calls *os.File, weakness string, err error) {
 		return nil, "", fmt.Errorf("dropping capabilities: %w", err)
 	}
 	if calls, err = installFilter(s.Kind); err != nil && s.Kind == Namespaces {
-		return nil, fmt.Sprintf("a subject's dials to its Pods fail, but cannot be recorded (%v)", err), nil
+		return nil, fmt.Sprintf("%s (%v)", unrecorded, err), nil
 	}
 	return calls, weakness, err
 }

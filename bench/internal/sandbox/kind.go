@@ -45,14 +45,16 @@ func Choose() (kind Kind, weakness string, err error) {
 	return "", "", fmt.Errorf("%s=%s does not work on this machine, so unset it: %w", Variable, kind, err)
 }
 
+const unrecorded = "a subject's dials to its Pods are not recorded, so the errors of one that waits for its application count against it"
+
 // try sets a whole sandbox up, because Ubuntu lets a program make namespaces and then refuses it every mount.
 func try(kind Kind) (weakness string, err error) {
 	switch kind {
 	case None:
-		return "there is no sandbox, so a subject has your files and your network", nil
+		return "there is no sandbox, so a subject has your files and your network, and " + unrecorded, nil
 	case Seatbelt:
 		_, err := os.Stat(sandboxExec)
-		return "", err
+		return "on macOS, " + unrecorded, err
 	}
 	scratch, err := tempdir.New(os.TempDir(), "sandbox")
 	if err != nil {

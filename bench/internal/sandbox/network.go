@@ -55,7 +55,7 @@ func (n *network) bind(wanted netip.AddrPort) (_ netip.AddrPort, ok bool) {
 	defer n.mu.Unlock()
 	delete(n.asked, wanted.Port()) // It has only been too early for its own server.
 	switch {
-	case wanted.Port() == 0, n.bound[wanted.Port()] == wanted: // A call that a signal interrupts comes again, as it was changed.
+	case n.bound[wanted.Port()] == wanted: // A call that a signal interrupts comes again, as it was changed.
 		return at, true
 	case n.Kind == Namespaces:
 		n.bound[at.Port()] = netip.AddrPort{}

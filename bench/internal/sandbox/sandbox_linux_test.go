@@ -146,7 +146,8 @@ var _ = DescribeTableSubtree("a subject", Label("confined"), func(kind Kind) {
 	It("reaches its own sockets, also at its Pod's address", func() {
 		b := open(kind, func(o *Options) { o.Address = netip.MustParseAddr("127.64.0.2") })
 		socket := filepath.Join(b.Scratch, "s")
-		Expect(b.outcomes("listen 127.64.0.2:80", "tcp 127.64.0.2:80", "listen-unix "+socket, "unix "+socket)).To(HaveExactElements("listening", "itself", "listening", "itself"))
+		Expect(b.outcomes("listen 127.64.0.2:80", "tcp 127.64.0.2:80", "listen-unix "+socket, "unix "+socket, "any-port")).
+			To(HaveExactElements("listening", "itself", "listening", "itself", "itself"))
 	})
 
 	It("reads what it was shown, and writes only to its own folder", func() {

@@ -49,6 +49,13 @@ func take(verb, argument string) (string, error) {
 			go greet(listener, os.Getenv(subjectVariable))
 		}
 		return "listening", err
+	case "any-port":
+		listener, err := net.Listen("tcp", ":0")
+		if err != nil {
+			return "", err
+		}
+		go greet(listener, os.Getenv(subjectVariable))
+		return take("tcp", listener.Addr().String())
 	case "read":
 		text, err := os.ReadFile(argument)
 		return string(text), err

@@ -13,18 +13,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
+	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
 // podTimeout is how long the subject's own Pod may take to get its address.
 const podTimeout = 30 * time.Second
 
-// findPod waits for the Pod of the subject's own Deployment. A subject that has none gets one that is in no cluster.
+// findPod waits for the Pod of the subject's own Deployment. Where nothing makes that, it gets one that is in no cluster.
 func (t *trial) findPod() error {
 	t.container = t.Install.Container
 	own := &t.container.Pod
 	own.Name, own.Namespace = cmp.Or(own.Name, "subject")+"-0", t.place.Namespace
-	if t.Install.Container.Name == "" || t.Cluster.Existing != nil {
+	if t.Install.Container.Name == "" || t.Cluster.Existing != nil || t.Cluster.Controllers == envtest.None {
 		return nil
 	}
 	return retry(t.ctx, podTimeout, func(ctx context.Context) error {

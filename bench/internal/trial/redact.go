@@ -3,6 +3,7 @@ package trial
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -18,7 +19,7 @@ type redactor struct{ *history.Secrets }
 func newRedactor(c Config) redactor {
 	r := redactor{history.NewSecrets(c.DigestKey)}
 	r.Public = c.Public
-	for _, manifest := range c.Install.Manifests {
+	for _, manifest := range slices.Concat(c.Install.Manifests, c.Install.Own) {
 		r.AddGiven(manifest.Object)
 	}
 	for _, name := range c.Plan.SecretParams {

@@ -91,20 +91,24 @@ func (t *trial) startSubject() error {
 	return t.launch()
 }
 
+// prepareLaunch also tells the redactor of the launch's secrets.
+func (t *trial) prepareLaunch() (place Place, launch Launch, err error) {
+	if place, err = t.placeForStart(); err == nil {
+		launch, err = t.Launch(place)
+	}
+	t.redactor.add(launch.Secrets)
+	return place, launch, err
+}
+
 // launch must be called with mu held.
 func (t *trial) launch() error {
-	place, err := t.placeForStart()
-	if err != nil {
-		return err
-	}
-	launch, err := t.Launch(place)
+	place, launch, err := t.prepareLaunch()
 	if err != nil {
 		return err
 	}
 	if err := writeFiles(place.Files, launch.Files); err != nil {
 		return err
 	}
-	t.redactor.add(launch.Secrets)
 	t.launches++
 	t.tracer.NextProcess()
 	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})

@@ -156,6 +156,10 @@ func (t *trial) run() error {
 			return err
 		}
 	}
+	// The history may begin with the subject's own Pod, which has its secrets.
+	if _, _, err := t.prepareLaunch(); err != nil {
+		return err
+	}
 	if err := t.startRecording(); err != nil {
 		return err
 	}

@@ -130,7 +130,9 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		}
 		usual := name == p.copyPath() || name == path.Join(p.dir, "config/default")
 		var err error
-		d.objects, err = d.reader().Render(p.repo.abs(name))
+		if d.objects, err = d.reader().Render(p.repo.abs(name)); err != nil {
+			d.objects = nil // The subject could not read the part that came before the error either.
+		}
 		switch isMistake := errors.As(err, &yamlfile.MistakeError{}); {
 		case isMistake && usual:
 			return nil, errors.New(p.repo.shorten(err))

@@ -64,6 +64,11 @@ var _ = Describe("The deployment", func() {
 		Expect(o.subjectFile).To(And(HaveField("Deploy", []string{"../config/overlays/prod"}), HaveField("Namespace", "prod")))
 	})
 
+	It("is a file, if the folder around it cannot be read whole", func() {
+		o := bare(newManager).with(files{"deploy/a.yaml": deployment("", ""), "deploy/z/templates/b.yaml": "{{- if .Values.on }}\nkind: [\n"}).init()
+		Expect(o.Deploy).To(HaveExactElements("../deploy/a.yaml"))
+	})
+
 	It("names a value of the wrong type, in the manager or in an object beside it", func() {
 		o := kustomized("", deployment("env: [{name: PORT, value: 8080}]", "")).init()
 		Expect(o.notes).To(MatchRegexp(`the Deployment shop-operator is not valid: .*containers.env.value`))

@@ -16,6 +16,7 @@ spec:
         - name: manager
           image: gadget
           args: [--config=/etc/gadget/address, --cert-dir=/certs, --elect, --gets=0]
+          env: [{name: LICENCE, value: ZZinLicence}]
           ports: [{name: hooks, containerPort: 9876}]
           volumeMounts: [{name: settings, mountPath: /etc/gadget}, {name: cert, mountPath: /certs}]
       volumes: [{name: settings, configMap: {name: settings}}, {name: cert, secret: {secretName: serving}}]
