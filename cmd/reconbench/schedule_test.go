@@ -64,7 +64,9 @@ var _ = Describe("the schedule", long, func() {
 	It("runs subjects with the same fixed port at the same time", func() {
 		Eventually(run("fixed.yaml fixed.yaml --quick --parallel 2")).Should(gexec.Exit(0))
 		o := open(filepath.Join(dir, "out"))
-		Expect(o.folder.Trials[:2]).To(HaveEach(And(HaveField("Beside", 1), HaveField("Phases", HaveEach(HaveField("Goroutines", Not(BeEmpty())))))))
+		// On a full machine they are run again, one at a time.
+		together := slices.DeleteFunc(slices.Clone(o.folder.Trials), func(t result.Trial) bool { return t.Beside == 0 })
+		Expect(together).To(And(HaveLen(2), HaveEach(HaveField("Phases", HaveEach(HaveField("Goroutines", Not(BeEmpty())))))))
 		Expect(o.Crashes).To(BeEmpty())
 	})
 
