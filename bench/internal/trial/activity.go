@@ -72,9 +72,11 @@ func readActivity(m scrape.Metrics) activity {
 			a.busy = append(a.busy, fmt.Sprintf("active workers of %s: %g", controller, n))
 		}
 	}
+	reconciled := m.By("controller_runtime_reconcile_total", "controller")
 	for _, queue := range slices.Sorted(maps.Keys(depths)) {
-		if n := depths[queue]; n > 0 {
-			a.depth += n
+		a.depth += depths[queue]
+		// A worker takes an item at once. If one has worked and none takes this one, the controller has been stopped.
+		if n := depths[queue]; n > 0 && (active[queue] > 0 || reconciled[queue] == 0) {
 			a.busy = append(a.busy, fmt.Sprintf("items queued for %s: %g", queue, n))
 		}
 	}

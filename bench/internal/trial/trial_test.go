@@ -43,6 +43,14 @@ workqueue_depth{name="warm-pods"} 6`, "items queued for a: 3"),
 	Entry("any queue of a program without controller-runtime", "", `workqueue_depth{name="deployment"} 4`, "items queued for deployment: 4"),
 )
 
+var _ = It("does not wait for the items that a stopped controller has left", func() {
+	m, err := parsePolled([]byte(`controller_runtime_active_workers{controller="bootstrap"} 0
+controller_runtime_reconcile_total{controller="bootstrap",result="success"} 2
+workqueue_depth{name="bootstrap"} 1
+`))
+	Expect(readActivity(m), err).To(WithTransform(func(a activity) []string { return a.outstanding(a) }, BeEmpty()))
+})
+
 var _ = It("knows metrics that count no work from those that count none yet", func() {
 	Expect(readActivity(scrape.Metrics{"go_goroutines": {{Value: 9}}}).counted).To(BeFalse())
 	Expect(readActivity(scrape.Metrics{"workqueue_adds_total": {{Value: 0}}}).counted).To(BeTrue())
