@@ -41,7 +41,7 @@ var (
 	lostFile      = regexp.MustCompile(`file does not exist|no such file|for current environment`)
 )
 
-var podOnly = regexp.MustCompile(`in-cluster|/run/secrets/|permission denied|operation not permitted|namespace not found for current environment`)
+var podOnly = regexp.MustCompile(`in-cluster|no such file|file does not exist|permission denied|operation not permitted|for current environment`)
 
 // NeedsPod reports whether a subject that failed to start seems to have wanted a file or a folder of its Pod.
 func NeedsPod(log []byte) bool { return podOnly.Match(log) }

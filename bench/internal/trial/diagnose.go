@@ -53,7 +53,7 @@ func (t *trial) diagnose(s *subject, what string) error {
 		what += ". " + closed
 	}
 	if t.Sandbox.Kind != sandbox.Namespaces && symptom.NeedsPod(log) {
-		what += ". It looks for files that only a Pod has. Those need Linux's user namespaces, which this machine does not allow: see docs/sandbox.md"
+		what += ". It has no user namespaces here, and so lacks the files that its Pod would have: see docs/sandbox.md"
 	}
 	if len(bytes.TrimSpace(log)) == 0 {
 		return fmt.Errorf("%s, and logged nothing", what)

@@ -45,9 +45,10 @@ func (t *trial) releaseLeases() error {
 			continue
 		}
 		errs = append(errs, t.admin.Patch(t.ctx, &lease, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": ""}}`))))
-		// Older libraries keep the same lock in a ConfigMap too.
+		// Older libraries keep the same lock in a ConfigMap too. Deleting that would pass for the subject's doing.
 		if t.admin.Get(t.ctx, key, &older) == nil && older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] != "" {
-			errs = append(errs, t.admin.Delete(t.ctx, &older), t.admin.Delete(t.ctx, &lease))
+			older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] = `{"holderIdentity": ""}`
+			errs = append(errs, t.admin.Patch(t.ctx, &older, client.Merge))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {

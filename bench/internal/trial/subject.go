@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,6 +96,11 @@ func (t *trial) startSubject() error {
 func (t *trial) prepareLaunch() (place Place, launch Launch, err error) {
 	if place, err = t.placeForStart(); err == nil {
 		launch, err = t.Launch(place)
+	}
+	for i, word := range launch.Command {
+		if strings.HasPrefix(word, "-") && !strings.Contains(word, place.Scratch) { // a flag of the subject file's own
+			launch.Command[i] = t.relocate(word)
+		}
 	}
 	t.redactor.add(launch.Secrets)
 	return place, launch, err

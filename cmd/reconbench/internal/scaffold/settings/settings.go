@@ -59,6 +59,14 @@ func Choose(in Input) Choice {
 			}
 		}
 	}
+	// Without namespaces a volume is not at its own path, and only a flag that is written out can follow it.
+	for _, name := range slices.Sorted(maps.Keys(defined)) {
+		_, isGiven := given[name]
+		isSet := slices.ContainsFunc(c.Flags, func(flag string) bool { return strings.HasPrefix(flag, "--"+name+"=") })
+		if path := defined[name].Default; !isGiven && !isSet && in.Container.Relocate(path, "/elsewhere") != path && !strings.Contains(path, "{{") {
+			c.Flags = append(c.Flags, "--"+name+"="+path)
+		}
+	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(env)), slices.Sorted(maps.Keys(in.Program.Variables))) {
 		value, set := env[name]
 		for _, r := range rules {

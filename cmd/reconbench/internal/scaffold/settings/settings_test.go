@@ -49,6 +49,12 @@ var _ = Describe("A subject file", func() {
 			"--metrics-bind-address={{.MetricsAddr}}", "--enable-leader-election=false"),
 	)
 
+	It("writes out a flag whose default leads into a volume", func() {
+		in := input(`flag.String("keys", "/keys/all", ""); flag.String("given", "/keys", ""); flag.String("other", "/etc/other", "")`,
+			"{args: [--given=/keys/one], volumeMounts: [{name: v, mountPath: /keys}]}")
+		Expect(settings.Choose(in).Flags).To(HaveExactElements("--keys=/keys/all"))
+	})
+
 	It("sets the variables that the program reads for a setting, unless a flag makes it", func() {
 		in := input(`os.Getenv("HEALTH_PORT"); os.Getenv("METRICS_ADDR"); os.Getenv("WEBHOOK_PORT"); flag.String("metrics-addr", "", "")`, `{env: [{name: LEADER_ELECT, value: "true"}, {name: LEVEL, value: "2"}]}`)
 		Expect(settings.Choose(in).Env).To(Equal(map[string]string{"HEALTH_PORT": "{{.HealthPort}}", "LEADER_ELECT": "false"}))

@@ -1,0 +1,40 @@
+package trial
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/reconbench/reconbench/internal/history"
+)
+
+var _ = It("releases the leader's lock in place, and leaves other leases held", func(ctx context.Context) {
+	held := func(name string, owners ...metav1.OwnerReference) *coordinationv1.Lease {
+		return &coordinationv1.Lease{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "own", Name: name, OwnerReferences: owners},
+			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("first"), LeaseDurationSeconds: new(int32(15))},
+		}
+	}
+	leader, child, foreign := held("leader"), held("child", metav1.OwnerReference{Name: "widget"}), held("foreign")
+	older := &corev1.ConfigMap{ObjectMeta: leader.ObjectMeta}
+	older.Annotations = map[string]string{resourcelock.LeaderElectionRecordAnnotationKey: `{"holderIdentity": "first"}`}
+	t := &trial{ctx: ctx, admin: fake.NewClientBuilder().WithObjects(leader, child, foreign, older).Build()}
+	t.leases.written = map[client.ObjectKey]bool{}
+	for _, name := range []string{"leader", "child"} {
+		t.leases.add(history.Request{Group: coordinationv1.GroupName, Namespace: "own", Name: name, Changed: true})
+	}
+
+	Expect(t.releaseLeases()).To(Succeed())
+	for _, o := range []client.Object{leader, child, foreign, older} {
+		Expect(t.admin.Get(ctx, client.ObjectKeyFromObject(o), o)).To(Succeed())
+	}
+	Expect([]string{*leader.Spec.HolderIdentity, *child.Spec.HolderIdentity, *foreign.Spec.HolderIdentity}).To(Equal([]string{"", "first", "first"}))
+	Expect(older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey]).To(MatchJSON(`{"holderIdentity": ""}`))
+})
