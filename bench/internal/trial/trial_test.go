@@ -48,7 +48,7 @@ var _ = It("does not wait for the items that a stopped controller has left", fun
 controller_runtime_reconcile_total{controller="bootstrap",result="success"} 2
 workqueue_depth{name="bootstrap"} 1
 `))
-	Expect(readActivity(m), err).To(WithTransform(func(a activity) []string { return a.outstanding(a) }, BeEmpty()))
+	Expect(readActivity(m).outstanding(readActivity(m)), err).To(BeEmpty())
 })
 
 var _ = It("knows metrics that count no work from those that count none yet", func() {
