@@ -78,6 +78,9 @@ func (r report) causes(metrics []result.Metric) []finding {
 			}
 			if len(v.Phases) > 0 && !slices.Equal(v.Phases, []string{m.Phase}) {
 				text = text.Say(". It arose at ").Then(names(v.Phases))
+				if m.Phase != result.AllPhases && m.Name != "rss/peak" {
+					text = text.Say(", and is split there")
+				}
 			}
 			findings = append(findings, finding{text, m.Unit, v.Cause, v, result.Row{Metric: m.Name, Phase: m.Phase}})
 		}

@@ -67,7 +67,7 @@ func (r report) flameGraphs() ([]doc.Block, error) {
 		before := len(graphs)
 		for _, f := range r.Flames {
 			if f.Metric == kind.metric {
-				graphs = append(graphs, flame.Graph{Title: kind.title, First: r.isHeadline(f), Flame: f})
+				graphs = append(graphs, flame.Graph{Title: kind.title, First: r.explainsHeadline(f), Flame: f})
 			}
 		}
 		if len(graphs) == before {
@@ -90,12 +90,14 @@ func (r report) flameGraphs() ([]doc.Block, error) {
 		note(reading + " Click one to zoom, or use the arrow keys, Enter and Escape. Below a dotted edge there is more."),
 		widget,
 		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, and coarse ones " +
-			"without an attribution trial: their totals differ from the tables', and a change may be chance. Frames too small to list count in their caller, and a search misses them."),
+			"without an attribution trial: their totals differ from the tables', and a change may be chance. The standard library, and frames too small to draw, count in their caller."),
 	}}), nil
 }
 
-// isHeadline says whether a call tree is that of a headline row.
-func (r report) isHeadline(f result.Flame) bool {
-	m, _ := r.Metric(f.Metric, f.Phase)
-	return m.Headline
+// explainsHeadline says whether a call tree is the one from which a headline row has its cause, or else that row's own.
+func (r report) explainsHeadline(f result.Flame) bool {
+	return slices.ContainsFunc(r.headlines(), func(m result.Metric) bool {
+		arose := m.Values[min(1, len(m.Values)-1)].Phases
+		return m.Name == f.Metric && (len(arose) == 0 && m.Phase == f.Phase || slices.Contains(arose, f.Phase))
+	})
 }

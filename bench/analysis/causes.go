@@ -13,6 +13,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 )
 
 // topContributors is how many contributors of each kind a cause lists.
@@ -112,6 +113,16 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 	return changes
 }
 
+// explain says where a side's difference in a row arose, and from what. A level is split at the checkpoint that first
+// showed the difference, since what ran later cannot have caused it.
+func (a *analyzer) explain(side *side, pair judge.Pair, difference float64) (*result.Cause, []string) {
+	phases := a.phasesOf(a.sides[0], side, pair, difference)
+	if measure.FamilyOf(pair.Metric).Kind == measure.Level && pair.Metric != measure.PeakRSS && phases[0] != pair.Phase {
+		pair = judge.Pair{Metric: atEveryCheckpoint(pair.Metric), Phase: phases[0]}
+	}
+	return a.withCaches(a.cause(side, pair, difference), side, pair, difference), phases
+}
+
 func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
 	reference := a.sides[0]
 	lineOf := linesOf(pair, reference, side)
@@ -153,9 +164,46 @@ func linesOf(pair judge.Pair, before, after *side) lineFinder {
 	}
 }
 
+// netOfMoves shares each function's net change among the callers that changed the same way. What a library sets up on
+// first use is then no saving of one caller because another now comes first.
+func netOfMoves(changes map[measure.Part]float64) map[measure.Part]float64 {
+	net := map[measure.Part]float64{}
+	var callers []measure.Part
+	for part, change := range changes {
+		if part.By == "caller" {
+			callers = append(callers, part)
+		} else {
+			net[part] = change
+		}
+	}
+	slices.SortFunc(callers, func(a, b measure.Part) int { // Sums of fractions depend on their order.
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Callee, b.Callee), cmp.Compare(a.Charged, b.Charged))
+	})
+	for _, same := range partition.By(callers, func(p measure.Part) string { return p.Charged }) {
+		whole := changes[measure.Part{By: "function", Name: same[0].Charged}]
+		var along, against float64
+		for _, part := range same {
+			if changes[part]*whole > 0 {
+				along += math.Abs(changes[part])
+			} else {
+				against += math.Abs(changes[part])
+			}
+		}
+		// The function may also have changed under no caller of the subject's.
+		kept := math.Abs(whole) / max(along, math.Abs(whole)+against)
+		for _, part := range same {
+			if change := changes[part]; change*whole > 0 {
+				part.Charged = ""
+				net[part] += kept * change
+			}
+		}
+	}
+	return net
+}
+
 // newCause lists the largest changes of each kind, those in the direction of the whole first.
 func newCause(changes map[measure.Part]float64, direction float64, command string, lineOf lineFinder) *result.Cause {
-	cause := &result.Cause{Command: command}
+	cause, changes := &result.Cause{Command: command}, netOfMoves(changes)
 	// Callers cover only a part of the whole, so theirs are measured against the functions.
 	largest := map[string]float64{}
 	for part, change := range changes {

@@ -1,11 +1,10 @@
 package analysis
 
 import (
-	"cmp"
 	"maps"
-	"math"
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
@@ -18,9 +17,6 @@ const (
 	maxFrames     = 2000
 	maxDepth      = 128
 )
-
-// mostOwn is how many functions are listed by their own amount, for each side.
-const mostOwn = 15
 
 // flames returns the call trees of the rows that have profiles.
 func (a *analyzer) flames() []result.Flame {
@@ -42,7 +38,7 @@ func (a *analyzer) flames() []result.Flame {
 				}
 			}
 			if slices.Max(flame.Trials) > 0 {
-				flame.Root, flame.Own = callTree(paths, flame.Trials), ownAmounts(paths, flame.Trials)
+				flame.Root, flame.Own = callTree(paths, flame.Trials), a.ownAmounts(judge.Pair{Metric: metric, Phase: phase})
 				flames = append(flames, flame)
 			}
 		}
@@ -58,7 +54,7 @@ type sidePath struct {
 // callTree merges paths. It takes the mean over each side's trials, since medians would not add up.
 func callTree(paths []sidePath, trials []int) result.Frame {
 	root := result.Frame{Values: means(paths, trials)}
-	least := smallestFrame * slices.Max(root.Values)
+	least := smallestFrame * max(1, slices.Max(root.Values))
 	root.Children = callees(paths, trials, 0, least)
 	for prune(&root, least) > maxFrames {
 		least *= 1.25
@@ -66,33 +62,25 @@ func callTree(paths []sidePath, trials []int) result.Frame {
 	return root
 }
 
-// ownAmounts sums each function over all its callers, so that what only moved between callers cancels out. It reads
-// the paths, since a call tree counts small callees in their caller.
-func ownAmounts(paths []sidePath, trials []int) []result.Frame {
-	groups := map[string][]sidePath{}
-	for _, path := range paths {
-		if n := len(path.Functions); n > 0 {
-			groups[path.Functions[n-1]] = append(groups[path.Functions[n-1]], path)
+// ownAmounts lists the functions of a row, with the amounts that its causes have.
+func (a *analyzer) ownAmounts(pair judge.Pair) []result.Frame {
+	values := map[string][]float64{}
+	for i, side := range a.sides {
+		for part, amount := range side.parts(pair) {
+			if part.By != "function" || amount == 0 {
+				continue
+			}
+			if values[part.Name] == nil {
+				values[part.Name] = make([]float64, len(a.sides))
+			}
+			values[part.Name][i] = amount
 		}
 	}
 	var frames []result.Frame
-	for _, function := range slices.Sorted(maps.Keys(groups)) {
-		frames = append(frames, result.Frame{Function: function, Values: means(groups[function], trials)})
+	for _, function := range slices.Sorted(maps.Keys(values)) {
+		frames = append(frames, result.Frame{Function: function, Values: values[function]})
 	}
-	listed := map[string]bool{}
-	for side := min(1, len(trials)-1); side < len(trials); side++ {
-		size := func(f result.Frame) float64 {
-			if side == 0 {
-				return f.Values[0]
-			}
-			return math.Abs(f.Values[side] - f.Values[0])
-		}
-		ranked := slices.SortedStableFunc(slices.Values(frames), func(a, b result.Frame) int { return cmp.Compare(size(b), size(a)) })
-		for _, f := range ranked[:min(len(ranked), mostOwn)] {
-			listed[f.Function] = listed[f.Function] || size(f) > 0
-		}
-	}
-	return slices.DeleteFunc(frames, func(f result.Frame) bool { return !listed[f.Function] })
+	return frames
 }
 
 func means(paths []sidePath, trials []int) []float64 {

@@ -48,12 +48,17 @@ func shift(before, after *side, metric, phase string) (difference float64, measu
 	return stats.Median(y) - stats.Median(x), true
 }
 
+// atEveryCheckpoint stands all goroutines in for the steady ones, which show only from their second checkpoint.
+func atEveryCheckpoint(metric string) string {
+	if metric == measure.Steady {
+		return measure.Goroutines
+	}
+	return metric
+}
+
 // firstShown returns the phase from which a level has kept over half of the difference that it has at a row.
 func (a *analyzer) firstShown(before, after *side, pair judge.Pair, difference float64) string {
-	metric, first := pair.Metric, pair.Phase
-	if metric == measure.Steady {
-		metric = measure.Goroutines // A goroutine is steady only from its second checkpoint.
-	}
+	metric, first := atEveryCheckpoint(pair.Metric), pair.Phase
 	for _, phase := range slices.Backward(a.summary.Phases[:slices.Index(a.summary.Phases, pair.Phase)]) {
 		earlier, measured := shift(before, after, metric, phase)
 		if !measured {

@@ -219,8 +219,7 @@ func (a *analyzer) judgeRows() {
 				}
 			}
 			if a.needsCause(side, v) && v.ReasonCode != result.ScrapeCost {
-				v.Cause = a.withCaches(a.cause(side, pair, v.Change.Estimate), side, pair, v.Change.Estimate)
-				v.Phases = a.phasesOf(a.sides[0], side, pair, v.Change.Estimate)
+				v.Cause, v.Phases = a.explain(side, pair, v.Change.Estimate)
 			}
 			m.Values = append(m.Values, v)
 		}

@@ -9,8 +9,7 @@ type Flame struct {
 	Trials []int
 	// Root has no function, and holds the totals.
 	Root Frame
-	// Own has the functions whose own amounts, without their callees', differ most from the reference's on some
-	// side. With one side it has the largest. They are in order of name, and have no children.
+	// Own has each function's own amount, as a [Cause] counts it. They are in order of name, and have no children.
 	Own []Frame
 }
 

@@ -135,7 +135,7 @@ type Change struct {
 	WithinError float64 `json:"withinError,omitempty"`
 }
 
-// Cause says where a difference comes from.
+// Cause says where a difference comes from. That of goroutines or live heap is taken at the first of the value's Phases.
 type Cause struct {
 	Contributors []Contributor `json:"contributors"`
 	// Command opens the difference in pprof, from inside the result folder.
@@ -145,7 +145,7 @@ type Cause struct {
 // Contributor is one part of a difference. Contributors with different By are different cuts of the same difference.
 type Contributor struct {
 	// By says what Name is: cache, function, caller, package, class, request, controller, queue, operation or violation.
-	// A caller is the nearest function of the subject's own. A cache is named by its kind, such as Pod.
+	// A caller is the nearest function of the subject's own, less what only moved between callers. A cache is named by its kind, such as Pod.
 	By   string `json:"by"`
 	Name string `json:"name"`
 	// Change is in the unit of the metric that it explains.

@@ -15,14 +15,17 @@ type caller struct {
 	part       Part
 }
 
-// callerPart returns the part for a call, and remembers the largest amount at each of that part's lines.
-func (r *reader) callerPart(sampleType string, call profiles.Call, amount float64) Part {
-	key := caller{sampleType, Part{By: "caller", Name: call.Function, Callee: call.Callee}}
+func callerPart(call profiles.Call, charged string) Part {
+	return Part{By: "caller", Name: call.Function, Callee: call.Callee, Charged: charged}
+}
+
+// noteLine remembers the largest amount at each line of a caller.
+func (r *reader) noteLine(sampleType string, call profiles.Call, amount float64) {
+	key := caller{sampleType, callerPart(call, "")}
 	if r.lines[key] == nil {
 		r.lines[key] = map[string]float64{}
 	}
 	r.lines[key][call.Line] = max(r.lines[key][call.Line], amount)
-	return key.part
 }
 
 // Line returns the file and line of a metric's part that is a caller, or "". If several lines are large enough to hold

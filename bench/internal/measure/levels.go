@@ -43,7 +43,8 @@ func (r *reader) goroutines() error {
 		previous = p.countSteady(groups, previous)
 		for _, g := range groups {
 			if g.Call != (profiles.Call{}) {
-				part := r.callerPart(profiles.Goroutines, g.Call, float64(g.Count))
+				r.noteLine(profiles.Goroutines, g.Call, float64(g.Count))
+				part := callerPart(g.Call, g.Function)
 				p.explain(Goroutines, float64(g.Count), part)
 				p.explain("goroutines/"+g.Class, float64(g.Count), part)
 			}

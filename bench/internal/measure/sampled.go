@@ -1,8 +1,6 @@
 package measure
 
 import (
-	"maps"
-
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -26,23 +24,24 @@ func CPUParts(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 			if err != nil {
 				return err
 			}
-			r.attribute(CPU, r.split(profile, profiles.CPU), nanosecond, record.Name, result.AllPhases)
+			r.attribute(CPU, r.split(profile.Paths(profiles.CPU, r.module), profiles.CPU), nanosecond, record.Name, result.AllPhases)
 		}
 		return nil
 	})
 }
 
+// heapParts takes the parts and the paths from the same stacks, so that the causes and the flame graphs agree.
 func (r *reader) heapParts() error {
+	// A profile counts allocations since its process started, so a phase's share needs the checkpoint before it.
+	var allocated []profiles.Path
 	var previous map[Part]float64
-	// latest is the last profile of the process that is running, which holds all that it has allocated.
-	var latest *profiles.Profile
 	for _, record := range r.Record.Phases {
-		if record.Down || restarted(record) {
-			r.addAllocations(latest)
-			latest = nil
+		unprofiled := record.Down || record.Heap == ""
+		if unprofiled || restarted(record) {
+			r.addAllocations(allocated, 1)
+			allocated, previous = nil, nil
 		}
-		if record.Down || record.Heap == "" {
-			previous = nil
+		if unprofiled {
 			continue
 		}
 		profile, err := r.sampledProfile(record.Heap, profiles.InuseSpace)
@@ -50,25 +49,21 @@ func (r *reader) heapParts() error {
 			return err
 		}
 		r.dropHarness(profile)
-		r.attribute(LiveHeap, r.split(profile, profiles.InuseSpace), 1, record.Name)
-		r.phases[record.Name].paths[LiveHeap] = profile.HeapPaths(profiles.InuseSpace)
-		latest = profile
+		live := profile.Paths(profiles.InuseSpace, r.module)
+		r.attribute(LiveHeap, r.split(live, profiles.InuseSpace), 1, record.Name)
+		r.phases[record.Name].paths[LiveHeap] = live
 
-		// A profile counts allocations since the process started, so a phase's share needs the checkpoint before it.
-		total := r.split(profile, profiles.AllocSpace)
-		fresh := r.folder.Run.Imported || restarted(record)
-		if fresh || previous != nil {
-			allocated := maps.Clone(total)
-			if !fresh {
-				for part := range allocated {
-					allocated[part] -= previous[part]
-				}
-			}
-			r.attribute(Allocated, allocated, 1, record.Name, result.AllPhases)
+		allocated = profile.Paths(profiles.AllocSpace, r.module)
+		total := r.split(allocated, profiles.AllocSpace)
+		if previous != nil || r.folder.Run.Imported || restarted(record) {
+			r.attribute(Allocated, total, 1, record.Name, result.AllPhases)
+			r.attribute(Allocated, previous, -1, record.Name, result.AllPhases)
+		} else {
+			r.addAllocations(allocated, -1)
 		}
 		previous = total
 	}
-	r.addAllocations(latest)
+	r.addAllocations(allocated, 1)
 	return nil
 }
 
@@ -81,10 +76,11 @@ func (r *reader) sampledProfile(name, sampleType string) (*profiles.Profile, err
 	return profile, err
 }
 
-func (r *reader) addAllocations(profile *profiles.Profile) {
-	if profile != nil && profile.Has(profiles.AllocSpace) {
-		all := r.phases[result.AllPhases]
-		all.paths[Allocated] = append(all.paths[Allocated], profile.HeapPaths(profiles.AllocSpace)...)
+func (r *reader) addAllocations(paths []profiles.Path, sign float64) {
+	all := r.phases[result.AllPhases]
+	for _, path := range paths {
+		path.Amount *= sign
+		all.paths[Allocated] = append(all.paths[Allocated], path)
 	}
 }
 
@@ -92,15 +88,19 @@ func restarted(p result.Phase) bool {
 	return len(p.Spans) > 1 || len(p.Spans) == 1 && p.Spans[0].First == "" && p.Spans[0].Last != ""
 }
 
-// split cuts a sample type by function, by package and by caller. Its amounts are whole, so their order does not matter.
-func (r *reader) split(profile *profiles.Profile, sampleType string) map[Part]float64 {
-	parts := map[Part]float64{}
-	for function, amount := range profile.ByFunction(sampleType, r.module) {
-		parts[Part{By: "function", Name: function}] = amount
-		parts[Part{By: "package", Name: (&profiles.Frame{Function: function}).Package()}] += amount
+// split sums paths by function, by package and by caller. Their amounts are whole, so their order does not matter.
+func (r *reader) split(paths []profiles.Path, sampleType string) map[Part]float64 {
+	parts, calls := map[Part]float64{}, map[profiles.Call]float64{}
+	for _, path := range paths {
+		parts[Part{By: "function", Name: path.Function()}] += path.Amount
+		parts[Part{By: "package", Name: (&profiles.Frame{Function: path.Function()}).Package()}] += path.Amount
+		if path.Call != (profiles.Call{}) {
+			parts[callerPart(path.Call, path.Function())] += path.Amount
+			calls[path.Call] += path.Amount
+		}
 	}
-	for call, amount := range profile.ByCall(sampleType, r.module) {
-		parts[r.callerPart(sampleType, call, amount)] += amount
+	for call, amount := range calls {
+		r.noteLine(sampleType, call, amount)
 	}
 	return parts
 }

@@ -42,6 +42,8 @@ type Part struct {
 	By, Name string
 	// Callee tells apart the calls that one caller makes. A line would not do, since any edit moves it.
 	Callee string
+	// Charged is the function that a caller's amount is charged to. It shows what only moved from one caller to another.
+	Charged string
 }
 
 type phase struct {

@@ -8,33 +8,6 @@ import (
 	"strconv"
 )
 
-// ByFunction sums a sample type for each function. The work of the standard library is charged to its caller,
-// and the profiler's own is left out.
-func (p *Profile) ByFunction(sampleType, module string) map[string]float64 {
-	return sumBy(p, sampleType, func(s Stack) string {
-		i := slices.IndexFunc(s.Frames, func(f *Frame) bool { return !f.standard(module) })
-		if i < 0 {
-			i = max(0, slices.IndexFunc(s.Frames, func(f *Frame) bool { return !f.InRuntime() }))
-		}
-		return s.Frames[i].enclosing()
-	})
-}
-
-// sumBy sums a sample type for each key of the stacks that have frames and are not the profiler's own.
-func sumBy[K comparable](p *Profile, sampleType string, key func(Stack) K) map[K]float64 {
-	column := slices.Index(p.Types, sampleType)
-	if column < 0 {
-		return nil
-	}
-	sums := map[K]float64{}
-	for _, s := range p.Stacks {
-		if s.Values[column] != 0 && len(s.Frames) > 0 && !s.profiling() {
-			sums[key(s)] += float64(s.Values[column])
-		}
-	}
-	return sums
-}
-
 // Total sums a sample type.
 func (p *Profile) Total(sampleType string) float64 {
 	var sum float64

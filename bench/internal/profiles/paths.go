@@ -8,11 +8,17 @@ import (
 // Path is a chain of calls, outermost first, and the amount that a profile charges to it.
 type Path struct {
 	Functions []string
-	Amount    float64
+	// Call is the program's own call that is nearest to the work, if it has one.
+	Call   Call
+	Amount float64
 }
 
-// HeapPaths lists the stacks that have some of a sample type. The profiler's own are left out.
-func (p *Profile) HeapPaths(sampleType string) []Path {
+// Function is the innermost one, to which the amount is charged.
+func (p Path) Function() string { return p.Functions[len(p.Functions)-1] }
+
+// Paths lists the stacks that have some of a sample type, but for the profiler's own. The work of the standard library
+// is charged to its caller, so a path ends there.
+func (p *Profile) Paths(sampleType, module string) []Path {
 	column := slices.Index(p.Types, sampleType)
 	if column < 0 {
 		return nil
@@ -20,9 +26,15 @@ func (p *Profile) HeapPaths(sampleType string) []Path {
 	var paths []Path
 	names := pathNames{}
 	for _, s := range p.Stacks {
-		if s.Values[column] > 0 && !s.profiling() {
-			paths = append(paths, Path{names.of(s), float64(s.Values[column])})
+		if s.Values[column] == 0 || len(s.Frames) == 0 || s.profiling() {
+			continue
 		}
+		path := Path{Functions: []string{s.Frames[0].enclosing()}, Call: s.OwnCall(module), Amount: float64(s.Values[column])}
+		if slices.ContainsFunc(s.Frames, func(f *Frame) bool { return !f.isRuntimeOrWrapper() }) {
+			charged := slices.IndexFunc(s.Frames, func(f *Frame) bool { return !f.standard(module) && !f.isRuntimeOrWrapper() })
+			path.Functions = names.of(Stack{Frames: s.Frames[max(0, charged):]})
+		}
+		paths = append(paths, path)
 	}
 	return paths
 }
@@ -33,7 +45,7 @@ func (p *Profile) GoroutinePaths(keptAlive bool) []Path {
 	names := pathNames{}
 	for i, count := range p.withoutScrape(keptAlive) {
 		if count > 0 {
-			paths = append(paths, Path{names.of(p.Stacks[i]), float64(count)})
+			paths = append(paths, Path{Functions: names.of(p.Stacks[i]), Amount: float64(count)})
 		}
 	}
 	return paths

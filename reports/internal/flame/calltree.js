@@ -11,17 +11,8 @@ function tree(graph, functions, side) {
   return path[0];
 }
 
-// sum adds up the frames that match. One below another match is already in that one's amounts.
-function sum(frame, matches, total = {before: 0, after: 0, places: 0}) {
-  if (frame.parent && matches(frame)) {
-    total.before += frame.before;
-    total.after += frame.after;
-    total.places++;
-  } else {
-    for (const child of frame.children) sum(child, matches, total);
-  }
-  return total;
-}
+// holds says whether a frame, or one below it, matches.
+const holds = (frame, matches) => matches(frame) || frame.children.some(child => holds(child, matches));
 
 // netChanges gives each function's change under all its callers together. A recursive call counts once.
 function netChanges(root) {

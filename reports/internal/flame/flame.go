@@ -46,7 +46,7 @@ type graph struct {
 	Trials []int       `json:"trials"`
 	// Frames has each caller before its callees. A frame is its depth, its place in Functions, and each side's amount.
 	Frames [][]float64 `json:"frames"`
-	// Own has the functions of the table, in the same form.
+	// Own has the functions of the table and the search, in the same form.
 	Own [][]float64 `json:"own"`
 }
 

@@ -34,7 +34,7 @@ function flameGraph(container) {
   const key = element("p", {className: "key"});
   const frames = element("div", {className: "frames", role: "group", ariaLabel: "Flame graph", onkeydown: move});
   const reading = element("p", {className: "reading", role: "status"});
-  let graph, root, current, changes, picked, buttons = new Map();
+  let graph, rows, root, current, changes, picked, buttons = new Map();
 
   const phasesOfProfile = () => graphs.filter(g => g.title === titles[profile.value]);
 
@@ -60,6 +60,7 @@ function flameGraph(container) {
       element("span", {className: "more"}, `more than ${sides[0]}`));
     root = tree(graph, functions, side.value);
     changes = netChanges(root);
+    rows = graph.own.map(([, name, ...amounts]) => ({name: functions[name], before: amounts[0], after: amounts[side.value]}));
     listOwn();
     zoom(root, false);
   }
@@ -67,8 +68,7 @@ function flameGraph(container) {
   // listOwn fills the table of the functions that themselves changed most, or with one side hold most.
   function listOwn() {
     const mostRows = 15, size = row => Math.abs(compared ? row.after - row.before : row.after);
-    const rows = graph.own.map(([, name, ...amounts]) => ({name: functions[name], before: amounts[0], after: amounts[side.value]}))
-      .filter(size).sort((a, b) => size(b) - size(a)).slice(0, mostRows);
+    const largest = rows.filter(size).sort((a, b) => size(b) - size(a)).slice(0, mostRows);
     const line = (tag, name, ...figures) => element("tr", {},
       element(tag, {}, name), ...figures.slice(0, compared ? 3 : 1).map(text => element(tag, {className: "n"}, text)));
     const pick = name => element("button", {type: "button", title: name, onclick() {
@@ -77,15 +77,16 @@ function flameGraph(container) {
       find(name);
       search.scrollIntoView();
     }}, element("code", {}, ...withFaintPath(name)));
-    own.hidden = rows.length === 0;
+    own.hidden = largest.length === 0;
     own.replaceChildren(
-      element("caption", {}, `Functions by their own ${compared ? "change" : "amount"}, without their callees. Click one to find it in the graph.`),
+      element("caption", {}, `Functions by their own ${compared ? "change" : "amount"}, as in the causes. Click one to find it in the graph.`),
       element("thead", {}, line("th", "Function", compared ? "Change" : "Amount", sides[0], sides[side.value])),
-      ...rows.map(row => element("tbody", {}, line("td", pick(row.name),
+      ...largest.map(row => element("tbody", {}, line("td", pick(row.name),
         compared ? change(row) : amount(row.after, graph.unit), amount(row.before, graph.unit), amount(row.after, graph.unit)))));
   }
 
-  // find marks and sums the frames of exactly one function, or else those whose names hold what was typed.
+  // find marks exactly one function, or else those whose names hold what was typed. It sums the table's amounts, since
+  // the graph lacks small frames.
   function find(exactly) {
     picked = exactly;
     const typed = search.value.trim().toLowerCase();
@@ -94,13 +95,14 @@ function flameGraph(container) {
       const match = typed !== "" && frame !== root && matches(frame);
       node.classList.toggle("match", match);
       // The way to a match that is too narrow or too deep to draw.
-      node.classList.toggle("above", typed !== "" && !match && frame.children.some(child => !buttons.has(child) && sum(child, matches).places > 0));
+      node.classList.toggle("above", typed !== "" && !match && frame.children.some(child => !buttons.has(child) && holds(child, matches)));
     }
     frames.classList.toggle("searched", typed !== "");
     found.hidden = typed === "";
-    const total = sum(root, frame => frame.size > 0 && matches(frame));
-    found.textContent = total.places === 0 ? "No frame matches. It may be too small to list." :
-      `${total.places} ${total.places === 1 ? "match" : "matches"}, with callees. ${figures(total)}`;
+    const matching = rows.filter(row => row.before + row.after > 0 && matches(row));
+    const total = key => matching.reduce((sum, row) => sum + row[key], 0);
+    found.textContent = matching.length === 0 ? "No function that matches has an amount of its own." :
+      `${matching.length} ${matching.length === 1 ? "function" : "functions"}, without callees. ${figures({before: total("before"), after: total("after")})}`;
   }
 
   const change = frame => amount(frame.after - frame.before, graph.unit, "exceptZero");
@@ -114,7 +116,7 @@ function flameGraph(container) {
 
   function show(frame) {
     const net = amount(changes.get(frame.name), graph.unit, "exceptZero");
-    reading.replaceChildren(element("code", {}, frame.name), figures(frame), net === change(frame) ? "" : `. Under all its callers: ${net}`);
+    reading.replaceChildren(element("code", {}, frame.name), figures(frame), net === change(frame) ? "" : `. With its callees, under all the callers drawn: ${net}`);
   }
 
   function button({frame, left, width, cut}, zoomed) {
