@@ -20,9 +20,9 @@ type finding struct {
 	text  doc.Text
 	unit  result.Unit
 	cause *result.Cause
-	// value is the side that differs. A leak has none.
-	value result.Value
-	row   result.Row
+	// value is the side that differs, and anchor is where its links lead. A leak has neither.
+	value  result.Value
+	anchor doc.Anchor
 }
 
 func (r report) leaks() []finding {
@@ -56,8 +56,8 @@ func (r report) explains(m result.Metric, side int) bool {
 	return wording.Significant(m.Values[side]) || r.failsGate(m, side) || min(r.Trials[0], r.Trials[side]) == 1 || wording.Unproven(m, side)
 }
 
-func causeAnchor(row result.Row) doc.Anchor {
-	return doc.Anchor("cause-" + url.QueryEscape(row.Metric) + ":" + url.QueryEscape(row.Phase))
+func causeAnchor(row result.Row, side int) doc.Anchor {
+	return doc.Anchor(fmt.Sprintf("cause-%s:%s:%d", url.QueryEscape(row.Metric), url.QueryEscape(row.Phase), side))
 }
 
 // causes returns the differences that the summary explains, regressions first.
@@ -82,7 +82,7 @@ func (r report) causes(metrics []result.Metric) []finding {
 					text = text.Say(", and is split there")
 				}
 			}
-			findings = append(findings, finding{text, m.Unit, v.Cause, v, result.Row{Metric: m.Name, Phase: m.Phase}})
+			findings = append(findings, finding{text, m.Unit, v.Cause, v, causeAnchor(result.Row{Metric: m.Name, Phase: m.Phase}, side)})
 		}
 	}
 	slices.SortStableFunc(findings, worstFirst)
@@ -105,10 +105,9 @@ func (r report) at(phase string) doc.Text {
 func explain(findings []finding, limit int) []doc.Block {
 	var blocks []doc.Block
 	commands := false
-	anchored := map[result.Row]bool{{}: true}
 	for _, f := range first(findings, limit) {
-		if !anchored[f.row] {
-			blocks, anchored[f.row] = append(blocks, causeAnchor(f.row)), true
+		if f.anchor != "" {
+			blocks = append(blocks, f.anchor)
 		}
 		blocks = append(blocks, doc.Paragraph(f.text))
 		if f.cause == nil {

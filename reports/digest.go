@@ -20,9 +20,9 @@ const (
 // opening is the verdict and its lines. Those that do not fit are counted, and rest says where they are.
 func (r report) opening(rest string) []doc.Block {
 	verdict := doc.Join(" ", doc.Styled(r.gateStyle(), r.digest.Gate), doc.Say(clip(r.digest.Verdict)))
-	shown, hidden := pick(r.digest.Lines, digestLines)
+	shown, hidden := pick(r.digest.Lines, r.digestRoom())
 	var items doc.List
-	for _, l := range shown {
+	for _, l := range slices.Concat(r.digest.Outcomes, shown) {
 		l.Text = clip(l.Text)
 		items = append(items, lineText(l))
 	}
@@ -36,6 +36,12 @@ func (r report) opening(rest string) []doc.Block {
 	return slices.Concat([]doc.Block{doc.Paragraph(verdict)}, list(items, unlimited))
 }
 
+// digestRoom is how many lines may follow the sides' outcomes, which always show.
+func (r report) digestRoom() int {
+	const least = 3
+	return max(least, digestLines-len(r.digest.Outcomes))
+}
+
 // ownOpening is an opening that the summary came with, and that the digest does not repeat.
 func (r report) ownOpening() []doc.Block {
 	if slices.Equal(r.Opening, r.digest.Sentences()) {
@@ -46,11 +52,12 @@ func (r report) ownOpening() []doc.Block {
 
 // wholeDigest has every line at full length, if the opening could not.
 func (r report) wholeDigest() []doc.Block {
-	if len(r.digest.Lines) <= digestLines && !slices.ContainsFunc(r.digest.Lines, func(l wording.Line) bool { return clip(l.Text) != l.Text }) {
+	lines := slices.Concat(r.digest.Outcomes, r.digest.Lines)
+	if len(r.digest.Lines) <= r.digestRoom() && !slices.ContainsFunc(lines, func(l wording.Line) bool { return clip(l.Text) != l.Text }) {
 		return nil
 	}
 	var items doc.List
-	for _, l := range r.digest.Lines {
+	for _, l := range lines {
 		items = append(items, lineText(l))
 	}
 	return []doc.Block{items}
@@ -93,7 +100,7 @@ func lineText(l wording.Line) doc.Text {
 	}
 	text := doc.Styled(style, l.Tag.String()+":").Say(" " + l.Text)
 	if l.Cause != (result.Row{}) {
-		text = text.Link("Why", causeAnchor(l.Cause))
+		text = text.Link("Why", causeAnchor(l.Cause, l.Side))
 	}
 	return text
 }

@@ -62,7 +62,59 @@ var _ = Describe("The opening of a report", func() {
 		e.add("api/writes", "all", "requests", 2000, 2000, 0).Headline = true
 		e.add("api/writes", "churn", "requests", 40, 0, 0)
 		e.add("api/writes", "populate", "requests", 40, 50, 0)
-		Expect(e.terminal()).To(And(ContainSubstring("- Differs: API writes at churn 40 → 0 (-100%), while its total is close."), Not(ContainSubstring("writes at populate"))))
+		Expect(e.terminal()).To(And(ContainSubstring("- Differs: API writes at churn 40 → 0 (-100%), in every trial."), Not(ContainSubstring("writes at populate"))))
+	})
+
+	It("names errors and a kind of request that differ in every trial, each once, unless a headline speaks for it", func() {
+		opening := func(requests float64) string {
+			e := emptyExample(4, []string{"populate", "churn"}, []string{"base", "head"})
+			e.add("api/requests", "all", "requests", 1000, requests, 0.05).Headline = true
+			if requests > 1500 {
+				e.metric("api/requests").Values[1].Verdict = result.Worse
+			}
+			e.add("errors/total", "populate", "errors", 8, 0, 0)
+			e.add("errors/total", "all", "errors", 8, 0, 0)
+			e.add("api/get/services", "populate", "requests", 20, 40, 0.1)
+			e.add("api/get/services", "churn", "requests", 5, 12, 0)
+			e.add("api/get/services", "all", "requests", 200, 227, 0)
+			e.add("api/get/pods", "all", "requests", 1, 4, 0)
+			return flat(e.terminal())
+		}
+		Expect(opening(1027)).To(MatchRegexp(`^Against base, head may differ in 2 figures\. ` +
+			`- Differs: (reconcile errors 8 → 0 \(-100%\)|requests to get services at populate [^,]*), in every trial\. ` +
+			`- Differs: (reconcile errors|requests to get services at populate) [^,]*, in every trial\. Unsure`))
+		Expect(opening(2000)).To(And(ContainSubstring("reconcile errors 8 → 0"), Not(ContainSubstring("services"))))
+	})
+
+	It("gives one line to one story", func() {
+		e := newExample(6, "base", "head")
+		e.add("api/writes", "all", "requests", 100, 200, 0).Headline = true
+		e.add("steady/goroutines", "churn", "goroutines", 200, 190, 0).Headline = true
+		Expect(flat(e.terminal())).To(And(
+			HavePrefix("Against base, head is worse in 2 figures and is better in 5 figures. - Worse: API writes 100 → 200 (+100%). Also API requests +24%. - Better"),
+			ContainSubstring("tools/cache. Also steady goroutines at churn -5%."),
+		))
+	})
+
+	It("starts with every side's outcome, however many there are", func() {
+		sides := slices.Concat(ladder(), strings.Fields("i j k l"))
+		opening, _, _ := strings.Cut(newExample(6, sides...).troubled().terminal(), "\n\n")
+		Expect(flat(opening)).To(HavePrefix("11 sides are compared with baseline,queue=classic. - Wrong: l: It leaks"))
+		for _, side := range sides[1:] {
+			Expect(opening).To(MatchRegexp(`\n- \w+: %s: `, side))
+		}
+	})
+
+	It("starts with the worst finding of a side that ran alone", func() {
+		e := newExample(1, "a")
+		e.summary.Findings = []result.SideFinding{
+			{Side: "a", Kind: result.FindingUnfilteredCache, Advisory: true, Evidence: "A cache."},
+			{Side: "a", Kind: result.FindingUnchangedWrites, Advisory: true, Count: 20, Evidence: "Few writes."},
+			{Side: "a", Kind: result.FindingUnchangedWrites, Advisory: true, Count: 600, Evidence: "Many writes."},
+		}
+		Expect(flat(e.terminal())).To(HavePrefix("a: Many writes. - Note: a ran alone"))
+		e.summary.Findings = append(e.summary.Findings, result.SideFinding{Side: "a", Kind: result.FindingHotLoop, Evidence: "A loop."})
+		Expect(flat(e.terminal())).To(HavePrefix("a: A loop. - Note: a ran alone"))
 	})
 
 	It("gives the figures of a clear change that has too few trials for a verdict", func() {
@@ -99,8 +151,11 @@ var _ = Describe("The opening of a report", func() {
 		}
 	})
 
-	It("speaks of RFC-0004 for Fission alone", func() {
+	It("speaks of RFC-0004 only for a change to the controllers of Fission", func() {
 		Expect(newExample(6, "a", "b").ofFission().terminal()).To(MatchRegexp(`rfc/workers +9 +15`))
+		unrelated := newExample(6, "a", "b").ofFission()
+		unrelated.metric("rfc/workers").Values[1].Median = new(9.0)
+		Expect(unrelated.terminal()).NotTo(ContainSubstring("RFC-0004"))
 		e := newExample(1, "a", "b")
 		e.folder.Run.Workload.Name, e.folder.Run.Sides[0].Module = "workload", "example.com/widgets/v2"
 		files := e.files()

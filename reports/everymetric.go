@@ -4,6 +4,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -35,6 +36,9 @@ func (r report) detailTable(metrics []result.Metric) doc.Table {
 	noVerdicts := r.noVerdicts()
 	for _, m := range metrics {
 		name := doc.Name(m.Name)
+		if plain := wording.Name(m); plain != "" { // The filter then finds what the opening names.
+			name = name.Say(", " + plain)
+		}
 		if m.Headline {
 			name = name.Say(" (headline)")
 		}

@@ -34,6 +34,6 @@ var _ = Describe("An evidence page", func() {
 		},
 		Entry("as the first did", []string{"x", "y", "z"}, []string{"z", "y"}, "#117733", "#CC6677"),
 		Entry("anew, if they are new", []string{"x", "y", "z"}, []string{"x", "w"}, "#332288", "#DDCC77"),
-		Entry("apart, when the palette has run out", append(ladder(), "ninth"), []string{ladder()[0], "tenth"}, "#332288", "#CC6677"),
+		Entry("apart, past nine sides", append(ladder(), "ninth"), []string{ladder()[0], "tenth"}, "#332288", "#F27400"),
 	)
 })

@@ -3,6 +3,7 @@ package reports_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"image/color"
 	"image/png"
 	"slices"
@@ -53,7 +54,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 	}
 
 	It("leads with the verdict, and holds every chart", func() {
-		Expect(t.texts("h1 + p")).To(ConsistOf(HavePrefix("Of 2 sides against a, 1 is wrong")))
+		Expect(t.texts("h1 + p + ul li")[:2]).To(HaveExactElements(HavePrefix("Wrong: c: "), HavePrefix("Worse: b: ")))
 		Expect(t.texts("h2")[:4]).To(Equal([]string{"Headlines", "Violations", "Findings", "Warnings"}))
 		Expect(t.texts("nav a")).To(Equal(t.texts("h2")))
 		Expect(t.texts("pre")).To(ContainElement("reconbench run a b c"))
@@ -73,10 +74,10 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		together := slices.Repeat([]string{"a", "b", "c"}, len(written))
 
 		t.click(fold + median)
-		Expect(names()[:4]).To(Equal([]string{"reconciles/poolmgr-function", "reconciles/newdeploy-function", "reconciles/function", "converge/p50"}))
+		Expect(names()[:4]).To(Equal([]string{"reconciles/poolmgr-function", "reconciles/newdeploy-function", "reconciles/function", "converge/p50, median convergence"}))
 		Expect(t.texts(fold + "td:nth-child(2)")).To(Equal(together))
 		t.click(fold + median)
-		Expect(names()[:2]).To(Equal([]string{"api/requests (headline)", "reconciles/total (headline)"}))
+		Expect(names()[:2]).To(Equal([]string{"api/requests, API requests (headline)", "reconciles/total, reconciles (headline)"}))
 		Expect(t.texts(fold + "td:nth-child(2)")).To(Equal(together))
 		Expect(t.texts(fold + "th button")).NotTo(ContainElement("Side"))
 		t.press(fold+median, kb.Enter)
@@ -95,11 +96,19 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Expect(t.texts(".filter summary")).To(HaveLen(4))
 	})
 
+	It("finds a metric by the words of the opening", func() {
+		e := newExample(6, "a", "b")
+		e.add("errors/total", "all", "errors", 8, 0, 0)
+		t = openTab(browser, e.files()[reports.PageFile])
+		t.press(".filter input", "reconcile errors")
+		Expect(t.texts(".filter td:first-child code")).To(ConsistOf("errors/total"))
+	})
+
 	It("shows one phase, and keeps every side of a metric that matches on one", func() {
 		t.press(".filter select", kb.End)
 		Expect(t.texts(".filter summary")).To(ConsistOf(HavePrefix("all: ")))
 		t.press(".filter input", "api worse")
-		Expect(t.texts(".filter td:first-child")).To(Equal([]string{"api/requests (headline)", "", ""}))
+		Expect(t.texts(".filter td:first-child")).To(Equal([]string{"api/requests, API requests (headline)", "", ""}))
 		Expect(t.texts(".filter td:nth-child(2)")).To(Equal([]string{"a", "b", "c"}))
 	})
 
@@ -125,6 +134,29 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Expect(t.texts("pre")).NotTo(ContainElement(HavePrefix("go tool pprof")))
 		t.click(`a[href^="#cause-"]`)
 		Expect(t.texts("pre")).To(ContainElement(HavePrefix("go tool pprof")))
+	})
+
+	It("leads to the cause of the side that was asked about, and back", func() {
+		e := newExample(6, "a", "b", "c")
+		for side := 1; side < 3; side++ {
+			e.metric("api/requests").Values[side].Cause = &result.Cause{Contributors: []result.Contributor{{By: "request", Name: "get/pods", Change: 9}}}
+		}
+		t = openTab(browser, e.files()[reports.PageFile])
+		scrolled := func() float64 { return evaluate[float64](t, "scrollY") }
+		for i, side := range []string{"c", "b"} {
+			t.click(fmt.Sprintf("h1 + p + ul li:nth-child(%d) a", i+1))
+			Expect(t.texts(":target + p")).To(ConsistOf(HavePrefix("api/requests over all phases on " + side)))
+			Expect(scrolled()).To(BeNumerically(">", 900))
+			evaluate[bool](t, "history.back(), true")
+			Eventually(scrolled).Should(BeZero())
+		}
+	})
+
+	It("keeps a metric's name in view while a laptop scrolls through many sides", func() {
+		t = openTab(browser, newExample(6, slices.Concat(ladder(), strings.Fields("i j k l m n o p"))...).files()[reports.PageFile])
+		t.do(chromedp.EmulateViewport(1280, 800))
+		Expect(evaluate[float64](t, `document.querySelector(".scroll").scrollLeft = 500, document.querySelector(".scroll").scrollLeft`)).To(BeNumerically(">", 100))
+		Expect(evaluate[float64](t, `document.querySelector(".scroll td").getBoundingClientRect().left`)).To(BeNumerically(">", 0))
 	})
 
 	It("opens the folds that a link leads into, each time", func() {
@@ -190,15 +222,15 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 			}
 		})
 
-		It("sums what a search matches, and a match below another only once", func() {
+		It("sums what a search matches as the table does, so that nothing counts twice", func() {
 			t.press("[name=search]", "MAIN.")
-			Expect(t.texts(".found")).To(ConsistOf("2 matches, with callees. a: 1 MB → b: 3 MB, a change of +2 MB (+200%)"))
+			Expect(t.texts(".found")).To(ConsistOf("2 functions, without callees. a: 1 MB → b: 3 MB, a change of +2 MB (+200%)"))
 			Expect(t.texts(".match")).To(Equal(whole[2:]))
 			t.press("[name=search]", strings.Repeat(kb.Backspace, 5)+"c")
 			Expect(t.texts(".match")).To(Equal(whole[1:3]))
-			Expect(t.texts(".found")).To(ConsistOf("1 match, with callees. a: 3 MB → b: 6 MB, a change of +3 MB (+100%)"))
+			Expect(t.texts(".found")).To(ConsistOf("2 functions, without callees. a: 3 MB → b: 6 MB, a change of +3 MB (+100%)"))
 			t.press("[name=search]", "z")
-			Expect(t.texts(".found")).To(ConsistOf(HavePrefix("No frame matches")))
+			Expect(t.texts(".found")).To(ConsistOf(HavePrefix("No function that matches")))
 		})
 
 		It("lists the chosen side's functions by their own change, and finds one", func() {
@@ -217,7 +249,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 			Expect(evaluate[[]string](t, `[...document.querySelectorAll(".frames [title*='.']")].map(f => f.style.getPropertyValue("--strength"))`)).
 				To(Equal([]string{"50%", "0%", "0%"}))
 			t.click(`.frames [title="main.gone"]`)
-			Expect(t.texts(reading)).To(ConsistOf(HaveSuffix("a change of +3 MB. Under all its callers: 0 B")))
+			Expect(t.texts(reading)).To(ConsistOf(HaveSuffix("a change of +3 MB. With its callees, under all the callers drawn: 0 B")))
 		})
 
 		It("works from the keyboard", func() {

@@ -31,6 +31,9 @@ func newReport(f *result.Folder, s *result.Summary) (report, error) {
 		}
 	}
 	shown := wording.BetweenMedians(wording.Summary(f.Run, s))
+	if len(s.Sides) == 1 {
+		shown.Findings = wording.WorstFirst(shown.Findings)
+	}
 	return report{Summary: shown, folder: f, labels: s.Sides, digest: wording.DigestOf(f.Run, shown)}, nil
 }
 

@@ -34,11 +34,16 @@ func (r report) shownMetrics() []result.Metric {
 	return r.metrics(func(m result.Metric) bool { return fission || wording.Family(m) != "rfc" })
 }
 
+// rfcRows has the RFC's table if the sides differ in their workers, as they do when controllers are merged or split.
 func (r report) rfcRows() []result.Metric {
-	if !r.isFission() {
+	rows := r.family("rfc")
+	rewired := func(m result.Metric) bool {
+		return m.Name == "rfc/workers" && slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Change != nil && v.Change.Estimate != 0 })
+	}
+	if !r.isFission() || !slices.ContainsFunc(rows, rewired) {
 		return nil
 	}
-	return r.family("rfc")
+	return rows
 }
 
 func (r report) fullRFC() []doc.Block {

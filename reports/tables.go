@@ -46,7 +46,7 @@ func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Tabl
 		if full {
 			phase = doc.Name(m.Phase) // One heading stands over several such tables.
 			if v.Cause != nil && r.explains(m, side) {
-				verdict = verdict.Link("why", causeAnchor(result.Row{Metric: m.Name, Phase: m.Phase}))
+				verdict = verdict.Link("why", causeAnchor(result.Row{Metric: m.Name, Phase: m.Phase}, side))
 			}
 		}
 		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phase, before, after, changeText(m, v), interval, p, verdict})
@@ -126,7 +126,7 @@ func capitalized(s string) string {
 func behaviourNote(metrics []result.Metric) []doc.Block {
 	for _, m := range metrics {
 		if slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.BehaviourChanged }) {
-			return []doc.Block{note("A saving marked * comes with the behaviour changes at the top, and may come from them.")}
+			return []doc.Block{note("A saving marked * may come from what that side leaves out, as the lines at the top say.")}
 		}
 	}
 	return nil

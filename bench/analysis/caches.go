@@ -101,6 +101,25 @@ func (a *analyzer) cacheContents(side *side, pair judge.Pair) []caches.Contents 
 	return contents
 }
 
+// sizeSecrets makes up for a history's lack of the data of Secrets. A foreign one gets the mean size of those in the
+// cache at its fullest, which the tap saw.
+func (a *analyzer) sizeSecrets() {
+	for i, f := range a.summary.Findings {
+		if f.Kind != result.FindingUnfilteredCache || f.About != "secrets" || f.Objects == 0 {
+			continue
+		}
+		var fullest caches.Held
+		for _, t := range a.trackers(a.sides[slices.Index(a.summary.Sides, f.Side)]) {
+			for _, contents := range t.Checkpoints {
+				if held, _ := contents.Of(schema.GroupKind{Kind: "Secret"}); held.Bytes > fullest.Bytes {
+					fullest = held
+				}
+			}
+		}
+		a.summary.Findings[i].Bytes = max(f.Bytes, float64(f.Objects)*fullest.Bytes/float64(max(1, fullest.Objects)))
+	}
+}
+
 // trackers reads a side's histories only if learning has not. A trial with no sound history tells nothing.
 func (a *analyzer) trackers(side *side) []*caches.Tracker {
 	for _, record := range side.records[len(side.caches):] {

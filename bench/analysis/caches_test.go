@@ -17,11 +17,18 @@ import (
 var _ = Describe("the caches behind a difference in memory", func() {
 	// watching is a subject in a cluster that gets 100 objects of about 4 kB in populate. Ten are labelled as its own.
 	watching := func(kind string, retained float64, watches ...history.Request) operator {
-		return operator{retained: retained, edit: func(t *result.Trial, captures map[string][]byte) {
+		return operator{loaded: retained, edit: func(t *result.Trial, captures map[string][]byte) {
 			var file bytes.Buffer
 			writer := history.NewWriter(&file, history.NewSecrets([]byte("key")))
 			write := func(e history.Event) { Expect(writer.Write(e, func(*history.Event) {})).To(Succeed()) }
-			write(history.Event{Header: &history.Header{}})
+			header := history.Header{Sets: []history.Set{{Name: "foreign", APIVersion: "v1", Kind: kind, Namespaced: true}}}
+			for n := 10; n < 100; n++ {
+				header.Objects = append(header.Objects, history.Planned{Set: "foreign", Namespace: "default", Name: fmt.Sprint("o", n)})
+			}
+			if kind != "Secret" {
+				header = history.Header{}
+			}
+			write(history.Event{Header: &header})
 			for _, w := range watches {
 				w.Verb, w.Status = "watch", http.StatusOK
 				write(history.Event{Request: &w})
@@ -91,17 +98,20 @@ var _ = Describe("the caches behind a difference in memory", func() {
 
 	It("take the size of Secrets from the tap", func() {
 		secrets := watching("Secret", 1e6, history.Request{Resource: "secrets"})
-		tapped := operator{retained: 1e6, edit: func(t *result.Trial, captures map[string][]byte) {
+		tapped := operator{loaded: 1e6, edit: func(t *result.Trial, captures map[string][]byte) {
 			secrets.edit(t, captures)
 			t.Phases[1].API.Requests = append(t.Phases[1].API.Requests, result.Requests{Verb: "watch", Resource: "secrets", BytesReceived: 5e5})
 		}}
 		Expect(cachesAt("churn", watching("Secret", 0), tapped)).To(holds("Secret", 100, 5e5))
+		Expect(summarize(record(GinkgoT().TempDir(), 1, 1, tapped)).Opening[0]).To(Equal(
+			"a: It watches all secrets in all namespaces, and so gets 90 foreign objects of 450 kB in all."))
 	})
 
 	DescribeTable("are not blamed",
 		func(phase string, before, after operator) { Expect(cachesAt(phase, before, after)).To(BeEmpty()) },
 		Entry("if they hold the same", "populate", watching("ConfigMap", 0, all), watching("ConfigMap", 1e6, all)),
-		Entry("before they hold anything", "idle", watching("ConfigMap", 0, own), watching("ConfigMap", 1e6, all)),
+		Entry("before they hold anything", "idle", watching("ConfigMap", 0, own), operator{retained: 1e6, edit: watching("ConfigMap", 0, all).edit}),
+		Entry("for what arose before that", "populate", watching("ConfigMap", 0, own), operator{retained: 1e6, edit: watching("ConfigMap", 0, all).edit}),
 		Entry("if they went the other way", "populate", watching("ConfigMap", 0, all), watching("ConfigMap", 1e6, own)),
 		Entry("if they are far too small", "populate", watching("ConfigMap", 0, own), watching("ConfigMap", 5e7, all)),
 		Entry("if a side's history lacks the kind", "populate", watching("Pod", 0, all), watching("ConfigMap", 1e6, all)),

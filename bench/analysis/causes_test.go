@@ -23,7 +23,7 @@ var _ = Describe("a cause", func() {
 				{Function: "main.main", File: "main.go", Line: 3},
 			}}
 		}
-		return operator{retained: float64(held), edit: func(_ *result.Trial, captures map[string][]byte) {
+		return operator{loaded: float64(held), edit: func(_ *result.Trial, captures map[string][]byte) {
 			captures["populate.heap"] = encode([]string{profiles.AllocSpace, profiles.InuseSpace}, calling("Get", line, 4e6), calling(second, line+1, held))
 		}}
 	}
@@ -42,6 +42,35 @@ var _ = Describe("a cause", func() {
 	It("names both lines if a function makes the same call twice", func() {
 		s := summarize(record(GinkgoT().TempDir(), 1, 6, holding(30, "Get", 0), holding(41, "Get", 1e6)))
 		Expect(leading(value(s, "heap/live", "populate", 1).Cause, "caller").Line).To(Equal("reconciler.go:41 or reconciler.go:42"))
+	})
+
+	// heapAt gives a phase a heap of its own.
+	heapAt := func(o operator, phase string, stacks ...profiles.Stack) operator {
+		o.edit = func(_ *result.Trial, captures map[string][]byte) {
+			captures[phase+".heap"] = encode([]string{profiles.AllocSpace, profiles.InuseSpace}, stacks...)
+		}
+		return o
+	}
+
+	It("credits a caller with nothing that only moved to another", func() {
+		const codec, metrics = "example.com/codec.setUp", "example.com/metrics.register"
+		s := against(
+			heapAt(operator{loaded: 1e6}, "populate", calls(3e6, "main.markReady", codec), calls(6e5, "main.start", metrics), calls(4e5, metrics)),
+			heapAt(operator{}, "populate", calls(3e6, "main.setFinalizer", codec), calls(2e5, "main.other", metrics)), 6)
+		Expect(value(s, "heap/live", "populate", 1).Cause.Contributors).To(HaveExactElements(
+			result.Contributor{By: "function", Name: metrics, Change: -8e5},
+			And(HaveField("Name", "main.start"), HaveField("Change", BeNumerically("~", -4.8e5, 1))),
+			result.Contributor{By: "package", Name: "example.com/metrics", Change: -8e5},
+		))
+	})
+
+	It("is taken where the difference arose, and agrees with the flame graph there", func() {
+		s := against(operator{}, heapAt(operator{retained: 1e6}, "drain", calls(9e6, "main.later")), 6)
+		v := value(s, "heap/live", "drain", 1)
+		Expect(v.Phases).To(Equal([]string{"idle"}))
+		Expect(leading(v.Cause, "function")).To(Equal(result.Contributor{By: "function", Name: plantedFunc, Change: 1e6}))
+		Expect(v.Cause.Command).To(HaveSuffix("idle.heap"))
+		Expect(flame(s, "heap/live", "idle").Own).To(ContainElement(result.Frame{Function: plantedFunc, Values: []float64{0, 1e6}}))
 	})
 
 	It("leaves out a metric that one side lacks", func() {

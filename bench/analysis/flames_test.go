@@ -41,19 +41,21 @@ var _ = Describe("Call trees", func() {
 	planted := func(values ...float64) result.Frame { return result.Frame{Function: plantedFunc, Values: values} }
 
 	It("show what was planted, add up to the goroutines counted, and stay out of summary.json", func() {
-		s := run(2, operator{}, operator{goroutines: 7, retained: 1e6})
+		s := run(2, operator{}, operator{goroutines: 7, retained: 4e5, loaded: 6e5})
 		goroutines := flame(s, "goroutines/total", "populate")
 		Expect(goroutines.Trials).To(Equal([]int{2, 2}))
 		Expect(goroutines.Root.Children).To(ContainElement(planted(0, 7)))
 		Expect(goroutines.Root.Values[1]).To(Equal(*value(s, "goroutines/total", "populate", 1).Median))
 		Expect(flame(s, "heap/live", "populate").Root.Children).To(ContainElement(planted(0, 1e6)))
-		Expect(flame(s, "heap/allocated", "all").Root.Children).To(ContainElement(planted(0, 1e6)))
+		allocated := flame(s, "heap/allocated", "all")
+		Expect(allocated.Root.Children).To(ContainElement(planted(0, 6e5)), "start-up is left out, as from the figure")
+		Expect(allocated.Own).To(ContainElement(planted(0, 6e5)))
 		Expect(json.Marshal(s)).NotTo(ContainSubstring("Root"))
 	})
 
 	It("count the allocations of each process once, and mark a side with no profile", func() {
-		restarts := operator{retained: 1e6, edit: func(t *result.Trial, _ map[string][]byte) {
-			t.Phases[0].Goroutines, t.Phases[1].Heap, t.Phases[3].Spans[0].First = "", "", ""
+		restarts := operator{loaded: 1e6, edit: func(t *result.Trial, _ map[string][]byte) {
+			t.Phases[0].Goroutines, t.Phases[2].Heap, t.Phases[3].Spans[0].First = "", "", ""
 		}}
 		s := run(1, operator{}, restarts)
 		Expect(flame(s, "heap/allocated", "all").Root.Children).To(ContainElement(planted(0, 2e6)))
@@ -69,14 +71,14 @@ var _ = Describe("Call trees", func() {
 		}}))
 	})
 
-	It("list functions by their own change, over callers too small to draw, and leave out what only moved", func() {
+	It("list functions by their own amounts, over callers too small to draw, and with their calls of the standard library", func() {
 		after := []profiles.Stack{calls(1e6, "main.new", "main.moved")}
 		for i := range 4 {
-			after = append(after, calls(500, fmt.Sprint("main.caller", i), "main.cause"))
+			after = append(after, calls(500, fmt.Sprint("main.caller", i), "main.cause", "bytes.Repeat"))
 		}
 		f := flame(run(1, withHeap(calls(1e6, "main.old", "main.moved")), withHeap(after...)), "heap/live", "populate")
 		Expect(f.Root.Children).To(HaveLen(2))
-		Expect(f.Own).To(Equal([]result.Frame{{Function: "main.cause", Values: []float64{0, 2000}}}))
+		Expect(f.Own).To(Equal([]result.Frame{{Function: "main.cause", Values: []float64{0, 2000}}, {Function: "main.moved", Values: []float64{1e6, 1e6}}}))
 	})
 
 	It("stay bounded, and lose no byte", func() {

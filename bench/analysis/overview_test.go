@@ -6,15 +6,16 @@ import (
 )
 
 var _ = Describe("The opening of a run with many sides", func() {
-	It("has a line for each side that differs, and gives a shared confounder once", func() {
+	It("has a line for each side, and gives a shared confounder once", func() {
 		f := record(GinkgoT().TempDir(), 1, 6, operator{}, operator{goroutines: 60}, operator{}, operator{})
 		for i, version := range []string{"v1", "v2", "v2", "v1"} {
 			f.Run.Sides[i].Versions.ClientGo = version
 		}
 		s := summarize(f)
 		Expect(s.Opening).To(HaveExactElements(
-			"Of 3 sides against a, 1 is worse in some figure.",
-			And(HavePrefix("Worse: b: "), ContainSubstring("goroutines at populate +25%")),
+			"3 sides are compared with a.",
+			And(HavePrefix("Worse: b: "), ContainSubstring("goroutines at ")),
+			"Alike: c and d: no difference is shown.",
 			HavePrefix("Note: a also differs from b and c in client-go version,"),
 		))
 		var confounders []string

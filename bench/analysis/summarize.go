@@ -75,6 +75,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	}
 	a.judge()
 	a.addGatedPhases()
+	a.sizeSecrets()
 	a.addTopologies()
 	a.summary.Flames = a.flames()
 	a.summary.Assessment = a.assess()
@@ -209,7 +210,7 @@ func (a *analyzer) judgeRows() {
 			default:
 				v = side.comparison.Uncorrected(pair)
 			}
-			v.Side, v.BehaviourChanged = side.Name, v.Verdict == result.Better && len(side.behaviour) > 0
+			v.Side, v.BehaviourChanged = side.Name, v.Verdict == result.Better && slices.ContainsFunc(side.behaviour, doesLess)
 			if family.Kind == measure.Counter && v.Median != nil {
 				v.IdleRate = idleRate(side.trials, pair.Metric)
 			}

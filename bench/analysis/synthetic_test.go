@@ -25,6 +25,8 @@ var (
 type operator struct {
 	goroutines, leakPerReconcile, leakPerObject, getsPerReconcile int
 	retained, retainedPerReconcile, delay                         float64
+	// loaded is retained too, but only once there are objects.
+	loaded float64
 	// spared is a round in which it is healthy, and failing makes every reconcile an error.
 	spared  int
 	failing bool
@@ -79,7 +81,7 @@ func (o operator) runPhase(random *rand.Rand, t *result.Trial, captures map[stri
 	if random.IntN(5) == 0 {
 		passing = 1 + random.IntN(2)
 	}
-	planted := o.retained + o.retainedPerReconcile*float64(after)
+	planted := o.retained + o.loaded*float64(min(phase, 1)) + o.retainedPerReconcile*float64(after)
 	live := (baseHeap + 8e5*float64(min(phase, 1)) + 1e4*float64(objects)) * noise(0.009)
 
 	t.Phases = append(t.Phases, result.Phase{

@@ -90,7 +90,7 @@ type Value struct {
 	IdleRate *float64 `json:"idleRate,omitempty"`
 
 	Verdict Verdict `json:"verdict,omitempty"`
-	// BehaviourChanged is set beside the verdict better, if the side may save by doing something else.
+	// BehaviourChanged is set beside the verdict better, if the side leaves out a request, an object or a field.
 	BehaviourChanged bool `json:"behaviourChanged,omitempty"`
 	// ReasonCode says why a verdict is unsure, and Reason says it in words.
 	ReasonCode ReasonCode `json:"reasonCode,omitempty"`

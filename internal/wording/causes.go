@@ -3,6 +3,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -40,14 +41,34 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 			caller = path.Base(c.Name) + atLine(c)
 		case "function":
 			lead = path.Base(c.Name)
+		case "class", "package":
 		default:
 			lead = "the " + c.By + " " + c.Name
 		}
 	}
-	if caller == "" || lead == "" || strings.HasPrefix(caller, lead+" ") {
+	switch spread := append(holding("class", 0.25), holding("package", 0.25)...); {
+	case caller != "" && lead != "" && !strings.HasPrefix(caller, lead+" "):
+		return lead + ", from " + caller
+	case caller != "" || lead != "" || len(spread) == 0:
 		return cmp.Or(caller, lead)
+	default:
+		return groupChange(spread[0], unit)
 	}
-	return lead + ", from " + caller
+}
+
+// groupChange gives the amount of a class or a package, since that may be far from the whole change.
+func groupChange(c result.Contributor, unit result.Unit) string {
+	amount, more := prose.Format(math.Abs(c.Change), unit), "more"
+	if c.Change < 0 {
+		more = "less"
+	}
+	if c.By == "package" {
+		return fmt.Sprintf("%s %s in the package %s", amount, more, strings.TrimPrefix(c.Name, "github.com/"))
+	}
+	if c.Change < 0 {
+		more = "fewer"
+	}
+	return fmt.Sprintf("%s %s %s", amount, more, cmp.Or(classNames[c.Name], "for the "+c.Name+"s"))
 }
 
 // cacheChange says how the contents of a cache changed.

@@ -10,6 +10,11 @@ import (
 
 // sharedFaults are those that set no side apart from the reference. They decide what the figures mean.
 func (s summary) sharedFaults() []Line {
+	return tagged(Caution, slices.Concat(s.faults(), s.clusterLimits(), s.knownViolations(), s.missingSides())...)
+}
+
+// faults has the crashes, and then the findings that are more than advice.
+func (s summary) faults() []string {
 	var texts []string
 	for _, c := range s.Crashes {
 		if !c.New {
@@ -19,7 +24,7 @@ func (s summary) sharedFaults() []Line {
 	for _, side := range s.Sides {
 		said := len(texts)
 		var forbidden []result.Obstacle
-		for _, f := range s.Findings {
+		for _, f := range WorstFirst(s.Findings) {
 			switch {
 			case f.Side != side || f.New || f.Advisory || s.sameOnReference(f) || len(f.MendedBy) > 0 && len(f.MendedBy) == len(s.Sides)-1:
 			case f.Request != nil:
@@ -39,7 +44,7 @@ func (s summary) sharedFaults() []Line {
 			texts = append(texts, fmt.Sprintf("%s is forbidden by its roles to %s.", side, Requests(forbidden)))
 		}
 	}
-	return tagged(Caution, slices.Concat(texts, s.clusterLimits(), s.knownViolations(), s.missingSides())...)
+	return texts
 }
 
 func (s summary) sameOnReference(f result.SideFinding) bool { return f.ReferenceTrials > 0 && !f.New }

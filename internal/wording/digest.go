@@ -11,6 +11,8 @@ import (
 type Digest struct {
 	// Gate says how the gate ended, if there is one. Verdict says how the sides compare.
 	Gate, Verdict string
+	// Outcomes has a line for each side, if there are several to compare.
+	Outcomes []Line
 	// Lines are in the order of their tags.
 	Lines []Line
 }
@@ -19,8 +21,11 @@ type Digest struct {
 type Line struct {
 	Tag  Tag
 	Text string
-	// Cause is the row whose cause says more, if there is one.
+	// Cause is the row whose cause on Side says more, if there is one.
 	Cause result.Row
+	Side  int
+	// also counts the figures that it names after the first.
+	also int
 	// weight orders the lines of one tag, the heaviest first.
 	weight float64
 }
@@ -38,11 +43,12 @@ const (
 	Worse
 	Better
 	Differs
+	Alike
 	Note
 )
 
 func (t Tag) String() string {
-	return [...]string{"Wrong", "Caution", "Changed", "New finding", "Mended", "Worse", "Better", "Differs", "Note"}[t]
+	return [...]string{"Wrong", "Caution", "Changed", "New finding", "Mended", "Worse", "Better", "Differs", "Alike", "Note"}[t]
 }
 
 // DigestOf sums up a summary that has been through [Summary].
@@ -54,41 +60,58 @@ func (d Digest) Sentences() []string {
 	if d.Gate != "" {
 		verdict = d.Gate + " " + verdict
 	}
-	return append([]string{verdict}, each(d.Lines, func(l Line) string { return l.Tag.String() + ": " + l.Text })...)
+	return append([]string{verdict}, each(slices.Concat(d.Outcomes, d.Lines), func(l Line) string { return l.Tag.String() + ": " + l.Text })...)
 }
 
 func (s summary) digest() Digest {
 	d := Digest{Gate: s.gateVerdict(), Lines: slices.Concat(s.sharedFaults(), s.gateCautions(), s.notes())}
-	var comparisons []comparison
-	for side := 1; side < len(s.Sides); side++ {
-		c := comparison{side: side, lines: slices.Concat(s.newFaults(side), s.behaviour(side), s.findingChanges(side), s.figures(side))}
-		comparisons = append(comparisons, c)
-		for _, l := range c.lines {
-			if len(s.Sides) > 2 {
-				l.Text = s.Sides[side] + ": " + l.Text
-			}
-			d.Lines = append(d.Lines, l)
-		}
+	switch len(s.Sides) {
+	case 1:
+		d.Verdict, d.Lines = s.alone(d.Lines)
+	case 2:
+		lines := append(s.differences(1), s.storyLines(1)...)
+		d.Verdict, d.Lines = s.pairVerdict(lines), append(d.Lines, lines...)
+	default:
+		var rest []Line
+		d.Outcomes, rest = s.outcomes()
+		d.Verdict, d.Lines = s.manyVerdict(d.Outcomes), append(d.Lines, rest...)
 	}
-	d.Verdict = s.verdict(comparisons)
-	slices.SortStableFunc(d.Lines, func(a, b Line) int { return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(b.weight, a.weight)) })
+	if s.Trials[0] == 0 && len(s.Sides) > 1 {
+		d.Verdict = s.Sides[0] + " has no valid trial, so nothing can be compared."
+	}
+	sortLines(d.Lines)
 	return d
 }
 
-// comparison holds the lines that set a side against the reference. They do not name the side.
-type comparison struct {
-	side  int
-	lines []Line
+// differences sets a side against the reference in all but its figures. Its lines do not name the side.
+func (s summary) differences(side int) []Line {
+	return slices.Concat(s.newFaults(side), s.behaviour(side), s.findingChanges(side))
 }
 
-func (c comparison) count(tag Tag) int {
-	n := 0
-	for _, l := range c.lines {
-		if l.Tag == tag {
-			n++
+// outcomes has the gravest line of each side, and rest has the others.
+func (s summary) outcomes() (outcomes, rest []Line) {
+	var alike []string
+	for side := 1; side < len(s.Sides); side++ {
+		lines := append(s.differences(side), s.balance(side)...)
+		sortLines(lines)
+		for i := range lines {
+			lines[i].Text = s.Sides[side] + ": " + lines[i].Text
+		}
+		if len(lines) > 0 {
+			outcomes, rest = append(outcomes, lines[0]), append(rest, lines[1:]...)
+		} else if min(s.Trials[0], s.Trials[side]) > 1 {
+			alike = append(alike, s.Sides[side])
 		}
 	}
-	return n
+	if len(alike) > 0 {
+		outcomes = append(outcomes, Line{Tag: Alike, Text: List(alike) + ": no difference is shown."})
+	}
+	sortLines(outcomes)
+	return outcomes, rest
+}
+
+func sortLines(lines []Line) {
+	slices.SortStableFunc(lines, func(a, b Line) int { return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(b.weight, a.weight)) })
 }
 
 func tagged(tag Tag, texts ...string) []Line {

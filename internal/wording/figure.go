@@ -20,7 +20,7 @@ func (s summary) sentence(f figure, side int) string {
 	text += s.origin(f.Metric, v)
 	switch {
 	case f.tag == Differs && !f.Headline:
-		text += ", while its total is close"
+		text += ", in every trial"
 	case f.tag == Differs && !s.single(side):
 		text += ", with too few trials for a verdict"
 	}

@@ -48,6 +48,26 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 	return f
 }
 
+// WorstFirst puts faults before advice, what never stops before what is paid once, and then the largest of a kind first.
+func WorstFirst(findings []result.SideFinding) []result.SideFinding {
+	order := []result.FindingKind{
+		result.FindingNotExercised, result.FindingHotLoop, result.FindingReconcileErrors, result.FindingRBAC, result.FindingLeak,
+		result.FindingThrottled, result.FindingPolling, result.FindingUnchangedWrites, result.FindingConflicts, result.FindingUnfilteredCache,
+	}
+	rank := func(f result.SideFinding) int {
+		switch {
+		case f.Unused != nil:
+			return 2 * len(order)
+		case f.Advisory:
+			return len(order) + slices.Index(order, f.Kind)
+		}
+		return slices.Index(order, f.Kind)
+	}
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b result.SideFinding) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Count, a.Count))
+	})
+}
+
 // sentFrom is a sentence with a space before it, or empty.
 func sentFrom(f result.SideFinding) string {
 	switch {

@@ -21,9 +21,19 @@ type figure struct {
 	budget *result.GateRow
 }
 
-// figures has a line for each row in which a side is worse or better, those that fail the gate first. With many
-// sides, each side has one line a verdict.
-func (s summary) figures(side int) []Line {
+// story is the same for the metrics that rise and fall together.
+func (f figure) story() string {
+	switch family := Family(f.Metric); family {
+	case "api", "converge":
+		return family
+	case "steady":
+		return goroutines
+	}
+	return f.Name
+}
+
+// figures returns the rows that set a side apart, by story. The heaviest come first, and lead their stories.
+func (s summary) figures(side int) [][]figure {
 	var figures []figure
 	for _, m := range s.Metrics {
 		f := figure{Metric: m, budget: s.budget(m, side)}
@@ -33,22 +43,44 @@ func (s summary) figures(side int) []Line {
 		}
 	}
 	slices.SortStableFunc(figures, func(a, b figure) int { return cmp.Compare(b.weight(side), a.weight(side)) })
+	return partition.By(figures, func(f figure) [2]string { return [2]string{f.tag.String(), f.story()} })
+}
+
+// storyLines has a line for each story.
+func (s summary) storyLines(side int) []Line {
 	var lines []Line
-	for _, same := range partition.By(figures, func(f figure) Tag { return f.tag }) {
-		if len(s.Sides) == 2 {
-			for _, f := range same {
-				lines = append(lines, Line{Tag: f.tag, Text: s.sentence(f, side), Cause: f.cause(side), weight: f.weight(side)})
-			}
-		} else if same[0].tag != Differs || !s.single(side) { // The table has those.
-			causes := make([]result.Row, len(same))
-			for i, f := range same {
-				causes[i] = f.cause(side)
-			}
-			phrases := each(same, func(f figure) string { return s.phrase(f, side) })
-			lines = append(lines, Line{Tag: same[0].tag, Text: List(phrases) + ".", Cause: cmp.Or(causes...), weight: same[0].weight(side)})
+	for _, story := range s.figures(side) {
+		lead := story[0]
+		text := s.sentence(lead, side)
+		if len(story) > 1 {
+			text += " Also " + Few(each(story[1:], func(f figure) string { return s.phrase(f, side) }), "other figure") + "."
 		}
+		lines = append(lines, Line{Tag: lead.tag, Text: text, Cause: lead.cause(side), Side: side, weight: lead.weight(side), also: len(story) - 1})
 	}
 	return lines
+}
+
+// balance has a side's stories in one line, the worst first, or none if it has no story.
+func (s summary) balance(side int) []Line {
+	var leads []figure
+	for _, story := range s.figures(side) {
+		if story[0].tag != Differs || !s.single(side) { // The table has those.
+			leads = append(leads, story[0])
+		}
+	}
+	if len(leads) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(leads, func(a, b figure) int { return cmp.Compare(a.tag, b.tag) })
+	line := Line{Tag: leads[0].tag, Side: side, weight: leads[0].weight(side)}
+	for i, same := range partition.By(leads, func(f figure) Tag { return f.tag }) {
+		if i > 0 {
+			line.Text += " " + same[0].tag.String() + ": "
+		}
+		line.Text += List(each(same, func(f figure) string { return s.phrase(f, side) })) + "."
+	}
+	line.Cause = leads[0].cause(side)
+	return []Line{line}
 }
 
 func (s summary) budget(m result.Metric, side int) *result.GateRow {
@@ -97,21 +129,46 @@ func Unproven(m result.Metric, side int) bool {
 	return tooFew && apart && change > v.Change.WithinError && change >= max(m.MinAmount, m.MinSize**reference.Median)
 }
 
-// standsOut reports whether a headline count is far apart in one phase, while the whole trial's total drowns it.
+// standsOut reports whether a row is a count that is far apart in every trial, and that no headline speaks for. Of a
+// metric's rows it picks the whole trial's, or else that of the phase with the largest change.
 func (s summary) standsOut(m result.Metric, side int) bool {
-	const leastCount, drowned = 10, 0.1
+	if !farApart(m, side) {
+		return false
+	}
 	whole, _ := s.Metric(m.Name, result.AllPhases)
-	if !whole.Headline || whole.Unit == result.Seconds || !Significant(m.Values[side]) {
+	_, _, isRequest := requestKind(m)
+	switch {
+	case isRequest && !s.isClose("api/requests", side), whole.Headline && (whole.Unit == result.Seconds || !s.isClose(m.Name, side)):
 		return false
-	}
-	if v := whole.Values[side]; Significant(v) || Unproven(whole, side) || v.Change == nil || v.Change.Relative == nil || math.Abs(*v.Change.Relative) > drowned {
+	case !isRequest && !whole.Headline && m.Name != reconcileErrors:
 		return false
+	case whole.Values != nil && farApart(whole, side):
+		return m.Phase == result.AllPhases
 	}
+	rows := slices.DeleteFunc(slices.Clone(s.Metrics), func(row result.Metric) bool { return row.Name != m.Name || !farApart(row, side) })
+	return m.Phase == slices.MaxFunc(rows, func(a, b result.Metric) int {
+		return cmp.Compare(math.Abs(a.Values[side].Change.Estimate), math.Abs(b.Values[side].Change.Estimate))
+	}).Phase
+}
+
+// isClose reports whether a metric's total over all phases shows no difference.
+func (s summary) isClose(metric string, side int) bool {
+	whole, ok := s.Metric(metric, result.AllPhases)
+	return ok && !Significant(whole.Values[side]) && !Unproven(whole, side) && !whole.Values[side].ReasonCode.Lower()
+}
+
+// farApart reports whether each of three or more trials on one side has a count that is half as high again as any on the
+// other, and higher by five. These rows are many and uncorrected, so a test alone would set some apart by chance.
+func farApart(m result.Metric, side int) bool {
+	const leastTrials, leastRatio, leastGap = 3, 1.5, 5
 	low, high := m.Values[0].Samples, m.Values[side].Samples
-	if m.Values[side].Verdict == result.Better {
+	if min(len(low), len(high)) < leastTrials || m.Values[side].Change == nil {
+		return false
+	}
+	if m.Values[side].Change.Estimate < 0 {
 		low, high = high, low
 	}
-	return len(low) > 0 && len(high) > 0 && slices.Min(high) >= max(2*slices.Max(low), leastCount)
+	return slices.Min(high) >= max(leastRatio*slices.Max(low), slices.Max(low)+leastGap)
 }
 
 // Significant reports whether a value is better or worse.
@@ -136,7 +193,8 @@ func (f figure) weight(side int) float64 {
 }
 
 func (f figure) cause(side int) result.Row {
-	if f.Values[side].Cause == nil || f.tag == Note && !Significant(f.Values[side]) { // That may be noise.
+	v := f.Values[side]
+	if v.Cause == nil || !Significant(v) && (f.tag == Note || f.tag == Differs && !Unproven(f.Metric, side)) { // That may be noise.
 		return result.Row{}
 	}
 	return result.Row{Metric: f.Name, Phase: f.Phase}

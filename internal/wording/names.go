@@ -11,22 +11,30 @@ import (
 )
 
 const (
-	goroutines = "goroutines/total"
-	liveHeap   = "heap/live"
-	watches    = "api/watches"
+	goroutines      = "goroutines/total"
+	liveHeap        = "heap/live"
+	watches         = "api/watches"
+	reconcileErrors = "errors/total"
 )
 
-// metricNames has the headline metrics.
+// metricNames has the metrics that an opening names unasked.
 var metricNames = map[string]string{
 	goroutines:          "goroutines",
 	"steady/goroutines": "steady goroutines",
 	liveHeap:            "live heap",
 	"cpu/seconds":       "CPU time",
 	"reconciles/total":  "reconciles",
+	reconcileErrors:     "reconcile errors",
 	"api/requests":      "API requests",
 	"api/writes":        "API writes",
 	"converge/p50":      "median convergence",
 	"converge/p99":      "p99 convergence",
+}
+
+// classNames says what the goroutines of a class are for, where its name in the plural does not.
+var classNames = map[string]string{
+	"queue": "for work queues", "watch": "for watches", "manager": "for the manager", "runtime": "for the Go runtime",
+	"own": "in its own code", "other": "in other libraries",
 }
 
 // leakNames says what a leak in a metric is a leak of.
@@ -67,9 +75,24 @@ func Workload(run result.Run) string {
 	return path.Base(unversioned)
 }
 
+// Name is a metric's name in plain words, if it has one.
+func Name(m result.Metric) string {
+	if verb, resource, ok := requestKind(m); ok {
+		return "requests to " + verb + " " + resource
+	}
+	return metricNames[m.Name]
+}
+
+// requestKind cuts the name of a metric such as api/get/secrets.
+func requestKind(m result.Metric) (verb, resource string, ok bool) {
+	kind, isAPI := strings.CutPrefix(m.Name, "api/")
+	verb, resource, ok = strings.Cut(kind, "/")
+	return verb, resource, ok && isAPI
+}
+
 // Label names a row in plain words.
 func Label(s *result.Summary, m result.Metric) string {
-	name := cmp.Or(metricNames[m.Name], m.Name)
+	name := cmp.Or(Name(m), m.Name)
 	if m.Phase == result.AllPhases || len(s.Phases) == 1 {
 		return name
 	}

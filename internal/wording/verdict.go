@@ -21,75 +21,71 @@ func (s summary) gateVerdict() string {
 	return "The gate passed."
 }
 
-func (s summary) verdict(comparisons []comparison) string {
-	reference := s.Sides[0]
-	switch {
-	case s.Trials[0] == 0:
-		return reference + " has no valid trial, so nothing can be compared."
-	case len(comparisons) == 0:
-		return fmt.Sprintf("%s ran alone, for %s, so there are no verdicts.", reference, prose.Count(s.Trials[0], s.trialNoun()))
-	case len(comparisons) == 1:
-		return s.pairVerdict(comparisons[0])
+// alone starts with the worst that one side shows, which it takes out of the lines.
+func (s summary) alone(lines []Line) (verdict string, rest []Line) {
+	name, worst := s.Sides[0], s.faults()
+	if !s.Limited(name) {
+		worst = append(worst, s.knownViolations()...)
 	}
-	var clauses []string
-	for _, kind := range []struct {
-		tag       Tag
-		one, many string
-	}{
-		{Wrong, "is wrong", "are wrong"}, {Changed, "behaves differently", "behave differently"}, {NewFinding, "has new findings", "have new findings"},
-		{Worse, "is worse in some figure", "are worse in some figure"}, {Better, "is better in some figure", "are better in some figure"},
-		{Differs, "may differ in some figure", "may differ in some figure"},
-	} {
-		switch n := len(slices.DeleteFunc(slices.Clone(comparisons), func(c comparison) bool { return c.count(kind.tag) == 0 })); {
-		case n == 1:
-			clauses = append(clauses, "1 "+kind.one)
-		case n > 1:
-			clauses = append(clauses, fmt.Sprint(n, " ", kind.many))
+	for _, f := range WorstFirst(s.Findings) {
+		if f.Unused == nil {
+			worst = append(worst, name+": "+f.Evidence)
 		}
 	}
-	single := !slices.ContainsFunc(comparisons, func(c comparison) bool { return !s.single(c.side) })
-	switch {
-	case len(clauses) == 0 && single:
-		return s.singleTrial()
-	case len(clauses) == 0:
-		clauses = []string{"none is shown to be better or worse"}
+	verdict = fmt.Sprintf("%s ran alone, for %s, so there are no verdicts.", name, prose.Count(s.Trials[0], s.trialNoun()))
+	if s.Trials[0] == 0 {
+		verdict = name + " has no valid trial, so nothing can be compared."
 	}
-	verdict := fmt.Sprintf("Of %d sides against %s, %s.", len(comparisons), reference, List(clauses))
-	if single {
-		verdict += " " + s.singleTrial()
+	if len(worst) == 0 {
+		return verdict, lines
+	}
+	return worst[0], append(slices.DeleteFunc(lines, func(l Line) bool { return l.Text == worst[0] }), Line{Tag: Note, Text: verdict})
+}
+
+func (s summary) manyVerdict(outcomes []Line) string {
+	verdict := fmt.Sprintf("%d sides are compared with %s.", len(s.Sides)-1, s.Sides[0])
+	switch single := s.Trials[0] == 1 || slices.Max(s.Trials[1:]) == 1; {
+	case single && len(outcomes) == 0:
+		return s.singleTrial()
+	case single:
+		return verdict + " " + s.singleTrial()
 	}
 	return verdict
 }
 
-func (s summary) pairVerdict(c comparison) string {
-	reference, side := s.Sides[0], s.Sides[c.side]
+func (s summary) pairVerdict(lines []Line) string {
+	reference, side := s.Sides[0], s.Sides[1]
+	counts := map[Tag]int{}
+	for _, l := range lines {
+		counts[l.Tag] += 1 + l.also
+	}
 	var clauses []string
 	say := func(tag Tag, clause string) {
-		if c.count(tag) > 0 {
+		if counts[tag] > 0 {
 			clauses = append(clauses, clause)
 		}
 	}
 	say(Wrong, "is wrong")
 	say(Changed, "behaves differently")
-	say(NewFinding, "has "+prose.Count(c.count(NewFinding), "new finding"))
-	say(Mended, "mends "+prose.Count(c.count(Mended), "fault"))
-	say(Worse, "is worse in "+prose.Count(c.count(Worse), "figure"))
-	say(Better, "is better in "+prose.Count(c.count(Better), "figure"))
-	if !s.single(c.side) {
-		say(Differs, "may differ in "+prose.Count(c.count(Differs), "figure"))
+	say(NewFinding, "has "+prose.Count(counts[NewFinding], "new finding"))
+	say(Mended, "mends "+prose.Count(counts[Mended], "fault"))
+	say(Worse, "is worse in "+prose.Count(counts[Worse], "figure"))
+	say(Better, "is better in "+prose.Count(counts[Better], "figure"))
+	if !s.single(1) {
+		say(Differs, "may differ in "+prose.Count(counts[Differs], "figure"))
 	}
 	switch {
-	case len(clauses) > 0 && s.single(c.side):
+	case len(clauses) > 0 && s.single(1):
 		return fmt.Sprintf("Against %s, %s %s. %s", reference, side, List(clauses), s.singleTrial())
 	case len(clauses) > 0:
 		return fmt.Sprintf("Against %s, %s %s.", reference, side, List(clauses))
-	case s.Trials[c.side] == 0:
+	case s.Trials[1] == 0:
 		return noValidTrial(side)
-	case s.single(c.side):
+	case s.single(1):
 		return s.singleTrial()
 	}
 	headlines := s.headlines()
-	same := len(slices.DeleteFunc(slices.Clone(headlines), func(m result.Metric) bool { return m.Values[c.side].Verdict != result.Same }))
+	same := len(slices.DeleteFunc(slices.Clone(headlines), func(m result.Metric) bool { return m.Values[1].Verdict != result.Same }))
 	switch same {
 	case 0:
 		return fmt.Sprintf("No headline figure shows %s to be better or worse than %s, or the same.", side, reference)

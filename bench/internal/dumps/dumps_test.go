@@ -67,8 +67,11 @@ var _ = Describe("read", func() {
 
 	DescribeTable("scales a heap profile", func(what string) {
 		const size = len(kept) * len(kept[0])
-		Expect(parse(dump(what)).ByFunction(profiles.InuseSpace, "")).To(
-			HaveKeyWithValue(HaveSuffix("dumps.keep"), BeNumerically("~", size, size/5)))
+		byFunction := map[string]float64{}
+		for _, path := range parse(dump(what)).Paths(profiles.InuseSpace, "") {
+			byFunction[path.Function()] += path.Amount
+		}
+		Expect(byFunction).To(HaveKeyWithValue(HaveSuffix("dumps.keep"), BeNumerically("~", size, size/5)))
 	}, Entry(nil, "heap 0"), Entry(nil, "heap 1"))
 
 	DescribeTable("reads a text the same however it was kept", func(what string) {

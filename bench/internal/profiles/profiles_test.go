@@ -76,7 +76,7 @@ var _ = It("charges the standard library's memory to its caller, and leaves out 
 		stack(8, "bytes.Repeat", "op/cache.Fill", "main.main"),
 		stack(4, "compress/flate.NewWriter", "runtime/pprof.writeHeap", "main.serve"),
 	}}
-	Expect(p.ByFunction(profiles.InuseSpace, "op")).To(Equal(map[string]float64{"op/cache.Fill": 8}))
+	Expect(p.Paths(profiles.InuseSpace, "op")).To(ConsistOf(And(HaveField("Functions", []string{"main.main", "op/cache.Fill"}), HaveField("Amount", 8.0))))
 })
 
 var _ = It("states a sampling error that holds the truth about 95 times in 100", func() {

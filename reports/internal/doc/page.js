@@ -92,13 +92,14 @@ function downloadable(figure) {
   figure.append(element("figcaption", {className: "controls"}, "Save as", ...Object.entries(formats).filter(([, make]) => make).map(button)));
 }
 
-// reveal opens the folds around a link's target, and the one that the target stands before.
+// reveal opens the folds around a link's target, and the one that the target stands before. It leaves scrolling to the
+// browser, which must first note where Back is to return to.
 function reveal(hash) {
   const target = hash && [...document.querySelectorAll("[id]")].find(node => new URL(`#${node.id}`, "file:///").hash === hash);
   if (!target) return;
   if (target.matches("a:has(+ details)")) target.nextElementSibling.open = true;
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  target.scrollIntoView();
+  return target;
 }
 
 document.querySelectorAll("table").forEach(sortable);
@@ -107,7 +108,8 @@ document.querySelectorAll("figure").forEach(downloadable);
 
 // A second click on a link changes no hash, and its fold may have been closed since.
 addEventListener("click", event => reveal(event.target.closest("a")?.hash));
-for (const event of ["load", "hashchange"]) addEventListener(event, () => reveal(location.hash));
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("load", () => reveal(location.hash)?.scrollIntoView());
 
 // For browsers in which the print style cannot open a fold.
 addEventListener("beforeprint", () => {
