@@ -92,7 +92,7 @@ var _ = Describe("The opening of a report", func() {
 		e.add("steady/goroutines", "churn", "goroutines", 200, 190, 0).Headline = true
 		Expect(flat(e.terminal())).To(And(
 			HavePrefix("Against base, head is worse in 2 figures and is better in 5 figures. - Worse: API writes 100 → 200 (+100%). Also API requests +24%. - Better"),
-			ContainSubstring("tools/cache. Also steady goroutines at churn -5%."),
+			ContainSubstring("tools/cache. Also steady goroutines at churn -5.0%."),
 		))
 	})
 
@@ -133,6 +133,18 @@ var _ = Describe("The opening of a report", func() {
 			Expect(flat(e.terminal())).To(MatchRegexp(`^The gate failed\. [^-]* - Worse: rfc0004: CPU time disappeared`))
 		}
 	})
+
+	DescribeTable("says what a saving comes from", func(want string, parts ...result.Contributor) {
+		e := newExample(6, "base", "head")
+		e.metric("reconciles/total").Values[1].Cause = &result.Cause{Contributors: parts}
+		Expect(flat(e.terminal())).To(ContainSubstring("300 → 100 (-67%): " + want + "."))
+	},
+		Entry("one controller", "the controller a", result.Contributor{By: "controller", Name: "a", Change: -200}),
+		Entry("work that moved", "a -150 and b -150, against c +100", result.Contributor{By: "controller", Name: "a", Change: -150},
+			result.Contributor{By: "controller", Name: "b", Change: -150}, result.Contributor{By: "controller", Name: "c", Change: 100}),
+		Entry("a class", "60 fewer for work queues", result.Contributor{By: "class", Name: "queue", Change: -60}),
+		Entry("small parts", "no one package stands out", result.Contributor{By: "package", Name: "p", Change: -20}),
+	)
 
 	It("says that the line of a saving is the reference's", func() {
 		e := newExample(6, "base", "head")

@@ -85,7 +85,7 @@ var _ = Describe("verdicts", func() {
 		for _, m := range s.Metrics {
 			Expect(m.Values[1].Verdict).To(Equal(result.Unsure), m.Name)
 		}
-		Expect(s.Opening).To(ContainElement(MatchRegexp(`^Differs: goroutines at populate 2\d\d → 2\d\d \(\+2\d%`)))
+		Expect(s.Opening).To(ContainElement(MatchRegexp(`^Differs: steady goroutines at drain 2\d\d → 2\d\d \(\+2\d%.* Also goroutines at populate \+2\d%`)))
 		Expect(leading(value(s, "goroutines/total", "idle", 1).Cause, "function").Name).To(Equal(plantedFunc))
 	})
 

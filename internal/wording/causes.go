@@ -23,15 +23,16 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 		})
 		return parts[:min(len(parts), 3)]
 	}
+	signed := func(c result.Contributor) string { return c.Name + " " + prose.Signed(c.Change, unit) }
 	if caches := holding("cache", 0); len(caches) > 0 {
 		return List(each(caches, cacheChange))
 	}
 	if requests := holding("request", 0.1); len(requests) > 0 {
 		return List(each(requests, func(c result.Contributor) string {
-			if len(requests) > 1 { // Several whole paths would not fit a line.
+			if len(requests) > 1 || strings.Contains(c.Line, " or ") { // Several whole paths would not fit a line.
 				c.Line = strings.Join(each(strings.Split(c.Line, " or "), withoutFolder), " or ")
 			}
-			return c.Name + " " + prose.Signed(c.Change, unit) + atLine(c)
+			return signed(c) + atLine(c)
 		}))
 	}
 	var lead, caller string
@@ -44,16 +45,23 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 		case "class", "package":
 		default:
 			lead = "the " + c.By + " " + c.Name
+			// Work may only have moved from one to another.
+			if i := slices.IndexFunc(cause.Contributors, func(o result.Contributor) bool { return o.By == c.By && o.Change/change <= -0.5 }); i >= 0 {
+				lead = List(each(holding(c.By, 0.5), signed)) + ", against " + signed(cause.Contributors[i])
+			}
 		}
 	}
 	switch spread := append(holding("class", 0.25), holding("package", 0.25)...); {
 	case caller != "" && lead != "" && !strings.HasPrefix(caller, lead+" "):
 		return lead + ", from " + caller
-	case caller != "" || lead != "" || len(spread) == 0:
+	case caller != "" || lead != "":
 		return cmp.Or(caller, lead)
-	default:
+	case len(spread) > 0:
 		return groupChange(spread[0], unit)
+	case len(holding("package", 0)) > 0:
+		return "no one package stands out"
 	}
+	return ""
 }
 
 // groupChange gives the amount of a class or a package, since that may be far from the whole change.

@@ -206,7 +206,7 @@ func (s summary) leak(f result.SideFinding) (evidence, remedy string) {
 func leaks(leak result.Leak) string {
 	cause := mainCause(leak.Cause, leak.Growth, leak.Unit)
 	if cause != "" {
-		cause = ", in " + cause
+		cause = " (" + cause + ")"
 	}
 	return fmt.Sprintf("leaks %s: %s did not return after the objects were deleted, %s an operation%s.",
 		leakNames[leak.Metric], prose.Format(leak.Growth, leak.Unit), prose.Format(leak.PerOperation, leak.Unit), cause)
