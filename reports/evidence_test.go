@@ -29,11 +29,11 @@ var _ = Describe("An evidence page", func() {
 			Expect(reports.EvidenceFiles(e, map[string]*result.Summary{"a": a.summary, "b": b.summary})).
 				To(ContainElement(HaveField("Name", "charts/b-heap.svg"), &svg))
 			// The legend comes first, and has each side's colour in turn.
-			used := regexp.MustCompile(`#(332288|CC6677|117733|DDCC77|F27400)`).FindAllString(string(svg.Data), 2)
+			used := regexp.MustCompile(`#(332288|CC6677|117733|DDCC77|F37400)`).FindAllString(string(svg.Data), 2)
 			Expect(used).To(Equal(colours))
 		},
 		Entry("as the first did", []string{"x", "y", "z"}, []string{"z", "y"}, "#117733", "#CC6677"),
 		Entry("anew, if they are new", []string{"x", "y", "z"}, []string{"x", "w"}, "#332288", "#DDCC77"),
-		Entry("apart, past nine sides", append(ladder(), "ninth"), []string{ladder()[0], "tenth"}, "#332288", "#F27400"),
+		Entry("apart, past nine sides", append(ladder(), "ninth"), []string{ladder()[0], "tenth"}, "#332288", "#F37400"),
 	)
 })

@@ -73,6 +73,12 @@ var _ = Describe("a cause", func() {
 		Expect(flame(s, "heap/live", "idle").Own).To(ContainElement(result.Frame{Function: plantedFunc, Values: []float64{0, 1e6}}))
 	})
 
+	It("may be doing less, if the side leaves out a kind of write", func() {
+		silent := operator{edit: everyPhase(func(p *result.Phase) { p.API.Requests = p.API.Requests[1:] })}
+		Expect(against(operator{}, silent, 6).Opening).To(ContainElement(MatchRegexp(`^Better: API writes .*, perhaps by doing less`)))
+		Expect(against(operator{getsPerReconcile: 1}, operator{}, 6).Opening).NotTo(ContainElement(ContainSubstring("doing less")))
+	})
+
 	It("leaves out a metric that one side lacks", func() {
 		queued := operator{edit: func(_ *result.Trial, captures map[string][]byte) {
 			captures["churn.last"] = fmt.Append(captures["churn.last"], "workqueue_queue_duration_seconds_sum{name=\"widget\"} 18\n")

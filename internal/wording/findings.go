@@ -51,7 +51,7 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 // WorstFirst puts faults before advice, what never stops before what is paid once, and then the largest of a kind first.
 func WorstFirst(findings []result.SideFinding) []result.SideFinding {
 	order := []result.FindingKind{
-		result.FindingNotExercised, result.FindingHotLoop, result.FindingReconcileErrors, result.FindingRBAC, result.FindingLeak,
+		result.FindingNotExercised, result.FindingHotLoop, result.FindingReconcileErrors, result.FindingLeak, result.FindingRBAC,
 		result.FindingThrottled, result.FindingPolling, result.FindingUnchangedWrites, result.FindingConflicts, result.FindingUnfilteredCache,
 	}
 	rank := func(f result.SideFinding) int {
