@@ -58,7 +58,9 @@ func (a *analyzer) needsCause(side *side, v result.Value) bool {
 }
 
 // doesLess reports whether a change is one that may account for a saving.
-func doesLess(c result.BehaviourChange) bool { return c.Verb != "" || c.Example.Value == "absent" }
+func doesLess(c result.BehaviourChange) bool {
+	return c.Verb != "" || c.Example.Value == "absent" || c.Example.Value == "missing"
+}
 
 // sourceTrials returns the trials that hold a metric's parts, and whether those come from sampling.
 func (s *side) sourceTrials(metric string) (trials []*measure.Trial, sampled bool) {

@@ -1,6 +1,7 @@
 package analysis_test
 
 import (
+	"bytes"
 	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 var _ = Describe("a cause", func() {
@@ -73,11 +75,43 @@ var _ = Describe("a cause", func() {
 		Expect(flame(s, "heap/live", "idle").Own).To(ContainElement(result.Frame{Function: plantedFunc, Values: []float64{0, 1e6}}))
 	})
 
-	It("may be doing less, if the side leaves out a kind of write", func() {
-		silent := operator{edit: everyPhase(func(p *result.Phase) { p.API.Requests = p.API.Requests[1:] })}
-		Expect(against(operator{}, silent, 6).Opening).To(ContainElement(MatchRegexp(`^Better: API writes .*, perhaps by doing less`)))
-		Expect(against(operator{getsPerReconcile: 1}, operator{}, 6).Opening).NotTo(ContainElement(ContainSubstring("doing less")))
-	})
+	// finalizing has a history of five objects with these finalizers.
+	finalizing := func(gets int, finalizers ...any) operator {
+		return operator{getsPerReconcile: gets, edit: func(t *result.Trial, captures map[string][]byte) {
+			header := history.Header{Sets: []history.Set{{Name: "widget", APIVersion: "example.com/v1", Kind: "Widget", Namespaced: true, Learned: true}}}
+			events := []history.Event{{Header: &header}}
+			for n := range 5 {
+				metadata := map[string]any{"name": fmt.Sprint("w", n), "namespace": "default", "uid": fmt.Sprint("uid", n)}
+				if len(finalizers) > 0 {
+					metadata["finalizers"] = finalizers
+				}
+				header.Objects = append(header.Objects, history.Planned{Set: "widget", Namespace: "default", Name: fmt.Sprint("w", n)})
+				events = append(events, history.Event{Operation: &history.Operation{Object: n, Verb: "create"}},
+					history.ChangeOf(history.Object{"apiVersion": "example.com/v1", "kind": "Widget", "metadata": metadata}.Unstructured(), false))
+			}
+			for _, p := range t.Phases {
+				events = append(events, history.Event{Phase: p.Name}, history.Event{Checkpoint: &history.Checkpoint{}})
+			}
+			var file bytes.Buffer
+			writer := history.NewWriter(&file, history.NewSecrets([]byte("key")))
+			for _, e := range events {
+				Expect(writer.Write(e, func(*history.Event) {})).To(Succeed())
+			}
+			Expect(writer.Close()).To(Succeed())
+			captures[result.HistoryFile] = file.Bytes()
+		}}
+	}
+
+	DescribeTable("may be doing less only if the side leaves something out", func(reference, side operator, less bool) {
+		f := record(GinkgoT().TempDir(), 1, 6, reference, side)
+		f.Run.Workload.Learned = true
+		s := summarize(f)
+		Expect(s.Behaviour).To(HaveLen(1))
+		Expect(value(s, "api/requests", "all", 1)).To(And(HaveField("Verdict", result.Better), HaveField("BehaviourChanged", less)))
+	},
+		Entry("a finalizer that is gone", finalizing(1, "example.com/cleanup"), finalizing(0), true),
+		Entry("a new one", finalizing(1), finalizing(0, "example.com/cleanup"), false),
+	)
 
 	It("leaves out a metric that one side lacks", func() {
 		queued := operator{edit: func(_ *result.Trial, captures map[string][]byte) {
