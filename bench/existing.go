@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -38,7 +39,7 @@ func (o Options) validateExisting() error {
 	if o.Binaries.Version != "" {
 		return errors.New("an existing cluster's Kubernetes version cannot be chosen")
 	}
-	slowsPods := slices.ContainsFunc(o.Plan.Faults(), func(f workloads.Fault) bool { return f.Kind == workloads.SlowPods })
+	slowsPods := slices.ContainsFunc(o.Plan.Faults(), func(f workloads.Fault) bool { return f.Kind == fault.SlowPods })
 	if slowsPods && o.Controllers != envtest.Simulated {
 		return fmt.Errorf("the workload %s %w without --controllers simulated: only the simulator can slow pods", o.Plan.Workload, ErrUnconfined)
 	}

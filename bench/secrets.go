@@ -45,7 +45,7 @@ func (o Options) digestKey() []byte {
 	for _, side := range o.Sides {
 		key.Write(side.recipeText())
 	}
-	_, _ = o.Plan.WriteTo(key) // A hash takes any write.
+	_ = o.Plan.Print(key) // A hash takes any write.
 	return key.Sum(nil)
 }
 
@@ -60,7 +60,7 @@ func (r *runner) useStandIns() error {
 		fmt.Fprintln(r.Log, "Secret values of the workload that git does not track are replaced by stand-ins, so that a finding can be shared.")
 	}
 	var text strings.Builder
-	_, err = plan.WriteTo(&text)
+	err = plan.Print(&text)
 	public.Add(text.String())
 	r.Plan = plan
 	r.digestKey = r.Options.digestKey()

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 const (
@@ -167,8 +168,8 @@ var _ = Describe("The simulator and kube-controller-manager, for the other kinds
 	BeforeAll(func(ctx context.Context) {
 		cluster, reference := managedCluster()
 		for _, c := range []*envtest.Cluster{cluster, shared} {
-			c.SetPodRule(envtest.PodRule{Selector: labels.SelectorFromSet(labels.Set{"broken": "yes"}), Never: true})
-			c.SetPodRule(envtest.PodRule{Selector: labels.SelectorFromSet(labels.Set{"fails": "yes"}), Fail: true, ExitCode: 42})
+			c.SetPodRule(fault.Pods{Selector: labels.SelectorFromSet(labels.Set{"broken": "yes"}), Never: true})
+			c.SetPodRule(fault.Pods{Selector: labels.SelectorFromSet(labels.Set{"fails": "yes"}), Fail: true, ExitCode: 42})
 		}
 		var running sync.WaitGroup
 		defer running.Wait()

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // endState describes a namespace in lines that hold no generated name.
@@ -124,7 +125,7 @@ var _ = Describe("The simulator and kube-controller-manager", Ordered, ContinueO
 		var cluster *envtest.Cluster
 		cluster, reference = managedCluster()
 		for _, c := range []*envtest.Cluster{cluster, shared} {
-			c.SetPodRule(envtest.PodRule{Selector: labels.SelectorFromSet(labels.Set{"broken": "yes"}), Never: true})
+			c.SetPodRule(fault.Pods{Selector: labels.SelectorFromSet(labels.Set{"broken": "yes"}), Never: true})
 		}
 	})
 

@@ -42,8 +42,8 @@ type BinaryOptions struct {
 	Log io.Writer
 }
 
-// Binaries are the paths of the control plane's programs.
-type Binaries struct{ APIServer, Etcd, ControllerManager string }
+// Binaries are the paths of the control plane's programs: APIServer, Etcd and ControllerManager.
+type Binaries = assets.Paths
 
 // Validate reports a bad version or source, before anything is tried.
 func (o BinaryOptions) Validate() error {
@@ -58,8 +58,7 @@ func FindBinaries(ctx context.Context, o BinaryOptions) (Binaries, error) {
 	if err != nil {
 		return Binaries{}, err
 	}
-	found, err := assets.Find(ctx, request)
-	return Binaries(found), err
+	return assets.Find(ctx, request)
 }
 
 func (o BinaryOptions) request() (assets.Request, error) {

@@ -202,15 +202,11 @@ func (c *Cluster) Failed() <-chan error {
 	return c.plane.Failed()
 }
 
-// PodRule changes when the Pods of its Selector, or all if that is nil, turn ready: after a Delay from their creation,
-// or Never. With Fail their containers then exit with ExitCode instead. With none, it puts them back to their seeded delay.
-type PodRule fault.Pods
-
 // SetPodRule applies a rule to future Pods, to those not yet ready, and to the end of a Job's. Other ready Pods stay
 // ready. Of the rules that select a Pod, the latest wins. With None it does nothing.
-func (c *Cluster) SetPodRule(rule PodRule) {
+func (c *Cluster) SetPodRule(rule fault.Pods) {
 	if c.simulator != nil {
-		c.simulator.SetPodRule(fault.Pods(rule))
+		c.simulator.SetPodRule(rule)
 	}
 }
 

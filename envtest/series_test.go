@@ -22,6 +22,7 @@ import (
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/internal/plane"
 	"github.com/reconbench/reconbench/internal/address"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 var _ = Describe("a series of clusters", Ordered, func() {
@@ -80,7 +81,7 @@ var _ = Describe("a series of clusters", Ordered, func() {
 		home, view := &corev1.Namespace{ObjectMeta: named("default")}, &rbacv1.ClusterRole{ObjectMeta: named("view")}
 		s.patch(home, `{"metadata": {"labels": {"spoiled": "yes"}}}`)
 		s.remove(view, metav1.DeletePropagationBackground)
-		cluster.SetPodRule(envtest.PodRule{Never: true})
+		cluster.SetPodRule(fault.Pods{Never: true})
 		// The webhook's Service does not exist, so it refuses every write.
 		mess = append(mess, s.create(&admissionv1.ValidatingWebhookConfiguration{
 			ObjectMeta: named("refuse"),

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 var _ = Describe("The simulator", func() {
@@ -32,7 +32,7 @@ var _ = Describe("The simulator", func() {
 		}
 	}
 	// rule is for the Pods that have the namespace's name as their label "ruled".
-	rule := func(r envtest.PodRule) {
+	rule := func(r fault.Pods) {
 		r.Selector = labels.SelectorFromSet(labels.Set{"ruled": s.name})
 		shared.SetPodRule(r)
 	}
@@ -92,17 +92,17 @@ var _ = Describe("The simulator", func() {
 	}))
 
 	It("keeps a failing Pod in back-off without being busy, until the rule is lifted", inSpace(func() {
-		rule(envtest.PodRule{Fail: true})
+		rule(fault.Pods{Fail: true})
 		pod := s.create(with(barePod("crash", ""), ruled())).(*corev1.Pod)
 		await(s, pod, running, isReady(corev1.ConditionFalse))
 		Expect(pod.Status.ContainerStatuses).To(ConsistOf(And(HaveField("State.Waiting.Reason", "CrashLoopBackOff"), HaveField("LastTerminationState.Terminated.ExitCode", int32(1)))))
 		Eventually(shared.Busy).Should(BeFalse())
-		rule(envtest.PodRule{})
+		rule(fault.Pods{})
 		await(s, pod, isReady(corev1.ConditionTrue))
 	}))
 
 	It("retries a Job up to its limit, and comes to rest with one that never gives up or has time to live", inSpace(func() {
-		rule(envtest.PodRule{Fail: true, Delay: 1})
+		rule(fault.Pods{Fail: true, Delay: 1})
 		limited := s.create(job("ttlSecondsAfterFinished: 3600, template: {" + ruled() + "}")).(*batchv1.Job)
 		endless := with(job("podFailurePolicy: {rules: [{action: Ignore, onExitCodes: {operator: In, values: [1]}}]}, template: {"+ruled()+"}"), "metadata: {name: endless}")
 		s.create(endless)

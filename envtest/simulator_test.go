@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 var _ = Describe("A started cluster", func() {
@@ -56,7 +56,7 @@ var _ = Describe("A started cluster", func() {
 
 var _ = Describe("The simulator", func() {
 	// ruled creates a Deployment whose Pods follow a rule.
-	ruled := func(s space, rule envtest.PodRule) (*appsv1.Deployment, labels.Selector) {
+	ruled := func(s space, rule fault.Pods) (*appsv1.Deployment, labels.Selector) {
 		rule.Selector = labels.SelectorFromSet(labels.Set{"app": s.name})
 		shared.SetPodRule(rule)
 		d := deployment(s.name, 2)
@@ -66,19 +66,19 @@ var _ = Describe("The simulator", func() {
 
 	It("holds Pods back without being busy, until a later rule frees them", func(ctx context.Context) {
 		s := newSpace(ctx, admin)
-		d, selector := ruled(s, envtest.PodRule{Never: true})
+		d, selector := ruled(s, fault.Pods{Never: true})
 		Eventually(s.pods).Should(HaveLen(2))
 		Eventually(shared.Busy).Should(BeFalse())
 		Expect(s.pods()).To(HaveEach(HaveField("Status.Phase", corev1.PodPending)))
 		s.rolledOut(1) // other Pods are not held
 
-		shared.SetPodRule(envtest.PodRule{Selector: selector})
+		shared.SetPodRule(fault.Pods{Selector: selector})
 		s.awaitRollout(d)
 	})
 
 	It("is busy with slow Pods, until they are deleted", func(ctx context.Context) {
 		s := newSpace(ctx, admin)
-		d, _ := ruled(s, envtest.PodRule{Delay: time.Hour})
+		d, _ := ruled(s, fault.Pods{Delay: time.Hour})
 		Eventually(s.pods).Should(HaveLen(2))
 		Consistently(shared.Busy, "400ms").Should(BeTrue())
 		s.remove(d, metav1.DeletePropagationBackground)

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/envtest/internal/tap"
 	"github.com/reconbench/reconbench/internal/fault"
 )
 
@@ -39,7 +39,7 @@ var _ = Describe("A tap with faults", func() {
 	It("fails a seeded share of requests, whatever other traffic there is", func(ctx context.Context) {
 		statuses := func(seed uint64, otherTraffic bool) (got []int) {
 			t := newTapped(ctx, seed, "")
-			t.SetFaults(envtest.TapFaults{Conflicts: 0.3, Throttles: 0.1, Errors: 0.2})
+			t.SetFaults(fault.API{Conflicts: 0.3, Throttles: 0.1, Errors: 0.2})
 			for range 200 {
 				if otherTraffic {
 					t.send("GET", t.configMaps(), "")
@@ -62,32 +62,32 @@ var _ = Describe("A tap with faults", func() {
 
 	It("gives conflicts only to writes that can conflict, and nothing to discovery", func(ctx context.Context) {
 		t := newTapped(ctx, 1, "")
-		t.SetFaults(envtest.TapFaults{Conflicts: 1})
+		t.SetFaults(fault.API{Conflicts: 1})
 		cm := t.create(configMap("a"))
 		t.patch(cm, `{"data": {"k": "v"}}`)
 		Expect(t.refresh(cm)).To(Succeed())
 		Expect(t.Update(ctx, cm)).To(MatchError(apierrors.IsConflict, "a conflict"))
 		Expect(t.Patch(ctx, cm, client.MergeFromWithOptions(cm, client.MergeFromWithOptimisticLock{}))).To(MatchError(apierrors.IsConflict, "a conflict"))
 
-		t.SetFaults(envtest.TapFaults{Throttles: 1})
+		t.SetFaults(fault.API{Throttles: 1})
 		status, header, _ := t.send("GET", t.configMaps(), "")
 		Expect(status).To(Equal(429))
 		Expect(header.Get("Retry-After")).To(Equal("1"))
 		Expect(t.typed.Discovery().ServerResourcesForGroupVersion("apps/v1")).NotTo(BeNil())
 
-		t.SetFaults(envtest.TapFaults{})
+		t.SetFaults(fault.API{})
 		Expect(t.Update(ctx, cm)).To(Succeed())
 	})
 
 	It("adds latency, and counts a client that did not wait", func(ctx context.Context) {
 		t := newTapped(ctx, 1, "")
-		t.SetFaults(envtest.TapFaults{Latency: 200 * time.Millisecond})
+		t.SetFaults(fault.API{Latency: 200 * time.Millisecond})
 		began := time.Now()
 		t.send("GET", t.configMaps(), "")
 		Expect(time.Since(began)).To(BeNumerically(">=", 200*time.Millisecond))
 
-		t.SetFaults(envtest.TapFaults{Latency: time.Hour})
-		Eventually(func() []envtest.Requests {
+		t.SetFaults(fault.API{Latency: time.Hour})
+		Eventually(func() []tap.Row {
 			brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 			defer cancel()
 			_, err := t.typed.CoreV1().Pods(t.name).List(brief, metav1.ListOptions{})
@@ -99,7 +99,7 @@ var _ = Describe("A tap with faults", func() {
 	It("streams a watch, counting it when it opens and its bytes as they flow", func(ctx context.Context) {
 		t := newTapped(ctx, 1, "")
 		watcher := t.watchFrom("0")
-		Expect(t.Take()).To(Equal(envtest.Usage{OpenWatches: 1, Requests: []envtest.Requests{{Verb: "watch", Resource: "configmaps", Status: 200, Count: 1}}}))
+		Expect(t.Take()).To(Equal(tap.Usage{OpenWatches: 1, Requests: []tap.Row{{Outcome: configMapOutcome("watch", 200), Totals: tap.Totals{Count: 1}}}}))
 		t.outside.create(configMap("a"))
 		Expect(nextConfigMap(watcher).Name).To(Equal("a"))
 		Expect(t.Take().Requests).To(ConsistOf(And(HaveField("Count", BeZero()), HaveField("BytesReceived", BeNumerically(">", 0)))))
@@ -110,14 +110,14 @@ var _ = Describe("A tap with faults", func() {
 	It("delays events in order, also when the delay ends among them", func(ctx context.Context) {
 		t := newTapped(ctx, 1, "")
 		watcher := t.watchFrom("0")
-		t.SetFaults(envtest.TapFaults{WatchDelay: 300 * time.Millisecond})
+		t.SetFaults(fault.API{WatchDelay: 300 * time.Millisecond})
 		began := time.Now()
 		t.outside.create(configMap("first"))
 		Expect(nextConfigMap(watcher).Name).To(Equal("first"))
 		Expect(time.Since(began)).To(BeNumerically(">=", 300*time.Millisecond))
 		for i := range 20 {
 			if i == 10 {
-				t.SetFaults(envtest.TapFaults{})
+				t.SetFaults(fault.API{})
 			}
 			t.outside.create(configMap(fmt.Sprint("cm-", i)))
 		}
@@ -131,13 +131,13 @@ var _ = Describe("A tap with faults", func() {
 		watcher := t.watchFrom("0")
 		t.outside.create(configMap("seen"))
 		last := nextConfigMap(watcher)
-		t.SetFaults(envtest.TapFaults{WatchDelay: time.Hour})
+		t.SetFaults(fault.API{WatchDelay: time.Hour})
 		t.outside.create(configMap("held"))
 		t.DropWatches()
 		Expect(t.Take().OpenWatches).To(BeZero())
 		_, open := <-watcher.ResultChan()
 		Expect(open).To(BeFalse())
-		t.SetFaults(envtest.TapFaults{})
+		t.SetFaults(fault.API{})
 		Expect(nextConfigMap(t.watchFrom(last.ResourceVersion)).Name).To(Equal("held"))
 	})
 

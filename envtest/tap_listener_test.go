@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 )
@@ -109,7 +108,7 @@ var _ = Describe("A tap's listener", func() {
 		Expect(t.List(ctx, &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}})).To(Succeed())
 		Expect(l.last()).To(And(HaveField("Resource", "secrets"), HaveField("MetadataOnly", true)))
 		t.create(configMap("a"))
-		t.SetFaults(envtest.TapFaults{Errors: 1})
+		t.SetFaults(fault.API{Errors: 1})
 		Expect(t.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}})).NotTo(Succeed())
 		Expect(l.last()).To(And(told("create", "s", 500, false), HaveField("Injected", true)))
 		Expect(l.written).To(Equal([]string{"configmaps"}))

@@ -22,6 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/envtest/internal/tap"
+	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // tapped is a fresh namespace of the shared cluster, reached through a new tap.
@@ -35,15 +37,15 @@ type tapped struct {
 
 func newTapped(ctx context.Context, seed uint64, contentType string) tapped {
 	GinkgoHelper()
-	tap, err := shared.StartTap(seed)
+	proxy, err := shared.StartTap(seed)
 	Expect(err).NotTo(HaveOccurred())
 	outside := newSpace(ctx, admin)
-	config, err := clientcmd.RESTConfigFromKubeConfig(tap.Kubeconfig())
+	config, err := clientcmd.RESTConfigFromKubeConfig(proxy.Kubeconfig())
 	Expect(err).NotTo(HaveOccurred())
 	config.QPS, config.UserAgent, config.ContentType = -1, outside.name, contentType
 	c, err := client.New(config, client.Options{})
 	Expect(err).NotTo(HaveOccurred())
-	return tapped{space{client.NewNamespacedClient(c, outside.name), ctx, outside.name, c}, tap, config, kubernetes.NewForConfigOrDie(config), outside}
+	return tapped{space{client.NewNamespacedClient(c, outside.name), ctx, outside.name, c}, proxy, config, kubernetes.NewForConfigOrDie(config), outside}
 }
 
 // send makes one request, which is neither retried nor decompressed, and reads the reply.
@@ -88,6 +90,10 @@ func audited(userAgent string) map[string]int64 {
 	return counts
 }
 
+func configMapOutcome(verb string, status int) tap.Outcome {
+	return tap.Outcome{Kind: tap.Kind{Verb: verb, Resource: "configmaps"}, Status: status}
+}
+
 var _ = Describe("A tap", func() {
 	It("counts what the apiserver's audit log counts", func(ctx context.Context) {
 		t := newTapped(ctx, 1, "")
@@ -104,7 +110,7 @@ var _ = Describe("A tap", func() {
 		t.pods()
 		t.remove(widget, metav1.DeletePropagationBackground)
 		Expect(t.DeleteAllOf(ctx, &corev1.ConfigMap{})).To(Succeed())
-		t.SetFaults(envtest.TapFaults{Errors: 1})
+		t.SetFaults(fault.API{Errors: 1})
 		Expect(t.refresh(d)).To(MatchError(apierrors.IsInternalError, "an internal error"))
 		watcher.Stop()
 
@@ -127,10 +133,10 @@ var _ = Describe("A tap", func() {
 		Expect(header.Get("Content-Encoding")).To(BeEmpty())
 		_, header, zipped := t.send("GET", t.configMaps()+"/big", "", "Accept-Encoding", "gzip")
 		Expect(header.Get("Content-Encoding")).To(Equal("gzip"))
-		Expect(t.Take().Requests).To(Equal([]envtest.Requests{
-			{Verb: "create", Resource: "configmaps", Status: 201, Count: 1, BytesSent: int64(len(body)), BytesReceived: int64(len(created))},
-			{Verb: "get", Resource: "configmaps", Status: 200, Count: 1, BytesReceived: int64(len(zipped))},
-			{Verb: "list", Resource: "configmaps", Status: 200, Count: 1, BytesReceived: int64(len(plain))},
+		Expect(t.Take().Requests).To(Equal([]tap.Row{
+			{Outcome: configMapOutcome("create", 201), Totals: tap.Totals{Count: 1, BytesSent: int64(len(body)), BytesReceived: int64(len(created))}},
+			{Outcome: configMapOutcome("get", 200), Totals: tap.Totals{Count: 1, BytesReceived: int64(len(zipped))}},
+			{Outcome: configMapOutcome("list", 200), Totals: tap.Totals{Count: 1, BytesReceived: int64(len(plain))}},
 		}))
 		Expect(t.Take()).To(BeZero())
 	})

@@ -9,15 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/fault"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 )
 
 // neverReady keeps the pods of one Function pending until the spec ends or the returned function is called.
 func neverReady(name string) (release func()) {
 	selector := labels.SelectorFromSet(labels.Set{"functionName": name})
-	cluster.SetPodRule(envtest.PodRule{Selector: selector, Never: true})
-	release = func() { cluster.SetPodRule(envtest.PodRule{Selector: selector}) }
+	cluster.SetPodRule(fault.Pods{Selector: selector, Never: true})
+	release = func() { cluster.SetPodRule(fault.Pods{Selector: selector}) }
 	DeferCleanup(release)
 	return release
 }

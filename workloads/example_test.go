@@ -74,7 +74,8 @@ func ExamplePlan_Script() {
 func ExamplePlan_With() {
 	plan := greeterPlan()
 	populate := plan.Script()[1]
-	restart := workloads.Fault{Kind: workloads.RestartSubject, When: workloads.Trigger{Verb: "create", Resource: "configmaps", Skip: 1}}
+	restart := workloads.Fault{Kind: "restart-subject"}
+	restart.When.Verb, restart.When.Resource, restart.When.Skip = "create", "configmaps", 1
 	populate.Entries = slices.Insert(populate.Entries, 0, workloads.Entry{Fault: &restart})
 
 	changed, err := plan.With(workloads.Script{populate})

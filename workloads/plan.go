@@ -88,36 +88,15 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 	return p, nil
 }
 
-// Hash returns the SHA-256 of what WriteTo writes, in hex.
+// Hash returns the SHA-256 of what Print writes, in hex.
 func (p *Plan) Hash() string {
 	h := sha256.New()
-	_, _ = p.WriteTo(h) // A hash takes any write.
+	_ = p.Print(h) // A hash takes any write.
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// WriteTo writes the plan as text, one operation a line.
-func (p *Plan) WriteTo(w io.Writer) (int64, error) {
-	counted := &countingWriter{to: w}
-	err := p.plan.Print(counted)
-	return counted.n, err
-}
-
-type countingWriter struct {
-	to io.Writer
-	n  int64
-}
-
-func (w *countingWriter) Write(data []byte) (int, error) {
-	n, err := w.to.Write(data)
-	w.n += int64(n)
-	return n, err
-}
+// Print writes the plan as text, one operation a line.
+func (p *Plan) Print(w io.Writer) error { return p.plan.Print(w) }
 
 // Faults returns, in order, every fault that the plan will hand to the [Host].
-func (p *Plan) Faults() []Fault {
-	var faults []Fault
-	for _, f := range p.plan.Faults() {
-		faults = append(faults, faultOf(*f))
-	}
-	return faults
-}
+func (p *Plan) Faults() []Fault { return p.plan.Faults() }

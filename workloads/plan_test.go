@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
@@ -140,11 +141,11 @@ var _ = Describe("Plan", func() {
 	It("lists its faults", func() {
 		Expect(mustPlan("mixed", nil).Faults()).To(BeEmpty())
 		Expect(mustPlan("restart", nil).Faults()).To(Equal([]workloads.Fault{
-			{Kind: workloads.RestartSubject}, {Kind: workloads.KillSubject}, {Kind: workloads.StartSubject},
+			{Kind: fault.RestartSubject}, {Kind: fault.KillSubject}, {Kind: fault.StartSubject},
 		}))
 		Expect(mustPlan("flaky-api", nil).Faults()).To(ContainElements(
-			workloads.Fault{Kind: workloads.DropWatches},
-			workloads.Fault{Kind: workloads.DisturbAPI, API: workloads.APIFault{Conflicts: 0.05, Throttles: 0.05, Errors: 0.05}},
+			workloads.Fault{Kind: fault.DropWatches},
+			workloads.Fault{Kind: fault.DisturbAPI, API: fault.API{Conflicts: 0.05, Throttles: 0.05, Errors: 0.05}},
 		))
 	})
 })

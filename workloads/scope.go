@@ -1,15 +1,12 @@
 package workloads
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
 
-	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 )
 
@@ -19,11 +16,6 @@ type Scope struct {
 	Prefix string
 	// Namespaces, by their full names, are the only ones in which objects are seen or picked.
 	Namespaces []string
-}
-
-// StartIn is [Start] within a scope. Every one of [Plan.Kinds] must then be namespaced.
-func StartIn(ctx context.Context, cfg *rest.Config, p *Plan, scope Scope) (*Session, error) {
-	return StartRecorded(ctx, cfg, p, scope, history.NewLog(), nil)
 }
 
 // within returns the plan as it runs in a scope, and its namespaces, which are nil for the whole cluster.

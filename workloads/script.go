@@ -9,75 +9,32 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
 // Script is all that a plan does, as plain data that code can build or cut down. [Plan.With] makes a plan of it.
 type Script []ScriptPhase
 
-// ScriptPhase is a list of entries, in order of time, that ends at a checkpoint.
-type ScriptPhase struct {
-	Name string
-	// Timeout limits the wait at its checkpoint, and at each settle. Zero is a minute.
-	Timeout time.Duration
-	Entries []Entry
-}
-
-// Entry is an operation, a fault, an expectation, a settle or, with none of them, the end of a wait.
-type Entry struct {
-	// At counts from the phase's start. The clock stops for a settle and for a fault.
-	At    time.Duration
-	Op    *Op
-	Fault *Fault
-	// Meanwhile lets the fault come without waiting for earlier requests, and without stopping the clock.
-	Meanwhile bool
-	Settle    bool
-	Expect    *Expectation
-}
-
-// Expectation says what must be true of the objects of a Kind, or of those with a Name, when the phase ends. Its Check is
-// atLeast or atMost, with a Count; field, with a Field and its Value; or kept. See `expect` in docs/workloads.md.
-type Expectation history.Expectation
-
-// Op is one operation. Its Verb is create, update or delete, and it acts on the object of a workload's Set that has a
-// Namespace and a Name. Its other fields, Mutation, Child, Kind, Body and Effect, are the keys of an entry in
-// docs/workloads.md.
-type Op spec.Op
+// The parts of a script. docs/workloads.md describes them as the keys of an entry.
+type (
+	// ScriptPhase is a Name, a Timeout and Entries in order of time. It ends at a checkpoint.
+	ScriptPhase = spec.Phase
+	// Entry is an Op, a Fault, an Expect, a Settle or, with none of them, the end of a wait.
+	Entry = spec.Entry
+	// Op creates, updates or deletes one object.
+	Op = spec.Op
+	// Fault is an action that the [Host] carries out, and its trigger.
+	Fault = fault.Fault
+)
 
 // Script returns a copy of what the plan does.
-func (p *Plan) Script() Script {
-	var script Script
-	for _, phase := range p.plan.Listed() {
-		listed := ScriptPhase{Name: phase.Name, Timeout: phase.Timeout}
-		for _, e := range phase.Entries {
-			entry := Entry{At: e.At, Op: (*Op)(e.Op), Expect: (*Expectation)(e.Expect), Meanwhile: e.Meanwhile, Settle: e.Settle}
-			if e.Fault != nil {
-				entry.Fault = new(faultOf(*e.Fault))
-			}
-			listed.Entries = append(listed.Entries, entry)
-		}
-		script = append(script, listed)
-	}
-	return script
-}
+func (p *Plan) Script() Script { return p.plan.Listed() }
 
 // With returns a plan that has this one's sets, rules, CRDs and seed, and does what the script says. An error gives
 // the phase and the entry's number, from 1.
 func (p *Plan) With(script Script) (*Plan, error) {
-	var phases []spec.Phase
-	for _, phase := range script {
-		listed := spec.Phase{Name: phase.Name, Timeout: phase.Timeout}
-		for _, e := range phase.Entries {
-			entry := spec.Entry{At: e.At, Op: (*spec.Op)(e.Op), Expect: (*history.Expectation)(e.Expect), Meanwhile: e.Meanwhile, Settle: e.Settle}
-			if e.Fault != nil {
-				entry.Fault = new(e.Fault.shared())
-			}
-			listed.Entries = append(listed.Entries, entry)
-		}
-		phases = append(phases, listed)
-	}
-	s, err := p.plan.Spec.WithPhases(phases)
+	s, err := p.plan.Spec.WithPhases(script)
 	if err != nil {
 		return nil, err
 	}

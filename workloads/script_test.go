@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads"
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
@@ -146,7 +147,7 @@ phases:
 		p := mustPlan("mixed", nil)
 		whole, script := printed(p), p.Script()[:3]
 		script[2].Entries = slices.DeleteFunc(script[2].Entries, func(e workloads.Entry) bool { return e.Op == nil || e.Op.Verb != "update" })[:1]
-		kill := workloads.Fault{Kind: workloads.KillSubject, When: workloads.Trigger{Verb: "update", Resource: "deployments.apps", Skip: 1}}
+		kill := workloads.Fault{Kind: fault.KillSubject, When: fault.Trigger{Verb: "update", Resource: "deployments.apps", Skip: 1}}
 		script[2].Entries = slices.Insert(script[2].Entries, 0, workloads.Entry{Fault: &kill})
 		script[2].Timeout = 7 * time.Second
 		cut, err := p.With(script)

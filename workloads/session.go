@@ -7,13 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/driver"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 )
+
+// Host is what a plan needs from whoever runs the subject and the cluster: Settle and Inject.
+type Host = driver.Host
 
 // Session runs one plan once on one cluster. Call Drive and then Checkpoint for each phase in order. The other methods
 // may be called at any time, from any goroutine.
@@ -27,11 +29,11 @@ type Session struct {
 // Start returns when the observer has synced. The plan's CRDs and namespaces must exist. The session lasts until Stop,
 // or until ctx ends.
 func Start(ctx context.Context, cfg *rest.Config, p *Plan) (*Session, error) {
-	return StartIn(ctx, cfg, p, Scope{})
+	return StartRecorded(ctx, cfg, p, Scope{}, history.NewLog(), nil)
 }
 
-// StartRecorded is [StartIn] for package bench, whose trials add their own events to the log. The session passes all
-// of them on to the writer, if there is one, until Stop returns.
+// StartRecorded is [Start] for package bench, whose trials add their own events to the log. The session passes all
+// of them on to the writer, if there is one, until Stop returns. Within a scope, all of [Plan.Kinds] must be namespaced.
 func StartRecorded(ctx context.Context, cfg *rest.Config, p *Plan, scope Scope, log *history.Log, writer *history.Writer) (*Session, error) {
 	scoped, namespaces, err := p.within(scope)
 	if err != nil {
@@ -58,10 +60,7 @@ func (s *Session) Drive(ctx context.Context, phase int, host Host) error {
 		return fmt.Errorf("the plan has no phase %d, only 0 to %d", phase, len(s.phases)-1)
 	}
 	s.log.Add(history.Event{Phase: s.phases[phase].Name})
-	return s.driver.Drive(ctx, s.phases[phase], driver.Host{
-		Settle: host.Settle,
-		Inject: func(ctx context.Context, f fault.Fault) error { return host.Inject(ctx, faultOf(f)) },
-	})
+	return s.driver.Drive(ctx, s.phases[phase], host)
 }
 
 // Satisfied reports whether the observer has seen the driver's own writes, and every rule holds. It is cheap.

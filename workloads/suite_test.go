@@ -99,7 +99,6 @@ func mustPlan(path string, set map[string]string) *workloads.Plan {
 func printed(plan *workloads.Plan) string {
 	GinkgoHelper()
 	var text strings.Builder
-	n, err := plan.WriteTo(&text)
-	Expect(n, err).To(BeEquivalentTo(text.Len()))
+	Expect(plan.Print(&text)).To(Succeed())
 	return text.String()
 }

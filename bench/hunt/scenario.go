@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -105,7 +106,7 @@ func (s scenario) script() workloads.Script {
 			phase.Entries = append(phase.Entries, workloads.Entry{At: at})
 		}
 		for _, e := range s.expect[last.id] {
-			phase.Entries = append(phase.Entries, workloads.Entry{At: at, Expect: new(workloads.Expectation(e))})
+			phase.Entries = append(phase.Entries, workloads.Entry{At: at, Expect: &e})
 		}
 		script = append(script, phase)
 	}
@@ -140,18 +141,18 @@ func (s scenario) entries(steps []step) []workloads.Entry {
 }
 
 func (p point) begin() workloads.Fault {
-	kind := map[result.FaultKind]workloads.FaultKind{
-		result.FaultCrash: workloads.CrashSubject, result.FaultError: workloads.FailWrite, result.FaultTimeout: workloads.TimeOutWrite,
-		result.FaultRefusal: workloads.RefuseWrite, result.FaultDowntime: workloads.StopSubject, result.FaultRelist: workloads.HoldWatches,
-		result.FaultLag: workloads.HoldWatches, result.FaultNeverReady: workloads.SlowPods,
+	kind := map[result.FaultKind]fault.Kind{
+		result.FaultCrash: fault.CrashSubject, result.FaultError: fault.FailWrite, result.FaultTimeout: fault.TimeOutWrite,
+		result.FaultRefusal: fault.RefuseWrite, result.FaultDowntime: fault.StopSubject, result.FaultRelist: fault.HoldWatches,
+		result.FaultLag: fault.HoldWatches, result.FaultNeverReady: fault.SlowPods,
 	}[p.kind]
-	return workloads.Fault{Kind: kind, When: workloads.Trigger(p.write), Resource: p.resource, Pods: workloads.PodFault{Never: kind == workloads.SlowPods}}
+	return workloads.Fault{Kind: kind, When: fault.Trigger(p.write), Resource: p.resource, Pods: fault.Pods{Never: kind == fault.SlowPods}}
 }
 
 func (p point) end() workloads.Fault {
-	return workloads.Fault{Kind: map[result.FaultKind]workloads.FaultKind{
-		result.FaultDowntime: workloads.StartSubject, result.FaultRelist: workloads.ExpireWatches,
-		result.FaultLag: workloads.ReleaseWatches, result.FaultNeverReady: workloads.SlowPods,
+	return workloads.Fault{Kind: map[result.FaultKind]fault.Kind{
+		result.FaultDowntime: fault.StartSubject, result.FaultRelist: fault.ExpireWatches,
+		result.FaultLag: fault.ReleaseWatches, result.FaultNeverReady: fault.SlowPods,
 	}[p.kind]}
 }
 

@@ -33,8 +33,7 @@ func newPlanCommand() *cobra.Command {
 			if out != "" {
 				return savePlan(cmd, plan, filepath.Dir(args[0]), out)
 			}
-			_, err = plan.WriteTo(cmd.OutOrStdout())
-			return err
+			return plan.Print(cmd.OutOrStdout())
 		},
 	}
 	flags.register(cmd)

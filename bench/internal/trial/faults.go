@@ -5,28 +5,26 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/workloads"
 )
 
 // relistTimeout is how long a subject may take to watch again after a 410. client-go takes up to 1.6 s the first time.
 const relistTimeout = 10 * time.Second
 
 // Inject implements workloads.Host.
-func (t *trial) Inject(_ context.Context, f workloads.Fault) error {
-	if fault.Trigger(f.When).OnRequest() {
+func (t *trial) Inject(_ context.Context, f fault.Fault) error {
+	if f.When.OnRequest() {
 		t.triggers.add(f)
 		return nil
 	}
-	if f.Kind == workloads.ReleaseWatches || f.Kind == workloads.ExpireWatches {
-		t.cancelTriggers(workloads.HoldWatches) // One that came after its end would never end.
+	if f.Kind == fault.ReleaseWatches || f.Kind == fault.ExpireWatches {
+		t.cancelTriggers(fault.HoldWatches) // One that came after its end would never end.
 	}
 	return t.inject(f)
 }
 
-func (t *trial) injectTriggered(f workloads.Fault) {
+func (t *trial) injectTriggered(f fault.Fault) {
 	if err := t.inject(f); err != nil {
 		t.abort(fmt.Errorf("%s: %w", f, err))
 		return
@@ -40,45 +38,45 @@ func (t *trial) Sabotage(r history.Request) fault.Kind {
 	if due {
 		t.history.Add(history.Event{Fault: f.String()})
 	}
-	return fault.Kind(f.Kind)
+	return f.Kind
 }
 
 // cancelTriggers ends a phase's waiting faults. One that never came must not read as one that was survived.
-func (t *trial) cancelTriggers(kinds ...workloads.FaultKind) {
+func (t *trial) cancelTriggers(kinds ...fault.Kind) {
 	for _, f := range t.triggers.cancel(kinds...) {
 		t.history.Add(history.Event{Fault: f.String() + fault.NeverCame})
 	}
 }
 
-func (t *trial) inject(f workloads.Fault) error {
+func (t *trial) inject(f fault.Fault) error {
 	switch f.Kind {
-	case workloads.StopSubject, workloads.KillSubject:
+	case fault.StopSubject, fault.KillSubject:
 		t.webhooks.front.HoldAdmission(false)
-	case workloads.StartSubject, workloads.RestartSubject, workloads.CrashSubject:
+	case fault.StartSubject, fault.RestartSubject, fault.CrashSubject:
 		t.webhooks.front.HoldAdmission(true)
 	}
 	switch f.Kind {
-	case workloads.StopSubject:
+	case fault.StopSubject:
 		return t.stopSubject(stopGrace)
-	case workloads.KillSubject:
+	case fault.KillSubject:
 		return t.stopSubject(0)
-	case workloads.StartSubject:
+	case fault.StartSubject:
 		return t.startSubject()
-	case workloads.RestartSubject:
+	case fault.RestartSubject:
 		return t.restartSubject(stopGrace)
-	case workloads.CrashSubject:
+	case fault.CrashSubject:
 		return t.restartSubject(0)
-	case workloads.SlowPods:
-		t.cluster.SetPodRule(envtest.PodRule(f.Pods))
-	case workloads.DisturbAPI:
-		t.tap.SetFaults(envtest.TapFaults(f.API))
-	case workloads.DropWatches:
+	case fault.SlowPods:
+		t.cluster.SetPodRule(f.Pods)
+	case fault.DisturbAPI:
+		t.tap.SetFaults(f.API)
+	case fault.DropWatches:
 		t.tap.DropWatches()
-	case workloads.HoldWatches:
+	case fault.HoldWatches:
 		t.tap.HoldWatches(f.Resource)
-	case workloads.ReleaseWatches:
+	case fault.ReleaseWatches:
 		t.tap.ReleaseWatches()
-	case workloads.ExpireWatches:
+	case fault.ExpireWatches:
 		ctx, cancel := context.WithTimeout(t.ctx, relistTimeout)
 		defer cancel()
 		t.tap.ExpireWatches(ctx)

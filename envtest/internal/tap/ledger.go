@@ -6,24 +6,36 @@ import (
 	"sync"
 )
 
-// Kind is what a request asks for.
+// Kind is what a request asks for. Verb is Kubernetes' own, as in an audit log. Resource is "discovery" for the API's
+// description of itself, and "other" for any other path that is no resource.
 type Kind struct{ Verb, Resource, Subresource string }
 
 // Outcome is a kind of request and the reply it got.
 type Outcome struct {
 	Kind
-	Group    string
-	Status   int
+	// Group is the resource's API group, which is empty for the core one.
+	Group string
+	// Status is the HTTP status, or 499 if the client left before there was one.
+	Status int
+	// Injected replies came from the tap; the apiserver never saw the request. With the status 403
+	// they are refusals, on an existing cluster, and otherwise faults.
 	Injected bool
 }
 
-// Totals are what is counted of an Outcome.
+// Totals are what is counted of an Outcome. Unchanged counts the updates and patches that stored nothing. The bytes
+// are those of the bodies as they travelled, sent by the client and received by it.
 type Totals struct{ Count, Unchanged, BytesSent, BytesReceived int64 }
 
-// Row is one line of the ledger.
+// Row is the requests of one kind that got one kind of reply.
 type Row struct {
 	Outcome
 	Totals
+}
+
+// Usage is what passed through a tap in some period.
+type Usage struct {
+	Requests    []Row // sorted by kind, status, Injected and group
+	OpenWatches int   // at the period's end
 }
 
 type ledger struct {

@@ -42,7 +42,7 @@ type Options struct {
 // Account is a user's name, and a token that the apiserver takes for that user.
 type Account struct{ User, Token string }
 
-// Proxy serves on loopback, over TLS and HTTP/2, to holders of its token.
+// Proxy serves on loopback, over TLS and HTTP/2, to holders of its token. Its methods are safe for concurrent use.
 type Proxy struct {
 	upstream   *url.URL
 	transport  http.RoundTripper
@@ -118,11 +118,17 @@ func (p *Proxy) connect(o Options) (err error) {
 	return err
 }
 
-// Kubeconfig leads a client through the proxy.
+// Kubeconfig leads a client through the proxy, with an administrator's rights or a ServiceAccount's. Its credential is
+// of no use at the apiserver or at another proxy.
+//
+// It holds all that a Pod is given: the server's address, its CA certificate and a bearer token. A ServiceAccount's
+// token has the claims of a real one. The certificate is also valid for the names and the cluster IP of the
+// Service kubernetes.
 func (p *Proxy) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
 
-// Take returns the sorted counts since the last Take, and how many watches are open.
-func (p *Proxy) Take() (rows []Row, openWatches int) { return p.ledger.take(), p.watches.count() }
+// Take returns what was counted since the last Take. A request counts before its reply reaches the client, so a
+// watch counts when it opens, and its bytes as they flow.
+func (p *Proxy) Take() Usage { return Usage{Requests: p.ledger.take(), OpenWatches: p.watches.count()} }
 
 // SetFaults replaces the faults in force.
 func (p *Proxy) SetFaults(faults fault.API) { p.faults.set(faults) }
@@ -130,17 +136,17 @@ func (p *Proxy) SetFaults(faults fault.API) { p.faults.set(faults) }
 // Listen replaces the listener.
 func (p *Proxy) Listen(l Listener) { p.listener.Store(&l) }
 
-// DropWatches ends every open watch.
+// DropWatches ends every open watch, as a restart of a load balancer would.
 func (p *Proxy) DropWatches() { p.watches.drop() }
 
-// HoldWatches keeps back the events of a resource, or of all if that is empty.
+// HoldWatches keeps back the events of a resource, such as deployments or deployments.apps, or of all if that is empty.
 func (p *Proxy) HoldWatches(resource string) { p.watches.hold(resource) }
 
 // ReleaseWatches delivers the events that were kept back.
 func (p *Proxy) ReleaseWatches() { p.watches.release() }
 
-// ExpireWatches ends the watches that are held, or all if none is, so that they cannot be resumed. It returns when
-// the client has opened them again, or ctx ends.
+// ExpireWatches ends the watches that are held, or all if none is, and their events are lost. Resuming gets a 410, so
+// the client must list again. It returns when the client has opened them again, or ctx ends.
 func (p *Proxy) ExpireWatches(ctx context.Context) { p.watches.expire(ctx) }
 
 // Stop closes the proxy and its connections.

@@ -18,10 +18,13 @@ import (
 // maxInFlight keeps an apiserver busy without making it shed load.
 const maxInFlight = 32
 
-// Host carries out the steps that are not requests.
-type Host struct {
-	Settle func(context.Context, time.Duration) error
-	Inject func(context.Context, fault.Fault) error
+// Host carries out the steps that are not requests. Its calls never overlap.
+type Host interface {
+	// Settle waits until the session is satisfied and the subject is quiet. A time-out is no error.
+	Settle(ctx context.Context, timeout time.Duration) error
+	// Inject returns once the fault is in force, or waits for its request. A subject that it starts need only be
+	// launched, not ready.
+	Inject(ctx context.Context, f fault.Fault) error
 }
 
 // Driver drives the phases of one trial, one at a time.

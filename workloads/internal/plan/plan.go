@@ -189,12 +189,12 @@ func (p *Plan) Expects() bool {
 }
 
 // Faults returns the host's faults in order.
-func (p *Plan) Faults() []*fault.Fault {
-	var faults []*fault.Fault
+func (p *Plan) Faults() []fault.Fault {
+	var faults []fault.Fault
 	for _, phase := range p.Phases {
 		for _, entry := range phase.Entries {
 			if entry.Fault != nil {
-				faults = append(faults, entry.Fault)
+				faults = append(faults, *entry.Fault)
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // Entry is one line of a plan, as plain data: an operation, a fault, an expectation, a settle or, with none of them, the end of a wait.
 type Entry struct {
-	At        time.Duration
+	At        time.Duration // from the start of the phase; the clock stops for a settle and for a fault
 	Op        *Op
 	Fault     *fault.Fault
 	Meanwhile bool // the fault waits for no request, and does not stop the clock
