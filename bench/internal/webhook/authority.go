@@ -1,18 +1,15 @@
 package webhook
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
 	"net"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/keyutil"
+
+	"github.com/reconbench/reconbench/internal/certs"
 )
 
 // PodFolder is where controller-runtime looks for a certificate in a Pod.
@@ -21,55 +18,25 @@ const PodFolder = "/tmp/k8s-webhook-server/serving-certs"
 // Certificate is the files of a server's certificate, by name, as a Secret holds them.
 type Certificate = map[string]string
 
-// authority signs the subjects' certificates. Its key is RSA, because cert-controller reads no other.
-type authority struct {
-	key         *rsa.PrivateKey
-	certificate *x509.Certificate
-}
-
-func newAuthority() (*authority, error) {
+// newAuthority returns what signs the subjects' certificates. Its key is RSA, because cert-controller reads no other.
+func newAuthority() (certs.Pair, error) {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
-		return nil, err
+		return certs.Pair{}, err
 	}
-	template := templateFor("reconbench-webhook-ca")
-	template.IsCA, template.BasicConstraintsValid, template.KeyUsage = true, true, x509.KeyUsageDigitalSignature|x509.KeyUsageCertSign
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
-		return nil, err
-	}
-	certificate, err := x509.ParseCertificate(der)
-	return &authority{key, certificate}, err
+	return certs.ForKey(key, x509.Certificate{Subject: pkix.Name{CommonName: "reconbench-webhook-ca"}, IsCA: true}, nil)
 }
 
-// templateFor lasts well beyond the 90 days before its end in which cert-controller renews a certificate.
-func templateFor(name string) *x509.Certificate {
-	return &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0)}
-}
-
-func (a *authority) bundle() []byte { return certificatePEM(a.certificate.Raw) }
-
-func certificatePEM(der []byte) []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
-}
-
-// issue returns a certificate for loopback and some names.
-func (a *authority) issue(names []string) (Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
+// Issue returns a new certificate that the apiserver will trust for each of the webhooks.
+func (h *Hooks) Issue() (Certificate, error) {
+	names, ca := []string{"localhost"}, h.Front.authority
+	for _, s := range h.services {
+		short := s.Name + "." + s.Namespace
+		names = append(names, s.Name, short, short+".svc", short+".svc.cluster.local")
 	}
-	template := templateFor("reconbench-webhook")
-	template.DNSNames, template.IPAddresses = append([]string{"localhost"}, names...), []net.IP{net.ParseIP(loopback)}
-	template.KeyUsage, template.ExtKeyUsage = x509.KeyUsageDigitalSignature, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
-	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
-	if err != nil {
-		return nil, err
-	}
-	own, err := keyutil.MarshalPrivateKeyToPEM(a.key)
-	if err != nil {
-		return nil, err
-	}
-	private, err := keyutil.MarshalPrivateKeyToPEM(key)
-	return Certificate{"ca.crt": string(a.bundle()), "ca.key": string(own), corev1.TLSCertKey: string(certificatePEM(der)), corev1.TLSPrivateKeyKey: string(private)}, err
+	pair, err := certs.New(x509.Certificate{
+		Subject: pkix.Name{CommonName: "reconbench-webhook"}, DNSNames: names, IPAddresses: []net.IP{net.ParseIP(loopback)},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, &ca)
+	return Certificate{"ca.crt": string(ca.Cert), "ca.key": string(ca.Key), corev1.TLSCertKey: string(pair.Cert), corev1.TLSPrivateKeyKey: string(pair.Key)}, err
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net"
 	"time"
+
+	"github.com/reconbench/reconbench/internal/certs"
 )
 
 // Front stands between the apiserver and the subject of each trial in turn. A nil Front passes nothing on.
@@ -15,7 +17,7 @@ type Front struct {
 	// There are two because a subject that is down must fail admission at once, whereas a conversion that fails makes
 	// the apiserver drop its cache and every watch.
 	admission, conversion relay
-	authority             *authority
+	authority             certs.Pair
 }
 
 // Open returns a front that refuses calls until it is aimed.

@@ -116,7 +116,7 @@ func (h *Hooks) pointAdmission(hook map[string]any) error {
 }
 
 func (h *Hooks) point(client *clientConfig, port int) {
-	client.CABundle = h.Front.authority.bundle()
+	client.CABundle = h.Front.authority.Cert
 	var path string
 	switch service := client.Service; {
 	case service != nil && h.byName:
@@ -134,16 +134,6 @@ func (h *Hooks) point(client *clientConfig, port int) {
 	}
 	at := url.URL{Scheme: "https", Host: net.JoinHostPort(loopback, strconv.Itoa(port)), Path: "/" + strings.TrimPrefix(path, "/")}
 	client.Service, client.URL = nil, new(at.String())
-}
-
-// Issue returns a new certificate that the apiserver will trust for each of the webhooks.
-func (h *Hooks) Issue() (Certificate, error) {
-	var names []string
-	for _, s := range h.services {
-		short := s.Name + "." + s.Namespace
-		names = append(names, s.Name, short, short+".svc", short+".svc.cluster.local")
-	}
-	return h.Front.authority.issue(names)
 }
 
 // DefaultPort is controller-runtime's for webhooks.

@@ -1,23 +1,20 @@
 package tap
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/subtle"
-	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/base64"
-	"encoding/pem"
 	"net"
 	"net/http"
 	"net/netip"
 	"strings"
-	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/reconbench/reconbench/internal/certs"
 )
 
 const name = "reconbench-tap"
@@ -29,28 +26,17 @@ func newToken(account Account) string {
 	return unsigned + base64.RawURLEncoding.EncodeToString([]byte(rand.Text()))
 }
 
-// selfSign uses an elliptic-curve key; client-go's helper takes up to a second over RSA ones.
-func selfSign(clusterIP netip.Addr) (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	template := &x509.Certificate{
+func selfSign(clusterIP netip.Addr) (certs.Pair, error) {
+	return certs.New(x509.Certificate{
 		Subject:     pkix.Name{CommonName: name},
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), clusterIP.AsSlice()},
 		DNSNames:    []string{"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"},
-		NotBefore:   time.Now().Add(-time.Hour),
-		NotAfter:    time.Now().AddDate(1, 0, 0),
-		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		IsCA:        true, BasicConstraintsValid: true,
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+		IsCA:        true,
+	}, nil)
 }
 
-func kubeconfig(address net.Addr, certificate tls.Certificate, token string) ([]byte, error) {
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+func kubeconfig(address net.Addr, authority []byte, token string) ([]byte, error) {
 	return clientcmd.Write(api.Config{
 		Clusters:       map[string]*api.Cluster{name: {Server: "https://" + address.String(), CertificateAuthorityData: authority}},
 		AuthInfos:      map[string]*api.AuthInfo{name: {Token: token}},

@@ -67,7 +67,11 @@ func Start(o Options) (*Proxy, error) {
 	if err := p.connect(o); err != nil {
 		return nil, err
 	}
-	certificate, err := selfSign(o.ClusterIP)
+	pair, err := selfSign(o.ClusterIP)
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +79,7 @@ func Start(o Options) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.kubeconfig, err = kubeconfig(listener.Addr(), certificate, p.token); err != nil {
+	if p.kubeconfig, err = kubeconfig(listener.Addr(), pair.Cert, p.token); err != nil {
 		listener.Close()
 		return nil, err
 	}
