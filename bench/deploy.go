@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/reconbench/reconbench/bench/internal/webhook"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // reader returns the objects at a path.
@@ -35,10 +36,12 @@ func isConfined(o *unstructured.Unstructured) bool {
 	return isCore(o, "ServiceAccount", "ConfigMap", "Secret")
 }
 
-// installs is true of the parts of an installation that a trial uses.
+// installs is true of the parts of an installation that the subject's trials use. Only a manager needs what runs.
 func (s Subject) installs(o *unstructured.Unstructured) bool {
-	return isCRD(o) || webhook.IsConfiguration(o) || isRBAC(o) || isConfined(o) || isCore(o, "Namespace") ||
-		o.GetKind() == "PriorityClass" || s.Manager != "" && (isCore(o, "Service") || runsPods(o))
+	if slices.Contains([]string{"Deployment", "StatefulSet", "Service"}, o.GetKind()) {
+		return s.Manager != "" && (isCore(o, "Service") || runsPods(o))
+	}
+	return yamlfile.IsInstalled(o)
 }
 
 // addDeployed sorts an installation's objects into the subject's fields. What is there already wins, and then the last.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/internal/invisible"
 )
@@ -36,12 +37,24 @@ type ManifestReader struct {
 	Warn func(error)
 }
 
-// Installation returns a reader for the manifests that install an operator, of which a trial uses only some kinds.
-func Installation(warn func(error)) ManifestReader {
-	return ManifestReader{Warn: warn, Kinds: []string{
+// installedKinds are the parts of an operator's installation that a trial uses.
+func installedKinds() []string {
+	return []string{
 		crdKind, "Namespace", "Deployment", "StatefulSet", "Service", "ServiceAccount", "ConfigMap", "Secret", "PriorityClass",
 		"Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
-	}}
+	}
+}
+
+// IsInstalled reports whether a trial uses an object of an operator's installation. A custom kind that is named like a
+// built-in one, such as Knative's Service, is not used.
+func IsInstalled(o *unstructured.Unstructured) bool {
+	group := o.GroupVersionKind().Group
+	return slices.Contains(installedKinds(), o.GetKind()) && (o.GetKind() == crdKind || scheme.Scheme.IsGroupRegistered(group))
+}
+
+// Installation returns a reader for the manifests that install an operator.
+func Installation(warn func(error)) ManifestReader {
+	return ManifestReader{Warn: warn, Kinds: installedKinds()}
 }
 
 func (r ManifestReader) warn(err error) {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/reconbench/reconbench/internal/kustomize"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // CopyName is the file that keeps manifests which are not in the repository.
@@ -25,14 +26,13 @@ func (p *Project) copyPath() string { return path.Join(p.dir, Dir, CopyName) }
 // NeedsCopy reports whether the subject reads the file [CopyName], which [Project.Copy] makes.
 func (p *Project) NeedsCopy() bool { return p.deployment.copied }
 
-// installed returns the deployment's objects that a trial uses.
+// installed returns the deployment's objects that a trial uses, without those that run Pods.
 func (p *Project) installed() objects {
-	kinds := slices.Concat([]string{"Namespace", "ServiceAccount", "ConfigMap", "Secret", "Service", "PriorityClass"}, roleKinds, bindingKinds, webhookKinds)
 	return slices.DeleteFunc(slices.Clone(p.deployment.objects), func(o *unstructured.Unstructured) bool {
 		if o.GetKind() == crdKind {
 			return !slices.ContainsFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed && c.crd.Name == o.GetName() })
 		}
-		return !slices.Contains(kinds, o.GetKind())
+		return !yamlfile.IsInstalled(o) || slices.Contains(managerKinds, o.GetKind())
 	})
 }
 
