@@ -23,12 +23,8 @@ var ErrNotResumable = errors.New("cannot be resumed")
 // openFolder starts the result folder, or reopens it for a resumed run, and holds it until release is called.
 func (o Options) openFolder() (folder *result.Folder, release func(), err error) {
 	run := describeRun(o)
-	for _, side := range o.Sides {
-		digest, err := programDigest(side.Bin)
-		if err != nil {
-			return nil, nil, fmt.Errorf("reading the program of %s: %w", side.Name, err)
-		}
-		run.Programs = append(run.Programs, digest)
+	if run.Programs, err = o.programDigests(); err != nil {
+		return nil, nil, err
 	}
 	if release, err = o.holdFolder(); err != nil {
 		return nil, nil, err
@@ -148,17 +144,20 @@ func checkVersions(pinned *result.Folder, cluster envtest.Versions) error {
 	return nil
 }
 
-func programDigest(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
+func (o Options) programDigests() (digests []string, err error) {
+	for _, side := range o.Sides {
+		program, err := os.Open(side.Bin)
+		hash := sha256.New()
+		if err == nil {
+			_, err = io.Copy(hash, program)
+			program.Close()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the program of %s: %w", side.Name, err)
+		}
+		digests = append(digests, fmt.Sprintf("%.12x", hash.Sum(nil)))
 	}
-	defer f.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, f); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
+	return digests, nil
 }
 
 // takeUp counts what the folder already holds, and records the gap if work is left.

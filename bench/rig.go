@@ -51,28 +51,32 @@ func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
 	r := g.runner
 	r.folder, g.release = &result.Folder{}, func() {}
 	g.free <- r.lanes[0]
-	if err := r.useStandIns(); err != nil {
+	if err := g.prepare(); err != nil {
 		g.Close()
 		return nil, err
 	}
-	g.Plan = r.Plan
+	return g, nil
+}
+
+func (g *Rig) prepare() error {
+	r := g.runner
+	if err := r.useStandIns(); err != nil {
+		return err
+	}
+	digests, err := r.programDigests()
+	if err != nil {
+		return err
+	}
 	identity := sha256.New()
 	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers(), r.Binaries.Version, r.sandbox)
-	for _, side := range r.Sides {
-		digest, err := programDigest(side.Bin)
-		if err != nil {
-			g.Close()
-			return nil, fmt.Errorf("reading the program of %s: %w", side.Name, err)
-		}
-		fmt.Fprintln(identity, digest, side.recipe())
+	for i, side := range r.Sides {
+		fmt.Fprintln(identity, digests[i], side.recipe())
 	}
-	release, err := o.holdFolder()
-	if err != nil {
-		g.Close()
-		return nil, err
+	release, err := r.holdFolder()
+	if err == nil {
+		g.Plan, g.Identity, g.release = r.Plan, fmt.Sprintf("%.12x", identity.Sum(nil)), release
 	}
-	g.Identity, g.release = fmt.Sprintf("%.12x", identity.Sum(nil)), release
-	return g, nil
+	return err
 }
 
 // Close stops the control planes. No trial may be running.

@@ -87,8 +87,8 @@ type Subject struct {
 
 // Endpoint is a URL on loopback that a subject serves, and the bearer token that it needs, if any.
 type Endpoint struct {
-	URL   string
-	Token string
+	URL   string `yaml:"url"`
+	Token string `yaml:"token"`
 }
 
 func (s Subject) validate() error {

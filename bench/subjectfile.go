@@ -38,18 +38,13 @@ type subjectFile struct {
 	Manifests      []string          `yaml:"manifests"`
 	Webhooks       []string          `yaml:"webhooks"`
 	WebhookPort    int               `yaml:"webhookPort"`
-	Metrics        endpointFile      `yaml:"metrics"`
-	Pprof          endpointFile      `yaml:"pprof"`
+	Metrics        Endpoint          `yaml:"metrics"`
+	Pprof          Endpoint          `yaml:"pprof"`
 	Ready          struct {
 		URL     string        `yaml:"url"`
 		Token   string        `yaml:"token"`
 		Timeout time.Duration `yaml:"timeout"`
 	} `yaml:"ready"`
-}
-
-type endpointFile struct {
-	URL   string `yaml:"url"`
-	Token string `yaml:"token"`
 }
 
 // LoadSubject reads a subject file, and the manifests that it names. Any error is a mistake in them.
@@ -74,7 +69,7 @@ func loadSubject(path, dir string) (Subject, error) {
 		Package: file.Package, Build: file.Build, Run: file.Run, Dir: dir, Env: file.Env,
 		Files: file.Files, Secrets: file.Secrets, Namespace: file.Namespace, ServiceAccount: file.ServiceAccount, CertSecret: file.CertSecret,
 		Manager: file.Manager, LoopbackPorts: file.LoopbackPorts, Namespaces: file.Namespaces, WebhookPort: file.WebhookPort,
-		Metrics: Endpoint(file.Metrics), Pprof: Endpoint(file.Pprof),
+		Metrics: file.Metrics, Pprof: file.Pprof,
 		Ready: Endpoint{URL: file.Ready.URL, Token: file.Ready.Token}, ReadyTimeout: file.Ready.Timeout,
 	}
 	var errs [8]error

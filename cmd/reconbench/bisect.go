@@ -35,16 +35,13 @@ SIDE is a subject file, by default .reconbench/subject.yaml.`,
   reconbench bisect --good v1.2.0 --bad main --metric heap/live@rest
   reconbench bisect --resume results/DIR`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if dir, ok := flags.folderToResume(cmd, args); ok {
-				return resumeRecorded(cmd, dir)
-			}
+		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
 			options, err := flags.bisectOptions(cmd, args)
 			if err != nil {
 				return usageError{err}
 			}
 			return bisectAndReport(cmd, options)
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&flags.good, "good", "", "the older git `REF`, before the change (required)")
 	cmd.Flags().StringVar(&flags.bad, "bad", "", "the newer git `REF`, after the change (required)")

@@ -29,16 +29,13 @@ be a topology.`,
   reconbench compare --base v1.2.0 --head v1.3.0 --trials 10
   reconbench compare --base main --shard 1/3 --out shard-1`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if dir, ok := flags.folderToResume(cmd, args); ok {
-				return resumeRecorded(cmd, dir)
-			}
+		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
 			options, err := flags.compareOptions(cmd, args, base, head)
 			if err != nil {
 				return usageError{err}
 			}
 			return runAndReport(cmd, options)
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&base, "base", "", "the git `REF` to compare against (required)")
 	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")

@@ -40,10 +40,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
   reconbench hunt rfc0004,teardown=cached --faults crash,downtime
   reconbench hunt --resume results/DIR --budget 30m`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if dir, ok := flags.folderToResume(cmd, args); ok {
-				return resumeRecorded(cmd, dir)
-			}
+		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
 			options, err := flags.huntOptions(cmd, args)
 			if err != nil {
 				return usageError{err}
@@ -57,7 +54,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 				return err
 			}
 			return huntOutcome(h)
-		},
+		}),
 	}
 	set := cmd.Flags()
 	set.DurationVar(&flags.budget, "budget", hunt.DefaultBudget, "begin no plan after this long; what has been seen is still confirmed")

@@ -15,6 +15,18 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
+type runFunc = func(cmd *cobra.Command, args []string) error
+
+// resumable gives a command the form `--resume DIR`.
+func (f *runFlags) resumable(run runFunc) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		if dir, ok := f.folderToResume(cmd, args); ok {
+			return resumeRecorded(cmd, dir)
+		}
+		return run(cmd, args)
+	}
+}
+
 // resumeRecorded completes the run, sweep, bisection or hunt in dir by repeating the command that the folder records,
 // with the flags that were typed now. One that would change what is measured is then refused like any other mismatch.
 func resumeRecorded(cmd *cobra.Command, dir string) error {

@@ -27,16 +27,13 @@ none, it is the project's .reconbench/subject.yaml. Giving the same side twice i
   reconbench run rfc0004,workers=1 rfc0004 --workload slow-create --quick
   reconbench run baseline rfc0004 --set functions=90 --trials 10 --out results/large
   reconbench run --resume results/large`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if dir, ok := flags.folderToResume(cmd, args); ok {
-				return resumeRecorded(cmd, dir)
-			}
+		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
 			options, err := flags.runOptions(cmd, args)
 			if err != nil {
 				return usageError{err}
 			}
 			return runAndReport(cmd, options)
-		},
+		}),
 	}
 	flags.register(cmd)
 	flags.registerLimits(cmd)

@@ -29,16 +29,13 @@ numbers.`,
   reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s
   reconbench sweep --vary objects=25,50,100,200 --size-for 1000
   reconbench sweep --resume results/DIR`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if dir, ok := flags.folderToResume(cmd, args); ok {
-				return resumeRecorded(cmd, dir)
-			}
+		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
 			options, err := flags.sweepOptions(cmd, args)
 			if err != nil {
 				return usageError{err}
 			}
 			return sweepAndReport(cmd, options)
-		},
+		}),
 	}
 	flags.register(cmd)
 	return cmd

@@ -104,7 +104,7 @@ var _ = DescribeTable("Each object of a schema describes the keys of the structs
 	Entry("subjects and gates", []string{"bench"}, map[string][]string{
 		"subject":                      {"subjectFile"},
 		"subject/properties/ready":     {"subjectFile.Ready"},
-		"subject/definitions/endpoint": {"endpointFile"},
+		"subject/definitions/endpoint": {"Endpoint"},
 		"gate":                         {"gateFile"},
 		"gate/definitions/budget":      {"gateFile.Budgets"},
 	}),
