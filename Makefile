@@ -71,7 +71,7 @@ test-command:
 test-packages:
 	$(GO_TEST) ./topologies ./envtest $$(go list ./... | grep -v /cmd/reconbench$$)
 
-# reports is concurrent only where it draws the charts. The tests in workloads/internal take no Ginkgo flags.
+# reports is concurrent only where it draws the charts. Not all tests in workloads/internal take Ginkgo flags.
 test-race: ## Run the specs that exercise concurrency under the race detector
 	$(GO_TEST) -race -run '^Test' $(RACE_PACKAGES) $(foreach files,$(RACE_SKIP),-ginkgo.skip-file '$(files)')
 	$(GO_TEST) -race ./workloads/internal/...

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
+	"time"
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/analysis"
@@ -26,49 +28,69 @@ func ExampleLoadSubject() {
 
 // This compares an operator with itself under another setting. Run builds it, and starts the cluster.
 func ExampleRun() {
-	workload, err := workloads.Load("../examples/greeter/.reconbench/workload.yaml", nil)
+	out, err := os.MkdirTemp("", "result")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(out) }()
+	workload, err := workloads.Load("../examples/greeter/.reconbench/workload.yaml", map[string]string{"greetings": "2", "operations": "2", "linger": "0s", "timeout": "1m"})
+	if err != nil {
+		panic(err)
 	}
 	plan, err := workload.Plan(workload.Seed())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	reference, err := bench.LoadSubject("../examples/greeter/.reconbench/subject.yaml")
-	if err != nil {
-		log.Fatal(err)
-	}
+	reference := bench.Subject{Name: "plain", Dir: "../examples/greeter", Build: []string{"go", "build", "-o", "{{.Bin}}", "./cmd"}, Run: []string{"{{.Bin}}"}}
 	frugal := reference
-	frugal.Name, frugal.Env = "frugal", map[string]string{"GOMEMLIMIT": "16MiB"}
+	frugal.Name, frugal.Env = "frugal", map[string]string{"GOMEMLIMIT": "64MiB"}
 
-	folder, err := bench.Run(context.Background(), bench.Options{
-		Sides: []bench.Subject{reference, frugal}, Plan: plan, Out: "results/frugal", Log: os.Stderr,
-	})
+	// A quick run gives values. Leave out Quick and MaxLag for verdicts.
+	folder, err := bench.Run(context.Background(), bench.Options{Sides: []bench.Subject{reference, frugal}, Plan: plan, Out: out, Quick: true, MaxLag: time.Minute})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	summary, err := analysis.Summarize(folder)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	if cpu, ok := summary.Metric("cpu/seconds", result.AllPhases); ok {
-		fmt.Println(cpu.Values[1].Side, cpu.Values[1].Verdict)
+	creates, _ := summary.Metric("api/create/configmaps", result.AllPhases)
+	for _, value := range creates.Values {
+		fmt.Println(value.Side, "created", *value.Median, "ConfigMaps")
 	}
+	// Output:
+	// plain created 2 ConfigMaps
+	// frugal created 2 ConfigMaps
 }
 
-// Merge joins the folders of runs that each had an [Options.Shard].
+// Merge joins the folders of runs that each had an [Options.Shard]. These two are made up; [result.Open] reads real ones.
 func ExampleMerge() {
+	dir, err := os.MkdirTemp("", "shards")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
 	var shards []*result.Folder
-	for _, dir := range []string{"results/shard-1", "results/shard-2"} {
-		shard, err := result.Open(dir)
+	for _, round := range []int{2, 1} {
+		run := result.Run{Sides: []result.Side{{Name: "greeter"}}, Trials: 2, Shard: result.Shard{Index: round, Count: 2}}
+		shard, err := result.Create(filepath.Join(dir, fmt.Sprint("shard-", round)), run)
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
+		}
+		if err := shard.AddTrial(result.Trial{Side: "greeter", Round: round}, nil); err != nil {
+			panic(err)
 		}
 		shards = append(shards, shard)
 	}
-	merged, err := bench.Merge(shards, "results/whole")
+
+	merged, err := bench.Merge(shards, filepath.Join(dir, "whole"))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	fmt.Println(len(merged.Trials), "trials")
+	for _, trial := range merged.Trials {
+		fmt.Println(trial.Side, "round", trial.Round)
+	}
+	// Output:
+	// greeter round 1
+	// greeter round 2
 }

@@ -27,6 +27,7 @@ func ExampleStart() {
 		panic(err)
 	}
 	fmt.Println(namespace.Name, namespace.Status.Phase)
+	// Output: shop Active
 }
 
 // A tap counts the requests of whichever program gets its kubeconfig, and can make them fail.

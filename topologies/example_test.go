@@ -3,11 +3,13 @@ package topologies_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
-	"os/signal"
+	"path/filepath"
+	"time"
 
+	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/topologies"
+	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 )
 
 func ExampleList() {
@@ -31,16 +33,51 @@ func ExampleParse() {
 	// knob workers is given twice in "rfc0004,workers=1,workers=2"
 }
 
-// Serve needs a cluster that has Fission's CRDs and the topology's namespaces.
+// Serve needs a cluster that has Fission's CRDs and the topology's namespaces. It runs until its context ends.
 func ExampleServe() {
+	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer stop()
 	topology, err := topologies.Parse("rfc0004,workers=1")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	err = topologies.Serve(ctx, topology, topologies.ServeOptions{Kubeconfig: "kubeconfig", MetricsAddr: "127.0.0.1:8080", Log: os.Stderr})
+	crds, err := v1.CRDs()
 	if err != nil {
-		log.Print(err)
+		panic(err)
 	}
+	cluster, err := envtest.Start(ctx, envtest.Options{CRDs: crds, Namespaces: topology.Namespaces(), Controllers: envtest.None})
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = cluster.Stop() }()
+	tap, err := cluster.StartTap(1)
+	if err != nil {
+		panic(err)
+	}
+	dir, err := os.MkdirTemp("", "serve")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	options := topologies.ServeOptions{Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	if err := os.WriteFile(options.Kubeconfig, tap.Kubeconfig(), 0o600); err != nil {
+		panic(err)
+	}
+
+	// Once it has started, it looks for the autoscalers that an earlier process left.
+	go func() {
+		defer stop()
+		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			for _, r := range tap.Take().Requests {
+				if r.Resource == "horizontalpodautoscalers" {
+					fmt.Println("it sent a", r.Verb, "of", r.Resource)
+					return
+				}
+			}
+		}
+	}()
+	fmt.Println("it ended with", topologies.Serve(ctx, topology, options))
+	// Output:
+	// it sent a list of horizontalpodautoscalers
+	// it ended with <nil>
 }

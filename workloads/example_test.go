@@ -134,7 +134,7 @@ func ExampleStart() {
 		panic(err)
 	}
 	defer func() { _ = cluster.Stop() }()
-	// Start the controller here, with cluster.Config().
+	// Start the controller here, with cluster.Config(). Without one, no Greeting gets its ConfigMap.
 
 	session, err := workloads.Start(ctx, cluster.Config(), plan)
 	if err != nil {
@@ -146,7 +146,7 @@ func ExampleStart() {
 		if err := session.Drive(ctx, i, host); err != nil {
 			panic(err)
 		}
-		if err := host.Settle(ctx, phase.Timeout); err != nil {
+		if err := host.Settle(ctx, 200*time.Millisecond); err != nil {
 			panic(err)
 		}
 		report, err := session.Checkpoint(ctx)
@@ -155,10 +155,15 @@ func ExampleStart() {
 		}
 		fmt.Println(phase.Name, "ends with", len(report.Violations), "violations")
 	}
+	// Output:
+	// idle ends with 0 violations
+	// populate ends with 2 violations
+	// churn ends with 2 violations
+	// drain ends with 0 violations
 }
 
 func ExampleReplay() {
-	file, err := os.Open("results/mine/trials/side1-round01/history.jsonl.gz")
+	file, err := os.Open("../cmd/reconbench/testdata/format1/c127b24/run/trials/side2-round01/history.jsonl.gz")
 	if err != nil {
 		panic(err)
 	}
@@ -169,10 +174,14 @@ func ExampleReplay() {
 	}
 	for _, report := range reports {
 		for _, op := range report.Operations {
-			fmt.Println(op.Kind, op.Object, op.Outcome, op.Latency)
+			fmt.Println(op.Kind, op.Object, op.Outcome)
 		}
 		for _, v := range report.Violations {
 			fmt.Printf("%s: %s (expected: %s)\n", v.Kind, v.Object, v.Expected)
 		}
 	}
+	// Output:
+	// create-greeting default/greeting-0 converged
+	// update-greeting default/greeting-0 timed-out
+	// stale: ConfigMap of default/greeting-0 (expected: it greets the current name)
 }

@@ -3,9 +3,9 @@ package sweep_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
@@ -18,29 +18,38 @@ func ExampleParse() {
 	// Output: functions [10 20 40 80] <nil>
 }
 
-// Run builds the subject and starts a control plane, so this example is compiled but not run.
+// Run builds the subject, and starts a control plane for the points.
 func ExampleRun() {
-	subject, err := bench.LoadSubject("subject.yaml")
+	out, err := os.MkdirTemp("", "sweep")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	options := sweep.Options{Key: "widgets", Sides: []string{subject.Name}, Out: "sweep"}
-	for _, value := range []string{"10", "20", "40", "80"} {
-		spec, err := workloads.Load("workload.yaml", map[string]string{options.Key: value})
+	defer func() { _ = os.RemoveAll(out) }()
+	subject := bench.Subject{Name: "greeter", Dir: "../../examples/greeter", Build: []string{"go", "build", "-o", "{{.Bin}}", "./cmd"}, Run: []string{"{{.Bin}}"}}
+	options := sweep.Options{Key: "greetings", Sides: []string{subject.Name}, Out: out}
+	for _, value := range []string{"1", "2"} {
+		params := map[string]string{options.Key: value, "operations": "1", "linger": "0s", "timeout": "1m"}
+		spec, err := workloads.Load("../../examples/greeter/.reconbench/workload.yaml", params)
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		plan, err := spec.Plan(1)
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
-		options.Points = append(options.Points, sweep.Point{Value: value, Run: bench.Options{Sides: []bench.Subject{subject}, Plan: plan, Trials: 3}})
+		run := bench.Options{Sides: []bench.Subject{subject}, Plan: plan, Quick: true, MaxLag: time.Minute}
+		options.Points = append(options.Points, sweep.Point{Value: value, Run: run})
 	}
 	folder, err := sweep.Run(context.Background(), options)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	fmt.Println(folder.Dir)
+	for _, point := range folder.Points {
+		fmt.Println("greetings:", point.Run.Workload.Params["greetings"], "operations:", len(point.Valid(subject.Name)[0].Operations))
+	}
+	// Output:
+	// greetings: 1 operations: 3
+	// greetings: 2 operations: 5
 }
 
 func ExampleSummarize() {
