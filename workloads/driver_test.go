@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/workloads"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 )
 
 // gate holds each reply to a write until it is opened.
@@ -75,7 +76,7 @@ var _ = Describe("The driver", func() {
 		sinceOpened := time.Since(opened)
 		b.reconcile()
 		ops := b.converge().Operations
-		Expect(ops).To(HaveEach(HaveField("Outcome", workloads.Converged)))
+		Expect(ops).To(HaveEach(HaveField("Outcome", judge.Converged)))
 		Expect(ops[39].Planned.Sub(ops[0].Planned)).To(Equal(39 * time.Millisecond))
 		Expect(ops).To(ContainElement(WithTransform(endOf, BeTemporally("<", opened))))
 		Expect(ops[39].Lag).To(BeNumerically("<", sinceOpened), "it had to wait for a reply")

@@ -178,7 +178,7 @@ func (b *bench) violation(kind, what string, expected any) OmegaMatcher {
 func outcomes(report workloads.Report) []string {
 	var all []string
 	for _, op := range report.Operations {
-		all = append(all, op.Kind+" "+string(op.Outcome))
+		all = append(all, op.Kind+" "+op.Outcome)
 	}
 	return all
 }

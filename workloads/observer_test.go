@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/workloads"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 )
 
 // shortWatches counts watches, and ends each after a few events, wherever that falls.
@@ -56,7 +57,7 @@ var _ = Describe("The observer", func() {
 		report := b.checkpoint()
 		Expect(report.Violations).To(HaveExactElements(
 			b.violation("missing", "ConfigMap of %s/widget-0", "it exists"), b.violation("missing", "ConfigMap of %s/widget-1", "it exists")))
-		Expect(report.Operations[1:]).To(HaveEach(And(HaveField("Outcome", workloads.TimedOut), WithTransform(endOf, BeTemporally(">", before)))))
+		Expect(report.Operations[1:]).To(HaveEach(And(HaveField("Outcome", judge.TimedOut), WithTransform(endOf, BeTemporally(">", before)))))
 
 		b.reconcile()
 		Expect(b.converge().Operations).To(BeEmpty(), "each is reported once")
@@ -83,7 +84,7 @@ var _ = Describe("The observer", func() {
 	It("does not wait for an event after a patch that changed nothing", func() {
 		b := populated(1, "- {name: b, steps: [{update: widget, mutation: repeat}]}")
 		b.drive()
-		Expect(b.converge().Operations).To(ConsistOf(And(HaveField("Outcome", workloads.Converged), HaveField("Latency", BeNumerically(">", 0)))))
+		Expect(b.converge().Operations).To(ConsistOf(And(HaveField("Outcome", judge.Converged), HaveField("Latency", BeNumerically(">", 0)))))
 	})
 
 	It("converges a change to an object when all that refer to it have", func() {
@@ -104,7 +105,7 @@ var _ = Describe("The observer", func() {
 		b.drive()
 		b.removePages()
 		op := b.converge().Operations[0]
-		Expect(op.Outcome).To(Equal(workloads.Converged))
+		Expect(op.Outcome).To(Equal(judge.Converged))
 		Expect(op.Outlived).To(BeNumerically("<", op.Latency))
 	})
 
@@ -121,7 +122,7 @@ var _ = Describe("The observer", func() {
 		b.drive()
 		report := b.checkpoint()
 		Expect(report.Violations).To(ConsistOf(b.violation("stuck", "Widget %s/widget-0", ContainSubstring("example.test/hold"))))
-		Expect(report.Operations).To(ConsistOf(And(HaveField("Outcome", workloads.TimedOut), HaveField("Outlived", BeZero()))))
+		Expect(report.Operations).To(ConsistOf(And(HaveField("Outcome", judge.TimedOut), HaveField("Outlived", BeZero()))))
 	})
 
 	It("finds children by owner reference, in any namespace", func() {

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/workloads"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 )
 
 // replay judges a history of one Widget, which needs a ConfigMap that shows its size.
@@ -48,31 +49,31 @@ var _ = Describe("A recorded history", func() {
 		const version = `{%s, "namespace": "n", "name": "w", "resourceVersion": "%d"}`
 		return fmt.Sprintf(`{"at": %d, "checkpoint": {"state": [`+version+`, `+version+`]}}`, at, widgetRef, widget, pageRef, page)
 	}
-	ended := func(outcome workloads.Outcome, latency time.Duration) OmegaMatcher {
+	ended := func(outcome string, latency time.Duration) OmegaMatcher {
 		return And(HaveField("Outcome", outcome), HaveField("Latency", latency))
 	}
 	judged := func(lines ...string) workloads.Report {
 		GinkgoHelper()
 		reports, err := replay(append([]string{begin(10, "create"), sent(15, 1), widget(16, 1), page(40, 1), checkpoint(50, 1, 1)}, lines...)...)
 		Expect(reports, err).To(HaveLen(2))
-		Expect(reports[0].Operations).To(ConsistOf(ended(workloads.Converged, 30)))
+		Expect(reports[0].Operations).To(ConsistOf(ended(judge.Converged, 30)))
 		return reports[1]
 	}
 
 	It("times an operation from its planned time, though the events came before the reply", func() {
 		Expect(judged(begin(100, "update"), widget(105, 2), page(120, 2), sent(150, 2), checkpoint(200, 2, 2))).To(And(
-			HaveField("Operations", ConsistOf(ended(workloads.Converged, 20))), HaveField("Violations", BeEmpty()), HaveField("DriverLag", time.Duration(1))))
+			HaveField("Operations", ConsistOf(ended(judge.Converged, 20))), HaveField("Violations", BeEmpty()), HaveField("DriverLag", time.Duration(1))))
 	})
 
 	It("does not take the state before a write for its effect", func() {
 		Expect(judged(begin(100, "update"), sent(105, 2), page(106, 1), widget(110, 2), checkpoint(200, 2, 1))).To(And(
-			HaveField("Operations", ConsistOf(ended(workloads.TimedOut, 100))),
+			HaveField("Operations", ConsistOf(ended(judge.TimedOut, 100))),
 			HaveField("Violations", ConsistOf(workloads.Violation{Kind: "stale", Object: "ConfigMap of n/w", Expected: "it shows the size"}))))
 	})
 
 	It("ends an operation that was overtaken with the later one", func() {
 		report := judged(begin(100, "update"), sent(105, 2), widget(106, 2), begin(110, "update"), sent(115, 3), widget(116, 3), page(120, 2), page(150, 3), checkpoint(200, 3, 3))
-		Expect(report.Operations).To(HaveExactElements(ended(workloads.Superseded, 50), ended(workloads.Converged, 40)))
+		Expect(report.Operations).To(HaveExactElements(ended(judge.Superseded, 50), ended(judge.Converged, 40)))
 	})
 
 	It("is refused if no driver can have made it", func() {

@@ -24,29 +24,16 @@ type Operation struct {
 	Planned time.Time
 	// Lag is how late the driver was. It leaves out waiting for the apiserver or for the object's earlier requests.
 	Lag time.Duration
-	// Latency runs from Planned to the arrival of the event that ended it, or to the checkpoint. It is 0 for NoEffect.
+	// Latency runs from Planned to the arrival of the event that ended it, or to the checkpoint. It is 0 with no effect.
 	Latency time.Duration
 	// Outlived is, for a delete, how long children were still there after the object itself had gone.
 	Outlived time.Duration
-	Outcome  Outcome
+	// Outcome is converged if the rules held in a state that included its own write, superseded if a later operation on
+	// the object overtook it, timed-out if it was open at the checkpoint, and no-effect if nothing is expected of it.
+	Outcome string
 	// Verb is create, update or delete. It is empty for an operation on a child, and for one that was refused.
 	Verb string
 }
-
-// Outcome says how an operation ended.
-type Outcome string
-
-// The outcomes.
-const (
-	// Converged means that the rules held in a state that included the operation's own write.
-	Converged Outcome = judge.Converged
-	// Superseded means that a later operation on the object overtook it. It ended when that one did.
-	Superseded Outcome = judge.Superseded
-	// TimedOut means that it was still open at the checkpoint.
-	TimedOut Outcome = judge.TimedOut
-	// NoEffect means that the plan expects nothing of the subject for it.
-	NoEffect Outcome = judge.NoEffect
-)
 
 // Violation is an end state that is wrong.
 type Violation struct {
@@ -69,7 +56,7 @@ func reportOf(started time.Time, judged *judge.Report) Report {
 		lags = append(lags, op.Lag)
 		r.Operations = append(r.Operations, Operation{
 			Kind: op.Kind, Object: op.Name, Planned: started.Add(op.Planned),
-			Lag: op.Lag, Latency: op.Latency, Outlived: op.Outlived, Outcome: Outcome(op.Outcome), Verb: op.OwnVerb(),
+			Lag: op.Lag, Latency: op.Latency, Outlived: op.Outlived, Outcome: op.Outcome, Verb: op.OwnVerb(),
 		})
 	}
 	for _, v := range judged.Violations {
