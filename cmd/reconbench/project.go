@@ -8,14 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 // The files that `init` writes, and that `run` and `compare` find by themselves.
 const (
 	projectDir   = scaffold.Dir
-	subjectName  = "subject.yaml"
-	workloadName = "workload.yaml"
+	subjectName  = scaffold.SubjectName
+	workloadName = scaffold.WorkloadName
 	gateName     = "gate.yaml"
 )
 

@@ -13,6 +13,9 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
+// idleWorkload only lets the subject start.
+const idleWorkload = "{format: 1, timeout: 5s, linger: 0s, phases: [{name: start, steps: [{wait: 1s}]}]}"
+
 var _ = Describe("init's trial", long, func() {
 	var project operator
 	var dir string

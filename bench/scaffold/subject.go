@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/mod/module"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )

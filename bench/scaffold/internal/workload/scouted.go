@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload/survey"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload/survey"
 )
 
 // ErrCutShort means that the scouting trial ended before it had tried everything.

@@ -9,8 +9,8 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 )
 
 func TestSettings(t *testing.T) {

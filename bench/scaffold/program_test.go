@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 const (

@@ -1,7 +1,8 @@
-package main
+package scaffold
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,14 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload/survey"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload/survey"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/unserved"
@@ -26,8 +24,9 @@ import (
 
 // scout tries the subject, adds what it lacks, and makes the workload of what it accepts, watches and keeps.
 type scout struct {
-	cmd     *cobra.Command
-	project *scaffold.Project
+	Host
+	ctx     context.Context
+	project *Project
 	// dir holds the project's files. Those that were there before are the user's, and not to be changed.
 	dir                              string
 	offline, keepsSubject, keepsCopy bool
@@ -38,13 +37,13 @@ type attempt struct {
 	subject       bench.Subject
 	seen          *survey.Survey
 	needs         []unserved.Need
-	lack          scaffold.Lack
+	lack          Lack
 	lacksProfiles bool
 	failure       error
 }
 
 func (s *scout) subject() (bench.Subject, error) {
-	path := filepath.Join(s.dir, subjectName)
+	path := filepath.Join(s.dir, SubjectName)
 	subject, err := bench.LoadSubject(path)
 	if err != nil {
 		return subject, errDoesNotLoad(path, err)
@@ -52,14 +51,14 @@ func (s *scout) subject() (bench.Subject, error) {
 	return subject, nil
 }
 
-func (s *scout) workload() (scaffold.File, error) {
+func (s *scout) workload() (File, error) {
 	draft, err := workload.New(s.project.Input())
 	if err != nil {
-		return scaffold.File{}, usageError{err}
+		return File{}, InputError{err}
 	}
 	out, err := s.choose(draft)
 	out.Notes = append(out.Notes, s.project.SampleNotes(out.Data)...)
-	return scaffold.File(out), err
+	return File(out), err
 }
 
 // choose does without a trial that fails after the subject has started, and says so.
@@ -73,7 +72,7 @@ func (s *scout) choose(draft *workload.Draft) (workload.Output, error) {
 	}
 	scouting, err := draft.Scouting(dir)
 	if err != nil {
-		return workload.Output{}, usageError{err}
+		return workload.Output{}, InputError{err}
 	}
 	last, err := s.try(scouting)
 	if err != nil {
@@ -84,7 +83,7 @@ func (s *scout) choose(draft *workload.Draft) (workload.Output, error) {
 		return out, err
 	}
 	err = errors.Join(last.failure, err)
-	s.cmd.PrintErrf("The trial failed: %v\n", err)
+	fmt.Fprintf(s.Log, "The trial failed: %v\n", err)
 	// What follows the first line is a log.
 	reason, _, _ := strings.Cut(err.Error(), "\n")
 	return draft.Unscouted("the trial failed: " + strings.TrimSuffix(reason, ". The end of its log:"))
@@ -107,14 +106,14 @@ func (s *scout) trial(workload []byte) (attempt, error) {
 	plan, err := loadPlan(path)
 	if err != nil {
 		_, why, _ := strings.Cut(strings.TrimPrefix(err.Error(), path), ": ") // The file is about to go.
-		return attempt{}, usageError{fmt.Errorf("the samples make no workload that loads: %s. Correct them, or choose others with --samples", why)}
+		return attempt{}, InputError{fmt.Errorf("the samples make no workload that loads: %s. Correct them, or choose others with --samples", why)}
 	}
-	folder, failure := runWithProgress(s.cmd, bench.Options{
+	folder, failure := s.Run(bench.Options{
 		Sides: []bench.Subject{subject}, Plan: plan, Out: filepath.Join(scratch.Path, "result"), Quick: true,
-		MaxLag: time.Hour, Log: s.cmd.ErrOrStderr(), // No timing is used, so lag cannot spoil it.
+		MaxLag: time.Hour, Log: s.Log, // No timing is used, so lag cannot spoil it.
 	})
 	if folder == nil || len(folder.Trials) == 0 {
-		return attempt{lack: scaffold.LacksStart, failure: failure}, nil
+		return attempt{lack: LacksStart, failure: failure}, nil
 	}
 	last, err := attemptIn(folder)
 	last.subject, last.failure = subject, failure
@@ -143,17 +142,17 @@ func attemptIn(folder *result.Folder) (attempt, error) {
 	return a, err
 }
 
-func lackOf(trial result.Trial, log []byte) scaffold.Lack {
+func lackOf(trial result.Trial, log []byte) Lack {
 	switch {
 	// One that says it starts a webhook server has it on another port, and may depend on it.
 	case strings.Contains(trial.Invalid, result.NoWebhookServer) && !bytes.Contains(bytes.ToLower(log), []byte("webhook server")):
-		return scaffold.LacksWebhooks
+		return LacksWebhooks
 	case trial.SetUp == 0:
-		return scaffold.LacksStart
+		return LacksStart
 	case len(trial.Phases) > 0 && len(trial.Phases[0].Spans) > 0 && trial.Phases[0].Spans[0].Last == "":
-		return scaffold.LacksMetrics
+		return LacksMetrics
 	}
-	return scaffold.LacksNothing
+	return LacksNothing
 }
 
 func surveyOf(folder *result.Folder, trial result.Trial, events []byte) (*survey.Survey, error) {

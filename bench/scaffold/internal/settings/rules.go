@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 )
 
 // Setting is something that a trial wants otherwise than a Pod. A flag or a variable may set it.

@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload/survey"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload/survey"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads"
 )

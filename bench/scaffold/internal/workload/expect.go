@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload/survey"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload/survey"
 )
 
 // Nothing is expected of the operator that it did not do throughout the scouting trial.

@@ -1,5 +1,6 @@
 // Package scaffold derives a subject and a workload from an operator's repository.
 //
+// [Init] writes them, and amends them by what a trial of the operator shows.
 // [Open] finds the main package, then how it is deployed, then its CRDs. The package source reads the Go code, settings
 // chooses what to set on top of the manager's container, and workload makes the workload of the CRDs and samples.
 package scaffold
@@ -10,8 +11,8 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 )
 
 // Dir is the folder, at the top of a project, that the files belong in.

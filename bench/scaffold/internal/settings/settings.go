@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/reconbench/reconbench/bench"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
+	"github.com/reconbench/reconbench/bench/scaffold"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 )
 
 func TestScaffold(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/settings"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 )
 
 // Lack is how far a subject is from being measured in full. A higher one is worse.

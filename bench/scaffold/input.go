@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 	"github.com/reconbench/reconbench/workloads"
 )
 

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/workload"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 

@@ -1,4 +1,4 @@
-package main
+package scaffold
 
 import (
 	"cmp"
@@ -10,18 +10,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
 )
 
 // try runs a workload, and amends the subject, until nothing is left to try. It returns an error unless the subject then starts.
 func (s *scout) try(workload []byte) (attempt, error) {
-	s.cmd.PrintErrln("Trying the operator, to see that it starts and what it needs. --offline skips this.")
+	fmt.Fprintln(s.Log, "Trying the operator, to see that it starts and what it needs. --offline skips this.")
 	var best attempt
-	var tried []scaffold.Way
+	var tried []Way
 	for next, isOtherWay := s.project, false; next != nil; {
 		last, err := s.trial(workload)
-		if err = cmp.Or(context.Cause(s.cmd.Context()), err); err != nil {
+		if err = cmp.Or(context.Cause(s.ctx), err); err != nil {
 			return last, err
 		}
 		if !isOtherWay || last.lack < best.lack {
@@ -31,14 +29,14 @@ func (s *scout) try(workload []byte) (attempt, error) {
 		if err != nil {
 			return best, err
 		}
-		ways := slices.DeleteFunc(s.project.Ways(best.lack), func(way scaffold.Way) bool { return s.keepsSubject || slices.Contains(tried, way) })
+		ways := slices.DeleteFunc(s.project.Ways(best.lack), func(way Way) bool { return s.keepsSubject || slices.Contains(tried, way) })
 		switch next, isOtherWay = nil, len(added) == 0; {
 		case len(added) > 0:
-			s.cmd.PrintErrf("Trying it again, with %s under crds.\n", strings.Join(added, " and "))
+			fmt.Fprintf(s.Log, "Trying it again, with %s under crds.\n", strings.Join(added, " and "))
 			next = s.project
 		case len(ways) > 0:
-			s.cmd.PrintErrf("Trying it again, %s.\n", ways[0])
-			if next, err = s.project.With(s.cmd.Context(), ways[0]); err != nil {
+			fmt.Fprintf(s.Log, "Trying it again, %s.\n", ways[0])
+			if next, err = s.project.With(s.ctx, ways[0]); err != nil {
 				return best, err
 			}
 			tried = append(tried, ways[0])
@@ -53,7 +51,7 @@ func (s *scout) try(workload []byte) (attempt, error) {
 
 // conclude says what the subject still lacks.
 func (s *scout) conclude(best attempt) error {
-	path := filepath.Join(s.dir, subjectName)
+	path := filepath.Join(s.dir, SubjectName)
 	if best.seen == nil {
 		return fmt.Errorf("%w\nThe operator did not start. Correct %s and run 'reconbench init' again, or add --offline to do without the trial", best.failure, path)
 	}
@@ -63,18 +61,18 @@ func (s *scout) conclude(best attempt) error {
 				"add a CRD with that version under crds in %s, or use a Kubernetes version that has it", need.Kind, path)
 		}
 	}
-	if best.lack == scaffold.LacksMetrics {
-		s.cmd.PrintErrf("Warning: the operator served no metrics, so its reconciles are not counted. If it has some, turn them on in %s, and give metrics.url.\n", path)
+	if best.lack == LacksMetrics {
+		fmt.Fprintf(s.Log, "Warning: the operator served no metrics, so its reconciles are not counted. If it has some, turn them on in %s, and give metrics.url.\n", path)
 	}
 	if best.lacksProfiles {
-		s.cmd.PrintErrf("Warning: the operator served no profiles, so its goroutines and heap are not explained. Check package or pprof.url in %s.\n", path)
+		fmt.Fprintf(s.Log, "Warning: the operator served no profiles, so its goroutines and heap are not explained. Check package or pprof.url in %s.\n", path)
 	}
 	return nil
 }
 
 // rewrite replaces the files that this init has written, and no others.
-func (s *scout) rewrite(project *scaffold.Project) error {
-	write := func(name string, content func() (scaffold.File, error)) error {
+func (s *scout) rewrite(project *Project) error {
+	write := func(name string, content func() (File, error)) error {
 		file, err := content()
 		if err != nil {
 			return err
@@ -87,19 +85,19 @@ func (s *scout) rewrite(project *scaffold.Project) error {
 		return nil
 	case s.keepsCopy:
 	case project.NeedsCopy():
-		err = write(scaffold.CopyName, project.Copy)
+		err = write(CopyName, project.Copy)
 	default:
-		if err = os.Remove(filepath.Join(s.dir, scaffold.CopyName)); errors.Is(err, fs.ErrNotExist) {
+		if err = os.Remove(filepath.Join(s.dir, CopyName)); errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 	}
-	return cmp.Or(err, write(subjectName, project.Subject))
+	return cmp.Or(err, write(SubjectName, project.Subject))
 }
 
 // addCRDs returns the files, as the subject file names them, that have the kinds which the subject needs.
 func (s *scout) addCRDs(last attempt) (added []string, err error) {
 	for _, need := range last.needs {
-		supplied, err := s.project.Supply(s.cmd.Context(), need.Kind, last.subject.CRDs)
+		supplied, err := s.project.Supply(s.ctx, need.Kind, last.subject.CRDs)
 		if err != nil {
 			return nil, err
 		}
@@ -107,15 +105,15 @@ func (s *scout) addCRDs(last attempt) (added []string, err error) {
 			if added = append(added, crd.Name); crd.Data == nil {
 				continue
 			}
-			file := projectFile{name: crd.Name, make: func() (scaffold.File, error) { return crd.File, nil }}
-			if err := file.writeNew(s.dir, s.cmd.OutOrStdout()); err != nil {
+			file := projectFile{name: crd.Name, make: func() (File, error) { return crd.File, nil }}
+			if err := file.writeNew(s.dir, s.Out); err != nil {
 				return nil, err
 			}
 		}
 	}
 	if added = slices.Compact(slices.Sorted(slices.Values(added))); len(added) > 0 && s.keepsSubject {
 		return nil, fmt.Errorf("the operator needs CRDs that %s does not install: add %s under crds there, and run 'reconbench init' again",
-			filepath.Join(s.dir, subjectName), strings.Join(added, " and "))
+			filepath.Join(s.dir, SubjectName), strings.Join(added, " and "))
 	}
 	return added, nil
 }

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 var _ = Describe("Another way to run the operator", func() {

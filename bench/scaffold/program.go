@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconbench/reconbench/cmd/reconbench/internal/scaffold/source"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 )
 
 var (
