@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,6 +44,38 @@ var _ = Describe("files of format 1", func() {
 		for _, name := range []string{"report.html", "bench.txt", "charts/timeline.svg", "charts/heap.svg"} {
 			Expect(filepath.Join(dir, name)).To(BeARegularFile())
 		}
+	})
+
+	DescribeTable("open whole as c127b24 wrote them", func(name string, trials int, says ...string) {
+		dir := GinkgoT().TempDir()
+		Expect(os.CopyFS(dir, os.DirFS(fixtures+"c127b24/"+name))).To(Succeed())
+		stdout := strings.Join(strings.Fields(succeed("report", dir)), " ")
+		for _, pattern := range says {
+			Expect(stdout).To(MatchRegexp(pattern))
+		}
+		Expect(filepath.Join(dir, "report.md")).To(BeARegularFile())
+
+		var opened []result.Trial
+		Expect(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Name() == "run.json" {
+				folder, err := result.Open(filepath.Dir(path))
+				Expect(folder, err).To(HaveField("SetAside", BeEmpty()), path)
+				opened = append(opened, folder.Trials...)
+			}
+			return err
+		})).To(Succeed())
+		Expect(opened).To(And(HaveLen(trials), HaveEach(HaveField("Operations", Not(BeEmpty())))))
+	},
+		Entry("a run", "run", 2, "it greets the current name", "heap/live"),
+		Entry("a sweep", "sweep", 2, "api/writes"),
+		Entry("a bisection", "bisection", 13, "Culprit: 96282c64bb Act on creates only"),
+		Entry("a hunt", "hunt", 7, "1 finding", "default/greeting-0-entry", "crash 11 11 10 1"),
+	)
+
+	It("open as the workload of a hunt's finding", func() {
+		path, err := filepath.Abs(fixtures + "c127b24/hunt/findings/1/workload.yaml")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(succeed("plan", path)).To(ContainSubstring("crash subject at stored create 1 of configmaps greeting-0"))
 	})
 
 	It("are reported on the terminal when the disk is full", func() {
