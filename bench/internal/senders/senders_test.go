@@ -115,8 +115,12 @@ var _ = Describe("the line of extra requests", func() {
 	})
 
 	It("is never an old one for a rise that the sample may miss", func() {
-		head := func(seed uint64) *recording { return version(500, base, at(4))(seed).reconcile(10, at(5)) }
-		Expect(extra(10, version(500, base, at(4)), head)).To(HaveEach(BeElementOf("", "app/app.go:5")))
+		named := func(more int) []string {
+			head := func(seed uint64) *recording { return version(500, base, at(4))(seed).reconcile(more, at(5)) }
+			return extra(float64(more), version(500, base, at(4)), head)
+		}
+		Expect(named(10)).To(And(ContainElement(""), HaveEach(BeElementOf("", "app/app.go:5"))))
+		Expect(named(2000)).To(And(ContainElement("app/app.go:5"), HaveEach(BeElementOf("", "app/app.go:5"))))
 	})
 
 	It("is unknown if a side was not traced", func() {
