@@ -24,10 +24,7 @@ func amountText(amount *float64, unit result.Unit) doc.Text {
 }
 
 func medianInterval(m result.Metric, v result.Value) doc.Text {
-	if v.Interval == nil {
-		return nil
-	}
-	return bounds(*v.Interval, func(x float64) string { return quantity.Tabular.Format(x, m.Unit) })
+	return doc.Say(quantity.Bounds(v.Interval, func(x float64) string { return quantity.Tabular.Format(x, m.Unit) }))
 }
 
 func changeText(m result.Metric, v result.Value) doc.Text {
@@ -58,25 +55,6 @@ func shortChange(m result.Metric, v result.Value) doc.Text {
 		return changeText(m, v)
 	}
 	return doc.Say(quantity.Tabular.Percent(*v.Change.Relative))
-}
-
-// changeInterval is relative to the reference's median, unless that is zero or gives a fall of over 100%.
-func changeInterval(m result.Metric, v result.Value) doc.Text {
-	if v.Change == nil || v.Change.Interval == nil {
-		return nil
-	}
-	interval := *v.Change.Interval
-	if base := m.Values[0].Median; base != nil && *base > 0 && interval.Low >= -*base {
-		return bounds(interval, func(x float64) string { return quantity.Tabular.Percent(x / *base) })
-	}
-	return bounds(interval, func(x float64) string { return quantity.Tabular.Signed(x, m.Unit) })
-}
-
-func bounds(i result.Interval, format func(float64) string) doc.Text {
-	if i.Low == i.High {
-		return doc.Say("±0")
-	}
-	return doc.Say(format(i.Low) + " to " + format(i.High))
 }
 
 func pText(v result.Value, corrected bool) doc.Text {

@@ -77,6 +77,8 @@ var _ = Describe("The opening of a report", func() {
 			e.add("api/get/services", "populate", "requests", 20, 40, 0.1)
 			e.add("api/get/services", "churn", "requests", 5, 12, 0)
 			e.add("api/get/services", "all", "requests", 200, 227, 0)
+			e.add("api/writes", "all", "requests", 10, 30, 0).Values[1].ReasonCode = result.TooFewTrials
+			e.add("api/update/pods", "all", "requests", 10, 30, 0)
 			e.add("api/get/pods", "all", "requests", 1, 4, 0)
 			return flat(e.terminal())
 		}

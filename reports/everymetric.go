@@ -51,7 +51,7 @@ func (r report) detailTable(metrics []result.Metric) doc.Table {
 				p, verdict, samples = pText(v, false), doc.Join(": ", verdictText(v), doc.Say(unsureReason(v.Reason, v.TrialsNeeded))), samplesText(m, v)
 			}
 			t.Rows = append(t.Rows, []doc.Text{
-				name, doc.Name(r.labels[side]), medianText(m, v), medianInterval(m, v), idle, changeText(m, v), changeInterval(m, v), p, verdict, samples,
+				name, doc.Name(r.labels[side]), medianText(m, v), medianInterval(m, v), idle, changeText(m, v), doc.Say(quantity.ChangeInterval(m, v)), p, verdict, samples,
 			})
 			name = nil
 		}

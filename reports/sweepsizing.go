@@ -85,7 +85,7 @@ func targetWords(s *result.Sizing, target result.SizingTarget) doc.Text {
 func estimateText(e result.Estimate, unit result.Unit) doc.Text {
 	var interval doc.Text
 	if e.Interval != nil {
-		interval = bounds(*e.Interval, func(x float64) string { return quantity.Tabular.Format(x, unit) })
+		interval = doc.Say(quantity.Bounds(e.Interval, func(x float64) string { return quantity.Tabular.Format(x, unit) }))
 	}
 	switch e.Basis {
 	case result.EstimateUncertain:

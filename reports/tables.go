@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -31,7 +32,7 @@ func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Tabl
 		before, after := medianText(m, reference), medianText(m, v)
 		var interval, p, verdict doc.Text
 		if m.Headline {
-			interval = changeInterval(m, v)
+			interval = doc.Say(quantity.ChangeInterval(m, v))
 		}
 		if full {
 			before, after = before.Below(medianInterval(m, reference)), after.Below(medianInterval(m, v))

@@ -121,6 +121,30 @@ func (s Style) Optional(v *float64, unit result.Unit) string {
 // Share writes a part of a whole, where 1 is 100%.
 func Share(share float64) string { return Prose.fixed(100*share, 0) + "%" }
 
+// Bounds writes an interval, or nothing if there is none.
+func Bounds(i *result.Interval, format func(float64) string) string {
+	switch {
+	case i == nil:
+		return ""
+	case i.Low == i.High:
+		return "±0"
+	}
+	return format(i.Low) + " to " + format(i.High)
+}
+
+// ChangeInterval is relative to the reference's median, unless that is zero or gives a fall of over 100%.
+func ChangeInterval(m result.Metric, v result.Value) string {
+	if v.Change == nil {
+		return ""
+	}
+	return Bounds(v.Change.Interval, func(x float64) string {
+		if base := m.Values[0].Median; base != nil && *base > 0 && v.Change.Interval.Low >= -*base {
+			return Tabular.Percent(x / *base)
+		}
+		return Tabular.Signed(x, m.Unit)
+	})
+}
+
 // P writes a p-value to the three decimals that benchstat shows.
 func P(p float64) string {
 	if p < 0.0005 {

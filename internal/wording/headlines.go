@@ -136,14 +136,13 @@ func (s summary) standsOut(m result.Metric, side int) bool {
 		return false
 	}
 	whole, _ := s.Metric(m.Name, result.AllPhases)
-	_, _, isRequest := requestKind(m)
-	switch {
-	case isRequest && !s.isClose("api/requests", side), whole.Headline && (whole.Unit == result.Seconds || !s.isClose(m.Name, side)):
-		return false
-	case !isRequest && !whole.Headline && m.Name != reconcileErrors:
-		return false
-	case whole.Values != nil && farApart(whole, side):
-		return m.Phase == result.AllPhases
+	unspoken := m.Name == reconcileErrors || whole.Headline && whole.Unit != result.Seconds && !s.differs(m.Name, side)
+	if verb, _, ok := requestKind(m); ok {
+		reads := slices.Contains([]string{"get", "list", "watch"}, verb)
+		unspoken = !s.differs("api/requests", side) && (reads || !s.differs("api/writes", side))
+	}
+	if !unspoken || whole.Values != nil && farApart(whole, side) {
+		return unspoken && m.Phase == result.AllPhases
 	}
 	rows := slices.DeleteFunc(slices.Clone(s.Metrics), func(row result.Metric) bool { return row.Name != m.Name || !farApart(row, side) })
 	return m.Phase == slices.MaxFunc(rows, func(a, b result.Metric) int {
@@ -151,10 +150,10 @@ func (s summary) standsOut(m result.Metric, side int) bool {
 	}).Phase
 }
 
-// isClose reports whether a metric's total over all phases shows no difference.
-func (s summary) isClose(metric string, side int) bool {
+// differs reports whether a metric's total over all phases shows a difference.
+func (s summary) differs(metric string, side int) bool {
 	whole, ok := s.Metric(metric, result.AllPhases)
-	return ok && !Significant(whole.Values[side]) && !Unproven(whole, side) && !whole.Values[side].ReasonCode.Lower()
+	return ok && (Significant(whole.Values[side]) || Unproven(whole, side) || whole.Values[side].ReasonCode.Lower())
 }
 
 // farApart reports whether each of three or more trials on one side has a count that is half as high again as any on the

@@ -33,27 +33,15 @@ func shares(m result.Metric, v result.Value) (low, estimate, high float64, ok bo
 	}
 }
 
-// changeWords writes a change and its interval as shares of the reference, or as amounts if that is zero.
-func changeWords(m result.Metric, v result.Value) (change, interval string) {
-	if v.Change == nil {
-		return quantity.NotMeasured, ""
+// changeWords writes a change as a share of the reference, or as an amount if that is zero.
+func changeWords(m result.Metric, v result.Value) string {
+	switch base := m.Values[0].Median; {
+	case v.Change == nil:
+		return quantity.NotMeasured
+	case base != nil && *base > 0:
+		return quantity.Tabular.Percent(v.Change.Estimate / *base)
 	}
-	amount := func(x float64) string { return quantity.Tabular.Signed(x, m.Unit) }
-	format, base := amount, m.Values[0].Median
-	if base != nil && *base > 0 {
-		format = func(x float64) string { return quantity.Tabular.Percent(x / *base) }
-	}
-	switch i := v.Change.Interval; {
-	case i == nil:
-	case i.Low == i.High:
-		interval = "±0"
-	// Nothing falls by more than 100%.
-	case base != nil && i.Low < -*base:
-		interval = amount(i.Low) + " to " + amount(i.High)
-	default:
-		interval = format(i.Low) + " to " + format(i.High)
-	}
-	return format(v.Change.Estimate), interval
+	return quantity.Tabular.Signed(v.Change.Estimate, m.Unit)
 }
 
 // drawChange draws a side's change and its interval on an axis from least to most. An arrow stands for what lies beyond.

@@ -125,7 +125,7 @@ func (f Forest) drawColumn(p page, ticks []plot.Tick, left, right, top vg.Length
 			if v.Verdict == result.Better || v.Verdict == result.Worse {
 				face = findingType()
 			}
-			change, interval := changeWords(m, v)
+			change, interval := changeWords(m, v), quantity.ChangeInterval(m, v)
 			p.cell(face, changeX, y, alignRight, changeWidth, change)
 			p.cell(face, verdictX, y, alignLeft, verdictWidth, string(v.Verdict))
 			if intervalWidth > 0 {
