@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -83,6 +84,24 @@ var _ = Describe("a gate file", func() {
 			HaveField("FailOnBehaviour", true), HaveField("Accept", []string{"Deployment spec.*"})))
 		_, err := load("behaviour: fial")
 		Expect(err).To(MatchError(MatchRegexp(`gate.yaml:1: .*"fial"`)))
+	})
+
+	It("reads the lines that a report prints", func() {
+		meant := result.ToAccept{
+			Names: []string{"Deployment metadata.annotations[example.com/a: b]", "watch services"},
+			Costs: []result.Cost{{Metric: "goroutines/total", Phase: "rest", Max: new(0.2)}, {Metric: "api/get/pods", Phase: "all"}},
+		}
+		Expect(load(strings.Join(wording.AcceptLines(meant), "\n"))).To(And(HaveField("Accept", meant.Names), HaveField("AcceptCosts", meant.Costs)))
+	})
+
+	It("accepts, in a pull request, only what that adds", func() {
+		base, err := load("accept: [Service, Secret, {metric: heap/live, max: 20%}]")
+		Expect(err).NotTo(HaveOccurred())
+		head, err := load("accept: [Service, Secret, {metric: heap/live, max: 20%}, Secret, {metric: api/writes}]")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(PullRequestGate(base, head)).To(Equal(&result.Gate{
+			Budgets: DefaultGate().Budgets, Accept: []string{"Secret"}, AcceptCosts: []result.Cost{{Metric: "api/writes"}}, Expired: 3,
+		}))
 	})
 
 	DescribeTable("refuses a budget that could never fail, or could be read two ways", func(budget, want string) {

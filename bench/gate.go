@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,15 +32,21 @@ func DefaultGate() *result.Gate {
 }
 
 type gateFile struct {
-	Format        int      `yaml:"format"`
-	Informational bool     `yaml:"informational"`
-	Behaviour     string   `yaml:"behaviour"`
-	Accept        []string `yaml:"accept"`
+	Format        int              `yaml:"format"`
+	Informational bool             `yaml:"informational"`
+	Behaviour     string           `yaml:"behaviour"`
+	Accept        []*yamlfile.Node `yaml:"accept"`
 	Budgets       []struct {
 		Metric string     `yaml:"metric,required"`
 		Phase  string     `yaml:"phase"`
 		Max    percentage `yaml:"max,required"`
 	} `yaml:"budgets"`
+}
+
+type costFile struct {
+	Metric string      `yaml:"metric,required"`
+	Phase  string      `yaml:"phase"`
+	Max    *percentage `yaml:"max"`
 }
 
 // percentage insists on its sign, because a bare 5 or 0.05 could be meant either way.
@@ -68,8 +75,10 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	if choices := []string{"report", "fail"}; file.Behaviour != "" && !slices.Contains(choices, file.Behaviour) {
 		return nil, root.Get("behaviour").Errorf("%w", yamlfile.Unknown("value", file.Behaviour, choices))
 	}
-	for _, name := range file.Accept {
-		gate.Accept = append(gate.Accept, strings.Join(strings.Fields(name), " "))
+	for _, line := range file.Accept {
+		if err := accept(gate, line); err != nil {
+			return nil, err
+		}
 	}
 	if file.Budgets != nil {
 		gate.Budgets = []result.Budget{}
@@ -94,4 +103,46 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 		gate.Budgets = append(gate.Budgets, result.Budget{Metric: b.Metric, Phase: b.Phase, Max: float64(b.Max)})
 	}
 	return gate, nil
+}
+
+// accept adds a line, which is a name or a cost.
+func accept(gate *result.Gate, line *yamlfile.Node) error {
+	if line == nil || line.Kind != yamlfile.Mapping {
+		var name string
+		err := line.Decode(&name)
+		gate.Accept = append(gate.Accept, strings.Join(strings.Fields(name), " "))
+		return err
+	}
+	var cost costFile
+	err := line.Decode(&cost)
+	gate.AcceptCosts = append(gate.AcceptCosts, result.Cost{Metric: cost.Metric, Phase: cost.Phase, Max: (*float64)(cost.Max)})
+	return err
+}
+
+// PullRequestGate returns the gate for a change from one gate to another. It is as strict as either, so that a change
+// cannot hide its own fault, and accepts only the lines that the change adds, so that they cannot hide the next one's.
+func PullRequestGate(base, head *result.Gate) *result.Gate {
+	gate := &result.Gate{
+		Informational: base.Informational && head.Informational, FailOnBehaviour: base.FailOnBehaviour || head.FailOnBehaviour,
+		Budgets: head.Budgets, Accept: added(base.Accept, head.Accept), AcceptCosts: added(base.AcceptCosts, head.AcceptCosts),
+		Edited: base.Informational != head.Informational || base.FailOnBehaviour != head.FailOnBehaviour || !slices.Equal(base.Budgets, head.Budgets),
+	}
+	gate.Expired = len(head.Accept) + len(head.AcceptCosts) - len(gate.Accept) - len(gate.AcceptCosts)
+	if gate.Edited && len(base.Budgets) > 0 {
+		gate.BaseBudgets = base.Budgets
+	}
+	return gate
+}
+
+// added counts a line that is given once more than before, so that a second change can accept the same thing.
+func added[T any](before, after []T) (lines []T) {
+	before = slices.Clone(before)
+	for _, line := range after {
+		if i := slices.IndexFunc(before, func(old T) bool { return reflect.DeepEqual(old, line) }); i >= 0 {
+			before = slices.Delete(before, i, i+1)
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -52,7 +53,26 @@ func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
 			}
 		}
 	}
-	return merged, nil
+	return merged, mergeBaseWorkload(shards, out)
+}
+
+// mergeBaseWorkload joins the shards' runs of the base's workload, as far as they have any.
+func mergeBaseWorkload(shards []*result.Folder, out string) error {
+	var parts []*result.Folder
+	for _, shard := range shards {
+		if dir := filepath.Join(shard.Dir, result.BaseWorkloadDir); result.Begun(dir) {
+			part, err := result.Open(dir)
+			if err != nil {
+				return err
+			}
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	_, err := Merge(parts, filepath.Join(out, result.BaseWorkloadDir))
+	return err
 }
 
 // difference says how two runs differ in what was measured, or is empty.

@@ -33,7 +33,7 @@ func (r report) opening(rest string) []doc.Block {
 		}
 		items = append(items, doc.Styled(doc.Faint, fmt.Sprintf("And %d more %s (%s).", len(hidden), rest, wording.List(counts))))
 	}
-	return slices.Concat([]doc.Block{doc.Paragraph(verdict)}, list(items, unlimited))
+	return slices.Concat([]doc.Block{doc.Paragraph(verdict)}, list(items, unlimited), r.wayForward())
 }
 
 // digestRoom is how many lines may follow the sides' outcomes, which always show.

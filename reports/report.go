@@ -30,7 +30,7 @@ func newReport(f *result.Folder, s *result.Summary) (report, error) {
 			return report{}, fmt.Errorf("the summary has %d values of %q at %q, for %d sides", len(m.Values), m.Name, m.Phase, len(s.Sides))
 		}
 	}
-	shown := wording.BetweenMedians(wording.Summary(f.Run, s))
+	shown := wording.Summary(f.Run, s)
 	if len(s.Sides) == 1 {
 		shown.Findings = wording.WorstFirst(shown.Findings)
 	}

@@ -2,8 +2,7 @@
 //
 // Its functions are pure: they read no file, clock or environment, and the same result always gives the
 // same bytes. They compute no statistics. Every figure and verdict comes from the [result.Summary], and only
-// the timeline, the single latencies and the description of the run come from the [result.Folder]. A change is shown
-// as the difference of the two medians beside it.
+// the timeline, the single latencies and the description of the run come from the [result.Folder].
 //
 // Where a summary has an opening, warning or reason as a typed value only, they put it into words. A sentence that
 // it already has is shown as it is.

@@ -2,65 +2,65 @@ package analysis
 
 import (
 	"path"
+	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// crashes looks at invalid trials too, since running one again does not undo its panic.
-func (a *analyzer) crashes() []result.Crash {
-	// A panic that both sides recover from must not hide one that ends a side.
-	return append(a.crashesThat(false), a.crashesThat(true)...)
-}
-
-func (a *analyzer) crashesThat(recovered bool) []result.Crash {
-	var crashes []result.Crash
-	reference, referenceTrials := a.crashOf(a.sides[0], recovered)
-	for _, side := range a.sides {
-		crash, trials := a.crashOf(side, recovered)
-		if crash.Trials == 0 {
-			continue
-		}
-		if side.comparison != nil && referenceTrials > 0 {
-			crash.ReferenceTrials = reference.Trials
-			crash.New = crash.Trials >= 2 && reference.Trials == 0 || judge.SetsApart(crash.Trials, trials, reference.Trials, referenceTrials)
-			side.comparison.Wrong = side.comparison.Wrong || crash.New
-		}
-		crashes = append(crashes, crash)
-	}
-	return crashes
-}
-
-// crashOf also returns how many trials the side began.
-func (a *analyzer) crashOf(side *side, recovered bool) (crash result.Crash, trials int) {
-	panicked := false
+// readCrashes looks at invalid trials too, since running one again does not undo its panic. It counts the panics that
+// a side recovers from by themselves, so that one which both sides have cannot hide one that ends a side.
+func (a *analyzer) readCrashes(side *side) {
 	for _, t := range a.folder.Trials {
 		if t.Side != side.Name {
 			continue
 		}
 		log, _ := a.folder.ReadCapture(t, result.LogFile) // A trial without one shows no panic.
-		found := symptom.FindPanic(log, side.Module)
-		// One that ended a valid trial's process with no exit came as the harness stopped it.
-		if found.Recovered != recovered || !recovered && len(t.Exits) == 0 && (t.Conclusive() || t.Disturbed) {
-			found = symptom.Panic{}
+		crashes := slices.DeleteFunc(symptom.Crashes(t, log, side.Module), func(c result.Crash) bool { return c.Exited && !a.standsForRound(t) })
+		if len(crashes) > 0 || !t.Attribution {
+			side.begun++
 		}
-		crashed := found.Message != "" || !recovered && len(t.Exits) > 0
-		if crashed || !t.Attribution {
-			trials++
+		for _, c := range crashes {
+			c.Side, c.Trials, c.Log = side.Name, 1, path.Join(t.Dir, result.LogFile)
+			i := slices.IndexFunc(side.crashes, c.Like)
+			if i < 0 {
+				side.crashes = append(side.crashes, c)
+				continue
+			}
+			if known := side.crashes[i]; !known.Exited || c.Exited { // A panic says more than an exit status.
+				c = known
+			}
+			c.Trials = side.crashes[i].Trials + 1
+			side.crashes[i] = c
 		}
-		switch file := path.Join(t.Dir, result.LogFile); {
-		case !crashed:
-			continue
-		case found.Message != "" && !panicked:
-			crash.Message, crash.Frame, crash.Recovered, crash.Log, panicked = found.Message, found.Frame, found.Recovered, file, true
-		case crash.Trials == 0:
-			crash.Message, crash.Log = t.Exits[0].Status, file
-		}
-		crash.Side, crash.Trials = side.Name, crash.Trials+1
 	}
-	if !panicked && crash.Trials < 2 {
-		return result.Crash{}, trials // The machine may have killed it.
+}
+
+// standsForRound is false of a trial whose subject never started, or that was run again and then ran its course.
+// The machine may be to blame for an exit in one of those.
+func (a *analyzer) standsForRound(t result.Trial) bool {
+	return started(t) && !slices.ContainsFunc(a.folder.Trials, func(next result.Trial) bool {
+		return next.Side == t.Side && next.Round == t.Round && next.Attempt > t.Attempt && next.Conclusive()
+	})
+}
+
+func started(t result.Trial) bool { return t.SetUp > 0 || t.Conclusive() }
+
+// crashesAgainst marks the crashes that set a side apart from a reference.
+func (s *side) crashesAgainst(reference *side) []result.Crash {
+	crashes := slices.Clone(s.crashes)
+	if s == reference || reference.begun == 0 {
+		return crashes
 	}
-	return crash, trials
+	for i := range crashes {
+		c := &crashes[i]
+		if known := slices.IndexFunc(reference.crashes, c.Like); known >= 0 {
+			c.ReferenceTrials = reference.crashes[known].Trials
+		}
+		// The machine may have killed it once.
+		c.New = c.Trials >= 2 && c.ReferenceTrials == 0 ||
+			(c.Trials >= 2 || !c.Exited) && judge.SetsApart(c.Trials, s.begun, c.ReferenceTrials, reference.begun)
+	}
+	return crashes
 }

@@ -97,12 +97,25 @@ ERROR	Reconciler error	{"name": "w1", "error": "no image for \"w1\""}
 		Expect(value(s, "converge/p50", "all", 0).Median).To(BeNil())
 	})
 
-	It("passes a side that costs more because it mends violations, within reason", func() {
-		s := summarize(gated(leaving(9, 9, 9, 9, 9, 9), operator{getsPerReconcile: 1}))
-		Expect(s.Gate.Outcome).To(Equal(result.GatePassed))
-		Expect(s.Gate.Rows).To(ContainElement(SatisfyAll(HaveField("Metric", "api/requests"), HaveField("Status", result.Excused))))
+	It("tells a side that costs more because it fixes violations how to accept that, and no more", func() {
+		f := gated(leaving(9, 9, 9, 9, 9, 9), operator{getsPerReconcile: 1})
+		s := summarize(f)
+		Expect(s.Gate.Outcome).To(Equal(result.GateFailed))
 		Expect(s.Opening).To(ContainElement(HavePrefix("Mended: the stale objects that a leaves")))
-		Expect(summarize(gated(leaving(9, 9, 9, 9, 9, 9), operator{getsPerReconcile: 20})).Gate.Outcome).To(Equal(result.GateFailed))
+		Expect(s.Gate.ToAccept.Costs).To(ConsistOf(result.Cost{Metric: "api/requests", Phase: "all", Max: new(0.75)}), "about 128 more than 178")
+
+		f.Run.Gate.AcceptCosts = s.Gate.ToAccept.Costs
+		Expect(summarize(f).Gate).To(And(HaveField("Outcome", result.GatePassed), HaveField("ToAccept", BeNil()),
+			HaveField("Rows", ContainElement(And(HaveField("Metric", "api/requests"), HaveField("Status", result.Accepted))))))
+		worse := gated(leaving(9, 9, 9, 9, 9, 9), operator{getsPerReconcile: 2})
+		worse.Run.Gate = f.Run.Gate
+		Expect(summarize(worse).Gate.Outcome).To(Equal(result.GateFailed))
+	})
+
+	It("offers no line to a side that would fail with it too", func() {
+		wrong := leaving(9, 9, 9, 9, 9, 9)
+		wrong.getsPerReconcile = 1
+		Expect(summarize(gated(operator{}, wrong)).Gate).To(And(HaveField("Failed", true), HaveField("ToAccept", BeNil())))
 	})
 
 	It("claims no leak for the goroutines of objects that still exist", func() {

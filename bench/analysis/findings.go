@@ -52,7 +52,7 @@ func (a *analyzer) detect(side *side) error {
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				errs[i] = fmt.Errorf("reading %s: %w", path.Join(a.folder.Dir, t.Record.Dir, result.HistoryFile), err)
 			}
-			side.examined[i], side.found[i] = t, slices.DeleteFunc(detect.Findings(t), side.followsFromLimit)
+			side.examined[i], side.found[i] = t, a.withStartup(slices.DeleteFunc(detect.Findings(t), side.followsFromLimit), measured, file)
 			return nil
 		})
 	}
@@ -98,13 +98,17 @@ func (s *side) followsFromLimit(f detect.Found) bool {
 func (a *analyzer) findings() []result.SideFinding {
 	findings := []result.SideFinding{}
 	for _, side := range a.sides {
-		findings = append(findings, a.forbidden(side)...)
-		for _, f := range a.findingsOf(side) {
-			if side.comparison != nil {
-				f.ReferenceTrials, f.New = len(a.sides[0].showing(f, false)), side.setsApart(f, a.sides[0])
-				side.comparison.Wrong = side.comparison.Wrong || f.Fails()
-			}
-			findings = append(findings, f)
+		findings = append(findings, slices.Concat(a.forbidden(side), side.findingsAgainst(a.sides[0]))...)
+	}
+	return findings
+}
+
+// findingsAgainst marks the findings that set a side apart from a reference.
+func (s *side) findingsAgainst(reference *side) []result.SideFinding {
+	findings := slices.Clone(s.findings)
+	for i, f := range findings {
+		if s != reference {
+			findings[i].ReferenceTrials, findings[i].New = len(reference.showing(f, false)), s.setsApart(f, reference)
 		}
 	}
 	return findings

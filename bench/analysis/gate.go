@@ -18,17 +18,24 @@ func (a *analyzer) gate() *result.GateOutcome {
 	outcome := &result.GateOutcome{Informational: run.Gate.Informational, Rows: []result.GateRow{}}
 	outcome.Incomplete = slices.ContainsFunc(a.sides, func(side *side) bool { return len(side.trials) < run.Trials }) ||
 		run.Adaptive != nil && run.Adaptive.Ended == ""
-	set, budgets, unmatched := a.gatedRows(run.Gate.Budgets)
-	outcome.Caveats = append(a.unmatchedBudgets(unmatched), a.unusedAccepts()...)
+	set, budgets, unmatched := a.gatedRows(run.Gate)
+	outcome.Caveats = append(a.unmatchedBudgets(unmatched), a.unusedAccepts(set)...)
 	if len(set) == 0 && len(a.sides[0].trials) > 0 && (len(run.Gate.Budgets) > 0 || !run.Checked()) {
 		outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatNothingGated})
 	}
+	for _, side := range a.sides {
+		if a.neverStarted(side) {
+			outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatNeverStarted, Side: side.Name})
+		}
+	}
 	for _, side := range a.sides[1:] {
 		rows := a.gateRows(side, set, budgets)
-		outcome.Rows, outcome.Caveats = append(outcome.Rows, rows...), append(outcome.Caveats, a.doubts(side, rows)...)
+		outcome.Rows, outcome.Caveats = append(outcome.Rows, rows...), slices.Concat(outcome.Caveats, a.doubts(side, rows), a.newWatches(side, rows))
 		switch forbidden, _ := a.faults(side); {
-		case !a.failsGate(side, rows):
-		case side.comparison.Limited && !forbidden:
+		case forbidden: // A side's roles are its own, whatever follows from them.
+			outcome.Failed = true
+		case !a.failsGate(side, rows), a.neverStarted(side) != a.neverStarted(a.sides[0]):
+		case side.comparison.Limited:
 			outcome.Limited = true
 		default:
 			outcome.Failed = true
@@ -37,16 +44,16 @@ func (a *analyzer) gate() *result.GateOutcome {
 	if run.Quick {
 		outcome.Caveats = append(outcome.Caveats, result.Caveat{Kind: result.CaveatQuick})
 	}
-	outcome.Outcome = conclude(outcome)
+	outcome.Outcome, outcome.ToAccept = conclude(outcome), a.toAccept(outcome)
 	return outcome
 }
 
 func conclude(outcome *result.GateOutcome) result.GateVerdict {
-	harmless := []result.CaveatKind{result.CaveatNotGated, result.CaveatPartlyMeasured, result.CaveatUnusedAccept}
+	harmless := []result.CaveatKind{result.CaveatNotGated, result.CaveatPartlyMeasured, result.CaveatUnusedAccept, result.CaveatNewWatch}
 	switch {
 	case outcome.Failed:
 		return result.GateFailed
-	case outcome.Incomplete, outcome.Limited,
+	case outcome.Incomplete, outcome.Limited, outcome.BaseWorkload != nil && outcome.BaseWorkload.Outcome != result.GatePassed,
 		slices.ContainsFunc(outcome.Rows, func(row result.GateRow) bool { return row.Status == result.Undecided }),
 		slices.ContainsFunc(outcome.Caveats, func(c result.Caveat) bool { return !slices.Contains(harmless, c.Kind) }):
 		return result.GateInconclusive
@@ -54,12 +61,17 @@ func conclude(outcome *result.GateOutcome) result.GateVerdict {
 	return result.GatePassed
 }
 
-func (a *analyzer) failsGate(side *side, rows []result.GateRow) bool {
-	forbidden, fails := a.faults(side)
-	return forbidden || fails || slices.ContainsFunc(rows, func(row result.GateRow) bool { return row.Status.Fails() })
+func (a *analyzer) neverStarted(side *side) bool {
+	_, never := a.summary.NeverStarted(side.Name)
+	return never
 }
 
-// faults reports whether a side has a new forbidden request, and whether it fails for anything else but a budget.
+func (a *analyzer) failsGate(side *side, rows []result.GateRow) bool {
+	forbidden, fails := a.faults(side)
+	return forbidden || fails || len(a.unaccepted(side)) > 0 || slices.ContainsFunc(rows, func(row result.GateRow) bool { return row.Status.Fails() })
+}
+
+// faults reports whether a side has a new forbidden request, and whether it fails for anything else that a gate cannot accept.
 func (a *analyzer) faults(side *side) (forbidden, fails bool) {
 	s, run := a.summary, a.folder.Run
 	for _, f := range s.Findings {
@@ -68,9 +80,9 @@ func (a *analyzer) faults(side *side) (forbidden, fails bool) {
 		}
 	}
 	fails = fails || slices.ContainsFunc(s.Crashes, func(c result.Crash) bool { return c.Side == side.Name && c.New })
-	changed := slices.ContainsFunc(s.Behaviour, func(c result.BehaviourChange) bool { return c.Side == side.Name && !c.Accepted })
+	ruled := slices.ContainsFunc(side.comparison.NewViolations, func(v result.NewViolation) bool { return v.Learned == "" })
 	// A quick run is often a smoke test, and keeps its exit code for what one trial cannot prove.
-	return forbidden, fails && !run.Quick || len(side.comparison.NewViolations) > 0 || changed && run.Gate.FailOnBehaviour
+	return forbidden, fails && !run.Quick || ruled
 }
 
 func (a *analyzer) gateRows(side *side, set []judge.Pair, budgets []float64) []result.GateRow {
@@ -80,8 +92,8 @@ func (a *analyzer) gateRows(side *side, set []judge.Pair, budgets []float64) []r
 	rows := side.comparison.Budgets(set, budgets)
 	for i, row := range rows {
 		rows[i].Side = side.Name
-		if (row.Status == result.OverBudget || row.Status == result.Undecided) && a.excused(side, row) {
-			rows[i].Status = result.Excused
+		if overBudget(row) && a.acceptsCost(side, row) {
+			rows[i].Status = result.Accepted
 		}
 	}
 	return rows
@@ -101,7 +113,7 @@ func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
 		}
 		return caveats
 	}
-	if a.doesNotWork(a.sides[0]) && a.doesNotWork(side) {
+	if a.doesNotWork(a.sides[0]) && a.doesNotWork(side) && !a.neverStarted(side) {
 		add(result.Caveat{Kind: result.CaveatNothingWorks})
 	}
 	if a.lacksHistory && a.folder.Run.Workload.Unchecked {
@@ -111,7 +123,11 @@ func (a *analyzer) doubts(side *side, rows []result.GateRow) []result.Caveat {
 		add(result.Caveat{Kind: result.CaveatUncompared, Patterns: phases})
 	}
 	for _, row := range rows {
-		if measured := len(measure.Samples(side.trials, row.Metric, row.Phase)); row.Status != result.Disappeared && measured < m {
+		switch measured := len(measure.Samples(side.trials, row.Metric, row.Phase)); {
+		case row.Status == result.Disappeared:
+		case measured == 0:
+			add(result.Caveat{Kind: result.CaveatUnmeasured, Patterns: []string{row.Metric}})
+		case measured < m:
 			add(result.Caveat{Kind: result.CaveatPartlyMeasured, Metric: row.Metric, Phase: row.Phase, Count: measured, Trials: m})
 		}
 	}
@@ -158,14 +174,4 @@ func (a *analyzer) suspects(side *side) []result.Caveat {
 func (a *analyzer) doesNotWork(side *side) bool {
 	return side.fails() ||
 		slices.ContainsFunc(a.summary.Caveats, func(c result.Caveat) bool { return c.Kind == result.CaveatNeverConverges && c.Side == side.Name })
-}
-
-func (a *analyzer) unusedAccepts() []result.Caveat {
-	unused := slices.DeleteFunc(slices.Clone(a.folder.Run.Gate.Accept), func(pattern string) bool {
-		return slices.ContainsFunc(a.summary.Behaviour, func(c result.BehaviourChange) bool { return judge.Pattern(pattern).Matches(c.Name) })
-	})
-	if len(unused) == 0 {
-		return nil
-	}
-	return []result.Caveat{{Kind: result.CaveatUnusedAccept, Patterns: unused}}
 }

@@ -1,10 +1,14 @@
 package analysis_test
 
 import (
+	"path/filepath"
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -98,6 +102,73 @@ var _ = Describe("the gate", func() {
 		Expect(gated(operator{edit: violating(1, 2, 3, 4, 5, 6)}, 6).Failed).To(BeTrue())
 		Expect(gated(operator{edit: violating(1)}, 6).Failed).To(BeFalse())
 	})
+
+	It("does not pass what it has a budget for and could not measure", func() {
+		blind := operator{edit: everyPhase(func(p *result.Phase) { p.Goroutines = "" })}
+		f := record(GinkgoT().TempDir(), 1, 6, blind, blind)
+		f.Run.Gate = bench.DefaultGate()
+		Expect(summarize(f).Gate).To(And(HaveField("Outcome", result.GateInconclusive),
+			HaveField("Notes", ConsistOf(ContainSubstring("goroutines/total and steady/goroutines, which could not be measured")))))
+	})
+
+	DescribeTable("judges the figure that it shows, which is the difference of the medians", func(before, after []float64, want result.GateStatus) {
+		taking := func(seconds []float64) operator {
+			return operator{edit: func(t *result.Trial, _ map[string][]byte) {
+				for i := range t.Operations {
+					t.Operations[i].Latency = seconds[max(0, t.Round-1)]
+				}
+			}}
+		}
+		f := record(GinkgoT().TempDir(), 1, len(before), taking(before), taking(after))
+		f.Run.Gate = &result.Gate{Budgets: []result.Budget{{Metric: "converge/p99", Max: 0.5}}}
+		s := summarize(f)
+		Expect(*value(s, "converge/p99", "all", 1).Change.Relative).To(BeNumerically("~", 2.12, 1e-6))
+		Expect(s.Gate.Rows).To(ConsistOf(HaveField("Status", want)))
+		Expect(s.Opening).To(ContainElement(And(ContainSubstring("(+212%)"), ContainSubstring("over its budget of 50%"))))
+	},
+		Entry("if trials are uneven", []float64{1, 1, 1, 3.12, 3.12}, []float64{1, 1, 3.12, 3.12, 3.12}, result.NotJudged),
+		Entry("if it is tiny", slices.Repeat([]float64{0.001}, 5), slices.Repeat([]float64{0.00312}, 5), result.TooSmall),
+	)
+
+	It("says what a new watch costs, and accepts a rise from zero with no bound", func() {
+		watching := operator{getsPerReconcile: 1, edit: func(t *result.Trial, captures map[string][]byte) {
+			t.Phases[0].API.Watched = []string{"secrets"}
+			captures["populate.goroutine"] = encode([]string{profiles.Goroutines}, stack("k8s.io/client-go/tools/cache.(*Reflector).watch", 205))
+		}}
+		o := gated(watching, 6, result.Budget{Metric: "api/get/secrets"})
+		Expect(o.Notes).To(ConsistOf(MatchRegexp(`^b now watches secrets\..*: 7 more of them`)))
+		Expect(o.ToAccept.Costs).To(ConsistOf(result.Cost{Metric: "api/get/secrets", Phase: "all"}))
+	})
+
+	It("holds a side to the base's budgets too, if the gate was edited", func() {
+		f := record(GinkgoT().TempDir(), 1, 6, operator{}, operator{goroutines: 100})
+		f.Run.Gate = bench.PullRequestGate(bench.DefaultGate(), &result.Gate{Informational: true, Budgets: []result.Budget{{Metric: "goroutines/total", Max: 1}}})
+		s := summarize(f)
+		Expect(failures(s.Gate)).To(ConsistOf("goroutines/total@populate over budget", "steady/goroutines@drain over budget"))
+		Expect(s.Opening).To(ContainElements(HavePrefix("The gate failed."), HavePrefix("Caution: The gate was edited.")))
+	})
+
+	DescribeTable("goes by the base's workload too, if the workload was edited", func(there *operator, accept []string, want result.GateVerdict, line string) {
+		f := record(GinkgoT().TempDir(), 1, 6, operator{}, operator{})
+		f.Run.Gate = bench.DefaultGate()
+		if there != nil {
+			other := record(filepath.Join(f.Dir, result.BaseWorkloadDir), 2, 6, operator{}, *there)
+			other.Run.Gate = bench.DefaultGate()
+			Expect(other.SaveRun()).To(Succeed())
+		}
+		f.Run.Gate.WorkloadEdited, f.Run.Gate.Accept = true, accept
+		Expect(f.SaveRun()).To(Succeed())
+		merged := must(bench.Merge([]*result.Folder{f}, filepath.Join(GinkgoT().TempDir(), "merged")))
+		for _, s := range []*result.Summary{summarize(f), summarize(merged)} {
+			Expect(s.Gate.Outcome).To(Equal(want))
+			Expect(s.Opening).To(ContainElement(And(ContainSubstring("The workload was edited"), ContainSubstring(line))))
+		}
+	},
+		Entry(nil, &operator{}, nil, result.GatePassed, "It passes"),
+		Entry(nil, new(leaving(9, 9, 9, 9, 9, 9)), nil, result.GateFailed, "stale objects at churn"),
+		Entry(nil, nil, nil, result.GateInconclusive, "is missing"),
+		Entry(nil, nil, []string{"workload"}, result.GatePassed, "the gate accepts the edit"),
+	)
 
 	It("does not pass a run that lacks trials", func() {
 		f := record(GinkgoT().TempDir(), 1, 3, operator{}, operator{})

@@ -14,9 +14,22 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// gatedRows returns the rows under a budget that the reference measured, each one's budget, and the
-// patterns that matched none.
-func (a *analyzer) gatedRows(budgets []result.Budget) (set []judge.Pair, allowed []float64, unmatched []string) {
+// gatedRows returns the rows under a budget that the reference measured, each one's budget, and the patterns that
+// matched none. Where the base's budgets differ, the stricter one applies.
+func (a *analyzer) gatedRows(gate *result.Gate) (set []judge.Pair, allowed []float64, unmatched []string) {
+	set, allowed, unmatched = a.rowsUnder(gate.Budgets)
+	rows, before, _ := a.rowsUnder(gate.BaseBudgets)
+	for i, row := range rows {
+		if own := slices.Index(set, row); own >= 0 {
+			allowed[own] = min(allowed[own], before[i])
+		} else {
+			set, allowed = append(set, row), append(allowed, before[i])
+		}
+	}
+	return set, allowed, unmatched
+}
+
+func (a *analyzer) rowsUnder(budgets []result.Budget) (set []judge.Pair, allowed []float64, unmatched []string) {
 	for _, budget := range budgets {
 		matched := false
 		for _, m := range a.summary.Metrics {
@@ -58,10 +71,14 @@ func (a *analyzer) unmatchedBudgets(patterns []string) []result.Caveat {
 		}
 	}
 	var caveats []result.Caveat
-	idle := result.Caveat{Kind: result.CaveatNotGated}
+	idle, unmeasured := result.Caveat{Kind: result.CaveatNotGated}, result.Caveat{Kind: result.CaveatUnmeasured}
 	for _, pattern := range patterns {
-		if len(a.sides[0].trials) == 0 || slices.ContainsFunc(names, judge.Pattern(pattern).Matches) || a.couldOccur(pattern) {
+		switch {
+		case len(a.sides[0].trials) == 0 || a.couldOccur(pattern):
 			idle.Patterns = append(idle.Patterns, pattern)
+			continue
+		case slices.ContainsFunc(names, judge.Pattern(pattern).Matches):
+			unmeasured.Patterns = append(unmeasured.Patterns, pattern)
 			continue
 		}
 		distance := func(name string) int {
@@ -70,10 +87,7 @@ func (a *analyzer) unmatchedBudgets(patterns []string) []result.Caveat {
 		nearest := slices.SortedStableFunc(slices.Values(names), func(x, y string) int { return cmp.Compare(distance(x), distance(y)) })
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatMisspelt, Metric: pattern, Patterns: nearest[:min(3, len(nearest))]})
 	}
-	if len(idle.Patterns) > 0 {
-		caveats = append(caveats, idle)
-	}
-	return caveats
+	return slices.DeleteFunc(append(caveats, unmeasured, idle), func(c result.Caveat) bool { return len(c.Patterns) == 0 })
 }
 
 // couldOccur is true of a budget that guards against requests which no side makes yet.

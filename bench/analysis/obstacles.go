@@ -44,9 +44,9 @@ func (a *analyzer) clusterLimits(side *side) []result.Caveat {
 func metLimits(side *side) []result.Caveat { return side.limits }
 
 // newlyLimited reports whether a side met a limit of the cluster that the reference did not.
-func (a *analyzer) newlyLimited(side *side) bool {
-	return slices.ContainsFunc(side.limits, func(own result.Caveat) bool {
-		return !slices.ContainsFunc(a.sides[0].limits, func(c result.Caveat) bool { return c.Kind == own.Kind })
+func (s *side) newlyLimited(reference *side) bool {
+	return slices.ContainsFunc(s.limits, func(own result.Caveat) bool {
+		return !slices.ContainsFunc(reference.limits, func(c result.Caveat) bool { return c.Kind == own.Kind })
 	})
 }
 

@@ -117,7 +117,7 @@ func (a *analyzer) addGatedPhases() {
 		return
 	}
 	for _, row := range a.summary.Gate.Rows {
-		if row.Status != result.OverBudget && row.Status != result.Undecided && row.Status != result.Excused {
+		if row.Status != result.OverBudget && row.Status != result.Undecided && row.Status != result.Accepted {
 			continue
 		}
 		m, _ := a.summary.Metric(row.Metric, row.Phase)

@@ -18,16 +18,15 @@ type Outlook struct {
 
 // Review judges the rounds that a folder has so far, as [Summarize] would, and says what is left to do.
 func Review(f *result.Folder) (Outlook, error) {
-	a, err := newAnalyzer(f)
+	judged, err := Judge(f)
 	if err != nil {
 		return Outlook{}, err
 	}
-	a.withoutCauses = true
-	a.judge()
+	a := judged.analyzer
 	var gated []judge.Pair
 	var budgets []float64
 	if gate := f.Run.Gate; gate != nil {
-		gated, budgets, _ = a.gatedRows(gate.Budgets)
+		gated, budgets, _ = a.gatedRows(gate)
 	}
 	var o Outlook
 	for _, side := range a.sides[1:] {
@@ -82,10 +81,10 @@ func attributed(metric string) bool {
 
 func (a *analyzer) hasSomethingToAttribute() bool {
 	s := a.summary
-	overBudget := func(row result.GateRow) bool {
+	needsCause := func(row result.GateRow) bool {
 		return attributed(row.Metric) && (row.Status == result.OverBudget || row.Status == result.Undecided)
 	}
-	return s.Gate != nil && slices.ContainsFunc(s.Gate.Rows, overBudget) ||
+	return s.Gate != nil && slices.ContainsFunc(s.Gate.Rows, needsCause) ||
 		slices.ContainsFunc(s.Metrics, func(m result.Metric) bool { return attributed(m.Name) && slices.ContainsFunc(m.Values, judge.Differs) }) ||
 		slices.ContainsFunc(s.Findings, func(f result.SideFinding) bool {
 			return f.New && (f.Kind != result.FindingLeak || attributed(f.About))

@@ -53,6 +53,10 @@ type side struct {
 	// examined and found have an entry for each trial. found goes on with those that were ended for a hot loop.
 	examined []detect.Trial
 	found    [][]detect.Found
+	// findings and crashes are what it shows by itself, and begun counts its trials, invalid ones included.
+	findings []result.SideFinding
+	crashes  []result.Crash
+	begun    int
 	// heap and cpu hold the parts that sampled profiles give.
 	heap, cpu []*measure.Trial
 	senders   measure.Senders
@@ -74,6 +78,9 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 		return nil, err
 	}
 	a.judge()
+	if err := a.addBaseWorkload(); err != nil {
+		return nil, err
+	}
 	a.addGatedPhases()
 	a.sizeSecrets()
 	a.addTopologies()
@@ -93,9 +100,10 @@ func (a *analyzer) judge() {
 	for _, side := range a.sides {
 		a.summary.Sides = append(a.summary.Sides, side.Name)
 		a.summary.Trials = append(a.summary.Trials, len(side.trials))
+		a.summary.Crashes = append(a.summary.Crashes, side.crashesAgainst(a.sides[0])...)
 		a.listViolations(side)
 	}
-	a.summary.Behaviour, a.summary.Findings, a.summary.Crashes = a.behaviour(), a.findings(), a.crashes()
+	a.summary.Behaviour, a.summary.Findings, a.summary.Failures = a.behaviour(), a.findings(), a.failures()
 	a.markMended()
 	a.judgeRows()
 	a.summary.Leaks = a.leaks()
@@ -126,10 +134,10 @@ func newAnalyzer(f *result.Folder) (*analyzer, error) {
 		if err := a.detect(side); err != nil {
 			return nil, err
 		}
+		side.findings = a.findingsOf(side)
+		a.readCrashes(side)
 		if i > 0 {
-			side.comparison = a.design.Compare(a.sides[0].trials, side.trials)
-			side.comparison.Limited = a.newlyLimited(side)
-			side.comparison.Wrong = side.comparison.Wrong || side.runaways() > 0 // The trials that are left are its cheapest.
+			side.comparison = a.compare(a.sides[0], side)
 		}
 	}
 	a.headlines = judge.Headlines(a.trials())
@@ -188,7 +196,7 @@ func (a *analyzer) judgeRows() {
 	for before, side := range a.sides[1:] {
 		corrected[side] = side.comparison.Corrected(a.headlines)
 		if len(a.sides) > 2 {
-			for i, v := range a.design.Compare(a.sides[before].trials, side.trials).Corrected(a.headlines) {
+			for i, v := range a.compare(a.sides[before], side).Corrected(a.headlines) {
 				corrected[side][i].Step = &result.Step{Verdict: v.Verdict, ReasonCode: v.ReasonCode, Change: v.Change}
 			}
 		}

@@ -75,6 +75,10 @@ func (r *runner) probe(ctx context.Context, commit, round int) (float64, error) 
 	if err != nil {
 		return 0, err
 	}
+	// A controller that never ran costs nothing and breaks every rule, which says nothing of any other target.
+	if f, idle := summary.NeverStarted(summary.Sides[1]); idle && r.target.Name != findingName(f) {
+		return 0, skipError("its controller never starts")
+	}
 	if _, own := samples(summary, r.target); len(own) > 0 {
 		return own[0], nil
 	}

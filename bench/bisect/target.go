@@ -15,8 +15,8 @@ import (
 // ErrNoSuchTarget is wrapped by the error for a name that is neither a metric nor anything that sets the ends apart.
 var ErrNoSuchTarget = errors.New("cannot be followed")
 
-// differences lists what may set the second side of a summary apart from the first, the worst first.
-func differences(s *result.Summary) []result.Target {
+// Differences lists what may set the second side of a summary apart from the first, the worst first.
+func Differences(s *result.Summary) []result.Target {
 	var wrong, waste []result.Target
 	for _, c := range s.Crashes {
 		if c.New && c.ReferenceTrials == 0 {
@@ -94,7 +94,7 @@ func findingName(f result.SideFinding) string {
 
 // choose returns what is named, or else the worst difference of the ends, or nil if they have none.
 func choose(ends *result.Summary, name string) (*result.Target, error) {
-	found := differences(ends)
+	found := Differences(ends)
 	var names []string
 	for _, target := range found {
 		if name == "" || target.Name == name && target.Kind != result.TargetMetric {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
@@ -13,11 +14,12 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// run holds the figures of one comparison, measured as for its summary.
+// run holds the figures of one comparison, judged as for its summary.
 type run struct {
 	name string
 	// folder is nil if the run has not begun.
 	folder *result.Folder
+	judged analysis.Judgement
 	sides  []*side
 	// metrics are those that any of its sides has.
 	metrics   []string
@@ -26,6 +28,7 @@ type run struct {
 
 type side struct {
 	run    *run
+	index  int
 	name   string
 	trials []*measure.Trial
 }
@@ -35,13 +38,13 @@ func newRun(record result.EvidenceRun) (*run, error) {
 	if r.folder == nil {
 		return r, nil
 	}
+	var err error
+	if r.judged, err = analysis.Judge(r.folder); err != nil {
+		return nil, err
+	}
 	var all []*measure.Trial
-	for _, s := range r.folder.Run.Sides {
-		trials, err := measure.Trials(r.folder, r.folder.Valid(s.Name))
-		if err != nil {
-			return nil, err
-		}
-		r.sides, all = append(r.sides, &side{r, s.Name, trials}), append(all, trials...)
+	for i, s := range r.folder.Run.Sides {
+		r.sides, all = append(r.sides, &side{r, i, s.Name, r.judged.Trials(i)}), append(all, r.judged.Trials(i)...)
 	}
 	r.metrics, r.headlines = measure.Names(all), judge.Headlines(all)
 	return r, nil
@@ -147,7 +150,7 @@ func unitOf(metric, phase string) (result.Unit, error) {
 
 // violations lists the kinds of violation that any trial had at a phase, as in "missing Deployment".
 func (s *side) violations(phase string) ([]string, error) {
-	if s.run.folder.Run.Workload.Unchecked {
+	if !s.run.folder.Run.Checked() {
 		return nil, fmt.Errorf("the workload of the run %s has no rule, so it finds no violation", s.run.name)
 	}
 	kinds := []string{}

@@ -17,7 +17,9 @@ type pair struct{ before, after *side }
 
 func (p pair) design() judge.Design { return judge.DesignOf(p.before.run.folder.Run) }
 
-func (p pair) compare() *judge.Comparison { return p.design().Compare(p.before.trials, p.after.trials) }
+func (p pair) compare() *judge.Comparison {
+	return p.before.run.judged.Compare(p.before.index, p.after.index)
+}
 
 func (p pair) medians(metric, phase string) ([]float64, error) {
 	before, beforeErr := p.before.median(metric, phase)

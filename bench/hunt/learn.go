@@ -141,8 +141,8 @@ func (s *story) conclude(runs []*observation) bool {
 
 // passed counts the phases before the first in which something went wrong, and says what.
 func (o *observation) passed() (int, string) {
-	if o.panic.Message != "" {
-		return 0, "or later, the subject has a " + o.panic.Message
+	if o.crashed() && !o.crash.Exited {
+		return 0, "or later, the subject has a " + o.crash.Message
 	}
 	for i, p := range o.trial.Phases {
 		if len(p.Violations) > 0 {

@@ -30,7 +30,8 @@ type observation struct {
 	// notInjected is set if a fault waited for a write in vain.
 	notInjected bool
 
-	panic  symptom.Panic
+	// crash has no message if there was none.
+	crash  result.Crash
 	errors []string
 	// limited is set if the subject wanted what this cluster cannot give.
 	limited bool
@@ -67,15 +68,14 @@ func observe(f *result.Folder) (*observation, error) {
 
 func (o *observation) readLog(log []byte, module string) {
 	const most = 10
-	// A panic with no exit came as the harness stopped the subject.
-	if found := symptom.FindPanic(log, module); found.Recovered || len(o.trial.Exits) > 0 {
-		o.panic = found
+	if crashes := symptom.Crashes(o.trial, log, module); len(crashes) > 0 {
+		o.crash = crashes[0]
 	}
 	o.errors = symptom.CommonErrors(log, most)
 	o.limited = slices.ContainsFunc(o.trial.Obstacles, func(met result.Obstacle) bool { return met.Cause != result.Forbidden })
 }
 
-func (o *observation) crashed() bool { return o.panic.Message != "" || len(o.trial.Exits) > 0 }
+func (o *observation) crashed() bool { return o.crash.Message != "" }
 
 type reader struct {
 	*observation

@@ -169,13 +169,13 @@ func looping(actual string) (s sighting) {
 
 func crashing(o *observation, step int) (s sighting) {
 	s.Kind, s.step = panicked, step
-	actual := o.panic.Message
+	actual := o.crash.Message
 	switch {
-	case actual == "":
-		actual = "it ends with " + o.trial.Exits[0].Status
-	case o.panic.Frame != "":
-		actual += ", in " + o.panic.Frame
+	case o.crash.Exited:
+		actual = "it ends with " + actual
+	case o.crash.Frame != "":
+		actual += ", in " + o.crash.Frame
 	}
-	s.add(cmp.Or(o.panic.Frame, "the subject"), result.Difference{Object: "The subject", Expected: "it runs on", Actual: actual})
+	s.add(cmp.Or(o.crash.Frame, "the subject"), result.Difference{Object: "The subject", Expected: "it runs on", Actual: actual})
 	return s
 }

@@ -38,3 +38,39 @@ func (s *Summary) Limited(side string) bool {
 		return c.Side == side && (c.Kind == CaveatNoApplication || c.Kind == CaveatLoopbackEndpoints)
 	})
 }
+
+// NeverStarted returns the finding of a side whose controller did not run in most of its trials. Nothing can be said
+// for such a side.
+func (s *Summary) NeverStarted(side string) (SideFinding, bool) {
+	for _, f := range s.Findings {
+		if f.Side == side && f.Kind == FindingNotExercised && !f.Advisory && 2*f.Trials > s.Trials[slices.Index(s.Sides, side)] {
+			return f, true
+		}
+	}
+	return SideFinding{}, false
+}
+
+// Blocker is what a controller waited for, and so never started.
+type Blocker struct {
+	Cause BlockerCause `json:"cause"`
+	// Kind is set for [BlockedByKind], as in "Certificate in cert-manager.io/v1", and Request for [BlockedByRoles].
+	Kind    string    `json:"kind,omitempty"`
+	Request *Obstacle `json:"request,omitempty"`
+}
+
+// BlockerCause says what sort of thing a [Blocker] is.
+type BlockerCause string
+
+// A controller can wait for a kind that is not served, a request that is forbidden, any other cache, or a lease.
+const (
+	BlockedByKind  BlockerCause = "kind"
+	BlockedByRoles BlockerCause = "roles"
+	BlockedByCache BlockerCause = "cache"
+	BlockedByLease BlockerCause = "lease"
+)
+
+// MostlyUnrunnable reports whether over half of a hunt's plans could not run, so that finding nothing says little.
+func (h *Hunt) MostlyUnrunnable() bool {
+	ran := slices.DeleteFunc(slices.Clone(h.Attempts), func(a Attempt) bool { return a.Outcome == Unrunnable })
+	return 2*len(ran) < len(h.Attempts)
+}

@@ -27,7 +27,7 @@ type Example struct {
 	Value     string `json:"value"`
 }
 
-// Crash is a side that panicked, or that ended by itself more than once.
+// Crash is a side that panicked, or that ended by itself.
 type Crash struct {
 	Side string `json:"side"`
 	// Trials and ReferenceTrials count the trials that showed it, invalid ones included.
@@ -36,10 +36,14 @@ type Crash struct {
 	// Message is the panic, or else the exit status. Frame is where the subject's own code was, if the log says.
 	Message string `json:"message"`
 	Frame   string `json:"frame,omitempty"`
-	// Recovered is set if the process lived on.
+	// Recovered is set if the process lived on, and Exited if it ended with no panic.
 	Recovered bool `json:"recovered,omitempty"`
+	Exited    bool `json:"exited,omitempty"`
 	// Log is a path from the result folder.
 	Log string `json:"log"`
 	// New is set if it sets the side apart from the reference. That fails the gate.
 	New bool `json:"new,omitempty"`
 }
+
+// Like reports whether two crashes are counted together: both ended the process, or neither did.
+func (c Crash) Like(other Crash) bool { return c.Recovered == other.Recovered }

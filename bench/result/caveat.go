@@ -94,8 +94,15 @@ const (
 
 // The kinds of a gate's caveats.
 const (
-	// CaveatNotGated has the Patterns of budgets that match no figure of the reference.
+	// CaveatNotGated has the Patterns of budgets for requests that no side makes.
 	CaveatNotGated CaveatKind = "not-gated"
+	// CaveatUnmeasured has the Patterns of other budgets, for which the run has no figure.
+	CaveatUnmeasured CaveatKind = "unmeasured"
+	// CaveatNeverStarted is a Side whose controller never ran. Its finding says why.
+	CaveatNeverStarted CaveatKind = "never-started"
+	// CaveatNewWatch is a Side over a budget that watches the resources in Patterns, unlike the reference. Amount is
+	// how many more goroutines serve its watches, or 0 if unknown.
+	CaveatNewWatch CaveatKind = "new-watch"
 	// CaveatNotJudged is a Side with no valid trial.
 	CaveatNotJudged CaveatKind = "not-judged"
 	// CaveatPartlyMeasured is a Metric at Phase that only Count of Side's Trials measured.

@@ -75,6 +75,8 @@ type SideFinding struct {
 	Errors []string `json:"errors,omitempty"`
 	// Watched lists the resources that the side watches.
 	Watched []string `json:"watched,omitempty"`
+	// Blocker is what kept a controller from starting, if that is known.
+	Blocker *Blocker `json:"blocker,omitempty"`
 	// Namespaces are those that a cache covers. It is empty for all.
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Unused lists the controllers that never ran, or the granted resources that had no request.
@@ -103,7 +105,7 @@ const (
 	FindingPolling FindingKind = "polling"
 	// FindingReconcileErrors is a Count of failing reconciles, with Errors. Unless it is advisory, little is left to measure.
 	FindingReconcileErrors FindingKind = "reconcile-errors"
-	// FindingNotExercised is a side that did nothing, with Watched and any Errors, or else controllers that are Unused.
+	// FindingNotExercised is a side whose controller never ran, with Watched and any Blocker and Errors, or else controllers that are Unused.
 	FindingNotExercised FindingKind = "not-exercised"
 	// FindingUnchangedWrites and FindingConflicts are a Count of the writes that they are About.
 	FindingUnchangedWrites FindingKind = "unchanged-writes"

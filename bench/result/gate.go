@@ -1,5 +1,7 @@
 package result
 
+import "slices"
+
 // Gate is the budgets that a side must stay within.
 type Gate struct {
 	// Informational reports failures without failing the command.
@@ -9,6 +11,36 @@ type Gate struct {
 	FailOnBehaviour bool `json:"failOnBehaviour,omitempty"`
 	// Accept has patterns for the names of behaviour changes and learned violations that are meant.
 	Accept []string `json:"accept,omitempty"`
+	// AcceptCosts are the rises over a budget that are meant.
+	AcceptCosts []Cost `json:"acceptCosts,omitempty"`
+
+	// Edited is set if a pull request changed more of the gate than what it accepts. BaseBudgets then apply as well.
+	Edited      bool     `json:"edited,omitempty"`
+	BaseBudgets []Budget `json:"baseBudgets,omitempty"`
+	// Expired counts the lines under accept that were left out, because the base has them already.
+	Expired int `json:"expired,omitempty"`
+	// WorkloadEdited is set if it changed the workload. BaseWorkloadError says why the base's does not load, if so.
+	WorkloadEdited    bool   `json:"workloadEdited,omitempty"`
+	BaseWorkloadError string `json:"baseWorkloadError,omitempty"`
+}
+
+// AcceptWorkload is the name by which a gate accepts that a pull request replaces the workload.
+const AcceptWorkload = "workload"
+
+// BaseWorkloadDir is the folder, inside a comparison's, that holds its run of the base's workload.
+const BaseWorkloadDir = "base-workload"
+
+// NeedsBaseWorkload reports whether the sides must pass the base's workload as well. The gate may be nil.
+func (g *Gate) NeedsBaseWorkload() bool {
+	return g != nil && g.WorkloadEdited && g.BaseWorkloadError == "" && !slices.Contains(g.Accept, AcceptWorkload)
+}
+
+// Cost is a rise of the rows that its patterns match. An empty Phase means any.
+type Cost struct {
+	Metric string `json:"metric"`
+	Phase  string `json:"phase,omitempty"`
+	// Max is the largest rise, as a share of the reference's median. Without it, any rise is meant, also one from zero.
+	Max *float64 `json:"max,omitempty"`
 }
 
 // Budget bounds the rows that its patterns match, in which * stands for any text. Of several budgets for
@@ -37,6 +69,22 @@ type GateOutcome struct {
 	// Caveats say what the gate could not judge, and Notes has a sentence for each.
 	Caveats []Caveat `json:"caveats,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
+	// ToAccept is set if lines under accept are all that it would take not to fail.
+	ToAccept *ToAccept `json:"toAccept,omitempty"`
+	// BaseWorkload is set if the base's workload had to be run as well. Outcome and Failed allow for it.
+	BaseWorkload *BaseWorkload `json:"baseWorkload,omitempty"`
+}
+
+// ToAccept has what a gate would have to accept: the Names of changes and learned violations, and Costs.
+type ToAccept struct {
+	Names []string `json:"names,omitempty"`
+	Costs []Cost   `json:"costs,omitempty"`
+}
+
+// BaseWorkload is what the gate made of the run in [BaseWorkloadDir]. It has no Opening if that run is missing.
+type BaseWorkload struct {
+	Outcome GateVerdict `json:"outcome"`
+	Opening []string    `json:"opening,omitempty"`
 }
 
 // GateVerdict says how a gate ended.
@@ -62,11 +110,13 @@ const (
 	Disappeared GateStatus = "disappeared"
 	// Undecided is likely to be over budget, and more trials would tell. It makes the gate inconclusive.
 	Undecided GateStatus = "undecided"
-	// NotJudged is a timing that is over budget as measured, but unproven, a row that is over it only by the cost of
-	// scrapes, or one that both sides mostly lack. It leaves the outcome alone.
+	// NotJudged is a timing that is over budget as measured, but unproven, or a row that is over it only by the cost of
+	// scrapes. That leaves the outcome alone. It is also a row that both sides mostly lack, which has a caveat.
 	NotJudged GateStatus = "not judged"
-	// Excused is over budget by what it can cost to mend the reference's violations.
-	Excused GateStatus = "excused"
+	// TooSmall is over its budget by less than the metric's minimum size, as happens near zero. It does not fail the gate.
+	TooSmall GateStatus = "too small to count"
+	// Accepted is over its budget, and within a cost that the gate accepts.
+	Accepted GateStatus = "accepted"
 )
 
 // Fails reports whether a row with this status fails the gate.

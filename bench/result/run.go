@@ -89,9 +89,9 @@ const (
 
 // Failed is a side that has shown a [Failure] in some Trials.
 type Failed struct {
-	Side   string
-	On     Failure
-	Trials int
+	Side   string  `json:"side"`
+	On     Failure `json:"on"`
+	Trials int     `json:"trials"`
 }
 
 // Environment describes the machine and the harness.

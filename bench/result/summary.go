@@ -24,6 +24,8 @@ type Summary struct {
 	// Behaviour lists the other steady differences between each side's end states and the reference's.
 	Behaviour []BehaviourChange `json:"behaviour"`
 	Crashes   []Crash           `json:"crashes,omitempty"`
+	// Failures are what the workload's failOn names and a side shows.
+	Failures []Failed `json:"failures,omitempty"`
 	// Findings are what each side shows by itself.
 	Findings []SideFinding `json:"findings"`
 	// Warnings has a sentence for each of Caveats.
@@ -123,7 +125,7 @@ type Interval struct {
 
 // Change is a side minus the reference, in the metric's unit.
 type Change struct {
-	// Estimate is the Hodges–Lehmann shift, and Interval bounds it where the trials allow.
+	// Estimate is the difference of the two medians, and Interval bounds it where the trials allow.
 	Estimate float64   `json:"estimate"`
 	Interval *Interval `json:"interval,omitempty"`
 	// Relative is Estimate over the reference's median, or nil when that is zero.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 func (a *analyzer) caveats(summaries []*result.Summary) []result.SweepCaveat {
@@ -62,7 +63,7 @@ func (a *analyzer) capacityCaveats() []result.SweepCaveat {
 	return caveats
 }
 
-// pointWarnings passes on the warnings of the finished points, each once.
+// pointWarnings passes on the faults and the warnings of the finished points, each once.
 func (a *analyzer) pointWarnings(summaries []*result.Summary) []result.SweepCaveat {
 	var caveats []result.SweepCaveat
 	for i, summary := range summaries {
@@ -70,7 +71,7 @@ func (a *analyzer) pointWarnings(summaries []*result.Summary) []result.SweepCave
 			continue
 		}
 		rename := a.sweepNames(a.folder.Points[i].Run.Sides)
-		for _, text := range summary.Warnings {
+		for _, text := range slices.Concat(wording.Faults(summary), summary.Warnings) {
 			text = rename.Replace(text)
 			same := slices.IndexFunc(caveats, func(c result.SweepCaveat) bool { return c.Detail == text })
 			if same < 0 {

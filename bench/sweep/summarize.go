@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
@@ -56,19 +57,17 @@ func (a *analyzer) addPoint(index int) error {
 	folder := a.folder.Points[index]
 	point := result.SweepPoint{Value: a.folder.Plan.Values[index], State: stateOf(folder), Violations: make([]int, len(a.Sides))}
 	trials := make([][]*measure.Trial, len(a.Sides))
-	for side := 0; folder != nil && side < len(a.Sides); side++ {
-		point.Dir = result.PointDir(index)
-		valid := folder.Valid(folder.Run.Sides[side].Name)
-		for _, t := range valid {
-			for _, phase := range t.Phases {
-				point.Violations[side] += len(phase.Violations)
-			}
+	if folder != nil {
+		judged, err := analysis.Judge(folder)
+		if err != nil {
+			return err
 		}
-		if point.State == result.Finished {
-			var err error
-			if trials[side], err = measure.Trials(folder, valid); err != nil {
-				return err
-			}
+		point.Dir = result.PointDir(index)
+		for _, v := range judged.Summary.Violations {
+			point.Violations[slices.Index(judged.Summary.Sides, v.Side)]++
+		}
+		for side := 0; point.State == result.Finished && side < len(trials); side++ {
+			trials[side] = judged.Trials(side)
 		}
 	}
 	a.Points, a.trials = append(a.Points, point), append(a.trials, trials)

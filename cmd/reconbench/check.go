@@ -2,15 +2,11 @@ package main
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports"
 )
-
-var errViolation = errors.New("the check found a violation")
 
 func newCheckCommand() *cobra.Command {
 	flags := runFlags{quick: true}
@@ -20,7 +16,8 @@ func newCheckCommand() *cobra.Command {
 		Long: `Check runs one trial of one side. It lists the side's violations and findings, such as hot loops,
 writes that change nothing and caches of foreign objects, each with its usual remedy.
 
-It exits 1 on a violation, and 3 if the side could not be judged. A finding leaves the exit code alone.
+It exits 1 on a violation or a panic, and 3 if the side could not be judged, as when a controller
+never starts. Any other finding leaves the exit code alone.
 
 SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 		Example: `  reconbench check
@@ -50,18 +47,4 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 	}
 	flags.registerTrial(cmd)
 	return cmd
-}
-
-// checkOutcome does not blame a side for the violations that may follow from a limit of the cluster.
-func checkOutcome(s *result.Summary) error {
-	idle := slices.ContainsFunc(s.Findings, func(f result.SideFinding) bool { return f.Kind == result.FindingNotExercised && !f.Advisory })
-	switch {
-	case idle:
-		return errors.New("the check cannot judge, because the workload did not exercise the side")
-	case len(s.Violations) > 0 && s.Limited(s.Sides[0]):
-		return errors.New("the check cannot judge the violations, because the side met a limit of this cluster")
-	case len(s.Violations) > 0:
-		return errViolation
-	}
-	return nil
 }

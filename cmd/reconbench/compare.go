@@ -21,7 +21,8 @@ func newCompareCommand() *cobra.Command {
 		Short: "Run one side at two git revisions, and gate the difference",
 		Long: `Compare builds a side at two revisions, away from your checkout, and runs both under one workload.
 It exits 1 on a significant regression over budget, a new violation, or a gated metric that
-disappeared, and writes comment.md for the pull request.
+disappeared, and writes comment.md for the pull request. If the workload or the gate differs from
+the base's, both versions apply.
 
 SIDE is a subject file, by default .reconbench/subject.yaml. In reconbench's own repository it may
 be a topology.`,
@@ -34,7 +35,11 @@ be a topology.`,
 			if err != nil {
 				return usageError{err}
 			}
-			return runAndReport(cmd, options)
+			baseWorkload, err := flags.holdToBase(args, &options)
+			if err != nil {
+				return usageError{err}
+			}
+			return runAndReport(cmd, options, baseWorkload)
 		}),
 	}
 	cmd.Flags().StringVar(&base, "base", "", "the git `REF` to compare against (required)")
@@ -65,8 +70,9 @@ func (f *runFlags) compareOptions(cmd *cobra.Command, args []string, base, head 
 		}
 		sides[i].Name = name
 	}
-	f.gate = cmp.Or(f.gate, companion(side, gateName))
-	options, err := f.options(cmd, side, sides)
+	found := *f // f.gate stays as it was typed.
+	found.gate = cmp.Or(f.gate, companion(side, gateName))
+	options, err := found.options(cmd, side, sides)
 	if options.Gate == nil {
 		options.Gate = bench.DefaultGate()
 	}

@@ -15,8 +15,6 @@ import (
 	"github.com/reconbench/reconbench/reports"
 )
 
-var errFound = errors.New("the hunt found a fault that breaks the side")
-
 type huntFlags struct {
 	runFlags
 	base, part       string
@@ -32,7 +30,7 @@ func newHuntCommand() *cobra.Command {
 		Short: "Search for the crash, lost reply, downtime or missed event that breaks one side",
 		Long: `Hunt runs a small form of the workload clean, and then with one fault at one point at a time. Where the
 side does not get back to the clean state, it confirms that, shrinks it, and saves a workload on which
-'reconbench run' fails. It exits 1 on a finding, and 3 if it could try nothing.
+'reconbench run' fails. It exits 1 on a finding, and 3 if most of its plans could not run.
 
 SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 		Example: `  reconbench hunt
@@ -121,18 +119,6 @@ func reportHunt(cmd *cobra.Command, dir string, h *result.Hunt) error {
 		cmd.PrintErrf("\nReport: %s\n", filepath.Join(dir, reports.PageFile))
 	}
 	return err
-}
-
-func huntOutcome(h *result.Hunt) error {
-	switch tally := h.Tally(result.FaultKinds()...); {
-	case len(h.Findings) > 0:
-		return errFound
-	case !h.Finished:
-		return errors.New("the hunt cannot judge, because a shard is missing or unfinished")
-	case tally.Tried == 0 && (h.Shard.Count == 0 || tally.Points > 0): // A shard of a small hunt may have no point.
-		return errors.New("the hunt cannot judge, because it injected no fault: the report says why")
-	}
-	return nil
 }
 
 func mergeHunts(cmd *cobra.Command, dirs []string, out string) error {

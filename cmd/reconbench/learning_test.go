@@ -48,6 +48,19 @@ var _ = Describe("a workload with no rule", longest, func() {
 		Expect(compare(0, "accepted")).To(And(ContainSubstring("The gate accepts it"), ContainSubstring("inconclusive"), Not(ContainSubstring("passed"))))
 	})
 
+	It("fails a head on the base's workload, if it cuts the steps that would show its fault", func() {
+		useWorkload(unruledGreetings + "linger: 0s\n")
+		git(project.root, "add", ".")
+		git(project.root, "commit", "-m", "Measure")
+		useWorkload(strings.Replace(unruledGreetings, "  - {name: updates", "  # {name: updates", 1) + "linger: 0s\n")
+		writeFile(filepath.Join(project.dir, projectDir, gateName), "informational: true")
+		project.edit(reconciler, "		message.Data = ", "		if message.Data != nil {\n			return nil\n		}\n		message.Data = ")
+		Expect(compare(exitGate, "hidden")).To(And(
+			ContainSubstring("The gate failed on the base's workload"), ContainSubstring("stale ConfigMap data.message at updates"),
+			ContainSubstring("The gate was edited"), ContainSubstring("accept:\n  - ConfigMap data.message\n")))
+		Expect(filepath.Join(project.dir, "hidden", result.BaseWorkloadDir, "report.md")).To(BeARegularFile())
+	})
+
 	It("sees what a head does two seconds after its last reconcile", func() {
 		useWorkload(unruledGreetings + "linger: 4s\n")
 		writeFile(filepath.Join(project.dir, projectDir, gateName), "behaviour: fail")

@@ -109,7 +109,7 @@ func refuseEmptyFlags(cmd *cobra.Command) error {
 func exitCode(err error) int {
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
-	case is(errGateFailed), is(errViolation), is(errFound), is(errWorkloadFailed):
+	case errors.As(err, &faultError{}):
 		return exitGate
 	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
 		is(bench.ErrNotResumable), is(evidence.ErrBadClaims), is(bisect.ErrNoSuchTarget):

@@ -13,13 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports"
-)
-
-var (
-	errGateFailed     = errors.New("the gate failed")
-	errWorkloadFailed = errors.New("the workload failed")
 )
 
 // defaultOut has the process id in it, so that two runs that start together get two folders.
@@ -47,29 +41,7 @@ func conclude(cmd *cobra.Command, folder *result.Folder) error {
 			cmd.PrintErrln("reconbench: the step summary was not written:", err)
 		}
 	}
-	if err := checkFailOn(folder); err != nil {
-		return err
-	}
-	switch gate := summary.Gate; {
-	case gate == nil || gate.Informational:
-	case gate.Failed:
-		return errGateFailed
-	case gate.Limited:
-		return errors.New("the gate cannot judge, because a side met a limit of this cluster that the reference did not: see the report's warnings")
-	case gate.Incomplete:
-		return errors.New("the gate cannot judge, because some of the planned trials are missing: merge every shard, and run again any that failed")
-	case gate.Outcome == result.GateInconclusive && !folder.Run.Quick:
-		return errors.New("the gate is inconclusive: the report says why")
-	}
-	return nil
-}
-
-// checkFailOn fails for what the workload says it fails on.
-func checkFailOn(folder *result.Folder) error {
-	if failures := analysis.Failures(folder); len(failures) > 0 {
-		return fmt.Errorf("%w: %s", errWorkloadFailed, wording.Failures(failures))
-	}
-	return nil
+	return runOutcome(folder.Run, summary)
 }
 
 func appendFile(to, from string) error {
@@ -109,6 +81,15 @@ func reportWith(show printer, cmd *cobra.Command, folder *result.Folder) (*resul
 }
 
 func writeReports(folder *result.Folder) (*result.Summary, error) {
+	if dir := filepath.Join(folder.Dir, result.BaseWorkloadDir); result.Begun(dir) {
+		inner, err := result.Open(dir)
+		if err == nil {
+			_, err = writeReports(inner)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	summary, err := analysis.Summarize(folder)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ none, it is the project's .reconbench/subject.yaml. Giving the same side twice i
 			if err != nil {
 				return usageError{err}
 			}
-			return runAndReport(cmd, options)
+			return runAndReport(cmd, options, nil)
 		}),
 	}
 	flags.register(cmd)
@@ -65,14 +65,19 @@ func runWithProgress(cmd *cobra.Command, options bench.Options) (*result.Folder,
 	return bench.Run(cmd.Context(), options)
 }
 
-// runAndReport reports on the trials that finished, also when the run did not.
-func runAndReport(cmd *cobra.Command, options bench.Options) error {
+// runAndReport reports on the trials that finished, also when the run did not. baseWorkload, if not nil, is
+// run next.
+func runAndReport(cmd *cobra.Command, options bench.Options, baseWorkload *bench.Options) error {
 	// Hidden from the first trial on: after a kill, a resumed compare would take the folder for an edit.
 	hide := sync.OnceValue(func() error { return hideFromGit(cmd, &result.Folder{Dir: options.Out}) })
 	options.Progress = func(bench.Progress) { _ = hide() }
 	folder, err := runWithProgress(cmd, options)
 	if folder == nil || errors.Is(err, bench.ErrNotResumable) {
 		return err
+	}
+	if err == nil && baseWorkload != nil {
+		cmd.PrintErrln("The workload was edited, so the base's runs as well.")
+		_, err = runWithProgress(cmd, *baseWorkload)
 	}
 	if err = errors.Join(err, hide()); err == nil {
 		return conclude(cmd, folder)
@@ -92,9 +97,9 @@ func runAndReport(cmd *cobra.Command, options bench.Options) error {
 		reportErr = errors.Join(reportErr, reports.Terminal(cmd.OutOrStdout(), folder, summary, terminalOptions()))
 	}
 	// So has one that dies, if that is what the workload is about.
-	if failed := checkFailOn(folder); failed != nil && cmd.Context().Err() == nil {
+	if summary != nil && len(summary.Failures) > 0 && cmd.Context().Err() == nil {
 		cmd.PrintErrf("The logs are in %s\n", folder.Dir)
-		return errors.Join(err, reportErr, failed)
+		return errors.Join(err, reportErr, workloadFailed(summary))
 	}
 	cmd.PrintErrf("Finished trials: %d. They are kept, with the logs, in %s\n", finished, folder.Dir)
 	cmd.PrintErrf("'reconbench run --resume' with that folder completes the run.\n")

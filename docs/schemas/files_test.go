@@ -93,6 +93,7 @@ var _ = Describe("The schemas", func() {
 		Entry("numbers as text", "subject", `{run: [a, 5, true], env: {A: 1}, ready: {timeout: 1m30s}}`),
 		Entry("anchors under x- keys", "subject", `{x-a: &a {token: t}, run: [a], metrics: *a, pprof: {x-b: 1}}`),
 		Entry("empty keys", "subject", "run: [a]\nenv:\ncrds:\nready:"),
+		Entry("names and costs under accept", "gate", `{accept: [Service, {metric: heap/live, phase: rest, max: 20%}, {metric: api/writes}]}`),
 		Entry("budgets", "gate", `{informational: "yes", budgets: [{metric: "heap/*", max: 2.5 %}, {metric: api/writes, phase: all, max: 0}]}`),
 		Entry("expressions for scalars", "workload", steps+`{create: function, count: "${1 + 1}", rate: "2.5", arrivals: "${'burst'}", effect: "${true}"}`),
 		Entry("an expression in a duration", "workload", steps+`wait: ${1}s`),

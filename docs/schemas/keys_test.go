@@ -106,6 +106,7 @@ var _ = DescribeTable("Each object of a schema describes the keys of the structs
 		"subject/properties/ready":     {"subjectFile.Ready"},
 		"subject/definitions/endpoint": {"Endpoint"},
 		"gate":                         {"gateFile"},
+		"gate/definitions/cost":        {"costFile"},
 		"gate/definitions/budget":      {"gateFile.Budgets"},
 	}),
 	Entry("workloads", []string{"workloads/internal/spec", "internal/fault"}, map[string][]string{

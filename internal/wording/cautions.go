@@ -113,7 +113,7 @@ func (s summary) gateCautions() []Line {
 			lines = append(lines, Line{Tag: Note, Text: text})
 		}
 	}
-	return lines
+	return append(s.edits(), lines...)
 }
 
 // notes say what else may account for the figures, and what they leave out.

@@ -86,6 +86,12 @@ func gateCaveat(c result.Caveat, trials string) string {
 	switch c.Kind {
 	case result.CaveatNotGated:
 		return "Not gated, because the reference has no figure for it: " + List(c.Patterns) + "."
+	case result.CaveatUnmeasured:
+		return "The gate has a budget for " + List(c.Patterns) + ", which could not be measured. If the subject cannot serve that figure, leave it out of the budgets in gate.yaml."
+	case result.CaveatNeverStarted:
+		return "A controller of " + c.Side + " never ran, so the comparison says nothing of its work."
+	case result.CaveatNewWatch:
+		return newWatch(c)
 	case result.CaveatNotJudged:
 		return c.Side + " has no valid trial, so it was not judged."
 	case result.CaveatPartlyMeasured:

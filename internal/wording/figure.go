@@ -75,8 +75,10 @@ func budgetClause(row *result.GateRow) string {
 		return ", and missing from trials that the reference measured"
 	case result.Undecided:
 		return ", may be over " + budget + ", and more trials would tell"
-	case result.Excused:
-		return ", over " + budget + " but excused, as it does work that was left undone"
+	case result.Accepted:
+		return ", over " + budget + ", which the gate accepts"
+	case result.TooSmall:
+		return ", over " + budget + " but too small to count"
 	default:
 		return ", over " + budget + " as measured, but not shown to be"
 	}

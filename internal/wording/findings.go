@@ -31,6 +31,8 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 		f.Evidence, f.Remedy = steadyWork(f, when)
 	case f.Kind == result.FindingReconcileErrors:
 		f.Evidence, f.Remedy = failures(f, when)
+	case f.Blocker != nil:
+		f.Evidence, f.Remedy = blocked(*f.Blocker, when)
 	case f.Kind == result.FindingNotExercised:
 		f.Evidence, f.Remedy = idleness(f, when)
 	case f.Kind == result.FindingUnchangedWrites, f.Kind == result.FindingConflicts:

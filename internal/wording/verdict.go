@@ -13,6 +13,8 @@ func (s summary) gateVerdict() string {
 		return ""
 	case gate.Failed && gate.Informational:
 		return "The gate would fail, but is informational."
+	case gate.BaseWorkload != nil && gate.BaseWorkload.Outcome == result.GateFailed:
+		return "The gate failed on the base's workload."
 	case gate.Failed:
 		return "The gate failed."
 	case gate.Limited, gate.Incomplete, gate.Outcome == result.GateInconclusive:

@@ -46,7 +46,7 @@ func Summary(run result.Run, in *result.Summary) *result.Summary {
 		s.Gate.Notes = each(s.Gate.Caveats, s.caveat)
 	}
 	if s.Opening == nil && len(s.Sides) > 0 {
-		s.Opening = DigestOf(run, BetweenMedians(s.Summary)).Sentences()
+		s.Opening = DigestOf(run, s.Summary).Sentences()
 	}
 	return s.Summary
 }

@@ -47,14 +47,16 @@ func (d Design) MinGateTrials(rows int) int {
 
 type budgetTest struct {
 	*row
-	allowed, p float64
+	// asked is what the budget allows, and allowed is that or the minimum size.
+	asked, allowed, p float64
 }
 
 // newBudgetTest allows anything below the metric's minimum size, so that a reference near zero cannot fail on noise.
 func newBudgetTest(r *row, budget float64) budgetTest {
 	const justUnder = 1 - 1e-6
-	allowed := max(budget*stats.Median(r.reference), justUnder*r.family.MinSize.Absolute)
-	return budgetTest{row: r, allowed: allowed, p: r.test.Above(allowed)}
+	asked := budget * stats.Median(r.reference)
+	allowed := max(asked, justUnder*r.family.MinSize.Absolute)
+	return budgetTest{row: r, asked: asked, allowed: allowed, p: r.test.Above(allowed)}
 }
 
 // overByScrapes reports whether the cost of serving the harness could account for the excess.
@@ -77,6 +79,8 @@ func (t budgetTest) status(corrected float64) result.GateStatus {
 		return result.Undecided
 	case over:
 		return result.Unproven
+	case change.Estimate > t.asked:
+		return result.TooSmall
 	}
 	return result.WithinBudget
 }

@@ -145,12 +145,12 @@ func (t Test) combine(rank float64, student func(stats.Student) float64) float64
 	return min(1, p/t.share)
 }
 
-// shift returns the estimate of the side minus the reference, and its interval if the trials allow one.
+// shift returns the difference of the medians, which is the figure that reports show, and its interval if the trials allow one.
 func (t Test) shift() (float64, *result.Interval) {
 	if len(t.students) == 0 {
 		return stats.Shift(t.reference, t.side)
 	}
-	estimate := stats.PairedShift(t.differences)
+	estimate := t.MedianChange()
 	if t.repeatsExactly() {
 		return 0, &result.Interval{Confidence: 1 - stats.Alpha}
 	}

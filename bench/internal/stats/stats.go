@@ -74,8 +74,8 @@ func SmallestP(n, m int) float64 {
 	return min(1, 2/combin.GeneralizedBinomial(float64(n+m), float64(n)))
 }
 
-// Shift returns the Hodges–Lehmann estimate of b minus a, and its interval, which is nil if the samples are too small.
-// The interval is exact without ties, and conservative with them.
+// Shift returns the median of b minus that of a, and an interval around it, which is nil if the samples are too small.
+// The interval is the rank test's, which is exact without ties and conservative with them, widened to hold the estimate.
 func Shift(a, b []float64) (float64, *result.Interval) {
 	differences := make([]float64, 0, len(a)*len(b))
 	for _, x := range a {
@@ -85,7 +85,7 @@ func Shift(a, b []float64) (float64, *result.Interval) {
 	}
 	slices.Sort(differences)
 	n := len(differences)
-	estimate := (differences[(n-1)/2] + differences[n/2]) / 2
+	estimate := Median(b) - Median(a)
 
 	cdf := uDistribution(len(a), len(b))
 	// The interval leaves out the k smallest and k largest differences, for the largest k that keeps its confidence.
@@ -98,7 +98,7 @@ func Shift(a, b []float64) (float64, *result.Interval) {
 	if k < 0 {
 		return estimate, nil
 	}
-	return estimate, &result.Interval{Low: differences[k], High: differences[n-1-k], Confidence: 1 - 2*cdf(float64(k))}
+	return estimate, &result.Interval{Low: min(estimate, differences[k]), High: max(estimate, differences[n-1-k]), Confidence: 1 - 2*cdf(float64(k))}
 }
 
 func uDistribution(n, m int) func(u float64) float64 {

@@ -2,7 +2,6 @@ package stats
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -42,16 +41,4 @@ func (s Student) Scaled(times float64) Student {
 
 func (s Student) distribution() distuv.StudentsT {
 	return distuv.StudentsT{Sigma: s.StandardError, Nu: s.Freedom}
-}
-
-// PairedShift returns the Hodges–Lehmann estimate from the differences within pairs.
-func PairedShift(differences []float64) float64 {
-	var averages []float64
-	for i, x := range differences {
-		for _, y := range differences[i:] {
-			averages = append(averages, (x+y)/2)
-		}
-	}
-	slices.Sort(averages)
-	return (averages[(len(averages)-1)/2] + averages[len(averages)/2]) / 2
 }

@@ -5,14 +5,9 @@ import (
 	"path"
 	"regexp"
 	"strings"
-)
 
-// Panic is a panic as a log shows it.
-type Panic struct {
-	// Message is empty if there was none. Frame is the innermost function of the subject's own, with its file and line.
-	Message, Frame string
-	Recovered      bool
-}
+	"github.com/reconbench/reconbench/bench/result"
+)
 
 var (
 	fatal = regexp.MustCompile(`(?m)^(?:panic|fatal error): .*`)
@@ -21,20 +16,24 @@ var (
 	frame     = regexp.MustCompile(`(?m)^(\S+?)(?:\([^()]*\))?\n\s+(\S+\.go:\d+)`)
 )
 
-// FindPanic prefers a panic that ended the process. module is the subject's own.
-func FindPanic(log []byte, module string) Panic {
-	if !bytes.Contains(log, []byte("panic")) && !bytes.Contains(log, []byte("fatal error")) {
-		return Panic{}
+// Crashes returns what ended a trial's subject, if anything did, and then the first panic that it recovered from.
+// module is the subject's own. The side, the counts and the log's path are left empty.
+func Crashes(t result.Trial, log []byte, module string) []result.Crash {
+	// A trial that ran its course with no exit can have a fatal panic only from when the harness stopped the subject.
+	if len(t.Exits) > 0 || !t.Conclusive() && !t.Disturbed {
+		if at := fatal.FindIndex(log); at != nil {
+			return []result.Crash{{Message: quote(string(log[at[0]:at[1]])), Frame: ownFrame(log[at[1]:], module)}}
+		}
 	}
-	if at := fatal.FindIndex(log); at != nil {
-		return Panic{Message: quote(string(log[at[0]:at[1]])), Frame: ownFrame(log[at[1]:], module)}
+	var crashes []result.Crash
+	if len(t.Exits) > 0 {
+		crashes = append(crashes, result.Crash{Message: t.Exits[0].Status, Exited: true})
 	}
-	at := recovered.FindIndex(log)
-	if at == nil {
-		return Panic{}
+	if at := recovered.FindIndex(log); at != nil {
+		message := string(bytes.Join(recovered.FindSubmatch(log[at[0]:])[1:], nil))
+		crashes = append(crashes, result.Crash{Message: quote(strings.TrimSuffix("panic: "+message, ": ")), Frame: ownFrame(log[at[1]:], module), Recovered: true})
 	}
-	message := string(bytes.Join(recovered.FindSubmatch(log[at[0]:])[1:], nil))
-	return Panic{Message: quote(strings.TrimSuffix("panic: "+message, ": ")), Frame: ownFrame(log[at[1]:], module), Recovered: true}
+	return crashes
 }
 
 func ownFrame(stack []byte, module string) string {

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench/internal/symptom"
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 func TestSymptom(t *testing.T) {
@@ -37,6 +38,16 @@ var _ = DescribeTable("Missing", func(log, want string) {
 	Entry(nil, `secrets "serving-cert" not found`, "the secret serving-cert"),
 	Entry(nil, "ERROR something is missing", ""),
 	Entry(nil, "LOG_LEVEL is empty", ""),
+)
+
+var _ = DescribeTable("Crashes", func(t result.Trial, log string, want ...result.Crash) {
+	Expect(symptom.Crashes(t, []byte(log), "")).To(HaveExactElements(want))
+},
+	Entry("has a panic that ended the process", result.Trial{Exits: []result.Exit{{}}}, "Observed a panic: a\npanic: a", result.Crash{Message: "panic: a"}),
+	Entry("has an exit, and a panic before it", result.Trial{Exits: []result.Exit{{Status: "exit status 1"}}}, "Observed a panic: a",
+		result.Crash{Message: "exit status 1", Exited: true}, result.Crash{Message: "panic: a", Recovered: true}),
+	Entry("lacks a panic that came as the subject was stopped", result.Trial{}, "panic: b"),
+	Entry("does not let that hide an earlier one", result.Trial{}, "Observed a panic: a\npanic: b", result.Crash{Message: "panic: a", Recovered: true}),
 )
 
 var _ = It("quotes a log's commonest errors, and not a stray one", func() {

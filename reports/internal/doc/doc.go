@@ -111,6 +111,9 @@ type Anchor string
 // Command is a shell command to copy.
 type Command string
 
+// YAML is lines to be copied into a file. They are never wrapped.
+type YAML []string
+
 // Image shows a chart, from an SVG file beside the report. A terminal leaves it out.
 type Image struct{ Path, Description string }
 
@@ -159,6 +162,7 @@ func (Paragraph) block() {}
 func (List) block()      {}
 func (Anchor) block()    {}
 func (Command) block()   {}
+func (YAML) block()      {}
 func (Image) block()     {}
 func (Details) block()   {}
 func (Table) block()     {}

@@ -99,6 +99,12 @@ func (p *page) block(block Block) {
 		p.write(`<a id="`, escapeHTML(string(b)), "\"></a>\n")
 	case Command:
 		p.write("<pre><code>", escapeHTML(string(b)), "</code></pre>\n")
+	case YAML:
+		p.write("<pre><code>")
+		for _, line := range b {
+			p.write(escapeHTML(line), "\n")
+		}
+		p.write("</code></pre>\n")
 	case Image:
 		p.image(b)
 	case Details:

@@ -50,6 +50,13 @@ func (m markdown) block(block Block) string {
 		command := plain.Clean(string(b))
 		fence := fenceFor(command, 3)
 		return fence + "sh\n" + command + "\n" + fence
+	case YAML:
+		var text strings.Builder
+		for _, line := range b {
+			text.WriteString(plain.Clean(line) + "\n")
+		}
+		fence := fenceFor(text.String(), 3)
+		return fence + "yaml\n" + text.String() + fence
 	case Image:
 		return "![" + escape(plain.Clean(b.Description)) + "](" + b.Path + ")"
 	case Details:

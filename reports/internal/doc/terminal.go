@@ -39,7 +39,8 @@ func touches(above, below Block) bool {
 		_, afterTable := above.(Table)
 		return !afterTable
 	default:
-		return true
+		_, afterYAML := above.(YAML)
+		return !afterYAML
 	}
 }
 
@@ -65,6 +66,12 @@ func terminalLines(block Block) []line {
 		return lines
 	case Command:
 		return wrapCommand(string(b))
+	case YAML:
+		var lines []line
+		for _, text := range b {
+			lines = append(lines, newLine(Plain, text))
+		}
+		return lines
 	case Table:
 		return tableLines(b)
 	}
