@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -30,6 +31,8 @@ type story struct {
 	limited bool
 	// errors are those that it logs with no fault.
 	errors []string
+	// kindOf gives the kind of a resource that changed in the clean runs.
+	kindOf func(schema.GroupResource) string
 }
 
 // step is one operation of a story's object, or the creates of some other objects.

@@ -6,13 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 const (
@@ -117,7 +117,7 @@ func (l *lab) runOnce(ctx context.Context, s scenario, dir string) (*observation
 // conclude sets what the story's runs agree on, and reports whether that leaves anything to search.
 func (s *story) conclude(runs []*observation) bool {
 	steps := len(s.steps)
-	s.clean, s.limit = nil, ""
+	s.clean, s.limit, s.kindOf = nil, "", runs[0].state.KindOf
 	for _, o := range runs {
 		s.limited, s.errors = s.limited || o.limited, append(s.errors, o.errors...)
 		if passed, why := o.passed(); passed < steps {
@@ -167,11 +167,11 @@ func (s *story) learnStep(runs []*observation, i int) learned {
 	for _, kind := range slices.Sorted(slices.Values(first.phases[i].changed)) {
 		l.rollsOut = l.rollsOut || !s.steps[i].is("delete") && slices.Contains([]string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"}, kind)
 		// One that is made and deleted within a step may be left behind too.
-		if kind != revisionKind && slices.ContainsFunc(writes[0], func(q history.Request) bool { return q.Created() && lineage.IsResourceOf(q.Resource, kind) }) {
+		if kind != revisionKind && slices.ContainsFunc(writes[0], func(q history.Request) bool { return q.Created() && first.state.KindOf(q.GroupResource()) == kind }) {
 			l.made[kind] += 0
 		}
 		for _, watched := range slices.Sorted(slices.Values(first.watched)) {
-			if plural, _, _ := strings.Cut(watched, "."); lineage.IsResourceOf(plural, kind) && !slices.Contains(l.changed, watched) {
+			if first.state.KindOf(schema.ParseGroupResource(watched)) == kind && !slices.Contains(l.changed, watched) {
 				if l.changed = append(l.changed, watched); kind == s.object.kind() {
 					l.own = watched
 				}

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/expect"
@@ -27,6 +25,8 @@ type observation struct {
 	// watched names the resources that the subject watched, as in deployments.apps.
 	watched []string
 	events  []event
+	// state is as the history leaves it.
+	state *expect.State
 	// notInjected is set if a fault waited for a write in vain.
 	notInjected bool
 
@@ -79,7 +79,6 @@ func (o *observation) crashed() bool { return o.crash.Message != "" }
 
 type reader struct {
 	*observation
-	state   *expect.State
 	parents []lineage.Parent
 	latest  map[history.Ref]history.Object
 	// phase is nil outside a phase. cause is when its last operation or fault came.
@@ -133,5 +132,5 @@ func isBookkeeping(q history.Request) bool { return q.Resource == "events" || q.
 
 // resourceOf is as a trigger names it, such as deployments.apps/status.
 func resourceOf(q history.Request) string {
-	return path.Join(schema.GroupResource{Group: q.Group, Resource: q.Resource}.String(), q.Subresource)
+	return path.Join(q.GroupResource().String(), q.Subresource)
 }

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 // The kinds of finding that are no violations.
@@ -49,7 +50,11 @@ func (s scenario) sightings(o *observation) []sighting {
 	phases := s.phases()
 	for i, p := range o.trial.Phases {
 		step := phases[i][len(phases[i])-1].id
-		found := []sighting{rebuilding(o.phases[i].unmet), s.wrongState(step, p.Violations, o.phases[i].unmet, o.limited)}
+		wrong := s.wrongState(step, p.Violations, o.phases[i].unmet, o.limited)
+		if s.isUnretried(wrong.Signs) {
+			wrong.Signs = append(wrong.Signs, result.SignUnretried)
+		}
+		found := []sighting{rebuilding(o.phases[i].unmet), wrong}
 		if detect.Loops(p) && step < len(s.story.clean) && !s.story.clean[step].busy {
 			found = append(found, looping(fmt.Sprintf("it goes on at %.0f reconciles and %.0f requests a second", p.Steady.Reconciles/p.Steady.Seconds, p.Steady.Requests/p.Steady.Seconds)))
 		}
@@ -110,9 +115,6 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 			if found.Kind = kind; kind != "stuck" {
 				found.Set, found.During = s.story.object.create.Set, s.story.during(step)
 			}
-			if s.isUnretried(found.Signs) {
-				found.Signs = append(found.Signs, result.SignUnretried)
-			}
 			break
 		}
 	}
@@ -121,11 +123,12 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []ex
 
 // isUnretried reports whether all that is wrong is what a refused write was for. That is one bug, whichever the write.
 func (s scenario) isUnretried(signs []string) bool {
-	if len(s.points) != 1 || s.points[0].kind != result.FaultRefusal {
+	if len(signs) == 0 || len(s.points) != 1 || s.points[0].kind != result.FaultRefusal {
 		return false
 	}
-	plural := strings.FieldsFunc(s.points[0].write.Resource, func(r rune) bool { return r == '.' || r == '/' })[0]
-	return !slices.ContainsFunc(signs, func(sign string) bool { return !lineage.IsResourceOf(plural, result.KindOfSign(sign)) })
+	resource, _, _ := strings.Cut(s.points[0].write.Resource, "/")
+	kind := s.story.kindOf(schema.ParseGroupResource(resource))
+	return !slices.ContainsFunc(signs, func(sign string) bool { return result.KindOfSign(sign) != kind })
 }
 
 const ruleIsFalse = "that is not so"

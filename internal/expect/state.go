@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 // State is the recorded objects after the events so far, and what this phase expects of them.
@@ -20,7 +21,8 @@ type State struct {
 	prefix  string
 	objects map[history.Ref]*Object
 	// created holds the resources of which the subject made an object of that namespace and name.
-	created map[[2]string][]string
+	created   map[[2]string][]schema.GroupResource
+	resources history.Resources
 
 	// lost are the objects that were there as the phase began, and have been deleted since.
 	lost     []*Object
@@ -44,7 +46,7 @@ type Field struct{ Text, Masked string }
 
 // NewState takes the prefix that namespaces have on an existing cluster.
 func NewState(prefix string) *State {
-	return &State{prefix: prefix, objects: map[history.Ref]*Object{}, created: map[[2]string][]string{}}
+	return &State{prefix: prefix, objects: map[history.Ref]*Object{}, created: map[[2]string][]schema.GroupResource{}, resources: history.Resources{}}
 }
 
 // Apply takes the next event.
@@ -59,7 +61,7 @@ func (s *State) Apply(e history.Event) {
 		s.expected = append(s.expected, *e.Expect)
 	case e.Request != nil && e.Request.Created():
 		at := [2]string{e.Request.Namespace, e.Request.Name}
-		s.created[at] = append(s.created[at], e.Request.Resource)
+		s.created[at] = append(s.created[at], e.Request.GroupResource())
 	case e.Change != nil:
 		s.change(e.Change)
 	}
@@ -75,6 +77,7 @@ func (s *State) change(c *history.Change) {
 	case o != nil:
 		o.content, o.fields = c.Object, nil
 	default:
+		s.resources.Add(c)
 		in, name := strings.TrimPrefix(c.Namespace, s.prefix)+"/", c.Name
 		if generated := c.Object.Unstructured().GetGenerateName(); generated != "" && strings.HasPrefix(name, generated) {
 			name = generated + "<random>"
@@ -100,8 +103,11 @@ func (s *State) Lost() []*Object { return s.lost }
 
 // Made reports whether the subject created an object.
 func (s *State) Made(o *Object) bool {
-	return slices.ContainsFunc(s.created[[2]string{o.Namespace, o.Name}], func(resource string) bool { return lineage.IsResourceOf(resource, o.Kind) })
+	return slices.ContainsFunc(s.created[[2]string{o.Namespace, o.Name}], func(r schema.GroupResource) bool { return s.resources.Match(r, o.GroupKind()) })
 }
+
+// KindOf returns the kind of a resource, or nothing if no object of it has been seen.
+func (s *State) KindOf(resource schema.GroupResource) string { return s.resources.KindOf(resource) }
 
 // Fields returns an object's fields by their paths, as in spec.containers[web].image. The map must not be changed.
 func (s *State) Fields(o *Object) map[string]Field {

@@ -127,7 +127,9 @@ type Ref struct {
 // Change is an object's new state, or its last.
 type Change struct {
 	Ref
-	Deleted bool `json:"deleted,omitzero"`
+	// Resource is the plural by which requests name its kind. Histories of older releases lack it.
+	Resource string `json:"resource,omitzero"`
+	Deleted  bool   `json:"deleted,omitzero"`
 	// Concealed is set if the file has a digest in place of a secret value that stood outside a Secret's data.
 	Concealed bool `json:"concealed,omitzero"`
 	// Object is whole, but for its managedFields, and must not be changed.

@@ -8,7 +8,6 @@ import (
 	"iter"
 	"maps"
 	"reflect"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -79,11 +78,12 @@ type operation struct {
 
 // Tracker follows one history.
 type Tracker struct {
-	parents []Parent
-	named   map[string][]int
-	uids    map[types.UID]int
-	nodes   map[history.Ref]*Node
-	at      map[place][]*Node
+	parents   []Parent
+	named     map[string][]int
+	uids      map[types.UID]int
+	nodes     map[history.Ref]*Node
+	at        map[place][]*Node
+	resources history.Resources
 
 	// Of this phase.
 	changes    []Change
@@ -93,7 +93,7 @@ type Tracker struct {
 
 // New takes the plan's objects, in order.
 func New(parents []Parent) *Tracker {
-	t := &Tracker{parents: parents, named: map[string][]int{}, uids: map[types.UID]int{}, nodes: map[history.Ref]*Node{}, at: map[place][]*Node{}}
+	t := &Tracker{parents: parents, named: map[string][]int{}, uids: map[types.UID]int{}, nodes: map[history.Ref]*Node{}, at: map[place][]*Node{}, resources: history.Resources{}}
 	for i, p := range parents {
 		t.named[p.Name] = append(t.named[p.Name], i)
 	}
@@ -133,6 +133,7 @@ func (t *Tracker) changed(c *history.Change, at time.Duration) {
 	n := t.nodes[c.Ref]
 	if n == nil {
 		n = &Node{Ref: c.Ref, madeFor: None}
+		t.resources.Add(c)
 		where := place{c.Namespace, c.Name}
 		t.nodes[c.Ref], t.at[where] = n, append(t.at[where], n)
 	}
@@ -150,7 +151,7 @@ func (t *Tracker) Checkpoint() []Change {
 	changes := t.changes
 	for _, w := range t.writes {
 		for _, n := range t.at[place{w.Namespace, w.Name}] {
-			if IsResourceOf(w.Resource, n.Kind) {
+			if t.resources.Match(w.GroupResource(), n.GroupKind()) {
 				t.written(n, w)
 				changes = append(changes, Change{Node: n, At: w.at, BySubject: true})
 			}
@@ -170,12 +171,6 @@ func (t *Tracker) written(n *Node, w write) {
 	if w.Created() && !n.Made {
 		n.Made, n.madeFor = true, t.soleOperation(w.at)
 	}
-}
-
-// IsResourceOf allows for plurals such as "policies". A request names no kind.
-func IsResourceOf(resource, kind string) bool {
-	stem := strings.TrimSuffix(strings.ToLower(kind), "y")
-	return strings.HasPrefix(resource, stem) && len(resource) <= len(stem)+len("ies")
 }
 
 // Nodes gives every object that has been seen, in no order.

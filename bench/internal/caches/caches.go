@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -23,7 +22,8 @@ type Held struct {
 type Contents struct {
 	held map[schema.GroupKind]Held
 	// unknown has the watched resources whose objects the history lacks.
-	unknown []schema.GroupResource
+	unknown   []schema.GroupResource
+	resources history.Resources
 }
 
 // Kinds lists the kinds of which some object is held.
@@ -31,7 +31,7 @@ func (c Contents) Kinds() []schema.GroupKind { return slices.Collect(maps.Keys(c
 
 // Of returns what is held of a kind, and whether the history can tell.
 func (c Contents) Of(kind schema.GroupKind) (Held, bool) {
-	return c.held[kind], !slices.ContainsFunc(c.unknown, func(r schema.GroupResource) bool { return isResourceOf(r, kind) })
+	return c.held[kind], !slices.ContainsFunc(c.unknown, func(r schema.GroupResource) bool { return c.resources.Match(r, kind) })
 }
 
 // Tracker follows a trial's history. It takes one event at a time, so that it can share a pass over the file.
@@ -41,7 +41,8 @@ type Tracker struct {
 
 	phases []result.Phase
 	// objects has an entry for each kind that the history records.
-	objects map[schema.GroupKind]map[history.Ref]*object
+	objects   map[schema.GroupKind]map[history.Ref]*object
+	resources history.Resources
 	// unwatched names the resources that it stopped recording.
 	unwatched []string
 	// watches are those of the process that is running.
@@ -51,7 +52,7 @@ type Tracker struct {
 
 // NewTracker returns a Tracker for a trial's history.
 func NewTracker(record result.Trial) *Tracker {
-	return &Tracker{phases: record.Phases, objects: map[schema.GroupKind]map[history.Ref]*object{}, watches: map[scope]*watch{}}
+	return &Tracker{phases: record.Phases, objects: map[schema.GroupKind]map[history.Ref]*object{}, resources: history.Resources{}, watches: map[scope]*watch{}}
 }
 
 // Apply takes the history's next event.
@@ -65,6 +66,7 @@ func (t *Tracker) Apply(e history.Event) {
 			}
 		}
 	case e.Change != nil:
+		t.resources.Add(e.Change)
 		t.change(e.Change)
 	case e.Unwatched != nil:
 		t.unwatched = append(t.unwatched, e.Unwatched.Resource)
@@ -119,7 +121,7 @@ func (t *Tracker) checkpoint(api *result.APICost) {
 	for _, w := range t.watches {
 		opened += w.opened
 	}
-	c := Contents{held: map[schema.GroupKind]Held{}}
+	c := Contents{held: map[schema.GroupKind]Held{}, resources: t.resources}
 	for _, w := range t.watches {
 		if w.byName {
 			continue
@@ -143,16 +145,9 @@ func (t *Tracker) checkpoint(api *result.APICost) {
 
 func (t *Tracker) kindOf(resource schema.GroupResource) (kind schema.GroupKind, recorded bool) {
 	for kind := range t.objects {
-		if isResourceOf(resource, kind) {
+		if t.resources.Match(resource, kind) {
 			return kind, !slices.Contains(t.unwatched, resource.String())
 		}
 	}
 	return kind, false
-}
-
-// isResourceOf tries the usual plurals, since a request names a resource and a change names a kind.
-func isResourceOf(resource schema.GroupResource, kind schema.GroupKind) bool {
-	name := strings.ToLower(kind.Kind)
-	return resource.Group == kind.Group &&
-		slices.Contains([]string{name, name + "s", name + "es", strings.TrimSuffix(name, "y") + "ies"}, resource.Resource)
 }

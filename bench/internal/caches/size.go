@@ -46,7 +46,7 @@ type secretSizes struct {
 }
 
 func (s *secretSizes) send(w *watch, o *object) bool {
-	sent := isResourceOf(w.resource, secretKind) && !w.metadataOnly && w.matches(o)
+	sent := w.resource == schema.GroupResource{Resource: "secrets"} && !w.metadataOnly && w.matches(o)
 	if sent {
 		s.sent = append(s.sent, o)
 	}

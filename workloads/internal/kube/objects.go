@@ -23,6 +23,9 @@ type Objects struct {
 	prefix, namespace, resource string
 }
 
+// Plural is the name of the resource.
+func (o Objects) Plural() string { return o.resource }
+
 func (o Objects) request(method string) *rest.Request {
 	return o.rest.Verb(method).AbsPath(o.prefix).NamespaceIfScoped(o.namespace, o.namespace != "").Resource(o.resource).
 		SetHeader("Accept", runtime.ContentTypeJSON)

@@ -114,7 +114,9 @@ func (o *Observer) follow(objects kube.Objects, options metav1.ListOptions, ours
 	}
 	changed := func(object *unstructured.Unstructured, deleted bool) {
 		if ours(object) {
-			o.log.Add(history.ChangeOf(object, deleted))
+			e := history.ChangeOf(object, deleted)
+			e.Change.Resource = objects.Plural()
+			o.log.Add(e)
 		}
 	}
 	for i := range list.Items {
