@@ -90,7 +90,7 @@ func (s *State) mask(text string) string {
 	if s.prefix != "" {
 		text = strings.ReplaceAll(text, s.prefix, "")
 	}
-	return flat.WithoutHashes(flat.WithoutIDs(text))
+	return flat.WithoutHashes(flat.WithoutIDs(text), nil)
 }
 
 // Objects lists those that exist, by kind and name.

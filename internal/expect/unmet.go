@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -58,7 +59,7 @@ func (s *State) Check(e history.Expectation) Unmet {
 		return Unmet{e, "missing", count(objects)}
 	case e.Check == history.HasField:
 		for _, o := range objects {
-			if f := s.Fields(o)[e.Field]; f.Text != e.Value && f.Masked != e.Value {
+			if f := s.Fields(o)[e.Field]; f.Text != e.Value && f.Masked != e.Value && flat.WithoutImageDigests(f.Masked) != e.Value {
 				if o.Kind == "Secret" && strings.HasPrefix(e.Field, "data") {
 					f.Masked = "set"
 				}

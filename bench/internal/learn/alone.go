@@ -23,7 +23,7 @@ func (t *Trial) alone() []difference {
 			case f.members[""] == nil:
 				found = append(found, t.orphans(index, object)...)
 			case f.aged && !f.tampered && !f.members[""].deleting:
-				found = append(found, fresh.unlike(t.wish(object, f), f, index, object)...)
+				found = append(found, fresh.unlike(t.specOf(object, f), f, index, object)...)
 			}
 		}
 	}
@@ -48,8 +48,8 @@ func holdsData(kind string) bool {
 	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Secret", "VolumeSnapshot", "Namespace"}, kind)
 }
 
-// wish is the same for two objects of a set that ask for the same thing.
-func (t *Trial) wish(object int, f *family) string {
+// specOf is the same for two objects of a set that ask for the same thing.
+func (t *Trial) specOf(object int, f *family) string {
 	p, fields := t.parents[object], f.members[""].fields
 	parts := []string{p.Set, p.Namespace}
 	for _, path := range slices.Sorted(maps.Keys(fields)) {
@@ -60,15 +60,15 @@ func (t *Trial) wish(object int, f *family) string {
 	return strings.Join(parts, "\n")
 }
 
-// exemplars holds, by wish, the families that are as they were created.
+// exemplars holds, by spec, the families that are as they were created.
 type exemplars map[string][]*family
 
 func (t *Trial) exemplars(c checkpoint) exemplars {
 	fresh := exemplars{}
 	for _, object := range slices.Sorted(maps.Keys(c.families)) {
 		if f := c.families[object]; f.members[""] != nil && !f.aged && !f.tampered {
-			wish := t.wish(object, f)
-			fresh[wish] = append(fresh[wish], f)
+			spec := t.specOf(object, f)
+			fresh[spec] = append(fresh[spec], f)
 		}
 	}
 	return fresh
@@ -90,13 +90,13 @@ func (e exemplars) fromSpec(slot, path string) bool {
 }
 
 // unlike finds the fields in which an updated object's children differ from those of one created with its spec.
-func (e exemplars) unlike(wish string, f *family, index, object int) []difference {
-	if len(e[wish]) == 0 {
+func (e exemplars) unlike(spec string, f *family, index, object int) []difference {
+	if len(e[spec]) == 0 {
 		return nil
 	}
 	var found []difference
 	for _, slot := range slices.Sorted(maps.Keys(f.members)) {
-		own, first := f.members[slot], e[wish][0].members[slot]
+		own, first := f.members[slot], e[spec][0].members[slot]
 		if slot == "" || first == nil || !own.made || !builtIn(own.kind) {
 			continue
 		}

@@ -3,11 +3,13 @@ package learn
 import (
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
+	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 // behaviour returns a group as a change, and whether it is steady.
@@ -22,6 +24,10 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 		Example: result.Example{Object: t.describe(d.object, d.slot, d.kind)},
 	}
 	change.Example.Reference, change.Example.Value = excerpts(d.reference, d.found)
+	if d.renamed && d.object != lineage.None {
+		withName := strings.NewReplacer("<name>", t.parents[d.object].Name).Replace
+		change.Example.Reference, change.Example.Value = excerpts(withName(d.reference), withName(d.found))
+	}
 	for object, f := range m.checkpoints[d.index].families {
 		sameSet := object == d.object || object >= 0 && d.object >= 0 && m.parents[object].Set == m.parents[d.object].Set
 		if f.member(d.slot) != nil && (d.slot != "" || sameSet) || d.field == "" && sameSet && f.member("") != nil {
@@ -34,13 +40,46 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 	for _, d := range steady {
 		pairs[[2]string{d.reference, d.found}] = true
 	}
-	return change, !few || !d.renamed && !mayBeVersion(d) && change.Objects == change.Of && change.Objects >= fewTrials && 2*len(pairs) <= change.Objects
+	mayBeRandom := mayBeVersion(d) || mayBeID(d.reference, d.found) || d.renamed && (d.reference == absent || d.found == absent)
+	return change, !few || !mayBeRandom && change.Objects == change.Of && change.Objects >= fewTrials && 2*len(pairs) <= change.Objects
 }
 
 // mayBeVersion is true of long numbers in a variable, a label or an annotation, where operators put resource versions.
 func mayBeVersion(d difference) bool {
 	isLongNumber := func(text string) bool { return len(text) >= 3 && strings.Trim(text, "0123456789") == "" }
 	return isLongNumber(d.reference) && isLongNumber(d.found) && (strings.HasSuffix(d.field, ".value") || strings.Contains(d.field, ".metadata"+flat.Step))
+}
+
+// word is a run of the characters that IDs are made of.
+var word = regexp.MustCompile(`[A-Za-z0-9]+`)
+
+// plainWord is a number, or a word as the API's constants are written.
+var plainWord = regexp.MustCompile(`^(\d+|([A-Z][a-z]{2,})+)$`)
+
+// mayBeID reports whether two values differ as two IDs from one generator do, which only more trials could rule out:
+// in nothing but runs of five characters or more, of equal length, that differ in most places.
+func mayBeID(a, b string) bool {
+	// Only some IDs look like hashes.
+	const masked, shortest = "MASKED", 5
+	a, b = strings.ReplaceAll(flat.WithoutImageDigests(a), "<hash>", masked), strings.ReplaceAll(flat.WithoutImageDigests(b), "<hash>", masked)
+	if a == b || word.ReplaceAllString(a, "x") != word.ReplaceAllString(b, "x") {
+		return false
+	}
+	return slices.EqualFunc(word.FindAllString(a, -1), word.FindAllString(b, -1), func(x, y string) bool {
+		if x == masked || y == masked {
+			return min(len(x), len(y)) >= shortest
+		}
+		if x == y || len(x) != len(y) || plainWord.MatchString(x) && plainWord.MatchString(y) {
+			return x == y
+		}
+		differing := 0
+		for i := range len(x) {
+			if x[i] != y[i] {
+				differing++
+			}
+		}
+		return len(x) >= shortest && 2*differing > len(x)
+	})
 }
 
 // excerpts cuts two long values down to where they first differ.

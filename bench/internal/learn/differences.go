@@ -23,7 +23,8 @@ type difference struct {
 	violation string
 	// oneWay is set if it would be no violation with the sides swapped.
 	oneWay bool
-	// renamed is set for a child that one side lacks, if both have as many of its kind.
+	// renamed is set for a child that one side lacks, if both have as many of its kind. Its values are then the two
+	// names, unless the kind has children with random ones.
 	renamed          bool
 	reference, found string
 }
@@ -101,7 +102,7 @@ func (d *differ) family(p pair) {
 	}
 	for _, e := range slices.SortedFunc(maps.Keys(p.reference.undone), func(a, b edit) int { return cmp.Compare(a.kind+a.field, b.kind+b.field) }) {
 		if undone, edited := p.own.undone[e]; p.reference.undone[e] && edited && !undone {
-			shown := strings.ReplaceAll(e.field, d.parents[p.object].Name, "<name>")
+			shown := flat.WithoutName(e.field, d.parents[p.object].Name)
 			d.add(p, difference{slot: e.kind, topic: topic(e), shown: shown, violation: stale, oneWay: true, reference: "restored after an edit", found: "left as edited"})
 		}
 	}
@@ -110,7 +111,7 @@ func (d *differ) family(p pair) {
 // lacking judges a member that only the reference has.
 func (d *differ) lacking(p pair, slot string, theirs *member) {
 	found := difference{slot: slot, topic: topic{kind: theirs.kind}, reference: present, found: absent}
-	found.renamed = p.own.count(theirs.kind) == p.reference.count(theirs.kind)
+	p.noteRename(&found)
 	had, referenceHad := p.ownBefore.member(slot) != nil, p.referenceBefore.member(slot) != nil
 	switch {
 	case slot == "" || p.object == lineage.None || !theirs.made || p.reference.members[""] == nil:
@@ -119,8 +120,30 @@ func (d *differ) lacking(p pair, slot string, theirs *member) {
 		found.violation, found.oneWay = missing, true
 	case p.own.lost[theirs.kind], p.own.updated && !p.own.created && !referenceHad && p.referenceBefore.member("") != nil:
 		found.violation = missing
+	case theirs.link != lineage.ByRequest && p.own.members[""] != nil && !p.own.hasChildren():
+		found.violation = missing
 	}
 	d.add(p, found)
+}
+
+// noteRename pairs a child that one side lacks with the one that it has in its place, in the order of their names.
+func (p pair) noteRename(found *difference) {
+	found.renamed = found.slot != "" && p.own.count(found.kind) == p.reference.count(found.kind)
+	var before, after []string
+	for _, slot := range keysOf(p.reference.members, p.own.members) {
+		switch theirs, own := p.reference.members[slot], p.own.members[slot]; {
+		case !found.renamed || slot == "" || cmp.Or(theirs, own).kind != found.kind:
+		case theirs != nil && theirs.varies:
+			return
+		case own == nil:
+			before = append(before, slot)
+		case theirs == nil:
+			after = append(after, slot)
+		}
+	}
+	if i := max(slices.Index(before, found.slot), slices.Index(after, found.slot)); i >= 0 {
+		found.reference, found.found = "named"+strings.TrimPrefix(before[i], found.kind), "named"+strings.TrimPrefix(after[i], found.kind)
+	}
 }
 
 // extra judges a member that only the side has.
@@ -131,7 +154,7 @@ func (d *differ) extra(p pair, slot string, own *member) {
 		}
 	}
 	found := difference{slot: slot, topic: topic{kind: own.kind}, reference: absent, found: present}
-	found.renamed = p.own.count(own.kind) == p.reference.count(own.kind)
+	p.noteRename(&found)
 	switch {
 	case slot == "" || p.object == lineage.None || !own.made:
 	case own.deleting:
@@ -193,7 +216,7 @@ func (d *differ) judgeField(p pair, found *difference, hidden bool) {
 	case left && (p.own.updated && (agreed || !strings.HasSuffix(path, ".message")) || p.anyUpdate && agreed && !flat.InStatus(path)):
 		// A field that only the reference sets on an update may be the reference's own mistake.
 		found.violation, found.oneWay = stale, agreed && !hidden && own.fields[path].text != ""
-	case !hidden && agreed && p.own.updated && d.model.forAnotherWish(found.topic, found.found, p.object, p.reference):
+	case !hidden && agreed && p.own.updated && d.model.belongsToAnotherSpec(found.topic, found.found, p.object, p.reference):
 		found.violation = stale // It followed some updates, and holds the value of an earlier one.
 	}
 }

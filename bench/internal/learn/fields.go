@@ -1,22 +1,54 @@
 package learn
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/flat"
+	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 // masker hides what is generated. It remembers its answers, since most values recur.
 type masker struct {
 	prefix string
+	words  flat.Words
 	known  map[string]value
+}
+
+// sharedWords returns the suffixes that the families of two objects have in common, which a random one cannot be.
+// Those that the apiserver added to a generateName are random wherever they are quoted.
+func (r *reader) sharedWords() flat.Words {
+	words, seenIn, suffixes := flat.Words{}, map[string]int{}, map[string][]string{}
+	var generated []string
+	for n := range r.lineage.Nodes() {
+		if prefix := n.Object.Unstructured().GetGenerateName(); prefix != "" {
+			generated = append(generated, "-"+strings.TrimPrefix(n.Name, prefix))
+		}
+		if n.Parent == lineage.None || r.pending[n.Parent] == nil {
+			continue
+		}
+		for _, text := range append(slices.Collect(maps.Values(flat.Fields(n.Object))), n.Name) {
+			if _, known := suffixes[text]; !known {
+				suffixes[text] = flat.Suffixes(text)
+			}
+			for _, suffix := range suffixes[text] {
+				if other, seen := seenIn[suffix]; seen && other != n.Parent {
+					words[suffix] = true
+				}
+				seenIn[suffix] = n.Parent
+			}
+		}
+	}
+	for _, suffix := range generated {
+		delete(words, suffix)
+	}
+	return words
 }
 
 // mask puts <name> for the parent's name too, so that like objects have like fields.
 func (m masker) mask(text, name string) value {
-	if len(name) > 2 {
-		text = strings.ReplaceAll(text, name, "<name>")
-	}
+	text = flat.WithoutName(text, name)
 	v, ok := m.known[text]
 	if !ok {
 		v.trace = text
@@ -24,7 +56,7 @@ func (m masker) mask(text, name string) value {
 			v.trace = strings.ReplaceAll(text, m.prefix, "")
 		}
 		v.trace = flat.WithoutIDs(v.trace)
-		v.text = flat.WithoutHashes(v.trace)
+		v.text = flat.WithoutHashes(v.trace, m.words)
 		m.known[text] = v
 	}
 	return v

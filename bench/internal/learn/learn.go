@@ -103,6 +103,11 @@ func (f *family) count(kind string) (n int) {
 	return n
 }
 
+// hasChildren reports whether the subject made any member.
+func (f *family) hasChildren() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.members)), func(m *member) bool { return m.made })
+}
+
 func (t *Trial) settled(index int) bool {
 	return index < len(t.checkpoints) && t.checkpoints[index].families != nil
 }

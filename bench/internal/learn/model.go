@@ -14,9 +14,9 @@ type model struct {
 	// varying is the most objects, at any one checkpoint, in which the trials disagree on a topic.
 	varying map[topic]int
 	// followers are the fields that changed after an update of their parent, with every value that they had, and
-	// the wishes that they had it for.
+	// the specs that they had it for.
 	followers map[topic]map[string]map[string]bool
-	// dissents is filled when it is first needed, since that is dear.
+	// dissents is computed lazily: it compares each trial with all the others.
 	dissents map[topic]int
 }
 
@@ -117,23 +117,23 @@ func (m *model) findFollowers() {
 		}
 	})
 	m.eachMember(func(index, object int, _ string, now *member) {
-		f, wish := m.checkpoints[index].families[object], ""
+		f, spec := m.checkpoints[index].families[object], ""
 		for path, v := range now.fields {
 			if values := m.followers[topic{now.kind, path}]; values != nil && f.members[""] != nil {
-				if wish == "" {
-					wish = m.wish(object, f)
+				if spec == "" {
+					spec = m.specOf(object, f)
 				}
-				values[v.text] = with(values[v.text], wish, true)
+				values[v.text] = with(values[v.text], spec, true)
 			}
 		}
 	})
 }
 
-// forAnotherWish reports whether the reference has a value in a field that follows updates, but never for what this
+// belongsToAnotherSpec reports whether the reference has a value in a field that follows updates, but never for what this
 // object asks for.
-func (m *model) forAnotherWish(about topic, text string, object int, f *family) bool {
-	wishes := m.followers[about][text]
-	return wishes != nil && f.members[""] != nil && !wishes[m.wish(object, f)]
+func (m *model) belongsToAnotherSpec(about topic, text string, object int, f *family) bool {
+	specs := m.followers[about][text]
+	return specs != nil && f.members[""] != nil && !specs[m.specOf(object, f)]
 }
 
 func (m *model) eachMember(visit func(index, object int, slot string, now *member)) {

@@ -22,7 +22,7 @@ const stillness = 500 * time.Millisecond
 
 // Read reduces a trial's history. It shows each event to the listeners too, which spares them reading the file.
 func Read(from io.Reader, record result.Trial, listeners ...func(history.Event)) (*Trial, error) {
-	r := reader{Trial: &Trial{record: record}, flat: map[*lineage.Node]flatNode{}, pending: map[int]*driven{}}
+	r := reader{Trial: &Trial{record: record}, flat: map[history.Ref]flatNode{}, nodes: map[int][]lineage.Node{}, pending: map[int]*driven{}}
 	for e, err := range history.Read(from) {
 		if err != nil {
 			return nil, err
@@ -47,6 +47,12 @@ func Read(from io.Reader, record result.Trial, listeners ...func(history.Event))
 			r.checkpoint(e)
 		}
 	}
+	r.masker.words = r.sharedWords()
+	for index, c := range r.checkpoints {
+		for _, n := range r.nodes[index] {
+			r.addMember(c.families[n.Parent], &n)
+		}
+	}
 	return r.Trial, nil
 }
 
@@ -56,7 +62,9 @@ type reader struct {
 	masker  masker
 	edits   editLog
 	recent  recentChanges
-	flat    map[*lineage.Node]flatNode
+	flat    map[history.Ref]flatNode
+	// nodes has the compared objects as they stood at each checkpoint. They are masked at the end, when all words are known.
+	nodes map[int][]lineage.Node
 	// pending has an entry for each object that is compared, and anyUpdate goes with it.
 	pending   map[int]*driven
 	anyUpdate bool
@@ -69,7 +77,7 @@ type flatNode struct {
 }
 
 func (r *reader) begin(h *history.Header) {
-	r.key, r.lineage, r.masker = h.Key, lineage.New(lineage.ParentsOf(h)), masker{h.Prefix, map[string]value{}}
+	r.key, r.lineage, r.masker = h.Key, lineage.New(lineage.ParentsOf(h)), masker{prefix: h.Prefix, known: map[string]value{}}
 	r.edits = newEditLog(h)
 	counts := map[string]int{}
 	for i, o := range h.Objects {
@@ -138,23 +146,25 @@ func (r *reader) families() map[int]*family {
 		*d = driven{aged: d.aged, tampered: d.tampered}
 	}
 	for n := range r.lineage.Nodes() {
-		f := families[n.Parent]
-		if f == nil || n.Link != lineage.Itself && !n.Written {
-			continue
+		if families[n.Parent] != nil && (n.Link == lineage.Itself || n.Written) {
+			r.nodes[len(r.checkpoints)] = append(r.nodes[len(r.checkpoints)], *n)
 		}
-		slot := r.slotOf(n)
-		if n.Gone {
-			f.removed = with(f.removed, slot, n.Removed || f.removed[slot])
-			continue
-		}
-		object := n.Object.Unstructured()
-		m := &member{kind: n.Kind, uid: string(object.GetUID()), link: n.Link, made: n.Made, deleting: object.GetDeletionTimestamp() != nil, fields: r.fieldsOf(n)}
-		if other := f.members[slot]; other != nil {
-			m = alike(other, m)
-		}
-		f.members[slot] = m
 	}
 	return families
+}
+
+func (r *reader) addMember(f *family, n *lineage.Node) {
+	slot := r.slotOf(n)
+	if n.Gone {
+		f.removed = with(f.removed, slot, n.Removed || f.removed[slot])
+		return
+	}
+	object := n.Object.Unstructured()
+	m := &member{kind: n.Kind, uid: string(object.GetUID()), link: n.Link, made: n.Made, deleting: object.GetDeletionTimestamp() != nil, fields: r.fieldsOf(n)}
+	if other := f.members[slot]; other != nil {
+		m = alike(other, m)
+	}
+	f.members[slot] = m
 }
 
 func (r *reader) nameOf(n *lineage.Node) string {
@@ -181,7 +191,7 @@ func (r *reader) slotOf(n *lineage.Node) string {
 // fieldsOf keeps the fields that are the subject's work: of a child that another made, only labels and annotations.
 func (r *reader) fieldsOf(n *lineage.Node) map[string]value {
 	version := n.Object.Unstructured().GetResourceVersion()
-	if known := r.flat[n]; known.version == version && known.fields != nil {
+	if known := r.flat[n.Ref]; known.version == version && known.fields != nil {
 		return known.fields
 	}
 	fields, name := map[string]value{}, r.nameOf(n)
@@ -199,7 +209,7 @@ func (r *reader) fieldsOf(n *lineage.Node) map[string]value {
 		}
 		fields[path] = v
 	}
-	r.flat[n] = flatNode{version, fields}
+	r.flat[n.Ref] = flatNode{version, fields}
 	return fields
 }
 
