@@ -68,7 +68,7 @@ func (a *analyzer) detectRunaways(side *side) error {
 		}
 		f := result.SideFinding{Kind: result.FindingHotLoop, Phase: t.Runaway.Phase, Runaway: t.Runaway}
 		if file, err := a.folder.ReadCapture(t, result.HistoryFile); err == nil && t.Runaway.Created == "" {
-			loop, err := learn.LastLoop(bytes.NewReader(file))
+			loop, err := learn.LastRewrites(bytes.NewReader(file))
 			if err != nil {
 				return fmt.Errorf("reading %s: %w", path.Join(a.folder.Dir, t.Dir, result.HistoryFile), err)
 			}

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/internal/detect"
+	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/expect"
@@ -41,6 +44,7 @@ type observation struct {
 type observed struct {
 	snapshot
 	unmet []expect.Unmet
+	loop  *result.SideFinding
 	// writes are those of the subject that changed something, and changed the kinds of the objects that changed.
 	writes  []history.Request
 	changed []string
@@ -55,11 +59,18 @@ func observe(f *result.Folder) (*observation, error) {
 		return nil, err
 	}
 	r := reader{observation: &observation{trial: t}, latest: map[history.Ref]history.Object{}}
-	for e, err := range history.Read(bytes.NewReader(data)) {
-		if err != nil {
-			return nil, fmt.Errorf("reading the history in %s: %w", f.Dir, err)
+	states, err := learn.Read(bytes.NewReader(data), t, r.apply)
+	if err != nil {
+		return nil, fmt.Errorf("reading the history in %s: %w", f.Dir, err)
+	}
+	measured, err := measure.Trials(f, f.Trials[:1])
+	if err != nil {
+		return nil, err
+	}
+	for i := range t.Phases {
+		if loop, loops := (detect.Trial{Trial: measured[0], States: states}).Loop(i); loops {
+			r.phases[i].loop = &loop
 		}
-		r.apply(e)
 	}
 	log, err := f.ReadCapture(t, result.LogFile)
 	r.readLog(log, f.Run.Sides[0].Module)

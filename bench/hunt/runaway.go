@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -15,8 +14,8 @@ import (
 func (l *lab) examineRunaway(ctx context.Context, s scenario, o *observation) (*examination, error) {
 	const manyWrites = 20
 	step := len(o.trial.Phases)
-	for i, p := range slices.Backward(o.trial.Phases) {
-		if detect.Loops(p) && len(o.phases[i].writes) >= manyWrites {
+	for i, p := range slices.Backward(o.phases) {
+		if p.loop != nil && len(p.writes) >= manyWrites {
 			step = i
 		}
 	}
@@ -32,6 +31,13 @@ func (l *lab) examineRunaway(ctx context.Context, s scenario, o *observation) (*
 	}
 	e.HuntFinding = runningAway(*o.trial.Runaway).HuntFinding
 	return e, e.conclude(ctx, o, 1, true)
+}
+
+func goingOn(loop result.SideFinding) sighting {
+	if loop.Rollouts > 0 {
+		return looping(fmt.Sprintf("it starts %d rollouts by rewriting %s", loop.Rollouts, loop.Field))
+	}
+	return looping(fmt.Sprintf("it goes on at %.0f reconciles and %.0f requests a second", loop.Reconciles, loop.Requests))
 }
 
 func runningAway(r result.Runaway) sighting {

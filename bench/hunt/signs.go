@@ -2,13 +2,11 @@ package hunt
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
@@ -55,8 +53,8 @@ func (s scenario) sightings(o *observation) []sighting {
 			wrong.Signs = append(wrong.Signs, result.SignUnretried)
 		}
 		found := []sighting{rebuilding(o.phases[i].unmet), wrong}
-		if detect.Loops(p) && step < len(s.story.clean) && !s.story.clean[step].busy {
-			found = append(found, looping(fmt.Sprintf("it goes on at %.0f reconciles and %.0f requests a second", p.Steady.Reconciles/p.Steady.Seconds, p.Steady.Requests/p.Steady.Seconds)))
+		if loop := o.phases[i].loop; loop != nil && step < len(s.story.clean) && !s.story.clean[step].busy {
+			found = append(found, goingOn(*loop))
 		}
 		for _, f := range found {
 			if f.step = step; len(f.Signs) > 0 {

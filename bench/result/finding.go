@@ -61,6 +61,8 @@ type SideFinding struct {
 	Objects    int     `json:"objects,omitempty"`
 	// Field is one that kept changing, as in "Widget status.message".
 	Field string `json:"field,omitempty"`
+	// Rollouts counts the changes to Pod templates, if the hot loop is an endless rollout. It then has no rates.
+	Rollouts int `json:"rollouts,omitempty"`
 	// Runaway is set for a hot loop that its trial was ended for. It then has no rates.
 	Runaway *Runaway `json:"runaway,omitempty"`
 	// Line is the subject's own file and line that sends the requests, or that started the cache. Several are joined by " or ".

@@ -24,13 +24,40 @@ func InStatus(path string) bool { return strings.HasPrefix(path, Step+".status")
 
 // Fields gives each field of an object as text, but for those that the cluster keeps or chooses.
 func Fields(object history.Object) map[string]string {
-	f := flattener{fields: map[string]string{}, generation: object.Unstructured().GetGeneration()}
+	return flatten(object).fields
+}
+
+// Changed returns the paths of the fields that differ, and of the lists whose items have only changed places.
+func Changed(before, after history.Object) []string {
+	var paths []string
+	a, b := flatten(before), flatten(after)
+	for path := range a.fields {
+		if _, kept := b.fields[path]; !kept {
+			paths = append(paths, path)
+		}
+	}
+	for path, text := range b.fields {
+		if a.fields[path] != text {
+			paths = append(paths, path)
+		}
+	}
+	for path, keys := range b.orders {
+		if was := a.orders[path]; !slices.Equal(was, keys) && slices.Equal(slices.Sorted(slices.Values(was)), slices.Sorted(slices.Values(keys))) {
+			paths = append(paths, path+Step+" (its order)")
+		}
+	}
+	return paths
+}
+
+func flatten(object history.Object) flattener {
+	f := flattener{fields: map[string]string{}, orders: map[string][]string{}, generation: object.Unstructured().GetGeneration()}
 	f.mapping("", object)
-	return f.fields
+	return f
 }
 
 type flattener struct {
 	fields     map[string]string
+	orders     map[string][]string
 	generation int64
 }
 
@@ -94,6 +121,7 @@ func (f flattener) list(path string, items []any) {
 	if keys == nil {
 		keys = itemKeys(items, "type")
 	}
+	f.orders[path] = keys
 	for i, item := range items {
 		key := strconv.Itoa(i)
 		if keys != nil {

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// loopChanges is how often an object changes, with no operation between, before that is taken for a loop.
-const loopChanges = 20
+// LoopChanges is how often an object changes, with no operation between, before that is taken for a loop.
+const LoopChanges = 20
 
 // timestamp matches a time as RFC 3339 and Go's fmt write it, a time of day, and Unix time from 2023 to 2033.
 var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T _]\d\d:?\d\d:?\d\d(?:\.\d+)?(?:Z| ?[-+]\d\d:?\d\d)?(?: [A-Z]{3,5})?(?: m=[-+][\d.]+)?` +
@@ -115,7 +115,7 @@ func (m *progressMeter) changed(c *Change, at time.Duration, before, after Objec
 		m.rewrite(c, at)
 		return
 	}
-	if m.repeats[c.Ref]++; m.repeats[c.Ref] <= loopChanges {
+	if m.repeats[c.Ref]++; m.repeats[c.Ref] <= LoopChanges {
 		m.changes.Add(1)
 	} else {
 		m.rewrite(c, at)

@@ -14,8 +14,8 @@ const (
 	objectOverhead = 4 << 10
 	// wasteRate is the bytes a second that etcd's compaction keeps within its quota, however long a loop lasts.
 	wasteRate = 1 << 20
-	// loopPause tells a heartbeat, which leaves an object alone for longer, from a loop.
-	loopPause = 4 * time.Second
+	// LoopPause tells a heartbeat, which leaves an object alone for longer, from a loop.
+	LoopPause = 4 * time.Second
 	// An operation accounts for this many changes that make no progress, new objects, and bytes of new objects.
 	rewritesPerOperation     = 4
 	createsPerOperation      = 10
@@ -68,11 +68,11 @@ func (m *wasteMeter) create(c *Change) {
 
 func (m *wasteMeter) rewrite(c *Change, at time.Duration) {
 	s := m.streaks[c.Ref]
-	if at-s.last > loopPause {
+	if at-s.last > LoopPause {
 		s.changes = 0
 	}
 	m.streaks[c.Ref] = streak{s.changes + 1, at}
-	if s.changes < loopChanges {
+	if s.changes < LoopChanges {
 		return
 	}
 	if m.rewrites++; m.allowed > 0 {

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -63,41 +64,46 @@ func someFailures(t Trial, f result.SideFinding) []Found {
 	return threshold{count: 10, share: 0.1}.apply(f)
 }
 
-// steadyWork finds the worst phase in which the subject worked on although nothing was asked of it.
+// steadyWork finds the first loop, or else the first phase in which the subject worked on although nothing was asked of it.
 func steadyWork(t Trial) []Found {
-	var worst []Found
+	var polling []Found
 	for i, p := range t.Record.Phases {
+		if f, loops := t.Loop(i); loops {
+			return []Found{{SideFinding: f}}
+		}
 		f := result.SideFinding{Kind: result.FindingPolling, Advisory: true, Phase: p.Name, Objects: t.ownObjects(i)}
 		reconciles, _ := t.Value(measure.Reconciles, p.Name)
 		requeues, _ := t.Value(measure.Requeues, p.Name)
 		operations, _ := t.Value(measure.Operations, p.Name)
 		switch s := p.Steady; {
-		case s != nil && s.Errors > 0 && 2*s.Errors >= s.Reconciles: // Those are retries.
+		case polling != nil || s != nil && retries(s):
 			continue
 		case s != nil:
 			f.Reconciles, f.Requests = s.Reconciles/s.Seconds, s.Requests/s.Seconds
-			rate, field := f.Reconciles, t.States.Loop(i).Field
-			if rate == 0 {
-				rate = f.Requests / 2
-			}
-			if rate >= loopRate*float64(max(1, f.Objects)) || field != "" && f.Reconciles > 0 && 4*requeues < reconciles {
-				f.Kind, f.Field, f.Advisory = result.FindingHotLoop, field, false
-			}
 		case operations == 0 && f.Objects > 0 && requeues >= 3 && len(p.Spans) == 1 && p.Spans[0].First != "":
 			requests, _ := t.Value(measure.Requests, p.Name)
 			f.Reconciles, f.Requests = reconciles/(p.End-p.Start), requests/(p.End-p.Start)
 		default:
 			continue
 		}
-		if worst == nil || f.Kind == result.FindingHotLoop && worst[0].Kind != f.Kind {
-			worst = []Found{{SideFinding: f}}
-		}
+		polling = []Found{{SideFinding: f}}
 	}
-	return worst
+	return polling
 }
 
-// Loops reports whether a phase ended with the subject at work on nothing, faster than any polling. It suits a plan
-// of few objects.
-func Loops(p result.Phase) bool {
-	return p.Steady != nil && max(p.Steady.Reconciles, p.Steady.Requests/2) >= loopRate*p.Steady.Seconds
+func retries(s *result.Steady) bool { return s.Errors > 0 && 2*s.Errors >= s.Reconciles }
+
+// Loop is the one definition of a loop. In a phase, with nothing asked of it, the subject rolled out an object again and
+// again, worked on faster than any polling, or kept waking itself with its own writes.
+func (t Trial) Loop(phase int) (f result.SideFinding, loops bool) {
+	p, rewrites := t.Record.Phases[phase], t.States.Rewrites(phase)
+	f = result.SideFinding{Kind: result.FindingHotLoop, Phase: p.Name, Objects: t.ownObjects(phase), Field: rewrites.Field, Rollouts: rewrites.Rollouts}
+	if f.Rollouts > 0 || p.Steady == nil || retries(p.Steady) {
+		return f, f.Rollouts > 0
+	}
+	f.Reconciles, f.Requests = p.Steady.Reconciles/p.Steady.Seconds, p.Steady.Requests/p.Steady.Seconds
+	reconciles, _ := t.Value(measure.Reconciles, p.Name)
+	requeues, _ := t.Value(measure.Requeues, p.Name)
+	wakesItself := f.Field != "" && f.Reconciles > 0 && 4*requeues < reconciles
+	return f, wakesItself || cmp.Or(f.Reconciles, f.Requests/2) >= loopRate*float64(max(1, f.Objects))
 }

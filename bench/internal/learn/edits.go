@@ -57,9 +57,9 @@ func (l editLog) conclude(families map[int]*driven) {
 			if i < 1 || d == nil {
 				continue
 			}
-			before, after, last := flat.Fields(versions[i-1].Object), flat.Fields(versions[i].Object), flat.Fields(versions[len(versions)-1].Object)
-			for _, path := range keysOf(before, after) {
-				if before[path] != after[path] && !flat.InStatus(path) {
+			after, last := flat.Fields(versions[i].Object), flat.Fields(versions[len(versions)-1].Object)
+			for _, path := range flat.Changed(versions[i-1].Object, versions[i].Object) {
+				if !flat.InStatus(path) {
 					d.undone = with(d.undone, edit{versions[i].Kind, path}, last[path] != after[path])
 				}
 			}

@@ -44,7 +44,7 @@ type checkpoint struct {
 	families map[int]*family
 	// anyUpdate is set if the workload updated some object since the last checkpoint with families.
 	anyUpdate bool
-	loop      Loop
+	rewrites  Rewrites
 }
 
 // family is an object with its children.

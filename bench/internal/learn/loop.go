@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -18,56 +19,72 @@ const (
 	mostRecent = 400
 )
 
-// Loop is the field that changed most just before a checkpoint at which the subject was still at work.
-type Loop struct {
-	// Field is as in "Widget status.message", or empty if nothing changed.
-	Field   string
-	Objects int
+// Rewrites is what kept changing in a phase, with nothing asked of the subject.
+type Rewrites struct {
+	// Field is the one that changed most, as in "Widget status.message", or empty if nothing did.
+	Field string
+	// Rollouts is set if Field is in a Pod template that changed without end. It counts those changes.
+	Rollouts int
 }
 
-// Loop returns what kept changing at the end of a phase. A nil Trial shows nothing.
-func (t *Trial) Loop(phase int) Loop {
+// Rewrites returns what kept changing in a phase. A nil Trial shows nothing.
+func (t *Trial) Rewrites(phase int) Rewrites {
 	if t == nil || phase >= len(t.checkpoints) {
-		return Loop{}
+		return Rewrites{}
 	}
-	return t.checkpoints[phase].loop
+	return t.checkpoints[phase].rewrites
 }
 
-// LastLoop returns what kept changing as a history ended.
-func LastLoop(from io.Reader) (Loop, error) {
-	var recent recentChanges
+// LastRewrites returns what kept changing as a history ended.
+func LastRewrites(from io.Reader) (Rewrites, error) {
+	recent := newRecentChanges()
 	var last time.Duration
 	for e, err := range history.Read(from) {
 		if err != nil {
-			return Loop{}, err
+			return Rewrites{}, err
 		}
 		if e.Change != nil && !e.Change.Bookkeeping() {
 			last = e.At
 			recent.changed(e.Change, e.At)
 		}
 	}
-	return recent.loop(last), nil
+	return Rewrites{Field: recent.fieldAt(last)}, nil
 }
 
 type recentChanges struct {
 	latest  map[history.Ref]history.Object
-	changes []recentChange
+	changes []change
 	// progressed is when an object last changed in more than a time.
 	progressed time.Duration
+	// rollouts has each object's changes to its Pod template since the last operation, fault or pause. endless has those
+	// of this phase that came too late in such a row to be anything but a loop.
+	rollouts map[history.Ref]streak
+	endless  []change
+	// endlessRollouts counts the whole of those rows.
+	endlessRollouts int
 }
 
-type recentChange struct {
+type change struct {
 	history.Ref
 	at            time.Duration
 	before, after history.Object
 }
 
+type streak struct {
+	changes int
+	last    time.Duration
+}
+
+func newRecentChanges() *recentChanges {
+	return &recentChanges{latest: map[history.Ref]history.Object{}, rollouts: map[history.Ref]streak{}}
+}
+
 func (r *recentChanges) changed(c *history.Change, at time.Duration) {
-	if r.latest == nil {
-		r.latest = map[history.Ref]history.Object{}
-	}
 	if before := r.latest[c.Ref]; before != nil {
-		r.changes = append(r.changes[max(0, len(r.changes)-mostRecent):], recentChange{c.Ref, at, before, c.Object})
+		r.changes = append(r.changes[max(0, len(r.changes)-mostRecent):], change{c.Ref, at, before, c.Object})
+		if was, now := templateOf(before), templateOf(c.Object); !reflect.DeepEqual(was, now) {
+			r.rolledOut(change{c.Ref, at, history.Object{"spec": map[string]any{"template": was}}, history.Object{"spec": map[string]any{"template": now}}})
+		}
 	}
 	if c.Deleted || !history.SameButTimes(r.latest[c.Ref], c.Object) {
 		r.progressed = at
@@ -75,23 +92,52 @@ func (r *recentChanges) changed(c *history.Change, at time.Duration) {
 	r.latest[c.Ref] = c.Object
 }
 
-func (r *recentChanges) loop(now time.Duration) Loop {
-	counts, objects := map[string]int{}, map[history.Ref]bool{}
-	for _, c := range r.changes {
-		if now-c.at > loopWindow {
-			continue
-		}
-		objects[c.Ref] = true
-		before, after := flat.Fields(c.before), flat.Fields(c.after)
-		for _, path := range keysOf(before, after) {
-			if before[path] != after[path] {
-				counts[c.Kind+" "+flat.Show(strings.ReplaceAll(path, c.Name, "<name>"))]++
-			}
+func templateOf(object history.Object) any {
+	spec, _ := object["spec"].(map[string]any)
+	return spec["template"]
+}
+
+func (r *recentChanges) rolledOut(c change) {
+	s := r.rollouts[c.Ref]
+	if c.at-s.last > history.LoopPause {
+		s.changes = 0
+	}
+	r.rollouts[c.Ref] = streak{s.changes + 1, c.at}
+	if s.changes == history.LoopChanges {
+		r.endlessRollouts += s.changes
+	}
+	if s.changes >= history.LoopChanges {
+		r.endless = append(r.endless[max(0, len(r.endless)-mostRecent):], c)
+		r.endlessRollouts++
+	}
+}
+
+// endPhase looks at the last changes only of a subject that is still at work. A rollout may have ended by luck.
+func (r *recentChanges) endPhase(now time.Duration, atWork bool) (found Rewrites) {
+	switch {
+	case len(r.endless) > 0:
+		found = Rewrites{Field: commonestField(r.endless), Rollouts: r.endlessRollouts}
+	case atWork:
+		found.Field = r.fieldAt(now)
+	}
+	r.endless, r.endlessRollouts = nil, 0
+	clear(r.rollouts)
+	return found
+}
+
+func (r *recentChanges) fieldAt(now time.Duration) string {
+	return commonestField(slices.DeleteFunc(slices.Clone(r.changes), func(c change) bool { return now-c.at > loopWindow }))
+}
+
+func commonestField(changes []change) string {
+	counts := map[string]int{}
+	for _, c := range changes {
+		for _, path := range flat.Changed(c.before, c.after) {
+			counts[c.Kind+" "+flat.Show(flat.WithoutName(path, c.Name))]++
 		}
 	}
 	if len(counts) == 0 {
-		return Loop{}
+		return ""
 	}
-	field := slices.MinFunc(slices.Collect(maps.Keys(counts)), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	return Loop{Field: field, Objects: len(objects)}
+	return slices.MinFunc(slices.Collect(maps.Keys(counts)), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
 }

@@ -22,7 +22,7 @@ const stillness = 500 * time.Millisecond
 
 // Read reduces a trial's history. It shows each event to the listeners too, which spares them reading the file.
 func Read(from io.Reader, record result.Trial, listeners ...func(history.Event)) (*Trial, error) {
-	r := reader{Trial: &Trial{record: record}, flat: map[history.Ref]flatNode{}, nodes: map[int][]lineage.Node{}, pending: map[int]*driven{}}
+	r := reader{Trial: &Trial{record: record}, recent: newRecentChanges(), flat: map[history.Ref]flatNode{}, nodes: map[int][]lineage.Node{}, pending: map[int]*driven{}}
 	for e, err := range history.Read(from) {
 		if err != nil {
 			return nil, err
@@ -38,6 +38,9 @@ func Read(from io.Reader, record result.Trial, listeners ...func(history.Event))
 		switch {
 		case e.Operation != nil:
 			r.operation(e.Operation)
+			clear(r.recent.rollouts)
+		case e.Fault != "":
+			clear(r.recent.rollouts)
 		case e.Sent != nil:
 			r.edits.sent(e.Sent)
 		case e.Change != nil && !e.Change.Bookkeeping():
@@ -61,7 +64,7 @@ type reader struct {
 	lineage *lineage.Tracker
 	masker  masker
 	edits   editLog
-	recent  recentChanges
+	recent  *recentChanges
 	flat    map[history.Ref]flatNode
 	// nodes has the compared objects as they stood at each checkpoint. They are masked at the end, when all words are known.
 	nodes map[int][]lineage.Node
@@ -126,10 +129,7 @@ func with[K comparable](m map[K]bool, key K, entry bool) map[K]bool {
 func (r *reader) checkpoint(e history.Event) {
 	r.lineage.Checkpoint()
 	phase := r.record.Phases[len(r.checkpoints)]
-	var c checkpoint
-	if phase.Steady != nil || len(phase.Outstanding) > 0 {
-		c.loop = r.recent.loop(e.At)
-	}
+	c := checkpoint{rewrites: r.recent.endPhase(e.At, phase.Steady != nil)}
 	// One that timed out on a violation has had all the time there is. A subject may also be busy for good, as with
 	// dialling its application, long after its objects are done.
 	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0 || e.At-r.recent.progressed >= stillness) {
