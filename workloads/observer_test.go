@@ -122,6 +122,7 @@ var _ = Describe("The observer", func() {
 		b.drive()
 		report := b.checkpoint()
 		Expect(report.Violations).To(ConsistOf(b.violation("stuck", "Widget %s/widget-0", ContainSubstring("example.test/hold"))))
+		Expect(report.Violations[0]).To(And(HaveField("Resource", "Widget"), HaveField("Rule", "it is gone once deleted"), HaveField("Found", "it has the finalizers [example.test/hold]")))
 		Expect(report.Operations).To(ConsistOf(And(HaveField("Outcome", judge.TimedOut), HaveField("Outlived", BeZero()))))
 	})
 

@@ -68,7 +68,7 @@ var _ = Describe("A recorded history", func() {
 	It("does not take the state before a write for its effect", func() {
 		Expect(judged(begin(100, "update"), sent(105, 2), page(106, 1), widget(110, 2), checkpoint(200, 2, 1))).To(And(
 			HaveField("Operations", ConsistOf(ended(judge.TimedOut, 100))),
-			HaveField("Violations", ConsistOf(workloads.Violation{Kind: "stale", Object: "ConfigMap of n/w", Expected: "it shows the size"}))))
+			HaveField("Violations", ConsistOf(workloads.Violation{Kind: "stale", Object: "ConfigMap of n/w", Expected: "it shows the size", Resource: "ConfigMap", Rule: "it shows the size"}))))
 	})
 
 	It("ends an operation that was overtaken with the later one", func() {

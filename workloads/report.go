@@ -39,7 +39,11 @@ type Operation struct {
 type Violation struct {
 	Kind     string // missing, stale, leaked or stuck
 	Object   string // "Deployment of default/fn-3"
-	Expected string
+	Expected string // for people, with any reason why the rule could not be evaluated
+	// Resource is the kind of the object that is wrong, and Field the path of the field, if that is known.
+	Resource, Field string
+	// Rule is empty for an expect step. Found says what is true instead, if that is known.
+	Rule, Found string
 }
 
 // Mark is a fault, the Host's or the driver's own, and when it came into force.

@@ -9,7 +9,6 @@ import (
 	"path"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -119,7 +118,7 @@ func (a *analyzer) accept(side *side, v result.Violation, ofTrial []result.Viola
 		return
 	}
 	change := result.BehaviourChange{Phase: v.Phase, Name: v.Learned, Example: result.Example{Object: v.Object, Reference: "in order", Value: v.Kind}}
-	change.Resource, change.Field, _ = strings.Cut(v.Learned, " ")
+	change.Resource, change.Field = v.Resource, v.Field
 	for _, other := range ofTrial {
 		if other.Phase == v.Phase && other.Learned == v.Learned {
 			change.Objects++

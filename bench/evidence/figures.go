@@ -3,7 +3,6 @@ package evidence
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/judge"
@@ -157,8 +156,8 @@ func (s *side) violations(phase string) ([]string, error) {
 	for _, t := range s.trials {
 		for _, p := range t.Record.Phases {
 			for _, v := range p.Violations {
-				if kind, _, _ := strings.Cut(v.Object, " "); p.Name == phase || phase == result.AllPhases {
-					kinds = append(kinds, v.Kind+" "+kind)
+				if p.Name == phase || phase == result.AllPhases {
+					kinds = append(kinds, v.Kind+" "+v.Resource)
 				}
 			}
 		}

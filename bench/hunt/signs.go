@@ -90,10 +90,7 @@ func rebuilding(unmet []expect.Unmet) (s sighting) {
 func (s scenario) wrongState(step int, violations []result.Violation, unmet []expect.Unmet, limited bool) (found sighting) {
 	for _, kind := range []string{"stuck", "missing", "leaked", "stale"} {
 		for _, v := range violations {
-			learned := slices.ContainsFunc(unmet, func(u expect.Unmet) bool {
-				return v.Object == u.Object() && strings.HasPrefix(v.Expected, u.Expected()+", but ")
-			})
-			if v.Kind == kind && !learned {
+			if v.Kind == kind && v.Rule != "" {
 				found.add(signOf(v), differenceOf(v))
 			}
 		}
@@ -132,21 +129,18 @@ func (s scenario) isUnretried(signs []string) bool {
 const ruleIsFalse = "that is not so"
 
 func differenceOf(v result.Violation) result.Difference {
-	d := result.Difference{Object: v.Object, Expected: v.Expected, Actual: "it is still there"}
-	if expected, has, found := strings.Cut(v.Expected, ", but has "); found && v.Kind == "stuck" {
-		d.Expected, d.Actual = expected, "it has "+has
+	if v.Found != "" {
+		return result.Difference{Object: v.Object, Expected: v.Rule, Actual: v.Found}
 	}
-	d.Actual = cmp.Or(map[string]string{"missing": "there is none", "stale": ruleIsFalse}[v.Kind], d.Actual)
-	return d
+	actual := map[string]string{"missing": "there is none", "stale": ruleIsFalse}[v.Kind]
+	return result.Difference{Object: v.Object, Expected: v.Expected, Actual: cmp.Or(actual, "it is still there")}
 }
 
 func signOf(v result.Violation) string {
-	kind, _, _ := strings.Cut(v.Object, " ")
 	if v.Kind != "stale" {
-		return kind
+		return v.Resource
 	}
-	rule, _, _ := strings.Cut(v.Expected, " (") // An evaluation's error follows.
-	return kind + ": " + rule
+	return v.Resource + ": " + v.Rule
 }
 
 // during sets apart the steps that take another path through a controller than a first create and its updates do.

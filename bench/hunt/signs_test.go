@@ -89,6 +89,11 @@ var _ = It("A status that differs is no finding if the subject has reached for a
 	Expect(s.wrongState(0, violations, []expect.Unmet{u}, true).Signs).To(BeEmpty())
 })
 
+var _ = It("A broken rule is told by its whole text, whatever that holds", func() {
+	v := result.Violation{Kind: "stale", Resource: "ConfigMap", Rule: "it greets (in French)", Expected: "it greets (in French) (no such key)"}
+	Expect(scenario{story: storiesOf(greeter())[0]}.wrongState(0, []result.Violation{v}, nil, false).Signs).To(ConsistOf("ConfigMap: it greets (in French)"))
+})
+
 var _ = It("The Pod that is kept after scaling down may be any, but must have what they all had", func() {
 	s, r := storiesOf(greeter())[1], newRecording()
 	scale := func(verb, name string, index int64) {

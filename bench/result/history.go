@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/reconbench/reconbench/workloads"
@@ -19,7 +20,9 @@ func (t *Trial) AddPhase(p Phase, report workloads.Report) {
 	seconds := func(at time.Time) float64 { return at.Sub(t.Started).Seconds() }
 	p.DriverLag, p.ObserverLag, p.Violations = report.DriverLag.Seconds(), report.ObserverLag.Seconds(), nil
 	for _, v := range report.Violations {
-		p.Violations = append(p.Violations, Violation{Kind: v.Kind, Object: v.Object, Expected: v.Expected})
+		p.Violations = append(p.Violations, Violation{
+			Kind: v.Kind, Object: v.Object, Expected: v.Expected, Resource: v.Resource, Field: v.Field, Rule: v.Rule, Found: v.Found,
+		})
 	}
 	for _, op := range report.Operations {
 		t.Operations = append(t.Operations, Operation{
@@ -39,6 +42,11 @@ func (f *Folder) judge(t *Trial) error {
 	dir := filepath.Join(f.Dir, t.Dir)
 	file, err := os.Open(filepath.Join(dir, HistoryFile))
 	if errors.Is(err, fs.ErrNotExist) {
+		for _, p := range t.Phases {
+			for i, v := range p.Violations {
+				p.Violations[i].Resource, _, _ = strings.Cut(v.Object, " ") // Older releases did not store it.
+			}
+		}
 		return readJSON(filepath.Join(dir, operationsFile), &t.Operations)
 	}
 	if err != nil {

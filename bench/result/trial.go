@@ -186,9 +186,17 @@ type Violation struct {
 	Trial int    `json:"trial,omitempty"`
 	Phase string `json:"phase,omitempty"`
 	// Kind is missing, stale, leaked or stuck.
-	Kind     string `json:"kind"`
+	Kind string `json:"kind"`
+	// Object and Expected are for people. The four fields after them are for programs.
 	Object   string `json:"object"`
 	Expected string `json:"expected,omitempty"`
+	// Resource is the kind of the object that is wrong, and Field the path of the field, if that is known.
+	Resource string `json:"resource,omitempty"`
+	Field    string `json:"field,omitempty"`
+	// Rule is the rule that is broken. It is empty for an expect step, and for what was learned.
+	Rule string `json:"rule,omitempty"`
+	// Found says what is true instead, if that is known.
+	Found string `json:"found,omitempty"`
 	// Learned is set if no written rule found it. It is the name that a gate accepts it by.
 	Learned string `json:"learned,omitempty"`
 }

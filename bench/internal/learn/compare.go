@@ -206,6 +206,7 @@ func (f *Found) add(g *group, expected func(difference) string) {
 		for _, d := range own {
 			f.Violations[i] = append(f.Violations[i], result.Violation{
 				Phase: t.record.Phases[d.index].Name, Kind: d.violation, Object: t.describe(d.object, d.slot, d.kind), Expected: expected(d), Learned: g.name,
+				Resource: d.kind, Field: flat.Show(d.shown),
 			})
 		}
 	}

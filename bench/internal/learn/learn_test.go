@@ -43,6 +43,7 @@ var _ = Describe("a side against the reference", func() {
 	It("gives both values of a stale field", func() {
 		Expect(compare(operator{}, operator{ignoresUpdates: true}).Violations[2]).To(ContainElement(result.Violation{
 			Phase: "grow", Kind: "stale", Object: "Deployment of default/widget-0", Expected: "spec.replicas is 2, as on base, not 1", Learned: "Deployment spec.replicas",
+			Resource: "Deployment", Field: "spec.replicas",
 		}))
 	})
 

@@ -84,7 +84,8 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 		return invalid("a profile could not be read", err)
 	}
 	for i, v := range report.Violations {
-		report.Violations[i].Expected = t.redactor.Conceal(v.Expected) // That of an expectation quotes a field.
+		// Those of an expectation quote a field.
+		report.Violations[i].Expected, report.Violations[i].Found = t.redactor.Conceal(v.Expected), t.redactor.Conceal(v.Found)
 	}
 	t.record.Trial.AddPhase(*phase, report)
 	t.phase = nil

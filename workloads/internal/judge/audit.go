@@ -11,7 +11,7 @@ import (
 )
 
 // Violation is a state that is wrong.
-type Violation struct{ Kind, Object, Expected string }
+type Violation struct{ Kind, Object, Expected, Resource, Field, Rule, Found string }
 
 // The kinds of violation.
 const (
@@ -50,12 +50,13 @@ func (a *audit) run() {
 	p := a.parent
 	switch {
 	case p.live == nil && p.wanted:
-		a.report(nil, Missing, "it exists")
+		a.report(nil, Missing, "it exists", nil)
 	case p.live == nil:
 	case p.live.GetDeletionTimestamp() != nil:
-		a.report(nil, Stuck, fmt.Sprintf("it is gone once deleted, but has the finalizers %v", p.live.GetFinalizers()))
+		v, has := a.report(nil, Stuck, "it is gone once deleted", nil), fmt.Sprintf("has the finalizers %v", p.live.GetFinalizers())
+		v.Expected, v.Found = v.Rule+", but "+has, "it "+has
 	case p.refErr != nil:
-		a.report(nil, Stale, fmt.Sprintf("its refs can be followed (%v)", p.refErr))
+		a.report(nil, Stale, "its refs can be followed", p.refErr)
 	case p.Set.Defaulted:
 		a.checkGeneration()
 	case p.Set.Judged():
@@ -73,7 +74,7 @@ func (a *audit) checkChildren(child *spec.Child) {
 	kept := []any{}
 	for _, c := range a.childrenOf(a.parent, child) {
 		if c.orphaned(a.parent) {
-			a.report(child, Leaked, "it is gone with the "+a.parent.Set.Kind.Kind+" that it was made for")
+			a.report(child, Leaked, "it is gone with the "+a.parent.Set.Kind.Kind+" that it was made for", nil)
 			continue
 		}
 		if a.scope == nil {
@@ -82,9 +83,9 @@ func (a *audit) checkChildren(child *spec.Child) {
 		a.scope.Values["child"] = c.Object
 		switch allowed, err := a.holds(child.Allowed, checkID{child, c.GetUID(), "(allowed)"}); {
 		case !allowed:
-			a.report(child, Leaked, explain("it is gone, as its "+a.parent.Set.Kind.Kind+" has no use for it", err))
+			a.report(child, Leaked, "it is gone, as its "+a.parent.Set.Kind.Kind+" has no use for it", err)
 		case c.GetDeletionTimestamp() != nil:
-			a.report(child, Stuck, "it is gone once deleted")
+			a.report(child, Stuck, "it is gone once deleted", nil)
 		default:
 			kept = append(kept, c.Object)
 			a.check(child, c.GetUID(), child.Rules)
@@ -96,7 +97,7 @@ func (a *audit) checkChildren(child *spec.Child) {
 	a.scope.Values[child.Variable] = kept
 	if len(kept) == 0 {
 		if required, err := a.holds(child.Required, checkID{child, "", "(required)"}); required || err != nil {
-			a.report(child, Missing, explain("it exists", err))
+			a.report(child, Missing, "it exists", err)
 		}
 	}
 }
@@ -104,7 +105,7 @@ func (a *audit) checkChildren(child *spec.Child) {
 func (a *audit) check(child *spec.Child, uid types.UID, rules []spec.Rule) {
 	for _, rule := range rules {
 		if holds, err := a.holds(rule.Check, checkID{child, uid, rule.Expected}); !holds {
-			a.report(child, Stale, explain(rule.Expected, err))
+			a.report(child, Stale, rule.Expected, err)
 			return
 		}
 	}
@@ -126,15 +127,17 @@ func (a *audit) evaluate(condition *expr.Program) (bool, error) {
 	return holds, err
 }
 
-func explain(expected string, err error) string {
-	if err == nil {
-		return expected
+// report adds a violation of the parent, or of a child, and returns it. err is why the rule could not be evaluated.
+func (a *audit) report(child *spec.Child, kind, rule string, err error) *Violation {
+	v := Violation{Kind: kind, Object: a.parent.describe(child), Expected: rule, Rule: rule, Resource: a.parent.Set.Kind.Kind}
+	if child != nil {
+		v.Resource = child.Kind.Kind
 	}
-	return fmt.Sprintf("%s (%v)", expected, err)
-}
-
-func (a *audit) report(child *spec.Child, kind, expected string) {
-	a.found = append(a.found, Violation{Kind: kind, Object: a.parent.describe(child), Expected: expected})
+	if err != nil {
+		v.Expected = fmt.Sprintf("%s (%v)", rule, err)
+	}
+	a.found = append(a.found, v)
+	return &a.found[len(a.found)-1]
 }
 
 func (p *parent) describe(child *spec.Child) string {

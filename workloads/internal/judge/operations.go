@@ -135,7 +135,7 @@ func (j *Judge) checkpoint(c *history.Checkpoint) *Report {
 	}
 	if j.state != nil {
 		for _, u := range j.state.Unmet() {
-			report.Violations = append(report.Violations, Violation{Kind: u.Violation, Object: u.Object(), Expected: u.Mismatch()})
+			report.Violations = append(report.Violations, Violation{Kind: u.Violation, Object: u.Object(), Expected: u.Mismatch(), Resource: u.Kind, Field: u.Field, Found: u.Found})
 		}
 	}
 	return &report
