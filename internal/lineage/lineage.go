@@ -45,6 +45,8 @@ type Node struct {
 	// Object is its latest state, or its last if it is Gone.
 	Object history.Object
 	Gone   bool
+	// Appeared is when its latest incarnation was first seen, and Changed when it last changed.
+	Appeared, Changed time.Duration
 	// The fields below stand as of the latest checkpoint. Parent is a place in the plan's objects, or None.
 	Parent int
 	Link   Link
@@ -140,7 +142,10 @@ func (t *Tracker) changed(c *history.Change, at time.Duration) {
 	onlyTimes := !c.Deleted && !n.Gone && n.Object != nil && history.SameButTimes(n.Object, c.Object)
 	newStatus := !n.Gone && n.Object != nil && !reflect.DeepEqual(n.Object["status"], c.Object["status"])
 	t.changes = append(t.changes, Change{Node: n, At: at, OnlyTimes: onlyTimes, NewStatus: newStatus})
-	n.Object, n.Gone = c.Object, c.Deleted
+	if n.Object == nil || n.Gone {
+		n.Appeared = at
+	}
+	n.Object, n.Gone, n.Changed = c.Object, c.Deleted, at
 	if i := t.planned(c.Kind, c.Namespace, c.Name); i != None {
 		t.uids[c.Object.Unstructured().GetUID()] = i
 	}

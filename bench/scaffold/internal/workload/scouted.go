@@ -82,7 +82,7 @@ func paceOf(all []probes, s *survey.Survey) time.Duration {
 func isRestless(s *survey.Survey) bool {
 	inVain := 0
 	for _, name := range s.Unsettled {
-		inVain += oneIf(s.Phases[name].Barren >= s.Phases[name].Took/2)
+		inVain += oneIf(s.Phases[name].SinceLastCreate >= s.Phases[name].Took/2)
 	}
 	return inVain >= 2 || s.NoApplication && len(s.Unsettled) > 0
 }

@@ -10,8 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lineage"
 )
 
 // Family is one of the workload's objects, with what was made for it.
@@ -92,68 +94,52 @@ func (f Family) SameStatus(other Family) bool {
 	return f.Object == nil || other.Object == nil || reflect.DeepEqual(f.Object.Object["status"], other.Object.Object["status"])
 }
 
-// state is the cluster as far as it is recorded.
-type state struct {
-	live    map[history.Ref]*unstructured.Unstructured
-	uids    map[history.Ref]types.UID // the latest, also of what is gone
-	changed map[types.UID]time.Duration
-	lastNew time.Duration
-}
-
-func newState() state {
-	return state{live: map[history.Ref]*unstructured.Unstructured{}, uids: map[history.Ref]types.UID{}, changed: map[types.UID]time.Duration{}}
-}
-
-func (s *state) apply(c *history.Change, at time.Duration) {
-	if c.Bookkeeping() {
-		return
-	}
-	object := c.Object.Unstructured()
-	if s.uids[c.Ref] != object.GetUID() {
-		s.lastNew = at
-	}
-	s.live[c.Ref], s.uids[c.Ref], s.changed[object.GetUID()] = object, object.GetUID(), at
-	if c.Deleted {
-		delete(s.live, c.Ref)
-	}
-}
-
-func (s *state) familyOf(parent history.Ref, since time.Duration) Family {
-	f, owned := Family{Object: s.live[parent]}, map[types.UID][]*unstructured.Unstructured{}
-	for ref, object := range s.live {
-		owners := object.GetOwnerReferences()
-		for _, owner := range owners {
-			owned[owner.UID] = append(owned[owner.UID], object)
+// familyOf gathers the objects that a workload's `children` would select: by an owner's UID, or by a label.
+func (r *reader) familyOf(parent history.Ref) (f Family) {
+	var uid types.UID
+	var children []*lineage.Node
+	owned := map[types.UID][]*lineage.Node{}
+	for n := range r.lineage.Nodes() {
+		object := n.Object.Unstructured()
+		if n.Ref == parent {
+			uid = object.GetUID()
 		}
-		if len(owners) > 0 || ref == parent || parent.Namespace != "" && ref.Namespace != parent.Namespace {
-			continue
-		}
-		if label := labelHolding(object, parent.Name); label != "" {
-			f.Children = append(f.Children, Child{object, label})
+		switch owners := object.GetOwnerReferences(); {
+		case n.Gone:
+		case n.Ref == parent:
+			f.Object = object
+		case len(owners) > 0:
+			for _, owner := range owners {
+				owned[owner.UID] = append(owned[owner.UID], n)
+			}
+		case (parent.Namespace == "" || n.Namespace == parent.Namespace) && labelHolding(object, parent.Name) != "":
+			children = append(children, n)
 		}
 	}
-	for _, object := range owned[s.uids[parent]] {
-		f.Children = append(f.Children, Child{Unstructured: object})
+	seen := map[types.UID]bool{}
+	var visit func(*lineage.Node)
+	visit = func(n *lineage.Node) {
+		if uid := n.Object.Unstructured().GetUID(); !seen[uid] {
+			seen[uid], f.Size, f.Took = true, f.Size+1, max(f.Took, n.Changed-r.began)
+			for _, below := range owned[uid] {
+				visit(below)
+			}
+		}
+	}
+	// The cluster makes children for a built-in object too, such as a Deployment's ReplicaSets.
+	builtIn := scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(parent.APIVersion, parent.Kind))
+	for i, n := range slices.Concat(children, owned[uid]) {
+		c := Child{Unstructured: n.Object.Unstructured()}
+		if visit(n); i < len(children) {
+			c.Label = labelHolding(c.Unstructured, parent.Name)
+		}
+		if n.Made || !builtIn {
+			f.Children = append(f.Children, c)
+		}
 	}
 	slices.SortFunc(f.Children, func(a, b Child) int {
 		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
-
-	seen := map[types.UID]bool{}
-	var visit func(types.UID)
-	visit = func(uid types.UID) {
-		if seen[uid] {
-			return
-		}
-		seen[uid], f.Took = true, max(f.Took, s.changed[uid]-since)
-		for _, object := range owned[uid] {
-			visit(object.GetUID())
-		}
-	}
-	for _, child := range f.Children {
-		visit(child.GetUID())
-	}
-	f.Size = len(seen)
 	return f
 }
 

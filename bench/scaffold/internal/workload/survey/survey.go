@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lineage"
@@ -29,8 +28,8 @@ type Survey struct {
 // Phase is how things stood at a checkpoint.
 type Phase struct {
 	Took time.Duration
-	// Barren is how much of the end of that passed with no new object.
-	Barren time.Duration
+	// SinceLastCreate is how much of the end of that passed with no new object.
+	SinceLastCreate time.Duration
 	// Families is by the set's name.
 	Families map[string]Family
 }
@@ -41,7 +40,6 @@ func (s *Survey) At(phase, set string) Family { return s.Phases[phase].Families[
 type reader struct {
 	Survey
 	header  *history.Header
-	state   state
 	lineage *lineage.Tracker
 
 	phase     string
@@ -53,8 +51,8 @@ type reader struct {
 // Read takes all that there is of a history, which need not reach the end of its plan.
 func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
 	r := &reader{
-		Survey: Survey{Phases: map[string]Phase{}, Read: map[schema.GroupResource]bool{}},
-		state:  newState(), lineage: lineage.New(nil), operation: map[int]string{},
+		Survey:  Survey{Phases: map[string]Phase{}, Read: map[schema.GroupResource]bool{}},
+		lineage: lineage.New(nil), operation: map[int]string{},
 	}
 	for e, err := range events {
 		if err != nil {
@@ -85,38 +83,24 @@ func (r *reader) apply(e history.Event) {
 		r.refused[e.Sent.Object][r.operation[e.Sent.Object]] = e.Sent.Refused
 	case e.Request != nil && e.Request.Status < http.StatusMultipleChoices:
 		r.request(e.Request)
-	case e.Change != nil:
-		r.state.apply(e.Change, e.At)
 	case e.Checkpoint != nil:
-		phase := Phase{Took: e.At - r.began, Barren: e.At - max(r.began, r.state.lastNew), Families: map[string]Family{}}
+		phase := Phase{Took: e.At - r.began, SinceLastCreate: e.At - r.began, Families: map[string]Family{}}
+		for n := range r.lineage.Nodes() {
+			phase.SinceLastCreate = min(phase.SinceLastCreate, e.At-n.Appeared)
+		}
 		written := slices.DeleteFunc(r.lineage.Checkpoint(), func(c lineage.Change) bool { return !c.BySubject })
 		for i, parent := range lineage.ParentsOf(r.header) {
-			family := r.state.familyOf(parent.Ref, r.began)
+			family := r.familyOf(parent.Ref)
 			family.Refused = r.refused[i]
 			for _, c := range written {
 				if c.Node.Parent == i || parent.Kind == "Namespace" && c.Node.Namespace == parent.Name {
 					family.Writes++
 				}
 			}
-			if scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(parent.APIVersion, parent.Kind)) {
-				family.Children = r.madeBySubject(family.Children)
-			}
 			phase.Families[r.header.Objects[i].Set] = family
 		}
 		r.Phases[r.phase] = phase
 	}
-}
-
-// madeBySubject leaves out what the cluster makes for a built-in object, such as a Deployment's ReplicaSets.
-func (r *reader) madeBySubject(children []Child) (made []Child) {
-	for _, c := range children {
-		for n := range r.lineage.Nodes() {
-			if n.Made && n.Kind == c.GetKind() && n.Namespace == c.GetNamespace() && n.Name == c.GetName() {
-				made = append(made, c)
-			}
-		}
-	}
-	return made
 }
 
 func (r *reader) request(request *history.Request) {
