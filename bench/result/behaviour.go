@@ -20,6 +20,9 @@ type BehaviourChange struct {
 	Accepted bool `json:"accepted,omitempty"`
 }
 
+// VerbReact is the Verb of a [BehaviourChange] for a kind of child whose changes the side no longer follows. Resource is the kind.
+const VerbReact = "react to"
+
 // Example is the two values of a [BehaviourChange] in one object, with what is generated masked.
 type Example struct {
 	Object    string `json:"object,omitempty"`

@@ -78,3 +78,30 @@ var _ = DescribeTable("a Pod's parent", func(parent int, link lineage.Link, even
 	Entry("is none if the operation was long before", lineage.None, lineage.Unlinked,
 		operated(shop, 0), created("web-0", time.Minute), stored("Pod", "web-0", nil)),
 )
+
+var _ = DescribeTable("an object counts as the subject's", func(kind, recorded, group, requested string, made bool) {
+	tracker, change, request := lineage.New(nil), stored(kind, "net", nil), created("net", 0)
+	change.Change.Resource, request.Request.Group, request.Request.Resource = recorded, group, requested
+	tracker.Apply(request)
+	tracker.Apply(change)
+	Expect(tracker.Checkpoint()).To(HaveEach(HaveField("Node.Made", made)))
+},
+	Entry("by its recorded resource", "Index", "indices", "", "indices", true),
+	Entry("by no other", "Index", "indices", "", "indexes", false),
+	Entry("only in its own group", "Service", "services", "serving.knative.dev", "services", false),
+	Entry("by a usual plural in an older history", "NetworkPolicy", "", "", "networkpolicies", true),
+	Entry("or one with hyphens", "NetworkAttachmentDefinition", "", "", "network-attachment-definitions", true),
+)
+
+var _ = It("An object is followed through its incarnations", func() {
+	tracker := lineage.New(nil)
+	at := func(seconds time.Duration, deleted bool) lineage.Node {
+		e := stored("Pod", "web", nil)
+		e.At, e.Change.Deleted = seconds*time.Second, deleted
+		tracker.Apply(e)
+		return *tracker.Checkpoint()[0].Node
+	}
+	Expect(at(1, false)).To(HaveField("Appeared", time.Second))
+	Expect(at(2, true)).To(And(HaveField("Gone", true), HaveField("Appeared", time.Second), HaveField("Changed", 2*time.Second)))
+	Expect(at(3, false)).To(And(HaveField("Gone", false), HaveField("Appeared", 3*time.Second)))
+})

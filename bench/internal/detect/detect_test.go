@@ -52,6 +52,17 @@ var _ = Describe("one trial's findings", func() {
 		Expect(r.findings(result.FindingPolling)).To(ConsistOf(And(HaveField("Objects", 2), HaveField("Requests", 6.0))))
 	})
 
+	DescribeTable("call steady work a loop by its rate for each object", func(objects int, steady result.Steady, loops int) {
+		r.drive("work", "create", "widget", objects)
+		r.record.Phases[1].Steady = &steady
+		Expect(r.findings(result.FindingHotLoop)).To(HaveLen(loops))
+	},
+		Entry("for one", 1, result.Steady{Seconds: 1, Reconciles: 10}, 1),
+		Entry("for many", 10, result.Steady{Seconds: 1, Reconciles: 10}, 0),
+		Entry("with no metrics", 1, result.Steady{Seconds: 1, Requests: 10}, 1),
+		Entry("unless it retries", 1, result.Steady{Seconds: 1, Reconciles: 10, Errors: 10}, 0),
+	)
+
 	Describe("for a cache", func() {
 		const startUp, late = 100 * time.Millisecond, 1500 * time.Millisecond
 		watch := func(at time.Duration, q history.Request) { q.Verb = "watch"; r.request(at, q) }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -85,6 +86,58 @@ var _ = Describe("a side against the reference", func() {
 		Expect(learn.Compare(with("411").trials(1, 1), with("3782").trials(2, 1), "base").Behaviour).To(BeEmpty())
 		Expect(compare(with("411"), with("3782")).Behaviour).To(HaveLen(1))
 	})
+
+	DescribeTable("tells a value from a random ID, even with one trial", func(before, after string, changes int) {
+		with := func(id string) operator {
+			return operator{extra: func(*rand.Rand, int) map[string]any { return map[string]any{"id": id} }}
+		}
+		Expect(learn.Compare(with(before).trials(1, 1), with(after).trials(2, 1), "base").Behaviour).To(HaveLen(changes))
+	},
+		Entry(nil, "run-k3uoaz1e", "run-0yiqmwpa", 0),
+		Entry(nil, "k3uoaz1e", "bcdfghjk", 0),
+		Entry(nil, "run-k2x7b", "run-f6hdx", 0),
+		Entry(nil, "Ready", "Error", 1),
+		Entry(nil, "web:1.25", "web:1.26", 1),
+		Entry(nil, "db-pgsql", "db-mssql", 1),
+		Entry("an image's digest", "web@sha256:"+strings.Repeat("0a", 32), "web@sha256:"+strings.Repeat("1b", 32), 1),
+	)
+
+	It("gives both names of a renamed child, even with one trial", func() {
+		for _, trials := range []int{1, 3} {
+			found := learn.Compare(operator{suffix: "-pgsql"}.trials(1, trials), operator{suffix: "-mssql"}.trials(2, trials), "base")
+			Expect(tally(found)).To(BeEmpty())
+			Expect(found.Behaviour).To(ConsistOf(result.BehaviourChange{
+				Phase: "populate", Name: "Deployment", Resource: "Deployment", Objects: widgets, Of: widgets,
+				Example: result.Example{Object: "Deployment of default/widget-0", Reference: "named widget-0-pgsql", Value: "named widget-0-mssql"},
+			}))
+		}
+	})
+
+	It("lacks the children of an object that gets none, but may give an object its first", func() {
+		Expect(tally(compare(operator{}, operator{makesNothing: true}))).To(HaveKeyWithValue("populate missing Deployment", widgets))
+		Expect(tally(compare(operator{makesNothing: true}, operator{}))).To(BeEmpty())
+		Expect(tally(learn.Mended(operator{makesNothing: true}.trials(1, 3), operator{}.trials(2, 3), "head"))).To(BeEmpty())
+	})
+
+	DescribeTable("ignores a kind", func(sources string, want ...string) {
+		log := func(sources string) (lines []byte) {
+			for source := range strings.SplitSeq(sources, ",") {
+				lines = fmt.Appendf(lines, `{"msg":"Starting EventSource","source":"kind source: %s"}`+"\n", source)
+			}
+			return lines
+		}
+		var names []string
+		for _, c := range learn.Ignored(log("*v1.Widget,*v1.Deployment,*v1.Pod"), log(sources), operator{}.trials(1, 1)[0]) {
+			names = append(names, c.Name)
+		}
+		Expect(names).To(ConsistOf(want))
+	},
+		Entry("of child that only the reference follows", "*v1.Widget", "react to Deployment"),
+		Entry("not if it makes none", "*v1.Widget,*v1.Deployment"),
+		Entry("not if it follows the metadata", "*v1.Widget,*v1.PartialObjectMetadata[apps/v1 Deployment]"),
+		Entry("not if a new source names no kind", "*v1.Widget,*unstructured.Unstructured"),
+		Entry("not if its log names no source", ""),
+	)
 
 	It("masks a part of a UID, even with one trial", func() {
 		named := operator{extra: func(random *rand.Rand, _ int) map[string]any {

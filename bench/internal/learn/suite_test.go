@@ -36,6 +36,9 @@ type operator struct {
 	strays bool
 	// planSeed tells apart the plans of a run that varies the seed.
 	planSeed uint64
+	// makesNothing has no children, and suffix ends the name of each.
+	makesNothing bool
+	suffix       string
 	// childKind stands in for Deployment.
 	childKind string
 	// extra adds to each Deployment's spec.
@@ -65,8 +68,8 @@ func (c *cluster) uid() string {
 	return fmt.Sprintf("%08x-0000-4000-8000-%012x", c.random.Uint32(), c.random.Uint32())
 }
 
-func (c *cluster) store(kind string, widget int, metadata, spec map[string]any, deleted bool) {
-	metadata["name"], metadata["namespace"], metadata["resourceVersion"] = fmt.Sprint("widget-", widget), "default", strconv.Itoa(c.version)
+func (c *cluster) store(kind, name string, metadata, spec map[string]any, deleted bool) {
+	metadata["name"], metadata["namespace"], metadata["resourceVersion"] = name, "default", strconv.Itoa(c.version)
 	c.add(history.ChangeOf(history.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata, "spec": spec}.Unstructured(), deleted))
 }
 
@@ -76,10 +79,13 @@ func (c *cluster) drive(widget int, verb, child string) {
 
 func (c *cluster) setSize(widget int, verb string, size int64) {
 	c.drive(widget, verb, "")
-	c.store("Widget", widget, map[string]any{"uid": fmt.Sprint("w", widget)}, map[string]any{"size": size}, verb == "delete")
+	c.store("Widget", fmt.Sprint("widget-", widget), map[string]any{"uid": fmt.Sprint("w", widget)}, map[string]any{"size": size}, verb == "delete")
 }
 
 func (c *cluster) child(widget int, deleted bool) {
+	if c.makesNothing {
+		return
+	}
 	hashed := c.replicas[widget]
 	if c.hashStands {
 		hashed = 1
@@ -95,7 +101,7 @@ func (c *cluster) child(widget int, deleted bool) {
 	if c.extra != nil {
 		spec["extra"] = c.extra(c.random, widget)
 	}
-	c.store(cmp.Or(c.childKind, "Deployment"), widget, metadata, spec, deleted)
+	c.store(cmp.Or(c.childKind, "Deployment"), fmt.Sprint("widget-", widget, c.suffix), metadata, spec, deleted)
 }
 
 func (c *cluster) write(widget int, verb string, replicas int64) {
@@ -103,7 +109,7 @@ func (c *cluster) write(widget int, verb string, replicas int64) {
 	if c.replicas[widget] = replicas; verb == "create" {
 		c.uids[widget], status = c.uid(), http.StatusCreated
 	}
-	c.add(history.Event{Request: &history.Request{Verb: verb, Resource: strings.ToLower(cmp.Or(c.childKind, "Deployment")) + "s", Namespace: "default", Name: fmt.Sprint("widget-", widget), Status: status, Changed: true}})
+	c.add(history.Event{Request: &history.Request{Verb: verb, Resource: strings.ToLower(cmp.Or(c.childKind, "Deployment")) + "s", Namespace: "default", Name: fmt.Sprint("widget-", widget, c.suffix), Status: status, Changed: true}})
 	c.child(widget, false)
 }
 
