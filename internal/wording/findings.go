@@ -97,7 +97,7 @@ func steadyWork(f result.SideFinding, when string) (evidence, remedy string) {
 	case f.Kind == result.FindingPolling:
 		return "It polls: " + rates(60) + " a minute, " + where, "If it waits for an object of the cluster, watch that instead."
 	case f.Rollouts > 0:
-		return "It is in a hot loop that rewrites " + f.Field + ": " + prose.Count(f.Rollouts, "rollout") + " that no change asked for, " + where,
+		return "It is in a hot loop that rewrites " + f.Field + ": " + prose.Count(f.Rollouts, "rollout") + " with nothing changed, " + where,
 			"Each one restarts Pods. Build the same template every time: sort what comes from a map, and leave out the time."
 	case f.Field == "":
 		return "It is in a hot loop: " + rates(1) + " a second " + where, "Requeue after a longer time, or wait for an event."

@@ -174,7 +174,7 @@ func (r *recording) reconcile(parent *unstructured.Unstructured) {
 	owned := func(apiVersion, kind, name string, owner *unstructured.Unstructured) *unstructured.Unstructured {
 		object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
 		object.SetName(name)
-		object.SetOwnerReferences([]metav1.OwnerReference{{Kind: owner.GetKind(), UID: owner.GetUID()}})
+		object.SetOwnerReferences([]metav1.OwnerReference{{Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID()}})
 		return object
 	}
 	r.now += r.pace
