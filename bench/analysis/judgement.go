@@ -39,6 +39,7 @@ func (j Judgement) Compare(reference, side int) *judge.Comparison {
 func (a *analyzer) compare(reference, side *side) *judge.Comparison {
 	c := a.design.Compare(reference.trials, side.trials)
 	c.Limited = side.newlyLimited(reference)
+	c.ReactsToLess = reference == a.sides[0] && a.reactsToLess(side)
 	c.Wrong = c.Wrong || side.runaways() > 0 || // The trials that are left are its cheapest.
 		slices.ContainsFunc(side.crashesAgainst(reference), func(c result.Crash) bool { return c.New }) ||
 		slices.ContainsFunc(side.findingsAgainst(reference), result.SideFinding.Fails)

@@ -45,6 +45,11 @@ func (a *analyzer) learn() error {
 		found := learn.Compare(reference.histories, side.histories, reference.Name)
 		side.behaviour = slices.Concat(side.behaviour, found.Behaviour, learn.Vanished(reference.records, side.records))
 		a.addLearned(side, found.Violations)
+		if len(reference.records) > 0 && len(side.records) > 0 {
+			before, _ := a.folder.ReadCapture(reference.records[0], result.LogFile) // A trial without one shows nothing.
+			after, _ := a.folder.ReadCapture(side.records[0], result.LogFile)
+			side.behaviour = append(side.behaviour, learn.Ignored(before, after, side.histories[0])...)
+		}
 	}
 	// With more sides, one's word against the reference would count for all.
 	if len(a.sides) == 2 {
@@ -110,6 +115,11 @@ func (a *analyzer) addLearned(side *side, found [][]result.Violation) {
 func (a *analyzer) accepts(name string) bool {
 	gate := a.folder.Run.Gate
 	return gate != nil && slices.ContainsFunc(gate.Accept, func(pattern string) bool { return judge.Pattern(pattern).Matches(name) })
+}
+
+// reactsToLess reports whether a side ignores a kind of child that the reference follows, and the gate does not accept that.
+func (a *analyzer) reactsToLess(side *side) bool {
+	return slices.ContainsFunc(side.behaviour, func(c result.BehaviourChange) bool { return c.Verb == result.VerbReact && !a.accepts(c.Name) })
 }
 
 // accept keeps an accepted violation in sight.

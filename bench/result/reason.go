@@ -24,10 +24,12 @@ const (
 	LowerButForbidden      ReasonCode = "lower-but-forbidden"
 	LowerButLimited        ReasonCode = "lower-but-limited"
 	LowerButLacksMetrics   ReasonCode = "lower-but-lacks-metrics"
+	LowerButReactsToLess   ReasonCode = "lower-but-reacts-to-less"
 	LowerButPartlyMeasured ReasonCode = "lower-but-partly-measured"
 )
 
 // Lower reports whether the row would be better, were its side correct and fully measured.
 func (c ReasonCode) Lower() bool {
-	return c == LowerButWrong || c == LowerButForbidden || c == LowerButLimited || c == LowerButLacksMetrics || c == LowerButPartlyMeasured
+	return c == LowerButWrong || c == LowerButForbidden || c == LowerButLimited || c == LowerButLacksMetrics ||
+		c == LowerButReactsToLess || c == LowerButPartlyMeasured
 }

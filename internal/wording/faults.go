@@ -108,7 +108,9 @@ func (s summary) behaviour(side int) []Line {
 			objects = fmt.Sprintf("%d of %s", c.Objects, prose.Count(c.Of, "object"))
 		}
 		text := fmt.Sprintf("%s: %s → %s, in %s at %s.", c.Name, c.Example.Reference, c.Example.Value, objects, c.Phase)
-		if c.Verb != "" {
+		if c.Verb == result.VerbReact {
+			text = fmt.Sprintf("It no longer reacts to changes in its %s objects, which %s does.", c.Resource, s.Sides[0])
+		} else if c.Verb != "" {
 			text = fmt.Sprintf("It never asks to %s, which %s does.", c.Name, s.Sides[0])
 		}
 		switch gate := s.run.Gate; {

@@ -87,6 +87,8 @@ func reason(code result.ReasonCode, samples, trials int) string {
 		return "lower, but this side was held up by a limit of the cluster"
 	case result.LowerButLacksMetrics:
 		return "lower, but this side lacks metrics or profiles that the reference serves"
+	case result.LowerButReactsToLess:
+		return "lower, but this side no longer reacts to a kind of its children"
 	case result.LowerButPartlyMeasured:
 		return fmt.Sprintf("lower, but measured in only %d of this side's %d trials", samples, trials)
 	}

@@ -42,6 +42,8 @@ type Comparison struct {
 	// LacksMetrics is set if the side has stopped serving metrics or profiles. That alone saves goroutines, heap and
 	// CPU, so no row of it is better either.
 	LacksMetrics bool
+	// ReactsToLess is for the caller to set, if the side no longer follows a kind of child. That saves the work of repairing it.
+	ReactsToLess bool
 
 	design          Design
 	reference, side []*measure.Trial
@@ -168,6 +170,8 @@ func (c *Comparison) setVerdict(r *row, setSize int) {
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButForbidden
 	case c.LacksMetrics:
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButLacksMetrics
+	case c.ReactsToLess:
+		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButReactsToLess
 	case len(v.Samples) < len(c.side):
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButPartlyMeasured
 	}
