@@ -109,7 +109,7 @@ func (s summary) behaviour(side int) []Line {
 		}
 		text := fmt.Sprintf("%s: %s → %s, in %s at %s.", c.Name, c.Example.Reference, c.Example.Value, objects, c.Phase)
 		if c.Verb == result.VerbReact {
-			text = fmt.Sprintf("It no longer reacts to changes in its %s objects, which %s does.", c.Resource, s.Sides[0])
+			text = fmt.Sprintf("It ignores changes in its %s objects, to which %s reacts.", c.Resource, s.Sides[0])
 		} else if c.Verb != "" {
 			text = fmt.Sprintf("It never asks to %s, which %s does.", c.Name, s.Sides[0])
 		}
