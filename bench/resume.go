@@ -66,10 +66,6 @@ func reopen(dir string, wanted result.Run) (*result.Folder, error) {
 		return nil, fmt.Errorf("%s %w: %w", dir, ErrNotResumable, err)
 	}
 	stored := folder.Run
-	// A command with no number of trials used to mean the default one.
-	if wanted.Adaptive != nil && stored.Adaptive == nil && stored.Trials == DefaultTrials {
-		wanted.Adaptive, wanted.Trials = nil, DefaultTrials
-	}
 	if why := unlike(stored, wanted); why != "" {
 		return nil, errUnlike(dir, why)
 	}

@@ -64,12 +64,11 @@ var _ = Describe("a run's folder", func() {
 		Expect(result.Open(o.Out)).To(HaveField("Run.PlanHash", o.Plan.Hash()))
 	})
 
-	It("of six fixed trials is completed as such by a command that would now add rounds", func() {
+	It("of fixed trials is not completed by a command that would add rounds", func() {
 		o.Resume, o.Trials = true, DefaultTrials
 		Expect(openAndRelease()).To(Succeed())
 		o.Adaptive, o.Trials = &Limits{}, 3
-		Expect(openAndRelease()).To(Succeed())
-		Expect(result.Open(o.Out)).To(And(HaveField("Run.Adaptive", BeNil()), HaveField("Run.Trials", 6)))
+		Expect(openAndRelease()).To(MatchError(ContainSubstring("only one of them has a fixed number of trials")))
 	})
 
 	It("is resumed with another limit of time, but not of rounds", func() {

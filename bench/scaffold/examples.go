@@ -29,7 +29,7 @@ func (r *repository) page(name string) *manifest {
 		text, err := os.ReadFile(r.abs(name))
 		for _, block := range codeBlock.FindAllStringSubmatch(string(text), -1) {
 			body := strings.ReplaceAll("\n"+ellipsis.ReplaceAllString(block[2], ""), "\n"+block[1], "\n")
-			found, _ := yamlfile.DecodeManifests(name, strings.NewReader(body))
+			found, _ := yamlfile.ManifestReader{}.Decode(name, strings.NewReader(body))
 			all = append(all, found...)
 		}
 		return all, err

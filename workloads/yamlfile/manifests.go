@@ -74,11 +74,6 @@ func ReadManifestTree(path string) ([]*unstructured.Unstructured, error) {
 	return Installation(nil).readTree(path)
 }
 
-// DecodeManifests is [ManifestReader.Decode].
-func DecodeManifests(name string, in io.Reader) ([]*unstructured.Unstructured, error) {
-	return ManifestReader{}.Decode(name, in)
-}
-
 // Read reads the objects in a file, or in the YAML and JSON files of a folder. It passes over documents that are
 // none, such as kustomize's.
 func (r ManifestReader) Read(path string) ([]*unstructured.Unstructured, error) {
