@@ -16,7 +16,7 @@ func (p design) phases(needs []string) []phase {
 	if p.restart {
 		restarting.add("{subject: restart}")
 	}
-	return slices.DeleteFunc([]phase{
+	return slices.DeleteFunc(slices.Concat([]phase{
 		{Name: "idle", Steps: steps{`{wait: "${params.idle}"}`}},
 		{Name: "populate", Steps: p.populate(needs)},
 		{Name: "foreign", Comment: "they stay until drain, as on a real cluster", Steps: p.addForeign()},
@@ -24,9 +24,7 @@ func (p design) phases(needs []string) []phase {
 		{Name: "updates", Comment: "one at a time, which gives steady counts", Steps: p.updates()},
 		{Name: "churn", Comment: "at a fixed rate, whether or not the operator keeps up", Steps: p.churn()},
 		{Name: "rest", Comment: "what it holds and spends with nothing to do", Steps: steps{`{wait: "${params.rest}"}`}},
-		{Name: "drift", Comment: "children are edited and deleted behind its back", Steps: p.drift()},
-		{Name: "drain", Steps: p.drain(needs)},
-	}, func(p phase) bool { return len(p.Steps) == 0 })
+	}, p.drift(), []phase{{Name: "drain", Steps: p.drain(needs)}}), func(p phase) bool { return len(p.Steps) == 0 })
 }
 
 func (p design) populate(needs []string) (all steps) {
@@ -97,15 +95,18 @@ func (p design) churn() (all steps) {
 	return all
 }
 
-// drift does to one object of each set what the scouting trial did, in the same order.
-func (p design) drift() (all steps) {
+// drift does to one object of each set what the scouting trial did, in the same order. Each kind of deletion ends at a
+// checkpoint, because the reconcile for the next would restore a child whose watch is lost.
+func (p design) drift() []phase {
+	var first steps
 	for _, s := range p.sets {
 		for _, c := range s.children {
 			if c.edit != "" {
-				all.add("{update: %s, mutation: edit-%s, count: 1, as: edit-%[2]s}", s.set, c.name())
+				first.add("{update: %s, mutation: edit-%s, count: 1, as: edit-%[2]s}", s.set, c.name())
 			}
 		}
 	}
+	var later []phase
 	for stage := range stages {
 		var deletes steps
 		for _, s := range p.sets {
@@ -118,11 +119,14 @@ func (p design) drift() (all steps) {
 			}
 		}
 		if len(deletes) > 0 {
-			all.settle()
-			all = append(all, deletes...)
+			later = append(later, phase{Name: deleteStage(stage), Steps: deletes})
 		}
 	}
-	return all
+	if len(later) > 0 {
+		first.settle()
+		first, later = append(first, later[0].Steps...), later[1:]
+	}
+	return append([]phase{{Name: "drift", Comment: "children are edited and deleted behind its back", Steps: first}}, later...)
 }
 
 // drain is all or nothing, since what stayed would be taken for a leak.

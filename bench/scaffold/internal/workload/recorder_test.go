@@ -144,6 +144,7 @@ func (r *recording) send(op *workloads.Op) string {
 		if !own || !r.neverFinalizes {
 			r.remove(key)
 			r.remove("Deployment/" + op.Name)
+			r.remove("ConfigMap/" + op.Name)
 		}
 		return ""
 	default:

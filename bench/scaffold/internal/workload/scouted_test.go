@@ -70,6 +70,12 @@ var _ = Describe("The workload after a trial", func() {
 		Expect(s.Unchecked).To(BeFalse())
 	})
 
+	It("has a checkpoint between the deletions of two kinds of child", func() {
+		s := operator{hints: true, watches: []string{"/configmaps"}}.scout()
+		Expect(opsOf(s.Plan, "drift")).To(And(ContainElement(HavePrefix("delete deployment")), Not(ContainElement(HavePrefix("delete configmap")))))
+		Expect(opsOf(s.Plan, "delete-configmaps")).To(HaveExactElements(HavePrefix("delete configmap")))
+	})
+
 	It("steps over sizes that a webhook refuses", func() {
 		s := refusing("it must be odd", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o)%2 == 0 }).scout()
 		Expect(s.text).To(ContainSubstring("${[3,5][vars.size % 2]}"))
