@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -38,7 +39,8 @@ func baseWorkload(other result.BaseWorkload) []Line {
 	case len(other.Opening) == 0:
 		return tagged(Caution, "The workload was edited, and the run of the base's is missing.")
 	case other.Outcome == result.GateFailed:
-		return tagged(Wrong, edited+", and fails. "+other.Opening[min(1, len(other.Opening)-1)]+where)
+		_, first, _ := strings.Cut(other.Opening[min(1, len(other.Opening)-1)], ": ") // Its tag would be the second.
+		return tagged(Wrong, edited+". It fails: "+first+where)
 	case other.Outcome == result.GateInconclusive:
 		return tagged(Caution, edited+", and is inconclusive."+where)
 	}
