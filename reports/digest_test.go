@@ -168,7 +168,8 @@ var _ = Describe("The opening of a report", func() {
 	It("speaks of RFC-0004 only for a change to the controllers of Fission", func() {
 		Expect(newExample(6, "a", "b").ofFission().terminal()).To(MatchRegexp(`rfc/workers +9 +15`))
 		unrelated := newExample(6, "a", "b").ofFission()
-		unrelated.metric("rfc/workers").Values[1].Median = new(9.0)
+		workers := &unrelated.metric("rfc/workers").Values[1]
+		workers.Median, workers.Change.Estimate = new(9.0), 0
 		Expect(unrelated.terminal()).NotTo(ContainSubstring("RFC-0004"))
 		e := newExample(1, "a", "b")
 		e.folder.Run.Workload.Name, e.folder.Run.Sides[0].Module = "workload", "example.com/widgets/v2"
