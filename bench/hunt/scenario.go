@@ -146,7 +146,7 @@ func (p point) begin() workloads.Fault {
 		result.FaultRefusal: fault.RefuseWrite, result.FaultDowntime: fault.StopSubject, result.FaultRelist: fault.HoldWatches,
 		result.FaultLag: fault.HoldWatches, result.FaultNeverReady: fault.SlowPods,
 	}[p.kind]
-	return workloads.Fault{Kind: kind, When: fault.Trigger(p.write), Resource: p.resource, Pods: fault.Pods{Never: kind == fault.SlowPods}}
+	return workloads.Fault{Kind: kind, When: p.write, Resource: p.resource, Pods: fault.Pods{Never: kind == fault.SlowPods}}
 }
 
 func (p point) end() workloads.Fault {
