@@ -16,14 +16,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 var (
-	certificateKind = namespaced("cert-manager.io", "v1", "certificates", "Certificate")
-	issuerKind      = namespaced("cert-manager.io", "v1", "issuers", "Issuer")
-	certificateCRD  = cache.NewObjectName("", certificateKind.resource.GroupResource().String())
+	certManagerAPI  = schema.GroupVersion{Group: "cert-manager.io", Version: "v1"}
+	certificateKind = kube.NewKind(certManagerAPI, "Certificate", "certificates", namespaced)
+	issuerKind      = kube.NewKind(certManagerAPI, "Issuer", "issuers", namespaced)
+	certificateCRD  = cache.NewObjectName("", certificateKind.Resource.GroupResource().String())
 )
 
 // certificate is what is read of cert-manager's kind.
@@ -51,59 +55,50 @@ func readCertificate(obj *unstructured.Unstructured) (c certificate, ok bool) {
 // certManager gives each Certificate its Secret and its Ready condition.
 type certManager struct {
 	*cluster
-	loop         *loop[cache.ObjectName]
-	certificates *mirror[*unstructured.Unstructured]
+	certificates mirror[*unstructured.Unstructured]
 	root         func() (keyPair, error)
 }
 
-// newCertManager watches nothing until the cluster has the CRD, and then until ctx ends.
-func newCertManager(ctx context.Context, c *cluster, t *tasks) *certManager {
+// addCertManager watches nothing until the cluster has the CRD.
+func (c *cluster) addCertManager() {
 	cm := &certManager{cluster: c}
-	cm.loop = newLoop(t, cm.sync)
 	cm.root = sync.OnceValues(func() (keyPair, error) { return sign(certificateSpec{CommonName: "simulated-ca", IsCA: true}, nil) })
-	cm.certificates = newMirror(&unstructured.Unstructured{}, listWatch(c.dynamic.Resource(certificateKind.resource)), func(obj *unstructured.Unstructured) []string {
+	cm.certificates = newMirror(c, certificateKind, &unstructured.Unstructured{}, listWatch(c.Dynamic.Resource(certificateKind.Resource)), func(obj *unstructured.Unstructured) []string {
 		wanted, _ := readCertificate(obj)
 		return []string{cache.NewObjectName(obj.GetNamespace(), wanted.Spec.SecretName).String()}
 	})
-	cm.certificates.handle(func(old, now *unstructured.Unstructured) { cm.loop.add(cache.MetaObjectToName(latest(old, now))) })
+	l := reconcile(c.tasks, cm.certificates, unlessDeleted(cm.sync))
 	secrets := c.metadataMirror(secretKind)
 	secrets.handle(func(old, now *metav1.PartialObjectMetadata) {
-		for _, obj := range cm.certificates.find(cache.MetaObjectToName(latest(old, now)).String()) {
-			cm.loop.add(cache.MetaObjectToName(obj))
-		}
+		wake(l, cm.certificates.find(keyOf(latest(old, now)))...)
 		if old == nil { // It may be an Issuer's CA.
-			cm.loop.retryFailed()
+			l.retryFailed()
 		}
 	})
 	watch := sync.OnceFunc(func() {
-		t.Go(func() { cm.certificates.run(ctx) })
-		t.Go(func() { secrets.run(ctx) })
+		c.tasks.Go(func() { cm.certificates.run(c.tasks.life) })
+		c.tasks.Go(func() { secrets.run(c.tasks.life) })
 	})
 	c.crds.handle(func(_, now *apiextensionsv1.CustomResourceDefinition) {
-		if _, served := customKind(now); served && now.Name == certificateCRD.Name {
+		if _, served := kube.CustomKind(now); served && now.Name == certificateCRD.Name {
 			watch()
 		}
 	})
-	return cm
 }
 
-func (cm *certManager) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
-	obj, ok := cm.certificates.get(name)
-	if !ok || obj.GetDeletionTimestamp() != nil {
-		return 0, nil
-	}
+func (cm *certManager) sync(ctx context.Context, obj *unstructured.Unstructured) (time.Duration, error) {
 	wanted, ok := readCertificate(obj)
 	if !ok {
 		return 0, nil
 	}
-	if err := cm.fillSecret(ctx, name, wanted.Spec); err != nil {
+	if err := cm.fillSecret(ctx, cache.MetaObjectToName(obj), wanted.Spec); err != nil {
 		return 0, err
 	}
 	return 0, cm.markReady(ctx, obj, wanted.Status.Conditions)
 }
 
 func (cm *certManager) fillSecret(ctx context.Context, name cache.ObjectName, spec certificateSpec) error {
-	secrets := cm.core.Secrets(name.Namespace)
+	secrets := cm.CoreV1().Secrets(name.Namespace)
 	secret, err := secrets.Get(ctx, spec.SecretName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spec.SecretName}, Type: corev1.SecretTypeTLS}
@@ -131,10 +126,10 @@ func (cm *certManager) fillSecret(ctx context.Context, name cache.ObjectName, sp
 
 // issuerOf returns the CA that an Issuer names. The simulator's own stands in for any other issuer, or an absent one.
 func (cm *certManager) issuerOf(ctx context.Context, namespace string, spec certificateSpec) (keyPair, error) {
-	if ref := spec.IssuerRef; ref.Name == "" || cmp.Or(ref.Kind, issuerKind.name) != issuerKind.name {
+	if ref := spec.IssuerRef; ref.Name == "" || cmp.Or(ref.Kind, issuerKind.Kind) != issuerKind.Kind {
 		return cm.root()
 	}
-	issuer, err := cm.dynamic.Resource(issuerKind.resource).Namespace(namespace).Get(ctx, spec.IssuerRef.Name, metav1.GetOptions{})
+	issuer, err := cm.Dynamic.Resource(issuerKind.Resource).Namespace(namespace).Get(ctx, spec.IssuerRef.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return cm.root()
 	} else if err != nil {
@@ -144,7 +139,7 @@ func (cm *certManager) issuerOf(ctx context.Context, namespace string, spec cert
 	if name == "" {
 		return cm.root()
 	}
-	secret, err := cm.core.Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+	secret, err := cm.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +153,7 @@ func (cm *certManager) markReady(ctx context.Context, obj *unstructured.Unstruct
 		return nil
 	}
 	subresource := []string{"status"}
-	if served, _ := apihelpers.GetSubresourcesForVersion(crd, certificateKind.resource.Version); served == nil || served.Status == nil {
+	if served, _ := apihelpers.GetSubresourcesForVersion(crd, certificateKind.Version); served == nil || served.Status == nil {
 		subresource = nil
 		meta.FindStatusCondition(conditions, ready.Type).ObservedGeneration++ // This very write raises the generation.
 	}
@@ -166,7 +161,7 @@ func (cm *certManager) markReady(ctx context.Context, obj *unstructured.Unstruct
 	if err != nil {
 		return err
 	}
-	reply, err := cm.dynamic.Resource(certificateKind.resource).Namespace(obj.GetNamespace()).Patch(ctx, obj.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
+	reply, err := cm.Dynamic.Resource(certificateKind.Resource).Namespace(obj.GetNamespace()).Patch(ctx, obj.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
 	if err == nil {
 		cm.certificates.awaitWrite(ctx, reply)
 	}

@@ -6,49 +6,48 @@ import (
 	"sync"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 // collector deletes objects whose owners are gone, and carries out foreground and orphaning deletes.
 type collector struct {
 	*cluster
-	graph *graph
-	loop  *loop[types.UID]
+	loop    *loop[types.UID]
+	graph   cache.ThreadSafeStore            // of nodes, by UID
+	removed func(node)                       // is told of each object that goes
+	stops   map[kube.Kind]context.CancelFunc // of its own mirrors
 
-	mu    sync.Mutex
-	kinds map[schema.GroupKind]*watchedKind
+	mu    sync.Mutex // also held while the graph changes
+	kinds map[schema.GroupKind]*store
 }
 
-// newCollector starts a mirror for the objects of each CRD, which runs until ctx ends.
-func newCollector(ctx context.Context, c *cluster, t *tasks) *collector {
-	gc := &collector{cluster: c, kinds: map[schema.GroupKind]*watchedKind{}}
-	gc.loop = newLoop(t, gc.sync)
-	gc.graph = newGraph(gc.loop.add)
-	follow(gc, podKind, c.pods, nil)
-	follow(gc, replicaSetKind, c.replicaSets, nil)
-	follow(gc, deploymentKind, c.deployments, nil)
-	follow(gc, statefulSetKind, c.statefulSets, nil)
-	follow(gc, daemonSetKind, c.daemonSets, nil)
-	follow(gc, revisionKind, c.revisions, nil)
-	follow(gc, jobKind, c.jobs, nil)
-	follow(gc, claimKind, c.claims, nil)
-	follow(gc, serviceKind, c.services, nil)
-	follow(gc, accountKind, c.accounts, nil)
-	follow(gc, namespaceKind, c.namespaces, nil)
-	follow(gc, nodeKind, c.nodes, nil)
-	follow(gc, volumeKind, c.volumes, nil)
-	follow(gc, priorityKind, c.priorities, nil)
-	c.crds.handle(func(old, now *apiextensionsv1.CustomResourceDefinition) { gc.observeCRD(ctx, old, now) })
+// newCollector follows the mirrors that exist by now, and starts one for the objects of each CRD.
+func newCollector(c *cluster) *collector {
+	gc := &collector{
+		cluster: c, graph: newIndex(ownerKeys), removed: func(node) {},
+		stops: map[kube.Kind]context.CancelFunc{}, kinds: map[schema.GroupKind]*store{},
+	}
+	gc.loop = newLoop(c.tasks, gc.sync)
+	for _, s := range c.stores {
+		gc.follow(s)
+	}
+	c.crds.handle(gc.observeCRD)
 	return gc
 }
 
+// finalizing reports whether an object's deletion waits on the finalizer.
+func finalizing(obj metav1.Object, finalizer string) bool {
+	return obj.GetDeletionTimestamp() != nil && slices.Contains(obj.GetFinalizers(), finalizer)
+}
+
 func (gc *collector) sync(ctx context.Context, uid types.UID) (time.Duration, error) {
-	n, ok := gc.graph.get(uid)
+	n, ok := gc.node(uid)
 	switch {
 	case !ok:
 		return 0, nil
@@ -63,8 +62,8 @@ func (gc *collector) sync(ctx context.Context, uid types.UID) (time.Duration, er
 }
 
 func (gc *collector) orphanDependents(ctx context.Context, owner node) error {
-	for _, dependent := range gc.graph.dependentsOf(owner) {
-		if err := gc.edit(ctx, dependent, disown(dependent, owner.GetUID())); err != nil {
+	for _, dependent := range gc.dependentsOf(owner) {
+		if err := dependent.store.patch(ctx, dependent, disown(dependent, owner.GetUID())); err != nil {
 			return err
 		}
 	}
@@ -73,7 +72,7 @@ func (gc *collector) orphanDependents(ctx context.Context, owner node) error {
 
 func (gc *collector) deleteDependents(ctx context.Context, owner node) error {
 	blocked := false
-	for _, dependent := range gc.graph.dependentsOf(owner) {
+	for _, dependent := range gc.dependentsOf(owner) {
 		if dependent.GetDeletionTimestamp() == nil {
 			gc.loop.add(dependent.GetUID())
 		}
@@ -109,10 +108,10 @@ func (gc *collector) collect(ctx context.Context, n node) error {
 		return nil
 	}
 	if len(keeping) > 0 {
-		return gc.edit(ctx, n, metadataPatch{OwnerReferences: keeping})
+		return n.store.patch(ctx, n, metadataPatch{OwnerReferences: keeping})
 	}
 	policy := metav1.DeletePropagationBackground
-	switch dependents := gc.graph.dependentsOf(n); {
+	switch dependents := gc.dependentsOf(n); {
 	case awaited && len(dependents) > 0:
 		policy = metav1.DeletePropagationForeground
 		// A dependent that is itself waiting may be waiting for this object, in a cycle.
@@ -125,7 +124,7 @@ func (gc *collector) collect(ctx context.Context, n node) error {
 	case slices.Contains(n.GetFinalizers(), metav1.FinalizerDeleteDependents):
 		policy = metav1.DeletePropagationForeground
 	}
-	return gc.remove(ctx, n.kind.kind, n.kind.mirror, n, metav1.DeleteOptions{PropagationPolicy: &policy})
+	return n.store.removeWith(ctx, n, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
 type ownerState int
@@ -138,22 +137,15 @@ const (
 )
 
 func (gc *collector) ownerState(ctx context.Context, dependent node, ref metav1.OwnerReference) (ownerState, error) {
-	k, ok := gc.kind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind())
-	if !ok || (k.namespaced && !dependent.kind.namespaced) {
+	owners := gc.storeOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind())
+	if owners == nil || (owners.kind.Namespaced && dependent.GetNamespace() == "") {
 		return ownerUnknowable, nil
 	}
-	owner, ok := gc.graph.ownerOf(dependent, ref)
+	owner, ok := gc.ownerOf(dependent, ref)
 	if !ok { // its mirror may merely be behind the dependent's
-		namespace := ""
-		if k.namespaced {
-			namespace = dependent.GetNamespace()
-		}
-		live, err := gc.meta.Resource(k.resource).Namespace(namespace).Get(ctx, ref.Name, metav1.GetOptions{})
-		switch {
-		case apierrors.IsNotFound(err) || (err == nil && live.UID != ref.UID):
-			return ownerAbsent, nil
-		case err != nil:
-			return ownerUnknowable, err
+		live, err := owners.live(ctx, dependent.GetNamespace(), ref.Name, ref.UID)
+		if live == nil {
+			return ownerAbsent, err
 		}
 		owner.Object = live
 	}
@@ -168,13 +160,9 @@ func (gc *collector) unblockOwners(ctx context.Context, n node) error {
 	for i := range refs {
 		refs[i].BlockOwnerDeletion = ptr.To(false)
 	}
-	return gc.edit(ctx, n, metadataPatch{OwnerReferences: refs})
+	return n.store.patch(ctx, n, metadataPatch{OwnerReferences: refs})
 }
 
 func (gc *collector) dropFinalizer(ctx context.Context, n node, finalizer string) error {
-	return gc.edit(ctx, n, metadataPatch{Finalizers: without(n.GetFinalizers(), func(f string) bool { return f == finalizer })})
-}
-
-func (gc *collector) edit(ctx context.Context, n node, patch metadataPatch) error {
-	return gc.patch(ctx, n.kind.kind, n.kind.mirror, n, patch)
+	return n.store.patch(ctx, n, metadataPatch{Finalizers: without(n.GetFinalizers(), func(f string) bool { return f == finalizer })})
 }

@@ -9,73 +9,53 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 )
 
-// daemonSetController keeps a Pod of each DaemonSet on each Node that it fits.
-type daemonSetController struct {
-	*cluster
-	family  family[*appsv1.DaemonSet, *corev1.Pod]
-	history history[*appsv1.DaemonSet]
-	loop    *loop[cache.ObjectName]
+// addDaemonSets keeps a Pod of each DaemonSet on each Node that it fits.
+func (c *cluster) addDaemonSets() *objectLoop {
+	l := reconcile(c.tasks, c.daemonSets, unlessDeleted(c.syncDaemonSet))
+	wakeParents(l, c.daemonSets, c.pods.store)
+	wakeParents(l, c.daemonSets, c.revisions.store)
+	c.nodes.handle(func(_, _ *corev1.Node) { wake(l, c.daemonSets.find(every)...) })
+	return l
 }
 
-func newDaemonSets(c *cluster, t *tasks) *daemonSetController {
-	dc := &daemonSetController{
-		cluster: c,
-		family:  newFamily(c, daemonSetKind, c.daemonSets, podKind, c.pods),
-		history: newHistory(c, daemonSetKind, c.daemonSets, revisionLabel),
-	}
-	dc.loop = newLoop(t, dc.sync)
-	dc.family.notify(dc.loop.add)
-	dc.history.notify(dc.loop.add)
-	c.nodes.handle(func(_, _ *corev1.Node) {
-		for _, set := range c.daemonSets.find(every) {
-			dc.loop.add(cache.MetaObjectToName(set))
-		}
-	})
-	return dc
-}
-
-func (dc *daemonSetController) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
-	set, ok := dc.daemonSets.get(name)
-	if !ok || set.DeletionTimestamp != nil {
-		return 0, nil
-	}
-	if err := errors.Join(dc.history.claim(ctx, set, set.Spec.Selector), dc.family.claim(ctx, set, set.Spec.Selector)); err != nil {
+func (c *cluster) syncDaemonSet(ctx context.Context, set *appsv1.DaemonSet) (time.Duration, error) {
+	h := history{c.revisions, parent{set, c.daemonSets.store, set.Spec.Selector}, revisionLabel}
+	if err := errors.Join(c.revisions.claim(ctx, h.parent, nil), c.pods.claim(ctx, h.parent, nil)); err != nil {
 		return 0, err
 	}
 	collisions := ptr.Deref(set.Status.CollisionCount, 0)
-	revision, err := dc.history.record(ctx, set, &set.Spec.Template, &collisions)
+	revision, err := h.record(ctx, &set.Spec.Template, &collisions)
 	if err != nil {
 		return 0, err
 	}
 	hash := revision.Labels[revisionLabel]
-	again := readinessOf(dc.family.owned(set), set.Spec.MinReadySeconds).again // before the step, which may miss it by a moment
-	err = dc.step(ctx, set, hash)
+	again := readinessOf(c.pods.ownedBy(set), set.Spec.MinReadySeconds).again // before the step, which may miss it by a moment
+	err = c.stepDaemonSet(ctx, set, hash)
 
-	next, pods := *set, dc.family.owned(set)
-	next.Status = daemonSetStatus(set, placements(set, dc.sortedNodes(), pods), hash)
+	next, pods := *set, c.pods.ownedBy(set)
+	next.Status = daemonSetStatus(set, placements(set, c.sortedNodes(), pods), hash)
 	if collisions > 0 {
 		next.Status.CollisionCount = &collisions
 	}
 	if !equality.Semantic.DeepEqual(next.Status, set.Status) {
-		err = errors.Join(err, write(ctx, dc.daemonSets, dc.apps.DaemonSets(set.Namespace).UpdateStatus, &next))
+		err = errors.Join(err, c.daemonSets.updateStatus(ctx, &next))
 	}
-	return again, errors.Join(err, dc.history.trim(ctx, set, *set.Spec.RevisionHistoryLimit, func(r *appsv1.ControllerRevision) bool {
+	return again, errors.Join(err, h.trim(ctx, *set.Spec.RevisionHistoryLimit, func(r *appsv1.ControllerRevision) bool {
 		return r.Name == revision.Name || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Labels[revisionLabel] == r.Labels[revisionLabel] })
 	}))
 }
 
-func (dc *daemonSetController) step(ctx context.Context, set *appsv1.DaemonSet, hash string) error {
-	create, remove := daemonStep(set, placements(set, dc.sortedNodes(), dc.family.owned(set)), hash)
+func (c *cluster) stepDaemonSet(ctx context.Context, set *appsv1.DaemonSet, hash string) error {
+	create, remove := daemonStep(set, placements(set, c.sortedNodes(), c.pods.ownedBy(set)), hash)
 	for _, node := range create[:min(len(create), podBurst)] {
-		if err := dc.createPod(ctx, newDaemonPod(set, dc.family.controllerRef(set), node, hash)); err != nil {
+		if err := c.pods.create(ctx, newDaemonPod(set, c.daemonSets.controllerRef(set), node, hash)); err != nil {
 			return err
 		}
 	}
-	return dc.removePods(ctx, remove)
+	return c.pods.remove(ctx, remove...)
 }
 
 func daemonSetStatus(set *appsv1.DaemonSet, places []placement, hash string) appsv1.DaemonSetStatus {

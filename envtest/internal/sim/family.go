@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -49,66 +50,59 @@ func parentKey(parent metav1.Object, selector *metav1.LabelSelector) string {
 	return anchorKey(parentPrefix, parent.GetNamespace(), selector)
 }
 
-// family is a kind of parent and the kind of children it controls by selector.
-type family[P, C object] struct {
-	cluster               *cluster
-	parentKind, childKind kind
-	parents               *mirror[P]
-	children              *mirror[C]
-	admits                func(P, C) bool // a condition beside the selector; may be nil
-}
-
-func newFamily[P, C object](c *cluster, parentKind kind, parents *mirror[P], childKind kind, children *mirror[C]) family[P, C] {
-	return family[P, C]{cluster: c, parentKind: parentKind, childKind: childKind, parents: parents, children: children}
-}
-
-// notify has a parent woken whenever it, a child of it or an orphan it might adopt changes.
-func (f family[P, C]) notify(wake func(cache.ObjectName)) {
-	f.parents.handle(func(old, now P) { wake(cache.MetaObjectToName(latest(old, now))) })
-	f.children.handle(func(old, now C) {
-		var absent C
-		for _, child := range []C{old, now} {
-			if child == absent {
+// wakeParents has a parent woken whenever a child of it, or an orphan that it might adopt, changes.
+func wakeParents[P object](l *objectLoop, parents mirror[P], children *store) {
+	children.handlers = append(children.handlers, func(old, now metav1.Object) {
+		for _, child := range []metav1.Object{old, now} {
+			if child == nil {
 				continue
 			}
-			if ref := metav1.GetControllerOfNoCopy(child); ref != nil && ref.Kind == f.parentKind.name {
-				wake(cache.NewObjectName(child.GetNamespace(), ref.Name))
+			if ref := metav1.GetControllerOfNoCopy(child); ref != nil && ref.Kind == parents.kind.Kind {
+				l.add(cache.NewObjectName(child.GetNamespace(), ref.Name))
 			}
 		}
-		if now == absent || metav1.GetControllerOfNoCopy(now) != nil {
+		if now == nil || metav1.GetControllerOfNoCopy(now) != nil {
 			return
 		}
-		if old == absent || metav1.GetControllerOfNoCopy(old) != nil || !maps.Equal(old.GetLabels(), now.GetLabels()) {
-			for _, parent := range f.parents.find(labelKeys(parentPrefix, now)...) {
-				wake(cache.MetaObjectToName(parent))
-			}
+		if old == nil || metav1.GetControllerOfNoCopy(old) != nil || !maps.Equal(old.GetLabels(), now.GetLabels()) {
+			wake(l, parents.find(labelKeys(parentPrefix, now)...)...)
 		}
 	})
 }
 
-func (f family[P, C]) owned(parent P) []C {
-	return f.children.find(ownedKey(parent.GetNamespace(), string(parent.GetUID())))
+// parent is an object that controls children by a selector.
+type parent struct {
+	metav1.Object
+	store    *store
+	selector *metav1.LabelSelector
 }
 
-// claim releases the children that no longer match the selector, and adopts the orphans that do.
-func (f family[P, C]) claim(ctx context.Context, parent P, labelSelector *metav1.LabelSelector) error {
-	selector, err := metav1.LabelSelectorAsSelector(labelSelector)
-	if err != nil || parent.GetDeletionTimestamp() != nil {
+func (s *store) controllerRef(owner metav1.Object) metav1.OwnerReference {
+	return *metav1.NewControllerRef(owner, s.kind.GroupVersionKind)
+}
+
+func (m mirror[C]) ownedBy(owner metav1.Object) []C {
+	return m.find(ownedKey(owner.GetNamespace(), string(owner.GetUID())))
+}
+
+// claim releases the children that no longer match the selector, and adopts the orphans that do. admits is a further
+// condition, and may be nil.
+func (m mirror[C]) claim(ctx context.Context, p parent, admits func(C) bool) error {
+	selector, err := metav1.LabelSelectorAsSelector(p.selector)
+	if err != nil || p.GetDeletionTimestamp() != nil {
 		return err
 	}
 	matches := func(child C) bool {
-		return selector.Matches(labels.Set(child.GetLabels())) && (f.admits == nil || f.admits(parent, child))
+		return selector.Matches(labels.Set(child.GetLabels())) && (admits == nil || admits(child))
 	}
-	for _, child := range f.owned(parent) {
-		if !matches(child) {
-			if err := f.cluster.patch(ctx, f.childKind, f.children, child, disown(child, parent.GetUID())); err != nil {
-				return err
-			}
+	for _, child := range without(m.ownedBy(p), matches) {
+		if err := m.patch(ctx, child, disown(child, p.GetUID())); err != nil {
+			return err
 		}
 	}
-	for _, orphan := range f.children.find(anchorKey(orphanPrefix, parent.GetNamespace(), labelSelector)) {
+	for _, orphan := range m.find(anchorKey(orphanPrefix, p.GetNamespace(), p.selector)) {
 		if orphan.GetDeletionTimestamp() == nil && matches(orphan) {
-			if err := f.adopt(ctx, parent, orphan); err != nil {
+			if err := m.adopt(ctx, p, orphan); err != nil {
 				return err
 			}
 		}
@@ -116,20 +110,13 @@ func (f family[P, C]) claim(ctx context.Context, parent P, labelSelector *metav1
 	return nil
 }
 
-func (f family[P, C]) adopt(ctx context.Context, parent P, orphan C) error {
+func (m mirror[C]) adopt(ctx context.Context, p parent, orphan C) error {
 	// The mirror may not show yet that this very parent is being deleted and has orphaned it.
-	live, err := f.cluster.meta.Resource(f.parentKind.resource).Namespace(parent.GetNamespace()).Get(ctx, parent.GetName(), metav1.GetOptions{})
-	if err != nil {
-		return err
+	live, err := p.store.live(ctx, p.GetNamespace(), p.GetName(), p.GetUID())
+	if live == nil || live.GetDeletionTimestamp() != nil {
+		return cmp.Or(err, errors.New("the parent is being deleted"))
 	}
-	if live.UID != parent.GetUID() || live.DeletionTimestamp != nil {
-		return errors.New("the parent is being deleted")
-	}
-	patch := disown(orphan, parent.GetUID())
-	patch.OwnerReferences = append(patch.OwnerReferences, f.controllerRef(parent))
-	return f.cluster.patch(ctx, f.childKind, f.children, orphan, patch)
-}
-
-func (f family[P, C]) controllerRef(parent P) metav1.OwnerReference {
-	return *metav1.NewControllerRef(parent, f.parentKind.resource.GroupVersion().WithKind(f.parentKind.name))
+	patch := disown(orphan, p.GetUID())
+	patch.OwnerReferences = append(patch.OwnerReferences, p.store.controllerRef(p))
+	return m.patch(ctx, orphan, patch)
 }

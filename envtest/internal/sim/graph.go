@@ -1,119 +1,154 @@
 package sim
 
 import (
+	"context"
+	"maps"
 	"slices"
-	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
-// node is an object of any kind.
+// node is an object of any kind in the collector's graph, where it is filed under its owners' UIDs.
 type node struct {
 	metav1.Object
-	kind *watchedKind
+	store *store
 }
 
-// finalizing reports whether an object's deletion waits on the finalizer.
-func finalizing(obj metav1.Object, finalizer string) bool {
-	return obj.GetDeletionTimestamp() != nil && slices.Contains(obj.GetFinalizers(), finalizer)
-}
-
-// graph records who owns whom, and wakes the objects for which the collector may have work.
-type graph struct {
-	wake func(types.UID)
-
-	mu         sync.Mutex
-	nodes      map[types.UID]node
-	dependents map[types.UID]map[types.UID]struct{} // by owner, whether or not that exists
-	removed    func(node)                           // may be nil
-}
-
-func newGraph(wake func(types.UID)) *graph {
-	return &graph{wake: wake, nodes: map[types.UID]node{}, dependents: map[types.UID]map[types.UID]struct{}{}}
-}
-
-func (g *graph) set(n node) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.unlink(n.GetUID())
-	g.nodes[n.GetUID()] = n
-	suspect := n.GetDeletionTimestamp() != nil
+func ownerKeys(n node) (keys []string) {
 	for _, ref := range n.GetOwnerReferences() {
-		addTo(g.dependents, ref.UID, n.GetUID())
-		owner, ok := g.owner(n, ref)
-		suspect = suspect || !ok || owner.GetDeletionTimestamp() != nil
+		keys = append(keys, string(ref.UID))
 	}
-	if suspect {
-		g.wake(n.GetUID())
-	}
+	return keys
 }
 
-func (g *graph) remove(n node) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.nodes[n.GetUID()].kind != n.kind {
-		return // the mirror of another version of its CRD has taken over
-	}
-	g.unlink(n.GetUID())
-	delete(g.nodes, n.GetUID())
-	for dependent := range g.dependents[n.GetUID()] {
-		g.wake(dependent)
-	}
-	if g.removed != nil {
-		g.removed(n)
-	}
-}
-
-// onRemoval sets the one function that is told of each object that goes.
-func (g *graph) onRemoval(removed func(node)) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.removed = removed
-}
-
-// unlink drops an object's references, which an owner that is being deleted may be waiting for.
-func (g *graph) unlink(uid types.UID) {
-	old, ok := g.nodes[uid]
-	if !ok {
-		return
-	}
-	for _, ref := range old.GetOwnerReferences() {
-		removeFrom(g.dependents, ref.UID, uid)
-		if owner, ok := g.nodes[ref.UID]; ok && owner.GetDeletionTimestamp() != nil {
-			g.wake(ref.UID)
-		}
-	}
-}
-
-// owner resolves a reference. As in Kubernetes, it cannot reach into another namespace.
-func (g *graph) owner(dependent node, ref metav1.OwnerReference) (node, bool) {
-	owner, ok := g.nodes[ref.UID]
-	return owner, ok && owner.GetName() == ref.Name && owner.kind.name == ref.Kind &&
-		(!owner.kind.namespaced || owner.GetNamespace() == dependent.GetNamespace())
-}
-
-func (g *graph) get(uid types.UID) (node, bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	n, ok := g.nodes[uid]
+func (gc *collector) node(uid types.UID) (node, bool) {
+	item, _ := gc.graph.Get(string(uid))
+	n, ok := item.(node)
 	return n, ok
 }
 
-func (g *graph) ownerOf(dependent node, ref metav1.OwnerReference) (node, bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.owner(dependent, ref)
+// ownerOf resolves a reference. As in Kubernetes, it cannot reach into another namespace.
+func (gc *collector) ownerOf(dependent node, ref metav1.OwnerReference) (node, bool) {
+	owner, ok := gc.node(ref.UID)
+	return owner, ok && owner.GetName() == ref.Name && owner.store.kind.Kind == ref.Kind && canOwn(owner, dependent)
 }
 
-func (g *graph) dependentsOf(owner node) []node {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	var found []node
-	for uid := range g.dependents[owner.GetUID()] {
-		if dependent := g.nodes[uid]; !owner.kind.namespaced || dependent.GetNamespace() == owner.GetNamespace() {
-			found = append(found, dependent)
+func (gc *collector) dependentsOf(owner node) []node {
+	return without(find[node](gc.graph, string(owner.GetUID())), func(dependent node) bool { return !canOwn(owner, dependent) })
+}
+
+func canOwn(owner, dependent node) bool {
+	return owner.GetNamespace() == "" || owner.GetNamespace() == dependent.GetNamespace()
+}
+
+// follow feeds a store into the graph.
+func (gc *collector) follow(s *store) {
+	s.handlers = append(s.handlers, func(old, now metav1.Object) {
+		gc.mu.Lock()
+		defer gc.mu.Unlock()
+		if now != nil {
+			gc.put(node{now, s})
+		} else if n, ok := gc.node(old.GetUID()); ok && n.store == s { // or the store of another version of its CRD has taken over
+			gc.forget(n)
+		}
+	})
+	gc.mu.Lock()
+	defer gc.mu.Unlock()
+	gc.kinds[s.kind.GroupKind()] = s
+}
+
+// put wakes an object only if the collector may have work with it.
+func (gc *collector) put(n node) {
+	old, existed := gc.node(n.GetUID())
+	gc.graph.Update(string(n.GetUID()), n)
+	if existed {
+		gc.wakeDeletedOwners(old)
+	}
+	inDoubt := func(ref metav1.OwnerReference) bool {
+		owner, ok := gc.ownerOf(n, ref)
+		return !ok || owner.GetDeletionTimestamp() != nil
+	}
+	if n.GetDeletionTimestamp() != nil || slices.ContainsFunc(n.GetOwnerReferences(), inDoubt) {
+		gc.loop.add(n.GetUID())
+	}
+}
+
+func (gc *collector) forget(n node) {
+	gc.graph.Delete(string(n.GetUID()))
+	gc.wakeDeletedOwners(n)
+	for _, dependent := range gc.dependentsOf(n) {
+		gc.loop.add(dependent.GetUID())
+	}
+	gc.removed(n)
+}
+
+// wakeDeletedOwners is for an object that has changed or gone, which they may have been waiting for.
+func (gc *collector) wakeDeletedOwners(n node) {
+	for _, ref := range n.GetOwnerReferences() {
+		if owner, ok := gc.node(ref.UID); ok && owner.GetDeletionTimestamp() != nil {
+			gc.loop.add(ref.UID)
 		}
 	}
-	return found
+}
+
+// followBuiltIn follows the kinds of Kubernetes' own that have no mirror yet. As in Kubernetes, Events are left out.
+func (gc *collector) followBuiltIn(ctx context.Context) error {
+	kinds, _, err := gc.Served(ctx, "list", "watch", "delete")
+	for _, k := range kinds {
+		builtIn := scheme.Scheme.IsGroupRegistered(k.Group) || k.Group == apiextensionsv1.GroupName || k.Group == "apiregistration.k8s.io"
+		if builtIn && gc.storeOf(k.GroupKind()) == nil && k.Kind != "Event" {
+			gc.followMetadata(k)
+		}
+	}
+	return err
+}
+
+// followMetadata starts a mirror of the collector's own.
+func (gc *collector) followMetadata(k kube.Kind) {
+	m := gc.metadataMirror(k)
+	gc.follow(m.store)
+	ctx, stop := context.WithCancel(gc.tasks.life)
+	gc.stops[k] = stop
+	gc.tasks.Go(func() {
+		m.run(ctx)
+		_ = m.Replace(nil, "") // Its CRD is gone, perhaps before the watch told of the objects' end.
+	})
+}
+
+func (gc *collector) observeCRD(old, now *apiextensionsv1.CustomResourceDefinition) {
+	before, wasServed := kube.CustomKind(old)
+	after, served := kube.CustomKind(now)
+	if before == after {
+		return
+	}
+	// A deleted CRD's kind stays known, so that its objects' dependents are still collected.
+	if wasServed {
+		defer gc.stops[before]()
+	}
+	if served {
+		gc.followMetadata(after)
+	} else if now != nil { // its objects still exist, though asking for one says otherwise
+		gc.mu.Lock()
+		defer gc.mu.Unlock()
+		delete(gc.kinds, before.GroupKind())
+	}
+}
+
+// storeOf returns nil for a kind that is not followed.
+func (gc *collector) storeOf(kind schema.GroupKind) *store {
+	gc.mu.Lock()
+	defer gc.mu.Unlock()
+	return gc.kinds[kind]
+}
+
+func (gc *collector) followed() []*store {
+	gc.mu.Lock()
+	defer gc.mu.Unlock()
+	return slices.Collect(maps.Values(gc.kinds))
 }

@@ -27,31 +27,26 @@ const (
 // jobController runs each Job's Pods until it is complete or has failed, and deletes it after its time to live.
 type jobController struct {
 	*cluster
-	family family[*batchv1.Job, *corev1.Pod]
 	ledger *ledger
-	loop   *loop[cache.ObjectName]
+	loop   *objectLoop
 }
 
-func newJobs(c *cluster, t *tasks) *jobController {
+func (c *cluster) addJobs() *objectLoop {
 	// The ledger's handlers come first, so that it is up to date when a Job is woken.
-	jc := &jobController{cluster: c, ledger: newLedger(c), family: newFamily(c, jobKind, c.jobs, podKind, c.pods)}
-	jc.loop = newLoop(t, jc.sync)
-	jc.family.notify(jc.loop.add)
-	return jc
+	jc := &jobController{cluster: c, ledger: newLedger(c)}
+	jc.loop = reconcile(c.tasks, c.jobs, unlessDeleted(jc.sync))
+	wakeParents(jc.loop, c.jobs, c.pods.store)
+	return jc.loop
 }
 
-func (jc *jobController) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
-	job, ok := jc.jobs.get(name)
-	if !ok || job.DeletionTimestamp != nil {
-		return 0, nil
-	}
+func (jc *jobController) sync(ctx context.Context, job *batchv1.Job) (time.Duration, error) {
 	if end, ended := firstTrue(job, batchv1.JobComplete, batchv1.JobFailed); ended {
 		return 0, jc.expire(ctx, job, end.LastTransitionTime.Time)
 	}
 	if ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
 		return 0, nil
 	}
-	if err := jc.family.claim(ctx, job, job.Spec.Selector); err != nil {
+	if err := jc.pods.claim(ctx, parent{job, jc.jobs.store, job.Spec.Selector}, nil); err != nil {
 		return 0, err
 	}
 	t := tallyOf(job, jc.ledger.of(job))
@@ -72,12 +67,11 @@ func (jc *jobController) sync(ctx context.Context, name cache.ObjectName) (time.
 }
 
 func (jc *jobController) report(ctx context.Context, job *batchv1.Job) error {
-	update := jc.batch.Jobs(job.Namespace).UpdateStatus
-	err := write(ctx, jc.jobs, update, job)
+	err := jc.jobs.updateStatus(ctx, job)
 	if _, complete := firstTrue(job, batchv1.JobComplete); complete && apierrors.IsInvalid(err) {
 		// Kubernetes 1.30 allows this condition only with a successPolicy.
 		job.Status.Conditions = without(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobSuccessCriteriaMet })
-		return write(ctx, jc.jobs, update, job)
+		return jc.jobs.updateStatus(ctx, job)
 	}
 	return err
 }
@@ -85,7 +79,7 @@ func (jc *jobController) report(ctx context.Context, job *batchv1.Job) error {
 func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally) (time.Duration, error) {
 	switch outcome, _ := firstTrue(job, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet); outcome.Type {
 	case batchv1.JobFailureTarget:
-		return 0, jc.removePods(ctx, t.active)
+		return 0, jc.pods.remove(ctx, t.active...)
 	case batchv1.JobSuccessCriteriaMet:
 		return 0, jc.withdraw(ctx, job, t.active)
 	}
@@ -98,14 +92,14 @@ func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally)
 	if err := jc.withdraw(ctx, job, remove); err != nil {
 		return 0, err
 	}
-	wake, wakes := deadlineOf(job)
+	next, hasNext := deadlineOf(job)
 	if retry := t.lastFailure.Add(retryPause); int(t.failed+t.ignored) > quickRetries*int(*job.Spec.Parallelism) && time.Now().Before(retry) {
-		if create = nil; !wakes || retry.Before(wake) {
-			wake, wakes = retry, true
+		if create = nil; !hasNext || retry.Before(next) {
+			next, hasNext = retry, true
 		}
 	}
-	if wakes {
-		jc.loop.remind(cache.MetaObjectToName(job), time.Until(wake))
+	if hasNext {
+		jc.loop.remind(cache.MetaObjectToName(job), time.Until(next))
 	}
 	if left := time.Until(t.lastFailure.Add(retryDelay)); left > 0 && len(create) > 0 {
 		return left, nil
@@ -115,14 +109,14 @@ func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally)
 
 func (jc *jobController) create(ctx context.Context, job *batchv1.Job, t tally, indexes []int) error {
 	for _, index := range indexes {
-		pod := newPod(job, &job.Spec.Template, jc.family.controllerRef(job))
+		pod := newPod(job, &job.Spec.Template, jc.jobs.controllerRef(job))
 		if indexed(job) {
 			setIndex(pod, job, index)
 		}
 		if job.Spec.BackoffLimitPerIndex != nil {
 			pod.Annotations[batchv1.JobIndexFailureCountAnnotation] = fmt.Sprint(t.indexFailures[index])
 		}
-		if err := jc.createPod(ctx, pod); err != nil {
+		if err := jc.pods.create(ctx, pod); err != nil {
 			return err
 		}
 	}
@@ -132,7 +126,7 @@ func (jc *jobController) create(ctx context.Context, job *batchv1.Job, t tally, 
 // withdraw deletes Pods without counting them as failed.
 func (jc *jobController) withdraw(ctx context.Context, job *batchv1.Job, pods []*corev1.Pod) error {
 	for _, pod := range pods {
-		if err := jc.remove(ctx, podKind, jc.pods, pod, metav1.DeleteOptions{}); err != nil {
+		if err := jc.pods.remove(ctx, pod); err != nil {
 			return err
 		}
 		jc.ledger.withdraw(job, pod)
@@ -148,5 +142,5 @@ func (jc *jobController) expire(ctx context.Context, job *batchv1.Job, ended tim
 		jc.loop.remind(cache.MetaObjectToName(job), left)
 		return nil
 	}
-	return jc.remove(ctx, jobKind, jc.jobs, job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
+	return jc.jobs.removeWith(ctx, job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/cpuset"
 	"k8s.io/utils/ptr"
 )
 
@@ -96,18 +97,10 @@ func formatIndexes(indexes sets.Set[int]) string {
 	return strings.Join(parts, ",")
 }
 
-// parseIndexes reads a list that the apiserver has validated.
+// parseIndexes reads a list that the apiserver has validated. A list of CPUs has the same syntax.
 func parseIndexes(text string) sets.Set[int] {
-	indexes := sets.New[int]()
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
-		bounds := strings.Split(part, "-")
-		first, _ := strconv.Atoi(bounds[0])
-		last, _ := strconv.Atoi(bounds[len(bounds)-1])
-		for index := first; index <= last; index++ {
-			indexes.Insert(index)
-		}
-	}
-	return indexes
+	indexes, _ := cpuset.Parse(text)
+	return sets.New(indexes.UnsortedList()...)
 }
 
 // setIndex tells a Pod of an Indexed Job which it is, in every way that Kubernetes does.

@@ -23,7 +23,7 @@ const maxRestarts = 20
 // kubelet takes each Pod through its stages: bound, running, and for a Job's, finished.
 type kubelet struct {
 	*cluster
-	loop      *loop[cache.ObjectName]
+	loop      *objectLoop
 	seed      uint64
 	addresses addressPool
 
@@ -32,10 +32,10 @@ type kubelet struct {
 	waiting map[cache.ObjectName]time.Time // Pods with a stage ahead, and when each entered the present one
 }
 
-func newKubelet(c *cluster, t *tasks, seed uint64) *kubelet {
+func newKubelet(c *cluster, seed uint64) *kubelet {
 	k := &kubelet{cluster: c, seed: seed, addresses: addressPool{prefix: c.ranges.Pods}, waiting: map[cache.ObjectName]time.Time{}}
-	k.loop = newLoop(t, k.sync)
-	c.pods.handle(k.observe)
+	c.pods.handle(k.observe) // first, so that waiting is up to date when a Pod is woken
+	k.loop = reconcile(c.tasks, c.pods, k.sync)
 	return k
 }
 
@@ -44,14 +44,10 @@ func (k *kubelet) observe(old, now *corev1.Pod) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	_, wasWaiting := k.waiting[name]
-	waits := now != nil && hasStageAhead(now)
-	if !waits {
+	if now == nil || !hasStageAhead(now) {
 		delete(k.waiting, name)
 	} else if !wasWaiting || old.Status.Phase != now.Status.Phase || restarts(old) != restarts(now) {
 		k.waiting[name] = time.Now()
-	}
-	if waits || wasWaiting || (now != nil && (needsStopping(now) || inGracePeriod(now) || outdated(now))) {
-		k.loop.add(name)
 	}
 }
 
@@ -65,7 +61,7 @@ func hasStageAhead(pod *corev1.Pod) bool {
 // ofJob picks the Pods that end by themselves. A restartPolicy would not: operators give servers Never too.
 func ofJob(pod *corev1.Pod) bool {
 	ref := metav1.GetControllerOfNoCopy(pod)
-	return ref != nil && ref.Kind == jobKind.name && ref.APIVersion == jobKind.resource.GroupVersion().String()
+	return ref != nil && ref.Kind == jobKind.Kind && ref.APIVersion == jobKind.GroupVersion().String()
 }
 
 // needsStopping is true of a deleted Pod whose end someone may wait to see. Any other just goes.
@@ -104,15 +100,12 @@ func (k *kubelet) ruleFor(pod *corev1.Pod) (rule fault.Pods, due time.Time, wait
 	return rule, since.Add(rule.Delay), waiting
 }
 
-func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
-	pod, ok := k.pods.get(name)
+func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) (time.Duration, error) {
 	switch {
-	case !ok:
-		return 0, nil
 	case needsStopping(pod):
 		return 0, k.report(ctx, pod, func(pod *corev1.Pod) { markEnded(pod, sigtermExitCode) })
 	case inGracePeriod(pod):
-		return 0, k.remove(ctx, podKind, k.pods, pod, metav1.DeleteOptions{})
+		return 0, k.pods.remove(ctx, pod)
 	case outdated(pod):
 		return 0, k.report(ctx, pod, markObserved)
 	case !hasStageAhead(pod):
@@ -160,5 +153,5 @@ func (k *kubelet) report(ctx context.Context, pod *corev1.Pod, mark func(*corev1
 	mark(pod)
 	host := k.hostAddress(pod.Spec.NodeName)
 	pod.Status.HostIP, pod.Status.HostIPs = host, []corev1.HostIP{{IP: host}}
-	return write(ctx, k.pods, k.core.Pods(pod.Namespace).UpdateStatus, pod)
+	return k.pods.updateStatus(ctx, pod)
 }

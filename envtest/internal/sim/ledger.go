@@ -24,7 +24,7 @@ type attempt struct {
 // ledger remembers every Pod that each Job has had, so that one that is deleted still counts. Kubernetes uses a
 // finalizer for that, which costs a write a Pod and would outlive the simulator on someone else's cluster.
 type ledger struct {
-	jobs *mirror[*batchv1.Job]
+	jobs mirror[*batchv1.Job]
 
 	mu       sync.Mutex
 	attempts map[types.UID]map[types.UID]attempt // by Job and Pod

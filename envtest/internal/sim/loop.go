@@ -2,11 +2,13 @@ package sim
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 )
 
@@ -19,83 +21,98 @@ const (
 	maxBusyRetries = 8
 )
 
-// syncFunc brings one key up to date, and may ask to be called again after a while.
-type syncFunc[K comparable] func(ctx context.Context, key K) (again time.Duration, err error)
+// tasks are the simulator's goroutines.
+type tasks struct {
+	sync.WaitGroup
+	life    context.Context
+	listed  chan struct{} // closed once the mirrors are filled; the loops wait for it
+	pending atomic.Int32  // the keys of all loops that are due or in hand
+}
 
-// loop is a work queue with workers that knows exactly when it is idle.
+// syncFunc brings one item up to date, and may ask to be called again after a while, which counts as work.
+type syncFunc[T any] func(ctx context.Context, item T) (again time.Duration, err error)
+
+// loop is a work queue with workers that counts its pending work.
 type loop[K comparable] struct {
 	tasks *tasks
 	sync  syncFunc[K]
-	queue workqueue.TypedInterface[K]
+	queue workqueue.TypedDelayingInterface[K]
 
-	mu        sync.Mutex
-	queued    map[K]struct{}
-	running   int
-	timers    map[K]*time.Timer // keys that are due later
-	uncounted map[K]struct{}    // those of them that are not pending work
-	failures  map[K]int
-	busy      bool
+	mu       sync.Mutex
+	due      sets.Set[K]
+	failures map[K]int
 }
 
+// objectLoop is a loop over the names of one mirror's objects.
+type objectLoop = loop[cache.ObjectName]
+
 func newLoop[K comparable](t *tasks, sync syncFunc[K]) *loop[K] {
-	return &loop[K]{
-		tasks: t, sync: sync, queue: workqueue.NewTyped[K](),
-		queued: map[K]struct{}{}, timers: map[K]*time.Timer{}, uncounted: map[K]struct{}{}, failures: map[K]int{},
+	l := &loop[K]{tasks: t, sync: sync, queue: workqueue.TypedNewDelayingQueue[K](), due: sets.New[K](), failures: map[K]int{}}
+	context.AfterFunc(t.life, l.queue.ShutDown)
+	for range loopWorkers {
+		t.Go(func() {
+			<-t.listed
+			for l.next(t.life) {
+			}
+		})
+	}
+	return l
+}
+
+// reconcile returns a loop that syncs each object of a mirror whenever it changes.
+func reconcile[T object](t *tasks, m mirror[T], sync syncFunc[T]) *objectLoop {
+	l := newLoop(t, func(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
+		if obj, ok := m.get(name); ok {
+			return sync(ctx, obj)
+		}
+		return 0, nil
+	})
+	m.handle(func(old, now T) { wake(l, latest(old, now)) })
+	return l
+}
+
+// unlessDeleted spares a syncFunc the objects that are being deleted.
+func unlessDeleted[T object](sync syncFunc[T]) syncFunc[T] {
+	return func(ctx context.Context, obj T) (time.Duration, error) {
+		if obj.GetDeletionTimestamp() != nil {
+			return 0, nil
+		}
+		return sync(ctx, obj)
+	}
+}
+
+func wake[T metav1.Object](l *objectLoop, objects ...T) {
+	for _, obj := range objects {
+		l.add(cache.MetaObjectToName(obj))
 	}
 }
 
 func (l *loop[K]) add(key K) {
-	l.change(func() {
-		if !l.queue.ShuttingDown() {
-			l.queued[key] = struct{}{}
-			l.queue.Add(key)
-		}
-	})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.schedule(key, 0)
 }
+
+// remind has a key synced again after a while that does not count as work, such as a Job's time to live.
+func (l *loop[K]) remind(key K, after time.Duration) { l.queue.AddAfter(key, after) }
 
 // retryFailed cuts short the wait of the keys that have failed, for when what they lacked may have come.
 func (l *loop[K]) retryFailed() {
 	l.mu.Lock()
-	keys := slices.Collect(maps.Keys(l.failures))
-	clear(l.failures)
-	l.mu.Unlock()
-	for _, key := range keys {
-		l.add(key)
-	}
-}
-
-// change edits the loop's state, and keeps the count of busy loops in step.
-func (l *loop[K]) change(edit func()) {
-	l.mu.Lock()
 	defer l.mu.Unlock()
-	edit()
-	busy := len(l.queued)+l.running+len(l.timers)-len(l.uncounted) > 0
-	switch {
-	case busy && !l.busy:
-		l.tasks.busyLoops.Add(1)
-	case l.busy && !busy:
-		l.tasks.busyLoops.Add(-1)
+	for key := range l.failures {
+		l.schedule(key, 0)
 	}
-	l.busy = busy
+	clear(l.failures)
 }
 
-func (l *loop[K]) start(ctx context.Context) {
-	for range loopWorkers {
-		l.tasks.Go(func() {
-			for l.next(ctx) {
-			}
-		})
+// schedule counts a key as work until its next sync. It needs the lock.
+func (l *loop[K]) schedule(key K, after time.Duration) {
+	if !l.due.Has(key) {
+		l.due.Insert(key)
+		l.tasks.pending.Add(1)
 	}
-	l.tasks.Go(func() {
-		<-ctx.Done()
-		l.change(func() {
-			l.queue.ShutDown()
-			clear(l.queued)
-			for key := range l.timers {
-				l.cancelTimer(key)
-			}
-		})
-	})
+	l.queue.AddAfter(key, after)
 }
 
 func (l *loop[K]) next(ctx context.Context) bool {
@@ -104,52 +121,28 @@ func (l *loop[K]) next(ctx context.Context) bool {
 		return false
 	}
 	defer l.queue.Done(key)
-	l.change(func() {
-		delete(l.queued, key)
-		l.cancelTimer(key)
-		l.running++
-	})
+	l.mu.Lock()
+	if !l.due.Has(key) { // otherwise its count passes to this sync
+		l.tasks.pending.Add(1)
+	}
+	l.due.Delete(key)
+	l.mu.Unlock()
+	defer l.tasks.pending.Add(-1)
+
 	again, err := l.sync(ctx, key)
-	l.change(func() {
-		l.running--
-		if ctx.Err() != nil {
-			return
-		}
-		if err == nil {
-			delete(l.failures, key)
-		} else {
-			again = min(firstBackoff<<min(l.failures[key], 16), maxBackoff)
-			l.failures[key]++
-		}
-		if again > 0 {
-			l.setTimer(key, again, l.failures[key] <= maxBusyRetries)
-		}
-	})
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err == nil {
+		delete(l.failures, key)
+	} else {
+		again = min(firstBackoff<<min(l.failures[key], 16), maxBackoff)
+		l.failures[key]++
+	}
+	if l.failures[key] > maxBusyRetries {
+		l.remind(key, again)
+	} else if again > 0 {
+		l.schedule(key, again)
+	}
 	return true
-}
-
-// remind has a key synced again after a while that does not count as work, such as a Job's time to live.
-// It is for the key's own sync, and lapses with the next one, or if this one asks to be called again.
-func (l *loop[K]) remind(key K, after time.Duration) {
-	l.change(func() {
-		if !l.queue.ShuttingDown() {
-			l.setTimer(key, after, false)
-		}
-	})
-}
-
-func (l *loop[K]) setTimer(key K, after time.Duration, counted bool) {
-	l.cancelTimer(key)
-	l.timers[key] = time.AfterFunc(after, func() { l.add(key) })
-	if !counted {
-		l.uncounted[key] = struct{}{}
-	}
-}
-
-func (l *loop[K]) cancelTimer(key K) {
-	if timer, ok := l.timers[key]; ok {
-		timer.Stop()
-		delete(l.timers, key)
-		delete(l.uncounted, key)
-	}
 }

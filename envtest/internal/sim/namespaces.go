@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 const (
@@ -26,29 +28,26 @@ const (
 // namespaceController gives each namespace its default ServiceAccount, and empties and finalizes a deleted one.
 type namespaceController struct {
 	*cluster
-	loop *loop[string]
+	loop *objectLoop
 }
 
-func newNamespaces(c *cluster, t *tasks, g *graph) *namespaceController {
+func (c *cluster) addNamespaces(gc *collector) {
 	nc := &namespaceController{cluster: c}
-	nc.loop = newLoop(t, nc.sync)
-	c.namespaces.handle(func(old, now *corev1.Namespace) { nc.loop.add(latest(old, now).Name) })
-	g.onRemoval(func(n node) {
+	nc.loop = reconcile(c.tasks, c.namespaces, nc.sync)
+	gc.removed = func(n node) {
 		namespace, ok := c.namespaces.get(cache.NewObjectName("", n.GetNamespace()))
-		if ok && (namespace.DeletionTimestamp != nil || n.kind.kind == accountKind) {
-			nc.loop.add(namespace.Name)
+		if ok && (namespace.DeletionTimestamp != nil || n.store == c.accounts.store) {
+			wake(nc.loop, namespace)
 		}
-	})
-	return nc
+	}
 }
 
-func (nc *namespaceController) sync(ctx context.Context, name string) (time.Duration, error) {
-	switch namespace, ok := nc.namespaces.get(cache.NewObjectName("", name)); {
-	case ok && namespace.DeletionTimestamp == nil:
-		if _, exists := nc.accounts.get(cache.NewObjectName(name, defaultAccount)); !exists {
-			return 0, write(ctx, nc.accounts, nc.core.ServiceAccounts(name).Create, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: defaultAccount}})
-		}
-	case ok && slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes):
+func (nc *namespaceController) sync(ctx context.Context, namespace *corev1.Namespace) (time.Duration, error) {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: defaultAccount}}
+	switch deleted := namespace.DeletionTimestamp != nil; {
+	case !deleted && nc.accounts.lookUp(keyOf(account)) == nil:
+		return 0, nc.accounts.create(ctx, account)
+	case deleted && slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes):
 		return 0, nc.finalize(ctx, namespace.DeepCopy())
 	}
 	return 0, nil
@@ -56,7 +55,7 @@ func (nc *namespaceController) sync(ctx context.Context, name string) (time.Dura
 
 func (nc *namespaceController) finalize(ctx context.Context, namespace *corev1.Namespace) error {
 	// Pods go first, so that none outlives a policy that guards it.
-	left, err := nc.purge(ctx, namespace.Name, podKind.resource)
+	left, err := nc.purge(ctx, namespace.Name, podKind.Resource)
 	if err == nil && len(left) == 0 {
 		left, err = nc.purgeAll(ctx, namespace.Name)
 	}
@@ -64,19 +63,19 @@ func (nc *namespaceController) finalize(ctx context.Context, namespace *corev1.N
 		return err
 	}
 	if len(left) > 0 {
-		nc.loop.remind(namespace.Name, recheckInterval)
+		nc.loop.remind(cache.MetaObjectToName(namespace), recheckInterval)
 		if !reportRemains(namespace, left) {
 			return nil
 		}
-		return write(ctx, nc.namespaces, nc.core.Namespaces().UpdateStatus, namespace)
+		return nc.namespaces.updateStatus(ctx, namespace)
 	}
 	namespace.Spec.Finalizers = without(namespace.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
-	_, err = nc.core.Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{})
-	return afterChange(ctx, nc.namespaces, namespace, err)
+	_, err = nc.CoreV1().Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{})
+	return nc.namespaces.afterChange(ctx, namespace, err)
 }
 
 func (nc *namespaceController) purgeAll(ctx context.Context, namespace string) (left []metav1.PartialObjectMetadata, err error) {
-	kinds, err := nc.servedKinds(ctx, "list", "deletecollection")
+	kinds, _, err := nc.Served(ctx, "list", "deletecollection")
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +83,9 @@ func (nc *namespaceController) purgeAll(ctx context.Context, namespace string) (
 		purges errgroup.Group // all at once, since a live list can wait 100 ms for etcd
 		mu     sync.Mutex
 	)
-	for _, k := range without(kinds, func(k kind) bool { return !k.namespaced }) {
+	for _, k := range without(kinds, func(k kube.Kind) bool { return !k.Namespaced }) {
 		purges.Go(func() error {
-			held, err := nc.purge(ctx, namespace, k.resource)
+			held, err := nc.purge(ctx, namespace, k.Resource)
 			mu.Lock()
 			defer mu.Unlock()
 			left = append(left, held...)
@@ -99,7 +98,7 @@ func (nc *namespaceController) purgeAll(ctx context.Context, namespace string) (
 
 // purge deletes a resource's objects, and returns those that finalizers hold.
 func (nc *namespaceController) purge(ctx context.Context, namespace string, resource schema.GroupVersionResource) ([]metav1.PartialObjectMetadata, error) {
-	client := nc.meta.Resource(resource).Namespace(namespace)
+	client := nc.Metadata.Resource(resource).Namespace(namespace)
 	for {
 		list, err := client.List(ctx, metav1.ListOptions{})
 		switch {
@@ -119,11 +118,9 @@ func (nc *namespaceController) purge(ctx context.Context, namespace string, reso
 
 // reportRemains puts in the conditions what holds a namespace up.
 func reportRemains(namespace *corev1.Namespace, left []metav1.PartialObjectMetadata) (changed bool) {
-	finalizers := map[string]bool{}
+	finalizers := sets.New[string]()
 	for _, obj := range left {
-		for _, finalizer := range obj.Finalizers {
-			finalizers[finalizer] = true
-		}
+		finalizers.Insert(obj.Finalizers...)
 	}
 	now := metav1.Now()
 	conditions := []corev1.NamespaceCondition{{
@@ -131,7 +128,7 @@ func reportRemains(namespace *corev1.Namespace, left []metav1.PartialObjectMetad
 		Reason: "SomeResourcesRemain", Message: fmt.Sprintf("Objects that remain: %d", len(left)),
 	}, {
 		Type: corev1.NamespaceFinalizersRemaining, Status: corev1.ConditionTrue, LastTransitionTime: now,
-		Reason: "SomeFinalizersRemain", Message: "Their finalizers: " + strings.Join(slices.Sorted(maps.Keys(finalizers)), ", "),
+		Reason: "SomeFinalizersRemain", Message: "Their finalizers: " + strings.Join(sets.List(finalizers), ", "),
 	}}
 	changed = !slices.EqualFunc(conditions, namespace.Status.Conditions, func(a, b corev1.NamespaceCondition) bool { return a.Message == b.Message })
 	namespace.Status.Conditions = conditions

@@ -20,12 +20,12 @@ import (
 var nodeNames = []string{"simulated-a", "simulated-b", "simulated-c"}
 
 func (c *cluster) createNodes(ctx context.Context) error {
-	version, err := c.discovery.ServerVersionWithContext(ctx)
+	version, err := c.ServerVersionWithContext(ctx)
 	if err != nil {
 		return err
 	}
 	for _, name := range nodeNames {
-		if err := write(ctx, c.nodes, c.core.Nodes().Create, newNode(name, c.hostAddress(name), version.GitVersion)); err != nil {
+		if err := c.nodes.create(ctx, newNode(name, c.hostAddress(name), version.GitVersion)); err != nil {
 			return err
 		}
 	}
@@ -99,9 +99,9 @@ func repels(node *corev1.Node, pod *corev1.Pod, effects ...corev1.TaintEffect) b
 }
 
 func (c *cluster) bind(ctx context.Context, pod *corev1.Pod, node string) error {
-	err := c.core.Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
+	err := c.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
 		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion},
-		Target:     corev1.ObjectReference{Kind: nodeKind.name, Name: node},
+		Target:     corev1.ObjectReference{Kind: c.nodes.kind.Kind, Name: node},
 	}, metav1.CreateOptions{})
-	return afterChange(ctx, c.pods, pod, err)
+	return c.pods.afterChange(ctx, pod, err)
 }

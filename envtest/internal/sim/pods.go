@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"time"
 
@@ -23,13 +22,9 @@ func newPod(parent metav1.Object, template *corev1.PodTemplateSpec, owner metav1
 	}}
 }
 
-func (c *cluster) createPod(ctx context.Context, pod *corev1.Pod) error {
-	return write(ctx, c.pods, c.core.Pods(pod.Namespace).Create, pod)
-}
-
 // retryRefusedPods wakes the controllers when admission may let in a Pod that it has refused. Kubernetes waits out its
 // back-off instead, by when a trial would have taken the cluster for settled.
-func (c *cluster) retryRefusedPods(controllers []starter) {
+func (c *cluster) retryRefusedPods(controllers []*objectLoop) {
 	retryIf := func(changed bool) {
 		for _, l := range controllers {
 			if changed {
@@ -42,15 +37,6 @@ func (c *cluster) retryRefusedPods(controllers []starter) {
 	c.namespaces.handle(func(old, now *corev1.Namespace) {
 		retryIf(old != nil && now != nil && !maps.Equal(old.Labels, now.Labels))
 	})
-}
-
-func (c *cluster) removePods(ctx context.Context, pods []*corev1.Pod) error {
-	for _, pod := range pods {
-		if err := c.remove(ctx, podKind, c.pods, pod, metav1.DeleteOptions{}); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func finished(pod *corev1.Pod) bool {

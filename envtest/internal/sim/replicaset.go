@@ -12,54 +12,42 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/tools/cache"
 )
 
-// replicaSetController keeps each ReplicaSet's number of Pods, and its status.
-type replicaSetController struct {
-	*cluster
-	family family[*appsv1.ReplicaSet, *corev1.Pod]
-	loop   *loop[cache.ObjectName]
+// addReplicaSets keeps each ReplicaSet's number of Pods, and its status.
+func (c *cluster) addReplicaSets() *objectLoop {
+	l := reconcile(c.tasks, c.replicaSets, c.syncReplicaSet)
+	wakeParents(l, c.replicaSets, c.pods.store)
+	return l
 }
 
-func newReplicaSets(c *cluster, t *tasks) *replicaSetController {
-	r := &replicaSetController{cluster: c, family: newFamily(c, replicaSetKind, c.replicaSets, podKind, c.pods)}
-	r.loop = newLoop(t, r.sync)
-	r.family.notify(r.loop.add)
-	return r
-}
-
-func (r *replicaSetController) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
-	rs, ok := r.replicaSets.get(name)
-	if !ok {
-		return 0, nil
-	}
-	if err := r.family.claim(ctx, rs, rs.Spec.Selector); err != nil {
+func (c *cluster) syncReplicaSet(ctx context.Context, rs *appsv1.ReplicaSet) (time.Duration, error) {
+	if err := c.pods.claim(ctx, parent{rs, c.replicaSets.store, rs.Spec.Selector}, nil); err != nil {
 		return 0, err
 	}
 	var err error
 	if rs.DeletionTimestamp == nil {
-		err = r.scale(ctx, rs)
+		err = c.scaleReplicaSet(ctx, rs)
 	}
-	status, again := replicaSetStatus(rs, r.activePods(rs))
+	status, again := replicaSetStatus(rs, c.activePods(rs))
 	status.Conditions = failureConditions(rs, err)
 	if !equality.Semantic.DeepEqual(status, rs.Status) {
 		rs = rs.DeepCopy()
 		rs.Status = status
-		err = errors.Join(err, write(ctx, r.replicaSets, r.apps.ReplicaSets(rs.Namespace).UpdateStatus, rs))
+		err = errors.Join(err, c.replicaSets.updateStatus(ctx, rs))
 	}
 	return again, err
 }
 
-func (r *replicaSetController) activePods(rs *appsv1.ReplicaSet) []*corev1.Pod {
-	return slices.DeleteFunc(r.family.owned(rs), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || finished(pod) })
+func (c *cluster) activePods(rs *appsv1.ReplicaSet) []*corev1.Pod {
+	return slices.DeleteFunc(c.pods.ownedBy(rs), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || finished(pod) })
 }
 
-func (r *replicaSetController) scale(ctx context.Context, rs *appsv1.ReplicaSet) error {
-	pods := r.activePods(rs)
+func (c *cluster) scaleReplicaSet(ctx context.Context, rs *appsv1.ReplicaSet) error {
+	pods := c.activePods(rs)
 	missing := int(*rs.Spec.Replicas) - len(pods)
 	for range min(missing, podBurst) {
-		if err := r.createPod(ctx, newPod(rs, &rs.Spec.Template, r.family.controllerRef(rs))); err != nil {
+		if err := c.pods.create(ctx, newPod(rs, &rs.Spec.Template, c.replicaSets.controllerRef(rs))); err != nil {
 			return err
 		}
 	}
@@ -67,7 +55,7 @@ func (r *replicaSetController) scale(ctx context.Context, rs *appsv1.ReplicaSet)
 		return nil
 	}
 	slices.SortFunc(pods, deletionOrder)
-	return r.removePods(ctx, pods[:min(-missing, podBurst)])
+	return c.pods.remove(ctx, pods[:min(-missing, podBurst)]...)
 }
 
 // failureConditions tell of a refused Pod. The first message stays, since each attempt has another name in it.

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -86,13 +87,13 @@ var _ = Describe("A mirror", func() {
 		named := func(name string, uid types.UID) *corev1.Pod {
 			return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, UID: uid}}
 		}
-		m := newMirror(&corev1.Pod{}, nil, func(*corev1.Pod) []string { return []string{"all"} })
-		m.replace([]any{named("gone", "1"), named("replaced", "2")}, "5")
+		m := mirror[*corev1.Pod]{store: &store{objects: newIndex(func(*corev1.Pod) []string { return []string{"all"} }), applied: sync.NewCond(&sync.Mutex{})}}
+		Expect(m.Replace([]any{named("gone", "1"), named("replaced", "2")}, "5")).To(Succeed())
 		var events []string
 		m.handle(func(old, now *corev1.Pod) {
 			events = append(events, fmt.Sprintf("%s %t", latest(old, now).UID, now != nil))
 		})
-		m.replace([]any{named("replaced", "3")}, "9")
+		Expect(m.Replace([]any{named("replaced", "3")}, "9")).To(Succeed())
 		Expect(events).To(Equal([]string{"2 false", "3 true", "1 false"}))
 		Expect(m.find("all")).To(ConsistOf(named("replaced", "3")))
 	})
@@ -101,13 +102,13 @@ var _ = Describe("A mirror", func() {
 var _ = Describe("A loop", func() {
 	It("stops counting a key that always fails as work", func(ctx context.Context) {
 		ctx, cancel := context.WithCancel(ctx)
-		t := &tasks{}
+		t := &tasks{life: ctx, listed: make(chan struct{})}
 		defer t.Wait()
 		defer cancel()
 		l := newLoop(t, func(context.Context, cache.ObjectName) (time.Duration, error) { return 0, errors.New("refused") })
 		l.add(cache.ObjectName{Name: "a"})
-		Expect(t.busyLoops.Load()).To(BeEquivalentTo(1))
-		l.start(ctx)
-		Eventually(t.busyLoops.Load, "1m").Should(BeZero())
+		Expect(t.pending.Load()).To(BeEquivalentTo(1))
+		close(t.listed)
+		Eventually(t.pending.Load, "1m").Should(BeZero())
 	})
 })

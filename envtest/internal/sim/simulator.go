@@ -10,14 +10,14 @@ package sim
 import (
 	"context"
 	"fmt"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 	"github.com/reconbench/reconbench/internal/address"
 	"github.com/reconbench/reconbench/internal/fault"
 )
@@ -37,63 +37,35 @@ type Simulator struct {
 	kubelet *kubelet
 }
 
-// tasks are the simulator's goroutines.
-type tasks struct {
-	sync.WaitGroup
-	busyLoops atomic.Int32
-}
-
-// starter is a loop over any type of key.
-type starter interface {
-	start(ctx context.Context)
-	retryFailed()
-}
-
 // Start returns once the simulator has seen the cluster, and has added what a new one has: Nodes, a StorageClass and
 // default ServiceAccounts. Within a Scope it adds none. ctx bounds only that wait.
 func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error) {
-	c, err := connect(cfg, o)
+	cfg = rest.CopyConfig(cfg)
+	cfg.UserAgent = "reconbench-simulator"
+	cfg.ContentType = runtime.ContentTypeProtobuf
+	cfg.DisableCompression = true
+	clients, err := kube.NewClients(cfg)
 	if err != nil {
 		return nil, err
 	}
 	life, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
-	t := &tasks{}
-	s := &Simulator{tasks: t, cancel: cancel, kubelet: newKubelet(c, t, o.Seed)}
-	mirrors := []runner{c.pods, c.nodes, c.services, c.claims, c.volumes, c.crds}
-	loops := []starter{s.kubelet.loop, newBalancer(c, t).loop}
+	t := &tasks{life: life, listed: make(chan struct{})}
+	c := &cluster{Clients: clients, tasks: t, scope: o.Scope, ranges: o.Ranges, serverCA: cfg.CAData}
+	c.mirrorInfrastructure()
+	s := &Simulator{tasks: t, cancel: cancel, kubelet: newKubelet(c, o.Seed)}
+	c.addBalancer()
 	if o.Scope.whole() {
-		loops = append(loops, newStorage(c, t, !o.RealControllers).loop, newCertManager(life, c, t).loop)
+		c.addStorage(!o.RealControllers)
+		c.addCertManager()
 	}
-	var gc *collector
-	if !o.RealControllers {
-		gc = newCollector(life, c, t)
-		mirrors = append(mirrors, c.replicaSets, c.deployments, c.statefulSets, c.daemonSets, c.revisions, c.jobs, c.namespaces, c.accounts, c.priorities)
-		controllers := []starter{newReplicaSets(c, t).loop, newDeployments(c, t).loop, newStatefulSets(c, t).loop, newJobs(c, t).loop}
-		if o.Scope.whole() {
-			mirrors = append(mirrors, c.tokens)
-			controllers = append(controllers, newDaemonSets(c, t).loop)
-			loops = append(loops, newNamespaces(c, t, gc.graph).loop, newTokens(c, t).loop)
-		}
-		c.retryRefusedPods(controllers)
-		loops = append(append(loops, controllers...), gc.loop)
+	if o.RealControllers {
+		err = c.list(ctx)
+	} else {
+		err = c.listWithControllers(ctx)
 	}
-	for _, m := range mirrors {
-		t.Go(func() { m.run(life) })
-	}
-	if gc != nil {
-		err = gc.followBuiltIn(ctx, life)
-	}
-	if err == nil {
-		err = awaitSynced(ctx, mirrors)
-	}
-	if err == nil && gc != nil {
-		err = awaitSynced(ctx, gc.mirrors()) // complete only now that the CRDs are known
-	}
-	for _, l := range loops {
-		l.start(life)
-	}
+	close(t.listed)
 	if err == nil && o.Scope.whole() {
-		err = s.furnish(ctx, c)
+		err = s.addDefaults(ctx, c)
 	}
 	if err != nil {
 		s.Stop()
@@ -102,7 +74,46 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 	return s, nil
 }
 
-func (s *Simulator) furnish(ctx context.Context, c *cluster) error {
+// listWithControllers adds the parts of kube-controller-manager before it lists.
+func (c *cluster) listWithControllers(ctx context.Context) error {
+	c.mirrorWorkloads()
+	gc := newCollector(c)
+	controllers := []*objectLoop{c.addReplicaSets(), c.addDeployments(), c.addStatefulSets(), c.addJobs()}
+	if c.scope.whole() {
+		controllers = append(controllers, c.addDaemonSets())
+		c.addNamespaces(gc)
+		c.addTokens()
+	}
+	c.retryRefusedPods(controllers)
+	if err := gc.followBuiltIn(ctx); err != nil {
+		return err
+	}
+	if err := c.list(ctx); err != nil {
+		return err
+	}
+	return awaitListed(ctx, gc.followed()) // complete only now that the CRDs are known
+}
+
+// list starts the mirrors, which must have their handlers, and waits until they are filled.
+func (c *cluster) list(ctx context.Context) error {
+	c.stores = append(c.stores, c.crds.store)
+	for _, s := range c.stores {
+		c.tasks.Go(func() { s.run(c.tasks.life) })
+	}
+	return awaitListed(ctx, c.stores)
+}
+
+func awaitListed(ctx context.Context, stores []*store) error {
+	for _, s := range stores {
+		s.await(ctx, func() bool { return s.listed })
+	}
+	if err := ctx.Err(); err != nil {
+		return fmt.Errorf("waiting for the simulator to list the cluster: %w", err)
+	}
+	return nil
+}
+
+func (s *Simulator) addDefaults(ctx context.Context, c *cluster) error {
 	if err := c.createDefaultClass(ctx); err != nil {
 		return fmt.Errorf("creating the default StorageClass: %w", err)
 	}
@@ -113,7 +124,7 @@ func (s *Simulator) furnish(ctx context.Context, c *cluster) error {
 }
 
 // Busy reports whether any loop has pending work.
-func (s *Simulator) Busy() bool { return s.tasks.busyLoops.Load() > 0 }
+func (s *Simulator) Busy() bool { return s.tasks.pending.Load() > 0 && s.tasks.life.Err() == nil }
 
 // SetPodRule adds a rule, which wins over those before it.
 func (s *Simulator) SetPodRule(rule fault.Pods) { s.kubelet.setRule(rule) }

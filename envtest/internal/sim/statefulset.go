@@ -13,61 +13,46 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// statefulSetController keeps each StatefulSet's Pods, claims, revisions and status.
-type statefulSetController struct {
-	*cluster
-	family  family[*appsv1.StatefulSet, *corev1.Pod]
-	history history[*appsv1.StatefulSet]
-	loop    *loop[cache.ObjectName]
+// addStatefulSets keeps each StatefulSet's Pods, claims, revisions and status.
+func (c *cluster) addStatefulSets() *objectLoop {
+	l := reconcile(c.tasks, c.statefulSets, unlessDeleted(c.syncStatefulSet))
+	wakeParents(l, c.statefulSets, c.pods.store)
+	wakeParents(l, c.statefulSets, c.revisions.store)
+	return l
 }
 
-func newStatefulSets(c *cluster, t *tasks) *statefulSetController {
-	sc := &statefulSetController{
-		cluster: c,
-		family:  newFamily(c, statefulSetKind, c.statefulSets, podKind, c.pods),
-		history: newHistory(c, statefulSetKind, c.statefulSets, "controller.kubernetes.io/hash"),
-	}
-	sc.family.admits = func(set *appsv1.StatefulSet, pod *corev1.Pod) bool { return ordinalOf(set, pod) >= 0 }
-	sc.loop = newLoop(t, sc.sync)
-	sc.family.notify(sc.loop.add)
-	sc.history.notify(sc.loop.add)
-	return sc
-}
-
-func (sc *statefulSetController) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
-	set, ok := sc.statefulSets.get(name)
-	if !ok || set.DeletionTimestamp != nil {
-		return 0, nil
-	}
-	if err := errors.Join(sc.history.claim(ctx, set, set.Spec.Selector), sc.family.claim(ctx, set, set.Spec.Selector)); err != nil {
+func (c *cluster) syncStatefulSet(ctx context.Context, set *appsv1.StatefulSet) (time.Duration, error) {
+	h := history{c.revisions, parent{set, c.statefulSets.store, set.Spec.Selector}, "controller.kubernetes.io/hash"}
+	hasOrdinal := func(pod *corev1.Pod) bool { return ordinalOf(set, pod) >= 0 }
+	if err := errors.Join(c.revisions.claim(ctx, h.parent, nil), c.pods.claim(ctx, h.parent, hasOrdinal)); err != nil {
 		return 0, err
 	}
 	next := *set // with the revisions that the step goes by
-	if err := sc.recordRevisions(ctx, &next); err != nil {
+	if err := recordRevisions(ctx, h, &next); err != nil {
 		return 0, err
 	}
-	again := readinessOf(sc.family.owned(set), set.Spec.MinReadySeconds).again // before the step, which may miss it by a moment
-	err := sc.step(ctx, &next)
-	pods := sc.family.owned(set)
+	again := readinessOf(c.pods.ownedBy(set), set.Spec.MinReadySeconds).again // before the step, which may miss it by a moment
+	err := c.stepStatefulSet(ctx, &next)
+	pods := c.pods.ownedBy(set)
 	next.Status = statefulSetStatus(&next, pods)
 	if !equality.Semantic.DeepEqual(next.Status, set.Status) {
-		err = errors.Join(err, write(ctx, sc.statefulSets, sc.apps.StatefulSets(set.Namespace).UpdateStatus, new(next)))
+		err = errors.Join(err, c.statefulSets.updateStatus(ctx, &next))
 	}
-	return again, errors.Join(err, sc.history.trim(ctx, set, *set.Spec.RevisionHistoryLimit, func(r *appsv1.ControllerRevision) bool {
+	return again, errors.Join(err, h.trim(ctx, *set.Spec.RevisionHistoryLimit, func(r *appsv1.ControllerRevision) bool {
 		return r.Name == next.Status.CurrentRevision || r.Name == next.Status.UpdateRevision ||
 			slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Labels[revisionLabel] == r.Name })
 	}))
 }
 
 // recordRevisions names the current and the update revision in the status. Both then exist.
-func (sc *statefulSetController) recordRevisions(ctx context.Context, set *appsv1.StatefulSet) error {
+func recordRevisions(ctx context.Context, h history, set *appsv1.StatefulSet) error {
 	status := &set.Status
 	exists := func(name string) bool {
-		return slices.ContainsFunc(sc.history.owned(set), func(r *appsv1.ControllerRevision) bool { return r.Name == name })
+		return slices.ContainsFunc(h.revisions.ownedBy(set), func(r *appsv1.ControllerRevision) bool { return r.Name == name })
 	}
 	if status.ObservedGeneration != set.Generation || !exists(status.UpdateRevision) {
 		status.CollisionCount = new(ptr.Deref(status.CollisionCount, 0))
-		update, err := sc.history.record(ctx, set, &set.Spec.Template, status.CollisionCount)
+		update, err := h.record(ctx, &set.Spec.Template, status.CollisionCount)
 		if err != nil {
 			return err
 		}
@@ -79,33 +64,33 @@ func (sc *statefulSetController) recordRevisions(ctx context.Context, set *appsv
 	return nil
 }
 
-func (sc *statefulSetController) step(ctx context.Context, set *appsv1.StatefulSet) error {
+func (c *cluster) stepStatefulSet(ctx context.Context, set *appsv1.StatefulSet) error {
 	pods := map[int]*corev1.Pod{}
-	for _, pod := range sc.family.owned(set) {
+	for _, pod := range c.pods.ownedBy(set) {
 		pods[ordinalOf(set, pod)] = pod
-		if err := sc.keepClaims(ctx, set, pod); err != nil {
+		if err := c.keepClaims(ctx, set, pod); err != nil {
 			return err
 		}
 	}
 	create, remove := statefulStep(set, pods)
 	for _, ordinal := range create {
 		revision, template := set.Status.UpdateRevision, &set.Spec.Template
-		if current, ok := sc.revisions.get(cache.NewObjectName(set.Namespace, set.Status.CurrentRevision)); ok && current.Name != revision && heldBack(set, ordinal) {
+		if current, ok := c.revisions.get(cache.NewObjectName(set.Namespace, set.Status.CurrentRevision)); ok && current.Name != revision && heldBack(set, ordinal) {
 			var err error
 			if template, err = templateOf(current); err != nil {
 				return err
 			}
 			revision = current.Name
 		}
-		pod := newStatefulPod(set, template, sc.family.controllerRef(set), ordinal, revision)
-		if err := sc.keepClaims(ctx, set, pod); err != nil {
+		pod := newStatefulPod(set, template, c.statefulSets.controllerRef(set), ordinal, revision)
+		if err := c.keepClaims(ctx, set, pod); err != nil {
 			return err
 		}
-		if err := sc.createPod(ctx, pod); err != nil {
+		if err := c.pods.create(ctx, pod); err != nil {
 			return err
 		}
 	}
-	return sc.removePods(ctx, remove)
+	return c.pods.remove(ctx, remove...)
 }
 
 func statefulSetStatus(set *appsv1.StatefulSet, pods []*corev1.Pod) appsv1.StatefulSetStatus {

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	volumes "k8s.io/component-helpers/storage/volume"
@@ -19,10 +18,9 @@ const (
 	unbound = "unbound"
 )
 
-// storage provisions, expands and deletes volumes, and may bind them. A key with no namespace is a volume's.
+// storage provisions, expands and deletes volumes, and may bind them.
 type storage struct {
 	*cluster
-	loop  *loop[cache.ObjectName]
 	binds bool // or else kube-controller-manager does
 }
 
@@ -40,49 +38,35 @@ func volumeKeys(volume *corev1.PersistentVolume) []string {
 	return []string{unbound}
 }
 
-func newStorage(c *cluster, t *tasks, binds bool) *storage {
+func (c *cluster) addStorage(binds bool) {
 	s := &storage{cluster: c, binds: binds}
-	s.loop = newLoop(t, s.sync)
+	claimLoop, volumeLoop := reconcile(c.tasks, c.claims, unlessDeleted(s.syncClaim)), reconcile(c.tasks, c.volumes, s.syncVolume)
 	c.claims.handle(func(old, now *corev1.PersistentVolumeClaim) {
-		name := cache.MetaObjectToName(latest(old, now))
-		if s.loop.add(name); now == nil {
-			for _, volume := range c.volumes.find(name.String()) {
-				s.loop.add(cache.MetaObjectToName(volume))
-			}
+		if now == nil {
+			wake(volumeLoop, c.volumes.find(keyOf(old))...)
 		}
 	})
 	c.volumes.handle(func(old, now *corev1.PersistentVolume) {
-		volume := latest(old, now)
-		s.loop.add(cache.MetaObjectToName(volume))
-		if ref := volume.Spec.ClaimRef; ref != nil {
-			s.loop.add(cache.NewObjectName(ref.Namespace, ref.Name))
+		ref := latest(old, now).Spec.ClaimRef
+		if ref != nil {
+			claimLoop.add(cache.NewObjectName(ref.Namespace, ref.Name))
 		}
-		if volume.Spec.ClaimRef == nil || (old != nil && old.Spec.ClaimRef == nil) {
-			for _, claim := range c.claims.find(unbound) {
-				s.loop.add(cache.MetaObjectToName(claim))
-			}
+		if ref == nil || (old != nil && old.Spec.ClaimRef == nil) {
+			wake(claimLoop, c.claims.find(unbound)...)
 		}
 	})
-	return s
 }
 
 func (c *cluster) createDefaultClass(ctx context.Context) error {
-	_, err := c.classes.Create(ctx, &storagev1.StorageClass{
+	_, err := c.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
 		ObjectMeta:  metav1.ObjectMeta{Name: defaultClass, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
 		Provisioner: provisioner, AllowVolumeExpansion: new(true),
 	}, metav1.CreateOptions{})
 	return err
 }
 
-// sync makes one write, which wakes the key for the next.
-func (s *storage) sync(ctx context.Context, name cache.ObjectName) (time.Duration, error) {
-	if volume, ok := s.volumes.get(name); ok {
-		return 0, s.syncVolume(ctx, volume)
-	}
-	claim, ok := s.claims.get(name)
-	if !ok || claim.DeletionTimestamp != nil {
-		return 0, nil
-	}
+// syncClaim makes one write, which wakes the claim for the next.
+func (s *storage) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
 	switch volume, err := s.volumeFor(claim); {
 	case err != nil:
 		return 0, err
@@ -101,7 +85,7 @@ func (s *storage) volumeFor(claim *corev1.PersistentVolumeClaim) (*corev1.Persis
 	if volume, ok := s.volumes.get(cache.NewObjectName("", claim.Spec.VolumeName)); ok && volumes.IsVolumeBoundToClaim(volume, claim) {
 		return volume, nil
 	}
-	candidates := without(s.volumes.find(cache.MetaObjectToName(claim).String(), unbound), func(volume *corev1.PersistentVolume) bool {
+	candidates := without(s.volumes.find(keyOf(claim), unbound), func(volume *corev1.PersistentVolume) bool {
 		return !volumes.CheckAccessModes(claim, volume) || (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != volume.Name)
 	})
 	return volumes.FindMatchingVolume(claim, candidates, nil, nil, false, true)
@@ -113,10 +97,10 @@ func (s *storage) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 	if class == "" || claim.Spec.VolumeName != "" || claim.Spec.Selector != nil {
 		return nil
 	}
-	return write(ctx, s.volumes, s.core.PersistentVolumes().Create, &corev1.PersistentVolume{
+	return s.volumes.create(ctx, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volumes.AnnDynamicallyProvisioned: provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
-			ClaimRef:    &corev1.ObjectReference{APIVersion: "v1", Kind: claimKind.name, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			ClaimRef:    &corev1.ObjectReference{APIVersion: "v1", Kind: s.claims.kind.Kind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
 			Capacity:    corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
 			AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
 			StorageClassName: class, VolumeAttributesClassName: claim.Spec.VolumeAttributesClassName,
@@ -127,23 +111,22 @@ func (s *storage) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 }
 
 func (s *storage) bindVolume(ctx context.Context, claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) error {
-	claims := s.core.PersistentVolumeClaims(claim.Namespace)
 	switch volume, changed, err := volumes.GetBindVolumeToClaim(volume, claim); {
 	case err != nil:
 		return err
 	case changed:
-		return write(ctx, s.volumes, s.core.PersistentVolumes().Update, volume)
+		return s.volumes.update(ctx, volume)
 	case volume.Status.Phase != corev1.VolumeBound:
 		return s.setPhase(ctx, volume, corev1.VolumeBound)
 	case claim.Spec.VolumeName == "":
 		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volumes.AnnBoundByController, "yes")
 	case metav1.HasAnnotation(claim.ObjectMeta, volumes.AnnBindCompleted):
 		claim.Status.Phase, claim.Status.AccessModes, claim.Status.Capacity = corev1.ClaimBound, volume.Spec.AccessModes, volume.Spec.Capacity
-		return write(ctx, s.claims, claims.UpdateStatus, claim)
+		return s.claims.updateStatus(ctx, claim)
 	}
 	claim.Spec.VolumeName = volume.Name
 	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volumes.AnnBindCompleted, "yes")
-	return write(ctx, s.claims, claims.Update, claim)
+	return s.claims.update(ctx, claim)
 }
 
 // expand need not ask whether the class allows it: the apiserver has.
@@ -151,31 +134,30 @@ func (s *storage) expand(ctx context.Context, claim *corev1.PersistentVolumeClai
 	switch wanted := *claim.Spec.Resources.Requests.Storage(); {
 	case volume.Spec.Capacity.Storage().Cmp(wanted) < 0:
 		volume.Spec.Capacity[corev1.ResourceStorage] = wanted
-		return write(ctx, s.volumes, s.core.PersistentVolumes().Update, volume)
+		return s.volumes.update(ctx, volume)
 	case claim.Status.Capacity.Storage().Cmp(wanted) < 0:
 		claim.Status.Capacity = volume.Spec.Capacity
-		return write(ctx, s.claims, s.core.PersistentVolumeClaims(claim.Namespace).UpdateStatus, claim)
+		return s.claims.updateStatus(ctx, claim)
 	}
 	return nil
 }
 
-func (s *storage) syncVolume(ctx context.Context, volume *corev1.PersistentVolume) error {
+func (s *storage) syncVolume(ctx context.Context, volume *corev1.PersistentVolume) (time.Duration, error) {
 	ref := volume.Spec.ClaimRef
 	if ref == nil || ref.UID == "" {
-		return s.setPhase(ctx, volume, corev1.VolumeAvailable)
+		return 0, s.setPhase(ctx, volume, corev1.VolumeAvailable)
 	}
 	if claim, ok := s.claims.get(cache.NewObjectName(ref.Namespace, ref.Name)); ok && claim.UID == ref.UID {
-		return nil
+		return 0, nil
 	}
-	// The claims' mirror may merely be behind.
-	switch live, err := s.core.PersistentVolumeClaims(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{}); {
-	case err != nil && !apierrors.IsNotFound(err), err == nil && live.UID == ref.UID:
-		return err
-	case volume.DeletionTimestamp == nil && volume.Annotations[volumes.AnnDynamicallyProvisioned] == provisioner &&
-		volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
-		return s.remove(ctx, volumeKind, s.volumes, volume, metav1.DeleteOptions{})
+	if claim, err := s.claims.live(ctx, ref.Namespace, ref.Name, ref.UID); claim != nil || err != nil {
+		return 0, err
 	}
-	return s.setPhase(ctx, volume, corev1.VolumeReleased)
+	if volume.DeletionTimestamp == nil && volume.Annotations[volumes.AnnDynamicallyProvisioned] == provisioner &&
+		volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete {
+		return 0, s.volumes.remove(ctx, volume)
+	}
+	return 0, s.setPhase(ctx, volume, corev1.VolumeReleased)
 }
 
 func (s *storage) setPhase(ctx context.Context, volume *corev1.PersistentVolume, phase corev1.PersistentVolumePhase) error {
@@ -184,5 +166,5 @@ func (s *storage) setPhase(ctx context.Context, volume *corev1.PersistentVolume,
 	}
 	volume = volume.DeepCopy()
 	volume.Status.Phase = phase
-	return write(ctx, s.volumes, s.core.PersistentVolumes().UpdateStatus, volume)
+	return s.volumes.updateStatus(ctx, volume)
 }
