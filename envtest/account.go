@@ -24,17 +24,15 @@ const tokenLifetime = 7 * 24 * time.Hour
 // StartTapAs is like [Cluster.StartTap], but its holder is a ServiceAccount, which must exist. The roles and bindings
 // that exist are in force when it returns, aggregated ones included. It does not work on an existing cluster.
 func (c *Cluster) StartTapAs(ctx context.Context, seed uint64, namespace, serviceAccount string) (*Tap, error) {
-	if c.existing != nil {
+	if c.claim != nil {
 		return nil, errors.New("starting a tap: on an existing cluster it cannot act as a ServiceAccount")
 	}
-	client, err := kubernetes.NewForConfig(c.Config())
-	if err != nil {
-		return nil, err
-	}
+	client := c.plane.Client
 	ctx, cancel := withStartTimeout(ctx)
 	defer cancel()
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))}}
-	if request, err = client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, serviceAccount, request, metav1.CreateOptions{}); err != nil {
+	request, err := client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, serviceAccount, request, metav1.CreateOptions{})
+	if err != nil {
 		return nil, fmt.Errorf("issuing a token for the ServiceAccount %s/%s: %w", namespace, serviceAccount, err)
 	}
 	if err := aggregateRoles(ctx, client); err != nil {
@@ -104,7 +102,7 @@ func awaitAuthorizer(ctx context.Context, client kubernetes.Interface, namespace
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User: name, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Resource: name},
 		}}
-		err := wait.PollUntilContextCancel(ctx, crdPollInterval, true, func(ctx context.Context) (bool, error) {
+		err := wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 			answer, err := client.AuthorizationV1().SubjectAccessReviews().Create(ctx, review, create)
 			return err == nil && answer.Status.Allowed, err
 		})

@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 
-	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
-
 	"github.com/reconbench/reconbench/envtest/internal/assets"
 )
 
@@ -33,11 +31,6 @@ type BinaryOptions struct {
 	Source Source
 	// ControllerManager asks for kube-controller-manager too.
 	ControllerManager bool
-	// CacheDir defaults to RECONBENCH_CACHE_DIR, then to reconbench in the user's cache folder.
-	CacheDir string
-	// IndexURL is the list of official releases. It defaults to RECONBENCH_RELEASE_INDEX, then to
-	// the list that setup-envtest reads.
-	IndexURL string
 	// Log gets a line for each install, and for each binary that is passed over. It may be nil.
 	Log io.Writer
 }
@@ -52,7 +45,8 @@ func (o BinaryOptions) Validate() error {
 }
 
 // FindBinaries looks in TEST_ASSET_* and KUBEBUILDER_ASSETS, then in the caches, and otherwise
-// installs from the source. Unless that is the official release, it builds etcd with Go. Its error says what was tried and what to do.
+// installs from the source, into RECONBENCH_CACHE_DIR or the user's cache folder.
+// Unless that is the official release, it builds etcd with Go. Its error says what was tried and what to do.
 func FindBinaries(ctx context.Context, o BinaryOptions) (Binaries, error) {
 	request, err := o.request()
 	if err != nil {
@@ -83,8 +77,6 @@ func (o BinaryOptions) request() (assets.Request, error) {
 		ControllerManager: o.ControllerManager,
 		Download:          source != SourceConda,
 		Conda:             source != SourceDownload,
-		CacheDir:          cmp.Or(o.CacheDir, os.Getenv("RECONBENCH_CACHE_DIR")),
-		IndexURL:          cmp.Or(o.IndexURL, os.Getenv("RECONBENCH_RELEASE_INDEX"), crenvtest.DefaultBinaryAssetsIndexURL),
 		Log:               o.Log,
 	}, nil
 }

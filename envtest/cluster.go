@@ -69,9 +69,9 @@ type Versions struct{ APIServer, Etcd string }
 
 // Cluster is a running control plane. Its methods are safe for concurrent use.
 type Cluster struct {
-	plane     *plane.Plane // nil on an existing cluster, which has the next two
-	existing  *Existing
-	claim     *tenancy.Claim
+	config    *rest.Config
+	plane     *plane.Plane   // nil on an existing cluster
+	claim     *tenancy.Claim // nil on any other
 	simulator *sim.Simulator // nil with None
 	ranges    address.Ranges
 	versions  Versions
@@ -80,7 +80,6 @@ type Cluster struct {
 
 	mu      sync.Mutex
 	taps    []*tap.Proxy
-	notes   []string
 	stopped bool
 }
 
@@ -111,9 +110,12 @@ func startPlane(ctx context.Context, o Options, inspect func(context.Context, *p
 	if err != nil {
 		return nil, fmt.Errorf("starting the cluster: %w", err)
 	}
-	c := &Cluster{plane: p, ranges: ranges}
-	err = p.While(ctx, func(ctx context.Context) error {
-		if err := c.prepare(ctx, o); err != nil {
+	c := &Cluster{config: p.Config(), plane: p, ranges: ranges}
+	err = p.While(ctx, func(ctx context.Context) (err error) {
+		if c.versions.APIServer, c.versions.Etcd, err = p.Versions(ctx); err != nil {
+			return err
+		}
+		if err := c.install(ctx, o); err != nil {
 			return err
 		}
 		if err := inspect(ctx, p); err != nil {
@@ -130,8 +132,12 @@ func startPlane(ctx context.Context, o Options, inspect func(context.Context, *p
 
 // complete checks the options and fills in their defaults.
 func (o *Options) complete(ctx context.Context) (err error) {
-	if err := o.Controllers.Validate(); err != nil || o.Existing != nil {
+	if err := o.Controllers.Validate(); err != nil {
 		return err
+	}
+	if o.Existing != nil {
+		o.Controllers = cmp.Or(o.Controllers, None)
+		return o.Existing.Validate(*o)
 	}
 	o.Controllers = cmp.Or(o.Controllers, Simulated)
 	switch b := o.Binaries; {
@@ -145,16 +151,6 @@ func (o *Options) complete(ctx context.Context) (err error) {
 	return err
 }
 
-func (c *Cluster) prepare(ctx context.Context, o Options) (err error) {
-	if c.versions.APIServer, c.versions.Etcd, err = c.plane.Versions(ctx); err != nil {
-		return err
-	}
-	if err := installCRDs(ctx, c.Config(), o.CRDs); err != nil {
-		return err
-	}
-	return createNamespaces(ctx, c.Config(), o.Namespaces)
-}
-
 func (c *Cluster) startControllers(ctx context.Context, o Options) (err error) {
 	if o.Controllers == None {
 		return nil
@@ -164,22 +160,18 @@ func (c *Cluster) startControllers(ctx context.Context, o Options) (err error) {
 			return err
 		}
 	}
-	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, Ranges: c.ranges, RealControllers: o.Controllers == Real})
+	prefix, namespaces := c.Namespaces()
+	c.simulator, err = sim.Start(ctx, c.config, sim.Options{Scope: sim.Scope{Prefix: prefix, Namespaces: namespaces}, Seed: o.Seed, Ranges: c.ranges, RealControllers: o.Controllers == Real})
 	return err
 }
 
 // Config returns an administrator's client configuration, with no client-side rate limit.
-func (c *Cluster) Config() *rest.Config {
-	if c.existing != nil {
-		return rest.CopyConfig(c.existing.config)
-	}
-	return c.plane.Config()
-}
+func (c *Cluster) Config() *rest.Config { return rest.CopyConfig(c.config) }
 
 // Kubeconfig returns an administrator's kubeconfig, which leads straight to the apiserver. For an existing
 // cluster it is nil: the user's credentials are not handed on.
 func (c *Cluster) Kubeconfig() []byte {
-	if c.existing != nil {
+	if c.claim != nil {
 		return nil
 	}
 	return c.plane.Kubeconfig()
@@ -196,7 +188,7 @@ func (c *Cluster) Busy() bool { return c.simulator != nil && c.simulator.Busy() 
 // names the program and holds the end of its log. On an existing cluster it tells of a lost namespace.
 // The channel is never closed.
 func (c *Cluster) Failed() <-chan error {
-	if c.existing != nil {
+	if c.claim != nil {
 		return c.claim.Lost()
 	}
 	return c.plane.Failed()
@@ -225,8 +217,8 @@ func (c *Cluster) Stop() error {
 	if c.simulator != nil {
 		c.simulator.Stop()
 	}
-	if c.existing != nil {
-		return c.moveOut()
+	if c.claim != nil {
+		return c.release()
 	}
 	if c.lent {
 		return nil

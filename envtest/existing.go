@@ -14,11 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/reconbench/reconbench/envtest/internal/sim"
 	"github.com/reconbench/reconbench/envtest/internal/tenancy"
 	"github.com/reconbench/reconbench/internal/address"
 )
@@ -26,7 +24,7 @@ import (
 // Existing is a cluster that somebody else runs. See [Options.Existing].
 type Existing struct {
 	config *rest.Config
-	client *tenancy.Client
+	client tenancy.Client
 }
 
 // LoadExisting reads one context of one kubeconfig file, and sends no request. Nothing stands in for either:
@@ -75,7 +73,7 @@ func (e *Existing) ClusterScoped(ctx context.Context, kind schema.GroupVersionKi
 		path = "/api/" + kind.Version
 	}
 	var served metav1.APIResourceList
-	if err := e.client.Discovery.RESTClient().Get().AbsPath(path).Do(ctx).Into(&served); err != nil && !apierrors.IsNotFound(err) {
+	if err := e.client.RESTClient().Get().AbsPath(path).Do(ctx).Into(&served); err != nil && !apierrors.IsNotFound(err) {
 		return false, fmt.Errorf("asking the existing cluster about %s: %w", kind.Kind, err)
 	}
 	for _, r := range served.APIResources {
@@ -91,65 +89,37 @@ func (e *Existing) ClusterScoped(ctx context.Context, kind schema.GroupVersionKi
 // Sweep removes the namespaces and CRDs of runs that died, and tells log of them. If it finds another run's
 // namespaces, it waits up to 30 s for a sign of life.
 func (e *Existing) Sweep(ctx context.Context, log io.Writer) error {
-	notes, err := e.client.Sweep(ctx, log)
-	for _, note := range notes {
-		fmt.Fprintln(log, note)
-	}
-	if err != nil {
+	if err := e.client.Sweep(ctx, log); err != nil {
 		return fmt.Errorf("clearing up after earlier runs: %w", err)
 	}
 	return nil
 }
 
 // join is Start for an existing cluster.
-func (e *Existing) join(ctx context.Context, o Options) (*Cluster, error) {
-	if err := e.Validate(o); err != nil {
+func (e *Existing) join(ctx context.Context, o Options) (_ *Cluster, err error) {
+	c := &Cluster{config: e.config, claim: e.client.NewClaim(), ranges: address.RangesFor(false)}
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("preparing the existing cluster: %w", err), c.Stop())
+		}
+	}()
+	version, err := e.client.ServerVersionWithContext(ctx)
+	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{existing: e, claim: e.client.NewClaim(), ranges: address.RangesFor(false)}
-	if err := c.moveIn(ctx, o); err != nil {
-		return nil, errors.Join(fmt.Errorf("preparing the existing cluster: %w", err), c.Stop())
+	c.versions.APIServer = version.GitVersion
+	if err := c.claim.Acquire(ctx, append([]string{metav1.NamespaceDefault}, o.Namespaces...), o.CRDs); err != nil {
+		return nil, err
+	}
+	if err := c.startControllers(ctx, o); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Cluster) moveIn(ctx context.Context, o Options) error {
-	client := c.existing.client
-	version, err := client.Discovery.ServerVersion()
-	if err != nil {
-		return err
-	}
-	c.versions.APIServer = version.GitVersion
-	if err := c.claim.CreateNamespaces(ctx, append([]string{metav1.NamespaceDefault}, o.Namespaces...), o.CRDs); err != nil {
-		return err
-	}
-	var crds []*apiextensionsv1.CustomResourceDefinition
-	for _, wanted := range o.CRDs {
-		crd, created, err := c.claim.CreateCRD(ctx, wanted)
-		if created {
-			err = wait.PollUntilContextCancel(ctx, crdPollInterval, true, func(ctx context.Context) (bool, error) {
-				return backdate(ctx, client.CRDs, wanted.Name)
-			})
-		}
-		if err != nil {
-			return fmt.Errorf("installing CRD %s: %w", wanted.Name, err)
-		}
-		if !created && !tenancy.SameSpec(wanted, crd) {
-			c.notes = append(c.notes, fmt.Sprintf("The cluster's CRD %s differs from the one asked for, and is used as it is.", crd.Name))
-		}
-		crds = append(crds, crd)
-	}
-	if err := awaitDiscovery(ctx, client.Discovery.RESTClient(), crds); err != nil || o.Controllers != Simulated {
-		return err
-	}
-	c.simulator, err = sim.Start(ctx, c.Config(), sim.Options{Seed: o.Seed, Ranges: c.ranges, Scope: sim.Scope{Prefix: c.claim.Prefix(), Namespaces: c.claim.Namespaces}})
-	return err
-}
-
-// moveOut takes no context, because it has to run after a Ctrl-C too. Each of its steps has a time limit.
-func (c *Cluster) moveOut() error {
-	notes, err := c.claim.Release(context.Background())
-	if c.notes = append(c.notes, notes...); err != nil {
+// release takes no context, because it has to run after a Ctrl-C too. Each of its steps has a time limit.
+func (c *Cluster) release() error {
+	if err := c.claim.Release(context.Background()); err != nil {
 		return fmt.Errorf("cleaning up the existing cluster, which the next run will try again: %w", err)
 	}
 	return nil
@@ -169,7 +139,10 @@ func (c *Cluster) Namespaces() (prefix string, names []string) {
 func (c *Cluster) Notes() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	notes := slices.Clone(c.notes)
+	if c.claim == nil {
+		return nil
+	}
+	notes := slices.Clone(c.claim.Notes)
 	for _, proxy := range c.taps {
 		if count, first := proxy.Refused(); count > 0 {
 			notes = append(notes, fmt.Sprintf("The tap refused requests that reach outside the trial's namespaces: %d, starting with %q.", count, first))

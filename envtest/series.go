@@ -51,7 +51,7 @@ func (c *Cluster) Origin() Origin { return c.origin }
 func (s *Series) Next(ctx context.Context, o Options) (*Cluster, error) {
 	if s.last != nil {
 		// All that a cluster of our own can leave is a folder, which the next Start removes.
-		if err := s.last.Stop(); err != nil && s.last.existing != nil {
+		if err := s.last.Stop(); err != nil && s.last.claim != nil {
 			return nil, err
 		}
 	}
@@ -102,12 +102,12 @@ func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
 	case s.plane.Grown():
 		return nil, errors.New("its etcd had grown large")
 	}
-	c := &Cluster{plane: s.plane, lent: true, ranges: s.last.ranges, versions: s.last.versions, origin: Origin{Reused: true}}
+	c := &Cluster{config: s.last.config, plane: s.plane, lent: true, ranges: s.last.ranges, versions: s.last.versions, origin: Origin{Reused: true, State: s.snapshot.Digest()}}
 	err := s.plane.While(ctx, func(ctx context.Context) (err error) {
-		if err := checkNoneToConvert(ctx, c.Config(), o.CRDs); err != nil {
+		if err := c.checkNoneToConvert(ctx, o.CRDs); err != nil {
 			return err
 		}
-		if c.origin.State, err = s.plane.Restore(ctx, s.snapshot); err != nil {
+		if err := s.plane.Restore(ctx, s.snapshot); err != nil {
 			return err
 		}
 		if c.origin.Revision, err = s.plane.Revision(ctx); err != nil {

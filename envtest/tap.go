@@ -24,7 +24,7 @@ func (c *Cluster) startTap(seed uint64, account tap.Account) (*Tap, error) {
 		return nil, errors.New("starting a tap: the cluster has stopped")
 	}
 	options := tap.Options{Upstream: c.Config(), Seed: seed, Account: account, ClusterIP: c.ranges.Kubernetes()}
-	if c.existing != nil {
+	if c.claim != nil {
 		options.Fence = c.claim.Namespaces
 	} else {
 		options.Revision = c.plane.Revision

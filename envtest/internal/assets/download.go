@@ -3,6 +3,7 @@ package assets
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/sha512"
@@ -19,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 )
 
@@ -38,31 +40,30 @@ type releaseIndex struct {
 	} `json:"releases"`
 }
 
-// officialRelease does not use controller-runtime's downloader, which cannot be cancelled, has no
+// fetchRelease does not use controller-runtime's downloader, which cannot be cancelled, has no
 // time-out, and takes the half-written files of an interrupted run for an install.
-func officialRelease(indexURL string) source {
-	return source{name: "the official release", subdir: releaseSubdir, fetch: func(ctx context.Context, v Version, dir string) error {
-		data, err := download(ctx, indexURL, indexStallTimeout, maxIndexSize)
-		if err != nil {
-			return err
-		}
-		var index releaseIndex
-		if err := yaml.Unmarshal(data, &index); err != nil {
-			return fmt.Errorf("%s is no release index: %w", indexURL, err)
-		}
-		release, _ := v.newest(slices.Collect(maps.Keys(index.Releases)))
-		archive, ok := index.Releases[release][fmt.Sprintf("envtest-%s-%s.tar.gz", release, platform)]
-		if !ok {
-			return fmt.Errorf("%s lists no Kubernetes %s for %s", indexURL, v, platform)
-		}
-		if data, err = download(ctx, archive.SelfLink, archiveStallTimeout, maxArchiveSize); err != nil {
-			return err
-		}
-		if sum := sha512.Sum512(data); !strings.EqualFold(hex.EncodeToString(sum[:]), archive.Hash) {
-			return fmt.Errorf("the SHA-512 checksum of %s is not the one in the index", archive.SelfLink)
-		}
-		return unpack(data, filepath.Join(dir, "bin"))
-	}}
+func fetchRelease(ctx context.Context, v Version, dir string) error {
+	indexURL := cmp.Or(os.Getenv("RECONBENCH_RELEASE_INDEX"), crenvtest.DefaultBinaryAssetsIndexURL)
+	data, err := download(ctx, indexURL, indexStallTimeout, maxIndexSize)
+	if err != nil {
+		return err
+	}
+	var index releaseIndex
+	if err := yaml.Unmarshal(data, &index); err != nil {
+		return fmt.Errorf("%s is no release index: %w", indexURL, err)
+	}
+	release, _ := v.newest(slices.Collect(maps.Keys(index.Releases)))
+	archive, ok := index.Releases[release][fmt.Sprintf("envtest-%s-%s.tar.gz", release, platform)]
+	if !ok {
+		return fmt.Errorf("%s lists no Kubernetes %s for %s", indexURL, v, platform)
+	}
+	if data, err = download(ctx, archive.SelfLink, archiveStallTimeout, maxArchiveSize); err != nil {
+		return err
+	}
+	if sum := sha512.Sum512(data); !strings.EqualFold(hex.EncodeToString(sum[:]), archive.Hash) {
+		return fmt.Errorf("the SHA-512 checksum of %s is not the one in the index", archive.SelfLink)
+	}
+	return unpack(data, filepath.Join(dir, "bin"))
 }
 
 // download gives up when nothing has arrived for stallTimeout.
@@ -118,12 +119,8 @@ func unpack(archive []byte, dir string) error {
 		if header.Typeflag != tar.TypeReg || (name != apiServer && name != etcd) {
 			continue
 		}
-		file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, files)
-		if err := errors.Join(err, file.Close()); err != nil {
+		program, err := io.ReadAll(files)
+		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, name), program, 0o755)); err != nil {
 			return fmt.Errorf("unpacking %s: %w", name, err)
 		}
 	}

@@ -32,35 +32,15 @@ func etcdVersion() string {
 
 // builtEtcd returns the etcd in the cache, and builds it first if there is none.
 func (s *search) builtEtcd(ctx context.Context) (string, error) {
-	cache, err := openCache(s.CacheDir)
-	if err != nil {
-		return "", err
-	}
-	final := filepath.Join(cache.dir, etcdSubdir, etcdVersion()+"-"+platform, etcd)
-	if executable(final) != "" {
-		return final, nil
-	}
-	unlock, err := cache.lock(ctx, s.Log)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-	if executable(final) != "" {
-		return final, nil // another process built it meanwhile
-	}
-	fmt.Fprintf(s.Log, "building etcd %s into %s, which takes a minute or two\n", etcdVersion(), cache.dir)
-	dir, remove, err := cache.stage()
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	if err := s.buildEtcd(ctx, dir); err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(filepath.Dir(final), 0o755); err != nil {
-		return "", err
-	}
-	return final, os.Rename(filepath.Join(dir, etcd), final)
+	final := filepath.Join(s.cache, etcdSubdir, etcdVersion()+"-"+platform, etcd)
+	cached := func() bool { return s.cache != "" && executable(final) != "" }
+	return final, s.provide(ctx, cached, func(staging string) error {
+		fmt.Fprintf(s.Log, "building etcd %s into %s, which takes a minute or two\n", etcdVersion(), s.cache)
+		if err := s.buildEtcd(ctx, staging); err != nil {
+			return err
+		}
+		return move(filepath.Join(staging, etcd), final)
+	})
 }
 
 func (s *search) buildEtcd(ctx context.Context, dir string) error {

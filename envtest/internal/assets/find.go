@@ -23,9 +23,7 @@ type Request struct {
 	Version           Version
 	VersionIsDefault  bool // nobody asked for Version, so the environment may override it
 	ControllerManager bool
-	Download, Conda   bool   // the sources allowed
-	CacheDir          string // empty for the default
-	IndexURL          string
+	Download, Conda   bool // the sources allowed
 	Log               io.Writer
 }
 
@@ -40,13 +38,16 @@ func (p Paths) complete(withControllerManager bool) bool {
 // search is one attempt to meet a Request.
 type search struct {
 	Request
-	tried []string
+	cache    string // holds installs as SOURCE/RELEASE-OS-ARCH; empty if there is no such folder
+	cacheErr error
+	tried    []string
 }
 
 // Find takes each binary from the environment if it is there, and the rest from a cache or a source. Where those
 // have no etcd, it builds one.
 func Find(ctx context.Context, r Request) (Paths, error) {
 	s := &search{Request: r}
+	s.cache, s.cacheErr = cacheDir()
 	found := s.fromEnvironment(ctx)
 	if !found.complete(r.ControllerManager) || found.Etcd == "" && r.Download {
 		s.ControllerManager = r.ControllerManager && found.ControllerManager == ""
@@ -138,44 +139,43 @@ func (s *search) named(program string) string {
 	return found
 }
 
-func (s *search) fromCacheOrSource(ctx context.Context) (Paths, error) {
-	cache, cacheErr := openCache(s.CacheDir)
-	if found, ok := cache.lookUp(s.Version, s.ControllerManager); ok {
-		return found, nil
+func (s *search) fromCacheOrSource(ctx context.Context) (found Paths, err error) {
+	cached := func() bool {
+		found = s.lookUp()
+		return found != Paths{}
 	}
-	s.tried = append(s.tried, fmt.Sprintf("the caches %s: not there", strings.Join(cache.searchDirs(), ", ")))
-	if cacheErr != nil {
-		return Paths{}, cacheErr
-	}
-	unlock, err := cache.lock(ctx, s.Log)
-	if err != nil {
-		return Paths{}, err
-	}
-	defer unlock()
-	if found, ok := cache.lookUp(s.Version, s.ControllerManager); ok {
-		return found, nil // another process installed them meanwhile
-	}
-	for _, from := range s.sources() {
-		fmt.Fprintf(s.Log, "installing Kubernetes %s from %s into %s\n", s.Version, from.name, cache.dir)
-		found, err := cache.install(ctx, from, s.Version, s.ControllerManager)
-		if err == nil || ctx.Err() != nil {
-			return found, err
+	s.tried = append(s.tried, fmt.Sprintf("the caches %s: not there", strings.Join(s.searchDirs(), ", "))) // told only on a failure
+	err = s.provide(ctx, cached, func(staging string) error {
+		for _, from := range s.sources() {
+			fmt.Fprintf(s.Log, "installing Kubernetes %s from %s into %s\n", s.Version, from.name, s.cache)
+			dir, err := s.install(ctx, from, filepath.Join(staging, from.subdir))
+			if err == nil || ctx.Err() != nil {
+				found = programsIn(dir)
+				return err
+			}
+			s.skip("%s: %v", from.name, err)
 		}
-		s.skip("%s: %v", from.name, err)
-	}
-	return Paths{}, errors.New("no source has them")
+		return errors.New("no source has them")
+	})
+	return found, err
 }
 
-func (s *search) sources() []source {
-	var sources []source
+// source is somewhere to install from.
+type source struct {
+	name, subdir string
+	// fetch creates dir, with the programs in dir/bin.
+	fetch func(ctx context.Context, v Version, dir string) error
+}
+
+func (s *search) sources() (sources []source) {
 	switch {
 	case s.Download && s.ControllerManager:
 		s.tried = append(s.tried, "the official release: it has no kube-controller-manager")
 	case s.Download:
-		sources = append(sources, officialRelease(s.IndexURL))
+		sources = append(sources, source{"the official release", releaseSubdir, fetchRelease})
 	}
 	if s.Conda {
-		sources = append(sources, source{name: "conda-forge", subdir: condaSubdir, fetch: fetchWithConda})
+		sources = append(sources, source{"conda-forge", condaSubdir, fetchWithConda})
 	}
 	return sources
 }

@@ -3,7 +3,6 @@ package plane
 import (
 	"context"
 	"strings"
-	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 )
 
 // hostPathPolicy refuses a hostPath volume that is to be deleted on release. The volume binder of
@@ -19,8 +17,8 @@ import (
 const hostPathPolicy = "reconbench-keep-host-paths"
 
 // guardHostPaths creates the policy. It reports false on an apiserver before 1.30, which has no such policies.
-func guardHostPaths(ctx context.Context, client kubernetes.Interface) (bool, error) {
-	meta, admission := metav1.ObjectMeta{Name: hostPathPolicy}, client.AdmissionregistrationV1()
+func (p *Plane) guardHostPaths(ctx context.Context) (bool, error) {
+	meta, admission := metav1.ObjectMeta{Name: hostPathPolicy}, p.Client.AdmissionregistrationV1()
 	_, err := admission.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
 			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
@@ -43,15 +41,15 @@ func guardHostPaths(ctx context.Context, client kubernetes.Interface) (bool, err
 }
 
 // awaitHostPathGuard waits until the policy is enforced, which takes up to a second.
-func (p *Plane) awaitHostPathGuard(ctx context.Context, client kubernetes.Interface) error {
+func (p *Plane) awaitHostPathGuard(ctx context.Context) error {
 	probe := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "probe"}, Spec: corev1.PersistentVolumeSpec{
 		AccessModes:                   []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 		Capacity:                      corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1")},
 		PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
 		PersistentVolumeSource:        corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: p.work.Path}},
 	}}
-	return wait.PollUntilContextCancel(ctx, 25*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		_, err := client.CoreV1().PersistentVolumes().Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		_, err := p.Client.CoreV1().PersistentVolumes().Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err != nil && strings.Contains(err.Error(), hostPathPolicy) {
 			return true, nil
 		}

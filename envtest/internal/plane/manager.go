@@ -8,16 +8,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
-	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // StartControllerManager runs those controllers of kube-controller-manager that the simulator also has, and returns
@@ -28,11 +26,7 @@ func (p *Plane) StartControllerManager(ctx context.Context, binary string) error
 	if err := errors.Join(os.WriteFile(kubeconfig, p.Kubeconfig(), 0o600), os.WriteFile(serverCA, p.Config().CAData, 0o600)); err != nil {
 		return err
 	}
-	client, err := kubernetes.NewForConfig(p.Config())
-	if err != nil {
-		return err
-	}
-	guarded, err := guardHostPaths(ctx, client)
+	guarded, err := p.guardHostPaths(ctx)
 	if err != nil {
 		return fmt.Errorf("creating the admission policy %s: %w", hostPathPolicy, err)
 	}
@@ -48,23 +42,23 @@ func (p *Plane) StartControllerManager(ctx context.Context, binary string) error
 	}
 	go func() { _ = cmd.Wait() }() // watch reports its end
 	p.watch(manager)
-	if err := probeControllers(ctx, client.AppsV1()); err != nil {
+	if err := probeControllers(ctx, p.Client.AppsV1()); err != nil {
 		return fmt.Errorf("%w: %w", err, manager.explain("did not get ready"))
 	}
 	if guarded {
-		return p.awaitHostPathGuard(ctx, client)
+		return p.awaitHostPathGuard(ctx)
 	}
 	return nil
 }
 
 // probeControllers has a Deployment of no Pods rolled out and then collected.
-func probeControllers(ctx context.Context, client appsclient.AppsV1Interface) error {
-	const name, interval = "reconbench-probe", 25 * time.Millisecond
-	deployments, labels := client.Deployments(metav1.NamespaceDefault), map[string]string{"app": name}
+func probeControllers(ctx context.Context, apps appsclient.AppsV1Interface) error {
+	const name = "reconbench-probe"
+	deployments, labels := apps.Deployments(metav1.NamespaceDefault), map[string]string{"app": name}
 	_, err := deployments.Create(ctx, &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: appsv1.DeploymentSpec{
-			Replicas: ptr.To[int32](0),
+			Replicas: new(int32(0)),
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{Labels: labels},
@@ -75,21 +69,18 @@ func probeControllers(ctx context.Context, client appsclient.AppsV1Interface) er
 	if err != nil {
 		return err
 	}
-	err = wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
-		sets, err := client.ReplicaSets(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		sets, err := apps.ReplicaSets(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
 		return err == nil && len(sets.Items) > 0 && sets.Items[0].Status.ObservedGeneration > 0, err
 	})
 	if err != nil {
 		return err
 	}
-	if err := deployments.Delete(ctx, name, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationForeground)}); err != nil {
+	if err := deployments.Delete(ctx, name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}); err != nil {
 		return err
 	}
-	return wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
+	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		_, err := deployments.Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			return true, nil
-		}
-		return false, err
+		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 	})
 }

@@ -22,6 +22,9 @@ import (
 	"k8s.io/client-go/rest"
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 )
 
@@ -41,7 +44,12 @@ type Options struct {
 
 // Plane is a running control plane.
 type Plane struct {
-	env        *crenvtest.Environment
+	// Client is the administrator's.
+	Client *kube.Clients
+
+	servers    crenvtest.ControlPlane
+	config     *rest.Config
+	kubeconfig []byte
 	grpc       *http.Transport // to etcd
 	gateway    *http.Transport // to etcd, for JSON
 	egress     *http.Server    // for the apiserver's own calls
@@ -94,19 +102,15 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	p.env = &crenvtest.Environment{
-		ControlPlaneStartTimeout: time.Hour,
-		ControlPlaneStopTimeout:  time.Second,
-		ControlPlane: crenvtest.ControlPlane{
-			Etcd:      &crenvtest.Etcd{Path: etcd.launcher, DataDir: p.data.Path, Out: etcd.output, Err: etcd.output},
-			APIServer: &crenvtest.APIServer{Path: apiServer.launcher, CertDir: p.work.Path, Out: apiServer.output, Err: apiServer.output},
-		},
+	p.servers = crenvtest.ControlPlane{
+		Etcd:      &crenvtest.Etcd{Path: etcd.launcher, DataDir: p.data.Path, Out: etcd.output, Err: etcd.output, StartTimeout: time.Hour, StopTimeout: time.Second},
+		APIServer: &crenvtest.APIServer{Path: apiServer.launcher, CertDir: p.work.Path, Out: apiServer.output, Err: apiServer.output, StartTimeout: time.Hour, StopTimeout: time.Second},
 	}
-	configureEtcd(p.env.ControlPlane.Etcd.Configure())
-	configureAPIServer(p.env.ControlPlane.APIServer.Configure(), o, egressFile)
+	configureEtcd(p.servers.Etcd.Configure())
+	configureAPIServer(p.servers.APIServer.Configure(), o, egressFile)
 
 	started := make(chan error, 1)
-	go func() { started <- boot(ctx, p.env) }()
+	go func() { started <- p.boot(ctx) }()
 	select {
 	case err = <-started:
 	case <-ctx.Done():
@@ -128,6 +132,29 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 	return nil
 }
 
+// boot does the part of envtest's Environment.Start that is needed here. The whole would also write webhook
+// certificates to a temporary folder, which no sweep could tell from that of a user's own test.
+func (p *Plane) boot(ctx context.Context) error {
+	if err := p.servers.Start(); err != nil {
+		return err
+	}
+	admin, err := p.servers.AddUser(crenvtest.User{Name: "admin", Groups: []string{"system:masters"}}, &rest.Config{QPS: -1, WarningHandlerWithContext: rest.NoWarnings{}})
+	if err != nil {
+		return fmt.Errorf("adding the administrator: %w", err)
+	}
+	p.config = admin.Config()
+	if p.kubeconfig, err = admin.KubeConfig(); err != nil {
+		return err
+	}
+	if p.Client, err = kube.NewClients(p.config); err != nil {
+		return err
+	}
+	return retry(ctx, 30*time.Second, func(ctx context.Context) error {
+		_, err := p.Client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{})
+		return err
+	})
+}
+
 func (p *Plane) explainStart(ctx context.Context, err error) error {
 	p.kill()
 	for _, program := range slices.Backward(p.programs) {
@@ -135,7 +162,7 @@ func (p *Plane) explainStart(ctx context.Context, err error) error {
 		case !program.launched():
 		case errors.Is(ctx.Err(), context.Canceled):
 			return err
-		case ctx.Err() != nil || p.env.Config != nil:
+		case ctx.Err() != nil || p.config != nil:
 			return fmt.Errorf("%w: %w", err, program.explain("did not get ready"))
 		default:
 			return program.explain("did not start")
@@ -164,14 +191,6 @@ func (p *Plane) makeFolders() (err error) {
 	}
 	p.lifeline, err = os.OpenFile(lifeline, os.O_RDWR, 0)
 	return err
-}
-
-func (p *Plane) add(name, binary string) (*program, error) {
-	program, err := newProgram(p.work.Path, name, binary)
-	if err == nil {
-		p.programs = append(p.programs, program)
-	}
-	return program, err
 }
 
 // watch reports the death of a program that has started.
@@ -208,15 +227,10 @@ func (p *Plane) While(ctx context.Context, step func(context.Context) error) err
 }
 
 // Config returns the administrator's configuration.
-func (p *Plane) Config() *rest.Config {
-	cfg := rest.CopyConfig(p.env.Config)
-	cfg.QPS, cfg.Burst = -1, 0
-	cfg.WarningHandlerWithContext = rest.NoWarnings{}
-	return cfg
-}
+func (p *Plane) Config() *rest.Config { return rest.CopyConfig(p.config) }
 
 // Kubeconfig returns the administrator's kubeconfig.
-func (p *Plane) Kubeconfig() []byte { return slices.Clone(p.env.KubeConfig) }
+func (p *Plane) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
 
 // kill ends every program, and returns the names of those that did not exit.
 func (p *Plane) kill() (survivors []string) {

@@ -32,7 +32,8 @@ type program struct {
 	log      tail
 }
 
-func newProgram(dir, name, binary string) (*program, error) {
+// add prepares a program for its launch.
+func (p *Plane) add(name, binary string) (*program, error) {
 	binary, err := exec.LookPath(binary)
 	if err == nil {
 		binary, err = filepath.Abs(binary)
@@ -40,7 +41,8 @@ func newProgram(dir, name, binary string) (*program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", name, err)
 	}
-	p := &program{
+	dir := p.work.Path
+	added := &program{
 		name:     name,
 		launcher: filepath.Join(dir, "launch", name),
 		pidFile:  filepath.Join(dir, name+".pid"),
@@ -48,7 +50,7 @@ func newProgram(dir, name, binary string) (*program, error) {
 	}
 	// A fork that caught the script open for writing would make it "text file busy".
 	syscall.ForkLock.RLock()
-	err = os.WriteFile(p.launcher, launcher, 0o700)
+	err = os.WriteFile(added.launcher, launcher, 0o700)
 	syscall.ForkLock.RUnlock()
 	if err := errors.Join(err, os.Symlink(binary, filepath.Join(dir, "bin", name))); err != nil {
 		return nil, err
@@ -57,13 +59,13 @@ func newProgram(dir, name, binary string) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.output = writer
+	added.output, p.programs = writer, append(p.programs, added)
 	go func() {
-		defer close(p.ended)
+		defer close(added.ended)
 		defer reader.Close()
-		_, _ = io.Copy(&p.log, reader)
+		_, _ = io.Copy(&added.log, reader)
 	}()
-	return p, nil
+	return added, nil
 }
 
 func (p *program) launched() bool {

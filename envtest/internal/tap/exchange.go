@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +18,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 const (
@@ -30,17 +34,15 @@ var requestParser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api"
 // exchange is one request on its way, and the writer of its reply, whose bytes it counts.
 type exchange struct {
 	http.ResponseWriter
-	Outcome
+	// Request is what a listener is told. It fills as the exchange goes on.
+	history.Request
 	proxy *Proxy
 	info  *request.RequestInfo
 	query url.Values
 	began time.Time
 	body  []byte
-	// metadataOnly is set for a request of client-go's metadata client.
-	metadataOnly bool
-	refusal
-	// lostStatus is that of the apiserver's reply, if a fault has replaced it.
-	lostStatus int
+	// mayStore is set for a write that is no dry run, and unchanged for an update or a patch that stored nothing.
+	mayStore, unchanged bool
 	// baseline gives a resourceVersion that a write exceeds only by changing something; nil if no write.
 	baseline func() (uint64, error)
 }
@@ -51,10 +53,11 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	info, _ := requestParser.NewRequestInfo(r) // always gives one; the apiserver will refuse a bad path
-	x := &exchange{ResponseWriter: w, Outcome: Outcome{Kind: kindOf(info), Group: info.APIGroup}, proxy: p, info: info, query: r.URL.Query(), began: time.Now()}
-	x.metadataOnly = strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata")
+	x := &exchange{ResponseWriter: w, proxy: p, info: info, query: r.URL.Query(), began: time.Now()}
 	var err error
-	if x.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
+	x.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	x.describe(r)
+	if err != nil {
 		x.fail(r, apierrors.NewBadRequest("reading the request: "+err.Error()))
 		return
 	}
@@ -62,12 +65,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 
 	failure := p.fence.check(r, info)
 	if failure == nil {
-		failure = p.faults.decide(x)
+		failure = p.injector.decide(x)
 	}
 	if failure == nil {
-		failure = x.sabotage(effect{})
+		failure = x.sabotage()
 	}
-	pause(r.Context(), p.faults.current().Latency)
+	pause(r.Context(), p.injector.current().Latency)
 	if failure != nil {
 		x.Injected = true
 		x.fail(r, failure)
@@ -98,42 +101,64 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(x, r)
 }
 
-func kindOf(info *request.RequestInfo) Kind {
-	if info.IsResourceRequest {
-		return Kind{info.Verb, info.Resource, info.Subresource}
+// describe fills in what the request itself says.
+func (x *exchange) describe(r *http.Request) {
+	info := x.info
+	x.Request = history.Request{
+		Verb: info.Verb, Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource,
+		MetadataOnly: strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata"),
 	}
-	switch root, _, _ := strings.Cut(strings.TrimPrefix(info.Path, "/"), "/"); root {
-	case "api", "apis", "openapi", "version":
-		return Kind{Verb: info.Verb, Resource: "discovery"}
+	if !info.IsResourceRequest {
+		x.Resource = "other"
+		if root, _, _ := strings.Cut(strings.TrimPrefix(info.Path, "/"), "/"); slices.Contains([]string{"api", "apis", "openapi", "version"}, root) {
+			x.Resource = "discovery"
+		}
+		return
 	}
-	return Kind{Verb: info.Verb, Resource: "other"}
+	x.mayStore = slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, x.Verb) && !x.isDryRun()
+	if x.isOurs() {
+		x.Namespace, x.Name = info.Namespace, info.Name
+		x.LabelSelector, x.FieldSelector = x.query.Get("labelSelector"), x.query.Get("fieldSelector")
+		if x.Name == "" && x.Verb == "create" {
+			x.Name = readMetadata(x.body).Name
+		}
+	}
+}
+
+// isOurs is false if a request names an object or a namespace of someone else's.
+func (x *exchange) isOurs() bool {
+	f := x.proxy.fence
+	return f == nil || slices.Contains(f.namespaces, x.info.Namespace) || x.info.Namespace == "" && x.info.Name == "" && !x.mayStore
+}
+
+func (x *exchange) outcome() Outcome {
+	return Outcome{Kind{x.Verb, x.Resource, x.Subresource}, x.Group, x.Status, x.Injected}
 }
 
 // inspect counts the apiserver's reply before the client can see it.
 func (x *exchange) inspect(reply *http.Response) error {
-	did, err := x.effectOf(reply)
-	if err != nil {
-		return err
-	}
-	if x.refusal, err = x.refusalOf(reply); err != nil {
+	x.Status = reply.StatusCode
+	if err := errors.Join(x.readEffect(reply), x.readRefusal(reply)); err != nil {
 		return err
 	}
 	if reply.StatusCode == http.StatusOK && x.Verb == "watch" {
-		reply.Body = x.proxy.watches.open(reply.Request.Context(), x.scope(), reply.Body, func() time.Duration { return x.proxy.faults.current().WatchDelay })
+		reply.Body = x.proxy.watches.open(reply.Request.Context(), x.scope(), reply.Body, func() time.Duration { return x.proxy.injector.current().WatchDelay })
 	}
-	x.spoil(reply, did)
-	x.count(reply.StatusCode, did)
+	x.replaceSuccess(reply)
+	x.count(reply.StatusCode)
 	return nil
 }
 
-func (x *exchange) count(status int, did effect) {
-	x.Status = status
-	x.proxy.ledger.add(x.Outcome, Totals{Count: 1, Unchanged: oneIf(did.unchanged), BytesSent: int64(len(x.body))})
-	x.tell(did)
+func (x *exchange) count(status int) {
+	x.Status, x.Took = status, time.Since(x.began)
+	x.proxy.ledger.add(x.outcome(), Totals{Count: 1, Unchanged: oneIf(x.unchanged), BytesSent: int64(len(x.body))})
+	if l := x.proxy.listener.Load(); l != nil {
+		(*l).Answered(x.Request)
+	}
 }
 
 func (x *exchange) Write(p []byte) (int, error) {
-	x.proxy.ledger.add(x.Outcome, Totals{BytesReceived: int64(len(p))})
+	x.proxy.ledger.add(x.outcome(), Totals{BytesReceived: int64(len(p))})
 	return x.ResponseWriter.Write(p)
 }
 
@@ -149,10 +174,10 @@ func (x *exchange) unreachable(_ http.ResponseWriter, r *http.Request, err error
 func (x *exchange) fail(r *http.Request, failure *apierrors.StatusError) {
 	if r.Context().Err() != nil {
 		x.Injected = false
-		x.count(statusClientLeft, effect{})
+		x.count(statusClientLeft)
 		return
 	}
-	x.count(int(failure.ErrStatus.Code), effect{})
+	x.count(int(failure.ErrStatus.Code))
 	writeStatus(x, failure)
 }
 

@@ -28,7 +28,8 @@ type injector struct {
 	streams map[Kind]*rand.Rand
 }
 
-func (i *injector) set(faults fault.API) {
+// SetFaults replaces the faults in force.
+func (i *injector) SetFaults(faults fault.API) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.faults, i.streams = faults, map[Kind]*rand.Rand{}
@@ -49,12 +50,13 @@ func (i *injector) decide(x *exchange) *apierrors.StatusError {
 	if !x.info.IsResourceRequest || f.Conflicts+f.Throttles+f.Errors <= 0 {
 		return nil
 	}
-	if i.streams[x.Kind] == nil {
+	kind := x.outcome().Kind
+	if i.streams[kind] == nil {
 		stream := fnv.New64a()
-		fmt.Fprintln(stream, i.epoch, x.Kind)
-		i.streams[x.Kind] = rand.New(rand.NewPCG(i.seed, stream.Sum64()))
+		fmt.Fprintln(stream, i.epoch, kind)
+		i.streams[kind] = rand.New(rand.NewPCG(i.seed, stream.Sum64()))
 	}
-	switch draw := i.streams[x.Kind].Float64(); {
+	switch draw := i.streams[kind].Float64(); {
 	case draw < f.Throttles:
 		return apierrors.NewTooManyRequests(errInjected.Error(), 1) // the apiserver's own shortest wait
 	case draw < f.Throttles+f.Errors:

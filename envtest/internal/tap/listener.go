@@ -1,11 +1,14 @@
 package tap
 
 import (
-	"cmp"
-	"slices"
+	"bytes"
+	"io"
+	"net/http"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -23,35 +26,40 @@ type Listener interface {
 }
 
 func (x *exchange) announce() {
-	if l := x.proxy.listener.Load(); l != nil && x.mayStore() {
-		(*l).Writing(schema.GroupVersionResource{Group: x.Group, Version: x.info.APIVersion, Resource: x.Resource})
+	if l := x.proxy.listener.Load(); l != nil && x.mayStore {
+		(*l).Writing(schema.GroupVersionResource{Group: x.Group, Version: x.Version, Resource: x.Resource})
 	}
 }
 
-func (x *exchange) tell(did effect) {
-	if l := x.proxy.listener.Load(); l != nil {
-		(*l).Answered(x.request(did))
+// sabotage returns the error that the listener wants a write answered with, or nil. None has a Retry-After, on which
+// client-go would repeat the write by itself.
+func (x *exchange) sabotage() *apierrors.StatusError {
+	l := x.proxy.listener.Load()
+	if l == nil || !x.mayStore {
+		return nil
 	}
+	x.Took = time.Since(x.began)
+	switch (*l).Sabotage(x.Request) {
+	case fault.RefuseWrite, fault.FailWrite:
+		return apierrors.NewInternalError(errInjected)
+	case fault.TimeOutWrite:
+		return apierrors.NewTimeoutError(errInjected.Error(), 0)
+	}
+	return nil
 }
 
-func (x *exchange) request(did effect) history.Request {
-	r := history.Request{
-		Verb: x.Verb, Group: x.Group, Version: x.info.APIVersion, Resource: x.Resource, Subresource: x.Subresource,
-		Status: x.Status, Injected: x.Injected, Took: time.Since(x.began), Changed: did.changed, ResourceVersion: did.ResourceVersion,
-		Forbidden: x.forbidden, Loopback: x.loopback, Secrets: did.secrets, MetadataOnly: x.metadataOnly, LostStatus: x.lostStatus,
+// replaceSuccess may put an error in place of the reply to a write that succeeded.
+func (x *exchange) replaceSuccess(reply *http.Response) {
+	if x.Status >= http.StatusMultipleChoices {
+		return
 	}
-	if x.info.IsResourceRequest && x.isOurs() {
-		r.Namespace, r.Name = x.info.Namespace, cmp.Or(x.info.Name, did.Name)
-		r.LabelSelector, r.FieldSelector = x.query.Get("labelSelector"), x.query.Get("fieldSelector")
-		if r.Name == "" && x.Verb == "create" {
-			r.Name = readMetadata(x.body).Name
-		}
+	failure := x.sabotage()
+	if failure == nil {
+		return
 	}
-	return r
-}
-
-// isOurs is false if a request names an object or a namespace of someone else's.
-func (x *exchange) isOurs() bool {
-	f := x.proxy.fence
-	return f == nil || slices.Contains(f.namespaces, x.info.Namespace) || x.info.Namespace == "" && x.info.Name == "" && !x.mayStore()
+	reply.Body.Close()
+	body := encodeStatus(failure)
+	x.Injected, x.LostStatus = true, reply.StatusCode
+	reply.StatusCode, reply.Header = int(failure.ErrStatus.Code), http.Header{"Content-Type": {"application/json"}}
+	reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 }

@@ -43,18 +43,6 @@ func readMetadata(body []byte) metadata {
 	return obj.Metadata
 }
 
-// hasItems takes a list of any kind in protobuf or JSON.
-func hasItems(body []byte) bool {
-	if message, _, ok := unwrapProtobuf(body); ok {
-		var list metav1.PartialObjectMetadataList
-		return list.Unmarshal(message) == nil && len(list.Items) > 0
-	}
-	var list struct {
-		Items []struct{} `json:"items"`
-	}
-	return decodeJSON(body, &list) == nil && len(list.Items) > 0
-}
-
 // secretValues takes a Secret in protobuf or JSON. Anything else has none.
 func secretValues(body []byte) []string {
 	var secret corev1.Secret

@@ -17,8 +17,6 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	metadataclient "k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-
-	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // maxStreams lets a client keep to one connection, as it would with the apiserver.
@@ -54,16 +52,16 @@ type Proxy struct {
 	token      string
 	kubeconfig []byte
 
-	buffers  buffers
-	ledger   ledger
-	faults   injector
-	watches  watches
+	buffers buffers
+	ledger  ledger
+	injector
+	*watches
 	listener atomic.Pointer[Listener]
 }
 
 // Start returns a Proxy that is listening.
 func Start(o Options) (*Proxy, error) {
-	p := &Proxy{revision: o.Revision, account: o.Account, token: newToken(o.Account), faults: injector{seed: o.Seed}}
+	p := &Proxy{revision: o.Revision, account: o.Account, token: newToken(o.Account), injector: injector{seed: o.Seed}, watches: newWatches()}
 	if err := p.connect(o); err != nil {
 		return nil, err
 	}
@@ -134,24 +132,8 @@ func (p *Proxy) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
 // watch counts when it opens, and its bytes as they flow.
 func (p *Proxy) Take() Usage { return Usage{Requests: p.ledger.take(), OpenWatches: p.watches.count()} }
 
-// SetFaults replaces the faults in force.
-func (p *Proxy) SetFaults(faults fault.API) { p.faults.set(faults) }
-
 // Listen replaces the listener.
 func (p *Proxy) Listen(l Listener) { p.listener.Store(&l) }
-
-// DropWatches ends every open watch, as a restart of a load balancer would.
-func (p *Proxy) DropWatches() { p.watches.drop() }
-
-// HoldWatches keeps back the events of a resource, such as deployments or deployments.apps, or of all if that is empty.
-func (p *Proxy) HoldWatches(resource string) { p.watches.hold(resource) }
-
-// ReleaseWatches delivers the events that were kept back.
-func (p *Proxy) ReleaseWatches() { p.watches.release() }
-
-// ExpireWatches ends the watches that are held, or all if none is, and their events are lost. Resuming gets a 410, so
-// the client must list again. It returns when the client has opened them again, or ctx ends.
-func (p *Proxy) ExpireWatches(ctx context.Context) { p.watches.expire(ctx) }
 
 // Stop closes the proxy and its connections.
 func (p *Proxy) Stop() {

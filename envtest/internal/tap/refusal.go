@@ -14,34 +14,26 @@ var (
 	escalated = regexp.MustCompile(`forbidden: user \\?"([^"\\]+)\\?" \(groups=[^)]*\) is attempting to grant RBAC permissions`)
 )
 
-// refusal is why the apiserver turned a request down, where a report has to tell.
-type refusal struct {
-	// forbidden is the verb that the account's roles lack. It need not be the request's: an apply may need create.
-	forbidden string
-	loopback  bool
-}
-
-func (x *exchange) refusalOf(reply *http.Response) (refusal, error) {
-	forbidden := reply.StatusCode == http.StatusForbidden && x.proxy.account.User != ""
+// readRefusal notes why the apiserver turned a request down, where a report has to tell.
+func (x *exchange) readRefusal(reply *http.Response) error {
+	user := x.proxy.account.User
+	forbidden := reply.StatusCode == http.StatusForbidden && user != ""
 	invalid := reply.StatusCode == http.StatusUnprocessableEntity && (x.Resource == "endpoints" || x.Resource == "endpointslices")
 	if !forbidden && !invalid {
-		return refusal{}, nil
+		return nil
 	}
 	body, err := peekBody(reply)
-	switch {
+	switch denial, escalation := denied.FindSubmatch(body), escalated.FindSubmatch(body); {
 	case err != nil || bytes.Contains(body, []byte("admission webhook")): // which may quote a refusal that it met itself
-		return refusal{}, err
 	case invalid:
-		return refusal{loopback: bytes.Contains(body, []byte("in the loopback range"))}, nil
+		x.Loopback = bytes.Contains(body, []byte("in the loopback range"))
+	case denial != nil && string(denial[1]) == user:
+		x.Forbidden = string(denial[2]) // It need not be the request's verb: an apply may need create.
+	case escalation == nil || string(escalation[1]) != user:
+	case strings.HasSuffix(x.Resource, "bindings"):
+		x.Forbidden = "bind"
+	default:
+		x.Forbidden = "escalate"
 	}
-	if match := denied.FindSubmatch(body); match != nil && string(match[1]) == x.proxy.account.User {
-		return refusal{forbidden: string(match[2])}, nil
-	}
-	if match := escalated.FindSubmatch(body); match == nil || string(match[1]) != x.proxy.account.User {
-		return refusal{}, nil
-	}
-	if strings.HasSuffix(x.Resource, "bindings") {
-		return refusal{forbidden: "bind"}, nil
-	}
-	return refusal{forbidden: "escalate"}, nil
+	return err
 }

@@ -2,10 +2,11 @@ package tap
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"io"
 	"net/http"
-	"slices"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +19,7 @@ import (
 //
 // Only the body need wait for that, so the apiserver checks the request's credential meanwhile.
 func (x *exchange) findBaseline(r *http.Request) {
-	if !x.mayStore() || x.Verb == "create" || x.Verb == "deletecollection" {
+	if !x.mayStore || x.Verb == "create" || x.Verb == "deletecollection" {
 		return
 	}
 	x.baseline = sync.OnceValues(func() (uint64, error) {
@@ -51,58 +52,52 @@ func (b heldBody) Read(p []byte) (int, error) {
 	return b.ReadCloser.Read(p)
 }
 
-// mayStore is true of a write that is no dry run.
-func (x *exchange) mayStore() bool {
-	return x.info.IsResourceRequest && !x.query.Has("dryRun") && !x.isDryDelete() &&
-		slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, x.Verb)
-}
-
-// isDryDelete reads the body, where a delete has its options.
-func (x *exchange) isDryDelete() bool {
-	if x.Verb != "delete" && x.Verb != "deletecollection" {
-		return false
-	}
+// isDryRun also reads the body of a delete, which has its options there.
+func (x *exchange) isDryRun() bool {
 	var options metav1.DeleteOptions
-	return decode(x.body, &options) == nil && len(options.DryRun) > 0
+	return x.query.Has("dryRun") || strings.HasPrefix(x.Verb, "delete") && decode(x.body, &options) == nil && len(options.DryRun) > 0
 }
 
-// effect is what a write's reply says that it did. Only an update or a patch counts as unchanged.
-type effect struct {
-	metadata
-	changed, unchanged bool
-	secrets            []string
-}
-
-func (x *exchange) effectOf(reply *http.Response) (effect, error) {
-	if !x.mayStore() || reply.StatusCode < http.StatusOK || reply.StatusCode >= http.StatusMultipleChoices || x.Subresource == "proxy" {
-		return effect{}, nil
+// readEffect notes what a write's reply says that it did.
+func (x *exchange) readEffect(reply *http.Response) error {
+	if !x.mayStore || reply.StatusCode < http.StatusOK || reply.StatusCode >= http.StatusMultipleChoices || x.Subresource == "proxy" {
+		return nil
 	}
 	body, err := peekBody(reply)
 	if err != nil {
-		return effect{}, err
+		return err
 	}
 	if x.Verb == "deletecollection" {
-		return effect{changed: hasItems(body)}, nil
+		var list metav1.PartialObjectMetadataList
+		x.Changed = decode(body, &list) == nil && len(list.Items) > 0
+		return nil
 	}
-	did := effect{metadata: readMetadata(body), changed: true}
+	stored := readMetadata(body)
+	x.ResourceVersion = stored.ResourceVersion
 	if x.Group == "" && x.Resource == "secrets" {
-		did.secrets = secretValues(body)
+		x.Secrets = secretValues(body)
 	}
 	if x.Verb == "create" {
+		if x.isOurs() {
+			x.Name = cmp.Or(x.info.Name, stored.Name, x.Name)
+		}
 		// A review or a token is answered and not stored. An eviction or a binding is stored, and answered with a Status.
-		did.changed = x.Subresource != "token" && (x.Subresource != "" || did.version() > 0)
-		return did, nil
+		x.Changed = x.Subresource != "token" && (x.Subresource != "" || stored.version() > 0)
+		return nil
 	}
 	baseline, err := x.baseline()
-	// Removing the last finalizer deletes the object, yet the reply keeps the old version.
-	gone := did.DeletionTimestamp != nil && len(did.Finalizers) == 0 && ptr.Deref(did.DeletionGracePeriodSeconds, 0) == 0
-	same := did.version() > 0 && did.version() <= baseline && !gone
-	if x.Verb == "delete" {
-		did.changed = !same || did.DeletionTimestamp == nil
-	} else {
-		did.changed, did.unchanged = !same, same
+	if err != nil {
+		return err
 	}
-	return did, err
+	// Removing the last finalizer deletes the object, yet the reply keeps the old version.
+	gone := stored.DeletionTimestamp != nil && len(stored.Finalizers) == 0 && ptr.Deref(stored.DeletionGracePeriodSeconds, 0) == 0
+	same := stored.version() > 0 && stored.version() <= baseline && !gone
+	if x.Verb == "delete" {
+		x.Changed = !same || stored.DeletionTimestamp == nil
+	} else {
+		x.Changed, x.unchanged = !same, same
+	}
+	return nil
 }
 
 // peekBody returns a reply's body uncompressed, and leaves it for the client as it came.

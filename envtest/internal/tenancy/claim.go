@@ -12,15 +12,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/client-go/discovery"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 const (
@@ -43,37 +41,20 @@ const PrefixLength = len("reconbench--") + idLength
 func prefixOf(id string) string { return "reconbench-" + id + "-" }
 
 // Client is the harness's access to the cluster.
-type Client struct {
-	Discovery  *discovery.DiscoveryClient
-	CRDs       crdclient.CustomResourceDefinitionInterface
-	namespaces coreclient.NamespaceInterface
-	meta       metadata.Interface
-}
+type Client struct{ *kube.Clients }
 
 // NewClient sends no request.
-func NewClient(cfg *rest.Config) (*Client, error) {
+func NewClient(cfg *rest.Config) (Client, error) {
 	cfg = rest.CopyConfig(cfg)
 	cfg.Timeout = requestTimeout
-	core, err := coreclient.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	extensions, err := crdclient.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	c := &Client{namespaces: core.Namespaces(), CRDs: extensions.CustomResourceDefinitions()}
-	if c.meta, err = metadata.NewForConfig(cfg); err != nil {
-		return nil, err
-	}
-	c.Discovery, err = discovery.NewDiscoveryClientForConfig(cfg)
-	return c, err
+	clients, err := kube.NewClients(cfg)
+	return Client{clients}, err
 }
 
 // trials returns each trial's namespaces, sorted by name. The label, the name and the heartbeat must all agree:
 // any one of them could be someone's copy.
-func (c *Client) trials(ctx context.Context) (map[string][]corev1.Namespace, error) {
-	list, err := c.namespaces.List(ctx, metav1.ListOptions{LabelSelector: trialLabel})
+func (c Client) trials(ctx context.Context) (map[string][]corev1.Namespace, error) {
+	list, err := c.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: trialLabel})
 	if err != nil {
 		return nil, fmt.Errorf("listing namespaces: %w", err)
 	}
@@ -91,8 +72,10 @@ func (c *Client) trials(ctx context.Context) (map[string][]corev1.Namespace, err
 type Claim struct {
 	// Namespaces are those that it has created, by their full names.
 	Namespaces []string
+	// Notes tell of CRDs that differ, and after Release of those that stay.
+	Notes []string
 
-	client     *Client
+	client     Client
 	id         string
 	lost       chan error
 	stop       context.CancelFunc
@@ -100,7 +83,7 @@ type Claim struct {
 }
 
 // NewClaim holds nothing yet.
-func (c *Client) NewClaim() *Claim {
+func (c Client) NewClaim() *Claim {
 	return &Claim{client: c, id: rand.String(idLength), lost: make(chan error, 1), stop: func() {}}
 }
 
@@ -110,8 +93,8 @@ func (c *Claim) Prefix() string { return prefixOf(c.id) }
 // Lost delivers an error if someone else deletes the namespace that holds the heartbeat.
 func (c *Claim) Lost() <-chan error { return c.lost }
 
-// CreateNamespaces never takes over one that exists. Call it once, before CreateCRD.
-func (c *Claim) CreateNamespaces(ctx context.Context, logical []string, crds []*apiextensionsv1.CustomResourceDefinition) error {
+// Acquire creates the namespaces, never taking over one that exists, and the CRDs that the cluster lacks. Call it once.
+func (c *Claim) Acquire(ctx context.Context, logical []string, crds []*apiextensionsv1.CustomResourceDefinition) error {
 	var used []string
 	for _, crd := range crds {
 		used = append(used, crd.Name)
@@ -125,7 +108,7 @@ func (c *Claim) CreateNamespaces(ctx context.Context, logical []string, crds []*
 			Annotations: map[string]string{heartbeatAnnotation: now(), crdsAnnotation: strings.Join(used, ",")},
 		}}
 		// A create that is cut short may still land, and do so after the clean-up has looked.
-		if _, err := c.client.namespaces.Create(context.WithoutCancel(ctx), ns, metav1.CreateOptions{}); err != nil {
+		if _, err := c.client.CoreV1().Namespaces().Create(context.WithoutCancel(ctx), ns, metav1.CreateOptions{}); err != nil {
 			return fmt.Errorf("creating the namespace %s: %w", ns.Name, err)
 		}
 		c.Namespaces = append(c.Namespaces, ns.Name)
@@ -133,6 +116,11 @@ func (c *Claim) CreateNamespaces(ctx context.Context, logical []string, crds []*
 			life, stop := context.WithCancel(context.WithoutCancel(ctx))
 			c.stop = stop
 			c.heartbeats.Go(func() { c.sendHeartbeats(life, ns.Name) })
+		}
+	}
+	for _, crd := range crds {
+		if err := c.installCRD(ctx, crd); err != nil {
+			return fmt.Errorf("installing CRD %s: %w", crd.Name, err)
 		}
 	}
 	return nil
@@ -148,7 +136,7 @@ func (c *Claim) sendHeartbeats(ctx context.Context, name string) {
 		case <-time.After(beatInterval):
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, heartbeatAnnotation, now())
-		ns, err := c.client.namespaces.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		ns, err := c.client.CoreV1().Namespaces().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 		switch {
 		case apierrors.IsForbidden(err):
 			c.lost <- fmt.Errorf("the trial cannot show other runs that it is alive: %w", err)
@@ -160,16 +148,16 @@ func (c *Claim) sendHeartbeats(ctx context.Context, name string) {
 	}
 }
 
-// Release removes the claim's namespaces, and the CRDs that nobody needs. The notes tell of CRDs that stay.
-func (c *Claim) Release(ctx context.Context) (notes []string, err error) {
+// Release removes the claim's namespaces, and the CRDs that nobody needs.
+func (c *Claim) Release(ctx context.Context) error {
 	c.stop()
 	c.heartbeats.Wait()
 	if len(c.Namespaces) == 0 {
-		return nil, nil
+		return nil
 	}
 	trials, err := c.client.trials(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, ns := range trials[c.id] {
 		if slices.Contains(c.Namespaces, ns.Name) {
@@ -177,7 +165,7 @@ func (c *Claim) Release(ctx context.Context) (notes []string, err error) {
 		}
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return c.client.finishRemoval(ctx, c.Namespaces)
+	return c.client.finishRemoval(ctx, c.Namespaces, func(note string) { c.Notes = append(c.Notes, note) })
 }

@@ -6,50 +6,57 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
-// CreateCRD installs a CRD unless the cluster has one of that name, and returns the cluster's.
-func (c *Claim) CreateCRD(ctx context.Context, wanted *apiextensionsv1.CustomResourceDefinition) (crd *apiextensionsv1.CustomResourceDefinition, created bool, err error) {
+// installCRD leaves one of that name that the cluster has as it is.
+func (c *Claim) installCRD(ctx context.Context, wanted *apiextensionsv1.CustomResourceDefinition) error {
 	labelled := wanted.DeepCopy()
 	labelled.ResourceVersion = ""
 	metav1.SetMetaDataLabel(&labelled.ObjectMeta, trialLabel, c.id)
-	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (_ bool, err error) {
+	var crd *apiextensionsv1.CustomResourceDefinition
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (_ bool, err error) {
 		if crd, err = c.client.CRDs.Get(ctx, wanted.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 			return err == nil && crd.DeletionTimestamp == nil, err
 		}
-		if crd, err = c.client.CRDs.Create(context.WithoutCancel(ctx), labelled, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
-			return false, nil
+		if crd, err = c.client.CRDs.Create(context.WithoutCancel(ctx), labelled, metav1.CreateOptions{}); err != nil {
+			return false, client.IgnoreAlreadyExists(err)
 		}
-		created = err == nil
-		return created, err
+		return true, c.client.Backdate(ctx, crd.Name)
 	})
-	return crd, created, err
+	if err != nil {
+		return err
+	}
+	if crd.Labels[trialLabel] != c.id && !sameSpec(wanted, crd) {
+		c.Notes = append(c.Notes, fmt.Sprintf("The cluster's CRD %s differs from the one asked for, and is used as it is.", crd.Name))
+	}
+	return c.client.AwaitDiscovery(ctx, crd)
 }
 
-// SameSpec reports whether the cluster's CRD is what installing the wanted one would give.
-func SameSpec(wanted, stored *apiextensionsv1.CustomResourceDefinition) bool {
+// sameSpec reports whether the cluster's CRD is what installing the wanted one would give.
+func sameSpec(wanted, stored *apiextensionsv1.CustomResourceDefinition) bool {
 	wanted = wanted.DeepCopy()
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(wanted)
 	return apiequality.Semantic.DeepEqual(wanted.Spec, stored.Spec)
 }
 
 // removeCRDs removes those that a run installed and no trial uses, whichever run that was: the last to leave does it.
-func (c *Client) removeCRDs(ctx context.Context) (notes []string, err error) {
+func (c Client) removeCRDs(ctx context.Context, note func(string)) error {
 	list, err := c.CRDs.List(ctx, metav1.ListOptions{LabelSelector: trialLabel})
 	if err != nil {
-		return nil, fmt.Errorf("listing CRDs: %w", err)
+		return fmt.Errorf("listing CRDs: %w", err)
 	}
 	trials, err := c.trials(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var used []string
 	for _, namespaces := range trials {
@@ -64,35 +71,33 @@ func (c *Client) removeCRDs(ctx context.Context) (notes []string, err error) {
 		case err == nil && reason == "":
 			err = c.deleteCRD(ctx, &crd)
 		case err == nil:
-			notes = append(notes, fmt.Sprintf("The CRD %s, which reconbench installed, stays for good: %s.", crd.Name, reason))
+			note(fmt.Sprintf("The CRD %s, which reconbench installed, stays for good: %s.", crd.Name, reason))
 			_, err = c.CRDs.Patch(ctx, crd.Name, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, trialLabel), metav1.PatchOptions{})
 		}
 		if err != nil && !apierrors.IsNotFound(err) {
-			return notes, fmt.Errorf("removing the CRD %s: %w", crd.Name, err)
+			return fmt.Errorf("removing the CRD %s: %w", crd.Name, err)
 		}
 	}
-	return notes, nil
+	return nil
 }
 
-func (c *Client) reasonToKeep(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) (string, error) {
-	served := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Served })
+func (c Client) reasonToKeep(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) (string, error) {
+	kind, served := kube.CustomKind(crd)
 	switch {
 	case crd.DeletionTimestamp != nil:
 		return "", nil
 	case crd.Generation > 1:
 		return "someone has changed it", nil
-	case served < 0 || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established):
+	case !served:
 		return "", nil // it never had an object
 	}
-	resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: crd.Spec.Versions[served].Name, Resource: crd.Spec.Names.Plural}
-	objects, err := c.meta.Resource(resource).List(ctx, metav1.ListOptions{Limit: 1})
-	if err != nil || len(objects.Items) == 0 {
+	if used, err := c.HasObjects(ctx, kind.Resource); !used {
 		return "", err
 	}
 	return "someone else has objects of it", nil
 }
 
-func (c *Client) deleteCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
+func (c Client) deleteCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
 	if err := c.CRDs.Delete(ctx, crd.Name, *metav1.NewPreconditionDeleteOptions(string(crd.UID))); err != nil {
 		return err
 	}

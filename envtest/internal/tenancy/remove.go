@@ -1,9 +1,11 @@
 package tenancy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 const (
@@ -23,50 +26,45 @@ const (
 	finalizerGrace = 5 * time.Second
 )
 
-func (c *Client) deleteNamespace(ctx context.Context, name string, only metav1.Preconditions) error {
-	if err := c.namespaces.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &only}); err != nil && !apierrors.IsNotFound(err) {
+func (c Client) deleteNamespace(ctx context.Context, name string, only metav1.Preconditions) error {
+	if err := c.CoreV1().Namespaces().Delete(ctx, name, metav1.DeleteOptions{Preconditions: &only}); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("deleting the namespace %s: %w", name, err)
 	}
 	return nil
 }
 
 // finishRemoval waits until deleted namespaces are gone, and then removes unused CRDs.
-func (c *Client) finishRemoval(ctx context.Context, deleted []string) (notes []string, err error) {
+func (c Client) finishRemoval(ctx context.Context, deleted []string, note func(string)) error {
 	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
 	heldSince := map[string]time.Time{}
 	var left []string
 	var trouble error // may pass, so it is told only if the time runs out
-	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		trials, err := c.trials(ctx)
 		if trouble = err; err != nil {
 			return false, nil //nolint:nilerr // it is tried again
 		}
 		left = nil
-		for _, namespaces := range trials {
-			for _, ns := range namespaces {
-				if !slices.Contains(deleted, ns.Name) {
-					continue
-				}
-				left = append(left, ns.Name)
-				switch since, seen := heldSince[ns.Name]; {
-				case !heldByFinalizers(ns):
-				case !seen:
-					heldSince[ns.Name] = time.Now()
-				case time.Since(since) > finalizerGrace:
-					trouble, heldSince[ns.Name] = c.dropFinalizers(ctx, ns.Name), time.Now()
-				}
+		for _, ns := range slices.Concat(slices.Collect(maps.Values(trials))...) {
+			if !slices.Contains(deleted, ns.Name) {
+				continue
+			}
+			left = append(left, ns.Name)
+			switch since, seen := heldSince[ns.Name]; {
+			case !heldByFinalizers(ns):
+			case !seen:
+				heldSince[ns.Name] = time.Now()
+			case time.Since(since) > finalizerGrace:
+				trouble, heldSince[ns.Name] = c.dropFinalizers(ctx, ns.Name), time.Now()
 			}
 		}
 		return len(left) == 0, nil
 	})
 	if err != nil {
-		if trouble != nil {
-			err = trouble
-		}
-		return nil, fmt.Errorf("the namespaces %v are still there (is the cluster's namespace controller running?): %w", left, err)
+		return fmt.Errorf("the namespaces %v are still there (is the cluster's namespace controller running?): %w", left, cmp.Or(trouble, err))
 	}
-	return c.removeCRDs(ctx)
+	return c.removeCRDs(ctx, note)
 }
 
 func heldByFinalizers(ns corev1.Namespace) bool {
@@ -76,22 +74,18 @@ func heldByFinalizers(ns corev1.Namespace) bool {
 }
 
 // dropFinalizers frees the deleted objects in a namespace from a subject that is gone.
-func (c *Client) dropFinalizers(ctx context.Context, namespace string) error {
-	lists, err := c.Discovery.ServerPreferredNamespacedResources()
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return err
-	}
-	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "patch"}}, lists))
-	for resource := range resources {
-		if failure := c.dropFinalizersOf(ctx, resource, namespace); failure != nil {
+func (c Client) dropFinalizers(ctx context.Context, namespace string) error {
+	kinds, _, err := c.Served(ctx, "list", "patch")
+	for _, kind := range slices.DeleteFunc(kinds, func(kind kube.Kind) bool { return !kind.Namespaced }) {
+		if failure := c.dropFinalizersOf(ctx, kind.Resource, namespace); failure != nil {
 			err = failure // the other resources may be the ones that matter
 		}
 	}
 	return err
 }
 
-func (c *Client) dropFinalizersOf(ctx context.Context, resource schema.GroupVersionResource, namespace string) error {
-	api := c.meta.Resource(resource).Namespace(namespace)
+func (c Client) dropFinalizersOf(ctx context.Context, resource schema.GroupVersionResource, namespace string) error {
+	api := c.Metadata.Resource(resource).Namespace(namespace)
 	list, err := api.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,11 +16,11 @@ import (
 // read from the annotation, so that machines' clocks need not agree.
 const heartbeatTimeout = 30 * time.Second
 
-// Sweep removes what dead runs have left.
-func (c *Client) Sweep(ctx context.Context, log io.Writer) (notes []string, err error) {
+// Sweep removes what dead runs have left, and tells log of it.
+func (c Client) Sweep(ctx context.Context, log io.Writer) error {
 	dead, err := c.deadTrials(ctx, log)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var deleted []string
 	for _, namespaces := range dead {
@@ -33,17 +31,17 @@ func (c *Client) Sweep(ctx context.Context, log io.Writer) (notes []string, err 
 				break
 			}
 			if err != nil && !apierrors.IsConflict(err) {
-				return nil, err
+				return err
 			}
 			fmt.Fprintf(log, "Removing the namespace %s, left by a run that died\n", ns.Name)
 			deleted = append(deleted, ns.Name)
 		}
 	}
-	return c.finishRemoval(ctx, deleted)
+	return c.finishRemoval(ctx, deleted, func(note string) { fmt.Fprintln(log, note) })
 }
 
 // deadTrials returns at once if there is no trial, and otherwise when each has sent a heartbeat or the time is up.
-func (c *Client) deadTrials(ctx context.Context, log io.Writer) (map[string][]corev1.Namespace, error) {
+func (c Client) deadTrials(ctx context.Context, log io.Writer) (map[string][]corev1.Namespace, error) {
 	suspects, err := c.trials(ctx)
 	if err != nil || len(suspects) == 0 {
 		return nil, err
@@ -56,8 +54,8 @@ func (c *Client) deadTrials(ctx context.Context, log io.Writer) (map[string][]co
 		if err != nil {
 			return false, err
 		}
-		for _, id := range slices.Collect(maps.Keys(suspects)) {
-			before, after := suspects[id], current[id]
+		for id, before := range suspects {
+			after := current[id]
 			suspects[id] = after
 			if len(after) == 0 || (after[0].Name == before[0].Name && after[0].Annotations[heartbeatAnnotation] != before[0].Annotations[heartbeatAnnotation]) {
 				delete(suspects, id)

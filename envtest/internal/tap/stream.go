@@ -4,19 +4,11 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"sync"
 	"time"
 )
 
 // maxHeldChunks bounds a delayed watch's memory. Beyond it the apiserver is made to wait.
 const maxHeldChunks = 4096
-
-// watches are the open watches.
-type watches struct {
-	mu      sync.Mutex
-	streams map[*stream]struct{}
-	holds
-}
 
 // chunk is a piece of a watch as it arrived, or its end.
 type chunk struct {
@@ -32,52 +24,29 @@ type stream struct {
 	cancel  context.CancelFunc
 	chunks  chan *chunk
 	head    *chunk
-	close   func() error
+	body    io.ReadCloser
 	scope   scope
 	watches *watches
 }
 
 func (w *watches) open(ctx context.Context, of scope, body io.ReadCloser, delay func() time.Duration) io.ReadCloser {
-	s := &stream{chunks: make(chan *chunk, maxHeldChunks), scope: of, watches: w}
+	s := &stream{chunks: make(chan *chunk, maxHeldChunks), body: body, scope: of, watches: w}
 	s.ctx, s.cancel = context.WithCancel(ctx)
-	s.close = func() error {
-		w.mu.Lock()
-		delete(w.streams, s)
-		w.mu.Unlock()
-		s.cancel()
-		return body.Close()
-	}
-	go s.fill(body, delay)
+	go s.fill(delay)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.streams == nil {
-		w.streams = map[*stream]struct{}{}
+	w.streams.Insert(s)
+	if decrement(w.closed, of) {
+		w.notify()
 	}
-	w.streams[s] = struct{}{}
-	w.reopened(of)
 	return s
 }
 
-func (w *watches) count() int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return len(w.streams)
-}
-
-func (w *watches) drop() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for s := range w.streams {
-		s.cancel()
-	}
-	clear(w.streams)
-}
-
-func (s *stream) fill(body io.Reader, delay func() time.Duration) {
+func (s *stream) fill(delay func() time.Duration) {
 	buffer := make([]byte, bufferSize)
 	for {
-		n, err := body.Read(buffer)
+		n, err := s.body.Read(buffer)
 		select {
 		case s.chunks <- &chunk{bytes.Clone(buffer[:n]), err, time.Now().Add(delay())}:
 		case <-s.ctx.Done():
@@ -112,4 +81,15 @@ func (s *stream) Read(p []byte) (int, error) {
 	return n, head.err
 }
 
-func (s *stream) Close() error { return s.close() }
+// end needs the lock of the watches.
+func (s *stream) end() {
+	s.cancel()
+	s.watches.streams.Delete(s)
+}
+
+func (s *stream) Close() error {
+	s.watches.mu.Lock()
+	s.end()
+	s.watches.mu.Unlock()
+	return s.body.Close()
+}

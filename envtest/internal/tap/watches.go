@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/internal/fault"
 )
@@ -18,31 +21,35 @@ func (x *exchange) scope() scope {
 	return scope{x.Group, x.Resource, x.info.Namespace, x.query.Get("labelSelector"), x.query.Get("fieldSelector")}
 }
 
-// holds is the state of the faults that keep events back. It is guarded by the lock of its [watches].
-type holds struct {
+// watches are the open watches, and the state of the faults that keep their events back.
+type watches struct {
+	mu      sync.Mutex
+	streams sets.Set[*stream]
 	// held names resources. An empty name is all of them.
 	held []string
 	// expired counts the watches that may not resume, and closed those of them that have not been opened again.
 	expired, closed map[scope]int
-	// changed is closed when any of this changes. It is nil while nobody waits.
+	// changed is closed and replaced when a hold ends or a closed watch is opened again.
 	changed chan struct{}
 }
 
-func (h *holds) isHeld(of scope) bool {
-	return slices.ContainsFunc(h.held, func(name string) bool { return name == "" || fault.Names(name, of.group, of.resource) })
+func newWatches() *watches {
+	return &watches{streams: sets.New[*stream](), expired: map[scope]int{}, changed: make(chan struct{})}
 }
 
-func (h *holds) notify() {
-	if h.changed != nil {
-		close(h.changed)
-		h.changed = nil
-	}
+func (w *watches) count() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.streams)
 }
 
-func (h *holds) reopened(of scope) {
-	if decrement(h.closed, of) {
-		h.notify()
-	}
+func (w *watches) isHeld(of scope) bool {
+	return slices.ContainsFunc(w.held, func(name string) bool { return name == "" || fault.Names(name, of.group, of.resource) })
+}
+
+func (w *watches) notify() {
+	close(w.changed)
+	w.changed = make(chan struct{})
 }
 
 func decrement(counts map[scope]int, of scope) bool {
@@ -55,47 +62,53 @@ func decrement(counts map[scope]int, of scope) bool {
 
 // await returns true once a condition holds, which it checks under the lock, and false if ctx ends first.
 func (w *watches) await(ctx context.Context, condition func() bool) bool {
-	for {
+	for ctx.Err() == nil {
 		w.mu.Lock()
-		if ctx.Err() != nil || condition() {
-			w.mu.Unlock()
-			return ctx.Err() == nil
-		}
-		if w.changed == nil {
-			w.changed = make(chan struct{})
-		}
-		changed := w.changed
+		holds, changed := condition(), w.changed
 		w.mu.Unlock()
+		if holds {
+			break
+		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
 		}
 	}
+	return ctx.Err() == nil
 }
 
-func (w *watches) hold(resource string) {
+// DropWatches ends every open watch, as a restart of a load balancer would.
+func (w *watches) DropWatches() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for s := range w.streams {
+		s.end()
+	}
+}
+
+// HoldWatches keeps back the events of a resource, such as deployments or deployments.apps, or of all if that is empty.
+func (w *watches) HoldWatches(resource string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.held = append(w.held, resource)
 }
 
-func (w *watches) release() {
+// ReleaseWatches delivers the events that were kept back.
+func (w *watches) ReleaseWatches() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.held = nil
 	w.notify()
 }
 
-func (w *watches) expire(ctx context.Context) {
+// ExpireWatches ends the watches that are held, or all if none is, and their events are lost. Resuming gets a 410, so
+// the client must list again. It returns when the client has opened them again, or ctx ends.
+func (w *watches) ExpireWatches(ctx context.Context) {
 	w.mu.Lock()
-	if w.expired == nil {
-		w.expired = map[scope]int{}
-	}
 	w.closed = map[scope]int{}
 	for s := range w.streams {
 		if len(w.held) == 0 || w.isHeld(s.scope) {
-			s.cancel()
-			delete(w.streams, s)
+			s.end()
 			w.expired[s.scope]++
 			w.closed[s.scope]++
 		}
@@ -111,7 +124,7 @@ func (x *exchange) isExpired() bool {
 	if x.Verb != "watch" && x.Verb != "list" {
 		return false
 	}
-	w, from := &x.proxy.watches, x.query.Get("resourceVersion")
+	w, from := x.proxy.watches, x.query.Get("resourceVersion")
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return decrement(w.expired, x.scope()) && x.Verb == "watch" && from != "" && from != "0" && x.query.Get("sendInitialEvents") != "true"
@@ -120,7 +133,7 @@ func (x *exchange) isExpired() bool {
 // answerExpired gives the 410 as the apiserver does, in the watch's only event.
 func (x *exchange) answerExpired() {
 	x.Injected = true
-	x.count(http.StatusGone, effect{})
+	x.count(http.StatusGone)
 	x.Header().Set("Content-Type", "application/json")
 	status := encodeStatus(apierrors.NewResourceExpired("too old resource version: " + x.query.Get("resourceVersion")))
 	_, _ = fmt.Fprintf(x, `{"type":"ERROR","object":%s}`+"\n", status) // the client has left
