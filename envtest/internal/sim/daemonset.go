@@ -14,9 +14,7 @@ import (
 
 // addDaemonSets keeps a Pod of each DaemonSet on each Node that it fits.
 func (c *cluster) addDaemonSets() *objectLoop {
-	l := reconcile(c.tasks, c.daemonSets, unlessDeleted(c.syncDaemonSet))
-	wakeParents(l, c.daemonSets, c.pods.store)
-	wakeParents(l, c.daemonSets, c.revisions.store)
+	l := control(c.tasks, c.daemonSets, unlessDeleted(c.syncDaemonSet), c.pods.store, c.revisions.store)
 	c.nodes.handle(func(_, _ *corev1.Node) { wake(l, c.daemonSets.find(every)...) })
 	return l
 }

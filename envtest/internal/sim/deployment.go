@@ -11,14 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// addDeployments rolls Deployments out through ReplicaSets, and keeps their status.
-func (c *cluster) addDeployments() *objectLoop {
-	l := reconcile(c.tasks, c.deployments, c.syncDeployment)
-	wakeParents(l, c.deployments, c.replicaSets.store)
-	return l
-}
-
-// syncDeployment takes one step. Each write to a ReplicaSet wakes the Deployment for the next, and its status
+// syncDeployment takes one step of a rollout. Each write to a ReplicaSet wakes the Deployment for the next, and its status
 // is written only when there is no step to take, which spares most of a real rollout's writes.
 func (c *cluster) syncDeployment(ctx context.Context, d *appsv1.Deployment) (time.Duration, error) {
 	if err := c.replicaSets.claim(ctx, parent{d, c.deployments.store, d.Spec.Selector}, nil); err != nil {

@@ -50,9 +50,10 @@ func parentKey(parent metav1.Object, selector *metav1.LabelSelector) string {
 	return anchorKey(parentPrefix, parent.GetNamespace(), selector)
 }
 
-// wakeParents has a parent woken whenever a child of it, or an orphan that it might adopt, changes.
-func wakeParents[P object](l *objectLoop, parents mirror[P], children *store) {
-	children.handlers = append(children.handlers, func(old, now metav1.Object) {
+// control returns a loop that syncs a parent whenever it, a child of it or an orphan that it might adopt changes.
+func control[P object](t *tasks, parents mirror[P], sync syncFunc[P], children ...*store) *objectLoop {
+	l := reconcile(t, parents, sync)
+	childChanged := func(old, now metav1.Object) {
 		for _, child := range []metav1.Object{old, now} {
 			if child == nil {
 				continue
@@ -67,7 +68,11 @@ func wakeParents[P object](l *objectLoop, parents mirror[P], children *store) {
 		if old == nil || metav1.GetControllerOfNoCopy(old) != nil || !maps.Equal(old.GetLabels(), now.GetLabels()) {
 			wake(l, parents.find(labelKeys(parentPrefix, now)...)...)
 		}
-	})
+	}
+	for _, s := range children {
+		s.handlers = append(s.handlers, childChanged)
+	}
+	return l
 }
 
 // parent is an object that controls children by a selector.

@@ -34,8 +34,7 @@ type jobController struct {
 func (c *cluster) addJobs() *objectLoop {
 	// The ledger's handlers come first, so that it is up to date when a Job is woken.
 	jc := &jobController{cluster: c, ledger: newLedger(c)}
-	jc.loop = reconcile(c.tasks, c.jobs, unlessDeleted(jc.sync))
-	wakeParents(jc.loop, c.jobs, c.pods.store)
+	jc.loop = control(c.tasks, c.jobs, unlessDeleted(jc.sync), c.pods.store)
 	return jc.loop
 }
 

@@ -14,13 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// addReplicaSets keeps each ReplicaSet's number of Pods, and its status.
-func (c *cluster) addReplicaSets() *objectLoop {
-	l := reconcile(c.tasks, c.replicaSets, c.syncReplicaSet)
-	wakeParents(l, c.replicaSets, c.pods.store)
-	return l
-}
-
+// syncReplicaSet keeps a ReplicaSet's number of Pods, and its status.
 func (c *cluster) syncReplicaSet(ctx context.Context, rs *appsv1.ReplicaSet) (time.Duration, error) {
 	if err := c.pods.claim(ctx, parent{rs, c.replicaSets.store, rs.Spec.Selector}, nil); err != nil {
 		return 0, err

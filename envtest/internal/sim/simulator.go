@@ -78,7 +78,12 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 func (c *cluster) listWithControllers(ctx context.Context) error {
 	c.mirrorWorkloads()
 	gc := newCollector(c)
-	controllers := []*objectLoop{c.addReplicaSets(), c.addDeployments(), c.addStatefulSets(), c.addJobs()}
+	controllers := []*objectLoop{
+		control(c.tasks, c.replicaSets, c.syncReplicaSet, c.pods.store),
+		control(c.tasks, c.deployments, c.syncDeployment, c.replicaSets.store),
+		control(c.tasks, c.statefulSets, unlessDeleted(c.syncStatefulSet), c.pods.store, c.revisions.store),
+		c.addJobs(),
+	}
 	if c.scope.whole() {
 		controllers = append(controllers, c.addDaemonSets())
 		c.addNamespaces(gc)

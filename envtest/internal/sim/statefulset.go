@@ -13,14 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// addStatefulSets keeps each StatefulSet's Pods, claims, revisions and status.
-func (c *cluster) addStatefulSets() *objectLoop {
-	l := reconcile(c.tasks, c.statefulSets, unlessDeleted(c.syncStatefulSet))
-	wakeParents(l, c.statefulSets, c.pods.store)
-	wakeParents(l, c.statefulSets, c.revisions.store)
-	return l
-}
-
+// syncStatefulSet keeps a StatefulSet's Pods, claims, revisions and status.
 func (c *cluster) syncStatefulSet(ctx context.Context, set *appsv1.StatefulSet) (time.Duration, error) {
 	h := history{c.revisions, parent{set, c.statefulSets.store, set.Spec.Selector}, "controller.kubernetes.io/hash"}
 	hasOrdinal := func(pod *corev1.Pod) bool { return ordinalOf(set, pod) >= 0 }

@@ -137,14 +137,14 @@ func (d *Deployer) syncDeployment(ctx context.Context, c children, cached object
 
 func (d *Deployer) syncService(ctx context.Context, c children, w objects.Workload) error {
 	want := d.Service(w)
-	return failed("mend the Service", syncChild(ctx, d, c.services, w, want, func(have *corev1.Service) {
+	return failed("repair the Service", syncChild(ctx, d, c.services, w, want, func(have *corev1.Service) {
 		have.Spec = want.Spec // The apiserver keeps the addresses that it allocated.
 	}))
 }
 
 func (d *Deployer) syncHPA(ctx context.Context, c children, w objects.Workload) error {
 	want := d.HPA(w)
-	return failed("mend the HPA", syncChild(ctx, d, c.hpas, w, want, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = want.Spec }))
+	return failed("repair the HPA", syncChild(ctx, d, c.hpas, w, want, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = want.Spec }))
 }
 
 // syncChild creates or rewrites one object, unless a live read shows that it is current.

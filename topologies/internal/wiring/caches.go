@@ -23,19 +23,17 @@ type scope struct {
 	selector labels.Selector
 }
 
-func scopes(c config.Config) ([]scope, error) {
+func scopes(c config.Config) []scope {
 	all := []scope{{&corev1.Pod{}, objects.ExecutorLabels(v1.ExecutorPoolmgr).AsSelector()}}
 	if !c.OneCache {
-		return all, nil
+		return all
 	}
-	deployed, err := labels.NewRequirement(objects.ExecutorTypeLabel, selection.In, []string{string(v1.ExecutorNewdeploy), string(v1.ExecutorContainer)})
-	if err != nil {
-		return nil, fmt.Errorf("build the cache's selector: %w", err)
-	}
+	// The names are constants, and valid.
+	deployed, _ := labels.NewRequirement(objects.ExecutorTypeLabel, selection.In, []string{string(v1.ExecutorNewdeploy), string(v1.ExecutorContainer)})
 	for _, kind := range workloadKinds(c) {
 		all = append(all, scope{kind, labels.NewSelector().Add(*deployed)})
 	}
-	return all, nil
+	return all
 }
 
 // cacheOptions gives the manager one informer for each kind in each watched namespace.

@@ -1,6 +1,8 @@
 package wiring
 
 import (
+	"time"
+
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -17,106 +19,92 @@ import (
 type declaration struct {
 	name       string
 	workers    int
-	reconciler func(reconcilers.Deps) reconcile.Reconciler
+	reconciler reconcile.Reconciler
 	watches    []watch
 	indexes    []reconcilers.Input // of Functions, for the watches' mappings
 }
 
 type watch struct {
-	kind   client.Object
-	route  route
-	filter reconcilers.Filter
-}
-
-// route is an event handler with a name for the topology map.
-type route struct {
-	name    string
-	handler func(client.Client) handler.EventHandler
+	kind    client.Object
+	route   string // the handler's name in the topology map
+	handler handler.EventHandler
+	filter  reconcilers.Filter
 }
 
 // Controllers returns how many controllers a configuration runs.
-func Controllers(c config.Config) int { return len(declare(c)) }
+func Controllers(c config.Config) int {
+	c.Heal = config.HealOff // Healing adds only watches, which may need a client.
+	return len(declare(reconcilers.Deps{Config: c}))
+}
 
 // declare turns a configuration into its controllers, under Fission's names.
-func declare(c config.Config) []declaration {
-	all := functionControllers(c)
-	if !c.LevelTriggered {
-		all = append(all, environmentControllers(c)...)
-		all = append(all, refresher("executor-configmap", reconcilers.ConfigMaps()), refresher("executor-secret", reconcilers.Secrets()))
+func declare(deps reconcilers.Deps) []declaration {
+	all := functionControllers(deps)
+	if !deps.Config.LevelTriggered {
+		all = append(all, environmentControllers(deps)...)
+		all = append(all,
+			single("executor-configmap", &corev1.ConfigMap{}, reconcilers.UpdatesOnly(), reconcilers.Refresher(deps, reconcilers.ConfigMaps())),
+			single("executor-secret", &corev1.Secret{}, reconcilers.UpdatesOnly(), reconcilers.Refresher(deps, reconcilers.Secrets())))
 	}
 	return append(all,
-		single("poolmgr-replicaset", &appsv1.ReplicaSet{}, reconcilers.PoolGeneration(), reconcilers.ReplicaSet),
-		single("poolmgr-readypod", &corev1.Pod{}, reconcilers.WarmPods(), reconcilers.ReadyPod))
+		single("poolmgr-replicaset", &appsv1.ReplicaSet{}, reconcilers.PoolGeneration(), reconcilers.ReplicaSet(deps)),
+		single("poolmgr-readypod", &corev1.Pod{}, reconcilers.WarmPods(), reconcilers.ReadyPod(deps)))
 }
 
 // single declares a controller with one worker that watches one kind.
-func single(name string, kind client.Object, filter reconcilers.Filter, reconciler func(reconcilers.Deps) reconcile.Reconciler) declaration {
-	self := route{"self", func(client.Client) handler.EventHandler { return &handler.EnqueueRequestForObject{} }}
-	return declaration{name: name, workers: 1, reconciler: reconciler, watches: []watch{{kind, self, filter}}}
+func single(name string, kind client.Object, filter reconcilers.Filter, reconciler reconcile.Reconciler) declaration {
+	return declaration{name: name, workers: 1, reconciler: reconciler, watches: []watch{{kind, "self", &handler.EnqueueRequestForObject{}, filter}}}
 }
 
-func functionControllers(c config.Config) []declaration {
+func functionControllers(deps reconcilers.Deps) []declaration {
+	c := deps.Config
 	if !c.MergedFunction {
-		return perTypeControllers(c)
+		return perTypeControllers(deps)
 	}
 	filter := reconcilers.Generation()
 	if c.KnowsFinalizer() {
 		filter = reconcilers.GenerationOrTerminating()
 	}
-	d := single("executor-function", &v1.Function{}, filter, reconcilers.Merged)
+	d := single("executor-function", &v1.Function{}, filter, reconcilers.Merged(deps))
 	d.workers = c.Workers
 	if c.LevelTriggered {
-		d.reconciler = reconcilers.LevelTriggered
+		d.reconciler = reconcilers.LevelTriggered(deps)
 		d.indexes = []reconcilers.Input{reconcilers.Environments(), reconcilers.ConfigMaps(), reconcilers.Secrets()}
+		mapped := handler.EnqueueRequestsFromMapFunc
 		d.watches = append(d.watches,
-			watch{&v1.Environment{}, mapped("pool and users by index", reconcilers.PoolAndUsers), reconcilers.Generation()},
-			usersOf(reconcilers.ConfigMaps()), usersOf(reconcilers.Secrets()))
+			watch{&v1.Environment{}, "pool and users by index", mapped(reconcilers.PoolAndUsers(deps.Client)), reconcilers.Generation()},
+			watch{&corev1.ConfigMap{}, "users by index", mapped(reconcilers.Users(deps.Client, reconcilers.ConfigMaps())), reconcilers.Version()},
+			watch{&corev1.Secret{}, "users by index", mapped(reconcilers.Users(deps.Client, reconcilers.Secrets())), reconcilers.Version()})
 	}
-	d.watches = append(d.watches, healingWatches(c)...)
+	d.watches = append(d.watches, healingWatches(deps)...)
 	return []declaration{d}
 }
 
-func perTypeControllers(c config.Config) (three []declaration) {
-	var shared reconcile.Reconciler
+func perTypeControllers(deps reconcilers.Deps) (three []declaration) {
+	shared := reconcilers.Shared(deps)
 	for _, executor := range []v1.ExecutorType{v1.ExecutorPoolmgr, v1.ExecutorNewdeploy, v1.ExecutorContainer} {
-		filter, reconciler := reconcilers.Generation(), func(deps reconcilers.Deps) reconcile.Reconciler { return reconcilers.PerType(deps, executor) }
-		if c.SharedFunction {
-			filter, reconciler = reconcilers.GenerationOfType(executor), func(deps reconcilers.Deps) reconcile.Reconciler {
-				if shared == nil {
-					shared = reconcilers.Shared(deps)
-				}
-				return shared
-			}
+		filter, reconciler := reconcilers.Generation(), reconcilers.PerType(deps, executor)
+		if deps.Config.SharedFunction {
+			filter, reconciler = reconcilers.GenerationOfType(executor), shared
 		}
 		d := single(string(executor)+"-function", &v1.Function{}, filter, reconciler)
-		d.workers = c.Workers
+		d.workers = deps.Config.Workers
 		three = append(three, d)
 	}
 	return three
 }
 
-func environmentControllers(c config.Config) []declaration {
-	environments := func(name string, reconciler func(reconcilers.Deps) reconcile.Reconciler) declaration {
-		return single(name, &v1.Environment{}, reconcilers.Generation(), reconciler)
+func environmentControllers(deps reconcilers.Deps) []declaration {
+	environments := func(name string, resync time.Duration, handlers ...reconcilers.EnvironmentHandler) declaration {
+		return single(name, &v1.Environment{}, reconcilers.Generation(), reconcilers.Environment(deps, resync, handlers...))
 	}
-	if c.MergedEnvironment {
-		return []declaration{environments("executor-environment", func(d reconcilers.Deps) reconcile.Reconciler {
-			return reconcilers.Environment(d, reconcilers.PoolResync, d.Backends.Newdeploy, d.Backends.Poolmgr)
-		})}
+	if deps.Config.MergedEnvironment {
+		return []declaration{environments("executor-environment", reconcilers.PoolResync, deps.Backends.Newdeploy, deps.Backends.Poolmgr)}
 	}
 	return []declaration{
-		environments("poolmgr-environment", func(d reconcilers.Deps) reconcile.Reconciler {
-			return reconcilers.Environment(d, reconcilers.PoolResync, d.Backends.Poolmgr)
-		}),
-		environments("newdeploy-environment", func(d reconcilers.Deps) reconcile.Reconciler {
-			return reconcilers.Environment(d, 0, d.Backends.Newdeploy)
-		}),
+		environments("poolmgr-environment", reconcilers.PoolResync, deps.Backends.Poolmgr),
+		environments("newdeploy-environment", 0, deps.Backends.Newdeploy),
 	}
-}
-
-func refresher(name string, in reconcilers.Input) declaration {
-	return single(name, in.New(), reconcilers.UpdatesOnly(),
-		func(deps reconcilers.Deps) reconcile.Reconciler { return reconcilers.Refresher(deps, in) })
 }
 
 // workloadKinds returns the kinds of a Function's objects that the executor keeps in memory.
@@ -128,34 +116,20 @@ func workloadKinds(c config.Config) []client.Object {
 	return kinds
 }
 
-func healingWatches(c config.Config) []watch {
-	var back route
-	switch c.Heal {
-	case config.HealOff:
-		return nil
-	case config.HealLabels:
-		back = mapped("function by labels", func(client.Reader) handler.MapFunc { return reconcilers.FunctionByLabels })
-	case config.HealOwns: // The handler that the builder's Owns installs.
-		back = route{"controller owner", func(c client.Client) handler.EventHandler {
-			return handler.EnqueueRequestForOwner(c.Scheme(), c.RESTMapper(), &v1.Function{}, handler.OnlyControllerOwner())
-		}}
-	}
+func healingWatches(deps reconcilers.Deps) (watches []watch) {
 	filter := reconcilers.DeletesOnly()
-	if c.LevelTriggered {
+	if deps.Config.LevelTriggered {
 		filter = reconcilers.DeletesAndEdits()
 	}
-	var watches []watch
-	for _, kind := range workloadKinds(c) {
-		watches = append(watches, watch{kind, back, filter})
+	for _, kind := range workloadKinds(deps.Config) {
+		switch deps.Config.Heal {
+		case config.HealOff:
+		case config.HealLabels:
+			watches = append(watches, watch{kind, "function by labels", handler.EnqueueRequestsFromMapFunc(reconcilers.FunctionByLabels), filter})
+		case config.HealOwns: // The handler that the builder's Owns installs.
+			owner := handler.EnqueueRequestForOwner(deps.Client.Scheme(), deps.Client.RESTMapper(), &v1.Function{}, handler.OnlyControllerOwner())
+			watches = append(watches, watch{kind, "controller owner", owner, filter})
+		}
 	}
 	return watches
-}
-
-func usersOf(in reconcilers.Input) watch {
-	users := func(cache client.Reader) handler.MapFunc { return reconcilers.Users(cache, in) }
-	return watch{in.New(), mapped("users by index", users), reconcilers.Version()}
-}
-
-func mapped(name string, mapping func(client.Reader) handler.MapFunc) route {
-	return route{name, func(c client.Client) handler.EventHandler { return handler.EnqueueRequestsFromMapFunc(mapping(c)) }}
 }

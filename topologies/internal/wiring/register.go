@@ -11,18 +11,17 @@ import (
 
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/config"
-	"github.com/reconbench/reconbench/topologies/internal/reconcilers"
 )
 
 // register adds a controller to the manager and to the record.
-func (e *executor) register(ctx context.Context, mgr manager.Manager, deps reconcilers.Deps, d declaration) error {
+func (e *executor) register(ctx context.Context, mgr manager.Manager, d declaration) error {
 	for _, in := range d.indexes {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, &v1.Function{}, in.Field, in.Names); err != nil {
 			return fmt.Errorf("index Functions by %s: %w", in.Field, err)
 		}
 	}
 	ctl, err := controller.New(d.name, mgr, controller.Options{
-		Reconciler:              d.reconciler(deps),
+		Reconciler:              d.reconciler,
 		MaxConcurrentReconciles: d.workers,
 		UsePriorityQueue:        new(e.Config.Queue == config.PriorityQueue),
 		SkipNameValidation:      new(true), // Names are process-global, and a process may serve more than once.
@@ -33,11 +32,11 @@ func (e *executor) register(ctx context.Context, mgr manager.Manager, deps recon
 	record := ControllerRecord{Name: d.name, Workers: d.workers, Queue: string(e.Config.Queue)}
 	for _, w := range d.watches {
 		e.pending.Add(1)
-		events := source.Kind(mgr.GetCache(), w.kind, w.route.handler(deps.Client), w.filter.Predicate)
+		events := source.Kind(mgr.GetCache(), w.kind, w.handler, w.filter.Predicate)
 		if err := ctl.Watch(countedSource{events, &e.pending}); err != nil {
 			return fmt.Errorf("make %s watch %s: %w", d.name, kindOf(w.kind), err)
 		}
-		record.Watches = append(record.Watches, WatchRecord{Kind: kindOf(w.kind), Handler: w.route.name, Predicate: w.filter.Name})
+		record.Watches = append(record.Watches, WatchRecord{Kind: kindOf(w.kind), Handler: w.route, Predicate: w.filter.Name})
 		for _, namespace := range e.Config.WatchedNamespaces() {
 			e.record.listen(e.record.informer(ownerManager, w.kind, namespace, e.selectorOf(w.kind)), d.name)
 		}

@@ -59,7 +59,7 @@ type executor struct {
 func Run(ctx context.Context, o Options) error {
 	o.Cluster = rest.CopyConfig(o.Cluster)
 	o.Cluster.QPS, o.Cluster.Burst = clientQPS, clientBurst
-	e := &executor{Options: o, record: Record{Topology: o.Topology, Knobs: o.Knobs}}
+	e := &executor{Options: o, scopes: scopes(o.Config), record: Record{Topology: o.Topology, Knobs: o.Knobs}}
 	mgr, err := e.newManager()
 	if err != nil {
 		return err
@@ -72,8 +72,8 @@ func Run(ctx context.Context, o Options) error {
 	if err := e.addEventInformers(ctx, e.backends.Poolmgr.Kube); err != nil {
 		return err
 	}
-	for _, d := range declare(o.Config) {
-		if err := e.register(ctx, mgr, deps, d); err != nil {
+	for _, d := range declare(deps) {
+		if err := e.register(ctx, mgr, d); err != nil {
 			return err
 		}
 	}
@@ -84,13 +84,10 @@ func Run(ctx context.Context, o Options) error {
 	return mgr.Start(ctx)
 }
 
-func (e *executor) newManager() (_ manager.Manager, err error) {
+func (e *executor) newManager() (manager.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(kubescheme.AddToScheme(scheme), v1.AddToScheme(scheme)); err != nil {
 		return nil, fmt.Errorf("build the scheme: %w", err)
-	}
-	if e.scopes, err = scopes(e.Config); err != nil {
-		return nil, err
 	}
 	mgr, err := manager.New(e.Cluster, manager.Options{
 		Scheme: scheme,
