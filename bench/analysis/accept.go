@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/reconbench/reconbench/bench/internal/judge"
-	"github.com/reconbench/reconbench/bench/internal/measure"
-	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -20,9 +20,9 @@ func covers(c result.Cost, row judge.Pair) bool {
 	return judge.Pattern(c.Metric).Matches(row.Metric) && judge.Pattern(cmp.Or(c.Phase, "*")).Matches(row.Phase)
 }
 
-func (a *analyzer) acceptsCost(side *side, row result.GateRow) bool {
-	pair := judge.Pair{Metric: row.Metric, Phase: row.Phase}
-	rise, reference := side.comparison.Uncorrected(pair).Change.Estimate, *judge.Describe(a.sides[0].trials, pair).Median
+func (a *analyzer) acceptsCost(side *side, pair judge.Pair) bool {
+	rise, _ := side.shift(a.reference, pair.Metric, pair.Phase)
+	reference, _ := a.reference.median(pair.Metric, pair.Phase)
 	return slices.ContainsFunc(a.folder.Run.Gate.AcceptCosts, func(c result.Cost) bool {
 		return covers(c, pair) && (c.Max == nil || rise <= *c.Max*reference)
 	})
@@ -82,41 +82,33 @@ func (a *analyzer) costOf(row result.GateRow) result.Cost {
 	return cost
 }
 
-// newWatches says what a side's new watches cost, if it is over a budget.
-func (a *analyzer) newWatches(side *side, rows []result.GateRow) []result.Caveat {
+// noteNewWatches says what a side's new watches cost, if it is over a budget.
+func (a *analyzer) noteNewWatches(side *side, rows []result.GateRow) {
 	if !slices.ContainsFunc(rows, func(row result.GateRow) bool { return overBudget(row) || row.Status == result.Accepted }) {
-		return nil
+		return
 	}
-	reference := a.sides[0]
-	c := result.Caveat{Kind: result.CaveatNewWatch, Side: side.Name}
-	c.Patterns = slices.DeleteFunc(watched(side.trials[0]), func(resource string) bool {
-		return slices.ContainsFunc(reference.trials, func(t *measure.Trial) bool { return t.Inventory.Watched[resource] })
-	})
-	if len(c.Patterns) == 0 {
-		return nil
+	added := side.trials[0].Inventory.Watched
+	for _, t := range a.reference.trials {
+		added = added.Difference(t.Inventory.Watched)
 	}
+	c := result.Caveat{Kind: result.CaveatNewWatch, Side: side.Name, Patterns: sets.List(added)}
 	loaded, _ := judge.LevelPhases(side.records[0])
 	for _, class := range []string{"goroutines/informer", "goroutines/listener", "goroutines/watch"} {
-		if before, after := measure.Samples(reference.trials, class, loaded), measure.Samples(side.trials, class, loaded); len(before) > 0 && len(after) > 0 {
-			c.Amount += stats.Median(after) - stats.Median(before)
-		}
+		more, _ := side.shift(a.reference, class, loaded)
+		c.Amount += more
 	}
-	return []result.Caveat{c}
+	a.noteIf(len(added) > 0, c)
 }
 
-func (a *analyzer) unusedAccepts(gated []judge.Pair) []result.Caveat {
-	gate := a.folder.Run.Gate
+func (a *analyzer) noteUnusedAccepts(gate *result.Gate) {
 	unused := slices.DeleteFunc(slices.Clone(gate.Accept), func(pattern string) bool {
 		return pattern == result.AcceptWorkload && gate.WorkloadEdited ||
 			slices.ContainsFunc(a.summary.Behaviour, func(c result.BehaviourChange) bool { return judge.Pattern(pattern).Matches(c.Name) })
 	})
 	for _, c := range gate.AcceptCosts {
-		if !slices.ContainsFunc(gated, func(row judge.Pair) bool { return covers(c, row) }) {
+		if !slices.ContainsFunc(a.gated, func(row judge.Pair) bool { return covers(c, row) }) {
 			unused = append(unused, c.Metric)
 		}
 	}
-	if len(unused) == 0 {
-		return nil
-	}
-	return []result.Caveat{{Kind: result.CaveatUnusedAccept, Patterns: unused}}
+	a.noteIf(len(unused) > 0, result.Caveat{Kind: result.CaveatUnusedAccept, Patterns: unused})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/internal/caches"
 	"github.com/reconbench/reconbench/bench/internal/judge"
@@ -25,16 +26,14 @@ func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, 
 	if pair.Metric != measure.LiveHeap && pair.Metric != measure.PeakRSS {
 		return cause
 	}
-	before, after := a.cacheContents(a.sides[0], pair), a.cacheContents(side, pair)
-	kinds := map[schema.GroupKind]bool{}
+	before, after := a.cacheContents(a.reference, pair), a.cacheContents(side, pair)
+	kinds := sets.New[schema.GroupKind]()
 	for _, contents := range slices.Concat(before, after) {
-		for _, kind := range contents.Kinds() {
-			kinds[kind] = true
-		}
+		kinds.Insert(contents.Kinds()...)
 	}
 	larger := side
 	if difference < 0 {
-		larger = a.sides[0]
+		larger = a.reference
 	}
 	var found []result.Contributor
 	for kind := range kinds {
@@ -46,9 +45,7 @@ func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, 
 	if len(found) == 0 {
 		return cause
 	}
-	slices.SortFunc(found, func(x, y result.Contributor) int {
-		return cmp.Or(cmp.Compare(math.Abs(y.Change), math.Abs(x.Change)), cmp.Compare(x.Name, y.Name), cmp.Compare(x.Objects, y.Objects))
-	})
+	slices.SortFunc(found, largestFirst)
 	cause = cmp.Or(cause, &result.Cause{})
 	cause.Contributors = slices.Concat(found[:min(len(found), topContributors)], cause.Contributors)
 	return cause
@@ -66,8 +63,7 @@ func cacheChange(kind schema.GroupKind, before, after []caches.Contents) (c resu
 		By: "cache", Name: kind.Kind, Change: stats.Median(bytesAfter) - stats.Median(bytesBefore),
 		Objects: int(math.Round(stats.Median(objectsAfter) - stats.Median(objectsBefore))),
 	}
-	apart := slices.Min(bytesAfter) > slices.Max(bytesBefore) || slices.Max(bytesAfter) < slices.Min(bytesBefore)
-	return c, apart && math.Abs(c.Change) >= measure.FamilyOf(measure.LiveHeap).MinSize.At(stats.Median(bytesBefore))
+	return c, stats.Disjoint(bytesBefore, bytesAfter) && math.Abs(c.Change) >= measure.FamilyOf(measure.LiveHeap).MinSize.At(stats.Median(bytesBefore))
 }
 
 // heldOf has an entry for each trial that can tell.

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
@@ -72,7 +73,7 @@ var _ = Describe("the caches behind a difference in memory", func() {
 			edit(t, captures)
 			captures[result.SendersFile] = must(senders.Record{
 				Holds: []senders.Hold{{Kind: senders.Kind{Verb: "watch", Resource: "configmaps"}, First: true, Weight: 1, Waiting: []int{0, 1}}},
-				Stacks: [][]senders.Frame{
+				Stacks: [][]*profiles.Frame{
 					{{Function: "net/http.send"}, {Function: "k8s.io/client-go/rest.(*Request).Watch"}, {Function: informers + "makeListWatcher"}, {Function: "k8s.io/client-go/tools/cache.(*Reflector).watch"}},
 					{{Function: informers + "Get"}, {Function: plantedFunc, File: module + "/planted/run.go", Line: 12}},
 				},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,8 +21,9 @@ const topContributors = 5
 // contributorKinds is the order of a cause's contributors: those that name a place in the code come first.
 var contributorKinds = []string{"function", "caller", "package", "class", "request", "controller", "queue", "operation", "violation"}
 
-// readSampledProfiles uses attribution trials only if every side has one, since sampling rates should match.
-func (a *analyzer) readSampledProfiles() error {
+// prepareCauses reads the heap and CPU profiles. It uses attribution trials only if every side has one, since sampling
+// rates should match.
+func (a *analyzer) prepareCauses() (err error) {
 	fine := map[string]result.Trial{}
 	for _, t := range a.folder.Trials {
 		if t.Attribution && slices.ContainsFunc(t.Phases, func(p result.Phase) bool { return p.Heap != "" }) {
@@ -32,17 +32,13 @@ func (a *analyzer) readSampledProfiles() error {
 			}
 		}
 	}
-	a.fineHeap = len(fine) == len(a.sides)
+	a.withCauses, a.fineHeap = true, len(fine) == len(a.sides)
 	for _, side := range a.sides {
-		records := a.folder.Valid(side.Name)
+		records := side.records
 		if a.fineHeap {
 			records = []result.Trial{fine[side.Name]}
 		}
-		var err error
-		if side.cpu, err = measure.CPUParts(a.folder, records); err != nil {
-			return err
-		}
-		if side.heap, err = measure.HeapParts(a.folder, records); err != nil {
+		if side.sampled, err = measure.Sampled(a.folder, records); err != nil {
 			return err
 		}
 	}
@@ -51,10 +47,10 @@ func (a *analyzer) readSampledProfiles() error {
 
 // needsCause picks significant differences, and any difference where the trials are too few for a test.
 func (a *analyzer) needsCause(side *side, v result.Value) bool {
-	if a.withoutCauses || v.Change == nil || v.Change.Estimate == 0 || v.Verdict == result.Same {
+	if !a.withCauses || v.Change == nil || v.Change.Estimate == 0 || v.Verdict == result.Same || v.ReasonCode == result.ScrapeCost {
 		return false
 	}
-	return v.Change.P <= stats.Alpha || !side.comparison.CanTest()
+	return stats.Significant(v.Change.P) || !side.comparison.CanTest()
 }
 
 // doesLess reports whether a change is one that may account for a saving.
@@ -62,21 +58,18 @@ func doesLess(c result.BehaviourChange) bool {
 	return c.Verb != "" || c.Example.Value == "absent" || c.Example.Value == "missing"
 }
 
-// sourceTrials returns the trials that hold a metric's parts, and whether those come from sampling.
-func (s *side) sourceTrials(metric string) (trials []*measure.Trial, sampled bool) {
-	switch metric {
-	case measure.LiveHeap, measure.Allocated:
-		return s.heap, true
-	case measure.CPU:
-		return s.cpu, true
+// sourceTrials returns the trials that hold a metric's parts, and how to average those. Counts take the median, which
+// ignores jitter. Sampled figures take the mean, because most trials miss most of the small parts.
+func (s *side) sourceTrials(metric string) (trials []*measure.Trial, center func([]float64) float64) {
+	if metric == measure.LiveHeap || metric == measure.Allocated || metric == measure.CPU {
+		return s.sampled, stats.Mean
 	}
-	return s.trials, false
+	return s.trials, stats.Median
 }
 
-// parts splits a row for a side, or is nil if nothing splits it. Counts take the median over the trials, which
-// ignores jitter. Sampled figures take the mean, because most trials miss most of the small parts.
+// parts splits a row for a side, or is nil if nothing splits it.
 func (s *side) parts(pair judge.Pair) map[measure.Part]float64 {
-	trials, sampled := s.sourceTrials(pair.Metric)
+	trials, center := s.sourceTrials(pair.Metric)
 	var splits []map[measure.Part]float64
 	for _, t := range trials {
 		split := t.Parts(pair.Metric, pair.Phase)
@@ -86,10 +79,6 @@ func (s *side) parts(pair judge.Pair) map[measure.Part]float64 {
 	}
 	if len(splits) == 0 {
 		return nil
-	}
-	center := stats.Median
-	if sampled {
-		center = stats.Mean
 	}
 	parts, amounts := map[measure.Part]float64{}, make([]float64, len(splits))
 	for _, split := range splits {
@@ -121,7 +110,7 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 // explain says where a side's difference in a row arose, and from what. A level is split at the checkpoint that first
 // showed the difference, since what ran later cannot have caused it.
 func (a *analyzer) explain(side *side, pair judge.Pair, difference float64) (*result.Cause, []string) {
-	phases := a.phasesOf(a.sides[0], side, pair, difference)
+	phases := a.phasesOf(side, pair, difference)
 	if measure.FamilyOf(pair.Metric).Kind == measure.Level && pair.Metric != measure.PeakRSS && phases[0] != pair.Phase {
 		pair = judge.Pair{Metric: atEveryCheckpoint(pair.Metric), Phase: phases[0]}
 	}
@@ -129,7 +118,7 @@ func (a *analyzer) explain(side *side, pair judge.Pair, difference float64) (*re
 }
 
 func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
-	reference := a.sides[0]
+	reference := a.reference
 	lineOf := linesOf(pair, reference, side)
 	changes := subtract(side.parts(pair), reference.parts(pair))
 	// A row of one kind of request has nothing to split, so only a line makes a cause for it.
@@ -139,7 +128,7 @@ func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result
 	if measure.FamilyOf(pair.Metric).Kind == measure.Latency {
 		// These cuts come from other metrics, and one that a side lacks would pass for a saving.
 		for by, source := range map[string]string{"controller": measure.ReconcileTime, "queue": measure.QueueWait} {
-			if len(measure.Samples(reference.trials, source, pair.Phase)) == 0 || len(measure.Samples(side.trials, source, pair.Phase)) == 0 {
+			if _, both := side.shift(reference, source, pair.Phase); !both {
 				maps.DeleteFunc(changes, func(part measure.Part, _ float64) bool { return part.By == by })
 			}
 		}
@@ -215,25 +204,18 @@ func newCause(changes map[measure.Part]float64, direction float64, command strin
 		largest[part.By] = max(largest[part.By], math.Abs(change))
 	}
 	largest["caller"] = max(largest["caller"], largest["function"])
-	for _, by := range contributorKinds {
-		var all []result.Contributor
-		for part, change := range changes {
-			if part.By == by && change != 0 {
-				all = append(all, result.Contributor{By: by, Name: part.Name, Change: change, Line: lineOf(part, change)})
-			}
+	var all []result.Contributor
+	for part, change := range changes {
+		// A part under a fiftieth of the largest explains nothing.
+		if change != 0 && 50*math.Abs(change) >= largest[part.By] {
+			all = append(all, result.Contributor{By: part.By, Name: part.Name, Change: change, Line: lineOf(part, change)})
 		}
-		slices.SortFunc(all, func(a, b result.Contributor) int {
-			return cmp.Or(cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Change, b.Change))
-		})
+	}
+	slices.SortFunc(all, largestFirst)
+	for _, by := range contributorKinds {
 		for _, sign := range []float64{direction, -direction} {
-			listed := 0
-			for _, c := range all {
-				// A part under a fiftieth of the largest explains nothing.
-				if c.Change*sign > 0 && listed < topContributors && 50*math.Abs(c.Change) >= largest[by] {
-					cause.Contributors = append(cause.Contributors, c)
-					listed++
-				}
-			}
+			alike := where(all, func(c result.Contributor) bool { return c.By == by && c.Change*sign > 0 })
+			cause.Contributors = append(cause.Contributors, alike[:min(len(alike), topContributors)]...)
 		}
 	}
 	if len(cause.Contributors) == 0 {
@@ -242,10 +224,14 @@ func newCause(changes map[measure.Part]float64, direction float64, command strin
 	return cause
 }
 
+func largestFirst(a, b result.Contributor) int {
+	return cmp.Or(cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Objects, b.Objects))
+}
+
 // profile returns the path of a pprof file that shows a row, from a trial whose value is in the middle, or "".
 func (s *side) profile(pair judge.Pair) string {
 	trials, _ := s.sourceTrials(pair.Metric)
-	trials = slices.DeleteFunc(slices.Clone(trials), func(t *measure.Trial) bool { return profileOf(t.Record, pair) == "" })
+	trials = where(trials, func(t *measure.Trial) bool { return t.Profile(pair.Metric, pair.Phase) != "" })
 	if len(trials) == 0 {
 		return ""
 	}
@@ -254,40 +240,16 @@ func (s *side) profile(pair judge.Pair) string {
 		y, _ := b.Value(pair.Metric, pair.Phase)
 		return cmp.Compare(x, y)
 	})
-	record := trials[(len(trials)-1)/2].Record
-	return path.Join(record.Dir, profileOf(record, pair))
-}
-
-func profileOf(t result.Trial, pair judge.Pair) string {
-	for _, p := range slices.Backward(t.Phases) {
-		switch {
-		case pair.Metric == measure.Allocated && pair.Phase == result.AllPhases && p.Heap != "":
-			return p.Heap // It counts every allocation since the process started.
-		case p.Name != pair.Phase:
-		case pair.Metric == measure.LiveHeap || pair.Metric == measure.Allocated:
-			return p.Heap
-		case pair.Metric == measure.CPU:
-			return p.CPU
-		case measure.FamilyOf(pair.Metric).Unit == "goroutines":
-			return p.Goroutines
-		}
-	}
-	return ""
+	return trials[(len(trials)-1)/2].Profile(pair.Metric, pair.Phase)
 }
 
 func pprofCommand(metric, base, profile string) string {
 	if base == "" || profile == "" {
 		return ""
 	}
-	flag := ""
-	switch {
-	case metric == measure.LiveHeap:
-		flag = "-sample_index=inuse_space "
-	case metric == measure.Allocated:
-		flag = "-sample_index=alloc_space "
-	case metric != measure.CPU:
-		// Otherwise every parked goroutine is charged to runtime.gopark.
-		flag = "-hide='^runtime[.]' "
+	flag, sampled := map[string]string{measure.LiveHeap: "-sample_index=inuse_space ", measure.Allocated: "-sample_index=alloc_space ", measure.CPU: ""}[metric]
+	if !sampled {
+		flag = "-hide='^runtime[.]' " // Otherwise every parked goroutine is charged to runtime.gopark.
 	}
 	return "go tool pprof " + flag + "-diff_base " + shellWord(base) + " " + shellWord(profile)
 }

@@ -1,17 +1,28 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-func (a *analyzer) caveats() []result.Caveat {
-	caveats := slices.Concat(a.setAside(), a.confounders(), a.oldEtcd())
-	checks := []func(*side) []result.Caveat{a.missingTrials, metLimits, a.unsettledPhases, a.neverConverges, timeouts, pendingRequeues, a.missingSources, a.dearScrapes, stolenCPU}
+func (a *analyzer) warn(c result.Caveat) { a.summary.Caveats = append(a.summary.Caveats, c) }
+
+// addCaveats adds what limits the trust in each side's figures.
+func (a *analyzer) addCaveats() {
+	for _, s := range a.folder.SetAside {
+		a.warn(result.Caveat{Kind: result.CaveatSetAside, File: s.Dir, Detail: s.Why})
+	}
+	a.warnOfConfounders()
+	checks := []func(*side) []result.Caveat{
+		a.missingTrials, (*side).clusterLimits, a.unsettledPhases, a.neverConverges, timeouts, pendingRequeues, a.missingSources, a.expensiveScrapes, stolenCPU,
+	}
 	if a.folder.Run.Imported {
 		checks = []func(*side) []result.Caveat{importCaveats, a.missingSources}
 	}
@@ -19,105 +30,162 @@ func (a *analyzer) caveats() []result.Caveat {
 		for _, side := range a.sides {
 			for _, c := range check(side) {
 				c.Side, c.Trials = side.Name, len(side.trials)
-				caveats = append(caveats, c)
+				a.warn(c)
 			}
 		}
 	}
-	return append(caveats, a.unequalLengths()...)
+	a.warnOfUnequalLengths()
 }
 
-func (a *analyzer) setAside() (caveats []result.Caveat) {
-	for _, s := range a.folder.SetAside {
-		caveats = append(caveats, result.Caveat{Kind: result.CaveatSetAside, File: s.Dir, Detail: s.Why})
-	}
-	return caveats
+// counted keeps the caveats that have a count.
+func counted(caveats ...result.Caveat) []result.Caveat {
+	return where(caveats, func(c result.Caveat) bool { return c.Count > 0 })
 }
 
-func (a *analyzer) missingTrials(side *side) []result.Caveat {
-	var caveats []result.Caveat
-	for _, t := range a.folder.Trials {
-		if t.Side != side.Name || t.Conclusive() || t.Attribution {
-			continue
-		}
+func (a *analyzer) missingTrials(side *side) (caveats []result.Caveat) {
+	for _, t := range where(side.attempts, func(t result.Trial) bool { return !t.Conclusive() && !t.Attribution }) {
 		kind := result.CaveatTrialLost
-		if slices.ContainsFunc(side.trials, func(valid *measure.Trial) bool { return valid.Record.Round == t.Round }) {
+		if slices.ContainsFunc(side.records, func(valid result.Trial) bool { return valid.Round == t.Round }) {
 			kind = result.CaveatTrialRepeated
 		}
 		if kind == result.CaveatTrialLost || !t.Disturbed {
 			caveats = append(caveats, result.Caveat{Kind: kind, Round: t.Round, Attempt: max(1, t.Attempt), Detail: t.Invalid})
 		}
 	}
-	if planned := a.folder.Run.Trials; len(side.trials)+side.runaways() < planned {
+	if planned := a.folder.Run.Trials; len(side.trials)+side.runaways < planned {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatMissingTrials, Needed: planned})
 	}
 	return caveats
 }
 
-func (a *analyzer) unsettledPhases(side *side) []result.Caveat {
-	var caveats []result.Caveat
+// clusterLimits finds where a side needed more than a cluster with no containers can give.
+func (s *side) clusterLimits() []result.Caveat {
+	met := func(cause result.ObstacleCause, kind result.CaveatKind) result.Caveat {
+		c := result.Caveat{Kind: kind}
+		for _, t := range s.records {
+			if i := slices.IndexFunc(t.Obstacles, func(o result.Obstacle) bool { return o.Cause == cause }); i >= 0 {
+				c.Count, c.Request = c.Count+1, cmp.Or(c.Request, &t.Obstacles[i])
+			}
+		}
+		return c
+	}
+	return counted(met(result.NoContainer, result.CaveatNoApplication), met(result.LoopbackAddress, result.CaveatLoopbackEndpoints))
+}
+
+func (a *analyzer) unsettledPhases(side *side) (caveats []result.Caveat) {
 	for _, phase := range a.summary.Phases {
-		var outstanding []string
-		for _, t := range side.trials {
-			for _, p := range t.Record.Phases {
-				if p.Name == phase && len(p.Outstanding) > 0 {
-					outstanding = append(outstanding, p.Outstanding[0])
+		c := result.Caveat{Kind: result.CaveatUnsettled, Phase: phase}
+		for _, t := range side.records {
+			for _, p := range where(t.Phases, func(p result.Phase) bool { return p.Name == phase && len(p.Outstanding) > 0 }) {
+				c.Count, c.Detail = c.Count+1, cmp.Or(c.Detail, p.Outstanding[0])
+			}
+		}
+		caveats = append(caveats, c)
+	}
+	return counted(caveats...)
+}
+
+func isDelete(o result.Operation) bool { return strings.HasPrefix(o.Kind, "delete") }
+
+func timedOut(o result.Operation) bool { return o.Outcome == result.TimedOut }
+
+// unconverged returns the trials that leave most operations unfinished, if most trials do. Deletes finish by themselves.
+func (s *side) unconverged() []result.Trial {
+	finished := func(o result.Operation) bool { return !timedOut(o) && o.Outcome != result.NoEffect && !isDelete(o) }
+	stuck := where(s.records, func(t result.Trial) bool {
+		return len(where(t.Operations, timedOut)) > 3*len(where(t.Operations, finished))
+	})
+	if 2*len(stuck) <= len(s.records) {
+		return nil
+	}
+	return stuck
+}
+
+func (a *analyzer) neverConverges(side *side) []result.Caveat {
+	c := result.Caveat{Kind: result.CaveatNeverConverges}
+	expected := map[string]int{}
+	for _, t := range side.unconverged() {
+		if c.Count++; c.Count == 1 {
+			c.Error = cmp.Or(symptom.CommonErrors(a.log(t), 1)...)
+		}
+		for _, p := range t.Phases {
+			for _, v := range p.Violations {
+				if expected[v.Expected]++; expected[v.Expected] > expected[c.Detail] {
+					c.Detail = v.Expected
 				}
 			}
 		}
-		if len(outstanding) > 0 {
-			caveats = append(caveats, result.Caveat{Kind: result.CaveatUnsettled, Phase: phase, Count: len(outstanding), Detail: outstanding[0]})
-		}
 	}
-	return caveats
+	return counted(c)
 }
 
 func timeouts(side *side) []result.Caveat {
-	var total float64
+	c := result.Caveat{Kind: result.CaveatTimedOut}
 	for _, n := range measure.Samples(side.trials, measure.TimedOut, result.AllPhases) {
-		total += n
+		c.Count += int(n)
 	}
-	if total == 0 {
+	return counted(c)
+}
+
+// pendingRequeues finds a side that asks to be called again after a time, and is not seen to poll.
+func pendingRequeues(side *side) []result.Caveat {
+	reconciles := measure.Samples(side.trials, measure.Reconciles, result.AllPhases)
+	if len(reconciles) == 0 || slices.Min(reconciles) == 0 ||
+		2*side.trialsWith(result.FindingPolling, true) >= len(side.trials) || side.trialsWith(result.FindingHotLoop, false) > 0 {
 		return nil
 	}
-	return []result.Caveat{{Kind: result.CaveatTimedOut, Count: int(total)}}
+	var deferred []float64
+	for _, t := range side.trials {
+		deferred = append(deferred, t.Inventory.Deferred)
+	}
+	count, objects := stats.Median(deferred), 0
+	for phase := range side.records[0].Phases {
+		objects = max(objects, len(measure.Existing(side.records[0], phase)))
+	}
+	// A few are more likely short waits that ended within the trial.
+	if count < float64(objects)/4 {
+		return nil
+	}
+	return counted(result.Caveat{Kind: result.CaveatPendingRequeues, Count: int(count), Amount: min(1, count/stats.Median(reconciles))})
 }
 
 // missingSources finds what a side's trials lack, at any phase where the subject was up. One metric stands for each source.
-func (a *analyzer) missingSources(side *side) []result.Caveat {
+func (a *analyzer) missingSources(side *side) (caveats []result.Caveat) {
 	metrics := []string{measure.Goroutines, measure.LiveHeap, measure.Reconciles, measure.Allocated, measure.Requests}
 	if a.folder.Run.Imported {
-		metrics = slices.DeleteFunc([]string{measure.Goroutines, measure.LiveHeap}, func(metric string) bool {
-			return len(measure.Samples(a.trials(), metric, importedPhase)) == 0
-		})
+		metrics = where(metrics[:2], func(metric string) bool { return len(measure.Samples(a.trials(), metric, importedPhase)) > 0 })
 	}
-	var caveats []result.Caveat
 	for _, metric := range metrics {
-		lacking := 0
-		for _, t := range side.trials {
-			if slices.ContainsFunc(t.Record.Phases, func(p result.Phase) bool { _, ok := t.Value(metric, p.Name); return !ok && !p.Down }) {
-				lacking++
-			}
-		}
-		if lacking > 0 {
-			caveats = append(caveats, result.Caveat{Kind: result.CaveatMissingSource, Metric: metric, Count: lacking})
-		}
+		lacking := where(side.trials, func(t *measure.Trial) bool {
+			return slices.ContainsFunc(t.Record.Phases, func(p result.Phase) bool { _, ok := t.Value(metric, p.Name); return !ok && !p.Down })
+		})
+		caveats = append(caveats, result.Caveat{Kind: result.CaveatMissingSource, Metric: metric, Count: len(lacking)})
 	}
-	return caveats
+	return counted(caveats...)
 }
 
-func (a *analyzer) dearScrapes(side *side) []result.Caveat {
-	if !slices.ContainsFunc(side.trials, judge.DearToScrape) {
-		return nil
-	}
+func (a *analyzer) expensiveScrapes(side *side) []result.Caveat {
 	c := result.Caveat{Kind: result.CaveatDearScrapes, Metric: measure.PageBytes}
-	for _, t := range side.trials {
+	for _, t := range where(side.trials, judge.ExpensiveToScrape) {
 		c.Count = max(c.Count, t.MostSeries)
 		for _, phase := range a.summary.Phases {
 			size, _ := t.Value(measure.PageBytes, phase)
 			c.Amount = max(c.Amount, size)
 		}
 	}
-	return []result.Caveat{c}
+	return counted(c)
+}
+
+// stolenCPU finds trials during which a virtual machine's host gave its CPUs to others.
+func stolenCPU(side *side) []result.Caveat {
+	const threshold = 0.05
+	c := result.Caveat{Kind: result.CaveatStolenCPU}
+	for _, t := range side.records {
+		if t.Stolen > threshold {
+			c.Count, c.Amount = c.Count+1, max(c.Amount, t.Stolen)
+		}
+	}
+	return counted(c)
 }
 
 // heapError is the typical sampling error of one of a side's imported heap profiles.
@@ -134,47 +202,15 @@ func heapError(side *side) float64 {
 	return stats.Median(margins)
 }
 
-func importCaveats(side *side) []result.Caveat {
-	var caveats []result.Caveat
+func importCaveats(side *side) (caveats []result.Caveat) {
 	for _, t := range side.trials {
 		for _, note := range t.Notes {
 			caveats = append(caveats, result.Caveat{Kind: result.CaveatImportNote, Detail: note})
 		}
 	}
 	if margin := heapError(side); margin > 0 {
-		live := stats.Median(measure.Samples(side.trials, measure.LiveHeap, importedPhase))
+		live, _ := side.median(measure.LiveHeap, importedPhase)
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatSampledHeap, Metric: measure.LiveHeap, Amount: live, Margin: margin})
-	}
-	return caveats
-}
-
-func (a *analyzer) runCaveats() []result.Caveat {
-	var caveats []result.Caveat
-	run := a.folder.Run
-	hasHeap := slices.ContainsFunc(a.summary.Breakdowns, func(b result.Breakdown) bool { return b.Metric == measure.LiveHeap })
-	switch {
-	case run.Imported && hasHeap:
-		caveats = append(caveats, result.Caveat{Kind: result.CaveatCumulativeAllocations})
-	case hasHeap && !a.fineHeap && (run.Adaptive == nil || a.hasSomethingToAttribute()):
-		caveats = append(caveats, result.Caveat{Kind: result.CaveatCoarseHeap})
-	}
-	if !run.Checked() && !run.Imported {
-		caveats = append(caveats, result.Caveat{Kind: result.CaveatUnchecked})
-	}
-	if a.lacksHistory {
-		caveats = append(caveats, result.Caveat{Kind: result.CaveatNoHistory})
-	}
-	if adaptive := run.Adaptive; adaptive != nil && adaptive.Ended != result.EndedKnown {
-		caveats = append(caveats, result.Caveat{Kind: result.CaveatCutShort})
-	}
-	if n := len(run.Resumed); n > 0 {
-		caveats = append(caveats, result.Caveat{Kind: result.CaveatResumed, Count: n})
-	}
-	needed := a.design.MinTrials(len(a.headlines))
-	for _, side := range a.sides[1:] {
-		if n := min(len(a.sides[0].trials), len(side.trials)); n > 1 && n < needed {
-			return append(caveats, result.Caveat{Kind: result.CaveatFewTrials, Needed: needed})
-		}
 	}
 	return caveats
 }

@@ -1,49 +1,102 @@
 package analysis
 
 import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/reconbench/reconbench/bench/internal/measure"
-	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// unequalLengths finds sides whose trials differ in length, since the longer pays for more background work.
-func (a *analyzer) unequalLengths() []result.Caveat {
-	const threshold = 1.2
-	var reference float64
-	var lengths []result.TrialLength
-	for i, side := range a.sides {
-		samples := measure.Samples(side.trials, measure.Duration, result.AllPhases)
-		if len(samples) == 0 {
-			if i == 0 {
-				return nil
+// warnOfConfounders warns of each way in which sides differ from the reference in a setting, and of an etcd with which
+// the apiserver does not behave as a current cluster's.
+func (a *analyzer) warnOfConfounders() {
+	reference, known := a.reference.settings(), map[setting]*result.Confounder{}
+	for _, side := range a.sides[1:] {
+		for i, own := range side.settings() {
+			if own.value == "" || reference[i].value == "" || own == reference[i] {
+				continue
 			}
-			continue
+			if known[own] == nil {
+				known[own] = &result.Confounder{Setting: own.name, Reference: reference[i].value, Value: own.value}
+				a.warn(result.Caveat{Kind: result.CaveatConfounder, Confounder: known[own]})
+			}
+			known[own].Sides = append(known[own].Sides, side.Name)
 		}
-		own := stats.Median(samples)
-		if i == 0 {
-			reference = own
+	}
+	for _, side := range a.sides {
+		if v, err := version.ParseGeneric(side.Versions.Etcd); err == nil && v.LessThan(version.MajorMinor(3, 6)) {
+			a.warn(result.Caveat{Kind: result.CaveatOldEtcd, Detail: side.Versions.Etcd})
+			return
 		}
-		if i == 0 || max(reference, own) > threshold*min(reference, own) {
+	}
+}
+
+// setting has an empty value if it is unknown.
+type setting struct {
+	name  result.Setting
+	value string
+}
+
+func (s *side) settings() []setting {
+	number := func(n int) string {
+		if n == 0 {
+			return ""
+		}
+		return strconv.Itoa(n)
+	}
+	queue := ""
+	for _, t := range s.trials {
+		queue = cmp.Or(queue, t.Queue)
+	}
+	return []setting{
+		{result.SettingGo, s.Versions.Go},
+		{result.SettingControllerRuntime, s.Versions.ControllerRuntime},
+		{result.SettingClientGo, s.Versions.ClientGo},
+		{result.SettingAPIServer, s.Versions.APIServer},
+		{result.SettingEtcd, s.Versions.Etcd},
+		{result.SettingQueue, queue},
+		{result.SettingGOMAXPROCS, number(s.GOMAXPROCS)},
+		{result.SettingGOGC, number(s.GOGC)},
+	}
+}
+
+// warnOfUnequalLengths finds sides whose trials differ in length, since the longer pays for more background work.
+func (a *analyzer) warnOfUnequalLengths() {
+	const threshold = 1.2
+	reference, measured := a.reference.median(measure.Duration, result.AllPhases)
+	lengths := []result.TrialLength{{Side: a.reference.Name, Seconds: reference}}
+	for _, side := range a.sides[1:] {
+		if own, ok := side.median(measure.Duration, result.AllPhases); ok && max(reference, own) > threshold*min(reference, own) {
 			lengths = append(lengths, result.TrialLength{Side: side.Name, Seconds: own})
 		}
 	}
-	if len(lengths) < 2 {
-		return nil
+	if measured && len(lengths) > 1 {
+		a.warn(result.Caveat{Kind: result.CaveatUnequalLengths, Lengths: lengths})
 	}
-	return []result.Caveat{{Kind: result.CaveatUnequalLengths, Lengths: lengths}}
 }
 
-// stolenCPU finds trials during which a virtual machine's host gave its CPUs to others.
-func stolenCPU(side *side) []result.Caveat {
-	const threshold = 0.05
-	count, most := 0, 0.0
-	for _, t := range side.trials {
-		if t.Record.Stolen > threshold {
-			count, most = count+1, max(most, t.Record.Stolen)
+// addRunCaveats says what the way in which the run was made leaves open.
+func (a *analyzer) addRunCaveats() {
+	run, needed := a.folder.Run, a.summary.Assessment.MinTrials
+	hasHeap := slices.ContainsFunc(a.summary.Breakdowns, func(b result.Breakdown) bool { return b.Metric == measure.LiveHeap })
+	tooFew := func(side *side) bool {
+		n := min(len(a.reference.trials), len(side.trials))
+		return n > 1 && n < needed
+	}
+	warnIf := func(holds bool, c result.Caveat) {
+		if holds {
+			a.warn(c)
 		}
 	}
-	if count == 0 {
-		return nil
-	}
-	return []result.Caveat{{Kind: result.CaveatStolenCPU, Count: count, Amount: most}}
+	warnIf(hasHeap && run.Imported, result.Caveat{Kind: result.CaveatCumulativeAllocations})
+	warnIf(hasHeap && !run.Imported && !a.fineHeap && (run.Adaptive == nil || a.hasSomethingToAttribute()), result.Caveat{Kind: result.CaveatCoarseHeap})
+	warnIf(!run.Checked() && !run.Imported, result.Caveat{Kind: result.CaveatUnchecked})
+	warnIf(a.lacksHistory, result.Caveat{Kind: result.CaveatNoHistory})
+	warnIf(run.Adaptive != nil && run.Adaptive.Ended != result.EndedKnown, result.Caveat{Kind: result.CaveatCutShort})
+	warnIf(len(run.Resumed) > 0, result.Caveat{Kind: result.CaveatResumed, Count: len(run.Resumed)})
+	warnIf(slices.ContainsFunc(a.sides[1:], tooFew), result.Caveat{Kind: result.CaveatFewTrials, Needed: needed})
 }

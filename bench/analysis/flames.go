@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -38,7 +39,7 @@ func (a *analyzer) flames() []result.Flame {
 				}
 			}
 			if slices.Max(flame.Trials) > 0 {
-				flame.Root, flame.Own = callTree(paths, flame.Trials), a.ownAmounts(judge.Pair{Metric: metric, Phase: phase})
+				flame.Root, flame.Own = callTree(paths, flame.Trials), amountsBy("function", a.splits(metric, phase))
 				flames = append(flames, flame)
 			}
 		}
@@ -62,23 +63,31 @@ func callTree(paths []sidePath, trials []int) result.Frame {
 	return root
 }
 
-// ownAmounts lists the functions of a row, with the amounts that its causes have.
-func (a *analyzer) ownAmounts(pair judge.Pair) []result.Frame {
+// splits has each side's parts of a row.
+func (a *analyzer) splits(metric, phase string) (splits []map[measure.Part]float64) {
+	for _, side := range a.sides {
+		splits = append(splits, side.parts(judge.Pair{Metric: metric, Phase: phase}))
+	}
+	return splits
+}
+
+// amountsBy lists one kind of part in order of name, with the amounts that causes have.
+func amountsBy(by string, splits []map[measure.Part]float64) []result.Frame {
 	values := map[string][]float64{}
-	for i, side := range a.sides {
-		for part, amount := range side.parts(pair) {
-			if part.By != "function" || amount == 0 {
+	for i, split := range splits {
+		for part, amount := range split {
+			if part.By != by || amount == 0 {
 				continue
 			}
 			if values[part.Name] == nil {
-				values[part.Name] = make([]float64, len(a.sides))
+				values[part.Name] = make([]float64, len(splits))
 			}
 			values[part.Name][i] = amount
 		}
 	}
 	var frames []result.Frame
-	for _, function := range slices.Sorted(maps.Keys(values)) {
-		frames = append(frames, result.Frame{Function: function, Values: values[function]})
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		frames = append(frames, result.Frame{Function: name, Values: values[name]})
 	}
 	return frames
 }
@@ -119,4 +128,38 @@ func prune(f *result.Frame, least float64) int {
 		count += prune(&f.Children[i], least)
 	}
 	return count
+}
+
+// breakdowns list the largest packages and functions of the rows that have profiles.
+func (a *analyzer) breakdowns() []result.Breakdown {
+	var all []result.Breakdown
+	for _, m := range a.summary.Metrics {
+		if !slices.Contains([]string{"goroutines/own", measure.LiveHeap, measure.Allocated, measure.CPU}, m.Name) {
+			continue
+		}
+		splits := a.splits(m.Name, m.Phase)
+		for _, by := range []string{"package", "function"} {
+			if parts := largestParts(by, splits); len(parts) > 0 {
+				all = append(all, result.Breakdown{Metric: m.Name, Phase: m.Phase, Unit: m.Unit, By: by, Parts: parts})
+			}
+		}
+	}
+	return all
+}
+
+// largestParts ranks parts by the side on which each is largest.
+func largestParts(by string, splits []map[measure.Part]float64) (parts []result.Part) {
+	const most = 15
+	ranked := where(amountsBy(by, splits), func(f result.Frame) bool { return slices.Max(f.Values) > 0 })
+	slices.SortStableFunc(ranked, func(x, y result.Frame) int { return cmp.Compare(slices.Max(y.Values), slices.Max(x.Values)) })
+	for _, f := range ranked[:min(len(ranked), most)] {
+		part := result.Part{Name: f.Function, Values: make([]*float64, len(splits))}
+		for i, split := range splits {
+			if split != nil {
+				part.Values[i] = &f.Values[i]
+			}
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }

@@ -83,7 +83,7 @@ var _ = Describe("Import", func() {
 				Expect(medians(s, name)).To(Equal(want), name)
 			}
 			var sum float64
-			for _, class := range profiles.Classes() {
+			for _, class := range profiles.Classes("") {
 				sum += medians(s, "goroutines/"+class)[1]
 			}
 			Expect(sum).To(Equal(220.0))

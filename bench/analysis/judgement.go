@@ -22,7 +22,6 @@ func Judge(f *result.Folder) (Judgement, error) {
 	if err != nil {
 		return Judgement{}, err
 	}
-	a.withoutCauses = true
 	a.judge()
 	return Judgement{a.summary, a}, nil
 }
@@ -38,10 +37,89 @@ func (j Judgement) Compare(reference, side int) *judge.Comparison {
 // compare is the one place that decides whether a side is wrong, or held up by the cluster, against another.
 func (a *analyzer) compare(reference, side *side) *judge.Comparison {
 	c := a.design.Compare(reference.trials, side.trials)
-	c.Limited = side.newlyLimited(reference)
-	c.ReactsToLess = reference == a.sides[0] && a.reactsToLess(side)
-	c.Wrong = c.Wrong || side.runaways() > 0 || // The trials that are left are its cheapest.
+	c.Limited = slices.ContainsFunc(side.limits, func(own result.Caveat) bool {
+		return !slices.ContainsFunc(reference.limits, func(known result.Caveat) bool { return known.Kind == own.Kind })
+	})
+	c.Forbidden = len(side.trials) > 0 && slices.ContainsFunc(side.forbiddenAgainst(reference), result.SideFinding.Fails)
+	c.ReactsToLess = reference == a.reference && a.reactsToLess(side)
+	c.Wrong = c.Wrong || side.runaways > 0 || // The trials that are left are its cheapest.
 		slices.ContainsFunc(side.crashesAgainst(reference), func(c result.Crash) bool { return c.New }) ||
 		slices.ContainsFunc(side.findingsAgainst(reference), result.SideFinding.Fails)
 	return c
+}
+
+// Outlook is what an adaptive run still needs.
+type Outlook struct {
+	// Pending names what another round may decide: metrics, and kinds of fault.
+	Pending []string
+	// Attribute is set if the sides differ in something that attribution trials would explain.
+	Attribute bool
+}
+
+// Review judges the rounds that a folder has so far, as [Summarize] would, and says what is left to do.
+func Review(f *result.Folder) (Outlook, error) {
+	judged, err := Judge(f)
+	if err != nil {
+		return Outlook{}, err
+	}
+	a := judged.analyzer
+	var pending []string
+	for _, side := range a.sides[1:] {
+		for _, row := range side.comparison.Pending(a.headlines, a.gated, a.budgets, side.failsGate) {
+			pending = append(pending, row.Metric)
+		}
+		pending = append(pending, a.pendingFaults(side)...)
+	}
+	slices.Sort(pending)
+	return Outlook{Pending: slices.Compact(pending), Attribute: a.hasSomethingToAttribute()}, nil
+}
+
+// pendingFaults names what may be a race. Such a thing gets the rounds of a full run, and if only the side has it
+// and that could still be chance, as many as there are.
+func (a *analyzer) pendingFaults(side *side) []string {
+	var pending []string
+	if !side.failsGate {
+		for _, c := range a.suspects(side) {
+			pending = append(pending, c.Detail)
+		}
+		if side.mayLeak {
+			pending = append(pending, string(result.FindingLeak))
+		}
+	}
+	if len(side.trials) >= judge.FullRounds {
+		return pending
+	}
+	pending = append(pending, side.comparison.Unsteady...)
+	for _, change := range side.behaviour {
+		if change.Objects < judge.ManyObjects {
+			pending = append(pending, change.Name)
+		}
+	}
+	if slices.ContainsFunc(side.crashes, func(c result.Crash) bool { return c.Trials < len(side.trials) }) {
+		pending = append(pending, "panic")
+	}
+	for _, f := range a.summary.Findings {
+		if (f.Side == side.Name || f.Side == a.reference.Name) && !f.Advisory && f.Trials < len(side.trials) {
+			pending = append(pending, string(f.Kind))
+		}
+	}
+	return pending
+}
+
+// attributed are the metrics that only an attribution trial can trace to the code, beside the kinds of request.
+func attributed(metric string) bool {
+	_, isRequest := measure.RequestPart(metric)
+	return isRequest || slices.Contains([]string{measure.LiveHeap, measure.Allocated, measure.CPU, measure.Requests, measure.Writes}, metric)
+}
+
+func (a *analyzer) hasSomethingToAttribute() bool {
+	s := a.summary
+	needsCause := func(row result.GateRow) bool {
+		return attributed(row.Metric) && (row.Status == result.OverBudget || row.Status == result.Undecided)
+	}
+	return s.Gate != nil && slices.ContainsFunc(s.Gate.Rows, needsCause) ||
+		slices.ContainsFunc(s.Metrics, func(m result.Metric) bool { return attributed(m.Name) && slices.ContainsFunc(m.Values, judge.Differs) }) ||
+		slices.ContainsFunc(s.Findings, func(f result.SideFinding) bool {
+			return f.New && (f.Kind != result.FindingLeak || attributed(f.About))
+		})
 }

@@ -1,11 +1,13 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
-	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -18,37 +20,73 @@ const (
 	keptShare = 0.25
 )
 
-func (a *analyzer) leaks() []result.Leak {
-	w, ok := a.leakWindow()
-	if !ok {
+// checkpoint is one of a [leakWindow], with the operations since the one before it.
+type checkpoint struct {
+	phase      string
+	operations float64
+	// creates is how many objects its phase made, and kept how many of those are still there at the end.
+	creates, kept float64
+}
+
+// leakWindow lists the checkpoints from before the first operation until the objects are deleted.
+type leakWindow []checkpoint
+
+// windowOf is nil for a workload that does not start idle and end by deleting, which cannot show a leak.
+func windowOf(t result.Trial) (w leakWindow) {
+	var pending, total float64
+	existing := measure.Existing(t, len(t.Phases)-1)
+	for _, p := range t.Phases {
+		operations := measure.OperationsIn(t, p.Name)
+		pending, total = pending+float64(len(operations)), total+float64(len(operations))
+		if p.Down {
+			continue
+		}
+		if total == 0 {
+			w = nil // The last idle checkpoint is the baseline.
+		}
+		creates := where(operations, func(o result.Operation) bool { return o.Verb == "create" })
+		kept := where(existing, func(o result.Operation) bool { return o.Phase == p.Name })
+		w, pending = append(w, checkpoint{p.Name, pending, float64(len(creates)), float64(len(kept))}), 0
+	}
+	if len(w) < 3 || w[0].operations > 0 || pending > 0 {
 		return nil
 	}
-	var leaks []result.Leak
+	last := slices.MaxFunc(t.Operations, func(a, b result.Operation) int { return cmp.Compare(a.Planned, b.Planned) }).Phase
+	if last != "drain" && slices.ContainsFunc(t.Operations, func(o result.Operation) bool { return o.Phase == last && !isDelete(o) }) {
+		return nil
+	}
+	return w
+}
+
+func (a *analyzer) addLeaks() {
+	trials := a.trials()
+	if len(trials) == 0 {
+		return
+	}
+	w := windowOf(trials[0].Record)
 	for _, side := range a.sides {
 		for _, leak := range []result.Leak{goroutineLeak(w, side), a.heapLeak(w, side)} {
 			if leak.Growth <= 0 {
 				continue
 			}
-			leak.Side, leak.Unit, leak.PerOperation = side.Name, measure.FamilyOf(leak.Metric).Unit, leak.Growth/w.total
-			if own, reference := w.medians(side, leak.Metric), w.medians(a.sides[0], leak.Metric); reference != nil {
-				leak.Offset = own[0] - reference[0]
-			}
-			leak.New = side.comparison != nil && a.leaksMore(w, side, leak, leaks)
-			leaks = append(leaks, leak)
+			leak.Side, leak.Unit = side.Name, measure.FamilyOf(leak.Metric).Unit
+			leak.PerOperation = leak.Growth / float64(len(trials[0].Record.Operations))
+			leak.Offset, _ = side.shift(a.reference, leak.Metric, w[0].phase)
+			leak.New = side != a.reference && a.leaksMore(w, side, leak)
+			a.summary.Leaks = append(a.summary.Leaks, leak)
 		}
 	}
-	return leaks
 }
 
 // leaksMore reports whether a side's leak is one that the reference lacks, or twice as large, beyond chance.
-func (a *analyzer) leaksMore(w leakWindow, side *side, leak result.Leak, earlier []result.Leak) bool {
-	for _, known := range earlier {
-		if known.Side == a.sides[0].Name && known.Metric == leak.Metric && leak.Growth < 2*known.Growth {
+func (a *analyzer) leaksMore(w leakWindow, side *side, leak result.Leak) bool {
+	for _, known := range a.summary.Leaks {
+		if known.Side == a.reference.Name && known.Metric == leak.Metric && leak.Growth < 2*known.Growth {
 			return false
 		}
 	}
 	test := retained(w, side, leak.Metric)
-	large, proven := test.MedianChange() >= leak.Growth/2, test.Above(0) <= stats.Alpha/2
+	large, proven := test.MedianChange() >= leak.Growth/2, test.Rises()
 	side.mayLeak = side.mayLeak || large && !proven
 	return large && proven
 }
@@ -60,8 +98,8 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 		return leak
 	}
 	var splits []map[measure.Part]float64
-	for _, phase := range w.phases {
-		splits = append(splits, side.parts(judge.Pair{Metric: leak.Metric, Phase: phase}))
+	for _, c := range w {
+		splits = append(splits, side.parts(judge.Pair{Metric: leak.Metric, Phase: c.phase}))
 	}
 	leaked := map[measure.Part]float64{}
 	for part := range splits[len(splits)-1] {
@@ -75,8 +113,7 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 			}
 		}
 	}
-	first, last := w.ends(leak.Metric)
-	leak.Cause = newCause(leaked, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(last, side, side))
+	leak.Cause = w.cause(side, leak.Metric, leaked)
 	return leak
 }
 
@@ -85,10 +122,10 @@ func (w leakWindow) perObject(levels []float64) bool {
 	found := false
 	for i := 1; i < len(levels); i++ {
 		rise := levels[i] - levels[i-1]
-		if found && w.creates[i] >= 3 && w.kept[i] == 0 && rise <= 0 {
+		if found && w[i].creates >= 3 && w[i].kept == 0 && rise <= 0 {
 			return false
 		}
-		found = found || w.operations[i] >= leakedGoroutines && rise >= 0.75*w.operations[i]
+		found = found || w[i].operations >= leakedGoroutines && rise >= 0.75*w[i].operations
 	}
 	return found
 }
@@ -97,7 +134,7 @@ func (w leakWindow) perObject(levels []float64) bool {
 // reference that widens phase after phase, or else for a heap that rises in every phase, even as objects are deleted.
 func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	leak := result.Leak{Metric: measure.LiveHeap}
-	levels, reference := w.medians(side, leak.Metric), w.medians(a.sides[0], leak.Metric)
+	levels, reference := w.medians(side, leak.Metric), w.medians(a.reference, leak.Metric)
 	if levels == nil {
 		return leak
 	}
@@ -106,26 +143,22 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	least, noise := leakedHeap*levels[0], heapNoise*levels[0]
 
 	if side.comparison != nil && reference != nil {
-		gap := make([]float64, len(levels))
-		for i := range gap {
-			gap[i] = levels[i] - reference[i]
-		}
-		gap = w.withoutKept(gap)
+		gap := w.withoutKept(floats.SubTo(make([]float64, len(w)), levels, reference))
 		neverFalls := gap[len(gap)-1] >= slices.Max(gap)-noise && gap[0] <= slices.Min(gap)+noise
 		if growth(gap) >= least && w.rises(gap, noise) >= 2 && afterWarmUp(gap) >= least/2 && neverFalls {
-			if retained(w, side, leak.Metric).P() <= stats.Alpha {
+			if retained(w, side, leak.Metric).Rises() {
 				leak.Growth = growth(gap)
-				parts = subtract(parts, subtract(a.sides[0].parts(last), a.sides[0].parts(first)))
+				parts = subtract(parts, subtract(a.reference.parts(last), a.reference.parts(first)))
 			} else {
 				side.mayLeak = true
 			}
 		}
 	}
-	busy := len(slices.DeleteFunc(slices.Clone(w.operations), func(n float64) bool { return n == 0 }))
+	busy := len(where(w, func(c checkpoint) bool { return c.operations > 0 }))
 	if leak.Growth == 0 && busy >= 2 && w.rises(levels, noise) == busy && afterWarmUp(w.withoutKept(levels)) >= least {
 		leak.Growth = growth(w.withoutKept(levels))
 	}
-	leak.Cause = newCause(parts, 1, pprofCommand(leak.Metric, side.profile(first), side.profile(last)), linesOf(last, side, side))
+	leak.Cause = w.cause(side, leak.Metric, parts)
 	return leak
 }
 
@@ -137,4 +170,59 @@ func retained(w leakWindow, side *side, metric string) judge.Test {
 		after, hasAfter := t.Value(last.Metric, last.Phase)
 		return after - before, hasBefore && hasAfter
 	})
+}
+
+func (w leakWindow) ends(metric string) (first, last judge.Pair) {
+	return judge.Pair{Metric: metric, Phase: w[0].phase}, judge.Pair{Metric: metric, Phase: w[len(w)-1].phase}
+}
+
+func (w leakWindow) cause(side *side, metric string, leaked map[measure.Part]float64) *result.Cause {
+	first, last := w.ends(metric)
+	return newCause(leaked, 1, pprofCommand(metric, side.profile(first), side.profile(last)), linesOf(last, side, side))
+}
+
+// medians returns a level at each checkpoint, or nil if it is missing at one.
+func (w leakWindow) medians(side *side, metric string) (levels []float64) {
+	for _, c := range w {
+		level, measured := side.median(metric, c.phase)
+		if !measured {
+			return nil
+		}
+		levels = append(levels, level)
+	}
+	return levels
+}
+
+// withoutKept takes out of some levels the rises that objects which still exist can account for.
+func (w leakWindow) withoutKept(levels []float64) []float64 {
+	rest := slices.Clone(levels)
+	for i := 1; i < len(levels); i++ {
+		rise := levels[i] - levels[i-1]
+		if rise > 0 && w[i].kept > keptShare*w[i].creates {
+			rise = 0
+		}
+		rest[i] = rest[i-1] + rise
+	}
+	return rest
+}
+
+// rises counts the phases with operations in which a level rose by more than the noise.
+func (w leakWindow) rises(levels []float64, noise float64) (n int) {
+	for i := 1; i < len(levels); i++ {
+		if w[i].operations > 0 && levels[i]-levels[i-1] > noise {
+			n++
+		}
+	}
+	return n
+}
+
+func growth(levels []float64) float64 { return levels[len(levels)-1] - levels[0] }
+
+// afterWarmUp is the growth of some levels without their largest rise, which may be a one-time cost.
+func afterWarmUp(levels []float64) float64 {
+	largest := 0.0
+	for i := 1; i < len(levels); i++ {
+		largest = max(largest, levels[i]-levels[i-1])
+	}
+	return growth(levels) - largest
 }

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -23,7 +24,7 @@ var _ = Describe("the line of a request", func() {
 				for phase := range t.Phases {
 					r.Holds = append(r.Holds, senders.Hold{Kind: kind, Status: http.StatusOK, Phase: phase, Weight: 1, Waiting: []int{len(r.Stacks)}})
 				}
-				r.Stacks = append(r.Stacks, []senders.Frame{{Function: "net/http.send"}, {Function: plantedFunc, File: module + "/planted/run.go", Line: line}})
+				r.Stacks = append(r.Stacks, []*profiles.Frame{{Function: "net/http.send"}, {Function: plantedFunc, File: module + "/planted/run.go", Line: line}})
 			}
 			hold(senders.Kind{Verb: "update", Resource: "widgets", Subresource: "status"}, 30)
 			if gets > 0 {

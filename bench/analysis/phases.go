@@ -7,45 +7,35 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
-	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
 // mostOfIt is the share of a difference that its phases must hold.
 const mostOfIt = 2.0 / 3
 
-// phasesOf returns the phases in which a row's difference between two sides arose.
-func (a *analyzer) phasesOf(before, after *side, pair judge.Pair, difference float64) []string {
+// phasesOf returns the phases in which a row's difference from the reference arose.
+func (a *analyzer) phasesOf(side *side, pair judge.Pair, difference float64) []string {
 	kind := measure.FamilyOf(pair.Metric).Kind
 	switch {
 	case difference == 0:
 		return nil
 	case kind == measure.Level:
-		return []string{a.firstShown(before, after, pair, difference)}
+		return []string{a.firstShown(side, pair, difference)}
 	case pair.Phase != result.AllPhases:
 		return []string{pair.Phase}
 	}
 	gains := map[string]float64{}
 	for _, phase := range a.summary.Phases {
-		var gain float64
+		gain, _ := side.shift(a.reference, pair.Metric, phase)
 		if kind == measure.Latency {
 			// A percentile moves because operations cross it, however slow the others are.
-			limit := stats.Median(measure.Samples(before.trials, pair.Metric, pair.Phase)) + difference/2
-			gain = after.slowerThan(limit, pair.Metric, phase) - before.slowerThan(limit, pair.Metric, phase)
-		} else {
-			gain, _ = shift(before, after, pair.Metric, phase)
+			before, _ := a.reference.median(pair.Metric, pair.Phase)
+			limit := before + difference/2
+			gain = side.slowerThan(limit, pair.Metric, phase) - a.reference.slowerThan(limit, pair.Metric, phase)
 		}
 		gains[phase] = max(0, gain/difference)
 	}
 	return fewestWithMost(a.summary.Phases, gains)
-}
-
-func shift(before, after *side, metric, phase string) (difference float64, measured bool) {
-	x, y := measure.Samples(before.trials, metric, phase), measure.Samples(after.trials, metric, phase)
-	if len(x) == 0 || len(y) == 0 {
-		return 0, false
-	}
-	return stats.Median(y) - stats.Median(x), true
 }
 
 // atEveryCheckpoint stands all goroutines in for the steady ones, which show only from their second checkpoint.
@@ -57,10 +47,10 @@ func atEveryCheckpoint(metric string) string {
 }
 
 // firstShown returns the phase from which a level has kept over half of the difference that it has at a row.
-func (a *analyzer) firstShown(before, after *side, pair judge.Pair, difference float64) string {
+func (a *analyzer) firstShown(side *side, pair judge.Pair, difference float64) string {
 	metric, first := atEveryCheckpoint(pair.Metric), pair.Phase
 	for _, phase := range slices.Backward(a.summary.Phases[:slices.Index(a.summary.Phases, pair.Phase)]) {
-		earlier, measured := shift(before, after, metric, phase)
+		earlier, measured := side.shift(a.reference, metric, phase)
 		if !measured {
 			continue
 		}
@@ -99,16 +89,14 @@ func fewestWithMost(phases []string, gains map[string]float64) []string {
 	for _, phase := range phases {
 		total += gains[phase]
 	}
-	chosen := map[string]bool{}
+	var chosen []string
 	for _, phase := range slices.SortedStableFunc(slices.Values(phases), func(x, y string) int { return cmp.Compare(gains[y], gains[x]) }) {
 		if held < mostOfIt*total {
-			chosen[phase], held = true, held+gains[phase]
+			chosen, held = append(chosen, phase), held+gains[phase]
 		}
 	}
-	if len(chosen) == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(phases), func(phase string) bool { return !chosen[phase] })
+	slices.SortFunc(chosen, func(x, y string) int { return slices.Index(phases, x) - slices.Index(phases, y) })
+	return chosen
 }
 
 // addGatedPhases covers the rows that are over budget by the gate's own test, which is one-sided.
@@ -123,7 +111,7 @@ func (a *analyzer) addGatedPhases() {
 		m, _ := a.summary.Metric(row.Metric, row.Phase)
 		i := slices.Index(a.summary.Sides, row.Side)
 		if change := m.Values[i].Change; change != nil {
-			m.Values[i].Phases = a.phasesOf(a.sides[0], a.sides[i], judge.Pair{Metric: row.Metric, Phase: row.Phase}, change.Estimate)
+			m.Values[i].Phases = a.phasesOf(a.sides[i], judge.Pair{Metric: row.Metric, Phase: row.Phase}, change.Estimate)
 		}
 	}
 }

@@ -29,43 +29,81 @@ type analyzer struct {
 	design judge.Design
 	// sides starts with the reference.
 	sides     []*side
+	reference *side
 	headlines []judge.Pair
+	// gated are the rows under a budget, and budgets has each one's.
+	gated   []judge.Pair
+	budgets []float64
 	// fineHeap is set when memory and CPU time are attributed from attribution trials.
 	fineHeap bool
 	// lacksHistory is set when nothing could be learned, because a trial has no history.
 	lacksHistory bool
-	// withoutCauses is set when only the verdicts are wanted.
-	withoutCauses bool
-	summary       *result.Summary
+	// withCauses is set when more than the verdicts is wanted.
+	withCauses bool
+	summary    *result.Summary
 }
 
 type side struct {
 	result.Side
-	// records are its valid trials, with their learned violations. trials and any histories are in the same order.
+	// attempts are all its trials, invalid ones and those for attribution included.
+	attempts []result.Trial
+	// records are its valid trials, with their learned violations. trials, examined and any histories are in the same order.
 	records   []result.Trial
 	trials    []*measure.Trial
+	examined  []detect.Trial
 	histories []*learn.Trial
 	// caches is filled with histories, or else when it is first needed.
 	caches []*caches.Tracker
 	// learned holds the names of the learned violations.
 	learned   map[string]bool
 	behaviour []result.BehaviourChange
-	// examined and found have an entry for each trial. found goes on with those that were ended for a hot loop.
-	examined []detect.Trial
+	// found has an entry for each valid trial, and then for each of the runaways, which were ended for a hot loop.
 	found    [][]detect.Found
-	// findings and crashes are what it shows by itself, and begun counts its trials, invalid ones included.
+	runaways int
+	// findings and crashes are what it shows by itself. begun counts the trials that could show a crash.
 	findings []result.SideFinding
 	crashes  []result.Crash
 	begun    int
-	// heap and cpu hold the parts that sampled profiles give.
-	heap, cpu []*measure.Trial
-	senders   measure.Senders
+	// sampled holds the parts that heap and CPU profiles give.
+	sampled []*measure.Trial
+	senders measure.Senders
 	// limits are those of the cluster that the side met.
 	limits []result.Caveat
 	// mayLeak is set if it seems to leak more than the reference, and that could be chance.
 	mayLeak bool
+	// failsGate is set even if the gate then excuses it.
+	failsGate bool
 	// comparison is nil for the reference.
 	comparison *judge.Comparison
+}
+
+// median returns a side's figure for a row, and whether it has one.
+func (s *side) median(metric, phase string) (float64, bool) {
+	samples := measure.Samples(s.trials, metric, phase)
+	return stats.Median(samples), len(samples) > 0
+}
+
+// shift returns how far a side's figure is above another's, and whether both have one.
+func (s *side) shift(from *side, metric, phase string) (float64, bool) {
+	before, hasBefore := from.median(metric, phase)
+	after, hasAfter := s.median(metric, phase)
+	if !hasBefore || !hasAfter {
+		return 0, false
+	}
+	return after - before, true
+}
+
+// where returns the items that match, in a slice of their own.
+func where[T any](items []T, matches func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) })
+}
+
+// medianOf is nil for no values.
+func medianOf(values []float64) *float64 {
+	if len(values) == 0 {
+		return nil
+	}
+	return new(stats.Median(values))
 }
 
 // Summarize derives every figure and verdict of a run from its captures. The same folder gives the same summary.
@@ -74,7 +112,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.readSampledProfiles(); err != nil {
+	if err := a.prepareCauses(); err != nil {
 		return nil, err
 	}
 	a.judge()
@@ -85,60 +123,32 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	a.sizeSecrets()
 	a.addTopologies()
 	a.summary.Flames = a.flames()
-	a.summary.Assessment = a.assess()
 	return wording.Summary(f.Run, a.summary), nil
 }
 
-// judge starts the summary, with every verdict and the gate's outcome.
-func (a *analyzer) judge() {
-	a.summary = &result.Summary{
-		Format:     result.Format,
-		Phases:     append([]string{}, a.folder.Run.Workload.Phases...),
-		Metrics:    []result.Metric{},
-		Violations: []result.Violation{},
-	}
-	for _, side := range a.sides {
-		a.summary.Sides = append(a.summary.Sides, side.Name)
-		a.summary.Trials = append(a.summary.Trials, len(side.trials))
-		a.summary.Crashes = append(a.summary.Crashes, side.crashesAgainst(a.sides[0])...)
-		a.listViolations(side)
-	}
-	a.summary.Behaviour, a.summary.Findings, a.summary.Failures = a.behaviour(), a.findings(), a.failures()
-	a.markMended()
-	a.judgeRows()
-	a.summary.Leaks = a.leaks()
-	a.summary.Findings = append(a.summary.Findings, a.laterFindings()...)
-	a.summary.Breakdowns = a.breakdowns()
-	a.summary.Caveats = a.caveats()
-	a.summary.Gate = a.gate()
-	a.summary.Caveats = append(a.summary.Caveats, a.runCaveats()...) // One of them goes by the gate's rows.
-}
-
-func newAnalyzer(f *result.Folder) (*analyzer, error) {
+// newAnalyzer measures each side's trials, and finds what it shows by itself.
+func newAnalyzer(f *result.Folder) (a *analyzer, err error) {
 	if len(f.Run.Sides) == 0 {
 		return nil, errors.New("the run names no side")
 	}
-	a := &analyzer{folder: f, design: judge.DesignOf(f.Run)}
+	a = &analyzer{folder: f, design: judge.DesignOf(f.Run)}
 	for _, record := range f.Run.Sides {
-		a.sides = append(a.sides, &side{Side: record, records: f.Valid(record.Name), learned: map[string]bool{}})
+		attempts := where(f.Trials, func(t result.Trial) bool { return t.Side == record.Name })
+		a.sides = append(a.sides, &side{Side: record, attempts: attempts, records: f.Valid(record.Name), learned: map[string]bool{}})
 	}
+	a.reference = a.sides[0]
 	if err := a.learn(); err != nil {
 		return nil, err
 	}
-	for i, side := range a.sides {
-		var err error
+	for _, side := range a.sides {
 		if side.trials, err = measure.Trials(f, side.records); err != nil {
 			return nil, err
 		}
-		side.limits = a.clusterLimits(side)
+		side.limits = side.clusterLimits()
 		if err := a.detect(side); err != nil {
 			return nil, err
 		}
-		side.findings = a.findingsOf(side)
 		a.readCrashes(side)
-		if i > 0 {
-			side.comparison = a.compare(a.sides[0], side)
-		}
 	}
 	a.headlines = judge.Headlines(a.trials())
 	return a, nil
@@ -152,25 +162,55 @@ func (a *analyzer) trials() []*measure.Trial {
 	return all
 }
 
-func (a *analyzer) listViolations(side *side) {
-	for _, t := range side.trials {
-		for _, p := range t.Record.Phases {
+// judge starts the summary, with every verdict and the gate's outcome.
+func (a *analyzer) judge() {
+	a.summary = &result.Summary{
+		Format:     result.Format,
+		Phases:     append([]string{}, a.folder.Run.Workload.Phases...),
+		Assessment: &result.Assessment{Headlines: []result.Row{}, MinTrials: a.design.MinTrials(len(a.headlines))},
+		Metrics:    []result.Metric{},
+		Violations: []result.Violation{},
+		Findings:   []result.SideFinding{},
+	}
+	for _, pair := range a.headlines {
+		a.summary.Assessment.Headlines = append(a.summary.Assessment.Headlines, result.Row(pair))
+	}
+	for _, side := range a.sides {
+		a.addSide(side)
+	}
+	a.summary.Behaviour, a.summary.Failures = a.behaviour(), a.failures()
+	a.markFixed()
+	a.judgeRows()
+	a.addLeaks()
+	a.addLaterFindings()
+	a.summary.Breakdowns = a.breakdowns()
+	a.addCaveats()
+	a.addGate()
+	a.addRunCaveats() // One of them goes by the gate's rows.
+}
+
+// addSide adds a side's faults, marked where they set it apart from the reference.
+func (a *analyzer) addSide(side *side) {
+	s := a.summary
+	s.Sides, s.Trials = append(s.Sides, side.Name), append(s.Trials, len(side.trials))
+	s.Crashes = append(s.Crashes, side.crashesAgainst(a.reference)...)
+	s.Findings = append(s.Findings, slices.Concat(side.forbiddenAgainst(a.reference), side.findingsAgainst(a.reference))...)
+	for _, t := range side.records {
+		for _, p := range t.Phases {
 			for _, v := range p.Violations {
-				v.Side, v.Trial, v.Phase = side.Name, t.Record.Round, p.Name
-				a.summary.Violations = append(a.summary.Violations, v)
+				v.Side, v.Trial, v.Phase = side.Name, t.Round, p.Name
+				s.Violations = append(s.Violations, v)
 			}
 		}
 	}
-	if side.comparison != nil {
-		for _, v := range side.comparison.NewViolations {
-			v.Side = side.Name
-			a.summary.NewViolations = append(a.summary.NewViolations, v)
-		}
-		for _, v := range side.comparison.Mended {
-			v.Side = side.Name
-			a.summary.MendedViolations = append(a.summary.MendedViolations, v)
-		}
+	own := result.SideAssessment{Side: side.Name, ViolationsPerTrial: judge.ViolationsPerTrial(side.trials)}
+	if side != a.reference {
+		c := a.compare(a.reference, side)
+		side.comparison = c
+		own.Wrong, own.Forbidden, own.Limited, own.LacksMetrics = c.Wrong, c.Forbidden, c.Limited, c.LacksMetrics
+		s.NewViolations, s.MendedViolations = append(s.NewViolations, c.NewViolations...), append(s.MendedViolations, c.Fixed...)
 	}
+	s.Assessment.Sides = append(s.Assessment.Sides, own)
 }
 
 // rows lists the summary's rows, phase by phase. A run has its standard rows even where nothing measured them.
@@ -227,7 +267,7 @@ func (a *analyzer) judgeRows() {
 					v.Change.WithinError = margin
 				}
 			}
-			if a.needsCause(side, v) && v.ReasonCode != result.ScrapeCost {
+			if a.needsCause(side, v) {
 				v.Cause, v.Phases = a.explain(side, pair, v.Change.Estimate)
 			}
 			m.Values = append(m.Values, v)
@@ -250,8 +290,5 @@ func idleRate(trials []*measure.Trial, name string) *float64 {
 			break
 		}
 	}
-	if len(rates) == 0 {
-		return nil
-	}
-	return new(stats.Median(rates))
+	return medianOf(rates)
 }

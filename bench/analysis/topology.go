@@ -8,8 +8,9 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/reconbench/reconbench/bench/internal/measure"
-	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -19,8 +20,7 @@ const wiringFile = "wiring.json"
 func (a *analyzer) addTopologies() {
 	var all []result.Topology
 	for _, side := range a.sides {
-		t, caveats := a.registered(side)
-		a.summary.Caveats = append(a.summary.Caveats, caveats...)
+		t := a.registered(side)
 		if t.Source == "" {
 			t = side.observed()
 		}
@@ -34,7 +34,7 @@ func (a *analyzer) addTopologies() {
 }
 
 // registered returns the first valid wiring among a side's trials, if it has one.
-func (a *analyzer) registered(side *side) (t result.Topology, caveats []result.Caveat) {
+func (a *analyzer) registered(side *side) (t result.Topology) {
 	var unusable, differs result.Caveat
 	for _, trial := range side.trials {
 		file := path.Join(trial.Record.Dir, wiringFile)
@@ -56,12 +56,13 @@ func (a *analyzer) registered(side *side) (t result.Topology, caveats []result.C
 			differs = result.Caveat{Kind: result.CaveatWiringDiffers, Side: side.Name, File: file}
 		}
 	}
-	return t, slices.DeleteFunc([]result.Caveat{unusable, differs}, func(c result.Caveat) bool { return c.Kind == "" })
+	a.summary.Caveats = append(a.summary.Caveats, where([]result.Caveat{unusable, differs}, func(c result.Caveat) bool { return c.Kind != "" })...)
+	return t
 }
 
 // observed builds a topology from the metrics and requests of all trials.
 func (s *side) observed() result.Topology {
-	watched, controllers, queues, workers := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]float64{}
+	watched, controllers, queues, workers := sets.New[string](), sets.New[string](), sets.New[string](), map[string]float64{}
 	for _, trial := range s.trials {
 		maps.Copy(watched, trial.Inventory.Watched)
 		maps.Copy(controllers, trial.Inventory.Controllers)
@@ -72,12 +73,12 @@ func (s *side) observed() result.Topology {
 	if len(watched)+len(controllers)+len(queues) > 0 {
 		t.Source = result.Observed
 	}
-	for _, resource := range slices.Sorted(maps.Keys(watched)) {
+	for _, resource := range sets.List(watched) {
 		t.Informers = append(t.Informers, result.Informer{Kind: resource})
 	}
-	for _, name := range slices.Sorted(maps.Keys(controllers)) {
+	for _, name := range sets.List(controllers) {
 		c := result.Controller{Name: name}
-		if queues[name] { // controller-runtime names a queue after its controller.
+		if queues.Has(name) { // controller-runtime names a queue after its controller.
 			c.Queue = result.UnknownQueue
 		}
 		if n, ok := workers[name]; ok {
@@ -85,24 +86,16 @@ func (s *side) observed() result.Topology {
 		}
 		t.Controllers = append(t.Controllers, c)
 	}
-	for _, name := range slices.Sorted(maps.Keys(queues)) {
-		if !controllers[name] {
-			t.Queues = append(t.Queues, result.Queue{Name: name})
-		}
+	for _, name := range sets.List(queues.Difference(controllers)) {
+		t.Queues = append(t.Queues, result.Queue{Name: name})
 	}
 	return t
 }
 
 // addCounts adds the measured reconciles and queue items to a topology.
 func (s *side) addCounts(t *result.Topology) {
-	median := func(samples []float64) *float64 {
-		if len(samples) == 0 {
-			return nil
-		}
-		return new(stats.Median(samples))
-	}
 	for i, c := range t.Controllers {
-		t.Controllers[i].Reconciles = median(measure.Samples(s.trials, "reconciles/"+measure.MemberName(c.Name), result.AllPhases))
+		t.Controllers[i].Reconciles = medianOf(measure.Samples(s.trials, "reconciles/"+measure.MemberName(c.Name), result.AllPhases))
 	}
 	for i, q := range t.Queues {
 		var samples []float64
@@ -111,6 +104,6 @@ func (s *side) addCounts(t *result.Topology) {
 				samples = append(samples, items)
 			}
 		}
-		t.Queues[i].Handled = median(samples)
+		t.Queues[i].Handled = medianOf(samples)
 	}
 }

@@ -1,23 +1,22 @@
 package analysis
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 )
 
-// wiring is a trial's wiring.json, which docs/topologies.md describes. Any subject may have served it.
+// wiring is a trial's wiring.json, which the model serves at /debug/wiring. Any subject may have served it.
 type wiring struct {
 	Informers   []wiredInformer
 	Controllers []wiredController
 	Handlers    []struct{ Informer, Name string }
-	Queues      []struct {
-		Name    string
-		Workers int
-	}
+	Queues      []result.Queue
 }
 
 type wiredInformer struct {
@@ -40,7 +39,10 @@ func parseWiring(data []byte) (result.Topology, error) {
 	if len(w.Informers) == 0 || len(w.Controllers) == 0 {
 		return result.Topology{}, errors.New("it names no informer or no controller")
 	}
-	t := result.Topology{Source: result.Registered, Queues: w.queues()}
+	t := result.Topology{Source: result.Registered}
+	for _, same := range partition.By(w.Queues, func(q result.Queue) string { return q.Name }) {
+		t.Queues = append(t.Queues, result.Queue{Name: same[0].Name, Count: new(len(same)), Workers: cmp.Or(same[0].Workers, new(0))})
+	}
 	for i, c := range w.Controllers {
 		if c.Name == "" || c.Workers < 1 || w.controller(c.Name) != i {
 			return result.Topology{}, fmt.Errorf("controller %d lacks workers or a name of its own", i+1)
@@ -107,16 +109,4 @@ func (w wiring) handlers(kind string, listeners []string) []result.Handler {
 		}
 	}
 	return handlers
-}
-
-func (w wiring) queues() []result.Queue {
-	var all []result.Queue
-	for _, q := range w.Queues {
-		i := slices.IndexFunc(all, func(o result.Queue) bool { return o.Name == q.Name })
-		if i < 0 {
-			i, all = len(all), append(all, result.Queue{Name: q.Name, Count: new(0), Workers: &q.Workers})
-		}
-		*all[i].Count++
-	}
-	return all
 }

@@ -103,7 +103,10 @@ func (p *pool) checkWholeRuns(b *testing.B) {
 		f := &result.Folder{Dir: p.folder.Dir, Run: p.folder.Run}
 		f.Run.Gate, f.Run.Adaptive = bench.DefaultGate(), &result.Adaptive{MaxRounds: rounds, Ended: result.EndedKnown}
 		for pending, n := true, judge.FirstLook; pending && n <= rounds; n++ {
-			f.Run.Trials, f.Trials = n, judge.Records(slices.Concat(sides[0][:n], sides[1][:n]))
+			f.Run.Trials, f.Trials = n, nil
+			for _, t := range slices.Concat(sides[0][:n], sides[1][:n]) {
+				f.Trials = append(f.Trials, t.Record)
+			}
 			outlook, err := analysis.Review(f)
 			g.Expect(err).NotTo(HaveOccurred())
 			pending = len(outlook.Pending) > 0

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 )
 
 // heavyShare is the share of the live heap from which foreign objects of any kind are worth a finding.
@@ -30,7 +31,11 @@ func caches(t Trial) []Found {
 		heap = max(heap, live)
 	}
 	var found []Found
-	for _, watches := range t.Traffic.unfilteredWatches() {
+	unfiltered := t.Traffic.where(func(r request) bool {
+		return r.Verb == "watch" && r.Status == http.StatusOK && !r.MetadataOnly && r.LabelSelector+r.FieldSelector+r.Name == ""
+	})
+	slices.SortStableFunc(unfiltered, func(a, b request) int { return strings.Compare(a.Resource, b.Resource) })
+	for _, watches := range partition.By(unfiltered, request.GroupResource) {
 		first := watches[0]
 		f := result.SideFinding{Kind: result.FindingUnfilteredCache, Advisory: true, About: resourceName(first.Group, first.Resource)}
 		if first.process == 1 && len(t.Traffic.operations) > 0 && first.sent > t.Traffic.operations[0] {
@@ -57,21 +62,4 @@ func caches(t Trial) []Found {
 		}
 	}
 	return found
-}
-
-// unfilteredWatches groups by resource, in the order of their names.
-func (t *Traffic) unfilteredWatches() [][]request {
-	var groups [][]request
-	for _, r := range t.requests {
-		if r.Verb != "watch" || r.Status != http.StatusOK || r.MetadataOnly || r.LabelSelector+r.FieldSelector+r.Name != "" {
-			continue
-		}
-		i := slices.IndexFunc(groups, func(g []request) bool { return g[0].Group == r.Group && g[0].Resource == r.Resource })
-		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], r)
-	}
-	slices.SortStableFunc(groups, func(a, b []request) int { return strings.Compare(a[0].Resource, b[0].Resource) })
-	return groups
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
@@ -29,10 +30,10 @@ type Found struct {
 	Weak bool
 }
 
-// Findings runs every detector.
+// Findings runs every detector but [Trial.Startup].
 func Findings(t Trial) []Found {
 	return slices.Concat(
-		idleness(t), steadyWork(t), failingReconciles(t), throttling(t), conflicts(t), unchangedWrites(t), caches(t), watchLeak(t), seriesLeaks(t),
+		steadyWork(t), failingReconciles(t), throttling(t), conflicts(t), unchangedWrites(t), caches(t), watchLeak(t), seriesLeaks(t),
 	)
 }
 
@@ -49,15 +50,39 @@ func (t Trial) CanShow(f result.SideFinding) bool {
 	return true
 }
 
-// threshold is the least count, and the least share of a total, that is worth a finding.
-type threshold struct{ count, share float64 }
-
-// apply keeps a finding whose Count and Of reach the threshold, or half of it.
-func (t threshold) apply(f result.SideFinding) []Found {
-	f.Share = f.Count / max(1, f.Of, f.Count)
-	strength := min(f.Count/t.count, f.Share/t.share)
+// rated keeps a finding that reaches half of its threshold. strength is 1 at the threshold.
+func rated(f result.SideFinding, strength float64) []Found {
 	if strength < 0.5 {
 		return nil
 	}
 	return []Found{{SideFinding: f, Weak: strength < 1}}
+}
+
+// threshold is the least count, and the least share of a total, that is worth a finding.
+type threshold struct{ count, share float64 }
+
+func (t threshold) apply(f result.SideFinding) []Found {
+	f.Share = f.Count / max(1, f.Of, f.Count)
+	return rated(f, min(f.Count/t.count, f.Share/t.share))
+}
+
+// Line returns the subject's own line that sends the requests behind a finding, or "".
+func Line(f result.SideFinding, trace *senders.Trace) string {
+	wasted := senders.Query{Phase: result.AllPhases, Kind: func(k senders.Kind) bool { return writeName(k.Requests()) == f.About }}
+	switch f.Kind {
+	case result.FindingUnchangedWrites:
+		wasted.Only = senders.Hold.Unchanged
+		return trace.Line(wasted)
+	case result.FindingConflicts:
+		wasted.Only = senders.Hold.Conflict
+		return trace.Line(wasted)
+	case result.FindingHotLoop, result.FindingPolling:
+		// A loop with a field wakes itself by the writes that change something.
+		return trace.IdleLine(f.Phase, func(h senders.Hold) bool { return f.Field == "" || h.Changed })
+	case result.FindingUnfilteredCache:
+		if f.Phase != "" {
+			return trace.Starter(func(k senders.Kind) bool { return resourceName(k.Group, k.Resource) == f.About })
+		}
+	}
+	return ""
 }

@@ -47,8 +47,5 @@ func seriesLeaks(t Trial) []Found {
 }
 
 func leak(about string, count float64, phase string) []Found {
-	if 2*count < leastLeaked {
-		return nil
-	}
-	return []Found{{SideFinding: result.SideFinding{Kind: result.FindingLeak, About: about, Count: count, Phase: phase}, Weak: count < leastLeaked}}
+	return rated(result.SideFinding{Kind: result.FindingLeak, About: about, Count: count, Phase: phase}, count/leastLeaked)
 }

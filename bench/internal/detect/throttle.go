@@ -2,13 +2,13 @@ package detect
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"sort"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 )
 
 // A client's rate limit is a token bucket: it lets a burst through, and then spaces requests by exactly 1/QPS,
@@ -27,28 +27,22 @@ func throttling(t Trial) []Found {
 	if t.Traffic == nil {
 		return nil
 	}
+	limited := t.Traffic.where(func(r request) bool {
+		return r.Verb != "watch" && r.Resource != "discovery" && !housekeeping(r.Resource)
+	})
 	var best result.SideFinding
 	for _, bucketOf := range []func(request) string{
 		func(request) string { return "" },
 		func(r request) string { return r.Group },
 		func(r request) string { return r.Group + "/" + r.Resource },
 	} {
-		buckets := map[string][]request{}
-		for _, r := range t.Traffic.requests {
-			if r.Verb != "watch" && r.Resource != "discovery" && r.Resource != "leases" && r.Resource != "events" {
-				buckets[bucketOf(r)] = append(buckets[bucketOf(r)], r)
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(buckets)) {
-			if f := t.Traffic.throttled(buckets[name]); f.Seconds > best.Seconds {
+		for _, bucket := range partition.By(limited, bucketOf) {
+			if f := t.Traffic.throttled(bucket); f.Seconds > best.Seconds {
 				best = f
 			}
 		}
 	}
-	if best.Seconds < leastLost.Seconds()/2 {
-		return nil
-	}
-	return []Found{{SideFinding: best, Weak: best.Seconds < leastLost.Seconds()}}
+	return rated(best, best.Seconds/leastLost.Seconds())
 }
 
 // throttled adds up the time in which the requests of one bucket came at its rate. The longest run gives that rate.

@@ -66,6 +66,10 @@ func ReadTraffic(file []byte) (*Traffic, error) {
 	return t, t.measureForeign(file)
 }
 
+func (t *Traffic) where(matches func(request) bool) []request {
+	return slices.DeleteFunc(slices.Clone(t.requests), func(r request) bool { return !matches(r) })
+}
+
 func uncheckedSets(h *history.Header) []foreignSet {
 	var sets []foreignSet
 	for _, set := range h.Sets {
@@ -110,10 +114,7 @@ func (t *Traffic) measureForeign(file []byte) error {
 		}
 		for i, s := range t.foreign {
 			if c := e.Change; c != nil && unknown(s) && c.Kind == s.kind && s.has(c.Name) {
-				text, err := json.Marshal(c.Object)
-				if err != nil {
-					return err
-				}
+				text, _ := json.Marshal(c.Object) // It was read from JSON.
 				t.foreign[i].size = len(text)
 			}
 		}

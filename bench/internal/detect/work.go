@@ -2,9 +2,7 @@ package detect
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
@@ -16,20 +14,6 @@ const (
 	// failingShare is the share of failing reconciles from which the rest says little. Conflicts alone stay below it.
 	failingShare = 0.75
 )
-
-// idleness finds a subject that neither reconciled nor wrote under the workload.
-func idleness(t Trial) []Found {
-	reconciles, _ := t.Value(measure.Reconciles, result.AllPhases)
-	if len(t.Record.Operations) == 0 || reconciles > 0 {
-		return nil
-	}
-	for _, p := range t.Record.Phases {
-		if p.API == nil || slices.ContainsFunc(p.API.Requests, func(q result.Requests) bool { return q.Verb != "watch" && q.Resource != "leases" && q.Count > 0 }) {
-			return nil
-		}
-	}
-	return []Found{{SideFinding: result.SideFinding{Kind: result.FindingNotExercised, Watched: slices.Sorted(maps.Keys(t.Inventory.Watched))}}}
-}
 
 func failingReconciles(t Trial) []Found {
 	f := result.SideFinding{Kind: result.FindingReconcileErrors}
@@ -52,7 +36,7 @@ func someFailures(t Trial, f result.SideFinding) []Found {
 	most := 0.0
 	for _, p := range t.Record.Phases {
 		failed, _ := t.Value(measure.Errors, p.Name)
-		for _, q := range requestsOf(p) {
+		for _, q := range measure.Counted(p) {
 			if q.Injected || q.Status == http.StatusConflict {
 				failed -= float64(q.Count)
 			}

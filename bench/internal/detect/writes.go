@@ -8,15 +8,12 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-func requestsOf(p result.Phase) []result.Requests {
-	if p.API == nil {
-		return nil
-	}
-	return p.API.Requests
-}
+// housekeeping is true of the resources that libraries write by themselves.
+func housekeeping(resource string) bool { return resource == "leases" || resource == "events" }
 
 // resourceName is as kubectl writes it, such as "deployments.apps".
 func resourceName(group, resource string) string {
@@ -76,8 +73,8 @@ func (t Trial) undelayedConflicts(about string) float64 {
 func wastedWrites(t Trial, kind result.FindingKind, least threshold, wasted func(result.Requests) int64) []Found {
 	findings, most := map[string]result.SideFinding{}, map[string]int64{}
 	for _, p := range t.Record.Phases {
-		for _, q := range requestsOf(p) {
-			if !q.Writes() || q.Injected || q.Resource == "leases" || q.Resource == "events" {
+		for _, q := range measure.Counted(p) {
+			if !q.Writes() || q.Injected || housekeeping(q.Resource) {
 				continue
 			}
 			about := writeName(q)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/internal/scrape"
@@ -72,16 +73,15 @@ func read(r io.Reader) (capture, error) {
 		}
 		data, err = gunzip(data)
 	}
-	if err != nil {
-		if len(data) > 0 && !resemblesCapture(data[:min(len(data), headSize)]) {
-			return capture{}, unrelatedError(err.Error())
-		}
+	head := data[:min(len(data), headSize)]
+	switch {
+	case err != nil && len(data) > 0 && !resemblesProtobuf(head) && !anyHeader.MatchString(decode(head)):
+		return capture{}, unrelatedError(err.Error())
+	case err != nil:
 		return capture{}, err
-	}
-	if len(data) == 0 {
+	case len(data) == 0:
 		return capture{}, unrelatedError("it is empty")
-	}
-	if resemblesProtobuf(data) {
+	case resemblesProtobuf(data):
 		p, err := parseProtobuf(data)
 		return capture{format: protobuf, profile: p}, err
 	}
@@ -113,36 +113,18 @@ func gunzip(data []byte) (plain []byte, err error) {
 
 var anyHeader = regexp.MustCompile(`(goroutine|heap) profile: |goroutine \d+ (gp=|\[)`)
 
-func resemblesCapture(head []byte) bool {
-	return resemblesProtobuf(head) || anyHeader.MatchString(decode(head))
-}
-
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
 
-// decode gives UTF-8 with plain line ends and no colours.
+// decode gives UTF-8 with plain line ends and no colours. PowerShell writes UTF-16, with a byte order mark.
 func decode(data []byte) string {
-	if order, ok := utf16Order(data); ok {
-		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
-		}
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		data = decoded
 	}
 	text := strings.NewReplacer("\ufeff", "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(data))
 	if strings.Contains(text, "\x1b[") {
 		text = colour.ReplaceAllString(text, "")
 	}
 	return text
-}
-
-// utf16Order goes by the byte order mark, or else by the zero halves of the first two characters.
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case len(data) < 4:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0 && data[3] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0 && data[2] == 0:
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, false
 }
 
 var markup = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body|h1|title|\?xml)`)

@@ -39,7 +39,6 @@ var habits = map[string]func(string) string{
 	"BOM":            func(s string) string { return "\ufeff" + s },
 	"UTF-16LE":       utf16(unicode.LittleEndian, unicode.UseBOM),
 	"UTF-16BE":       utf16(unicode.BigEndian, unicode.UseBOM),
-	"UTF-16, no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 	"gzip":           func(s string) string { return string(zip([]byte(s))) },
 	"timestamps":     eachLine("2026-01-02T03:04:05.678901234Z ", ""),
 	"kubectl prefix": eachLine("[pod/op-5d9/manager] 2026-01-02T03:04:05Z ", ""),
@@ -112,6 +111,9 @@ var _ = Describe("read", func() {
 	},
 		Entry("empty", func() []byte { return nil }, "empty"),
 		Entry("HTML", func() []byte { return []byte("\n<!DOCTYPE html>") }, "HTML"),
+		Entry("UTF-16 with no BOM", func() []byte {
+			return []byte(utf16(unicode.LittleEndian, unicode.IgnoreBOM)(string(dump("goroutine 1"))))
+		}, "save it again"),
 		Entry("a plain error", func() []byte { return []byte("404 page not found\n") }, `"404 page not found"`),
 		Entry("half a pprof file", func() []byte { return dump("goroutine 0")[:300] }, "truncated"),
 		Entry("half a heap", func() []byte { d := dump("heap 1"); return d[:len(d)/4] }, "truncated"),

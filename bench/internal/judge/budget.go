@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -19,9 +20,8 @@ func (c *Comparison) Budgets(set []Pair, budgets []float64) []result.GateRow {
 	for i, corrected := range stats.Holm(ps) {
 		t := tests[i]
 		rows[i] = result.GateRow{Metric: set[i].Metric, Phase: set[i].Phase, Max: budgets[i], Status: result.Disappeared}
-		n, m := len(c.reference), len(c.side)
 		switch {
-		case SetsApart(m-len(t.value.Samples), m, n-len(t.reference), n):
+		case unmeasured(t.side, c.side).Exceeds(unmeasured(t.reference, c.reference)):
 		case t.value.Change == nil:
 			rows[i].Status = result.NotJudged // The reference mostly lacks it too.
 		default:
@@ -29,6 +29,10 @@ func (c *Comparison) Budgets(set []Pair, budgets []float64) []result.GateRow {
 		}
 	}
 	return rows
+}
+
+func unmeasured(samples []float64, trials []*measure.Trial) stats.Rate {
+	return stats.Rate{Shown: len(trials) - len(samples), Of: len(trials)}
 }
 
 // CanFail reports whether one of some gated rows can reach significance with these numbers of trials.
@@ -55,8 +59,8 @@ type budgetTest struct {
 func newBudgetTest(r *row, budget float64) budgetTest {
 	const justUnder = 1 - 1e-6
 	asked := budget * stats.Median(r.reference)
-	allowed := max(asked, justUnder*r.family.MinSize.Absolute)
-	return budgetTest{row: r, asked: asked, allowed: allowed, p: r.test.Above(allowed)}
+	allowed := max(asked, justUnder*r.MinSize.Absolute)
+	return budgetTest{row: r, asked: asked, allowed: allowed, p: r.Above(allowed)}
 }
 
 // overByScrapes reports whether the cost of serving the harness could account for the excess.
@@ -65,13 +69,13 @@ func (t budgetTest) overByScrapes() bool {
 }
 
 func (t budgetTest) status(corrected float64) result.GateStatus {
-	change, timing := t.value.Change, t.family.Unit == result.Seconds
+	change, timing := t.value.Change, t.Unit == result.Seconds
 	over := change.Estimate > t.allowed
-	likely := func(p float64) bool { return p < 1 && p*t.test.share <= stats.Alpha } // with no correction
+	likely := func(p float64) bool { return p < 1 && stats.Significant(p*t.share) } // with no correction
 	switch {
 	case over && t.overByScrapes():
 		return result.NotJudged
-	case over && corrected <= stats.Alpha:
+	case over && stats.Significant(corrected):
 		return result.OverBudget
 	case over && timing:
 		return result.NotJudged
@@ -89,6 +93,6 @@ func (t budgetTest) status(corrected float64) result.GateStatus {
 func (t budgetTest) outliers() int {
 	most := slices.Max(t.reference)
 	const leastSizes = 5
-	far := most + max(3*t.allowed, 2*(most-slices.Min(t.reference)), most/4, leastSizes*t.family.MinSize.Absolute)
+	far := most + max(3*t.allowed, 2*(most-slices.Min(t.reference)), most/4, leastSizes*t.MinSize.Absolute)
 	return len(slices.DeleteFunc(slices.Clone(t.value.Samples), func(sample float64) bool { return sample <= far }))
 }

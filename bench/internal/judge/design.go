@@ -115,17 +115,14 @@ func (t Test) MedianChange() float64 {
 
 // P is the two-sided p-value, or 1 if a side has no sample.
 func (t Test) P() float64 {
-	if len(t.reference) == 0 || len(t.side) == 0 {
-		return 1
-	}
 	return t.combine(stats.P(t.reference, t.side), func(s stats.Student) float64 { return 2 * min(s.Above(0), 1-s.Above(0)) })
 }
 
+// Rises reports whether the side is higher beyond chance, as strictly as a two-sided test would have it.
+func (t Test) Rises() bool { return stats.Significant(2 * t.Above(0)) }
+
 // Above is the one-sided p-value that is small if the side exceeds the reference by more than an amount.
 func (t Test) Above(amount float64) float64 {
-	if len(t.reference) == 0 || len(t.side) == 0 {
-		return 1
-	}
 	limits := slices.Clone(t.reference)
 	for i := range limits {
 		limits[i] += amount

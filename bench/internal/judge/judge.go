@@ -27,14 +27,16 @@ func Describe(trials []*measure.Trial, pair Pair) result.Value {
 
 // Comparison is a side against the reference.
 type Comparison struct {
-	// NewViolations are the violations that set the side apart, with no Side filled in.
+	// NewViolations are the violations that set the side apart.
 	NewViolations []result.NewViolation
-	// Suspect are violations that only the side has, too seldom to set it apart. Mended set the reference apart.
-	Suspect, Mended []result.NewViolation
+	// Suspect are violations that only the side has, too seldom to set it apart. Fixed set the reference apart.
+	Suspect, Fixed []result.NewViolation
+	// Unsteady has the kinds of violation in which the sides' trials are neither all alike nor plainly apart.
+	Unsteady []string
 	// Wrong is set if the side has new violations, or more than the reference. The caller sets it for other new faults.
 	// Then no row of it is better.
 	Wrong bool
-	// Forbidden is set if the side's roles forbid a request, and that is new. A refusal saves the work that would follow.
+	// Forbidden is for the caller to set, if the side's roles newly forbid a request. A refusal saves the work that would follow.
 	Forbidden bool
 	// Limited is for the caller to set, if the side met a limit of the cluster that the reference did not. That too
 	// saves the work that would follow.
@@ -52,15 +54,9 @@ type Comparison struct {
 // Compare sets a side's trials against the reference's. Either may be empty.
 func (d Design) Compare(reference, side []*measure.Trial) *Comparison {
 	c := &Comparison{design: d, reference: reference, side: side}
-	c.NewViolations, c.Suspect = excessViolations(reference, side)
-	c.Mended, _ = excessViolations(side, reference)
-	for i, v := range c.Mended {
-		c.Mended[i].Trials, c.Mended[i].ReferenceTrials = v.ReferenceTrials, v.Trials
-		c.Mended[i].PerTrial, c.Mended[i].ReferencePerTrial = v.ReferencePerTrial, v.PerTrial
-	}
+	c.compareViolations()
 	c.Wrong = len(c.NewViolations) > 0 ||
 		len(reference) > 0 && len(side) > 0 && ViolationsPerTrial(side) > ViolationsPerTrial(reference)
-	c.Forbidden = slices.ContainsFunc(Forbidden(Records(reference), Records(side)), func(f result.SideFinding) bool { return f.New })
 	c.LacksMetrics = len(side) > 0 && slices.ContainsFunc([]string{measure.Reconciles, measure.Allocated, measure.Goroutines}, func(name string) bool {
 		return everMeasured(reference, name) && !everMeasured(side, name)
 	})
@@ -111,20 +107,19 @@ func Differs(v result.Value) bool {
 // CanTest reports whether the trials are enough for any row to reach significance.
 func (c *Comparison) CanTest() bool {
 	n, m := len(c.reference), len(c.side)
-	return c.design.usesStudent(min(n, m)) || stats.SmallestP(n, m) <= stats.Alpha
+	return c.design.usesStudent(min(n, m)) || stats.Significant(stats.SmallestP(n, m))
 }
 
 type row struct {
-	family    measure.Family
-	reference []float64
-	test      Test
-	value     result.Value
-	scraping  scraping
+	Test
+	measure.Family
+	value    result.Value
+	scraping scraping
 }
 
 func (c *Comparison) row(pair Pair) *row {
 	test := c.Test(pair.Metric, func(t *measure.Trial) (float64, bool) { return t.Value(pair.Metric, pair.Phase) })
-	r := &row{family: measure.FamilyOf(pair.Metric), reference: test.reference, test: test, value: Describe(c.side, pair), scraping: c.scraping(pair)}
+	r := &row{Test: test, Family: measure.FamilyOf(pair.Metric), value: Describe(c.side, pair), scraping: c.scraping(pair)}
 	if len(r.reference) == 0 || len(r.value.Samples) == 0 {
 		return r
 	}
@@ -138,10 +133,10 @@ func (c *Comparison) row(pair Pair) *row {
 }
 
 func (r *row) isLarge() bool {
-	return math.Abs(r.value.Change.Estimate) >= r.family.MinSize.At(stats.Median(r.reference))
+	return math.Abs(r.value.Change.Estimate) >= r.MinSize.At(stats.Median(r.reference))
 }
 
-func (r *row) tolerance() float64 { return r.family.Tolerance.At(stats.Median(r.reference)) }
+func (r *row) tolerance() float64 { return r.Tolerance.At(stats.Median(r.reference)) }
 
 func (c *Comparison) setVerdict(r *row, setSize int) {
 	v := &r.value
@@ -185,12 +180,12 @@ func (r *row) compareSamples(setSize int) {
 	if change.CorrectedP != nil {
 		p = *change.CorrectedP
 	}
-	n, needed := min(len(r.reference), len(v.Samples)), r.test.design.MinTrials(setSize)
+	n, needed := min(len(r.reference), len(v.Samples)), r.design.MinTrials(setSize)
 
 	switch {
-	case large && p <= stats.Alpha && change.Estimate < 0:
+	case large && stats.Significant(p) && change.Estimate < 0:
 		v.Verdict = result.Better
-	case large && p <= stats.Alpha:
+	case large && stats.Significant(p):
 		v.Verdict = result.Worse
 	case !large && change.Interval != nil && change.Interval.Low >= -tolerance && change.Interval.High <= tolerance:
 		v.Verdict = result.Same
@@ -205,7 +200,7 @@ func (r *row) compareSamples(setSize int) {
 		v.ReasonCode = result.TooNoisy
 		v.TrialsNeeded = trialsToSuggest(float64(n)*math.Pow(halfWidth/max(tolerance-size, 0), 2), n)
 	}
-	if v.TrialsNeeded > 0 && r.test.design.MaxRounds > 0 {
+	if v.TrialsNeeded > 0 && r.design.MaxRounds > 0 {
 		v.TrialsNeeded = max(v.TrialsNeeded, FullRounds) // To ask for a number of trials is to choose a fixed design.
 	}
 }

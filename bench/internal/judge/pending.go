@@ -18,7 +18,7 @@ func (c *Comparison) Pending(headlines, gated []Pair, budgets []float64, failed 
 		t := newBudgetTest(c.row(gated[i]), budgets[i])
 		switch {
 		case row.Status.Fails(), t.value.Change == nil:
-		case t.test.lacksPairs(), t.mayFail(len(gated), failed), !failed && t.mayPass():
+		case t.lacksPairs(), t.mayFail(len(gated), failed), !failed && t.mayPass():
 			pending = append(pending, gated[i])
 		}
 	}
@@ -29,7 +29,7 @@ func (c *Comparison) Pending(headlines, gated []Pair, budgets []float64, failed 
 		r := c.row(headlines[i])
 		switch isGated := slices.Contains(gated, headlines[i]); {
 		case v.Change == nil, len(gated) > 0 && (!isGated || failed), slices.Contains(pending, headlines[i]):
-		case r.test.lacksPairs():
+		case r.lacksPairs():
 			pending = append(pending, headlines[i])
 		case v.ReasonCode != result.NotSignificant && v.ReasonCode != result.TooNoisy:
 		// A regression within its budget is still worth reporting, once it has begun to show.
@@ -47,29 +47,29 @@ func (t Test) lacksPairs() bool { return len(t.students) == 0 }
 // only if the side has failed anyway.
 func (t budgetTest) mayFail(rows int, failed bool) bool {
 	excess := t.value.Change.Estimate - t.allowed
-	return excess > 0 && !t.overByScrapes() && (!failed || excess >= t.test.finalMargin(t.test.finalLevel(rows)))
+	return excess > 0 && !t.overByScrapes() && (!failed || excess >= t.finalMargin(t.finalLevel(rows)))
 }
 
 // mayPass is true of a row that is not yet shown to be within its budget, unless a full run's rounds suggest that it
 // never will be. Stopping claims nothing that a fixed design would not, so this needs no correction.
 func (t budgetTest) mayPass() bool {
-	s := t.test.sharpest(stats.Alpha)
+	s := t.sharpest(stats.Alpha)
 	room := t.allowed - s.Mean
-	return !t.test.repeatsExactly() && room < s.Margin(stats.Alpha) && !t.scraping.swamped &&
-		(len(t.test.differences) < FullRounds || room >= t.test.finalMargin(stats.Alpha))
+	return !t.repeatsExactly() && room < s.Margin(stats.Alpha) && !t.scraping.swamped &&
+		(len(t.differences) < FullRounds || room >= t.finalMargin(stats.Alpha))
 }
 
 func (r *row) mayDiffer(rows int) bool {
-	return r.isLarge() && math.Abs(r.value.Change.Estimate) >= r.test.finalMargin(r.test.finalLevel(rows)/2)
+	return r.isLarge() && math.Abs(r.value.Change.Estimate) >= r.finalMargin(r.finalLevel(rows)/2)
 }
 
 func (r *row) mayBeSame() bool {
-	return !r.isLarge() && math.Abs(r.value.Change.Estimate)+r.test.finalMargin(r.test.intervalLevel()*r.test.finalShare()) <= r.tolerance()
+	return !r.isLarge() && math.Abs(r.value.Change.Estimate)+r.finalMargin(r.intervalLevel()*r.finalShare()) <= r.tolerance()
 }
 
 // beginsToShow is true of a change that would be significant with no correction.
 func (r *row) beginsToShow() bool {
-	s := r.test.sharpest(stats.Alpha / 2)
+	s := r.sharpest(stats.Alpha / 2)
 	return math.Abs(s.Mean) >= s.Margin(stats.Alpha/2)
 }
 

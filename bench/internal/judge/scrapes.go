@@ -32,12 +32,12 @@ func (c *Comparison) scraping(pair Pair) scraping {
 	return scraping{
 		shift: cost(c.side) - cost(c.reference),
 		swamped: slices.Contains([]string{measure.Allocated, measure.PeakRSS, measure.Duration}, pair.Metric) &&
-			slices.ContainsFunc(slices.Concat(c.reference, c.side), DearToScrape),
+			slices.ContainsFunc(slices.Concat(c.reference, c.side), ExpensiveToScrape),
 	}
 }
 
-// DearToScrape reports whether a trial's page of metrics was ever that large.
-func DearToScrape(t *measure.Trial) bool { return t.MostSeries >= scrape.Dear }
+// ExpensiveToScrape reports whether a trial's page of metrics was ever that large.
+func ExpensiveToScrape(t *measure.Trial) bool { return t.MostSeries >= scrape.Dear }
 
 // restsOnScrapes reports whether a row's verdict may be the harness's doing: its scrapes are half of a difference, or
 // hide one.

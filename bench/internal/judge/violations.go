@@ -3,6 +3,8 @@ package judge
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
@@ -19,88 +21,76 @@ func ViolationsPerTrial(trials []*measure.Trial) float64 {
 	return float64(count) / float64(max(1, len(trials)))
 }
 
-type violationKey struct{ phase, kind, learned string }
-
-// counts has the number of violations of one key in each trial.
-type counts []float64
-
-func (c counts) trials() int {
-	return len(slices.DeleteFunc(slices.Clone(c), func(n float64) bool { return n == 0 }))
-}
-
-// countViolations also lists the keys, in the order first seen.
-func countViolations(trials []*measure.Trial) (map[violationKey]counts, []violationKey) {
-	all := map[violationKey]counts{}
-	var order []violationKey
-	for i, t := range trials {
-		for _, p := range t.Record.Phases {
-			for _, v := range p.Violations {
-				key := violationKey{p.Name, v.Kind, v.Learned}
-				if all[key] == nil {
-					all[key], order = make(counts, len(trials)), append(order, key)
-				}
-				all[key][i]++
-			}
-		}
-	}
-	return all, order
-}
-
-// excessViolations returns those that set a side apart, and those that only the side has but that could be chance.
-func excessViolations(reference, side []*measure.Trial) (proven, suspect []result.NewViolation) {
-	if len(reference) == 0 {
-		return nil, nil
-	}
-	theirs, _ := countViolations(reference)
-	own, order := countViolations(side)
-	for _, key := range order {
-		before, after := theirs[key], own[key]
-		if before == nil {
-			before = make(counts, len(reference))
-		}
-		v := result.NewViolation{
-			Phase: key.phase, Kind: key.kind, Learned: key.learned, Trials: after.trials(), ReferenceTrials: before.trials(),
-			PerTrial: stats.Mean(after), ReferencePerTrial: stats.Mean(before),
-		}
-		// A count that only just differs is left alone, since each phase and kind is one more test.
-		more := stats.Below(before, after) <= stats.Alpha/5 && v.PerTrial >= 1.5*v.ReferencePerTrial ||
-			min(len(before), len(after)) > 1 && slices.Min(after) >= 2*slices.Max(before)+3
-		switch {
-		case more || SetsApart(v.Trials, len(side), v.ReferenceTrials, len(reference)):
-			proven = append(proven, v)
-		case v.ReferenceTrials == 0 && (v.Trials >= 2 || slices.Max(after) >= 5):
-			suspect = append(suspect, v)
-		}
-	}
-	return proven, suspect
-}
-
 // ManyObjects is how many objects must show something in every trial for three trials to rule out a race.
 const ManyObjects = 5
 
-// UnsteadyViolations returns the kinds of violation in which the sides' trials are neither all alike nor plainly apart.
-func (c *Comparison) UnsteadyViolations() []string {
-	theirs, order := countViolations(c.reference)
-	own, ownOrder := countViolations(c.side)
-	var kinds []string
-	for _, key := range slices.Concat(order, ownOrder) {
-		before, after := theirs[key], own[key]
-		both := slices.Concat(before, after)
-		if before == nil || after == nil {
-			if slices.Min(both) >= ManyObjects {
-				continue
-			}
-		} else if slices.Min(both) == slices.Max(both) {
-			continue
-		}
-		kinds = append(kinds, key.kind)
-	}
-	return kinds
+// violationCounts has, for one kind of violation at one phase, the number in each trial of two sides.
+type violationCounts struct {
+	phase, kind, learned string
+	reference, side      []float64
 }
 
-// SetsApart is true of what shows in more of a side's trials than chance explains. It is also true of what the
-// reference never shows, and the side does in all its trials, or in three or more that are half of them.
-func SetsApart(after, sideTrials, before, referenceTrials int) bool {
-	return before == 0 && (after == sideTrials || after >= 3 && 2*after >= sideTrials) ||
-		stats.Excess(after, sideTrials, before, referenceTrials) <= stats.Alpha
+// countViolations keeps the order in which they were first seen.
+func countViolations(reference, side []*measure.Trial) []*violationCounts {
+	var all []*violationCounts
+	byKey := map[[3]string]*violationCounts{}
+	for i, t := range slices.Concat(side, reference) {
+		for _, p := range t.Record.Phases {
+			for _, v := range p.Violations {
+				key := [3]string{p.Name, v.Kind, v.Learned}
+				if byKey[key] == nil {
+					byKey[key] = &violationCounts{p.Name, v.Kind, v.Learned, make([]float64, len(reference)), make([]float64, len(side))}
+					all = append(all, byKey[key])
+				}
+				if i < len(side) {
+					byKey[key].side[i]++
+				} else {
+					byKey[key].reference[i-len(side)]++
+				}
+			}
+		}
+	}
+	return all
+}
+
+func rateOf(counts []float64) stats.Rate {
+	return stats.Rate{Shown: floats.Count(func(n float64) bool { return n > 0 }, counts), Of: len(counts)}
+}
+
+// steady is true if all trials are alike, or if one side alone has many in every trial.
+func (n *violationCounts) steady() bool {
+	switch {
+	case rateOf(n.reference).Shown == 0:
+		return slices.Min(n.side) >= ManyObjects
+	case rateOf(n.side).Shown == 0:
+		return slices.Min(n.reference) >= ManyObjects
+	}
+	both := slices.Concat(n.reference, n.side)
+	return slices.Min(both) == slices.Max(both)
+}
+
+// compareViolations finds those that set one of the sides apart, and those that may yet do so.
+func (c *Comparison) compareViolations() {
+	for _, n := range countViolations(c.reference, c.side) {
+		before, after := rateOf(n.reference), rateOf(n.side)
+		if !n.steady() {
+			c.Unsteady = append(c.Unsteady, n.kind)
+		}
+		if before.Of == 0 || after.Of == 0 {
+			continue
+		}
+		v := result.NewViolation{
+			Side: c.side[0].Record.Side, Phase: n.phase, Kind: n.kind, Learned: n.learned, Trials: after.Shown, ReferenceTrials: before.Shown,
+			PerTrial: stats.Mean(n.side), ReferencePerTrial: stats.Mean(n.reference),
+		}
+		if before.Exceeds(after) || stats.Outnumbers(n.reference, n.side) {
+			c.Fixed = append(c.Fixed, v)
+		}
+		switch {
+		case after.Exceeds(before) || stats.Outnumbers(n.side, n.reference):
+			c.NewViolations = append(c.NewViolations, v)
+		case after.Recurs(before) || before.Shown == 0 && slices.Max(n.side) >= ManyObjects:
+			c.Suspect = append(c.Suspect, v)
+		}
+	}
 }

@@ -1,9 +1,10 @@
 package measure
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
@@ -18,7 +19,6 @@ const (
 	Allocated   = "heap/allocated"
 	PeakRSS     = "rss/peak"
 	CPU         = "cpu/seconds"
-	Series      = "metrics/series"
 	PageBytes   = "metrics/bytes"
 	Reconciles  = "reconciles/total"
 	Errors      = "errors/total"
@@ -33,13 +33,12 @@ const (
 	TimedOut    = "operations/timed-out"
 	Violations  = "violations/count"
 	Duration    = "phase/seconds"
-)
-
-// The totals of the time that controllers worked, and that their queues held items.
-const (
+	// ReconcileTime and QueueWait are the time that controllers worked, and that their queues held items.
 	ReconcileTime = "reconcile-time/total"
 	QueueWait     = "queue-wait/total"
 )
+
+const series, unchangedWrites, conflicts = "metrics/series", "api/unchanged-writes", "api/conflicts"
 
 // Kind says how a metric relates to time.
 type Kind int
@@ -62,124 +61,94 @@ type Bound struct{ Relative, Absolute float64 }
 // At returns the bound for a reference median.
 func (b Bound) At(reference float64) float64 { return max(b.Relative*reference, b.Absolute) }
 
+// Sizes are the changes that matter. MinSize is the smallest that is called better or worse, and Tolerance bounds one
+// that is called the same.
+type Sizes struct{ MinSize, Tolerance Bound }
+
 // Family is what metrics of one sort share.
 type Family struct {
 	Unit result.Unit
 	Kind Kind
-	// MinSize is the smallest change that is called better or worse. Tolerance bounds one that is called the same.
-	MinSize, Tolerance Bound
+	Sizes
 
-	// names is the metrics that every run reports, and prefix starts the names that depend on the subject.
-	names  []string
-	prefix string
-	// anchor is the metric whose presence makes an absent member of the family zero.
-	anchor string
+	// names are the metrics that every run reports.
+	names []string
+	// prefix starts the names that depend on the subject. Where total is measured, an absent one of those is zero.
+	prefix, total string
+	// sources say where to read it in the subject's metrics, best first. A program that does not use controller-runtime
+	// has client-go's work queues alone, where an item handled is a reconcile.
+	sources []source
 }
 
 // catalog is in the order of a summary's rows.
 var catalog = newCatalog()
 
 func newCatalog() []Family {
-	family := func(unit result.Unit, kind Kind, minSize, tolerance Bound, names ...string) Family {
-		return Family{Unit: unit, Kind: kind, MinSize: minSize, Tolerance: tolerance, names: names}
+	exact := Sizes{Bound{0, 1}, Bound{}}
+	count := Sizes{Bound{0.02, 1}, Bound{0.05, 1}}
+	bytes := Sizes{Bound{0.05, 1024}, Bound{0.10, 1024}}
+	busy := Sizes{Bound{0.10, 0.02}, Bound{0.20, 0.02}}
+	elapsed := Sizes{Bound{0.05, 0.1}, Bound{0.10, 0.1}}
+	byController := func(total string, unit result.Unit, sizes Sizes, sources ...source) Family {
+		return Family{unit, Counter, sizes, []string{total}, strings.TrimSuffix(total, "total"), total, sources}
 	}
-	open := func(f Family, prefix, anchor string) Family {
-		f.prefix, f.anchor = prefix, anchor
-		return f
-	}
-	exact := func(unit result.Unit, kind Kind, names ...string) Family {
-		return family(unit, kind, Bound{0, 1}, Bound{}, names...)
-	}
-	count := func(unit result.Unit, names ...string) Family {
-		return family(unit, Counter, Bound{0.02, 1}, Bound{0.05, 1}, names...)
-	}
-	bytes := func(kind Kind, names ...string) Family {
-		return family(result.Bytes, kind, Bound{0.05, 1024}, Bound{0.10, 1024}, names...)
-	}
-	busy := func(name string) Family {
-		return family(result.Seconds, Counter, Bound{0.10, 0.02}, Bound{0.20, 0.02}, name)
-	}
-	byController := func(f Family) Family { return open(f, strings.TrimSuffix(f.names[0], "total"), f.names[0]) }
-
-	goroutines := []string{Goroutines}
-	for _, class := range profiles.Classes() {
-		goroutines = append(goroutines, "goroutines/"+class)
-	}
-	goroutines = append(goroutines, Steady)
-	for _, row := range profiles.Rows() {
-		goroutines = append(goroutines, "rfc/"+row)
-	}
+	goroutines := slices.Concat([]string{Goroutines}, profiles.Classes("goroutines/"), []string{Steady}, profiles.Rows("rfc/"))
 	return []Family{
-		exact("controllers", Level, Controllers),
-		family("goroutines", Level, Bound{0, 1}, Bound{0, 2}, goroutines...),
-		family(result.Bytes, Level, Bound{0.01, 1024}, Bound{0.015, 1024}, LiveHeap),
-		bytes(Counter, Allocated),
-		bytes(Level, PeakRSS),
-		busy(CPU),
-		byController(count("reconciles", Reconciles)),
-		byController(count("errors", Errors)),
-		byController(count("requeues", Requeues)),
-		byController(busy(ReconcileTime)),
-		byController(busy(QueueWait)),
-		count("requests", Requests, Writes, "api/conflicts", "api/unchanged-writes", "api/failures"),
-		exact("watches", Level, Watches),
-		bytes(Counter, "api/bytes-sent", "api/bytes-received"),
-		open(count("requests"), "api/", Requests),
-		open(count("requests"), "api-status/", Requests),
-		family("series", Level, Bound{0.05, 20}, Bound{0.10, 20}, Series),
-		bytes(Level, PageBytes),
-		open(family(result.Seconds, Latency, Bound{0.05, 0.005}, Bound{0.10, 0.005}, P50, P99), "converge/", ""),
-		family(result.Seconds, Latency, Bound{0.05, 0.1}, Bound{0.10, 0.1}, OutlivedMax),
-		exact("operations", Tally, Operations, "operations/superseded", TimedOut),
-		exact("violations", Tally, Violations),
-		family(result.Seconds, Tally, Bound{0.05, 0.1}, Bound{0.10, 0.1}, Duration),
+		{Unit: "controllers", Kind: Level, Sizes: exact, names: []string{Controllers}},
+		{Unit: "goroutines", Kind: Level, Sizes: Sizes{Bound{0, 1}, Bound{0, 2}}, names: goroutines},
+		{Unit: result.Bytes, Kind: Level, Sizes: Sizes{Bound{0.01, 1024}, Bound{0.015, 1024}}, names: []string{LiveHeap}},
+		{Unit: result.Bytes, Kind: Counter, Sizes: bytes, names: []string{Allocated}, sources: []source{{family: "go_memstats_alloc_bytes_total"}}},
+		{Unit: result.Bytes, Kind: Level, Sizes: bytes, names: []string{PeakRSS}},
+		{Unit: result.Seconds, Kind: Counter, Sizes: busy, names: []string{CPU}},
+		byController(Reconciles, "reconciles", count, source{reconcileTotal, "controller", nil}, source{itemsHandled, "name", nil}),
+		byController(Errors, "errors", count, source{"controller_runtime_reconcile_errors_total", "controller", nil}),
+		byController(Requeues, "requeues", count,
+			source{reconcileTotal, "controller", []string{"requeue", "requeue_after"}}, source{"workqueue_retries_total", "name", nil}),
+		byController(ReconcileTime, result.Seconds, busy,
+			source{"controller_runtime_reconcile_time_seconds_sum", "controller", nil}, source{"workqueue_work_duration_seconds_sum", "name", nil}),
+		byController(QueueWait, result.Seconds, busy, source{"workqueue_queue_duration_seconds_sum", "name", nil}),
+		{Unit: "requests", Kind: Counter, Sizes: count, names: []string{Requests, Writes, conflicts, unchangedWrites, "api/failures"}},
+		{Unit: "watches", Kind: Level, Sizes: exact, names: []string{Watches}},
+		{Unit: result.Bytes, Kind: Counter, Sizes: bytes, names: []string{"api/bytes-sent", "api/bytes-received"}},
+		{Unit: "requests", Kind: Counter, Sizes: count, prefix: "api/", total: Requests},
+		{Unit: "requests", Kind: Counter, Sizes: count, prefix: "api-status/", total: Requests},
+		{Unit: "series", Kind: Level, Sizes: Sizes{Bound{0.05, 20}, Bound{0.10, 20}}, names: []string{series}},
+		{Unit: result.Bytes, Kind: Level, Sizes: bytes, names: []string{PageBytes}},
+		{Unit: result.Seconds, Kind: Latency, Sizes: Sizes{Bound{0.05, 0.005}, Bound{0.10, 0.005}}, names: []string{P50, P99}, prefix: "converge/"},
+		{Unit: result.Seconds, Kind: Latency, Sizes: elapsed, names: []string{OutlivedMax}},
+		{Unit: "operations", Kind: Tally, Sizes: exact, names: []string{Operations, "operations/superseded", TimedOut}},
+		{Unit: "violations", Kind: Tally, Sizes: exact, names: []string{Violations}},
+		{Unit: result.Seconds, Kind: Tally, Sizes: elapsed, names: []string{Duration}},
 	}
+}
+
+func (f Family) has(name string) bool {
+	return slices.Contains(f.names, name) || f.prefix != "" && strings.HasPrefix(name, f.prefix)
 }
 
 // FamilyOf returns the family of a metric, or the zero Family for a name that is none.
 func FamilyOf(name string) Family {
-	if family, _ := locate(name); family >= 0 {
-		return catalog[family]
+	for _, f := range catalog {
+		if f.has(name) {
+			return f
+		}
 	}
 	return Family{}
 }
 
-func locate(name string) (family, position int) {
-	for i, f := range catalog {
-		if j := slices.Index(f.names, name); j >= 0 {
-			return i, j
-		}
-		if f.prefix != "" && strings.HasPrefix(name, f.prefix) {
-			return i, len(f.names)
-		}
-	}
-	return -1, 0
-}
-
 // Names lists, in the order of a summary, the metrics that every run reports and those that the trials add.
 func Names(trials []*Trial) []string {
-	set := map[string]bool{}
-	for _, f := range catalog {
-		for _, name := range f.names {
-			set[name] = true
-		}
-	}
+	added := sets.New[string]()
 	for _, t := range trials {
-		for _, p := range t.phases {
-			for name := range p.values {
-				set[name] = true
-			}
+		for at := range t.values {
+			added.Insert(at.metric)
 		}
 	}
 	var names []string
-	for name := range set {
-		names = append(names, name)
+	for _, f := range catalog {
+		members := slices.DeleteFunc(sets.List(added.Delete(f.names...)), func(name string) bool { return !f.has(name) })
+		names = slices.Concat(names, f.names, members)
 	}
-	slices.SortFunc(names, func(a, b string) int {
-		familyA, positionA := locate(a)
-		familyB, positionB := locate(b)
-		return cmp.Or(cmp.Compare(familyA, familyB), cmp.Compare(positionA, positionB), cmp.Compare(a, b))
-	})
 	return names
 }
 

@@ -1,71 +1,132 @@
 package measure
 
-import "net/http"
+import (
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/reconbench/reconbench/bench/result"
+)
 
 // Inventory is what a trial's scrapes and the tap show of the subject's structure.
 type Inventory struct {
-	// Watched, Controllers and Queues are sets of names. Reconciled has the controllers that ran, in start-up too.
-	Watched, Controllers, Reconciled, Queues map[string]bool
+	// Reconciled has the controllers that ran, in start-up too.
+	Watched, Controllers, Reconciled, Queues sets.Set[string]
 	// Workers is by controller, and Handled, which covers all phases, by queue. Neither holds what is unknown.
 	Workers, Handled map[string]float64
 	// Deferred counts the reconciles that asked to be called again after a time.
 	Deferred float64
-	// OrphanedSeries counts, by metric, the deleted objects that still have a series at the end.
+	// OrphanedSeries counts, by metric, the deleted objects that a label of the last scrape still names. It is nil
+	// if there is no such scrape of a subject at rest.
 	OrphanedSeries map[string]float64
 }
 
-func (r *reader) inventory(all scrapes) {
+func takeInventory(t result.Trial, scraped scrapes) Inventory {
 	in := Inventory{
-		Watched: map[string]bool{}, Controllers: map[string]bool{}, Reconciled: map[string]bool{}, Queues: map[string]bool{},
-		Workers: map[string]float64{}, Handled: r.handled(all), OrphanedSeries: r.orphanedSeries(all),
+		Watched: sets.New[string](), Controllers: sets.New[string](), Reconciled: sets.New[string](), Queues: sets.New[string](),
+		Workers: map[string]float64{}, Handled: map[string]float64{},
 	}
-	for _, p := range r.Record.Phases {
+	allHandled := !scraped.unwired
+	for i, p := range t.Phases {
 		for _, span := range p.Spans {
-			m := all[span.Last]
-			for name, reconciles := range m.By(reconcileTotal, "controller") {
-				if in.Controllers[name] = true; reconciles > 0 {
-					in.Reconciled[name] = true
-				}
-			}
-			for name, workers := range m.By("controller_runtime_max_concurrent_reconciles", "controller") {
-				in.Workers[name] = workers
-			}
-			for _, family := range []string{"workqueue_depth", "workqueue_adds_total", itemsHandled} {
-				for name := range m.By(family, "name") {
-					in.Queues[name] = true
-				}
-			}
+			in.addControllers(scraped.pages[span.Last])
 		}
-		deferred, _ := all.growth(source{reconcileTotal, "controller", []string{"requeue_after"}}, p)
-		for _, n := range deferred {
+		for _, n := range scraped.growth(source{reconcileTotal, "controller", []string{"requeue_after"}}, p) {
 			in.Deferred += n
 		}
-		if p.API == nil {
-			continue
+		handled := scraped.growth(source{itemsHandled, "name", nil}, p)
+		for name, items := range handled {
+			in.Handled[name] += items
 		}
-		for _, resource := range p.API.Watched {
-			in.Watched[resource] = true
+		allHandled = allHandled && handled != nil
+		if p.API != nil {
+			in.addWatches(p.API)
 		}
-		// An older record has no such list, and shows only the watches that carried something during a phase.
-		for _, q := range p.API.Requests {
-			if q.Verb == "watch" && q.Status == http.StatusOK {
-				in.Watched[q.Resource] = true
+		if i == len(t.Phases)-1 && lastScrape(p) != "" && len(p.Outstanding) == 0 {
+			in.OrphanedSeries = seriesNaming(deletedNames(t), scraped.pages[lastScrape(p)])
+		}
+	}
+	if !allHandled {
+		in.Handled = nil
+	}
+	return in
+}
+
+func (in Inventory) addControllers(p page) {
+	for name, reconciles := range p.By(reconcileTotal, "controller") {
+		if in.Controllers.Insert(name); reconciles > 0 {
+			in.Reconciled.Insert(name)
+		}
+	}
+	maps.Copy(in.Workers, p.By(maxWorkers, "controller"))
+	for _, family := range []string{"workqueue_depth", "workqueue_adds_total", itemsHandled} {
+		maps.Copy(in.Queues, sets.KeySet(p.By(family, "name")))
+	}
+}
+
+func (in Inventory) addWatches(api *result.APICost) {
+	in.Watched.Insert(api.Watched...)
+	// An older record has no such list, and shows only the watches that carried something during a phase.
+	for _, q := range api.Requests {
+		if q.Verb == "watch" && q.Status == http.StatusOK {
+			in.Watched.Insert(q.Resource)
+		}
+	}
+}
+
+// Existing returns, for each of the plan's objects that exists at the end of a phase, the operation that created it.
+func Existing(t result.Trial, phase int) []result.Operation {
+	created := map[string][]result.Operation{} // Objects of two kinds may share a name.
+	for _, p := range t.Phases[:phase+1] {
+		for _, o := range t.Operations {
+			switch own := created[o.Object]; {
+			case o.Phase != p.Name:
+			case o.Verb == "create":
+				created[o.Object] = append(own, o)
+			case o.Verb == "delete" && len(own) > 0:
+				created[o.Object] = own[:len(own)-1]
 			}
 		}
 	}
-	r.Inventory = in
+	return slices.Concat(slices.Collect(maps.Values(created))...)
 }
 
-func (r *reader) handled(all scrapes) map[string]float64 {
-	handled := map[string]float64{}
-	for _, p := range r.Record.Phases {
-		growth, ok := all.growth(source{family: itemsHandled, label: "name"}, p)
-		if !ok || r.silent(all) {
-			return nil
-		}
-		for name, items := range growth {
-			handled[name] += items
+// deletedNames has the names, without a namespace, of the plan's objects that are gone at the end.
+func deletedNames(t result.Trial) sets.Set[string] {
+	deleted := sets.New[string]()
+	for _, o := range t.Operations {
+		if o.Verb == "delete" {
+			deleted.Insert(path.Base(o.Object))
 		}
 	}
-	return handled
+	for _, o := range Existing(t, len(t.Phases)-1) {
+		deleted.Delete(path.Base(o.Object))
+	}
+	return deleted
+}
+
+// seriesNaming counts, for each metric, the names that one of its labels holds.
+func seriesNaming(names sets.Set[string], p page) map[string]float64 {
+	counts := map[string]float64{}
+	for family, series := range p.Metrics {
+		named := sets.New[string]()
+		for _, s := range series {
+			for _, value := range s.Labels {
+				if name := path.Base(value); names.Has(name) {
+					named.Insert(name)
+				}
+			}
+		}
+		if histogram := strings.TrimSuffix(strings.TrimSuffix(family, "_sum"), "_count"); p.Metrics[histogram+"_sum"] != nil && p.Metrics[histogram+"_count"] != nil {
+			family = histogram
+		}
+		if len(named) > 0 {
+			counts[family] = max(counts[family], float64(len(named)))
+		}
+	}
+	return counts
 }

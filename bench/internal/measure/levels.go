@@ -2,115 +2,95 @@ package measure
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-func (r *reader) profile(name, sampleType string) (*profiles.Profile, error) {
-	p, err := load(r, name, func(data []byte) (*profiles.Profile, error) {
-		p, err := profiles.Parse(data)
-		if err == nil && !p.Has(sampleType) {
-			err = errors.New("it has no samples of type " + sampleType)
-		}
-		return p, err
-	})
-	if err == nil && r.folder.Run.Imported {
-		r.Notes = append(r.Notes, p.Comments...)
+// levels measures what the subject held at a phase's checkpoint.
+func (r *reader) levels(p result.Phase, scraped scrapes) error {
+	if p.Down {
+		return nil
 	}
-	return p, err
+	last := scraped.pages[lastScrape(p)]
+	for controller := range last.By(reconcileTotal, "controller") {
+		r.add(Controllers, 1, Part{By: "controller", Name: controller})
+	}
+	if lastScrape(p) != "" && !r.folder.Run.Imported {
+		r.add(series, float64(last.series))
+		r.add(PageBytes, float64(last.bytes))
+	}
+	if p.API != nil {
+		r.add(Watches, float64(p.API.OpenWatches))
+	}
+	if p.PeakRSS > 0 {
+		r.add(PeakRSS, float64(p.PeakRSS))
+	}
+	return cmp.Or(r.goroutines(p), r.heap(p))
 }
 
-func (r *reader) goroutines() error {
-	var previous map[string]int64
-	for _, record := range r.Record.Phases {
-		if record.Down || record.Goroutines == "" {
-			continue
+func (r *reader) goroutines(p result.Phase) error {
+	if p.Goroutines == "" {
+		return nil
+	}
+	profile, err := r.profile(p.Goroutines, profiles.Goroutines)
+	if err != nil {
+		return err
+	}
+	previous := r.roots
+	r.Queue, r.roots = cmp.Or(profile.Queue(), r.Queue), map[string]int64{}
+	if previous == nil || r.Awaited != "" {
+		r.Awaited = profile.Awaited()
+	}
+	for _, name := range FamilyOf(Goroutines).names {
+		if name != Steady || previous != nil {
+			r.declare(name)
 		}
-		profile, err := r.profile(record.Goroutines, profiles.Goroutines)
-		if err != nil {
-			return err
+	}
+	at := row{Goroutines, p.Name}
+	r.paths[at], r.files[at] = nil, p.Goroutines
+	keptAlive := !r.folder.Run.Imported && slices.ContainsFunc(p.Spans, func(s result.Span) bool { return s.Last != "" })
+	for _, g := range profile.Groups(r.module, keptAlive) {
+		r.paths[at] = append(r.paths[at], g.Path)
+		count, class, function := float64(g.Count), Part{By: "class", Name: g.Class}, Part{By: "function", Name: g.Function}
+		places := []Part{function}
+		if call := g.Path.Call; call != (profiles.Call{}) {
+			places = append(places, callerPart(call, g.Function))
+			r.noteLine(Goroutines, call, count)
 		}
-		r.Queue = cmp.Or(profile.Queue(), r.Queue)
-		scraped := slices.ContainsFunc(record.Spans, func(s result.Span) bool { return s.Last != "" })
-		keptAlive := scraped && !r.folder.Run.Imported
-		groups := profile.Groups(r.module, keptAlive)
-		p := r.phases[record.Name]
-		p.paths[Goroutines] = profile.GoroutinePaths(keptAlive)
-		p.countGoroutines(groups)
-		previous = p.countSteady(groups, previous)
-		for _, g := range groups {
-			if g.Call != (profiles.Call{}) {
-				r.noteLine(profiles.Goroutines, g.Call, float64(g.Count))
-				part := callerPart(g.Call, g.Function)
-				p.explain(Goroutines, float64(g.Count), part)
-				p.explain("goroutines/"+g.Class, float64(g.Count), part)
-			}
+		r.add(Goroutines, count, append(places, class)...)
+		r.add("goroutines/"+g.Class, count, places...)
+		for _, name := range g.Rows {
+			r.add("rfc/"+name, count, function)
 		}
+		// The steady ones are those that the previous checkpoint had too, which leaves out those caught in passing.
+		if kept := min(g.Count, previous[g.Root]-r.roots[g.Root]); kept > 0 {
+			r.add(Steady, float64(kept), class, function)
+		}
+		r.roots[g.Root] += g.Count
 	}
 	return nil
 }
 
-func (p *phase) countGoroutines(groups []profiles.Group) {
-	for _, name := range FamilyOf(Goroutines).names {
-		if name != Steady {
-			p.declare(name)
+func (r *reader) heap(p result.Phase) error {
+	switch {
+	case p.MemStats != "":
+		live, err := load(r, p.MemStats, profiles.HeapAlloc)
+		if err != nil {
+			return err
 		}
-	}
-	for _, g := range groups {
-		count, function := float64(g.Count), Part{By: "function", Name: g.Function}
-		p.add(Goroutines, count, Part{By: "class", Name: g.Class}, function)
-		p.add("goroutines/"+g.Class, count, function)
-		for _, row := range g.Rows {
-			p.add("rfc/"+row, count, function)
+		r.add(LiveHeap, live)
+	case p.Heap != "" && r.folder.Run.Imported:
+		profile, err := r.profile(p.Heap, profiles.InuseSpace)
+		if err != nil {
+			return err
 		}
-	}
-}
-
-// countSteady counts the goroutines that the previous checkpoint had too, which leaves out those caught in passing.
-// It returns this checkpoint's goroutines by root function.
-func (p *phase) countSteady(groups []profiles.Group, previous map[string]int64) map[string]int64 {
-	roots := map[string]int64{}
-	if previous != nil {
-		p.declare(Steady)
-	}
-	for _, g := range groups {
-		if kept := min(g.Count, previous[g.Root]-roots[g.Root]); kept > 0 {
-			p.add(Steady, float64(kept), Part{By: "class", Name: g.Class}, Part{By: "function", Name: g.Function})
+		r.add(LiveHeap, profile.Total(profiles.InuseSpace))
+		if profile.Has(profiles.AllocSpace) {
+			r.add(Allocated, profile.Total(profiles.AllocSpace))
 		}
-		roots[g.Root] += g.Count
-	}
-	return roots
-}
-
-func (r *reader) memory() error {
-	for _, record := range r.Record.Phases {
-		p := r.phases[record.Name]
-		switch {
-		case record.Down:
-			continue
-		case record.MemStats != "":
-			live, err := load(r, record.MemStats, profiles.HeapAlloc)
-			if err != nil {
-				return err
-			}
-			p.add(LiveHeap, live)
-		case record.Heap != "" && r.folder.Run.Imported:
-			profile, err := r.profile(record.Heap, profiles.InuseSpace)
-			if err != nil {
-				return err
-			}
-			p.add(LiveHeap, profile.Total(profiles.InuseSpace))
-			if profile.Has(profiles.AllocSpace) {
-				p.add(Allocated, profile.Total(profiles.AllocSpace))
-			}
-			r.HeapError = profile.SamplingError()
-		}
-		if record.PeakRSS > 0 {
-			p.add(PeakRSS, float64(record.PeakRSS))
-		}
+		r.HeapError = profile.SamplingError()
 	}
 	return nil
 }

@@ -27,8 +27,7 @@ func ReadSenders(f *result.Folder, side result.Side) (Senders, error) {
 		if t.Side != side.Name || t.Invalid != "" {
 			continue
 		}
-		r := &reader{Trial: &Trial{Record: t}, folder: f}
-		trace, err := load(r, result.SendersFile, func(data []byte) (*senders.Trace, error) { return senders.Read(data, t, side.Module) })
+		trace, err := load(newReader(f, t), result.SendersFile, func(data []byte) (*senders.Trace, error) { return senders.Read(data, t, side.Module) })
 		if !errors.Is(err, fs.ErrNotExist) {
 			return Senders{trace, t.Dir, ambiguousResources(f.Trials)}, err
 		}
@@ -50,10 +49,7 @@ func RequestPart(metric string) (Part, bool) {
 
 // LineOfExtra returns the line at which a side sends more of a kind of request than another, in a row, or "".
 func (s Senders) LineOfExtra(other Senders, metric, phase string, part Part, extra float64) string {
-	q := senders.Query{
-		Kind:  func(k senders.Kind) bool { return requestName(k.Requests(), s.ambiguous) == part.Name },
-		Phase: func(name string) bool { return phase == name || phase == result.AllPhases },
-	}
+	q := senders.Query{Phase: phase, Kind: func(k senders.Kind) bool { return requestName(k.Requests(), s.ambiguous) == part.Name }}
 	switch _, ofOneKind := RequestPart(metric); {
 	case metric == unchangedWrites:
 		q.Only = senders.Hold.Unchanged

@@ -1,7 +1,7 @@
 // Package measure turns a trial's raw captures into named values.
 //
 // Reading captures is the costly part of an analysis, so a [Trial] is measured once and can then be compared in any
-// grouping. The catalog gives each metric's unit and the sizes of change that matter for it.
+// grouping. The catalog gives each metric's unit, its source, and the sizes of change that matter for it.
 package measure
 
 import (
@@ -11,11 +11,9 @@ import (
 	"io"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/reconbench/reconbench/bench/internal/parallel"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -25,6 +23,8 @@ type Trial struct {
 	Record result.Trial
 	// Queue is the implementation of its work queues, or empty if its goroutines show none.
 	Queue string
+	// Awaited is what a goroutine waits for at every checkpoint that has a profile, or empty.
+	Awaited result.BlockerCause
 	// Notes is what its imported profiles say about where they came from.
 	Notes []string
 	// HeapError is the sampling error of a live heap that had to be estimated from a profile, in bytes.
@@ -33,9 +33,16 @@ type Trial struct {
 	MostSeries int
 	Inventory  Inventory
 
-	phases map[string]*phase
-	lines  map[caller]map[string]float64
+	values, scrapeCosts map[row]float64
+	parts               map[row]map[Part]float64
+	paths               map[row][]profiles.Path
+	// files names the profile that shows a row.
+	files map[row]string
+	// lines has the largest amount at each line of a caller.
+	lines map[caller]map[string]float64
 }
+
+type row struct{ metric, phase string }
 
 // Part is a share of a metric: a class, package, function, caller, controller or kind of request.
 type Part struct {
@@ -46,83 +53,29 @@ type Part struct {
 	Charged string
 }
 
-type phase struct {
-	values map[string]float64
-	parts  map[string]map[Part]float64
-	paths  map[string][]profiles.Path
-	// scrapeCost is the part of a value that went into serving the harness.
-	scrapeCost map[string]float64
-}
-
-func newPhase() *phase {
-	return &phase{values: map[string]float64{}, parts: map[string]map[Part]float64{}, paths: map[string][]profiles.Path{}, scrapeCost: map[string]float64{}}
-}
-
-// declare marks metrics as measured, even if nothing is added to them.
-func (p *phase) declare(names ...string) {
-	for _, name := range names {
-		p.values[name] += 0
-	}
-}
-
-func (p *phase) add(name string, amount float64, parts ...Part) {
-	p.values[name] += amount
-	p.explain(name, amount, parts...)
-}
-
-func (p *phase) explain(name string, amount float64, parts ...Part) {
-	for _, part := range parts {
-		if p.parts[name] == nil {
-			p.parts[name] = map[Part]float64{}
-		}
-		p.parts[name][part] += amount
-	}
-}
-
-func (p *phase) value(name string) (float64, bool) {
-	if v, ok := p.values[name]; ok {
+// Value returns a metric at a phase, and whether it was measured.
+func (t *Trial) Value(name, phase string) (float64, bool) {
+	if v, ok := t.values[row{name, phase}]; ok {
 		return v, true
 	}
-	_, ok := p.values[FamilyOf(name).anchor]
+	_, ok := t.values[row{FamilyOf(name).total, phase}]
 	return 0, ok
 }
 
-// Value returns a metric at a phase, and whether it was measured.
-func (t *Trial) Value(name, phase string) (float64, bool) {
-	if p := t.phases[phase]; p != nil {
-		return p.value(name)
-	}
-	return 0, false
-}
-
 // With returns a copy that has another value for a metric at a phase, to plant a change of a known size in real noise.
-func (t *Trial) With(name, at string, value float64) *Trial {
-	changed, own := *t, newPhase()
-	if p := t.phases[at]; p != nil {
-		maps.Copy(own.values, p.values)
-		own.scrapeCost = p.scrapeCost
-	}
-	changed.phases = map[string]*phase{}
-	maps.Copy(changed.phases, t.phases)
-	own.values[name], changed.phases[at] = value, own
+func (t *Trial) With(name, phase string, value float64) *Trial {
+	changed := *t
+	changed.values = map[row]float64{}
+	maps.Copy(changed.values, t.values)
+	changed.values[row{name, phase}] = value
 	return &changed
 }
 
 // Parts splits a metric at a phase, in one way or several. The caller must not change the map.
-func (t *Trial) Parts(name, phase string) map[Part]float64 {
-	if p := t.phases[phase]; p != nil {
-		return p.parts[name]
-	}
-	return nil
-}
+func (t *Trial) Parts(name, phase string) map[Part]float64 { return t.parts[row{name, phase}] }
 
-// Paths splits a metric at a phase by call stack, and says whether a profile showed it.
-func (t *Trial) Paths(name, phase string) (paths []profiles.Path, profiled bool) {
-	if p := t.phases[phase]; p != nil {
-		paths, profiled = p.paths[name]
-	}
-	return paths, profiled
-}
+// ScrapeCost estimates how much of a metric at a phase was spent on serving the harness.
+func (t *Trial) ScrapeCost(name, phase string) float64 { return t.scrapeCosts[row{name, phase}] }
 
 // Samples returns a metric at a phase from each trial that measured it.
 func Samples(trials []*Trial, name, phase string) []float64 {
@@ -137,54 +90,96 @@ func Samples(trials []*Trial, name, phase string) []float64 {
 
 // Trials measures trials of a folder.
 func Trials(f *result.Folder, records []result.Trial) ([]*Trial, error) {
-	return each(f, records, func(r *reader) error {
-		for _, step := range []func() error{r.goroutines, r.memory, r.counters} {
-			if err := step(); err != nil {
-				return err
-			}
-		}
-		if !f.Run.Imported {
-			r.observed()
-			r.sumPhases()
-			r.latencies()
-		}
-		return nil
+	return parallel.Map(records, func(_ int, record result.Trial) (*Trial, error) {
+		r := newReader(f, record)
+		return r.Trial, r.measure()
 	})
 }
 
-// reader measures one trial.
+// reader measures one trial, phase by phase.
 type reader struct {
 	*Trial
 	folder *result.Folder
 	module string
-	// ambiguous holds the resources whose metrics are named with their group.
-	ambiguous map[string]bool
+	// phase is the one that values are added to.
+	phase string
+	// roots counts the goroutines of the last profile by their root function.
+	roots map[string]int64
 }
 
-func each(f *result.Folder, records []result.Trial, read func(*reader) error) ([]*Trial, error) {
-	trials, errs := make([]*Trial, len(records)), make([]error, len(records))
-	ambiguous := ambiguousResources(f.Trials)
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, record := range records {
-		trials[i] = &Trial{Record: record, phases: map[string]*phase{result.AllPhases: newPhase()}, lines: map[caller]map[string]float64{}}
-		for _, p := range record.Phases {
-			trials[i].phases[p.Name] = newPhase()
-		}
-		r := &reader{Trial: trials[i], folder: f, ambiguous: ambiguous}
-		if side := slices.IndexFunc(f.Run.Sides, func(s result.Side) bool { return s.Name == record.Side }); side >= 0 {
-			r.module = f.Run.Sides[side].Module
-		}
-		group.Go(func() error {
-			errs[i] = read(r)
-			return errs[i]
-		})
+func newReader(f *result.Folder, record result.Trial) *reader {
+	r := &reader{folder: f, phase: result.AllPhases, Trial: &Trial{
+		Record: record, values: map[row]float64{}, scrapeCosts: map[row]float64{}, parts: map[row]map[Part]float64{},
+		paths: map[row][]profiles.Path{}, files: map[row]string{}, lines: map[caller]map[string]float64{},
+	}}
+	if side := slices.IndexFunc(f.Run.Sides, func(s result.Side) bool { return s.Name == record.Side }); side >= 0 {
+		r.module = f.Run.Sides[side].Module
 	}
-	if group.Wait() != nil {
-		// The first in the order of the trials, so that the message does not depend on timing.
-		return nil, errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
+	return r
+}
+
+func (r *reader) measure() error {
+	scraped, err := r.readScrapes()
+	if err != nil {
+		return err
 	}
-	return trials, nil
+	// An imported trial has only levels: its counters cover a lifetime and a load that nobody knows.
+	imported, ambiguous := r.folder.Run.Imported, ambiguousResources(r.folder.Trials)
+	for _, p := range r.Record.Phases {
+		r.phase = p.Name
+		if err := r.levels(p, scraped); err != nil {
+			return err
+		}
+		if !imported {
+			r.counters(p, scraped)
+			r.scrapeCost(p, scraped)
+			r.observed(p, ambiguous)
+			r.latencies()
+		}
+	}
+	if r.phase = result.AllPhases; !imported {
+		r.Inventory = takeInventory(r.Record, scraped)
+		r.sumPhases()
+		r.latencies()
+	}
+	return nil
+}
+
+// declare marks metrics as measured, even if nothing is added to them.
+func (r *reader) declare(names ...string) {
+	for _, name := range names {
+		r.add(name, 0)
+	}
+}
+
+func (r *reader) add(name string, amount float64, parts ...Part) {
+	r.values[row{name, r.phase}] += amount
+	for _, part := range parts {
+		r.explain(row{name, r.phase}, part, amount)
+	}
+}
+
+func (r *reader) explain(at row, part Part, amount float64) {
+	if r.parts[at] == nil {
+		r.parts[at] = map[Part]float64{}
+	}
+	r.parts[at][part] += amount
+}
+
+// sumPhases fills the phase "all" with each counter and tally that every phase measured.
+func (r *reader) sumPhases() {
+	for _, name := range Names([]*Trial{r.Trial}) {
+		unmeasured := func(p result.Phase) bool { _, ok := r.Value(name, p.Name); return !ok }
+		if kind := FamilyOf(name).Kind; kind != Counter && kind != Tally || slices.ContainsFunc(r.Record.Phases, unmeasured) {
+			continue
+		}
+		for _, p := range r.Record.Phases {
+			r.add(name, r.values[row{name, p.Name}])
+			for part, amount := range r.Parts(name, p.Name) {
+				r.explain(row{name, result.AllPhases}, part, amount)
+			}
+		}
+	}
 }
 
 // load reads a capture, gzipped or not, and parses it.
@@ -211,22 +206,4 @@ func gunzip(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	return io.ReadAll(z)
-}
-
-// sumPhases fills the phase "all" with each counter and tally that every phase measured.
-func (r *reader) sumPhases() {
-	all := r.phases[result.AllPhases]
-	for _, name := range Names([]*Trial{r.Trial}) {
-		unmeasured := func(p result.Phase) bool { _, ok := r.Value(name, p.Name); return !ok }
-		if kind := FamilyOf(name).Kind; kind != Counter && kind != Tally || slices.ContainsFunc(r.Record.Phases, unmeasured) {
-			continue
-		}
-		for _, p := range r.Record.Phases {
-			value, _ := r.Value(name, p.Name)
-			all.add(name, value)
-			for part, amount := range r.Parts(name, p.Name) {
-				all.explain(name, amount, part)
-			}
-		}
-	}
 }

@@ -17,8 +17,8 @@ type Group struct {
 	Function string
 	// Root is their outermost function, which stays the same for a goroutine's whole life.
 	Root string
-	// Call is where they wait in the program's own code, if they do.
-	Call Call
+	// Path is their stack. Its call is where they wait in the program's own code, if they do.
+	Path Path
 }
 
 type rule struct {
@@ -32,7 +32,7 @@ func calling(name string, substrings ...string) rule {
 
 func inPackage(name string, roots ...string) rule {
 	return rule{name, func(s Stack, _ string) bool {
-		return slices.ContainsFunc(s.Frames, func(f *Frame) bool { return within(f.Package(), roots...) })
+		return s.has(func(f *Frame) bool { return within(f.Package(), roots...) })
 	}}
 }
 
@@ -46,14 +46,12 @@ var classes = []rule{
 	calling("listener", "(*processorListener)"),
 	calling("informer", "client-go/tools/cache.", "syncs.MergeChans"),
 	calling("watch", "StreamWatcher", "clientStream).doRequest"),
-	{"own", func(s Stack, module string) bool {
-		return slices.ContainsFunc(s.Frames, func(f *Frame) bool { return f.own(module) })
-	}},
+	{"own", func(s Stack, module string) bool { return s.has(func(f *Frame) bool { return f.own(module) }) }},
 	inPackage("manager", "sigs.k8s.io/controller-runtime"),
 	inPackage("connection", "net", "golang.org/x/net", "google.golang.org/grpc"),
 	inPackage("context", "context"),
 	{"runtime", func(s Stack, _ string) bool {
-		return !slices.ContainsFunc(s.Frames, func(f *Frame) bool { return !f.InRuntime() && f.Package() != "os/signal" })
+		return !s.has(func(f *Frame) bool { return !f.InRuntime() && f.Package() != "os/signal" })
 	}},
 	{"other", func(Stack, string) bool { return true }},
 }
@@ -68,16 +66,16 @@ var rows = []rule{
 	calling("sources", "startEventSources"),
 }
 
-// Classes lists the classes of goroutine.
-func Classes() []string { return names(classes) }
+// Classes lists the classes of goroutine, each after a prefix.
+func Classes(prefix string) []string { return namesOf(classes, prefix) }
 
-// Rows lists the rows of RFC-0004's table.
-func Rows() []string { return names(rows) }
+// Rows lists the rows of RFC-0004's table, each after a prefix.
+func Rows(prefix string) []string { return namesOf(rows, prefix) }
 
-func names(rules []rule) []string {
+func namesOf(rules []rule, prefix string) []string {
 	var out []string
 	for _, r := range rules {
-		out = append(out, r.name)
+		out = append(out, prefix+r.name)
 	}
 	return out
 }
@@ -86,12 +84,13 @@ func names(rules []rule) []string {
 // module, if known. keptAlive says that whoever took the profile held one idle connection to the program.
 func (p *Profile) Groups(module string, keptAlive bool) []Group {
 	var groups []Group
+	names := pathNames{}
 	for i, count := range p.withoutScrape(keptAlive) {
 		if count <= 0 {
 			continue
 		}
 		stack := p.Stacks[i]
-		g := Group{Count: count, Call: stack.OwnCall(module)}
+		g := Group{Count: count, Path: Path{Functions: names.of(stack), Call: stack.ownCall(module), Amount: float64(count)}}
 		g.Function, g.Root = stack.entry()
 		g.Class = classes[slices.IndexFunc(classes, func(r rule) bool { return r.matches(stack, module) })].name
 		for _, r := range rows {

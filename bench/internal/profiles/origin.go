@@ -91,14 +91,11 @@ func (p *Profile) Versions() Versions {
 // Queue names the work queue behind a goroutine profile's controllers: "priority", "classic", or "" if it shows none.
 // A program with priority queues often has classic ones as well, for its own use.
 func (p *Profile) Queue() string {
-	queue := ""
-	for _, stack := range p.Stacks {
-		if stack.calls("/priorityqueue.") {
-			return "priority"
-		}
-		if stack.calls(workqueuePackage) {
-			queue = "classic"
-		}
+	switch {
+	case p.calls("/priorityqueue."):
+		return "priority"
+	case p.calls(workqueuePackage):
+		return "classic"
 	}
-	return queue
+	return ""
 }

@@ -4,7 +4,6 @@ package profiles
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -42,8 +41,9 @@ type Stack struct {
 
 // Frame is a line of a function.
 type Frame struct {
-	Function, File string
-	Line           int64
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int64  `json:"line"`
 }
 
 // NewFrame drops the function's type arguments. Only the protobuf format has them, and they name other packages.
@@ -128,20 +128,21 @@ func (p *Profile) Encode() ([]byte, error) {
 		out.Sample = append(out.Sample, sample)
 	}
 	var buf bytes.Buffer
-	if err := out.Write(&buf); err != nil {
-		return nil, fmt.Errorf("encoding a profile: %w", err)
-	}
-	return buf.Bytes(), nil
+	err := out.Write(&buf)
+	return buf.Bytes(), err
 }
+
+// has reports whether any frame matches.
+func (s Stack) has(matches func(*Frame) bool) bool { return slices.ContainsFunc(s.Frames, matches) }
 
 // calls reports whether the name of any function in the stack contains any of the substrings.
 func (s Stack) calls(substrings ...string) bool {
-	for _, f := range s.Frames {
-		for _, sub := range substrings {
-			if strings.Contains(f.Function, sub) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(substrings, func(sub string) bool {
+		return s.has(func(f *Frame) bool { return strings.Contains(f.Function, sub) })
+	})
+}
+
+// calls is true if any of the stacks does.
+func (p *Profile) calls(substrings ...string) bool {
+	return slices.ContainsFunc(p.Stacks, func(s Stack) bool { return s.calls(substrings...) })
 }

@@ -4,16 +4,33 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 const restRequest = "k8s.io/client-go/rest.(*Request)."
+
+// Awaited returns what a goroutine waits for in order to start a controller, or nothing.
+func (p *Profile) Awaited() result.BlockerCause {
+	syncsSource := func(f *Frame) bool {
+		return strings.Contains(f.Function, ".WaitForSync") && strings.Contains(f.Function, "controller-runtime/pkg/")
+	}
+	switch {
+	case p.calls("leaderelection.(*LeaderElector).acquire"):
+		return result.BlockedByLease
+	case p.calls("client-go/tools/cache.WaitForCacheSync", "client-go/tools/cache.WaitForNamedCacheSync"),
+		slices.ContainsFunc(p.Stacks, func(s Stack) bool { return s.has(syncsSource) }):
+		return result.BlockedByCache
+	}
+	return ""
+}
 
 // AwaitsReply reports whether a goroutine has sent an HTTP request, to anywhere, and has no reply yet.
 func (s Stack) AwaitsReply() bool { return s.calls("net/http.send", ".RoundTrip") }
 
 // AwaitsCache reports whether a goroutine is getting an informer from controller-runtime, which waits for a new one to fill.
 func (s Stack) AwaitsCache() bool {
-	return slices.ContainsFunc(s.Frames, func(f *Frame) bool {
+	return s.has(func(f *Frame) bool {
 		return f.inCacheOfControllerRuntime() && strings.Contains(f.Function, "nformers") && strings.HasSuffix(f.Function, ").Get")
 	})
 }
@@ -21,7 +38,7 @@ func (s Stack) AwaitsCache() bool {
 // FillsCache reports whether a goroutine lists or watches for an informer of controller-runtime.
 func (s Stack) FillsCache() bool {
 	return s.calls("client-go/tools/cache.") && s.calls(restRequest) && !s.AwaitsCache() &&
-		slices.ContainsFunc(s.Frames, (*Frame).inCacheOfControllerRuntime)
+		s.has((*Frame).inCacheOfControllerRuntime)
 }
 
 func (f *Frame) inCacheOfControllerRuntime() bool {
@@ -86,4 +103,42 @@ func (f *Frame) fileIn(module string) string {
 		return path.Join(dir, path.Base(f.File))
 	}
 	return path.Base(f.File)
+}
+
+// Workers tells busy workers from idle ones in a program that has no metrics for that. It learns which functions are
+// workers by seeing them wait on a work queue. The zero value knows none.
+type Workers struct{ takers map[string]bool }
+
+// Busy counts the goroutines that are in such a function, and not waiting on the queue.
+func (w *Workers) Busy(p *Profile) (busy int64) {
+	if w.takers == nil {
+		w.takers = map[string]bool{}
+	}
+	for _, s := range p.Stacks {
+		if taker := s.queueTaker(); taker != "" {
+			w.takers[taker] = true
+		}
+	}
+	for _, s := range p.Stacks {
+		if s.queueTaker() == "" && s.has(func(f *Frame) bool { return w.takers[f.Function] }) {
+			busy += s.Values[0]
+		}
+	}
+	return busy
+}
+
+// queueTaker returns the function that waits for a work queue's next item, if any does.
+func (s Stack) queueTaker() string {
+	waiting := false
+	for _, f := range s.Frames {
+		switch {
+		case strings.HasSuffix(f.Function, ".GetWithPriority"): // controller-runtime's queue, or its wrapper of client-go's
+			waiting = true
+		case strings.Contains(f.Function, "client-go/util/workqueue."):
+			waiting = waiting || strings.HasSuffix(f.Function, ".Get")
+		case waiting:
+			return f.Function
+		}
+	}
+	return ""
 }

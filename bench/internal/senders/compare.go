@@ -1,16 +1,13 @@
 package senders
 
 import (
-	"maps"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
+	"github.com/reconbench/reconbench/bench/internal/stats"
+	"github.com/reconbench/reconbench/internal/partition"
 )
-
-// clearOfChance is how many standard errors a rise must be, for it to be no accident of sampling.
-const clearOfChance = 3
 
 // ExtraLine returns the lines at which this side sends some extra requests that another side does not, or "".
 func (t *Trace) ExtraLine(other *Trace, q Query, extra float64) string {
@@ -19,36 +16,22 @@ func (t *Trace) ExtraLine(other *Trace, q Query, extra float64) string {
 	}
 	ours, _ := t.strata(q)
 	theirs, unsampled := other.strata(q)
-	twins := t.twinsIn(other)
 	// A route is the lines of a chain that both versions have. New and edited lines are pooled by the rest of their chain.
-	ourRoute := func(c chain) string { return route(c, func(f profiles.Frame) string { return twins[f] }) }
-	theirTwins := slices.Collect(maps.Values(twins))
-	theirRoute := func(c chain) string {
-		return route(c, func(f profiles.Frame) string {
-			if slices.Contains(theirTwins, lineOf(f)) {
-				return lineOf(f)
-			}
-			return ""
-		})
-	}
-	routes := map[string][]sample{}
-	for _, x := range slices.Concat(ours...) {
-		if q.admits(x) {
-			routes[ourRoute(x.sender)] = append(routes[ourRoute(x.sender)], x)
-		}
-	}
+	twins, shared := t.twinsIn(other)
+	ourRoute := func(x sample) string { return x.sender.route(twins) }
 
 	var newLines, oldLines []string
 	var sentByNew float64
-	for name, samples := range routes {
-		here := count(ours, func(x sample) bool { return q.admits(x) && ourRoute(x.sender) == name })
-		there := count(theirs, func(x sample) bool { return q.admits(x) && theirRoute(x.sender) == name })
-		rise := here.count - there.count - unsampled
+	for _, samples := range partition.By(q.admitted(ours), ourRoute) {
+		route := ourRoute(samples[0])
+		here, ourVariance := count(ours, func(x sample) bool { return q.admits(x) && ourRoute(x) == route })
+		there, theirVariance := count(theirs, func(x sample) bool { return q.admits(x) && x.sender.route(shared) == route })
+		rise := here - there - unsampled
 		// If the other side sends none of the kind, every sample is an extra request.
-		sure := len(theirs) == 0 && unsampled == 0 || rise >= clearOfChance*math.Sqrt(here.variance+there.variance) && rise >= max(overlooked(ours), overlooked(theirs))
+		sure := len(theirs) == 0 && unsampled == 0 || stats.BeyondSampling(rise, ourVariance+theirVariance) && rise >= max(overlooked(ours), overlooked(theirs))
 		switch {
 		case !sure || rise < leastShare*extra:
-		case there.count == 0:
+		case there == 0:
 			sentByNew += rise
 			newLines = append(newLines, mainLines(samples, func(c chain) string { return t.newLine(c, twins) }, min(rise, extra))...)
 		default:
@@ -62,13 +45,13 @@ func (t *Trace) ExtraLine(other *Trace, q Query, extra float64) string {
 	return joinLines(append(newLines, oldLines...))
 }
 
-func route(c chain, name func(profiles.Frame) string) string {
+func (c chain) route(names map[profiles.Frame]string) string {
 	if len(c) == 0 {
 		return "library"
 	}
 	var lines []string
 	for _, f := range c {
-		if line := name(f); line != "" {
+		if line := names[f]; line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -94,18 +77,18 @@ func (t *Trace) newLine(c chain, twins map[profiles.Frame]string) string {
 	return t.line(c)
 }
 
-// twinsIn gives, for each sampled line that another version has too, its name there.
-func (t *Trace) twinsIn(other *Trace) map[profiles.Frame]string {
+// twinsIn gives the sampled lines that another version has too their names there: first this version's, then the other's.
+func (t *Trace) twinsIn(other *Trace) (twins, shared map[profiles.Frame]string) {
 	ours, theirs := t.frames(), other.frames()
-	twins := map[profiles.Frame]string{}
+	twins, shared = map[profiles.Frame]string{}, map[profiles.Frame]string{}
 	for _, f := range ours {
 		if twin, ok := t.mostAlike(f, other, theirs); ok {
 			if back, ok := other.mostAlike(twin, t, ours); ok && back == f {
-				twins[f] = lineOf(twin)
+				twins[f], shared[twin] = lineOf(twin), lineOf(twin)
 			}
 		}
 	}
-	return twins
+	return twins, shared
 }
 
 // frames lists the sampled lines whose statements are known.

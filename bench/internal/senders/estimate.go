@@ -1,9 +1,11 @@
 package senders
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/partition"
 )
 
 const (
@@ -16,50 +18,40 @@ const (
 // Query selects requests. Kind and Phase must be set.
 type Query struct {
 	Kind func(Kind) bool
-	// Phase takes a phase's name.
-	Phase func(string) bool
+	// Phase may be [result.AllPhases].
+	Phase string
 	// Only, if set, narrows them down by what only a hold shows.
 	Only func(Hold) bool
 }
-
-// estimate is a number of requests that is inferred from a sample.
-type estimate struct{ count, variance float64 }
 
 // stratum is the samples of one kind in one phase, with weights that add up to the tap's count.
 type stratum []sample
 
 // strata also returns how many of the requests are in no stratum, for want of a sample.
 func (t *Trace) strata(q Query) (strata []stratum, unsampled float64) {
-	for i, p := range t.phases {
-		if p.API == nil || !q.Phase(p.Name) {
+	for i, p := range t.trial.Phases {
+		if p.API == nil || q.Phase != p.Name && q.Phase != result.AllPhases {
 			continue
 		}
-		var kinds []Kind
-		counts := map[Kind]float64{}
-		for _, r := range p.API.Requests {
-			if k := kindOf(r); q.Kind(k) {
-				if _, seen := counts[k]; !seen {
-					kinds = append(kinds, k)
-				}
-				counts[k] += float64(r.Count)
+		for _, same := range partition.By(p.API.Requests, kindOf) {
+			kind := kindOf(same[0])
+			if !q.Kind(kind) {
+				continue
 			}
-		}
-		for _, k := range kinds {
-			var s stratum
-			var weight float64
-			for _, x := range t.samples {
-				if x.Phase == i && x.Kind == k {
-					s, weight = append(s, x), weight+x.Weight
-				}
+			var counted float64
+			for _, r := range same {
+				counted += float64(r.Count)
 			}
-			for j := range s {
-				s[j].Weight *= counts[k] / weight
-			}
+			s := slices.DeleteFunc(slices.Clone(t.samples), func(x sample) bool { return x.Phase != i || x.Kind != kind })
 			if len(s) == 0 {
-				unsampled += counts[k]
-			} else {
-				strata = append(strata, s)
+				unsampled += counted
+				continue
 			}
+			scale := counted / weightOf(s)
+			for j := range s {
+				s[j].Weight *= scale
+			}
+			strata = append(strata, s)
 		}
 	}
 	return strata, unsampled
@@ -67,26 +59,31 @@ func (t *Trace) strata(q Query) (strata []stratum, unsampled float64) {
 
 func (q Query) admits(x sample) bool { return q.Only == nil || q.Only(x.Hold) }
 
+func (q Query) admitted(strata []stratum) []sample {
+	return slices.DeleteFunc(slices.Concat(strata...), func(x sample) bool { return !q.admits(x) })
+}
+
+func weightOf(samples []sample) (weight float64) {
+	for _, x := range samples {
+		weight += x.Weight
+	}
+	return weight
+}
+
 // count estimates how many requests are like some samples, by Hájek's method.
-func count(strata []stratum, like func(sample) bool) estimate {
-	var e estimate
+func count(strata []stratum, like func(sample) bool) (requests, variance float64) {
 	for _, s := range strata {
-		var matching, all float64
-		for _, x := range s {
-			if all += x.Weight; like(x) {
-				matching += x.Weight
-			}
-		}
-		e.count += matching
+		matching, all := weightOf(slices.DeleteFunc(slices.Clone(s), func(x sample) bool { return !like(x) })), weightOf(s)
+		requests += matching
 		for _, x := range s {
 			deviation := matching / all
 			if like(x) {
 				deviation--
 			}
-			e.variance += x.Weight * max(0, x.Weight-1) * deviation * deviation
+			variance += x.Weight * max(0, x.Weight-1) * deviation * deviation
 		}
 	}
-	return e
+	return requests, variance
 }
 
 // Line returns the lines that sent most of some requests, or "".
@@ -95,7 +92,8 @@ func (t *Trace) Line(q Query) string {
 		return ""
 	}
 	strata, _ := t.strata(q)
-	return joinLines(mainLines(slices.DeleteFunc(slices.Concat(strata...), func(x sample) bool { return !q.admits(x) }), t.line, 0))
+	samples := q.admitted(strata)
+	return joinLines(mainLines(samples, t.line, weightOf(samples)))
 }
 
 // IdleLine returns the lines that sent most of some requests while nothing was asked of the subject in a phase, or "".
@@ -103,8 +101,9 @@ func (t *Trace) IdleLine(phase string, only func(Hold) bool) string {
 	if t == nil {
 		return ""
 	}
-	for _, p := range t.phases {
-		if p.Name != phase || p.Steady == nil && t.busy[phase] {
+	busy := slices.ContainsFunc(t.trial.Operations, func(o result.Operation) bool { return o.Phase == phase })
+	for _, p := range t.trial.Phases {
+		if p.Name != phase || p.Steady == nil && busy {
 			continue
 		}
 		since := p.Start
@@ -113,24 +112,19 @@ func (t *Trace) IdleLine(phase string, only func(Hold) bool) string {
 		}
 		return t.Line(Query{
 			Kind:  func(Kind) bool { return true },
-			Phase: func(name string) bool { return name == phase },
+			Phase: phase,
 			Only:  func(h Hold) bool { return (h.At-t.origin).Seconds() >= since && only(h) },
 		})
 	}
 	return ""
 }
 
-// mainLines returns the lines that sent a large share of some samples, or of a number of requests if that is given.
+// mainLines returns the lines of some samples that sent a large share of a number of requests.
 func mainLines(samples []sample, line func(chain) string, requests float64) []string {
-	sent, total := map[string]float64{}, 0.0
-	for _, x := range samples {
-		sent[line(x.sender)] += x.Weight
-		total += x.Weight
-	}
 	var lines []string
-	for name, amount := range sent {
-		if amount >= leastShare*cmp.Or(requests, total) {
-			lines = append(lines, name)
+	for _, same := range partition.By(samples, func(x sample) string { return line(x.sender) }) {
+		if weightOf(same) >= leastShare*requests {
+			lines = append(lines, line(same[0].sender))
 		}
 	}
 	return lines

@@ -20,7 +20,7 @@ type Record struct {
 	// Origin is the trial's start on the history's clock.
 	Origin time.Duration `json:"origin"`
 	// Stacks has each stack of the holds once, innermost frame first.
-	Stacks [][]Frame `json:"stacks"`
+	Stacks [][]*profiles.Frame `json:"stacks"`
 	// Statements describes the subject's own lines in those stacks, by "file:line", if its source was at hand.
 	Statements map[string]Statement `json:"statements,omitempty"`
 }
@@ -50,21 +50,6 @@ type Hold struct {
 	Weight float64 `json:"weight"`
 	// Waiting has the indexes of the stacks that waited for any reply, or for a cache.
 	Waiting []int `json:"waiting"`
-}
-
-// Frame is a line of a function.
-type Frame struct {
-	Function string `json:"function"`
-	File     string `json:"file"`
-	Line     int64  `json:"line"`
-}
-
-func stackOf(frames []Frame) profiles.Stack {
-	var s profiles.Stack
-	for _, f := range frames {
-		s.Frames = append(s.Frames, new(profiles.Frame(f)))
-	}
-	return s
 }
 
 // Encode gives gzipped JSON.

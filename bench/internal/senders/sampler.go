@@ -80,13 +80,12 @@ func (s *Sampler) Add(h Hold, goroutines *profiles.Profile) {
 		if !stack.AwaitsReply() && !stack.AwaitsCache() {
 			continue
 		}
-		var frames []Frame
+		key := ""
 		for _, f := range stack.Frames {
-			frames = append(frames, Frame(*f))
+			key += fmt.Sprint(*f)
 		}
-		key := fmt.Sprint(frames)
 		if _, known := s.stacks[key]; !known {
-			s.stacks[key], s.record.Stacks = len(s.record.Stacks), append(s.record.Stacks, frames)
+			s.stacks[key], s.record.Stacks = len(s.record.Stacks), append(s.record.Stacks, stack.Frames)
 		}
 		h.Waiting = append(h.Waiting, s.stacks[key])
 	}

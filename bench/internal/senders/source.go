@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 )
 
@@ -22,10 +24,8 @@ func FindSource(module, dir string) Source {
 	dir, err := filepath.Abs(dir)
 	for err == nil && module != "" {
 		text, _ := os.ReadFile(filepath.Join(dir, "go.mod")) // Most folders have none.
-		for line := range strings.Lines(string(text)) {
-			if words := strings.Fields(line); len(words) > 1 && words[0] == "module" && strings.Trim(words[1], `"`) == module {
-				return Source{module, dir}
-			}
+		if modfile.ModulePath(text) == module {
+			return Source{module, dir}
 		}
 		if dir == filepath.Dir(dir) {
 			break
@@ -45,13 +45,13 @@ type Statement struct {
 
 func lineOf(f profiles.Frame) string { return fmt.Sprintf("%s:%d", f.File, f.Line) }
 
-func (s Source) statements(stacks [][]Frame) map[string]Statement {
+func (s Source) statements(stacks [][]*profiles.Frame) map[string]Statement {
 	if s.Root == "" {
 		return nil
 	}
 	statements, files := map[string]Statement{}, map[string]sourceFile{}
 	for _, frames := range stacks {
-		for _, f := range stackOf(frames).OwnFrames(s.Module) {
+		for _, f := range (profiles.Stack{Frames: frames}).OwnFrames(s.Module) {
 			if _, read := files[f.File]; !read {
 				files[f.File] = s.read(f.File, frames)
 			}
@@ -71,23 +71,19 @@ type sourceFile struct {
 }
 
 // read prefers the path that a frame gives, which is whole in a build without -trimpath.
-func (s Source) read(name string, frames []Frame) sourceFile {
+func (s Source) read(name string, frames []*profiles.Frame) sourceFile {
 	path := filepath.Join(s.Root, name)
-	if i := slices.IndexFunc(frames, func(f Frame) bool {
+	if i := slices.IndexFunc(frames, func(f *profiles.Frame) bool {
 		return strings.HasPrefix(f.File, s.Root+"/") && strings.HasSuffix(f.File, "/"+name)
 	}); i >= 0 {
 		path = frames[i].File
 	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return sourceFile{}
+	file := sourceFile{positions: token.NewFileSet()}
+	file.text, _ = os.ReadFile(path) // One that is missing does not parse.
+	if syntax, err := parser.ParseFile(file.positions, name, string(file.text), parser.SkipObjectResolution); err == nil {
+		file.syntax = syntax
 	}
-	positions := token.NewFileSet()
-	syntax, err := parser.ParseFile(positions, name, text, parser.SkipObjectResolution)
-	if err != nil {
-		return sourceFile{}
-	}
-	return sourceFile{text, positions, syntax}
+	return file
 }
 
 // statementAt describes the innermost statement of a block that covers a line.

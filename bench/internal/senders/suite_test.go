@@ -111,4 +111,4 @@ func (r *recording) trace() *senders.Trace {
 
 func anyKind(senders.Kind) bool { return true }
 
-var all = senders.Query{Kind: anyKind, Phase: func(string) bool { return true }}
+var all = senders.Query{Kind: anyKind, Phase: result.AllPhases}

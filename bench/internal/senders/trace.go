@@ -14,9 +14,7 @@ import (
 
 // Trace is who sent a sample of one trial's requests. A nil Trace knows no line.
 type Trace struct {
-	phases []result.Phase
-	// busy has the names of the phases with operations.
-	busy   map[string]bool
+	trial  result.Trial
 	origin time.Duration
 	// releases are when the holds ended.
 	releases []time.Duration
@@ -40,18 +38,15 @@ func Read(data []byte, t result.Trial, module string) (*Trace, error) {
 	if err := json.Unmarshal(data, &record); err != nil {
 		return nil, err
 	}
-	trace := &Trace{phases: t.Phases, busy: map[string]bool{}, origin: record.Origin, starters: map[Kind]chain{}, statements: record.Statements}
-	for _, o := range t.Operations {
-		trace.busy[o.Phase] = true
-	}
+	trace := &Trace{trial: t, origin: record.Origin, starters: map[Kind]chain{}, statements: record.Statements}
 	for _, h := range record.Holds {
 		trace.releases = append(trace.releases, h.At+h.Took)
 		var senders, starters []profiles.Stack
 		for _, i := range h.Waiting {
-			if i < 0 || i >= len(record.Stacks) {
+			if i < 0 || i >= len(record.Stacks) || slices.Contains(record.Stacks[i], nil) {
 				return nil, fmt.Errorf("it has no stack %d", i)
 			}
-			s := stackOf(record.Stacks[i])
+			s := profiles.Stack{Frames: record.Stacks[i]}
 			if s.AwaitsCache() {
 				starters = append(starters, s)
 			}
@@ -129,11 +124,10 @@ func (h Hold) Unchanged() bool {
 func (h Hold) Conflict() bool { return h.Status == http.StatusConflict && !h.Injected }
 
 func kindOf(q result.Requests) Kind {
-	k := Kind{q.Verb, q.Group, q.Resource, q.Subresource}
-	if k.Group == result.CoreGroup {
-		k.Group = ""
+	if q.Group == result.CoreGroup {
+		q.Group = ""
 	}
-	return k
+	return Kind{q.Verb, q.Group, q.Resource, q.Subresource}
 }
 
 // Requests returns the kind as a trial counts it, with no count.

@@ -1,40 +1,30 @@
-// Package stats holds the statistics behind verdicts. Only [Student] assumes a distribution.
+// Package stats holds the statistics behind verdicts, and every rule for what is beyond chance. Only
+// [Student] assumes a distribution.
 package stats
 
 import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	moremath "github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// Alpha is the significance level, and one minus the least confidence of an interval.
-const Alpha = 0.05
-
-func sample(values []float64) *benchmath.Sample {
-	return benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
-}
-
 // Median returns the median of one value or more, as benchstat does.
 func Median(values []float64) float64 { return moremath.Sample{Xs: values}.Quantile(0.5) }
 
 // Mean returns the mean of one value or more.
-func Mean(values []float64) float64 {
-	var sum float64
-	for _, v := range values {
-		sum += v
-	}
-	return sum / float64(len(values))
-}
+func Mean(values []float64) float64 { return stat.Mean(values, nil) }
 
 // Summarize returns benchstat's median and its interval, which is nil below six values.
 func Summarize(values []float64) (float64, *result.Interval) {
-	s := benchmath.AssumeNothing.Summary(sample(values), 1-Alpha)
+	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 1-Alpha)
 	if math.IsInf(s.Lo, 0) || math.IsInf(s.Hi, 0) {
 		return s.Center, nil
 	}
@@ -43,28 +33,20 @@ func Summarize(values []float64) (float64, *result.Interval) {
 
 // Percentile returns the smallest value that at least the share q of the values do not exceed.
 func Percentile(values []float64, q float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return sorted[max(0, int(math.Ceil(q*float64(len(sorted))))-1)]
+	return stat.Quantile(q, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
 }
 
 // P returns the two-sided p-value of the Mann–Whitney test.
 //
 // It is benchstat's, except for samples of unequal size with ties. There U is not symmetric, but benchmath doubles
 // its lower tail whichever tail was observed, and can return 0 or more than 1. P doubles the observed tail.
-func P(a, b []float64) float64 {
-	pooled := slices.Sorted(slices.Values(slices.Concat(a, b)))
-	tied := len(slices.Compact(pooled)) < len(a)+len(b)
-	if len(a) == len(b) || !tied || max(len(a), len(b)) > moremath.MannWhitneyTiesExactLimit {
-		return min(1, benchmath.AssumeNothing.Compare(sample(a), sample(b)).P)
-	}
-	return min(1, 2*Below(a, b), 2*Below(b, a))
-}
+func P(a, b []float64) float64 { return min(1, 2*Below(a, b), 2*Below(b, a)) }
 
 // Below returns the one-sided p-value of the Mann–Whitney test, which is small if a tends to be below b.
 func Below(a, b []float64) float64 {
 	test, err := moremath.MannWhitneyUTest(a, b, moremath.LocationLess)
 	if err != nil {
-		return 1 // All values are equal.
+		return 1 // All values are equal, or a sample is empty.
 	}
 	return test.P
 }
@@ -89,12 +71,7 @@ func Shift(a, b []float64) (float64, *result.Interval) {
 
 	cdf := uDistribution(len(a), len(b))
 	// The interval leaves out the k smallest and k largest differences, for the largest k that keeps its confidence.
-	k := -1
-	for step := n / 2; step > 0; step /= 2 {
-		for cdf(float64(k+step)) <= Alpha/2 {
-			k += step
-		}
-	}
+	k := sort.Search(n/2+1, func(u int) bool { return cdf(float64(u)) > Alpha/2 }) - 1
 	if k < 0 {
 		return estimate, nil
 	}
@@ -123,18 +100,6 @@ func Holm(ps []float64) []float64 {
 		corrected[i] = running
 	}
 	return corrected
-}
-
-// Excess is Fisher's one-sided p-value for something seen in k of n trials, against refK of refN.
-func Excess(k, n, refK, refN int) float64 {
-	// In logarithms, since the number of ways to choose among a thousand trials is beyond a float.
-	choose := func(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
-	seen := k + refK
-	var p float64
-	for i := k; i <= min(n, seen); i++ {
-		p += math.Exp(choose(n, i) + choose(refN, seen-i) - choose(n+refN, seen))
-	}
-	return min(1, p)
 }
 
 // TrialsToDetect estimates the size of two samples at which a difference like that of a and b is significant at
