@@ -36,9 +36,6 @@ var _ = Describe("Load", func() {
 		Entry("a negative rate", step("{create: widget, rate: -1}"), 6, "rate must be from"),
 		Entry("an infinite rate", step("{create: widget, rate: .inf}"), 6, "a finite number"),
 		Entry("a rate that is no number", step("{create: widget, rate: '${0.0 / 0.0}'}"), 6, "a finite number"),
-		Entry("a step of years", step("{create: widget, count: 90000, rate: 0.001}"), 6, "over the limit of 24h"),
-		Entry("too many objects", step("{create: widget, count: 100001}"), 6, "limit of 100000 objects"),
-		Entry("too many operations", step("{create: widget, count: 9}\n  - {churn: widget, count: 499999, mix: {update: 1}}"), 7, "limit of 500000 operations"),
 		Entry("an empty mix", step("{churn: widget, count: 1, mix: {update: 0}}"), 6, "a weight above 0"),
 		Entry("shares above 1", step("api: {conflicts: 0.6, errors: 0.6}"), 6, "more than 1"),
 		Entry("a selector", step("pods: {selector: 'a in'}"), 6, "unable to parse"),
@@ -69,6 +66,16 @@ var _ = Describe("Load", func() {
 		Entry("a name that is a path", "objects: {widget: {template: {metadata: {name: a/b}}}}", "not a valid name"),
 		Entry("an update that changes nothing", "objects: {widget: {template: {spec: {size: 1}}}}\n"+step("create: widget\n  - update: widget"), "changes nothing"),
 		Entry("too many bytes", "objects: {widget: {template: {spec: {theme: "+strings.Repeat("x", 9000)+"}}}}\n"+step("{create: widget, count: 90000}"), "limit of 128 MiB"),
+	)
+
+	DescribeTable("leaves to Plan the limits on its size, which name the line",
+		func(text string, line int, cause string) {
+			_, err := planOf(widgets(text), nil, 1)
+			Expect(err).To(MatchError(And(ContainSubstring("w.yaml:%d: ", line), ContainSubstring(cause))))
+		},
+		Entry("a step of years", step("{create: widget, count: 90000, rate: 0.001}"), 6, "over the limit of 24h"),
+		Entry("too many objects", step("{create: widget, count: 100001}"), 6, "limit of 100000 objects"),
+		Entry("too many operations", step("{create: widget, count: 9}\n  - {churn: widget, count: 499999, mix: {update: 1}}"), 7, "limit of 500000 operations"),
 	)
 
 	It("refuses routines that multiply", func() {

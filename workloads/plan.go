@@ -64,26 +64,20 @@ func (s *Spec) Plan(seed uint64) (*Plan, error) {
 	}
 	p := &Plan{
 		Workload: s.spec.Name, Params: maps.Clone(s.spec.Params), Seed: seed,
-		Namespaces: slices.Clone(expanded.Namespaces), CRDs: slices.Clone(s.spec.CRDs), DeletesNamespaces: expanded.DeletesNamespaces(),
+		Namespaces: slices.Clone(expanded.Namespaces), CRDs: slices.Clone(s.spec.CRDs), DeletesNamespaces: expanded.DeletesNamespaces,
 		Unchecked:    !slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Checked() }),
 		Learned:      slices.ContainsFunc(expanded.Objects, func(o *plan.Object) bool { return o.Set.Learned }),
 		QuietTimeout: s.spec.QuietTimeout, Linger: ptr.Deref(s.spec.Linger, defaultLinger), plan: expanded,
 		FailOn: slices.Clone(s.spec.FailOn), SecretParams: secretParams(expanded),
 	}
-	p.Unchecked = p.Unchecked && !expanded.Expects()
+	p.Unchecked = p.Unchecked && !expanded.Expects
 	for _, set := range s.spec.Sets {
 		if !set.Learned && !set.Judged() && !set.Referred {
 			p.Foreign = append(p.Foreign, set.Name)
 		}
 	}
 	for _, phase := range expanded.Phases {
-		operations := 0
-		for _, entry := range phase.Entries {
-			if entry.Op != nil {
-				operations++
-			}
-		}
-		p.Phases = append(p.Phases, Phase{Name: phase.Name, Duration: phase.Duration, Operations: operations, Timeout: phase.Timeout})
+		p.Phases = append(p.Phases, Phase{Name: phase.Name, Duration: phase.Duration, Operations: phase.Operations, Timeout: phase.Timeout})
 	}
 	return p, nil
 }
@@ -99,4 +93,4 @@ func (p *Plan) Hash() string {
 func (p *Plan) Print(w io.Writer) error { return p.plan.Print(w) }
 
 // Faults returns, in order, every fault that the plan will hand to the [Host].
-func (p *Plan) Faults() []Fault { return p.plan.Faults() }
+func (p *Plan) Faults() []Fault { return slices.Clone(p.plan.Faults) }

@@ -39,10 +39,7 @@ func (p *Plan) within(scope Scope) (*plan.Plan, []string, error) {
 func (p *Plan) Kinds() []schema.GroupVersionKind {
 	var kinds []schema.GroupVersionKind
 	for _, set := range p.plan.Spec.Sets {
-		kinds = append(kinds, set.Kind)
-		for _, child := range set.Children {
-			kinds = append(kinds, child.Kind)
-		}
+		kinds = append(kinds, set.Kinds()...)
 		for _, mutation := range set.Mutations {
 			if mutation.Pick != nil {
 				kinds = append(kinds, mutation.Pick.Kind)

@@ -8,14 +8,13 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/secret"
-	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 )
 
 // secretParams goes by text parameters alone: `secrets: 10` is a count.
 func secretParams(p *plan.Plan) (names []string) {
 	var planned secret.Set
-	observer.AddPlannedSecrets(&planned, p)
+	p.AddSecrets(&planned)
 	for _, name := range slices.Sorted(maps.Keys(p.Spec.Values)) {
 		if text, ok := p.Spec.Values[name].(string); ok && (len(secret.In(name, text)) > 0 || planned.Reveals(text)) {
 			names = append(names, name)
@@ -28,7 +27,7 @@ func secretParams(p *plan.Plan) (names []string) {
 // shape in its place. A plan that has no such value is returned as it is.
 func (p *Plan) WithStandIns(public *secret.Public) (*Plan, error) {
 	secrets := secret.Set{Public: public}
-	observer.AddPlannedSecrets(&secrets, p.plan)
+	p.plan.AddSecrets(&secrets)
 	var standIns secret.StandIns
 	var edit func(name, text string) string
 	edit = func(name, text string) string {

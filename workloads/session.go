@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/driver"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
@@ -21,7 +22,6 @@ type Host = driver.Host
 // may be called at any time, from any goroutine.
 type Session struct {
 	phases   []plan.Phase
-	log      *history.Log
 	driver   *driver.Driver
 	observer *observer.Observer
 }
@@ -47,7 +47,7 @@ func StartRecorded(ctx context.Context, cfg *rest.Config, p *Plan, scope Scope, 
 	if err != nil {
 		return nil, err
 	}
-	return &Session{phases: scoped.Phases, log: log, driver: driver.New(client, o, scoped), observer: o}, nil
+	return &Session{phases: scoped.Phases, driver: driver.New(client, o, log, scoped), observer: o}, nil
 }
 
 // Watch adds the changes to a resource's objects to the session's events from now on, though the workload does not
@@ -59,7 +59,6 @@ func (s *Session) Drive(ctx context.Context, phase int, host Host) error {
 	if phase < 0 || phase >= len(s.phases) {
 		return fmt.Errorf("the plan has no phase %d, only 0 to %d", phase, len(s.phases)-1)
 	}
-	s.log.Add(history.Event{Phase: s.phases[phase].Name})
 	return s.driver.Drive(ctx, s.phases[phase], host)
 }
 
@@ -67,16 +66,12 @@ func (s *Session) Drive(ctx context.Context, phase int, host Host) error {
 func (s *Session) Satisfied() bool { return s.observer.Satisfied() }
 
 // WaitSatisfied returns as soon as Satisfied is true. It fails if ctx ends or the observer has failed.
-func (s *Session) WaitSatisfied(ctx context.Context) error { return s.observer.WaitSatisfied(ctx) }
+func (s *Session) WaitSatisfied(ctx context.Context) error {
+	return s.observer.Await(ctx, (*judge.Judge).Satisfied)
+}
 
 // Checkpoint ends the phase that was driven last: it lists the violations, and times out operations that are still open.
-func (s *Session) Checkpoint(ctx context.Context) (Report, error) {
-	observed, err := s.observer.Checkpoint(ctx)
-	if err != nil {
-		return Report{}, err
-	}
-	return reportOf(s.log.Started(), observed), nil
-}
+func (s *Session) Checkpoint(ctx context.Context) (Report, error) { return s.observer.Checkpoint(ctx) }
 
 // Stop ends the watches. It leaves the cluster's objects as they are.
 func (s *Session) Stop() { s.observer.Stop() }

@@ -46,11 +46,11 @@ func (k Kind) OnWrite() bool { return k == RefuseWrite || k == FailWrite || k ==
 
 // Pods changes when Pods turn ready, or has them fail. With only a Selector, those Pods are back to normal.
 type Pods struct {
-	Selector labels.Selector // nil selects every Pod
-	Delay    time.Duration   // from the Pod's creation, in place of the seeded delay
-	Never    bool
-	Fail     bool  // after the delay, the containers exit
-	ExitCode int32 // with Fail; 0 stands for 1
+	Selector labels.Selector `yaml:"selector"` // nil selects every Pod
+	Delay    time.Duration   `yaml:"delay"`    // from the Pod's creation, in place of the seeded delay
+	Never    bool            `yaml:"never"`
+	Fail     bool            `yaml:"fail"`     // after the delay, the containers exit
+	ExitCode int32           `yaml:"exitCode"` // with Fail; 0 stands for 1
 }
 
 // API disturbs the subject's requests. It replaces the one in force, and the zero value disturbs nothing.

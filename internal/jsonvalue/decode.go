@@ -13,27 +13,17 @@ import (
 // Decoder reads one value after another.
 type Decoder struct{ *jsontext.Decoder }
 
-// place is as much of a value's path as it takes to find an object's own managedFields.
-type place int
-
-const (
-	elsewhere place = iota
-	inEvent
-	inObject
-	inMetadata
-)
-
 // NewDecoder returns a Decoder that accepts what the apiserver does.
 func NewDecoder(r io.Reader) Decoder {
 	return Decoder{jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 }
 
 // Object reads a Kubernetes object.
-func (d Decoder) Object() (map[string]any, error) { return d.mapping(inObject) }
+func (d Decoder) Object() (map[string]any, error) { return d.mapping("metadata", "managedFields") }
 
 // WatchEvent reads the next entry of a watch's body.
 func (d Decoder) WatchEvent() (kind string, object map[string]any, err error) {
-	event, err := d.mapping(inEvent)
+	event, err := d.mapping("object", "metadata", "managedFields")
 	if err != nil {
 		return "", nil, err
 	}
@@ -45,8 +35,9 @@ func (d Decoder) WatchEvent() (kind string, object map[string]any, err error) {
 	return kind, object, nil
 }
 
-func (d Decoder) mapping(at place) (map[string]any, error) {
-	value, err := d.value(at)
+// mapping reads a JSON object, without the entry at a path.
+func (d Decoder) mapping(skip ...string) (map[string]any, error) {
+	value, err := d.value(skip)
 	entries, ok := value.(map[string]any)
 	if err == nil && !ok {
 		err = errors.New("expected a JSON object")
@@ -54,14 +45,14 @@ func (d Decoder) mapping(at place) (map[string]any, error) {
 	return entries, err
 }
 
-func (d Decoder) value(at place) (any, error) {
+func (d Decoder) value(skip []string) (any, error) {
 	token, err := d.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	switch token.Kind() {
 	case '{':
-		return d.entries(at)
+		return d.entries(skip)
 	case '[':
 		return d.items()
 	case '"':
@@ -77,7 +68,7 @@ func (d Decoder) value(at place) (any, error) {
 	return nil, nil
 }
 
-func (d Decoder) entries(at place) (map[string]any, error) {
+func (d Decoder) entries(skip []string) (map[string]any, error) {
 	entries := map[string]any{}
 	for {
 		token, err := d.ReadToken()
@@ -85,14 +76,12 @@ func (d Decoder) entries(at place) (map[string]any, error) {
 			return entries, err
 		}
 		switch key := token.String(); {
-		case at == inEvent && key == "object":
-			entries[key], err = d.value(inObject)
-		case at == inObject && key == "metadata":
-			entries[key], err = d.value(inMetadata)
-		case at == inMetadata && key == "managedFields":
-			err = d.SkipValue()
+		case len(skip) == 0 || key != skip[0]:
+			entries[key], err = d.value(nil)
+		case len(skip) > 1:
+			entries[key], err = d.value(skip[1:])
 		default:
-			entries[key], err = d.value(elsewhere)
+			err = d.SkipValue()
 		}
 		if err != nil {
 			return nil, err
@@ -103,7 +92,7 @@ func (d Decoder) entries(at place) (map[string]any, error) {
 func (d Decoder) items() ([]any, error) {
 	items := []any{}
 	for d.PeekKind() != ']' {
-		item, err := d.value(elsewhere)
+		item, err := d.value(nil)
 		if err != nil {
 			return nil, err
 		}

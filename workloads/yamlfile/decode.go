@@ -10,14 +10,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Decode fills the value that target points to, and leaves alone what is absent or null.
 //
-// It takes structs, maps with string keys, slices, pointers, strings, bools, ints, finite floats, durations and any
-// [encoding.TextUnmarshaler]. A *Node gets the node itself, for later errors or free-form content. A struct's fields
-// are tagged `yaml:"key"` or `yaml:"key,required"`, and `oneof:"a b"` limits a string. Unknown keys are errors,
-// except those that start with x-, which may hold anchors.
+// It takes structs, maps with string keys, slices, pointers, strings, bools, ints, finite floats, durations, label
+// selectors and any [encoding.TextUnmarshaler]. A *Node gets the node itself, for later errors or free-form content, as
+// does a [Named]. A struct's fields are tagged `yaml:"key"` or `yaml:"key,required"`, and `oneof:"a b"` limits a string.
+// Unknown keys are errors, except those that start with x-, which may hold anchors.
 func (n *Node) Decode(target any) error { return Decoder{}.Decode(n, target) }
 
 // Decoder is [Node.Decode] with a hook.
@@ -58,9 +60,6 @@ func (d Decoder) decode(n *Node, v reflect.Value) error {
 }
 
 func (d Decoder) decodeStruct(n *Node, v reflect.Value) error {
-	if n.Kind != Mapping {
-		return n.mismatch("a mapping")
-	}
 	fields := map[string]reflect.StructField{}
 	var missing error
 	for _, field := range reflect.VisibleFields(v.Type()) {
@@ -71,6 +70,14 @@ func (d Decoder) decodeStruct(n *Node, v reflect.Value) error {
 		if option == "required" && n.Get(key) == nil && missing == nil {
 			missing = n.Errorf("the key %q is missing", key)
 		}
+	}
+	if named, ok := v.Addr().Interface().(Entry); ok {
+		if *named.Origin() = (Named{n.Key, n}); len(fields) == 0 {
+			return nil
+		}
+	}
+	if n.Kind != Mapping {
+		return n.mismatch("a mapping")
 	}
 	for _, entry := range n.Items {
 		field, known := fields[entry.Key]
@@ -109,11 +116,18 @@ func (d Decoder) decodeMap(n *Node, v reflect.Value) error {
 }
 
 func (d Decoder) decodeSlice(n *Node, v reflect.Value) error {
-	if n.Kind != List {
+	items := n.Items
+	switch named := holdsEntries(v); {
+	case named && n.Kind != Mapping:
+		return n.mismatch("a mapping")
+	case named:
+		items = slices.DeleteFunc(slices.Clone(items), func(entry *Node) bool { return entry.Kind == Null })
+		slices.SortFunc(items, func(a, b *Node) int { return strings.Compare(a.Key, b.Key) })
+	case n.Kind != List:
 		return n.mismatch("a list")
 	}
-	v.Set(reflect.MakeSlice(v.Type(), len(n.Items), len(n.Items)))
-	for i, item := range n.Items {
+	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	for i, item := range items {
 		if item.Kind == Null {
 			return item.Errorf("this item of the list is empty")
 		}
@@ -161,6 +175,12 @@ func setScalar(n *Node, v reflect.Value) error {
 			return n.mismatch("a duration with a unit, such as 5s")
 		}
 		v.SetInt(int64(duration))
+	case v.Type() == reflect.TypeFor[labels.Selector]():
+		selector, err := labels.Parse(text)
+		if err != nil {
+			return n.Errorf("%w", err)
+		}
+		v.Set(reflect.ValueOf(selector))
 	case v.Kind() == reflect.Bool:
 		value, ok := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(text)]
 		if !ok {

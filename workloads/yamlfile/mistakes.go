@@ -125,7 +125,7 @@ func (r ManifestReader) checkValue(n *Node, t reflect.Type, within string) error
 		return err
 	}
 	for i, item := range n.Items {
-		if first := earlier(n, i); first != nil && !reflect.DeepEqual(first.plain(), item.plain()) {
+		if first := earlier(n, i); first != nil && !reflect.DeepEqual(first.Plain(), item.Plain()) {
 			err := item.Errorf("the key %.80q is already set on line %d: keep one of the two", item.Key, first.Line)
 			if n.Key != "labels" && n.Key != "annotations" { // Charts override these by repeating them.
 				return err
@@ -212,13 +212,4 @@ func earlier(n *Node, i int) *Node {
 		return n.Items[at]
 	}
 	return nil
-}
-
-// plain returns what a node says, without where it does.
-func (n *Node) plain() []any {
-	all := []any{n.Key, n.Text}
-	for _, item := range n.Items {
-		all = append(all, item.plain())
-	}
-	return all
 }

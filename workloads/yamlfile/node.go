@@ -58,6 +58,27 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// Plain returns the value in the types of decoded JSON.
+func (n *Node) Plain() any {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == Mapping:
+		entries := map[string]any{}
+		for _, item := range n.Items {
+			entries[item.Key] = item.Plain()
+		}
+		return entries
+	case n.Kind == List:
+		var items []any
+		for _, item := range n.Items {
+			items = append(items, item.Plain())
+		}
+		return items
+	}
+	return n.Value
+}
+
 // Errorf returns an error that starts with the node's file and line.
 func (n *Node) Errorf(format string, args ...any) error {
 	if n.Line == 0 {

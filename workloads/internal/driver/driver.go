@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/observer"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
@@ -31,6 +33,7 @@ type Host interface {
 type Driver struct {
 	client   *kube.Client
 	observer *observer.Observer
+	log      *history.Log
 	objects  []object // by the plan's ID
 	picking  sync.Mutex
 
@@ -60,8 +63,8 @@ type object struct {
 }
 
 // New returns a driver for a plan.
-func New(client *kube.Client, o *observer.Observer, p *plan.Plan) *Driver {
-	return &Driver{client: client, observer: o, objects: make([]object, len(p.Objects))}
+func New(client *kube.Client, o *observer.Observer, log *history.Log, p *plan.Plan) *Driver {
+	return &Driver{client: client, observer: o, log: log, objects: make([]object, len(p.Objects))}
 }
 
 // run is one phase being driven.
@@ -83,13 +86,14 @@ func (d *Driver) Drive(ctx context.Context, phase plan.Phase, host Host) error {
 	r := &run{Driver: d, host: host, timeout: phase.Timeout, slots: make(chan struct{}, maxInFlight)}
 	ctx, r.abort = context.WithCancelCause(ctx)
 	defer r.abort(nil)
+	d.log.Add(history.Event{Phase: phase.Name})
 	start := time.Now()
 	for _, entry := range phase.Entries {
 		planned := start.Add(entry.At)
 		if sleep(ctx, time.Until(planned)) != nil {
 			break
 		}
-		if entry.Barrier {
+		if entry.Barrier() {
 			r.tasks.Wait()
 		}
 		switch {
@@ -99,11 +103,11 @@ func (d *Driver) Drive(ctx context.Context, phase plan.Phase, host Host) error {
 		case entry.Fault != nil:
 			r.inject(ctx, *entry.Fault)
 		case entry.Expect != nil:
-			r.observer.Expect(*entry.Expect)
+			r.log.Add(history.Event{Expect: entry.Expect})
 		case entry.Settle:
 			r.check(host.Settle(ctx, phase.Timeout))
 		}
-		if entry.Barrier {
+		if entry.Barrier() {
 			r.tasks.Wait()
 			start = time.Now().Add(-entry.At)
 		}
@@ -136,7 +140,7 @@ func (r *run) inject(ctx context.Context, f fault.Fault) {
 		}
 		// The host tells of a fault that waits for a request, when that comes.
 		if !f.When.OnRequest() {
-			r.observer.Fault(f.String())
+			r.log.Add(history.Event{Fault: f.String()})
 		}
 	})
 }
@@ -166,8 +170,8 @@ func (r *run) dispatch(ctx context.Context, op *operation) {
 			if r.waitForTurn(next) {
 				handedOver = time.Now()
 			}
-			r.observer.Begin(next.Op, next.planned, next.lag+time.Since(handedOver))
-			r.check(r.send(ctx, o, next.Op))
+			next.lag += time.Since(handedOver)
+			r.check(r.send(ctx, o, next))
 			if next.done != nil {
 				close(next.done)
 			}
@@ -195,6 +199,11 @@ func (r *run) waitInPhase(ctx context.Context, wait func(context.Context) error)
 		return false, context.Cause(ctx)
 	}
 	return err == nil, err
+}
+
+// await is waitInPhase for a state of the cluster.
+func (r *run) await(ctx context.Context, condition func(*judge.Judge) bool) (inTime bool, err error) {
+	return r.waitInPhase(ctx, func(limit context.Context) error { return r.observer.Await(limit, condition) })
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -22,21 +22,29 @@ import (
 // errBlocked means that the object's predecessor of the same name would not go.
 var errBlocked = errors.New("blocked by a terminating object")
 
-// send carries out an operation and tells the observer how it went.
-func (r *run) send(ctx context.Context, o *object, op *plan.Op) error {
-	writes, err := r.write(ctx, o, op)
+// send carries out an operation, and logs its beginning and how it went.
+func (r *run) send(ctx context.Context, o *object, op *operation) error {
+	begun := &history.Operation{
+		Object: op.Object.ID, Name: r.observer.Name(op.Object), Kind: op.Kind, Verb: string(op.Verb), Effect: op.Effect,
+		Planned: op.planned.Sub(r.log.Started()), Lag: op.lag,
+	}
+	if op.Child != nil {
+		begun.Child = op.Child.Name
+	}
+	r.log.Add(history.Event{Operation: begun})
+	writes, err := r.write(ctx, o, op.Op)
+	sent := &history.Sent{Object: op.Object.ID, Writes: writes, Failed: err != nil}
 	if refused := new(apierrors.StatusError); op.Object.Set.MayBeRefused && errors.As(err, &refused) {
 		if op.Verb == spec.Create {
 			o.refused = err
 		}
-		r.observer.Refused(op, cmp.Or(refused.Error(), "no reason was given"))
-		return nil
+		sent.Writes, sent.Refused, err = nil, cmp.Or(refused.Error(), "no reason was given"), nil
 	}
-	r.observer.Sent(op, writes, err != nil)
+	r.log.Add(history.Event{Sent: sent})
 	if err == nil || errors.Is(err, errBlocked) {
 		return nil
 	}
-	return fmt.Errorf("%s %s: %w", op.Kind, r.observer.Name(op.Object), err)
+	return fmt.Errorf("%s %s: %w", op.Kind, begun.Name, err)
 }
 
 func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]history.Write, error) {
@@ -64,11 +72,11 @@ func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]history.Writ
 	}
 }
 
-func (r *run) create(ctx context.Context, api kube.Objects, o *object, op *plan.Op) ([]history.Write, error) {
+func (r *run) create(ctx context.Context, api kube.Resource, o *object, op *plan.Op) ([]history.Write, error) {
 	stored, err := api.Create(ctx, op.Body)
 	if apierrors.IsAlreadyExists(err) && o.uid != "" {
 		var gone bool
-		if gone, err = r.waitInPhase(ctx, func(ctx context.Context) error { return r.observer.WaitGone(ctx, op.Object, o.uid) }); gone {
+		if gone, err = r.await(ctx, func(j *judge.Judge) bool { return j.Gone(op.Object, o.uid) }); gone {
 			stored, err = api.Create(ctx, op.Body)
 		} else if err == nil {
 			o.blocked, err = true, errBlocked
@@ -83,7 +91,7 @@ func (r *run) create(ctx context.Context, api kube.Objects, o *object, op *plan.
 
 // patch sends no resourceVersion, so it cannot conflict with the subject, and leaves alone what it does not name.
 // It returns nil if the object is gone.
-func patch(ctx context.Context, api kube.Objects, name string, m *spec.Mutation, body []byte) (*unstructured.Unstructured, error) {
+func patch(ctx context.Context, api kube.Resource, name string, m *spec.Mutation, body []byte) (*unstructured.Unstructured, error) {
 	kind := types.MergePatchType
 	if bytes.HasPrefix(body, []byte("[")) {
 		kind = types.JSONPatchType
@@ -93,7 +101,7 @@ func patch(ctx context.Context, api kube.Objects, name string, m *spec.Mutation,
 		return stored, err
 	}
 	if m.Subresource != "" {
-		if _, err := api.Get(ctx, name, metav1.GetOptions{}); err == nil {
+		if _, err := api.Dynamic().Get(ctx, name, metav1.GetOptions{}); err == nil {
 			return nil, fmt.Errorf("the resource has no %s subresource", m.Subresource)
 		}
 	}
@@ -108,8 +116,8 @@ func writesOf(stored *unstructured.Unstructured) []history.Write {
 }
 
 // remove writes nothing if that incarnation is gone already.
-func remove(ctx context.Context, api kube.Objects, name string, uid types.UID) ([]history.Write, error) {
-	err := api.Delete(ctx, name, metav1.DeleteOptions{
+func remove(ctx context.Context, api kube.Resource, name string, uid types.UID) ([]history.Write, error) {
+	err := api.Dynamic().Delete(ctx, name, metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: &uid}, PropagationPolicy: new(metav1.DeletePropagationBackground),
 	})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {

@@ -19,15 +19,15 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// pickInterval is the time between looks for objects to pick, while there are too few.
+// pickInterval is the time between searches for objects to pick, while there are too few.
 const pickInterval = 100 * time.Millisecond
 
 // tamper changes objects of the subject's behind its back, and marks that as a fault.
 func (r *run) tamper(ctx context.Context, op *plan.Op) ([]history.Write, error) {
 	var view judge.View
-	if _, err := r.waitInPhase(ctx, func(ctx context.Context) (err error) {
-		view, err = r.observer.View(ctx, op)
-		return err
+	if _, err := r.await(ctx, func(j *judge.Judge) (current bool) {
+		view, current = j.View(op)
+		return current
 	}); err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (r *run) tamper(ctx context.Context, op *plan.Op) ([]history.Write, error) 
 	if changed == 0 {
 		view.Label += " (found nothing to change)"
 	}
-	r.observer.Fault(op.Kind + ": " + view.Label)
+	r.log.Add(history.Event{Fault: op.Kind + ": " + view.Label})
 	return writes, err
 }
 
@@ -104,7 +104,7 @@ func (r *run) pick(ctx context.Context, op *plan.Op, view judge.View) ([]history
 	_, err = r.waitInPhase(ctx, func(limit context.Context) error {
 		for {
 			// The time-out must not cut a patch short, or the observer would not hear of it.
-			if err := p.look(ctx); err != nil || len(p.picked) == op.Mutation.Pick.Count {
+			if err := p.search(ctx); err != nil || len(p.picked) == op.Mutation.Pick.Count {
 				return err
 			}
 			if err := sleep(limit, pickInterval); err != nil {
@@ -135,18 +135,18 @@ func selectorOf(pick *spec.Pick, scope *expr.Scope) (string, error) {
 	return selector.String(), nil
 }
 
-// look runs for one parent at a time, so that two never take the same object.
-func (p *picker) look(ctx context.Context) error {
+// search runs for one parent at a time, so that two never take the same object.
+func (p *picker) search(ctx context.Context) error {
 	p.picking.Lock()
 	defer p.picking.Unlock()
-	list, err := p.resource.List(ctx, metav1.ListOptions{LabelSelector: p.selector})
+	list, err := p.resource.Dynamic().List(ctx, metav1.ListOptions{LabelSelector: p.selector})
 	if err != nil {
 		return err
 	}
 	m := p.op.Mutation
 	for i := 0; i < len(list.Items) && len(p.picked) < m.Pick.Count; i++ {
 		candidate := &list.Items[i]
-		if !p.resource.Ours(candidate) {
+		if !p.client.Ours(candidate) {
 			continue
 		}
 		p.scope.Values["child"] = candidate.Object

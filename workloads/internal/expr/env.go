@@ -2,6 +2,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -23,10 +24,11 @@ type Env struct {
 	cel      *cel.Env
 	names    []string
 	compiled *compiled
+	err      error // of making cel, which the first expression reports
 }
 
 // NewEnv returns an Env that holds the parameters as constants.
-func NewEnv(params map[string]any) (*Env, error) {
+func NewEnv(params map[string]any) *Env {
 	options := []cel.EnvOption{
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Bindings(),
 		cel.Function("sum", cel.MemberOverload("list_sum", []*cel.Type{cel.ListType(cel.IntType)}, cel.IntType, cel.UnaryBinding(sum))),
@@ -38,9 +40,8 @@ func NewEnv(params map[string]any) (*Env, error) {
 		options = append(options, cel.Constant("params."+name, value.Type().(*types.Type), value))
 		e.names = append(e.names, "params."+name)
 	}
-	var err error
-	e.cel, err = cel.NewEnv(options...)
-	return e, err
+	e.cel, e.err = cel.NewEnv(options...)
+	return e
 }
 
 func sum(list ref.Val) ref.Val {
@@ -52,54 +53,61 @@ func sum(list ref.Val) ref.Val {
 }
 
 // With returns an Env that has further variables.
-func (e *Env) With(names ...string) (*Env, error) {
+func (e *Env) With(names ...string) *Env {
+	if e.err != nil {
+		return e
+	}
 	var options []cel.EnvOption
 	for _, name := range names {
 		options = append(options, cel.Variable(name, cel.DynType))
 	}
 	extended, err := e.cel.Extend(options...)
-	return &Env{cel: extended, names: slices.Concat(e.names, names), compiled: e.compiled}, err
+	return &Env{cel: extended, names: slices.Concat(e.names, names), compiled: e.compiled, err: err}
 }
 
-// Expression compiles a bare expression.
-func (e *Env) Expression(n *yamlfile.Node) (*Program, error) {
-	if n.Kind != yamlfile.Scalar {
-		return nil, n.Errorf("expected a CEL expression: put one that starts with [ or {, or holds a colon, in quotes")
+// Expression compiles a bare expression. An absent or withheld one needs nothing.
+func (e *Env) Expression(p *Program) error {
+	switch {
+	case p == nil || p.Withheld:
+		return nil
+	case p.Node.Kind != yamlfile.Scalar:
+		return p.Node.Errorf("expected a CEL expression: put one that starts with [ or {, or holds a colon, in quotes")
+	case strings.HasPrefix(p.Node.Text, "${"):
+		return p.Node.Errorf("%s is a CEL expression already: leave out the ${ and }", p.Name)
 	}
-	if strings.HasPrefix(n.Text, "${") {
-		return nil, n.Errorf("%s is a CEL expression already: leave out the ${ and }", n.Key)
-	}
-	return e.compile(n, n.Text)
+	return e.compile(p, p.Node.Text)
 }
 
-// Condition compiles a bare expression that gives true or false. An absent one gives nil, which always holds.
-func (e *Env) Condition(n *yamlfile.Node) (*Program, error) {
-	if n == nil {
-		return nil, nil
+// Conditions compiles bare expressions that give true or false.
+func (e *Env) Conditions(programs ...*Program) error {
+	for _, p := range programs {
+		if err := e.Expression(p); err != nil {
+			return err
+		}
+		if p != nil && p.output != nil && p.output.Kind() != types.BoolKind && p.output.Kind() != types.DynKind {
+			return p.Node.Errorf("the expression must give true or false, not a value of type %s", p.output)
+		}
 	}
-	p, err := e.Expression(n)
-	if err == nil && p.output.Kind() != types.BoolKind && p.output.Kind() != types.DynKind {
-		return nil, n.Errorf("the expression must give true or false, not a value of type %s", p.output)
-	}
-	return p, err
+	return nil
 }
 
-func (e *Env) compile(n *yamlfile.Node, source string) (*Program, error) {
-	if err := e.compiled.add(n, source); err != nil {
-		return nil, err
+func (e *Env) compile(p *Program, source string) error {
+	if err := cmp.Or(e.err, e.compiled.add(p.Node, source)); err != nil {
+		return err
 	}
 	ast, issues := e.cel.Compile(source)
 	if issues.Err() != nil {
-		return nil, n.Errorf("in %.120q: %w", strings.TrimSpace(source), e.explain(source, issues.Errors()[0].Message))
+		return p.Node.Errorf("in %.120q: %w", strings.TrimSpace(source), e.explain(source, issues.Errors()[0].Message))
 	}
 	if cost, err := e.cel.EstimateCost(ast, costs{}); err != nil || cost.Max > MaxCost {
-		return nil, n.Errorf("the expression may cost more than the limit of %d steps", MaxCost)
+		return p.Node.Errorf("the expression may cost more than the limit of %d steps", MaxCost)
 	}
 	program, err := e.cel.Program(ast, cel.CostLimit(MaxCost), cel.CostTracking(costs{}), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
-		return nil, n.Errorf("in %.120q: %w", source, err)
+		return p.Node.Errorf("in %.120q: %w", source, err)
 	}
-	return &Program{Source: source, Node: n, program: program, output: ast.OutputType()}, nil
+	p.Source, p.program, p.output = source, program, ast.OutputType()
+	return nil
 }
 
 var (

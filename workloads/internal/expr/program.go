@@ -26,10 +26,13 @@ type Scope struct {
 	Bytes int
 }
 
-// Program is a compiled expression.
+// Program is an expression in a file. An [Env] compiles it.
 type Program struct {
-	Source  string
-	Node    *yamlfile.Node
+	yamlfile.Named
+	Source string
+	// Withheld is set if a history lacks the source. Its results are in the events.
+	Withheld bool
+
 	program cel.Program
 	output  *cel.Type
 }

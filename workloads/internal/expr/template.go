@@ -14,7 +14,7 @@ const ConditionKey = "$if"
 // Template is a YAML value with expressions in its scalars. They are filled in after parsing, and what they give is
 // never parsed, so no value can change the structure around it.
 type Template struct {
-	node      *yamlfile.Node
+	yamlfile.Named
 	condition *Program
 	items     []*Template
 	// A scalar is texts[0], programs[0], texts[1] and so on.
@@ -22,29 +22,35 @@ type Template struct {
 	programs []*Program
 }
 
-// Template compiles a value. An absent one gives nil.
-func (e *Env) Template(n *yamlfile.Node) (*Template, error) {
+// NewTemplate returns a Template that is yet to be compiled, or nil for an absent value.
+func NewTemplate(n *yamlfile.Node) *Template {
 	if n == nil {
-		return nil, nil
+		return nil
 	}
-	t := &Template{node: n}
-	if _, ok := n.Value.(string); ok {
-		return t, e.split(t, n.Text)
+	return &Template{Named: yamlfile.Named{Name: n.Key, Node: n}}
+}
+
+// Template compiles a value, if there is one.
+func (e *Env) Template(t *Template) error {
+	if t == nil {
+		return nil
 	}
-	for _, item := range n.Items {
+	if _, ok := t.Node.Value.(string); ok {
+		return e.split(t, t.Node.Text)
+	}
+	for _, n := range t.Node.Items {
 		var err error
-		if item.Key == ConditionKey {
-			t.condition, err = e.Condition(item)
+		if item := NewTemplate(n); n.Key == ConditionKey {
+			t.condition = &Program{Named: item.Named}
+			err = e.Conditions(t.condition)
 		} else {
-			var child *Template
-			child, err = e.Template(item)
-			t.items = append(t.items, child)
+			t.items, err = append(t.items, item), e.Template(item)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return t, nil
+	return nil
 }
 
 func (e *Env) split(t *Template, rest string) error {
@@ -62,10 +68,10 @@ func (e *Env) split(t *Template, rest string) error {
 		}
 		end := closingBrace(after)
 		if end < 0 {
-			return t.node.Errorf("this ${ has no closing }: write $${ for the characters themselves")
+			return t.Node.Errorf("this ${ has no closing }: write $${ for the characters themselves")
 		}
-		program, err := e.compile(t.node, after[:end])
-		if err != nil {
+		program := &Program{Named: t.Named}
+		if err := e.compile(program, after[:end]); err != nil {
 			return err
 		}
 		t.texts, t.programs, rest = append(t.texts, text.String()+before), append(t.programs, program), after[end+1:]
@@ -106,21 +112,21 @@ func (t *Template) Render(s *Scope) (any, error) {
 // render fails once s.Bytes has passed limit.
 func (t *Template) render(s *Scope, limit int) (value any, present bool, err error) {
 	if s.Bytes += bytesPerValue; s.Bytes > limit {
-		return nil, false, t.node.Errorf("%w", errTooLarge)
+		return nil, false, t.Node.Errorf("%w", errTooLarge)
 	}
 	if holds, err := t.condition.Holds(s); err != nil || !holds {
 		return nil, false, err
 	}
 	switch {
-	case t.node.Kind == yamlfile.Mapping:
+	case t.Node.Kind == yamlfile.Mapping:
 		entries := make(map[string]any, len(t.items))
 		return entries, true, t.renderItems(s, limit, func(key string, item any) { entries[key] = item })
-	case t.node.Kind == yamlfile.List:
+	case t.Node.Kind == yamlfile.List:
 		list := []any{}
 		err = t.renderItems(s, limit, func(_ string, item any) { list = append(list, item) })
 		return list, true, err
 	case t.texts == nil:
-		return t.node.Value, true, nil
+		return t.Node.Value, true, nil
 	case len(t.programs) == 1 && t.texts[0] == "" && t.texts[1] == "":
 		value, err = t.programs[0].Eval(s)
 	default:
@@ -136,7 +142,7 @@ func (t *Template) renderItems(s *Scope, limit int, add func(key string, item an
 			return err
 		}
 		if present {
-			add(item.node.Key, value)
+			add(item.Name, value)
 		}
 	}
 	return nil
@@ -144,11 +150,11 @@ func (t *Template) renderItems(s *Scope, limit int, add func(key string, item an
 
 // Text renders a scalar as text.
 func (t *Template) Text(s *Scope) (string, error) {
-	if t.node.Kind != yamlfile.Scalar {
-		return "", t.node.Errorf("%s must be a single value", t.node.Key)
+	if t.Node.Kind != yamlfile.Scalar {
+		return "", t.Node.Errorf("%s must be a single value", t.Name)
 	}
 	if t.texts == nil {
-		return t.node.Text, nil
+		return t.Node.Text, nil
 	}
 	var text strings.Builder
 	text.WriteString(t.texts[0])
@@ -159,12 +165,12 @@ func (t *Template) Text(s *Scope) (string, error) {
 		}
 		switch value.(type) {
 		case nil, []any, map[string]any:
-			return "", t.node.Errorf("${%s} must give a string, a number, true or false here", program.Source)
+			return "", t.Node.Errorf("${%s} must give a string, a number, true or false here", program.Source)
 		}
 		text.WriteString(Format(value))
 		text.WriteString(t.texts[i+1])
 		if text.Len() > maxValueBytes {
-			return "", t.node.Errorf("%w", errTooLarge)
+			return "", t.Node.Errorf("%w", errTooLarge)
 		}
 	}
 	for _, literal := range t.texts {
@@ -185,7 +191,7 @@ func (t *Template) String() string {
 	for _, item := range t.items {
 		parts = append(parts, item.String())
 	}
-	return fmt.Sprintf("%s=%q%v", t.node.Key, t.node.Text, parts)
+	return fmt.Sprintf("%s=%q%v", t.Name, t.Node.Text, parts)
 }
 
 // Format returns a scalar as text, with no exponent.

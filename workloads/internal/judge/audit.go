@@ -10,9 +10,6 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// Violation is a state that is wrong.
-type Violation struct{ Kind, Object, Expected, Resource, Field, Rule, Found string }
-
 // The kinds of violation.
 const (
 	Missing = "missing"
@@ -37,7 +34,7 @@ func (j *Judge) audit(p *parent, s observation) {
 	}
 }
 
-// audit is one look at one object and its children. Each of them gets at most one violation.
+// audit is one check of one object and its children. Each of them gets at most one violation.
 type audit struct {
 	*Judge
 	parent        *parent
@@ -94,7 +91,7 @@ func (a *audit) checkChildren(child *spec.Child) {
 	if a.scope == nil {
 		return
 	}
-	a.scope.Values[child.Variable] = kept
+	a.scope.Values[child.Variable()] = kept
 	if len(kept) == 0 {
 		if required, err := a.holds(child.Required, checkID{child, "", "(required)"}); required || err != nil {
 			a.report(child, Missing, "it exists", err)
@@ -102,10 +99,10 @@ func (a *audit) checkChildren(child *spec.Child) {
 	}
 }
 
-func (a *audit) check(child *spec.Child, uid types.UID, rules []spec.Rule) {
+func (a *audit) check(child *spec.Child, uid types.UID, rules []*expr.Program) {
 	for _, rule := range rules {
-		if holds, err := a.holds(rule.Check, checkID{child, uid, rule.Expected}); !holds {
-			a.report(child, Stale, rule.Expected, err)
+		if holds, err := a.holds(rule, checkID{child, uid, rule.Name}); !holds {
+			a.report(child, Stale, rule.Name, err)
 			return
 		}
 	}

@@ -27,14 +27,16 @@ type Rules struct {
 	Objects    []*plan.Object
 	// Expects is set if the events may hold expectations.
 	Expects bool
+	// Started is the zero of the events' clock.
+	Started time.Time
+	// stored is set for a history from a file, whose secret values are concealed.
+	stored bool
 }
 
 // Judge holds the state of a plan's objects after the events so far. It is for one goroutine at a time.
 type Judge struct {
 	Rules
-	// stored is set for a history from a file, whose secret values are concealed.
-	stored bool
-	// readsSecret holds the rules that need those values, and concealed the other objects that have one.
+	// readsSecret holds the rules that need secret values, and concealed the other objects that have one.
 	readsSecret map[*expr.Program]bool
 	concealed   map[types.UID]bool
 	versions    map[schema.GroupKind]string // the one in which parents of a kind are judged
@@ -53,9 +55,11 @@ type Judge struct {
 	// state is nil unless the plan has expectations.
 	state *expect.State
 
-	event  *history.Event // being applied
-	report Report         // of this phase
-	err    error
+	event      *history.Event // being applied
+	operations []*operation   // of this phase
+	marks      []Mark
+	report     Report // of the last checkpoint
+	err        error
 }
 
 type name struct {
@@ -121,8 +125,8 @@ func (j *Judge) nameOf(set *spec.Set, namespace, object string) name {
 	return name{set.Kind.GroupKind(), namespace, object}
 }
 
-// Apply takes the next event, and may set its Unmet and Links. For a checkpoint it returns the phase's report.
-func (j *Judge) Apply(e *history.Event) *Report {
+// Apply takes the next event, and may set its Unmet and Links.
+func (j *Judge) Apply(e *history.Event) {
 	if j.event = e; j.lineage != nil {
 		j.lineage.Apply(*e)
 	}
@@ -137,11 +141,10 @@ func (j *Judge) Apply(e *history.Event) *Report {
 	case e.Sent != nil:
 		j.sent(e.Sent)
 	case e.Fault != "":
-		j.report.Faults = append(j.report.Faults, Fault{At: e.At, What: e.Fault})
+		j.mark(e.Fault)
 	case e.Checkpoint != nil:
-		return j.checkpoint(e.Checkpoint)
+		j.checkpoint(e.Checkpoint)
 	}
-	return nil
 }
 
 func (j *Judge) changed(c *history.Change) {

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -11,16 +10,8 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// The outcomes of an operation.
-const (
-	Converged  = "converged"
-	Superseded = "superseded"
-	TimedOut   = "timed-out"
-	NoEffect   = "no-effect"
-)
-
-// Operation is one of the plan's operations as it went.
-type Operation struct {
+// operation is one of the plan's operations as it goes.
+type operation struct {
 	history.Operation
 	Latency, Outlived time.Duration
 	Outcome           string
@@ -30,37 +21,15 @@ type Operation struct {
 	refused bool
 }
 
-// OwnVerb is what the operation did to the object itself, or empty.
-func (op *Operation) OwnVerb() string {
-	if op.Child != "" || op.refused {
-		return ""
-	}
-	return op.Verb
-}
-
-// Fault is a fault, and when it came into force.
-type Fault struct {
-	At   time.Duration
-	What string
-}
-
-// Report is what a phase came to.
-type Report struct {
-	Operations  []*Operation
-	Violations  []Violation
-	Faults      []Fault
-	ObserverLag time.Duration
-}
-
 func (j *Judge) begin(begun *history.Operation) {
-	p, op := j.parents[begun.Object], &Operation{Operation: *begun, began: j.event.At}
+	p, op := j.parents[begun.Object], &operation{Operation: *begun, began: j.event.At}
 	if !op.Effect {
 		op.Outcome = NoEffect
 	}
 	if verb := spec.Verb(op.Verb); op.Child == "" && verb != spec.Update {
 		p.wanted = verb == spec.Create
 	}
-	p.sending, j.behind[p], j.report.Operations = op, struct{}{}, append(j.report.Operations, op)
+	p.sending, j.behind[p], j.operations = op, struct{}{}, append(j.operations, op)
 }
 
 // sent opens an operation, which cannot converge before its writes are seen. One that failed times out at the checkpoint.
@@ -69,7 +38,7 @@ func (j *Judge) sent(s *history.Sent) {
 	op := p.sending
 	if s.Refused != "" {
 		// The reason stays out of the report, since only the history conceals what it may quote.
-		j.report.Faults = append(j.report.Faults, Fault{At: now.at, What: op.Kind + " " + op.Name + " was refused"})
+		j.mark(op.Kind + " " + op.Name + " was refused")
 		op.refused, op.Effect, op.Outcome, p.wanted = true, false, NoEffect, p.live != nil
 	}
 	if s.Failed || len(s.Writes) == 0 {
@@ -109,34 +78,4 @@ func (j *Judge) withChildren(p *parent) []*unstructured.Unstructured {
 		}
 	}
 	return objects
-}
-
-// checkpoint ends a phase. Operations that are still open time out.
-func (j *Judge) checkpoint(c *history.Checkpoint) *Report {
-	report, now := j.report, j.event.At
-	j.report, report.ObserverLag = Report{}, c.ObserverLag
-	clear(j.behind)
-	for _, op := range report.Operations {
-		p := j.parents[op.Object]
-		p.end(len(p.open), TimedOut, observation{at: now, goneAt: p.goneAt})
-		p.awaited = nil
-		if op.Outcome == "" {
-			op.Outcome, op.Latency = TimedOut, now-op.Planned
-		}
-	}
-	slices.SortStableFunc(report.Operations, func(a, b *Operation) int {
-		return cmp.Or(cmp.Compare(a.Planned, b.Planned), cmp.Compare(a.Object, b.Object))
-	})
-	if j.lineage != nil {
-		j.timeByChanges(report.Operations)
-	}
-	for _, p := range j.parents {
-		report.Violations = append(report.Violations, slices.Compact(slices.Clone(p.violations))...)
-	}
-	if j.state != nil {
-		for _, u := range j.state.Unmet() {
-			report.Violations = append(report.Violations, Violation{Kind: u.Violation, Object: u.Object(), Expected: u.Mismatch(), Resource: u.Kind, Field: u.Field, Found: u.Found})
-		}
-	}
-	return &report
 }

@@ -79,17 +79,17 @@ func (j *Judge) relink(p *parent, at time.Duration) {
 	}
 }
 
-func (j *Judge) follow(p *parent, ref spec.Ref, scope *expr.Scope) (link, error) {
-	value, err := ref.Names.Eval(scope)
+func (j *Judge) follow(p *parent, ref *spec.Ref, scope *expr.Scope) (link, error) {
+	value, err := ref.Eval(scope)
 	names, isList := value.([]any)
 	if !isList && value != nil {
 		names = []any{value}
 	}
-	l := link{variable: ref.Variable, single: !isList}
+	l := link{variable: ref.Variable(), single: !isList}
 	for _, item := range names {
 		text, ok := item.(string)
 		if !ok {
-			return l, fmt.Errorf("%s must give a name or a list of names, not %.80v", ref.Variable, value)
+			return l, fmt.Errorf("%s must give a name or a list of names, not %.80v", l.variable, value)
 		}
 		namespace, object, qualified := strings.Cut(text, "/")
 		if !qualified {

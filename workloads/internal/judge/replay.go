@@ -4,34 +4,51 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// Replay judges a stored history. It returns the zero of its clock, and a report for each checkpoint.
-func Replay(events iter.Seq2[history.Event, error]) (started time.Time, reports []*Report, err error) {
+// Replay judges a stored history, and returns a report for each checkpoint.
+func Replay(events iter.Seq2[history.Event, error]) (reports []Report, err error) {
 	var j *Judge
 	for e, err := range events {
 		if err == nil && e.Header != nil {
-			var rules Rules
-			if rules, err = rulesOf(e.Header); err != nil {
-				return started, nil, fmt.Errorf("its header: %w", err)
+			if j, err = fromHeader(e.Header); err != nil {
+				return nil, fmt.Errorf("its header: %w", err)
 			}
-			j, started = New(rules), e.Header.Started
-			j.stored = true
 		}
 		if err == nil {
 			err = j.checkOrder(e)
 		}
 		if err != nil {
-			return started, nil, err
+			return nil, err
 		}
-		if report := j.Apply(&e); report != nil {
-			reports = append(reports, report)
+		if j.Apply(&e); e.Checkpoint != nil {
+			reports = append(reports, j.Report())
 		}
 	}
-	return started, reports, nil
+	return reports, nil
+}
+
+func fromHeader(h *history.Header) (*Judge, error) {
+	sets, err := spec.StoredSets(h)
+	if err != nil {
+		return nil, err
+	}
+	rules := Rules{Sets: sets, Namespaced: map[*spec.Set]bool{}, Expects: h.Expects, Started: h.Started, stored: true}
+	for i, set := range sets {
+		rules.Namespaced[set] = h.Sets[i].Namespaced
+	}
+	for id, o := range h.Objects {
+		i := slices.IndexFunc(sets, func(set *spec.Set) bool { return set.Name == o.Set })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no set %q", o.Set)
+		}
+		rules.Objects = append(rules.Objects, &plan.Object{ID: id, Set: sets[i], Prefix: h.Prefix, Namespace: o.Namespace, Name: o.Name})
+	}
+	return New(rules), nil
 }
 
 // checkOrder refuses an event that no driver can have caused.

@@ -50,14 +50,14 @@ func (a *audit) holdsByRecord(condition *expr.Program, id checkID) (bool, error)
 
 // refsSeeSecret reports whether the refs of an object that exists may read a secret value.
 func (j *Judge) refsSeeSecret(p *parent) bool {
-	return j.concealed[p.live.GetUID()] || slices.ContainsFunc(p.Set.Refs, func(ref spec.Ref) bool { return j.readsSecret[ref.Names] })
+	return j.concealed[p.live.GetUID()] || slices.ContainsFunc(p.Set.Refs, func(ref *spec.Ref) bool { return j.readsSecret[&ref.Program] })
 }
 
 // followByRecord follows the next of an object's refs.
-func (j *Judge) followByRecord(p *parent, ref spec.Ref, scope *expr.Scope) (link, error) {
+func (j *Judge) followByRecord(p *parent, ref *spec.Ref, scope *expr.Scope) (link, error) {
 	if !j.stored {
 		l, err := j.follow(p, ref, scope)
-		record := history.Link{List: !l.single, Error: withoutValues(ref.Names, err)}
+		record := history.Link{List: !l.single, Error: withoutValues(&ref.Program, err)}
 		for _, target := range l.targets {
 			record.Objects = append(record.Objects, target.ID)
 		}
@@ -67,7 +67,7 @@ func (j *Judge) followByRecord(p *parent, ref spec.Ref, scope *expr.Scope) (link
 		return link{}, errors.New("the history does not say where they lead")
 	}
 	record := j.event.Links[len(p.refs)]
-	l := link{variable: ref.Variable, single: !record.List}
+	l := link{variable: ref.Variable(), single: !record.List}
 	for _, id := range record.Objects {
 		l.targets = append(l.targets, j.parents[id])
 	}
@@ -107,29 +107,22 @@ func rulesThatReadSecrets(sets []*spec.Set) map[*expr.Program]bool {
 	found := map[*expr.Program]bool{}
 	for _, set := range sets {
 		variables := map[string]schema.GroupVersionKind{"self": set.Kind}
-		for _, ref := range set.Refs {
-			variables[ref.Variable] = ref.To.Kind
-		}
-		add := func(p *expr.Program) {
-			if p != nil && (p.Source == "" || readsSecret(p.Source, variables)) {
-				found[p] = true
+		add := func(programs ...*expr.Program) {
+			for _, p := range programs {
+				found[p] = p != nil && (p.Withheld || readsSecret(p.Source, variables))
 			}
 		}
 		for _, ref := range set.Refs {
-			add(ref.Names)
+			variables[ref.Variable()] = ref.To.Kind
+			add(&ref.Program)
 		}
 		for _, child := range set.Children {
-			variables["child"], variables[child.Variable] = child.Kind, child.Kind
-			add(child.Required)
-			add(child.Allowed)
-			for _, rule := range child.Rules {
-				add(rule.Check)
-			}
+			variables["child"], variables[child.Variable()] = child.Kind, child.Kind
+			add(child.Required, child.Allowed)
+			add(child.Rules...)
 		}
 		delete(variables, "child")
-		for _, rule := range set.Rules {
-			add(rule.Check)
-		}
+		add(set.Rules...)
 	}
 	return found
 }

@@ -13,11 +13,11 @@ import (
 
 // timing is the part of an object's state that decides when its operations end.
 type timing struct {
-	open []*Operation // acknowledged, in order
+	open []*operation // acknowledged, in order
 	seen int          // how many of the first in open have had all their writes seen
 	// A watch can be quicker than a reply. So while an operation is being sent, observations are held until the reply
 	// says which version it made.
-	sending *Operation
+	sending *operation
 	held    []observation
 	awaited map[*parent]struct{} // referrers that have not held since the last write
 }

@@ -69,8 +69,8 @@ type effect struct {
 }
 
 // timeByChanges ends each operation at the last change that it caused. The operations are in order of planned time.
-func (j *Judge) timeByChanges(operations []*Operation) {
-	byObject := map[int][]*Operation{}
+func (j *Judge) timeByChanges(operations []*operation) {
+	byObject := map[int][]*operation{}
 	for _, op := range operations {
 		if set := j.parents[op.Object].Set; set.TimedByChanges() && !op.refused && (op.Effect || !set.Judged()) {
 			byObject[op.Object] = append(byObject[op.Object], op)
@@ -84,7 +84,7 @@ func (j *Judge) timeByChanges(operations []*Operation) {
 		}
 	}
 	for object, own := range byObject {
-		var next *Operation
+		var next *operation
 		for _, op := range slices.Backward(own) {
 			switch {
 			case op.Outcome == TimedOut || op.Outcome == Converged && effects[op].wrote:
@@ -100,11 +100,11 @@ func (j *Judge) timeByChanges(operations []*Operation) {
 	}
 }
 
-func (j *Judge) effectsOf(byObject map[int][]*Operation) map[*Operation]effect {
-	effects := map[*Operation]effect{}
+func (j *Judge) effectsOf(byObject map[int][]*operation) map[*operation]effect {
+	effects := map[*operation]effect{}
 	for _, c := range j.lineage.Checkpoint() {
 		own := byObject[c.Node.Parent]
-		i, _ := slices.BinarySearchFunc(own, c.At, func(op *Operation, at time.Duration) int { return cmp.Compare(op.began, at) })
+		i, _ := slices.BinarySearchFunc(own, c.At, func(op *operation, at time.Duration) int { return cmp.Compare(op.began, at) })
 		if i == 0 || c.OnlyTimes {
 			continue
 		}

@@ -26,10 +26,10 @@ type Changed func(object *unstructured.Unstructured, deleted bool)
 //
 // In a burst, a busy apiserver closes watches that it cannot feed fast enough. Follow resumes at once, where client-go's
 // RetryWatcher waits up to a second, which would count as the subject's latency.
-func (o Objects) Follow(ctx context.Context, version string, changed Changed) error {
+func (r Resource) Follow(ctx context.Context, version string, changed Changed) error {
 	var pause time.Duration
 	for {
-		reached, err := o.watchOnce(ctx, version, changed)
+		reached, err := r.watchOnce(ctx, version, changed)
 		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 			return err
 		}
@@ -47,9 +47,9 @@ func (o Objects) Follow(ctx context.Context, version string, changed Changed) er
 }
 
 // watchOnce returns the last version that one request brought, and why it ended.
-func (o Objects) watchOnce(ctx context.Context, version string, changed Changed) (string, error) {
+func (r Resource) watchOnce(ctx context.Context, version string, changed Changed) (string, error) {
 	options := &metav1.ListOptions{Watch: true, AllowWatchBookmarks: true, ResourceVersion: version}
-	body, err := o.request(http.MethodGet).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
+	body, err := r.request(http.MethodGet).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
 	if err != nil {
 		return version, err
 	}

@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 )
 
@@ -48,7 +49,7 @@ func (s *script) follow(ctx context.Context) error {
 		return err
 	}
 	s.began = time.Now()
-	return Objects{rest: client.rest, resource: "widgets"}.Follow(ctx, "1", func(object *unstructured.Unstructured, deleted bool) {
+	return Resource{client: client, Name: schema.GroupVersionResource{Version: "v1", Resource: "widgets"}}.Follow(ctx, "1", func(object *unstructured.Unstructured, deleted bool) {
 		s.changes = append(s.changes, fmt.Sprint(object.GetResourceVersion(), " ", deleted))
 	})
 }

@@ -3,7 +3,6 @@ package kube
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -25,28 +24,6 @@ type Client struct {
 
 	mu     sync.Mutex
 	served map[schema.GroupVersion][]metav1.APIResource
-}
-
-// Resource is the API of one kind, in the whole cluster.
-type Resource struct {
-	Objects
-	Name       schema.GroupVersionResource
-	Namespaced bool
-	dynamic    dynamic.NamespaceableResourceInterface
-	within     []string
-}
-
-// Ours reports whether an object from a list or a watch of the whole cluster is the session's to judge or change.
-func (r Resource) Ours(object metav1.Object) bool {
-	return r.within == nil || slices.Contains(r.within, object.GetNamespace())
-}
-
-// In returns the API in a namespace, which a cluster-scoped kind ignores.
-func (r Resource) In(namespace string) Objects {
-	if r.Namespaced {
-		r.ResourceInterface, r.namespace = r.dynamic.Namespace(namespace), namespace
-	}
-	return r.Objects
 }
 
 // New returns a client with no rate limit, because an open loop must not be held back. within lists the
@@ -82,28 +59,26 @@ func (c *Client) Resource(kind schema.GroupVersionKind) (Resource, error) {
 			continue
 		}
 		if r.Kind == kind.Kind {
-			return c.resource(version.WithResource(r.Name), r.Namespaced), nil
+			return Resource{client: c, Name: version.WithResource(r.Name), Namespaced: r.Namespaced}, nil
 		}
 		kinds = append(kinds, r.Kind)
 	}
 	return Resource{}, fmt.Errorf("in %s: %w", version, yamlfile.Unknown("kind", kind.Kind, kinds))
 }
 
-func (c *Client) resource(name schema.GroupVersionResource, namespaced bool) Resource {
-	api := dynamic.New(c.rest).Resource(name)
-	prefix := path.Join(dynamic.LegacyAPIPathResolverFunc(name.GroupVersion().WithKind("")), name.GroupVersion().String())
-	return Resource{Objects{api, c.rest, prefix, "", name.Resource}, name, namespaced, api, c.within}
+// Ours reports whether an object from a list or a watch of the whole cluster is the session's to judge or change.
+func (c *Client) Ours(object metav1.Object) bool {
+	return c.within == nil || slices.Contains(c.within, object.GetNamespace())
 }
 
 // Own returns the API of the session's own objects of a resource: the whole cluster's, or each namespace's.
-func (c *Client) Own(name schema.GroupVersionResource) []Objects {
-	resource := c.resource(name, true)
+func (c *Client) Own(name schema.GroupVersionResource) (all []Resource) {
+	whole := Resource{client: c, Name: name, Namespaced: true}
 	if c.within == nil {
-		return []Objects{resource.Objects}
+		return []Resource{whole}
 	}
-	var all []Objects
 	for _, namespace := range c.within {
-		all = append(all, resource.In(namespace))
+		all = append(all, whole.In(namespace))
 	}
 	return all
 }

@@ -11,16 +11,22 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// lateChange is the age from which a change is dropped once the observer has been stopped.
-const lateChange = time.Second
+const (
+	// lateChange is the age from which a change is dropped once the observer has been stopped.
+	lateChange = time.Second
+	// catchUpTime is how long a checkpoint waits to see the driver's own writes.
+	catchUpTime = 10 * time.Second
+)
 
 // Observer holds the observed state of a plan's objects.
 type Observer struct {
@@ -38,27 +44,26 @@ type Observer struct {
 	writer  *history.Writer // nil if no history is kept
 	changed chan struct{}   // closed at the next event; nil if nobody waits
 	lags    []time.Duration // of this phase's changes
-	report  *judge.Report   // of the last checkpoint
 }
 
 // Start returns once the observer has listed the kinds that the plan declares. It runs until Stop, or until ctx ends.
 // The writer may be nil.
 func Start(ctx context.Context, client *kube.Client, p *plan.Plan, log *history.Log, writer *history.Writer) (*Observer, error) {
-	o := &Observer{client: client, log: log, writer: writer, watches: map[schema.GroupResource]*sync.Once{}}
+	rules := judge.Rules{Sets: p.Spec.Sets, Objects: p.Objects, Namespaced: map[*spec.Set]bool{}, Expects: p.Expects, Started: log.Started()}
+	for _, set := range rules.Sets {
+		resource, err := client.Resource(set.Kind)
+		if err != nil {
+			return nil, set.Node.Errorf("%w", err)
+		}
+		rules.Namespaced[set] = resource.Namespaced
+	}
+	o := &Observer{client: client, log: log, writer: writer, judge: judge.New(rules), watches: map[schema.GroupResource]*sync.Once{}}
 	o.ctx, o.fail = context.WithCancelCause(ctx)
-	rules, err := o.rulesOf(p)
-	if err != nil {
-		o.fail(err)
-		return nil, err
-	}
-	o.judge = judge.New(rules)
 	if writer != nil {
-		AddPlannedSecrets(&writer.Secrets().Set, p)
-		header := o.judge.Header(p.Spec.Values, writer.Secrets())
-		header.Started = log.Started()
-		o.apply(history.Event{Header: header})
+		p.AddSecrets(&writer.Secrets().Set)
+		o.apply(history.Event{Header: o.judge.Header(p.Spec.Values, writer.Secrets())})
 	}
-	if err := o.watchDeclared(p); err != nil {
+	if err := o.watchDeclared(rules.Sets); err != nil {
 		o.Stop()
 		return nil, err
 	}
@@ -112,22 +117,21 @@ func (o *Observer) update() {
 }
 
 func (o *Observer) apply(e history.Event) {
-	apply := func(e *history.Event) { o.report = cmp.Or(o.judge.Apply(e), o.report) }
 	if o.writer == nil {
-		apply(&e)
-	} else if err := o.writer.Write(e, apply); err != nil {
+		o.judge.Apply(&e)
+	} else if err := o.writer.Write(e, o.judge.Apply); err != nil {
 		o.fail(fmt.Errorf("writing the history: %w", err))
 	}
 }
 
-// await returns when a condition holds. It checks it under the lock, with all events so far applied.
-func (o *Observer) await(ctx context.Context, condition func() bool) error {
+// Await returns when a condition holds. It checks it under the lock, with all events so far applied.
+func (o *Observer) Await(ctx context.Context, condition func(*judge.Judge) bool) error {
 	for o.update(); o.ctx.Err() == nil; {
 		o.mu.Lock()
 		if o.changed == nil {
 			o.changed = make(chan struct{})
 		}
-		holds, changed := condition(), o.changed
+		holds, changed := condition(o.judge), o.changed
 		o.mu.Unlock()
 		if holds {
 			return nil
@@ -150,5 +154,36 @@ func (o *Observer) Satisfied() bool {
 	return o.judge.Satisfied() && o.ctx.Err() == nil
 }
 
-// WaitSatisfied returns when Satisfied is true.
-func (o *Observer) WaitSatisfied(ctx context.Context) error { return o.await(ctx, o.judge.Satisfied) }
+// Name is what reports call an object.
+func (o *Observer) Name(object *plan.Object) string { return o.judge.Name(object) }
+
+// IsChild reports whether the observer will see an object as a child of the given parent.
+func (o *Observer) IsChild(of *plan.Object, object *unstructured.Unstructured) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.judge.IsChild(of, object)
+}
+
+// Checkpoint ends a phase.
+func (o *Observer) Checkpoint(ctx context.Context) (judge.Report, error) {
+	limit, cancel := context.WithTimeout(ctx, catchUpTime)
+	defer cancel()
+	caughtUp := o.Await(limit, (*judge.Judge).CaughtUp) == nil
+	if err := cmp.Or(context.Cause(ctx), context.Cause(o.ctx)); err != nil {
+		return judge.Report{}, err
+	}
+
+	o.mu.Lock()
+	checkpoint := &history.Checkpoint{ObserverLag: judge.P99(o.lags)}
+	o.lags = nil
+	o.mu.Unlock()
+	if !caughtUp {
+		checkpoint.ObserverLag = catchUpTime
+	}
+	o.log.Add(history.Event{Checkpoint: checkpoint})
+	o.update()
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.judge.Report(), context.Cause(o.ctx)
+}

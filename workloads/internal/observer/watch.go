@@ -11,58 +11,31 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
-	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-func (o *Observer) rulesOf(p *plan.Plan) (judge.Rules, error) {
-	rules := judge.Rules{Sets: p.Spec.Sets, Objects: p.Objects, Namespaced: map[*spec.Set]bool{}, Expects: p.Expects()}
-	for _, set := range p.Spec.Sets {
-		resource, err := o.client.Resource(set.Kind)
-		if err != nil {
-			return rules, set.Node.Errorf("%w", err)
-		}
-		rules.Namespaced[set] = resource.Namespaced
-	}
-	return rules, nil
-}
-
 // watchDeclared watches the kinds of the plan's objects and of their children. The judge cannot do without them, so a
 // lost watch ends the trial.
-func (o *Observer) watchDeclared(p *plan.Plan) error {
+func (o *Observer) watchDeclared(sets []*spec.Set) error {
 	watched := map[schema.GroupVersionKind]bool{}
-	for _, set := range p.Spec.Sets {
-		kinds := []schema.GroupVersionKind{set.Kind}
-		for _, child := range set.Children {
-			kinds = append(kinds, child.Kind)
-		}
-		for _, kind := range kinds {
+	for _, set := range sets {
+		for _, kind := range set.Kinds() {
 			if watched[kind] {
 				continue
 			}
 			watched[kind] = true
-			if err := o.watchKind(kind); err != nil {
+			resource, err := o.client.Resource(kind)
+			if err != nil {
 				return set.Node.Errorf("%w", err)
 			}
+			lost := func(err error) { o.fail(fmt.Errorf("the observer lost its watch of each %s: %w", kind.Kind, err)) }
+			if err := o.follow(resource, metav1.ListOptions{}, o.client.Ours, lost); err != nil {
+				return set.Node.Errorf("list each %s: %w", kind.Kind, err)
+			}
+			o.watchOf(resource.Name.GroupResource()).Do(func() {})
 		}
 	}
-	return nil
-}
-
-func (o *Observer) watchKind(kind schema.GroupVersionKind) error {
-	resource, err := o.client.Resource(kind)
-	if err != nil {
-		return err
-	}
-	err = o.follow(resource.Objects, metav1.ListOptions{}, resource.Ours, func(err error) {
-		o.fail(fmt.Errorf("the observer lost its watch of each %s: %w", kind.Kind, err))
-	})
-	if err != nil {
-		return fmt.Errorf("list each %s: %w", kind.Kind, err)
-	}
-	o.watchOf(resource.Name.GroupResource()).Do(func() {})
 	return nil
 }
 
@@ -107,15 +80,15 @@ func (o *Observer) forget(resource schema.GroupResource) {
 
 // follow does not go on after lost events, which cannot be timed. A change to a CRD ends its watches for good, though,
 // and operators make one as they start. So it goes on if the objects are still as it first listed them.
-func (o *Observer) follow(objects kube.Objects, options metav1.ListOptions, ours func(metav1.Object) bool, lost func(error)) error {
-	list, err := objects.List(o.ctx, options)
+func (o *Observer) follow(objects kube.Resource, options metav1.ListOptions, ours func(metav1.Object) bool, lost func(error)) error {
+	list, err := objects.Dynamic().List(o.ctx, options)
 	if err != nil {
 		return err
 	}
 	changed := func(object *unstructured.Unstructured, deleted bool) {
 		if ours(object) {
 			e := history.ChangeOf(object, deleted)
-			e.Change.Resource = objects.Plural()
+			e.Change.Resource = objects.Name.Resource
 			o.log.Add(e)
 		}
 	}
@@ -131,7 +104,7 @@ func (o *Observer) follow(objects kube.Objects, options metav1.ListOptions, ours
 	return nil
 }
 
-func (o *Observer) followFrom(objects kube.Objects, list *unstructured.UnstructuredList, changed kube.Changed) error {
+func (o *Observer) followFrom(objects kube.Resource, list *unstructured.UnstructuredList, changed kube.Changed) error {
 	first, version, untouched := versionsOf(list), list.GetResourceVersion(), true
 	for {
 		err := objects.Follow(o.ctx, version, func(object *unstructured.Unstructured, deleted bool) {
@@ -141,7 +114,7 @@ func (o *Observer) followFrom(objects kube.Objects, list *unstructured.Unstructu
 		if !untouched || !apierrors.IsResourceExpired(err) {
 			return err
 		}
-		now, listErr := objects.List(o.ctx, metav1.ListOptions{})
+		now, listErr := objects.Dynamic().List(o.ctx, metav1.ListOptions{})
 		if listErr != nil || now.GetResourceVersion() == version || !slices.Equal(versionsOf(now), first) {
 			return err
 		}

@@ -46,47 +46,28 @@ func (p *planner) place(n *yamlfile.Node, object *state) {
 	}
 }
 
-// deleteContents returns a delete for each object that goes with a namespace, so that each is expected to go.
-func (p *planner) deleteContents(step *spec.Step, object *state) ([]*Op, error) {
-	var ops []*Op
-	for _, inside := range p.namespace(object.Name).contents {
-		if p.spent.cost++; !inside.exists {
-			continue
-		}
-		op, err := p.operate(&spec.Step{Node: step.Node, Traffic: &spec.Traffic{Set: inside.Set}}, spec.Action{Verb: spec.Delete}, inside)
-		if err != nil {
-			return nil, err
-		}
-		ops = append(ops, op)
-	}
-	return ops, nil
-}
-
 // checkEmptied refuses entries that take a namespace away from under objects which the plan still wants.
-func (p *planner) checkEmptied(n *yamlfile.Node, deleted *state) error {
-	ns := p.namespace(deleted.Name)
+func (p *planner) checkEmptied(n *yamlfile.Node, name string) {
+	ns := p.namespace(name)
 	if ns.own == nil || ns.own.exists {
-		return nil
+		return
 	}
-	for _, inside := range ns.contents {
-		if inside.exists {
-			return n.Errorf("deleting the namespace %s also deletes the %s %s: add an entry that deletes it too", deleted.Name, inside.Set.Name, inside.Name)
-		}
+	if i := slices.IndexFunc(ns.contents, func(inside *state) bool { return inside.exists }); i >= 0 {
+		p.failf(n, "deleting the namespace %s also deletes the %s %s: add an entry that deletes it too", name, ns.contents[i].Set.Name, ns.contents[i].Name)
 	}
-	return nil
 }
 
 // listNamespaces sets which namespaces must exist beforehand, and ties objects to those that the plan creates.
 func (p *planner) listNamespaces() error {
-	names := slices.Clone(p.plan.Spec.Namespaces)
-	for _, object := range p.plan.Objects {
-		if object.IsNamespace() && slices.Contains(p.plan.Spec.Namespaces, object.Name) {
+	names := slices.Clone(p.Spec.Namespaces)
+	for _, object := range p.Objects {
+		if object.IsNamespace() && slices.Contains(p.Spec.Namespaces, object.Name) {
 			return p.namespaces[object.Name].node.Errorf("the namespace %s is created here, and also before the run: take it out of namespaces", object.Name)
 		}
 		switch ns := p.namespace(object.Namespace); {
 		case ns.own == nil:
 			names = append(names, object.Namespace)
-		case object.IsNamespace(), slices.Contains(p.plan.Spec.Namespaces, object.Namespace):
+		case object.IsNamespace(), slices.Contains(p.Spec.Namespaces, object.Namespace):
 		case ns.early != nil:
 			return ns.early
 		default:
@@ -94,15 +75,8 @@ func (p *planner) listNamespaces() error {
 		}
 	}
 	slices.Sort(names)
-	p.plan.Namespaces = slices.Clone(slices.Compact(names))
+	p.Namespaces = slices.Clone(slices.Compact(names))
 	return nil
-}
-
-// DeletesNamespaces reports whether the plan needs a namespace controller.
-func (p *Plan) DeletesNamespaces() bool {
-	return slices.ContainsFunc(p.Phases, func(phase Phase) bool {
-		return slices.ContainsFunc(phase.Entries, func(e Entry) bool { return e.Op != nil && e.Op.deletesNamespace() })
-	})
 }
 
 func (op *Op) deletesNamespace() bool {

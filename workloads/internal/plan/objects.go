@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -39,98 +38,97 @@ func (s *state) scope(revision int) *expr.Scope {
 	return &expr.Scope{Values: values}
 }
 
-// sent is the scope of what goes to the cluster. Conditions and variables keep the plain namespace, so that a prefix
-// cannot change which operations there are.
-func (s *state) sent(revision int) *expr.Scope {
-	scope := s.scope(revision)
-	scope.Values["ns"] = s.Home()
-	return scope
+// evaluated charges the plan for the expressions of an object, and reports whether there has been no mistake.
+func (p *planner) evaluated(object *state, scope *expr.Scope, err error) bool {
+	if p.spent.cost += scope.Cost; err != nil {
+		err = fmt.Errorf("%w (for the %s with index %d)", err, object.Set.Name, object.index)
+	}
+	return p.check(err)
 }
 
-func (p *planner) holds(condition *expr.Program, object *state) (bool, error) {
+func (p *planner) holds(condition *expr.Program, object *state) bool {
 	if condition == nil {
-		return true, nil
+		return true
 	}
 	scope := object.scope(object.revision)
 	holds, err := condition.Holds(scope)
-	p.spent.cost += scope.Cost
-	return holds, about(object, err)
+	return p.evaluated(object, scope, err) && holds
 }
 
-// assign evaluates all values first, so that each sees the variables as they were.
-func (p *planner) assign(object *state, vars spec.Vars) (err error) {
+// assign lets each value see the variables as they were.
+func (p *planner) assign(object *state, values []*expr.Template) {
 	scope := object.scope(object.revision)
-	for _, v := range vars {
-		if object.vars[v.Name], err = v.Value.Render(scope); err != nil {
-			return about(object, err)
-		}
+	var err error
+	for i := 0; i < len(values) && err == nil; i++ {
+		object.vars["vars."+values[i].Name], err = values[i].Render(scope)
 	}
-	p.spent.cost, p.spent.bytes = p.spent.cost+scope.Cost, p.spent.bytes+uint64(scope.Bytes)
-	return nil
+	p.spent.bytes += uint64(scope.Bytes)
+	p.evaluated(object, scope, err)
 }
 
-// newObject makes the state of a set's next object.
-func (p *planner) newObject(step *spec.Step) (*state, error) {
-	set := step.Traffic.Set
-	object := &state{Object: &Object{ID: len(p.plan.Objects), Set: set, Prefix: p.prefix}, index: p.next[set], vars: map[string]any{}}
+// newObject makes the state of a set's next object, which is yet to be named.
+func (p *planner) newObject(set *spec.Set) *state {
+	object := &state{Object: &Object{ID: len(p.Objects), Set: set, Prefix: p.prefix}, index: p.next[set], vars: map[string]any{}}
 	p.next[set]++
-	if err := cmp.Or(p.assign(object, set.Vars), p.assign(object, step.Traffic.With), p.name(object)); err != nil {
-		return nil, err
+	p.assign(object, set.Vars)
+	return object
+}
+
+func (p *planner) name(object *state) {
+	text := func(t *expr.Template, otherwise string) string {
+		if t == nil {
+			return otherwise
+		}
+		scope := object.scope(0)
+		text, err := t.Text(scope)
+		p.evaluated(object, scope, err)
+		return text
 	}
-	return p.register(step.Node, object)
+	set := object.Set
+	object.Name = text(set.ObjectName, fmt.Sprintf("%s-%d", strings.ToLower(strings.ReplaceAll(set.Name, "_", "-")), object.index))
+	object.Namespace = text(set.Namespace, p.Spec.Namespaces[0])
+	p.checkName(set.Node, object.Namespace, object.Name)
 }
 
 // register adds an object that is about to be created. A name that was deleted earlier is used again.
-func (p *planner) register(n *yamlfile.Node, object *state) (*state, error) {
+func (p *planner) register(n *yamlfile.Node, object *state) *state {
 	set := object.Set
 	id := identity{set.Kind.GroupKind(), object.Namespace, object.Name}
 	earlier := p.states[id]
 	switch {
 	case earlier == nil:
-		p.states[id], p.bySet[set], p.plan.Objects = object, append(p.bySet[set], object), append(p.plan.Objects, object.Object)
-		return object, nil
+		p.states[id], p.bySet[set], p.Objects = object, append(p.bySet[set], object), append(p.Objects, object.Object)
+		return object
 	case earlier.exists || earlier.Set != set:
-		return nil, n.Errorf("this step creates a second %s named %s: put ${index} in the template's name", set.Kind.Kind, object.Name)
+		p.failf(n, "this creates a second %s named %s: delete the first before it, or put ${index} in the template's name", set.Kind.Kind, object.Name)
 	}
 	earlier.index, earlier.vars = object.index, object.vars
-	return earlier, nil
+	return earlier
 }
 
-func (p *planner) name(object *state) error {
-	set, scope := object.Set, object.scope(0)
-	object.Name = fmt.Sprintf("%s-%d", strings.ToLower(strings.ReplaceAll(set.Name, "_", "-")), object.index)
-	object.Namespace = p.plan.Spec.Namespaces[0]
-	var errs [2]error
-	if set.ObjectName != nil {
-		object.Name, errs[0] = set.ObjectName.Text(scope)
+func (p *planner) checkName(n *yamlfile.Node, namespace, name string) {
+	if name == "" || len(name) > validation.DNS1123SubdomainMaxLength || strings.ContainsAny(name, " \t\r\n") ||
+		len(content.IsPathSegmentName(name))+len(validation.IsDNS1123Label(namespace)) > 0 {
+		p.failf(n, "%.80q in the namespace %.80q is not a valid name for an object", name, namespace)
 	}
-	if set.Namespace != nil {
-		object.Namespace, errs[1] = set.Namespace.Text(scope)
-	}
-	if err := cmp.Or(errs[:]...); err != nil {
-		return about(object, err)
-	}
-	return checkName(set.Node, object.Object)
 }
 
-func checkName(n *yamlfile.Node, object *Object) error {
-	if object.Name == "" || len(object.Name) > validation.DNS1123SubdomainMaxLength || strings.ContainsAny(object.Name, " \t\r\n") ||
-		len(content.IsPathSegmentName(object.Name))+len(validation.IsDNS1123Label(object.Namespace)) > 0 {
-		return n.Errorf("%.80q in the namespace %.80q is not a valid name for an object", object.Name, object.Namespace)
-	}
-	return nil
+// value renders what goes to the cluster. Only that sees a namespace's prefix, so that a prefix cannot change which
+// operations there are.
+func (p *planner) value(t *expr.Template, object *state, revision int) any {
+	scope := object.scope(revision)
+	scope.Values["ns"] = object.Home()
+	value, err := t.Render(scope)
+	p.evaluated(object, scope, err)
+	return value
 }
 
 // render returns the object as JSON, without the entries that are null.
-func (p *planner) render(object *state) ([]byte, error) {
-	scope := object.sent(object.rendered)
-	value, err := object.Set.Template.Render(scope)
-	if p.spent.cost += scope.Cost; err != nil {
-		return nil, about(object, err)
-	}
-	body, ok := dropNulls(value).(map[string]any)
+func (p *planner) render(object *state) []byte {
+	body, ok := dropNulls(p.value(object.Set.Template, object, object.rendered)).(map[string]any)
 	if !ok {
-		return nil, object.Set.Node.Errorf("$if cannot leave out a whole template")
+		p.failf(object.Set.Node, "$if cannot leave out a whole template")
+		return nil
 	}
 	metadata, _ := body["metadata"].(map[string]any)
 	if metadata == nil {
@@ -138,7 +136,7 @@ func (p *planner) render(object *state) ([]byte, error) {
 	}
 	delete(metadata, "namespace") // The request's path gives it, if the kind has one.
 	body["metadata"], metadata["name"] = metadata, object.Name
-	return encode(object, body)
+	return p.encode(object, body)
 }
 
 // dropNulls copies, because a value may be a variable's own.
@@ -162,40 +160,29 @@ func dropNulls(value any) any {
 	return value
 }
 
-func encode(object *state, value any) ([]byte, error) {
+func (p *planner) encode(object *state, value any) []byte {
 	data, err := json.Marshal(value)
 	if err != nil {
-		return nil, about(object, object.Set.Node.Errorf("%w", err))
+		p.failf(object.Set.Node, "%w (for the %s with index %d)", err, object.Set.Name, object.index)
 	}
-	return data, nil
+	return data
 }
 
 // mutate returns the patch, unless it has to wait for the run.
-func (p *planner) mutate(step *spec.Step, object *state, m *spec.Mutation) ([]byte, error) {
+func (p *planner) mutate(n *yamlfile.Node, object *state, m *spec.Mutation) []byte {
 	if m.Live() {
-		return nil, nil
+		return nil
 	}
 	object.revision++
 	if m.Patch != nil {
-		scope := object.sent(object.revision)
-		patch, err := m.Patch.Render(scope)
-		if p.spent.cost += scope.Cost; err != nil {
-			return nil, about(object, err)
-		}
-		return encode(object, patch)
+		return p.encode(object, p.value(m.Patch, object, object.revision))
 	}
-	before, err := p.render(object)
-	if err := cmp.Or(err, p.assign(object, m.Set)); err != nil {
-		return nil, err
-	}
+	before := p.render(object)
+	p.assign(object, m.Set)
 	object.rendered = object.revision
-	after, err := p.render(object)
-	if err != nil {
-		return nil, err
+	patch, err := jsonpatch.CreateMergePatch(before, p.render(object))
+	if p.check(err) && string(patch) == "{}" {
+		p.failf(n, "the mutation %s changes nothing in %s: give it a patch, or use ${revision} in the template", m.Name, object.Name)
 	}
-	patch, err := jsonpatch.CreateMergePatch(before, after)
-	if err == nil && string(patch) == "{}" {
-		err = step.Node.Errorf("the mutation %s changes nothing in %s: give it a patch, or use ${revision} in the template", m.Name, object.Name)
-	}
-	return patch, err
+	return patch
 }

@@ -5,13 +5,15 @@
 package plan
 
 import (
+	"cmp"
 	"math/rand/v2"
-	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/internal/fault"
-	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // Plan is all that a trial does.
@@ -21,6 +23,10 @@ type Plan struct {
 	Namespaces []string // those that must exist beforehand
 	Objects    []*Object
 	Phases     []Phase
+
+	Faults            []fault.Fault // the host's, in order
+	Expects           bool          // some entry is an expectation
+	DeletesNamespaces bool
 }
 
 // Object is a name that the plan uses. It may be created and deleted many times.
@@ -40,17 +46,13 @@ type Phase struct {
 	Name              string
 	Timeout, Duration time.Duration
 	Entries           []Entry
+	Operations        int
 }
 
-// Entry is an operation, a fault, an expectation, a settle or, with none of them, the end of a wait.
+// Entry is a spec's entry, whose operation has its names resolved.
 type Entry struct {
-	At     time.Duration // from the phase's start, leaving out the time that barriers take
-	Op     *Op
-	Fault  *fault.Fault
-	Expect *history.Expectation
-	Settle bool
-	// Barrier makes the entry wait for all requests before it, and stops the clock until it is done.
-	Barrier bool
+	spec.Entry
+	Op *Op
 }
 
 // Op is one operation on an object, or on its children.
@@ -64,9 +66,10 @@ type Op struct {
 	ownEffect *bool // nil if Effect follows from the set's rules, which a subject's CRDs can add
 }
 
-// planner holds the state of the objects as the plan leaves them.
+// planner holds the state of the objects as the plan leaves them, and the first mistake in the workload.
 type planner struct {
-	plan       *Plan
+	*Plan
+	phase      Phase // the one in hand
 	prefix     string
 	random     *rand.Rand
 	states     map[identity]*state
@@ -75,8 +78,7 @@ type planner struct {
 	namespaces map[string]*namespace
 	spent      budget
 	subject    subjectState
-
-	entries []Entry // of the phase in hand
+	err        error
 }
 
 // New expands a spec.
@@ -85,33 +87,34 @@ func New(s *spec.Spec, seed uint64) (*Plan, error) { return Under("", s, seed) }
 // Under expands a spec for namespaces with a prefix. Only bodies and [Object.Home] show it.
 func Under(prefix string, s *spec.Spec, seed uint64) (*Plan, error) {
 	p := &planner{
-		prefix: prefix,
-		plan:   &Plan{Spec: s, Seed: seed},
-		states: map[identity]*state{}, bySet: map[*spec.Set][]*state{}, next: map[*spec.Set]int{},
-		namespaces: map[string]*namespace{},
+		Plan: &Plan{Spec: s, Seed: seed}, prefix: prefix,
+		states: map[identity]*state{}, bySet: map[*spec.Set][]*state{}, next: map[*spec.Set]int{}, namespaces: map[string]*namespace{},
 	}
 	for i, phase := range s.Phases {
-		p.random, p.entries = rand.New(rand.NewPCG(seed, uint64(i))), nil
+		p.random, p.phase = rand.New(rand.NewPCG(seed, uint64(i))), Phase{Name: phase.Name, Timeout: phase.Timeout}
 		var now time.Duration
 		for _, step := range phase.Steps {
-			var err error
-			if now, err = p.run(step, now); err != nil {
-				return nil, err
-			}
+			now = p.run(step, now)
 		}
-		if err := p.listAll(phase.Entries); err != nil {
-			return nil, err
+		if p.list(phase.Entries); p.err != nil {
+			return nil, p.err
 		}
-		planned := Phase{Name: phase.Name, Timeout: phase.Timeout, Entries: p.entries}
-		if len(p.entries) > 0 {
-			planned.Duration = p.entries[len(p.entries)-1].At
-		}
-		p.plan.Phases = append(p.plan.Phases, planned)
+		p.Phases = append(p.Phases, p.phase)
 	}
 	if err := p.listNamespaces(); err != nil {
 		return nil, err
 	}
-	return p.plan, nil
+	return p.Plan, nil
+}
+
+// check keeps the first mistake, and reports whether there has been none.
+func (p *planner) check(err error) bool {
+	p.err = cmp.Or(p.err, err)
+	return p.err == nil
+}
+
+func (p *planner) failf(n *yamlfile.Node, format string, args ...any) {
+	p.check(n.Errorf(format, args...))
 }
 
 // track is a list of steps that is being planned, and the time of its next event.
@@ -123,9 +126,9 @@ type track struct {
 }
 
 // run plans a step and returns when it ends. Tracks advance in order of time, so each sees what the others have done.
-func (p *planner) run(step *spec.Step, now time.Duration) (time.Duration, error) {
-	lists, alone := step.Tracks, step.Verb != spec.Together
-	if alone {
+func (p *planner) run(step *spec.Step, now time.Duration) time.Duration {
+	lists := step.Tracks
+	if step.Verb != spec.Together {
 		lists = [][]*spec.Step{{step}}
 	}
 	var tracks []*track
@@ -139,64 +142,70 @@ func (p *planner) run(step *spec.Step, now time.Duration) (time.Duration, error)
 				first = t
 			}
 		}
-		if first == nil {
-			return now, nil
+		if first == nil || p.err != nil {
+			return now
 		}
-		if err := p.advance(first, alone); err != nil {
-			return 0, err
-		}
+		p.advance(first)
 	}
 }
 
-func (p *planner) advance(t *track, alone bool) (err error) {
+// advance plans a track's next event.
+func (p *planner) advance(t *track) {
 	switch step := t.steps[0]; {
 	case step.Traffic != nil:
 		if t.stream == nil {
-			t.stream, err = p.open(step, t.at)
+			t.stream = p.open(step, t.at)
 		} else {
-			err = t.stream.emit()
+			t.stream.emit()
 		}
-		if err != nil {
-			return err
+		if t.at = t.stream.now(); t.stream.done < len(t.stream.actions) {
+			return
 		}
-		var more bool
-		if t.at, more = t.stream.peek(); more {
-			return nil
-		}
-	case step.Verb == spec.Inject:
-		if err := p.inject(step.Node, Entry{At: t.at, Fault: &step.Fault, Barrier: alone}); err != nil {
-			return err
-		}
-	case step.Verb == spec.Settle:
-		p.entries = append(p.entries, Entry{At: t.at, Settle: true, Barrier: true})
-	case step.Verb == spec.Expect:
-		p.entries = append(p.entries, Entry{At: t.at, Expect: step.Expect, Barrier: true})
 	case !t.waited:
 		t.at, t.waited = t.at+step.Wait, true
-		return nil
+		return
 	default:
-		p.entries = append(p.entries, Entry{At: t.at})
+		e := step.Entry
+		e.At = t.at
+		p.add(Entry{Entry: e})
 	}
 	*t = track{steps: t.steps[1:], at: t.at}
-	return nil
 }
 
-// Expects reports whether any entry is an expectation.
-func (p *Plan) Expects() bool {
-	return slices.ContainsFunc(p.Phases, func(phase Phase) bool {
-		return slices.ContainsFunc(phase.Entries, func(e Entry) bool { return e.Expect != nil })
-	})
-}
-
-// Faults returns the host's faults in order.
-func (p *Plan) Faults() []fault.Fault {
-	var faults []fault.Fault
-	for _, phase := range p.Phases {
-		for _, entry := range phase.Entries {
-			if entry.Fault != nil {
-				faults = append(faults, *entry.Fault)
-			}
-		}
+func (p *planner) add(e Entry) {
+	if e.Fault != nil {
+		p.followSubject(e.Node, e.Fault)
+		p.Faults = append(p.Faults, *e.Fault)
 	}
-	return faults
+	p.Expects = p.Expects || e.Expect != nil
+	p.phase.Entries, p.phase.Duration = append(p.phase.Entries, e), e.At
+}
+
+// addOp completes an operation that a step or an entry gives, and leaves its object as it will.
+func (p *planner) addOp(e spec.Entry, op *Op, object *state) {
+	op.Object = object.Object
+	op.Kind = cmp.Or(op.Kind, op.defaultKind())
+	// The effect is decided here, and not by watching, so that it is the same for every side.
+	op.Effect = ptr.Deref(op.ownEffect, object.Set.Judged() || object.Set.Referred && op.Verb == spec.Update)
+	if op.Verb == spec.Create {
+		p.place(e.Node, object)
+	}
+	if op.Verb != spec.Update && op.Child == nil {
+		object.exists = op.Verb == spec.Create
+	}
+	p.DeletesNamespaces = p.DeletesNamespaces || op.deletesNamespace()
+	p.spent.bytes += uint64(len(op.Body))
+	p.phase.Operations++
+	p.add(Entry{e, op})
+}
+
+func (op *Op) defaultKind() string {
+	verb, noun := string(op.Verb), op.Object.Set.Name
+	if op.Mutation != nil {
+		verb = op.Mutation.Name
+	}
+	if op.Child != nil {
+		noun = op.Child.Name
+	}
+	return verb + "-" + noun
 }

@@ -79,7 +79,7 @@ var _ = Describe("A plan", func() {
 	})
 
 	It("may start a subject that a request may have stopped", func() {
-		Expect(planOf(`steps: [{subject: kill, when: {resource: pods}}, {subject: start}]`).Faults()).To(HaveLen(2))
+		Expect(planOf(`steps: [{subject: kill, when: {resource: pods}}, {subject: start}]`).Faults).To(HaveLen(2))
 	})
 
 	DescribeTable("refuses", func(phase, message string) {

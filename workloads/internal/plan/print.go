@@ -48,7 +48,7 @@ func (e Entry) String() string {
 	switch {
 	case e.Settle:
 		return "settle"
-	case e.Fault != nil && e.Barrier:
+	case e.Fault != nil && !e.Meanwhile:
 		return "fault: " + e.Fault.String()
 	case e.Fault != nil:
 		return "fault, meanwhile: " + e.Fault.String()
@@ -59,7 +59,7 @@ func (e Entry) String() string {
 	}
 	op := e.Op
 	words := []string{op.Kind, op.Object.Namespace + "/" + op.Object.Name}
-	if own := kindOf(op); own != op.Kind {
+	if own := op.defaultKind(); own != op.Kind {
 		words = append(words, "("+own+")")
 	}
 	if !op.Effect {
@@ -79,9 +79,9 @@ func digestRules(sets []*spec.Set) string {
 			fmt.Fprintf(h, "%q %q\n", what, strings.Fields(p.Source))
 		}
 	}
-	rules := func(rules []spec.Rule) {
+	rules := func(rules []*expr.Program) {
 		for _, rule := range rules {
-			program(rule.Expected, rule.Check)
+			program(rule.Name, rule)
 		}
 	}
 	for _, set := range sets {
@@ -91,7 +91,7 @@ func digestRules(sets []*spec.Set) string {
 		}
 		rules(set.Rules)
 		for _, ref := range set.Refs {
-			program(ref.Variable, ref.Names)
+			program(ref.Variable(), &ref.Program)
 		}
 		for _, child := range set.Children {
 			fmt.Fprintln(h, child.Name, child.Kind, child.Selector, child.Labels)
@@ -99,9 +99,8 @@ func digestRules(sets []*spec.Set) string {
 			program("allowed", child.Allowed)
 			rules(child.Rules)
 		}
-		for _, name := range slices.Sorted(maps.Keys(set.Mutations)) {
-			m := set.Mutations[name]
-			fmt.Fprintln(h, name, m.Subresource)
+		for _, m := range set.Mutations {
+			fmt.Fprintln(h, m.Name, m.Subresource)
 			if m.Live() {
 				fmt.Fprintln(h, m.Patch)
 			}

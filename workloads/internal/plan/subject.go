@@ -15,18 +15,18 @@ const (
 	unknown
 )
 
-// inject adds a fault. It refuses a start of a subject that runs, and a stop of one that does not.
-func (p *planner) inject(n *yamlfile.Node, e Entry) error {
-	switch f := e.Fault; f.Kind {
+// followSubject refuses a start of a subject that runs, and a stop of one that does not.
+func (p *planner) followSubject(n *yamlfile.Node, f *fault.Fault) {
+	switch f.Kind {
 	case fault.StartSubject:
 		if p.subject == running {
-			return n.Errorf("the subject is running here: stop or kill it first, or use restart")
+			p.failf(n, "the subject is running here: stop or kill it first, or use restart")
 		}
 		p.subject = running
 	case fault.StopSubject, fault.KillSubject, fault.RestartSubject, fault.CrashSubject:
 		switch {
 		case p.subject == stopped:
-			return n.Errorf("the subject is not running here: start it first")
+			p.failf(n, "the subject is not running here: start it first")
 		case f.Kind == fault.RestartSubject, f.Kind == fault.CrashSubject:
 			p.subject = running
 		case f.When.OnRequest():
@@ -35,6 +35,4 @@ func (p *planner) inject(n *yamlfile.Node, e Entry) error {
 			p.subject = stopped
 		}
 	}
-	p.entries = append(p.entries, e)
-	return nil
 }

@@ -10,39 +10,46 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
+	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 type crd = apiextensionsv1.CustomResourceDefinition
 
 // readCRDs reads each path from the folder of the file that gives it. Of two CRDs of one name the later wins.
-func (l *loader) readCRDs(paths []*yamlfile.Node) ([]*crd, error) {
-	var all []*crd
-	for _, n := range paths {
-		var path string
-		if err := l.Decode(n, &path); err != nil {
-			return nil, err
-		}
-		source := yamlfile.ReadCRDs
+func (l *loader) readCRDs(list *yamlfile.Node, paths []string) {
+	for i, path := range paths {
+		n, source := list.Items[i], yamlfile.ReadCRDs
 		if isBuiltin(n) {
 			source = builtin.CRDs
 		}
 		found, err := source(resolve(filepath.Dir(n.File), path))
 		if err != nil {
-			return nil, n.Errorf("%w", err)
+			l.failf(n, "%w", err)
+			return
 		}
 		for _, c := range found {
-			all = append(slices.DeleteFunc(all, func(old *crd) bool { return old.Name == c.Name }), c)
+			l.CRDs = append(slices.DeleteFunc(l.CRDs, func(old *crd) bool { return old.Name == c.Name }), c)
 		}
 	}
-	return all, nil
 }
 
-// InferRules gives the default rule to each set that has none, if its kind has status.observedGeneration.
+// The rule of a set that has none, in words and in CEL. It is never evaluated: the judge has code for it, since it holds
+// a subject to it only if that sets the field.
+const (
+	DefaultRule  = "status.observedGeneration has caught up"
+	defaultCheck = "self.?status.?observedGeneration.orValue(0) >= self.metadata.generation"
+)
+
+// InferRules gives the default rule to each set that has none, if its kind has status.observedGeneration. The set's node
+// gets it too, so that a saved plan keeps a rule that came from a subject's CRDs.
 func (s *Spec) InferRules(crds []*apiextensionsv1.CustomResourceDefinition) {
 	for _, set := range s.Sets {
-		if set.fallback != nil && reportsGeneration(set.Kind, crds) {
-			set.Rules = []Rule{*set.fallback}
+		if set.Defaulted && len(set.Rules) == 0 && reportsGeneration(set.Kind, crds) {
+			added := *set.Node
+			added.Items = []*yamlfile.Node{{Kind: yamlfile.Mapping, Key: "rules", Items: []*yamlfile.Node{yamlfile.Encode(DefaultRule, defaultCheck)}}}
+			set.Node = merge(set.Node, &added)
+			set.Rules = []*expr.Program{{Named: yamlfile.Named{Name: DefaultRule, Node: set.Node}, Source: defaultCheck}}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -25,40 +26,38 @@ type Entry struct {
 	Node      *yamlfile.Node // where it was read
 }
 
+// Barrier reports whether the entry waits for all requests before it, and stops the clock until it is done.
+func (e Entry) Barrier() bool { return e.Settle || e.Expect != nil || e.Fault != nil && !e.Meanwhile }
+
 // Op is one operation, with all that it refers to given by name.
 type Op struct {
 	// Verb is create, update or delete.
-	Verb                 string
-	Set, Namespace, Name string
+	Verb      string
+	Set       string
+	Namespace string `yaml:"namespace"`
+	Name      string `yaml:"name"`
 	// Mutation names an update's. Child is set for a delete that spares the object and takes these children.
-	Mutation, Child string
+	Mutation string `yaml:"mutation"`
+	Child    string `yaml:"child"`
 	// Kind is what reports call it, or empty for VERB-SET.
-	Kind string
-	// Body is the object or the patch in JSON, with ${ns} for the namespace and $${ for a literal ${. A delete has
-	// none, nor has a mutation with child or pick.
-	Body string
+	Kind string `yaml:"as"`
 	// Effect says whether the subject is expected to do something that the rules can see. If it is nil, that is so
 	// wherever the set has rules.
-	Effect *bool
+	Effect *bool `yaml:"effect"`
+	// Body is the object or the patch in JSON, with ${ns} for the namespace and $${ for a literal ${. A delete has
+	// none, nor has a mutation with child or pick.
+	Body string `yaml:"body"`
 }
 
 type entryFile struct {
-	At        time.Duration `yaml:"at"`
-	Create    string        `yaml:"create"`
-	Update    string        `yaml:"update"`
-	Delete    string        `yaml:"delete"`
-	Namespace string        `yaml:"namespace"`
-	Name      string        `yaml:"name"`
-	Mutation  string        `yaml:"mutation"`
-	Child     string        `yaml:"child"`
-	As        string        `yaml:"as"`
-	Effect    *bool         `yaml:"effect"`
-	Body      string        `yaml:"body"`
-	Settle    bool          `yaml:"settle"`
-	Wait      bool          `yaml:"wait"`
-	Meanwhile bool          `yaml:"meanwhile"`
-	Expect    expectFile    `yaml:"expect"`
-	faultFile
+	At     time.Duration `yaml:"at"`
+	Create string        `yaml:"create"`
+	Update string        `yaml:"update"`
+	Delete string        `yaml:"delete"`
+	Wait   bool          `yaml:"wait"`
+	Op
+	controlFile
+	Meanwhile bool `yaml:"meanwhile"`
 }
 
 // entryKeys returns, for the key that says what an entry does, the keys that may stand beside it.
@@ -72,28 +71,35 @@ func entryKeys() map[string][]string {
 	}
 }
 
-// readEntries reads a list, or the file that a path names.
-func (l *loader) readEntries(n *yamlfile.Node) ([]Entry, error) {
+// readEntries reads a list, or the file that a path names. It fills in no parameter: an entry is what it says.
+func (l *loader) readEntries(list *yamlfile.Node) (entries []Entry) {
 	var nodes []*yamlfile.Node
 	var err error
-	if n.Kind == yamlfile.Scalar {
-		nodes, err = readLines(n)
+	if list.Kind == yamlfile.Scalar {
+		nodes, err = readLines(list)
 	} else {
-		err = n.Decode(&nodes)
+		err = list.Decode(&nodes)
 	}
-	if err != nil {
-		return nil, err
+	if !l.check(err) {
+		return nil
 	}
-	if l.size.operations += len(nodes); l.size.operations > MaxOperations {
-		return nil, n.Errorf("these entries take the workload over the limit of %d operations", MaxOperations)
-	}
-	entries := make([]Entry, len(nodes))
-	for i, n := range nodes {
-		if entries[i], err = readEntry(n); err != nil {
-			return nil, err
+	keys := entryKeys()
+	for _, n := range nodes {
+		var file entryFile
+		head, err := headOf(n, keys)
+		if !l.check(cmp.Or(err, n.Decode(&file))) {
+			return nil
 		}
+		within(l, n, "at", file.At, 0, maxSteps*MaxDuration)
+		e := l.readControl(n, head, file.controlFile)
+		e.At, e.Meanwhile = file.At, file.Meanwhile
+		if verb := Verb(head.Key); verb == Create || verb == Update || verb == Delete {
+			file.Verb, file.Set = head.Key, head.Text
+			e.Op = new(file.Op)
+		}
+		entries = append(entries, e)
 	}
-	return entries, nil
+	return entries
 }
 
 // readLines reads a list that has an item a line, since a large plan is past the limits of one document.
@@ -134,72 +140,21 @@ func place(n *yamlfile.Node, file string, line int) {
 	}
 }
 
-// readEntry fills in no parameter: an entry is what it says.
-func readEntry(n *yamlfile.Node) (Entry, error) {
-	head, err := headOf(n, entryKeys())
-	var file entryFile
-	if err := cmp.Or(err, n.Decode(&file), within(n, "at", file.At, 0, maxSteps*maxDuration)); err != nil {
-		return Entry{}, err
-	}
-	e := Entry{At: file.At, Settle: file.Settle, Meanwhile: file.Meanwhile, Node: n}
-	switch head.Key {
-	case "settle", "wait":
-	case "expect":
-		e.Expect, err = file.Expect.expectation(head)
-		return e, err
-	case "create", "update", "delete":
-		e.Op = &Op{
-			Verb: head.Key, Set: head.Text, Namespace: file.Namespace, Name: file.Name,
-			Mutation: file.Mutation, Child: file.Child, Kind: file.As, Body: file.Body, Effect: file.Effect,
-		}
-	default:
-		f, err := file.fault(n, head)
-		e.Fault = &f
-		return e, err
-	}
-	return e, nil
-}
-
-// Resolve finds the set and the action that an entry's operation names.
-func (s *Spec) Resolve(e Entry) (*Set, Action, error) {
-	sets := map[string]*Set{}
-	for _, set := range s.Sets {
-		sets[set.Name] = set
-	}
-	action := Action{Verb: Verb(e.Op.Verb)}
-	set, err := lookUp(e.Node, "object", e.Op.Set, sets)
-	switch {
-	case err != nil:
-	case action.Verb == Update:
-		action.Mutation, err = lookUp(e.Node, "mutation", cmp.Or(e.Op.Mutation, string(Update)), set.Mutations)
-	case e.Op.Child != "":
-		action.Child, err = set.child(e.Node, e.Op.Child)
-	}
-	return set, action, err
-}
-
 // WithPhases returns a spec that has these phases of entries in place of its own. Each entry is read as a file would
 // give it, so that the same checks hold. Errors give the phase and the entry's number.
 func (s *Spec) WithPhases(phases []Phase) (*Spec, error) {
-	listed := *s
-	listed.Phases = nil
 	if len(phases) == 0 {
 		return nil, errors.New("a plan needs at least one phase")
 	}
-	l := &loader{}
+	l := &loader{Spec: new(*s), env: expr.NewEnv(nil)}
+	l.Phases = nil
 	for _, phase := range phases {
 		n := phaseNode(phase)
 		place(n, "phase "+phase.Name, 0)
 		for i, entry := range n.Get("entries").Items {
 			place(entry, n.File, i+1)
 		}
-		read, err := l.readPhase(n, defaultTimeout)
-		if err == nil {
-			err = listed.addPhase(n, read)
-		}
-		if err != nil {
-			return nil, err
-		}
+		l.readPhase(n, defaultTimeout)
 	}
-	return &listed, nil
+	return l.Spec, l.err
 }

@@ -23,14 +23,14 @@ type File struct {
 // its CRDs, and its entries if the workload file would be too large with them.
 func (s *Spec) Files(name, stem string) ([]File, error) {
 	files := []File{{Name: name}}
-	var crds *node
+	var crds []string
 	if len(s.CRDs) > 0 {
 		data, err := encodeCRDs(s.CRDs)
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, File{stem + ".crds.yaml", data})
-		crds = listOf("crds", files[1:], func(f File) *node { return scalar("", Escape(f.Name)) })
+		crds = []string{Escape(files[1].Name)}
 	}
 	root := s.node(crds)
 	var err error
@@ -42,7 +42,7 @@ func (s *Spec) Files(name, stem string) ([]File, error) {
 		if file.Data, err = encode(entries); err != nil {
 			return nil, err
 		}
-		*entries, files = *scalar(entries.Key, file.Name), append(files, file)
+		*entries, files = *yamlfile.Encode(entries.Key, file.Name), append(files, file)
 	}
 	files[0].Data, err = encode(root)
 	return files, err
@@ -62,7 +62,7 @@ func encodeCRDs(crds []*crd) ([]byte, error) {
 	return bytes.Join(documents, []byte("---\n")), nil
 }
 
-func encode(n *node) ([]byte, error) {
+func encode(n *yamlfile.Node) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -71,7 +71,7 @@ func encode(n *node) ([]byte, error) {
 }
 
 // toYAML puts each entry on one line.
-func toYAML(n *node, oneLine bool) *yaml.Node {
+func toYAML(n *yamlfile.Node, oneLine bool) *yaml.Node {
 	out := &yaml.Node{Kind: yaml.ScalarNode, Value: n.Text}
 	switch n.Kind {
 	case yamlfile.Null:
@@ -94,7 +94,7 @@ func toYAML(n *node, oneLine bool) *yaml.Node {
 	case yamlfile.Mapping:
 		out.Kind = yaml.MappingNode
 		for _, item := range n.Items {
-			out.Content = append(out.Content, toYAML(scalar("", item.Key), oneLine), toYAML(item, oneLine))
+			out.Content = append(out.Content, toYAML(yamlfile.Encode("", item.Key), oneLine), toYAML(item, oneLine))
 		}
 		if oneLine {
 			out.Style = yaml.FlowStyle

@@ -2,9 +2,9 @@ package spec
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,21 +19,21 @@ import (
 const defaultTimeout = time.Minute
 
 type workloadFile struct {
-	Format       int              `yaml:"format"`
-	Extends      *yamlfile.Node   `yaml:"extends"`
-	Name         string           `yaml:"name"`
-	Seed         string           `yaml:"seed"`
-	Question     string           `yaml:"question"`
-	Params       entries          `yaml:"params"`
-	Namespaces   []string         `yaml:"namespaces"`
-	CRDs         []*yamlfile.Node `yaml:"crds"`
-	Timeout      time.Duration    `yaml:"timeout"`
-	QuietTimeout time.Duration    `yaml:"quietTimeout"`
-	Linger       time.Duration    `yaml:"linger"`
-	FailOn       []string         `yaml:"failOn"`
-	Objects      entries          `yaml:"objects"`
-	Routines     entries          `yaml:"routines"`
-	Phases       []*yamlfile.Node `yaml:"phases,required"`
+	Format       int               `yaml:"format"`
+	Extends      *yamlfile.Node    `yaml:"extends"`
+	Name         string            `yaml:"name"`
+	Seed         *yamlfile.Node    `yaml:"seed"`
+	Question     string            `yaml:"question"`
+	Params       []*yamlfile.Named `yaml:"params"`
+	Namespaces   []string          `yaml:"namespaces"`
+	Timeout      time.Duration     `yaml:"timeout"`
+	QuietTimeout time.Duration     `yaml:"quietTimeout"`
+	Linger       *time.Duration    `yaml:"linger"`
+	FailOn       []string          `yaml:"failOn"`
+	CRDs         []string          `yaml:"crds"`
+	Objects      []*Set            `yaml:"objects"`
+	Routines     []*yamlfile.Named `yaml:"routines"`
+	Phases       []*yamlfile.Node  `yaml:"phases,required"`
 }
 
 type phaseFile struct {
@@ -43,15 +43,14 @@ type phaseFile struct {
 	Entries *yamlfile.Node `yaml:"entries"`
 }
 
-// loader holds what the parts of a file need to know of each other.
+// loader holds what the parts of a file need to know of each other, and the first mistake in any of them.
 type loader struct {
-	yamlfile.Decoder
+	*Spec
 	env      *expr.Env
-	sets     map[string]*Set
-	envs     map[*Set]setEnvs
-	routines entries
+	routines []*yamlfile.Named
 	running  []string // the routines being expanded
-	size     size
+	steps    int
+	err      error
 }
 
 // Load reads a built-in workload or a file, and overrides its parameters.
@@ -65,148 +64,134 @@ func Load(nameOrFile string, overrides map[string]string) (*Spec, error) {
 }
 
 func load(root *yamlfile.Node, name string, overrides map[string]string) (*Spec, error) {
-	var defaults entries
-	if err := root.Get("params").Decode(&defaults); err != nil {
-		return nil, err
-	}
-	params, err := readParams(defaults, overrides)
+	params, err := readParams(root.Get("params"), overrides)
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{sets: map[string]*Set{}, envs: map[*Set]setEnvs{}, size: size{created: map[*Set]int{}}}
-	l.Substitute = l.substitute
-	if l.env, err = expr.NewEnv(params); err != nil {
-		return nil, err
-	}
-	s := &Spec{Name: name, Seed: 1, Params: map[string]string{}, Values: params}
+	l := &loader{Spec: &Spec{Name: name, Seed: 1, Params: map[string]string{}, Values: params}, env: expr.NewEnv(params)}
 	for name, value := range params {
-		s.Params[name] = expr.Format(value)
+		l.Params[name] = expr.Format(value)
 	}
-	if err := l.fill(s, root); err != nil {
-		return nil, err
+	if objects := root.Get("objects"); objects != nil && len(objects.Items) > maxSets {
+		return nil, objects.Errorf("objects is over the limit of %d entries", maxSets)
 	}
-	return s, nil
-}
-
-// substitute fills in the parameters of a setting.
-func (l *loader) substitute(n *yamlfile.Node) (string, error) {
-	t, err := l.env.Template(n)
-	if err != nil {
-		return "", err
-	}
-	return t.Text(&expr.Scope{})
-}
-
-func (l *loader) fill(s *Spec, root *yamlfile.Node) error {
 	file := workloadFile{Timeout: defaultTimeout}
-	err := cmp.Or(l.Decode(root, &file), checkTimeout(root, file.Timeout), within(root, "quietTimeout", file.QuietTimeout, time.Millisecond, maxDuration),
-		within(root, "linger", file.Linger, 0, maxDuration))
-	if err != nil {
-		return err
+	if !l.decode(root, &file) {
+		return nil, l.err
 	}
-	if root.Get("linger") != nil {
-		s.Linger = &file.Linger
+	l.readSettings(root, file)
+	l.readCRDs(root.Get("crds"), file.CRDs)
+	l.Sets, l.routines = file.Objects, file.Routines
+	for _, set := range l.Sets {
+		l.readSet(set)
 	}
-	if err := s.identify(root, file); err != nil {
-		return err
-	}
-	s.QuietTimeout, s.FailOn = file.QuietTimeout, file.FailOn
-	for i, name := range s.FailOn {
-		if valid := []string{"violation", "panic", "loop"}; !slices.Contains(valid, name) {
-			return root.Get("failOn").Items[i].Errorf("%w", yamlfile.Unknown("value", name, valid))
-		}
-	}
-	s.Question, s.Namespaces, l.routines = strings.TrimSpace(file.Question), file.Namespaces, file.Routines
-	for i, name := range s.Namespaces {
-		if err := checkLabel(root.Get("namespaces").Items[i], name); err != nil {
-			return err
-		}
-	}
-	if len(s.Namespaces) == 0 {
-		s.Namespaces = []string{"default"}
-	}
-	if s.CRDs, err = l.readCRDs(file.CRDs); err != nil {
-		return err
-	}
-	if s.Sets, err = l.readSets(file.Objects); err != nil {
-		return err
-	}
-	s.InferRules(s.CRDs)
+	l.InferRules(l.CRDs)
 	if len(file.Phases) == 0 {
-		return root.Get("phases").Errorf("a workload needs at least one phase")
+		l.failf(root.Get("phases"), "a workload needs at least one phase")
 	}
 	for _, n := range file.Phases {
-		phase, err := l.readPhase(n, file.Timeout)
-		if err != nil {
-			return err
-		}
-		if err := s.addPhase(n, phase); err != nil {
-			return err
-		}
+		l.readPhase(n, file.Timeout)
 	}
-	return nil
+	return l.Spec, l.err
 }
 
-func (s *Spec) addPhase(n *yamlfile.Node, phase Phase) error {
-	if phase.Name == "all" || slices.ContainsFunc(s.Phases, func(p Phase) bool { return p.Name == phase.Name }) {
-		return n.Errorf("the name %q is taken: each phase needs its own, and `all` stands for the whole trial", phase.Name)
+func (l *loader) readSettings(root *yamlfile.Node, file workloadFile) {
+	l.Question, l.QuietTimeout, l.Linger = strings.TrimSpace(file.Question), file.QuietTimeout, file.Linger
+	l.FailOn, l.Namespaces = file.FailOn, file.Namespaces
+	within(l, root, "timeout", file.Timeout, time.Millisecond, MaxDuration)
+	within(l, root, "quietTimeout", l.QuietTimeout, time.Millisecond, MaxDuration)
+	if l.Linger != nil {
+		within(l, root, "linger", *l.Linger, 0, MaxDuration)
 	}
-	s.Phases = append(s.Phases, phase)
-	return nil
-}
-
-// identify reads the name and the seed. A file that extends another keeps its own name.
-func (s *Spec) identify(root *yamlfile.Node, file workloadFile) (err error) {
+	// A file that extends another keeps its own name.
 	if n := root.Get("name"); n != nil && n.File == root.File {
-		if s.Name = file.Name; s.Name == "" || strings.ContainsFunc(s.Name, unicode.IsControl) {
-			return n.Errorf("name must be one line of text")
+		if l.Name = file.Name; l.Name == "" || strings.ContainsFunc(l.Name, unicode.IsControl) {
+			l.failf(n, "name must be one line of text")
 		}
 	}
-	if n := root.Get("seed"); n != nil {
-		if s.Seed, err = strconv.ParseUint(file.Seed, 10, 64); err != nil {
-			return n.Errorf("seed must be a whole number from 0 to %d, not %.80q", uint64(math.MaxUint64), file.Seed)
+	if seed := "1"; l.decode(file.Seed, &seed) {
+		var err error
+		if l.Seed, err = strconv.ParseUint(seed, 10, 64); err != nil {
+			l.failf(file.Seed, "seed must be a whole number from 0 to %d, not %.80q", uint64(math.MaxUint64), seed)
 		}
 	}
-	return nil
+	for i, name := range l.FailOn {
+		if valid := []string{"violation", "panic", "loop"}; !slices.Contains(valid, name) {
+			l.failf(root.Get("failOn").Items[i], "%w", yamlfile.Unknown("value", name, valid))
+		}
+	}
+	for i, name := range l.Namespaces {
+		l.checkLabel(root.Get("namespaces").Items[i], name)
+	}
+	if len(l.Namespaces) == 0 {
+		l.Namespaces = []string{"default"}
+	}
 }
 
-func (l *loader) readPhase(n *yamlfile.Node, timeout time.Duration) (Phase, error) {
+func (l *loader) readPhase(n *yamlfile.Node, timeout time.Duration) {
 	file := phaseFile{Timeout: timeout}
-	err := cmp.Or(l.Decode(n, &file), checkLabel(n, file.Name), checkTimeout(n, file.Timeout))
-	if err != nil {
-		return Phase{}, err
+	if !l.decode(n, &file) {
+		return
 	}
+	l.checkLabel(n, file.Name)
+	within(l, n, "timeout", file.Timeout, time.Millisecond, MaxDuration)
 	phase := Phase{Name: file.Name, Timeout: file.Timeout}
 	switch {
+	case phase.Name == "all" || slices.ContainsFunc(l.Phases, func(p Phase) bool { return p.Name == phase.Name }):
+		l.failf(n, "the name %q is taken: each phase needs its own, and `all` stands for the whole trial", phase.Name)
 	case file.Entries != nil && file.Steps != nil:
-		err = n.Errorf("a phase has steps or entries, but not both")
+		l.failf(n, "a phase has steps or entries, but not both")
 	case file.Entries != nil:
-		phase.Entries, err = l.readEntries(file.Entries)
+		phase.Entries = l.readEntries(file.Entries)
 	case file.Steps == nil:
-		phase.Steps, err = l.expand(n, file.Name, false)
+		phase.Steps = l.expand(n, file.Name, false)
 	default:
-		phase.Steps, err = l.readSteps(file.Steps, false)
+		phase.Steps = l.readSteps(file.Steps, false)
 	}
-	return phase, err
+	l.Phases = append(l.Phases, phase)
 }
 
-func checkTimeout(parent *yamlfile.Node, timeout time.Duration) error {
-	return within(parent, "timeout", timeout, time.Millisecond, maxDuration)
+// check keeps the first mistake, and reports whether there has been none.
+func (l *loader) check(err error) bool {
+	l.err = cmp.Or(l.err, err)
+	return l.err == nil
+}
+
+func (l *loader) failf(n *yamlfile.Node, format string, args ...any) {
+	l.check(n.Errorf(format, args...))
+}
+
+// decode fills in the parameters of each setting, and reports whether there has been no mistake.
+func (l *loader) decode(n *yamlfile.Node, target any) bool {
+	substitute := func(n *yamlfile.Node) (string, error) {
+		t := expr.NewTemplate(n)
+		if err := l.env.Template(t); err != nil {
+			return "", err
+		}
+		return t.Text(&expr.Scope{})
+	}
+	return l.err == nil && l.check(yamlfile.Decoder{Substitute: substitute}.Decode(n, target))
 }
 
 // within checks a setting, if the file gives it.
-func within[T cmp.Ordered](parent *yamlfile.Node, key string, value, least, most T) error {
+func within[T cmp.Ordered](l *loader, parent *yamlfile.Node, key string, value, least, most T) {
 	if n := parent.Get(key); n != nil && (value < least || value > most) {
-		return n.Errorf("%s must be from %s to %s, not %v", key, expr.Format(least), expr.Format(most), value)
+		l.failf(n, "%s must be from %s to %s, not %v", key, expr.Format(least), expr.Format(most), value)
 	}
-	return nil
 }
 
-// lookUp finds a name that the file defines elsewhere.
-func lookUp[T any](n *yamlfile.Node, what, name string, defined map[string]T) (T, error) {
-	found, ok := defined[name]
-	if !ok {
-		return found, n.Errorf("%w", yamlfile.Unknown(what, name, slices.Collect(maps.Keys(defined))))
+// find returns an entry that the file defines elsewhere, or nil.
+func find[T yamlfile.Entry](l *loader, at *yamlfile.Node, what, name string, entries []T) T {
+	found, err := yamlfile.Find(at, what, name, entries)
+	l.check(err)
+	return found
+}
+
+// label is a name that becomes part of a metric's or a file's name.
+var label = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+
+func (l *loader) checkLabel(n *yamlfile.Node, name string) {
+	if !label.MatchString(name) {
+		l.failf(n, "the name %.80q must be at most 63 lower-case letters, digits and inner dashes", name)
 	}
-	return found, nil
 }

@@ -3,136 +3,113 @@ package spec
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/reconbench/reconbench/internal/fault"
-	"github.com/reconbench/reconbench/workloads/internal/expr"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// These functions turn a spec back into what a file holds.
-
-type node = yamlfile.Node
-
-func scalar[T string | bool | int64 | float64](key string, value T) *node {
-	return &node{Kind: yamlfile.Scalar, Key: key, Text: expr.Format(value), Value: value}
-}
-
-// optional is nil for a zero value.
-func optional[T string | bool | int64 | float64](key string, value T) *node {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return scalar(key, value)
-}
-
-func optionalDuration(key string, d time.Duration) *node {
-	if d == 0 {
-		return nil
-	}
-	return scalar(key, d.String())
-}
-
-// mapping leaves out the entries that are nil.
-func mapping(key string, entries ...*node) *node {
-	return &node{Kind: yamlfile.Mapping, Key: key, Items: slices.DeleteFunc(entries, func(n *node) bool { return n == nil })}
-}
-
-func listOf[T any](key string, values []T, convert func(T) *node) *node {
-	list := &node{Kind: yamlfile.List, Key: key}
-	for _, value := range values {
-		list.Items = append(list.Items, convert(value))
-	}
-	return list
-}
+// These functions turn a spec whose phases are entries back into what a file holds.
 
 // Escape keeps text from being read as a template.
 func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
-func (s *Spec) node(crds *node) *node {
-	params := mapping("params")
+func (s *Spec) node(crds []string) *yamlfile.Node {
+	file := workloadFile{
+		Format: format, Name: Escape(s.Name), Seed: yamlfile.Encode("", s.Seed), Question: Escape(s.Question), Namespaces: s.Namespaces,
+		QuietTimeout: s.QuietTimeout, Linger: s.Linger, FailOn: s.FailOn, CRDs: crds, Objects: s.Sets,
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Values)) {
-		param := &node{Kind: yamlfile.Scalar, Key: name, Text: s.Params[name], Value: s.Values[name]}
+		param := &yamlfile.Node{Kind: yamlfile.Scalar, Text: s.Params[name], Value: s.Values[name]}
 		if _, isFloat := param.Value.(float64); isFloat && !strings.Contains(param.Text, ".") {
 			param.Text += ".0"
 		}
 		param.Tagged = unquoted(param).Value != param.Value
-		params.Items = append(params.Items, param)
+		file.Params = append(file.Params, &yamlfile.Named{Name: name, Node: param})
 	}
-	objects := listOf("objects", s.Sets, (*Set).node)
-	objects.Kind = yamlfile.Mapping
-	seed := &node{Kind: yamlfile.Scalar, Key: "seed", Text: strconv.FormatUint(s.Seed, 10), Value: s.Seed}
-	var linger, failOn *node
-	if len(s.FailOn) > 0 {
-		failOn = listOf("failOn", s.FailOn, func(name string) *node { return scalar("", name) })
+	for _, phase := range s.Phases {
+		file.Phases = append(file.Phases, phaseNode(phase))
 	}
-	if s.Linger != nil {
-		linger = scalar("linger", s.Linger.String())
-	}
-	return mapping("", scalar("format", int64(format)), scalar("name", Escape(s.Name)), seed, optional("question", Escape(s.Question)),
-		params, listOf("namespaces", s.Namespaces, func(name string) *node { return scalar("", name) }),
-		optionalDuration("quietTimeout", s.QuietTimeout), linger, failOn, crds, objects, listOf("phases", s.Phases, phaseNode))
+	return yamlfile.Encode("", file)
 }
 
-// node spells out an inferred rule, which may have come from a subject's CRDs.
-func (s *Set) node() *node {
-	if s.fallback == nil || len(s.Rules) == 0 {
-		return s.Node
+func phaseNode(p Phase) *yamlfile.Node {
+	entries := &yamlfile.Node{Kind: yamlfile.List}
+	for _, e := range p.Entries {
+		entries.Items = append(entries.Items, entryNode(e))
 	}
-	others := slices.DeleteFunc(slices.Clone(s.Node.Items), func(n *node) bool { return n.Key == "rules" })
-	return mapping(s.Name, append(others, mapping("rules", scalar(s.fallback.Expected, s.fallback.Check.Source)))...)
-}
-
-func phaseNode(p Phase) *node {
-	return mapping("", scalar("name", p.Name), optionalDuration("timeout", p.Timeout), listOf("entries", p.Entries, entryNode))
+	return yamlfile.Encode("", phaseFile{Name: p.Name, Timeout: p.Timeout, Entries: entries})
 }
 
 // entryNode gives all that is set, so that an entry that mixes two sorts is refused when it is read.
-func entryNode(e Entry) *node {
-	keys := []*node{scalar("at", e.At.String()), optional("settle", e.Settle)}
-	if op := e.Op; op != nil {
-		keys = append(keys, scalar(op.Verb, op.Set), optional("namespace", op.Namespace), scalar("name", op.Name),
-			optional("mutation", op.Mutation), optional("child", op.Child), optional("as", op.Kind))
-		if op.Effect != nil {
-			keys = append(keys, scalar("effect", *op.Effect))
-		}
-		keys = append(keys, optional("body", op.Body))
+func entryNode(e Entry) *yamlfile.Node {
+	first := []*yamlfile.Node{yamlfile.Encode("at", e.At)}
+	rest := entryFile{Meanwhile: e.Meanwhile, Wait: e.Op == nil && e.Fault == nil && e.Expect == nil && !e.Settle}
+	rest.Settle = e.Settle
+	if e.Op != nil {
+		first, rest.Op = append(first, yamlfile.Encode(e.Op.Verb, e.Op.Set)), *e.Op
 	}
 	if e.Fault != nil {
-		keys = append(keys, actionNode(*e.Fault), optional("resource", e.Fault.Resource), triggerNode(e.Fault.When))
+		first, rest.Resource, rest.When = append(first, actionNode(*e.Fault)), e.Fault.Resource, e.Fault.When
 	}
 	if e.Expect != nil {
-		keys = append(keys, expectNode(*e.Expect))
+		first = append(first, expectNode(*e.Expect))
 	}
-	if e.Op == nil && e.Fault == nil && e.Expect == nil && !e.Settle {
-		keys = append(keys, scalar("wait", true))
-	}
-	return mapping("", append(keys, optional("meanwhile", e.Meanwhile))...)
+	return &yamlfile.Node{Kind: yamlfile.Mapping, Items: append(first, yamlfile.Encode("", rest).Items...)}
 }
 
-func actionNode(f fault.Fault) *node {
+func actionNode(f fault.Fault) *yamlfile.Node {
 	switch f.Kind {
 	case fault.SlowPods:
-		var selector string
-		if f.Pods.Selector != nil {
-			selector = f.Pods.Selector.String()
+		if f.Pods.Selector != nil && f.Pods.Selector.Empty() {
+			f.Pods.Selector = nil
 		}
-		return mapping("pods", optional("selector", selector), optionalDuration("delay", f.Pods.Delay), optional("never", f.Pods.Never),
-			optional("fail", f.Pods.Fail), optional("exitCode", int64(f.Pods.ExitCode)))
+		return yamlfile.Encode("pods", f.Pods)
 	case fault.DisturbAPI:
-		return mapping("api", optionalDuration("latency", f.API.Latency), optionalDuration("watchDelay", f.API.WatchDelay),
-			optional("conflicts", f.API.Conflicts), optional("throttles", f.API.Throttles), optional("errors", f.API.Errors))
+		return yamlfile.Encode("api", f.API)
 	}
 	action, key, _ := strings.Cut(string(f.Kind), "-")
-	return scalar(key, action)
+	return yamlfile.Encode(key, action)
 }
 
-func triggerNode(t fault.Trigger) *node {
-	if !t.OnRequest() {
-		return nil
+func expectNode(e history.Expectation) *yamlfile.Node {
+	file := expectFile{Kind: e.Kind, Name: e.Name, Field: e.Field, Value: e.Value, Kept: e.Check == history.Kept}
+	if e.Check == history.AtMost {
+		file.AtMost = &e.Count
+	} else if e.Check == history.AtLeast && e.Count != 1 {
+		file.AtLeast = &e.Count
 	}
-	return mapping("when", optional("verb", t.Verb), scalar("resource", t.Resource), optional("name", t.Name), optional("skip", int64(t.Skip)), optional("stored", t.Stored))
+	return yamlfile.Encode("expect", file)
+}
+
+// Rewritten reads the spec again, once edit has changed some texts in its file. If edit changes nothing, it returns nil.
+func (s *Spec) Rewritten(edit func(file any) (edited any, changed bool)) (*Spec, error) {
+	root := s.node(nil)
+	edited, changed := edit(root.Plain())
+	if !changed {
+		return nil, nil
+	}
+	loaded, err := load(withTexts(root, edited), s.Name, nil)
+	if err == nil {
+		loaded.CRDs = s.CRDs
+	}
+	return loaded, err
+}
+
+// withTexts returns a copy of a node that has the texts of a value of its own shape.
+func withTexts(n *yamlfile.Node, value any) *yamlfile.Node {
+	own := *n
+	if text, isText := value.(string); isText && text != n.Value {
+		own.Text, own.Value = text, text
+	}
+	own.Items = slices.Clone(n.Items)
+	for i, item := range n.Items {
+		if n.Kind == yamlfile.List {
+			own.Items[i] = withTexts(item, value.([]any)[i])
+		} else {
+			own.Items[i] = withTexts(item, value.(map[string]any)[item.Key])
+		}
+	}
+	return &own
 }

@@ -13,56 +13,35 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-var (
-	// identifier is a name that expressions use after a dot.
-	identifier = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,62}$`)
-	// label is a name that becomes part of a metric's or a file's name.
-	label = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
-)
+// identifier is a name that expressions use after a dot.
+var identifier = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,62}$`)
 
-func checkIdentifier(entry *yamlfile.Node) error {
-	if !identifier.MatchString(entry.Key) {
-		return entry.Errorf("the name %.80q must be a letter and then letters, digits or _, because expressions use it", entry.Key)
+func checkIdentifier(entry *yamlfile.Named) error {
+	if !identifier.MatchString(entry.Name) {
+		return entry.Node.Errorf("the name %.80q must be a letter and then letters, digits or _, because expressions use it", entry.Name)
 	}
 	return nil
-}
-
-func checkLabel(n *yamlfile.Node, name string) error {
-	if !label.MatchString(name) {
-		return n.Errorf("the name %.80q must be at most 63 lower-case letters, digits and inner dashes", name)
-	}
-	return nil
-}
-
-// entries is a mapping whose keys the user chooses.
-type entries map[string]*yamlfile.Node
-
-func (e entries) names() []string { return slices.Sorted(maps.Keys(e)) }
-
-// sorted keeps the order of keys in the file from changing a plan.
-func (e entries) sorted() []*yamlfile.Node {
-	var nodes []*yamlfile.Node
-	for _, name := range e.names() {
-		nodes = append(nodes, e[name])
-	}
-	return nodes
 }
 
 // readParams returns the defaults with the overrides applied, each read as the type of its default.
-func readParams(defaults entries, overrides map[string]string) (map[string]any, error) {
+func readParams(n *yamlfile.Node, overrides map[string]string) (map[string]any, error) {
+	var defaults []*yamlfile.Named
+	if err := n.Decode(&defaults); err != nil {
+		return nil, err
+	}
 	values := map[string]any{}
-	for _, entry := range defaults.sorted() {
+	for _, entry := range defaults {
 		if err := checkIdentifier(entry); err != nil {
 			return nil, err
 		}
-		if entry.Kind != yamlfile.Scalar {
-			return nil, entry.Errorf("the parameter %s must be a single value", entry.Key)
+		if entry.Node.Kind != yamlfile.Scalar {
+			return nil, entry.Node.Errorf("the parameter %s must be a single value", entry.Name)
 		}
-		values[entry.Key] = unquoted(entry).Value
+		values[entry.Name] = unquoted(entry.Node).Value
 	}
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
 		if values[name] == nil {
-			return nil, yamlfile.Unknown("parameter", name, defaults.names())
+			return nil, yamlfile.Unknown("parameter", name, slices.Collect(maps.Keys(values)))
 		}
 		value, want := override(values[name], overrides[name])
 		if value == nil {

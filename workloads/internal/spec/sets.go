@@ -3,204 +3,145 @@ package spec
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-type setFile struct {
-	Vars         entries        `yaml:"vars"`
-	Template     *yamlfile.Node `yaml:"template,required"`
-	Mutations    entries        `yaml:"mutations"`
-	Effect       *yamlfile.Node `yaml:"effect"`
-	MayBeRefused bool           `yaml:"mayBeRefused"`
-	Refs         entries        `yaml:"refs"`
-	Children     entries        `yaml:"children"`
-	Rules        entries        `yaml:"rules"`
+// kindFile holds the keys that name a kind.
+type kindFile struct {
+	APIVersion string `yaml:"apiVersion"`
+	KindName   string `yaml:"kind"`
 }
 
-// setEnvs holds what the expressions of one set can see, at each point in an object's life.
-type setEnvs struct {
-	unborn  *expr.Env // index
-	unnamed *expr.Env // and vars
-	planned *expr.Env // and name, ns, revision
-	bare    *expr.Env // self
-	linked  *expr.Env // and refs
-	child   *expr.Env // and child
-	whole   *expr.Env // self, refs and children
-	vars    entries
+func (l *loader) readKind(n *yamlfile.Node, file kindFile) schema.GroupVersionKind {
+	kind := schema.FromAPIVersionAndKind(file.APIVersion, file.KindName)
+	if kind.Version == "" || kind.Kind == "" {
+		l.failf(n, "%s needs an apiVersion, such as apps/v1, and a kind", n.Key)
+	}
+	return kind
 }
 
-func (l *loader) readSets(objects entries) ([]*Set, error) {
-	var sets []*Set
-	for _, n := range objects.sorted() {
-		if len(sets) == maxSets {
-			return nil, n.Errorf("objects is over the limit of %d entries", maxSets)
-		}
-		l.sets[n.Key] = &Set{Name: n.Key, Node: n}
-		sets = append(sets, l.sets[n.Key])
-	}
-	for _, set := range sets {
-		var file setFile
-		if err := cmp.Or(checkIdentifier(set.Node), l.Decode(set.Node, &file)); err != nil {
-			return nil, err
-		}
-		set.MayBeRefused = file.MayBeRefused
-		for _, part := range []func(*Set, setFile) error{l.declare, l.readTemplate, l.readRefs, l.readChildren, l.readSetRules, l.readMutations} {
-			if err := part(set, file); err != nil {
-				return nil, err
-			}
+func (l *loader) readSet(set *Set) {
+	l.check(checkIdentifier(&set.Named))
+	l.readTemplate(set)
+	for _, child := range set.Children {
+		child.Kind, child.Selector = l.readKind(child.Node, child.kindFile), cmp.Or(child.Selector, labels.Everything())
+		if given := child.Node.Get("labels"); given != nil && child.Labels.Name == "" && child.Labels.UID == "" {
+			l.failf(given, "labels must say which label holds the parent's name or uid")
 		}
 	}
-	return sets, nil
+	l.compileRules(set)
+	set.Learned = set.Rules == nil || len(set.Rules) > 0
+	// A saved plan spells the default out.
+	set.Defaulted = set.Children == nil && (set.Rules == nil || len(set.Rules) == 1 && set.Rules[0].Name == DefaultRule && set.Rules[0].Source == defaultCheck)
+
+	for _, m := range set.Mutations {
+		l.readMutation(set, m)
+	}
+	byName := func(m *Mutation, name string) int { return strings.Compare(m.Name, name) }
+	if at, defined := slices.BinarySearchFunc(set.Mutations, string(Update), byName); !defined {
+		set.Mutations = slices.Insert(set.Mutations, at, &Mutation{Named: yamlfile.Named{Name: string(Update)}})
+	}
 }
 
-func (l *loader) declare(set *Set, file setFile) error {
-	var err error
-	with := func(env *expr.Env, names ...string) *expr.Env {
-		if err == nil {
-			env, err = env.With(names...)
-		}
-		return env
+// variables returns the names by which expressions know some entries.
+func variables[T yamlfile.Entry](l *loader, prefix string, entries []T) (names []string) {
+	for _, entry := range entries {
+		l.check(checkIdentifier(entry.Origin()))
+		names = append(names, prefix+entry.Origin().Name)
 	}
-	dotted := func(prefix string, e entries) (names []string) {
-		for _, entry := range e.sorted() {
-			err = cmp.Or(err, checkIdentifier(entry))
-			names = append(names, prefix+entry.Key)
-		}
-		return names
-	}
-	e := setEnvs{vars: file.Vars}
-	e.unborn = with(l.env, "index")
-	e.unnamed = with(e.unborn, dotted("vars.", file.Vars)...)
-	e.planned = with(e.unnamed, "name", "ns", "revision")
-	e.bare = with(l.env, "self")
-	e.linked = with(e.bare, dotted("refs.", file.Refs)...)
-	e.child = with(e.linked, "child")
-	e.whole = with(e.linked, dotted("children.", file.Children)...)
-	l.envs[set] = e
-	return err
+	return names
 }
 
-func (l *loader) readTemplate(set *Set, file setFile) error {
-	e, metadata := l.envs[set], file.Template.Get("metadata")
+func (l *loader) readTemplate(set *Set) {
+	template := set.Template.Node
+	metadata := template.Get("metadata")
 	if metadata != nil && metadata.Kind != yamlfile.Mapping {
-		return metadata.Errorf("metadata must be a mapping")
+		l.failf(metadata, "metadata must be a mapping")
 	}
-	var errs [6]error
-	set.Kind, errs[0] = l.readKind(file.Template)
-	set.Vars, errs[1] = readVars(e.unborn, file.Vars, file.Vars)
-	set.ObjectName, errs[2] = e.unnamed.Template(metadata.Get("name"))
-	set.Namespace, errs[3] = e.unnamed.Template(metadata.Get("namespace"))
-	set.Template, errs[4] = e.planned.Template(file.Template)
-	set.Effect, errs[5] = e.planned.Condition(file.Effect)
-	return cmp.Or(errs[:]...)
+	var kind kindFile
+	l.decode(template.Get("apiVersion"), &kind.APIVersion)
+	l.decode(template.Get("kind"), &kind.KindName)
+	set.Kind = l.readKind(template, kind)
+
+	set.unborn = l.env.With("index")
+	unnamed := set.unborn.With(variables(l, "vars.", set.Vars)...)
+	set.planned = unnamed.With("name", "ns", "revision")
+	set.ObjectName, set.Namespace = expr.NewTemplate(metadata.Get("name")), expr.NewTemplate(metadata.Get("namespace"))
+	l.compileVars(set, set.unborn, set.Vars)
+	l.check(unnamed.Template(set.ObjectName))
+	l.check(unnamed.Template(set.Namespace))
+	l.check(set.planned.Template(set.Template))
+	l.check(set.planned.Conditions(set.Effect))
 }
 
-func (l *loader) readKind(n *yamlfile.Node) (schema.GroupVersionKind, error) {
-	var apiVersion, kind string
-	if err := cmp.Or(l.Decode(n.Get("apiVersion"), &apiVersion), l.Decode(n.Get("kind"), &kind)); err != nil {
-		return schema.GroupVersionKind{}, err
-	}
-	version, err := schema.ParseGroupVersion(apiVersion)
-	if err != nil || version.Version == "" || kind == "" {
-		return schema.GroupVersionKind{}, n.Errorf("%s needs an apiVersion, such as apps/v1, and a kind", n.Key)
-	}
-	return version.WithKind(kind), nil
-}
-
-func readVars(env *expr.Env, values, declared entries) (Vars, error) {
-	var vars Vars
-	for _, n := range values.sorted() {
-		if _, err := lookUp(n, "variable", n.Key, declared); err != nil {
-			return nil, err
+// compileVars takes values for some of a set's variables.
+func (l *loader) compileVars(set *Set, env *expr.Env, values []*expr.Template) {
+	for _, value := range values {
+		value.Node = unquoted(value.Node)
+		find(l, value.Node, "variable", value.Name, set.Vars)
+		if !l.check(env.Template(value)) {
+			return
 		}
-		value, err := env.Template(unquoted(n))
-		if err != nil {
-			return nil, err
+	}
+}
+
+// compileRules takes all that the judge evaluates, whether it comes from a workload or from a history.
+func (l *loader) compileRules(set *Set) {
+	bare := l.env.With("self")
+	set.linked = bare.With(variables(l, "refs.", set.Refs)...)
+	set.child = set.linked.With("child")
+	for _, ref := range set.Refs {
+		if ref.To = find(l, ref.Node, "object", ref.Name, l.Sets); !l.check(bare.Expression(&ref.Program)) {
+			return
 		}
-		vars = append(vars, Var{Name: "vars." + n.Key, Value: value})
+		ref.To.Referred = true
 	}
-	return vars, nil
+	for _, child := range set.Children {
+		l.check(set.linked.Conditions(child.Required))
+		l.check(set.child.Conditions(child.Allowed))
+		l.check(set.child.Conditions(child.Rules...))
+	}
+	l.check(set.linked.With(variables(l, "children.", set.Children)...).Conditions(set.Rules...))
 }
 
-type mutationFile struct {
-	Set         entries        `yaml:"set"`
-	Patch       *yamlfile.Node `yaml:"patch"`
-	Subresource string         `yaml:"subresource" oneof:"status scale"`
-	Child       string         `yaml:"child"`
-	Pick        *yamlfile.Node `yaml:"pick"`
-	Effect      *bool          `yaml:"effect"`
+func (l *loader) readMutation(set *Set, m *Mutation) {
+	l.checkLabel(m.Node, m.Name)
+	switch patch := m.Node.Get("patch"); {
+	case slices.Contains([]Verb{Create, Delete, Recreate}, Verb(m.Name)):
+		l.failf(m.Node, "a mutation cannot be named %s, which is an operation of its own", m.Name)
+	case patch == nil && (m.ChildName != "" || m.Pick != nil || m.Subresource != ""):
+		l.failf(m.Node, "a mutation with child, pick or subresource needs a patch")
+	case patch != nil && m.Set != nil, m.ChildName != "" && m.Pick != nil:
+		l.failf(m.Node, "a mutation takes set or patch, and child or pick, but not both")
+	case patch != nil && patch.Kind == yamlfile.Scalar:
+		l.failf(patch, "patch must be a mapping (a merge patch) or a list (a JSON patch)")
+	case patch.Get(expr.ConditionKey) != nil:
+		l.failf(patch, "$if cannot leave out a whole patch: choose the objects with the step's where")
+	case m.ChildName != "":
+		m.Child = find(l, m.Node.Get("child"), "child", m.ChildName, set.Children)
+	case m.Pick != nil:
+		l.readPick(set, m.Node.Get("pick"), m.Pick)
+	}
+	env := set.planned
+	if m.Live() {
+		env = set.child
+	}
+	l.compileVars(set, set.planned, m.Set)
+	l.check(env.Template(m.Patch))
 }
 
-type pickFile struct {
-	APIVersion string         `yaml:"apiVersion"`
-	Kind       string         `yaml:"kind"`
-	Labels     *yamlfile.Node `yaml:"labels,required"`
-	Where      *yamlfile.Node `yaml:"where"`
-	Count      int            `yaml:"count"`
-}
-
-func (l *loader) readMutations(set *Set, file setFile) error {
-	set.Mutations = map[string]*Mutation{string(Update): {Name: string(Update)}}
-	for _, n := range file.Mutations.sorted() {
-		if slices.Contains([]Verb{Create, Delete, Recreate}, Verb(n.Key)) {
-			return n.Errorf("a mutation cannot be named %s, which is an operation of its own", n.Key)
-		}
-		m, err := l.readMutation(set, n)
-		if err != nil {
-			return err
-		}
-		set.Mutations[n.Key] = m
+func (l *loader) readPick(set *Set, n *yamlfile.Node, pick *Pick) {
+	within(l, n, "count", pick.Count, 1, MaxObjects)
+	if labels := pick.Labels.Node; labels.Kind != yamlfile.Mapping || len(labels.Items) == 0 {
+		l.failf(labels, "labels must be a mapping with at least one label")
 	}
-	return nil
-}
-
-func (l *loader) readMutation(set *Set, n *yamlfile.Node) (*Mutation, error) {
-	var file mutationFile
-	err := cmp.Or(checkLabel(n, n.Key), l.Decode(n, &file))
-	switch {
-	case err != nil:
-		return nil, err
-	case file.Patch == nil && (file.Child != "" || file.Pick != nil || file.Subresource != ""):
-		return nil, n.Errorf("a mutation with child, pick or subresource needs a patch")
-	case file.Patch != nil && file.Set != nil, file.Child != "" && file.Pick != nil:
-		return nil, n.Errorf("a mutation takes set or patch, and child or pick, but not both")
-	case file.Patch != nil && file.Patch.Kind == yamlfile.Scalar:
-		return nil, file.Patch.Errorf("patch must be a mapping (a merge patch) or a list (a JSON patch)")
-	case file.Patch.Get(expr.ConditionKey) != nil:
-		return nil, file.Patch.Errorf("$if cannot leave out a whole patch: choose the objects with the step's where")
-	}
-	m := &Mutation{Name: n.Key, Subresource: file.Subresource, Effect: file.Effect}
-	e := l.envs[set]
-	env := e.planned
-	var errs [3]error
-	if file.Child != "" {
-		env = e.child
-		m.Child, errs[0] = set.child(n.Get("child"), file.Child)
-	} else if file.Pick != nil {
-		env = e.child
-		m.Pick, errs[0] = l.readPick(e, file.Pick)
-	}
-	m.Set, errs[1] = readVars(e.planned, file.Set, e.vars)
-	m.Patch, errs[2] = env.Template(file.Patch)
-	return m, cmp.Or(errs[:]...)
-}
-
-func (l *loader) readPick(e setEnvs, n *yamlfile.Node) (*Pick, error) {
-	file := pickFile{Count: 1}
-	if err := cmp.Or(l.Decode(n, &file), within(n, "count", file.Count, 1, MaxObjects)); err != nil {
-		return nil, err
-	}
-	if file.Labels.Kind != yamlfile.Mapping || len(file.Labels.Items) == 0 {
-		return nil, file.Labels.Errorf("labels must be a mapping with at least one label")
-	}
-	pick := &Pick{Count: file.Count}
-	var errs [3]error
-	pick.Kind, errs[0] = l.readKind(n)
-	pick.Labels, errs[1] = e.linked.Template(file.Labels)
-	pick.Where, errs[2] = e.child.Condition(file.Where)
-	return pick, cmp.Or(errs[:]...)
+	pick.Kind, pick.Count = l.readKind(n, pick.kindFile), cmp.Or(pick.Count, 1)
+	l.check(set.linked.Template(pick.Labels))
+	l.check(set.child.Conditions(pick.Where))
 }

@@ -74,6 +74,9 @@ func isBuiltin(n *yamlfile.Node) bool {
 	return marked && slices.Contains(slices.Concat(builtin.Workloads(), builtin.Bases()), name)
 }
 
+// IsBuiltin reports whether the set is as a built-in workload has it.
+func (s *Set) IsBuiltin() bool { return isBuiltin(s.Node) }
+
 // checkFormat comes before any other check, because a newer format may have keys that this one lacks.
 func checkFormat(root *yamlfile.Node) error {
 	n := root.Get("format")

@@ -1,4 +1,7 @@
 // Package spec reads a workload file, and all that it extends, into a checked and compiled form.
+//
+// Sets and traffic are decoded straight into the types that the planner and the judge use. A loader then checks them,
+// compiles their expressions, and fills in the fields that have no key.
 package spec
 
 import (
@@ -9,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/reconbench/reconbench/internal/fault"
-	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -30,28 +31,37 @@ type Spec struct {
 	FailOn         []string
 }
 
+// Phase is a list of steps, or of entries, that ends at a checkpoint.
+type Phase struct {
+	Name    string
+	Timeout time.Duration
+	Steps   []*Step
+	Entries []Entry // in place of Steps
+}
+
 // Set is an entry of `objects`: how to make objects of one kind, change them and judge them.
 type Set struct {
-	Name string
-	Node *yamlfile.Node
-	Kind schema.GroupVersionKind
+	yamlfile.Named
+	Vars         []*expr.Template `yaml:"vars"`
+	Template     *expr.Template   `yaml:"template,required"`
+	Mutations    []*Mutation      `yaml:"mutations"`
+	Effect       *expr.Program    `yaml:"effect"`
+	MayBeRefused bool             `yaml:"mayBeRefused"` // a refused request does not fail the run
+	Refs         []*Ref           `yaml:"refs"`
+	Children     []*Child         `yaml:"children"`
+	Rules        []*expr.Program  `yaml:"rules"` // each named by what it expects
 
-	Vars                  Vars
+	Kind                  schema.GroupVersionKind
 	ObjectName, Namespace *expr.Template // nil for the defaults
-	Template              *expr.Template
-	Mutations             map[string]*Mutation
-	Effect                *expr.Program
-	MayBeRefused          bool // a refused request does not fail the run
-
-	Refs     []Ref
-	Children []*Child
-	Rules    []Rule
-	Referred bool // some set's refs lead here
-
+	Referred              bool           // some set's refs lead here
 	// Learned is set unless `rules: {}` turns checking off. Defaulted is set if the file says nothing of what is right.
 	Learned, Defaulted bool
 
-	fallback *Rule // for a resource that has status.observedGeneration
+	// What expressions can see, at each point in an object's life.
+	unborn  *expr.Env // index
+	planned *expr.Env // and vars, name, ns, revision
+	linked  *expr.Env // self and refs
+	child   *expr.Env // and child
 }
 
 // Judged reports whether anything is expected of the subject for these objects themselves.
@@ -71,24 +81,26 @@ func (s *Set) Checked() bool {
 	})
 }
 
-// Vars gives values to an object's variables. It is sorted by name.
-type Vars []Var
-
-// Var gives a value to one variable.
-type Var struct {
-	Name  string // as expressions write it: vars.type
-	Value *expr.Template
+// Kinds returns the set's own kind and those of its children.
+func (s *Set) Kinds() []schema.GroupVersionKind {
+	kinds := []schema.GroupVersionKind{s.Kind}
+	for _, child := range s.Children {
+		kinds = append(kinds, child.Kind)
+	}
+	return kinds
 }
 
 // Mutation is a named change. Without a patch it renders the template again and sends the difference.
 type Mutation struct {
-	Name        string
-	Set         Vars
-	Patch       *expr.Template
-	Subresource string
-	Child       *Child // patch these children instead of the object
-	Pick        *Pick  // patch these other objects instead
-	Effect      *bool
+	yamlfile.Named
+	Set         []*expr.Template `yaml:"set"`
+	Patch       *expr.Template   `yaml:"patch"`
+	Subresource string           `yaml:"subresource" oneof:"status scale"`
+	ChildName   string           `yaml:"child"`
+	Pick        *Pick            `yaml:"pick"` // patch these other objects instead of the object
+	Effect      *bool            `yaml:"effect"`
+
+	Child *Child // patch these children instead
 }
 
 // Live reports whether the patch is rendered during the run, from objects as the cluster holds them.
@@ -96,106 +108,42 @@ func (m *Mutation) Live() bool { return m.Child != nil || m.Pick != nil }
 
 // Pick chooses objects by label.
 type Pick struct {
-	Kind   schema.GroupVersionKind
-	Labels *expr.Template
-	Where  *expr.Program
-	Count  int
+	kindFile
+	Labels *expr.Template `yaml:"labels,required"`
+	Where  *expr.Program  `yaml:"where"`
+	Count  int            `yaml:"count"`
+
+	Kind schema.GroupVersionKind
 }
 
-// Ref leads from an object to those of another set that it names.
+// Ref gives the names of objects of the set that it is named after.
 type Ref struct {
-	Variable string // refs.environment
-	To       *Set
-	Names    *expr.Program
+	expr.Program
+	To *Set
 }
+
+// Variable is how expressions name the objects, as in refs.environment.
+func (r *Ref) Variable() string { return "refs." + r.Name }
 
 // Child describes one kind of object that the subject keeps for a parent.
 type Child struct {
-	Name     string
-	Variable string // children.deployment
-	Kind     schema.GroupVersionKind
-	Selector labels.Selector
-	Labels   ParentLabels // zero to go by owner reference
+	yamlfile.Named
+	kindFile
+	Selector labels.Selector `yaml:"selector"`
+	Labels   ParentLabels    `yaml:"labels"` // zero to go by owner reference
+	Required *expr.Program   `yaml:"required"`
+	Allowed  *expr.Program   `yaml:"allowed"`
+	Rules    []*expr.Program `yaml:"rules"`
 
-	Required, Allowed *expr.Program
-	Rules             []Rule
+	Kind schema.GroupVersionKind
 }
+
+// Variable is how expressions name the children, as in children.deployment.
+func (c *Child) Variable() string { return "children." + c.Name }
 
 // ParentLabels names the labels of a child that identify its parent.
 type ParentLabels struct {
 	Name      string `yaml:"name"`
 	Namespace string `yaml:"namespace"`
 	UID       string `yaml:"uid"`
-}
-
-// Rule is a condition, and what it expects in words.
-type Rule struct {
-	Expected string
-	Check    *expr.Program
-}
-
-// Phase is a list of steps, or of entries, that ends at a checkpoint.
-type Phase struct {
-	Name    string
-	Timeout time.Duration
-	Steps   []*Step
-	Entries []Entry // in place of Steps
-}
-
-// Verb says what a step, or one of its operations, does.
-type Verb string
-
-// The verbs.
-const (
-	Create   Verb = "create"
-	Update   Verb = "update"
-	Delete   Verb = "delete"
-	Recreate Verb = "recreate"
-	Churn    Verb = "churn"
-	Wait     Verb = "wait"
-	Settle   Verb = "settle"
-	Inject   Verb = "inject"
-	Together Verb = "together"
-	Expect   Verb = "expect"
-)
-
-// Step is one step of a phase.
-type Step struct {
-	Verb    Verb
-	Node    *yamlfile.Node
-	Wait    time.Duration
-	Fault   fault.Fault
-	Expect  *history.Expectation
-	Tracks  [][]*Step
-	Traffic *Traffic
-}
-
-// Traffic is a step that sends requests.
-type Traffic struct {
-	Set     *Set
-	Mix     []Action // one, unless it is churn
-	Count   int      // All, or how many operations
-	Where   *expr.Program
-	Deleted bool // choose among the objects that were deleted
-	With    Vars
-	As      string
-	Effect  *bool
-
-	Rate       float64 // 0 for all at once
-	Poisson    bool
-	Settled    bool // each operation is followed by a settle
-	Burst      int
-	HotShare   float64
-	HotObjects int
-}
-
-// All is the count of a step that takes every object it can.
-const All = -1
-
-// Action is one kind of operation in a step.
-type Action struct {
-	Verb     Verb
-	Mutation *Mutation // of an update
-	Child    *Child    // of a delete that spares the parent
-	Weight   int
 }

@@ -11,6 +11,42 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
+// Verb says what a step, or one of its operations, does.
+type Verb string
+
+// The verbs that the planner tells apart.
+const (
+	Create   Verb = "create"
+	Update   Verb = "update"
+	Delete   Verb = "delete"
+	Recreate Verb = "recreate"
+	Churn    Verb = "churn"
+	Together Verb = "together"
+)
+
+// Step is one step of a phase: traffic, tracks of steps side by side, or else an entry that comes after a wait.
+type Step struct {
+	Verb    Verb
+	Node    *yamlfile.Node
+	Traffic *Traffic
+	Tracks  [][]*Step
+	Wait    time.Duration
+	Entry   Entry
+}
+
+type stepFile struct {
+	Create   string           `yaml:"create"`
+	Update   string           `yaml:"update"`
+	Delete   string           `yaml:"delete"`
+	Recreate string           `yaml:"recreate"`
+	Churn    string           `yaml:"churn"`
+	Wait     time.Duration    `yaml:"wait"`
+	Run      string           `yaml:"run"`
+	Together []*yamlfile.Node `yaml:"together"`
+	Traffic
+	controlFile
+}
+
 // stepKeys returns, for the key that says what a step does, the keys that may stand beside it.
 func stepKeys() map[string][]string {
 	traffic := func(own ...string) []string { return append(own, "count", "rate", "arrivals", "burst", "as", "effect") }
@@ -26,41 +62,24 @@ func stepKeys() map[string][]string {
 	}
 }
 
-type controlFile struct {
-	Wait     time.Duration    `yaml:"wait"`
-	Settle   bool             `yaml:"settle"`
-	Run      string           `yaml:"run"`
-	Together []*yamlfile.Node `yaml:"together"`
-	Expect   expectFile       `yaml:"expect"`
-	faultFile
-}
-
 // readSteps reads a list of steps, with its routines expanded.
-func (l *loader) readSteps(list *yamlfile.Node, inTrack bool) ([]*Step, error) {
+func (l *loader) readSteps(list *yamlfile.Node, inTrack bool) (steps []*Step) {
 	var nodes []*yamlfile.Node
-	if err := list.Decode(&nodes); err != nil {
-		return nil, err
+	if !l.decode(list, &nodes) {
+		return nil
 	}
-	var steps []*Step
 	for _, n := range nodes {
-		if l.size.steps++; l.size.steps > maxSteps {
-			return nil, n.Errorf("with its routines expanded, the workload is over the limit of %d steps", maxSteps)
+		if l.steps++; l.steps > maxSteps {
+			l.failf(n, "with its routines expanded, the workload is over the limit of %d steps", maxSteps)
 		}
+		file := stepFile{Traffic: Traffic{Count: All, Mutation: string(Update), Burst: 10, Hot: Hot{Objects: 1}}}
 		head, err := headOf(n, stepKeys())
-		if err != nil {
-			return nil, err
+		if !l.check(err) || !l.decode(n, &file) {
+			return nil
 		}
-		read := l.readControl
-		if slices.Contains(stepKeys()[head.Key], "count") {
-			read = l.readTraffic
-		}
-		more, err := read(n, head, inTrack)
-		if err != nil {
-			return nil, err
-		}
-		steps = append(steps, more...)
+		steps = append(steps, l.readStep(n, head, &file, inTrack)...)
 	}
-	return steps, nil
+	return steps
 }
 
 // headOf returns the entry that says what a step does, having checked that the others go with it.
@@ -84,49 +103,46 @@ func headOf(n *yamlfile.Node, keys map[string][]string) (*yamlfile.Node, error) 
 	return head, nil
 }
 
-func (l *loader) expand(n *yamlfile.Node, name string, inTrack bool) ([]*Step, error) {
-	routine, err := lookUp(n, "routine", name, l.routines)
-	if err != nil && len(l.running) == 0 && n.Get("name") != nil {
-		return nil, fmt.Errorf("%w (a phase without steps runs the routine of its name)", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if slices.Contains(l.running, name) {
-		return nil, n.Errorf("the routine %s runs itself", name)
-	}
-	l.running = append(l.running, name)
-	defer func() { l.running = l.running[:len(l.running)-1] }()
-	return l.readSteps(routine, inTrack)
-}
-
-func (l *loader) readControl(n, head *yamlfile.Node, inTrack bool) ([]*Step, error) {
-	var file controlFile
-	err := cmp.Or(l.Decode(n, &file), within(n, "wait", file.Wait, 0, maxDuration))
-	if err != nil {
-		return nil, err
-	}
+func (l *loader) readStep(n, head *yamlfile.Node, file *stepFile, inTrack bool) []*Step {
 	step := &Step{Verb: Verb(head.Key), Node: n, Wait: file.Wait}
+	within(l, n, "wait", file.Wait, 0, MaxDuration)
 	switch {
 	case head.Key == "run":
 		return l.expand(n, file.Run, inTrack)
-	case inTrack && (step.Verb == Settle || step.Verb == Together || step.Verb == Expect):
-		return nil, n.Errorf("%s cannot be a step inside together", head.Key)
-	case step.Verb == Settle && !file.Settle:
-		return nil, nil
-	case step.Verb == Expect:
-		step.Expect, err = file.Expect.expectation(head)
+	case inTrack && slices.Contains([]string{"settle", "together", "expect"}, head.Key):
+		l.failf(n, "%s cannot be a step inside together", head.Key)
+	case inTrack && file.Arrivals == Settled:
+		l.failf(n, "arrivals cannot be settled inside together")
+	case head.Key == "settle" && !file.Settle:
+		return nil
 	case step.Verb == Together:
 		for _, list := range file.Together {
-			track, err := l.readSteps(list, true)
-			if err != nil {
-				return nil, err
-			}
-			step.Tracks = append(step.Tracks, track)
+			step.Tracks = append(step.Tracks, l.readSteps(list, true))
 		}
-	case step.Verb != Wait && step.Verb != Settle:
-		step.Verb = Inject
-		step.Fault, err = file.fault(n, head)
+	case slices.Contains(stepKeys()[head.Key], "count"):
+		step.Traffic = &file.Traffic
+		if file.Set = find(l, head, "object", cmp.Or(file.Create, file.Update, file.Delete, file.Recreate, file.Churn), l.Sets); l.err == nil {
+			l.readTraffic(n, step.Verb, step.Traffic)
+		}
+	default:
+		step.Entry = l.readControl(n, head, file.controlFile)
+		step.Entry.Meanwhile = inTrack && step.Entry.Fault != nil
 	}
-	return []*Step{step}, err
+	return []*Step{step}
+}
+
+func (l *loader) expand(n *yamlfile.Node, name string, inTrack bool) []*Step {
+	routine, err := yamlfile.Find(n, "routine", name, l.routines)
+	switch {
+	case err != nil && n.Get("name") != nil:
+		err = fmt.Errorf("%w (a phase without steps runs the routine of its name)", err)
+	case slices.Contains(l.running, name):
+		err = n.Errorf("the routine %s runs itself", name)
+	}
+	if !l.check(err) {
+		return nil
+	}
+	l.running = append(l.running, name)
+	defer func() { l.running = l.running[:len(l.running)-1] }()
+	return l.readSteps(routine.Node, inTrack)
 }

@@ -2,137 +2,129 @@ package spec
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
+	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-type trafficFile struct {
-	Create   string `yaml:"create"`
-	Update   string `yaml:"update"`
-	Delete   string `yaml:"delete"`
-	Recreate string `yaml:"recreate"`
-	Churn    string `yaml:"churn"`
+// Traffic is a step that sends requests.
+type Traffic struct {
+	Count    int               `yaml:"count"` // All, or how many operations
+	Where    *expr.Program     `yaml:"where"`
+	Deleted  bool              `yaml:"deleted"` // choose among the objects that were deleted
+	With     []*expr.Template  `yaml:"with"`
+	Mutation string            `yaml:"mutation"`
+	Child    string            `yaml:"child"`
+	Mix      []*yamlfile.Named `yaml:"mix"`
+	As       string            `yaml:"as"`
+	Effect   *bool             `yaml:"effect"`
 
-	Count    int            `yaml:"count"`
-	Where    *yamlfile.Node `yaml:"where"`
-	Deleted  bool           `yaml:"deleted"`
-	With     entries        `yaml:"with"`
-	Mutation string         `yaml:"mutation"`
-	Child    string         `yaml:"child"`
-	Mix      entries        `yaml:"mix"`
-	As       string         `yaml:"as"`
-	Effect   *bool          `yaml:"effect"`
-
-	Rate     float64 `yaml:"rate"`
+	Rate     float64 `yaml:"rate"` // 0 for all at once
 	Arrivals string  `yaml:"arrivals" oneof:"steady poisson burst settled"`
 	Burst    int     `yaml:"burst"`
-	Hot      hotFile `yaml:"hot"`
+	Hot      Hot     `yaml:"hot"`
+
+	Set     *Set
+	Actions []Action // one, unless it is churn
 }
 
-const settled = "settled"
+// All is the count of a step that takes every object it can.
+const All = -1
 
-type hotFile struct {
+// The arrivals that are not evenly spaced bursts. With Settled, each operation is followed by a settle.
+const (
+	Poisson = "poisson"
+	Settled = "settled"
+)
+
+// Hot sends a share of the operations to a few objects.
+type Hot struct {
 	Share   float64 `yaml:"share,required"`
 	Objects int     `yaml:"objects"`
 }
 
-func (l *loader) readTraffic(n, head *yamlfile.Node, inTrack bool) ([]*Step, error) {
-	verb := Verb(head.Key)
-	file := trafficFile{Count: All, Mutation: string(Update), Burst: 10, Hot: hotFile{Objects: 1}}
-	if verb == Create {
-		file.Count = 1
-	}
-	if err := l.Decode(n, &file); err != nil {
-		return nil, err
-	}
-	if err := checkTraffic(n, verb, file); err != nil {
-		return nil, err
-	}
-	if inTrack && file.Arrivals == settled {
-		return nil, n.Errorf("arrivals cannot be settled inside together")
-	}
-	set, err := lookUp(head, "object", cmp.Or(file.Create, file.Update, file.Delete, file.Recreate, file.Churn), l.sets)
-	if err != nil {
-		return nil, err
-	}
-	t := &Traffic{
-		Set: set, Count: file.Count, Deleted: file.Deleted, As: file.As, Effect: file.Effect,
-		Rate: file.Rate, Poisson: file.Arrivals == "poisson", Settled: file.Arrivals == settled, Burst: 1,
-		HotShare: file.Hot.Share, HotObjects: file.Hot.Objects,
-	}
-	if file.Arrivals == "burst" {
-		t.Burst = file.Burst
-	}
-	e := l.envs[set]
-	withEnv := e.unborn
-	if verb == Recreate {
-		withEnv = e.planned
-	}
-	var errs [3]error
-	t.Where, errs[0] = e.planned.Condition(file.Where)
-	t.With, errs[1] = readVars(withEnv, file.With, e.vars)
-	if verb == Churn {
-		t.Mix, errs[2] = l.readMix(n, set, file.Mix)
-	} else {
-		t.Mix, errs[2] = readAction(n, set, verb, file)
-	}
-	if err := cmp.Or(errs[:]...); err != nil {
-		return nil, err
-	}
-	step := &Step{Verb: verb, Node: n, Traffic: t}
-	return []*Step{step}, l.size.add(step)
+// Action is one kind of operation.
+type Action struct {
+	Verb     Verb
+	Mutation *Mutation // of an update
+	Child    *Child    // of one that acts on these children, and not on the object
+	Weight   int
 }
 
-func checkTraffic(n *yamlfile.Node, verb Verb, file trafficFile) error {
+// Action finds the mutation of an update, or else the child, if an operation names one.
+func (s *Set) Action(at *yamlfile.Node, verb Verb, mutation, child string) (a Action, err error) {
+	a = Action{Verb: verb, Weight: 1}
+	if verb == Update {
+		if a.Mutation, err = yamlfile.Find(cmp.Or(at.Get("mutation"), at), "mutation", mutation, s.Mutations); err == nil {
+			a.Child = a.Mutation.Child
+		}
+	} else if child != "" {
+		a.Child, err = yamlfile.Find(at.Get("child"), "child", child, s.Children)
+	}
+	return a, err
+}
+
+func (l *loader) readTraffic(n *yamlfile.Node, verb Verb, t *Traffic) {
+	l.checkTraffic(n, verb, t)
+	if verb == Create && t.Count == All {
+		t.Count = 1
+	}
+	if t.Arrivals != "burst" {
+		t.Burst = 1
+	}
+	withEnv := t.Set.unborn
+	if verb == Recreate {
+		withEnv = t.Set.planned
+	}
+	l.check(t.Set.planned.Conditions(t.Where))
+	l.compileVars(t.Set, withEnv, t.With)
+	if verb == Churn {
+		l.readMix(n, t)
+	} else if action, err := t.Set.Action(n, verb, t.Mutation, t.Child); l.check(err) {
+		t.Actions = []Action{action}
+	}
+}
+
+func (l *loader) checkTraffic(n *yamlfile.Node, verb Verb, t *Traffic) {
 	switch {
 	case verb == Churn && n.Get("count") == nil:
-		return n.Errorf("churn needs a count of operations")
-	case file.Arrivals == settled && n.Get("rate") != nil:
-		return n.Errorf("settled arrivals take no rate: each operation waits for the one before")
-	case file.Arrivals != "" && file.Arrivals != settled && n.Get("rate") == nil:
-		return n.Errorf("arrivals needs a rate: without one, all operations are sent at once")
-	case file.Arrivals == "" && n.Get("burst") != nil:
-		return n.Errorf("burst needs `arrivals: burst`")
-	case file.As != "":
-		if err := checkLabel(n.Get("as"), file.As); err != nil {
-			return err
-		}
+		l.failf(n, "churn needs a count of operations")
+	case t.Arrivals == Settled && n.Get("rate") != nil:
+		l.failf(n, "settled arrivals take no rate: each operation waits for the one before")
+	case t.Arrivals != "" && t.Arrivals != Settled && n.Get("rate") == nil:
+		l.failf(n, "arrivals needs a rate: without one, all operations are sent at once")
+	case t.Arrivals == "" && n.Get("burst") != nil:
+		l.failf(n, "burst needs `arrivals: burst`")
+	case t.As != "":
+		l.checkLabel(n.Get("as"), t.As)
 	}
-	return cmp.Or(
-		within(n, "count", file.Count, 0, MaxOperations), within(n, "rate", file.Rate, minRate, maxRate), within(n, "burst", file.Burst, 1, MaxOperations),
-		within(n.Get("hot"), "share", file.Hot.Share, 0, 1), within(n.Get("hot"), "objects", file.Hot.Objects, 1, MaxObjects))
+	within(l, n, "count", t.Count, 0, MaxOperations)
+	within(l, n, "rate", t.Rate, minRate, maxRate)
+	within(l, n, "burst", t.Burst, 1, MaxOperations)
+	within(l, n.Get("hot"), "share", t.Hot.Share, 0, 1)
+	within(l, n.Get("hot"), "objects", t.Hot.Objects, 1, MaxObjects)
 }
 
-func readAction(n *yamlfile.Node, set *Set, verb Verb, file trafficFile) (mix []Action, err error) {
-	action := Action{Verb: verb, Weight: 1}
-	if verb == Update {
-		action.Mutation, err = lookUp(cmp.Or(n.Get("mutation"), n), "mutation", file.Mutation, set.Mutations)
-	} else if file.Child != "" {
-		action.Child, err = set.child(n.Get("child"), file.Child)
-	}
-	return []Action{action}, err
-}
-
-func (l *loader) readMix(n *yamlfile.Node, set *Set, weights entries) ([]Action, error) {
+func (l *loader) readMix(n *yamlfile.Node, t *Traffic) {
 	actions := map[string]Action{string(Create): {Verb: Create}, string(Delete): {Verb: Delete}, string(Recreate): {Verb: Recreate}}
-	for name, m := range set.Mutations {
-		actions[name] = Action{Verb: Update, Mutation: m}
+	for _, m := range t.Set.Mutations {
+		actions[m.Name] = Action{Verb: Update, Mutation: m, Child: m.Child}
 	}
-	var mix []Action
-	for _, entry := range weights.sorted() {
-		action, err := lookUp(entry, "operation", entry.Key, actions)
-		if err := cmp.Or(err, l.Decode(entry, &action.Weight)); err != nil {
-			return nil, err
+	for _, entry := range t.Mix {
+		action, known := actions[entry.Name]
+		if !known {
+			l.failf(entry.Node, "%w", yamlfile.Unknown("operation", entry.Name, slices.Collect(maps.Keys(actions))))
 		}
-		if err := within(n.Get("mix"), entry.Key, action.Weight, 0, maxWeight); err != nil {
-			return nil, err
+		if !l.decode(entry.Node, &action.Weight) {
+			return
 		}
-		if action.Weight > 0 {
-			mix = append(mix, action)
+		if within(l, n.Get("mix"), entry.Name, action.Weight, 0, maxWeight); action.Weight > 0 {
+			t.Actions = append(t.Actions, action)
 		}
 	}
-	if len(mix) == 0 {
-		return nil, n.Errorf("churn needs a mix with a weight above 0, such as `mix: {update: 8, create: 1, delete: 1}`")
+	if len(t.Actions) == 0 {
+		l.failf(n, "churn needs a mix with a weight above 0, such as `mix: {update: 8, create: 1, delete: 1}`")
 	}
-	return mix, nil
 }

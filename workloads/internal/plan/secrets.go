@@ -1,4 +1,4 @@
-package observer
+package plan
 
 import (
 	"encoding/json"
@@ -9,13 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/secret"
-	"github.com/reconbench/reconbench/workloads/internal/plan"
-	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// AddPlannedSecrets learns the secrets in a plan's requests, and in the templates and variables that they come from.
+// AddSecrets learns the secrets in the plan's requests, and in the templates and variables that they come from.
 // Watches of two kinds have no order, so a copy may come before its source. A built-in workload has none.
-func AddPlannedSecrets(secrets *secret.Set, p *plan.Plan) {
+func (p *Plan) AddSecrets(secrets *secret.Set) {
 	for _, o := range p.Objects {
 		secrets.AddName(o.Name)
 		secrets.AddName(o.Namespace)
@@ -32,17 +30,17 @@ func AddPlannedSecrets(secrets *secret.Set, p *plan.Plan) {
 		if secrets.AddName(set.Name); set.IsBuiltin() {
 			continue
 		}
-		addBody(secrets, set.Kind, spec.Plain(set.Node.Get("template")))
-		secrets.AddVariables(spec.Plain(set.Node.Get("vars")))
-		for name, m := range set.Mutations {
-			kind, written := set.Kind, set.Node.Get("mutations").Get(name)
+		addBody(secrets, set.Kind, set.Template.Node.Plain())
+		secrets.AddVariables(set.Node.Get("vars").Plain())
+		for _, m := range set.Mutations {
+			kind := set.Kind
 			if m.Child != nil {
 				kind = m.Child.Kind
 			} else if m.Pick != nil {
 				kind = m.Pick.Kind
 			}
-			addBody(secrets, kind, spec.Plain(written.Get("patch")))
-			secrets.AddVariables(spec.Plain(written.Get("set")))
+			addBody(secrets, kind, m.Node.Get("patch").Plain())
+			secrets.AddVariables(m.Node.Get("set").Plain())
 		}
 	}
 	secrets.AddVariables(p.Spec.Values)
