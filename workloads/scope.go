@@ -41,9 +41,7 @@ func (p *Plan) Kinds() []schema.GroupVersionKind {
 	for _, set := range p.plan.Spec.Sets {
 		kinds = append(kinds, set.Kinds()...)
 		for _, mutation := range set.Mutations {
-			if mutation.Pick != nil {
-				kinds = append(kinds, mutation.Pick.Kind)
-			}
+			kinds = append(kinds, mutation.Kind)
 		}
 	}
 	slices.SortFunc(kinds, func(a, b schema.GroupVersionKind) int { return strings.Compare(a.String(), b.String()) })

@@ -87,19 +87,30 @@ type Progress struct {
 	Objects int64
 }
 
-// progressMeter is written by one goroutine, and read by any.
-type progressMeter struct {
+// meter counts the changes that make progress, and weighs those that the workload does not account for. One goroutine
+// writes it, and any may read its atomic fields.
+type meter struct {
 	changes, objects atomic.Int64
-	repeats          map[Ref]int // since the last operation
-	wasteMeter
+	runaway          atomic.Pointer[Runaway]
+
+	repeats                           map[Ref]int // since the last operation
+	operations, created, createdBytes int
+	// streaks has an entry for each object that has changed with no progress.
+	streaks map[Ref]streak
+	// allowed is how many more such changes the operations of this phase account for.
+	allowed, rewrites int
+	// waste is their bytes, less wasteRate for each second up to weighed.
+	waste   float64
+	weighed time.Duration
 }
 
-func (m *progressMeter) operation() {
+func (m *meter) operation() {
 	clear(m.repeats)
-	m.wasteMeter.operation()
+	m.operations++
+	m.allowed += rewritesPerOperation
 }
 
-func (m *progressMeter) changed(c *Change, at time.Duration, before, after Object) {
+func (m *meter) changed(c *Change, at time.Duration, before, after Object) {
 	if before == nil && !c.Deleted {
 		m.create(c)
 	}
@@ -124,5 +135,5 @@ func (m *progressMeter) changed(c *Change, at time.Duration, before, after Objec
 
 // Progress may be called from any goroutine.
 func (w *Writer) Progress() Progress {
-	return Progress{Changes: w.progress.changes.Load(), Objects: w.progress.objects.Load()}
+	return Progress{Changes: w.meter.changes.Load(), Objects: w.meter.objects.Load()}
 }

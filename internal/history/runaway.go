@@ -1,7 +1,6 @@
 package history
 
 import (
-	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,32 +28,13 @@ type Runaway struct {
 	Created string
 }
 
-// wasteMeter weighs the changes that the workload does not account for. One goroutine writes it.
-type wasteMeter struct {
-	runaway atomic.Pointer[Runaway]
-
-	operations, created, createdBytes int
-	// streaks has an entry for each object that has changed with no progress.
-	streaks map[Ref]streak
-	// allowed is how many more such changes the operations of this phase account for.
-	allowed, rewrites int
-	// waste is their bytes, less wasteRate for each second up to weighed.
-	waste   float64
-	weighed time.Duration
-}
-
 // streak counts an object's changes that made no progress, and had no pause between them.
 type streak struct {
 	changes int
 	last    time.Duration
 }
 
-func (m *wasteMeter) operation() {
-	m.operations++
-	m.allowed += rewritesPerOperation
-}
-
-func (m *wasteMeter) create(c *Change) {
+func (m *meter) create(c *Change) {
 	// Kubernetes makes as many Pods as their owner asks for, and the owner has been counted.
 	if owner := metav1.GetControllerOf(c.Object.Unstructured()); owner != nil && (owner.APIVersion == "apps/v1" || owner.APIVersion == "batch/v1") {
 		return
@@ -66,7 +46,7 @@ func (m *wasteMeter) create(c *Change) {
 	}
 }
 
-func (m *wasteMeter) rewrite(c *Change, at time.Duration) {
+func (m *meter) rewrite(c *Change, at time.Duration) {
 	s := m.streaks[c.Ref]
 	if at-s.last > LoopPause {
 		s.changes = 0
@@ -104,4 +84,4 @@ func sizeOf(value any) int {
 }
 
 // Runaway is nil until a loop has passed the limits. It may be called from any goroutine.
-func (w *Writer) Runaway() *Runaway { return w.progress.runaway.Load() }
+func (w *Writer) Runaway() *Runaway { return w.meter.runaway.Load() }

@@ -27,13 +27,13 @@ type Writer struct {
 	objects map[Ref]Object
 	err     error
 
-	progress progressMeter
+	meter meter
 }
 
 // NewWriter returns a Writer, which must be closed.
 func NewWriter(to io.Writer, secrets *Secrets) *Writer {
 	w := &Writer{secrets: secrets, file: bufio.NewWriterSize(to, 64<<10), objects: map[Ref]Object{}}
-	w.progress.repeats, w.progress.streaks = map[Ref]int{}, map[Ref]streak{}
+	w.meter.repeats, w.meter.streaks = map[Ref]int{}, map[Ref]streak{}
 	w.zipped = gzip.NewWriter(w.file)
 	w.lines = jsontext.NewEncoder(w.zipped, encoding())
 	return w
@@ -59,9 +59,9 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 		header.Format, header.Key, e.Header = Format, w.secrets.Digest(""), &header
 		w.secrets.keepNames(&header)
 	case e.Operation != nil:
-		w.progress.operation()
+		w.meter.operation()
 	case e.Change != nil:
-		w.progress.changed(e.Change, e.At, w.objects[e.Change.Ref], stored)
+		w.meter.changed(e.Change, e.At, w.objects[e.Change.Ref], stored)
 		e.Change = w.shorten(*e.Change, stored)
 	case e.Request != nil:
 		request := *e.Request
@@ -77,7 +77,7 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 		expected := *e.Expect
 		expected.Value, e.Expect = w.secrets.Conceal(expected.Value), &expected
 	case e.Checkpoint != nil:
-		w.progress.allowed = 0
+		w.meter.allowed = 0
 		e.Checkpoint = &Checkpoint{ObserverLag: e.Checkpoint.ObserverLag, State: stateOf(w.objects)}
 	}
 	for check, reason := range e.Unmet {

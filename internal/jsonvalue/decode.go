@@ -1,5 +1,5 @@
 // Package jsonvalue reads Kubernetes objects from JSON in one pass, to the values that client-go gives after several.
-// It passes over managedFields, which no rule sees and which are about half of an object.
+// It skips managedFields, which no rule sees and which are about half of an object.
 package jsonvalue
 
 import (

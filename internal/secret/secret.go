@@ -45,8 +45,8 @@ var (
 	opaque    = regexp.MustCompile(`^[\w+!@#$%^&*~-]{12,}={0,2}$`)
 )
 
-// Is reports whether a variable, flag, key or parameter is named like a secret, and has a value that may be one.
-func Is(name, value string) bool {
+// isNamedSecret reports whether a variable, flag, key or parameter is named like a secret, and has a value that may be one.
+func isNamedSecret(name, value string) bool {
 	words := strings.TrimSpace(separator.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2")), " "))
 	if isPlain(value) {
 		return number.MatchString(value) && mayBeNumber.MatchString(words)
@@ -63,7 +63,7 @@ func isPlain(value string) bool {
 
 // In returns the secrets in a setting: its whole value and then the passwords inside that, or nothing.
 func In(name, value string) []string {
-	if inner := inside(value); len(inner) > 0 || Is(name, value) || looksGenerated(value) {
+	if inner := inside(value); len(inner) > 0 || isNamedSecret(name, value) || looksGenerated(value) {
 		return append([]string{value}, inner...)
 	}
 	return nil
@@ -79,13 +79,13 @@ func inside(value string) (secrets []string) {
 		}
 	}
 	for _, match := range inAddress.FindAllStringSubmatch(value, -1) {
-		if !notPassword.MatchString(match[0]) && Is("password", match[1]+match[2]) {
+		if !notPassword.MatchString(match[0]) && isNamedSecret("password", match[1]+match[2]) {
 			secrets = append(secrets, match[1]+match[2])
 		}
 	}
 	for _, match := range inPairs.FindAllStringSubmatch(value, -1) {
 		inner := match[2] + match[3] + match[4]
-		if Is(match[1], inner) {
+		if isNamedSecret(match[1], inner) {
 			secrets = append(secrets, inner)
 		}
 		secrets = append(secrets, inside(inner)...)

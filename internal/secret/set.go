@@ -171,7 +171,7 @@ func (s *Set) judge(v setting) {
 	found, trimmed := inside(v.value), strings.TrimSpace(v.value)
 	switch {
 	case len(found) > 0 && address.MatchString(v.value): // It must stay an address.
-	case Is(v.name, trimmed), looksGenerated(trimmed),
+	case isNamedSecret(v.name, trimmed), looksGenerated(trimmed),
 		v.origin == inGivenSecret && (len(trimmed) >= distinct || !isPlain(trimmed)),
 		v.origin == inWrittenSecret && len(trimmed) >= distinct && !s.isOrdinary(trimmed):
 		found = append(found, v.value)

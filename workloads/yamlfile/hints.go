@@ -2,9 +2,7 @@ package yamlfile
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -43,24 +41,16 @@ func errHelmTemplate(name string) error {
 	return fmt.Errorf("%s is a Helm template: render it first with `helm template`, and name what that prints", name)
 }
 
-// hiddenInKeys returns a key that has an invisible character. It would be taken for an unknown field, and dropped.
-func hiddenInKeys(value any) (key string) {
-	var children []any
-	switch value := value.(type) {
-	case []any:
-		children = value
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if invisible.First(key) != "" {
-				return key
-			}
-			children = append(children, value[key])
+// checkCharacters finds a key that has an invisible character. It would be taken for an unknown field, and dropped.
+func checkCharacters(n *Node) error {
+	if found := invisible.First(n.Key); found != "" {
+		at := Node{File: n.File, Line: n.Line} // with no source, so that no hint repeats this
+		return at.Errorf("the key %.80q has the invisible character %s: remove it, or type a space", n.Key, found)
+	}
+	for _, item := range n.Items {
+		if err := checkCharacters(item); err != nil {
+			return err
 		}
 	}
-	for _, child := range children {
-		if key := hiddenInKeys(child); key != "" {
-			return key
-		}
-	}
-	return ""
+	return nil
 }

@@ -74,7 +74,7 @@ func ReadManifestTree(path string) ([]*unstructured.Unstructured, error) {
 	return Installation(nil).readTree(path)
 }
 
-// Read reads the objects in a file, or in the YAML and JSON files of a folder. It passes over documents that are
+// Read reads the objects in a file, or in the YAML and JSON files of a folder. It skips documents that are
 // none, such as kustomize's.
 func (r ManifestReader) Read(path string) ([]*unstructured.Unstructured, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
@@ -157,9 +157,6 @@ func decodeObjects(name string, data []byte) (all []*unstructured.Unstructured, 
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if err := checkCharacters(name, document); err != nil {
-			return nil, MistakeError{err}
-		}
 		for _, object := range objectsIn(document) {
 			if err := checkIdentity(name, object); err != nil {
 				return nil, err
@@ -167,18 +164,6 @@ func decodeObjects(name string, data []byte) (all []*unstructured.Unstructured, 
 			all = append(all, asManifest(object))
 		}
 	}
-}
-
-// checkCharacters leaves alone one that was never meant as an object.
-func checkCharacters(name string, document any) error {
-	content, _ := document.(map[string]any)
-	if content["kind"] == nil && content["apiVersion"] == nil && content["metadata"] == nil {
-		return nil
-	}
-	if key := hiddenInKeys(content); key != "" {
-		return fmt.Errorf("%s: the key %.80q has the invisible character %s: remove it, or type a space", name, key, invisible.First(key))
-	}
-	return nil
 }
 
 func checkIdentity(name string, object *unstructured.Unstructured) error {

@@ -63,7 +63,10 @@ func isJSON(data []byte) bool {
 // checkDocument leaves alone one that was never meant as an object.
 func (r ManifestReader) checkDocument(x *expander, document *yaml.Node) error {
 	n, err := x.expand(document, 0)
-	if err != nil || n.Get("kind") == nil && (n.Get("apiVersion") == nil || n.Get("metadata") == nil) {
+	if err != nil || cmp.Or(n.Get("kind"), n.Get("apiVersion"), n.Get("metadata")) == nil {
+		return err
+	}
+	if err := checkCharacters(n); err != nil || n.Get("kind") == nil && (n.Get("apiVersion") == nil || n.Get("metadata") == nil) {
 		return err
 	}
 	return r.checkObject(n)

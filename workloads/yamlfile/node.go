@@ -102,7 +102,7 @@ func Unknown(what, name string, valid []string) error {
 	return fmt.Errorf("unknown %s %q%s: use one of %s", what, name, hint, strings.Join(valid, ", "))
 }
 
-// nearest returns the valid name that a name is, or is a slip of the keyboard away from, or "".
+// nearest returns the valid name that a name is, or is a typo of, or "".
 func nearest(name string, valid []string) string { return closest(name, valid, 2) }
 
 func closest(name string, valid []string, mostEdits int) (found string) {

@@ -95,7 +95,7 @@ func (r *run) pick(ctx context.Context, op *plan.Op, view judge.View) ([]history
 	}
 	p := &picker{run: r, op: op, scope: view.Scope, picked: map[string]bool{}}
 	var err error
-	if p.resource, err = r.client.Resource(op.Mutation.Pick.Kind); err != nil {
+	if p.resource, err = r.client.Resource(op.Mutation.Kind); err != nil {
 		return nil, 0, err
 	}
 	if p.selector, err = selectorOf(op.Mutation.Pick, view.Scope); err != nil {

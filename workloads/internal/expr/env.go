@@ -99,10 +99,10 @@ func (e *Env) compile(p *Program, source string) error {
 	if issues.Err() != nil {
 		return p.Node.Errorf("in %.120q: %w", strings.TrimSpace(source), e.explain(source, issues.Errors()[0].Message))
 	}
-	if cost, err := e.cel.EstimateCost(ast, costs{}); err != nil || cost.Max > MaxCost {
-		return p.Node.Errorf("the expression may cost more than the limit of %d steps", MaxCost)
+	if cost, err := e.cel.EstimateCost(ast, costs{}); err != nil || cost.Max > maxCost {
+		return p.Node.Errorf("the expression may cost more than the limit of %d steps", maxCost)
 	}
-	program, err := e.cel.Program(ast, cel.CostLimit(MaxCost), cel.CostTracking(costs{}), cel.EvalOptions(cel.OptOptimize))
+	program, err := e.cel.Program(ast, cel.CostLimit(maxCost), cel.CostTracking(costs{}), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
 		return p.Node.Errorf("in %.120q: %w", source, err)
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// MaxCost limits one evaluation, in CEL's units, which are about one step each.
-	MaxCost = 200_000
+	// maxCost limits one evaluation, in CEL's units, which are about one step each.
+	maxCost = 200_000
 	// assumedSize stands for the length of lists and strings that are not known until a run.
 	assumedSize = 10
 	// maxValueBytes limits what one expression or template gives, with bytesPerValue added for each value in it.
@@ -37,7 +37,7 @@ func (c *compiled) add(n *yamlfile.Node, source string) error {
 	return nil
 }
 
-// costs adds to CEL's own reckoning, before and during an evaluation.
+// costs adds to CEL's own accounting, before and during an evaluation.
 type costs struct{}
 
 func (costs) EstimateSize(checker.AstNode) *checker.SizeEstimate {

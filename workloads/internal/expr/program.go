@@ -13,7 +13,7 @@ import (
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// ErrTooCostly marks an evaluation that was stopped at [MaxCost].
+// ErrTooCostly marks an evaluation that was stopped at maxCost.
 var ErrTooCostly = errors.New("the expression costs more than the limit")
 
 var errTooLarge = fmt.Errorf("the value is over the limit of %d MiB", maxValueBytes>>20)
@@ -57,7 +57,7 @@ func (p *Program) Eval(s *Scope) (any, error) {
 		s.Cost += *details.ActualCost()
 	}
 	if errors.As(err, &interpreter.EvalCancelledError{}) {
-		return nil, p.Node.Errorf("%w of %d steps", ErrTooCostly, MaxCost)
+		return nil, p.Node.Errorf("%w of %d steps", ErrTooCostly, maxCost)
 	}
 	var value any
 	if err == nil {

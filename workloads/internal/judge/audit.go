@@ -12,10 +12,10 @@ import (
 
 // The kinds of violation.
 const (
-	Missing = "missing"
-	Stale   = "stale"
-	Leaked  = "leaked"
-	Stuck   = "stuck"
+	missing = "missing"
+	stale   = "stale"
+	leaked  = "leaked"
+	stuck   = "stuck"
 )
 
 // audit checks one object, and lets the operations that wait for it know.
@@ -26,10 +26,8 @@ func (j *Judge) audit(p *parent, s observation) {
 	include(j.broken, p, len(a.found) > 0)
 	j.observe(p, s)
 	if len(a.found) == 0 {
-		for _, l := range p.refs {
-			for _, target := range l.targets {
-				j.release(target, p, s.at)
-			}
+		for _, target := range p.targets {
+			j.release(target, p, s.at)
 		}
 	}
 }
@@ -47,17 +45,17 @@ func (a *audit) run() {
 	p := a.parent
 	switch {
 	case p.live == nil && p.wanted:
-		a.report(nil, Missing, "it exists", nil)
+		a.report(nil, missing, "it exists", nil)
 	case p.live == nil:
 	case p.live.GetDeletionTimestamp() != nil:
-		v, has := a.report(nil, Stuck, "it is gone once deleted", nil), fmt.Sprintf("has the finalizers %v", p.live.GetFinalizers())
+		v, has := a.report(nil, stuck, "it is gone once deleted", nil), fmt.Sprintf("has the finalizers %v", p.live.GetFinalizers())
 		v.Expected, v.Found = v.Rule+", but "+has, "it "+has
 	case p.refErr != nil:
-		a.report(nil, Stale, "its refs can be followed", p.refErr)
+		a.report(nil, stale, "its refs can be followed", p.refErr)
 	case p.Set.Defaulted:
 		a.checkGeneration()
 	case p.Set.Judged():
-		a.scope = p.scope()
+		a.scope = a.scopeOf(p)
 	}
 	for _, child := range p.Set.Children {
 		a.checkChildren(child)
@@ -71,7 +69,7 @@ func (a *audit) checkChildren(child *spec.Child) {
 	kept := []any{}
 	for _, c := range a.childrenOf(a.parent, child) {
 		if c.orphaned(a.parent) {
-			a.report(child, Leaked, "it is gone with the "+a.parent.Set.Kind.Kind+" that it was made for", nil)
+			a.report(child, leaked, "it is gone with the "+a.parent.Set.Kind.Kind+" that it was made for", nil)
 			continue
 		}
 		if a.scope == nil {
@@ -80,9 +78,9 @@ func (a *audit) checkChildren(child *spec.Child) {
 		a.scope.Values["child"] = c.Object
 		switch allowed, err := a.holds(child.Allowed, checkID{child, c.GetUID(), "(allowed)"}); {
 		case !allowed:
-			a.report(child, Leaked, "it is gone, as its "+a.parent.Set.Kind.Kind+" has no use for it", err)
+			a.report(child, leaked, "it is gone, as its "+a.parent.Set.Kind.Kind+" has no use for it", err)
 		case c.GetDeletionTimestamp() != nil:
-			a.report(child, Stuck, "it is gone once deleted", nil)
+			a.report(child, stuck, "it is gone once deleted", nil)
 		default:
 			kept = append(kept, c.Object)
 			a.check(child, c.GetUID(), child.Rules)
@@ -94,7 +92,7 @@ func (a *audit) checkChildren(child *spec.Child) {
 	a.scope.Values[child.Variable()] = kept
 	if len(kept) == 0 {
 		if required, err := a.holds(child.Required, checkID{child, "", "(required)"}); required || err != nil {
-			a.report(child, Missing, "it exists", err)
+			a.report(child, missing, "it exists", err)
 		}
 	}
 }
@@ -102,7 +100,7 @@ func (a *audit) checkChildren(child *spec.Child) {
 func (a *audit) check(child *spec.Child, uid types.UID, rules []*expr.Program) {
 	for _, rule := range rules {
 		if holds, err := a.holds(rule, checkID{child, uid, rule.Name}); !holds {
-			a.report(child, Stale, rule.Name, err)
+			a.report(child, stale, rule.Name, err)
 			return
 		}
 	}

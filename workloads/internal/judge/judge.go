@@ -76,7 +76,8 @@ type parent struct {
 	uids   []types.UID
 	goneAt time.Duration
 
-	refs       []link
+	links      []history.Link // one for each of its set's refs
+	targets    []*parent      // of them all
 	refErr     error
 	referrers  map[*parent]struct{}
 	violations []Violation
@@ -104,7 +105,7 @@ func New(r Rules) *Judge {
 		}
 	}
 	for _, object := range r.Objects {
-		p := &parent{Object: object, key: j.nameOf(object.Set, object.Home(), object.Name)}
+		p := &parent{Object: object, key: j.nameOf(object.Set, object.Home(), object.Name), referrers: map[*parent]struct{}{}}
 		j.parents, j.byName[p.key] = append(j.parents, p), p
 	}
 	j.lineage, j.keepsGeneration = j.newLineage(), map[*spec.Set]bool{}

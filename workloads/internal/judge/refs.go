@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,16 +10,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
-
-// link is where one of a set's refs leads from one object.
-type link struct {
-	variable string
-	single   bool // the expression gave a name, not a list
-	targets  []*parent
-}
 
 func (j *Judge) parentChanged(p *parent, object *unstructured.Unstructured, deleted bool, s observation) {
 	if j.byUID[s.UID] == nil {
@@ -49,65 +44,72 @@ func (j *Judge) parentChanged(p *parent, object *unstructured.Unstructured, dele
 
 // relink follows an object's refs anew.
 func (j *Judge) relink(p *parent, at time.Duration) {
-	before := p.targets()
-	p.refs, p.refErr = nil, nil
-	if p.live != nil {
-		scope := &expr.Scope{Values: map[string]any{"self": p.live.Object}}
-		follow := j.follow
-		if j.refsSeeSecret(p) {
-			follow = j.followByRecord
+	before := p.targets
+	p.links, p.targets, p.refErr = j.linksOf(p), nil, nil
+	for _, l := range p.links {
+		if l.Error != "" {
+			p.refErr = errors.New(l.Error)
 		}
-		for _, ref := range p.Set.Refs {
-			l, err := follow(p, ref, scope)
-			if p.refs = append(p.refs, l); err != nil {
-				p.refErr = err
-			}
+		for _, id := range l.Objects {
+			p.targets = append(p.targets, j.parents[id])
+			j.parents[id].referrers[p] = struct{}{}
 		}
-	}
-	after := p.targets()
-	for _, target := range after {
-		if target.referrers == nil {
-			target.referrers = map[*parent]struct{}{}
-		}
-		target.referrers[p] = struct{}{}
 	}
 	for _, target := range before {
-		if !slices.Contains(after, target) {
+		if !slices.Contains(p.targets, target) {
 			delete(target.referrers, p)
 			j.release(target, p, at)
 		}
 	}
 }
 
-func (j *Judge) follow(p *parent, ref *spec.Ref, scope *expr.Scope) (link, error) {
-	value, err := ref.Eval(scope)
+// linksOf returns where each of an object's refs leads. If they may read a secret value, the event records that.
+func (j *Judge) linksOf(p *parent) (links []history.Link) {
+	if p.live == nil {
+		return nil
+	}
+	recorded := j.refsSeeSecret(p)
+	for i, ref := range p.Set.Refs {
+		switch {
+		case !recorded || !j.stored:
+			l, err := j.follow(p, ref)
+			if recorded {
+				l.Error = withoutValues(&ref.Program, err)
+				j.event.Links = append(j.event.Links, l)
+			} else if err != nil {
+				l.Error = err.Error()
+			}
+			links = append(links, l)
+		case i < len(j.event.Links):
+			links = append(links, j.event.Links[i])
+		default:
+			links = append(links, history.Link{Error: "the history does not say where they lead"})
+		}
+	}
+	return links
+}
+
+func (j *Judge) follow(p *parent, ref *spec.Ref) (history.Link, error) {
+	value, err := ref.Eval(&expr.Scope{Values: map[string]any{"self": p.live.Object}})
 	names, isList := value.([]any)
 	if !isList && value != nil {
 		names = []any{value}
 	}
-	l := link{variable: ref.Variable(), single: !isList}
+	l := history.Link{List: isList}
 	for _, item := range names {
 		text, ok := item.(string)
 		if !ok {
-			return l, fmt.Errorf("%s must give a name or a list of names, not %.80v", l.variable, value)
+			return l, fmt.Errorf("%s must give a name or a list of names, not %.80v", ref.Variable(), value)
 		}
 		namespace, object, qualified := strings.Cut(text, "/")
 		if !qualified {
 			namespace, object = p.Home(), text
 		}
 		if target := j.byName[j.nameOf(ref.To, namespace, object)]; target != nil {
-			l.targets = append(l.targets, target)
+			l.Objects = append(l.Objects, target.ID)
 		}
 	}
 	return l, err
-}
-
-func (p *parent) targets() []*parent {
-	var all []*parent
-	for _, l := range p.refs {
-		all = append(all, l.targets...)
-	}
-	return all
 }
 
 // release notes that an operation on target need no longer wait for a referrer.
@@ -120,23 +122,23 @@ func (j *Judge) release(target, referrer *parent, at time.Duration) {
 	}
 }
 
-// scope returns self and refs, of an object that exists.
-func (p *parent) scope() *expr.Scope {
+// scopeOf returns self and refs, of an object that exists.
+func (j *Judge) scopeOf(p *parent) *expr.Scope {
 	values := map[string]any{"self": p.live.Object}
-	for _, l := range p.refs {
+	for i, l := range p.links {
 		existing := []any{}
-		for _, target := range l.targets {
-			if target.live != nil {
-				existing = append(existing, target.live.Object)
+		for _, id := range l.Objects {
+			if live := j.parents[id].live; live != nil {
+				existing = append(existing, live.Object)
 			}
 		}
-		switch {
-		case !l.single:
-			values[l.variable] = existing
+		switch variable := p.Set.Refs[i].Variable(); {
+		case l.List:
+			values[variable] = existing
 		case len(existing) == 0:
-			values[l.variable] = nil
+			values[variable] = nil
 		default:
-			values[l.variable] = existing[0]
+			values[variable] = existing[0]
 		}
 	}
 	return &expr.Scope{Values: values}

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -53,30 +52,6 @@ func (j *Judge) refsSeeSecret(p *parent) bool {
 	return j.concealed[p.live.GetUID()] || slices.ContainsFunc(p.Set.Refs, func(ref *spec.Ref) bool { return j.readsSecret[&ref.Program] })
 }
 
-// followByRecord follows the next of an object's refs.
-func (j *Judge) followByRecord(p *parent, ref *spec.Ref, scope *expr.Scope) (link, error) {
-	if !j.stored {
-		l, err := j.follow(p, ref, scope)
-		record := history.Link{List: !l.single, Error: withoutValues(&ref.Program, err)}
-		for _, target := range l.targets {
-			record.Objects = append(record.Objects, target.ID)
-		}
-		j.event.Links = append(j.event.Links, record)
-	}
-	if len(p.refs) >= len(j.event.Links) {
-		return link{}, errors.New("the history does not say where they lead")
-	}
-	record := j.event.Links[len(p.refs)]
-	l := link{variable: ref.Variable(), single: !record.List}
-	for _, id := range record.Objects {
-		l.targets = append(l.targets, j.parents[id])
-	}
-	if record.Error != "" {
-		return l, errors.New(record.Error)
-	}
-	return l, nil
-}
-
 var missingField = regexp.MustCompile(`: no such key: [-.\w]+$`)
 
 // withoutValues keeps the commonest error. The others may quote the value that they are about.
@@ -97,7 +72,7 @@ func (j *Judge) seesConcealed(p *parent) bool {
 	}
 	concealed := func(o *unstructured.Unstructured) bool { return o != nil && j.concealed[o.GetUID()] }
 	return slices.ContainsFunc(j.withChildren(p), concealed) ||
-		slices.ContainsFunc(p.targets(), func(target *parent) bool { return concealed(target.live) })
+		slices.ContainsFunc(p.targets, func(target *parent) bool { return concealed(target.live) })
 }
 
 var dataField = regexp.MustCompile(`\bdata\b`)

@@ -58,7 +58,7 @@ func (j *Judge) noteGeneration(p *parent, at time.Duration) {
 
 func (a *audit) checkGeneration() {
 	if p := a.parent; a.keepsGeneration[p.Set] && max(observedGenerations(p.live)) < p.live.GetGeneration() {
-		a.report(nil, Stale, spec.DefaultRule, nil)
+		a.report(nil, stale, spec.DefaultRule, nil)
 	}
 }
 

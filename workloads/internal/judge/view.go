@@ -21,7 +21,7 @@ func (j *Judge) View(op *plan.Op) (view View, current bool) {
 	p := j.parents[op.Object.ID]
 	view.Label = p.describe(op.Child)
 	if p.live != nil {
-		view.Scope = p.scope()
+		view.Scope = j.scopeOf(p)
 		for _, c := range j.childrenOf(p, op.Child) {
 			if !c.orphaned(p) {
 				view.Children = append(view.Children, c.Unstructured)

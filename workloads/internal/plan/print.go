@@ -105,7 +105,7 @@ func digestRules(sets []*spec.Set) string {
 				fmt.Fprintln(h, m.Patch)
 			}
 			if m.Pick != nil {
-				fmt.Fprintln(h, m.Pick.Kind, m.Pick.Labels, m.Pick.Count)
+				fmt.Fprintln(h, m.Kind, m.Pick.Labels, m.Pick.Count)
 				program("where", m.Pick.Where)
 			}
 		}

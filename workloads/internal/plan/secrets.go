@@ -33,13 +33,7 @@ func (p *Plan) AddSecrets(secrets *secret.Set) {
 		addBody(secrets, set.Kind, set.Template.Node.Plain())
 		secrets.AddVariables(set.Node.Get("vars").Plain())
 		for _, m := range set.Mutations {
-			kind := set.Kind
-			if m.Child != nil {
-				kind = m.Child.Kind
-			} else if m.Pick != nil {
-				kind = m.Pick.Kind
-			}
-			addBody(secrets, kind, m.Node.Get("patch").Plain())
+			addBody(secrets, m.Kind, m.Node.Get("patch").Plain())
 			secrets.AddVariables(m.Node.Get("set").Plain())
 		}
 	}

@@ -45,7 +45,7 @@ func (l *loader) readSet(set *Set) {
 	}
 	byName := func(m *Mutation, name string) int { return strings.Compare(m.Name, name) }
 	if at, defined := slices.BinarySearchFunc(set.Mutations, string(Update), byName); !defined {
-		set.Mutations = slices.Insert(set.Mutations, at, &Mutation{Named: yamlfile.Named{Name: string(Update)}})
+		set.Mutations = slices.Insert(set.Mutations, at, &Mutation{Named: yamlfile.Named{Name: string(Update)}, Kind: set.Kind})
 	}
 }
 
@@ -112,6 +112,7 @@ func (l *loader) compileRules(set *Set) {
 
 func (l *loader) readMutation(set *Set, m *Mutation) {
 	l.checkLabel(m.Node, m.Name)
+	m.Kind = set.Kind
 	switch patch := m.Node.Get("patch"); {
 	case slices.Contains([]Verb{Create, Delete, Recreate}, Verb(m.Name)):
 		l.failf(m.Node, "a mutation cannot be named %s, which is an operation of its own", m.Name)
@@ -124,8 +125,11 @@ func (l *loader) readMutation(set *Set, m *Mutation) {
 	case patch.Get(expr.ConditionKey) != nil:
 		l.failf(patch, "$if cannot leave out a whole patch: choose the objects with the step's where")
 	case m.ChildName != "":
-		m.Child = find(l, m.Node.Get("child"), "child", m.ChildName, set.Children)
+		if m.Child = find(l, m.Node.Get("child"), "child", m.ChildName, set.Children); m.Child != nil {
+			m.Kind = m.Child.Kind
+		}
 	case m.Pick != nil:
+		m.Kind = l.readKind(m.Node.Get("pick"), m.Pick.kindFile)
 		l.readPick(set, m.Node.Get("pick"), m.Pick)
 	}
 	env := set.planned
@@ -141,7 +145,7 @@ func (l *loader) readPick(set *Set, n *yamlfile.Node, pick *Pick) {
 	if labels := pick.Labels.Node; labels.Kind != yamlfile.Mapping || len(labels.Items) == 0 {
 		l.failf(labels, "labels must be a mapping with at least one label")
 	}
-	pick.Kind, pick.Count = l.readKind(n, pick.kindFile), cmp.Or(pick.Count, 1)
+	pick.Count = cmp.Or(pick.Count, 1)
 	l.check(set.linked.Template(pick.Labels))
 	l.check(set.child.Conditions(pick.Where))
 }

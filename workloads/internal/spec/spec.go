@@ -100,7 +100,8 @@ type Mutation struct {
 	Pick        *Pick            `yaml:"pick"` // patch these other objects instead of the object
 	Effect      *bool            `yaml:"effect"`
 
-	Child *Child // patch these children instead
+	Child *Child                  // patch these children instead
+	Kind  schema.GroupVersionKind // of what it patches
 }
 
 // Live reports whether the patch is rendered during the run, from objects as the cluster holds them.
@@ -112,8 +113,6 @@ type Pick struct {
 	Labels *expr.Template `yaml:"labels,required"`
 	Where  *expr.Program  `yaml:"where"`
 	Count  int            `yaml:"count"`
-
-	Kind schema.GroupVersionKind
 }
 
 // Ref gives the names of objects of the set that it is named after.
