@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -25,7 +26,7 @@ func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
 			return nil, fmt.Errorf("%s %w: it holds imported profiles, not trials", b.Dir, ErrMismatch)
 		}
 		for _, a := range shards[:i] {
-			if why := cmp.Or(difference(a.Run, b.Run), programDifference(a.Run, b.Run), overlap(a, b)); why != "" {
+			if why := cmp.Or(difference(&a.Run, &b.Run), programDifference(&a.Run, &b.Run), overlap(a, b)); why != "" {
 				return nil, fmt.Errorf("%s and %s %w: %s", a.Dir, b.Dir, ErrMismatch, why)
 			}
 		}
@@ -60,11 +61,11 @@ func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
 func mergeBaseWorkload(shards []*result.Folder, out string) error {
 	var parts []*result.Folder
 	for _, shard := range shards {
-		if dir := filepath.Join(shard.Dir, result.BaseWorkloadDir); result.Begun(dir) {
-			part, err := result.Open(dir)
-			if err != nil {
-				return err
-			}
+		part, err := result.OpenIfBegun(filepath.Join(shard.Dir, result.BaseWorkloadDir))
+		if err != nil {
+			return err
+		}
+		if part != nil {
 			parts = append(parts, part)
 		}
 	}
@@ -76,68 +77,52 @@ func mergeBaseWorkload(shards []*result.Folder, out string) error {
 }
 
 // difference says how two runs differ in what was measured, or is empty.
-func difference(a, b result.Run) string {
-	names := func(r result.Run) (all []string) {
-		for _, side := range r.Sides {
-			all = append(all, side.Name)
-		}
-		return all
-	}
+func difference(a, b *result.Run) string {
 	switch {
 	case a.PlanHash != b.PlanHash:
 		return fmt.Sprintf("their plans differ (%s with seed %d is %.12s, and %s with seed %d is %.12s)",
 			a.Workload.Name, a.Seed, a.PlanHash, b.Workload.Name, b.Seed, b.PlanHash)
-	case !slices.Equal(names(a), names(b)):
-		return fmt.Sprintf("their sides differ (%q and %q)", names(a), names(b))
-	case a.VariesSeed != b.VariesSeed:
-		return "only one of them varies the seed"
-	case (a.Adaptive == nil) != (b.Adaptive == nil):
-		return "only one of them has a fixed number of trials"
-	case a.Adaptive != nil && a.Adaptive.MaxRounds != b.Adaptive.MaxRounds:
-		return fmt.Sprintf("their limits are %d and %d rounds", a.Adaptive.MaxRounds, b.Adaptive.MaxRounds)
-	case a.Adaptive == nil && a.Trials != b.Trials:
-		return fmt.Sprintf("they are parts of runs of %d and of %d trials a side", a.Trials, b.Trials)
-	case a.Environment.Controllers != b.Environment.Controllers:
-		return fmt.Sprintf("their clusters' controllers differ (%s and %s)", a.Environment.Controllers, b.Environment.Controllers)
-	case a.Environment.Sandbox != b.Environment.Sandbox:
-		return fmt.Sprintf("their sandboxes differ (%q and %q)", a.Environment.Sandbox, b.Environment.Sandbox)
 	case !reflect.DeepEqual(a.Gate, b.Gate):
 		return "their gates differ"
 	}
-	for i, side := range a.Sides {
-		if why := sideDifference(side, b.Sides[i]); why != "" {
-			return why
-		}
+	why := cmp.Or(
+		result.Differ("numbers of sides", len(a.Sides), len(b.Sides)),
+		result.Differ("values of --vary-seed", a.VariesSeed, b.VariesSeed),
+		result.Differ("numbers of trials", plannedTrials(a), plannedTrials(b)),
+		result.Differ("clusters' controllers", a.Environment.Controllers, b.Environment.Controllers),
+		result.Differ("sandboxes", a.Environment.Sandbox, b.Environment.Sandbox),
+	)
+	for i := 0; why == "" && i < len(a.Sides); i++ {
+		why = sideDifference(a.Sides[i], b.Sides[i])
 	}
-	return ""
+	return why
+}
+
+func plannedTrials(run *result.Run) string {
+	if run.Adaptive != nil {
+		return fmt.Sprintf("up to %d", run.Adaptive.MaxRounds)
+	}
+	return strconv.Itoa(run.Trials)
 }
 
 func sideDifference(a, b result.Side) string {
-	if why := clusterDifference(a.Versions, b.Versions); why != "" {
-		return why
-	}
+	cluster := clusterDifference(a.Versions, b.Versions)
 	b.Versions.APIServer, b.Versions.Etcd = a.Versions.APIServer, a.Versions.Etcd
-	var how string
-	switch {
-	case a == b:
-		return ""
-	case a.Revision != b.Revision:
-		how = fmt.Sprintf("its revisions are %q and %q", a.Revision, b.Revision)
-	case a.Recipe != b.Recipe:
-		how = "its commands, variables, endpoints, CRDs, namespaces, manifests or webhooks differ"
-	default:
-		how = fmt.Sprintf("%+v and %+v", a, b)
-	}
-	return fmt.Sprintf("the side %s is not the same program in both (%s)", a.Name, how)
+	return cmp.Or(
+		result.Differ("sides", a.Name, b.Name),
+		cluster,
+		result.Differ("revisions of "+a.Name, a.Revision, b.Revision),
+		result.Differ("commands, variables, endpoints, CRDs, namespaces, manifests or webhooks of "+a.Name, a.Recipe, b.Recipe),
+		result.Differ("builds of "+a.Name, a, b),
+	)
 }
 
 // programDifference leaves out a side that was built from a revision. That names its source, and a build on another
 // machine may give other bytes, if only for a date in them.
-func programDifference(a, b result.Run) string {
+func programDifference(a, b *result.Run) string {
 	for i, side := range a.Sides {
 		if i < min(len(a.Programs), len(b.Programs)) && side.Revision == "" && a.Programs[i] != b.Programs[i] {
-			return fmt.Sprintf("the side %s is not the same program in both (the digests of its files are %s and %s): give every shard one build",
-				side.Name, a.Programs[i], b.Programs[i])
+			return result.Differ("programs of "+side.Name, a.Programs[i], b.Programs[i]) + ": give every shard one build"
 		}
 	}
 	return ""

@@ -4,21 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 )
 
-// ErrNotResumable is wrapped by the error for a folder that holds another run than the one that is to be completed.
-var ErrNotResumable = errors.New("cannot be resumed")
+// ErrNotResumable is [result.ErrNotResumable].
+var ErrNotResumable = result.ErrNotResumable
 
 // openFolder starts the result folder, or reopens it for a resumed run, and holds it until release is called.
 func (o Options) openFolder() (folder *result.Folder, release func(), err error) {
@@ -29,78 +26,35 @@ func (o Options) openFolder() (folder *result.Folder, release func(), err error)
 	if release, err = o.holdFolder(); err != nil {
 		return nil, nil, err
 	}
-	if o.Resume {
-		result.ClearFalseStart(o.Out)
-	}
-	if !o.Resume || result.CheckVacant(o.Out) == nil {
-		folder, err = result.Create(o.Out, run)
-	} else {
-		folder, err = reopen(o.Out, run)
+	if _, err = result.RunManifest.Begin(o.Out, &run, o.Resume, resumeDifference); err == nil {
+		folder, err = result.Open(o.Out)
 	}
 	if err != nil {
 		release()
 		return nil, nil, err
 	}
+	// No error rate rests on the limit of time, so it may change.
+	if limits := folder.Run.Adaptive; limits != nil && limits.MaxSeconds != run.Adaptive.MaxSeconds {
+		limits.MaxSeconds, limits.Ended = run.Adaptive.MaxSeconds, ""
+	}
 	return folder, release, nil
 }
 
-// holdFolder keeps other runs out of the result folder.
-func (o Options) holdFolder() (release func(), err error) {
-	if err := os.MkdirAll(o.Out, 0o755); err != nil {
-		return nil, cmp.Or(result.CheckVacant(o.Out), fmt.Errorf("creating the result folder: %w", err))
-	}
-	lock := flock.New(o.Out, flock.SetFlag(os.O_RDONLY))
-	// Some network file systems have no locks. A run goes on there, unguarded.
-	if held, err := lock.TryLock(); held || err != nil {
-		return func() { _ = lock.Close() }, nil //nolint:nilerr // as above
-	}
-	if o.Resume {
-		return nil, fmt.Errorf("%s %w: another reconbench is still writing to it", o.Out, ErrNotResumable)
-	}
-	return nil, fmt.Errorf("%s: %w", o.Out, result.ErrOccupied)
-}
+func (o Options) holdFolder() (release func(), err error) { return result.Lock(o.Out, o.Resume) }
 
-func reopen(dir string, wanted result.Run) (*result.Folder, error) {
-	folder, err := result.Open(dir)
-	if err != nil {
-		return nil, fmt.Errorf("%s %w: %w", dir, ErrNotResumable, err)
+// resumeDifference says why the trials of wanted would not belong with those of stored, or is empty.
+func resumeDifference(stored, wanted *result.Run) string {
+	machine := func(e result.Environment) string { return fmt.Sprintf("%s/%s with %d CPUs", e.OS, e.Arch, e.CPUs) }
+	why := cmp.Or(
+		difference(stored, wanted),
+		result.Differ("shards", stored.Shard, wanted.Shard),
+		result.Differ("machines", machine(stored.Environment), machine(wanted.Environment)),
+		result.Differ("numbers of recorded programs", len(stored.Programs), len(wanted.Programs)),
+	)
+	for i := 0; why == "" && i < len(stored.Programs); i++ {
+		why = result.Differ("programs of "+stored.Sides[i].Name, stored.Programs[i], wanted.Programs[i])
 	}
-	stored := folder.Run
-	if why := unlike(stored, wanted); why != "" {
-		return nil, errUnlike(dir, why)
-	}
-	// No error rate rests on the limit of time, so it may change.
-	if limits := stored.Adaptive; limits != nil && limits.MaxSeconds != wanted.Adaptive.MaxSeconds {
-		limits.MaxSeconds, limits.Ended = wanted.Adaptive.MaxSeconds, ""
-	}
-	return folder, nil
-}
-
-func errUnlike(dir, why string) error {
-	return fmt.Errorf("%s %w, because it and this run are not the same: %s. Repeat its command, or choose another folder with --out",
-		dir, ErrNotResumable, why)
-}
-
-// unlike says why the trials of wanted would not belong with those of stored, or is empty.
-func unlike(stored, wanted result.Run) string {
-	if why := difference(stored, wanted); why != "" {
-		return why
-	}
-	a, b := stored.Environment, wanted.Environment
-	switch {
-	case stored.Shard != wanted.Shard:
-		return "they are different shards"
-	case a.OS != b.OS || a.Arch != b.Arch || a.CPUs != b.CPUs:
-		return fmt.Sprintf("their machines differ (%s/%s with %d CPUs, and %s/%s with %d)", a.OS, a.Arch, a.CPUs, b.OS, b.Arch, b.CPUs)
-	case len(stored.Programs) != len(wanted.Programs):
-		return "it does not record which builds it measured"
-	}
-	for i, digest := range stored.Programs {
-		if digest != wanted.Programs[i] {
-			return fmt.Sprintf("the program of %s has changed", stored.Sides[i].Name)
-		}
-	}
-	return ""
+	return why
 }
 
 // checkCluster starts a cluster before any trial, to refuse another version than that of the trials so far.
@@ -134,10 +88,8 @@ func (r *runner) pinCluster(cluster envtest.Versions) error {
 func isPinned(folder *result.Folder) bool { return folder.Run.Sides[0].Versions.APIServer != "" }
 
 func checkVersions(pinned *result.Folder, cluster envtest.Versions) error {
-	if why := clusterDifference(pinned.Run.Sides[0].Versions, result.Versions{APIServer: cluster.APIServer, Etcd: cluster.Etcd}); why != "" {
-		return errUnlike(pinned.Dir, why)
-	}
-	return nil
+	now := result.Versions{APIServer: cluster.APIServer, Etcd: cluster.Etcd}
+	return result.RefuseResume(pinned.Dir, clusterDifference(pinned.Run.Sides[0].Versions, now))
 }
 
 func (o Options) programDigests() (digests []string, err error) {

@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"io"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -58,7 +57,6 @@ var _ = Describe("a run's folder", func() {
 
 	It("is resumed after a kill that came before run.json was whole", func() {
 		write(o.Out, ".run.json", `{"form`)
-		Expect(os.Mkdir(o.Out+"/trials", 0o755)).To(Succeed())
 		o.Resume = true
 		Expect(openAndRelease()).To(Succeed())
 		Expect(result.Open(o.Out)).To(HaveField("Run.PlanHash", o.Plan.Hash()))
@@ -68,7 +66,7 @@ var _ = Describe("a run's folder", func() {
 		o.Resume, o.Trials = true, DefaultTrials
 		Expect(openAndRelease()).To(Succeed())
 		o.Adaptive, o.Trials = &Limits{}, 3
-		Expect(openAndRelease()).To(MatchError(ContainSubstring("only one of them has a fixed number of trials")))
+		Expect(openAndRelease()).To(MatchError(ContainSubstring("their numbers of trials differ (6 and up to 12)")))
 	})
 
 	It("is resumed with another limit of time, but not of rounds", func() {
@@ -77,7 +75,7 @@ var _ = Describe("a run's folder", func() {
 		o.Adaptive.Time = time.Hour
 		Expect(openAndRelease()).To(Succeed())
 		o.Adaptive.Rounds = 20
-		Expect(openAndRelease()).To(MatchError(ContainSubstring("their limits are 12 and 20 rounds")))
+		Expect(openAndRelease()).To(MatchError(ContainSubstring("(up to 12 and up to 20)")))
 	})
 
 	It("is not a user's folder or file, even with --resume", func() {
@@ -95,7 +93,7 @@ var _ = Describe("a run's folder", func() {
 		o.Sides[0].ReadyTimeout, o.Sides[0].Dir = time.Hour, "/moved"
 		Expect(openAndRelease()).To(Succeed())
 		edit(&o.Sides[0])
-		Expect(openAndRelease()).To(And(MatchError(ErrNotResumable), MatchError(ContainSubstring("its commands, variables"))))
+		Expect(openAndRelease()).To(And(MatchError(ErrNotResumable), MatchError(ContainSubstring("their commands, variables"))))
 	},
 		Entry("in a variable", func(s *Subject) { s.Env["WORKERS"] = "10" }),
 		Entry("in a CRD", func(s *Subject) { s.CRDs = []*apiextensionsv1.CustomResourceDefinition{{}} }),
@@ -132,6 +130,6 @@ var _ = Describe("a run's folder", func() {
 		}
 		Expect(buildAndOpen("")).To(Succeed())
 		Expect(buildAndOpen("")).To(Succeed())
-		Expect(buildAndOpen("println()")).To(MatchError(ContainSubstring("the program of a has changed")))
+		Expect(buildAndOpen("println()")).To(MatchError(ContainSubstring("their programs of a differ")))
 	})
 })

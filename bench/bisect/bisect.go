@@ -28,10 +28,9 @@ type Options struct {
 	// Target names a metric, as NAME or NAME@PHASE, or a violation, finding or behaviour change. Empty is the worst thing
 	// that sets the ends apart.
 	Target string
-	// Run is the pattern of each comparison. Its Sides are ignored, and its Out is the bisection's folder.
+	// Run is the pattern of each comparison. Its Sides are ignored, its Out is the bisection's folder, and its Log gets
+	// a title for each run.
 	Run bench.Options
-	// Progress, if set, is called in place of Run's, with a few words on which run it is.
-	Progress func(run string, p bench.Progress)
 }
 
 // Commits lists the commits from good to bad, by first parents, of the repository around dir.
@@ -53,7 +52,7 @@ func Run(ctx context.Context, o Options) (*result.Bisection, error) {
 	if len(o.Commits) < 2 || o.Subject == nil {
 		return nil, errors.New("a bisection needs two commits or more, and a subject")
 	}
-	if err := result.CheckVacant(o.Run.Out); err != nil && (!o.Run.Resume || !result.IsBisection(o.Run.Out)) {
+	if err := result.CheckVacant(o.Run.Out); err != nil && (!o.Run.Resume || !result.BisectionManifest.In(o.Run.Out)) {
 		return nil, err
 	}
 	if o.Run.Series == nil {

@@ -45,8 +45,8 @@ func (r *runner) run(ctx context.Context, o bench.Options, dir, title string, co
 		side.Name = r.short(commit)
 		o.Sides = append(o.Sides, side)
 	}
-	if r.Progress != nil {
-		o.Progress = func(p bench.Progress) { r.Progress(title, p) }
+	if o.Log != nil {
+		fmt.Fprintln(o.Log, title)
 	}
 	folder, err := bench.Run(ctx, o)
 	if err != nil {

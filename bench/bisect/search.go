@@ -109,7 +109,7 @@ func (s *search) locate(ctx context.Context, commit int, earlier, later []float6
 }
 
 // confirm compares the two commits that the search ended at, in trials of their own. It then searches on wherever those
-// leave a change unexplained, which finds a second culprit, and mends a wrong turn.
+// leave a change unexplained, which finds a second culprit, and corrects a wrong turn.
 func (s *search) confirm(ctx context.Context, from, to end, low, high int) error {
 	c, err := s.compare(ctx, low, high)
 	if errors.As(err, new(skipError)) {

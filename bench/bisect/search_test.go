@@ -104,7 +104,7 @@ var _ = Describe("The search", func() {
 		Expect(steps[0].IsCulprit()).To(BeFalse())
 	})
 
-	It("mends a wrong turn that one odd trial caused", func() {
+	It("corrects a wrong turn that one odd trial caused", func() {
 		exact, odd := stepping(map[int]float64{50: 7}), true
 		h := &history{trial: func(commit int) float64 {
 			if commit == 32 && odd {

@@ -48,7 +48,7 @@ func parse(text string) *evidence.File {
 func judged(text string, rounds int) *result.Evidence {
 	GinkgoHelper()
 	dir := GinkgoT().TempDir()
-	pack := must(evidence.Start(dir, parse(text), false, nil))
+	Expect(evidence.Start(dir, parse(text), false, nil)).To(Succeed())
 	sides := []result.Side{{Name: "old"}, {Name: "new"}, {Name: "broken"}}
 	var folder *result.Folder
 	if rounds > 0 {
@@ -66,7 +66,7 @@ func judged(text string, rounds int) *result.Evidence {
 			Expect(folder.AddTrial(result.Trial{Side: side.Name, Round: round, Position: i + 1, Attempt: 1, Phases: []result.Phase{phase}}, nil)).To(Succeed())
 		}
 	}
-	return must(pack.Judge())
+	return must(evidence.Judge(dir))
 }
 
 const (
@@ -189,30 +189,30 @@ var _ = DescribeTable("A mistake is found before anything runs", func(text, want
 var _ = Describe("A pack", func() {
 	It("is taken up only by the same claims, and never replaces another folder", func() {
 		dir, claims := GinkgoT().TempDir(), parse(claim("measured: x, check: "+yes))
-		must(evidence.Start(dir, claims, false, nil))
-		must(evidence.Start(dir, claims, false, nil))
-		Expect(evidence.Start(dir, claims, true, nil)).Error().To(MatchError(bench.ErrNotResumable))
-		Expect(evidence.Start(dir, parse(claim("measured: x, check: "+no)), false, nil)).Error().To(MatchError(ContainSubstring("other claims")))
+		Expect(evidence.Start(dir, claims, false, nil)).To(Succeed())
+		Expect(evidence.Start(dir, claims, false, nil)).To(Succeed())
+		Expect(evidence.Start(dir, claims, true, nil)).To(MatchError(result.ErrNotResumable))
+		Expect(evidence.Start(dir, parse(claim("measured: x, check: "+no)), false, nil)).To(MatchError(ContainSubstring("other claims")))
 
 		other := GinkgoT().TempDir()
 		Expect(os.WriteFile(filepath.Join(other, "notes.txt"), nil, 0o644)).To(Succeed())
-		Expect(evidence.Start(other, claims, false, nil)).Error().To(MatchError(result.ErrOccupied))
+		Expect(evidence.Start(other, claims, false, nil)).To(MatchError(result.ErrOccupied))
 	})
 
 	It("records the command that began its first run", func() {
 		dir, claims := GinkgoT().TempDir(), parse(claim("measured: x, check: "+yes))
-		must(evidence.Start(dir, claims, false, []string{"failed"}))
-		must(evidence.Start(dir, claims, false, []string{"began"}))
+		Expect(evidence.Start(dir, claims, false, []string{"failed"})).To(Succeed())
+		Expect(evidence.Start(dir, claims, false, []string{"began"})).To(Succeed())
 		must(result.Create(evidence.RunDir(dir, "main"), result.Run{
 			Trials: 6, Sides: []result.Side{{Name: "old"}, {Name: "new"}}, Workload: result.Workload{Phases: []string{"populate"}},
 		}))
-		must(evidence.Start(dir, claims, false, []string{"resumed"}))
-		Expect(must(evidence.Open(dir)).Judge()).To(HaveField("Command", []string{"began"}))
+		Expect(evidence.Start(dir, claims, false, []string{"resumed"})).To(Succeed())
+		Expect(evidence.Judge(dir)).To(HaveField("Command", []string{"began"}))
 	})
 
 	It("names a format that is too new", func() {
 		dir := GinkgoT().TempDir()
 		Expect(os.WriteFile(filepath.Join(dir, "pack.json"), []byte(`{"command": 1, "format": 99}`), 0o644)).To(Succeed())
-		Expect(evidence.Open(dir)).Error().To(MatchError(ContainSubstring("format 99")))
+		Expect(evidence.Judge(dir)).Error().To(MatchError(ContainSubstring("format 99")))
 	})
 })

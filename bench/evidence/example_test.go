@@ -7,7 +7,7 @@ import (
 	"github.com/reconbench/reconbench/bench/evidence"
 )
 
-func ExamplePack_Judge() {
+func ExampleJudge() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
 		panic(err)
@@ -29,13 +29,12 @@ claims:
 	if err != nil {
 		panic(err)
 	}
-	pack, err := evidence.Start(dir, claims, false, nil)
-	if err != nil {
+	if err := evidence.Start(dir, claims, false, nil); err != nil {
 		panic(err)
 	}
 
 	// bench.Run would now write each run to evidence.RunDir(dir, name). Until then, its claims are inconclusive.
-	judged, err := pack.Judge()
+	judged, err := evidence.Judge(dir)
 	if err != nil {
 		panic(err)
 	}

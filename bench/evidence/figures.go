@@ -2,7 +2,10 @@ package evidence
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/judge"
@@ -147,21 +150,21 @@ func unitOf(metric, phase string) (result.Unit, error) {
 	return family.Unit, nil
 }
 
-// violations lists the kinds of violation that any trial had at a phase, as in "missing Deployment".
 func (s *side) violations(phase string) ([]string, error) {
+	trials, err := s.trialsWithViolation(phase)
+	return slices.Sorted(maps.Keys(trials)), err
+}
+
+// trialsWithViolation returns the rounds that had each sort of violation at a phase. A sort is as in "missing Deployment".
+func (s *side) trialsWithViolation(phase string) (map[string]sets.Set[int], error) {
 	if !s.run.folder.Run.Checked() {
 		return nil, fmt.Errorf("the workload of the run %s has no rule, so it finds no violation", s.run.name)
 	}
-	kinds := []string{}
-	for _, t := range s.trials {
-		for _, p := range t.Record.Phases {
-			for _, v := range p.Violations {
-				if p.Name == phase || phase == result.AllPhases {
-					kinds = append(kinds, v.Kind+" "+v.Resource)
-				}
-			}
+	rounds := map[string]sets.Set[int]{}
+	for _, v := range s.run.judged.Summary.Violations {
+		if sort := v.Kind + " " + v.Resource; v.Side == s.name && (v.Phase == phase || phase == result.AllPhases) {
+			rounds[sort] = rounds[sort].Union(sets.New(v.Trial))
 		}
 	}
-	slices.Sort(kinds)
-	return slices.Compact(kinds), s.checkReady(phase)
+	return rounds, s.checkReady(phase)
 }

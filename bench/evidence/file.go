@@ -8,8 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/hunt"
 	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -34,6 +36,18 @@ type Run struct {
 	// Optional lets a pack do without the run where one of its files or programs is missing.
 	Optional bool `yaml:"optional"`
 }
+
+// Hunt is a search for faults that a claims file asks for, as it is written there. It tries each point alone.
+type Hunt struct {
+	Name     string
+	Side     string            `yaml:"side,required"`
+	Workload string            `yaml:"workload"`
+	Set      map[string]string `yaml:"set"`
+	Budget   time.Duration     `yaml:"budget"`
+}
+
+// Hunts returns those that the file asks for.
+func (f *File) Hunts() []Hunt { return slices.Clone(f.hunts) }
 
 // ErrLeftOut is for the function that describes an optional run to return, if the run cannot be had.
 var ErrLeftOut = errors.New("the run is left out")
@@ -113,23 +127,49 @@ func Parse(name string, text []byte) (*File, error) {
 // runName is a CEL identifier, and a folder's name also where case is ignored.
 var runName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 
+// decodeNamed decodes a run or a hunt.
+func (f *File) decodeNamed(node *yamlfile.Node, what string, into any) error {
+	if !runName.MatchString(node.Key) || slices.ContainsFunc(f.runs, func(r Run) bool { return r.Name == node.Key }) {
+		return node.Errorf("%.80q cannot name a %s: use up to 40 lower-case letters, digits and _, start with a letter, and take no run's name", node.Key, what)
+	}
+	return node.Decode(into)
+}
+
 func (f *File) readRuns(runs *yamlfile.Node) error {
 	if runs.Kind != yamlfile.Mapping || len(runs.Items) == 0 {
 		return runs.Errorf("runs must map a name to each comparison")
 	}
 	for _, node := range runs.Items {
 		run := Run{Name: node.Key, Trials: 1}
-		switch err := node.Decode(&run); {
+		switch err := f.decodeNamed(node, "run", &run); {
 		case err != nil:
 			return err
-		case !runName.MatchString(run.Name):
-			return node.Errorf("%.80q cannot name a run: use up to 40 lower-case letters, digits and _, and start with a letter", run.Name)
 		case len(run.Sides) == 0:
 			return node.Errorf("the run %s has no side", run.Name)
 		case run.Trials < 1:
 			return node.Get("trials").Errorf("trials must be at least 1")
 		}
 		f.runs = append(f.runs, run)
+	}
+	return nil
+}
+
+func (f *File) readHunts(hunts *yamlfile.Node) error {
+	if hunts == nil {
+		return nil
+	}
+	if hunts.Kind != yamlfile.Mapping {
+		return hunts.Errorf("hunts must map a name to each hunt")
+	}
+	for _, node := range hunts.Items {
+		h := Hunt{Name: node.Key, Budget: hunt.DefaultBudget}
+		if err := f.decodeNamed(node, "hunt", &h); err != nil {
+			return err
+		}
+		if h.Budget <= 0 {
+			return node.Get("budget").Errorf("budget must be above zero")
+		}
+		f.hunts = append(f.hunts, h)
 	}
 	return nil
 }
@@ -144,11 +184,10 @@ type Comparison struct {
 // of the pen costs no trial. Any error is a mistake in the file.
 func (f *File) Prepare(describe func(Run) (bench.Options, error)) ([]Comparison, error) {
 	var comparisons []Comparison
-	var planned []result.EvidenceRun
+	planned := f.unstarted()
 	for i, run := range f.runs {
 		options, err := describe(run)
 		if errors.Is(err, ErrLeftOut) {
-			planned = append(planned, result.EvidenceRun{Name: run.Name})
 			continue
 		}
 		if err = cmp.Or(err, options.Validate()); err != nil {
@@ -162,10 +201,9 @@ func (f *File) Prepare(describe func(Run) (bench.Options, error)) ([]Comparison,
 			empty.Run.Workload.Phases = append(empty.Run.Workload.Phases, phase.Name)
 		}
 		empty.Run.Workload.Unchecked = options.Plan.Unchecked
-		comparisons, planned = append(comparisons, Comparison{run.Name, options}), append(planned, result.EvidenceRun{Name: run.Name, Folder: empty})
+		comparisons, planned.Runs[i].Folder = append(comparisons, Comparison{run.Name, options}), empty
 	}
-	_, err := f.judge(planned, "")
-	return comparisons, cmp.Or(err, f.checkCharts())
+	return comparisons, cmp.Or(f.judge(planned), f.checkCharts())
 }
 
 // checkCharts is no part of judging, so that a stored pack with a misspelt chart still opens.

@@ -2,38 +2,46 @@ package evidence
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// judge reads the hunts from a pack's folder, which is empty before there is one.
-func (f *File) judge(runs []result.EvidenceRun, pack string) (*result.Evidence, error) {
-	hunts, err := f.openHunts(pack)
-	if err != nil {
-		return nil, err
+// unstarted returns the evidence before any of its runs and hunts has begun.
+func (f *File) unstarted() *result.Evidence {
+	e := &result.Evidence{Title: oneLine(f.content.Title)}
+	for _, run := range f.runs {
+		e.Runs = append(e.Runs, result.EvidenceRun{Name: run.Name})
 	}
-	top, err := newScope(runs, hunts)
-	if err != nil {
-		return nil, err
+	for _, h := range f.hunts {
+		e.Hunts = append(e.Hunts, result.EvidenceHunt{Name: h.Name})
 	}
-	e := &result.Evidence{Title: oneLine(f.content.Title), Runs: runs, Hunts: hunts}
+	return e
+}
+
+// judge fills in the claims and the texts of e, from its runs and hunts.
+func (f *File) judge(e *result.Evidence) error {
+	top, err := newScope(e.Runs, e.Hunts)
+	if err != nil {
+		return err
+	}
 	top = top.let(f.content.Let)
 	e.Opening = top.paragraphs(f.content.Text)
 	for _, c := range f.content.Claims {
 		e.Claims = append(e.Claims, top.let(c.Let).claim(c))
 	}
 	for _, s := range f.content.Sections {
-		e.Sections = append(e.Sections, top.let(s.Let).section(s, runs))
+		e.Sections = append(e.Sections, top.let(s.Let).section(s, e.Runs))
 	}
 	if top.mistakes.first != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadClaims, top.mistakes.first)
+		return fmt.Errorf("%w: %w", ErrBadClaims, top.mistakes.first)
 	}
-	return e, nil
+	return nil
 }
 
 func (s *scope) claim(c claimFile) result.Claim {
@@ -44,9 +52,8 @@ func (s *scope) claim(c claimFile) result.Claim {
 	confounded, confoundedGap := s.condition(c.Confounded, false)
 	claim := result.Claim{
 		ID: c.ID, Case: oneLine(c.Case), Published: oneLine(c.Published), Criterion: oneLine(c.Criterion), Check: oneLine(c.Check.Text),
-		Measured: measured, Verdict: result.Inconclusive, Runs: slices.AppendSeq([]string{}, maps.Keys(s.used)),
+		Measured: measured, Verdict: result.Inconclusive, Runs: sets.List(s.used),
 	}
-	slices.Sort(claim.Runs)
 	switch {
 	case checkGap != nil:
 		claim.Gap = checkGap

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -115,18 +116,18 @@ func (p pair) headlines(verdict string) ([]string, error) {
 	return rows, nil
 }
 
-// regressions lists the kinds of violation that after has, at a phase where before has none of that kind.
+// regressions lists the sorts of violation that set after apart from before, beyond chance.
 func (p pair) regressions() ([]string, error) {
 	found := []string{}
 	for _, phase := range p.before.run.folder.Run.Workload.Phases {
-		before, beforeErr := p.before.violations(phase)
-		after, afterErr := p.after.violations(phase)
+		before, beforeErr := p.before.trialsWithViolation(phase)
+		after, afterErr := p.after.trialsWithViolation(phase)
 		if err := cmp.Or(beforeErr, afterErr); err != nil {
 			return nil, err
 		}
-		for _, kind := range after {
-			if !slices.Contains(before, kind) {
-				found = append(found, fmt.Sprintf("%s at `%s`", kind, phase))
+		for _, sort := range slices.Sorted(maps.Keys(after)) {
+			if judge.SetsApart(len(after[sort]), len(p.after.trials), len(before[sort]), len(p.before.trials)) {
+				found = append(found, fmt.Sprintf("%s at `%s`", sort, phase))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -39,13 +40,13 @@ type scope struct {
 	env    *cel.Env
 	values map[string]any
 	// sources has the runs behind each name, and used those behind all that was evaluated here.
-	sources  map[string]map[string]bool
-	used     map[string]bool
+	sources  map[string]sets.Set[string]
+	used     sets.Set[string]
 	mistakes *mistakes
 }
 
 func newScope(runs []result.EvidenceRun, hunts []result.EvidenceHunt) (*scope, error) {
-	s := &scope{values: map[string]any{}, sources: map[string]map[string]bool{}, mistakes: &mistakes{}}
+	s := &scope{values: map[string]any{}, sources: map[string]sets.Set[string]{}, mistakes: &mistakes{}}
 	options := library(s.mistakes)
 	for _, record := range runs {
 		r, err := newRun(record)
@@ -53,11 +54,11 @@ func newScope(runs []result.EvidenceRun, hunts []result.EvidenceHunt) (*scope, e
 			return nil, err
 		}
 		options = append(options, cel.Variable(r.name, runType))
-		s.values[r.name], s.sources[r.name] = handle[*run]{r, runType}, map[string]bool{r.name: true}
+		s.values[r.name], s.sources[r.name] = handle[*run]{r, runType}, sets.New(r.name)
 	}
 	for _, h := range hunts {
 		options = append(options, cel.Variable(h.Name, huntType))
-		s.values[h.Name], s.sources[h.Name] = handle[hunted]{hunted(h), huntType}, map[string]bool{h.Name: true}
+		s.values[h.Name], s.sources[h.Name] = handle[hunted]{hunted(h), huntType}, sets.New(h.Name)
 	}
 	var err error
 	s.env, err = cel.NewEnv(options...)
@@ -65,7 +66,7 @@ func newScope(runs []result.EvidenceRun, hunts []result.EvidenceHunt) (*scope, e
 }
 
 func (s *scope) inner() *scope {
-	return &scope{env: s.env, values: maps.Clone(s.values), sources: maps.Clone(s.sources), used: map[string]bool{}, mistakes: s.mistakes}
+	return &scope{env: s.env, values: maps.Clone(s.values), sources: maps.Clone(s.sources), used: sets.Set[string]{}, mistakes: s.mistakes}
 }
 
 var identifier = regexp.MustCompile(`^[a-zA-Z]\w*$`)
@@ -82,7 +83,7 @@ func (s *scope) let(definitions *yamlfile.Node) *scope {
 	for _, n := range definitions.Items {
 		value, kind := s.eval(n, n.Text)
 		s.define(n, n.Key, value, kind)
-		s.sources[n.Key], s.used = s.used, map[string]bool{}
+		s.sources[n.Key], s.used = s.used, sets.Set[string]{}
 	}
 	return s
 }
@@ -127,11 +128,13 @@ func (s *scope) condition(n *yamlfile.Node, absent bool) (bool, *result.Gap) {
 	if n == nil {
 		return absent, nil
 	}
-	value, kind := s.eval(n, n.Text)
+	alone := s.inner()
+	value, kind := alone.eval(n, n.Text)
+	maps.Copy(s.used, alone.used)
 	if kind.Kind() != types.BoolKind {
 		s.mistakes.add(n.Errorf("%s must give true or false, not a value of type %s", n.Key, kind))
 	}
-	if len(s.runsBehind(n)) == 0 {
+	if len(alone.used) == 0 {
 		s.mistakes.add(n.Errorf("%s uses no run, and a verdict must come from a measurement", n.Key))
 	}
 	return value == types.True, gapIn(value)
@@ -150,7 +153,9 @@ func (s *scope) eval(n *yamlfile.Node, source string) (ref.Val, *cel.Type) {
 	if issues.Err() != nil {
 		return fail(errors.New(strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")))
 	}
-	maps.Copy(s.used, s.runsIn(ast))
+	for _, reference := range ast.NativeRep().ReferenceMap() {
+		maps.Copy(s.used, s.sources[reference.Name])
+	}
 	program, err := s.env.Program(ast, costLimit()...)
 	if err != nil {
 		return fail(err)
@@ -161,22 +166,6 @@ func (s *scope) eval(n *yamlfile.Node, source string) (ref.Val, *cel.Type) {
 		return fail(err)
 	}
 	return value, ast.OutputType()
-}
-
-func (s *scope) runsBehind(n *yamlfile.Node) map[string]bool {
-	ast, issues := s.env.Compile(n.Text)
-	if issues.Err() != nil {
-		return nil
-	}
-	return s.runsIn(ast)
-}
-
-func (s *scope) runsIn(ast *cel.Ast) map[string]bool {
-	runs := map[string]bool{}
-	for _, reference := range ast.NativeRep().ReferenceMap() {
-		maps.Copy(runs, s.sources[reference.Name])
-	}
-	return runs
 }
 
 func gapIn(value ref.Val) *result.Gap {

@@ -2,12 +2,9 @@ package result
 
 import (
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 )
 
-const bisectFile = "bisect.json"
+var bisectFile = Manifest[Bisection]{"bisect.json", "a finished bisection"}
 
 // BisectEnds is the folder, within a bisection's, of the comparison of its two ends.
 const BisectEnds = "ends"
@@ -70,28 +67,13 @@ type BisectStep struct {
 // IsCulprit reports whether the step singles out one commit.
 func (s BisectStep) IsCulprit() bool { return s.By == s.After+1 && s.Comparison != "" }
 
-// IsBisection reports whether dir holds a bisection, finished or not.
-func IsBisection(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, BisectEnds, runFile))
-	return err == nil
-}
-
 // Save writes bisect.json in dir.
-func (b *Bisection) Save(dir string) error {
-	b.Format = Format
-	return saveJSON(dir, bisectFile, b)
-}
+func (b *Bisection) Save(dir string) error { return bisectFile.Write(dir, b) }
 
 // OpenBisection reads the bisect.json in dir.
 func OpenBisection(dir string) (*Bisection, error) {
-	var b Bisection
-	switch err := readJSON(filepath.Join(dir, bisectFile), &b); {
-	case errors.Is(err, fs.ErrNotExist):
+	if !bisectFile.In(dir) {
 		return nil, errors.New(dir + " holds an unfinished bisection: 'reconbench bisect --resume' with that folder completes it")
-	case err != nil:
-		return nil, err
-	case b.Format > Format:
-		return nil, errNewerFormat(dir, b.Format)
 	}
-	return &b, nil
+	return bisectFile.Read(dir)
 }

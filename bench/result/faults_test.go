@@ -44,16 +44,16 @@ var _ = Describe("a fault", func() {
 
 	It("of a full disk at the start leaves the folder free for another try", func() {
 		Expect(withFullDisk(0, func() error { _, err := result.Create(dir, run); return err })).To(MatchError(syscall.EFBIG))
-		Expect(withFullDisk(0, func() error { _, err := result.CreateSweep(dir, result.SweepPlan{}); return err })).To(MatchError(syscall.EFBIG))
+		Expect(withFullDisk(0, func() error { _, err := result.SweepManifest.Begin(dir, &result.SweepPlan{}, false, nil); return err })).To(MatchError(syscall.EFBIG))
 		Expect(os.ReadDir(dir)).To(BeEmpty())
 	})
 
 	DescribeTable("is not presumed in a folder with anything else in it", func(file string) {
-		Expect(os.Mkdir(dir+"/trials", 0o755)).To(Succeed())
-		Expect(os.WriteFile(filepath.Join(dir, file), nil, 0o644)).To(Succeed())
-		result.ClearFalseStart(dir)
+		Expect(result.WriteFile(dir, file, nil)).To(Succeed())
+		Expect(os.WriteFile(dir+"/.run.json", nil, 0o644)).To(Succeed())
+		Expect(result.RunManifest.Begin(dir, &run, true, nil)).Error().To(MatchError(result.ErrNotResumable))
 		Expect(filepath.Join(dir, file)).To(BeARegularFile())
-		Expect(dir + "/trials").To(BeADirectory())
+		Expect(dir + "/.run.json").To(BeARegularFile())
 	}, Entry(nil, "notes.txt"), Entry(nil, "trials/notes.txt"), Entry(nil, "run.json"))
 })
 

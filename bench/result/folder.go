@@ -2,7 +2,6 @@ package result
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +17,6 @@ import (
 )
 
 const (
-	runFile        = "run.json"
 	trialsDir      = "trials"
 	trialFile      = "trial.json"
 	timelineFile   = "timeline.json"
@@ -36,17 +34,18 @@ type Folder struct {
 }
 
 // Begun reports whether a run got as far as to describe itself in dir.
-func Begun(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, runFile))
-	return !errors.Is(err, fs.ErrNotExist)
-}
+func Begun(dir string) bool { return RunManifest.In(dir) }
 
 // Open reads the record in dir, and judges each trial's history. A trial that cannot be read is set aside.
 func Open(dir string) (*Folder, error) {
-	f := &Folder{Dir: dir}
-	if err := f.readRun(); err != nil {
+	run, err := RunManifest.Read(dir)
+	if err != nil {
 		return nil, err
 	}
+	if len(run.Sides) == 0 {
+		return nil, fmt.Errorf("%s names no side", filepath.Join(dir, RunManifest.File))
+	}
+	f := &Folder{Dir: dir, Run: *run}
 	entries, err := os.ReadDir(filepath.Join(dir, trialsDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("listing trials: %w", err)
@@ -65,6 +64,14 @@ func Open(dir string) (*Folder, error) {
 	_ = group.Wait() // Each trial has its own error.
 	f.admit(trials, errs)
 	return f, nil
+}
+
+// OpenIfBegun is [Open] for one run of several. It returns nil if that has not begun.
+func OpenIfBegun(dir string) (*Folder, error) {
+	if !Begun(dir) {
+		return nil, nil
+	}
+	return Open(dir)
 }
 
 // plannedOrder holds for a folder that is being written too, so that a run and a later report give the same bytes.
@@ -110,44 +117,4 @@ func (f *Folder) ReadCaptures(t Trial) (map[string][]byte, error) {
 		}
 		return err
 	})
-}
-
-func (f *Folder) readRun() error {
-	file := filepath.Join(f.Dir, runFile)
-	// The version is read alone first, because a newer format may give other fields other types.
-	var header struct {
-		Format int `json:"format"`
-	}
-	switch err := readJSON(file, &header); {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s is not a result folder: it has no %s", f.Dir, runFile)
-	case err != nil:
-		return err
-	case header.Format > Format:
-		return errNewerFormat(f.Dir, header.Format)
-	case header.Format < 1:
-		return fmt.Errorf("%s is not a result folder: its %s has no format version", f.Dir, runFile)
-	}
-	if err := readJSON(file, &f.Run); err != nil {
-		return err
-	}
-	if len(f.Run.Sides) == 0 {
-		return fmt.Errorf("%s names no side", file)
-	}
-	return nil
-}
-
-func errNewerFormat(dir string, format int) error {
-	return fmt.Errorf("%s is in format %d, and this reconbench reads up to format %d: use a newer reconbench", dir, format, Format)
-}
-
-func readJSON[T any](file string, into *T) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return fmt.Errorf("reading the result folder: %w", err)
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s is damaged: %w", file, err)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,7 +41,8 @@ func (t *Trial) AddPhase(p Phase, report workloads.Report) {
 // those that were stored when it ran.
 func (f *Folder) judge(t *Trial) error {
 	dir := filepath.Join(f.Dir, t.Dir)
-	file, err := os.Open(filepath.Join(dir, HistoryFile))
+	file := filepath.Join(dir, HistoryFile)
+	history, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		for _, p := range t.Phases {
 			for i, v := range p.Violations {
@@ -52,16 +54,15 @@ func (f *Folder) judge(t *Trial) error {
 	if err != nil {
 		return fmt.Errorf("reading the result folder: %w", err)
 	}
-	defer file.Close()
-	reports, err := workloads.Replay(file)
+	reports, err := workloads.Replay(bytes.NewReader(history))
 	if err == nil && len(reports) < len(t.Phases) {
 		err = fmt.Errorf("it has %d checkpoints, and the trial has %d phases", len(reports), len(t.Phases))
 	}
-	if err != nil {
-		return fmt.Errorf("%s cannot be judged (%w); without that file, the trial would count with the violations and latencies that it stored", file.Name(), err)
+	if err == nil {
+		t.Obstacles, err = readObstacles(history)
 	}
-	if t.Obstacles, err = readObstacles(file.Name()); err != nil {
-		return fmt.Errorf("reading the result folder: %w", err)
+	if err != nil {
+		return fmt.Errorf("%s cannot be judged (%w); without that file, the trial would count with the violations and latencies that it stored", file, err)
 	}
 	phases := t.Phases
 	t.Phases, t.Faults = nil, nil
@@ -78,7 +79,7 @@ func (f *Folder) SaveOperations() error {
 		if _, err := os.Stat(filepath.Join(dir, HistoryFile)); err != nil {
 			continue
 		}
-		if err := saveJSON(dir, operationsFile, t.Operations); err != nil {
+		if err := WriteJSON(dir, operationsFile, t.Operations); err != nil {
 			return err
 		}
 	}

@@ -1,16 +1,9 @@
 package result
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
-
-const huntFile = "hunt.json"
 
 // Hunt is hunt.json: a search for the faults that break one side.
 type Hunt struct {
@@ -217,28 +210,10 @@ func (t *Tally) add(outcome AttemptOutcome) {
 }
 
 // IsHunt reports whether dir holds a hunt, finished or not.
-func IsHunt(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, huntFile))
-	return err == nil
-}
+func IsHunt(dir string) bool { return HuntManifest.In(dir) }
 
 // Save writes hunt.json in dir.
-func (h *Hunt) Save(dir string) error {
-	h.Format = Format
-	return saveJSON(dir, huntFile, h)
-}
+func (h *Hunt) Save(dir string) error { return HuntManifest.Write(dir, h) }
 
 // OpenHunt reads the hunt.json in dir.
-func OpenHunt(dir string) (*Hunt, error) {
-	var h Hunt
-	// A newer format may give other fields other types, which does not keep its version from being read.
-	switch err := readJSON(filepath.Join(dir, huntFile), &h); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s is not a hunt's folder: it has no %s", dir, huntFile)
-	case h.Format > Format:
-		return nil, errNewerFormat(dir, h.Format)
-	case err != nil:
-		return nil, err
-	}
-	return &h, nil
-}
+func OpenHunt(dir string) (*Hunt, error) { return HuntManifest.Read(dir) }

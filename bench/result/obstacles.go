@@ -1,10 +1,10 @@
 package result
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,16 +12,11 @@ import (
 )
 
 // readObstacles counts the obstacles in a history, in the order in which each was first met.
-func readObstacles(path string) ([]Obstacle, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
+func readObstacles(data []byte) ([]Obstacle, error) {
 	var obstacles []Obstacle
-	for e, err := range history.Skim(file, "forbidden", "loopback", "subresource", "dial") {
+	for e, err := range history.Skim(bytes.NewReader(data), "forbidden", "loopback", "subresource", "dial") {
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, err
 		}
 		o := obstacleOf(e)
 		switch i := slices.IndexFunc(obstacles, o.Like); {

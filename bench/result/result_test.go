@@ -65,7 +65,7 @@ var _ = Describe("a result folder", func() {
 	})
 
 	It("passes over a trial that a kill left half written", func() {
-		Expect(os.Mkdir(filepath.Join(dir, "trials", ".side1-round01"), 0o755)).To(Succeed())
+		Expect(os.MkdirAll(filepath.Join(dir, "trials", ".side1-round01"), 0o755)).To(Succeed())
 		Expect(result.Open(dir)).To(HaveField("Trials", BeEmpty()))
 	})
 

@@ -2,13 +2,7 @@ package result
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
-)
-
-const (
-	sweepPlanFile = "points.json"
-	pointsDir     = "points"
 )
 
 // SweepPlan is points.json: what a sweep set out to measure. With its points' folders it is the record.
@@ -38,76 +32,28 @@ type SweepFolder struct {
 	Points []*Folder
 }
 
-// IsSweep reports whether a sweep wrote dir.
-func IsSweep(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, sweepPlanFile))
-	return err == nil
-}
-
 // PointDir is the folder of a point within a sweep's. It is numbered, because a value is the user's text.
-func PointDir(index int) string { return fmt.Sprintf("%s/%02d", pointsDir, index+1) }
-
-// CreateSweep starts a sweep's folder in dir, which must be absent or empty.
-func CreateSweep(dir string, plan SweepPlan) (*SweepFolder, error) {
-	if err := claim(dir, pointsDir); err != nil {
-		return nil, err
-	}
-	f := &SweepFolder{Dir: dir, Plan: plan, Points: make([]*Folder, len(plan.Values))}
-	if err := f.SavePlan(); err != nil {
-		ClearFalseStart(dir)
-		return nil, err
-	}
-	return f, nil
-}
+func PointDir(index int) string { return fmt.Sprintf("points/%02d", index+1) }
 
 // OpenSweep reads the record in dir.
 func OpenSweep(dir string) (*SweepFolder, error) {
-	if !IsSweep(dir) {
-		return nil, fmt.Errorf("%s is not a sweep's folder: it has no %s", dir, sweepPlanFile)
-	}
-	f, file := &SweepFolder{Dir: dir}, filepath.Join(dir, sweepPlanFile)
-	err := readJSON(file, &f.Plan)
-	switch p := f.Plan; {
-	case p.Format > Format:
-		return nil, errNewerFormat(dir, p.Format)
-	case err != nil:
+	plan, err := SweepManifest.Read(dir)
+	if err != nil {
 		return nil, err
-	case p.Format < 1 || len(p.Sides) == 0 || len(p.Values) == 0 || len(p.PlanHashes) != len(p.Values):
-		return nil, fmt.Errorf("%s is damaged: it needs a format, sides, and values with a plan each", file)
 	}
-	f.Points = make([]*Folder, len(f.Plan.Values))
-	for i, value := range f.Plan.Values {
+	file := filepath.Join(dir, SweepManifest.File)
+	if len(plan.Sides) == 0 || len(plan.Values) == 0 || len(plan.PlanHashes) != len(plan.Values) {
+		return nil, fmt.Errorf("%s is damaged: it needs sides, and values with a plan each", file)
+	}
+	f := &SweepFolder{Dir: dir, Plan: *plan, Points: make([]*Folder, len(plan.Values))}
+	for i, value := range plan.Values {
 		pointDir := filepath.Join(dir, PointDir(i))
-		if !Begun(pointDir) {
-			continue
-		}
-		if f.Points[i], err = Open(pointDir); err != nil {
+		if f.Points[i], err = OpenIfBegun(pointDir); err != nil {
 			return nil, err
 		}
-		if run := f.Points[i].Run; run.PlanHash != f.Plan.PlanHashes[i] || len(run.Sides) != len(f.Plan.Sides) {
-			return nil, fmt.Errorf("%s is not the run that %s describes for %s=%s", pointDir, file, f.Plan.Key, value)
+		if point := f.Points[i]; point != nil && (point.Run.PlanHash != plan.PlanHashes[i] || len(point.Run.Sides) != len(plan.Sides)) {
+			return nil, fmt.Errorf("%s is not the run that %s describes for %s=%s", pointDir, file, plan.Key, value)
 		}
 	}
 	return f, nil
-}
-
-// SavePlan writes points.json from f.Plan.
-func (f *SweepFolder) SavePlan() error {
-	f.Plan.Format = Format
-	return saveJSON(f.Dir, sweepPlanFile, f.Plan)
-}
-
-// SaveSummary writes sweep.json.
-func (f *SweepFolder) SaveSummary(s *Sweep) error { return saveJSON(f.Dir, "sweep.json", s) }
-
-// WriteFile is [Folder.WriteFile] for a sweep's folder.
-func (f *SweepFolder) WriteFile(name string, data []byte) error {
-	return replaceFile(filepath.Join(f.Dir, name), data)
-}
-
-// Abandon undoes [CreateSweep], unless a point has begun.
-func (f *SweepFolder) Abandon() {
-	if os.Remove(filepath.Join(f.Dir, pointsDir)) == nil {
-		_ = os.Remove(filepath.Join(f.Dir, sweepPlanFile))
-	}
 }

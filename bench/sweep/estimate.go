@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
@@ -59,11 +58,8 @@ func bounds(points []observation, line result.Line, x float64) (low, high float6
 	}
 	onLine, lineError := predict(points, scatter, 1, x)
 	onParabola, parabolaError := predict(points, scatter, 2, x)
-	margin := func(freedom, standardError float64) float64 {
-		return standardError * distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1-stats.Alpha/2)
-	}
 	// Repeated trials add to what is known of the noise. The line's margin leaves them out, for noise that a point's trials share.
-	lineMargin, parabolaMargin := margin(freedom, lineError), margin(freedom+repeats, parabolaError)
+	lineMargin, parabolaMargin := margin(lineError, freedom), margin(parabolaError, freedom+repeats)
 	return min(onLine-lineMargin, onParabola-parabolaMargin), max(onLine+lineMargin, onParabola+parabolaMargin)
 }
 

@@ -78,7 +78,7 @@ func ExampleSummarize() {
 
 // writeSweep stands in for Run, with an operator that makes five requests and then three for each widget.
 func writeSweep(dir string) error {
-	_, err := result.CreateSweep(dir, result.SweepPlan{
+	err := result.SweepManifest.Write(dir, &result.SweepPlan{
 		Key: "widgets", Values: []string{"10", "20", "30", "40"}, PlanHashes: make([]string, 4),
 		Sides: []string{"operator"}, Metrics: []string{"api/requests"},
 	})

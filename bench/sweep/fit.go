@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
@@ -67,12 +66,16 @@ func fit(points []observation, tolerance measure.Bound) result.Fit {
 	grain := math.Pow(10, math.Floor(math.Log10(max(slices.Max(ys), 1e-9)/(slices.Max(xs)-slices.Min(xs))))-9)
 	f.Line = &result.Line{Slope: roundTo(slope, grain), Intercept: intercept}
 	if len(points) >= pointsForInterval {
-		t := distuv.StudentsT{Sigma: 1, Nu: float64(len(points) - 2)}.Quantile(1 - stats.Alpha/2)
-		margin := t * slopeError(points, xs, residuals)
+		margin := margin(slopeError(points, xs, residuals), float64(len(points)-2))
 		f.Shape = result.Linear
 		f.Line.Interval = &result.Interval{Low: roundTo(slope-margin, grain), High: roundTo(slope+margin, grain), Confidence: 1 - stats.Alpha}
 	}
 	return f
+}
+
+// margin is half the width of a confidence interval.
+func margin(standardError, freedom float64) float64 {
+	return stats.Student{StandardError: standardError, Freedom: freedom}.Margin(stats.Alpha / 2)
 }
 
 // slopeError is the largest of three standard errors: the classical one; HC3, which allows for noise that grows

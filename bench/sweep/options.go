@@ -23,7 +23,7 @@ type Options struct {
 	Key string
 	// Points are in the order that [Parse] gives their values.
 	Points []Point
-	// Sides names the sides of every point, in order. A repeated name gets a number.
+	// Sides names the sides of every point, as [bench.Options.SideNames] would without the key.
 	Sides []string
 	// Out is the sweep's folder, which must be absent or empty.
 	Out string
@@ -37,13 +37,10 @@ type Options struct {
 	// SizeFor are the numbers of objects to estimate memory and CPU for, if the key adds objects. With none, they
 	// are round numbers up to ten times the largest that is measured.
 	SizeFor []int
-	// Command is recorded as the way to reproduce the sweep.
-	Command []string
-	// Progress, if set, is called with the index of a point as each of its trials and phases begins.
-	Progress func(point int, p bench.Progress)
 }
 
-// Point is the run for one value. The sweep sets the run's Out, Resume and Progress.
+// Point is the run for one value. The sweep sets the run's Out and Resume, names the point in its Log, and records
+// the Command of the first.
 type Point struct {
 	Value string
 	Run   bench.Options
@@ -141,17 +138,10 @@ func plannedRate(plan *workloads.Plan, name string) float64 {
 	return 0
 }
 
-func (o Options) plan() result.SweepPlan {
-	plan := result.SweepPlan{Command: o.Command, Key: o.Key, Values: o.values(), Metrics: o.Metrics, SizeFor: o.SizeFor}
+func (o Options) plan() *result.SweepPlan {
+	plan := &result.SweepPlan{Command: o.Points[0].Run.RecordedCommand(), Key: o.Key, Values: o.values(), Sides: o.Sides, Metrics: o.Metrics, SizeFor: o.SizeFor}
 	for _, p := range o.Points {
 		plan.PlanHashes = append(plan.PlanHashes, p.Run.Plan.Hash())
-	}
-	for _, side := range o.Sides {
-		name := side
-		for n := 2; slices.Contains(plan.Sides, name); n++ {
-			name = fmt.Sprintf("%s#%d", side, n)
-		}
-		plan.Sides = append(plan.Sides, name)
 	}
 	isRate := o.Bound > 0 || o.Key == "rate" || strings.HasSuffix(o.Key, "Rate")
 	if paced := o.paced(); isRate && len(paced) > 0 && !o.Points[0].Run.Plan.Unchecked {

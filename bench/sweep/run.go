@@ -6,9 +6,11 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,77 +25,63 @@ func Run(ctx context.Context, o Options) (*result.SweepFolder, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	folder, err := o.openFolder()
+	release, err := result.Lock(o.Out, o.Resume)
 	if err != nil {
 		return nil, err
 	}
-	for i := range o.Points {
-		if err = o.runPoint(ctx, folder, i); err != nil {
-			break
-		}
+	defer release()
+	plan := o.plan()
+	if _, err := result.SweepManifest.Begin(o.Out, plan, o.Resume, difference); err != nil {
+		return nil, err
 	}
-	switch {
-	case errors.Is(err, bench.ErrNotResumable):
+	err = o.runPoints(ctx, plan.Bound > 0)
+	if errors.Is(err, result.ErrNotResumable) {
 		return nil, err
-	case !slices.ContainsFunc(folder.Points, func(f *result.Folder) bool { return f != nil }):
-		folder.Abandon()
-		return nil, err
+	}
+	if entries, _ := os.ReadDir(o.Out); len(entries) == 1 {
+		// No point has begun, so the folder is left free for another try.
+		return nil, errors.Join(err, os.Remove(filepath.Join(o.Out, result.SweepManifest.File)))
 	}
 	// Only now is a resumed sweep known to be the same one, and its choice of metrics and bound taken over.
-	folder.Plan = o.plan()
-	return folder, errors.Join(err, folder.SavePlan())
+	err = errors.Join(err, result.SweepManifest.Write(o.Out, plan))
+	// Read back, so that this report and a rebuilt one start from the same record.
+	folder, readErr := result.OpenSweep(o.Out)
+	return folder, errors.Join(err, readErr)
 }
 
-func (o Options) openFolder() (*result.SweepFolder, error) {
-	plan := o.plan()
-	if o.Resume {
-		result.ClearFalseStart(o.Out)
+func difference(stored, wanted *result.SweepPlan) string {
+	why := cmp.Or(
+		result.Differ("keys", stored.Key, wanted.Key),
+		result.Differ("values", stored.Values, wanted.Values),
+		result.Differ("sides", stored.Sides, wanted.Sides),
+	)
+	if why == "" && !slices.Equal(stored.PlanHashes, wanted.PlanHashes) {
+		return "their workloads, parameters or seeds differ"
 	}
-	if !o.Resume || result.CheckVacant(o.Out) == nil {
-		return result.CreateSweep(o.Out, plan)
-	}
-	folder, err := result.OpenSweep(o.Out)
-	if err != nil {
-		return nil, fmt.Errorf("%s %w: %w", o.Out, bench.ErrNotResumable, err)
-	}
-	var why string
-	switch stored := folder.Plan; {
-	case stored.Key != plan.Key || !slices.Equal(stored.Values, plan.Values):
-		why = fmt.Sprintf("it varies %s over %q", stored.Key, stored.Values)
-	case !slices.Equal(stored.Sides, plan.Sides):
-		why = fmt.Sprintf("its sides are %q", stored.Sides)
-	case !slices.Equal(stored.PlanHashes, plan.PlanHashes):
-		why = "its workload, parameters or seed differ"
-	default:
-		return folder, nil
-	}
-	return nil, fmt.Errorf("%s %w: %s. Repeat its command, or choose another folder with --out", o.Out, bench.ErrNotResumable, why)
+	return why
 }
 
-func (o Options) runPoint(ctx context.Context, folder *result.SweepFolder, index int) error {
-	run := o.Points[index].Run
-	run.Out, run.Resume, run.Progress = filepath.Join(o.Out, result.PointDir(index)), o.Resume, nil
-	if o.Resume {
-		run.Follows = folder.Points[0]
-	}
-	if run.Parallel == bench.AutoParallel && o.plan().Bound > 0 {
-		run.Parallel = 1 // A capacity is what a side can do with the machine to itself.
-	}
-	if o.Progress != nil {
-		run.Progress = func(p bench.Progress) { o.Progress(index, p) }
-	}
-	point, err := bench.Run(ctx, run)
-	if point != nil {
-		// Read back, so that this report and a rebuilt one start from the same record.
-		var readErr error
-		if folder.Points[index], readErr = result.Open(run.Out); readErr != nil {
-			return errors.Join(err, readErr)
+func (o Options) runPoints(ctx context.Context, forCapacity bool) error {
+	var first *result.Folder
+	for i, p := range o.Points {
+		run := p.Run
+		run.Out, run.Resume = filepath.Join(o.Out, result.PointDir(i)), o.Resume
+		if o.Resume {
+			run.Follows = first
 		}
+		if run.Parallel == bench.AutoParallel && forCapacity {
+			run.Parallel = 1 // A capacity is what a side can do with the machine to itself.
+		}
+		if run.Log != nil {
+			fmt.Fprintf(run.Log, "point %d/%d  %s=%s\n", i+1, len(o.Points), o.Key, p.Value)
+		}
+		point, err := bench.Run(ctx, run)
+		if lagged := errors.Is(err, bench.ErrInvalid) && stateOf(point) == result.Lagged; err != nil && !lagged {
+			return fmt.Errorf("at %s=%s: %w", o.Key, p.Value, err)
+		}
+		first = cmp.Or(first, point)
 	}
-	if err == nil || errors.Is(err, bench.ErrInvalid) && stateOf(point) == result.Lagged {
-		return nil
-	}
-	return fmt.Errorf("at %s=%s: %w", o.Key, o.Points[index].Value, err)
+	return nil
 }
 
 func stateOf(point *result.Folder) result.PointState {

@@ -22,7 +22,7 @@ func sized(created func(value int) (populate, churn int), sizeFor ...int) *resul
 	for i := range plan.PlanHashes {
 		plan.Values = append(plan.Values, strconv.Itoa(100*(i+1)))
 	}
-	must(result.CreateSweep(dir, plan))
+	Expect(result.SweepManifest.Write(dir, &plan)).To(Succeed())
 	for i := range plan.Values {
 		populate, churn := created(100 * (i + 1))
 		t, n := result.Trial{Side: "a", Round: 1, Attempt: 1, Faults: []result.Fault{{At: 11, What: "restart"}}}, float64(populate)

@@ -48,7 +48,7 @@ func summarize(points []made, values ...string) *result.Sweep {
 		plan.Values = append(plan.Values, strconv.Itoa(10*(i+1)))
 	}
 	dir := GinkgoT().TempDir()
-	must(result.CreateSweep(dir, plan))
+	Expect(result.SweepManifest.Write(dir, &plan)).To(Succeed())
 	var summaries []*result.Summary
 	for i, point := range points {
 		summaries = append(summaries, &result.Summary{Warnings: point.warnings})

@@ -13,14 +13,10 @@ import (
 
 // holdToBase keeps a change from being judged only by the gate and the workload that it brings along. It returns the
 // run of the base's workload, if one is needed.
-func (f *runFlags) holdToBase(args []string, o *bench.Options) (*bench.Options, error) {
-	args, err := withProjectSubject(args)
-	if err != nil {
-		return nil, err
-	}
-	side, base := args[0], o.Sides[0].Revision
+func (f *runFlags) holdToBase(side string, o *bench.Options) *bench.Options {
+	base := o.Sides[0].Revision
 	if !isSubjectFile(side) || inRevision(base, side) == "" {
-		return nil, nil // The base is older than the project's files.
+		return nil // The base is older than the project's files.
 	}
 	other := *o
 	edited, problem := f.useBaseWorkload(side, &other)
@@ -37,14 +33,14 @@ func (f *runFlags) holdToBase(args []string, o *bench.Options) (*bench.Options, 
 	gate := bench.PullRequestGate(baseGate, o.Gate)
 	o.Gate, gate.WorkloadEdited, gate.BaseWorkloadError = gate, edited, problem
 	if !gate.NeedsBaseWorkload() {
-		return nil, nil
+		return nil
 	}
 	// The head's budgets may name phases that the base's workload lacks.
 	other.Gate = &result.Gate{
 		FailOnBehaviour: gate.FailOnBehaviour, Accept: gate.Accept, AcceptCosts: gate.AcceptCosts, Budgets: []result.Budget{}, BaseBudgets: baseGate.Budgets,
 	}
 	other.Out = filepath.Join(o.Out, result.BaseWorkloadDir)
-	return &other, nil
+	return &other
 }
 
 // useBaseWorkload gives a run the base's plan if that differs. problem says why an edited one does not load.

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
+	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/reports"
 )
 
 func newCheckCommand() *cobra.Command {
-	flags := runFlags{quick: true}
+	flags := runFlags{run: bench.Options{Quick: true, Trace: true}}
 	cmd := &cobra.Command{
 		Use:   "check [SIDE]",
 		Short: "Say whether a workload exercises one side, and what is wrong with it",
@@ -24,26 +23,25 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
   reconbench check --set objects=50 --out results/large
   reconbench check baseline --workload drift`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := flags.runOptions(cmd, args)
+		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
+			options, err := flags.runOptions(sides)
 			if err != nil {
 				return usageError{err}
 			}
-			options.Trace = true
 			folder, err := runWithProgress(cmd, options)
 			if folder == nil {
 				return err
 			}
-			if err = errors.Join(err, hideFromGit(cmd, folder)); err != nil {
+			if err != nil {
 				cmd.PrintErrf("The logs are in %s\n", folder.Dir)
 				return err
 			}
-			summary, err := reportWith(reports.Check, cmd, folder)
+			summary, err := report(cmd, folder, reports.Check)
 			if err != nil {
 				return err
 			}
 			return checkOutcome(summary)
-		},
+		}),
 	}
 	flags.registerTrial(cmd)
 	return cmd

@@ -25,7 +25,7 @@ import (
 // Before a run, an expression is evaluated only as far as its first figure. So the
 // claims are also judged on complete runs, made of copies of one recorded phase. The verdicts mean nothing.
 var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
-	var pack *evidence.Pack
+	var pack string
 	summaries := map[string]*result.Summary{}
 	gap := regexp.MustCompile(`.*(unknown|is not measured|is left out|has no chart|too few trials|has fewer).*`)
 
@@ -34,9 +34,10 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		if err != nil {
 			return nil, nil, err
 		}
-		cmd, flags := newEvidenceCommand(), evidenceFlags{claims: filepath.Join(repositoryRoot, "claims.yaml"), runFlags: runFlags{out: "unused", maxLag: bench.DefaultMaxLag}}
-		cmd.SetContext(ctx)
-		comparisons, err := claims.Prepare(func(run evidence.Run) (bench.Options, error) { return flags.describe(cmd, run) })
+		var flags evidenceFlags
+		newEvidenceCommand(&flags).SetContext(ctx)
+		flags.claims, flags.out = filepath.Join(repositoryRoot, "claims.yaml"), "unused"
+		comparisons, err := claims.Prepare(flags.describe)
 		return claims, comparisons, err
 	}
 	// mistakeIn returns what keeps the page of these claims from being whole.
@@ -44,8 +45,8 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		if _, _, err := prepare(ctx, text); err != nil {
 			return err
 		}
-		Expect(pack.WriteFile("claims.yaml", []byte(text))).To(Succeed())
-		judged, err := pack.Judge()
+		Expect(result.WriteFile(pack, "claims.yaml", []byte(text))).To(Succeed())
+		judged, err := evidence.Judge(pack)
 		if err != nil {
 			return err
 		}
@@ -72,14 +73,14 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		GinkgoT().Setenv("PATH", programs+":"+os.Getenv("PATH"))
 		claims, comparisons, err := prepare(ctx, string(rfcClaims))
 		Expect(err).NotTo(HaveOccurred())
-		pack, err = evidence.Start(GinkgoT().TempDir(), claims, false, nil)
-		Expect(err).NotTo(HaveOccurred())
+		pack = GinkgoT().TempDir()
+		Expect(evidence.Start(pack, claims, false, nil)).To(Succeed())
 		trial, captures := recordedTrial()
 		for _, c := range comparisons {
-			replicateTrial(evidence.RunDir(pack.Dir, c.Name), c.Options, trial, captures)
+			replicateTrial(evidence.RunDir(pack, c.Name), c.Options, trial, captures)
 		}
 		for _, h := range claims.Hunts() {
-			Expect((&result.Hunt{Finished: true}).Save(evidence.HuntDir(pack.Dir, h.Name))).To(Succeed())
+			Expect((&result.Hunt{Finished: true}).Save(evidence.HuntDir(pack, h.Name))).To(Succeed())
 		}
 	})
 

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -30,52 +29,39 @@ be a topology.`,
   reconbench compare --base v1.2.0 --head v1.3.0 --trials 10
   reconbench compare --base main --shard 1/3 --out shard-1`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
-			options, err := flags.compareOptions(cmd, args, base, head)
+		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
+			options, err := flags.compareOptions(sides[0], base, head)
 			if err != nil {
 				return usageError{err}
 			}
-			baseWorkload, err := flags.holdToBase(args, &options)
-			if err != nil {
-				return usageError{err}
-			}
+			baseWorkload := flags.holdToBase(sides[0], &options)
 			return runAndReport(cmd, options, baseWorkload)
-		}),
+		}, "base"),
 	}
 	cmd.Flags().StringVar(&base, "base", "", "the git `REF` to compare against (required)")
 	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")
 	flags.register(cmd)
-	flags.registerLimits(cmd)
 	return cmd
 }
 
-func (f *runFlags) compareOptions(cmd *cobra.Command, args []string, base, head string) (bench.Options, error) {
-	if base == "" {
-		return bench.Options{}, errors.New("--base needs a git ref, such as main")
-	}
-	args, err := withProjectSubject(args)
-	if err != nil {
-		return bench.Options{}, err
-	}
-	side := args[0]
+func (f *runFlags) compareOptions(side, base, head string) (bench.Options, error) {
 	// A mistake is named by the user's own file, and not by its copy in the cache.
-	if _, err := parseSides(args); err != nil {
+	if _, err := parseSides([]string{side}); err != nil {
 		return bench.Options{}, err
 	}
-	sides := []bench.Subject{{Name: "base"}, {Name: "head"}}
-	for i, ref := range []string{base, head} {
-		name := sides[i].Name
-		if sides[i], err = subjectAt(cmd.Context(), side, ref); err != nil {
-			return bench.Options{}, fmt.Errorf("the side %s: %w", name, err)
+	var sides []bench.Subject
+	for _, at := range []struct{ name, ref string }{{"base", base}, {"head", head}} {
+		subject, err := subjectAt(f.cmd.Context(), side, at.ref)
+		if err != nil {
+			return bench.Options{}, fmt.Errorf("the side %s: %w", at.name, err)
 		}
-		sides[i].Name = name
+		subject.Name = at.name
+		sides = append(sides, subject)
 	}
 	found := *f // f.gate stays as it was typed.
 	found.gate = cmp.Or(f.gate, companion(side, gateName))
-	options, err := found.options(cmd, side, sides)
-	if options.Gate == nil {
-		options.Gate = bench.DefaultGate()
-	}
+	options, err := found.options(side, sides)
+	options.Gate = cmp.Or(options.Gate, bench.DefaultGate())
 	return options, err
 }
 

@@ -15,11 +15,7 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
-const (
-	noFiles = cobra.ShellCompDirectiveNoFileComp
-	// unfinished keeps the cursor at the end of a word such as "workers=".
-	unfinished = noFiles | cobra.ShellCompDirectiveNoSpace
-)
+const noFiles = cobra.ShellCompDirectiveNoFileComp
 
 // bashCommas replaces a function of cobra's script, which escapes commas so that no knob matches what was typed.
 const bashCommas = `
@@ -65,118 +61,99 @@ with their parameters. Bash needs the package bash-completion.`,
 // addCompletions goes by name, because a flag means the same on every command that has it.
 func addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(noFiles)
+	file, folder := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault), cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	yaml, nothing := cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt), cobra.NoFileCompletions
+	side, workload := complete(topologyWords, yaml), complete(workloadWords, yaml)
 	ofArguments := map[string]cobra.CompletionFunc{
-		"run": completeSide, "sweep": completeSide, "compare": onlyFirst(completeSide), "check": onlyFirst(completeSide),
-		"bisect": onlyFirst(completeSide), "hunt": onlyFirst(completeSide),
-		"serve": onlyFirst(completeTopology), "plan": onlyFirst(completeWorkload), "report": onlyFirst(completeFolder), "merge": completeFolder, "diff": completeFile,
+		"run": side, "sweep": side, "compare": side, "check": side, "bisect": side, "hunt": side,
+		"serve": complete(topologyWords, nothing), "plan": workload, "report": folder, "merge": folder, "diff": file,
 	}
 	ofFlags := map[string]cobra.CompletionFunc{
-		"workload": completeWorkload, "set": completeParameter, "vary": completeVaried, "profile": completeProfiles,
-		"out": completeFolder, "gate": completeYAML, "claims": completeYAML, "kubeconfig": completeFile,
-		"faults":        oneOf(result.FaultKinds()...),
-		"controllers":   oneOf(envtest.Simulated, envtest.Real, envtest.None),
-		"binary-source": oneOf(envtest.SourceAuto, envtest.SourceDownload, envtest.SourceConda),
+		"workload": workload, "out": folder, "gate": yaml, "claims": yaml, "kubeconfig": file,
+		"set":           complete(parameterWords, nothing),
+		"vary":          complete(variedWords, nothing),
+		"profile":       listOf(bench.CPUProfile, bench.BlockProfile, bench.MutexProfile),
+		"faults":        listOf(result.FaultKinds()...),
+		"controllers":   listOf(envtest.Simulated, envtest.Real, envtest.None),
+		"binary-source": listOf(envtest.SourceAuto, envtest.SourceDownload, envtest.SourceConda),
 	}
 	for _, cmd := range root.Commands() {
-		cmd.ValidArgsFunction = ofArguments[cmd.Name()]
-		for name, complete := range ofFlags {
-			_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails where the command lacks the flag
+		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			switch argument := ofArguments[cmd.Name()]; {
+			case argument == nil, len(args) > 0 && cmd.ValidateArgs(append(args, typed)) != nil:
+				return nil, noFiles
+			case cmd.Flags().Changed("resume") && cmd.Flags().NFlag() == 1:
+				return folder(cmd, args, typed)
+			default:
+				return argument(cmd, args, typed)
+			}
+		}
+		for name, values := range ofFlags {
+			_ = cmd.RegisterFlagCompletionFunc(name, values) // it fails where the command lacks the flag
 		}
 	}
 }
 
-func onlyFirst(complete cobra.CompletionFunc) cobra.CompletionFunc {
+// complete offers those of a source's words that start with what was typed, or else leaves it to another function.
+func complete(source func(cmd *cobra.Command, args []string, typed string) []string, otherwise cobra.CompletionFunc) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) > 0 {
-			return nil, noFiles
+		words := slices.DeleteFunc(source(cmd, args, typed), func(word string) bool { return !strings.HasPrefix(word, typed) })
+		switch {
+		case len(words) == 0:
+			return otherwise(cmd, args, typed)
+		case strings.Contains(words[0], "=\t"): // The cursor stays at the end of a word such as "workers=".
+			return words, noFiles | cobra.ShellCompDirectiveNoSpace
 		}
-		return complete(cmd, args, typed)
+		return words, noFiles
 	}
 }
 
-func oneOf[T ~string](values ...T) cobra.CompletionFunc {
-	var words []string
-	for _, value := range values {
-		words = append(words, string(value))
-	}
-	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return startingWith(typed, words), noFiles
-	}
+// listOf offers values, and after a comma those that are left.
+func listOf[T ~string](values ...T) cobra.CompletionFunc {
+	return complete(func(_ *cobra.Command, _ []string, typed string) (words []string) {
+		done := upToLastComma(typed)
+		for _, value := range values {
+			if !strings.Contains(done, string(value)) {
+				words = append(words, done+string(value))
+			}
+		}
+		return words
+	}, cobra.NoFileCompletions)
 }
 
-func startingWith(typed string, words []string) []string {
-	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, typed) })
-}
+func upToLastComma(typed string) string { return typed[:strings.LastIndex(typed, ",")+1] }
 
-func completeFile(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveDefault
-}
-
-func completeFolder(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
-}
-
-func completeYAML(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return []string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
-}
-
-func completeSide(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	if resume, _ := cmd.Flags().GetBool("resume"); resume && cmd.Name() == "run" && cmd.Flags().NFlag() == 1 {
-		return completeFolder(cmd, args, typed)
-	}
-	if words, directive := completeTopology(cmd, args, typed); len(words) > 0 {
-		return words, directive
-	}
-	return completeYAML(cmd, args, typed)
-}
-
-// completeTopology offers a name, then after each comma the knobs that still apply, then a knob's choices.
-func completeTopology(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	name, _, hasKnobs := strings.Cut(typed, ",")
-	var words []string
-	var applies map[string]string
+// topologyWords offers a name, then after each comma the knobs that still apply, then a knob's choices.
+func topologyWords(_ *cobra.Command, _ []string, typed string) (words []string) {
+	done := upToLastComma(typed)
 	for _, t := range topologies.List() {
 		words = append(words, cobra.CompletionWithDesc(t.Name, t.Summary))
-		if t.Name == name {
-			applies = t.Knobs
-		}
-	}
-	if !hasKnobs {
-		return startingWith(typed, words), noFiles
-	}
-	done := typed[:strings.LastIndex(typed, ",")+1]
-	words = nil
-	for _, knob := range topologies.Knobs() {
-		if _, ok := applies[knob.Name]; !ok || strings.Contains(done, ","+knob.Name+"=") {
-			continue
-		}
-		setting := done + knob.Name + "="
-		if !strings.HasPrefix(typed, setting) {
-			words = append(words, cobra.CompletionWithDesc(setting, knob.Summary))
-		} else if choices := strings.Split(knob.Values, "|"); len(choices) > 1 {
-			for _, choice := range choices {
-				words = append(words, setting+choice)
+		for _, knob := range topologies.Knobs() {
+			if _, applies := t.Knobs[knob.Name]; !applies || !strings.HasPrefix(done, t.Name+",") || strings.Contains(done, ","+knob.Name+"=") {
+				continue
 			}
-			return startingWith(typed, words), noFiles
+			if setting := done + knob.Name + "="; !strings.HasPrefix(typed, setting) {
+				words = append(words, cobra.CompletionWithDesc(setting, knob.Summary))
+			} else if choices := strings.Split(knob.Values, "|"); len(choices) > 1 {
+				for _, choice := range choices {
+					words = append(words, setting+choice)
+				}
+			}
 		}
 	}
-	return startingWith(typed, words), unfinished
+	return words
 }
 
-func completeWorkload(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func workloadWords(*cobra.Command, []string, string) (words []string) {
 	builtins, _ := workloads.Builtins() // a shell has nowhere to show an error
-	var words []string
 	for _, w := range builtins {
 		words = append(words, cobra.CompletionWithDesc(w.Name, w.Question))
 	}
-	if words = startingWith(typed, words); len(words) > 0 {
-		return words, noFiles
-	}
-	return completeYAML(cmd, args, typed)
+	return words
 }
 
-// completeParameter offers the parameters of the workload that the line so far would run.
-func completeParameter(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+// parameterWords offers the parameters of the workload that the line so far would run.
+func parameterWords(cmd *cobra.Command, args []string, _ string) (words []string) {
 	var flags runFlags
 	flags.workload, _ = cmd.Flags().GetString("workload")
 	if cmd.Name() == "plan" && len(args) > 0 {
@@ -188,33 +165,21 @@ func completeParameter(cmd *cobra.Command, args []string, typed string) ([]strin
 	}
 	spec, err := workloads.Load(flags.workloadFor(reference), nil)
 	if err != nil {
-		return nil, noFiles
+		return nil
 	}
 	params := spec.Params()
-	var words []string
 	for _, key := range slices.Sorted(maps.Keys(params)) {
 		words = append(words, cobra.CompletionWithDesc(key+"=", "default "+params[key]))
 	}
-	return startingWith(typed, words), unfinished
+	return words
 }
 
-func completeVaried(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	words, _ := completeParameter(cmd, args, typed)
+func variedWords(cmd *cobra.Command, args []string, typed string) []string {
+	words := parameterWords(cmd, args, typed)
 	if len(args) > 0 && !slices.ContainsFunc(args, isSubjectFile) {
 		for _, knob := range topologies.Knobs() {
 			words = append(words, cobra.CompletionWithDesc(knob.Name+"=", knob.Summary))
 		}
 	}
-	return startingWith(typed, words), unfinished
-}
-
-func completeProfiles(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	done := typed[:strings.LastIndex(typed, ",")+1]
-	var words []string
-	for _, profile := range []bench.Profile{bench.CPUProfile, bench.BlockProfile, bench.MutexProfile} {
-		if !strings.Contains(done, string(profile)) {
-			words = append(words, done+string(profile))
-		}
-	}
-	return startingWith(typed, words), noFiles
+	return words
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -27,12 +26,12 @@ import (
 var rfcClaims []byte
 
 type evidenceFlags struct {
-	runFlags
-	claims string
+	cmd         *cobra.Command
+	claims, out string
+	quick       bool
 }
 
-func newEvidenceCommand() *cobra.Command {
-	var flags evidenceFlags
+func newEvidenceCommand(flags *evidenceFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "evidence",
 		Short: "Test the claims of RFC-0004, or your own, and write a page to paste",
@@ -45,24 +44,24 @@ finding, and exits 0.`,
   reconbench evidence --quick
   reconbench evidence --claims docs/rfc-12.yaml --out results/rfc-12`,
 		Args: arguments(0, 0, "no argument"),
-		RunE: func(cmd *cobra.Command, _ []string) error { return flags.collect(cmd) },
+		RunE: func(*cobra.Command, []string) error { return flags.collect() },
 	}
 	cmd.Flags().StringVar(&flags.claims, "claims", "", "a claims `FILE` (default: RFC-0004's)")
-	var ofRun cobra.Command
-	flags.register(&ofRun)
-	ofRun.Flag("out").Usage = "the pack's `DIR` (default: results/evidence, or results/evidence-quick)"
-	ofRun.Flag("quick").Usage = "one trial a side and no hunt: what needs statistics is inconclusive"
-	for _, name := range []string{"out", "quick", "seed", "parallel", "max-lag", "kubernetes-version", "binary-source", "controllers", "fresh-planes"} {
-		cmd.Flags().AddFlag(ofRun.Flag(name))
+	cmd.Flags().StringVar(&flags.out, "out", "", "the pack's `DIR` (default: results/evidence, or results/evidence-quick)")
+	cmd.Flags().BoolVar(&flags.quick, "quick", false, "one trial a side and no hunt: what needs statistics is inconclusive")
+	// These are passed on.
+	run := newRunCommand(&runFlags{})
+	for _, name := range []string{"seed", "parallel", "max-lag", "kubernetes-version", "binary-source", "controllers", "fresh-planes"} {
+		cmd.Flags().AddFlag(run.Flag(name))
 	}
 	cmd.Flags().SortFlags = false
+	flags.cmd = cmd
 	return cmd
 }
 
-func (f *evidenceFlags) collect(cmd *cobra.Command) error {
-	if f.out == "" {
-		f.out = filepath.Join("results", map[bool]string{false: "evidence", true: "evidence-quick"}[f.quick])
-	}
+func (f *evidenceFlags) collect() error {
+	cmd := f.cmd
+	f.out = cmp.Or(f.out, map[bool]string{false: "results/evidence", true: "results/evidence-quick"}[f.quick])
 	claims, err := evidence.Parse("built-in rfc-0004.yaml", rfcClaims)
 	if cmd.Flags().Changed("claims") {
 		claims, err = evidence.Load(f.claims)
@@ -70,30 +69,24 @@ func (f *evidenceFlags) collect(cmd *cobra.Command) error {
 	if err != nil {
 		return usageError{err}
 	}
-	comparisons, err := claims.Prepare(func(run evidence.Run) (bench.Options, error) { return f.describe(cmd, run) })
-	if err != nil {
+	comparisons, runErr := claims.Prepare(f.describe)
+	hunts, huntErr := f.describeHunts(claims)
+	if err := cmp.Or(runErr, huntErr); err != nil {
 		return usageError{err}
 	}
-	hunts, err := f.describeHunts(cmd, claims)
+	if err := evidence.Start(f.out, claims, f.quick, commandLine(cmd.Context())); err != nil {
+		return err
+	}
+	if !cmd.Flags().Changed("out") {
+		hideFromGit(f.out)
+	}
+	if err = runAll(cmd, comparisons, hunts); errors.Is(err, result.ErrNotResumable) {
+		return err
+	}
 	if err != nil {
-		return usageError{err}
+		defer cmd.PrintErrf("The finished trials are kept in %s. The same command completes the pack.\n", f.out)
 	}
-	pack, err := evidence.Start(f.out, claims, f.quick, append([]string{"reconbench"}, os.Args[1:]...))
-	if err != nil {
-		return err
-	}
-	if err := hideFromGit(cmd, &result.Folder{Dir: pack.Dir}); err != nil {
-		return err
-	}
-	switch err := runAll(cmd, comparisons, hunts); {
-	case errors.Is(err, bench.ErrNotResumable):
-		return err
-	case err != nil:
-		reportErr := reportOnPack(cmd, pack)
-		cmd.PrintErrf("The finished trials are kept in %s. The same command completes the pack.\n", pack.Dir)
-		return errors.Join(err, reportErr)
-	}
-	return reportOnPack(cmd, pack)
+	return errors.Join(err, reportPack(cmd, f.out))
 }
 
 func runAll(cmd *cobra.Command, comparisons []evidence.Comparison, hunts []hunt.Options) error {
@@ -117,18 +110,44 @@ func runAll(cmd *cobra.Command, comparisons []evidence.Comparison, hunts []hunt.
 	return nil
 }
 
-// describeHunts gives each hunt the options, and the command, that `reconbench hunt` would have. A quick pack has none.
-func (f *evidenceFlags) describeHunts(cmd *cobra.Command, claims *evidence.File) ([]hunt.Options, error) {
-	var hunts []hunt.Options
+// describe gives a run the options of the `reconbench run` that would repeat it.
+func (f *evidenceFlags) describe(run evidence.Run) (options bench.Options, err error) {
+	length := []string{"--trials", strconv.Itoa(run.Trials)}
+	if f.quick || run.Trials == 1 {
+		length = []string{"--quick"}
+	}
+	line := slices.Concat(f.lineFor("run", run.Sides, run.Workload, run.Set), typedFlags(f.cmd, "claims", "out", "quick"), length)
+	var flags runFlags
+	if err = parseRecorded(f.cmd.Context(), newRunCommand(&flags), line, evidence.RunDir(f.out, run.Name)); err == nil {
+		options, err = flags.runOptions(flags.cmd.Flags().Args())
+	}
+	for _, side := range options.Sides {
+		err = cmp.Or(err, side.CheckProgram()) // now, since the run may be an hour away
+	}
+	if run.Optional && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound)) {
+		f.cmd.PrintErrf("The run %s is left out: %v\n", run.Name, err)
+		return options, evidence.ErrLeftOut
+	}
+	return options, err
+}
+
+// describeHunts gives each hunt the options of the `reconbench hunt` that would repeat it. A quick pack has none.
+func (f *evidenceFlags) describeHunts(claims *evidence.File) (hunts []hunt.Options, err error) {
 	for _, h := range claims.Hunts() {
-		run, err := f.describe(cmd, evidence.Run{Name: h.Name, Sides: []string{h.Side}, Workload: h.Workload, Set: h.Set, Trials: 1})
-		options := hunt.Options{Run: run, Budget: cmp.Or(h.Budget, hunt.DefaultBudget), NoPairs: true}
-		if err = cmp.Or(err, options.Validate()); err != nil {
+		line := slices.Concat(f.lineFor("hunt", []string{h.Side}, h.Workload, h.Set), typedFlags(f.cmd, "claims", "out", "quick", "fresh-planes"),
+			[]string{"--no-pairs", "--budget", h.Budget.String()})
+		var flags huntFlags
+		var options hunt.Options
+		flags.run.FreshPlanes, _ = f.cmd.Flags().GetBool("fresh-planes")
+		if err = parseRecorded(f.cmd.Context(), newHuntCommand(&flags), line, evidence.HuntDir(f.out, h.Name)); err == nil {
+			options, err = flags.huntOptions(line[2])
+		}
+		if err == nil {
+			err = options.Run.Sides[0].CheckProgram()
+		}
+		if err != nil {
 			return nil, fmt.Errorf("the hunt %s: %w", h.Name, err)
 		}
-		flags := slices.DeleteFunc(slices.Clone(run.Command[2:]), func(flag string) bool { return flag == "--quick" || flag == "--fresh-planes" })
-		options.Run.Out, options.Rerun = evidence.HuntDir(f.out, h.Name), run.Command[:3]
-		options.Run.Command = slices.Concat([]string{"reconbench", "hunt"}, flags, []string{"--no-pairs", "--budget", options.Budget.String()})
 		if !f.quick {
 			hunts = append(hunts, options)
 		}
@@ -136,52 +155,26 @@ func (f *evidenceFlags) describeHunts(cmd *cobra.Command, claims *evidence.File)
 	return hunts, nil
 }
 
-// describe gives a run the options, and the command, that `reconbench run` would have.
-func (f *evidenceFlags) describe(cmd *cobra.Command, run evidence.Run) (bench.Options, error) {
-	builtins, err := workloads.Builtins()
-	if err != nil {
-		return bench.Options{}, err
-	}
-	flags, sides := f.runFlags, slices.Clone(run.Sides)
-	flags.out, flags.resume, flags.quick, flags.workload = evidence.RunDir(f.out, run.Name), true, f.quick || run.Trials == 1, run.Workload
-	for i, side := range sides {
+// lineFor spells out a run or a hunt of the claims file as a command line.
+func (f *evidenceFlags) lineFor(command string, sides []string, workload string, set map[string]string) []string {
+	line := []string{"reconbench", command}
+	for _, side := range sides {
 		if isSubjectFile(side) {
-			sides[i] = f.besideClaims(side)
+			side = f.besideClaims(side)
 		}
+		line = append(line, side)
 	}
-	command := append([]string{"reconbench", "run"}, sides...)
-	if run.Workload != "" {
-		if !slices.ContainsFunc(builtins, func(b workloads.Builtin) bool { return b.Name == run.Workload }) {
-			flags.workload = f.besideClaims(run.Workload)
+	if workload != "" {
+		builtins, _ := workloads.Builtins() // Loading the workload tells of an error.
+		if !slices.ContainsFunc(builtins, func(b workloads.Builtin) bool { return b.Name == workload }) {
+			workload = f.besideClaims(workload)
 		}
-		command = append(command, "--workload", flags.workload)
+		line = append(line, "--workload", workload)
 	}
-	for _, key := range slices.Sorted(maps.Keys(run.Set)) {
-		flags.set = append(flags.set, key+"="+run.Set[key])
-		command = append(command, "--set", key+"="+run.Set[key])
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		line = append(line, "--set", key+"="+set[key])
 	}
-	for _, name := range []string{"seed", "parallel", "max-lag", "kubernetes-version", "binary-source", "controllers"} {
-		if flag := cmd.Flag(name); flag.Changed {
-			command = append(command, "--"+name, flag.Value.String())
-		}
-	}
-	if f.freshPlanes {
-		command = append(command, "--fresh-planes")
-	}
-	options, err := flags.runOptions(cmd, sides)
-	for _, side := range options.Sides {
-		err = cmp.Or(err, side.CheckProgram()) // now, since the run may be an hour away
-	}
-	if run.Optional && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound)) {
-		cmd.PrintErrf("The run %s is left out: %v\n", run.Name, err)
-		return options, evidence.ErrLeftOut
-	}
-	length := []string{"--quick"}
-	if !flags.quick {
-		options.Trials, length = run.Trials, []string{"--trials", strconv.Itoa(run.Trials)}
-	}
-	options.Command = slices.Concat(command, length)
-	return options, err
+	return line
 }
 
 // besideClaims starts a relative path at the claims file, and keeps it looking like a path.
@@ -192,42 +185,28 @@ func (f *evidenceFlags) besideClaims(path string) string {
 	return path
 }
 
-func reportOnPack(cmd *cobra.Command, pack *evidence.Pack) error {
-	judged, err := writePack(pack)
+// reportPack also writes the reports of the pack's runs and hunts.
+func reportPack(cmd *cobra.Command, dir string) error {
+	judged, err := evidence.Judge(dir)
 	if err != nil {
 		return err
-	}
-	if err := reports.EvidenceTerminal(cmd.OutOrStdout(), judged, terminalOptions()); err != nil {
-		return err
-	}
-	cmd.PrintErrf("\nThe page, with every figure: %s\n", filepath.Join(pack.Dir, reports.EvidenceFile))
-	return nil
-}
-
-func writePack(pack *evidence.Pack) (*result.Evidence, error) {
-	judged, err := pack.Judge()
-	if err != nil {
-		return nil, err
 	}
 	summaries := map[string]*result.Summary{}
 	for _, run := range judged.Runs {
-		if run.Folder == nil {
-			continue
-		}
 		if summaries[run.Name], err = writeReports(run.Folder); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, h := range judged.Hunts {
-		if dir := evidence.HuntDir(pack.Dir, h.Name); h.Hunt != nil {
-			if err := writeAll((&result.Folder{Dir: dir}).WriteFile, reports.HuntFiles(h.Hunt, dir)); err != nil {
-				return nil, err
+		if dir := evidence.HuntDir(dir, h.Name); h.Hunt != nil {
+			if err := writeAll(dir, reports.HuntFiles(h.Hunt, dir)); err != nil {
+				return err
 			}
 		}
 	}
 	files, err := reports.EvidenceFiles(judged, summaries)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return judged, writeAll(pack.WriteFile, files)
+	return pointTo(cmd, dir, reports.EvidenceFile, writeAll(dir, files), reports.EvidenceTerminal(cmd.OutOrStdout(), judged, terminalOptions()))
 }

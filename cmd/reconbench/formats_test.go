@@ -110,15 +110,13 @@ var _ = Describe("files of format 1", func() {
 		dir := GinkgoT().TempDir()
 		writeFile(dir+"/pack.json", `{"format": 1, "command": ["reconbench", "evidence"]}`)
 		writeFile(dir+"/claims.yaml", readFile(fixtures+"claims.yaml"))
-		pack, err := evidence.Open(dir)
-		Expect(err).NotTo(HaveOccurred())
 
 		By("passing over a run that was killed before it had described itself")
 		Expect(os.MkdirAll(evidence.RunDir(dir, "main")+"/trials", 0o755)).To(Succeed())
-		Expect(pack.Judge()).To(HaveField("Claims", ConsistOf(HaveField("Verdict", result.Inconclusive))))
+		Expect(evidence.Judge(dir)).To(HaveField("Claims", ConsistOf(HaveField("Verdict", result.Inconclusive))))
 
 		run := copyResult(evidence.RunDir(dir, "main")) + "/run.json"
 		writeFile(run, strings.Replace(readFile(run), `"trials": 2`, `"trials": 1`, 1))
-		Expect(pack.Judge()).To(HaveField("Claims", ConsistOf(And(HaveField("Verdict", result.Confirmed), HaveField("Measured", "Controllers go 9 → 6")))))
+		Expect(evidence.Judge(dir)).To(HaveField("Claims", ConsistOf(And(HaveField("Verdict", result.Confirmed), HaveField("Measured", "Controllers go 9 → 6")))))
 	})
 })

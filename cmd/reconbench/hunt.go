@@ -2,14 +2,9 @@ package main
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/hunt"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports"
@@ -17,14 +12,13 @@ import (
 
 type huntFlags struct {
 	runFlags
-	base, part       string
-	budget, patience time.Duration
-	faults           []string
-	noPairs          bool
+	// hunt has the flags that are options as they stand.
+	hunt   hunt.Options
+	base   string
+	faults []string
 }
 
-func newHuntCommand() *cobra.Command {
-	var flags huntFlags
+func newHuntCommand(flags *huntFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hunt [SIDE]",
 		Short: "Search for the crash, lost reply, downtime or missed event that breaks one side",
@@ -38,8 +32,8 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
   reconbench hunt rfc0004,teardown=cached --faults crash,downtime
   reconbench hunt --resume results/DIR --budget 30m`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
-			options, err := flags.huntOptions(cmd, args)
+		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
+			options, err := flags.huntOptions(sides[0])
 			if err != nil {
 				return usageError{err}
 			}
@@ -48,38 +42,32 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 				return err
 			}
 			if err = errors.Join(err, reportHunt(cmd, options.Run.Out, h)); err != nil {
-				cmd.PrintErrf("'reconbench hunt --resume' with that folder goes on from there.\n")
+				offerResume(cmd, options.Run.Out)
 				return err
 			}
 			return huntOutcome(h)
 		}),
 	}
 	set := cmd.Flags()
-	set.DurationVar(&flags.budget, "budget", hunt.DefaultBudget, "begin no plan after this long; what has been seen is still confirmed")
-	set.DurationVar(&flags.patience, "patience", hunt.DefaultPatience, "how long the side may back off before its state counts as wrong")
+	set.DurationVar(&flags.hunt.Budget, "budget", hunt.DefaultBudget, "begin no plan after this long; what has been seen is still confirmed")
+	set.DurationVar(&flags.hunt.Patience, "patience", hunt.DefaultPatience, "how long the side may back off before its state counts as wrong")
 	set.StringSliceVar(&flags.faults, "faults", nil, "only these `KINDS`: crash, error, timeout, refusal, downtime, relist, lag, never-ready")
-	set.BoolVar(&flags.noPairs, "no-pairs", false, "end once each point has been tried alone")
+	set.BoolVar(&flags.hunt.NoPairs, "no-pairs", false, "end once each point has been tried alone")
 	set.StringVar(&flags.base, "base", "", "report only what the side does not also have at this git `REF`")
-	set.IntVar(&flags.parallel, "parallel", 0, "run up to `N` trials at the same time (default: four a core, and 16 at most)")
-	set.StringVar(&flags.part, "shard", "", "try only part `I/N` of the points, for merge to join")
-	set.BoolVar(&flags.resume, "resume", false, "go on with the hunt in --out")
+	set.IntVar(&flags.run.Parallel, "parallel", 0, "run up to `N` trials at the same time (default: four a core, and 16 at most)")
+	set.Var((*shardFlag)(&flags.hunt.Shard), "shard", "try only part `I/N` of the points, for merge to join")
+	set.BoolVar(&flags.run.Resume, "resume", false, "go on with the hunt in --out")
 	flags.registerTrial(cmd)
 	_ = set.MarkHidden("max-lag") // No trial of a hunt is timed.
 	return cmd
 }
 
-func (f *huntFlags) huntOptions(cmd *cobra.Command, args []string) (o hunt.Options, err error) {
-	if f.budget <= 0 || f.patience <= 0 {
-		return o, errors.New("--budget and --patience must be above zero")
-	}
-	o = hunt.Options{Budget: f.budget, Patience: f.patience, NoPairs: f.noPairs, Rerun: append([]string{"reconbench", "run"}, args...)}
+func (f *huntFlags) huntOptions(side string) (o hunt.Options, err error) {
+	o = f.hunt
 	if f.base != "" {
-		o.Run, err = f.compareOptions(cmd, args, f.base, "")
+		o.Run, err = f.compareOptions(side, f.base, "")
 	} else {
-		o.Run, err = f.runOptions(cmd, args)
-	}
-	if err == nil && f.part != "" {
-		o.Shard, err = parseShard(f.part)
+		o.Run, err = f.runOptions([]string{side})
 	}
 	if err != nil {
 		return o, err
@@ -88,8 +76,9 @@ func (f *huntFlags) huntOptions(cmd *cobra.Command, args []string) (o hunt.Optio
 	for _, name := range f.faults {
 		o.Faults = append(o.Faults, result.FaultKind(name))
 	}
+	o.Rerun = append([]string{"reconbench", "run"}, f.cmd.Flags().Args()...)
 	for _, name := range []string{"kubernetes-version", "controllers", "kubeconfig", "context"} {
-		if flag := cmd.Flag(name); flag != nil && flag.Changed {
+		if flag := f.cmd.Flag(name); flag.Changed {
 			o.Rerun = append(o.Rerun, "--"+name, flag.Value.String())
 		}
 	}
@@ -97,28 +86,12 @@ func (f *huntFlags) huntOptions(cmd *cobra.Command, args []string) (o hunt.Optio
 }
 
 func huntWithProgress(cmd *cobra.Command, options hunt.Options) (*result.Hunt, error) {
-	progress := newProgress(os.Stderr)
-	defer progress.stop()
-	// With --base, a folder that git sees would be taken for an edit to the working tree.
-	hide := sync.OnceFunc(func() {
-		if !cmd.Flags().Changed("out") || len(options.Run.Sides) > 1 {
-			_ = (&result.Folder{Dir: options.Run.Out}).WriteFile(".gitignore", []byte("*\n"))
-		}
-	})
-	options.Run.Progress = func(p bench.Progress) {
-		hide()
-		progress.update(p)
-	}
+	defer watch(&options.Run)()
 	return hunt.Run(cmd.Context(), options)
 }
 
 func reportHunt(cmd *cobra.Command, dir string, h *result.Hunt) error {
-	// A full disk keeps the files from being written, but not the result from being shown.
-	err := errors.Join(writeAll((&result.Folder{Dir: dir}).WriteFile, reports.HuntFiles(h, dir)), reports.HuntTerminal(cmd.OutOrStdout(), h, dir, terminalOptions()))
-	if err == nil {
-		cmd.PrintErrf("\nReport: %s\n", filepath.Join(dir, reports.PageFile))
-	}
-	return err
+	return pointTo(cmd, dir, reports.PageFile, writeAll(dir, reports.HuntFiles(h, dir)), reports.HuntTerminal(cmd.OutOrStdout(), h, dir, terminalOptions()))
 }
 
 func mergeHunts(cmd *cobra.Command, dirs []string, out string) error {

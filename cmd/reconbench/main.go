@@ -55,7 +55,7 @@ func execute() int {
 			pinConnections()
 			collectLazily()
 		}
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmptyFlags(cmd))
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkValues(cmd))
 		accepted = err == nil
 		return err
 	}
@@ -96,23 +96,13 @@ func interrupts() []os.Signal {
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
-// refuseEmptyFlags keeps a variable that is not set, as in --gate "$GATE", from passing for no flag.
-func refuseEmptyFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"bad", "base", "gate", "good", "head", "out", "shard", "workload"} {
-		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
-			return fmt.Errorf("--%s is empty: give it a value", name)
-		}
-	}
-	return nil
-}
-
 func exitCode(err error) int {
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
 	case errors.As(err, &faultError{}):
 		return exitGate
 	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
-		is(bench.ErrNotResumable), is(evidence.ErrBadClaims), is(bisect.ErrNoSuchTarget):
+		is(result.ErrNotResumable), is(evidence.ErrBadClaims), is(bisect.ErrNoSuchTarget):
 		return exitUsage
 	}
 	return exitFailed
@@ -134,7 +124,7 @@ Set NO_COLOR to turn colours off.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
-		newInitCommand(), newCheckCommand(), newRunCommand(), newCompareCommand(), newBisectCommand(), newHuntCommand(), newSweepCommand(), newEvidenceCommand(), newDiffCommand(),
+		newInitCommand(), newCheckCommand(), newRunCommand(&runFlags{}), newCompareCommand(), newBisectCommand(), newHuntCommand(&huntFlags{}), newSweepCommand(), newEvidenceCommand(&evidenceFlags{}), newDiffCommand(),
 		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(), newCompletionCommand(),
 	)
 	root.SetVersionTemplate("reconbench {{.Version}}\n")

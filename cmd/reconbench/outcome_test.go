@@ -110,15 +110,15 @@ var _ = DescribeTable("Every command gives the same answer for a record", func(s
 	claims, err := evidence.Parse("claims.yaml", []byte(`{title: Cheaper, runs: {main: {sides: [old, new], trials: 6}},
   claims: [{id: 1, published: It is cheaper, measured: x, check: "main.pair('old', 'new').verdict('api/requests', 'all') == 'better'"}]}`))
 	Expect(err).NotTo(HaveOccurred())
-	pack, err := evidence.Start(filepath.Join(scratch, "pack"), claims, false, nil)
-	Expect(err).NotTo(HaveOccurred())
-	recordMadeUp(evidence.RunDir(filepath.Join(scratch, "pack"), "main"), result.Run{}, reference, side)
-	judged, err := pack.Judge()
+	pack := filepath.Join(scratch, "pack")
+	Expect(evidence.Start(pack, claims, false, nil)).To(Succeed())
+	recordMadeUp(evidence.RunDir(pack, "main"), result.Run{}, reference, side)
+	judged, err := evidence.Judge(pack)
 	Expect(err).NotTo(HaveOccurred())
 	got.evidence = judged.Claims[0].Verdict
 
 	dir := filepath.Join(scratch, "sweep")
-	_, err = result.CreateSweep(dir, result.SweepPlan{Key: "objects", Values: []string{"1", "2"}, Sides: []string{"new"}, PlanHashes: []string{"", ""}})
+	err = result.SweepManifest.Write(dir, &result.SweepPlan{Key: "objects", Values: []string{"1", "2"}, Sides: []string{"new"}, PlanHashes: []string{"", ""}})
 	Expect(err).NotTo(HaveOccurred())
 	point := recordMadeUp(filepath.Join(dir, result.PointDir(0)), result.Run{}, side)
 	points, err := result.OpenSweep(dir)

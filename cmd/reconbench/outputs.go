@@ -16,23 +16,19 @@ import (
 	"github.com/reconbench/reconbench/reports"
 )
 
+const outUsage = "the result folder, a new or empty `DIR` (default: a new one under results/)"
+
 // defaultOut has the process id in it, so that two runs that start together get two folders.
 func defaultOut() string {
 	return filepath.Join("results", fmt.Sprintf("%s-%d", time.Now().Format("20060102-150405"), os.Getpid()))
 }
 
-// hideFromGit keeps a folder that the user did not ask for out of their `git status`. It keeps any of
-// compare's out too, or the next compare would take it for an edit to the working tree.
-func hideFromGit(cmd *cobra.Command, folder *result.Folder) error {
-	if cmd.Flags().Changed("out") && cmd.Name() != "compare" {
-		return nil
-	}
-	return folder.WriteFile(".gitignore", []byte("*\n"))
-}
+// hideFromGit keeps a folder out of the user's `git status`. If it cannot be written, storing the result tells of that.
+func hideFromGit(dir string) { _ = result.WriteFile(dir, ".gitignore", []byte("*\n")) }
 
 // conclude reports on a finished run and applies its gate. A shard has too few trials to judge: merge does that.
 func conclude(cmd *cobra.Command, folder *result.Folder) error {
-	summary, err := report(cmd, folder)
+	summary, err := report(cmd, folder, reports.Terminal)
 	if err != nil || folder.Run.Shard.Count > 1 {
 		return err
 	}
@@ -57,56 +53,62 @@ func appendFile(to, from string) error {
 	return errors.Join(err, f.Close())
 }
 
-// report writes everything that follows from a folder's captures, and prints the result.
-func report(cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) {
-	return reportWith(reports.Terminal, cmd, folder)
-}
-
 type printer func(io.Writer, *result.Folder, *result.Summary, reports.TerminalOptions) error
 
-func reportWith(show printer, cmd *cobra.Command, folder *result.Folder) (*result.Summary, error) {
+// report writes everything that follows from a folder's captures, and prints the result.
+func report(cmd *cobra.Command, folder *result.Folder, show printer) (*result.Summary, error) {
 	summary, err := writeReports(folder)
 	if summary == nil {
 		return nil, err
 	}
-	// A full disk keeps the files from being written, but not the result from being shown.
-	if err := errors.Join(err, show(cmd.OutOrStdout(), folder, summary, terminalOptions())); err != nil {
+	if err := pointTo(cmd, folder.Dir, reports.PageFile, err, show(cmd.OutOrStdout(), folder, summary, terminalOptions())); err != nil {
 		return nil, err
 	}
-	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, reports.PageFile))
 	if summary.Gate != nil {
 		cmd.PrintErrf("For the pull request: %s\n", filepath.Join(folder.Dir, reports.CommentFile))
 	}
 	return summary, nil
 }
 
+// pointTo names the page of a report, if that was written and printed. Callers try both, so that a full disk does not
+// keep a result from being shown.
+func pointTo(cmd *cobra.Command, dir, page string, writeErr, printErr error) error {
+	err := errors.Join(writeErr, printErr)
+	if err == nil {
+		cmd.PrintErrf("\nFull report: %s\n", filepath.Join(dir, page))
+	}
+	return err
+}
+
+// writeReports returns the summary also if its files cannot be written. A run that has not begun is nil, and has neither.
 func writeReports(folder *result.Folder) (*result.Summary, error) {
-	if dir := filepath.Join(folder.Dir, result.BaseWorkloadDir); result.Begun(dir) {
-		inner, err := result.Open(dir)
-		if err == nil {
-			_, err = writeReports(inner)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if folder == nil {
+		return nil, nil
+	}
+	baseWorkload, err := result.OpenIfBegun(filepath.Join(folder.Dir, result.BaseWorkloadDir))
+	if err == nil {
+		_, err = writeReports(baseWorkload)
+	}
+	if err != nil {
+		return nil, err
 	}
 	summary, err := analysis.Summarize(folder)
 	if err != nil {
 		return nil, err
 	}
-	if err := folder.SaveSummary(summary); err != nil {
+	if err := result.WriteJSON(folder.Dir, "summary.json", summary); err != nil {
 		return summary, err
 	}
 	files, err := reports.Files(folder, summary)
 	if err != nil {
 		return nil, err
 	}
-	return summary, writeAll(folder.WriteFile, files)
+	return summary, writeAll(folder.Dir, files)
 }
 
-func writeAll(write func(name string, data []byte) error, files []reports.File) error {
+func writeAll(dir string, files []reports.File) error {
 	for _, file := range files {
-		if err := write(file.Name, file.Data); err != nil {
+		if err := result.WriteFile(dir, file.Name, file.Data); err != nil {
 			return err
 		}
 	}

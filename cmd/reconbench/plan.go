@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,28 +61,15 @@ func savePlan(cmd *cobra.Command, plan *workloads.Plan, dir, path string) error 
 
 // planFlags are the flags that turn a workload into a plan.
 type planFlags struct {
+	cmd  *cobra.Command
 	set  []string
-	seed seedFlag
+	seed uint64
 }
-
-// seedFlag tells a seed that was given from none, since a workload may have its own.
-type seedFlag struct {
-	value uint64
-	given bool
-}
-
-func (s *seedFlag) Set(text string) (err error) {
-	s.value, err = strconv.ParseUint(text, 0, 64)
-	s.given = true
-	return err
-}
-
-func (s *seedFlag) String() string { return strconv.FormatUint(s.value, 10) }
-func (*seedFlag) Type() string     { return "uint" }
 
 func (f *planFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
 	cmd.Flags().StringArrayVar(&f.set, "set", nil, "override a workload parameter, as `KEY=VALUE`; may be repeated")
-	cmd.Flags().Var(&f.seed, "seed", "the seed of the plan and of the simulator's delays (default: the workload's, or 1)")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the seed of the plan and of the simulator's delays (default: the workload's, or 1)")
 }
 
 func (f *planFlags) load(workload string) (*workloads.Spec, error) {
@@ -113,8 +99,8 @@ func (f *planFlags) plan(workload string, sides ...bench.Subject) (*workloads.Sp
 		spec.InferRules(sides[0].CRDs)
 	}
 	seed := spec.Seed()
-	if f.seed.given {
-		seed = f.seed.value
+	if f.cmd.Flags().Changed("seed") {
+		seed = f.seed
 	}
 	plan, err := spec.Plan(seed)
 	return spec, plan, err

@@ -49,7 +49,7 @@ func (p *sharedPlane) options(ctx context.Context, args string) bench.Options {
 			sides[i] += pollFast
 		}
 	}
-	options, err := flags.runOptions(cmd, sides)
+	options, err := flags.runOptions(sides)
 	Expect(err).NotTo(HaveOccurred())
 	for i := range options.Sides {
 		side := &options.Sides[i]

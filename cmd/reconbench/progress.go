@@ -1,9 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/mattn/go-runewidth"
@@ -13,111 +14,112 @@ import (
 	"github.com/reconbench/reconbench/bench"
 )
 
-// progress shows where a run is.
-type progress interface {
-	update(bench.Progress)
-	stop()
-}
-
-func newProgress(out *os.File) progress {
-	if !isTerminal(out) {
-		return progressLines{out}
+// watch has runs show their progress and their logs on stderr, until stop is called.
+func watch(runs ...*bench.Options) (stop func()) {
+	shown := &progress{out: os.Stderr, terminal: isTerminal(os.Stderr)}
+	for _, run := range runs {
+		also := run.Progress
+		run.Log, run.Progress = shown, func(p bench.Progress) {
+			if also != nil {
+				also(p)
+			}
+			shown.update(p)
+		}
 	}
-	return newProgressBar(out)
+	return shown.stop
 }
 
-// progressLines prints a line for each step, for logs.
-type progressLines struct{ out io.Writer }
+// progress shows where a run is. On a terminal it redraws one line, and counts down between updates. Elsewhere it
+// prints a line for each step.
+type progress struct {
+	out      *os.File
+	terminal bool
 
-func (l progressLines) update(p bench.Progress) {
-	printNotes(l.out, p)
-	_, _ = fmt.Fprintln(l.out, describeProgress(p, p.Side, p.Left))
+	mu sync.Mutex
+	// bar is nil while none is shown.
+	bar            *progressbar.ProgressBar
+	redraw         *time.Timer
+	current        bench.Progress
+	began, updated time.Time
+	filled         int
 }
 
-func (progressLines) stop() {}
+const barSteps, barWidth, sideWidth = 1000, 16, 24
 
-func printNotes(out io.Writer, p bench.Progress) {
-	if p.Note != "" {
-		_, _ = fmt.Fprintln(out, p.Note)
+// Write ends the bar to make way for a line of the log. The next update starts a new one.
+func (p *progress) Write(line []byte) (int, error) {
+	p.stop()
+	return p.out.Write(line)
+}
+
+func (p *progress) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bar != nil {
+		p.redraw.Stop()
+		_ = p.bar.Clear()
+		p.bar = nil
 	}
-	if p.Rerun != "" {
-		_, _ = fmt.Fprintf(out, "trial %d was invalid and runs again: %s\n", p.Trial, p.Rerun)
-	}
 }
 
-func describeProgress(p bench.Progress, side string, left time.Duration) string {
-	stage := p.Phase
-	if stage == "" {
-		stage = "starting"
+func (p *progress) update(now bench.Progress) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current, p.updated = now, time.Now()
+	if p.bar != nil && now.Note+now.Rerun != "" {
+		_ = p.bar.Clear()
 	}
-	if p.Attribution {
-		side += " (attribution)"
+	if now.Note != "" {
+		fmt.Fprintln(p.out, now.Note)
 	}
-	if p.Plans {
-		return fmt.Sprintf("%d/%d plans  %s  %s  %s of the budget left", p.Trial, p.Trials, side, stage, left.Round(time.Second))
+	if now.Rerun != "" {
+		fmt.Fprintf(p.out, "trial %d was invalid and runs again: %s\n", now.Trial, now.Rerun)
 	}
-	if p.Open {
-		return fmt.Sprintf("trial %d/%d+  %s  %s  %s or more left", p.Trial, p.Trials, side, stage, left.Round(time.Second))
-	}
-	return fmt.Sprintf("trial %d/%d  %s  %s  about %s left", p.Trial, p.Trials, side, stage, left.Round(time.Second))
-}
-
-// progressBar redraws one line of a terminal, and counts down between updates.
-type progressBar struct {
-	out     *os.File
-	updates chan bench.Progress
-	done    chan struct{}
-}
-
-func newProgressBar(out *os.File) *progressBar {
-	b := &progressBar{out: out, updates: make(chan bench.Progress), done: make(chan struct{})}
-	go b.draw()
-	return b
-}
-
-func (b *progressBar) update(p bench.Progress) { b.updates <- p }
-
-func (b *progressBar) stop() {
-	close(b.updates)
-	<-b.done
-}
-
-func (b *progressBar) draw() {
-	defer close(b.done)
-	current, running := <-b.updates
-	if !running {
+	if !p.terminal {
+		fmt.Fprintln(p.out, describeProgress(now))
 		return
 	}
-	printNotes(b.out, current)
-	const steps, barWidth, sideWidth = 1000, 16, 24
-	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(b.out), progressbar.OptionSetWidth(barWidth),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-		progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetRenderBlankState(true))
-	defer func() { _ = bar.Clear() }()
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-
-	began, updated, filled := time.Now(), time.Now(), 0
-	for running {
-		left := max(time.Second, current.Left-time.Since(updated))
-		// The estimate can grow, but a bar that goes back reads as a fault.
-		filled = max(filled, int(steps*time.Since(began)/(time.Since(began)+left)))
-		text := describeProgress(current, runewidth.Truncate(current.Side, sideWidth, "…"), left)
-		if columns, _, err := term.GetSize(int(b.out.Fd())); err == nil && columns > 0 {
-			// A line that wraps cannot be redrawn.
-			text = runewidth.Truncate(text, max(1, columns-barWidth-11), "…")
-		}
-		bar.Describe(text)
-		_ = bar.Set(min(filled, steps-1))
-
-		select {
-		case <-ticker.C:
-		case current, running = <-b.updates:
-			updated = time.Now()
-			if current.Rerun != "" || current.Note != "" {
-				_ = bar.Clear()
-				printNotes(b.out, current)
-			}
-		}
+	if p.bar == nil {
+		p.began, p.filled, p.redraw = time.Now(), 0, time.AfterFunc(time.Second, p.tick)
+		p.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(p.out), progressbar.OptionSetWidth(barWidth),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetRenderBlankState(true))
 	}
+	p.draw()
+}
+
+func (p *progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bar != nil {
+		p.draw()
+	}
+}
+
+func (p *progress) draw() {
+	now := p.current
+	now.Side, now.Left = runewidth.Truncate(now.Side, sideWidth, "…"), max(time.Second, now.Left-time.Since(p.updated))
+	// The estimate can grow, but a bar that goes back reads as a fault.
+	p.filled = max(p.filled, int(barSteps*time.Since(p.began)/(time.Since(p.began)+now.Left)))
+	text := describeProgress(now)
+	if columns, _, err := term.GetSize(int(p.out.Fd())); err == nil && columns > 0 {
+		// A line that wraps cannot be redrawn.
+		text = runewidth.Truncate(text, max(1, columns-barWidth-11), "…")
+	}
+	p.bar.Describe(text)
+	_ = p.bar.Set(min(p.filled, barSteps-1))
+	p.redraw.Reset(time.Second)
+}
+
+func describeProgress(p bench.Progress) string {
+	if p.Attribution {
+		p.Side += " (attribution)"
+	}
+	format := "trial %d/%d  %s  %s  about %s left"
+	if p.Plans {
+		format = "%d/%d plans  %s  %s  %s of the budget left"
+	} else if p.Open {
+		format = "trial %d/%d+  %s  %s  %s or more left"
+	}
+	return fmt.Sprintf(format, p.Trial, p.Trials, p.Side, cmp.Or(p.Phase, "starting"), p.Left.Round(time.Second))
 }

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/evidence"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/reports"
 )
 
 func newReportCommand() *cobra.Command {
@@ -17,40 +18,37 @@ func newReportCommand() *cobra.Command {
 		Example: "  reconbench report results/large",
 		Args:    arguments(1, 1, "one result folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if result.IsSweep(args[0]) {
-				return rebuildSweep(cmd, args[0])
-			}
-			if result.IsBisection(args[0]) {
-				b, err := result.OpenBisection(args[0])
-				if err != nil {
-					return usageError{err}
-				}
-				return reportBisection(cmd, args[0], b)
-			}
-			if result.IsHunt(args[0]) {
-				h, err := result.OpenHunt(args[0])
-				if err != nil {
-					return usageError{err}
-				}
-				return reportHunt(cmd, args[0], h)
-			}
-			if evidence.IsPack(args[0]) {
-				pack, err := evidence.Open(args[0])
-				if err != nil {
-					return usageError{err}
-				}
-				return reportOnPack(cmd, pack)
+			switch dir := args[0]; {
+			case result.SweepManifest.In(dir):
+				return rebuild(cmd, dir, result.OpenSweep, func(cmd *cobra.Command, _ string, folder *result.SweepFolder) error {
+					_, err := reportSweep(cmd, folder)
+					return err
+				})
+			case result.BisectionManifest.In(dir):
+				return rebuild(cmd, dir, result.OpenBisection, reportBisection)
+			case result.IsHunt(dir):
+				return rebuild(cmd, dir, result.OpenHunt, reportHunt)
+			case evidence.IsPack(dir):
+				return reportPack(cmd, dir)
 			}
 			folder, err := result.Open(args[0])
 			if err != nil {
 				return usageError{err}
 			}
-			if _, err = report(cmd, folder); err != nil {
+			if _, err = report(cmd, folder, reports.Terminal); err != nil {
 				return err
 			}
 			return folder.SaveOperations()
 		},
 	}
+}
+
+func rebuild[T any](cmd *cobra.Command, dir string, open func(dir string) (T, error), report func(*cobra.Command, string, T) error) error {
+	record, err := open(dir)
+	if err != nil {
+		return usageError{err}
+	}
+	return report(cmd, dir, record)
 }
 
 func newDiffCommand() *cobra.Command {
@@ -63,17 +61,17 @@ folder that holds one capture, or a folder of such folders, which are several sa
 		Example: "  reconbench diff before/goroutine.pb.gz after/goroutine.pb.gz\n  reconbench diff captures/main captures/pr --out results/pr",
 		Args:    arguments(2, 2, "two files or folders, before and after"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if out == "" {
-				out = defaultOut()
-			}
-			folder, err := analysis.Import(args[0], args[1], out)
+			folder, err := analysis.Import(args[0], args[1], cmp.Or(out, defaultOut()))
 			if err != nil {
 				return err
 			}
-			_, err = report(cmd, folder)
-			return errors.Join(err, hideFromGit(cmd, folder))
+			if out == "" {
+				hideFromGit(folder.Dir)
+			}
+			_, err = report(cmd, folder, reports.Terminal)
+			return err
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "", "the result folder, a new or empty `DIR` (default: a new one under results/)")
+	cmd.Flags().StringVar(&out, "out", "", outUsage)
 	return cmd
 }

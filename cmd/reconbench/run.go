@@ -2,9 +2,7 @@ package main
 
 import (
 	"errors"
-	"os"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -13,8 +11,7 @@ import (
 	"github.com/reconbench/reconbench/reports"
 )
 
-func newRunCommand() *cobra.Command {
-	var flags runFlags
+func newRunCommand(flags *runFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run SIDE...",
 		Short: "Run sides against each other under one workload",
@@ -27,8 +24,8 @@ none, it is the project's .reconbench/subject.yaml. Giving the same side twice i
   reconbench run rfc0004,workers=1 rfc0004 --workload slow-create --quick
   reconbench run baseline rfc0004 --set functions=90 --trials 10 --out results/large
   reconbench run --resume results/large`,
-		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
-			options, err := flags.runOptions(cmd, args)
+		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
+			options, err := flags.runOptions(sides)
 			if err != nil {
 				return usageError{err}
 			}
@@ -36,72 +33,50 @@ none, it is the project's .reconbench/subject.yaml. Giving the same side twice i
 		}),
 	}
 	flags.register(cmd)
-	flags.registerLimits(cmd)
 	return cmd
 }
 
-func (f *runFlags) runOptions(cmd *cobra.Command, args []string) (bench.Options, error) {
-	args, err := withProjectSubject(args)
+func (f *runFlags) runOptions(typed []string) (bench.Options, error) {
+	sides, err := parseSides(typed)
 	if err != nil {
 		return bench.Options{}, err
 	}
-	sides, err := parseSides(args)
-	if err != nil {
-		return bench.Options{}, err
-	}
-	return f.options(cmd, args[0], sides)
+	return f.options(typed[0], sides)
 }
 
 func runWithProgress(cmd *cobra.Command, options bench.Options) (*result.Folder, error) {
-	progress := newProgress(os.Stderr)
-	defer progress.stop()
-	also := options.Progress
-	options.Progress = func(p bench.Progress) {
-		if also != nil {
-			also(p)
-		}
-		progress.update(p)
-	}
+	defer watch(&options)()
 	return bench.Run(cmd.Context(), options)
 }
 
 // runAndReport reports on the trials that finished, also when the run did not. baseWorkload, if not nil, is
 // run next.
 func runAndReport(cmd *cobra.Command, options bench.Options, baseWorkload *bench.Options) error {
-	// Hidden from the first trial on: after a kill, a resumed compare would take the folder for an edit.
-	hide := sync.OnceValue(func() error { return hideFromGit(cmd, &result.Folder{Dir: options.Out}) })
-	options.Progress = func(bench.Progress) { _ = hide() }
 	folder, err := runWithProgress(cmd, options)
-	if folder == nil || errors.Is(err, bench.ErrNotResumable) {
+	if folder == nil || errors.Is(err, result.ErrNotResumable) {
 		return err
 	}
 	if err == nil && baseWorkload != nil {
 		cmd.PrintErrln("The workload was edited, so the base's runs as well.")
 		_, err = runWithProgress(cmd, *baseWorkload)
 	}
-	if err = errors.Join(err, hide()); err == nil {
+	if err == nil {
 		return conclude(cmd, folder)
 	}
-	finished := 0
-	for _, side := range folder.Run.Sides {
-		finished += len(folder.Valid(side.Name))
-	}
 	summary, reportErr := writeReports(folder)
+	judged := summary != nil && cmd.Context().Err() == nil
 	// A side that cannot even start for want of a permission has been judged.
-	if reportErr == nil && cmd.Context().Err() == nil && summary.Gate != nil && slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool {
-		return f.New && f.Kind == result.FindingRBAC
-	}) {
+	if judged && summary.Gate != nil && slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool { return f.New && f.Kind == result.FindingRBAC }) {
 		return errors.Join(err, conclude(cmd, folder))
 	}
-	if finished > 0 && summary != nil {
+	if summary != nil && slices.Max(summary.Trials) > 0 {
 		reportErr = errors.Join(reportErr, reports.Terminal(cmd.OutOrStdout(), folder, summary, terminalOptions()))
 	}
 	// So has one that dies, if that is what the workload is about.
-	if summary != nil && len(summary.Failures) > 0 && cmd.Context().Err() == nil {
+	if judged && len(summary.Failures) > 0 {
 		cmd.PrintErrf("The logs are in %s\n", folder.Dir)
 		return errors.Join(err, reportErr, workloadFailed(summary))
 	}
-	cmd.PrintErrf("Finished trials: %d. They are kept, with the logs, in %s\n", finished, folder.Dir)
-	cmd.PrintErrf("'reconbench run --resume' with that folder completes the run.\n")
+	offerResume(cmd, folder.Dir)
 	return errors.Join(err, reportErr)
 }

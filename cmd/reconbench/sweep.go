@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -29,8 +30,8 @@ numbers.`,
   reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s
   reconbench sweep --vary objects=25,50,100,200 --size-for 1000
   reconbench sweep --resume results/DIR`,
-		RunE: flags.resumable(func(cmd *cobra.Command, args []string) error {
-			options, err := flags.sweepOptions(cmd, args)
+		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
+			options, err := flags.sweepOptions(sides)
 			if err != nil {
 				return usageError{err}
 			}
@@ -43,18 +44,13 @@ numbers.`,
 
 // sweepAndReport reports on the points that finished, also when the sweep did not.
 func sweepAndReport(cmd *cobra.Command, options sweep.Options) error {
-	var shown progress = progressLines{}
-	current := -1
-	options.Progress = func(point int, p bench.Progress) {
-		if point != current {
-			shown.stop()
-			cmd.PrintErrf("point %d/%d  %s=%s\n", point+1, len(options.Points), options.Key, options.Points[point].Value)
-			shown, current = newProgress(os.Stderr), point
-		}
-		shown.update(p)
+	var runs []*bench.Options
+	for i := range options.Points {
+		runs = append(runs, &options.Points[i].Run)
 	}
+	stop := watch(runs...)
 	folder, err := sweep.Run(cmd.Context(), options)
-	shown.stop()
+	stop()
 	if folder == nil {
 		return err
 	}
@@ -64,9 +60,9 @@ func sweepAndReport(cmd *cobra.Command, options sweep.Options) error {
 	}
 	summary, reportErr := reportSweep(cmd, folder)
 	if err != nil {
-		cmd.PrintErrf("The finished trials are kept. 'reconbench sweep --resume' with the folder %s completes the sweep.\n", folder.Dir)
+		offerResume(cmd, folder.Dir)
 	}
-	if err = errors.Join(err, reportErr, hideFromGit(cmd, &result.Folder{Dir: folder.Dir})); err != nil {
+	if err = errors.Join(err, reportErr); err != nil {
 		return err
 	}
 	if len(summary.Capacities) == 0 && !slices.ContainsFunc(summary.Points, func(p result.SweepPoint) bool { return p.State == result.Finished }) {
@@ -75,22 +71,10 @@ func sweepAndReport(cmd *cobra.Command, options sweep.Options) error {
 	return nil
 }
 
-func rebuildSweep(cmd *cobra.Command, dir string) error {
-	folder, err := result.OpenSweep(dir)
-	if err != nil {
-		return usageError{err}
-	}
-	_, err = reportSweep(cmd, folder)
-	return err
-}
-
 // reportSweep writes everything that follows from a sweep's captures, its points' reports too, and prints the result.
 func reportSweep(cmd *cobra.Command, folder *result.SweepFolder) (*result.Sweep, error) {
 	summaries := make([]*result.Summary, len(folder.Points))
 	for i, point := range folder.Points {
-		if point == nil {
-			continue
-		}
 		var err error
 		if summaries[i], err = writeReports(point); err != nil {
 			return nil, err
@@ -100,19 +84,10 @@ func reportSweep(cmd *cobra.Command, folder *result.SweepFolder) (*result.Sweep,
 	if err != nil {
 		return nil, err
 	}
-	if err := folder.SaveSummary(summary); err != nil {
-		return nil, err
-	}
 	files, err := reports.SweepFiles(folder, summary)
 	if err != nil {
 		return nil, err
 	}
-	if err := writeAll(folder.WriteFile, files); err != nil {
-		return nil, err
-	}
-	if err := reports.SweepTerminal(cmd.OutOrStdout(), folder, summary, terminalOptions()); err != nil {
-		return nil, err
-	}
-	cmd.PrintErrf("\nReport and charts: %s\n", filepath.Join(folder.Dir, reports.PageFile))
-	return summary, nil
+	err = cmp.Or(result.WriteJSON(folder.Dir, "sweep.json", summary), writeAll(folder.Dir, files))
+	return summary, pointTo(cmd, folder.Dir, reports.PageFile, err, reports.SweepTerminal(cmd.OutOrStdout(), folder, summary, terminalOptions()))
 }

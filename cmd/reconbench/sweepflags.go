@@ -2,13 +2,11 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,60 +23,38 @@ const (
 
 type sweepFlags struct {
 	runFlags
-	vary, metrics []string
-	bound         time.Duration
-	sizeFor       []int
+	// sweep has the flags that are options as they stand.
+	sweep sweep.Options
+	vary  []string
 }
 
 func (f *sweepFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.vary, "vary", nil, "a workload parameter or a knob, and its values, as `KEY=V1,V2,...`")
-	flags.StringArrayVar(&f.metrics, "metric", nil, "fit `NAME[@PHASE]` in place of the headlines; may be repeated")
-	flags.DurationVar(&f.bound, "max-p99", 0,
+	flags.StringArrayVar(&f.sweep.Metrics, "metric", nil, "fit `NAME[@PHASE]` in place of the headlines; may be repeated")
+	flags.DurationVar(&f.sweep.Bound, "max-p99", 0,
 		fmt.Sprintf("find the capacity: the highest value with p99 convergence within this (default %s for a key named rate)", sweep.DefaultBound))
-	flags.IntSliceVar(&f.sizeFor, "size-for", nil, "estimate memory and CPU for `N1,N2,...` objects, in place of a few round numbers")
-	f.runFlags.register(cmd)
+	flags.IntSliceVar(&f.sweep.SizeFor, "size-for", nil, "estimate memory and CPU for `N1,N2,...` objects, in place of a few round numbers")
+	f.registerRounds(cmd)
 	flags.Lookup("trials").Usage = "trials for each side at each value"
 	flags.Lookup("trials").DefValue = strconv.Itoa(bench.DefaultTrials)
-	// They stay known, so that the refusal can say why.
-	flags.Lookup("gate").Hidden, flags.Lookup("shard").Hidden = true, true
 }
 
-func (f *sweepFlags) check(cmd *cobra.Command) error {
-	switch changed := cmd.Flags().Changed; {
-	case changed("gate"):
-		return errors.New("a sweep takes no --gate: judge one value with 'reconbench run'")
-	case changed("shard"):
-		return errors.New("a sweep takes no --shard: a slope needs all its points from one machine")
-	case f.resume && f.out == "":
-		return errors.New("--resume needs the folder to complete: 'reconbench sweep --resume DIR', or the first command again with --out DIR")
-	case len(f.vary) != 1:
-		return fmt.Errorf("a sweep takes --vary KEY=V1,V2,... once, and was given it %d times", len(f.vary))
-	case changed("max-p99") && f.bound <= 0:
-		return errors.New("--max-p99 must be above zero")
-	}
-	return nil
-}
-
-func (f *sweepFlags) sweepOptions(cmd *cobra.Command, args []string) (sweep.Options, error) {
-	o := sweep.Options{Resume: f.resume, Metrics: f.metrics, Bound: f.bound, SizeFor: f.sizeFor}
-	if err := f.check(cmd); err != nil {
-		return o, err
+func (f *sweepFlags) sweepOptions(args []string) (sweep.Options, error) {
+	o := f.sweep
+	o.Out, o.Resume = f.run.Out, f.run.Resume
+	if len(f.vary) != 1 {
+		return o, fmt.Errorf("a sweep takes --vary KEY=V1,V2,... once, and was given it %d times", len(f.vary))
 	}
 	key, values, err := sweep.Parse(f.vary[0])
 	if err != nil {
 		return o, fmt.Errorf("--vary: %w", err)
 	}
-	if args, err = withProjectSubject(args); err != nil {
-		return o, err
-	}
 	sides, err := parseSides(args)
 	if err != nil {
 		return o, err
 	}
-	for _, side := range sides {
-		o.Sides = append(o.Sides, side.Name)
-	}
+	o.Sides = bench.Options{Sides: sides}.SideNames()
 	var isKnob bool
 	if o.Key, isKnob, err = f.resolve(key, values[0], args); err != nil {
 		return o, err
@@ -92,11 +68,10 @@ func (f *sweepFlags) sweepOptions(cmd *cobra.Command, args []string) (sweep.Opti
 		} else {
 			flags.set = append(slices.Clone(f.set), setting)
 		}
-		run, err := flags.runOptions(cmd, typed)
+		run, err := flags.runOptions(typed)
 		if err != nil {
 			return o, fmt.Errorf("at %s: %w", setting, err)
 		}
-		o.Out, o.Command = cmp.Or(o.Out, run.Out), run.RecordedCommand()
 		o.Points = append(o.Points, sweep.Point{Value: value, Run: run})
 	}
 	return o, o.Validate()
