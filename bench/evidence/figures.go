@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -151,20 +149,20 @@ func unitOf(metric, phase string) (result.Unit, error) {
 }
 
 func (s *side) violations(phase string) ([]string, error) {
-	trials, err := s.trialsWithViolation(phase)
-	return slices.Sorted(maps.Keys(trials)), err
+	rates, err := s.violationRates(phase)
+	return slices.Sorted(maps.Keys(rates)), err
 }
 
-// trialsWithViolation returns the rounds that had each sort of violation at a phase. A sort is as in "missing Deployment".
-func (s *side) trialsWithViolation(phase string) (map[string]sets.Set[int], error) {
+// violationRates counts the trials that had each sort of violation at a phase. A sort is as in "missing Deployment".
+func (s *side) violationRates(phase string) (map[string]stats.Rate, error) {
 	if !s.run.folder.Run.Checked() {
 		return nil, fmt.Errorf("the workload of the run %s has no rule, so it finds no violation", s.run.name)
 	}
-	rounds := map[string]sets.Set[int]{}
+	rates, lastRound := map[string]stats.Rate{}, map[string]int{}
 	for _, v := range s.run.judged.Summary.Violations {
-		if sort := v.Kind + " " + v.Resource; v.Side == s.name && (v.Phase == phase || phase == result.AllPhases) {
-			rounds[sort] = rounds[sort].Union(sets.New(v.Trial))
+		if sort := v.Kind + " " + v.Resource; v.Side == s.name && (v.Phase == phase || phase == result.AllPhases) && lastRound[sort] != v.Trial {
+			rates[sort], lastRound[sort] = stats.Rate{Shown: rates[sort].Shown + 1, Of: len(s.trials)}, v.Trial
 		}
 	}
-	return rounds, s.checkReady(phase)
+	return rates, s.checkReady(phase)
 }

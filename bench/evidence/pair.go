@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
+	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
@@ -120,13 +121,13 @@ func (p pair) headlines(verdict string) ([]string, error) {
 func (p pair) regressions() ([]string, error) {
 	found := []string{}
 	for _, phase := range p.before.run.folder.Run.Workload.Phases {
-		before, beforeErr := p.before.trialsWithViolation(phase)
-		after, afterErr := p.after.trialsWithViolation(phase)
+		before, beforeErr := p.before.violationRates(phase)
+		after, afterErr := p.after.violationRates(phase)
 		if err := cmp.Or(beforeErr, afterErr); err != nil {
 			return nil, err
 		}
 		for _, sort := range slices.Sorted(maps.Keys(after)) {
-			if judge.SetsApart(len(after[sort]), len(p.after.trials), len(before[sort]), len(p.before.trials)) {
+			if after[sort].Exceeds(stats.Rate{Shown: before[sort].Shown, Of: len(p.before.trials)}) {
 				found = append(found, fmt.Sprintf("%s at `%s`", sort, phase))
 			}
 		}

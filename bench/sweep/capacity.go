@@ -14,26 +14,26 @@ const (
 )
 
 // capacity walks up the rates until one does not hold.
-func (a *analyzer) capacity(side int) (result.Capacity, error) {
-	c := result.Capacity{Side: a.Sides[side], Bound: a.folder.Plan.Bound, Limit: result.NoLimit, Evidence: &result.LimitEvidence{Kind: result.LimitNotReached}}
-	for i, point := range a.Points {
-		load, err := a.load(i, side)
+func capacity(plan result.SweepPlan, side int, points []point) (result.Capacity, error) {
+	c := result.Capacity{Side: plan.Sides[side], Bound: plan.Bound, Limit: result.NoLimit, Evidence: &result.LimitEvidence{Kind: result.LimitNotReached}}
+	for _, point := range points {
+		load, err := point.load(side, plan.Paced)
 		if err != nil {
 			return c, err
 		}
 		if load != nil {
-			load.Held = p99(*load) <= c.Bound && point.Violations[side] == 0
+			load.P99.Side, load.Held = c.Side, p99(*load) <= c.Bound && point.Violations[side] == 0
 		}
 		c.Loads = append(c.Loads, load)
 	}
-	for i, point := range a.Points {
+	for i, point := range points {
 		switch load := c.Loads[i]; {
 		case load != nil && load.Held:
 			c.Rate = point.X
 			continue
 		case point.State == result.Lagged:
 			c.BrokeAt, c.Limit = point.X, result.MachineLimit
-			c.Evidence = &result.LimitEvidence{Kind: result.LimitInvalidTrials, Point: i, Detail: finalLaggedTrial(a.folder.Points[i]).Invalid}
+			c.Evidence = &result.LimitEvidence{Kind: result.LimitInvalidTrials, Point: i, Detail: finalLag(point.folder)}
 		case load == nil:
 			c.Evidence = &result.LimitEvidence{Kind: result.LimitNoLatency, Point: i}
 		default:

@@ -5,39 +5,41 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
-func (a *analyzer) caveats(summaries []*result.Summary) []result.SweepCaveat {
-	var caveats []result.SweepCaveat
-	if points := a.where(func(i int) bool { return a.Points[i].State == result.Unfinished }); len(points) > 0 {
-		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepUnfinished, Points: a.values(points...)})
+func pointCaveats(points []point) (caveats []result.SweepCaveat) {
+	var unfinished []string
+	for _, p := range inState(points, result.Unfinished) {
+		unfinished = append(unfinished, p.Value)
 	}
-	for _, i := range a.where(func(i int) bool { return a.Points[i].State == result.Lagged }) {
-		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepLagged, Points: a.values(i), Detail: finalLaggedTrial(a.folder.Points[i]).Invalid})
+	if len(unfinished) > 0 {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepUnfinished, Points: unfinished})
 	}
-	if finished := a.where(func(i int) bool { return a.Points[i].State == result.Finished }); len(finished) > 0 {
-		first := a.folder.Points[finished[0]].Run
-		if first.Trials == 1 {
-			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepSingleTrial})
-		}
-		if slices.ContainsFunc(finished, func(i int) bool { return !slices.Equal(a.folder.Points[i].Run.Programs, first.Programs) }) {
-			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepProgramChanged})
-		}
+	for _, p := range inState(points, result.Lagged) {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepLagged, Points: []string{p.Value}, Detail: finalLag(p.folder)})
 	}
-	if len(a.folder.Plan.SizeFor) > 0 && a.Sizing == nil {
-		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepNoSizing})
+	finished := inState(points, result.Finished)
+	if len(finished) > 0 && finished[0].folder.Run.Trials == 1 {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepSingleTrial})
 	}
-	return slices.Concat(caveats, a.unknownMetrics(), a.capacityCaveats(), a.pointWarnings(summaries))
+	if slices.ContainsFunc(finished, func(p point) bool { return !slices.Equal(p.folder.Run.Programs, finished[0].folder.Run.Programs) }) {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepProgramChanged})
+	}
+	return caveats
 }
 
-// unknownMetrics catches a misspelt controller or resource, which would otherwise pass for a cost of zero.
-func (a *analyzer) unknownMetrics() []result.SweepCaveat {
-	var caveats []result.SweepCaveat
-	seen := measure.Names(slices.Concat(slices.Concat(a.trials...)...))
-	for _, series := range a.Series {
+// requestCaveats names what was asked for in vain. A misspelt controller or resource would otherwise pass for a cost of zero.
+func requestCaveats(s *result.Sweep, plan result.SweepPlan, trials []*measure.Trial) (caveats []result.SweepCaveat) {
+	if len(plan.SizeFor) > 0 && s.Sizing == nil {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepNoSizing})
+	}
+	seen := measure.Names(trials)
+	for _, series := range s.Series {
 		if !slices.Contains(seen, series.Name) {
 			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepUnknownMetric, Metric: series.Name})
 		}
@@ -45,18 +47,20 @@ func (a *analyzer) unknownMetrics() []result.SweepCaveat {
 	return caveats
 }
 
-func (a *analyzer) capacityCaveats() []result.SweepCaveat {
-	var caveats []result.SweepCaveat
-	for side, c := range a.Capacities {
-		above := a.where(func(i int) bool {
-			return c.BrokeAt != nil && *a.Points[i].X > *c.BrokeAt && c.Loads[i] != nil && c.Loads[i].Held
-		})
-		if len(above) > 0 {
-			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepHeldAbove, Side: c.Side, Points: a.values(above...)})
+func capacityCaveats(capacities []result.Capacity, points []point) (caveats []result.SweepCaveat) {
+	for side, c := range capacities {
+		var heldAbove []string
+		for i, p := range points {
+			if c.BrokeAt != nil && *p.X > *c.BrokeAt && c.Loads[i] != nil && c.Loads[i].Held {
+				heldAbove = append(heldAbove, p.Value)
+			}
 		}
-		for _, i := range a.where(func(i int) bool { return c.Rate != nil && *a.Points[i].X == *c.Rate }) {
-			if sending, _, _ := spans(a.trials[i][side][0].Record, c.Loads[i].Phase); sending < c.Bound {
-				caveats = append(caveats, result.SweepCaveat{Kind: result.SweepShortLoad, Side: c.Side, Points: a.values(i), Seconds: sending})
+		if len(heldAbove) > 0 {
+			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepHeldAbove, Side: c.Side, Points: heldAbove})
+		}
+		if i := slices.IndexFunc(points, func(p point) bool { return ptr.Equal(p.X, c.Rate) }); i >= 0 {
+			if sending, _, _ := spans(points[i].trials[side][0].Record, c.Loads[i].Phase); sending < c.Bound {
+				caveats = append(caveats, result.SweepCaveat{Kind: result.SweepShortLoad, Side: c.Side, Points: []string{points[i].Value}, Seconds: sending})
 			}
 		}
 	}
@@ -64,29 +68,28 @@ func (a *analyzer) capacityCaveats() []result.SweepCaveat {
 }
 
 // pointWarnings passes on the faults and the warnings of the finished points, each once.
-func (a *analyzer) pointWarnings(summaries []*result.Summary) []result.SweepCaveat {
-	var caveats []result.SweepCaveat
+func pointWarnings(sides []string, points []point, summaries []*result.Summary) (caveats []result.SweepCaveat) {
 	for i, summary := range summaries {
-		if summary == nil || a.Points[i].State != result.Finished {
+		if summary == nil || points[i].State != result.Finished {
 			continue
 		}
-		rename := a.sweepNames(a.folder.Points[i].Run.Sides)
+		rename := sweepNames(points[i].folder.Run.Sides, sides)
 		for _, text := range slices.Concat(wording.Faults(summary), summary.Warnings) {
 			text = rename.Replace(text)
 			same := slices.IndexFunc(caveats, func(c result.SweepCaveat) bool { return c.Detail == text })
 			if same < 0 {
 				same, caveats = len(caveats), append(caveats, result.SweepCaveat{Kind: result.SweepPointWarning, Detail: text})
 			}
-			caveats[same].Points = append(caveats[same].Points, a.Points[i].Value)
+			caveats[same].Points = append(caveats[same].Points, points[i].Value)
 		}
 	}
 	return caveats
 }
 
 // sweepNames calls a point's sides by the sweep's names, which lack the value of a varied knob.
-func (a *analyzer) sweepNames(sides []result.Side) *strings.Replacer {
+func sweepNames(sides []result.Side, inSweep []string) *strings.Replacer {
 	names := map[string]string{}
-	for i, name := range a.Sides {
+	for i, name := range inSweep {
 		names[sides[i].Name] = name
 	}
 	var pairs []string

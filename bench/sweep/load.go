@@ -14,12 +14,12 @@ import (
 )
 
 // load gathers the evidence for a side at a point, or returns nil if no paced phase has a latency.
-func (a *analyzer) load(point, side int) (*result.Load, error) {
+func (p point) load(side int, paced []string) (*result.Load, error) {
+	folder, trials := p.folder, p.trials[side]
 	var l *result.Load
-	for _, phase := range a.folder.Plan.Paced {
-		v := judge.Describe(a.trials[point][side], judge.Pair{Metric: measure.P99, Phase: phase})
-		v.Side = a.Sides[side]
-		if trials := a.trials[point][side]; 2*len(v.Samples) <= len(trials) && slices.ContainsFunc(measure.Samples(trials, measure.TimedOut, phase), isPositive) {
+	for _, phase := range paced {
+		v := judge.Describe(trials, judge.Pair{Metric: measure.P99, Phase: phase})
+		if 2*len(v.Samples) <= len(trials) && slices.ContainsFunc(measure.Samples(trials, measure.TimedOut, phase), isPositive) {
 			v.Median, v.Interval = nil, nil
 		} else if v.Median == nil {
 			continue
@@ -31,14 +31,13 @@ func (a *analyzer) load(point, side int) (*result.Load, error) {
 	if l == nil {
 		return nil, nil
 	}
-	folder := a.folder.Points[point]
 	processors := folder.Run.Environment.CPUs
 	if own := folder.Run.Sides[side].GOMAXPROCS; own > 0 {
 		processors = min(processors, own)
 	}
 	var offered, achieved, lag, machine, subject samples
 	busy, waits := map[string]samples{}, map[string]samples{}
-	for _, t := range a.trials[point][side] {
+	for _, t := range trials {
 		index := slices.IndexFunc(t.Record.Phases, func(p result.Phase) bool { return p.Name == l.Phase })
 		if index < 0 {
 			continue

@@ -11,76 +11,64 @@ import (
 
 // population is the objects whose number follows the key.
 type population struct {
-	// kinds are the kinds of the operations that create them.
-	kinds []string
-	// points are the finished ones, and counts has the number of objects at each.
-	points, counts []int
+	// names are the sets of the objects, unless the workload gave their creation a name of its own.
+	names []string
+	// counts has their number at each point.
+	counts []int
 	// creating names the phases that create them, and resting is a later one that only holds them, if there is one.
 	creating []string
 	resting  string
 }
 
-// population returns nil unless the key adds objects. It goes by what the trials created, and not by the key's name.
-func (a *analyzer) population() *population {
-	p := &population{points: a.where(func(i int) bool { return a.Points[i].X != nil && len(a.trials[i][0]) > 0 })}
-	if len(p.points) < 2 {
+// record is the trial that stands for a finished point's plan.
+func (p point) record() result.Trial { return p.trials[0][0].Record }
+
+// populationOf returns nil unless the key adds objects. It goes by what the trials created, and not by the key's name.
+func populationOf(finished []point) *population {
+	if len(finished) < 2 || finished[0].X == nil {
 		return nil
 	}
+	first, last := finished[0].record(), finished[len(finished)-1].record()
 	// Only the phases that every point reached can be compared.
-	records, phases := make([]result.Trial, len(p.points)), a.trials[p.points[0]][0][0].Record.Phases
-	for i, point := range p.points {
-		records[i] = a.trials[point][0][0].Record
-		phases = phases[:min(len(phases), len(records[i].Phases))]
+	phases := first.Phases
+	for _, point := range finished {
+		phases = phases[:min(len(phases), len(point.record().Phases))]
 	}
-	first, last := records[0], records[len(records)-1]
-	from, added := -1, 0
+	var p *population
+	from, added := len(phases), 0
 	for phase := range phases {
-		kinds := grown(existing(first, phase), existing(last, phase))
+		names := grown(existing(first, phase), existing(last, phase))
 		var counts []int
-		for _, record := range records {
-			counts = append(counts, sum(existing(record, phase), kinds))
+		for _, point := range finished {
+			counts = append(counts, sum(existing(point.record(), phase), names))
 		}
 		// Churn adds a few objects by chance, so a later phase counts only if it adds half as many again.
 		switch rise := counts[len(counts)-1] - counts[0]; {
-		case a.followsKey(p.points, counts) && 2*rise >= 3*added:
-			if from < 0 {
-				from = phase
-			}
-			p.kinds, p.counts, p.creating, p.resting, added = kinds, counts, phaseNames(phases[from:phase+1]), "", rise
-		case from >= 0 && p.resting == "" && isQuiet(last, phase) && 2*sum(existing(last, phase), p.kinds) > slices.Max(p.counts):
+		case followsKey(finished, counts) && 2*rise >= 3*added:
+			from, added = min(from, phase), rise
+			p = &population{names: names, counts: counts, creating: phaseNames(phases[from : phase+1])}
+		case p != nil && p.resting == "" && isQuiet(last, phase) && 2*sum(existing(last, phase), p.names) > slices.Max(p.counts):
 			p.resting = phases[phase].Name
 		}
-	}
-	if from < 0 {
-		return nil
 	}
 	return p
 }
 
 // followsKey asks for an object or more for each unit of the key, which the creates among a churn's operations do not give.
-func (a *analyzer) followsKey(points, counts []int) bool {
+func followsKey(points []point, counts []int) bool {
 	for i := 1; i < len(points); i++ {
-		if float64(counts[i]-counts[i-1]) < *a.Points[points[i]].X-*a.Points[points[i-1]].X {
+		if float64(counts[i]-counts[i-1]) < *points[i].X-*points[i-1].X {
 			return false
 		}
 	}
 	return true
 }
 
-// names are the sets of the objects, unless the workload gave their creation a name of its own.
-func (p *population) names() []string {
-	var names []string
-	for _, kind := range p.kinds {
-		names = append(names, strings.TrimPrefix(kind, "create-"))
-	}
-	return names
-}
-
-// existing counts the objects at the end of a phase, by the kind of operation that created them.
+// existing counts the objects at the end of a phase, by the names that a [population] has.
 func existing(t result.Trial, phase int) map[string]int {
 	counts := map[string]int{}
 	for _, created := range measure.Existing(t, phase) {
-		counts[created.Kind]++
+		counts[strings.TrimPrefix(created.Kind, "create-")]++
 	}
 	return counts
 }

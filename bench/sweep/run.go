@@ -90,21 +90,21 @@ func stateOf(point *result.Folder) result.PointState {
 		return result.Unfinished
 	case !slices.ContainsFunc(point.Run.Sides, func(s result.Side) bool { return len(point.Valid(s.Name)) < point.Run.Trials }):
 		return result.Finished
-	case finalLaggedTrial(point) != nil:
+	case finalLag(point) != "":
 		return result.Lagged
 	}
 	return result.Unfinished
 }
 
-// finalLaggedTrial returns the lagging trial after which a run gave up, or nil.
-func finalLaggedTrial(point *result.Folder) *result.Trial {
-	for i, t := range point.Trials {
+// finalLag describes the lag after which a run gave up, or is empty.
+func finalLag(point *result.Folder) string {
+	for _, t := range point.Trials {
 		followed := slices.ContainsFunc(point.Trials, func(next result.Trial) bool {
 			return next.Side == t.Side && next.Round == t.Round && next.Attempt > t.Attempt
 		})
 		if t.Lagged && t.Attempt >= trial.MaxAttempts && !followed {
-			return &point.Trials[i]
+			return t.Invalid
 		}
 	}
-	return nil
+	return ""
 }

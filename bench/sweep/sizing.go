@@ -26,17 +26,17 @@ type need struct {
 }
 
 // sizing returns nil unless the key adds objects.
-func (a *analyzer) sizing() *result.Sizing {
-	p := a.population()
+func sizing(finished []point, sizeFor []int) *result.Sizing {
+	p := populationOf(finished)
 	if p == nil {
 		return nil
 	}
-	s := &result.Sizing{Counted: p.names(), Measured: p.counts, Targets: targets(p.counts, a.folder.Plan.SizeFor)}
+	s := &result.Sizing{Counted: p.names, Measured: p.counts, Targets: targets(p.counts, sizeFor)}
 	add := func(a, b float64) float64 { return a + b }
 	needs := []need{
 		{kind: result.NeedLiveHeap, metric: measure.LiveHeap, phases: []string{cmp.Or(p.resting, p.creating[len(p.creating)-1])}, combine: add},
 		// A restart begins a new peak, so the last phase's need not be the highest.
-		{kind: result.NeedPeakRSS, metric: peakRSS, phases: phaseNames(a.trials[p.points[0]][0][0].Record.Phases), combine: math.Max},
+		{kind: result.NeedPeakRSS, metric: peakRSS, phases: phaseNames(finished[0].record().Phases), combine: math.Max},
 		{kind: result.NeedCPUToCreate, metric: measure.CPU, phases: p.creating, combine: add},
 	}
 	if p.resting != "" {
@@ -47,8 +47,8 @@ func (a *analyzer) sizing() *result.Sizing {
 		if n.asRate {
 			sized.Unit = millicores
 		}
-		for side := range a.Sides {
-			sized.Estimates = append(sized.Estimates, a.estimates(n, side, p, s.Targets))
+		for side := range finished[0].trials {
+			sized.Estimates = append(sized.Estimates, n.estimates(side, finished, s))
 		}
 		s.Needs = append(s.Needs, sized)
 	}
@@ -74,14 +74,14 @@ func targets(measured, asked []int) []result.SizingTarget {
 	return list
 }
 
-func (a *analyzer) estimates(n need, side int, p *population, targets []result.SizingTarget) []result.Estimate {
+func (n need) estimates(side int, finished []point, s *result.Sizing) []result.Estimate {
 	family := measure.FamilyOf(n.metric)
 	tolerance, minSize := family.Tolerance, family.MinSize
 	var points []observation
 	measured := map[int]result.Estimate{}
-	for i, point := range p.points {
+	for i, point := range finished {
 		var samples []float64
-		for _, t := range a.trials[point][side] {
+		for _, t := range point.trials[side] {
 			if value, scale, ok := n.read(t); ok {
 				samples = append(samples, value*scale)
 				tolerance.Absolute, minSize.Absolute = family.Tolerance.Absolute*scale, family.MinSize.Absolute*scale
@@ -91,14 +91,14 @@ func (a *analyzer) estimates(n need, side int, p *population, targets []result.S
 			continue
 		}
 		// A few medians can line up by luck, or by a clock's ticks. None is taken to be surer than half the least change that counts.
-		o := observe(float64(p.counts[i]), samples)
+		o := observe(float64(s.Measured[i]), samples)
 		o.variance = max(o.variance, math.Pow(minSize.At(o.y)/4, 2))
 		points = append(points, o)
 		median, interval := stats.Summarize(samples)
-		measured[p.counts[i]] = result.Estimate{Basis: result.EstimateMeasured, Value: &median, Interval: interval}
+		measured[s.Measured[i]] = result.Estimate{Basis: result.EstimateMeasured, Value: &median, Interval: interval}
 	}
 	var estimates []result.Estimate
-	for _, target := range targets {
+	for _, target := range s.Targets {
 		e, ok := measured[target.Objects]
 		if !ok {
 			e = estimate(points, tolerance, float64(target.Objects))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -12,77 +14,82 @@ import (
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
-// analyzer holds a sweep's measured trials, and the result as it is built.
-type analyzer struct {
-	*result.Sweep
-	folder *result.SweepFolder
-	// trials is by point and then by side. Only a finished point has any.
-	trials [][][]*measure.Trial
+// point is a value of a sweep, with what was measured there.
+type point struct {
+	result.SweepPoint
+	folder *result.Folder
+	// trials is by side. Only a finished point has any.
+	trials [][]*measure.Trial
 }
 
 // Summarize derives a sweep's fits, capacities and sizing from its captures. The same folder gives the same result.
 // Summaries has each point's own, or nil, and gives the warnings that are passed on.
 func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Sweep, error) {
-	xs, unit := numbers(f.Plan.Values)
 	if err := checkValues(f.Plan.Key, f.Plan.Values); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", f.Dir, err)
 	}
-	a := &analyzer{folder: f, Sweep: &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides, Series: []result.Series{}}}
+	xs, unit := numbers(f.Plan.Values)
+	s := &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides, Series: []result.Series{}}
+	var points []point
+	var trials []*measure.Trial
 	for i := range f.Points {
-		if err := a.addPoint(i); err != nil {
+		p, err := readPoint(f, i)
+		if err != nil {
 			return nil, err
 		}
 		if xs != nil {
-			a.Points[i].X = &xs[i]
+			p.X = &xs[i]
 		}
+		points, s.Points, trials = append(points, p), append(s.Points, p.SweepPoint), append(trials, slices.Concat(p.trials...)...)
 	}
-	for _, pair := range a.rows() {
-		a.Series = append(a.Series, a.series(pair))
-	}
-	if f.Plan.Bound > 0 && xs != nil {
-		for side := range a.Sides {
-			capacity, err := a.capacity(side)
-			if err != nil {
-				return nil, err
-			}
-			a.Capacities = append(a.Capacities, capacity)
-		}
-	}
-	a.Sizing = a.sizing()
-	a.Caveats = a.caveats(summaries)
-	return wording.Sweep(a.Sweep), nil
-}
-
-func (a *analyzer) addPoint(index int) error {
-	folder := a.folder.Points[index]
-	point := result.SweepPoint{Value: a.folder.Plan.Values[index], State: stateOf(folder), Violations: make([]int, len(a.Sides))}
-	trials := make([][]*measure.Trial, len(a.Sides))
-	if folder != nil {
-		judged, err := analysis.Judge(folder)
-		if err != nil {
-			return err
-		}
-		point.Dir = result.PointDir(index)
-		for _, v := range judged.Summary.Violations {
-			point.Violations[slices.Index(judged.Summary.Sides, v.Side)]++
-		}
-		for side := 0; point.State == result.Finished && side < len(trials); side++ {
-			trials[side] = judged.Trials(side)
-		}
-	}
-	a.Points, a.trials = append(a.Points, point), append(a.trials, trials)
-	return nil
-}
-
-// rows lists what to fit. The last point decides the phases, since a value of zero can leave one without operations.
-func (a *analyzer) rows() []judge.Pair {
-	trials := slices.Concat(slices.Concat(a.trials...)...)
+	// The last point decides the phases, since a value of zero can leave one without operations.
 	slices.Reverse(trials)
-	if len(a.folder.Plan.Metrics) == 0 || len(trials) == 0 {
+	for _, row := range rows(f.Plan.Metrics, trials) {
+		s.Series = append(s.Series, series(row, s.Sides, points))
+	}
+	for side := 0; f.Plan.Bound > 0 && xs != nil && side < len(s.Sides); side++ {
+		c, err := capacity(f.Plan, side, points)
+		if err != nil {
+			return nil, err
+		}
+		s.Capacities = append(s.Capacities, c)
+	}
+	s.Sizing = sizing(inState(points, result.Finished), f.Plan.SizeFor)
+	s.Caveats = slices.Concat(pointCaveats(points), requestCaveats(s, f.Plan, trials), capacityCaveats(s.Capacities, points), pointWarnings(s.Sides, points, summaries))
+	return wording.Sweep(s), nil
+}
+
+func readPoint(f *result.SweepFolder, index int) (point, error) {
+	p := point{folder: f.Points[index], trials: make([][]*measure.Trial, len(f.Plan.Sides))}
+	p.Value, p.State, p.Violations = f.Plan.Values[index], stateOf(p.folder), make([]int, len(f.Plan.Sides))
+	if p.folder == nil {
+		return p, nil
+	}
+	judged, err := analysis.Judge(p.folder)
+	if err != nil {
+		return p, err
+	}
+	p.Dir = result.PointDir(index)
+	for _, v := range judged.Summary.Violations {
+		p.Violations[slices.Index(judged.Summary.Sides, v.Side)]++
+	}
+	for side := 0; p.State == result.Finished && side < len(p.trials); side++ {
+		p.trials[side] = judged.Trials(side)
+	}
+	return p, nil
+}
+
+func inState(points []point, state result.PointState) []point {
+	return slices.DeleteFunc(slices.Clone(points), func(p point) bool { return p.State != state })
+}
+
+// rows lists what to fit.
+func rows(metrics []string, trials []*measure.Trial) []judge.Pair {
+	if len(metrics) == 0 || len(trials) == 0 {
 		return judge.Headlines(trials)
 	}
 	var rows []judge.Pair
-	for _, metric := range a.folder.Plan.Metrics {
+	for _, metric := range metrics {
 		name, phase, hasPhase := strings.Cut(metric, "@")
 		switch {
 		case hasPhase:
@@ -98,48 +105,25 @@ func (a *analyzer) rows() []judge.Pair {
 	return rows
 }
 
-func (a *analyzer) series(pair judge.Pair) result.Series {
-	family := measure.FamilyOf(pair.Metric)
-	series := result.Series{Name: pair.Metric, Phase: pair.Phase, Unit: family.Unit}
-	for side, name := range a.Sides {
-		curve := result.Curve{Side: name, Fit: result.Fit{Shape: result.NotNumeric}}
+func series(row judge.Pair, sides []string, points []point) result.Series {
+	family := measure.FamilyOf(row.Metric)
+	series := result.Series{Name: row.Metric, Phase: row.Phase, Unit: family.Unit}
+	for side, name := range sides {
+		curve := result.Curve{Side: name}
 		var observations []observation
-		for i, point := range a.Points {
-			v := judge.Describe(a.trials[i][side], pair)
+		for _, p := range points {
+			v := judge.Describe(p.trials[side], row)
 			v.Side = name
 			curve.Values = append(curve.Values, v)
-			if v.Median == nil {
-				continue
-			}
-			curve.Fit.Points++
-			if point.X != nil {
-				observations = append(observations, observe(*point.X, v.Samples))
+			if v.Median != nil {
+				observations = append(observations, observe(ptr.Deref(p.X, 0), v.Samples))
 			}
 		}
-		if a.Points[0].X != nil {
+		curve.Fit = result.Fit{Shape: result.NotNumeric, Points: len(observations)}
+		if points[0].X != nil {
 			curve.Fit = fit(observations, family.Tolerance)
 		}
 		series.Curves = append(series.Curves, curve)
 	}
 	return series
-}
-
-// values returns the values of points.
-func (a *analyzer) values(points ...int) []string {
-	values := make([]string, len(points))
-	for i, point := range points {
-		values[i] = a.Points[point].Value
-	}
-	return values
-}
-
-// where returns the points that meet a condition.
-func (a *analyzer) where(condition func(point int) bool) []int {
-	var points []int
-	for i := range a.Points {
-		if condition(i) {
-			points = append(points, i)
-		}
-	}
-	return points
 }
