@@ -50,7 +50,7 @@ func (a *analyzer) needsCause(side *side, v result.Value) bool {
 	if !a.withCauses || v.Change == nil || v.Change.Estimate == 0 || v.Verdict == result.Same || v.ReasonCode == result.ScrapeCost {
 		return false
 	}
-	return stats.Significant(v.Change.P) || !side.comparison.CanTest()
+	return stats.Significant(v.Change.P) || !a.design.CanDecide(2, len(a.reference.trials), len(side.trials)) // The test is two-sided.
 }
 
 // doesLess reports whether a change is one that may account for a saving.
@@ -58,22 +58,32 @@ func doesLess(c result.BehaviourChange) bool {
 	return c.Verb != "" || c.Example.Value == "absent" || c.Example.Value == "missing"
 }
 
-// sourceTrials returns the trials that hold a metric's parts, and how to average those. Counts take the median, which
-// ignores jitter. Sampled figures take the mean, because most trials miss most of the small parts.
-func (s *side) sourceTrials(metric string) (trials []*measure.Trial, center func([]float64) float64) {
-	if metric == measure.LiveHeap || metric == measure.Allocated || metric == measure.CPU {
-		return s.sampled, stats.Mean
-	}
-	return s.trials, stats.Median
+// view is a row as one side measured it.
+type view struct {
+	side *side
+	judge.Pair
 }
 
-// parts splits a row for a side, or is nil if nothing splits it.
-func (s *side) parts(pair judge.Pair) map[measure.Part]float64 {
-	trials, center := s.sourceTrials(pair.Metric)
+func (s *side) view(metric, phase string) view {
+	return view{s, judge.Pair{Metric: metric, Phase: phase}}
+}
+
+// trials returns those that hold the row's parts, and how to average them. Counts take the median, which ignores
+// jitter. Sampled figures take the mean, because most trials miss most of the small parts.
+func (v view) trials() (trials []*measure.Trial, center func([]float64) float64) {
+	if v.Metric == measure.LiveHeap || v.Metric == measure.Allocated || v.Metric == measure.CPU {
+		return v.side.sampled, stats.Mean
+	}
+	return v.side.trials, stats.Median
+}
+
+// parts splits the row, or is nil if nothing splits it.
+func (v view) parts() map[measure.Part]float64 {
+	trials, center := v.trials()
 	var splits []map[measure.Part]float64
 	for _, t := range trials {
-		split := t.Parts(pair.Metric, pair.Phase)
-		if _, measured := t.Value(pair.Metric, pair.Phase); measured || split != nil {
+		split := t.Parts(v.Metric, v.Phase)
+		if _, measured := t.Value(v.Metric, v.Phase); measured || split != nil {
 			splits = append(splits, split)
 		}
 	}
@@ -110,52 +120,41 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 // explain says where a side's difference in a row arose, and from what. A level is split at the checkpoint that first
 // showed the difference, since what ran later cannot have caused it.
 func (a *analyzer) explain(side *side, pair judge.Pair, difference float64) (*result.Cause, []string) {
-	phases := a.phasesOf(side, pair, difference)
-	if measure.FamilyOf(pair.Metric).Kind == measure.Level && pair.Metric != measure.PeakRSS && phases[0] != pair.Phase {
+	phases, kind := a.phasesOf(side, pair, difference), measure.FamilyOf(pair.Metric).Kind
+	if kind == measure.Level && pair.Metric != measure.PeakRSS && phases[0] != pair.Phase {
 		pair = judge.Pair{Metric: atEveryCheckpoint(pair.Metric), Phase: phases[0]}
 	}
-	return a.withCaches(a.cause(side, pair, difference), side, pair, difference), phases
-}
-
-func (a *analyzer) cause(side *side, pair judge.Pair, direction float64) *result.Cause {
-	reference := a.reference
-	lineOf := linesOf(pair, reference, side)
-	changes := subtract(side.parts(pair), reference.parts(pair))
+	before, after := view{a.reference, pair}, view{side, pair}
+	changes := subtract(after.parts(), before.parts())
 	// A row of one kind of request has nothing to split, so only a line makes a cause for it.
-	if part, ok := measure.RequestPart(pair.Metric); ok && lineOf(part, direction) != "" {
-		changes = map[measure.Part]float64{part: direction}
+	if part, ok := measure.RequestPart(pair.Metric); ok && lineOf(before, after, part, difference) != "" {
+		changes = map[measure.Part]float64{part: difference}
 	}
-	if measure.FamilyOf(pair.Metric).Kind == measure.Latency {
-		// These cuts come from other metrics, and one that a side lacks would pass for a saving.
-		for by, source := range map[string]string{"controller": measure.ReconcileTime, "queue": measure.QueueWait} {
-			if _, both := side.shift(reference, source, pair.Phase); !both {
-				maps.DeleteFunc(changes, func(part measure.Part, _ float64) bool { return part.By == by })
-			}
+	// These cuts of a latency come from other metrics, and one that a side lacks would pass for a saving.
+	for by, source := range map[string]string{"controller": measure.ReconcileTime, "queue": measure.QueueWait} {
+		if _, both := side.shift(a.reference, source, pair.Phase); !both && kind == measure.Latency {
+			maps.DeleteFunc(changes, func(part measure.Part, _ float64) bool { return part.By == by })
 		}
 	}
-	return newCause(changes, direction, pprofCommand(pair.Metric, reference.profile(pair), side.profile(pair)), lineOf)
+	return a.withCaches(newCause(before, after, changes, difference), side, pair, difference), phases
 }
 
-// lineFinder gives the line of a part that changed by some amount, or "".
-type lineFinder func(part measure.Part, change float64) string
-
-func linesOf(pair judge.Pair, before, after *side) lineFinder {
-	return func(part measure.Part, change float64) string {
-		larger, smaller := after, before
-		if change < 0 {
-			larger, smaller = before, after
-		}
-		if part.By == "request" {
-			return larger.senders.LineOfExtra(smaller.senders, pair.Metric, pair.Phase, part, math.Abs(change))
-		}
-		trials, _ := larger.sourceTrials(pair.Metric)
-		for _, t := range trials {
-			if line := t.Line(pair.Metric, part, change); line != "" {
-				return line
-			}
-		}
-		return ""
+// lineOf gives the line of a part that changed by some amount, in the view where it is larger, or "".
+func lineOf(before, after view, part measure.Part, change float64) string {
+	larger, smaller := after, before
+	if change < 0 {
+		larger, smaller = before, after
 	}
+	if part.By == "request" {
+		return larger.side.senders.LineOfExtra(smaller.side.senders, after.Metric, after.Phase, part, math.Abs(change))
+	}
+	trials, _ := larger.trials()
+	for _, t := range trials {
+		if line := t.Line(after.Metric, part, change); line != "" {
+			return line
+		}
+	}
+	return ""
 }
 
 // netOfMoves shares each function's net change among the callers that changed the same way. What a library sets up on
@@ -196,8 +195,8 @@ func netOfMoves(changes map[measure.Part]float64) map[measure.Part]float64 {
 }
 
 // newCause lists the largest changes of each kind, those in the direction of the whole first.
-func newCause(changes map[measure.Part]float64, direction float64, command string, lineOf lineFinder) *result.Cause {
-	cause, changes := &result.Cause{Command: command}, netOfMoves(changes)
+func newCause(before, after view, changes map[measure.Part]float64, direction float64) *result.Cause {
+	cause, changes := &result.Cause{Command: pprofCommand(after.Metric, before.profile(), after.profile())}, netOfMoves(changes)
 	// Callers cover only a part of the whole, so theirs are measured against the functions.
 	largest := map[string]float64{}
 	for part, change := range changes {
@@ -208,7 +207,7 @@ func newCause(changes map[measure.Part]float64, direction float64, command strin
 	for part, change := range changes {
 		// A part under a fiftieth of the largest explains nothing.
 		if change != 0 && 50*math.Abs(change) >= largest[part.By] {
-			all = append(all, result.Contributor{By: part.By, Name: part.Name, Change: change, Line: lineOf(part, change)})
+			all = append(all, result.Contributor{By: part.By, Name: part.Name, Change: change, Line: lineOf(before, after, part, change)})
 		}
 	}
 	slices.SortFunc(all, largestFirst)
@@ -228,19 +227,19 @@ func largestFirst(a, b result.Contributor) int {
 	return cmp.Or(cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Objects, b.Objects))
 }
 
-// profile returns the path of a pprof file that shows a row, from a trial whose value is in the middle, or "".
-func (s *side) profile(pair judge.Pair) string {
-	trials, _ := s.sourceTrials(pair.Metric)
-	trials = where(trials, func(t *measure.Trial) bool { return t.Profile(pair.Metric, pair.Phase) != "" })
+// profile returns the path of a pprof file that shows the row, from a trial whose value is in the middle, or "".
+func (v view) profile() string {
+	trials, _ := v.trials()
+	trials = where(trials, func(t *measure.Trial) bool { return t.Profile(v.Metric, v.Phase) != "" })
 	if len(trials) == 0 {
 		return ""
 	}
 	slices.SortStableFunc(trials, func(a, b *measure.Trial) int {
-		x, _ := a.Value(pair.Metric, pair.Phase)
-		y, _ := b.Value(pair.Metric, pair.Phase)
+		x, _ := a.Value(v.Metric, v.Phase)
+		y, _ := b.Value(v.Metric, v.Phase)
 		return cmp.Compare(x, y)
 	})
-	return trials[(len(trials)-1)/2].Profile(pair.Metric, pair.Phase)
+	return trials[(len(trials)-1)/2].Profile(v.Metric, v.Phase)
 }
 
 func pprofCommand(metric, base, profile string) string {

@@ -81,7 +81,7 @@ func (s *side) trialsFor(kind result.FindingKind) int {
 
 // followsFromLimit is true of what a side does because it waits for what this cluster cannot give. A warning says so.
 func (s *side) followsFromLimit(f detect.Found) bool {
-	return len(s.limits) > 0 && (f.Kind == result.FindingPolling || f.Kind == result.FindingReconcileErrors)
+	return len(s.clusterLimits()) > 0 && (f.Kind == result.FindingPolling || f.Kind == result.FindingReconcileErrors)
 }
 
 // findingsAgainst marks the findings that set a side apart from a reference.

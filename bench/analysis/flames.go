@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
@@ -27,7 +26,7 @@ func (a *analyzer) flames() []result.Flame {
 			flame := result.Flame{Metric: metric, Phase: phase, Unit: measure.FamilyOf(metric).Unit, Trials: make([]int, len(a.sides))}
 			var paths []sidePath
 			for i, side := range a.sides {
-				trials, _ := side.sourceTrials(metric)
+				trials, _ := side.view(metric, phase).trials()
 				for _, t := range trials {
 					own, profiled := t.Paths(metric, phase)
 					if profiled {
@@ -66,7 +65,7 @@ func callTree(paths []sidePath, trials []int) result.Frame {
 // splits has each side's parts of a row.
 func (a *analyzer) splits(metric, phase string) (splits []map[measure.Part]float64) {
 	for _, side := range a.sides {
-		splits = append(splits, side.parts(judge.Pair{Metric: metric, Phase: phase}))
+		splits = append(splits, side.view(metric, phase).parts())
 	}
 	return splits
 }

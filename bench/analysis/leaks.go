@@ -99,7 +99,7 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 	}
 	var splits []map[measure.Part]float64
 	for _, c := range w {
-		splits = append(splits, side.parts(judge.Pair{Metric: leak.Metric, Phase: c.phase}))
+		splits = append(splits, side.view(leak.Metric, c.phase).parts())
 	}
 	leaked := map[measure.Part]float64{}
 	for part := range splits[len(splits)-1] {
@@ -113,7 +113,8 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 			}
 		}
 	}
-	leak.Cause = w.cause(side, leak.Metric, leaked)
+	first, last := w.ends(side, leak.Metric)
+	leak.Cause = newCause(first, last, leaked, 1)
 	return leak
 }
 
@@ -138,9 +139,7 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	if levels == nil {
 		return leak
 	}
-	first, last := w.ends(leak.Metric)
-	parts := subtract(side.parts(last), side.parts(first))
-	least, noise := leakedHeap*levels[0], heapNoise*levels[0]
+	parts, least, noise := w.gained(side), leakedHeap*levels[0], heapNoise*levels[0]
 
 	if side.comparison != nil && reference != nil {
 		gap := w.withoutKept(floats.SubTo(make([]float64, len(w)), levels, reference))
@@ -148,7 +147,7 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 		if growth(gap) >= least && w.rises(gap, noise) >= 2 && afterWarmUp(gap) >= least/2 && neverFalls {
 			if retained(w, side, leak.Metric).Rises() {
 				leak.Growth = growth(gap)
-				parts = subtract(parts, subtract(a.reference.parts(last), a.reference.parts(first)))
+				parts = subtract(parts, w.gained(a.reference))
 			} else {
 				side.mayLeak = true
 			}
@@ -158,27 +157,28 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 	if leak.Growth == 0 && busy >= 2 && w.rises(levels, noise) == busy && afterWarmUp(w.withoutKept(levels)) >= least {
 		leak.Growth = growth(w.withoutKept(levels))
 	}
-	leak.Cause = w.cause(side, leak.Metric, parts)
+	first, last := w.ends(side, leak.Metric)
+	leak.Cause = newCause(first, last, parts, 1)
 	return leak
 }
 
 // retained compares a side with the reference in how much more each trial held at the end than at the start.
 func retained(w leakWindow, side *side, metric string) judge.Test {
-	first, last := w.ends(metric)
 	return side.comparison.Test(metric, func(t *measure.Trial) (float64, bool) {
-		before, hasBefore := t.Value(first.Metric, first.Phase)
-		after, hasAfter := t.Value(last.Metric, last.Phase)
+		before, hasBefore := t.Value(metric, w[0].phase)
+		after, hasAfter := t.Value(metric, w[len(w)-1].phase)
 		return after - before, hasBefore && hasAfter
 	})
 }
 
-func (w leakWindow) ends(metric string) (first, last judge.Pair) {
-	return judge.Pair{Metric: metric, Phase: w[0].phase}, judge.Pair{Metric: metric, Phase: w[len(w)-1].phase}
+func (w leakWindow) ends(side *side, metric string) (first, last view) {
+	return side.view(metric, w[0].phase), side.view(metric, w[len(w)-1].phase)
 }
 
-func (w leakWindow) cause(side *side, metric string, leaked map[measure.Part]float64) *result.Cause {
-	first, last := w.ends(metric)
-	return newCause(leaked, 1, pprofCommand(metric, side.profile(first), side.profile(last)), linesOf(last, side, side))
+// gained is how much each part of a side's heap grew.
+func (w leakWindow) gained(side *side) map[measure.Part]float64 {
+	first, last := w.ends(side, measure.LiveHeap)
+	return subtract(last.parts(), first.parts())
 }
 
 // medians returns a level at each checkpoint, or nil if it is missing at one.

@@ -70,12 +70,12 @@ func (s *side) slowerThan(limit float64, metric, phase string) float64 {
 	}
 	var count float64
 	for _, t := range s.records {
-		for _, o := range t.Operations {
+		for _, o := range measure.OperationsIn(t, phase) {
 			slower := o.Latency > limit || o.Outcome == result.TimedOut
 			if metric == measure.OutlivedMax {
 				slower = o.Outlived > limit && o.Outcome != result.TimedOut
 			}
-			if slower && o.Phase == phase && o.Outcome != result.NoEffect && (kind == "" || o.Kind == kind) {
+			if slower && o.Outcome != result.NoEffect && (kind == "" || o.Kind == kind) {
 				count++
 			}
 		}

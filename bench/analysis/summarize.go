@@ -67,8 +67,6 @@ type side struct {
 	// sampled holds the parts that heap and CPU profiles give.
 	sampled []*measure.Trial
 	senders measure.Senders
-	// limits are those of the cluster that the side met.
-	limits []result.Caveat
 	// mayLeak is set if it seems to leak more than the reference, and that could be chance.
 	mayLeak bool
 	// failsGate is set even if the gate then excuses it.
@@ -144,7 +142,6 @@ func newAnalyzer(f *result.Folder) (a *analyzer, err error) {
 		if side.trials, err = measure.Trials(f, side.records); err != nil {
 			return nil, err
 		}
-		side.limits = side.clusterLimits()
 		if err := a.detect(side); err != nil {
 			return nil, err
 		}

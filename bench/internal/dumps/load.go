@@ -16,7 +16,7 @@ import (
 // maxSamples is the most samples that one side may have.
 const maxSamples = 100
 
-// Sample is one look at one process. It has at least one of its profiles, whose comments are notes for the reader.
+// Sample is one process at one moment. It has at least one of its profiles, whose comments are notes for the reader.
 type Sample struct {
 	Goroutines, Heap *profiles.Profile
 	// Metrics is a Prometheus scrape that lay beside them, or nil.
@@ -40,52 +40,26 @@ func Load(path string) ([]Sample, error) {
 		return []Sample{newSample([]capture{c})}, nil
 	}
 
-	top, err := readFolder(path)
-	if err != nil {
-		return nil, err
-	}
-	if !top.sample.empty() {
-		return []Sample{top.sample}, nil
-	}
-	var samples []Sample
-	for _, dir := range top.folders {
-		sub, err := readFolder(dir)
-		if err != nil {
-			return nil, err
-		}
-		if !sub.sample.empty() {
-			samples = append(samples, sub.sample)
-		}
-		if len(samples) > maxSamples {
-			return nil, fmt.Errorf("%s: it is over the limit of %d samples", path, maxSamples)
-		}
-		top.ignored = append(top.ignored, sub.ignored...)
-	}
-	if len(samples) == 0 {
+	var ignored []error
+	samples, err := readFolder(path, true, &ignored)
+	if err == nil && len(samples) == 0 {
 		none := fmt.Errorf("%s: there is no goroutine or heap profile in it or in its folders", path)
-		return nil, errors.Join(append([]error{none}, top.ignored[:min(len(top.ignored), 5)]...)...)
+		err = errors.Join(append([]error{none}, ignored[:min(len(ignored), 5)]...)...)
 	}
-	return samples, nil
-}
-
-func (s Sample) empty() bool { return s.Goroutines == nil && s.Heap == nil }
-
-type folder struct {
-	sample  Sample
-	folders []string
-	// ignored says why each unrelated file is no profile.
-	ignored []error
+	return samples, err
 }
 
 // captureName matches names that suggest a profile. Such a file with something else in it is a capture that failed.
 var captureName = regexp.MustCompile(`(?i)^(goroutines?|heap)([-_.]?(debug)?\d+)*(\.(txt|out|dump|pb|pprof|prof))?(\.gz)?$`)
 
-func readFolder(dir string) (folder, error) {
+// readFolder returns the sample that a folder's files make. If they make none, the top folder has those of its folders.
+// ignored gains the reason why each unrelated file is no profile.
+func readFolder(dir string, top bool, ignored *[]error) (samples []Sample, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return folder{}, err
+		return nil, err
 	}
-	var f folder
+	var folders []string
 	var captures []capture
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
@@ -93,22 +67,33 @@ func readFolder(dir string) (folder, error) {
 		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case err != nil:
-			f.ignored = append(f.ignored, err)
-		case info.IsDir():
-			f.folders = append(f.folders, path)
+			*ignored = append(*ignored, err)
+		case info.IsDir() && top:
+			folders = append(folders, path)
 		case info.Mode().IsRegular():
 			c, err := readFile(path)
 			if _, other := errors.AsType[unrelatedError](err); other && !captureName.MatchString(entry.Name()) {
-				f.ignored = append(f.ignored, err)
+				*ignored = append(*ignored, err)
 			} else if err != nil {
-				return folder{}, err
+				return nil, err
 			} else {
 				captures = append(captures, c)
 			}
 		}
 	}
-	f.sample = newSample(captures)
-	return f, nil
+	if s := newSample(captures); s.Goroutines != nil || s.Heap != nil {
+		return []Sample{s}, nil
+	}
+	for _, folder := range folders {
+		more, err := readFolder(folder, false, ignored)
+		if err != nil {
+			return nil, err
+		}
+		if samples = append(samples, more...); len(samples) > maxSamples {
+			return nil, fmt.Errorf("%s: it is over the limit of %d samples", dir, maxSamples)
+		}
+	}
+	return samples, nil
 }
 
 func newSample(captures []capture) Sample {

@@ -35,20 +35,6 @@ func unmeasured(samples []float64, trials []*measure.Trial) stats.Rate {
 	return stats.Rate{Shown: len(trials) - len(samples), Of: len(trials)}
 }
 
-// CanFail reports whether one of some gated rows can reach significance with these numbers of trials.
-func (d Design) CanFail(rows, n, m int) bool {
-	return d.usesStudent(min(n, m)) || stats.SmallestP(n, m)/2*float64(rows) <= stats.Alpha*d.share(min(n, m))
-}
-
-// MinGateTrials is how many trials a side it takes for that.
-func (d Design) MinGateTrials(rows int) int {
-	n := 2
-	for !d.CanFail(rows, n, n) {
-		n++
-	}
-	return n
-}
-
 type budgetTest struct {
 	*row
 	// asked is what the budget allows, and allowed is that or the minimum size.

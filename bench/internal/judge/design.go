@@ -40,39 +40,45 @@ func DesignOf(run result.Run) Design {
 	return d
 }
 
-// share is the part of the error rate that the look after a round has. The last look has a quarter at least, since it
-// decides the close cases, and the others have equal parts of the rest.
+// share is the part of the error rate that the test after a round has. The final one has a quarter at least, since it
+// decides the close cases, and the interim ones have equal parts of the rest.
 func (d Design) share(round int) float64 {
-	looks := float64(max(1, d.MaxRounds-FirstLook+1))
-	last := max(0.25, 1/looks)
-	if round >= d.MaxRounds || looks == 1 {
+	tests := float64(max(1, d.MaxRounds-FirstLook+1))
+	last := max(0.25, 1/tests)
+	if round >= d.MaxRounds || tests == 1 {
 		return last
 	}
-	return (1 - last) / (looks - 1)
+	return (1 - last) / (tests - 1)
 }
 
 // usesStudent is false of a small fixed design, since so few trials can carry a t-test only at the strict level of an
-// early look.
+// interim test.
 func (d Design) usesStudent(pairs int) bool {
 	return d.MaxRounds > 0 && pairs >= FirstLook || d.UnlikeRounds && pairs >= FullRounds
 }
 
-// MinTrials is how many trials a side it takes for one row of a corrected set to reach significance by itself.
-func (d Design) MinTrials(setSize int) int {
-	if d.MaxRounds > 0 {
-		return FirstLook
-	}
+// CanDecide reports whether, with n and m trials, one of a corrected set of one-sided tests can reach significance by
+// itself. A two-sided test counts as two.
+func (d Design) CanDecide(tests, n, m int) bool {
+	return d.usesStudent(min(n, m)) || stats.SmallestP(n, m)/2*float64(tests) <= stats.Alpha*d.share(min(n, m))
+}
+
+// TrialsToDecide is how many trials a side it takes for that.
+func (d Design) TrialsToDecide(tests int) int {
 	n := 2
-	for stats.SmallestP(n, n)*float64(setSize) > stats.Alpha {
+	for !d.CanDecide(tests, n, n) {
 		n++
 	}
 	return n
 }
 
-// Test sets a side's samples against the reference's. Its p-values allow for all the looks of its design.
+// MinTrials is the same for a set of rows that get a verdict, which is two-sided.
+func (d Design) MinTrials(rows int) int { return d.TrialsToDecide(2 * rows) }
+
+// Test sets a side's samples against the reference's. Its p-values allow for all the interim tests of its design.
 type Test struct {
 	design Design
-	// share is this look's part of the error rate.
+	// share is this round's part of the error rate.
 	share           float64
 	reference, side []float64
 	// differences has one for each round that both measured. students is empty where the design has only the rank test.
@@ -130,7 +136,7 @@ func (t Test) Above(amount float64) float64 {
 	return t.combine(stats.Below(limits, t.side), func(s stats.Student) float64 { return s.Above(amount) })
 }
 
-// combine is Bonferroni's correction over the tests and the looks.
+// combine is Bonferroni's correction over the tests and the rounds.
 func (t Test) combine(rank float64, student func(stats.Student) float64) float64 {
 	p := rank
 	if len(t.students) > 0 {
@@ -161,7 +167,7 @@ func (t Test) repeatsExactly() bool {
 	return !slices.ContainsFunc(t.differences, func(d float64) bool { return d != 0 })
 }
 
-// intervalLevel is the error rate of one end of one t-test's interval, over all looks.
+// intervalLevel is the error rate of one end of one t-test's interval, over all rounds.
 func (t Test) intervalLevel() float64 { return stats.Alpha / 2 / float64(len(t.students)) }
 
 // sharpest returns the t-test with the smaller margin at a one-sided level.

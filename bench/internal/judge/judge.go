@@ -104,12 +104,6 @@ func Differs(v result.Value) bool {
 	return v.Verdict == result.Better || v.Verdict == result.Worse || v.ReasonCode.Lower()
 }
 
-// CanTest reports whether the trials are enough for any row to reach significance.
-func (c *Comparison) CanTest() bool {
-	n, m := len(c.reference), len(c.side)
-	return c.design.usesStudent(min(n, m)) || stats.Significant(stats.SmallestP(n, m))
-}
-
 type row struct {
 	Test
 	measure.Family
@@ -119,7 +113,7 @@ type row struct {
 
 func (c *Comparison) row(pair Pair) *row {
 	test := c.Test(pair.Metric, func(t *measure.Trial) (float64, bool) { return t.Value(pair.Metric, pair.Phase) })
-	r := &row{Test: test, Family: measure.FamilyOf(pair.Metric), value: Describe(c.side, pair), scraping: c.scraping(pair)}
+	r := &row{Test: test, Family: measure.FamilyOf(pair.Metric), value: Describe(c.side, pair)}
 	if len(r.reference) == 0 || len(r.value.Samples) == 0 {
 		return r
 	}
@@ -128,7 +122,7 @@ func (c *Comparison) row(pair Pair) *row {
 	if median := stats.Median(r.reference); median != 0 {
 		change.Relative = new(change.Estimate / median)
 	}
-	r.value.Change = change
+	r.value.Change, r.scraping = change, c.scraping(pair)
 	return r
 }
 

@@ -75,7 +75,7 @@ func (r *row) beginsToShow() bool {
 
 func (t Test) finalShare() float64 { return t.design.share(t.design.MaxRounds) }
 
-// finalLevel is the p-value that one t-test must reach at the last look, for the clearest of some rows.
+// finalLevel is the p-value that one t-test must reach after the last round, for the clearest of some rows.
 func (t Test) finalLevel(rows int) float64 {
 	return stats.Alpha * studentShare * t.finalShare() / float64(rows)
 }

@@ -19,9 +19,6 @@ type scraping struct {
 }
 
 func (c *Comparison) scraping(pair Pair) scraping {
-	if len(c.reference) == 0 || len(c.side) == 0 {
-		return scraping{}
-	}
 	cost := func(trials []*measure.Trial) float64 {
 		costs := make([]float64, len(trials))
 		for i, t := range trials {

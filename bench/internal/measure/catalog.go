@@ -122,15 +122,15 @@ func newCatalog() []Family {
 	}
 }
 
-func (f Family) has(name string) bool {
+func (f *Family) has(name string) bool {
 	return slices.Contains(f.names, name) || f.prefix != "" && strings.HasPrefix(name, f.prefix)
 }
 
 // FamilyOf returns the family of a metric, or the zero Family for a name that is none.
 func FamilyOf(name string) Family {
-	for _, f := range catalog {
-		if f.has(name) {
-			return f
+	for i := range catalog {
+		if catalog[i].has(name) {
+			return catalog[i]
 		}
 	}
 	return Family{}

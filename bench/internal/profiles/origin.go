@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 // Package is the import path of the frame's function.
@@ -57,18 +59,15 @@ func within(pkg string, roots ...string) bool {
 	})
 }
 
-// Versions is what the paths of a profile's frames show. An empty field is unknown.
-type Versions struct{ Go, ControllerRuntime, ClientGo string }
-
 var (
 	goPath                = regexp.MustCompile(`\bgo[/@]?(1\.\d+(?:\.\d+)?)\b.*/src/`)
 	controllerRuntimePath = regexp.MustCompile(`sigs\.k8s\.io/controller-runtime@(v[^/]+)/`)
 	clientGoPath          = regexp.MustCompile(`k8s\.io/client-go@(v[^/]+)/`)
 )
 
-// Versions reads library versions from file paths. A replace directive or a vendor folder can hide the true ones.
-func (p *Profile) Versions() Versions {
-	var v Versions
+// Versions reads the versions of Go and of libraries from file paths. A replace directive or a vendor folder can
+// hide the true ones.
+func (p *Profile) Versions() (v result.Versions) {
 	seen := map[string]bool{}
 	for _, stack := range p.Stacks {
 		for _, f := range stack.Frames {

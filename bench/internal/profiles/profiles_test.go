@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 func TestProfiles(t *testing.T) {
@@ -98,13 +99,13 @@ var _ = It("states a sampling error that holds the truth about 95 times in 100",
 	Expect(held / runs).To(BeNumerically("~", 0.95, 0.03))
 })
 
-var _ = DescribeTable("reads versions from paths", func(function, file string, want profiles.Versions) {
+var _ = DescribeTable("reads versions from paths", func(function, file string, want result.Versions) {
 	Expect(goroutines(profiles.Stack{Frames: []*profiles.Frame{{Function: function, File: file}}}).Versions()).To(Equal(want))
 },
-	Entry(nil, "k8s.io/client-go/rest.f", "/go/pkg/mod/k8s.io/client-go@v0.31.2/rest/a.go", profiles.Versions{ClientGo: "v0.31.2"}),
-	Entry(nil, "sync.f", "/go/pkg/mod/golang.org/toolchain@v0.0.1-go1.24.2.linux-amd64/src/sync/a.go", profiles.Versions{Go: "go1.24.2"}),
-	Entry(nil, "sync.f", "/opt/hostedtoolcache/go/1.22.3/x64/src/sync/a.go", profiles.Versions{Go: "go1.22.3"}),
-	Entry(nil, "sync.f", "/usr/local/go/src/sync/a.go", profiles.Versions{}),
+	Entry(nil, "k8s.io/client-go/rest.f", "/go/pkg/mod/k8s.io/client-go@v0.31.2/rest/a.go", result.Versions{ClientGo: "v0.31.2"}),
+	Entry(nil, "sync.f", "/go/pkg/mod/golang.org/toolchain@v0.0.1-go1.24.2.linux-amd64/src/sync/a.go", result.Versions{Go: "go1.24.2"}),
+	Entry(nil, "sync.f", "/opt/hostedtoolcache/go/1.22.3/x64/src/sync/a.go", result.Versions{Go: "go1.22.3"}),
+	Entry(nil, "sync.f", "/usr/local/go/src/sync/a.go", result.Versions{}),
 )
 
 var _ = It("drops what tracing cost, and keeps the program's own serving", func() {
