@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -9,58 +8,41 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/perf/benchfmt"
-
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/plain"
 )
 
 // benchmarks writes every sample in the Go benchmark format. The side is part of a benchmark's name, so
 // plain benchstat shows the sides on neighbouring rows, and `-col /side` compares them.
-func (r report) benchmarks() ([]byte, error) {
-	out := bytes.NewBufferString("# To compare the sides: benchstat -col /side bench.txt\n\n")
-	w := benchfmt.NewWriter(out)
-	for _, record := range r.benchmarkRecords() {
-		if err := w.Write(record); err != nil {
-			return nil, fmt.Errorf("writing bench.txt: %w", err)
-		}
-	}
-	return out.Bytes(), nil
-}
-
-func (r report) benchmarkRecords() []benchfmt.Record {
-	var config []benchfmt.Config
-	run := r.folder.Run
-	for _, pair := range [][2]string{{"goos", run.Environment.OS}, {"goarch", run.Environment.Arch}, {"workload", run.Workload.Name}} {
-		if value := strings.TrimSpace(plain.Clean(pair[1])); value != "" {
-			config = append(config, benchfmt.Config{Key: pair[0], Value: []byte(value), File: true})
-		}
-	}
+func (r report) benchmarks() []byte {
 	// benchstat takes the first side that it meets as the reference, so rows that lack a side go last.
-	metrics := r.metrics(measured)
+	metrics := lists.Filter(r.Metrics, measured)
 	slices.SortStableFunc(metrics, func(a, b result.Metric) int { return cmp.Compare(leadingSides(b), leadingSides(a)) })
 
-	var records []benchfmt.Record
+	out := []byte("# To compare the sides: benchstat -col /side bench.txt\n\n")
 	for _, same := range partition.By(metrics, benchmarkUnit) {
-		records = append(records, &benchfmt.UnitMetadata{
-			UnitMetadataKey: benchfmt.UnitMetadataKey{Key: "better"}, OrigUnit: benchmarkUnit(same[0]), Value: "lower",
-		})
+		out = fmt.Appendf(out, "Unit %s better=lower\n", benchmarkUnit(same[0]))
 	}
+	for _, pair := range [][2]string{{"goos", r.run.Environment.OS}, {"goarch", r.run.Environment.Arch}, {"workload", r.run.Workload.Name}} {
+		if value := strings.TrimSpace(plain.Clean(pair[1])); value != "" {
+			out = fmt.Appendf(out, "%s: %s\n", pair[0], value)
+		}
+	}
+	out = append(out, '\n')
 	for _, m := range metrics {
 		for side, v := range m.Values {
 			if v.Median == nil {
 				continue
 			}
-			name := benchfmt.Name(benchmarkName(m, r.Sides[side]))
 			for _, sample := range v.Samples {
-				records = append(records, &benchfmt.Result{
-					Config: config, Name: name, Iters: 1, Values: []benchfmt.Value{{Value: sample, Unit: benchmarkUnit(m)}},
-				})
+				out = fmt.Appendf(out, "Benchmark%s 1 %v %s\n", benchmarkName(m, r.Sides[side]), sample, benchmarkUnit(m))
 			}
 		}
 	}
-	return records
+	return out
 }
 
 // leadingSides counts the sides before the first that did not measure m.
@@ -72,7 +54,7 @@ func leadingSides(m result.Metric) int {
 }
 
 func benchmarkName(m result.Metric, side string) string {
-	name := capitalized(percentEncode(m.Name, "=")) + "/phase=" + percentEncode(m.Phase, "/") + "/side=" + percentEncode(side, "/")
+	name := wording.Capitalized(percentEncode(m.Name, "=")) + "/phase=" + percentEncode(m.Phase, "/") + "/side=" + percentEncode(side, "/")
 	// A name that ends in a dash and digits would have them read as GOMAXPROCS.
 	if stem := strings.TrimRight(name, "0123456789"); stem != name && strings.HasSuffix(stem, "-") {
 		return strings.TrimSuffix(stem, "-") + "%2D" + name[len(stem):]

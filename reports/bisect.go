@@ -9,7 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -23,22 +24,16 @@ type Comparison struct {
 // BisectTerminal writes the commits that a bisection measured, and ends with each culprit and how it compares with its
 // parent. comparisons holds, by folder, those that its steps name.
 func BisectTerminal(w io.Writer, b *result.Bisection, comparisons map[string]Comparison, o TerminalOptions) error {
-	if err := checkBisection(b); err != nil {
-		return err
-	}
 	r := bisectReport{b}
 	outcome, err := r.outcome(comparisons)
 	if err != nil {
 		return err
 	}
-	return writeTerminal(w, slices.Concat(r.table(), outcome), o)
+	return o.write(w, r.table(), outcome)
 }
 
 // BisectFiles returns a bisection's report.md, and its chart as SVG, PNG, PDF and CSV.
 func BisectFiles(b *result.Bisection, comparisons map[string]Comparison) ([]File, error) {
-	if err := checkBisection(b); err != nil {
-		return nil, err
-	}
 	r := bisectReport{b}
 	outcome, err := r.outcome(comparisons)
 	if err != nil {
@@ -46,19 +41,7 @@ func BisectFiles(b *result.Bisection, comparisons map[string]Comparison) ([]File
 	}
 	figures := r.figures()
 	charts, err := renderAll(figures)
-	if err != nil {
-		return nil, err
-	}
-	return append([]File{{"report.md", []byte(doc.Markdown(slices.Concat(outcome, images(figures), r.table())))}}, charts...), nil
-}
-
-func checkBisection(b *result.Bisection) error {
-	if b == nil || len(b.Commits) < 2 || slices.ContainsFunc(b.Steps, func(s result.BisectStep) bool {
-		return b.Target == nil || s.After < 0 || s.By <= s.After || s.By >= len(b.Commits)
-	}) {
-		return errors.New("a bisection needs two commits or more, and steps that lie between them")
-	}
-	return nil
+	return append([]File{markdownFile(markdownName, outcome, doc.Blocks(lists.Map(figures, image)), r.table())}, charts...), err
 }
 
 type bisectReport struct{ *result.Bisection }
@@ -66,28 +49,29 @@ type bisectReport struct{ *result.Bisection }
 func (r bisectReport) id(commit int) string { return abbreviated(r.Commits[commit].ID) }
 
 func (r bisectReport) target() string {
-	switch t := r.Target; {
-	case t.Kind != result.TargetMetric:
-		return fmt.Sprintf("the %s “%s”", t.Kind, t.Name)
-	case t.Phase == result.AllPhases:
-		return t.Name + " over all phases"
-	default:
-		return t.Name + " at " + t.Phase
+	if r.Target.Kind != result.TargetMetric {
+		return fmt.Sprintf("the %s “%s”", r.Target.Kind, r.Target.Name)
 	}
+	return r.Target.Name + atPhase(r.Target.Phase).Words()
 }
 
-func (r bisectReport) outcome(comparisons map[string]Comparison) ([]doc.Block, error) {
+func (r bisectReport) outcome(comparisons map[string]Comparison) (doc.Block, error) {
+	if r.Bisection == nil || len(r.Commits) < 2 || slices.ContainsFunc(r.Steps, func(s result.BisectStep) bool {
+		return r.Target == nil || s.After < 0 || s.By <= s.After || s.By >= len(r.Commits)
+	}) {
+		return nil, errors.New("a bisection needs two commits or more, and steps that lie between them")
+	}
 	if len(r.Steps) == 0 {
 		what := "any headline figure, violation, finding or behaviour"
 		if r.Target != nil {
 			what = r.target()
 		}
-		return section(doc.Say("No culprit"), doc.Paragraph(doc.Name(r.id(0)).Say(" and ").Name(r.id(len(r.Commits)-1)).Say(" were not shown to differ in "+what+"."))), nil
+		return section("No culprit", doc.Name(r.id(0)).Say(" and ").Name(r.id(len(r.Commits)-1)).Say(" were not shown to differ in "+what+".")), nil
 	}
-	var blocks []doc.Block
+	var blocks doc.Blocks
 	for _, step := range r.Steps {
 		title := doc.Say("Culprit: ").Name(r.id(step.By)).Say(" " + r.Commits[step.By].Subject)
-		var body []doc.Block
+		var body doc.Blocks
 		if !step.IsCulprit() {
 			title, body = doc.Say("After ").Name(r.id(step.After)).Say(" and by ").Name(r.id(step.By)), r.suspects(step)
 		}
@@ -97,18 +81,18 @@ func (r bisectReport) outcome(comparisons map[string]Comparison) ([]doc.Block, e
 				return nil, err
 			}
 			if m, ok := compared.Metric(r.Target.Name, r.Target.Phase); ok && !m.Headline && len(m.Values) == 2 { // The opening may lack it.
-				change := doc.Join(" → ", medianText(m, m.Values[0]), medianText(m, m.Values[1]))
-				body = append(body, doc.Paragraph(doc.Say(r.target()+": ").Then(change).Say(".")))
+				change := doc.Join(" → ", amountText(m.Values[0].Median, m.Unit), amountText(m.Values[1].Median, m.Unit))
+				body = append(body, doc.Say(r.target()+": ").Then(change).Say("."))
 			}
-			body = slices.Concat(body, compared.opening("in its report"), []doc.Block{note("The whole comparison is in " + step.Comparison + "/" + PageFile + ".")})
+			body = append(body, compared.opening("in its report"), note("The whole comparison is in "+step.Comparison+"/"+PageFile+"."))
 		}
-		blocks = append(blocks, slices.Concat([]doc.Block{doc.Heading{Level: 2, Text: title}}, body)...)
+		blocks = append(blocks, doc.Heading{Level: 2, Text: title}, body)
 	}
 	return blocks, nil
 }
 
 // suspects lists a range in which no one commit could be singled out.
-func (r bisectReport) suspects(step result.BisectStep) []doc.Block {
+func (r bisectReport) suspects(step result.BisectStep) doc.Blocks {
 	const most = 10
 	why := "The trials cannot tell which commit changed " + r.target() + ". It is noisy, or changed a little at a time:"
 	if step.Comparison != "" {
@@ -121,7 +105,7 @@ func (r bisectReport) suspects(step result.BisectStep) []doc.Block {
 	if rest := step.By - step.After - len(items); rest > 0 {
 		items = append(items, doc.Say(fmt.Sprintf("And %d more.", rest)))
 	}
-	return []doc.Block{doc.Paragraph(doc.Say(why)), items}
+	return doc.Blocks{doc.Say(why), items}
 }
 
 func (r bisectReport) value(c result.Commit) doc.Text {
@@ -131,18 +115,18 @@ func (r bisectReport) value(c result.Commit) doc.Text {
 	case r.Target.Unit != "":
 		return amountText(c.Median, r.Target.Unit)
 	}
-	return doc.Say(fmt.Sprintf("in %d of %s", showing(c), quantity.Tabular.Count(len(c.Samples), "trial")))
+	return doc.Say(fmt.Sprintf("in %d of %s", showing(c), count(len(c.Samples), "trial")))
 }
 
 func showing(c result.Commit) int {
 	return floats.Count(func(sample float64) bool { return sample > 0 }, c.Samples)
 }
 
-func (r bisectReport) table() []doc.Block {
+func (r bisectReport) table() doc.Block {
 	if r.Target == nil {
 		return nil
 	}
-	t := doc.Table{Columns: []doc.Column{numbers("Place"), words("Commit"), numbers("Shows"), numbers("Trials"), words("Subject")}}
+	t := newTable(numbers("Place"), words("Commit"), numbers("Shows"), numbers("Trials"), words("Subject"))
 	if r.Target.Unit != "" {
 		t.Columns[2] = numbers("Median")
 	}
@@ -151,15 +135,15 @@ func (r bisectReport) table() []doc.Block {
 		subject := doc.Say(c.Subject)
 		switch {
 		case c.Skipped != "":
-			subject = subject.Below(doc.Styled(doc.Faint, capitalized(c.Skipped)+"."))
+			subject = subject.Below(note(wording.Capitalized(c.Skipped) + "."))
 		case len(c.Samples) == 0:
 			continue
 		case r.Target.Unit != "":
-			trials = doc.Say(fmt.Sprint(len(c.Samples)))
+			trials = number(len(c.Samples))
 		}
-		t.Rows = append(t.Rows, []doc.Text{doc.Say(fmt.Sprint(i)), doc.Name(r.id(i)), r.value(c), trials, subject})
+		t.Add(number(i), doc.Name(r.id(i)), r.value(c), trials, subject)
 	}
-	return section(doc.Say("The commits that were run, for "+r.target()), t)
+	return section("The commits that were run, for "+r.target(), t)
 }
 
 func (r bisectReport) figures() []chart.Figure {
@@ -188,6 +172,6 @@ func (r bisectReport) figures() []chart.Figure {
 	}
 	return []chart.Figure{{
 		Name: "commits", Title: "Over the commits: " + r.target(), Caption: caption, Body: body,
-		Sides: []chart.Side{{Name: r.id(0) + " to " + r.id(len(r.Commits)-1), Note: quantity.Tabular.Count(len(r.Commits)-1, "commit")}},
+		Sides: []chart.Side{{Name: r.id(0) + " to " + r.id(len(r.Commits)-1), Note: count(len(r.Commits)-1, "commit")}},
 	}}
 }

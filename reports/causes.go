@@ -9,51 +9,47 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-// finding is a difference or a leak, with where it comes from.
-type finding struct {
+const causesTitle = "Where the differences come from"
+
+// explanation is a difference or a leak, with where it comes from.
+type explanation struct {
 	text  doc.Text
 	unit  result.Unit
 	cause *result.Cause
-	// value is the side that differs, and anchor is where its links lead. A leak has neither.
-	value  result.Value
-	anchor doc.Anchor
+	// anchor is where the links to a difference lead, and change orders it.
+	anchor doc.Block
+	change result.Change
 }
 
-func (r report) leaks() []finding {
-	var findings []finding
-	for _, leak := range r.Leaks {
+// mainCauses explains the leaks, and the rows that are headlines or fail the gate.
+func (r report) mainCauses() []explanation {
+	leaks := lists.Map(r.Leaks, func(leak result.Leak) explanation {
 		text := doc.Name(r.label(leak.Side)).Say(" leaks ").Name(leak.Metric).Say(fmt.Sprintf(": %s did not return, or %s an operation.",
 			quantity.Tabular.Signed(leak.Growth, leak.Unit), quantity.Tabular.Format(leak.PerOperation, leak.Unit)))
 		if leak.Offset != 0 {
 			text = text.Say(" That is apart from a constant " + quantity.Tabular.Signed(leak.Offset, leak.Unit) + " against the reference.")
 		}
-		findings = append(findings, finding{text: text, unit: leak.Unit, cause: leak.Cause})
-	}
-	return findings
+		return explanation{text: text, unit: leak.Unit, cause: leak.Cause}
+	})
+	return append(leaks, r.causes(lists.Filter(r.Metrics, r.isMain))...)
 }
-
-// mainCauses explains the leaks, and the rows that are headlines or fail the gate.
-func (r report) mainCauses() []finding { return append(r.leaks(), r.causes(r.metrics(r.isMain))...) }
 
 func (r report) isMain(m result.Metric) bool {
 	return m.Headline || slices.ContainsFunc(r.others(), func(side int) bool { return r.failsGate(m, side) })
 }
 
-func (r report) failsGate(m result.Metric, side int) bool {
-	return r.Gate != nil && slices.ContainsFunc(r.Gate.Rows, func(row result.GateRow) bool {
-		return (row.Status.Fails() || row.Status == result.Undecided) && row.Metric == m.Name && row.Phase == m.Phase && row.Side == r.Sides[side]
-	})
-}
-
 // explains leaves out the causes of what may be noise, unless no verdict can say.
 func (r report) explains(m result.Metric, side int) bool {
-	return wording.Significant(m.Values[side]) || r.failsGate(m, side) || min(r.Trials[0], r.Trials[side]) == 1 || wording.Unproven(m, side)
+	v := m.Values[side]
+	return v.Cause != nil && v.Change != nil &&
+		(wording.Significant(v) || r.failsGate(m, side) || min(r.Trials[0], r.Trials[side]) == 1 || wording.Unproven(m, side))
 }
 
 func causeAnchor(row result.Row, side int) doc.Anchor {
@@ -61,132 +57,79 @@ func causeAnchor(row result.Row, side int) doc.Anchor {
 }
 
 // causes returns the differences that the summary explains, regressions first.
-func (r report) causes(metrics []result.Metric) []finding {
-	var findings []finding
+func (r report) causes(metrics []result.Metric) []explanation {
+	var all []explanation
 	for _, m := range metrics {
 		for side, v := range m.Values {
-			if v.Cause == nil || !r.explains(m, side) {
+			if !r.explains(m, side) {
 				continue
 			}
 			text := doc.Name(m.Name).Then(r.at(m.Phase))
 			if len(r.Sides) > 2 {
 				text = text.Say(" on ").Name(r.labels[side])
 			}
-			text = doc.Join(": ", text, changeText(m, v))
-			if r.judged() {
-				text = doc.Join(", ", text, verdictText(v))
-			}
+			text = doc.Join(", ", text.Say(": ").Then(changeText(m, v)), r.verdictText(v))
 			if len(v.Phases) > 0 && !slices.Equal(v.Phases, []string{m.Phase}) {
 				text = text.Say(". It arose at ").Then(names(v.Phases))
 				if m.Phase != result.AllPhases && m.Name != "rss/peak" {
 					text = text.Say(", and is split there")
 				}
 			}
-			findings = append(findings, finding{text, m.Unit, v.Cause, v, causeAnchor(result.Row{Metric: m.Name, Phase: m.Phase}, side)})
+			all = append(all, explanation{text, m.Unit, v.Cause, causeAnchor(result.Row{Metric: m.Name, Phase: m.Phase}, side), *v.Change})
 		}
 	}
-	slices.SortStableFunc(findings, worstFirst)
-	return findings
+	slices.SortStableFunc(all, func(a, b explanation) int { return cmp.Compare(severity(b.change), severity(a.change)) })
+	return all
 }
 
-// at names a phase after a metric. Imported profiles have only one, which is not worth naming.
-func (r report) at(phase string) doc.Text {
-	switch {
-	case r.folder.Run.Imported:
-		return nil
-	case phase == result.AllPhases:
-		return doc.Say(" over all phases")
-	default:
-		return doc.Say(" at ").Name(phase)
+// severity puts what got worse first, then what got better, and within each the largest change.
+func severity(c result.Change) float64 {
+	if c.Estimate > 0 {
+		return wording.Size(&c) + 2
 	}
+	return wording.Size(&c)
 }
 
-// explain lists up to limit findings, each with its contributors and its command.
-func explain(findings []finding, limit int) []doc.Block {
-	var blocks []doc.Block
-	commands := false
-	for _, f := range first(findings, limit) {
-		if f.anchor != "" {
-			blocks = append(blocks, f.anchor)
-		}
-		blocks = append(blocks, doc.Paragraph(f.text))
-		if f.cause == nil {
+// explain lists up to limit explanations, each with its contributors and its command. A limited list is brief.
+func explain(all []explanation, limit int) doc.Block {
+	var blocks doc.Blocks
+	var where doc.Text
+	for _, e := range lists.First(all, limit) {
+		blocks = append(blocks, e.anchor, e.text)
+		if e.cause == nil {
 			continue
 		}
-		var kinds doc.List
-		for _, group := range partition.By(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
-			var parts []doc.Text
-			for _, c := range group {
-				name := doc.Name(c.Name)
-				if c.Line != "" {
-					name = name.Say(" " + wording.At(c) + " ").Name(c.Line)
-				}
-				name = name.Say(" " + quantity.Tabular.Signed(c.Change, f.unit))
-				if c.Objects != 0 {
-					name = name.Say(" in " + quantity.Tabular.Signed(float64(c.Objects), "") + " objects")
-				}
-				parts = append(parts, name)
-			}
-			kinds = append(kinds, doc.Say("by "+group[0].By+": ").Then(doc.Join(", ", parts...)))
-		}
-		blocks = append(blocks, kinds)
-		if f.cause.Command != "" {
-			blocks, commands = append(blocks, doc.Command(f.cause.Command)), true
+		kinds := partition.By(e.cause.Contributors, func(c result.Contributor) string { return c.By })
+		items := lists.Map(kinds, func(kind []result.Contributor) doc.Text { return contributors(kind, e.unit, limit != unlimited) })
+		blocks = append(blocks, doc.List(items), doc.Command(e.cause.Command))
+		if e.cause.Command != "" {
+			where = note("Run the commands from inside the result folder.")
 		}
 	}
-	if commands {
-		blocks = append(blocks, note("Run the commands from inside the result folder."))
-	}
-	if len(findings) > limit {
-		blocks = append(blocks, moreNote(len(findings)-limit))
-	}
-	return blocks
+	return append(blocks, where, moreNote(len(all)-limit))
 }
 
-// worstFirst puts what got worse first, then what got better, and within each the largest change.
-func worstFirst(a, b finding) int {
-	rank := func(f finding) int {
-		if f.value.Change != nil && f.value.Change.Estimate > 0 {
-			return 1
-		}
-		return 0
+// contributors names those of one kind. In brief, it drops the import paths of functions, and keeps the largest few in
+// either direction, so that a rise is not hidden by the falls around it.
+func contributors(kind []result.Contributor, unit result.Unit, brief bool) doc.Text {
+	if brief {
+		slices.SortStableFunc(kind, func(a, b result.Contributor) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
+		kind = lists.First(kind, shortContributors)
 	}
-	size := func(f finding) float64 {
-		if c := f.value.Change; c != nil && c.Relative != nil {
-			return math.Abs(*c.Relative)
+	var parts []doc.Text
+	for _, c := range kind {
+		if brief && (c.By == "function" || c.By == "caller") {
+			c.Name = path.Base(c.Name)
 		}
-		return math.Inf(1)
-	}
-	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(size(b), size(a)))
-}
-
-// topContributors keeps the largest few contributors of each kind, in either direction so that a rise is not hidden
-// by the falls around it, and drops the import paths of functions.
-func topContributors(findings []finding) []finding {
-	findings = slices.Clone(findings)
-	for i, f := range findings {
-		if f.cause == nil {
-			continue
+		text := doc.Name(c.Name)
+		if c.Line != "" {
+			text = text.Say(" " + wording.At(c) + " ").Name(c.Line)
 		}
-		cause := &result.Cause{Command: f.cause.Command}
-		for _, group := range partition.By(f.cause.Contributors, func(c result.Contributor) string { return c.By }) {
-			slices.SortStableFunc(group, func(a, b result.Contributor) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
-			for _, c := range first(group, shortContributors) {
-				if c.By == "function" || c.By == "caller" {
-					c.Name = path.Base(c.Name)
-				}
-				cause.Contributors = append(cause.Contributors, c)
-			}
+		text = text.Say(" " + quantity.Tabular.Signed(c.Change, unit))
+		if c.Objects != 0 {
+			text = text.Say(" in " + quantity.Tabular.Signed(float64(c.Objects), "") + " objects")
 		}
-		findings[i].cause = cause
+		parts = append(parts, text)
 	}
-	return findings
-}
-
-func names(all []string) doc.Text {
-	texts := make([]doc.Text, len(all))
-	for i, name := range all {
-		texts[i] = doc.Name(name)
-	}
-	return doc.Join(", ", texts...)
+	return doc.Say("by " + kind[0].By + ": ").Then(doc.Join(", ", parts...))
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
-	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -22,55 +21,44 @@ func Check(w io.Writer, f *result.Folder, s *result.Summary, o TerminalOptions) 
 	if len(r.Sides) != 1 {
 		return fmt.Errorf("a check is of one side, and this result has %d", len(r.Sides))
 	}
-	return writeTerminal(w, r.check(), o)
+	return o.write(w, r.check())
 }
 
-func (r report) check() []doc.Block {
-	var found, unused []result.SideFinding
-	for _, f := range r.Findings {
-		if f.Unused != nil {
-			unused = append(unused, f)
-		} else {
-			found = append(found, f)
-		}
-	}
-	var wrong []doc.Block
+func (r report) check() doc.Block {
+	found := lists.Filter(r.Findings, func(f result.SideFinding) bool { return f.Unused == nil })
+	var wrong doc.Blocks
 	for _, c := range r.Crashes {
-		wrong = append(wrong, doc.Paragraph(doc.Say(wording.Crash(c))))
+		wrong = append(wrong, doc.Say(wording.Crash(c)))
 	}
 	if len(r.Violations) > 0 {
-		wrong = append(wrong, r.violations(shortViolations)...)
+		wrong = append(wrong, r.violations(shortViolations))
 	}
-	blocks := slices.Concat([]doc.Block{doc.Paragraph(r.checkVerdict(len(found)))}, section(doc.Say("Wrong"), wrong...))
+	blocks := doc.Blocks{r.checkVerdict(len(found)), section("Wrong", wrong)}
 	for _, kind := range partition.By(found, func(f result.SideFinding) result.FindingKind { return f.Kind }) {
-		var parts []doc.Block
+		var parts doc.Blocks
 		for _, group := range alike(kind) {
-			var items doc.List
-			for _, f := range group {
-				items = append(items, doc.Say(f.Evidence))
-			}
-			parts = append(parts, items, note(group[0].Remedy))
+			parts = append(parts, evidence(group), note(group[0].Remedy))
 		}
-		blocks = append(blocks, section(doc.Say(string(kind[0].Kind)), parts...)...)
+		blocks = append(blocks, section(string(kind[0].Kind), parts))
 	}
-	return append(blocks, section(doc.Say("What was exercised"), r.exercised(unused))...)
+	return append(blocks, section("What was exercised", r.exercised()))
 }
 
 func (r report) checkVerdict(findings int) doc.Text {
 	var counts []string
-	count := func(n int, noun string) {
+	add := func(n int, noun string) {
 		if n > 0 {
-			counts = append(counts, quantity.Tabular.Count(n, noun))
+			counts = append(counts, count(n, noun))
 		}
 	}
-	count(len(r.Crashes), "panic")
-	count(len(r.Violations), "violation")
-	count(findings, "finding")
+	add(len(r.Crashes), "panic")
+	add(len(r.Violations), "violation")
+	add(findings, "finding")
 	text := doc.Name(r.Sides[0])
 	switch {
 	case r.Trials[0] == 0 && findings == 0:
 		return text.Say(" has no valid trial, so it was not checked.")
-	case len(counts) == 0 && !r.folder.Run.Checked():
+	case len(counts) == 0 && !r.run.Checked():
 		return text.Say(" has ").Styled(doc.Good, "no finding").Say(".")
 	case len(counts) == 0:
 		return text.Say(" has ").Styled(doc.Good, "no violation and no finding").Say(".")
@@ -79,15 +67,15 @@ func (r report) checkVerdict(findings int) doc.Text {
 }
 
 // exercised says what the workload did, what it left out, and what could not be measured.
-func (r report) exercised(unused []result.SideFinding) doc.List {
+func (r report) exercised() doc.List {
 	var totals []string
 	for _, total := range [][2]string{{"operations/total", "operation"}, {"reconciles/total", "reconcile"}, {"api/writes", "write"}} {
 		if m, ok := r.Metric(total[0], result.AllPhases); ok && m.Values[0].Median != nil {
-			totals = append(totals, quantity.Tabular.Count(int(*m.Values[0].Median), total[1]))
+			totals = append(totals, count(int(*m.Values[0].Median), total[1]))
 		}
 	}
 	items := doc.List{r.runTitle().Say(": " + cmp.Or(wording.List(totals), "no trial ran to its end") + ".")}
-	for _, f := range unused {
+	for _, f := range lists.Filter(r.Findings, func(f result.SideFinding) bool { return f.Unused != nil }) {
 		items = append(items, doc.Say(f.Evidence+" "+f.Remedy))
 	}
 	var unsettled []string

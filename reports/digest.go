@@ -1,10 +1,13 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -17,59 +20,48 @@ const (
 	digestWidth = 400
 )
 
+var tagStyles = map[wording.Tag]doc.Style{
+	wording.Wrong: doc.Bad, wording.NewFinding: doc.Bad, wording.Worse: doc.Bad, wording.Fixed: doc.Good, wording.Better: doc.Good,
+}
+
 // opening is the verdict and its lines. Those that do not fit are counted, and rest says where they are.
-func (r report) opening(rest string) []doc.Block {
-	verdict := doc.Join(" ", doc.Styled(r.gateStyle(), r.digest.Gate), doc.Say(clip(r.digest.Verdict)))
-	shown, hidden := pick(r.digest.Lines, r.digestRoom())
+func (r report) opening(rest string) doc.Block {
+	shown, hidden := r.pickLines()
 	var items doc.List
-	for _, l := range slices.Concat(r.digest.Outcomes, shown) {
+	for _, l := range shown {
 		l.Text = clip(l.Text)
 		items = append(items, lineText(l))
 	}
 	if len(hidden) > 0 {
-		var counts []string
-		for _, same := range partition.By(hidden, func(l wording.Line) wording.Tag { return l.Tag }) {
-			counts = append(counts, fmt.Sprintf("%s: %d", same[0].Tag, len(same)))
-		}
-		items = append(items, doc.Styled(doc.Faint, fmt.Sprintf("And %d more %s (%s).", len(hidden), rest, wording.List(counts))))
+		counts := lists.Map(hidden, func(same []wording.Line) string { return fmt.Sprintf("%s: %d", same[0].Tag, len(same)) })
+		items = append(items, note(fmt.Sprintf("And %d more %s (%s).", len(slices.Concat(hidden...)), rest, wording.List(counts))))
 	}
-	return slices.Concat([]doc.Block{doc.Paragraph(verdict)}, list(items, unlimited), r.wayForward())
-}
-
-// digestRoom is how many lines may follow the sides' outcomes, which always show.
-func (r report) digestRoom() int {
-	const least = 3
-	return max(least, digestLines-len(r.digest.Outcomes))
-}
-
-// ownOpening is an opening that the summary came with, and that the digest does not repeat.
-func (r report) ownOpening() []doc.Block {
-	if slices.Equal(r.Opening, r.digest.Sentences()) {
-		return nil
+	blocks := doc.Blocks{doc.Join(" ", doc.Styled(r.gateStyle(), r.digest.Gate), doc.Say(clip(r.digest.Verdict))), items}
+	if r.Gate != nil && r.Gate.ToAccept != nil {
+		blocks = append(blocks, doc.Say("If this is meant, add these lines to ").Name("gate.yaml").Say(", beside the subject file:"),
+			doc.YAML(wording.AcceptLines(*r.Gate.ToAccept)))
 	}
-	return list(sentences(r.Opening), unlimited)
+	return blocks
 }
 
 // wholeDigest has every line at full length, if the opening could not.
-func (r report) wholeDigest() []doc.Block {
-	lines := slices.Concat(r.digest.Outcomes, r.digest.Lines)
-	if len(r.digest.Lines) <= r.digestRoom() && !slices.ContainsFunc(lines, func(l wording.Line) bool { return clip(l.Text) != l.Text }) {
+func (r report) wholeDigest() doc.List {
+	shown, hidden := r.pickLines()
+	if len(hidden) == 0 && !slices.ContainsFunc(shown, func(l wording.Line) bool { return clip(l.Text) != l.Text }) {
 		return nil
 	}
-	var items doc.List
-	for _, l := range lines {
-		items = append(items, lineText(l))
-	}
-	return []doc.Block{items}
+	return lists.Map(slices.Concat(r.digest.Outcomes, r.digest.Lines), lineText)
 }
 
-// pick keeps the lines in order, and leaves room for one that counts the hidden ones. The tags take turns, so that many
-// lines of one kind do not hide the only one of another.
-func pick(lines []wording.Line, limit int) (shown, hidden []wording.Line) {
-	if len(lines) <= limit {
-		return lines, nil
+// pickLines always shows the sides' outcomes, and leaves room for a line that counts the hidden ones, which it returns by tag.
+// The tags take turns, so that many lines of one kind do not hide the only one of another.
+func (r report) pickLines() (shown []wording.Line, hidden [][]wording.Line) {
+	const least = 3
+	shown, limit := slices.Clone(r.digest.Outcomes), max(least, digestLines-len(r.digest.Outcomes))
+	if len(r.digest.Lines) <= limit {
+		return append(shown, r.digest.Lines...), nil
 	}
-	tags := partition.By(lines, func(l wording.Line) wording.Tag { return l.Tag })
+	tags := partition.By(r.digest.Lines, func(l wording.Line) wording.Tag { return l.Tag })
 	taken := make([]int, len(tags))
 	for i, room := 0, limit-1; room > 0; i = (i + 1) % len(tags) {
 		if taken[i] < len(tags[i]) {
@@ -78,7 +70,9 @@ func pick(lines []wording.Line, limit int) (shown, hidden []wording.Line) {
 		}
 	}
 	for i, same := range tags {
-		shown, hidden = append(shown, same[:taken[i]]...), append(hidden, same[taken[i]:]...)
+		if shown = append(shown, same[:taken[i]]...); taken[i] < len(same) {
+			hidden = append(hidden, same[taken[i]:])
+		}
 	}
 	return shown, hidden
 }
@@ -91,14 +85,7 @@ func clip(text string) string {
 }
 
 func lineText(l wording.Line) doc.Text {
-	style := doc.Strong
-	switch l.Tag {
-	case wording.Wrong, wording.NewFinding, wording.Worse:
-		style = doc.Bad
-	case wording.Mended, wording.Better:
-		style = doc.Good
-	}
-	text := doc.Styled(style, l.Tag.String()+":").Say(" " + l.Text)
+	text := doc.Styled(cmp.Or(tagStyles[l.Tag], doc.Strong), l.Tag.String()+":").Say(" " + l.Text)
 	if l.Cause != (result.Row{}) {
 		text = text.Link("Why", causeAnchor(l.Cause, l.Side))
 	}
@@ -117,9 +104,9 @@ func (r report) gateStyle() doc.Style {
 }
 
 // undecided names the headline rows of two sides that have no line in the digest, by their verdict.
-func (r report) undecided() []doc.Block {
+func (r report) undecided() doc.Block {
 	var same, lower, unsure []string
-	needed := 0
+	needed, help := math.MaxInt, ""
 	for _, m := range r.headlines() {
 		switch v, name := m.Values[1], wording.Label(r.Summary, m); {
 		case wording.Significant(v), wording.Unproven(m, 1), r.failsGate(m, 1):
@@ -129,23 +116,16 @@ func (r report) undecided() []doc.Block {
 			lower = append(lower, name)
 		default:
 			unsure = append(unsure, name)
-			if v.TrialsNeeded > 0 && (needed == 0 || v.TrialsNeeded < needed) {
-				needed = v.TrialsNeeded
+			if v.TrialsNeeded > 0 && v.TrialsNeeded < needed {
+				needed, help = v.TrialsNeeded, fmt.Sprintf("; %d or more trials a side would help", v.TrialsNeeded)
 			}
 		}
 	}
-	var blocks []doc.Block
-	say := func(title string, names []string, after string) {
-		if len(names) > 0 {
-			blocks = append(blocks, note(title+": "+wording.List(names)+after+"."))
+	line := func(title string, names []string, after string) doc.Text {
+		if len(names) == 0 {
+			return nil
 		}
+		return note(title + ": " + wording.List(names) + after + ".")
 	}
-	say("Lower, which does not count as better here", lower, "")
-	say("The same", same, "")
-	if needed > 0 {
-		say("Unsure", unsure, fmt.Sprintf("; %d or more trials a side would help", needed))
-	} else {
-		say("Unsure", unsure, "")
-	}
-	return blocks
+	return doc.Blocks{line("Lower, which does not count as better here", lower, ""), line("The same", same, ""), line("Unsure", unsure, help)}
 }

@@ -179,12 +179,6 @@ var _ = Describe("The opening of a report", func() {
 		}
 	})
 
-	It("shows an opening that the summary came with", func() {
-		e := newExample(6, "a", "b")
-		e.summary.Opening = []string{"These figures are invented."}
-		Expect(e.terminal()).To(ContainSubstring("These figures are invented."))
-	})
-
 	It("says once what several sides are warned of", func() {
 		e := newExample(6, "a", "b")
 		for _, side := range e.summary.Sides {

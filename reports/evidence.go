@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
+	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -29,37 +29,64 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 		return nil, fmt.Errorf("encoding the claims: %w", err)
 	}
 
-	charts := packCharts{runs: e.Runs, summaries: summaries}
-	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 2, Text: withCodeSpans(e.Title)}}, paragraphsWithCode(e.Opening), verdictCounts(e), claimTables(e.Claims))
-	for _, section := range e.Sections {
-		blocks = append(blocks, doc.Heading{Level: 3, Text: withCodeSpans(section.Title)})
-		blocks = append(append(blocks, paragraphsWithCode(section.Paragraphs)...), sectionTable(section.Table)...)
-		for _, chart := range section.Charts {
-			block, err := charts.add(chart)
-			if err != nil {
-				return nil, err
+	var figures []chart.Figure
+	blocks := doc.Blocks{doc.Heading{Level: 2, Text: withCodeSpans(e.Title)}, paragraphs(e.Opening), verdictCounts(e), claimTables(e.Claims)}
+	for _, s := range e.Sections {
+		blocks = append(blocks, doc.Heading{Level: 3, Text: withCodeSpans(s.Title)}, paragraphs(s.Paragraphs), sectionTable(s.Table))
+		for _, wanted := range s.Charts {
+			switch figure, err := runFigure(e, summaries[wanted.Run], wanted); {
+			case err != nil:
+				return nil, fmt.Errorf("the run %s: %w", wanted.Run, err)
+			case figure.Body == nil:
+				blocks = append(blocks, doc.Say("The run ").Name(wanted.Run).Say(" has no chart ").Name(wanted.Chart).Say("."))
+			default:
+				figures, blocks = append(figures, figure), append(blocks, image(figure))
 			}
-			blocks = append(blocks, block)
 		}
 	}
-	files, err := renderAll(charts.figures)
-	if err != nil {
-		return nil, err
-	}
-	return append(files, File{"claims.json", claims.Bytes()}, File{EvidenceFile, []byte(doc.Markdown(append(blocks, evidenceRuns(e)...)))}), nil
+	shareColors(figures)
+	files, err := renderAll(figures)
+	return append(files, File{"claims.json", claims.Bytes()}, markdownFile(EvidenceFile, blocks, evidenceRuns(e))), err
 }
 
 // EvidenceTerminal writes each claim's verdict, in lines of at most 100 columns.
 func EvidenceTerminal(w io.Writer, e *result.Evidence, o TerminalOptions) error {
-	var claims doc.List
-	for _, c := range e.Claims {
-		claims = append(claims, doc.Join(": ", claimLabel(c), claimVerdict(c)).Say(". ").Then(withCodeSpans(c.Published)))
+	claims := lists.Map(e.Claims, func(c result.Claim) doc.Text {
+		return doc.Join(": ", claimLabel(c), claimVerdict(c)).Say(". ").Then(withCodeSpans(c.Published))
+	})
+	return o.write(w, doc.Heading{Level: 1, Text: withCodeSpans(e.Title)}, verdictCounts(e), doc.List(claims))
+}
+
+// runFigure has no body if the run lacks that chart.
+func runFigure(e *result.Evidence, s *result.Summary, wanted result.ChartOf) (chart.Figure, error) {
+	run := slices.IndexFunc(e.Runs, func(r result.EvidenceRun) bool { return r.Name == wanted.Run && r.Folder != nil })
+	if run < 0 {
+		return chart.Figure{}, nil
 	}
-	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 1, Text: withCodeSpans(e.Title)}}, verdictCounts(e), []doc.Block{claims})
-	if _, err := io.WriteString(w, doc.Terminal(blocks, o.Color)); err != nil {
-		return fmt.Errorf("printing the claims: %w", err)
+	r, err := newReport(e.Runs[run].Folder, s)
+	if err != nil {
+		return chart.Figure{}, err
 	}
-	return nil
+	for _, figure := range r.figures() {
+		if figure.Name == wanted.Chart {
+			figure.Name = wanted.Run + "-" + wanted.Chart
+			return figure, nil
+		}
+	}
+	return chart.Figure{}, nil
+}
+
+// shareColors gives a side one colour across runs, each of which colours its sides by their order.
+func shareColors(figures []chart.Figure) {
+	var seen []string
+	for _, figure := range figures {
+		for i, side := range figure.Sides {
+			if !slices.Contains(seen, side.Name) {
+				seen = append(seen, side.Name)
+			}
+			figure.Sides[i].Color = slices.Index(seen, side.Name)
+		}
+	}
 }
 
 // withCodeSpans styles text between backticks as a name. There is no other markup.
@@ -79,46 +106,39 @@ func withCodeSpans(text string) doc.Text {
 	return t
 }
 
-func paragraphsWithCode(texts []string) []doc.Block {
-	var blocks []doc.Block
-	for _, text := range texts {
-		blocks = append(blocks, doc.Paragraph(withCodeSpans(text)))
-	}
-	return blocks
+func paragraphs(texts []string) doc.Blocks {
+	return lists.Map(texts, func(text string) doc.Block { return withCodeSpans(text) })
 }
 
 // verdictCounts counts the verdicts, and names what keeps claims from being judged.
-func verdictCounts(e *result.Evidence) []doc.Block {
-	var counts []doc.Text
+func verdictCounts(e *result.Evidence) doc.Text {
+	var counts, unfinished []string
 	for _, finding := range []result.Finding{result.Confirmed, result.Refuted, result.Confounded, result.Inconclusive} {
-		if n := len(slices.DeleteFunc(slices.Clone(e.Claims), func(c result.Claim) bool { return c.Verdict != finding })); n > 0 {
-			counts = append(counts, doc.Say(fmt.Sprintf("%d %s", n, finding)))
+		if n := len(lists.Filter(e.Claims, func(c result.Claim) bool { return c.Verdict == finding })); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, finding))
 		}
 	}
-	text := doc.Say(quantity.Tabular.Count(len(e.Claims), "verdict") + ": ").Then(doc.Join(", ", counts...)).Say(".")
+	text := doc.Say(count(len(e.Claims), "verdict") + ": " + strings.Join(counts, ", ") + ".")
 	if e.Quick {
 		text = text.Say(" This is a quick pack, with one trial a side: what needs statistics is inconclusive.")
 	}
-	var unfinished []doc.Text
 	for _, run := range e.Runs {
-		if valid, planned := trialsOf(run); valid < planned || run.Folder == nil {
-			unfinished = append(unfinished, doc.Name(run.Name))
+		if run.Folder == nil || validTrials(run.Folder) < plannedTrials(run.Folder) {
+			unfinished = append(unfinished, run.Name)
 		}
 	}
 	for _, h := range e.Hunts {
 		if !e.Quick && (h.Hunt == nil || !h.Hunt.Finished) {
-			unfinished = append(unfinished, doc.Name(h.Name))
+			unfinished = append(unfinished, h.Name)
 		}
 	}
 	if len(unfinished) > 0 {
-		text = text.Say(" ").Styled(doc.Bad, "The pack is incomplete.").Say(" These runs lack trials: ").Then(doc.Join(", ", unfinished...)).Say(".")
+		text = text.Say(" ").Styled(doc.Bad, "The pack is incomplete.").Say(" These runs lack trials: ").Then(names(unfinished)).Say(".")
 	}
-	return []doc.Block{doc.Paragraph(text)}
+	return text
 }
 
-func claimLabel(c result.Claim) doc.Text {
-	return doc.Join(", ", doc.Say(strconv.Itoa(c.ID)), withCodeSpans(c.Case))
-}
+func claimLabel(c result.Claim) doc.Text { return doc.Join(", ", number(c.ID), withCodeSpans(c.Case)) }
 
 func claimVerdict(c result.Claim) doc.Text {
 	style := map[result.Finding]doc.Style{result.Confirmed: doc.Good, result.Refuted: doc.Bad, result.Confounded: doc.Strong}[c.Verdict]
@@ -128,38 +148,96 @@ func claimVerdict(c result.Claim) doc.Text {
 	return doc.Join(", because ", doc.Styled(style, string(c.Verdict)), withCodeSpans(c.Reason))
 }
 
-func claimTables(claims []result.Claim) []doc.Block {
-	verdicts := doc.Table{Columns: []doc.Column{words("Claim"), words("As published"), words("As measured"), words("Verdict")}}
-	methods := doc.Table{Columns: []doc.Column{words("Claim"), words("Criterion"), words("Runs")}}
+func claimTables(claims []result.Claim) doc.Block {
+	verdicts := newTable(words("Claim"), words("As published"), words("As measured"), words("Verdict"))
+	methods := newTable(words("Claim"), words("Criterion"), words("Runs"))
 	for _, c := range claims {
-		verdicts.Rows = append(verdicts.Rows, []doc.Text{claimLabel(c), withCodeSpans(c.Published), withCodeSpans(c.Measured), claimVerdict(c)})
+		verdicts.Add(claimLabel(c), withCodeSpans(c.Published), withCodeSpans(c.Measured), claimVerdict(c))
 		criterion := withCodeSpans(c.Criterion)
 		if c.Criterion == "" {
 			criterion = doc.Name(c.Check)
 		}
-		var runs []doc.Text
-		for _, run := range c.Runs {
-			runs = append(runs, doc.Name(run))
-		}
-		methods.Rows = append(methods.Rows, []doc.Text{claimLabel(c), criterion, doc.Join(", ", runs...)})
+		methods.Add(claimLabel(c), criterion, names(c.Runs))
 	}
-	return []doc.Block{verdicts, doc.Details{Summary: "How each claim is judged", Blocks: []doc.Block{methods}}}
+	return doc.Blocks{verdicts, folded("How each claim is judged", methods)}
 }
 
-func sectionTable(cells [][]string) []doc.Block {
-	if len(cells) < 2 {
-		return nil
+// sectionTable takes the first row for the titles.
+func sectionTable(cells [][]string) (t doc.Table) {
+	if len(cells) == 0 {
+		return t
 	}
-	var t doc.Table
 	for i, title := range cells[0] {
 		t.Columns = append(t.Columns, doc.Column{Title: withCodeSpans(title), Numeric: i > 0})
 	}
 	for _, row := range cells[1:] {
-		var texts []doc.Text
-		for _, cell := range row {
-			texts = append(texts, withCodeSpans(cell))
-		}
-		t.Rows = append(t.Rows, texts)
+		t.Add(lists.Map(row, withCodeSpans)...)
 	}
-	return []doc.Block{t}
+	return t
+}
+
+// evidenceRuns tells a reviewer what was run, on what, and how to repeat it.
+func evidenceRuns(e *result.Evidence) doc.Block {
+	runs := newTable(words("Run"), numbers("Valid trials"), words("Notes"), words("Command"))
+	var settings []string
+	for _, run := range e.Runs {
+		f := run.Folder
+		if f == nil {
+			runs.Add(doc.Name(run.Name), number(0), doc.Say("not begun"), nil)
+			continue
+		}
+		runs.Add(doc.Name(run.Name), doc.Say(fmt.Sprintf("%d of %d", validTrials(f), plannedTrials(f))), runNotes(f), doc.Name(shellCommand(f.Run.Command)))
+		for _, side := range f.Run.Sides {
+			if s := setting(f.Run.Environment, side.Versions); side.Versions.APIServer != "" && !slices.Contains(settings, s) {
+				settings = append(settings, s)
+			}
+		}
+	}
+	for _, h := range e.Hunts {
+		if h.Hunt == nil {
+			runs.Add(doc.Name(h.Name), number(0), doc.Say("not begun"), nil)
+			continue
+		}
+		tally := h.Hunt.Tally(result.FaultKinds()...)
+		runs.Add(doc.Name(h.Name), doc.Say(fmt.Sprintf("%d of %d", tally.Tried, tally.Points)), doc.Say("a hunt, under ").Name("hunts/"), doc.Name(shellCommand(h.Hunt.Command)))
+	}
+	text := doc.Say("Every verdict is computed by a check in the pack's ").Name("claims.yaml").Say(". Each run has its raw captures, report and warnings under ").
+		Name("runs/").Say(", and ").Name("reconbench report").Say(" rebuilds this page from them.")
+	if len(settings) > 0 {
+		text = text.Say(" Measured on " + strings.Join(settings, "; and on ") + ".")
+	}
+	return doc.Blocks{doc.Heading{Level: 3, Text: doc.Say("Checking this evidence")}, rerun(e.Command), text, folded("The runs", runs)}
+}
+
+func plannedTrials(f *result.Folder) int { return len(f.Run.Sides) * f.Run.Trials }
+
+func validTrials(f *result.Folder) (n int) {
+	for _, side := range f.Run.Sides {
+		n += len(f.Valid(side.Name))
+	}
+	return n
+}
+
+func runNotes(f *result.Folder) doc.Text {
+	var notes []doc.Text
+	if n := len(lists.Filter(f.Trials, func(t result.Trial) bool { return t.Invalid != "" })); n > 0 {
+		notes = append(notes, doc.Say(count(n, "invalid trial")+" left out"))
+	}
+	for _, s := range f.SetAside {
+		notes = append(notes, doc.Name(s.Dir).Say(" set aside: "+s.Why))
+	}
+	if n := len(f.Run.Resumed); n > 0 {
+		notes = append(notes, doc.Say("resumed "+count(n, "time")))
+	}
+	return doc.Join("; ", notes...)
+}
+
+func setting(env result.Environment, v result.Versions) string {
+	parts := []string{fmt.Sprintf("%s/%s with %s", env.OS, env.Arch, count(env.CPUs, "CPU"))}
+	for _, part := range [][2]string{{"kube-apiserver ", v.APIServer}, {"etcd ", v.Etcd}, {"controller-runtime ", v.ControllerRuntime}, {"", v.Go}} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+part[1])
+		}
+	}
+	return strings.Join(parts, ", ")
 }

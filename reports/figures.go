@@ -1,89 +1,169 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
 
-// figures returns the charts that have data. To add a chart, add its function here, and its name to [wording.Charts].
+const latencyMeaning = "Latency runs from an operation's planned time until its effect is seen."
+
+// figures returns the charts that have data. To add a chart, add it here, and its name to [wording.Charts].
 func (r report) figures() []chart.Figure {
-	var figures []chart.Figure
-	for _, build := range []func() (chart.Figure, bool){
-		r.waterfallFigure, r.forestFigure, r.goroutineFigure, r.heapFigure, r.heapPackageFigure,
-		r.reconcileFigure, r.apiFigure, r.distributionFigure, r.latencyFigure, r.timelineFigure, r.topologyFigure,
-	} {
-		if figure, ok := build(); ok {
-			figures = append(figures, figure)
-		}
-	}
-	return figures
+	// Only api/VERB/RESOURCE rows add up to the total. The others are other cuts of it.
+	requests := lists.Filter(r.family("api"), func(m result.Metric) bool { return strings.Count(m.Name, "/") >= 2 })
+	return lists.Filter([]chart.Figure{
+		r.waterfallFigure(),
+		r.forestFigure(),
+		r.partsFigure(r.family("goroutines"), "goroutines/total", "Goroutines", "by class", "Each goroutine is in exactly one class."),
+		r.heapFigure(),
+		r.heapPackageFigure(),
+		r.partsFigure(r.family("reconciles"), "reconciles/total", "Reconciles", "by controller", "A side that lacks a controller shows 0."),
+		r.partsFigure(requests, "api/requests", "API requests", "by verb and resource", "Failed requests count too."),
+		r.distributionFigure(),
+		r.latencyFigure(),
+		r.timelineFigure(),
+		r.topologyFigure(),
+	}, func(f chart.Figure) bool { return f.Body != nil })
 }
 
-func (r report) forestFigure() (chart.Figure, bool) {
-	body := chart.Forest(r.metrics(func(m result.Metric) bool { return m.Headline && measured(m) }))
-	caption := r.captionStart() + "A triangle that points up, on orange, is worse; one that points down, on blue, is better. A square is the same, and a circle is unsure. "
-	if body.Bounded() {
-		caption += "A line is the change's 95% interval, before the correction for multiple comparisons that the verdicts have."
-	} else {
-		caption += "There are too few trials for intervals."
+// figure has the sides in its legend. Its caption names the workload, so that it still says what it shows once it is pasted elsewhere.
+func (r report) figure(name, title, caption string, body chart.Body) chart.Figure {
+	f := chart.Figure{Name: name, Title: title, Caption: caption, Body: body}
+	if !r.run.Imported {
+		f.Caption = "Workload “" + wording.Workload(r.run) + "”. " + caption
 	}
-	sides := r.legend()
-	sides[0].Note = "the reference, " + sides[0].Note
-	return chart.Figure{
-		Name: "forest", Title: "Headline changes against the reference", Caption: caption, Sides: sides, Body: body,
-	}, len(r.Sides) > 1 && len(body) > 0
-}
-
-func (r report) heapFigure() (chart.Figure, bool) {
-	panel := chart.Panel{Axis: "Live heap", Unit: result.Bytes}
-	for _, phase := range r.Phases {
-		if m, ok := r.Metric("heap/live", phase); ok && measured(m) {
-			panel.Groups = append(panel.Groups, chart.Group{Label: phase, Values: m.Values})
-		}
-	}
-	title, remark := "Live heap at the end of each phase", "Read from the runtime after forced collections."
-	if r.folder.Run.Imported {
-		title, remark = "Live heap in the imported profiles", "A heap profile is a sample, so small differences mean little."
-	}
-	return chart.Figure{Name: "heap", Title: title, Caption: r.barCaption(remark), Sides: r.legend(), Body: chart.Bars{panel}}, len(panel.Groups) > 0
-}
-
-func (r report) legend() []chart.Side {
-	sides := make([]chart.Side, len(r.Sides))
-	for side, name := range r.Sides {
-		sides[side] = chart.Side{Name: name, Note: r.trialCount(side)}
+	for i, name := range r.Sides {
+		side := chart.Side{Name: name, Note: r.trialCount(i), Color: i}
 		if slices.ContainsFunc(r.Behaviour, func(c result.BehaviourChange) bool { return c.Side == name }) {
-			sides[side].Note += ", behaves differently"
+			side.Note += ", behaves differently"
+		}
+		f.Sides = append(f.Sides, side)
+	}
+	return f
+}
+
+// repeated says whether any side has more than one trial.
+func (r report) repeated() bool { return slices.Max(r.Trials) > 1 }
+
+// waterfallFigure shows what each side changed against the side before it.
+func (r report) waterfallFigure() chart.Figure {
+	var body chart.Waterfall
+	for _, column := range [][2]string{
+		{"goroutines/total", "Goroutines"}, {"heap/live", "Live heap"}, {"reconciles/total", "Reconciles"},
+		{"api/requests", "API requests"}, {"converge/p99", "p99 latency"},
+	} {
+		if i := slices.IndexFunc(r.Metrics, func(m result.Metric) bool { return m.Headline && m.Name == column[0] && measured(m) }); i >= 0 {
+			m := r.Metrics[i]
+			m.Name = column[1]
+			body = append(body, m)
 		}
 	}
-	return sides
+	if len(r.Sides) < 3 || len(body) == 0 {
+		return chart.Figure{}
+	}
+	f := r.figure("waterfall", "What each step bought or cost",
+		"Each row is set against the row above. In a cell, the arrow and the left figure are the step; the bar and the right figure are the median that it reaches. Lower is better.", body)
+	if !r.repeated() {
+		f.Caption += " With one measurement a side, no step can be told from noise."
+	}
+	for side, name := range r.Sides {
+		if slices.ContainsFunc(r.NewViolations, func(v result.NewViolation) bool { return v.Side == name }) {
+			f.Sides[side].Note += ", new violations"
+		}
+		if slices.ContainsFunc(r.Findings, func(f result.SideFinding) bool { return f.Side == name && f.New && f.Kind == result.FindingRBAC }) {
+			f.Sides[side].Note += ", forbidden requests"
+		}
+	}
+	return f
 }
 
-func (r report) phaseWords(phase string) string {
+func (r report) forestFigure() chart.Figure {
+	body := chart.Forest(lists.Filter(r.headlines(), measured))
+	if len(r.Sides) < 2 || len(body) == 0 {
+		return chart.Figure{}
+	}
+	intervals := "There are too few trials for intervals."
+	if body.Bounded() {
+		intervals = "A line is the change's 95% interval, before the correction for multiple comparisons that the verdicts have."
+	}
+	f := r.figure("forest", "Headline changes against the reference",
+		"A triangle that points up, on orange, is worse; one that points down, on blue, is better. A square is the same, and a circle is unsure. "+intervals, body)
+	f.Sides[0].Note = "the reference, " + f.Sides[0].Note
+	return f
+}
+
+func (r report) distributionFigure() chart.Figure {
+	body := chart.Distribution(lists.Map(r.Sides, r.folder.Valid))
+	converged, timedOut := chart.Latencies(slices.Concat(body...))
+	if len(converged)+len(timedOut) == 0 {
+		return chart.Figure{}
+	}
+	caption := latencyMeaning + " Each side's trials are pooled, and further left is faster."
+	if len(timedOut) > 0 {
+		caption += " Operations that timed out never converge: their side's curve stops short of 100%, at a cross where the last was given up."
+	}
+	return r.figure("latency-distribution", "Convergence latency of every operation, over all phases", caption, body)
+}
+
+func (r report) timelineFigure() chart.Figure {
+	// With more sides than this, every trial's line would hide the others.
+	const maxSidesWithAllTrials = 3
+	var faint, main []chart.Trial
+	for side, name := range r.Sides {
+		trials := lists.Filter(r.folder.Valid(name), func(t result.Trial) bool { return len(t.Timeline) > 0 })
+		slices.SortStableFunc(trials, func(a, b result.Trial) int { return cmp.Compare(duration(a), duration(b)) })
+		for i, t := range trials {
+			if i == (len(trials)-1)/2 {
+				main = append(main, chart.Trial{Trial: t, Index: side})
+			} else if len(r.Sides) <= maxSidesWithAllTrials {
+				faint = append(faint, chart.Trial{Trial: t, Index: side, Faint: true})
+			}
+		}
+	}
+	body := chart.Timeline{Phases: r.Phases, Trials: slices.Concat(faint, main)}
+	body.Tracks = lists.Filter([]chart.Track{
+		{Axis: "Goroutines", Unit: "goroutines", Read: func(s result.Sample) *float64 { return s.Goroutines }},
+		{Axis: "Heap in use, garbage included", Unit: result.Bytes, Read: func(s result.Sample) *float64 { return s.Heap }},
+		{Axis: "Items queued", Unit: "items", Read: func(s result.Sample) *float64 { return s.QueueDepth }},
+	}, body.Has)
+	if len(body.Tracks) == 0 {
+		return chart.Figure{}
+	}
+	caption := "Sides are lined up at the start of each phase, and a line ends at its side's checkpoint."
+	if r.repeated() {
+		caption += " A full-colour line is the side's trial of median length."
+	}
+	if len(faint) > 0 {
+		caption += " Faint lines are its other trials."
+	}
+	return r.figure("timeline", "Timeline, phase by phase", caption, body)
+}
+
+func (r report) topologyFigure() chart.Figure {
+	if len(r.Topologies) != len(r.Sides) {
+		return chart.Figure{}
+	}
+	caption := "Counts cover all phases"
+	if r.repeated() {
+		caption += " and are medians"
+	}
+	caption += "; their bars share one scale. Stripes are a queue, and dots are workers."
+	if slices.ContainsFunc(r.Topologies, func(t result.Topology) bool { return t.Source == result.Registered }) {
+		caption += " An arrow is a handler, named above the line, with its predicate below; one that ends in a dot feeds no controller." +
+			" A dashed informer is outside the manager's cache."
+	}
 	switch {
-	case r.folder.Run.Imported:
-		return " in the imported profiles"
-	case phase == result.AllPhases:
-		return ", over all phases"
-	default:
-		return ", at the end of “" + phase + "”"
+	case len(r.Sides) == 2:
+		caption += " Marks: + added, − removed, ~ changed."
+	case len(r.Sides) > 2:
+		caption += " Against the side before: + added, ~ changed; what is removed is listed."
 	}
-}
-
-// captionStart names the workload, so that a chart still says what it shows once it is pasted elsewhere.
-func (r report) captionStart() string {
-	if r.folder.Run.Imported {
-		return ""
-	}
-	return "Workload “" + wording.Workload(r.folder.Run) + "”. "
-}
-
-func (r report) barCaption(remark string) string {
-	if slices.Max(r.Trials) <= 1 {
-		return r.captionStart() + remark + " With one measurement a side, the spread is unknown."
-	}
-	return r.captionStart() + remark + " Bars and numbers are medians; dots are the single measurements, where those differ."
+	reconciles, _ := r.Metric("reconciles/total", result.AllPhases)
+	return r.figure("topology", "Topology: what each side watches, and what does the work", caption, chart.Topologies{Sides: r.Topologies, Reconciles: reconciles.Values})
 }

@@ -1,58 +1,122 @@
 package reports
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-// findings lists the new ones, then the mended ones, then the others. A short comparison only names the advice that
+// findings lists the new ones, then the fixed ones, then the others. A short comparison only names the advice that
 // sets no side apart.
-func (r report) findings(limit int) []doc.Block {
-	var fresh, mended, known []doc.Text
-	var folded []string
+func (r report) findings(limit int) doc.Block {
+	var fresh, fixed, known []doc.Text
+	var kinds []string
+	var advice doc.Text
 	for _, group := range alike(r.Findings) {
 		f := group[0]
-		text := doc.Name(r.label(f.Side)).Say(", " + string(f.Kind) + ": ").Then(evidence(group))
+		text := doc.Name(r.label(f.Side)).Say(", " + string(f.Kind) + ": ").Then(doc.Join(" ", evidence(group)...))
 		switch {
 		case f.New:
 			fresh = append(fresh, doc.Styled(doc.Bad, "New").Say(" on ").Then(text).Say(" "+f.Remedy))
 		case len(f.MendedBy) > 0:
-			var sides []doc.Text
-			for _, side := range f.MendedBy {
-				sides = append(sides, doc.Name(r.label(side)))
-			}
-			mended = append(mended, doc.Styled(doc.Good, "Mended").Say(" by ").Then(doc.Join(", ", sides...)).Say(". On ").Then(text))
+			fixed = append(fixed, doc.Styled(doc.Good, "Fixed").Say(" by ").Then(names(lists.Map(f.MendedBy, r.label))).Say(". On ").Then(text))
 		case limit == unlimited || !f.Advisory || len(r.Sides) == 1 && f.Unused == nil:
 			known = append(known, text.Say(" "+f.Remedy))
-		case f.Unused == nil && !slices.Contains(folded, string(f.Kind)):
-			folded = append(folded, string(f.Kind))
+		case f.Unused == nil && !slices.Contains(kinds, string(f.Kind)):
+			kinds = append(kinds, string(f.Kind))
+			advice = note("Not new, and listed in report.md: " + wording.List(kinds) + ".")
 		}
 	}
-	blocks := list(slices.Concat(fresh, mended, known), limit)
-	if len(folded) > 0 {
-		blocks = append(blocks, note("Not new, and listed in report.md: "+wording.List(folded)+"."))
-	}
-	return section(doc.Say("Findings"), blocks...)
+	return section("Findings", list(slices.Concat(fresh, fixed, known), limit), advice)
 }
 
 // alike gathers the findings that can share one remedy.
 func alike(findings []result.SideFinding) [][]result.SideFinding {
 	type key struct {
-		side, remedy, mendedBy string
-		kind                   result.FindingKind
-		isNew                  bool
+		side, remedy, fixedBy string
+		kind                  result.FindingKind
+		isNew                 bool
 	}
 	return partition.By(findings, func(f result.SideFinding) key { return key{f.Side, f.Remedy, wording.List(f.MendedBy), f.Kind, f.New} })
 }
 
-func evidence(group []result.SideFinding) doc.Text {
-	var sentences []doc.Text
-	for _, f := range group {
-		sentences = append(sentences, doc.Say(f.Evidence))
+func evidence(group []result.SideFinding) doc.List {
+	return lists.Map(group, func(f result.SideFinding) doc.Text { return doc.Say(f.Evidence) })
+}
+
+// violations has a line for each side, phase and kind. It claims none were found only if they were looked for.
+func (r report) violations(limit int) doc.Block {
+	switch {
+	case len(r.Violations) > 0:
+	case r.run.Imported || slices.Max(r.Trials) == 0:
+		return nil
+	case !r.run.Checked():
+		return doc.Say("Not checked: the workload has no rule.")
+	case slices.Min(r.Trials) == 0:
+		return doc.Say("None on the sides that have a valid trial.")
+	default:
+		return doc.Say("None.")
 	}
-	return doc.Join(" ", sentences...)
+	var fresh, known []doc.Text
+	for _, group := range partition.By(r.Violations, func(v result.Violation) [4]string { return [4]string{v.Side, v.Phase, v.Kind, v.Learned} }) {
+		if slices.ContainsFunc(r.NewViolations, func(n result.NewViolation) bool { return wording.Covers(n, group[0]) }) {
+			fresh = append(fresh, doc.Styled(doc.Bad, "New").Say(" on ").Then(r.violationGroup(group)))
+		} else {
+			known = append(known, r.violationGroup(group))
+		}
+	}
+	return list(append(fresh, known...), limit)
+}
+
+func (r report) violationGroup(group []result.Violation) doc.Text {
+	v := group[0]
+	counts := lists.Map(partition.By(group, func(v result.Violation) int { return v.Trial }), func(trial []result.Violation) int { return len(trial) })
+	what := fmt.Sprintf("%d %s", slices.Max(counts), v.Kind)
+	if least := slices.Min(counts); least < slices.Max(counts) {
+		what = fmt.Sprintf("%d to %s", least, what)
+	}
+	total := len(counts)
+	if side := slices.Index(r.Sides, v.Side); side >= 0 {
+		total = max(total, r.Trials[side])
+	}
+	if total > 1 {
+		what += fmt.Sprintf(" in %d of %d trials", len(counts), total)
+	}
+	return doc.Name(r.label(v.Side)).Say(" at ").Name(v.Phase).Say(": " + what + ", such as ").Name(v.Object).Say(wording.Expected(v))
+}
+
+func (r report) violationTable() doc.Table {
+	t := newTable(words("Side"), words("Phase"), words("Kind"), words("Object"), words("Expected"), words("Trials"))
+	for _, group := range partition.By(r.Violations, func(v result.Violation) result.Violation { v.Trial = 0; return v }) {
+		v, trials := group[0], lists.Map(group, func(v result.Violation) doc.Text { return number(v.Trial) })
+		t.Add(doc.Name(r.label(v.Side)), doc.Name(v.Phase), doc.Say(v.Kind), doc.Name(v.Object), doc.Say(v.Expected), doc.Join(", ", trials...))
+	}
+	return t
+}
+
+// warnings has one sentence for what several sides share.
+func (r report) warnings(limit int) doc.Block {
+	if len(r.Caveats) != len(r.Warnings) {
+		return section("Warnings", list(sentences(r.Warnings), limit))
+	}
+	var texts []string
+	said := map[[3]string]int{}
+	others := map[int][]string{}
+	for i, c := range r.Caveats {
+		topic := [3]string{string(c.Kind), c.Metric, c.Phase}
+		if at, seen := said[topic]; seen && c.Side != "" && c.Round == 0 && c.Kind != result.CaveatImportNote {
+			others[at] = append(others[at], c.Side)
+			continue
+		}
+		said[topic], texts = len(texts), append(texts, r.Warnings[i])
+	}
+	for at, sides := range others {
+		texts[at] += " Likewise " + wording.List(sides) + "."
+	}
+	return section("Warnings", list(sentences(texts), limit))
 }

@@ -15,13 +15,13 @@ var _ = Describe("findings", func() {
 		return result.SideFinding{Side: side, Kind: result.FindingUnfilteredCache, About: resource, Advisory: true, Trials: 1, Objects: 100, Bytes: 450e3}
 	}
 
-	It("stand before the costs if they are new or mended, and are left out otherwise", func() {
+	It("stand before the costs if they are new or fixed, and are left out otherwise", func() {
 		e := newExample(6, "base", "head")
 		mended, fresh := cache("base", "pods"), cache("head", "secrets")
 		mended.MendedBy, fresh.New = []string{"head"}, true
 		e.summary.Findings = []result.SideFinding{{Side: "base", Kind: result.FindingConflicts, About: "update widgets", Advisory: true, Trials: 6}, mended, fresh}
-		Expect(flat(e.terminal())).To(MatchRegexp(`^Against base, head has 1 new finding, mends 1 fault, .* ` +
-			`- New finding: It watches all secrets .* - Mended: unfiltered-cache of base\. It watches all pods .* - Worse: API requests`))
+		Expect(flat(e.terminal())).To(MatchRegexp(`^Against base, head has 1 new finding, fixes 1 fault, .* ` +
+			`- New finding: It watches all secrets .* - Fixed: unfiltered-cache of base\. It watches all pods .* - Worse: API requests`))
 		Expect(e.terminal()).NotTo(ContainSubstring("widgets"))
 	})
 

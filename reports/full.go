@@ -2,63 +2,20 @@ package reports
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/reports/internal/flame"
 )
 
-const (
-	unlimited   = math.MaxInt
-	causesTitle = "Where the differences come from"
-)
-
-// full is the report that holds everything, with the long parts folded away.
-func (r report) full(figures []chart.Figure) []doc.Block {
-	return slices.Concat(
-		r.conclusions(),
-		section(doc.Say(causesTitle), r.fullCauses()...),
-		section(doc.Say("Charts"), images(figures)...),
-		r.appendix(),
-	)
-}
-
-func (r report) conclusions() []doc.Block {
-	violations := r.violations(unlimited)
-	if len(r.Violations) > 0 {
-		violations = append(violations, doc.Details{Summary: "Every violation", Blocks: []doc.Block{r.violationTable()}})
-	}
-	return slices.Concat(
-		r.introduction(),
-		r.fullHeadlines(),
-		section(doc.Say("Violations"), violations...),
-		r.findings(unlimited),
-		section(doc.Say("Warnings"), r.warnings(unlimited)...),
-	)
-}
-
-func images(figures []chart.Figure) []doc.Block {
-	var blocks []doc.Block
-	for _, figure := range figures {
-		blocks = append(blocks, doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title})
-	}
-	return blocks
-}
-
-func (r report) appendix() []doc.Block {
-	return slices.Concat(
-		r.fullRFC(),
-		section(doc.Say("Every metric"), r.everyMetric()...),
-		section(doc.Say("Largest parts"), r.fullBreakdowns()...),
-		section(doc.Say("The run"), r.provenance()...),
-	)
-}
-
-func (r report) introduction() []doc.Block {
+// full is the report that holds everything, with the long parts folded away. Only a page has flame graphs.
+func (r report) full(figures []chart.Figure, flames doc.Block) doc.Blocks {
 	title := doc.Name(r.Sides[0])
 	switch n := len(r.Sides); {
 	case n == 2:
@@ -66,118 +23,151 @@ func (r report) introduction() []doc.Block {
 	case n > 2:
 		title = doc.Say(fmt.Sprintf("%d sides against ", n-1)).Then(title)
 	}
-	return slices.Concat(
-		[]doc.Block{doc.Heading{Level: 1, Text: title}},
+	rfc := r.rfcRows()
+	return doc.Blocks{
+		doc.Heading{Level: 1, Text: title},
 		r.opening("below"),
 		folded("Every line in full", r.wholeDigest()),
-		r.ownOpening(),
-		[]doc.Block{r.subtitle()},
-	)
+		r.subtitle(),
+		r.fullHeadlines(),
+		section("Violations", r.violations(unlimited), folded("Every violation", r.violationTable())),
+		r.findings(unlimited),
+		section("Warnings", sentences(r.Warnings)),
+		section("Charts", lists.Map(figures, r.chart)...),
+		section("Flame graphs", flames),
+		section(causesTitle, r.fullCauses()),
+		r.metricSection(rfcTitle, rfc, r.comparison(rfc, len(r.Sides)), note("Each row counts the goroutines whose stack holds a substring, so the rows overlap.")),
+		section("Every metric", r.everyMetric()),
+		section("Largest parts", lists.Map(r.Breakdowns, r.breakdown)...),
+		section("The run", r.provenance()),
+	}
 }
 
-func (r report) fullHeadlines() []doc.Block {
-	headlines := r.headlines()
-	if len(headlines) == 0 {
-		return nil
+// chart shows the figures that sum the run up, and folds the others away.
+func (r report) chart(figure chart.Figure) doc.Block {
+	if figure.Name == "waterfall" || figure.Name == "forest" || figure.Name == "topology" && len(r.Sides) <= 2 {
+		return image(figure)
 	}
-	var blocks []doc.Block
-	notes := r.headlineNotes(headlines, unlimited)
+	return folded(figure.Title, image(figure))
+}
+
+func (r report) fullHeadlines() doc.Block {
+	headlines := r.headlines()
+	blocks := doc.Blocks{r.comparison(headlines, len(r.Sides)), r.trustNote(), r.unsureNotes()}
 	switch {
 	case len(r.Sides) == 2 && r.judged():
-		decided := r.metrics(func(m result.Metric) bool { return m.Headline && wording.Significant(m.Values[1]) })
-		rest := r.metrics(func(m result.Metric) bool { return m.Headline && !wording.Significant(m.Values[1]) })
-		if len(decided) > 0 {
-			blocks = append([]doc.Block{r.pairTable(decided, 1, true)}, behaviourNote(decided)...)
-		}
-		if blocks = append(blocks, notes[0]); len(rest) > 0 {
-			summary := "The same or unsure: " + quantity.Tabular.Count(len(rest), "figure")
-			blocks = append(blocks, folded(summary, append([]doc.Block{r.pairTable(rest, 1, true)}, notes[1:]...))...)
+		decided := lists.Filter(headlines, func(m result.Metric) bool { return wording.Significant(m.Values[1]) })
+		rest := lists.Filter(headlines, func(m result.Metric) bool { return !wording.Significant(m.Values[1]) })
+		blocks = doc.Blocks{
+			r.pairTable(decided, 1, true), behaviourNote(decided), r.trustNote(),
+			folded("The same or unsure: "+count(len(rest), "figure"), r.pairTable(rest, 1, true), r.unsureNotes()),
 		}
 	case len(r.Sides) == 2:
-		blocks = []doc.Block{r.pairTable(headlines, 1, true)}
-	default:
-		blocks = slices.Concat([]doc.Block{r.gridTable(headlines, r.others())}, behaviourNote(headlines), notes)
-	}
-	if len(r.Sides) > 2 && r.judged() {
+		blocks = doc.Blocks{r.pairTable(headlines, 1, true)}
+	case r.judged():
 		for _, side := range r.others() {
-			blocks = append(blocks, doc.Details{Summary: "Intervals for " + r.Sides[side], Blocks: []doc.Block{r.pairTable(headlines, side, true)}})
+			blocks = append(blocks, folded("Intervals for "+r.Sides[side], r.pairTable(headlines, side, true)))
 		}
 	}
 	if r.judged() {
-		blocks = append(blocks, doc.Details{Summary: "What counts as a difference", Blocks: []doc.Block{thresholdTable(headlines)}})
+		blocks = append(blocks, folded("What counts as a difference", thresholdTable(headlines)))
 	}
-	blocks = append(blocks, folded("Budgets", r.budgets(r.gateRows()))...)
-	return section(r.tableTitle("Headlines", headlines), blocks...)
+	return r.metricSection("Headlines", headlines, blocks, folded("Budgets", r.budgetTable(r.gateRows())))
 }
 
 func thresholdTable(metrics []result.Metric) doc.Table {
-	t := doc.Table{Columns: []doc.Column{words("Metric"), words("Phase"), numbers("Better or worse from"), numbers("The same within")}}
+	t := newTable(words("Metric"), words("Phase"), numbers("Better or worse from"), numbers("The same within"))
 	for _, m := range metrics {
-		t.Rows = append(t.Rows, []doc.Text{
-			doc.Name(m.Name), phaseCell(metrics, m), threshold(m.MinSize, m.MinAmount, m.Unit), threshold(m.Tolerance, m.ToleranceAmount, m.Unit),
-		})
+		t.Add(doc.Name(m.Name), phaseCell(metrics, m), threshold(m.MinSize, m.MinAmount, m.Unit), threshold(m.Tolerance, m.ToleranceAmount, m.Unit))
 	}
 	return t
 }
 
 // threshold writes a bound that is the larger of a share of the reference and an amount.
 func threshold(share, amount float64, unit result.Unit) doc.Text {
-	percent := quantity.Tabular.Format(math.Round(share*1e6)/1e4, "") + "%"
 	switch {
 	case share == 0:
 		return doc.Say(quantity.Tabular.Format(amount, unit))
 	case amount == 0:
-		return doc.Say(percent)
+		return doc.Say(quantity.Exact(share))
 	default:
-		return doc.Say(percent + ", or " + quantity.Tabular.Format(amount, unit) + " if that is more")
+		return doc.Say(quantity.Exact(share) + ", or " + quantity.Tabular.Format(amount, unit) + " if that is more")
 	}
 }
 
-func (r report) gateRows() []result.GateRow {
-	if r.Gate == nil {
+func (r report) fullCauses() doc.Block {
+	others := r.causes(slices.DeleteFunc(r.shownMetrics(), r.isMain))
+	return folded("The largest contributors to each difference",
+		explain(r.mainCauses(), unlimited),
+		folded(count(len(others), "difference")+" outside the headlines (uncorrected)", explain(others, unlimited)))
+}
+
+func (r report) everyMetric() doc.Block {
+	var phases doc.Filter
+	for _, metrics := range partition.By(r.shownMetrics(), func(m result.Metric) string { return m.Phase }) {
+		phase := metrics[0].Phase
+		phases = append(phases, doc.Details{Summary: phase + ": " + count(len(metrics), "metric"), Name: phase, Blocks: doc.Blocks{r.detailTable(metrics)}})
+	}
+	switch {
+	case len(phases) == 0:
 		return nil
+	case r.judged():
+		return doc.Blocks{note("Outside the headlines, verdicts are uncorrected: among this many rows, some will differ by chance."), phases}
 	}
-	return slices.Clone(r.Gate.Rows)
+	return phases
 }
 
-// budgets says where gated rows stand.
-func (r report) budgets(rows []result.GateRow) []doc.Block {
-	if len(rows) == 0 {
-		return nil
+func (r report) breakdown(b result.Breakdown) doc.Block {
+	t := newTable(words(wording.Capitalized(b.By)))
+	for side := range r.Sides {
+		t.Columns = append(t.Columns, r.sideColumn(side))
 	}
-	t := doc.Table{Columns: []doc.Column{words("Metric"), words("Phase"), words("Side"), numbers("Change"), numbers("Budget"), words("Status")}}
-	for _, row := range rows {
-		var change doc.Text
-		if m, ok := r.Metric(row.Metric, row.Phase); ok && slices.Contains(r.Sides, row.Side) {
-			change = changeText(m, m.Values[slices.Index(r.Sides, row.Side)])
+	for _, part := range b.Parts {
+		values := make([]*float64, len(r.Sides))
+		copy(values, part.Values)
+		t.Add(slices.Insert(lists.Map(values, func(v *float64) doc.Text { return amountText(v, b.Unit) }), 0, doc.Name(part.Name))...)
+	}
+	return folded(fmt.Sprintf("%s at %s, by %s", b.Metric, b.Phase, b.By), t)
+}
+
+func (r report) flameGraphs() (doc.Block, error) {
+	var graphs []flame.Graph
+	var missing doc.Blocks
+	for _, kind := range []struct{ metric, title string }{
+		{"heap/live", "Live heap"}, {"heap/allocated", "Allocations"}, {"goroutines/total", "Goroutines"},
+	} {
+		flames := lists.Filter(r.Flames, func(f result.Flame) bool { return f.Metric == kind.metric })
+		for _, f := range flames {
+			graphs = append(graphs, flame.Graph{Title: kind.title, First: r.explainsHeadline(f), Flame: f})
 		}
-		t.Rows = append(t.Rows, []doc.Text{
-			doc.Name(row.Metric), doc.Name(row.Phase), doc.Name(r.label(row.Side)), change, doc.Say(fmt.Sprintf("%.4g%%", 100*row.Max)), doc.Say(string(row.Status)),
-		})
-	}
-	return []doc.Block{t}
-}
-
-func (r report) fullCauses() []doc.Block {
-	blocks := explain(r.mainCauses(), unlimited)
-	if others := r.causes(slices.DeleteFunc(r.shownMetrics(), r.isMain)); len(others) > 0 {
-		blocks = append(blocks, doc.Details{
-			Summary: quantity.Tabular.Count(len(others), "difference") + " outside the headlines (uncorrected)",
-			Blocks:  explain(others, unlimited),
-		})
-	}
-	return blocks
-}
-
-func (r report) fullBreakdowns() []doc.Block {
-	var blocks []doc.Block
-	for _, b := range r.Breakdowns {
-		if len(b.Parts) > 0 {
-			blocks = append(blocks, doc.Details{
-				Summary: fmt.Sprintf("%s at %s, by %s", b.Metric, b.Phase, b.By),
-				Blocks:  []doc.Block{r.breakdownTable(b)},
-			})
+		if len(flames) == 0 {
+			missing = append(missing, note(kind.title+": no profile was captured."))
 		}
 	}
-	return blocks
+	if len(graphs) == 0 {
+		return missing, nil
+	}
+	widget, err := flame.Widget(r.Sides, graphs,
+		doc.Say("The flame graphs need JavaScript. “Largest parts”, below, lists the largest functions of the same profiles."))
+	if err != nil {
+		return nil, err
+	}
+	reading := "A frame is a function, below its caller, and as wide as its amount."
+	if len(r.Sides) > 1 {
+		reading = "A frame is a function, below its caller. Its width is the two sides' amounts together, and its colour is the relative change, less what only moved between callers."
+	}
+	return append(missing, folded("Where the memory and the goroutines are, by call stack",
+		note(reading+" Click one to zoom, or use the arrow keys, Enter and Escape. Below a dotted edge there is more."),
+		widget,
+		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, and coarse ones "+
+			"without an attribution trial: their totals differ from the tables', and a change may be chance. The standard library, and frames too small to draw, count in their caller."),
+	)), nil
+}
+
+// explainsHeadline says whether a call tree is the one from which a headline row has its cause, or else that row's own.
+func (r report) explainsHeadline(f result.Flame) bool {
+	return slices.ContainsFunc(r.headlines(), func(m result.Metric) bool {
+		arose := m.Values[min(1, len(m.Values)-1)].Phases
+		return m.Name == f.Metric && (len(arose) == 0 && m.Phase == f.Phase || slices.Contains(arose, f.Phase))
+	})
 }

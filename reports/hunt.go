@@ -5,10 +5,11 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -16,14 +17,14 @@ import (
 // HuntTerminal writes a hunt's findings, and how much it tried. Its commands name files in dir, the hunt's folder.
 func HuntTerminal(w io.Writer, h *result.Hunt, dir string, o TerminalOptions) error {
 	r := huntReport{Hunt: h, dir: dir, brief: true}
-	return writeTerminal(w, slices.Concat(r.opening(), r.findings(), r.coverage()), o)
+	return o.write(w, r.opening(), r.findings(), r.coverage())
 }
 
 // HuntFiles returns a hunt's report.md and report.html, which have a timeline for each finding.
 func HuntFiles(h *result.Hunt, dir string) []File {
 	r := huntReport{Hunt: h, dir: dir}
-	blocks := slices.Concat([]doc.Block{doc.Heading{Level: 1, Text: doc.Say("Hunt in ").Name(h.Side)}}, r.opening(), r.findings(), r.coverage(), r.form())
-	return []File{{"report.md", []byte(doc.Markdown(blocks))}, {PageFile, standalone(blocks, nil)}}
+	blocks := doc.Blocks{doc.Heading{Level: 1, Text: doc.Say("Hunt in ").Name(h.Side)}, r.opening(), r.findings(), r.coverage(), r.provenance()}
+	return []File{markdownFile(markdownName, blocks...), pageFile(blocks, nil)}
 }
 
 type huntReport struct {
@@ -32,8 +33,22 @@ type huntReport struct {
 	brief bool
 }
 
-func (r huntReport) opening() []doc.Block {
-	count := quantity.Tabular.Count
+// openOutcomes are those of the plans that neither plainly survived nor broke the side.
+var openOutcomes = []struct {
+	outcome result.AttemptOutcome
+	title   string
+}{
+	{result.Unconfirmed, "Wrong once, but not confirmed"},
+	{result.SurvivedLate, "Survived, but only after backing off"},
+	{result.NotInjected, "The write that the fault waited for did not come"},
+	{result.Unrunnable, "Could not run to the end"},
+}
+
+func (r huntReport) attempts(outcome result.AttemptOutcome) []result.Attempt {
+	return lists.Filter(r.Attempts, func(a result.Attempt) bool { return a.Outcome == outcome })
+}
+
+func (r huntReport) opening() doc.Text {
 	singles, pairs := r.Tally(result.FaultKinds()...), r.PairTally()
 	text := doc.Name(r.Side).Say(" has ").Styled(doc.Bad, count(len(r.Findings), "finding"))
 	if len(r.Findings) == 0 {
@@ -59,29 +74,25 @@ func (r huntReport) opening() []doc.Block {
 	if len(r.Findings) == 0 {
 		text = text.Say(" That does not show it to be correct: other faults, operations and timings were not tried.")
 	}
-	return []doc.Block{doc.Paragraph(text)}
+	return text
 }
 
 func seconds(n float64) time.Duration {
 	return time.Duration(n * float64(time.Second)).Round(time.Second)
 }
 
-func (r huntReport) findings() []doc.Block {
-	var blocks []doc.Block
+func (r huntReport) findings() doc.Block {
+	var blocks doc.Blocks
 	for i, f := range r.Findings {
-		blocks = append(blocks, section(doc.Say(fmt.Sprintf("%d. %s", i+1, capitalized(wording.HuntFinding(f)))), r.finding(f)...)...)
+		blocks = append(blocks, section(fmt.Sprintf("%d. %s", i+1, wording.Capitalized(wording.HuntFinding(f))), r.finding(f)))
 	}
-	var shared doc.List
-	for _, f := range r.OnBase {
-		shared = append(shared, doc.Say(capitalized(wording.HuntFinding(f))+": ").Name(f.Workload))
-	}
-	if len(shared) > 0 {
-		blocks = append(blocks, section(doc.Say("Also on ").Name(r.Base), shared)...)
-	}
-	return blocks
+	shared := lists.Map(r.OnBase, func(f result.HuntFinding) doc.Text {
+		return doc.Say(wording.Capitalized(wording.HuntFinding(f)) + ": ").Name(f.Workload)
+	})
+	return append(blocks, titled(doc.Say("Also on ").Name(r.Base), doc.List(shared)))
 }
 
-func (r huntReport) finding(f result.HuntFinding) []doc.Block {
+func (r huntReport) finding(f result.HuntFinding) doc.Block {
 	facts := doc.List{doc.Say("Fault: " + wording.HuntFaults(f.Faults) + ".")}
 	for _, d := range f.Differences {
 		facts = append(facts, doc.Name(d.Object).Say(": expected that "+d.Expected+", but "+d.Actual+"."))
@@ -89,16 +100,12 @@ func (r huntReport) finding(f result.HuntFinding) []doc.Block {
 	if f.Error != "" {
 		facts = append(facts, doc.Say("Its log says: ").Name(f.Error))
 	}
-	var kinds []string
-	for _, kind := range f.ReachedBy {
-		kinds = append(kinds, string(kind))
-	}
 	repeats := fmt.Sprintf("It showed in %d of %d runs of its workload", f.Repeats, f.Runs)
 	if f.Kind != "panic" && f.Kind != "rebuilt" && len(f.Faults) > 0 {
 		repeats += fmt.Sprintf(", and lasted through %s of patience", seconds(r.Patience))
 	}
-	if len(kinds) > 0 {
-		repeats += fmt.Sprintf(". %s reached it, by %s", quantity.Tabular.Count(f.Plans, "plan"), wording.List(kinds))
+	if kinds := lists.Map(f.ReachedBy, func(kind result.FaultKind) string { return string(kind) }); len(kinds) > 0 {
+		repeats += fmt.Sprintf(". %s reached it, by %s", count(f.Plans, "plan"), wording.List(kinds))
 	}
 	facts = append(facts, doc.Say(repeats+"."))
 	if f.UntriedOnBase {
@@ -113,30 +120,90 @@ func (r huntReport) finding(f result.HuntFinding) []doc.Block {
 		trials = []string{"--trials", fmt.Sprint(3 * f.Runs / max(1, f.Repeats))}
 	}
 	command := doc.Command(shellCommand(slices.Concat(r.Rerun, []string{"--workload", path.Join(r.dir, f.Workload)}, trials)))
-	blocks := []doc.Block{append(facts, operations), r.timeline(f.Timeline), command}
-	if !r.brief {
-		blocks = append(blocks, doc.Paragraph(doc.Say("That command exits 1 until the bug is mended. The history and the log of this run are in ").Name(f.Trial).Say(".")))
+	blocks := doc.Blocks{append(facts, operations), r.timeline(f.Timeline), command}
+	if r.brief {
+		return blocks
 	}
-	return blocks
+	return append(blocks, doc.Say("That command exits 1 until the bug is fixed. The history and the log of this run are in ").Name(f.Trial).Say("."))
 }
 
 func (r huntReport) timeline(events []result.HuntEvent) doc.Table {
 	const briefly = 12
-	t := doc.Table{Columns: []doc.Column{numbers("Seconds"), words("Who"), words("What")}}
+	t := newTable(numbers("Seconds"), words("Who"), words("What"))
 	for i, e := range events {
 		by, what := doc.Say(e.By), doc.Say(e.What)
 		switch {
 		case r.brief && i == briefly && len(events) > briefly+1:
-			t.Rows = append(t.Rows, []doc.Text{nil, nil, doc.Styled(doc.Faint, "The report has the rest.")})
+			t.Add(nil, nil, note("The report has the rest."))
 			return t
 		case e.By == "":
-			what = doc.Styled(doc.Faint, quantity.Tabular.Count(e.Count, "more event"))
+			what = note(count(e.Count, "more event"))
 		case e.By == "fault":
 			by = doc.Styled(doc.Bad, e.By)
 		case e.Count > 1:
 			what = what.Say(fmt.Sprintf(" (%d times)", e.Count))
 		}
-		t.Rows = append(t.Rows, []doc.Text{doc.Say(fmt.Sprintf("%+.2f", e.At)).Ranked(e.At), by, what})
+		t.Add(doc.Say(fmt.Sprintf("%+.2f", e.At)).Ranked(e.At), by, what)
 	}
 	return t
+}
+
+// coverage says what was tried, and what was not.
+func (r huntReport) coverage() doc.Block {
+	t := newTable(words("Fault"), numbers("Points"), numbers("Tried"), numbers("Survived"), numbers("Broke it"))
+	add := func(name string, n result.Tally) {
+		t.Add(doc.Say(name), number(n.Points), number(n.Tried), number(n.Survived), number(n.Broke))
+	}
+	for _, kind := range result.FaultKinds() {
+		if _, asked := r.Points[kind]; asked {
+			add(string(kind), r.Tally(kind))
+		}
+	}
+	if r.Pairs > 0 {
+		add("pairs", r.PairTally())
+	}
+	return section("What was tried", t, r.gaps())
+}
+
+func (r huntReport) gaps() doc.List {
+	gaps := doc.List{doc.Say("Pruned as equivalent to one of these: " + count(r.Pruned, "point") + ".")}
+	singles := lists.Filter(r.Attempts, func(a result.Attempt) bool { return len(a.Faults) <= 1 })
+	if left := r.Tally(result.FaultKinds()...).Points - len(singles); left > 0 {
+		gaps = append(gaps, doc.Say("Not reached: "+count(left, "point")+". ").Name("--resume").Say(" with a larger ").Name("--budget").Say(" goes on."))
+	}
+	for _, open := range openOutcomes {
+		if attempts := r.attempts(open.outcome); len(attempts) > 0 {
+			gap := open.title + ": " + count(len(attempts), "plan") + "."
+			if detail := attempts[0].Detail; detail != "" {
+				gap += " The first: " + detail + "."
+			}
+			gaps = append(gaps, doc.Say(gap))
+		}
+	}
+	for _, s := range r.Stories {
+		if s.Searched < len(s.Operations) {
+			gaps = append(gaps, doc.Say("Not searched: ").Then(names(s.Operations[s.Searched:])).Say(" of ").Name(s.Object).Say(", because "+s.Limit+"."))
+		}
+	}
+	return gaps
+}
+
+// provenance has the command, the stories, and the plans whose outcome is open.
+func (r huntReport) provenance() doc.Block {
+	stories := newTable(words("Object"), words("Operations"), numbers("Searched"))
+	for _, s := range r.Stories {
+		stories.Add(doc.Name(s.Object), doc.Say(strings.Join(s.Operations, ", ")), doc.Say(fmt.Sprintf("%d of %d", s.Searched, len(s.Operations))))
+	}
+	blocks := doc.Blocks{rerun(r.Command)}
+	if len(r.Stories) > 0 {
+		blocks = append(blocks, doc.Say("The workload ").Name(r.Workload).Say(fmt.Sprintf(", with seed %d, was cut down to these stories.", r.Seed)), stories)
+	}
+	for _, open := range openOutcomes {
+		t := newTable(words("Fault"), words("What happened"))
+		for _, a := range r.attempts(open.outcome) {
+			t.Add(doc.Say(wording.HuntFaults(a.Faults)), doc.Say(a.Detail))
+		}
+		blocks = append(blocks, folded(open.title, t))
+	}
+	return section("How it was run", blocks)
 }

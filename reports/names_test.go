@@ -37,7 +37,7 @@ func withHostileNames(t *rapid.T) example {
 	e.folder.Run.Imported = rapid.Bool().Draw(t, "imported")
 	e.folder.Run.Workload.Name = name()
 	s := e.summary
-	s.Opening, s.Warnings = []string{name()}, []string{name()}
+	s.Warnings = []string{name()}
 	s.Violations[0].Object, s.Violations[0].Expected, s.Violations[0].Phase = name(), name(), name()
 	s.Leaks[0].Cause = &result.Cause{Contributors: []result.Contributor{{By: "function", Name: name()}}, Command: name()}
 	s.Breakdowns[0].Parts[0].Name = name()

@@ -162,7 +162,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 	It("opens the folds that a link leads into, each time", func() {
 		const anchor = doc.Anchor("cause of heap/live, é")
 		t = openTab(browser, doc.HTML([]doc.Block{
-			doc.Paragraph(doc.Say("Worse.").Link("Why", anchor)),
+			doc.Say("Worse.").Link("Why", anchor),
 			doc.Details{Summary: "outer", Blocks: []doc.Block{anchor, doc.Details{Summary: "inner", Blocks: []doc.Block{doc.List{doc.Say("the cause")}}}}},
 		}, nil))
 		for range 2 {

@@ -4,31 +4,61 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-// provenance says what was run, on what, and what became of each trial.
-func (r report) provenance() []doc.Block {
-	run := r.folder.Run
-	var blocks []doc.Block
-	if len(run.Command) > 0 {
-		blocks = append(blocks, doc.Command(shellCommand(withoutOut(run.Command))))
+func (r report) runTitle() doc.Text {
+	if r.run.Imported {
+		return doc.Say("Imported profiles")
 	}
-	blocks = append(blocks, runFacts(run, r.folder.Trials), versionTable(run.Sides))
-	if len(r.folder.Trials) > 0 && !run.Imported {
-		blocks = append(blocks, doc.Details{Summary: "Every trial, in the order it ran", Blocks: []doc.Block{trialTable(r.folder.Trials)}})
-	}
-	return blocks
+	return doc.Say("Workload ").Name(wording.Workload(r.run)).Say(", " + wording.Seeds(r.run))
 }
 
-func runFacts(run result.Run, trials []result.Trial) doc.List {
+// subtitle says what ran, and on what.
+func (r report) subtitle() doc.Text {
+	return r.runTitle().Say(": ").Then(doc.Join(", ", r.sideTexts()...)).Say(".")
+}
+
+func (r report) sideTexts() []doc.Text {
+	texts := lists.Map(r.Sides, doc.Name)
+	for side, text := range texts {
+		if side < len(r.run.Sides) && r.run.Sides[side].Revision != "" {
+			text = text.Say(" at ").Name(abbreviated(r.run.Sides[side].Revision))
+		}
+		role := ""
+		if side == 0 && len(r.Sides) > 1 {
+			role = "reference, "
+		}
+		texts[side] = text.Say(" (" + role + r.trialCount(side) + ")")
+	}
+	return texts
+}
+
+func (r report) trialCount(side int) string {
+	if r.Trials[side] == 0 && !r.run.Imported {
+		return "no valid trial"
+	}
+	return count(r.Trials[side], wording.TrialNoun(r.run))
+}
+
+// provenance says what was run, on what, and what became of each trial.
+func (r report) provenance() doc.Block {
+	blocks := doc.Blocks{rerun(r.run.Command), runFacts(r.folder), versionTable(r.run.Sides)}
+	if r.run.Imported {
+		return blocks
+	}
+	return append(blocks, folded("Every trial, in the order it ran", trialTable(r.folder.Trials)))
+}
+
+func runFacts(f *result.Folder) doc.List {
+	run, env := f.Run, f.Run.Environment
 	var facts doc.List
 	add := func(name string, value doc.Text) {
 		if len(value) > 0 {
@@ -38,20 +68,15 @@ func runFacts(run result.Run, trials []result.Trial) doc.List {
 	if !run.Started.IsZero() {
 		add("Started", doc.Say(run.Started.UTC().Format(time.DateTime)+" UTC"))
 	}
-	var params []doc.Text
-	for _, key := range slices.Sorted(maps.Keys(run.Workload.Params)) {
-		params = append(params, doc.Name(key+"="+run.Workload.Params[key]))
-	}
-	add("Parameters", doc.Join(", ", params...))
+	add("Parameters", names(lists.Map(slices.Sorted(maps.Keys(run.Workload.Params)), func(key string) string { return key + "=" + run.Workload.Params[key] })))
 	add("Plan", doc.Name(run.PlanHash))
 	if run.Adaptive != nil {
 		add("Rounds", doc.Say(wording.Rounds(run)))
 	}
-	add("Trials at a time", doc.Say(atATime(run, trials)))
-	env := run.Environment
+	add("Trials at a time", doc.Say(atATime(run, f.Trials)))
 	var cpus doc.Text
 	if env.CPUs > 0 {
-		cpus = doc.Say(quantity.Tabular.Count(env.CPUs, "CPU"))
+		cpus = doc.Say(count(env.CPUs, "CPU"))
 	}
 	add("Machine", doc.Join(", ", doc.Say(env.OS), doc.Say(env.Arch), cpus))
 	add("Kubernetes controllers", doc.Say(env.Controllers))
@@ -80,16 +105,12 @@ func atATime(run result.Run, trials []result.Trial) string {
 }
 
 func versionTable(sides []result.Side) doc.Table {
-	t := doc.Table{Columns: []doc.Column{
-		words("Side"), words("Revision"), words("Module"), words("Go"), words("controller-runtime"), words("client-go"), words("apiserver"), words("etcd"),
-		numbers("GOMAXPROCS"), numbers("GOGC"),
-	}}
+	t := newTable(words("Side"), words("Revision"), words("Module"), words("Go"), words("controller-runtime"), words("client-go"),
+		words("apiserver"), words("etcd"), numbers("GOMAXPROCS"), numbers("GOGC"))
 	for _, s := range sides {
 		v := s.Versions
-		t.Rows = append(t.Rows, []doc.Text{
-			doc.Name(s.Name), doc.Name(s.Revision), doc.Name(s.Module), doc.Say(v.Go), doc.Say(v.ControllerRuntime), doc.Say(v.ClientGo), doc.Say(v.APIServer), doc.Say(v.Etcd),
-			unlessZero(s.GOMAXPROCS), unlessZero(s.GOGC),
-		})
+		t.Add(doc.Name(s.Name), doc.Name(s.Revision), doc.Name(s.Module), doc.Say(v.Go), doc.Say(v.ControllerRuntime), doc.Say(v.ClientGo),
+			doc.Say(v.APIServer), doc.Say(v.Etcd), unlessZero(s.GOMAXPROCS), unlessZero(s.GOGC))
 	}
 	return t
 }
@@ -98,11 +119,11 @@ func unlessZero(n int) doc.Text {
 	if n == 0 {
 		return nil
 	}
-	return doc.Say(strconv.Itoa(n))
+	return number(n)
 }
 
 func trialTable(trials []result.Trial) doc.Table {
-	t := doc.Table{Columns: []doc.Column{words("Folder"), words("Side"), numbers("Round"), numbers("Phases took"), words("Notes")}}
+	t := newTable(words("Folder"), words("Side"), numbers("Round"), numbers("Phases took"), words("Notes"))
 	for _, trial := range trials {
 		var notes []doc.Text
 		if trial.Invalid != "" {
@@ -112,51 +133,16 @@ func trialTable(trials []result.Trial) doc.Table {
 			notes = append(notes, doc.Say("for attribution only"))
 		}
 		for _, phase := range trial.Phases {
-			if n := len(phase.Outstanding); n > 0 {
-				what := strings.Join(first(phase.Outstanding, 3), ", ")
-				if n > 3 {
-					what += fmt.Sprintf(" and %d more", n-3)
-				}
-				notes = append(notes, doc.Name(phase.Name).Say(" did not settle: "+what))
+			if len(phase.Outstanding) > 0 {
+				notes = append(notes, doc.Name(phase.Name).Say(" did not settle: "+wording.Few(phase.Outstanding, "other")))
 			}
 		}
-		t.Rows = append(t.Rows, []doc.Text{
-			doc.Name(trial.Dir), doc.Name(trial.Side), unlessZero(trial.Round), doc.Say(quantity.Tabular.Format(duration(trial), result.Seconds)), doc.Join("; ", notes...),
-		})
+		t.Add(doc.Name(trial.Dir), doc.Name(trial.Side), unlessZero(trial.Round), amountText(new(duration(trial)), result.Seconds), doc.Join("; ", notes...))
 	}
 	return t
 }
 
 // duration is the time that a trial spent inside its phases.
 func duration(t result.Trial) float64 {
-	total := 0.0
-	for _, phase := range t.Phases {
-		total += phase.End - phase.Start
-	}
-	return total
-}
-
-// withoutOut drops the result folder from a command, which would refuse to write there a second time.
-func withoutOut(args []string) []string {
-	var kept []string
-	for i := 0; i < len(args); i++ {
-		if args[i] == "--out" {
-			i++
-		} else if !strings.HasPrefix(args[i], "--out=") {
-			kept = append(kept, args[i])
-		}
-	}
-	return kept
-}
-
-// shellCommand quotes arguments so that a POSIX shell hands them on unchanged.
-func shellCommand(args []string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./,:=+@%"
-	quoted := slices.Clone(args)
-	for i, arg := range args {
-		if arg == "" || strings.Trim(arg, safe) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return floats.Sum(lists.Map(t.Phases, func(p result.Phase) float64 { return p.End - p.Start }))
 }

@@ -4,18 +4,27 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
+	"github.com/reconbench/reconbench/reports/internal/chart"
+	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
 // report is a result, with the questions that every output asks of it.
 type report struct {
 	*result.Summary
 	folder *result.Folder
+	run    result.Run
 	// labels stand for the sides in tables: their names, unless those are too long.
 	labels []string
 	digest wording.Digest
+	// verdicts is false if there are too few trials for any, which the opening says once, so that no row has to.
+	verdicts bool
 }
 
 func newReport(f *result.Folder, s *result.Summary) (report, error) {
@@ -25,62 +34,29 @@ func newReport(f *result.Folder, s *result.Summary) (report, error) {
 	if len(s.Trials) != len(s.Sides) {
 		return report{}, fmt.Errorf("the summary counts trials for %d sides, and names %d", len(s.Trials), len(s.Sides))
 	}
+	verdicts := slices.Max(s.Trials) > 1
 	for _, m := range s.Metrics {
 		if len(m.Values) != len(s.Sides) {
 			return report{}, fmt.Errorf("the summary has %d values of %q at %q, for %d sides", len(m.Values), m.Name, m.Phase, len(s.Sides))
 		}
+		verdicts = verdicts || slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Verdict != "" && v.Verdict != result.Unsure })
 	}
 	shown := wording.Summary(f.Run, s)
 	if len(s.Sides) == 1 {
 		shown.Findings = wording.WorstFirst(shown.Findings)
 	}
-	return report{Summary: shown, folder: f, labels: s.Sides, digest: wording.DigestOf(f.Run, shown)}, nil
+	return report{Summary: shown, folder: f, run: f.Run, labels: s.Sides, digest: wording.DigestOf(f.Run, shown), verdicts: verdicts}, nil
 }
 
-// metrics returns those that keep accepts, in the summary's order.
-func (r report) metrics(keep func(result.Metric) bool) []result.Metric {
-	var kept []result.Metric
-	for _, m := range r.Metrics {
-		if keep(m) {
-			kept = append(kept, m)
-		}
+func (r report) judged() bool { return len(r.Sides) > 1 && r.verdicts }
+
+// others returns the sides that are compared with the reference.
+func (r report) others() []int {
+	var sides []int
+	for side := 1; side < len(r.Sides); side++ {
+		sides = append(sides, side)
 	}
-	return kept
-}
-
-func (r report) headlines() []result.Metric {
-	return r.metrics(func(m result.Metric) bool { return m.Headline })
-}
-
-// family returns the measured metrics of a family at the one phase that shows it best: the whole trial for
-// counters, and populate for levels. Failing those, it is the phase at which the family is largest.
-func (r report) family(name string) []result.Metric {
-	var best []result.Metric
-	bestSize := -1.0
-	for _, phase := range append([]string{result.AllPhases, "populate"}, r.Phases...) {
-		members := r.metrics(func(m result.Metric) bool { return m.Phase == phase && wording.Family(m) == name && measured(m) })
-		if len(members) == 0 {
-			continue
-		}
-		if phase == result.AllPhases || phase == "populate" {
-			return members
-		}
-		size := 0.0
-		for _, m := range members {
-			size += largest(m)
-		}
-		if size > bestSize {
-			best, bestSize = members, size
-		}
-	}
-	return best
-}
-
-// noVerdicts says whether there are too few trials for any verdict, which the opening says once, so that no row has to.
-func (r report) noVerdicts() bool {
-	return slices.Max(r.Trials) <= 1 && !slices.ContainsFunc(r.Metrics, func(m result.Metric) bool {
-		return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Verdict != "" && v.Verdict != result.Unsure })
-	})
+	return sides
 }
 
 func (r report) label(side string) string {
@@ -90,20 +66,86 @@ func (r report) label(side string) string {
 	return side
 }
 
+// at names a phase after a metric. Imported profiles have only one, which is not worth naming.
+func (r report) at(phase string) doc.Text {
+	if r.run.Imported {
+		return nil
+	}
+	return atPhase(phase)
+}
+
+func (r report) headlines() []result.Metric {
+	return lists.Filter(r.Metrics, func(m result.Metric) bool { return m.Headline })
+}
+
+// gateRows returns the rows that are under a budget.
+func (r report) gateRows() []result.GateRow {
+	if r.Gate == nil {
+		return nil
+	}
+	return r.Gate.Rows
+}
+
+func (r report) failsGate(m result.Metric, side int) bool {
+	return slices.ContainsFunc(r.gateRows(), func(row result.GateRow) bool {
+		return (row.Status.Fails() || row.Status == result.Undecided) && row.Metric == m.Name && row.Phase == m.Phase && row.Side == r.Sides[side]
+	})
+}
+
+// family returns the measured metrics of a family at the one phase that shows it best: the whole trial for
+// counters, and populate for gauges. Failing those, it is the phase at which the family is largest.
+func (r report) family(name string) []result.Metric {
+	var best []result.Metric
+	size := func(metrics []result.Metric) float64 { return floats.Sum(lists.Map(metrics, chart.Largest)) }
+	for _, phase := range append([]string{result.AllPhases, "populate"}, r.Phases...) {
+		members := lists.Filter(r.Metrics, func(m result.Metric) bool { return m.Phase == phase && wording.Family(m) == name && measured(m) })
+		if len(members) > 0 && (phase == result.AllPhases || phase == "populate") {
+			return members
+		}
+		if best == nil || size(members) > size(best) {
+			best = members
+		}
+	}
+	return best
+}
+
 func measured(m result.Metric) bool {
 	return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Median != nil })
 }
 
-// largest returns the largest median of any side.
-func largest(m result.Metric) float64 {
-	size := 0.0
-	for _, v := range m.Values {
-		if v.Median != nil {
-			size = max(size, *v.Median)
+const rfcTitle = "Goroutines as RFC-0004 counted them"
+
+// isFission reports whether a side is Fission's executor or its model, which is all that the RFC's rows were defined for.
+func (r report) isFission() bool {
+	watchesFunctions := func(t result.Topology) bool {
+		has := func(names ...string) bool {
+			return slices.ContainsFunc(t.Informers, func(i result.Informer) bool { return slices.Contains(names, i.Kind) })
 		}
+		return has("Function", "functions") && has("Environment", "environments")
 	}
-	return size
+	// Imported profiles show no watch.
+	return slices.ContainsFunc(r.Topologies, watchesFunctions) || slices.ContainsFunc(r.Flames, func(f result.Flame) bool { return callsFission(f.Root) })
 }
 
-// first returns at most n items.
-func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }
+func callsFission(f result.Frame) bool {
+	return strings.HasPrefix(f.Function, "github.com/fission/fission/") ||
+		strings.HasPrefix(f.Function, "github.com/reconbench/reconbench/topologies") || slices.ContainsFunc(f.Children, callsFission)
+}
+
+// shownMetrics leaves out the RFC's rows for other subjects.
+func (r report) shownMetrics() []result.Metric {
+	fission := r.isFission()
+	return lists.Filter(r.Metrics, func(m result.Metric) bool { return fission || wording.Family(m) != "rfc" })
+}
+
+// rfcRows has the RFC's table if the sides differ in their workers, as they do when controllers are merged or split.
+func (r report) rfcRows() []result.Metric {
+	rows := r.family("rfc")
+	rewired := func(m result.Metric) bool {
+		return m.Name == "rfc/workers" && slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Change != nil && v.Change.Estimate != 0 })
+	}
+	if !r.isFission() || !slices.ContainsFunc(rows, rewired) {
+		return nil
+	}
+	return rows
+}

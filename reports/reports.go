@@ -4,7 +4,7 @@
 // same bytes. They compute no statistics. Every figure and verdict comes from the [result.Summary], and only
 // the timeline, the single latencies and the description of the run come from the [result.Folder].
 //
-// Where a summary has an opening, warning or reason as a typed value only, they put it into words. A sentence that
+// Where a summary has a finding, warning or reason as a typed value only, they put it into words. A sentence that
 // it already has is shown as it is.
 package reports
 
@@ -32,10 +32,10 @@ func Terminal(w io.Writer, f *result.Folder, s *result.Summary, o TerminalOption
 	if err != nil {
 		return err
 	}
-	return writeTerminal(w, r.short(), o)
+	return o.write(w, r.short())
 }
 
-func writeTerminal(w io.Writer, blocks []doc.Block, o TerminalOptions) error {
+func (o TerminalOptions) write(w io.Writer, blocks ...doc.Block) error {
 	if _, err := io.WriteString(w, doc.Terminal(blocks, o.Color)); err != nil {
 		return fmt.Errorf("printing the report: %w", err)
 	}
@@ -48,31 +48,45 @@ type File struct {
 	Data []byte
 }
 
+const (
+	// PageFile is the report as one page that needs no other file.
+	PageFile = "report.html"
+	// CommentFile is the name, among [Files], of the short Markdown report for a pull request.
+	CommentFile  = "comment.md"
+	markdownName = "report.md"
+)
+
 // Files returns report.html, report.md, comment.md, bench.txt, and each chart that has data as SVG, PNG, PDF and CSV.
 func Files(f *result.Folder, s *result.Summary) ([]File, error) {
 	r, err := newReport(f, s)
 	if err != nil {
 		return nil, err
 	}
-	bench, err := r.benchmarks()
+	flames, err := r.flameGraphs()
 	if err != nil {
 		return nil, err
 	}
 	figures := r.figures()
 	charts, err := renderAll(figures)
-	if err != nil {
-		return nil, err
-	}
-	page, err := r.page(figures, charts)
-	if err != nil {
-		return nil, err
-	}
 	return append([]File{
-		{PageFile, page},
-		{"report.md", []byte(doc.Markdown(r.full(figures)))},
+		pageFile(r.full(figures, flames), charts),
+		markdownFile(markdownName, r.full(figures, nil)),
 		{CommentFile, []byte(r.comment())},
-		{"bench.txt", bench},
-	}, charts...), nil
+		{"bench.txt", r.benchmarks()},
+	}, charts...), err
+}
+
+func markdownFile(name string, blocks ...doc.Block) File {
+	return File{name, []byte(doc.Markdown(blocks))}
+}
+
+// pageFile embeds, from charts, the images that blocks show.
+func pageFile(blocks doc.Blocks, charts []File) File {
+	byName := map[string][]byte{}
+	for _, f := range charts {
+		byName[f.Name] = f.Data
+	}
+	return File{PageFile, []byte(doc.HTML(blocks, byName))}
 }
 
 func renderAll(figures []chart.Figure) ([]File, error) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -16,7 +16,7 @@ import (
 const (
 	shortViolations     = 6
 	shortWarnings       = 4
-	shortFindings       = 3
+	shortCauses         = 3
 	shortContributors   = 3
 	shortUnsureNotes    = 5
 	shortLargestChanges = 8
@@ -26,130 +26,121 @@ const (
 )
 
 // short is the report for a terminal: what a person wants at a glance.
-func (r report) short() []doc.Block {
-	opening := slices.Concat(r.opening("in report.md"), r.ownOpening())
+func (r report) short() doc.Blocks {
+	opening, warnings, rfc := r.opening("in report.md"), r.warnings(shortWarnings), r.rfcRows()
 	if len(r.Sides) == 2 && r.judged() {
-		return slices.Concat(opening, r.undecided(), []doc.Block{r.subtitle()},
-			section(doc.Say("Warnings"), r.warnings(shortWarnings)...), r.shortTable(rfcTitle, r.rfcRows()))
+		return doc.Blocks{opening, r.undecided(), r.subtitle(), warnings, r.shortTable(rfcTitle, rfc)}
 	}
 	// With no verdicts the figures are the result, and with many sides no line can hold them.
 	legend := r.shortenLabels()
-	headlines, rfc := r.headlines(), r.rfcRows()
 	var classes, largestChanges []result.Metric
-	var causes []finding
-	if r.folder.Run.Imported {
+	var causes []explanation
+	if r.run.Imported {
 		classes = r.family("goroutines")
 	}
 	if !r.judged() {
-		largestChanges = r.largestChanges(slices.Concat(headlines, rfc, classes))
+		largestChanges = r.largestChanges(slices.Concat(r.headlines(), rfc, classes))
 		if causes = r.mainCauses(); len(causes) == 0 {
 			causes = r.causes(largestChanges)
 		}
 	}
-	var faults []doc.Block
+	var findings doc.Block
 	if len(r.Sides) == 1 {
-		faults = r.findings(shortViolations)
+		findings = r.findings(shortViolations)
 	}
-	return slices.Concat(
+	return doc.Blocks{
 		opening,
-		section(r.runTitle(), legend...),
-		faults,
-		section(doc.Say("Violations"), r.violations(shortViolations)...),
-		section(doc.Say("Warnings"), r.warnings(shortWarnings)...),
-		r.shortTable("Headlines", headlines, r.headlineNotes(headlines, shortUnsureNotes)...),
+		titled(r.runTitle(), legend),
+		findings,
+		section("Violations", r.violations(shortViolations)),
+		warnings,
+		r.shortHeadlines(),
 		r.shortTable("Goroutines by class", classes),
 		r.shortTable("Other rows that differ most", largestChanges),
 		r.shortTable(rfcTitle, rfc),
-		section(doc.Say(causesTitle), explain(topContributors(causes), shortFindings)...),
-	)
+		section(causesTitle, explain(causes, shortCauses)),
+	}
+}
+
+// comment shows the digest, and folds the rest away. It links to no file, because it is read where the result folder is not.
+func (r report) comment() string {
+	const violations, warnings, causes = 6, 10, 8
+	// That leaves room, under GitHub's 65,536 characters, for what a workflow adds.
+	const mostBytes = 60_000
+	visible := doc.Blocks{section("reconbench", r.opening("below"))}
+	room := mostBytes - len(doc.Markdown(visible))
+	var details doc.Blocks
+	var omitted doc.Text
+	for _, part := range []doc.Block{
+		r.subtitle(),
+		section("In full", r.wholeDigest()),
+		r.shortHeadlines(),
+		section("Budgets", r.budgetTable(lists.Filter(r.gateRows(), func(row result.GateRow) bool { return row.Status != result.WithinBudget }))),
+		section(causesTitle, explain(r.mainCauses(), causes)),
+		r.findings(violations),
+		section("Violations", r.violations(violations)),
+		r.warnings(warnings),
+	} {
+		if size := len(doc.Markdown(doc.Blocks{part})) + 1; size <= room {
+			details, room = append(details, part), room-size
+		} else {
+			omitted = note("What did not fit a comment is in report.md.")
+		}
+	}
+	return doc.Markdown(append(visible, folded("Every headline figure, causes, findings and warnings", details, omitted)))
 }
 
 // shortenLabels swaps the sides' names for letters if any is too long for a column, and returns the legend.
-func (r *report) shortenLabels() []doc.Block {
+func (r *report) shortenLabels() doc.Block {
 	const metricColumn, widest = 24, 18
-	room := min(widest, (doc.Width-metricColumn)/min(len(r.Sides), sidesPerTable+1)-2)
-	lettered := slices.ContainsFunc(r.Sides, func(name string) bool { return doc.Columns(name) > room })
-	var sides []doc.Text
-	r.labels = slices.Clone(r.Sides)
-	for i := range r.Sides {
-		text := r.sideText(i)
-		if lettered {
-			r.labels[i] = chart.Tag(i)
-			text = doc.Say(r.labels[i] + " = ").Then(text)
-		}
-		sides = append(sides, text)
+	room, sides := min(widest, (doc.Width-metricColumn)/min(len(r.Sides), sidesPerTable+1)-2), r.sideTexts()
+	if !slices.ContainsFunc(r.Sides, func(name string) bool { return doc.Columns(name) > room }) {
+		return doc.Join(", ", sides...)
 	}
-	if lettered {
-		return []doc.Block{doc.List(sides)}
+	r.labels = nil
+	for i, text := range sides {
+		r.labels, sides[i] = append(r.labels, chart.Tag(i)), doc.Say(chart.Tag(i)+" = ").Then(text)
 	}
-	return []doc.Block{doc.Paragraph(doc.Join(", ", sides...))}
+	return doc.List(sides)
 }
 
-func (r report) shortTable(title string, metrics []result.Metric, notes ...doc.Block) []doc.Block {
-	if len(metrics) == 0 {
-		return nil
-	}
-	var tables []doc.Block
-	if len(r.Sides) == 2 {
-		tables = append(tables, r.pairTable(metrics, 1, false))
-	} else {
-		for _, sides := range r.sideGroups() {
-			tables = append(tables, r.gridTable(metrics, sides))
-		}
-	}
-	return section(r.tableTitle(title, metrics), slices.Concat(tables, behaviourNote(metrics), notes)...)
+func (r report) shortHeadlines() doc.Block {
+	return r.shortTable("Headlines", r.headlines(), r.trustNote(), list(r.unsureNotes(), shortUnsureNotes))
 }
 
-// sideGroups splits the sides after the reference into as many as fit in one table.
-func (r report) sideGroups() [][]int {
-	if len(r.Sides) == 1 {
-		return [][]int{nil}
-	}
-	return slices.Collect(slices.Chunk(r.others(), sidesPerTable))
+func (r report) shortTable(title string, metrics []result.Metric, notes ...doc.Block) doc.Block {
+	return r.metricSection(title, metrics, r.comparison(metrics, sidesPerTable), doc.Blocks(notes))
 }
 
 // largestChanges picks the rows, of those not shown already, that differ most. A change is measured against
 // the largest row of its family, so that one request becoming three does not outrank a hundred becoming fifty.
 func (r report) largestChanges(shown []result.Metric) []result.Metric {
-	type candidate struct {
-		result.Metric
-		weight float64
-	}
-	type kind struct {
-		family string
-		unit   result.Unit
-	}
-	sizes := map[kind]float64{}
+	kind := func(m result.Metric) string { return wording.Family(m) + " in " + string(m.Unit) }
+	sizes := map[string]float64{}
 	for _, m := range r.Metrics {
-		k := kind{wording.Family(m), m.Unit}
-		sizes[k] = max(sizes[k], largest(m))
+		sizes[kind(m)] = max(sizes[kind(m)], chart.Largest(m))
 	}
-	var candidates []candidate
-	for _, m := range r.shownMetrics() {
-		c := candidate{Metric: m}
+	weight := func(m result.Metric) (most float64) {
 		for _, v := range m.Values {
 			if v.Change != nil && v.Change.Estimate != 0 && v.Verdict != result.Same {
-				c.weight = max(c.weight, math.Abs(v.Change.Estimate)/sizes[kind{wording.Family(m), m.Unit}])
+				most = max(most, math.Abs(v.Change.Estimate)/sizes[kind(m)])
 			}
 		}
-		if c.weight > 0 && !slices.ContainsFunc(shown, func(s result.Metric) bool { return s.Name == m.Name }) {
-			candidates = append(candidates, c)
-		}
+		return most
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		return cmp.Compare(b.weight, a.weight)
-	})
-	var largestChanges []result.Metric
+	candidates := lists.Filter(r.shownMetrics(), func(m result.Metric) bool { return weight(m) > 0 })
+	slices.SortStableFunc(candidates, func(a, b result.Metric) int { return cmp.Compare(weight(b), weight(a)) })
+	var picked []result.Metric
 	taken := map[string]int{}
-	for _, phases := range partition.By(candidates, func(c candidate) string { return c.Name }) {
-		m := phases[0].Metric
-		if taken[wording.Family(m)]++; taken[wording.Family(m)] <= moversPerFamily {
-			largestChanges = append(largestChanges, m)
+	for _, m := range candidates {
+		if taken[wording.Family(m)] < moversPerFamily && !slices.ContainsFunc(slices.Concat(shown, picked), func(s result.Metric) bool { return s.Name == m.Name }) {
+			picked = append(picked, m)
+			taken[wording.Family(m)]++
 		}
 	}
 	if len(r.Sides) > 2 {
 		// Each row then takes two or three lines.
-		return first(largestChanges, shortLargestChanges/2)
+		return lists.First(picked, shortLargestChanges/2)
 	}
-	return first(largestChanges, shortLargestChanges)
+	return lists.First(picked, shortLargestChanges)
 }

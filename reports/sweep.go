@@ -1,13 +1,14 @@
 package reports
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -23,10 +24,10 @@ func SweepTerminal(w io.Writer, f *result.SweepFolder, s *result.Sweep, o Termin
 	for _, series := range r.Series {
 		// Without slopes, or when they were asked for by name, the values are the result.
 		if !r.numeric() || len(f.Plan.Metrics) > 0 {
-			blocks = append(blocks, section(seriesName(series), r.valueTable(series))...)
+			blocks = append(blocks, titled(seriesName(series), r.valueTable(series)))
 		}
 	}
-	return writeTerminal(w, append(blocks, section(doc.Say("Sizing"), r.sizing()...)...), o)
+	return o.write(w, blocks, section("Sizing", r.sizing()))
 }
 
 // SweepFiles returns a sweep's report.html and report.md, and each chart that has data as SVG, PNG, PDF and CSV.
@@ -36,87 +37,64 @@ func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 		return nil, err
 	}
 	var figures []chart.Figure
-	show := func(figure chart.Figure, ok bool) []doc.Block {
+	show := func(figure chart.Figure, ok bool) doc.Block {
 		if !ok {
 			return nil
 		}
 		figure.Name = unusedName(figure.Name, figures)
 		figures = append(figures, figure)
-		return []doc.Block{doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title}}
+		return image(figure)
 	}
-	blocks := slices.Concat(
-		r.findings(),
-		section(doc.Say("Sizing"), r.sizing()...),
-		section(doc.Say("Evidence for the capacity"), append(show(r.capacityFigure()), r.loadTables()...)...),
-	)
+	blocks := append(r.findings(), section("Sizing", r.sizing()), section("Evidence for the capacity", show(r.capacityFigure()), r.loadTable()))
 	for _, series := range r.Series {
-		blocks = append(blocks, section(seriesName(series), append(show(r.seriesFigure(series)), r.valueTable(series))...)...)
+		blocks = append(blocks, titled(seriesName(series), show(r.seriesFigure(series)), r.valueTable(series)))
 	}
-	blocks = append(blocks, section(doc.Say("How it was run"), r.provenance()...)...)
+	blocks = append(blocks, section("How it was run", r.provenance()))
 	charts, err := renderAll(figures)
-	if err != nil {
-		return nil, err
-	}
-	return append([]File{{PageFile, standalone(blocks, charts)}, {"report.md", []byte(doc.Markdown(blocks))}}, charts...), nil
+	return append([]File{pageFile(blocks, charts), markdownFile(markdownName, blocks)}, charts...), err
 }
 
 type sweepReport struct {
 	*result.Sweep
-	folder *result.SweepFolder
+	plan result.SweepPlan
+	// first is the folder of the first point that has one, or nil.
+	first *result.Folder
 }
 
 func newSweepReport(f *result.SweepFolder, s *result.Sweep) (sweepReport, error) {
 	if f == nil || s == nil || len(s.Sides) == 0 || len(s.Points) < 2 {
 		return sweepReport{}, errors.New("a report needs a sweep's folder and its summary, with a side and two points")
 	}
-	return sweepReport{wording.Sweep(s), f}, nil
+	return sweepReport{wording.Sweep(s), f.Plan, cmp.Or(f.Points...)}, nil
 }
 
 func (r sweepReport) numeric() bool { return r.Points[0].X != nil }
 
-func seriesName(s result.Series) doc.Text {
-	if s.Phase == result.AllPhases {
-		return doc.Name(s.Name).Say(" over all phases")
-	}
-	return doc.Name(s.Name).Say(" at ").Name(s.Phase)
-}
+func seriesName(s result.Series) doc.Text { return doc.Name(s.Name).Then(atPhase(s.Phase)) }
 
 // findings puts violations before any figure, so that a side that is cheap because it is wrong does not read as a win.
-func (r sweepReport) findings() []doc.Block {
-	var values []doc.Text
-	for _, point := range r.Points {
-		values = append(values, doc.Name(point.Value))
+func (r sweepReport) findings() doc.Blocks {
+	values := lists.Map(r.Points, func(p result.SweepPoint) string { return p.Value })
+	intro := names(r.Sides).Say(" with ").Name(r.Key).Say(" at ").Then(names(values)).Say(".")
+	if r.first != nil {
+		run := r.first.Run
+		intro = intro.Say(" Workload ").Name(wording.Workload(run)).Say(fmt.Sprintf(", %s, %s a side at each point.", wording.Seeds(run), count(run.Trials, "trial")))
 	}
-	intro := nameList(r.Sides).Say(" with ").Name(r.Key).Say(" at ").Then(doc.Join(", ", values...)).Say(".")
-	if run, ok := r.firstRun(); ok {
-		intro = intro.Say(" Workload ").Name(wording.Workload(run)).Say(fmt.Sprintf(", %s, %s a side at each point.", wording.Seeds(run), quantity.Tabular.Count(run.Trials, "trial")))
+	return doc.Blocks{
+		doc.Heading{Level: 1, Text: doc.Say("Sweep of ").Name(r.Key)},
+		intro,
+		section("Violations", r.violations()),
+		section("Capacity", r.capacities()),
+		section("Slopes", r.slopes()),
+		section("Warnings", sentences(r.Warnings)),
 	}
-	blocks := slices.Concat(
-		[]doc.Block{doc.Heading{Level: 1, Text: doc.Say("Sweep of ").Name(r.Key)}, doc.Paragraph(intro)},
-		section(doc.Say("Violations"), r.violations()...),
-		section(doc.Say("Capacity"), r.capacities()...),
-		section(doc.Say("Slopes"), r.slopes()...),
-	)
-	if len(r.Warnings) > 0 {
-		blocks = append(blocks, section(doc.Say("Warnings"), sentences(r.Warnings))...)
-	}
-	return blocks
-}
-
-func (r sweepReport) firstRun() (result.Run, bool) {
-	for _, point := range r.folder.Points {
-		if point != nil {
-			return point.Run, true
-		}
-	}
-	return result.Run{}, false
 }
 
 func (r sweepReport) violates(side int) bool {
 	return slices.ContainsFunc(r.Points, func(p result.SweepPoint) bool { return p.Violations[side] > 0 })
 }
 
-func (r sweepReport) violations() []doc.Block {
+func (r sweepReport) violations() doc.Block {
 	var items doc.List
 	for side, name := range r.Sides {
 		var counts []doc.Text
@@ -129,33 +107,25 @@ func (r sweepReport) violations() []doc.Block {
 			items = append(items, doc.Name(name).Say(": ").Then(doc.Join(", ", counts...)))
 		}
 	}
-	run, _ := r.firstRun()
 	switch {
 	case len(items) > 0:
-		return []doc.Block{items, doc.Paragraph(doc.Styled(doc.Bad, "A lower cost there is no win:").Say(" the side left work undone. Each point's report lists the objects."))}
+		return doc.Blocks{items, doc.Styled(doc.Bad, "A lower cost there is no win:").Say(" the side left work undone. Each point's report lists the objects.")}
 	case !slices.ContainsFunc(r.Points, func(p result.SweepPoint) bool { return p.State == result.Finished }):
 		return nil
-	case run.Workload.Unchecked:
-		return []doc.Block{doc.Paragraph(doc.Say("Not checked: the workload has no rule."))}
+	case r.first != nil && r.first.Run.Workload.Unchecked:
+		return doc.Say("Not checked: the workload has no rule.")
 	}
-	return []doc.Block{doc.Paragraph(doc.Say("None at the points that finished."))}
+	return doc.Say("None at the points that finished.")
 }
 
-func (r sweepReport) provenance() []doc.Block {
-	var blocks []doc.Block
-	if command := r.folder.Plan.Command; len(command) > 0 {
-		blocks = append(blocks, doc.Command(shellCommand(withoutOut(command))))
-	}
-	points := doc.Table{Columns: []doc.Column{{Title: doc.Name(r.Key)}, words("State"), words("Result folder")}}
+func (r sweepReport) provenance() doc.Block {
+	points := newTable(doc.Column{Title: doc.Name(r.Key)}, words("State"), words("Result folder"))
 	for _, point := range r.Points {
-		points.Rows = append(points.Rows, []doc.Text{doc.Name(point.Value), doc.Say(string(point.State)), doc.Name(point.Dir)})
+		points.Add(doc.Name(point.Value), doc.Say(string(point.State)), doc.Name(point.Dir))
 	}
-	blocks = append(blocks, points)
-	for _, first := range r.folder.Points {
-		if first != nil {
-			facts := []doc.Block{runFacts(first.Run, first.Trials), versionTable(first.Run.Sides)}
-			return append(blocks, doc.Details{Summary: "The first point's run", Blocks: facts})
-		}
+	blocks := doc.Blocks{rerun(r.plan.Command), points}
+	if r.first == nil {
+		return blocks
 	}
-	return blocks
+	return append(blocks, folded("The first point's run", runFacts(r.first), versionTable(r.first.Run.Sides)))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -37,29 +38,29 @@ func limitWords(c result.Capacity) string {
 	return fmt.Sprintf("the %s was the limit at %s", c.Limit, rateWords(c.BrokeAt))
 }
 
-func (r sweepReport) capacities() []doc.Block {
+func (r sweepReport) capacities() doc.Block {
 	if len(r.Capacities) == 0 {
 		return nil
 	}
 	var items doc.List
 	for _, c := range r.Capacities {
-		items = append(items, doc.Name(c.Side).Say(": ").Styled(doc.Strong, capacityWords(c)).Say(". "+capitalized(limitWords(c))+": "+c.Reason+"."))
+		items = append(items, doc.Name(c.Side).Say(": ").Styled(doc.Strong, capacityWords(c)).Say(". "+wording.Capitalized(limitWords(c))+": "+c.Reason+"."))
 	}
-	return []doc.Block{
-		doc.Paragraph(doc.Say("The highest ").Name(r.Key).Say(" with no violation, and with p99 convergence within " +
-			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(nameList(r.folder.Plan.Paced)).Say(":")),
+	return doc.Blocks{
+		doc.Say("The highest ").Name(r.Key).Say(" with no violation, and with p99 convergence within " +
+			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(names(r.plan.Paced)).Say(":"),
 		items,
 	}
 }
 
-func (r sweepReport) loadTables() []doc.Block {
+func (r sweepReport) loadTable() doc.Block {
 	if len(r.Capacities) == 0 {
 		return nil
 	}
-	t := doc.Table{Columns: []doc.Column{
-		words("Side"), {Title: doc.Name(r.Key)}, words("Held"), words("Phase"), numbers("p99"), numbers("Offered"), numbers("Achieved"),
+	t := newTable(
+		words("Side"), doc.Column{Title: doc.Name(r.Key)}, words("Held"), words("Phase"), numbers("p99"), numbers("Offered"), numbers("Achieved"),
 		numbers("Driver lag"), numbers("Machine CPU"), numbers("Subject CPU"), words("Busiest workers"), words("Longest mean queue wait"),
-	}}
+	)
 	for _, c := range r.Capacities {
 		for i, load := range c.Loads {
 			row := make([]doc.Text, len(t.Columns))
@@ -69,10 +70,10 @@ func (r sweepReport) loadTables() []doc.Block {
 			} else if r.Points[i].State == result.Lagged {
 				row[2] = doc.Say("the harness lagged")
 			}
-			t.Rows = append(t.Rows, row)
+			t.Add(row...)
 		}
 	}
-	return []doc.Block{t, note("Medians, from the paced phase with the highest p99. Offered and achieved are operations a second: as planned, and until the last had converged.")}
+	return doc.Blocks{t, note("Medians, from the paced phase with the highest p99. Offered and achieved are operations a second: as planned, and until the last had converged.")}
 }
 
 func loadCells(l result.Load) []doc.Text {
@@ -106,10 +107,10 @@ func (r sweepReport) capacityFigure() (chart.Figure, bool) {
 	}) {
 		return chart.Figure{}, false
 	}
-	body := chart.Curves{Key: r.Key, Axis: "p99 convergence", Unit: result.Seconds, Points: r.Points, Bound: r.Capacities[0].Bound}
+	body := chart.Curves{Key: r.Key, Axis: "p99 convergence", Unit: result.Seconds, Points: r.Points, Bound: &r.Capacities[0].Bound}
 	figure := chart.Figure{
 		Name: "capacity", Title: "Capacity: p99 convergence against " + r.Key,
-		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Tabular.Format(body.Bound, result.Seconds) + ".",
+		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Tabular.Format(*body.Bound, result.Seconds) + ".",
 	}
 	if slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool { return slices.Contains(c.Loads, nil) }) {
 		figure.Caption += " A value with no mark was not measured."

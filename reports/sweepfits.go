@@ -21,16 +21,16 @@ func (r sweepReport) slopeWords() string {
 	return "A slope is the change when " + r.Key + " rises by " + step + "."
 }
 
-func (r sweepReport) slopes() []doc.Block {
+func (r sweepReport) slopes() doc.Block {
 	switch {
 	case len(r.Series) == 0:
 		return nil
 	case !r.numeric():
-		return []doc.Block{doc.Paragraph(doc.Say("None: the values are not all numbers."))}
+		return doc.Say("None: the values are not all numbers.")
 	}
-	t := doc.Table{Columns: []doc.Column{
-		{Title: doc.Say("Metric"), Ditto: true}, words("Phase"), words("Side"), numbers("Slope"), words("95% interval"), words("Note"),
-	}}
+	t := newTable(
+		doc.Column{Title: doc.Say("Metric"), Ditto: true}, words("Phase"), words("Side"), numbers("Slope"), words("95% interval"), words("Note"),
+	)
 	for _, series := range r.Series {
 		for side, curve := range series.Curves {
 			row := make([]doc.Text, len(t.Columns))
@@ -45,10 +45,10 @@ func (r sweepReport) slopes() []doc.Block {
 			if r.violates(side) {
 				row[5] = doc.Styled(doc.Bad, "violations")
 			}
-			t.Rows = append(t.Rows, row)
+			t.Add(row...)
 		}
 	}
-	return []doc.Block{t, note(r.slopeWords() + " Where a median is too far from the best line, by a bend or by noise, no line fits.")}
+	return doc.Blocks{t, note(r.slopeWords() + " Where a median is too far from the best line, by a bend or by noise, no line fits.")}
 }
 
 // fitWords gives a slope and its interval, or says why there is none.
@@ -60,30 +60,28 @@ func fitWords(f result.Fit, unit result.Unit) (slope, interval string) {
 	case f.Points == 0:
 		return quantity.NotMeasured, ""
 	case f.Line == nil:
-		return "no slope", "none: only " + quantity.Tabular.Count(f.Points, "point")
+		return "no slope", "none: only " + count(f.Points, "point")
 	case f.Line.Interval == nil:
-		return signed(f.Line.Slope), "none: only " + quantity.Tabular.Count(f.Points, "point")
-	case f.Line.Interval.Low == f.Line.Interval.High:
-		return signed(f.Line.Slope), "±0"
+		return signed(f.Line.Slope), "none: only " + count(f.Points, "point")
 	}
-	return signed(f.Line.Slope), signed(f.Line.Interval.Low) + " to " + signed(f.Line.Interval.High)
+	return signed(f.Line.Slope), quantity.Bounds(f.Line.Interval, signed)
 }
 
 func (r sweepReport) valueTable(series result.Series) doc.Table {
-	t := doc.Table{Columns: []doc.Column{{Title: doc.Name(r.Key)}}}
+	t := newTable(doc.Column{Title: doc.Name(r.Key)})
 	for _, side := range r.Sides {
 		t.Columns = append(t.Columns, doc.Column{Title: doc.Name(side), Numeric: true})
 	}
 	for i, point := range r.Points {
 		row := []doc.Text{doc.Name(point.Value)}
 		for side, curve := range series.Curves {
-			cell := doc.Say(quantity.Tabular.Optional(curve.Values[i].Median, series.Unit))
+			cell := amountText(curve.Values[i].Median, series.Unit)
 			if point.Violations[side] > 0 {
 				cell = cell.Say(", with ").Styled(doc.Bad, "violations")
 			}
 			row = append(row, cell)
 		}
-		t.Rows = append(t.Rows, row)
+		t.Add(row...)
 	}
 	return t
 }
@@ -92,12 +90,8 @@ var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
 	name := notInFileName.ReplaceAllString(strings.ToLower(series.Name+" "+series.Phase), "-")
-	when := "at " + series.Phase
-	if series.Phase == result.AllPhases {
-		when = "over all phases"
-	}
 	figure := chart.Figure{
-		Name: name[:min(len(name), 100)], Title: fmt.Sprintf("%s %s, against %s", series.Name, when, r.Key),
+		Name: name[:min(len(name), 100)], Title: seriesName(series).Words() + ", against " + r.Key,
 		Body: chart.Curves{Key: r.Key, Axis: series.Name, Unit: series.Unit, Points: r.Points, Sides: series.Curves},
 	}
 	var shapes []result.Shape
@@ -106,9 +100,9 @@ func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
 		switch fit := curve.Fit; {
 		case fit.Points == 0, fit.Shape == result.Curved:
 		case fit.Shape == result.NotNumeric:
-			words = quantity.Tabular.Count(fit.Points, "point")
+			words = count(fit.Points, "point")
 		case fit.Line != nil && fit.Line.Interval == nil:
-			words = "slope " + words + "; no interval from " + quantity.Tabular.Count(fit.Points, "point")
+			words = "slope " + words + "; no interval from " + count(fit.Points, "point")
 		case fit.Line != nil:
 			words = "slope " + words + "; interval " + interval
 		}
@@ -136,14 +130,14 @@ func (r sweepReport) legendEntry(side int, words string) chart.Side {
 	if r.violates(side) {
 		words = "has violations; " + words
 	}
-	return chart.Side{Name: r.Sides[side], Note: words}
+	return chart.Side{Name: r.Sides[side], Note: words, Color: side}
 }
 
 // markWords says how to read the marks of any of a sweep's charts.
 func (r sweepReport) markWords() string {
 	words := "Each dot is 1 trial."
-	if run, _ := r.firstRun(); run.Trials > 1 {
-		words = fmt.Sprintf("Large dots are medians of %d trials, and small ones the trials.", run.Trials)
+	if r.first != nil && r.first.Run.Trials > 1 {
+		words = fmt.Sprintf("Large dots are medians of %d trials, and small ones the trials.", r.first.Run.Trials)
 	}
 	for side := range r.Sides {
 		if r.violates(side) {

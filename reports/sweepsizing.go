@@ -6,15 +6,16 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-func (r sweepReport) sizing() []doc.Block {
+func (r sweepReport) sizing() doc.Block {
 	s := r.Sizing
 	if s == nil {
 		return nil
 	}
-	t := doc.Table{Columns: []doc.Column{{Title: doc.Say("Objects"), Numeric: true, Ditto: true}, words("Basis"), words("Side")}}
+	t := newTable(doc.Column{Title: doc.Say("Objects"), Numeric: true, Ditto: true}, words("Basis"), words("Side"))
 	var sources []doc.Text
 	var bases []result.EstimateBasis
 	for _, need := range s.Needs {
@@ -36,29 +37,21 @@ func (r sweepReport) sizing() []doc.Block {
 				e := need.Estimates[side][i]
 				row, bases = append(row, estimateText(e, need.Unit)), append(bases, e.Basis)
 			}
-			t.Rows = append(t.Rows, row)
+			t.Add(row...)
 		}
 	}
-	count := func(n int) string { return quantity.Tabular.Format(float64(n), "") }
-	return []doc.Block{
-		doc.Paragraph(doc.Say("Memory and CPU by the number of ").Then(nameList(s.Counted)).
-			Say(fmt.Sprintf(" objects, measured from %s to %s. ", count(slices.Min(s.Measured)), count(slices.Max(s.Measured)))).Then(doc.Join(" ", sources...))),
+	objects := func(n int) string { return quantity.Tabular.Format(float64(n), "") }
+	return doc.Blocks{
+		doc.Say("Memory and CPU by the number of ").Then(names(s.Counted)).
+			Say(fmt.Sprintf(" objects, measured from %s to %s. ", objects(slices.Min(s.Measured)), objects(slices.Max(s.Measured)))).Then(doc.Join(" ", sources...)),
 		t,
 		note(sizingNote(bases)),
 	}
 }
 
-func nameList(list []string) doc.Text {
-	var names []doc.Text
-	for _, name := range list {
-		names = append(names, doc.Name(name))
-	}
-	return doc.Join(", ", names...)
-}
-
 // needWords gives a column's title, and a sentence on where its figures were read.
 func needWords(need result.Need) (title string, source doc.Text) {
-	phases := nameList(need.Phases)
+	phases := names(need.Phases)
 	switch need.Kind {
 	case result.NeedLiveHeap:
 		return "Live heap", doc.Say("The heap is read after the phase ").Then(phases).Say(".")
@@ -83,21 +76,24 @@ func targetWords(s *result.Sizing, target result.SizingTarget) doc.Text {
 }
 
 func estimateText(e result.Estimate, unit result.Unit) doc.Text {
-	var interval doc.Text
-	if e.Interval != nil {
-		interval = doc.Say(quantity.Bounds(e.Interval, func(x float64) string { return quantity.Tabular.Format(x, unit) }))
+	text := amountText(e.Value, unit)
+	if i := slices.IndexFunc(noEstimates, func(n noEstimate) bool { return n.basis == e.Basis }); i >= 0 {
+		text = doc.Say(noEstimates[i].name)
 	}
-	switch e.Basis {
-	case result.EstimateUncertain:
-		return doc.Say("uncertain").Below(interval)
-	case result.EstimateCurved:
-		return doc.Say("no line fits")
-	case result.EstimateTooFewPoints:
-		return doc.Say("too few points")
-	case result.EstimateTooFar:
-		return doc.Say("too far")
-	}
-	return amountText(e.Value, unit).Below(interval)
+	return text.Below(intervalText(e.Interval, unit))
+}
+
+// noEstimate is a basis that gives no figure.
+type noEstimate struct {
+	basis        result.EstimateBasis
+	name, remedy string
+}
+
+var noEstimates = []noEstimate{
+	{result.EstimateUncertain, "uncertain", "the range passes twice the line's value; larger values and more trials narrow it."},
+	{result.EstimateCurved, "no line fits", "the cost bends or is noisy; measure the number that you need."},
+	{result.EstimateTooFewPoints, "too few points", "an estimate needs four."},
+	{result.EstimateTooFar, "too far", "over ten times what was measured."},
 }
 
 // sizingNote explains the bases that the table has.
@@ -106,17 +102,9 @@ func sizingNote(bases []result.EstimateBasis) string {
 	if slices.Contains(bases, result.EstimateFitted) || slices.Contains(bases, result.EstimateUncertain) {
 		text += " A range is a 95% interval. It allows for a steady bend, but not for a limit or a step beyond what was measured."
 	}
-	for _, remedy := range []struct {
-		basis result.EstimateBasis
-		text  string
-	}{
-		{result.EstimateUncertain, " Uncertain: the range passes twice the line's value; larger values and more trials narrow it."},
-		{result.EstimateCurved, " No line fits: the cost bends or is noisy; measure the number that you need."},
-		{result.EstimateTooFewPoints, " Too few points: an estimate needs four."},
-		{result.EstimateTooFar, " Too far: over ten times what was measured."},
-	} {
-		if slices.Contains(bases, remedy.basis) {
-			text += remedy.text
+	for _, n := range noEstimates {
+		if slices.Contains(bases, n.basis) {
+			text += " " + wording.Capitalized(n.name) + ": " + n.remedy
 		}
 	}
 	return text

@@ -1,56 +1,87 @@
 package reports
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
 // maxOneLineSides is the most sides whose columns hold a change and its verdict on one line.
 const maxOneLineSides = 4
 
-func words(title string) doc.Column   { return doc.Column{Title: doc.Say(title)} }
-func numbers(title string) doc.Column { return doc.Column{Title: doc.Say(title), Numeric: true} }
-
 func (r report) sideColumn(side int) doc.Column {
 	return doc.Column{Title: doc.Name(r.labels[side]), Numeric: true}
+}
+
+// metricSection heads tables with the phase that all their rows share, and says if their verdicts are uncorrected.
+func (r report) metricSection(title string, metrics []result.Metric, blocks ...doc.Block) doc.Block {
+	if len(metrics) == 0 {
+		return nil
+	}
+	text := doc.Say(title)
+	if phaseCell(metrics, metrics[0]) == nil {
+		text = text.Then(r.at(metrics[0].Phase))
+	}
+	if r.judged() && slices.ContainsFunc(metrics, func(m result.Metric) bool { return !m.Headline }) {
+		text = text.Say(" (uncorrected)")
+	}
+	return titled(text, blocks...)
+}
+
+// phaseCell is empty when a table's rows share one phase, which its heading then names.
+func phaseCell(table []result.Metric, m result.Metric) doc.Text {
+	if !slices.ContainsFunc(table, func(other result.Metric) bool { return other.Phase != m.Phase }) {
+		return nil
+	}
+	return doc.Name(m.Phase)
+}
+
+// comparison sets every side against the reference, in tables of at most perTable sides beside it.
+func (r report) comparison(metrics []result.Metric, perTable int) doc.Block {
+	var tables doc.Blocks
+	switch len(r.Sides) {
+	case 1:
+		tables = append(tables, r.gridTable(metrics, nil))
+	case 2:
+		tables = append(tables, r.pairTable(metrics, 1, false))
+	default:
+		for sides := range slices.Chunk(r.others(), perTable) {
+			tables = append(tables, r.gridTable(metrics, sides))
+		}
+	}
+	return append(tables, behaviourNote(metrics))
 }
 
 // pairTable sets one side against the reference. Headline rows have the interval of the change, and in full
 // also the medians' intervals and the corrected p-value.
 func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Table {
-	t := doc.Table{Columns: []doc.Column{
-		words("Metric"), words("Phase"), r.sideColumn(0), r.sideColumn(side),
-		numbers("Change"), numbers("Its interval"), numbers("Corrected p"), words("Verdict"),
-	}}
-	noVerdicts := r.noVerdicts()
+	t := newTable(words("Metric"), words("Phase"), r.sideColumn(0), r.sideColumn(side), numbers("Change"), numbers("Its interval"), numbers("Corrected p"), words("Verdict"))
 	for _, m := range metrics {
 		reference, v := m.Values[0], m.Values[side]
-		before, after := medianText(m, reference), medianText(m, v)
-		var interval, p, verdict doc.Text
+		phase, before, after, verdict := phaseCell(metrics, m), amountText(reference.Median, m.Unit), amountText(v.Median, m.Unit), r.verdictText(v)
+		var interval, p doc.Text
 		if m.Headline {
 			interval = doc.Say(quantity.ChangeInterval(m, v))
 		}
 		if full {
-			before, after = before.Below(medianInterval(m, reference)), after.Below(medianInterval(m, v))
-		}
-		if full && !noVerdicts {
-			p = pText(v, true)
-		}
-		if !noVerdicts {
-			verdict = verdictText(v)
-		}
-		phase := phaseCell(metrics, m)
-		if full {
 			phase = doc.Name(m.Phase) // One heading stands over several such tables.
-			if v.Cause != nil && r.explains(m, side) {
+			before, after = before.Below(intervalText(reference.Interval, m.Unit)), after.Below(intervalText(v.Interval, m.Unit))
+			if r.verdicts && v.Change != nil && v.Change.CorrectedP != nil {
+				p = pText(*v.Change.CorrectedP)
+			}
+			if r.explains(m, side) {
 				verdict = verdict.Link("why", causeAnchor(result.Row{Metric: m.Name, Phase: m.Phase}, side))
 			}
 		}
-		t.Rows = append(t.Rows, []doc.Text{doc.Name(m.Name), phase, before, after, changeText(m, v), interval, p, verdict})
+		t.Add(doc.Name(m.Name), phase, before, after, changeText(m, v), interval, p, verdict)
 	}
 	return t
 }
@@ -58,11 +89,7 @@ func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Tabl
 // gridTable has a column for the reference and each of sides, with the change and verdict below each value.
 func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 	sides = append([]int{0}, sides...)
-	t := doc.Table{Columns: []doc.Column{words("Metric")}}
-	for _, side := range sides {
-		t.Columns = append(t.Columns, r.sideColumn(side))
-	}
-	noVerdicts := r.noVerdicts()
+	t := newTable(slices.Insert(lists.Map(sides, r.sideColumn), 0, words("Metric"))...)
 	for _, m := range metrics {
 		row := []doc.Text{doc.Name(m.Name)}
 		if phase := phaseCell(metrics, m); len(phase) > 0 {
@@ -70,65 +97,158 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 		}
 		for _, side := range sides {
 			v := m.Values[side]
-			var verdict doc.Text
-			if !noVerdicts {
-				verdict = verdictText(v)
+			median, change := amountText(v.Median, m.Unit), changeText(m, v)
+			if v.Change != nil && v.Change.Relative != nil {
+				change = doc.Say(quantity.Tabular.Percent(*v.Change.Relative))
 			}
 			if len(sides) <= maxOneLineSides {
-				row = append(row, medianText(m, v).Below(doc.Join(" ", shortChange(m, v), verdict)))
+				row = append(row, median.Below(doc.Join(" ", change, r.verdictText(v))))
 			} else {
-				row = append(row, medianText(m, v).Below(shortChange(m, v)).Below(verdict))
+				row = append(row, median.Below(change).Below(r.verdictText(v)))
 			}
 		}
-		t.Rows = append(t.Rows, row)
+		t.Add(row...)
 	}
 	return t
 }
 
-// phaseCell is empty when a table's rows share one phase, which its heading then names.
-func phaseCell(table []result.Metric, m result.Metric) doc.Text {
-	if onePhase(table) {
+// detailTable has a row for each side of each metric, with all that the summary says of it.
+func (r report) detailTable(metrics []result.Metric) doc.Table {
+	t := newTable(
+		doc.Column{Title: doc.Say("Metric"), Ditto: true}, words("Side"), numbers("Median"), numbers("Its interval"), numbers("Idle rate"),
+		numbers("Change"), numbers("Its interval"), numbers("Uncorrected p"), words("Verdict"), words("Trials"),
+	)
+	for _, m := range metrics {
+		// With its name in plain words, the filter finds what the opening names.
+		name := doc.Join(", ", doc.Name(m.Name), doc.Say(wording.Name(m)))
+		if m.Headline {
+			name = name.Say(" (headline)")
+		}
+		for side, v := range m.Values {
+			var idle, p, verdict, samples doc.Text
+			if v.IdleRate != nil {
+				idle = amountText(v.IdleRate, m.Unit).Say("/s")
+			}
+			if r.verdicts {
+				verdict, samples = doc.Join(": ", r.verdictText(v), doc.Say(unsureReason(v))), samplesText(v.Samples, m.Unit)
+			}
+			if r.verdicts && v.Change != nil {
+				p = pText(v.Change.P)
+			}
+			t.Add(name, doc.Name(r.labels[side]), amountText(v.Median, m.Unit), intervalText(v.Interval, m.Unit), idle,
+				changeText(m, v), doc.Say(quantity.ChangeInterval(m, v)), p, verdict, samples)
+			name = nil
+		}
+	}
+	return t
+}
+
+// budgetTable says where gated rows stand.
+func (r report) budgetTable(rows []result.GateRow) doc.Table {
+	t := newTable(words("Metric"), words("Phase"), words("Side"), numbers("Change"), numbers("Budget"), words("Status"))
+	for _, row := range rows {
+		var change doc.Text
+		if m, ok := r.Metric(row.Metric, row.Phase); ok && slices.Contains(r.Sides, row.Side) {
+			change = changeText(m, m.Values[slices.Index(r.Sides, row.Side)])
+		}
+		t.Add(doc.Name(row.Metric), doc.Name(row.Phase), doc.Name(r.label(row.Side)), change, doc.Say(quantity.Exact(row.Max)), doc.Say(string(row.Status)))
+	}
+	return t
+}
+
+// changeText sorts by the relative change, so that rows in different units compare. A change from zero outranks any other.
+func changeText(m result.Metric, v result.Value) doc.Text {
+	c := v.Change
+	if c == nil {
 		return nil
 	}
-	return doc.Name(m.Phase)
+	switch amount := quantity.Tabular.Signed(c.Estimate, m.Unit); {
+	case c.Estimate == 0:
+		return doc.Say(amount).Ranked(0)
+	case c.Relative == nil:
+		return doc.Say(amount).Ranked(math.Copysign(math.MaxFloat32, c.Estimate))
+	default:
+		return doc.Say(amount + " (" + quantity.Tabular.Percent(*c.Relative) + ")").Ranked(*c.Relative)
+	}
 }
 
-func onePhase(metrics []result.Metric) bool {
-	return !slices.ContainsFunc(metrics, func(m result.Metric) bool { return m.Phase != metrics[0].Phase })
-}
+func pText(p float64) doc.Text { return doc.Say(quantity.P(p)).Ranked(p) }
 
-func (r report) breakdownTable(b result.Breakdown) doc.Table {
-	t := doc.Table{Columns: []doc.Column{words(capitalized(b.By))}}
-	for side := range r.Sides {
-		t.Columns = append(t.Columns, r.sideColumn(side))
+func (r report) verdictText(v result.Value) doc.Text {
+	if !r.verdicts {
+		return nil
 	}
-	for _, part := range b.Parts {
-		row := []doc.Text{doc.Name(part.Name)}
-		for side := range r.Sides {
-			var value *float64
-			if side < len(part.Values) {
-				value = part.Values[side]
-			}
-			row = append(row, amountText(value, b.Unit))
-		}
-		t.Rows = append(t.Rows, row)
+	text := doc.Styled(map[result.Verdict]doc.Style{result.Better: doc.Good, result.Worse: doc.Bad}[v.Verdict], string(v.Verdict))
+	if v.Verdict == result.Better && v.BehaviourChanged {
+		return text.Say("*")
 	}
-	return t
-}
-
-func capitalized(s string) string {
-	if s == "" || s[0] < 'a' || s[0] > 'z' {
-		return s
-	}
-	return strings.ToUpper(s[:1]) + s[1:]
+	return text
 }
 
 // behaviourNote explains the mark that verdictText puts on a saving.
-func behaviourNote(metrics []result.Metric) []doc.Block {
+func behaviourNote(metrics []result.Metric) doc.Text {
 	for _, m := range metrics {
 		if slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.BehaviourChanged }) {
-			return []doc.Block{note("A saving marked * may come from what that side leaves out, as the lines at the top say.")}
+			return note("A saving marked * may come from what that side leaves out, as the lines at the top say.")
 		}
 	}
 	return nil
+}
+
+func samplesText(samples []float64, unit result.Unit) doc.Text {
+	texts := lists.Map(samples, func(sample float64) string { return quantity.Tabular.Format(sample, unit) })
+	if len(samples) > 1 && slices.Min(samples) == slices.Max(samples) {
+		return doc.Say(fmt.Sprintf("%s in all %d", texts[0], len(samples)))
+	}
+	return doc.Say(strings.Join(texts, ", "))
+}
+
+// trustNote says how far the headline table can be trusted.
+func (r report) trustNote() doc.Text {
+	if !r.judged() {
+		return nil
+	}
+	text := "Medians; lower is better. Only these verdicts are corrected for multiple comparisons."
+	confidence := math.Inf(1)
+	for _, m := range r.headlines() {
+		for _, v := range m.Values {
+			if v.Change != nil && v.Change.Interval != nil {
+				confidence = min(confidence, v.Change.Interval.Confidence)
+			}
+		}
+	}
+	if confidence <= 1 {
+		text += fmt.Sprintf(" A change's interval has at least %.0f%% confidence.", math.Floor(confidence*100+1e-9))
+	}
+	return note(text)
+}
+
+// unsureNotes says why headline verdicts are unsure, once for each reason.
+func (r report) unsureNotes() doc.List {
+	var reasons []string
+	rows := map[string][]doc.Text{}
+	for _, m := range r.headlines() {
+		unsure := lists.Filter(m.Values, func(v result.Value) bool { return r.judged() && v.Verdict == result.Unsure && unsureReason(v) != "" })
+		for _, values := range partition.By(unsure, unsureReason) {
+			row, reason := doc.Name(m.Name).Then(r.at(m.Phase)), unsureReason(values[0])
+			if len(values) < len(r.Sides)-1 {
+				row = row.Say(" (").Then(names(lists.Map(values, func(v result.Value) string { return r.label(v.Side) }))).Say(")")
+			}
+			if rows[reason] == nil {
+				reasons = append(reasons, reason)
+			}
+			rows[reason] = append(rows[reason], row)
+		}
+	}
+	return lists.Map(reasons, func(reason string) doc.Text {
+		return doc.Say("Unsure of ").Then(doc.Join(", ", rows[reason]...)).Say(": " + reason + ".")
+	})
+}
+
+// unsureReason says why a verdict is unsure, and what would help.
+func unsureReason(v result.Value) string {
+	if v.TrialsNeeded == 0 {
+		return v.Reason
+	}
+	return strings.TrimPrefix(fmt.Sprintf("%s; about %d trials a side would help", v.Reason, v.TrialsNeeded), "; ")
 }

@@ -101,7 +101,7 @@ ERROR	Reconciler error	{"name": "w1", "error": "no image for \"w1\""}
 		f := gated(leaving(9, 9, 9, 9, 9, 9), operator{getsPerReconcile: 1})
 		s := summarize(f)
 		Expect(s.Gate.Outcome).To(Equal(result.GateFailed))
-		Expect(s.Opening).To(ContainElement(HavePrefix("Mended: the stale objects that a leaves")))
+		Expect(s.Opening).To(ContainElement(HavePrefix("Fixed: the stale objects that a leaves")))
 		Expect(s.Gate.ToAccept.Costs).To(ConsistOf(result.Cost{Metric: "api/requests", Phase: "all", Max: new(0.75)}), "about 128 more than 178")
 
 		f.Run.Gate.AcceptCosts = s.Gate.ToAccept.Costs

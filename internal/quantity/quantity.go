@@ -103,11 +103,14 @@ func (s Style) Percent(share float64) string {
 }
 
 // Count writes "1 trial" or "6 trials".
-func (s Style) Count(n int, noun string) string {
+func (s Style) Count(n int, noun string) string { return s.Amount(float64(n), noun) }
+
+// Amount is [Style.Count] for a median, which may end in a half.
+func (s Style) Amount(n float64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return s.count(float64(n)) + " " + noun
+	return s.count(n) + " " + noun
 }
 
 // Optional is [Style.Format] for a value that may not have been measured.
@@ -120,6 +123,9 @@ func (s Style) Optional(v *float64, unit result.Unit) string {
 
 // Share writes a part of a whole, where 1 is 100%.
 func Share(share float64) string { return Prose.fixed(100*share, 0) + "%" }
+
+// Exact writes a share that was set and not measured, such as a budget.
+func Exact(share float64) string { return strconv.FormatFloat(100*share, 'g', 4, 64) + "%" }
 
 // Bounds writes an interval, or nothing if there is none.
 func Bounds(i *result.Interval, format func(float64) string) string {

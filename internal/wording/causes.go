@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // mainCause says in a few words where most of a change comes from, or nothing if no part stands out. It prefers what
@@ -18,19 +19,18 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 		return ""
 	}
 	holding := func(by string, least float64) []result.Contributor {
-		parts := slices.DeleteFunc(slices.Clone(cause.Contributors), func(c result.Contributor) bool {
-			return by != "" && c.By != by || by != "cache" && c.Change/change < least
-		})
-		return parts[:min(len(parts), 3)]
+		return lists.First(lists.Filter(cause.Contributors, func(c result.Contributor) bool {
+			return (by == "" || c.By == by) && (by == "cache" || c.Change/change >= least)
+		}), 3)
 	}
 	signed := func(c result.Contributor) string { return c.Name + " " + prose.Signed(c.Change, unit) }
 	if caches := holding("cache", 0); len(caches) > 0 {
-		return List(each(caches, cacheChange))
+		return List(lists.Map(caches, cacheChange))
 	}
 	if requests := holding("request", 0.1); len(requests) > 0 {
-		return List(each(requests, func(c result.Contributor) string {
+		return List(lists.Map(requests, func(c result.Contributor) string {
 			if len(requests) > 1 || strings.Contains(c.Line, " or ") { // Several whole paths would not fit a line.
-				c.Line = strings.Join(each(strings.Split(c.Line, " or "), withoutFolder), " or ")
+				c.Line = strings.Join(lists.Map(strings.Split(c.Line, " or "), withoutFolder), " or ")
 			}
 			return signed(c) + atLine(c)
 		}))
@@ -47,7 +47,7 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 			lead = "the " + c.By + " " + c.Name
 			// Work may only have moved from one to another.
 			if i := slices.IndexFunc(cause.Contributors, func(o result.Contributor) bool { return o.By == c.By && o.Change/change <= -0.5 }); i >= 0 {
-				lead = List(each(holding(c.By, 0.5), signed)) + ", against " + signed(cause.Contributors[i])
+				lead = List(lists.Map(holding(c.By, 0.5), signed)) + ", against " + signed(cause.Contributors[i])
 			}
 		}
 	}
@@ -88,14 +88,10 @@ func cacheChange(c result.Contributor) string {
 	if c.Line != "" {
 		started = ", started" + atLine(c) + ","
 	}
-	switch objects := max(c.Objects, -c.Objects); objects {
-	case 0:
+	if c.Objects == 0 {
 		return fmt.Sprintf("the %s cache%s holds as many objects, with %s", c.Name, started, prose.Signed(c.Change, result.Bytes))
-	case 1:
-		return fmt.Sprintf("the %s cache%s holds 1 %s object", c.Name, started, more)
-	default:
-		return fmt.Sprintf("the %s cache%s holds %d %s objects", c.Name, started, objects, more)
 	}
+	return fmt.Sprintf("the %s cache%s holds %s", c.Name, started, prose.Count(max(c.Objects, -c.Objects), more+" object"))
 }
 
 func withoutFolder(line string) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
 )
 
@@ -15,33 +16,23 @@ func (s summary) sharedFaults() []Line {
 
 // faults has the crashes, and then the findings that are more than advice.
 func (s summary) faults() []string {
-	var texts []string
-	for _, c := range s.Crashes {
-		if !c.New {
-			texts = append(texts, Crash(c))
-		}
-	}
+	texts := lists.Map(lists.Filter(s.Crashes, func(c result.Crash) bool { return !c.New }), Crash)
 	for _, side := range s.Sides {
 		said := len(texts)
-		var forbidden []result.Obstacle
-		for _, f := range WorstFirst(s.Findings) {
-			switch {
-			case f.Side != side || f.New || f.Advisory || s.sameOnReference(f) || len(f.MendedBy) > 0 && len(f.MendedBy) == len(s.Sides)-1:
-			case f.Request != nil:
-				forbidden = append(forbidden, *f.Request)
-			case f.Kind == result.FindingNotExercised:
-				texts = append(texts, s.owners(f)+": "+f.Evidence+" "+f.Remedy)
-			default:
-				texts = append(texts, s.owners(f)+": "+f.Evidence)
-			}
+		others, forbidden := faultsOf(lists.Filter(WorstFirst(s.Findings), func(f result.SideFinding) bool {
+			fixedByAll := len(f.MendedBy) > 0 && len(f.MendedBy) == len(s.Sides)-1
+			return f.Side == side && !f.New && !f.Advisory && !s.sameOnReference(f) && !fixedByAll
+		}))
+		for _, f := range others {
+			texts = append(texts, s.owners(f)+": "+faultEvidence(f))
 		}
 		for _, c := range s.Caveats {
 			if c.Kind == result.CaveatNeverConverges && c.Side == side && side == s.Sides[0] && len(texts) == said && !s.Limited(side) {
 				texts = append(texts, s.caveat(c))
 			}
 		}
-		if len(forbidden) > 0 {
-			texts = append(texts, fmt.Sprintf("%s is forbidden by its roles to %s.", side, Requests(forbidden)))
+		if forbidden != "" {
+			texts = append(texts, fmt.Sprintf("%s is forbidden by its roles to %s.", side, forbidden))
 		}
 	}
 	return texts
@@ -119,9 +110,10 @@ func (s summary) gateCautions() []Line {
 // notes say what else may account for the figures, and what they leave out.
 func (s summary) notes() []Line {
 	var texts []string
-	for _, same := range partition.By(s.confounders(), func(c result.Confounder) string { return s.sideList(c.Sides) }) {
-		settings := each(same, func(c result.Confounder) string { return settingNames[c.Setting] })
-		texts = append(texts, fmt.Sprintf("%s also differs from %s in %s, which may account for any of this.", s.Sides[0], s.sideList(same[0].Sides), List(settings)))
+	confounders := lists.Filter(s.Caveats, func(c result.Caveat) bool { return c.Confounder != nil })
+	for _, same := range partition.By(confounders, func(c result.Caveat) string { return s.sideList(c.Confounder.Sides) }) {
+		settings := lists.Map(same, func(c result.Caveat) string { return settingNames[c.Confounder.Setting] })
+		texts = append(texts, fmt.Sprintf("%s also differs from %s in %s, which may account for any of this.", s.Sides[0], s.sideList(same[0].Confounder.Sides), List(settings)))
 	}
 	// Where most reconciles end in a requeue, equal counts hide any period.
 	if sides := s.sidesWith(func(c result.Caveat) bool { return c.Kind == result.CaveatPendingRequeues && c.Amount >= 0.5 }); len(sides) > 0 {
@@ -135,11 +127,5 @@ func (s summary) notes() []Line {
 }
 
 func (s summary) sidesWith(matches func(result.Caveat) bool) []string {
-	var sides []string
-	for _, c := range s.Caveats {
-		if matches(c) {
-			sides = append(sides, c.Side)
-		}
-	}
-	return sides
+	return lists.Map(lists.Filter(s.Caveats, matches), func(c result.Caveat) string { return c.Side })
 }

@@ -1,19 +1,31 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
+
+// fixedCaveats are those that are always put the same way.
+var fixedCaveats = map[result.CaveatKind]string{
+	result.CaveatCumulativeAllocations: "heap/allocated counts from each process's start, so it compares only captures taken after the same work.",
+	result.CaveatCoarseHeap:            "Heap attribution is coarse: without an attribution trial for every side it rests on about one sample in 512 kB. The totals do not.",
+	result.CaveatUnchecked:             "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less.",
+	result.CaveatNoHistory:             "A trial has no history, so the sides' end states were not compared, and only written rules were checked.",
+	result.CaveatQuick:                 "A quick run has one trial a side, so no budget can fail. Run without --quick for a verdict.",
+	result.CaveatNothingGated:          "No row is under a budget, so no cost can fail the gate.",
+}
 
 func (s summary) caveat(c result.Caveat) string {
 	if f := c.Confounder; f != nil {
 		return fmt.Sprintf("Confounder: %s differs from %s in %s (%s and %s), which may cause differences of its own.",
 			s.Sides[0], s.sideList(f.Sides), settingNames[f.Setting], f.Reference, f.Value)
 	}
-	trials, some := prose.Count(c.Trials, s.trialNoun()), share(c.Count, c.Trials, s.trialNoun())
+	trials, some := prose.Count(c.Trials, TrialNoun(s.run)), share(c.Count, c.Trials, TrialNoun(s.run))
 	switch c.Kind {
 	case result.CaveatOldEtcd:
 		return "The trials ran on etcd " + c.Detail + ". Before 3.6, lists can cost less than on a current cluster, streamed lists can fall back, " +
@@ -49,7 +61,7 @@ func (s summary) caveat(c result.Caveat) string {
 	case result.CaveatStolenCPU:
 		return fmt.Sprintf("%s lost up to %s of the CPU time to the machine's host in %s, which makes timings noisy.", c.Side, quantity.Share(c.Amount), some)
 	case result.CaveatDearScrapes:
-		return fmt.Sprintf("%s serves up to %s metric series (%s), which is dear to scrape. So it was scraped only as a phase began and ended, "+
+		return fmt.Sprintf("%s serves up to %s metric series (%s), which is expensive to scrape. So it was scraped only as a phase began and ended, "+
 			"and heap/allocated, rss/peak and phase/seconds, which include that, get no verdict.",
 			c.Side, prose.Format(float64(c.Count), "series"), prose.Format(c.Amount, result.Bytes))
 	case result.CaveatImportNote:
@@ -58,22 +70,14 @@ func (s summary) caveat(c result.Caveat) string {
 		return fmt.Sprintf("The live heap of %s, %s, is an estimate: a heap profile of it has a sampling error of ±%s at 95%% confidence.",
 			c.Side, prose.Format(c.Amount, result.Bytes), prose.Format(c.Margin, result.Bytes))
 	case result.CaveatUnequalLengths:
-		lengths := each(c.Lengths, func(l result.TrialLength) string { return prose.Format(l.Seconds, result.Seconds) + " on " + l.Side })
+		lengths := lists.Map(c.Lengths, func(l result.TrialLength) string { return prose.Format(l.Seconds, result.Seconds) + " on " + l.Side })
 		return "A trial lasts " + List(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."
-	case result.CaveatCumulativeAllocations:
-		return "heap/allocated counts from each process's start, so it compares only captures taken after the same work."
-	case result.CaveatCoarseHeap:
-		return "Heap attribution is coarse: without an attribution trial for every side it rests on about one sample in 512 kB. The totals do not."
-	case result.CaveatUnchecked:
-		return "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less."
-	case result.CaveatNoHistory:
-		return "A trial has no history, so the sides' end states were not compared, and only written rules were checked."
 	case result.CaveatResumed:
 		return fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", prose.Count(c.Count, "time"))
 	case result.CaveatCutShort:
 		return "The rounds were " + Rounds(s.run) + "."
 	case result.CaveatFewTrials:
-		return fmt.Sprintf("With fewer than %d %ss a side, even a clear change in one headline figure may not reach significance.", c.Needed, s.trialNoun())
+		return fmt.Sprintf("With fewer than %d %ss a side, even a clear change in one headline figure may not reach significance.", c.Needed, TrialNoun(s.run))
 	case result.CaveatBadWiring:
 		return fmt.Sprintf("The topology map of %s ignores %s: %s.", c.Side, c.File, c.Detail)
 	case result.CaveatWiringDiffers:
@@ -99,12 +103,8 @@ func gateCaveat(c result.Caveat, trials string) string {
 	case result.CaveatCannotFail:
 		return fmt.Sprintf("No budget can fail for %s: with %s, none of %s could reach significance. Run at least %d trials a side, or gate fewer rows.",
 			c.Side, trials, prose.Count(c.Count, "gated row"), c.Needed)
-	case result.CaveatQuick:
-		return "A quick run has one trial a side, so no budget can fail. Run without --quick for a verdict."
 	case result.CaveatMisspelt:
 		return fmt.Sprintf("The budget for %s matches no row of this run. The nearest are %s.", c.Metric, List(c.Patterns))
-	case result.CaveatNothingGated:
-		return "No row is under a budget, so no cost can fail the gate."
 	case result.CaveatNothingWorks:
 		return fmt.Sprintf("Neither %s nor the reference does its work under this workload, so equal figures prove nothing.", c.Side)
 	case result.CaveatSuspect:
@@ -118,7 +118,7 @@ func gateCaveat(c result.Caveat, trials string) string {
 	case result.CaveatUnusedAccept:
 		return "Accepted, but not seen in this run: " + List(c.Patterns) + "."
 	}
-	return string(c.Kind)
+	return cmp.Or(fixedCaveats[c.Kind], string(c.Kind))
 }
 
 func neverConverges(c result.Caveat) string {
@@ -134,16 +134,6 @@ func neverConverges(c result.Caveat) string {
 
 func invalidTrial(c result.Caveat) string {
 	return fmt.Sprintf("Round %d of %s was invalid at attempt %d: %s.", c.Round, c.Side, c.Attempt, c.Detail)
-}
-
-func (s summary) confounders() []result.Confounder {
-	var all []result.Confounder
-	for _, c := range s.Caveats {
-		if c.Confounder != nil {
-			all = append(all, *c.Confounder)
-		}
-	}
-	return all
 }
 
 // SetAside says that a folder among the trials does not count.

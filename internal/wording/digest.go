@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Digest is what a reviewer reads first: one verdict, and a short line for each thing behind it.
@@ -39,7 +40,7 @@ const (
 	Caution
 	Changed
 	NewFinding
-	Mended
+	Fixed
 	Worse
 	Better
 	Differs
@@ -48,7 +49,7 @@ const (
 )
 
 func (t Tag) String() string {
-	return [...]string{"Wrong", "Caution", "Changed", "New finding", "Mended", "Worse", "Better", "Differs", "Alike", "Note"}[t]
+	return [...]string{"Wrong", "Caution", "Changed", "New finding", "Fixed", "Worse", "Better", "Differs", "Alike", "Note"}[t]
 }
 
 // DigestOf sums up a summary that has been through [Summary].
@@ -60,7 +61,7 @@ func (d Digest) Sentences() []string {
 	if d.Gate != "" {
 		verdict = d.Gate + " " + verdict
 	}
-	return append([]string{verdict}, each(slices.Concat(d.Outcomes, d.Lines), func(l Line) string { return l.Tag.String() + ": " + l.Text })...)
+	return append([]string{verdict}, lists.Map(slices.Concat(d.Outcomes, d.Lines), func(l Line) string { return l.Tag.String() + ": " + l.Text })...)
 }
 
 func (s summary) digest() Digest {
@@ -115,11 +116,7 @@ func sortLines(lines []Line) {
 }
 
 func tagged(tag Tag, texts ...string) []Line {
-	lines := make([]Line, len(texts))
-	for i, text := range texts {
-		lines[i] = Line{Tag: tag, Text: text}
-	}
-	return lines
+	return lists.Map(texts, func(text string) Line { return Line{Tag: tag, Text: text} })
 }
 
 // assessment is empty for a summary that has none.

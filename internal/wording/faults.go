@@ -1,10 +1,12 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
 )
 
@@ -17,24 +19,12 @@ func (s summary) newFaults(side int) []Line {
 			texts = append(texts, "It "+crash(c)+" See "+c.Log+".")
 		}
 	}
-	var forbidden []result.Obstacle
-	for _, f := range s.Findings {
-		switch {
-		case f.Side != name || !f.Fails():
-		case f.Request != nil:
-			forbidden = append(forbidden, *f.Request)
-		case f.Kind == result.FindingNotExercised:
-			texts = append(texts, f.Evidence+" "+f.Remedy)
-		default:
-			texts = append(texts, f.Evidence)
-		}
+	others, forbidden := faultsOf(lists.Filter(s.Findings, func(f result.SideFinding) bool { return f.Side == name && f.Fails() }))
+	texts = append(texts, lists.Map(others, faultEvidence)...)
+	if forbidden != "" {
+		texts = append(texts, "Its roles forbid it to "+forbidden+".")
 	}
-	if len(forbidden) > 0 {
-		texts = append(texts, "Its roles forbid it to "+Requests(forbidden)+".")
-	}
-	lines := tagged(Wrong, texts...)
-
-	violations := each(groupViolations(s.NewViolations, name), s.newViolation)
+	violations := lists.Map(groupViolations(s.NewViolations, name), s.newViolation)
 	if reference := s.assessment(0).ViolationsPerTrial; len(violations) == 0 && own.Wrong && own.ViolationsPerTrial > reference {
 		violations = []string{fmt.Sprintf("It leaves more violations: %s a trial, against %s.", prose.Number(own.ViolationsPerTrial), prose.Number(reference))}
 	}
@@ -42,13 +32,33 @@ func (s summary) newFaults(side int) []Line {
 		// A limit of the cluster may account for them, so they are not held against the side.
 		return tagged(Caution, append(texts, violations...)...)
 	}
-	return append(lines, tagged(Wrong, violations...)...)
+	return tagged(Wrong, append(texts, violations...)...)
+}
+
+// faultsOf sets the forbidden requests apart from the other findings, since one sentence names them all.
+func faultsOf(findings []result.SideFinding) (others []result.SideFinding, forbidden string) {
+	var requests []result.Obstacle
+	for _, f := range findings {
+		if f.Request != nil {
+			requests = append(requests, *f.Request)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return others, Requests(requests)
+}
+
+// faultEvidence has the remedy too where nothing can be measured without it.
+func faultEvidence(f result.SideFinding) string {
+	if f.Kind == result.FindingNotExercised {
+		return f.Evidence + " " + f.Remedy
+	}
+	return f.Evidence
 }
 
 // groupViolations gathers the phases at which a side has one kind of violation.
 func groupViolations(violations []result.NewViolation, side string) [][]result.NewViolation {
-	own := slices.DeleteFunc(slices.Clone(violations), func(v result.NewViolation) bool { return v.Side != side })
-	return partition.By(own, violationName)
+	return partition.By(lists.Filter(violations, func(v result.NewViolation) bool { return v.Side == side }), violationName)
 }
 
 func (s summary) newViolation(phases []result.NewViolation) string {
@@ -60,27 +70,30 @@ func (s summary) newViolation(phases []result.NewViolation) string {
 	case v.ReferenceTrials > 0:
 		text += fmt.Sprintf(" against %d", v.ReferenceTrials)
 	}
-	for _, example := range s.Violations {
-		if example.Side == v.Side && example.Phase == v.Phase && example.Kind == v.Kind && example.Learned == v.Learned {
-			if text += ", such as " + example.Object; example.Expected != "" {
-				text += " (expected: " + example.Expected + ")"
-			}
-			break
-		}
+	if i := slices.IndexFunc(s.Violations, func(example result.Violation) bool { return Covers(v, example) }); i >= 0 {
+		text += ", such as " + s.Violations[i].Object + Expected(s.Violations[i])
 	}
 	return text + "."
 }
 
-func phaseList(violations []result.NewViolation) string {
-	return Few(each(violations, func(v result.NewViolation) string { return v.Phase }), "other phase")
+// Covers reports whether a violation is of a kind that sets its side apart.
+func Covers(n result.NewViolation, v result.Violation) bool {
+	return n.Side == v.Side && n.Phase == v.Phase && n.Kind == v.Kind && n.Learned == v.Learned
 }
 
-func violationName(v result.NewViolation) string {
-	if v.Learned == "" {
-		return v.Kind + " objects"
+// Expected follows a violation's object with what should have been, if that is known.
+func Expected(v result.Violation) string {
+	if v.Expected == "" {
+		return ""
 	}
-	return v.Kind + " " + v.Learned
+	return " (expected: " + v.Expected + ")"
 }
+
+func phaseList(violations []result.NewViolation) string {
+	return Few(lists.Map(violations, func(v result.NewViolation) string { return v.Phase }), "other phase")
+}
+
+func violationName(v result.NewViolation) string { return v.Kind + " " + cmp.Or(v.Learned, "objects") }
 
 // Crash is a sentence that quotes the panic.
 func Crash(c result.Crash) string { return c.Side + " " + crash(c) }
@@ -133,11 +146,11 @@ func (s summary) findingChanges(side int) []Line {
 		case f.Side == name && f.New && f.Advisory:
 			lines = append(lines, Line{Tag: NewFinding, Text: f.Evidence})
 		case slices.Contains(f.MendedBy, name):
-			lines = append(lines, Line{Tag: Mended, Text: fmt.Sprintf("%s of %s. %s", f.Kind, f.Side, f.Evidence)})
+			lines = append(lines, Line{Tag: Fixed, Text: fmt.Sprintf("%s of %s. %s", f.Kind, f.Side, f.Evidence)})
 		}
 	}
 	for _, phases := range groupViolations(s.MendedViolations, name) {
-		lines = append(lines, Line{Tag: Mended, Text: fmt.Sprintf("the %s that %s leaves at %s.", violationName(phases[0]), s.Sides[0], phaseList(phases))})
+		lines = append(lines, Line{Tag: Fixed, Text: fmt.Sprintf("the %s that %s leaves at %s.", violationName(phases[0]), s.Sides[0], phaseList(phases))})
 	}
 	return lines
 }

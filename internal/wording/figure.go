@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 // sentence gives both medians and the percentage between them, so that a reader can check it.
@@ -39,7 +40,7 @@ func (s summary) phrase(f figure, side int) string {
 	v := f.Values[side]
 	if !f.compared(side) {
 		timedOut, ok := s.Metric("operations/timed-out", f.Phase)
-		if ok && Family(f.Metric) == "converge" && slices.ContainsFunc(timedOut.Values[side].Samples, func(n float64) bool { return n > 0 }) {
+		if ok && Family(f.Metric) == "converge" && AnyAboveZero(timedOut.Values[side]) {
 			return Label(s.Summary, f.Metric) + " has no figure, because operations never converged"
 		}
 		return Label(s.Summary, f.Metric) + " disappeared: the reference measured it"
@@ -50,6 +51,9 @@ func (s summary) phrase(f figure, side int) string {
 	}
 	return Label(s.Summary, f.Metric) + " " + change + budgetClause(f.budget)
 }
+
+// AnyAboveZero reports whether any trial counted something.
+func AnyAboveZero(v result.Value) bool { return len(v.Samples) > 0 && slices.Max(v.Samples) > 0 }
 
 // origin says where a difference arose, unless the row's own phase has said so.
 func (s summary) origin(m result.Metric, v result.Value) string {
@@ -67,7 +71,7 @@ func budgetClause(row *result.GateRow) string {
 	if row == nil {
 		return ""
 	}
-	budget := fmt.Sprintf("its budget of %.4g%%", 100*row.Max)
+	budget := "its budget of " + quantity.Exact(row.Max)
 	switch row.Status {
 	case result.OverBudget:
 		return ", over " + budget

@@ -129,17 +129,14 @@ func failures(f result.SideFinding, when string) (evidence, remedy string) {
 	case f.Advisory:
 		return evidence + commonest(f.Errors), "Each is logged and retried. If a wait or a deleted object is to be expected, return no error for it."
 	}
-	return evidence + commonest(f.Errors), "Mend that, or give it what it lacks in the subject file or the workload."
+	return evidence + commonest(f.Errors), "Fix that, or give it what it lacks in the subject file or the workload."
 }
 
 func commonest(errors []string) string {
-	switch len(errors) {
-	case 0:
+	if len(errors) == 0 {
 		return ""
-	case 1:
-		return " The commonest error is: " + errors[0] + "."
 	}
-	return " The commonest error is: " + errors[0] + ". Then: " + strings.Join(errors[1:], ". Then: ") + "."
+	return " The commonest error is: " + strings.Join(errors, ". Then: ") + "."
 }
 
 func idleness(f result.SideFinding, when string) (evidence, remedy string) {
@@ -187,19 +184,9 @@ func cache(f result.SideFinding) (evidence, remedy string) {
 	return evidence + ".", remedy
 }
 
-// leakOf returns the entry of the summary's leaks that a finding repeats, or nil.
-func (s summary) leakOf(f result.SideFinding) *result.Leak {
-	for i, leak := range s.Leaks {
-		if f.Kind == result.FindingLeak && leak.Side == f.Side && leak.Metric == f.About {
-			return &s.Leaks[i]
-		}
-	}
-	return nil
-}
-
 func (s summary) leak(f result.SideFinding) (evidence, remedy string) {
-	if leak := s.leakOf(f); leak != nil {
-		return "It " + leaks(*leak), "Release what belongs to an object when the reconcile ends, or when the object is deleted."
+	if i := slices.IndexFunc(s.Leaks, func(leak result.Leak) bool { return leak.Side == f.Side && leak.Metric == f.About }); i >= 0 {
+		return "It " + leaks(s.Leaks[i]), "Release what belongs to an object when the reconcile ends, or when the object is deleted."
 	}
 	if f.About == watches {
 		return fmt.Sprintf("It leaks watches: %s are still open after the objects were deleted.", prose.Number(f.Count)), "Stop each watch, or cancel its context."

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // edits says what a pull request changed of the things that judge it.
@@ -70,7 +71,7 @@ func blocked(b result.Blocker, when string) (evidence, remedy string) {
 
 // Faults has a sentence for each crash of a summary, and for each finding that is more than advice.
 func Faults(s *result.Summary) []string {
-	texts := each(s.Crashes, Crash)
+	texts := lists.Map(s.Crashes, Crash)
 	for _, f := range s.Findings {
 		if !f.Advisory {
 			texts = append(texts, f.Side+": "+f.Evidence)

@@ -6,12 +6,9 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/partition"
 )
-
-func (s summary) headlines() []result.Metric {
-	return slices.DeleteFunc(slices.Clone(s.Metrics), func(m result.Metric) bool { return !m.Headline })
-}
 
 // figure is a row of one side that has something to say.
 type figure struct {
@@ -53,7 +50,7 @@ func (s summary) storyLines(side int) []Line {
 		lead := story[0]
 		text := s.sentence(lead, side)
 		if len(story) > 1 {
-			text += " Also " + Few(each(story[1:], func(f figure) string { return s.phrase(f, side) }), "other figure") + "."
+			text += " Also " + Few(lists.Map(story[1:], func(f figure) string { return s.phrase(f, side) }), "other figure") + "."
 		}
 		lines = append(lines, Line{Tag: lead.tag, Text: text, Cause: lead.cause(side), Side: side, weight: lead.weight(side), also: len(story) - 1})
 	}
@@ -77,7 +74,7 @@ func (s summary) balance(side int) []Line {
 		if i > 0 {
 			line.Text += " " + same[0].tag.String() + ": "
 		}
-		line.Text += List(each(same, func(f figure) string { return s.phrase(f, side) })) + "."
+		line.Text += List(lists.Map(same, func(f figure) string { return s.phrase(f, side) })) + "."
 	}
 	line.Cause = leads[0].cause(side)
 	return []Line{line}
@@ -98,9 +95,7 @@ func (s summary) budget(m result.Metric, side int) *result.GateRow {
 func (s summary) tagOf(f figure, side int) (tag Tag, notable bool) {
 	v := f.Values[side]
 	switch {
-	case f.fails():
-		return Worse, true
-	case f.Headline && v.Verdict == result.Worse:
+	case f.fails(), f.Headline && v.Verdict == result.Worse:
 		return Worse, true
 	case f.Headline && v.Verdict == result.Better:
 		return Better, true
@@ -144,7 +139,7 @@ func (s summary) standsOut(m result.Metric, side int) bool {
 	if !unspoken || whole.Values != nil && farApart(whole, side) {
 		return unspoken && m.Phase == result.AllPhases
 	}
-	rows := slices.DeleteFunc(slices.Clone(s.Metrics), func(row result.Metric) bool { return row.Name != m.Name || !farApart(row, side) })
+	rows := lists.Filter(s.Metrics, func(row result.Metric) bool { return row.Name == m.Name && farApart(row, side) })
 	return m.Phase == slices.MaxFunc(rows, func(a, b result.Metric) int {
 		return cmp.Compare(math.Abs(a.Values[side].Change.Estimate), math.Abs(b.Values[side].Change.Estimate))
 	}).Phase
@@ -181,14 +176,18 @@ func (f figure) compared(side int) bool {
 
 // weight puts the rows that fail the gate first, and then the largest changes.
 func (f figure) weight(side int) float64 {
-	weight := 1.0
-	if c := f.Values[side].Change; c != nil && c.Relative != nil {
-		weight = 1 - 1/(1+math.Abs(*c.Relative))
-	}
 	if f.fails() {
-		weight += 2
+		return Size(f.Values[side].Change) + 2
 	}
-	return weight
+	return Size(f.Values[side].Change)
+}
+
+// Size ranks a relative change in either direction from 0 to 1. One that is unknown, or from zero, is the largest.
+func Size(c *result.Change) float64 {
+	if c == nil || c.Relative == nil {
+		return 1
+	}
+	return 1 - 1/(1+math.Abs(*c.Relative))
 }
 
 func (f figure) cause(side int) result.Row {

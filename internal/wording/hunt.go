@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -57,12 +58,7 @@ func HuntFaults(faults []result.HuntFault) string {
 	if len(faults) == 0 {
 		return "None is needed"
 	}
-	var parts []string
-	for _, f := range faults {
-		parts = append(parts, huntFault(f))
-	}
-	text := strings.Join(parts, "; and ")
-	return strings.ToUpper(text[:min(1, len(text))]) + text[min(1, len(text)):]
+	return Capitalized(strings.Join(lists.Map(faults, huntFault), "; and "))
 }
 
 func huntFault(f result.HuntFault) string {
@@ -91,9 +87,7 @@ func huntFault(f result.HuntFault) string {
 
 // Failures says which sides have shown what a workload fails on.
 func Failures(failures []result.Failed) string {
-	var parts []string
-	for _, f := range failures {
-		parts = append(parts, fmt.Sprintf("%s has a %s in %s", f.Side, f.On, quantity.Tabular.Count(f.Trials, "trial")))
-	}
-	return List(parts)
+	return List(lists.Map(failures, func(f result.Failed) string {
+		return fmt.Sprintf("%s has a %s in %s", f.Side, f.On, quantity.Tabular.Count(f.Trials, "trial"))
+	}))
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Request names a verb and a resource as kubectl does, as in "patch deployments.apps/status".
@@ -21,7 +22,7 @@ func Request(o result.Obstacle) string {
 
 // Requests names the first few, and counts the others.
 func Requests(requests []result.Obstacle) string {
-	return Few(each(requests, Request), "other request")
+	return Few(lists.Map(requests, Request), "other request")
 }
 
 func forbidden(f result.SideFinding, trials int) result.SideFinding {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -16,7 +17,7 @@ type sweep struct{ *result.Sweep }
 func Sweep(in *result.Sweep) *result.Sweep {
 	s := sweep{new(*in)}
 	if s.Warnings == nil {
-		s.Warnings = each(s.Caveats, s.caveat)
+		s.Warnings = lists.Map(s.Caveats, s.caveat)
 	}
 	s.Capacities = slices.Clone(s.Capacities)
 	for side, c := range s.Capacities {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 func (s summary) gateVerdict() string {
@@ -34,7 +35,7 @@ func (s summary) alone(lines []Line) (verdict string, rest []Line) {
 			worst = append(worst, name+": "+f.Evidence)
 		}
 	}
-	verdict = fmt.Sprintf("%s ran alone, for %s, so there are no verdicts.", name, prose.Count(s.Trials[0], s.trialNoun()))
+	verdict = fmt.Sprintf("%s ran alone, for %s, so there are no verdicts.", name, prose.Count(s.Trials[0], TrialNoun(s.run)))
 	if s.Trials[0] == 0 {
 		verdict = name + " has no valid trial, so nothing can be compared."
 	}
@@ -70,7 +71,7 @@ func (s summary) pairVerdict(lines []Line) string {
 	say(Wrong, "is wrong")
 	say(Changed, "behaves differently")
 	say(NewFinding, "has "+prose.Count(counts[NewFinding], "new finding"))
-	say(Mended, "mends "+prose.Count(counts[Mended], "fault"))
+	say(Fixed, "fixes "+prose.Count(counts[Fixed], "fault"))
 	say(Worse, "is worse in "+prose.Count(counts[Worse], "figure"))
 	say(Better, "is better in "+prose.Count(counts[Better], "figure"))
 	if !s.single(1) {
@@ -86,8 +87,8 @@ func (s summary) pairVerdict(lines []Line) string {
 	case s.single(1):
 		return s.singleTrial()
 	}
-	headlines := s.headlines()
-	same := len(slices.DeleteFunc(slices.Clone(headlines), func(m result.Metric) bool { return m.Values[1].Verdict != result.Same }))
+	headlines := lists.Filter(s.Metrics, func(m result.Metric) bool { return m.Headline })
+	same := len(lists.Filter(headlines, func(m result.Metric) bool { return m.Values[1].Verdict == result.Same }))
 	switch same {
 	case 0:
 		return fmt.Sprintf("No headline figure shows %s to be better or worse than %s, or the same.", side, reference)
@@ -100,7 +101,7 @@ func (s summary) pairVerdict(lines []Line) string {
 func noValidTrial(side string) string { return side + " has no valid trial, so it cannot be compared." }
 
 func (s summary) singleTrial() string {
-	sentence := fmt.Sprintf("One %s cannot tell a change from noise, so every figure is unsure", s.trialNoun())
+	sentence := fmt.Sprintf("One %s cannot tell a change from noise, so every figure is unsure", TrialNoun(s.run))
 	if s.Assessment != nil && s.Assessment.MinTrials > 0 {
 		sentence += fmt.Sprintf("; %d a side would give verdicts", s.Assessment.MinTrials)
 	}

@@ -6,11 +6,13 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -34,16 +36,15 @@ func Summary(run result.Run, in *result.Summary) *result.Summary {
 		}
 		s.Metrics[i].Values = values
 	}
-	s.Findings = slices.Clone(s.Findings)
-	for i, f := range s.Findings {
-		s.Findings[i] = s.finding(f)
+	if s.Findings != nil {
+		s.Findings = lists.Map(s.Findings, s.finding)
 	}
 	if s.Warnings == nil {
-		s.Warnings = each(s.Caveats, s.caveat)
+		s.Warnings = lists.Map(s.Caveats, s.caveat)
 	}
 	if s.Gate != nil && s.Gate.Notes == nil && len(s.Gate.Caveats) > 0 {
 		s.Gate = new(*s.Gate)
-		s.Gate.Notes = each(s.Gate.Caveats, s.caveat)
+		s.Gate.Notes = lists.Map(s.Gate.Caveats, s.caveat)
 	}
 	if s.Opening == nil && len(s.Sides) > 0 {
 		s.Opening = DigestOf(run, s.Summary).Sentences()
@@ -61,43 +62,32 @@ func addReasons(v *result.Value, trials int) {
 	}
 }
 
-func reason(code result.ReasonCode, samples, trials int) string {
-	switch code {
-	case result.NotMeasured:
-		return "not measured"
-	case result.NotMeasuredOnSide:
-		return "not measured on this side"
-	case result.NotMeasuredOnReference:
-		return "not measured on the reference"
-	case result.SingleTrial:
-		return "one trial cannot tell a change from noise"
-	case result.TooFewTrials:
-		return "too few trials"
-	case result.NotSignificant:
-		return "the difference could be noise"
-	case result.TooNoisy:
-		return "too noisy to call the same"
-	case result.ScrapeCost:
-		return "the cost of serving the harness's scrapes could account for it"
-	case result.LowerButWrong:
-		return "lower, but this side has violations or faults that the reference does not"
-	case result.LowerButForbidden:
-		return "lower, but this side's roles forbid requests of its own"
-	case result.LowerButLimited:
-		return "lower, but this side was held up by a limit of the cluster"
-	case result.LowerButLacksMetrics:
-		return "lower, but this side lacks metrics or profiles that the reference serves"
-	case result.LowerButReactsToLess:
-		return "lower, but this side no longer reacts to a kind of its children"
-	case result.LowerButPartlyMeasured:
-		return fmt.Sprintf("lower, but measured in only %d of this side's %d trials", samples, trials)
-	}
-	return string(code)
+var reasons = map[result.ReasonCode]string{
+	result.NotMeasured:            "not measured",
+	result.NotMeasuredOnSide:      "not measured on this side",
+	result.NotMeasuredOnReference: "not measured on the reference",
+	result.SingleTrial:            "one trial cannot tell a change from noise",
+	result.TooFewTrials:           "too few trials",
+	result.NotSignificant:         "the difference could be noise",
+	result.TooNoisy:               "too noisy to call the same",
+	result.ScrapeCost:             "the cost of serving the harness's scrapes could account for it",
+	result.LowerButWrong:          "lower, but this side has violations or faults that the reference does not",
+	result.LowerButForbidden:      "lower, but this side's roles forbid requests of its own",
+	result.LowerButLimited:        "lower, but this side was held up by a limit of the cluster",
+	result.LowerButLacksMetrics:   "lower, but this side lacks metrics or profiles that the reference serves",
+	result.LowerButReactsToLess:   "lower, but this side no longer reacts to a kind of its children",
 }
 
-// trialNoun is what one measurement of a side is called.
-func (s summary) trialNoun() string {
-	if s.run.Imported {
+func reason(code result.ReasonCode, samples, trials int) string {
+	if code == result.LowerButPartlyMeasured {
+		return fmt.Sprintf("lower, but measured in only %d of this side's %d trials", samples, trials)
+	}
+	return cmp.Or(reasons[code], string(code))
+}
+
+// TrialNoun is what one measurement of a side is called.
+func TrialNoun(run result.Run) string {
+	if run.Imported {
 		return "sample"
 	}
 	return "trial"
@@ -109,6 +99,14 @@ func share(count, trials int, noun string) string {
 		return "its one " + noun
 	}
 	return fmt.Sprintf("%d of %s", count, prose.Count(trials, noun))
+}
+
+// Capitalized starts a sentence.
+func Capitalized(s string) string {
+	if s == "" || s[0] < 'a' || s[0] > 'z' {
+		return s
+	}
+	return strings.ToUpper(s[:1]) + s[1:]
 }
 
 // List joins items as a sentence does.
@@ -126,12 +124,4 @@ func Few(items []string, noun string) string {
 		items = append(items[:most-1:most-1], prose.Count(len(items)-most+1, noun))
 	}
 	return List(items)
-}
-
-func each[T any](items []T, say func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = say(item)
-	}
-	return texts
 }

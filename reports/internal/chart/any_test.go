@@ -3,7 +3,6 @@ package chart
 import (
 	"math"
 
-	"gonum.org/v1/plot/plotter"
 	"pgregory.net/rapid"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -43,17 +42,23 @@ func anyBars(t *rapid.T, sides int) Body {
 }
 
 func anyTimeline(t *rapid.T, sides int) Body {
-	timeline := Timeline{Tracks: []Track{{Axis: "First", Unit: unit(t)}, {Axis: "Second", Unit: unit(t)}}}
-	for phase, name := range rapid.SliceOfN(proptest.Name(), 1, 24).Draw(t, "phases") {
+	timeline := Timeline{Phases: rapid.SliceOfNDistinct(proptest.Name(), 1, 24, rapid.ID).Draw(t, "phases"), Tracks: []Track{
+		{"First", result.Bytes, func(s result.Sample) *float64 { return s.Heap }},
+		{"Second", unit(t), func(s result.Sample) *float64 { return s.Goroutines }},
+	}}
+	trial, start := Trial{Index: sides - 1}, 0.0
+	for _, name := range timeline.Phases {
 		seconds := rapid.Float64Range(0, 4000).Draw(t, "seconds")
-		timeline.Phases = append(timeline.Phases, Phase{name, seconds})
-		for i := range timeline.Tracks {
-			timeline.Tracks[i].Lines = append(timeline.Tracks[i].Lines, Line{Phase: phase, Points: plotter.XYs{{}, {X: seconds, Y: magnitude(t, timeline.Tracks[i].Unit)}}})
+		trial.Phases = append(trial.Phases, result.Phase{Name: name, Start: start, End: start + seconds})
+		for _, at := range []float64{start, start + seconds} {
+			trial.Timeline = append(trial.Timeline, result.Sample{At: at, Heap: new(magnitude(t, result.Bytes)), Goroutines: new(magnitude(t, timeline.Tracks[1].Unit))})
 		}
 		for _, share := range rapid.SliceOfN(rapid.Float64Range(0, 1), 0, 4).Draw(t, "faults") {
-			timeline.Faults = append(timeline.Faults, Fault{Side: sides - 1, Phase: phase, At: share * seconds, What: name})
+			trial.Faults = append(trial.Faults, result.Fault{At: start + share*seconds, What: name})
 		}
+		start += seconds + 1
 	}
+	timeline.Trials = []Trial{trial}
 	return timeline
 }
 
@@ -80,18 +85,15 @@ func anyForest(t *rapid.T, sides int) Body {
 
 func anyWaterfall(t *rapid.T, sides int) Body {
 	var w Waterfall
-	for range sides {
-		w.Sides = append(w.Sides, Side{proptest.Name().Draw(t, "side"), "6 trials, new violations"})
-	}
-	verdict := rapid.SampledFrom([]StepVerdict{Better, Worse, Unproven, Noise})
-	for _, name := range rapid.SliceOfN(proptest.Name(), 1, 5).Draw(t, "cascades") {
-		c := WaterfallColumn{Title: name, Phase: name, Unit: unit(t), Levels: make([]Level, sides), Overall: verdict.Draw(t, "overall")}
-		for side := range c.Levels {
+	verdict := rapid.SampledFrom([]result.Verdict{result.Better, result.Worse, result.Unsure, result.Same})
+	for _, name := range rapid.SliceOfN(proptest.Name(), 1, 5).Draw(t, "metrics") {
+		m := result.Metric{Name: name, Phase: name, Unit: unit(t), Values: make([]result.Value, sides)}
+		for side := range m.Values {
 			if rapid.IntRange(0, 4).Draw(t, "measured") > 0 {
-				c.Levels[side] = Level{new(magnitude(t, c.Unit)), verdict.Draw(t, "standing")}
+				m.Values[side] = result.Value{Median: new(magnitude(t, m.Unit)), Verdict: verdict.Draw(t, "overall"), Step: &result.Step{Verdict: verdict.Draw(t, "step")}}
 			}
 		}
-		w.Columns = append(w.Columns, c)
+		w = append(w, m)
 	}
 	return w
 }
@@ -100,9 +102,9 @@ func anyDistribution(t *rapid.T, sides int) Body {
 	d := make(Distribution, sides)
 	for range rapid.IntRange(1, 30).Draw(t, "operations") {
 		side, outcome := rapid.IntRange(0, sides-1).Draw(t, "side"), rapid.SampledFrom([]result.Outcome{result.Converged, result.TimedOut})
-		d[side] = append(d[side], Operation{Operation: result.Operation{
+		d[side] = append(d[side], result.Trial{Operations: []result.Operation{{
 			Kind: proptest.Name().Draw(t, "kind"), Latency: magnitude(t, result.Seconds), Outcome: outcome.Draw(t, "outcome"),
-		}})
+		}}})
 	}
 	return d
 }
@@ -110,7 +112,7 @@ func anyDistribution(t *rapid.T, sides int) Body {
 func anyFigure(t *rapid.T, body func(*rapid.T, int) Body) Figure {
 	f := Figure{Title: proptest.Name().Draw(t, "title"), Caption: proptest.Name().Draw(t, "caption")}
 	for _, name := range rapid.SliceOfN(proptest.Name(), 2, 9).Draw(t, "sides") {
-		f.Sides = append(f.Sides, Side{name, "6 trials"})
+		f.Sides = append(f.Sides, Side{Name: name, Note: rapid.SampledFrom([]string{"6 trials", "6 trials, new violations"}).Draw(t, "note")})
 	}
 	f.Body = body(t, len(f.Sides))
 	return f

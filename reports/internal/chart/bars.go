@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"image/color"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
@@ -56,27 +54,24 @@ func (b Bars) draw(p page, top vg.Length) vg.Length {
 	return bottom
 }
 
-// rows has each median, then the single measurements behind it. A value that has none is an estimate.
-func (b Bars) rows() [][]string {
-	rows := [][]string{{"quantity", "group", sideColumn, "statistic", "value", "unit"}}
+// data has each median, then the single measurements behind it. A value that has none is an estimate.
+func (b Bars) data(sides []Side) table {
+	t := table{{"quantity", "group", "side", "statistic", "value", "unit"}}
 	for _, panel := range b {
 		for _, g := range panel.Groups {
 			for side, v := range g.Values {
-				add := func(statistic, value string) {
-					rows = append(rows, []string{cmp.Or(panel.Title, panel.Axis), g.Label, strconv.Itoa(side), statistic, value, string(panel.Unit)})
-				}
+				name, statistic := cmp.Or(panel.Title, panel.Axis), "median"
 				if v.Median != nil && len(v.Samples) == 0 {
-					add("estimate", numberCell(*v.Median))
-				} else {
-					add("median", optionalCell(v.Median))
+					statistic = "estimate"
 				}
+				t.add(name, g.Label, sides[side].Name, statistic, v.Median, panel.Unit)
 				for _, sample := range v.Samples {
-					add("sample", numberCell(sample))
+					t.add(name, g.Label, sides[side].Name, "sample", sample, panel.Unit)
 				}
 			}
 		}
 	}
-	return rows
+	return t
 }
 
 // column is a panel, or half of a tall one, ready to draw.
@@ -92,8 +87,7 @@ func (b Bars) columns(p page) []column {
 	for _, panel := range b {
 		columns = append(columns, column{Panel: panel, largest: panel.largest()})
 	}
-	sides := len(b[0].Groups[0].Values)
-	if groups := b[0].Groups; len(b) == 1 && len(groups) > 1 && len(groups)*sides > tallPanel {
+	if groups := b[0].Groups; len(b) == 1 && len(groups) > 1 && len(groups)*len(p.sides) > tallPanel {
 		half := (len(groups) + 1) / 2
 		columns = append(columns, columns[0])
 		columns[0].Groups, columns[1].Groups = groups[:half], groups[half:]
@@ -107,7 +101,7 @@ func (b Bars) columns(p page) []column {
 			c.labelWidth = min(c.labelWidth, 240/vg.Length(len(columns)))
 		}
 		c.gutter = c.labelWidth + 8
-		if tagged(sides) {
+		if p.tagged() {
 			c.gutter += 12
 		}
 	}
@@ -133,18 +127,15 @@ func barEnd(v result.Value) float64 {
 }
 
 func (c column) draw(p page, left, right, top vg.Length) vg.Length {
-	top = p.lines(headingType(), left, top, alignLeft, p.wrap(headingType(), c.Title, right-left, 1))
-	span := right - left - c.valueRoom(p)
-	scale := newAxis(c.largest, c.Unit, max(2, int(span/45)))
-	x := func(v float64) vg.Length { return left + span*vg.Length(max(v, 0)/scale.max) }
+	top = p.wrapped(headingType(), left, top, alignLeft, right-left, 1, c.Title)
+	// The longest bar's number needs room to its right. That is alike in most charts, so halves line up.
+	span := right - left - max(46, p.measure(valueType(), quantity.Tabular.Format(c.largest, c.Unit))+12)
+	x := newAxis(c.largest, c.Unit, max(2, int(span/45)), left, left+span)
 
-	bars := barPitch * vg.Length(len(c.Groups[0].Values))
+	bars := barPitch * vg.Length(len(p.sides))
 	pitch := max(bars, barPitch*labelLines) + groupGap
 	bottom := top - pitch*vg.Length(len(c.Groups))
-	for _, tick := range scale.ticks {
-		p.StrokeLine2(gridLine(), x(tick.Value), top, x(tick.Value), bottom-3)
-		p.text(noteType(), x(tick.Value), bottom-10, alignCenter, tick.Label)
-	}
+	p.xGrid(x, top, bottom)
 	for i, g := range c.Groups {
 		middle := top - pitch*(vg.Length(i)+0.5)
 		if c.labelWidth > 0 {
@@ -153,42 +144,35 @@ func (c column) draw(p page, left, right, top vg.Length) vg.Length {
 		}
 		for side, v := range g.Values {
 			y := middle + bars/2 - barPitch*(vg.Length(side)+0.5)
-			if tagged(len(g.Values)) {
-				p.text(noteType(), left-8, y, alignCenter, Tag(side))
-			}
+			p.tag(side, left-8, y)
 			c.drawBar(p, x, y, side, v)
 		}
 	}
-	p.StrokeLines(axisLine(), []vg.Point{{X: left, Y: top}, {X: left, Y: bottom}, {X: left + span, Y: bottom}})
-	return p.lines(labelType(), left+span/2, bottom-18, alignCenter, p.wrap(labelType(), scale.title(c.Axis), span, 1))
+	p.StrokeLine2(axisLine(), left, top, left, bottom)
+	return p.xAxis(x, right, bottom, x.title(c.Axis))
 }
 
-// valueRoom is what the longest bar's number needs to its right. It is alike in most charts, so halves line up.
-func (c column) valueRoom(p page) vg.Length {
-	return max(46, p.measure(valueType(), quantity.Tabular.Format(c.largest, c.Unit))+12)
-}
-
-func (c column) drawBar(p page, x func(float64) vg.Length, y vg.Length, side int, v result.Value) {
+func (c column) drawBar(p page, x axis, y vg.Length, side int, v result.Value) {
 	if v.Median != nil {
-		p.box(p.colors.of(side), rect(x(0), y-barHeight/2, x(*v.Median), y+barHeight/2))
+		p.box(p.ink(side), rect(x.from, y-barHeight/2, x.at(max(*v.Median, 0)), y+barHeight/2))
 		drawTrials(p, x, y, v.Samples)
 	}
 	// The label hides the grid behind it.
-	label, start := quantity.Tabular.Optional(v.Median, c.Unit), x(barEnd(v))+5
+	label, start := quantity.Tabular.Optional(v.Median, c.Unit), x.at(barEnd(v))+5
 	p.box(color.White, rect(start-1, y-barHeight/2, start+p.measure(valueType(), label)+1, y+barHeight/2))
 	p.text(valueType(), start, y, alignLeft, label)
 }
 
 // drawTrials marks each trial, unless they all agree.
-func drawTrials(p page, x func(float64) vg.Length, y vg.Length, samples []float64) {
-	distinct := slices.Compact(slices.Sorted(slices.Values(samples)))
+func drawTrials(p page, x axis, y vg.Length, samples []float64) {
+	distinct, ink := slices.Compact(slices.Sorted(slices.Values(samples))), color.Gray{Y: 0x11}
 	if len(distinct) < 2 {
 		return
 	}
-	p.StrokeLine2(stroke(0x11, 0.6), x(distinct[0]), y, x(distinct[len(distinct)-1]), y)
+	p.StrokeLine2(pen(ink, 0.6), x.at(max(distinct[0], 0)), y, x.at(slices.Max(distinct)), y)
 	for _, sample := range distinct {
-		at := vg.Point{X: x(sample), Y: y}
-		p.DrawGlyph(draw.GlyphStyle{Color: color.White, Radius: 1.8, Shape: draw.CircleGlyph{}}, at)
-		p.DrawGlyph(draw.GlyphStyle{Color: color.Gray{Y: 0x11}, Radius: 1.8, Shape: draw.RingGlyph{}}, at)
+		at := vg.Point{X: x.at(max(sample, 0)), Y: y}
+		p.dot(ink, at, 2.05)
+		p.dot(color.White, at, 1.55)
 	}
 }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"image/color"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/recorder"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -24,20 +26,21 @@ type Figure struct {
 	// Caption says how to read it.
 	Caption string
 	Sides   []Side
-	Colors  Colors
 	Body    Body
 }
 
 // Side is an entry in the legend.
-type Side struct{ Name, Note string }
+type Side struct {
+	Name, Note string
+	// Color is its place in the palette.
+	Color int
+}
 
 // Body is what a figure plots, such as [Bars] or a [Timeline].
 type Body interface {
 	// draw fills the page below top, and returns where it ended.
 	draw(p page, top vg.Length) vg.Length
-	// rows returns the data behind the picture: a header, then raw numbers in base units with the unit named.
-	// Text needs no escaping. See [sideColumn] and [numberCell].
-	rows() [][]string
+	data(sides []Side) table
 }
 
 // Format is a file format, named by its extension.
@@ -55,13 +58,16 @@ const (
 const (
 	pageWidth vg.Length = 680
 	margin    vg.Length = 16
-	pngDPI              = 144
+	// A plot with a vertical axis lies between these.
+	plotLeft  = margin + 40
+	plotRight = pageWidth - margin
+	pngDPI    = 144
 )
 
 // Render draws the figure. The same figure always gives the same bytes.
 func (f Figure) Render(format Format) ([]byte, error) {
 	if format == CSV {
-		return f.csv()
+		return f.Body.data(f.Sides).csv()
 	}
 	viewerFonts := format == SVG
 	height := f.height(viewerFonts)
@@ -76,7 +82,7 @@ func (f Figure) Render(format Format) ([]byte, error) {
 	default:
 		return nil, fmt.Errorf("drawing %s: unknown format %q", f.Name, format)
 	}
-	f.draw(newPage(canvas, height, viewerFonts))
+	f.draw(canvas, height, viewerFonts)
 	var out bytes.Buffer
 	if _, err := canvas.WriteTo(&out); err != nil {
 		return nil, fmt.Errorf("drawing %s: %w", f.Name, err)
@@ -87,28 +93,44 @@ func (f Figure) Render(format Format) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// height lays the figure out once, unseen, to learn how much room it takes.
-func (f Figure) height(viewerFonts bool) vg.Length {
-	return vg.Length(int(-f.draw(newPage(&recorder.Canvas{}, 0, viewerFonts))) + 1)
+// tidySVG names the font once, where gonum names it on every label.
+func tidySVG(svg string) []byte {
+	const font = "\n\t" + `style="font-family:Liberation Sans;font-variant:normal;font-weight:`
+	return []byte(strings.NewReplacer(
+		// Few viewers have Liberation Sans. These fonts have its widths, so the layout holds. A browser scales
+		// any other until its digits are as wide.
+		`<svg `, `<svg font-family="Liberation Sans,Arial,Helvetica,sans-serif" style="font-size-adjust:ch-width 0.556" `,
+		font+"normal;font-style:normal;", ` style="`,
+		font+"bold;font-style:normal;", ` style="font-weight:bold;`,
+	).Replace(svg))
 }
 
-func (f Figure) draw(p page) vg.Length {
-	p.colors = f.Colors
+// height lays the figure out once, unseen, to learn how much room it takes.
+func (f Figure) height(viewerFonts bool) vg.Length {
+	return vg.Length(int(-f.draw(&recorder.Canvas{}, 0, viewerFonts)) + 1)
+}
+
+func (f Figure) draw(canvas vg.Canvas, height vg.Length, viewerFonts bool) vg.Length {
+	p := page{draw.NewCanvas(canvas, pageWidth, height), viewerFonts, f.Sides}
 	p.box(color.White, p.Rectangle)
 	y := p.paragraph(titleType(), p.Max.Y-margin, f.Title)
 	y = p.paragraph(noteType(), y-3, f.Caption)
-	y = f.drawLegend(p, y-8)
+	if w, ok := f.Body.(Waterfall); ok {
+		y = w.drawLegend(p, y-8)
+	} else {
+		y = f.drawLegend(p, y-8)
+	}
 	return f.Body.draw(p, y-10) - margin
 }
 
 // drawLegend sets the sides in as many columns as their names allow.
 func (f Figure) drawLegend(p page, y vg.Length) vg.Length {
-	const swatch, indent, gap, room = 9, 14, 18, pageWidth - 2*margin
+	const indent, gap, room = 14, 18, pageWidth - 2*margin
 	labels := make([]string, len(f.Sides))
 	var widest vg.Length
 	for i, side := range f.Sides {
 		labels[i] = side.Name + " (" + side.Note + ")"
-		if tagged(len(f.Sides)) {
+		if p.tagged() {
 			labels[i] = Tag(i) + ": " + labels[i]
 		}
 		widest = max(widest, p.measure(labelType(), p.spellMissingGlyphs(labels[i])))
@@ -121,9 +143,8 @@ func (f Figure) drawLegend(p page, y vg.Length) vg.Length {
 			y = bottom
 		}
 		x := margin + vg.Length(i%columns)*step
-		p.box(p.colors.of(i), rect(x, y-1.5-swatch, x+swatch, y-1.5))
-		lines := p.wrap(labelType(), label, room-indent, 3)
-		bottom = min(bottom, p.lines(labelType(), x+indent, y, alignLeft, lines)-2)
+		p.swatch(i, x, y)
+		bottom = min(bottom, p.wrapped(labelType(), x+indent, y, alignLeft, room-indent, 3, label)-2)
 	}
 	return bottom
 }
@@ -137,4 +158,11 @@ func Tag(side int) string {
 }
 
 // tagged says whether there are too many sides to tell apart by colour alone.
-func tagged(sides int) bool { return sides > 3 }
+func (p page) tagged() bool { return len(p.sides) > 3 }
+
+// tag sets a side's letter, if the sides have letters.
+func (p page) tag(side int, x, y vg.Length) {
+	if p.tagged() {
+		p.text(noteType(), x, y, alignCenter, Tag(side))
+	}
+}

@@ -21,6 +21,7 @@ import (
 	"gonum.org/v1/plot/vg/recorder"
 	"pgregory.net/rapid"
 
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports/internal/proptest"
 )
 
@@ -51,7 +52,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 		proptest.Check(func(t *rapid.T, _ Gomega) {
 			f, viewerFonts := anyFigure(t, body), rapid.Bool().Draw(t, "viewerFonts")
 			canvas, height := &labelCanvas{}, f.height(viewerFonts)
-			f.draw(newPage(canvas, height, viewerFonts))
+			f.draw(canvas, height, viewerFonts)
 			for i, a := range canvas.labels {
 				if a.Min.X < 0 || a.Min.Y < 0 || a.Max.X > pageWidth || a.Max.Y > height {
 					t.Fatalf("%v is clipped", a)
@@ -98,7 +99,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 	Entry("of bars", anyBars),
 	Entry("of a timeline", anyTimeline),
 	Entry("of curves", anyCurves),
-	Entry("of graphs", anyGraphs),
+	Entry("of topologies", anyTopologies),
 	Entry("of a forest", anyForest),
 	Entry("of a waterfall", anyWaterfall),
 	Entry("of a distribution", anyDistribution),
@@ -106,10 +107,11 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 
 var _ = Describe("A timeline", func() {
 	It("gives every phase the same scale, and a short one room for its name", func() {
-		s := Timeline{Phases: []Phase{{"idle", 0.1}, {"populate", 20}, {"churn", 40}}}.phaseLayout()
-		Expect(s.right[0] - s.left[0]).To(BeNumerically("~", 48))
-		Expect(s.right[2] - s.left[2]).To(BeNumerically("~", 2*(s.right[1]-s.left[1]), 0.01))
-		Expect(s.right[2]).To(BeNumerically("~", timelineRight, 0.01))
+		trial := result.Trial{Phases: []result.Phase{{Name: "idle", End: 0.1}, {Name: "populate", End: 20}, {Name: "churn", End: 40}}}
+		x := Timeline{Phases: []string{"idle", "populate", "churn"}, Trials: []Trial{{Trial: trial}}}.axes()
+		Expect(x[0].to - x[0].from).To(BeNumerically("~", 48))
+		Expect(x[2].to - x[2].from).To(BeNumerically("~", 2*(x[1].to-x[1].from), 0.01))
+		Expect(x[2].to).To(BeNumerically("~", plotRight, 0.01))
 	})
 })
 
@@ -123,7 +125,7 @@ var _ = DescribeTable("A CSV cell", func(cell, want string) { Expect(escapeFormu
 
 var _ = Describe("A PDF", func() {
 	It("holds no time, and keeps names outside ASCII", func() {
-		f := Figure{Sides: []Side{{"Żółć-база", "1 trial"}}, Body: Distribution{{{}}}}
+		f := Figure{Sides: []Side{{Name: "Żółć-база"}}, Body: Bars{{Groups: []Group{{Values: []result.Value{{}}}}}}}
 		pdf, err := f.Render(PDF)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(regexp.MustCompile(`Date \(D:\d+`).FindAllString(string(pdf), -1)).To(HaveEach("Date (D:19700101000000"))

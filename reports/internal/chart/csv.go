@@ -5,14 +5,10 @@ import (
 	"encoding/csv"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/reconbench/reconbench/reports/internal/plain"
 )
-
-// sideColumn heads a column of indexes into a figure's sides. The file has their names, under "side".
-const sideColumn = "side index"
 
 var (
 	plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
@@ -20,26 +16,35 @@ var (
 	formulaStart = regexp.MustCompile(`(^|;)([ "]*[-=+@－＝＋＠])`)
 )
 
-func (f Figure) csv() ([]byte, error) {
-	rows := f.Body.rows()
-	if column := slices.Index(rows[0], sideColumn); column >= 0 {
-		rows[0][column] = "side"
-		for _, row := range rows[1:] {
-			if side, err := strconv.Atoi(row[column]); err == nil {
-				row[column] = f.Sides[side].Name
+// table is the data behind a picture: a header, then raw numbers in base units with the unit named.
+type table [][]string
+
+// add appends a row. It writes a number in full, and leaves a cell empty for a nil pointer.
+func (t *table) add(values ...any) {
+	row := make([]string, len(values))
+	for i, value := range values {
+		switch v := value.(type) {
+		case float64:
+			row[i] = strconv.FormatFloat(v, 'f', -1, 64)
+		case *float64:
+			if v != nil {
+				row[i] = strconv.FormatFloat(*v, 'f', -1, 64)
 			}
+		case *int:
+			if v != nil {
+				row[i] = strconv.Itoa(*v)
+			}
+		default:
+			row[i] = escapeFormula(fmt.Sprint(v))
 		}
 	}
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = escapeFormula(cell)
-		}
-	}
+	*t = append(*t, row)
+}
+
+func (t table) csv() ([]byte, error) {
 	var out bytes.Buffer
-	if err := csv.NewWriter(&out).WriteAll(rows); err != nil {
-		return nil, fmt.Errorf("writing the data of %s: %w", f.Name, err)
-	}
-	return out.Bytes(), nil
+	err := csv.NewWriter(&out).WriteAll(t)
+	return out.Bytes(), err
 }
 
 // escapeFormula puts an apostrophe before whatever a spreadsheet would take for a formula.
@@ -48,15 +53,4 @@ func escapeFormula(cell string) string {
 		return cell
 	}
 	return formulaStart.ReplaceAllString(plain.Clean(cell), "$1'$2")
-}
-
-// numberCell writes a number in full, with no exponent.
-func numberCell(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
-
-// optionalCell leaves what was not measured empty.
-func optionalCell(v *float64) string {
-	if v == nil {
-		return ""
-	}
-	return numberCell(*v)
 }

@@ -2,11 +2,8 @@ package chart
 
 import (
 	"image/color"
-	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -20,177 +17,139 @@ type Curves struct {
 	Points    []result.SweepPoint
 	// Sides has a curve for each of the figure's sides.
 	Sides []result.Curve
-	// Bound, if above zero, is drawn as a dashed line.
-	Bound float64
+	// Bound, if set, is drawn as a dashed line.
+	Bound *float64
 }
 
-const (
-	curvesLeft   = margin + 40
-	curvesRight  = pageWidth - margin
-	curvesHeight = 220
-)
+func (c Curves) numeric() bool { return c.Points[0].X != nil }
 
-// places returns where each point lies on an axis from 0 to 1. For numbers, at also places any other value.
-func (c Curves) places() (places []float64, at func(float64) float64) {
-	if c.Points[0].X == nil {
-		for i := range c.Points {
-			places = append(places, (float64(i)+0.5)/float64(len(c.Points)))
-		}
-		return places, nil
+// place returns where a point lies on the horizontal axis.
+func (c Curves) place(point int) float64 {
+	if c.numeric() {
+		return *c.Points[point].X
 	}
-	low, high := *c.Points[0].X, *c.Points[len(c.Points)-1].X
-	at = func(x float64) float64 { return 0.04 + 0.92*(x-low)/(high-low) }
-	for _, point := range c.Points {
-		places = append(places, at(*point.X))
-	}
-	return places, at
+	return float64(point)
 }
 
 func (c Curves) draw(p page, top vg.Length) vg.Length {
-	largest := c.Bound
+	largest := 0.0
+	if c.Bound != nil {
+		largest = *c.Bound
+	}
 	for _, side := range c.Sides {
 		for _, v := range side.Values {
-			largest = slices.Max(append([]float64{largest}, v.Samples...))
+			largest = max(largest, barEnd(v))
 		}
 	}
-	scale := newAxis(largest*1.05, c.Unit, 6)
-	top = p.lines(labelType(), margin, top, alignLeft, p.wrap(labelType(), scale.title(c.Axis), pageWidth-2*margin, 1)) - 8
-	area := rect(curvesLeft, top-curvesHeight, curvesRight, top)
-	y := func(v float64) vg.Length { return area.Min.Y + curvesHeight*vg.Length(v/scale.max) }
-	for _, tick := range scale.ticks {
-		p.text(noteType(), curvesLeft-5, y(tick.Value), alignRight, tick.Label)
-		p.StrokeLine2(gridLine(), curvesLeft, y(tick.Value), curvesRight, y(tick.Value))
+	low, high, padding := c.place(0), c.place(len(c.Points)-1), 0.5
+	if c.numeric() {
+		padding = (high - low) / 23
 	}
-	p.StrokeLine2(axisLine(), curvesLeft, area.Min.Y, curvesRight, area.Min.Y)
-	if c.Bound > 0 {
-		p.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 0x22}, Width: 1, Dashes: []vg.Length{6, 3}}, curvesLeft, y(c.Bound), curvesRight, y(c.Bound))
+	x, y := axis{min: low - padding, max: high + padding, from: plotLeft, to: plotRight}, p.yAxis(c.Axis, largest*1.05, c.Unit, top, 220)
+	p.yGrid(y, x.from, x.to)
+	p.StrokeLine2(axisLine(), x.from, y.from, x.to, y.from)
+	if c.Bound != nil {
+		p.StrokeLine2(pen(color.Gray{Y: 0x22}, 1, 6, 3), x.from, y.at(*c.Bound), x.to, y.at(*c.Bound))
 	}
-	for _, layer := range []func(int, color.NRGBA) []plot.Plotter{c.lines, c.marks} {
-		for side := range c.Sides {
-			p.plot(area, 1, scale.max, layer(side, p.colors.of(side))...)
-		}
+	for side := range c.Sides {
+		c.drawFit(p, x, y, side)
 	}
-	return c.drawValues(p, area.Min.Y)
+	for side := range c.Sides {
+		c.drawValues(p, x, y, side)
+	}
+	return c.drawLabels(p, x, y.from)
 }
 
-// lines returns a side's fitted line, within the wedge of the slopes that its interval allows, or else a dotted
+// drawFit draws a side's fitted line, within the wedge of the slopes that its interval allows, or else a dotted
 // line from median to median.
-func (c Curves) lines(side int, ink color.NRGBA) []plot.Plotter {
-	_, at := c.places()
-	if at == nil {
-		return nil
-	}
-	var xs []float64
-	var medians plotter.XYs
-	var middle float64
+func (c Curves) drawFit(p page, x, y axis, side int) {
+	var places []float64
+	var medians []vg.Point
+	var sum float64
 	for i, v := range c.Sides[side].Values {
-		if x := *c.Points[i].X; v.Median != nil {
-			xs, medians, middle = append(xs, x), append(medians, plotter.XY{X: at(x), Y: *v.Median}), middle+x
+		if v.Median != nil {
+			places, sum = append(places, c.place(i)), sum+c.place(i)
+			medians = append(medians, vg.Point{X: x.at(c.place(i)), Y: y.at(*v.Median)})
 		}
 	}
-	line := c.Sides[side].Fit.Line
-	switch {
-	case len(xs) < 2:
-		return nil
-	case line == nil:
-		return []plot.Plotter{&plotter.Line{XYs: medians, LineStyle: draw.LineStyle{Color: ink, Width: 1, Dashes: []vg.Length{1.5, 2.5}}}}
+	line, ink := c.Sides[side].Fit.Line, p.ink(side)
+	if !c.numeric() || len(places) < 2 {
+		return
 	}
-	middle /= float64(len(xs))
-	ends := func(slope float64) (points plotter.XYs) {
-		for _, x := range []float64{xs[0], xs[len(xs)-1]} {
-			points = append(points, plotter.XY{X: at(x), Y: line.Intercept + line.Slope*middle + slope*(x-middle)})
-		}
-		return points
+	if line == nil {
+		p.StrokeLines(pen(ink, 1, 1.5, 2.5), medians)
+		return
 	}
-	plotters := []plot.Plotter{&plotter.Line{XYs: ends(line.Slope), LineStyle: draw.LineStyle{Color: ink, Width: 1.4}}}
-	if line.Interval != nil {
-		low, high := ends(line.Interval.Low), ends(line.Interval.High)
-		ink.A = 0x30
-		plotters = append(plotters, &plotter.Polygon{XYs: []plotter.XYs{{low[0], low[1], high[1], high[0]}}, Color: ink, LineStyle: draw.LineStyle{Color: color.Transparent}})
+	first, last, middle := places[0], places[len(places)-1], sum/float64(len(places))
+	end := func(place, slope float64) vg.Point {
+		return vg.Point{X: x.at(place), Y: y.at(line.Intercept + line.Slope*middle + slope*(place-middle))}
 	}
-	return plotters
+	area := draw.Canvas{Rectangle: rect(x.from, y.from, x.to, y.to)}
+	p.StrokeLines(pen(ink, 1.4), area.ClipLinesY([]vg.Point{end(first, line.Slope), end(last, line.Slope)})...)
+	if i := line.Interval; i != nil {
+		p.FillPolygon(translucent(ink, 0x30), area.ClipPolygonY([]vg.Point{end(first, i.Low), end(last, i.Low), end(last, i.High), end(first, i.High)}))
+	}
 }
 
-// marks returns a side's trials and medians. Sides stand a little apart, so that none hides another.
-func (c Curves) marks(side int, ink color.NRGBA) []plot.Plotter {
-	places, at := c.places()
-	step := min(0.006, 0.03/float64(len(c.Sides)))
-	if at == nil {
-		step = min(0.025, 0.6/float64(len(c.Points)*len(c.Sides)))
+// drawValues draws a side's trials and medians. Sides stand a little apart, so that none hides another.
+func (c Curves) drawValues(p page, x, y axis, side int) {
+	sides := vg.Length(len(c.Sides))
+	step := min(3.6, 18/sides)
+	if !c.numeric() {
+		step = min(15, 0.6*(x.at(1)-x.at(0))/sides)
 	}
-	var plotters []plot.Plotter
 	for i, v := range c.Sides[side].Values {
 		if v.Median == nil {
 			continue
 		}
-		x, faint := places[i]+step*(float64(side)-float64(len(c.Sides)-1)/2), ink
-		faint.A = 0x80
-		trials := &plotter.Scatter{GlyphStyle: draw.GlyphStyle{Color: faint, Radius: 1.4, Shape: draw.CircleGlyph{}}}
+		at := vg.Point{X: x.at(c.place(i)) + step*(vg.Length(side)-(sides-1)/2), Y: y.at(*v.Median)}
 		for _, sample := range v.Samples {
-			trials.XYs = append(trials.XYs, plotter.XY{X: x, Y: sample})
+			p.dot(translucent(p.ink(side), 0x80), vg.Point{X: at.X, Y: y.at(sample)}, 1.4)
 		}
-		style := draw.GlyphStyle{Color: ink, Radius: 3.2, Shape: draw.CircleGlyph{}}
 		if c.Points[i].Violations[side] > 0 {
-			style.Shape, style.Radius = boldCross{}, 4
+			p.cross(pen(p.ink(side), 1.8), at)
+		} else {
+			p.dot(p.ink(side), at, 3.2)
 		}
-		plotters = append(plotters, trials, &plotter.Scatter{XYs: plotter.XYs{{X: x, Y: *v.Median}}, GlyphStyle: style})
-	}
-	return plotters
-}
-
-type boldCross struct{}
-
-func (boldCross) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
-	for _, r := range []vg.Length{style.Radius, -style.Radius} {
-		c.StrokeLine2(draw.LineStyle{Color: style.Color, Width: 1.8}, at.X-style.Radius, at.Y-r, at.X+style.Radius, at.Y+r)
 	}
 }
 
-// drawValues ticks every point, and names those that there is room for.
-func (c Curves) drawValues(p page, top vg.Length) vg.Length {
-	places, at := c.places()
+// drawLabels ticks every point, and names those that there is room for.
+func (c Curves) drawLabels(p page, x axis, top vg.Length) vg.Length {
 	room, lines := vg.Length(60), 1
-	if at == nil {
-		room, lines = max(30, (curvesRight-curvesLeft)/vg.Length(len(places))-6), 3
+	if !c.numeric() {
+		room, lines = max(30, x.at(1)-x.at(0)-6), 3
 	}
-	bottom, taken := top, vg.Length(math.Inf(-1))
-	for i, place := range places {
-		x := curvesLeft + (curvesRight-curvesLeft)*vg.Length(place)
-		p.StrokeLine2(axisLine(), x, top, x, top-3)
-		label, half := p.wrap(noteType(), c.Points[i].Value, room, lines), vg.Length(0)
-		for _, line := range label {
-			half = max(half, p.measure(noteType(), line)/2)
-		}
-		if x-half >= taken {
-			bottom, taken = min(bottom, p.lines(noteType(), x, top-5, alignCenter, label)), x+half+3
+	bottom, taken := top, vg.Length(0)
+	for i, point := range c.Points {
+		at := x.at(c.place(i))
+		p.StrokeLine2(axisLine(), at, top, at, top-3)
+		if half := min(room, p.measure(noteType(), p.spellMissingGlyphs(point.Value))) / 2; at-half >= taken {
+			bottom, taken = min(bottom, p.wrapped(noteType(), at, top-5, alignCenter, room, lines, point.Value)), at+half+3
 		}
 	}
-	return p.lines(labelType(), (curvesLeft+curvesRight)/2, bottom-4, alignCenter, p.wrap(labelType(), c.Key, curvesRight-curvesLeft, 1))
+	return p.wrapped(labelType(), (x.from+x.to)/2, bottom-4, alignCenter, x.to-x.from, 1, c.Key)
 }
 
-func (c Curves) rows() [][]string {
-	rows := [][]string{{"key", "value", "x", "state", sideColumn, "unit", "trials", "median", "min", "max", "violations", "shape", "intercept", "slope", "slope low", "slope high", "bound"}}
+func (c Curves) data(sides []Side) table {
+	t := table{{"key", "value", "x", "state", "side", "unit", "trials", "median", "min", "max", "violations", "shape", "intercept", "slope", "slope low", "slope high", "bound"}}
 	for side, curve := range c.Sides {
-		fit := []string{string(curve.Fit.Shape), "", "", "", "", ""}
+		var intercept, slope, low, high *float64
 		if line := curve.Fit.Line; line != nil {
-			fit[1], fit[2] = numberCell(line.Intercept), numberCell(line.Slope)
+			intercept, slope = &line.Intercept, &line.Slope
 			if line.Interval != nil {
-				fit[3], fit[4] = numberCell(line.Interval.Low), numberCell(line.Interval.High)
+				low, high = &line.Interval.Low, &line.Interval.High
 			}
-		}
-		if c.Bound > 0 {
-			fit[5] = numberCell(c.Bound)
 		}
 		for i, v := range curve.Values {
-			point, least, most := c.Points[i], "", ""
+			var least, most *float64
 			if len(v.Samples) > 0 {
-				least, most = numberCell(slices.Min(v.Samples)), numberCell(slices.Max(v.Samples))
+				least, most = new(slices.Min(v.Samples)), new(slices.Max(v.Samples))
 			}
-			rows = append(rows, append([]string{
-				c.Key, point.Value, optionalCell(point.X), string(point.State), numberCell(float64(side)), string(c.Unit),
-				numberCell(float64(len(v.Samples))), optionalCell(v.Median), least, most, numberCell(float64(point.Violations[side])),
-			}, fit...))
+			point := c.Points[i]
+			t.add(c.Key, point.Value, point.X, point.State, sides[side].Name, c.Unit, len(v.Samples), v.Median, least, most,
+				point.Violations[side], curve.Fit.Shape, intercept, slope, low, high, c.Bound)
 		}
 	}
-	return rows
+	return t
 }

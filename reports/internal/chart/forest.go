@@ -3,7 +3,7 @@ package chart
 import (
 	"image/color"
 	"math"
-	"strconv"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -23,8 +23,15 @@ const (
 	tallForest = 44
 )
 
-func (f Forest) rows() [][]string {
-	rows := [][]string{{"metric", "phase", sideColumn, "reference", "median", "change", "low", "high", "unit", "relative", "confidence", "verdict"}}
+// Bounded says whether any change has an interval.
+func (f Forest) Bounded() bool {
+	return slices.ContainsFunc(f, func(m result.Metric) bool {
+		return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Change != nil && v.Change.Interval != nil })
+	})
+}
+
+func (f Forest) data(sides []Side) table {
+	t := table{{"metric", "phase", "side", "reference", "median", "change", "low", "high", "unit", "relative", "confidence", "verdict"}}
 	for _, m := range f {
 		for i, v := range m.Values[1:] {
 			var change, low, high, relative, confidence *float64
@@ -34,17 +41,29 @@ func (f Forest) rows() [][]string {
 					low, high, confidence = &c.Interval.Low, &c.Interval.High, &c.Interval.Confidence
 				}
 			}
-			rows = append(rows, []string{
-				m.Name, m.Phase, strconv.Itoa(i + 1), optionalCell(m.Values[0].Median), optionalCell(v.Median), optionalCell(change),
-				optionalCell(low), optionalCell(high), string(m.Unit), optionalCell(relative), optionalCell(confidence), string(v.Verdict),
-			})
+			t.add(m.Name, m.Phase, sides[i+1].Name, m.Values[0].Median, v.Median, change, low, high, m.Unit, relative, confidence, v.Verdict)
 		}
 	}
-	return rows
+	return t
 }
 
-// ticks reach at least 5% either way, so that a forest of no change does not magnify its noise.
-func (f Forest) ticks(steps int) []plot.Tick {
+// shares returns a change and the ends of its interval as shares of the reference. A change from zero has none.
+func shares(m result.Metric, v result.Value) (low, estimate, high float64, ok bool) {
+	base, c := m.Values[0].Median, v.Change
+	switch {
+	case c == nil || base == nil:
+		return 0, 0, 0, false
+	case *base == 0:
+		return 0, 0, 0, c.Estimate == 0 && (c.Interval == nil || c.Interval.Low == c.Interval.High)
+	case c.Interval == nil:
+		return c.Estimate / *base, c.Estimate / *base, c.Estimate / *base, true
+	default:
+		return c.Interval.Low / *base, c.Estimate / *base, c.Interval.High / *base, true
+	}
+}
+
+// axis reaches at least 5% either way, so that a forest of no change does not magnify its noise.
+func (f Forest) axis(steps float64) axis {
 	least, most := -0.05, 0.05
 	for _, m := range f {
 		for _, v := range m.Values[1:] {
@@ -52,28 +71,27 @@ func (f Forest) ticks(steps int) []plot.Tick {
 			least, most = max(min(least, low), -1), min(max(most, high), widestChange)
 		}
 	}
-	step := roundStep(100 * (most - least) / float64(steps))
+	step := roundStep(100 * (most - least) / steps)
 	var ticks []plot.Tick
 	for percent := math.Floor(100*least/step) * step; percent < 100*most+step; percent += step {
 		ticks = append(ticks, plot.Tick{Value: percent / 100, Label: quantity.Tabular.Signed(percent, "")})
 	}
-	return ticks
+	return axis{min: ticks[0].Value, max: ticks[len(ticks)-1].Value, ticks: ticks}
 }
 
 func (f Forest) draw(p page, top vg.Length) vg.Length {
-	if len(f) == 1 || len(f)*(len(f[0].Values)-1) <= tallForest {
-		return f.drawColumn(p, f.ticks(8), margin, pageWidth-margin, top)
+	if len(f) == 1 || len(f)*(len(p.sides)-1) <= tallForest {
+		return f.drawColumn(p, f.axis(8), margin, pageWidth-margin, top)
 	}
-	half, ticks := (len(f)+1)/2, f.ticks(4)
+	half, x := (len(f)+1)/2, f.axis(4)
 	return min(
-		f[:half].drawColumn(p, ticks, margin, (pageWidth-panelGap)/2, top),
-		f[half:].drawColumn(p, ticks, (pageWidth+panelGap)/2, pageWidth-margin, top),
+		f[:half].drawColumn(p, x, margin, (pageWidth-panelGap)/2, top),
+		f[half:].drawColumn(p, x, (pageWidth+panelGap)/2, pageWidth-margin, top),
 	)
 }
 
-func (f Forest) drawColumn(p page, ticks []plot.Tick, left, right, top vg.Length) vg.Length {
+func (f Forest) drawColumn(p page, x axis, left, right, top vg.Length) vg.Length {
 	const nameWidth, changeWidth, verdictWidth = 82, 54, 32
-	sides := len(f[0].Values)
 	// The interval is written out only where the forest has the whole page.
 	var intervalWidth vg.Length
 	if right-left > pageWidth/2 && f.Bounded() {
@@ -81,59 +99,98 @@ func (f Forest) drawColumn(p page, ticks []plot.Tick, left, right, top vg.Length
 	}
 	verdictX := right - verdictWidth
 	changeX := verdictX - 8 - intervalWidth
-	from, to := left+nameWidth+18, changeX-changeWidth-6
-	least, most := ticks[0].Value, ticks[len(ticks)-1].Value
-	x := func(v float64) vg.Length {
-		return from + (to-from)*vg.Length((min(max(v, least), most)-least)/(most-least))
-	}
+	x.from, x.to = left+nameWidth+18, changeX-changeWidth-6
 
 	p.text(noteType(), changeX, top-5, alignRight, "Change")
+	p.cell(noteType(), verdictX-8, top-5, alignRight, intervalWidth, "Its interval")
 	p.text(noteType(), verdictX, top-5, alignLeft, "Verdict")
-	if intervalWidth > 0 {
-		p.text(noteType(), verdictX-8, top-5, alignRight, "Its interval")
-	}
 	top -= 13
-	span := barPitch * vg.Length(sides-1)
+	span := barPitch * vg.Length(len(p.sides)-1)
 	pitch := max(span, 2*barPitch) + 6
-	bottom := top - pitch*vg.Length(len(f))
-	for i := 0; i < len(f); i += 2 {
-		p.box(color.Gray{Y: 0xf7}, rect(left-3, top-pitch*vg.Length(i+1), right+3, top-pitch*vg.Length(i)))
-	}
-	line := func(metric, side int) vg.Length {
-		return top - pitch*(vg.Length(metric)+0.5) + span/2 - barPitch*(vg.Length(side)-0.5)
-	}
 	for i, m := range f {
-		for side := 1; side < sides; side++ {
-			StepVerdict(m.Values[side].Verdict).tint(p, rect(from-7, line(i, side)-barPitch/2, right+3, line(i, side)+barPitch/2))
+		middle := top - pitch/2
+		line := func(side int) vg.Length { return middle + span/2 - barPitch*(vg.Length(side)-0.5) }
+		if i%2 == 0 {
+			p.backdrop(rect(left-3, top-pitch, right+3, top))
 		}
-	}
-	for _, tick := range ticks {
-		p.StrokeLine2(gridLine(), x(tick.Value), top, x(tick.Value), bottom)
-	}
-	p.StrokeLine2(draw.LineStyle{Color: p.colors.of(0), Width: 1}, x(0), top, x(0), bottom)
-	for i, m := range f {
-		middle := top - pitch*(vg.Length(i)+0.5)
-		y := p.lines(labelType(), left, middle+12, alignLeft, p.wrap(labelType(), m.Name, nameWidth, 1))
-		p.lines(noteType(), left, y, alignLeft, p.wrap(noteType(), phaseNote(m.Phase), nameWidth, 1))
-		for side := 1; side < sides; side++ {
-			v, y := m.Values[side], line(i, side)
-			if tagged(sides) {
-				p.text(noteType(), from-12, y, alignCenter, Tag(side))
-			}
-			drawChange(p, x, least, most, y, side, m)
-			face := valueType()
-			if v.Verdict == result.Better || v.Verdict == result.Worse {
-				face = findingType()
-			}
-			change, interval := changeWords(m, v), quantity.ChangeInterval(m, v)
-			p.cell(face, changeX, y, alignRight, changeWidth, change)
+		p.cell(labelType(), left, middle+6, alignLeft, nameWidth, m.Name)
+		p.cell(noteType(), left, middle-6, alignLeft, nameWidth, phaseNote(m.Phase))
+		for side := 1; side < len(p.sides); side++ {
+			v, y := m.Values[side], line(side)
+			face := p.highlight(v.Verdict, rect(x.from-7, y-barPitch/2, right+3, y+barPitch/2))
+			p.tag(side, x.from-12, y)
+			p.cell(face, changeX, y, alignRight, changeWidth, changeWords(m, v))
+			p.cell(valueType(), verdictX-8, y, alignRight, intervalWidth-6, quantity.ChangeInterval(m, v))
 			p.cell(face, verdictX, y, alignLeft, verdictWidth, string(v.Verdict))
-			if intervalWidth > 0 {
-				p.cell(valueType(), verdictX-8, y, alignRight, intervalWidth-6, interval)
-			}
 		}
+		p.xGrid(x, top, top-pitch)
+		p.StrokeLine2(pen(p.ink(0), 1), x.at(0), top, x.at(0), top-pitch)
+		for side := 1; side < len(p.sides); side++ {
+			drawChange(p, x, line(side), side, m)
+		}
+		top -= pitch
 	}
-	p.StrokeLine2(axisLine(), from, bottom, to, bottom)
-	p.ticks(ticks, x, right, bottom)
-	return p.lines(labelType(), (from+to)/2, bottom-18, alignCenter, []string{"Change (%): lower is better"})
+	return p.xAxis(x, right, top, "Change (%): lower is better")
+}
+
+// changeWords writes a change as a share of the reference, or as an amount if that is zero.
+func changeWords(m result.Metric, v result.Value) string {
+	switch base := m.Values[0].Median; {
+	case v.Change == nil:
+		return quantity.NotMeasured
+	case base != nil && *base > 0:
+		return quantity.Tabular.Percent(v.Change.Estimate / *base)
+	}
+	return quantity.Tabular.Signed(v.Change.Estimate, m.Unit)
+}
+
+// drawChange draws a side's change and its interval. An arrow stands for what lies beyond the axis.
+func drawChange(p page, x axis, y vg.Length, side int, m result.Metric) {
+	v, ink := m.Values[side], p.ink(side)
+	low, estimate, high, ok := shares(m, v)
+	if !ok {
+		if v.Change != nil {
+			p.text(faintType(), (x.from+x.to)/2, y, alignCenter, "the reference is 0")
+		}
+		return
+	}
+	if from, to := max(low, x.min), min(high, x.max); from < to {
+		p.StrokeLine2(pen(ink, 1.6), x.at(from), y, x.at(to), y)
+	}
+	if low < x.min {
+		p.arrowhead(ink, x.from, x.from-6, y)
+	}
+	if high > x.max {
+		p.arrowhead(ink, x.to, x.to+6, y)
+	}
+	if estimate >= x.min && estimate <= x.max {
+		drawVerdict(p, ink, vg.Point{X: x.at(estimate), Y: y}, v.Verdict)
+	}
+}
+
+// drawVerdict gives each verdict a shape, so that they differ without colour.
+func drawVerdict(p page, ink color.NRGBA, at vg.Point, verdict result.Verdict) {
+	triangle := func(tip vg.Length) {
+		p.polygon(ink, outline(ink), vg.Point{X: at.X - 4.4, Y: at.Y - tip}, vg.Point{X: at.X + 4.4, Y: at.Y - tip}, vg.Point{X: at.X, Y: at.Y + tip})
+	}
+	switch verdict {
+	case result.Worse:
+		triangle(4)
+	case result.Better:
+		triangle(-4)
+	case result.Same:
+		p.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: 3.6, Shape: draw.BoxGlyph{}}, at)
+		p.DrawGlyph(draw.GlyphStyle{Color: color.White, Radius: 2.3, Shape: draw.BoxGlyph{}}, at)
+	default:
+		p.dot(ink, at, 3.6)
+		p.dot(color.White, at, 2.3)
+	}
+}
+
+// phaseNote says in a few words when a metric was read.
+func phaseNote(phase string) string {
+	if phase == result.AllPhases {
+		return "all phases"
+	}
+	return "at " + phase
 }

@@ -3,7 +3,6 @@ package chart
 import (
 	"image/color"
 	"strings"
-	"unicode"
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot/font"
@@ -31,6 +30,7 @@ func valueType() typeface   { return sans(8.5, xfont.WeightNormal, 0x22) }
 func findingType() typeface { return sans(8.5, xfont.WeightBold, 0x11) }
 func faintType() typeface   { return sans(8.5, xfont.WeightNormal, 0x6e) }
 func noteType() typeface    { return sans(9, xfont.WeightNormal, 0x55) }
+func detailType() typeface  { return sans(7.5, xfont.WeightNormal, 0x55) }
 
 func (t typeface) leading() vg.Length { return t.face.Font.Size * 1.25 }
 
@@ -48,11 +48,7 @@ type page struct {
 	draw.Canvas
 	// viewerFonts is set when the viewer draws the text, and so can show characters that our font lacks.
 	viewerFonts bool
-	colors      Colors
-}
-
-func newPage(canvas vg.Canvas, height vg.Length, viewerFonts bool) page {
-	return page{Canvas: draw.NewCanvas(canvas, pageWidth, height), viewerFonts: viewerFonts}
+	sides       []Side
 }
 
 func rect(left, bottom, right, top vg.Length) vg.Rectangle {
@@ -62,6 +58,32 @@ func rect(left, bottom, right, top vg.Length) vg.Rectangle {
 func (p page) box(fill color.Color, r vg.Rectangle) {
 	p.SetColor(fill)
 	p.Fill(r.Path())
+}
+
+// backdrop shades the area behind a plot.
+func (p page) backdrop(r vg.Rectangle) { p.box(color.Gray{Y: 0xf7}, r) }
+
+// swatch is a square in a side's colour, beside a label that starts at top.
+func (p page) swatch(side int, left, top vg.Length) {
+	p.box(p.ink(side), rect(left, top-10.5, left+9, top-1.5))
+}
+
+func (p page) dot(fill color.Color, at vg.Point, radius vg.Length) {
+	p.DrawGlyph(draw.GlyphStyle{Color: fill, Radius: radius, Shape: draw.CircleGlyph{}}, at)
+}
+
+func (p page) cross(line draw.LineStyle, at vg.Point) {
+	p.StrokeLine2(line, at.X-4, at.Y-4, at.X+4, at.Y+4)
+	p.StrokeLine2(line, at.X-4, at.Y+4, at.X+4, at.Y-4)
+}
+
+func (p page) arrowhead(fill color.Color, base, tip, y vg.Length) {
+	p.FillPolygon(fill, []vg.Point{{X: base, Y: y - 2.7}, {X: base, Y: y + 2.7}, {X: tip, Y: y}})
+}
+
+func (p page) polygon(fill color.Color, line draw.LineStyle, corners ...vg.Point) {
+	p.FillPolygon(fill, corners)
+	p.StrokeLines(line, append(corners, corners[0]))
 }
 
 func (t typeface) has(r rune) bool {
@@ -103,57 +125,27 @@ func (p page) measure(t typeface, s string) vg.Length {
 // names that share a long start differ at the end.
 func (p page) wrap(t typeface, s string, width vg.Length, limit int) []string {
 	var lines []string
-	for rest := []rune(strings.TrimSpace(p.spellMissingGlyphs(s))); len(rest) > 0; {
-		end := p.fitting(t, rest, width)
-		if end < len(rest) && len(lines) == limit-1 {
-			return append(lines, p.elide(t, rest, end, width))
+	runes, fits := []rune(strings.TrimSpace(p.spellMissingGlyphs(s))), func(line string) bool { return p.measure(t, line) <= width }
+	for start, end := range plain.Wrap(runes, fits) {
+		if len(lines) == limit-1 && end < len(runes) {
+			return append(lines, elide(runes[start:], fits))
 		}
-		end = breakAt(rest, end)
-		lines = append(lines, strings.TrimSpace(string(rest[:end])))
-		rest = []rune(strings.TrimSpace(string(rest[end:])))
+		lines = append(lines, string(runes[start:end]))
 	}
 	return lines
 }
 
-// fitting returns how many characters fit in width, and at least one.
-func (p page) fitting(t typeface, s []rune, width vg.Length) int {
-	low, high := 1, min(len(s), int(width)+1)
-	for low < high {
-		if middle := (low + high + 1) / 2; p.measure(t, string(s[:middle])) <= width {
-			low = middle
-		} else {
-			high = middle - 1
+// elide returns as much of the start and the end of s as fits.
+func elide(s []rune, fits func(string) bool) string {
+	short := ""
+	for keep := 1; keep < len(s); keep++ {
+		longer := string(s[:(keep+1)/2]) + "…" + string(s[len(s)-keep/2:])
+		if !fits(longer) {
+			break
 		}
+		short = longer
 	}
-	return low
-}
-
-func (p page) elide(t typeface, s []rune, keep int, width vg.Length) string {
-	for ; keep > 0; keep-- {
-		if short := string(s[:(keep+1)/2]) + "…" + string(s[len(s)-keep/2:]); p.measure(t, short) <= width {
-			return short
-		}
-	}
-	return ""
-}
-
-func breakAt(s []rune, limit int) int {
-	if limit == len(s) {
-		return limit
-	}
-	for _, separators := range []string{" ", "/,-_."} {
-		for i := limit; i > limit/4; i-- {
-			if strings.ContainsRune(separators, s[i-1]) {
-				return i
-			}
-		}
-	}
-	for i := limit; i > limit/3; i-- {
-		if unicode.IsLower(s[i-1]) && unicode.IsUpper(s[i]) {
-			return i
-		}
-	}
-	return limit
+	return short
 }
 
 // text sets one line, centred on y.
@@ -167,7 +159,7 @@ func (p page) text(t typeface, x, y vg.Length, align alignment, s string) {
 
 // cell sets one line, cut down to width.
 func (p page) cell(t typeface, x, y vg.Length, align alignment, width vg.Length, s string) {
-	p.lines(t, x, y+t.leading()/2, align, p.wrap(t, s, width, 1))
+	p.wrapped(t, x, y+t.leading()/2, align, width, 1, s)
 }
 
 // lines sets lines downwards from top, and returns where they end.
@@ -179,6 +171,11 @@ func (p page) lines(t typeface, x, top vg.Length, align alignment, lines []strin
 	return top
 }
 
+// wrapped sets s downwards from top, in at most limit lines of the given width, and returns where they end.
+func (p page) wrapped(t typeface, x, top vg.Length, align alignment, width vg.Length, limit int, s string) vg.Length {
+	return p.lines(t, x, top, align, p.wrap(t, s, width, limit))
+}
+
 func (p page) paragraph(t typeface, top vg.Length, s string) vg.Length {
-	return p.lines(t, margin, top, alignLeft, p.wrap(t, s, pageWidth-2*margin, 4))
+	return p.wrapped(t, margin, top, alignLeft, pageWidth-2*margin, 4, s)
 }

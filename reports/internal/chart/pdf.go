@@ -2,7 +2,6 @@ package chart
 
 import (
 	"bytes"
-	"image"
 	"image/color"
 	"io"
 	"math"
@@ -11,11 +10,14 @@ import (
 	"codeberg.org/go-pdf/fpdf"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/recorder"
 )
 
 // pdfCanvas stands in for gonum's vgpdf, which stamps the time, writes temporary files, embeds whole fonts
-// and garbles all text outside ASCII.
+// and garbles all text outside ASCII. It draws what figures have: lines, arcs and text.
 type pdfCanvas struct {
+	// Canvas takes the transformations and images, which no figure uses.
+	recorder.Canvas
 	doc           *fpdf.Fpdf
 	width, height vg.Length
 	fonts         map[string]bool
@@ -29,7 +31,6 @@ func newPDF(width, height vg.Length) *pdfCanvas {
 	doc.SetCatalogSort(true)
 	doc.AddPage()
 	c := &pdfCanvas{doc: doc, width: width, height: height, fonts: map[string]bool{}}
-	c.Push()
 	vg.Initialize(c)
 	return c
 }
@@ -38,21 +39,9 @@ func newPDF(width, height vg.Length) *pdfCanvas {
 func (c *pdfCanvas) at(p vg.Point) (x, y float64) { return p.X.Points(), (c.height - p.Y).Points() }
 
 func (c *pdfCanvas) Size() (width, height vg.Length) { return c.width, c.height }
-func (c *pdfCanvas) Push()                           { c.doc.TransformBegin() }
-func (c *pdfCanvas) Pop()                            { c.doc.TransformEnd() }
 func (c *pdfCanvas) SetLineWidth(width vg.Length)    { c.doc.SetLineWidth(width.Points()) }
-func (c *pdfCanvas) Scale(x, y float64)              { c.doc.Transform(fpdf.TransformMatrix{A: x, D: y}) }
 func (c *pdfCanvas) Stroke(path vg.Path)             { c.paint(path, "D") }
 func (c *pdfCanvas) Fill(path vg.Path)               { c.paint(path, "F") }
-
-func (c *pdfCanvas) Translate(by vg.Point) {
-	c.doc.Transform(fpdf.TransformMatrix{A: 1, D: 1, E: by.X.Points(), F: by.Y.Points()})
-}
-
-func (c *pdfCanvas) Rotate(radians float64) {
-	sin, cos := math.Sincos(radians)
-	c.doc.Transform(fpdf.TransformMatrix{A: cos, B: sin, C: -sin, D: cos})
-}
 
 func (c *pdfCanvas) SetLineDash(dashes []vg.Length, offset vg.Length) {
 	pattern := make([]float64, len(dashes))
@@ -84,10 +73,6 @@ func (c *pdfCanvas) paint(path vg.Path, style string) {
 			c.doc.LineTo(x, y)
 		case vg.ArcComp:
 			c.doc.ArcTo(x, y, part.Radius.Points(), part.Radius.Points(), 0, part.Start*degrees, (part.Start+part.Angle)*degrees)
-		case vg.CurveComp:
-			x0, y0 := c.at(part.Control[0])
-			x1, y1 := c.at(part.Control[len(part.Control)-1])
-			c.doc.CurveBezierCubicTo(x0, y0, x1, y1, x, y)
 		case vg.CloseComp:
 			c.doc.ClosePath()
 		}
@@ -110,12 +95,7 @@ func (c *pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	c.doc.Text(x, y, text)
 }
 
-func (c *pdfCanvas) DrawImage(vg.Rectangle, image.Image) {
-	c.doc.SetErrorf("a PDF figure cannot hold an image")
-}
-
 func (c *pdfCanvas) WriteTo(w io.Writer) (int64, error) {
-	c.Pop()
 	var out bytes.Buffer
 	if err := c.doc.Output(&out); err != nil {
 		return 0, err

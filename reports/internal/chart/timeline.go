@@ -1,201 +1,218 @@
 package chart
 
 import (
-	"image/color"
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 // Timeline plots tracks against time. Sides reach a phase at different moments, so each phase has its own
 // section, as long as its slowest trial, in which every trial starts again from zero.
 type Timeline struct {
-	Phases []Phase
+	Phases []string
 	Tracks []Track
-	Faults []Fault
-}
-
-// Phase is a section of a [Timeline].
-type Phase struct {
-	Name    string
-	Seconds float64
+	// Trials are in the order in which they are drawn.
+	Trials []Trial
 }
 
 // Track is one quantity over time.
 type Track struct {
-	Axis  string
-	Unit  result.Unit
-	Lines []Line
+	Axis string
+	Unit result.Unit
+	Read func(result.Sample) *float64
 }
 
-// Line is an unbroken run of samples within a phase. X is seconds from the start of the phase.
-type Line struct {
-	Side, Trial, Phase int
-	// Faint lines show the spread of trials behind a side's main line.
-	Faint  bool
-	Points plotter.XYs
+// Trial is a trial of the figure's side at Index. A faint one shows the spread behind the side's main trial.
+type Trial struct {
+	result.Trial
+	Index int
+	Faint bool
 }
 
-// Fault is a disturbance, At seconds from the start of its phase.
-type Fault struct {
-	Side, Trial, Phase int
-	At                 float64
-	What               string
+// run is an unbroken run of samples within a phase, with their seconds from its start.
+type run struct {
+	*Trial
+	phase           int
+	seconds, values []float64
 }
 
-const (
-	timelineLeft  = margin + 40
-	timelineRight = pageWidth - margin
-	trackHeight   = 104
-)
-
-func (t Timeline) rows() [][]string {
-	rows := [][]string{{"quantity", sideColumn, "trial", "phase", "seconds", "value", "unit"}}
-	// Microseconds are kept, and the noise of subtracting two times is not.
-	seconds := func(at float64) string { return numberCell(math.Round(at*1e6) / 1e6) }
-	for _, track := range t.Tracks {
-		for _, line := range track.Lines {
-			for _, point := range line.Points {
-				rows = append(rows, []string{
-					track.Axis, strconv.Itoa(line.Side), strconv.Itoa(line.Trial), t.Phases[line.Phase].Name, seconds(point.X), numberCell(point.Y), string(track.Unit),
-				})
+// runs cuts a track at the phases and wherever a value is missing. What lies between two phases is the harness's
+// profiling, and is left out.
+func (t Timeline) runs(track Track) []*run {
+	var runs []*run
+	for i, trial := range t.Trials {
+		for _, phase := range trial.Phases {
+			var current *run
+			place := slices.Index(t.Phases, phase.Name)
+			for _, sample := range trial.Timeline {
+				value := track.Read(sample)
+				if value == nil || place < 0 || sample.At < phase.Start || sample.At > phase.End {
+					current = nil
+					continue
+				}
+				if current == nil {
+					current = &run{Trial: &t.Trials[i], phase: place}
+					runs = append(runs, current)
+				}
+				current.seconds, current.values = append(current.seconds, sample.At-phase.Start), append(current.values, *value)
 			}
 		}
 	}
-	for _, f := range t.Faults {
-		rows = append(rows, []string{"Fault: " + f.What, strconv.Itoa(f.Side), strconv.Itoa(f.Trial), t.Phases[f.Phase].Name, seconds(f.At), "", ""})
+	return runs
+}
+
+// Has says whether a track has anything to draw.
+func (t Timeline) Has(track Track) bool { return len(t.runs(track)) > 0 }
+
+// fault is a disturbance of a main trial, At seconds from the start of its phase.
+type fault struct {
+	result.Fault
+	side, round, phase int
+}
+
+// faults places each fault in the first phase that had not ended by then, and puts them in order.
+func (t Timeline) faults() []fault {
+	var faults []fault
+	for _, trial := range t.Trials {
+		for _, f := range trial.Faults {
+			i := slices.IndexFunc(trial.Phases, func(p result.Phase) bool { return f.At <= p.End && slices.Contains(t.Phases, p.Name) })
+			if i >= 0 && !trial.Faint {
+				f.At = max(0, f.At-trial.Phases[i].Start)
+				faults = append(faults, fault{f, trial.Index, trial.Round, slices.Index(t.Phases, trial.Phases[i].Name)})
+			}
+		}
+	}
+	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Or(a.phase-b.phase, cmp.Compare(a.At, b.At)) })
+	return faults
+}
+
+func (t Timeline) data(sides []Side) table {
+	rows := table{{"quantity", "side", "trial", "phase", "seconds", "value", "unit"}}
+	// Microseconds are kept, and the noise of subtracting two times is not.
+	round := func(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
+	for _, track := range t.Tracks {
+		for _, r := range t.runs(track) {
+			for i, value := range r.values {
+				rows.add(track.Axis, sides[r.Index].Name, r.Round, t.Phases[r.phase], round(r.seconds[i]), value, track.Unit)
+			}
+		}
+	}
+	for _, f := range t.faults() {
+		rows.add("Fault: "+f.What, sides[f.side].Name, f.round, t.Phases[f.phase], round(f.At), "", "")
 	}
 	return rows
 }
 
-// phaseLayout places the phases across the page, all at one scale.
-type phaseLayout struct {
-	left, right []vg.Length
-	perSecond   vg.Length
-}
-
-func (s phaseLayout) x(phase int, seconds float64) vg.Length {
-	return s.left[phase] + s.perSecond*vg.Length(seconds)
-}
-
-func (t Timeline) phaseLayout() phaseLayout {
-	share := (timelineRight - timelineLeft) / vg.Length(len(t.Phases))
-	gap := min(8, share/8)
-	// A short phase is padded so that its name fits.
-	least := min(48, share*0.7)
-	room := timelineRight - timelineLeft - gap*vg.Length(len(t.Phases)-1)
-	width := func(phase Phase, perSecond vg.Length) vg.Length {
-		return max(least, perSecond*vg.Length(phase.Seconds))
-	}
-	var low, high vg.Length = 0, room * 100
-	for range 50 {
-		middle, total := (low+high)/2, vg.Length(0)
-		for _, phase := range t.Phases {
-			total += width(phase, middle)
-		}
-		if total > room {
-			high = middle
-		} else {
-			low = middle
+// axes places the phases across the page, all at one scale. A short phase is padded so that its name fits.
+func (t Timeline) axes() []axis {
+	lengths := make([]float64, len(t.Phases))
+	for _, trial := range t.Trials {
+		for _, phase := range trial.Phases {
+			if i := slices.Index(t.Phases, phase.Name); i >= 0 {
+				lengths[i] = max(lengths[i], phase.End-phase.Start)
+			}
 		}
 	}
-	s := phaseLayout{perSecond: low}
-	x := timelineLeft
-	for _, phase := range t.Phases {
-		s.left, s.right = append(s.left, x), append(s.right, x+width(phase, low))
-		x += width(phase, low) + gap
+	share := (plotRight - plotLeft) / vg.Length(len(t.Phases))
+	gap, least := min(8, share/8), min(48, share*0.7)
+	room := plotRight - plotLeft - gap*vg.Length(len(t.Phases)-1)
+	// However many of the shortest phases are padded, the others must fit in the rest.
+	perSecond, others := 100*room, vg.Length(0)
+	for padded, seconds := range slices.Backward(slices.Sorted(slices.Values(lengths))) {
+		others += vg.Length(seconds)
+		perSecond = min(perSecond, (room-least*vg.Length(padded))/others)
 	}
-	return s
+	var axes []axis
+	from, step := plotLeft, roundStep(float64(30/perSecond))
+	for _, seconds := range lengths {
+		width := max(least, perSecond*vg.Length(seconds))
+		x := axis{max: float64(width / perSecond), from: from, to: from + width}
+		for at := 0.0; at <= x.max; at += step {
+			x.ticks = append(x.ticks, plot.Tick{Value: at, Label: tickLabel(at)})
+		}
+		axes, from = append(axes, x), x.to+gap
+	}
+	return axes
 }
 
 func (t Timeline) draw(p page, top vg.Length) vg.Length {
-	s := t.phaseLayout()
-	y := top
-	for i, phase := range t.Phases {
-		lines := p.wrap(headingType(), phase.Name, s.right[i]-s.left[i], 3)
-		y = min(y, p.lines(headingType(), (s.left[i]+s.right[i])/2, top, alignCenter, lines))
+	axes, bottom := t.axes(), top
+	for i, x := range axes {
+		bottom = min(bottom, p.wrapped(headingType(), (x.from+x.to)/2, top, alignCenter, x.to-x.from, 3, t.Phases[i]))
 	}
-	marks := t.marks(s)
-	y = drawMarks(p, marks, y-2)
+	marks := t.drawMarks(p, axes, bottom-2)
+	if len(marks) > 0 {
+		bottom -= 15
+	}
 	for _, track := range t.Tracks {
-		y = t.drawTrack(p, s, track, y) - 8
+		bottom = t.drawTrack(p, axes, track, bottom-7)
 	}
-	y = t.drawSeconds(p, s, y+8)
-	return drawFaultKey(p, marks, y)
-}
-
-func (t Timeline) drawTrack(p page, s phaseLayout, track Track, top vg.Length) vg.Length {
-	largest := 0.0
-	for _, line := range track.Lines {
-		for _, point := range line.Points {
-			largest = max(largest, point.Y)
-		}
+	for _, x := range axes {
+		p.xAxis(x, x.to, bottom, "")
 	}
-	scale := newAxis(largest*1.03, track.Unit, 5)
-	top = p.lines(labelType(), margin, top, alignLeft, []string{scale.title(track.Axis)}) - 6
-	bottom := top - trackHeight
-	y := func(v float64) vg.Length { return bottom + trackHeight*vg.Length(v/scale.max) }
-	for _, tick := range scale.ticks {
-		p.text(noteType(), timelineLeft-5, y(tick.Value), alignRight, tick.Label)
+	bottom = p.lines(labelType(), (plotLeft+plotRight)/2, bottom-18, alignCenter, []string{"Time since the start of the phase (s)"})
+	if len(marks) > 0 {
+		bottom = p.paragraph(headingType(), bottom-6, "Faults (dashed, in the colour of their side)")
 	}
-	for phase := range t.Phases {
-		area := rect(s.left[phase], bottom, s.right[phase], top)
-		p.box(color.Gray{Y: 0xf7}, area)
-		for _, tick := range scale.ticks {
-			p.StrokeLine2(gridLine(), area.Min.X, y(tick.Value), area.Max.X, y(tick.Value))
-		}
-		p.StrokeLine2(axisLine(), area.Min.X, bottom, area.Max.X, bottom)
-		for _, fault := range t.Faults {
-			if x := s.x(fault.Phase, fault.At); fault.Phase == phase {
-				p.StrokeLine2(draw.LineStyle{Color: p.colors.of(fault.Side), Width: 0.6, Dashes: []vg.Length{2, 2}}, x, bottom, x, top)
-			}
-		}
-		p.plot(area, float64(area.Size().X/s.perSecond), scale.max, track.plotters(phase, p.colors)...)
+	for i, faults := range marks {
+		bottom = p.paragraph(noteType(), bottom, fmt.Sprintf("%d: %s", i+1, wording.Few(faults, "other fault")))
 	}
 	return bottom
 }
 
-// plotters returns a phase's lines, the faint ones first.
-func (t Track) plotters(phase int, colors Colors) []plot.Plotter {
-	var faint, main []plot.Plotter
-	for _, line := range t.Lines {
-		switch ink := colors.of(line.Side); {
-		case line.Phase != phase:
-		case line.Faint:
-			ink.A = 0x50
-			faint = append(faint, &plotter.Line{XYs: line.Points, LineStyle: draw.LineStyle{Color: ink, Width: 0.5}})
-		case len(line.Points) == 1:
-			main = append(main, &plotter.Scatter{XYs: line.Points, GlyphStyle: draw.GlyphStyle{Color: ink, Radius: 1.5, Shape: draw.CircleGlyph{}}})
-		case line.Side == 0:
-			// The reference is wider, so it still shows where another side runs over it.
-			main = append(main, &plotter.Line{XYs: line.Points, LineStyle: draw.LineStyle{Color: ink, Width: 2.2}})
-		default:
-			main = append(main, &plotter.Line{XYs: line.Points, LineStyle: draw.LineStyle{Color: ink, Width: 1.2}})
+// drawMarks numbers the faults, and returns those of each number. Faults that are close together share one.
+func (t Timeline) drawMarks(p page, axes []axis, top vg.Length) (marks [][]string) {
+	const spacing = 14
+	var taken vg.Length
+	for _, f := range t.faults() {
+		if x := axes[f.phase].at(f.At); x >= taken {
+			marks, taken = append(marks, nil), x+spacing
+			p.text(valueType(), x, top-6, alignCenter, strconv.Itoa(len(marks)))
+			p.FillPolygon(valueType().ink, []vg.Point{{X: x - 3, Y: top - 12}, {X: x + 3, Y: top - 12}, {X: x, Y: top - 17}})
+		}
+		if last := len(marks) - 1; !slices.Contains(marks[last], f.What) {
+			marks[last] = append(marks[last], f.What)
 		}
 	}
-	return append(faint, main...)
+	return marks
 }
 
-func (t Timeline) drawSeconds(p page, s phaseLayout, top vg.Length) vg.Length {
-	step := roundStep(float64(30 / s.perSecond))
-	taken := vg.Length(math.Inf(-1))
-	for phase := range t.Phases {
-		for at := 0.0; s.x(phase, at) <= s.right[phase]; at += step {
-			x, half := s.x(phase, at), p.measure(noteType(), tickLabel(at))/2
-			// The next phase's zero matters more than this one's last tick.
-			if x-half < taken || at > 0 && x+half > s.right[phase]+2 {
-				continue
-			}
-			p.StrokeLine2(axisLine(), x, top, x, top-3)
-			p.text(noteType(), x, top-10, alignCenter, tickLabel(at))
-			taken = x + half + 1
+func (t Timeline) drawTrack(p page, axes []axis, track Track, top vg.Length) vg.Length {
+	runs, largest := t.runs(track), 0.0
+	for _, r := range runs {
+		largest = max(largest, slices.Max(r.values))
+	}
+	y := p.yAxis(track.Axis, largest*1.03, track.Unit, top, 104)
+	for _, x := range axes {
+		p.backdrop(rect(x.from, y.from, x.to, y.to))
+		p.yGrid(y, x.from, x.to)
+		p.StrokeLine2(axisLine(), x.from, y.from, x.to, y.from)
+	}
+	for _, f := range t.faults() {
+		x := axes[f.phase].at(f.At)
+		p.StrokeLine2(pen(p.ink(f.side), 0.6, 2, 2), x, y.from, x, y.to)
+	}
+	for _, r := range runs {
+		points := make([]vg.Point, len(r.values))
+		for i, value := range r.values {
+			points[i] = vg.Point{X: axes[r.phase].at(r.seconds[i]), Y: y.at(value)}
+		}
+		switch {
+		case r.Faint:
+			p.StrokeLines(pen(translucent(p.ink(r.Index), 0x50), 0.5), points)
+		case len(points) == 1:
+			p.dot(p.ink(r.Index), points[0], 1.5)
+		default:
+			p.StrokeLines(p.sideLine(r.Index), points)
 		}
 	}
-	return p.lines(labelType(), (timelineLeft+timelineRight)/2, top-18, alignCenter, []string{"Time since the start of the phase (s)"})
+	return y.from
 }

@@ -3,7 +3,10 @@
 // Blocks carry raw text and no markup. Only the writers escape, so no section of a report can forget to.
 package doc
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Style says what a piece of text is. Each writer chooses how that looks.
 type Style int
@@ -29,7 +32,7 @@ type span struct {
 	target Anchor
 }
 
-// Text is a run of styled text. Its methods return a longer copy.
+// Text is a run of styled text, and as a [Block] a paragraph. Its methods return a longer copy.
 type Text []span
 
 // Say starts a text with plain words.
@@ -90,17 +93,53 @@ func Join(separator string, texts ...Text) Text {
 	return joined
 }
 
-// Block is one of the types below.
+// Words is the text without its styles.
+func (t Text) Words() string {
+	var out strings.Builder
+	for _, s := range t {
+		out.WriteString(s.text)
+	}
+	return out.String()
+}
+
+// Block is a [Text], or one of the types below.
 type Block interface{ block() }
+
+// Blocks is one block after another.
+type Blocks []Block
+
+// Group flattens blocks, and leaves out those that are nil or have nothing in them.
+func Group(blocks ...Block) Blocks {
+	var flat Blocks
+	for _, block := range blocks {
+		empty := block == nil
+		switch b := block.(type) {
+		case Blocks:
+			flat = append(flat, Group(b...)...)
+			continue
+		case Text:
+			empty = len(b) == 0
+		case List:
+			empty = len(b) == 0
+		case Command:
+			empty = b == ""
+		case Table:
+			empty = len(b.Rows) == 0
+		case Details:
+			empty = len(Group(b.Blocks...)) == 0
+		}
+		if !empty {
+			flat = append(flat, block)
+		}
+	}
+	return flat
+}
 
 // Heading opens a section. Level 1 is the title.
 type Heading struct {
 	Level int
 	Text  Text
 }
-
-// Paragraph is running text.
-type Paragraph Text
 
 // List is a bulleted list.
 type List []Text
@@ -125,13 +164,9 @@ type Details struct {
 	Name string
 }
 
-// Filter gives a page a box that filters the tables of the [Details] in Blocks, and a list to choose one of those
-// from. A terminal leaves it out.
-type Filter struct {
-	// Label goes before the box, and Choice before the list.
-	Label, Choice string
-	Blocks        []Block
-}
+// Filter gives a page a box that filters the tables of these folds, and a list to choose one of them, by its phase, from. A terminal
+// leaves it out.
+type Filter []Block
 
 // Widget is a part of a page that a script draws. The other writers leave it out.
 type Widget struct {
@@ -157,17 +192,21 @@ type Column struct {
 	Ditto bool
 }
 
-func (Heading) block()   {}
-func (Paragraph) block() {}
-func (List) block()      {}
-func (Anchor) block()    {}
-func (Command) block()   {}
-func (YAML) block()      {}
-func (Image) block()     {}
-func (Details) block()   {}
-func (Table) block()     {}
-func (Filter) block()    {}
-func (Widget) block()    {}
+func (Heading) block() {}
+func (Text) block()    {}
+func (Blocks) block()  {}
+func (List) block()    {}
+func (Anchor) block()  {}
+func (Command) block() {}
+func (YAML) block()    {}
+func (Image) block()   {}
+func (Details) block() {}
+func (Table) block()   {}
+func (Filter) block()  {}
+func (Widget) block()  {}
+
+// Add appends a row.
+func (t *Table) Add(cells ...Text) { t.Rows = append(t.Rows, cells) }
 
 // cells returns the columns in use, and their cells with the titles as the first row.
 func (t Table) cells() ([]Column, [][]Text) {

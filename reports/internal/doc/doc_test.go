@@ -53,7 +53,7 @@ func squeezed(s string) string { return strings.Join(strings.Fields(s), "") }
 func everywhere(name string) []doc.Block {
 	say, code := doc.Say(name), doc.Name(name)
 	return []doc.Block{
-		doc.Heading{Level: 2, Text: say}, doc.Paragraph(say), doc.List{say, code}, doc.Command(name),
+		doc.Heading{Level: 2, Text: say}, say, doc.List{say, code}, doc.Command(name),
 		doc.Details{Summary: name, Blocks: []doc.Block{doc.Table{
 			Columns: []doc.Column{{Title: code}, {Title: say, Numeric: true}},
 			Rows:    [][]doc.Text{{say.Below(code), code.Then(code)}},
@@ -74,14 +74,14 @@ var _ = Describe("Markdown", func() {
 	})
 
 	It("keeps GitHub from making mentions, references and emoji", func() {
-		Expect(doc.Markdown([]doc.Block{doc.Paragraph(doc.Say("ask @all of a#2 :tada: at 10:20:30"))})).
+		Expect(doc.Markdown([]doc.Block{doc.Say("ask @all of a#2 :tada: at 10:20:30")})).
 			To(Equal("ask `@all` of `a#2` `:tada:` at 10:20:30\n"))
 	})
 })
 
 var _ = Describe("Terminal", func() {
 	It("spells out what would steer the terminal", func() {
-		Expect(doc.Terminal([]doc.Block{doc.Paragraph(doc.Say("a\x1b[2J\u202e\xff\nb"))}, true)).To(Equal(`a\x1b[2J\u202e\xff b` + "\n"))
+		Expect(doc.Terminal([]doc.Block{doc.Say("a\x1b[2J\u202e\xff\nb")}, true)).To(Equal(`a\x1b[2J\u202e\xff b` + "\n"))
 	})
 
 	It("aligns columns that hold wide characters, and drops empty ones", func() {
@@ -94,7 +94,7 @@ var _ = Describe("Terminal", func() {
 	It("loses nothing when it wraps", func() {
 		proptest.Check(func(t *rapid.T, g Gomega) {
 			name := proptest.Name().Draw(t, "name")
-			g.Expect(squeezed(doc.Terminal([]doc.Block{doc.Paragraph(doc.Name(name))}, false))).To(Equal(squeezed(plain.Clean(name))))
+			g.Expect(squeezed(doc.Terminal([]doc.Block{doc.Name(name)}, false))).To(Equal(squeezed(plain.Clean(name))))
 		})
 	})
 

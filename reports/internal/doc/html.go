@@ -2,15 +2,18 @@ package doc
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	_ "embed" // For the page's style and script.
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"html"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/reports/internal/plain"
 )
 
@@ -25,6 +28,7 @@ var (
 // each [Image] by its path, and its data under the same name with .csv.
 func HTML(blocks []Block, files map[string][]byte) string {
 	p := page{files: files, styles: []string{pageStyle}, scripts: []string{pageScript}}
+	blocks = Group(blocks...)
 	firstSection := slices.IndexFunc(blocks, func(b Block) bool { h, ok := b.(Heading); return ok && h.Level == 2 })
 	if firstSection < 0 {
 		firstSection = len(blocks)
@@ -78,7 +82,7 @@ func (p *page) write(parts ...string) {
 }
 
 func (p *page) blocks(blocks []Block) {
-	for _, b := range blocks {
+	for _, b := range Group(blocks...) {
 		p.block(b)
 	}
 }
@@ -87,8 +91,8 @@ func (p *page) block(block Block) {
 	switch b := block.(type) {
 	case Heading:
 		p.heading(b)
-	case Paragraph:
-		p.write("<p>", markup(Text(b)), "</p>\n")
+	case Text:
+		p.write("<p>", markup(b), "</p>\n")
 	case List:
 		p.write("<ul>\n")
 		for _, item := range b {
@@ -100,11 +104,7 @@ func (p *page) block(block Block) {
 	case Command:
 		p.write("<pre><code>", escapeHTML(string(b)), "</code></pre>\n")
 	case YAML:
-		p.write("<pre><code>")
-		for _, line := range b {
-			p.write(escapeHTML(line), "\n")
-		}
-		p.write("</code></pre>\n")
+		p.write("<pre><code>", strings.Join(lists.Map(b, escapeHTML), "\n"), "\n</code></pre>\n")
 	case Image:
 		p.image(b)
 	case Details:
@@ -114,9 +114,9 @@ func (p *page) block(block Block) {
 	case Table:
 		p.table(b)
 	case Filter:
-		p.write(`<div class="filter" data-label="`, escapeHTML(b.Label), `"`, attribute("data-choice", b.Choice), ">\n")
+		p.write(`<div class="filter">`, "\n")
 		p.filtered = true
-		p.blocks(b.Blocks)
+		p.blocks(b)
 		p.filtered = false
 		p.write("</div>\n")
 	case Widget:
@@ -125,7 +125,7 @@ func (p *page) block(block Block) {
 }
 
 func (p *page) heading(h Heading) {
-	words, id := escapeHTML(h.Text.words()), ""
+	words, id := escapeHTML(h.Text.Words()), ""
 	switch h.Level {
 	case 1:
 		p.title = words
@@ -148,6 +148,20 @@ func (p *page) contents() string {
 	return "<nav aria-label=\"Sections\">\n" + links.String() + "</nav>\n"
 }
 
+// image holds a chart and its data, for the page's script to offer as files. The script draws the PNG from the SVG,
+// since the PNGs would triple the page's size.
+func (p *page) image(i Image) {
+	stem := strings.TrimSuffix(i.Path, path.Ext(i.Path))
+	var data bytes.Buffer
+	w := gzip.NewWriter(&data)
+	_, _ = w.Write(p.files[stem+".csv"]) // A buffer takes any write.
+	_ = w.Close()
+	p.write("<figure", attribute("data-name", path.Base(stem)), attribute("data-csv", base64.StdEncoding.EncodeToString(data.Bytes())), ">")
+	// As an image, an SVG shares no id or style with the page, and runs nothing.
+	p.write(`<div class="scroll"><img alt="`, escapeHTML(i.Description), `" src="data:image/svg+xml;base64,`,
+		base64.StdEncoding.EncodeToString(p.files[i.Path]), "\"></div></figure>\n")
+}
+
 func (p *page) widget(w Widget) {
 	if !slices.Contains(p.scripts, w.Script) {
 		p.styles, p.scripts = append(p.styles, w.Style), append(p.scripts, w.Script)
@@ -158,27 +172,24 @@ func (p *page) widget(w Widget) {
 		"</script><noscript><p>", markup(w.Fallback), "</p></noscript></div>\n")
 }
 
+// tags open and close the text of a style.
+var tags = map[Style][2]string{
+	Code:      {"<code>", "</code>"},
+	Strong:    {"<strong>", "</strong>"},
+	Faint:     {"<small>", "</small>"},
+	Good:      {`<strong class="good">`, "</strong>"},
+	Bad:       {`<strong class="bad">`, "</strong>"},
+	lineBreak: {"<br>", ""},
+}
+
 func markup(t Text) string {
 	var out strings.Builder
 	for _, s := range t {
-		switch text := escapeHTML(s.text); s.style {
-		case lineBreak:
-			out.WriteString("<br>")
-		case link:
-			out.WriteString(` <a href="#` + escapeHTML(string(s.target)) + `">` + text + "</a>")
-		case Code:
-			out.WriteString("<code>" + text + "</code>")
-		case Strong:
-			out.WriteString("<strong>" + text + "</strong>")
-		case Faint:
-			out.WriteString("<small>" + text + "</small>")
-		case Good:
-			out.WriteString(`<strong class="good">` + text + "</strong>")
-		case Bad:
-			out.WriteString(`<strong class="bad">` + text + "</strong>")
-		default:
-			out.WriteString(text)
+		tag := tags[s.style]
+		if s.style == link {
+			tag = [2]string{` <a href="#` + escapeHTML(string(s.target)) + `">`, "</a>"}
 		}
+		out.WriteString(tag[0] + escapeHTML(s.text) + tag[1])
 	}
 	return out.String()
 }

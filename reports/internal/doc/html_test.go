@@ -15,7 +15,7 @@ import (
 
 // parsed reads a page as a browser would, and returns the names of its elements and attributes, and its text.
 func parsed(g Gomega, name string) (shape []string, text string) {
-	blocks := append(everywhere(name), doc.Heading{Level: 1, Text: doc.Say(name)}, doc.Filter{Label: name})
+	blocks := append(everywhere(name), doc.Heading{Level: 1, Text: doc.Say(name)}, doc.Filter{doc.Details{Name: name + ".", Blocks: []doc.Block{doc.Anchor(name)}}})
 	page, err := html.Parse(strings.NewReader(doc.HTML(blocks, nil)))
 	g.Expect(err).NotTo(HaveOccurred())
 	for node := range page.Descendants() {

@@ -3,7 +3,6 @@ package doc
 import (
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // mostOnPhone is how many columns fit side by side on a phone.
@@ -12,9 +11,6 @@ const mostOnPhone = 3
 // table gives each group of rows its own body, which the page's script sorts and filters as a whole.
 func (p *page) table(t Table) {
 	columns, cells := t.cells()
-	if len(columns) == 0 {
-		return
-	}
 	groups := groupRows(columns, cells[1:])
 	// A phone shows each row of a wide table as a card, with a label on each cell. A filter has too many rows for that.
 	cards := len(columns) > mostOnPhone && !p.filtered
@@ -45,7 +41,7 @@ func (p *page) row(columns []Column, row []Text, labelled bool) {
 			p.write(` data-rank="`, strconv.FormatFloat(*rank, 'g', 9, 64), `"`)
 		}
 		if labelled {
-			p.write(` data-label="`, escapeHTML(column.Title.words()), `"`)
+			p.write(` data-label="`, escapeHTML(column.Title.Words()), `"`)
 		}
 		p.write(">", markup(row[c]), "</td>")
 	}
@@ -70,7 +66,7 @@ func groupRows(columns []Column, rows [][]Text) [][][]Text {
 func sortKind(column Column, c int, groups [][][]Text) string {
 	var differ, ranked bool
 	for _, group := range groups {
-		differ = differ || !slices.EqualFunc(group, groups[0], func(a, b []Text) bool { return a[c].words() == b[c].words() })
+		differ = differ || !slices.EqualFunc(group, groups[0], func(a, b []Text) bool { return a[c].Words() == b[c].Words() })
 		ranked = ranked || slices.ContainsFunc(group, func(row []Text) bool { return row[c].rank() != nil })
 	}
 	switch {
@@ -94,13 +90,4 @@ func (t Text) rank() *float64 {
 		return nil
 	}
 	return t[0].rank
-}
-
-// words is the text without its styles.
-func (t Text) words() string {
-	var out strings.Builder
-	for _, s := range t {
-		out.WriteString(s.text)
-	}
-	return out.String()
 }

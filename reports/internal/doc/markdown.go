@@ -1,105 +1,74 @@
 package doc
 
 import (
-	"html"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/reports/internal/plain"
+)
+
+var (
+	// linkable matches what GitHub turns into a link, a mention or an emoji even when it is escaped.
+	linkable = regexp.MustCompile(`(?i)@|://|www\.|#\d|:[\w-]*[a-z+][\w+-]*:`)
+	// blockStart matches what would open a list or a rule at the start of a line.
+	blockStart = regexp.MustCompile(`^(\d+)([.)](?: |$))|^([-+=])`)
 )
 
 // Markdown writes blocks as GitHub Flavored Markdown.
 func Markdown(blocks []Block) string {
-	m := markdown{
-		linkable:   regexp.MustCompile(`(?i)@|://|www\.|#\d|:[\w-]*[a-z+][\w+-]*:`),
-		blockStart: regexp.MustCompile(`^(\d+)([.)](?: |$))|^([-+=])`),
-	}
-	return m.blocks(blocks) + "\n"
+	parts := lists.Filter(lists.Map(Group(blocks...), markdownBlock), func(part string) bool { return part != "" })
+	return strings.Join(parts, "\n\n") + "\n"
 }
 
-type markdown struct {
-	// linkable matches what GitHub turns into a link, a mention or an emoji even when it is escaped.
-	linkable *regexp.Regexp
-	// blockStart matches what would open a list or a rule at the start of a line.
-	blockStart *regexp.Regexp
-}
-
-func (m markdown) blocks(blocks []Block) string {
-	var parts []string
-	for _, b := range blocks {
-		if part := m.block(b); part != "" {
-			parts = append(parts, part)
-		}
-	}
-	return strings.Join(parts, "\n\n")
-}
-
-func (m markdown) block(block Block) string {
+func markdownBlock(block Block) string {
 	switch b := block.(type) {
 	case Heading:
-		return strings.Repeat("#", b.Level) + " " + m.inline(b.Text, false)
-	case Paragraph:
-		return m.line(Text(b))
+		return strings.Repeat("#", b.Level) + " " + inline(b.Text, false)
+	case Text:
+		return blockStart.ReplaceAllString(inline(b, false), `$1\$2$3`)
 	case List:
-		items := make([]string, len(b))
-		for i, item := range b {
-			items[i] = "- " + m.line(item)
-		}
-		return strings.Join(items, "\n")
+		return strings.Join(lists.Map(b, func(item Text) string { return "- " + markdownBlock(item) }), "\n")
 	case Command:
-		command := plain.Clean(string(b))
-		fence := fenceFor(command, 3)
-		return fence + "sh\n" + command + "\n" + fence
+		return fenced("sh", string(b))
 	case YAML:
-		var text strings.Builder
-		for _, line := range b {
-			text.WriteString(plain.Clean(line) + "\n")
-		}
-		fence := fenceFor(text.String(), 3)
-		return fence + "yaml\n" + text.String() + fence
+		return fenced("yaml", b...)
 	case Image:
 		return "![" + escape(plain.Clean(b.Description)) + "](" + b.Path + ")"
 	case Details:
-		return "<details>\n<summary>" + html.EscapeString(plain.Clean(b.Summary)) + "</summary>\n\n" + m.blocks(b.Blocks) + "\n\n</details>"
+		return "<details>\n<summary>" + escapeHTML(b.Summary) + "</summary>\n\n" + Markdown(b.Blocks) + "\n</details>"
 	case Filter:
-		return m.blocks(b.Blocks)
+		return strings.TrimSpace(Markdown(b))
 	case Table:
-		return m.table(b)
+		return markdownTable(b)
 	}
 	return ""
 }
 
-func (m markdown) table(t Table) string {
+func fenced(language string, lines ...string) string {
+	text := strings.Join(lists.Map(lines, plain.Clean), "\n")
+	fence := fenceFor(text, 3)
+	return fence + language + "\n" + text + "\n" + fence
+}
+
+func markdownTable(t Table) string {
 	columns, cells := t.cells()
-	if len(columns) == 0 {
-		return ""
+	rule := "|"
+	for _, column := range columns {
+		if column.Numeric {
+			rule += "--:|"
+		} else {
+			rule += "---|"
+		}
 	}
-	var out strings.Builder
-	for r, row := range cells {
-		for _, cell := range row {
-			out.WriteString("| " + m.inline(cell, true) + " ")
-		}
-		out.WriteString("|\n")
-		if r > 0 {
-			continue
-		}
-		for _, column := range columns {
-			if column.Numeric {
-				out.WriteString("|--:")
-			} else {
-				out.WriteString("|---")
-			}
-		}
-		out.WriteString("|\n")
-	}
-	return strings.TrimSuffix(out.String(), "\n")
+	rows := lists.Map(cells, func(row []Text) string {
+		return "| " + strings.Join(lists.Map(row, func(cell Text) string { return inline(cell, true) }), " | ") + " |"
+	})
+	return strings.Join(slices.Insert(rows, 1, rule), "\n")
 }
 
-func (m markdown) line(t Text) string {
-	return m.blockStart.ReplaceAllString(m.inline(t, false), `$1\$2$3`)
-}
-
-func (m markdown) inline(t Text, inTable bool) string {
+func inline(t Text, inTable bool) string {
 	var out strings.Builder
 	for _, s := range t {
 		var piece string
@@ -112,7 +81,7 @@ func (m markdown) inline(t Text, inTable bool) string {
 		case Strong, Good, Bad:
 			piece = "**" + escape(text) + "**"
 		default:
-			piece = m.prose(text, inTable)
+			piece = prose(text, inTable)
 		}
 		// Touching backticks would merge into one longer fence.
 		if strings.HasPrefix(piece, "`") && strings.HasSuffix(out.String(), "`") {
@@ -123,10 +92,10 @@ func (m markdown) inline(t Text, inTable bool) string {
 	return strings.TrimSpace(out.String())
 }
 
-func (m markdown) prose(text string, inTable bool) string {
+func prose(text string, inTable bool) string {
 	words := strings.Split(text, " ")
 	for i, word := range words {
-		if strings.ContainsAny(word, "@:wW#") && m.linkable.MatchString(word) {
+		if strings.ContainsAny(word, "@:wW#") && linkable.MatchString(word) {
 			words[i] = codeSpan(word, inTable)
 		} else {
 			words[i] = escape(word)

@@ -66,7 +66,7 @@ function filterable(section) {
     for (const fold of all) fold.open = chosen ? fold === chosen : typed && rows <= mostToUnfold;
     status.value = typed ? `${shown} of ${total} match “${words.join(" ")}”` : "";
   }
-  section.prepend(element("div", {className: "controls"}, labelled(section.dataset.choice, choice), labelled(section.dataset.label, input), status));
+  section.prepend(element("div", {className: "controls"}, labelled("Phase", choice), labelled("Filter", input), status));
 }
 
 // downloadable offers a chart as files, which it makes from what the page holds.

@@ -1,20 +1,31 @@
 package doc
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/reports/internal/plain"
 )
 
 // Width is the most columns that a line of terminal output takes.
 const Width = 100
 
-const columnGap = 2
+const columnGap = "  "
+
+var (
+	colorCodes = map[Style]string{Strong: "\x1b[1m", Faint: "\x1b[2m", Good: "\x1b[32m", Bad: "\x1b[31m"}
+	colorCode  = regexp.MustCompile("\x1b\\[\\d+m")
+)
 
 // Terminal writes blocks as lines of at most [Width] columns, with escape sequences only if color is set.
 func Terminal(blocks []Block, color bool) string {
 	var out strings.Builder
 	var previous Block
-	for _, block := range blocks {
+	for _, block := range Group(blocks...) {
 		lines := terminalLines(block)
 		if len(lines) == 0 {
 			continue
@@ -22,10 +33,11 @@ func Terminal(blocks []Block, color bool) string {
 		if previous != nil && !touches(previous, block) {
 			out.WriteByte('\n')
 		}
-		for _, l := range lines {
-			out.WriteString(l.trimmed().render(color) + "\n")
-		}
+		out.WriteString(strings.Join(lines, "\n") + "\n")
 		previous = block
+	}
+	if !color {
+		return colorCode.ReplaceAllString(out.String(), "")
 	}
 	return out.String()
 }
@@ -44,56 +56,31 @@ func touches(above, below Block) bool {
 	}
 }
 
-func terminalLines(block Block) []line {
+func terminalLines(block Block) []string {
 	switch b := block.(type) {
 	case Heading:
-		lines := wrap(b.Text, Width)
-		for _, l := range lines {
-			l.restyle(Strong)
-		}
-		return lines
-	case Paragraph:
-		return wrap(Text(b), Width)
+		return wrap(Styled(Strong, b.Text.Words()), Width)
+	case Text:
+		return wrap(b, Width)
 	case List:
-		var lines []line
-		for _, item := range b {
-			bullet := "- "
-			for _, l := range wrap(item, Width-len(bullet)) {
-				lines = append(lines, append(newLine(Plain, bullet), l...))
-				bullet = "  "
-			}
-		}
-		return lines
+		return lists.Map(b, func(item Text) string { return "- " + strings.Join(wrap(item, Width-2), "\n  ") })
 	case Command:
-		return wrapCommand(string(b))
+		return wrapCommand(plain.Clean(string(b)))
 	case YAML:
-		var lines []line
-		for _, text := range b {
-			lines = append(lines, newLine(Plain, text))
-		}
-		return lines
+		return lists.Map(b, plain.Clean)
 	case Table:
 		return tableLines(b)
 	}
 	return nil
 }
 
-func tableLines(t Table) []line {
+func tableLines(t Table) []string {
 	columns, cells := t.cells()
-	if len(columns) == 0 {
-		return nil
-	}
 	widths := columnWidths(columns, cells)
-	var lines []line
-	for r, row := range cells {
+	rule := strings.Join(lists.Map(widths, func(width int) string { return strings.Repeat("-", width) }), columnGap)
+	lines := append(rowLines(cells[0], columns, widths), paint(Faint, rule))
+	for _, row := range cells[1:] {
 		lines = append(lines, rowLines(row, columns, widths)...)
-		if r == 0 {
-			rules := make([]string, len(widths))
-			for c, width := range widths {
-				rules[c] = strings.Repeat("-", width)
-			}
-			lines = append(lines, newLine(Faint, strings.Join(rules, strings.Repeat(" ", columnGap))))
-		}
 	}
 	return lines
 }
@@ -102,11 +89,11 @@ func tableLines(t Table) []line {
 // a column of numbers.
 func columnWidths(columns []Column, cells [][]Text) []int {
 	widths := make([]int, len(columns))
-	total := columnGap * (len(columns) - 1)
+	total := len(columnGap) * (len(columns) - 1)
 	for c := range columns {
 		for _, row := range cells {
-			for _, l := range wrap(row[c], Width) {
-				widths[c] = max(widths[c], l.width())
+			for _, line := range wrap(row[c], Width) {
+				widths[c] = max(widths[c], Columns(line))
 			}
 		}
 		total += widths[c]
@@ -123,21 +110,102 @@ func columnWidths(columns []Column, cells [][]Text) []int {
 	return widths
 }
 
-func rowLines(row []Text, columns []Column, widths []int) []line {
-	var lines []line
+func rowLines(row []Text, columns []Column, widths []int) []string {
+	var lines []string
 	start := 0
 	for c, cell := range row {
-		for i, l := range wrap(cell, widths[c]) {
+		for i, line := range wrap(cell, widths[c]) {
 			if i == len(lines) {
-				lines = append(lines, nil)
+				lines = append(lines, "")
 			}
-			pad := start - lines[i].width()
+			pad := start - Columns(lines[i])
 			if columns[c].Numeric {
-				pad += widths[c] - l.width()
+				pad += widths[c] - Columns(line)
 			}
-			lines[i] = slices.Concat(lines[i], newLine(Plain, strings.Repeat(" ", max(pad, 0))), l)
+			lines[i] += strings.Repeat(" ", max(pad, 0)) + line
 		}
-		start += widths[c] + columnGap
+		start += widths[c] + len(columnGap)
 	}
 	return lines
+}
+
+// Columns returns how many columns of a terminal s takes.
+func Columns(s string) int {
+	// The package's default condition follows the locale, and a report must not.
+	widths, total := runewidth.Condition{StrictEmojiNeutral: true}, 0
+	for _, r := range plain.Clean(colorCode.ReplaceAllString(s, "")) {
+		total += widths.RuneWidth(r)
+	}
+	return total
+}
+
+func paint(style Style, s string) string {
+	if s == "" || colorCodes[style] == "" {
+		return s
+	}
+	return colorCodes[style] + s + "\x1b[0m"
+}
+
+// wrap returns lines in colour. No colour runs on into the next line, which may be in another cell.
+func wrap(t Text, width int) []string {
+	if i := slices.IndexFunc(t, func(s span) bool { return s.style == lineBreak }); i >= 0 {
+		return append(wrap(t[:i], width), wrap(t[i+1:], width)...)
+	}
+	t = lists.Filter(t, func(s span) bool { return s.style != link })
+	pieces := lists.Map(t, func(s span) []rune { return []rune(plain.Clean(s.text)) })
+	var lines []string
+	for start, end := range plain.Wrap(slices.Concat(pieces...), func(line string) bool { return Columns(line) <= width }) {
+		line := ""
+		for i, piece := range pieces {
+			if from, to := max(start, 0), min(end, len(piece)); from < to {
+				line += paint(t[i].style, string(piece[from:to]))
+			}
+			start, end = start-len(piece), end-len(piece)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// wrapCommand breaks a command with backslashes, so that a shell reads the lines as the one command.
+func wrapCommand(command string) []string {
+	var lines []string
+	indent := "  "
+	for Columns(indent+command) > Width {
+		end, quote, between := shellBreak(command, Width-len(indent+`'\`))
+		lines = append(lines, indent+command[:end]+quote+`\`)
+		command = quote + command[end:]
+		// Inside a word, an indent would become part of the command.
+		if indent = ""; between {
+			indent = "    "
+		}
+	}
+	return append(lines, indent+command)
+}
+
+// shellBreak finds the last place within width that is between words, or else the last inside one, with the
+// quote that is open there.
+func shellBreak(command string, width int) (end int, quote string, between bool) {
+	open, escaped := "", false
+	for i, r := range command {
+		char := string(r)
+		if width -= Columns(char); width < 0 {
+			break
+		}
+		gap := char == " " && open == "" && !escaped
+		switch {
+		case escaped:
+			escaped = false
+		case char == `\` && open != "'":
+			escaped = true
+		case char == open:
+			open = ""
+		case open == "" && (char == "'" || char == `"`):
+			open = char
+		}
+		if gap || !between && !escaped {
+			end, quote, between = i+len(char), open, gap
+		}
+	}
+	return end, quote, between
 }

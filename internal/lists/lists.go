@@ -1,0 +1,25 @@
+// Package lists has what package slices lacks.
+package lists
+
+// Map returns what convert makes of each item. That is never nil, so JSON has it as a list.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// Filter returns a new list of the items that keep accepts.
+func Filter[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// First returns at most n items.
+func First[T any](items []T, n int) []T { return items[:min(n, len(items))] }

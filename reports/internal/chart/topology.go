@@ -1,0 +1,288 @@
+package chart
+
+import (
+	"image/color"
+	"slices"
+	"strings"
+
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/quantity"
+)
+
+// Topologies is a map for each side, two in a row, with marks for what differs from the side before.
+type Topologies struct {
+	Sides []result.Topology
+	// Reconciles has each side's total, if that is known.
+	Reconciles []result.Value
+}
+
+const (
+	mapGap      vg.Length = 16
+	nodeGap     vg.Length = 5
+	nodePadding vg.Length = 3.5
+	queueWidth  vg.Length = 7.5
+	workBar     vg.Length = 3
+)
+
+// data lists every node and edge, whether or not the picture has room for it.
+func (m Topologies) data([]Side) table {
+	rows := table{{"side", "source", "part", "name", "kind", "owner", "selector", "namespaces", "lazy", "predicate", "controller", "queue", "queues", "workers", "work"}}
+	for _, t := range m.Sides {
+		for _, i := range t.Informers {
+			if t.Source == result.Observed {
+				rows.add(t.Side, t.Source, "resource", i.Kind, "", "", "", "", "", "", "", "", "", "", "")
+				continue
+			}
+			rows.add(t.Side, t.Source, "informer", i.Kind, i.Kind, i.Owner, i.Selector, namespaces(i, " "), i.Lazy, "", "", "", "", "", "")
+			for _, h := range i.Handlers {
+				rows.add(t.Side, t.Source, "handler", h.Name, i.Kind, i.Owner, i.Selector, namespaces(i, " "), i.Lazy, h.Predicate, h.Controller, "", "", "", "")
+			}
+		}
+		for _, c := range t.Controllers {
+			rows.add(t.Side, t.Source, "controller", c.Name, "", "", "", "", "", "", "", c.Queue, "", c.Workers, c.Reconciles)
+		}
+		for _, q := range t.Queues {
+			rows.add(t.Side, t.Source, "queue", q.Name, "", "", "", "", "", "", "", "", q.Count, q.Workers, q.Handled)
+		}
+	}
+	return rows
+}
+
+// notes gives a map's source and its totals.
+func (m Topologies) notes(side int) (source, totals string) {
+	t := m.Sides[side]
+	var counts []string
+	count := func(n int, noun string) {
+		if n > 0 {
+			counts = append(counts, quantity.Tabular.Count(n, noun))
+		}
+	}
+	informers, handlers, workers := 0, 0, 0
+	for _, i := range t.Informers {
+		informers += len(i.Namespaces)
+		handlers += len(i.Namespaces) * len(i.Handlers)
+	}
+	for _, c := range t.Controllers {
+		if c.Workers == nil {
+			workers = 0 // A part of the sum would pass for all of it.
+			break
+		}
+		workers += *c.Workers
+	}
+	switch t.Source {
+	case result.Registered:
+		source = "From the wiring that the subject registered."
+		count(informers, "informer")
+		count(handlers, "handler")
+	case result.Observed:
+		source = "From its metrics and the tap, which do not show what feeds what."
+		count(len(t.Informers), "watched resource")
+	default:
+		return "Nothing is known of its structure.", ""
+	}
+	count(len(t.Controllers), "controller")
+	count(workers, "worker")
+	if len(t.Controllers) == 0 {
+		count(len(t.Queues), "queue")
+	} else if side < len(m.Reconciles) && m.Reconciles[side].Median != nil {
+		counts = append(counts, quantity.Tabular.Amount(*m.Reconciles[side].Median, "reconcile"))
+	}
+	return source, strings.Join(counts, ", ") + "."
+}
+
+func (m Topologies) draw(p page, top vg.Length) vg.Length {
+	graphs, mostWork := make([]graph, len(m.Sides)), 0.0
+	for side, t := range m.Sides {
+		graphs[side] = newGraph(t)
+		for _, sink := range graphs[side].sinks {
+			mostWork = max(mostWork, sink.work)
+		}
+	}
+	if len(graphs) == 2 {
+		graphs[0].mark(graphs[1], removed)
+	}
+	width := (pageWidth-2*margin+mapGap)/vg.Length(min(2, len(graphs))) - mapGap
+	bottom := top
+	for side, g := range graphs {
+		var footnotes []string
+		if side > 0 {
+			g.mark(graphs[side-1], added)
+			footnotes = g.differences(graphs[side-1])
+		}
+		if side > 0 && side%2 == 0 {
+			top = bottom - 18
+		}
+		left := margin + vg.Length(side%2)*(width+mapGap)
+		p.box(p.ink(side), rect(left, top-3, left+width, top))
+		source, totals := m.notes(side)
+		y := p.wrapped(headingType(), left, top-6, alignLeft, width, 2, p.sides[side].Name)
+		y = p.wrapped(noteType(), left, y, alignLeft, width, 2, source)
+		y = p.wrapped(noteType(), left, y, alignLeft, width, 2, totals)
+		kept, omitted := g.trimmed()
+		y = mapView{p, side, mostWork}.draw(kept, left, width, y-5)
+		for _, note := range slices.Insert(footnotes, 0, omitted) {
+			y = p.wrapped(valueType(), left, y-2, alignLeft, width, 8, note)
+		}
+		bottom = min(bottom, y)
+	}
+	return bottom
+}
+
+// mapView draws a side's graph. mostWork is the work that fills a bar.
+type mapView struct {
+	page
+	side     int
+	mostWork float64
+}
+
+// draw gives each edge a lane. A node extends along the first run of its edges' lanes, so that those edges are straight,
+// and any others bend to meet it.
+func (v mapView) draw(g graph, left, width, top vg.Length) vg.Length {
+	sourceWidth, sinkWidth := 0.345*width, 0.39*width
+	if len(g.edges) == 0 {
+		sourceWidth, sinkWidth = 0.42*width, 0.5*width
+	}
+	from, to := left+sourceWidth, left+width-sinkWidth
+	if g.Source != "" {
+		sources, edges := "INFORMERS", "HANDLERS"
+		if g.Source == result.Observed {
+			sources, edges = "WATCHED RESOURCES", ""
+		}
+		v.text(detailType(), (left+from)/2, top-5, alignCenter, sources)
+		v.cell(detailType(), (from+to)/2, top-5, alignCenter, to-from, edges)
+		v.text(detailType(), to+sinkWidth/2, top-5, alignCenter, "QUEUES, CONTROLLERS")
+	}
+	edges := g.orderedEdges()
+	// lanes[i] is the top of the lane of edge i. The lanes of a node's run together hold the node.
+	lanes := []vg.Length{top - 12}
+	for i, e := range edges {
+		label, note := v.edgeText(e, to-from)
+		height := 2*detailType().leading()*vg.Length(max(len(label), len(note))) + 2
+		for node, width := range map[*part]vg.Length{e.from: sourceWidth, e.to: sinkWidth} {
+			if start, end := firstRun(edges, node); node != nil && i < end {
+				height = max(height, v.newBox(node, width).height/vg.Length(end-start))
+			}
+		}
+		lanes = append(lanes, lanes[i]-height-nodeGap)
+	}
+	bottom := min(v.drawNodes(g.sources, edges, lanes, left, sourceWidth), v.drawNodes(g.sinks, edges, lanes, to, sinkWidth))
+	for i, e := range edges {
+		y := (lanes[i] + lanes[i+1] + nodeGap) / 2
+		target := y
+		if _, end := firstRun(edges, e.to); e.to != nil && i >= end {
+			target = lanes[end] + 2*nodeGap
+		}
+		v.drawEdge(e, vg.Point{X: from, Y: y}, vg.Point{X: to, Y: target})
+	}
+	return bottom
+}
+
+// firstRun returns the first range of edges that all meet a node. It is empty if none does.
+func firstRun(edges []*part, node *part) (start, end int) {
+	meets := func(e *part) bool { return e.from == node || e.to == node }
+	start = max(0, slices.IndexFunc(edges, meets))
+	for end = start; end < len(edges) && meets(edges[end]); {
+		end++
+	}
+	return start, end
+}
+
+// drawNodes draws a column. Nodes without edges stack up below the lanes, so that none seems to belong to a neighbour.
+func (v mapView) drawNodes(nodes, edges []*part, lanes []vg.Length, left, width vg.Length) vg.Length {
+	bottom := lanes[len(edges)]
+	for _, node := range nodes {
+		b := v.newBox(node, width)
+		if start, end := firstRun(edges, node); start < end {
+			v.drawBox(b, rect(left, lanes[end]+nodeGap, left+width, lanes[start]))
+		} else {
+			v.drawBox(b, rect(left, bottom-b.height, left+width, bottom))
+			bottom -= b.height + nodeGap
+		}
+	}
+	return bottom
+}
+
+func edgeType(e *part) typeface {
+	if e.mark != "" {
+		return sans(7.5, xfont.WeightBold, 0x11)
+	}
+	return sans(7.5, xfont.WeightNormal, 0x22)
+}
+
+func (v mapView) edgeText(e *part, width vg.Length) (label, note []string) {
+	return v.wrap(edgeType(e), e.mark+e.name, width-8, 2), v.wrap(detailType(), e.details[0], width-12, 2)
+}
+
+func (v mapView) drawEdge(e *part, from, to vg.Point) {
+	const head = 4.5
+	line := pen(color.Gray{Y: 0x66}, 0.7)
+	if e.mark != "" {
+		line = pen(v.ink(v.side), 1.4)
+	}
+	v.StrokeLines(line, []vg.Point{from, {X: to.X - 2*head, Y: from.Y}, {X: to.X - 2*head, Y: to.Y}, {X: to.X - head, Y: to.Y}})
+	if e.to == nil {
+		v.dot(line.Color, vg.Point{X: to.X - head, Y: to.Y}, 2)
+	} else {
+		v.arrowhead(line.Color, to.X-head, to.X, to.Y)
+	}
+	label, note := v.edgeText(e, to.X-from.X)
+	x := (from.X+to.X)/2 - 1
+	v.lines(edgeType(e), x, from.Y+1+detailType().leading()*vg.Length(len(label)), alignCenter, label)
+	v.lines(detailType(), x, from.Y-1, alignCenter, note)
+}
+
+// nodeBox is a node with its text wrapped.
+type nodeBox struct {
+	*part
+	nameLines, detailLines []string
+	// indent and room place the text, and height is the least that holds it.
+	indent, room, height vg.Length
+}
+
+func (v mapView) newBox(node *part, width vg.Length) nodeBox {
+	b := nodeBox{part: node, indent: nodePadding}
+	if node.queue {
+		b.indent += queueWidth
+	}
+	b.room = width - b.indent - nodePadding
+	b.nameLines = v.wrap(findingType(), node.mark+node.name, b.room, 2)
+	for _, detail := range node.details {
+		b.detailLines = append(b.detailLines, v.wrap(detailType(), detail, b.room, 3)...)
+	}
+	b.height = 2*nodePadding + findingType().leading()*vg.Length(len(b.nameLines)) + detailType().leading()*vg.Length(len(b.detailLines))
+	if node.count != "" {
+		b.height += valueType().leading() + workBar
+	}
+	return b
+}
+
+// drawBox fills r, which may be taller than the box needs.
+func (v mapView) drawBox(b nodeBox, r vg.Rectangle) {
+	thin := pen(color.Gray{Y: 0x88}, 0.6)
+	border := thin
+	if b.mark != "" {
+		border = pen(v.ink(v.side), 1.3)
+	}
+	if b.dashed {
+		border.Dashes = []vg.Length{3, 2}
+	}
+	if b.mark == added || b.mark == removed {
+		v.box(tint(v.ink(v.side)), r)
+	}
+	v.SetLineStyle(border)
+	v.Stroke(r.Path())
+	for slot := 1; b.queue && slot <= 3; slot++ {
+		x := r.Min.X + queueWidth*vg.Length(slot)/3
+		v.StrokeLine2(thin, x, r.Min.Y, x, r.Max.Y)
+	}
+	x, y := r.Min.X+b.indent, (r.Min.Y+r.Max.Y+b.height)/2-nodePadding
+	y = v.lines(findingType(), x, y, alignLeft, b.nameLines)
+	y = v.lines(detailType(), x, y, alignLeft, b.detailLines)
+	y = v.wrapped(valueType(), x, y, alignLeft, b.room, 1, b.count)
+	if b.work > 0 {
+		v.box(v.ink(v.side), rect(x, y-workBar, x+b.room*vg.Length(b.work/v.mostWork), y-0.5))
+	}
+}
