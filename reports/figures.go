@@ -120,9 +120,9 @@ func (r report) timelineFigure() chart.Figure {
 		slices.SortStableFunc(trials, func(a, b result.Trial) int { return cmp.Compare(duration(a), duration(b)) })
 		for i, t := range trials {
 			if i == (len(trials)-1)/2 {
-				main = append(main, chart.Trial{Trial: t, Index: side})
+				main = append(main, chart.Trial{Trial: t, SideIndex: side})
 			} else if len(r.Sides) <= maxSidesWithAllTrials {
-				faint = append(faint, chart.Trial{Trial: t, Index: side, Faint: true})
+				faint = append(faint, chart.Trial{Trial: t, SideIndex: side, Faint: true})
 			}
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
-	"github.com/reconbench/reconbench/reports/internal/flame"
 )
 
 // full is the report that holds everything, with the long parts folded away. Only a page has flame graphs.
@@ -131,14 +130,14 @@ func (r report) breakdown(b result.Breakdown) doc.Block {
 }
 
 func (r report) flameGraphs() (doc.Block, error) {
-	var graphs []flame.Graph
+	var graphs []doc.FlameGraph
 	var missing doc.Blocks
 	for _, kind := range []struct{ metric, title string }{
 		{"heap/live", "Live heap"}, {"heap/allocated", "Allocations"}, {"goroutines/total", "Goroutines"},
 	} {
 		flames := lists.Filter(r.Flames, func(f result.Flame) bool { return f.Metric == kind.metric })
 		for _, f := range flames {
-			graphs = append(graphs, flame.Graph{Title: kind.title, First: r.explainsHeadline(f), Flame: f})
+			graphs = append(graphs, doc.FlameGraph{Title: kind.title, First: r.explainsHeadline(f), Flame: f})
 		}
 		if len(flames) == 0 {
 			missing = append(missing, note(kind.title+": no profile was captured."))
@@ -147,7 +146,7 @@ func (r report) flameGraphs() (doc.Block, error) {
 	if len(graphs) == 0 {
 		return missing, nil
 	}
-	widget, err := flame.Widget(r.Sides, graphs,
+	widget, err := doc.NewFlames(r.Sides, graphs,
 		doc.Say("The flame graphs need JavaScript. “Largest parts”, below, lists the largest functions of the same profiles."))
 	if err != nil {
 		return nil, err

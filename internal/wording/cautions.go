@@ -129,3 +129,16 @@ func (s summary) notes() []Line {
 func (s summary) sidesWith(matches func(result.Caveat) bool) []string {
 	return lists.Map(lists.Filter(s.Caveats, matches), func(c result.Caveat) string { return c.Side })
 }
+
+// clusterLimits says which sides were held up by what the cluster does not simulate.
+func (s summary) clusterLimits() []string {
+	var sentences []string
+	say := func(kind result.CaveatKind, format string) {
+		if sides := s.sidesWith(func(c result.Caveat) bool { return c.Kind == kind }); len(sides) > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, List(sides)))
+		}
+	}
+	say(result.CaveatNoApplication, "No real application runs here, so %s could be measured only up to the point of needing it.")
+	say(result.CaveatLoopbackEndpoints, "Pods' addresses are on loopback here, so %s could not store them in endpoints.")
+	return sentences
+}

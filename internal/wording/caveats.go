@@ -140,3 +140,33 @@ func invalidTrial(c result.Caveat) string {
 func SetAside(s result.SetAside) string {
 	return fmt.Sprintf("%s is set aside: %s. If that leaves a trial missing, `--resume` runs it again.", s.Dir, s.Why)
 }
+
+func noApplication(c result.Caveat) string {
+	sign := "tried to reach it"
+	if r := c.Request; r != nil && r.Dialed != "" {
+		sign = "dialled " + r.Dialed
+	} else if r != nil {
+		sign = "asked to " + Request(*r)
+	}
+	return fmt.Sprintf("%s waits for its real application in %s: it %s, and no container runs here. %s",
+		c.Side, share(c.Count, c.Trials, "trial"), sign, notItsFault)
+}
+
+func loopbackEndpoints(c result.Caveat) string {
+	what := "store endpoints"
+	if c.Request != nil {
+		what = Request(*c.Request)
+	}
+	return fmt.Sprintf("%s could not %s in %s: Pods' addresses are on loopback here, which the apiserver refuses in endpoints. %s",
+		c.Side, what, share(c.Count, c.Trials, "trial"), notItsFault)
+}
+
+func newWatch(c result.Caveat) string {
+	text := fmt.Sprintf("%s now watches %s. A watch costs a list at start-up, a cache and goroutines", c.Side, List(c.Patterns))
+	if c.Amount > 0 {
+		text += fmt.Sprintf(": %s more of them serve watches here", prose.Number(c.Amount))
+	}
+	return text + "."
+}
+
+const notItsFault = "It is measured up to that point, and errors, time-outs and violations that follow from it are not its fault."

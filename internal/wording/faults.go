@@ -154,3 +154,14 @@ func (s summary) findingChanges(side int) []Line {
 	}
 	return lines
 }
+
+// Faults has a sentence for each crash of a summary, and for each finding that is more than advice.
+func Faults(s *result.Summary) []string {
+	texts := lists.Map(s.Crashes, Crash)
+	for _, f := range s.Findings {
+		if !f.Advisory {
+			texts = append(texts, f.Side+": "+f.Evidence)
+		}
+	}
+	return texts
+}

@@ -3,6 +3,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -202,4 +203,40 @@ func leaks(leak result.Leak) string {
 	}
 	return fmt.Sprintf("leaks %s: %s did not return after the objects were deleted, %s an operation%s.",
 		leakNames[leak.Metric], prose.Format(leak.Growth, leak.Unit), prose.Format(leak.PerOperation, leak.Unit), cause)
+}
+
+func forbidden(f result.SideFinding, trials int) result.SideFinding {
+	o := *f.Request
+	where := ""
+	if o.Namespace != "" {
+		where = ", first in the namespace " + o.Namespace
+	}
+	when := "in " + share(f.Trials, trials, "trial")
+	if trials == 0 {
+		when = "before it could finish a trial"
+	}
+	f.Evidence = fmt.Sprintf("Its roles forbid it to %s: %s %s%s.", Request(o), prose.Count(o.Count, "refusal"), when, where)
+	switch {
+	case o.Resource == "other" || o.Resource == "discovery":
+		f.Remedy = "Add the path, which its log may name, to the nonResourceURLs of a ClusterRole of its own."
+	case o.Verb == "escalate" || o.Verb == "bind":
+		f.Remedy = "It may grant only the permissions that it holds: add those to its own roles."
+	default:
+		f.Remedy = fmt.Sprintf("Add the rule {apiGroups: [%q], resources: [%s], verbs: [%s]} to a role of its own that applies there.",
+			o.Group, path.Join(o.Resource, o.Subresource), o.Verb)
+	}
+	return f
+}
+
+func blocked(b result.Blocker, when string) (evidence, remedy string) {
+	evidence = "A controller of it never started" + when + ": "
+	switch b.Cause {
+	case result.BlockedByKind:
+		return evidence + "the cluster does not serve " + b.Kind + ".", "Add that CRD under `crds`."
+	case result.BlockedByRoles:
+		return evidence + "its roles forbid it to " + Request(*b.Request) + ".", "Add that permission to a role of its own."
+	case result.BlockedByLease:
+		return evidence + "it waits for the leader's lease.", "Turn leader election off, or see that nothing else holds the lease."
+	}
+	return evidence + "it waits for a cache that never syncs.", "Its log may say which list or watch fails."
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // edits says what a pull request changed of the things that judge it.
@@ -46,38 +45,6 @@ func baseWorkload(other result.BaseWorkload) []Line {
 		return tagged(Caution, edited+", and is inconclusive."+where)
 	}
 	return tagged(Caution, edited+". It passes.")
-}
-
-func newWatch(c result.Caveat) string {
-	text := fmt.Sprintf("%s now watches %s. A watch costs a list at start-up, a cache and goroutines", c.Side, List(c.Patterns))
-	if c.Amount > 0 {
-		text += fmt.Sprintf(": %s more of them serve watches here", prose.Number(c.Amount))
-	}
-	return text + "."
-}
-
-func blocked(b result.Blocker, when string) (evidence, remedy string) {
-	evidence = "A controller of it never started" + when + ": "
-	switch b.Cause {
-	case result.BlockedByKind:
-		return evidence + "the cluster does not serve " + b.Kind + ".", "Add that CRD under `crds`."
-	case result.BlockedByRoles:
-		return evidence + "its roles forbid it to " + Request(*b.Request) + ".", "Add that permission to a role of its own."
-	case result.BlockedByLease:
-		return evidence + "it waits for the leader's lease.", "Turn leader election off, or see that nothing else holds the lease."
-	}
-	return evidence + "it waits for a cache that never syncs.", "Its log may say which list or watch fails."
-}
-
-// Faults has a sentence for each crash of a summary, and for each finding that is more than advice.
-func Faults(s *result.Summary) []string {
-	texts := lists.Map(s.Crashes, Crash)
-	for _, f := range s.Findings {
-		if !f.Advisory {
-			texts = append(texts, f.Side+": "+f.Evidence)
-		}
-	}
-	return texts
 }
 
 // plainName matches what YAML reads as it is written, inside braces too.

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -110,4 +111,21 @@ func (s summary) sideList(sides []string) string {
 // Charts returns the names of the charts that a run can have.
 func Charts() []string {
 	return []string{"waterfall", "forest", "goroutines", "heap", "heap-packages", "reconciles", "api", "latency-distribution", "latency", "timeline", "topology"}
+}
+
+// Request names a verb and a resource as kubectl does, as in "patch deployments.apps/status".
+func Request(o result.Obstacle) string {
+	resource := o.Resource
+	switch {
+	case o.Resource == "other" || o.Resource == "discovery":
+		resource = "a path that is no resource"
+	case o.Group != "":
+		resource += "." + o.Group
+	}
+	return o.Verb + " " + path.Join(resource, o.Subresource)
+}
+
+// Requests names the first few, and counts the others.
+func Requests(requests []result.Obstacle) string {
+	return Few(lists.Map(requests, Request), "other request")
 }

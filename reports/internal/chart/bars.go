@@ -8,10 +8,11 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
-// Bars is one or two panels of horizontal bars, side by side.
+// Bars is panels of horizontal bars, side by side. They have the same groups, and share their labels.
 type Bars []Panel
 
 // Panel is groups of bars on one axis.
@@ -33,23 +34,31 @@ const (
 	barPitch   vg.Length = 11.5
 	barHeight  vg.Length = 9.5
 	groupGap   vg.Length = 9
-	panelGap   vg.Length = 14
 	labelLines           = 2
-	// tallPanel is the number of bars past which a lone panel continues in a second column.
-	tallPanel = 44
 )
 
+func (p page) groupPitch() vg.Length {
+	return barPitch*vg.Length(max(len(p.sides), labelLines)) + groupGap
+}
+
 func (b Bars) draw(p page, top vg.Length) vg.Length {
-	columns := b.columns(p)
-	room := pageWidth - 2*margin - panelGap*vg.Length(len(columns)-1)
-	for _, c := range columns {
-		room -= c.gutter
+	const gutter = 20 // That holds a side's letter.
+	if b[0].Title != "" {
+		top -= headingType().leading()
 	}
-	bottom, left := top, margin
-	for _, c := range columns {
-		right := left + c.gutter + room/vg.Length(len(columns))
-		bottom = min(bottom, c.draw(p, left+c.gutter, right, top))
-		left = right + panelGap
+	var labelWidth vg.Length
+	for _, g := range b[0].Groups {
+		labelWidth = min(240/vg.Length(len(b)), max(labelWidth, p.measure(labelType(), p.spellMissingGlyphs(g.Label))))
+	}
+	for i, g := range b[0].Groups {
+		lines, middle := p.wrap(labelType(), g.Label, labelWidth, labelLines), top-p.groupPitch()*(vg.Length(i)+0.5)
+		p.lines(labelType(), margin+labelWidth, middle+labelType().leading()*vg.Length(len(lines))/2, alignRight, lines)
+	}
+	bottom, left := top, margin+labelWidth
+	width := (pageWidth - margin - left) / vg.Length(len(b))
+	for _, panel := range b {
+		bottom = panel.draw(p, left+gutter, left+width, top)
+		left += width
 	}
 	return bottom
 }
@@ -74,50 +83,6 @@ func (b Bars) data(sides []Side) table {
 	return t
 }
 
-// column is a panel, or half of a tall one, ready to draw.
-type column struct {
-	Panel
-	largest float64
-	// labelWidth is 0 when the column shares the labels of the one on its left.
-	labelWidth, gutter vg.Length
-}
-
-func (b Bars) columns(p page) []column {
-	var columns []column
-	for _, panel := range b {
-		columns = append(columns, column{Panel: panel, largest: panel.largest()})
-	}
-	if groups := b[0].Groups; len(b) == 1 && len(groups) > 1 && len(groups)*len(p.sides) > tallPanel {
-		half := (len(groups) + 1) / 2
-		columns = append(columns, columns[0])
-		columns[0].Groups, columns[1].Groups = groups[:half], groups[half:]
-	}
-	for i := range columns {
-		c := &columns[i]
-		if i == 0 || !slices.EqualFunc(c.Groups, columns[0].Groups, func(a, b Group) bool { return a.Label == b.Label }) {
-			for _, g := range c.Groups {
-				c.labelWidth = max(c.labelWidth, p.measure(labelType(), p.spellMissingGlyphs(g.Label)))
-			}
-			c.labelWidth = min(c.labelWidth, 240/vg.Length(len(columns)))
-		}
-		c.gutter = c.labelWidth + 8
-		if p.tagged() {
-			c.gutter += 12
-		}
-	}
-	return columns
-}
-
-func (p Panel) largest() float64 {
-	largest := 0.0
-	for _, g := range p.Groups {
-		for _, v := range g.Values {
-			largest = max(largest, barEnd(v))
-		}
-	}
-	return largest
-}
-
 // barEnd is how far a bar and its trials extend.
 func barEnd(v result.Value) float64 {
 	if v.Median == nil {
@@ -126,39 +91,35 @@ func barEnd(v result.Value) float64 {
 	return slices.Max(append([]float64{*v.Median, 0}, v.Samples...))
 }
 
-func (c column) draw(p page, left, right, top vg.Length) vg.Length {
-	top = p.wrapped(headingType(), left, top, alignLeft, right-left, 1, c.Title)
-	// The longest bar's number needs room to its right. That is alike in most charts, so halves line up.
-	span := right - left - max(46, p.measure(valueType(), quantity.Tabular.Format(c.largest, c.Unit))+12)
-	x := newAxis(c.largest, c.Unit, max(2, int(span/45)), left, left+span)
-
-	bars := barPitch * vg.Length(len(p.sides))
-	pitch := max(bars, barPitch*labelLines) + groupGap
-	bottom := top - pitch*vg.Length(len(c.Groups))
+func (panel Panel) draw(p page, left, right, top vg.Length) vg.Length {
+	p.cell(headingType(), left, top+headingType().leading()/2, alignLeft, right-left, panel.Title)
+	largest := 0.0
+	for _, g := range panel.Groups {
+		largest = max(largest, slices.Max(lists.Map(g.Values, barEnd)))
+	}
+	// The longest bar's number needs room to its right.
+	span := right - left - max(46, p.measure(valueType(), quantity.Tabular.Format(largest, panel.Unit))+12)
+	x := newAxis(largest, panel.Unit, max(2, int(span/45)), left, left+span)
+	bottom := top - p.groupPitch()*vg.Length(len(panel.Groups))
 	p.xGrid(x, top, bottom)
-	for i, g := range c.Groups {
-		middle := top - pitch*(vg.Length(i)+0.5)
-		if c.labelWidth > 0 {
-			lines := p.wrap(labelType(), g.Label, c.labelWidth, labelLines)
-			p.lines(labelType(), left-c.gutter+c.labelWidth, middle+labelType().leading()*vg.Length(len(lines))/2, alignRight, lines)
-		}
+	for i, g := range panel.Groups {
+		middle := top - p.groupPitch()*(vg.Length(i)+0.5)
 		for side, v := range g.Values {
-			y := middle + bars/2 - barPitch*(vg.Length(side)+0.5)
-			p.tag(side, left-8, y)
-			c.drawBar(p, x, y, side, v)
+			drawBar(p, x, middle+barPitch*(vg.Length(len(p.sides)-1)/2-vg.Length(side)), side, v, panel.Unit)
 		}
 	}
 	p.StrokeLine2(axisLine(), left, top, left, bottom)
-	return p.xAxis(x, right, bottom, x.title(c.Axis))
+	return p.xAxis(x, right, bottom, x.title(panel.Axis))
 }
 
-func (c column) drawBar(p page, x axis, y vg.Length, side int, v result.Value) {
+func drawBar(p page, x axis, y vg.Length, side int, v result.Value, unit result.Unit) {
+	p.tag(side, x.from-8, y)
 	if v.Median != nil {
 		p.box(p.ink(side), rect(x.from, y-barHeight/2, x.at(max(*v.Median, 0)), y+barHeight/2))
 		drawTrials(p, x, y, v.Samples)
 	}
 	// The label hides the grid behind it.
-	label, start := quantity.Tabular.Optional(v.Median, c.Unit), x.at(barEnd(v))+5
+	label, start := quantity.Tabular.Optional(v.Median, unit), x.at(barEnd(v))+5
 	p.box(color.White, rect(start-1, y-barHeight/2, start+p.measure(valueType(), label)+1, y+barHeight/2))
 	p.text(valueType(), start, y, alignLeft, label)
 }

@@ -3,7 +3,9 @@ package chart
 import (
 	"image/color"
 	"slices"
+	"strings"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -47,7 +49,6 @@ func (c Curves) draw(p page, top vg.Length) vg.Length {
 	}
 	x, y := axis{min: low - padding, max: high + padding, from: plotLeft, to: plotRight}, p.yAxis(c.Axis, largest*1.05, c.Unit, top, 220)
 	p.yGrid(y, x.from, x.to)
-	p.StrokeLine2(axisLine(), x.from, y.from, x.to, y.from)
 	if c.Bound != nil {
 		p.StrokeLine2(pen(color.Gray{Y: 0x22}, 1, 6, 3), x.from, y.at(*c.Bound), x.to, y.at(*c.Bound))
 	}
@@ -57,7 +58,11 @@ func (c Curves) draw(p page, top vg.Length) vg.Length {
 	for side := range c.Sides {
 		c.drawValues(p, x, y, side)
 	}
-	return c.drawLabels(p, x, y.from)
+	room := max(60, (x.to-x.from)/vg.Length(len(c.Points))-6)
+	for i, point := range c.Points {
+		x.ticks = append(x.ticks, plot.Tick{Value: c.place(i), Label: strings.Join(p.wrap(noteType(), point.Value, room, 1), "")})
+	}
+	return p.xAxis(x, pageWidth, y.from, c.Key)
 }
 
 // drawFit draws a side's fitted line, within the wedge of the slopes that its interval allows, or else a dotted
@@ -112,23 +117,6 @@ func (c Curves) drawValues(p page, x, y axis, side int) {
 			p.dot(p.ink(side), at, 3.2)
 		}
 	}
-}
-
-// drawLabels ticks every point, and names those that there is room for.
-func (c Curves) drawLabels(p page, x axis, top vg.Length) vg.Length {
-	room, lines := vg.Length(60), 1
-	if !c.numeric() {
-		room, lines = max(30, x.at(1)-x.at(0)-6), 3
-	}
-	bottom, taken := top, vg.Length(0)
-	for i, point := range c.Points {
-		at := x.at(c.place(i))
-		p.StrokeLine2(axisLine(), at, top, at, top-3)
-		if half := min(room, p.measure(noteType(), p.spellMissingGlyphs(point.Value))) / 2; at-half >= taken {
-			bottom, taken = min(bottom, p.wrapped(noteType(), at, top-5, alignCenter, room, lines, point.Value)), at+half+3
-		}
-	}
-	return p.wrapped(labelType(), (x.from+x.to)/2, bottom-4, alignCenter, x.to-x.from, 1, c.Key)
 }
 
 func (c Curves) data(sides []Side) table {

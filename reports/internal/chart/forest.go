@@ -16,12 +16,8 @@ import (
 // Forest plots each side's change in each metric, as a share of the first side's median. It needs two sides or more.
 type Forest []result.Metric
 
-const (
-	// widestChange is where the axis ends at the latest, so that one huge change does not flatten the others.
-	widestChange = 2.0
-	// tallForest is the number of changes past which a forest continues in a second column.
-	tallForest = 44
-)
+// widestChange is where the axis ends at the latest, so that one huge change does not flatten the others.
+const widestChange = 2.0
 
 // Bounded says whether any change has an interval.
 func (f Forest) Bounded() bool {
@@ -63,7 +59,8 @@ func shares(m result.Metric, v result.Value) (low, estimate, high float64, ok bo
 }
 
 // axis reaches at least 5% either way, so that a forest of no change does not magnify its noise.
-func (f Forest) axis(steps float64) axis {
+func (f Forest) axis(from, to vg.Length) axis {
+	const steps = 8
 	least, most := -0.05, 0.05
 	for _, m := range f {
 		for _, v := range m.Values[1:] {
@@ -76,30 +73,19 @@ func (f Forest) axis(steps float64) axis {
 	for percent := math.Floor(100*least/step) * step; percent < 100*most+step; percent += step {
 		ticks = append(ticks, plot.Tick{Value: percent / 100, Label: quantity.Tabular.Signed(percent, "")})
 	}
-	return axis{min: ticks[0].Value, max: ticks[len(ticks)-1].Value, ticks: ticks}
+	return axis{min: ticks[0].Value, max: ticks[len(ticks)-1].Value, from: from, to: to, ticks: ticks}
 }
 
 func (f Forest) draw(p page, top vg.Length) vg.Length {
-	if len(f) == 1 || len(f)*(len(p.sides)-1) <= tallForest {
-		return f.drawColumn(p, f.axis(8), margin, pageWidth-margin, top)
-	}
-	half, x := (len(f)+1)/2, f.axis(4)
-	return min(
-		f[:half].drawColumn(p, x, margin, (pageWidth-panelGap)/2, top),
-		f[half:].drawColumn(p, x, (pageWidth+panelGap)/2, pageWidth-margin, top),
-	)
-}
-
-func (f Forest) drawColumn(p page, x axis, left, right, top vg.Length) vg.Length {
+	const left, right = margin, pageWidth - margin
 	const nameWidth, changeWidth, verdictWidth = 82, 54, 32
-	// The interval is written out only where the forest has the whole page.
 	var intervalWidth vg.Length
-	if right-left > pageWidth/2 && f.Bounded() {
+	if f.Bounded() {
 		intervalWidth = 104
 	}
 	verdictX := right - verdictWidth
 	changeX := verdictX - 8 - intervalWidth
-	x.from, x.to = left+nameWidth+18, changeX-changeWidth-6
+	x := f.axis(left+nameWidth+18, changeX-changeWidth-6)
 
 	p.text(noteType(), changeX, top-5, alignRight, "Change")
 	p.cell(noteType(), verdictX-8, top-5, alignRight, intervalWidth, "Its interval")

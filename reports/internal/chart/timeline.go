@@ -30,11 +30,11 @@ type Track struct {
 	Read func(result.Sample) *float64
 }
 
-// Trial is a trial of the figure's side at Index. A faint one shows the spread behind the side's main trial.
+// Trial is a trial on a timeline. A faint one shows the spread behind the side's main trial.
 type Trial struct {
 	result.Trial
-	Index int
-	Faint bool
+	SideIndex int
+	Faint     bool
 }
 
 // run is an unbroken run of samples within a phase, with their seconds from its start.
@@ -86,7 +86,7 @@ func (t Timeline) faults() []fault {
 			i := slices.IndexFunc(trial.Phases, func(p result.Phase) bool { return f.At <= p.End && slices.Contains(t.Phases, p.Name) })
 			if i >= 0 && !trial.Faint {
 				f.At = max(0, f.At-trial.Phases[i].Start)
-				faults = append(faults, fault{f, trial.Index, trial.Round, slices.Index(t.Phases, trial.Phases[i].Name)})
+				faults = append(faults, fault{f, trial.SideIndex, trial.Round, slices.Index(t.Phases, trial.Phases[i].Name)})
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func (t Timeline) data(sides []Side) table {
 	for _, track := range t.Tracks {
 		for _, r := range t.runs(track) {
 			for i, value := range r.values {
-				rows.add(track.Axis, sides[r.Index].Name, r.Round, t.Phases[r.phase], round(r.seconds[i]), value, track.Unit)
+				rows.add(track.Axis, sides[r.SideIndex].Name, r.Round, t.Phases[r.phase], round(r.seconds[i]), value, track.Unit)
 			}
 		}
 	}
@@ -207,11 +207,11 @@ func (t Timeline) drawTrack(p page, axes []axis, track Track, top vg.Length) vg.
 		}
 		switch {
 		case r.Faint:
-			p.StrokeLines(pen(translucent(p.ink(r.Index), 0x50), 0.5), points)
+			p.StrokeLines(pen(translucent(p.ink(r.SideIndex), 0x50), 0.5), points)
 		case len(points) == 1:
-			p.dot(p.ink(r.Index), points[0], 1.5)
+			p.dot(p.ink(r.SideIndex), points[0], 1.5)
 		default:
-			p.StrokeLines(p.sideLine(r.Index), points)
+			p.StrokeLines(p.sideLine(r.SideIndex), points)
 		}
 	}
 	return y.from

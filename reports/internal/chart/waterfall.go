@@ -151,7 +151,9 @@ func drawSteps(p page, m result.Metric, left, right vg.Length, edges []vg.Length
 	bottom := edges[len(edges)-1]
 	p.StrokeLine2(pen(color.Gray{Y: 0xc4}, 0.5), left-waterfallGap/2, edges[0], left-waterfallGap/2, bottom)
 	unit := x.title(string(m.Unit))
-	if m.Unit == result.Bytes || m.Unit == result.Seconds {
+	if x.symbol == "s" {
+		unit = string(result.Seconds)
+	} else if m.Unit == result.Bytes || m.Unit == result.Seconds {
 		unit = x.symbol
 	}
 	return p.xAxis(x, right+waterfallGap/2, bottom, unit)

@@ -168,16 +168,6 @@ type Details struct {
 // leaves it out.
 type Filter []Block
 
-// Widget is a part of a page that a script draws. The other writers leave it out.
-type Widget struct {
-	// Class marks its element, for Style and Script to find. Those two are the project's own code, and are not escaped.
-	Class, Style, Script string
-	// Data is JSON, which Script finds in the element.
-	Data []byte
-	// Fallback shows where scripts do not run.
-	Fallback Text
-}
-
 // Table has a cell in each row for each column. A column with no text in any row is left out.
 type Table struct {
 	Columns []Column
@@ -203,7 +193,7 @@ func (Image) block()   {}
 func (Details) block() {}
 func (Table) block()   {}
 func (Filter) block()  {}
-func (Widget) block()  {}
+func (Flames) block()  {}
 
 // Add appends a row.
 func (t *Table) Add(cells ...Text) { t.Rows = append(t.Rows, cells) }

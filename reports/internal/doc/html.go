@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	_ "embed" // For the page's style and script.
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"html"
 	"path"
@@ -27,7 +26,7 @@ var (
 // HTML writes blocks as a page that needs no other file. Its title is the heading of level 1. files holds the SVG of
 // each [Image] by its path, and its data under the same name with .csv.
 func HTML(blocks []Block, files map[string][]byte) string {
-	p := page{files: files, styles: []string{pageStyle}, scripts: []string{pageScript}}
+	p := page{files: files, style: pageStyle, script: pageScript}
 	blocks = Group(blocks...)
 	firstSection := slices.IndexFunc(blocks, func(b Block) bool { h, ok := b.(Heading); return ok && h.Level == 2 })
 	if firstSection < 0 {
@@ -36,7 +35,7 @@ func HTML(blocks []Block, files map[string][]byte) string {
 	p.blocks(blocks[:firstSection])
 	opening := p.out.Len()
 	p.blocks(blocks[firstSection:])
-	body, style, script := p.out.String(), strings.Join(p.styles, "\n"), strings.Join(p.scripts, "\n")
+	body := p.out.String()
 
 	// The policy admits this style and this script alone, so that even a name that got past the escaping could do nothing.
 	return fmt.Sprintf(`<!DOCTYPE html>
@@ -56,7 +55,7 @@ func HTML(blocks []Block, files map[string][]byte) string {
 <script type="module">%s</script>
 </body>
 </html>
-`, digest(style), digest(script), p.title, style, body[:opening], p.contents(), body[opening:], script)
+`, digest(p.style), digest(p.script), p.title, p.style, body[:opening], p.contents(), body[opening:], p.script)
 }
 
 func digest(source string) string {
@@ -66,11 +65,11 @@ func digest(source string) string {
 
 // page gathers the body, and what the rest of the file needs to know of it. Its title and sections are escaped.
 type page struct {
-	out             strings.Builder
-	files           map[string][]byte
-	title           string
-	sections        []string
-	styles, scripts []string
+	out           strings.Builder
+	files         map[string][]byte
+	title         string
+	sections      []string
+	style, script string
 	// filtered is set within a [Filter].
 	filtered bool
 }
@@ -119,8 +118,9 @@ func (p *page) block(block Block) {
 		p.blocks(b)
 		p.filtered = false
 		p.write("</div>\n")
-	case Widget:
-		p.widget(b)
+	case Flames: // JSON has its angle brackets escaped already.
+		p.style, p.script = pageStyle+flameStyle, pageScript+treeScript+flameScript
+		p.write(`<div class="flame"><script type="application/json">`, string(b.data), "</script><noscript><p>", markup(b.fallback), "</p></noscript></div>\n")
 	}
 }
 
@@ -160,16 +160,6 @@ func (p *page) image(i Image) {
 	// As an image, an SVG shares no id or style with the page, and runs nothing.
 	p.write(`<div class="scroll"><img alt="`, escapeHTML(i.Description), `" src="data:image/svg+xml;base64,`,
 		base64.StdEncoding.EncodeToString(p.files[i.Path]), "\"></div></figure>\n")
-}
-
-func (p *page) widget(w Widget) {
-	if !slices.Contains(p.scripts, w.Script) {
-		p.styles, p.scripts = append(p.styles, w.Style), append(p.scripts, w.Script)
-	}
-	var data bytes.Buffer
-	json.HTMLEscape(&data, w.Data)
-	p.write(`<div class="`, escapeHTML(w.Class), `"><script type="application/json">`, data.String(),
-		"</script><noscript><p>", markup(w.Fallback), "</p></noscript></div>\n")
 }
 
 // tags open and close the text of a style.

@@ -1,36 +1,42 @@
-// Package flame puts differential flame graphs on a page.
-package flame
+package doc
 
 import (
-	_ "embed" // For the widget's style and script.
+	_ "embed" // For the graph's style and script.
 	"encoding/json"
 	"fmt"
 	"math"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/reports/internal/doc"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/reports/internal/plain"
 )
 
 var (
 	//go:embed flame.css
-	style string
+	flameStyle string
 	//go:embed calltree.js
 	treeScript string
 	//go:embed flame.js
-	script string
+	flameScript string
 )
 
-// Graph is a call tree, and what the reader picks it by.
-type Graph struct {
+// Flames shows one call tree at a time, for one side against the first. Only a page has it, and at most once.
+type Flames struct {
+	// data is JSON, which the script finds in the element.
+	data     []byte
+	fallback Text
+}
+
+// FlameGraph is a call tree, and what the reader picks it by.
+type FlameGraph struct {
 	Title string
 	// First marks the phase that is shown until the reader picks another.
 	First bool
 	result.Flame
 }
 
-// data is what flame.js reads.
-type data struct {
+// flameData is what flame.js reads.
+type flameData struct {
 	Sides     []string `json:"sides"`
 	Functions []string `json:"functions"`
 	Graphs    []graph  `json:"graphs"`
@@ -50,15 +56,12 @@ type graph struct {
 	Own [][]float64 `json:"own"`
 }
 
-// Widget shows one of the graphs at a time, for one side against the first.
-func Widget(sides []string, graphs []Graph, fallback doc.Text) (doc.Widget, error) {
-	d := data{index: map[string]int{}}
-	for _, side := range sides {
-		d.Sides = append(d.Sides, plain.Clean(side))
-	}
+// NewFlames shows fallback where scripts do not run.
+func NewFlames(sides []string, graphs []FlameGraph, fallback Text) (Flames, error) {
+	d := flameData{Sides: lists.Map(sides, plain.Clean), index: map[string]int{}}
 	for _, g := range graphs {
 		if len(g.Trials) != len(sides) || len(g.Root.Values) != len(sides) {
-			return doc.Widget{}, fmt.Errorf("the call tree of %q at %q does not have %d sides", g.Metric, g.Phase, len(sides))
+			return Flames{}, fmt.Errorf("the call tree of %q at %q does not have %d sides", g.Metric, g.Phase, len(sides))
 		}
 		own := [][]float64{}
 		for _, f := range g.Own {
@@ -68,12 +71,12 @@ func Widget(sides []string, graphs []Graph, fallback doc.Text) (doc.Widget, erro
 	}
 	encoded, err := json.Marshal(d)
 	if err != nil {
-		return doc.Widget{}, fmt.Errorf("encoding the flame graphs: %w", err)
+		return Flames{}, fmt.Errorf("encoding the flame graphs: %w", err)
 	}
-	return doc.Widget{Class: "flame", Style: style, Script: treeScript + script, Data: encoded, Fallback: fallback}, nil
+	return Flames{encoded, fallback}, nil
 }
 
-func (d *data) flatten(frames [][]float64, f result.Frame, depth int, unit result.Unit) [][]float64 {
+func (d *flameData) flatten(frames [][]float64, f result.Frame, depth int, unit result.Unit) [][]float64 {
 	if _, known := d.index[f.Function]; !known {
 		d.index[f.Function] = len(d.Functions)
 		d.Functions = append(d.Functions, plain.Clean(f.Function))
