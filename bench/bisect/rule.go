@@ -2,8 +2,8 @@ package bisect
 
 import (
 	"math"
-	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/reconbench/reconbench/bench/internal/stats"
@@ -49,12 +49,11 @@ func newAmountRule(good, bad []float64, least float64) amountRule {
 }
 
 func (r amountRule) rose(earlier, later []float64) bool {
-	const standardErrors = 3
 	if len(earlier) == 0 || len(later) == 0 {
 		return false
 	}
 	change := r.sign * (stats.Median(later) - stats.Median(earlier))
-	return change > 0 && change >= r.least && change > standardErrors*r.noise*math.Sqrt(1/float64(len(earlier))+1/float64(len(later)))
+	return change > 0 && change >= r.least && stats.BeyondSampling(change, r.noise*r.noise*(1/float64(len(earlier))+1/float64(len(later))))
 }
 
 func (r amountRule) place(samples, earlier, later []float64) position {
@@ -75,7 +74,7 @@ type presenceRule struct{}
 func shows(samples []float64) bool { return showing(samples) > 0 }
 
 func showing(samples []float64) int {
-	return len(slices.DeleteFunc(slices.Clone(samples), func(sample float64) bool { return sample == 0 }))
+	return floats.Count(func(sample float64) bool { return sample != 0 }, samples)
 }
 
 func (presenceRule) rose(earlier, later []float64) bool {

@@ -44,7 +44,7 @@ func parse(text string) *evidence.File {
 }
 
 // judged judges a file by the first rounds of a run of six. In each, old makes about 100 GETs and 10 LISTs, new and
-// broken make 50 GETs fewer, and broken loses a Service.
+// broken make 50 GETs fewer, and broken loses a Service. Once, it also leaves one stale.
 func judged(text string, rounds int) *result.Evidence {
 	GinkgoHelper()
 	dir := GinkgoT().TempDir()
@@ -62,6 +62,9 @@ func judged(text string, rounds int) *result.Evidence {
 			}}}
 			if side.Name == "broken" {
 				phase.Violations = []result.Violation{{Kind: "missing", Object: "Service of default/a"}}
+			}
+			if side.Name == "broken" && round == 1 {
+				phase.Violations = append(phase.Violations, result.Violation{Kind: "stale", Object: "Service of default/b"})
 			}
 			Expect(folder.AddTrial(result.Trial{Side: side.Name, Round: round, Position: i + 1, Attempt: 1, Phases: []result.Phase{phase}}, nil)).To(Succeed())
 		}
@@ -123,8 +126,8 @@ var _ = Describe("A claim", func() {
 		Entry(nil, "change.interval('api/requests', 'all').map(b, percent(b))", "-47% and -43%"),
 		Entry(nil, "change.headlines('better')", "`api/requests`"),
 		Entry("never a win for a side that is wrong", "main.pair('old', 'broken').headlines('better')", "none"),
-		Entry(nil, "main.side('broken').violations('all')", "missing Service"),
-		Entry(nil, "main.steps().map(s, s.regressions())", "none and missing Service at `populate`"),
+		Entry(nil, "main.side('broken').violations('all')", "missing Service and stale Service"),
+		Entry("no regression that could be chance", "main.steps().map(s, s.regressions())", "none and missing Service at `populate`"),
 		Entry(nil, "{'a': '${'}['a']", "${"),
 	)
 })

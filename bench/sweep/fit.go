@@ -14,10 +14,8 @@ import (
 const (
 	// pointsForInterval leaves two degrees of freedom: with one, a bend and noise are the same thing.
 	pointsForInterval = 4
-	// A median is off the line if it misses it by more than bendShare of the medians' range, and by more than
-	// bendErrors of its own standard errors.
-	bendShare  = 0.05
-	bendErrors = 3
+	// A median is off the line if it misses it by more than this share of the medians' range, and beyond chance.
+	bendShare = 0.05
 )
 
 // observation is a point of a curve. A point's trials share a plan and a stretch of the machine's time, so they are
@@ -51,8 +49,8 @@ func fit(points []observation, tolerance measure.Bound) result.Fit {
 	residuals := make([]float64, len(points))
 	for i, p := range points {
 		residuals[i] = p.y - intercept - slope*p.x
-		allowed := max(bendShare*(slices.Max(ys)-slices.Min(ys)), bendErrors*math.Sqrt(p.variance), tolerance.At(p.y))
-		if math.Abs(residuals[i]) > allowed {
+		allowed := max(bendShare*(slices.Max(ys)-slices.Min(ys)), tolerance.At(p.y))
+		if miss := math.Abs(residuals[i]); miss > allowed && stats.BeyondSampling(miss, p.variance) {
 			f.Shape = result.Curved
 		}
 	}

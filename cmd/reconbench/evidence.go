@@ -83,10 +83,11 @@ func (f *evidenceFlags) collect() error {
 	if err = runAll(cmd, comparisons, hunts); errors.Is(err, result.ErrNotResumable) {
 		return err
 	}
+	reportErr := reportPack(cmd, f.out)
 	if err != nil {
-		defer cmd.PrintErrf("The finished trials are kept in %s. The same command completes the pack.\n", f.out)
+		cmd.PrintErrf("The finished trials are kept in %s. The same command completes the pack.\n", f.out)
 	}
-	return errors.Join(err, reportPack(cmd, f.out))
+	return errors.Join(err, reportErr)
 }
 
 func runAll(cmd *cobra.Command, comparisons []evidence.Comparison, hunts []hunt.Options) error {
