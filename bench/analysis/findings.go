@@ -32,7 +32,8 @@ func (a *analyzer) detect(side *side) (err error) {
 	side.examined = make([]detect.Trial, len(side.trials))
 	side.found, err = parallel.Map(side.trials, func(i int, measured *measure.Trial) ([]detect.Found, error) {
 		t := &side.examined[i]
-		if t.Trial = measured; side.histories != nil {
+		t.Trial = measured
+		if side.histories != nil {
 			t.States = side.histories[i]
 		}
 		if t.Record.Dir == side.senders.Dir {
@@ -42,7 +43,8 @@ func (a *analyzer) detect(side *side) (err error) {
 		if err == nil {
 			t.Traffic, err = detect.ReadTraffic(file)
 		}
-		return slices.Concat(t.Startup(a.log(t.Record), file), slices.DeleteFunc(detect.Findings(*t), side.followsFromLimit)), a.historyError(t.Record, err)
+		found := slices.DeleteFunc(detect.Findings(*t), side.followsFromLimit)
+		return append(t.Startup(a.log(t.Record), file), found...), a.historyError(t.Record, err)
 	})
 	if err != nil {
 		return err
@@ -57,7 +59,8 @@ func (a *analyzer) detect(side *side) (err error) {
 			}
 			f.Field = loop.Field
 		}
-		side.found, side.runaways = append(side.found, []detect.Found{{SideFinding: f}}), side.runaways+1
+		side.found = append(side.found, []detect.Found{{SideFinding: f}})
+		side.runaways++
 	}
 	side.findings = a.findingsOf(side)
 	return nil

@@ -137,7 +137,8 @@ func (r *reader) measure() error {
 			r.latencies()
 		}
 	}
-	if r.phase = result.AllPhases; !imported {
+	if !imported {
+		r.phase = result.AllPhases
 		r.Inventory = takeInventory(r.Record, scraped)
 		r.sumPhases()
 		r.latencies()
