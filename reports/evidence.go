@@ -10,7 +10,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -142,9 +141,6 @@ func claimLabel(c result.Claim) doc.Text { return doc.Join(", ", number(c.ID), w
 
 func claimVerdict(c result.Claim) doc.Text {
 	style := map[result.Finding]doc.Style{result.Confirmed: doc.Good, result.Refuted: doc.Bad, result.Confounded: doc.Strong}[c.Verdict]
-	if c.Reason == "" && c.Gap != nil {
-		c.Reason = wording.Gap(*c.Gap)
-	}
 	return doc.Join(", because ", doc.Styled(style, string(c.Verdict)), withCodeSpans(c.Reason))
 }
 

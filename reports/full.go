@@ -135,18 +135,18 @@ func (r report) flameGraphs() (doc.Block, error) {
 	for _, kind := range []struct{ metric, title string }{
 		{"heap/live", "Live heap"}, {"heap/allocated", "Allocations"}, {"goroutines/total", "Goroutines"},
 	} {
-		flames := lists.Filter(r.Flames, func(f result.Flame) bool { return f.Metric == kind.metric })
-		for _, f := range flames {
+		trees := lists.Filter(r.Flames, func(f result.Flame) bool { return f.Metric == kind.metric })
+		for _, f := range trees {
 			graphs = append(graphs, doc.FlameGraph{Title: kind.title, First: r.explainsHeadline(f), Flame: f})
 		}
-		if len(flames) == 0 {
+		if len(trees) == 0 {
 			missing = append(missing, note(kind.title+": no profile was captured."))
 		}
 	}
 	if len(graphs) == 0 {
 		return missing, nil
 	}
-	widget, err := doc.NewFlames(r.Sides, graphs,
+	flames, err := doc.NewFlames(r.Sides, graphs,
 		doc.Say("The flame graphs need JavaScript. “Largest parts”, below, lists the largest functions of the same profiles."))
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (r report) flameGraphs() (doc.Block, error) {
 	}
 	return append(missing, folded("Where the memory and the goroutines are, by call stack",
 		note(reading+" Click one to zoom, or use the arrow keys, Enter and Escape. Below a dotted edge there is more."),
-		widget,
+		flames,
 		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, and coarse ones "+
 			"without an attribution trial: their totals differ from the tables', and a change may be chance. The standard library, and frames too small to draw, count in their caller."),
 	)), nil

@@ -52,9 +52,6 @@ func (c *pdfCanvas) SetLineDash(dashes []vg.Length, offset vg.Length) {
 }
 
 func (c *pdfCanvas) SetColor(ink color.Color) {
-	if ink == nil {
-		ink = color.Black
-	}
 	straight, _ := color.NRGBAModel.Convert(ink).(color.NRGBA)
 	r, g, b := int(straight.R), int(straight.G), int(straight.B)
 	c.doc.SetFillColor(r, g, b)

@@ -1,6 +1,7 @@
 // Package doc holds a report as blocks of styled text, and writes them as Markdown, as HTML or for a terminal.
 //
-// Blocks carry raw text and no markup. Only the writers escape, so no section of a report can forget to.
+// Blocks carry raw text and no markup. Only the writers escape, so no section of a report can forget to. They leave out
+// a block with nothing in it, so no section has to check.
 package doc
 
 import (
