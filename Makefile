@@ -23,7 +23,7 @@ GO_TEST := go test -vet=off -count 1 -p 2 -timeout 40m
 # The packages that start goroutines or are shared by them, the longest first. examples/suite runs whole trials in
 # its own process; the command's specs run them in another, which the detector would not see.
 RACE_PACKAGES := ./envtest ./topologies ./workloads ./examples/suite ./bench \
-	./bench/internal/probe ./bench/internal/process ./bench/internal/sandbox ./bench/internal/trial ./bench/internal/webhook ./envtest/internal/... ./envtest/tempdir \
+	./bench/internal/probe ./bench/internal/process ./bench/internal/relay ./bench/internal/sandbox ./bench/internal/trial ./bench/internal/webhook ./envtest/internal/... ./envtest/tempdir \
 	./topologies/internal/... ./internal/history
 # Their files of specs that are slow, and add no concurrency to what the others exercise.
 RACE_SKIP := envtest/(series|existing)_test topologies/(equivalence|goroutines)_test workloads/(builtins|limits|load|plan)_test

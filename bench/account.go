@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 )
 
 // madeAccount is the ServiceAccount of a subject that names only its roles.
@@ -23,43 +24,46 @@ func (s Subject) account() string {
 	return s.ServiceAccount
 }
 
-func (s Subject) namespace() string { return cmp.Or(s.Namespace, metav1.NamespaceDefault) }
-
-// namespaceOf is where an object goes, if its kind has namespaces.
-func (s Subject) namespaceOf(o *unstructured.Unstructured) string {
-	return cmp.Or(o.GetNamespace(), s.namespace())
-}
-
-// asBinding reads either kind of binding, which have the same fields. The apiserver will refuse a malformed one.
-func asBinding(o *unstructured.Unstructured) (binding rbacv1.RoleBinding, ok bool) {
-	ok = isRBAC(o) && strings.HasSuffix(o.GetKind(), "Binding")
-	return binding, ok && runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &binding) == nil
+// missingAccount returns a ServiceAccount of the subject's namespace, unless its manifests have that.
+func (s Subject) missingAccount(name string) manifests.List {
+	account := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ServiceAccount"}}
+	if account.SetName(name); s.isAmong(account, slices.Concat(s.Deploy, s.Manifests)) {
+		return nil
+	}
+	return manifests.List{account}
 }
 
 // access returns the subject's account and its Roles, with the bindings that give those to it.
-func (s Subject) access() []*unstructured.Unstructured {
+func (s Subject) access() manifests.List {
 	if s.account() == "" {
 		return nil
 	}
-	var objects []*unstructured.Unstructured
-	account := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ServiceAccount"}}
-	if account.SetName(s.account()); !s.isAmong(account, slices.Concat(s.Deploy, s.Manifests)) {
-		objects = append(objects, account)
-	}
-	for _, object := range s.Roles {
-		if binding, ok := asBinding(object); ok {
-			object = s.adopt(object, binding)
-		} else if !s.isBound(object) {
-			objects = append(objects, s.bind(object))
+	bindings := manifests.List(s.Roles).Bindings()
+	if s.ServiceAccount != "" {
+		// A role that replaces one of Deploy is bound no more widely than that.
+		for _, grant := range manifests.List(s.Deploy).Grants(s.namespace(), s.ServiceAccount) {
+			bindings = append(bindings, grant.RoleBinding)
 		}
-		objects = append(objects, object)
+	}
+	objects := s.missingAccount(s.account())
+	for _, o := range s.Roles {
+		bindsIt := func(b *rbacv1.RoleBinding) bool {
+			return b.RoleRef.Kind == o.GetKind() && b.RoleRef.Name == o.GetName() &&
+				(o.GetKind() != "Role" || cmp.Or(b.Namespace, s.namespace()) == s.namespaceOf(o))
+		}
+		if own := (manifests.List{o}).Bindings(); len(own) > 0 {
+			o = s.adopt(o, own[0])
+		} else if !slices.ContainsFunc(bindings, bindsIt) {
+			objects = append(objects, s.bind(o))
+		}
+		objects = append(objects, o)
 	}
 	return objects
 }
 
 // adopt adds the subject to a binding that is meant for it. Before kustomize has run, its account there has a
 // placeholder for a namespace.
-func (s Subject) adopt(object *unstructured.Unstructured, binding rbacv1.RoleBinding) *unstructured.Unstructured {
+func (s Subject) adopt(object *unstructured.Unstructured, binding *rbacv1.RoleBinding) *unstructured.Unstructured {
 	meant := slices.ContainsFunc(binding.Subjects, func(to rbacv1.Subject) bool {
 		return to.Kind == rbacv1.ServiceAccountKind && (s.ServiceAccount == "" || to.Name == s.ServiceAccount)
 	})
@@ -76,30 +80,6 @@ func (s Subject) asGrantee() map[string]any {
 	return map[string]any{"kind": rbacv1.ServiceAccountKind, "name": s.account(), "namespace": s.namespace()}
 }
 
-// isBound counts the bindings of Deploy only if they can be for the subject, whose role this one then replaces.
-func (s Subject) isBound(role *unstructured.Unstructured) bool {
-	bindings := s.Roles
-	if s.ServiceAccount != "" {
-		bindings = slices.Concat(bindings, slices.DeleteFunc(slices.Clone(s.Deploy), func(o *unstructured.Unstructured) bool { return !s.isGranted(o) }))
-	}
-	return slices.ContainsFunc(bindings, func(o *unstructured.Unstructured) bool {
-		binding, ok := asBinding(o)
-		return ok && binding.RoleRef.Kind == role.GetKind() && binding.RoleRef.Name == role.GetName() &&
-			(role.GetKind() != "Role" || s.namespaceOf(o) == s.namespaceOf(role))
-	})
-}
-
-// isGranted reports whether an object is a binding that names the subject's account, or may do so by a group.
-func (s Subject) isGranted(o *unstructured.Unstructured) bool {
-	binding, ok := asBinding(o)
-	return ok && slices.ContainsFunc(binding.Subjects, func(to rbacv1.Subject) bool {
-		if to.Kind != rbacv1.ServiceAccountKind {
-			return strings.HasPrefix(to.Name, "system:serviceaccount")
-		}
-		return to.Name == s.ServiceAccount && cmp.Or(to.Namespace, s.namespaceOf(o)) == s.namespace()
-	})
-}
-
 func (s Subject) bind(role *unstructured.Unstructured) *unstructured.Unstructured {
 	binding := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": rbacv1.SchemeGroupVersion.String(), "kind": role.GetKind() + "Binding", "subjects": []any{s.asGrantee()},
@@ -112,16 +92,15 @@ func (s Subject) bind(role *unstructured.Unstructured) *unstructured.Unstructure
 
 // checkAccount finds an account that nothing is bound to, which would otherwise show only as a subject that never starts.
 func (s Subject) checkAccount() error {
-	objects := slices.Concat(s.Deploy, s.Manifests)
-	if s.ServiceAccount == "" || len(s.Roles) > 0 || slices.ContainsFunc(objects, s.isGranted) {
+	objects := manifests.List(slices.Concat(s.Deploy, s.Manifests))
+	if s.ServiceAccount == "" || len(s.Roles) > 0 || len(objects.Grants(s.namespace(), s.ServiceAccount)) > 0 {
 		return nil
 	}
 	var bound []string
-	for _, o := range objects {
-		binding, _ := asBinding(o)
+	for _, binding := range objects.Bindings() {
 		for _, to := range binding.Subjects {
 			if to.Kind == rbacv1.ServiceAccountKind {
-				bound = append(bound, cmp.Or(to.Namespace, s.namespaceOf(o))+"/"+to.Name)
+				bound = append(bound, cmp.Or(to.Namespace, binding.Namespace, s.namespace())+"/"+to.Name)
 			}
 		}
 	}
@@ -130,4 +109,31 @@ func (s Subject) checkAccount() error {
 		remedy = "set namespace and serviceAccount to one of " + strings.Join(slices.Compact(slices.Sorted(slices.Values(bound))), ", ")
 	}
 	return fmt.Errorf("no role is bound to the account %s/%s: %s", s.namespace(), s.ServiceAccount, remedy)
+}
+
+// grants lists the resources that the subject's roles name, such as "deployments.apps". It leaves out wildcards, and
+// any role that is only for leader election.
+func (s Subject) grants() (resources []string) {
+	if s.account() == "" {
+		return nil
+	}
+	for _, grant := range slices.Concat(s.deployed(false), s.Manifests, s.access()).Grants(s.namespace(), s.account()) {
+		var names []string
+		var hasLeases, hasOthers bool
+		for _, rule := range grant.Rules {
+			for _, resource := range rule.Resources {
+				resource, _, _ = strings.Cut(resource, "/")
+				hasLeases = hasLeases || resource == "leases"
+				hasOthers = hasOthers || !slices.Contains([]string{"leases", "configmaps", "endpoints", "events"}, resource)
+				for _, group := range rule.APIGroups {
+					names = append(names, schema.GroupResource{Group: group, Resource: resource}.String())
+				}
+			}
+		}
+		if hasOthers || !hasLeases {
+			resources = append(resources, names...)
+		}
+	}
+	resources = slices.DeleteFunc(resources, func(name string) bool { return strings.Contains(name, "*") })
+	return slices.Compact(slices.Sorted(slices.Values(resources)))
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,12 @@ func errBuild(side string, cause error) error {
 
 // built returns the subject with Bin set to its program. What it builds goes under scratch, or under its revision.
 func (s Subject) built(ctx context.Context, scratch, controllerManager string, log io.Writer) (Subject, error) {
+	if s.Dir != "" {
+		var err error
+		if s.Dir, err = realPath(s.Dir); err != nil {
+			return s, err
+		}
+	}
 	if s.Package == "" && len(s.Build) == 0 {
 		return s.located(controllerManager)
 	}
@@ -85,10 +92,8 @@ func (s Subject) build(ctx context.Context, addPprof bool) error {
 	site.Scratch = partial.Path
 	if s.Package != "" {
 		err = site.Package(ctx, s.Package, bin, addPprof)
-	} else if command, expandErr := (variables{"Bin": bin}).expandAll(s.Build); expandErr != nil {
-		err = expandErr
 	} else {
-		err = site.Command(ctx, command)
+		err = s.runBuild(ctx, site, bin)
 	}
 	if err != nil {
 		return fmt.Errorf("its build failed: %w", err)
@@ -97,6 +102,18 @@ func (s Subject) build(ctx context.Context, addPprof bool) error {
 		return errors.New("its build command wrote nothing to {{.Bin}}")
 	}
 	return os.Rename(bin, s.Bin)
+}
+
+func (s Subject) runBuild(ctx context.Context, site gobuild.Site, bin string) error {
+	t := buildTemplates(bin)
+	var command []string
+	for _, word := range s.Build {
+		command = append(command, t.expand(word))
+	}
+	if t.err != nil {
+		return t.err
+	}
+	return site.Command(ctx, command)
 }
 
 // source has no folder for a ready program, which may be of another version than the files around it.
@@ -129,11 +146,9 @@ func (s Subject) located(controllerManager string) (Subject, error) {
 			return s, err
 		}
 	}
-	program, err := variablesOf(s.Bin, trial.Place{ControllerManager: controllerManager}).expand(s.Run[0])
-	if err == nil {
-		program, err = s.lookPath(program)
-	}
-	if err == nil && s.Bin == "" {
+	t := templatesFor(s.Bin, trial.Place{ControllerManager: controllerManager})
+	program, err := s.lookPath(t.expand(s.Run[0]))
+	if err = cmp.Or(t.err, err); err == nil && s.Bin == "" {
 		s.Bin, s.Run = program, slices.Concat([]string{"{{.Bin}}"}, s.Run[1:])
 	}
 	return s, err

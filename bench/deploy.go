@@ -1,39 +1,28 @@
 package bench
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
-	rbacv1 "k8s.io/api/rbac/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
+	"github.com/reconbench/reconbench/internal/pod"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
-// reader returns the objects at a path.
-type reader func(path string) ([]*unstructured.Unstructured, error)
-
-// only passes over other kinds, such as the Service that stands beside the webhooks of a kubebuilder project.
-func only(wanted func(*unstructured.Unstructured) bool, read reader) reader {
-	return func(path string) ([]*unstructured.Unstructured, error) {
-		objects, err := read(path)
-		return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return !wanted(o) }), err
-	}
-}
-
-func isRBAC(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == rbacv1.GroupName }
-func isCRD(o *unstructured.Unstructured) bool  { return o.GetKind() == "CustomResourceDefinition" }
-
 func isCore(o *unstructured.Unstructured, kinds ...string) bool {
 	return o.GetAPIVersion() == "v1" && slices.Contains(kinds, o.GetKind())
-}
-
-// isConfined is true of the parts of an installation that reach no further than their namespace.
-func isConfined(o *unstructured.Unstructured) bool {
-	return isCore(o, "ServiceAccount", "ConfigMap", "Secret")
 }
 
 // installs is true of the parts of an installation that the subject's trials use. Only a manager needs what runs.
@@ -48,7 +37,7 @@ func (s Subject) installs(o *unstructured.Unstructured) bool {
 func (s *Subject) addDeployed(objects []*unstructured.Unstructured) error {
 	for _, object := range slices.Backward(objects) {
 		switch {
-		case isCRD(object):
+		case object.GetKind() == "CustomResourceDefinition":
 			crd := &apiextensionsv1.CustomResourceDefinition{}
 			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd); err != nil {
 				return fmt.Errorf("the CRD %s: %w", object.GetName(), err)
@@ -71,10 +60,117 @@ func (s Subject) isAmong(o *unstructured.Unstructured, others []*unstructured.Un
 	})
 }
 
-// deployed returns the objects of Deploy that nothing replaces, without those of [Subject.own]. On an existing cluster, none that grants a right.
-func (s Subject) deployed(existing bool) []*unstructured.Unstructured {
+// deployed returns the objects of Deploy that nothing replaces, without those of [Subject.own]. On an existing cluster
+// it returns only those that reach no further than their namespace.
+func (s Subject) deployed(existing bool) manifests.List {
 	return slices.DeleteFunc(slices.Clone(s.Deploy), func(o *unstructured.Unstructured) bool {
-		return runsPods(o) || isCore(o, "Service") || existing && !isConfined(o) || s.isAmong(o, s.Manifests) || s.isAmong(o, s.Roles) ||
+		return runsPods(o) || isCore(o, "Service") || existing && !isCore(o, "ServiceAccount", "ConfigMap", "Secret") ||
+			s.isAmong(o, s.Manifests) || s.isAmong(o, s.Roles) ||
 			isCore(o, "Secret") && o.GetName() == s.CertSecret && s.namespaceOf(o) == s.namespace()
 	})
+}
+
+func (s Subject) namespace() string { return cmp.Or(s.Namespace, metav1.NamespaceDefault) }
+
+// namespaceOf is where an object goes, if its kind has namespaces.
+func (s Subject) namespaceOf(o *unstructured.Unstructured) string {
+	return cmp.Or(o.GetNamespace(), s.namespace())
+}
+
+func runsPods(o *unstructured.Unstructured) bool {
+	return o.GetAPIVersion() == "apps/v1" && (o.GetKind() == "Deployment" || o.GetKind() == "StatefulSet")
+}
+
+// container returns the manager's, which is empty if the subject has none. [Subject.checkManager] reports one that is missing.
+func (s Subject) container() pod.Container {
+	for _, owner := range manifests.Typed[appsv1.Deployment](manifests.List(s.Deploy).Where(s.isManager)...) {
+		for i, c := range owner.Spec.Template.Spec.Containers {
+			if s.Manager == owner.Name || s.Manager == owner.Name+"/"+c.Name {
+				return pod.New(owner, i, s.namespace(), slices.Concat(s.Deploy, s.Manifests))
+			}
+		}
+	}
+	return pod.Container{}
+}
+
+// errNoManager says why Deploy has no container by the name of Manager.
+func (s Subject) errNoManager() error {
+	var names []string
+	for _, o := range manifests.List(s.Deploy).Where(runsPods) {
+		var owner appsv1.Deployment // A StatefulSet has the same template.
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &owner); err != nil && s.isManager(o) {
+			return fmt.Errorf("the %s %s: %w", o.GetKind(), o.GetName(), err)
+		}
+		for _, c := range owner.Spec.Template.Spec.Containers {
+			names = append(names, owner.Name+"/"+c.Name)
+		}
+	}
+	if len(names) == 0 {
+		return errors.New("manager needs deploy, with the operator's Deployment in it")
+	}
+	return yamlfile.Unknown("manager", s.Manager, names)
+}
+
+func (s Subject) isManager(o *unstructured.Unstructured) bool {
+	name, _, _ := strings.Cut(s.Manager, "/")
+	return runsPods(o) && o.GetName() == name
+}
+
+func (s Subject) checkManager() error {
+	c := s.container()
+	_, readable := c.Arguments()
+	switch takesArgs := slices.Contains(s.Run, argsVariable); {
+	case s.Manager != "" && c.Pod.Name == "":
+		return s.errNoManager()
+	case s.uses("Args") && (!takesArgs || s.Manager == ""):
+		return errors.New(argsVariable + " needs manager, and must be a whole word of run")
+	case takesArgs && !readable:
+		return fmt.Errorf("a shell script starts the container %s, so write its arguments in run in place of %s", c.Name, argsVariable)
+	}
+	return nil
+}
+
+// own returns the manager's Deployment, with the account that it needs and one replica, and the installation's Services.
+func (s Subject) own() (objects []*unstructured.Unstructured) {
+	for _, o := range s.Deploy {
+		switch {
+		case s.isAmong(o, s.Manifests):
+		case s.isManager(o):
+			objects = append(objects, s.missingAccount(cmp.Or(s.container().Pod.Spec.ServiceAccountName, "default"))...)
+			o = o.DeepCopy()
+			o.SetNamespace(s.namespace())
+			_ = unstructured.SetNestedField(o.Object, int64(1), "spec", "replicas") // It has been read as a Deployment.
+			objects = append(objects, o)
+		case isCore(o, "Service") && s.namespaceOf(o) == s.namespace():
+			// An address of the cluster that it was exported from would be refused.
+			o = o.DeepCopy()
+			if address, _, _ := unstructured.NestedString(o.Object, "spec", "clusterIP"); address != corev1.ClusterIPNone {
+				unstructured.RemoveNestedField(o.Object, "spec", "clusterIP")
+				unstructured.RemoveNestedField(o.Object, "spec", "clusterIPs")
+			}
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// adoptEndpoints takes the readiness probe and the webhooks' port from the manager, unless the subject has its own.
+func (s *Subject) adoptEndpoints() {
+	c := s.container()
+	if probe := c.ReadinessProbe; s.Ready.URL == "" && probe != nil && probe.HTTPGet != nil && c.Port(probe.HTTPGet.Port) != 0 {
+		get := probe.HTTPGet
+		s.Ready.URL = fmt.Sprintf("%s://127.0.0.1:%d/%s", strings.ToLower(cmp.Or(string(get.Scheme), "http")), c.Port(get.Port), strings.TrimPrefix(get.Path, "/"))
+	}
+	called := webhook.Services(s.CRDs, s.Webhooks)
+	if s.Manager == "" || s.hasWebhookPort() || len(called) == 0 {
+		return
+	}
+	s.WebhookPort = webhook.DefaultPort
+	for _, service := range manifests.Typed[corev1.Service](manifests.List(s.Deploy).Of("Service")...) {
+		for _, p := range service.Spec.Ports {
+			if p.Port == called[service.Name] && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(c.Pod.Labels)) {
+				s.WebhookPort = cmp.Or(c.Port(p.TargetPort), int(p.Port))
+			}
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
@@ -54,11 +55,8 @@ var _ = Describe("a subject's installation", func() {
 	}
 	// granted lists the roles that the bindings give to the subject.
 	granted := func(i trial.Install) (roles []string) {
-		s := Subject{Namespace: i.Namespace, ServiceAccount: i.Account}
-		for _, o := range i.Manifests {
-			if binding, _ := asBinding(o); s.isGranted(o) {
-				roles = append(roles, o.GetKind()+" of "+binding.RoleRef.Name)
-			}
+		for _, grant := range manifests.List(i.Manifests).Grants(i.Namespace, i.Account) {
+			roles = append(roles, grant.Kind+" of "+grant.RoleRef.Name)
 		}
 		return roles
 	}

@@ -34,7 +34,7 @@ func DefaultGate() *result.Gate {
 type gateFile struct {
 	Format        int              `yaml:"format"`
 	Informational bool             `yaml:"informational"`
-	Behaviour     string           `yaml:"behaviour"`
+	Behaviour     string           `yaml:"behaviour" oneof:"report fail"`
 	Accept        []*yamlfile.Node `yaml:"accept"`
 	Budgets       []struct {
 		Metric string     `yaml:"metric,required"`
@@ -72,9 +72,6 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	}
 	gate := DefaultGate()
 	gate.Informational, gate.FailOnBehaviour = file.Informational, file.Behaviour == "fail"
-	if choices := []string{"report", "fail"}; file.Behaviour != "" && !slices.Contains(choices, file.Behaviour) {
-		return nil, root.Get("behaviour").Errorf("%w", yamlfile.Unknown("value", file.Behaviour, choices))
-	}
 	for _, line := range file.Accept {
 		if err := accept(gate, line); err != nil {
 			return nil, err

@@ -3,7 +3,12 @@ package bench
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
+	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
@@ -21,18 +26,43 @@ type lane struct {
 // openLanes adds lanes until there are that many. The first has the caller's series, if there is one.
 func (r *runner) openLanes(count int) error {
 	for i := len(r.lanes); i < count; i++ {
-		l := &lane{series: r.Series, historyFile: filepath.Join(r.scratch, fmt.Sprint(i, "-", result.HistoryFile))}
+		l := &lane{series: r.Series, hooks: map[string]*webhook.Hooks{}, historyFile: filepath.Join(r.scratch.Path, fmt.Sprint(i, "-", result.HistoryFile))}
 		if i > 0 || r.Series == nil {
 			l.series = &envtest.Series{}
 		}
-		var err error
-		if l.front, l.hooks, err = r.pointWebhooks(); err != nil {
-			return err
+		for _, side := range r.Sides {
+			if err := r.pointWebhooks(side, l); err != nil {
+				l.front.Close()
+				return fmt.Errorf("the side %s: %w", side.Name, err)
+			}
 		}
-		l.series.Fresh = r.FreshPlanes || !r.sidesSharePlane(l)
+		// If the sides' CRDs or namespaces differ, only one that follows itself could reuse a plane. That would set the
+		// first place of a round apart from the others.
+		reference := r.clusterOf(r.Sides[0], l)
+		l.series.Fresh = r.FreshPlanes || slices.ContainsFunc(r.Sides[1:], func(side Subject) bool { return !r.clusterOf(side, l).SamePlane(reference) })
 		r.lanes = append(r.lanes, l)
 	}
 	return nil
+}
+
+// pointWebhooks gives a side its hooks on a lane, if it needs a certificate.
+func (r *runner) pointWebhooks(side Subject, l *lane) (err error) {
+	if !side.hasWebhookPort() && side.CertSecret == "" && !side.uses("CertDir") && len(side.container().Certificates()) == 0 {
+		return nil
+	}
+	if l.front == nil {
+		if l.front, err = webhook.Open(); err != nil {
+			return err
+		}
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	if side.hasWebhookPort() && r.Existing == nil {
+		crds = side.crdsOver(r.Plan.CRDs)
+	}
+	// Elsewhere the Services' namespace is often a placeholder, and the program cannot know their names.
+	byName := side.Namespace != "" || side.CertSecret != ""
+	l.hooks[side.Name], err = l.front.Point(crds, side.Webhooks, byName)
+	return err
 }
 
 // closeLanes closes all but the first few.
@@ -45,4 +75,27 @@ func (r *runner) closeLanes(keep int) {
 		l.front.Close()
 	}
 	r.lanes = r.lanes[:keep]
+}
+
+func (r *runner) clusterOf(side Subject, l *lane) envtest.Options {
+	crds := webhook.WithoutPlaceholders(side.crdsOver(r.Plan.CRDs))
+	if hooks := l.hooks[side.Name]; hooks != nil && hooks.CRDs != nil {
+		crds = hooks.CRDs
+	}
+	return envtest.Options{
+		Binaries: r.binaries, Controllers: r.Controllers, Seed: r.Plan.Seed, CRDs: crds,
+		Namespaces: r.namespacesOf(side), Existing: r.Existing, PodNetwork: r.sandbox == sandbox.Namespaces,
+	}
+}
+
+func (r *runner) installOf(side Subject, l *lane) trial.Install {
+	install := trial.Install{
+		Namespace: side.Namespace, Account: side.account(), Token: side.uses("Token"),
+		Manifests: slices.Concat(side.deployed(r.Existing != nil), side.Manifests, side.access()),
+		Hooks:     l.hooks[side.Name], WebhookPort: side.WebhookPort, CertSecret: side.CertSecret, Container: side.container(),
+	}
+	if r.Existing == nil { // There, its Deployment would run the real image.
+		install.Own = side.own()
+	}
+	return install
 }

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net"
@@ -27,14 +26,24 @@ const (
 // TrialVariable is set for every subject. It says that the cluster, or the namespaces in it, are the trial's own.
 const TrialVariable = "RECONBENCH_TRIAL"
 
+// argsVariable is the word of Run that stands for the manager's arguments.
+const argsVariable = "{{.Args}}"
+
 // findMetrics is the metrics URL of a subject whose ports are to be searched for them.
 const findMetrics = "auto"
 
-// variables is what a subject's templates can name.
-type variables map[string]string
+// templates fills in a subject's templates, and keeps the first error.
+type templates struct {
+	variables map[string]string
+	err       error
+}
 
-func variablesOf(bin string, place trial.Place) variables {
-	v := variables{
+func buildTemplates(bin string) *templates {
+	return &templates{variables: map[string]string{"Bin": bin}}
+}
+
+func templatesFor(bin string, place trial.Place) *templates {
+	v := map[string]string{
 		"Bin": bin, "Kubeconfig": place.Kubeconfig, "Token": place.Token, "CertDir": place.CertDir,
 		"ControllerManager": place.ControllerManager, "NamespacePrefix": place.NamespacePrefix,
 		"Namespace": place.Namespace, "Args": "", "Files": place.Files,
@@ -44,7 +53,7 @@ func variablesOf(bin string, place trial.Place) variables {
 	} {
 		v[name+"Port"], v[name+"Addr"] = strconv.Itoa(port), "127.0.0.1:"+strconv.Itoa(port)
 	}
-	return v
+	return &templates{variables: v}
 }
 
 // examplePlace lets templates be checked before there is a cluster.
@@ -54,47 +63,31 @@ func examplePlace() trial.Place {
 
 var missingKey = regexp.MustCompile(`map has no entry for key "(.*)"`)
 
-func (v variables) expand(text string) (string, error) {
+func (t *templates) expand(text string) string {
 	var out strings.Builder
-	t, err := template.New("").Option("missingkey=error").Parse(text)
+	parsed, err := template.New("").Option("missingkey=error").Parse(text)
 	if err == nil {
-		err = t.Execute(&out, v)
+		err = parsed.Execute(&out, t.variables)
 	}
-	if err == nil {
-		return out.String(), nil
-	}
-	if match := missingKey.FindStringSubmatch(err.Error()); match != nil {
-		return "", yamlfile.Unknown("template variable", match[1], slices.Collect(maps.Keys(v)))
-	}
-	return "", fmt.Errorf("not a valid template, in which a variable is written {{.Bin}}: %w", err)
-}
-
-func (v variables) expandAll(texts []string) ([]string, error) {
-	expanded := make([]string, len(texts))
-	for i, text := range texts {
-		var err error
-		if expanded[i], err = v.expand(text); err != nil {
-			return nil, err
+	if err != nil && t.err == nil {
+		t.err = fmt.Errorf("not a valid template, in which a variable is written {{.Bin}}: %w", err)
+		if match := missingKey.FindStringSubmatch(err.Error()); match != nil {
+			t.err = yamlfile.Unknown("template variable", match[1], slices.Collect(maps.Keys(t.variables)))
 		}
 	}
-	return expanded, nil
+	return out.String()
 }
 
 // endpoint holds a URL to loopback, because its token is sent there with no check of the certificate.
-func (v variables) endpoint(e Endpoint) (probe.Endpoint, error) {
-	both, err := v.expandAll([]string{e.URL, e.Token})
-	if err != nil {
-		return probe.Endpoint{}, err
+func (t *templates) endpoint(e Endpoint) probe.Endpoint {
+	filled := probe.Endpoint{URL: strings.TrimSuffix(t.expand(e.URL), "/"), Token: t.expand(e.Token)}
+	u, err := url.Parse(filled.URL)
+	isLocal := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Port() != "" &&
+		(u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+	if e.URL != "" && !isLocal && t.err == nil {
+		t.err = fmt.Errorf("%q must be an http or https URL with a port on loopback, such as http://{{.MetricsAddr}}/metrics", e.URL)
 	}
-	if e.URL == "" {
-		return probe.Endpoint{Token: both[1]}, nil
-	}
-	u, err := url.Parse(both[0])
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Port() == "" ||
-		(u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()) {
-		return probe.Endpoint{}, fmt.Errorf("%q must be an http or https URL with a port on loopback, such as http://{{.MetricsAddr}}/metrics", e.URL)
-	}
-	return probe.Endpoint{URL: strings.TrimSuffix(both[0], "/"), Token: both[1]}, nil
+	return filled
 }
 
 // uses reports whether any of the subject's templates names a variable that starts with prefix.
@@ -112,35 +105,26 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 	if s.Pprof.URL == "" && s.uses("Pprof") {
 		s.Pprof.URL = "http://{{.PprofAddr}}/debug/pprof"
 	}
-	v := variablesOf(s.Bin, place)
-	launch := trial.Launch{Dir: cmp.Or(s.Dir, place.Scratch), Files: map[string]string{}}
-	if launch.FindMetrics = s.Metrics.URL == findMetrics; launch.FindMetrics {
+	t := templatesFor(s.Bin, place)
+	launch := trial.Launch{Command: s.command(t, place), Files: map[string]string{}, FindMetrics: s.Metrics.URL == findMetrics}
+	if launch.FindMetrics {
 		s.Metrics.URL = ""
 	}
-	var errs [6]error
-	launch.Command, errs[0] = v.expandAll(s.Run)
-	if at := slices.Index(s.Run, argsVariable); at >= 0 && errs[0] == nil {
-		launch.Command = withArguments(launch.Command, at, place.Args)
-	}
-	launch.Ready, errs[1] = v.endpoint(s.Ready)
-	launch.Metrics, errs[2] = v.endpoint(s.Metrics)
-	launch.Pprof, errs[3] = v.endpoint(s.Pprof)
-	if root, ok := strings.CutSuffix(launch.Metrics.URL, "/metrics"); ok {
-		launch.Wiring = probe.Endpoint{URL: root + "/debug/wiring", Token: launch.Metrics.Token}
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
-		content, err := v.expand(s.Files[name])
-		launch.Files[name], errs[5] = content, cmp.Or(errs[5], err)
+	launch.Ready, launch.Metrics, launch.Pprof = t.endpoint(s.Ready), t.endpoint(s.Metrics), t.endpoint(s.Pprof)
+	for name, text := range s.Files {
+		launch.Files[name] = t.expand(text)
 	}
 
 	env := map[string]string{"GOMAXPROCS": strconv.Itoa(pinnedGOMAXPROCS), "GOGC": strconv.Itoa(pinnedGOGC)}
+	for name, value := range place.Container.Variables() {
+		env[name] = place.Relocate(value)
+	}
+	delete(env, "KUBERNETES_MASTER") // It would lead away from the trial.
 	maps.Copy(env, place.Env)
 	// HOME is replaced so that a subject cannot fall back on the user's own kubeconfig.
 	env["PATH"], env["HOME"], env["TMPDIR"] = os.Getenv("PATH"), place.Scratch, place.TempDir
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		value, err := v.expand(s.Env[name])
-		env[name], errs[4] = value, cmp.Or(errs[4], err)
+	for name, text := range s.Env {
+		env[name] = t.expand(text)
 	}
 	launch.Secrets = s.secretsOf(launch, env, place)
 	for name, value := range extra {
@@ -153,5 +137,48 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		launch.Env = append(launch.Env, name+"="+env[name])
 	}
-	return launch, cmp.Or(errs[:]...)
+	return launch, t.err
+}
+
+// command fills in Run. Its flags and the manager's arguments follow the volumes.
+func (s Subject) command(t *templates, place trial.Place) (command []string) {
+	for _, word := range s.Run {
+		if strings.HasPrefix(word, "-") {
+			word = place.Relocate(word)
+		}
+		command = append(command, t.expand(word))
+	}
+	at := slices.Index(s.Run, argsVariable)
+	if at < 0 {
+		return command
+	}
+	args, _ := place.Container.Arguments() // The subject has been validated.
+	for i, word := range args {
+		args[i] = place.Relocate(word)
+	}
+	return withArguments(command, at, args)
+}
+
+// withArguments puts the manager's arguments at a place in a command, without the flags that the command sets itself.
+func withArguments(command []string, at int, args []string) []string {
+	own := map[string]string{}
+	for _, word := range command {
+		if name, value, _ := strings.Cut(word, "="); strings.HasPrefix(name, "-") {
+			own[strings.TrimLeft(name, "-")] = value
+		}
+	}
+	var kept, operands []string
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, operands = args[:i], args[i:]
+	}
+	for i := 0; i < len(args); i++ {
+		name, _, joined := strings.Cut(args[i], "=")
+		switch value, replaced := own[strings.TrimLeft(name, "-")]; {
+		case !replaced || !strings.HasPrefix(name, "-"):
+			kept = append(kept, args[i])
+		case !joined && value != "true" && value != "false" && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
+			i++ // its value
+		}
+	}
+	return slices.Concat(command[:at], kept, command[at+1:], operands)
 }

@@ -5,6 +5,9 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/reconbench/reconbench/bench/internal/trial"
 )
 
 const managed = `
@@ -71,4 +74,13 @@ var _ = Describe("a subject's manager", func() {
 		Entry(nil, "--metrics=:80 --elect file", "op file --metrics=own --elect=false"),
 		Entry(nil, "metrics --elect -- --metrics=kept", "op metrics --metrics=own --elect=false -- --metrics=kept"),
 	)
+})
+
+var _ = It("leads the manager's arguments and variables, and the subject's own flags, to where the volumes are", func() {
+	place := trial.Place{VolumeRoot: "/tmp/s/root", Kubeconfig: "/tmp/s/kubeconfig"}
+	place.Container.Args, place.Container.VolumeMounts = []string{"--cache=/tmp/a"}, []corev1.VolumeMount{{MountPath: "/tmp"}}
+	place.Container.Env = []corev1.EnvVar{{Name: "CACHE", Value: "/tmp/b"}, {Name: "KUBERNETES_MASTER", Value: "elsewhere"}}
+	launch, err := Subject{Run: []string{"/tmp/op", "{{.Args}}", "--own=/tmp/c", "--kubeconfig={{.Kubeconfig}}"}}.launch(place, nil)
+	Expect(launch.Command, err).To(HaveExactElements("/tmp/op", "--cache=/tmp/s/root/tmp/a", "--own=/tmp/s/root/tmp/c", "--kubeconfig=/tmp/s/kubeconfig"))
+	Expect(launch.Env).To(And(ContainElement("CACHE=/tmp/s/root/tmp/b"), Not(ContainElement(HavePrefix("KUBERNETES_MASTER=")))))
 })

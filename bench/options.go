@@ -15,10 +15,12 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
-// Defaults of [Options].
+// Defaults of [Options] and [Limits].
 const (
-	DefaultTrials = 6
-	DefaultMaxLag = 150 * time.Millisecond
+	DefaultTrials    = 6
+	DefaultMaxLag    = 150 * time.Millisecond
+	DefaultMaxRounds = 12
+	DefaultMaxTime   = 20 * time.Minute
 )
 
 const maxTrials = 1000
@@ -93,6 +95,14 @@ type Options struct {
 	sandbox sandbox.Kind
 }
 
+// Limits bounds a run that adds rounds until its result is known. A zero field has its default.
+type Limits struct {
+	// Rounds also fixes how the error rate is shared out, so a higher limit asks more of each round.
+	Rounds int
+	// Time is that of the rounds. The first three run in any case.
+	Time time.Duration
+}
+
 // Validate finds the mistakes that can be found without starting anything.
 func (o Options) Validate() error {
 	switch {
@@ -110,8 +120,10 @@ func (o Options) Validate() error {
 		return errors.New("a run that adds rounds until its result is known cannot also have a number of trials, be quick or be a shard")
 	case o.Adaptive != nil && len(o.Sides) < 2:
 		return errors.New("a run that adds rounds until its result is known needs a second side")
-	case o.Adaptive != nil && o.Adaptive.validate() != nil:
-		return o.Adaptive.validate()
+	case o.Adaptive != nil && o.Adaptive.Rounds != 0 && (o.Adaptive.Rounds < judge.FirstLook || o.Adaptive.Rounds > maxTrials):
+		return fmt.Errorf("the limit of rounds must be from %d to %d, not %d", judge.FirstLook, maxTrials, o.Adaptive.Rounds)
+	case o.Adaptive != nil && o.Adaptive.Time < 0:
+		return fmt.Errorf("the limit of time must be above zero, not %s", o.Adaptive.Time)
 	case o.Parallel < AutoParallel || o.Parallel > maxParallel:
 		return fmt.Errorf("from 1 to %d trials can run at the same time, not %d", maxParallel, o.Parallel)
 	case o.Trace && !o.Quick:
@@ -171,4 +183,14 @@ func withDistinctNames(sides []Subject) []Subject {
 		taken[sides[i].Name] = true
 	}
 	return sides
+}
+
+func (o Options) validateWebhooks() error {
+	for _, side := range o.Sides {
+		if len(side.Webhooks) > 0 && !side.hasWebhookPort() {
+			return fmt.Errorf("the side %s has the webhooks %s, and no port for them: pass it {{.WebhookPort}}, or set webhookPort to its own",
+				side.Name, side.Webhooks[0].GetName())
+		}
+	}
+	return nil
 }

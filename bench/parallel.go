@@ -28,34 +28,22 @@ const (
 
 // width is how many trials may run at the same time as a slot's.
 func (r *runner) width(s slot) int {
-	serial := r.folder.Run.Serial
-	timingOnly := serial != nil && serial.Cause == result.SerialSlowed
+	serial, auto := r.folder.Run.Serial, r.Parallel == AutoParallel
 	switch {
-	case r.Parallel == 0, serial != nil && (!timingOnly || !s.attribution()):
+	case r.Parallel == 0, serial != nil && (serial.Cause != result.SerialSlowed || !s.attribution()):
 		return 1
-	case r.Parallel != AutoParallel && (s.attribution() || !r.isAloneFirst(s)):
+	case s.round == r.firstRound() && (auto || r.folder.Run.Trials >= judge.FirstLook):
+		return 1 // It shows how fast the sides are undisturbed.
+	case !auto:
 		return r.Parallel
 	case s.attribution():
 		return r.room(1) // Nothing is lost if they slow each other.
-	case s.round == r.firstRound():
-		return 1
 	}
 	return r.room(targetLoad)
 }
 
-// isAloneFirst is true of the first round of a run that can give verdicts. It shows how fast the sides are undisturbed.
-func (r *runner) isAloneFirst(s slot) bool {
-	return r.folder.Run.Trials >= judge.FirstLook && s.round == r.firstRound()
-}
-
 // firstRound is the run's, or its shard's.
-func (r *runner) firstRound() int {
-	run := r.folder.Run
-	if run.Shard.Count == 0 {
-		return 1
-	}
-	return ((run.Shard.Index-1)*run.Trials+run.Shard.Count-1)/run.Shard.Count + 1
-}
+func (r *runner) firstRound() int { return r.slots()[0].round }
 
 // roundsAtOnce is how many rounds to add so that they fill their batches. It is two at most, since each may be the last
 // that is needed.
@@ -70,8 +58,9 @@ func (r *runner) roundsAtOnce() int {
 // room is how many trials like the heaviest of the first round fit into a share of the machine.
 func (r *runner) room(share float64) int {
 	var load float64
+	first := r.firstRound()
 	for _, t := range r.folder.Trials {
-		if t.Round == r.firstRound() && t.Invalid == "" {
+		if t.Round == first && t.Invalid == "" {
 			load = max(load, machineLoad(t))
 		}
 	}

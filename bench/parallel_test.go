@@ -43,7 +43,7 @@ var _ = Describe("trials at the same time", func() {
 			for index := 1; index <= count; index++ {
 				r := after(AutoParallel, 7)
 				r.folder.Run.Shard = result.Shard{Index: index, Count: count}
-				Expect(r.firstRound()).To(Equal(r.roundSlots()[0].round), "shard %d/%d", index, count)
+				Expect(r.firstRound()).To(Equal(((index-1)*7+count-1)/count+1), "shard %d/%d", index, count)
 			}
 		}
 	})

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/reconbench/reconbench/workloads"
@@ -26,62 +27,37 @@ type Progress struct {
 	Note string
 }
 
-// tracker reports on one trial.
-type tracker struct {
-	*runner
-	report Progress
-	side   int
-	// ahead has the slots whose times add up to the time left, starting with this trial's.
-	ahead []slot
-	stage int
-	began time.Time
-}
-
-// track returns a tracker for each slot of a batch that is about to run.
-func (r *runner) track(batch []slot) []*tracker {
-	all := r.slots()
+// track reports that a trial of a batch begins. The function that it returns is called as each stage of the trial
+// ends, with the phase that follows, if any.
+func (r *runner) track(batch []slot, index int, rerun string) (endStage func(next string)) {
+	s, all, adaptive := batch[index], r.slots(), r.folder.Run.Adaptive
 	pending := r.unfinished(all)
-	var later []slot
-	for rest := pending[len(batch):]; len(rest) > 0; {
-		width := r.width(rest[0])
-		later, rest = append(later, rest[0]), rest[len(batchOf(rest, len(r.Sides), width)):]
+	ahead := []slot{s} // one of each batch that is left
+	for rest := pending[len(batch):]; len(rest) > 0; rest = rest[len(r.nextBatch(rest)):] {
+		ahead = append(ahead, rest[0])
 	}
-	adaptive := r.folder.Run.Adaptive
-	var trackers []*tracker
-	for i, s := range batch {
-		trackers = append(trackers, &tracker{runner: r, side: s.side, ahead: append([]slot{s}, later...), report: Progress{
-			Trial: len(all) - len(pending) - r.inherited + i + 1, Trials: len(all) - r.inherited, Open: adaptive != nil && adaptive.Ended == "",
-			Side: r.Sides[s.side].Name, Attribution: s.attribution(),
-		}})
+	p := Progress{
+		Trial: len(all) - len(pending) - r.inherited + index + 1, Trials: len(all) - r.inherited, Open: adaptive != nil && adaptive.Ended == "",
+		Side: r.Sides[s.side].Name, Attribution: s.attribution(), Rerun: rerun,
 	}
-	return trackers
-}
-
-func (t *tracker) begin(rerun string) {
-	t.began = time.Now()
-	t.send("", rerun)
-}
-
-func (t *tracker) enter(phase string) {
-	t.endStage()
-	t.send(phase, "")
-}
-
-func (t *tracker) endStage() {
-	t.reporting.Lock()
-	defer t.reporting.Unlock()
-	t.forecast.record(t.side, t.stage, time.Since(t.began))
-	t.stage, t.began = t.stage+1, time.Now()
-}
-
-func (t *tracker) send(phase, rerun string) {
-	t.reporting.Lock()
-	defer t.reporting.Unlock()
-	p := t.report
-	p.Phase, p.Rerun, p.Left = phase, rerun, t.forecast.left(t.ahead, t.stage)
-	p.Note, t.note = t.note, ""
-	if t.Progress != nil {
-		t.Progress(p)
+	stage, began := 0, time.Now()
+	report := func() {
+		p.Left, p.Note, r.note = r.forecast.left(ahead, stage), r.note, ""
+		if r.Progress != nil {
+			r.Progress(p)
+		}
+	}
+	r.reporting.Lock()
+	defer r.reporting.Unlock()
+	report()
+	return func(next string) {
+		r.reporting.Lock()
+		defer r.reporting.Unlock()
+		r.forecast.record(s.side, stage, time.Since(began))
+		stage, began = stage+1, time.Now()
+		if p.Phase, p.Rerun = next, ""; next != "" {
+			report()
+		}
 	}
 }
 
@@ -90,23 +66,21 @@ func (t *tracker) send(phase, rerun string) {
 type forecast struct {
 	// guess serves a side that has not been through a stage: the plan's figure, then any other side's.
 	guess []time.Duration
-	taken [][]time.Duration
+	// taken is by side and stage.
+	taken map[[2]int]time.Duration
 }
 
-func newForecast(sides int, plan *workloads.Plan) *forecast {
+func newForecast(plan *workloads.Plan) *forecast {
 	const startUp, settling = 6 * time.Second, 2 * time.Second
-	f := &forecast{guess: []time.Duration{startUp}}
+	f := &forecast{guess: []time.Duration{startUp}, taken: map[[2]int]time.Duration{}}
 	for _, phase := range plan.Phases {
 		f.guess = append(f.guess, phase.Duration+settling)
-	}
-	for range sides {
-		f.taken = append(f.taken, make([]time.Duration, len(f.guess)))
 	}
 	return f
 }
 
 func (f *forecast) record(side, stage int, took time.Duration) {
-	f.guess[stage], f.taken[side][stage] = took, took
+	f.guess[stage], f.taken[[2]int{side, stage}] = took, took
 }
 
 // left is the time for the slots, of which the first is at the start of a stage.
@@ -114,11 +88,7 @@ func (f *forecast) left(slots []slot, stage int) time.Duration {
 	var total time.Duration
 	for _, s := range slots {
 		for ; stage < len(f.guess); stage++ {
-			if took := f.taken[s.side][stage]; took > 0 {
-				total += took
-			} else {
-				total += f.guess[stage]
-			}
+			total += cmp.Or(f.taken[[2]int{s.side, stage}], f.guess[stage])
 		}
 		stage = 0
 	}

@@ -5,14 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"sync"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -24,9 +22,6 @@ type Rig struct {
 	// Plan is the options', with stand-ins for its secret values: a plan that is made from it can be saved as it ran.
 	Plan *workloads.Plan
 
-	scratch *tempdir.Dir
-	release func()
-
 	// free has the lanes that no trial is using. starting has a token for each new one whose control plane is starting:
 	// that takes so much CPU time that several at once would time out.
 	free     chan *lane
@@ -37,29 +32,24 @@ type Rig struct {
 }
 
 // OpenRig builds the sides, and keeps other runs out of the folder Out. The caller must close it.
-func OpenRig(ctx context.Context, o Options) (g *Rig, err error) {
+func OpenRig(ctx context.Context, o Options) (*Rig, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	g = &Rig{free: make(chan *lane, maxParallel), starting: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
-	if g.scratch, err = tempdir.New(os.TempDir(), "build"); err != nil {
-		return nil, err
-	}
-	if g.runner, err = newRunner(ctx, o, g.scratch.Path); err != nil {
-		return nil, errors.Join(err, g.scratch.Remove())
-	}
-	r := g.runner
-	r.folder, g.release = &result.Folder{}, func() {}
-	g.free <- r.lanes[0]
-	if err := g.prepare(); err != nil {
+	g := &Rig{runner: &runner{Options: o}, free: make(chan *lane, maxParallel), starting: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
+	if err := g.open(ctx); err != nil {
 		g.Close()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *Rig) prepare() error {
+func (g *Rig) open(ctx context.Context) error {
 	r := g.runner
+	if err := r.open(ctx); err != nil {
+		return err
+	}
+	g.free <- r.lanes[0]
 	if err := r.useStandIns(); err != nil {
 		return err
 	}
@@ -72,19 +62,13 @@ func (g *Rig) prepare() error {
 	for i, side := range r.Sides {
 		fmt.Fprintln(identity, digests[i], side.recipe())
 	}
-	release, err := r.holdFolder()
-	if err == nil {
-		g.Plan, g.Identity, g.release = r.Plan, fmt.Sprintf("%.12x", identity.Sum(nil)), release
-	}
+	g.Plan, g.Identity = r.Plan, fmt.Sprintf("%.12x", identity.Sum(nil))
+	r.release, err = r.holdFolder()
 	return err
 }
 
 // Close stops the control planes. No trial may be running.
-func (g *Rig) Close() {
-	g.runner.closeLanes(0)
-	g.release()
-	_ = g.scratch.Remove() // The next start clears what is left.
-}
+func (g *Rig) Close() { g.runner.close() }
 
 // Exclusive says why only one trial can run at a time, or is nil.
 func (g *Rig) Exclusive() *result.Serial { return g.runner.exclusiveUse() }
@@ -110,11 +94,7 @@ func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir strin
 	}
 	// Every plan gets the namespaces of the whole, so that they can share a control plane.
 	config.Cluster.Namespaces = g.runner.namespacesOf(r.Sides[0])
-	config.Brief, config.MaxLag, config.OnPhase = true, time.Hour, func(int) {}
-	config.OnCluster = func(context.Context) error {
-		started()
-		return nil
-	}
+	config.Brief, config.MaxLag, config.OnCluster, config.OnPhase = true, time.Hour, started, func(string) {}
 	l.series.Fresh = r.FreshPlanes
 	record, failure := trial.Run(ctx, config)
 	if err := errors.Join(context.Cause(ctx), record.Leftover); err != nil {

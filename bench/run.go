@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/secret"
 )
 
 // Run runs a comparison and returns its result folder. If it fails or ctx ends once the folder exists, it
@@ -25,71 +27,26 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 	if err := result.CheckVacant(o.Out); err != nil && !o.Resume {
 		return nil, err
 	}
-	builds, err := tempdir.New(os.TempDir(), "build")
+	r := &runner{Options: o}
+	defer r.close()
+	err := r.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = builds.Remove() }()
-	r, err := newRunner(ctx, o, builds.Path)
-	if err != nil {
+	if r.folder, r.release, err = r.openFolder(); err != nil {
 		return nil, err
 	}
-	defer r.closeLanes(0)
-	var release func()
-	if r.folder, release, err = r.openFolder(); err != nil {
-		return nil, err
-	}
-	defer release()
 	return r.folder, r.run(ctx)
-}
-
-// newRunner builds the sides of valid options, and opens the first lane.
-func newRunner(ctx context.Context, o Options, scratch string) (*runner, error) {
-	o.Sides = withDistinctNames(o.Sides)
-	if o.Existing == nil {
-		o.Controllers = cmp.Or(o.Controllers, envtest.Simulated)
-	}
-	o.Trials = o.rounds()
-	if o.Log == nil {
-		o.Log = io.Discard
-	}
-	if err := o.CheckScope(ctx); err != nil {
-		return nil, err
-	}
-	var err error
-	if o.sandbox, err = o.chooseSandbox(ctx); err != nil {
-		return nil, err
-	}
-	binaries, err := o.findBinaries(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i, side := range o.Sides {
-		if side.Dir != "" {
-			if side.Dir, err = realPath(side.Dir); err != nil {
-				return nil, errBuild(side.Name, err)
-			}
-		}
-		if o.Sides[i], err = side.built(ctx, scratch, binaries.ControllerManager, o.Log); err != nil {
-			return nil, errBuild(side.Name, err)
-		}
-	}
-	if o.Existing != nil {
-		if err := o.Existing.Sweep(ctx, o.Log); err != nil {
-			return nil, err
-		}
-	}
-	o.readPublic(ctx)
-	r := &runner{Options: o, binaries: binaries, scratch: scratch, digestKey: o.digestKey(), forecast: newForecast(len(o.Sides), o.Plan)}
-	return r, r.openLanes(1)
 }
 
 type runner struct {
 	Options
 	binaries envtest.Binaries
 	folder   *result.Folder
-	lanes    []*lane
-	scratch  string
+	// release, if set, lets other runs into the folder.
+	release func()
+	lanes   []*lane
+	scratch *tempdir.Dir
 	// digestKey is never stored.
 	digestKey []byte
 	// attribute is set if attribution trials are planned.
@@ -102,6 +59,51 @@ type runner struct {
 	reporting sync.Mutex
 	forecast  *forecast
 	note      string
+}
+
+// open builds the sides of valid options, and opens the first lane. The caller must call close, even if it fails.
+func (r *runner) open(ctx context.Context) (err error) {
+	r.Sides, r.Trials, r.Log = withDistinctNames(r.Sides), r.rounds(), cmp.Or(r.Log, io.Discard)
+	if r.Existing == nil {
+		r.Controllers = cmp.Or(r.Controllers, envtest.Simulated)
+	}
+	if err := r.CheckScope(ctx); err != nil {
+		return err
+	}
+	if r.sandbox, err = r.chooseSandbox(ctx); err != nil {
+		return err
+	}
+	r.Binaries.Log = r.Log
+	r.Binaries.ControllerManager = r.Controllers == envtest.Real || slices.ContainsFunc(r.Sides, func(s Subject) bool { return s.uses("ControllerManager") })
+	if r.Existing == nil || r.Binaries.ControllerManager {
+		if r.binaries, err = envtest.FindBinaries(ctx, r.Binaries); err != nil {
+			return err
+		}
+	}
+	if r.scratch, err = tempdir.New(os.TempDir(), "build"); err != nil {
+		return err
+	}
+	for i, side := range r.Sides {
+		if r.Sides[i], err = side.built(ctx, r.scratch.Path, r.binaries.ControllerManager, r.Log); err != nil {
+			return errBuild(side.Name, err)
+		}
+	}
+	if r.Existing != nil {
+		if err := r.Existing.Sweep(ctx, r.Log); err != nil {
+			return err
+		}
+	}
+	r.readPublic(ctx)
+	r.digestKey, r.forecast = r.Options.digestKey(), newForecast(r.Plan)
+	return r.openLanes(1)
+}
+
+func (r *runner) close() {
+	r.closeLanes(0)
+	if r.release != nil {
+		r.release()
+	}
+	_ = r.scratch.Remove() // The next start clears what is left.
 }
 
 func (r *runner) run(ctx context.Context) error {
@@ -131,26 +133,19 @@ func (r *runner) warn(side string, notes ...string) {
 	}
 }
 
-func (o Options) findBinaries(ctx context.Context) (envtest.Binaries, error) {
-	o.Binaries.Log = o.Log
-	o.Binaries.ControllerManager = o.Controllers == envtest.Real ||
-		slices.ContainsFunc(o.Sides, func(s Subject) bool { return s.uses("ControllerManager") })
-	if o.Existing != nil && !o.Binaries.ControllerManager {
-		return envtest.Binaries{}, nil
-	}
-	return envtest.FindBinaries(ctx, o.Binaries)
-}
-
 func describeRun(o Options) result.Run {
 	run := result.Run{
 		Command: o.RecordedCommand(), Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
 		Quick: o.Quick, Shard: o.Shard, Gate: o.Gate, VariesSeed: o.PlanWithSeed != nil,
-		Workload: result.Workload{Name: o.Plan.Workload, Params: o.recordedParams(), Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
+		Workload: result.Workload{Name: o.Plan.Workload, Params: maps.Clone(o.Plan.Params), Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
 		Environment: result.Environment{
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(), Sandbox: string(o.sandbox),
 		},
 	}
 	run.Environment.Harness = Version()
+	for _, name := range o.Plan.SecretParams {
+		run.Workload.Params[name] = secret.Hidden
+	}
 	if limits := o.Adaptive; limits != nil {
 		run.Adaptive = &result.Adaptive{MaxRounds: cmp.Or(limits.Rounds, DefaultMaxRounds), MaxSeconds: cmp.Or(limits.Time, DefaultMaxTime).Seconds()}
 	}

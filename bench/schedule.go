@@ -1,9 +1,12 @@
 package bench
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 // slot is a place in the run for one trial. An attribution trial is in no round.
@@ -63,6 +66,10 @@ func (r *runner) unfinished(slots []slot) []slot {
 	})
 }
 
+func (r *runner) nextBatch(pending []slot) []slot {
+	return batchOf(pending, len(r.Sides), r.width(pending[0]))
+}
+
 // batchOf returns the first of some slots that are to run at the same time. With room for whole rounds, it is those.
 // With less, it may reach into the next round, so that no side runs alone more often than another.
 func batchOf(pending []slot, sides, width int) []slot {
@@ -71,4 +78,43 @@ func batchOf(pending []slot, sides, width int) []slot {
 		n++
 	}
 	return pending[:n]
+}
+
+// extend reviews the rounds so far, and either plans more or records why the run ends. It reports whether it did the first.
+func (r *runner) extend() (bool, error) {
+	run := &r.folder.Run
+	if run.Adaptive == nil {
+		return false, nil
+	}
+	outlook, err := analysis.Review(r.folder)
+	if err != nil {
+		return false, err
+	}
+	r.attribute = outlook.Attribute || len(r.Profiles) > 0
+	var seconds float64 // of the stored trials, so that an interruption neither adds to it nor resets it
+	for _, t := range r.folder.Trials {
+		if !t.Attribution {
+			seconds += t.Seconds / float64(t.Beside+1)
+		}
+	}
+	more := min(r.roundsAtOnce(), run.Adaptive.MaxRounds-run.Trials)
+	run.Adaptive.Ended = ending(*run.Adaptive, len(outlook.Pending) > 0, run.Trials, seconds)
+	if run.Adaptive.Ended == "" {
+		r.note = fmt.Sprintf("Undecided after %d rounds: %s.", run.Trials, wording.List(outlook.Pending))
+		run.Trials += more
+	}
+	return run.Adaptive.Ended == "", r.folder.SaveRun()
+}
+
+// ending is empty if there is a reason for another round, and room for it.
+func ending(limits result.Adaptive, pending bool, rounds int, seconds float64) result.Ending {
+	switch {
+	case !pending:
+		return result.EndedKnown
+	case rounds >= limits.MaxRounds:
+		return result.EndedRoundLimit
+	case seconds+seconds/float64(rounds) > limits.MaxSeconds:
+		return result.EndedTimeLimit
+	}
+	return ""
 }

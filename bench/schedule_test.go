@@ -28,7 +28,7 @@ var _ = Describe("the schedule", func() {
 	})
 
 	It("forecasts from a side's own stages, and else from another's", func() {
-		f := newForecast(2, &workloads.Plan{Phases: []workloads.Phase{{Name: "only"}}})
+		f := newForecast(&workloads.Plan{Phases: []workloads.Phase{{Name: "only"}}})
 		f.record(0, 0, 3*time.Second)
 		f.record(0, 1, 10*time.Second)
 		f.record(1, 0, 5*time.Second)

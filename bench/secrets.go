@@ -86,14 +86,16 @@ func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place tri
 	for _, name := range slices.Sorted(maps.Keys(launch.Files)) {
 		add(name, launch.Files[name], name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(place.Mounted)) {
-		add(path.Base(name), place.Mounted[name], path.Base(name))
+	for _, m := range place.Container.Mounts() {
+		for _, name := range slices.Sorted(maps.Keys(m.Files)) {
+			add(path.Base(name), m.Files[name], path.Base(name))
+		}
 	}
 	for i := 1; i < len(launch.Command); i++ {
 		flag, value := secret.Argument(launch.Command, i)
 		add(flag, value, cmp.Or(flag, "argument"))
 	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(place.Env)), slices.Sorted(maps.Keys(s.Env))) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(place.Container.Variables())), slices.Sorted(maps.Keys(s.Env))) {
 		add(name, env[name], "$"+name)
 	}
 	for _, token := range []string{launch.Ready.Token, launch.Metrics.Token, launch.Pprof.Token} {
@@ -104,7 +106,7 @@ func (s Subject) secretsOf(launch trial.Launch, env map[string]string, place tri
 
 // settings returns the names that Secrets may hold: variables, flags and files.
 func (s Subject) settings() []string {
-	container, _ := s.container() // One that is missing is reported by itself.
+	container := s.container()
 	args, _ := container.Arguments()
 	names := slices.Concat(slices.Collect(maps.Keys(s.Env)), slices.Collect(maps.Keys(container.Variables())), slices.Collect(maps.Keys(s.Files)))
 	for _, word := range slices.Concat(s.Run, args) {
@@ -125,12 +127,4 @@ func (o Options) RecordedCommand() []string {
 		}
 	}
 	return command
-}
-
-func (o Options) recordedParams() map[string]string {
-	params := maps.Clone(o.Plan.Params)
-	for _, name := range o.Plan.SecretParams {
-		params[name] = secret.Hidden
-	}
-	return params
 }

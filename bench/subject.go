@@ -24,33 +24,33 @@ import (
 //
 // Run, Build, the values of Env and Files, and the URLs and tokens are Go templates, as in {{.MetricsAddr}}.
 type Subject struct {
-	Name string
+	Name string `yaml:"name"`
 
 	// Package is built with `go build`. Build is a command that writes {{.Bin}}. Bin is a ready program, on
 	// PATH or relative to Dir. At most one of them is set, and with none the program is the first word of Run.
-	Package string
-	Build   []string
+	Package string   `yaml:"package"`
+	Build   []string `yaml:"build"`
 	Bin     string
 	// Revision, if set, is the checkout that Dir is in. It is recorded, and the build is cached under it.
 	Revision *Revision
 
 	// Run is the command, one argument an element. No shell reads it.
-	Run []string
+	Run []string `yaml:"run,required"`
 	// Dir is where it is built and run. The default is the current folder to build, and an empty one to run.
 	Dir string
 	// Env is added to a minimal environment, in which KUBECONFIG names the trial's cluster.
-	Env map[string]string
+	Env map[string]string `yaml:"env"`
 
 	// Files are written below {{.Files}} before each start, by their relative paths.
-	Files map[string]string `json:",omitempty"`
+	Files map[string]string `json:",omitempty" yaml:"files"`
 
 	// Secrets names the variables, flags and files whose values must not be stored, besides those named like a secret.
-	Secrets []string `json:",omitempty"`
+	Secrets []string `json:",omitempty" yaml:"secrets"`
 
 	// Namespace is where it runs, and the default for its kubeconfig and its objects.
-	Namespace string `json:",omitempty"`
+	Namespace string `json:",omitempty" yaml:"namespace"`
 	// ServiceAccount, of Namespace, is who it runs as. With neither this nor Roles it is an administrator.
-	ServiceAccount string `json:",omitempty"`
+	ServiceAccount string `json:",omitempty" yaml:"serviceAccount"`
 	// Roles are Roles, ClusterRoles and bindings. A role that nothing binds is bound to the subject.
 	Roles []*unstructured.Unstructured `json:",omitempty"`
 	// Deploy holds the Namespaces, ServiceAccounts, roles, bindings, ConfigMaps and Secrets of its installation.
@@ -58,24 +58,25 @@ type Subject struct {
 	Deploy []*unstructured.Unstructured `json:",omitempty"`
 	// Manager names the Deployment of Deploy that runs it, as NAME or NAME/CONTAINER. It gets that container's variables
 	// and volumes, and its arguments where Run has {{.Args}}. Deploy then holds the Deployment and the Services too.
-	Manager string `json:",omitempty"`
+	Manager string `json:",omitempty" yaml:"manager"`
 	// LoopbackPorts are those of the user's own servers that it may reach.
-	LoopbackPorts []int `json:",omitempty"`
+	LoopbackPorts []int `json:",omitempty" yaml:"loopbackPorts"`
 	// CertSecret names a Secret of Namespace that gets the webhooks' certificate. {{.CertDir}} follows its changes.
-	CertSecret string `json:",omitempty"`
+	CertSecret string `json:",omitempty" yaml:"certSecret"`
 
 	// CRDs win over the workload's CRDs of the same name.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// Namespaces and then Manifests are created before it starts.
-	Namespaces []string
+	Namespaces []string `yaml:"namespaces"`
 	Manifests  []*unstructured.Unstructured
 	// Webhooks are admission webhook configurations. They, and the conversion webhooks of CRDs, are pointed at the
 	// subject, on WebhookPort if that is set.
 	Webhooks    []*unstructured.Unstructured
-	WebhookPort int
+	WebhookPort int `yaml:"webhookPort"`
 
 	// Metrics and Pprof default to plain HTTP at their addresses, if Run or Env mentions those.
-	Metrics, Pprof Endpoint
+	Metrics Endpoint `yaml:"metrics"`
+	Pprof   Endpoint `yaml:"pprof"`
 	// Ready answers 200 once the subject is ready. Without a URL, it is ready when it watches something.
 	Ready Endpoint
 	// ReadyTimeout defaults to a minute.
@@ -161,8 +162,7 @@ func (s Subject) recipeText() []byte {
 
 // setting is the number that the subject runs with: its own if it sets one, and -1 for a word such as "off".
 func (s Subject) setting(name string, pinned int) int {
-	container, _ := s.container() // The subject has been validated.
-	value := cmp.Or(s.Env[name], container.Variables()[name])
+	value := cmp.Or(s.Env[name], s.container().Variables()[name])
 	if value == "" {
 		return pinned
 	}
@@ -182,3 +182,6 @@ func (s Subject) crdsOver(workload []*apiextensionsv1.CustomResourceDefinition) 
 	}
 	return crds
 }
+
+// hasWebhookPort is false if the apiserver could not reach the subject, whatever it serves.
+func (s Subject) hasWebhookPort() bool { return s.WebhookPort != 0 || s.uses("Webhook") }

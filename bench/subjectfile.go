@@ -13,36 +13,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/bench/internal/input"
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
+// subjectFile adds the keys that a [Subject] holds in another form, such as the objects at a path.
 type subjectFile struct {
-	Format         int               `yaml:"format"`
-	Name           string            `yaml:"name"`
-	Package        string            `yaml:"package"`
-	Build          []string          `yaml:"build"`
-	Run            []string          `yaml:"run,required"`
-	Env            map[string]string `yaml:"env"`
-	Files          map[string]string `yaml:"files"`
-	Secrets        []string          `yaml:"secrets"`
-	Deploy         []string          `yaml:"deploy"`
-	Manager        string            `yaml:"manager"`
-	LoopbackPorts  []int             `yaml:"loopbackPorts"`
-	Namespace      string            `yaml:"namespace"`
-	ServiceAccount string            `yaml:"serviceAccount"`
-	Roles          []string          `yaml:"roles"`
-	CertSecret     string            `yaml:"certSecret"`
-	CRDs           []string          `yaml:"crds"`
-	Namespaces     []string          `yaml:"namespaces"`
-	Manifests      []string          `yaml:"manifests"`
-	Webhooks       []string          `yaml:"webhooks"`
-	WebhookPort    int               `yaml:"webhookPort"`
-	Metrics        Endpoint          `yaml:"metrics"`
-	Pprof          Endpoint          `yaml:"pprof"`
-	Ready          struct {
-		URL     string        `yaml:"url"`
-		Token   string        `yaml:"token"`
+	Subject
+	Format    int      `yaml:"format"`
+	Deploy    []string `yaml:"deploy"`
+	Roles     []string `yaml:"roles"`
+	CRDs      []string `yaml:"crds"`
+	Manifests []string `yaml:"manifests"`
+	Webhooks  []string `yaml:"webhooks"`
+	Ready     struct {
+		Endpoint
 		Timeout time.Duration `yaml:"timeout"`
 	} `yaml:"ready"`
 }
@@ -64,21 +50,16 @@ func loadSubject(path, dir string) (Subject, error) {
 	if err != nil {
 		return Subject{}, err
 	}
-	s := Subject{
-		Name:    cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))),
-		Package: file.Package, Build: file.Build, Run: file.Run, Dir: dir, Env: file.Env,
-		Files: file.Files, Secrets: file.Secrets, Namespace: file.Namespace, ServiceAccount: file.ServiceAccount, CertSecret: file.CertSecret,
-		Manager: file.Manager, LoopbackPorts: file.LoopbackPorts, Namespaces: file.Namespaces, WebhookPort: file.WebhookPort,
-		Metrics: file.Metrics, Pprof: file.Pprof,
-		Ready: Endpoint{URL: file.Ready.URL, Token: file.Ready.Token}, ReadyTimeout: file.Ready.Timeout,
-	}
+	s := file.Subject
+	s.Name = cmp.Or(s.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	s.Dir, s.Ready, s.ReadyTimeout = dir, file.Ready.Endpoint, file.Ready.Timeout
 	var errs [8]error
 	var deployed []*unstructured.Unstructured
 	errs[0], errs[1], errs[2] = checkTemplates(root), checkSubject(root, s), checkNames(root, s)
 	s.CRDs, errs[3] = readEach(root.Get("crds"), yamlfile.ReadCRDs, dir)
 	s.Manifests, errs[4] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
 	s.Webhooks, errs[5] = readEach(root.Get("webhooks"), only(webhook.IsConfiguration, yamlfile.ReadManifests), dir, filepath.Dir(path))
-	s.Roles, errs[6] = readEach(root.Get("roles"), only(isRBAC, yamlfile.ReadManifestTree), dir)
+	s.Roles, errs[6] = readEach(root.Get("roles"), only(manifests.IsRBAC, yamlfile.ReadManifestTree), dir)
 	deployed, errs[7] = readEach(root.Get("deploy"), only(s.installs, yamlfile.Installation(nil).Render), dir)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return s, err
@@ -150,15 +131,17 @@ func checkNames(root *yamlfile.Node, s Subject) error {
 }
 
 func checkTemplates(root *yamlfile.Node) error {
-	v := variablesOf("", examplePlace())
-	for key, known := range map[string]variables{"build": {"Bin": ""}, "run": v, "env": v, "files": v, "metrics": v, "pprof": v, "ready": v} {
+	for _, key := range []string{"build", "run", "env", "files", "metrics", "pprof", "ready"} {
 		for _, n := range itemsOf(root.Get(key)) {
-			_, err := known.expand(n.Text)
-			if n.Key == "url" && key != "env" && key != "files" && (key != "metrics" || n.Text != findMetrics) {
-				_, err = known.endpoint(Endpoint{URL: n.Text})
+			t := templatesFor("", examplePlace())
+			switch {
+			case key == "build":
+				t = buildTemplates("")
+			case n.Key == "url" && key != "env" && key != "files" && (key != "metrics" || n.Text != findMetrics):
+				t.endpoint(Endpoint{URL: n.Text})
 			}
-			if err != nil {
-				return n.Errorf("%w", err)
+			if t.expand(n.Text); t.err != nil {
+				return n.Errorf("%w", t.err)
 			}
 		}
 	}
@@ -196,4 +179,15 @@ func readEach[T any](list *yamlfile.Node, read func(string) ([]T, error), dirs .
 		all = append(all, found...)
 	}
 	return all, nil
+}
+
+// reader returns the objects at a path.
+type reader func(path string) ([]*unstructured.Unstructured, error)
+
+// only passes over other kinds, such as the Service that stands beside the webhooks of a kubebuilder project.
+func only(wanted func(*unstructured.Unstructured) bool, read reader) reader {
+	return func(path string) ([]*unstructured.Unstructured, error) {
+		objects, err := read(path)
+		return manifests.List(objects).Where(wanted), err
+	}
 }

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -23,7 +24,7 @@ var ErrInvalid = errors.New("a trial was invalid")
 func (r *runner) fill(ctx context.Context, slots []slot) error {
 	for pending := r.unfinished(slots); len(pending) > 0; pending = r.unfinished(slots) {
 		var err error
-		if batch := batchOf(pending, len(r.Sides), r.width(pending[0])); len(batch) == 1 {
+		if batch := r.nextBatch(pending); len(batch) == 1 {
 			err = r.runAlone(ctx, batch[0])
 		} else if why := r.exclusiveUse(); why != nil {
 			err = r.fallBack(why, nil)
@@ -39,29 +40,24 @@ func (r *runner) fill(ctx context.Context, slots []slot) error {
 
 // runAlone runs a slot's trial until it is valid. Every attempt is stored, so that the report can tell of it.
 func (r *runner) runAlone(ctx context.Context, s slot) error {
-	name, lane := r.Sides[s.side].Name, r.lanes[0]
+	name := r.Sides[s.side].Name
 	var last result.Trial
 	for range trial.MaxAttempts {
-		config, err := r.configure(s, lane)
+		attempts, err := r.attempt(ctx, []slot{s}, last.Invalid)
 		if err != nil {
 			return err
 		}
-		record, err := r.attempt(ctx, config, r.track([]slot{s})[0], last.Invalid)
-		r.warn(name, record.Notes...)
-		if err != nil && ctx.Err() != nil {
-			if record.Leftover != nil {
-				r.warn(name, record.Leftover.Error())
+		a := attempts[0]
+		r.warn(name, a.Notes...)
+		if a.err != nil && ctx.Err() != nil {
+			if a.Leftover != nil {
+				r.warn(name, a.Leftover.Error())
 			}
 			return context.Cause(ctx)
 		}
-		if err != nil {
-			return errors.Join(fmt.Errorf("%s: %w", name, err), r.store(s, lane, record), record.Leftover)
-		}
-		if err := errors.Join(r.store(s, lane, record), record.Leftover); err != nil {
+		err = errors.Join(a.err, r.store(s, r.lanes[0], a.Record), a.Leftover)
+		if last = a.Trial; err != nil || last.Conclusive() {
 			return err
-		}
-		if last = record.Trial; last.Conclusive() {
-			return nil
 		}
 	}
 	return errGaveUp(name, last)
@@ -75,19 +71,97 @@ func errGaveUp(side string, last result.Trial) error {
 	return fmt.Errorf("%s: %w %d times in a row: %s. %s", side, ErrInvalid, trial.MaxAttempts, last.Invalid, remedy)
 }
 
-func (r *runner) attempt(ctx context.Context, config trial.Config, progress *tracker, rerun string) (trial.Record, error) {
-	config.OnPhase = func(phase int) { progress.enter(config.Plan.Phases[phase].Name) }
-	progress.begin(rerun)
-	defer progress.endStage()
-	return trial.Run(ctx, config)
+// runTogether gives each slot one attempt, at the same time. What goes wrong may be the others' doing, so the run then
+// falls back to one trial at a time. Only a subject that dies after it has started is an error.
+func (r *runner) runTogether(ctx context.Context, batch []slot) error {
+	attempts, err := r.attempt(ctx, batch, "")
+	if err != nil {
+		return err
+	}
+	var why *result.Serial
+	var died error
+	for i, a := range attempts {
+		t, side := &a.Trial, r.Sides[batch[i].side].Name
+		switch t.Beside = len(batch) - 1; {
+		case t.Conclusive():
+		case a.cutShort:
+			continue
+		case a.err != nil && t.SetUp > 0 && len(t.Exits) > 0:
+			died = a.err
+		default:
+			why = &result.Serial{Cause: result.SerialInvalid, Side: side}
+		}
+		if err := r.store(batch[i], r.lanes[i], a.Record); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(context.Cause(ctx), died); err != nil {
+		return err
+	}
+	if why == nil && !batch[0].attribution() {
+		why = r.disturbance()
+	}
+	if why == nil {
+		return nil
+	}
+	return r.fallBack(why, batch)
+}
+
+type outcome struct {
+	trial.Record
+	err error
+	// cutShort is set if the batch had ended before the trial did.
+	cutShort bool
+}
+
+// attempt runs a trial for each slot at the same time, and ends them all as soon as one is invalid.
+func (r *runner) attempt(ctx context.Context, batch []slot, rerun string) ([]outcome, error) {
+	if err := r.openLanes(len(batch)); err != nil {
+		return nil, err
+	}
+	var configs []trial.Config
+	for i, s := range batch {
+		config, err := r.configure(s, r.lanes[i])
+		if err != nil {
+			return nil, err
+		}
+		configs = append(configs, config)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// A control plane that is starting takes so much CPU time that no other trial may be in its phases.
+	var starting, running sync.WaitGroup
+	starting.Add(len(batch))
+	outcomes := make([]outcome, len(batch))
+	for i, config := range configs {
+		started := sync.OnceFunc(starting.Done)
+		config.OnCluster = func() {
+			started()
+			starting.Wait()
+		}
+		config.OnPhase = r.track(batch, i, rerun)
+		running.Go(func() {
+			defer started()
+			record, err := trial.Run(ctx, config)
+			config.OnPhase("")
+			if err != nil {
+				err = fmt.Errorf("%s: %w", r.Sides[batch[i].side].Name, err)
+			}
+			if outcomes[i] = (outcome{record, err, ctx.Err() != nil}); !record.Trial.Conclusive() {
+				cancel()
+			}
+		})
+	}
+	running.Wait()
+	return outcomes, nil
 }
 
 func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 	side := r.Sides[s.side]
 	config := trial.Config{
 		Plan: r.Plan, Cluster: r.clusterOf(side, l), Series: l.series,
-		Install:      r.installOf(side, l),
-		Sandbox:      trial.Confinement{Kind: r.sandbox, Reads: append(side.reads(), r.binaries.ControllerManager), Dir: side.Dir, Ports: side.LoopbackPorts},
+		Install: r.installOf(side, l), Dir: side.Dir,
+		Sandbox:      sandbox.Options{Kind: r.sandbox, Reads: append(side.reads(), r.binaries.ControllerManager), Ports: side.LoopbackPorts},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
 		HistoryFile:  l.historyFile, DigestKey: r.digestKey, Public: side.public,
@@ -104,19 +178,12 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 	}
 	var env map[string]string
 	if s.attribution() {
-		var names []string
 		for _, p := range r.Profiles {
-			names = append(names, string(p))
+			config.Profiles = append(config.Profiles, string(p))
 		}
-		env = map[string]string{"GODEBUG": fineHeapSampling, ProfileVariable: strings.Join(names, ",")}
-		config.Attribution = true
+		env = map[string]string{"GODEBUG": fineHeapSampling, ProfileVariable: strings.Join(config.Profiles, ",")}
 		// Its timings are never used, so lag cannot spoil it.
-		config.MaxLag = time.Hour
-		config.Profiles = trial.Profiles{
-			CPU:   slices.Contains(r.Profiles, CPUProfile),
-			Block: slices.Contains(r.Profiles, BlockProfile),
-			Mutex: slices.Contains(r.Profiles, MutexProfile),
-		}
+		config.Attribution, config.MaxLag = true, time.Hour
 	}
 	config.Launch = func(place trial.Place) (trial.Launch, error) { return side.launch(place, env) }
 	return config, nil

@@ -3,13 +3,17 @@ package scaffold
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 )
 
 // try runs a workload, and amends the subject, until nothing is left to try. It returns an error unless the subject then starts.
@@ -49,6 +53,29 @@ func (s *scout) try(workload []byte) (attempt, error) {
 	return best, s.conclude(best)
 }
 
+// lacksReconciles reports whether a trial ran to its end, and gave no count of reconciles.
+func lacksReconciles(folder *result.Folder, trial result.Trial) bool {
+	if trial.Invalid != "" {
+		return false
+	}
+	summary, err := analysis.Summarize(folder)
+	return err == nil && !slices.ContainsFunc(summary.Metrics, func(m result.Metric) bool { return m.Name == measure.Reconciles && m.Values[0].Median != nil })
+}
+
+// gateWithoutReconciles takes the place of the default gate, which cannot pass with a budget that is not measured.
+func gateWithoutReconciles() (File, error) {
+	type budget struct{ Metric, Max string }
+	var budgets []budget
+	for _, b := range bench.DefaultGate().Budgets {
+		if b.Metric != measure.Reconciles {
+			budgets = append(budgets, budget{b.Metric, fmt.Sprintf("%.4g%%", 100*b.Max)})
+		}
+	}
+	return render("gate", map[string]any{"budgets": budgets}, nil, notes{
+		"These are the default budgets without " + measure.Reconciles + ", because the operator does not count its reconciles. Delete this file once it does.",
+	})
+}
+
 // conclude says what the subject still lacks.
 func (s *scout) conclude(best attempt) error {
 	path := filepath.Join(s.dir, SubjectName)
@@ -67,6 +94,9 @@ func (s *scout) conclude(best attempt) error {
 	if best.lacksProfiles {
 		fmt.Fprintf(s.Log, "Warning: the operator served no profiles, so its goroutines and heap are not explained. Check package or pprof.url in %s.\n", path)
 	}
+	if best.lacksReconciles {
+		return s.writeNew(gateName, gateWithoutReconciles)
+	}
 	return nil
 }
 
@@ -79,19 +109,15 @@ func (s *scout) rewrite(project *Project) error {
 		}
 		return os.WriteFile(filepath.Join(s.dir, name), file.Data, 0o644)
 	}
-	var err error
 	switch {
 	case s.keepsSubject:
 		return nil
 	case s.keepsCopy:
+		return write(SubjectName, project.Subject)
 	case project.NeedsCopy():
-		err = write(CopyName, project.Copy)
-	default:
-		if err = os.Remove(filepath.Join(s.dir, CopyName)); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
+		return cmp.Or(write(CopyName, project.Copy), write(SubjectName, project.Subject))
 	}
-	return cmp.Or(err, write(SubjectName, project.Subject))
+	return cmp.Or(os.RemoveAll(filepath.Join(s.dir, CopyName)), write(SubjectName, project.Subject))
 }
 
 // addCRDs returns the files, as the subject file names them, that have the kinds which the subject needs.
@@ -105,8 +131,7 @@ func (s *scout) addCRDs(last attempt) (added []string, err error) {
 			if added = append(added, crd.Name); crd.Data == nil {
 				continue
 			}
-			file := projectFile{name: crd.Name, make: func() (File, error) { return crd.File, nil }}
-			if err := file.writeNew(s.dir, s.Out); err != nil {
+			if err := s.writeNew(crd.Name, func() (File, error) { return crd.File, nil }); err != nil {
 				return nil, err
 			}
 		}
@@ -117,3 +142,60 @@ func (s *scout) addCRDs(last attempt) (added []string, err error) {
 	}
 	return added, nil
 }
+
+// Lack is how far a subject is from being measured in full. A higher one is worse.
+type Lack int
+
+// What a trial can show.
+const (
+	LacksNothing Lack = iota
+	LacksMetrics
+	// LacksWebhooks is of a subject that is ready, but runs no webhook server.
+	LacksWebhooks
+	LacksStart
+)
+
+// Way is another way to run the operator. Its value completes the sentence "Trying it again …".
+type Way string
+
+// The ways.
+const (
+	flagsFirst    Way = "with the added flags before the container's arguments"
+	noWebhooks    Way = "with a copy of its manifests in " + CopyName + " that has no webhooks, since it serves none"
+	secureMetrics Way = "with its metrics read over HTTPS"
+	foundMetrics  Way = "with its metrics looked for on its other ports"
+)
+
+// Ways returns those that may make up for a lack, likeliest first.
+func (p *Project) Ways(lack Lack) (ways []Way) {
+	// Go's package flag reads no flag after a positional argument.
+	args, _ := p.deployment.container().Arguments()
+	isPositional := func(word string) bool { return !strings.HasPrefix(word, "-") && !p.program.IsSubcommand(word) }
+	flagsMatter := lack == LacksStart || lack == LacksMetrics || lack == LacksWebhooks && p.settings.Sets[settings.WebhookPort]
+	if flagsMatter && len(p.settings.Flags) > 0 && slices.ContainsFunc(args, isPositional) {
+		ways = append(ways, flagsFirst)
+	}
+	switch {
+	case lack == LacksWebhooks:
+		ways = append(ways, noWebhooks)
+	case lack == LacksMetrics && p.settings.Sets[settings.Metrics]:
+		ways = append(ways, secureMetrics, foundMetrics)
+	case lack == LacksMetrics && !p.program.SecureMetrics && p.program.Uses("/metrics/filters"):
+		ways = append(ways, foundMetrics) // It adds the token.
+	}
+	return ways
+}
+
+// With returns the project as it is run in another way.
+func (p *Project) With(ctx context.Context, way Way) (*Project, error) {
+	options := p.options
+	options.ways = append(slices.Clone(options.ways), way)
+	if way != noWebhooks {
+		other := *p
+		other.options = options
+		return &other, nil
+	}
+	return Open(ctx, p.repo.abs(p.repo.start), options) // They decide much else.
+}
+
+func (p *Project) takes(way Way) bool { return slices.Contains(p.options.ways, way) }

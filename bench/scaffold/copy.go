@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/reconbench/reconbench/bench/internal/git"
 	"github.com/reconbench/reconbench/internal/kustomize"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -26,34 +24,28 @@ func (p *Project) copyPath() string { return path.Join(p.dir, Dir, CopyName) }
 // NeedsCopy reports whether the subject reads the file [CopyName], which [Project.Copy] makes.
 func (p *Project) NeedsCopy() bool { return p.deployment.copied }
 
-// installed returns the deployment's objects that a trial uses, without those that run Pods.
-func (p *Project) installed() objects {
-	return slices.DeleteFunc(slices.Clone(p.deployment.objects), func(o *unstructured.Unstructured) bool {
-		if o.GetKind() == crdKind {
-			return !slices.ContainsFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed && c.crd.Name == o.GetName() })
-		}
-		return !yamlfile.IsInstalled(o) || slices.Contains(managerKinds, o.GetKind())
-	})
-}
-
 // Copy returns what a trial takes from the deployment, and the manager for a later init.
 func (p *Project) Copy() (File, error) {
 	d := p.deployment
 	out := bytes.NewBufferString("# What the subject needs of the manifests that init was given. It does not follow changes to their source.\n")
-	for _, o := range p.installed() {
+	for _, o := range d.objects.Where(yamlfile.IsInstalled) {
+		isDeployed := func(c definition) bool { return c.deployed && c.crd.Name == o.GetName() }
+		if slices.Contains(managerKinds, o.GetKind()) || o.GetKind() == crdKind && !slices.ContainsFunc(p.crds(), isDeployed) {
+			continue
+		}
 		if err := appendDocument(out, o.Object); err != nil {
 			return File{}, err
 		}
 	}
 	owner := d.manager.owner.DeepCopy()
 	owner.Annotations, owner.Spec.Template.Spec.InitContainers = nil, nil
-	owner.Spec.Template.Spec.Containers = []corev1.Container{d.manager.container}
+	owner.Spec.Template.Spec.Containers = []corev1.Container{d.manager.container()}
 	err := appendDocument(out, owner)
 	return File{Data: out.Bytes()}, err
 }
 
-// CheckCopy returns an error if an earlier copy is not what [Project.Copy] makes.
-func (p *Project) CheckCopy(name string) error {
+// checkCopy returns an error if an earlier copy is not what [Project.Copy] makes.
+func (p *Project) checkCopy(name string) error {
 	fresh, err := p.Copy()
 	if err != nil {
 		return err
@@ -77,10 +69,7 @@ func (p *Project) copyIfUntracked(ctx context.Context, d *deployment, name strin
 	if name == p.copyPath() || kustomize.IsKustomization(p.repo.abs(name)) {
 		return
 	}
-	others := exec.CommandContext(ctx, "git", "--literal-pathspecs", "ls-files", "-z", "--others", "--", name)
-	others.Dir = p.repo.root
-	out, _ := others.Output() // With no git, there is nothing to tell by.
-	for file := range strings.SplitSeq(string(out), "\x00") {
+	for _, file := range git.Untracked(ctx, p.repo.root, name) {
 		if file == name || isManifestName(file) {
 			d.copied = true
 			p.notes.add("Git does not track %s, so the subject reads a copy, %s, and will not see changes to it.", p.repo.typed(file), CopyName)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 )
 
 func (p *Project) findCRDs() error {
@@ -47,7 +50,7 @@ func (p *Project) findCRDs() error {
 		}
 	}
 	for _, d := range p.suppliedEarlier() {
-		if !slices.ContainsFunc(slices.Concat(p.own, p.borrowed), func(other definition) bool { return other.crd.Name == d.crd.Name }) {
+		if !slices.ContainsFunc(p.crds(), func(other definition) bool { return other.crd.Name == d.crd.Name }) {
 			p.borrowed = append(p.borrowed, d)
 		}
 	}
@@ -95,7 +98,7 @@ func (p *Project) noCRDs() error {
 			return fmt.Errorf("%s; %s is a Helm template, so run 'helm template --include-crds CHART | reconbench init --manifests -'", text, p.repo.typed(m.path))
 		case err != nil:
 			return fmt.Errorf("%s; %w", text, err)
-		case slices.ContainsFunc(found.of(crdKind), func(o *unstructured.Unstructured) bool { return strings.HasSuffix(o.GetAPIVersion(), "/v1beta1") }):
+		case slices.ContainsFunc(found.Of(crdKind), func(o *unstructured.Unstructured) bool { return strings.HasSuffix(o.GetAPIVersion(), "/v1beta1") }):
 			return fmt.Errorf("%s; %s is of v1beta1, which Kubernetes no longer serves", text, p.repo.typed(m.path))
 		}
 	}
@@ -111,7 +114,7 @@ func isBuiltIn(importPath string) bool { return builtInAPI.MatchString(importPat
 
 func (p *Project) noteCRDs() {
 	defined := map[string]bool{}
-	for _, d := range slices.Concat(p.own, p.borrowed) {
+	for _, d := range p.crds() {
 		defined[d.crd.Spec.Names.Kind] = true
 		if !d.deployed {
 			var variants []string
@@ -130,4 +133,82 @@ func (p *Project) noteCRDs() {
 	if len(missing) > 0 && !p.options.Tried {
 		p.notes.add("Found no CRD for kinds that the source watches: %s. If the operator does not start without them, run init without --offline, or add their files to crds.", list(missing))
 	}
+}
+
+const crdKind = "CustomResourceDefinition"
+
+// definition is a CRD. It is in a file of the repository, in the deployment, or in both.
+type definition struct {
+	crd      *apiextensionsv1.CustomResourceDefinition
+	file     *manifest
+	deployed bool
+	// variants are the other files beside file that define it.
+	variants []string
+}
+
+// crdsIn passes over kustomize's patches, and over CRDs of the API version that Kubernetes 1.22 removed.
+func crdsIn(all manifests.List) []*apiextensionsv1.CustomResourceDefinition {
+	return slices.DeleteFunc(manifests.Typed[apiextensionsv1.CustomResourceDefinition](all.Of(crdKind)...), func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return crd.APIVersion != apiextensionsv1.SchemeGroupVersion.String() || crd.Spec.Names.Kind == "" || len(crd.Spec.Versions) == 0
+	})
+}
+
+func converts(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
+func hasStatus(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return v.Subresources != nil && v.Subresources.Status != nil
+	})
+}
+
+// definitions takes each CRD from the first file that has it. Of files side by side, it prefers one with the status
+// subresource, without which a controller's status updates fail.
+func definitions(files []*manifest) (all []definition) {
+	for _, m := range files {
+		isNew := func(plural string) bool {
+			return !slices.ContainsFunc(all, func(d definition) bool {
+				return d.crd.Spec.Names.Plural == plural && path.Dir(d.file.path) != path.Dir(m.path)
+			})
+		}
+		// A project may keep the manifests of every release, which take long to parse.
+		if forRelease.MatchString(path.Dir(m.path)) && !slices.ContainsFunc(m.mentions().plurals, isNew) {
+			continue
+		}
+		for _, crd := range crdsIn(m.objects(crdKind)) {
+			i := slices.IndexFunc(all, func(d definition) bool { return d.crd.Name == crd.Name })
+			switch {
+			case i < 0:
+				all = append(all, definition{crd: crd, file: m})
+			case path.Dir(all[i].file.path) != path.Dir(m.path) || all[i].file == m:
+			case hasStatus(crd) && !hasStatus(all[i].crd):
+				all[i] = definition{crd: crd, file: m, variants: append(all[i].variants, all[i].file.path)}
+			default:
+				all[i].variants = append(all[i].variants, m.path)
+			}
+		}
+	}
+	return all
+}
+
+// crdPaths returns the files of some CRDs. A folder stands for its files if they hold no other CRD, so that one which
+// a revision adds counts.
+func (p *Project) crdPaths(wanted []definition) (paths []string) {
+	isWanted := func(m *manifest) bool {
+		return slices.ContainsFunc(wanted, func(d definition) bool { return d.file != nil && d.file.path == m.path })
+	}
+	for _, d := range wanted {
+		if d.file == nil {
+			continue
+		}
+		name := path.Dir(d.file.path)
+		siblings := slices.DeleteFunc(slices.Clone(p.repo.manifests), func(m *manifest) bool { return path.Dir(m.path) != name })
+		if len(siblings) == 0 || !isManifestName(d.file.path) || slices.ContainsFunc(siblings, func(m *manifest) bool { return !isWanted(m) }) {
+			name = d.file.path
+		}
+		paths = append(paths, p.fromFiles(name))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }

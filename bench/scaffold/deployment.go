@@ -10,22 +10,23 @@ import (
 	"path"
 	"slices"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // deployment is the objects that install the operator. It is empty if none were found.
 type deployment struct {
 	paths   []string
-	objects objects
+	objects manifests.List
 	manager *manager
 	// copied says that the subject cannot read the paths again, and needs the file [CopyName].
 	copied bool
-	// doubts are the unknown and repeated keys that were let through.
-	doubts []error
+	// warnings are the unknown and repeated keys that were let through.
+	warnings []error
 }
 
 func (d *deployment) reader() yamlfile.ManifestReader {
-	return yamlfile.Installation(func(doubt error) { d.doubts = append(d.doubts, doubt) })
+	return yamlfile.Installation(func(warning error) { d.warnings = append(d.warnings, warning) })
 }
 
 // findDeployment takes what the user named, or else the likeliest manifests that run the program.
@@ -40,30 +41,21 @@ func (p *Project) findDeployment(ctx context.Context) error {
 		return err
 	}
 	if p.takes(noWebhooks) {
-		p.dropWebhooks()
+		p.deployment.dropWebhooks(func(string) bool { return true })
+		p.notes.add("Left out the webhooks, because the manager served none in the trial. To follow changes to the manifests, " +
+			"give --manifests a kustomization without them.")
 	}
 	if d := p.deployment; d.manager != nil {
 		p.notes.guessed("the manager", d.manager.String(), d.manager.rivals, "--manager")
 		p.dropForeignWebhooks()
-		p.noteErrors("Check", d.doubts)
-		p.noteMisfits(d.objects.of(slices.Concat(managerKinds, roleKinds, bindingKinds, []string{"Service"})...))
+		p.noteErrors("Check", d.warnings)
+		p.noteTypeErrors(d.objects.Of(slices.Concat(managerKinds, roleKinds, bindingKinds, []string{"Service"})...))
 	}
 	return nil
 }
 
-// noteErrors tells the first few of some errors that name their files.
-func (p *Project) noteErrors(prefix string, errs []error) {
-	const most = 5
-	for _, err := range errs[:min(most, len(errs))] {
-		p.notes.add("%s %s.", prefix, p.repo.shorten(err))
-	}
-	if len(errs) > most {
-		p.notes.add("There are %d more like these.", len(errs)-most)
-	}
-}
-
-func (p *Project) noteMisfits(all objects) {
-	for _, why := range all.misfits() {
+func (p *Project) noteTypeErrors(all manifests.List) {
+	for _, why := range typeErrors(all) {
 		p.notes.add("Could not read one object, because %s.", why)
 	}
 }
@@ -84,7 +76,7 @@ func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 	if d.manager = p.chooseManager(candidates); d.manager != nil {
 		return d, nil
 	}
-	if why := d.objects.of(managerKinds...).misfits(); len(why) > 0 && len(candidates) == 0 {
+	if why := typeErrors(d.objects.Of(managerKinds...)); len(why) > 0 && len(candidates) == 0 {
 		return nil, fmt.Errorf("--manifests: %s", why[0])
 	}
 	if len(candidates) == 0 {
@@ -98,7 +90,7 @@ func (p *Project) namedDeployment(ctx context.Context) (*deployment, error) {
 	return d, nil
 }
 
-func (p *Project) readNamed(reader yamlfile.ManifestReader, typedPath string) (found objects, name string, err error) {
+func (p *Project) readNamed(reader yamlfile.ManifestReader, typedPath string) (found manifests.List, name string, err error) {
 	if typedPath == "-" {
 		if p.options.stdin == nil {
 			p.options.stdin, err = io.ReadAll(p.options.Stdin)
@@ -149,7 +141,7 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		case d.manager != nil:
 			found = append(found, d)
 		case usual || i == 0:
-			p.noteMisfits(d.objects.of(managerKinds...))
+			p.noteTypeErrors(d.objects.Of(managerKinds...))
 		}
 	}
 	if mistake != nil && len(found) == 0 {

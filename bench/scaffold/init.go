@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
@@ -19,6 +19,7 @@ import (
 const (
 	SubjectName  = "subject.yaml"
 	WorkloadName = "workload.yaml"
+	gateName     = "gate.yaml"
 )
 
 // Host is what [Init] needs from the command.
@@ -36,14 +37,6 @@ type InputError struct{ error }
 
 func (e InputError) Unwrap() error { return e.error }
 
-// projectFile is made only if it is needed.
-type projectFile struct {
-	name string
-	make func() (File, error)
-	// check, if set, gives a warning about a file that is kept.
-	check func(path string) error
-}
-
 // Init writes the files that the project around the current folder lacks, and tries its operator if options.Tried is set.
 func Init(ctx context.Context, options Options, host Host) error {
 	project, err := Open(ctx, ".", options)
@@ -55,28 +48,26 @@ func Init(ctx context.Context, options Options, host Host) error {
 		Host: host, ctx: ctx, project: project, dir: dir, offline: !options.Tried,
 		keepsSubject: exists(filepath.Join(dir, SubjectName)), keepsCopy: exists(filepath.Join(dir, CopyName)),
 	}
-	files := []projectFile{{name: SubjectName, make: project.Subject}}
-	if project.NeedsCopy() {
-		files = slices.Insert(files, 0, projectFile{name: CopyName, make: project.Copy, check: project.CheckCopy})
-	}
-	for _, name := range []string{"subject.schema.json", "workload.schema.json", "gate.schema.json"} {
-		files = append(files, projectFile{name: filepath.Join("schemas", name), make: func() (File, error) {
-			data, err := fs.ReadFile(host.Schemas, name)
-			return File{Data: data}, err
-		}})
-	}
-	for _, file := range files {
-		if err := file.writeNew(dir, host.Out); err != nil {
-			return InputError{err}
-		}
+	if err := s.writeSubject(); err != nil {
+		return InputError{err}
 	}
 	if s.offline { // Otherwise the trial loads it.
 		if _, err := s.subject(); err != nil {
 			return err
 		}
 	}
-	if err := initWorkload(s); err != nil {
+	path := filepath.Join(dir, WorkloadName)
+	keepsWorkload := exists(path)
+	if err := s.writeNew(WorkloadName, s.workload); err != nil {
 		return err
+	}
+	if _, err := loadPlan(path); err != nil {
+		return errDoesNotLoad(path, err)
+	}
+	if keepsWorkload && !s.offline { // A second init vouches for an edit.
+		if _, err := s.try([]byte(idleWorkload)); err != nil {
+			return err
+		}
 	}
 	_, err = fmt.Fprint(host.Out, `
 Next:
@@ -86,21 +77,26 @@ Next:
 	return err
 }
 
-// initWorkload tries the subject even if the workload is kept, so that a second init vouches for an edit.
-func initWorkload(s *scout) error {
-	path := filepath.Join(s.dir, WorkloadName)
-	kept := exists(path)
-	if err := (projectFile{name: WorkloadName, make: s.workload}).writeNew(s.dir, s.Out); err != nil {
-		return err
+// writeSubject also writes the copy that the subject file may need, and the schemas.
+func (s *scout) writeSubject() error {
+	if p := s.project; p.NeedsCopy() {
+		if err := s.writeNew(CopyName, p.Copy); err != nil {
+			return err
+		}
+		if flaw := p.checkCopy(filepath.Join(s.dir, CopyName)); flaw != nil {
+			fmt.Fprintf(s.Out, "      Warning: %v\n", flaw)
+		}
 	}
-	if _, err := loadPlan(path); err != nil {
-		return errDoesNotLoad(path, err)
+	err := s.writeNew(SubjectName, s.project.Subject)
+	for _, name := range []string{"subject.schema.json", "workload.schema.json", "gate.schema.json"} {
+		if err == nil {
+			err = s.writeNew(filepath.Join("schemas", name), func() (File, error) {
+				data, err := fs.ReadFile(s.Schemas, name)
+				return File{Data: data}, err
+			})
+		}
 	}
-	if kept && !s.offline {
-		_, err := s.try([]byte(idleWorkload))
-		return err
-	}
-	return nil
+	return err
 }
 
 // idleWorkload only lets the subject start.
@@ -118,33 +114,17 @@ func errDoesNotLoad(path string, err error) error {
 	return InputError{fmt.Errorf("%w\n%s does not load. Correct the mistake, or delete the file to have it made again, and run 'reconbench init' once more", err, path)}
 }
 
-func (f projectFile) writeNew(dir string, out io.Writer) error {
-	path := filepath.Join(dir, f.name)
+// writeNew never replaces a file, and leaves no half of one for the next init to keep.
+func (s *scout) writeNew(name string, content func() (File, error)) error {
+	path := filepath.Join(s.dir, name)
 	if _, err := os.Lstat(path); err == nil {
-		_, err = fmt.Fprintf(out, "kept  %s, which exists\n", path)
-		if f.check != nil {
-			if flaw := f.check(path); flaw != nil {
-				_, err = fmt.Fprintf(out, "      Warning: %v\n", flaw)
-			}
-		}
-		return err
+		fmt.Fprintf(s.Out, "kept  %s, which exists\n", path)
+		return nil
 	}
-	file, err := f.make()
+	file, err := content()
 	if err != nil {
 		return err
 	}
-	if err := create(path, file.Data); err != nil {
-		return err
-	}
-	_, _ = fmt.Fprintf(out, "wrote %s\n", path)
-	for _, note := range file.Notes {
-		_, _ = fmt.Fprintf(out, "      %s\n", note)
-	}
-	return nil
-}
-
-// create never replaces a file, and leaves no half of one for the next init to keep.
-func create(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -152,9 +132,10 @@ func create(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
-		_ = os.Remove(path)
+	_, err = f.Write(file.Data)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
 	}
-	return err
+	fmt.Fprintln(s.Out, strings.Join(append([]string{"wrote " + path}, file.Notes...), "\n      "))
+	return nil
 }

@@ -9,7 +9,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
@@ -17,14 +19,18 @@ var managerKinds = []string{"Deployment", "StatefulSet"}
 
 // manager is a container that may run the program.
 type manager struct {
-	owner     *appsv1.Deployment // or a StatefulSet, which has the same template
-	container corev1.Container
+	// owner is object with its type. A StatefulSet has the same template.
+	object *unstructured.Unstructured
+	owner  *appsv1.Deployment
+	index  int
 	// score counts the signs that it runs the program, and rivals are the others that score as much.
 	score  int
 	rivals []string
 }
 
-func (m *manager) String() string { return m.owner.Name + "/" + m.container.Name }
+func (m *manager) container() corev1.Container { return m.owner.Spec.Template.Spec.Containers[m.index] }
+
+func (m *manager) String() string { return m.owner.Name + "/" + m.container().Name }
 
 func names(managers []*manager) (all []string) {
 	for _, m := range managers {
@@ -36,11 +42,13 @@ func names(managers []*manager) (all []string) {
 }
 
 // managers returns every container, likeliest first.
-func (p *Project) managers(all objects) (found []*manager) {
-	for _, owner := range typed[appsv1.Deployment](all.of(managerKinds...)) {
-		for _, container := range owner.Spec.Template.Spec.Containers {
-			m := &manager{owner: owner, container: container}
-			m.score, found = p.score(m), append(found, m)
+func (p *Project) managers(all manifests.List) (found []*manager) {
+	for _, object := range all.Of(managerKinds...) {
+		for _, owner := range manifests.Typed[appsv1.Deployment](object) {
+			for i := range owner.Spec.Template.Spec.Containers {
+				m := &manager{object: object, owner: owner, index: i}
+				m.score, found = p.score(m), append(found, m)
+			}
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *manager) int { return cmp.Compare(b.score, a.score) })
@@ -50,7 +58,7 @@ func (p *Project) managers(all objects) (found []*manager) {
 var namesSidecar = words(`proxy|sidecar|reloader|exporter`)
 
 func (p *Project) score(m *manager) int {
-	c := m.container
+	c := m.container()
 	image, _, _ := strings.Cut(path.Base(c.Image), ":")
 	own := []string{c.Name, image}
 	if len(c.Command) > 0 {
@@ -96,11 +104,8 @@ func (d *deployment) account() string {
 
 // namespace is where the manager runs. Manifests that leave that to kubectl may still name it in a binding.
 func (d *deployment) namespace() string {
-	if d.manager == nil {
-		return "default"
-	}
 	namespace := d.manager.owner.Namespace
-	for _, binding := range typed[rbacv1.RoleBinding](d.objects.of(bindingKinds...)) {
+	for _, binding := range d.objects.Bindings() {
 		for _, subject := range binding.Subjects {
 			if subject.Kind == rbacv1.ServiceAccountKind && subject.Name == d.account() {
 				namespace = cmp.Or(namespace, subject.Namespace)
@@ -115,13 +120,5 @@ func (d *deployment) container() pod.Container {
 	if d.manager == nil {
 		return pod.Container{}
 	}
-	template := d.manager.owner.Spec.Template
-	c := pod.Container{Container: d.manager.container, Pod: corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, Data: map[pod.Ref]map[string]string{}}
-	c.Pod.Namespace = d.namespace()
-	for _, o := range d.objects.of(pod.ConfigMap, pod.Secret) {
-		if o.GetNamespace() == "" || o.GetNamespace() == d.namespace() {
-			c.Data[pod.Ref{Kind: o.GetKind(), Name: o.GetName()}] = pod.DataOf(o)
-		}
-	}
-	return c
+	return pod.New(d.manager.owner, d.manager.index, d.namespace(), d.objects)
 }

@@ -15,10 +15,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -26,7 +25,7 @@ import (
 type manifest struct {
 	path     string
 	mentions func() mentions
-	read     func() (objects, error)
+	read     func() (manifests.List, error)
 	// failure is set once it was needed and could not be read.
 	failure error
 }
@@ -34,15 +33,13 @@ type manifest struct {
 // mentions is what a file's text seems to hold: kinds and API groups of objects, and the plurals of CRDs.
 type mentions struct{ kinds, groups, plurals []string }
 
-type objects []*unstructured.Unstructured
-
 func isManifestName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
 }
 
 func (r *repository) manifest(name string) *manifest {
 	m := &manifest{path: name, mentions: sync.OnceValue(func() mentions { return mentionsIn(r.abs(name)) })}
-	m.read = sync.OnceValues(func() (found objects, _ error) {
+	m.read = sync.OnceValues(func() (found manifests.List, _ error) {
 		found, m.failure = yamlfile.ManifestReader{CustomKinds: r.customKinds}.Read(r.abs(name))
 		return found, m.failure
 	})
@@ -95,20 +92,16 @@ func (m *manifest) mayHoldGroup(group string) bool {
 }
 
 // objects returns those of some kinds, and none if the file cannot be read.
-func (m *manifest) objects(kinds ...string) objects {
+func (m *manifest) objects(kinds ...string) manifests.List {
 	if !m.mayHold(kinds...) {
 		return nil
 	}
 	all, _ := m.read()
-	return all.of(kinds...)
+	return all.Of(kinds...)
 }
 
-func (all objects) of(kinds ...string) objects {
-	return slices.DeleteFunc(slices.Clone(all), func(o *unstructured.Unstructured) bool { return !slices.Contains(kinds, o.GetKind()) })
-}
-
-// misfits says what is wrong with each built-in object that has a value of the wrong type.
-func (all objects) misfits() (why []string) {
+// typeErrors says what is wrong with each built-in object that has a value of the wrong type.
+func typeErrors(all manifests.List) (why []string) {
 	for _, o := range all {
 		if builtin, err := scheme.Scheme.New(o.GroupVersionKind()); err == nil {
 			// The JSON decoder names the field, which the converter does not.
@@ -120,16 +113,6 @@ func (all objects) misfits() (why []string) {
 		}
 	}
 	return why
-}
-
-// typed converts objects, and leaves out those that do not fit the type.
-func typed[T any](all objects) (converted []*T) {
-	for _, o := range all {
-		if t := new(T); runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, t) == nil {
-			converted = append(converted, t)
-		}
-	}
-	return converted
 }
 
 // named returns the files that a flag names, and those in and below the folders that it names.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
@@ -82,10 +83,15 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 		p.findWebhooks()
 	}
 	p.noteUnread()
-	p.concealSecrets(ctx)
+	if err := p.concealSecrets(ctx); err != nil {
+		return nil, err
+	}
 	p.settings = settings.Choose(settings.Input{Program: p.program, Container: p.deployment.container(), Webhooks: p.servesWebhooks(), Deployed: p.deploysWebhooks()})
 	return p, ctx.Err()
 }
+
+// crds returns all that the subject installs.
+func (p *Project) crds() []definition { return slices.Concat(p.own, p.borrowed) }
 
 // Root returns the project's folder, as a path from the one given to [Open].
 func (p *Project) Root() string { return filepath.FromSlash(p.repo.typed(p.dir)) }

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
@@ -47,52 +44,32 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }
 
-// render fills a file's template, after the lines that all files start with.
-func render(kind, text string, data any, notes notes) (File, error) {
-	var out bytes.Buffer
-	fmt.Fprintf(&out, "# yaml-language-server: $schema=schemas/%s.schema.json\n", kind)
+// render writes a struct as a file of some kind, with the comments above their keys.
+func render(kind string, content any, comments map[string]string, notes notes) (File, error) {
+	out := bytes.NewBufferString("# yaml-language-server: $schema=schemas/" + kind + ".schema.json\n")
 	for _, note := range notes {
-		fmt.Fprintf(&out, "# Note: %s\n", note)
+		fmt.Fprintf(out, "# Note: %s\n", note)
 	}
-	t, err := template.New(kind).Funcs(template.FuncMap{"list": yamlList, "map": yamlMap}).Parse(text)
-	if err == nil {
-		err = t.Execute(&out, data)
+	var root yaml.Node
+	if err := root.Encode(content); err != nil {
+		return File{}, err
 	}
+	for pair := range slices.Chunk(root.Content, 2) {
+		pair[0].HeadComment = comments[pair[0].Value]
+	}
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(&root), encoder.Close())
 	return File{Data: out.Bytes(), Notes: notes}, err
 }
 
-func yamlList(items []string) (string, error) {
-	node := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, item := range items {
-		node.Content = append(node.Content, scalar(item))
+// noteErrors tells the first few of some errors that name their files.
+func (p *Project) noteErrors(prefix string, errs []error) {
+	const most = 5
+	for _, err := range errs[:min(most, len(errs))] {
+		p.notes.add("%s %s.", prefix, p.repo.shorten(err))
 	}
-	return indented(node)
-}
-
-func yamlMap(values map[string]string) (string, error) {
-	node := &yaml.Node{Kind: yaml.MappingNode}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		node.Content = append(node.Content, scalar(key), scalar(values[key]))
+	if len(errs) > most {
+		p.notes.add("There are %d more like these.", len(errs)-most)
 	}
-	return indented(node)
-}
-
-// needsQuotes matches text that the library would write in a form that does not read back the same, and YAML 1.1's booleans.
-var needsQuotes = regexp.MustCompile(`^\s|[\x{85}\x{2028}\x{2029}]|^(?i:y|n|yes|no|on|off)$`)
-
-func scalar(text string) *yaml.Node {
-	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-	if needsQuotes.MatchString(text) {
-		node.Style = yaml.DoubleQuotedStyle
-	}
-	return node
-}
-
-// indented returns the value of a key at the top of a file, as a block that starts on a new line.
-func indented(node *yaml.Node) (string, error) {
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(node), encoder.Close())
-	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n  "), err
 }

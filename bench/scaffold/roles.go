@@ -1,11 +1,15 @@
 package scaffold
 
 import (
-	"cmp"
+	"maps"
 	"path"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/bench/internal/manifests"
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 )
 
 var (
@@ -13,43 +17,19 @@ var (
 	bindingKinds = []string{"RoleBinding", "ClusterRoleBinding"}
 )
 
-// grant is a role that is bound to the manager, in one namespace or else in all.
-type grant struct {
-	namespace string
-	rules     []rbacv1.PolicyRule
-}
-
-func (d *deployment) grants() (all []grant) {
+// grants returns the roles that are bound to the manager's account.
+func (d *deployment) grants() []manifests.Grant {
 	if d.manager == nil {
 		return nil
 	}
-	namespace := d.namespace()
-	roles := typed[rbacv1.Role](d.objects.of(roleKinds...))
-	for _, binding := range typed[rbacv1.RoleBinding](d.objects.of(bindingKinds...)) {
-		if !slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool {
-			return s.Kind == rbacv1.ServiceAccountKind && s.Name == d.account() && cmp.Or(s.Namespace, namespace) == namespace
-		}) {
-			continue
-		}
-		var g grant
-		if binding.Kind == "RoleBinding" {
-			g.namespace = cmp.Or(binding.Namespace, namespace)
-		}
-		for _, role := range roles {
-			if role.Kind == binding.RoleRef.Kind && role.Name == binding.RoleRef.Name {
-				g.rules = append(g.rules, role.Rules...)
-			}
-		}
-		all = append(all, g)
-	}
-	return all
+	return d.objects.Grants(d.namespace(), d.account())
 }
 
 func (d *deployment) hasRoles() bool { return len(d.grants()) > 0 }
 
 // installable is false of a base that leaves the namespace to an overlay, since the apiserver would refuse its bindings.
 func (d *deployment) installable() bool {
-	return !slices.ContainsFunc(typed[rbacv1.RoleBinding](d.objects.of("ClusterRoleBinding")), func(binding *rbacv1.RoleBinding) bool {
+	return !slices.ContainsFunc(d.objects.Of("ClusterRoleBinding").Bindings(), func(binding *rbacv1.RoleBinding) bool {
 		return slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Kind == rbacv1.ServiceAccountKind && s.Namespace == "" })
 	})
 }
@@ -76,7 +56,7 @@ func (p *Project) findRoles() {
 		return
 	}
 	holds := func(m *manifest, wanted func([]rbacv1.PolicyRule) bool) bool {
-		return !m.mayHold(bindingKinds...) && slices.ContainsFunc(typed[rbacv1.Role](m.objects(roleKinds...)), func(role *rbacv1.Role) bool {
+		return !m.mayHold(bindingKinds...) && slices.ContainsFunc(m.objects(roleKinds...).Roles(), func(role *rbacv1.Role) bool {
 			return !forUsers.MatchString(role.Name) && wanted(role.Rules)
 		})
 	}
@@ -103,12 +83,18 @@ func (p *Project) watched() (namespaces []string) {
 		return slices.Clone(p.settings.Watched)
 	}
 	for _, g := range p.deployment.grants() {
-		if p.watchesOwn(g.rules) || len(p.own) == 0 && watchesBuiltIn(g.rules) {
-			if g.namespace == "" {
+		if p.watchesOwn(g.Rules) || len(p.own) == 0 && watchesBuiltIn(g.Rules) {
+			if g.Kind == "ClusterRoleBinding" {
 				return nil
 			}
-			namespaces = append(namespaces, g.namespace)
+			namespaces = append(namespaces, g.Namespace)
 		}
 	}
 	return namespaces
+}
+
+func watchesBuiltIn(rules []rbacv1.PolicyRule) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(workload.BuiltInKinds())), func(r schema.GroupResource) bool {
+		return allows(rules, "watch", r.Group, r.Resource)
+	})
 }

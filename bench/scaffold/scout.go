@@ -34,12 +34,12 @@ type scout struct {
 
 // attempt is what one trial showed. It has no survey if the subject did not start.
 type attempt struct {
-	subject       bench.Subject
-	seen          *survey.Survey
-	needs         []unserved.Need
-	lack          Lack
-	lacksProfiles bool
-	failure       error
+	subject                        bench.Subject
+	seen                           *survey.Survey
+	needs                          []unserved.Need
+	lack                           Lack
+	lacksProfiles, lacksReconciles bool
+	failure                        error
 }
 
 func (s *scout) subject() (bench.Subject, error) {
@@ -127,7 +127,7 @@ func attemptIn(folder *result.Folder) (attempt, error) {
 	if err != nil {
 		return attempt{}, err
 	}
-	a := attempt{lack: lackOf(trial, log)}
+	a := attempt{lack: lackOf(trial, log), lacksReconciles: lacksReconciles(folder, trial)}
 	a.lacksProfiles = len(trial.Phases) > 0 && trial.Phases[0].End > 0 && trial.Phases[0].Goroutines == ""
 	events, err := os.ReadFile(filepath.Join(dir, result.HistoryFile))
 	if errors.Is(err, fs.ErrNotExist) && !started {

@@ -4,15 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/json"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/internal/secret"
 )
 
@@ -32,8 +35,8 @@ func (c *concealer) text(name, text string) string {
 	return concealed
 }
 
-func (c *concealer) objects(all objects) {
-	for _, o := range all.of("Secret") {
+func (c *concealer) objects(all manifests.List) {
+	for _, o := range all.Of("Secret") {
 		for _, field := range []string{"data", "stringData"} {
 			data := secret.Data(o.Object, field)
 			for _, key := range slices.Sorted(maps.Keys(data)) {
@@ -58,16 +61,6 @@ func (c *concealer) objects(all objects) {
 	}
 }
 
-// typed conceals a value that was converted from an object earlier. Its JSON always converts back.
-func (c *concealer) typed(pointer any) {
-	var value any
-	data, _ := json.Marshal(pointer)
-	_ = json.Unmarshal(data, &value)
-	value, _ = secret.Rewrite("", value, c.text)
-	data, _ = json.Marshal(value)
-	_ = json.Unmarshal(data, pointer)
-}
-
 func concealedNotes(replaced []string) (n notes) {
 	if len(replaced) > 0 {
 		n.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", secret.Placeholder, list(replaced))
@@ -75,14 +68,14 @@ func concealedNotes(replaced []string) (n notes) {
 	return n
 }
 
-func (p *Project) concealSecrets(ctx context.Context) {
+func (p *Project) concealSecrets(ctx context.Context) error {
 	secrets := &secret.Set{Public: &secret.Public{}}
 	secrets.Public.AddTracked(ctx, p.repo.root)
 	secrets.Public.AddSource(ctx, p.repo.abs(p.dir))
 	for _, d := range p.own {
 		secrets.Public.AddJSON(d.crd)
 	}
-	var samples objects
+	var samples manifests.List
 	for _, m := range p.samples {
 		found, _ := m.read() // One that cannot be read is not used.
 		samples = append(samples, found...)
@@ -95,16 +88,16 @@ func (p *Project) concealSecrets(ctx context.Context) {
 	}
 	p.inSamples, p.inDeployment = concealer{secrets: secrets}, concealer{secrets: secrets}
 	p.inSamples.objects(samples)
-	if d.copied && d.manager != nil && !slices.Equal(d.paths, []string{p.copyPath()}) {
-		p.inDeployment.objects(d.objects)
-		delete(d.manager.owner.Annotations, corev1.LastAppliedConfigAnnotation)
-		p.inDeployment.typed(d.manager.owner)
-		p.inDeployment.typed(&d.manager.container)
+	if !d.copied || d.manager == nil || slices.Equal(d.paths, []string{p.copyPath()}) {
+		return nil
 	}
+	p.inDeployment.objects(d.objects)
+	d.manager.owner = &appsv1.Deployment{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(d.manager.object.Object, d.manager.owner); err != nil {
+		return fmt.Errorf("the %s %s, with its secret values replaced: %w", d.manager.object.GetKind(), d.manager.object.GetName(), err)
+	}
+	return nil
 }
-
-// secretNotes tell of the deployment's concealed values.
-func (p *Project) secretNotes() notes { return concealedNotes(p.inDeployment.replaced) }
 
 // SampleNotes tell of the samples' concealed values, if the workload's text has any of them.
 func (p *Project) SampleNotes(workload []byte) []string {

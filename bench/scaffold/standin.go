@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -53,11 +52,11 @@ func isPlural(plural, kind string) bool {
 
 // resourcesIn returns those of a group that the operator's roles name.
 func (p *Project) resourcesIn(group string) (resources []string) {
-	roles := p.deployment.objects.of(roleKinds...)
+	roles := p.deployment.objects.Of(roleKinds...)
 	for _, m := range p.roles {
 		roles = append(roles, m.objects(roleKinds...)...)
 	}
-	for _, role := range typed[rbacv1.Role](roles) {
+	for _, role := range roles.Roles() {
 		for _, rule := range role.Rules {
 			if slices.Contains(rule.APIGroups, group) {
 				resources = append(resources, rule.Resources...)

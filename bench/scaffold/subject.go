@@ -8,81 +8,51 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
-const defaultWebhookPort = 9443
+// subjectFile has the keys that init writes, in their order.
+type subjectFile struct {
+	Format         int               `yaml:"format"`
+	Name           string            `yaml:"name"`
+	Package        string            `yaml:"package"`
+	Manager        string            `yaml:"manager,omitempty"`
+	Run            []string          `yaml:"run"`
+	Env            map[string]string `yaml:"env,omitempty"`
+	Deploy         []string          `yaml:"deploy,omitempty"`
+	CRDs           []string          `yaml:"crds,omitempty"`
+	Namespace      string            `yaml:"namespace,omitempty"`
+	Namespaces     []string          `yaml:"namespaces,omitempty"`
+	ServiceAccount string            `yaml:"serviceAccount,omitempty"`
+	Roles          []string          `yaml:"roles,omitempty"`
+	Webhooks       []string          `yaml:"webhooks,omitempty"`
+	WebhookPort    int               `yaml:"webhookPort,omitempty"`
+	CertSecret     string            `yaml:"certSecret,omitempty"`
+	Metrics        map[string]string `yaml:"metrics,omitempty"`
+	Ready          map[string]string `yaml:"ready,omitempty"`
+}
 
-const subjectTemplate = `# How reconbench builds and runs this operator. Paths start at this file.
-format: 1
-name: {{printf "%q" .Name}}
-package: {{printf "%q" .Package}}
-{{- with .Manager}}
-# It gets this container's arguments, variables and volumes, as each revision's manifests have them.
-manager: {{printf "%q" .}}
-# A flag or a variable here replaces the container's of the same name.
-{{- end}}
-run:{{list .Run}}
-{{- with .Env}}
-env:{{map .}}
-{{- end}}
-{{- with .Deploy}}
-# Its CRDs, webhooks, roles, ConfigMaps and Secrets are installed before the operator starts.
-deploy:{{list .}}
-{{- end}}
-{{- with .CRDs}}
-crds:{{list .}}
-{{- end}}
-{{- with .Namespace}}
-namespace: {{printf "%q" .}}
-{{- end}}
-{{- with .Namespaces}}
-namespaces:{{list .}}
-{{- end}}
-{{- with .ServiceAccount}}
-# It may do only what this account's roles allow. Without this line, it is an administrator.
-serviceAccount: {{printf "%q" .}}
-{{- end}}
-{{- with .Roles}}
-# It may do only what these roles allow. Without them, it is an administrator.
-roles:{{list .}}
-{{- end}}
-{{- with .Webhooks}}
-# These are pointed at the operator, with a certificate made for the trial.
-webhooks:{{list .}}
-{{- end}}
-{{- with .WebhookPort}}
-webhookPort: {{.}}
-{{- end}}
-{{- with .CertSecret}}
-# It manages its own certificate, and finds the trial's in this Secret.
-certSecret: {{printf "%q" .}}
-{{- end}}
-{{- with .Metrics}}
-metrics:{{map .}}
-{{- end}}
-{{- with .Ready}}
-ready:{{map .}}
-{{- end}}
-`
-
-type subject struct {
-	Name                                                    string
-	Package, Manager, Namespace, ServiceAccount, CertSecret string
-	Run, Deploy, CRDs, Namespaces, Roles, Webhooks          []string
-	Env, Metrics, Ready                                     map[string]string
-	WebhookPort                                             int
+var subjectComments = map[string]string{
+	"format": "How reconbench builds and runs this operator. Paths start at this file.",
+	"manager": "It gets this container's arguments, variables and volumes, as each revision's manifests have them.\n" +
+		"A flag in run or a variable in env replaces the container's of the same name.",
+	"deploy":         "Its CRDs, webhooks, roles, ConfigMaps and Secrets are installed before the operator starts.",
+	"serviceAccount": "It may do only what this account's roles allow. Without this line, it is an administrator.",
+	"roles":          "It may do only what these roles allow. Without them, it is an administrator.",
+	"webhooks":       "These are pointed at the operator, with a certificate made for the trial.",
+	"certSecret":     "It manages its own certificate, and finds the trial's in this Secret.",
 }
 
 // Subject returns the subject file.
 func (p *Project) Subject() (File, error) {
 	d, controls := p.deployment, p.settings.Sets
 	unversioned, _, _ := module.SplitPathVersion(p.program.Module)
-	s := subject{
-		Name: path.Base(cmp.Or(unversioned, "operator")), Package: p.fromFiles(p.program.Dir), Run: p.command(), Env: p.settings.Env,
-		CRDs:  p.crdPaths(slices.DeleteFunc(slices.Concat(p.own, p.borrowed), func(c definition) bool { return c.deployed })),
+	s := subjectFile{
+		Format: 1, Name: path.Base(cmp.Or(unversioned, "operator")), Package: p.fromFiles(p.program.Dir), Run: p.command(), Env: p.settings.Env,
+		CRDs:  p.crdPaths(slices.DeleteFunc(p.crds(), func(c definition) bool { return c.deployed })),
 		Roles: p.pathsOf(p.roles), Webhooks: p.pathsOf(p.webhooks), CertSecret: p.certSecret(),
 	}
 	for _, name := range d.paths {
@@ -110,9 +80,9 @@ func (p *Project) Subject() (File, error) {
 		s.Ready = map[string]string{"url": "http://{{.HealthAddr}}" + ready}
 	}
 	if p.servesWebhooks() && !p.deploysWebhooks() && !controls[settings.WebhookPort] {
-		s.WebhookPort = cmp.Or(p.program.WebhookPort, defaultWebhookPort)
+		s.WebhookPort = cmp.Or(p.program.WebhookPort, webhook.DefaultPort)
 	}
-	return render("subject", subjectTemplate, s, slices.Concat(p.notes, p.secretNotes(), p.processNotes()))
+	return render("subject", s, subjectComments, slices.Concat(p.notes, concealedNotes(p.inDeployment.replaced), p.processNotes()))
 }
 
 // command returns the words of run.

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 	"github.com/reconbench/reconbench/internal/pod"
 )
@@ -25,7 +27,7 @@ func (p *Project) servesWebhooks() bool {
 
 // deploysWebhooks reports whether the deployment leads the apiserver to the manager by itself.
 func (p *Project) deploysWebhooks() bool {
-	return len(p.deployment.objects.of(webhookKinds...)) > 0 || slices.ContainsFunc(p.own, func(d definition) bool { return d.deployed && converts(d.crd) })
+	return len(p.deployment.objects.Of(webhookKinds...)) > 0 || slices.ContainsFunc(p.own, func(d definition) bool { return d.deployed && converts(d.crd) })
 }
 
 // findWebhooks looks for webhook configurations if the deployment has none. A whole deployment is taken at its word,
@@ -33,14 +35,14 @@ func (p *Project) deploysWebhooks() bool {
 func (p *Project) findWebhooks() {
 	d := p.deployment
 	// The repository's would bring back those that a copy leaves out.
-	if len(d.objects.of(webhookKinds...)) > 0 || d.copied || slices.Contains(d.paths, p.copyPath()) {
+	if len(d.objects.Of(webhookKinds...)) > 0 || d.copied || slices.Contains(d.paths, p.copyPath()) {
 		return
 	}
 	var found []*manifest
 	for _, m := range p.repo.manifests {
 		// Those with no webhook that has rules are kustomize's patches.
 		isWhole := slices.ContainsFunc(m.objects(webhookKinds...), func(o *unstructured.Unstructured) bool {
-			return slices.ContainsFunc(webhooksOf(o), func(hook map[string]any) bool { return hook["rules"] != nil })
+			return slices.ContainsFunc(webhook.Of(o), func(hook map[string]any) bool { return hook["rules"] != nil })
 		})
 		if isWhole && unlikeliness(p.dir, m.path) < exampleScore && (len(found) == 0 || path.Dir(m.path) == path.Dir(found[0].path)) {
 			found = append(found, m)
@@ -50,7 +52,7 @@ func (p *Project) findWebhooks() {
 		return
 	}
 	registers := p.program.Names["NewWebhookManagedBy"] || p.program.Names["GetWebhookServer"]
-	turnedOff := d.manager != nil && slices.Contains(d.manager.container.Env, corev1.EnvVar{Name: settings.WebhookSwitch, Value: "false"})
+	turnedOff := slices.Contains(d.container().Env, corev1.EnvVar{Name: settings.WebhookSwitch, Value: "false"})
 	if turnedOff || d.hasRoles() && (!registers || len(p.program.TextsLike(webhookSwitch)) > 0) {
 		p.notes.add("The deployment does not install the webhooks in %s, so they are off. To measure them, give --manifests a deployment that does.", p.repo.typed(found[0].path))
 		return
@@ -58,44 +60,37 @@ func (p *Project) findWebhooks() {
 	p.webhooks = found
 }
 
-func webhooksOf(configuration *unstructured.Unstructured) (hooks []map[string]any) {
-	items, _ := configuration.Object["webhooks"].([]any)
-	for _, item := range items {
-		if hook, ok := item.(map[string]any); ok {
-			hooks = append(hooks, hook)
-		}
-	}
-	return hooks
-}
-
 // dropForeignWebhooks leaves out the webhooks that another Deployment serves, since a trial runs only the manager.
 func (p *Project) dropForeignWebhooks() {
 	d := p.deployment
 	foreign := map[string]bool{}
-	for _, service := range typed[corev1.Service](d.objects.of("Service")) {
+	for _, service := range manifests.Typed[corev1.Service](d.objects.Of("Service")...) {
 		selects := func(m *manager) bool {
 			return labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(m.owner.Spec.Template.Labels))
 		}
 		foreign[service.Name] = !selects(d.manager) && slices.ContainsFunc(p.managers(d.objects), selects)
 	}
-	var dropped []string
-	isForeign := func(object map[string]any, fields ...string) bool {
-		name, _, _ := unstructured.NestedString(object, append(fields, "clientConfig", "service", "name")...)
-		if foreign[name] && !slices.Contains(dropped, name) {
-			dropped = append(dropped, name)
-		}
-		return foreign[name]
-	}
-	d.objects = slices.DeleteFunc(d.objects, func(o *unstructured.Unstructured) bool {
-		if isForeign(o.Object, "spec", "conversion", "webhook") {
-			unstructured.RemoveNestedField(o.Object, "spec", "conversion")
-		}
-		return slices.Contains(webhookKinds, o.GetKind()) && slices.ContainsFunc(webhooksOf(o), func(hook map[string]any) bool { return isForeign(hook) })
-	})
-	if len(dropped) > 0 {
-		d.copied = true
+	if dropped := d.dropWebhooks(func(service string) bool { return foreign[service] }); len(dropped) > 0 {
 		p.notes.add("Left out the webhooks of the Service %s, which lead to another program than the manager.", strings.Join(dropped, " and "))
 	}
+}
+
+// dropWebhooks leaves out the admission configurations and conversions that call some Services, and returns those.
+func (d *deployment) dropWebhooks(unwanted func(service string) bool) (dropped []string) {
+	isUnwanted := func(hook map[string]any) bool {
+		name, _, _ := unstructured.NestedString(hook, "clientConfig", "service", "name")
+		if unwanted(name) && !slices.Contains(dropped, name) {
+			dropped, d.copied = append(dropped, name), true
+		}
+		return unwanted(name)
+	}
+	d.objects = slices.DeleteFunc(d.objects, func(o *unstructured.Unstructured) bool {
+		if hook, converts, _ := unstructured.NestedMap(o.Object, "spec", "conversion", "webhook"); converts && isUnwanted(hook) {
+			unstructured.RemoveNestedField(o.Object, "spec", "conversion")
+		}
+		return webhook.IsConfiguration(o) && slices.ContainsFunc(webhook.Of(o), isUnwanted)
+	})
+	return dropped
 }
 
 var namesCertSecret = regexp.MustCompile(`^[a-z0-9-]*webhook[a-z0-9-]*-(certs?|tls|secret)$`)
@@ -115,7 +110,7 @@ func (p *Project) certSecret() string {
 	if !rotates {
 		return ""
 	}
-	for _, o := range p.deployment.objects.of("Secret") {
+	for _, o := range p.deployment.objects.Of("Secret") {
 		if len(pod.DataOf(o)) == 0 {
 			candidates = append(candidates, o.GetName())
 		}

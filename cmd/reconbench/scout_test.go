@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -10,7 +11,9 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
+	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads"
 )
 
 // idleWorkload only lets the subject start.
@@ -74,6 +77,19 @@ var _ = Describe("init's trial", long, func() {
 		Eventually(session).Should(gexec.Exit(0))
 		Expect(string(session.Err.Contents())).NotTo(ContainSubstring("served no"))
 		Expect(readFile(filepath.Join(dir, subjectName))).To(ContainSubstring("={{.MetricsAddr}}\n  - '{{.Args}}'\n"))
+	})
+
+	It("writes a gate that can pass for an operator that does not count its reconciles, and for no other", func() {
+		gate := filepath.Join(dir, gateName)
+		Expect(os.RemoveAll(gate)).To(Succeed())
+		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
+		Expect(gate).NotTo(BeAnExistingFile())
+
+		writeFile(filepath.Join(dir, subjectName), "package: ../cmd\ncrds: [../config/crd/bases]\nrun: ['{{.Bin}}']\n")
+		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
+		others := slices.DeleteFunc(bench.DefaultGate().Budgets, func(b result.Budget) bool { return b.Metric == "reconciles/total" })
+		Expect(bench.LoadGate(gate, &workloads.Plan{})).To(Equal(&result.Gate{Budgets: others}))
 	})
 
 	It("adds the CRD that a controller waits for, and not one that the operator only asks about", func() {

@@ -2,12 +2,14 @@
 package pod
 
 import (
+	"cmp"
 	"encoding/base64"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -21,6 +23,20 @@ type Container struct {
 	Data map[Ref]map[string]string
 	// Token is that of the Pod's ServiceAccount.
 	Token string
+}
+
+// New returns a container of a Deployment or a StatefulSet, whose Pod is named like that and runs among some objects.
+func New(owner *appsv1.Deployment, container int, namespace string, objects []*unstructured.Unstructured) Container {
+	template := owner.Spec.Template
+	template.Name, template.Namespace = owner.Name, namespace
+	c := Container{Container: template.Spec.Containers[container], Pod: corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}}
+	c.Data = map[Ref]map[string]string{}
+	for _, o := range objects {
+		if kind := o.GetKind(); (kind == ConfigMap || kind == Secret) && o.GetAPIVersion() == "v1" && cmp.Or(o.GetNamespace(), namespace) == namespace {
+			c.Data[Ref{kind, o.GetName()}] = DataOf(o)
+		}
+	}
+	return c
 }
 
 // Ref names a ConfigMap or a Secret.

@@ -107,12 +107,12 @@ containers:
 	})
 
 	DescribeTable("can have its volumes under another root", func(text, want string) {
-		Expect(container(withVolumes, nil).Relocate(text, "/root")).To(Equal(want))
+		Expect(container(withVolumes, nil).Relocate(text, "/sandbox")).To(Equal(want))
 	},
-		Entry(nil, "--key=/tls/tls.key", "--key=/root/tls/tls.key"),
-		Entry(nil, "/var/cache/shop/", "/root/var/cache/shop/"),
-		Entry(nil, "--configs=/etc/shop", "--configs=/root/etc/shop"),
-		Entry(nil, `{"rules": "/rules/all.txt", "other": "/rulesets"}`, `{"rules": "/root/rules/all.txt", "other": "/rulesets"}`),
+		Entry(nil, "--key=/tls/tls.key", "--key=/sandbox/tls/tls.key"),
+		Entry(nil, "/var/cache/shop/", "/sandbox/var/cache/shop/"),
+		Entry(nil, "--configs=/etc/shop", "--configs=/sandbox/etc/shop"),
+		Entry(nil, `{"rules": "/rules/all.txt", "other": "/rulesets"}`, `{"rules": "/sandbox/rules/all.txt", "other": "/rulesets"}`),
 		Entry(nil, "https://login/tls", "https://login/tls"),
 	)
 })

@@ -103,7 +103,7 @@ var (
 	namesCertificate = regexp.MustCompile(`cert|tls`)
 )
 
-// Relocate returns a text in which each path into a volume starts at another root.
+// Relocate returns a text in which each path into a volume starts at another root. An empty root changes nothing.
 func (c Container) Relocate(text, root string) string {
 	return absolutePath.ReplaceAllStringFunc(text, func(match string) string {
 		before, name, _ := strings.Cut(match, "/")

@@ -47,27 +47,14 @@ func (s Site) Package(ctx context.Context, pkg, bin string, addPprof bool) error
 		return fmt.Errorf("%s must be one main package", pkg)
 	}
 	if addPprof {
-		overlay, err := writeOverlay(s.Scratch, source)
-		if err != nil {
+		added, overlay := filepath.Join(s.Scratch, "pprof.go"), filepath.Join(s.Scratch, "overlay.json")
+		index, err := json.Marshal(map[string]any{"Replace": map[string]string{filepath.Join(source, "zz_reconbench_pprof.go"): added}})
+		if err := cmp.Or(err, os.WriteFile(added, pprofSource, 0o644), os.WriteFile(overlay, index, 0o644)); err != nil {
 			return fmt.Errorf("adding the pprof endpoint: %w", err)
 		}
 		args = append(args, "-overlay", overlay)
 	}
 	return s.Command(ctx, append(args, "--", pkg))
-}
-
-func writeOverlay(scratch, packageDir string) (string, error) {
-	source, overlay := filepath.Join(scratch, "pprof.go"), filepath.Join(scratch, "overlay.json")
-	index, err := json.Marshal(struct{ Replace map[string]string }{
-		Replace: map[string]string{filepath.Join(packageDir, "zz_reconbench_pprof.go"): source},
-	})
-	if err != nil {
-		return "", err
-	}
-	if err := os.WriteFile(source, pprofSource, 0o644); err != nil {
-		return "", err
-	}
-	return overlay, os.WriteFile(overlay, index, 0o644)
 }
 
 // Command runs a build with the user's own environment. Its error holds what the build printed.

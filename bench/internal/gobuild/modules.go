@@ -55,8 +55,8 @@ func (c *Copy) Relink() error {
 	})
 }
 
-// Lend writes a go.work of the user's, and its sums, to a file from which it serves the copy.
-func (c *Copy) Lend(workspace, file string) error {
+// CopyWorkspace writes a go.work of the user's, and its sums, to a file from which it serves the copy.
+func (c *Copy) CopyWorkspace(workspace, file string) error {
 	data, err := os.ReadFile(workspace)
 	if err != nil {
 		return fmt.Errorf("reading the workspace, which GOWORK=off would leave out: %w", err)

@@ -3,7 +3,6 @@ package process
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"syscall"
 	"time"
@@ -37,16 +36,17 @@ func startGuard(mark, scratch string) (*guard, error) {
 	// cmd holds the pipes open until it is waited for.
 	_, inErr := cmd.StdinPipe()
 	armed, outErr := cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
-		return nil, fmt.Errorf("starting a guard: %w", err)
+	err := errors.Join(inErr, outErr)
+	if err == nil {
+		err = cmd.Start()
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("starting a guard: %w", err)
+	if err != nil {
+		return nil, err
 	}
 	g := &guard{cmd: cmd, mark: mark}
 	if _, err := armed.Read(make([]byte, 1)); err != nil {
 		g.kill()
-		return nil, fmt.Errorf("starting a guard: %w", err)
+		return nil, err
 	}
 	return g, nil
 }

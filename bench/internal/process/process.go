@@ -9,8 +9,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/net"
 )
 
 // Options says what to run.
@@ -67,7 +70,7 @@ func Run(ctx context.Context, o Options) error {
 func start(o Options, mark string) (*Process, error) {
 	guard, err := startGuard(mark, o.Scratch)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting a guard: %w", err)
 	}
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
 	cmd.Env, cmd.Dir = append([]string{}, o.Env...), o.Dir
@@ -158,4 +161,17 @@ func (p *Process) Usage() (Usage, error) {
 		return Usage{}, fmt.Errorf("reading the subject's CPU time and memory: %w", err)
 	}
 	return usage, nil
+}
+
+// Ports returns the TCP ports on which the process listens, as far as the system tells.
+func (p *Process) Ports(ctx context.Context) []int {
+	sockets, _ := net.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", int32(p.cmd.Process.Pid))
+	var ports []int
+	for _, socket := range sockets {
+		if socket.Status == "LISTEN" {
+			ports = append(ports, int(socket.Laddr.Port))
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
 }

@@ -8,14 +8,14 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// mostAnswers fit into the 512 bytes that any resolver accepts.
-const mostAnswers = 12
+// maxAnswers fit into the 512 bytes that any resolver accepts.
+const maxAnswers = 12
 
 // serveNames starts the trial's DNS, which knows the cluster's names and asks nobody else.
 func (s *Sandbox) serveNames() (err error) {
 	var conn net.PacketConn
 	if s.Kind == Namespaces {
-		conn, err = s.holder.listenPacket(onLoopback(dnsPort))
+		conn, err = socket(s.holder, listenUDP, onLoopback(dnsPort), net.FilePacketConn)
 	} else {
 		conn, err = net.ListenPacket("udp", onLoopback(0).String())
 	}
@@ -48,7 +48,7 @@ func answer(query []byte, resolve func(string) []netip.Addr) ([]byte, error) {
 	m.Response, m.Authoritative, m.RecursionAvailable, m.Additionals, m.RCode = true, true, true, nil, dnsmessage.RCodeNameError
 	for _, q := range m.Questions {
 		addresses := resolve(strings.ToLower(strings.TrimSuffix(q.Name.String(), ".")))
-		for _, address := range addresses[:min(len(addresses), mostAnswers)] {
+		for _, address := range addresses[:min(len(addresses), maxAnswers)] {
 			if m.RCode = dnsmessage.RCodeSuccess; q.Type == dnsmessage.TypeA && address.Is4() {
 				m.Answers = append(m.Answers, dnsmessage.Resource{
 					Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}, Body: &dnsmessage.AResource{A: address.As4()},

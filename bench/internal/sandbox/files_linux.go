@@ -20,9 +20,9 @@ var (
 )
 
 // visible returns the paths that the subject may read, with the targets of their links, and none that lies in another.
-func (s *setup) visible() []string {
+func (o *Options) visible() []string {
 	var paths []string
-	for _, path := range slices.Concat(system, s.Reads) {
+	for _, path := range slices.Concat(system, o.Reads) {
 		if target, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) {
 			paths = append(paths, path, target)
 		}
@@ -33,22 +33,22 @@ func (s *setup) visible() []string {
 	})
 }
 
-// furnish makes the new namespaces look like a Pod. The root is a folder of the trial's, so the subject can write
+// imitatePod makes the new namespaces look like a Pod. The root is a folder of the trial's, so the subject can write
 // anywhere but in what is shown of this machine.
-func (s *setup) furnish() error {
-	root := Root(s.Scratch)
-	if err := errors.Join(raiseLoopback(), unix.Sethostname([]byte(s.Hostname)), s.writeBasics(root)); err != nil {
+func (o *Options) imitatePod() error {
+	root := Root(o.Scratch)
+	if err := errors.Join(raiseLoopback(), unix.Sethostname([]byte(o.Hostname)), o.writeBasics(root)); err != nil {
 		return err
 	}
 	if err := errors.Join(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""), unix.Mount(root, root, "", unix.MS_BIND, "")); err != nil {
 		return fmt.Errorf("mounting its root: %w", err)
 	}
-	for _, path := range slices.Concat(devices, s.visible()) {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(root+path), 0o755), s.show(root, path)); err != nil {
+	for _, path := range slices.Concat(devices, o.visible()) {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(root+path), 0o755), o.show(root, path)); err != nil {
 			return fmt.Errorf("showing it %s: %w", path, err)
 		}
 	}
-	if err := unix.Mount(s.Scratch, root+s.Scratch, "", unix.MS_BIND, ""); err != nil {
+	if err := unix.Mount(o.Scratch, root+o.Scratch, "", unix.MS_BIND, ""); err != nil {
 		return fmt.Errorf("mounting its scratch folder: %w", err)
 	}
 	if err := errors.Join(os.Chdir(root), unix.PivotRoot(".", ".")); err != nil {
@@ -72,15 +72,15 @@ func raiseLoopback() error {
 	return errors.Join(unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request), os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0))
 }
 
-func (s *setup) writeBasics(root string) error {
+func (o *Options) writeBasics(root string) error {
 	var errs []error
-	for _, dir := range []string{"/dev/shm", "/etc", "/tmp", "/var/tmp", s.Scratch} {
+	for _, dir := range []string{"/dev/shm", "/etc", "/tmp", "/var/tmp", o.Scratch} {
 		errs = append(errs, os.MkdirAll(root+dir, 0o755))
 	}
 	for name, text := range map[string]string{
-		"hosts":         "127.0.0.1 localhost " + s.Hostname + "\n",
+		"hosts":         "127.0.0.1 localhost " + o.Hostname + "\n",
 		"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
-		"resolv.conf":   fmt.Sprintf("nameserver 127.0.0.1\nsearch %s.svc.cluster.local svc.cluster.local cluster.local\n", s.Namespace),
+		"resolv.conf":   fmt.Sprintf("nameserver 127.0.0.1\nsearch %s.svc.cluster.local svc.cluster.local cluster.local\n", o.Namespace),
 	} {
 		errs = append(errs, os.WriteFile(filepath.Join(root, "etc", name), []byte(text), 0o644))
 	}
@@ -89,9 +89,9 @@ func (s *setup) writeBasics(root string) error {
 
 // show mounts a path of this machine read-only in the root. What the root has already wins: where both have a folder,
 // the entries are shown one by one, so that a volume can lie anywhere.
-func (s *setup) show(root, path string) error {
+func (o *Options) show(root, path string) error {
 	info, err := os.Lstat(path)
-	if err != nil || path == s.Scratch {
+	if err != nil || path == o.Scratch {
 		return nil //nolint:nilerr // What the user cannot see, the subject cannot either.
 	}
 	target := root + path
@@ -101,7 +101,7 @@ func (s *setup) show(root, path string) error {
 		entries, _ := os.ReadDir(path) // as above
 		for _, entry := range entries {
 			// Another program may remove one meanwhile.
-			if err := s.show(root, filepath.Join(path, entry.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := o.show(root, filepath.Join(path, entry.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}
@@ -126,7 +126,7 @@ func (s *setup) show(root, path string) error {
 }
 
 // landlock lets the calling thread read what namespaces would show, and write to the scratch folder.
-func (s *setup) landlock() error {
+func (o *Options) landlock() error {
 	const (
 		readFile = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
 		anyFile  = readFile | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
@@ -157,9 +157,9 @@ func (s *setup) landlock() error {
 			_ = unix.Close(fd)
 		}
 	}
-	allow(readFile|unix.LANDLOCK_ACCESS_FS_READ_DIR, s.visible()...)
+	allow(readFile|unix.LANDLOCK_ACCESS_FS_READ_DIR, o.visible()...)
 	allow(anyFile, devices...)
-	allow(attributes.Handled_access_fs, s.Scratch)
+	allow(attributes.Handled_access_fs, o.Scratch)
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, rules, 0, 0); errno != 0 {
 		return errno
 	}

@@ -29,7 +29,7 @@ func hold() {
 	}
 	// Landlock, seccomp and capabilities belong to a thread, and pass to its children. So one thread is confined and
 	// starts the subjects, and the others stay free to talk to the harness.
-	confined := make(chan func())
+	confined, done := make(chan func()), make(chan struct{})
 	go func() {
 		defer close(confined)
 		for {
@@ -38,7 +38,21 @@ func hold() {
 			if err != nil {
 				return
 			}
-			r, file := serve(q, output, confined)
+			var r reply
+			var file *os.File
+			switch {
+			case q.Setup != nil:
+				confined <- func() { file, r.Weakness, err = q.Setup.confine() }
+				<-done
+			case q.Launch != nil:
+				confined <- func() { r.PID, err = q.Launch.start(output) }
+				<-done
+			default:
+				file, err = q.open()
+			}
+			if err != nil {
+				r.Error = err.Error()
+			}
 			_ = c.send(r, file) // If the harness has gone, the next receive says so.
 			_, _ = output.Close(), file.Close()
 		}
@@ -46,50 +60,27 @@ func hold() {
 	runtime.LockOSThread()
 	for work := range confined {
 		work()
+		done <- struct{}{}
 	}
-}
-
-func serve(q request, output *os.File, confined chan<- func()) (r reply, file *os.File) {
-	failure := make(chan error, 1)
-	var err error
-	switch {
-	case q.Setup != nil:
-		confined <- func() {
-			file, r.Weakness, err = q.Setup.confine()
-			failure <- err
-		}
-	case q.Launch != nil:
-		confined <- func() {
-			r.PID, err = q.Launch.start(output)
-			failure <- err
-		}
-	default:
-		file, err = q.open()
-		failure <- err
-	}
-	if err := <-failure; err != nil {
-		r.Error = err.Error()
-	}
-	return r, file
 }
 
 // confine restricts the calling thread, and returns the listener of its seccomp filter.
-func (s *setup) confine() (calls *os.File, weakness string, err error) {
+func (o *Options) confine() (calls *os.File, weakness string, err error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return nil, "", err
 	}
-	if s.Kind == Namespaces {
-		if err := s.furnish(); err != nil {
+	if o.Kind == Namespaces {
+		if err := o.imitatePod(); err != nil {
 			return nil, "", err
 		}
-	} else if err := s.landlock(); err != nil {
+	} else if err := o.landlock(); err != nil {
 		weakness = fmt.Sprintf("this machine has neither namespaces nor Landlock (%v), so a subject has your files", err)
 	}
 	// With no new privileges, not even root gets its capabilities back in a program that it starts.
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]); err != nil {
 		return nil, "", fmt.Errorf("dropping capabilities: %w", err)
 	}
-	if calls, err = installFilter(s.Kind); err != nil && s.Kind == Namespaces {
+	if calls, err = installFilter(o.Kind); err != nil && o.Kind == Namespaces {
 		return nil, fmt.Sprintf("%s (%v)", unrecorded, err), nil
 	}
 	return calls, weakness, err

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -41,7 +42,7 @@ func startHolder(o Options, n *network) (*holder, error) {
 	_ = theirs.Close() // The holder has its own copy.
 	var r reply
 	if err == nil {
-		r, h.calls, err = h.ask(request{Setup: &setup{Kind: o.Kind, Scratch: o.Scratch, Reads: o.Reads, Hostname: o.Hostname, Namespace: o.Namespace}}, nil)
+		r, h.calls, err = h.ask(request{Setup: &o}, nil)
 	}
 	if err != nil {
 		h.close()
@@ -89,26 +90,9 @@ func (h *holder) start(cmd *exec.Cmd) error {
 	return err
 }
 
-// socket has the holder make one. It stays in the holder's network, whichever process uses it.
-func socket[T any](h *holder, network string, at netip.AddrPort, open func(*os.File) (T, error)) (none T, _ error) {
-	_, file, err := h.ask(request{Socket: network, At: at}, nil)
-	if err != nil {
-		return none, err
-	}
-	defer file.Close()
-	return open(file)
-}
-
-func (h *holder) dial(to netip.AddrPort) (net.Conn, error) {
-	return socket(h, dialTCP, to, net.FileConn)
-}
-
-func (h *holder) listen(at netip.AddrPort) (net.Listener, error) {
-	return socket(h, listenTCP, at, net.FileListener)
-}
-
-func (h *holder) listenPacket(at netip.AddrPort) (net.PacketConn, error) {
-	return socket(h, listenUDP, at, net.FilePacketConn)
+func (h *holder) socket(kind string, at netip.AddrPort) (*os.File, error) {
+	_, file, err := h.ask(request{Socket: kind, At: at}, nil)
+	return file, err
 }
 
 func (h *holder) close() {
@@ -118,4 +102,81 @@ func (h *holder) close() {
 	_ = h.cmd.Wait() // It has nothing to tell once its channel is closed.
 	_ = h.calls.Close()
 	h.answered.Wait()
+}
+
+// request is what the harness asks of the holder. It has one of Setup, Launch and Socket.
+type request struct {
+	Setup *Options
+	// Launch comes with the file for the subject's output.
+	Launch *launch
+	Socket string
+	At     netip.AddrPort
+}
+
+type launch struct {
+	Path, Dir string
+	Args, Env []string
+	Group     int
+}
+
+// reply comes with the socket that was asked for, or after a setup with the seccomp filter's listener.
+type reply struct {
+	Error, Weakness string
+	PID             int
+}
+
+// channel carries JSON messages between the two processes, each with one open file at most.
+type channel struct {
+	conn    *net.UnixConn
+	decoder *json.Decoder
+	file    *os.File
+}
+
+func newChannel(socket *os.File) (*channel, error) {
+	defer socket.Close()
+	conn, err := net.FileConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	c := &channel{conn: conn.(*net.UnixConn)}
+	c.decoder = json.NewDecoder(c)
+	return c, nil
+}
+
+func (c *channel) send(message any, file *os.File) error {
+	data, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	var rights []byte
+	if file != nil {
+		rights = unix.UnixRights(int(file.Fd()))
+	}
+	sent, _, err := c.conn.WriteMsgUnix(data, rights, nil)
+	if err == nil && sent < len(data) {
+		_, err = c.conn.Write(data[sent:])
+	}
+	return err
+}
+
+func (c *channel) receive(message any) (*os.File, error) {
+	c.file = nil
+	err := c.decoder.Decode(message)
+	return c.file, err
+}
+
+// Read keeps a file that comes with the bytes.
+func (c *channel) Read(p []byte) (int, error) {
+	control := make([]byte, unix.CmsgSpace(4))
+	size, controlSize, _, _, err := c.conn.ReadMsgUnix(p, control)
+	if err != nil {
+		return 0, err
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:controlSize])
+	for _, message := range messages {
+		if fds, _ := unix.ParseUnixRights(&message); len(fds) > 0 {
+			c.file = os.NewFile(uintptr(fds[0]), "sandbox")
+		}
+	}
+	return size, err
 }

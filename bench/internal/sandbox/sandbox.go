@@ -12,10 +12,13 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"sync"
+
+	"github.com/reconbench/reconbench/bench/internal/relay"
 )
 
 // Options describe one trial's sandbox.
@@ -31,13 +34,13 @@ type Options struct {
 	// API is the port of the trial's apiserver, which also answers at APIService. Serve has it serve on another listener.
 	API        int
 	APIService netip.AddrPort
-	Serve      func(net.Listener)
+	Serve      func(net.Listener) `json:"-"`
 	// Ports are those of the user's loopback services that the subject may reach.
 	Ports []int
 	// Resolve returns the addresses of a name in the cluster's DNS.
-	Resolve func(name string) []netip.Addr
+	Resolve func(name string) []netip.Addr `json:"-"`
 	// Refused is told of each connection that the sandbox refuses. It must not block.
-	Refused func(netip.AddrPort)
+	Refused func(netip.AddrPort) `json:"-"`
 }
 
 // Root returns the folder that is "/" to a subject in namespaces. Under the other kinds it keeps its own path.
@@ -73,56 +76,39 @@ func (s *Sandbox) open() (err error) {
 	if err := s.serveNames(); err != nil || s.Kind != Namespaces || s.API == 0 {
 		return err
 	}
-	api, err := s.listen(s.API)
-	if err != nil {
-		return err
-	}
-	s.Serve(api)
-	for _, port := range s.Ports {
-		listener, err := s.listen(port)
+	for _, port := range append([]int{s.API}, s.Ports...) {
+		listener, err := socket(s.holder, listenTCP, onLoopback(port), net.FileListener)
 		if err != nil {
-			return err
+			return fmt.Errorf("listening on its port %d: %w", port, err)
 		}
-		s.tasks.Go(func() { relay(listener, port) })
+		if port == s.API {
+			s.closers = append(s.closers, listener)
+			s.Serve(listener)
+			continue
+		}
+		// It leads out of the namespace, to the same port of the user's loopback.
+		s.closers = append(s.closers, relay.Serve(listener, func(ctx context.Context) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp", "localhost:"+strconv.Itoa(port))
+		}))
 	}
 	return nil
 }
 
-func (s *Sandbox) listen(port int) (net.Listener, error) {
-	listener, err := s.holder.listen(onLoopback(port))
-	if err != nil {
-		return nil, fmt.Errorf("listening on its port %d: %w", port, err)
-	}
-	s.closers = append(s.closers, listener)
-	return listener, nil
-}
+// The sockets that the holder can make.
+const (
+	dialTCP   = "dial"
+	listenTCP = "listen"
+	listenUDP = "udp"
+)
 
-// relay carries connections out of the namespace, to the same port of the user's loopback.
-func relay(listener net.Listener, port int) {
-	var links sync.WaitGroup
-	defer links.Wait()
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	for {
-		inside, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		links.Go(func() {
-			defer inside.Close()
-			outside, err := new(net.Dialer).DialContext(ctx, "tcp", "localhost:"+strconv.Itoa(port))
-			if err != nil {
-				return
-			}
-			defer outside.Close()
-			defer context.AfterFunc(ctx, func() { _ = outside.Close() })()
-			links.Go(func() {
-				_, _ = io.Copy(outside, inside) // Either end sees a failure as a closed connection.
-				_ = outside.(*net.TCPConn).CloseWrite()
-			})
-			_, _ = io.Copy(inside, outside)
-		})
+// socket has the holder make one. It stays in the holder's network, whichever process uses it.
+func socket[T any](h *holder, kind string, at netip.AddrPort, open func(*os.File) (T, error)) (none T, _ error) {
+	file, err := h.socket(kind, at)
+	if err != nil {
+		return none, err
 	}
+	defer file.Close()
+	return open(file)
 }
 
 // Start is like cmd.Start, in the sandbox. Both output streams must be the same file.
@@ -152,7 +138,7 @@ func (s *Sandbox) Dial(ctx context.Context, _, address string) (net.Conn, error)
 	to, open := s.network.route(plain(named.AddrPort()))
 	switch {
 	case s.Kind == Namespaces:
-		return s.holder.dial(to)
+		return socket(s.holder, dialTCP, to, net.FileConn)
 	case !open:
 		return nil, errors.New("nothing listens on " + address)
 	}

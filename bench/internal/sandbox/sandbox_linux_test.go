@@ -105,7 +105,7 @@ var _ = DescribeTableSubtree("a subject", Label("confined"), func(kind Kind) {
 		)).To(HaveExactElements("the apiserver", "the apiserver", "the database", refused, refused, refused))
 		Eventually(b.refused).Should(Receive(Equal(redis.Addr().String())))
 		Eventually(b.refused).Should(Receive(Equal(atPod.Addr().String())))
-		Expect(b.Shielded()).To(HaveExactElements(portOf(redis)))
+		Expect(b.BlockedPorts()).To(HaveExactElements(portOf(redis)))
 	})
 
 	It("sends the user no datagram", func() {

@@ -37,8 +37,8 @@ func CheckExposed(ctx context.Context, allowed []int) error {
 		strings.Join(strings.Fields(strings.Trim(fmt.Sprint(exposed), "[]")), ", "))
 }
 
-// Shielded returns the ports of the user's servers that the subject has asked for on localhost, and was refused.
-func (s *Sandbox) Shielded() []int {
+// BlockedPorts returns the ports of the user's servers that the subject has asked for on localhost, and was refused.
+func (s *Sandbox) BlockedPorts() []int {
 	s.network.mu.Lock()
 	defer s.network.mu.Unlock()
 	if len(s.network.asked) == 0 {

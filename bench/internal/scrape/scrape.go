@@ -53,24 +53,15 @@ func Parse(text []byte) (Metrics, error) {
 	return m, nil
 }
 
-// ParseOnly is [Parse] for a few families, at a fraction of the cost. It finds no fault in the other lines.
-func ParseOnly(text []byte, names ...string) (Metrics, error) {
-	return parseWanted(text, func(name []byte) bool { return slices.Contains(names, string(name)) })
-}
-
-// ParsePrefixed is [ParseOnly] for the families whose names start in one of some ways.
+// ParsePrefixed is [Parse] for the families whose names start in one of some ways, at a fraction of the cost. It finds
+// no fault in the other lines.
 func ParsePrefixed(text []byte, prefixes ...string) (Metrics, error) {
-	return parseWanted(text, func(name []byte) bool {
-		return !bytes.HasSuffix(name, []byte("_bucket")) &&
-			slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(name, []byte(prefix)) })
-	})
-}
-
-func parseWanted(text []byte, wanted func(name []byte) bool) (Metrics, error) {
 	var kept []byte
 	for line := range bytes.Lines(text) {
-		name := bytes.TrimLeft(line, " \t")
-		if end := bytes.IndexAny(name, "{ \t"); end >= 0 && wanted(name[:end]) {
+		series := bytes.TrimLeft(line, " \t")
+		name := series[:max(0, bytes.IndexAny(series, "{ \t"))]
+		starts := func(prefix string) bool { return bytes.HasPrefix(name, []byte(prefix)) }
+		if !bytes.HasSuffix(name, []byte("_bucket")) && slices.ContainsFunc(prefixes, starts) {
 			kept = append(kept, line...)
 		} else {
 			kept = append(kept, '\n')
@@ -120,4 +111,18 @@ func (m Metrics) By(name, label string) map[string]float64 {
 		sums[s.Labels[label]] += s.Value
 	}
 	return sums
+}
+
+// Dear is the number of series from which one scrape can cost a subject more than a phase's work.
+const Dear = 10_000
+
+// CountSeries counts a page's series as Prometheus would, each bucket of a histogram included.
+func CountSeries(text []byte) int {
+	count := 0
+	for line := range bytes.Lines(text) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+			count++
+		}
+	}
+	return count
 }

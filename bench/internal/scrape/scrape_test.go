@@ -52,7 +52,7 @@ var _ = Describe("Parse", func() {
 	It("gives the same values when asked for a few families only", func() {
 		all, err := scrape.Parse([]byte(page))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(scrape.ParseOnly([]byte(page+"  indented\t2\ndepth_limit 8\n"), "depth", "wait_count", "indented", "absent")).To(Equal(scrape.Metrics{
+		Expect(scrape.ParsePrefixed([]byte(page+"  indented\t2\nmax_depth 8\n"), "depth", "wait_count", "indented", "absent")).To(Equal(scrape.Metrics{
 			"depth": all["depth"], "wait_count": all["wait_count"], "indented": {{Labels: map[string]string{}, Value: 2}},
 		}))
 	})

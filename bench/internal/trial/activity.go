@@ -14,7 +14,7 @@ import (
 // are gathering the scrape.
 const scrapeGoroutines = 2
 
-// activity is what one look at a subject says about the work it has in hand.
+// activity is what one poll of a subject says about the work it has in hand.
 type activity struct {
 	// busy names the workers that are active and the queues that hold work.
 	busy []string
@@ -31,7 +31,7 @@ type activity struct {
 // parsePolled reads the families that settling and the timeline use. Polls are many, and parsing whole scrapes
 // would be a twelfth of the harness's CPU.
 func parsePolled(text []byte) (scrape.Metrics, error) {
-	return scrape.ParseOnly(text, "go_goroutines", "go_memstats_heap_alloc_bytes", "controller_runtime_active_workers", "workqueue_depth",
+	return scrape.ParsePrefixed(text, "go_goroutines", "go_memstats_heap_alloc_bytes", "controller_runtime_active_workers", "workqueue_depth",
 		"controller_runtime_reconcile_total", "workqueue_adds_total", "workqueue_work_duration_seconds_count",
 		"workqueue_queue_duration_seconds_count", "workqueue_longest_running_processor_seconds", "controller_runtime_reconcile_errors_total")
 }

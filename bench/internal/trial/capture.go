@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
@@ -56,7 +58,7 @@ func (t *trial) beginSpan() error {
 	if s.span.scrape, err = t.saveScrape("first"); err != nil {
 		return err
 	}
-	if t.dearToScrape && s.hasPprof() {
+	if t.largePage && s.hasPprof() {
 		// Otherwise the phase would pay for collecting the scrape's garbage.
 		if _, err := s.client.Heap(t.ctx, s.Pprof); err != nil {
 			return invalid("a profile could not be read", err)
@@ -68,7 +70,7 @@ func (t *trial) beginSpan() error {
 	}
 	s.span.cpu = usage.CPU
 	s.serving.Store(0)
-	if t.Profiles.CPU && s.hasPprof() {
+	if slices.Contains(t.Profiles, "cpu") && s.hasPprof() {
 		if s.span.cpuProfile, err = s.client.StartCPUProfile(t.ctx, s.Pprof); err != nil {
 			return invalid("a profile could not be read", err)
 		}
@@ -123,8 +125,8 @@ func (t *trial) captureProfiles() error {
 		{true, &t.phase.Goroutines, "goroutine.pb.gz", func() ([]byte, error) { return s.client.Goroutines(t.ctx, s.Pprof) }},
 		{true, &t.phase.Heap, "heap.pb.gz", func() ([]byte, error) { return s.client.Heap(t.ctx, s.Pprof) }},
 		{!t.Attribution, &t.phase.MemStats, "memstats.txt", func() ([]byte, error) { return s.client.MemStats(t.ctx, s.Pprof) }},
-		{t.Profiles.Block, &t.phase.Block, "block.pb.gz", named("block")},
-		{t.Profiles.Mutex, &t.phase.Mutex, "mutex.pb.gz", named("mutex")},
+		{slices.Contains(t.Profiles, "block"), &t.phase.Block, "block.pb.gz", named("block")},
+		{slices.Contains(t.Profiles, "mutex"), &t.phase.Mutex, "mutex.pb.gz", named("mutex")},
 	} {
 		if !c.wanted {
 			continue
@@ -142,10 +144,12 @@ func (t *trial) captureProfiles() error {
 func (t *trial) saveWiring() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.subject.hasMetrics() || t.subject.Wiring.URL == "" || t.Brief {
+	s := t.subject
+	if !s.hasMetrics() || !strings.HasSuffix(s.Metrics.URL, "/metrics") || s.FindMetrics || t.Brief {
 		return
 	}
-	if data, err := t.subject.client.Get(t.ctx, t.subject.Wiring); err == nil && json.Valid(data) {
+	wiring := probe.Endpoint{URL: strings.TrimSuffix(s.Metrics.URL, "/metrics") + "/debug/wiring", Token: s.Metrics.Token}
+	if data, err := s.client.Get(t.ctx, wiring); err == nil && json.Valid(data) {
 		t.record.Captures["wiring.json"] = t.redactor.labels(data)
 	}
 }

@@ -2,8 +2,15 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -50,22 +57,8 @@ func (t *trial) cancelTriggers(kinds ...fault.Kind) {
 
 func (t *trial) inject(f fault.Fault) error {
 	switch f.Kind {
-	case fault.StopSubject, fault.KillSubject:
-		t.webhooks.front.HoldAdmission(false)
-	case fault.StartSubject, fault.RestartSubject, fault.CrashSubject:
-		t.webhooks.front.HoldAdmission(true)
-	}
-	switch f.Kind {
-	case fault.StopSubject:
-		return t.stopSubject(stopGrace)
-	case fault.KillSubject:
-		return t.stopSubject(0)
-	case fault.StartSubject:
-		return t.startSubject()
-	case fault.RestartSubject:
-		return t.restartSubject(stopGrace)
-	case fault.CrashSubject:
-		return t.restartSubject(0)
+	case fault.StopSubject, fault.KillSubject, fault.StartSubject, fault.RestartSubject, fault.CrashSubject:
+		return t.stopOrStart(f.Kind)
 	case fault.SlowPods:
 		t.cluster.SetPodRule(f.Pods)
 	case fault.DisturbAPI:
@@ -82,6 +75,57 @@ func (t *trial) inject(f fault.Fault) error {
 		t.tap.ExpireWatches(ctx)
 	default:
 		return fmt.Errorf("the plan holds the unknown fault %q", f.Kind)
+	}
+	return nil
+}
+
+// stopOrStart holds mu throughout, so that no settle takes the gap of a restart for a quiet subject.
+func (t *trial) stopOrStart(kind fault.Kind) error {
+	starts, grace := kind != fault.StopSubject && kind != fault.KillSubject, stopGrace
+	if kind == fault.KillSubject || kind == fault.CrashSubject {
+		grace = 0
+	}
+	t.webhooks.front.HoldAdmission(starts)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s := t.subject; s != nil && kind != fault.StartSubject {
+		if err := t.endSpan(); err != nil {
+			return err
+		}
+		t.stop(s, grace)
+		close(s.stopped)
+		t.subject = nil
+		if err := t.releaseLeases(); err != nil {
+			return err
+		}
+	}
+	if t.subject != nil || !starts {
+		return nil
+	}
+	return t.startAgain()
+}
+
+// releaseLeases frees the leader's lease of a subject that has been stopped. Its next process would otherwise spend
+// the phase waiting for that to run out.
+func (t *trial) releaseLeases() error {
+	_, written := t.seen.soFar()
+	var errs []error
+	for _, key := range written {
+		var lease coordinationv1.Lease
+		var older corev1.ConfigMap
+		// One with an owner is a child of the workload's.
+		if t.admin.Get(t.ctx, key, &lease) != nil || lease.Spec.LeaseDurationSeconds == nil || len(lease.OwnerReferences) > 0 {
+			continue
+		}
+		errs = append(errs, t.admin.Patch(t.ctx, &lease, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": ""}}`))))
+		// Older libraries keep the same lock in a ConfigMap too. Deleting that would pass for the subject's doing.
+		if t.admin.Get(t.ctx, key, &older) == nil && older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] != "" {
+			older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] = `{"holderIdentity": ""}`
+			errs = append(errs, t.admin.Patch(t.ctx, &older, client.Merge))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("releasing the subject's lease: %w", err)
 	}
 	return nil
 }

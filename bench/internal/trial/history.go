@@ -3,38 +3,61 @@ package trial
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
+	"slices"
 	"sync"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads"
 )
 
-// recorder is a trial's history, on its way to a file.
-type recorder struct {
-	*history.Log
-	writer *history.Writer
-	file   *os.File
+var errRunaway = errors.New("it was ended, because a hot loop would have filled the memory")
 
-	mu    sync.Mutex
+// seen is what the trial itself needs to know of its history.
+type seen struct {
+	mu sync.Mutex
+	// forbidden are the verbs and resources that the subject's roles have refused, and leases those that it has written.
+	forbidden []result.Obstacle
+	leases    []client.ObjectKey
+	// exits are those that nobody asked for, on the history's clock.
 	exits []result.Exit
 }
 
-// startRecording starts the workload's session, which passes each event of the log to its judge and to the file.
-func (t *trial) startRecording() error {
-	file, err := os.Create(t.HistoryFile)
-	if err != nil {
+func (s *seen) add(r history.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	obstacle := result.Obstacle{Verb: r.Forbidden, Group: r.Group, Resource: r.Resource, Subresource: r.Subresource}
+	if r.Forbidden != "" && !slices.Contains(s.forbidden, obstacle) {
+		s.forbidden = append(s.forbidden, obstacle)
+	}
+	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Name}
+	if r.Group == coordinationv1.GroupName && r.Changed && r.Status < http.StatusBadRequest && r.Name != "" && !slices.Contains(s.leases, key) {
+		s.leases = append(s.leases, key)
+	}
+}
+
+// soFar returns copies of the lists.
+func (s *seen) soFar() (forbidden []result.Obstacle, leases []client.ObjectKey) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.forbidden), slices.Clone(s.leases)
+}
+
+// startRecording starts the workload's session, which passes each event of the history to its judge and to the file.
+func (t *trial) startRecording() (err error) {
+	if t.file, err = os.Create(t.HistoryFile); err != nil {
 		return fmt.Errorf("writing the history: %w", err)
 	}
-	h := &recorder{Log: history.NewLog(), file: file}
-	h.writer, t.history = history.NewWriter(file, t.redactor.Secrets), h
-
+	t.history, t.writer = history.NewLog(), history.NewWriter(t.file, t.redactor.Secrets)
 	var scope workloads.Scope
 	scope.Prefix, scope.Namespaces = t.cluster.Namespaces()
-	if t.session, err = workloads.StartRecorded(t.ctx, t.cluster.Config(), t.Plan, scope, h.Log, h.writer); err != nil {
+	if t.session, err = workloads.StartRecorded(t.ctx, t.cluster.Config(), t.Plan, scope, t.history, t.writer); err != nil {
 		return fmt.Errorf("starting the workload: %w", err)
 	}
 	t.tap.Listen(t)
@@ -48,11 +71,11 @@ func (t *trial) stopRecording() error {
 	if t.session != nil {
 		t.session.Stop()
 	}
-	for _, exit := range t.history.exits {
+	for _, exit := range t.seen.exits {
 		exit.At += t.seconds(t.history.Started())
 		t.record.Trial.Exits = append(t.record.Trial.Exits, exit)
 	}
-	if err := errors.Join(t.history.writer.Close(), t.history.file.Close()); err != nil {
+	if err := errors.Join(t.writer.Close(), t.file.Close()); err != nil {
 		return fmt.Errorf("writing the history: %w", err)
 	}
 	t.record.HasHistory = t.session != nil
@@ -65,18 +88,31 @@ func (t *trial) Writing(resource schema.GroupVersionResource) { t.session.Watch(
 // Answered records a request, brings on the faults that waited for it, and may hold its reply.
 func (t *trial) Answered(r history.Request) {
 	t.history.Add(history.Event{Request: &r})
-	t.endIfRunaway()
-	t.refusals.add(r)
-	t.leases.add(r)
+	if t.writer.Runaway() != nil {
+		t.abort(invalidError{errRunaway})
+	}
+	t.seen.add(r)
 	t.triggers.fire(r, t.injectTriggered)
 	t.hold(r)
 }
 
-func (h *recorder) addExit(exit history.Exit) {
-	h.Add(history.Event{Exit: &exit})
-	if !exit.Stopped {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.exits = append(h.exits, result.Exit{At: h.Now().Sub(h.Started()).Seconds(), Status: exit.Status})
+func (t *trial) recordExit(s *subject, stopped bool) {
+	s.exit.Do(func() {
+		t.history.Add(history.Event{Exit: &history.Exit{Process: s.number, Status: s.process.Status(), Stopped: stopped}})
+		if !stopped {
+			t.seen.mu.Lock()
+			defer t.seen.mu.Unlock()
+			t.seen.exits = append(t.seen.exits, result.Exit{At: t.history.Now().Sub(t.history.Started()).Seconds(), Status: s.process.Status()})
+		}
+	})
+}
+
+// runaway describes the loop that ended the trial.
+func (t *trial) runaway() *result.Runaway {
+	loop := t.writer.Runaway()
+	r := &result.Runaway{Changes: loop.Changes, Created: loop.Created}
+	if t.record.Trial.SetUp > 0 {
+		r.Phase = t.Plan.Phases[t.phaseIndex].Name
 	}
+	return r
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/internal/pod"
 )
@@ -41,7 +42,7 @@ func (t *trial) install() (err error) {
 		return err
 	}
 	t.place.Namespace = t.place.NamespacePrefix + cmp.Or(t.Install.Namespace, metav1.NamespaceDefault)
-	if err := t.createManifests(t.admin); err != nil {
+	if err := t.createManifests(); err != nil {
 		return err
 	}
 	if t.Install.Token {
@@ -58,7 +59,7 @@ func (t *trial) install() (err error) {
 	if err != nil {
 		return err
 	}
-	t.api = &apiMeter{tap: t.tap}
+	t.api.tap = t.tap
 	if err := t.findPod(); err != nil {
 		return err
 	}
@@ -74,16 +75,17 @@ func (t *trial) install() (err error) {
 	return nil
 }
 
-func (t *trial) createManifests(c client.Client) error {
-	first := func(o *unstructured.Unstructured) int { return -slices.Index([]string{"Namespace"}, o.GetKind()) }
-	for _, manifest := range slices.SortedStableFunc(slices.Values(slices.Concat(t.Install.Manifests, t.Install.Own)), func(a, b *unstructured.Unstructured) int { return first(a) - first(b) }) {
+func (t *trial) createManifests() error {
+	all := manifests.List(slices.Concat(t.Install.Manifests, t.Install.Own))
+	others := all.Where(func(o *unstructured.Unstructured) bool { return o.GetKind() != "Namespace" })
+	for _, manifest := range slices.Concat(all.Of("Namespace"), others) {
 		object := manifest.DeepCopy()
-		namespaced, err := c.IsObjectNamespaced(object)
+		namespaced, err := t.admin.IsObjectNamespaced(object)
 		if namespaced {
 			object.SetNamespace(t.place.NamespacePrefix + cmp.Or(object.GetNamespace(), t.Install.Namespace, metav1.NamespaceDefault))
 		}
 		if err == nil {
-			err = c.Apply(t.ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("reconbench"), client.ForceOwnership)
+			err = t.admin.Apply(t.ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("reconbench"), client.ForceOwnership)
 		}
 		if err != nil {
 			return fmt.Errorf("creating the subject's %s %s: %w", object.GetKind(), object.GetName(), err)

@@ -26,9 +26,8 @@ var _ = It("releases the leader's lock in place, and leaves other leases held", 
 	older := &corev1.ConfigMap{ObjectMeta: leader.ObjectMeta}
 	older.Annotations = map[string]string{resourcelock.LeaderElectionRecordAnnotationKey: `{"holderIdentity": "first"}`}
 	t := &trial{ctx: ctx, admin: fake.NewClientBuilder().WithObjects(leader, child, foreign, older).Build()}
-	t.leases.written = map[client.ObjectKey]bool{}
 	for _, name := range []string{"leader", "child"} {
-		t.leases.add(history.Request{Group: coordinationv1.GroupName, Namespace: "own", Name: name, Changed: true})
+		t.seen.add(history.Request{Group: coordinationv1.GroupName, Namespace: "own", Name: name, Changed: true})
 	}
 
 	Expect(t.releaseLeases()).To(Succeed())

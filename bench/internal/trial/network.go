@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"github.com/reconbench/reconbench/internal/history"
 )
 
-// mostDials bounds the addresses that are looked up and recorded. The first few show what the subject needs.
-const mostDials = 32
+// maxDials bounds the addresses that are looked up and recorded. The first few show what the subject needs.
+const maxDials = 32
 
 // resolve is the cluster's DNS. It tries a Pod's search domains itself, for a subject with the machine's resolv.conf.
 func (t *trial) resolve(name string) []netip.Addr {
@@ -63,7 +62,7 @@ func addressesOf(text string) []netip.Addr {
 
 // recordDials adds the connections that the sandbox has refused to the history, each with what it was meant for.
 func (t *trial) recordDials(refused <-chan netip.AddrPort) {
-	for seen := map[netip.AddrPort]bool{}; len(seen) < mostDials; {
+	for seen := map[netip.AddrPort]bool{}; len(seen) < maxDials; {
 		select {
 		case <-t.ctx.Done():
 			return
@@ -84,7 +83,7 @@ func (t *trial) applicationAt(address string) *history.Ref {
 	// If these fail, the dial is recorded with its address alone.
 	_, _ = t.admin.List(t.ctx, &pods, client.MatchingFields{"status.podIP": address}), t.admin.List(t.ctx, &services)
 	for _, p := range pods.Items {
-		if p.UID != t.container.Pod.UID {
+		if p.UID != t.place.Container.Pod.UID {
 			return &history.Ref{APIVersion: "v1", Kind: "Pod", Namespace: p.Namespace, Name: p.Name}
 		}
 	}
@@ -98,14 +97,4 @@ func (t *trial) applicationAt(address string) *history.Ref {
 		}
 	}
 	return nil
-}
-
-// closedPorts returns a sentence, with no full stop, about the user's servers that the subject was kept from, or "".
-func (t *trial) closedPorts() string {
-	ports := t.sandbox.Shielded()
-	if len(ports) == 0 {
-		return ""
-	}
-	list := strings.ReplaceAll(fmt.Sprint(ports), " ", ", ")
-	return "It was kept from a server of yours on localhost. If it needs that, add loopbackPorts: " + list + " to the subject file"
 }

@@ -3,7 +3,10 @@ package trial
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/cpu"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/workloads"
@@ -13,33 +16,28 @@ func (t *trial) runPhase(index int) error {
 	if err := t.beginPhase(index); err != nil {
 		return err
 	}
-	busy := watchMachine()
+	before, timeout := readMachine(), t.Plan.Phases[index].Timeout
 	if err := t.session.Drive(t.ctx, index, t); err != nil {
 		return fmt.Errorf("driving the workload: %w", err)
 	}
-	end, err := t.settle(t.ctx, t.Plan.Phases[index].Timeout)
+	end, err := t.settle(t.ctx, timeout)
 	if err != nil {
 		return err
 	}
-	machineBusy := busy()
+	machineBusy := readMachine().busySince(before)
 	if index == len(t.Plan.Phases)-1 && len(end.outstanding) == 0 && t.Plan.Linger > 0 {
-		if end, err = t.linger(t.Plan.Phases[index].Timeout); err != nil {
+		// No later phase would show work that the subject has put off.
+		began := time.Now()
+		if err := sleep(t.ctx, t.Plan.Linger-quietWindow); err != nil {
 			return err
 		}
+		if end, err = t.settle(t.ctx, timeout); err != nil {
+			return err
+		}
+		end.lingered = time.Since(began)
 	}
 	t.cancelTriggers()
 	return t.checkpoint(end, machineBusy)
-}
-
-// linger watches for work that the subject has put off, which no later phase would show.
-func (t *trial) linger(timeout time.Duration) (settled, error) {
-	began := time.Now()
-	if err := sleep(t.ctx, t.Plan.Linger-quietWindow); err != nil {
-		return settled{}, err
-	}
-	end, err := t.settle(t.ctx, timeout)
-	end.lingered = time.Since(began)
-	return end, err
 }
 
 func (t *trial) beginPhase(index int) error {
@@ -107,4 +105,31 @@ func lagError(report workloads.Report, limit time.Duration) error {
 		return nil
 	}
 	return invalidError{fmt.Errorf("the %s lagged by %s, over the limit of %s", who, lag.Round(10*time.Microsecond), limit)}
+}
+
+// machine is what all the CPUs have spent by a moment, in seconds. That is zero where the system does not say.
+type machine struct {
+	at                 time.Time
+	busy, idle, stolen float64
+}
+
+func readMachine() machine {
+	var t cpu.TimesStat
+	if times, err := cpu.Times(false); err == nil && len(times) > 0 {
+		t = times[0]
+	}
+	return machine{time.Now(), t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal, t.Idle + t.Iowait, t.Steal}
+}
+
+// stolenSince is the share of the machine's CPU time that its host has taken.
+func (m machine) stolenSince(before machine) float64 {
+	return max(0, m.stolen-before.stolen) / (m.at.Sub(before.at).Seconds() * float64(runtime.NumCPU()))
+}
+
+// busySince is the share that has been used or taken.
+func (m machine) busySince(before machine) float64 {
+	if busy := m.busy - before.busy; busy > 0 {
+		return busy / (busy + max(0, m.idle-before.idle))
+	}
+	return 0
 }

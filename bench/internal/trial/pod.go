@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path"
+	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
+	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/pod"
 )
@@ -22,8 +27,8 @@ const podTimeout = 30 * time.Second
 
 // findPod waits for the Pod of the subject's own Deployment. Where nothing makes that, it gets one that is in no cluster.
 func (t *trial) findPod() error {
-	t.container = t.Install.Container
-	own := &t.container.Pod
+	t.place.Container = t.Install.Container
+	own := &t.place.Container.Pod
 	own.Name, own.Namespace = cmp.Or(own.Name, "subject")+"-0", t.place.Namespace
 	if t.Install.Container.Name == "" || t.Cluster.Existing != nil || t.Cluster.Controllers == envtest.None {
 		return nil
@@ -45,7 +50,7 @@ func (t *trial) findPod() error {
 
 // readContainer returns the subject's container with the ConfigMaps and Secrets as they are now.
 func (t *trial) readContainer() (pod.Container, error) {
-	c := t.container
+	c := t.place.Container
 	c.Data = map[pod.Ref]map[string]string{}
 	if len(c.VolumeMounts)+len(c.Env)+len(c.EnvFrom) == 0 {
 		return c, nil
@@ -68,34 +73,115 @@ func listOf(coreKind string) *unstructured.UnstructuredList {
 	return list
 }
 
-// placeForStart adds what a kubelet works out anew for each start of a container.
-func (t *trial) placeForStart() (Place, error) {
-	place := t.place
-	c, err := t.readContainer()
-	if err != nil {
-		return place, err
-	}
-	place.Args, _ = c.Arguments() // The subject has been validated.
-	place.Env = c.Variables()
-	for i, word := range place.Args {
-		place.Args[i] = t.relocate(word)
-	}
-	delete(place.Env, "KUBERNETES_MASTER") // It would lead away from the trial.
-	for name, value := range place.Env {
-		place.Env[name] = t.relocate(value)
-	}
-	maps.Copy(place.Env, t.place.Env)
-	place.Mounted = map[string]string{}
-	for _, m := range c.Mounts() {
-		maps.Copy(place.Mounted, m.Files)
-	}
-	return place, choosePorts(&place.MetricsPort, &place.PprofPort, &place.HealthPort)
+const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+// volumes keeps the files of the subject's Pod like the objects that they show, as a kubelet does.
+type volumes struct {
+	mu sync.Mutex
+	// unfilled has the first content of the Secrets that are for a certificate. While one is unchanged, its volume shows
+	// the trial's certificate.
+	unfilled map[pod.Ref]map[string]string
 }
 
-// relocate leads a text's paths to where the volumes are, which is their real place only in namespaces.
-func (t *trial) relocate(text string) string {
-	if t.Sandbox.Kind == sandbox.Namespaces {
-		return text
+// mountVolumes writes the Pod's files, and follows the objects that they come from.
+func (t *trial) mountVolumes(account map[string]string) error {
+	c := &t.place.Container
+	if t.Install.Hooks != nil && !slices.ContainsFunc(c.Mounts(), func(m pod.Mount) bool { return m.Path == webhook.PodFolder && m.Sources != nil }) {
+		const name = "reconbench-certificate"
+		source := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: t.Install.CertSecret}}
+		c.Pod.Spec.Volumes = append(slices.Clone(c.Pod.Spec.Volumes), corev1.Volume{Name: name, VolumeSource: source})
+		c.VolumeMounts = append(slices.Clone(c.VolumeMounts), corev1.VolumeMount{Name: name, MountPath: webhook.PodFolder})
 	}
-	return t.container.Relocate(text, sandbox.Root(t.place.Scratch))
+	first, err := t.readContainer()
+	if err != nil {
+		return err
+	}
+	t.volumes.unfilled = map[pod.Ref]map[string]string{}
+	for _, ref := range first.Certificates() {
+		t.volumes.unfilled[ref] = first.Data[ref]
+	}
+	root := sandbox.Root(t.place.Scratch)
+	if err := errors.Join(os.MkdirAll(root+"/run", 0o755), os.MkdirAll(root+"/var", 0o755), os.Symlink("../run", root+"/var/run")); err != nil {
+		return err
+	}
+	// Where the root has a folder already, the subject can add files to it.
+	folders := []pod.Mount{{Path: "/tmp"}, {Path: t.Dir}, {Path: accountFolder, Files: account}}
+	if err := errors.Join(writeMounts(root, folders), t.renewVolumes()); err != nil {
+		return err
+	}
+	sources := map[string][]pod.Ref{}
+	for _, m := range c.Mounts() {
+		for _, ref := range slices.DeleteFunc(m.Sources, func(ref pod.Ref) bool { return ref.Name == "" }) {
+			sources[ref.Kind] = append(sources[ref.Kind], ref)
+		}
+	}
+	for kind, refs := range sources {
+		t.tasks.Go(func() { t.follow(kind, refs) })
+	}
+	return nil
+}
+
+func (t *trial) renewVolumes() error {
+	t.volumes.mu.Lock()
+	defer t.volumes.mu.Unlock()
+	c, err := t.readContainer()
+	if err != nil {
+		return err
+	}
+	for ref, first := range t.volumes.unfilled {
+		if maps.Equal(c.Data[ref], first) && t.webhooks.issued != nil {
+			c.Data[ref] = t.webhooks.issued
+		}
+	}
+	mounts := c.Mounts()
+	for _, m := range mounts {
+		for name, text := range m.Files {
+			m.Files[name] = t.place.Relocate(text)
+		}
+	}
+	return writeMounts(sandbox.Root(t.place.Scratch), mounts)
+}
+
+// writeMounts replaces each changed file in one step, because a running server may read it at once.
+func writeMounts(dir string, mounts []pod.Mount) error {
+	// The subject can write there too, so a link must not lead out of it.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var errs []error
+	for _, m := range mounts {
+		if len(m.Files) == 0 {
+			errs = append(errs, root.MkdirAll(path.Clean("./"+m.Path), 0o755))
+		}
+		for _, name := range slices.Sorted(maps.Keys(m.Files)) {
+			partial := "." + path.Join(path.Dir(name), "..partial") // No key of a Secret starts with two dots.
+			if old, err := root.ReadFile("." + name); err != nil || string(old) != m.Files[name] {
+				errs = append(errs, root.MkdirAll(path.Dir(partial), 0o755), root.WriteFile(partial, []byte(m.Files[name]), 0o600), root.Rename(partial, "."+name))
+			}
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("writing the files of the subject's Pod: %w", err)
+	}
+	return nil
+}
+
+// follow renews the volumes whenever one of their sources of a kind changes, until the trial ends.
+func (t *trial) follow(kind string, sources []pod.Ref) {
+	// A new watch begins with the objects that exist, so no change is lost between two.
+	for sleep(t.ctx, readyPoll) == nil {
+		changes, err := t.admin.Watch(t.ctx, listOf(kind), client.InNamespace(t.place.Namespace))
+		if err != nil {
+			continue
+		}
+		for event := range changes.ResultChan() {
+			if o, ok := event.Object.(client.Object); ok && slices.Contains(sources, pod.Ref{Kind: kind, Name: o.GetName()}) {
+				if err := t.renewVolumes(); err != nil {
+					t.abort(err)
+				}
+			}
+		}
+	}
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/tools/clientcmd"
-
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/secret"
 )
@@ -37,17 +35,6 @@ func (r redactor) add(names map[string]string) {
 	for value, name := range names {
 		r.Add(value, name)
 	}
-}
-
-func (r redactor) addKubeconfig(kubeconfig []byte) error {
-	config, err := clientcmd.Load(kubeconfig)
-	if err != nil {
-		return err
-	}
-	for _, user := range config.AuthInfos {
-		r.add(map[string]string{user.Token: "credential", string(user.ClientKeyData): "credential"})
-	}
-	return nil
 }
 
 func (r redactor) shown(c secret.Copy) string {

@@ -29,7 +29,7 @@ type settler struct {
 	clusterBusy func() bool
 	// awaitReady returns once the subject is ready or down.
 	awaitReady func(context.Context) error
-	look       func(context.Context) (activity, error)
+	poll       func(context.Context) (activity, error)
 	// quietTimeout, if not zero, limits the wait once the rules hold.
 	quietTimeout time.Duration
 }
@@ -54,7 +54,7 @@ func (s settler) settle(ctx context.Context, timeout time.Duration) (settled, er
 	var idle *stretch
 	var holding time.Time // since when the rules have held
 	for {
-		// The observer comes first because it costs the subject nothing, and each look does.
+		// The observer comes first because it costs the subject nothing, and each poll does.
 		if !s.observer.Satisfied() && limit.Err() == nil {
 			before, idle = nil, nil
 			if err := s.observer.WaitSatisfied(limit); err != nil && limit.Err() == nil {
@@ -65,7 +65,7 @@ func (s settler) settle(ctx context.Context, timeout time.Duration) (settled, er
 		if err := s.awaitReady(ctx); err != nil {
 			return settled{}, err
 		}
-		now, err := s.look(ctx)
+		now, err := s.poll(ctx)
 		if err != nil {
 			return settled{}, err
 		}
@@ -107,7 +107,7 @@ func (t *trial) Settle(ctx context.Context, timeout time.Duration) error {
 }
 
 func (t *trial) settle(ctx context.Context, timeout time.Duration) (settled, error) {
-	return settler{t.session, t.cluster.Busy, t.awaitReady, t.look, t.Plan.QuietTimeout}.settle(ctx, timeout)
+	return settler{t.session, t.cluster.Busy, t.awaitReady, t.poll, t.Plan.QuietTimeout}.settle(ctx, timeout)
 }
 
 func (t *trial) awaitReady(ctx context.Context) error {
@@ -127,26 +127,26 @@ func (t *trial) awaitReady(ctx context.Context) error {
 	}
 }
 
-// look reads the subject's activity. Where its metrics count no work or are dear to scrape, its requests stand for that.
-func (t *trial) look(ctx context.Context) (a activity, err error) {
+// poll reads the subject's activity. Where its metrics count no work or are expensive to scrape, its requests stand for that.
+func (t *trial) poll(ctx context.Context) (a activity, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.subject.hasMetrics() && !t.dearToScrape {
+	if t.subject.hasMetrics() && !t.largePage {
 		_, a, err = t.scrape(ctx)
 	}
-	a.requests, a.progress = float64(t.api.requests()), t.history.writer.Progress()
+	a.requests, a.progress = float64(t.api.requests()), t.writer.Progress()
 	if a.counted || err != nil {
 		return a, err
 	}
 	a.work, a.done = a.requests, a.requests
 	if t.subject.hasPprof() {
-		err = t.lookAtWorkers(ctx, &a)
+		err = t.pollWorkers(ctx, &a)
 	}
 	return a, err
 }
 
-// lookAtWorkers finds a reconcile that sends no request, which would otherwise pass for idleness.
-func (t *trial) lookAtWorkers(ctx context.Context, a *activity) error {
+// pollWorkers finds a reconcile that sends no request, which would otherwise pass for idleness.
+func (t *trial) pollWorkers(ctx context.Context, a *activity) error {
 	served := t.subject.beginServing()
 	data, err := t.subject.client.Get(ctx, t.subject.Pprof.Below("/goroutine"))
 	served()
@@ -161,4 +161,40 @@ func (t *trial) lookAtWorkers(ctx context.Context, a *activity) error {
 		a.busy = append(a.busy, fmt.Sprintf("busy workers: %d", n))
 	}
 	return nil
+}
+
+// steadyWindow is how long a subject must work and get nowhere before that is taken for polling or a loop.
+const steadyWindow = time.Second
+
+// stretch is a time in which the rules held, the cluster was idle, and no object made progress.
+type stretch struct {
+	began time.Time
+	first activity
+	// backlog is the most work that the subject has had in hand.
+	backlog float64
+}
+
+// extend returns the stretch that a poll belongs to, which is a new one if there was progress.
+func (s *stretch) extend(now activity) *stretch {
+	if s == nil || now.progress.Changes != s.first.progress.Changes || now.done < s.first.done || now.counted != s.first.counted {
+		s = &stretch{began: time.Now(), first: now}
+	}
+	s.backlog = max(s.backlog, now.depth+now.active)
+	if !now.counted {
+		s.backlog = max(s.backlog, float64(now.progress.Objects)) // Its queue cannot be seen, and may hold them all.
+	}
+	return s
+}
+
+// steady returns the rates of a subject that has gone twice through all that it had in hand, or nil.
+func (s *stretch) steady(now activity) *result.Steady {
+	took := time.Since(s.began)
+	if took < steadyWindow || now.done-s.first.done < 2*max(1, s.backlog) || now.longest >= took.Seconds()/2 {
+		return nil
+	}
+	steady := &result.Steady{Seconds: took.Seconds(), Requests: now.requests - s.first.requests, Errors: now.errors - s.first.errors}
+	if now.counted {
+		steady.Reconciles = now.done - s.first.done
+	}
+	return steady
 }

@@ -19,8 +19,8 @@ type world struct {
 	// It finishes pace reconciles a second for ever, and they change objects until progressing.
 	pace                 float64
 	progressing          time.Duration
-	observerErr, lookErr error
-	looks                []time.Duration
+	observerErr, pollErr error
+	polls                []time.Duration
 }
 
 const never = time.Hour
@@ -39,8 +39,8 @@ func (w *world) WaitSatisfied(ctx context.Context) error {
 	return err
 }
 
-func (w *world) look(context.Context) (activity, error) {
-	w.looks = append(w.looks, w.now())
+func (w *world) poll(context.Context) (activity, error) {
+	w.polls = append(w.polls, w.now())
 	a := activity{work: float64(min(w.now(), w.retries))}
 	if w.pace > 0 {
 		a.counted, a.done, a.progress.Changes = true, w.pace*w.now().Seconds(), int64(min(w.now(), w.progressing))
@@ -49,7 +49,7 @@ func (w *world) look(context.Context) (activity, error) {
 	if w.now() < w.workers {
 		a.busy = []string{"a worker is active"}
 	}
-	return a, w.lookErr
+	return a, w.pollErr
 }
 
 func (w *world) settle(ctx context.Context) ([]string, error) {
@@ -60,7 +60,7 @@ func (w *world) settle(ctx context.Context) ([]string, error) {
 func (w *world) end(ctx context.Context) (settled, error) {
 	w.began = time.Now()
 	return settler{
-		observer: w, look: w.look, quietTimeout: w.quietTimeout,
+		observer: w, poll: w.poll, quietTimeout: w.quietTimeout,
 		clusterBusy: func() bool { return w.now() < w.cluster },
 		awaitReady:  func(ctx context.Context) error { return sleep(ctx, w.ready-w.now()) },
 	}.settle(ctx, 10*time.Second)
@@ -72,15 +72,15 @@ func TestSettle(t *testing.T) {
 	for name, c := range map[string]struct {
 		world
 		took        time.Duration
-		looks       int
+		polls       int
 		outstanding []string
 	}{
-		"a quiet subject needs two looks that agree":         {world{}, 250 * ms, 2, nil},
+		"a quiet subject needs two polls that agree":         {world{}, 250 * ms, 2, nil},
 		"the subject is left alone until the rules hold":     {world{satisfied: 3000 * ms}, 3250 * ms, 2, nil},
 		"an active worker is waited for":                     {world{workers: 600 * ms}, 750 * ms, 4, nil},
 		"retries are waited for, though no queue shows them": {world{retries: 600 * ms}, 1000 * ms, 5, nil},
 		"the cluster is waited for":                          {world{cluster: 900 * ms}, 1000 * ms, 5, nil},
-		"a look from before a relapse does not count":        {world{relapse: 100 * ms}, 1350 * ms, 3, nil},
+		"a poll from before a relapse does not count":        {world{relapse: 100 * ms}, 1350 * ms, 3, nil},
 		"the time-out starts when the subject is ready":      {world{ready: 20 * time.Second, satisfied: 29 * time.Second}, 29250 * ms, 2, nil},
 		"a time-out does not blame a subject that is quiet":  {world{satisfied: never}, 10250 * ms, 2, []string{"the workload's rules do not hold"}},
 		"the wait for quiet counts from when the rules hold": {world{satisfied: 3000 * ms, workers: never, quietTimeout: 1000 * ms}, 4000 * ms, 5, []string{"a worker is active"}},
@@ -93,7 +93,7 @@ func TestSettle(t *testing.T) {
 				g := NewWithT(t)
 				g.Expect(c.settle(t.Context())).To(HaveExactElements(c.outstanding))
 				g.Expect(c.now()).To(Equal(c.took))
-				g.Expect(c.world.looks).To(HaveLen(c.looks))
+				g.Expect(c.world.polls).To(HaveLen(c.polls))
 			})
 		})
 	}
@@ -103,7 +103,7 @@ func TestSettleFails(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, cause := NewWithT(t), errors.New("the cause")
 		g.Expect((&world{satisfied: never, observerErr: cause}).settle(t.Context())).Error().To(MatchError("observing the cluster: the cause"))
-		g.Expect((&world{lookErr: cause}).settle(t.Context())).Error().To(MatchError(cause))
+		g.Expect((&world{pollErr: cause}).settle(t.Context())).Error().To(MatchError(cause))
 		for _, w := range []*world{{ready: never}, {satisfied: never}, {workers: never}} {
 			ctx, cancel := context.WithTimeoutCause(t.Context(), 1100*time.Millisecond, cause)
 			g.Expect(w.settle(ctx)).Error().To(MatchError(cause), "an interrupt is no time-out")

@@ -2,9 +2,12 @@ package trial
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +17,10 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/probe"
 	"github.com/reconbench/reconbench/bench/internal/process"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
+	"github.com/reconbench/reconbench/bench/internal/sandbox"
+	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 const (
@@ -76,93 +82,57 @@ func (t *trial) stop(s *subject, grace time.Duration) {
 	t.recordExit(s, true)
 }
 
-func (t *trial) recordExit(s *subject, stopped bool) {
-	s.exit.Do(func() {
-		t.history.addExit(history.Exit{Process: s.number, Status: s.process.Status(), Stopped: stopped})
-	})
-}
-
-// startSubject launches the subject, unless it is running, and does not wait for it.
-func (t *trial) startSubject() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.subject != nil {
-		return nil
+// prepareSubject works out what a kubelet would for each start of a container, and tells the redactor of its secrets.
+func (t *trial) prepareSubject() (_ *subject, err error) {
+	place := t.place
+	if place.Container, err = t.readContainer(); err != nil {
+		return nil, err
 	}
-	return t.launch()
-}
-
-// prepareLaunch also tells the redactor of the launch's secrets.
-func (t *trial) prepareLaunch() (place Place, launch Launch, err error) {
-	if place, err = t.placeForStart(); err == nil {
-		launch, err = t.Launch(place)
+	if err := choosePorts(&place.MetricsPort, &place.PprofPort, &place.HealthPort); err != nil {
+		return nil, err
 	}
-	for i, word := range launch.Command {
-		if strings.HasPrefix(word, "-") && !strings.Contains(word, place.Scratch) { // a flag of the subject file's own
-			launch.Command[i] = t.relocate(word)
-		}
+	launch, err := t.Launch(place)
+	if err != nil {
+		return nil, err
 	}
 	t.redactor.add(launch.Secrets)
-	return place, launch, err
+	for name, content := range launch.Files {
+		path := filepath.Join(place.Files, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return nil, fmt.Errorf("writing the subject's files: %w", err)
+		}
+	}
+	return &subject{
+		Launch: launch, ports: []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort},
+		client: probe.NewClient(t.sandbox.Dial), ready: make(chan struct{}), stopped: make(chan struct{}),
+	}, nil
 }
 
-// launch must be called with mu held.
-func (t *trial) launch() error {
-	place, launch, err := t.prepareLaunch()
-	if err != nil {
-		return err
-	}
-	if err := writeFiles(place.Files, launch.Files); err != nil {
-		return err
-	}
+// start does not wait for the subject to get ready. It must be called with mu held, as must startAgain.
+func (t *trial) start(s *subject) (err error) {
 	t.launches++
 	t.tracer.NextProcess()
 	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})
-	p, err := process.Start(process.Options{
-		Command: launch.Command, Env: launch.Env, Dir: launch.Dir, Scratch: place.Scratch, Output: &t.log, Start: t.sandbox.Start,
+	s.process, err = process.Start(process.Options{
+		Command: s.Command, Env: s.Env, Dir: cmp.Or(t.Dir, t.place.Scratch), Scratch: t.place.Scratch, Output: &t.log, Start: t.sandbox.Start,
 	})
 	if err != nil {
 		return err
 	}
 	ctx, dismiss := context.WithCancel(t.ctx)
-	s := &subject{Launch: launch, number: t.launches, process: p, client: probe.NewClient(t.sandbox.Dial), ready: make(chan struct{}), stopped: make(chan struct{}), dismiss: dismiss}
-	s.ports = []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort}
-	t.subject = s
+	s.number, s.dismiss, t.subject = t.launches, dismiss, s
 	t.tracer.subject.Store(s)
 	t.tasks.Go(func() { t.watchExit(ctx, s) })
 	t.tasks.Go(func() { t.watchReady(ctx, s) })
 	return nil
 }
 
-// stopSubject records what the running subject has cost in this phase, and stops it.
-func (t *trial) stopSubject(grace time.Duration) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.halt(grace)
-}
-
-// restartSubject holds mu throughout, so that no settle takes the gap for a quiet subject.
-func (t *trial) restartSubject(grace time.Duration) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if err := t.halt(grace); err != nil {
+func (t *trial) startAgain() error {
+	s, err := t.prepareSubject()
+	if err != nil {
 		return err
 	}
-	return t.launch()
-}
-
-// halt must be called with mu held.
-func (t *trial) halt(grace time.Duration) error {
-	if t.subject == nil {
-		return nil
-	}
-	if err := t.endSpan(); err != nil {
-		return err
-	}
-	t.stop(t.subject, grace)
-	close(t.subject.stopped)
-	t.subject = nil
-	return t.releaseLeases()
+	return t.start(s)
 }
 
 func (t *trial) watchExit(ctx context.Context, s *subject) {
@@ -257,4 +227,37 @@ func retry(ctx context.Context, limit time.Duration, check func(context.Context)
 			return err
 		}
 	}
+}
+
+const logFollows = ". The end of its log:\n"
+
+// diagnose returns the error for a subject that died or never got ready, with what it is known to lack.
+func (t *trial) diagnose(s *subject, what string) error {
+	log := t.redactor.log(t.log.Bytes())
+	if refused, _ := t.seen.soFar(); len(refused) > 0 {
+		what += ". Its roles forbid it to " + wording.Requests(refused)
+	}
+	if missing := symptom.Missing(log, s.Env); missing != "" {
+		what += ". " + missing
+	}
+	if closed := t.blockedPortsHint(); closed != "" {
+		what += ". " + closed
+	}
+	if t.Sandbox.Kind != sandbox.Namespaces && symptom.NeedsPod(log) {
+		what += ". It has no user namespaces here, and so lacks the files that its Pod would have: see docs/sandbox.md"
+	}
+	if len(bytes.TrimSpace(log)) == 0 {
+		return fmt.Errorf("%s, and logged nothing", what)
+	}
+	return errors.New(what + logFollows + process.End(log))
+}
+
+// blockedPortsHint returns a sentence, with no full stop, about the user's servers that the subject was kept from, or "".
+func (t *trial) blockedPortsHint() string {
+	ports := t.sandbox.BlockedPorts()
+	if len(ports) == 0 {
+		return ""
+	}
+	list := strings.ReplaceAll(fmt.Sprint(ports), " ", ", ")
+	return "It was kept from a server of yours on localhost. If it needs that, add loopbackPorts: " + list + " to the subject file"
 }

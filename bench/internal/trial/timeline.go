@@ -19,7 +19,7 @@ func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
 	if err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
 	}
-	t.dearToScrape = scrape.CountSeries(text) >= scrape.Dear
+	t.largePage = scrape.CountSeries(text) >= scrape.Dear
 	m, err := parsePolled(text)
 	if err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
@@ -27,10 +27,10 @@ func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
 	a := readActivity(m)
 	sample := result.Sample{
 		At:         t.seconds(t.lastScrape),
-		Goroutines: level(m, "go_goroutines"),
-		Heap:       level(m, "go_memstats_heap_alloc_bytes"),
+		Goroutines: gauge(m, "go_goroutines"),
+		Heap:       gauge(m, "go_memstats_heap_alloc_bytes"),
 	}
-	if level(m, "workqueue_depth") != nil || level(m, "controller_runtime_active_workers") != nil {
+	if gauge(m, "workqueue_depth") != nil || gauge(m, "controller_runtime_active_workers") != nil {
 		sample.QueueDepth = &a.depth
 	}
 	t.record.Trial.Timeline = append(t.record.Trial.Timeline, sample)
@@ -50,7 +50,7 @@ func (s *subject) beginServing() (end func()) {
 	}
 }
 
-func level(m scrape.Metrics, family string) *float64 {
+func gauge(m scrape.Metrics, family string) *float64 {
 	if sum, ok := m.Sum(family); ok {
 		return &sum
 	}
@@ -75,7 +75,7 @@ func (t *trial) sampleIfDue() (time.Duration, error) {
 		return left, nil
 	}
 	switch {
-	case t.phase == nil, t.dearToScrape && t.subject.hasMetrics():
+	case t.phase == nil, t.largePage && t.subject.hasMetrics():
 	case t.subject.hasMetrics():
 		_, _, err := t.scrape(t.ctx)
 		return timelineInterval, err

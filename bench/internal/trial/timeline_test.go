@@ -38,5 +38,5 @@ var _ = DescribeTable("the timeline's scrapes", func(ctx SpecContext, series, wa
 	Expect(t.record.Trial.Timeline).To(HaveLen(want))
 },
 	Entry("go on for an ordinary page", scrape.Dear-1, 3),
-	Entry("stop for one that is dear", scrape.Dear, 1),
+	Entry("stop for one that is expensive", scrape.Dear, 1),
 )

@@ -2,6 +2,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
-	"github.com/reconbench/reconbench/internal/pod"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -33,7 +34,10 @@ type Config struct {
 	// Series starts the cluster.
 	Series  *envtest.Series
 	Install Install
-	Sandbox Confinement
+	// Sandbox needs only Kind, Reads and Ports.
+	Sandbox sandbox.Options
+	// Dir is where the subject runs. The default is an empty folder.
+	Dir string
 	// Launch says how to run the subject at a place. It is called for each start.
 	Launch func(Place) (Launch, error)
 	// ReadyTimeout is how long a started subject may take to get ready.
@@ -42,7 +46,8 @@ type Config struct {
 	MaxLag time.Duration
 	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
 	Attribution bool
-	Profiles    Profiles
+	// Profiles names the optional ones: cpu, block and mutex.
+	Profiles []string
 	// Brief records no cost, and ends the trial at the first checkpoint that waits in vain for its rules.
 	Brief bool
 	// Trace, if set, has a sample of requests traced to their lines in that source. It slows them a little.
@@ -52,14 +57,11 @@ type Config struct {
 	DigestKey   []byte
 	// Public is what the sides' sources publish, which is no secret.
 	Public *secret.Public
-	// OnCluster, if set, is called once the cluster is set up. The subject starts when it returns.
-	OnCluster func(context.Context) error
+	// OnCluster is called once the cluster is set up. The subject starts when it returns.
+	OnCluster func()
 	// OnPhase is called as each phase begins.
-	OnPhase func(index int)
+	OnPhase func(name string)
 }
-
-// Profiles selects the optional profiles.
-type Profiles struct{ CPU, Block, Mutex bool }
 
 // Record is what a trial captured.
 type Record struct {
@@ -76,9 +78,9 @@ type Record struct {
 // invalidError is a failure of the measurement and not of the subject, so the trial may be run again.
 type invalidError struct{ error }
 
-func invalid(format string, cause error) error {
-	return invalidError{fmt.Errorf(format+": %w", cause)}
-}
+func (e invalidError) Unwrap() error { return e.error }
+
+func invalid(what string, cause error) error { return invalidError{fmt.Errorf("%s: %w", what, cause)} }
 
 // trial is a running trial. It is the plan's workloads.Host.
 type trial struct {
@@ -88,25 +90,24 @@ type trial struct {
 	abort context.CancelCauseFunc
 	tasks sync.WaitGroup
 
-	scratch *tempdir.Dir
-	place   Place
-	sandbox *sandbox.Sandbox
-	// container is the subject's own, without the data of its volumes.
-	container pod.Container
-	volumes   volumes
-	leases    leases
-	redactor  redactor
-	cluster   *envtest.Cluster
-	admin     client.WithWatch
-	tap       *envtest.Tap
-	api       *apiMeter
-	session   *workloads.Session
-	log       process.Log
-	history   *recorder
-	triggers  triggers
-	webhooks  webhooks
-	refusals  refusals
-	tracer    tracer
+	scratch  *tempdir.Dir
+	place    Place
+	sandbox  *sandbox.Sandbox
+	volumes  volumes
+	redactor redactor
+	cluster  *envtest.Cluster
+	admin    client.WithWatch
+	tap      *envtest.Tap
+	api      apiMeter
+	session  *workloads.Session
+	log      process.Log
+	history  *history.Log
+	writer   *history.Writer
+	file     *os.File
+	triggers triggers
+	webhooks webhooks
+	seen     seen
+	tracer   tracer
 
 	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
 	mu         sync.Mutex
@@ -117,15 +118,14 @@ type trial struct {
 	record     Record
 	lastScrape time.Time
 	lag        error // why the trial is invalid, once a checkpoint has lagged
-	// dearToScrape is set while the page of metrics is so large that it is read only as a span begins and ends.
-	dearToScrape bool
+	// largePage is set while the page of metrics is so large that it is read only as a span begins and ends.
+	largePage bool
 }
 
 // Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.
 // With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
 	t := &trial{Config: c, redactor: newRedactor(c), record: Record{Captures: map[string][]byte{}}}
-	t.leases.written = map[client.ObjectKey]bool{}
 	t.tracer.Sampler = senders.NewSampler(c.Plan.Seed, !c.Attribution)
 	began := time.Now()
 	t.record.Trial.Started = began
@@ -139,7 +139,10 @@ func Run(ctx context.Context, c Config) (Record, error) {
 	t.record.Captures[result.LogFile] = t.redactor.log(t.log.Bytes())
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), logFollows)
-		t.record.Trial.Invalid, t.record.Trial.Runaway = t.redactor.message(reason), t.runaway(err)
+		t.record.Trial.Invalid = t.redactor.message(reason)
+	}
+	if errors.Is(err, errRunaway) {
+		t.record.Trial.Runaway = t.runaway()
 	}
 	if errors.As(err, &invalidError{}) {
 		err = nil
@@ -151,19 +154,19 @@ func (t *trial) run() error {
 	if err := t.startCluster(); err != nil {
 		return err
 	}
-	if t.OnCluster != nil {
-		if err := t.OnCluster(t.ctx); err != nil {
-			return err
-		}
-	}
-	// The history may begin with the subject's own Pod, which has its secrets.
-	if _, _, err := t.prepareLaunch(); err != nil {
+	t.OnCluster()
+	// The history may begin with the subject's own Pod, so the launch's secrets must be known first.
+	first, err := t.prepareSubject()
+	if err := cmp.Or(context.Cause(t.ctx), err); err != nil {
 		return err
 	}
 	if err := t.startRecording(); err != nil {
 		return err
 	}
-	if err := t.startSubject(); err != nil {
+	t.mu.Lock()
+	err = t.start(first)
+	t.mu.Unlock()
+	if err != nil {
 		return err
 	}
 	if err := t.Settle(t.ctx, startupTimeout); err != nil {
@@ -181,17 +184,17 @@ func (t *trial) run() error {
 		t.tasks.Go(t.sampleTimeline)
 	}
 
-	stolen := watchSteal()
-	for i := range t.Plan.Phases {
-		t.OnPhase(i)
+	before := readMachine()
+	for i, phase := range t.Plan.Phases {
+		t.OnPhase(phase.Name)
 		if err := t.runPhase(i); err != nil {
-			return fmt.Errorf("in phase %s, %w", t.Plan.Phases[i].Name, err)
+			return fmt.Errorf("in phase %s, %w", phase.Name, err)
 		}
 		if t.Brief && len(t.record.Trial.Phases[i].Violations) > 0 && !t.session.Satisfied() {
 			break
 		}
 	}
-	t.record.Trial.Stolen = stolen()
+	t.record.Trial.Stolen = readMachine().stolenSince(before)
 	t.saveWiring()
 	return t.saveSenders()
 }
@@ -240,7 +243,7 @@ func (t *trial) close() error {
 	}
 	t.webhooks.front.Aim(nil)
 	if t.sandbox != nil {
-		if note := t.closedPorts(); note != "" {
+		if note := t.blockedPortsHint(); note != "" {
 			t.record.Notes = append(t.record.Notes, note+".")
 		}
 		t.sandbox.Close()

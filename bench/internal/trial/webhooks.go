@@ -26,7 +26,7 @@ type webhooks struct {
 	front *webhook.Front
 	// crdEdited is when the subject was first seen to have changed a CRD.
 	crdEdited atomic.Pointer[time.Time]
-	issued    webhook.Certificate
+	issued    map[string]string
 }
 
 // issueCertificate also stores it in the Secret that the subject manages. cert-controller replaces any authority that
@@ -74,7 +74,7 @@ func (t *trial) restartForCertificate(s *subject) bool {
 	defer t.mu.Unlock()
 	t.recordExit(s, true)
 	t.stop(s, 0)
-	if err := t.launch(); err != nil {
+	if err := t.startAgain(); err != nil {
 		t.abort(err)
 	} else {
 		close(s.stopped)

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/certs"
 )
 
 // Install creates the admission configurations, and each Service that is called by name as an alias of loopback.
@@ -71,7 +74,7 @@ func certificatesOf(subject Dial) ([]*x509.Certificate, error) {
 	}
 	conn := tls.Client(tcp, &tls.Config{InsecureSkipVerify: true})
 	defer conn.Close()
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(closeTimeout)), conn.Handshake()); err != nil {
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(time.Second)), conn.Handshake()); err != nil {
 		return nil, err
 	}
 	return conn.ConnectionState().PeerCertificates, nil
@@ -97,11 +100,8 @@ func (h *Hooks) current(ctx context.Context, c client.Reader) (clients []*client
 		if err := c.Get(ctx, client.ObjectKey{Name: given.GetName()}, stored); err != nil {
 			return nil, false, err
 		}
-		for _, hook := range webhooksOf(stored) {
-			config, err := admissionOf(hook)
-			if err != nil {
-				return nil, false, err
-			}
+		for _, hook := range Of(stored) {
+			config, _ := admissionOf(hook) // The apiserver has accepted it.
 			clients = append(clients, config)
 		}
 	}
@@ -122,4 +122,21 @@ func (h *Hooks) current(ctx context.Context, c client.Reader) (clients []*client
 		}
 	}
 	return clients, edited, nil
+}
+
+// PodFolder is where controller-runtime looks for a certificate in a Pod.
+const PodFolder = "/tmp/k8s-webhook-server/serving-certs"
+
+// Issue returns a new certificate that the apiserver will trust for each of the webhooks, as a Secret holds its files.
+func (h *Hooks) Issue() (map[string]string, error) {
+	names, ca := []string{"localhost"}, h.Front.authority
+	for _, s := range h.services {
+		short := s.Name + "." + s.Namespace
+		names = append(names, s.Name, short, short+".svc", short+".svc.cluster.local")
+	}
+	pair, err := certs.New(x509.Certificate{
+		Subject: pkix.Name{CommonName: "reconbench-webhook"}, DNSNames: names, IPAddresses: []net.IP{net.ParseIP(loopback)},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, &ca)
+	return map[string]string{"ca.crt": string(ca.Cert), "ca.key": string(ca.Key), corev1.TLSCertKey: string(pair.Cert), corev1.TLSPrivateKeyKey: string(pair.Key)}, err
 }

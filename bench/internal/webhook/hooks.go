@@ -66,15 +66,21 @@ func (f *Front) Point(crds []*apiextensionsv1.CustomResourceDefinition, configur
 	for i, crd := range crds {
 		if conversionOf(crd) != nil {
 			h.CRDs[i] = crd.DeepCopy()
-			h.point(conversionOf(h.CRDs[i]), f.conversion.port())
+			h.point(conversionOf(h.CRDs[i]), f.conversion.Port())
 		}
 	}
 	for _, given := range configurations {
 		configuration := given.DeepCopy()
 		configuration.SetAPIVersion("admissionregistration.k8s.io/v1")
 		configuration.SetResourceVersion("") // of the cluster that it was exported from
-		for _, hook := range webhooksOf(configuration) {
-			if err := h.pointAdmission(hook); err != nil {
+		for _, hook := range Of(configuration) {
+			unstructured.RemoveNestedField(hook, "clientConfig", "caBundle") // often a placeholder that is not base64
+			client, err := admissionOf(hook)
+			if err == nil {
+				h.point(client, f.admission.Port())
+				hook["clientConfig"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(client)
+			}
+			if err != nil {
 				return nil, fmt.Errorf("the clientConfig of a webhook of %s: %w", configuration.GetName(), err)
 			}
 		}
@@ -86,8 +92,8 @@ func (f *Front) Point(crds []*apiextensionsv1.CustomResourceDefinition, configur
 	return h, nil
 }
 
-// webhooksOf returns the parts of a configuration, and no copies.
-func webhooksOf(configuration *unstructured.Unstructured) []map[string]any {
+// Of returns the webhooks of a configuration, and no copies.
+func Of(configuration *unstructured.Unstructured) []map[string]any {
 	var hooks []map[string]any
 	items, _ := configuration.Object["webhooks"].([]any)
 	for _, item := range items {
@@ -102,17 +108,6 @@ func admissionOf(hook map[string]any) (*clientConfig, error) {
 	given, _ := hook["clientConfig"].(map[string]any)
 	client := &clientConfig{}
 	return client, runtime.DefaultUnstructuredConverter.FromUnstructured(given, client)
-}
-
-func (h *Hooks) pointAdmission(hook map[string]any) error {
-	unstructured.RemoveNestedField(hook, "clientConfig", "caBundle") // often a placeholder that is not base64
-	client, err := admissionOf(hook)
-	if err != nil {
-		return err
-	}
-	h.point(client, h.Front.admission.port())
-	hook["clientConfig"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(client)
-	return err
 }
 
 func (h *Hooks) point(client *clientConfig, port int) {
@@ -153,7 +148,7 @@ func Services(crds []*apiextensionsv1.CustomResourceDefinition, configurations [
 		}
 	}
 	for _, configuration := range configurations {
-		for _, hook := range webhooksOf(configuration.DeepCopy()) {
+		for _, hook := range Of(configuration.DeepCopy()) {
 			unstructured.RemoveNestedField(hook, "clientConfig", "caBundle")
 			client, _ := admissionOf(hook) // [Front.Point] reports a malformed one.
 			add(client)

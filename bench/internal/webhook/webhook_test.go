@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconbench/reconbench/bench/internal/relay"
 	"github.com/reconbench/reconbench/internal/ports"
 )
 
@@ -34,8 +35,8 @@ func must[T any](value T, err error) T {
 var _ = Describe("a front", Ordered, func() {
 	var front *Front
 	address := func(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
-	call := func(r *relay) net.Conn {
-		conn := must(net.Dial("tcp", address(r.port())))
+	call := func(r *relay.Relay) net.Conn {
+		conn := must(net.Dial("tcp", address(r.Port())))
 		DeferCleanup(conn.Close)
 		Expect(conn.SetDeadline(time.Now().Add(time.Minute))).To(Succeed())
 		return conn
@@ -48,8 +49,8 @@ var _ = Describe("a front", Ordered, func() {
 	It("fails admission while the subject is down, holds a conversion until it is back, and hangs up", func() {
 		port := must(ports.Reserve())
 		front.Aim(func() (net.Conn, error) { return net.Dial("tcp", address(port)) })
-		held := call(&front.conversion)
-		Expect(io.ReadAll(call(&front.admission))).To(BeEmpty())
+		held := call(front.conversion)
+		Expect(io.ReadAll(call(front.admission))).To(BeEmpty())
 
 		subject := must(net.Listen("tcp", address(port)))
 		defer subject.Close()
@@ -74,7 +75,7 @@ var _ = Describe("a front", Ordered, func() {
 		}}}}
 		hooks := must(front.Point(nil, []*unstructured.Unstructured{given, given}, byName))
 		Expect(hooks.configurations).To(HaveLen(1))
-		config := must(admissionOf(webhooksOf(hooks.configurations[0])[0]))
+		config := must(admissionOf(Of(hooks.configurations[0])[0]))
 		Expect(config).To(HaveField(field, HaveValue(HaveSuffix("/a"))))
 
 		files := must(hooks.Issue())

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"go/build"
 	"go/parser"
@@ -82,29 +83,14 @@ type decl struct {
 	node ast.Node
 }
 
-// goFiles leaves out tests, and files that build constraints exclude.
-func (t *Tree) goFiles(dir string) (paths []string) {
-	dir = filepath.Join(t.root, dir)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
-			if matches, _ := build.Default.MatchFile(dir, name); matches {
-				paths = append(paths, filepath.Join(dir, name))
-			}
-		}
-	}
-	return paths
+// describe leaves out tests, and files that build constraints exclude. A mistake in the others shows when they are parsed.
+func (t *Tree) describe(dir string) *build.Package {
+	described, _ := build.ImportDir(filepath.Join(t.root, dir), 0)
+	return described
 }
 
 // IsMain reports whether a folder holds a main package.
-func (t *Tree) IsMain(dir string) bool {
-	paths := t.goFiles(dir)
-	if len(paths) == 0 {
-		return false
-	}
-	syntax, _ := parser.ParseFile(token.NewFileSet(), paths[0], nil, parser.PackageClauseOnly)
-	return syntax != nil && syntax.Name.Name == "main"
-}
+func (t *Tree) IsMain(dir string) bool { return t.describe(dir).IsCommand() }
 
 // load reads a package, and those in the repository that it imports.
 func (t *Tree) load(dir string) *pkg {
@@ -113,12 +99,10 @@ func (t *Tree) load(dir string) *pkg {
 	}
 	p := &pkg{dir: dir, decls: map[string][]*decl{}}
 	t.packages[dir] = p
-	for _, name := range t.goFiles(dir) {
-		syntax, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
-		if p.err == nil {
-			p.err = err
-		}
-		if syntax != nil {
+	described := t.describe(dir)
+	for _, name := range slices.Concat(described.GoFiles, described.CgoFiles) {
+		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(described.Dir, name), nil, parser.SkipObjectResolution)
+		if p.err = cmp.Or(p.err, err); syntax != nil {
 			f := &file{pkg: p, syntax: syntax, imports: map[string]string{}, local: map[string]*pkg{}}
 			p.name, p.files = syntax.Name.Name, append(p.files, f)
 			t.loadImports(f)
