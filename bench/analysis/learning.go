@@ -16,6 +16,8 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // learn adds the violations that need no rule to each side's records, and finds its behaviour changes.
@@ -74,7 +76,7 @@ func (a *analyzer) readHistories(side *side) error {
 			data, err := a.folder.ReadCapture(record, result.HistoryFile)
 			if err == nil {
 				trackers[i] = caches.NewTracker(record)
-				histories[i], err = learn.Read(bytes.NewReader(data), record, trackers[i].Apply)
+				histories[i], err = learn.Read(bytes.NewReader(data), record, func(e history.Event, _ *state.State) { trackers[i].Apply(e) })
 			}
 			if err != nil {
 				errs[i] = fmt.Errorf("learning from %s: %w", path.Join(a.folder.Dir, record.Dir, result.HistoryFile), err)

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -24,9 +25,10 @@ type story struct {
 	object *object
 	steps  []step
 
-	// clean has what the clean runs agree on, for the steps that they all got through. limit says why that is not all.
-	clean []learned
-	limit string
+	// clean and states have what the clean runs agree on, for the steps that they all got through. limit says why that is not all.
+	clean  []learned
+	states *learn.Clean
+	limit  string
 	// limited is set if the subject wants what this cluster cannot give, even with no fault.
 	limited bool
 	// errors are those that it logs with no fault.

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -23,8 +24,6 @@ const (
 
 // learned is what the clean runs agree on about a step.
 type learned struct {
-	state snapshot
-	made  map[string]int
 	// writes are those that every run stored, in the first one's order.
 	writes []fault.Trigger
 	// changed names the resources that the subject watches and that changed. own is the story's object's, if among them.
@@ -117,8 +116,10 @@ func (l *lab) runOnce(ctx context.Context, s scenario, dir string) (*observation
 // conclude sets what the story's runs agree on, and reports whether that leaves anything to search.
 func (s *story) conclude(runs []*observation) bool {
 	steps := len(s.steps)
-	s.clean, s.limit, s.kindOf = nil, "", runs[0].state.KindOf
+	s.clean, s.limit, s.kindOf = nil, "", runs[0].kindOf
+	var states []*learn.Trial
 	for _, o := range runs {
+		states = append(states, o.states)
 		s.limited, s.errors = s.limited || o.limited, append(s.errors, o.errors...)
 		if passed, why := o.passed(); passed < steps {
 			steps, s.limit = passed, fmt.Sprintf("with no fault, at %s, %s", s.steps[passed].name(), why)
@@ -129,7 +130,7 @@ func (s *story) conclude(runs []*observation) bool {
 		s.clean = append(s.clean, s.learnStep(runs, i))
 		wrote = wrote || !s.steps[i].setUp && len(s.clean[i].writes) > 0
 	}
-	s.allowAnySurvivor()
+	s.states = learn.NewClean(states, steps)
 	if !wrote && s.limit == "" {
 		s.limit = "the subject writes nothing for it"
 	}
@@ -155,23 +156,18 @@ func (o *observation) passed() (int, string) {
 
 func (s *story) learnStep(runs []*observation, i int) learned {
 	l := learned{unsteady: map[history.Expectation]bool{}}
-	var states []snapshot
 	var writes [][]history.Request
 	for _, o := range runs {
 		p := o.trial.Phases[i]
-		states, writes = append(states, o.phases[i].snapshot), append(writes, o.phases[i].writes)
+		writes = append(writes, o.phases[i].writes)
 		l.busy, l.took = l.busy || p.Steady != nil || len(p.Outstanding) > 0, max(l.took, o.phases[i].took)
 	}
-	l.state, l.made, l.writes = agreed(states), mostMade(states), steadyWrites(writes)
+	l.writes = steadyWrites(writes)
 	first := runs[0]
 	for _, kind := range slices.Sorted(slices.Values(first.phases[i].changed)) {
 		l.rollsOut = l.rollsOut || !s.steps[i].is("delete") && slices.Contains([]string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"}, kind)
-		// One that is made and deleted within a step may be left behind too.
-		if kind != revisionKind && slices.ContainsFunc(writes[0], func(q history.Request) bool { return q.Created() && first.state.KindOf(q.GroupResource()) == kind }) {
-			l.made[kind] += 0
-		}
 		for _, watched := range slices.Sorted(slices.Values(first.watched)) {
-			if first.state.KindOf(schema.ParseGroupResource(watched)) == kind && !slices.Contains(l.changed, watched) {
+			if first.kindOf(schema.ParseGroupResource(watched)) == kind && !slices.Contains(l.changed, watched) {
 				if l.changed = append(l.changed, watched); kind == s.object.kind() {
 					l.own = watched
 				}

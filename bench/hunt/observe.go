@@ -9,15 +9,16 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // observation is what one trial shows.
@@ -28,8 +29,9 @@ type observation struct {
 	// watched names the resources that the subject watched, as in deployments.apps.
 	watched []string
 	events  []event
-	// state is as the history leaves it.
-	state *expect.State
+	// states has the objects at each checkpoint, and kindOf gives the kind of a resource that changed.
+	states *learn.Trial
+	kindOf func(schema.GroupResource) string
 	// notInjected is set if a fault waited for a write in vain.
 	notInjected bool
 
@@ -42,8 +44,7 @@ type observation struct {
 
 // observed is one phase.
 type observed struct {
-	snapshot
-	unmet []expect.Unmet
+	unmet []state.Unmet
 	loop  *result.SideFinding
 	// writes are those of the subject that changed something, and changed the kinds of the objects that changed.
 	writes  []history.Request
@@ -58,9 +59,8 @@ func observe(f *result.Folder) (*observation, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{observation: &observation{trial: t}, latest: map[history.Ref]history.Object{}}
-	states, err := learn.Read(bytes.NewReader(data), t, r.apply)
-	if err != nil {
+	r := reader{observation: &observation{trial: t}}
+	if r.states, err = learn.Read(bytes.NewReader(data), t, r.apply); err != nil {
 		return nil, fmt.Errorf("reading the history in %s: %w", f.Dir, err)
 	}
 	measured, err := measure.Trials(f, f.Trials[:1])
@@ -68,7 +68,7 @@ func observe(f *result.Folder) (*observation, error) {
 		return nil, err
 	}
 	for i := range t.Phases {
-		if loop, loops := (detect.Trial{Trial: measured[0], States: states}).Loop(i); loops {
+		if loop, loops := (detect.Trial{Trial: measured[0], States: r.states}).Loop(i); loops {
 			r.phases[i].loop = &loop
 		}
 	}
@@ -90,30 +90,28 @@ func (o *observation) crashed() bool { return o.crash.Message != "" }
 
 type reader struct {
 	*observation
-	parents []lineage.Parent
-	latest  map[history.Ref]history.Object
 	// phase is nil outside a phase. cause is when its last operation or fault came.
 	phase *observed
 	cause time.Duration
 }
 
-func (r *reader) apply(e history.Event) {
-	if e.Header != nil {
-		r.state, r.parents = expect.NewState(e.Header.Prefix), lineage.ParentsOf(e.Header)
-	}
-	r.state.Apply(e)
+func (r *reader) apply(e history.Event, s *state.State) {
 	switch {
+	case e.Header != nil:
+		r.kindOf = s.KindOf
 	case e.Phase != "":
 		r.phase = &observed{}
 		r.phases = append(r.phases, r.phase)
 	case e.Checkpoint != nil && r.phase != nil:
-		r.phase.snapshot, r.phase.unmet, r.phase = takeSnapshot(r.state, r.parents), r.state.Unmet(), nil
+		r.phase.unmet, r.phase = s.Unmet(), nil
 	case e.Operation != nil, e.Fault != "":
 		r.cause, r.notInjected = e.At, r.notInjected || strings.HasSuffix(e.Fault, fault.NeverCame)
 	case e.Request != nil:
 		r.request(*e.Request)
-	case e.Change != nil && !e.Change.Bookkeeping():
-		r.change(e.Change, e.At)
+	case e.Change != nil && !e.Change.Bookkeeping() && r.phase != nil && !s.Changes[len(s.Changes)-1].OnlyTimes:
+		if r.phase.took = max(0, e.At-r.cause); !slices.Contains(r.phase.changed, e.Change.Kind) {
+			r.phase.changed = append(r.phase.changed, e.Change.Kind)
+		}
 	}
 	if line, told := eventOf(e); told && len(r.phases) > 0 {
 		r.events = append(r.events, line)
@@ -128,15 +126,6 @@ func (r *reader) request(q history.Request) {
 	case q.Changed && r.phase != nil:
 		r.phase.writes = append(r.phase.writes, q)
 	}
-}
-
-func (r *reader) change(c *history.Change, at time.Duration) {
-	if r.phase != nil && (c.Deleted || !history.SameButTimes(r.latest[c.Ref], c.Object)) {
-		if r.phase.took = max(0, at-r.cause); !slices.Contains(r.phase.changed, c.Kind) {
-			r.phase.changed = append(r.phase.changed, c.Kind)
-		}
-	}
-	r.latest[c.Ref] = c.Object
 }
 
 func isBookkeeping(q history.Request) bool { return q.Resource == "events" || q.Resource == "leases" }

@@ -3,8 +3,10 @@ package hunt
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -60,9 +62,19 @@ func (a *attempt) scenario(timeout, patience time.Duration) scenario {
 		if to > from && skipped < 0 {
 			skipped = from
 		}
-		s.expect[to] = slices.DeleteFunc(story.expectations(from, to, skipped), func(e history.Expectation) bool { return story.clean[to].unsteady[e] })
+		s.expect[to] = story.expectations(from, to, skipped)
 	}
 	return s
+}
+
+// expectations leaves out the status of a subject that met a limit of the cluster, since it may wait for its application.
+func (s *story) expectations(from, to, skipped int) []history.Expectation {
+	span := learn.Span{From: from, To: to, Skipped: skipped, Created: skipped >= 0 && s.steps[skipped].is("create") && !s.steps[to].is("delete")}
+	return slices.DeleteFunc(s.states.Expect(span), func(e history.Expectation) bool { return s.clean[to].unsteady[e] || s.limited && inStatus(e.Field) })
+}
+
+func inStatus(path string) bool {
+	return strings.HasPrefix(path, "status.") || strings.HasPrefix(path, "status[")
 }
 
 func (s scenario) withoutFaults() scenario {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // The kinds of finding that are no violations.
@@ -37,7 +37,7 @@ func (s *sighting) add(sign string, d result.Difference) {
 	}
 }
 
-func (s *sighting) addUnmet(u expect.Unmet) {
+func (s *sighting) addUnmet(u state.Unmet) {
 	s.unmet = append(s.unmet, u.Expectation)
 	s.add(strings.TrimSpace(u.Kind+" "+u.Field), result.Difference{Object: u.Object(), Expected: u.Expected(), Actual: u.Found})
 }
@@ -74,7 +74,7 @@ func (s scenario) sightings(o *observation) []sighting {
 	return all
 }
 
-func rebuilding(unmet []expect.Unmet) (s sighting) {
+func rebuilding(unmet []state.Unmet) (s sighting) {
 	s.Kind = rebuilt
 	for _, u := range unmet {
 		if u.Check == history.Kept {
@@ -87,7 +87,7 @@ func rebuilding(unmet []expect.Unmet) (s sighting) {
 
 // wrongState goes by the worst kind of violation, since the others mostly follow from it. A written rule is preferred to
 // what was learned. The status of a subject that met a limit of the cluster may be waiting for its application.
-func (s scenario) wrongState(step int, violations []result.Violation, unmet []expect.Unmet, limited bool) (found sighting) {
+func (s scenario) wrongState(step int, violations []result.Violation, unmet []state.Unmet, limited bool) (found sighting) {
 	for _, kind := range []string{"stuck", "missing", "leaked", "stale"} {
 		for _, v := range violations {
 			if v.Kind == kind && v.Rule != "" {

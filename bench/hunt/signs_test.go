@@ -1,6 +1,8 @@
 package hunt
 
 import (
+	"encoding/base64"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -10,8 +12,8 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -33,7 +35,7 @@ var _ = Describe("A trial with a fault", func() {
 				break
 			}
 		}
-		for _, f := range s.sightings(r.observation) {
+		for _, f := range s.sightings(r.observation()) {
 			findings = append(findings, wording.HuntFinding(f.HuntFinding)+": "+f.Differences[0].Actual)
 		}
 		return findings
@@ -83,10 +85,10 @@ var _ = Describe("A trial with a fault", func() {
 })
 
 var _ = It("A status that differs is no finding if the subject has reached for an application", func() {
-	u := expect.Unmet{Expectation: history.Expectation{Kind: "Greeting", Check: history.HasField, Field: "status.head", Value: "a"}, Violation: "stale"}
+	u := state.Unmet{Expectation: history.Expectation{Kind: "Greeting", Check: history.HasField, Field: "status.head", Value: "a"}, Violation: "stale"}
 	s, violations := scenario{story: storiesOf(greeter())[0]}, []result.Violation{{Kind: "stale", Object: u.Object(), Expected: u.Mismatch()}}
-	Expect(s.wrongState(0, violations, []expect.Unmet{u}, false).Signs).To(ConsistOf("Greeting status.head"))
-	Expect(s.wrongState(0, violations, []expect.Unmet{u}, true).Signs).To(BeEmpty())
+	Expect(s.wrongState(0, violations, []state.Unmet{u}, false).Signs).To(ConsistOf("Greeting status.head"))
+	Expect(s.wrongState(0, violations, []state.Unmet{u}, true).Signs).To(BeEmpty())
 })
 
 var _ = It("A broken rule is told by its whole text, whatever that holds", func() {
@@ -98,7 +100,7 @@ var _ = It("The Pod that is kept after scaling down may be any, but must have wh
 	s, r := storiesOf(greeter())[1], newRecording()
 	scale := func(verb, name string, index int64) {
 		change := history.Change{Ref: history.Ref{APIVersion: "v1", Kind: "Pod", Namespace: "default", Name: name}, Deleted: verb == "delete"}
-		change.Object = history.Object{"metadata": map[string]any{"name": name, "generateName": "worker-"}, "spec": map[string]any{"index": index, "image": "v0"}}
+		change.Object = history.Object{"metadata": map[string]any{"name": name, "generateName": "worker-", "resourceVersion": name}, "spec": map[string]any{"index": index, "image": "v0"}}
 		r.phase(nil, func() {
 			r.apply(history.Event{Request: &history.Request{Verb: verb, Resource: "pods", Namespace: "default", Name: name, Status: 201, Changed: true}})
 			r.apply(history.Event{Change: &change})
@@ -107,10 +109,50 @@ var _ = It("The Pod that is kept after scaling down may be any, but must have wh
 	scale("create", "worker-b2x7k", 0)
 	scale("create", "worker-f6hdx", 1)
 	scale("delete", "worker-b2x7k", 0)
-	Expect(s.conclude([]*observation{r.observation})).To(BeTrue())
+	Expect(s.conclude([]*observation{r.observation()})).To(BeTrue())
 	Expect(s.expectations(2, 2, -1)).To(And(
 		ContainElement(HaveField("Field", "spec.image")), Not(ContainElement(HaveField("Field", "spec.index"))),
 		ContainElement(history.Expectation{Kind: "Pod", Check: history.AtMost, Count: 1})))
+})
+
+var _ = Describe("The clean runs of an operator that keeps a Secret and annotations", func() {
+	var s *story
+	BeforeEach(func() {
+		s = storiesOf(greeter())[1]
+		var runs []*observation
+		for run := range cleanRuns {
+			r := newRecording()
+			for step, verb := range []string{"create", "update"} {
+				r.phase(nil, func() {
+					encode := func(parts ...any) string { return base64.StdEncoding.EncodeToString(fmt.Append(nil, parts...)) }
+					r.change(verb, "Secret", "login", map[string]any{"data": map[string]any{"password": encode("generated-", run), "url": encode("follows-", step)}})
+					r.change(verb, "Deployment", "db-pgsql", map[string]any{"template": map[string]any{"metadata": map[string]any{"annotations": map[string]any{
+						"config": fmt.Sprint("abcdef01234", step), "serves": "db-pgsql",
+					}}}})
+				})
+			}
+			runs = append(runs, r.observation())
+		}
+		Expect(s.conclude(runs)).To(BeTrue())
+	})
+
+	It("expect a password to stay, and a secret value or a hash to follow an update", func() {
+		Expect(s.expectations(1, 1, -1)).To(ContainElements(
+			history.Expectation{Kind: "Secret", Name: "default/login", Field: "data.password", Check: history.Unchanged},
+			history.Expectation{Kind: "Secret", Name: "default/login", Field: "data.url", Check: history.Changed},
+			history.Expectation{Kind: "Deployment", Name: "default/db-pgsql", Field: "spec.template.metadata.annotations.config", Check: history.Changed},
+		))
+	})
+
+	It("keep a suffix that they all have", func() {
+		Expect(s.expectations(0, 0, -1)).To(ContainElement(history.Expectation{
+			Kind: "Deployment", Name: "default/db-pgsql", Field: "spec.template.metadata.annotations.serves", Check: history.HasField, Value: "db-pgsql",
+		}))
+	})
+
+	It("expect none of that of a subject that may have missed a state", func() {
+		Expect(s.expectations(0, 1, 0)).To(HaveEach(HaveField("Field", "")))
+	})
 })
 
 var _ = It("A story ends before the step at which a clean run breaks a rule", func() {
@@ -119,7 +161,7 @@ var _ = It("A story ends before the step at which a clean run breaks a rule", fu
 		r.phase(nil, func() { r.act(step, 0) })
 	}
 	r.trial.Phases[1].Violations = []result.Violation{{Kind: "stale", Object: "ConfigMap of default/greeting-0", Expected: "it greets"}}
-	Expect(s.conclude([]*observation{r.observation})).To(BeTrue())
+	Expect(s.conclude([]*observation{r.observation()})).To(BeTrue())
 	Expect(s.clean).To(HaveLen(1))
 	Expect(s.limit).To(Equal("with no fault, at update-greeting, ConfigMap of default/greeting-0 is stale (expected: it greets)"))
 })

@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,8 +9,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -30,18 +33,41 @@ func planOf(workload string) *workloads.Plan {
 func greeter() *workloads.Plan { return planOf("../../examples/greeter/.reconbench/workload.yaml") }
 
 // recording invents the history of a story of the example's workload.
-type recording struct{ reader }
+type recording struct {
+	trial  result.Trial
+	events []history.Event
+	state  *state.State
+}
 
 func newRecording() *recording {
-	r := &recording{reader{observation: &observation{}, latest: map[history.Ref]history.Object{}}}
-	r.apply(history.Event{Header: &history.Header{
-		Sets:    []history.Set{{Name: "greeting", APIVersion: "v1", Kind: "Greeting", Namespaced: true}},
+	header := &history.Header{
+		Sets:    []history.Set{{Name: "greeting", APIVersion: "v1", Kind: "Greeting", Namespaced: true, Learned: true}},
 		Objects: []history.Planned{{Set: "greeting", Namespace: "default", Name: "greeting-0"}},
-	}})
+	}
+	r := &recording{state: state.Of(header)}
+	r.apply(history.Event{Header: header})
 	for _, resource := range []string{"greetings", "deployments"} {
 		r.apply(history.Event{Request: &history.Request{Verb: "watch", Resource: resource, Status: 200}})
 	}
 	return r
+}
+
+func (r *recording) apply(e history.Event) {
+	r.events = append(r.events, e)
+	r.state.Apply(e)
+}
+
+// observation reads the events back from a file, which conceals the values of Secrets.
+func (r *recording) observation() *observation {
+	var file bytes.Buffer
+	writer := history.NewWriter(&file, history.NewSecrets([]byte("key")))
+	for _, e := range r.events {
+		Expect(writer.Write(e, func(*history.Event) {})).To(Succeed())
+	}
+	Expect(writer.Close()).To(Succeed())
+	reader := reader{observation: &observation{trial: r.trial}}
+	reader.states = must(learn.Read(&file, r.trial, reader.apply))
+	return reader.observation
 }
 
 // change is by the subject, unless its verb is empty. An object with no spec is deleted.
@@ -50,9 +76,11 @@ func (r *recording) change(verb, kind, name string, spec map[string]any) {
 		status := map[bool]int{true: 201, false: 200}[verb == "create"]
 		r.apply(history.Event{Request: &history.Request{Verb: verb, Resource: strings.ToLower(kind) + "s", Namespace: "default", Name: name, Status: status, Changed: true}})
 	}
-	r.apply(history.Event{Change: &history.Change{
-		Ref: history.Ref{APIVersion: "v1", Kind: kind, Namespace: "default", Name: name}, Deleted: spec == nil, Object: history.Object{"spec": spec},
-	}})
+	object := history.Object{"metadata": map[string]any{"resourceVersion": fmt.Sprint(len(r.events))}, "spec": spec}
+	if kind == "Secret" && spec["data"] != nil {
+		object = history.Object{"apiVersion": "v1", "kind": kind, "metadata": object["metadata"], "data": spec["data"]}
+	}
+	r.apply(history.Event{Change: &history.Change{Ref: history.Ref{APIVersion: "v1", Kind: kind, Namespace: "default", Name: name}, Deleted: spec == nil, Object: object}})
 }
 
 func (r *recording) phase(expected []history.Expectation, do func()) {
@@ -102,7 +130,7 @@ func learnedStories(plan *workloads.Plan) []*story {
 			for _, step := range s.steps {
 				r.phase(nil, func() { r.act(step, run) })
 			}
-			runs = append(runs, r.observation)
+			runs = append(runs, r.observation())
 		}
 		Expect(s.conclude(runs)).To(BeTrue())
 	}

@@ -25,8 +25,12 @@ var (
 	keyPrefix = regexp.MustCompile(`(?:^|[\[ ,"])[a-z0-9-]+(?:\.[a-z0-9-]+)+/`)
 )
 
-// WithoutIDs masks times, UIDs, loopback addresses and those of a Pod network.
-func WithoutIDs(text string) string {
+// WithoutIDs masks times, UIDs, loopback addresses and those of a Pod network. It drops the prefix that namespaces have
+// on an existing cluster.
+func WithoutIDs(text, prefix string) string {
+	if prefix != "" {
+		text = strings.ReplaceAll(text, prefix, "")
+	}
 	return address.ReplaceAllString(history.WithoutTimes(uid.ReplaceAllString(text, "<uid>")), "<address>")
 }
 
@@ -50,6 +54,24 @@ func WithoutHashes(text string, words Words) string {
 		}
 		return "<hash>"
 	})
+}
+
+// Like masks what is generated in a text, but not the suffixes that a pattern spells out.
+func Like(text, prefix, pattern string) string {
+	words := Words{}
+	for _, suffix := range Suffixes(pattern) {
+		words[suffix] = true
+	}
+	return WithoutHashes(WithoutIDs(text, prefix), words)
+}
+
+// Matches reports whether a text fits a pattern, in which <uid>, <time>, <address> and <hash> stand for generated parts.
+func Matches(text, prefix, pattern string) bool {
+	if text == pattern || prefix == "" && !strings.Contains(pattern, "<") {
+		return text == pattern
+	}
+	masked := Like(text, prefix, pattern)
+	return masked == pattern || WithoutImageDigests(masked) == pattern
 }
 
 // WithoutImageDigests masks the digests of images.

@@ -20,6 +20,9 @@ const (
 	AtMost   = "atMost"
 	HasField = "field"
 	Kept     = "kept"
+	// These two compare a Field with its value as the phase began, and so need not spell out a secret or a hash.
+	Changed   = "changed"
+	Unchanged = "unchanged"
 )
 
 // Object names what the expectation is about.
@@ -43,6 +46,10 @@ func (e Expectation) Expected() string {
 		return fmt.Sprintf("there are no more than %d", e.Count)
 	case e.Check == Kept:
 		return "it is kept"
+	case e.Check == Changed:
+		return e.Field + " changes"
+	case e.Check == Unchanged:
+		return e.Field + " stays as it is"
 	case e.Value == "":
 		return e.Field + " is absent"
 	}

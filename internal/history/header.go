@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -19,6 +20,14 @@ type Header struct {
 	// Expects is set if the plan has an [Expectation].
 	Expects bool      `json:"expects,omitzero"`
 	Objects []Planned `json:"objects"`
+}
+
+// Set returns the set of a name, which is empty if there is none.
+func (h *Header) Set(name string) *Set {
+	if i := slices.IndexFunc(h.Sets, func(s Set) bool { return s.Name == name }); i >= 0 {
+		return &h.Sets[i]
+	}
+	return &Set{}
 }
 
 // Param is a workload's parameter. One field is set, because JSON cannot tell 2 from 2.0.

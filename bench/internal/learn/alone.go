@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/internal/flat"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // This file finds the violations that one trial shows with no reference.
@@ -19,7 +19,7 @@ func (t *Trial) alone() []difference {
 		fresh := t.exemplars(c)
 		for _, object := range slices.Sorted(maps.Keys(c.families)) {
 			switch f := c.families[object]; {
-			case object == lineage.None:
+			case object == state.None:
 			case f.members[""] == nil:
 				found = append(found, t.orphans(index, object)...)
 			case f.aged && !f.tampered && !f.members[""].deleting:
@@ -36,7 +36,7 @@ func (t *Trial) orphans(index, object int) []difference {
 	var found []difference
 	for _, slot := range slices.Sorted(maps.Keys(f.members)) {
 		m := f.members[slot]
-		if m.made && (m.link == lineage.ByLabel || m.link == lineage.ByName) && !holdsData(m.kind) && last.member(slot) != nil && last.member("") == nil {
+		if m.made && (m.link == state.ByLabel || m.link == state.ByName) && !holdsData(m.kind) && last.member(slot) != nil && last.member("") == nil {
 			found = append(found, difference{index: index, object: object, slot: slot, topic: topic{kind: m.kind}, violation: leaked, reference: absent, found: present})
 		}
 	}

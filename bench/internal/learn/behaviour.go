@@ -9,7 +9,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // behaviour returns a group as a change, and whether it is steady.
@@ -24,7 +24,7 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 		Example: result.Example{Object: t.describe(d.object, d.slot, d.kind)},
 	}
 	change.Example.Reference, change.Example.Value = excerpts(d.reference, d.found)
-	if d.renamed && d.object != lineage.None {
+	if d.renamed && d.object != state.None {
 		withName := strings.NewReplacer("<name>", t.parents[d.object].Name).Replace
 		change.Example.Reference, change.Example.Value = excerpts(withName(d.reference), withName(d.found))
 	}

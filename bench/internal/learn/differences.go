@@ -9,7 +9,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // difference is where one trial departs from the model.
@@ -114,13 +114,13 @@ func (d *differ) lacking(p pair, slot string, theirs *member) {
 	p.noteRename(&found)
 	had, referenceHad := p.ownBefore.member(slot) != nil, p.referenceBefore.member(slot) != nil
 	switch {
-	case slot == "" || p.object == lineage.None || !theirs.made || p.reference.members[""] == nil:
+	case slot == "" || p.object == state.None || !theirs.made || p.reference.members[""] == nil:
 	case p.own.count(theirs.kind) >= p.reference.count(theirs.kind): // It has another name.
 	case had && (p.own.lost[theirs.kind] || !p.own.removed[slot]):
 		found.violation, found.oneWay = missing, true
 	case p.own.lost[theirs.kind], p.own.updated && !p.own.created && !referenceHad && p.referenceBefore.member("") != nil:
 		found.violation = missing
-	case theirs.link != lineage.ByRequest && p.own.members[""] != nil && !p.own.hasChildren():
+	case theirs.link != state.ByRequest && p.own.members[""] != nil && !p.own.hasChildren():
 		found.violation = missing
 	}
 	d.add(p, found)
@@ -156,7 +156,7 @@ func (d *differ) extra(p pair, slot string, own *member) {
 	found := difference{slot: slot, topic: topic{kind: own.kind}, reference: absent, found: present}
 	p.noteRename(&found)
 	switch {
-	case slot == "" || p.object == lineage.None || !own.made:
+	case slot == "" || p.object == state.None || !own.made:
 	case own.deleting:
 		found.violation, found.oneWay = stuck, true
 	case p.own.count(own.kind) <= p.reference.count(own.kind):
@@ -207,7 +207,7 @@ func (d *differ) fields(p pair, slot string, theirs, own *member) {
 func (d *differ) judgeField(p pair, found *difference, hidden bool) {
 	slot, path := found.slot, found.field
 	theirs, own := p.referenceBefore.member(slot), p.ownBefore.member(slot)
-	if theirs == nil || own == nil || p.own.created || p.object == lineage.None {
+	if theirs == nil || own == nil || p.own.created || p.object == state.None {
 		return
 	}
 	agreed := sameButDigests(theirs.fields[path], own.fields[path])
@@ -251,7 +251,7 @@ func (t *Trial) reported(d difference) bool {
 
 // ruled reports whether a written rule says what is right in the matter.
 func (t *Trial) ruled(d difference) bool {
-	if d.object == lineage.None {
+	if d.object == state.None {
 		return false
 	}
 	set := t.parents[d.object].set

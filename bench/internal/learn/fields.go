@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/flat"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // masker hides what is generated. It remembers its answers, since most values recur.
@@ -21,14 +21,14 @@ type masker struct {
 func (r *reader) sharedWords() flat.Words {
 	words, seenIn, suffixes := flat.Words{}, map[string]int{}, map[string][]string{}
 	var generated []string
-	for n := range r.lineage.Nodes() {
-		if prefix := n.Object.Unstructured().GetGenerateName(); prefix != "" {
+	for n := range r.Objects() {
+		if prefix := n.Content.Unstructured().GetGenerateName(); prefix != "" {
 			generated = append(generated, "-"+strings.TrimPrefix(n.Name, prefix))
 		}
-		if n.Parent == lineage.None || r.pending[n.Parent] == nil {
+		if n.Parent == state.None || r.pending[n.Parent] == nil {
 			continue
 		}
-		for _, text := range append(slices.Collect(maps.Values(flat.Fields(n.Object))), n.Name) {
+		for _, text := range append(slices.Collect(maps.Values(flat.Fields(n.Content))), n.Name) {
 			if _, known := suffixes[text]; !known {
 				suffixes[text] = flat.Suffixes(text)
 			}
@@ -51,11 +51,7 @@ func (m masker) mask(text, name string) value {
 	text = flat.WithoutName(text, name)
 	v, ok := m.known[text]
 	if !ok {
-		v.trace = text
-		if m.prefix != "" {
-			v.trace = strings.ReplaceAll(text, m.prefix, "")
-		}
-		v.trace = flat.WithoutIDs(v.trace)
+		v.trace = flat.WithoutIDs(text, m.prefix)
 		v.text = flat.WithoutHashes(v.trace, m.words)
 		m.known[text] = v
 	}

@@ -2,7 +2,8 @@
 //
 // [Read] reduces a history to the state of each object and its children at each checkpoint. [Compare] merges the
 // reference's trials, leaving out what varies among them, and holds each trial of a side to the result. A difference
-// that is plainly wrong is a violation, and any other steady one a behaviour change. docs/learning.md describes both.
+// that is plainly wrong is a violation, and any other steady one a behaviour change. [NewClean] merges trials in the same
+// way, to give a trial with faults its expectations. docs/learning.md describes both.
 package learn
 
 import (
@@ -12,7 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // The kinds of violation, as written rules name them.
@@ -30,6 +31,8 @@ type Trial struct {
 	parents []parent
 	// checkpoints has an entry for each phase of the record.
 	checkpoints []checkpoint
+	// madeKinds are those of which the subject created an object, if only for a moment.
+	madeKinds map[string]bool
 }
 
 // parent is one of the plan's objects.
@@ -39,20 +42,22 @@ type parent struct {
 }
 
 type checkpoint struct {
-	// families is by place in the plan, or lineage.None for what belongs to no object. It is nil if the subject was
+	// families is by place in the plan, or state.None for what belongs to no object. It is nil if the subject was
 	// down or still at work, since the state then says nothing.
 	families map[int]*family
 	// anyUpdate is set if the workload updated some object since the last checkpoint with families.
 	anyUpdate bool
 	rewrites  Rewrites
+	// made counts, by kind, the objects that the subject has created and that exist.
+	made map[string]int
 }
 
 // family is an object with its children.
 type family struct {
 	// members is by slot, which is what finds a member in another trial. The object itself is at the slot "".
 	members map[string]*member
-	// removed holds the slots that the subject itself emptied.
-	removed map[string]bool
+	// removed holds the slots that the subject itself emptied, and replaced those that lost an object in this phase.
+	removed, replaced map[string]bool
 	driven
 }
 
@@ -71,8 +76,10 @@ type edit struct{ kind, field string }
 
 // member is an object of a family, or several that differ only in a generated name.
 type member struct {
-	kind, uid      string
-	link           lineage.Link
+	kind, uid string
+	// name is NAMESPACE/NAME, as an expectation has it.
+	name           value
+	link           state.Link
 	made, deleting bool
 	fields         map[string]value
 	// varies is set if only some of the reference's trials have it.
@@ -124,7 +131,7 @@ func (t *Trial) before(index, object int) *family {
 
 // describe names a member as the violations of written rules do.
 func (t *Trial) describe(object int, slot, kind string) string {
-	if object == lineage.None {
+	if object == state.None {
 		return slot
 	}
 	p := t.parents[object]

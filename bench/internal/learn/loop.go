@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 const (
@@ -37,7 +38,7 @@ func (t *Trial) Rewrites(phase int) Rewrites {
 
 // LastRewrites returns what kept changing as a history ended.
 func LastRewrites(from io.Reader) (Rewrites, error) {
-	recent := newRecentChanges()
+	recent, objects := newRecentChanges(), state.New("", nil)
 	var last time.Duration
 	for e, err := range history.Read(from) {
 		if err != nil {
@@ -45,14 +46,14 @@ func LastRewrites(from io.Reader) (Rewrites, error) {
 		}
 		if e.Change != nil && !e.Change.Bookkeeping() {
 			last = e.At
-			recent.changed(e.Change, e.At)
+			recent.changed(objects.Content(e.Change.Ref), e.Change, e.At)
+			objects.Apply(e)
 		}
 	}
 	return Rewrites{Field: recent.fieldAt(last)}, nil
 }
 
 type recentChanges struct {
-	latest  map[history.Ref]history.Object
 	changes []change
 	// progressed is when an object last changed in more than a time.
 	progressed time.Duration
@@ -76,20 +77,19 @@ type streak struct {
 }
 
 func newRecentChanges() *recentChanges {
-	return &recentChanges{latest: map[history.Ref]history.Object{}, rollouts: map[history.Ref]streak{}}
+	return &recentChanges{rollouts: map[history.Ref]streak{}}
 }
 
-func (r *recentChanges) changed(c *history.Change, at time.Duration) {
-	if before := r.latest[c.Ref]; before != nil {
+func (r *recentChanges) changed(before history.Object, c *history.Change, at time.Duration) {
+	if before != nil {
 		r.changes = append(r.changes[max(0, len(r.changes)-mostRecent):], change{c.Ref, at, before, c.Object})
 		if was, now := templateOf(before), templateOf(c.Object); !reflect.DeepEqual(was, now) {
 			r.rolledOut(change{c.Ref, at, history.Object{"spec": map[string]any{"template": was}}, history.Object{"spec": map[string]any{"template": now}}})
 		}
 	}
-	if c.Deleted || !history.SameButTimes(r.latest[c.Ref], c.Object) {
+	if c.Deleted || !history.SameButTimes(before, c.Object) {
 		r.progressed = at
 	}
-	r.latest[c.Ref] = c.Object
 }
 
 func templateOf(object history.Object) any {

@@ -3,7 +3,6 @@ package learn
 import (
 	"io"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +10,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // mostParents is how many objects of a set are compared. More would cost time and show nothing new.
@@ -20,34 +19,19 @@ const mostParents = 200
 // stillness is how long no object must have changed for a checkpoint that did not settle to be compared.
 const stillness = 500 * time.Millisecond
 
-// Read reduces a trial's history. It shows each event to the listeners too, which spares them reading the file.
-func Read(from io.Reader, record result.Trial, listeners ...func(history.Event)) (*Trial, error) {
-	r := reader{Trial: &Trial{record: record}, recent: newRecentChanges(), flat: map[history.Ref]flatNode{}, nodes: map[int][]lineage.Node{}, pending: map[int]*driven{}}
+// Read reduces a trial's history. It shows the listeners each event and the state after it, so that nobody folds it again.
+func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, *state.State)) (*Trial, error) {
+	r := reader{Trial: &Trial{record: record}, recent: newRecentChanges(), flat: map[history.Ref]flatNode{}, nodes: map[int][]state.Object{}, pending: map[int]*driven{}}
 	for e, err := range history.Read(from) {
 		if err != nil {
 			return nil, err
 		}
-		for _, listen := range listeners {
-			listen(e)
-		}
 		if e.Header != nil {
 			r.begin(e.Header)
-			continue
 		}
-		r.lineage.Apply(e)
-		switch {
-		case e.Operation != nil:
-			r.operation(e.Operation)
-			clear(r.recent.rollouts)
-		case e.Fault != "":
-			clear(r.recent.rollouts)
-		case e.Sent != nil:
-			r.edits.sent(e.Sent)
-		case e.Change != nil && !e.Change.Bookkeeping():
-			r.edits.changed(e.Change)
-			r.recent.changed(e.Change, e.At)
-		case e.Checkpoint != nil && len(r.checkpoints) < len(record.Phases):
-			r.checkpoint(e)
+		r.apply(e)
+		for _, listen := range listeners {
+			listen(e, r.State)
 		}
 	}
 	r.masker.words = r.sharedWords()
@@ -61,13 +45,13 @@ func Read(from io.Reader, record result.Trial, listeners ...func(history.Event))
 
 type reader struct {
 	*Trial
-	lineage *lineage.Tracker
-	masker  masker
-	edits   editLog
-	recent  *recentChanges
-	flat    map[history.Ref]flatNode
+	*state.State
+	masker masker
+	edits  editLog
+	recent *recentChanges
+	flat   map[history.Ref]flatNode
 	// nodes has the compared objects as they stood at each checkpoint. They are masked at the end, when all words are known.
-	nodes map[int][]lineage.Node
+	nodes map[int][]state.Object
 	// pending has an entry for each object that is compared, and anyUpdate goes with it.
 	pending   map[int]*driven
 	anyUpdate bool
@@ -80,21 +64,37 @@ type flatNode struct {
 }
 
 func (r *reader) begin(h *history.Header) {
-	r.key, r.lineage, r.masker = h.Key, lineage.New(lineage.ParentsOf(h)), masker{prefix: h.Prefix, known: map[string]value{}}
+	r.key, r.State, r.masker = h.Key, state.Of(h), masker{prefix: h.Prefix, known: map[string]value{}}
 	r.edits = newEditLog(h)
 	counts := map[string]int{}
 	for i, o := range h.Objects {
-		set := &history.Set{}
-		if at := slices.IndexFunc(h.Sets, func(s history.Set) bool { return s.Name == o.Set }); at >= 0 {
-			set = &h.Sets[at]
-		}
+		set := h.Set(o.Set)
 		r.parents = append(r.parents, parent{o, set})
 		if counts[o.Set]++; set.Learned && counts[o.Set] <= mostParents {
 			r.pending[i] = &driven{}
 		}
 	}
 	if len(r.pending) > 0 {
-		r.pending[lineage.None] = &driven{}
+		r.pending[state.None] = &driven{}
+	}
+}
+
+func (r *reader) apply(e history.Event) {
+	if c := e.Change; c != nil && !c.Bookkeeping() {
+		r.edits.changed(c)
+		r.recent.changed(r.Content(c.Ref), c, e.At)
+	}
+	r.Apply(e)
+	switch {
+	case e.Operation != nil:
+		r.operation(e.Operation)
+		clear(r.recent.rollouts)
+	case e.Fault != "":
+		clear(r.recent.rollouts)
+	case e.Sent != nil:
+		r.edits.sent(e.Sent)
+	case e.Checkpoint != nil && len(r.checkpoints) < len(r.record.Phases):
+		r.checkpoint(e)
 	}
 }
 
@@ -127,9 +127,16 @@ func with[K comparable](m map[K]bool, key K, entry bool) map[K]bool {
 }
 
 func (r *reader) checkpoint(e history.Event) {
-	r.lineage.Checkpoint()
 	phase := r.record.Phases[len(r.checkpoints)]
-	c := checkpoint{rewrites: r.recent.endPhase(e.At, phase.Steady != nil)}
+	c := checkpoint{rewrites: r.recent.endPhase(e.At, phase.Steady != nil), made: map[string]int{}}
+	for o := range r.Objects() {
+		if o.Made {
+			r.madeKinds = with(r.madeKinds, o.Kind, true)
+		}
+		if o.Made && !o.Gone {
+			c.made[o.Kind]++
+		}
+	}
 	// One that timed out on a violation has had all the time there is. A subject may also be busy for good, as with
 	// dialling its application, long after its objects are done.
 	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0 || e.At-r.recent.progressed >= stillness) {
@@ -145,62 +152,64 @@ func (r *reader) families() map[int]*family {
 		families[object] = &family{members: map[string]*member{}, driven: *d}
 		*d = driven{aged: d.aged, tampered: d.tampered}
 	}
-	for n := range r.lineage.Nodes() {
-		if families[n.Parent] != nil && (n.Link == lineage.Itself || n.Written) {
+	for n := range r.Objects() {
+		if families[n.Parent] != nil && (n.Link == state.Itself || n.Written) {
 			r.nodes[len(r.checkpoints)] = append(r.nodes[len(r.checkpoints)], *n)
 		}
 	}
 	return families
 }
 
-func (r *reader) addMember(f *family, n *lineage.Node) {
+func (r *reader) addMember(f *family, n *state.Object) {
 	slot := r.slotOf(n)
+	if n.Lost {
+		f.replaced = with(f.replaced, slot, true)
+	}
 	if n.Gone {
 		f.removed = with(f.removed, slot, n.Removed || f.removed[slot])
 		return
 	}
-	object := n.Object.Unstructured()
-	m := &member{kind: n.Kind, uid: string(object.GetUID()), link: n.Link, made: n.Made, deleting: object.GetDeletionTimestamp() != nil, fields: r.fieldsOf(n)}
+	m := &member{
+		kind: n.Kind, uid: string(n.Content.Unstructured().GetUID()), name: r.masker.mask(r.FullName(n.Namespace, n.GeneratedName()), ""),
+		link: n.Link, made: n.Made, deleting: n.Terminating(), fields: r.fieldsOf(n),
+	}
 	if other := f.members[slot]; other != nil {
 		m = alike(other, m)
 	}
 	f.members[slot] = m
 }
 
-func (r *reader) nameOf(n *lineage.Node) string {
-	if n.Parent == lineage.None {
+func (r *reader) nameOf(n *state.Object) string {
+	if n.Parent == state.None {
 		return ""
 	}
 	return r.parents[n.Parent].Name
 }
 
-func (r *reader) slotOf(n *lineage.Node) string {
-	if n.Link == lineage.Itself {
+func (r *reader) slotOf(n *state.Object) string {
+	if n.Link == state.Itself {
 		return ""
 	}
-	name := n.Name
-	if generated := n.Object.Unstructured().GetGenerateName(); generated != "" {
-		name = generated + "<random>"
-	}
-	if n.Parent == lineage.None && n.Namespace != "" {
+	name := n.GeneratedName()
+	if n.Parent == state.None && n.Namespace != "" {
 		name = n.Namespace + "/" + name
 	}
 	return n.Kind + " " + r.masker.mask(name, r.nameOf(n)).text
 }
 
 // fieldsOf keeps the fields that are the subject's work: of a child that another made, only labels and annotations.
-func (r *reader) fieldsOf(n *lineage.Node) map[string]value {
-	version := n.Object.Unstructured().GetResourceVersion()
+func (r *reader) fieldsOf(n *state.Object) map[string]value {
+	version := n.Content.Unstructured().GetResourceVersion()
 	if known := r.flat[n.Ref]; known.version == version && known.fields != nil {
 		return known.fields
 	}
 	fields, name := map[string]value{}, r.nameOf(n)
-	for path, text := range flat.Fields(n.Object) {
+	for path, text := range flat.Fields(n.Content) {
 		own := n.Made || strings.HasPrefix(path, flat.Step+".metadata"+flat.Step+".labels") || strings.HasPrefix(path, flat.Step+".metadata"+flat.Step+".annotations")
 		if flat.InStatus(path) {
 			own = n.StatusWritten
 		}
-		if !own && n.Link != lineage.Itself {
+		if !own && n.Link != state.Itself {
 			continue
 		}
 		path, v := r.masker.mask(path, name).text, r.masker.mask(text, name)
@@ -218,7 +227,7 @@ const countField = flat.Step + "(count)"
 
 // alike merges two objects of one slot, whatever their order. Where they differ, the field varies.
 func alike(a, b *member) *member {
-	m := &member{kind: a.kind, link: max(a.link, b.link), made: a.made && b.made, deleting: a.deleting && b.deleting, fields: maps.Clone(a.fields)}
+	m := &member{kind: a.kind, name: value{text: a.name.text, trace: a.name.text}, link: max(a.link, b.link), made: a.made && b.made, deleting: a.deleting && b.deleting, fields: maps.Clone(a.fields)}
 	for _, path := range keysOf(a.fields, b.fields) {
 		if a.fields[path].text != b.fields[path].text {
 			m.fields[path] = value{varies: true}

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"regexp"
-	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -33,7 +32,7 @@ func Ignored(referenceLog, sideLog []byte, side *Trial) []result.BehaviourChange
 	}
 	var changes []result.BehaviourChange
 	for _, kind := range keysOf(before, nil) {
-		if after[kind] == 0 && slices.ContainsFunc(side.checkpoints, func(c checkpoint) bool { return c.hasMade(kind) }) {
+		if after[kind] == 0 && side.madeKinds[kind] {
 			changes = append(changes, result.BehaviourChange{
 				Phase: result.AllPhases, Name: result.VerbReact + " " + kind, Resource: kind, Verb: result.VerbReact,
 				Example: result.Example{Reference: "followed", Value: "ignored"},
@@ -41,15 +40,4 @@ func Ignored(referenceLog, sideLog []byte, side *Trial) []result.BehaviourChange
 		}
 	}
 	return changes
-}
-
-func (c checkpoint) hasMade(kind string) bool {
-	for _, f := range c.families {
-		for _, m := range f.members {
-			if m.made && m.kind == kind {
-				return true
-			}
-		}
-	}
-	return false
 }

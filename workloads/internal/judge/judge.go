@@ -12,9 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
@@ -49,11 +48,9 @@ type Judge struct {
 	broken   map[*parent]struct{} // with a violation
 	behind   map[*parent]struct{} // with a write of the driver's that has not been seen
 
-	// lineage is nil if rules time every set. keepsGeneration holds the sets whose observedGeneration the subject sets.
-	lineage         *lineage.Tracker
+	// keepsGeneration holds the sets whose observedGeneration the subject sets.
 	keepsGeneration map[*spec.Set]bool
-	// state is nil unless the plan has expectations.
-	state *expect.State
+	state           *state.State // may be nil
 
 	event      *history.Event // being applied
 	operations []*operation   // of this phase
@@ -108,14 +105,7 @@ func New(r Rules) *Judge {
 		p := &parent{Object: object, key: j.nameOf(object.Set, object.Home(), object.Name), referrers: map[*parent]struct{}{}}
 		j.parents, j.byName[p.key] = append(j.parents, p), p
 	}
-	j.lineage, j.keepsGeneration = j.newLineage(), map[*spec.Set]bool{}
-	if r.Expects {
-		var prefix string
-		if len(r.Objects) > 0 {
-			prefix = r.Objects[0].Prefix
-		}
-		j.state = expect.NewState(prefix)
-	}
+	j.state, j.keepsGeneration = j.newState(), map[*spec.Set]bool{}
 	return j
 }
 
@@ -128,10 +118,7 @@ func (j *Judge) nameOf(set *spec.Set, namespace, object string) name {
 
 // Apply takes the next event, and may set its Unmet and Links.
 func (j *Judge) Apply(e *history.Event) {
-	if j.event = e; j.lineage != nil {
-		j.lineage.Apply(*e)
-	}
-	if j.state != nil {
+	if j.event = e; j.state != nil {
 		j.state.Apply(*e)
 	}
 	switch {

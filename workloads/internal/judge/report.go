@@ -81,7 +81,7 @@ func (j *Judge) checkpoint(c *history.Checkpoint) {
 	slices.SortStableFunc(j.operations, func(a, b *operation) int {
 		return cmp.Or(cmp.Compare(a.Planned, b.Planned), cmp.Compare(a.Object, b.Object))
 	})
-	if j.lineage != nil {
+	if j.state != nil {
 		j.timeByChanges(j.operations)
 	}
 

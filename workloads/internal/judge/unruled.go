@@ -8,22 +8,22 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
 // This file judges the sets that have no written rule.
 
-// newLineage returns nil if rules time every set, since tracking costs memory.
-func (j *Judge) newLineage() *lineage.Tracker {
-	if !slices.ContainsFunc(j.Sets, (*spec.Set).TimedByChanges) {
+// newState returns nil if rules time every set and nothing is expected, since a state costs memory.
+func (j *Judge) newState() *state.State {
+	if !j.Expects && !slices.ContainsFunc(j.Sets, (*spec.Set).TimedByChanges) {
 		return nil
 	}
-	parents := make([]lineage.Parent, len(j.parents))
+	prefix, parents := "", make([]state.Parent, len(j.parents))
 	for i, p := range j.parents {
-		parents[i] = lineage.Parent{Ref: history.Ref{Kind: p.Set.Kind.Kind, Namespace: p.key.namespace, Name: p.Name}, Adopts: p.Set.Learned}
+		prefix, parents[i] = p.Prefix, state.Parent{Ref: history.Ref{Kind: p.Set.Kind.Kind, Namespace: p.key.namespace, Name: p.Name}, Adopts: p.Set.Learned}
 	}
-	return lineage.New(parents)
+	return state.New(prefix, parents)
 }
 
 // observedGenerations returns the one in the status, and the highest in the conditions.
@@ -102,15 +102,15 @@ func (j *Judge) timeByChanges(operations []*operation) {
 
 func (j *Judge) effectsOf(byObject map[int][]*operation) map[*operation]effect {
 	effects := map[*operation]effect{}
-	for _, c := range j.lineage.Checkpoint() {
-		own := byObject[c.Node.Parent]
+	for _, c := range j.state.Changes {
+		own := byObject[c.Object.Parent]
 		i, _ := slices.BinarySearchFunc(own, c.At, func(op *operation, at time.Duration) int { return cmp.Compare(op.began, at) })
 		if i == 0 || c.OnlyTimes {
 			continue
 		}
 		e := effects[own[i-1]]
 		// A status shows the work of a controller whose requests are not recorded.
-		e.wrote = e.wrote || c.BySubject || c.NewStatus && c.Node.Link == lineage.Itself
+		e.wrote = e.wrote || c.BySubject || c.NewStatus && c.Object.Link == state.Itself
 		if !c.BySubject {
 			e.last = max(e.last, c.At)
 		}

@@ -35,6 +35,7 @@ type expectFile struct {
 	Field   string `yaml:"field"`
 	Value   string `yaml:"value"`
 	Kept    bool   `yaml:"kept"`
+	Changed *bool  `yaml:"changed"`
 }
 
 // readControl returns the entry that the key head of n stands for.
@@ -58,6 +59,8 @@ func (l *loader) readExpectation(n *yamlfile.Node, file expectFile) *history.Exp
 		e.Check, e.Count = checks[0], ptr.Deref(cmp.Or(file.AtLeast, file.AtMost), 0)
 	}
 	switch {
+	case file.Changed != nil && (e.Check != history.HasField || e.Value != ""):
+		l.failf(n, "changed needs a field, and takes the place of its value")
 	case len(checks) > 1:
 		l.failf(n, "expect takes one of atLeast, atMost, field and kept, not both %s and %s", checks[0], checks[1])
 	case e.Kind == "" || e.Kind[0] < 'A' || e.Kind[0] > 'Z':
@@ -69,7 +72,11 @@ func (l *loader) readExpectation(n *yamlfile.Node, file expectFile) *history.Exp
 	case e.Name == "" && (e.Check == history.HasField || e.Check == history.Kept):
 		l.failf(n, "%s needs the object's name, as NAMESPACE/NAME", e.Check)
 	case e.Kind == "Secret" && e.Value != "" && strings.HasPrefix(e.Field, "data"):
-		l.failf(n, "the history conceals a Secret's values, so expect cannot compare one: write a rule for it")
+		l.failf(n, "the history conceals a Secret's values, so expect cannot compare one: use changed, or write a rule for it")
+	case file.Changed != nil && *file.Changed:
+		e.Check = history.Changed
+	case file.Changed != nil:
+		e.Check = history.Unchanged
 	}
 	within(l, n, history.AtLeast, e.Count, 1, MaxObjects)
 	within(l, n, history.AtMost, e.Count, 0, MaxObjects)

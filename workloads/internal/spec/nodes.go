@@ -79,6 +79,8 @@ func expectNode(e history.Expectation) *yamlfile.Node {
 		file.AtMost = &e.Count
 	} else if e.Check == history.AtLeast && e.Count != 1 {
 		file.AtLeast = &e.Count
+	} else if e.Check == history.Changed || e.Check == history.Unchanged {
+		file.Changed = new(e.Check == history.Changed)
 	}
 	return yamlfile.Encode("expect", file)
 }

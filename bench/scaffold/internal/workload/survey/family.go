@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // Family is one of the workload's objects, with what was made for it.
@@ -94,46 +94,25 @@ func (f Family) SameStatus(other Family) bool {
 	return f.Object == nil || other.Object == nil || reflect.DeepEqual(f.Object.Object["status"], other.Object.Object["status"])
 }
 
-// familyOf gathers the objects that a workload's `children` would select: by an owner's UID, or by a label.
-func (r *reader) familyOf(parent history.Ref) (f Family) {
-	var uid types.UID
-	var children []*lineage.Node
-	owned := map[types.UID][]*lineage.Node{}
-	for n := range r.lineage.Nodes() {
-		object := n.Object.Unstructured()
-		if n.Ref == parent {
-			uid = object.GetUID()
-		}
-		switch owners := object.GetOwnerReferences(); {
-		case n.Gone:
-		case n.Ref == parent:
-			f.Object = object
-		case len(owners) > 0:
-			for _, owner := range owners {
-				owned[owner.UID] = append(owned[owner.UID], n)
-			}
-		case (parent.Namespace == "" || n.Namespace == parent.Namespace) && labelHolding(object, parent.Name) != "":
-			children = append(children, n)
-		}
-	}
-	seen := map[types.UID]bool{}
-	var visit func(*lineage.Node)
-	visit = func(n *lineage.Node) {
-		if uid := n.Object.Unstructured().GetUID(); !seen[uid] {
-			seen[uid], f.Size, f.Took = true, f.Size+1, max(f.Took, n.Changed-r.began)
-			for _, below := range owned[uid] {
-				visit(below)
-			}
-		}
-	}
+// familyOf gives as children those that a workload's `children` would select: by their owner, or by a label.
+func (r *reader) familyOf(object int) (f Family) {
+	parent := r.state.Parents[object]
 	// The cluster makes children for a built-in object too, such as a Deployment's ReplicaSets.
 	builtIn := scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(parent.APIVersion, parent.Kind))
-	for i, n := range slices.Concat(children, owned[uid]) {
-		c := Child{Unstructured: n.Object.Unstructured()}
-		if visit(n); i < len(children) {
+	isParent := func(owner metav1.OwnerReference) bool { return owner.Kind == parent.Kind && owner.Name == parent.Name }
+	for o := range r.state.Objects() {
+		c := Child{Unstructured: o.Content.Unstructured()}
+		switch {
+		case o.Gone || o.Parent != object:
+			continue
+		case o.Link == state.Itself:
+			f.Object = c.Unstructured
+			continue
+		case o.Link == state.ByLabel && len(c.GetOwnerReferences()) == 0 && (parent.Namespace == "" || o.Namespace == parent.Namespace):
 			c.Label = labelHolding(c.Unstructured, parent.Name)
 		}
-		if n.Made || !builtIn {
+		f.Size, f.Took = f.Size+1, max(f.Took, o.Changed-r.began)
+		if (c.Label != "" || slices.ContainsFunc(c.GetOwnerReferences(), isParent)) && (o.Made || !builtIn) {
 			f.Children = append(f.Children, c)
 		}
 	}

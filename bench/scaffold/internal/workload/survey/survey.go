@@ -4,13 +4,12 @@ package survey
 import (
 	"iter"
 	"net/http"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
 // Survey is of a workload that has one object in each set.
@@ -39,8 +38,8 @@ func (s *Survey) At(phase, set string) Family { return s.Phases[phase].Families[
 
 type reader struct {
 	Survey
-	header  *history.Header
-	lineage *lineage.Tracker
+	header *history.Header
+	state  *state.State
 
 	phase     string
 	began     time.Duration
@@ -51,8 +50,8 @@ type reader struct {
 // Read takes all that there is of a history, which need not reach the end of its plan.
 func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
 	r := &reader{
-		Survey:  Survey{Phases: map[string]Phase{}, Read: map[schema.GroupResource]bool{}},
-		lineage: lineage.New(nil), operation: map[int]string{},
+		Survey:    Survey{Phases: map[string]Phase{}, Read: map[schema.GroupResource]bool{}},
+		operation: map[int]string{},
 	}
 	for e, err := range events {
 		if err != nil {
@@ -64,14 +63,14 @@ func Read(events iter.Seq2[history.Event, error]) (*Survey, error) {
 }
 
 func (r *reader) apply(e history.Event) {
-	r.lineage.Apply(e)
-	switch {
-	case e.Header != nil:
-		parents := lineage.ParentsOf(e.Header)
-		for i := range parents {
-			parents[i].Adopts = true
+	if e.Header != nil {
+		r.header, r.state = e.Header, state.Of(e.Header)
+		for i := range r.state.Parents {
+			r.state.Parents[i].Adopts = true
 		}
-		r.header, r.lineage = e.Header, lineage.New(parents)
+	}
+	r.state.Apply(e)
+	switch {
 	case e.Phase != "":
 		r.phase, r.began, r.refused = e.Phase, e.At, map[int]Refusals{}
 	case e.Operation != nil:
@@ -85,15 +84,14 @@ func (r *reader) apply(e history.Event) {
 		r.request(e.Request)
 	case e.Checkpoint != nil:
 		phase := Phase{Took: e.At - r.began, SinceLastCreate: e.At - r.began, Families: map[string]Family{}}
-		for n := range r.lineage.Nodes() {
+		for n := range r.state.Objects() {
 			phase.SinceLastCreate = min(phase.SinceLastCreate, e.At-n.Appeared)
 		}
-		written := slices.DeleteFunc(r.lineage.Checkpoint(), func(c lineage.Change) bool { return !c.BySubject })
-		for i, parent := range lineage.ParentsOf(r.header) {
-			family := r.familyOf(parent.Ref)
+		for i, parent := range r.state.Parents {
+			family := r.familyOf(i)
 			family.Refused = r.refused[i]
-			for _, c := range written {
-				if c.Node.Parent == i || parent.Kind == "Namespace" && c.Node.Namespace == parent.Name {
+			for _, c := range r.state.Changes {
+				if c.BySubject && (c.Object.Parent == i || parent.Kind == "Namespace" && c.Object.Namespace == parent.Name) {
 					family.Writes++
 				}
 			}

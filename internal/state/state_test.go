@@ -1,4 +1,4 @@
-package lineage_test
+package state_test
 
 import (
 	"net/http"
@@ -9,12 +9,12 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lineage"
+	"github.com/reconbench/reconbench/internal/state"
 )
 
-func TestLineage(t *testing.T) {
+func TestState(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "lineage")
+	RunSpecs(t, "state")
 }
 
 // The plan's objects, by their places.
@@ -29,6 +29,11 @@ func stored(kind, name string, metadata map[string]any) history.Event {
 	}
 	metadata["name"], metadata["namespace"], metadata["resourceVersion"] = name, "default", "1"
 	return history.ChangeOf(history.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata}.Unstructured(), false)
+}
+
+func checkpoint(s *state.State) []state.Change {
+	s.Apply(history.Event{Checkpoint: &history.Checkpoint{}})
+	return s.Changes
 }
 
 func ownedBy(kind, name string) map[string]any {
@@ -49,42 +54,42 @@ func created(name string, at time.Duration) history.Event {
 	}}
 }
 
-var _ = DescribeTable("a Pod's parent", func(parent int, link lineage.Link, events ...history.Event) {
-	widget := func(name string, adopts bool) lineage.Parent {
-		return lineage.Parent{Ref: history.Ref{APIVersion: "v1", Kind: "Widget", Namespace: "default", Name: name}, Adopts: adopts}
+var _ = DescribeTable("a Pod's parent", func(parent int, link state.Link, events ...history.Event) {
+	widget := func(name string, adopts bool) state.Parent {
+		return state.Parent{Ref: history.Ref{APIVersion: "v1", Kind: "Widget", Namespace: "default", Name: name}, Adopts: adopts}
 	}
-	tracker := lineage.New([]lineage.Parent{widget("shop", true), widget("shop-east", true), widget("foreign", false)})
+	s := state.New("", []state.Parent{widget("shop", true), widget("shop-east", true), widget("foreign", false)})
 	for _, e := range events {
-		tracker.Apply(e)
+		s.Apply(e)
 	}
-	Expect(tracker.Checkpoint()).To(ContainElement(HaveField("Node", And(
+	Expect(checkpoint(s)).To(ContainElement(HaveField("Object", And(
 		HaveField("Kind", "Pod"), HaveField("Parent", parent), HaveField("Link", link)))))
 },
-	Entry("is its owner, whatever its name says", shop, lineage.ByOwner, stored("Pod", "shop-east-0", ownedBy("Widget", "shop"))),
-	Entry("is its owner's owner, though that is seen later", shop, lineage.ByOwner,
+	Entry("is its owner, whatever its name says", shop, state.ByOwner, stored("Pod", "shop-east-0", ownedBy("Widget", "shop"))),
+	Entry("is its owner's owner, though that is seen later", shop, state.ByOwner,
 		stored("Pod", "web-0", ownedBy("StatefulSet", "web")), stored("StatefulSet", "web", ownedBy("Widget", "shop"))),
-	Entry("is none if its owners form a cycle", lineage.None, lineage.Unlinked,
+	Entry("is none if its owners form a cycle", state.None, state.Unlinked,
 		stored("Pod", "web-0", ownedBy("StatefulSet", "web")), stored("StatefulSet", "web", ownedBy("Pod", "web-0"))),
-	Entry("is named by a label", shop, lineage.ByLabel, stored("Pod", "shop-east-0", labelled("shop"))),
-	Entry("has its UID in a label", shop, lineage.ByLabel,
+	Entry("is named by a label", shop, state.ByLabel, stored("Pod", "shop-east-0", labelled("shop"))),
+	Entry("has its UID in a label", shop, state.ByLabel,
 		stored("Pod", "web-0", labelled("5f0c")), stored("Widget", "shop", map[string]any{"uid": "5f0c"})),
-	Entry("has the longest name within its own", shopEast, lineage.ByName, stored("Pod", "web-shop-east-0", nil)),
-	Entry("is not named by a part of a word", lineage.None, lineage.Unlinked, stored("Pod", "workshop-0", nil)),
-	Entry("is not an object that adopts nothing", lineage.None, lineage.Unlinked, stored("Pod", "foreign-0", labelled("foreign"))),
-	Entry("had the operation before its create", shopEast, lineage.ByRequest,
+	Entry("has the longest name within its own", shopEast, state.ByName, stored("Pod", "web-shop-east-0", nil)),
+	Entry("is not named by a part of a word", state.None, state.Unlinked, stored("Pod", "workshop-0", nil)),
+	Entry("is not an object that adopts nothing", state.None, state.Unlinked, stored("Pod", "foreign-0", labelled("foreign"))),
+	Entry("had the operation before its create", shopEast, state.ByRequest,
 		operated(shop, 0), operated(shopEast, time.Second), created("web-0", 2*time.Second), stored("Pod", "web-0", nil)),
-	Entry("is none if two objects had one at about that time", lineage.None, lineage.Unlinked,
+	Entry("is none if two objects had one at about that time", state.None, state.Unlinked,
 		operated(shop, 0), operated(shopEast, time.Millisecond), created("web-0", time.Second), stored("Pod", "web-0", nil)),
-	Entry("is none if the operation was long before", lineage.None, lineage.Unlinked,
+	Entry("is none if the operation was long before", state.None, state.Unlinked,
 		operated(shop, 0), created("web-0", time.Minute), stored("Pod", "web-0", nil)),
 )
 
 var _ = DescribeTable("an object counts as the subject's", func(kind, recorded, group, requested string, made bool) {
-	tracker, change, request := lineage.New(nil), stored(kind, "net", nil), created("net", 0)
+	s, change, request := state.New("", nil), stored(kind, "net", nil), created("net", 0)
 	change.Change.Resource, request.Request.Group, request.Request.Resource = recorded, group, requested
-	tracker.Apply(request)
-	tracker.Apply(change)
-	Expect(tracker.Checkpoint()).To(HaveEach(HaveField("Node.Made", made)))
+	s.Apply(request)
+	s.Apply(change)
+	Expect(checkpoint(s)).To(HaveEach(HaveField("Object.Made", made)))
 },
 	Entry("by its recorded resource", "Index", "indices", "", "indices", true),
 	Entry("by no other", "Index", "indices", "", "indexes", false),
@@ -94,12 +99,12 @@ var _ = DescribeTable("an object counts as the subject's", func(kind, recorded, 
 )
 
 var _ = It("An object is followed through its incarnations", func() {
-	tracker := lineage.New(nil)
-	at := func(seconds time.Duration, deleted bool) lineage.Node {
+	s := state.New("", nil)
+	at := func(seconds time.Duration, deleted bool) state.Object {
 		e := stored("Pod", "web", nil)
 		e.At, e.Change.Deleted = seconds*time.Second, deleted
-		tracker.Apply(e)
-		return *tracker.Checkpoint()[0].Node
+		s.Apply(e)
+		return *checkpoint(s)[0].Object
 	}
 	Expect(at(1, false)).To(HaveField("Appeared", time.Second))
 	Expect(at(2, true)).To(And(HaveField("Gone", true), HaveField("Appeared", time.Second), HaveField("Changed", 2*time.Second)))

@@ -1,19 +1,12 @@
-package expect_test
+package state_test
 
 import (
-	"testing"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/reconbench/reconbench/internal/expect"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
 )
-
-func TestExpect(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "expect")
-}
 
 func pod(name string, deleted bool, metadata map[string]any) history.Event {
 	return history.Event{Change: &history.Change{
@@ -22,16 +15,16 @@ func pod(name string, deleted bool, metadata map[string]any) history.Event {
 	}}
 }
 
-func created(name string) history.Event {
+func made(name string) history.Event {
 	return history.Event{Request: &history.Request{Verb: "create", Resource: "pods", Namespace: "trial-default", Name: name, Status: 500, LostStatus: 201, Changed: true}}
 }
 
 // after has the Pods web, which was replaced in this phase, two that the subject made, and one that is terminating.
-func after() *expect.State {
-	s, generated := expect.NewState("trial-"), map[string]any{"generateName": "job-"}
+func after() *state.State {
+	s, generated := state.New("trial-", nil), map[string]any{"generateName": "job-"}
 	for _, e := range []history.Event{
-		pod("web", false, nil), pod("job-aaaaa", false, generated), created("job-aaaaa"), {Phase: "second"},
-		pod("web", true, nil), pod("web", false, nil), created("job-ooooo"), pod("job-ooooo", false, generated),
+		pod("web", false, nil), pod("job-aaaaa", false, generated), made("job-aaaaa"), {Phase: "second"},
+		pod("web", true, nil), pod("web", false, nil), made("job-ooooo"), pod("job-ooooo", false, generated),
 		pod("old", false, map[string]any{"deletionTimestamp": "2026-01-01T00:00:00Z"}),
 	} {
 		s.Apply(e)
@@ -41,7 +34,7 @@ func after() *expect.State {
 
 var _ = DescribeTable("An expectation", func(e history.Expectation, violation, found string) {
 	e.Kind = "Pod"
-	Expect(after().Check(e)).To(Equal(expect.Unmet{Expectation: e, Violation: violation, Found: found}))
+	Expect(after().Check(e)).To(Equal(state.Unmet{Expectation: e, Violation: violation, Found: found}))
 },
 	Entry("finds an object without its namespace's prefix", history.Expectation{Name: "default/web", Check: history.AtLeast, Count: 1}, "", ""),
 	Entry("misses one", history.Expectation{Name: "default/db", Check: history.AtLeast, Count: 1}, "missing", "there is none"),
@@ -54,6 +47,9 @@ var _ = DescribeTable("An expectation", func(e history.Expectation, violation, f
 	Entry("takes a mask for any hash", history.Expectation{Name: "default/web", Check: history.HasField, Field: "spec.hostname", Value: "web-<hash>"}, "", ""),
 	Entry("takes a hash for no other", history.Expectation{Name: "default/web", Check: history.HasField, Field: "spec.hostname", Value: "web-ba9876543210"},
 		"stale", "it is web-<hash>"),
+	Entry("sees a field that has not changed in the phase", history.Expectation{Name: "default/web", Check: history.Changed, Field: "spec.priority"}, "stale", "it is as before"),
+	Entry("and takes that if it is to stay", history.Expectation{Name: "default/web", Check: history.Unchanged, Field: "spec.priority"}, "", ""),
+	Entry("sees one that has changed", history.Expectation{Name: "default/old", Check: history.Unchanged, Field: "spec.priority"}, "stale", "it has changed"),
 	Entry("sees that an object was replaced", history.Expectation{Name: "default/web", Check: history.Kept}, "missing", "it was deleted"),
 	Entry("and that one was not", history.Expectation{Name: "default/job-<random>", Check: history.Kept}, "", ""),
 )
