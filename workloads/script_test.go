@@ -72,6 +72,8 @@ phases:
   - expect: {kind: Pod, name: default/a}
   - expect: {kind: Pod, atMost: 0}
   - expect: {kind: Pod, name: default/a, kept: true}
+  - expect: {kind: Secret, name: default/a, field: data.password, changed: false}
+  - expect: {kind: Secret, name: default/a, field: data.url, changed: true}
   - expect: {kind: Pod, name: default/a, field: spec.hostname, value: "$${007}"}`), nil)
 		_, again := saved(p)
 		Expect(again.FailOn).To(HaveExactElements("violation", "loop"))
@@ -86,6 +88,7 @@ phases:
 		Entry("a resource for a kind", "expect: {kind: pods}", "such as Deployment"),
 		Entry("a field of no object", "expect: {kind: Pod, field: spec.hostname}", "needs the object's name"),
 		Entry("a Secret's value", "expect: {kind: Secret, name: a/b, field: data.key, value: c}", "conceals a Secret's values"),
+		Entry("changed with no field", "expect: {kind: Pod, name: a/b, changed: true}", "changed needs a field"),
 		Entry("a fault of a read", "{write: fail, when: {verb: get, resource: pods}}", "names a write"),
 		Entry("a resource for a drop", "{watches: drop, resource: pods}", "only with watches: hold"),
 	)

@@ -193,6 +193,8 @@ func (g *group) beyondChance(m *model, few bool) bool {
 	switch about := all[0].matter(); {
 	case few && flat.InStatus(about.field):
 		return false // A status often depends on the order of events.
+	case few && len(all) == 1 && all[0].peers >= fewTrials:
+		return false // One object among several that were updated alike may have lost a race.
 	case m.varying[about] > 0:
 		return len(g.steady()) > m.varying[about] || !few && g.trialsWith(2) >= 2 && g.trialsWith(2*m.dissent(about)+2) >= 2
 	}

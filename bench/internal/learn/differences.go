@@ -23,6 +23,8 @@ type difference struct {
 	violation string
 	// oneWay is set if it would be no violation with the sides swapped.
 	oneWay bool
+	// peers counts the other objects of its set that were updated in the phase in which it arose.
+	peers int
 	// renamed is set for a child that one side lacks, if both have as many of its kind. Its values are then the two
 	// names, unless the kind has children with random ones.
 	renamed          bool
@@ -51,6 +53,8 @@ type differ struct {
 	found []difference
 	// wrong and was hold the violations of this checkpoint and the last. One lasts while the difference does.
 	wrong, was map[place]difference
+	// updated counts the objects that were updated before this checkpoint.
+	updated map[*history.Set]int
 }
 
 type place struct {
@@ -74,7 +78,12 @@ func (m *model) differences(t *Trial) []difference {
 		if c.families == nil || reference.families == nil {
 			continue
 		}
-		d.was, d.wrong = d.wrong, map[place]difference{}
+		d.was, d.wrong, d.updated = d.wrong, map[place]difference{}, map[*history.Set]int{}
+		for object, f := range c.families {
+			if f.updated {
+				d.updated[t.parents[object].set]++
+			}
+		}
 		for _, object := range slices.Sorted(maps.Keys(c.families)) {
 			if reference.families[object] != nil {
 				d.family(pair{index, object, reference.families[object], c.families[object], m.before(index, object), t.before(index, object), c.anyUpdate, sameKey})
@@ -224,9 +233,12 @@ func (d *differ) judgeField(p pair, found *difference, hidden bool) {
 // add leaves to the written rules what they speak of.
 func (d *differ) add(p pair, found difference) {
 	found.index, found.object = p.index, p.object
+	if p.own.updated {
+		found.peers = d.updated[d.parents[p.object].set] - 1
+	}
 	at := place{p.object, found.slot, found.field}
 	if earlier, lasts := d.was[at]; lasts && found.violation == "" {
-		found.violation, found.oneWay = earlier.violation, earlier.oneWay
+		found.violation, found.oneWay, found.peers = earlier.violation, earlier.oneWay, earlier.peers
 	}
 	if d.reported(found) || slices.ContainsFunc(d.model.trials, func(t *Trial) bool { return t.reported(found) }) {
 		return

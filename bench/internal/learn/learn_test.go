@@ -194,3 +194,11 @@ var _ = DescribeTable("a side alone", func(side operator, want map[string]int) {
 	Entry("leaks children that bear their parent's name", operator{ownsNothing: true}, map[string]int{"drain leaked Deployment": widgets}),
 	Entry("may give each object a value of its own", operator{extra: func(_ *rand.Rand, widget int) map[string]any { return map[string]any{"slot": int64(widget)} }}, map[string]int{}),
 )
+
+var _ = DescribeTable("one object that is left stale among several that were updated", func(trials int, want OmegaMatcher) {
+	sound, racing := operator{updatesAll: true}, operator{updatesAll: true, losesOne: true}
+	Expect(tally(learn.Compare(sound.trials(1, trials), racing.trials(2, trials), "base"))).To(want)
+},
+	Entry("may be a race in one trial", 1, BeEmpty()),
+	Entry("is a violation in three", 3, HaveKeyWithValue("grow stale Deployment spec.replicas", 1)),
+)
