@@ -14,9 +14,6 @@ import (
 	"github.com/reconbench/reconbench/envtest"
 )
 
-// ErrNotResumable is [result.ErrNotResumable].
-var ErrNotResumable = result.ErrNotResumable
-
 // openFolder starts the result folder, or reopens it for a resumed run, and holds it until release is called.
 func (o Options) openFolder() (folder *result.Folder, release func(), err error) {
 	run := describeRun(o)

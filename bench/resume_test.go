@@ -53,7 +53,7 @@ var _ = Describe("a run's folder", func() {
 			}
 		}
 		Expect(openAndRelease()).To(Succeed())
-	}, Entry("when they are new", false, result.ErrOccupied), Entry("when they resume", true, ErrNotResumable))
+	}, Entry("when they are new", false, result.ErrOccupied), Entry("when they resume", true, result.ErrNotResumable))
 
 	It("is resumed after a kill that came before run.json was whole", func() {
 		write(o.Out, ".run.json", `{"form`)
@@ -93,7 +93,7 @@ var _ = Describe("a run's folder", func() {
 		o.Sides[0].ReadyTimeout, o.Sides[0].Dir = time.Hour, "/moved"
 		Expect(openAndRelease()).To(Succeed())
 		edit(&o.Sides[0])
-		Expect(openAndRelease()).To(And(MatchError(ErrNotResumable), MatchError(ContainSubstring("their commands, variables"))))
+		Expect(openAndRelease()).To(And(MatchError(result.ErrNotResumable), MatchError(ContainSubstring("their commands, variables"))))
 	},
 		Entry("in a variable", func(s *Subject) { s.Env["WORKERS"] = "10" }),
 		Entry("in a CRD", func(s *Subject) { s.CRDs = []*apiextensionsv1.CustomResourceDefinition{{}} }),
@@ -111,7 +111,7 @@ var _ = Describe("a run's folder", func() {
 			return (&runner{Options: o, folder: folder}).store(slot{side: side, round: 1}, &lane{}, trial.Record{Versions: envtest.Versions{APIServer: apiserver}})
 		}
 		Expect(store(0, "v1.34.3")).To(Succeed())
-		Expect(store(1, "v1.33.0")).To(And(MatchError(ErrNotResumable), MatchError(ContainSubstring("cluster versions differ"))))
+		Expect(store(1, "v1.33.0")).To(And(MatchError(result.ErrNotResumable), MatchError(ContainSubstring("cluster versions differ"))))
 		Expect(store(1, "v1.34.3")).To(Succeed())
 		Expect(result.Open(o.Out)).To(HaveField("Trials", HaveLen(2)))
 	})

@@ -133,20 +133,16 @@ func openRecord(o Options, identity string) (*result.Hunt, error) {
 	for _, kind := range o.Faults {
 		record.Points[kind] = 0
 	}
-	if result.IsHunt(o.Run.Out) {
-		stored, err := result.OpenHunt(o.Run.Out)
-		if err != nil {
-			return nil, fmt.Errorf("%s %w: %w", o.Run.Out, bench.ErrNotResumable, err)
+	stored, err := result.HuntManifest.Begin(o.Run.Out, record, o.Run.Resume, func(stored, wanted *result.Hunt) string {
+		if stored.Shard != wanted.Shard || stored.Shards != nil {
+			return "they are different shards"
 		}
-		why := difference(stored, record)
-		if stored.Shard != record.Shard || stored.Shards != nil {
-			why = "they are different shards"
-		}
-		if why != "" {
-			return nil, fmt.Errorf("%s %w, because it and this hunt are not the same: %s. Choose another folder with --out", o.Run.Out, bench.ErrNotResumable, why)
-		}
-		record, stored.Command = stored, record.Command // A resumed one may have another budget.
+		return difference(stored, wanted)
+	})
+	if err != nil {
+		return nil, err
 	}
+	record, stored.Command = stored, record.Command // A resumed one may have another budget.
 	record.Budget, record.Finished = o.Budget.Seconds(), false
 	return record, record.Save(o.Run.Out)
 }
