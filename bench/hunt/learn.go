@@ -168,7 +168,7 @@ func (s *story) learnStep(runs []*observation, i int) learned {
 		l.rollsOut = l.rollsOut || !s.steps[i].is("delete") && slices.Contains([]string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"}, kind)
 		for _, watched := range slices.Sorted(slices.Values(first.watched)) {
 			if first.kindOf(schema.ParseGroupResource(watched)) == kind && !slices.Contains(l.changed, watched) {
-				if l.changed = append(l.changed, watched); kind == s.object.kind() {
+				if l.changed = append(l.changed, watched); kind == s.object.Kind().Kind {
 					l.own = watched
 				}
 			}

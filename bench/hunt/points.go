@@ -158,7 +158,7 @@ func singles(stories []*story, kinds []result.FaultKind, seed uint64) (attempts 
 				pruned++
 			default:
 				// Each sort of point has its turn before any has a second.
-				sort := fmt.Sprint(s.object.create.Set, p.kind, p.write.Verb, p.write.Resource, p.resource, s.steps[p.from].ops[0].Verb, s.steps[p.to].ops[0].Verb, p.skips())
+				sort := fmt.Sprint(s.object.Create.Set, p.kind, p.write.Verb, p.write.Resource, p.resource, s.steps[p.from].ops[0].Verb, s.steps[p.to].ops[0].Verb, p.skips())
 				p.rank += 3 * alike[sort]
 				seen[key], attempts = true, append(attempts, newAttempt(s, p))
 				alike[sort]++
@@ -169,7 +169,7 @@ func singles(stories []*story, kinds []result.FaultKind, seed uint64) (attempts 
 }
 
 func (s *story) equivalence(p point) string {
-	key := fmt.Sprint(s.object.variant, p.describe(s))
+	key := fmt.Sprint(s.object.Variant, p.describe(s))
 	for _, c := range s.clean[p.from : p.to+1] {
 		for _, w := range slices.SortedFunc(slices.Values(c.writes), func(a, b fault.Trigger) int { return cmp.Compare(a.String(), b.String()) }) {
 			if w.Skip == 0 { // How often a status is written depends on timing.
@@ -177,7 +177,7 @@ func (s *story) equivalence(p point) string {
 			}
 		}
 	}
-	return strings.ReplaceAll(key, s.object.create.Name, "")
+	return strings.ReplaceAll(key, s.object.Create.Name, "")
 }
 
 func byPromise(attempts []*attempt, seed uint64) []*attempt {

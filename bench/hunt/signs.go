@@ -108,7 +108,7 @@ func (s scenario) wrongState(step int, violations []result.Violation, unmet []st
 		}
 		if len(found.Signs) > 0 {
 			if found.Kind = kind; kind != "stuck" {
-				found.Set, found.During = s.story.object.create.Set, s.story.during(step)
+				found.Set, found.During = s.story.object.Create.Set, s.story.during(step)
 			}
 			break
 		}

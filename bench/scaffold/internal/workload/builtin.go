@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 // builtIn is a kind of Kubernetes' own that a workload can drive. It holds what the apiserver enforces in code, and
@@ -60,7 +62,7 @@ func builtInOf(o *unstructured.Unstructured) *resource {
 		if group := o.GroupVersionKind().Group; b.kind == o.GetKind() && (group == "" || scheme.Scheme.IsGroupRegistered(group)) {
 			return &resource{
 				kind: schema.FromAPIVersionAndKind(b.apiVersion, b.kind), plural: b.plural, namespaced: b.kind != "Namespace", stored: true,
-				schema: orAny(nil), builtIn: &b,
+				schema: crd.OrAny(nil), builtIn: &b,
 			}
 		}
 	}
@@ -81,7 +83,7 @@ func (b *builtIn) complete(template map[string]any) {
 		withDefaults(template, map[string]any{"spec": map[string]any{"selector": map[string]any{"matchLabels": labels}}})
 	}
 	// Copies cannot share these.
-	for _, f := range fieldsOf(template, orAny(nil)) {
+	for _, f := range fieldsOf(template, crd.OrAny(nil)) {
 		if f.key() == "nodePort" || strings.HasPrefix(f.key(), "clusterIP") && f.value != "None" {
 			put(template, f.place, nil)
 		}

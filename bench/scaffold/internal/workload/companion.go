@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 // companion is a ConfigMap or a Secret that a built-in sample names. Each copy has its own, and updates change it.
@@ -34,7 +36,7 @@ func (s *sample) companionSet(name string, c companion, named naming) set {
 // companionChanges are mutations of the sample's set, so that what the controller does to the copy is timed.
 func (s *sample) companionChanges() (all []change) {
 	for _, c := range s.companions {
-		all = append(all, change{name: identifier(c.kind), field: field{path: []string{"its " + c.kind}, schema: orAny(nil)}, pick: fmt.Sprintf(
+		all = append(all, change{name: identifier(c.kind), field: field{path: []string{"its " + c.kind}, schema: crd.OrAny(nil)}, pick: fmt.Sprintf(
 			`pick: {apiVersion: v1, kind: %s, labels: {%s: "${self.metadata.name}"}}, patch: {data: {key: "${child.data.key + '%s'}"}}`,
 			c.kind, s.companionLabel(), companionData)})
 	}
@@ -70,8 +72,8 @@ func (l library) takesCompanion(s *sample, kind, name string) bool {
 // nameCompanions gives a copy's template the names of its companions, also where an annotation repeats them.
 func (s *sample) nameCompanions(template map[string]any, named naming) {
 	for _, c := range s.companions {
-		for _, f := range (field{schema: orAny(nil), value: s.template}).leaves() {
-			if f.value == c.named && plainKindNamedBy(f) == c.kind {
+		for _, f := range (field{schema: crd.OrAny(nil), value: s.template}).leaves() {
+			if f.value == c.named && crd.KindNamedBy(f.path) == c.kind {
 				put(template, f.place, named(s.companionName()))
 			}
 		}

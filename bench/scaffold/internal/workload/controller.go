@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 // Controller is what a program's source and roles say of the built-in objects that it acts on.
@@ -19,9 +21,6 @@ type Controller struct {
 }
 
 var (
-	// commonKey matches the labels and annotations that are meant for no controller in particular.
-	commonKey     = regexp.MustCompile(`^((app|kubectl|deployment|topology|pod-security)\.)?(kubernetes\.io|(meta\.)?helm\.sh|prometheus\.io)/`)
-	domainKey     = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+/[a-zA-Z]([\w.-]{1,61})\w$`)
 	namespacesKey = regexp.MustCompile(`(?i)(namespaces?|-to)$`)
 	// idleKey matches those that turn a controller off, or that it writes itself.
 	idleKey = regexp.MustCompile(`(?i)/.*(ignore|skip|disable|exclude|pause|finalizer|hash|last|status)|/v\d+((alpha|beta)\d+)?$`)
@@ -29,13 +28,13 @@ var (
 
 // marks returns an object's labels and annotations, and its Pods', whose key or its domain is in the source.
 func (c Controller) marks(object map[string]any) []field {
-	return slices.DeleteFunc(field{schema: orAny(nil), value: object}.leaves(), func(f field) bool {
+	return slices.DeleteFunc(field{schema: crd.OrAny(nil), value: object}.leaves(), func(f field) bool {
 		if !f.isMark() {
 			return true
 		}
 		domain, _, hasDomain := strings.Cut(f.key(), "/")
 		isOwn := c.Texts[f.key()] || strings.Contains(domain, ".") && (c.Texts[domain] || c.Texts[domain+"/"])
-		return !hasDomain || !isOwn || commonKey.MatchString(f.key()) || idleKey.MatchString(f.key())
+		return !hasDomain || !isOwn || crd.IsCommonMark(f.key()) || idleKey.MatchString(f.key())
 	})
 }
 
@@ -76,7 +75,7 @@ func (c Controller) varied(samples []*sample) []*sample {
 // madeUp returns objects of the watched kinds: with all the source's keys switched on, with none, and with each.
 func (c Controller) madeUp() (all []*unstructured.Unstructured) {
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Texts)), func(text string) bool {
-		return !domainKey.MatchString(text) || commonKey.MatchString(text) || idleKey.MatchString(text)
+		return !crd.IsMark(text) || idleKey.MatchString(text)
 	})
 	tries := slices.AppendSeq([][]string{keys, nil}, slices.Chunk(keys, 1))
 	for _, kind := range c.Watched {

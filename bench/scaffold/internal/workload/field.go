@@ -2,11 +2,12 @@ package workload
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 // field is a place in a template for one value.
@@ -29,12 +30,10 @@ func (f field) end() string {
 // isMark reports whether the field is a label or an annotation.
 func (f field) isMark() bool { return len(f.path) >= 3 && f.path[len(f.path)-3] == "metadata" }
 
-var scaleKey = regexp.MustCompile(`^(replicas|replicaCount|size|clusterSize|instances|members|nodes|shards|parallelism)$`)
-
 // isScale reports whether the field seems to count Pods.
 func (f field) isScale() bool {
 	_, isWhole := f.value.(int64)
-	return (isWhole || f.schema.Type == "integer") && scaleKey.MatchString(f.key())
+	return (isWhole || f.schema.Type == "integer") && crd.IsScale(f.key())
 }
 
 // isRelease reports whether the field seems to say what those Pods run.
@@ -60,12 +59,12 @@ func (f field) leaves() (all []field) {
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(v)), maps.Keys(f.schema.Properties))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			entry := field{slices.Concat(f.path, []string{key}), schemaOf(f.schema, key), v[key], slices.Concat(f.place, []any{key})}
+			entry := field{slices.Concat(f.path, []string{key}), crd.Property(f.schema, key), v[key], slices.Concat(f.place, []any{key})}
 			all = append(all, entry.leaves()...)
 		}
 	case []any:
 		for i, item := range v {
-			all = append(all, field{f.path, orAny(f.schema.Items), item, slices.Concat(f.place, []any{i})}.leaves()...)
+			all = append(all, field{f.path, crd.OrAny(f.schema.Items), item, slices.Concat(f.place, []any{i})}.leaves()...)
 		}
 	default:
 		if v != nil || f.schema.Type != "object" && f.schema.Type != "array" {
@@ -73,21 +72,4 @@ func (f field) leaves() (all []field) {
 		}
 	}
 	return all
-}
-
-func schemaOf(parent *structural.Structural, key string) *structural.Structural {
-	if s, ok := parent.Properties[key]; ok {
-		return &s
-	}
-	if parent.AdditionalProperties != nil {
-		return orAny(parent.AdditionalProperties.Structural)
-	}
-	return orAny(nil)
-}
-
-func orAny(s *structural.Structural) *structural.Structural {
-	if s == nil {
-		return &structural.Structural{}
-	}
-	return s
 }

@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 // library finds the objects that samples need.
@@ -176,7 +178,7 @@ func (s *sample) namespaceNamedBy(f field, fields []field) string {
 func (l library) kindNamedBy(f field) (kind string, isName bool) {
 	end := f.end()
 	isName = strings.HasSuffix(end, "name") || strings.HasSuffix(end, "ref")
-	if kind = plainKindNamedBy(f); kind != "" {
+	if kind = crd.KindNamedBy(f.path); kind != "" {
 		return kind, isName
 	}
 	for _, r := range l.resources {
@@ -185,15 +187,6 @@ func (l library) kindNamedBy(f field) (kind string, isName bool) {
 		}
 	}
 	return kind, isName
-}
-
-func plainKindNamedBy(f field) string {
-	for _, hint := range [][2]string{{"secret", "Secret"}, {"configmap", "ConfigMap"}, {"claimname", "PersistentVolumeClaim"}, {"serviceaccount", "ServiceAccount"}} {
-		if strings.Contains(f.end(), hint[0]) {
-			return hint[1]
-		}
-	}
-	return ""
 }
 
 // mayName reports whether a field refers to an object. With no kind to go by, the field must be called a reference,
@@ -234,7 +227,7 @@ func (l library) find(f field, own File, namespace string) (found *unstructured.
 // isNamedIn reports whether an object of a file that is driven refers to another, which then is that one's alone.
 func (l library) isNamedIn(file File, named *unstructured.Unstructured) bool {
 	return slices.ContainsFunc(file.Objects, func(o *unstructured.Unstructured) bool {
-		return l.isDriven(o) && slices.ContainsFunc(fieldsOf(o.Object, orAny(nil)), func(f field) bool { return l.mayName(f, named) })
+		return l.isDriven(o) && slices.ContainsFunc(fieldsOf(o.Object, crd.OrAny(nil)), func(f field) bool { return l.mayName(f, named) })
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 var (
@@ -27,7 +29,7 @@ func asLabel(text string) string {
 
 // withoutPlaceholders returns a copy of an object with values in their place, and the paths of those fields.
 func (l library) withoutPlaceholders(o *unstructured.Unstructured) (_ *unstructured.Unstructured, paths []string) {
-	root := field{schema: orAny(nil), value: clone(o.Object)}
+	root := field{schema: crd.OrAny(nil), value: clone(o.Object)}
 	if r := l.resourceOf(o); r != nil {
 		root.schema = r.schema
 	}
@@ -43,7 +45,7 @@ func (l library) withoutPlaceholders(o *unstructured.Unstructured) (_ *unstructu
 }
 
 func (l library) inPlaceOf(text string, f field, kind string) any {
-	key, limits := strings.ToLower(f.key()), limitsOf(f.schema)
+	key, limits := strings.ToLower(f.key()), crd.Limits(f.schema)
 	switch isOwn := len(f.path) == 2 && f.path[0] == "metadata"; {
 	case key == "namespace" && isOwn && validation.IsDNS1123Label(text) != nil, strings.HasSuffix(key, "namespace") && blankInName.MatchString(text):
 		return cmp.Or(l.Namespace, "default")
@@ -55,8 +57,8 @@ func (l library) inPlaceOf(text string, f field, kind string) any {
 		return text
 	case kind == "Secret" && f.path[0] == "data":
 		return base64.StdEncoding.EncodeToString([]byte(asLabel(text)))
-	case f.schema.Type != "" && f.schema.Type != "string" || f.schema.XIntOrString || limits.Format+limits.Pattern != "" || len(limits.Enum) > 0 || durationKey.MatchString(key):
-		return filled(nil, f.key(), f.schema, 0)
+	case f.schema.Type != "" && f.schema.Type != "string" || f.schema.XIntOrString || limits.Format+limits.Pattern != "" || len(limits.Enum) > 0 || crd.IsDuration(key):
+		return crd.Fill(nil, f.key(), f.schema, 0)
 	case strings.HasSuffix(key, "host"):
 		return asLabel(text) + ".invalid"
 	}

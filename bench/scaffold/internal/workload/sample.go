@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 // sample is an object of a sample file, made fit to be sent.
@@ -66,14 +68,14 @@ func newSample(r *resource, object *unstructured.Unstructured, source, namespace
 	if _, known := r.schema.Properties["spec"]; known && s.template["spec"] == nil {
 		s.template["spec"] = map[string]any{}
 	}
-	if unknown := r.prune(s.template); len(unknown) > 0 {
+	if unknown := r.custom.Prune(s.template); len(unknown) > 0 {
 		s.flaws.add("Left out of %s, because %s %s does not have them: %s.", source, r.kind.Kind, r.kind.Version, strings.Join(unknown, ", "))
 	}
 	if s.stub = len(s.given()) == 0 && len(fieldsOf(s.template, r.schema)) > 0; s.stub {
 		s.flaws.add("The %s from %s is a stub that sets no field, so the operator may do little with it. Fill in its template.", r.kind.Kind, source)
 	}
 	before := asCEL(s.template)
-	if filled(s.template, "", r.schema, 0); asCEL(s.template) != before {
+	if crd.Fill(s.template, "", r.schema, 0); asCEL(s.template) != before {
 		s.flaws.add("Made up values that the schema requires and %s lacks. Check that they make sense to the operator.", source)
 	}
 	s.refused = r.check(s.template)
@@ -116,7 +118,7 @@ func (s *sample) namesChild(f field) bool {
 
 // ends reports whether the kind runs to completion, as a Job does, and so may give up its children at any time.
 func (s *sample) ends() bool {
-	spec := schemaOf(s.resource.schema, "spec").Properties
+	spec := crd.Property(s.resource.schema, "spec").Properties
 	return s.resource.plural == "jobs" || slices.ContainsFunc([]string{"ttlSecondsAfterFinished", "activeDeadlineSeconds", "backoffLimit"}, func(key string) bool {
 		_, has := spec[key]
 		return has
@@ -127,15 +129,15 @@ func (s *sample) is(other *sample) bool {
 	return s.kind.GroupKind() == other.kind.GroupKind() && s.namespace == other.namespace && s.name == other.name
 }
 
-// manyPods is more than a sample needs to show what its operator does.
-const manyPods = 20
+// manyPods is more than a sample needs to show what its operator does, and mostPods is where counting ends.
+const manyPods, mostPods = 20, 1000
 
 // pods guesses how many Pods the object asks for.
 func (s *sample) pods() int {
 	pods := 1
 	for _, f := range s.given() {
 		if count, ok := f.value.(int64); ok && f.isScale() {
-			pods = min(pods*int(min(max(count, 1), largestFill)), largestFill)
+			pods = min(pods*int(min(max(count, 1), mostPods)), mostPods)
 		}
 	}
 	return pods

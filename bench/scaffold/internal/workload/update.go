@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/crd"
 )
 
 // delicate matches the paths of fields that name another object or stop the operator. Changing one would be valid,
@@ -95,7 +97,7 @@ func (f field) risk() int {
 		return risk - 50
 	case (f.isScale() || f.isRelease()) && len(f.path) == 2:
 		return risk + 90
-	case len(limitsOf(f.schema).Enum) > 0 || f.schema.Type == "boolean":
+	case len(crd.Limits(f.schema).Enum) > 0 || f.schema.Type == "boolean":
 		risk += 100
 	case isText && !strings.ContainsAny(text, digits), f.value == nil && f.schema.Type == "string":
 		risk += 200
@@ -112,13 +114,13 @@ const digits = "0123456789"
 
 // values returns ways for the field to differ from each count to the next, those nearest to the sample first.
 func (f field) values() []expression {
-	key, limits := f.key(), limitsOf(f.schema)
+	key, limits := f.key(), crd.Limits(f.schema)
 	value := f.value
 	if value == nil {
 		value = f.schema.Default.Object
 	}
 	if value == nil {
-		value = example(key, f.schema, 0)
+		value = crd.Example(key, f.schema, 0)
 	}
 	var changes []expression
 	var others []any
@@ -136,9 +138,8 @@ func (f field) values() []expression {
 	case float64:
 		others = []any{v + 1, v / 2}
 	case string:
-		// Another digit keeps the shape of a version, a quantity, a duration or a schedule.
-		if i := strings.LastIndexAny(v, digits); i >= 0 {
-			others = []any{v[:i] + string("1234567898"[v[i]-'0']) + v[i+1:]}
+		if next := crd.NextDigit(v); next != v {
+			others = []any{next}
 		} else if len(limits.Enum) == 0 {
 			changes = []expression{counting(v)}
 		}
@@ -148,7 +149,7 @@ func (f field) values() []expression {
 	near := alternations(value, others)
 	for variant := range max(3, len(limits.Enum)) {
 		if f.schema.Type != "" {
-			changes = append(changes, alternations(value, []any{example(key, f.schema, variant)})...)
+			changes = append(changes, alternations(value, []any{crd.Example(key, f.schema, variant)})...)
 		}
 	}
 	return append(near, changes...)

@@ -1,4 +1,4 @@
-package workload
+package crd
 
 import (
 	"math"
@@ -15,16 +15,17 @@ import (
 // largestFill keeps an absurd minimum length or count from filling the memory.
 const largestFill = 1000
 
-func limitsOf(s *structural.Structural) structural.ValueValidation {
+// Limits returns what a schema asks of a value.
+func Limits(s *structural.Structural) structural.ValueValidation {
 	return ptr.Deref(s.ValueValidation, structural.ValueValidation{})
 }
 
-// filled returns a value with all that its schema requires. Different variants give different values where they can.
-func filled(value any, key string, s *structural.Structural, variant int) any {
+// Fill returns a value with all that its schema requires. Different variants give different values where they can.
+func Fill(value any, key string, s *structural.Structural, variant int) any {
 	if value == nil {
-		value = example(key, s, variant)
+		value = Example(key, s, variant)
 	}
-	limits := limitsOf(s)
+	limits := Limits(s)
 	switch v := value.(type) {
 	case map[string]any:
 		required := slices.Clone(limits.Required)
@@ -34,17 +35,17 @@ func filled(value any, key string, s *structural.Structural, variant int) any {
 			}
 		}
 		for name, item := range v {
-			v[name] = filled(item, name, schemaOf(s, name), variant)
+			v[name] = Fill(item, name, Property(s, name), variant)
 		}
 		for _, name := range required {
-			if entry := schemaOf(s, name); v[name] == nil && entry.Default.Object == nil {
-				v[name] = filled(nil, name, entry, variant)
+			if entry := Property(s, name); v[name] == nil && entry.Default.Object == nil {
+				v[name] = Fill(nil, name, entry, variant)
 			}
 		}
 	case []any:
 		v = append(v, make([]any, max(0, count(limits.MinItems)-len(v)))...)
 		for i, item := range v {
-			v[i] = filled(item, key, orAny(s.Items), variant+i)
+			v[i] = Fill(item, key, OrAny(s.Items), variant+i)
 		}
 		return v
 	}
@@ -53,9 +54,9 @@ func filled(value any, key string, s *structural.Structural, variant int) any {
 
 func count(minimum *int64) int { return int(min(max(ptr.Deref(minimum, 0), 0), largestFill)) }
 
-// example invents a value for a field.
-func example(key string, s *structural.Structural, variant int) any {
-	limits := limitsOf(s)
+// Example invents a value for a field.
+func Example(key string, s *structural.Structural, variant int) any {
+	limits := Limits(s)
 	switch {
 	case len(limits.Enum) > 0:
 		return limits.Enum[variant%len(limits.Enum)].Object
@@ -98,6 +99,9 @@ func exampleNumber(limits structural.ValueValidation, fractional bool, variant i
 // A Go duration is a plain string in a schema, and an operator cannot list objects of which one has a bad one.
 var durationKey = regexp.MustCompile(`(?i)(interval|timeout|duration|period|ttl|delay)$`)
 
+// IsDuration reports whether a text field of this name seems to hold one.
+func IsDuration(key string) bool { return durationKey.MatchString(key) }
+
 func exampleText(key string, limits structural.ValueValidation, variant int) string {
 	digit := strconv.Itoa(1 + variant%9)
 	form, known := map[string]string{
@@ -107,7 +111,7 @@ func exampleText(key string, limits structural.ValueValidation, variant int) str
 	}[limits.Format]
 	if !known {
 		form = "example#"
-		if durationKey.MatchString(key) {
+		if IsDuration(key) {
 			form = "#m"
 		}
 	}
@@ -177,4 +181,13 @@ func member(bounds []rune, variant int) string {
 		return ""
 	}
 	return string(found[variant%len(found)])
+}
+
+// NextDigit changes a text's last digit, if it has one. That keeps the shape of a version, a quantity or a schedule.
+func NextDigit(text string) string {
+	i := strings.LastIndexAny(text, "0123456789")
+	if i < 0 {
+		return text
+	}
+	return text[:i] + string("1234567898"[text[i]-'0']) + text[i+1:]
 }
