@@ -108,16 +108,6 @@ func (r bisectReport) suspects(step result.BisectStep) doc.Blocks {
 	return doc.Blocks{doc.Say(why), items}
 }
 
-func (r bisectReport) value(c result.Commit) doc.Text {
-	switch {
-	case len(c.Samples) == 0:
-		return doc.Say("skipped")
-	case r.Target.Unit != "":
-		return amountText(c.Median, r.Target.Unit)
-	}
-	return doc.Say(fmt.Sprintf("in %d of %s", showing(c), count(len(c.Samples), "trial")))
-}
-
 func showing(c result.Commit) int {
 	return floats.Count(func(sample float64) bool { return sample > 0 }, c.Samples)
 }
@@ -131,17 +121,16 @@ func (r bisectReport) table() doc.Block {
 		t.Columns[2] = numbers("Median")
 	}
 	for i, c := range r.Commits {
-		var trials doc.Text
-		subject := doc.Say(c.Subject)
+		place, id, subject := number(i), doc.Name(r.id(i)), doc.Say(c.Subject)
 		switch {
 		case c.Skipped != "":
-			subject = subject.Below(note(wording.Capitalized(c.Skipped) + "."))
+			t.Add(place, id, doc.Say("skipped"), nil, subject.Below(note(wording.Capitalized(c.Skipped)+".")))
 		case len(c.Samples) == 0:
-			continue
 		case r.Target.Unit != "":
-			trials = number(len(c.Samples))
+			t.Add(place, id, amountText(c.Median, r.Target.Unit), number(len(c.Samples)), subject)
+		default:
+			t.Add(place, id, doc.Say(fmt.Sprintf("in %d of %s", showing(c), count(len(c.Samples), "trial"))), nil, subject)
 		}
-		t.Add(number(i), doc.Name(r.id(i)), r.value(c), trials, subject)
 	}
 	return section("The commits that were run, for "+r.target(), t)
 }
@@ -150,28 +139,28 @@ func (r bisectReport) figures() []chart.Figure {
 	if r.Target == nil {
 		return nil
 	}
-	body := chart.Curves{Key: "Commits after " + r.id(0), Axis: r.Target.Name, Unit: r.Target.Unit, Sides: make([]result.Curve, 1)}
-	caption := "A large dot is the median of a commit's trials, and a small one is a trial. Commits that were not run are left out."
+	var points []result.SweepPoint
+	var medians, shown, run result.Curve
 	for i, c := range r.Commits {
-		if len(c.Samples) == 0 {
-			continue
+		if len(c.Samples) > 0 {
+			points = append(points, result.SweepPoint{Value: fmt.Sprint(i), X: new(float64(i)), State: result.Finished, Violations: []int{0, 0}})
+			medians.Values = append(medians.Values, result.Value{Median: c.Median, Samples: c.Samples})
+			shown.Values = append(shown.Values, result.Value{Median: new(float64(showing(c)))})
+			run.Values = append(run.Values, result.Value{Median: new(float64(len(c.Samples)))})
 		}
-		v := result.Value{Median: c.Median, Samples: c.Samples}
-		if r.Target.Unit == "" {
-			share := float64(showing(c)) / float64(len(c.Samples))
-			body.Axis, caption = "Share of trials that show it", "Commits that were not run are left out."
-			v = result.Value{Median: &share, Samples: []float64{share}}
-		}
-		body.Points = append(body.Points, result.SweepPoint{Value: fmt.Sprint(i), X: new(float64(i)), State: result.Finished, Violations: []int{0}})
-		body.Sides[0].Values = append(body.Sides[0].Values, v)
+	}
+	body := chart.Curves{Key: "Commits after " + r.id(0), Axis: "Trials", Points: points, Sides: []result.Curve{shown, run}}
+	legend := []chart.Side{{Name: "Showing", Note: "the trials that show it"}, {Name: "Run", Note: "all trials of the commit", Color: 1}}
+	caption := "Commits that were not run are left out."
+	if r.Target.Unit != "" {
+		body.Axis, body.Unit, body.Sides = r.Target.Name, r.Target.Unit, []result.Curve{medians}
+		legend = []chart.Side{{Name: r.id(0) + " to " + r.id(len(r.Commits)-1), Note: count(len(r.Commits)-1, "commit")}}
+		caption = "A large dot is the median of a commit's trials, and a small one is a trial. " + caption
 	}
 	for _, step := range r.Steps {
 		if step.IsCulprit() {
 			caption += fmt.Sprintf(" Commit %d, %s, is a culprit.", step.By, r.id(step.By))
 		}
 	}
-	return []chart.Figure{{
-		Name: "commits", Title: "Over the commits: " + r.target(), Caption: caption, Body: body,
-		Sides: []chart.Side{{Name: r.id(0) + " to " + r.id(len(r.Commits)-1), Note: count(len(r.Commits)-1, "commit")}},
-	}}
+	return []chart.Figure{{Name: "commits", Title: "Over the commits: " + r.target(), Caption: caption, Body: body, Sides: legend}}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -72,11 +73,7 @@ func headlines(s *result.Summary, sign float64) []result.Target {
 		return size
 	}
 	slices.SortStableFunc(rows, func(a, b result.Metric) int { return cmp.Compare(rank(b), rank(a)) })
-	targets := make([]result.Target, len(rows))
-	for i, m := range rows {
-		targets[i] = metricTarget(m)
-	}
-	return targets
+	return lists.Map(rows, metricTarget)
 }
 
 func metricTarget(m result.Metric) result.Target {

@@ -14,7 +14,9 @@ import (
 	"github.com/reconbench/reconbench/bench/hunt"
 	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
+	"github.com/reconbench/reconbench/workloads"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -194,12 +196,8 @@ func (f *File) Prepare(describe func(Run) (bench.Options, error)) ([]Comparison,
 			return nil, f.content.Runs.Items[i].Errorf("the run %s: %w", run.Name, err)
 		}
 		empty := &result.Folder{}
-		for _, name := range options.SideNames() {
-			empty.Run.Sides = append(empty.Run.Sides, result.Side{Name: name})
-		}
-		for _, phase := range options.Plan.Phases {
-			empty.Run.Workload.Phases = append(empty.Run.Workload.Phases, phase.Name)
-		}
+		empty.Run.Sides = lists.Map(options.SideNames(), func(name string) result.Side { return result.Side{Name: name} })
+		empty.Run.Workload.Phases = lists.Map(options.Plan.Phases, func(phase workloads.Phase) string { return phase.Name })
 		empty.Run.Workload.Unchecked = options.Plan.Unchecked
 		comparisons, planned.Runs[i].Folder = append(comparisons, Comparison{run.Name, options}), empty
 	}

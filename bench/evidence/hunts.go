@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -25,27 +26,19 @@ func (h hunted) findings() ([]string, error) {
 	if err := h.checkFinished(); err != nil {
 		return nil, err
 	}
-	found := []string{}
-	for _, f := range h.Hunt.Findings {
-		found = append(found, wording.HuntFinding(f))
-	}
-	slices.Sort(found)
-	return found, nil
+	return slices.Sorted(slices.Values(lists.Map(h.Hunt.Findings, wording.HuntFinding))), nil
 }
 
 // counting returns a method that gives one count of a kind of fault, or of all.
 func counting(pick func(result.Tally) int) func(hunted, string) (float64, error) {
 	return func(h hunted, name string) (float64, error) {
-		kinds, valid := result.FaultKinds(), []string{"all"}
-		for _, kind := range kinds {
-			valid = append(valid, string(kind))
-		}
-		if !slices.Contains(valid, name) {
+		if valid := append(result.FaultNames(), "all"); !slices.Contains(valid, name) {
 			return 0, yamlfile.Unknown("fault", name, valid)
 		}
 		if err := h.checkFinished(); err != nil {
 			return 0, err
 		}
+		kinds := result.FaultKinds()
 		if name != "all" {
 			kinds = []result.FaultKind{result.FaultKind(name)}
 		}

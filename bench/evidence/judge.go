@@ -8,20 +8,18 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // unstarted returns the evidence before any of its runs and hunts has begun.
 func (f *File) unstarted() *result.Evidence {
-	e := &result.Evidence{Title: oneLine(f.content.Title)}
-	for _, run := range f.runs {
-		e.Runs = append(e.Runs, result.EvidenceRun{Name: run.Name})
+	return &result.Evidence{
+		Title: oneLine(f.content.Title),
+		Runs:  lists.Map(f.runs, func(run Run) result.EvidenceRun { return result.EvidenceRun{Name: run.Name} }),
+		Hunts: lists.Map(f.hunts, func(h Hunt) result.EvidenceHunt { return result.EvidenceHunt{Name: h.Name} }),
 	}
-	for _, h := range f.hunts {
-		e.Hunts = append(e.Hunts, result.EvidenceHunt{Name: h.Name})
-	}
-	return e
 }
 
 // judge fills in the claims and the texts of e, from its runs and hunts.

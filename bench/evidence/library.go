@@ -12,6 +12,7 @@ import (
 	"github.com/google/cel-go/ext"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -82,10 +83,7 @@ func method2[R, V any](on methods[R], name string, kind *cel.Type, f func(R, str
 func (on methods[R]) bind(name string, arity int, kind *cel.Type, call func(R, []string) (any, error)) cel.EnvOption {
 	params := append([]*cel.Type{on.receiver}, slices.Repeat([]*cel.Type{cel.StringType}, arity)...)
 	return cel.Function(name, cel.MemberOverload(on.receiver.TypeName()+"_"+name, params, kind, cel.FunctionBinding(func(values ...ref.Val) ref.Val {
-		args := make([]string, arity)
-		for i := range args {
-			args[i] = string(values[i+1].(types.String))
-		}
+		args := lists.Map(values[1:], func(v ref.Val) string { return string(v.(types.String)) })
 		value, err := call(values[0].(handle[R]).value, args)
 		if err == nil {
 			return adapt(value)
@@ -105,11 +103,7 @@ func adapt(value any) ref.Val {
 	case pair:
 		return handle[pair]{v, pairType}
 	case []pair:
-		items := make([]ref.Val, len(v))
-		for i, p := range v {
-			items[i] = adapt(p)
-		}
-		return types.NewRefValList(types.DefaultTypeAdapter, items)
+		return types.NewRefValList(types.DefaultTypeAdapter, lists.Map(v, func(p pair) ref.Val { return adapt(p) }))
 	}
 	return types.DefaultTypeAdapter.NativeToValue(value)
 }

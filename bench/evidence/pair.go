@@ -17,8 +17,6 @@ import (
 // pair is any two sides of a run, judged as if they had been run alone with before as the reference.
 type pair struct{ before, after *side }
 
-func (p pair) design() judge.Design { return judge.DesignOf(p.before.run.folder.Run) }
-
 func (p pair) compare() *judge.Comparison {
 	return p.before.run.judged.Compare(p.before.index, p.after.index)
 }
@@ -67,7 +65,7 @@ func (p pair) judged(metric, phase string) (result.Value, error) {
 
 // checkEnoughTrials fails for a run too small to reach significance, which would otherwise look like one that found no change.
 func (p pair) checkEnoughTrials() error {
-	if need := p.design().MinTrials(len(p.before.run.headlines)); min(len(p.before.trials), len(p.after.trials)) < need {
+	if need := judge.DesignOf(p.before.run.folder.Run).MinTrials(len(p.before.run.headlines)); min(len(p.before.trials), len(p.after.trials)) < need {
 		return gapError{Kind: result.GapTooFewTrials, Run: p.before.run.name, Needed: need}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
@@ -74,11 +75,7 @@ func format(value ref.Val) string {
 	case types.String, types.Int, types.Uint, types.Bool:
 		return fmt.Sprint(v.Value())
 	case traits.Lister:
-		var items []string
-		for _, item := range itemsOf(v) {
-			items = append(items, format(item))
-		}
-		return cmp.Or(wording.List(items), "none")
+		return cmp.Or(wording.List(lists.Map(itemsOf(v), format)), "none")
 	}
 	return value.Type().TypeName()
 }

@@ -51,13 +51,9 @@ type Options struct {
 
 // Validate finds the mistakes that can be found without starting anything.
 func (o Options) Validate() error {
-	var names []string
-	for _, kind := range result.FaultKinds() {
-		names = append(names, string(kind))
-	}
 	for _, kind := range o.Faults {
 		if !slices.Contains(result.FaultKinds(), kind) {
-			return yamlfile.Unknown("fault", string(kind), names)
+			return yamlfile.Unknown("fault", string(kind), result.FaultNames())
 		}
 	}
 	switch err := o.Run.Validate(); {
@@ -143,7 +139,7 @@ func openRecord(o Options, identity string) (*result.Hunt, error) {
 		return nil, err
 	}
 	record, stored.Command = stored, record.Command // A resumed one may have another budget.
-	record.Budget, record.Finished = o.Budget.Seconds(), false
+	record.Finished = false
 	return record, record.Save(o.Run.Out)
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
+const baseSide = 0
+
 // lab runs scenarios. Its methods are safe for concurrent use.
 type lab struct {
 	rig  *bench.Rig
@@ -53,11 +55,11 @@ func (l *lab) planOf(script workloads.Script, heading workloads.Heading) (*workl
 	return plan.Under(heading)
 }
 
-// try runs a scenario on the hunted side, and keeps no file of it.
-func (l *lab) try(ctx context.Context, s scenario) (*observation, error) {
+// try runs a scenario on a side, and keeps no file of it.
+func (l *lab) try(ctx context.Context, side int, s scenario) (*observation, error) {
 	dir := l.newFolder()
 	defer os.RemoveAll(dir)
-	return l.run(ctx, l.side, s, dir)
+	return l.run(ctx, side, s, dir)
 }
 
 // run stores a trial in dir. It is an error if the cluster or the subject does not start, but not if the plan then fails.

@@ -14,6 +14,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -49,7 +50,7 @@ func (h *hunter) learn(ctx context.Context) error {
 		s := cleanScenario(h.stories[story], runs[story], h.Run.Plan.Linger, h.Patience)
 		return func(ctx context.Context) (func() error, error) {
 			o, err := h.lab.runOnce(ctx, s, h.cleanFolder(story, run))
-			var runaway *examination
+			var runaway *candidate
 			if err == nil && run == 1 {
 				runaway, err = h.lab.examineRunaway(ctx, s, o)
 			}
@@ -91,8 +92,8 @@ func (h *hunter) learn(ctx context.Context) error {
 	}
 	h.record.Stories = nil
 	for _, s := range h.stories {
-		searched := slices.DeleteFunc(slices.Clone(s.steps[:len(s.clean)]), func(step step) bool { return step.setUp })
-		h.record.Stories = append(h.record.Stories, result.Story{Object: s.object.String(), Operations: s.operations(), Searched: len(searched), Limit: s.limit})
+		searched := operations(s.steps[:len(s.clean)])
+		h.record.Stories = append(h.record.Stories, result.Story{Object: s.object.String(), Operations: operations(s.steps), Searched: len(searched), Limit: s.limit})
 	}
 	return nil
 }
@@ -179,9 +180,7 @@ func (s *story) learnStep(runs []*observation, i int) learned {
 
 // steadyWrites gives a trigger for each write that every run has. It names the object if they all call it the same.
 func steadyWrites(runs [][]history.Request) []fault.Trigger {
-	count := func(t fault.Trigger, writes []history.Request) int {
-		return len(slices.DeleteFunc(slices.Clone(writes), func(q history.Request) bool { return !t.Matches(q) }))
-	}
+	count := func(t fault.Trigger, writes []history.Request) int { return len(lists.Filter(writes, t.Matches)) }
 	var triggers []fault.Trigger
 	for i, q := range runs[0] {
 		for _, name := range []string{q.Name, ""} {

@@ -73,17 +73,13 @@ func observe(f *result.Folder) (*observation, error) {
 		}
 	}
 	log, err := f.ReadCapture(t, result.LogFile)
-	r.readLog(log, f.Run.Sides[0].Module)
-	return r.observation, err
-}
-
-func (o *observation) readLog(log []byte, module string) {
-	const most = 10
-	if crashes := symptom.Crashes(o.trial, log, module); len(crashes) > 0 {
-		o.crash = crashes[0]
+	if crashes := symptom.Crashes(t, log, f.Run.Sides[0].Module); len(crashes) > 0 {
+		r.crash = crashes[0]
 	}
-	o.errors = symptom.CommonErrors(log, most)
-	o.limited = slices.ContainsFunc(o.trial.Obstacles, func(met result.Obstacle) bool { return met.Cause != result.Forbidden })
+	const mostErrors = 10
+	r.errors = symptom.CommonErrors(log, mostErrors)
+	r.limited = slices.ContainsFunc(t.Obstacles, func(met result.Obstacle) bool { return met.Cause != result.Forbidden })
+	return r.observation, err
 }
 
 func (o *observation) crashed() bool { return o.crash.Message != "" }

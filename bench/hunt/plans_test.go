@@ -48,7 +48,7 @@ var _ = Describe("The small form", func() {
 	It("has every kind of operation of the workload", func() {
 		var kinds []string
 		for _, s := range storiesOf(planOf("mixed")) {
-			kinds = append(kinds, s.operations()...)
+			kinds = append(kinds, operations(s.steps)...)
 		}
 		for _, phase := range planOf("mixed").Script() {
 			for _, e := range phase.Entries {

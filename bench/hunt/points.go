@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // maxRepeats is how many like writes of one step are points. A third status update teaches little.
@@ -34,10 +35,7 @@ func (p point) atWrite() bool { return p.write.OnRequest() && p.kind != result.F
 func (p point) skips() bool { return p.to > p.from }
 
 func (p point) describe(s *story) result.HuntFault {
-	f := result.HuntFault{Kind: p.kind, Resource: p.resource}
-	for _, step := range s.steps[p.from : p.to+1] {
-		f.Operations = append(f.Operations, step.name())
-	}
+	f := result.HuntFault{Kind: p.kind, Operations: lists.Map(s.steps[p.from:p.to+1], step.name), Resource: p.resource}
 	if w := p.write; w.OnRequest() {
 		if f.Write = strings.TrimSpace(w.Verb + " " + w.Resource + " " + w.Name); w.Skip > 0 {
 			f.Write += fmt.Sprintf(" (number %d)", w.Skip+1)
@@ -138,11 +136,7 @@ func (a *attempt) draw(seed uint64) uint64 {
 }
 
 func (a *attempt) faults() []result.HuntFault {
-	var faults []result.HuntFault
-	for _, p := range a.points {
-		faults = append(faults, p.describe(a.story))
-	}
-	return faults
+	return lists.Map(a.points, func(p point) result.HuntFault { return p.describe(a.story) })
 }
 
 // singles returns an attempt for each point of some kinds, in order of promise, and how many were pruned. Points are

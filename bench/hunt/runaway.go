@@ -9,9 +9,9 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// examineRunaway gives a loop in a clean run the whole patience. It returns an examination with a finding if that ends
+// examineRunaway gives a loop in a clean run the whole patience. It returns a candidate with a finding if that ends
 // the trial, since no fault can be tried on such a subject, and otherwise nil.
-func (l *lab) examineRunaway(ctx context.Context, s scenario, o *observation) (*examination, error) {
+func (l *lab) examineRunaway(ctx context.Context, s scenario, o *observation) (*candidate, error) {
 	const manyWrites = 20
 	step := len(o.trial.Phases)
 	for i, p := range slices.Backward(o.phases) {
@@ -24,13 +24,13 @@ func (l *lab) examineRunaway(ctx context.Context, s scenario, o *observation) (*
 	}
 	step = min(step, len(s.steps)-1)
 	s.steps = s.steps[:step+1]
-	e := &examination{lab: l, sighting: sighting{HuntFinding: result.HuntFinding{Kind: looped}, step: step}, scenario: s, dir: l.newFolder()}
-	o, err := l.run(ctx, l.side, e.patient(s), filepath.Join(e.dir, trialFolder))
+	c := &candidate{lab: l, sighting: sighting{HuntFinding: result.HuntFinding{Kind: looped}, step: step}, scenario: s, dir: l.newFolder()}
+	o, err := l.run(ctx, l.side, c.patient(s), filepath.Join(c.dir, trialFolder))
 	if err != nil || o.trial.Runaway == nil {
 		return nil, err
 	}
-	e.HuntFinding = runningAway(*o.trial.Runaway).HuntFinding
-	return e, e.conclude(ctx, o, 1, true)
+	c.HuntFinding = runningAway(*o.trial.Runaway).HuntFinding
+	return c, c.conclude(ctx, o, 1, true)
 }
 
 func goingOn(loop result.SideFinding) sighting {

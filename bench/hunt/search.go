@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 )
@@ -15,39 +16,33 @@ import (
 // maxReruns bounds how often a plan is tried again, because an expectation proved unsteady or its time-out too short.
 const maxReruns = 3
 
-// candidate is something that was wrong in one trial of an attempt.
-type candidate struct {
-	sighting
-	attempt *attempt
-	// scenario has the attempt's faults, and its first time-out.
-	scenario scenario
-}
-
 func (h *hunter) search(ctx context.Context) error {
 	all, pruned := singles(h.stories, h.Faults, h.Run.Plan.Seed)
-	own := slices.DeleteFunc(all, func(a *attempt) bool {
-		return h.Shard.Count > 0 && int(a.draw(0)%uint64(h.Shard.Count)) != h.Shard.Index-1
+	own := lists.Filter(all, func(a *attempt) bool {
+		return h.Shard.Count == 0 || int(a.draw(0)%uint64(h.Shard.Count)) == h.Shard.Index-1
 	})
-	h.queue, h.record.Pruned = slices.Clone(own), pruned
 	for kind := range h.record.Points {
-		h.record.Points[kind] = len(slices.DeleteFunc(slices.Clone(own), func(a *attempt) bool { return a.points[0].kind != kind }))
+		h.record.Points[kind] = len(lists.Filter(own, func(a *attempt) bool { return a.points[0].kind == kind }))
 	}
 	var paired []*attempt
 	if !h.NoPairs {
 		paired = pairs(own, h.Run.Plan.Seed)
 	}
-	h.queue, h.record.Pairs = append(h.queue, paired...), len(paired)
+	h.record.Pruned, h.record.Pairs = pruned, len(paired)
 	tried := map[string]result.AttemptOutcome{}
 	for _, a := range h.record.Attempts {
 		tried[a.ID] = a.Outcome
 	}
-	h.queue = slices.DeleteFunc(h.queue, func(a *attempt) bool {
-		a.outcome = tried[a.id]
-		return a.outcome != ""
-	})
 	// What an interruption left unconfirmed comes first, and needs no budget.
-	isOpen := func(a *attempt) bool { return slices.Contains(h.record.Open, a.id) }
-	h.queue = append(slices.DeleteFunc(slices.Clone(h.queue), func(a *attempt) bool { return !isOpen(a) }), slices.DeleteFunc(h.queue, isOpen)...)
+	var open, untried []*attempt
+	for _, a := range slices.Concat(own, paired) {
+		if a.outcome = tried[a.id]; slices.Contains(h.record.Open, a.id) {
+			open = append(open, a)
+		} else if a.outcome == "" {
+			untried = append(untried, a)
+		}
+	}
+	h.queue = slices.Concat(open, untried)
 	err := h.work(ctx, h.next, h.stage)
 	h.record.Pairs = len(slices.DeleteFunc(paired, func(a *attempt) bool { return a.outcome == "" && a.isFutile() }))
 	return err
@@ -72,21 +67,23 @@ func (a *attempt) isFutile() bool {
 func (h *hunter) next() job {
 	for i := 0; i < len(h.waiting); i++ {
 		c := h.waiting[i]
-		known := slices.ContainsFunc(h.record.Findings, c.Like)
+		c.known = slices.ContainsFunc(h.record.Findings, c.Like)
 		if slices.ContainsFunc(h.examined, func(other *candidate) bool {
-			return other.Like(c.HuntFinding) && (!known || c.isCoveredBy(other.HuntFinding))
+			return other.Like(c.HuntFinding) && (!c.known || c.isCoveredBy(other.HuntFinding))
 		}) {
 			continue
 		}
 		h.waiting = slices.Delete(h.waiting, i, i+1)
 		switch {
-		case slices.ContainsFunc(h.record.Findings, c.isCoveredBy), known && (c.Kind == rebuilt || c.Kind == panicked):
+		case slices.ContainsFunc(h.record.Findings, c.isCoveredBy), c.known && (c.Kind == rebuilt || c.Kind == panicked):
 			countToward(h.record.Findings, c.HuntFinding)
 		case slices.ContainsFunc(h.record.OnBase, c.isCoveredBy):
 			countToward(h.record.OnBase, c.HuntFinding)
 		default:
 			h.examined = append(h.examined, c)
-			return h.examine(c, known)
+			return func(ctx context.Context) (func() error, error) {
+				return func() error { return h.conclude(c) }, c.examine(ctx)
+			}
 		}
 		h.settle(c.attempt, result.Broke, wording.HuntFinding(c.HuntFinding))
 		i--
@@ -123,7 +120,7 @@ func (h *hunter) try(a *attempt) job {
 	s := a.scenario(h.firstTimeout(a), h.Patience)
 	h.trying++
 	return func(ctx context.Context) (func() error, error) {
-		o, err := h.lab.try(ctx, s)
+		o, err := h.lab.try(ctx, h.lab.side, s)
 		return func() error {
 			h.trying--
 			h.judge(a, s, o)
@@ -158,7 +155,7 @@ func (h *hunter) judge(a *attempt, s scenario, o *observation) {
 				if !slices.Contains(h.record.Open, a.id) {
 					h.record.Open = append(h.record.Open, a.id)
 				}
-				a.open, h.waiting = a.open+1, append(h.waiting, &candidate{f, a, s})
+				a.open, h.waiting = a.open+1, append(h.waiting, newCandidate(h.lab, f, a, s))
 			}
 		}
 		h.settle(a, result.Survived, "")
@@ -200,55 +197,44 @@ func (h *hunter) settle(a *attempt, outcome result.AttemptOutcome, detail string
 	}
 }
 
-// examine only confirms a candidate that is like a known finding.
-func (h *hunter) examine(c *candidate, known bool) job {
-	e := newExamination(h.lab, c)
-	e.known = known
-	return func(ctx context.Context) (func() error, error) {
-		err := e.run(ctx)
-		return func() error { return h.conclude(c, e) }, err
-	}
-}
-
-func (h *hunter) conclude(c *candidate, e *examination) error {
+func (h *hunter) conclude(c *candidate) error {
 	a, seen := c.attempt, wording.HuntDifference(c.Differences[0])
 	h.examined = slices.DeleteFunc(h.examined, func(other *candidate) bool { return other == c })
 	switch {
-	case e.clean != nil:
-		if !h.distrust(a, e.scenario.withoutFaults(), e.clean, len(a.story.steps)) {
+	case c.clean != nil:
+		if !h.distrust(a, c.scenario.withoutFaults(), c.clean, len(a.story.steps)) {
 			h.settle(a, result.Unconfirmed, "also with no fault, "+seen)
 		}
-	case e.recovery > 0:
+	case c.recovery > 0:
 		for _, p := range a.points {
-			h.slowest[p.kind] = max(h.slowest[p.kind], e.recovery)
+			h.slowest[p.kind] = max(h.slowest[p.kind], c.recovery)
 		}
-		took := fmt.Sprintf("it took %s", e.recovery.Round(100*time.Millisecond))
+		took := fmt.Sprintf("it took %s", c.recovery.Round(100*time.Millisecond))
 		switch {
-		case c.step == len(c.scenario.steps)-1 || c.Kind == looped:
+		case c.atEnd || c.Kind == looped:
 			h.settle(a, result.SurvivedLate, took)
 		case h.again(a): // Its later steps have not run.
 			a.detail = took
 		default:
 			h.settle(a, result.Unconfirmed, seen)
 		}
-	case e.finding == nil:
+	case c.finding == nil:
 		h.settle(a, result.Unconfirmed, seen)
 	default:
-		if err := h.keep(e); err != nil {
+		if err := h.keep(c); err != nil {
 			return err
 		}
-		h.settle(a, result.Broke, wording.HuntFinding(*e.finding))
+		h.settle(a, result.Broke, wording.HuntFinding(*c.finding))
 	}
-	return os.RemoveAll(e.dir)
+	return os.RemoveAll(c.dir)
 }
 
-func (h *hunter) keep(e *examination) error {
-	if !e.onBase && countToward(h.record.Findings, *e.finding) {
-		return nil
+func (h *hunter) keep(c *candidate) error {
+	if c.onBase {
+		return addFinding(&h.record.OnBase, *c.finding, c.dir, h.Run.Out, baseFolder)
 	}
-	if e.onBase {
-		return addFinding(&h.record.OnBase, *e.finding, e.dir, h.Run.Out, baseFolder)
+	if !slices.ContainsFunc(h.record.Findings, c.finding.Like) {
+		h.note = fmt.Sprintf("Finding %d: %s.", len(h.record.Findings)+1, wording.HuntFinding(*c.finding))
 	}
-	h.note = fmt.Sprintf("Finding %d: %s.", len(h.record.Findings)+1, wording.HuntFinding(*e.finding))
-	return addFinding(&h.record.Findings, *e.finding, e.dir, h.Run.Out, findingsFolder)
+	return addFinding(&h.record.Findings, *c.finding, c.dir, h.Run.Out, findingsFolder)
 }

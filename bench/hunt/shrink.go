@@ -9,14 +9,14 @@ import (
 
 // shrink leaves out one thing at a time, for as long as the candidate shows with the faults and not without them.
 // It reports whether it had the time to try everything.
-func (e *examination) shrink(ctx context.Context) (s scenario, finished bool, err error) {
-	s = e.scenario
+func (c *candidate) shrink(ctx context.Context) (s scenario, finished bool, err error) {
+	s = c.scenario
 	for at := 0; at < len(s.smaller()); {
-		if !e.lab.hasTime() {
+		if !c.lab.hasTime() {
 			return s, false, nil
 		}
 		next := s.smaller()[at]
-		switch enough, err := e.isEnough(ctx, next); {
+		switch enough, err := c.isEnough(ctx, next); {
 		case err != nil:
 			return s, false, err
 		case enough:
@@ -31,16 +31,16 @@ func (e *examination) shrink(ctx context.Context) (s scenario, finished bool, er
 	return s, true, nil
 }
 
-func (e *examination) isEnough(ctx context.Context, s scenario) (bool, error) {
-	if _, err := e.lab.planOf(s.script(), workloads.Heading{}); err != nil {
+func (c *candidate) isEnough(ctx context.Context, s scenario) (bool, error) {
+	if _, err := c.lab.planOf(s.script(), workloads.Heading{}); err != nil {
 		return false, nil //nolint:nilerr // What is left is no plan, as with an object whose namespace is not created.
 	}
-	clean, err := e.lab.try(ctx, s.withoutFaults())
+	clean, err := c.lab.try(ctx, c.lab.side, s.withoutFaults())
 	if err != nil || clean.trial.Invalid != "" || len(s.withoutFaults().sightings(clean)) > 0 {
 		return false, err
 	}
-	o, err := e.lab.try(ctx, s)
-	return err == nil && e.seenIn(s, o) != nil, err
+	o, err := c.lab.try(ctx, c.lab.side, s)
+	return err == nil && c.seenIn(s, o) != nil, err
 }
 
 // size counts the faults, the steps that they span, and the operations.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -56,17 +57,14 @@ func (s step) is(verb string) bool { return !s.setUp && s.ops[0].Verb == verb &&
 // changesChild is true of a step that acts on what the subject has made. Such an operation has no body of its own.
 func (s step) changesChild() bool { return !s.setUp && s.ops[0].Body == "" && !s.is("delete") }
 
-func (s *story) operations() []string {
-	var names []string
-	for _, step := range s.steps {
-		if !step.setUp {
-			names = append(names, step.name())
-		}
-	}
-	return names
+// operations names some steps, except those that only set up.
+func operations(steps []step) []string {
+	return lists.Map(lists.Filter(steps, func(s step) bool { return !s.setUp }), step.name)
 }
 
-func (s *story) String() string { return s.object.String() + " " + strings.Join(s.operations(), " ") }
+func (s *story) String() string {
+	return s.object.String() + " " + strings.Join(operations(s.steps), " ")
+}
 
 // storiesOf gives a story of creates and deletes for each variant of object, and then one for each change to a variant.
 func storiesOf(plan *workloads.Plan) []*story {
@@ -121,11 +119,8 @@ func newStory(o *cases.Object, needs, users []*cases.Object, ops ...workloads.Op
 	s := &story{object: o}
 	setUp := func(objects []*cases.Object) {
 		if len(objects) > 0 {
-			next := step{id: len(s.steps), setUp: true}
-			for _, other := range objects {
-				next.ops = append(next.ops, other.Create)
-			}
-			s.steps = append(s.steps, next)
+			creates := lists.Map(objects, func(o *cases.Object) workloads.Op { return o.Create })
+			s.steps = append(s.steps, step{id: len(s.steps), ops: creates, setUp: true})
 		}
 	}
 	setUp(needs)

@@ -3,6 +3,8 @@ package result
 import (
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Hunt is hunt.json: a search for the faults that break one side.
@@ -21,8 +23,7 @@ type Hunt struct {
 	Shard    Shard  `json:"shard,omitzero"`
 	// Shards lists the parts that were merged into this hunt.
 	Shards []Shard `json:"shards,omitempty"`
-	// Budget is the time that it was given, Seconds what it has taken, and Patience how long the side had to recover.
-	Budget   float64 `json:"budget"`
+	// Seconds is the time that it has taken, and Patience how long the side had to recover.
 	Seconds  float64 `json:"seconds"`
 	Patience float64 `json:"patience"`
 	// Finished is false if it was interrupted or failed.
@@ -61,6 +62,11 @@ const (
 // FaultKinds lists them all.
 func FaultKinds() []FaultKind {
 	return []FaultKind{FaultCrash, FaultError, FaultTimeout, FaultRefusal, FaultDowntime, FaultRelist, FaultLag, FaultNeverReady}
+}
+
+// FaultNames is [FaultKinds] as they are typed.
+func FaultNames() []string {
+	return lists.Map(FaultKinds(), func(kind FaultKind) string { return string(kind) })
 }
 
 // Story is a few operations on one object. The stories together are the small form of a workload.
@@ -174,39 +180,30 @@ type HuntEvent struct {
 type Tally struct{ Points, Tried, Survived, Broke int }
 
 // Tally adds up some kinds of fault. A plan counts as tried if its fault came and it ran to its end.
-func (h *Hunt) Tally(kinds ...FaultKind) (t Tally) {
+func (h *Hunt) Tally(kinds ...FaultKind) Tally {
+	t := h.tally(func(faults []HuntFault) bool { return len(faults) == 1 && slices.Contains(kinds, faults[0].Kind) })
 	for _, kind := range kinds {
 		t.Points += h.Points[kind]
-	}
-	for _, a := range h.Attempts {
-		if len(a.Faults) == 1 && slices.Contains(kinds, a.Faults[0].Kind) {
-			t.add(a.Outcome)
-		}
 	}
 	return t
 }
 
 // PairTally is [Hunt.Tally] for the pairs.
 func (h *Hunt) PairTally() Tally {
-	t := Tally{Points: h.Pairs}
-	for _, a := range h.Attempts {
-		if len(a.Faults) > 1 {
-			t.add(a.Outcome)
-		}
-	}
+	t := h.tally(func(faults []HuntFault) bool { return len(faults) > 1 })
+	t.Points = h.Pairs
 	return t
 }
 
-func (t *Tally) add(outcome AttemptOutcome) {
-	switch outcome {
-	case NotInjected, Unrunnable:
-		return
-	case Survived, SurvivedLate:
-		t.Survived++
-	case Broke:
-		t.Broke++
+func (h *Hunt) tally(counts func([]HuntFault) bool) Tally {
+	ended := map[AttemptOutcome]int{}
+	for _, a := range h.Attempts {
+		if counts(a.Faults) {
+			ended[a.Outcome]++
+		}
 	}
-	t.Tried++
+	survived := ended[Survived] + ended[SurvivedLate]
+	return Tally{Tried: survived + ended[Broke] + ended[Unconfirmed], Survived: survived, Broke: ended[Broke]}
 }
 
 // IsHunt reports whether dir holds a hunt, finished or not.

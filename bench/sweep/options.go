@@ -11,6 +11,7 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -103,11 +104,7 @@ func checkMetrics(metrics []string, plan *workloads.Plan) error {
 }
 
 func (o Options) values() []string {
-	var values []string
-	for _, p := range o.Points {
-		values = append(values, p.Value)
-	}
-	return values
+	return lists.Map(o.Points, func(p Point) string { return p.Value })
 }
 
 // paced returns the phases that plan more operations a second at each value than at the one before.

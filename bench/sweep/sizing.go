@@ -56,8 +56,8 @@ func sizing(finished []point, sizeFor []int) *result.Sizing {
 }
 
 // targets are the largest count that was measured, and either those asked for or the round numbers within reach.
-func targets(measured, asked []int) []result.SizingTarget {
-	least, most := slices.Min(measured), slices.Max(measured)
+func targets(measured, asked []int) []int {
+	most := slices.Max(measured)
 	counts := append([]int{most}, asked...)
 	for power := 1; len(asked) == 0 && power <= farthest*most; power *= 10 {
 		for _, n := range []int{power, 2 * power, 5 * power} {
@@ -67,11 +67,7 @@ func targets(measured, asked []int) []result.SizingTarget {
 		}
 	}
 	slices.Sort(counts)
-	var list []result.SizingTarget
-	for _, n := range slices.Compact(counts) {
-		list = append(list, result.SizingTarget{Objects: n, Extrapolated: n < least || n > most})
-	}
-	return list
+	return slices.Compact(counts)
 }
 
 func (n need) estimates(side int, finished []point, s *result.Sizing) []result.Estimate {
@@ -99,9 +95,9 @@ func (n need) estimates(side int, finished []point, s *result.Sizing) []result.E
 	}
 	var estimates []result.Estimate
 	for _, target := range s.Targets {
-		e, ok := measured[target.Objects]
+		e, ok := measured[target]
 		if !ok {
-			e = estimate(points, tolerance, float64(target.Objects))
+			e = estimate(points, tolerance, float64(target))
 		}
 		estimates = append(estimates, e)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/hunt"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/reports"
 )
 
@@ -73,9 +74,7 @@ func (f *huntFlags) huntOptions(side string) (o hunt.Options, err error) {
 		return o, err
 	}
 	o.Run.Gate = nil
-	for _, name := range f.faults {
-		o.Faults = append(o.Faults, result.FaultKind(name))
-	}
+	o.Faults = lists.Map(f.faults, func(name string) result.FaultKind { return result.FaultKind(name) })
 	o.Rerun = append([]string{"reconbench", "run"}, f.cmd.Flags().Args()...)
 	for _, name := range []string{"kubernetes-version", "controllers", "kubeconfig", "context"} {
 		if flag := f.cmd.Flag(name); flag.Changed {

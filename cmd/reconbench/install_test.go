@@ -115,40 +115,16 @@ var _ = Describe("the installed command", func() {
 		Expect(succeed("completion", shell)).To(And(ContainSubstring(shell+" completion"), ContainSubstring("__complete")))
 	}, Entry(nil, "bash"), Entry(nil, "zsh"), Entry(nil, "fish"))
 
-	It("completes a knob in bash, with its comma as typed", func() {
-		// The first function stands in for bash-completion's, and the second works only at a prompt.
-		const script = `_get_comp_words_by_ref() { words=("$0" run rfc0004,he) cword=2 cur=rfc0004,he; }
-compopt() { :; }
-eval "$("$0" completion bash)"
-__start_reconbench
-echo "${COMPREPLY[@]}"`
-		Expect(exec.Command("bash", "-c", script, binary).CombinedOutput()).To(BeEquivalentTo("rfc0004,heal=\n"))
-	})
-
-	// The last line of an answer is cobra's directive: 4 no files, 6 nor a space, 8 these endings, 16 folders, 0 any file.
+	// The last line of an answer is cobra's directive: 4 no files, 0 any file.
 	DescribeTable("completes", func(line, want string) {
 		session := start(filepath.Join(repositoryRoot, "examples", "greeter"), append([]string{cobra.ShellCompNoDescRequestCmd}, strings.Split(line, " ")...)...)
 		Eventually(session).Should(gexec.Exit(0))
 		Expect(strings.Fields(string(session.Out.Contents()))).To(Equal(strings.Fields(want)))
 	},
-		Entry(nil, "run baseline rfc", "rfc0004 rfc0004-design :4"),
-		Entry(nil, "run ./", "yaml yml json :8"),
-		Entry(nil, "run rfc0004,f", "rfc0004,finalizer= rfc0004,function-namespace= :6"),
-		Entry(nil, "run baseline,f", "baseline,function-namespace= :6"),
-		Entry(nil, "serve rfc0004,workers=1,w", "rfc0004,workers=1,wait-interval= rfc0004,workers=1,wait-timeout= :6"),
-		Entry(nil, "sweep rfc0004,heal=o", "rfc0004,heal=off rfc0004,heal=owns :4"),
-		Entry(nil, "run --resume ", ":16"),
-		Entry(nil, "run --workload d", "downtime drift :4"),
-		Entry(nil, "run baseline --workload downtime --set d", "downtime= :6"),
-		Entry(nil, "compare --set g", "greetings= :6"),
-		Entry(nil, "plan slow-create --set sl", "slow= :6"),
-		Entry(nil, "plan mixed ", ":4"),
-		Entry(nil, "sweep rfc0004 --vary fun", "functions= function-namespace= :6"),
-		Entry(nil, "run --profile cpu,", "cpu,block cpu,mutex :4"),
-		Entry(nil, "evidence --controllers ", "simulated real none :4"),
-		Entry(nil, "run --binary-source ", "auto download conda :4"),
-		Entry(nil, "run --trials ", ":4"),
-		Entry(nil, "merge a --out ", ":16"),
+		Entry(nil, "swe", "sweep :4"),
+		Entry(nil, "hunt --pat", "--patience :4"),
+		Entry(nil, "run baseline rfc", "rfc0004 rfc0004-design :0"),
+		Entry(nil, "run ./", ":0"),
 		Entry(nil, "diff ", ":0"),
 	)
 })

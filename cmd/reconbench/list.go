@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -57,9 +58,7 @@ func defaults(knob string, all []topologies.Description) string {
 		if !applies {
 			continue
 		}
-		if value == "" {
-			value = "none"
-		}
+		value = cmp.Or(value, "none")
 		if users[value] == nil {
 			values = append(values, value)
 		}

@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,19 +27,14 @@ func HuntFinding(f result.HuntFinding) string {
 	if len(kinds) > 1 {
 		is = "are"
 	}
-	var text string
 	switch f.Kind {
 	case "panic":
 		return "the subject panics or exits"
 	case "loop":
 		return "the subject loops without end"
-	case "stuck":
-		text = fmt.Sprintf("%s %s never gone once deleted", what, is)
-	case "rebuilt":
-		text = fmt.Sprintf("%s %s destroyed and made again", what, is)
-	default:
-		text = fmt.Sprintf("%s %s %s", what, is, f.Kind)
 	}
+	wrong := map[string]string{"stuck": "never gone once deleted", "rebuilt": "destroyed and made again"}[f.Kind]
+	text := fmt.Sprintf("%s %s %s", what, is, cmp.Or(wrong, f.Kind))
 	switch {
 	case f.During != "":
 		text += " after " + f.During + " of " + f.Set
