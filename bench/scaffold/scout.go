@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,11 +15,12 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
-	"github.com/reconbench/reconbench/bench/scaffold/internal/workload/survey"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/unserved"
 )
 
@@ -35,7 +37,7 @@ type scout struct {
 // attempt is what one trial showed. It has no survey if the subject did not start.
 type attempt struct {
 	subject                        bench.Subject
-	seen                           *survey.Survey
+	seen                           *workload.Survey
 	needs                          []unserved.Need
 	lack                           Lack
 	lacksProfiles, lacksReconciles bool
@@ -64,21 +66,21 @@ func (s *scout) workload() (File, error) {
 // choose does without a trial that fails after the subject has started, and says so.
 func (s *scout) choose(draft *workload.Draft) (workload.Output, error) {
 	if s.offline {
-		return draft.Unscouted("init ran with --offline")
+		return draft.FromSchemas("init ran with --offline")
 	}
 	dir, err := filepath.Abs(s.dir)
 	if err != nil {
 		return workload.Output{}, err
 	}
-	scouting, err := draft.Scouting(dir)
+	trial, err := draft.Trial(dir)
 	if err != nil {
 		return workload.Output{}, InputError{err}
 	}
-	last, err := s.try(scouting)
+	last, err := s.try(trial)
 	if err != nil {
 		return workload.Output{}, err
 	}
-	out, err := draft.Scouted(last.seen)
+	out, err := draft.FromTrial(last.seen)
 	if !errors.Is(err, workload.ErrCutShort) {
 		return out, err
 	}
@@ -86,10 +88,10 @@ func (s *scout) choose(draft *workload.Draft) (workload.Output, error) {
 	fmt.Fprintf(s.Log, "The trial failed: %v\n", err)
 	// What follows the first line is a log.
 	reason, _, _ := strings.Cut(err.Error(), "\n")
-	return draft.Unscouted("the trial failed: " + strings.TrimSuffix(reason, ". The end of its log:"))
+	return draft.FromSchemas("the trial failed: " + strings.TrimSuffix(reason, ". The end of its log:"))
 }
 
-func (s *scout) trial(workload []byte) (attempt, error) {
+func (s *scout) trial(workloadFile []byte) (attempt, error) {
 	scratch, err := tempdir.New(os.TempDir(), "scout")
 	if err != nil {
 		return attempt{}, err
@@ -99,8 +101,8 @@ func (s *scout) trial(workload []byte) (attempt, error) {
 	if err != nil {
 		return attempt{}, err
 	}
-	path := filepath.Join(scratch.Path, "scouting.yaml")
-	if err := os.WriteFile(path, workload, 0o600); err != nil {
+	path := filepath.Join(scratch.Path, "trial.yaml")
+	if err := os.WriteFile(path, workloadFile, 0o600); err != nil {
 		return attempt{}, fmt.Errorf("writing the trial's workload: %w", err)
 	}
 	plan, err := loadPlan(path)
@@ -115,21 +117,27 @@ func (s *scout) trial(workload []byte) (attempt, error) {
 	if folder == nil || len(folder.Trials) == 0 {
 		return attempt{lack: LacksStart, failure: failure}, nil
 	}
-	last, err := attemptIn(folder)
-	last.subject, last.failure = subject, failure
+	last, err := s.attemptIn(folder)
+	last.subject, last.failure = subject, cmp.Or(last.failure, failure)
 	return last, err
 }
 
-func attemptIn(folder *result.Folder) (attempt, error) {
+// attemptIn goes by the summary, as every command does. The log only gives what no summary has: the names of the kinds to
+// add, and what a subject that did not start was missing.
+func (s *scout) attemptIn(folder *result.Folder) (a attempt, err error) {
 	trial := folder.Trials[len(folder.Trials)-1]
-	dir, started := filepath.Join(folder.Dir, trial.Dir), trial.SetUp > 0
-	log, err := os.ReadFile(filepath.Join(dir, result.LogFile))
+	started := trial.SetUp > 0 || trial.Conclusive()
+	log, err := folder.ReadCapture(trial, result.LogFile)
 	if err != nil {
-		return attempt{}, err
+		return a, err
 	}
-	a := attempt{lack: lackOf(trial, log), lacksReconciles: lacksReconciles(folder, trial)}
-	a.lacksProfiles = len(trial.Phases) > 0 && trial.Phases[0].End > 0 && trial.Phases[0].Goroutines == ""
-	events, err := os.ReadFile(filepath.Join(dir, result.HistoryFile))
+	// One that says it starts a webhook server has it on another port, and may depend on it.
+	if strings.Contains(trial.Invalid, result.NoWebhookServer) && !bytes.Contains(bytes.ToLower(log), []byte("webhook server")) {
+		a.lack = LacksWebhooks
+	} else if !started {
+		a.lack = LacksStart
+	}
+	events, err := folder.ReadCapture(trial, result.HistoryFile)
 	if errors.Is(err, fs.ErrNotExist) && !started {
 		return a, nil // The subject was never launched.
 	} else if err != nil {
@@ -138,37 +146,37 @@ func attemptIn(folder *result.Folder) (attempt, error) {
 	if a.needs, err = unserved.Needs(log, history.Read(bytes.NewReader(events)), started); err != nil || !started {
 		return a, err
 	}
-	a.seen, err = surveyOf(folder, trial, events)
+	summary, err := summarizeFinished(*folder, trial)
+	if err != nil {
+		return a, err
+	}
+	for _, crash := range summary.Crashes {
+		if !crash.Exited {
+			fmt.Fprintf(s.Log, "Warning: the operator crashed during the trial, which 'reconbench check' counts as a fault: %s\n", crash.Message)
+		}
+	}
+	// One that waits for nothing may only have ignored the samples. A kind that it waits for is among the needs.
+	if f, never := summary.NeverStarted(trial.Side); never && f.Blocker != nil && f.Blocker.Cause != result.BlockedByKind {
+		a.lack, a.failure = LacksStart, errors.New(f.Evidence+" "+f.Remedy)
+		return a, nil
+	}
+	lacks := func(metric string) bool {
+		return summary.Trials[0] > 0 && !slices.ContainsFunc(summary.Metrics, func(m result.Metric) bool { return m.Name == metric && m.Values[0].Median != nil })
+	}
+	if lacks(measure.PageBytes) {
+		a.lack = max(a.lack, LacksMetrics)
+	}
+	a.lacksProfiles, a.lacksReconciles = lacks(measure.Goroutines), lacksReconciles(folder, trial)
+	a.seen, err = workload.ReadSurvey(history.Read(bytes.NewReader(events)), summary.Caveats)
 	return a, err
 }
 
-func lackOf(trial result.Trial, log []byte) Lack {
-	switch {
-	// One that says it starts a webhook server has it on another port, and may depend on it.
-	case strings.Contains(trial.Invalid, result.NoWebhookServer) && !bytes.Contains(bytes.ToLower(log), []byte("webhook server")):
-		return LacksWebhooks
-	case trial.SetUp == 0:
-		return LacksStart
-	case len(trial.Phases) > 0 && len(trial.Phases[0].Spans) > 0 && trial.Phases[0].Spans[0].Last == "":
-		return LacksMetrics
+// summarizeFinished judges the phases that a trial finished, also if the subject died in a later one, such as its restart.
+func summarizeFinished(folder result.Folder, trial result.Trial) (*result.Summary, error) {
+	if finished := lists.Filter(trial.Phases, func(p result.Phase) bool { return p.End > 0 }); len(finished) > 0 {
+		trial.Invalid, trial.Phases = "", finished
+		folder.Run.Workload.Phases = lists.Map(finished, func(p result.Phase) string { return p.Name })
 	}
-	return LacksNothing
-}
-
-func surveyOf(folder *result.Folder, trial result.Trial, events []byte) (*survey.Survey, error) {
-	seen, err := survey.Read(history.Read(bytes.NewReader(events)))
-	if err != nil {
-		return nil, err
-	}
-	for _, phase := range trial.Phases {
-		if len(phase.Outstanding) > 0 {
-			seen.Unsettled = append(seen.Unsettled, phase.Name)
-		}
-	}
-	summary, err := analysis.Summarize(folder)
-	if err != nil {
-		return nil, err
-	}
-	seen.NoApplication = slices.ContainsFunc(summary.Caveats, func(c result.Caveat) bool { return c.Kind == result.CaveatNoApplication })
-	return seen, nil
+	folder.Trials = []result.Trial{trial}
+	return analysis.Summarize(&folder)
 }

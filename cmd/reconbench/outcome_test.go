@@ -2,19 +2,24 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/bisect"
 	"github.com/reconbench/reconbench/bench/evidence"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/bench/sweep"
+	"github.com/reconbench/reconbench/docs/schemas"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -24,6 +29,8 @@ type madeUp struct {
 	// leaks leaves the ConfigMap behind, and gets is how many GETs a phase makes.
 	leaks bool
 	gets  int64
+	// forbidden has its list of Secrets refused.
+	forbidden bool
 }
 
 func (m madeUp) history() []byte {
@@ -44,6 +51,9 @@ func (m madeUp) history() []byte {
 		Sets:    []history.Set{{Name: "widget", APIVersion: "v1", Kind: "Widget", Namespaced: true, Learned: true}},
 		Objects: []history.Planned{{Set: "widget", Namespace: "default", Name: "widget-0"}},
 	}})
+	if m.forbidden {
+		add(history.Event{Request: &history.Request{Verb: "list", Resource: "secrets", Status: http.StatusForbidden, Forbidden: "list"}})
+	}
 	add(history.Event{Phase: "populate"}, history.Event{Operation: &history.Operation{Verb: "create"}}, change("Widget", false),
 		history.Event{Request: &history.Request{Verb: "create", Resource: "configmaps", Namespace: "default", Name: "widget-0", Status: http.StatusCreated, Changed: true}},
 		change("ConfigMap", false), history.Event{Checkpoint: &history.Checkpoint{}})
@@ -86,6 +96,20 @@ type answers struct {
 	evidence               result.Finding
 	sweep                  bool
 	bisect                 result.TargetKind
+	// init exits 0 if the operator starts, and warns of a panic.
+	init      int
+	initWarns bool
+}
+
+// initOn runs init in a project that has all its files, with a record in place of the trial. It returns the log.
+func initOn(record string) (string, error) {
+	GinkgoT().Chdir(newOperator().dir)
+	var log strings.Builder
+	err := scaffold.Init(context.Background(), scaffold.Options{Tried: true}, scaffold.Host{
+		Out: GinkgoWriter, Log: &log, Schemas: schemas.Files(),
+		Run: func(bench.Options) (*result.Folder, error) { return result.Open(record) },
+	})
+	return log.String(), err
 }
 
 var _ = DescribeTable("Every command gives the same answer for a record", func(side madeUp, want answers) {
@@ -106,6 +130,9 @@ var _ = DescribeTable("Every command gives the same answer for a record", func(s
 	strict := result.Run{Workload: result.Workload{FailOn: []result.Failure{result.FailViolation, result.FailPanic}}}
 	got.failOn = code(runOutcome(strict, recordMadeUp(filepath.Join(scratch, "run"), strict, side)))
 	got.check = code(checkOutcome(recordMadeUp(filepath.Join(scratch, "check"), result.Run{}, side)))
+
+	log, err := initOn(filepath.Join(scratch, "check"))
+	got.init, got.initWarns = code(err), strings.Contains(log, "boom")
 
 	claims, err := evidence.Parse("claims.yaml", []byte(`{title: Cheaper, runs: {main: {sides: [old, new], trials: 6}},
   claims: [{id: 1, published: It is cheaper, measured: x, check: "main.pair('old', 'new').verdict('api/requests', 'all') == 'better'"}]}`))
@@ -130,12 +157,24 @@ var _ = DescribeTable("Every command gives the same answer for a record", func(s
 
 	Expect(got).To(Equal(want))
 },
-	Entry("that is sound", madeUp{}, answers{0, 0, 0, result.Confirmed, false, result.TargetMetric}),
-	Entry("with a violation that no rule names", madeUp{leaks: true}, answers{exitGate, exitGate, exitGate, result.Refuted, true, result.TargetViolation}),
-	Entry("with a panic", madeUp{log: "Observed a panic: boom"}, answers{exitGate, exitGate, exitGate, result.Refuted, true, result.TargetCrash}),
+	Entry("that is sound", madeUp{}, answers{0, 0, 0, result.Confirmed, false, result.TargetMetric, 0, false}),
+	Entry("with a violation that no rule names", madeUp{leaks: true}, answers{exitGate, exitGate, exitGate, result.Refuted, true, result.TargetViolation, 0, false}),
+	Entry("with a panic", madeUp{log: "Observed a panic: boom"}, answers{exitGate, exitGate, exitGate, result.Refuted, true, result.TargetCrash, 0, true}),
 	Entry("whose controller never starts", madeUp{log: `it should be installed before calling Start: no matches for kind "Issuer" in version "example.test/v1"`},
-		answers{exitFailed, exitFailed, exitFailed, result.Refuted, true, result.TargetFinding}),
+		answers{exitFailed, exitFailed, exitFailed, result.Refuted, true, result.TargetFinding, exitFailed, false}),
+	// The gate fails first, for a refusal that the reference does not get.
+	Entry("whose roles keep its cache from syncing", madeUp{forbidden: true, log: "failed to list *v1.Secret: secrets is forbidden"},
+		answers{exitGate, exitFailed, exitFailed, result.Refuted, true, result.TargetFinding, exitFailed, false}),
 )
+
+var _ = It("init judges the phases that a trial finished, if the operator died in a later one", func() {
+	dir := filepath.Join(GinkgoT().TempDir(), "record")
+	folder, err := result.Create(dir, result.Run{Trials: 1, Sides: []result.Side{{Name: "new"}}, Workload: result.Workload{Phases: []string{"populate", "drain", "restart"}}})
+	Expect(err).NotTo(HaveOccurred())
+	died := result.Trial{Side: "new", Round: 1, Position: 1, Attempt: 1, SetUp: 1, Invalid: "the subject exited", Phases: []result.Phase{{Name: "populate", End: 1}}}
+	Expect(folder.AddTrial(died, map[string][]byte{result.HistoryFile: madeUp{}.history(), result.LogFile: nil})).To(Succeed())
+	Expect(initOn(dir)).To(And(ContainSubstring("served no metrics"), ContainSubstring("served no profiles")))
+})
 
 var _ = DescribeTable("A hunt that finds nothing", func(unrunnable int, want OmegaMatcher) {
 	h := &result.Hunt{Finished: true}

@@ -24,7 +24,7 @@ func builtInInput(watched []string, texts []string, samples ...string) workload.
 
 // populated returns what a workload creates for one copy of each sample, by KIND/NAME, and the workload's notes.
 func populated(in workload.Input) (map[string]map[string]any, string) {
-	path, notes := unscouted(in)
+	path, notes := fromSchemas(in)
 	objects := map[string]map[string]any{}
 	for _, phase := range planOf(path, map[string]string{"objects": "1"}).Script() {
 		for _, e := range phase.Entries {
@@ -81,7 +81,7 @@ spec: {template: {spec: {containers: [{name: app, envFrom: [{configMapRef: {name
 		objects, _ := populated(in)
 		Expect(objects).To(And(HaveLen(3), HaveKey("Secret/login"), HaveKey("ConfigMap/web-deployment-0"), HaveKeyWithValue("Deployment/web-0", And(
 			withField("apiVersion", "apps/v1"), withField("metadata.annotations", map[string]any{"configmap.shop.test/follow": "web-deployment-0"})))))
-		path, _ := unscouted(in)
+		path, _ := fromSchemas(in)
 		Expect(opsOf(planOf(path, nil), "churn")).To(HaveEach(HavePrefix("set-configmap web-")))
 	})
 
@@ -103,14 +103,14 @@ spec: {template: {spec: {containers: [{name: app, envFrom: [{configMapRef: {name
 		in := builtInInput(nil, []string{"shop.test/"}, same, plain("Secret", "original"), secret("pushed", "copy-to: 'east, west-[0-9]'"))
 		objects, _ := populated(in)
 		Expect(objects).To(HaveKeyWithValue("Secret/original", withField("metadata.namespace", "vault")))
-		data, err := draftOf(in).Scouting("")
+		data, err := draftOf(in).Trial("")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(planOf(save(data), nil).Namespaces).To(ConsistOf("default", "vault", "east"))
 	})
 
 	It("has objects and updates of every kind that the apiserver takes", func(ctx context.Context) {
 		for kind := range workload.BuiltInKinds() {
-			path, _ := unscouted(builtInInput([]string{kind}, nil))
+			path, _ := fromSchemas(builtInInput([]string{kind}, nil))
 			plan := planOf(path, map[string]string{"objects": "2", "updates": "2", "rate": "500"})
 			session := startSession(ctx, plan)
 			for i, phase := range plan.Phases {
@@ -134,7 +134,7 @@ var _ = Describe("An operator with CRDs", func() {
 			sample("LocalLane", "fast", "{shapes: [{name: big}]}"), sample("MachineShape", "big", "{size: 1}"),
 			job("plain", "shop.test/colour"), job("build", "shop.test/lane-name"))
 		in.Texts = map[string]bool{"shop.test/lane-name": true, "shop.test/colour": true}
-		path, _ := unscouted(in)
+		path, _ := fromSchemas(in)
 		Expect(opsOf(planOf(path, map[string]string{"objects": "1"}), "populate")).To(
 			HaveExactElements("create big", "create fast", "create fast-0", "create big-0", "create build-0"))
 	})

@@ -19,18 +19,20 @@ type companion struct {
 // companionData is the first value of a companion, and what each update appends. It is base64, as a Secret needs.
 const companionData = "fn5+"
 
-func (s *sample) companionName() string { return s.name + "-" + identifier(s.kind.Kind) }
+func (s *sample) companionName(suffix string) string {
+	return escape(s.name) + "-" + s.resource.name() + suffix
+}
 
-func (s *sample) companionLabel() string { return "reconbench/" + identifier(s.kind.Kind) }
+func (s *sample) companionLabel() string { return "reconbench/" + s.resource.name() }
 
-// companionSet returns the set of the companions that the copies with a naming have.
-func (s *sample) companionSet(name string, c companion, named naming) set {
-	metadata := map[string]any{"name": named(s.companionName()), "labels": map[string]any{s.companionLabel(): named(s.name)}}
+// companionSet returns the set of the companions that the copies with a suffix have.
+func (s *sample) companionSet(name string, c companion, suffix string) *set {
+	metadata := map[string]any{"name": s.companionName(suffix), "labels": map[string]any{s.companionLabel(): escape(s.name) + suffix}}
 	if s.namespace != "" {
 		metadata["namespace"] = s.namespace
 	}
 	template := map[string]any{"apiVersion": "v1", "kind": c.kind, "metadata": metadata, "data": map[string]any{"key": companionData}}
-	return set{Name: name, Template: written(template), NoRules: true}
+	return &set{sample: s, Name: name, Comment: "One for each " + s.kind.Kind + " above, which names it.", Template: template, IsNeed: true}
 }
 
 // companionChanges are mutations of the sample's set, so that what the controller does to the copy is timed.
@@ -44,7 +46,7 @@ func (s *sample) companionChanges() (all []change) {
 }
 
 // addCompanions lets the made-up container of a fragment name the kinds that the controller watches.
-func (l library) addCompanions(s *sample, given *unstructured.Unstructured) {
+func (l *library) addCompanions(s *sample, given *unstructured.Unstructured) {
 	containers, _, _ := unstructured.NestedFieldNoCopy(given.Object, "spec", "template", "spec", "containers")
 	if containers != nil || s.kind.Group != "apps" || s.refused != nil {
 		return
@@ -59,23 +61,12 @@ func (l library) addCompanions(s *sample, given *unstructured.Unstructured) {
 }
 
 // takesCompanion makes a named object a companion, if it is the first of a kind that the controller watches.
-func (l library) takesCompanion(s *sample, kind, name string) bool {
-	if s.resource.builtIn == nil || len(l.resources) > 0 || kind != "ConfigMap" && kind != "Secret" || !slices.Contains(l.Watched, kind) {
+func (l *library) takesCompanion(s *sample, kind, name string) bool {
+	if !s.resource.isBuiltIn() || len(l.resources) > 0 || kind != "ConfigMap" && kind != "Secret" || !slices.Contains(l.Watched, kind) {
 		return false
 	}
 	if !slices.ContainsFunc(s.companions, func(c companion) bool { return c.kind == kind }) {
 		s.companions = append(s.companions, companion{kind, name})
 	}
 	return slices.Contains(s.companions, companion{kind, name})
-}
-
-// nameCompanions gives a copy's template the names of its companions, also where an annotation repeats them.
-func (s *sample) nameCompanions(template map[string]any, named naming) {
-	for _, c := range s.companions {
-		for _, f := range (field{schema: crd.OrAny(nil), value: s.template}).leaves() {
-			if f.value == c.named && crd.KindNamedBy(f.path) == c.kind {
-				put(template, f.place, named(s.companionName()))
-			}
-		}
-	}
 }

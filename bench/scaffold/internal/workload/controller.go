@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Controller is what a program's source and roles say of the built-in objects that it acts on.
@@ -28,7 +29,7 @@ var (
 
 // marks returns an object's labels and annotations, and its Pods', whose key or its domain is in the source.
 func (c Controller) marks(object map[string]any) []field {
-	return slices.DeleteFunc(field{schema: crd.OrAny(nil), value: object}.leaves(), func(f field) bool {
+	return slices.DeleteFunc(leavesOf(object, nil), func(f field) bool {
 		if !f.isMark() {
 			return true
 		}
@@ -40,7 +41,7 @@ func (c Controller) marks(object map[string]any) []field {
 
 // IsMarked reports whether a built-in object has a label or an annotation that asks this controller to act on it.
 func (c Controller) IsMarked(o *unstructured.Unstructured) bool {
-	return builtInOf(o) != nil && len(c.marks(o.Object)) > 0
+	return builtInOf(o.GroupVersionKind()) != nil && len(c.marks(o.Object)) > 0
 }
 
 // namespacesIn returns those that a mark lists, as one does that says where to copy an object to.
@@ -73,13 +74,13 @@ func (c Controller) varied(samples []*sample) []*sample {
 }
 
 // madeUp returns objects of the watched kinds: with all the source's keys switched on, with none, and with each.
-func (c Controller) madeUp() (all []*unstructured.Unstructured) {
+func (c Controller) madeUp() (all []*example) {
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Texts)), func(text string) bool {
 		return !crd.IsMark(text) || idleKey.MatchString(text)
 	})
 	tries := slices.AppendSeq([][]string{keys, nil}, slices.Chunk(keys, 1))
 	for _, kind := range c.Watched {
-		for _, try := range tries[:min(len(tries), mostTries, 2*len(keys)+1)] {
+		for _, try := range lists.First(tries, min(mostTries, 2*len(keys)+1)) {
 			o, on := &unstructured.Unstructured{}, map[string]string{}
 			for _, key := range try {
 				on[key] = "true"
@@ -88,7 +89,7 @@ func (c Controller) madeUp() (all []*unstructured.Unstructured) {
 				o.SetLabels(on)
 				o.SetAnnotations(on)
 			}
-			all = append(all, o)
+			all = append(all, &example{Unstructured: o, path: "a guess"})
 		}
 	}
 	return all
@@ -103,15 +104,13 @@ func (d *Draft) gatherBuiltIn() {
 		d.gatherUsers()
 		return
 	}
-	d.gatherIf(func(o *unstructured.Unstructured) bool { return d.IsMarked(o) || d.Chosen && builtInOf(o) != nil })
+	d.gatherIf(func(e *example) bool { return d.IsMarked(e.Unstructured) || d.Chosen && e.isBuiltIn() })
 	if len(d.choices) > 0 || len(d.resources) > 0 {
 		return
 	}
-	d.gatherIf(func(o *unstructured.Unstructured) bool {
-		return builtInOf(o) != nil && slices.Contains(d.Watched, o.GetKind())
-	})
-	for _, o := range d.madeUp() {
-		s := d.sampleOf(o, File{Path: "a guess"}, "")
+	d.gatherIf(func(e *example) bool { return e.isBuiltIn() && slices.Contains(d.Watched, e.GetKind()) })
+	for _, e := range d.madeUp() {
+		s := d.sampleOf(e, "")
 		s.flaws.add("No example has a label or an annotation that the source names, so some objects are guesses. Check their templates, or name examples with --samples.")
 		d.choose(s)
 	}
@@ -120,10 +119,10 @@ func (d *Draft) gatherBuiltIn() {
 // gatherUsers adds the built-in kind whose examples most often name a custom resource, as a Job may name its queue.
 func (d *Draft) gatherUsers() {
 	own := len(d.choices)
-	d.gatherIf(func(o *unstructured.Unstructured) bool {
-		return d.IsMarked(o) && slices.ContainsFunc(d.marks(o.Object), func(f field) bool {
-			found, _ := d.find(f, File{}, "")
-			return found != nil && d.resourceOf(found) != nil
+	d.gatherIf(func(e *example) bool {
+		return e.isBuiltIn() && slices.ContainsFunc(d.marks(e.Object), func(f field) bool {
+			found := d.find(f, &example{}, "")
+			return found != nil && d.isCustom(found)
 		})
 	})
 	if users := d.choices[own:]; len(users) > 1 && !d.Chosen {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 //go:embed workload.yaml.tmpl
@@ -22,117 +24,101 @@ var documentTemplate string
 type document struct {
 	Notes                 notes
 	Question              string
-	CRDs, Namespaces      []string
+	CRDs                  []string
 	Timeout, QuietTimeout time.Duration
-	NoLinger              bool
-	Params                []param
-	Sets                  []set
-	Foreign               []string // a line for each set
-	Phases                []phase
+	// IsTrial is set if any object may be refused, and nothing is expected.
+	IsTrial bool
+	Params  []param
+	Sets    []*set
+	Foreign []*resource
+	Phases  []phase
+	// Steps is by the phase's name.
+	Steps map[string][]string
+
+	namespace string
 }
 
-type param struct{ Name, Value, Comment string }
-
-type set struct {
-	Name, Comment                        string
-	Template                             any
-	Mutations                            []mutation
-	Children                             []child
-	Rule                                 rule
-	NoRules, NoDefaultRule, MayBeRefused bool
-}
-
-// mutation counts up the variable of its name, which a field of the template follows, unless it has a Pick.
-type mutation struct {
-	Name, Pick string
-	NoEffect   bool
-}
-
-type child struct {
-	childKind
-	// Label holds the parent's name, for a child that has no owner.
-	Label    string
-	Required bool
+type param struct {
+	Name    string
+	Value   any
+	Comment string
 }
 
 type phase struct {
 	Name, Comment string
 	Timeout       time.Duration
-	Steps         steps
 }
 
-func newDocument(in Input) *document {
-	doc := &document{Namespaces: []string{cmp.Or(in.Namespace, "default")}}
-	for _, path := range in.CRDPaths {
-		doc.CRDs = append(doc.CRDs, escape(path))
+func (d *Draft) newDocument(question string) *document {
+	return &document{Question: question, CRDs: lists.Map(d.CRDPaths, escape), Steps: map[string][]string{}, namespace: cmp.Or(d.Namespace, "default")}
+}
+
+// add gives a set its template, and adds it with its companions. The suffix tells the names of copies apart.
+func (d *document) add(s *set, suffix string) {
+	s.Template, d.Sets = s.written(suffix, s.changes), append(d.Sets, s)
+	for _, c := range s.companions {
+		companions := s.companionSet(d.freeName(s.Name+c.kind), c, suffix)
+		s.companionSets, d.Sets = append(s.companionSets, companions.Name), append(d.Sets, companions)
 	}
-	return doc
 }
 
-func (d *document) add(from *sample, s set) {
-	d.Sets = append(d.Sets, s)
-	for _, namespace := range append([]string{from.namespace}, from.namespaces...) {
-		if namespace != "" && !slices.Contains(d.Namespaces, namespace) {
-			d.Namespaces = append(d.Namespaces, namespace)
+func (d *document) step(phase, format string, args ...any) {
+	d.Steps[phase] = append(d.Steps[phase], fmt.Sprintf(format, args...))
+}
+
+// settle adds that step, if there is anything to wait for.
+func (d *document) settle(phase string) {
+	if len(d.Steps[phase]) > 0 {
+		d.step(phase, "{settle: true}")
+	}
+}
+
+// deleteNeeds ends the drain, once all that needs them is gone.
+func (d *document) deleteNeeds(needs []*set) {
+	if len(needs) > 0 {
+		d.settle(drain)
+	}
+	for _, need := range slices.Backward(needs) {
+		if !need.undeletable {
+			d.step(drain, "{delete: %s}", need.Name)
 		}
 	}
+}
+
+// Namespaces returns those that the sets use, or nil if that is only the default one.
+func (d *document) Namespaces() []string {
+	all := []string{d.namespace}
+	for _, s := range d.Sets {
+		for _, namespace := range append([]string{s.namespace}, s.namespaces...) {
+			if namespace != "" && !slices.Contains(all, namespace) {
+				all = append(all, namespace)
+			}
+		}
+	}
+	if slices.Equal(all, []string{"default"}) {
+		return nil
+	}
+	return all
 }
 
 // freeName returns a name for a set of a kind.
 func (d *document) freeName(kind string) string {
 	name := identifier(kind)
-	for n := 2; slices.ContainsFunc(d.Sets, func(s set) bool { return s.Name == name }); n++ {
+	for n := 2; slices.ContainsFunc(d.Sets, func(s *set) bool { return s.Name == name }); n++ {
 		name = identifier(kind) + strconv.Itoa(n)
 	}
 	return name
 }
 
-func mutationsOf(changes []change, noEffect bool) (all []mutation) {
-	for _, c := range changes {
-		all = append(all, mutation{c.name, c.pick, noEffect})
+// ForeignSets returns a line for each.
+func (d *document) ForeignSets() []string {
+	options := "rules: {}"
+	if d.IsTrial {
+		options += ", mayBeRefused: true"
 	}
-	return all
-}
-
-// Vars returns the set's variables with their first values.
-func (s set) Vars() string {
-	var vars []string
-	for _, m := range s.Mutations {
-		if m.Pick == "" {
-			vars = append(vars, m.Name+": 0")
-		}
-	}
-	return strings.Join(vars, ", ")
-}
-
-// Edits returns the mutations of the set's children, as lines.
-func (s set) Edits() (lines []string) {
-	for _, c := range s.Children {
-		if c.edit != "" {
-			lines = append(lines, fmt.Sprintf("edit-%s: {child: %[1]s, patch: %s, effect: false}", c.name(), c.edit))
-		}
-	}
-	return lines
-}
-
-func (c child) String() string {
-	apiVersion, kind := c.kind.ToAPIVersionAndKind()
-	line := fmt.Sprintf("%s: {apiVersion: %s, kind: %s", c.name(), apiVersion, kind)
-	if c.Label != "" {
-		line += fmt.Sprintf(", labels: {name: %q}", c.Label)
-	}
-	if !c.Required {
-		line += ", required: false"
-	}
-	return line + "}"
-}
-
-func (k foreignKind) set(mayBeRefused bool) string {
-	rest := "rules: {}"
-	if mayBeRefused {
-		rest += ", mayBeRefused: true"
-	}
-	return fmt.Sprintf("%s: {%s, template: {apiVersion: %s, kind: %s, metadata: *foreign, %s}}", k.setName(), rest, k.apiVersion, k.kind, k.body)
+	return lists.Map(d.Foreign, func(r *resource) string {
+		return fmt.Sprintf("%s: {%s, template: {apiVersion: %s, kind: %s, metadata: *foreign, %s}}", r.foreignSet(), options, r.kind.GroupVersion(), r.kind.Kind, r.foreign)
+	})
 }
 
 func (d *document) render() (Output, error) {

@@ -1,3 +1,4 @@
+// Package workload makes the default workload of an operator from its CRDs, its samples and the built-in kinds that it acts on.
 package workload
 
 import (
@@ -6,9 +7,35 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
+
+// Input is what was found in an operator's project.
+type Input struct {
+	Controller
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// CRDPaths start at the workload file. There are none if only the subject has the CRDs.
+	CRDPaths []string
+	// Files are the candidate sample files, likeliest first.
+	Files []File
+	// Chosen is set if the user named the files.
+	Chosen bool
+	// Namespace is set if the operator watches only this one.
+	Namespace string
+}
+
+// File is a sample file, with all its objects.
+type File struct {
+	Path    string
+	Objects []*unstructured.Unstructured
+}
+
+// isPage reports whether the objects come from a Markdown file, where they are often fragments.
+func isPage(path string) bool { return strings.HasSuffix(path, ".md") }
 
 // mostSets keeps the file readable and a trial short.
 const mostSets = 8
@@ -37,14 +64,13 @@ func New(in Input) (*Draft, error) {
 		}
 		d.resources = append(d.resources, versions...)
 	}
-	d.Files = d.prepared()
-	d.loose = d.findLoose()
+	d.readExamples()
 	if d.gather(); len(d.choices) == 0 {
 		return nil, errors.New(strings.Join(slices.Concat([]string{"there is no CRD or built-in kind that a workload can drive: name an example with --samples."}, d.notes), " "))
 	}
 	d.dropRefused()
 	for i, samples := range d.choices {
-		if samples[0].resource.builtIn != nil {
+		if samples[0].resource.isBuiltIn() {
 			d.choices[i] = d.varied(samples)
 		}
 	}
@@ -56,20 +82,20 @@ func New(in Input) (*Draft, error) {
 
 // gather makes a choice of each kind's samples, or of each sample that the user named. If there is none, it makes some up.
 func (d *Draft) gather() {
-	d.gatherIf(func(o *unstructured.Unstructured) bool { return d.resourceOf(o) != nil })
+	d.gatherIf(d.isCustom)
 	// A page also shows the kinds that only the operator creates.
 	if inPages := func(samples []*sample) bool { return isPage(samples[0].source) }; slices.ContainsFunc(d.choices, func(c []*sample) bool { return !inPages(c) }) {
 		d.choices = slices.DeleteFunc(d.choices, inPages)
 	}
 	d.gatherBuiltIn()
 	for _, samples := range d.choices {
-		byMerit(samples)
+		sortSamples(samples)
 	}
 	var unsampled []string
 	invent := len(d.choices) == 0
 	for _, r := range d.ownKinds() {
 		if invent {
-			d.choices = append(d.choices, []*sample{newSample(r, &unstructured.Unstructured{Object: map[string]any{}}, "an empty object", "")})
+			d.choices = append(d.choices, []*sample{newSample(r, &example{Unstructured: &unstructured.Unstructured{Object: map[string]any{}}, path: "an empty object"}, "")})
 		} else if d.choiceOf(r.kind.GroupKind()) < 0 {
 			unsampled = append(unsampled, r.kind.Kind)
 		}
@@ -80,13 +106,9 @@ func (d *Draft) gather() {
 	}
 }
 
-func (d *Draft) gatherIf(wanted func(*unstructured.Unstructured) bool) {
-	for _, file := range d.Files {
-		for _, o := range file.Objects {
-			if wanted(o) {
-				d.choose(d.sampleOf(o, file, ""))
-			}
-		}
+func (d *Draft) gatherIf(wanted func(*example) bool) {
+	for _, e := range lists.Filter(d.examples, wanted) {
+		d.choose(d.sampleOf(e, ""))
 	}
 }
 
@@ -120,14 +142,10 @@ func (d *Draft) choiceOf(kind schema.GroupKind) int {
 
 // ownKinds returns one version of each CRD, the stored one if that is served.
 func (d *Draft) ownKinds() []*resource {
-	return slices.DeleteFunc(slices.Clone(d.resources), func(r *resource) bool {
-		unversioned := &unstructured.Unstructured{}
-		unversioned.SetGroupVersionKind(r.kind.GroupKind().WithVersion("none"))
-		return d.resourceOf(unversioned) != r
-	})
+	return lists.Filter(d.resources, func(r *resource) bool { return d.resourceOf(r.kind.GroupKind().WithVersion("")) == r })
 }
 
-// dropRefused leaves out what would fail the run. If that is everything, it stays for the user to mend.
+// dropRefused leaves out what would fail the run. If that is everything, it stays for the user to fix.
 func (d *Draft) dropRefused() {
 	var accepted [][]*sample
 	for _, samples := range d.choices {
@@ -147,23 +165,18 @@ func (d *Draft) dropRefused() {
 	d.choices = accepted
 }
 
-// Unscouted returns the workload that the schemas alone allow. why says what kept the operator from being tried.
-func (d *Draft) Unscouted(why string) (Output, error) {
-	p := design{restart: true, notes: slices.Clone(d.notes)}
-	p.notes.add("This is made from the schemas alone, because %s. So updates are guesses, and there are no foreign objects and no children. "+
+// FromSchemas returns the workload that the schemas alone allow. why says what kept the operator from being tried.
+func (d *Draft) FromSchemas(why string) (Output, error) {
+	p := d.newDesign()
+	p.Notes.add("This is made from the schemas alone, because %s. So updates are guesses, and there are no foreign objects and no children. "+
 		"To have the operator tried, delete this file and run 'reconbench init' again.", strings.TrimSuffix(why, "."))
-	var samples []*sample
 	for _, choice := range d.choices {
-		s := choice[0]
-		samples = append(samples, s)
-		changes := s.safestChange()
+		s := &set{sample: choice[0], changes: choice[0].safestChange(), size: choice[0].pods()}
 		if s.kind.GroupKind().String() == "Pod" && len(s.companions) == 0 {
-			changes = nil // An update could not keep a container that a webhook adds.
+			s.changes = nil // An update could not keep a container that a webhook adds.
 		}
-		p.sets = append(p.sets, driven{sample: s, changes: changes, size: s.pods(), deletable: true})
+		p.driven = append(p.driven, s)
 	}
-	for _, need := range needsOf(samples) {
-		p.needs = append(p.needs, needed{need, true})
-	}
-	return p.document(d.Input).render()
+	p.needs = needsOf(p.driven)
+	return p.write()
 }

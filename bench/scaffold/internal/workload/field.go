@@ -8,6 +8,7 @@ import (
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // field is a place in a template for one value.
@@ -42,12 +43,19 @@ func (f field) isRelease() bool {
 	return f.key() == "image" && (isText || f.schema.Type == "string") || isText && (f.key() == "version" || f.key() == "tag")
 }
 
-// fieldsOf returns, in a fixed order, the scalars that count towards an object's generation, and those that its
-// schema would allow beside them.
+// isSpec reports whether the field counts towards the object's generation.
+func (f field) isSpec() bool {
+	return len(f.path) > 0 && !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, f.path[0])
+}
+
+// fieldsOf returns, in a fixed order, the scalars of an object's spec, and those that its schema would allow beside them.
 func fieldsOf(template map[string]any, schema *structural.Structural) []field {
-	return slices.DeleteFunc(field{schema: schema, value: template}.leaves(), func(f field) bool {
-		return len(f.path) == 0 || slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, f.path[0])
-	})
+	return lists.Filter(leavesOf(template, schema), field.isSpec)
+}
+
+// leavesOf returns all the scalars of an object. The schema may be nil.
+func leavesOf(object map[string]any, schema *structural.Structural) []field {
+	return field{schema: crd.OrAny(schema), value: object}.leaves()
 }
 
 func (f field) leaves() (all []field) {

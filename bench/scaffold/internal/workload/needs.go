@@ -9,119 +9,117 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/lists"
 )
+
+// example is an object of a sample file, with values in place of its placeholders.
+type example struct {
+	*unstructured.Unstructured
+	path string
+	// file has the objects of its file, itself included. Each object of a page stands alone.
+	file []*example
+	// placeholders has the paths of the fields that had one.
+	placeholders []string
+}
 
 // library finds the objects that samples need.
 type library struct {
 	Input
 	resources []*resource
+	examples  []*example
 	// loose holds the plain objects that have no custom resource in their file, and that none names.
-	loose []File
+	loose []*example
 }
 
 // mostLoose is how many such objects a sample's folder may have. More are examples of their own.
 const mostLoose = 3
 
-// prepared returns the files with no placeholders. Each object of a page stands alone, as a file of its own.
-func (l library) prepared() (files []File) {
+func (l *library) readExamples() {
 	for _, given := range l.Files {
-		file := File{Path: given.Path, replaced: map[*unstructured.Unstructured][]string{}}
-		for _, o := range given.Objects {
-			o, paths := l.withoutPlaceholders(o)
-			file.Objects, file.replaced[o] = append(file.Objects, o), paths
+		file := lists.Map(given.Objects, l.withoutPlaceholders)
+		for _, e := range file {
+			if e.path, e.file = given.Path, file; isPage(e.path) {
+				e.file = []*example{e}
+			}
 		}
-		size := len(file.Objects)
-		if isPage(file.Path) {
-			size = 1
-		}
-		for objects := range slices.Chunk(file.Objects, max(1, size)) {
-			files = append(files, File{file.Path, objects, file.replaced})
-		}
+		l.examples = append(l.examples, file...)
 	}
-	return files
+	l.loose = lists.Filter(l.examples, func(e *example) bool {
+		return e.isPlain() && !isPage(e.path) && !slices.ContainsFunc(e.file, l.isDriven) && !l.isNamedIn(l.examples, e)
+	})
 }
 
 // isDriven reports whether an object is for the operator to act on.
-func (l library) isDriven(o *unstructured.Unstructured) bool {
-	return l.resourceOf(o) != nil || (len(l.resources) == 0 || !isPlain(o)) && l.IsMarked(o)
+func (l *library) isDriven(e *example) bool {
+	return l.isCustom(e) || (len(l.resources) == 0 || !e.isPlain()) && l.IsMarked(e.Unstructured)
 }
 
-func (l library) findLoose() (loose []File) {
-	for _, file := range l.Files {
-		if isPage(file.Path) || slices.ContainsFunc(file.Objects, l.isDriven) {
-			continue
-		}
-		for _, o := range file.Objects {
-			if isPlain(o) && !slices.ContainsFunc(l.Files, func(other File) bool { return l.isNamedIn(other, o) }) {
-				loose = append(loose, File{file.Path, []*unstructured.Unstructured{o}, file.replaced})
-			}
-		}
-	}
-	return loose
-}
+func (l *library) isCustom(e *example) bool { return l.resourceOf(e.GroupVersionKind()) != nil }
 
 // looseBeside returns the objects that the operator may look for by a name of its own choice.
-func (l library) looseBeside(file File) []File {
+func (l *library) looseBeside(e *example, r *resource) []*example {
 	if l.Chosen {
 		return l.loose
 	}
-	beside := slices.DeleteFunc(slices.Clone(l.loose), func(other File) bool { return path.Dir(other.Path) != path.Dir(file.Path) })
-	if len(beside) > mostLoose {
+	beside := lists.Filter(l.loose, func(other *example) bool { return path.Dir(other.path) == path.Dir(e.path) })
+	if len(beside) > mostLoose || r.isBuiltIn() { // They are examples of their own.
 		return nil
 	}
 	return beside
 }
 
-// resourceOf returns the version that an object is sent as: its own if that is served. It is nil for a kind with no CRD.
-func (l library) resourceOf(o *unstructured.Unstructured) (found *resource) {
+// resourceOf returns the version that a kind is sent as: its own if that is served. It is nil for a kind with no CRD.
+func (l *library) resourceOf(kind schema.GroupVersionKind) (found *resource) {
 	for _, r := range l.resources {
-		switch kind := o.GroupVersionKind(); {
-		case r.kind == kind:
+		if r.kind == kind {
 			return r
-		case r.kind.GroupKind() == kind.GroupKind() && (found == nil || r.stored):
+		} else if r.kind.GroupKind() == kind.GroupKind() && (found == nil || r.stored) {
 			found = r
 		}
 	}
 	return found
 }
 
+func (e *example) isBuiltIn() bool { return builtInOf(e.GroupVersionKind()) != nil }
+
 // isPlain reports whether an object is of a built-in kind that does nothing by itself.
-func isPlain(o *unstructured.Unstructured) bool {
+func (e *example) isPlain() bool {
 	return slices.Contains([]string{
 		"ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim", "Service", "Role.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io",
-	}, o.GroupVersionKind().GroupKind().String())
+	}, e.GroupVersionKind().GroupKind().String())
 }
 
 // sampleOf makes a sample with all that it needs. It goes in a namespace if one is given, and otherwise in its own.
 // above lists the objects that need it, which ends a circle.
-func (l library) sampleOf(o *unstructured.Unstructured, file File, namespace string, above ...*unstructured.Unstructured) *sample {
-	if namespace = cmp.Or(namespace, o.GetNamespace()); l.Namespace != "" || namespace == "default" {
+func (l *library) sampleOf(e *example, namespace string, above ...*example) *sample {
+	if namespace = cmp.Or(namespace, e.GetNamespace()); l.Namespace != "" || namespace == "default" {
 		namespace = "" // the workload's first
 	}
-	r := l.resourceOf(o)
+	r := l.resourceOf(e.GroupVersionKind())
 	if r == nil && len(above) == 0 {
-		r = builtInOf(o)
+		r = builtInOf(e.GroupVersionKind())
 	}
 	if r == nil {
-		return copyOf(o, o.GroupVersionKind(), file.Path, namespace)
+		return copyOf(e, e.GroupVersionKind(), namespace)
 	}
-	s := newSample(r, o, file.Path, namespace)
-	if paths := file.replaced[o]; len(paths) > 0 {
-		s.flaws.add("Made up values for the placeholders of the %s in %s: %s.", s.kind.Kind, file.Path, strings.Join(paths, ", "))
+	s := newSample(r, e, namespace)
+	if len(e.placeholders) > 0 {
+		s.flaws.add("Made up values for the placeholders of the %s in %s: %s.", s.kind.Kind, e.path, strings.Join(e.placeholders, ", "))
 	}
-	above = append(slices.Clone(above), o)
-	add := func(needed *unstructured.Unstructured, from File, namespace string) {
+	above = append(slices.Clone(above), e)
+	add := func(needed *example, namespace string) {
 		if slices.Contains(above, needed) || len(above) > longestChain {
 			return
 		}
-		if need := l.sampleOf(needed, from, namespace, above...); need.refused == nil {
+		if need := l.sampleOf(needed, namespace, above...); need.refused == nil {
 			s.needs = withoutRepeats(slices.Concat(s.needs, need.needs, []*sample{need}))
 		}
 	}
-	l.addCompanions(s, o)
+	l.addCompanions(s, e.Unstructured)
 	fields := s.given()
 	for _, f := range slices.Concat(fields, l.marks(s.template)) {
 		name, _ := f.value.(string)
@@ -134,25 +132,20 @@ func (l library) sampleOf(o *unstructured.Unstructured, file File, namespace str
 			namespace, f.value = before, after
 		}
 		s.namespaces = append(s.namespaces, namespacesIn(f)...)
-		if needed, from := l.find(f, file, namespace); needed != nil {
-			add(needed, from, namespace)
+		if needed := l.find(f, e, namespace); needed != nil {
+			add(needed, namespace)
 		} else if kind != "" && kind != s.kind.Kind && isName && name != "default" {
-			s.flaws.add("The %s in %s names the %s %s, which no sample file has.", s.kind.Kind, file.Path, kind, name)
+			s.flaws.add("The %s in %s names the %s %s, which no sample file has.", s.kind.Kind, e.path, kind, name)
 		}
 	}
-	for _, other := range file.Objects {
+	for _, other := range slices.Concat(e.file, l.looseBeside(e, r)) {
 		switch {
-		case isPlain(other) && !l.isDriven(other) && !l.isNamedIn(file, other):
-			add(other, file, cmp.Or(other.GetNamespace(), namespace))
-		case !isPlain(other) && other != o && !l.isDriven(other) && other.GetKind() != "Namespace":
-			s.flaws.add("Left out the %s in %s. If it is needed, add it to the subject's manifests.", other.GetKind(), file.Path)
+		case other == e || l.isDriven(other) || other.GetKind() == "Namespace":
+		case !other.isPlain():
+			s.flaws.add("Left out the %s in %s. If it is needed, add it to the subject's manifests.", other.GetKind(), e.path)
+		case !l.isNamedIn(e.file, other):
+			add(other, cmp.Or(other.GetNamespace(), namespace))
 		}
-	}
-	if r.builtIn != nil && !l.Chosen {
-		return s // Those beside it are examples of their own.
-	}
-	for _, loose := range l.looseBeside(file) {
-		add(loose.Objects[0], loose, cmp.Or(loose.Objects[0].GetNamespace(), namespace))
 	}
 	return s
 }
@@ -175,7 +168,7 @@ func (s *sample) namespaceNamedBy(f field, fields []field) string {
 }
 
 // kindNamedBy guesses from the end of a field's path which kind it refers to, and whether it holds the name.
-func (l library) kindNamedBy(f field) (kind string, isName bool) {
+func (l *library) kindNamedBy(f field) (kind string, isName bool) {
 	end := f.end()
 	isName = strings.HasSuffix(end, "name") || strings.HasSuffix(end, "ref")
 	if kind = crd.KindNamedBy(f.path); kind != "" {
@@ -191,43 +184,34 @@ func (l library) kindNamedBy(f field) (kind string, isName bool) {
 
 // mayName reports whether a field refers to an object. With no kind to go by, the field must be called a reference,
 // or have the last word of a custom kind, as queue does for LocalQueue.
-func (l library) mayName(f field, o *unstructured.Unstructured) bool {
-	if f.value != o.GetName() || !isPlain(o) && l.resourceOf(o) == nil {
+func (l *library) mayName(f field, e *example) bool {
+	if f.value != e.GetName() || !e.isPlain() && !l.isCustom(e) {
 		return false
 	}
 	if kind, _ := l.kindNamedBy(f); kind != "" {
-		return kind == o.GetKind()
+		return kind == e.GetKind()
 	}
-	lastWord := o.GetKind()[max(0, strings.LastIndexFunc(o.GetKind(), unicode.IsUpper)):]
-	return strings.Contains(f.end(), "ref") || f.isMark() && isPlain(o) || !isPlain(o) && len(lastWord) > 2 && strings.Contains(f.end(), strings.ToLower(lastWord))
+	lastWord := e.GetKind()[max(0, strings.LastIndexFunc(e.GetKind(), unicode.IsUpper)):]
+	return strings.Contains(f.end(), "ref") || f.isMark() && e.isPlain() || !e.isPlain() && len(lastWord) > 2 && strings.Contains(f.end(), strings.ToLower(lastWord))
 }
 
-// find returns what a field names. Of several, it takes the one in the sample's own file, and then one that is meant
-// for the namespace, is near, and has a plain file.
-func (l library) find(f field, own File, namespace string) (found *unstructured.Unstructured, from File) {
-	var best []int
-	for i, file := range slices.Concat([]File{own}, l.Files) {
-		for _, o := range file.Objects {
-			if !l.mayName(f, o) {
-				continue
-			}
-			distance, _ := filepath.Rel(path.Dir(own.Path), path.Dir(file.Path))
-			rank := []int{
-				oneIf(i > 0), oneIf(isPage(file.Path)), oneIf(o.GetNamespace() != "" && o.GetNamespace() != namespace),
-				strings.Count(distance, ".."), oneIf(!plainName.MatchString(file.Path)), len(asCEL(file.Objects)),
-			}
-			if found == nil || slices.Compare(rank, best) < 0 {
-				found, from, best = o, file, rank
-			}
+// find returns what a field of an example names, or nil. Of several, it takes the one in the same file, and then one
+// that is meant for the namespace, is near, and has a plain file.
+func (l *library) find(f field, own *example, namespace string) *example {
+	named := lists.Filter(l.examples, func(e *example) bool { return l.mayName(f, e) })
+	return lowest(named, func(e *example) []int {
+		distance, _ := filepath.Rel(path.Dir(own.path), path.Dir(e.path))
+		return []int{
+			oneIf(!slices.Contains(own.file, e)), oneIf(isPage(e.path)), oneIf(e.GetNamespace() != "" && e.GetNamespace() != namespace),
+			strings.Count(distance, ".."), oneIf(!plainName.MatchString(e.path)), len(asCEL(e.file)),
 		}
-	}
-	return found, from
+	})
 }
 
-// isNamedIn reports whether an object of a file that is driven refers to another, which then is that one's alone.
-func (l library) isNamedIn(file File, named *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(file.Objects, func(o *unstructured.Unstructured) bool {
-		return l.isDriven(o) && slices.ContainsFunc(fieldsOf(o.Object, crd.OrAny(nil)), func(f field) bool { return l.mayName(f, named) })
+// isNamedIn reports whether one of some objects that is driven refers to another, which then is that one's alone.
+func (l *library) isNamedIn(examples []*example, named *example) bool {
+	return slices.ContainsFunc(examples, func(e *example) bool {
+		return l.isDriven(e) && slices.ContainsFunc(fieldsOf(e.Object, nil), func(f field) bool { return l.mayName(f, named) })
 	})
 }
 
@@ -240,10 +224,12 @@ func withoutRepeats(samples []*sample) (distinct []*sample) {
 	return distinct
 }
 
-// needsOf returns what the samples need beside themselves, in order of creation.
-func needsOf(samples []*sample) (needs []*sample) {
-	for _, s := range samples {
-		needs = append(needs, s.needs...)
+// needsOf returns a set for each object that some sets need beside themselves, in order of creation.
+func needsOf(sets []*set) (needs []*set) {
+	for _, need := range withoutRepeats(slices.Concat(lists.Map(sets, func(s *set) []*sample { return s.needs })...)) {
+		if !need.single || !slices.ContainsFunc(sets, func(s *set) bool { return s.is(need) }) {
+			needs = append(needs, &set{sample: need, Template: written(need.template), IsNeed: true})
+		}
 	}
-	return slices.DeleteFunc(withoutRepeats(needs), func(need *sample) bool { return need.single && slices.ContainsFunc(samples, need.is) })
+	return needs
 }

@@ -1,8 +1,11 @@
 package workload
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -10,148 +13,126 @@ const (
 	atForeignRate = "rate: 100"
 )
 
-// phases returns those that have something to do. needs names the set of each needed object.
-func (p design) phases(needs []string) []phase {
-	var restarting steps
+// addPhases adds those that have something to do.
+func (p *design) addPhases() {
+	p.step("idle", `{wait: "${params.idle}"}`)
+	p.populate()
+	p.addForeign()
 	if p.restart {
-		restarting.add("{subject: restart}")
+		p.step(restart, "{subject: restart}")
 	}
-	return slices.DeleteFunc(slices.Concat([]phase{
-		{Name: "idle", Steps: steps{`{wait: "${params.idle}"}`}},
-		{Name: "populate", Steps: p.populate(needs)},
-		{Name: "foreign", Comment: "they stay until drain, as on a real cluster", Steps: p.addForeign()},
-		{Name: "restart", Comment: "it comes early, because it would hide what leaked before it", Steps: restarting},
-		{Name: "updates", Comment: "one at a time, which gives steady counts", Steps: p.updates()},
-		{Name: "churn", Comment: "at a fixed rate, whether or not the operator keeps up", Steps: p.churn()},
-		{Name: "rest", Comment: "what it holds and spends with nothing to do", Steps: steps{`{wait: "${params.rest}"}`}},
-	}, p.drift(), []phase{{Name: "drain", Steps: p.drain(needs)}}), func(p phase) bool { return len(p.Steps) == 0 })
+	p.update()
+	p.step("rest", `{wait: "${params.rest}"}`)
+	p.drift()
+	if !slices.ContainsFunc(p.driven, func(s *set) bool { return s.undeletable }) { // What stayed would be taken for a leak.
+		p.drain()
+	}
+	p.Phases = lists.Filter([]phase{
+		{Name: "idle"},
+		{Name: populate},
+		{Name: "foreign", Comment: "they stay until drain, as on a real cluster"},
+		{Name: restart, Comment: "it comes early, because it would hide what leaked before it"},
+		{Name: "updates", Comment: "one at a time, which gives steady counts"},
+		{Name: "churn", Comment: "at a fixed rate, whether or not the operator keeps up"},
+		{Name: "rest", Comment: "what it holds and spends with nothing to do"},
+		{Name: "drift", Comment: "children are edited and deleted behind its back"},
+		{Name: deleteServices},
+		{Name: deleteConfigMaps},
+		{Name: drain},
+	}, func(ph phase) bool { return len(p.Steps[ph.Name]) > 0 })
 }
 
-func (p design) populate(needs []string) (all steps) {
-	for _, name := range needs {
-		all.add("{create: %s}", name)
+func (p *design) populate() {
+	for _, need := range p.needs {
+		p.step(populate, "{create: %s}", need.Name)
 	}
-	for _, s := range p.sets {
+	for _, s := range p.driven {
 		for _, name := range s.companionSets {
-			all.add(`{create: %s, count: "${params.objects}"}`, name)
+			p.step(populate, `{create: %s, count: "${params.objects}"}`, name)
 		}
 	}
-	all.settle()
-	for i, s := range p.sets {
+	for i, s := range p.driven {
+		if i == 0 || p.driven[i-1].single && !s.single {
+			p.settle(populate)
+		}
 		if s.single {
-			all.add("{create: %s}", s.set)
-			continue
+			p.step(populate, "{create: %s}", s.Name)
+		} else {
+			p.step(populate, `{create: %s, count: "${params.objects}", %s}`, s.Name, atRate)
 		}
-		if i > 0 && p.sets[i-1].single {
-			all.settle()
-		}
-		all.add(`{create: %s, count: "${params.objects}", %s}`, s.set, atRate)
 	}
-	return all
 }
 
-func (p design) addForeign() (all steps) {
-	for _, k := range p.foreign {
+func (p *design) addForeign() {
+	for _, r := range p.Foreign {
 		count := "foreign"
-		if k.kind == "Pod" {
+		if r.kind.Kind == "Pod" {
 			count = "foreignPods"
 		}
-		all.add(`{create: %s, count: "${params.%s}", %s}`, k.setName(), count, atForeignRate)
+		p.step("foreign", `{create: %s, count: "${params.%s}", %s}`, r.foreignSet(), count, atForeignRate)
 	}
-	for _, k := range p.foreign {
-		all.add(`{update: %s, count: "${params.foreign}", %s}`, k.setName(), atForeignRate)
+	for _, r := range p.Foreign {
+		p.step("foreign", `{update: %s, count: "${params.foreign}", %s}`, r.foreignSet(), atForeignRate)
 	}
-	return all
 }
 
-func (p design) updates() (all steps) {
-	for _, s := range p.sets {
-		for _, c := range s.changes {
-			all.add(`{update: %s, mutation: set-%s, count: "${params.updates}", arrivals: settled}`, s.set, c.name)
-		}
-	}
-	for _, s := range p.sets {
-		for _, c := range s.changes {
-			if s.scouted && s.standsAlone() && !p.restless && c.name != annotationChange().name {
-				all.add("{create: %s, with: {%s: 1}} # what an updated one should look like", s.set, c.name)
-			}
-		}
-	}
-	return all
-}
-
-func (p design) churn() (all steps) {
-	for _, s := range p.sets {
-		weight := map[int]string{1: "8", 2: "4"}[len(s.changes)]
+// update makes each change alone, and then all of them in churn.
+func (p *design) update() {
+	for _, s := range p.driven {
 		var mix []string
 		for _, c := range s.changes {
-			mix = append(mix, "set-"+c.name+": "+weight)
+			p.step("updates", `{update: %s, mutation: set-%s, count: "${params.updates}", arrivals: settled}`, s.Name, c.name)
+			mix = append(mix, fmt.Sprintf("set-%s: %d", c.name, 8/len(s.changes)))
 		}
 		if s.standsAlone() {
 			mix = append(mix, "create: 1", "delete: 1")
 		}
-		all.add(`{churn: %s, count: "${params.operations}", %s, mix: {%s}}`, s.set, atRate, strings.Join(mix, ", "))
+		p.step("churn", `{churn: %s, count: "${params.operations}", %s, mix: {%s}}`, s.Name, atRate, strings.Join(mix, ", "))
 	}
-	return all
+	for _, s := range p.driven {
+		for _, c := range s.changes {
+			if s.tried && s.standsAlone() && !p.neverQuiet && !c.isAnnotation() {
+				p.step("updates", "{create: %s, with: {%s: 1}} # what an updated one should look like", s.Name, c.name)
+			}
+		}
+	}
 }
 
-// drift does to one object of each set what the scouting trial did, in the same order. Each kind of deletion ends at a
+// drift does to one object of each set what the trial did, in the same order. Each kind of deletion ends at a
 // checkpoint, because the reconcile for the next would restore a child whose watch is lost.
-func (p design) drift() []phase {
-	var first steps
-	for _, s := range p.sets {
-		for _, c := range s.children {
-			if c.edit != "" {
-				first.add("{update: %s, mutation: edit-%s, count: 1, as: edit-%[2]s}", s.set, c.name())
+func (p *design) drift() {
+	for _, s := range p.driven {
+		for _, c := range s.Children {
+			if c.edited {
+				p.step("drift", "{update: %s, mutation: edit-%s, count: 1, as: edit-%[2]s}", s.Name, c.name())
+			}
+			if c.required {
+				p.step(c.deletedIn, "{delete: %s, child: %s, count: 1}", s.Name, c.name())
+			} else {
+				p.step(c.deletedIn, "{delete: %s, child: %s, count: 1, effect: false}", s.Name, c.name())
 			}
 		}
 	}
-	var later []phase
-	for stage := range stages {
-		var deletes steps
-		for _, s := range p.sets {
-			for _, c := range s.children {
-				if c.stage == stage && c.Required {
-					deletes.add("{delete: %s, child: %s, count: 1}", s.set, c.name())
-				} else if c.stage == stage {
-					deletes.add("{delete: %s, child: %s, count: 1, effect: false}", s.set, c.name())
-				}
-			}
-		}
-		if len(deletes) > 0 {
-			later = append(later, phase{Name: deleteStage(stage), Steps: deletes})
+	for _, first := range []string{deleteWorkloads, deleteServices, deleteConfigMaps} {
+		if deletes := p.Steps[first]; len(deletes) > 0 { // These need no phase of their own.
+			p.settle("drift")
+			p.Steps["drift"], p.Steps[first] = append(p.Steps["drift"], deletes...), nil
+			return
 		}
 	}
-	if len(later) > 0 {
-		first.settle()
-		first, later = append(first, later[0].Steps...), later[1:]
-	}
-	return append([]phase{{Name: "drift", Comment: "children are edited and deleted behind its back", Steps: first}}, later...)
 }
 
-// drain is all or nothing, since what stayed would be taken for a leak.
-func (p design) drain(needs []string) (all steps) {
-	for i, s := range slices.Backward(p.sets) {
-		if !s.deletable {
-			return nil
+func (p *design) drain() {
+	for i, s := range slices.Backward(p.driven) {
+		if s.single && i+1 < len(p.driven) && !p.driven[i+1].single {
+			p.settle(drain)
 		}
-		if s.single && i+1 < len(p.sets) && !p.sets[i+1].single {
-			all.settle()
-		}
-		for _, name := range append([]string{s.set}, s.companionSets...) {
-			all.add("{delete: %s, %s}", name, atRate)
+		for _, name := range append([]string{s.Name}, s.companionSets...) {
+			p.step(drain, "{delete: %s, %s}", name, atRate)
 		}
 	}
-	for _, k := range p.foreign {
-		all.add("{delete: %s, %s}", k.setName(), atForeignRate)
+	for _, r := range p.Foreign {
+		p.step(drain, "{delete: %s, %s}", r.foreignSet(), atForeignRate)
 	}
-	if len(needs) > 0 {
-		all.settle()
-	}
-	for i, need := range slices.Backward(p.needs) {
-		if need.deletable {
-			all.add("{delete: %s}", needs[i])
-		}
-	}
-	return all
+	p.deleteNeeds(p.needs)
 }

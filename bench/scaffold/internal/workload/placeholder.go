@@ -27,24 +27,21 @@ func asLabel(text string) string {
 	return cmp.Or(strings.Trim(text[:min(len(text), 40)], "-"), "example")
 }
 
-// withoutPlaceholders returns a copy of an object with values in their place, and the paths of those fields.
-func (l library) withoutPlaceholders(o *unstructured.Unstructured) (_ *unstructured.Unstructured, paths []string) {
-	root := field{schema: crd.OrAny(nil), value: clone(o.Object)}
-	if r := l.resourceOf(o); r != nil {
-		root.schema = r.schema
-	}
-	for _, f := range root.leaves() {
+// withoutPlaceholders returns a copy of an object with values in their place.
+func (l *library) withoutPlaceholders(o *unstructured.Unstructured) *example {
+	e := &example{Unstructured: &unstructured.Unstructured{Object: clone(o.Object)}}
+	for _, f := range leavesOf(e.Object, cmp.Or(l.resourceOf(o.GroupVersionKind()), &resource{}).schema) {
 		if text, _ := f.value.(string); text != "" {
 			if value := l.inPlaceOf(text, f, o.GetKind()); value != f.value {
-				put(root.value, f.place, value)
-				paths = append(paths, f.String())
+				put(e.Object, f.place, value)
+				e.placeholders = slices.Compact(append(e.placeholders, f.String()))
 			}
 		}
 	}
-	return &unstructured.Unstructured{Object: root.value.(map[string]any)}, slices.Compact(paths)
+	return e
 }
 
-func (l library) inPlaceOf(text string, f field, kind string) any {
+func (l *library) inPlaceOf(text string, f field, kind string) any {
 	key, limits := strings.ToLower(f.key()), crd.Limits(f.schema)
 	switch isOwn := len(f.path) == 2 && f.path[0] == "metadata"; {
 	case key == "namespace" && isOwn && validation.IsDNS1123Label(text) != nil, strings.HasSuffix(key, "namespace") && blankInName.MatchString(text):

@@ -33,7 +33,7 @@ type operator struct {
 	pace   time.Duration
 	fields string
 
-	neverShrinks, neverRestores, labelsOnly, neverFinalizes, restless, execs bool
+	neverShrinks, neverRestores, labelsOnly, neverFinalizes, neverQuiet, execs bool
 	// hints puts the size in a ConfigMap too, and slow makes an object as each phase times out.
 	hints, slow bool
 	// diesIn is a phase.
@@ -78,7 +78,7 @@ func (o operator) record(plan *workloads.Plan) []byte {
 				r.add(history.Event{Sent: &history.Sent{Object: index, Refused: r.send(op)}})
 			}
 		}
-		if o.restless || o.slow {
+		if o.neverQuiet || o.slow {
 			r.now += phase.Timeout
 		}
 		if o.slow {

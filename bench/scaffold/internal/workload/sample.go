@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -37,49 +36,49 @@ type sample struct {
 }
 
 // copyOf takes only what a user would write, with whole numbers as integers, as the validators expect.
-func copyOf(object *unstructured.Unstructured, kind schema.GroupVersionKind, source, namespace string) *sample {
-	s := &sample{kind: kind, source: source, namespace: namespace, name: cmp.Or(object.GetName(), strings.Trim(object.GetGenerateName(), "-."), strings.ToLower(kind.Kind))}
-	_ = json.Unmarshal([]byte(asCEL(valueAt(object.Object, 0))), &s.template)
+func copyOf(object *example, kind schema.GroupVersionKind, namespace string) *sample {
+	s := &sample{kind: kind, source: object.path, namespace: namespace, name: cmp.Or(object.GetName(), strings.Trim(object.GetGenerateName(), "-."), strings.ToLower(kind.Kind))}
+	_ = json.Unmarshal([]byte(asCEL(clone(object.Object))), &s.template)
 	given, _ := s.template["metadata"].(map[string]any)
 	metadata := map[string]any{"name": s.name, "labels": given["labels"], "annotations": given["annotations"]}
 	if namespace != "" {
 		metadata["namespace"] = namespace
 	}
-	s.template["apiVersion"], s.template["kind"], s.template["metadata"] = kind.GroupVersion().String(), kind.Kind, valueAt(metadata, 0)
+	s.template["apiVersion"], s.template["kind"], s.template["metadata"] = kind.GroupVersion().String(), kind.Kind, clone(metadata)
 	delete(s.template, "status")
 	return s
 }
 
 // newSample makes an object into one of the resource's version that has what the schema requires.
-func newSample(r *resource, object *unstructured.Unstructured, source, namespace string) *sample {
+func newSample(r *resource, object *example, namespace string) *sample {
 	if !r.namespaced {
 		namespace = ""
 	}
-	s := copyOf(object, r.kind, source, namespace)
+	s := copyOf(object, r.kind, namespace)
 	s.resource = r
 	if given := object.GroupVersionKind().Version; given != "" && given != r.kind.Version {
-		s.flaws.add("The %s in %s is sent as %s, because %s is not served.", r.kind.Kind, source, r.kind.Version, given)
+		s.flaws.add("The %s in %s is sent as %s, because %s is not served.", r.kind.Kind, s.source, r.kind.Version, given)
 	}
-	if r.builtIn != nil {
-		r.builtIn.complete(s.template)
-		s.refused = r.check(s.template)
+	if r.isBuiltIn() {
+		r.complete(s.template)
+		s.refused = r.check(clone(s.template))
 		return s
 	}
 	if _, known := r.schema.Properties["spec"]; known && s.template["spec"] == nil {
 		s.template["spec"] = map[string]any{}
 	}
 	if unknown := r.custom.Prune(s.template); len(unknown) > 0 {
-		s.flaws.add("Left out of %s, because %s %s does not have them: %s.", source, r.kind.Kind, r.kind.Version, strings.Join(unknown, ", "))
+		s.flaws.add("Left out of %s, because %s %s does not have them: %s.", s.source, r.kind.Kind, r.kind.Version, strings.Join(unknown, ", "))
 	}
 	if s.stub = len(s.given()) == 0 && len(fieldsOf(s.template, r.schema)) > 0; s.stub {
-		s.flaws.add("The %s from %s is a stub that sets no field, so the operator may do little with it. Fill in its template.", r.kind.Kind, source)
+		s.flaws.add("The %s from %s is a stub that sets no field, so the operator may do little with it. Fill in its template.", r.kind.Kind, s.source)
 	}
 	before := asCEL(s.template)
 	if crd.Fill(s.template, "", r.schema, 0); asCEL(s.template) != before {
-		s.flaws.add("Made up values that the schema requires and %s lacks. Check that they make sense to the operator.", source)
+		s.flaws.add("Made up values that the schema requires and %s lacks. Check that they make sense to the operator.", s.source)
 	}
-	s.refused = r.check(s.template)
-	s.single = s.refused == nil && r.check(s.with(indexed)) != nil
+	s.refused = r.check(clone(s.template))
+	s.single = s.refused == nil && !s.allows()
 	return s
 }
 
@@ -88,24 +87,51 @@ func (s *sample) given() []field {
 	return slices.DeleteFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool { return f.value == nil })
 }
 
-// with returns a copy of the template that has a name, unless the schema fixes that, and follows some changes.
-func (s *sample) with(named naming, changes ...change) map[string]any {
-	template := clone(s.template)
-	if !s.single {
-		put(template, []any{"metadata", "name"}, named(s.name))
-		for _, f := range s.given() {
-			if s.namesChild(f) {
-				put(template, f.place, named(f.value.(string)))
-			}
-		}
-	}
-	s.nameCompanions(template, named)
+// written returns a set's template, whose names end in a suffix and whose fields follow some changes.
+func (s *sample) written(suffix string, changes []change) any {
+	template := written(s.template)
+	s.rename(template, suffix)
 	for _, c := range changes {
 		if c.pick == "" {
-			put(template, c.field.place, c.value.following("vars."+c.name))
+			put(template, c.field.place, c.value.text)
 		}
 	}
 	return template
+}
+
+// allows reports whether the schema lets a copy with a long name follow some changes.
+func (s *sample) allows(changes ...change) bool {
+	counts := []int{0}
+	if len(changes) > 0 {
+		counts = append(counts, 1, 2, 9, 10, 9999) // The later ones are where text gets longer, and sorts unlike numbers.
+	}
+	var states []map[string]any
+	for _, count := range counts {
+		object := clone(s.template)
+		s.rename(object, "-999")
+		for _, c := range changes {
+			if c.pick == "" {
+				put(object, c.field.place, c.value.at(count))
+			}
+		}
+		states = append(states, object)
+	}
+	return s.resource.check(states...) == nil
+}
+
+// rename gives a copy of the template its name, unless the schema fixes that, and the names of its companions.
+func (s *sample) rename(template any, suffix string) {
+	if !s.single {
+		put(template, []any{"metadata", "name"}, escape(s.name)+suffix)
+	}
+	for _, f := range leavesOf(s.template, nil) {
+		name, _ := f.value.(string)
+		if slices.Contains(s.companions, companion{crd.KindNamedBy(f.path), name}) { // An annotation may repeat it.
+			put(template, f.place, s.companionName(suffix))
+		} else if !s.single && f.isSpec() && s.namesChild(f) {
+			put(template, f.place, escape(name)+suffix)
+		}
+	}
 }
 
 // namesChild reports whether a field repeats the sample's own name for something that is made of it. Copies that
@@ -145,15 +171,15 @@ func (s *sample) pods() int {
 
 // runsPods reports whether the kind seems to have Pods of its own.
 func (s *sample) runsPods() bool {
-	return s.resource.builtIn != nil || slices.ContainsFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool {
+	return s.resource.isBuiltIn() || slices.ContainsFunc(fieldsOf(s.template, s.resource.schema), func(f field) bool {
 		return len(f.path) == 2 && (f.isScale() || f.key() == "image")
 	})
 }
 
 var plainName = regexp.MustCompile(`sample|simple|basic|minimal|default|hello`)
 
-// byMerit puts first the samples that are whole and plain. They come in the order of their files, likeliest first.
-func byMerit(samples []*sample) {
+// sortSamples puts first the samples that are whole and plain. They come in the order of their files, likeliest first.
+func sortSamples(samples []*sample) {
 	var folders []string
 	for _, s := range samples {
 		folder, _ := path.Split(s.source)
@@ -174,6 +200,14 @@ func byMerit(samples []*sample) {
 		}
 	}
 	slices.SortStableFunc(samples, func(a, b *sample) int { return slices.Compare(ranks[a], ranks[b]) })
+}
+
+// lowest returns the first item with the lowest rank, or nil if there is none.
+func lowest[T any](items []*T, rank func(*T) []int) *T {
+	if len(items) == 0 {
+		return nil
+	}
+	return slices.MinFunc(items, func(a, b *T) int { return slices.Compare(rank(a), rank(b)) })
 }
 
 func oneIf(condition bool) int {

@@ -35,7 +35,7 @@ var _ = Describe("The choice of samples", func() {
 	const schema = "properties: {size: {type: integer}, text: {type: string}, secretRef: {type: object, properties: {name: {type: string}}}}"
 	crds := crd("App", "Namespaced", version("v1beta1", schema), version("v1", schema))
 	created := func(in workload.Input) ([]string, string) {
-		path, notes := unscouted(in)
+		path, notes := fromSchemas(in)
 		return opsOf(planOf(path, map[string]string{"objects": "1"}), "populate"), notes
 	}
 
@@ -97,7 +97,7 @@ var _ = Describe("The choice of samples", func() {
 	It("takes every sample that the user named, into the one namespace that is watched", func() {
 		in := inputOf(crds, sample("App", "a, namespace: shop", "{size: 1}"), sample("App", "b", "{size: 1}"))
 		in.Chosen, in.Namespace = true, "watched"
-		path, _ := unscouted(in)
+		path, _ := fromSchemas(in)
 		plan := planOf(path, map[string]string{"objects": "1"})
 		Expect(opsOf(plan, "populate")).To(HaveExactElements("create a-0", "create b-0"))
 		Expect(plan.Namespaces).To(HaveExactElements("watched"))

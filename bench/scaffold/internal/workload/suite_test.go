@@ -46,14 +46,14 @@ func inputOf(crds string, samples ...string) workload.Input {
 // workloadOf returns the path of the workload that is made without a trial, and its notes.
 func workloadOf(crds string, samples ...string) (path, notes string) {
 	GinkgoHelper()
-	return unscouted(inputOf(crds, samples...))
+	return fromSchemas(inputOf(crds, samples...))
 }
 
-func unscouted(in workload.Input) (path, notes string) {
+func fromSchemas(in workload.Input) (path, notes string) {
 	GinkgoHelper()
-	out, err := draftOf(in).Unscouted("this is a test")
+	out, err := draftOf(in).FromSchemas("this is a test")
 	Expect(err).NotTo(HaveOccurred())
-	Expect(draftOf(in).Unscouted("this is a test")).To(Equal(out), "it must repeat")
+	Expect(draftOf(in).FromSchemas("this is a test")).To(Equal(out), "it must repeat")
 	return save(out.Data), strings.Join(out.Notes, "\n")
 }
 

@@ -2,40 +2,10 @@ package workload
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
-
-// expression stands in a template, which is otherwise decoded JSON, for a value that follows a counter.
-type expression struct {
-	before, counter, after string
-	at                     func(count int) any
-}
-
-func (e expression) following(counter string) expression {
-	e.counter = counter
-	return e
-}
-
-// counting is text that ends in the counter.
-func counting(prefix string) expression {
-	return expression{before: escape(prefix) + "-${", after: "}", at: func(count int) any { return prefix + "-" + strconv.Itoa(count) }}
-}
-
-// naming gives a copy its name, from that of the sample.
-type naming func(name string) any
-
-// indexed names a set's objects. The checks see a long name.
-func indexed(name string) any {
-	e := counting(name).following("index")
-	e.at = func(int) any { return name + "-999" }
-	return e
-}
-
-func alternating(a, b any) expression {
-	values := []any{a, b}
-	return expression{before: "${" + asCEL(values) + "[", after: " % 2]}", at: func(count int) any { return values[count%2] }}
-}
 
 // asCEL cannot fail on what was decoded from JSON, which is CEL too.
 func asCEL(value any) string {
@@ -45,62 +15,36 @@ func asCEL(value any) string {
 
 func escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
-// valueAt returns a copy of a template as it is sent when its counters stand at count.
-func valueAt(template any, count int) any {
-	return convert(template, func(value any) (any, bool) {
-		if e, ok := value.(expression); ok {
-			return e.at(count), true
-		}
-		return nil, false
-	})
-}
-
-// written returns a copy of a template as a workload file holds it, where the sample's text must stay text.
-func written(template any) any {
-	return convert(template, func(value any) (any, bool) {
-		switch v := value.(type) {
-		case expression:
-			return v.before + v.counter + v.after, true
-		case string:
-			return escape(v), true
-		case map[string]any:
-			if hasCondition(v) {
-				return "${" + asCEL(v) + "}", true
-			}
-		}
-		return nil, false
-	})
-}
-
 // hasCondition reports whether a workload would read one of the mapping's keys as its own.
 func hasCondition(mapping map[string]any) bool { return mapping["$if"] != nil }
 
-// convert copies a value without its null entries, and with whatever replace has a replacement for replaced.
-func convert(value any, replace func(any) (any, bool)) any {
-	if replacement, ok := replace(value); ok {
-		return replacement
-	}
+// clone copies decoded JSON without its null entries.
+func clone(object map[string]any) map[string]any { return copyJSON(object, false).(map[string]any) }
+
+// written returns a copy as a workload file holds it, where the sample's text must stay text.
+func written(value any) any { return copyJSON(value, true) }
+
+func copyJSON(value any, escaped bool) any {
 	switch v := value.(type) {
+	case string:
+		if escaped {
+			return escape(v)
+		}
 	case map[string]any:
+		if escaped && hasCondition(v) {
+			return "${" + asCEL(v) + "}"
+		}
 		entries := map[string]any{}
 		for key, item := range v {
 			if item != nil {
-				entries[key] = convert(item, replace)
+				entries[key] = copyJSON(item, escaped)
 			}
 		}
 		return entries
 	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = convert(item, replace)
-		}
-		return items
+		return lists.Map(v, func(item any) any { return copyJSON(item, escaped) })
 	}
 	return value
-}
-
-func clone(template map[string]any) map[string]any {
-	return convert(template, func(any) (any, bool) { return nil, false }).(map[string]any)
 }
 
 // put sets the value at a place, which is keys and positions. It makes the mappings that are missing on the way.

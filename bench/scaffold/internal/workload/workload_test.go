@@ -79,7 +79,7 @@ var _ = Describe("The workload", func() {
 	})
 
 	It("has only foreign objects that the apiserver takes", func(ctx context.Context) {
-		data, err := draftOf(inputOf(crd("Scouted", "Namespaced", version("v1", size)))).Scouting("")
+		data, err := draftOf(inputOf(crd("Tried", "Namespaced", version("v1", size)))).Trial("")
 		Expect(err).NotTo(HaveOccurred())
 		plan := planOf(save([]byte(strings.NewReplacer("mayBeRefused: true", "mayBeRefused: false", "wait: 1s", "wait: 0s").Replace(string(data)))), nil)
 		session := startSession(ctx, plan)

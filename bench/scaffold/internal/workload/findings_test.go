@@ -2,8 +2,6 @@ package workload_test
 
 import (
 	"bytes"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,14 +9,14 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
-	"github.com/reconbench/reconbench/bench/scaffold/internal/workload/survey"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads"
 )
 
-// scouted is the workload that a recorded trial led to.
-type scouted struct {
+// generated is the workload that a recorded trial led to.
+type generated struct {
 	*workloads.Plan
 	text, notes string
 }
@@ -30,24 +28,31 @@ func (o operator) choose(samples ...string) (workload.Output, error) {
 		samples = []string{sample("App", "app", "{size: 3, image: 'app:1', aardvark: 1}")}
 	}
 	draft := draftOf(inputOf(crd("App", "Namespaced", version("v1", schema)), samples...))
-	data, err := draft.Scouting("")
+	data, err := draft.Trial("")
 	Expect(err).NotTo(HaveOccurred())
-	seen, err := survey.Read(history.Read(bytes.NewReader(o.record(planOf(save(data), nil)))))
-	Expect(err).NotTo(HaveOccurred())
-	if seen.NoApplication = o.execs; o.restless || o.slow || o.execs {
-		seen.Unsettled = slices.Collect(maps.Keys(seen.Phases))
+	plan := planOf(save(data), nil)
+	var caveats []result.Caveat
+	if o.execs {
+		caveats = append(caveats, result.Caveat{Kind: result.CaveatNoApplication})
 	}
-	return draft.Scouted(seen)
+	for _, phase := range plan.Phases {
+		if o.neverQuiet || o.slow || o.execs {
+			caveats = append(caveats, result.Caveat{Kind: result.CaveatUnsettled, Phase: phase.Name})
+		}
+	}
+	seen, err := workload.ReadSurvey(history.Read(bytes.NewReader(o.record(plan))), caveats)
+	Expect(err).NotTo(HaveOccurred())
+	return draft.FromTrial(seen)
 }
 
-func (o operator) scout(samples ...string) scouted {
+func (o operator) try(samples ...string) generated {
 	GinkgoHelper()
 	out, err := o.choose(samples...)
 	Expect(err).NotTo(HaveOccurred())
-	return scouted{planOf(save(out.Data), nil), string(out.Data), strings.Join(out.Notes, "\n")}
+	return generated{planOf(save(out.Data), nil), string(out.Data), strings.Join(out.Notes, "\n")}
 }
 
-func (s scouted) phases() (names []string) {
+func (s generated) phases() (names []string) {
 	for _, phase := range s.Phases {
 		names = append(names, phase.Name)
 	}
@@ -62,7 +67,7 @@ func refusing(reason string, refused func(*unstructured.Unstructured) bool) oper
 
 var _ = Describe("The workload after a trial", func() {
 	It("has every phase for a plain operator, changes what reaches a child, and expects the child back", func() {
-		s := operator{}.scout()
+		s := operator{}.try()
 		Expect(s.notes).To(BeEmpty())
 		Expect(s.phases()).To(HaveExactElements("idle", "populate", "foreign", "restart", "updates", "churn", "rest", "drift", "drain"))
 		Expect(s.text).To(And(ContainSubstring("Updates change spec.size or spec.image."), ContainSubstring("deployment: {apiVersion: apps/v1, kind: Deployment}")))
@@ -71,24 +76,24 @@ var _ = Describe("The workload after a trial", func() {
 	})
 
 	It("has a checkpoint between the deletions of two kinds of child", func() {
-		s := operator{hints: true, watches: []string{"/configmaps"}}.scout()
+		s := operator{hints: true, watches: []string{"/configmaps"}}.try()
 		Expect(opsOf(s.Plan, "drift")).To(And(ContainElement(HavePrefix("delete deployment")), Not(ContainElement(HavePrefix("delete configmap")))))
 		Expect(opsOf(s.Plan, "delete-configmaps")).To(HaveExactElements(HavePrefix("delete configmap")))
 	})
 
 	It("steps over sizes that a webhook refuses", func() {
-		s := refusing("it must be odd", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o)%2 == 0 }).scout()
+		s := refusing("it must be odd", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o)%2 == 0 }).try()
 		Expect(s.text).To(ContainSubstring("${[3,5][vars.size % 2]}"))
 	})
 
 	It("leaves alone a field that a webhook holds fixed, and quotes it", func() {
-		s := refusing("invalid "+strings.Repeat("é", 5000)+": size is immutable\nphases: []", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o) != 3 }).scout()
+		s := refusing("invalid "+strings.Repeat("é", 5000)+": size is immutable\nphases: []", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o) != 3 }).try()
 		Expect(s.text).To(ContainSubstring("Updates change spec.image."))
 		Expect(s.notes).To(MatchRegexp(`leave spec.size alone: invalid é{100,120} \.\.\. é+: size is immutable`))
 	})
 
 	It("does not scale an operator that will not scale down, though another child follows", func() {
-		s := operator{neverShrinks: true, hints: true}.scout()
+		s := operator{neverShrinks: true, hints: true}.try()
 		Expect(s.text).To(ContainSubstring("Updates change spec.image."))
 		Expect(s.notes).To(ContainSubstring("followed one change, and not the next"))
 	})
@@ -96,13 +101,13 @@ var _ = Describe("The workload after a trial", func() {
 	It("takes the next sample if the first is refused, and the schemas alone if all are", func() {
 		picky := refusing("not this one", func(o *unstructured.Unstructured) bool { return strings.HasPrefix(o.GetName(), "first") })
 		first := sample("App", "first", "{size: 1}")
-		Expect(opsOf(picky.scout(first, sample("App", "second", "{size: 1}")).Plan, "populate")).To(HaveEach(HavePrefix("create second-")))
-		Expect(picky.scout(first).notes).To(MatchRegexp("schemas alone.*not this one"))
+		Expect(opsOf(picky.try(first, sample("App", "second", "{size: 1}")).Plan, "populate")).To(HaveEach(HavePrefix("create second-")))
+		Expect(picky.try(first).notes).To(MatchRegexp("schemas alone.*not this one"))
 	})
 
 	It("leaves out a needed object that the subject brings itself", func() {
 		s := refusing(`secrets "login" already exists`, func(o *unstructured.Unstructured) bool { return o.GetName() == "login" }).
-			scout(sample("App", "app", "{size: 1, secretName: login}") + plain("Secret", "login") + plain("ConfigMap", "settings"))
+			try(sample("App", "app", "{size: 1, secretName: login}") + plain("Secret", "login") + plain("ConfigMap", "settings"))
 		Expect(opsOf(s.Plan, "populate")).To(And(ContainElement("create settings"), Not(ContainElement("create login"))))
 		Expect(opsOf(s.Plan, "drain")).To(ContainElement("delete settings"))
 		Expect(s.notes).To(BeEmpty())
@@ -111,7 +116,7 @@ var _ = Describe("The workload after a trial", func() {
 	It("has foreign objects of the watched kinds that are accepted, and deletes each", func() {
 		o := refusing("no", func(o *unstructured.Unstructured) bool { return o.GetKind() == "Service" })
 		o.watches = []string{"/pods", "/services", "/nodes"}
-		s := o.scout()
+		s := o.try()
 		foreign := opsOf(s.Plan, "foreign")
 		Expect(foreign).To(And(ContainElement("create foreign-pod-99"), HaveEach(MatchRegexp(`foreign-(pod|deployment)-`))))
 		for _, op := range foreign {
@@ -120,29 +125,29 @@ var _ = Describe("The workload after a trial", func() {
 	})
 
 	It("expects nothing of a child that is not restored", func() {
-		s := operator{neverRestores: true}.scout()
+		s := operator{neverRestores: true}.try()
 		Expect(s.text).To(And(ContainSubstring("kind: Deployment, required: false}"), ContainSubstring("child: deployment, count: 1, effect: false}")))
 		Expect(s.Unchecked).To(BeTrue())
 	})
 
 	It("expects no child to stay with a kind that runs to completion", func() {
-		s := operator{fields: "activeDeadlineSeconds: {type: integer}, "}.scout()
+		s := operator{fields: "activeDeadlineSeconds: {type: integer}, "}.try()
 		Expect(s.text).To(ContainSubstring("kind: Deployment, required: false}"))
 		Expect(s.notes).To(ContainSubstring("runs to completion"))
 	})
 
 	It("gives each copy its own child's name, but keeps the name of what they share", func() {
 		o := operator{fields: "deploymentName: {type: string}, "}
-		Expect(o.scout(sample("App", "app", "{size: 1, deploymentName: app}")).text).To(ContainSubstring("deploymentName: app-${index}\n"))
-		Expect(o.scout(sample("App", "app", "{size: 1, secretName: app}") + plain("Secret", "app")).text).To(ContainSubstring("secretName: app\n"))
+		Expect(o.try(sample("App", "app", "{size: 1, deploymentName: app}")).text).To(ContainSubstring("deploymentName: app-${index}\n"))
+		Expect(o.try(sample("App", "app", "{size: 1, secretName: app}") + plain("Secret", "app")).text).To(ContainSubstring("secretName: app\n"))
 	})
 
 	It("finds children by a label", func() {
-		Expect(operator{labelsOnly: true}.scout().text).To(ContainSubstring(`labels: {name: "shop.test/app"}, required: false}`))
+		Expect(operator{labelsOnly: true}.try().text).To(ContainSubstring(`labels: {name: "shop.test/app"}, required: false}`))
 	})
 
 	DescribeTable("waits for observedGeneration only where the operator keeps it up", func(status func(int64) map[string]any, rule string) {
-		text := operator{status: status}.scout().text
+		text := operator{status: status}.try().text
 		if rule == "" {
 			Expect(text).NotTo(ContainSubstring("\n    rules:"), "neither a rule, nor the empty ones that turn learning off")
 		} else {
@@ -158,25 +163,25 @@ var _ = Describe("The workload after a trial", func() {
 	)
 
 	It("deletes nothing if a finalizer never ends", func() {
-		s := operator{neverFinalizes: true}.scout()
+		s := operator{neverFinalizes: true}.try()
 		Expect(s.phases()).NotTo(ContainElement("drain"))
 		Expect(opsOf(s.Plan, "churn")).To(HaveEach(HavePrefix("set-")))
 		Expect(s.notes).To(ContainSubstring("No App is deleted"))
 	})
 
 	It("has fewer objects where each has many Pods, and waits little for an operator that never rests", func() {
-		Expect(operator{}.scout().Params).To(HaveKeyWithValue("objects", "20"))
-		Expect(operator{pods: 24}.scout().Params).To(HaveKeyWithValue("objects", "4"))
-		Expect(operator{pace: 800 * time.Millisecond}.scout().Params).To(HaveKeyWithValue("objects", "6"))
-		Expect(operator{slow: true}.scout().QuietTimeout).To(Equal(10 * time.Second))
-		Expect(operator{execs: true}.scout().QuietTimeout).To(Equal(time.Second))
-		s := operator{restless: true}.scout()
+		Expect(operator{}.try().Params).To(HaveKeyWithValue("objects", "20"))
+		Expect(operator{pods: 24}.try().Params).To(HaveKeyWithValue("objects", "4"))
+		Expect(operator{pace: 800 * time.Millisecond}.try().Params).To(HaveKeyWithValue("objects", "6"))
+		Expect(operator{slow: true}.try().QuietTimeout).To(Equal(10 * time.Second))
+		Expect(operator{execs: true}.try().QuietTimeout).To(Equal(time.Second))
+		s := operator{neverQuiet: true}.try()
 		Expect(s.QuietTimeout).To(Equal(time.Second))
 		Expect(s.notes).To(ContainSubstring("did not come to rest"))
 	})
 
 	DescribeTable("has no restart", func(o operator, why string) {
-		s := o.scout()
+		s := o.try()
 		Expect(s.phases()).NotTo(ContainElement("restart"))
 		Expect(s.notes).To(ContainSubstring(why))
 	},

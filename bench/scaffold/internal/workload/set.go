@@ -1,0 +1,92 @@
+package workload
+
+import (
+	"fmt"
+	"strings"
+)
+
+// set is an entry of a workload's objects. It starts as a sample with the changes to try, and a trial fills in the rest.
+type set struct {
+	*sample
+	Name, Comment string
+	Template      any
+	Children      []child
+	Rule          rule
+	// IsNeed is set for an object that is only there for others.
+	IsNeed        bool
+	changes       []change
+	companionSets []string
+
+	// tried is set if a trial showed what the operator does with it.
+	tried, undeletable bool
+	// untouched is set for a built-in object that the operator did nothing about, and slow if an update takes long.
+	untouched, slow bool
+	// size is how many objects each copy leads to.
+	size     int
+	reaction reaction // to the best change
+	notes    notes
+}
+
+// rule is a line of a set's rules.
+type rule string
+
+const (
+	inStatus     rule = `the status has caught up: self.?status.?observedGeneration.orValue(0) >= self.metadata.generation`
+	inConditions rule = `a condition has caught up: self.?status.?conditions.orValue([]).exists(c, c.?observedGeneration.orValue(0) >= self.metadata.generation)`
+)
+
+// standsAlone reports whether a step can create one more.
+func (s *set) standsAlone() bool { return !s.undeletable && !s.single && len(s.companions) == 0 }
+
+// NoDefaultRule reports whether the trial showed that nothing can be expected.
+func (s *set) NoDefaultRule() bool { return s.tried && s.Rule == "" && len(s.Children) == 0 }
+
+// Vars returns the set's variables with their first values.
+func (s *set) Vars() string {
+	var vars []string
+	for _, c := range s.changes {
+		if c.pick == "" {
+			vars = append(vars, c.name+": 0")
+		}
+	}
+	return strings.Join(vars, ", ")
+}
+
+// Mutations returns a line for each change, and for each kind of child that is edited.
+func (s *set) Mutations() (lines []string) {
+	for _, c := range s.changes {
+		body := c.pick
+		if body == "" {
+			body = fmt.Sprintf(`set: {%s: "${vars.%[1]s + 1}"}`, c.name)
+		}
+		if s.Rule != "" && c.isAnnotation() { // It leaves the generation as it is.
+			body += ", effect: false"
+		}
+		lines = append(lines, fmt.Sprintf("set-%s: {%s}", c.name, body))
+	}
+	for _, c := range s.Children {
+		if c.edited {
+			lines = append(lines, fmt.Sprintf("edit-%s: {child: %[1]s, patch: %s, effect: false}", c.name(), c.edit))
+		}
+	}
+	return lines
+}
+
+// child is a kind of child that a workload deletes.
+type child struct {
+	*resource
+	// label holds the parent's name, for a child that has no owner.
+	label            string
+	edited, required bool
+}
+
+func (c child) String() string {
+	line := fmt.Sprintf("%s: {apiVersion: %s, kind: %s", c.name(), c.kind.GroupVersion(), c.kind.Kind)
+	if c.label != "" {
+		line += fmt.Sprintf(", labels: {name: %q}", c.label)
+	}
+	if !c.required {
+		line += ", required: false"
+	}
+	return line + "}"
+}
