@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/gobuild"
@@ -38,8 +37,8 @@ func (s Subject) built(ctx context.Context, scratch, controllerManager string, l
 	if s.Package == "" && len(s.Build) == 0 {
 		return s.located(controllerManager)
 	}
-	addPprof := s.Package != "" && !s.uses("Pprof") && s.Pprof.URL == ""
-	if addPprof {
+	add := gobuild.Additions{Pprof: s.Package != "" && !s.uses("Pprof") && s.Pprof.URL == "", Coverage: s.covered}
+	if add.Pprof {
 		env := map[string]string{gobuild.PprofVariable: "{{.PprofAddr}}"}
 		maps.Copy(env, s.Env)
 		s.Env = env
@@ -48,15 +47,20 @@ func (s Subject) built(ctx context.Context, scratch, controllerManager string, l
 	if s.Revision != nil && len(s.Revision.gaps.Modules) == 0 {
 		scratch = s.Revision.dir
 	}
-	s.Bin = filepath.Join(scratch, "bin-"+s.site().Key(ctx, slices.Concat([]string{s.Dir, s.Package, strconv.FormatBool(addPprof)}, s.Build)...))
+	s.Bin = filepath.Join(scratch, "bin-"+s.site().Key(ctx, slices.Concat([]string{s.Dir, s.Package, fmt.Sprint(add)}, s.Build)...))
 	_, err := os.Stat(s.Bin)
-	if err == nil {
-		_, _ = fmt.Fprintf(log, "%s is built already\n", s.Name)
-	} else {
+	switch {
+	case err != nil && s.covered:
+		_, _ = fmt.Fprintf(log, "building %s with coverage\n", s.Name)
+	case err != nil:
 		_, _ = fmt.Fprintf(log, "building %s\n", s.Name)
-		err = s.build(ctx, addPprof)
+	case !s.covered:
+		_, _ = fmt.Fprintf(log, "%s is built already\n", s.Name)
 	}
-	if s.Revision == nil {
+	if err != nil {
+		err = s.build(ctx, add)
+	}
+	if s.Revision == nil || s.covered {
 		return s, err
 	}
 	var inputs []string
@@ -81,7 +85,7 @@ func (s Subject) site() gobuild.Site {
 }
 
 // build writes Bin in one step, so that an interrupted or racing build leaves no half in the cache.
-func (s Subject) build(ctx context.Context, addPprof bool) error {
+func (s Subject) build(ctx context.Context, add gobuild.Additions) error {
 	partial, err := tempdir.New(filepath.Dir(s.Bin), "build")
 	if err != nil {
 		return err
@@ -91,7 +95,7 @@ func (s Subject) build(ctx context.Context, addPprof bool) error {
 	site := s.site()
 	site.Scratch = partial.Path
 	if s.Package != "" {
-		err = site.Package(ctx, s.Package, bin, addPprof)
+		err = site.Package(ctx, s.Package, bin, add)
 	} else {
 		err = s.runBuild(ctx, site, bin)
 	}

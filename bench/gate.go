@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -35,6 +37,7 @@ type gateFile struct {
 	Format        int              `yaml:"format"`
 	Informational bool             `yaml:"informational"`
 	Behaviour     string           `yaml:"behaviour" oneof:"report fail"`
+	Reach         *share           `yaml:"reach"`
 	Accept        []*yamlfile.Node `yaml:"accept"`
 	Budgets       []struct {
 		Metric string     `yaml:"metric,required"`
@@ -62,6 +65,16 @@ func (p *percentage) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// share is a percentage of a whole, or none.
+type share float64
+
+func (s *share) UnmarshalText(text []byte) error {
+	if string(text) != "none" && ((*percentage)(s).UnmarshalText(text) != nil || *s > 1) {
+		return fmt.Errorf("reach must be none, or a percentage up to 100%%, such as 80%%, not %.40q", text)
+	}
+	return nil
+}
+
 // LoadGate reads a gate file for runs of a plan. Without budgets, it has those of [DefaultGate].
 // Any error is a mistake in the file.
 func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
@@ -71,7 +84,7 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 		return nil, err
 	}
 	gate := DefaultGate()
-	gate.Informational, gate.FailOnBehaviour = file.Informational, file.Behaviour == "fail"
+	gate.Informational, gate.FailOnBehaviour, gate.Reach = file.Informational, file.Behaviour == "fail", (*float64)(file.Reach)
 	for _, line := range file.Accept {
 		if err := accept(gate, line); err != nil {
 			return nil, err
@@ -123,6 +136,11 @@ func PullRequestGate(base, head *result.Gate) *result.Gate {
 		Informational: base.Informational && head.Informational, FailOnBehaviour: base.FailOnBehaviour || head.FailOnBehaviour,
 		Budgets: head.Budgets, Accept: added(base.Accept, head.Accept), AcceptCosts: added(base.AcceptCosts, head.AcceptCosts),
 		Edited: base.Informational != head.Informational || base.FailOnBehaviour != head.FailOnBehaviour || !slices.Equal(base.Budgets, head.Budgets),
+	}
+	// No share asks for one statement, which is more than none and less than any other.
+	const one = math.SmallestNonzeroFloat64
+	if gate.Reach = head.Reach; ptr.Deref(base.Reach, one) > ptr.Deref(head.Reach, one) {
+		gate.Reach, gate.Edited = base.Reach, true
 	}
 	gate.Expired = len(head.Accept) + len(head.AcceptCosts) - len(gate.Accept) - len(gate.AcceptCosts)
 	if gate.Edited && len(base.Budgets) > 0 {

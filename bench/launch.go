@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -132,6 +133,9 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 			value = env[name] + "," + value
 		}
 		env[name] = value
+	}
+	if s.covered {
+		env["GOCOVERDIR"] = filepath.Join(place.Scratch, trial.CountersDir)
 	}
 	env["KUBECONFIG"], env[TrialVariable] = place.Kubeconfig, "1"
 	for _, name := range slices.Sorted(maps.Keys(env)) {

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -54,7 +57,23 @@ func Merge(shards []*result.Folder, out string) (*result.Folder, error) {
 			}
 		}
 	}
-	return merged, mergeBaseWorkload(shards, out)
+	return merged, cmp.Or(mergeBaseWorkload(shards, out), copyExploration(shards[0].Dir, out))
+}
+
+// copyExploration takes that of the first shard, which alone has one.
+func copyExploration(from, to string) error {
+	for _, name := range []string{result.ProfileFile, result.CasesDir, result.ExplorationManifest.File} {
+		data, err := os.ReadFile(filepath.Join(from, name))
+		if errors.Is(err, syscall.EISDIR) {
+			err = os.CopyFS(filepath.Join(to, name), os.DirFS(filepath.Join(from, name)))
+		} else if err == nil {
+			err = result.WriteFile(to, name, data)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("copying what the cases showed: %w", err)
+		}
+	}
+	return nil
 }
 
 // mergeBaseWorkload joins the shards' runs of the base's workload, as far as they have any.

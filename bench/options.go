@@ -69,6 +69,8 @@ type Options struct {
 
 	// Gate, if set, is stored with the run and judged by its summary.
 	Gate *result.Gate
+	// Explores says that the caller goes on with package explore. The gate passes nothing until that has ended.
+	Explores bool
 	// Shard runs only a part of the rounds, for [Merge] to join.
 	Shard result.Shard
 

@@ -14,7 +14,9 @@ type Progress struct {
 	// Open is set while the run may add trials, which Trials and Left do not allow for.
 	Open bool
 	// Plans is set by a hunt. Trial then counts the plans that it has tried, and Left is the rest of its budget.
-	Plans       bool
+	Plans bool
+	// Search says all that there is to say of a search for cases. Left is then the rest of its budget.
+	Search      string
 	Side        string
 	Attribution bool
 	// Phase is empty while the cluster and the subject start.

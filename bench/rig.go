@@ -22,6 +22,9 @@ type Rig struct {
 	// Plan is the options', with stand-ins for its secret values: a plan that is made from it can be saved as it ran.
 	Plan *workloads.Plan
 
+	// sides identifies each one's program and settings.
+	sides []string
+
 	// free has the lanes that no trial is using. starting has a token for each new one whose control plane is starting:
 	// that takes so much CPU time that several at once would time out.
 	free     chan *lane
@@ -60,7 +63,8 @@ func (g *Rig) open(ctx context.Context) error {
 	identity := sha256.New()
 	fmt.Fprintln(identity, r.Plan.Hash(), r.describeControllers(), r.Binaries.Version, r.sandbox)
 	for i, side := range r.Sides {
-		fmt.Fprintln(identity, digests[i], side.recipe())
+		g.sides = append(g.sides, digests[i]+" "+side.recipe())
+		fmt.Fprintln(identity, g.sides[i])
 	}
 	g.Plan, g.Identity = r.Plan, fmt.Sprintf("%.12x", identity.Sum(nil))
 	r.release, err = r.holdFolder()

@@ -136,7 +136,7 @@ func (r *runner) warn(side string, notes ...string) {
 func describeRun(o Options) result.Run {
 	run := result.Run{
 		Command: o.RecordedCommand(), Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
-		Quick: o.Quick, Shard: o.Shard, Gate: o.Gate, VariesSeed: o.PlanWithSeed != nil,
+		Quick: o.Quick, Shard: o.Shard, Gate: o.Gate, Explores: o.Explores, VariesSeed: o.PlanWithSeed != nil,
 		Workload: result.Workload{Name: o.Plan.Workload, Params: maps.Clone(o.Plan.Params), Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
 		Environment: result.Environment{
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(), Sandbox: string(o.sandbox),

@@ -33,7 +33,7 @@ func (r report) check() doc.Block {
 	if len(r.Violations) > 0 {
 		wrong = append(wrong, r.violations(shortViolations))
 	}
-	blocks := doc.Blocks{r.checkVerdict(len(found)), section("Wrong", wrong)}
+	blocks := doc.Blocks{r.checkVerdict(len(found)), section("Wrong", wrong, r.caseFindings())}
 	for _, kind := range partition.By(found, func(f result.SideFinding) result.FindingKind { return f.Kind }) {
 		var parts doc.Blocks
 		for _, group := range alike(kind) {
@@ -41,7 +41,7 @@ func (r report) check() doc.Block {
 		}
 		blocks = append(blocks, section(string(kind[0].Kind), parts))
 	}
-	return append(blocks, section("What was exercised", r.exercised()))
+	return append(blocks, section("What was exercised", r.exercised()), r.largestUnreached())
 }
 
 func (r report) checkVerdict(findings int) doc.Text {
@@ -53,6 +53,7 @@ func (r report) checkVerdict(findings int) doc.Text {
 	}
 	add(len(r.Crashes), "panic")
 	add(len(r.Violations), "violation")
+	add(len(r.CaseFindings()), "fault")
 	add(findings, "finding")
 	text := doc.Name(r.Sides[0])
 	switch {
@@ -75,6 +76,12 @@ func (r report) exercised() doc.List {
 		}
 	}
 	items := doc.List{r.runTitle().Say(": " + cmp.Or(wording.List(totals), "no trial ran to its end") + ".")}
+	if r.Exploration != nil {
+		items = append(items, doc.Say(wording.Reach(r.Summary)))
+		if limit := r.Exploration.Limit; limit != "" {
+			items = append(items, doc.Say("No case was tried, because "+limit+"."))
+		}
+	}
 	for _, f := range lists.Filter(r.Findings, func(f result.SideFinding) bool { return f.Unused != nil }) {
 		items = append(items, doc.Say(f.Evidence+" "+f.Remedy))
 	}
@@ -93,4 +100,12 @@ func (r report) exercised() doc.List {
 		items = append(items, doc.Say("It did not settle at ").Then(names(unsettled)).Say(". report.md says what was outstanding."))
 	}
 	return items
+}
+
+func (r report) largestUnreached() doc.Block {
+	const most = 5
+	if r.Reach == nil {
+		return nil
+	}
+	return section("The largest parts that did not run", r.unreached(most))
 }

@@ -85,7 +85,12 @@ func clip(text string) string {
 }
 
 func lineText(l wording.Line) doc.Text {
-	text := doc.Styled(cmp.Or(tagStyles[l.Tag], doc.Strong), l.Tag.String()+":").Say(" " + l.Text)
+	text := doc.Styled(cmp.Or(tagStyles[l.Tag], doc.Strong), l.Tag.String()+":").Say(" ")
+	if l.Quotes {
+		text = text.Then(quoted(l.Text))
+	} else {
+		text = text.Say(l.Text)
+	}
 	if l.Cause != (result.Row{}) {
 		text = text.Link("Why", causeAnchor(l.Cause, l.Side))
 	}

@@ -74,6 +74,7 @@ func (r report) comment() string {
 	for _, part := range []doc.Block{
 		r.subtitle(),
 		section("In full", r.wholeDigest()),
+		section("Changed lines that did not run", r.missedLines()),
 		r.shortHeadlines(),
 		section("Budgets", r.budgetTable(lists.Filter(r.gateRows(), func(row result.GateRow) bool { return row.Status != result.WithinBudget }))),
 		section(causesTitle, explain(r.mainCauses(), causes)),

@@ -41,6 +41,11 @@ func (a *analyzer) unaccepted(side *side) []string {
 			names = append(names, c.Name)
 		}
 	}
+	for _, f := range a.summary.CaseFindings() {
+		if !f.Accepted && (f.Kind != "" || a.folder.Run.Gate.FailOnBehaviour) {
+			names = append(names, f.Name)
+		}
+	}
 	return names
 }
 
@@ -103,7 +108,8 @@ func (a *analyzer) noteNewWatches(side *side, rows []result.GateRow) {
 func (a *analyzer) noteUnusedAccepts(gate *result.Gate) {
 	unused := slices.DeleteFunc(slices.Clone(gate.Accept), func(pattern string) bool {
 		return pattern == result.AcceptWorkload && gate.WorkloadEdited ||
-			slices.ContainsFunc(a.summary.Behaviour, func(c result.BehaviourChange) bool { return judge.Pattern(pattern).Matches(c.Name) })
+			slices.ContainsFunc(a.summary.Behaviour, func(c result.BehaviourChange) bool { return judge.Pattern(pattern).Matches(c.Name) }) ||
+			slices.ContainsFunc(a.summary.CaseFindings(), func(f result.CaseFinding) bool { return result.Matches(pattern, f.Name) })
 	})
 	for _, c := range gate.AcceptCosts {
 		if !slices.ContainsFunc(a.gated, func(row judge.Pair) bool { return covers(c, row) }) {

@@ -44,6 +44,7 @@ func (a *analyzer) addGate() {
 			outcome.Failed = true
 		}
 	}
+	a.noteReach()
 	a.noteIf(run.Quick, result.Caveat{Kind: result.CaveatQuick})
 	outcome.Outcome, outcome.ToAccept = conclude(outcome), a.toAccept(outcome)
 }
@@ -83,8 +84,9 @@ func (a *analyzer) faults(side *side) (forbidden, fails bool) {
 	}
 	fails = fails || slices.ContainsFunc(s.Crashes, func(c result.Crash) bool { return c.Side == side.Name && c.New })
 	ruled := slices.ContainsFunc(side.comparison.NewViolations, func(v result.NewViolation) bool { return v.Learned == "" })
+	confirmed := slices.ContainsFunc(s.CaseFindings(), func(f result.CaseFinding) bool { return !f.Acceptable() })
 	// A quick run is often a smoke test, and keeps its exit code for what one trial cannot prove.
-	return forbidden, fails && !run.Quick || ruled
+	return forbidden, fails && !run.Quick || ruled || confirmed
 }
 
 func (a *analyzer) gateRows(side *side) []result.GateRow {

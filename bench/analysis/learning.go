@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconbench/reconbench/bench/internal/caches"
-	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
@@ -99,7 +98,7 @@ func (a *analyzer) addLearned(side *side, found [][]result.Violation) {
 		side.records[i].Phases = phases
 		for _, v := range violations {
 			side.learned[v.Learned] = true
-			if a.accepts(v.Learned) {
+			if a.folder.Run.Gate.Accepts(v.Learned) {
 				a.accept(side, v, violations)
 				continue
 			}
@@ -114,14 +113,11 @@ func (a *analyzer) addLearned(side *side, found [][]result.Violation) {
 	}
 }
 
-func (a *analyzer) accepts(name string) bool {
-	gate := a.folder.Run.Gate
-	return gate != nil && slices.ContainsFunc(gate.Accept, func(pattern string) bool { return judge.Pattern(pattern).Matches(name) })
-}
-
 // reactsToLess reports whether a side ignores a kind of child that the reference follows, and the gate does not accept that.
 func (a *analyzer) reactsToLess(side *side) bool {
-	return slices.ContainsFunc(side.behaviour, func(c result.BehaviourChange) bool { return c.Verb == result.VerbReact && !a.accepts(c.Name) })
+	return slices.ContainsFunc(side.behaviour, func(c result.BehaviourChange) bool {
+		return c.Verb == result.VerbReact && !a.folder.Run.Gate.Accepts(c.Name)
+	})
 }
 
 // accept keeps an accepted violation in sight.
@@ -144,7 +140,7 @@ func (a *analyzer) behaviour() []result.BehaviourChange {
 	for _, side := range a.sides {
 		for i, change := range side.behaviour {
 			if !slices.ContainsFunc(side.behaviour[:i], func(c result.BehaviourChange) bool { return c.Name == change.Name }) {
-				change.Side, change.Accepted = side.Name, a.accepts(change.Name)
+				change.Side, change.Accepted = side.Name, a.folder.Run.Gate.Accepts(change.Name)
 				all = append(all, change)
 			}
 		}

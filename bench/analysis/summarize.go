@@ -40,7 +40,9 @@ type analyzer struct {
 	lacksHistory bool
 	// withCauses is set when more than the verdicts is wanted.
 	withCauses bool
-	summary    *result.Summary
+	// exploration is nil if the folder has none.
+	exploration *result.Exploration
+	summary     *result.Summary
 }
 
 type side struct {
@@ -113,6 +115,11 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	if err := a.prepareCauses(); err != nil {
 		return nil, err
 	}
+	if result.ExplorationManifest.In(f.Dir) {
+		if a.exploration, err = result.ExplorationManifest.Read(f.Dir); err != nil {
+			return nil, err
+		}
+	}
 	a.judge()
 	if err := a.addBaseWorkload(); err != nil {
 		return nil, err
@@ -176,6 +183,7 @@ func (a *analyzer) judge() {
 		a.addSide(side)
 	}
 	a.summary.Behaviour, a.summary.Failures = a.behaviour(), a.failures()
+	a.addExploration()
 	a.markFixed()
 	a.judgeRows()
 	a.addLeaks()

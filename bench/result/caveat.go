@@ -103,6 +103,10 @@ const (
 	// CaveatNewWatch is a Side over a budget that watches the resources in Patterns, unlike the reference. Amount is
 	// how many more goroutines serve its watches, or 0 if unknown.
 	CaveatNewWatch CaveatKind = "new-watch"
+	// CaveatUnreached is a change of which less ran than the share in Amount, or nothing.
+	CaveatUnreached CaveatKind = "unreached"
+	// CaveatUnexplored is a comparison that lacks its [Exploration].
+	CaveatUnexplored CaveatKind = "unexplored"
 	// CaveatNotJudged is a Side with no valid trial.
 	CaveatNotJudged CaveatKind = "not-judged"
 	// CaveatPartlyMeasured is a Metric at Phase that only Count of Side's Trials measured.

@@ -1,6 +1,10 @@
 package result
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // Gate is the budgets that a side must stay within.
 type Gate struct {
@@ -13,6 +17,8 @@ type Gate struct {
 	Accept []string `json:"accept,omitempty"`
 	// AcceptCosts are the rises over a budget that are meant.
 	AcceptCosts []Cost `json:"acceptCosts,omitempty"`
+	// Reach is the share of the changed statements that must run. Without it, one is enough.
+	Reach *float64 `json:"reach,omitempty"`
 
 	// Edited is set if a pull request changed more of the gate than what it accepts. BaseBudgets then apply as well.
 	Edited      bool     `json:"edited,omitempty"`
@@ -22,6 +28,20 @@ type Gate struct {
 	// WorkloadEdited is set if it changed the workload. BaseWorkloadError says why the base's does not load, if so.
 	WorkloadEdited    bool   `json:"workloadEdited,omitempty"`
 	BaseWorkloadError string `json:"baseWorkloadError,omitempty"`
+}
+
+// Accepts reports whether the gate, which may be nil, accepts a change or a learned violation by its name.
+func (g *Gate) Accepts(name string) bool {
+	return g != nil && slices.ContainsFunc(g.Accept, func(pattern string) bool { return Matches(pattern, name) })
+}
+
+// Matches reports whether a whole name fits a pattern, in which * stands for any text, slashes included.
+func Matches(pattern, name string) bool {
+	if !strings.Contains(pattern, "*") {
+		return pattern == name
+	}
+	matched, _ := regexp.MatchString("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", name)
+	return matched
 }
 
 // AcceptWorkload is the name by which a gate accepts that a pull request replaces the workload.

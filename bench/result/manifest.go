@@ -17,12 +17,13 @@ type Manifest[T any] struct {
 	Kind string
 }
 
-// The manifests of a run, a sweep and a hunt. A bisection goes by the run of its two ends.
+// The manifests of a run, a sweep, a hunt and an exploration. A bisection goes by the run of its two ends.
 var (
-	RunManifest       = Manifest[Run]{"run.json", "a result folder"}
-	SweepManifest     = Manifest[SweepPlan]{"points.json", "a sweep's folder"}
-	HuntManifest      = Manifest[Hunt]{"hunt.json", "a hunt's folder"}
-	BisectionManifest = Manifest[Run]{BisectEnds + "/run.json", "a bisection's folder"}
+	RunManifest         = Manifest[Run]{"run.json", "a result folder"}
+	SweepManifest       = Manifest[SweepPlan]{"points.json", "a sweep's folder"}
+	HuntManifest        = Manifest[Hunt]{"hunt.json", "a hunt's folder"}
+	ExplorationManifest = Manifest[Exploration]{"explore.json", "an explored run's folder"}
+	BisectionManifest   = Manifest[Run]{BisectEnds + "/run.json", "a bisection's folder"}
 )
 
 // In reports whether dir has the manifest. If dir is unreadable it does, so that [Manifest.Read] says why.

@@ -35,6 +35,8 @@ type Run struct {
 	Shard Shard `json:"shard,omitzero"`
 	// Merged is set if the rounds were joined from several folders, and so may come from several machines.
 	Merged bool `json:"merged,omitempty"`
+	// Explores is set if an [Exploration] belongs to the run.
+	Explores bool `json:"explores,omitempty"`
 	// Gate is kept so that a rebuilt or merged report is judged by the same budgets.
 	Gate *Gate `json:"gate,omitempty"`
 }

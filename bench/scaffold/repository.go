@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
 )
@@ -148,4 +149,16 @@ func (r *repository) narrow(project string, usedModules map[string]bool) {
 	r.manifests = slices.DeleteFunc(r.manifests, func(m *manifest) bool { return foreign(m.path) })
 	r.kustomizations = slices.DeleteFunc(r.kustomizations, func(dir string) bool { return foreign(dir + "/kustomization.yaml") })
 	slices.SortFunc(r.manifests, func(a, b *manifest) int { return comparePaths(project, a.path, b.path) })
+}
+
+// Examples returns the objects of some kinds in the manifests and pages of the repository around dir.
+func Examples(dir string, kinds []string) (found []*unstructured.Unstructured, err error) {
+	r, err := openRepository(dir)
+	if err != nil {
+		return nil, fmt.Errorf("looking for examples: %w", err)
+	}
+	for _, m := range slices.Concat(r.manifests, r.pages) {
+		found = append(found, m.objects(kinds...)...)
+	}
+	return found, nil
 }

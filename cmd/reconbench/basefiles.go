@@ -28,7 +28,7 @@ func (f *runFlags) holdToBase(side string, o *bench.Options) *bench.Options {
 			baseGate = loaded
 		}
 	} else if f.gate != "" { // It was chosen for this run, and is no part of the change.
-		baseGate = &result.Gate{Informational: o.Gate.Informational, FailOnBehaviour: o.Gate.FailOnBehaviour, Budgets: o.Gate.Budgets}
+		baseGate = &result.Gate{Informational: o.Gate.Informational, FailOnBehaviour: o.Gate.FailOnBehaviour, Budgets: o.Gate.Budgets, Reach: o.Gate.Reach}
 	}
 	gate := bench.PullRequestGate(baseGate, o.Gate)
 	o.Gate, gate.WorkloadEdited, gate.BaseWorkloadError = gate, edited, problem
@@ -39,7 +39,7 @@ func (f *runFlags) holdToBase(side string, o *bench.Options) *bench.Options {
 	other.Gate = &result.Gate{
 		FailOnBehaviour: gate.FailOnBehaviour, Accept: gate.Accept, AcceptCosts: gate.AcceptCosts, Budgets: []result.Budget{}, BaseBudgets: baseGate.Budgets,
 	}
-	other.Out = filepath.Join(o.Out, result.BaseWorkloadDir)
+	other.Out, other.Explores = filepath.Join(o.Out, result.BaseWorkloadDir), false
 	return &other
 }
 

@@ -13,7 +13,8 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check [SIDE]",
 		Short: "Say whether a workload exercises one side, and what is wrong with it",
 		Long: `Check runs one trial of one side. It lists the side's violations and findings, such as hot loops,
-writes that change nothing and caches of foreign objects, each with its usual remedy.
+writes that change nothing and caches of foreign objects, each with its usual remedy. It then
+searches for inputs that reach more of the code, and says how much of it ran.
 
 It exits 1 on a violation or a panic, and 3 if the side could not be judged, as when a controller
 never starts. Any other finding leaves the exit code alone.
@@ -28,7 +29,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 			if err != nil {
 				return usageError{err}
 			}
-			folder, err := runWithProgress(cmd, options)
+			folder, err := flags.runAndExplore(cmd, options)
 			if folder == nil {
 				return err
 			}
@@ -44,5 +45,6 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 		}),
 	}
 	flags.registerTrial(cmd)
+	flags.registerExplore(cmd)
 	return cmd
 }

@@ -23,6 +23,9 @@ It exits 1 on a significant regression over budget, a new violation, or a gated 
 disappeared, and writes comment.md for the pull request. If the workload or the gate differs from
 the base's, both versions apply.
 
+It also says how much of the changed code ran, and searches for inputs that reach the rest and
+show a difference. If none of it ran, the gate is inconclusive.
+
 SIDE is a subject file, by default .reconbench/subject.yaml. In reconbench's own repository it may
 be a topology.`,
 		Example: `  reconbench compare --base main
@@ -35,12 +38,13 @@ be a topology.`,
 				return usageError{err}
 			}
 			baseWorkload := flags.holdToBase(sides[0], &options)
-			return runAndReport(cmd, options, baseWorkload)
+			return flags.runAndReport(cmd, options, baseWorkload)
 		}, "base"),
 	}
 	cmd.Flags().StringVar(&base, "base", "", "the git `REF` to compare against (required)")
 	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")
 	flags.register(cmd)
+	flags.registerExplore(cmd)
 	return cmd
 }
 

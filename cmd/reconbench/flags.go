@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/explore"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 )
@@ -28,6 +29,7 @@ type runFlags struct {
 	kubeconfig, context string
 	profiles            []string
 	varySeed            bool
+	explore             time.Duration
 }
 
 // registerTrial adds the flags that a single trial needs.
@@ -44,6 +46,12 @@ func (f *runFlags) registerTrial(cmd *cobra.Command) {
 		"what runs Deployments, StatefulSets and Jobs, and collects garbage: simulated, real or none (default: simulated; none with --kubeconfig)")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "run on an existing cluster, which this `FILE` describes; needs --context")
 	flags.StringVar(&f.context, "context", "", "the `NAME` of the context in --kubeconfig")
+}
+
+// registerExplore has the command measure reach, and search for cases.
+func (f *runFlags) registerExplore(cmd *cobra.Command) {
+	f.run.Explores = true
+	cmd.Flags().DurationVar(&f.explore, "explore", explore.DefaultBudget, "how long to search for inputs that reach more code; 0 turns the search off")
 }
 
 // registerRounds also adds the flags for a fixed number of rounds.
@@ -143,6 +151,10 @@ func checkValues(cmd *cobra.Command) error {
 		case "--trials", "--parallel", "--max-rounds":
 			if n, _ := strconv.Atoi(value); n < 1 {
 				return fmt.Errorf("%s must be at least 1, not %d", name, n)
+			}
+		case "--explore":
+			if strings.HasPrefix(value, "-") {
+				return errors.New("--explore must be zero or more")
 			}
 		case "--max-lag", "--max-time", "--max-p99", "--budget", "--patience":
 			if d, _ := time.ParseDuration(value); d <= 0 {

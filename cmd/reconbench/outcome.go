@@ -66,6 +66,8 @@ func checkOutcome(s *result.Summary) error {
 		return errors.New("the check cannot judge the violations, because the side met a limit of this cluster")
 	case len(s.Violations) > 0:
 		return fault("the check found a violation")
+	case len(s.CaseFindings()) > 0:
+		return fault("the check found an input that the side gets wrong")
 	case len(s.Failures) > 0:
 		return workloadFailed(s)
 	}

@@ -112,6 +112,9 @@ func (p *progress) draw() {
 }
 
 func describeProgress(p bench.Progress) string {
+	if p.Search != "" {
+		return fmt.Sprintf("%s  %s of the budget left", p.Search, p.Left.Round(time.Second))
+	}
 	if p.Attribution {
 		p.Side += " (attribution)"
 	}

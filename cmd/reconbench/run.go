@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/explore"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/reports"
 )
@@ -29,7 +30,7 @@ none, it is the project's .reconbench/subject.yaml. Giving the same side twice i
 			if err != nil {
 				return usageError{err}
 			}
-			return runAndReport(cmd, options, nil)
+			return flags.runAndReport(cmd, options, nil)
 		}),
 	}
 	flags.register(cmd)
@@ -49,10 +50,20 @@ func runWithProgress(cmd *cobra.Command, options bench.Options) (*result.Folder,
 	return bench.Run(cmd.Context(), options)
 }
 
+// runAndExplore explores the sides after the run, if the command does that.
+func (f *runFlags) runAndExplore(cmd *cobra.Command, options bench.Options) (*result.Folder, error) {
+	folder, err := runWithProgress(cmd, options)
+	if err != nil || !options.Explores {
+		return folder, err
+	}
+	defer watch(&options)()
+	return folder, explore.Run(cmd.Context(), options, f.explore)
+}
+
 // runAndReport reports on the trials that finished, also when the run did not. baseWorkload, if not nil, is
 // run next.
-func runAndReport(cmd *cobra.Command, options bench.Options, baseWorkload *bench.Options) error {
-	folder, err := runWithProgress(cmd, options)
+func (f *runFlags) runAndReport(cmd *cobra.Command, options bench.Options, baseWorkload *bench.Options) error {
+	folder, err := f.runAndExplore(cmd, options)
 	if folder == nil || errors.Is(err, result.ErrNotResumable) {
 		return err
 	}

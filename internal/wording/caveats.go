@@ -17,6 +17,7 @@ var fixedCaveats = map[result.CaveatKind]string{
 	result.CaveatUnchecked:             "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less.",
 	result.CaveatNoHistory:             "A trial has no history, so the sides' end states were not compared, and only written rules were checked.",
 	result.CaveatQuick:                 "A quick run has one trial a side, so no budget can fail. Run without --quick for a verdict.",
+	result.CaveatUnexplored:            "The search for cases has not ended. Resume the run, or merge its first shard too.",
 	result.CaveatNothingGated:          "No row is under a budget, so no cost can fail the gate.",
 }
 
@@ -27,6 +28,11 @@ func (s summary) caveat(c result.Caveat) string {
 	}
 	trials, some := prose.Count(c.Trials, TrialNoun(s.run)), share(c.Count, c.Trials, TrialNoun(s.run))
 	switch c.Kind {
+	case result.CaveatUnreached:
+		if c.Amount > 0 {
+			return fmt.Sprintf("The gate asks for %s of the changed statements to run.", quantity.Exact(c.Amount))
+		}
+		return "None of the changed code ran. Extend the workload so that it does, or put reach: none in the gate file."
 	case result.CaveatOldEtcd:
 		return "The trials ran on etcd " + c.Detail + ". Before 3.6, lists can cost less than on a current cluster, streamed lists can fall back, " +
 			"and a watch with no resourceVersion can fail. Name a newer etcd, or none, to get a current one."

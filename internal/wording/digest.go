@@ -3,6 +3,7 @@ package wording
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -22,6 +23,8 @@ type Digest struct {
 type Line struct {
 	Tag  Tag
 	Text string
+	// Quotes is set if Text has code in backquotes.
+	Quotes bool
 	// Cause is the row whose cause on Side says more, if there is one.
 	Cause result.Row
 	Side  int
@@ -68,10 +71,10 @@ func (s summary) digest() Digest {
 	d := Digest{Gate: s.gateVerdict(), Lines: slices.Concat(s.sharedFaults(), s.gateCautions(), s.notes())}
 	switch len(s.Sides) {
 	case 1:
-		d.Verdict, d.Lines = s.alone(d.Lines)
+		d.Verdict, d.Lines = s.alone(append(d.Lines, s.caseLines()...))
 	case 2:
-		lines := append(s.differences(1), s.storyLines(1)...)
-		d.Verdict, d.Lines = s.pairVerdict(lines), append(d.Lines, lines...)
+		lines := slices.Concat(s.differences(1), s.caseLines(), s.storyLines(1))
+		d.Verdict, d.Lines = strings.TrimSpace(s.pairVerdict(lines)+" "+Reach(s.Summary)), slices.Concat(d.Lines, s.unreached(), lines)
 	default:
 		var rest []Line
 		d.Outcomes, rest = s.outcomes()

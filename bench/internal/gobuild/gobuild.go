@@ -1,4 +1,4 @@
-// Package gobuild builds a subject, and gives a Go program a pprof endpoint without touching its source.
+// Package gobuild builds a subject, and gives a Go program a pprof endpoint or coverage without touching its source.
 package gobuild
 
 import (
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/process"
@@ -30,8 +31,14 @@ type Site struct {
 	GoWork string
 }
 
+// Additions are what a build adds to a program: a pprof endpoint, and coverage of its own module.
+type Additions struct{ Pprof, Coverage bool }
+
+// addedPrefix starts the names of the files that a build adds to the main package.
+const addedPrefix = "zz_reconbench_"
+
 // Package builds a main package, as named from Dir, to bin. It uses -trimpath, unless GOFLAGS has chosen.
-func (s Site) Package(ctx context.Context, pkg, bin string, addPprof bool) error {
+func (s Site) Package(ctx context.Context, pkg, bin string, add Additions) error {
 	// A checkout has no repository, but may lie inside somebody else's.
 	args := []string{"go", "build", "-buildvcs=false", "-o", bin}
 	// Without it, Go's cache is of no use to a checkout in another folder, and vendor/ is compiled for each side.
@@ -46,15 +53,32 @@ func (s Site) Package(ctx context.Context, pkg, bin string, addPprof bool) error
 	if name != "main" || strings.Contains(source, "\n") {
 		return fmt.Errorf("%s must be one main package", pkg)
 	}
-	if addPprof {
-		added, overlay := filepath.Join(s.Scratch, "pprof.go"), filepath.Join(s.Scratch, "overlay.json")
-		index, err := json.Marshal(map[string]any{"Replace": map[string]string{filepath.Join(source, "zz_reconbench_pprof.go"): added}})
-		if err := cmp.Or(err, os.WriteFile(added, pprofSource, 0o644), os.WriteFile(overlay, index, 0o644)); err != nil {
-			return fmt.Errorf("adding the pprof endpoint: %w", err)
-		}
-		args = append(args, "-overlay", overlay)
+	flags, err := s.addFlags(source, add)
+	if err != nil {
+		return fmt.Errorf("adding to the main package: %w", err)
 	}
-	return s.Command(ctx, append(args, "--", pkg))
+	return s.Command(ctx, slices.Concat(args, flags, []string{"--", pkg}))
+}
+
+func (s Site) addFlags(packageDir string, add Additions) (flags []string, err error) {
+	replaced := map[string]string{}
+	overlay := func(name string, text []byte) {
+		file := filepath.Join(s.Scratch, addedPrefix+name)
+		replaced[filepath.Join(packageDir, addedPrefix+name)], err = file, cmp.Or(err, os.WriteFile(file, text, 0o644))
+	}
+	if add.Coverage {
+		flags, err = s.coverFlags()
+		overlay("counters.go", countersSource)
+	}
+	if add.Pprof {
+		overlay("pprof.go", pprofSource)
+	}
+	if len(replaced) == 0 {
+		return nil, nil
+	}
+	file := filepath.Join(s.Scratch, "overlay.json")
+	index, _ := json.Marshal(map[string]any{"Replace": replaced}) // It is all text.
+	return append(flags, "-overlay", file), cmp.Or(err, os.WriteFile(file, index, 0o644))
 }
 
 // Command runs a build with the user's own environment. Its error holds what the build printed.
@@ -67,7 +91,7 @@ func (s Site) Command(ctx context.Context, command []string) error {
 func (s Site) Key(ctx context.Context, recipe ...string) string {
 	// A subject that is not Go builds without the go command, and then has the same key every time.
 	toolchain, _ := s.output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "trimpath %q %q %q", toolchain, pprofSource, recipe)))
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "trimpath %q %q %q %q", toolchain, pprofSource, countersSource, recipe)))
 }
 
 func (s Site) output(ctx context.Context, command ...string) (string, error) {

@@ -1,24 +1,18 @@
 package judge
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 // Pattern is a name in which * stands for any text, slashes included.
 type Pattern string
 
 // Matches reports whether the whole name fits.
-func (p Pattern) Matches(name string) bool {
-	if !strings.Contains(string(p), "*") {
-		return string(p) == name
-	}
-	matched, _ := regexp.MatchString("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(string(p)), `\*`, ".*")+"$", name)
-	return matched
-}
+func (p Pattern) Matches(name string) bool { return result.Matches(string(p), name) }
 
 // Candidates lists the metrics that the pattern could match. A * in one of them stands for what only a run
 // can tell, such as a controller's name.

@@ -134,5 +134,6 @@ func fixedAtCreation(m *member, path string) bool {
 	}
 	return slices.Contains([]string{"Job", "Pod", "PersistentVolumeClaim", "Secret"}, m.kind) || m.fields[flat.Step+".immutable"].text == "true" ||
 		strings.Contains(field, "annotations[") || strings.Contains(field, "annotations.") || strings.Contains(strings.ToLower(field), "generation") ||
+		strings.HasSuffix(field, ".imagePullPolicy") || // The apiserver chooses it by the first image.
 		starts("status", "(count)", "roleRef", "spec.selector.match", "spec.volumeClaimTemplates", "spec.serviceName", "spec.podManagementPolicy", "spec.clusterIP")
 }

@@ -64,6 +64,8 @@ type family struct {
 // driven is what the workload did to a family since the last checkpoint with families.
 type driven struct {
 	created, updated bool
+	// refusal is why the apiserver refused an operation on the object.
+	refusal string
 	// aged and tampered last until it is created again: it has been updated, and a child has been edited or deleted.
 	aged, tampered bool
 	// lost holds the kinds of which it deleted a child.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/state"
@@ -116,7 +117,8 @@ func (r *recentChanges) rolledOut(c change) {
 func (r *recentChanges) endPhase(now time.Duration, atWork bool) (found Rewrites) {
 	switch {
 	case len(r.endless) > 0:
-		found = Rewrites{Field: commonestField(r.endless), Rollouts: r.endlessRollouts}
+		found.Field, _ = commonestField(r.endless)
+		found.Rollouts = r.endlessRollouts
 	case atWork:
 		found.Field = r.fieldAt(now)
 	}
@@ -126,10 +128,11 @@ func (r *recentChanges) endPhase(now time.Duration, atWork bool) (found Rewrites
 }
 
 func (r *recentChanges) fieldAt(now time.Duration) string {
-	return commonestField(slices.DeleteFunc(slices.Clone(r.changes), func(c change) bool { return now-c.at > loopWindow }))
+	field, _ := commonestField(slices.DeleteFunc(slices.Clone(r.changes), func(c change) bool { return now-c.at > loopWindow }))
+	return field
 }
 
-func commonestField(changes []change) string {
+func commonestField(changes []change) (field string, times int) {
 	counts := map[string]int{}
 	for _, c := range changes {
 		for _, path := range flat.Changed(c.before, c.after) {
@@ -137,7 +140,63 @@ func commonestField(changes []change) string {
 		}
 	}
 	if len(counts) == 0 {
-		return ""
+		return "", 0
 	}
-	return slices.MinFunc(slices.Collect(maps.Keys(counts)), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+	field = slices.MinFunc(slices.Collect(maps.Keys(counts)), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+	return field, counts[field]
+}
+
+// Loops finds, in a plan of cases, the objects for which the subject rewrites one field over and over. It is a
+// listener for [Read].
+type Loops struct {
+	state *state.State
+	phase string
+	// latest has each object's last content, and changes its last changes. Those of its status count for one phase.
+	latest  map[history.Ref]history.Object
+	changes map[history.Ref][]change
+	signs   []Sign
+}
+
+// Apply takes the next event.
+func (l *Loops) Apply(e history.Event, s *state.State) {
+	switch c := e.Change; {
+	case e.Header != nil:
+		*l = Loops{state: s, latest: map[history.Ref]history.Object{}, changes: map[history.Ref][]change{}}
+	case e.Phase != "":
+		l.phase = e.Phase
+	case e.Checkpoint != nil:
+		l.conclude()
+	case c != nil:
+		if before, own := l.latest[c.Ref], l.changes[c.Ref]; before != nil {
+			l.changes[c.Ref] = append(own[max(0, len(own)-mostRecent):], change{c.Ref, e.At, before, c.Object})
+		}
+		l.latest[c.Ref] = c.Object
+	}
+}
+
+func (l *Loops) conclude() {
+	for o := range l.state.Objects() {
+		specs := slices.DeleteFunc(slices.Clone(l.changes[o.Ref]), func(c change) bool {
+			return reflect.DeepEqual(c.before["spec"], c.after["spec"]) && !reflect.DeepEqual(c.before["status"], c.after["status"])
+		})
+		changes := specs
+		if o.StatusWritten {
+			changes = l.changes[o.Ref]
+		}
+		if l.changes[o.Ref] = specs; len(changes) < history.LoopChanges || !o.Written || o.Parent == state.None {
+			continue
+		}
+		if field, times := commonestField(changes); times >= history.LoopChanges {
+			l.signs = append(l.signs, Sign{Object: l.state.Parents[o.Parent].Name, CaseFinding: result.CaseFinding{
+				Kind: result.CaseLoop, Name: "loop in " + o.Kind, Step: result.CaseStep(l.phase), Value: field,
+			}})
+		}
+	}
+}
+
+// Signs returns the loops, also that of a trial which was ended for it.
+func (l *Loops) Signs() []Sign {
+	l.state.Apply(history.Event{Checkpoint: &history.Checkpoint{}})
+	l.conclude()
+	return l.signs
 }

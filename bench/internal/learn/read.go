@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"strconv"
@@ -92,6 +93,9 @@ func (r *reader) apply(e history.Event) {
 	case e.Fault != "":
 		clear(r.recent.rollouts)
 	case e.Sent != nil:
+		if d := r.pending[e.Sent.Object]; d != nil && !d.tampered {
+			d.refusal = cmp.Or(d.refusal, r.masker.mask(e.Sent.Refused, "").text)
+		}
 		r.edits.sent(e.Sent)
 	case e.Checkpoint != nil && len(r.checkpoints) < len(r.record.Phases):
 		r.checkpoint(e)

@@ -16,6 +16,9 @@ var (
 	particular = regexp.MustCompile(`"[^"]*"|\S*\d\S*`)
 )
 
+// IsError reports whether a line of a log has an error.
+func IsError(line []byte) bool { return errorField.Match(line) }
+
 // CommonErrors returns the first error of each of a log's commonest kinds. After the first, it leaves out a kind that
 // came once, or under a fifth as often.
 func CommonErrors(log []byte, most int) []string {

@@ -29,11 +29,23 @@ func Crashes(t result.Trial, log []byte, module string) []result.Crash {
 	if len(t.Exits) > 0 {
 		crashes = append(crashes, result.Crash{Message: t.Exits[0].Status, Exited: true})
 	}
-	if at := recovered.FindIndex(log); at != nil {
-		message := string(bytes.Join(recovered.FindSubmatch(log[at[0]:])[1:], nil))
-		crashes = append(crashes, result.Crash{Message: quote(strings.TrimSuffix("panic: "+message, ": ")), Frame: ownFrame(log[at[1]:], module), Recovered: true})
+	if crash, found := Recovered(log, module); found {
+		crashes = append(crashes, crash)
 	}
 	return crashes
+}
+
+// IsPanic reports whether a line of a log tells of a panic that the subject recovered from.
+func IsPanic(line []byte) bool { return recovered.Match(line) }
+
+// Recovered returns the first such panic.
+func Recovered(log []byte, module string) (result.Crash, bool) {
+	at := recovered.FindIndex(log)
+	if at == nil {
+		return result.Crash{}, false
+	}
+	message := string(bytes.Join(recovered.FindSubmatch(log[at[0]:])[1:], nil))
+	return result.Crash{Message: quote(strings.TrimSuffix("panic: "+message, ": ")), Frame: ownFrame(log[at[1]:], module), Recovered: true}, true
 }
 
 func ownFrame(stack []byte, module string) string {

@@ -241,6 +241,7 @@ func (t *trial) close() error {
 	if t.subject != nil {
 		t.stop(t.subject, 0)
 	}
+	t.saveCounters()
 	t.webhooks.front.Aim(nil)
 	if t.sandbox != nil {
 		if note := t.blockedPortsHint(); note != "" {

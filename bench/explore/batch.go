@@ -1,0 +1,103 @@
+package explore
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/reconbench/reconbench/bench/internal/cases"
+	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// batch is some cases that run in one cluster.
+type batch struct {
+	cases []cases.Case
+	last  result.CaseStep
+	// times is how often it runs on each side, and wait how long each phase lasts at least.
+	times int
+	wait  time.Duration
+}
+
+// withControls adds two plain copies of each sample. What they show is not a case's doing.
+func (b batch) withControls() []cases.Case {
+	all := slices.Clone(b.cases)
+	for i, c := range b.cases {
+		if !slices.ContainsFunc(b.cases[:i], func(other cases.Case) bool { return other.Sample == c.Sample }) {
+			all = append(all, cases.Case{Sample: c.Sample}, cases.Case{Sample: c.Sample})
+		}
+	}
+	return all
+}
+
+// try returns what each case shows, by its key. A case that spoils the trial is found, and the others run without it.
+func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, error) {
+	all := b.withControls()
+	plan, err := s.planner.Plan(all, b.last, b.wait)
+	if err != nil {
+		return nil, err
+	}
+	sides, err := s.runAll(ctx, plan, b.times)
+	if err != nil {
+		return nil, err
+	}
+	trials := slices.Concat(sides...)
+	if slices.ContainsFunc(trials, func(o *observation) bool { return o.fatal != nil }) && len(b.cases) > 1 {
+		return s.tryHalves(ctx, b)
+	}
+	for _, o := range trials {
+		if o.fatal != nil {
+			o.add(cases.Name(all[0], 0), *o.fatal)
+		}
+	}
+	judged, shown := judge(sides), map[string][]learn.Sign{}
+	var innocent []cases.Case
+	for i, c := range b.cases {
+		name := cases.Name(c, i)
+		shown[c.Key()] = slices.DeleteFunc(judged[name], func(sign learn.Sign) bool { return controlShows(judged, all, len(b.cases), c, sign) })
+		if !slices.ContainsFunc(trials, func(o *observation) bool { return o.isSpoiledBy(name) }) {
+			innocent = append(innocent, c)
+		}
+	}
+	if len(innocent) == 0 || len(innocent) == len(b.cases) || s.isDecidedBy(shown) {
+		return shown, nil
+	}
+	b.cases = innocent
+	again, err := s.try(ctx, b)
+	maps.Copy(shown, again)
+	return shown, err
+}
+
+func (o *observation) isSpoiledBy(object string) bool {
+	return !o.whole && slices.ContainsFunc(o.faults[object], func(f result.CaseFinding) bool { return f.Kind != result.CaseError })
+}
+
+func controlShows(judged signs, all []cases.Case, first int, c cases.Case, sign learn.Sign) bool {
+	for i := first; i < len(all); i++ {
+		like := judged.find(cases.Name(all[i], i), sign.Name)
+		if all[i].Sample == c.Sample && like != nil && severityOf(like.CaseFinding) >= severityOf(sign.CaseFinding) {
+			return true
+		}
+	}
+	return false
+}
+
+// tryHalves looks for a case that ends the subject. Once it has one, the rest is tried only if there is time.
+func (s *search) tryHalves(ctx context.Context, b batch) (map[string][]learn.Sign, error) {
+	first, second := b, b
+	first.cases, second.cases = b.cases[:len(b.cases)/2], b.cases[len(b.cases)/2:]
+	shown, err := s.try(ctx, first)
+	if err != nil || s.isDecidedBy(shown) {
+		return shown, err
+	}
+	rest, err := s.try(ctx, second)
+	maps.Copy(shown, rest)
+	return shown, err
+}
+
+// isDecidedBy reports whether there is a failure to confirm, and no need or no time to look further.
+func (s *search) isDecidedBy(shown map[string][]learn.Sign) bool {
+	isFailure := func(sign learn.Sign) bool { return severityOf(sign.CaseFinding) == failure }
+	return (s.compares() || !s.hasTime()) && slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(shown))...), isFailure)
+}

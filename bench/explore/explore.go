@@ -1,0 +1,88 @@
+// Package explore measures which of a subject's statements run, and searches for the inputs that reach more of them.
+//
+// [Run] builds the sides again with coverage, and runs the workload on them once. It then runs batches of cases, each
+// aimed at the statements that have not run, and at the changed ones first. What a case shows is run again, shrunk to the
+// smallest input, and saved as a workload. docs/cases.md gives the rules.
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/reach"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest/tempdir"
+)
+
+// DefaultBudget is the time after which no batch of cases begins.
+const DefaultBudget = 2 * time.Minute
+
+// Run explores the one or two sides of a run that has ended, and adds what it finds to the run's folder. With a budget
+// of zero it measures only what the workload reaches. It leaves alone a folder that has been explored, and any shard but
+// the first.
+func Run(ctx context.Context, o bench.Options, budget time.Duration) error {
+	if o.Shard.Index > 1 || result.ExplorationManifest.In(o.Out) {
+		return nil
+	}
+	found := &result.Exploration{Findings: []result.CaseFinding{}, Unmeasured: whyNot(o)}
+	if found.Unmeasured == "" {
+		err := explore(ctx, o, budget, found)
+		if errors.Is(err, bench.ErrBuild) && ctx.Err() == nil {
+			_, cause, _ := strings.Cut(err.Error(), bench.ErrBuild.Error()+": ")
+			found.Unmeasured, err = "it does not build with coverage: "+strings.Join(strings.Fields(cause), " "), nil
+		}
+		if err != nil {
+			return fmt.Errorf("searching for cases: %w", err)
+		}
+	}
+	return result.ExplorationManifest.Write(o.Out, found)
+}
+
+func whyNot(o bench.Options) string {
+	switch {
+	case slices.ContainsFunc(o.Sides, func(side bench.Subject) bool { return !side.CanCover() }):
+		return "only a subject file with a package can be built with coverage"
+	case o.Existing != nil:
+		return "no made-up object is sent to an existing cluster"
+	}
+	return ""
+}
+
+func explore(ctx context.Context, o bench.Options, budget time.Duration, found *result.Exploration) error {
+	scratch, err := tempdir.New(os.TempDir(), "cases")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = scratch.Remove() }()
+	if err := os.RemoveAll(filepath.Join(o.Out, result.CasesDir)); err != nil { // of a search that was killed
+		return err
+	}
+	l, err := openLab(ctx, o, scratch.Path)
+	if err != nil {
+		return err
+	}
+	defer l.rig.Close()
+	began := time.Now()
+	s := &search{lab: l, options: o, found: found, deadline: began.Add(budget), tried: map[string]bool{}, aimed: map[*reach.Statement]int{}, known: map[string]severity{}}
+	if len(l.programs) > 1 {
+		s.changes = reach.Changes(l.programs[0], l.head())
+	}
+	if err := s.run(ctx, budget > 0 && !l.rig.Alike()); err != nil {
+		return err
+	}
+	if found.Seconds = time.Since(began).Seconds(); !l.head().Measured() {
+		found.Unmeasured = "its build with coverage wrote no counters"
+		return nil
+	}
+	if found.Reach = l.head().Reach(); len(l.programs) > 1 {
+		found.Reach.Changed = reach.Count(s.changes)
+	}
+	return os.WriteFile(filepath.Join(o.Out, result.ProfileFile), l.head().Write(), 0o644)
+}

@@ -1,0 +1,139 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/result"
+)
+
+// severity orders what a case shows.
+type severity int
+
+const (
+	nothing severity = iota
+	// A status or an annotation mostly follows from another change.
+	sideEffect
+	behaviour
+	violation
+	failure
+)
+
+func severityOf(f result.CaseFinding) severity {
+	switch {
+	case f.Kind == result.CasePanic || f.Kind == result.CaseError || f.Kind == result.CaseLoop:
+		return failure
+	case f.Kind != "":
+		return violation
+	case strings.Contains(f.Name, " status") || strings.Contains(f.Name, "metadata.annotations"):
+		return sideEffect
+	}
+	return behaviour
+}
+
+// signs has what some trials show, by the name of a case's object: each name once, and the worst first.
+type signs map[string][]learn.Sign
+
+func (s signs) add(found ...learn.Sign) {
+	for _, sign := range found {
+		own := append(s[sign.Object], sign)
+		slices.SortStableFunc(own, func(a, b learn.Sign) int { return cmp.Compare(severityOf(b.CaseFinding), severityOf(a.CaseFinding)) })
+		s[sign.Object] = nil
+		for _, next := range own {
+			if s.find(sign.Object, next.Name) == nil {
+				s[sign.Object] = append(s[sign.Object], next)
+			}
+		}
+	}
+}
+
+func (s signs) find(object, name string) *learn.Sign {
+	if i := slices.IndexFunc(s[object], func(sign learn.Sign) bool { return sign.Name == name }); i >= 0 {
+		return &s[object][i]
+	}
+	return nil
+}
+
+// inEach keeps what every one of some trials shows, as the mildest of them has it.
+func inEach(trials []*observation, show func(*observation) signs) signs {
+	common := show(trials[0])
+	for _, t := range trials[1:] {
+		other, kept := show(t), signs{}
+		for object, own := range common {
+			for _, sign := range own {
+				if like := other.find(object, sign.Name); like != nil && severityOf(like.CaseFinding) < severityOf(sign.CaseFinding) {
+					kept.add(*like)
+				} else if like != nil {
+					kept.add(sign)
+				}
+			}
+		}
+		common = kept
+	}
+	return common
+}
+
+// judge takes the trials of one side, or of a base and a head.
+func judge(sides [][]*observation) signs {
+	head := sides[len(sides)-1]
+	if len(sides) == 1 {
+		return inEach(head, (*observation).alone)
+	}
+	base := sides[0]
+	var reference []*learn.Trial
+	for _, o := range base {
+		reference = append(reference, o.states)
+	}
+	return inEach(head, func(o *observation) signs {
+		found := o.faultsAgainst(base)
+		differences, unknown := o.states.Against(reference)
+		// A fault that sets the sides apart explains the rest.
+		found.add(slices.DeleteFunc(differences, func(sign learn.Sign) bool { return len(found[sign.Object]) > 0 })...)
+		if len(unknown) > 0 {
+			alone := o.alone()
+			for _, object := range unknown {
+				found[object] = alone[object]
+			}
+		}
+		return found
+	})
+}
+
+// alone takes an error for the subject's answer to a senseless input, and then asks no more of that case.
+func (o *observation) alone() signs {
+	found := signs{}
+	for object, faults := range o.faults {
+		for _, f := range faults {
+			if f.Kind != result.CaseError {
+				found.add(learn.Sign{Object: object, CaseFinding: f})
+			}
+		}
+	}
+	found.add(slices.DeleteFunc(o.states.Faults(), func(sign learn.Sign) bool { return len(o.faults[sign.Object]) > 0 })...)
+	return found
+}
+
+// faultsAgainst gives a fault that no trial of the base has. One that all of them have, and this one lacks, is a change.
+func (o *observation) faultsAgainst(base []*observation) signs {
+	found := signs{}
+	has := func(o *observation, object string, f result.CaseFinding) bool {
+		return slices.ContainsFunc(o.faults[object], func(other result.CaseFinding) bool { return other.Kind == f.Kind })
+	}
+	for object, faults := range o.faults {
+		for _, f := range faults {
+			if !slices.ContainsFunc(base, func(b *observation) bool { return has(b, object, f) || b.fatal != nil }) {
+				found.add(learn.Sign{Object: object, CaseFinding: f})
+			}
+		}
+	}
+	for object, faults := range base[0].faults {
+		for _, f := range faults {
+			if o.fatal == nil && !has(o, object, f) && !slices.ContainsFunc(base, func(b *observation) bool { return !has(b, object, f) }) {
+				found.add(learn.Sign{Object: object, CaseFinding: result.CaseFinding{Name: f.Name, Step: f.Step, Reference: f.Value, Value: "none"}})
+			}
+		}
+	}
+	return found
+}

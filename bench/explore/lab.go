@@ -1,0 +1,128 @@
+package explore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/reach"
+	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// mostTrials is how many run at once. They mostly wait.
+const mostTrials = 4
+
+// lab runs plans on the builds with coverage, and adds up what they reach. Its methods are safe for concurrent use.
+type lab struct {
+	rig     *bench.Rig
+	scratch string
+	turns   chan struct{}
+	folders atomic.Int64
+
+	// mu guards the programs' counters while trials run.
+	mu       sync.Mutex
+	programs []*reach.Program
+}
+
+func openLab(ctx context.Context, o bench.Options, scratch string) (*lab, error) {
+	o.Sides, o.Gate, o.Resume, o.Explores = slices.Clone(o.Sides), nil, true, false
+	for i, side := range o.Sides {
+		o.Sides[i] = side.WithCoverage()
+	}
+	rig, err := bench.OpenRig(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	l := &lab{rig: rig, scratch: scratch, turns: make(chan struct{}, mostTrials)}
+	if rig.Exclusive() != nil {
+		l.turns = make(chan struct{}, 1)
+	}
+	for side := range o.Sides {
+		program, err := rig.Program(ctx, side)
+		if err != nil {
+			rig.Close()
+			return nil, err
+		}
+		l.programs = append(l.programs, program)
+	}
+	return l, nil
+}
+
+func (l *lab) head() *reach.Program { return l.programs[len(l.programs)-1] }
+
+// runAll runs a plan some times on each side, counts what that reaches, and returns the trials by side.
+func (l *lab) runAll(ctx context.Context, plan *workloads.Plan, times int) ([][]*observation, error) {
+	sides, err := l.runUncounted(ctx, plan, times)
+	if err != nil {
+		return nil, err
+	}
+	return sides, l.count(sides)
+}
+
+func (l *lab) runUncounted(ctx context.Context, plan *workloads.Plan, times int) ([][]*observation, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	seen := make([][]*observation, len(l.programs))
+	for side := range seen {
+		seen[side] = make([]*observation, times)
+	}
+	for i := range times {
+		for side := range seen {
+			group.Go(func() (err error) {
+				seen[side][i], err = l.run(ctx, side, plan)
+				return err
+			})
+		}
+	}
+	return seen, group.Wait()
+}
+
+func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observation, error) {
+	l.turns <- struct{}{}
+	defer func() { <-l.turns }()
+	dir := filepath.Join(l.scratch, strconv.FormatInt(l.folders.Add(1), 10))
+	defer os.RemoveAll(dir)
+	// A trial that fails once the subject has started shows something too.
+	var folder *result.Folder
+	for attempt := 1; folder == nil || folder.Trials[0].SetUp == 0; attempt++ {
+		var failure error
+		folder, failure = l.rig.Try(ctx, side, plan, filepath.Join(dir, strconv.Itoa(attempt)))
+		if folder == nil || folder.Trials[0].SetUp == 0 && attempt == trial.MaxAttempts {
+			return nil, cmp.Or(failure, errors.New("the subject did not start"))
+		}
+	}
+	o, err := observe(folder)
+	if err != nil {
+		return nil, err
+	}
+	o.profile, err = l.rig.Coverage(ctx, side, folder)
+	return o, err
+}
+
+// count adds what some trials have reached to the programs.
+func (l *lab) count(sides [][]*observation) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for side, trials := range sides {
+		for _, o := range trials {
+			if err := l.programs[side].Add(bytes.NewReader(o.profile)); err != nil {
+				return err
+			}
+			if o.fatal != nil && o.fatal.Frame != "" {
+				l.programs[side].RanAt(o.fatal.Frame)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package explore
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconbench/reconbench/bench/internal/cases"
+	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/internal/symptom"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
+)
+
+// leastErrors is how often a case's reconcile must fail. A retry that does not help gets there in a tenth of a second.
+const leastErrors = 5
+
+// observation is what one trial shows. Its maps are by the name of a case's object.
+type observation struct {
+	states  *learn.Trial
+	profile []byte
+	// faults are the panics, errors, loops and broken rules.
+	faults map[string][]result.CaseFinding
+	// fatal is what ended the subject, which names no case.
+	fatal *result.CaseFinding
+	// whole is set if every phase ran, and left a state to compare.
+	whole bool
+	// children is as of the first checkpoint at which the subject had written something for the object.
+	children map[string]children
+}
+
+// children is what the events of a case can act on.
+type children struct {
+	workloads []string
+	podLabel  string
+}
+
+var (
+	caseName = regexp.MustCompile(`\bcase\d+(-n{20,})?\b`)
+	// race matches the errors that a retry is the answer to.
+	race = regexp.MustCompile(`has been modified|already exists|not found|context canceled|Precondition failed`)
+)
+
+func observe(f *result.Folder) (*observation, error) {
+	t := f.Trials[0]
+	data, err := f.ReadCapture(t, result.HistoryFile)
+	if err != nil {
+		return nil, err
+	}
+	log, err := f.ReadCapture(t, result.LogFile)
+	if err != nil {
+		return nil, err
+	}
+	return read(t, data, log, f.Run)
+}
+
+func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
+	o, loops := &observation{faults: map[string][]result.CaseFinding{}, children: map[string]children{}}, &learn.Loops{}
+	var err error
+	if o.states, err = learn.Read(bytes.NewReader(events), t, loops.Apply, o.noteChildren); err != nil {
+		return nil, fmt.Errorf("reading a history: %w", err)
+	}
+	o.whole = len(t.Phases) == len(run.Workload.Phases) && o.states.Compared()
+	o.readLog(t, log, run.Sides[0].Module)
+	for _, loop := range loops.Signs() {
+		o.add(loop.Object, loop.CaseFinding)
+	}
+	for _, p := range t.Phases {
+		for _, v := range p.Violations {
+			o.add(caseName.FindString(v.Object), result.CaseFinding{Kind: v.Kind, Name: v.Resource, Step: result.CaseStep(p.Name), Reference: "gone", Value: "still there"})
+		}
+	}
+	return o, nil
+}
+
+func (o *observation) add(object string, f result.CaseFinding) {
+	if object != "" && !slices.ContainsFunc(o.faults[object], func(other result.CaseFinding) bool { return other.Name == f.Name }) {
+		o.faults[object] = append(o.faults[object], f)
+	}
+}
+
+// readLog gives each line to the case that it names.
+func (o *observation) readLog(t result.Trial, log []byte, module string) {
+	if crashes := symptom.Crashes(t, log, module); len(crashes) > 0 && !crashes[0].Recovered {
+		o.fatal = new(panicOf(crashes[0]))
+	}
+	failures := map[string][][]byte{}
+	for rest := log; len(rest) > 0; {
+		line, after, _ := bytes.Cut(rest, []byte("\n"))
+		switch object := string(caseName.Find(line)); {
+		case object == "":
+		case symptom.IsPanic(line):
+			crash, _ := symptom.Recovered(rest, module)
+			o.add(object, panicOf(crash))
+		case symptom.IsError(line) && !race.Match(line):
+			failures[object] = append(failures[object], line)
+		}
+		rest = after
+	}
+	for object, lines := range failures {
+		if quotes := symptom.CommonErrors(bytes.Join(lines, nil), 1); len(lines) >= leastErrors && len(quotes) > 0 && len(o.faults[object]) == 0 {
+			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Value: caseName.ReplaceAllString(quotes[0], "<name>")})
+		}
+	}
+}
+
+func panicOf(c result.Crash) result.CaseFinding {
+	frame := strings.TrimSuffix(c.Frame[strings.LastIndex(c.Frame, "(")+1:], ")")
+	return result.CaseFinding{Kind: result.CasePanic, Name: strings.TrimSuffix("panic at "+frame, " at "), Value: strings.TrimPrefix(c.Message, "panic: "), Frame: frame}
+}
+
+func (o *observation) noteChildren(e history.Event, s *state.State) {
+	if e.Checkpoint == nil {
+		return
+	}
+	found := map[string]children{}
+	for child := range s.Objects() {
+		if child.Parent == state.None || !child.Written || child.Gone {
+			continue
+		}
+		name := s.Parents[child.Parent].Name
+		c := found[name]
+		labels, _, _ := unstructured.NestedStringMap(child.Content, "spec", "template", "metadata", "labels")
+		if child.Kind == "Pod" {
+			labels = child.Content.Unstructured().GetLabels()
+		}
+		for _, key := range slices.Sorted(maps.Keys(labels)) {
+			if labels[key] == name {
+				c.podLabel = min(cmp.Or(c.podLabel, key), key)
+			}
+		}
+		if cases.IsWorkload(child.Kind) && child.Link == state.ByOwner {
+			c.workloads = slices.Compact(slices.Sorted(slices.Values(append(c.workloads, child.Kind))))
+		}
+		found[name] = c
+	}
+	maps.Copy(found, o.children)
+	o.children = found
+}

@@ -1,0 +1,109 @@
+package cases
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+
+	"github.com/reconbench/reconbench/internal/crd"
+)
+
+// mostFields bounds a schema that holds many Pod templates.
+const mostFields = 20_000
+
+// field is a place in a sample's schema.
+type field struct {
+	path   []string
+	schema *structural.Structural
+	above  *field
+}
+
+func (f *field) key() string { return f.path[len(f.path)-1] }
+
+// fieldsOf returns the fields that a user sets, level by level.
+func fieldsOf(schema *structural.Structural) []*field {
+	fields := []*field{{schema: schema}}
+	for i := 0; i < len(fields) && len(fields) < mostFields; i++ {
+		above, s := fields[i], fields[i].schema
+		if s.Items != nil {
+			s = s.Items
+		}
+		for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
+			if i > 0 || !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, key) {
+				fields = append(fields, &field{append(slices.Clip(above.path), key), crd.Property(s, key), above})
+			}
+		}
+	}
+	fields = slices.DeleteFunc(fields[1:], func(f *field) bool { return slices.Equal(f.path, []string{"spec"}) })
+	marks := &structural.Structural{Generic: structural.Generic{Type: "object"}}
+	marks.AdditionalProperties = &structural.StructuralOrBool{Structural: &structural.Structural{Generic: structural.Generic{Type: "string"}}}
+	return append(fields, &field{path: []string{"metadata", "labels"}, schema: marks}, &field{path: []string{"metadata", "annotations"}, schema: marks})
+}
+
+// switches returns the edits that turn on the features which a field is a part of.
+func (f *field) switches() (edits []Edit) {
+	for above := f.above; above != nil; above = above.above {
+		for _, key := range []string{"enabled", "enable"} {
+			if path := append(slices.Clip(above.path), key); above.schema.Properties[key].Type == "boolean" && !slices.Equal(path, f.path) {
+				edits = append(edits, Edit{Path: path, First: true})
+			}
+		}
+	}
+	return edits
+}
+
+// index has fields by their last key, in lower case.
+type index map[string][]*field
+
+func indexOf(fields []*field) index {
+	byKey := index{}
+	for _, f := range fields {
+		byKey[strings.ToLower(f.key())] = append(byKey[strings.ToLower(f.key())], f)
+	}
+	return byKey
+}
+
+// read returns the fields that some chains of selectors may stand for, likeliest first. A chain gives its weight to the
+// fields whose paths end most like it, and more of it to those near the top.
+func (x index) read(chains map[string]float64) []*field {
+	const least = 0.3
+	scores := map[*field]float64{}
+	for _, chain := range slices.Sorted(maps.Keys(chains)) {
+		keys := strings.Split(chain, ".")
+		var best []*field
+		longest := 0
+		for _, f := range x[keys[len(keys)-1]] {
+			if n := commonEnd(f.path, keys); n > longest {
+				best, longest = []*field{f}, n
+			} else if n == longest {
+				best = append(best, f)
+			}
+		}
+		for i, f := range best {
+			unmatched := max(1, len(f.path)-longest)
+			scores[f] += chains[chain] * float64(longest) / float64(unmatched*(i+1))
+		}
+	}
+	maps.DeleteFunc(scores, func(_ *field, score float64) bool { return score < least })
+	return slices.SortedFunc(maps.Keys(scores), func(a, b *field) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), slices.Compare(a.path, b.path))
+	})
+}
+
+func commonEnd(path, keys []string) (n int) {
+	for n < min(len(path), len(keys)) && strings.EqualFold(path[len(path)-1-n], keys[len(keys)-1-n]) {
+		n++
+	}
+	return n
+}
+
+// parent returns the schema of the mapping that holds the field, or nil.
+func (f *field) parent() *structural.Structural {
+	if f.above == nil {
+		return nil
+	}
+	return cmp.Or(f.above.schema.Items, f.above.schema)
+}

@@ -1,0 +1,249 @@
+package cases
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/reconbench/reconbench/bench/internal/reach"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/crd"
+)
+
+// Generator makes up cases. The same seed and the same calls give the same ones.
+type Generator struct {
+	samples []*sampleGenerator
+	// marks are the labels and annotations that the source names.
+	marks  []string
+	random *rand.Rand
+}
+
+type sampleGenerator struct {
+	*Sample
+	realistic realistic
+	examples  []map[string]any
+	fields    []*field
+	index     index
+	// allowed remembers what the schema said of a value, since its rules are slow to check.
+	allowed map[string]bool
+}
+
+// NewGenerator takes objects from the repository as examples, and the strings of the source.
+func NewGenerator(samples []*Sample, examples []*unstructured.Unstructured, texts []string, seed uint64) (*Generator, error) {
+	values, err := readRealistic()
+	if err != nil {
+		return nil, fmt.Errorf("reading the built-in values: %w", err)
+	}
+	g := &Generator{random: rand.New(rand.NewPCG(seed, 0))}
+	g.marks = slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !crd.IsMark(text) })
+	for _, s := range samples {
+		own := &sampleGenerator{Sample: s, realistic: values, fields: fieldsOf(s.schema.Structural), allowed: map[string]bool{}}
+		own.index = indexOf(own.fields)
+		for _, example := range examples {
+			if example.GroupVersionKind().GroupKind() == s.Kind.GroupKind() {
+				object := example.DeepCopy().Object
+				s.schema.Prune(object)
+				own.examples = append(own.examples, object)
+			}
+		}
+		g.samples = append(g.samples, own)
+	}
+	return g, nil
+}
+
+// edits returns the ways to try a field, best first. Each takes two of its values, and the last leaves it out.
+func (g *sampleGenerator) edits(f *field, constants []any) (edits []Edit) {
+	const mostValues = 8
+	given := valueAt(g.body, f.path)
+	var values []any
+	for _, value := range g.values(f, constants) {
+		isKnown := func(other any) bool { return reflect.DeepEqual(other, value) }
+		if len(values) < mostValues && !isKnown(given) && !slices.ContainsFunc(values, isKnown) && g.allows(f, value) {
+			values = append(values, value)
+		}
+	}
+	for pair := range slices.Chunk(values, 2) {
+		e := Edit{Path: f.path, First: pair[0]}
+		if len(pair) == 2 {
+			e.Second = pair[1]
+		}
+		edits = append(edits, e)
+	}
+	if given != nil && !slices.Contains(crd.Limits(crd.OrAny(f.parent())).Required, f.key()) && g.allows(f, nil) {
+		edits = append(edits, Edit{Path: f.path})
+	}
+	return edits
+}
+
+func (g *sampleGenerator) allows(f *field, value any) bool {
+	c := g.with(append(f.switches(), Edit{Path: f.path, First: value}))
+	allowed, known := g.allowed[c.Key()]
+	if !known {
+		allowed = c.isValid()
+		g.allowed[c.Key()] = allowed
+	}
+	return allowed
+}
+
+// with puts outer fields first, so that they do not undo the edits inside them. Of two edits of a field, the first counts.
+func (g *sampleGenerator) with(edits []Edit) Case {
+	c := Case{Sample: g.Sample}
+	for _, e := range edits {
+		if !slices.ContainsFunc(c.Edits, func(other Edit) bool { return slices.Equal(other.Path, e.Path) }) {
+			c.Edits = append(c.Edits, e)
+		}
+	}
+	slices.SortStableFunc(c.Edits, func(a, b Edit) int { return slices.Compare(a.Path, b.Path) })
+	return c
+}
+
+// Aimed gives cases for a statement, likeliest first: each field that guards it, alone and with the likelier ones.
+func (g *Generator) Aimed(guards reach.Guards) iter.Seq[Case] {
+	const mostGuards, mostTurns = 6, 4
+	var streams []iter.Seq[Case]
+	for _, s := range g.samples {
+		streams = append(streams, func(yield func(Case) bool) {
+			fields := s.index.read(guards.Fields)
+			for turn := range mostTurns {
+				var together []Edit
+				for _, f := range fields[:min(mostGuards, len(fields))] {
+					edits := s.edits(f, guards.Constants)
+					if len(edits) == 0 {
+						continue
+					}
+					alone := append(f.switches(), edits[turn%len(edits)])
+					if !yield(s.with(alone)) {
+						return
+					}
+					if all := s.with(slices.Concat(together, alone)); len(together) == 0 || all.isValid() {
+						if together = all.Edits; !yield(all) {
+							return
+						}
+					}
+				}
+			}
+		})
+	}
+	return InTurn(streams...)
+}
+
+// Broad gives cases that aim at nothing: the repository's examples, the fields from the top down, and the source's marks.
+func (g *Generator) Broad() iter.Seq[Case] {
+	var streams []iter.Seq[Case]
+	for _, s := range g.samples {
+		streams = append(streams, InTurn(s.fromExamples, s.eachField, g.eachMark(s)))
+	}
+	return InTurn(streams...)
+}
+
+func (g *sampleGenerator) fromExamples(yield func(Case) bool) {
+	for _, example := range g.examples {
+		var edits []Edit
+		spec, _ := example["spec"].(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(spec)) {
+			count, _ := spec[key].(int64)
+			if path := []string{"spec", key}; !reflect.DeepEqual(spec[key], valueAt(g.body, path)) && (count <= mostPods || !crd.IsScale(key)) {
+				edits = append(edits, Edit{Path: path, First: spec[key]})
+			}
+		}
+		if c := g.with(edits); c.isValid() && !yield(c) {
+			return
+		}
+	}
+}
+
+// eachField stays out of Kubernetes' own types, which an operator mostly passes on whole.
+func (g *sampleGenerator) eachField(yield func(Case) bool) {
+	const deepest = 4
+	for turn := range 2 {
+		for _, f := range g.fields {
+			isInside := slices.ContainsFunc(f.path[:len(f.path)-1], func(key string) bool {
+				known := g.realistic.of(key)
+				return len(known) > 0 && slices.Contains([]string{"object", "array"}, typeOf(known[0]))
+			})
+			if isInside || len(f.path) > deepest {
+				continue
+			}
+			if edits := g.edits(f, nil); turn < len(edits) && !yield(g.with(append(f.switches(), edits[turn]))) {
+				return
+			}
+		}
+	}
+}
+
+func (g *Generator) eachMark(s *sampleGenerator) iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		for _, key := range g.marks {
+			if !yield(s.with([]Edit{
+				{Path: []string{"metadata", "annotations", key}, First: "true", Second: "1"}, {Path: []string{"metadata", "labels", key}, First: "true", Second: "1"},
+			})) {
+				return
+			}
+		}
+	}
+}
+
+// Events gives each sample as it is, with each event that can happen to it.
+func (g *Generator) Events() iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		for _, s := range g.samples {
+			for _, event := range append((Case{Sample: s.Sample}).events(), result.EventLongName) {
+				if !yield(Case{Sample: s.Sample, Event: event}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// WithEvent adds one by chance to a case that has none. That costs no further object.
+func (g *Generator) WithEvent(c Case) Case {
+	if events := c.events(); c.Event == "" {
+		c.Event = events[g.random.IntN(len(events))]
+	}
+	return c
+}
+
+// Mutations gives a number of cases that each join two or three of some others.
+func (g *Generator) Mutations(kept []Case, n int) iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		for range n * min(1, len(kept)) {
+			first := kept[g.random.IntN(len(kept))]
+			edits := slices.Clone(first.Edits)
+			for range 1 + g.random.IntN(2) {
+				if other := kept[g.random.IntN(len(kept))]; other.Sample == first.Sample {
+					edits = append(edits, other.Edits...)
+				}
+			}
+			if c := (&sampleGenerator{Sample: first.Sample}).with(edits); c.isValid() && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// InTurn takes one case from each stream, and then the next, until all have ended.
+func InTurn(streams ...iter.Seq[Case]) iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		var open []func() (Case, bool)
+		for _, stream := range streams {
+			next, stop := iter.Pull(stream)
+			defer stop()
+			open = append(open, next)
+		}
+		for len(open) > 0 {
+			next := open[0]
+			c, more := next()
+			if open = open[1:]; more {
+				if open = append(open, next); !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}

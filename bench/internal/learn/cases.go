@@ -1,0 +1,158 @@
+package learn
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/flat"
+	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/state"
+)
+
+// This file judges plans of cases. There each object has a story of its own, so nothing is summed over objects.
+
+// Sign is something that one trial shows of one of the plan's objects. Its finding has no input and no workload.
+type Sign struct {
+	Object string
+	result.CaseFinding
+	// Expect is set if an expectation can say what is right, where there is no reference to learn that from.
+	Expect *history.Expectation
+}
+
+func (t *Trial) sign(d difference) Sign {
+	f := result.CaseFinding{Kind: d.violation, Name: strings.TrimSpace(d.kind + " " + flat.Show(d.shown)), Step: result.CaseStep(t.record.Phases[d.index].Name)}
+	f.Reference, f.Value = excerpts(d.reference, d.found)
+	return Sign{Object: t.parents[d.object].Name, CaseFinding: f}
+}
+
+// refusedAt returns the first checkpoint by which the apiserver had refused an operation on an object, or -1.
+func (t *Trial) refusedAt(object int) int {
+	return slices.IndexFunc(t.checkpoints, func(c checkpoint) bool { return c.families[object] != nil && c.families[object].refusal != "" })
+}
+
+// Against returns where a trial departs from what the reference's agree on. Of an object that only one side refused,
+// it gives that, and nothing that follows. Unknown names the objects with a field that only the trial's CRD has.
+func (t *Trial) Against(reference []*Trial) (signs []Sign, unknown []string) {
+	m, parted := newModel(reference), map[int]int{}
+	for object := range t.parents {
+		own, theirs := t.refusedAt(object), reference[0].refusedAt(object)
+		if own == theirs {
+			continue
+		}
+		index := min(own, theirs)
+		if index < 0 {
+			index = max(own, theirs)
+		}
+		if parted[object] = index; !t.settled(index) || !reference[0].settled(index) {
+			continue
+		}
+		before, now := reference[0].checkpoints[index].families[object].refusal, t.checkpoints[index].families[object].refusal
+		if strings.Contains(before, "unknown field") {
+			unknown = append(unknown, t.parents[object].Name)
+			continue
+		}
+		about := topic{kind: t.parents[object].set.Kind + " admission"}
+		signs = append(signs, t.sign(difference{index: index, object: object, topic: about, reference: cmp.Or(before, "accepted"), found: cmp.Or(now, "accepted")}))
+	}
+	for _, d := range m.differences(t) {
+		if index, apart := parted[d.object]; d.object != state.None && (!apart || d.index < index) {
+			if flat.InStatus(d.field) && len(reference) < 2 {
+				d.violation = "" // A status often depends on the order of events.
+			}
+			signs = append(signs, t.sign(d))
+		}
+	}
+	return signs, unknown
+}
+
+// Faults returns what a trial shows by itself: what outlives its object, and where an updated object's children differ
+// from those of one that was created with the same spec, at any checkpoint.
+func (t *Trial) Faults() (signs []Sign) {
+	fresh := exemplars{}
+	for index, c := range t.checkpoints {
+		for spec, families := range t.exemplars(c) {
+			fresh[spec] = append(fresh[spec], families...)
+		}
+		for _, object := range slices.Sorted(maps.Keys(c.families)) {
+			var found []difference
+			switch f := c.families[object]; {
+			case object == state.None:
+			case f.members[""] == nil:
+				found = t.orphans(index, object)
+			case f.updated && !f.tampered && f.refusal == "":
+				found = fresh.unlikeAsWhole(t.specOf(object, f), f, index, object)
+			}
+			for _, d := range found {
+				s := t.sign(d)
+				s.Alone, s.Expect = true, t.expectation(d)
+				signs = append(signs, s)
+			}
+		}
+	}
+	return signs
+}
+
+func (t *Trial) expectation(d difference) *history.Expectation {
+	p := t.parents[d.object]
+	named := strings.NewReplacer("<name>", p.Name).Replace
+	e := &history.Expectation{Kind: d.kind, Name: p.Namespace + "/" + named(strings.TrimPrefix(d.slot, d.kind+" ")), Check: history.AtMost}
+	switch {
+	case !p.set.Namespaced || flat.HasDigest(d.reference):
+		return nil
+	case d.violation == missing:
+		e.Check, e.Count = history.AtLeast, 1
+	case d.violation == stale:
+		if e.Check, e.Field = history.HasField, named(flat.Show(d.field)); d.reference != absent {
+			e.Value = named(d.reference)
+		}
+	}
+	return e
+}
+
+// unlikeAsWhole also finds the children and the fields that only one of the two has. It finds nothing if their statuses
+// disagree in a condition, which is how an operator says that it rejects a change, or has not finished it.
+func (e exemplars) unlikeAsWhole(spec string, f *family, index, object int) []difference {
+	if len(e[spec]) == 0 || !sameConditions(e[spec][0].members[""], f.members[""]) {
+		return nil
+	}
+	first, found := e[spec][0], e.unlike(spec, f, index, object)
+	for _, slot := range keysOf(first.members, f.members) {
+		own, theirs := f.members[slot], first.members[slot]
+		d := difference{index: index, object: object, slot: slot, topic: topic{kind: cmp.Or(own, theirs).kind}}
+		switch {
+		case slot == "" || !cmp.Or(own, theirs).made || !builtIn(d.kind) || fixedAtCreation(cmp.Or(own, theirs), ""):
+		case own == nil && f.count(d.kind) < first.count(d.kind):
+			d.violation, d.reference, d.found = missing, present, absent
+			found = append(found, d)
+		case theirs == nil && f.count(d.kind) > first.count(d.kind) && d.kind != revisionKind:
+			d.violation, d.reference, d.found = leaked, absent, present
+			found = append(found, d)
+		case own != nil && theirs != nil:
+			for _, path := range keysOf(own.fields, nil) {
+				if got := own.fields[path]; theirs.fields[path] == (value{}) && !got.varies && !fixedAtCreation(own, path) && e.fromSpec(slot, path) {
+					d.violation, d.field, d.shown, d.reference, d.found = stale, path, collapse(path, theirs.fields), absent, got.text
+					if d.shown != path {
+						d.found = present
+					}
+					found = append(found, d)
+				}
+			}
+		}
+	}
+	return found
+}
+
+func sameConditions(a, b *member) bool {
+	return !slices.ContainsFunc(keysOf(a.fields, b.fields), func(path string) bool {
+		tells := strings.HasSuffix(path, flat.Step+".status") || strings.HasSuffix(path, flat.Step+".phase") || strings.HasSuffix(path, flat.Step+".state")
+		return flat.InStatus(path) && tells && a.fields[path].text != b.fields[path].text
+	})
+}
+
+// Compared reports whether every checkpoint has a state to compare.
+func (t *Trial) Compared() bool {
+	return !slices.ContainsFunc(t.checkpoints, func(c checkpoint) bool { return c.families == nil })
+}
