@@ -37,18 +37,15 @@ func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 		return nil, err
 	}
 	var figures []chart.Figure
-	show := func(figure chart.Figure) doc.Block {
-		if figure.Body == nil {
+	show := func(figure chart.Figure, ok bool) doc.Block {
+		if !ok {
 			return nil
 		}
 		figure.Name = unusedName(figure.Name, figures)
 		figures = append(figures, figure)
 		return image(figure)
 	}
-	blocks := append(r.findings(), section("Sizing", r.sizing()))
-	if len(r.Capacities) > 0 {
-		blocks = append(blocks, section("Evidence for the capacity", show(r.capacityFigure()), r.loadTable()))
-	}
+	blocks := append(r.findings(), section("Sizing", r.sizing()), section("Evidence for the capacity", show(r.capacityFigure()), r.loadTable()))
 	for _, series := range r.Series {
 		blocks = append(blocks, titled(seriesName(series), show(r.seriesFigure(series)), r.valueTable(series)))
 	}
@@ -68,7 +65,7 @@ func newSweepReport(f *result.SweepFolder, s *result.Sweep) (sweepReport, error)
 	if f == nil || s == nil || len(s.Sides) == 0 || len(s.Points) < 2 {
 		return sweepReport{}, errors.New("a report needs a sweep's folder and its summary, with a side and two points")
 	}
-	return sweepReport{s, f.Plan, cmp.Or(f.Points...)}, nil
+	return sweepReport{wording.Sweep(s), f.Plan, cmp.Or(f.Points...)}, nil
 }
 
 func (r sweepReport) numeric() bool { return r.Points[0].X != nil }

@@ -38,7 +38,7 @@ func sizedSweep() *result.Sweep {
 		}}},
 		Sizing: &result.Sizing{
 			Counted: []string{"widget"}, Measured: []int{10, 100},
-			Targets: []int{100, 1000, 5000},
+			Targets: []result.SizingTarget{{Objects: 100}, {Objects: 1000, Extrapolated: true}, {Objects: 5000, Extrapolated: true}},
 			Needs: []result.Need{
 				{Kind: result.NeedLiveHeap, Phases: []string{"rest"}, Unit: result.Bytes, Estimates: [][]result.Estimate{
 					{measured, {Basis: result.EstimateFitted, Value: new(16e6), Interval: &result.Interval{Low: 14e6, High: 19e6}}, far},

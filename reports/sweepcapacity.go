@@ -2,12 +2,10 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
@@ -56,6 +54,9 @@ func (r sweepReport) capacities() doc.Block {
 }
 
 func (r sweepReport) loadTable() doc.Block {
+	if len(r.Capacities) == 0 {
+		return nil
+	}
 	t := newTable(
 		words("Side"), doc.Column{Title: doc.Name(r.Key)}, words("Held"), words("Phase"), numbers("p99"), numbers("Offered"), numbers("Achieved"),
 		numbers("Driver lag"), numbers("Machine CPU"), numbers("Subject CPU"), words("Busiest workers"), words("Longest mean queue wait"),
@@ -100,15 +101,30 @@ func loadCells(l result.Load) []doc.Text {
 	}
 }
 
-func (r sweepReport) capacityFigure() chart.Figure {
-	body := chart.Curves{Axis: "p99 convergence", Unit: result.Seconds, Bound: &r.Capacities[0].Bound}
-	for _, c := range r.Capacities {
-		p99s := lists.Map(c.Loads, func(l *result.Load) result.Value { return ptr.Deref(l, result.Load{}).P99 })
-		body.Sides = append(body.Sides, result.Curve{Values: p99s})
+func (r sweepReport) capacityFigure() (chart.Figure, bool) {
+	if !slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool {
+		return slices.ContainsFunc(c.Loads, func(l *result.Load) bool { return l != nil })
+	}) {
+		return chart.Figure{}, false
 	}
-	figure := r.figure("capacity", "Capacity: p99 convergence", body, func(side int) string {
-		return "capacity " + capacityWords(r.Capacities[side]) + "; " + limitWords(r.Capacities[side])
-	})
-	figure.Caption += " The dashed line is the bound of " + quantity.Tabular.Format(*body.Bound, result.Seconds) + ". A value with no mark has no p99."
-	return figure
+	body := chart.Curves{Key: r.Key, Axis: "p99 convergence", Unit: result.Seconds, Points: r.Points, Bound: &r.Capacities[0].Bound}
+	figure := chart.Figure{
+		Name: "capacity", Title: "Capacity: p99 convergence against " + r.Key,
+		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Tabular.Format(*body.Bound, result.Seconds) + ".",
+	}
+	if slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool { return slices.Contains(c.Loads, nil) }) {
+		figure.Caption += " A value with no mark was not measured."
+	}
+	for side, c := range r.Capacities {
+		curve := result.Curve{Values: make([]result.Value, len(c.Loads))}
+		for i, load := range c.Loads {
+			if load != nil {
+				curve.Values[i] = load.P99
+			}
+		}
+		body.Sides = append(body.Sides, curve)
+		figure.Sides = append(figure.Sides, r.legendEntry(side, "capacity "+capacityWords(c)+"; "+limitWords(c)))
+	}
+	figure.Body = body
+	return figure, true
 }

@@ -88,48 +88,63 @@ func (r sweepReport) valueTable(series result.Series) doc.Table {
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func (r sweepReport) seriesFigure(series result.Series) chart.Figure {
+func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
 	name := notInFileName.ReplaceAllString(strings.ToLower(series.Name+" "+series.Phase), "-")
-	body := chart.Curves{Axis: series.Name, Unit: series.Unit, Sides: series.Curves}
-	figure := r.figure(name[:min(len(name), 100)], seriesName(series).Words(), body, func(side int) string {
-		fit := series.Curves[side].Fit
-		switch slope, interval := fitWords(fit, series.Unit); {
-		case fit.Shape == result.NotNumeric:
-			return count(fit.Points, "point")
-		case fit.Line == nil:
-			return slope
-		case fit.Line.Interval == nil:
-			return "slope " + slope + "; no interval from " + count(fit.Points, "point")
-		default:
-			return "slope " + slope + "; interval " + interval
-		}
-	})
-	if r.numeric() {
-		figure.Caption += " " + r.slopeWords() + " A wedge spans its 95% interval, and a dotted line joins medians that no straight line fits."
+	figure := chart.Figure{
+		Name: name[:min(len(name), 100)], Title: seriesName(series).Words() + ", against " + r.Key,
+		Body: chart.Curves{Key: r.Key, Axis: series.Name, Unit: series.Unit, Points: r.Points, Sides: series.Curves},
 	}
-	return figure
+	var shapes []result.Shape
+	for side, curve := range series.Curves {
+		words, interval := fitWords(curve.Fit, series.Unit)
+		switch fit := curve.Fit; {
+		case fit.Points == 0, fit.Shape == result.Curved:
+		case fit.Shape == result.NotNumeric:
+			words = count(fit.Points, "point")
+		case fit.Line != nil && fit.Line.Interval == nil:
+			words = "slope " + words + "; no interval from " + count(fit.Points, "point")
+		case fit.Line != nil:
+			words = "slope " + words + "; interval " + interval
+		}
+		figure.Sides = append(figure.Sides, r.legendEntry(side, words))
+		if curve.Fit.Points > 0 {
+			shapes = append(shapes, curve.Fit.Shape)
+		}
+	}
+	figure.Caption = r.markWords()
+	if slices.Contains(shapes, result.Linear) || slices.Contains(shapes, result.TooFewPoints) {
+		figure.Caption += " " + r.slopeWords()
+	}
+	if slices.ContainsFunc(series.Curves, func(c result.Curve) bool {
+		return c.Fit.Shape == result.Linear && c.Fit.Line.Interval.Low < c.Fit.Line.Interval.High
+	}) {
+		figure.Caption += " The wedge spans its 95% interval."
+	}
+	if slices.Contains(shapes, result.Curved) {
+		figure.Caption += " A dotted line only joins medians that no straight line fits."
+	}
+	return figure, len(shapes) > 0
 }
 
-// figure plots curves against the key, with a note on each side. It has no body if nothing was measured.
-func (r sweepReport) figure(name, title string, body chart.Curves, note func(side int) string) chart.Figure {
-	figure := chart.Figure{Name: name, Title: title + ", against " + r.Key, Caption: "Each dot is 1 trial."}
+func (r sweepReport) legendEntry(side int, words string) chart.Side {
+	if r.violates(side) {
+		words = "has violations; " + words
+	}
+	return chart.Side{Name: r.Sides[side], Note: words, Color: side}
+}
+
+// markWords says how to read the marks of any of a sweep's charts.
+func (r sweepReport) markWords() string {
+	words := "Each dot is 1 trial."
 	if r.first != nil && r.first.Run.Trials > 1 {
-		figure.Caption = fmt.Sprintf("Large dots are medians of %d trials, and small ones the trials.", r.first.Run.Trials)
+		words = fmt.Sprintf("Large dots are medians of %d trials, and small ones the trials.", r.first.Run.Trials)
 	}
-	body.Key, body.Points = r.Key, r.Points
-	var crosses string
-	for side, curve := range body.Sides {
-		entry := chart.Side{Name: r.Sides[side], Note: note(side), Color: side}
+	for side := range r.Sides {
 		if r.violates(side) {
-			entry.Note, crosses = "has violations; "+entry.Note, " A cross marks a point with violations, where a lower cost is no win."
-		}
-		figure.Sides = append(figure.Sides, entry)
-		if slices.ContainsFunc(curve.Values, func(v result.Value) bool { return v.Median != nil }) {
-			figure.Body = body
+			return words + " A cross marks a point with violations, where a lower cost is no win."
 		}
 	}
-	figure.Caption += crosses
-	return figure
+	return words
 }
 
 // unusedName numbers a name that a figure already has.

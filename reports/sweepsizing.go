@@ -26,7 +26,7 @@ func (r sweepReport) sizing() doc.Block {
 		for side, name := range r.Sides {
 			row := make([]doc.Text, 3)
 			if side == 0 {
-				row[0], row[1] = amountText(new(float64(target)), ""), targetWords(s.Measured, target)
+				row[0], row[1] = amountText(new(float64(target.Objects)), ""), targetWords(s, target)
 			}
 			if r.violates(side) {
 				row[2] = doc.Name(name).Below(doc.Styled(doc.Bad, "violations"))
@@ -65,11 +65,11 @@ func needWords(need result.Need) (title string, source doc.Text) {
 	return string(need.Kind), nil
 }
 
-func targetWords(measured []int, target int) doc.Text {
+func targetWords(s *result.Sizing, target result.SizingTarget) doc.Text {
 	switch {
-	case target < slices.Min(measured), target > slices.Max(measured):
+	case target.Extrapolated:
 		return doc.Styled(doc.Strong, "extrapolated")
-	case slices.Contains(measured, target):
+	case slices.Contains(s.Measured, target.Objects):
 		return doc.Say("measured")
 	}
 	return doc.Say("interpolated")
@@ -77,19 +77,19 @@ func targetWords(measured []int, target int) doc.Text {
 
 func estimateText(e result.Estimate, unit result.Unit) doc.Text {
 	text := amountText(e.Value, unit)
-	for _, n := range noEstimates {
-		if n.basis == e.Basis {
-			text = doc.Say(n.name)
-		}
+	if i := slices.IndexFunc(noEstimates, func(n noEstimate) bool { return n.basis == e.Basis }); i >= 0 {
+		text = doc.Say(noEstimates[i].name)
 	}
 	return text.Below(intervalText(e.Interval, unit))
 }
 
-// noEstimates are the bases that give no figure.
-var noEstimates = []struct {
+// noEstimate is a basis that gives no figure.
+type noEstimate struct {
 	basis        result.EstimateBasis
 	name, remedy string
-}{
+}
+
+var noEstimates = []noEstimate{
 	{result.EstimateUncertain, "uncertain", "the range passes twice the line's value; larger values and more trials narrow it."},
 	{result.EstimateCurved, "no line fits", "the cost bends or is noisy; measure the number that you need."},
 	{result.EstimateTooFewPoints, "too few points", "an estimate needs four."},

@@ -139,7 +139,7 @@ func openRecord(o Options, identity string) (*result.Hunt, error) {
 		return nil, err
 	}
 	record, stored.Command = stored, record.Command // A resumed one may have another budget.
-	record.Finished = false
+	record.Budget, record.Finished = o.Budget.Seconds(), false
 	return record, record.Save(o.Run.Out)
 }
 

@@ -41,12 +41,12 @@ func Merge(dirs []string, out string) (*result.Hunt, error) {
 		return nil, err
 	}
 	merged := *shards[0]
-	merged.Shard, merged.Points, merged.Pairs, merged.Seconds = result.Shard{}, map[result.FaultKind]int{}, 0, 0
+	merged.Shard, merged.Points, merged.Pairs, merged.Seconds, merged.Budget = result.Shard{}, map[result.FaultKind]int{}, 0, 0, 0
 	merged.Findings, merged.OnBase, merged.Attempts = []result.HuntFinding{}, nil, []result.Attempt{}
 	merged.Finished = len(shards) == shards[0].Shard.Count
 	for i, shard := range shards {
 		merged.Shards, merged.Attempts = append(merged.Shards, shard.Shard), append(merged.Attempts, shard.Attempts...)
-		merged.Pairs, merged.Seconds = merged.Pairs+shard.Pairs, merged.Seconds+shard.Seconds
+		merged.Pairs, merged.Seconds, merged.Budget = merged.Pairs+shard.Pairs, merged.Seconds+shard.Seconds, merged.Budget+shard.Budget
 		merged.Finished = merged.Finished && shard.Finished
 		for kind, points := range shard.Points {
 			merged.Points[kind] += points

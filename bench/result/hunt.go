@@ -23,7 +23,8 @@ type Hunt struct {
 	Shard    Shard  `json:"shard,omitzero"`
 	// Shards lists the parts that were merged into this hunt.
 	Shards []Shard `json:"shards,omitempty"`
-	// Seconds is the time that it has taken, and Patience how long the side had to recover.
+	// Budget is the time that it was given, Seconds what it has taken, and Patience how long the side had to recover.
+	Budget   float64 `json:"budget"`
 	Seconds  float64 `json:"seconds"`
 	Patience float64 `json:"patience"`
 	// Finished is false if it was interrupted or failed.

@@ -12,8 +12,10 @@ type Sweep struct {
 	// Capacities has an entry for each side if the key is a rate.
 	Capacities []Capacity `json:"capacities,omitempty"`
 	// Sizing is set if the number of objects rises with the key.
-	Sizing   *Sizing  `json:"sizing,omitempty"`
-	Warnings []string `json:"warnings"`
+	Sizing *Sizing `json:"sizing,omitempty"`
+	// Warnings has a sentence for each of Caveats.
+	Warnings []string      `json:"warnings"`
+	Caveats  []SweepCaveat `json:"caveats,omitempty"`
 }
 
 // PointState says how far a point of a sweep got.
@@ -112,8 +114,9 @@ type Capacity struct {
 	// BrokeAt is the first rate that did not hold.
 	BrokeAt *float64 `json:"brokeAt,omitempty"`
 	Limit   Limit    `json:"limit"`
-	// Reason says what Limit is concluded from.
-	Reason string `json:"reason"`
+	// Evidence is what Limit is concluded from, and Reason says it in words.
+	Evidence *LimitEvidence `json:"evidence,omitempty"`
+	Reason   string         `json:"reason"`
 	// Loads has an entry for each point, nil where no latency was measured.
 	Loads []*Load `json:"loads"`
 }

@@ -7,8 +7,15 @@ type Sizing struct {
 	// Measured is how many of them each finished point has.
 	Measured []int `json:"measured"`
 	// Targets are the numbers of objects that the needs are estimated for, in rising order.
-	Targets []int  `json:"targets"`
-	Needs   []Need `json:"needs"`
+	Targets []SizingTarget `json:"targets"`
+	Needs   []Need         `json:"needs"`
+}
+
+// SizingTarget is a number of objects.
+type SizingTarget struct {
+	Objects int `json:"objects"`
+	// Extrapolated is set outside the measured range.
+	Extrapolated bool `json:"extrapolated"`
 }
 
 // NeedKind says what a [Need] is for.

@@ -1,13 +1,7 @@
 package sweep
 
 import (
-	"fmt"
-	"time"
-
-	"k8s.io/utils/ptr"
-
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 const (
@@ -21,7 +15,7 @@ const (
 
 // capacity walks up the rates until one does not hold.
 func capacity(plan result.SweepPlan, side int, points []point) (result.Capacity, error) {
-	c := result.Capacity{Side: plan.Sides[side], Bound: plan.Bound, Limit: result.NoLimit, Reason: "no point broke the bound"}
+	c := result.Capacity{Side: plan.Sides[side], Bound: plan.Bound, Limit: result.NoLimit, Evidence: &result.LimitEvidence{Kind: result.LimitNotReached}}
 	for _, point := range points {
 		load, err := point.load(side, plan.Paced)
 		if err != nil {
@@ -38,12 +32,13 @@ func capacity(plan result.SweepPlan, side int, points []point) (result.Capacity,
 			c.Rate = point.X
 			continue
 		case point.State == result.Lagged:
-			c.BrokeAt, c.Limit, c.Reason = point.X, result.MachineLimit, "its trials were invalid: "+finalLag(point.folder)
+			c.BrokeAt, c.Limit = point.X, result.MachineLimit
+			c.Evidence = &result.LimitEvidence{Kind: result.LimitInvalidTrials, Point: i, Detail: finalLag(point.folder)}
 		case load == nil:
-			c.Reason = "no latency was measured at " + at(plan.Key, point)
+			c.Evidence = &result.LimitEvidence{Kind: result.LimitNoLatency, Point: i}
 		default:
-			c.BrokeAt = point.X
-			c.Limit, c.Reason = findLimit(*load, c.Bound, point.Violations[side])
+			c.BrokeAt, c.Evidence = point.X, &result.LimitEvidence{Point: i, Backlog: backlog(*load)}
+			c.Limit, c.Evidence.Kind = findLimit(*load, c.Bound, point.Violations[side])
 		}
 		break
 	}
@@ -53,44 +48,34 @@ func capacity(plan result.SweepPlan, side int, points []point) (result.Capacity,
 
 // findLimit says why a load did not hold. A saturated machine slows the apiserver, which can keep any subject's
 // workers busy, so where both show, either may be the cause.
-func findLimit(l result.Load, bound float64, violations int) (limit result.Limit, reason string) {
-	late := "some operations never converged, and "
-	if l.P99.Median != nil {
-		late = "p99 was " + duration(*l.P99.Median) + ", and "
-	}
-	subject, machine := ptr.Deref(l.SubjectCPU, 0), ptr.Deref(l.MachineCPU, 0)
-	busy := "the machine's processors were " + quantity.Share(machine) + " busy"
-	switch p99, behind := p99(l), backlog(l); {
+func findLimit(l result.Load, bound float64, violations int) (result.Limit, result.LimitEvidenceKind) {
+	full := func(share *float64) bool { return share != nil && *share >= saturated }
+	switch p99, behind := p99(l), backlog(l) != ""; {
 	case p99 <= bound:
-		return result.SubjectLimit, fmt.Sprintf("it was fast enough, but left violations (%d)", violations)
+		return result.SubjectLimit, result.LimitOnlyViolations
 	case violations == 0 && p99-l.Lag <= bound:
-		return result.MachineLimit, late + "the driver's own delay of " + duration(l.Lag) + " covers the excess"
-	case subject >= saturated:
-		return result.SubjectLimit, late + "it used " + quantity.Share(subject) + " of its processors"
-	case machine >= saturated && behind != "":
-		return result.UnknownLimit, late + behind + ", but " + busy + " too; a freer machine would tell"
-	case machine >= saturated:
-		return result.MachineLimit, late + busy
-	case behind != "":
-		return result.SubjectLimit, late + behind
+		return result.MachineLimit, result.LimitDriverLag
+	case full(l.SubjectCPU):
+		return result.SubjectLimit, result.LimitSubjectCPU
+	case full(l.MachineCPU) && behind:
+		return result.UnknownLimit, result.LimitMachineCPU
+	case full(l.MachineCPU):
+		return result.MachineLimit, result.LimitMachineCPU
+	case behind:
+		return result.SubjectLimit, result.LimitBacklog
 	case violations > 0:
-		return result.SubjectLimit, late + fmt.Sprintf("it left violations (%d)", violations)
+		return result.SubjectLimit, result.LimitViolations
 	}
-	return result.UnknownLimit, late + "nothing that was measured was full; one operation alone may take that long"
+	return result.UnknownLimit, result.LimitUnexplained
 }
 
-// backlog describes the sign that work piled up inside the subject, if there is one.
-func backlog(l result.Load) string {
+// backlog returns the sign that work piled up inside the subject, if there is one.
+func backlog(l result.Load) result.Backlog {
 	switch {
 	case l.Workers != nil && l.Workers.Value >= saturated:
-		return fmt.Sprintf("the workers of %s were %s busy", l.Workers.Controller, quantity.Share(l.Workers.Value))
+		return result.BusyWorkers
 	case l.QueueWait != nil && l.QueueWait.Value >= queuedShare*p99(l):
-		return fmt.Sprintf("items waited %s on average in the queue of %s", duration(l.QueueWait.Value), l.QueueWait.Controller)
+		return result.LongQueueWait
 	}
 	return ""
-}
-
-// duration writes a time the way a sweep's bound is typed.
-func duration(seconds float64) string {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond).String()
 }

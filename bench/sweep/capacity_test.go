@@ -20,7 +20,7 @@ var _ = Describe("A capacity", func() {
 		Entry(nil, made{latency: 3, machine: 0.95, worked: 5}, result.MachineLimit, true, "95% busy"),
 		Entry(nil, made{latency: 3, machine: 0.95, worked: 20}, result.UnknownLimit, false, "100% busy, but the machine's processors were 95% busy too"),
 		Entry(nil, made{latency: 3, machine: 0.95, waited: 100}, result.UnknownLimit, false, "queue of widget, but the machine's"),
-		Entry("with a slow observer", made{latency: 3, observerLag: 1.5, worked: 20}, result.SubjectLimit, false, "p99 was 3s, and the workers of widget were 100% busy"),
+		Entry("with a slow observer", made{latency: 3, observerLag: 1.5, worked: 20}, result.SubjectLimit, false, "100% busy"),
 		Entry(nil, made{latency: 3, machine: 0.95, cpu: 18}, result.SubjectLimit, false, "90% of its processors"),
 		Entry(nil, made{latency: 3, machine: 0.3, worked: 17}, result.SubjectLimit, false, "workers of widget were 85% busy"),
 		Entry(nil, made{latency: 3, worked: 10, waited: 100}, result.SubjectLimit, false, "waited 1s"),

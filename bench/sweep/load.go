@@ -66,7 +66,9 @@ func (p point) load(side int, paced []string) (*result.Load, error) {
 	}
 	l.Offered, l.Achieved, l.MachineCPU, l.SubjectCPU = offered.median(), achieved.median(), machine.median(), subject.median()
 	l.Workers, l.QueueWait = worst(busy), worst(waits)
-	l.Lag = ptr.Deref(lag.median(), 0)
+	if len(lag) > 0 {
+		l.Lag = *lag.median()
+	}
 	return l, nil
 }
 

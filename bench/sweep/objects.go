@@ -7,7 +7,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // population is the objects whose number follows the key.
@@ -39,7 +38,10 @@ func populationOf(finished []point) *population {
 	from, added := len(phases), 0
 	for phase := range phases {
 		names := grown(existing(first, phase), existing(last, phase))
-		counts := lists.Map(finished, func(p point) int { return sum(existing(p.record(), phase), names) })
+		var counts []int
+		for _, point := range finished {
+			counts = append(counts, sum(existing(point.record(), phase), names))
+		}
 		// Churn adds a few objects by chance, so a later phase counts only if it adds half as many again.
 		switch rise := counts[len(counts)-1] - counts[0]; {
 		case followsKey(finished, counts) && 2*rise >= 3*added:
@@ -91,5 +93,9 @@ func isQuiet(t result.Trial, index int) bool {
 }
 
 func phaseNames(phases []result.Phase) []string {
-	return lists.Map(phases, func(p result.Phase) string { return p.Name })
+	var names []string
+	for _, phase := range phases {
+		names = append(names, phase.Name)
+	}
+	return names
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -104,7 +103,11 @@ func checkMetrics(metrics []string, plan *workloads.Plan) error {
 }
 
 func (o Options) values() []string {
-	return lists.Map(o.Points, func(p Point) string { return p.Value })
+	var values []string
+	for _, p := range o.Points {
+		values = append(values, p.Value)
+	}
+	return values
 }
 
 // paced returns the phases that plan more operations a second at each value than at the one before.

@@ -56,8 +56,8 @@ func sizing(finished []point, sizeFor []int) *result.Sizing {
 }
 
 // targets are the largest count that was measured, and either those asked for or the round numbers within reach.
-func targets(measured, asked []int) []int {
-	most := slices.Max(measured)
+func targets(measured, asked []int) []result.SizingTarget {
+	least, most := slices.Min(measured), slices.Max(measured)
 	counts := append([]int{most}, asked...)
 	for power := 1; len(asked) == 0 && power <= farthest*most; power *= 10 {
 		for _, n := range []int{power, 2 * power, 5 * power} {
@@ -67,7 +67,11 @@ func targets(measured, asked []int) []int {
 		}
 	}
 	slices.Sort(counts)
-	return slices.Compact(counts)
+	var list []result.SizingTarget
+	for _, n := range slices.Compact(counts) {
+		list = append(list, result.SizingTarget{Objects: n, Extrapolated: n < least || n > most})
+	}
+	return list
 }
 
 func (n need) estimates(side int, finished []point, s *result.Sizing) []result.Estimate {
@@ -95,9 +99,9 @@ func (n need) estimates(side int, finished []point, s *result.Sizing) []result.E
 	}
 	var estimates []result.Estimate
 	for _, target := range s.Targets {
-		e, ok := measured[target]
+		e, ok := measured[target.Objects]
 		if !ok {
-			e = estimate(points, tolerance, float64(target))
+			e = estimate(points, tolerance, float64(target.Objects))
 		}
 		estimates = append(estimates, e)
 	}

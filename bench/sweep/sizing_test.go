@@ -50,7 +50,9 @@ var _ = Describe("Sizing", func() {
 		s := sized(func(value int) (int, int) { return 2 * value, 1 + value/100 }).Sizing
 		Expect(s.Counted).To(Equal([]string{"widget"}))
 		Expect(s.Measured).To(Equal([]int{200, 400, 600, 800}))
-		Expect(s.Targets).To(Equal([]int{800, 1000, 2000, 5000}))
+		Expect(s.Targets).To(Equal([]result.SizingTarget{
+			{Objects: 800}, {Objects: 1000, Extrapolated: true}, {Objects: 2000, Extrapolated: true}, {Objects: 5000, Extrapolated: true},
+		}))
 		Expect(s.Needs).To(HaveExactElements(
 			HaveField("Phases", []string{"rest"}), HaveField("Kind", result.NeedPeakRSS),
 			HaveField("Phases", []string{"populate"}), HaveField("Phases", []string{"rest"})))
@@ -64,7 +66,7 @@ var _ = Describe("Sizing", func() {
 
 	It("estimates for the numbers asked for, within ten times what was measured", func() {
 		s := sized(func(value int) (int, int) { return value, 0 }, 4001, 250, 50).Sizing
-		Expect(s.Targets).To(Equal([]int{50, 250, 400, 4001}))
+		Expect(s.Targets).To(Equal([]result.SizingTarget{{Objects: 50, Extrapolated: true}, {Objects: 250}, {Objects: 400}, {Objects: 4001, Extrapolated: true}}))
 		Expect(s.Needs[0].Estimates[0]).To(HaveExactElements(
 			HaveField("Basis", result.EstimateFitted), HaveField("Basis", result.EstimateFitted),
 			HaveField("Basis", result.EstimateMeasured), Equal(result.Estimate{Basis: result.EstimateTooFar})))

@@ -11,7 +11,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 // point is a value of a sweep, with what was measured there.
@@ -29,7 +29,7 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 		return nil, fmt.Errorf("%s is damaged: %w", f.Dir, err)
 	}
 	xs, unit := numbers(f.Plan.Values)
-	s := &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides, Warnings: []string{}}
+	s := &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides, Series: []result.Series{}}
 	var points []point
 	var trials []*measure.Trial
 	for i := range f.Points {
@@ -44,7 +44,9 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 	}
 	// The last point decides the phases, since a value of zero can leave one without operations.
 	slices.Reverse(trials)
-	s.Series = lists.Map(rows(f.Plan.Metrics, trials), func(row judge.Pair) result.Series { return series(row, s.Sides, points) })
+	for _, row := range rows(f.Plan.Metrics, trials) {
+		s.Series = append(s.Series, series(row, s.Sides, points))
+	}
 	for side := 0; f.Plan.Bound > 0 && xs != nil && side < len(s.Sides); side++ {
 		c, err := capacity(f.Plan, side, points)
 		if err != nil {
@@ -53,12 +55,8 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 		s.Capacities = append(s.Capacities, c)
 	}
 	s.Sizing = sizing(inState(points, result.Finished), f.Plan.SizeFor)
-	w := warner{s}
-	w.ofPoints(points)
-	w.ofRequests(f.Plan, trials)
-	w.ofCapacities(points)
-	w.passOn(points, summaries)
-	return s, nil
+	s.Caveats = slices.Concat(pointCaveats(points), requestCaveats(s, f.Plan, trials), capacityCaveats(s.Capacities, points), pointWarnings(s.Sides, points, summaries))
+	return wording.Sweep(s), nil
 }
 
 func readPoint(f *result.SweepFolder, index int) (point, error) {
@@ -82,7 +80,7 @@ func readPoint(f *result.SweepFolder, index int) (point, error) {
 }
 
 func inState(points []point, state result.PointState) []point {
-	return lists.Filter(points, func(p point) bool { return p.State == state })
+	return slices.DeleteFunc(slices.Clone(points), func(p point) bool { return p.State != state })
 }
 
 // rows lists what to fit.

@@ -73,3 +73,20 @@ var _ = Describe("A summary", func() {
 		Expect(json.Marshal(wording.Summary(result.Run{}, &result.Summary{}).Warnings)).To(MatchJSON("[]"))
 	})
 })
+
+var _ = Describe("A sweep", func() {
+	It("gets its warnings and reasons from its typed values, and the original is left alone", func() {
+		in := &result.Sweep{
+			Key: "rate", Points: []result.SweepPoint{{Value: "10"}, {Value: "20"}},
+			Caveats: []result.SweepCaveat{{Kind: result.SweepPointWarning, Points: []string{"10", "20"}, Detail: "Noisy."}},
+			Capacities: []result.Capacity{{
+				Evidence: &result.LimitEvidence{Kind: result.LimitBacklog, Point: 1, Backlog: result.BusyWorkers},
+				Loads:    []*result.Load{nil, {P99: result.Value{Median: new(7.5)}, Workers: &result.Strain{Controller: "widget", Value: 0.9}}},
+			}},
+		}
+		s := wording.Sweep(in)
+		Expect(s.Warnings).To(HaveExactElements("At rate=10, 20: Noisy."))
+		Expect(s.Capacities[0].Reason).To(Equal("p99 was 7.5s, and the workers of widget were 90% busy"))
+		Expect(in.Capacities[0].Reason).To(BeEmpty())
+	})
+})

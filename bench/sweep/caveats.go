@@ -1,0 +1,101 @@
+package sweep
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/wording"
+)
+
+func pointCaveats(points []point) (caveats []result.SweepCaveat) {
+	var unfinished []string
+	for _, p := range inState(points, result.Unfinished) {
+		unfinished = append(unfinished, p.Value)
+	}
+	if len(unfinished) > 0 {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepUnfinished, Points: unfinished})
+	}
+	for _, p := range inState(points, result.Lagged) {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepLagged, Points: []string{p.Value}, Detail: finalLag(p.folder)})
+	}
+	finished := inState(points, result.Finished)
+	if len(finished) > 0 && finished[0].folder.Run.Trials == 1 {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepSingleTrial})
+	}
+	if slices.ContainsFunc(finished, func(p point) bool { return !slices.Equal(p.folder.Run.Programs, finished[0].folder.Run.Programs) }) {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepProgramChanged})
+	}
+	return caveats
+}
+
+// requestCaveats names what was asked for in vain. A misspelt controller or resource would otherwise pass for a cost of zero.
+func requestCaveats(s *result.Sweep, plan result.SweepPlan, trials []*measure.Trial) (caveats []result.SweepCaveat) {
+	if len(plan.SizeFor) > 0 && s.Sizing == nil {
+		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepNoSizing})
+	}
+	seen := measure.Names(trials)
+	for _, series := range s.Series {
+		if !slices.Contains(seen, series.Name) {
+			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepUnknownMetric, Metric: series.Name})
+		}
+	}
+	return caveats
+}
+
+func capacityCaveats(capacities []result.Capacity, points []point) (caveats []result.SweepCaveat) {
+	for side, c := range capacities {
+		var heldAbove []string
+		for i, p := range points {
+			if c.BrokeAt != nil && *p.X > *c.BrokeAt && c.Loads[i] != nil && c.Loads[i].Held {
+				heldAbove = append(heldAbove, p.Value)
+			}
+		}
+		if len(heldAbove) > 0 {
+			caveats = append(caveats, result.SweepCaveat{Kind: result.SweepHeldAbove, Side: c.Side, Points: heldAbove})
+		}
+		if i := slices.IndexFunc(points, func(p point) bool { return ptr.Equal(p.X, c.Rate) }); i >= 0 {
+			if sending, _, _ := spans(points[i].trials[side][0].Record, c.Loads[i].Phase); sending < c.Bound {
+				caveats = append(caveats, result.SweepCaveat{Kind: result.SweepShortLoad, Side: c.Side, Points: []string{points[i].Value}, Seconds: sending})
+			}
+		}
+	}
+	return caveats
+}
+
+// pointWarnings passes on the faults and the warnings of the finished points, each once.
+func pointWarnings(sides []string, points []point, summaries []*result.Summary) (caveats []result.SweepCaveat) {
+	for i, summary := range summaries {
+		if summary == nil || points[i].State != result.Finished {
+			continue
+		}
+		rename := sweepNames(points[i].folder.Run.Sides, sides)
+		for _, text := range slices.Concat(wording.Faults(summary), summary.Warnings) {
+			text = rename.Replace(text)
+			same := slices.IndexFunc(caveats, func(c result.SweepCaveat) bool { return c.Detail == text })
+			if same < 0 {
+				same, caveats = len(caveats), append(caveats, result.SweepCaveat{Kind: result.SweepPointWarning, Detail: text})
+			}
+			caveats[same].Points = append(caveats[same].Points, points[i].Value)
+		}
+	}
+	return caveats
+}
+
+// sweepNames calls a point's sides by the sweep's names, which lack the value of a varied knob.
+func sweepNames(sides []result.Side, inSweep []string) *strings.Replacer {
+	names := map[string]string{}
+	for i, name := range inSweep {
+		names[sides[i].Name] = name
+	}
+	var pairs []string
+	// Backwards, so that "a,n=1#2" is tried before "a,n=1".
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(names))) {
+		pairs = append(pairs, name, names[name])
+	}
+	return strings.NewReplacer(pairs...)
+}
