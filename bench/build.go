@@ -17,6 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // ErrBuild is wrapped by the error for a side that could not be built, or whose program does not exist.
@@ -94,10 +95,14 @@ func (s Subject) build(ctx context.Context, add gobuild.Additions) error {
 	bin := filepath.Join(partial.Path, "bin")
 	site := s.site()
 	site.Scratch = partial.Path
-	if s.Package != "" {
+	t := buildTemplates(bin)
+	switch command := lists.Map(s.Build, t.expand); {
+	case t.err != nil:
+		err = t.err
+	case s.Package != "":
 		err = site.Package(ctx, s.Package, bin, add)
-	} else {
-		err = s.runBuild(ctx, site, bin)
+	default:
+		_, err = site.Output(ctx, command...)
 	}
 	if err != nil {
 		return fmt.Errorf("its build failed: %w", err)
@@ -106,18 +111,6 @@ func (s Subject) build(ctx context.Context, add gobuild.Additions) error {
 		return errors.New("its build command wrote nothing to {{.Bin}}")
 	}
 	return os.Rename(bin, s.Bin)
-}
-
-func (s Subject) runBuild(ctx context.Context, site gobuild.Site, bin string) error {
-	t := buildTemplates(bin)
-	var command []string
-	for _, word := range s.Build {
-		command = append(command, t.expand(word))
-	}
-	if t.err != nil {
-		return t.err
-	}
-	return site.Command(ctx, command)
 }
 
 // source has no folder for a ready program, which may be of another version than the files around it.

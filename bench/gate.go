@@ -93,10 +93,7 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	if file.Budgets != nil {
 		gate.Budgets = []result.Budget{}
 	}
-	phases := []string{result.AllPhases}
-	for _, phase := range plan.Phases {
-		phases = append(phases, phase.Name)
-	}
+	phases := append([]string{result.AllPhases}, phaseNames(plan)...)
 	// A misspelt pattern would match nothing, and the gate would pass for ever.
 	for i, b := range file.Budgets {
 		node := root.Get("budgets").Items[i]

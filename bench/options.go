@@ -12,6 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -156,11 +157,7 @@ func (o Options) Validate() error {
 
 // SideNames returns what the sides are called in the result.
 func (o Options) SideNames() []string {
-	var names []string
-	for _, side := range withDistinctNames(o.Sides) {
-		names = append(names, side.Name)
-	}
-	return names
+	return lists.Map(withDistinctNames(o.Sides), func(side Subject) string { return side.Name })
 }
 
 // rounds is how many are planned at the start.

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // openFolder starts the result folder, or reopens it for a resumed run, and holds it until release is called.
@@ -121,9 +121,7 @@ func (r *runner) takeUp(ctx context.Context) error {
 }
 
 func (r *runner) attemptsAt(s slot) []result.Trial {
-	return slices.DeleteFunc(slices.Clone(r.folder.Trials), func(t result.Trial) bool {
-		return t.Side != r.Sides[s.side].Name || t.Round != s.round
-	})
+	return lists.Filter(r.folder.Trials, func(t result.Trial) bool { return t.Side == r.Sides[s.side].Name && t.Round == s.round })
 }
 
 // nextAttempt numbers a slot's next trial after all that are stored.

@@ -15,7 +15,9 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/secret"
+	"github.com/reconbench/reconbench/workloads"
 )
 
 // Run runs a comparison and returns its result folder. If it fails or ctx ends once the folder exists, it
@@ -133,11 +135,18 @@ func (r *runner) warn(side string, notes ...string) {
 	}
 }
 
+func phaseNames(plan *workloads.Plan) []string {
+	return lists.Map(plan.Phases, func(phase workloads.Phase) string { return phase.Name })
+}
+
 func describeRun(o Options) result.Run {
 	run := result.Run{
 		Command: o.RecordedCommand(), Started: time.Now(), Seed: o.Plan.Seed, PlanHash: o.Plan.Hash(), Trials: o.Trials,
 		Quick: o.Quick, Shard: o.Shard, Gate: o.Gate, Explores: o.Explores, VariesSeed: o.PlanWithSeed != nil,
-		Workload: result.Workload{Name: o.Plan.Workload, Params: maps.Clone(o.Plan.Params), Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned},
+		Sides: lists.Map(o.Sides, Subject.describe),
+		Workload: result.Workload{
+			Name: o.Plan.Workload, Params: maps.Clone(o.Plan.Params), Phases: phaseNames(o.Plan), Unchecked: o.Plan.Unchecked, Learned: o.Plan.Learned,
+		},
 		Environment: result.Environment{
 			OS: runtime.GOOS, Arch: runtime.GOARCH, CPUs: runtime.NumCPU(), Controllers: o.describeControllers(), Sandbox: string(o.sandbox),
 		},
@@ -152,16 +161,8 @@ func describeRun(o Options) result.Run {
 	for _, name := range o.Plan.FailOn {
 		run.Workload.FailOn = append(run.Workload.FailOn, result.Failure(name))
 	}
-	for _, phase := range o.Plan.Phases {
-		run.Workload.Phases = append(run.Workload.Phases, phase.Name)
-	}
-	for _, side := range o.Sides {
-		run.Sides = append(run.Sides, side.describe())
-	}
 	if slices.ContainsFunc(o.Sides, func(side Subject) bool { return side.account() != "" }) {
-		for _, side := range o.Sides {
-			run.Grants = append(run.Grants, side.grants())
-		}
+		run.Grants = lists.Map(o.Sides, Subject.grants)
 	}
 	return run
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // fineHeapSampling samples an allocation every 512 bytes, in place of every 512 KiB.
@@ -178,9 +179,7 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 	}
 	var env map[string]string
 	if s.attribution() {
-		for _, p := range r.Profiles {
-			config.Profiles = append(config.Profiles, string(p))
-		}
+		config.Profiles = lists.Map(r.Profiles, func(p Profile) string { return string(p) })
 		env = map[string]string{"GODEBUG": fineHeapSampling, ProfileVariable: strings.Join(config.Profiles, ",")}
 		// Its timings are never used, so lag cannot spoil it.
 		config.Attribution, config.MaxLag = true, time.Hour

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 func (p *Project) findCRDs() error {
@@ -78,7 +79,7 @@ func (p *Project) ownAmong(all []definition) []definition {
 			return unlikeliness(p.dir, d.file.path) == unlikeliness(p.dir, all[0].file.path)
 		},
 	} {
-		if own := slices.DeleteFunc(slices.Clone(all), func(d definition) bool { return !sign(d) }); len(own) > 0 {
+		if own := lists.Filter(all, sign); len(own) > 0 {
 			return own
 		}
 	}
@@ -117,11 +118,7 @@ func (p *Project) noteCRDs() {
 	for _, d := range p.crds() {
 		defined[d.crd.Spec.Names.Kind] = true
 		if !d.deployed {
-			var variants []string
-			for _, name := range d.variants {
-				variants = append(variants, p.repo.typed(name))
-			}
-			p.notes.guessed(d.crd.Name, p.repo.typed(d.file.path), variants, "--crds")
+			p.notes.guessed(d.crd.Name, p.repo.typed(d.file.path), lists.Map(d.variants, p.repo.typed), "--crds")
 		}
 	}
 	var missing []string
@@ -203,7 +200,7 @@ func (p *Project) crdPaths(wanted []definition) (paths []string) {
 			continue
 		}
 		name := path.Dir(d.file.path)
-		siblings := slices.DeleteFunc(slices.Clone(p.repo.manifests), func(m *manifest) bool { return path.Dir(m.path) != name })
+		siblings := lists.Filter(p.repo.manifests, func(m *manifest) bool { return path.Dir(m.path) == name })
 		if len(siblings) == 0 || !isManifestName(d.file.path) || slices.ContainsFunc(siblings, func(m *manifest) bool { return !isWanted(m) }) {
 			name = d.file.path
 		}

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -31,13 +32,7 @@ func openRepository(dir string) (*repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &repository{root: start}
-	for _, marker := range []string{".git", "go.mod"} {
-		if root, found := above(start, marker); found {
-			r.root = root
-			break
-		}
-	}
+	r := &repository{root: cmp.Or(above(start, ".git"), above(start, "go.mod"), start)}
 	r.start = relative(r.root, start)
 	return r, fs.WalkDir(os.DirFS(r.root), ".", r.add)
 }
@@ -50,13 +45,14 @@ func resolved(name string) (string, error) {
 	return filepath.EvalSymlinks(name)
 }
 
-func above(dir, marker string) (string, bool) {
+// above returns the nearest folder that has a marker, or "".
+func above(dir, marker string) string {
 	for ; !exists(filepath.Join(dir, marker)); dir = filepath.Dir(dir) {
 		if dir == filepath.Dir(dir) {
-			return "", false
+			return ""
 		}
 	}
-	return dir, true
+	return dir
 }
 
 func exists(name string) bool {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -38,10 +39,7 @@ func (p *Project) isSample(m *manifest) bool {
 func (p *Project) findSamples() (err error) {
 	if len(p.options.Samples) > 0 {
 		if p.samples, err = p.repo.named("--samples", p.options.Samples); err == nil && len(p.own) > 0 && !slices.ContainsFunc(p.samples, p.isSample) {
-			var kinds []string
-			for _, d := range p.own {
-				kinds = append(kinds, d.crd.Spec.Names.Kind+"."+d.crd.Spec.Group)
-			}
+			kinds := lists.Map(p.own, func(d definition) string { return d.crd.Spec.Names.Kind + "." + d.crd.Spec.Group })
 			err = fmt.Errorf("--samples %s: found no object of the operator's kinds, which are %s", list(p.options.Samples), list(kinds))
 		}
 		return err

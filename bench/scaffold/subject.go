@@ -11,6 +11,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
@@ -50,13 +51,11 @@ var subjectComments = map[string]string{
 func (p *Project) Subject() (File, error) {
 	d, controls := p.deployment, p.settings.Sets
 	unversioned, _, _ := module.SplitPathVersion(p.program.Module)
+	pathOf := func(m *manifest) string { return p.fromFiles(m.path) }
 	s := subjectFile{
 		Format: 1, Name: path.Base(cmp.Or(unversioned, "operator")), Package: p.fromFiles(p.program.Dir), Run: p.command(), Env: p.settings.Env,
-		CRDs:  p.crdPaths(slices.DeleteFunc(p.crds(), func(c definition) bool { return c.deployed })),
-		Roles: p.pathsOf(p.roles), Webhooks: p.pathsOf(p.webhooks), CertSecret: p.certSecret(),
-	}
-	for _, name := range d.paths {
-		s.Deploy = append(s.Deploy, p.fromFiles(name))
+		CRDs:   p.crdPaths(slices.DeleteFunc(p.crds(), func(c definition) bool { return c.deployed })),
+		Deploy: lists.Map(d.paths, p.fromFiles), Roles: lists.Map(p.roles, pathOf), Webhooks: lists.Map(p.webhooks, pathOf), CertSecret: p.certSecret(),
 	}
 	if d.copied {
 		s.Deploy = []string{CopyName}
@@ -95,13 +94,6 @@ func (p *Project) command() []string {
 		return slices.Concat([]string{"{{.Bin}}"}, p.settings.Subcommand, p.settings.Flags, args)
 	}
 	return slices.Concat([]string{"{{.Bin}}"}, p.settings.Subcommand, args, p.settings.Flags)
-}
-
-func (p *Project) pathsOf(files []*manifest) (paths []string) {
-	for _, m := range files {
-		paths = append(paths, p.fromFiles(m.path))
-	}
-	return paths
 }
 
 // readyPath is empty if there is no sign of one: a manager serves a path only if it was given a check for it.

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/unserved"
 )
 
@@ -138,11 +139,7 @@ func (p *Project) apiPackages(ctx context.Context) ([]apiPackage, error) {
 
 // suppliedEarlier returns the CRDs that an earlier init wrote, which a new subject file must install too.
 func (p *Project) suppliedEarlier() []definition {
-	var files []*manifest
 	dir := path.Join(p.dir, Dir, suppliedDir)
 	entries, _ := os.ReadDir(p.repo.abs(dir)) // Most projects have none.
-	for _, entry := range entries {
-		files = append(files, p.repo.manifest(path.Join(dir, entry.Name())))
-	}
-	return definitions(files)
+	return definitions(lists.Map(entries, func(entry fs.DirEntry) *manifest { return p.repo.manifest(path.Join(dir, entry.Name())) }))
 }

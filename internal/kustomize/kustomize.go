@@ -29,14 +29,6 @@ type Filter func(path string, data []byte) ([]byte, error)
 
 // Render returns the objects of the kustomization in dir. It fetches nothing, and runs no plugin and no helm.
 func Render(dir string, filter Filter) ([]*unstructured.Unstructured, error) {
-	objects, err := render(dir, filter)
-	if err != nil {
-		return nil, fmt.Errorf("rendering the kustomization in %s: %w", dir, err)
-	}
-	return objects, nil
-}
-
-func render(dir string, filter Filter) ([]*unstructured.Unstructured, error) {
 	// A relative path could be taken for the address of a repository.
 	path, err := filepath.Abs(dir)
 	if err != nil {
@@ -48,7 +40,7 @@ func render(dir string, filter Filter) ([]*unstructured.Unstructured, error) {
 	disk := &localFiles{FileSystem: filesys.MakeFsOnDisk(), filter: filter}
 	rendered, err := krusty.MakeKustomizer(options).Run(disk, path)
 	if err := cmp.Or(disk.refusal, err); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("rendering the kustomization in %s: %w", dir, err)
 	}
 	var objects []*unstructured.Unstructured
 	for _, resource := range rendered.Resources() {
@@ -58,7 +50,7 @@ func render(dir string, filter Filter) ([]*unstructured.Unstructured, error) {
 			err = json.Unmarshal(data, &object.Object)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("the %s %s: %w", resource.GetKind(), resource.GetName(), err)
+			return nil, fmt.Errorf("the %s %s of the kustomization in %s: %w", resource.GetKind(), resource.GetName(), dir, err)
 		}
 		objects = append(objects, object)
 	}

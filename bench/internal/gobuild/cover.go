@@ -36,7 +36,7 @@ func (s Site) coverFlags() ([]string, error) {
 // Files lists the source files that a main package has from the main module.
 func (s Site) Files(ctx context.Context, pkg string) ([]reach.File, error) {
 	const format = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.ImportPath}}{{"\t"}}{{$.Module.Dir}}{{"\t"}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
-	listed, err := s.output(ctx, "go", "list", "-buildvcs=false", "-deps", "-f", format, "--", pkg)
+	listed, err := s.Output(ctx, "go", "list", "-buildvcs=false", "-deps", "-f", format, "--", pkg)
 	var files []reach.File
 	for line := range strings.Lines(listed) {
 		if parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); len(parts) == 3 {
@@ -60,7 +60,7 @@ func (s Site) Profile(ctx context.Context, dir string) ([]byte, error) {
 		return nil, nil
 	}
 	profile := filepath.Join(dir, "profile")
-	if err := s.Command(ctx, []string{"go", "tool", "covdata", "textfmt", "-i", strings.Join(slices.Compact(folders), ","), "-o", profile}); err != nil {
+	if _, err := s.Output(ctx, "go", "tool", "covdata", "textfmt", "-i", strings.Join(slices.Compact(folders), ","), "-o", profile); err != nil {
 		return nil, fmt.Errorf("reading the subject's coverage: %w", err)
 	}
 	return os.ReadFile(profile)

@@ -42,10 +42,10 @@ func (s Site) Package(ctx context.Context, pkg, bin string, add Additions) error
 	// A checkout has no repository, but may lie inside somebody else's.
 	args := []string{"go", "build", "-buildvcs=false", "-o", bin}
 	// Without it, Go's cache is of no use to a checkout in another folder, and vendor/ is compiled for each side.
-	if flags, _ := s.output(ctx, "go", "env", "GOFLAGS"); !strings.Contains(flags, "-trimpath") {
+	if flags, _ := s.Output(ctx, "go", "env", "GOFLAGS"); !strings.Contains(flags, "-trimpath") {
 		args = append(args, "-trimpath")
 	}
-	listed, err := s.output(ctx, "go", "list", "-buildvcs=false", "-find", "-f", "{{.Name}} {{.Dir}}", "--", pkg)
+	listed, err := s.Output(ctx, "go", "list", "-buildvcs=false", "-find", "-f", "{{.Name}} {{.Dir}}", "--", pkg)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,8 @@ func (s Site) Package(ctx context.Context, pkg, bin string, add Additions) error
 	if err != nil {
 		return fmt.Errorf("adding to the main package: %w", err)
 	}
-	return s.Command(ctx, slices.Concat(args, flags, []string{"--", pkg}))
+	_, err = s.Output(ctx, slices.Concat(args, flags, []string{"--", pkg})...)
+	return err
 }
 
 func (s Site) addFlags(packageDir string, add Additions) (flags []string, err error) {
@@ -81,20 +82,15 @@ func (s Site) addFlags(packageDir string, add Additions) (flags []string, err er
 	return append(flags, "-overlay", file), cmp.Or(err, os.WriteFile(file, index, 0o644))
 }
 
-// Command runs a build with the user's own environment. Its error holds what the build printed.
-func (s Site) Command(ctx context.Context, command []string) error {
-	_, err := s.output(ctx, command...)
-	return err
-}
-
 // Key identifies what a build of unchanged source would give: the toolchain and its settings, and the recipe.
 func (s Site) Key(ctx context.Context, recipe ...string) string {
 	// A subject that is not Go builds without the go command, and then has the same key every time.
-	toolchain, _ := s.output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
+	toolchain, _ := s.Output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "trimpath %q %q %q %q", toolchain, pprofSource, countersSource, recipe)))
 }
 
-func (s Site) output(ctx context.Context, command ...string) (string, error) {
+// Output runs a command of a build with the user's own environment. Its error holds what the command printed.
+func (s Site) Output(ctx context.Context, command ...string) (string, error) {
 	var stdout, stderr process.Log
 	env := append(os.Environ(), "GOTMPDIR="+cmp.Or(s.Scratch, os.Getenv("GOTMPDIR")), "GOWORK="+cmp.Or(s.GoWork, os.Getenv("GOWORK")))
 	if dir, err := filepath.Abs(s.Dir); err == nil {

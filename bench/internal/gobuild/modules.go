@@ -15,7 +15,7 @@ import (
 // Workspace returns the go.work that the go command would use, or "".
 func (s Site) Workspace(ctx context.Context) string {
 	// A subject that is not Go builds without the go command.
-	if file, _ := s.output(ctx, "go", "env", "GOWORK"); filepath.IsAbs(file) {
+	if file, _ := s.Output(ctx, "go", "env", "GOWORK"); filepath.IsAbs(file) {
 		return file
 	}
 	return ""
@@ -25,7 +25,7 @@ func (s Site) Workspace(ctx context.Context) string {
 func (s Site) Inputs(ctx context.Context, pkg string) []string {
 	const format = `{{if and .Dir .Module (or .Module.Main .Module.Replace)}}{{.Dir}}/*.go{{"\n"}}{{.Module.Dir}}/vendor/modules.txt` +
 		`{{range .EmbedPatterns}}{{"\n"}}{{$.Dir}}/{{.}}{{end}}{{end}}`
-	listed, _ := s.output(ctx, "go", "list", "-buildvcs=false", "-e", "-deps", "-f", format, "--", pkg) // The build will say what is wrong.
+	listed, _ := s.Output(ctx, "go", "list", "-buildvcs=false", "-e", "-deps", "-f", format, "--", pkg) // The build will say what is wrong.
 	return strings.Split(strings.ReplaceAll(listed, "/all:", "/"), "\n")
 }
 

@@ -9,15 +9,15 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // List is some objects, in the order in which they were written.
 type List []*unstructured.Unstructured
 
 // Where returns the objects that pass a test.
-func (l List) Where(keep func(*unstructured.Unstructured) bool) List {
-	return slices.DeleteFunc(slices.Clone(l), func(o *unstructured.Unstructured) bool { return !keep(o) })
-}
+func (l List) Where(keep func(*unstructured.Unstructured) bool) List { return lists.Filter(l, keep) }
 
 // Of returns the objects of some kinds.
 func (l List) Of(kinds ...string) List {

@@ -2,6 +2,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -68,56 +69,43 @@ func Run(ctx context.Context, o Options) error {
 }
 
 func start(o Options, mark string) (*Process, error) {
+	// The pipe is not left to exec, which makes none for a process of another's starting.
+	from, to, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer to.Close()
+	copied := make(chan struct{})
+	go func() {
+		defer close(copied)
+		defer from.Close()
+		_, _ = io.Copy(o.Output, from) // It ends with the writers, or at the deadline.
+	}()
 	guard, err := startGuard(mark, o.Scratch)
 	if err != nil {
 		return nil, fmt.Errorf("starting a guard: %w", err)
 	}
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
 	cmd.Env, cmd.Dir = append([]string{}, o.Env...), o.Dir
-	cmd.Stdout, cmd.Stderr = o.Output, o.Output
-	if o.Errors != nil {
-		cmd.Stderr = o.Errors
-	}
+	cmd.Stdout, cmd.Stderr = to, cmp.Or[io.Writer](o.Errors, to)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.cmd.Process.Pid}
 	// A forked child can hold the output open after the subject has gone.
 	cmd.WaitDelay = time.Second
-	p := &Process{cmd: cmd, guard: guard, exited: make(chan struct{})}
-	drain := func() {}
 	if o.Start == nil {
-		err = cmd.Start()
-	} else {
-		drain, err = startPiped(cmd, o.Start)
+		o.Start = (*exec.Cmd).Start
 	}
-	if err != nil {
+	if err := o.Start(cmd); err != nil {
 		guard.kill()
 		return nil, err
 	}
+	p := &Process{cmd: cmd, guard: guard, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
-		_ = cmd.Wait() // Status reports the outcome.
-		drain()
-	}()
-	return p, nil
-}
-
-// startPiped copies the output as exec would for a process of its own starting. drain waits for the last of it.
-func startPiped(cmd *exec.Cmd, start func(*exec.Cmd) error) (drain func(), err error) {
-	from, to, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer to.Close()
-	output, copied := cmd.Stdout, make(chan struct{})
-	go func() {
-		defer close(copied)
-		defer from.Close()
-		_, _ = io.Copy(output, from) // It ends with the writers, or at the deadline.
-	}()
-	cmd.Stdout, cmd.Stderr = to, to
-	return func() {
+		_ = cmd.Wait()                                          // Status reports the outcome.
 		_ = from.SetReadDeadline(time.Now().Add(cmd.WaitDelay)) // It may be closed already.
 		<-copied
-	}, start(cmd)
+	}()
+	return p, nil
 }
 
 // Exited is closed once the process has ended.

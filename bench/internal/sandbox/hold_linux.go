@@ -27,27 +27,25 @@ func hold() {
 	if err != nil {
 		return
 	}
-	// Landlock, seccomp and capabilities belong to a thread, and pass to its children. So one thread is confined and
-	// starts the subjects, and the others stay free to talk to the harness.
-	confined, done := make(chan func()), make(chan struct{})
-	go func() {
-		defer close(confined)
-		for {
-			var q request
-			output, err := c.receive(&q)
-			if err != nil {
-				return
-			}
-			var r reply
-			var file *os.File
-			switch {
-			case q.Setup != nil:
-				confined <- func() { file, r.Weakness, err = q.Setup.confine() }
-				<-done
-			case q.Launch != nil:
-				confined <- func() { r.PID, err = q.Launch.start(output) }
-				<-done
-			default:
+	// Landlock, seccomp and capabilities belong to a thread, and pass to its children. So this thread is confined and
+	// starts the subjects, and the others stay free to make sockets and to answer the harness.
+	runtime.LockOSThread()
+	for {
+		var q request
+		output, err := c.receive(&q)
+		if err != nil {
+			return
+		}
+		var r reply
+		var file *os.File
+		switch {
+		case q.Setup != nil:
+			file, r.Weakness, err = q.Setup.confine()
+		case q.Launch != nil:
+			r.PID, err = q.Launch.start(output)
+		}
+		go func() {
+			if q.Socket != "" {
 				file, err = q.open()
 			}
 			if err != nil {
@@ -55,12 +53,7 @@ func hold() {
 			}
 			_ = c.send(r, file) // If the harness has gone, the next receive says so.
 			_, _ = output.Close(), file.Close()
-		}
-	}()
-	runtime.LockOSThread()
-	for work := range confined {
-		work()
-		done <- struct{}{}
+		}()
 	}
 }
 

@@ -21,78 +21,53 @@ type Series struct {
 }
 
 // Parse reads a scrape. It leaves out values that are not finite, which measure nothing.
-func Parse(text []byte) (Metrics, error) {
+func Parse(text []byte) (Metrics, error) { return ParsePrefixed(text, "") }
+
+// ParsePrefixed is [Parse] for the families whose names start in one of some ways, at a fraction of the cost. It finds
+// no fault in the other lines.
+func ParsePrefixed(text []byte, prefixes ...string) (Metrics, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(withoutBuckets(text)))
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(wantedLines(text, prefixes)))
 	if err != nil {
 		return nil, fmt.Errorf("reading metrics: %w", err)
 	}
 	m := make(Metrics, len(families))
 	for name, family := range families {
 		for _, metric := range family.GetMetric() {
-			labels := make(map[string]string, len(metric.GetLabel()))
+			s := Series{Labels: make(map[string]string, len(metric.GetLabel())), Value: metric.GetUntyped().GetValue()}
 			for _, pair := range metric.GetLabel() {
-				labels[pair.GetName()] = pair.GetValue()
+				s.Labels[pair.GetName()] = pair.GetValue()
 			}
-			switch {
-			case metric.Counter != nil:
-				m.add(name, labels, metric.Counter.GetValue())
-			case metric.Gauge != nil:
-				m.add(name, labels, metric.Gauge.GetValue())
-			case metric.Untyped != nil:
-				m.add(name, labels, metric.Untyped.GetValue())
-			case metric.Histogram != nil:
-				m.add(name+"_sum", labels, metric.Histogram.GetSampleSum())
-				m.add(name+"_count", labels, float64(metric.Histogram.GetSampleCount()))
-			case metric.Summary != nil:
-				m.add(name+"_sum", labels, metric.Summary.GetSampleSum())
-				m.add(name+"_count", labels, float64(metric.Summary.GetSampleCount()))
+			if !math.IsNaN(s.Value) && !math.IsInf(s.Value, 0) {
+				m[name] = append(m[name], s)
 			}
 		}
 	}
 	return m, nil
 }
 
-// ParsePrefixed is [Parse] for the families whose names start in one of some ways, at a fraction of the cost. It finds
-// no fault in the other lines.
-func ParsePrefixed(text []byte, prefixes ...string) (Metrics, error) {
-	var kept []byte
-	for line := range bytes.Lines(text) {
-		series := bytes.TrimLeft(line, " \t")
-		name := series[:max(0, bytes.IndexAny(series, "{ \t"))]
-		starts := func(prefix string) bool { return bytes.HasPrefix(name, []byte(prefix)) }
-		if !bytes.HasSuffix(name, []byte("_bucket")) && slices.ContainsFunc(prefixes, starts) {
-			kept = append(kept, line...)
-		} else {
-			kept = append(kept, '\n')
-		}
-	}
-	return Parse(kept)
-}
-
-// withoutBuckets blanks the buckets of histograms, which are most of a scrape and would cost most of its parsing.
-// The lines stay, so that an error gives the right number.
-func withoutBuckets(text []byte) []byte {
-	kept := make([]byte, 0, len(text))
-	var bucket []byte
+// wantedLines keeps the series that start in one of some ways, but no bucket or quantile: those are most of a scrape, and
+// would cost most of its parsing. Without the comments, every series is an untyped one under its own name. The other
+// lines stay as blank ones, so that an error gives the right number.
+func wantedLines(text []byte, prefixes []string) []byte {
+	var kept, bucket []byte
 	for line := range bytes.Lines(text) {
 		if declared, ok := bytes.CutPrefix(line, []byte("# TYPE ")); ok {
 			if name, ok := bytes.CutSuffix(declared, []byte(" histogram\n")); ok {
 				bucket = slices.Concat(name, []byte("_bucket{"))
+			} else if name, ok := bytes.CutSuffix(declared, []byte(" summary\n")); ok {
+				bucket = slices.Concat(name, []byte("{"))
 			}
 		}
-		if bucket != nil && bytes.HasPrefix(line, bucket) && bytes.HasSuffix(line, []byte("\n")) {
-			line = line[len(line)-1:]
+		series := bytes.TrimLeft(line, " \t")
+		starts := func(prefix string) bool { return bytes.HasPrefix(series, []byte(prefix)) }
+		isBucket := bucket != nil && bytes.HasPrefix(line, bucket) && bytes.HasSuffix(line, []byte("\n"))
+		if isBucket || starts("#") || !slices.ContainsFunc(prefixes, starts) {
+			line = []byte("\n")
 		}
 		kept = append(kept, line...)
 	}
 	return kept
-}
-
-func (m Metrics) add(name string, labels map[string]string, value float64) {
-	if !math.IsNaN(value) && !math.IsInf(value, 0) {
-		m[name] = append(m[name], Series{Labels: labels, Value: value})
-	}
 }
 
 // Sum adds up every series of a family, and reports whether the scrape has any.

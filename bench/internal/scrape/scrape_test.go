@@ -49,6 +49,12 @@ var _ = Describe("Parse", func() {
 		Expect(err).To(MatchError(ContainSubstring("line 11")))
 	})
 
+	It("reads a summary's sum and count, and not its quantiles", func() {
+		Expect(scrape.Parse([]byte("# TYPE pause summary\npause{quantile=\"1\"} 2\npause_sum 3\npause_count 4\n"))).To(Equal(scrape.Metrics{
+			"pause_sum": {{Labels: map[string]string{}, Value: 3}}, "pause_count": {{Labels: map[string]string{}, Value: 4}},
+		}))
+	})
+
 	It("gives the same values when asked for a few families only", func() {
 		all, err := scrape.Parse([]byte(page))
 		Expect(err).NotTo(HaveOccurred())

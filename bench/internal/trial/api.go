@@ -60,24 +60,20 @@ func (m *apiMeter) take() *result.APICost {
 	return &cost
 }
 
-// requests returns how many requests there were since the last take.
-func (m *apiMeter) requests() int64 {
+// soFar returns how many requests there were since the last take, and how many watches are open.
+func (m *apiMeter) soFar() (requests int64, watches int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.collect()
-	var total int64
 	for _, r := range m.cost.Requests {
-		total += r.Count
+		requests += r.Count
 	}
-	return total
+	return requests, m.cost.OpenWatches
 }
 
 // watching is the readiness check of a subject that names none: every controller watches something.
 func (m *apiMeter) watching(context.Context) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.collect()
-	if m.cost.OpenWatches == 0 {
+	if _, watches := m.soFar(); watches == 0 {
 		return errors.New("it opened no watch on the cluster that KUBECONFIG names")
 	}
 	return nil

@@ -106,13 +106,3 @@ func (t *trial) recordExit(s *subject, stopped bool) {
 		}
 	})
 }
-
-// runaway describes the loop that ended the trial.
-func (t *trial) runaway() *result.Runaway {
-	loop := t.writer.Runaway()
-	r := &result.Runaway{Changes: loop.Changes, Created: loop.Created}
-	if t.record.Trial.SetUp > 0 {
-		r.Phase = t.Plan.Phases[t.phaseIndex].Name
-	}
-	return r
-}

@@ -66,10 +66,12 @@ func (t *trial) install() (err error) {
 	if err := t.issueCertificate(); err != nil {
 		return fmt.Errorf("issuing the subject's certificate: %w", err)
 	}
-	if err := t.makePlace(); err != nil {
+	if err := t.makePlace(); err != nil || t.Install.Hooks == nil {
 		return err
 	}
-	if err := t.installWebhooks(); err != nil {
+	t.webhooks.front = t.Install.Hooks.Front
+	t.webhooks.front.Aim(t.dialWebhooks)
+	if err := t.Install.Hooks.Install(t.ctx, t.admin); err != nil {
 		return fmt.Errorf("installing the subject's webhooks: %w", err)
 	}
 	return nil

@@ -134,7 +134,8 @@ func (t *trial) poll(ctx context.Context) (a activity, err error) {
 	if t.subject.hasMetrics() && !t.largePage {
 		_, a, err = t.scrape(ctx)
 	}
-	a.requests, a.progress = float64(t.api.requests()), t.writer.Progress()
+	requests, _ := t.api.soFar()
+	a.requests, a.progress = float64(requests), t.writer.Progress()
 	if a.counted || err != nil {
 		return a, err
 	}

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -16,14 +17,11 @@ func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
 	served := t.subject.beginServing()
 	text, err := t.subject.client.Scrape(ctx, t.subject.Metrics)
 	served()
-	if err != nil {
+	m, unreadable := parsePolled(text)
+	if err := cmp.Or(err, unreadable); err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
 	}
 	t.largePage = scrape.CountSeries(text) >= scrape.Dear
-	m, err := parsePolled(text)
-	if err != nil {
-		return nil, activity{}, invalid("a scrape failed", err)
-	}
 	a := readActivity(m)
 	sample := result.Sample{
 		At:         t.seconds(t.lastScrape),

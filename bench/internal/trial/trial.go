@@ -142,7 +142,11 @@ func Run(ctx context.Context, c Config) (Record, error) {
 		t.record.Trial.Invalid = t.redactor.message(reason)
 	}
 	if errors.Is(err, errRunaway) {
-		t.record.Trial.Runaway = t.runaway()
+		loop := t.writer.Runaway()
+		t.record.Trial.Runaway = &result.Runaway{Changes: loop.Changes, Created: loop.Created}
+		if t.record.Trial.SetUp > 0 {
+			t.record.Trial.Runaway.Phase = t.Plan.Phases[t.phaseIndex].Name
+		}
 	}
 	if errors.As(err, &invalidError{}) {
 		err = nil

@@ -47,15 +47,6 @@ func (t *trial) issueCertificate() (err error) {
 	return t.admin.Patch(t.ctx, secret, client.Merge)
 }
 
-func (t *trial) installWebhooks() error {
-	if t.Install.Hooks == nil {
-		return nil
-	}
-	t.webhooks.front = t.Install.Hooks.Front
-	t.webhooks.front.Aim(t.dialWebhooks)
-	return t.Install.Hooks.Install(t.ctx, t.admin)
-}
-
 func (t *trial) dialWebhooks() (net.Conn, error) {
 	return t.sandbox.Dial(t.ctx, "tcp", loopback(t.place.WebhookPort))
 }

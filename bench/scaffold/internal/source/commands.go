@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"regexp"
 	"slices"
@@ -49,15 +50,9 @@ func commandsOf(decls []*decl) []*command {
 }
 
 func newCommand(d *decl, value *ast.CompositeLit, above []ast.Node) *command {
-	c := &command{literal: value, decl: d}
-	for name, field := range fields(value) {
-		switch name {
-		case "Use":
-			c.name, _, _ = strings.Cut(d.file.constant(field), " ")
-		case "Run", "RunE":
-			c.run = field
-		}
-	}
+	given := fields(value)
+	c := &command{literal: value, decl: d, run: cmp.Or(given["RunE"], given["Run"])}
+	c.name, _, _ = strings.Cut(d.file.constant(given["Use"]), " ")
 	if len(above) >= 2 {
 		switch statement := above[len(above)-2].(type) {
 		case *ast.AssignStmt:

@@ -3,7 +3,6 @@ package source
 import (
 	"go/ast"
 	"go/token"
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -42,15 +41,15 @@ func called(node ast.Node) (x ast.Expr, name string) {
 	return nil, ""
 }
 
-// fields yields the named fields of a struct's literal.
-func fields(value *ast.CompositeLit) iter.Seq2[string, ast.Expr] {
-	return func(yield func(string, ast.Expr) bool) {
-		for _, element := range value.Elts {
-			if field, ok := element.(*ast.KeyValueExpr); ok && !yield(firstName(field.Key), field.Value) {
-				return
-			}
+// fields returns the named fields of a struct's literal.
+func fields(value *ast.CompositeLit) map[string]ast.Expr {
+	named := map[string]ast.Expr{}
+	for _, element := range value.Elts {
+		if field, ok := element.(*ast.KeyValueExpr); ok {
+			named[firstName(field.Key)] = field.Value
 		}
 	}
+	return named
 }
 
 // qualified returns the import path and the name of an expression such as ctrl.Options.

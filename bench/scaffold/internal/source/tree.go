@@ -38,12 +38,10 @@ func NewTree(root string, moduleDirs []string) *Tree {
 
 // moduleOf returns the folder of the module that holds dir, or the root if there is none.
 func (t *Tree) moduleOf(dir string) string {
-	for ; dir != "."; dir = path.Dir(dir) {
-		if _, ok := t.modules[dir]; ok {
-			break
-		}
+	if _, isModule := t.modules[dir]; isModule || dir == "." {
+		return dir
 	}
-	return dir
+	return t.moduleOf(path.Dir(dir))
 }
 
 // locate returns the folder of an import, if the repository has it. The importer's own module comes first, because
