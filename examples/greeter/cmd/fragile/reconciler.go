@@ -34,7 +34,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	g := &greeting.Greeting{}
 	if err := r.Get(ctx, request.NamespacedName, g); apierrors.IsNotFound(err) {
 		delete(r.handled, request.String())
-		return ctrl.Result{}, r.forgetIfUnguarded(ctx, request)
+		if r.isUnguarded() {
+			err = r.Delete(ctx, entryOf(request.Namespace, request.Name))
+		}
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	} else if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -63,13 +66,6 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 // isUnguarded is true of the versions that have no finalizer, and remove the entry when they see the delete.
 func (r *reconciler) isUnguarded() bool { return r.bug == "downtime" || r.bug == "relist" }
-
-func (r *reconciler) forgetIfUnguarded(ctx context.Context, request ctrl.Request) error {
-	if !r.isUnguarded() {
-		return nil
-	}
-	return client.IgnoreNotFound(r.Delete(ctx, entryOf(request.Namespace, request.Name)))
-}
 
 func entryOf(namespace, name string) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name + "-entry"}}

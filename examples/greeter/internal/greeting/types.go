@@ -1,6 +1,5 @@
 // Package greeting is a small operator: it keeps a ConfigMap with a message for each Greeting.
 //
-// +kubebuilder:object:generate=true
 // +groupName=examples.reconbench.test
 // +versionName=v1
 package greeting
