@@ -2,22 +2,13 @@ package history
 
 import (
 	"maps"
-	"slices"
+	"reflect"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/reconbench/reconbench/internal/jsonvalue"
 )
 
 // Object is a Kubernetes object, or a part of one, in the types of decoded JSON.
 type Object map[string]any
-
-// UnmarshalJSONFrom keeps whole numbers whole, as a watch does.
-func (o *Object) UnmarshalJSONFrom(d *jsontext.Decoder) (err error) {
-	*o, err = jsonvalue.Decoder{Decoder: d}.Object()
-	return err
-}
 
 // Unstructured gives access to the object's metadata. It shares the content.
 func (o Object) Unstructured() *unstructured.Unstructured {
@@ -41,7 +32,7 @@ func mergePatch(before, after map[string]any) (patch map[string]any, ok bool) {
 	}
 	for key, value := range after {
 		old, existed := before[key]
-		if existed && equal(old, value) {
+		if existed && reflect.DeepEqual(old, value) {
 			continue
 		}
 		if entries, isMap := value.(map[string]any); isMap {
@@ -74,16 +65,4 @@ func applyPatch(before, patch map[string]any) map[string]any {
 		}
 	}
 	return after
-}
-
-func equal(a, b any) bool {
-	switch a := a.(type) {
-	case map[string]any:
-		b, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(a, b, equal)
-	case []any:
-		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, equal)
-	}
-	return a == b
 }

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"sync/atomic"
@@ -33,8 +32,8 @@ func sameButTimes(a, b any) bool {
 		if !ok || len(a) != len(b) {
 			return false
 		}
-		for key := range maps.Keys(a) {
-			if other, has := b[key]; !has || key != "resourceVersion" && key != "generation" && !sameButTimes(a[key], other) {
+		for key, value := range a {
+			if other, has := b[key]; !has || key != "resourceVersion" && key != "generation" && !sameButTimes(value, other) {
 				return false
 			}
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // encoding sorts keys, which also helps compression, and writes durations in nanoseconds.
@@ -24,7 +26,7 @@ type Writer struct {
 	file    *bufio.Writer
 	zipped  *gzip.Writer
 	lines   *jsontext.Encoder
-	objects map[Ref]Object
+	objects snapshot
 	err     error
 
 	meter meter
@@ -32,7 +34,7 @@ type Writer struct {
 
 // NewWriter returns a Writer, which must be closed.
 func NewWriter(to io.Writer, secrets *Secrets) *Writer {
-	w := &Writer{secrets: secrets, file: bufio.NewWriterSize(to, 64<<10), objects: map[Ref]Object{}}
+	w := &Writer{secrets: secrets, file: bufio.NewWriterSize(to, 64<<10), objects: snapshot{}}
 	w.meter.repeats, w.meter.streaks = map[Ref]int{}, map[Ref]streak{}
 	w.zipped = gzip.NewWriter(w.file)
 	w.lines = jsontext.NewEncoder(w.zipped, encoding())
@@ -78,7 +80,7 @@ func (w *Writer) Write(e Event, judge func(*Event)) error {
 		expected.Value, e.Expect = w.secrets.Conceal(expected.Value), &expected
 	case e.Checkpoint != nil:
 		w.meter.allowed = 0
-		e.Checkpoint = &Checkpoint{ObserverLag: e.Checkpoint.ObserverLag, State: stateOf(w.objects)}
+		e.Checkpoint = &Checkpoint{ObserverLag: e.Checkpoint.ObserverLag, State: w.objects.versions()}
 	}
 	for check, reason := range e.Unmet {
 		e.Unmet[check] = w.secrets.Conceal(reason)
@@ -98,21 +100,24 @@ func (w *Writer) shorten(c Change, object Object) *Change {
 			c.Object, c.Patch = nil, patch
 		}
 	}
-	if w.objects[c.Ref] = object; c.Deleted {
-		delete(w.objects, c.Ref)
-	}
+	w.objects.put(&c, object)
 	return &c
 }
 
-func stateOf(objects map[Ref]Object) []Version {
-	refs := slices.SortedFunc(maps.Keys(objects), func(a, b Ref) int {
+// snapshot holds the latest state of each object that exists.
+type snapshot map[Ref]Object
+
+func (s snapshot) put(c *Change, object Object) {
+	if s[c.Ref] = object; c.Deleted {
+		delete(s, c.Ref)
+	}
+}
+
+func (s snapshot) versions() []Version {
+	refs := slices.SortedFunc(maps.Keys(s), func(a, b Ref) int {
 		return cmp.Or(cmp.Compare(a.APIVersion, b.APIVersion), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	state := make([]Version, len(refs))
-	for i, ref := range refs {
-		state[i] = Version{ref, objects[ref].Unstructured().GetResourceVersion()}
-	}
-	return state
+	return lists.Map(refs, func(ref Ref) Version { return Version{ref, s[ref].Unstructured().GetResourceVersion()} })
 }
 
 // Close ends the stream, and returns the first error that there was.

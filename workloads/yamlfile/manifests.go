@@ -115,15 +115,11 @@ func (r ManifestReader) readTree(path string) ([]*unstructured.Unstructured, err
 }
 
 func (r ManifestReader) readFile(path string) ([]*unstructured.Unstructured, error) {
-	f, err := os.Open(path)
+	data, err := ReadFile(path, maxManifestBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
-		return nil, fmt.Errorf("%s must be a regular file of at most %d MiB", path, maxManifestBytes>>20)
-	}
-	return r.Decode(path, f)
+	return r.Decode(path, bytes.NewReader(data))
 }
 
 // Decode is [ManifestReader.Read] for a stream, which errors call by name.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Kind is the shape of a [Node].
@@ -70,11 +72,7 @@ func (n *Node) Plain() any {
 		}
 		return entries
 	case n.Kind == List:
-		var items []any
-		for _, item := range n.Items {
-			items = append(items, item.Plain())
-		}
-		return items
+		return lists.Map(n.Items, (*Node).Plain)
 	}
 	return n.Value
 }

@@ -38,6 +38,14 @@ func Read(path string) (*Node, error) {
 	return Parse(path, data)
 }
 
+// ReadFile returns the content of a regular file that is within a limit of whole MiB.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > limit) {
+		return nil, fmt.Errorf("%s must be a regular file of at most %d MiB", path, limit>>20)
+	}
+	return os.ReadFile(path)
+}
+
 // Parse reads the one YAML document in data. Errors give name as the file.
 func Parse(name string, data []byte) (*Node, error) {
 	if len(data) > MaxBytes {
@@ -146,29 +154,21 @@ func fillScalar(n *Node, from *yaml.Node) error {
 	switch tag := from.ShortTag(); tag {
 	case "!!null":
 		n.Kind, n.Text, n.Value = Null, "", nil
-	case "!!bool":
-		return decodeAs[bool](n, from)
-	case "!!int":
-		if decodeAs[int64](n, from) == nil {
-			return nil
+	case "!!bool", "!!int", "!!float":
+		var value any
+		if from.Decode(&value) != nil {
+			return n.Errorf("%.80q is not a valid %s", from.Value, tag[2:])
 		}
-		// YAML reads a number over 64 bits as a float. One of just 64, such as a seed, reads the same.
-		return decodeAs[float64](n, from)
-	case "!!float":
-		return decodeAs[float64](n, from)
+		switch n.Value = value; value := value.(type) {
+		case int:
+			n.Value = int64(value)
+		case uint64: // YAML reads a number over 64 bits as a float. One of just 64, such as a seed, reads the same.
+			n.Value = float64(value)
+		}
 	case "!!str", "!!timestamp", "!!merge":
 	default:
 		return n.Errorf("the tag %s is not supported: put a value that starts with ! in quotes", tag)
 	}
-	return nil
-}
-
-func decodeAs[T bool | int64 | float64](n *Node, from *yaml.Node) error {
-	var value T
-	if from.Decode(&value) != nil {
-		return n.Errorf("%.80q is not a valid %T", from.Value, value)
-	}
-	n.Value = value
 	return nil
 }
 

@@ -4,6 +4,7 @@ package driver
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,8 +18,12 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/plan"
 )
 
-// maxInFlight keeps an apiserver busy without making it shed load.
-const maxInFlight = 32
+const (
+	// maxInFlight keeps an apiserver busy without making it shed load.
+	maxInFlight = 32
+	// maxPending limits the goroutines of the operations that are in flight or wait for earlier ones.
+	maxPending = 20_000
+)
 
 // Host carries out the steps that are not requests. Its calls never overlap.
 type Host interface {
@@ -36,24 +41,11 @@ type Driver struct {
 	log      *history.Log
 	objects  []object // by the plan's ID
 	picking  sync.Mutex
-
-	mu sync.Mutex // guards the objects' queues
-}
-
-// operation is a planned operation whose time has come.
-type operation struct {
-	*plan.Op
-	planned time.Time
-	lag     time.Duration
-	// These order a namespace's operations with those in it, and are otherwise nil.
-	after []chan struct{}
-	done  chan struct{}
 }
 
 // object is what the driver knows of one of the plan's objects.
 type object struct {
-	queue []*operation // the first is being sent
-	// For a namespace, the dispatcher keeps the ends of its latest operation and of those in it since.
+	// The dispatcher keeps the end of its latest operation and, for a namespace, the ends of those in it since.
 	latest chan struct{}
 	inside []chan struct{}
 	// The rest belongs to whoever sends.
@@ -70,11 +62,11 @@ func New(client *kube.Client, o *observer.Observer, log *history.Log, p *plan.Pl
 // run is one phase being driven.
 type run struct {
 	*Driver
-	host    Host
-	timeout time.Duration
-	abort   context.CancelCauseFunc
-	tasks   sync.WaitGroup
-	slots   chan struct{}
+	host           Host
+	timeout        time.Duration
+	abort          context.CancelCauseFunc
+	tasks          sync.WaitGroup
+	slots, pending chan struct{}
 
 	// unblocked is when the dispatcher last got a slot that it had to wait for. Until then the delay was the apiserver's.
 	unblocked time.Time
@@ -83,7 +75,7 @@ type run struct {
 
 // Drive returns when the phase's last entry is done.
 func (d *Driver) Drive(ctx context.Context, phase plan.Phase, host Host) error {
-	r := &run{Driver: d, host: host, timeout: phase.Timeout, slots: make(chan struct{}, maxInFlight)}
+	r := &run{Driver: d, host: host, timeout: phase.Timeout, slots: make(chan struct{}, maxInFlight), pending: make(chan struct{}, maxPending)}
 	ctx, r.abort = context.WithCancelCause(ctx)
 	defer r.abort(nil)
 	d.log.Add(history.Event{Phase: phase.Name})
@@ -99,7 +91,7 @@ func (d *Driver) Drive(ctx context.Context, phase plan.Phase, host Host) error {
 		switch {
 		case ctx.Err() != nil:
 		case entry.Op != nil:
-			r.dispatch(ctx, &operation{Op: entry.Op, planned: planned})
+			r.dispatch(ctx, entry.Op, planned)
 		case entry.Fault != nil:
 			r.inject(ctx, *entry.Fault)
 		case entry.Expect != nil:
@@ -145,48 +137,60 @@ func (r *run) inject(ctx context.Context, f fault.Fault) {
 	})
 }
 
-// dispatch hands an operation to the goroutine that sends for its object, and starts one if there is none.
-func (r *run) dispatch(ctx context.Context, op *operation) {
-	o := &r.objects[op.Object.ID]
-	op.lag = min(time.Since(op.planned), time.Since(r.unblocked))
-	r.order(op)
-	r.mu.Lock()
-	o.queue = append(o.queue, op)
-	busy := len(o.queue) > 1
-	r.mu.Unlock()
-	if busy {
-		return
-	}
-	select {
-	case r.slots <- struct{}{}:
-	default:
-		r.slots <- struct{}{} // Every sender ends with ctx.
-		r.unblocked = time.Now()
+// dispatch sends an operation as soon as those that must come before it are done. They all end with ctx.
+func (r *run) dispatch(ctx context.Context, op *plan.Op, planned time.Time) {
+	lag, done := min(time.Since(planned), time.Since(r.unblocked)), make(chan struct{})
+	earlier := r.order(op.Object, done)
+	r.take(r.pending)
+	if len(earlier) == 0 {
+		r.take(r.slots)
 	}
 	handedOver := time.Now()
 	r.tasks.Go(func() {
-		defer func() { <-r.slots }()
-		for next := op; next != nil; next, handedOver = r.next(o), time.Now() {
-			if r.waitForTurn(next) {
-				handedOver = time.Now()
+		if len(earlier) > 0 {
+			for _, end := range earlier {
+				<-end
 			}
-			next.lag += time.Since(handedOver)
-			r.check(r.send(ctx, o, next))
-			if next.done != nil {
-				close(next.done)
-			}
+			r.slots <- struct{}{}
+			handedOver = time.Now()
 		}
+		r.check(r.send(ctx, op, planned, lag+time.Since(handedOver)))
+		close(done)
+		<-r.slots
+		<-r.pending
 	})
 }
 
-func (r *run) next(o *object) *operation {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if o.queue = o.queue[1:]; len(o.queue) == 0 {
-		o.queue = nil
-		return nil
+// take holds up the dispatcher until there is room under a limit.
+func (r *run) take(limit chan struct{}) {
+	select {
+	case limit <- struct{}{}:
+	default:
+		limit <- struct{}{}
+		r.unblocked = time.Now()
 	}
-	return o.queue[0]
+}
+
+// order returns the ends of the unfinished operations that an object's next one must follow: its own, those in it if it
+// is a namespace, and those on its namespace if the plan creates that.
+func (r *run) order(of *plan.Object, done chan struct{}) []chan struct{} {
+	o := &r.objects[of.ID]
+	earlier := append([]chan struct{}{o.latest}, o.inside...)
+	o.latest, o.inside = done, nil
+	if of.Within != nil {
+		ns := &r.objects[of.Within.ID]
+		earlier, ns.inside = append(earlier, ns.latest), append(slices.DeleteFunc(ns.inside, finished), done)
+	}
+	return slices.DeleteFunc(earlier, finished)
+}
+
+func finished(end chan struct{}) bool {
+	select {
+	case <-end:
+		return true
+	default:
+		return end == nil
+	}
 }
 
 // waitInPhase waits for at most the phase's time-out. It gives up its slot meanwhile, so that other objects' requests go on.

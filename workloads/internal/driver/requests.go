@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,16 +24,17 @@ import (
 var errBlocked = errors.New("blocked by a terminating object")
 
 // send carries out an operation, and logs its beginning and how it went.
-func (r *run) send(ctx context.Context, o *object, op *operation) error {
+func (r *run) send(ctx context.Context, op *plan.Op, planned time.Time, lag time.Duration) error {
+	o := &r.objects[op.Object.ID]
 	begun := &history.Operation{
 		Object: op.Object.ID, Name: r.observer.Name(op.Object), Kind: op.Kind, Verb: string(op.Verb), Effect: op.Effect,
-		Planned: op.planned.Sub(r.log.Started()), Lag: op.lag,
+		Planned: planned.Sub(r.log.Started()), Lag: lag,
 	}
 	if op.Child != nil {
 		begun.Child = op.Child.Name
 	}
 	r.log.Add(history.Event{Operation: begun})
-	writes, err := r.write(ctx, o, op.Op)
+	writes, err := r.write(ctx, o, op)
 	sent := &history.Sent{Object: op.Object.ID, Writes: writes, Failed: err != nil}
 	if refused := new(apierrors.StatusError); op.Object.Set.MayBeRefused && errors.As(err, &refused) {
 		if op.Verb == spec.Create {
@@ -48,7 +50,13 @@ func (r *run) send(ctx context.Context, o *object, op *operation) error {
 }
 
 func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]history.Write, error) {
-	resource, err := r.client.Resource(op.Object.Set.Kind)
+	kind := op.Object.Set.Kind
+	if op.Child != nil {
+		kind = op.Child.Kind
+	} else if op.Mutation != nil {
+		kind = op.Mutation.Kind
+	}
+	resource, err := r.client.Resource(kind)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +71,7 @@ func (r *run) write(ctx context.Context, o *object, op *plan.Op) ([]history.Writ
 	case o.blocked:
 		return nil, errBlocked
 	case op.Child != nil || op.Mutation != nil && op.Mutation.Live():
-		return r.tamper(ctx, op)
+		return r.tamper(ctx, op, resource)
 	case op.Verb == spec.Delete:
 		return remove(ctx, api, op.Object.Name, o.uid)
 	default:

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
@@ -22,52 +23,58 @@ import (
 // pickInterval is the time between searches for objects to pick, while there are too few.
 const pickInterval = 100 * time.Millisecond
 
-// tamper changes objects of the subject's behind its back, and marks that as a fault.
-func (r *run) tamper(ctx context.Context, op *plan.Op) ([]history.Write, error) {
-	var view judge.View
-	if _, err := r.await(ctx, func(j *judge.Judge) (current bool) {
-		view, current = j.View(op)
-		return current
-	}); err != nil {
-		return nil, err
-	}
-	change := r.changeChildren
-	if op.Child == nil {
-		change = r.pick
-	}
-	writes, changed, err := change(ctx, op, view)
-	if changed == 0 {
-		view.Label += " (found nothing to change)"
-	}
-	r.log.Add(history.Event{Fault: op.Kind + ": " + view.Label})
-	return writes, err
+// tampering is an operation on objects of the subject's: a parent's children, or those that it picks by label.
+type tampering struct {
+	*run
+	judge.View
+	op       *plan.Op
+	resource kube.Resource
+	picked   map[types.UID]bool
+	writes   []history.Write // of the parent's children
 }
 
-func (r *run) changeChildren(ctx context.Context, op *plan.Op, view judge.View) ([]history.Write, int, error) {
-	resource, err := r.client.Resource(op.Child.Kind)
-	if err != nil {
-		return nil, 0, err
+// tamper changes objects behind the subject's back, and marks that as a fault.
+func (r *run) tamper(ctx context.Context, op *plan.Op, resource kube.Resource) ([]history.Write, error) {
+	t := &tampering{run: r, op: op, resource: resource, picked: map[types.UID]bool{}}
+	_, err := r.await(ctx, func(j *judge.Judge) (current bool) {
+		t.View, current = j.View(op)
+		return current
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case op.Child != nil:
+		err = t.changeChildren(ctx)
+	case t.Scope != nil:
+		err = t.pick(ctx)
 	}
-	var all []history.Write
-	for _, child := range view.Children {
+	if len(t.picked)+len(t.writes) == 0 {
+		t.Label += " (found nothing to change)"
+	}
+	r.log.Add(history.Event{Fault: op.Kind + ": " + t.Label})
+	return t.writes, err
+}
+
+func (t *tampering) changeChildren(ctx context.Context) (err error) {
+	for _, child := range t.Children {
 		var writes []history.Write
-		if op.Verb == spec.Delete {
-			writes, err = remove(ctx, resource.In(child.GetNamespace()), child.GetName(), child.GetUID())
+		if t.op.Verb == spec.Delete {
+			writes, err = remove(ctx, t.resource.In(child.GetNamespace()), child.GetName(), child.GetUID())
 		} else {
-			child, err = patchLive(ctx, resource, child, op.Mutation, view.Scope)
+			child, err = t.patch(ctx, child)
 			writes = writesOf(child)
 		}
 		if err != nil {
-			return nil, 0, err
+			return err
 		}
-		all = append(all, writes...)
+		t.writes = append(t.writes, writes...)
 	}
-	return all, len(all), nil
+	return nil
 }
 
-func patchLive(ctx context.Context, resource kube.Resource, target *unstructured.Unstructured, m *spec.Mutation, scope *expr.Scope) (*unstructured.Unstructured, error) {
-	scope.Values["child"] = target.Object
-	value, err := m.Patch.Render(scope)
+func (t *tampering) patch(ctx context.Context, target *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	t.Scope.Values["child"] = target.Object
+	value, err := t.op.Mutation.Patch.Render(t.Scope)
 	if err != nil {
 		return nil, err
 	}
@@ -75,36 +82,18 @@ func patchLive(ctx context.Context, resource kube.Resource, target *unstructured
 	if err != nil {
 		return nil, err
 	}
-	return patch(ctx, resource.In(target.GetNamespace()), target.GetName(), m, body)
+	return patch(ctx, t.resource.In(target.GetNamespace()), target.GetName(), t.op.Mutation, body)
 }
 
-// picker patches objects that it chooses by label, for one parent.
-type picker struct {
-	*run
-	op       *plan.Op
-	scope    *expr.Scope
-	resource kube.Resource
-	selector string
-	picked   map[string]bool // by UID
-	writes   []history.Write
-}
-
-func (r *run) pick(ctx context.Context, op *plan.Op, view judge.View) ([]history.Write, int, error) {
-	if view.Scope == nil {
-		return nil, 0, nil
+func (t *tampering) pick(ctx context.Context) error {
+	selector, err := selectorOf(t.op.Mutation.Pick, t.Scope)
+	if err != nil {
+		return err
 	}
-	p := &picker{run: r, op: op, scope: view.Scope, picked: map[string]bool{}}
-	var err error
-	if p.resource, err = r.client.Resource(op.Mutation.Kind); err != nil {
-		return nil, 0, err
-	}
-	if p.selector, err = selectorOf(op.Mutation.Pick, view.Scope); err != nil {
-		return nil, 0, err
-	}
-	_, err = r.waitInPhase(ctx, func(limit context.Context) error {
+	_, err = t.waitInPhase(ctx, func(limit context.Context) error {
 		for {
 			// The time-out must not cut a patch short, or the observer would not hear of it.
-			if err := p.search(ctx); err != nil || len(p.picked) == op.Mutation.Pick.Count {
+			if err := t.search(ctx, selector); err != nil || len(t.picked) == t.op.Mutation.Pick.Count {
 				return err
 			}
 			if err := sleep(limit, pickInterval); err != nil {
@@ -112,7 +101,7 @@ func (r *run) pick(ctx context.Context, op *plan.Op, view judge.View) ([]history
 			}
 		}
 	})
-	return p.writes, len(p.picked), err
+	return err
 }
 
 func selectorOf(pick *spec.Pick, scope *expr.Scope) (string, error) {
@@ -136,37 +125,37 @@ func selectorOf(pick *spec.Pick, scope *expr.Scope) (string, error) {
 }
 
 // search runs for one parent at a time, so that two never take the same object.
-func (p *picker) search(ctx context.Context) error {
-	p.picking.Lock()
-	defer p.picking.Unlock()
-	list, err := p.resource.Dynamic().List(ctx, metav1.ListOptions{LabelSelector: p.selector})
+func (t *tampering) search(ctx context.Context, selector string) error {
+	t.picking.Lock()
+	defer t.picking.Unlock()
+	list, err := t.resource.Dynamic().List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return err
 	}
-	m := p.op.Mutation
-	for i := 0; i < len(list.Items) && len(p.picked) < m.Pick.Count; i++ {
+	m := t.op.Mutation
+	for i := 0; i < len(list.Items) && len(t.picked) < m.Pick.Count; i++ {
 		candidate := &list.Items[i]
-		if !p.client.Ours(candidate) {
+		if !t.client.Ours(candidate) {
 			continue
 		}
-		p.scope.Values["child"] = candidate.Object
-		fits, err := m.Pick.Where.Holds(p.scope)
+		t.Scope.Values["child"] = candidate.Object
+		fits, err := m.Pick.Where.Holds(t.Scope)
 		if errors.Is(err, expr.ErrTooCostly) {
 			return err
 		}
-		if !fits || candidate.GetDeletionTimestamp() != nil || p.picked[string(candidate.GetUID())] {
+		if !fits || candidate.GetDeletionTimestamp() != nil || t.picked[candidate.GetUID()] {
 			continue
 		}
-		stored, err := patchLive(ctx, p.resource, candidate, m, p.scope)
+		stored, err := t.patch(ctx, candidate)
 		if err != nil {
 			return err
 		}
 		if stored == nil {
 			continue
 		}
-		p.picked[string(stored.GetUID())] = true
-		if p.observer.IsChild(p.op.Object, stored) {
-			p.writes = append(p.writes, judge.Stored(stored))
+		t.picked[stored.GetUID()] = true
+		if t.observer.IsChild(t.op.Object, stored) {
+			t.writes = append(t.writes, judge.Stored(stored))
 		}
 	}
 	return nil

@@ -117,7 +117,7 @@ func (a *audit) holds(condition *expr.Program, id checkID) (bool, error) {
 func (a *audit) evaluate(condition *expr.Program) (bool, error) {
 	holds, err := condition.Holds(a.scope)
 	if errors.Is(err, expr.ErrTooCostly) {
-		a.err = err
+		a.Err = err
 	}
 	return holds, err
 }
@@ -137,7 +137,7 @@ func (a *audit) report(child *spec.Child, kind, rule string, err error) *Violati
 
 func (p *parent) describe(child *spec.Child) string {
 	if child == nil {
-		return p.Set.Kind.Kind + " " + p.String()
+		return p.Set.Kind.Kind + " " + p.label
 	}
-	return child.Kind.Kind + " of " + p.String()
+	return child.Kind.Kind + " of " + p.label
 }

@@ -1,34 +1,41 @@
 package judge
 
 import (
+	"maps"
 	"regexp"
+	"time"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
+	"github.com/reconbench/reconbench/workloads/internal/plan"
+	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
 var paramUse = regexp.MustCompile(`\bparams\s*\.\s*(\w+)`)
 
-// Header returns the rules as a history stores them. It leaves out templates, mutations and the parameters that only
-// those use, since any of them may hold a Secret's value. It also leaves out an expression that spells out one of
-// the secrets, and so must come before the first event.
-func (j *Judge) Header(params map[string]any, secrets *history.Secrets) *history.Header {
-	h := &history.Header{Started: j.Started, Params: map[string]history.Param{}, Expects: j.Expects}
-	store := func(name string, p *expr.Program) *history.Expression {
-		if p == nil {
+// New returns a Judge for a running trial, whose clock began at started.
+//
+// Its header leaves out templates, mutations and the parameters that only those use, since any of them may hold a
+// Secret's value. It also leaves out an expression that spells out one of the secrets.
+func New(p *plan.Plan, namespaced map[*spec.Set]bool, started time.Time, secrets *secret.Set) (*Judge, error) {
+	h := &history.Header{Started: started, Params: map[string]history.Param{}, Expects: p.Expects}
+	params, readsSecret := p.Spec.Values, rulesThatReadSecrets(p.Spec.Sets)
+	store := func(name string, rule *expr.Program) *history.Expression {
+		if rule == nil {
 			return nil
 		}
-		e := &history.Expression{Name: name, File: p.Node.File, Line: p.Node.Line}
-		if spellsOut(p.Source, params, secrets) {
-			j.readsSecret[p] = true
-		}
-		if !j.readsSecret[p] {
-			e.Source = p.Source
-		}
-		for _, use := range paramUse.FindAllStringSubmatch(e.Source, -1) {
+		e := &history.Expression{Name: name, File: rule.Node.File, Line: rule.Node.Line}
+		used := map[string]history.Param{}
+		for _, use := range paramUse.FindAllStringSubmatch(rule.Source, -1) {
 			if value, ok := params[use[1]]; ok {
-				h.Params[use[1]] = history.ParamOf(value)
+				used[use[1]] = history.ParamOf(value)
+				readsSecret[rule] = readsSecret[rule] || secrets.Reveals(expr.Format(value))
 			}
+		}
+		if readsSecret[rule] = readsSecret[rule] || secrets.Reveals(rule.Source); !readsSecret[rule] {
+			e.Source = rule.Source
+			maps.Copy(h.Params, used)
 		}
 		return e
 	}
@@ -38,8 +45,8 @@ func (j *Judge) Header(params map[string]any, secrets *history.Secrets) *history
 		}
 		return all
 	}
-	for _, set := range j.Sets {
-		s := history.Set{Name: set.Name, Namespaced: j.Namespaced[set], Rules: storeAll(set.Rules), Learned: set.Learned, Defaulted: set.Defaulted}
+	for _, set := range p.Spec.Sets {
+		s := history.Set{Name: set.Name, Namespaced: namespaced[set], Rules: storeAll(set.Rules), Learned: set.Learned, Defaulted: set.Defaulted}
 		s.APIVersion, s.Kind = set.Kind.ToAPIVersionAndKind()
 		for _, ref := range set.Refs {
 			s.Refs = append(s.Refs, *store(ref.Name, &ref.Program))
@@ -55,18 +62,8 @@ func (j *Judge) Header(params map[string]any, secrets *history.Secrets) *history
 		}
 		h.Sets = append(h.Sets, s)
 	}
-	for _, o := range j.Objects {
+	for _, o := range p.Objects {
 		h.Prefix, h.Objects = o.Prefix, append(h.Objects, history.Planned{Set: o.Set.Name, Namespace: o.Namespace, Name: o.Name})
 	}
-	return h
-}
-
-// spellsOut reports whether an expression, or a parameter that it uses, shows a secret value.
-func spellsOut(source string, params map[string]any, secrets *history.Secrets) bool {
-	for _, use := range paramUse.FindAllStringSubmatch(source, -1) {
-		if value, ok := params[use[1]]; ok && secrets.Reveals(expr.Format(value)) {
-			return true
-		}
-	}
-	return secrets.Reveals(source)
+	return newJudge(h, p.Spec.Sets, readsSecret)
 }

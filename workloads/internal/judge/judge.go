@@ -6,6 +6,8 @@
 package judge
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,26 +17,20 @@ import (
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/state"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
-	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
-// Rules is what a history is held against.
-type Rules struct {
-	Sets       []*spec.Set
-	Namespaced map[*spec.Set]bool
-	Objects    []*plan.Object
-	// Expects is set if the events may hold expectations.
-	Expects bool
-	// Started is the zero of the events' clock.
-	Started time.Time
-	// stored is set for a history from a file, whose secret values are concealed.
-	stored bool
-}
-
 // Judge holds the state of a plan's objects after the events so far. It is for one goroutine at a time.
 type Judge struct {
-	Rules
+	// Header is the history's first event, and Report that of the last checkpoint.
+	Header *history.Header
+	Report Report
+	// Err is set once a rule has cost too much, which is the workload's fault and not the subject's.
+	Err error
+
+	sets []*spec.Set
+	// stored is set for a history from a file, whose secret values are concealed.
+	stored bool
 	// readsSecret holds the rules that need secret values, and concealed the other objects that have one.
 	readsSecret map[*expr.Program]bool
 	concealed   map[types.UID]bool
@@ -55,8 +51,6 @@ type Judge struct {
 	event      *history.Event // being applied
 	operations []*operation   // of this phase
 	marks      []Mark
-	report     Report // of the last checkpoint
-	err        error
 }
 
 type name struct {
@@ -66,12 +60,14 @@ type name struct {
 
 // parent is one of the plan's objects.
 type parent struct {
-	*plan.Object
-	key    name
-	wanted bool                       // the plan has created it, and not deleted it since
-	live   *unstructured.Unstructured // nil while it does not exist; never changed in place
-	uids   []types.UID
-	goneAt time.Duration
+	ID          int // its place in the header
+	Set         *spec.Set
+	key         name
+	home, label string                     // its namespace as the cluster knows it, and what reports call it
+	wanted      bool                       // the plan has created it, and not deleted it since
+	live        *unstructured.Unstructured // nil while it does not exist; never changed in place
+	uids        []types.UID
+	goneAt      time.Duration
 
 	links      []history.Link // one for each of its set's refs
 	targets    []*parent      // of them all
@@ -82,35 +78,36 @@ type parent struct {
 	timing
 }
 
-func (p *parent) String() string {
-	if p.key.namespace == "" {
-		return p.Name
-	}
-	return p.Namespace + "/" + p.Name
-}
-
-// New returns a Judge that has seen no event.
-func New(r Rules) *Judge {
+// newJudge takes a header and its sets, compiled. The Judge has seen no event.
+func newJudge(h *history.Header, sets []*spec.Set, readsSecret map[*expr.Program]bool) (*Judge, error) {
 	j := &Judge{
-		Rules: r, readsSecret: rulesThatReadSecrets(r.Sets), concealed: map[types.UID]bool{}, versions: map[schema.GroupKind]string{},
+		Header: h, sets: sets, readsSecret: readsSecret, concealed: map[types.UID]bool{}, versions: map[schema.GroupKind]string{},
 		byName: map[name]*parent{}, byUID: map[types.UID]*parent{}, children: map[parentKey]map[types.UID]childObject{},
-		claims: map[childKey][]parentKey{}, broken: map[*parent]struct{}{}, behind: map[*parent]struct{}{},
+		claims: map[childKey][]parentKey{}, broken: map[*parent]struct{}{}, behind: map[*parent]struct{}{}, keepsGeneration: map[*spec.Set]bool{},
 	}
-	for _, set := range r.Sets {
-		if j.versions[set.Kind.GroupKind()] == "" {
-			j.versions[set.Kind.GroupKind()] = set.Kind.Version
+	for _, set := range slices.Backward(sets) {
+		j.versions[set.Kind.GroupKind()] = set.Kind.Version
+	}
+	for id, o := range h.Objects {
+		i := slices.IndexFunc(sets, func(set *spec.Set) bool { return set.Name == o.Set })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no set %q", o.Set)
 		}
-	}
-	for _, object := range r.Objects {
-		p := &parent{Object: object, key: j.nameOf(object.Set, object.Home(), object.Name), referrers: map[*parent]struct{}{}}
+		p := &parent{ID: id, Set: sets[i], home: h.Prefix + o.Namespace, label: o.Name, referrers: map[*parent]struct{}{}}
+		if p.key = j.nameOf(p.Set, p.home, o.Name); p.key.namespace != "" {
+			p.label = o.Namespace + "/" + o.Name
+		}
 		j.parents, j.byName[p.key] = append(j.parents, p), p
 	}
-	j.state, j.keepsGeneration = j.newState(), map[*spec.Set]bool{}
-	return j
+	// A state costs memory, so there is none if rules time every set and nothing is expected.
+	if h.Expects || slices.ContainsFunc(sets, (*spec.Set).TimedByChanges) {
+		j.state = state.Of(h)
+	}
+	return j, nil
 }
 
 func (j *Judge) nameOf(set *spec.Set, namespace, object string) name {
-	if !j.Namespaced[set] {
+	if !j.Header.Set(set.Name).Namespaced {
 		namespace = ""
 	}
 	return name{set.Kind.GroupKind(), namespace, object}
@@ -147,7 +144,7 @@ func (j *Judge) changed(c *history.Change) {
 	if p := j.byName[name{kind.GroupKind(), c.Namespace, c.Name}]; p != nil && j.versions[kind.GroupKind()] == kind.Version {
 		j.parentChanged(p, object, c.Deleted, s)
 	}
-	for _, set := range j.Sets {
+	for _, set := range j.sets {
 		for _, child := range set.Children {
 			if child.Kind == kind {
 				j.childChanged(set, child, object, c.Deleted, s)
@@ -155,9 +152,6 @@ func (j *Judge) changed(c *history.Change) {
 		}
 	}
 }
-
-// Err is set once a rule has cost too much, which is the workload's fault and not the subject's.
-func (j *Judge) Err() error { return j.err }
 
 // CaughtUp reports whether the driver's writes have all been seen.
 func (j *Judge) CaughtUp() bool { return len(j.behind) == 0 }

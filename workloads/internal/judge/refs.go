@@ -103,7 +103,7 @@ func (j *Judge) follow(p *parent, ref *spec.Ref) (history.Link, error) {
 		}
 		namespace, object, qualified := strings.Cut(text, "/")
 		if !qualified {
-			namespace, object = p.Home(), text
+			namespace, object = p.home, text
 		}
 		if target := j.byName[j.nameOf(ref.To, namespace, object)]; target != nil {
 			l.Objects = append(l.Objects, target.ID)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/workloads/internal/plan"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
@@ -26,7 +25,7 @@ func Replay(events iter.Seq2[history.Event, error]) (reports []Report, err error
 			return nil, err
 		}
 		if j.Apply(&e); e.Checkpoint != nil {
-			reports = append(reports, j.Report())
+			reports = append(reports, j.Report)
 		}
 	}
 	return reports, nil
@@ -37,18 +36,11 @@ func fromHeader(h *history.Header) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := Rules{Sets: sets, Namespaced: map[*spec.Set]bool{}, Expects: h.Expects, Started: h.Started, stored: true}
-	for i, set := range sets {
-		rules.Namespaced[set] = h.Sets[i].Namespaced
+	j, err := newJudge(h, sets, rulesThatReadSecrets(sets))
+	if err == nil {
+		j.stored = true
 	}
-	for id, o := range h.Objects {
-		i := slices.IndexFunc(sets, func(set *spec.Set) bool { return set.Name == o.Set })
-		if i < 0 {
-			return nil, fmt.Errorf("there is no set %q", o.Set)
-		}
-		rules.Objects = append(rules.Objects, &plan.Object{ID: id, Set: sets[i], Prefix: h.Prefix, Namespace: o.Namespace, Name: o.Name})
-	}
-	return New(rules), nil
+	return j, err
 }
 
 // checkOrder refuses an event that no driver can have caused.

@@ -59,11 +59,8 @@ type Mark struct {
 	What string
 }
 
-// Report returns that of the last checkpoint.
-func (j *Judge) Report() Report { return j.report }
-
 func (j *Judge) mark(what string) {
-	j.marks = append(j.marks, Mark{At: j.Started.Add(j.event.At), What: what})
+	j.marks = append(j.marks, Mark{At: j.Header.Started.Add(j.event.At), What: what})
 }
 
 // checkpoint ends a phase. Operations that are still open time out.
@@ -85,16 +82,16 @@ func (j *Judge) checkpoint(c *history.Checkpoint) {
 		j.timeByChanges(j.operations)
 	}
 
-	j.report = Report{Violations: j.violations(), Marks: j.marks, ObserverLag: c.ObserverLag}
+	j.Report = Report{Violations: j.violations(), Marks: j.marks, ObserverLag: c.ObserverLag}
 	var lags []time.Duration
 	for _, op := range j.operations {
-		reported := Operation{Kind: op.Kind, Object: op.Name, Planned: j.Started.Add(op.Planned), Lag: op.Lag, Latency: op.Latency, Outlived: op.Outlived, Outcome: op.Outcome}
+		reported := Operation{Kind: op.Kind, Object: op.Name, Planned: j.Header.Started.Add(op.Planned), Lag: op.Lag, Latency: op.Latency, Outlived: op.Outlived, Outcome: op.Outcome}
 		if op.Child == "" && !op.refused {
 			reported.Verb = op.Verb
 		}
-		j.report.Operations, lags = append(j.report.Operations, reported), append(lags, op.Lag)
+		j.Report.Operations, lags = append(j.Report.Operations, reported), append(lags, op.Lag)
 	}
-	j.report.DriverLag, j.operations, j.marks = P99(lags), nil, nil
+	j.Report.DriverLag, j.operations, j.marks = P99(lags), nil, nil
 }
 
 func (j *Judge) violations() (all []Violation) {

@@ -7,24 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/state"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
 // This file judges the sets that have no written rule.
-
-// newState returns nil if rules time every set and nothing is expected, since a state costs memory.
-func (j *Judge) newState() *state.State {
-	if !j.Expects && !slices.ContainsFunc(j.Sets, (*spec.Set).TimedByChanges) {
-		return nil
-	}
-	prefix, parents := "", make([]state.Parent, len(j.parents))
-	for i, p := range j.parents {
-		prefix, parents[i] = p.Prefix, state.Parent{Ref: history.Ref{Kind: p.Set.Kind.Kind, Namespace: p.key.namespace, Name: p.Name}, Adopts: p.Set.Learned}
-	}
-	return state.New(prefix, parents)
-}
 
 // observedGenerations returns the one in the status, and the highest in the conditions.
 func observedGenerations(object *unstructured.Unstructured) (inStatus, inConditions int64) {

@@ -53,4 +53,4 @@ func (j *Judge) IsChild(of *plan.Object, object *unstructured.Unstructured) bool
 }
 
 // Name is what reports call an object. It may be called from any goroutine.
-func (j *Judge) Name(object *plan.Object) string { return j.parents[object.ID].String() }
+func (j *Judge) Name(object *plan.Object) string { return j.parents[object.ID].label }

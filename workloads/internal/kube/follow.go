@@ -1,16 +1,19 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/reconbench/reconbench/internal/jsonvalue"
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 // The pause after a watch that brought nothing doubles between these.
@@ -54,18 +57,21 @@ func (r Resource) watchOnce(ctx context.Context, version string, changed Changed
 		return version, err
 	}
 	defer body.Close()
-	for events := jsonvalue.NewDecoder(body); ; {
-		name, content, err := events.WatchEvent()
-		kind, object := watch.EventType(name), &unstructured.Unstructured{Object: content}
-		switch {
-		case err != nil:
-			return version, err
-		case kind == watch.Error:
+	for events := history.NewDecoder(body); ; {
+		var event struct {
+			Type   watch.EventType `json:"type"`
+			Object history.Object  `json:"object"`
+		}
+		if err := json.UnmarshalDecode(events, &event); err != nil || event.Object == nil {
+			return version, cmp.Or(err, errors.New("a watch event holds no object"))
+		}
+		object := event.Object.Unstructured()
+		if event.Type == watch.Error {
 			return version, apierrors.FromObject(object)
 		}
 		version = object.GetResourceVersion()
-		if kind != watch.Bookmark {
-			changed(object, kind == watch.Deleted)
+		if event.Type != watch.Bookmark {
+			changed(object, event.Type == watch.Deleted)
 		}
 	}
 }

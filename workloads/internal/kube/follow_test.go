@@ -59,7 +59,7 @@ func TestFollowResumesAtOnceAfterTheLastWholeEvent(t *testing.T) {
 		g, s := NewWithT(t), script{bodies: []string{
 			eventAt("ADDED", 2) + eventAt("MODIFIED", 3),
 			eventAt("BOOKMARK", 4) + eventAt("DELETED", 5)[:50],
-			eventAt("DELETED", 5),
+			eventAt("DELETED", 5) + `{"type":"ADDED"}`,
 			expired,
 		}}
 		g.Expect(s.follow(t.Context())).To(MatchError(apierrors.IsResourceExpired, "IsResourceExpired"))

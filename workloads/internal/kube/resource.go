@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/reconbench/reconbench/internal/jsonvalue"
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 // Resource is the API of one kind, in one namespace or in all. It has the calls that a workload makes by the thousand:
@@ -61,9 +61,7 @@ func write(ctx context.Context, request *rest.Request, contentType string, body 
 		return nil, err
 	}
 	reply, _ := result.Raw() // Error has told of any failure.
-	stored, err := jsonvalue.NewDecoder(bytes.NewBuffer(reply)).Object()
-	if err != nil {
-		return nil, err
-	}
-	return &unstructured.Unstructured{Object: stored}, nil
+	var stored history.Object
+	err := stored.UnmarshalJSONFrom(history.NewDecoder(bytes.NewBuffer(reply)))
+	return stored.Unstructured(), err
 }

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads/internal/judge"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/plan"
@@ -36,8 +36,8 @@ type Observer struct {
 	client *kube.Client
 	log    *history.Log
 
-	watchMu sync.Mutex
-	watches map[schema.GroupResource]*sync.Once // their starts, which later callers wait for
+	watchMu sync.Mutex // keeps a watch from starting after Stop
+	watches sync.Map   // a *sync.Once by GroupResource: the watch's start, which later callers wait for
 
 	mu      sync.Mutex
 	judge   *judge.Judge
@@ -49,21 +49,27 @@ type Observer struct {
 // Start returns once the observer has listed the kinds that the plan declares. It runs until Stop, or until ctx ends.
 // The writer may be nil.
 func Start(ctx context.Context, client *kube.Client, p *plan.Plan, log *history.Log, writer *history.Writer) (*Observer, error) {
-	rules := judge.Rules{Sets: p.Spec.Sets, Objects: p.Objects, Namespaced: map[*spec.Set]bool{}, Expects: p.Expects, Started: log.Started()}
-	for _, set := range rules.Sets {
+	namespaced := map[*spec.Set]bool{}
+	for _, set := range p.Spec.Sets {
 		resource, err := client.Resource(set.Kind)
 		if err != nil {
 			return nil, set.Node.Errorf("%w", err)
 		}
-		rules.Namespaced[set] = resource.Namespaced
+		namespaced[set] = resource.Namespaced
 	}
-	o := &Observer{client: client, log: log, writer: writer, judge: judge.New(rules), watches: map[schema.GroupResource]*sync.Once{}}
-	o.ctx, o.fail = context.WithCancelCause(ctx)
+	secrets := &secret.Set{}
 	if writer != nil {
-		p.AddSecrets(&writer.Secrets().Set)
-		o.apply(history.Event{Header: o.judge.Header(p.Spec.Values, writer.Secrets())})
+		secrets = &writer.Secrets().Set
+		p.AddSecrets(secrets)
 	}
-	if err := o.watchDeclared(rules.Sets); err != nil {
+	j, err := judge.New(p, namespaced, log.Started(), secrets)
+	if err != nil {
+		return nil, err
+	}
+	o := &Observer{client: client, log: log, writer: writer, judge: j}
+	o.ctx, o.fail = context.WithCancelCause(ctx)
+	o.apply(history.Event{Header: j.Header})
+	if err := o.watchDeclared(p.Spec.Sets); err != nil {
 		o.Stop()
 		return nil, err
 	}
@@ -84,7 +90,7 @@ func Start(ctx context.Context, client *kube.Client, p *plan.Plan, log *history.
 
 // Stop ends the watches, and writes the events that are left.
 func (o *Observer) Stop() {
-	o.watchMu.Lock() // No watch starts from here on.
+	o.watchMu.Lock()
 	o.fail(context.Canceled)
 	o.watchMu.Unlock()
 	o.tasks.Wait()
@@ -104,10 +110,12 @@ func (o *Observer) update() {
 				continue
 			}
 			o.lags = append(o.lags, lag)
+		} else if c := e.Checkpoint; c != nil {
+			c.ObserverLag, o.lags = cmp.Or(c.ObserverLag, judge.P99(o.lags)), nil
 		}
 		o.apply(e)
 	}
-	if err := o.judge.Err(); err != nil {
+	if err := o.judge.Err; err != nil {
 		o.fail(err)
 	}
 	if len(events) > 0 && o.changed != nil {
@@ -168,22 +176,17 @@ func (o *Observer) IsChild(of *plan.Object, object *unstructured.Unstructured) b
 func (o *Observer) Checkpoint(ctx context.Context) (judge.Report, error) {
 	limit, cancel := context.WithTimeout(ctx, catchUpTime)
 	defer cancel()
-	caughtUp := o.Await(limit, (*judge.Judge).CaughtUp) == nil
+	checkpoint := &history.Checkpoint{} // Unless it has a lag, update gives it that of the phase.
+	if o.Await(limit, (*judge.Judge).CaughtUp) != nil {
+		checkpoint.ObserverLag = catchUpTime
+	}
 	if err := cmp.Or(context.Cause(ctx), context.Cause(o.ctx)); err != nil {
 		return judge.Report{}, err
-	}
-
-	o.mu.Lock()
-	checkpoint := &history.Checkpoint{ObserverLag: judge.P99(o.lags)}
-	o.lags = nil
-	o.mu.Unlock()
-	if !caughtUp {
-		checkpoint.ObserverLag = catchUpTime
 	}
 	o.log.Add(history.Event{Checkpoint: checkpoint})
 	o.update()
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.judge.Report(), context.Cause(o.ctx)
+	return o.judge.Report, context.Cause(o.ctx)
 }

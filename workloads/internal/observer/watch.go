@@ -13,6 +13,8 @@ import (
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // watchDeclared watches the kinds of the plan's objects and of their children. The judge cannot do without them, so a
@@ -54,7 +56,7 @@ func (o *Observer) Watch(resource schema.GroupVersionResource) {
 			case apierrors.IsMethodNotSupported(err): // It stores nothing, as with an access review.
 				return
 			case apierrors.IsNotFound(err): // Its CRD may come later.
-				o.forget(name)
+				o.watches.Delete(name)
 				return
 			case err != nil:
 				unwatched(err)
@@ -64,18 +66,8 @@ func (o *Observer) Watch(resource schema.GroupVersionResource) {
 }
 
 func (o *Observer) watchOf(resource schema.GroupResource) *sync.Once {
-	o.watchMu.Lock()
-	defer o.watchMu.Unlock()
-	if o.watches[resource] == nil {
-		o.watches[resource] = new(sync.Once)
-	}
-	return o.watches[resource]
-}
-
-func (o *Observer) forget(resource schema.GroupResource) {
-	o.watchMu.Lock()
-	defer o.watchMu.Unlock()
-	delete(o.watches, resource)
+	start, _ := o.watches.LoadOrStore(resource, new(sync.Once))
+	return start.(*sync.Once)
 }
 
 // follow does not go on after lost events, which cannot be timed. A change to a CRD ends its watches for good, though,
@@ -123,10 +115,6 @@ func (o *Observer) followFrom(objects kube.Resource, list *unstructured.Unstruct
 }
 
 func versionsOf(list *unstructured.UnstructuredList) []string {
-	versions := make([]string, len(list.Items))
-	for i := range list.Items {
-		versions[i] = list.Items[i].GetResourceVersion()
-	}
-	slices.Sort(versions)
-	return versions
+	versions := lists.Map(list.Items, func(item unstructured.Unstructured) string { return item.GetResourceVersion() })
+	return slices.Sorted(slices.Values(versions))
 }

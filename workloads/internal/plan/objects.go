@@ -14,6 +14,8 @@ import (
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 type identity struct {
@@ -151,11 +153,7 @@ func dropNulls(value any) any {
 		}
 		return entries
 	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = dropNulls(item)
-		}
-		return list
+		return lists.Map(v, dropNulls)
 	}
 	return value
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Plan is all that a trial does.
@@ -127,13 +129,9 @@ type track struct {
 
 // run plans a step and returns when it ends. Tracks advance in order of time, so each sees what the others have done.
 func (p *planner) run(step *spec.Step, now time.Duration) time.Duration {
-	lists := step.Tracks
-	if step.Verb != spec.Together {
-		lists = [][]*spec.Step{{step}}
-	}
-	var tracks []*track
-	for _, steps := range lists {
-		tracks = append(tracks, &track{steps: steps, at: now})
+	tracks := []*track{{steps: []*spec.Step{step}, at: now}}
+	if step.Verb == spec.Together {
+		tracks = lists.Map(step.Tracks, func(steps []*spec.Step) *track { return &track{steps: steps, at: now} })
 	}
 	for {
 		var first *track

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -105,10 +104,7 @@ func (l *loader) readEntries(list *yamlfile.Node) (entries []Entry) {
 // readLines reads a list that has an item a line, since a large plan is past the limits of one document.
 func readLines(n *yamlfile.Node) ([]*yamlfile.Node, error) {
 	path := resolve(filepath.Dir(n.File), n.Text)
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxEntriesBytes) {
-		return nil, n.Errorf("%s must be a regular file of at most %d MiB", path, maxEntriesBytes>>20)
-	}
-	data, err := os.ReadFile(path)
+	data, err := yamlfile.ReadFile(path, maxEntriesBytes)
 	if err != nil {
 		return nil, n.Errorf("entries must be a list, or the path of a file: %w", err)
 	}

@@ -8,6 +8,8 @@ import (
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // These functions turn a spec whose phases are entries back into what a file holds.
@@ -18,7 +20,7 @@ func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 func (s *Spec) node(crds []string) *yamlfile.Node {
 	file := workloadFile{
 		Format: format, Name: Escape(s.Name), Seed: yamlfile.Encode("", s.Seed), Question: Escape(s.Question), Namespaces: s.Namespaces,
-		QuietTimeout: s.QuietTimeout, Linger: s.Linger, FailOn: s.FailOn, CRDs: crds, Objects: s.Sets,
+		QuietTimeout: s.QuietTimeout, Linger: s.Linger, FailOn: s.FailOn, CRDs: crds, Objects: s.Sets, Phases: lists.Map(s.Phases, phaseNode),
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Values)) {
 		param := &yamlfile.Node{Kind: yamlfile.Scalar, Text: s.Params[name], Value: s.Values[name]}
@@ -28,17 +30,11 @@ func (s *Spec) node(crds []string) *yamlfile.Node {
 		param.Tagged = unquoted(param).Value != param.Value
 		file.Params = append(file.Params, &yamlfile.Named{Name: name, Node: param})
 	}
-	for _, phase := range s.Phases {
-		file.Phases = append(file.Phases, phaseNode(phase))
-	}
 	return yamlfile.Encode("", file)
 }
 
 func phaseNode(p Phase) *yamlfile.Node {
-	entries := &yamlfile.Node{Kind: yamlfile.List}
-	for _, e := range p.Entries {
-		entries.Items = append(entries.Items, entryNode(e))
-	}
+	entries := &yamlfile.Node{Kind: yamlfile.List, Items: lists.Map(p.Entries, entryNode)}
 	return yamlfile.Encode("", phaseFile{Name: p.Name, Timeout: p.Timeout, Entries: entries})
 }
 

@@ -99,22 +99,15 @@ func merge(base, over *yamlfile.Node) *yamlfile.Node {
 		return over
 	}
 	merged := *over
-	merged.Items = nil
-	added := make(map[string]*yamlfile.Node, len(over.Items))
-	for _, entry := range over.Items {
-		added[entry.Key] = entry
-	}
-	for _, entry := range base.Items {
-		if own := added[entry.Key]; own == nil {
-			merged.Items = append(merged.Items, entry)
-		} else if own.Kind != yamlfile.Null {
-			merged.Items = append(merged.Items, merge(entry, own))
-		}
-		delete(added, entry.Key)
-	}
-	for _, entry := range over.Items {
-		if added[entry.Key] != nil {
-			merged.Items = append(merged.Items, entry)
+	merged.Items = slices.Clone(base.Items)
+	for _, own := range over.Items {
+		switch i := slices.IndexFunc(merged.Items, func(entry *yamlfile.Node) bool { return entry.Key == own.Key }); {
+		case i < 0:
+			merged.Items = append(merged.Items, own)
+		case own.Kind == yamlfile.Null:
+			merged.Items = slices.Delete(merged.Items, i, i+1)
+		default:
+			merged.Items[i] = merge(merged.Items[i], own)
 		}
 	}
 	return &merged

@@ -14,6 +14,8 @@ import (
 
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Spec is a workload with its parameters applied.
@@ -83,11 +85,7 @@ func (s *Set) Checked() bool {
 
 // Kinds returns the set's own kind and those of its children.
 func (s *Set) Kinds() []schema.GroupVersionKind {
-	kinds := []schema.GroupVersionKind{s.Kind}
-	for _, child := range s.Children {
-		kinds = append(kinds, child.Kind)
-	}
-	return kinds
+	return slices.Insert(lists.Map(s.Children, func(c *Child) schema.GroupVersionKind { return c.Kind }), 0, s.Kind)
 }
 
 // Mutation is a named change. Without a patch it renders the template again and sends the difference.

@@ -7,6 +7,8 @@ import (
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // StoredSets compiles the sets of a history's header, in its order. They have only what the judge needs.
@@ -50,9 +52,6 @@ func storedProgram(e *history.Expression) *expr.Program {
 	return &expr.Program{Named: yamlfile.Named{Name: e.Name, Node: n}, Withheld: e.Source == ""}
 }
 
-func storedPrograms(stored []history.Expression) (programs []*expr.Program) {
-	for _, e := range stored {
-		programs = append(programs, storedProgram(&e))
-	}
-	return programs
+func storedPrograms(stored []history.Expression) []*expr.Program {
+	return lists.Map(stored, func(e history.Expression) *expr.Program { return storedProgram(&e) })
 }

@@ -1,35 +1,41 @@
-package jsonvalue
+package history_test
 
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"io"
 	"strings"
-	"testing"
 	"testing/iotest"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"pgregory.net/rapid"
+
+	"github.com/reconbench/reconbench/internal/history"
 )
 
-func TestJSONValue(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		NewWithT(t).Expect(seed.Set("1")).To(Succeed())
+// nextEvent reads an entry of a watch's body.
+func nextEvent(d *jsontext.Decoder) (kind string, object map[string]any, err error) {
+	var event struct {
+		Type   string         `json:"type"`
+		Object history.Object `json:"object"`
 	}
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "jsonvalue")
+	if err := jsonv2.UnmarshalDecode(d, &event); err != nil {
+		return "", nil, err
+	}
+	return event.Type, event.Object, nil
 }
 
-func objects(depth int) *rapid.Generator[map[string]any] {
+func jsonObjects(depth int) *rapid.Generator[map[string]any] {
 	values := []*rapid.Generator[any]{
 		rapid.String().AsAny(), rapid.Int64().AsAny(), rapid.Uint64().AsAny(), rapid.Float64().AsAny(), rapid.Bool().AsAny(), rapid.Just[any](nil),
 	}
 	if depth > 0 {
-		inner := objects(depth - 1).AsAny()
+		inner := jsonObjects(depth - 1).AsAny()
 		values = append(values, inner, inner, inner, rapid.SliceOfN(rapid.OneOf(inner, values[1]), 0, 3).AsAny())
 	}
 	return rapid.MapOfN(rapid.SampledFrom([]string{"metadata", "managedFields", "object", "é\"<"}), rapid.OneOf(values...), 0, 4)
@@ -38,9 +44,9 @@ func objects(depth int) *rapid.Generator[map[string]any] {
 var _ = Describe("A watch's decoder", func() {
 	It("gives what client-go gives, less the object's own managedFields, however the bytes arrive", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
-			g, sent := NewWithT(t), rapid.SliceOfN(objects(3), 1, 3).Draw(t, "objects")
+			g, sent := NewWithT(t), rapid.SliceOfN(jsonObjects(3), 1, 3).Draw(t, "objects")
 			var stream bytes.Buffer
-			decoded := NewDecoder(iotest.OneByteReader(&stream))
+			decoded := history.NewDecoder(iotest.OneByteReader(&stream))
 			for _, object := range sent {
 				data, err := json.Marshal(map[string]any{"type": "ADDED", "object": object})
 				g.Expect(err).NotTo(HaveOccurred())
@@ -49,23 +55,23 @@ var _ = Describe("A watch's decoder", func() {
 				unstructured.RemoveNestedField(want, "object", "metadata", "managedFields")
 
 				stream.Write(append(data, '\n'))
-				kind, got, err := decoded.WatchEvent()
+				kind, got, err := nextEvent(decoded)
 				g.Expect(kind, err).To(Equal("ADDED"))
 				g.Expect(got).To(Equal(want["object"]))
 				g.Expect(stream.String()).To(Equal("\n"), "it must not wait for what follows an event")
 			}
-			g.Expect(decoded.WatchEvent()).Error().To(MatchError(io.EOF))
+			g.Expect(nextEvent(decoded)).Error().To(MatchError(io.EOF))
 		})
 	})
 
 	It("refuses an event that is cut short anywhere, or holds no object", func() {
 		const event = `{"type":"ADDED","object":{"metadata":{"managedFields":[{}]},"a":[1,"b",{"c":null}]}}`
-		bad := []string{`[]`, `{"type":"ADDED"}`}
+		bad := []string{`[]`, `{"type":"ADDED","object":null}`}
 		for end := range len(event) {
 			bad = append(bad, event[:end])
 		}
 		for _, text := range bad {
-			Expect(NewDecoder(strings.NewReader(text)).WatchEvent()).Error().To(HaveOccurred(), text)
+			Expect(nextEvent(history.NewDecoder(strings.NewReader(text)))).Error().To(HaveOccurred(), text)
 		}
 	})
 })
