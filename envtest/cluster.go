@@ -110,7 +110,7 @@ func startPlane(ctx context.Context, o Options, inspect func(context.Context, *p
 	if err != nil {
 		return nil, fmt.Errorf("starting the cluster: %w", err)
 	}
-	c := &Cluster{config: p.Config(), plane: p, ranges: ranges}
+	c := &Cluster{config: p.Config, plane: p, ranges: ranges}
 	err = p.While(ctx, func(ctx context.Context) (err error) {
 		if c.versions.APIServer, c.versions.Etcd, err = p.Versions(ctx); err != nil {
 			return err
@@ -174,7 +174,7 @@ func (c *Cluster) Kubeconfig() []byte {
 	if c.claim != nil {
 		return nil
 	}
-	return c.plane.Kubeconfig()
+	return slices.Clone(c.plane.Kubeconfig)
 }
 
 // Versions returns the versions of the apiserver and etcd.
@@ -189,9 +189,9 @@ func (c *Cluster) Busy() bool { return c.simulator != nil && c.simulator.Busy() 
 // The channel is never closed.
 func (c *Cluster) Failed() <-chan error {
 	if c.claim != nil {
-		return c.claim.Lost()
+		return c.claim.Lost
 	}
-	return c.plane.Failed()
+	return c.plane.Failed
 }
 
 // SetPodRule applies a rule to future Pods, to those not yet ready, and to the end of a Job's. Other ready Pods stay
@@ -218,9 +218,11 @@ func (c *Cluster) Stop() error {
 		c.simulator.Stop()
 	}
 	if c.claim != nil {
-		return c.release()
+		if err := c.claim.Release(); err != nil {
+			return fmt.Errorf("cleaning up the existing cluster, which the next run will try again: %w", err)
+		}
 	}
-	if c.lent {
+	if c.plane == nil || c.lent {
 		return nil
 	}
 	return c.plane.Stop()

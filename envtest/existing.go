@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,12 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest/internal/tenancy"
 	"github.com/reconbench/reconbench/internal/address"
@@ -68,15 +69,11 @@ func (*Existing) Validate(o Options) error {
 // ClusterScoped reports whether a kind's objects are in no namespace, once those of crds that the cluster lacks are
 // installed. It only reads. A kind that nothing serves gives false.
 func (e *Existing) ClusterScoped(ctx context.Context, kind schema.GroupVersionKind, crds []*apiextensionsv1.CustomResourceDefinition) (bool, error) {
-	path := "/apis/" + kind.GroupVersion().String()
-	if kind.Group == "" {
-		path = "/api/" + kind.Version
-	}
-	var served metav1.APIResourceList
-	if err := e.client.RESTClient().Get().AbsPath(path).Do(ctx).Into(&served); err != nil && !apierrors.IsNotFound(err) {
+	served, err := e.client.ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
+	if client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("asking the existing cluster about %s: %w", kind.Kind, err)
 	}
-	for _, r := range served.APIResources {
+	for _, r := range cmp.Or(served, &metav1.APIResourceList{}).APIResources {
 		if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") {
 			return !r.Namespaced, nil
 		}
@@ -115,14 +112,6 @@ func (e *Existing) join(ctx context.Context, o Options) (_ *Cluster, err error) 
 		return nil, err
 	}
 	return c, nil
-}
-
-// release takes no context, because it has to run after a Ctrl-C too. Each of its steps has a time limit.
-func (c *Cluster) release() error {
-	if err := c.claim.Release(context.Background()); err != nil {
-		return fmt.Errorf("cleaning up the existing cluster, which the next run will try again: %w", err)
-	}
-	return nil
 }
 
 // Namespaces returns, for an existing cluster, the prefix of this Cluster's namespaces and their full names.

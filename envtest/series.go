@@ -48,7 +48,7 @@ type Origin struct {
 func (c *Cluster) Origin() Origin { return c.origin }
 
 // Next stops the cluster before, and is otherwise like [Start]. The control plane may run until Close.
-func (s *Series) Next(ctx context.Context, o Options) (*Cluster, error) {
+func (s *Series) Next(ctx context.Context, o Options) (_ *Cluster, err error) {
 	if s.last != nil {
 		// All that a cluster of our own can leave is a folder, which the next Start removes.
 		if err := s.last.Stop(); err != nil && s.last.claim != nil {
@@ -57,9 +57,8 @@ func (s *Series) Next(ctx context.Context, o Options) (*Cluster, error) {
 	}
 	if o.Existing != nil {
 		_ = s.Close() // as above
-		c, err := Start(ctx, o)
-		s.last = c
-		return c, err
+		s.last, err = Start(ctx, o)
+		return s.last, err
 	}
 	if err := o.complete(ctx); err != nil {
 		return nil, err
@@ -102,7 +101,7 @@ func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
 	case s.plane.Grown():
 		return nil, errors.New("its etcd had grown large")
 	}
-	c := &Cluster{config: s.last.config, plane: s.plane, lent: true, ranges: s.last.ranges, versions: s.last.versions, origin: Origin{Reused: true, State: s.snapshot.Digest()}}
+	c := &Cluster{config: s.last.config, plane: s.plane, lent: true, ranges: s.last.ranges, versions: s.last.versions, origin: Origin{Reused: true, State: s.snapshot.Digest}}
 	err := s.plane.While(ctx, func(ctx context.Context) (err error) {
 		if err := c.checkNoneToConvert(ctx, o.CRDs); err != nil {
 			return err
@@ -128,7 +127,7 @@ func (s *Series) startFresh(ctx context.Context, o Options) (*Cluster, error) {
 	}
 	c, err := startPlane(ctx, o, func(ctx context.Context, p *plane.Plane) (err error) {
 		if s.snapshot, s.unfit = p.Snapshot(ctx); s.unfit == nil {
-			origin.State = s.snapshot.Digest()
+			origin.State = s.snapshot.Digest
 		}
 		origin.Revision, err = p.Revision(ctx)
 		return err

@@ -182,13 +182,13 @@ var _ = It("A new control plane has the same state whether or not its apiserver 
 	without, err := p.Snapshot(ctx)
 	Expect(err).NotTo(HaveOccurred())
 
-	c, err := client.New(p.Config(), client.Options{})
+	c, err := client.New(p.Config, client.Options{})
 	Expect(err).NotTo(HaveOccurred())
 	event := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: "default", GenerateName: "kubernetes-"},
 		InvolvedObject: corev1.ObjectReference{Kind: "Service", Namespace: "default", Name: "kubernetes"},
 	}
 	Expect(c.Create(ctx, event)).To(Succeed())
-	Expect(p.Snapshot(ctx)).To(HaveField("Digest()", without.Digest()))
+	Expect(p.Snapshot(ctx)).To(HaveField("Digest", without.Digest))
 	Expect(c.Get(ctx, client.ObjectKeyFromObject(event), event)).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 })

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/topologies/internal/config"
 )
 
@@ -23,11 +24,7 @@ type Knob struct{ Name, Values, Summary string }
 
 // Knobs lists every knob.
 func Knobs() []Knob {
-	var all []Knob
-	for _, k := range knobsOf(&config.Config{}) {
-		all = append(all, Knob{Name: k.name, Values: k.values, Summary: k.summary})
-	}
-	return all
+	return lists.Map(knobsOf(&config.Config{}), func(k knob) Knob { return Knob{Name: k.name, Values: k.values, Summary: k.summary} })
 }
 
 // knob is a Knob bound to a field of one configuration.
@@ -71,10 +68,7 @@ func needs(met bool, reason string) error {
 }
 
 func choice[T ~string](target *T, allowed ...T) field {
-	names := make([]string, len(allowed))
-	for i, value := range allowed {
-		names[i] = string(value)
-	}
+	names := lists.Map(allowed, func(value T) string { return string(value) })
 	return field{strings.Join(names, "|"), func() string { return string(*target) }, func(text string) bool {
 		*target = T(text)
 		return slices.Contains(names, text)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/topologies/internal/config"
 	"github.com/reconbench/reconbench/topologies/internal/wiring"
 )
@@ -30,12 +31,10 @@ type Description struct {
 
 // List describes every topology, each after the one it builds on.
 func List() []Description {
-	var all []Description
-	for _, r := range ladder() {
+	return lists.Map(ladder(), func(r row) Description {
 		c, _ := configOf(r.name)
-		all = append(all, Description{Name: r.name, Summary: r.summary, Controllers: wiring.Controllers(c), Knobs: knobValues(c)})
-	}
-	return all
+		return Description{Name: r.name, Summary: r.summary, Controllers: wiring.Controllers(c), Knobs: knobValues(c)}
+	})
 }
 
 // Parse reads a topology's name followed by any number of ",knob=value". Its errors list what would have been valid.

@@ -35,7 +35,10 @@ func New(parent, purpose string) (*Dir, error) {
 	for {
 		path := filepath.Join(parent, fmt.Sprintf("reconbench-%s-%016x", purpose, rand.Uint64()))
 		if err := os.Mkdir(path, 0o700); err != nil {
-			return nil, fmt.Errorf("cannot make a temporary folder%s: %w", remedy(parent), err)
+			if temp, _ := filepath.Abs(os.TempDir()); temp == parent {
+				return nil, fmt.Errorf("cannot make a temporary folder, so check TMPDIR: %w", err)
+			}
+			return nil, fmt.Errorf("cannot make a temporary folder: %w", err)
 		}
 		switch lock, err := lockDir(path); {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.EWOULDBLOCK):
@@ -45,13 +48,6 @@ func New(parent, purpose string) (*Dir, error) {
 			return &Dir{Path: path, lock: lock}, nil
 		}
 	}
-}
-
-func remedy(parent string) string {
-	if temp, _ := filepath.Abs(os.TempDir()); temp == parent {
-		return ", so check TMPDIR"
-	}
-	return ""
 }
 
 func lockDir(path string) (*os.File, error) {

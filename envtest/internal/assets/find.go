@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -182,10 +183,7 @@ func (s *search) sources() (sources []source) {
 
 // executable returns path made absolute, or "" if it is no program.
 func executable(path string) string {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-		return ""
-	}
-	absolute, _ := filepath.Abs(path) // "" on an error
-	return absolute
+	absolute, _ := filepath.Abs(path) // Both give "" on an error.
+	found, _ := exec.LookPath(absolute)
+	return found
 }

@@ -4,6 +4,8 @@ package kube
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"strconv"
 
 	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -60,4 +62,16 @@ func (c *Clients) Served(ctx context.Context, verbs ...string) (kinds []Kind, co
 		}
 	}
 	return kinds, err == nil, nil
+}
+
+// JSON encodes a patch or a message. It must hold only API types and plain data, which always encode.
+func JSON(value any) []byte {
+	data, _ := json.Marshal(value)
+	return data
+}
+
+// ParseVersion reads a resourceVersion, which is etcd's revision. Anything else is 0.
+func ParseVersion(version string) uint64 {
+	revision, _ := strconv.ParseUint(version, 10, 64)
+	return revision
 }

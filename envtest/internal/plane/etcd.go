@@ -10,6 +10,8 @@ import (
 	"net/http"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 // Versions asks the running apiserver and etcd for theirs.
@@ -96,11 +98,8 @@ func (p *Plane) store(ctx context.Context, key string, value []byte) error {
 
 // callEtcd goes through the JSON gateway.
 func (p *Plane) callEtcd(ctx context.Context, method string, message, reply any) error {
-	body, err := json.Marshal(message)
+	body, err := p.post(ctx, p.gateway, "v3/"+method, http.Header{}, kube.JSON(message))
 	if err != nil {
-		return err
-	}
-	if body, err = p.post(ctx, p.gateway, "v3/"+method, http.Header{}, body); err != nil {
 		return fmt.Errorf("calling etcd's %s: %w", method, err)
 	}
 	return json.Unmarshal(body, reply)

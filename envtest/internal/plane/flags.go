@@ -11,11 +11,6 @@ var unusedAdmission = []string{
 	"TaintNodesByCondition", "DefaultTolerationSeconds", "RuntimeClass", "LimitRanger", "ResourceQuota", "StorageObjectInUseProtection",
 }
 
-func configureEtcd(args *crenvtest.Arguments) {
-	// A lone member still waits out an election before it serves.
-	args.Set("heartbeat-interval", "20").Set("election-timeout", "100")
-}
-
 func configureAPIServer(args *crenvtest.Arguments, o Options, egressFile string) {
 	args.Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").               // Endpoints may not hold a loopback address

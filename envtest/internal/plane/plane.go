@@ -19,10 +19,9 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -44,12 +43,14 @@ type Options struct {
 
 // Plane is a running control plane.
 type Plane struct {
-	// Client is the administrator's.
-	Client *kube.Clients
+	// Client, Config and Kubeconfig are the administrator's.
+	Client     *kube.Clients
+	Config     *rest.Config
+	Kubeconfig []byte
+	// Failed delivers an error for each program that dies before Stop.
+	Failed chan error
 
 	servers    crenvtest.ControlPlane
-	config     *rest.Config
-	kubeconfig []byte
 	grpc       *http.Transport // to etcd
 	gateway    *http.Transport // to etcd, for JSON
 	egress     *http.Server    // for the apiserver's own calls
@@ -57,14 +58,13 @@ type Plane struct {
 	lifeline   *os.File
 	programs   []*program // in the order they start
 	stopping   atomic.Bool
-	failed     chan error
 }
 
 // Start returns once the apiserver is healthy. Only ctx bounds the wait.
 func Start(ctx context.Context, o Options) (*Plane, error) {
 	tempdir.Sweep(memoryDisk)
 	for attempt := 1; ; attempt++ {
-		p := &Plane{grpc: newGRPCTransport(), gateway: &http.Transport{}, egress: &http.Server{Handler: http.HandlerFunc(tunnel)}, failed: make(chan error, 3)}
+		p := &Plane{grpc: newGRPCTransport(), gateway: &http.Transport{}, egress: &http.Server{Handler: http.HandlerFunc(tunnel)}, Failed: make(chan error, 3)}
 		err := p.start(ctx, o)
 		if err == nil {
 			return p, nil
@@ -106,7 +106,8 @@ func (p *Plane) start(ctx context.Context, o Options) error {
 		Etcd:      &crenvtest.Etcd{Path: etcd.launcher, DataDir: p.data.Path, Out: etcd.output, Err: etcd.output, StartTimeout: time.Hour, StopTimeout: time.Second},
 		APIServer: &crenvtest.APIServer{Path: apiServer.launcher, CertDir: p.work.Path, Out: apiServer.output, Err: apiServer.output, StartTimeout: time.Hour, StopTimeout: time.Second},
 	}
-	configureEtcd(p.servers.Etcd.Configure())
+	// A lone member still waits out an election before it serves.
+	p.servers.Etcd.Configure().Set("heartbeat-interval", "20").Set("election-timeout", "100")
 	configureAPIServer(p.servers.APIServer.Configure(), o, egressFile)
 
 	started := make(chan error, 1)
@@ -142,11 +143,11 @@ func (p *Plane) boot(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("adding the administrator: %w", err)
 	}
-	p.config = admin.Config()
-	if p.kubeconfig, err = admin.KubeConfig(); err != nil {
+	p.Config = admin.Config()
+	if p.Kubeconfig, err = admin.KubeConfig(); err != nil {
 		return err
 	}
-	if p.Client, err = kube.NewClients(p.config); err != nil {
+	if p.Client, err = kube.NewClients(p.Config); err != nil {
 		return err
 	}
 	return retry(ctx, 30*time.Second, func(ctx context.Context) error {
@@ -156,13 +157,13 @@ func (p *Plane) boot(ctx context.Context) error {
 }
 
 func (p *Plane) explainStart(ctx context.Context, err error) error {
-	p.kill()
+	_ = p.kill() // for the end of the logs
 	for _, program := range slices.Backward(p.programs) {
 		switch {
 		case !program.launched():
 		case errors.Is(ctx.Err(), context.Canceled):
 			return err
-		case ctx.Err() != nil || p.config != nil:
+		case ctx.Err() != nil || p.Config != nil:
 			return fmt.Errorf("%w: %w", err, program.explain("did not get ready"))
 		default:
 			return program.explain("did not start")
@@ -199,13 +200,10 @@ func (p *Plane) watch(program *program) {
 	go func() {
 		<-program.ended
 		if !p.stopping.Load() {
-			p.failed <- program.explain("died")
+			p.Failed <- program.explain("died")
 		}
 	}()
 }
-
-// Failed delivers an error for each program that dies before Stop.
-func (p *Plane) Failed() <-chan error { return p.failed }
 
 // While runs a step of the start-up, and cuts it short with the cause if a program dies.
 func (p *Plane) While(ctx context.Context, step func(context.Context) error) error {
@@ -219,21 +217,15 @@ func (p *Plane) While(ctx context.Context, step func(context.Context) error) err
 			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
 		}
 		return err
-	case err := <-p.failed:
+	case err := <-p.Failed:
 		cancel(err)
 		<-done
 		return err
 	}
 }
 
-// Config returns the administrator's configuration.
-func (p *Plane) Config() *rest.Config { return rest.CopyConfig(p.config) }
-
-// Kubeconfig returns the administrator's kubeconfig.
-func (p *Plane) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
-
-// kill ends every program, and returns the names of those that did not exit.
-func (p *Plane) kill() (survivors []string) {
+// kill ends every program.
+func (p *Plane) kill() (err error) {
 	p.stopping.Store(true)
 	p.lifeline.Close()
 	for _, program := range p.programs {
@@ -241,17 +233,15 @@ func (p *Plane) kill() (survivors []string) {
 		select {
 		case <-program.ended:
 		case <-time.After(killTimeout):
-			survivors = append(survivors, program.name)
+			err = errors.Join(err, fmt.Errorf("%s did not end when killed", program.name))
 		}
 	}
-	return survivors
+	return err
 }
 
 // Stop kills the programs, since nothing they hold is worth a graceful end, and removes their files.
-func (p *Plane) Stop() (err error) {
-	if survivors := p.kill(); len(survivors) > 0 {
-		err = fmt.Errorf("%s did not end when killed", strings.Join(survivors, " and "))
-	}
+func (p *Plane) Stop() error {
+	err := p.kill()
 	p.grpc.CloseIdleConnections()
 	p.gateway.CloseIdleConnections()
 	return errors.Join(err, p.egress.Close(), p.work.Remove(), p.data.Remove())

@@ -34,8 +34,9 @@ const (
 
 // Snapshot is all that a plane held at one moment.
 type Snapshot struct {
+	// Digest identifies the resources and the names of the objects. Two planes that were set up alike have the same.
+	Digest  string
 	records map[string]record
-	digest  string
 }
 
 // Snapshot waits until the apiserver has made its own objects, and records them with all others.
@@ -57,13 +58,10 @@ func (p *Plane) Snapshot(ctx context.Context) (*Snapshot, error) {
 				}
 			}
 		}
-		s.digest, err = p.verify(ctx, s)
+		s.Digest, err = p.verify(ctx, s)
 		return err
 	})
 }
-
-// Digest identifies the resources and the names of the objects. Two planes that were set up alike have the same.
-func (s *Snapshot) Digest() string { return s.digest }
 
 // Restore undoes every change since the snapshot, and waits until the apiserver serves what it did then.
 // It writes to etcd, where no finalizer, webhook or policy applies. Nothing else may be using the plane.
@@ -89,7 +87,7 @@ func (p *Plane) Restore(ctx context.Context, s *Snapshot) error {
 			}
 		}
 		digest, err := p.verify(ctx, s)
-		if err == nil && digest != s.digest {
+		if err == nil && digest != s.Digest {
 			return errors.New("the apiserver serves other resources or objects than at its start")
 		}
 		return err

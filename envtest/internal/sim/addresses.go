@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -15,13 +14,13 @@ import (
 
 // addBalancer gives each Service of type LoadBalancer an address.
 func (c *cluster) addBalancer() {
-	addresses := addressPool{prefix: c.ranges.Balancers}
+	var taken atomic.Uint32
 	reconcile(c.tasks, c.services, func(ctx context.Context, service *corev1.Service) (time.Duration, error) {
 		if !needsIngress(service) {
 			return 0, nil
 		}
 		service = service.DeepCopy()
-		service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: addresses.next()}}
+		service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: address.Nth(c.Ranges.Balancers, taken.Add(1)).String()}}
 		return 0, c.services.updateStatus(ctx, service)
 	})
 }
@@ -39,19 +38,11 @@ func trimService(obj metav1.Object) {
 	}
 }
 
-// addressPool hands out the addresses of a range in turn.
-type addressPool struct {
-	prefix netip.Prefix
-	taken  atomic.Uint32
-}
-
-func (p *addressPool) next() string { return address.Nth(p.prefix, p.taken.Add(1)).String() }
-
 // hostAddress gives the Nodes that are not the simulator's one address between them.
 func (c *cluster) hostAddress(node string) string {
 	i := slices.Index(nodeNames, node)
 	if i < 0 {
 		i = len(nodeNames)
 	}
-	return address.Nth(c.ranges.Nodes, uint32(i+1)).String()
+	return address.Nth(c.Ranges.Nodes, uint32(i+1)).String()
 }

@@ -1,8 +1,11 @@
 package sim
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/json"
 	"net"
 	"sync"
@@ -21,6 +24,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
+	"github.com/reconbench/reconbench/internal/certs"
 )
 
 var (
@@ -47,9 +51,8 @@ type certificateSpec struct {
 
 // readCertificate reports false for a malformed one, which a CRD without a schema lets in.
 func readCertificate(obj *unstructured.Unstructured) (c certificate, ok bool) {
-	data, err := obj.MarshalJSON()
-	ok = err == nil && json.Unmarshal(data, &c) == nil
-	return c, ok && c.Spec.SecretName != ""
+	err := json.Unmarshal(kube.JSON(obj.Object), &c)
+	return c, err == nil && c.Spec.SecretName != ""
 }
 
 // certManager gives each Certificate its Secret and its Ready condition.
@@ -157,13 +160,31 @@ func (cm *certManager) markReady(ctx context.Context, obj *unstructured.Unstruct
 		subresource = nil
 		meta.FindStatusCondition(conditions, ready.Type).ObservedGeneration++ // This very write raises the generation.
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": metadataPatch{ResourceVersion: obj.GetResourceVersion()}, "status": map[string]any{"conditions": conditions}})
-	if err != nil {
-		return err
-	}
+	patch := kube.JSON(map[string]any{"metadata": metadataPatch{ResourceVersion: obj.GetResourceVersion()}, "status": map[string]any{"conditions": conditions}})
 	reply, err := cm.Dynamic.Resource(certificateKind.Resource).Namespace(obj.GetNamespace()).Patch(ctx, obj.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
 	if err == nil {
 		cm.certificates.awaitWrite(ctx, reply)
 	}
 	return err
+}
+
+const caKey = "ca.crt"
+
+// keyPair is the data of a TLS Secret: a certificate with its chain, its key, and the root.
+type keyPair map[string][]byte
+
+// sign returns a new pair under an issuer, or one that signs itself if issuer is nil.
+func sign(spec certificateSpec, issuer keyPair) (keyPair, error) {
+	var parent *certs.Pair
+	if issuer != nil {
+		parent = &certs.Pair{Cert: issuer[corev1.TLSCertKey], Key: issuer[corev1.TLSPrivateKeyKey]}
+	}
+	pair, err := certs.New(x509.Certificate{
+		Subject: pkix.Name{CommonName: spec.CommonName}, DNSNames: spec.DNSNames, IPAddresses: spec.IPAddresses, IsCA: spec.IsCA,
+	}, parent)
+	chain, root := pair.Cert, issuer[corev1.TLSCertKey]
+	if len(issuer[caKey]) > 0 && !bytes.Equal(issuer[caKey], root) { // The issuer is an intermediate.
+		chain, root = append(chain, root...), issuer[caKey]
+	}
+	return keyPair{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: pair.Key, caKey: root}, err
 }

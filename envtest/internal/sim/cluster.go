@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
-	"github.com/reconbench/reconbench/internal/address"
 )
 
 const namespaced, clusterWide = true, false
@@ -28,9 +27,8 @@ var (
 // cluster is what the loops share.
 type cluster struct {
 	*kube.Clients
+	Options
 	tasks    *tasks
-	scope    Scope
-	ranges   address.Ranges
 	serverCA []byte
 	stores   []*store // of the mirrors that run from the start
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
+	"github.com/reconbench/reconbench/internal/syncmap"
 )
 
 // collector deletes objects whose owners are gone, and carries out foreground and orphaning deletes.
@@ -23,16 +24,13 @@ type collector struct {
 	removed func(node)                       // is told of each object that goes
 	stops   map[kube.Kind]context.CancelFunc // of its own mirrors
 
-	mu    sync.Mutex // also held while the graph changes
-	kinds map[schema.GroupKind]*store
+	kinds syncmap.Map[schema.GroupKind, *store] // those that are followed
+	mu    sync.Mutex                            // held while the graph changes
 }
 
 // newCollector follows the mirrors that exist by now, and starts one for the objects of each CRD.
 func newCollector(c *cluster) *collector {
-	gc := &collector{
-		cluster: c, graph: newIndex(ownerKeys), removed: func(node) {},
-		stops: map[kube.Kind]context.CancelFunc{}, kinds: map[schema.GroupKind]*store{},
-	}
+	gc := &collector{cluster: c, graph: newIndex(ownerKeys), removed: func(node) {}, stops: map[kube.Kind]context.CancelFunc{}}
 	gc.loop = newLoop(c.tasks, gc.sync)
 	for _, s := range c.stores {
 		gc.follow(s)
@@ -93,15 +91,18 @@ func (gc *collector) collect(ctx context.Context, n node) error {
 	var keeping []metav1.OwnerReference
 	awaited := false
 	for _, ref := range n.GetOwnerReferences() {
-		switch state, err := gc.ownerState(ctx, n, ref); {
+		owners, followed := gc.kinds.Get(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind())
+		if !followed || (owners.kind.Namespaced && n.GetNamespace() == "") {
+			return nil // There is no telling whether this owner exists.
+		}
+		switch owner, err := gc.findOwner(ctx, owners, n, ref); {
 		case err != nil:
 			return err
-		case state == ownerUnknowable:
-			return nil
-		case state == ownerPresent:
-			keeping = append(keeping, ref)
-		case state == ownerWaiting:
+		case owner == nil:
+		case finalizing(owner, metav1.FinalizerDeleteDependents):
 			awaited = true
+		default:
+			keeping = append(keeping, ref)
 		}
 	}
 	if len(keeping) == len(n.GetOwnerReferences()) {
@@ -117,7 +118,11 @@ func (gc *collector) collect(ctx context.Context, n node) error {
 		// A dependent that is itself waiting may be waiting for this object, in a cycle.
 		waiting := func(d node) bool { return finalizing(d, metav1.FinalizerDeleteDependents) }
 		if slices.ContainsFunc(dependents, waiting) && slices.ContainsFunc(n.GetOwnerReferences(), blocks) {
-			return gc.unblockOwners(ctx, n)
+			refs := slices.Clone(n.GetOwnerReferences())
+			for i := range refs {
+				refs[i].BlockOwnerDeletion = new(false)
+			}
+			return n.store.patch(ctx, n, metadataPatch{OwnerReferences: refs})
 		}
 	case slices.Contains(n.GetFinalizers(), metav1.FinalizerOrphanDependents):
 		policy = metav1.DeletePropagationOrphan
@@ -127,40 +132,12 @@ func (gc *collector) collect(ctx context.Context, n node) error {
 	return n.store.removeWith(ctx, n, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
-type ownerState int
-
-const (
-	ownerPresent    ownerState = iota
-	ownerAbsent                // deleted, or in another namespace
-	ownerWaiting               // in a foreground delete
-	ownerUnknowable            // of a kind not followed, or namespaced while its dependent is not
-)
-
-func (gc *collector) ownerState(ctx context.Context, dependent node, ref metav1.OwnerReference) (ownerState, error) {
-	owners := gc.storeOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind())
-	if owners == nil || (owners.kind.Namespaced && dependent.GetNamespace() == "") {
-		return ownerUnknowable, nil
+// findOwner returns nil for an owner that is deleted, or in another namespace.
+func (gc *collector) findOwner(ctx context.Context, owners *store, dependent node, ref metav1.OwnerReference) (metav1.Object, error) {
+	if owner, ok := gc.ownerOf(dependent, ref); ok {
+		return owner, nil
 	}
-	owner, ok := gc.ownerOf(dependent, ref)
-	if !ok { // its mirror may merely be behind the dependent's
-		live, err := owners.live(ctx, dependent.GetNamespace(), ref.Name, ref.UID)
-		if live == nil {
-			return ownerAbsent, err
-		}
-		owner.Object = live
-	}
-	if finalizing(owner, metav1.FinalizerDeleteDependents) {
-		return ownerWaiting, nil
-	}
-	return ownerPresent, nil
-}
-
-func (gc *collector) unblockOwners(ctx context.Context, n node) error {
-	refs := slices.Clone(n.GetOwnerReferences())
-	for i := range refs {
-		refs[i].BlockOwnerDeletion = ptr.To(false)
-	}
-	return n.store.patch(ctx, n, metadataPatch{OwnerReferences: refs})
+	return owners.live(ctx, dependent.GetNamespace(), ref.Name, ref.UID) // Its mirror may merely be behind the dependent's.
 }
 
 func (gc *collector) dropFinalizer(ctx context.Context, n node, finalizer string) error {

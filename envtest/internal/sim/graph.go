@@ -2,16 +2,15 @@ package sim
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // node is an object of any kind in the collector's graph, where it is filed under its owners' UIDs.
@@ -20,18 +19,11 @@ type node struct {
 	store *store
 }
 
-func ownerKeys(n node) (keys []string) {
-	for _, ref := range n.GetOwnerReferences() {
-		keys = append(keys, string(ref.UID))
-	}
-	return keys
+func ownerKeys(n node) []string {
+	return lists.Map(n.GetOwnerReferences(), func(ref metav1.OwnerReference) string { return string(ref.UID) })
 }
 
-func (gc *collector) node(uid types.UID) (node, bool) {
-	item, _ := gc.graph.Get(string(uid))
-	n, ok := item.(node)
-	return n, ok
-}
+func (gc *collector) node(uid types.UID) (node, bool) { return get[node](gc.graph, string(uid)) }
 
 // ownerOf resolves a reference. As in Kubernetes, it cannot reach into another namespace.
 func (gc *collector) ownerOf(dependent node, ref metav1.OwnerReference) (node, bool) {
@@ -40,7 +32,7 @@ func (gc *collector) ownerOf(dependent node, ref metav1.OwnerReference) (node, b
 }
 
 func (gc *collector) dependentsOf(owner node) []node {
-	return without(find[node](gc.graph, string(owner.GetUID())), func(dependent node) bool { return !canOwn(owner, dependent) })
+	return lists.Filter(find[node](gc.graph, string(owner.GetUID())), func(dependent node) bool { return canOwn(owner, dependent) })
 }
 
 func canOwn(owner, dependent node) bool {
@@ -58,9 +50,7 @@ func (gc *collector) follow(s *store) {
 			gc.forget(n)
 		}
 	})
-	gc.mu.Lock()
-	defer gc.mu.Unlock()
-	gc.kinds[s.kind.GroupKind()] = s
+	gc.kinds.Set(s.kind.GroupKind(), s)
 }
 
 // put wakes an object only if the collector may have work with it.
@@ -102,7 +92,7 @@ func (gc *collector) followBuiltIn(ctx context.Context) error {
 	kinds, _, err := gc.Served(ctx, "list", "watch", "delete")
 	for _, k := range kinds {
 		builtIn := scheme.Scheme.IsGroupRegistered(k.Group) || k.Group == apiextensionsv1.GroupName || k.Group == "apiregistration.k8s.io"
-		if builtIn && gc.storeOf(k.GroupKind()) == nil && k.Kind != "Event" {
+		if _, followed := gc.kinds.Get(k.GroupKind()); builtIn && !followed && k.Kind != "Event" {
 			gc.followMetadata(k)
 		}
 	}
@@ -134,21 +124,6 @@ func (gc *collector) observeCRD(old, now *apiextensionsv1.CustomResourceDefiniti
 	if served {
 		gc.followMetadata(after)
 	} else if now != nil { // its objects still exist, though asking for one says otherwise
-		gc.mu.Lock()
-		defer gc.mu.Unlock()
-		delete(gc.kinds, before.GroupKind())
+		gc.kinds.Take(before.GroupKind())
 	}
-}
-
-// storeOf returns nil for a kind that is not followed.
-func (gc *collector) storeOf(kind schema.GroupKind) *store {
-	gc.mu.Lock()
-	defer gc.mu.Unlock()
-	return gc.kinds[kind]
-}
-
-func (gc *collector) followed() []*store {
-	gc.mu.Lock()
-	defer gc.mu.Unlock()
-	return slices.Collect(maps.Values(gc.kinds))
 }

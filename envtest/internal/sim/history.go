@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 // revisionLabel names the revision of a StatefulSet's Pod, and holds the hash of a DaemonSet's.
@@ -35,10 +37,7 @@ func (h history) oldestFirst() []*appsv1.ControllerRevision {
 // record returns the revision that holds the template, which it makes the latest. It counts the names that it finds
 // taken in collisions.
 func (h history) record(ctx context.Context, template *corev1.PodTemplateSpec, collisions *int32) (*appsv1.ControllerRevision, error) {
-	data, err := revisionData(template)
-	if err != nil {
-		return nil, err
-	}
+	data := revisionData(template)
 	parent, next := h.parent, int64(1)
 	for _, revision := range slices.Backward(h.oldestFirst()) {
 		next = max(next, revision.Revision+1)
@@ -77,13 +76,10 @@ func (h history) trim(ctx context.Context, limit int32, inUse func(*appsv1.Contr
 }
 
 // revisionData is the patch that restores a template, which is the form that kubectl and operators read.
-func revisionData(template *corev1.PodTemplateSpec) ([]byte, error) {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(template)
-	if err != nil {
-		return nil, err
-	}
+func revisionData(template *corev1.PodTemplateSpec) []byte {
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(template) // API types always convert.
 	fields["$patch"] = "replace"
-	return json.Marshal(map[string]any{"spec": map[string]any{"template": fields}})
+	return kube.JSON(map[string]any{"spec": map[string]any{"template": fields}})
 }
 
 func templateOf(revision *appsv1.ControllerRevision) (*corev1.PodTemplateSpec, error) {

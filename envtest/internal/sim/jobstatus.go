@@ -17,12 +17,7 @@ import (
 func suspended(job *batchv1.Job) bool { return ptr.Deref(job.Spec.Suspend, false) }
 
 func jobCondition(job *batchv1.Job, kind batchv1.JobConditionType) batchv1.JobCondition {
-	for _, condition := range job.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return batchv1.JobCondition{}
+	return firstOf(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == kind })
 }
 
 // firstTrue returns the first of these conditions that holds.

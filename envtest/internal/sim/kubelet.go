@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
+	"github.com/reconbench/reconbench/internal/address"
 	"github.com/reconbench/reconbench/internal/fault"
 )
 
@@ -24,16 +26,15 @@ const maxRestarts = 20
 type kubelet struct {
 	*cluster
 	loop      *objectLoop
-	seed      uint64
-	addresses addressPool
+	addresses atomic.Uint32 // how many were given out
 
 	mu      sync.Mutex
-	rules   []fault.Pods
+	rules   []fault.Pods                   // the latest first
 	waiting map[cache.ObjectName]time.Time // Pods with a stage ahead, and when each entered the present one
 }
 
-func newKubelet(c *cluster, seed uint64) *kubelet {
-	k := &kubelet{cluster: c, seed: seed, addresses: addressPool{prefix: c.ranges.Pods}, waiting: map[cache.ObjectName]time.Time{}}
+func newKubelet(c *cluster) *kubelet {
+	k := &kubelet{cluster: c, waiting: map[cache.ObjectName]time.Time{}}
 	c.pods.handle(k.observe) // first, so that waiting is up to date when a Pod is woken
 	k.loop = reconcile(c.tasks, c.pods, k.sync)
 	return k
@@ -69,15 +70,12 @@ func needsStopping(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && !finished(pod)
 }
 
-func inGracePeriod(pod *corev1.Pod) bool { return ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0 }
-
-func (k *kubelet) setRule(rule fault.Pods) {
-	if rule.Selector == nil {
-		rule.Selector = labels.Everything()
-	}
+// SetPodRule adds a rule, which wins over those before it.
+func (s *Simulator) SetPodRule(rule fault.Pods) {
+	k := s.kubelet
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.rules = append(k.rules, rule)
+	k.rules = slices.Insert(k.rules, 0, rule)
 	for name := range k.waiting {
 		k.loop.add(name)
 	}
@@ -88,14 +86,9 @@ func (k *kubelet) ruleFor(pod *corev1.Pod) (rule fault.Pods, due time.Time, wait
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	since, waiting := k.waiting[cache.MetaObjectToName(pod)]
-	for _, candidate := range slices.Backward(k.rules) {
-		if candidate.Selector.Matches(labels.Set(pod.Labels)) {
-			rule = candidate
-			break
-		}
-	}
+	rule = firstOf(k.rules, func(r fault.Pods) bool { return r.Selector == nil || r.Selector.Matches(labels.Set(pod.Labels)) })
 	if rule.Delay <= 0 {
-		rule.Delay = readyDelay(k.seed, k.scope.withoutPrefix(pod))
+		rule.Delay = k.readyDelay(pod)
 	}
 	return rule, since.Add(rule.Delay), waiting
 }
@@ -104,14 +97,14 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) (time.Duration, err
 	switch {
 	case needsStopping(pod):
 		return 0, k.report(ctx, pod, func(pod *corev1.Pod) { markEnded(pod, sigtermExitCode) })
-	case inGracePeriod(pod):
+	case ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0:
 		return 0, k.pods.remove(ctx, pod)
 	case outdated(pod):
 		return 0, k.report(ctx, pod, markObserved)
 	case !hasStageAhead(pod):
 		return 0, nil
 	}
-	if node := k.nodeFor(pod, k.seed); node != "" {
+	if node := k.nodeFor(pod); node != "" {
 		return 0, k.bind(ctx, pod, node)
 	}
 	return k.advance(ctx, pod)
@@ -131,8 +124,8 @@ func (k *kubelet) advance(ctx context.Context, pod *corev1.Pod) (time.Duration, 
 	}
 	return 0, k.report(ctx, pod, func(pod *corev1.Pod) {
 		if pod.Status.PodIP == "" {
-			address := k.addresses.next()
-			pod.Status.PodIP, pod.Status.PodIPs = address, []corev1.PodIP{{IP: address}}
+			ip := address.Nth(k.Ranges.Pods, k.addresses.Add(1)).String()
+			pod.Status.PodIP, pod.Status.PodIPs = ip, []corev1.PodIP{{IP: ip}}
 		}
 		switch exitCode := cmp.Or(rule.ExitCode, 1); {
 		case rule.Fail && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:

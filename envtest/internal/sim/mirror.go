@@ -31,7 +31,7 @@ type mirror[T object] struct {
 // newMirror files each object under the index keys that keysOf gives, which may be nil.
 func newMirror[T object](c *cluster, k kube.Kind, example T, source *cache.ListWatch, keysOf func(T) []string) mirror[T] {
 	return mirror[T]{store: &store{
-		kind: k, client: c.Metadata.Resource(k.Resource), source: source, example: example, scope: c.scope,
+		kind: k, client: c.Metadata.Resource(k.Resource), source: source, example: example, scope: c.Scope,
 		objects: newIndex(keysOf), applied: sync.NewCond(&sync.Mutex{}),
 	}}
 }
@@ -70,10 +70,7 @@ func (m mirror[T]) handle(handler func(old, now T)) {
 // latest returns the object a handler was called about.
 func latest[T comparable](old, now T) T { return cmp.Or(now, old) }
 
-func (m mirror[T]) get(name cache.ObjectName) (T, bool) {
-	obj, ok := m.lookUp(name.String()).(T)
-	return obj, ok
-}
+func (m mirror[T]) get(name cache.ObjectName) (T, bool) { return get[T](m.objects, name.String()) }
 
 // find returns the objects under any of the index keys, in no order.
 func (m mirror[T]) find(keys ...string) []T { return find[T](m.objects, keys...) }
@@ -86,6 +83,12 @@ func newIndex[T any](keysOf func(T) []string) cache.ThreadSafeStore {
 		indexers[indexName] = func(item any) ([]string, error) { return keysOf(item.(T)), nil }
 	}
 	return cache.NewThreadSafeStore(indexers, cache.Indices{})
+}
+
+func get[T any](index cache.ThreadSafeStore, key string) (T, bool) {
+	item, _ := index.Get(key)
+	typed, ok := item.(T)
+	return typed, ok
 }
 
 func find[T any](index cache.ThreadSafeStore, keys ...string) (found []T) {

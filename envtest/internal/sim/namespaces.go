@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -44,8 +44,9 @@ func (c *cluster) addNamespaces(gc *collector) {
 
 func (nc *namespaceController) sync(ctx context.Context, namespace *corev1.Namespace) (time.Duration, error) {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: defaultAccount}}
+	_, hasAccount := nc.accounts.get(cache.MetaObjectToName(account))
 	switch deleted := namespace.DeletionTimestamp != nil; {
-	case !deleted && nc.accounts.lookUp(keyOf(account)) == nil:
+	case !deleted && !hasAccount:
 		return 0, nc.accounts.create(ctx, account)
 	case deleted && slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes):
 		return 0, nc.finalize(ctx, namespace.DeepCopy())
@@ -79,38 +80,32 @@ func (nc *namespaceController) purgeAll(ctx context.Context, namespace string) (
 	if err != nil {
 		return nil, err
 	}
-	var (
-		purges errgroup.Group // all at once, since a live list can wait 100 ms for etcd
-		mu     sync.Mutex
-	)
-	for _, k := range without(kinds, func(k kube.Kind) bool { return !k.Namespaced }) {
-		purges.Go(func() error {
-			held, err := nc.purge(ctx, namespace, k.Resource)
-			mu.Lock()
-			defer mu.Unlock()
-			left = append(left, held...)
+	kinds = lists.Filter(kinds, func(k kube.Kind) bool { return k.Namespaced })
+	var purges errgroup.Group // all at once, since a live list can wait 100 ms for etcd
+	held := make([][]metav1.PartialObjectMetadata, len(kinds))
+	for i, k := range kinds {
+		purges.Go(func() (err error) {
+			held[i], err = nc.purge(ctx, namespace, k.Resource)
 			return err
 		})
 	}
 	err = purges.Wait()
-	return left, err
+	return slices.Concat(held...), err
 }
 
 // purge deletes a resource's objects, and returns those that finalizers hold.
 func (nc *namespaceController) purge(ctx context.Context, namespace string, resource schema.GroupVersionResource) ([]metav1.PartialObjectMetadata, error) {
-	client := nc.Metadata.Resource(resource).Namespace(namespace)
+	objects := nc.Metadata.Resource(resource).Namespace(namespace)
 	for {
-		list, err := client.List(ctx, metav1.ListOptions{})
+		list, err := objects.List(ctx, metav1.ListOptions{})
 		switch {
-		case apierrors.IsNotFound(err): // its CRD has just gone
-			return nil, nil
 		case err != nil:
-			return nil, err
+			return nil, client.IgnoreNotFound(err) // Its CRD may just have gone.
 		case !slices.ContainsFunc(list.Items, func(obj metav1.PartialObjectMetadata) bool { return obj.DeletionTimestamp == nil }):
 			return list.Items, nil
 		}
 		o := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), GracePeriodSeconds: new(int64(0))}
-		if err := client.DeleteCollection(ctx, o, metav1.ListOptions{}); err != nil {
+		if err := objects.DeleteCollection(ctx, o, metav1.ListOptions{}); err != nil {
 			return nil, err
 		}
 	}

@@ -63,7 +63,7 @@ func (c *cluster) sortedNodes() []*corev1.Node {
 
 // nodeFor picks a Node for a Pod that needs one. A demand that no Node meets is dropped: a sample that asks for a GPU
 // or a node pool must still run here.
-func (c *cluster) nodeFor(pod *corev1.Pod, seed uint64) string {
+func (c *cluster) nodeFor(pod *corev1.Pod) string {
 	if pod.Spec.NodeName != "" || pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
 		return ""
 	}
@@ -83,7 +83,7 @@ func (c *cluster) nodeFor(pod *corev1.Pod, seed uint64) string {
 	}
 	// The Pods of a StatefulSet or an Indexed Job go round the Nodes.
 	index, _ := strconv.ParseUint(cmp.Or(pod.Labels[appsv1.PodIndexLabel], pod.Labels[batchv1.JobCompletionIndexAnnotation]), 10, 30)
-	first := seeded(seed, pod, appsv1.StatefulSetPodNameLabel).IntN(len(nodes))
+	first := c.seeded(pod, appsv1.StatefulSetPodNameLabel).IntN(len(nodes))
 	return nodes[(first+int(index))%len(nodes)].Name
 }
 

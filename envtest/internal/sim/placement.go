@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // placement is a Node, which may be gone, and a DaemonSet's Pods on it.
@@ -44,8 +46,13 @@ func placements(set *appsv1.DaemonSet, nodes []*corev1.Node, pods []*corev1.Pod)
 // daemonStep says which Nodes get a Pod next, and which Pods go.
 func daemonStep(set *appsv1.DaemonSet, places []placement, hash string) (create []string, remove []*corev1.Pod) {
 	rolling := set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType
-	surge, budget := daemonBudget(set, len(without(places, func(p placement) bool { return !p.wanted })))
-	var due []placement // Nodes with only an old Pod, which serves
+	nodes := len(lists.Filter(places, func(p placement) bool { return p.wanted }))
+	// The apiserver has validated both limits, and one that is not set gives 0.
+	limits := ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
+	extra, _ := intstr.GetScaledValueFromIntOrPercent(limits.MaxSurge, nodes, true)
+	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(limits.MaxUnavailable, nodes, true)
+	surge, budget := extra > 0, max(1, extra, unavailable) // The budget is how many Nodes are updated at a time.
+	var due []placement                                    // Nodes with only an old Pod, which serves
 	for _, place := range places {
 		var current, old *corev1.Pod
 		for _, pod := range place.pods {
@@ -79,15 +86,6 @@ func daemonStep(set *appsv1.DaemonSet, places []placement, hash string) (create 
 		}
 	}
 	return create, remove
-}
-
-// daemonBudget says whether new Pods start beside the old ones, and how many Nodes are updated at a time.
-func daemonBudget(set *appsv1.DaemonSet, nodes int) (surge bool, budget int) {
-	rolling := ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
-	// The apiserver has validated both, and one that is not set gives 0.
-	extra, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxSurge, nodes, true)
-	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, nodes, true)
-	return extra > 0, max(1, extra, unavailable)
 }
 
 func newDaemonPod(set *appsv1.DaemonSet, owner metav1.OwnerReference, node, hash string) *corev1.Pod {

@@ -44,12 +44,7 @@ func finished(pod *corev1.Pod) bool {
 }
 
 func podCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
+	return firstOf(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 }
 
 func ready(pod *corev1.Pod) bool {

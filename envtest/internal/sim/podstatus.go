@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -94,18 +96,21 @@ func mark(pod *corev1.Pod, phase corev1.PodPhase, setState func(*corev1.Containe
 	if status.StartTime == nil {
 		status.StartTime = new(metav1.Now())
 	}
-	status.InitContainerStatuses = containerStatuses(pod, pod.Spec.InitContainers, status.InitContainerStatuses, func(spec corev1.Container, c *corev1.ContainerStatus) {
-		switch sidecar := ptr.Deref(spec.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways; {
-		case sidecar && !finished(pod) && c.State.Running == nil:
-			run(c)
-		case (!sidecar || finished(pod)) && c.State.Terminated == nil:
-			c.State = exited(c, 0)
-		}
+	status.InitContainerStatuses = lists.Map(pod.Spec.InitContainers, func(spec corev1.Container) corev1.ContainerStatus {
+		c := containerStatus(pod, spec, statusOf(spec, status.InitContainerStatuses), func(c *corev1.ContainerStatus) {
+			switch sidecar := ptr.Deref(spec.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways; {
+			case sidecar && !finished(pod) && c.State.Running == nil:
+				run(c)
+			case (!sidecar || finished(pod)) && c.State.Terminated == nil:
+				c.State = exited(c, 0)
+			}
+		})
+		c.Ready = c.Ready || c.State.Terminated != nil
+		return c
 	})
-	for i, c := range status.InitContainerStatuses {
-		status.InitContainerStatuses[i].Ready = c.Ready || c.State.Terminated != nil
-	}
-	status.ContainerStatuses = containerStatuses(pod, pod.Spec.Containers, status.ContainerStatuses, func(_ corev1.Container, c *corev1.ContainerStatus) { setState(c) })
+	status.ContainerStatuses = lists.Map(pod.Spec.Containers, func(spec corev1.Container) corev1.ContainerStatus {
+		return containerStatus(pod, spec, statusOf(spec, status.ContainerStatuses), setState)
+	})
 
 	running := !slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready })
 	reason := "ContainersNotReady"
@@ -123,15 +128,8 @@ func mark(pod *corev1.Pod, phase corev1.PodPhase, setState func(*corev1.Containe
 	setPodCondition(pod, corev1.PodReady, running && gatesOpen(pod), reason)
 }
 
-func containerStatuses(pod *corev1.Pod, specs []corev1.Container, before []corev1.ContainerStatus, setState func(corev1.Container, *corev1.ContainerStatus)) (after []corev1.ContainerStatus) {
-	for _, spec := range specs {
-		var c corev1.ContainerStatus
-		if i := slices.IndexFunc(before, func(c corev1.ContainerStatus) bool { return c.Name == spec.Name }); i >= 0 {
-			c = before[i]
-		}
-		after = append(after, containerStatus(pod, spec, c, func(c *corev1.ContainerStatus) { setState(spec, c) }))
-	}
-	return after
+func statusOf(spec corev1.Container, statuses []corev1.ContainerStatus) corev1.ContainerStatus {
+	return firstOf(statuses, func(c corev1.ContainerStatus) bool { return c.Name == spec.Name })
 }
 
 func containerStatus(pod *corev1.Pod, spec corev1.Container, c corev1.ContainerStatus, setState func(*corev1.ContainerStatus)) corev1.ContainerStatus {

@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // syncReplicaSet keeps a ReplicaSet's number of Pods, and its status.
@@ -23,14 +25,17 @@ func (c *cluster) syncReplicaSet(ctx context.Context, rs *appsv1.ReplicaSet) (ti
 	if rs.DeletionTimestamp == nil {
 		err = c.scaleReplicaSet(ctx, rs)
 	}
-	status, again := replicaSetStatus(rs, c.activePods(rs))
-	status.Conditions = failureConditions(rs, err)
-	if !equality.Semantic.DeepEqual(status, rs.Status) {
-		rs = rs.DeepCopy()
-		rs.Status = status
-		err = errors.Join(err, c.replicaSets.updateStatus(ctx, rs))
+	next, pods := *rs, c.activePods(rs)
+	r, templateLabels := readinessOf(pods, rs.Spec.MinReadySeconds), labels.SelectorFromValidatedSet(rs.Spec.Template.Labels)
+	labeled := lists.Filter(pods, func(pod *corev1.Pod) bool { return templateLabels.Matches(labels.Set(pod.Labels)) })
+	next.Status = appsv1.ReplicaSetStatus{
+		ObservedGeneration: rs.Generation, Conditions: failureConditions(rs, err),
+		Replicas: int32(len(pods)), FullyLabeledReplicas: int32(len(labeled)), ReadyReplicas: r.ready, AvailableReplicas: r.available,
 	}
-	return again, err
+	if !equality.Semantic.DeepEqual(next.Status, rs.Status) {
+		err = errors.Join(err, c.replicaSets.updateStatus(ctx, &next))
+	}
+	return r.again, err
 }
 
 func (c *cluster) activePods(rs *appsv1.ReplicaSet) []*corev1.Pod {
@@ -63,17 +68,4 @@ func failureConditions(rs *appsv1.ReplicaSet, scaling error) []appsv1.ReplicaSet
 	return []appsv1.ReplicaSetCondition{{
 		Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now(), Reason: "FailedCreate", Message: scaling.Error(),
 	}}
-}
-
-// replicaSetStatus also says how long it is until a ready Pod has been ready for minReadySeconds.
-func replicaSetStatus(rs *appsv1.ReplicaSet, pods []*corev1.Pod) (appsv1.ReplicaSetStatus, time.Duration) {
-	r := readinessOf(pods, rs.Spec.MinReadySeconds)
-	status := appsv1.ReplicaSetStatus{ObservedGeneration: rs.Generation, Replicas: int32(len(pods)), ReadyReplicas: r.ready, AvailableReplicas: r.available}
-	templateLabels := labels.SelectorFromValidatedSet(rs.Spec.Template.Labels)
-	for _, pod := range pods {
-		if templateLabels.Matches(labels.Set(pod.Labels)) {
-			status.FullyLabeledReplicas++
-		}
-	}
-	return status, r.again
 }

@@ -34,15 +34,10 @@ func revisionsOf(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) revisions {
 	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int {
 		return cmp.Or(cmp.Compare(revisionOf(a), revisionOf(b)), cmp.Compare(a.Name, b.Name))
 	})
-	var r revisions
-	for _, rs := range sets {
-		if r.current == nil && sameTemplate(withoutHash(rs.Spec.Template), withoutHash(d.Spec.Template)) {
-			r.current = rs
-		} else {
-			r.old = append(r.old, rs)
-		}
-	}
-	return r
+	current := firstOf(sets, func(rs *appsv1.ReplicaSet) bool {
+		return sameTemplate(withoutHash(rs.Spec.Template), withoutHash(d.Spec.Template))
+	})
+	return revisions{current, without(sets, func(rs *appsv1.ReplicaSet) bool { return rs == current })}
 }
 
 func (r revisions) all() []*appsv1.ReplicaSet {
@@ -71,11 +66,8 @@ func withoutHash(template corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 }
 
 // newReplicaSet returns an empty ReplicaSet for the Deployment's template.
-func newReplicaSet(d *appsv1.Deployment, owner metav1.OwnerReference) (*appsv1.ReplicaSet, error) {
-	encoded, err := d.Spec.Template.Marshal()
-	if err != nil {
-		return nil, err
-	}
+func newReplicaSet(d *appsv1.Deployment, owner metav1.OwnerReference) *appsv1.ReplicaSet {
+	encoded, _ := d.Spec.Template.Marshal() // API types always encode.
 	hash := templateHash(encoded, ptr.Deref(d.Status.CollisionCount, 0))
 
 	template, selector := d.Spec.Template.DeepCopy(), d.Spec.Selector.DeepCopy()
@@ -84,8 +76,8 @@ func newReplicaSet(d *appsv1.Deployment, owner metav1.OwnerReference) (*appsv1.R
 	stem := d.Name[:min(len(d.Name), validation.DNS1123SubdomainMaxLength-len(hash)-1)]
 	return &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Name: stem + "-" + hash, Namespace: d.Namespace, Labels: template.Labels, OwnerReferences: []metav1.OwnerReference{owner}},
-		Spec:       appsv1.ReplicaSetSpec{Replicas: ptr.To[int32](0), Selector: selector, Template: *template},
-	}, nil
+		Spec:       appsv1.ReplicaSetSpec{Replicas: new(int32(0)), Selector: selector, Template: *template},
+	}
 }
 
 func templateHash(encoded []byte, collisions int32) string {

@@ -25,8 +25,7 @@ func strategyOf(d *appsv1.Deployment) strategy {
 	s := strategy{replicas: *d.Spec.Replicas}
 	rolling := d.Spec.Strategy.RollingUpdate
 	if rolling == nil {
-		s.recreate = true
-		return s
+		return strategy{replicas: s.replicas, recreate: true}
 	}
 	// The apiserver has validated both.
 	surge, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxSurge, int(s.replicas), true)

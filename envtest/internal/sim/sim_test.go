@@ -72,8 +72,8 @@ var _ = Describe("The ready delay", func() {
 		delays := map[time.Duration]bool{}
 		for seed := range uint64(10) {
 			for i := range 10 {
-				delay := readyDelay(seed, pod(fmt.Sprint("fn-", i), 1))
-				Expect(readyDelay(seed, pod(fmt.Sprint("fn-", i), 2))).To(Equal(delay))
+				delay := Options{Seed: seed}.readyDelay(pod(fmt.Sprint("fn-", i), 1))
+				Expect(Options{Seed: seed}.readyDelay(pod(fmt.Sprint("fn-", i), 2))).To(Equal(delay))
 				Expect(delay).To(And(BeNumerically(">=", minReadyDelay), BeNumerically("<", maxReadyDelay)))
 				delays[delay] = true
 			}

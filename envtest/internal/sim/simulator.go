@@ -10,6 +10,8 @@ package sim
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -19,7 +21,6 @@ import (
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
 	"github.com/reconbench/reconbench/internal/address"
-	"github.com/reconbench/reconbench/internal/fault"
 )
 
 // Options configure the simulator.
@@ -30,11 +31,24 @@ type Options struct {
 	Scope           Scope
 }
 
+// Scope is the part of a cluster that the simulator sees. The zero value is all of it.
+type Scope struct {
+	Prefix     string   // of every one of Namespaces
+	Namespaces []string // by their full names
+}
+
+// whole is false on someone else's cluster, where nothing cluster-scoped is seen or made.
+func (s Scope) whole() bool { return s.Prefix == "" }
+
+func (s Scope) holds(namespace string) bool {
+	return s.whole() || slices.Contains(s.Namespaces, namespace)
+}
+
 // Simulator is the running set of loops.
 type Simulator struct {
-	tasks   *tasks
-	cancel  context.CancelFunc
+	*cluster
 	kubelet *kubelet
+	cancel  context.CancelFunc
 }
 
 // Start returns once the simulator has seen the cluster, and has added what a new one has: Nodes, a StorageClass and
@@ -50,12 +64,12 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 	}
 	life, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 	t := &tasks{life: life, listed: make(chan struct{})}
-	c := &cluster{Clients: clients, tasks: t, scope: o.Scope, ranges: o.Ranges, serverCA: cfg.CAData}
+	c := &cluster{Clients: clients, tasks: t, Options: o, serverCA: cfg.CAData}
 	c.mirrorInfrastructure()
-	s := &Simulator{tasks: t, cancel: cancel, kubelet: newKubelet(c, o.Seed)}
+	s := &Simulator{cluster: c, cancel: cancel, kubelet: newKubelet(c)}
 	c.addBalancer()
 	if o.Scope.whole() {
-		c.addStorage(!o.RealControllers)
+		c.addStorage()
 		c.addCertManager()
 	}
 	if o.RealControllers {
@@ -65,7 +79,7 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Simulator, error)
 	}
 	close(t.listed)
 	if err == nil && o.Scope.whole() {
-		err = s.addDefaults(ctx, c)
+		err = s.addDefaults(ctx)
 	}
 	if err != nil {
 		s.Stop()
@@ -84,7 +98,7 @@ func (c *cluster) listWithControllers(ctx context.Context) error {
 		control(c.tasks, c.statefulSets, unlessDeleted(c.syncStatefulSet), c.pods.store, c.revisions.store),
 		c.addJobs(),
 	}
-	if c.scope.whole() {
+	if c.Scope.whole() {
 		controllers = append(controllers, c.addDaemonSets())
 		c.addNamespaces(gc)
 		c.addTokens()
@@ -96,7 +110,7 @@ func (c *cluster) listWithControllers(ctx context.Context) error {
 	if err := c.list(ctx); err != nil {
 		return err
 	}
-	return awaitListed(ctx, gc.followed()) // complete only now that the CRDs are known
+	return awaitListed(ctx, slices.Collect(maps.Values(gc.kinds.Snapshot()))) // complete only now that the CRDs are known
 }
 
 // list starts the mirrors, which must have their handlers, and waits until they are filled.
@@ -118,11 +132,11 @@ func awaitListed(ctx context.Context, stores []*store) error {
 	return nil
 }
 
-func (s *Simulator) addDefaults(ctx context.Context, c *cluster) error {
-	if err := c.createDefaultClass(ctx); err != nil {
+func (s *Simulator) addDefaults(ctx context.Context) error {
+	if err := s.createDefaultClass(ctx); err != nil {
 		return fmt.Errorf("creating the default StorageClass: %w", err)
 	}
-	if err := c.createNodes(ctx); err != nil {
+	if err := s.createNodes(ctx); err != nil {
 		return fmt.Errorf("creating the Nodes: %w", err)
 	}
 	return wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(context.Context) (bool, error) { return !s.Busy(), nil })
@@ -130,9 +144,6 @@ func (s *Simulator) addDefaults(ctx context.Context, c *cluster) error {
 
 // Busy reports whether any loop has pending work.
 func (s *Simulator) Busy() bool { return s.tasks.pending.Load() > 0 && s.tasks.life.Err() == nil }
-
-// SetPodRule adds a rule, which wins over those before it.
-func (s *Simulator) SetPodRule(rule fault.Pods) { s.kubelet.setRule(rule) }
 
 // Stop returns when every goroutine has ended.
 func (s *Simulator) Stop() {

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // syncStatefulSet keeps a StatefulSet's Pods, claims, revisions and status.
@@ -91,8 +93,8 @@ func statefulSetStatus(set *appsv1.StatefulSet, pods []*corev1.Pod) appsv1.State
 	status.ObservedGeneration = set.Generation
 	status.Replicas, status.ReadyReplicas, status.AvailableReplicas = int32(len(pods)), r.ready, r.available
 	at := func(revision string) int32 {
-		return int32(len(without(pods, func(pod *corev1.Pod) bool {
-			return pod.DeletionTimestamp != nil || pod.Labels[revisionLabel] != revision
+		return int32(len(lists.Filter(pods, func(pod *corev1.Pod) bool {
+			return pod.DeletionTimestamp == nil && pod.Labels[revisionLabel] == revision
 		})))
 	}
 	status.UpdatedReplicas = at(status.UpdateRevision)

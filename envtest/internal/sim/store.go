@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"strconv"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,7 +76,7 @@ func (s *store) apply(version string, change func()) {
 	s.applied.L.Lock()
 	defer s.applied.L.Unlock()
 	change()
-	s.version = max(s.version, parseVersion(version))
+	s.version = max(s.version, kube.ParseVersion(version))
 	s.applied.Broadcast()
 }
 
@@ -86,8 +85,8 @@ func (s *store) set(now metav1.Object) {
 		return
 	}
 	key := keyOf(now)
-	old := s.lookUp(key)
-	if old != nil && old.GetUID() != now.GetUID() {
+	old, existed := get[metav1.Object](s.objects, key)
+	if existed && old.GetUID() != now.GetUID() {
 		s.drop(key)
 		old = nil
 	}
@@ -102,19 +101,12 @@ func (s *store) set(now metav1.Object) {
 }
 
 func (s *store) drop(key string) {
-	if old := s.lookUp(key); old != nil {
+	if old, ok := get[metav1.Object](s.objects, key); ok {
 		s.objects.Delete(key)
 		for _, handler := range s.handlers {
 			handler(old, nil)
 		}
 	}
-}
-
-// lookUp returns nil for an absent object.
-func (s *store) lookUp(key string) metav1.Object {
-	item, _ := s.objects.Get(key)
-	obj, _ := item.(metav1.Object)
-	return obj
 }
 
 // await returns when a condition holds, which it checks between changes, or when ctx ends.
@@ -129,9 +121,3 @@ func (s *store) await(ctx context.Context, done func() bool) {
 }
 
 func keyOf(obj metav1.Object) string { return cache.MetaObjectToName(obj).String() }
-
-// parseVersion reads a resourceVersion, which is etcd's revision. Anything else is 0.
-func parseVersion(version string) uint64 {
-	revision, _ := strconv.ParseUint(version, 10, 64)
-	return revision
-}

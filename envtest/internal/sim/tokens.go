@@ -18,17 +18,14 @@ const tokenLifetime = 365 * 24 * time.Hour
 
 // addTokens fills the Secrets that ask for a ServiceAccount's token, and deletes those whose account is absent.
 func (c *cluster) addTokens() {
-	tokens := builtIn(c, c.CoreV1().RESTClient(), "secrets", namespaced, &corev1.Secret{}, tokenKeys)
+	tokens := builtIn(c, c.CoreV1().RESTClient(), "secrets", namespaced, &corev1.Secret{}, func(secret *corev1.Secret) []string {
+		return []string{cache.NewObjectName(secret.Namespace, secret.Annotations[corev1.ServiceAccountNameKey]).String()} // under its account
+	})
 	tokens.source = cache.NewListWatchFromClient(tokens.group, "secrets", "", fields.OneTermEqualSelector("type", string(corev1.SecretTypeServiceAccountToken)))
 	l := reconcile(c.tasks, tokens, unlessDeleted(func(ctx context.Context, secret *corev1.Secret) (time.Duration, error) {
 		return 0, c.syncToken(ctx, tokens, secret)
 	}))
 	c.accounts.handle(func(old, now *corev1.ServiceAccount) { wake(l, tokens.find(keyOf(latest(old, now)))...) })
-}
-
-// tokenKeys files a Secret under its account.
-func tokenKeys(secret *corev1.Secret) []string {
-	return []string{cache.NewObjectName(secret.Namespace, secret.Annotations[corev1.ServiceAccountNameKey]).String()}
 }
 
 func (c *cluster) syncToken(ctx context.Context, tokens mirror[*corev1.Secret], secret *corev1.Secret) error {

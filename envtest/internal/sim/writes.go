@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -11,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 // Every write here is conditional on the version it was decided from, and returns once the
@@ -64,11 +65,8 @@ type metadataPatch struct {
 
 func (s *store) patch(ctx context.Context, obj metav1.Object, patch metadataPatch) error {
 	patch.ResourceVersion = obj.GetResourceVersion()
-	body, err := json.Marshal(map[string]metadataPatch{"metadata": patch})
-	if err != nil {
-		return err
-	}
-	_, err = s.client.Namespace(obj.GetNamespace()).Patch(ctx, obj.GetName(), types.MergePatchType, body, metav1.PatchOptions{})
+	body := kube.JSON(map[string]metadataPatch{"metadata": patch})
+	_, err := s.client.Namespace(obj.GetNamespace()).Patch(ctx, obj.GetName(), types.MergePatchType, body, metav1.PatchOptions{})
 	return s.afterChange(ctx, obj, err)
 }
 
@@ -76,7 +74,7 @@ func (s *store) patch(ctx context.Context, obj metav1.Object, patch metadataPatc
 func (s *store) awaitWrite(ctx context.Context, reply metav1.Object) {
 	ctx, cancel := context.WithTimeout(ctx, writeSyncTimeout)
 	defer cancel()
-	s.await(ctx, func() bool { return s.version >= parseVersion(reply.GetResourceVersion()) })
+	s.await(ctx, func() bool { return s.version >= kube.ParseVersion(reply.GetResourceVersion()) })
 }
 
 // afterChange takes the result of a write that replies with no version, and waits until the store no longer holds the old one.
@@ -87,8 +85,8 @@ func (s *store) afterChange(ctx context.Context, old metav1.Object, err error) e
 	ctx, cancel := context.WithTimeout(ctx, writeSyncTimeout)
 	defer cancel()
 	s.await(ctx, func() bool {
-		now := s.lookUp(keyOf(old))
-		return now == nil || now.GetResourceVersion() != old.GetResourceVersion()
+		now, ok := get[metav1.Object](s.objects, keyOf(old))
+		return !ok || now.GetResourceVersion() != old.GetResourceVersion()
 	})
 	return nil
 }
@@ -112,4 +110,12 @@ func without[T any](items []T, drop func(T) bool) []T {
 
 func disown(child metav1.Object, owner types.UID) metadataPatch {
 	return metadataPatch{OwnerReferences: without(child.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner })}
+}
+
+// firstOf returns the first item that matches, or the zero value.
+func firstOf[T any](items []T, matches func(T) bool) (first T) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		first = items[i]
+	}
+	return first
 }

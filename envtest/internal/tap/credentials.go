@@ -2,12 +2,10 @@ package tap
 
 import (
 	"crypto/rand"
-	"crypto/subtle"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/base64"
 	"net"
-	"net/http"
 	"net/netip"
 	"strings"
 
@@ -36,15 +34,12 @@ func selfSign(clusterIP netip.Addr) (certs.Pair, error) {
 	}, nil)
 }
 
-func kubeconfig(address net.Addr, authority []byte, token string) ([]byte, error) {
-	return clientcmd.Write(api.Config{
+func kubeconfig(address net.Addr, authority []byte, token string) []byte {
+	data, _ := clientcmd.Write(api.Config{ // API types always encode.
 		Clusters:       map[string]*api.Cluster{name: {Server: "https://" + address.String(), CertificateAuthorityData: authority}},
 		AuthInfos:      map[string]*api.AuthInfo{name: {Token: token}},
 		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})
-}
-
-func (p *Proxy) admits(r *http.Request) bool {
-	return subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+p.token)) == 1
+	return data
 }

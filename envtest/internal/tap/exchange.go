@@ -3,7 +3,7 @@ package tap
 import (
 	"bytes"
 	"context"
-	"encoding/json"
+	"crypto/subtle"
 	"errors"
 	"io"
 	"net/http"
@@ -16,9 +16,11 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -48,7 +50,7 @@ type exchange struct {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	if !p.admits(r) {
+	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+p.token)) != 1 {
 		writeStatus(w, apierrors.NewUnauthorized("this tap admits only its own kubeconfig"))
 		return
 	}
@@ -80,7 +82,9 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		x.answerExpired()
 		return
 	}
-	x.announce()
+	if l := p.listener.Load(); l != nil && x.mayStore {
+		(*l).Writing(schema.GroupVersionResource{Group: x.Group, Version: x.Version, Resource: x.Resource})
+	}
 	x.findBaseline(r)
 	(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
@@ -194,8 +198,7 @@ func writeStatus(w http.ResponseWriter, failure *apierrors.StatusError) {
 func encodeStatus(failure *apierrors.StatusError) []byte {
 	status := failure.ErrStatus
 	status.Kind, status.APIVersion = "Status", "v1"
-	data, _ := json.Marshal(status) // It holds only text and numbers.
-	return data
+	return kube.JSON(status)
 }
 
 // pause reports whether it lasted to the end.

@@ -14,6 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	metadataclient "k8s.io/client-go/metadata"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 // fence keeps a client's writes inside some namespaces of a cluster that is someone else's.
@@ -71,13 +74,10 @@ func (f *fence) versionOf(ctx context.Context, info *request.RequestInfo) (uint6
 	}
 	resource := schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
 	object, err := f.objects.Resource(resource).Namespace(info.Namespace).Get(ctx, info.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return 0, nil
-	}
 	if err != nil {
-		return 0, err
+		return 0, client.IgnoreNotFound(err)
 	}
-	return metadata{ResourceVersion: object.ResourceVersion}.version(), nil
+	return kube.ParseVersion(object.ResourceVersion), nil
 }
 
 // Refused returns how many requests the fence has refused, and the first of them.

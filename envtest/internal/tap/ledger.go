@@ -46,9 +46,6 @@ type ledger struct {
 func (l *ledger) add(o Outcome, more Totals) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.totals == nil {
-		l.totals = map[Outcome]Totals{}
-	}
 	t := l.totals[o]
 	l.totals[o] = Totals{t.Count + more.Count, t.Unchanged + more.Unchanged, t.BytesSent + more.BytesSent, t.BytesReceived + more.BytesReceived}
 }
@@ -56,7 +53,7 @@ func (l *ledger) add(o Outcome, more Totals) {
 func (l *ledger) take() []Row {
 	l.mu.Lock()
 	totals := l.totals
-	l.totals = nil
+	l.totals = map[Outcome]Totals{}
 	l.mu.Unlock()
 
 	var rows []Row

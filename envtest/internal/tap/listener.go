@@ -6,9 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -23,12 +22,6 @@ type Listener interface {
 	Sabotage(history.Request) fault.Kind
 	// Answered comes before a reply goes back to the client.
 	Answered(history.Request)
-}
-
-func (x *exchange) announce() {
-	if l := x.proxy.listener.Load(); l != nil && x.mayStore {
-		(*l).Writing(schema.GroupVersionResource{Group: x.Group, Version: x.Version, Resource: x.Resource})
-	}
 }
 
 // sabotage returns the error that the listener wants a write answered with, or nil. None has a Retry-After, on which

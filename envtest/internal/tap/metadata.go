@@ -2,7 +2,6 @@ package tap
 
 import (
 	"bytes"
-	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,11 +17,6 @@ type metadata struct {
 	DeletionTimestamp          *metav1.Time `json:"deletionTimestamp"`
 	DeletionGracePeriodSeconds *int64       `json:"deletionGracePeriodSeconds"`
 	Finalizers                 []string     `json:"finalizers"`
-}
-
-func (m metadata) version() uint64 {
-	version, _ := strconv.ParseUint(m.ResourceVersion, 10, 64) // 0 if there is none
-	return version
 }
 
 // readMetadata takes an object of any kind in protobuf or JSON. Anything else has no metadata.
@@ -44,12 +38,11 @@ func readMetadata(body []byte) metadata {
 }
 
 // secretValues takes a Secret in protobuf or JSON. Anything else has none.
-func secretValues(body []byte) []string {
+func secretValues(body []byte) (values []string) {
 	var secret corev1.Secret
 	if decode(body, &secret) != nil {
 		return nil
 	}
-	var values []string
 	for _, value := range secret.Data {
 		values = append(values, string(value))
 	}

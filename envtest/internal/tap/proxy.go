@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/sets"
 	metadataclient "k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 )
@@ -61,7 +62,9 @@ type Proxy struct {
 
 // Start returns a Proxy that is listening.
 func Start(o Options) (*Proxy, error) {
-	p := &Proxy{revision: o.Revision, account: o.Account, token: newToken(o.Account), injector: injector{seed: o.Seed}, watches: newWatches()}
+	p := &Proxy{revision: o.Revision, account: o.Account, token: newToken(o.Account), injector: injector{seed: o.Seed}}
+	p.watches = &watches{streams: sets.New[*stream](), expired: map[scope]int{}, changed: make(chan struct{})}
+	p.ledger.totals = map[Outcome]Totals{}
 	if err := p.connect(o); err != nil {
 		return nil, err
 	}
@@ -77,10 +80,7 @@ func Start(o Options) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.kubeconfig, err = kubeconfig(listener.Addr(), pair.Cert, p.token); err != nil {
-		listener.Close()
-		return nil, err
-	}
+	p.kubeconfig = kubeconfig(listener.Addr(), pair.Cert, p.token)
 	p.server = &http.Server{
 		Handler:   http.HandlerFunc(p.serve),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}},

@@ -11,6 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
 
 // The apiserver skips a write that changes nothing, and replies with the old resourceVersion. An
@@ -24,7 +26,7 @@ func (x *exchange) findBaseline(r *http.Request) {
 	}
 	x.baseline = sync.OnceValues(func() (uint64, error) {
 		if x.Verb == "update" {
-			if version := readMetadata(x.body).version(); version > 0 {
+			if version := kube.ParseVersion(readMetadata(x.body).ResourceVersion); version > 0 {
 				return version, nil
 			}
 		}
@@ -74,6 +76,7 @@ func (x *exchange) readEffect(reply *http.Response) error {
 	}
 	stored := readMetadata(body)
 	x.ResourceVersion = stored.ResourceVersion
+	version := kube.ParseVersion(stored.ResourceVersion)
 	if x.Group == "" && x.Resource == "secrets" {
 		x.Secrets = secretValues(body)
 	}
@@ -82,7 +85,7 @@ func (x *exchange) readEffect(reply *http.Response) error {
 			x.Name = cmp.Or(x.info.Name, stored.Name, x.Name)
 		}
 		// A review or a token is answered and not stored. An eviction or a binding is stored, and answered with a Status.
-		x.Changed = x.Subresource != "token" && (x.Subresource != "" || stored.version() > 0)
+		x.Changed = x.Subresource != "token" && (x.Subresource != "" || version > 0)
 		return nil
 	}
 	baseline, err := x.baseline()
@@ -91,7 +94,7 @@ func (x *exchange) readEffect(reply *http.Response) error {
 	}
 	// Removing the last finalizer deletes the object, yet the reply keeps the old version.
 	gone := stored.DeletionTimestamp != nil && len(stored.Finalizers) == 0 && ptr.Deref(stored.DeletionGracePeriodSeconds, 0) == 0
-	same := stored.version() > 0 && stored.version() <= baseline && !gone
+	same := version > 0 && version <= baseline && !gone
 	if x.Verb == "delete" {
 		x.Changed = !same || stored.DeletionTimestamp == nil
 	} else {

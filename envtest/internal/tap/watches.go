@@ -1,14 +1,16 @@
 package tap
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/internal/fault"
@@ -31,10 +33,6 @@ type watches struct {
 	expired, closed map[scope]int
 	// changed is closed and replaced when a hold ends or a closed watch is opened again.
 	changed chan struct{}
-}
-
-func newWatches() *watches {
-	return &watches{streams: sets.New[*stream](), expired: map[scope]int{}, changed: make(chan struct{})}
 }
 
 func (w *watches) count() int {
@@ -137,4 +135,80 @@ func (x *exchange) answerExpired() {
 	x.Header().Set("Content-Type", "application/json")
 	status := encodeStatus(apierrors.NewResourceExpired("too old resource version: " + x.query.Get("resourceVersion")))
 	_, _ = fmt.Fprintf(x, `{"type":"ERROR","object":%s}`+"\n", status) // the client has left
+}
+
+// maxHeldChunks bounds a delayed watch's memory. Beyond it the apiserver is made to wait.
+const maxHeldChunks = 4096
+
+// chunk is a piece of a watch as it arrived, or its end.
+type chunk struct {
+	data []byte
+	err  error
+	due  time.Time
+}
+
+// stream passes on a watch's bytes in order, each after the delay that was in force when it arrived.
+// So a delay shifts the events in time and does not slow their rate.
+type stream struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	chunks  chan *chunk
+	body    io.ReadCloser
+	scope   scope
+	watches *watches
+}
+
+func (w *watches) open(ctx context.Context, of scope, body io.ReadCloser, delay func() time.Duration) io.ReadCloser {
+	s := &stream{chunks: make(chan *chunk, maxHeldChunks), body: body, scope: of, watches: w}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	go s.fill(delay)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.streams.Insert(s)
+	if decrement(w.closed, of) {
+		w.notify()
+	}
+	return s
+}
+
+func (s *stream) fill(delay func() time.Duration) {
+	buffer := make([]byte, bufferSize)
+	for {
+		n, err := s.body.Read(buffer)
+		select {
+		case s.chunks <- &chunk{bytes.Clone(buffer[:n]), err, time.Now().Add(delay())}:
+		case <-s.ctx.Done():
+			return
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// Read ends a dropped watch without what was still held; the client resumes from the last event it got.
+// A chunk always fits, because the reverse proxy reads into buffers of bufferSize too.
+func (s *stream) Read(p []byte) (int, error) {
+	select {
+	case next := <-s.chunks:
+		if pause(s.ctx, time.Until(next.due)) && s.watches.await(s.ctx, func() bool { return !s.watches.isHeld(s.scope) }) {
+			return copy(p, next.data), next.err
+		}
+	case <-s.ctx.Done():
+	}
+	return 0, io.EOF
+}
+
+// end needs the lock of the watches.
+func (s *stream) end() {
+	s.cancel()
+	s.watches.streams.Delete(s)
+}
+
+func (s *stream) Close() error {
+	s.watches.mu.Lock()
+	s.end()
+	s.watches.mu.Unlock()
+	return s.body.Close()
 }

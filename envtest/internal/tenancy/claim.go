@@ -16,9 +16,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -74,31 +76,26 @@ type Claim struct {
 	Namespaces []string
 	// Notes tell of CRDs that differ, and after Release of those that stay.
 	Notes []string
+	// Lost delivers an error if someone else deletes the namespace that holds the heartbeat.
+	Lost chan error
 
 	client     Client
 	id         string
-	lost       chan error
 	stop       context.CancelFunc
 	heartbeats sync.WaitGroup
 }
 
 // NewClaim holds nothing yet.
 func (c Client) NewClaim() *Claim {
-	return &Claim{client: c, id: rand.String(idLength), lost: make(chan error, 1), stop: func() {}}
+	return &Claim{client: c, id: rand.String(idLength), Lost: make(chan error, 1), stop: func() {}}
 }
 
 // Prefix starts the name of each of its namespaces.
 func (c *Claim) Prefix() string { return prefixOf(c.id) }
 
-// Lost delivers an error if someone else deletes the namespace that holds the heartbeat.
-func (c *Claim) Lost() <-chan error { return c.lost }
-
 // Acquire creates the namespaces, never taking over one that exists, and the CRDs that the cluster lacks. Call it once.
 func (c *Claim) Acquire(ctx context.Context, logical []string, crds []*apiextensionsv1.CustomResourceDefinition) error {
-	var used []string
-	for _, crd := range crds {
-		used = append(used, crd.Name)
-	}
+	used := lists.Map(crds, func(crd *apiextensionsv1.CustomResourceDefinition) string { return crd.Name })
 	for i, name := range slices.Compact(slices.Sorted(slices.Values(logical))) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -129,27 +126,24 @@ func (c *Claim) Acquire(ctx context.Context, logical []string, crds []*apiextens
 func now() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
 func (c *Claim) sendHeartbeats(ctx context.Context, name string) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(beatInterval):
-		}
+	_ = wait.PollUntilContextCancel(ctx, beatInterval, false, func(ctx context.Context) (lost bool, _ error) {
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, heartbeatAnnotation, now())
-		ns, err := c.client.CoreV1().Namespaces().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-		switch {
+		switch ns, err := c.client.CoreV1().Namespaces().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); {
 		case apierrors.IsForbidden(err):
-			c.lost <- fmt.Errorf("the trial cannot show other runs that it is alive: %w", err)
-			return
+			c.Lost <- fmt.Errorf("the trial cannot show other runs that it is alive: %w", err)
 		case apierrors.IsNotFound(err), err == nil && ns.DeletionTimestamp != nil:
-			c.lost <- fmt.Errorf("someone deleted the trial's namespace %s", name)
-			return
+			c.Lost <- fmt.Errorf("someone deleted the trial's namespace %s", name)
+		default:
+			return false, nil
 		}
-	}
+		return true, nil
+	})
 }
 
-// Release removes the claim's namespaces, and the CRDs that nobody needs.
-func (c *Claim) Release(ctx context.Context) error {
+// Release removes the claim's namespaces, and the CRDs that nobody needs. It takes no context, because it has to run
+// after a Ctrl-C too. Each of its steps has a time limit.
+func (c *Claim) Release() error {
+	ctx := context.Background()
 	c.stop()
 	c.heartbeats.Wait()
 	if len(c.Namespaces) == 0 {

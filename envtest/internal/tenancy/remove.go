@@ -3,7 +3,6 @@ package tenancy
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -95,11 +94,8 @@ func (c Client) dropFinalizersOf(ctx context.Context, resource schema.GroupVersi
 		if object.DeletionTimestamp == nil || len(kept) == len(object.Finalizers) {
 			continue
 		}
-		patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"finalizers": kept, "resourceVersion": object.ResourceVersion}})
-		if err == nil {
-			_, err = api.Patch(ctx, object.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-		}
-		if err != nil && !apierrors.IsNotFound(err) {
+		patch := kube.JSON(map[string]any{"metadata": map[string]any{"finalizers": kept, "resourceVersion": object.ResourceVersion}})
+		if _, err := api.Patch(ctx, object.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}

@@ -13,10 +13,7 @@ var crdFiles embed.FS
 
 // CRDs returns fresh copies of the Environment and Function definitions.
 func CRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	entries, err := crdFiles.ReadDir("crds")
-	if err != nil {
-		return nil, fmt.Errorf("list the embedded CRDs: %w", err)
-	}
+	entries, _ := crdFiles.ReadDir("crds") // The compiler has checked that it is there.
 	crds := make([]*apiextensionsv1.CustomResourceDefinition, len(entries))
 	for i, entry := range entries {
 		data, err := crdFiles.ReadFile("crds/" + entry.Name())

@@ -1,6 +1,8 @@
 package v1
 
 import (
+	"cmp"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -66,6 +68,7 @@ type FunctionSpec struct {
 }
 
 // EnvironmentReference names an Environment in the Function's namespace. A container Function has no name here.
+// +kubebuilder:object:generate=false
 type EnvironmentReference struct {
 	Namespace string `json:"namespace"`
 	// +kubebuilder:validation:MaxLength=63
@@ -74,6 +77,7 @@ type EnvironmentReference struct {
 }
 
 // Reference names a Secret or a ConfigMap.
+// +kubebuilder:object:generate=false
 type Reference struct {
 	Namespace string `json:"namespace"`
 	// +kubebuilder:validation:MaxLength=63
@@ -82,6 +86,7 @@ type Reference struct {
 }
 
 // FunctionPackageRef names a Function's code and its entry point.
+// +kubebuilder:object:generate=false
 type FunctionPackageRef struct {
 	// +optional
 	PackageRef   PackageRef `json:"packageref"`
@@ -89,6 +94,7 @@ type FunctionPackageRef struct {
 }
 
 // PackageRef names a Package. The executor never reads it, so it may dangle.
+// +kubebuilder:object:generate=false
 type PackageRef struct {
 	// +optional
 	Namespace string `json:"namespace"`
@@ -153,8 +159,5 @@ type Status struct {
 
 // Executor returns the backend that runs the Function, with the default applied.
 func (f *Function) Executor() ExecutorType {
-	if t := f.Spec.InvokeStrategy.ExecutionStrategy.ExecutorType; t != "" {
-		return t
-	}
-	return ExecutorPoolmgr
+	return cmp.Or(f.Spec.InvokeStrategy.ExecutionStrategy.ExecutorType, ExecutorPoolmgr)
 }

@@ -5,6 +5,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -41,9 +42,7 @@ type Backend interface {
 }
 
 // Inventory answers from memory whether a Function's Deployment and Service both exist.
-type Inventory interface {
-	Has(ctx context.Context, executor v1.ExecutorType, key types.NamespacedName) (bool, error)
-}
+type Inventory func(ctx context.Context, executor v1.ExecutorType, key types.NamespacedName) (bool, error)
 
 // Deps is what the backends work with. The three clients are rate-limited separately.
 type Deps struct {
@@ -59,34 +58,19 @@ type Deps struct {
 type Set struct {
 	Poolmgr   *Poolmgr
 	Newdeploy *Deployer
-	Container *Deployer
+	ByType    map[v1.ExecutorType]Backend
 }
 
 // New returns the backends. The caller must run Poolmgr.RunCleanup.
 func New(deps Deps) Set {
-	return Set{
-		Poolmgr:   newPoolmgr(deps),
-		Newdeploy: &Deployer{Deps: deps, executor: v1.ExecutorNewdeploy},
-		Container: &Deployer{Deps: deps, executor: v1.ExecutorContainer},
-	}
-}
-
-// ByType returns the backends by the type they run.
-func (s Set) ByType() map[v1.ExecutorType]Backend {
-	return map[v1.ExecutorType]Backend{v1.ExecutorPoolmgr: s.Poolmgr, v1.ExecutorNewdeploy: s.Newdeploy, v1.ExecutorContainer: s.Container}
+	s := Set{Poolmgr: newPoolmgr(deps), Newdeploy: &Deployer{Deps: deps, executor: v1.ExecutorNewdeploy}}
+	container := &Deployer{Deps: deps, executor: v1.ExecutorContainer}
+	s.ByType = map[v1.ExecutorType]Backend{v1.ExecutorPoolmgr: s.Poolmgr, v1.ExecutorNewdeploy: s.Newdeploy, v1.ExecutorContainer: container}
+	return s
 }
 
 // For returns the backend that runs a Function.
-func (s Set) For(fn *v1.Function) Backend {
-	switch fn.Executor() {
-	case v1.ExecutorNewdeploy:
-		return s.Newdeploy
-	case v1.ExecutorContainer:
-		return s.Container
-	default:
-		return s.Poolmgr
-	}
-}
+func (s Set) For(fn *v1.Function) Backend { return cmp.Or[Backend](s.ByType[fn.Executor()], s.Poolmgr) }
 
 // failed says what was being done when a request failed, and passes nil through.
 func failed(action string, err error) error {

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -24,11 +25,8 @@ type Queue struct {
 
 // Queues returns the clean-up queue and the queue of each pool that now exists.
 func (p *Poolmgr) Queues() []Queue {
-	queues := []Queue{{Name: cleanupQueueName, Workers: 1}}
-	for range p.pools.Snapshot() {
-		queues = append(queues, Queue{Name: readyQueueName})
-	}
-	return queues
+	ready := slices.Repeat([]Queue{{Name: readyQueueName}}, len(p.pools.Snapshot()))
+	return append([]Queue{{Name: cleanupQueueName, Workers: 1}}, ready...)
 }
 
 // RetireSpecialized queues for deletion the active pods that were taken from among the given warm ones.

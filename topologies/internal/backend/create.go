@@ -77,7 +77,7 @@ func (d *Deployer) runFlight(ctx context.Context, fn *v1.Function, f *flight) er
 	case err == nil:
 		d.entries.Set(fn.UID, entry{function: client.ObjectKeyFromObject(fn), lastUse: time.Now(), replicas: replicas})
 		d.markReady(ctx, fn)
-		d.simulateInvocationRead(ctx, c)
+		d.firstRead.Do(func() { d.simulateInvocationRead(ctx, c) })
 		land(nil)
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || ctx.Err() != nil:
 		land(err)
@@ -96,15 +96,12 @@ func (d *Deployer) runFlight(ctx context.Context, fn *v1.Function, f *flight) er
 
 // ensureChildren returns the Deployment's replica count.
 func (d *Deployer) ensureChildren(ctx context.Context, c children, w objects.Workload) (int32, error) {
-	wantService := d.Service(w)
-	service, from, err := ensure(ctx, c.services, wantService, func(have *corev1.Service) {
-		have.Spec.Ports, have.Spec.Selector = wantService.Spec.Ports, wantService.Spec.Selector
+	service := d.Service(w)
+	_, _, err := ensureChild(ctx, d, c.services, w, service, func(have *corev1.Service) {
+		have.Spec.Ports, have.Spec.Selector = service.Spec.Ports, service.Spec.Selector
 	})
 	if err != nil {
 		return 0, failed("ensure the Service", err)
-	}
-	if from != found {
-		d.recordWrite(w, service)
 	}
 	if w.VersionSum, err = d.liveSum(ctx, w.Function); err != nil {
 		return 0, err
@@ -113,26 +110,17 @@ func (d *Deployer) ensureChildren(ctx context.Context, c children, w objects.Wor
 	if err != nil {
 		return 0, err
 	}
-	wantHPA := d.HPA(w)
-	hpa, from, err := ensure(ctx, c.hpas, wantHPA, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = wantHPA.Spec })
-	if err == nil && from != found {
-		d.recordWrite(w, hpa)
-	}
+	hpa := d.HPA(w)
+	_, _, err = ensureChild(ctx, d, c.hpas, w, hpa, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = hpa.Spec })
 	return replicas, failed("ensure the HPA", err)
 }
 
 func (d *Deployer) ensureDeployment(ctx context.Context, c children, w objects.Workload) (int32, error) {
 	replicas := objects.Replicas(w.Function)
-	want, err := d.Deployment(w, replicas)
-	if err != nil {
-		return 0, err
-	}
-	have, from, err := ensure(ctx, c.deployments, want, func(have *appsv1.Deployment) { have.Spec.Template = want.Spec.Template })
+	want := d.Deployment(w, replicas)
+	have, from, err := ensureChild(ctx, d, c.deployments, w, want, func(have *appsv1.Deployment) { have.Spec.Template = want.Spec.Template })
 	if err != nil {
 		return 0, failed("ensure the Deployment", err)
-	}
-	if from != found {
-		d.recordWrite(w, have)
 	}
 	if from == adopted {
 		return *have.Spec.Replicas, nil
@@ -179,12 +167,10 @@ func (d *Deployer) markReady(ctx context.Context, fn *v1.Function) {
 	}
 }
 
-// simulateInvocationRead makes, once, the cached read of Fission's request path. Where the manager's cache holds
+// simulateInvocationRead makes the cached read of Fission's request path. Where the manager's cache holds
 // Deployments and Services but nothing watches them, this is what starts their informers.
 func (d *Deployer) simulateInvocationRead(ctx context.Context, c children) {
-	d.firstRead.Do(func() {
-		if _, err := d.Inventory.Has(ctx, d.executor, c.key); err != nil && ctx.Err() == nil {
-			d.Log.Error(err, "Cached read failed", "workload", c.key)
-		}
-	})
+	if _, err := d.Inventory(ctx, d.executor, c.key); err != nil && ctx.Err() == nil {
+		d.Log.Error(err, "Cached read failed", "workload", c.key)
+	}
 }

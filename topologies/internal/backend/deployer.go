@@ -14,10 +14,10 @@ import (
 	autoscalingclient "k8s.io/client-go/kubernetes/typed/autoscaling/v2"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/reconbench/reconbench/internal/syncmap"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/config"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
-	"github.com/reconbench/reconbench/topologies/internal/syncmap"
 )
 
 // Deployer is the newdeploy or the container backend: each Function gets a Service, a Deployment and an HPA.
@@ -83,7 +83,7 @@ func (d *Deployer) Delete(ctx context.Context, fn *v1.Function) error {
 
 // Repair implements [Backend].
 func (d *Deployer) Repair(ctx context.Context, fn *v1.Function) error {
-	whole, err := d.Inventory.Has(ctx, d.executor, d.childrenOf(fn).key)
+	whole, err := d.Inventory(ctx, d.executor, d.childrenOf(fn).key)
 	if err != nil || whole {
 		return err
 	}

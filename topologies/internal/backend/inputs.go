@@ -44,15 +44,9 @@ func (d Deps) readCached(ctx context.Context, key types.NamespacedName, kind cli
 // readVersions reads each reference once. A missing one is an error if required, and is otherwise skipped.
 func readVersions(ctx context.Context, read referenceReader, fn *v1.Function, required bool) (versions, error) {
 	seen := versions{}
-	for _, group := range []struct {
-		references []v1.Reference
-		kind       func() client.Object
-	}{
-		{fn.Spec.Secrets, func() client.Object { return &corev1.Secret{} }},
-		{fn.Spec.ConfigMaps, func() client.Object { return &corev1.ConfigMap{} }},
-	} {
-		for _, ref := range objects.Local(fn, group.references) {
-			obj, err := read(ctx, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}, group.kind())
+	for _, in := range []objects.Input{objects.Secrets(), objects.ConfigMaps()} {
+		for _, name := range in.Names(fn) {
+			obj, err := read(ctx, types.NamespacedName{Namespace: fn.Namespace, Name: name}, in.New())
 			if apierrors.IsNotFound(err) && !required {
 				continue
 			}

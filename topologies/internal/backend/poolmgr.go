@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/reconbench/reconbench/internal/syncmap"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
-	"github.com/reconbench/reconbench/topologies/internal/syncmap"
 )
 
 // Poolmgr is the backend that keeps warm pods for each Environment. A Function has nothing of its own until one of them

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -112,10 +113,7 @@ func (p *Poolmgr) Reap(ctx context.Context) error {
 	seen := make(map[types.UID]time.Time, len(pods.Items))
 	for i := range pods.Items {
 		pod, key := &pods.Items[i], client.ObjectKeyFromObject(&pods.Items[i])
-		since, ok := p.firstSeen[pod.UID]
-		if !ok {
-			since = time.Now()
-		}
+		since := cmp.Or(p.firstSeen[pod.UID], time.Now())
 		seen[pod.UID] = since
 		timeout, ok := timeouts[pod.Labels[objects.FunctionUIDLabel]]
 		if !ok {

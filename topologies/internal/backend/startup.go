@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
@@ -54,15 +56,10 @@ func (p *Poolmgr) stampReadyPods(ctx context.Context, namespace string) error {
 	if err != nil {
 		return failed("list pool pods", err)
 	}
-	var ready []string
-	for i := range list.Items {
-		if objects.IsReady(&list.Items[i]) {
-			ready = append(ready, list.Items[i].Name)
-		}
-	}
 	stamp := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, objects.InstanceAnnotation, p.Instance)
-	return forEachParallel(ready, func(name string) error {
-		_, err := pods.Patch(ctx, name, types.StrategicMergePatchType, stamp, metav1.PatchOptions{})
+	ready := lists.Filter(list.Items, func(pod corev1.Pod) bool { return objects.IsReady(&pod) })
+	return forEachParallel(ready, func(pod corev1.Pod) error {
+		_, err := pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, stamp, metav1.PatchOptions{})
 		return failed("stamp a pod", client.IgnoreNotFound(err))
 	})
 }
@@ -107,12 +104,11 @@ func sweep[T client.Object, L runtime.Object](ctx context.Context, api listable[
 	if err != nil {
 		return failed("list leftovers", err)
 	}
-	var errs []error
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		errs = append(errs, failed("delete a leftover", deleteLeftover(ctx, api, item.(T), instance)))
-		return nil
-	})
-	return errors.Join(append(errs, err)...)
+	items, err := meta.ExtractList(list)
+	for _, item := range items {
+		err = errors.Join(err, failed("delete a leftover", deleteLeftover(ctx, api, item.(T), instance)))
+	}
+	return err
 }
 
 // deleteLeftover deletes only the version that it judged, because a controller may adopt the object meanwhile.

@@ -147,25 +147,28 @@ func (d *Deployer) syncHPA(ctx context.Context, c children, w objects.Workload) 
 	return failed("repair the HPA", syncChild(ctx, d, c.hpas, w, want, func(have *autoscalingv2.HorizontalPodAutoscaler) { have.Spec = want.Spec }))
 }
 
+// ensureChild is ensure for one of a Function's objects, whose writes are recorded.
+func ensureChild[T client.Object](ctx context.Context, d *Deployer, api resource[T], w objects.Workload, want T, copySpec func(have T)) (T, origin, error) {
+	have, from, err := ensure(ctx, api, want, copySpec)
+	if err == nil && from != found {
+		d.recordWrite(w, have)
+	}
+	return have, from, err
+}
+
 // syncChild creates or rewrites one object, unless a live read shows that it is current.
 func syncChild[T client.Object](ctx context.Context, d *Deployer, api resource[T], w objects.Workload, want T, copySpec func(have T)) error {
-	have, from, err := ensure(ctx, api, want, copySpec)
-	if err != nil {
+	have, from, err := ensureChild(ctx, d, api, w, want, copySpec)
+	if err != nil || from != found || d.isCurrent(w, have) {
 		return err
 	}
-	if from == found {
-		if d.isCurrent(w, have) {
-			return nil
-		}
-		// As on the other rows, a change to the Function reaches only the spec. Labels are rewritten to undo an edit.
-		if last, _ := d.lastWrite(w, have); last.content != objects.Content(have) {
-			copyMeta(have, want)
-		}
-		copySpec(have)
-		if have, err = api.Update(ctx, have, metav1.UpdateOptions{}); err != nil {
-			return err
-		}
+	// As on the other rows, a change to the Function reaches only the spec. Labels are rewritten to undo an edit.
+	if last, _ := d.lastWrite(w, have); last.content != objects.Content(have) {
+		copyMeta(have, want)
 	}
-	d.recordWrite(w, have)
-	return nil
+	copySpec(have)
+	if have, err = api.Update(ctx, have, metav1.UpdateOptions{}); err == nil {
+		d.recordWrite(w, have)
+	}
+	return err
 }

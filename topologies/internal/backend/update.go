@@ -67,11 +67,7 @@ func (d *Deployer) rebuild(ctx context.Context, w objects.Workload) error {
 
 // overwrite sends no resourceVersion, so the last writer wins.
 func (d *Deployer) overwrite(ctx context.Context, c children, w objects.Workload, have *appsv1.Deployment) error {
-	want, err := d.Deployment(w, *have.Spec.Replicas)
-	if err != nil {
-		return err
-	}
-	stored, err := c.deployments.Update(ctx, want, metav1.UpdateOptions{})
+	stored, err := c.deployments.Update(ctx, d.Deployment(w, *have.Spec.Replicas), metav1.UpdateOptions{})
 	if err == nil {
 		d.recordWrite(w, stored)
 	}
@@ -99,11 +95,7 @@ func (d *Deployer) Refresh(ctx context.Context, fn *v1.Function) error {
 			return err
 		}
 		w.VersionSum = seen.sum()
-		patch, err := objects.RefreshPatch(w)
-		if err != nil {
-			return err
-		}
-		if _, err := c.deployments.Patch(ctx, list.Items[i].Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		if _, err := c.deployments.Patch(ctx, list.Items[i].Name, types.StrategicMergePatchType, objects.RefreshPatch(w), metav1.PatchOptions{}); err != nil {
 			return failed("patch the Deployment", err)
 		}
 	}

@@ -72,12 +72,8 @@ func (b Builder) Service(w Workload) *corev1.Service {
 }
 
 // Deployment returns the Deployment of a valid Function.
-func (b Builder) Deployment(w Workload, replicas int32) (*appsv1.Deployment, error) {
-	template, err := functionPod(w)
-	if err != nil {
-		return nil, err
-	}
-	meta := b.functionMeta(w)
+func (b Builder) Deployment(w Workload, replicas int32) *appsv1.Deployment {
+	template, meta := functionPod(w), b.functionMeta(w)
 	template.Labels = meta.Labels
 	step := intstr.FromString("20%")
 	return &appsv1.Deployment{
@@ -92,7 +88,7 @@ func (b Builder) Deployment(w Workload, replicas int32) (*appsv1.Deployment, err
 			},
 			RevisionHistoryLimit: new(int32(0)),
 		},
-	}, nil
+	}
 }
 
 // HPA returns the autoscaler of a Function.

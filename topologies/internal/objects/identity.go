@@ -2,6 +2,7 @@
 package objects
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -86,10 +87,6 @@ func IsActive(pod *corev1.Pod) bool {
 
 // IsReady reports whether a pod can serve.
 func IsReady(pod *corev1.Pod) bool {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			return IsActive(pod) && condition.Status == corev1.ConditionTrue
-		}
-	}
-	return false
+	ready := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
+	return IsActive(pod) && slices.ContainsFunc(pod.Status.Conditions, ready)
 }

@@ -31,13 +31,8 @@ type specializeRequest struct {
 	EnvVersion       int               `json:"envVersion"`
 }
 
-// Local returns the references that count: those in the Function's own namespace.
-func Local(fn *v1.Function, references []v1.Reference) []v1.Reference {
-	return slices.DeleteFunc(slices.Clone(references), func(r v1.Reference) bool { return r.Namespace != fn.Namespace })
-}
-
 // RefreshPatch returns the strategic merge patch that brings the main container's version sum and image up to date.
-func RefreshPatch(w Workload) ([]byte, error) {
+func RefreshPatch(w Workload) []byte {
 	type container struct {
 		Name  string          `json:"name"`
 		Image string          `json:"image,omitempty"`
@@ -47,24 +42,20 @@ func RefreshPatch(w Workload) ([]byte, error) {
 	if env := w.Environment; env != nil {
 		main.Name, main.Image = env.Name, env.Spec.Runtime.Image
 	}
-	data, err := json.Marshal(main)
-	if err != nil {
-		return nil, fmt.Errorf("encode the refresh patch: %w", err)
-	}
-	return fmt.Appendf(nil, `{"spec":{"template":{"spec":{"containers":[%s]}}}}`, data), nil
+	data, _ := json.Marshal(main) // API types always encode.
+	return fmt.Appendf(nil, `{"spec":{"template":{"spec":{"containers":[%s]}}}}`, data)
 }
 
 func versionSum(w Workload) corev1.EnvVar {
 	return corev1.EnvVar{Name: VersionSumVariable, Value: strconv.FormatInt(w.VersionSum, 10)}
 }
 
-func functionPod(w Workload) (corev1.PodTemplateSpec, error) {
+func functionPod(w Workload) (template corev1.PodTemplateSpec) {
 	fn := w.Function
-	var template corev1.PodTemplateSpec
 	if w.Environment == nil {
 		template = containerPod(fn)
 	} else {
-		request, err := json.Marshal(specializeRequest{
+		request, _ := json.Marshal(specializeRequest{ // API types always encode.
 			Package:          fn.Spec.Package.PackageRef,
 			FunctionName:     fn.Spec.Package.FunctionName,
 			Secrets:          fn.Spec.Secrets,
@@ -72,26 +63,23 @@ func functionPod(w Workload) (corev1.PodTemplateSpec, error) {
 			FunctionMetadata: fn.ObjectMeta,
 			EnvVersion:       w.Environment.Spec.Version,
 		})
-		if err != nil {
-			return template, fmt.Errorf("encode the fetcher's request: %w", err)
-		}
 		template = runtimePod(w.Environment, []string{"-specialize-on-startup", "-specialize-request", string(request)})
 	}
 	main := &template.Spec.Containers[0]
 	main.Env = append(main.Env, versionSum(w))
 	main.Resources = overlay(main.Resources, fn.Spec.Resources)
-	return template, nil
+	return template
 }
 
 func containerPod(fn *v1.Function) corev1.PodTemplateSpec {
 	spec := fn.Spec.PodSpec.DeepCopy()
 	main := &spec.Containers[0]
-	for _, ref := range Local(fn, fn.Spec.ConfigMaps) {
-		source := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}
+	for _, name := range ConfigMaps().Names(fn) {
+		source := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}
 		main.EnvFrom = append(main.EnvFrom, corev1.EnvFromSource{ConfigMapRef: source})
 	}
-	for _, ref := range Local(fn, fn.Spec.Secrets) {
-		source := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}
+	for _, name := range Secrets().Names(fn) {
+		source := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}
 		main.EnvFrom = append(main.EnvFrom, corev1.EnvFromSource{SecretRef: source})
 	}
 	return corev1.PodTemplateSpec{Spec: *spec}

@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/reconbench/reconbench/internal/syncmap"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/backend"
 	"github.com/reconbench/reconbench/topologies/internal/config"
-	"github.com/reconbench/reconbench/topologies/internal/syncmap"
 )
 
 // Deps is what the reconcilers work with.
@@ -30,11 +30,10 @@ type functionMemo = syncmap.Map[types.NamespacedName, *v1.Function]
 // first, as in Fission, so a teardown that fails here is not tried again.
 func (d Deps) readFunction(ctx context.Context, key types.NamespacedName, memo *functionMemo) (*v1.Function, error) {
 	fn := &v1.Function{}
-	err := d.Client.Get(ctx, key, fn)
-	if err == nil {
+	switch err := d.Client.Get(ctx, key, fn); {
+	case err == nil:
 		return fn, nil
-	}
-	if !apierrors.IsNotFound(err) {
+	case !apierrors.IsNotFound(err):
 		return nil, err
 	}
 	if old, ok := memo.Take(key); ok {
@@ -127,4 +126,28 @@ func (r *merged) apply(ctx context.Context, fn *v1.Function) error {
 		}
 	}
 	return target.Update(ctx, old, fn)
+}
+
+// Shared returns one reconciler, with one memo, for three Function controllers that each get only their own type.
+// After a type switch, the new type's controller finds the old workload in the memo.
+func Shared(deps Deps) reconcile.Reconciler { return &shared{merged: merged{Deps: deps}} }
+
+type shared struct {
+	merged
+	// busy holds a channel for each Function in hand. A queue keeps only its own workers off one key.
+	busy syncmap.Map[types.NamespacedName, chan struct{}]
+}
+
+func (r *shared) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	done := make(chan struct{})
+	for {
+		other, mine := r.busy.Add(req.NamespacedName, done)
+		if mine {
+			break
+		}
+		<-other
+	}
+	defer close(done)
+	defer r.busy.Take(req.NamespacedName)
+	return r.merged.Reconcile(ctx, req)
 }

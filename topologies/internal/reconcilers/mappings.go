@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
@@ -31,24 +32,20 @@ func FunctionByLabels(_ context.Context, obj client.Object) []reconcile.Request 
 }
 
 // Users maps an input to the Functions that refer to it. The cache must have the input's index.
-func Users(cache client.Reader, in Input) handler.MapFunc {
+func Users(cache client.Reader, in objects.Input) handler.MapFunc {
 	return func(ctx context.Context, obj client.Object) []reconcile.Request {
 		var list v1.FunctionList
 		err := cache.List(ctx, &list, client.InNamespace(obj.GetNamespace()), client.MatchingFields{in.Field: obj.GetName()}, client.UnsafeDisableDeepCopy)
 		if err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Index lookup failed", "index", in.Field, "object", client.ObjectKeyFromObject(obj))
 		}
-		var requests []reconcile.Request
-		for i := range list.Items {
-			requests = append(requests, request(list.Items[i].Namespace, list.Items[i].Name))
-		}
-		return requests
+		return lists.Map(list.Items, func(fn v1.Function) reconcile.Request { return request(fn.Namespace, fn.Name) })
 	}
 }
 
 // PoolAndUsers maps an Environment to its pool, which it has even with no Function, and to its Functions.
 func PoolAndUsers(cache client.Reader) handler.MapFunc {
-	users := Users(cache, Environments())
+	users := Users(cache, objects.Environments())
 	return func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return append([]reconcile.Request{request(obj.GetNamespace(), poolKeyPrefix+obj.GetName())}, users(ctx, obj)...)
 	}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
+	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
 func mapTo(mapping handler.MapFunc, meta metav1.ObjectMeta) []string {
@@ -42,7 +43,7 @@ var _ = Describe("mappings", func() {
 			user("a", "pooled", "", "a"), user("a", "deployed", v1.ExecutorNewdeploy, "a"), user("a", "boxed", v1.ExecutorContainer, "a"),
 			user("a", "foreign", v1.ExecutorNewdeploy, "b"), user("b", "neighbour", v1.ExecutorNewdeploy, "b"),
 			&v1.Function{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "bare"}})
-		for _, in := range []Input{Environments(), ConfigMaps(), Secrets()} {
+		for _, in := range []objects.Input{objects.Environments(), objects.ConfigMaps(), objects.Secrets()} {
 			builder = builder.WithIndex(&v1.Function{}, in.Field, in.Names)
 		}
 		cache = builder.Build()
@@ -58,15 +59,15 @@ var _ = Describe("mappings", func() {
 		Entry("ignores an object with no labels", nil),
 	)
 
-	DescribeTable("Users", func(in Input, namespace, name string, want ...string) {
+	DescribeTable("Users", func(in objects.Input, namespace, name string, want ...string) {
 		Expect(mapTo(Users(cache, in), metav1.ObjectMeta{Namespace: namespace, Name: name})).To(ConsistOf(want))
 	},
-		Entry("of a ConfigMap", ConfigMaps(), "a", "config", "a/pooled", "a/deployed", "a/boxed"),
-		Entry("of a Secret", Secrets(), "a", "secret", "a/pooled", "a/deployed", "a/boxed"),
-		Entry("of an Environment, which container Functions ignore", Environments(), "a", "env", "a/pooled", "a/deployed"),
-		Entry("never cross namespaces", ConfigMaps(), "b", "config", "b/neighbour"),
-		Entry("of a namesake in the wrong namespace", Secrets(), "c", "secret"),
-		Entry("of a namesake of the wrong kind", ConfigMaps(), "a", "secret"),
+		Entry("of a ConfigMap", objects.ConfigMaps(), "a", "config", "a/pooled", "a/deployed", "a/boxed"),
+		Entry("of a Secret", objects.Secrets(), "a", "secret", "a/pooled", "a/deployed", "a/boxed"),
+		Entry("of an Environment, which container Functions ignore", objects.Environments(), "a", "env", "a/pooled", "a/deployed"),
+		Entry("never cross namespaces", objects.ConfigMaps(), "b", "config", "b/neighbour"),
+		Entry("of a namesake in the wrong namespace", objects.Secrets(), "c", "secret"),
+		Entry("of a namesake of the wrong kind", objects.ConfigMaps(), "a", "secret"),
 	)
 
 	DescribeTable("PoolAndUsers", func(namespace, name string, want ...string) {

@@ -17,7 +17,7 @@ func (e *executor) runBackground(ctx context.Context) error {
 		starting.Go(func() { factory.WaitForCacheSync(ctx.Done()) })
 	}
 	running.Go(func() { e.backends.Poolmgr.RunCleanup(ctx) })
-	for executor, backend := range e.backends.ByType() {
+	for executor, backend := range e.backends.ByType {
 		attempt := func(ctx context.Context, task string, do func(context.Context) error) {
 			if err := do(ctx); err != nil && ctx.Err() == nil {
 				e.Log.Error(err, task+" failed", "backend", executor)

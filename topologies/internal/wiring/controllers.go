@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/config"
+	"github.com/reconbench/reconbench/topologies/internal/objects"
 	"github.com/reconbench/reconbench/topologies/internal/reconcilers"
 )
 
@@ -21,7 +22,7 @@ type declaration struct {
 	workers    int
 	reconciler reconcile.Reconciler
 	watches    []watch
-	indexes    []reconcilers.Input // of Functions, for the watches' mappings
+	indexes    []objects.Input // of Functions, for the watches' mappings
 }
 
 type watch struct {
@@ -43,8 +44,8 @@ func declare(deps reconcilers.Deps) []declaration {
 	if !deps.Config.LevelTriggered {
 		all = append(all, environmentControllers(deps)...)
 		all = append(all,
-			single("executor-configmap", &corev1.ConfigMap{}, reconcilers.UpdatesOnly(), reconcilers.Refresher(deps, reconcilers.ConfigMaps())),
-			single("executor-secret", &corev1.Secret{}, reconcilers.UpdatesOnly(), reconcilers.Refresher(deps, reconcilers.Secrets())))
+			single("executor-configmap", &corev1.ConfigMap{}, reconcilers.UpdatesOnly(), reconcilers.Refresher(deps, objects.ConfigMaps())),
+			single("executor-secret", &corev1.Secret{}, reconcilers.UpdatesOnly(), reconcilers.Refresher(deps, objects.Secrets())))
 	}
 	return append(all,
 		single("poolmgr-replicaset", &appsv1.ReplicaSet{}, reconcilers.PoolGeneration(), reconcilers.ReplicaSet(deps)),
@@ -69,12 +70,12 @@ func functionControllers(deps reconcilers.Deps) []declaration {
 	d.workers = c.Workers
 	if c.LevelTriggered {
 		d.reconciler = reconcilers.LevelTriggered(deps)
-		d.indexes = []reconcilers.Input{reconcilers.Environments(), reconcilers.ConfigMaps(), reconcilers.Secrets()}
+		d.indexes = []objects.Input{objects.Environments(), objects.ConfigMaps(), objects.Secrets()}
 		mapped := handler.EnqueueRequestsFromMapFunc
 		d.watches = append(d.watches,
 			watch{&v1.Environment{}, "pool and users by index", mapped(reconcilers.PoolAndUsers(deps.Client)), reconcilers.Generation()},
-			watch{&corev1.ConfigMap{}, "users by index", mapped(reconcilers.Users(deps.Client, reconcilers.ConfigMaps())), reconcilers.Version()},
-			watch{&corev1.Secret{}, "users by index", mapped(reconcilers.Users(deps.Client, reconcilers.Secrets())), reconcilers.Version()})
+			watch{&corev1.ConfigMap{}, "users by index", mapped(reconcilers.Users(deps.Client, objects.ConfigMaps())), reconcilers.Version()},
+			watch{&corev1.Secret{}, "users by index", mapped(reconcilers.Users(deps.Client, objects.Secrets())), reconcilers.Version()})
 	}
 	d.watches = append(d.watches, healingWatches(deps)...)
 	return []declaration{d}

@@ -38,7 +38,7 @@ func (e *executor) register(ctx context.Context, mgr manager.Manager, d declarat
 		}
 		record.Watches = append(record.Watches, WatchRecord{Kind: kindOf(w.kind), Handler: w.route, Predicate: w.filter.Name})
 		for _, namespace := range e.Config.WatchedNamespaces() {
-			e.record.listen(e.record.informer(ownerManager, w.kind, namespace, e.selectorOf(w.kind)), d.name)
+			e.record.listen(e.record.informer(ownerManager, w.kind, namespace, selectorOf(w.kind).String()), d.name)
 		}
 	}
 	e.record.Controllers = append(e.record.Controllers, record)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/rand"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	kubescheme "k8s.io/client-go/kubernetes/scheme"
@@ -48,7 +49,6 @@ type Options struct {
 
 type executor struct {
 	Options
-	scopes    []scope
 	backends  backend.Set
 	factories []informers.SharedInformerFactory
 	record    Record       // complete before anything starts
@@ -59,7 +59,7 @@ type executor struct {
 func Run(ctx context.Context, o Options) error {
 	o.Cluster = rest.CopyConfig(o.Cluster)
 	o.Cluster.QPS, o.Cluster.Burst = clientQPS, clientBurst
-	e := &executor{Options: o, scopes: scopes(o.Config), record: Record{Topology: o.Topology, Knobs: o.Knobs}}
+	e := &executor{Options: o, record: Record{Topology: o.Topology, Knobs: o.Knobs}}
 	mgr, err := e.newManager()
 	if err != nil {
 		return err
@@ -69,9 +69,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer e.backends.Poolmgr.Close()
-	if err := e.addEventInformers(ctx, e.backends.Poolmgr.Kube); err != nil {
-		return err
-	}
+	e.addEventInformers(ctx, e.backends.Poolmgr.Kube)
 	for _, d := range declare(deps) {
 		if err := e.register(ctx, mgr, d); err != nil {
 			return err
@@ -86,9 +84,7 @@ func Run(ctx context.Context, o Options) error {
 
 func (e *executor) newManager() (manager.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(kubescheme.AddToScheme(scheme), v1.AddToScheme(scheme)); err != nil {
-		return nil, fmt.Errorf("build the scheme: %w", err)
-	}
+	utilruntime.Must(errors.Join(kubescheme.AddToScheme(scheme), v1.AddToScheme(scheme)))
 	mgr, err := manager.New(e.Cluster, manager.Options{
 		Scheme: scheme,
 		Logger: e.Log,
@@ -128,9 +124,9 @@ func (e *executor) newBackends(mgr manager.Manager) (reconcilers.Deps, error) {
 	if err != nil {
 		return reconcilers.Deps{}, err
 	}
-	var inventory backend.Inventory = managerInventory{mgr.GetClient()}
+	inventory := managerInventory(mgr.GetClient())
 	if !e.Config.OneCache {
-		inventory = e.addWorkloadFactories(kube)
+		inventory = e.addWorkloadFactories(kube).has
 	}
 	e.backends = backend.New(backend.Deps{
 		Builder: objects.Builder{Config: e.Config, Instance: rand.String(8)},

@@ -2,7 +2,6 @@ package wiring
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -29,7 +28,7 @@ type factoryKey struct {
 // factoryInventory reads workloads from informer factories that stand beside the manager's cache.
 type factoryInventory map[factoryKey]informers.SharedInformerFactory
 
-func (f factoryInventory) Has(_ context.Context, executor v1.ExecutorType, key types.NamespacedName) (bool, error) {
+func (f factoryInventory) has(_ context.Context, executor v1.ExecutorType, key types.NamespacedName) (bool, error) {
 	factory := f[factoryKey{executor, key.Namespace}]
 	_, err := factory.Apps().V1().Deployments().Lister().Deployments(key.Namespace).Get(key.Name)
 	if err == nil {
@@ -56,7 +55,7 @@ func (e *executor) addWorkloadFactories(kube kubernetes.Interface) factoryInvent
 }
 
 // addEventInformers makes poolmgr's two informers in each namespace, by which pods report on their WebSockets.
-func (e *executor) addEventInformers(ctx context.Context, kube kubernetes.Interface) error {
+func (e *executor) addEventInformers(ctx context.Context, kube kubernetes.Interface) {
 	for _, namespace := range e.Config.WatchedNamespaces() {
 		for _, report := range []struct {
 			reason string
@@ -67,18 +66,15 @@ func (e *executor) addEventInformers(ctx context.Context, kube kubernetes.Interf
 		} {
 			selector := fields.OneTermEqualSelector("reason", report.reason).String()
 			factory := e.addFactory(kube, namespace, 0, func(o *metav1.ListOptions) { o.FieldSelector = selector })
-			_, err := factory.Core().V1().Events().Informer().AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: func(obj any) {
+			// Only an informer that has stopped refuses a handler.
+			_, _ = factory.Core().V1().Events().Informer().AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: func(obj any) {
 				if event, ok := obj.(*corev1.Event); ok && event.InvolvedObject.Kind == "Pod" {
 					report.handle(ctx, types.NamespacedName{Namespace: event.Namespace, Name: event.InvolvedObject.Name})
 				}
 			}})
-			if err != nil {
-				return fmt.Errorf("handle %s events: %w", report.reason, err)
-			}
 			e.record.listen(e.record.informer(ownerStandalone, &corev1.Event{}, namespace, selector), report.reason)
 		}
 	}
-	return nil
 }
 
 func (e *executor) addFactory(kube kubernetes.Interface, namespace string, resync time.Duration, narrow func(*metav1.ListOptions)) informers.SharedInformerFactory {

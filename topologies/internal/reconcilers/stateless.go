@@ -2,10 +2,14 @@ package reconcilers
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/reconbench/reconbench/topologies/internal/objects"
@@ -31,6 +35,30 @@ func ReadyPod(deps Deps) reconcile.Reconciler {
 		}
 		if isWarm(&pod) && objects.IsActive(&pod) && pod.Status.Phase == corev1.PodRunning {
 			deps.Backends.Poolmgr.OfferPod(&pod)
+		}
+		return reconcile.Result{}, nil
+	})
+}
+
+// Refresher returns the reconciler of ConfigMaps or Secrets. It finds an object's users by a live list of every Function
+// in the namespace, even when there are none, and refreshes them one by one. A refresh that fails is only logged.
+func Refresher(deps Deps, in objects.Input) reconcile.Reconciler {
+	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		if err := deps.Client.Get(ctx, req.NamespacedName, in.New()); err != nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+		list, err := deps.Fission.Functions(req.Namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return reconcile.Result{}, fmt.Errorf("list Functions: %w", err)
+		}
+		for i := range list.Items {
+			fn := &list.Items[i]
+			if !slices.Contains(in.Names(fn), req.Name) {
+				continue
+			}
+			if err := deps.Backends.For(fn).Refresh(ctx, fn); err != nil {
+				log.FromContext(ctx).Error(err, "Refresh failed", "function", fn.Name)
+			}
 		}
 		return reconcile.Result{}, nil
 	})
