@@ -10,7 +10,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/plain"
 )
@@ -23,7 +22,7 @@ func (r report) benchmarks() []byte {
 	slices.SortStableFunc(metrics, func(a, b result.Metric) int { return cmp.Compare(leadingSides(b), leadingSides(a)) })
 
 	out := []byte("# To compare the sides: benchstat -col /side bench.txt\n\n")
-	for _, same := range partition.By(metrics, benchmarkUnit) {
+	for _, same := range lists.GroupBy(metrics, benchmarkUnit) {
 		out = fmt.Appendf(out, "Unit %s better=lower\n", benchmarkUnit(same[0]))
 	}
 	for _, pair := range [][2]string{{"goos", r.run.Environment.OS}, {"goarch", r.run.Environment.Arch}, {"workload", r.run.Workload.Name}} {

@@ -3,13 +3,13 @@ package reports
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -105,14 +105,4 @@ func rerun(args []string) doc.Command {
 	return doc.Command(shellCommand(kept))
 }
 
-// shellCommand quotes arguments so that a POSIX shell hands them on unchanged.
-func shellCommand(args []string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./,:=+@%"
-	quoted := slices.Clone(args)
-	for i, arg := range args {
-		if arg == "" || strings.Trim(arg, safe) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
+func shellCommand(args []string) string { return wording.ShellCommand(args) }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -99,7 +98,7 @@ func explain(all []explanation, limit int) doc.Block {
 		if e.cause == nil {
 			continue
 		}
-		kinds := partition.By(e.cause.Contributors, func(c result.Contributor) string { return c.By })
+		kinds := lists.GroupBy(e.cause.Contributors, func(c result.Contributor) string { return c.By })
 		items := lists.Map(kinds, func(kind []result.Contributor) doc.Text { return contributors(kind, e.unit, limit != unlimited) })
 		blocks = append(blocks, doc.List(items), doc.Command(e.cause.Command))
 		if e.cause.Command != "" {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -25,16 +24,13 @@ func Check(w io.Writer, f *result.Folder, s *result.Summary, o TerminalOptions) 
 }
 
 func (r report) check() doc.Block {
-	found := lists.Filter(r.Findings, func(f result.SideFinding) bool { return f.Unused == nil })
-	var wrong doc.Blocks
-	for _, c := range r.Crashes {
-		wrong = append(wrong, doc.Say(wording.Crash(c)))
-	}
+	found := lists.Filter(wording.WorstFirst(r.Findings), func(f result.SideFinding) bool { return f.Unused == nil })
+	wrong := doc.Blocks(lists.Map(r.Crashes, func(c result.Crash) doc.Block { return doc.Say(wording.Crash(c)) }))
 	if len(r.Violations) > 0 {
 		wrong = append(wrong, r.violations(shortViolations))
 	}
 	blocks := doc.Blocks{r.checkVerdict(len(found)), section("Wrong", wrong, r.caseFindings())}
-	for _, kind := range partition.By(found, func(f result.SideFinding) result.FindingKind { return f.Kind }) {
+	for _, kind := range lists.GroupBy(found, func(f result.SideFinding) result.FindingKind { return f.Kind }) {
 		var parts doc.Blocks
 		for _, group := range alike(kind) {
 			parts = append(parts, evidence(group), note(group[0].Remedy))

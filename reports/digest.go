@@ -8,7 +8,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -61,7 +60,7 @@ func (r report) pickLines() (shown []wording.Line, hidden [][]wording.Line) {
 	if len(r.digest.Lines) <= limit {
 		return append(shown, r.digest.Lines...), nil
 	}
-	tags := partition.By(r.digest.Lines, func(l wording.Line) wording.Tag { return l.Tag })
+	tags := lists.GroupBy(r.digest.Lines, func(l wording.Line) wording.Tag { return l.Tag })
 	taken := make([]int, len(tags))
 	for i, room := 0, limit-1; room > 0; i = (i + 1) % len(tags) {
 		if taken[i] < len(tags[i]) {
@@ -77,12 +76,7 @@ func (r report) pickLines() (shown []wording.Line, hidden [][]wording.Line) {
 	return shown, hidden
 }
 
-func clip(text string) string {
-	if runes := []rune(text); len(runes) > digestWidth {
-		return string(runes[:digestWidth-1]) + "…"
-	}
-	return text
-}
+func clip(text string) string { return wording.Clip(text, digestWidth) }
 
 func lineText(l wording.Line) doc.Text {
 	text := doc.Styled(cmp.Or(tagStyles[l.Tag], doc.Strong), l.Tag.String()+":").Say(" ")

@@ -29,9 +29,9 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 	}
 
 	var figures []chart.Figure
-	blocks := doc.Blocks{doc.Heading{Level: 2, Text: withCodeSpans(e.Title)}, paragraphs(e.Opening), verdictCounts(e), claimTables(e.Claims)}
+	blocks := doc.Blocks{doc.Heading{Level: 2, Text: quoted(e.Title)}, paragraphs(e.Opening), verdictCounts(e), claimTables(e.Claims)}
 	for _, s := range e.Sections {
-		blocks = append(blocks, doc.Heading{Level: 3, Text: withCodeSpans(s.Title)}, paragraphs(s.Paragraphs), sectionTable(s.Table))
+		blocks = append(blocks, doc.Heading{Level: 3, Text: quoted(s.Title)}, paragraphs(s.Paragraphs), sectionTable(s.Table))
 		for _, wanted := range s.Charts {
 			switch figure, err := runFigure(e, summaries[wanted.Run], wanted); {
 			case err != nil:
@@ -51,9 +51,9 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 // EvidenceTerminal writes each claim's verdict, in lines of at most 100 columns.
 func EvidenceTerminal(w io.Writer, e *result.Evidence, o TerminalOptions) error {
 	claims := lists.Map(e.Claims, func(c result.Claim) doc.Text {
-		return doc.Join(": ", claimLabel(c), claimVerdict(c)).Say(". ").Then(withCodeSpans(c.Published))
+		return doc.Join(": ", claimLabel(c), claimVerdict(c)).Say(". ").Then(quoted(c.Published))
 	})
-	return o.write(w, doc.Heading{Level: 1, Text: withCodeSpans(e.Title)}, verdictCounts(e), doc.List(claims))
+	return o.write(w, doc.Heading{Level: 1, Text: quoted(e.Title)}, verdictCounts(e), doc.List(claims))
 }
 
 // runFigure has no body if the run lacks that chart.
@@ -88,25 +88,8 @@ func shareColors(figures []chart.Figure) {
 	}
 }
 
-// withCodeSpans styles text between backticks as a name. There is no other markup.
-func withCodeSpans(text string) doc.Text {
-	var t doc.Text
-	parts := strings.Split(text, "`")
-	for i, part := range parts {
-		switch {
-		case i%2 == 0:
-			t = t.Say(part)
-		case i == len(parts)-1:
-			t = t.Say("`" + part)
-		default:
-			t = t.Name(part)
-		}
-	}
-	return t
-}
-
 func paragraphs(texts []string) doc.Blocks {
-	return lists.Map(texts, func(text string) doc.Block { return withCodeSpans(text) })
+	return lists.Map(texts, func(text string) doc.Block { return quoted(text) })
 }
 
 // verdictCounts counts the verdicts, and names what keeps claims from being judged.
@@ -137,19 +120,19 @@ func verdictCounts(e *result.Evidence) doc.Text {
 	return text
 }
 
-func claimLabel(c result.Claim) doc.Text { return doc.Join(", ", number(c.ID), withCodeSpans(c.Case)) }
+func claimLabel(c result.Claim) doc.Text { return doc.Join(", ", number(c.ID), quoted(c.Case)) }
 
 func claimVerdict(c result.Claim) doc.Text {
 	style := map[result.Finding]doc.Style{result.Confirmed: doc.Good, result.Refuted: doc.Bad, result.Confounded: doc.Strong}[c.Verdict]
-	return doc.Join(", because ", doc.Styled(style, string(c.Verdict)), withCodeSpans(c.Reason))
+	return doc.Join(", because ", doc.Styled(style, string(c.Verdict)), quoted(c.Reason))
 }
 
 func claimTables(claims []result.Claim) doc.Block {
 	verdicts := newTable(words("Claim"), words("As published"), words("As measured"), words("Verdict"))
 	methods := newTable(words("Claim"), words("Criterion"), words("Runs"))
 	for _, c := range claims {
-		verdicts.Add(claimLabel(c), withCodeSpans(c.Published), withCodeSpans(c.Measured), claimVerdict(c))
-		criterion := withCodeSpans(c.Criterion)
+		verdicts.Add(claimLabel(c), quoted(c.Published), quoted(c.Measured), claimVerdict(c))
+		criterion := quoted(c.Criterion)
 		if c.Criterion == "" {
 			criterion = doc.Name(c.Check)
 		}
@@ -164,10 +147,10 @@ func sectionTable(cells [][]string) (t doc.Table) {
 		return t
 	}
 	for i, title := range cells[0] {
-		t.Columns = append(t.Columns, doc.Column{Title: withCodeSpans(title), Numeric: i > 0})
+		t.Columns = append(t.Columns, doc.Column{Title: quoted(title), Numeric: i > 0})
 	}
 	for _, row := range cells[1:] {
-		t.Add(lists.Map(row, withCodeSpans)...)
+		t.Add(lists.Map(row, quoted)...)
 	}
 	return t
 }

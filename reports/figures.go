@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"fmt"
+
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 )
@@ -108,7 +111,16 @@ func (r report) distributionFigure() chart.Figure {
 	if len(timedOut) > 0 {
 		caption += " Operations that timed out never converge: their side's curve stops short of 100%, at a cross where the last was given up."
 	}
-	return r.figure("latency-distribution", "Convergence latency of every operation, over all phases", caption, body)
+	f := r.figure("latency-distribution", "Convergence latency of every operation, over all phases", caption, body)
+	for side, trials := range body {
+		switch converged, timedOut := chart.Latencies(trials); {
+		case len(timedOut) > 0:
+			f.Sides[side].Note += fmt.Sprintf(", %d of %d timed out", len(timedOut), len(converged)+len(timedOut))
+		case len(converged) == 0:
+			f.Sides[side].Note += ", " + quantity.NotMeasured
+		}
+	}
+	return f
 }
 
 func (r report) timelineFigure() chart.Figure {

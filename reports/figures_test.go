@@ -103,7 +103,7 @@ var _ = Describe("The latency distribution", func() {
 			{Side: "b", Round: 1, Invalid: "lagged", Operations: []result.Operation{operation(result.Converged, 1)}},
 		}
 		labels, data := e.chart("latency-distribution")
-		Expect(labels).To(ContainElements("1 of 2", "not measured", ContainSubstring("tallest bar is 50%")))
+		Expect(labels).To(ContainElements("a (1 trial, 1 of 2 timed out)", "b (1 trial, not measured)"))
 		Expect(data[1:]).To(Equal([]string{"a,1,churn,update,converged,0.25,seconds", "a,1,churn,update,timed-out,30,seconds"}))
 	})
 })

@@ -6,18 +6,15 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-// findings lists the new ones, then the fixed ones, then the others. A short comparison only names the advice that
-// sets no side apart.
+// findings lists the new ones, then the fixed ones, then the other faults, and advice last. A limited list leaves out what
+// the workload did not use.
 func (r report) findings(limit int) doc.Block {
 	var fresh, fixed, known []doc.Text
-	var kinds []string
-	var advice doc.Text
-	for _, group := range alike(r.Findings) {
+	for _, group := range alike(wording.WorstFirst(r.Findings)) {
 		f := group[0]
 		text := doc.Name(r.label(f.Side)).Say(", " + string(f.Kind) + ": ").Then(doc.Join(" ", evidence(group)...))
 		switch {
@@ -25,14 +22,11 @@ func (r report) findings(limit int) doc.Block {
 			fresh = append(fresh, doc.Styled(doc.Bad, "New").Say(" on ").Then(text).Say(" "+f.Remedy))
 		case len(f.MendedBy) > 0:
 			fixed = append(fixed, doc.Styled(doc.Good, "Fixed").Say(" by ").Then(names(lists.Map(f.MendedBy, r.label))).Say(". On ").Then(text))
-		case limit == unlimited || !f.Advisory || len(r.Sides) == 1 && f.Unused == nil:
+		case limit == unlimited || f.Unused == nil:
 			known = append(known, text.Say(" "+f.Remedy))
-		case f.Unused == nil && !slices.Contains(kinds, string(f.Kind)):
-			kinds = append(kinds, string(f.Kind))
-			advice = note("Not new, and listed in report.md: " + wording.List(kinds) + ".")
 		}
 	}
-	return section("Findings", list(slices.Concat(fresh, fixed, known), limit), advice)
+	return section("Findings", list(slices.Concat(fresh, fixed, known), limit))
 }
 
 // alike gathers the findings that can share one remedy.
@@ -42,7 +36,7 @@ func alike(findings []result.SideFinding) [][]result.SideFinding {
 		kind                  result.FindingKind
 		isNew                 bool
 	}
-	return partition.By(findings, func(f result.SideFinding) key { return key{f.Side, f.Remedy, wording.List(f.MendedBy), f.Kind, f.New} })
+	return lists.GroupBy(findings, func(f result.SideFinding) key { return key{f.Side, f.Remedy, wording.List(f.MendedBy), f.Kind, f.New} })
 }
 
 func evidence(group []result.SideFinding) doc.List {
@@ -63,7 +57,7 @@ func (r report) violations(limit int) doc.Block {
 		return doc.Say("None.")
 	}
 	var fresh, known []doc.Text
-	for _, group := range partition.By(r.Violations, func(v result.Violation) [4]string { return [4]string{v.Side, v.Phase, v.Kind, v.Learned} }) {
+	for _, group := range lists.GroupBy(r.Violations, func(v result.Violation) [4]string { return [4]string{v.Side, v.Phase, v.Kind, v.Learned} }) {
 		if slices.ContainsFunc(r.NewViolations, func(n result.NewViolation) bool { return wording.Covers(n, group[0]) }) {
 			fresh = append(fresh, doc.Styled(doc.Bad, "New").Say(" on ").Then(r.violationGroup(group)))
 		} else {
@@ -75,7 +69,7 @@ func (r report) violations(limit int) doc.Block {
 
 func (r report) violationGroup(group []result.Violation) doc.Text {
 	v := group[0]
-	counts := lists.Map(partition.By(group, func(v result.Violation) int { return v.Trial }), func(trial []result.Violation) int { return len(trial) })
+	counts := lists.Map(lists.GroupBy(group, func(v result.Violation) int { return v.Trial }), func(trial []result.Violation) int { return len(trial) })
 	what := fmt.Sprintf("%d %s", slices.Max(counts), v.Kind)
 	if least := slices.Min(counts); least < slices.Max(counts) {
 		what = fmt.Sprintf("%d to %s", least, what)
@@ -92,7 +86,7 @@ func (r report) violationGroup(group []result.Violation) doc.Text {
 
 func (r report) violationTable() doc.Table {
 	t := newTable(words("Side"), words("Phase"), words("Kind"), words("Object"), words("Expected"), words("Trials"))
-	for _, group := range partition.By(r.Violations, func(v result.Violation) result.Violation { v.Trial = 0; return v }) {
+	for _, group := range lists.GroupBy(r.Violations, func(v result.Violation) result.Violation { v.Trial = 0; return v }) {
 		v, trials := group[0], lists.Map(group, func(v result.Violation) doc.Text { return number(v.Trial) })
 		t.Add(doc.Name(r.label(v.Side)), doc.Name(v.Phase), doc.Say(v.Kind), doc.Name(v.Object), doc.Say(v.Expected), doc.Join(", ", trials...))
 	}

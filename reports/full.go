@@ -6,8 +6,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
-	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -70,30 +68,7 @@ func (r report) fullHeadlines() doc.Block {
 			blocks = append(blocks, folded("Intervals for "+r.Sides[side], r.pairTable(headlines, side, true)))
 		}
 	}
-	if r.judged() {
-		blocks = append(blocks, folded("What counts as a difference", thresholdTable(headlines)))
-	}
 	return r.metricSection("Headlines", headlines, blocks, folded("Budgets", r.budgetTable(r.gateRows())))
-}
-
-func thresholdTable(metrics []result.Metric) doc.Table {
-	t := newTable(words("Metric"), words("Phase"), numbers("Better or worse from"), numbers("The same within"))
-	for _, m := range metrics {
-		t.Add(doc.Name(m.Name), phaseCell(metrics, m), threshold(m.MinSize, m.MinAmount, m.Unit), threshold(m.Tolerance, m.ToleranceAmount, m.Unit))
-	}
-	return t
-}
-
-// threshold writes a bound that is the larger of a share of the reference and an amount.
-func threshold(share, amount float64, unit result.Unit) doc.Text {
-	switch {
-	case share == 0:
-		return doc.Say(quantity.Tabular.Format(amount, unit))
-	case amount == 0:
-		return doc.Say(quantity.Exact(share))
-	default:
-		return doc.Say(quantity.Exact(share) + ", or " + quantity.Tabular.Format(amount, unit) + " if that is more")
-	}
 }
 
 func (r report) fullCauses() doc.Block {
@@ -105,7 +80,7 @@ func (r report) fullCauses() doc.Block {
 
 func (r report) everyMetric() doc.Block {
 	var phases doc.Filter
-	for _, metrics := range partition.By(r.shownMetrics(), func(m result.Metric) string { return m.Phase }) {
+	for _, metrics := range lists.GroupBy(r.shownMetrics(), func(m result.Metric) string { return m.Phase }) {
 		phase := metrics[0].Phase
 		phases = append(phases, doc.Details{Summary: phase + ": " + count(len(metrics), "metric"), Name: phase, Blocks: doc.Blocks{r.detailTable(metrics)}})
 	}

@@ -39,7 +39,7 @@ func withHostileNames(t *rapid.T) example {
 	s := e.summary
 	s.Warnings = []string{name()}
 	s.Violations[0].Object, s.Violations[0].Expected, s.Violations[0].Phase = name(), name(), name()
-	s.Leaks[0].Cause = &result.Cause{Contributors: []result.Contributor{{By: "function", Name: name()}}, Command: name()}
+	s.Leaks[0].Cause = &result.Cause{Contributors: []result.Contributor{{By: "function", Name: name()}}, Command: "run " + name()}
 	s.Breakdowns[0].Parts[0].Name = name()
 	e.add("reconciles/"+name(), name(), "reconciles", 1e12, 1, 0.5).Headline = true
 	return e
@@ -49,7 +49,9 @@ var _ = Describe("The terminal report", func() {
 	It("fits 100 columns and holds no control character, whatever the names and however many the sides", func() {
 		proptest.Check(func(t *rapid.T, g Gomega) {
 			for line := range strings.SplitSeq(withHostileNames(t).terminal(), "\n") {
-				g.Expect(columns(line)).To(BeNumerically("<=", 100), line)
+				if !strings.HasPrefix(line, "  run ") { // A command stays whole, to be copied.
+					g.Expect(columns(line)).To(BeNumerically("<=", 100), line)
+				}
 				g.Expect(utf8.ValidString(line)).To(BeTrue())
 				g.Expect(strings.IndexFunc(line, func(r rune) bool { return !unicode.IsPrint(r) })).To(Equal(-1), line)
 			}

@@ -6,12 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
-	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -42,9 +39,6 @@ func newReport(f *result.Folder, s *result.Summary) (report, error) {
 		verdicts = verdicts || slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Verdict != "" && v.Verdict != result.Unsure })
 	}
 	shown := wording.Summary(f.Run, s)
-	if len(s.Sides) == 1 {
-		shown.Findings = wording.WorstFirst(shown.Findings)
-	}
 	return report{Summary: shown, folder: f, run: f.Run, labels: s.Sides, digest: wording.DigestOf(f.Run, shown), verdicts: verdicts}, nil
 }
 
@@ -93,20 +87,16 @@ func (r report) failsGate(m result.Metric, side int) bool {
 }
 
 // family returns the measured metrics of a family at the one phase that shows it best: the whole trial for
-// counters, and populate for gauges. Failing those, it is the phase at which the family is largest.
+// counters, and for gauges populate, or else the phase of the headlines.
 func (r report) family(name string) []result.Metric {
-	var best []result.Metric
-	size := func(metrics []result.Metric) float64 { return floats.Sum(lists.Map(metrics, chart.Largest)) }
-	for _, phase := range append([]string{result.AllPhases, "populate"}, r.Phases...) {
-		members := lists.Filter(r.Metrics, func(m result.Metric) bool { return m.Phase == phase && wording.Family(m) == name && measured(m) })
-		if len(members) > 0 && (phase == result.AllPhases || phase == "populate") {
-			return members
-		}
-		if best == nil || size(members) > size(best) {
-			best = members
+	members := lists.Filter(r.Metrics, func(m result.Metric) bool { return wording.Family(m) == name && measured(m) })
+	ofHeadlines := lists.Map(r.headlines(), func(m result.Metric) string { return m.Phase })
+	for _, phase := range slices.Concat([]string{result.AllPhases, "populate"}, ofHeadlines, r.Phases) {
+		if rows := lists.Filter(members, func(m result.Metric) bool { return m.Phase == phase }); len(rows) > 0 {
+			return rows
 		}
 	}
-	return best
+	return nil
 }
 
 func measured(m result.Metric) bool {

@@ -26,7 +26,7 @@ type TerminalOptions struct {
 	Color bool
 }
 
-// Terminal writes the short report, in lines of at most 100 columns.
+// Terminal writes the short report, in lines of at most 100 columns. Only what is to be copied may be longer.
 func Terminal(w io.Writer, f *result.Folder, s *result.Summary, o TerminalOptions) error {
 	r, err := newReport(f, s)
 	if err != nil {

@@ -1,26 +1,21 @@
 package reports
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
 // What the terminal shows at most. The rest is in report.md.
 const (
-	shortViolations     = 6
-	shortWarnings       = 4
-	shortCauses         = 3
-	shortContributors   = 3
-	shortUnsureNotes    = 5
-	shortLargestChanges = 8
-	moversPerFamily     = 2
+	shortViolations   = 6
+	shortWarnings     = 4
+	shortCauses       = 3
+	shortContributors = 3
+	shortUnsureNotes  = 5
 	// sidesPerTable is how many fit beside the reference.
 	sidesPerTable = 7
 )
@@ -33,15 +28,14 @@ func (r report) short() doc.Blocks {
 	}
 	// With no verdicts the figures are the result, and with many sides no line can hold them.
 	legend := r.shortenLabels()
-	var classes, largestChanges []result.Metric
+	var classes []result.Metric
 	var causes []explanation
 	if r.run.Imported {
 		classes = r.family("goroutines")
 	}
 	if !r.judged() {
-		largestChanges = r.largestChanges(slices.Concat(r.headlines(), rfc, classes))
 		if causes = r.mainCauses(); len(causes) == 0 {
-			causes = r.causes(largestChanges)
+			causes = r.causes(r.shownMetrics())
 		}
 	}
 	var findings doc.Block
@@ -56,7 +50,6 @@ func (r report) short() doc.Blocks {
 		warnings,
 		r.shortHeadlines(),
 		r.shortTable("Goroutines by class", classes),
-		r.shortTable("Other rows that differ most", largestChanges),
 		r.shortTable(rfcTitle, rfc),
 		section(causesTitle, explain(causes, shortCauses)),
 	}
@@ -111,37 +104,4 @@ func (r report) shortHeadlines() doc.Block {
 
 func (r report) shortTable(title string, metrics []result.Metric, notes ...doc.Block) doc.Block {
 	return r.metricSection(title, metrics, r.comparison(metrics, sidesPerTable), doc.Blocks(notes))
-}
-
-// largestChanges picks the rows, of those not shown already, that differ most. A change is measured against
-// the largest row of its family, so that one request becoming three does not outrank a hundred becoming fifty.
-func (r report) largestChanges(shown []result.Metric) []result.Metric {
-	kind := func(m result.Metric) string { return wording.Family(m) + " in " + string(m.Unit) }
-	sizes := map[string]float64{}
-	for _, m := range r.Metrics {
-		sizes[kind(m)] = max(sizes[kind(m)], chart.Largest(m))
-	}
-	weight := func(m result.Metric) (most float64) {
-		for _, v := range m.Values {
-			if v.Change != nil && v.Change.Estimate != 0 && v.Verdict != result.Same {
-				most = max(most, math.Abs(v.Change.Estimate)/sizes[kind(m)])
-			}
-		}
-		return most
-	}
-	candidates := lists.Filter(r.shownMetrics(), func(m result.Metric) bool { return weight(m) > 0 })
-	slices.SortStableFunc(candidates, func(a, b result.Metric) int { return cmp.Compare(weight(b), weight(a)) })
-	var picked []result.Metric
-	taken := map[string]int{}
-	for _, m := range candidates {
-		if taken[wording.Family(m)] < moversPerFamily && !slices.ContainsFunc(slices.Concat(shown, picked), func(s result.Metric) bool { return s.Name == m.Name }) {
-			picked = append(picked, m)
-			taken[wording.Family(m)]++
-		}
-	}
-	if len(r.Sides) > 2 {
-		// Each row then takes two or three lines.
-		return lists.First(picked, shortLargestChanges/2)
-	}
-	return lists.First(picked, shortLargestChanges)
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
+	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -209,16 +209,8 @@ func (r report) trustNote() doc.Text {
 		return nil
 	}
 	text := "Medians; lower is better. Only these verdicts are corrected for multiple comparisons."
-	confidence := math.Inf(1)
-	for _, m := range r.headlines() {
-		for _, v := range m.Values {
-			if v.Change != nil && v.Change.Interval != nil {
-				confidence = min(confidence, v.Change.Interval.Confidence)
-			}
-		}
-	}
-	if confidence <= 1 {
-		text += fmt.Sprintf(" A change's interval has at least %.0f%% confidence.", math.Floor(confidence*100+1e-9))
+	if chart.Forest(r.headlines()).Bounded() {
+		text += " A change's interval has at least 95% confidence."
 	}
 	return note(text)
 }
@@ -229,7 +221,7 @@ func (r report) unsureNotes() doc.List {
 	rows := map[string][]doc.Text{}
 	for _, m := range r.headlines() {
 		unsure := lists.Filter(m.Values, func(v result.Value) bool { return r.judged() && v.Verdict == result.Unsure && unsureReason(v) != "" })
-		for _, values := range partition.By(unsure, unsureReason) {
+		for _, values := range lists.GroupBy(unsure, unsureReason) {
 			row, reason := doc.Name(m.Name).Then(r.at(m.Phase)), unsureReason(values[0])
 			if len(values) < len(r.Sides)-1 {
 				row = row.Say(" (").Then(names(lists.Map(values, func(v result.Value) string { return r.label(v.Side) }))).Say(")")

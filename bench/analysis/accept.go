@@ -16,11 +16,11 @@ func overBudget(row result.GateRow) bool {
 	return row.Status == result.OverBudget || row.Status == result.Undecided || row.Status == result.Unproven
 }
 
-func covers(c result.Cost, row judge.Pair) bool {
-	return judge.Pattern(c.Metric).Matches(row.Metric) && judge.Pattern(cmp.Or(c.Phase, "*")).Matches(row.Phase)
+func covers(c result.Cost, row result.Row) bool {
+	return result.Matches(c.Metric, row.Metric) && result.Matches(cmp.Or(c.Phase, "*"), row.Phase)
 }
 
-func (a *analyzer) acceptsCost(side *side, pair judge.Pair) bool {
+func (a *analyzer) acceptsCost(side *side, pair result.Row) bool {
 	rise, _ := side.shift(a.reference, pair.Metric, pair.Phase)
 	reference, _ := a.reference.median(pair.Metric, pair.Phase)
 	return slices.ContainsFunc(a.folder.Run.Gate.AcceptCosts, func(c result.Cost) bool {
@@ -108,11 +108,11 @@ func (a *analyzer) noteNewWatches(side *side, rows []result.GateRow) {
 func (a *analyzer) noteUnusedAccepts(gate *result.Gate) {
 	unused := slices.DeleteFunc(slices.Clone(gate.Accept), func(pattern string) bool {
 		return pattern == result.AcceptWorkload && gate.WorkloadEdited ||
-			slices.ContainsFunc(a.summary.Behaviour, func(c result.BehaviourChange) bool { return judge.Pattern(pattern).Matches(c.Name) }) ||
+			slices.ContainsFunc(a.summary.Behaviour, func(c result.BehaviourChange) bool { return result.Matches(pattern, c.Name) }) ||
 			slices.ContainsFunc(a.summary.CaseFindings(), func(f result.CaseFinding) bool { return result.Matches(pattern, f.Name) })
 	})
 	for _, c := range gate.AcceptCosts {
-		if !slices.ContainsFunc(a.gated, func(row judge.Pair) bool { return covers(c, row) }) {
+		if !slices.ContainsFunc(a.gated, func(row result.Row) bool { return covers(c, row) }) {
 			unused = append(unused, c.Metric)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // applies, and of the gate's and the base's the stricter.
 func (a *analyzer) applyBudgets(gate *result.Gate) {
 	for _, budgets := range [][]result.Budget{gate.Budgets, gate.BaseBudgets} {
-		applied := map[judge.Pair]bool{}
+		applied := map[result.Row]bool{}
 		for _, budget := range budgets {
 			for _, row := range a.rowsUnder(budget) {
 				if i := slices.Index(a.gated, row); i < 0 {
@@ -33,10 +33,10 @@ func (a *analyzer) applyBudgets(gate *result.Gate) {
 	a.noteUnmatched(where(gate.Budgets, func(b result.Budget) bool { return len(a.rowsUnder(b)) == 0 }))
 }
 
-func (a *analyzer) rowsUnder(budget result.Budget) (rows []judge.Pair) {
+func (a *analyzer) rowsUnder(budget result.Budget) (rows []result.Row) {
 	for _, m := range a.summary.Metrics {
-		pair := judge.Pair{Metric: m.Name, Phase: m.Phase}
-		if m.Values[0].Median != nil && judge.Pattern(budget.Metric).Matches(m.Name) && a.inPhase(pair, budget.Phase) {
+		pair := result.Row{Metric: m.Name, Phase: m.Phase}
+		if m.Values[0].Median != nil && result.Matches(budget.Metric, m.Name) && a.inPhase(pair, budget.Phase) {
 			rows = append(rows, pair)
 		}
 	}
@@ -44,11 +44,11 @@ func (a *analyzer) rowsUnder(budget result.Budget) (rows []judge.Pair) {
 }
 
 // inPhase picks few rows when a budget names no phase, since each added row makes the correction stricter.
-func (a *analyzer) inPhase(pair judge.Pair, pattern string) bool {
+func (a *analyzer) inPhase(pair result.Row, pattern string) bool {
 	switch {
 	case pattern != "":
-		return judge.Pattern(pattern).Matches(pair.Phase)
-	case slices.ContainsFunc(a.headlines, func(h judge.Pair) bool { return h.Metric == pair.Metric }):
+		return result.Matches(pattern, pair.Phase)
+	case slices.ContainsFunc(a.headlines, func(h result.Row) bool { return h.Metric == pair.Metric }):
 		return slices.Contains(a.headlines, pair)
 	case measure.FamilyOf(pair.Metric).Kind == measure.Level:
 		loaded, _ := judge.LevelPhases(a.reference.records[0])
@@ -88,9 +88,8 @@ func (a *analyzer) couldOccur(pattern string) bool {
 	if parts[0] != "api" || len(parts) < 3 || len(parts) > 3 && !slices.Contains([]string{"status", "scale", "finalizers", "eviction", "*"}, parts[3]) {
 		return false
 	}
-	resource := judge.Pattern(parts[2])
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		if plural, _ := meta.UnsafeGuessKindToResource(kind); resource.Matches(plural.Resource) {
+		if plural, _ := meta.UnsafeGuessKindToResource(kind); result.Matches(parts[2], plural.Resource) {
 			return true
 		}
 	}

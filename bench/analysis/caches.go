@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/internal/caches"
-	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
@@ -22,7 +21,7 @@ import (
 const leastCacheShare = 0.1
 
 // withCaches puts first, in the cause of a difference in memory, the caches that changed in the same direction.
-func (a *analyzer) withCaches(cause *result.Cause, side *side, pair judge.Pair, difference float64) *result.Cause {
+func (a *analyzer) withCaches(cause *result.Cause, side *side, pair result.Row, difference float64) *result.Cause {
 	if pair.Metric != measure.LiveHeap && pair.Metric != measure.PeakRSS {
 		return cause
 	}
@@ -78,7 +77,7 @@ func heldOf(kind schema.GroupKind, trials []caches.Contents) (objects, sizes []f
 
 // cacheContents returns what each trial's caches held at a row's checkpoint, or for a peak at the checkpoint so far
 // with the largest heap.
-func (a *analyzer) cacheContents(side *side, pair judge.Pair) []caches.Contents {
+func (a *analyzer) cacheContents(side *side, pair result.Row) []caches.Contents {
 	at := slices.Index(a.summary.Phases, pair.Phase)
 	if pair.Metric == measure.PeakRSS {
 		var most float64

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 // topContributors is how many contributors of each kind a cause lists.
@@ -61,11 +59,11 @@ func doesLess(c result.BehaviourChange) bool {
 // view is a row as one side measured it.
 type view struct {
 	side *side
-	judge.Pair
+	result.Row
 }
 
 func (s *side) view(metric, phase string) view {
-	return view{s, judge.Pair{Metric: metric, Phase: phase}}
+	return view{s, result.Row{Metric: metric, Phase: phase}}
 }
 
 // trials returns those that hold the row's parts, and how to average them. Counts take the median, which ignores
@@ -90,16 +88,12 @@ func (v view) parts() map[measure.Part]float64 {
 	if len(splits) == 0 {
 		return nil
 	}
-	parts, amounts := map[measure.Part]float64{}, make([]float64, len(splits))
+	parts := map[measure.Part]float64{}
 	for _, split := range splits {
 		for part := range split {
-			if _, done := parts[part]; done {
-				continue
+			if _, done := parts[part]; !done {
+				parts[part] = center(lists.Map(splits, func(s map[measure.Part]float64) float64 { return s[part] }))
 			}
-			for i := range splits {
-				amounts[i] = splits[i][part]
-			}
-			parts[part] = center(amounts)
 		}
 	}
 	return parts
@@ -119,10 +113,10 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 
 // explain says where a side's difference in a row arose, and from what. A level is split at the checkpoint that first
 // showed the difference, since what ran later cannot have caused it.
-func (a *analyzer) explain(side *side, pair judge.Pair, difference float64) (*result.Cause, []string) {
+func (a *analyzer) explain(side *side, pair result.Row, difference float64) (*result.Cause, []string) {
 	phases, kind := a.phasesOf(side, pair, difference), measure.FamilyOf(pair.Metric).Kind
 	if kind == measure.Level && pair.Metric != measure.PeakRSS && phases[0] != pair.Phase {
-		pair = judge.Pair{Metric: atEveryCheckpoint(pair.Metric), Phase: phases[0]}
+		pair = result.Row{Metric: atEveryCheckpoint(pair.Metric), Phase: phases[0]}
 	}
 	before, after := view{a.reference, pair}, view{side, pair}
 	changes := subtract(after.parts(), before.parts())
@@ -172,7 +166,7 @@ func netOfMoves(changes map[measure.Part]float64) map[measure.Part]float64 {
 	slices.SortFunc(callers, func(a, b measure.Part) int { // Sums of fractions depend on their order.
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Callee, b.Callee), cmp.Compare(a.Charged, b.Charged))
 	})
-	for _, same := range partition.By(callers, func(p measure.Part) string { return p.Charged }) {
+	for _, same := range lists.GroupBy(callers, func(p measure.Part) string { return p.Charged }) {
 		whole := changes[measure.Part{By: "function", Name: same[0].Charged}]
 		var along, against float64
 		for _, part := range same {
@@ -214,7 +208,7 @@ func newCause(before, after view, changes map[measure.Part]float64, direction fl
 	for _, by := range contributorKinds {
 		for _, sign := range []float64{direction, -direction} {
 			alike := where(all, func(c result.Contributor) bool { return c.By == by && c.Change*sign > 0 })
-			cause.Contributors = append(cause.Contributors, alike[:min(len(alike), topContributors)]...)
+			cause.Contributors = append(cause.Contributors, lists.First(alike, topContributors)...)
 		}
 	}
 	if len(cause.Contributors) == 0 {
@@ -250,14 +244,5 @@ func pprofCommand(metric, base, profile string) string {
 	if !sampled {
 		flag = "-hide='^runtime[.]' " // Otherwise every parked goroutine is charged to runtime.gopark.
 	}
-	return "go tool pprof " + flag + "-diff_base " + shellWord(base) + " " + shellWord(profile)
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-func shellWord(s string) string {
-	if plainWord.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	return "go tool pprof " + flag + "-diff_base " + wording.ShellCommand([]string{base, profile})
 }

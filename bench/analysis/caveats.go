@@ -10,6 +10,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 func (a *analyzer) warn(c result.Caveat) { a.summary.Caveats = append(a.summary.Caveats, c) }
@@ -134,10 +135,7 @@ func pendingRequeues(side *side) []result.Caveat {
 		2*side.trialsWith(result.FindingPolling, true) >= len(side.trials) || side.trialsWith(result.FindingHotLoop, false) > 0 {
 		return nil
 	}
-	var deferred []float64
-	for _, t := range side.trials {
-		deferred = append(deferred, t.Inventory.Deferred)
-	}
+	deferred := lists.Map(side.trials, func(t *measure.Trial) float64 { return t.Inventory.Deferred })
 	count, objects := stats.Median(deferred), 0
 	for phase := range side.records[0].Phases {
 		objects = max(objects, len(measure.Existing(side.records[0], phase)))
@@ -190,16 +188,11 @@ func stolenCPU(side *side) []result.Caveat {
 
 // heapError is the typical sampling error of one of a side's imported heap profiles.
 func heapError(side *side) float64 {
-	var margins []float64
-	for _, t := range side.trials {
-		if t.HeapError > 0 {
-			margins = append(margins, t.HeapError)
-		}
-	}
-	if len(margins) == 0 {
+	sampled := where(side.trials, func(t *measure.Trial) bool { return t.HeapError > 0 })
+	if len(sampled) == 0 {
 		return 0
 	}
-	return stats.Median(margins)
+	return stats.Median(lists.Map(sampled, func(t *measure.Trial) float64 { return t.HeapError }))
 }
 
 func importCaveats(side *side) (caveats []result.Caveat) {

@@ -17,7 +17,7 @@ func (a *analyzer) warnOfConfounders() {
 	reference, known := a.reference.settings(), map[setting]*result.Confounder{}
 	for _, side := range a.sides[1:] {
 		for i, own := range side.settings() {
-			if own.value == "" || reference[i].value == "" || own == reference[i] {
+			if own.unknown() || reference[i].unknown() || own == reference[i] {
 				continue
 			}
 			if known[own] == nil {
@@ -35,19 +35,14 @@ func (a *analyzer) warnOfConfounders() {
 	}
 }
 
-// setting has an empty value if it is unknown.
 type setting struct {
 	name  result.Setting
 	value string
 }
 
+func (s setting) unknown() bool { return s.value == "" || s.value == "0" }
+
 func (s *side) settings() []setting {
-	number := func(n int) string {
-		if n == 0 {
-			return ""
-		}
-		return strconv.Itoa(n)
-	}
 	queue := ""
 	for _, t := range s.trials {
 		queue = cmp.Or(queue, t.Queue)
@@ -59,8 +54,8 @@ func (s *side) settings() []setting {
 		{result.SettingAPIServer, s.Versions.APIServer},
 		{result.SettingEtcd, s.Versions.Etcd},
 		{result.SettingQueue, queue},
-		{result.SettingGOMAXPROCS, number(s.GOMAXPROCS)},
-		{result.SettingGOGC, number(s.GOGC)},
+		{result.SettingGOMAXPROCS, strconv.Itoa(s.GOMAXPROCS)},
+		{result.SettingGOGC, strconv.Itoa(s.GOGC)},
 	}
 }
 

@@ -37,7 +37,7 @@ func (a *analyzer) detect(side *side) (err error) {
 			t.States = side.histories[i]
 		}
 		if t.Record.Dir == side.senders.Dir {
-			t.Releases = side.senders.Releases()
+			t.Releases = side.senders.Releases
 		}
 		file, err := a.folder.ReadCapture(t.Record, result.HistoryFile)
 		if err == nil {
@@ -115,7 +115,7 @@ func (a *analyzer) findingsOf(side *side) []result.SideFinding {
 		if f.Kind == result.FindingReconcileErrors || f.Kind == result.FindingNotExercised {
 			f.Errors = symptom.CommonErrors(a.log(side.records[middle.trial]), quotedErrors)
 		}
-		f.Line = detect.Line(f, side.senders.Trace)
+		f.Line = detect.Line(f, &side.senders.Trace)
 		findings = append(findings, f)
 	}
 	return findings

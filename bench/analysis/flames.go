@@ -8,6 +8,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // The bounds of a call tree. What they cut off stays in its caller's amount.
@@ -63,11 +64,8 @@ func callTree(paths []sidePath, trials []int) result.Frame {
 }
 
 // splits has each side's parts of a row.
-func (a *analyzer) splits(metric, phase string) (splits []map[measure.Part]float64) {
-	for _, side := range a.sides {
-		splits = append(splits, side.view(metric, phase).parts())
-	}
-	return splits
+func (a *analyzer) splits(metric, phase string) []map[measure.Part]float64 {
+	return lists.Map(a.sides, func(s *side) map[measure.Part]float64 { return s.view(metric, phase).parts() })
 }
 
 // amountsBy lists one kind of part in order of name, with the amounts that causes have.
@@ -84,11 +82,7 @@ func amountsBy(by string, splits []map[measure.Part]float64) []result.Frame {
 			values[part.Name][i] = amount
 		}
 	}
-	var frames []result.Frame
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		frames = append(frames, result.Frame{Function: name, Values: values[name]})
-	}
-	return frames
+	return lists.Map(slices.Sorted(maps.Keys(values)), func(name string) result.Frame { return result.Frame{Function: name, Values: values[name]} })
 }
 
 func means(paths []sidePath, trials []int) []float64 {
@@ -151,7 +145,7 @@ func largestParts(by string, splits []map[measure.Part]float64) (parts []result.
 	const most = 15
 	ranked := where(amountsBy(by, splits), func(f result.Frame) bool { return slices.Max(f.Values) > 0 })
 	slices.SortStableFunc(ranked, func(x, y result.Frame) int { return cmp.Compare(slices.Max(y.Values), slices.Max(x.Values)) })
-	for _, f := range ranked[:min(len(ranked), most)] {
+	for _, f := range lists.First(ranked, most) {
 		part := result.Part{Name: f.Function, Values: make([]*float64, len(splits))}
 		for i, split := range splits {
 			if split != nil {

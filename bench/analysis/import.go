@@ -1,9 +1,7 @@
 package analysis
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"os"
@@ -124,12 +122,8 @@ func addSample(f *result.Folder, trial result.Trial, sample dumps.Sample) error 
 	}
 	phase.Goroutines, phase.Heap = store("goroutine.pb.gz", sample.Goroutines), store("heap.pb.gz", sample.Heap)
 	if sample.Metrics != nil {
-		var buf bytes.Buffer
-		z := gzip.NewWriter(&buf)
-		_, err := z.Write(sample.Metrics)
-		errs = append(errs, err, z.Close())
-		phase.Spans = []result.Span{{Last: "metrics.txt.gz"}}
-		captures[phase.Spans[0].Last] = buf.Bytes()
+		phase.Spans = []result.Span{{Last: "metrics.txt"}}
+		captures[phase.Spans[0].Last] = sample.Metrics
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err

@@ -37,6 +37,7 @@ func (j Judgement) Compare(reference, side int) *judge.Comparison {
 // compare is the one place that decides whether a side is wrong, or held up by the cluster, against another.
 func (a *analyzer) compare(reference, side *side) *judge.Comparison {
 	c := a.design.Compare(reference.trials, side.trials)
+	c.Side = side.Name
 	c.Limited = slices.ContainsFunc(side.clusterLimits(), func(own result.Caveat) bool {
 		return !slices.ContainsFunc(reference.clusterLimits(), func(known result.Caveat) bool { return known.Kind == own.Kind })
 	})

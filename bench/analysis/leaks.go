@@ -9,6 +9,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -97,17 +98,11 @@ func goroutineLeak(w leakWindow, side *side) result.Leak {
 	if w.medians(side, leak.Metric) == nil {
 		return leak
 	}
-	var splits []map[measure.Part]float64
-	for _, c := range w {
-		splits = append(splits, side.view(leak.Metric, c.phase).parts())
-	}
+	splits := lists.Map(w, func(c checkpoint) map[measure.Part]float64 { return side.view(leak.Metric, c.phase).parts() })
 	leaked := map[measure.Part]float64{}
 	for part := range splits[len(splits)-1] {
-		levels := make([]float64, len(splits))
-		for i, split := range splits {
-			levels[i] = split[part]
-		}
-		if levels = w.withoutKept(levels); part.By != "class" && growth(levels) >= leakedGoroutines && (w.perObject(levels) || w.rises(levels, 0) >= 2 && afterWarmUp(levels) >= 2) {
+		levels := w.withoutKept(lists.Map(splits, func(split map[measure.Part]float64) float64 { return split[part] }))
+		if part.By != "class" && growth(levels) >= leakedGoroutines && (w.perObject(levels) || w.rises(levels, 0) >= 2 && afterWarmUp(levels) >= 2) {
 			if leaked[part] = growth(levels); part.By == "function" {
 				leak.Growth += growth(levels)
 			}

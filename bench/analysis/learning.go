@@ -2,20 +2,14 @@ package analysis
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/reconbench/reconbench/bench/internal/caches"
 	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/internal/parallel"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
@@ -28,15 +22,12 @@ func (a *analyzer) learn() error {
 		if err := a.readHistories(side); err != nil {
 			return err
 		}
+		a.lacksHistory = a.lacksHistory || len(side.histories) < len(side.records)
 	}
-	var histories [][]*learn.Trial
-	for _, side := range a.sides {
-		if len(side.histories) < len(side.records) {
-			a.lacksHistory = true
-			return nil // What is learned of some sides only would set them apart.
-		}
-		histories = append(histories, side.histories)
+	if a.lacksHistory {
+		return nil // What is learned of some sides only would set them apart.
 	}
+	histories := lists.Map(a.sides, func(s *side) []*learn.Trial { return s.histories })
 	reference, alone := a.sides[0], learn.Alone(histories...)
 	for i, side := range a.sides {
 		a.addLearned(side, alone[i].Violations)
@@ -47,48 +38,35 @@ func (a *analyzer) learn() error {
 		side.behaviour = slices.Concat(side.behaviour, found.Behaviour, learn.Vanished(reference.records, side.records))
 		a.addLearned(side, found.Violations)
 		if len(reference.records) > 0 && len(side.records) > 0 {
-			before, _ := a.folder.ReadCapture(reference.records[0], result.LogFile) // A trial without one shows nothing.
-			after, _ := a.folder.ReadCapture(side.records[0], result.LogFile)
-			side.behaviour = append(side.behaviour, learn.Ignored(before, after, side.histories[0])...)
+			side.behaviour = append(side.behaviour, learn.Ignored(a.log(reference.records[0]), a.log(side.records[0]), side.histories[0])...)
 		}
 	}
 	// With more sides, one's word against the reference would count for all.
 	if len(a.sides) == 2 {
 		side := a.sides[1]
-		mended := learn.Mended(reference.histories, side.histories, side.Name).Violations
-		for i := range mended {
-			mended[i] = slices.DeleteFunc(mended[i], func(v result.Violation) bool { return side.learned[v.Learned] })
+		fixed := learn.Mended(reference.histories, side.histories, side.Name).Violations
+		for i := range fixed {
+			fixed[i] = slices.DeleteFunc(fixed[i], func(v result.Violation) bool { return side.learned[v.Learned] })
 		}
-		a.addLearned(reference, mended)
+		a.addLearned(reference, fixed)
 	}
 	return nil
 }
 
 // readHistories leaves a side with none unless every trial has one.
 func (a *analyzer) readHistories(side *side) error {
-	histories, errs := make([]*learn.Trial, len(side.records)), make([]error, len(side.records))
-	trackers := make([]*caches.Tracker, len(side.records))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, record := range side.records {
-		group.Go(func() error {
-			data, err := a.folder.ReadCapture(record, result.HistoryFile)
-			if err == nil {
-				trackers[i] = caches.NewTracker(record)
-				histories[i], err = learn.Read(bytes.NewReader(data), record, func(e history.Event, _ *state.State) { trackers[i].Apply(e) })
-			}
-			if err != nil {
-				errs[i] = fmt.Errorf("learning from %s: %w", path.Join(a.folder.Dir, record.Dir, result.HistoryFile), err)
-			}
-			return errs[i]
-		})
-	}
-	if group.Wait() == nil {
+	trackers := lists.Map(side.records, caches.NewTracker)
+	histories, err := parallel.Map(side.records, func(i int, record result.Trial) (t *learn.Trial, err error) {
+		data, err := a.folder.ReadCapture(record, result.HistoryFile)
+		if err == nil {
+			t, err = learn.Read(bytes.NewReader(data), record, func(e history.Event, _ *state.State) { trackers[i].Apply(e) })
+		}
+		return t, a.historyError(record, err)
+	})
+	if err == nil && !slices.Contains(histories, nil) {
 		side.histories, side.caches = histories, trackers
-	} else if err := cmp.Or(errs...); !errors.Is(err, fs.ErrNotExist) {
-		return err
 	}
-	return nil
+	return err
 }
 
 // addLearned adds violations, by trial, to copies of the records. Those that the gate accepts become behaviour changes.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -14,7 +13,7 @@ import (
 const mostOfIt = 2.0 / 3
 
 // phasesOf returns the phases in which a row's difference from the reference arose.
-func (a *analyzer) phasesOf(side *side, pair judge.Pair, difference float64) []string {
+func (a *analyzer) phasesOf(side *side, pair result.Row, difference float64) []string {
 	kind := measure.FamilyOf(pair.Metric).Kind
 	switch {
 	case difference == 0:
@@ -47,7 +46,7 @@ func atEveryCheckpoint(metric string) string {
 }
 
 // firstShown returns the phase from which a level has kept over half of the difference that it has at a row.
-func (a *analyzer) firstShown(side *side, pair judge.Pair, difference float64) string {
+func (a *analyzer) firstShown(side *side, pair result.Row, difference float64) string {
 	metric, first := atEveryCheckpoint(pair.Metric), pair.Phase
 	for _, phase := range slices.Backward(a.summary.Phases[:slices.Index(a.summary.Phases, pair.Phase)]) {
 		earlier, measured := side.shift(a.reference, metric, phase)
@@ -111,7 +110,7 @@ func (a *analyzer) addGatedPhases() {
 		m, _ := a.summary.Metric(row.Metric, row.Phase)
 		i := slices.Index(a.summary.Sides, row.Side)
 		if change := m.Values[i].Change; change != nil {
-			m.Values[i].Phases = a.phasesOf(a.sides[i], judge.Pair{Metric: row.Metric, Phase: row.Phase}, change.Estimate)
+			m.Values[i].Phases = a.phasesOf(a.sides[i], result.Row{Metric: row.Metric, Phase: row.Phase}, change.Estimate)
 		}
 	}
 }

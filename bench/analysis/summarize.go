@@ -20,6 +20,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -30,9 +31,9 @@ type analyzer struct {
 	// sides starts with the reference.
 	sides     []*side
 	reference *side
-	headlines []judge.Pair
+	headlines []result.Row
 	// gated are the rows under a budget, and budgets has each one's.
-	gated   []judge.Pair
+	gated   []result.Row
 	budgets []float64
 	// fineHeap is set when memory and CPU time are attributed from attribution trials.
 	fineHeap bool
@@ -159,11 +160,7 @@ func newAnalyzer(f *result.Folder) (a *analyzer, err error) {
 }
 
 func (a *analyzer) trials() []*measure.Trial {
-	var all []*measure.Trial
-	for _, side := range a.sides {
-		all = append(all, side.trials...)
-	}
-	return all
+	return slices.Concat(lists.Map(a.sides, func(s *side) []*measure.Trial { return s.trials })...)
 }
 
 // judge starts the summary, with every verdict and the gate's outcome.
@@ -171,13 +168,10 @@ func (a *analyzer) judge() {
 	a.summary = &result.Summary{
 		Format:     result.Format,
 		Phases:     append([]string{}, a.folder.Run.Workload.Phases...),
-		Assessment: &result.Assessment{Headlines: []result.Row{}, MinTrials: a.design.MinTrials(len(a.headlines))},
+		Assessment: &result.Assessment{Headlines: append([]result.Row{}, a.headlines...), MinTrials: a.design.MinTrials(len(a.headlines))},
 		Metrics:    []result.Metric{},
 		Violations: []result.Violation{},
 		Findings:   []result.SideFinding{},
-	}
-	for _, pair := range a.headlines {
-		a.summary.Assessment.Headlines = append(a.summary.Assessment.Headlines, result.Row(pair))
 	}
 	for _, side := range a.sides {
 		a.addSide(side)
@@ -211,25 +205,24 @@ func (a *analyzer) addSide(side *side) {
 	own := result.SideAssessment{Side: side.Name, ViolationsPerTrial: judge.ViolationsPerTrial(side.trials)}
 	if side != a.reference {
 		c := a.compare(a.reference, side)
-		side.comparison = c
-		own.Wrong, own.Forbidden, own.Limited, own.LacksMetrics = c.Wrong, c.Forbidden, c.Limited, c.LacksMetrics
+		side.comparison, own = c, c.SideAssessment
 		s.NewViolations, s.MendedViolations = append(s.NewViolations, c.NewViolations...), append(s.MendedViolations, c.Fixed...)
 	}
 	s.Assessment.Sides = append(s.Assessment.Sides, own)
 }
 
 // rows lists the summary's rows, phase by phase. A run has its standard rows even where nothing measured them.
-func (a *analyzer) rows() []judge.Pair {
+func (a *analyzer) rows() []result.Row {
 	trials := a.trials()
 	names := measure.Names(trials)
-	var rows []judge.Pair
+	var rows []result.Row
 	for _, phase := range slices.Concat(a.summary.Phases, []string{result.AllPhases}) {
 		for _, name := range names {
 			if phase == result.AllPhases && measure.FamilyOf(name).Kind == measure.Level {
 				continue
 			}
 			if measure.Standard(name) && !a.folder.Run.Imported || len(measure.Samples(trials, name, phase)) > 0 {
-				rows = append(rows, judge.Pair{Metric: name, Phase: phase})
+				rows = append(rows, result.Row{Metric: name, Phase: phase})
 			}
 		}
 	}

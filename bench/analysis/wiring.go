@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // wiring is a trial's wiring.json, which the model serves at /debug/wiring. Any subject may have served it.
@@ -40,7 +40,7 @@ func parseWiring(data []byte) (result.Topology, error) {
 		return result.Topology{}, errors.New("it names no informer or no controller")
 	}
 	t := result.Topology{Source: result.Registered}
-	for _, same := range partition.By(w.Queues, func(q result.Queue) string { return q.Name }) {
+	for _, same := range lists.GroupBy(w.Queues, func(q result.Queue) string { return q.Name }) {
 		t.Queues = append(t.Queues, result.Queue{Name: same[0].Name, Count: new(len(same)), Workers: cmp.Or(same[0].Workers, new(0))})
 	}
 	for i, c := range w.Controllers {

@@ -23,3 +23,18 @@ func Filter[T any](items []T, keep func(T) bool) []T {
 
 // First returns at most n items.
 func First[T any](items []T, n int) []T { return items[:min(n, len(items))] }
+
+// GroupBy gathers the items that share a key, in the order in which the keys first appear.
+func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}

@@ -102,6 +102,17 @@ func (s Style) Percent(share float64) string {
 	}
 }
 
+// Change writes a change as a share of the reference, or as an amount if the reference is zero.
+func (s Style) Change(c *result.Change, unit result.Unit) string {
+	switch {
+	case c == nil:
+		return NotMeasured
+	case c.Relative == nil:
+		return s.Signed(c.Estimate, unit)
+	}
+	return s.Percent(*c.Relative)
+}
+
 // Count writes "1 trial" or "6 trials".
 func (s Style) Count(n int, noun string) string { return s.Amount(float64(n), noun) }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 )
 
 // sharedFaults are those that set no side apart from the reference. They decide what the figures mean.
@@ -111,7 +110,7 @@ func (s summary) gateCautions() []Line {
 func (s summary) notes() []Line {
 	var texts []string
 	confounders := lists.Filter(s.Caveats, func(c result.Caveat) bool { return c.Confounder != nil })
-	for _, same := range partition.By(confounders, func(c result.Caveat) string { return s.sideList(c.Confounder.Sides) }) {
+	for _, same := range lists.GroupBy(confounders, func(c result.Caveat) string { return s.sideList(c.Confounder.Sides) }) {
 		settings := lists.Map(same, func(c result.Caveat) string { return settingNames[c.Confounder.Setting] })
 		texts = append(texts, fmt.Sprintf("%s also differs from %s in %s, which may account for any of this.", s.Sides[0], s.sideList(same[0].Confounder.Sides), List(settings)))
 	}

@@ -3,6 +3,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -10,8 +11,16 @@ import (
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
-// fixedCaveats are those that are always put the same way.
-var fixedCaveats = map[result.CaveatKind]string{
+// plainCaveats have one sentence each, in which braces stand for the caveat's fields.
+var plainCaveats = map[result.CaveatKind]string{
+	result.CaveatOldEtcd: "The trials ran on etcd {detail}. Before 3.6, lists can cost less than on a current cluster, streamed lists can fall back, " +
+		"and a watch with no resourceVersion can fail. Name a newer etcd, or none, to get a current one.",
+	result.CaveatTrialRepeated:         "Round {round} of {side} was invalid at attempt {attempt}: {detail}. It was run again.",
+	result.CaveatTrialLost:             "Round {round} of {side} was invalid at attempt {attempt}: {detail}. It is left out, and no valid trial replaced it.",
+	result.CaveatUnsettled:             "{side} did not settle at {phase} in {some trials} ({detail}), so its figures there show work in progress.",
+	result.CaveatImportNote:            "{detail}",
+	result.CaveatBadWiring:             "The topology map of {side} ignores {file}: {detail}.",
+	result.CaveatWiringDiffers:         "The topology map shows the first wiring of {side}, and {file} differs from it.",
 	result.CaveatCumulativeAllocations: "heap/allocated counts from each process's start, so it compares only captures taken after the same work.",
 	result.CaveatCoarseHeap:            "Heap attribution is coarse: without an attribution trial for every side it rests on about one sample in 512 kB. The totals do not.",
 	result.CaveatUnchecked:             "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less.",
@@ -19,6 +28,15 @@ var fixedCaveats = map[result.CaveatKind]string{
 	result.CaveatQuick:                 "A quick run has one trial a side, so no budget can fail. Run without --quick for a verdict.",
 	result.CaveatUnexplored:            "The search for cases has not ended. Resume the run, or merge its first shard too.",
 	result.CaveatNothingGated:          "No row is under a budget, so no cost can fail the gate.",
+	result.CaveatNotGated:              "Not gated, because the reference has no figure for it: {patterns}.",
+	result.CaveatUnmeasured:            "The gate has a budget for {patterns}, which could not be measured. If the subject cannot serve that figure, leave it out of the budgets in gate.yaml.",
+	result.CaveatNeverStarted:          "A controller of {side} never ran, so the comparison says nothing of its work.",
+	result.CaveatNotJudged:             "{side} has no valid trial, so it was not judged.",
+	result.CaveatPartlyMeasured:        "{metric} at {phase} was measured in only {count} of {side}'s {trials}, which weakens its budget.",
+	result.CaveatMisspelt:              "The budget for {metric} matches no row of this run. The nearest are {patterns}.",
+	result.CaveatNothingWorks:          "Neither {side} nor the reference does its work under this workload, so equal figures prove nothing.",
+	result.CaveatUncompared:            "{side} could not be compared with the reference at {patterns}, because objects were still changing.",
+	result.CaveatUnusedAccept:          "Accepted, but not seen in this run: {patterns}.",
 }
 
 func (s summary) caveat(c result.Caveat) string {
@@ -33,13 +51,6 @@ func (s summary) caveat(c result.Caveat) string {
 			return fmt.Sprintf("The gate asks for %s of the changed statements to run.", quantity.Exact(c.Amount))
 		}
 		return "None of the changed code ran. Extend the workload so that it does, or put reach: none in the gate file."
-	case result.CaveatOldEtcd:
-		return "The trials ran on etcd " + c.Detail + ". Before 3.6, lists can cost less than on a current cluster, streamed lists can fall back, " +
-			"and a watch with no resourceVersion can fail. Name a newer etcd, or none, to get a current one."
-	case result.CaveatTrialRepeated:
-		return invalidTrial(c) + " It was run again."
-	case result.CaveatTrialLost:
-		return invalidTrial(c) + " It is left out, and no valid trial replaced it."
 	case result.CaveatSetAside:
 		return SetAside(result.SetAside{Dir: c.File, Why: c.Detail})
 	case result.CaveatMissingTrials:
@@ -48,8 +59,6 @@ func (s summary) caveat(c result.Caveat) string {
 			why = fmt.Sprintf("this is shard %d of %d, for `reconbench merge` to join", shard.Index, shard.Count)
 		}
 		return fmt.Sprintf("%s has %s of the %d planned: %s.", c.Side, prose.Count(c.Trials, "valid trial"), c.Needed, why)
-	case result.CaveatUnsettled:
-		return fmt.Sprintf("%s did not settle at %s in %s (%s), so its figures there show work in progress.", c.Side, c.Phase, some, c.Detail)
 	case result.CaveatTimedOut:
 		return fmt.Sprintf("%s of %s timed out over %s. A percentile that falls on one of them has no figure.",
 			prose.Count(c.Count, "operation"), c.Side, trials)
@@ -70,8 +79,6 @@ func (s summary) caveat(c result.Caveat) string {
 		return fmt.Sprintf("%s serves up to %s metric series (%s), which is expensive to scrape. So it was scraped only as a phase began and ended, "+
 			"and heap/allocated, rss/peak and phase/seconds, which include that, get no verdict.",
 			c.Side, prose.Format(float64(c.Count), "series"), prose.Format(c.Amount, result.Bytes))
-	case result.CaveatImportNote:
-		return c.Detail
 	case result.CaveatSampledHeap:
 		return fmt.Sprintf("The live heap of %s, %s, is an estimate: a heap profile of it has a sampling error of ±%s at 95%% confidence.",
 			c.Side, prose.Format(c.Amount, result.Bytes), prose.Format(c.Margin, result.Bytes))
@@ -84,47 +91,22 @@ func (s summary) caveat(c result.Caveat) string {
 		return "The rounds were " + Rounds(s.run) + "."
 	case result.CaveatFewTrials:
 		return fmt.Sprintf("With fewer than %d %ss a side, even a clear change in one headline figure may not reach significance.", c.Needed, TrialNoun(s.run))
-	case result.CaveatBadWiring:
-		return fmt.Sprintf("The topology map of %s ignores %s: %s.", c.Side, c.File, c.Detail)
-	case result.CaveatWiringDiffers:
-		return fmt.Sprintf("The topology map shows the first wiring of %s, and %s differs from it.", c.Side, c.File)
-	}
-	return gateCaveat(c, trials)
-}
-
-func gateCaveat(c result.Caveat, trials string) string {
-	switch c.Kind {
-	case result.CaveatNotGated:
-		return "Not gated, because the reference has no figure for it: " + List(c.Patterns) + "."
-	case result.CaveatUnmeasured:
-		return "The gate has a budget for " + List(c.Patterns) + ", which could not be measured. If the subject cannot serve that figure, leave it out of the budgets in gate.yaml."
-	case result.CaveatNeverStarted:
-		return "A controller of " + c.Side + " never ran, so the comparison says nothing of its work."
 	case result.CaveatNewWatch:
 		return newWatch(c)
-	case result.CaveatNotJudged:
-		return c.Side + " has no valid trial, so it was not judged."
-	case result.CaveatPartlyMeasured:
-		return fmt.Sprintf("%s at %s was measured in only %d of %s's %s, which weakens its budget.", c.Metric, c.Phase, c.Count, c.Side, trials)
 	case result.CaveatCannotFail:
 		return fmt.Sprintf("No budget can fail for %s: with %s, none of %s could reach significance. Run at least %d trials a side, or gate fewer rows.",
 			c.Side, trials, prose.Count(c.Count, "gated row"), c.Needed)
-	case result.CaveatMisspelt:
-		return fmt.Sprintf("The budget for %s matches no row of this run. The nearest are %s.", c.Metric, List(c.Patterns))
-	case result.CaveatNothingWorks:
-		return fmt.Sprintf("Neither %s nor the reference does its work under this workload, so equal figures prove nothing.", c.Side)
 	case result.CaveatSuspect:
 		what := "a " + strings.ReplaceAll(c.Detail, "-", " ")
 		if c.Phase != "" {
 			what = c.Detail + " objects at " + c.Phase
 		}
 		return fmt.Sprintf("%s has %s in %d of %s, and the reference in none. More trials would tell whether that is chance.", c.Side, what, c.Count, trials)
-	case result.CaveatUncompared:
-		return fmt.Sprintf("%s could not be compared with the reference at %s, because objects were still changing.", c.Side, List(c.Patterns))
-	case result.CaveatUnusedAccept:
-		return "Accepted, but not seen in this run: " + List(c.Patterns) + "."
 	}
-	return cmp.Or(fixedCaveats[c.Kind], string(c.Kind))
+	return strings.NewReplacer(
+		"{side}", c.Side, "{metric}", c.Metric, "{phase}", c.Phase, "{file}", c.File, "{detail}", c.Detail, "{patterns}", List(c.Patterns),
+		"{round}", strconv.Itoa(c.Round), "{attempt}", strconv.Itoa(c.Attempt), "{count}", strconv.Itoa(c.Count), "{trials}", trials, "{some trials}", some,
+	).Replace(cmp.Or(plainCaveats[c.Kind], string(c.Kind)))
 }
 
 func neverConverges(c result.Caveat) string {
@@ -136,10 +118,6 @@ func neverConverges(c result.Caveat) string {
 		return sentence + " The likely cause is its commonest error: " + c.Error + "."
 	}
 	return sentence + " It logs no error, so check that the workload's rules are right, and that it has what its objects refer to."
-}
-
-func invalidTrial(c result.Caveat) string {
-	return fmt.Sprintf("Round %d of %s was invalid at attempt %d: %s.", c.Round, c.Side, c.Attempt, c.Detail)
 }
 
 // SetAside says that a folder among the trials does not count.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 )
 
 // newFaults says what is wrong with a side and not with the reference.
@@ -58,7 +57,7 @@ func faultEvidence(f result.SideFinding) string {
 
 // groupViolations gathers the phases at which a side has one kind of violation.
 func groupViolations(violations []result.NewViolation, side string) [][]result.NewViolation {
-	return partition.By(lists.Filter(violations, func(v result.NewViolation) bool { return v.Side == side }), violationName)
+	return lists.GroupBy(lists.Filter(violations, func(v result.NewViolation) bool { return v.Side == side }), violationName)
 }
 
 func (s summary) newViolation(phases []result.NewViolation) string {

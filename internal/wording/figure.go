@@ -45,11 +45,7 @@ func (s summary) phrase(f figure, side int) string {
 		}
 		return Label(s.Summary, f.Metric) + " disappeared: the reference measured it"
 	}
-	change := prose.Signed(v.Change.Estimate, f.Unit)
-	if v.Change.Relative != nil {
-		change = prose.Percent(*v.Change.Relative)
-	}
-	return Label(s.Summary, f.Metric) + " " + change + budgetClause(f.budget)
+	return Label(s.Summary, f.Metric) + " " + prose.Change(v.Change, f.Unit) + budgetClause(f.budget)
 }
 
 // AnyAboveZero reports whether any trial counted something.

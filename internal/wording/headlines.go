@@ -7,7 +7,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 )
 
 // figure is a row of one side that has something to say.
@@ -40,7 +39,7 @@ func (s summary) figures(side int) [][]figure {
 		}
 	}
 	slices.SortStableFunc(figures, func(a, b figure) int { return cmp.Compare(b.weight(side), a.weight(side)) })
-	return partition.By(figures, func(f figure) [2]string { return [2]string{f.tag.String(), f.story()} })
+	return lists.GroupBy(figures, func(f figure) [2]string { return [2]string{f.tag.String(), f.story()} })
 }
 
 // storyLines has a line for each story.
@@ -70,7 +69,7 @@ func (s summary) balance(side int) []Line {
 	}
 	slices.SortStableFunc(leads, func(a, b figure) int { return cmp.Compare(a.tag, b.tag) })
 	line := Line{Tag: leads[0].tag, Side: side, weight: leads[0].weight(side)}
-	for i, same := range partition.By(leads, func(f figure) Tag { return f.tag }) {
+	for i, same := range lists.GroupBy(leads, func(f figure) Tag { return f.tag }) {
 		if i > 0 {
 			line.Text += " " + same[0].tag.String() + ": "
 		}

@@ -125,3 +125,23 @@ func Few(items []string, noun string) string {
 	}
 	return List(items)
 }
+
+// Clip cuts a text down to a number of characters, the last of which is then an ellipsis.
+func Clip(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return text
+}
+
+// ShellCommand quotes arguments so that a POSIX shell hands them on unchanged.
+func ShellCommand(args []string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./,:=+@%"
+	quoted := slices.Clone(args)
+	for i, arg := range args {
+		if arg == "" || strings.Trim(arg, safe) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // heavyShare is the share of the live heap from which foreign objects of any kind are worth a finding.
@@ -31,21 +33,18 @@ func caches(t Trial) []Found {
 		heap = max(heap, live)
 	}
 	var found []Found
-	unfiltered := t.Traffic.where(func(r request) bool {
+	unfiltered := lists.Filter(t.Traffic.requests, func(r request) bool {
 		return r.Verb == "watch" && r.Status == http.StatusOK && !r.MetadataOnly && r.LabelSelector+r.FieldSelector+r.Name == ""
 	})
 	slices.SortStableFunc(unfiltered, func(a, b request) int { return strings.Compare(a.Resource, b.Resource) })
-	for _, watches := range partition.By(unfiltered, request.GroupResource) {
+	for _, watches := range lists.GroupBy(unfiltered, request.GroupResource) {
 		first := watches[0]
 		f := result.SideFinding{Kind: result.FindingUnfilteredCache, Advisory: true, About: resourceName(first.Group, first.Resource)}
 		if first.process == 1 && len(t.Traffic.operations) > 0 && first.sent > t.Traffic.operations[0] {
 			f.Phase = first.phase
 		}
-		for _, w := range watches {
-			f.Namespaces = append(f.Namespaces, w.Namespace)
-		}
-		if f.Namespaces = slices.Compact(slices.Sorted(slices.Values(f.Namespaces))); f.Namespaces[0] == "" {
-			f.Namespaces = nil
+		if namespaces := sets.New(lists.Map(watches, func(w request) string { return w.Namespace })...); !namespaces.Has("") {
+			f.Namespaces = sets.List(namespaces)
 		}
 		for _, s := range t.Traffic.foreign {
 			for _, o := range s.objects {

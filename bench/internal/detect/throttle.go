@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // A client's rate limit is a token bucket: it lets a burst through, and then spaces requests by exactly 1/QPS,
@@ -27,7 +27,7 @@ func throttling(t Trial) []Found {
 	if t.Traffic == nil {
 		return nil
 	}
-	limited := t.Traffic.where(func(r request) bool {
+	limited := lists.Filter(t.Traffic.requests, func(r request) bool {
 		return r.Verb != "watch" && r.Resource != "discovery" && !housekeeping(r.Resource)
 	})
 	var best result.SideFinding
@@ -36,7 +36,7 @@ func throttling(t Trial) []Found {
 		func(r request) string { return r.Group },
 		func(r request) string { return r.Group + "/" + r.Resource },
 	} {
-		for _, bucket := range partition.By(limited, bucketOf) {
+		for _, bucket := range lists.GroupBy(limited, bucketOf) {
 			if f := t.Traffic.throttled(bucket); f.Seconds > best.Seconds {
 				best = f
 			}

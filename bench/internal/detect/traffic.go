@@ -66,10 +66,6 @@ func ReadTraffic(file []byte) (*Traffic, error) {
 	return t, t.measureForeign(file)
 }
 
-func (t *Traffic) where(matches func(request) bool) []request {
-	return slices.DeleteFunc(slices.Clone(t.requests), func(r request) bool { return !matches(r) })
-}
-
 func uncheckedSets(h *history.Header) []foreignSet {
 	var sets []foreignSet
 	for _, set := range h.Sets {

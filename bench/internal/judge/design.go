@@ -7,6 +7,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -129,10 +130,7 @@ func (t Test) Rises() bool { return stats.Significant(2 * t.Above(0)) }
 
 // Above is the one-sided p-value that is small if the side exceeds the reference by more than an amount.
 func (t Test) Above(amount float64) float64 {
-	limits := slices.Clone(t.reference)
-	for i := range limits {
-		limits[i] += amount
-	}
+	limits := lists.Map(t.reference, func(v float64) float64 { return v + amount })
 	return t.combine(stats.Below(limits, t.side), func(s stats.Student) float64 { return s.Above(amount) })
 }
 

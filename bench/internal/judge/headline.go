@@ -3,6 +3,8 @@ package judge
 import (
 	"slices"
 
+	"cmp"
+
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -16,16 +18,16 @@ func Headlines(trials []*measure.Trial) []Pair {
 	loaded, last := LevelPhases(trials[0].Record)
 	var set []Pair
 	for _, pair := range []Pair{
-		{measure.Goroutines, loaded},
-		{measure.Steady, last},
-		{measure.LiveHeap, loaded},
-		{measure.LiveHeap, last},
-		{measure.CPU, result.AllPhases},
-		{measure.Reconciles, result.AllPhases},
-		{measure.Requests, result.AllPhases},
-		{measure.Writes, result.AllPhases},
-		{measure.P50, result.AllPhases},
-		{measure.P99, result.AllPhases},
+		{Metric: measure.Goroutines, Phase: loaded},
+		{Metric: measure.Steady, Phase: last},
+		{Metric: measure.LiveHeap, Phase: loaded},
+		{Metric: measure.LiveHeap, Phase: last},
+		{Metric: measure.CPU, Phase: result.AllPhases},
+		{Metric: measure.Reconciles, Phase: result.AllPhases},
+		{Metric: measure.Requests, Phase: result.AllPhases},
+		{Metric: measure.Writes, Phase: result.AllPhases},
+		{Metric: measure.P50, Phase: result.AllPhases},
+		{Metric: measure.P99, Phase: result.AllPhases},
 	} {
 		if !slices.Contains(set, pair) && len(measure.Samples(trials, pair.Metric, pair.Phase)) > 0 {
 			set = append(set, pair)
@@ -48,8 +50,5 @@ func LevelPhases(record result.Trial) (loaded, last string) {
 			loaded = p.Name
 		}
 	}
-	if loaded == "" {
-		loaded = last
-	}
-	return loaded, last
+	return cmp.Or(loaded, last), last
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Pair names a row: a metric at a phase.
-type Pair struct{ Metric, Phase string }
+type Pair = result.Row
 
 // Describe returns what trials measured for a row, with no verdict.
 func Describe(trials []*measure.Trial, pair Pair) result.Value {
@@ -27,23 +27,14 @@ func Describe(trials []*measure.Trial, pair Pair) result.Value {
 
 // Comparison is a side against the reference.
 type Comparison struct {
+	// SideAssessment has Wrong only for violations, and LacksMetrics. The caller adds the side's name, other faults and limits.
+	result.SideAssessment
 	// NewViolations are the violations that set the side apart.
 	NewViolations []result.NewViolation
 	// Suspect are violations that only the side has, too seldom to set it apart. Fixed set the reference apart.
 	Suspect, Fixed []result.NewViolation
 	// Unsteady has the kinds of violation in which the sides' trials are neither all alike nor plainly apart.
 	Unsteady []string
-	// Wrong is set if the side has new violations, or more than the reference. The caller sets it for other new faults.
-	// Then no row of it is better.
-	Wrong bool
-	// Forbidden is for the caller to set, if the side's roles newly forbid a request. A refusal saves the work that would follow.
-	Forbidden bool
-	// Limited is for the caller to set, if the side met a limit of the cluster that the reference did not. That too
-	// saves the work that would follow.
-	Limited bool
-	// LacksMetrics is set if the side has stopped serving metrics or profiles. That alone saves goroutines, heap and
-	// CPU, so no row of it is better either.
-	LacksMetrics bool
 	// ReactsToLess is for the caller to set, if the side no longer follows a kind of child. That saves the work of repairing it.
 	ReactsToLess bool
 
@@ -55,8 +46,8 @@ type Comparison struct {
 func (d Design) Compare(reference, side []*measure.Trial) *Comparison {
 	c := &Comparison{design: d, reference: reference, side: side}
 	c.compareViolations()
-	c.Wrong = len(c.NewViolations) > 0 ||
-		len(reference) > 0 && len(side) > 0 && ViolationsPerTrial(side) > ViolationsPerTrial(reference)
+	c.ViolationsPerTrial = ViolationsPerTrial(side)
+	c.Wrong = len(c.NewViolations) > 0 || len(reference) > 0 && c.ViolationsPerTrial > ViolationsPerTrial(reference)
 	c.LacksMetrics = len(side) > 0 && slices.ContainsFunc([]string{measure.Reconciles, measure.Allocated, measure.Goroutines}, func(name string) bool {
 		return everMeasured(reference, name) && !everMeasured(side, name)
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/scrape"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // scraping is what the harness's own scrapes did to a row.
@@ -20,11 +21,7 @@ type scraping struct {
 
 func (c *Comparison) scraping(pair Pair) scraping {
 	cost := func(trials []*measure.Trial) float64 {
-		costs := make([]float64, len(trials))
-		for i, t := range trials {
-			costs[i] = t.ScrapeCost(pair.Metric, pair.Phase)
-		}
-		return stats.Median(costs)
+		return stats.Median(lists.Map(trials, func(t *measure.Trial) float64 { return t.ScrapeCost(pair.Metric, pair.Phase) }))
 	}
 	return scraping{
 		shift: cost(c.side) - cost(c.reference),

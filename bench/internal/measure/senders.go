@@ -14,8 +14,8 @@ import (
 
 // Senders is who sent a side's requests.
 type Senders struct {
-	// Trace is nil if no trial of the side was traced.
-	*senders.Trace
+	// Trace is empty if no trial of the side was traced.
+	senders.Trace
 	// Dir is the folder of that trial.
 	Dir       string
 	ambiguous map[string]bool
@@ -28,8 +28,10 @@ func ReadSenders(f *result.Folder, side result.Side) (Senders, error) {
 			continue
 		}
 		trace, err := load(newReader(f, t), result.SendersFile, func(data []byte) (*senders.Trace, error) { return senders.Read(data, t, side.Module) })
-		if !errors.Is(err, fs.ErrNotExist) {
-			return Senders{trace, t.Dir, ambiguousResources(f.Trials)}, err
+		if err == nil {
+			return Senders{*trace, t.Dir, ambiguousResources(f.Trials)}, nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return Senders{}, err
 		}
 	}
 	return Senders{}, nil
@@ -58,5 +60,5 @@ func (s Senders) LineOfExtra(other Senders, metric, phase string, part Part, ext
 	case metric != Requests && metric != Writes && !ofOneKind:
 		return ""
 	}
-	return s.ExtraLine(other.Trace, q, extra)
+	return s.ExtraLine(&other.Trace, q, extra)
 }

@@ -3,6 +3,8 @@ package profiles
 import (
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const workqueuePackage = "client-go/util/workqueue."
@@ -73,11 +75,7 @@ func Classes(prefix string) []string { return namesOf(classes, prefix) }
 func Rows(prefix string) []string { return namesOf(rows, prefix) }
 
 func namesOf(rules []rule, prefix string) []string {
-	var out []string
-	for _, r := range rules {
-		out = append(out, prefix+r.name)
-	}
-	return out
+	return lists.Map(rules, func(r rule) string { return prefix + r.name })
 }
 
 // Groups classifies a goroutine profile, less the goroutines that served its capture. module is the program's main
@@ -92,12 +90,9 @@ func (p *Profile) Groups(module string, keptAlive bool) []Group {
 		stack := p.Stacks[i]
 		g := Group{Count: count, Path: Path{Functions: names.of(stack), Call: stack.ownCall(module), Amount: float64(count)}}
 		g.Function, g.Root = stack.entry()
-		g.Class = classes[slices.IndexFunc(classes, func(r rule) bool { return r.matches(stack, module) })].name
-		for _, r := range rows {
-			if r.matches(stack, module) {
-				g.Rows = append(g.Rows, r.name)
-			}
-		}
+		matches := func(r rule) bool { return r.matches(stack, module) }
+		g.Class = classes[slices.IndexFunc(classes, matches)].name
+		g.Rows = namesOf(lists.Filter(rows, matches), "")
 		groups = append(groups, g)
 	}
 	return groups
@@ -110,10 +105,7 @@ func (p *Profile) withoutScrape(keptAlive bool) []int64 {
 	if column < 0 {
 		return nil
 	}
-	counts := make([]int64, len(p.Stacks))
-	for i, s := range p.Stacks {
-		counts[i] = s.Values[column]
-	}
+	counts := lists.Map(p.Stacks, func(s Stack) int64 { return s.Values[column] })
 	dropOne := func(matches func(Stack) bool) (dropped Stack) {
 		for i, s := range p.Stacks {
 			if counts[i] > 0 && matches(s) {

@@ -6,12 +6,12 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/internal/stats"
-	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // ExtraLine returns the lines at which this side sends some extra requests that another side does not, or "".
 func (t *Trace) ExtraLine(other *Trace, q Query, extra float64) string {
-	if t == nil || other == nil {
+	if len(other.trial.Phases) == 0 { // It was not traced.
 		return ""
 	}
 	ours, _ := t.strata(q)
@@ -22,7 +22,7 @@ func (t *Trace) ExtraLine(other *Trace, q Query, extra float64) string {
 
 	var newLines, oldLines []string
 	var sentByNew float64
-	for _, samples := range partition.By(q.admitted(ours), ourRoute) {
+	for _, samples := range lists.GroupBy(q.admitted(ours), ourRoute) {
 		route := ourRoute(samples[0])
 		here, ourVariance := count(ours, func(x sample) bool { return q.admits(x) && ourRoute(x) == route })
 		there, theirVariance := count(theirs, func(x sample) bool { return q.admits(x) && x.sender.route(shared) == route })

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/partition"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -33,7 +33,7 @@ func (t *Trace) strata(q Query) (strata []stratum, unsampled float64) {
 		if p.API == nil || q.Phase != p.Name && q.Phase != result.AllPhases {
 			continue
 		}
-		for _, same := range partition.By(p.API.Requests, kindOf) {
+		for _, same := range lists.GroupBy(p.API.Requests, kindOf) {
 			kind := kindOf(same[0])
 			if !q.Kind(kind) {
 				continue
@@ -88,9 +88,6 @@ func count(strata []stratum, like func(sample) bool) (requests, variance float64
 
 // Line returns the lines that sent most of some requests, or "".
 func (t *Trace) Line(q Query) string {
-	if t == nil {
-		return ""
-	}
 	strata, _ := t.strata(q)
 	samples := q.admitted(strata)
 	return joinLines(mainLines(samples, t.line, weightOf(samples)))
@@ -98,9 +95,6 @@ func (t *Trace) Line(q Query) string {
 
 // IdleLine returns the lines that sent most of some requests while nothing was asked of the subject in a phase, or "".
 func (t *Trace) IdleLine(phase string, only func(Hold) bool) string {
-	if t == nil {
-		return ""
-	}
 	busy := slices.ContainsFunc(t.trial.Operations, func(o result.Operation) bool { return o.Phase == phase })
 	for _, p := range t.trial.Phases {
 		if p.Name != phase || p.Steady == nil && busy {
@@ -122,7 +116,7 @@ func (t *Trace) IdleLine(phase string, only func(Hold) bool) string {
 // mainLines returns the lines of some samples that sent a large share of a number of requests.
 func mainLines(samples []sample, line func(chain) string, requests float64) []string {
 	var lines []string
-	for _, same := range partition.By(samples, func(x sample) string { return line(x.sender) }) {
+	for _, same := range lists.GroupBy(samples, func(x sample) string { return line(x.sender) }) {
 		if weightOf(same) >= leastShare*requests {
 			lines = append(lines, line(same[0].sender))
 		}

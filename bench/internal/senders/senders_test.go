@@ -124,6 +124,6 @@ var _ = Describe("the line of extra requests", func() {
 	})
 
 	It("is unknown if a side was not traced", func() {
-		Expect(version(4, base, at(4))(1).trace().ExtraLine(nil, all, 4)).To(BeEmpty())
+		Expect(version(4, base, at(4))(1).trace().ExtraLine(&senders.Trace{}, all, 4)).To(BeEmpty())
 	})
 })

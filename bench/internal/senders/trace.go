@@ -12,12 +12,13 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// Trace is who sent a sample of one trial's requests. A nil Trace knows no line.
+// Trace is who sent a sample of one trial's requests. The zero Trace knows no line.
 type Trace struct {
+	// Releases are when the holds ended, on the history's clock.
+	Releases []time.Duration
+
 	trial  result.Trial
 	origin time.Duration
-	// releases are when the holds ended.
-	releases []time.Duration
 	// samples are the holds whose sender is known.
 	samples    []sample
 	starters   map[Kind]chain
@@ -40,7 +41,7 @@ func Read(data []byte, t result.Trial, module string) (*Trace, error) {
 	}
 	trace := &Trace{trial: t, origin: record.Origin, starters: map[Kind]chain{}, statements: record.Statements}
 	for _, h := range record.Holds {
-		trace.releases = append(trace.releases, h.At+h.Took)
+		trace.Releases = append(trace.Releases, h.At+h.Took)
 		var senders, starters []profiles.Stack
 		for _, i := range h.Waiting {
 			if i < 0 || i >= len(record.Stacks) || slices.Contains(record.Stacks[i], nil) {
@@ -79,19 +80,8 @@ func commonChain(stacks []profiles.Stack, module string) (chain, bool) {
 	return first, !slices.ContainsFunc(stacks[1:], func(s profiles.Stack) bool { return !slices.Equal(s.OwnFrames(module), first) })
 }
 
-// Releases returns when each hold ended, on the history's clock.
-func (t *Trace) Releases() []time.Duration {
-	if t == nil {
-		return nil
-	}
-	return t.releases
-}
-
 // Starter returns the line whose read started the cache of a resource, or "".
 func (t *Trace) Starter(isResource func(Kind) bool) string {
-	if t == nil {
-		return ""
-	}
 	var lines []string
 	for resource, starter := range t.starters {
 		if isResource(resource) {

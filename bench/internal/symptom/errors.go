@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/wording"
 )
 
 // longestQuote is how much of a log's line is quoted.
@@ -45,9 +47,5 @@ func CommonErrors(log []byte, most int) []string {
 }
 
 func quote(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if runes := []rune(text); len(runes) > longestQuote {
-		return string(runes[:longestQuote]) + "…"
-	}
-	return text
+	return wording.Clip(strings.Join(strings.Fields(text), " "), longestQuote)
 }

@@ -2,7 +2,6 @@
 package symptom
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,12 +23,12 @@ var signs = []struct {
 		"Its leader election needs the file " + accountFolder + "/namespace, which only a Pod has: turn leader election off, or name its namespace"},
 	{regexp.MustCompile(`unable to load in-cluster configuration`),
 		"It wants the in-cluster configuration, which only a Pod has: pass it {{.Kubeconfig}}, if the program has a flag for that"},
-	{regexp.MustCompile(`(` + regexp.QuoteMeta(accountFolder) + `/namespace): no such file`), "It needs the file %s, which only a Pod has: " + ownNamespace},
-	{regexp.MustCompile(`(` + regexp.QuoteMeta(accountFolder) + `/[\w.]+): no such file`), "It needs the file %s, which only a Pod has"},
-	{regexp.MustCompile(`(/[^\s"]*)/tls\.(?:crt|key): no such file`), "It finds no certificate in %s: pass it {{.CertDir}}"},
-	{regexp.MustCompile(`(?:open|stat|lstat) ([^\s"]+): no such file`), "It needs the file %s: write that under `files`, and pass it the path below {{.Files}}. If it is a file of yours, name it in `run` or `env`, so that the sandbox shows it"},
-	{regexp.MustCompile(`(?:flag provided but not defined|unknown flag): (-[-\w.]+)`), "It has no flag %s: correct `run`"},
-	{regexp.MustCompile(`(?i)\b(secret|configmap)s? \\?"([^"\\]+)\\?" not found`), "It needs the %s %s: add that under `manifests`, or name it as certSecret if it is for a certificate"},
+	{regexp.MustCompile(`(` + regexp.QuoteMeta(accountFolder) + `/namespace): no such file`), "It needs the file $1, which only a Pod has: " + ownNamespace},
+	{regexp.MustCompile(`(` + regexp.QuoteMeta(accountFolder) + `/[\w.]+): no such file`), "It needs the file $1, which only a Pod has"},
+	{regexp.MustCompile(`(/[^\s"]*)/tls\.(?:crt|key): no such file`), "It finds no certificate in $1: pass it {{.CertDir}}"},
+	{regexp.MustCompile(`(?:open|stat|lstat) ([^\s"]+): no such file`), "It needs the file $1: write that under `files`, and pass it the path below {{.Files}}. If it is a file of yours, name it in `run` or `env`, so that the sandbox shows it"},
+	{regexp.MustCompile(`(?:flag provided but not defined|unknown flag): (-[-\w.]+)`), "It has no flag $1: correct `run`"},
+	{regexp.MustCompile(`(?i)\b(secret|configmap)s? \\?"([^"\\]+)\\?" not found`), "It needs the $1 $2: add that under `manifests`, or name it as certSecret if it is for a certificate"},
 }
 
 var (
@@ -62,12 +61,8 @@ func missingIn(line string, env []string) string {
 		return "The cluster does not serve " + kind.String() + ": add its CRD under `crds`"
 	}
 	for _, sign := range signs {
-		if match := sign.pattern.FindStringSubmatch(line); match != nil {
-			var parts []any
-			for _, part := range match[1:] {
-				parts = append(parts, part)
-			}
-			return fmt.Sprintf(sign.sentence, parts...)
+		if match := sign.pattern.FindStringSubmatchIndex(line); match != nil {
+			return string(sign.pattern.ExpandString(nil, sign.sentence, line, match))
 		}
 	}
 	if name := unsetVariable(line, env); name != "" {

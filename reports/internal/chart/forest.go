@@ -105,7 +105,7 @@ func (f Forest) draw(p page, top vg.Length) vg.Length {
 			v, y := m.Values[side], line(side)
 			face := p.highlight(v.Verdict, rect(x.from-7, y-barPitch/2, right+3, y+barPitch/2))
 			p.tag(side, x.from-12, y)
-			p.cell(face, changeX, y, alignRight, changeWidth, changeWords(m, v))
+			p.cell(face, changeX, y, alignRight, changeWidth, quantity.Tabular.Change(v.Change, m.Unit))
 			p.cell(valueType(), verdictX-8, y, alignRight, intervalWidth-6, quantity.ChangeInterval(m, v))
 			p.cell(face, verdictX, y, alignLeft, verdictWidth, string(v.Verdict))
 		}
@@ -117,17 +117,6 @@ func (f Forest) draw(p page, top vg.Length) vg.Length {
 		top -= pitch
 	}
 	return p.xAxis(x, right, top, "Change (%): lower is better")
-}
-
-// changeWords writes a change as a share of the reference, or as an amount if that is zero.
-func changeWords(m result.Metric, v result.Value) string {
-	switch base := m.Values[0].Median; {
-	case v.Change == nil:
-		return quantity.NotMeasured
-	case base != nil && *base > 0:
-		return quantity.Tabular.Percent(v.Change.Estimate / *base)
-	}
-	return quantity.Tabular.Signed(v.Change.Estimate, m.Unit)
 }
 
 // drawChange draws a side's change and its interval. An arrow stands for what lies beyond the axis.

@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/recorder"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // pdfCanvas stands in for gonum's vgpdf, which stamps the time, writes temporary files, embeds whole fonts
@@ -44,11 +46,7 @@ func (c *pdfCanvas) Stroke(path vg.Path)             { c.paint(path, "D") }
 func (c *pdfCanvas) Fill(path vg.Path)               { c.paint(path, "F") }
 
 func (c *pdfCanvas) SetLineDash(dashes []vg.Length, offset vg.Length) {
-	pattern := make([]float64, len(dashes))
-	for i, dash := range dashes {
-		pattern[i] = dash.Points()
-	}
-	c.doc.SetDashPattern(pattern, offset.Points())
+	c.doc.SetDashPattern(lists.Map(dashes, vg.Length.Points), offset.Points())
 }
 
 func (c *pdfCanvas) SetColor(ink color.Color) {

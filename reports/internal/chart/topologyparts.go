@@ -8,7 +8,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -156,19 +155,19 @@ func (g graph) differences(before graph) []string {
 		notes = append(notes, fmt.Sprintf("%sRemoved %ss: %s.", removed, parts[0].noun, titles(parts, 8)))
 	}
 	was := func(p *part) string { return before.like(p)[0].setting }
-	for _, parts := range partition.By(slices.DeleteFunc(g.parts(), func(p *part) bool { return p.mark != changed }), was) {
+	for _, parts := range lists.GroupBy(slices.DeleteFunc(g.parts(), func(p *part) bool { return p.mark != changed }), was) {
 		notes = append(notes, fmt.Sprintf("%s%s, before: %s.", changed, titles(parts, 3), was(parts[0])))
 	}
 	return lists.First(notes, mostNotes)
 }
 
 func byNoun(parts []*part) [][]*part {
-	return partition.By(parts, func(p *part) string { return p.noun })
+	return lists.GroupBy(parts, func(p *part) string { return p.noun })
 }
 
 func titles(parts []*part, most int) string {
 	var all []string
-	for _, alike := range partition.By(parts, func(p *part) string { return p.title }) {
+	for _, alike := range lists.GroupBy(parts, func(p *part) string { return p.title }) {
 		title := alike[0].title
 		if len(alike) > 1 {
 			title += fmt.Sprintf(" (%d)", len(alike))
@@ -212,7 +211,7 @@ func (g graph) orderedEdges() []*part {
 	sinks := append(slices.Clone(g.sinks), nil)
 	bySink := func(a, b *part) int { return slices.Index(sinks, a.to) - slices.Index(sinks, b.to) }
 	bySource := func() [][]*part {
-		return partition.By(slices.SortedStableFunc(slices.Values(g.edges), bySink), func(e *part) *part { return e.from })
+		return lists.GroupBy(slices.SortedStableFunc(slices.Values(g.edges), bySink), func(e *part) *part { return e.from })
 	}
 	// The sinks that one source feeds become neighbours.
 	sinks = lists.Map(slices.Concat(bySource()...), func(e *part) *part { return e.to })

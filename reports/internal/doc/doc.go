@@ -104,7 +104,7 @@ func (t Text) Words() string {
 }
 
 // Block is a [Text], or one of the types below.
-type Block interface{ block() }
+type Block interface{ empty() bool }
 
 // Blocks is one block after another.
 type Blocks []Block
@@ -113,23 +113,9 @@ type Blocks []Block
 func Group(blocks ...Block) Blocks {
 	var flat Blocks
 	for _, block := range blocks {
-		empty := block == nil
-		switch b := block.(type) {
-		case Blocks:
-			flat = append(flat, Group(b...)...)
-			continue
-		case Text:
-			empty = len(b) == 0
-		case List:
-			empty = len(b) == 0
-		case Command:
-			empty = b == ""
-		case Table:
-			empty = len(b.Rows) == 0
-		case Details:
-			empty = len(Group(b.Blocks...)) == 0
-		}
-		if !empty {
+		if nested, ok := block.(Blocks); ok {
+			flat = append(flat, Group(nested...)...)
+		} else if block != nil && !block.empty() {
 			flat = append(flat, block)
 		}
 	}
@@ -148,7 +134,7 @@ type List []Text
 // Anchor marks a place in a page for [Text.Link]. The other writers leave it out.
 type Anchor string
 
-// Command is a shell command to copy.
+// Command is a shell command to copy. It is never wrapped.
 type Command string
 
 // YAML is lines to be copied into a file. They are never wrapped.
@@ -183,18 +169,18 @@ type Column struct {
 	Ditto bool
 }
 
-func (Heading) block() {}
-func (Text) block()    {}
-func (Blocks) block()  {}
-func (List) block()    {}
-func (Anchor) block()  {}
-func (Command) block() {}
-func (YAML) block()    {}
-func (Image) block()   {}
-func (Details) block() {}
-func (Table) block()   {}
-func (Filter) block()  {}
-func (Flames) block()  {}
+func (t Text) empty() bool    { return len(t) == 0 }
+func (b Blocks) empty() bool  { return len(Group(b...)) == 0 }
+func (l List) empty() bool    { return len(l) == 0 }
+func (c Command) empty() bool { return c == "" }
+func (y YAML) empty() bool    { return len(y) == 0 }
+func (d Details) empty() bool { return Blocks(d.Blocks).empty() }
+func (f Filter) empty() bool  { return Blocks(f).empty() }
+func (t Table) empty() bool   { return len(t.Rows) == 0 }
+func (Heading) empty() bool   { return false }
+func (Anchor) empty() bool    { return false }
+func (Image) empty() bool     { return false }
+func (Flames) empty() bool    { return false }
 
 // Add appends a row.
 func (t *Table) Add(cells ...Text) { t.Rows = append(t.Rows, cells) }

@@ -98,20 +98,18 @@ var _ = Describe("Terminal", func() {
 		})
 	})
 
-	It("wraps a command so that a shell reads the same arguments", func() {
+	It("writes a command so that a shell reads the same arguments", func() {
 		argument := rapid.OneOf(
 			rapid.StringMatching(`[a-z/=.-]{1,20}`), rapid.StringMatching(`[a-z/]{90,130}`),
 			rapid.StringMatching(`'[a-z "\\|]{60,130}'`), rapid.StringMatching(`"([a-z ']|\\"){60,130}"`),
 		)
 		proptest.Check(func(t *rapid.T, g Gomega) {
 			command := `printf '<%s>' ` + strings.Join(rapid.SliceOfN(argument, 1, 6).Draw(t, "arguments"), " ")
-			wrapped := doc.Terminal([]doc.Block{doc.Command(command)}, false)
-			for line := range strings.SplitSeq(wrapped, "\n") {
-				g.Expect(len(line)).To(BeNumerically("<=", doc.Width))
-			}
+			written := doc.Terminal([]doc.Block{doc.Command(command)}, false)
+			g.Expect(strings.Count(written, "\n")).To(Equal(1))
 			want, err := exec.Command("sh", "-c", command).Output()
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(exec.Command("sh", "-c", wrapped).Output()).To(Equal(want))
+			g.Expect(exec.Command("sh", "-c", written).Output()).To(Equal(want))
 		})
 	})
 })

@@ -14,6 +14,8 @@ var (
 	linkable = regexp.MustCompile(`(?i)@|://|www\.|#\d|:[\w-]*[a-z+][\w+-]*:`)
 	// blockStart matches what would open a list or a rule at the start of a line.
 	blockStart = regexp.MustCompile(`^(\d+)([.)](?: |$))|^([-+=])`)
+	escaper    = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`,
+		"<", `\<`, ">", `\>`, "|", `\|`, "&", `\&`, "~", `\~`, "#", `\#`, "$", `\$`)
 )
 
 // Markdown writes blocks as GitHub Flavored Markdown.
@@ -35,7 +37,7 @@ func markdownBlock(block Block) string {
 	case YAML:
 		return fenced("yaml", b...)
 	case Image:
-		return "![" + escape(plain.Clean(b.Description)) + "](" + b.Path + ")"
+		return "![" + escaper.Replace(plain.Clean(b.Description)) + "](" + b.Path + ")"
 	case Details:
 		return "<details>\n<summary>" + escapeHTML(b.Summary) + "</summary>\n\n" + Markdown(b.Blocks) + "\n</details>"
 	case Filter:
@@ -79,7 +81,7 @@ func inline(t Text, inTable bool) string {
 		case Code:
 			piece = codeSpan(text, inTable)
 		case Strong, Good, Bad:
-			piece = "**" + escape(text) + "**"
+			piece = "**" + escaper.Replace(text) + "**"
 		default:
 			piece = prose(text, inTable)
 		}
@@ -98,21 +100,10 @@ func prose(text string, inTable bool) string {
 		if strings.ContainsAny(word, "@:wW#") && linkable.MatchString(word) {
 			words[i] = codeSpan(word, inTable)
 		} else {
-			words[i] = escape(word)
+			words[i] = escaper.Replace(word)
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-func escape(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strings.ContainsRune("\\`*_[]<>|&~#$", r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
 }
 
 func codeSpan(text string, inTable bool) string {

@@ -22,6 +22,7 @@ var (
 )
 
 // Terminal writes blocks as lines of at most [Width] columns, with escape sequences only if color is set.
+// What is to be copied is never wrapped.
 func Terminal(blocks []Block, color bool) string {
 	var out strings.Builder
 	var previous Block
@@ -65,7 +66,7 @@ func terminalLines(block Block) []string {
 	case List:
 		return lists.Map(b, func(item Text) string { return "- " + strings.Join(wrap(item, Width-2), "\n  ") })
 	case Command:
-		return wrapCommand(plain.Clean(string(b)))
+		return []string{"  " + plain.Clean(string(b))}
 	case YAML:
 		return lists.Map(b, plain.Clean)
 	case Table:
@@ -165,47 +166,4 @@ func wrap(t Text, width int) []string {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-// wrapCommand breaks a command with backslashes, so that a shell reads the lines as the one command.
-func wrapCommand(command string) []string {
-	var lines []string
-	indent := "  "
-	for Columns(indent+command) > Width {
-		end, quote, between := shellBreak(command, Width-len(indent+`'\`))
-		lines = append(lines, indent+command[:end]+quote+`\`)
-		command = quote + command[end:]
-		// Inside a word, an indent would become part of the command.
-		if indent = ""; between {
-			indent = "    "
-		}
-	}
-	return append(lines, indent+command)
-}
-
-// shellBreak finds the last place within width that is between words, or else the last inside one, with the
-// quote that is open there.
-func shellBreak(command string, width int) (end int, quote string, between bool) {
-	open, escaped := "", false
-	for i, r := range command {
-		char := string(r)
-		if width -= Columns(char); width < 0 {
-			break
-		}
-		gap := char == " " && open == "" && !escaped
-		switch {
-		case escaped:
-			escaped = false
-		case char == `\` && open != "'":
-			escaped = true
-		case char == open:
-			open = ""
-		case open == "" && (char == "'" || char == `"`):
-			open = char
-		}
-		if gap || !between && !escaped {
-			end, quote, between = i+len(char), open, gap
-		}
-	}
-	return end, quote, between
 }

@@ -3,6 +3,7 @@ package plain
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,14 +31,5 @@ func Clean(s string) string {
 	return out.String()
 }
 
-// Spell writes a character as its code.
-func Spell(r rune) string {
-	switch {
-	case r < utf8.RuneSelf:
-		return fmt.Sprintf(`\x%02x`, r)
-	case r <= 0xffff:
-		return fmt.Sprintf(`\u%04x`, r)
-	default:
-		return fmt.Sprintf(`\U%08x`, r)
-	}
-}
+// Spell writes a character that is not printable ASCII as Go would.
+func Spell(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
