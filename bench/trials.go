@@ -185,7 +185,9 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 		config.Attribution, config.MaxLag = true, time.Hour
 	}
 	config.Launch = func(place trial.Place) (trial.Launch, error) { return side.launch(place, env) }
-	return config, nil
+	var err error
+	config.Plan, err = r.planFor(s.side, config.Plan)
+	return config, err
 }
 
 func (r *runner) seedOf(s slot) uint64 {

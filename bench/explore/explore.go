@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -27,30 +28,39 @@ const DefaultBudget = 2 * time.Minute
 // Run explores the one or two sides of a run that has ended, and adds what it finds to the run's folder. With a budget
 // of zero it measures only what the workload reaches. It leaves alone a folder that has been explored, and any shard but
 // the first.
-func Run(ctx context.Context, o bench.Options, budget time.Duration) error {
+func Run(ctx context.Context, o bench.Options, folder *result.Folder, budget time.Duration) error {
 	if o.Shard.Index > 1 || result.ExplorationManifest.In(o.Out) {
 		return nil
 	}
-	found := &result.Exploration{Findings: []result.CaseFinding{}, Unmeasured: whyNot(o)}
+	summary, err := analysis.Summarize(folder)
+	if err != nil {
+		return err
+	}
+	found := &result.Exploration{Findings: []result.CaseFinding{}, Unmeasured: whyNot(o, summary)}
+	if len(summary.NewViolations) > 0 || len(summary.Crashes) > 0 {
+		budget, found.Limit = 0, "the workload shows a fault already"
+	}
 	if found.Unmeasured == "" {
-		err := explore(ctx, o, budget, found)
-		if errors.Is(err, bench.ErrBuild) && ctx.Err() == nil {
-			_, cause, _ := strings.Cut(err.Error(), bench.ErrBuild.Error()+": ")
-			found.Unmeasured, err = "it does not build with coverage: "+strings.Join(strings.Fields(cause), " "), nil
-		}
-		if err != nil {
-			return fmt.Errorf("searching for cases: %w", err)
-		}
+		err = explore(ctx, o, budget, found)
+	}
+	if errors.Is(err, bench.ErrBuild) && ctx.Err() == nil {
+		_, cause, _ := strings.Cut(err.Error(), bench.ErrBuild.Error()+": ")
+		found.Unmeasured = "it does not build with coverage: " + strings.Join(strings.Fields(cause), " ")
+	} else if err != nil {
+		return fmt.Errorf("searching for cases: %w", err)
 	}
 	return result.ExplorationManifest.Write(o.Out, found)
 }
 
-func whyNot(o bench.Options) string {
+func whyNot(o bench.Options, summary *result.Summary) string {
+	neverStarted := func(side string) bool { _, never := summary.NeverStarted(side); return never }
 	switch {
 	case slices.ContainsFunc(o.Sides, func(side bench.Subject) bool { return !side.CanCover() }):
 		return "only a subject file with a package can be built with coverage"
 	case o.Existing != nil:
 		return "no made-up object is sent to an existing cluster"
+	case slices.Contains(summary.Trials, 0) || slices.ContainsFunc(summary.Sides, neverStarted):
+		return "it does not get through the workload"
 	}
 	return ""
 }

@@ -13,9 +13,8 @@ import (
 type severity int
 
 const (
-	nothing severity = iota
 	// A status or an annotation mostly follows from another change.
-	sideEffect
+	sideEffect severity = iota + 1
 	behaviour
 	violation
 	failure
@@ -38,7 +37,7 @@ type signs map[string][]learn.Sign
 
 func (s signs) add(found ...learn.Sign) {
 	for _, sign := range found {
-		own := append(s[sign.Object], sign)
+		own := slices.Concat(s[sign.Object], []learn.Sign{sign})
 		slices.SortStableFunc(own, func(a, b learn.Sign) int { return cmp.Compare(severityOf(b.CaseFinding), severityOf(a.CaseFinding)) })
 		s[sign.Object] = nil
 		for _, next := range own {

@@ -24,7 +24,7 @@ var _ = Describe("compare", longest, func() {
 
 	compare := func(code int, args string) *gexec.Session {
 		GinkgoHelper()
-		session := start(project.dir, strings.Fields("compare "+tolerateLag+" "+args)...)
+		session := start(project.dir, strings.Fields("compare"+noSearch+tolerateLag+" "+args)...)
 		Eventually(session).Should(gexec.Exit(code))
 		return session
 	}

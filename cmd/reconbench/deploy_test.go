@@ -70,7 +70,7 @@ var _ = Describe("a subject that is deployed as in a real cluster", long, func()
 	It("converts and admits, is told apart from the cluster's limits, and fails the gate if it loses a permission", func() {
 		project := newGadget("--limits=80")
 		project.edit("config/rbac.yaml", "[list, watch]", "[list]")
-		session := start(project.dir, strings.Fields("compare --base main --quick --out out "+tolerateLag)...)
+		session := start(project.dir, strings.Fields("compare --base main --quick --out out"+noSearch+tolerateLag)...)
 		Eventually(session).Should(gexec.Exit(exitGate))
 		Expect(string(session.Err.Contents())).To(MatchRegexp(`head: the subject died .* Its roles forbid it to list secrets and watch gadgets.reconbench.test`))
 

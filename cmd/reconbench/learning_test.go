@@ -27,7 +27,7 @@ var _ = Describe("a workload with no rule", longest, func() {
 
 	compare := func(code int, out string) string {
 		GinkgoHelper()
-		session := start(project.dir, strings.Fields("compare --base main --quick --out "+out+" "+tolerateLag)...)
+		session := start(project.dir, strings.Fields("compare --base main --quick --out "+out+noSearch+tolerateLag)...)
 		Eventually(session).Should(gexec.Exit(code))
 		return readFile(filepath.Join(project.dir, out, "comment.md"))
 	}

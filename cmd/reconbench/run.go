@@ -57,7 +57,7 @@ func (f *runFlags) runAndExplore(cmd *cobra.Command, options bench.Options) (*re
 		return folder, err
 	}
 	defer watch(&options)()
-	return folder, explore.Run(cmd.Context(), options, f.explore)
+	return folder, explore.Run(cmd.Context(), options, folder, f.explore)
 }
 
 // runAndReport reports on the trials that finished, also when the run did not. baseWorkload, if not nil, is

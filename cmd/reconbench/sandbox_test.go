@@ -57,7 +57,7 @@ var _ = Describe("a subject that runs as its Pod would", long, func() {
 		// With Pods among the children, the history begins with the manager's own.
 		project.edit(projectDir+"/"+workloadName, "children: {", "children: {pod: {apiVersion: v1, kind: Pod, required: false}, ")
 		project.edit("config/manager.yaml", "--gets=0", "--gets=3")
-		Eventually(start(project.dir, strings.Fields("compare --base main --quick --out out "+tolerateLag)...)).Should(gexec.Exit())
+		Eventually(start(project.dir, strings.Fields("compare --base main --quick --out out"+noSearch+tolerateLag)...)).Should(gexec.Exit())
 
 		o := open(filepath.Join(project.dir, "out"))
 		Expect(o.Violations).To(BeEmpty())

@@ -77,6 +77,9 @@ func succeed(args ...string) string {
 // tolerateLag keeps trials valid while other specs load the machine. No spec here judges speed.
 const tolerateLag = "--max-lag=1m"
 
+// noSearch keeps a check or a comparison to its workload.
+const noSearch = " --explore=0 "
+
 // outcome is a finished run.
 type outcome struct {
 	result.Summary

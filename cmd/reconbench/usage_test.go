@@ -47,6 +47,7 @@ var _ = DescribeTable("bad usage exits 2, names the cause and writes nothing", f
 	Entry(nil, "help rnu", `unknown command "rnu"`),
 	Entry(nil, "compare", "base"),
 	Entry(nil, "bisect --bad main", "--good"),
+	Entry(nil, "check baseline --explore=-1s", "--explore must be zero or more"),
 	Entry(nil, "check baseline rfc0004", "at most one side"),
 	Entry(nil, "check baseline --trials 2", "--trials"),
 	Entry(nil, "compare --base main rfc0004", "own repository"),

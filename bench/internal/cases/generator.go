@@ -56,7 +56,7 @@ func NewGenerator(samples []*Sample, examples []*unstructured.Unstructured, text
 	return g, nil
 }
 
-// edits returns the ways to try a field, best first. Each takes two of its values, and the last leaves it out.
+// edits returns the ways to try a field, best first. Each takes two of its values, and the second leaves it out.
 func (g *sampleGenerator) edits(f *field, constants []any) (edits []Edit) {
 	const mostValues = 8
 	given := valueAt(g.body, f.path)
@@ -75,7 +75,7 @@ func (g *sampleGenerator) edits(f *field, constants []any) (edits []Edit) {
 		edits = append(edits, e)
 	}
 	if given != nil && !slices.Contains(crd.Limits(crd.OrAny(f.parent())).Required, f.key()) && g.allows(f, nil) {
-		edits = append(edits, Edit{Path: f.path})
+		edits = slices.Insert(edits, min(1, len(edits)), Edit{Path: f.path})
 	}
 	return edits
 }

@@ -71,11 +71,12 @@ func actionNode(f fault.Fault) *yamlfile.Node {
 
 func expectNode(e history.Expectation) *yamlfile.Node {
 	file := expectFile{Kind: e.Kind, Name: e.Name, Field: e.Field, Value: e.Value, Kept: e.Check == history.Kept}
-	if e.Check == history.AtMost {
+	switch {
+	case e.Check == history.AtMost:
 		file.AtMost = &e.Count
-	} else if e.Check == history.AtLeast && e.Count != 1 {
+	case e.Check == history.AtLeast && e.Count != 1:
 		file.AtLeast = &e.Count
-	} else if e.Check == history.Changed || e.Check == history.Unchanged {
+	case e.Check == history.Changed || e.Check == history.Unchanged:
 		file.Changed = new(e.Check == history.Changed)
 	}
 	return yamlfile.Encode("expect", file)

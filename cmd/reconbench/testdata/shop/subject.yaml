@@ -1,0 +1,5 @@
+format: 1
+name: shop
+package: .
+run: ["{{.Bin}}"]
+crds: [crd.yaml]
