@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
@@ -18,6 +20,8 @@ type batch struct {
 	// times is how often it runs on each side, and wait how long each phase lasts at least.
 	times int
 	wait  time.Duration
+	// optional is set if a part of it that has to wait for a cluster is dropped once the time is up.
+	optional bool
 }
 
 // withControls adds two plain copies of each sample. What they show is not a case's doing.
@@ -29,6 +33,33 @@ func (b batch) withControls() []cases.Case {
 		}
 	}
 	return all
+}
+
+// spread divides a batch among clusters if the subject is slow. One that limits its own requests, or has one worker, gets
+// more done as several processes.
+func (s *search) spread(ctx context.Context, b batch) (map[string][]learn.Sign, error) {
+	const phaseTime, fewest = 6 * time.Second, 7
+	size := max(fewest, int(phaseTime/max(time.Millisecond, s.planner.Pace)))
+	parts := (len(b.cases) + size - 1) / size
+	shown := make([]map[string][]learn.Sign, parts)
+	group, ctx := errgroup.WithContext(ctx)
+	atOnce := max(1, cap(s.turns)/(len(s.programs)*b.times))
+	group.SetLimit(atOnce)
+	for i := range parts {
+		part := b
+		part.cases = b.cases[i*len(b.cases)/parts : (i+1)*len(b.cases)/parts]
+		group.Go(func() (err error) {
+			if i < atOnce || !b.optional || s.hasTime() {
+				shown[i], err = s.try(ctx, part)
+			}
+			return err
+		})
+	}
+	err, all := group.Wait(), map[string][]learn.Sign{}
+	for _, part := range shown {
+		maps.Copy(all, part)
+	}
+	return all, err
 }
 
 // try returns what each case shows, by its key. A case that spoils the trial is found, and the others run without it.

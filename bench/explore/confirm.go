@@ -78,7 +78,7 @@ func (s *search) confirm(ctx context.Context) error {
 		return nil
 	}
 	s.report(fmt.Sprintf("confirming %d", len(keys)))
-	shown, err := s.try(ctx, b)
+	shown, err := s.spread(ctx, b)
 	if err != nil {
 		return err
 	}

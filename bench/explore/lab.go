@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -20,9 +22,6 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/workloads"
 )
-
-// mostTrials is how many run at once. They mostly wait.
-const mostTrials = 4
 
 // lab runs plans on the builds with coverage, and adds up what they reach. Its methods are safe for concurrent use.
 type lab struct {
@@ -45,8 +44,10 @@ func openLab(ctx context.Context, o bench.Options, scratch string) (*lab, error)
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{rig: rig, scratch: scratch, turns: make(chan struct{}, mostTrials)}
-	if rig.Exclusive() != nil {
+	// Trials mostly wait. Each of their control planes takes about half a gigabyte.
+	const mostTrials = 8
+	l := &lab{rig: rig, scratch: scratch, turns: make(chan struct{}, min(mostTrials, 3*runtime.GOMAXPROCS(0)))}
+	if rig.Exclusive() != nil || o.Parallel == 1 {
 		l.turns = make(chan struct{}, 1)
 	}
 	for side := range o.Sides {
@@ -102,6 +103,15 @@ func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observa
 			return nil, cmp.Or(failure, errors.New("the subject did not start"))
 		}
 	}
+	if os.Getenv("DBG") != "" { //DBG
+		t := folder.Trials[0]                                                                                                       //DBG
+		line := fmt.Sprintf("DBG side %d ops %d setup %.1f total %.1f %s:", side, len(t.Operations), t.SetUp, t.Seconds, t.Invalid) //DBG
+		for _, p := range t.Phases {                                                                                                //DBG
+			line += fmt.Sprintf(" %s %.1f %v %d", p.Name, p.End-p.Start, p.Outstanding, len(p.Violations)) //DBG
+		} //DBG
+		println(line)                                                                        //DBG
+		os.CopyFS(filepath.Join(os.Getenv("DBG"), filepath.Base(dir)), os.DirFS(folder.Dir)) //DBG
+	} //DBG
 	o, err := observe(folder)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -34,12 +35,15 @@ type observation struct {
 	whole bool
 	// children is as of the first checkpoint at which the subject had written something for the object.
 	children map[string]children
+	began    time.Duration
 }
 
 // children is what the events of a case can act on.
 type children struct {
 	workloads []string
 	podLabel  string
+	// took is the time from the start of the phase to their last change.
+	took time.Duration
 }
 
 var (
@@ -117,6 +121,9 @@ func panicOf(c result.Crash) result.CaseFinding {
 }
 
 func (o *observation) noteChildren(e history.Event, s *state.State) {
+	if e.Phase != "" {
+		o.began = e.At
+	}
 	if e.Checkpoint == nil {
 		return
 	}
@@ -139,6 +146,7 @@ func (o *observation) noteChildren(e history.Event, s *state.State) {
 		if cases.IsWorkload(child.Kind) && child.Link == state.ByOwner {
 			c.workloads = slices.Compact(slices.Sorted(slices.Values(append(c.workloads, child.Kind))))
 		}
+		c.took = max(c.took, child.Changed-o.began)
 		found[name] = c
 	}
 	maps.Copy(found, o.children)

@@ -105,12 +105,13 @@ func (s *search) prepare(ctx context.Context) error {
 		return err
 	}
 	samples = nil
+	var took time.Duration
 	for i, c := range controls {
 		name := cases.Name(c, i)
 		children, written := sides[0][0].children[name]
 		if written && !slices.ContainsFunc(slices.Concat(sides...), func(o *observation) bool { return o.fatal != nil || o.isSpoiledBy(name) }) {
 			c.Sample.Workloads, c.Sample.PodLabel = children.workloads, children.podLabel
-			samples = append(samples, c.Sample)
+			samples, took = append(samples, c.Sample), max(took, children.took)
 		}
 	}
 	if len(samples) == 0 {
@@ -120,6 +121,7 @@ func (s *search) prepare(ctx context.Context) error {
 	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch); err != nil {
 		return err
 	}
+	s.planner.Pace = took / time.Duration(len(samples))
 	shown, err := examples(s.options.Sides[len(s.programs)-1].Dir, samples)
 	if err != nil {
 		return err
@@ -135,7 +137,7 @@ func (s *search) round(ctx context.Context) error {
 	}
 	s.report(quantity.Tabular.Count(len(s.found.Findings), "finding"))
 	before := s.head().Reach().Reached
-	shown, err := s.try(ctx, batch{cases: next, times: 1})
+	shown, err := s.spread(ctx, batch{cases: next, times: 1, optional: true})
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ import (
 
 // Planner makes plans of cases, which run on the cluster of the workload that their samples come from.
 type Planner struct {
+	// Pace is how long the subject takes for a new object, if that is known. A phase allows for it.
+	Pace time.Duration
 	// sets is a plan that has the sets, and does nothing.
 	sets  *workloads.Plan
 	quiet time.Duration
@@ -88,7 +90,7 @@ func Later(a, b result.CaseStep) result.CaseStep {
 
 // Plan runs a batch of cases side by side, up to a step. Each phase lasts at least as long as wait.
 func (p *Planner) Plan(batch []Case, last result.CaseStep, wait time.Duration) (*workloads.Plan, error) {
-	const perCase = 300 * time.Millisecond
+	perCase := max(300*time.Millisecond, 2*p.Pace)
 	ops := map[result.CaseStep][]workloads.Op{}
 	var needs []*Object
 	for i, c := range batch {
