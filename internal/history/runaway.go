@@ -3,8 +3,6 @@ package history
 import (
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -42,7 +40,7 @@ func (m *meter) create(c *Change) {
 		return
 	}
 	m.created++
-	m.createdBytes += objectOverhead + sizeOf(c.Object)
+	m.createdBytes += objectOverhead + sizeOf(map[string]any(c.Object))
 	if m.created > createsPerOperation*m.operations && m.createdBytes > mostWaste+createdBytesPerOperation*m.operations {
 		m.runaway.CompareAndSwap(nil, &Runaway{Changes: m.created, Created: c.Kind})
 	}
@@ -61,15 +59,28 @@ func (m *meter) rewrite(c *Change, at time.Duration) {
 		m.allowed--
 		return
 	}
-	m.waste = max(0, m.waste-wasteRate*(at-m.weighed).Seconds()) + float64(sizeOf(c.Object))
+	m.waste = max(0, m.waste-wasteRate*(at-m.weighed).Seconds()) + float64(sizeOf(map[string]any(c.Object)))
 	if m.weighed = at; m.waste > mostWaste {
 		m.runaway.CompareAndSwap(nil, &Runaway{Changes: m.rewrites})
 	}
 }
 
-func sizeOf(object Object) int {
-	data, _ := json.Marshal(object, jsontext.AllowInvalidUTF8(true)) // The Writer reports what cannot be encoded.
-	return len(data)
+// sizeOf is about the length of a value as JSON.
+func sizeOf(value any) int {
+	size := 4
+	switch value := value.(type) {
+	case string:
+		size += len(value)
+	case []any:
+		for _, item := range value {
+			size += sizeOf(item)
+		}
+	case map[string]any:
+		for key, item := range value {
+			size += len(key) + sizeOf(item)
+		}
+	}
+	return size
 }
 
 // Runaway is nil until a loop has passed the limits. It may be called from any goroutine.
