@@ -5,7 +5,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/partition"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -26,7 +25,7 @@ func (r report) changedCode() (files doc.Blocks) {
 	if r.Reach.Changed == nil {
 		return nil
 	}
-	for _, lines := range partition.By(r.Reach.Changed.Lines, func(l result.ChangedLine) string { return l.File }) {
+	for _, lines := range lists.GroupBy(r.Reach.Changed.Lines, func(l result.ChangedLine) string { return l.File }) {
 		t := newTable(numbers("Line"), words("Change"), words("Ran"), doc.Column{Title: doc.Name(lines[0].File)})
 		for _, l := range lines {
 			change, ran := doc.Say("added"), doc.Styled(doc.Bad, "no")

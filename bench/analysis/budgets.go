@@ -12,6 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // applyBudgets gates the rows under a budget that the reference measured. Of one list the first budget that matches
@@ -30,7 +31,7 @@ func (a *analyzer) applyBudgets(gate *result.Gate) {
 			}
 		}
 	}
-	a.noteUnmatched(where(gate.Budgets, func(b result.Budget) bool { return len(a.rowsUnder(b)) == 0 }))
+	a.noteUnmatched(lists.Filter(gate.Budgets, func(b result.Budget) bool { return len(a.rowsUnder(b)) == 0 }))
 }
 
 func (a *analyzer) rowsUnder(budget result.Budget) (rows []result.Row) {

@@ -207,7 +207,7 @@ func newCause(before, after view, changes map[measure.Part]float64, direction fl
 	slices.SortFunc(all, largestFirst)
 	for _, by := range contributorKinds {
 		for _, sign := range []float64{direction, -direction} {
-			alike := where(all, func(c result.Contributor) bool { return c.By == by && c.Change*sign > 0 })
+			alike := lists.Filter(all, func(c result.Contributor) bool { return c.By == by && c.Change*sign > 0 })
 			cause.Contributors = append(cause.Contributors, lists.First(alike, topContributors)...)
 		}
 	}
@@ -224,7 +224,7 @@ func largestFirst(a, b result.Contributor) int {
 // profile returns the path of a pprof file that shows the row, from a trial whose value is in the middle, or "".
 func (v view) profile() string {
 	trials, _ := v.trials()
-	trials = where(trials, func(t *measure.Trial) bool { return t.Profile(v.Metric, v.Phase) != "" })
+	trials = lists.Filter(trials, func(t *measure.Trial) bool { return t.Profile(v.Metric, v.Phase) != "" })
 	if len(trials) == 0 {
 		return ""
 	}

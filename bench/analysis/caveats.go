@@ -40,11 +40,11 @@ func (a *analyzer) addCaveats() {
 
 // counted keeps the caveats that have a count.
 func counted(caveats ...result.Caveat) []result.Caveat {
-	return where(caveats, func(c result.Caveat) bool { return c.Count > 0 })
+	return lists.Filter(caveats, func(c result.Caveat) bool { return c.Count > 0 })
 }
 
 func (a *analyzer) missingTrials(side *side) (caveats []result.Caveat) {
-	for _, t := range where(side.attempts, func(t result.Trial) bool { return !t.Conclusive() && !t.Attribution }) {
+	for _, t := range lists.Filter(side.attempts, func(t result.Trial) bool { return !t.Conclusive() && !t.Attribution }) {
 		kind := result.CaveatTrialLost
 		if slices.ContainsFunc(side.records, func(valid result.Trial) bool { return valid.Round == t.Round }) {
 			kind = result.CaveatTrialRepeated
@@ -77,7 +77,7 @@ func (a *analyzer) unsettledPhases(side *side) (caveats []result.Caveat) {
 	for _, phase := range a.summary.Phases {
 		c := result.Caveat{Kind: result.CaveatUnsettled, Phase: phase}
 		for _, t := range side.records {
-			for _, p := range where(t.Phases, func(p result.Phase) bool { return p.Name == phase && len(p.Outstanding) > 0 }) {
+			for _, p := range lists.Filter(t.Phases, func(p result.Phase) bool { return p.Name == phase && len(p.Outstanding) > 0 }) {
 				c.Count, c.Detail = c.Count+1, cmp.Or(c.Detail, p.Outstanding[0])
 			}
 		}
@@ -93,8 +93,8 @@ func timedOut(o result.Operation) bool { return o.Outcome == result.TimedOut }
 // unconverged returns the trials that leave most operations unfinished, if most trials do. Deletes finish by themselves.
 func (s *side) unconverged() []result.Trial {
 	finished := func(o result.Operation) bool { return !timedOut(o) && o.Outcome != result.NoEffect && !isDelete(o) }
-	stuck := where(s.records, func(t result.Trial) bool {
-		return len(where(t.Operations, timedOut)) > 3*len(where(t.Operations, finished))
+	stuck := lists.Filter(s.records, func(t result.Trial) bool {
+		return len(lists.Filter(t.Operations, timedOut)) > 3*len(lists.Filter(t.Operations, finished))
 	})
 	if 2*len(stuck) <= len(s.records) {
 		return nil
@@ -151,10 +151,10 @@ func pendingRequeues(side *side) []result.Caveat {
 func (a *analyzer) missingSources(side *side) (caveats []result.Caveat) {
 	metrics := []string{measure.Goroutines, measure.LiveHeap, measure.Reconciles, measure.Allocated, measure.Requests}
 	if a.folder.Run.Imported {
-		metrics = where(metrics[:2], func(metric string) bool { return len(measure.Samples(a.trials(), metric, importedPhase)) > 0 })
+		metrics = lists.Filter(metrics[:2], func(metric string) bool { return len(measure.Samples(a.trials(), metric, importedPhase)) > 0 })
 	}
 	for _, metric := range metrics {
-		lacking := where(side.trials, func(t *measure.Trial) bool {
+		lacking := lists.Filter(side.trials, func(t *measure.Trial) bool {
 			return slices.ContainsFunc(t.Record.Phases, func(p result.Phase) bool { _, ok := t.Value(metric, p.Name); return !ok && !p.Down })
 		})
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatMissingSource, Metric: metric, Count: len(lacking)})
@@ -164,7 +164,7 @@ func (a *analyzer) missingSources(side *side) (caveats []result.Caveat) {
 
 func (a *analyzer) expensiveScrapes(side *side) []result.Caveat {
 	c := result.Caveat{Kind: result.CaveatDearScrapes, Metric: measure.PageBytes}
-	for _, t := range where(side.trials, judge.ExpensiveToScrape) {
+	for _, t := range lists.Filter(side.trials, judge.ExpensiveToScrape) {
 		c.Count = max(c.Count, t.MostSeries)
 		for _, phase := range a.summary.Phases {
 			size, _ := t.Value(measure.PageBytes, phase)
@@ -188,7 +188,7 @@ func stolenCPU(side *side) []result.Caveat {
 
 // heapError is the typical sampling error of one of a side's imported heap profiles.
 func heapError(side *side) float64 {
-	sampled := where(side.trials, func(t *measure.Trial) bool { return t.HeapError > 0 })
+	sampled := lists.Filter(side.trials, func(t *measure.Trial) bool { return t.HeapError > 0 })
 	if len(sampled) == 0 {
 		return 0
 	}

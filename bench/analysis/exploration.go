@@ -13,8 +13,8 @@ func (a *analyzer) addExploration() {
 	}
 	s, e := a.summary, *a.exploration
 	s.Reach, e.Reach, s.Exploration = e.Reach, nil, &e
-	e.Findings = where(e.Findings, func(f result.CaseFinding) bool {
-		return !a.sides[len(a.sides)-1].learned[f.Name] && (f.Kind != "" || !slices.ContainsFunc(s.Behaviour, func(c result.BehaviourChange) bool { return c.Name == f.Name }))
+	e.Findings = slices.DeleteFunc(e.Findings, func(f result.CaseFinding) bool {
+		return a.sides[len(a.sides)-1].learned[f.Name] || f.Kind == "" && slices.ContainsFunc(s.Behaviour, func(c result.BehaviourChange) bool { return c.Name == f.Name })
 	})
 	for i, f := range e.Findings {
 		e.Findings[i].Accepted = f.Acceptable() && a.folder.Run.Gate.Accepts(f.Name)

@@ -10,6 +10,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // log is empty for a trial without one, which then shows nothing.
@@ -22,7 +23,7 @@ func (a *analyzer) log(t result.Trial) []byte {
 // a side recovers from by themselves, so that one which both sides have cannot hide one that ends a side.
 func (a *analyzer) readCrashes(side *side) {
 	for _, t := range side.attempts {
-		crashes := where(symptom.Crashes(t, a.log(t), side.Module), func(c result.Crash) bool { return !c.Exited || side.standsForRound(t) })
+		crashes := lists.Filter(symptom.Crashes(t, a.log(t), side.Module), func(c result.Crash) bool { return !c.Exited || side.standsForRound(t) })
 		if len(crashes) > 0 || !t.Attribution {
 			side.begun++
 		}
@@ -73,11 +74,11 @@ func (s *side) crashesAgainst(reference *side) []result.Crash {
 func (s *side) forbiddenAgainst(reference *side) []result.SideFinding {
 	trials := s.records
 	if len(trials) == 0 { // Its roles may be why.
-		trials = where(s.attempts, func(t result.Trial) bool { return !t.Attribution })
+		trials = lists.Filter(s.attempts, func(t result.Trial) bool { return !t.Attribution })
 	}
 	var findings []result.SideFinding
 	for _, t := range trials {
-		for _, o := range where(t.Obstacles, func(o result.Obstacle) bool { return o.Cause == result.Forbidden }) {
+		for _, o := range lists.Filter(t.Obstacles, func(o result.Obstacle) bool { return o.Cause == result.Forbidden }) {
 			f := result.SideFinding{Side: s.Name, Kind: result.FindingRBAC, Trials: 1, Request: &o}
 			if i := slices.IndexFunc(findings, f.Like); i >= 0 {
 				findings[i].Trials++
@@ -105,7 +106,7 @@ func (s *side) forbiddenAgainst(reference *side) []result.SideFinding {
 
 // rate counts the valid trials that show something.
 func (s *side) rate(shows func(result.Trial) bool) stats.Rate {
-	return stats.Rate{Shown: len(where(s.records, shows)), Of: len(s.records)}
+	return stats.Rate{Shown: len(lists.Filter(s.records, shows)), Of: len(s.records)}
 }
 
 func (s *side) wasAllowed(o *result.Obstacle) bool {

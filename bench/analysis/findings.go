@@ -16,6 +16,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // quotedErrors is how many kinds of error a finding quotes from the log.
@@ -50,7 +51,7 @@ func (a *analyzer) detect(side *side) (err error) {
 		return err
 	}
 	// Nothing but the loop counts of a trial that was ended for one.
-	for _, t := range where(side.attempts, func(t result.Trial) bool { return t.Runaway != nil && !t.Attribution }) {
+	for _, t := range lists.Filter(side.attempts, func(t result.Trial) bool { return t.Runaway != nil && !t.Attribution }) {
 		f := result.SideFinding{Kind: result.FindingHotLoop, Phase: t.Runaway.Phase, Runaway: t.Runaway}
 		if file, err := a.folder.ReadCapture(t, result.HistoryFile); err == nil && t.Runaway.Created == "" {
 			loop, err := learn.LastRewrites(bytes.NewReader(file))
@@ -145,7 +146,7 @@ func (s *side) trialsWith(kind result.FindingKind, advisory bool) int {
 // setsApart reports whether another side lacks a side's finding. It must be well clear of the threshold, or one that
 // hovers around it would set equal sides apart.
 func (s *side) setsApart(f result.SideFinding, other *side) bool {
-	possible := len(other.showing(f, true)) + len(where(other.examined, func(t detect.Trial) bool { return !t.CanShow(f) }))
+	possible := len(other.showing(f, true)) + len(lists.Filter(other.examined, func(t detect.Trial) bool { return !t.CanShow(f) }))
 	return stats.Rate{Shown: f.Trials, Of: s.trialsFor(f.Kind)}.Exceeds(stats.Rate{Shown: possible, Of: other.trialsFor(f.Kind)})
 }
 

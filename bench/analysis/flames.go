@@ -143,7 +143,7 @@ func (a *analyzer) breakdowns() []result.Breakdown {
 // largestParts ranks parts by the side on which each is largest.
 func largestParts(by string, splits []map[measure.Part]float64) (parts []result.Part) {
 	const most = 15
-	ranked := where(amountsBy(by, splits), func(f result.Frame) bool { return slices.Max(f.Values) > 0 })
+	ranked := lists.Filter(amountsBy(by, splits), func(f result.Frame) bool { return slices.Max(f.Values) > 0 })
 	slices.SortStableFunc(ranked, func(x, y result.Frame) int { return cmp.Compare(slices.Max(y.Values), slices.Max(x.Values)) })
 	for _, f := range lists.First(ranked, most) {
 		part := result.Part{Name: f.Function, Values: make([]*float64, len(splits))}

@@ -9,6 +9,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // addGate judges each side by its faults and by the run's budgets. It passes only what it could have failed.
@@ -118,7 +119,7 @@ func (a *analyzer) noteDoubts(side *side, rows []result.GateRow) {
 	noteIf(a.lacksHistory && run.Workload.Unchecked, result.Caveat{Kind: result.CaveatNoHistory})
 	uncompared := learn.Uncompared(a.reference.histories, side.histories)
 	noteIf(len(uncompared) > 0 && !run.Quick, result.Caveat{Kind: result.CaveatUncompared, Patterns: uncompared})
-	for _, row := range where(rows, func(row result.GateRow) bool { return row.Status != result.Disappeared }) {
+	for _, row := range lists.Filter(rows, func(row result.GateRow) bool { return row.Status != result.Disappeared }) {
 		measured := len(measure.Samples(side.trials, row.Metric, row.Phase))
 		noteIf(measured == 0, result.Caveat{Kind: result.CaveatUnmeasured, Patterns: []string{row.Metric}})
 		noteIf(measured > 0 && measured < m, result.Caveat{Kind: result.CaveatPartlyMeasured, Metric: row.Metric, Phase: row.Phase, Count: measured, Trials: m})

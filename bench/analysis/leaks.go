@@ -45,8 +45,8 @@ func windowOf(t result.Trial) (w leakWindow) {
 		if total == 0 {
 			w = nil // The last idle checkpoint is the baseline.
 		}
-		creates := where(operations, func(o result.Operation) bool { return o.Verb == "create" })
-		kept := where(existing, func(o result.Operation) bool { return o.Phase == p.Name })
+		creates := lists.Filter(operations, func(o result.Operation) bool { return o.Verb == "create" })
+		kept := lists.Filter(existing, func(o result.Operation) bool { return o.Phase == p.Name })
 		w, pending = append(w, checkpoint{p.Name, pending, float64(len(creates)), float64(len(kept))}), 0
 	}
 	if len(w) < 3 || w[0].operations > 0 || pending > 0 {
@@ -148,7 +148,7 @@ func (a *analyzer) heapLeak(w leakWindow, side *side) result.Leak {
 			}
 		}
 	}
-	busy := len(where(w, func(c checkpoint) bool { return c.operations > 0 }))
+	busy := len(lists.Filter(w, func(c checkpoint) bool { return c.operations > 0 }))
 	if leak.Growth == 0 && busy >= 2 && w.rises(levels, noise) == busy && afterWarmUp(w.withoutKept(levels)) >= least {
 		leak.Growth = growth(w.withoutKept(levels))
 	}

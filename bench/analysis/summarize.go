@@ -94,11 +94,6 @@ func (s *side) shift(from *side, metric, phase string) (float64, bool) {
 	return after - before, true
 }
 
-// where returns the items that match, in a slice of their own.
-func where[T any](items []T, matches func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) })
-}
-
 // medianOf is nil for no values.
 func medianOf(values []float64) *float64 {
 	if len(values) == 0 {
@@ -139,7 +134,7 @@ func newAnalyzer(f *result.Folder) (a *analyzer, err error) {
 	}
 	a = &analyzer{folder: f, design: judge.DesignOf(f.Run)}
 	for _, record := range f.Run.Sides {
-		attempts := where(f.Trials, func(t result.Trial) bool { return t.Side == record.Name })
+		attempts := lists.Filter(f.Trials, func(t result.Trial) bool { return t.Side == record.Name })
 		a.sides = append(a.sides, &side{Side: record, attempts: attempts, records: f.Valid(record.Name), learned: map[string]bool{}})
 	}
 	a.reference = a.sides[0]

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const wiringFile = "wiring.json"
@@ -56,7 +57,7 @@ func (a *analyzer) registered(side *side) (t result.Topology) {
 			differs = result.Caveat{Kind: result.CaveatWiringDiffers, Side: side.Name, File: file}
 		}
 	}
-	a.summary.Caveats = append(a.summary.Caveats, where([]result.Caveat{unusable, differs}, func(c result.Caveat) bool { return c.Kind != "" })...)
+	a.summary.Caveats = append(a.summary.Caveats, lists.Filter([]result.Caveat{unusable, differs}, func(c result.Caveat) bool { return c.Kind != "" })...)
 	return t
 }
 

@@ -47,7 +47,7 @@ type loop[K comparable] struct {
 type objectLoop = loop[cache.ObjectName]
 
 func newLoop[K comparable](t *tasks, sync syncFunc[K]) *loop[K] {
-	l := &loop[K]{tasks: t, sync: sync, queue: workqueue.TypedNewDelayingQueue[K](), due: sets.New[K](), failures: map[K]int{}}
+	l := &loop[K]{tasks: t, sync: sync, queue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{}), due: sets.New[K](), failures: map[K]int{}}
 	context.AfterFunc(t.life, l.queue.ShutDown)
 	for range loopWorkers {
 		t.Go(func() {
