@@ -13,6 +13,9 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
+// PlanOf is the rig's plan as a side gets it.
+func (g *Rig) PlanOf(side int) (*workloads.Plan, error) { return g.runner.planFor(side, g.Plan) }
+
 // planFor leaves out of the reference's requests the fields that only the last side's CRDs have. Its apiserver would refuse
 // them, and a change that adds a field could then not be judged.
 func (o Options) planFor(side int, plan *workloads.Plan) (*workloads.Plan, error) {

@@ -80,12 +80,6 @@ func (g *Rig) Exclusive() *result.Serial { return g.runner.exclusiveUse() }
 // Try runs one trial of a side, up to the first checkpoint at which its rules do not hold, and stores it as a new result
 // folder. The plan must come from the rig's by [workloads.Plan.With]. If the trial fails, the folder is returned too.
 func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir string) (*result.Folder, error) {
-	if plan == g.Plan {
-		var err error
-		if plan, err = g.runner.planFor(side, plan); err != nil {
-			return nil, err
-		}
-	}
 	l, started, err := g.take(ctx)
 	if err != nil {
 		return nil, err

@@ -2,9 +2,7 @@ package explore
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -65,14 +63,14 @@ func (l *lab) head() *reach.Program { return l.programs[len(l.programs)-1] }
 
 // runAll runs a plan some times on each side, counts what that reaches, and returns the trials by side.
 func (l *lab) runAll(ctx context.Context, plan *workloads.Plan, times int) ([][]*observation, error) {
-	sides, err := l.runUncounted(ctx, plan, times)
+	sides, err := l.runUncounted(ctx, func(int) (*workloads.Plan, error) { return plan, nil }, times)
 	if err != nil {
 		return nil, err
 	}
 	return sides, l.count(sides)
 }
 
-func (l *lab) runUncounted(ctx context.Context, plan *workloads.Plan, times int) ([][]*observation, error) {
+func (l *lab) runUncounted(ctx context.Context, planOf func(side int) (*workloads.Plan, error), times int) ([][]*observation, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	seen := make([][]*observation, len(l.programs))
 	for side := range seen {
@@ -80,8 +78,11 @@ func (l *lab) runUncounted(ctx context.Context, plan *workloads.Plan, times int)
 	}
 	for i := range times {
 		for side := range seen {
-			group.Go(func() (err error) {
-				seen[side][i], err = l.run(ctx, side, plan)
+			group.Go(func() error {
+				plan, err := planOf(side)
+				if err == nil {
+					seen[side][i], err = l.run(ctx, side, plan)
+				}
 				return err
 			})
 		}
@@ -99,8 +100,11 @@ func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observa
 	for attempt := 1; folder == nil || folder.Trials[0].SetUp == 0; attempt++ {
 		var failure error
 		folder, failure = l.rig.Try(ctx, side, plan, filepath.Join(dir, strconv.Itoa(attempt)))
-		if folder == nil || folder.Trials[0].SetUp == 0 && attempt == trial.MaxAttempts {
-			return nil, cmp.Or(failure, errors.New("the subject did not start"))
+		if folder == nil {
+			return nil, failure
+		}
+		if folder.Trials[0].SetUp == 0 && attempt == trial.MaxAttempts {
+			return nil, fmt.Errorf("starting it: %s", folder.Trials[0].Invalid)
 		}
 	}
 	if os.Getenv("DBG") != "" { //DBG

@@ -13,13 +13,14 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 const (
 	batchSize = 40
-	// A changed statement gets this many cases, one that was only missed that many, and mostTargets share a batch.
-	casesPerChange, casesPerMiss, mostTargets = 24, 3, 20
+	// A changed statement gets this many cases, and one that was only missed that many.
+	casesPerChange, casesPerMiss = 24, 3
 )
 
 // search is used by one goroutine. Its trials run in the lab.
@@ -57,7 +58,7 @@ func (s *search) run(ctx context.Context, searches bool) error {
 	var workload [][]*observation
 	group, first := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		workload, err = s.runUncounted(first, s.rig.Plan, 1)
+		workload, err = s.runUncounted(first, s.rig.PlanOf, 1)
 		return err
 	})
 	group.Go(func() error {
@@ -84,7 +85,11 @@ func (s *search) run(ctx context.Context, searches bool) error {
 
 // prepare runs each sample as it is. It leaves no generator if no sample can be the start of a case.
 func (s *search) prepare(ctx context.Context) error {
-	samples, err := cases.Samples(s.rig.Plan, s.rig.CRDs(len(s.programs)-1))
+	shared, err := s.rig.PlanOf(0)
+	if err != nil {
+		return err
+	}
+	samples, err := cases.Samples(shared, s.rig.CRDs(len(s.programs)-1))
 	if err != nil || len(samples) == 0 {
 		s.found.Limit = "the workload has no custom resource of which there can be copies"
 		return err
@@ -149,10 +154,10 @@ func (s *search) round(ctx context.Context) error {
 	s.rounds++
 	s.collect(next, shown)
 	// A comparison ends at its first violation, so that is confirmed at once.
-	if s.compares() && slices.ContainsFunc(s.candidates, func(c candidate) bool { return severityOf(c.CaseFinding) >= violation }) {
-		return s.confirm(ctx)
+	for err == nil && s.compares() && !s.hasFailed() && slices.ContainsFunc(s.candidates, func(c candidate) bool { return c.Kind != "" }) {
+		err = s.confirm(ctx)
 	}
-	return nil
+	return err
 }
 
 func (s *search) hasFailed() bool {
@@ -182,26 +187,21 @@ func (s *search) next() (next []cases.Case, mutations bool) {
 	if s.rounds == 0 {
 		take(batchSize/2, s.generator.Events())
 	}
-	var missed, ran, frontier []iter.Seq[cases.Case]
+	var missed, ran []reach.Target
 	for _, c := range s.changes {
 		if c.Ran() {
-			ran = s.aim(ran, c.In, c.Statement, casesPerChange)
+			ran = append(ran, c.Target)
 		} else {
-			missed = s.aim(missed, c.In, c.Statement, casesPerChange)
+			missed = append(missed, c.Target)
 		}
 	}
 	if s.compares() {
-		for _, statement := range reach.Affected(s.programs[0], s.head()) {
-			ran = s.aim(ran, s.head(), statement, casesPerChange)
-		}
+		ran = append(ran, reach.Affected(s.programs[0], s.head())...)
 	}
-	take(batchSize*3/4, cases.InTurn(missed...))
-	take(batchSize, cases.InTurn(ran...))
+	take(batchSize*3/4, s.aim(missed, casesPerChange))
+	take(batchSize, s.aim(ran, casesPerChange))
 	if len(s.changes) == 0 {
-		for _, statement := range s.head().Frontier() {
-			frontier = s.aim(frontier, s.head(), statement, casesPerMiss)
-		}
-		take((len(next)+batchSize)/2, cases.InTurn(frontier...))
+		take((len(next)+batchSize)/2, s.aim(s.head().Frontier(), casesPerMiss))
 	}
 	if take(batchSize, s.generator.Broad()); len(next) < batchSize {
 		mutations = true
@@ -210,23 +210,23 @@ func (s *search) next() (next []cases.Case, mutations bool) {
 	return next, mutations
 }
 
-// aim adds the stream of cases for a statement, unless that has had its share.
-func (s *search) aim(streams []iter.Seq[cases.Case], in *reach.Program, statement *reach.Statement, share int) []iter.Seq[cases.Case] {
-	if len(streams) == mostTargets || s.aimed[statement] >= share {
-		return streams
-	}
-	return append(streams, func(yield func(cases.Case) bool) {
-		for c := range s.generator.Aimed(in.Guards(statement)) {
-			if s.tried[c.Key()] {
-				continue
+// aim gives new cases for some statements in turn, up to a share for each. Those that have had fewest come first.
+func (s *search) aim(targets []reach.Target, share int) iter.Seq[cases.Case] {
+	targets = lists.Filter(targets, func(t reach.Target) bool { return s.aimed[t.Statement] < share })
+	slices.SortStableFunc(targets, func(a, b reach.Target) int { return s.aimed[a.Statement] - s.aimed[b.Statement] })
+	return cases.InTurn(lists.Map(lists.First(targets, batchSize), func(t reach.Target) iter.Seq[cases.Case] {
+		return func(yield func(cases.Case) bool) {
+			for c := range s.generator.Aimed(t.In.Guards(t.Statement)) {
+				if s.tried[c.Key()] {
+					continue
+				}
+				if s.aimed[t.Statement]++; !yield(c) || s.aimed[t.Statement] == share {
+					return
+				}
 			}
-			if s.aimed[statement] >= share || !yield(c) {
-				return
-			}
-			s.aimed[statement]++
+			s.aimed[t.Statement] = share
 		}
-		s.aimed[statement] = share
-	})
+	})...)
 }
 
 func (s *search) report(stage string) {

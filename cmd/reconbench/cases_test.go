@@ -64,15 +64,15 @@ var _ = Describe("a head with faults that its workload does not trigger", Ordere
 		Entry("that reads a field only once", "spec.message", "stale", "ConfigMap data.message"),
 		Entry("that keeps what was unset", "spec.banner", "stale", "ConfigMap data.banner"),
 		Entry("that ignores a field", "spec.logLevel", "stale", "ConfigMap data.level"),
-		Entry("that panics", "spec.expose", result.CasePanic, "panic at main.go:72"),
+		Entry("that panics", "spec.expose", result.CasePanic, "panic at main.go:73"),
 		Entry("that walks a map in any order", "spec.env", result.CaseLoop, "loop in Deployment"),
 		Entry("that gives another value for a constant of the source", "spec.region", "", "ConfigMap data.delay"),
 	)
 
 	It("has the input, the line and the reach in its comment", func() {
 		Expect(readFile(filepath.Join(compared.folder.Dir, "comment.md"))).To(And(
-			ContainSubstring("With `spec.expose: true`, head panics at main.go:72: closed."), ContainSubstring("8 of 9 changed statements ran")))
-		Expect(compared.Reach.Changed.Missed).To(ConsistOf("main.go:78"))
+			ContainSubstring("With `spec.expose: true`, head panics at main.go:73: closed."), ContainSubstring("7 of 8 changed statements ran")))
+		Expect(compared.Reach.Changed.Missed).To(ConsistOf("main.go:79"))
 	})
 
 	It("leaves a profile that go tool cover opens", func() {

@@ -16,8 +16,8 @@ import (
 
 // tagsIn returns the tags of each struct in some packages that has yaml tags, by key. The structs are private, so this
 // reads their source. One without a name goes by its path, such as subjectFile.Ready. An embedded one counts as a part
-// of those that embed it.
-func tagsIn(dirs []string) map[string]map[string]reflect.StructTag {
+// of those that embed it, and by itself only if it is named.
+func tagsIn(dirs, named []string) map[string]map[string]reflect.StructTag {
 	GinkgoHelper()
 	structs := map[string]map[string]reflect.StructTag{}
 	embedded := map[string][]string{}
@@ -62,7 +62,9 @@ func tagsIn(dirs []string) map[string]map[string]reflect.StructTag {
 		for _, outer := range outers {
 			maps.Copy(structs[outer], structs[inner])
 		}
-		delete(structs, inner)
+		if !slices.Contains(named, inner) {
+			delete(structs, inner)
+		}
 	}
 	return structs
 }
@@ -82,7 +84,7 @@ func propertiesAt(path string) map[string]any {
 
 var _ = DescribeTable("Each object of a schema describes the keys of the structs that read it",
 	func(dirs []string, readers map[string][]string) {
-		structs := tagsIn(dirs)
+		structs := tagsIn(dirs, slices.Concat(slices.Collect(maps.Values(readers))...))
 		for path, names := range readers {
 			tags := map[string]reflect.StructTag{}
 			for _, name := range names {

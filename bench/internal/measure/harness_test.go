@@ -2,6 +2,7 @@ package measure
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,10 @@ func TestMeasure(t *testing.T) {
 var _ = It("takes no package of the model's for the harness's", func(ctx SpecContext) {
 	listed, err := exec.CommandContext(ctx, "go", "list", "-deps", ownModule+"/topologies").Output()
 	Expect(err).NotTo(HaveOccurred())
-	imported := strings.Fields(string(listed))
+	// These two allocate nothing as they are initialized.
+	imported := slices.DeleteFunc(strings.Fields(string(listed)), func(path string) bool {
+		return path == ownModule+"/internal/syncmap" || path == ownModule+"/internal/lists"
+	})
 	Expect(imported).To(ContainElement("k8s.io/client-go/rest"))
 	for _, prefix := range harnessOnly {
 		Expect(imported).NotTo(ContainElement(HavePrefix(prefix)))

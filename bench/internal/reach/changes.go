@@ -10,13 +10,18 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
+
+// Target is a statement, with the program that has it.
+type Target struct {
+	*Statement
+	In *Program
+}
 
 // Change is a statement that only one of two programs has.
 type Change struct {
-	*Statement
-	// In is the program that has it.
-	In *Program
+	Target
 	// Removed is set for one of the base's, and Replaced if the head has another in its place.
 	Removed, Replaced bool
 	// near is where the head has it, or had.
@@ -36,14 +41,14 @@ func Changes(base, head *Program) []Change {
 				continue
 			}
 			for _, s := range before[op.I1:op.I2] {
-				c := Change{Statement: s, In: base, Removed: true, Replaced: op.J2 > op.J1, near: s}
+				c := Change{Target: Target{s, base}, Removed: true, Replaced: op.J2 > op.J1, near: s}
 				if len(now) > 0 {
 					c.near = now[min(op.J1, len(now)-1)]
 				}
 				changes = append(changes, c)
 			}
 			for _, s := range now[op.J1:op.J2] {
-				changes = append(changes, Change{Statement: s, In: head, near: s})
+				changes = append(changes, Change{Target: Target{s, head}, near: s})
 			}
 		}
 	}
@@ -54,28 +59,28 @@ func Changes(base, head *Program) []Change {
 }
 
 func tokensOf(statements []*Statement) []string {
-	tokens := make([]string, len(statements))
-	for i, s := range statements {
-		tokens[i] = s.tokens
-	}
-	return tokens
+	return lists.Map(statements, func(s *Statement) string { return s.tokens })
 }
 
 // Affected returns the head's statements that read a constant or a variable whose value has changed.
-func Affected(base, head *Program) []*Statement {
+func Affected(base, head *Program) []Target {
 	changed := map[string]bool{}
 	for name, values := range head.values {
 		changed[name] = !slices.EqualFunc(values, base.values[name], func(a, b ast.Expr) bool { return types.ExprString(a) == types.ExprString(b) })
 	}
-	return slices.DeleteFunc(slices.Clone(head.statements), func(s *Statement) bool {
+	return head.targets(lists.Filter(head.statements, func(s *Statement) bool {
 		reads := false
 		inspectHead(s.node, func(node ast.Node) bool {
 			name, ok := node.(*ast.Ident)
 			reads = reads || ok && changed[name.Name]
 			return !reads
 		})
-		return !reads
-	})
+		return reads
+	}))
+}
+
+func (p *Program) targets(statements []*Statement) []Target {
+	return lists.Map(statements, func(s *Statement) Target { return Target{s, p} })
 }
 
 // Count says how many of the changes ran. One that was replaced is listed, and its successor counts for it.

@@ -81,10 +81,14 @@ func (g *guardReader) read(root ast.Node, in *function, weight float64) {
 		return
 	}
 	g.seen[root] = weight
+	_, assigns := root.(*ast.AssignStmt)
 	inspectHead(root, func(node ast.Node) bool {
 		switch n := node.(type) {
 		case *ast.BasicLit:
-			g.constant(n)
+			// What is only assigned decides nothing, unless it is the key of a label or an annotation.
+			if !assigns || strings.Contains(n.Value, "/") {
+				g.constant(n)
+			}
 		case *ast.SelectorExpr:
 			for _, chain := range g.chains(n, in, 0) {
 				g.Fields[chain] = max(g.Fields[chain], weight)

@@ -96,7 +96,7 @@ func (p *Program) Reach() *result.Reach {
 		}
 	}
 	for _, f := range p.functions {
-		missed := slices.DeleteFunc(slices.Clone(f.statements), func(s *Statement) bool { return p.Ran(s) || bodyOf(s.node) != nil })
+		missed := slices.DeleteFunc(slices.Clone(f.statements), func(s *Statement) bool { return p.Ran(s) || s.isCase() })
 		if len(missed) > 0 {
 			r.Unreached = append(r.Unreached, result.Unreached{Function: f.name, Place: missed[0].Place(), Statements: len(missed)})
 		}
@@ -109,7 +109,7 @@ func (p *Program) Reach() *result.Reach {
 }
 
 // Frontier returns the statements that are the first not to run in their blocks, those with most behind them first.
-func (p *Program) Frontier() []*Statement {
+func (p *Program) Frontier() []Target {
 	var first []*Statement
 	behind := map[*Statement]int{}
 	for _, s := range p.statements {
@@ -124,12 +124,12 @@ func (p *Program) Frontier() []*Statement {
 		}
 	}
 	slices.SortStableFunc(first, func(a, b *Statement) int { return behind[b] - behind[a] })
-	return first
+	return p.targets(first)
 }
 
 // before is the statement that must have run for this one to.
 func (s *Statement) before() *Statement {
-	if s.earlier == nil || bodyOf(s.node) != nil {
+	if s.earlier == nil || s.isCase() {
 		return s.outer
 	}
 	return s.earlier

@@ -157,6 +157,7 @@ func (r *fileReader) walk(root ast.Node, in *function, outer *Statement) {
 
 // inspectHead visits the nodes of a statement, but for the statements inside it, which it returns block by block.
 func inspectHead(root ast.Node, visit func(ast.Node) bool) (blocks [][]ast.Stmt) {
+	_, body := caseOf(root)
 	ast.Inspect(root, func(node ast.Node) bool {
 		switch n := node.(type) {
 		case nil:
@@ -169,25 +170,21 @@ func inspectHead(root ast.Node, visit func(ast.Node) bool) (blocks [][]ast.Stmt)
 				blocks = append(blocks, []ast.Stmt{n})
 				return false
 			}
-			if slices.Contains(bodyOf(root), n) {
+			if slices.Contains(body, n) {
 				return false
 			}
 		}
 		return visit(node)
 	})
-	return append(blocks, bodyOf(root))
+	return append(blocks, body)
 }
 
 func (r *fileReader) add(node ast.Stmt, in *function, outer, earlier *Statement) *Statement {
 	at := node.Pos()
-	switch n := node.(type) {
-	case *ast.CaseClause:
-		at = n.Colon + 1
-	case *ast.CommClause:
-		at = n.Colon + 1
-	}
-	if inner := bodyOf(node); len(inner) > 0 {
-		at = inner[0].Pos()
+	if colon, body := caseOf(node); len(body) > 0 {
+		at = body[0].Pos()
+	} else if colon.IsValid() {
+		at = colon + 1
 	}
 	line, _, _ := strings.Cut(string(r.text[r.positions.Offset(node.Pos()):r.positions.Offset(node.End())]), "\n")
 	s := &Statement{
@@ -199,15 +196,20 @@ func (r *fileReader) add(node ast.Stmt, in *function, outer, earlier *Statement)
 	return s
 }
 
-// bodyOf returns the statements of a case.
-func bodyOf(node ast.Node) []ast.Stmt {
+// caseOf returns the colon and the statements of a case, and of anything else none.
+func caseOf(node ast.Node) (token.Pos, []ast.Stmt) {
 	switch n := node.(type) {
 	case *ast.CaseClause:
-		return n.Body
+		return n.Colon, n.Body
 	case *ast.CommClause:
-		return n.Body
+		return n.Colon, n.Body
 	}
-	return nil
+	return token.NoPos, nil
+}
+
+func (s *Statement) isCase() bool {
+	colon, _ := caseOf(s.node)
+	return colon.IsValid()
 }
 
 // assignTokens gives each token to the innermost statement around it. Commas and semicolons follow the formatting.

@@ -135,6 +135,6 @@ var _ = Describe("A program that has run with coverage", Ordered, func() {
 	})
 
 	It("is affected where it reads a constant that has changed", func() {
-		Expect(reach.Affected(load(strings.Replace(source, `"strict"`, `"hard"`, 1)), program)).To(ConsistOf(HaveField("Line", 21)))
+		Expect(reach.Affected(load(strings.Replace(source, `"strict"`, `"hard"`, 1)), program)).To(ConsistOf(HaveField("Statement.Line", 21)))
 	})
 })
