@@ -97,11 +97,11 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	// A misspelt pattern would match nothing, and the gate would pass for ever.
 	for i, b := range file.Budgets {
 		node := root.Get("budgets").Items[i]
-		matches := judge.Pattern(b.Metric).Candidates()
+		matches := judge.Candidates(b.Metric)
 		if len(matches) == 0 {
 			return nil, node.Get("metric").Errorf("%w", yamlfile.Unknown("metric", b.Metric, measure.Examples()))
 		}
-		if b.Phase != "" && !slices.ContainsFunc(phases, judge.Pattern(b.Phase).Matches) {
+		if b.Phase != "" && !slices.ContainsFunc(phases, func(name string) bool { return result.Matches(b.Phase, name) }) {
 			return nil, node.Get("phase").Errorf("%w", yamlfile.Unknown("phase", b.Phase, phases))
 		}
 		if b.Phase == result.AllPhases && !slices.ContainsFunc(matches, func(name string) bool { return measure.FamilyOf(name).Kind != measure.Level }) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
 	"github.com/reconbench/reconbench/bench/internal/trial"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -157,10 +158,7 @@ func (s Subject) command(t *templates, place trial.Place) (command []string) {
 		return command
 	}
 	args, _ := place.Container.Arguments() // The subject has been validated.
-	for i, word := range args {
-		args[i] = place.Relocate(word)
-	}
-	return withArguments(command, at, args)
+	return withArguments(command, at, lists.Map(args, place.Relocate))
 }
 
 // withArguments puts the manager's arguments at a place in a command, without the flags that the command sets itself.

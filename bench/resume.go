@@ -20,7 +20,7 @@ func (o Options) openFolder() (folder *result.Folder, release func(), err error)
 	if run.Programs, err = o.programDigests(); err != nil {
 		return nil, nil, err
 	}
-	if release, err = o.holdFolder(); err != nil {
+	if release, err = result.Lock(o.Out, o.Resume); err != nil {
 		return nil, nil, err
 	}
 	if _, err = result.RunManifest.Begin(o.Out, &run, o.Resume, resumeDifference); err == nil {
@@ -36,8 +36,6 @@ func (o Options) openFolder() (folder *result.Folder, release func(), err error)
 	}
 	return folder, release, nil
 }
-
-func (o Options) holdFolder() (release func(), err error) { return result.Lock(o.Out, o.Resume) }
 
 // resumeDifference says why the trials of wanted would not belong with those of stored, or is empty.
 func resumeDifference(stored, wanted *result.Run) string {

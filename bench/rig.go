@@ -67,7 +67,7 @@ func (g *Rig) open(ctx context.Context) error {
 		fmt.Fprintln(identity, g.sides[i])
 	}
 	g.Plan, g.Identity = r.Plan, fmt.Sprintf("%.12x", identity.Sum(nil))
-	r.release, err = r.holdFolder()
+	r.release, err = result.Lock(r.Out, r.Resume)
 	return err
 }
 

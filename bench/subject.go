@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/secret"
 )
 
@@ -176,13 +177,10 @@ func (s Subject) setting(name string, pinned int) int {
 
 // crdsOver returns the subject's CRDs, and those of the workload that they do not replace.
 func (s Subject) crdsOver(workload []*apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
-	crds := slices.Clone(s.CRDs)
-	for _, crd := range workload {
-		if !slices.ContainsFunc(s.CRDs, func(own *apiextensionsv1.CustomResourceDefinition) bool { return own.Name == crd.Name }) {
-			crds = append(crds, crd)
-		}
-	}
-	return crds
+	added := lists.Filter(workload, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return !slices.ContainsFunc(s.CRDs, func(own *apiextensionsv1.CustomResourceDefinition) bool { return own.Name == crd.Name })
+	})
+	return slices.Concat(s.CRDs, added)
 }
 
 // hasWebhookPort is false if the apiserver could not reach the subject, whatever it serves.

@@ -57,9 +57,9 @@ func loadSubject(path, dir string) (Subject, error) {
 	var deployed []*unstructured.Unstructured
 	errs[0], errs[1], errs[2] = checkTemplates(root), checkSubject(root, s), checkNames(root, s)
 	s.CRDs, errs[3] = readEach(root.Get("crds"), yamlfile.ReadCRDs, dir)
-	s.Manifests, errs[4] = readEach(root.Get("manifests"), yamlfile.ReadManifests, dir, filepath.Dir(path))
-	s.Webhooks, errs[5] = readEach(root.Get("webhooks"), only(webhook.IsConfiguration, yamlfile.ReadManifests), dir, filepath.Dir(path))
-	s.Roles, errs[6] = readEach(root.Get("roles"), only(manifests.IsRBAC, yamlfile.ReadManifestTree), dir)
+	s.Manifests, errs[4] = readEach(root.Get("manifests"), yamlfile.ManifestReader{}.Read, dir, filepath.Dir(path))
+	s.Webhooks, errs[5] = readEach(root.Get("webhooks"), only(webhook.IsConfiguration, yamlfile.ManifestReader{}.Read), dir, filepath.Dir(path))
+	s.Roles, errs[6] = readEach(root.Get("roles"), only(manifests.IsRBAC, yamlfile.Installation(nil).ReadTree), dir)
 	deployed, errs[7] = readEach(root.Get("deploy"), only(s.installs, yamlfile.Installation(nil).Render), dir)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return s, err

@@ -102,7 +102,5 @@ func rerun(args []string) doc.Command {
 			kept = append(kept, args[i])
 		}
 	}
-	return doc.Command(shellCommand(kept))
+	return doc.Command(wording.ShellCommand(kept))
 }
-
-func shellCommand(args []string) string { return wording.ShellCommand(args) }

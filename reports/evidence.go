@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -80,9 +81,7 @@ func shareColors(figures []chart.Figure) {
 	var seen []string
 	for _, figure := range figures {
 		for i, side := range figure.Sides {
-			if !slices.Contains(seen, side.Name) {
-				seen = append(seen, side.Name)
-			}
+			seen = lists.AppendNew(seen, side.Name)
 			figure.Sides[i].Color = slices.Index(seen, side.Name)
 		}
 	}
@@ -165,7 +164,7 @@ func evidenceRuns(e *result.Evidence) doc.Block {
 			runs.Add(doc.Name(run.Name), number(0), doc.Say("not begun"), nil)
 			continue
 		}
-		runs.Add(doc.Name(run.Name), doc.Say(fmt.Sprintf("%d of %d", validTrials(f), plannedTrials(f))), runNotes(f), doc.Name(shellCommand(f.Run.Command)))
+		runs.Add(doc.Name(run.Name), doc.Say(fmt.Sprintf("%d of %d", validTrials(f), plannedTrials(f))), runNotes(f), doc.Name(wording.ShellCommand(f.Run.Command)))
 		for _, side := range f.Run.Sides {
 			if s := setting(f.Run.Environment, side.Versions); side.Versions.APIServer != "" && !slices.Contains(settings, s) {
 				settings = append(settings, s)
@@ -178,7 +177,7 @@ func evidenceRuns(e *result.Evidence) doc.Block {
 			continue
 		}
 		tally := h.Hunt.Tally(result.FaultKinds()...)
-		runs.Add(doc.Name(h.Name), doc.Say(fmt.Sprintf("%d of %d", tally.Tried, tally.Points)), doc.Say("a hunt, under ").Name("hunts/"), doc.Name(shellCommand(h.Hunt.Command)))
+		runs.Add(doc.Name(h.Name), doc.Say(fmt.Sprintf("%d of %d", tally.Tried, tally.Points)), doc.Say("a hunt, under ").Name("hunts/"), doc.Name(wording.ShellCommand(h.Hunt.Command)))
 	}
 	text := doc.Say("Every verdict is computed by a check in the pack's ").Name("claims.yaml").Say(". Each run has its raw captures, report and warnings under ").
 		Name("runs/").Say(", and ").Name("reconbench report").Say(" rebuilds this page from them.")
@@ -190,11 +189,8 @@ func evidenceRuns(e *result.Evidence) doc.Block {
 
 func plannedTrials(f *result.Folder) int { return len(f.Run.Sides) * f.Run.Trials }
 
-func validTrials(f *result.Folder) (n int) {
-	for _, side := range f.Run.Sides {
-		n += len(f.Valid(side.Name))
-	}
-	return n
+func validTrials(f *result.Folder) int {
+	return lists.Sum(f.Run.Sides, func(side result.Side) int { return len(f.Valid(side.Name)) })
 }
 
 func runNotes(f *result.Folder) doc.Text {

@@ -17,9 +17,9 @@ var _ = Describe("findings", func() {
 
 	It("stand before the costs if they are new or fixed, and are left out otherwise", func() {
 		e := newExample(6, "base", "head")
-		mended, fresh := cache("base", "pods"), cache("head", "secrets")
-		mended.MendedBy, fresh.New = []string{"head"}, true
-		e.summary.Findings = []result.SideFinding{{Side: "base", Kind: result.FindingConflicts, About: "update widgets", Advisory: true, Trials: 6}, mended, fresh}
+		fixed, fresh := cache("base", "pods"), cache("head", "secrets")
+		fixed.MendedBy, fresh.New = []string{"head"}, true
+		e.summary.Findings = []result.SideFinding{{Side: "base", Kind: result.FindingConflicts, About: "update widgets", Advisory: true, Trials: 6}, fixed, fresh}
 		Expect(flat(e.terminal())).To(MatchRegexp(`^Against base, head has 1 new finding, fixes 1 fault, .* ` +
 			`- New finding: It watches all secrets .* - Fixed: unfiltered-cache of base\. It watches all pods .* - Worse: API requests`))
 		Expect(e.terminal()).NotTo(ContainSubstring("widgets"))

@@ -119,7 +119,7 @@ func (r huntReport) finding(f result.HuntFinding) doc.Block {
 	if f.Repeats < f.Runs {
 		trials = []string{"--trials", fmt.Sprint(3 * f.Runs / max(1, f.Repeats))}
 	}
-	command := doc.Command(shellCommand(slices.Concat(r.Rerun, []string{"--workload", path.Join(r.dir, f.Workload)}, trials)))
+	command := doc.Command(wording.ShellCommand(slices.Concat(r.Rerun, []string{"--workload", path.Join(r.dir, f.Workload)}, trials)))
 	blocks := doc.Blocks{append(facts, operations), r.timeline(f.Timeline), command}
 	if r.brief {
 		return blocks

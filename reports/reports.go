@@ -11,11 +11,9 @@ package reports
 import (
 	"fmt"
 	"io"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/parallel"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -91,18 +89,11 @@ func pageFile(blocks doc.Blocks, charts []File) File {
 
 func renderAll(figures []chart.Figure) ([]File, error) {
 	formats := []chart.Format{chart.SVG, chart.PNG, chart.PDF, chart.CSV}
-	files := make([]File, len(figures)*len(formats))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range files {
+	return parallel.Map(make([]File, len(figures)*len(formats)), func(i int, _ File) (File, error) {
 		figure, format := figures[i/len(formats)], formats[i%len(formats)]
-		group.Go(func() error {
-			data, err := figure.Render(format)
-			files[i] = File{chartPath(figure, format), data}
-			return err
-		})
-	}
-	return files, group.Wait()
+		data, err := figure.Render(format)
+		return File{chartPath(figure, format), data}, err
+	})
 }
 
 func chartPath(figure chart.Figure, format chart.Format) string {

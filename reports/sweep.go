@@ -97,12 +97,10 @@ func (r sweepReport) violates(side int) bool {
 func (r sweepReport) violations() doc.Block {
 	var items doc.List
 	for side, name := range r.Sides {
-		var counts []doc.Text
-		for _, point := range r.Points {
-			if n := point.Violations[side]; n > 0 {
-				counts = append(counts, doc.Say(fmt.Sprintf("%d at ", n)).Name(r.Key+"="+point.Value))
-			}
-		}
+		wrong := lists.Filter(r.Points, func(point result.SweepPoint) bool { return point.Violations[side] > 0 })
+		counts := lists.Map(wrong, func(point result.SweepPoint) doc.Text {
+			return doc.Say(fmt.Sprintf("%d at ", point.Violations[side])).Name(r.Key + "=" + point.Value)
+		})
 		if len(counts) > 0 {
 			items = append(items, doc.Name(name).Say(": ").Then(doc.Join(", ", counts...)))
 		}

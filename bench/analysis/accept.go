@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // overBudget includes a row that is over only as measured, since the next run may prove it.
@@ -30,12 +31,8 @@ func (a *analyzer) acceptsCost(side *side, pair result.Row) bool {
 
 // unaccepted names the learned violations and behaviour changes that fail a side until the gate accepts them.
 func (a *analyzer) unaccepted(side *side) []string {
-	var names []string
-	for _, v := range side.comparison.NewViolations {
-		if v.Learned != "" {
-			names = append(names, v.Learned)
-		}
-	}
+	learned := lists.Filter(side.comparison.NewViolations, func(v result.NewViolation) bool { return v.Learned != "" })
+	names := lists.Map(learned, func(v result.NewViolation) string { return v.Learned })
 	for _, c := range a.summary.Behaviour {
 		if c.Side == side.Name && !c.Accepted && a.folder.Run.Gate.FailOnBehaviour {
 			names = append(names, c.Name)

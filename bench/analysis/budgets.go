@@ -66,7 +66,7 @@ func (a *analyzer) noteUnmatched(budgets []result.Budget) {
 		switch {
 		case len(a.reference.trials) == 0 || a.couldOccur(b.Metric):
 			idle = append(idle, b.Metric)
-		case slices.ContainsFunc(names, judge.Pattern(b.Metric).Matches):
+		case slices.ContainsFunc(names, func(name string) bool { return result.Matches(b.Metric, name) }):
 			unmeasured = append(unmeasured, b.Metric)
 		default:
 			distance := func(name string) int {

@@ -14,6 +14,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // leastCacheShare is the share of a difference in memory that a cache's own must reach. It is low because an object
@@ -87,13 +88,8 @@ func (a *analyzer) cacheContents(side *side, pair result.Row) []caches.Contents 
 			}
 		}
 	}
-	var contents []caches.Contents
-	for _, t := range a.trackers(side) {
-		if at >= 0 && at < len(t.Checkpoints) {
-			contents = append(contents, t.Checkpoints[at])
-		}
-	}
-	return contents
+	reached := lists.Filter(a.trackers(side), func(t *caches.Tracker) bool { return at >= 0 && at < len(t.Checkpoints) })
+	return lists.Map(reached, func(t *caches.Tracker) caches.Contents { return t.Checkpoints[at] })
 }
 
 // sizeSecrets makes up for a history's lack of the data of Secrets. A foreign one gets the mean size of those in the

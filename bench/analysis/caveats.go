@@ -121,10 +121,8 @@ func (a *analyzer) neverConverges(side *side) []result.Caveat {
 }
 
 func timeouts(side *side) []result.Caveat {
-	c := result.Caveat{Kind: result.CaveatTimedOut}
-	for _, n := range measure.Samples(side.trials, measure.TimedOut, result.AllPhases) {
-		c.Count += int(n)
-	}
+	timedOut := measure.Samples(side.trials, measure.TimedOut, result.AllPhases)
+	c := result.Caveat{Kind: result.CaveatTimedOut, Count: lists.Sum(timedOut, func(n float64) int { return int(n) })}
 	return counted(c)
 }
 
@@ -163,7 +161,7 @@ func (a *analyzer) missingSources(side *side) (caveats []result.Caveat) {
 }
 
 func (a *analyzer) expensiveScrapes(side *side) []result.Caveat {
-	c := result.Caveat{Kind: result.CaveatDearScrapes, Metric: measure.PageBytes}
+	c := result.Caveat{Kind: result.CaveatExpensiveScrapes, Metric: measure.PageBytes}
 	for _, t := range lists.Filter(side.trials, judge.ExpensiveToScrape) {
 		c.Count = max(c.Count, t.MostSeries)
 		for _, phase := range a.summary.Phases {

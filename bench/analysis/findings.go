@@ -12,11 +12,11 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
-	"github.com/reconbench/reconbench/bench/internal/parallel"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/parallel"
 )
 
 // quotedErrors is how many kinds of error a finding quotes from the log.

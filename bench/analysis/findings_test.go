@@ -37,7 +37,7 @@ var _ = Describe("a finding in a comparison", func() {
 		Expect(s.Assessment.Sides[1].Wrong).To(BeFalse())
 	})
 
-	It("is mended by a side that lacks it, unless that side is wrong", func() {
+	It("is fixed by a side that lacks it, unless that side is wrong", func() {
 		Expect(used(compare(needless(50), operator{}))).To(ConsistOf(And(HaveField("Side", "a"), HaveField("MendedBy", []string{"b"}))))
 		Expect(used(compare(needless(50), leaving(3, 3, 3, 3, 3, 3)))).To(ConsistOf(HaveField("MendedBy", BeEmpty())))
 		Expect(used(compare(needless(50), operator{failing: true}))).To(And(HaveLen(2), HaveEach(HaveField("MendedBy", BeEmpty()))))

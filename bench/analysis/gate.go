@@ -163,7 +163,7 @@ func (a *analyzer) addBaseWorkload() error {
 	}
 	gate := a.summary.Gate
 	gate.BaseWorkload = &result.BaseWorkload{Outcome: result.GateInconclusive}
-	if dir := filepath.Join(a.folder.Dir, result.BaseWorkloadDir); result.Begun(dir) {
+	if dir := filepath.Join(a.folder.Dir, result.BaseWorkloadDir); result.RunManifest.In(dir) {
 		folder, err := result.Open(dir)
 		if err != nil {
 			return err

@@ -6,10 +6,10 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/caches"
 	"github.com/reconbench/reconbench/bench/internal/learn"
-	"github.com/reconbench/reconbench/bench/internal/parallel"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/parallel"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
@@ -105,11 +105,7 @@ func (a *analyzer) accept(side *side, v result.Violation, ofTrial []result.Viola
 	}
 	change := result.BehaviourChange{Phase: v.Phase, Name: v.Learned, Example: result.Example{Object: v.Object, Reference: "in order", Value: v.Kind}}
 	change.Resource, change.Field = v.Resource, v.Field
-	for _, other := range ofTrial {
-		if other.Phase == v.Phase && other.Learned == v.Learned {
-			change.Objects++
-		}
-	}
+	change.Objects = len(lists.Filter(ofTrial, func(other result.Violation) bool { return other.Phase == v.Phase && other.Learned == v.Learned }))
 	side.behaviour = append(side.behaviour, change)
 }
 

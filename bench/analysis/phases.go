@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // mostOfIt is the share of a difference that its phases must hold.
@@ -84,10 +85,8 @@ func (s *side) slowerThan(limit float64, metric, phase string) float64 {
 
 // fewestWithMost keeps the order of the phases. It returns none if none gained.
 func fewestWithMost(phases []string, gains map[string]float64) []string {
-	var total, held float64
-	for _, phase := range phases {
-		total += gains[phase]
-	}
+	total := lists.Sum(phases, func(phase string) float64 { return gains[phase] })
+	var held float64
 	var chosen []string
 	for _, phase := range slices.SortedStableFunc(slices.Values(phases), func(x, y string) int { return cmp.Compare(gains[y], gains[x]) }) {
 		if held < mostOfIt*total {

@@ -33,10 +33,10 @@ var _ = Describe("a trial that was ended for a hot loop", func() {
 	})
 
 	It("leaves the gate inconclusive if the reference has the loop", func() {
-		both, mended := compare(endedIn(), endedIn()), compare(endedIn(), operator{})
+		both, fixed := compare(endedIn(), endedIn()), compare(endedIn(), operator{})
 		Expect(used(both)).To(And(HaveLen(2), HaveEach(HaveField("New", false))))
-		Expect(used(mended)).To(ConsistOf(HaveField("MendedBy", []string{"b"})))
-		Expect([]result.GateVerdict{both.Gate.Outcome, mended.Gate.Outcome}).To(HaveEach(result.GateInconclusive))
+		Expect(used(fixed)).To(ConsistOf(HaveField("MendedBy", []string{"b"})))
+		Expect([]result.GateVerdict{both.Gate.Outcome, fixed.Gate.Outcome}).To(HaveEach(result.GateInconclusive))
 	})
 
 	It("keeps the side's other trials from showing a saving", func() {

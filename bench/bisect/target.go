@@ -97,9 +97,7 @@ func choose(ends *result.Summary, name string) (*result.Target, error) {
 		if name == "" || target.Name == name && target.Kind != result.TargetMetric {
 			return &target, nil
 		}
-		if quoted := fmt.Sprintf("%q", target.Name); !slices.Contains(names, quoted) {
-			names = append(names, quoted)
-		}
+		names = lists.AppendNew(names, fmt.Sprintf("%q", target.Name))
 	}
 	if name == "" {
 		return nil, nil

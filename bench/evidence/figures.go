@@ -110,7 +110,7 @@ func (s *side) median(metric, phase string) (float64, error) {
 	}
 	var sums []float64
 	for _, name := range s.run.metrics {
-		if !judge.Pattern(metric).Matches(name) {
+		if !result.Matches(metric, name) {
 			continue
 		}
 		samples := measure.Samples(s.trials, name, phase)
@@ -137,7 +137,7 @@ func (s *side) show(metric, phase string) (string, error) {
 
 // unitOf also finds a metric that no run could have at that phase.
 func unitOf(metric, phase string) (result.Unit, error) {
-	candidates := judge.Pattern(metric).Candidates()
+	candidates := judge.Candidates(metric)
 	if len(candidates) == 0 {
 		return "", yamlfile.Unknown("metric", metric, measure.Examples())
 	}

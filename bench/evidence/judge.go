@@ -30,12 +30,8 @@ func (f *File) judge(e *result.Evidence) error {
 	}
 	top = top.let(f.content.Let)
 	e.Opening = top.paragraphs(f.content.Text)
-	for _, c := range f.content.Claims {
-		e.Claims = append(e.Claims, top.let(c.Let).claim(c))
-	}
-	for _, s := range f.content.Sections {
-		e.Sections = append(e.Sections, top.let(s.Let).section(s, e.Runs))
-	}
+	e.Claims = lists.Map(f.content.Claims, func(c claimFile) result.Claim { return top.let(c.Let).claim(c) })
+	e.Sections = lists.Map(f.content.Sections, func(s sectionFile) result.Section { return top.let(s.Let).section(s, e.Runs) })
 	if top.mistakes.first != nil {
 		return fmt.Errorf("%w: %w", ErrBadClaims, top.mistakes.first)
 	}

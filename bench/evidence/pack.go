@@ -44,7 +44,7 @@ func Start(dir string, claims *File, quick bool, command []string) error {
 		return result.Differ("values of --quick", stored.Quick, quick)
 	})
 	// A command that failed before its first run must not stand on the page as the one that made the pack.
-	if err == nil && !slices.ContainsFunc(claims.runs, func(run Run) bool { return result.Begun(RunDir(dir, run.Name)) }) {
+	if err == nil && !slices.ContainsFunc(claims.runs, func(run Run) bool { return result.RunManifest.In(RunDir(dir, run.Name)) }) {
 		err = manifest.Write(dir, wanted)
 	}
 	if err != nil {
@@ -70,8 +70,8 @@ func Judge(dir string) (*result.Evidence, error) {
 		}
 	}
 	for i, h := range e.Hunts {
-		if dir := HuntDir(dir, h.Name); result.IsHunt(dir) {
-			if e.Hunts[i].Hunt, err = result.OpenHunt(dir); err != nil {
+		if dir := HuntDir(dir, h.Name); result.HuntManifest.In(dir) {
+			if e.Hunts[i].Hunt, err = result.HuntManifest.Read(dir); err != nil {
 				return nil, err
 			}
 		}

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -30,9 +31,7 @@ type mistakes struct {
 }
 
 func (m *mistakes) add(err error) {
-	if m.first == nil {
-		m.first = err
-	}
+	m.first = cmp.Or(m.first, err)
 }
 
 // scope evaluates expressions with the names that are defined at one place in a file.

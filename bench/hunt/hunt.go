@@ -80,7 +80,7 @@ func Run(ctx context.Context, o Options) (*result.Hunt, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	if err := result.CheckVacant(o.Run.Out); err != nil && (!o.Run.Resume || !result.IsHunt(o.Run.Out)) {
+	if err := result.CheckVacant(o.Run.Out); err != nil && (!o.Run.Resume || !result.HuntManifest.In(o.Run.Out)) {
 		return nil, err
 	}
 	o.Budget, o.Patience = cmp.Or(o.Budget, DefaultBudget), cmp.Or(o.Patience, DefaultPatience)
@@ -140,7 +140,7 @@ func openRecord(o Options, identity string) (*result.Hunt, error) {
 	}
 	record, stored.Command = stored, record.Command // A resumed one may have another budget.
 	record.Budget, record.Finished = o.Budget.Seconds(), false
-	return record, record.Save(o.Run.Out)
+	return record, result.HuntManifest.Write(o.Run.Out, record)
 }
 
 // difference says why two hunts are not parts of one, or is empty.
@@ -199,7 +199,7 @@ func (h *hunter) run(ctx context.Context) error {
 
 func (h *hunter) save() error {
 	h.record.Seconds = time.Since(h.began).Seconds()
-	return h.record.Save(h.Run.Out)
+	return result.HuntManifest.Write(h.Run.Out, h.record)
 }
 
 func (h *hunter) report(stage string) {

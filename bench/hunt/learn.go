@@ -77,7 +77,7 @@ func (h *hunter) learn(ctx context.Context) error {
 			return next
 		}
 		for ; begun < len(h.stories) && next == nil; begun++ {
-			if begun == 0 || time.Now().Before(cutoff) || result.Begun(h.cleanFolder(begun, 1)) {
+			if begun == 0 || time.Now().Before(cutoff) || result.RunManifest.In(h.cleanFolder(begun, 1)) {
 				next = cleanRun(begun, 1)
 			} else {
 				h.stories[begun].limit = "the budget had no time to learn it"

@@ -10,13 +10,14 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Merge joins the shards of a hunt in a new folder, with each finding once. It leaves the shards as they are.
 func Merge(dirs []string, out string) (*result.Hunt, error) {
 	var shards []*result.Hunt
 	for i, dir := range dirs {
-		shard, err := result.OpenHunt(dir)
+		shard, err := result.HuntManifest.Read(dir)
 		if err != nil {
 			return nil, fmt.Errorf("%s %w: %w", dir, bench.ErrMismatch, err)
 		}
@@ -67,7 +68,7 @@ func Merge(dirs []string, out string) (*result.Hunt, error) {
 			}
 		}
 	}
-	return &merged, merged.Save(out)
+	return &merged, result.HuntManifest.Write(out, &merged)
 }
 
 // The folders, within a hunt's, of its findings and of those that the base has too.
@@ -98,9 +99,7 @@ func countToward(findings []result.HuntFinding, f result.HuntFinding) bool {
 	}
 	findings[i].Plans += f.Plans
 	for _, kind := range f.ReachedBy {
-		if !slices.Contains(findings[i].ReachedBy, kind) {
-			findings[i].ReachedBy = append(findings[i].ReachedBy, kind)
-		}
+		findings[i].ReachedBy = lists.AppendNew(findings[i].ReachedBy, kind)
 	}
 	return true
 }

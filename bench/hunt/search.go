@@ -152,9 +152,7 @@ func (h *hunter) judge(a *attempt, s scenario, o *observation) {
 				for _, p := range a.points {
 					f.ReachedBy = slices.Compact(append(f.ReachedBy, p.kind))
 				}
-				if !slices.Contains(h.record.Open, a.id) {
-					h.record.Open = append(h.record.Open, a.id)
-				}
+				h.record.Open = lists.AppendNew(h.record.Open, a.id)
 				a.open, h.waiting = a.open+1, append(h.waiting, newCandidate(h.lab, f, a, s))
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
@@ -29,12 +30,8 @@ type sighting struct {
 }
 
 func (s *sighting) add(sign string, d result.Difference) {
-	if !slices.Contains(s.Signs, sign) {
-		s.Signs = append(s.Signs, sign)
-	}
-	if !slices.Contains(s.Differences, d) {
-		s.Differences = append(s.Differences, d)
-	}
+	s.Signs = lists.AppendNew(s.Signs, sign)
+	s.Differences = lists.AppendNew(s.Differences, d)
 }
 
 func (s *sighting) addUnmet(u state.Unmet) {

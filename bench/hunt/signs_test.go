@@ -170,10 +170,10 @@ var _ = Describe("Merging shards", func() {
 	shard := func(index int, identity string, signs ...string) string {
 		dir := GinkgoT().TempDir()
 		Expect(os.CopyFS(filepath.Join(dir, "findings", "1"), os.DirFS("../../examples/greeter/.reconbench"))).To(Succeed())
-		Expect((&result.Hunt{
+		Expect(result.HuntManifest.Write(dir, &result.Hunt{
 			Identity: identity, Shard: result.Shard{Index: index, Count: 3}, Finished: true, Points: map[result.FaultKind]int{result.FaultCrash: 2},
 			Findings: []result.HuntFinding{{Kind: "missing", Signs: signs, Workload: "findings/1/workload.yaml", Plans: 2}},
-		}).Save(dir)).To(Succeed())
+		})).To(Succeed())
 		return dir
 	}
 

@@ -69,10 +69,9 @@ func (s *story) String() string {
 // storiesOf gives a story of creates and deletes for each variant of object, and then one for each change to a variant.
 func storiesOf(plan *workloads.Plan) []*story {
 	f := cases.FormOf(plan)
-	var stories []*story
-	for _, o := range f.Examples {
-		stories = append(stories, newStory(o, f.Needs(o), nil, o.Create, o.Deletion(), o.Create, o.Deletion()))
-	}
+	stories := lists.Map(f.Examples, func(o *cases.Object) *story {
+		return newStory(o, f.Needs(o), nil, o.Create, o.Deletion(), o.Create, o.Deletion())
+	})
 	for _, example := range f.Examples {
 		stories = append(stories, changeStories(f, example.Variant)...)
 	}

@@ -1,6 +1,10 @@
 package result
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/reconbench/reconbench/internal/lists"
+)
 
 // Assessment is what a summary's opening rests on, beside its metrics, leaks and caveats.
 type Assessment struct {
@@ -42,12 +46,9 @@ func (s *Summary) Limited(side string) bool {
 // NeverStarted returns the finding of a side whose controller did not run in most of its trials. Nothing can be said
 // for such a side.
 func (s *Summary) NeverStarted(side string) (SideFinding, bool) {
-	for _, f := range s.Findings {
-		if f.Side == side && f.Kind == FindingNotExercised && !f.Advisory && 2*f.Trials > s.Trials[slices.Index(s.Sides, side)] {
-			return f, true
-		}
-	}
-	return SideFinding{}, false
+	return lists.Find(s.Findings, func(f SideFinding) bool {
+		return f.Side == side && f.Kind == FindingNotExercised && !f.Advisory && 2*f.Trials > s.Trials[slices.Index(s.Sides, side)]
+	})
 }
 
 // Blocker is what a controller waited for, and so never started.

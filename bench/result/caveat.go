@@ -63,8 +63,8 @@ const (
 	CaveatLoopbackEndpoints CaveatKind = "loopback-endpoints"
 	// CaveatStolenCPU is a host that took up to Amount of the CPU time during Count of Side's Trials.
 	CaveatStolenCPU CaveatKind = "stolen-cpu"
-	// CaveatDearScrapes is a Side whose page of metrics had up to Count series, in Amount bytes.
-	CaveatDearScrapes CaveatKind = "dear-scrapes"
+	// CaveatExpensiveScrapes is a Side whose page of metrics had up to Count series, in Amount bytes.
+	CaveatExpensiveScrapes CaveatKind = "dear-scrapes"
 	// CaveatImportNote is a Detail that an imported profile of Side records about its origin.
 	CaveatImportNote CaveatKind = "import-note"
 	// CaveatSampledHeap is a Side whose Metric is estimated from samples, as Amount ± Margin.

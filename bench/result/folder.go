@@ -9,11 +9,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/parallel"
 )
 
 const (
@@ -33,9 +33,6 @@ type Folder struct {
 	SetAside []SetAside
 }
 
-// Begun reports whether a run got as far as to describe itself in dir.
-func Begun(dir string) bool { return RunManifest.In(dir) }
-
 // Open reads the record in dir, and judges each trial's history. A trial that cannot be read is set aside.
 func Open(dir string) (*Folder, error) {
 	run, err := RunManifest.Read(dir)
@@ -52,23 +49,18 @@ func Open(dir string) (*Folder, error) {
 	}
 	// A name with a leading dot is a trial that never finished.
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") })
-	trials, errs := make([]Trial, len(entries)), make([]error, len(entries))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, entry := range entries {
-		group.Go(func() error {
-			trials[i], errs[i] = f.loadTrial(path.Join(trialsDir, entry.Name()))
-			return nil
-		})
-	}
-	_ = group.Wait() // Each trial has its own error.
+	errs := make([]error, len(entries))
+	trials, _ := parallel.Map(entries, func(i int, entry fs.DirEntry) (t Trial, _ error) {
+		t, errs[i] = f.loadTrial(path.Join(trialsDir, entry.Name()))
+		return t, nil // Each trial has its own error.
+	})
 	f.admit(trials, errs)
 	return f, nil
 }
 
 // OpenIfBegun is [Open] for one run of several. It returns nil if that has not begun.
 func OpenIfBegun(dir string) (*Folder, error) {
-	if !Begun(dir) {
+	if !RunManifest.In(dir) {
 		return nil, nil
 	}
 	return Open(dir)
@@ -87,13 +79,7 @@ func plannedOrder(a, b Trial) int {
 
 // Valid returns the trials of a side that count in the statistics.
 func (f *Folder) Valid(side string) []Trial {
-	var trials []Trial
-	for _, t := range f.Trials {
-		if t.Side == side && t.Invalid == "" && !t.Attribution {
-			trials = append(trials, t)
-		}
-	}
-	return trials
+	return lists.Filter(f.Trials, func(t Trial) bool { return t.Side == side && t.Invalid == "" && !t.Attribution })
 }
 
 // ReadCapture returns a file that a trial names.

@@ -183,9 +183,7 @@ type Tally struct{ Points, Tried, Survived, Broke int }
 // Tally adds up some kinds of fault. A plan counts as tried if its fault came and it ran to its end.
 func (h *Hunt) Tally(kinds ...FaultKind) Tally {
 	t := h.tally(func(faults []HuntFault) bool { return len(faults) == 1 && slices.Contains(kinds, faults[0].Kind) })
-	for _, kind := range kinds {
-		t.Points += h.Points[kind]
-	}
+	t.Points += lists.Sum(kinds, func(kind FaultKind) int { return h.Points[kind] })
 	return t
 }
 
@@ -206,12 +204,3 @@ func (h *Hunt) tally(counts func([]HuntFault) bool) Tally {
 	survived := ended[Survived] + ended[SurvivedLate]
 	return Tally{Tried: survived + ended[Broke] + ended[Unconfirmed], Survived: survived, Broke: ended[Broke]}
 }
-
-// IsHunt reports whether dir holds a hunt, finished or not.
-func IsHunt(dir string) bool { return HuntManifest.In(dir) }
-
-// Save writes hunt.json in dir.
-func (h *Hunt) Save(dir string) error { return HuntManifest.Write(dir, h) }
-
-// OpenHunt reads the hunt.json in dir.
-func OpenHunt(dir string) (*Hunt, error) { return HuntManifest.Read(dir) }

@@ -1,5 +1,7 @@
 package result
 
+import "github.com/reconbench/reconbench/internal/lists"
+
 // AllPhases is the phase that sums a trial's counters and pools its latencies. Levels have none.
 const AllPhases = "all"
 
@@ -211,10 +213,5 @@ type Part struct {
 
 // Metric returns the metric with that name at that phase.
 func (s *Summary) Metric(name, phase string) (Metric, bool) {
-	for _, m := range s.Metrics {
-		if m.Name == name && m.Phase == phase {
-			return m, true
-		}
-	}
-	return Metric{}, false
+	return lists.Find(s.Metrics, func(m Metric) bool { return m.Name == name && m.Phase == phase })
 }

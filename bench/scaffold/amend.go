@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench"
-	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // try runs a workload, and amends the subject, until nothing is left to try. It returns an error unless the subject then starts.
@@ -53,24 +53,11 @@ func (s *scout) try(workload []byte) (attempt, error) {
 	return best, s.conclude(best)
 }
 
-// lacksReconciles reports whether a trial ran to its end, and gave no count of reconciles.
-func lacksReconciles(folder *result.Folder, trial result.Trial) bool {
-	if trial.Invalid != "" {
-		return false
-	}
-	summary, err := analysis.Summarize(folder)
-	return err == nil && !slices.ContainsFunc(summary.Metrics, func(m result.Metric) bool { return m.Name == measure.Reconciles && m.Values[0].Median != nil })
-}
-
 // gateWithoutReconciles takes the place of the default gate, which cannot pass with a budget that is not measured.
 func gateWithoutReconciles() (File, error) {
 	type budget struct{ Metric, Max string }
-	var budgets []budget
-	for _, b := range bench.DefaultGate().Budgets {
-		if b.Metric != measure.Reconciles {
-			budgets = append(budgets, budget{b.Metric, fmt.Sprintf("%.4g%%", 100*b.Max)})
-		}
-	}
+	kept := lists.Filter(bench.DefaultGate().Budgets, func(b result.Budget) bool { return b.Metric != measure.Reconciles })
+	budgets := lists.Map(kept, func(b result.Budget) budget { return budget{b.Metric, fmt.Sprintf("%.4g%%", 100*b.Max)} })
 	return render("gate", map[string]any{"budgets": budgets}, nil, notes{
 		"These are the default budgets without " + measure.Reconciles + ", because the operator does not count its reconciles. Delete this file once it does.",
 	})

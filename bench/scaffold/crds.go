@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 func (p *Project) findCRDs() error {
@@ -201,7 +202,7 @@ func (p *Project) crdPaths(wanted []definition) (paths []string) {
 		}
 		name := path.Dir(d.file.path)
 		siblings := lists.Filter(p.repo.manifests, func(m *manifest) bool { return path.Dir(m.path) == name })
-		if len(siblings) == 0 || !isManifestName(d.file.path) || slices.ContainsFunc(siblings, func(m *manifest) bool { return !isWanted(m) }) {
+		if len(siblings) == 0 || !yamlfile.IsManifestName(d.file.path) || slices.ContainsFunc(siblings, func(m *manifest) bool { return !isWanted(m) }) {
 			name = d.file.path
 		}
 		paths = append(paths, p.fromFiles(name))

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -155,12 +156,10 @@ func (p *Project) searchDeployment() (*deployment, error) {
 	slices.SortStableFunc(found, func(a, b *deployment) int {
 		return cmp.Or(preferring(a.hasRoles(), b.hasRoles()), preferring(a.installable(), b.installable()), cmp.Compare(distance(a), distance(b)), cmp.Compare(b.manager.score, a.manager.score))
 	})
-	var others []string
-	for _, d := range found[1:] {
-		if d.hasRoles() == found[0].hasRoles() && d.installable() == found[0].installable() && path.Dir(d.paths[0]) != found[0].paths[0] {
-			others = append(others, p.repo.typed(d.paths[0]))
-		}
-	}
+	rivals := lists.Filter(found[1:], func(d *deployment) bool {
+		return d.hasRoles() == found[0].hasRoles() && d.installable() == found[0].installable() && path.Dir(d.paths[0]) != found[0].paths[0]
+	})
+	others := lists.Map(rivals, func(d *deployment) string { return p.repo.typed(d.paths[0]) })
 	p.notes.guessed("the deployment", p.repo.typed(found[0].paths[0]), others, "--manifests")
 	return found[0], nil
 }

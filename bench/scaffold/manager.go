@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
@@ -34,9 +35,7 @@ func (m *manager) String() string { return m.owner.Name + "/" + m.container().Na
 
 func names(managers []*manager) (all []string) {
 	for _, m := range managers {
-		if !slices.Contains(all, m.String()) {
-			all = append(all, m.String())
-		}
+		all = lists.AppendNew(all, m.String())
 	}
 	return all
 }

@@ -3,10 +3,7 @@ package scaffold
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -33,10 +30,6 @@ type manifest struct {
 // mentions is what a file's text seems to hold: kinds and API groups of objects, and the plurals of CRDs.
 type mentions struct{ kinds, groups, plurals []string }
 
-func isManifestName(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
-}
-
 func (r *repository) manifest(name string) *manifest {
 	m := &manifest{path: name, mentions: sync.OnceValue(func() mentions { return mentionsIn(r.abs(name)) })}
 	m.read = sync.OnceValues(func() (found manifests.List, _ error) {
@@ -52,19 +45,13 @@ var (
 	pluralField = regexp.MustCompile(`plural["']?\s*:\s*["']?(\w+)`)
 )
 
-const maxManifestBytes = 16 << 20
-
 // mentionsIn finds none in a file that cannot be read.
 func mentionsIn(name string) mentions {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxManifestBytes {
-		return mentions{}
-	}
-	f, err := os.Open(name)
+	data, err := yamlfile.ReadFile(name, yamlfile.MaxManifestBytes)
 	if err != nil {
 		return mentions{}
 	}
-	defer f.Close()
-	text, _ := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	var found mentions
 	for field, values := range map[*regexp.Regexp]*[]string{kindField: &found.kinds, groupField: &found.groups, pluralField: &found.plurals} {
 		for _, match := range field.FindAllSubmatch(text, -1) {
@@ -124,7 +111,7 @@ func (r *repository) named(flag string, typedPaths []string) ([]*manifest, error
 			return nil, err
 		}
 		err = filepath.WalkDir(r.abs(top), func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && (name == r.abs(top) || isManifestName(name)) {
+			if err == nil && !entry.IsDir() && (name == r.abs(top) || yamlfile.IsManifestName(name)) {
 				all = append(all, r.manifest(relative(r.root, name)))
 				_, err = all[len(all)-1].read()
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 var (
@@ -53,12 +54,10 @@ func (p *Project) findProgram() error {
 		return fmt.Errorf("found no Go main package in %s: run init in an operator's repository; for any other program, write a subject file", r.root)
 	}
 	p.program = programs[0]
-	var others []string
-	for _, other := range programs[1:] {
-		if other.Style != source.NoController || p.program.Style == source.NoController {
-			others = append(others, r.typed(other.Dir))
-		}
-	}
+	rivals := lists.Filter(programs[1:], func(other *source.Program) bool {
+		return other.Style != source.NoController || p.program.Style == source.NoController
+	})
+	others := lists.Map(rivals, func(other *source.Program) string { return r.typed(other.Dir) })
 	p.notes.guessed("the main package", r.typed(p.program.Dir), others, "--main")
 	return nil
 }

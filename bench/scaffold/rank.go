@@ -5,6 +5,9 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // words matches a path with one of these words in the name of a folder or file.
@@ -22,7 +25,7 @@ var (
 // unlikeliness says how far a path is from where a project keeps the source of its manifests and its program.
 func unlikeliness(project, name string) int {
 	rel, score := relative(project, name), 0
-	if isManifestName(rel) {
+	if yamlfile.IsManifestName(rel) {
 		rel = path.Dir(rel) // A file is often named for its API group, such as example.com.
 	}
 	switch {
@@ -54,11 +57,6 @@ func comparePaths(project, a, b string) int {
 // preferring orders what has a quality before what lacks it.
 func preferring(a, b bool) int { return cmp.Compare(count(b), count(a)) }
 
-func count(qualities ...bool) (n int) {
-	for _, has := range qualities {
-		if has {
-			n++
-		}
-	}
-	return n
+func count(qualities ...bool) int {
+	return len(lists.Filter(qualities, func(has bool) bool { return has }))
 }

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // repository lists the files that init may read. Paths start at its root, and have slashes.
@@ -78,7 +80,7 @@ func (r *repository) add(name string, entry fs.DirEntry, err error) error {
 		r.goDirs = append(r.goDirs, dir)
 	case slices.Contains(konfig.RecognizedKustomizationFileNames(), base):
 		r.kustomizations = append(r.kustomizations, dir)
-	case isManifestName(base):
+	case yamlfile.IsManifestName(base):
 		r.manifests = append(r.manifests, r.manifest(name))
 	case path.Ext(base) == ".md":
 		r.pages = append(r.pages, r.page(name))

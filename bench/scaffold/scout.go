@@ -166,7 +166,7 @@ func (s *scout) attemptIn(folder *result.Folder) (a attempt, err error) {
 	if lacks(measure.PageBytes) {
 		a.lack = max(a.lack, LacksMetrics)
 	}
-	a.lacksProfiles, a.lacksReconciles = lacks(measure.Goroutines), lacksReconciles(folder, trial)
+	a.lacksProfiles, a.lacksReconciles = lacks(measure.Goroutines), trial.Invalid == "" && lacks(measure.Reconciles)
 	a.seen, err = workload.ReadSurvey(history.Read(bytes.NewReader(events)), summary.Caveats)
 	return a, err
 }

@@ -9,14 +9,12 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
 func pointCaveats(points []point) (caveats []result.SweepCaveat) {
-	var unfinished []string
-	for _, p := range inState(points, result.Unfinished) {
-		unfinished = append(unfinished, p.Value)
-	}
+	unfinished := lists.Map(inState(points, result.Unfinished), func(p point) string { return p.Value })
 	if len(unfinished) > 0 {
 		caveats = append(caveats, result.SweepCaveat{Kind: result.SweepUnfinished, Points: unfinished})
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // population is the objects whose number follows the key.
@@ -38,10 +39,7 @@ func populationOf(finished []point) *population {
 	from, added := len(phases), 0
 	for phase := range phases {
 		names := grown(existing(first, phase), existing(last, phase))
-		var counts []int
-		for _, point := range finished {
-			counts = append(counts, sum(existing(point.record(), phase), names))
-		}
+		counts := lists.Map(finished, func(at point) int { return sum(existing(at.record(), phase), names) })
 		// Churn adds a few objects by chance, so a later phase counts only if it adds half as many again.
 		switch rise := counts[len(counts)-1] - counts[0]; {
 		case followsKey(finished, counts) && 2*rise >= 3*added:
@@ -77,11 +75,8 @@ func grown(before, after map[string]int) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(kind string) bool { return after[kind] <= before[kind] })
 }
 
-func sum(counts map[string]int, kinds []string) (total int) {
-	for _, kind := range kinds {
-		total += counts[kind]
-	}
-	return total
+func sum(counts map[string]int, kinds []string) int {
+	return lists.Sum(kinds, func(kind string) int { return counts[kind] })
 }
 
 // isQuiet says whether a phase after the first has no operation and no fault.
@@ -93,9 +88,5 @@ func isQuiet(t result.Trial, index int) bool {
 }
 
 func phaseNames(phases []result.Phase) []string {
-	var names []string
-	for _, phase := range phases {
-		names = append(names, phase.Name)
-	}
-	return names
+	return lists.Map(phases, func(phase result.Phase) string { return phase.Name })
 }

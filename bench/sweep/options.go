@@ -11,6 +11,7 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -84,10 +85,7 @@ func (o Options) Validate() error {
 }
 
 func checkMetrics(metrics []string, plan *workloads.Plan) error {
-	phases := []string{result.AllPhases}
-	for _, phase := range plan.Phases {
-		phases = append(phases, phase.Name)
-	}
+	phases := append([]string{result.AllPhases}, lists.Map(plan.Phases, func(phase workloads.Phase) string { return phase.Name })...)
 	for _, metric := range metrics {
 		name, phase, hasPhase := strings.Cut(metric, "@")
 		switch family := measure.FamilyOf(name); {
@@ -103,11 +101,7 @@ func checkMetrics(metrics []string, plan *workloads.Plan) error {
 }
 
 func (o Options) values() []string {
-	var values []string
-	for _, p := range o.Points {
-		values = append(values, p.Value)
-	}
-	return values
+	return lists.Map(o.Points, func(p Point) string { return p.Value })
 }
 
 // paced returns the phases that plan more operations a second at each value than at the one before.
@@ -140,9 +134,7 @@ func plannedRate(plan *workloads.Plan, name string) float64 {
 
 func (o Options) plan() *result.SweepPlan {
 	plan := &result.SweepPlan{Command: o.Points[0].Run.RecordedCommand(), Key: o.Key, Values: o.values(), Sides: o.Sides, Metrics: o.Metrics, SizeFor: o.SizeFor}
-	for _, p := range o.Points {
-		plan.PlanHashes = append(plan.PlanHashes, p.Run.Plan.Hash())
-	}
+	plan.PlanHashes = lists.Map(o.Points, func(p Point) string { return p.Run.Plan.Hash() })
 	isRate := o.Bound > 0 || o.Key == "rate" || strings.HasSuffix(o.Key, "Rate")
 	if paced := o.paced(); isRate && len(paced) > 0 && !o.Points[0].Run.Plan.Unchecked {
 		plan.Bound, plan.Paced = cmp.Or(o.Bound, DefaultBound).Seconds(), paced

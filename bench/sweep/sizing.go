@@ -8,6 +8,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -67,11 +68,9 @@ func targets(measured, asked []int) []result.SizingTarget {
 		}
 	}
 	slices.Sort(counts)
-	var list []result.SizingTarget
-	for _, n := range slices.Compact(counts) {
-		list = append(list, result.SizingTarget{Objects: n, Extrapolated: n < least || n > most})
-	}
-	return list
+	return lists.Map(slices.Compact(counts), func(n int) result.SizingTarget {
+		return result.SizingTarget{Objects: n, Extrapolated: n < least || n > most}
+	})
 }
 
 func (n need) estimates(side int, finished []point, s *result.Sizing) []result.Estimate {

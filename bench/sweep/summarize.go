@@ -11,6 +11,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -98,9 +99,7 @@ func rows(metrics []string, trials []*measure.Trial) []judge.Pair {
 		default:
 			phase = result.AllPhases
 		}
-		if pair := (judge.Pair{Metric: name, Phase: phase}); !slices.Contains(rows, pair) {
-			rows = append(rows, pair)
-		}
+		rows = lists.AppendNew(rows, judge.Pair{Metric: name, Phase: phase})
 	}
 	return rows
 }

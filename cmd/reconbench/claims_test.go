@@ -80,7 +80,7 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 			replicateTrial(evidence.RunDir(pack, c.Name), c.Options, trial, captures)
 		}
 		for _, h := range claims.Hunts() {
-			Expect((&result.Hunt{Finished: true}).Save(evidence.HuntDir(pack, h.Name))).To(Succeed())
+			Expect(result.HuntManifest.Write(evidence.HuntDir(pack, h.Name), &result.Hunt{Finished: true})).To(Succeed())
 		}
 	})
 

@@ -17,6 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/explore"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // runFlags are the flags of a command that runs trials.
@@ -92,9 +93,7 @@ func (f *runFlags) options(reference string, sides []bench.Subject) (bench.Optio
 	if f.varySeed {
 		o.PlanWithSeed = spec.Plan
 	}
-	for _, name := range f.profiles {
-		o.Profiles = append(o.Profiles, bench.Profile(name))
-	}
+	o.Profiles = lists.Map(f.profiles, func(name string) bench.Profile { return bench.Profile(name) })
 	if f.gate != "" {
 		if o.Gate, err = bench.LoadGate(f.gate, plan); err != nil {
 			return o, err

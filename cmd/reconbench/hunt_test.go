@@ -46,7 +46,7 @@ var _ = Describe("hunt", longest, func() {
 		resumed := run(exitGate, "hunt", "--resume", out)
 		Expect(strings.Join(strings.Fields(string(resumed.Out.Contents())), " ")).To(And(
 			ContainSubstring("Secret is missing"), ContainSubstring("crashes right after its write “create configmaps greeting-0” is stored")))
-		h, err := result.OpenHunt(out)
+		h, err := result.HuntManifest.Read(out)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(h.Findings).To(HaveExactElements(And(HaveField("Kind", "missing"), HaveField("Operations", ConsistOf("create-greeting greeting-0")))))
 		Expect(h.Attempts).To(HaveLen(h.Points[result.FaultCrash]), "no plan was tried twice")

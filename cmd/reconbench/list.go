@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/topologies"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -37,10 +38,7 @@ func newListCommand() *cobra.Command {
 			}
 			out.WriteString("\nWorkloads, with the parameters that --set overrides\n")
 			for _, w := range builtins {
-				var params []string
-				for _, key := range slices.Sorted(maps.Keys(w.Params)) {
-					params = append(params, key+"="+w.Params[key])
-				}
+				params := lists.Map(slices.Sorted(maps.Keys(w.Params)), func(key string) string { return key + "=" + w.Params[key] })
 				writeEntry(&out, w.Name, w.Question, strings.Join(params, " "))
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), out.String())

@@ -19,7 +19,7 @@ func newMergeCommand() *cobra.Command {
 		Example: "  reconbench merge shard-1 shard-2 shard-3 --out merged",
 		Args:    arguments(1, math.MaxInt, "the result folders of one or more shards"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if slices.ContainsFunc(args, result.IsHunt) {
+			if slices.ContainsFunc(args, result.HuntManifest.In) {
 				return mergeHunts(cmd, args, out)
 			}
 			shards := make([]*result.Folder, len(args))

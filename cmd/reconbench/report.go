@@ -26,8 +26,8 @@ func newReportCommand() *cobra.Command {
 				})
 			case result.BisectionManifest.In(dir):
 				return rebuild(cmd, dir, result.OpenBisection, reportBisection)
-			case result.IsHunt(dir):
-				return rebuild(cmd, dir, result.OpenHunt, reportHunt)
+			case result.HuntManifest.In(dir):
+				return rebuild(cmd, dir, result.HuntManifest.Read, reportHunt)
 			case evidence.IsPack(dir):
 				return reportPack(cmd, dir)
 			}

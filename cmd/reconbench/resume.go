@@ -50,7 +50,7 @@ func (f *runFlags) folderToResume(args []string) (string, bool) {
 		return "", false
 	}
 	// A secret parameter is not recorded, so --set comes again.
-	return out, bare || len(typedFlags(f.cmd, "resume", "out", "set")) == 0 && result.Begun(out)
+	return out, bare || len(typedFlags(f.cmd, "resume", "out", "set")) == 0 && result.RunManifest.In(out)
 }
 
 // resumeRecorded completes the run, sweep, bisection or hunt in dir by repeating the command that the folder records,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/sweep"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/topologies"
 )
 
@@ -91,10 +92,7 @@ func (f *sweepFlags) resolve(typed, value string, sides []string) (key string, i
 		}
 	}
 	params := spec.Params()
-	var knobs []string
-	for _, knob := range topologies.Knobs() {
-		knobs = append(knobs, knob.Name)
-	}
+	knobs := lists.Map(topologies.Knobs(), func(knob topologies.Knob) string { return knob.Name })
 	_, isParam := params[key]
 	isParam, isKnob = isParam && !asKnob, slices.Contains(knobs, key) && !asParam
 	file := slices.IndexFunc(sides, isSubjectFile)

@@ -1,6 +1,8 @@
 // Package lists has what package slices lacks.
 package lists
 
+import "slices"
+
 // Map returns what convert makes of each item. That is never nil, so JSON has it as a list.
 func Map[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
@@ -19,6 +21,30 @@ func Filter[T any](items []T, keep func(T) bool) []T {
 		}
 	}
 	return kept
+}
+
+// Find returns the first item that matches, or else the zero value.
+func Find[T any](items []T, matches func(T) bool) (first T, found bool) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i], true
+	}
+	return first, false
+}
+
+// Sum adds up an amount of each item.
+func Sum[T any, N ~int | ~int32 | ~int64 | ~float64](items []T, amount func(T) N) (total N) {
+	for _, item := range items {
+		total += amount(item)
+	}
+	return total
+}
+
+// AppendNew appends an item unless the list has it.
+func AppendNew[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
 }
 
 // First returns at most n items.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/secret"
 )
 
@@ -95,10 +96,7 @@ func (c Container) field(path string) string {
 		if single {
 			return values[key]
 		}
-		var lines []string
-		for _, name := range slices.Sorted(maps.Keys(values)) {
-			lines = append(lines, name+"="+strconv.Quote(values[name]))
-		}
+		lines := lists.Map(slices.Sorted(maps.Keys(values)), func(name string) string { return name + "=" + strconv.Quote(values[name]) })
 		return strings.Join(lines, "\n")
 	}
 	return cmp.Or(c.Pod.Status.HostIP, "127.0.0.1")

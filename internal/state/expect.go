@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Unmet is an expectation that does not hold.
@@ -122,10 +123,7 @@ func (s *State) field(fields map[string]string, path string) string {
 
 func (s *State) count(objects []*Object) string {
 	const named = 4
-	var names []string
-	for _, o := range objects[:min(named, len(objects))] {
-		names = append(names, s.FullName(o.Namespace, o.Name))
-	}
+	names := lists.Map(lists.First(objects, named), func(o *Object) string { return s.FullName(o.Namespace, o.Name) })
 	if len(objects) > named {
 		names = append(names, "…")
 	}

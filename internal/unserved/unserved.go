@@ -6,10 +6,10 @@ import (
 	"iter"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Kind is an API version with a kind or a resource, or with neither if the subject did not say which it wants.
@@ -50,9 +50,7 @@ func InLine(line string) (Kind, bool) {
 func Needs(log []byte, events iter.Seq2[history.Event, error], started bool) ([]Need, error) {
 	var needs []Need
 	add := func(need Need) {
-		if !slices.Contains(needs, need) {
-			needs = append(needs, need)
-		}
+		needs = lists.AppendNew(needs, need)
 	}
 	var last Kind
 	informerWaits := relists.Match(log)

@@ -75,7 +75,7 @@ func (s summary) caveat(c result.Caveat) string {
 		return loopbackEndpoints(c)
 	case result.CaveatStolenCPU:
 		return fmt.Sprintf("%s lost up to %s of the CPU time to the machine's host in %s, which makes timings noisy.", c.Side, quantity.Share(c.Amount), some)
-	case result.CaveatDearScrapes:
+	case result.CaveatExpensiveScrapes:
 		return fmt.Sprintf("%s serves up to %s metric series (%s), which is expensive to scrape. So it was scraped only as a phase began and ended, "+
 			"and heap/allocated, rss/peak and phase/seconds, which include that, get no verdict.",
 			c.Side, prose.Format(float64(c.Count), "series"), prose.Format(c.Amount, result.Bytes))

@@ -12,12 +12,8 @@ import (
 // newFaults says what is wrong with a side and not with the reference.
 func (s summary) newFaults(side int) []Line {
 	name, own := s.Sides[side], s.assessment(side)
-	var texts []string
-	for _, c := range s.Crashes {
-		if c.Side == name && c.New {
-			texts = append(texts, "It "+crash(c)+" See "+c.Log+".")
-		}
-	}
+	crashes := lists.Filter(s.Crashes, func(c result.Crash) bool { return c.Side == name && c.New })
+	texts := lists.Map(crashes, func(c result.Crash) string { return "It " + crash(c) + " See " + c.Log + "." })
 	others, forbidden := faultsOf(lists.Filter(s.Findings, func(f result.SideFinding) bool { return f.Side == name && f.Fails() }))
 	texts = append(texts, lists.Map(others, faultEvidence)...)
 	if forbidden != "" {

@@ -21,10 +21,10 @@ import (
 	"github.com/reconbench/reconbench/internal/invisible"
 )
 
-const (
-	maxManifestBytes = 16 << 20
-	crdKind          = "CustomResourceDefinition"
-)
+// MaxManifestBytes limits the size of a file of manifests.
+const MaxManifestBytes = 16 << 20
+
+const crdKind = "CustomResourceDefinition"
 
 // ManifestReader reads Kubernetes objects as kubectl does, but returns a [MistakeError] where that would lose
 // something: for a repeated, misspelt or misplaced key, a misspelt kind, or two objects with no --- between them.
@@ -63,17 +63,6 @@ func (r ManifestReader) warn(err error) {
 	}
 }
 
-// ReadManifests is [ManifestReader.Read].
-func ReadManifests(path string) ([]*unstructured.Unstructured, error) {
-	return ManifestReader{}.Read(path)
-}
-
-// ReadManifestTree is [ReadManifests] with the folders below path too, as `helm template --output-dir` writes them.
-// It leaves out hidden ones.
-func ReadManifestTree(path string) ([]*unstructured.Unstructured, error) {
-	return Installation(nil).readTree(path)
-}
-
 // Read reads the objects in a file, or in the YAML and JSON files of a folder. It skips documents that are
 // none, such as kustomize's.
 func (r ManifestReader) Read(path string) ([]*unstructured.Unstructured, error) {
@@ -86,7 +75,7 @@ func (r ManifestReader) Read(path string) ([]*unstructured.Unstructured, error) 
 	}
 	var all []*unstructured.Unstructured
 	for _, file := range files {
-		if file.IsDir() || !isManifestName(file.Name()) {
+		if file.IsDir() || !IsManifestName(file.Name()) {
 			continue
 		}
 		found, err := r.readFile(filepath.Join(path, file.Name()))
@@ -98,16 +87,19 @@ func (r ManifestReader) Read(path string) ([]*unstructured.Unstructured, error) 
 	return all, nil
 }
 
-func isManifestName(name string) bool {
+// IsManifestName reports whether a file is YAML or JSON by its name.
+func IsManifestName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }
 
-func (r ManifestReader) readTree(path string) ([]*unstructured.Unstructured, error) {
+// ReadTree is [ManifestReader.Read] with the folders below path too, as `helm template --output-dir` writes them.
+// It leaves out hidden ones.
+func (r ManifestReader) ReadTree(path string) ([]*unstructured.Unstructured, error) {
 	all, err := r.Read(path)
 	entries, _ := os.ReadDir(path) // A file has none.
 	for _, entry := range entries {
 		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			below, belowErr := r.readTree(filepath.Join(path, entry.Name()))
+			below, belowErr := r.ReadTree(filepath.Join(path, entry.Name()))
 			all, err = append(all, below...), cmp.Or(err, belowErr)
 		}
 	}
@@ -115,7 +107,7 @@ func (r ManifestReader) readTree(path string) ([]*unstructured.Unstructured, err
 }
 
 func (r ManifestReader) readFile(path string) ([]*unstructured.Unstructured, error) {
-	data, err := ReadFile(path, maxManifestBytes)
+	data, err := ReadFile(path, MaxManifestBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +193,7 @@ func asManifest(object *unstructured.Unstructured) *unstructured.Unstructured {
 	return object
 }
 
-// ReadCRDs is [ReadManifests] for CustomResourceDefinitions alone, so that it can read an operator's whole
+// ReadCRDs is [ManifestReader.Read] for CustomResourceDefinitions alone, so that it can read an operator's whole
 // install manifest. Finding none is an error.
 func ReadCRDs(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	objects, err := ManifestReader{Kinds: []string{crdKind}}.Read(path)

@@ -19,6 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // MistakeError is a mistake in a manifest by which a part of it would be lost without a word.
@@ -211,8 +213,6 @@ func addFields(fields map[string]reflect.Type, t reflect.Type) {
 
 // earlier returns the entry of a mapping whose key the one at i repeats, or nil.
 func earlier(n *Node, i int) *Node {
-	if at := slices.IndexFunc(n.Items[:i], func(other *Node) bool { return n.Kind == Mapping && other.Key == n.Items[i].Key }); at >= 0 {
-		return n.Items[at]
-	}
-	return nil
+	first, _ := lists.Find(n.Items[:i], func(other *Node) bool { return n.Kind == Mapping && other.Key == n.Items[i].Key })
+	return first
 }

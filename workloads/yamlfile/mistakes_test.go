@@ -43,7 +43,7 @@ var _ = DescribeTable("A mistake that would lose a part of a manifest is named w
 			text := strings.ReplaceAll(text, "\n", lineEnd)
 			dir, named := kustomization(text, ""), MatchError(ContainSubstring("all.yaml:"+want))
 			Expect(yamlfile.ManifestReader{}.Decode("all.yaml", strings.NewReader(text))).Error().To(named)
-			Expect(yamlfile.ReadManifestTree(dir)).Error().To(named)
+			Expect(yamlfile.Installation(nil).ReadTree(dir)).Error().To(named)
 			Expect(yamlfile.Installation(nil).Render(dir)).Error().To(named)
 		}
 	},

@@ -52,12 +52,8 @@ func (n *Node) Get(key string) *Node {
 	if n == nil || n.Kind != Mapping {
 		return nil
 	}
-	for _, entry := range n.Items {
-		if entry.Key == key && entry.Kind != Null {
-			return entry
-		}
-	}
-	return nil
+	found, _ := lists.Find(n.Items, func(entry *Node) bool { return entry.Key == key && entry.Kind != Null })
+	return found
 }
 
 // Plain returns the value in the types of decoded JSON.

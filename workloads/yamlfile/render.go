@@ -13,7 +13,7 @@ import (
 // Render returns the objects of a kustomization, or else of a file, or of a folder and those below it.
 func (r ManifestReader) Render(path string) ([]*unstructured.Unstructured, error) {
 	if !kustomize.IsKustomization(path) {
-		return r.readTree(path)
+		return r.ReadTree(path)
 	}
 	objects, err := kustomize.Render(path, r.filter)
 	// A patch can bring a mistake that is in no file's object.
@@ -32,7 +32,7 @@ func (r ManifestReader) Render(path string) ([]*unstructured.Unstructured, error
 
 // filter leaves bad syntax to kustomize, which knows whether the file is a manifest or only a ConfigMap's content.
 func (r ManifestReader) filter(path string, data []byte) ([]byte, error) {
-	if !isManifestName(path) {
+	if !IsManifestName(path) {
 		return data, nil
 	}
 	data, err := toUTF8(data)

@@ -2,6 +2,7 @@
 package caches
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -113,9 +114,7 @@ func (t *Tracker) open(r *history.Request) {
 }
 
 func (t *Tracker) checkpoint(api *result.APICost) {
-	if api == nil {
-		api = &result.APICost{}
-	}
+	api = cmp.Or(api, &result.APICost{})
 	t.secrets.endPhase(api)
 	opened := 0
 	for _, w := range t.watches {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // housekeeping is true of the resources that libraries write by themselves.
@@ -87,9 +88,6 @@ func wastedWrites(t Trial, kind result.FindingKind, least threshold, wasted func
 			findings[about] = f
 		}
 	}
-	var found []Found
-	for _, about := range slices.Sorted(maps.Keys(findings)) {
-		found = append(found, least.apply(findings[about])...)
-	}
-	return found
+	found := lists.Map(slices.Sorted(maps.Keys(findings)), func(about string) []Found { return least.apply(findings[about]) })
+	return slices.Concat(found...)
 }

@@ -31,7 +31,7 @@ func (c *Comparison) scraping(pair Pair) scraping {
 }
 
 // ExpensiveToScrape reports whether a trial's page of metrics was ever that large.
-func ExpensiveToScrape(t *measure.Trial) bool { return t.MostSeries >= scrape.Dear }
+func ExpensiveToScrape(t *measure.Trial) bool { return t.MostSeries >= scrape.ManySeries }
 
 // restsOnScrapes reports whether a row's verdict may be the harness's doing: its scrapes are half of a difference, or
 // hide one.

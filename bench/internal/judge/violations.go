@@ -8,15 +8,14 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // ViolationsPerTrial is the mean number of violations in trials, over all their phases.
 func ViolationsPerTrial(trials []*measure.Trial) float64 {
 	count := 0
 	for _, t := range trials {
-		for _, p := range t.Record.Phases {
-			count += len(p.Violations)
-		}
+		count += lists.Sum(t.Record.Phases, func(p result.Phase) int { return len(p.Violations) })
 	}
 	return float64(count) / float64(max(1, len(trials)))
 }

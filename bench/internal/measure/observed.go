@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // observed measures what the harness saw from outside the subject.
@@ -46,13 +47,8 @@ func OperationsIn(t result.Trial, phase string) []result.Operation {
 
 // Counted returns what the tap counted in some phases.
 func Counted(phases ...result.Phase) []result.Requests {
-	var requests []result.Requests
-	for _, p := range phases {
-		if p.API != nil {
-			requests = append(requests, p.API.Requests...)
-		}
-	}
-	return requests
+	measured := lists.Filter(phases, func(p result.Phase) bool { return p.API != nil })
+	return slices.Concat(lists.Map(measured, func(p result.Phase) []result.Requests { return p.API.Requests })...)
 }
 
 // ambiguousResources returns the resources that a run requested from two API groups. It looks at every side, so that a

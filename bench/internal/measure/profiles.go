@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconbench/reconbench/bench/internal/parallel"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/parallel"
 )
 
 // caller is a function and its callee, in the profiles of one metric.

@@ -85,7 +85,7 @@ func (r *reader) readScrapes() (s scrapes, err error) {
 func (r *reader) readPage(name string, whole bool) (page, error) {
 	return load(r, name, func(text []byte) (p page, err error) {
 		p.series, p.bytes = scrape.CountSeries(text), len(text)
-		if whole || p.series < scrape.Dear {
+		if whole || p.series < scrape.ManySeries {
 			p.Metrics, err = scrape.Parse(text)
 		} else {
 			p.Metrics, err = scrape.ParsePrefixed(text, "controller_runtime_", "workqueue_", "go_")

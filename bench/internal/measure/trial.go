@@ -13,9 +13,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/internal/parallel"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/parallel"
 )
 
 // Trial is the values of one trial.

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -129,10 +131,7 @@ func (c *Client) Goroutines(ctx context.Context, pprof Endpoint) ([]byte, error)
 		if err != nil {
 			return nil, fmt.Errorf("reading the goroutine profile: %w", err)
 		}
-		var count int64
-		for _, sample := range p.Sample {
-			count += sample.Value[0]
-		}
+		count := lists.Sum(p.Sample, func(sample *profile.Sample) int64 { return sample.Value[0] })
 		if take == 0 || count <= least {
 			smallest, least = data, count
 		}

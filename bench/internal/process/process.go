@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/net"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Options says what to run.
@@ -154,12 +156,8 @@ func (p *Process) Usage() (Usage, error) {
 // Ports returns the TCP ports on which the process listens, as far as the system tells.
 func (p *Process) Ports(ctx context.Context) []int {
 	sockets, _ := net.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", int32(p.cmd.Process.Pid))
-	var ports []int
-	for _, socket := range sockets {
-		if socket.Status == "LISTEN" {
-			ports = append(ports, int(socket.Laddr.Port))
-		}
-	}
+	listening := lists.Filter(sockets, func(socket net.ConnectionStat) bool { return socket.Status == "LISTEN" })
+	ports := lists.Map(listening, func(socket net.ConnectionStat) int { return int(socket.Laddr.Port) })
 	slices.Sort(ports)
 	return slices.Compact(ports)
 }

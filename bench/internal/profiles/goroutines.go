@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -135,9 +136,7 @@ func (s Stack) entry() (function, root string) {
 		if f.isRuntimeOrWrapper() {
 			continue
 		}
-		if outermost == nil {
-			outermost = f
-		}
+		outermost = cmp.Or(outermost, f)
 		if !f.launcher() {
 			return f.enclosing(), outermost.Function
 		}

@@ -6,15 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Total sums a sample type.
 func (p *Profile) Total(sampleType string) float64 {
 	var sum float64
 	if column := slices.Index(p.Types, sampleType); column >= 0 {
-		for _, s := range p.Stacks {
-			sum += float64(s.Values[column])
-		}
+		sum = lists.Sum(p.Stacks, func(s Stack) float64 { return float64(s.Values[column]) })
 	}
 	return sum
 }

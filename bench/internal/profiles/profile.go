@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // The sample types that the Go runtime writes.
@@ -66,9 +68,7 @@ func Parse(data []byte) (*Profile, error) {
 // Convert cuts down a valid profile.
 func Convert(p *profile.Profile) (*Profile, error) {
 	out := &Profile{Period: p.Period, Comments: p.Comments, Stacks: make([]Stack, 0, len(p.Sample))}
-	for _, t := range p.SampleType {
-		out.Types = append(out.Types, t.Type)
-	}
+	out.Types = lists.Map(p.SampleType, func(t *profile.ValueType) string { return t.Type })
 	frames := make(map[*profile.Location][]*Frame, len(p.Location))
 	for _, location := range p.Location {
 		for _, line := range location.Line {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Metrics is one scrape, by family name. A histogram or summary NAME appears as NAME_sum and NAME_count.
@@ -72,11 +74,7 @@ func wantedLines(text []byte, prefixes []string) []byte {
 
 // Sum adds up every series of a family, and reports whether the scrape has any.
 func (m Metrics) Sum(name string) (float64, bool) {
-	var sum float64
-	for _, s := range m[name] {
-		sum += s.Value
-	}
-	return sum, len(m[name]) > 0
+	return lists.Sum(m[name], func(s Series) float64 { return s.Value }), len(m[name]) > 0
 }
 
 // By adds up the series of a family for each value of a label.
@@ -88,8 +86,8 @@ func (m Metrics) By(name, label string) map[string]float64 {
 	return sums
 }
 
-// Dear is the number of series from which one scrape can cost a subject more than a phase's work.
-const Dear = 10_000
+// ManySeries is the number of series from which one scrape can cost a subject more than a phase's work.
+const ManySeries = 10_000
 
 // CountSeries counts a page's series as Prometheus would, each bucket of a histogram included.
 func CountSeries(text []byte) int {

@@ -74,7 +74,7 @@ func (t *table) hunt(b *testing.B) {
 	out := vacantPath(b, "hunt")
 	// The example has a finding: it filters by generation, and so misses a re-create that it learns of by a new list.
 	seconds := project.reconbench(1, "hunt", "--budget=2m", "--out", out)
-	h, err := result.OpenHunt(out)
+	h, err := result.HuntManifest.Read(out)
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
 	tried := h.Tally(result.FaultKinds()...).Tried + h.PairTally().Tried
 	t.atLeast("`hunt` on the example: plans a minute", "%.0f", 60*float64(tried)/seconds, 20, fmt.Sprintf("%d plans in %.0f s", tried, seconds))

@@ -49,12 +49,8 @@ func (c chain) route(names map[profiles.Frame]string) string {
 	if len(c) == 0 {
 		return "library"
 	}
-	var lines []string
-	for _, f := range c {
-		if line := names[f]; line != "" {
-			lines = append(lines, line)
-		}
-	}
+	named := lists.Filter(c, func(f profiles.Frame) bool { return names[f] != "" })
+	lines := lists.Map(named, func(f profiles.Frame) string { return names[f] })
 	return strings.Join(lines, " ")
 }
 

@@ -38,10 +38,7 @@ func (t *Trace) strata(q Query) (strata []stratum, unsampled float64) {
 			if !q.Kind(kind) {
 				continue
 			}
-			var counted float64
-			for _, r := range same {
-				counted += float64(r.Count)
-			}
+			counted := lists.Sum(same, func(r result.Requests) float64 { return float64(r.Count) })
 			s := slices.DeleteFunc(slices.Clone(t.samples), func(x sample) bool { return x.Phase != i || x.Kind != kind })
 			if len(s) == 0 {
 				unsampled += counted
@@ -63,11 +60,8 @@ func (q Query) admitted(strata []stratum) []sample {
 	return slices.DeleteFunc(slices.Concat(strata...), func(x sample) bool { return !q.admits(x) })
 }
 
-func weightOf(samples []sample) (weight float64) {
-	for _, x := range samples {
-		weight += x.Weight
-	}
-	return weight
+func weightOf(samples []sample) float64 {
+	return lists.Sum(samples, func(x sample) float64 { return x.Weight })
 }
 
 // count estimates how many requests are like some samples, by Hájek's method.
@@ -115,13 +109,9 @@ func (t *Trace) IdleLine(phase string, only func(Hold) bool) string {
 
 // mainLines returns the lines of some samples that sent a large share of a number of requests.
 func mainLines(samples []sample, line func(chain) string, requests float64) []string {
-	var lines []string
-	for _, same := range lists.GroupBy(samples, func(x sample) string { return line(x.sender) }) {
-		if weightOf(same) >= leastShare*requests {
-			lines = append(lines, line(same[0].sender))
-		}
-	}
-	return lines
+	byLine := lists.GroupBy(samples, func(x sample) string { return line(x.sender) })
+	heavy := lists.Filter(byLine, func(same []sample) bool { return weightOf(same) >= leastShare*requests })
+	return lists.Map(heavy, func(same []sample) string { return line(same[0].sender) })
 }
 
 // joinLines gives nothing if a library is among the senders, whose line is "".

@@ -59,7 +59,6 @@ func (t *trial) install() (err error) {
 	if err != nil {
 		return err
 	}
-	t.api.tap = t.tap
 	if err := t.findPod(); err != nil {
 		return err
 	}

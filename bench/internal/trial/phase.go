@@ -48,7 +48,7 @@ func (t *trial) beginPhase(index int) error {
 		return err
 	}
 	if index == 0 {
-		t.api.take() // Start-up belongs to no phase.
+		t.takeAPICost() // Start-up belongs to no phase.
 		t.tracer.NextPhase()
 	}
 	return nil
@@ -64,7 +64,7 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	}
 	phase.Down, phase.MachineBusy = t.subject == nil, machineBusy
 	phase.Steady, phase.Lingered = end.steady, end.lingered.Seconds()
-	phase.API = t.api.take()
+	phase.API = t.takeAPICost()
 	t.tracer.NextPhase()
 	if err := t.endSpan(); err != nil {
 		return err

@@ -134,7 +134,7 @@ func (t *trial) poll(ctx context.Context) (a activity, err error) {
 	if t.subject.hasMetrics() && !t.largePage {
 		_, a, err = t.scrape(ctx)
 	}
-	requests, _ := t.api.soFar()
+	requests, _ := t.tap.Peek()
 	a.requests, a.progress = float64(requests), t.writer.Progress()
 	if a.counted || err != nil {
 		return a, err

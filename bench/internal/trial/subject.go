@@ -167,7 +167,7 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 	}
 	check := get(s.Ready)
 	if s.Ready.URL == "" {
-		check = t.api.watching
+		check = t.watching
 	}
 	err := retry(ctx, t.ReadyTimeout, check)
 	if err == nil && t.Install.Hooks != nil {

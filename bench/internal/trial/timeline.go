@@ -21,7 +21,7 @@ func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
 	if err := cmp.Or(err, unreadable); err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
 	}
-	t.largePage = scrape.CountSeries(text) >= scrape.Dear
+	t.largePage = scrape.CountSeries(text) >= scrape.ManySeries
 	a := readActivity(m)
 	sample := result.Sample{
 		At:         t.seconds(t.lastScrape),

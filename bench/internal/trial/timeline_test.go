@@ -37,6 +37,6 @@ var _ = DescribeTable("the timeline's scrapes", func(ctx SpecContext, series, wa
 	Expect(t.phase.Scrapes).To(Equal(want))
 	Expect(t.record.Trial.Timeline).To(HaveLen(want))
 },
-	Entry("go on for an ordinary page", scrape.Dear-1, 3),
-	Entry("stop for one that is expensive", scrape.Dear, 1),
+	Entry("go on for an ordinary page", scrape.ManySeries-1, 3),
+	Entry("stop for one that is expensive", scrape.ManySeries, 1),
 )

@@ -98,7 +98,7 @@ type trial struct {
 	cluster  *envtest.Cluster
 	admin    client.WithWatch
 	tap      *envtest.Tap
-	api      apiMeter
+	watched  []string // the resources, over all phases, because most watches open before the first
 	session  *workloads.Session
 	log      process.Log
 	history  *history.Log

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // clientConfig has the same fields for admission as for conversion.
@@ -116,9 +118,7 @@ func (h *Hooks) point(client *clientConfig, port int) {
 	switch service := client.Service; {
 	case service != nil && h.byName:
 		service.Port = new(int32(port))
-		if name := (types.NamespacedName{Namespace: service.Namespace, Name: service.Name}); !slices.Contains(h.services, name) {
-			h.services = append(h.services, name)
-		}
+		h.services = lists.AppendNew(h.services, types.NamespacedName{Namespace: service.Namespace, Name: service.Name})
 		return
 	case service != nil:
 		path = ptr.Deref(service.Path, "")

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -47,17 +48,13 @@ func markStarted(job *batchv1.Job) {
 	if jobCondition(job, batchv1.JobSuspended).Status == corev1.ConditionTrue {
 		setJobCondition(job, batchv1.JobSuspended, corev1.ConditionFalse, "JobResumed", "Job resumed")
 	}
-	if job.Status.StartTime == nil {
-		job.Status.StartTime = new(metav1.Now())
-	}
+	job.Status.StartTime = cmp.Or(job.Status.StartTime, new(metav1.Now()))
 }
 
 // markFinished adds the final condition to the one that announced it. The apiserver wants both, and no active Pod.
 func markFinished(job *batchv1.Job, outcome batchv1.JobCondition) {
 	now, kind := metav1.Now(), batchv1.JobFailed
-	if job.Status.StartTime == nil {
-		job.Status.StartTime = &now
-	}
+	job.Status.StartTime = cmp.Or(job.Status.StartTime, &now)
 	if outcome.Type == batchv1.JobSuccessCriteriaMet {
 		kind, job.Status.CompletionTime = batchv1.JobComplete, &now
 	}

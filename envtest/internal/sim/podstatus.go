@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -82,20 +83,15 @@ func crashing(pod *corev1.Pod) bool {
 	})
 }
 
-func restarts(pod *corev1.Pod) (total int32) {
-	for _, c := range pod.Status.ContainerStatuses {
-		total += c.RestartCount
-	}
-	return total
+func restarts(pod *corev1.Pod) int32 {
+	return lists.Sum(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) int32 { return c.RestartCount })
 }
 
 // mark gives a Pod a phase, its containers a state, and the rest of its status what follows from those.
 func mark(pod *corev1.Pod, phase corev1.PodPhase, setState func(*corev1.ContainerStatus)) {
 	status := &pod.Status
 	status.Phase, status.ObservedGeneration = phase, pod.Generation
-	if status.StartTime == nil {
-		status.StartTime = new(metav1.Now())
-	}
+	status.StartTime = cmp.Or(status.StartTime, new(metav1.Now()))
 	status.InitContainerStatuses = lists.Map(pod.Spec.InitContainers, func(spec corev1.Container) corev1.ContainerStatus {
 		c := containerStatus(pod, spec, statusOf(spec, status.InitContainerStatuses), func(c *corev1.ContainerStatus) {
 			switch sidecar := ptr.Deref(spec.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways; {

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // tally is what a Job's Pods add up to.
@@ -98,10 +100,7 @@ func failureAction(policy *batchv1.PodFailurePolicy, pod *corev1.Pod) batchv1.Po
 // outcome returns the condition that announces the Job's end, if that is decided.
 func (t tally) outcome(job *batchv1.Job) (kind batchv1.JobConditionType, reason, message string) {
 	spec := job.Spec
-	var restarted int32
-	for _, pod := range t.active {
-		restarted += restarts(pod)
-	}
+	restarted := lists.Sum(t.active, restarts)
 	switch deadline, hasDeadline := deadlineOf(job); {
 	case t.fatal:
 		return batchv1.JobFailureTarget, batchv1.JobReasonPodFailurePolicy, "A Pod's failure matches a FailJob rule"

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Every write here is conditional on the version it was decided from, and returns once the
@@ -113,9 +114,7 @@ func disown(child metav1.Object, owner types.UID) metadataPatch {
 }
 
 // firstOf returns the first item that matches, or the zero value.
-func firstOf[T any](items []T, matches func(T) bool) (first T) {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		first = items[i]
-	}
+func firstOf[T any](items []T, matches func(T) bool) T {
+	first, _ := lists.Find(items, matches)
 	return first
 }

@@ -67,12 +67,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 
 	failure := p.fence.check(r, info)
 	if failure == nil {
-		failure = p.injector.decide(x)
+		failure = p.decide(x)
 	}
 	if failure == nil {
 		failure = x.sabotage()
 	}
-	pause(r.Context(), p.injector.current().Latency)
+	pause(r.Context(), p.current().Latency)
 	if failure != nil {
 		x.Injected = true
 		x.fail(r, failure)
@@ -146,7 +146,7 @@ func (x *exchange) inspect(reply *http.Response) error {
 		return err
 	}
 	if reply.StatusCode == http.StatusOK && x.Verb == "watch" {
-		reply.Body = x.proxy.watches.open(reply.Request.Context(), x.scope(), reply.Body, func() time.Duration { return x.proxy.injector.current().WatchDelay })
+		reply.Body = x.proxy.open(reply.Request.Context(), x.scope(), reply.Body, func() time.Duration { return x.proxy.current().WatchDelay })
 	}
 	x.replaceSuccess(reply)
 	x.count(reply.StatusCode)

@@ -50,6 +50,15 @@ func (l *ledger) add(o Outcome, more Totals) {
 	l.totals[o] = Totals{t.Count + more.Count, t.Unchanged + more.Unchanged, t.BytesSent + more.BytesSent, t.BytesReceived + more.BytesReceived}
 }
 
+func (l *ledger) requests() (count int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, t := range l.totals {
+		count += t.Count
+	}
+	return count
+}
+
 func (l *ledger) take() []Row {
 	l.mu.Lock()
 	totals := l.totals

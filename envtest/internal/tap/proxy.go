@@ -130,7 +130,10 @@ func (p *Proxy) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
 
 // Take returns what was counted since the last Take. A request counts before its reply reaches the client, so a
 // watch counts when it opens, and its bytes as they flow.
-func (p *Proxy) Take() Usage { return Usage{Requests: p.ledger.take(), OpenWatches: p.watches.count()} }
+func (p *Proxy) Take() Usage { return Usage{Requests: p.ledger.take(), OpenWatches: p.count()} }
+
+// Peek returns how many requests the next Take has so far, and how many watches are open.
+func (p *Proxy) Peek() (requests int64, watches int) { return p.ledger.requests(), p.count() }
 
 // Listen replaces the listener.
 func (p *Proxy) Listen(l Listener) { p.listener.Store(&l) }

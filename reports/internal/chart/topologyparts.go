@@ -187,10 +187,8 @@ func (g graph) trimmed() (kept graph, note string) {
 	kept.edges = busiest(slices.DeleteFunc(slices.Clone(g.edges), func(e *part) bool {
 		return !slices.Contains(kept.sources, e.from) || e.to != nil && !slices.Contains(kept.sinks, e.to)
 	}), mostEdges)
-	var counts []string
-	for _, alike := range byNoun(slices.DeleteFunc(g.parts(), func(p *part) bool { return slices.Contains(kept.parts(), p) })) {
-		counts = append(counts, quantity.Tabular.Count(len(alike), alike[0].noun))
-	}
+	left := slices.DeleteFunc(g.parts(), func(p *part) bool { return slices.Contains(kept.parts(), p) })
+	counts := lists.Map(byNoun(left), func(alike []*part) string { return quantity.Tabular.Count(len(alike), alike[0].noun) })
 	if len(counts) > 0 {
 		note = "Not drawn: " + strings.Join(counts, ", ") + ". The busiest are kept, and topology.csv lists them all."
 	}

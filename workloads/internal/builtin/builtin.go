@@ -4,11 +4,13 @@ package builtin
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	fissionv1 "github.com/reconbench/reconbench/topologies/api/v1"
 )
 
@@ -23,11 +25,7 @@ func Bases() []string { return list("bases") }
 
 func list(dir string) []string {
 	entries, _ := files.ReadDir(dir) // The compiler has checked that it is there.
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), ".yaml")
-	}
-	return names
+	return lists.Map(entries, func(entry fs.DirEntry) string { return strings.TrimSuffix(entry.Name(), ".yaml") })
 }
 
 // Read returns a workload or a base.

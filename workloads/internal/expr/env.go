@@ -15,6 +15,7 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/ext"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -57,10 +58,7 @@ func (e *Env) With(names ...string) *Env {
 	if e.err != nil {
 		return e
 	}
-	var options []cel.EnvOption
-	for _, name := range names {
-		options = append(options, cel.Variable(name, cel.DynType))
-	}
+	options := lists.Map(names, func(name string) cel.EnvOption { return cel.Variable(name, cel.DynType) })
 	extended, err := e.cel.Extend(options...)
 	return &Env{cel: extended, names: slices.Concat(e.names, names), compiled: e.compiled, err: err}
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
 
@@ -72,9 +73,7 @@ func (j *Judge) childChanged(set *spec.Set, child *spec.Child, object *unstructu
 	}
 	delete(j.claims, self)
 	for key, parentUID := range j.claimedParents(set, child, object) {
-		if !slices.Contains(affected, key) {
-			affected = append(affected, key)
-		}
+		affected = lists.AppendNew(affected, key)
 		if deleted {
 			continue
 		}
@@ -83,12 +82,7 @@ func (j *Judge) childChanged(set *spec.Set, child *spec.Child, object *unstructu
 		}
 		j.children[key][s.UID], j.claims[self] = childObject{object, parentUID}, append(j.claims[self], key)
 	}
-	var parents []*parent
-	for _, key := range affected {
-		if p := j.parentOf(key); p != nil && p.Set == set {
-			parents = append(parents, p)
-		}
-	}
+	parents := slices.DeleteFunc(lists.Map(affected, j.parentOf), func(p *parent) bool { return p == nil || p.Set != set })
 	slices.SortFunc(parents, inPlanOrder)
 	for _, p := range parents {
 		j.audit(p, s)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -72,13 +73,10 @@ func (c *Client) Ours(object metav1.Object) bool {
 }
 
 // Own returns the API of the session's own objects of a resource: the whole cluster's, or each namespace's.
-func (c *Client) Own(name schema.GroupVersionResource) (all []Resource) {
+func (c *Client) Own(name schema.GroupVersionResource) []Resource {
 	whole := Resource{client: c, Name: name, Namespaced: true}
 	if c.within == nil {
 		return []Resource{whole}
 	}
-	for _, namespace := range c.within {
-		all = append(all, whole.In(namespace))
-	}
-	return all
+	return lists.Map(c.within, whole.In)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -75,10 +76,7 @@ func (p *planner) open(step *spec.Step, start time.Duration) *stream {
 
 // apportion divides count by weight. What is left over goes to the largest remainders.
 func apportion(mix []spec.Action, count int) []int {
-	var total int64
-	for _, action := range mix {
-		total += int64(action.Weight)
-	}
+	total := lists.Sum(mix, func(action spec.Action) int64 { return int64(action.Weight) })
 	shares, remainders, left := make([]int, len(mix)), make([]int64, len(mix)), count
 	for i, action := range mix {
 		exact := int64(count) * int64(action.Weight)

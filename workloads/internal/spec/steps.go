@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -87,11 +88,10 @@ func headOf(n *yamlfile.Node, keys map[string][]string) (*yamlfile.Node, error) 
 	if n.Kind != yamlfile.Mapping || len(n.Items) == 0 {
 		return nil, n.Errorf("a step is a mapping, such as `wait: 1s` or `settle: true`")
 	}
-	at := slices.IndexFunc(n.Items, func(entry *yamlfile.Node) bool { _, ok := keys[entry.Key]; return ok })
-	if at < 0 {
+	head, found := lists.Find(n.Items, func(entry *yamlfile.Node) bool { _, ok := keys[entry.Key]; return ok })
+	if !found {
 		return nil, n.Errorf("%w", yamlfile.Unknown("step", n.Items[0].Key, slices.Collect(maps.Keys(keys))))
 	}
-	head := n.Items[at]
 	if head.Kind == yamlfile.Null {
 		return nil, head.Errorf("%s needs a value", head.Key)
 	}

@@ -24,9 +24,7 @@ func StoredSets(h *history.Header) ([]*Set, error) {
 			Named: yamlfile.Named{Name: s.Name, Node: at}, Kind: schema.FromAPIVersionAndKind(s.APIVersion, s.Kind),
 			Rules: storedPrograms(s.Rules), Learned: s.Learned, Defaulted: s.Defaulted,
 		}
-		for _, names := range storedPrograms(s.Refs) {
-			set.Refs = append(set.Refs, &Ref{Program: *names})
-		}
+		set.Refs = lists.Map(storedPrograms(s.Refs), func(names *expr.Program) *Ref { return &Ref{Program: *names} })
 		for _, c := range s.Children {
 			selector, err := labels.Parse(c.Selector)
 			l.check(err)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // command is one of cobra's.
@@ -92,11 +94,8 @@ func (c *command) lineage() []*command {
 	return all
 }
 
-func (c *command) words() (words []string) {
-	for _, above := range c.lineage()[1:] {
-		words = append(words, above.name)
-	}
-	return words
+func (c *command) words() []string {
+	return lists.Map(c.lineage()[1:], func(above *command) string { return above.name })
 }
 
 // foreignTo returns the declarations that hold only commands which have no part in running c.

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // literal returns the text of a string or a number, or nothing.
@@ -104,9 +106,7 @@ func (p *pkg) withImports() []*pkg {
 	for i := 0; i < len(all); i++ {
 		for _, f := range all[i].files {
 			for _, name := range slices.Sorted(maps.Keys(f.local)) {
-				if !slices.Contains(all, f.local[name]) {
-					all = append(all, f.local[name])
-				}
+				all = lists.AppendNew(all, f.local[name])
 			}
 		}
 	}

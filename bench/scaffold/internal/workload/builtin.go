@@ -112,12 +112,10 @@ func BuiltInKinds() map[string]schema.GroupResource {
 
 // builtInOf is nil for any other kind. It allows for the groups that Kubernetes has retired, which old examples have.
 func builtInOf(kind schema.GroupVersionKind) *resource {
-	for _, r := range builtIns() {
-		if r.kind.Kind == kind.Kind && r.mutable != "" && (kind.Group == "" || scheme.Scheme.IsGroupRegistered(kind.Group)) {
-			return r
-		}
-	}
-	return nil
+	found, _ := lists.Find(builtIns(), func(r *resource) bool {
+		return r.kind.Kind == kind.Kind && r.mutable != "" && (kind.Group == "" || scheme.Scheme.IsGroupRegistered(kind.Group))
+	})
+	return found
 }
 
 // complete adds what an example leaves out, as those in documents do.

@@ -133,9 +133,7 @@ func (d *document) render() (Output, error) {
 type notes []string
 
 func (n *notes) add(format string, args ...any) {
-	if note := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(*n, note) {
-		*n = append(*n, note)
-	}
+	*n = lists.AppendNew(*n, oneLine(fmt.Sprintf(format, args...)))
 }
 
 // oneLine keeps a project's text inside the comment that quotes it.

@@ -3,6 +3,8 @@ package workload
 import (
 	"fmt"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // set is an entry of a workload's objects. It starts as a sample with the changes to try, and a trial fills in the rest.
@@ -43,12 +45,8 @@ func (s *set) NoDefaultRule() bool { return s.tried && s.Rule == "" && len(s.Chi
 
 // Vars returns the set's variables with their first values.
 func (s *set) Vars() string {
-	var vars []string
-	for _, c := range s.changes {
-		if c.pick == "" {
-			vars = append(vars, c.name+": 0")
-		}
-	}
+	counted := lists.Filter(s.changes, func(c change) bool { return c.pick == "" })
+	vars := lists.Map(counted, func(c change) string { return c.name + ": 0" })
 	return strings.Join(vars, ", ")
 }
 

@@ -36,7 +36,7 @@ func inputOf(crds string, samples ...string) workload.Input {
 	Expect(err).NotTo(HaveOccurred())
 	for i, text := range samples {
 		name := fmt.Sprintf("sample%d.yaml", i)
-		objects, err := yamlfile.ReadManifests(write(name, text))
+		objects, err := yamlfile.ManifestReader{}.Read(write(name, text))
 		Expect(err).NotTo(HaveOccurred())
 		in.Files = append(in.Files, workload.File{Path: name, Objects: objects})
 	}

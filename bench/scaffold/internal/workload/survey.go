@@ -143,12 +143,8 @@ func familyOf(objects *state.State, index int, began time.Duration, refused map[
 
 func labelHolding(object *unstructured.Unstructured, name string) string {
 	labels := object.GetLabels()
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if labels[key] == name {
-			return key
-		}
-	}
-	return ""
+	key, _ := lists.Find(slices.Sorted(maps.Keys(labels)), func(key string) bool { return labels[key] == name })
+	return key
 }
 
 // refusal returns one of the reasons, or nothing. A long one loses its middle, where a webhook quotes the object.
