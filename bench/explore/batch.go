@@ -13,6 +13,9 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
+// loopTime is how long a step of a case that loops is watched.
+const loopTime = 10 * time.Second
+
 // batch is some cases that run in one cluster.
 type batch struct {
 	cases []cases.Case
@@ -22,25 +25,31 @@ type batch struct {
 	wait  time.Duration
 	// optional is set if a part of it that has to wait for a cluster is dropped once the time is up.
 	optional bool
+	// loops is set if its cases are expected never to settle.
+	loops bool
 }
 
-// withControls adds two plain copies of each sample. What they show is not a case's doing.
-func (b batch) withControls() []cases.Case {
+// withControls adds plain copies of each sample. What they show is not a case's doing.
+func (b batch) withControls(copies int) []cases.Case {
 	all := slices.Clone(b.cases)
 	for i, c := range b.cases {
 		if !slices.ContainsFunc(b.cases[:i], func(other cases.Case) bool { return other.Sample == c.Sample }) {
-			all = append(all, cases.Case{Sample: c.Sample}, cases.Case{Sample: c.Sample})
+			all = append(all, slices.Repeat([]cases.Case{{Sample: c.Sample}}, copies)...)
 		}
 	}
 	return all
 }
 
+// room is how many cases one cluster takes.
+func (s *search) room() int {
+	const phaseTime, fewest = 6 * time.Second, 7
+	return min(batchSize, max(fewest, int(phaseTime/max(time.Millisecond, s.planner.Pace))))
+}
+
 // spread divides a batch among clusters if the subject is slow. One that limits its own requests, or has one worker, gets
 // more done as several processes.
 func (s *search) spread(ctx context.Context, b batch) (map[string][]learn.Sign, error) {
-	const phaseTime, fewest = 6 * time.Second, 7
-	size := max(fewest, int(phaseTime/max(time.Millisecond, s.planner.Pace)))
-	parts := (len(b.cases) + size - 1) / size
+	parts := (len(b.cases) + s.room() - 1) / s.room()
 	shown := make([]map[string][]learn.Sign, parts)
 	group, ctx := errgroup.WithContext(ctx)
 	atOnce := max(1, cap(s.turns)/(len(s.programs)*b.times))
@@ -64,15 +73,23 @@ func (s *search) spread(ctx context.Context, b batch) (map[string][]learn.Sign, 
 
 // try returns what each case shows, by its key. A case that spoils the trial is found, and the others run without it.
 func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, error) {
-	all := b.withControls()
+	// With no base, it takes two to see what goes by the spec alone.
+	all := b.withControls(3 - len(s.programs))
 	plan, err := s.planner.Plan(all, b.last, b.wait)
 	if err != nil {
 		return nil, err
 	}
+	for i := range plan.Phases {
+		if b.loops {
+			plan.Phases[i].Timeout = min(plan.Phases[i].Timeout, loopTime)
+		}
+	}
+	began := time.Now()
 	sides, err := s.runAll(ctx, plan, b.times)
 	if err != nil {
 		return nil, err
 	}
+	s.lastTook.Store(int64(time.Since(began)))
 	trials := slices.Concat(sides...)
 	if slices.ContainsFunc(trials, func(o *observation) bool { return o.fatal != nil }) && len(b.cases) > 1 {
 		return s.tryHalves(ctx, b)
@@ -91,7 +108,10 @@ func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, err
 			innocent = append(innocent, c)
 		}
 	}
-	if len(innocent) == 0 || len(innocent) == len(b.cases) || s.isDecidedBy(shown) {
+	if b.optional && len(innocent) == len(b.cases) && slices.ContainsFunc(trials, func(o *observation) bool { return !o.whole }) {
+		s.unsettled.Add(int64(len(innocent)))
+	}
+	if len(innocent) == 0 || len(innocent) == len(b.cases) || b.loops || s.isDecidedBy(shown) {
 		return shown, nil
 	}
 	b.cases = innocent

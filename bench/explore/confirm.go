@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// mostChanges is how many behaviour changes of one case are reported, and mostCases how many cases are confirmed at once.
-	mostChanges, mostCases = 2, 8
+	// mostChanges is how many behaviour changes of one case are reported.
+	mostChanges = 2
 	// patience is how long each step of a confirming run waits for work that the subject has put off.
 	patience = time.Second
 )
@@ -61,9 +61,10 @@ func (c candidate) variants() []cases.Case {
 func (s *search) confirm(ctx context.Context) error {
 	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(severityOf(b.CaseFinding), severityOf(a.CaseFinding)) })
 	var chosen, left []candidate
-	b, keys := batch{last: result.StepCreate, times: 2, wait: patience}, map[string]bool{}
+	b, keys := batch{last: result.StepCreate, times: 2, wait: patience, loops: s.candidates[0].Kind == result.CaseLoop}, map[string]bool{}
 	for _, c := range s.candidates {
-		if len(keys) == mostCases && !keys[c.of.Key()] {
+		// A loop keeps a cluster from settling, which would spoil it for the rest.
+		if len(keys) == max(3, s.room()/4) && !keys[c.of.Key()] || (c.Kind == result.CaseLoop) != b.loops {
 			left = append(left, c)
 			continue
 		}
@@ -74,9 +75,7 @@ func (s *search) confirm(ctx context.Context) error {
 			}
 		}
 	}
-	if s.candidates = left; len(b.cases) == 0 {
-		return nil
-	}
+	s.candidates = left
 	s.report(fmt.Sprintf("confirming %d", len(keys)))
 	shown, err := s.spread(ctx, b)
 	if err != nil {
@@ -91,7 +90,7 @@ func (s *search) confirm(ctx context.Context) error {
 			delete(s.known, c.Name)
 		}
 	}
-	return s.keep(ctx, confirmed)
+	return s.keep(ctx, confirmed, b.loops)
 }
 
 func (c candidate) smallestIn(shown map[string][]learn.Sign) (candidate, bool) {
@@ -106,8 +105,8 @@ func (c candidate) smallestIn(shown map[string][]learn.Sign) (candidate, bool) {
 	return best, best.Name != ""
 }
 
-// keep runs the case of each violation once more, alone, since cases that share a cluster can get in each other's way.
-func (s *search) keep(ctx context.Context, confirmed []candidate) error {
+// keep runs each case once more, alone, since cases that share a cluster can get in each other's way.
+func (s *search) keep(ctx context.Context, confirmed []candidate, loops bool) error {
 	var stories []cases.Case
 	for _, c := range confirmed {
 		if !slices.ContainsFunc(stories, func(other cases.Case) bool { return other.Key() == c.of.Key() }) {
@@ -122,13 +121,11 @@ func (s *search) keep(ctx context.Context, confirmed []candidate) error {
 				kept[i] = append(kept[i], c.Sign)
 			}
 		}
-		if slices.ContainsFunc(kept[i], func(sign learn.Sign) bool { return sign.Kind != "" }) {
-			group.Go(func() error {
-				shown, err := s.try(ctx, batch{cases: []cases.Case{story}, last: lastStep(kept[i]), times: 1, wait: patience})
-				kept[i] = alsoAlone(kept[i], shown[story.Key()])
-				return err
-			})
-		}
+		group.Go(func() error {
+			shown, err := s.try(ctx, batch{cases: []cases.Case{story}, last: lastStep(kept[i]), times: 1, wait: patience, loops: loops})
+			kept[i] = alsoAlone(kept[i], shown[story.Key()])
+			return err
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err

@@ -42,9 +42,9 @@ func openLab(ctx context.Context, o bench.Options, scratch string) (*lab, error)
 	if err != nil {
 		return nil, err
 	}
-	// Trials mostly wait. Each of their control planes takes about half a gigabyte.
+	// Trials mostly wait, but each control plane takes half a gigabyte, and many seconds to start.
 	const mostTrials = 8
-	l := &lab{rig: rig, scratch: scratch, turns: make(chan struct{}, min(mostTrials, 3*runtime.GOMAXPROCS(0)))}
+	l := &lab{rig: rig, scratch: scratch, turns: make(chan struct{}, min(mostTrials, 2*runtime.GOMAXPROCS(0)))}
 	if rig.Exclusive() != nil || o.Parallel == 1 {
 		l.turns = make(chan struct{}, 1)
 	}
@@ -63,31 +63,21 @@ func (l *lab) head() *reach.Program { return l.programs[len(l.programs)-1] }
 
 // runAll runs a plan some times on each side, counts what that reaches, and returns the trials by side.
 func (l *lab) runAll(ctx context.Context, plan *workloads.Plan, times int) ([][]*observation, error) {
-	sides, err := l.runUncounted(ctx, func(int) (*workloads.Plan, error) { return plan, nil }, times)
-	if err != nil {
-		return nil, err
-	}
-	return sides, l.count(sides)
-}
-
-func (l *lab) runUncounted(ctx context.Context, planOf func(side int) (*workloads.Plan, error), times int) ([][]*observation, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	seen := make([][]*observation, len(l.programs))
 	for side := range seen {
 		seen[side] = make([]*observation, times)
-	}
-	for i := range times {
-		for side := range seen {
-			group.Go(func() error {
-				plan, err := planOf(side)
-				if err == nil {
-					seen[side][i], err = l.run(ctx, side, plan)
-				}
+		for i := range times {
+			group.Go(func() (err error) {
+				seen[side][i], err = l.run(ctx, side, plan)
 				return err
 			})
 		}
 	}
-	return seen, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return seen, l.count(slices.Concat(seen...))
 }
 
 func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observation, error) {
@@ -120,22 +110,21 @@ func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observa
 	if err != nil {
 		return nil, err
 	}
+	o.program = l.programs[side]
 	o.profile, err = l.rig.Coverage(ctx, side, folder)
 	return o, err
 }
 
 // count adds what some trials have reached to the programs.
-func (l *lab) count(sides [][]*observation) error {
+func (l *lab) count(trials []*observation) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for side, trials := range sides {
-		for _, o := range trials {
-			if err := l.programs[side].Add(bytes.NewReader(o.profile)); err != nil {
-				return err
-			}
-			if o.fatal != nil && o.fatal.Frame != "" {
-				l.programs[side].RanAt(o.fatal.Frame)
-			}
+	for _, o := range trials {
+		if err := o.program.Add(bytes.NewReader(o.profile)); err != nil {
+			return err
+		}
+		if o.fatal != nil && o.fatal.Frame != "" {
+			o.program.RanAt(o.fatal.Frame)
 		}
 	}
 	return nil

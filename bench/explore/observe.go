@@ -14,6 +14,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
@@ -25,8 +26,10 @@ const leastErrors = 5
 
 // observation is what one trial shows. Its maps are by the name of a case's object.
 type observation struct {
-	states  *learn.Trial
+	states *learn.Trial
+	// profile has what ran of the program.
 	profile []byte
+	program *reach.Program
 	// faults are the panics, errors, loops and broken rules.
 	faults map[string][]result.CaseFinding
 	// fatal is what ended the subject, which names no case.
@@ -71,7 +74,7 @@ func read(t result.Trial, events, log []byte, run result.Run) (*observation, err
 	if o.states, err = learn.Read(bytes.NewReader(events), t, loops.Apply, o.noteChildren); err != nil {
 		return nil, fmt.Errorf("reading a history: %w", err)
 	}
-	o.whole = len(t.Phases) == len(run.Workload.Phases) && o.states.Compared()
+	o.whole = o.states.DropOverlap() && len(t.Phases) == len(run.Workload.Phases)
 	o.readLog(t, log, run.Sides[0].Module)
 	for _, loop := range loops.Signs() {
 		o.add(loop.Object, loop.CaseFinding)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -39,6 +40,9 @@ type search struct {
 	// kept are the cases of the batches that reached new code. exhausted is set once their mutations have reached none.
 	kept      []cases.Case
 	exhausted bool
+	// unsettled counts the cases that lacked a state to compare at some step.
+	unsettled atomic.Int64
+	lastTook  atomic.Int64
 	rounds    int
 
 	// known has the worst that has been seen under each name, and candidates wait to be confirmed.
@@ -49,27 +53,36 @@ type search struct {
 
 func (s *search) compares() bool { return len(s.programs) > 1 }
 
-func (s *search) hasTime() bool { return time.Now().Before(s.deadline) }
+// hasTime reports whether a trial that took as long as the last would end in time.
+func (s *search) hasTime() bool { return time.Until(s.deadline) > time.Duration(s.lastTook.Load()) }
 
 // run has the workload measured beside the first batch. What it reaches counts only after that, so that the search does
 // not depend on which ends first.
 func (s *search) run(ctx context.Context, searches bool) error {
 	s.report("measuring reach")
-	var workload [][]*observation
-	group, first := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		workload, err = s.runUncounted(first, s.rig.PlanOf, 1)
-		return err
-	})
-	group.Go(func() error {
-		if !searches {
-			return nil
-		}
-		if err := s.prepare(first); err != nil || s.generator == nil {
+	if searches {
+		if err := s.prepare(ctx); err != nil {
 			return err
 		}
-		return s.round(first)
-	})
+	}
+	sides := []int{len(s.programs) - 1}
+	if slices.ContainsFunc(s.changes, func(c reach.Change) bool { return c.Removed && !c.Replaced }) {
+		sides = append(sides, 0)
+	}
+	workload := make([]*observation, len(sides))
+	group, first := errgroup.WithContext(ctx)
+	for i, side := range sides {
+		group.Go(func() error {
+			plan, err := s.rig.PlanOf(side)
+			if err == nil {
+				workload[i], err = s.lab.run(first, side, plan)
+			}
+			return err
+		})
+	}
+	if s.generator != nil {
+		group.Go(func() error { return s.round(first) })
+	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
@@ -77,13 +90,14 @@ func (s *search) run(ctx context.Context, searches bool) error {
 	for err == nil && s.generator != nil && s.hasTime() && !s.isDone() {
 		err = s.round(ctx)
 	}
-	if err != nil || s.hasFailed() {
-		return err
+	if err == nil && len(s.candidates) > 0 && !s.hasFailed() {
+		err = s.confirm(ctx)
 	}
-	return s.confirm(ctx)
+	s.found.Unsettled = int(s.unsettled.Load())
+	return err
 }
 
-// prepare runs each sample as it is. It leaves no generator if no sample can be the start of a case.
+// prepare runs each sample as it is, on the reference. It leaves no generator if no sample can be the start of a case.
 func (s *search) prepare(ctx context.Context) error {
 	shared, err := s.rig.PlanOf(0)
 	if err != nil {
@@ -105,7 +119,7 @@ func (s *search) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sides, err := s.runAll(ctx, plan, 1)
+	seen, err := s.lab.run(ctx, 0, plan)
 	if err != nil {
 		return err
 	}
@@ -113,8 +127,9 @@ func (s *search) prepare(ctx context.Context) error {
 	var took time.Duration
 	for i, c := range controls {
 		name := cases.Name(c, i)
-		children, written := sides[0][0].children[name]
-		if written && !slices.ContainsFunc(slices.Concat(sides...), func(o *observation) bool { return o.fatal != nil || o.isSpoiledBy(name) }) {
+		// A subject may reject a lean copy, as for an even number of members.
+		rejected := len(seen.faults[name]) > 0 && i+1 < len(controls) && c.Sample.Like(controls[i+1].Sample)
+		if children, written := seen.children[name]; written && !rejected && seen.fatal == nil && !seen.isSpoiledBy(name) && !slices.ContainsFunc(samples, c.Sample.Like) {
 			c.Sample.Workloads, c.Sample.PodLabel = children.workloads, children.podLabel
 			samples, took = append(samples, c.Sample), max(took, children.took)
 		}
@@ -168,7 +183,7 @@ func (s *search) hasFailed() bool {
 
 // isDone ends a comparison whose changed code has all run once that has shown an effect, or has had a second batch.
 func (s *search) isDone() bool {
-	allRan := len(s.changes) > 0 && !slices.ContainsFunc(s.changes, func(c reach.Change) bool { return !c.Ran() })
+	allRan := len(s.changes) > 0 && !slices.ContainsFunc(s.changes, func(c reach.Change) bool { return !c.Ran() && !c.Replaced })
 	return s.exhausted || s.hasFailed() || allRan && (s.rounds > 1 || len(s.candidates)+len(s.found.Findings) > 0)
 }
 
@@ -184,12 +199,9 @@ func (s *search) next() (next []cases.Case, mutations bool) {
 			}
 		}
 	}
-	if s.rounds == 0 {
-		take(batchSize/2, s.generator.Events())
-	}
 	var missed, ran []reach.Target
 	for _, c := range s.changes {
-		if c.Ran() {
+		if c.Ran() || c.Replaced {
 			ran = append(ran, c.Target)
 		} else {
 			missed = append(missed, c.Target)
@@ -203,6 +215,7 @@ func (s *search) next() (next []cases.Case, mutations bool) {
 	if len(s.changes) == 0 {
 		take((len(next)+batchSize)/2, s.aim(s.head().Frontier(), casesPerMiss))
 	}
+	take(min(batchSize, len(next)+batchSize/4), s.generator.Events())
 	if take(batchSize, s.generator.Broad()); len(next) < batchSize {
 		mutations = true
 		take(batchSize, s.generator.Mutations(s.kept, 2*batchSize))

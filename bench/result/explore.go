@@ -13,9 +13,10 @@ type Exploration struct {
 	// Unmeasured says why there is no Reach, and no search.
 	Unmeasured string `json:"unmeasured,omitempty"`
 	Reach      *Reach `json:"reach,omitempty"`
-	// Cases is how many were tried. Seconds leaves out the builds.
-	Cases   int     `json:"cases"`
-	Seconds float64 `json:"seconds"`
+	// Cases is how many were tried. The subject had not settled at some step of Unsettled. Seconds leaves out the builds.
+	Cases     int     `json:"cases"`
+	Unsettled int     `json:"unsettled,omitempty"`
+	Seconds   float64 `json:"seconds"`
 	// Limit says why there could be no case.
 	Limit    string        `json:"limit,omitempty"`
 	Findings []CaseFinding `json:"findings"`

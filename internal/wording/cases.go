@@ -112,6 +112,9 @@ func Reach(s *result.Summary) string {
 	if s.Exploration.Cases > 0 {
 		where += " and " + prose.Count(s.Exploration.Cases, "case")
 	}
+	if s.Exploration.Unsettled > 0 {
+		where += fmt.Sprintf(", of which %d did not settle at some step", s.Exploration.Unsettled)
+	}
 	whole := fmt.Sprintf("%.0f%% of its %s ran%s.", 100*float64(s.Reach.Reached)/float64(max(1, s.Reach.Statements)), prose.Count(s.Reach.Statements, "statement"), where)
 	switch {
 	case changed == nil:

@@ -8,6 +8,7 @@ package cases
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ type Sample struct {
 	schema  *crd.Schema
 }
 
-// Samples leaves out an object whose schema allows no other name.
+// Samples leaves out an object whose schema allows no other name. One with many Pods comes after its lean copy.
 func Samples(plan *workloads.Plan, crds []*apiextensionsv1.CustomResourceDefinition) ([]*Sample, error) {
 	var samples []*Sample
 	form := FormOf(plan)
@@ -51,10 +52,38 @@ func Samples(plan *workloads.Plan, crds []*apiextensionsv1.CustomResourceDefinit
 		}
 		_ = kubejson.Unmarshal([]byte(o.Create.Body), &s.body) // The plan has checked it.
 		if s.schema != nil && (Case{Sample: s}).isValid() {
-			samples = append(samples, s)
+			samples = append(samples, s.withLean()...)
 		}
 	}
 	return samples, nil
+}
+
+// Like reports whether two samples come from one object.
+func (s *Sample) Like(other *Sample) bool { return s.object == other.object }
+
+// withLean puts a copy with few Pods first, if the schema allows one. Its cases are several times cheaper.
+func (s *Sample) withLean() []*Sample {
+	const few = int64(2)
+	lean := *s
+	lean.body, lean.set = runtime.DeepCopyJSON(s.body), s.set+"lean"
+	var shrink func(value any)
+	shrink = func(value any) {
+		items, _ := value.([]any)
+		entries, _ := value.(map[string]any)
+		for key, entry := range entries {
+			if count, _ := entry.(int64); count > few && crd.IsScale(key) {
+				entries[key] = few
+			}
+			items = append(items, entry)
+		}
+		for _, item := range items {
+			shrink(item)
+		}
+	}
+	if shrink(lean.body); reflect.DeepEqual(lean.body, s.body) || !(Case{Sample: &lean}).isValid() {
+		return []*Sample{s}
+	}
+	return []*Sample{&lean, s}
 }
 
 // Case is a story about a copy of a sample. With no edit and no event, it is the control for the others.

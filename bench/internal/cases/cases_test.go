@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -117,6 +118,16 @@ var _ = Describe("Cases", func() {
 		Expect(operations(cases.Case{Sample: samples[0], Edits: []cases.Edit{named}, Event: result.EventDeleteSecret})).To(ContainElements(
 			And(HavePrefix("set-up: create case1-cert"), ContainSubstring(`"bundle.pem":`)), ContainSubstring(`"name":"case1-cert"}}}`), "event: delete case1-cert ",
 		))
+	})
+
+	It("start from a copy with few Pods too, unless the schema forbids that", func() {
+		for field, want := range map[string]int{"size: 5": 2, "replicas: 5": 1, "size: 1": 1} {
+			dir := GinkgoT().TempDir()
+			Expect(os.WriteFile(filepath.Join(dir, "crd.yaml"), []byte(strings.Replace(definition, "code: {type: string, pattern: \"^[A-Z]{3}$\"}", "size: {type: integer}", 1)), 0o644)).To(Succeed())
+			Expect(os.WriteFile(filepath.Join(dir, "workload.yaml"), []byte(strings.Replace(workload, "note: hello", field, 1)), 0o644)).To(Succeed())
+			plan = must(must(workloads.Load(filepath.Join(dir, "workload.yaml"), nil)).Plan(1))
+			Expect(cases.Samples(plan, plan.CRDs)).To(HaveLen(want), field)
+		}
 	})
 
 	It("keep an example's text as it is", func() {

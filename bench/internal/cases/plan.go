@@ -90,7 +90,7 @@ func Later(a, b result.CaseStep) result.CaseStep {
 
 // Plan runs a batch of cases side by side, up to a step. Each phase lasts at least as long as wait.
 func (p *Planner) Plan(batch []Case, last result.CaseStep, wait time.Duration) (*workloads.Plan, error) {
-	perCase := max(300*time.Millisecond, 2*p.Pace)
+	perCase := max(500*time.Millisecond, 3*p.Pace)
 	ops := map[result.CaseStep][]workloads.Op{}
 	var needs []*Object
 	for i, c := range batch {

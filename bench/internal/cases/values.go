@@ -73,7 +73,7 @@ func (g *sampleGenerator) fromConstants(f *field, constants []any) (values []any
 		case !isText && f.schema.Type == "integer":
 			values = append(values, number+1, number)
 		case !isText || len(crd.Limits(f.schema).Enum) > 0 || kindNamedBy(f.path) != "":
-		case f.schema.Type == "string":
+		case f.schema.Type == "string" && !crd.IsMark(text):
 			values = append(values, text)
 		case f.schema.Type == "array" && crd.OrAny(f.schema.Items).Type == "string":
 			values = append(values, []any{text})

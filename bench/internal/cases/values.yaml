@@ -58,6 +58,8 @@ volumeclaim: *claims
 claimspec:
   - {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}
   - {accessModes: [ReadWriteOnce], resources: {requests: {storage: 3Gi}}}
+whendeleted: &retention [Delete, Retain]
+whenscaled: *retention
 storageclassname: [standard]
 storageclass: [standard]
 priorityclassname: [system-cluster-critical, system-node-critical]

@@ -152,7 +152,12 @@ func sameConditions(a, b *member) bool {
 	})
 }
 
-// Compared reports whether every checkpoint has a state to compare.
-func (t *Trial) Compared() bool {
-	return !slices.ContainsFunc(t.checkpoints, func(c checkpoint) bool { return c.families == nil })
+// DropOverlap forgets the checkpoints after one that did not settle. The next step then met unfinished work, and what
+// follows depends on timing. It reports whether there was none.
+func (t *Trial) DropOverlap() (whole bool) {
+	first := slices.IndexFunc(t.checkpoints, func(c checkpoint) bool { return c.families == nil })
+	if first >= 0 {
+		t.checkpoints = t.checkpoints[:first]
+	}
+	return first < 0
 }

@@ -183,7 +183,7 @@ func (l *Loops) conclude() {
 		if o.StatusWritten {
 			changes = l.changes[o.Ref]
 		}
-		if l.changes[o.Ref] = specs; len(changes) < history.LoopChanges || !o.Written || o.Parent == state.None {
+		if l.changes[o.Ref] = specs; len(changes) < history.LoopChanges || !o.Written || !o.Made && o.Link != state.Itself || o.Parent == state.None {
 			continue
 		}
 		if field, times := commonestField(changes); times >= history.LoopChanges {
