@@ -19,6 +19,7 @@ PROCS ?= 4
 
 # `make lint` runs vet. `go test` and ginkgo leave out debug information by themselves.
 GO_TEST := go test -vet=off -count 1 -p 2 -timeout 40m
+GINKGO := RECONBENCH_TEST_BINARY="$(CURDIR)/bin/reconbench" go tool ginkgo --vet off --procs $(PROCS) --timeout 40m
 
 # The packages that start goroutines or are shared by them, the longest first. examples/suite runs whole trials in
 # its own process; the command's specs run them in another, which the detector would not see.
@@ -33,7 +34,7 @@ ifndef OVERLAP
 .NOTPARALLEL:
 endif
 .DEFAULT_GOAL := help
-.PHONY: dist browser test-command test-packages test-race
+.PHONY: dist browser test-command test-packages test-race test-slow
 .PHONY: help bench build test lint generate check-generated calibrate selfbench compare evidence
 
 help: ## List the targets
@@ -55,17 +56,20 @@ dist: ## Write archives and SHA256SUMS to dist/; PLATFORMS=linux/amd64 picks som
 	@.ci/dist "$(VERSION)" "$(DIST)" $(PLATFORMS)
 
 # The tests need kube-controller-manager, which conda-forge has and the official envtest release lacks.
-test test-command test-packages test-race: export RECONBENCH_BINARY_SOURCE ?= conda
+test test-command test-packages test-race test-slow: export RECONBENCH_BINARY_SOURCE ?= conda
 
 browser:
 	@.ci/browser >/dev/null
 
 # Most specs wait for a cluster, so the suites overlap.
-test: browser build ## Run every test, against a real apiserver; PROCS=N of the command's specs run at a time
+test: browser build ## Run the tests, against a real apiserver; PROCS=N of the command's specs run at a time
 	@$(MAKE) --no-print-directory -k -j2 OVERLAP=1 test-command test-packages
 
 test-command:
-	RECONBENCH_TEST_BINARY="$(CURDIR)/bin/reconbench" go tool ginkgo --vet off --procs $(PROCS) --timeout 40m ./cmd/reconbench
+	$(GINKGO) --label-filter '!slow' ./cmd/reconbench
+
+test-slow: browser build ## Run the rest: the model's long runs, and the searches from end to end
+	$(GINKGO) --label-filter slow ./cmd/reconbench
 
 # The longest come first.
 test-packages:

@@ -13,7 +13,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-var _ = Describe("how topologies behave while a create holds a worker", Ordered, ContinueOnFailure, longest, func() {
+var _ = Describe("how topologies behave while a create holds a worker", Ordered, ContinueOnFailure, longest, slow, func() {
 	plane := sharePlane()
 
 	It("type-switch: only the new type's objects remain, but baseline takes a queued re-create for an update", func(ctx context.Context) {
@@ -53,7 +53,7 @@ var _ = Describe("how topologies behave while a create holds a worker", Ordered,
 	})
 })
 
-var _ = Describe("how topologies recover", Ordered, ContinueOnFailure, longest, func() {
+var _ = Describe("how topologies recover", Ordered, ContinueOnFailure, longest, slow, func() {
 	plane := sharePlane()
 
 	DescribeTable("drift", func(ctx context.Context, side string, healed ...string) {

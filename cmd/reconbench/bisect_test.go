@@ -12,7 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-var _ = Describe("bisect", longest, func() {
+var _ = Describe("bisect", longest, slow, func() {
 	It("names the commit that added a request, past one that does not build, and resumes with no new trial", func() {
 		project, out := newOperator(), filepath.Join(GinkgoT().TempDir(), "out")
 		commit := func(subject, file, old, replacement string) string {

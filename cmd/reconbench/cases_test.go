@@ -42,7 +42,7 @@ func (o operator) keepsBanner() {
 	o.edit("main.go", `	if spec.Banner != "" {`, "	if old[\"banner\"] != \"\" {\n		data[\"banner\"] = old[\"banner\"]\n	}\n	if spec.Banner != \"\" {")
 }
 
-var _ = Describe("a head with faults that its workload does not trigger", Ordered, ContinueOnFailure, longest, Label("long"), func() {
+var _ = Describe("a head with faults that its workload does not trigger", Ordered, ContinueOnFailure, longest, slow, func() {
 	var project operator
 	var compared outcome
 
@@ -89,7 +89,7 @@ var _ = Describe("a head with faults that its workload does not trigger", Ordere
 	})
 })
 
-var _ = Describe("the search for cases", longest, Label("long"), func() {
+var _ = Describe("the search for cases", longest, slow, func() {
 	It("has check find a field that cannot be unset, and save a workload that shows it with no reference", func() {
 		project := newShop()
 		project.keepsBanner()

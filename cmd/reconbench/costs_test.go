@@ -12,7 +12,7 @@ import (
 // shapes are the topologies with 9, 6 and 3 controllers.
 const shapes = "baseline rfc0004 rfc0004-design"
 
-var _ = Describe("what the built-in workloads cost", Ordered, ContinueOnFailure, longest, func() {
+var _ = Describe("what the built-in workloads cost", Ordered, ContinueOnFailure, longest, slow, func() {
 	plane := sharePlane()
 
 	It("mixed: the RFC's six rows come from the classic queue against one worker", func(ctx context.Context) {

@@ -13,7 +13,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-var _ = Describe("hunt", longest, func() {
+var _ = Describe("hunt", longest, slow, func() {
 	// The operator has a bug that a crash brings out.
 	const (
 		subject  = "package: ../cmd/fragile\nrun: ['{{.Bin}}', '--metrics-bind-address={{.MetricsAddr}}', '--bug=%s']\n"

@@ -21,7 +21,7 @@ phases:
   - {name: updates, steps: [{update: greeting, count: 3, arrivals: settled}]}
 `
 
-var _ = Describe("a workload with no rule", longest, func() {
+var _ = Describe("a workload with no rule", longest, slow, func() {
 	const reconciler = "internal/greeting/reconciler.go"
 	var project operator
 

@@ -11,7 +11,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-var _ = Describe("a hot loop on a large object", longest, func() {
+var _ = Describe("a hot loop on a large object", longest, slow, func() {
 	const reconciler = "internal/greeting/reconciler.go"
 	var project operator
 

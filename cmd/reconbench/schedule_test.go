@@ -15,7 +15,7 @@ import (
 	"github.com/reconbench/reconbench/internal/ports"
 )
 
-var _ = Describe("the schedule", long, func() {
+var _ = Describe("the schedule", long, slow, func() {
 	var dir string
 	BeforeEach(func() {
 		dir = filepath.Join(newOperator().dir, projectDir)

@@ -34,6 +34,9 @@ const (
 	longest = SpecPriority(2)
 )
 
+// slow marks the specs that `make test` leaves to `make test-slow`.
+var slow = Label("slow")
+
 var binary string
 
 var _ = SynchronizedBeforeSuite(func() []byte {
