@@ -88,8 +88,10 @@ func judge(sides [][]*observation) signs {
 	return inEach(head, func(o *observation) signs {
 		found := o.faultsAgainst(base)
 		differences, unknown := o.states.Against(reference)
-		// A fault that sets the sides apart explains the rest.
-		found.add(slices.DeleteFunc(differences, func(sign learn.Sign) bool { return len(found[sign.Object]) > 0 })...)
+		// A fault that sets the sides apart explains the rest. Where both fail, how far each gets is chance.
+		found.add(slices.DeleteFunc(differences, func(sign learn.Sign) bool {
+			return len(found[sign.Object]) > 0 || slices.ContainsFunc(o.faults[sign.Object], func(f result.CaseFinding) bool { return severityOf(f) == failure })
+		})...)
 		if len(unknown) > 0 {
 			alone := o.alone()
 			for _, object := range unknown {

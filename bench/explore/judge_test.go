@@ -120,6 +120,7 @@ var _ = DescribeTable("What a case shows", func(want []string, sides ...[]shop) 
 	Entry("of a head with another value", []string{"ConfigMap data.token: same → other"}, []shop{{}, {}}, []shop{{token: "other"}, {token: "other"}}),
 	Entry("unless the base's trials disagree on it", nil, []shop{{token: "a"}, {token: "b"}}, []shop{{token: "c"}, {token: "d"}}),
 	Entry("of a head that fails, and not what follows from that", []string{"error errors:  → no <name>"}, []shop{{}}, []shop{{keepsBanner: true, log: failing("case1", "no case1")}}),
+	Entry("of two that both fail, at different points", nil, []shop{{log: failing("case1", "no")}}, []shop{{keepsBanner: true, log: failing("case1", "no")}}),
 	Entry("of one that fails on another case", nil, []shop{{}}, []shop{{log: failing("case12", "no")}}),
 	Entry("of one that only loses races", nil, []shop{{}}, []shop{{log: failing("case1", "the object has been modified")}}),
 	Entry("of one that no longer panics", []string{"panic at main.go:7: closed → none"}, []shop{{log: panicking}}, []shop{{}}),

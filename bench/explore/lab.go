@@ -97,15 +97,6 @@ func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observa
 			return nil, fmt.Errorf("starting it: %s", folder.Trials[0].Invalid)
 		}
 	}
-	if os.Getenv("DBG") != "" { //DBG
-		t := folder.Trials[0]                                                                                                       //DBG
-		line := fmt.Sprintf("DBG side %d ops %d setup %.1f total %.1f %s:", side, len(t.Operations), t.SetUp, t.Seconds, t.Invalid) //DBG
-		for _, p := range t.Phases {                                                                                                //DBG
-			line += fmt.Sprintf(" %s %.1f %v %d", p.Name, p.End-p.Start, p.Outstanding, len(p.Violations)) //DBG
-		} //DBG
-		println(line)                                                                        //DBG
-		os.CopyFS(filepath.Join(os.Getenv("DBG"), filepath.Base(dir)), os.DirFS(folder.Dir)) //DBG
-	} //DBG
 	o, err := observe(folder)
 	if err != nil {
 		return nil, err

@@ -42,6 +42,18 @@ func (o operator) keepsBanner() {
 	o.edit("main.go", `	if spec.Banner != "" {`, "	if old[\"banner\"] != \"\" {\n		data[\"banner\"] = old[\"banner\"]\n	}\n	if spec.Banner != \"\" {")
 }
 
+// A comparison stops at its first violation, so these have one each.
+var _ = DescribeTable("a head with one change that its workload does not trigger", longest, slow, func(before, after string, code int, field, name string) {
+	project := newShop()
+	project.edit("main.go", before, after)
+	compared := project.command(code, "compare --base main --quick")
+	Expect(compared.CaseFindings()).To(
+		ContainElement(And(HaveField("Name", name), HaveField("Input", ConsistOf(HaveField("Field", field))))))
+},
+	Entry("that walks a map in any order", "slices.Sorted(", "slices.Collect(", exitGate, "spec.env", "loop in Deployment"),
+	Entry("that gives another value for a constant of the source", `"3s"`, `"4s"`, 0, "spec.region", "ConfigMap data.delay"),
+)
+
 var _ = Describe("a head with faults that its workload does not trigger", Ordered, ContinueOnFailure, longest, slow, func() {
 	var project operator
 	var compared outcome
@@ -52,9 +64,7 @@ var _ = Describe("a head with faults that its workload does not trigger", Ordere
 		project.edit("main.go", `data["message"] = spec.Message`, `if data["message"] = old["message"]; old == nil { data["message"] = spec.Message }`)
 		project.edit("main.go", `data["level"] = spec.Level`, `_ = spec.Level`)
 		project.edit("main.go", `data["exposed"] = "yes"`, `panic("closed")`)
-		project.edit("main.go", `"3s"`, `"4s"`)
 		project.edit("main.go", `"again"`, `"once more"`)
-		project.edit("main.go", "slices.Sorted(", "slices.Collect(")
 		compared = project.command(exitGate, "compare --base main --quick")
 	})
 
@@ -65,13 +75,11 @@ var _ = Describe("a head with faults that its workload does not trigger", Ordere
 		Entry("that keeps what was unset", "spec.banner", "stale", "ConfigMap data.banner"),
 		Entry("that ignores a field", "spec.logLevel", "stale", "ConfigMap data.level"),
 		Entry("that panics", "spec.expose", result.CasePanic, "panic at main.go:73"),
-		Entry("that walks a map in any order", "spec.env", result.CaseLoop, "loop in Deployment"),
-		Entry("that gives another value for a constant of the source", "spec.region", "", "ConfigMap data.delay"),
 	)
 
 	It("has the input, the line and the reach in its comment", func() {
 		Expect(readFile(filepath.Join(compared.folder.Dir, "comment.md"))).To(And(
-			ContainSubstring("With `spec.expose: true`, head panics at main.go:73: closed."), ContainSubstring("7 of 8 changed statements ran")))
+			ContainSubstring("With `spec.expose: true`, head panics at main.go:73: closed."), ContainSubstring("5 of 6 changed statements ran")))
 		Expect(compared.Reach.Changed.Missed).To(ConsistOf("main.go:79"))
 	})
 
