@@ -16,6 +16,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -107,31 +108,22 @@ func (c candidate) smallestIn(shown map[string][]learn.Sign) (candidate, bool) {
 
 // keep runs each case once more, alone, since cases that share a cluster can get in each other's way.
 func (s *search) keep(ctx context.Context, confirmed []candidate, loops bool) error {
-	var stories []cases.Case
-	for _, c := range confirmed {
-		if !slices.ContainsFunc(stories, func(other cases.Case) bool { return other.Key() == c.of.Key() }) {
-			stories = append(stories, c.of)
-		}
-	}
+	stories := lists.GroupBy(confirmed, func(c candidate) string { return c.of.Key() })
 	group, ctx := errgroup.WithContext(ctx)
 	kept := make([][]learn.Sign, len(stories))
-	for i, story := range stories {
-		for _, c := range confirmed {
-			if c.of.Key() == story.Key() {
-				kept[i] = append(kept[i], c.Sign)
-			}
-		}
+	for i, same := range stories {
+		story, seen := same[0].of, lists.Map(same, func(c candidate) learn.Sign { return c.Sign })
 		group.Go(func() error {
-			shown, err := s.try(ctx, batch{cases: []cases.Case{story}, last: lastStep(kept[i]), times: 1, wait: patience, loops: loops})
-			kept[i] = alsoAlone(kept[i], shown[story.Key()])
+			shown, err := s.try(ctx, batch{cases: []cases.Case{story}, last: lastStep(seen), times: 1, wait: patience, loops: loops})
+			kept[i] = alsoAlone(seen, shown[story.Key()])
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for i, story := range stories {
-		if err := s.save(story, kept[i]); err != nil {
+	for i, same := range stories {
+		if err := s.save(same[0].of, kept[i]); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // severity orders what a case shows.
@@ -81,10 +82,7 @@ func judge(sides [][]*observation) signs {
 		return inEach(head, (*observation).alone)
 	}
 	base := sides[0]
-	var reference []*learn.Trial
-	for _, o := range base {
-		reference = append(reference, o.states)
-	}
+	reference := lists.Map(base, func(o *observation) *learn.Trial { return o.states })
 	return inEach(head, func(o *observation) signs {
 		found := o.faultsAgainst(base)
 		differences, unknown := o.states.Against(reference)
@@ -106,10 +104,8 @@ func judge(sides [][]*observation) signs {
 func (o *observation) alone() signs {
 	found := signs{}
 	for object, faults := range o.faults {
-		for _, f := range faults {
-			if f.Kind != result.CaseError {
-				found.add(learn.Sign{Object: object, CaseFinding: f})
-			}
+		for _, f := range lists.Filter(faults, func(f result.CaseFinding) bool { return f.Kind != result.CaseError }) {
+			found.add(learn.Sign{Object: object, CaseFinding: f})
 		}
 	}
 	found.add(slices.DeleteFunc(o.states.Faults(), func(sign learn.Sign) bool { return len(o.faults[sign.Object]) > 0 })...)

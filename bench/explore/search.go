@@ -111,10 +111,7 @@ func (s *search) prepare(ctx context.Context) error {
 	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch); err != nil {
 		return err
 	}
-	var controls []cases.Case
-	for _, sample := range samples {
-		controls = append(controls, cases.Case{Sample: sample})
-	}
+	controls := lists.Map(samples, func(sample *cases.Sample) cases.Case { return cases.Case{Sample: sample} })
 	plan, err := s.planner.Plan(controls, result.StepCreate, 0)
 	if err != nil {
 		return err

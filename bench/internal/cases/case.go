@@ -6,6 +6,7 @@
 package cases
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -108,8 +110,7 @@ func (c Case) IsControl() bool { return len(c.Edits) == 0 && c.Event == "" }
 
 // Input describes the edits.
 func (c Case) Input() []result.CaseInput {
-	inputs := []result.CaseInput{}
-	for _, e := range c.Edits {
+	return lists.Map(c.Edits, func(e Edit) result.CaseInput {
 		input := result.CaseInput{Value: asJSON(e.First)}
 		for _, key := range e.Path {
 			if strings.ContainsAny(key, "./") {
@@ -121,9 +122,8 @@ func (c Case) Input() []result.CaseInput {
 		if e.Second != nil {
 			input.Then = asJSON(e.Second)
 		}
-		inputs = append(inputs, input)
-	}
-	return inputs
+		return input
+	})
 }
 
 // Smaller returns the cases that have less than this one, the smallest first: no edit, each edit alone, and all but each.
@@ -143,7 +143,7 @@ func (c Case) Smaller() []Case {
 			smaller = append(smaller, next)
 		}
 	}
-	return smaller[:min(most, len(smaller))]
+	return lists.First(smaller, most)
 }
 
 // named is a Secret or a ConfigMap that an edit names. Each case gets its own.
@@ -179,12 +179,7 @@ func (c Case) states(name string) (first, second, plain map[string]any, made []n
 		return object
 	}
 	first = with(func(e Edit) any { return e.First })
-	second = with(func(e Edit) any {
-		if e.Second == nil {
-			return e.First
-		}
-		return e.Second
-	})
+	second = with(func(e Edit) any { return cmp.Or(e.Second, e.First) })
 	return first, second, plain, made
 }
 
@@ -201,12 +196,10 @@ func kindNamedBy(path []string) string {
 // isValid reports whether the schema allows each state. The apiserver may still refuse the way from one to the next.
 func (c Case) isValid() bool {
 	first, second, _, _ := c.states("case1")
-	for _, object := range []map[string]any{first, second} {
-		if len(c.Sample.schema.Prune(object)) > 0 || c.Sample.schema.Check(object) != nil {
-			return false
-		}
+	allowed := func(o map[string]any) bool {
+		return len(c.Sample.schema.Prune(o)) == 0 && c.Sample.schema.Check(o) == nil
 	}
-	return true
+	return allowed(first) && allowed(second)
 }
 
 // rewrite copies a value, with each text replaced.
@@ -215,11 +208,7 @@ func rewrite(value any, path []string, replace func(path []string, text string) 
 	case string:
 		return replace(path, v)
 	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = rewrite(item, path, replace)
-		}
-		return items
+		return lists.Map(v, func(item any) any { return rewrite(item, path, replace) })
 	case map[string]any:
 		entries := map[string]any{}
 		for key, item := range v {
@@ -263,9 +252,6 @@ func valueAt(in any, path []string) any {
 		return valueAt(items[0], path)
 	}
 	entries, _ := in.(map[string]any)
-	if entries == nil {
-		return nil
-	}
 	return valueAt(entries[path[0]], path[1:])
 }
 

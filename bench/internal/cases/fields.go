@@ -58,14 +58,6 @@ func (f *field) switches() (edits []Edit) {
 // index has fields by their last key, in lower case.
 type index map[string][]*field
 
-func indexOf(fields []*field) index {
-	byKey := index{}
-	for _, f := range fields {
-		byKey[strings.ToLower(f.key())] = append(byKey[strings.ToLower(f.key())], f)
-	}
-	return byKey
-}
-
 // read returns the fields that some chains of selectors may stand for, likeliest first. A chain gives its weight to the
 // fields whose paths end most like it, and more of it to those near the top.
 func (x index) read(chains map[string]float64) []*field {
@@ -100,10 +92,6 @@ func commonEnd(path, keys []string) (n int) {
 	return n
 }
 
-// parent returns the schema of the mapping that holds the field, or nil.
-func (f *field) parent() *structural.Structural {
-	if f.above == nil {
-		return nil
-	}
-	return cmp.Or(f.above.schema.Items, f.above.schema)
+func (f *field) isRequired() bool {
+	return f.above != nil && slices.Contains(crd.Limits(cmp.Or(f.above.schema.Items, f.above.schema)).Required, f.key())
 }

@@ -7,12 +7,14 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Generator makes up cases. The same seed and the same calls give the same ones.
@@ -42,8 +44,10 @@ func NewGenerator(samples []*Sample, examples []*unstructured.Unstructured, text
 	g := &Generator{random: rand.New(rand.NewPCG(seed, 0))}
 	g.marks = slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !crd.IsMark(text) })
 	for _, s := range samples {
-		own := &sampleGenerator{Sample: s, realistic: values, fields: fieldsOf(s.schema.Structural), allowed: map[string]bool{}}
-		own.index = indexOf(own.fields)
+		own := &sampleGenerator{Sample: s, realistic: values, fields: fieldsOf(s.schema.Structural), index: index{}, allowed: map[string]bool{}}
+		for _, f := range own.fields {
+			own.index[strings.ToLower(f.key())] = append(own.index[strings.ToLower(f.key())], f)
+		}
 		for _, example := range examples {
 			if example.GroupVersionKind().GroupKind() == s.Kind.GroupKind() {
 				object := example.DeepCopy().Object
@@ -68,13 +72,10 @@ func (g *sampleGenerator) edits(f *field, constants []any) (edits []Edit) {
 		}
 	}
 	for pair := range slices.Chunk(values, 2) {
-		e := Edit{Path: f.path, First: pair[0]}
-		if len(pair) == 2 {
-			e.Second = pair[1]
-		}
-		edits = append(edits, e)
+		pair = append(pair, nil) // The last may lack its second.
+		edits = append(edits, Edit{Path: f.path, First: pair[0], Second: pair[1]})
 	}
-	if given != nil && !slices.Contains(crd.Limits(crd.OrAny(f.parent())).Required, f.key()) && g.allows(f, nil) {
+	if given != nil && !f.isRequired() && g.allows(f, nil) {
 		edits = slices.Insert(edits, min(1, len(edits)), Edit{Path: f.path})
 	}
 	return edits
@@ -105,9 +106,8 @@ func (g *sampleGenerator) with(edits []Edit) Case {
 // Aimed gives cases for a statement, likeliest first: each field that guards it, alone and with the likelier ones.
 func (g *Generator) Aimed(guards reach.Guards) iter.Seq[Case] {
 	const mostGuards, mostTurns = 6, 4
-	var streams []iter.Seq[Case]
-	for _, s := range g.samples {
-		streams = append(streams, func(yield func(Case) bool) {
+	return InTurn(lists.Map(g.samples, func(s *sampleGenerator) iter.Seq[Case] {
+		return func(yield func(Case) bool) {
 			fields := s.index.read(guards.Fields)
 			for turn := range mostTurns {
 				var together []Edit
@@ -127,18 +127,13 @@ func (g *Generator) Aimed(guards reach.Guards) iter.Seq[Case] {
 					}
 				}
 			}
-		})
-	}
-	return InTurn(streams...)
+		}
+	})...)
 }
 
 // Broad gives cases that aim at nothing: the repository's examples, the fields from the top down, and the source's marks.
 func (g *Generator) Broad() iter.Seq[Case] {
-	var streams []iter.Seq[Case]
-	for _, s := range g.samples {
-		streams = append(streams, InTurn(s.fromExamples, s.eachField, g.eachMark(s)))
-	}
-	return InTurn(streams...)
+	return InTurn(lists.Map(g.samples, func(s *sampleGenerator) iter.Seq[Case] { return InTurn(s.fromExamples, s.eachField, g.eachMark(s)) })...)
 }
 
 func (g *sampleGenerator) fromExamples(yield func(Case) bool) {
@@ -177,28 +172,21 @@ func (g *sampleGenerator) eachField(yield func(Case) bool) {
 }
 
 func (g *Generator) eachMark(s *sampleGenerator) iter.Seq[Case] {
-	return func(yield func(Case) bool) {
-		for _, key := range g.marks {
-			if !yield(s.with([]Edit{
-				{Path: []string{"metadata", "annotations", key}, First: "true", Second: "1"}, {Path: []string{"metadata", "labels", key}, First: "true", Second: "1"},
-			})) {
-				return
-			}
-		}
-	}
+	return slices.Values(lists.Map(g.marks, func(key string) Case {
+		mark := func(kind string) Edit { return Edit{Path: []string{"metadata", kind, key}, First: "true", Second: "1"} }
+		return s.with([]Edit{mark("annotations"), mark("labels")})
+	}))
 }
 
 // Events gives each sample as it is, with each event that can happen to it.
 func (g *Generator) Events() iter.Seq[Case] {
-	return func(yield func(Case) bool) {
-		for _, s := range g.samples {
-			for _, event := range append((Case{Sample: s.Sample}).events(), result.EventLongName) {
-				if !yield(Case{Sample: s.Sample, Event: event}) {
-					return
-				}
-			}
+	var all []Case
+	for _, s := range g.samples {
+		for _, event := range append((Case{Sample: s.Sample}).events(), result.EventLongName) {
+			all = append(all, Case{Sample: s.Sample, Event: event})
 		}
 	}
+	return slices.Values(all)
 }
 
 // WithEvent adds one by chance to a case that has none. That costs no further object.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 //go:embed values.yaml
@@ -49,14 +50,11 @@ const (
 
 // values returns candidates for a field, best first. The schema may refuse some.
 func (g *sampleGenerator) values(f *field, constants []any) []any {
-	var values []any
-	for _, example := range g.examples {
-		values = append(values, valueAt(example, f.path))
-	}
+	values := lists.Map(g.examples, func(example map[string]any) any { return valueAt(example, f.path) })
 	values = slices.DeleteFunc(values, func(v any) bool { return v == nil })
 	fromSource := g.fromConstants(f, constants)
 	values = slices.Concat(values[:min(1, len(values))], g.realistic.of(f.key()), values, fromSource, g.madeUp(f.key(), f.schema, valueAt(g.body, f.path)))
-	if len(fromSource) > 0 && f.schema.Type == "object" {
+	if f.schema.Type == "object" {
 		values = slices.Concat(fromSource, values) // Nothing else would have those keys.
 	}
 	return slices.DeleteFunc(values, func(v any) bool {
@@ -89,10 +87,7 @@ func (g *sampleGenerator) madeUp(key string, s *structural.Structural, given any
 	text, _ := given.(string)
 	switch enum := crd.Limits(s).Enum; {
 	case len(enum) > 0:
-		for _, choice := range enum {
-			values = append(values, choice.Object)
-		}
-		return values
+		return lists.Map(enum, func(choice structural.JSON) any { return choice.Object })
 	case s.Type == "boolean":
 		return []any{s.Default.Object != true, s.Default.Object == true}
 	case s.Type == "integer" || s.XIntOrString:

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -105,9 +106,7 @@ func (e exemplars) unlike(spec string, f *family, index, object int) []differenc
 			if want.varies || got.varies || got.text == want.text || fixedAtCreation(own, path) || !e.fromSpec(slot, path) {
 				continue
 			}
-			if got.text == "" {
-				got.text = absent
-			}
+			got.text = cmp.Or(got.text, absent)
 			found = append(found, difference{
 				index: index, object: object, slot: slot, topic: topic{own.kind, path}, shown: path, violation: stale, reference: want.text, found: got.text,
 			})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // This file is for runs that vary the seed. Only the trials of one round then share a plan, and one trial cannot show
@@ -11,10 +12,6 @@ import (
 
 func variesSeed(trials []*Trial) bool {
 	return slices.ContainsFunc(trials, func(t *Trial) bool { return t.record.Seed != trials[0].record.Seed })
-}
-
-func withSeedOf(t *Trial, trials []*Trial) []*Trial {
-	return slices.DeleteFunc(slices.Clone(trials), func(other *Trial) bool { return other.record.Seed != t.record.Seed })
 }
 
 // violationName is what a violation has in common with its like in another plan.
@@ -63,7 +60,7 @@ func compareBySeed(reference, side []*Trial, name string, onlyOneWay bool) Found
 	var found, mirrored Found
 	var changes []result.BehaviourChange
 	for _, t := range side {
-		partner := withSeedOf(t, reference)
+		partner := lists.Filter(reference, func(other *Trial) bool { return other.record.Seed == t.record.Seed })
 		round := compare(partner, []*Trial{t}, name, onlyOneWay)
 		found.Violations, changes = append(found.Violations, round.Violations[0]), append(changes, round.Behaviour...)
 		mirrored.Violations = append(mirrored.Violations, compare([]*Trial{t}, partner, name, onlyOneWay).Violations...)

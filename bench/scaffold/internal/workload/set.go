@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -54,9 +55,7 @@ func (s *set) Vars() string {
 func (s *set) Mutations() (lines []string) {
 	for _, c := range s.changes {
 		body := c.pick
-		if body == "" {
-			body = fmt.Sprintf(`set: {%s: "${vars.%[1]s + 1}"}`, c.name)
-		}
+		body = cmp.Or(body, fmt.Sprintf(`set: {%s: "${vars.%[1]s + 1}"}`, c.name))
 		if s.Rule != "" && c.isAnnotation() { // It leaves the generation as it is.
 			body += ", effect: false"
 		}
