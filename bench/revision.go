@@ -17,11 +17,9 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/git"
 	"github.com/reconbench/reconbench/bench/internal/gobuild"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/cachedir"
 	"github.com/reconbench/reconbench/internal/wording"
 )
-
-// keepRevisions is how long a checkout and its builds stay in the cache after their last use.
-const keepRevisions = 7 * 24 * time.Hour
 
 // Revision is a git revision, copied into the cache so that it can be built away from the user's checkout.
 type Revision struct {
@@ -45,7 +43,7 @@ const gapsFile = "gaps.json"
 // uncommitted edits. If dir is a .reconbench folder, the copy gets those of its files that are not committed yet.
 // The repository is never changed.
 func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
-	cache, err := revisionCache()
+	cache, err := cachedir.Expiring("revisions")
 	if err != nil {
 		return nil, fmt.Errorf("making the cache of builds, which RECONBENCH_CACHE_DIR can move: %w", err)
 	}
@@ -120,31 +118,6 @@ func (r *Revision) readGaps() error {
 		return err != nil // No build can use it.
 	})
 	return nil
-}
-
-// revisionCache returns the folder of checkouts, cleared of those not used for a while.
-func revisionCache() (string, error) {
-	dir := os.Getenv("RECONBENCH_CACHE_DIR")
-	if dir == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", err
-		}
-		dir = filepath.Join(user, "reconbench")
-	}
-	dir, err := filepath.Abs(filepath.Join(dir, "revisions"))
-	if err != nil {
-		return "", err
-	}
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		// The rename makes sure that a half-removed checkout is never taken for a whole one.
-		expired := filepath.Join(dir, ".expired-"+entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepRevisions && os.Rename(filepath.Join(dir, entry.Name()), expired) == nil {
-			_ = os.RemoveAll(expired)
-		}
-	}
-	return dir, os.MkdirAll(dir, 0o755)
 }
 
 // String is the commit, with a suffix if the working tree differed from it.

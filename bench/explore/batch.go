@@ -46,19 +46,29 @@ func (s *search) room() int {
 	return min(batchSize, max(fewest, int(phaseTime/max(time.Millisecond, s.planner.Pace))))
 }
 
-// spread divides a batch among clusters if the subject is slow. One that limits its own requests, or has one worker, gets
+// parts divides a batch among clusters if the subject is slow. One that limits its own requests, or has one worker, gets
 // more done as several processes.
-func (s *search) spread(ctx context.Context, b batch) (map[string][]learn.Sign, error) {
-	parts := (len(b.cases) + s.room() - 1) / s.room()
-	shown := make([]map[string][]learn.Sign, parts)
-	group, ctx := errgroup.WithContext(ctx)
-	atOnce := max(1, cap(s.turns)/(len(s.programs)*b.times))
-	group.SetLimit(atOnce)
+func (s *search) parts(b batch) []batch {
+	parts := make([]batch, (len(b.cases)+s.room()-1)/s.room())
 	for i := range parts {
-		part := b
-		part.cases = b.cases[i*len(b.cases)/parts : (i+1)*len(b.cases)/parts]
+		parts[i] = b
+		parts[i].cases = b.cases[i*len(b.cases)/len(parts) : (i+1)*len(b.cases)/len(parts)]
+	}
+	return parts
+}
+
+// atOnce is how many parts of a batch run together.
+func (s *search) atOnce(times int) int { return max(1, cap(s.turns)/(len(s.programs)*times)) }
+
+// spread tries the parts of a batch.
+func (s *search) spread(ctx context.Context, parts []batch) (map[string][]learn.Sign, error) {
+	shown := make([]map[string][]learn.Sign, len(parts))
+	group, ctx := errgroup.WithContext(ctx)
+	atOnce := s.atOnce(parts[0].times)
+	group.SetLimit(atOnce)
+	for i, part := range parts {
 		group.Go(func() (err error) {
-			if i < atOnce || !b.optional || s.hasTime() {
+			if i < atOnce || !part.optional || s.hasTime() {
 				shown[i], err = s.try(ctx, part)
 			}
 			return err
@@ -100,9 +110,13 @@ func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, err
 		}
 	}
 	judged, shown := judge(sides), map[string][]learn.Sign{}
+	refusals := trials[len(trials)-1].states.Refusals()
 	var innocent []cases.Case
 	for i, c := range b.cases {
 		name := cases.Name(c, i)
+		if refusals[name] != "" {
+			s.refusals.Set(c.Key(), caseName.ReplaceAllString(refusals[name], cases.OwnName))
+		}
 		shown[c.Key()] = slices.DeleteFunc(judged[name], func(sign learn.Sign) bool { return controlShows(judged, all, len(b.cases), c, sign) })
 		if !slices.ContainsFunc(trials, func(o *observation) bool { return o.isSpoiledBy(name) }) {
 			innocent = append(innocent, c)
@@ -124,8 +138,9 @@ func (o *observation) isSpoiledBy(object string) bool {
 	return !o.whole && slices.ContainsFunc(o.faults[object], func(f result.CaseFinding) bool { return f.Kind != result.CaseError })
 }
 
+// controlShows reports whether the workload would show a sign too. That measures no delays.
 func controlShows(judged signs, all []cases.Case, first int, c cases.Case, sign learn.Sign) bool {
-	for i := first; i < len(all); i++ {
+	for i := first; i < len(all) && sign.Name != delayName; i++ {
 		like := judged.find(cases.Name(all[i], i), sign.Name)
 		if all[i].Sample == c.Sample && like != nil && severityOf(like.CaseFinding) >= severityOf(sign.CaseFinding) {
 			return true
@@ -149,6 +164,6 @@ func (s *search) tryHalves(ctx context.Context, b batch) (map[string][]learn.Sig
 
 // isDecidedBy reports whether there is a failure to confirm, and no need or no time to look further.
 func (s *search) isDecidedBy(shown map[string][]learn.Sign) bool {
-	isFailure := func(sign learn.Sign) bool { return severityOf(sign.CaseFinding) == failure }
-	return (s.compares() || !s.hasTime()) && slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(shown))...), isFailure)
+	fails := func(sign learn.Sign) bool { return isFailure(sign.CaseFinding) }
+	return (s.compares() || !s.hasTime()) && slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(shown))...), fails)
 }

@@ -52,8 +52,11 @@ func (s *search) collect(tried []cases.Case, shown map[string][]learn.Sign) {
 func (c candidate) variants() []cases.Case {
 	plain := cases.Case{Sample: c.of.Sample, Edits: c.of.Edits}
 	all := append(plain.Smaller(), plain)
-	if c.of.Event == result.EventLongName || c.of.Event != "" && slices.Contains([]result.CaseStep{"", result.StepEvent, result.StepDelete}, c.Step) {
+	if c.of.Event == result.EventLongName || c.of.Event == result.EventRefuse || c.of.Event == result.EventNamesake || c.of.Event != "" && slices.Contains([]result.CaseStep{"", result.StepEvent, result.StepDelete}, c.Step) {
 		all = slices.Concat(all, c.of.Smaller(), []cases.Case{c.of})
+	}
+	if c.Name == delayName {
+		return all
 	}
 	return slices.DeleteFunc(all, cases.Case.IsControl)
 }
@@ -78,7 +81,7 @@ func (s *search) confirm(ctx context.Context) error {
 	}
 	s.candidates = left
 	s.report(fmt.Sprintf("confirming %d", len(keys)))
-	shown, err := s.spread(ctx, b)
+	shown, err := s.spread(ctx, s.parts(b))
 	if err != nil {
 		return err
 	}
@@ -156,8 +159,8 @@ func (s *search) save(c cases.Case, shown []learn.Sign) error {
 	if len(shown) == 0 {
 		return nil
 	}
-	s.saved++
-	name, first := path.Join(result.CasesDir, strconv.Itoa(s.saved), "workload.yaml"), len(s.found.Findings)
+	s.saved = append(s.saved, c)
+	name, first := path.Join(result.CasesDir, strconv.Itoa(len(s.saved)), "workload.yaml"), len(s.found.Findings)
 	plan, err := s.planner.Plan([]cases.Case{c}, lastStep(shown), patience)
 	if err != nil {
 		return err
@@ -165,6 +168,9 @@ func (s *search) save(c cases.Case, shown []learn.Sign) error {
 	script := plan.Script()
 	for _, sign := range shown {
 		sign.CaseFinding.Object, sign.Input, sign.Event, sign.Workload = c.Sample.Kind.Kind, c.Input(), c.Event, name
+		if c.Refused.OnRequest() {
+			sign.Request = c.Refused.Verb + " " + c.Refused.Resource + "/" + c.Refused.Name
+		}
 		s.found.Findings = append(s.found.Findings, sign.CaseFinding)
 		if i := slices.IndexFunc(script, func(p workloads.ScriptPhase) bool { return p.Name == string(sign.Step) }); i >= 0 && sign.Expect != nil {
 			script[i].Entries = append(script[i].Entries, workloads.Entry{At: patience, Expect: sign.Expect})

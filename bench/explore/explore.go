@@ -7,6 +7,7 @@ package explore
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/cachedir"
 )
 
 // DefaultBudget is the time after which no batch of cases begins.
@@ -79,8 +81,12 @@ func explore(ctx context.Context, o bench.Options, budget time.Duration, found *
 		return err
 	}
 	defer l.rig.Close()
+	corpus, err := corpusFile()
+	if err != nil {
+		return fmt.Errorf("finding the cases of earlier runs: %w", err)
+	}
 	began := time.Now()
-	s := &search{lab: l, options: o, found: found, deadline: began.Add(budget), tried: map[string]bool{}, aimed: map[*reach.Statement]int{}, known: map[string]severity{}}
+	s := &search{lab: l, options: o, found: found, corpus: corpus, deadline: began.Add(budget), tried: map[string]bool{}, aimed: map[*reach.Statement]int{}, known: map[string]severity{}}
 	if len(l.programs) > 1 {
 		s.changes = reach.Changes(l.programs[0], l.head())
 	}
@@ -95,4 +101,14 @@ func explore(ctx context.Context, o bench.Options, budget time.Duration, found *
 		found.Reach.Changed = reach.Count(s.changes)
 	}
 	return os.WriteFile(filepath.Join(o.Out, result.ProfileFile), l.head().Write(), 0o644)
+}
+
+// corpusFile is where the runs in the current folder keep their cases.
+func corpusFile() (string, error) {
+	dir, err := cachedir.Expiring("cases")
+	if err != nil {
+		return "", err
+	}
+	project, err := os.Getwd()
+	return filepath.Join(dir, fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(project)))), err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
@@ -21,13 +22,17 @@ const (
 	failure
 )
 
+func isFailure(f result.CaseFinding) bool {
+	return f.Kind == result.CasePanic || f.Kind == result.CaseError || f.Kind == result.CaseLoop
+}
+
 func severityOf(f result.CaseFinding) severity {
 	switch {
-	case f.Kind == result.CasePanic || f.Kind == result.CaseError || f.Kind == result.CaseLoop:
+	case isFailure(f):
 		return failure
 	case f.Kind != "":
 		return violation
-	case strings.Contains(f.Name, " status") || strings.Contains(f.Name, "metadata.annotations"):
+	case strings.Contains(f.Name, " status") || strings.Contains(f.Name, "metadata.annotations") || f.Name == delayName:
 		return sideEffect
 	}
 	return behaviour
@@ -88,8 +93,9 @@ func judge(sides [][]*observation) signs {
 		differences, unknown := o.states.Against(reference)
 		// A fault that sets the sides apart explains the rest. Where both fail, how far each gets is chance.
 		found.add(slices.DeleteFunc(differences, func(sign learn.Sign) bool {
-			return len(found[sign.Object]) > 0 || slices.ContainsFunc(o.faults[sign.Object], func(f result.CaseFinding) bool { return severityOf(f) == failure })
+			return len(found[sign.Object]) > 0 || slices.ContainsFunc(o.faults[sign.Object], isFailure)
 		})...)
+		found.add(o.delaysAgainst(base)...)
 		if len(unknown) > 0 {
 			alone := o.alone()
 			for _, object := range unknown {
@@ -109,6 +115,31 @@ func (o *observation) alone() signs {
 		}
 	}
 	found.add(slices.DeleteFunc(o.states.Faults(), func(sign learn.Sign) bool { return len(o.faults[sign.Object]) > 0 })...)
+	return found
+}
+
+// delayName is that of a finding about the time after which a reconcile asks for the next.
+const delayName = "requeue delay"
+
+// delaysAgainst gives the delays that are at most half of the base's, which is a cost, and those that differ as much otherwise.
+func (o *observation) delaysAgainst(base []*observation) (found []learn.Sign) {
+	words := func(delay time.Duration) string {
+		if delay == 0 {
+			return "none"
+		}
+		return delay.Round(time.Millisecond).String()
+	}
+	for object := range o.children {
+		own, theirs := o.delays[object], lists.Map(base, func(b *observation) time.Duration { return b.delays[object] })
+		f := result.CaseFinding{Name: delayName, Reference: words(theirs[0]), Value: words(own)}
+		shorter, longer := slices.Min(theirs) >= max(1, 2*own), own >= max(1, 2*slices.Max(theirs))
+		if shorter && own > 0 {
+			f.Kind = result.CaseRequeue
+		}
+		if (shorter || longer) && o.whole && base[0].whole && len(o.faults[object])+len(base[0].faults[object]) == 0 {
+			found = append(found, learn.Sign{Object: object, CaseFinding: f})
+		}
+	}
 	return found
 }
 

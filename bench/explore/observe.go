@@ -17,6 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/state"
 )
@@ -39,12 +40,15 @@ type observation struct {
 	// children is as of the first checkpoint at which the subject had written something for the object.
 	children map[string]children
 	began    time.Duration
+	// writes are the requests that made children, and delays the longest that a reconcile asked to wait for the next.
+	writes     map[string][]fault.Trigger
+	delays     map[string]time.Duration
+	readsNodes bool
 }
 
 // children is what the events of a case can act on.
 type children struct {
-	workloads []string
-	podLabel  string
+	cases.Handling
 	// took is the time from the start of the phase to their last change.
 	took time.Duration
 }
@@ -52,7 +56,9 @@ type children struct {
 var (
 	caseName = regexp.MustCompile(`\bcase\d+(-n{20,})?\b`)
 	// race matches the errors that a retry is the answer to.
-	race = regexp.MustCompile(`has been modified|already exists|not found|context canceled|Precondition failed`)
+	race = regexp.MustCompile(`has been modified|already exists|not found|context canceled|Precondition failed|being terminated`)
+	// requeue matches the line that a build with coverage logs for a delay.
+	requeue = regexp.MustCompile(`^reconbench requeue (\S+)`)
 )
 
 func observe(f *result.Folder) (*observation, error) {
@@ -69,9 +75,10 @@ func observe(f *result.Folder) (*observation, error) {
 }
 
 func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
-	o, loops := &observation{faults: map[string][]result.CaseFinding{}, children: map[string]children{}}, &learn.Loops{}
+	o := &observation{faults: map[string][]result.CaseFinding{}, children: map[string]children{}, writes: map[string][]fault.Trigger{}, delays: map[string]time.Duration{}}
+	loops := &learn.Loops{}
 	var err error
-	if o.states, err = learn.Read(bytes.NewReader(events), t, loops.Apply, o.noteChildren); err != nil {
+	if o.states, err = learn.Read(bytes.NewReader(events), t, loops.Apply, o.noteChildren, o.noteRequest); err != nil {
 		return nil, fmt.Errorf("reading a history: %w", err)
 	}
 	o.whole = o.states.DropOverlap() && len(t.Phases) == len(run.Workload.Phases)
@@ -103,6 +110,9 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 		line, after, _ := bytes.Cut(rest, []byte("\n"))
 		switch object := string(caseName.Find(line)); {
 		case object == "":
+		case requeue.Match(line):
+			delay, _ := time.ParseDuration(string(requeue.FindSubmatch(line)[1])) // Go wrote it.
+			o.delays[object] = max(o.delays[object], delay)
 		case symptom.IsPanic(line):
 			crash, _ := symptom.Recovered(rest, module)
 			o.add(object, panicOf(crash))
@@ -113,7 +123,7 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 	}
 	for object, lines := range failures {
 		if quotes := symptom.CommonErrors(bytes.Join(lines, nil), 1); len(lines) >= leastErrors && len(quotes) > 0 && len(o.faults[object]) == 0 {
-			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Value: caseName.ReplaceAllString(quotes[0], "<name>")})
+			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Value: caseName.ReplaceAllString(quotes[0], cases.OwnName)})
 		}
 	}
 }
@@ -121,6 +131,17 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 func panicOf(c result.Crash) result.CaseFinding {
 	frame := strings.TrimSuffix(c.Frame[strings.LastIndex(c.Frame, "(")+1:], ")")
 	return result.CaseFinding{Kind: result.CasePanic, Name: strings.TrimSuffix("panic at "+frame, " at "), Value: strings.TrimPrefix(c.Message, "panic: "), Frame: frame}
+}
+
+func (o *observation) noteRequest(e history.Event, _ *state.State) {
+	r := e.Request
+	if r == nil {
+		return
+	}
+	o.readsNodes = o.readsNodes || r.Resource == "nodes"
+	if object := caseName.FindString(r.Name); object != "" && r.Created() && r.Resource != "events" {
+		o.writes[object] = append(o.writes[object], fault.Trigger{Verb: r.Verb, Resource: r.Resource, Name: strings.Replace(r.Name, object, cases.OwnName, 1)})
+	}
 }
 
 func (o *observation) noteChildren(e history.Event, s *state.State) {
@@ -143,11 +164,11 @@ func (o *observation) noteChildren(e history.Event, s *state.State) {
 		}
 		for _, key := range slices.Sorted(maps.Keys(labels)) {
 			if labels[key] == name {
-				c.podLabel = min(cmp.Or(c.podLabel, key), key)
+				c.PodLabel = min(cmp.Or(c.PodLabel, key), key)
 			}
 		}
 		if cases.IsWorkload(child.Kind) && child.Link == state.ByOwner {
-			c.workloads = slices.Compact(slices.Sorted(slices.Values(append(c.workloads, child.Kind))))
+			c.Workloads = slices.Compact(slices.Sorted(slices.Values(append(c.Workloads, child.Kind))))
 		}
 		c.took = max(c.took, child.Changed-o.began)
 		found[name] = c

@@ -14,8 +14,10 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/syncmap"
 )
 
 const (
@@ -30,16 +32,22 @@ type search struct {
 	options  bench.Options
 	found    *result.Exploration
 	deadline time.Time
+	corpus   string
 	changes  []reach.Change
 
 	generator *cases.Generator
 	planner   *cases.Planner
-	// tried holds the keys of the cases so far, and aimed counts those for each statement.
+	// tried holds the keys of the cases and the refusals so far, and aimed counts those for each statement.
 	tried map[string]bool
 	aimed map[*reach.Statement]int
 	// kept are the cases of the batches that reached new code. exhausted is set once their mutations have reached none.
 	kept      []cases.Case
 	exhausted bool
+	// earlier are the cases that the last run kept, and created those of this run whose stories ended at their creation.
+	earlier, created []cases.Case
+	// refusals has why the apiserver refused a case, by its key. answers are the cases that follow from those.
+	refusals syncmap.Map[string, string]
+	answers  []iter.Seq[cases.Case]
 	// unsettled counts the cases that lacked a state to compare at some step.
 	unsettled atomic.Int64
 	lastTook  atomic.Int64
@@ -48,7 +56,7 @@ type search struct {
 	// known has the worst that has been seen under each name, and candidates wait to be confirmed.
 	known      map[string]severity
 	candidates []candidate
-	saved      int
+	saved      []cases.Case
 }
 
 func (s *search) compares() bool { return len(s.programs) > 1 }
@@ -94,7 +102,10 @@ func (s *search) run(ctx context.Context, searches bool) error {
 		err = s.confirm(ctx)
 	}
 	s.found.Unsettled = int(s.unsettled.Load())
-	return err
+	if err != nil || s.generator == nil {
+		return err
+	}
+	return cases.Keep(s.corpus, slices.Concat(s.saved, s.kept, s.earlier))
 }
 
 // prepare runs each sample as it is, on the reference. It leaves no generator if no sample can be the start of a case.
@@ -127,7 +138,8 @@ func (s *search) prepare(ctx context.Context) error {
 		// A subject may reject a lean copy, as for an even number of members.
 		rejected := len(seen.faults[name]) > 0 && i+1 < len(controls) && c.Sample.Like(controls[i+1].Sample)
 		if children, written := seen.children[name]; written && !rejected && seen.fatal == nil && !seen.isSpoiledBy(name) && !slices.ContainsFunc(samples, c.Sample.Like) {
-			c.Sample.Workloads, c.Sample.PodLabel = children.workloads, children.podLabel
+			c.Sample.Handling = children.Handling
+			c.Sample.Writes, c.Sample.ReadsNodes, c.Sample.DeletesNamespaces = seen.writes[name], seen.readsNodes, s.options.Controllers != envtest.None
 			samples, took = append(samples, c.Sample), max(took, children.took)
 		}
 	}
@@ -138,7 +150,7 @@ func (s *search) prepare(ctx context.Context) error {
 	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch); err != nil {
 		return err
 	}
-	s.planner.Pace = took / time.Duration(len(samples))
+	s.planner.Pace, s.earlier = took/time.Duration(len(samples)), cases.Kept(s.corpus, samples)
 	shown, err := examples(s.options.Sides[len(s.programs)-1].Dir, samples)
 	if err != nil {
 		return err
@@ -154,10 +166,20 @@ func (s *search) round(ctx context.Context) error {
 	}
 	s.report(quantity.Tabular.Count(len(s.found.Findings), "finding"))
 	before := s.head().Reach().Reached
-	shown, err := s.spread(ctx, batch{cases: next, times: 1, optional: true})
+	parts := s.parts(batch{cases: next, times: 1, optional: true})
+	if s.compares() && len(parts) > s.atOnce(1) {
+		// A slow subject gets through few whole stories, and most changes show in a new object.
+		whole, brief := parts[0], parts[0]
+		brief.cases, brief.last = next[len(whole.cases):], result.StepCreate
+		again := lists.First(s.created, len(whole.cases))
+		whole.cases, s.created = slices.Concat(whole.cases, again), slices.Concat(s.created[len(again):], brief.cases)
+		parts, next, s.found.Cases = []batch{whole, brief}, slices.Concat(next, again), s.found.Cases-len(again)
+	}
+	shown, err := s.spread(ctx, parts)
 	if err != nil {
 		return err
 	}
+	s.answer(next)
 	if s.found.Cases += len(shown); s.head().Reach().Reached > before {
 		s.kept = append(s.kept, next...)
 	} else {
@@ -170,6 +192,15 @@ func (s *search) round(ctx context.Context) error {
 		err = s.confirm(ctx)
 	}
 	return err
+}
+
+// answer follows up each new refusal.
+func (s *search) answer(tried []cases.Case) {
+	for _, c := range tried {
+		if refusal, refused := s.refusals.Get(c.Key()); refused && !s.tried[refusal] {
+			s.tried[refusal], s.answers = true, append(s.answers, s.generator.Answers(c, refusal))
+		}
+	}
 }
 
 func (s *search) hasFailed() bool {
@@ -208,14 +239,16 @@ func (s *search) next() (next []cases.Case, mutations bool) {
 		ran = append(ran, reach.Affected(s.programs[0], s.head())...)
 	}
 	take(batchSize*3/4, s.aim(missed, casesPerChange))
-	take(batchSize, s.aim(ran, casesPerChange))
+	take(len(next)+batchSize/8, cases.InTurn(s.answers...))
+	take(batchSize*7/8, s.aim(ran, casesPerChange))
+	take(min(batchSize, len(next)+batchSize/4), slices.Values(s.earlier))
 	if len(s.changes) == 0 {
 		take((len(next)+batchSize)/2, s.aim(s.head().Frontier(), casesPerMiss))
 	}
 	take(min(batchSize, len(next)+batchSize/4), s.generator.Events())
 	if take(batchSize, s.generator.Broad()); len(next) < batchSize {
 		mutations = true
-		take(batchSize, s.generator.Mutations(s.kept, 2*batchSize))
+		take(batchSize, s.generator.Mutations(slices.Concat(s.kept, s.earlier), 2*batchSize))
 	}
 	return next, mutations
 }

@@ -73,7 +73,7 @@ const (
 // CaseEvent is something that happens to a case's object.
 type CaseEvent string
 
-// The events. A long name is no step, and holds throughout.
+// The events. A long name holds throughout, and a request is refused at the create.
 const (
 	EventRecreate     CaseEvent = "recreate"
 	EventLongName     CaseEvent = "long-name"
@@ -85,18 +85,22 @@ const (
 	EventInject       CaseEvent = "inject"
 	EventChangeSecret CaseEvent = "change-secret"
 	EventDeleteSecret CaseEvent = "delete-secret"
+	EventNamesake     CaseEvent = "namesake"
+	EventRemoveNode   CaseEvent = "remove-node"
+	EventRefuse       CaseEvent = "refuse"
 )
 
 // The kinds of [CaseFinding] beside those of a violation.
 const (
-	CasePanic = "panic"
-	CaseError = "error"
-	CaseLoop  = "loop"
+	CasePanic   = "panic"
+	CaseError   = "error"
+	CaseLoop    = "loop"
+	CaseRequeue = "requeue"
 )
 
 // CaseFinding is something that a case shows each time that it runs.
 type CaseFinding struct {
-	// Kind is that of a violation, or panic, error or loop. It is empty for a behaviour change.
+	// Kind is that of a violation, or panic, error, loop or requeue. It is empty for a behaviour change.
 	Kind string `json:"kind,omitempty"`
 	// Name is what a gate accepts it by, as in [BehaviourChange].
 	Name string `json:"name"`
@@ -104,6 +108,8 @@ type CaseFinding struct {
 	Object string      `json:"object"`
 	Input  []CaseInput `json:"input"`
 	Event  CaseEvent   `json:"event,omitempty"`
+	// Request is the one that [EventRefuse] refuses.
+	Request string `json:"request,omitempty"`
 	// Step is empty if the trial does not show when it came.
 	Step CaseStep `json:"step,omitempty"`
 	// Reference is the value on the base, or with Alone that of a new object. Value is the last side's.

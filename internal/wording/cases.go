@@ -18,6 +18,9 @@ var caseEvents = map[result.CaseEvent]string{
 	result.EventInject:       "after someone else annotates its Pod template",
 	result.EventChangeSecret: "after what it names is changed",
 	result.EventDeleteSecret: "after what it names is deleted",
+	result.EventNamesake:     "after one of the same name in another namespace is deleted with that namespace",
+	result.EventRemoveNode:   "after a Node is removed",
+	result.EventRefuse:       "after the apiserver once refuses to ",
 	result.EventLongName:     "under a name of 52 characters",
 }
 
@@ -28,7 +31,7 @@ func Case(f result.CaseFinding, sides []string) string {
 		clauses[0] = "With " + Few(lists.Map(f.Input, func(in result.CaseInput) string { return caseInput(in, f.Step) }), "other field")
 	}
 	if f.Event != "" {
-		clauses = append(clauses, caseEvents[f.Event])
+		clauses = append(clauses, caseEvents[f.Event]+f.Request)
 	}
 	if f.Step == result.StepDelete {
 		clauses = append(clauses, "once the "+f.Object+" is deleted")
@@ -74,6 +77,8 @@ func caseEffect(f result.CaseFinding, reference, side string) string {
 		return side + " fails each time it reconciles: " + f.Value
 	case result.CaseLoop:
 		return fmt.Sprintf("%s loops: it rewrites %s over and over", side, f.Value)
+	case result.CaseRequeue:
+		return fmt.Sprintf("%s asks to reconcile it again after %s, and %s only after %s", side, f.Value, reference, f.Reference)
 	case "stale":
 		return fmt.Sprintf("%s leaves %s stale: it is %s, and %s %s", side, f.Name, f.Value, f.Reference, other)
 	case "missing":

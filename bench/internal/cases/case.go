@@ -21,6 +21,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -28,18 +29,31 @@ import (
 // Sample is a custom resource of the workload, from which cases start.
 type Sample struct {
 	Kind schema.GroupVersionKind
-	// Workloads are the kinds that run its Pods, and PodLabel is the label of those that holds its name. They are for the
-	// caller to set, once a trial has shown them.
+	// Handling is for the caller to set, once a trial has shown it.
+	Handling
+
+	set        string
+	object     *Object
+	body       map[string]any
+	needs      []*Object
+	deleted    bool
+	namespaced bool
+	schema     *crd.Schema
+}
+
+// Handling is what the subject does with a sample, as far as events can act on that.
+type Handling struct {
+	// Workloads are the kinds that run its Pods, and PodLabel is the label of those that holds its name.
 	Workloads []string
 	PodLabel  string
-
-	set     string
-	object  *Object
-	body    map[string]any
-	needs   []*Object
-	deleted bool
-	schema  *crd.Schema
+	// Writes are the requests that make its children. Their names have [OwnName] for the object's.
+	Writes []fault.Trigger
+	// ReadsNodes is set if the subject asks for Nodes, and DeletesNamespaces if the cluster can delete a namespace.
+	ReadsNodes, DeletesNamespaces bool
 }
+
+// OwnName stands for the name of a case's object.
+const OwnName = "<name>"
 
 // Samples leaves out an object whose schema allows no other name. One with many Pods comes after its lean copy.
 func Samples(plan *workloads.Plan, crds []*apiextensionsv1.CustomResourceDefinition) ([]*Sample, error) {
@@ -48,6 +62,9 @@ func Samples(plan *workloads.Plan, crds []*apiextensionsv1.CustomResourceDefinit
 	for _, o := range form.Examples {
 		s := &Sample{Kind: o.Kind(), set: fmt.Sprint(strings.ToLower(o.Kind().Kind), len(samples)+1), object: o, needs: form.Needs(o)}
 		s.deleted = slices.ContainsFunc(form.Objects, func(other *Object) bool { return other.Deleted && other.Create.Set == o.Create.Set })
+		s.namespaced = slices.ContainsFunc(crds, func(d *apiextensionsv1.CustomResourceDefinition) bool {
+			return d.Spec.Names.Kind == s.Kind.Kind && d.Spec.Scope == apiextensionsv1.NamespaceScoped
+		})
 		var err error
 		if s.schema, err = crd.Find(crds, s.Kind); err != nil {
 			return nil, err
@@ -93,6 +110,8 @@ type Case struct {
 	Sample *Sample
 	Edits  []Edit
 	Event  result.CaseEvent
+	// Refused is the request of [result.EventRefuse].
+	Refused fault.Trigger
 }
 
 // Edit gives a field its values. With no First, the field is left out. With no Second, it keeps the first.
@@ -103,7 +122,9 @@ type Edit struct {
 }
 
 // Key is the same for two cases that tell the same story.
-func (c Case) Key() string { return fmt.Sprint(c.Sample.set, c.Input(), c.Event) }
+func (c Case) Key() string {
+	return fmt.Sprint(c.Sample.set, c.Input(), c.Event, c.Refused.Resource, c.Refused.Name)
+}
 
 // IsControl reports whether it is the sample as it is.
 func (c Case) IsControl() bool { return len(c.Edits) == 0 && c.Event == "" }
@@ -138,7 +159,7 @@ func (c Case) Smaller() []Case {
 	}
 	var smaller []Case
 	for _, edits := range choices {
-		next := Case{c.Sample, edits, c.Event}
+		next := Case{c.Sample, edits, c.Event, c.Refused}
 		if len(edits) < len(c.Edits) && next.isValid() && !slices.ContainsFunc(smaller, func(other Case) bool { return other.Key() == next.Key() }) {
 			smaller = append(smaller, next)
 		}

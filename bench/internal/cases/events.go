@@ -4,7 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -27,6 +31,32 @@ func (c Case) events() []result.CaseEvent {
 		events = append(events, result.EventDeletePods, result.EventFailPods, result.EventRestartPods, result.EventStallPods)
 	}
 	return events
+}
+
+// ownEvents gives the sample as it is, with each event. The later ones are not added to other cases, since they need more than an operation.
+func (s *Sample) ownEvents() []Case {
+	const mostWrites = 6
+	events := append((Case{Sample: s}).events(), result.EventLongName)
+	if s.DeletesNamespaces && s.namespaced && s.deleted && len(s.needs) == 0 {
+		events = append(events, result.EventNamesake)
+	}
+	if s.ReadsNodes {
+		events = append(events, result.EventRemoveNode)
+	}
+	all := lists.Map(events, func(event result.CaseEvent) Case { return Case{Sample: s, Event: event} })
+	for _, write := range lists.First(s.Writes, mostWrites) {
+		all = append(all, Case{Sample: s, Event: result.EventRefuse, Refused: write})
+	}
+	return all
+}
+
+// newNode is ready, and in a zone of its own.
+func newNode(name string) corev1.Node {
+	labels := map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: name, corev1.LabelOSStable: "linux"}
+	return corev1.Node{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}, ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+	}
 }
 
 // childMutations gives the events that patch a kind of child, as a workload has them.

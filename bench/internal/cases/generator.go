@@ -6,13 +6,14 @@ import (
 	"maps"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/bench/internal/reach"
-	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/crd"
 	"github.com/reconbench/reconbench/internal/lists"
 )
@@ -105,30 +106,52 @@ func (g *sampleGenerator) with(edits []Edit) Case {
 
 // Aimed gives cases for a statement, likeliest first: each field that guards it, alone and with the likelier ones.
 func (g *Generator) Aimed(guards reach.Guards) iter.Seq[Case] {
+	return InTurn(lists.Map(g.samples, func(s *sampleGenerator) iter.Seq[Case] { return s.aimed(guards, nil) })...)
+}
+
+// aimed keeps some edits in each case, unless it gives their fields other values.
+func (g *sampleGenerator) aimed(guards reach.Guards, given []Edit) iter.Seq[Case] {
 	const mostGuards, mostTurns = 6, 4
-	return InTurn(lists.Map(g.samples, func(s *sampleGenerator) iter.Seq[Case] {
-		return func(yield func(Case) bool) {
-			fields := s.index.read(guards.Fields)
-			for turn := range mostTurns {
-				var together []Edit
-				for _, f := range fields[:min(mostGuards, len(fields))] {
-					edits := s.edits(f, guards.Constants)
-					if len(edits) == 0 {
-						continue
-					}
-					alone := append(f.switches(), edits[turn%len(edits)])
-					if !yield(s.with(alone)) {
+	return func(yield func(Case) bool) {
+		fields := lists.First(g.index.read(guards.Fields), mostGuards)
+		for turn := range mostTurns {
+			var together []Edit
+			for _, f := range fields {
+				edits := g.edits(f, guards.Constants)
+				if len(edits) == 0 {
+					continue
+				}
+				alone := slices.Concat(f.switches(), []Edit{edits[turn%len(edits)]}, given)
+				if c := g.with(alone); (given == nil || c.isValid()) && !yield(c) {
+					return
+				}
+				if all := g.with(slices.Concat(together, alone)); all.isValid() {
+					if together = all.Edits; !yield(all) {
 						return
-					}
-					if all := s.with(slices.Concat(together, alone)); len(together) == 0 || all.isValid() {
-						if together = all.Edits; !yield(all) {
-							return
-						}
 					}
 				}
 			}
 		}
-	})...)
+	}
+}
+
+// refusalWord matches a quoted value, a number, or a word that may be a field's path.
+var refusalWord = regexp.MustCompile(`"[^" ]+"|'[^' ]+'|\b\d{1,4}\b|[A-Za-z][\w.]*\w`)
+
+// Answers gives cases that add to a refused one the fields and the values that the refusal names.
+func (g *Generator) Answers(c Case, refusal string) iter.Seq[Case] {
+	guards, sent := reach.Guards{Fields: map[string]float64{}}, asJSON(c.Edits)
+	for _, word := range refusalWord.FindAllString(strings.ReplaceAll(refusal, "[0]", ""), -1) {
+		if number, err := strconv.ParseInt(word, 10, 64); err == nil {
+			guards.Constants = append(guards.Constants, number)
+		} else if text := strings.Trim(word, `"'`); text == word {
+			guards.Fields[strings.ToLower(word)] = 1
+		} else if !strings.Contains(sent, `"`+text+`"`) && !strings.ContainsAny(text, "<.") { // as in the names of the object and the webhook
+			guards.Constants = append(guards.Constants, text)
+		}
+	}
+	sample, _ := lists.Find(g.samples, func(s *sampleGenerator) bool { return s.Sample == c.Sample })
+	return sample.aimed(guards, c.Edits)
 }
 
 // Broad gives cases that aim at nothing: the repository's examples, the fields from the top down, and the source's marks.
@@ -180,13 +203,7 @@ func (g *Generator) eachMark(s *sampleGenerator) iter.Seq[Case] {
 
 // Events gives each sample as it is, with each event that can happen to it.
 func (g *Generator) Events() iter.Seq[Case] {
-	var all []Case
-	for _, s := range g.samples {
-		for _, event := range append((Case{Sample: s.Sample}).events(), result.EventLongName) {
-			all = append(all, Case{Sample: s.Sample, Event: event})
-		}
-	}
-	return slices.Values(all)
+	return InTurn(lists.Map(g.samples, func(s *sampleGenerator) iter.Seq[Case] { return slices.Values(s.ownEvents()) })...)
 }
 
 // WithEvent adds one by chance to a case that has none. That costs no further object.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -27,7 +28,10 @@ type Planner struct {
 
 // NewPlanner writes a workload into dir. It must be called again once the samples' Pods are known.
 func NewPlanner(from *workloads.Plan, samples []*Sample, dir string) (*Planner, error) {
-	sets := map[string]any{"secret": foreignSet("v1", "Secret"), "configmap": foreignSet("v1", "ConfigMap")}
+	sets := map[string]any{}
+	for _, kind := range []string{"Secret", "ConfigMap", "Namespace", "Node"} {
+		sets[strings.ToLower(kind)] = foreignSet("v1", kind)
+	}
 	for _, s := range samples {
 		sets[s.set] = s.definition()
 		for _, need := range s.needs {
@@ -93,6 +97,7 @@ func (p *Planner) Plan(batch []Case, last result.CaseStep, wait time.Duration) (
 	perCase := max(500*time.Millisecond, 3*p.Pace)
 	ops := map[result.CaseStep][]workloads.Op{}
 	var needs []*Object
+	refusals := map[result.CaseStep][]workloads.Entry{}
 	for i, c := range batch {
 		for _, need := range c.Sample.needs {
 			if !slices.Contains(needs, need) {
@@ -101,10 +106,14 @@ func (p *Planner) Plan(batch []Case, last result.CaseStep, wait time.Duration) (
 			}
 		}
 		c.addOperations(Name(c, i), ops)
+		if when := c.Refused; when.OnRequest() {
+			when.Name = strings.ReplaceAll(when.Name, OwnName, Name(c, i))
+			refusals[result.StepCreate] = append(refusals[result.StepCreate], workloads.Entry{Fault: &fault.Fault{Kind: fault.RefuseWrite, When: when}})
+		}
 	}
 	var script workloads.Script
 	for _, step := range steps() {
-		phase := workloads.ScriptPhase{Name: string(step), Timeout: p.quiet + wait + time.Duration(len(batch))*perCase}
+		phase := workloads.ScriptPhase{Name: string(step), Entries: refusals[step], Timeout: p.quiet + wait + time.Duration(len(batch))*perCase}
 		for _, op := range ops[step] {
 			phase.Entries = append(phase.Entries, workloads.Entry{Op: &op})
 		}
@@ -150,9 +159,20 @@ func (c Case) addOperations(name string, ops map[result.CaseStep][]workloads.Op)
 			add(step, own, "update", string(patch))
 		}
 	}
-	if c.Event == result.EventRecreate {
+	switch c.Event {
+	case result.EventRecreate:
 		add(result.StepEvent, own, "delete", "")
 		add(result.StepEvent, own, "create", asJSON(first))
+	case result.EventNamesake:
+		namespace, namesake := workloads.Op{Set: "namespace", Name: name}, workloads.Op{Set: own.Set, Namespace: name, Name: name}
+		add(setUp, namespace, "create", fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, name))
+		add(result.StepCreate, namesake, "create", asJSON(first))
+		add(result.StepEvent, namesake, "delete", "")
+		add(result.StepEvent, namespace, "delete", "")
+	case result.EventRemoveNode:
+		node := workloads.Op{Set: "node", Name: name}
+		add(setUp, node, "create", asJSON(newNode(name)))
+		add(result.StepEvent, node, "delete", "")
 	}
 	ops[result.StepEvent] = append(ops[result.StepEvent], c.childOperations(own)...)
 	if c.Sample.deleted {

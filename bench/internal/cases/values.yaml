@@ -81,9 +81,10 @@ schedule: ["0 0 1 1 *", "0 0 2 1 *"]
 host: &hosts [one.example.invalid, two.example.invalid]
 hostname: *hosts
 url: ["https://one.example.invalid/a", "https://two.example.invalid/b"]
-path: [/data/one, /data/two]
+path: [/data/one, /data/two, data/three]
+file: [data/one.txt, /data/two.txt, three.txt]
 args: &arguments [[--verbose, --level=1], [--level=2]]
-arguments: [--verbose --level=1, --level=2]
+arguments: [--verbose --level=1, --level=2, verbose]
 flags: *arguments
 config: ["setting = 1\n", "setting = 2\n"]
 loglevel: [debug, warn]

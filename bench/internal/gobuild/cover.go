@@ -17,6 +17,9 @@ import (
 //go:embed counters.go.txt
 var countersSource []byte
 
+//go:embed requeues.go.txt
+var requeuesSource []byte
+
 // overlayTool runs each tool of a build. The cover tool knows no overlay, so it is given the added files where they are.
 const overlayTool = `#!/bin/sh
 for word do
@@ -31,6 +34,12 @@ exec "$@"
 func (s Site) coverFlags() ([]string, error) {
 	tool := filepath.Join(s.Scratch, "tool")
 	return []string{"-cover", "-covermode=atomic", "-toolexec", "'" + tool + "'"}, os.WriteFile(tool, []byte(overlayTool), 0o755)
+}
+
+// hasManager reports whether a main package runs controller-runtime's manager.
+func (s Site) hasManager(ctx context.Context, pkg string) bool {
+	listed, _ := s.Output(ctx, "go", "list", "-buildvcs=false", "-deps", "--", pkg) // The build reports any error.
+	return slices.Contains(strings.Fields(listed), "sigs.k8s.io/controller-runtime/pkg/manager")
 }
 
 // Files lists the source files that a main package has from the main module.

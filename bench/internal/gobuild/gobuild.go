@@ -53,7 +53,7 @@ func (s Site) Package(ctx context.Context, pkg, bin string, add Additions) error
 	if name != "main" || strings.Contains(source, "\n") {
 		return fmt.Errorf("%s must be one main package", pkg)
 	}
-	flags, err := s.addFlags(source, add)
+	flags, err := s.addFlags(ctx, source, add)
 	if err != nil {
 		return fmt.Errorf("adding to the main package: %w", err)
 	}
@@ -61,7 +61,7 @@ func (s Site) Package(ctx context.Context, pkg, bin string, add Additions) error
 	return err
 }
 
-func (s Site) addFlags(packageDir string, add Additions) (flags []string, err error) {
+func (s Site) addFlags(ctx context.Context, packageDir string, add Additions) (flags []string, err error) {
 	replaced := map[string]string{}
 	overlay := func(name string, text []byte) {
 		file := filepath.Join(s.Scratch, addedPrefix+name)
@@ -70,6 +70,9 @@ func (s Site) addFlags(packageDir string, add Additions) (flags []string, err er
 	if add.Coverage {
 		flags, err = s.coverFlags()
 		overlay("counters.go", countersSource)
+	}
+	if add.Coverage && s.hasManager(ctx, packageDir) {
+		overlay("requeues.go", requeuesSource)
 	}
 	if add.Pprof {
 		overlay("pprof.go", pprofSource)
@@ -86,7 +89,7 @@ func (s Site) addFlags(packageDir string, add Additions) (flags []string, err er
 func (s Site) Key(ctx context.Context, recipe ...string) string {
 	// A subject that is not Go builds without the go command, and then has the same key every time.
 	toolchain, _ := s.Output(ctx, "go", "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED")
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "trimpath %q %q %q %q", toolchain, pprofSource, countersSource, recipe)))
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "trimpath %q %q %q %q %q", toolchain, pprofSource, countersSource, requeuesSource, recipe)))
 }
 
 // Output runs a command of a build with the user's own environment. Its error holds what the command printed.

@@ -33,6 +33,17 @@ func (t *Trial) refusedAt(object int) int {
 	return slices.IndexFunc(t.checkpoints, func(c checkpoint) bool { return c.families[object] != nil && c.families[object].refusal != "" })
 }
 
+// Refusals returns why the apiserver first refused an operation on each object, by its name.
+func (t *Trial) Refusals() map[string]string {
+	refusals := map[string]string{}
+	for object, p := range t.parents {
+		if index := t.refusedAt(object); index >= 0 {
+			refusals[p.Name] = t.checkpoints[index].families[object].refusal
+		}
+	}
+	return refusals
+}
+
 // Against returns where a trial departs from what the reference's agree on. Of an object that only one side refused,
 // it gives that, and nothing that follows. Unknown names the objects with a field that only the trial's CRD has.
 func (t *Trial) Against(reference []*Trial) (signs []Sign, unknown []string) {

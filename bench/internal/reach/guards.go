@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Guards is what the code around a statement reads.
@@ -57,7 +59,7 @@ func (g *guardReader) around(s *Statement, share float64) {
 		}
 	}
 	if callers := g.callers[s.function.name[strings.LastIndex(s.function.name, ".")+1:]]; len(callers) <= 2*mostAlike {
-		for _, caller := range callers[:min(mostAlike, len(callers))] {
+		for _, caller := range lists.First(callers, mostAlike) {
 			g.around(caller, share/2)
 		}
 	}
@@ -111,6 +113,10 @@ func (g *guardReader) follow(name string, in *function, weight float64) {
 	for _, value := range g.values[name] {
 		if text, ok := value.(*ast.BasicLit); ok {
 			g.constant(text)
+			// An annotation or a label carries a field from the place that writes it.
+			for _, setter := range lists.First(g.setters[name], mostAlike) {
+				g.around(setter, weight/outerWeight*3/4)
+			}
 		}
 	}
 	if helpers := g.named[name]; len(helpers) <= mostAlike {
@@ -214,5 +220,5 @@ func (f *function) valuesOf(name string) (values []ast.Expr) {
 			}
 		}
 	}
-	return values[:min(mostAlike, len(values))]
+	return lists.First(values, mostAlike)
 }

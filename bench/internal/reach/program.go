@@ -38,6 +38,8 @@ type Program struct {
 	// values holds the constants and variables of the packages, and jsonNames the keys of struct fields.
 	values    map[string][]ast.Expr
 	jsonNames map[string][]string
+	// setters has the statements that write an entry of a map, by the name of its key.
+	setters map[string][]*Statement
 
 	own      map[string]bool
 	profiles map[string]*cover.Profile
@@ -71,7 +73,7 @@ func (s *Statement) Place() string { return s.File.Shown + ":" + strconv.Itoa(s.
 func Load(files []File) (*Program, error) {
 	p := &Program{
 		functions: map[string]*function{}, named: map[string][]*function{}, callers: map[string][]*Statement{}, values: map[string][]ast.Expr{},
-		jsonNames: map[string][]string{}, own: map[string]bool{}, profiles: map[string]*cover.Profile{},
+		jsonNames: map[string][]string{}, setters: map[string][]*Statement{}, own: map[string]bool{}, profiles: map[string]*cover.Profile{},
 	}
 	for _, file := range files {
 		text, err := os.ReadFile(file.Path)
@@ -192,6 +194,11 @@ func (r *fileReader) add(node ast.Stmt, in *function, outer, earlier *Statement)
 		node: node, function: in, outer: outer, earlier: earlier, at: r.positions.PositionFor(at, false),
 	}
 	r.found, in.statements = append(r.found, s), append(in.statements, s)
+	if assignment, ok := node.(*ast.AssignStmt); ok {
+		if entry, ok := assignment.Lhs[0].(*ast.IndexExpr); ok {
+			r.setters[lastName(entry.Index)] = append(r.setters[lastName(entry.Index)], s)
+		}
+	}
 	r.walk(node, in, s)
 	return s
 }

@@ -24,18 +24,6 @@ const (
 	platform      = runtime.GOOS + "-" + runtime.GOARCH
 )
 
-func cacheDir() (string, error) {
-	dir := os.Getenv("RECONBENCH_CACHE_DIR")
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("no cache folder, so set RECONBENCH_CACHE_DIR: %w", err)
-		}
-		dir = filepath.Join(base, "reconbench")
-	}
-	return filepath.Abs(filepath.Join(dir, "k8s"))
-}
-
 func (s *search) searchDirs() (dirs []string) {
 	if s.cache != "" {
 		dirs = append(dirs, filepath.Join(s.cache, releaseSubdir), filepath.Join(s.cache, condaSubdir))

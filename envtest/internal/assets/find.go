@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/cachedir"
 )
 
 const (
@@ -48,7 +50,7 @@ type search struct {
 // have no etcd, it builds one.
 func Find(ctx context.Context, r Request) (Paths, error) {
 	s := &search{Request: r}
-	s.cache, s.cacheErr = cacheDir()
+	s.cache, s.cacheErr = cachedir.Path("k8s")
 	found := s.fromEnvironment(ctx)
 	if !found.complete(r.ControllerManager) || found.Etcd == "" && r.Download {
 		s.ControllerManager = r.ControllerManager && found.ControllerManager == ""
