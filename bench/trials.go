@@ -164,6 +164,7 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 		Install: r.installOf(side, l), Dir: side.Dir,
 		Sandbox:      sandbox.Options{Kind: r.sandbox, Reads: append(side.reads(), r.binaries.ControllerManager), Ports: side.LoopbackPorts},
 		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
+		EndsStalls:   side.covered,
 		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
 		HistoryFile:  l.historyFile, DigestKey: r.digestKey, Public: side.public,
 	}

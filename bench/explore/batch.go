@@ -101,6 +101,9 @@ func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, err
 	}
 	s.lastTook.Store(int64(time.Since(began)))
 	trials := slices.Concat(sides...)
+	if b.optional && trials[0].whole {
+		s.pace.Store(int64(trials[0].pace()))
+	}
 	if slices.ContainsFunc(trials, func(o *observation) bool { return o.fatal != nil }) && len(b.cases) > 1 {
 		return s.tryHalves(ctx, b)
 	}
@@ -117,7 +120,9 @@ func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, err
 		if refusals[name] != "" {
 			s.refusals.Set(c.Key(), caseName.ReplaceAllString(refusals[name], cases.OwnName))
 		}
-		shown[c.Key()] = slices.DeleteFunc(judged[name], func(sign learn.Sign) bool { return controlShows(judged, all, len(b.cases), c, sign) })
+		shown[c.Key()] = slices.DeleteFunc(judged[name], func(sign learn.Sign) bool {
+			return !c.IsControl() && controlShows(judged, all, len(b.cases), c, sign)
+		})
 		if !slices.ContainsFunc(trials, func(o *observation) bool { return o.isSpoiledBy(name) }) {
 			innocent = append(innocent, c)
 		}
@@ -138,9 +143,8 @@ func (o *observation) isSpoiledBy(object string) bool {
 	return !o.whole && slices.ContainsFunc(o.faults[object], func(f result.CaseFinding) bool { return f.Kind != result.CaseError })
 }
 
-// controlShows reports whether the workload would show a sign too. That measures no delays.
 func controlShows(judged signs, all []cases.Case, first int, c cases.Case, sign learn.Sign) bool {
-	for i := first; i < len(all) && sign.Name != delayName; i++ {
+	for i := first; i < len(all); i++ {
 		like := judged.find(cases.Name(all[i], i), sign.Name)
 		if all[i].Sample == c.Sample && like != nil && severityOf(like.CaseFinding) >= severityOf(sign.CaseFinding) {
 			return true

@@ -55,10 +55,7 @@ func (c candidate) variants() []cases.Case {
 	if c.of.Event == result.EventLongName || c.of.Event == result.EventRefuse || c.of.Event == result.EventNamesake || c.of.Event != "" && slices.Contains([]result.CaseStep{"", result.StepEvent, result.StepDelete}, c.Step) {
 		all = slices.Concat(all, c.of.Smaller(), []cases.Case{c.of})
 	}
-	if c.Name == delayName {
-		return all
-	}
-	return slices.DeleteFunc(all, cases.Case.IsControl)
+	return lists.Filter(all, func(variant cases.Case) bool { return variant.IsControl() == c.of.IsControl() })
 }
 
 // confirm runs the worst candidates twice more, beside their smaller variants, and keeps the smallest that shows each.

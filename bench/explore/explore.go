@@ -43,7 +43,7 @@ func Run(ctx context.Context, o bench.Options, folder *result.Folder, budget tim
 		budget, found.Limit = 0, "the workload shows a fault already"
 	}
 	if found.Unmeasured == "" {
-		err = explore(ctx, o, budget, found)
+		err = explore(ctx, &search{options: o, found: found, workloadDiffers: len(summary.Behaviour) > 0}, budget)
 	}
 	if errors.Is(err, bench.ErrBuild) && ctx.Err() == nil {
 		_, cause, _ := strings.Cut(err.Error(), bench.ErrBuild.Error()+": ")
@@ -67,7 +67,8 @@ func whyNot(o bench.Options, summary *result.Summary) string {
 	return ""
 }
 
-func explore(ctx context.Context, o bench.Options, budget time.Duration, found *result.Exploration) error {
+func explore(ctx context.Context, s *search, budget time.Duration) error {
+	o, found := s.options, s.found
 	scratch, err := tempdir.New(os.TempDir(), "cases")
 	if err != nil {
 		return err
@@ -81,12 +82,12 @@ func explore(ctx context.Context, o bench.Options, budget time.Duration, found *
 		return err
 	}
 	defer l.rig.Close()
-	corpus, err := corpusFile()
-	if err != nil {
+	if s.corpus, err = corpusFile(); err != nil {
 		return fmt.Errorf("finding the cases of earlier runs: %w", err)
 	}
 	began := time.Now()
-	s := &search{lab: l, options: o, found: found, corpus: corpus, deadline: began.Add(budget), tried: map[string]bool{}, aimed: map[*reach.Statement]int{}, known: map[string]severity{}}
+	s.lab, s.deadline = l, began.Add(budget)
+	s.tried, s.aimed, s.known = map[string]bool{}, map[*reach.Statement]int{}, map[string]severity{}
 	if len(l.programs) > 1 {
 		s.changes = reach.Changes(l.programs[0], l.head())
 	}

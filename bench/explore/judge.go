@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
@@ -91,11 +90,12 @@ func judge(sides [][]*observation) signs {
 	return inEach(head, func(o *observation) signs {
 		found := o.faultsAgainst(base)
 		differences, unknown := o.states.Against(reference)
-		// A fault that sets the sides apart explains the rest. Where both fail, how far each gets is chance.
-		found.add(slices.DeleteFunc(differences, func(sign learn.Sign) bool {
-			return len(found[sign.Object]) > 0 || slices.ContainsFunc(o.faults[sign.Object], isFailure)
+		// A fault that sets the sides apart explains the rest. Where both fail, how far each gets is chance. A later step
+		// may be what fails, so a difference at the first is left to the run that ends there.
+		found.add(slices.DeleteFunc(append(differences, o.delaysAgainst(base)...), func(sign learn.Sign) bool {
+			mayPrecede := sign.Step == result.StepCreate && o.last != result.StepCreate
+			return len(found[sign.Object]) > 0 || !mayPrecede && slices.ContainsFunc(o.faults[sign.Object], isFailure)
 		})...)
-		found.add(o.delaysAgainst(base)...)
 		if len(unknown) > 0 {
 			alone := o.alone()
 			for _, object := range unknown {
@@ -106,7 +106,8 @@ func judge(sides [][]*observation) signs {
 	})
 }
 
-// alone takes an error for the subject's answer to a senseless input, and then asks no more of that case.
+// alone takes an error for the subject's answer to a senseless input, and then asks no more of that case. Nor does
+// it hold an update against a subject that may be waiting for its application.
 func (o *observation) alone() signs {
 	found := signs{}
 	for object, faults := range o.faults {
@@ -114,32 +115,9 @@ func (o *observation) alone() signs {
 			found.add(learn.Sign{Object: object, CaseFinding: f})
 		}
 	}
-	found.add(slices.DeleteFunc(o.states.Faults(), func(sign learn.Sign) bool { return len(o.faults[sign.Object]) > 0 })...)
-	return found
-}
-
-// delayName is that of a finding about the time after which a reconcile asks for the next.
-const delayName = "requeue delay"
-
-// delaysAgainst gives the delays that are at most half of the base's, which is a cost, and those that differ as much otherwise.
-func (o *observation) delaysAgainst(base []*observation) (found []learn.Sign) {
-	words := func(delay time.Duration) string {
-		if delay == 0 {
-			return "none"
-		}
-		return delay.Round(time.Millisecond).String()
-	}
-	for object := range o.children {
-		own, theirs := o.delays[object], lists.Map(base, func(b *observation) time.Duration { return b.delays[object] })
-		f := result.CaseFinding{Name: delayName, Reference: words(theirs[0]), Value: words(own)}
-		shorter, longer := slices.Min(theirs) >= max(1, 2*own), own >= max(1, 2*slices.Max(theirs))
-		if shorter && own > 0 {
-			f.Kind = result.CaseRequeue
-		}
-		if (shorter || longer) && o.whole && base[0].whole && len(o.faults[object])+len(base[0].faults[object]) == 0 {
-			found = append(found, learn.Sign{Object: object, CaseFinding: f})
-		}
-	}
+	found.add(slices.DeleteFunc(o.states.Faults(), func(sign learn.Sign) bool {
+		return len(o.faults[sign.Object]) > 0 || o.limited[sign.Object] && sign.Step != result.StepDelete
+	})...)
 	return found
 }
 

@@ -80,13 +80,22 @@ func (s shop) trial() *observation {
 	reconcile(0, "update", nil)
 	add(history.Event{Checkpoint: &history.Checkpoint{}})
 	Expect(writer.Close()).To(Succeed())
-	o, err := read(result.Trial{Phases: []result.Phase{{Name: "create"}, {Name: "unset"}}}, file.Bytes(), []byte(s.log), result.Run{Sides: []result.Side{{}}})
+	record := result.Trial{Started: time.Unix(0, 0), Phases: []result.Phase{{Name: "create", End: 10}, {Name: "unset", End: 20}}}
+	o, err := read(record, file.Bytes(), []byte(s.log), result.Run{Sides: []result.Side{{}}})
 	Expect(err).NotTo(HaveOccurred())
 	return o
 }
 
 func failing(name, text string) string {
 	return strings.Repeat(`{"msg":"Reconciler error","name":"`+name+`","error":"`+text+`"}`+"\n", leastErrors)
+}
+
+// asking is a log of reconciles in the first step, and of the delay that each asks for.
+func asking(delays ...string) (log string) {
+	for _, delay := range delays {
+		log += "reconbench requeue 1000 " + delay + " shop case1\n"
+	}
+	return log
 }
 
 const panicking = `{"msg":"Observed a panic","name":"case1","panic":"closed","stacktrace":"goroutine 1:\nmain.page()\n\t/src/main.go:7 +0x1"}`
@@ -109,6 +118,7 @@ var _ = DescribeTable("What a case shows", func(want []string, sides ...[]shop) 
 	Entry("of one that keeps what was unset", []string{"stale ConfigMap data.banner: absent → sale"}, []shop{{keepsBanner: true}}),
 	Entry("unless its status says that it rejects the change", nil, []shop{{keepsBanner: true, rejects: true}}),
 	Entry("or its log does", nil, []shop{{keepsBanner: true, log: failing("case1", "it cannot be unset")}}),
+	Entry("or it cannot reach its application", nil, []shop{{keepsBanner: true, log: failing("case1", "dial tcp 10.0.0.1:80")}}),
 	Entry("or only one trial of two has that", nil, []shop{{keepsBanner: true}, {}}),
 	Entry("of one that panics", []string{"panic panic at main.go:7:  → closed"}, []shop{{log: panicking}}),
 	Entry("of one that loops", []string{"loop loop in ConfigMap:  → ConfigMap data.token"}, []shop{{rewrites: 14}}),
@@ -121,6 +131,12 @@ var _ = DescribeTable("What a case shows", func(want []string, sides ...[]shop) 
 	Entry("unless the base's trials disagree on it", nil, []shop{{token: "a"}, {token: "b"}}, []shop{{token: "c"}, {token: "d"}}),
 	Entry("of a head that fails, and not what follows from that", []string{"error errors:  → no <name>"}, []shop{{}}, []shop{{keepsBanner: true, log: failing("case1", "no case1")}}),
 	Entry("of two that both fail, at different points", nil, []shop{{log: failing("case1", "no")}}, []shop{{keepsBanner: true, log: failing("case1", "no")}}),
+	Entry("of one that fails, though the base cannot reach its application", []string{"error errors:  → no"}, []shop{{log: failing("case1", "dial tcp")}}, []shop{{log: failing("case1", "no")}}),
+	Entry("of one that polls more often", []string{"requeue requeue delay: 1h0m0s → 2m0s"}, []shop{{log: asking("1s", "1h")}}, []shop{{log: asking("2m")}}),
+	Entry("of one that begins to poll", []string{"requeue delay: none → 30s"}, []shop{{log: asking("0s")}}, []shop{{log: asking("30s")}}),
+	Entry("of one that only waited on the way", nil, []shop{{log: asking("0s")}}, []shop{{log: asking("5s", "0s")}}),
+	Entry("of one whose delay has jitter", nil, []shop{{log: asking("66m")}}, []shop{{log: asking("54m")}}),
+	Entry("of one that fails as a plain copy does", nil, []shop{{}}, []shop{{log: failing("case1", "no case1") + failing("case02", "no case02")}}),
 	Entry("of one that fails on another case", nil, []shop{{}}, []shop{{log: failing("case12", "no")}}),
 	Entry("of one that only loses races", nil, []shop{{}}, []shop{{log: failing("case1", "the object has been modified")}}),
 	Entry("of one that no longer panics", []string{"panic at main.go:7: closed → none"}, []shop{{log: panicking}}, []shop{{}}),

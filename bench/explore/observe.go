@@ -19,6 +19,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
@@ -33,16 +34,20 @@ type observation struct {
 	program *reach.Program
 	// faults are the panics, errors, loops and broken rules.
 	faults map[string][]result.CaseFinding
+	// limited has those whose reconciles keep failing for a reason that is not their input.
+	limited map[string]bool
 	// fatal is what ended the subject, which names no case.
 	fatal *result.CaseFinding
 	// whole is set if every phase ran, and left a state to compare.
 	whole bool
+	// last is the plan's last step.
+	last result.CaseStep
 	// children is as of the first checkpoint at which the subject had written something for the object.
 	children map[string]children
 	began    time.Duration
-	// writes are the requests that made children, and delays the longest that a reconcile asked to wait for the next.
+	// writes are the requests that made children.
 	writes     map[string][]fault.Trigger
-	delays     map[string]time.Duration
+	delays     []delays
 	readsNodes bool
 }
 
@@ -57,8 +62,8 @@ var (
 	caseName = regexp.MustCompile(`\bcase\d+(-n{20,})?\b`)
 	// race matches the errors that a retry is the answer to.
 	race = regexp.MustCompile(`has been modified|already exists|not found|context canceled|Precondition failed|being terminated`)
-	// requeue matches the line that a build with coverage logs for a delay.
-	requeue = regexp.MustCompile(`^reconbench requeue (\S+)`)
+	// unreachable matches those that come of no application running here.
+	unreachable = regexp.MustCompile(`dial tcp|connection refused|unable to upgrade connection`)
 )
 
 func observe(f *result.Folder) (*observation, error) {
@@ -75,7 +80,10 @@ func observe(f *result.Folder) (*observation, error) {
 }
 
 func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
-	o := &observation{faults: map[string][]result.CaseFinding{}, children: map[string]children{}, writes: map[string][]fault.Trigger{}, delays: map[string]time.Duration{}}
+	o := &observation{
+		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, children: map[string]children{},
+		writes: map[string][]fault.Trigger{}, delays: readDelays(t, log),
+	}
 	loops := &learn.Loops{}
 	var err error
 	if o.states, err = learn.Read(bytes.NewReader(events), t, loops.Apply, o.noteChildren, o.noteRequest); err != nil {
@@ -87,6 +95,7 @@ func read(t result.Trial, events, log []byte, run result.Run) (*observation, err
 		o.add(loop.Object, loop.CaseFinding)
 	}
 	for _, p := range t.Phases {
+		o.last = result.CaseStep(p.Name)
 		for _, v := range p.Violations {
 			o.add(caseName.FindString(v.Object), result.CaseFinding{Kind: v.Kind, Name: v.Resource, Step: result.CaseStep(p.Name), Reference: "gone", Value: "still there"})
 		}
@@ -100,28 +109,39 @@ func (o *observation) add(object string, f result.CaseFinding) {
 	}
 }
 
+// pace is how long the subject took for each new object.
+func (o *observation) pace() (took time.Duration) {
+	for _, c := range o.children {
+		took = max(took, c.took)
+	}
+	return took / time.Duration(max(1, len(o.children)))
+}
+
 // readLog gives each line to the case that it names.
 func (o *observation) readLog(t result.Trial, log []byte, module string) {
 	if crashes := symptom.Crashes(t, log, module); len(crashes) > 0 && !crashes[0].Recovered {
 		o.fatal = new(panicOf(crashes[0]))
 	}
-	failures := map[string][][]byte{}
+	// An error that a plain copy has too is no case's doing, and mostly comes of what this cluster lacks.
+	failures, usual := map[string][][]byte{}, map[string]bool{}
 	for rest := log; len(rest) > 0; {
 		line, after, _ := bytes.Cut(rest, []byte("\n"))
 		switch object := string(caseName.Find(line)); {
 		case object == "":
-		case requeue.Match(line):
-			delay, _ := time.ParseDuration(string(requeue.FindSubmatch(line)[1])) // Go wrote it.
-			o.delays[object] = max(o.delays[object], delay)
 		case symptom.IsPanic(line):
 			crash, _ := symptom.Recovered(rest, module)
 			o.add(object, panicOf(crash))
-		case symptom.IsError(line) && !race.Match(line):
+		case symptom.ErrorKind(line) != "" && !race.Match(line):
 			failures[object] = append(failures[object], line)
+			if cases.IsControl(object) || unreachable.Match(line) {
+				usual[symptom.ErrorKind(line)] = true
+			}
 		}
 		rest = after
 	}
-	for object, lines := range failures {
+	for object, all := range failures {
+		lines := lists.Filter(all, func(line []byte) bool { return !usual[symptom.ErrorKind(line)] })
+		o.limited[object] = len(all)-len(lines) >= leastErrors
 		if quotes := symptom.CommonErrors(bytes.Join(lines, nil), 1); len(lines) >= leastErrors && len(quotes) > 0 && len(o.faults[object]) == 0 {
 			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Value: caseName.ReplaceAllString(quotes[0], cases.OwnName)})
 		}

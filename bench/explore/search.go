@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/internal/cases"
+	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
@@ -34,6 +36,8 @@ type search struct {
 	deadline time.Time
 	corpus   string
 	changes  []reach.Change
+	// workloadDiffers is set if the workload has shown a behaviour change.
+	workloadDiffers bool
 
 	generator *cases.Generator
 	planner   *cases.Planner
@@ -50,8 +54,9 @@ type search struct {
 	answers  []iter.Seq[cases.Case]
 	// unsettled counts the cases that lacked a state to compare at some step.
 	unsettled atomic.Int64
-	lastTook  atomic.Int64
-	rounds    int
+	// lastTook is the time of the last trial, and pace that of each of its new objects.
+	lastTook, pace atomic.Int64
+	rounds         int
 
 	// known has the worst that has been seen under each name, and candidates wait to be confirmed.
 	known      map[string]severity
@@ -102,13 +107,13 @@ func (s *search) run(ctx context.Context, searches bool) error {
 		err = s.confirm(ctx)
 	}
 	s.found.Unsettled = int(s.unsettled.Load())
-	if err != nil || s.generator == nil {
-		return err
+	if s.generator != nil {
+		cases.Keep(s.corpus, slices.Concat(s.saved, s.kept, s.earlier))
 	}
-	return cases.Keep(s.corpus, slices.Concat(s.saved, s.kept, s.earlier))
+	return err
 }
 
-// prepare runs each sample as it is, on the reference. It leaves no generator if no sample can be the start of a case.
+// prepare runs each sample as it is, twice on each side of a comparison. It leaves no generator if no sample can be the start of a case.
 func (s *search) prepare(ctx context.Context) error {
 	shared, err := s.rig.PlanOf(0)
 	if err != nil {
@@ -127,20 +132,22 @@ func (s *search) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seen, err := s.lab.run(ctx, 0, plan)
+	sides, err := s.runAll(ctx, plan, len(s.programs))
 	if err != nil {
 		return err
 	}
+	seen, judged := sides[0][0], judge(sides)
 	samples = nil
-	var took time.Duration
 	for i, c := range controls {
 		name := cases.Name(c, i)
 		// A subject may reject a lean copy, as for an even number of members.
-		rejected := len(seen.faults[name]) > 0 && i+1 < len(controls) && c.Sample.Like(controls[i+1].Sample)
+		fails := func(name string) bool { return seen.limited[name] || len(seen.faults[name]) > 0 }
+		rejected := fails(name) && i+1 < len(controls) && c.Sample.Like(controls[i+1].Sample) && !fails(cases.Name(controls[i+1], i+1))
 		if children, written := seen.children[name]; written && !rejected && seen.fatal == nil && !seen.isSpoiledBy(name) && !slices.ContainsFunc(samples, c.Sample.Like) {
 			c.Sample.Handling = children.Handling
 			c.Sample.Writes, c.Sample.ReadsNodes, c.Sample.DeletesNamespaces = seen.writes[name], seen.readsNodes, s.options.Controllers != envtest.None
-			samples, took = append(samples, c.Sample), max(took, children.took)
+			samples = append(samples, c.Sample)
+			s.collect([]cases.Case{c}, map[string][]learn.Sign{c.Key(): lists.Filter(judged[name], s.isNews)})
 		}
 	}
 	if len(samples) == 0 {
@@ -150,13 +157,19 @@ func (s *search) prepare(ctx context.Context) error {
 	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch); err != nil {
 		return err
 	}
-	s.planner.Pace, s.earlier = took/time.Duration(len(samples)), cases.Kept(s.corpus, samples)
+	s.planner.Pace, s.earlier = seen.pace(), cases.Kept(s.corpus, samples)
 	shown, err := examples(s.options.Sides[len(s.programs)-1].Dir, samples)
 	if err != nil {
 		return err
 	}
 	s.generator, err = cases.NewGenerator(samples, shown, s.head().Texts(), s.rig.Plan.Seed)
 	return err
+}
+
+// isNews reports whether the workload may have missed what a plain copy shows. It measures no delays, and may show no
+// difference because it did not settle.
+func (s *search) isNews(sign learn.Sign) bool {
+	return sign.Name == delayName || s.compares() && !s.workloadDiffers && !isFailure(sign.CaseFinding)
 }
 
 func (s *search) round(ctx context.Context) error {
@@ -179,6 +192,7 @@ func (s *search) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.planner.Pace = cmp.Or(time.Duration(s.pace.Load()), s.planner.Pace)
 	s.answer(next)
 	if s.found.Cases += len(shown); s.head().Reach().Reached > before {
 		s.kept = append(s.kept, next...)

@@ -91,6 +91,8 @@ type Phase struct {
 	// Outstanding lists what had not settled when the checkpoint timed out.
 	Outstanding []string    `json:"outstanding,omitempty"`
 	Violations  []Violation `json:"violations,omitempty"`
+	// Backlogged is set if the wait ended with work queued that the subject had not yet come to.
+	Backlogged bool `json:"backlogged,omitempty"`
 
 	// Steady is set if the subject never went quiet, but worked on at the checkpoint without getting anywhere.
 	Steady *Steady `json:"steady,omitempty"`

@@ -108,6 +108,15 @@ var _ = Describe("the search for cases", longest, slow, func() {
 		Expect(again.Violations).To(ContainElement(HaveField("Field", "data.banner")))
 	})
 
+	It("fails a head that asks for its next reconcile much sooner", func() {
+		project := newShop()
+		project.edit("main.go", "return ctrl.Result{}, keep(", "return ctrl.Result{RequeueAfter: 3600e9}, keep(")
+		git(project.dir, "commit", "-am", "Poll")
+		project.edit("main.go", "3600e9", "120e9")
+		Expect(project.command(exitGate, "compare --base main --quick --explore 1s").stdout).To(
+			ContainSubstring("With the workload's own Shop, head asks to reconcile it again after 2m0s, and base only after 1h0m0s."))
+	})
+
 	It("judges a head that adds a field to the CRD and to the workload, and finds no fault in that", func() {
 		project := newShop()
 		project.edit("crd.yaml", "                banner:", "                motto: {type: string}\n                banner:")

@@ -17,6 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -85,7 +86,11 @@ var _ = Describe("Cases", func() {
 	operations := func(c cases.Case) (told []string) {
 		for _, phase := range must(planner.Plan([]cases.Case{c}, "", 0)).Script() {
 			for _, e := range phase.Entries {
-				told = append(told, phase.Name+": "+e.Op.Verb+" "+e.Op.Name+" "+e.Op.Body)
+				if e.Fault != nil {
+					told = append(told, phase.Name+": "+e.Fault.String())
+				} else {
+					told = append(told, phase.Name+": "+e.Op.Verb+" "+e.Op.Name+" "+e.Op.Body)
+				}
 			}
 		}
 		return told
@@ -130,6 +135,31 @@ var _ = Describe("Cases", func() {
 		}
 	})
 
+	It("refuse a request for the object's own child, and remove a Node or a namesake's namespace", func() {
+		refused := fault.Trigger{Verb: "create", Resource: "services", Name: cases.OwnName + "-web"}
+		Expect(operations(cases.Case{Sample: samples[0], Event: result.EventRefuse, Refused: refused})[1:3]).To(HaveExactElements(
+			MatchRegexp("^create: refuse.*services.*case1-web"), HavePrefix("create: create case1")))
+		Expect(operations(cases.Case{Sample: samples[0], Event: result.EventRemoveNode})).To(ContainElements(
+			MatchRegexp(`^set-up: create case1 .*"Node"`), "event: delete case1 "))
+		namesakes := must(planner.Plan([]cases.Case{{Sample: samples[0], Event: result.EventNamesake}}, "", 0))
+		Expect(namesakes.DeletesNamespaces).To(BeTrue())
+		Expect(namesakes.Script()[1].Entries).To(HaveExactElements(HaveField("Op.Namespace", "default"), HaveField("Op.Namespace", "case1")))
+	})
+
+	It("answer a refusal with the field and the value that it names", func() {
+		refused := cases.Case{Sample: samples[0], Edits: []cases.Edit{{Path: []string{"spec", "code"}, First: "ABC"}}}
+		Expect(inputs(generator(1).Answers(refused, `webhook "shop.example.test" denied "ABC": it needs spec.tls.mode "mutual"`))[0]).To(HaveExactElements(
+			HaveField("Value", `"ABC"`), HaveField("Field", "spec.tls.enabled"), And(HaveField("Field", "spec.tls.mode"), HaveField("Value", `"mutual"`))))
+	})
+
+	It("are kept for the next run, as far as they still fit the schema", func() {
+		path := filepath.Join(GinkgoT().TempDir(), "corpus.json")
+		Expect(cases.Kept(path, samples)).To(BeEmpty())
+		fits := cases.Case{Sample: samples[0], Edits: []cases.Edit{{Path: []string{"spec", "replicas"}, First: int64(3)}}, Event: result.EventScale}
+		cases.Keep(path, []cases.Case{fits, {Sample: samples[0], Edits: []cases.Edit{{Path: []string{"spec", "gone"}, First: true}}}, fits})
+		Expect(cases.Kept(path, samples)).To(HaveExactElements(fits))
+	})
+
 	It("keep an example's text as it is", func() {
 		c := cases.Case{Sample: samples[0], Edits: []cases.Edit{{Path: []string{"spec", "note"}, First: "${ns} and ${HOME}"}}}
 		Expect(operations(c)).To(ContainElement(ContainSubstring(`"note":"$${ns} and $${HOME}"`)))
@@ -163,7 +193,7 @@ var _ = Describe("Cases", func() {
 		schema, created := must(crd.Find(plan.CRDs, samples[0].Kind)), 0
 		for _, phase := range must(planner.Plan(search(3), "", 0)).Script() {
 			for _, e := range phase.Entries {
-				if object := map[string]any{}; phase.Name == string(result.StepCreate) {
+				if object := map[string]any{}; e.Op != nil && phase.Name == string(result.StepCreate) {
 					Expect(json.Unmarshal([]byte(e.Op.Body), &object)).To(Succeed())
 					Expect(schema.Check(object)).To(Succeed())
 					created++

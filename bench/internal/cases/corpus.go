@@ -1,7 +1,6 @@
 package cases
 
 import (
-	"fmt"
 	"os"
 	"slices"
 
@@ -22,12 +21,9 @@ type kept struct {
 }
 
 // Keep writes cases to a file, for a later search to start from. The first ones matter most.
-func Keep(path string, all []Case) error {
+func Keep(path string, all []Case) {
 	once := lists.Map(lists.GroupBy(all, Case.Key), func(same []Case) kept { return kept{same[0].Sample.set, same[0].Edits, same[0].Event} })
-	if err := os.WriteFile(path, []byte(asJSON(lists.First(once, mostKept))), 0o600); err != nil {
-		return fmt.Errorf("keeping the cases for the next run: %w", err)
-	}
-	return nil
+	_ = os.WriteFile(path, []byte(asJSON(lists.First(once, mostKept))), 0o600) // A cache that fails must not cost the result.
 }
 
 // Kept returns the cases of a file that still fit some samples. A file that is absent or damaged has none.

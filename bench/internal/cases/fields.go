@@ -58,10 +58,10 @@ func (f *field) switches() (edits []Edit) {
 // index has fields by their last key, in lower case.
 type index map[string][]*field
 
-// read returns the fields that some chains of selectors may stand for, likeliest first. A chain gives its weight to the
-// fields whose paths end most like it, and more of it to those near the top.
-func (x index) read(chains map[string]float64) []*field {
-	const least = 0.3
+// read returns the fields that some chains of selectors may stand for, likeliest first, and the best one's score. A chain
+// gives its weight to the fields whose paths end most like it, and more of it to those near the top.
+func (x index) read(chains map[string]float64) (fields []*field, top float64) {
+	const least, leastShare = 0.3, 0.1
 	scores := map[*field]float64{}
 	for _, chain := range slices.Sorted(maps.Keys(chains)) {
 		keys := strings.Split(chain, ".")
@@ -75,19 +75,26 @@ func (x index) read(chains map[string]float64) []*field {
 			}
 		}
 		for i, f := range best {
-			unmatched := max(1, len(f.path)-longest)
-			scores[f] += chains[chain] * float64(longest) / float64(unmatched*(i+1))
+			// A deep field often has some of the words by chance.
+			unmatched := max(1, len(f.path)-longest) * max(1, len(f.path)-2*longest+1)
+			if longest > 1 || f.key() != "name" { // mostly the object's own
+				scores[f] = max(scores[f], chains[chain]*float64(min(2, longest))/float64(unmatched*(i+1)))
+				top = max(top, scores[f])
+			}
 		}
 	}
-	maps.DeleteFunc(scores, func(_ *field, score float64) bool { return score < least })
+	maps.DeleteFunc(scores, func(_ *field, score float64) bool { return score < max(least, leastShare*top) })
 	return slices.SortedFunc(maps.Keys(scores), func(a, b *field) int {
 		return cmp.Or(cmp.Compare(scores[b], scores[a]), slices.Compare(a.path, b.path))
-	})
+	}), top
 }
 
+// commonEnd counts the last keys that a path has in the same order. A getter may leave out some of its levels.
 func commonEnd(path, keys []string) (n int) {
-	for n < min(len(path), len(keys)) && strings.EqualFold(path[len(path)-1-n], keys[len(keys)-1-n]) {
-		n++
+	for _, key := range slices.Backward(path) {
+		if n < len(keys) && strings.EqualFold(key, keys[len(keys)-1-n]) {
+			n++
+		}
 	}
 	return n
 }

@@ -61,7 +61,7 @@ func NewGenerator(samples []*Sample, examples []*unstructured.Unstructured, text
 	return g, nil
 }
 
-// edits returns the ways to try a field, best first. Each takes two of its values, and the second leaves it out.
+// edits returns the ways to try a field, best first. Each takes a value and the next, and the third leaves it out.
 func (g *sampleGenerator) edits(f *field, constants []any) (edits []Edit) {
 	const mostValues = 8
 	given := valueAt(g.body, f.path)
@@ -72,12 +72,14 @@ func (g *sampleGenerator) edits(f *field, constants []any) (edits []Edit) {
 			values = append(values, value)
 		}
 	}
-	for pair := range slices.Chunk(values, 2) {
-		pair = append(pair, nil) // The last may lack its second.
-		edits = append(edits, Edit{Path: f.path, First: pair[0], Second: pair[1]})
+	for i, value := range values {
+		edits = append(edits, Edit{Path: f.path, First: value})
+		if len(values) > 1 {
+			edits[i].Second = values[(i+1)%len(values)]
+		}
 	}
 	if given != nil && !f.isRequired() && g.allows(f, nil) {
-		edits = slices.Insert(edits, min(1, len(edits)), Edit{Path: f.path})
+		edits = slices.Insert(edits, min(2, len(edits)), Edit{Path: f.path})
 	}
 	return edits
 }
@@ -106,17 +108,26 @@ func (g *sampleGenerator) with(edits []Edit) Case {
 
 // Aimed gives cases for a statement, likeliest first: each field that guards it, alone and with the likelier ones.
 func (g *Generator) Aimed(guards reach.Guards) iter.Seq[Case] {
-	return InTurn(lists.Map(g.samples, func(s *sampleGenerator) iter.Seq[Case] { return s.aimed(guards, nil) })...)
+	// Half go to the sample whose kind the place names, or else whose schema fits best.
+	place := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(guards.Place))
+	fit := func(s *sampleGenerator) []float64 {
+		_, score := s.index.read(guards.Fields)
+		return []float64{float64(len(s.Kind.Kind) * min(1, strings.Count(place, strings.ToLower(s.Kind.Kind)))), score}
+	}
+	samples := slices.Clone(g.samples)
+	slices.SortStableFunc(samples, func(a, b *sampleGenerator) int { return slices.Compare(fit(b), fit(a)) })
+	streams := lists.Map(samples, func(s *sampleGenerator) iter.Seq[Case] { return s.aimed(guards, nil) })
+	return InTurn(streams[0], InTurn(streams[1:]...))
 }
 
 // aimed keeps some edits in each case, unless it gives their fields other values.
 func (g *sampleGenerator) aimed(guards reach.Guards, given []Edit) iter.Seq[Case] {
-	const mostGuards, mostTurns = 6, 4
+	const mostGuards, mostTurns = 6, 6
 	return func(yield func(Case) bool) {
-		fields := lists.First(g.index.read(guards.Fields), mostGuards)
+		fields, _ := g.index.read(guards.Fields)
 		for turn := range mostTurns {
 			var together []Edit
-			for _, f := range fields {
+			for _, f := range lists.First(fields, mostGuards) {
 				edits := g.edits(f, guards.Constants)
 				if len(edits) == 0 {
 					continue
@@ -178,7 +189,7 @@ func (g *sampleGenerator) fromExamples(yield func(Case) bool) {
 // eachField stays out of Kubernetes' own types, which an operator mostly passes on whole.
 func (g *sampleGenerator) eachField(yield func(Case) bool) {
 	const deepest = 4
-	for turn := range 2 {
+	for _, turn := range []int{0, 2} {
 		for _, f := range g.fields {
 			isInside := slices.ContainsFunc(f.path[:len(f.path)-1], func(key string) bool {
 				known := g.realistic.of(key)
@@ -187,7 +198,7 @@ func (g *sampleGenerator) eachField(yield func(Case) bool) {
 			if isInside || len(f.path) > deepest {
 				continue
 			}
-			if edits := g.edits(f, nil); turn < len(edits) && !yield(g.with(append(f.switches(), edits[turn]))) {
+			if edits := g.edits(f, nil); len(edits) > 0 && !yield(g.with(append(f.switches(), edits[min(turn, len(edits)-1)]))) {
 				return
 			}
 		}

@@ -73,11 +73,19 @@ func Name(c Case, place int) string {
 	// The longest that leaves a StatefulSet of that name room for its revisions' labels.
 	const long = 52
 	name := fmt.Sprint("case", place+1)
+	if c.IsControl() {
+		return fmt.Sprint(controlPrefix, place+1)
+	}
 	if c.Event == result.EventLongName {
 		return name + "-" + strings.Repeat("n", long-len(name)-1)
 	}
 	return name
 }
+
+const controlPrefix = "case0"
+
+// IsControl reports whether a name is that of a plain copy of a sample.
+func IsControl(name string) bool { return strings.HasPrefix(name, controlPrefix) }
 
 // setUp is the phase that creates what the cases name.
 const setUp = "set-up"

@@ -53,9 +53,9 @@ func (g *sampleGenerator) values(f *field, constants []any) []any {
 	values := lists.Map(g.examples, func(example map[string]any) any { return valueAt(example, f.path) })
 	values = slices.DeleteFunc(values, func(v any) bool { return v == nil })
 	fromSource := g.fromConstants(f, constants)
-	values = slices.Concat(values[:min(1, len(values))], g.realistic.of(f.key()), values, fromSource, g.madeUp(f.key(), f.schema, valueAt(g.body, f.path)))
-	if f.schema.Type == "object" {
-		values = slices.Concat(fromSource, values) // Nothing else would have those keys.
+	values = slices.Concat(lists.First(values, 1), lists.First(fromSource, 1), g.realistic.of(f.key()), fromSource, values, g.madeUp(f.key(), f.schema, valueAt(g.body, f.path)))
+	if f.schema.Type == "object" || f.schema.Type == "array" || isConfig(f) {
+		values = slices.Concat(fromSource, values) // Nothing else would have those keys or items.
 	}
 	return slices.DeleteFunc(values, func(v any) bool {
 		count, isNumber := v.(int64)
@@ -64,22 +64,36 @@ func (g *sampleGenerator) values(f *field, constants []any) []any {
 }
 
 func (g *sampleGenerator) fromConstants(f *field, constants []any) (values []any) {
+	var words []any
+	var settings string
 	for _, constant := range constants {
 		text, isText := constant.(string)
 		switch number, _ := constant.(int64); {
-		case len(values) >= mostConstants:
+		case len(values)+len(words) >= mostConstants:
 		case !isText && f.schema.Type == "integer":
 			values = append(values, number+1, number)
 		case !isText || len(crd.Limits(f.schema).Enum) > 0 || kindNamedBy(f.path) != "":
-		case f.schema.Type == "string" && !crd.IsMark(text):
-			values = append(values, text)
-		case f.schema.Type == "array" && crd.OrAny(f.schema.Items).Type == "string":
-			values = append(values, []any{text})
 		case f.schema.AdditionalProperties != nil && crd.IsMark(text):
 			values = append(values, map[string]any{text: "true"}, map[string]any{text: "1"})
+		case strings.Contains(text, "/"):
+		case isConfig(f):
+			settings += text + " = made-up\n"
+			values = append(values, settings)
+		case f.schema.Type == "string":
+			values = append(values, text)
+		case f.schema.Type == "array" && crd.OrAny(f.schema.Items).Type == "string":
+			words = append(words, text)
 		}
 	}
+	if words != nil {
+		return []any{words, words[:1]}
+	}
 	return values
+}
+
+// isConfig reports whether a field holds the text of a configuration file.
+func isConfig(f *field) bool {
+	return f.schema.Type == "string" && strings.HasSuffix(strings.ToLower(f.key()), "config")
 }
 
 // madeUp returns values from the schema alone, and those near the one that the sample has.

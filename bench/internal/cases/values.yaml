@@ -4,7 +4,12 @@ affinity:
   - nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]}}]}
   - podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 10, podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {tier: web}}}}]}
 annotations: [{example.com/owner: team-a, example.com/note: first}, {example.com/owner: team-b}]
-labels: [{example.com/team: a, tier: web}, {example.com/team: b}]
+labels:
+  - {example.com/team: a, tier: web}
+  - {example.com/team: b}
+  # Operators often set these themselves.
+  - {app.kubernetes.io/managed-by: someone, app.kubernetes.io/part-of: other}
+  - {app.kubernetes.io/name: other, app: other}
 nodeselector: [{kubernetes.io/os: linux}, {}]
 tolerations:
   - [{key: dedicated, operator: Equal, value: data, effect: NoSchedule}]

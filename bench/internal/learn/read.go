@@ -142,8 +142,8 @@ func (r *reader) checkpoint(e history.Event) {
 		}
 	}
 	// One that timed out on a violation has had all the time there is. A subject may also be busy for good, as with
-	// dialling its application, long after its objects are done.
-	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0 || e.At-r.recent.progressed >= stillness) {
+	// dialling its application, long after its objects are done. One with a backlog may only be slow.
+	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0 || !phase.Backlogged && e.At-r.recent.progressed >= stillness) {
 		r.edits.conclude(r.pending)
 		c.families, c.anyUpdate, r.anyUpdate = r.families(), r.anyUpdate, false
 	}

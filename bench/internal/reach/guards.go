@@ -15,13 +15,17 @@ import (
 type Guards struct {
 	// Fields weighs chains of selectors by their JSON names in lower case, such as "spec.tls.secretname".
 	Fields map[string]float64
-	// Constants are the strings and whole numbers, nearest first.
+	// Constants are the strings and whole numbers that decide a condition, nearest first.
 	Constants []any
+	// Place is the statement's file and function, which may say what kind of object it is for.
+	Place string
 }
 
 // The weights of what a statement reads itself, of the conditions around it, and of those that return before it.
 const (
 	ownWeight, outerWeight, earlierWeight = 3.0, 4.0, 1.0
+	// nearWeight is the least at which a condition's constants are likely to be values for the guarding fields.
+	nearWeight = 2.0
 	// leastWeight ends the way through callers, helpers and variables, each of which halves a weight.
 	leastWeight = 0.4
 	// mostAlike is how many functions of one name, or callers of one, are followed. More tell nothing.
@@ -32,7 +36,7 @@ const (
 
 // Guards follows variables to their values, calls into small functions, and the function to its callers.
 func (p *Program) Guards(s *Statement) Guards {
-	g := &guardReader{Program: p, Guards: Guards{Fields: map[string]float64{}}, seen: map[ast.Node]float64{}}
+	g := &guardReader{Program: p, Guards: Guards{Fields: map[string]float64{}, Place: s.File.Shown + " " + s.function.name}, seen: map[ast.Node]float64{}}
 	g.around(s, 1)
 	return g.Guards
 }
@@ -47,10 +51,10 @@ func (g *guardReader) around(s *Statement, share float64) {
 	if share*outerWeight < leastWeight {
 		return
 	}
+	g.read(s.node, s.function, share*ownWeight)
 	for outer := s.outer; outer != nil; outer = outer.outer {
 		g.read(outer.node, s.function, share*outerWeight)
 	}
-	g.read(s.node, s.function, share*ownWeight)
 	for level := s; level != nil; level = level.outer {
 		for earlier := level.earlier; earlier != nil; earlier = earlier.earlier {
 			if leaves(earlier.node) {
@@ -83,27 +87,56 @@ func (g *guardReader) read(root ast.Node, in *function, weight float64) {
 		return
 	}
 	g.seen[root] = weight
-	_, assigns := root.(*ast.AssignStmt)
+	// Of a.b.c, only the whole is read.
+	inner := map[ast.Node]bool{}
+	decidesUntil := token.NoPos
 	inspectHead(root, func(node ast.Node) bool {
+		if decides(root, node) && weight >= nearWeight {
+			decidesUntil = max(decidesUntil, node.End())
+		}
 		switch n := node.(type) {
+		case *ast.KeyValueExpr:
+			return weight >= ownWeight // A variable's whole literal says little of the one field that is read.
 		case *ast.BasicLit:
-			// What is only assigned decides nothing, unless it is the key of a label or an annotation.
-			if !assigns || strings.Contains(n.Value, "/") {
-				g.constant(n)
-			}
+			g.constant(n, n.Pos() < decidesUntil)
 		case *ast.SelectorExpr:
+			inner[n.X] = true
 			for _, chain := range g.chains(n, in, 0) {
-				g.Fields[chain] = max(g.Fields[chain], weight)
+				if !inner[n] {
+					g.Fields[chain] = max(g.Fields[chain], weight)
+				}
+			}
+			if g.jsonNames[n.Sel.Name] == nil && !inner[n] {
+				g.written(n.Sel.Name, weight)
 			}
 		case *ast.Ident:
-			g.follow(n.Name, in, weight)
+			g.follow(n.Name, in, weight, n.Pos() < decidesUntil)
 		}
 		return true
 	})
 }
 
+// decides reports whether a part of a statement is a condition, a case or a comparison.
+func decides(statement, part ast.Node) bool {
+	if condition, ok := statement.(*ast.IfStmt); ok && part == condition.Cond {
+		return true
+	}
+	comparison, ok := part.(*ast.BinaryExpr)
+	_, isCase := part.(*ast.CaseClause)
+	return isCase || ok && comparison.Op.Precedence() == token.EQL.Precedence()
+}
+
+// written reads the few places that write a field or a key, since that is how a value gets from a spec into a child.
+func (g *guardReader) written(name string, weight float64) {
+	if setters := g.setters[name]; len(setters) <= mostAlike {
+		for _, setter := range setters {
+			g.around(setter, weight/outerWeight*2/3)
+		}
+	}
+}
+
 // follow reads what a name stands for. An error has been given by every call, and so leads nowhere.
-func (g *guardReader) follow(name string, in *function, weight float64) {
+func (g *guardReader) follow(name string, in *function, weight float64, decides bool) {
 	if name == "err" || name == "ctx" || name == "_" {
 		return
 	}
@@ -112,11 +145,8 @@ func (g *guardReader) follow(name string, in *function, weight float64) {
 	}
 	for _, value := range g.values[name] {
 		if text, ok := value.(*ast.BasicLit); ok {
-			g.constant(text)
-			// An annotation or a label carries a field from the place that writes it.
-			for _, setter := range lists.First(g.setters[name], mostAlike) {
-				g.around(setter, weight/outerWeight*3/4)
-			}
+			g.constant(text, decides)
+			g.written(name, weight)
 		}
 	}
 	if helpers := g.named[name]; len(helpers) <= mostAlike {
@@ -130,9 +160,10 @@ func (g *guardReader) follow(name string, in *function, weight float64) {
 	}
 }
 
-func (g *guardReader) constant(literal *ast.BasicLit) {
-	if value := constantOf(literal); value != nil && !slices.Contains(g.Constants, value) {
-		g.Constants = append(g.Constants, value)
+// constant passes over what decides nothing, unless it may be the key of a label or an annotation.
+func (g *guardReader) constant(literal *ast.BasicLit, decides bool) {
+	if value := constantOf(literal); value != nil && (decides || strings.Contains(literal.Value, "/")) {
+		g.Constants = lists.AppendNew(g.Constants, value)
 	}
 }
 
@@ -172,6 +203,9 @@ func (g *guardReader) chains(e ast.Expr, in *function, depth int) (found []strin
 	const deepest = 3
 	switch e := e.(type) {
 	case *ast.SelectorExpr:
+		if name, ok := e.X.(*ast.Ident); ok && g.imports[name.Name] && len(in.valuesOf(name.Name)) == 0 {
+			return nil
+		}
 		keys := g.jsonNames[e.Sel.Name]
 		if len(keys) == 0 {
 			keys = []string{strings.TrimPrefix(e.Sel.Name, "Get")}

@@ -6,6 +6,7 @@
 package reach
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -38,8 +39,10 @@ type Program struct {
 	// values holds the constants and variables of the packages, and jsonNames the keys of struct fields.
 	values    map[string][]ast.Expr
 	jsonNames map[string][]string
-	// setters has the statements that write an entry of a map, by the name of its key.
+	// setters has the statements that write a field or an entry of a map, by the name of the field or the key.
 	setters map[string][]*Statement
+	// imports are the names under which packages are imported.
+	imports map[string]bool
 
 	own      map[string]bool
 	profiles map[string]*cover.Profile
@@ -73,7 +76,8 @@ func (s *Statement) Place() string { return s.File.Shown + ":" + strconv.Itoa(s.
 func Load(files []File) (*Program, error) {
 	p := &Program{
 		functions: map[string]*function{}, named: map[string][]*function{}, callers: map[string][]*Statement{}, values: map[string][]ast.Expr{},
-		jsonNames: map[string][]string{}, setters: map[string][]*Statement{}, own: map[string]bool{}, profiles: map[string]*cover.Profile{},
+		jsonNames: map[string][]string{}, setters: map[string][]*Statement{}, imports: map[string]bool{},
+		own: map[string]bool{}, profiles: map[string]*cover.Profile{},
 	}
 	for _, file := range files {
 		text, err := os.ReadFile(file.Path)
@@ -101,6 +105,9 @@ type fileReader struct {
 }
 
 func (r *fileReader) read(syntax *ast.File) {
+	for _, imported := range syntax.Imports {
+		r.imports[cmp.Or(imported.Name, ast.NewIdent(path.Base(strings.Trim(imported.Path.Value, `"`)))).Name] = true
+	}
 	for _, declaration := range syntax.Decls {
 		switch d := declaration.(type) {
 		case *ast.FuncDecl:
@@ -195,8 +202,11 @@ func (r *fileReader) add(node ast.Stmt, in *function, outer, earlier *Statement)
 	}
 	r.found, in.statements = append(r.found, s), append(in.statements, s)
 	if assignment, ok := node.(*ast.AssignStmt); ok {
-		if entry, ok := assignment.Lhs[0].(*ast.IndexExpr); ok {
-			r.setters[lastName(entry.Index)] = append(r.setters[lastName(entry.Index)], s)
+		switch target := assignment.Lhs[0].(type) {
+		case *ast.IndexExpr:
+			r.setters[lastName(target.Index)] = append(r.setters[lastName(target.Index)], s)
+		case *ast.SelectorExpr:
+			r.setters[target.Sel.Name] = append(r.setters[target.Sel.Name], s)
 		}
 	}
 	r.walk(node, in, s)

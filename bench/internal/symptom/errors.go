@@ -18,8 +18,15 @@ var (
 	particular = regexp.MustCompile(`"[^"]*"|\S*\d\S*`)
 )
 
-// IsError reports whether a line of a log has an error.
-func IsError(line []byte) bool { return errorField.Match(line) }
+// ErrorKind returns the error that a line of a log has, without its names and numbers. It is empty if there is none.
+func ErrorKind(line []byte) string {
+	match := errorField.FindSubmatch(line)
+	if match == nil {
+		return ""
+	}
+	text, _ := strconv.Unquote(string(match[1]))
+	return particular.ReplaceAllString(text, "*")
+}
 
 // CommonErrors returns the first error of each of a log's commonest kinds. After the first, it leaves out a kind that
 // came once, or under a fifth as often.
@@ -31,7 +38,7 @@ func CommonErrors(log []byte, most int) []string {
 		if err != nil || text == "" {
 			continue
 		}
-		kind := particular.ReplaceAllString(text, "*")
+		kind := ErrorKind(match[0])
 		if counts[kind]++; counts[kind] == 1 {
 			kinds, first[kind] = append(kinds, kind), text
 		}

@@ -63,7 +63,7 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 		phase.Outstanding = append(phase.Outstanding, t.redactor.message(reason))
 	}
 	phase.Down, phase.MachineBusy = t.subject == nil, machineBusy
-	phase.Steady, phase.Lingered = end.steady, end.lingered.Seconds()
+	phase.Steady, phase.Backlogged, phase.Lingered = end.steady, end.backlogged, end.lingered.Seconds()
 	phase.API = t.takeAPICost()
 	t.tracer.NextPhase()
 	if err := t.endSpan(); err != nil {

@@ -15,6 +15,8 @@ const (
 	quietWindow = 250 * time.Millisecond
 	// startupTimeout is how long a ready subject may take to settle on an empty cluster.
 	startupTimeout = 10 * time.Second
+	// stallWindow is how long a busy subject must change nothing before it is taken to be stuck, and not slow.
+	stallWindow = 5 * time.Second
 )
 
 // observer is the part of a session that settling needs.
@@ -32,6 +34,8 @@ type settler struct {
 	poll       func(context.Context) (activity, error)
 	// quietTimeout, if not zero, limits the wait once the rules hold.
 	quietTimeout time.Duration
+	// endsStalls gives up on a subject that is stuck.
+	endsStalls bool
 }
 
 // settled is how a wait ended. It is zero if the subject went quiet.
@@ -40,6 +44,7 @@ type settled struct {
 	outstanding []string
 	steady      *result.Steady
 	lingered    time.Duration
+	backlogged  bool
 }
 
 // settle's time-out starts once the subject is ready.
@@ -73,8 +78,9 @@ func (s settler) settle(ctx context.Context, timeout time.Duration) (settled, er
 			holding = time.Now()
 		} else {
 			late := limit.Err() != nil || s.quietTimeout > 0 && time.Since(holding) >= s.quietTimeout && s.observer.Satisfied()
-			if outstanding := s.outstanding(now, *before); len(outstanding) == 0 || late {
-				return settled{outstanding: outstanding}, nil
+			stalled := idle.lasts(now) && time.Since(idle.began) >= stallWindow
+			if outstanding := s.outstanding(now, *before); len(outstanding) == 0 || late || stalled && s.endsStalls {
+				return settled{outstanding: outstanding, backlogged: now.depth > 0 && !stalled && !idle.hasPassed(now, 1)}, nil
 			}
 		}
 		if idle = idle.extend(now); s.clusterBusy() || !s.observer.Satisfied() {
@@ -107,7 +113,7 @@ func (t *trial) Settle(ctx context.Context, timeout time.Duration) error {
 }
 
 func (t *trial) settle(ctx context.Context, timeout time.Duration) (settled, error) {
-	return settler{t.session, t.cluster.Busy, t.awaitReady, t.poll, t.Plan.QuietTimeout}.settle(ctx, timeout)
+	return settler{t.session, t.cluster.Busy, t.awaitReady, t.poll, t.Plan.QuietTimeout, t.EndsStalls}.settle(ctx, timeout)
 }
 
 func (t *trial) awaitReady(ctx context.Context) error {
@@ -177,7 +183,7 @@ type stretch struct {
 
 // extend returns the stretch that a poll belongs to, which is a new one if there was progress.
 func (s *stretch) extend(now activity) *stretch {
-	if s == nil || now.progress.Changes != s.first.progress.Changes || now.done < s.first.done || now.counted != s.first.counted {
+	if !s.lasts(now) {
 		s = &stretch{began: time.Now(), first: now}
 	}
 	s.backlog = max(s.backlog, now.depth+now.active)
@@ -187,10 +193,19 @@ func (s *stretch) extend(now activity) *stretch {
 	return s
 }
 
+func (s *stretch) lasts(now activity) bool {
+	return s != nil && now.progress.Changes == s.first.progress.Changes && now.done >= s.first.done && now.counted == s.first.counted
+}
+
+// hasPassed reports whether the subject has gone some times through all that it had in hand, and changed nothing.
+func (s *stretch) hasPassed(now activity, times float64) bool {
+	return s.lasts(now) && now.done-s.first.done >= times*max(1, s.backlog)
+}
+
 // steady returns the rates of a subject that has gone twice through all that it had in hand, or nil.
 func (s *stretch) steady(now activity) *result.Steady {
 	took := time.Since(s.began)
-	if took < steadyWindow || now.done-s.first.done < 2*max(1, s.backlog) || now.longest >= took.Seconds()/2 {
+	if took < steadyWindow || !s.hasPassed(now, 2) || now.longest >= took.Seconds()/2 {
 		return nil
 	}
 	steady := &result.Steady{Seconds: took.Seconds(), Requests: now.requests - s.first.requests, Errors: now.errors - s.first.errors}

@@ -18,6 +18,8 @@ type world struct {
 	relapse, quietTimeout time.Duration
 	// It finishes pace reconciles a second for ever, and they change objects until progressing.
 	pace                 float64
+	queued               float64
+	endsStalls           bool
 	progressing          time.Duration
 	observerErr, pollErr error
 	polls                []time.Duration
@@ -41,7 +43,7 @@ func (w *world) WaitSatisfied(ctx context.Context) error {
 
 func (w *world) poll(context.Context) (activity, error) {
 	w.polls = append(w.polls, w.now())
-	a := activity{work: float64(min(w.now(), w.retries))}
+	a := activity{work: float64(min(w.now(), w.retries)), depth: w.queued}
 	if w.pace > 0 {
 		a.counted, a.done, a.progress.Changes = true, w.pace*w.now().Seconds(), int64(min(w.now(), w.progressing))
 		a.work = a.done
@@ -60,7 +62,7 @@ func (w *world) settle(ctx context.Context) ([]string, error) {
 func (w *world) end(ctx context.Context) (settled, error) {
 	w.began = time.Now()
 	return settler{
-		observer: w, poll: w.poll, quietTimeout: w.quietTimeout,
+		observer: w, poll: w.poll, quietTimeout: w.quietTimeout, endsStalls: w.endsStalls,
 		clusterBusy: func() bool { return w.now() < w.cluster },
 		awaitReady:  func(ctx context.Context) error { return sleep(ctx, w.ready-w.now()) },
 	}.settle(ctx, 10*time.Second)
@@ -84,6 +86,7 @@ func TestSettle(t *testing.T) {
 		"the time-out starts when the subject is ready":      {world{ready: 20 * time.Second, satisfied: 29 * time.Second}, 29250 * ms, 2, nil},
 		"a time-out does not blame a subject that is quiet":  {world{satisfied: never}, 10250 * ms, 2, []string{"the workload's rules do not hold"}},
 		"the wait for quiet counts from when the rules hold": {world{satisfied: 3000 * ms, workers: never, quietTimeout: 1000 * ms}, 4000 * ms, 5, []string{"a worker is active"}},
+		"a search gives up on a worker that changes nothing": {world{workers: never, endsStalls: true}, 5000 * ms, 21, []string{"a worker is active"}},
 		"a time-out lists all that is outstanding": {world{satisfied: never, cluster: never, workers: never, retries: never}, 10250 * ms, 2, []string{
 			"a worker is active", "the subject is still doing work", "the workload's rules do not hold", "the cluster is still rolling out or collecting objects",
 		}},
@@ -94,6 +97,25 @@ func TestSettle(t *testing.T) {
 				g.Expect(c.settle(t.Context())).To(HaveExactElements(c.outstanding))
 				g.Expect(c.now()).To(Equal(c.took))
 				g.Expect(c.world.polls).To(HaveLen(c.polls))
+			})
+		})
+	}
+}
+
+func TestBacklog(t *testing.T) {
+	for name, c := range map[string]struct {
+		world
+		backlogged bool
+	}{
+		"a slow subject has not come to its queue":   {world{queued: 8, pace: 1, quietTimeout: time.Second}, true},
+		"one that is only busy has no queue":         {world{pace: 1, quietTimeout: time.Second}, false},
+		"one has been through its queue":             {world{queued: 8, pace: 10, quietTimeout: time.Second}, false},
+		"one that has long changed nothing is stuck": {world{queued: 8, workers: never}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				end, err := c.end(t.Context())
+				NewWithT(t).Expect([]any{err, len(end.outstanding), end.backlogged}).To(Equal([]any{nil, 1, c.backlogged}))
 			})
 		})
 	}

@@ -44,6 +44,8 @@ type Config struct {
 	ReadyTimeout time.Duration
 	// MaxLag is the delay of the driver or observer above which the trial is invalid.
 	MaxLag time.Duration
+	// EndsStalls ends a wait for a subject that is busy and changes nothing. That would cut its costs short.
+	EndsStalls bool
 	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
 	Attribution bool
 	// Profiles names the optional ones: cpu, block and mutex.
