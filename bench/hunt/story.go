@@ -2,8 +2,6 @@ package hunt
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,66 +64,22 @@ func (s *story) String() string {
 	return s.object.String() + " " + strings.Join(operations(s.steps), " ")
 }
 
-// storiesOf gives a story of creates and deletes for each variant of object, and then one for each change to a variant.
 func storiesOf(plan *workloads.Plan) []*story {
-	f := cases.FormOf(plan)
-	stories := lists.Map(f.Examples, func(o *cases.Object) *story {
-		return newStory(o, f.Needs(o), nil, o.Create, o.Deletion(), o.Create, o.Deletion())
-	})
-	for _, example := range f.Examples {
-		stories = append(stories, changeStories(f, example.Variant)...)
-	}
-	return stories
+	return lists.Map(cases.FormOf(plan).Stories(), newStory)
 }
 
-// changeStories takes each kind of change from the object that has it soonest, since a patch may rest on earlier ones.
-func changeStories(f cases.Form, variant string) []*story {
-	type found struct {
-		object *cases.Object
-		at     int
-	}
-	var kinds []string
-	soonest := map[string]found{}
-	for _, o := range f.Objects {
-		for at, op := range o.Changes {
-			if best, seen := soonest[changeOf(op)]; o.Variant == variant && (!seen || at < best.at) {
-				if soonest[changeOf(op)] = (found{o, at}); !seen {
-					kinds = append(kinds, changeOf(op))
-				}
-			}
-		}
-	}
-	var stories []*story
-	for _, kind := range kinds {
-		o := soonest[kind].object
-		ops := slices.DeleteFunc(slices.Clone(o.Changes), func(op workloads.Op) bool { return changeOf(op) != kind })
-		// A second one follows or cancels the first.
-		ops = slices.Concat([]workloads.Op{o.Create}, ops[:min(2, len(ops))])
-		users := slices.DeleteFunc(slices.Clone(f.Examples), func(user *cases.Object) bool { return user == o || !user.Mentions(o) })
-		if len(users) == 0 {
-			ops = append(ops, o.Deletion())
-		}
-		needs := slices.DeleteFunc(f.Needs(append(users, o)...), func(need *cases.Object) bool { return need == o || slices.Contains(users, need) })
-		stories = append(stories, newStory(o, needs, users, ops...))
-	}
-	return stories
-}
-
-func changeOf(op workloads.Op) string { return fmt.Sprint(op.Verb, " ", op.Mutation, " ", op.Child) }
-
-// newStory creates the object's users right after the object.
-func newStory(o *cases.Object, needs, users []*cases.Object, ops ...workloads.Op) *story {
-	s := &story{object: o}
+func newStory(told cases.Story) *story {
+	s := &story{object: told.Object}
 	setUp := func(objects []*cases.Object) {
 		if len(objects) > 0 {
 			creates := lists.Map(objects, func(o *cases.Object) workloads.Op { return o.Create })
 			s.steps = append(s.steps, step{id: len(s.steps), ops: creates, setUp: true})
 		}
 	}
-	setUp(needs)
-	for i, op := range ops {
+	setUp(told.Needs)
+	for i, op := range told.Ops {
 		if s.steps = append(s.steps, step{id: len(s.steps), ops: []workloads.Op{op}}); i == 0 {
-			setUp(users)
+			setUp(told.Users)
 		}
 	}
 	return s

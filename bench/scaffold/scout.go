@@ -80,6 +80,10 @@ func (s *scout) choose(draft *workload.Draft) (workload.Output, error) {
 	if err != nil {
 		return workload.Output{}, err
 	}
+	if draft.DropVariants(last.seen) {
+		fmt.Fprintln(s.Log, "The operator ended or did not come to rest, so the next trial has no variants of the samples.")
+		return s.choose(draft)
+	}
 	out, err := draft.FromTrial(last.seen)
 	if !errors.Is(err, workload.ErrCutShort) {
 		return out, err
@@ -167,7 +171,7 @@ func (s *scout) attemptIn(folder *result.Folder) (a attempt, err error) {
 		a.lack = max(a.lack, LacksMetrics)
 	}
 	a.lacksProfiles, a.lacksReconciles = lacks(measure.Goroutines), trial.Invalid == "" && lacks(measure.Reconciles)
-	a.seen, err = workload.ReadSurvey(history.Read(bytes.NewReader(events)), summary.Caveats)
+	a.seen, err = workload.ReadSurvey(history.Read(bytes.NewReader(events)), summary.Caveats, log)
 	return a, err
 }
 

@@ -1,16 +1,41 @@
 package workload
 
 import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"text/template"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
-// design is the final workload, however its sets were chosen.
+//go:embed workload.yaml.tmpl
+var documentTemplate string
+
+// design is a workload file in the making: the trial's, or the final one.
 type design struct {
-	*document
+	Notes                 notes
+	Question              string
+	CRDs                  []string
+	Timeout, QuietTimeout time.Duration
+	// IsTrial is set if any object may be refused, and nothing is expected.
+	IsTrial bool
+	Params  []param
+	Sets    []*set
+	Foreign []*resource
+	Phases  []phase
+	// Steps is by the phase's name.
+	Steps map[string][]string
+
+	namespace string
 	// driven are the sets whose objects are created, updated and deleted. All of those share the needs.
 	driven, needs       []*set
 	restart, neverQuiet bool
@@ -18,88 +43,137 @@ type design struct {
 	pace time.Duration
 }
 
-func (d *Draft) newDesign() *design {
-	p := &design{document: d.newDocument("What does it cost to keep this operator's resources, on a cluster that has others too?"), restart: true}
-	p.Notes = slices.Clone(d.notes)
-	return p
+type param struct {
+	Name    string
+	Value   any
+	Comment string
 }
 
-// The sizes keep a trial under half a minute on two cores, with the operator and the cluster on them too.
-const (
-	totalObjects = 20
-	// totalDescendants is how many Pods and other objects the operator's own may lead to.
-	totalDescendants = 100
-	totalUpdates     = 6
-	churnSeconds     = 3
-	populateTime     = 5 * time.Second
-	// foreignPods is about what one node holds. Pods outnumber all else on a cluster.
-	foreignPods  = 100
-	foreignOther = 100
-)
+type phase struct {
+	Name, Comment string
+	Timeout       time.Duration
+}
 
-func (p *design) write() (Output, error) {
-	p.Timeout, p.QuietTimeout = 30*time.Second, 10*time.Second
-	if p.neverQuiet {
-		p.QuietTimeout = time.Second
+func (d *Draft) newDesign(question string) *design {
+	return &design{
+		Notes: slices.Clone(d.notes), Question: question, CRDs: lists.Map(d.CRDPaths, escape), Steps: map[string][]string{},
+		namespace: cmp.Or(d.Namespace, "default"), restart: true,
 	}
-	for _, s := range p.driven {
-		p.addDriven(s)
+}
+
+// add gives a set its template, and adds it with its companions. The suffix tells the names of copies apart.
+func (p *design) add(s *set, suffix string) {
+	s.Template, p.Sets = s.written(suffix, s.changes), append(p.Sets, s)
+	for _, c := range s.companions {
+		companions := s.companionSet(p.freeName(s.Name+c.kind), c, suffix)
+		s.companionSets, p.Sets = append(s.companionSets, companions.Name), append(p.Sets, companions)
 	}
+}
+
+func (p *design) step(phase, format string, args ...any) {
+	p.Steps[phase] = append(p.Steps[phase], fmt.Sprintf(format, args...))
+}
+
+// settle adds that step, if there is anything to wait for.
+func (p *design) settle(phase string) {
+	if len(p.Steps[phase]) > 0 {
+		p.step(phase, "{settle: true}")
+	}
+}
+
+func (p *design) addNeeds() {
 	for _, need := range p.needs {
 		need.Name, need.Comment = p.freeName(need.kind.Kind), "From "+need.source+". The sets above need it."
 		p.Sets = append(p.Sets, need)
 	}
-	p.Params = p.params()
-	p.addPhases()
-	return p.render()
 }
 
-func (p *design) addDriven(s *set) {
-	s.Name, s.Comment, p.Notes = p.freeName(s.kind.Kind), "From "+s.source+".", append(p.Notes, s.flaws...)
-	if len(p.driven) > mostSets/2 {
-		s.changes = lists.First(s.changes, 1)
+// Namespaces returns those that the sets use, or nil if that is only the default one.
+func (p *design) Namespaces() []string {
+	all := []string{p.namespace}
+	for _, s := range p.Sets {
+		for _, namespace := range append([]string{s.namespace}, s.namespaces...) {
+			if namespace != "" && !slices.Contains(all, namespace) {
+				all = append(all, namespace)
+			}
+		}
 	}
-	if len(s.changes) > 0 {
-		s.Comment += " Updates change " + strings.Join(pathsOf(s.changes), " or ") + "."
-	} else {
-		s.changes = []change{annotationChange()}
-		p.Notes.add("Updates of %s change only an annotation, which the operator may ignore: no field was both free and safe to change.", s.kind.Kind)
+	if slices.Equal(all, []string{"default"}) {
+		return nil
 	}
-	if s.single {
-		s.Comment += " Its schema fixes the name, so there is only one."
-	}
-	p.add(s, "-${index}")
+	return all
 }
 
-func (p *design) params() []param {
-	size, mutations, slow := 0, 0, p.neverQuiet
-	for _, s := range p.driven {
-		size, mutations, slow = size+max(1, s.size), mutations+len(s.changes), slow || s.slow
+// freeName returns a name for a set of a kind.
+func (p *design) freeName(kind string) string {
+	name := identifier(kind)
+	for n := 2; slices.ContainsFunc(p.Sets, func(s *set) bool { return s.Name == name }); n++ {
+		name = identifier(kind) + strconv.Itoa(n)
 	}
-	objects := max(2, min(totalObjects/len(p.driven), totalDescendants/size))
-	if p.neverQuiet {
-		objects = 2
-	} else if p.pace > 0 {
-		objects = max(2, min(objects, int(populateTime/p.pace)/len(p.driven)))
+	return name
+}
+
+// ForeignSets returns a line for each.
+func (p *design) ForeignSets() []string {
+	options := "rules: {}"
+	if p.IsTrial {
+		options += ", mayBeRefused: true"
 	}
-	updates := max(1, totalUpdates/mutations)
-	if slow {
-		updates = 1
+	return lists.Map(p.Foreign, func(r *resource) string {
+		return fmt.Sprintf("%s: {%s, template: {apiVersion: %s, kind: %s, metadata: *foreign, %s}}", r.foreignSet(), options, r.kind.GroupVersion(), r.kind.Kind, r.foreign)
+	})
+}
+
+func (p *design) render() (Output, error) {
+	var out bytes.Buffer
+	t, err := template.New("workload").Funcs(template.FuncMap{"yaml": indented, "line": oneLine}).Parse(documentTemplate)
+	if err == nil {
+		err = t.Execute(&out, p)
 	}
-	operations := 10 * max(1, objects/4) // which the mix divides
-	params := []param{
-		{"objects", objects, "of each set"},
-		{"updates", min(updates, objects), "of each field, one at a time"},
-		{"operations", operations, "on each set, during churn"},
-		{"rate", max(5, operations*len(p.driven)/churnSeconds), "operations a second"},
-		{"idle", time.Second, "how long idle lasts"},
-		{"rest", 2 * time.Second, "how long rest lasts"},
+	return Output{out.Bytes(), p.Notes}, err
+}
+
+type notes []string
+
+func (n *notes) add(format string, args ...any) {
+	*n = lists.AppendNew(*n, oneLine(fmt.Sprintf(format, args...)))
+}
+
+// oneLine keeps a project's text inside the comment that quotes it.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }), " ")
+}
+
+// indented returns a value as a YAML block that starts on a new line.
+func indented(spaces int, value any) (string, error) {
+	var node yaml.Node
+	if err := node.Encode(value); err != nil {
+		return "", err
 	}
-	if len(p.Foreign) > 0 {
-		params = append(params, param{"foreign", min(20, foreignOther/len(p.Foreign)), "objects of each kind that are not the operator's"})
+	for _, item := range node.Content {
+		fold(item)
 	}
-	if slices.ContainsFunc(p.Foreign, func(r *resource) bool { return r.kind.Kind == "Pod" }) {
-		params = append(params, param{"foreignPods", foreignPods, "about what one node holds"})
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(&node), encoder.Close())
+	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n"+strings.Repeat(" ", spaces)), err
+}
+
+// foldedWidth is about the longest that a mapping or a list gets on one line.
+const foldedWidth = 70
+
+// fold puts short mappings and lists on one line, and returns about how wide the node would be so.
+func fold(n *yaml.Node) (width int) {
+	if strings.Contains(n.Value, "\n") {
+		return foldedWidth
 	}
-	return params
+	width = len(n.Value) + 2
+	for _, item := range n.Content {
+		width += fold(item)
+	}
+	if n.Kind != yaml.ScalarNode && width < foldedWidth {
+		n.Style = yaml.FlowStyle
+	}
+	return width
 }

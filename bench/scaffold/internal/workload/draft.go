@@ -46,6 +46,10 @@ type Draft struct {
 	// choices holds for each set the samples that could fill it, best first.
 	choices [][]*sample
 	notes   notes
+	// trial is the latest, and probes are its sets for each choice.
+	trial      *design
+	probes     [][]*set
+	noVariants bool
 }
 
 // Output is a workload file, and notes on what was left out or guessed. The file has those too, as comments.
@@ -167,11 +171,11 @@ func (d *Draft) dropRefused() {
 
 // FromSchemas returns the workload that the schemas alone allow. why says what kept the operator from being tried.
 func (d *Draft) FromSchemas(why string) (Output, error) {
-	p := d.newDesign()
+	p := d.newDesign(steadyQuestion)
 	p.Notes.add("This is made from the schemas alone, because %s. So updates are guesses, and there are no foreign objects and no children. "+
 		"To have the operator tried, delete this file and run 'reconbench init' again.", strings.TrimSuffix(why, "."))
 	for _, choice := range d.choices {
-		s := &set{sample: choice[0], changes: choice[0].safestChange(), size: choice[0].pods()}
+		s := &set{sample: choice[0], changes: choice[0].possibleChanges(max(1, len(choice[0].companions))), size: choice[0].pods()}
 		if s.kind.GroupKind().String() == "Pod" && len(s.companions) == 0 {
 			s.changes = nil // An update could not keep a container that a webhook adds.
 		}

@@ -37,10 +37,10 @@ func (f field) isScale() bool {
 	return (isWhole || f.schema.Type == "integer") && crd.IsScale(f.key())
 }
 
-// isRelease reports whether the field seems to say what those Pods run.
-func (f field) isRelease() bool {
-	_, isText := f.value.(string)
-	return f.key() == "image" && (isText || f.schema.Type == "string") || isText && (f.key() == "version" || f.key() == "tag")
+// isFirst reports whether an edit of the field's path would reach it: in a list, that goes through the first item.
+func (f field) isFirst() bool {
+	_, isItem := f.place[len(f.place)-1].(int)
+	return !isItem && !slices.ContainsFunc(f.place, func(at any) bool { i, _ := at.(int); return i > 0 })
 }
 
 // isSpec reports whether the field counts towards the object's generation.

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"errors"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -20,17 +19,19 @@ func (d *Draft) FromTrial(seen *Survey) (Output, error) {
 	if seen.at[drain] == nil {
 		return Output{}, ErrCutShort
 	}
-	choices, probedNeeds := d.candidates()
-	p := d.newDesign()
-	p.pace, p.neverQuiet, p.restart = seen.pace(slices.Concat(choices...)), seen.neverQuiet, seen.at[restart] != nil
-	var best []*set
+	p := d.newDesign(steadyQuestion)
+	p.neverQuiet, p.restart = seen.restless, seen.at[restart] != nil
+	for _, probe := range d.trial.driven {
+		p.pace = max(p.pace, seen.at[populate][probe.Name].took/time.Duration(len(d.trial.driven)))
+	}
+	var best, others []*set
 	var refusals []string
-	for _, choice := range choices {
-		if s := seen.best(choice, d.childKinds()); s != nil {
-			best = append(best, s)
+	for _, probes := range d.probes {
+		if ranked := seen.ranked(probes); len(ranked) > 0 {
+			best, others = append(best, ranked[0]), append(others, ranked[1:]...)
 			continue
 		}
-		first := choice[0]
+		first := probes[0]
 		refusal := "the " + first.kind.Kind + " from " + first.source + " (" + cmp.Or(seen.at[populate][first.Name].refusal(), "the operator deleted it") + ")"
 		refusals = append(refusals, refusal)
 		p.Notes.add("Left out %s.", refusal)
@@ -45,18 +46,19 @@ func (d *Draft) FromTrial(seen *Survey) (Output, error) {
 		} else if s.untouched {
 			p.Notes.add("The operator wrote nothing for the %s from %s. Give its template what the operator looks for.", s.kind.Kind, s.source)
 		}
-		p.driven, p.Notes = append(p.driven, s), append(p.Notes, s.notes...)
+		p.driven = append(p.driven, s)
 	}
+	p.addSorts(others)
 	for _, need := range needsOf(p.driven) {
-		probe := probedNeeds[slices.IndexFunc(probedNeeds, func(other *set) bool { return other.is(need.sample) })].Name
-		if reason := seen.at[populate][probe].refusal(); reason == "" {
-			p.needs, need.undeletable = append(p.needs, need), !seen.deleted(probe)
+		probe, _ := lists.Find(d.trial.needs, func(other *set) bool { return other.is(need.sample) })
+		if reason := seen.at[populate][probe.Name].refusal(); reason == "" {
+			p.needs, need.undeletable = append(p.needs, need), seen.outlives(probe)
 		} else if !strings.HasSuffix(reason, "already exists") { // The subject brings it.
 			p.Notes.add("Left out the %s %s from %s, which was refused: %s.", need.kind.Kind, need.name, need.source, reason)
 		}
 	}
 	p.Foreign = lists.Filter(foreignKinds(), func(r *resource) bool {
-		return seen.watched[r.groupResource()] && seen.at[back][r.foreignSet()].object != nil && seen.deleted(r.foreignSet())
+		return seen.watched[r.groupResource()] && seen.at[back][r.foreignSet()].object != nil && seen.at[drain][r.foreignSet()].object == nil
 	})
 	if p.neverQuiet {
 		p.Notes.add("The operator did not come to rest, perhaps because it waits for its application, which does not run here. " +
@@ -68,162 +70,117 @@ func (d *Draft) FromTrial(seen *Survey) (Output, error) {
 	return p.write()
 }
 
-// pace is the time that the operator took for each new object. A client's own rate limit can make that long.
-func (s *Survey) pace(candidates []*set) time.Duration {
-	var took []time.Duration
-	for _, candidate := range candidates {
-		for _, name := range candidate.probes() {
-			took = append(took, s.at[populate][name].took)
+// addSorts adds the sets for which the operator makes other kinds of object than for those that are there.
+func (p *design) addSorts(others []*set) {
+	const mostSorts = 3
+	slices.SortStableFunc(others, func(a, b *set) int { return len(b.made) - len(a.made) })
+	for _, s := range others {
+		alike := lists.Filter(p.driven, func(other *set) bool { return other.kind.GroupKind() == s.kind.GroupKind() })
+		isKnown := slices.ContainsFunc(alike, func(other *set) bool { return slices.Equal(other.made, s.made) })
+		if s.sound && !isKnown && len(alike) < mostSorts && len(p.driven) < mostSets {
+			s.letter, p.driven = string(rune('a'+len(alike))), append(p.driven, s)
 		}
 	}
-	return slices.Max(took) / time.Duration(len(took))
 }
 
-// probes names the trial's sets for a candidate: its own, and then that of each change.
-func (s *set) probes() []string {
-	return append([]string{s.Name}, lists.Map(s.changes, func(c change) string { return c.triedOn })...)
-}
-
-// best returns the candidate that the operator did most with, or nil if all were refused.
-func (s *Survey) best(choice []*set, kinds []*resource) *set {
-	accepted := lists.Filter(choice, func(candidate *set) bool { return s.at[back][candidate.Name].object != nil })
-	for _, candidate := range accepted {
-		candidate.learn(s, kinds)
+// ranked returns a set for each sample and variant that was accepted. The sample that the operator did most with is first.
+func (s *Survey) ranked(probes []*set) (sets []*set) {
+	for _, own := range probes {
+		if len(own.Children) > 0 && s.at[back][own.Name].object != nil {
+			sets = append(sets, s.learn(own, probes))
+		}
 	}
-	return lowest(accepted, func(c *set) []int {
-		return []int{oneIf(c.untouched), oneIf(c.undeletable), oneIf(c.size == 0), oneIf(c.reaction != changedChildren)}
+	sortBy(sets, func(c *set) []int {
+		return []int{oneIf(c.origin != nil), oneIf(c.untouched), oneIf(c.undeletable), oneIf(c.size == 0), oneIf(!c.followed)}
 	})
+	return sets
 }
 
 // slowUpdate is too long to repeat an update often.
 const slowUpdate = 2 * time.Second
 
-// learn keeps of a candidate what worked in the trial.
-func (s *set) learn(seen *Survey, kinds []*resource) {
-	created := seen.at[populate][s.Name]
-	s.tried, s.size = true, created.size
-	for _, r := range []rule{inStatus, inConditions} {
-		if s.Rule == "" && !s.resource.isBuiltIn() && seen.holds(r, s.Name) { // The cluster keeps a built-in kind's status.
-			s.Rule = r
-		}
+// learn keeps what worked for a sample or a variant. A variant is updated like its sample.
+func (s *Survey) learn(own *set, probes []*set) *set {
+	created := s.at[populate][own.Name]
+	found := &set{sample: own.sample, tried: true, size: created.size, made: s.at[back][own.Name].made}
+	updated := found.chooseChanges(s, lists.Filter(probes, func(probe *set) bool {
+		return probe.sample == cmp.Or(own.origin, own.sample) && len(probe.changes) > 0 && !slices.Contains(own.fixed, probe.changes[0].field.String())
+	}))
+	probes = append(slices.Clip(updated), own)
+	found.Rule = s.ruleOf(probes...)
+	found.untouched = own.resource.isBuiltIn() && !found.followed && len(created.written)+len(s.at[drain][own.Name].written) == 0
+	found.slow = slices.ContainsFunc(updated, func(probe *set) bool { return s.at[forward][probe.Name].took > slowUpdate })
+	if found.undeletable = slices.ContainsFunc(lists.First(probes, max(1, len(updated))), s.outlives); found.undeletable {
+		found.notes.add("No %s is deleted, so leaks cannot be seen: one was still there after %s, perhaps because its finalizer waits for the application.", own.kind.Kind, longWait)
+	} else if s.outlives(own) {
+		found.notes.add("The children of %s are left alone: after they were edited and deleted, their parent could not be deleted.", own.kind.Kind)
+		return found
 	}
-	s.chooseChanges(seen)
-	s.untouched = s.resource.isBuiltIn() && s.reaction != changedChildren && created.writes+seen.at[drain][s.Name].writes == 0
-	s.slow = slices.ContainsFunc(s.changes, func(c change) bool { return seen.at[forward][c.triedOn].took > slowUpdate })
-	probes := s.probes()
-	if slices.ContainsFunc(probes, func(name string) bool { return !seen.holds(s.Rule, name) }) {
-		s.Rule = ""
-	}
-	if s.undeletable = slices.ContainsFunc(probes[min(1, len(probes)-1):], func(name string) bool { return !seen.deleted(name) }); s.undeletable {
-		s.notes.add("No %s is deleted, so leaks cannot be seen: one was still there after %s, perhaps because its finalizer waits for the application.", s.kind.Kind, longWait)
-	} else if !seen.deleted(s.Name) {
-		s.notes.add("The children of %s are left alone: after they were edited and deleted, their parent could not be deleted.", s.kind.Kind)
-		return
-	}
+	// A variant with no children has only switched the operator off.
+	found.sound = !found.undeletable && !found.untouched && !s.fails(own) && (own.origin == nil || found.size > 0)
 	var lost []string
-	for _, r := range kinds {
-		if c, found := s.childOf(seen, r); found {
+	for _, tried := range own.Children {
+		if c, has := s.childOf(own, tried, probes); has {
 			if !c.required {
-				lost = append(lost, r.kind.Kind)
+				lost = append(lost, c.kind.Kind)
 			}
-			c.required = c.required && !s.ends() && !seen.neverQuiet
-			s.Children = append(s.Children, c)
+			c.required = c.required && !own.ends() && !s.restless
+			found.Children = append(found.Children, c)
 		}
 	}
-	if s.ends() && len(s.Children) > 0 {
-		s.notes.add("A %s runs to completion, so none of its children is expected to stay.", s.kind.Kind)
+	if own.ends() && len(found.Children) > 0 {
+		found.notes.add("A %s runs to completion, so none of its children is expected to stay.", own.kind.Kind)
 	} else if len(lost) > 0 {
-		s.notes.add("The operator was not seen to restore the deleted %s of a %s, so that is not expected of it.", strings.Join(lost, ", "), s.kind.Kind)
+		found.notes.add("The operator was not seen to restore the deleted %s of a %s, so that is not expected of it.", strings.Join(lost, ", "), own.kind.Kind)
 	}
+	return found
 }
 
-// childOf reports whether a candidate has children of a kind, and they can be deleted with no harm.
-func (s *set) childOf(seen *Survey, r *resource) (child, bool) {
-	first := seen.at[populate][s.Name].childrenOf(r)
-	if len(first) == 0 || seen.at[r.deletedIn][s.Name].refused["delete-"+r.name()] != "" {
-		return child{}, false
+// childOf reports whether a probe has children of a kind, and they can be deleted with no harm.
+func (s *Survey) childOf(own *set, c child, probes []*set) (child, bool) {
+	has := func(probe *set) bool { return len(s.at[populate][probe.Name].children[c.kind]) > 0 }
+	if !has(own) || s.at[c.deletedIn][own.Name].refused["delete-"+c.name()] != "" {
+		return c, false
 	}
-	c := child{resource: r, label: first[0].parentLabel}
+	c.label = s.at[populate][own.Name].children[c.kind][0].parentLabel
 	// Those with no owner were not declared, and so were not tried.
-	c.edited = r.edit != "" && c.label == "" && seen.at[edit][s.Name].refused["edit-"+r.name()] == ""
+	c.edited = c.edited && c.label == "" && s.at[drift][own.Name].refused["edit-"+c.name()] == ""
 	// Without a watch it came back by chance. A Job that has finished need not.
-	c.required = seen.watched[r.groupResource()] && c.label == "" && r.plural != "jobs"
-	for _, probe := range s.probes() {
+	c.required = s.watched[c.groupResource()] && c.label == "" && c.plural != "jobs"
+	for _, probe := range lists.Filter(probes, has) {
 		for _, phase := range phasesWithObjects() {
-			found := seen.at[phase][probe].childrenOf(r)
+			found := s.at[phase][probe.Name].children[c.kind]
 			if slices.ContainsFunc(found, func(o childState) bool { return o.terminating || o.parentLabel != c.label }) {
-				return child{}, false
+				return c, false
 			}
 			c.required = c.required && len(found) > 0
 		}
-		if !s.undeletable && len(seen.at[drain][probe].childrenOf(r)) > 0 {
-			return child{}, false
+		if !s.outlives(probe) && len(s.at[drain][probe.Name].children[c.kind]) > 0 {
+			return c, false
 		}
 	}
 	return c, true
 }
 
-// reaction is what the operator did on a change of a field and on the way back, worst first.
-type reaction int
-
-const (
-	rejected reaction = iota
-	ignored
-	changedStatus
-	changedChildren
-)
-
-// chooseChanges keeps at most one change of scale and one other, since fields of a sort tend to limit each other.
-func (s *set) chooseChanges(seen *Survey) {
-	reactions, reasons := map[string]reaction{}, map[string]string{}
-	for _, c := range s.changes {
-		reactions[c.triedOn], reasons[c.triedOn] = s.reactionTo(seen, c)
-		s.reaction = max(s.reaction, reactions[c.triedOn])
-	}
-	best := lists.Filter(s.changes, func(c change) bool { return reactions[c.triedOn] == s.reaction && s.reaction != rejected })
-	// One after which the rule holds keeps that rule.
-	if keepRule := lists.Filter(best, func(c change) bool { return seen.holds(s.Rule, c.triedOn) }); len(keepRule) > 0 {
-		best = keepRule
-	}
-	var chosen []change
-	for _, c := range best {
-		if len(chosen) == 0 || len(chosen) == 1 && s.reaction == changedChildren && chosen[0].name != c.name &&
-			(c.pick != "" || chosen[0].field.isScale() != c.field.isScale()) && s.allows(chosen[0], c) {
-			chosen = append(chosen, c)
+// chooseChanges takes the best change that was accepted, and a second if both changed a child. Fields of a sort tend
+// to limit each other, so only one may scale. It returns their probes.
+func (s *set) chooseChanges(seen *Survey, probes []*set) (chosen []*set) {
+	accepted := lists.Filter(probes, func(probe *set) bool { return seen.rejection(probe) == "" && s.allows(probe.changes...) })
+	sortBy(accepted, func(probe *set) []int { return []int{oneIf(!seen.follows(probe)), oneIf(seen.ruleOf(probe) == "")} })
+	for _, probe := range accepted {
+		c := probe.changes[0]
+		if len(chosen) == 0 || len(chosen) == 1 && seen.follows(probe) && seen.ruleOf(probe) == seen.ruleOf(chosen[0]) && s.changes[0].name != c.name &&
+			(c.pick != "" || s.changes[0].field.isScale() != c.field.isScale()) && s.allows(s.changes[0], c) {
+			chosen, s.changes, s.followed = append(chosen, probe), append(s.changes, c), seen.follows(probe)
 		}
 	}
-	covered := pathsOf(chosen)
-	for _, c := range s.changes {
-		if path := c.field.String(); reasons[c.triedOn] != "" && !slices.Contains(covered, path) {
-			covered = append(covered, path)
-			s.notes.add("Updates of %s leave %s alone: %s.", s.kind.Kind, path, reasons[c.triedOn])
+	for _, tries := range lists.GroupBy(probes, func(probe *set) string { return probe.changes[0].name }) {
+		if !slices.ContainsFunc(tries, func(probe *set) bool { return seen.rejection(probe) == "" }) {
+			s.notes.add("Updates of %s leave %s alone: %s.", s.kind.Kind, tries[0].changes[0].field, seen.rejection(tries[0]))
 		}
 	}
-	if s.changes = chosen; s.reaction == ignored || s.reaction == changedStatus && s.size > 0 {
-		s.notes.add("Updates of %s change %s, though no field that was tried changed a child. Choose one that the operator acts on.", s.kind.Kind, chosen[0].field)
+	if len(chosen) > 0 && !s.followed {
+		s.notes.add("Updates of %s change %s, though no field that was tried changed a child. Choose one that the operator acts on.", s.kind.Kind, s.changes[0].field)
 	}
-}
-
-// reactionTo gives a reason for a change that was rejected.
-func (s *set) reactionTo(seen *Survey, c change) (reaction, string) {
-	before, changed, after := seen.at[deleteConfigMaps][c.triedOn], seen.at[forward][c.triedOn], seen.at[back][c.triedOn]
-	if reason := cmp.Or(seen.at[populate][c.triedOn].refusal(), changed.refusal(), after.refusal()); reason != "" {
-		return rejected, reason
-	}
-	differ := func(a, b any) bool { return !reflect.DeepEqual(a, b) }
-	switch there := differ(before.children, changed.children); {
-	case after.object == nil:
-		return rejected, "the operator deleted the object"
-	case s.resource.isBuiltIn() && changed.writes > 0 && after.writes > 0:
-		return changedChildren, ""
-	case s.resource.isBuiltIn(), before.size == 0 && s.size > 0:
-		return ignored, "" // The cluster did the rest, or the operator had not got round to this object.
-	case there && differ(changed.children, after.children) && !after.keepsChange(before, changed):
-		return changedChildren, ""
-	case there:
-		return rejected, "the operator followed one change, and not the next"
-	case differ(before.object["status"], changed.object["status"]) && differ(changed.object["status"], after.object["status"]):
-		return changedStatus, ""
-	}
-	return ignored, ""
+	return chosen
 }

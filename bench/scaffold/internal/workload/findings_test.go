@@ -2,6 +2,7 @@ package workload_test
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -21,7 +23,7 @@ type generated struct {
 	text, notes string
 }
 
-func (o operator) choose(samples ...string) (workload.Output, error) {
+func (o operator) survey(samples ...string) (*workload.Draft, *workload.Survey) {
 	GinkgoHelper()
 	schema := "properties: {" + o.fields + "size: {type: integer}, image: {type: string}, aardvark: {type: integer}, secretName: {type: string}}"
 	if len(samples) == 0 {
@@ -40,8 +42,15 @@ func (o operator) choose(samples ...string) (workload.Output, error) {
 			caveats = append(caveats, result.Caveat{Kind: result.CaveatUnsettled, Phase: phase.Name})
 		}
 	}
-	seen, err := workload.ReadSurvey(history.Read(bytes.NewReader(o.record(plan))), caveats)
+	events, log := o.record(plan)
+	seen, err := workload.ReadSurvey(history.Read(bytes.NewReader(events)), caveats, log)
 	Expect(err).NotTo(HaveOccurred())
+	return draft, seen
+}
+
+func (o operator) choose(samples ...string) (workload.Output, error) {
+	GinkgoHelper()
+	draft, seen := o.survey(samples...)
 	return draft.FromTrial(seen)
 }
 
@@ -70,9 +79,54 @@ var _ = Describe("The workload after a trial", func() {
 		s := operator{}.try()
 		Expect(s.notes).To(BeEmpty())
 		Expect(s.phases()).To(HaveExactElements("idle", "populate", "foreign", "restart", "updates", "churn", "rest", "drift", "drain"))
-		Expect(s.text).To(And(ContainSubstring("Updates change spec.size or spec.image."), ContainSubstring("deployment: {apiVersion: apps/v1, kind: Deployment}")))
+		Expect(s.text).To(And(ContainSubstring("Updates change spec.image or spec.size."), ContainSubstring("deployment: {apiVersion: apps/v1, kind: Deployment}")))
 		Expect(opsOf(s.Plan, "drift")).To(HaveExactElements(HavePrefix("edit-deployment"), HavePrefix("delete deployment")))
 		Expect(s.Unchecked).To(BeFalse())
+	})
+
+	Describe("with switches and enums", func() {
+		const fields = "expose: {type: boolean}, verbose: {type: boolean}, mode: {type: string, enum: [private, public], default: private}, "
+		sorts := func(s generated) []string {
+			return lists.Map(regexp.MustCompile(`# From (.*)\. Updates change`).FindAllStringSubmatch(s.text, -1), func(match []string) string { return match[1] })
+		}
+		const exposed = "sample0.yaml, with spec.expose: true. For this sort the operator makes Deployment, Service"
+
+		It("has a set for each sort of object, with names, children and updates of its own", func() {
+			s := operator{fields: fields, exposes: true, watches: []string{"/services"}}.try()
+			Expect(sorts(s)).To(HaveExactElements("sample0.yaml", exposed, `sample0.yaml, with spec.mode: "public". For this sort the operator makes Deployment, Ingress`))
+			Expect(opsOf(s.Plan, "populate")).To(And(HaveLen(18), ContainElements("create app-0", "create app-b0", "create app-c0")))
+			Expect(opsOf(s.Plan, "updates")).To(ContainElement(HavePrefix("set-image app-b")))
+			Expect(opsOf(s.Plan, "delete-services")).To(HaveExactElements(HavePrefix("delete service app-b")))
+			Expect(s.notes).To(BeEmpty())
+		})
+
+		It("has one set if they all get the same kinds", func() {
+			Expect(sorts(operator{fields: fields}.try())).To(HaveExactElements("sample0.yaml"))
+		})
+
+		It("leaves out a sort for which the operator logs errors, other than conflicts", func() {
+			Expect(sorts(operator{fields: fields, exposes: true, publicError: "no host"}.try())).To(HaveExactElements("sample0.yaml", exposed))
+			Expect(sorts(operator{fields: fields, exposes: true, publicError: "the object has been modified"}.try())).To(HaveLen(3))
+		})
+
+		It("prefers an example to a made-up case of its sort, and has at most three sorts", func() {
+			s := operator{fields: fields, exposes: true}.try(sample("App", "app", "{size: 1}"), sample("App", "app", "{size: 1, expose: true}"), sample("App", "all", "{size: 1, expose: true, mode: public}"))
+			Expect(sorts(s)).To(HaveExactElements("sample0.yaml", HavePrefix("sample2.yaml. "), HavePrefix("sample1.yaml. ")))
+		})
+
+		DescribeTable("is tried again without variants", func(o operator, again bool) {
+			draft, seen := o.survey()
+			Expect(draft.DropVariants(seen)).To(Equal(again))
+			data, err := draft.Trial("")
+			Expect(err).NotTo(HaveOccurred())
+			Expect(strings.Contains(string(data), "mode: public")).To(Equal(o.fields != "" && !again))
+			Expect(draft.DropVariants(seen)).To(BeFalse())
+		},
+			Entry("if the operator dies", operator{fields: fields, diesIn: "update"}, true),
+			Entry("if it does not come to rest", operator{fields: fields, neverQuiet: true}, true),
+			Entry("but not if it waits for its application", operator{fields: fields, execs: true}, false),
+			Entry("nor if there were none", operator{diesIn: "update"}, false),
+		)
 	})
 
 	It("has a checkpoint between the deletions of two kinds of child", func() {
@@ -83,7 +137,7 @@ var _ = Describe("The workload after a trial", func() {
 
 	It("steps over sizes that a webhook refuses", func() {
 		s := refusing("it must be odd", func(o *unstructured.Unstructured) bool { return o.GetKind() == "App" && sizeOf(o)%2 == 0 }).try()
-		Expect(s.text).To(ContainSubstring("${[3,5][vars.size % 2]}"))
+		Expect(s.text).To(ContainSubstring("${[3,5][vars.sizeUpdates % 2]}"))
 	})
 
 	It("leaves alone a field that a webhook holds fixed, and quotes it", func() {

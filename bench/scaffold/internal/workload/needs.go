@@ -199,13 +199,14 @@ func (l *library) mayName(f field, e *example) bool {
 // that is meant for the namespace, is near, and has a plain file.
 func (l *library) find(f field, own *example, namespace string) *example {
 	named := lists.Filter(l.examples, func(e *example) bool { return l.mayName(f, e) })
-	return lowest(named, func(e *example) []int {
+	sortBy(named, func(e *example) []int {
 		distance, _ := filepath.Rel(path.Dir(own.path), path.Dir(e.path))
 		return []int{
 			oneIf(!slices.Contains(own.file, e)), oneIf(isPage(e.path)), oneIf(e.GetNamespace() != "" && e.GetNamespace() != namespace),
 			strings.Count(distance, ".."), oneIf(!plainName.MatchString(e.path)), len(asCEL(e.file)),
 		}
 	})
+	return cmp.Or(named...)
 }
 
 // isNamedIn reports whether one of some objects that is driven refers to another, which then is that one's alone.

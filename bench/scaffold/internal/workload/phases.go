@@ -17,13 +17,20 @@ const (
 func (p *design) addPhases() {
 	p.step("idle", `{wait: "${params.idle}"}`)
 	p.populate()
-	p.addForeign()
+	p.addForeign("foreign")
 	if p.restart {
 		p.step(restart, "{subject: restart}")
 	}
 	p.update()
 	p.step("rest", `{wait: "${params.rest}"}`)
 	p.drift()
+	for _, first := range []string{deleteWorkloads, deleteServices, deleteConfigMaps} {
+		if deletes := p.Steps[first]; len(deletes) > 0 { // These need no phase of their own.
+			p.settle(drift)
+			p.Steps[drift], p.Steps[first] = append(p.Steps[drift], deletes...), nil
+			break
+		}
+	}
 	if !slices.ContainsFunc(p.driven, func(s *set) bool { return s.undeletable }) { // What stayed would be taken for a leak.
 		p.drain()
 	}
@@ -35,7 +42,7 @@ func (p *design) addPhases() {
 		{Name: "updates", Comment: "one at a time, which gives steady counts"},
 		{Name: "churn", Comment: "at a fixed rate, whether or not the operator keeps up"},
 		{Name: "rest", Comment: "what it holds and spends with nothing to do"},
-		{Name: "drift", Comment: "children are edited and deleted behind its back"},
+		{Name: drift, Comment: "children are edited and deleted behind its back"},
 		{Name: deleteServices},
 		{Name: deleteConfigMaps},
 		{Name: drain},
@@ -63,16 +70,16 @@ func (p *design) populate() {
 	}
 }
 
-func (p *design) addForeign() {
+func (p *design) addForeign(phase string) {
 	for _, r := range p.Foreign {
 		count := "foreign"
 		if r.kind.Kind == "Pod" {
 			count = "foreignPods"
 		}
-		p.step("foreign", `{create: %s, count: "${params.%s}", %s}`, r.foreignSet(), count, atForeignRate)
+		p.step(phase, `{create: %s, count: "${params.%s}", %s}`, r.foreignSet(), count, atForeignRate)
 	}
 	for _, r := range p.Foreign {
-		p.step("foreign", `{update: %s, count: "${params.foreign}", %s}`, r.foreignSet(), atForeignRate)
+		p.step(phase, `{update: %s, count: "${params.foreign}", %s}`, r.foreignSet(), atForeignRate)
 	}
 }
 
@@ -92,32 +99,25 @@ func (p *design) update() {
 	for _, s := range p.driven {
 		for _, c := range s.changes {
 			if s.tried && s.standsAlone() && !p.neverQuiet && !c.isAnnotation() {
-				p.step("updates", "{create: %s, with: {%s: 1}} # what an updated one should look like", s.Name, c.name)
+				p.step("updates", "{create: %s, with: {%s: 1}} # what an updated one should look like", s.Name, c.counter())
 			}
 		}
 	}
 }
 
-// drift does to one object of each set what the trial did, in the same order. Each kind of deletion ends at a
+// drift edits and then deletes the children of one object of each set. Each kind of deletion ends at a
 // checkpoint, because the reconcile for the next would restore a child whose watch is lost.
 func (p *design) drift() {
 	for _, s := range p.driven {
 		for _, c := range s.Children {
 			if c.edited {
-				p.step("drift", "{update: %s, mutation: edit-%s, count: 1, as: edit-%[2]s}", s.Name, c.name())
+				p.step(drift, "{update: %s, mutation: edit-%s, count: 1, as: edit-%[2]s}", s.Name, c.name())
 			}
 			if c.required {
 				p.step(c.deletedIn, "{delete: %s, child: %s, count: 1}", s.Name, c.name())
 			} else {
 				p.step(c.deletedIn, "{delete: %s, child: %s, count: 1, effect: false}", s.Name, c.name())
 			}
-		}
-	}
-	for _, first := range []string{deleteWorkloads, deleteServices, deleteConfigMaps} {
-		if deletes := p.Steps[first]; len(deletes) > 0 { // These need no phase of their own.
-			p.settle("drift")
-			p.Steps["drift"], p.Steps[first] = append(p.Steps["drift"], deletes...), nil
-			return
 		}
 	}
 }
@@ -134,5 +134,12 @@ func (p *design) drain() {
 	for _, r := range p.Foreign {
 		p.step(drain, "{delete: %s, %s}", r.foreignSet(), atForeignRate)
 	}
-	p.deleteNeeds(p.needs)
+	if len(p.needs) > 0 {
+		p.settle(drain)
+	}
+	for _, need := range slices.Backward(p.needs) {
+		if !need.undeletable {
+			p.step(drain, "{delete: %s}", need.Name)
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,9 @@ type operator struct {
 	neverShrinks, neverRestores, labelsOnly, neverFinalizes, neverQuiet, execs bool
 	// hints puts the size in a ConfigMap too, and slow makes an object as each phase times out.
 	hints, slow bool
+	// exposes adds a Service for spec.expose, and an Ingress for the mode public, which it fails to finish if it has this error.
+	exposes     bool
+	publicError string
 	// diesIn is a phase.
 	diesIn string
 }
@@ -44,20 +48,21 @@ type operator struct {
 type recording struct {
 	operator
 	writer  *history.Writer
+	log     []byte
 	now     time.Duration
 	uids    int
 	objects map[string]*unstructured.Unstructured // by KIND/NAME
 	kinds   map[string]string                     // by set
 }
 
-// record returns the history of a trial.
-func (o operator) record(plan *workloads.Plan) []byte {
+// record returns the history and the log of a trial.
+func (o operator) record(plan *workloads.Plan) (events, log []byte) {
 	GinkgoHelper()
 	var file bytes.Buffer
 	r := &recording{operator: o, writer: history.NewWriter(&file, history.NewSecrets([]byte("key"))), objects: map[string]*unstructured.Unstructured{}, kinds: map[string]string{}}
 	script, header := plan.Script(), &history.Header{}
 	for _, e := range script[0].Entries {
-		if e.Op != nil {
+		if e.Op != nil && e.Op.Verb == "create" {
 			object := decode([]byte(e.Op.Body))
 			header.Sets = append(header.Sets, history.Set{Name: e.Op.Set, APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespaced: true})
 			header.Objects, r.kinds[e.Op.Set] = append(header.Objects, history.Planned{Set: e.Op.Set, Namespace: "default", Name: e.Op.Name}), object.GetKind()
@@ -87,7 +92,7 @@ func (o operator) record(plan *workloads.Plan) []byte {
 		r.add(history.Event{Checkpoint: &history.Checkpoint{}})
 	}
 	Expect(r.writer.Close()).To(Succeed())
-	return file.Bytes()
+	return file.Bytes(), r.log
 }
 
 func decode(data []byte) *unstructured.Unstructured {
@@ -116,7 +121,25 @@ func (r *recording) store(object *unstructured.Unstructured) {
 		object.SetUID(types.UID(fmt.Sprint(r.uids)))
 	}
 	r.objects[object.GetKind()+"/"+object.GetName()] = object
-	r.add(history.ChangeOf(object.DeepCopy(), false))
+	change := history.ChangeOf(object.DeepCopy(), false)
+	change.Change.Resource = strings.ToLower(object.GetKind()) + "s"
+	r.add(change)
+}
+
+// write stores a child as the subject does, unless it is as it was.
+func (r *recording) write(child *unstructured.Unstructured, content map[string]any) {
+	if reflect.DeepEqual(child.Object["spec"], content) {
+		return
+	}
+	verb, status := "update", 200
+	if child.GetUID() == "" {
+		verb, status = "create", 201
+	}
+	child.Object["spec"] = content
+	r.store(child)
+	r.add(history.Event{Request: &history.Request{
+		Verb: verb, Group: child.GroupVersionKind().Group, Resource: strings.ToLower(child.GetKind()) + "s", Namespace: "default", Name: child.GetName(), Status: status, Changed: true,
+	}})
 }
 
 func (r *recording) remove(key string) {
@@ -145,6 +168,8 @@ func (r *recording) send(op *workloads.Op) string {
 			r.remove(key)
 			r.remove("Deployment/" + op.Name)
 			r.remove("ConfigMap/" + op.Name)
+			r.remove("Service/" + op.Name)
+			r.remove("Ingress/" + op.Name)
 		}
 		return ""
 	default:
@@ -186,17 +211,27 @@ func (r *recording) reconcile(parent *unstructured.Unstructured) {
 			child.SetLabels(map[string]string{"shop.test/app": parent.GetName()})
 		}
 	}
+	keep := func(apiVersion, kind string, content map[string]any) {
+		r.write(cmp.Or(r.objects[kind+"/"+parent.GetName()], owned(apiVersion, kind, parent.GetName(), parent)), content)
+	}
+	spec, _ := parent.Object["spec"].(map[string]any)
 	if r.hints {
-		hint := cmp.Or(r.objects["ConfigMap/"+parent.GetName()], owned("v1", "ConfigMap", parent.GetName(), parent))
-		hint.Object["data"] = map[string]any{"size": fmt.Sprint(sizeOf(parent))}
-		r.store(hint)
+		keep("v1", "ConfigMap", map[string]any{"size": sizeOf(parent)})
+	}
+	if r.exposes && spec["expose"] == true {
+		keep("v1", "Service", map[string]any{})
+	}
+	if r.exposes && spec["mode"] == "public" {
+		keep("networking.k8s.io/v1", "Ingress", map[string]any{})
+		if r.publicError != "" {
+			r.log = append(r.log, strings.Repeat(fmt.Sprintf("name=%q error=%q\n", parent.GetName(), r.publicError), 5)...)
+		}
 	}
 	if r.neverShrinks && sizeOf(parent) < sizeOf(child) {
 		return
 	}
 	image, _, _ := unstructured.NestedString(parent.Object, "spec", "image")
-	child.Object["spec"] = map[string]any{"size": sizeOf(parent), "image": image}
-	r.store(child)
+	r.write(child, map[string]any{"size": sizeOf(parent), "image": image})
 	for i := range r.pods {
 		r.store(owned("v1", "Pod", fmt.Sprint(parent.GetName(), "-", i), child))
 	}

@@ -58,12 +58,11 @@ func resourcesOf(definition *apiextensionsv1.CustomResourceDefinition) (all []*r
 	return all, nil
 }
 
-// check returns why the apiserver would refuse to create an object in its first state, or to take it through the others.
-// It fills in their defaults.
-func (r *resource) check(states ...map[string]any) error {
+// check returns why the apiserver would refuse an object. It fills in its defaults.
+func (r *resource) check(object map[string]any) error {
 	if r.isBuiltIn() {
-		_, _, err := scheme.Codecs.UniversalDeserializer().Decode([]byte(asCEL(states[0])), nil, nil)
+		_, _, err := scheme.Codecs.UniversalDeserializer().Decode([]byte(asCEL(object)), nil, nil)
 		return err
 	}
-	return r.custom.Check(states...)
+	return r.custom.Check(object)
 }

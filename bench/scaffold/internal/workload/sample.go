@@ -33,6 +33,9 @@ type sample struct {
 	namespaces []string
 	// flaws are what was changed in it or is missing for it. They are told if it is used.
 	flaws notes
+	// origin is the sample that a variant is made of, and fixed has the fields in which they differ.
+	origin *sample
+	fixed  []string
 }
 
 // copyOf takes only what a user would write, with whole numbers as integers, as the validators expect.
@@ -93,7 +96,7 @@ func (s *sample) written(suffix string, changes []change) any {
 	s.rename(template, suffix)
 	for _, c := range changes {
 		if c.pick == "" {
-			put(template, c.field.place, c.value.text)
+			put(template, c.field.place, c.value)
 		}
 	}
 	return template
@@ -101,22 +104,14 @@ func (s *sample) written(suffix string, changes []change) any {
 
 // allows reports whether the schema lets a copy with a long name follow some changes.
 func (s *sample) allows(changes ...change) bool {
-	counts := []int{0}
-	if len(changes) > 0 {
-		counts = append(counts, 1, 2, 9, 10, 9999) // The later ones are where text gets longer, and sorts unlike numbers.
-	}
-	var states []map[string]any
-	for _, count := range counts {
-		object := clone(s.template)
-		s.rename(object, "-999")
-		for _, c := range changes {
-			if c.pick == "" {
-				put(object, c.field.place, c.value.at(count))
-			}
+	object := clone(s.template)
+	s.rename(object, "-999")
+	for _, c := range changes {
+		if c.pick == "" {
+			put(object, c.field.place, c.other)
 		}
-		states = append(states, object)
 	}
-	return s.resource.check(states...) == nil
+	return s.resource.check(object) == nil
 }
 
 // rename gives a copy of the template its name, unless the schema fixes that, and the names of its companions.
@@ -186,28 +181,27 @@ func sortSamples(samples []*sample) {
 		folders = append(folders, folder)
 	}
 	folders = slices.Compact(folders)
-	ranks := map[*sample][]int{}
-	for _, s := range samples {
+	sortBy(samples, func(s *sample) []int {
 		folder, file := path.Split(s.source)
 		// A folder below another that has samples holds special cases.
 		isSpecial := slices.ContainsFunc(folders, func(above string) bool { return above != "" && above != folder && strings.HasPrefix(folder, above) })
 		file = identifier(strings.TrimSuffix(file, path.Ext(file)))
-		ranks[s] = []int{
+		return []int{
 			oneIf(s.refused != nil), oneIf(s.stub), oneIf(isPage(s.source)), oneIf(len(s.flaws) > 0), oneIf(s.pods() > manyPods), oneIf(!s.resource.stored),
 			oneIf(isSpecial), oneIf(!plainName.MatchString(path.Base(folder))), slices.Index(folders, folder),
 			oneIf(!plainName.MatchString(file) && !strings.HasSuffix(file, identifier(s.kind.Kind))),
 			len(s.given()),
 		}
-	}
-	slices.SortStableFunc(samples, func(a, b *sample) int { return slices.Compare(ranks[a], ranks[b]) })
+	})
 }
 
-// lowest returns the first item with the lowest rank, or nil if there is none.
-func lowest[T any](items []*T, rank func(*T) []int) *T {
-	if len(items) == 0 {
-		return nil
+// sortBy puts the lowest rank first, and keeps the order of equals.
+func sortBy[T comparable](items []T, rank func(T) []int) {
+	ranks := map[T][]int{}
+	for _, item := range items {
+		ranks[item] = rank(item)
 	}
-	return slices.MinFunc(items, func(a, b *T) int { return slices.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(items, func(a, b T) int { return slices.Compare(ranks[a], ranks[b]) })
 }
 
 func oneIf(condition bool) int {

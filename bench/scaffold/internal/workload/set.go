@@ -8,7 +8,7 @@ import (
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
-// set is an entry of a workload's objects. It starts as a sample with the changes to try, and a trial fills in the rest.
+// set is an entry of a workload's objects. In the trial it has one object, and is called a probe.
 type set struct {
 	*sample
 	Name, Comment string
@@ -25,9 +25,13 @@ type set struct {
 	// untouched is set for a built-in object that the operator did nothing about, and slow if an update takes long.
 	untouched, slow bool
 	// size is how many objects each copy leads to.
-	size     int
-	reaction reaction // to the best change
-	notes    notes
+	size int
+	// made has the kinds that the operator makes for it, and letter sets its names apart from those of other sorts.
+	made   []string
+	letter string
+	// followed is set if its updates change a child, and sound if the operator took it and let it go with no error.
+	followed, sound bool
+	notes           notes
 }
 
 // rule is a line of a set's rules.
@@ -47,7 +51,7 @@ func (s *set) NoDefaultRule() bool { return s.tried && s.Rule == "" && len(s.Chi
 // Vars returns the set's variables with their first values.
 func (s *set) Vars() string {
 	counted := lists.Filter(s.changes, func(c change) bool { return c.pick == "" })
-	vars := lists.Map(counted, func(c change) string { return c.name + ": 0" })
+	vars := lists.Map(counted, func(c change) string { return c.counter() + ": 0" })
 	return strings.Join(vars, ", ")
 }
 
@@ -55,7 +59,7 @@ func (s *set) Vars() string {
 func (s *set) Mutations() (lines []string) {
 	for _, c := range s.changes {
 		body := c.pick
-		body = cmp.Or(body, fmt.Sprintf(`set: {%s: "${vars.%[1]s + 1}"}`, c.name))
+		body = cmp.Or(body, fmt.Sprintf(`set: {%s: "${vars.%[1]s + 1}"}`, c.counter()))
 		if s.Rule != "" && c.isAnnotation() { // It leaves the generation as it is.
 			body += ", effect: false"
 		}

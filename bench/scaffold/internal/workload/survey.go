@@ -1,19 +1,21 @@
 package workload
 
 import (
+	"bytes"
+	"cmp"
 	"iter"
 	"maps"
 	"net/http"
-	"reflect"
+	"regexp"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -26,8 +28,10 @@ type Survey struct {
 	at map[string]map[string]family
 	// watched holds the resources that the subject watched or listed.
 	watched map[schema.GroupResource]bool
-	// neverQuiet is not set for an operator that is only slow, which goes on making objects.
-	neverQuiet bool
+	// restless is not set for an operator that is only slow, which goes on making objects.
+	restless, lacksApplication bool
+	// errors are lines of its log.
+	errors [][]byte
 }
 
 // family is one of the workload's objects at a checkpoint, with what was made for it.
@@ -35,29 +39,27 @@ type family struct {
 	// object is nil if it does not exist. Its children may outlive it.
 	object history.Object
 	// children are those that a workload's `children` would select: by their owner, or by a label.
-	children map[history.Ref]childState
+	children map[schema.GroupVersionKind][]childState
 	// size counts the children, their children and so on.
 	size int
-	// writes counts what the subject stored or removed in this phase for the object, which includes the object itself.
-	writes int
+	// made has, in order, the kinds that the subject has ever created for it. They tell sorts of object apart.
+	made []string
+	// written has the kinds that the subject wrote for it in this phase, and whether one was of a child that was there before.
+	written map[string]bool
 	// took is the time from the phase's start to the last change of any of them.
 	took time.Duration
 	// refused holds why this phase's operations were refused, by their kind.
 	refused map[string]string
 }
 
-// childState is a child without its status.
 type childState struct {
-	uid types.UID
 	// parentLabel is the one that holds the parent's name, if the child has no owner.
-	parentLabel         string
-	terminating         bool
-	labels, annotations map[string]string
-	body                map[string]any
+	parentLabel string
+	terminating bool
 }
 
-// ReadSurvey takes a trial's history, which need not reach the end of its plan, and the caveats of its summary.
-func ReadSurvey(events iter.Seq2[history.Event, error], caveats []result.Caveat) (*Survey, error) {
+// ReadSurvey takes a trial's history, which need not reach the end of its plan, the caveats of its summary, and its log.
+func ReadSurvey(events iter.Seq2[history.Event, error], caveats []result.Caveat, log []byte) (*Survey, error) {
 	s := &Survey{at: map[string]map[string]family{}, watched: map[schema.GroupResource]bool{}}
 	var (
 		header  *history.Header
@@ -65,6 +67,7 @@ func ReadSurvey(events iter.Seq2[history.Event, error], caveats []result.Caveat)
 		start   history.Event       // of the phase
 		refused []map[string]string // by the object's place in the plan
 	)
+	// stalled has the phases whose second half brought no new object.
 	operations, stalled := map[int]string{}, map[string]bool{}
 	for e, err := range events {
 		if err != nil {
@@ -94,32 +97,26 @@ func ReadSurvey(events iter.Seq2[history.Event, error], caveats []result.Caveat)
 			stalled[start.Phase] = !slices.ContainsFunc(slices.Collect(objects.Objects()), func(o *state.Object) bool { return o.Appeared > halfway })
 		}
 	}
-	s.neverQuiet = isNeverQuiet(caveats, stalled)
+	unsettled := lists.Filter(caveats, func(c result.Caveat) bool { return c.Kind == result.CaveatUnsettled })
+	inVain := lists.Filter(unsettled, func(c result.Caveat) bool { return stalled[c.Phase] })
+	s.lacksApplication = slices.ContainsFunc(caveats, func(c result.Caveat) bool { return c.Kind == result.CaveatNoApplication })
+	// An operator that waits for its application may be quiet between its tries, so one timeout is enough for that.
+	s.restless = len(inVain) >= 2 || s.lacksApplication && len(unsettled) > 0
+	s.errors = lists.Filter(bytes.Split(log, []byte("\n")), func(line []byte) bool {
+		return symptom.IsError(line) && !bytes.Contains(line, []byte("has been modified")) // A retry is the answer to a conflict.
+	})
 	return s, nil
 }
 
-// isNeverQuiet takes the phases whose second half brought no new object. An operator that waits for its application
-// may be quiet between its tries, so one timeout is enough for that.
-func isNeverQuiet(caveats []result.Caveat, stalled map[string]bool) bool {
-	unsettled, inVain, noApplication := 0, 0, false
-	for _, c := range caveats {
-		if c.Kind == result.CaveatUnsettled {
-			unsettled, inVain = unsettled+1, inVain+oneIf(stalled[c.Phase])
-		}
-		noApplication = noApplication || c.Kind == result.CaveatNoApplication
-	}
-	return inVain >= 2 || noApplication && unsettled > 0
-}
-
 func familyOf(objects *state.State, index int, began time.Duration, refused map[string]string) family {
-	parent, f := objects.Parents[index], family{children: map[history.Ref]childState{}, refused: refused}
-	for _, c := range objects.Changes {
-		f.writes += oneIf(c.BySubject && (c.Object.Parent == index || parent.Kind == "Namespace" && c.Object.Namespace == parent.Name))
-	}
+	parent, f := objects.Parents[index], family{children: map[schema.GroupVersionKind][]childState{}, written: map[string]bool{}, refused: refused}
 	// The cluster makes children for a built-in object too, such as a Deployment's ReplicaSets.
 	isBuiltIn := scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(parent.APIVersion, parent.Kind))
 	isParent := func(owner metav1.OwnerReference) bool { return owner.Kind == parent.Kind && owner.Name == parent.Name }
 	for o := range objects.Objects() {
+		if o.Parent == index && o.Made && o.Link != state.ByRequest {
+			f.made = slices.Sorted(slices.Values(lists.AppendNew(f.made, o.Kind)))
+		}
 		content, label := o.Content.Unstructured(), ""
 		switch {
 		case o.Gone || o.Parent != index:
@@ -131,11 +128,15 @@ func familyOf(objects *state.State, index int, began time.Duration, refused map[
 			label = labelHolding(content, parent.Name)
 		}
 		f.size, f.took = f.size+1, max(f.took, o.Changed-began)
-		if (label != "" || slices.ContainsFunc(content.GetOwnerReferences(), isParent)) && (o.Made || !isBuiltIn) {
-			body := maps.Clone(content.Object)
-			delete(body, "status")
-			delete(body, "metadata")
-			f.children[o.Ref] = childState{content.GetUID(), label, o.Terminating(), content.GetLabels(), content.GetAnnotations(), body}
+		if kind := schema.FromAPIVersionAndKind(o.APIVersion, o.Kind); (label != "" || slices.ContainsFunc(content.GetOwnerReferences(), isParent)) && (o.Made || !isBuiltIn) {
+			f.children[kind] = append(f.children[kind], childState{label, o.Terminating()})
+		}
+	}
+	for _, c := range objects.Changes {
+		// A custom resource's own status tells little, unless it has no children.
+		o, isChild := c.Object, c.Object.Link != state.Itself
+		if c.BySubject && (o.Parent == index || parent.Kind == "Namespace" && o.Namespace == parent.Name) && (isChild || isBuiltIn || f.size == 0) {
+			f.written[o.Kind] = f.written[o.Kind] || isChild && o.Appeared < began
 		}
 	}
 	return f
@@ -160,26 +161,6 @@ func (f family) refusal() string {
 	return string(reason)
 }
 
-func (f family) childrenOf(r *resource) (found []childState) {
-	for ref, c := range f.children {
-		if schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind) == r.kind {
-			found = append(found, c)
-		}
-	}
-	return found
-}
-
-// keepsChange reports whether a child whose spec or data changed from before to changed is still as it was then.
-func (f family) keepsChange(before, changed family) bool {
-	for ref, c := range changed.children {
-		old, now := before.children[ref], f.children[ref]
-		if old.uid == c.uid && now.uid == c.uid && !reflect.DeepEqual(old.body, c.body) && reflect.DeepEqual(now.body, c.body) {
-			return true
-		}
-	}
-	return false
-}
-
 // meets reports whether the object exists, and has caught up as a rule asks.
 func (f family) meets(r rule) bool {
 	status, _ := f.object["status"].(map[string]any)
@@ -194,10 +175,43 @@ func (f family) meets(r rule) bool {
 	})
 }
 
-// holds reports whether a set's object met a rule at every checkpoint.
-func (s *Survey) holds(r rule, set string) bool {
-	return !slices.ContainsFunc(phasesWithObjects(), func(phase string) bool { return !s.at[phase][set].meets(r) })
+// ruleOf returns the rule that some probes met at every checkpoint, if any. The cluster keeps a built-in kind's status.
+func (s *Survey) ruleOf(probes ...*set) rule {
+	found, _ := lists.Find([]rule{inStatus, inConditions}, func(r rule) bool {
+		return !slices.ContainsFunc(probes, func(probe *set) bool {
+			return probe.resource.isBuiltIn() || slices.ContainsFunc(phasesWithObjects(), func(phase string) bool { return !s.at[phase][probe.Name].meets(r) })
+		})
+	})
+	return found
 }
 
-// deleted reports whether a set's object was gone at the end.
-func (s *Survey) deleted(set string) bool { return s.at[drain][set].object == nil }
+// follows reports whether the subject wrote something for a probe on its change, and on the way back.
+func (s *Survey) follows(probe *set) bool {
+	return len(s.at[forward][probe.Name].written) > 0 && len(s.at[back][probe.Name].written) > 0
+}
+
+// rejection says why a probe's change will not do, or is empty.
+func (s *Survey) rejection(probe *set) string {
+	there, again := s.at[forward][probe.Name], s.at[back][probe.Name]
+	if reason := cmp.Or(s.at[populate][probe.Name].refusal(), there.refusal(), again.refusal()); reason != "" {
+		return reason
+	} else if again.object == nil {
+		return "the operator deleted the object"
+	}
+	for kind, wasThere := range there.written {
+		if _, rewritten := again.written[kind]; wasThere && !rewritten {
+			return "the operator followed one change, and not the next"
+		}
+	}
+	return ""
+}
+
+// fails reports whether the subject logged more errors about a probe than a few retries explain.
+func (s *Survey) fails(probe *set) bool {
+	const leastErrors = 5
+	name := regexp.MustCompile(`\b` + regexp.QuoteMeta(s.at[back][probe.Name].object.Unstructured().GetName()) + `\b`)
+	return len(lists.Filter(s.errors, name.Match)) >= leastErrors
+}
+
+// outlives reports whether a probe was still there at the end.
+func (s *Survey) outlives(probe *set) bool { return s.at[drain][probe.Name].object != nil }

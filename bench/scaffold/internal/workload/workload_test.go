@@ -32,12 +32,12 @@ var _ = Describe("The workload", func() {
 		Entry("short text", "Short", "properties: {tag: {type: string, maxLength: 4}}", "{tag: ab}", "tag"),
 		Entry("a default", "Defaulted", "properties: {fast: {type: boolean, default: true}}", "", "fast"),
 		Entry("an immutable field", "Fixed", "properties: {a: {type: integer, "+immutable+"}, b: {type: string}}", "{a: 1, b: text}", "b"),
-		Entry("a field that may only grow", "Growing", "properties: {a: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf}]}}", "{a: 1}", "a"),
+		Entry("a field that may only grow", "Growing", "properties: {a: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf}]}, b: {type: string}}", "{a: 1, b: text}", "b"),
 		Entry("a rule across fields", "Ranged", "properties: {a: {type: integer}, b: {type: integer}}, x-kubernetes-validations: [{rule: self.a == 3 && self.b < 6}]", "{a: 3, b: 5}", "b"),
 		Entry("a free-form spec", "Free", "x-kubernetes-preserve-unknown-fields: true", "{secretName: a1, image: 'app:1.9'}", "image"),
 		Entry("many required fields", "Demanding", `required: [at, list, inner, port], properties: {at: {type: string, format: date-time}, port: {x-kubernetes-int-or-string: true},
   list: {type: array, minItems: 2, x-kubernetes-list-type: set, items: {type: string}},
-  inner: {type: object, required: [count], properties: {count: {type: integer, minimum: 7}}}}`, "", "port"),
+  inner: {type: object, required: [count], properties: {count: {type: integer, minimum: 7}}}}`, "", "at"),
 	)
 
 	It("falls back to an annotation, and says so", func(ctx context.Context) {
