@@ -43,7 +43,7 @@ func Choices(body map[string]any, schema *crd.Schema, most int) (all []Case) {
 		}
 		usual := cmp.Or[any](valueAt(body, f.path), f.schema.Default.Object, false)
 		for _, value := range g.madeUp(f.key(), f.schema, nil) {
-			if c := g.with(append(f.switches(), Edit{Path: f.path, First: value})); len(all) < most && !reflect.DeepEqual(value, usual) && schema.Check(c.Body()) == nil {
+			if c := g.with(append(f.switches(), Edit{Path: f.path, First: value})); len(all) < most && !reflect.DeepEqual(value, usual) && g.schema.Check(c.Body()) == nil {
 				all = append(all, c)
 			}
 		}
@@ -96,13 +96,16 @@ func (g *sampleGenerator) backAndForth(f *field) (edits []Edit) {
 	}
 	first := cmp.Or(given, s.Default.Object, g.whole(f.key(), s, 0, 0))
 	values := slices.Concat(g.madeUp(f.key(), s, given), g.realistic.of(f.key()))
-	if count, isNumber := first.(int64); isNumber {
-		values = slices.Insert(values, 0, any(count+1), any(count+2))
+	switch near := first.(type) {
+	case int64:
+		values = slices.Insert(values, 0, any(near+1), any(near+2))
+	case string:
+		values = slices.Insert(values, 0, any(crd.NextDigit(near)))
 	}
 	for _, value := range values {
 		e := Edit{Path: f.path, First: first, Second: value}
 		there, back, _, _ := g.with([]Edit{e}).states(g.object.Create.Name)
-		if reflect.TypeOf(value) == reflect.TypeOf(first) && !reflect.DeepEqual(value, first) && g.schema.Check(there, back, there) == nil {
+		if value != "" && reflect.TypeOf(value) == reflect.TypeOf(first) && !reflect.DeepEqual(value, first) && g.schema.Check(there, back, there) == nil {
 			if edits = append(edits, e); len(edits) == 2 || !crd.IsScale(f.key()) {
 				break
 			}

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -55,22 +56,32 @@ func namespacesIn(f field) []string {
 	})
 }
 
-// varied puts last the examples that bear no new key, so that the few which are tried differ.
-func (c Controller) varied(samples []*sample) []*sample {
-	var first, repeats []*sample
-	seen := map[string]bool{}
-	for _, s := range samples {
-		known := len(seen)
-		for _, f := range c.marks(s.template) {
-			seen[f.key()] = true
-		}
-		if len(seen) > known || len(first) == 0 {
-			first = append(first, s)
-		} else {
-			repeats = append(repeats, s)
-		}
+var word = regexp.MustCompile(`^[A-Za-z]+$`)
+
+// traits returns what may decide how a sample is handled: a built-in object's marks, or the parts of a custom resource's
+// spec and its words and switches.
+func (c Controller) traits(s *sample) []string {
+	if s.resource.isBuiltIn() {
+		return lists.Map(c.marks(s.template), field.key)
 	}
-	return append(first, repeats...)
+	return lists.Map(s.given(), func(f field) string {
+		if value := fmt.Sprint(f.value); word.MatchString(value) && !strings.Contains(strings.ToLower(f.key()), "name") {
+			return f.String() + "=" + value
+		}
+		return strings.Join(lists.First(f.path, 2), ".")
+	})
+}
+
+// varied puts last the samples that have no new trait, so that the few which are tried differ.
+func (c Controller) varied(samples []*sample) {
+	seen := map[string]bool{}
+	sortBy(samples, func(s *sample) []int {
+		known := len(seen)
+		for _, trait := range c.traits(s) {
+			seen[trait] = true
+		}
+		return []int{oneIf(len(seen) == known && s != samples[0])}
+	})
 }
 
 // madeUp returns objects of the watched kinds: with all the source's keys switched on, with none, and with each.

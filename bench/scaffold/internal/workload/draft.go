@@ -73,10 +73,8 @@ func New(in Input) (*Draft, error) {
 		return nil, errors.New(strings.Join(slices.Concat([]string{"there is no CRD or built-in kind that a workload can drive: name an example with --samples."}, d.notes), " "))
 	}
 	d.dropRefused()
-	for i, samples := range d.choices {
-		if samples[0].resource.isBuiltIn() {
-			d.choices[i] = d.varied(samples)
-		}
+	for _, samples := range d.choices {
+		d.varied(samples)
 	}
 	d.dropMinor()
 	// Others may need such an object, and it cannot be copied for them.

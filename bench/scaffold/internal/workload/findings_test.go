@@ -2,6 +2,7 @@ package workload_test
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -112,6 +113,14 @@ var _ = Describe("The workload after a trial", func() {
 		It("prefers an example to a made-up case of its sort, and has at most three sorts", func() {
 			s := operator{fields: fields, exposes: true}.try(sample("App", "app", "{size: 1}"), sample("App", "app", "{size: 1, expose: true}"), sample("App", "all", "{size: 1, expose: true, mode: public}"))
 			Expect(sorts(s)).To(HaveExactElements("sample0.yaml", HavePrefix("sample2.yaml. "), HavePrefix("sample1.yaml. ")))
+		})
+
+		It("tries the example with another word, among many that differ only in numbers", func() {
+			var samples []string
+			for i, mode := range []string{"private", "private", "private", "private", "public"} {
+				samples = append(samples, sample("App", "app", fmt.Sprintf("{size: %d, mode: %s}", i+1, mode)))
+			}
+			Expect(sorts(operator{fields: "mode: {type: string}, ", exposes: true}.try(samples...))).To(HaveExactElements("sample0.yaml", HavePrefix("sample4.yaml. ")))
 		})
 
 		DescribeTable("is tried again without variants", func(o operator, again bool) {

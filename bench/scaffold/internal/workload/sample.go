@@ -195,7 +195,7 @@ func sortSamples(samples []*sample) {
 	})
 }
 
-// sortBy puts the lowest rank first, and keeps the order of equals.
+// sortBy puts the lowest rank first, and keeps the order of equals. It ranks each item once, in order.
 func sortBy[T comparable](items []T, rank func(T) []int) {
 	ranks := map[T][]int{}
 	for _, item := range items {

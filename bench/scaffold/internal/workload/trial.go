@@ -22,8 +22,9 @@ const (
 	drain            = "drain"
 	restart          = "restart"
 
-	longWait  = 20 * time.Second
-	shortWait = 10 * time.Second
+	longWait   = 20 * time.Second
+	updateWait = 10 * time.Second
+	shortWait  = 5 * time.Second
 )
 
 func phasesWithObjects() []string {
@@ -34,9 +35,9 @@ func phasesWithObjects() []string {
 // deleted. Each change gets another object, since a rejected one can stall it.
 func (d *Draft) probesOf(samples []*sample) (probes []*set) {
 	// The kinds share these, since the more objects there are, the less the operator gets done.
-	const mostChanges, mostVariants = 8, 8
+	const mostChanges, mostVariants = 8, 6
 	children := lists.Map(d.childKinds(), func(r *resource) child { return child{resource: r, edited: r.edit != ""} })
-	first, changes, tries := samples[0], min(max(mostChanges/len(d.choices), 3), 5), 2+oneIf(len(d.choices) == 1)
+	first, changes, tries := samples[0], min(max(mostChanges/len(d.choices), 3), 5), 2+oneIf(len(d.choices) <= mostSets/2)
 	if first.single {
 		return []*set{{sample: first, Children: children, changes: first.possibleChanges(1)}}
 	} else if len(d.resources) == 0 {
@@ -86,8 +87,9 @@ func (d *Draft) Trial(dir string) ([]byte, error) {
 	for _, name := range []string{populate, forward, back, restart} {
 		p.step(name, "{wait: 1s}")
 	}
+	waits := map[string]time.Duration{populate: longWait, forward: updateWait, back: updateWait, drain: longWait}
 	for _, name := range append(phasesWithObjects(), drain, restart) {
-		p.Phases = append(p.Phases, phase{Name: name, Timeout: max(map[string]time.Duration{populate: longWait, drain: longWait}[name], shortWait)})
+		p.Phases = append(p.Phases, phase{Name: name, Timeout: max(waits[name], shortWait)})
 	}
 	out, err := p.render()
 	return out.Data, err
