@@ -103,7 +103,7 @@ func ReadSurvey(events iter.Seq2[history.Event, error], caveats []result.Caveat,
 	// An operator that waits for its application may be quiet between its tries, so one timeout is enough for that.
 	s.restless = len(inVain) >= 2 || s.lacksApplication && len(unsettled) > 0
 	s.errors = lists.Filter(bytes.Split(log, []byte("\n")), func(line []byte) bool {
-		return symptom.IsError(line) && !bytes.Contains(line, []byte("has been modified")) // A retry is the answer to a conflict.
+		return len(symptom.CommonErrors(line, 1)) > 0 && !bytes.Contains(line, []byte("has been modified")) // A retry is the answer to a conflict.
 	})
 	return s, nil
 }
