@@ -40,8 +40,8 @@ func Changes(base, head *Program) []Change {
 			if op.Tag == 'e' {
 				continue
 			}
-			for _, s := range before[op.I1:op.I2] {
-				c := Change{Target: Target{s, base}, Removed: true, Replaced: op.J2 > op.J1, near: s}
+			for i, s := range before[op.I1:op.I2] {
+				c := Change{Target: Target{s, base}, Removed: true, Replaced: i < op.J2-op.J1, near: s}
 				if len(now) > 0 {
 					c.near = now[min(op.J1, len(now)-1)]
 				}
