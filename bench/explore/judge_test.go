@@ -23,7 +23,7 @@ func TestExplore(t *testing.T) {
 
 // shop is a made-up operator that copies a Shop's banner into a ConfigMap. Its zero value is sound.
 type shop struct {
-	keepsBanner, rejects bool
+	keepsBanner, rejects, busy bool
 	// rewrites is how often it writes the ConfigMap in vain, and token is a value that is not the spec's.
 	rewrites       int
 	token, refusal string
@@ -81,6 +81,9 @@ func (s shop) trial() *observation {
 	add(history.Event{Checkpoint: &history.Checkpoint{}})
 	Expect(writer.Close()).To(Succeed())
 	record := result.Trial{Started: time.Unix(0, 0), Phases: []result.Phase{{Name: "create", End: 10}, {Name: "unset", End: 20}}}
+	if s.busy {
+		record.Phases[1].Outstanding = []string{"a worker is active"}
+	}
 	o, err := read(record, file.Bytes(), []byte(s.log), result.Run{Sides: []result.Side{{}}})
 	Expect(err).NotTo(HaveOccurred())
 	return o
@@ -93,7 +96,7 @@ func failing(name, text string) string {
 // asking is a log of reconciles in the first step, and of the delay that each asks for.
 func asking(delays ...string) (log string) {
 	for _, delay := range delays {
-		log += "reconbench requeue 1000 " + delay + " shop case1\n"
+		log += "reconbench reconcile 1000 " + delay + " shop case1\n"
 	}
 	return log
 }
@@ -133,6 +136,8 @@ var _ = DescribeTable("What a case shows", func(want []string, sides ...[]shop) 
 	Entry("of two that both fail, at different points", nil, []shop{{log: failing("case1", "no")}}, []shop{{keepsBanner: true, log: failing("case1", "no")}}),
 	Entry("of one that fails, though the base cannot reach its application", []string{"error errors:  → no"}, []shop{{log: failing("case1", "dial tcp")}}, []shop{{log: failing("case1", "no")}}),
 	Entry("of one that polls more often", []string{"requeue requeue delay: 1h0m0s → 2m0s"}, []shop{{log: asking("1s", "1h")}}, []shop{{log: asking("2m")}}),
+	Entry("of one whose reconcile hangs", []string{"error hang:  → the reconcile does not return"}, []shop{{}}, []shop{{busy: true, log: "reconbench reconcile 11000000000 running shop case1"}}),
+	Entry("of one whose reconcile has only just begun", nil, []shop{{}}, []shop{{busy: true, log: "reconbench reconcile 19000000000 running shop case1"}}),
 	Entry("of one that begins to poll", []string{"requeue delay: none → 30s"}, []shop{{log: asking("0s")}}, []shop{{log: asking("30s")}}),
 	Entry("of one that only waited on the way", nil, []shop{{log: asking("0s")}}, []shop{{log: asking("5s", "0s")}}),
 	Entry("of one whose delay has jitter", nil, []shop{{log: asking("66m")}}, []shop{{log: asking("54m")}}),

@@ -82,7 +82,7 @@ func observe(f *result.Folder) (*observation, error) {
 func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
 	o := &observation{
 		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, children: map[string]children{},
-		writes: map[string][]fault.Trigger{}, delays: readDelays(t, log),
+		writes: map[string][]fault.Trigger{},
 	}
 	loops := &learn.Loops{}
 	var err error
@@ -91,6 +91,7 @@ func read(t result.Trial, events, log []byte, run result.Run) (*observation, err
 	}
 	o.whole = o.states.DropOverlap() && len(t.Phases) == len(run.Workload.Phases)
 	o.readLog(t, log, run.Sides[0].Module)
+	o.readReconciles(t, log)
 	for _, loop := range loops.Signs() {
 		o.add(loop.Object, loop.CaseFinding)
 	}

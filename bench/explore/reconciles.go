@@ -23,25 +23,38 @@ type delays struct {
 
 type reconciled struct{ controller, object string }
 
-// requeueLine is what a build with coverage logs after a reconcile: the time, the delay, the controller and the object.
-var requeueLine = regexp.MustCompile(`(?m)^reconbench requeue (\d+) (\S+) (\S+) (case\d+(?:-n{20,})?)$`)
+// reconcileLine is what a build with coverage logs before and after a reconcile: the time, "running", "retry" or the delay,
+// the controller and the object.
+var reconcileLine = regexp.MustCompile(`(?m)^reconbench reconcile (\d+) (\S+) (\S+) (case\d+(?:-n{20,})?)$`)
 
-// readDelays ends at the first step that did not come to rest.
-func readDelays(t result.Trial, log []byte) (steps []delays) {
-	lines, asked := requeueLine.FindAllSubmatch(log, -1), map[reconciled]time.Duration{}
-	for _, p := range t.Phases {
-		if len(p.Outstanding) > 0 {
-			break
-		}
+// leastHang is how many seconds a reconcile must have run, with no end in the whole trial.
+const leastHang = 4
+
+// readReconciles notes the delays of the steps that came to rest, and the reconciles that never returned.
+func (o *observation) readReconciles(t result.Trial, log []byte) {
+	lines, asked, running := reconcileLine.FindAllSubmatch(log, -1), map[reconciled]time.Duration{}, map[reconciled]result.CaseStep{}
+	for i, p := range t.Phases {
 		for ; len(lines) > 0; lines = lines[1:] {
-			if at, _ := strconv.ParseInt(string(lines[0][1]), 10, 64); time.Unix(0, at).Sub(t.Started).Seconds() > p.End {
+			nanoseconds, _ := strconv.ParseInt(string(lines[0][1]), 10, 64)
+			at, outcome, key := time.Unix(0, nanoseconds).Sub(t.Started).Seconds(), string(lines[0][2]), reconciled{string(lines[0][3]), string(lines[0][4])}
+			if at > p.End {
 				break
 			}
-			asked[reconciled{string(lines[0][3]), string(lines[0][4])}], _ = time.ParseDuration(string(lines[0][2]))
+			delete(running, key)
+			delete(asked, key)
+			if delay, err := time.ParseDuration(outcome); err == nil {
+				asked[key] = delay
+			} else if outcome == "running" && len(p.Outstanding) > 0 && !p.Backlogged && p.End-at >= leastHang {
+				running[key] = result.CaseStep(p.Name)
+			}
 		}
-		steps = append(steps, delays{result.CaseStep(p.Name), maps.Clone(asked)})
+		if len(p.Outstanding) == 0 && len(o.delays) == i {
+			o.delays = append(o.delays, delays{result.CaseStep(p.Name), maps.Clone(asked)})
+		}
 	}
-	return steps
+	for key, step := range running {
+		o.add(key.object, result.CaseFinding{Kind: result.CaseError, Name: "hang", Step: step, Value: "the reconcile does not return"})
+	}
 }
 
 // delaysAgainst gives the delays that are at most half of the base's, which is a cost, and those that differ as much otherwise.
