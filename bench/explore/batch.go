@@ -42,7 +42,7 @@ func (b batch) withControls(copies int) []cases.Case {
 
 // room is how many cases one cluster takes.
 func (s *search) room() int {
-	const phaseTime, fewest = 6 * time.Second, 7
+	const phaseTime, fewest = 6 * time.Second, 3
 	return min(batchSize, max(fewest, int(phaseTime/max(time.Millisecond, s.planner.Pace))))
 }
 

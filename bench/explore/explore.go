@@ -22,6 +22,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/cachedir"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // DefaultBudget is the time after which no batch of cases begins.
@@ -43,7 +44,7 @@ func Run(ctx context.Context, o bench.Options, folder *result.Folder, budget tim
 		budget, found.Limit = 0, "the workload shows a fault already"
 	}
 	if found.Unmeasured == "" {
-		err = explore(ctx, &search{options: o, found: found, workloadDiffers: len(summary.Behaviour) > 0}, budget)
+		err = explore(ctx, &search{options: o, found: found, workloadDiffers: len(summary.Behaviour) > 0, lags: lags(folder.Trials[0])}, budget)
 	}
 	if errors.Is(err, bench.ErrBuild) && ctx.Err() == nil {
 		_, cause, _ := strings.Cut(err.Error(), bench.ErrBuild.Error()+": ")
@@ -52,6 +53,11 @@ func Run(ctx context.Context, o bench.Options, folder *result.Folder, budget tim
 		return fmt.Errorf("searching for cases: %w", err)
 	}
 	return result.ExplorationManifest.Write(o.Out, found)
+}
+
+// lags reports whether the subject was behind with its queue at most checkpoints.
+func lags(t result.Trial) bool {
+	return 2*len(lists.Filter(t.Phases, func(p result.Phase) bool { return p.Backlogged })) > len(t.Phases)
 }
 
 func whyNot(o bench.Options, summary *result.Summary) string {

@@ -36,6 +36,8 @@ type observation struct {
 	faults map[string][]result.CaseFinding
 	// limited has those whose reconciles keep failing for a reason that is not their input.
 	limited map[string]bool
+	// failsFrom has the first step in which reconciles kept failing, where that is known.
+	failsFrom map[string]result.CaseStep
 	// fatal is what ended the subject, which names no case.
 	fatal *result.CaseFinding
 	// whole is set if every phase ran, and left a state to compare.
@@ -82,7 +84,7 @@ func observe(f *result.Folder) (*observation, error) {
 func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
 	o := &observation{
 		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, children: map[string]children{},
-		writes: map[string][]fault.Trigger{},
+		writes: map[string][]fault.Trigger{}, failsFrom: map[string]result.CaseStep{},
 	}
 	loops := &learn.Loops{}
 	var err error
@@ -90,8 +92,8 @@ func read(t result.Trial, events, log []byte, run result.Run) (*observation, err
 		return nil, fmt.Errorf("reading a history: %w", err)
 	}
 	o.whole = o.states.DropOverlap() && len(t.Phases) == len(run.Workload.Phases)
-	o.readLog(t, log, run.Sides[0].Module)
 	o.readReconciles(t, log)
+	o.readLog(t, log, run.Sides[0].Module)
 	for _, loop := range loops.Signs() {
 		o.add(loop.Object, loop.CaseFinding)
 	}
@@ -142,9 +144,11 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 	}
 	for object, all := range failures {
 		lines := lists.Filter(all, func(line []byte) bool { return !usual[symptom.ErrorKind(line)] })
-		o.limited[object] = len(all)-len(lines) >= leastErrors
+		if o.limited[object] = len(all)-len(lines) >= leastErrors; o.limited[object] {
+			delete(o.failsFrom, object)
+		}
 		if quotes := symptom.CommonErrors(bytes.Join(lines, nil), 1); len(lines) >= leastErrors && len(quotes) > 0 && len(o.faults[object]) == 0 {
-			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Value: caseName.ReplaceAllString(quotes[0], cases.OwnName)})
+			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Step: o.failsFrom[object], Value: caseName.ReplaceAllString(quotes[0], cases.OwnName)})
 		}
 	}
 }

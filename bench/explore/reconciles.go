@@ -30,15 +30,21 @@ var reconcileLine = regexp.MustCompile(`(?m)^reconbench reconcile (\d+) (\S+) (\
 // leastHang is how many seconds a reconcile must have run, with no end in the whole trial.
 const leastHang = 4
 
-// readReconciles notes the delays of the steps that came to rest, and the reconciles that never returned.
+// readReconciles notes the delays of the steps that came to rest, the reconciles that never returned, and when retries began.
 func (o *observation) readReconciles(t result.Trial, log []byte) {
 	lines, asked, running := reconcileLine.FindAllSubmatch(log, -1), map[reconciled]time.Duration{}, map[reconciled]result.CaseStep{}
 	for i, p := range t.Phases {
+		retries := map[reconciled]int{}
 		for ; len(lines) > 0; lines = lines[1:] {
 			nanoseconds, _ := strconv.ParseInt(string(lines[0][1]), 10, 64)
 			at, outcome, key := time.Unix(0, nanoseconds).Sub(t.Started).Seconds(), string(lines[0][2]), reconciled{string(lines[0][3]), string(lines[0][4])}
 			if at > p.End {
 				break
+			}
+			if outcome == "retry" {
+				if retries[key]++; retries[key] == leastErrors && o.failsFrom[key.object] == "" {
+					o.failsFrom[key.object] = result.CaseStep(p.Name)
+				}
 			}
 			delete(running, key)
 			delete(asked, key)

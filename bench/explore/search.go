@@ -36,8 +36,8 @@ type search struct {
 	deadline time.Time
 	corpus   string
 	changes  []reach.Change
-	// workloadDiffers is set if the workload has shown a behaviour change.
-	workloadDiffers bool
+	// workloadDiffers is set if the workload has shown a behaviour change, and lags if the subject could not keep up with it.
+	workloadDiffers, lags bool
 
 	generator *cases.Generator
 	planner   *cases.Planner
@@ -158,6 +158,9 @@ func (s *search) prepare(ctx context.Context) error {
 		return err
 	}
 	s.planner.Pace, s.earlier = seen.pace(), cases.Kept(s.corpus, samples)
+	if s.lags {
+		s.planner.Pace *= 3 // A few objects fit into the burst of a client's rate limit, and so overstate its speed.
+	}
 	shown, err := examples(s.options.Sides[len(s.programs)-1].Dir, samples)
 	if err != nil {
 		return err
@@ -231,6 +234,10 @@ func (s *search) isDone() bool {
 
 // next fills a batch: for the changed code first, and then for the code that has not run and for the schema at large.
 func (s *search) next() (next []cases.Case, mutations bool) {
+	size := batchSize
+	if s.compares() {
+		size = min(size, 4*s.room())
+	}
 	take := func(upTo int, stream iter.Seq[cases.Case]) {
 		for c := range stream {
 			if len(next) >= upTo {
@@ -252,17 +259,17 @@ func (s *search) next() (next []cases.Case, mutations bool) {
 	if s.compares() {
 		ran = append(ran, reach.Affected(s.programs[0], s.head())...)
 	}
-	take(batchSize*3/4, s.aim(missed, casesPerChange))
-	take(len(next)+batchSize/8, cases.InTurn(s.answers...))
-	take(batchSize*7/8, s.aim(ran, casesPerChange))
-	take(min(batchSize, len(next)+batchSize/4), slices.Values(s.earlier))
+	take(size*3/4, s.aim(missed, casesPerChange))
+	take(len(next)+size/8, cases.InTurn(s.answers...))
+	take(size*7/8, s.aim(ran, casesPerChange))
+	take(min(size, len(next)+size/4), slices.Values(s.earlier))
 	if len(s.changes) == 0 {
-		take((len(next)+batchSize)/2, s.aim(s.head().Frontier(), casesPerMiss))
+		take((len(next)+size)/2, s.aim(s.head().Frontier(), casesPerMiss))
 	}
-	take(min(batchSize, len(next)+batchSize/4), s.generator.Events())
-	if take(batchSize, s.generator.Broad()); len(next) < batchSize {
+	take(min(size, len(next)+size/4), s.generator.Events())
+	if take(size, s.generator.Broad()); len(next) < size {
 		mutations = true
-		take(batchSize, s.generator.Mutations(slices.Concat(s.kept, s.earlier), 2*batchSize))
+		take(size, s.generator.Mutations(slices.Concat(s.kept, s.earlier), 2*size))
 	}
 	return next, mutations
 }
