@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -90,11 +91,10 @@ func judge(sides [][]*observation) signs {
 	return inEach(head, func(o *observation) signs {
 		found := o.faultsAgainst(base)
 		differences, unknown := o.states.Against(reference)
-		// A fault that sets the sides apart explains the rest. Where both fail, how far each gets is chance. A later step
-		// may be what fails, so a difference at the first is left to the run that ends there.
+		// A fault that sets the sides apart explains what follows. Where both fail, how far each gets is chance.
 		found.add(slices.DeleteFunc(append(differences, o.delaysAgainst(base)...), func(sign learn.Sign) bool {
-			mayPrecede := sign.Step == result.StepCreate && o.last != result.StepCreate
-			return len(found[sign.Object]) > 0 || !mayPrecede && slices.ContainsFunc(o.faults[sign.Object], isFailure)
+			return slices.ContainsFunc(found[sign.Object], func(f learn.Sign) bool { return f.Step == "" || o.follows(sign.Step, f.Step) }) ||
+				slices.ContainsFunc(o.faults[sign.Object], func(f result.CaseFinding) bool { return isFailure(f) && o.follows(sign.Step, f.Step) })
 		})...)
 		if len(unknown) > 0 {
 			alone := o.alone()
@@ -104,6 +104,15 @@ func judge(sides [][]*observation) signs {
 		}
 		return found
 	})
+}
+
+// follows reports whether a step may come of a fault. If it is not known when that began, the first step is left to the
+// run that ends there.
+func (o *observation) follows(step, fault result.CaseStep) bool {
+	if fault == "" {
+		return step != result.StepCreate || o.last == result.StepCreate
+	}
+	return cases.Later(step, fault) == step
 }
 
 // alone takes an error for the subject's answer to a senseless input, and then asks no more of that case. Nor does

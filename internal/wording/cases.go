@@ -86,6 +86,9 @@ func caseEffect(f result.CaseFinding, reference, side string) string {
 	case "leaked", "stuck":
 		return fmt.Sprintf("%s leaves a %s %s", side, f.Kind, f.Name)
 	}
+	if f.Name == "errors" {
+		return fmt.Sprintf("%s fails each time it reconciles, and %s does not: %s", reference, side, f.Reference)
+	}
 	return fmt.Sprintf("%s: %s → %s", f.Name, f.Reference, f.Value)
 }
 

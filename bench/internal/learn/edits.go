@@ -65,7 +65,6 @@ func (l editLog) conclude(families map[int]*driven) {
 			}
 		}
 	}
-	clear(l.writes)
 	for id, versions := range l.versions {
 		l.versions[id] = []*history.Change{versions[len(versions)-1]}
 	}

@@ -32,6 +32,7 @@ var _ = Describe("a side against the reference", func() {
 		Entry("if a hash stands still", operator{hashStands: true}, map[string]int{"grow" + config: 2}),
 		Entry("if it restores no child", operator{neverRestores: true}, map[string]int{"drift missing Deployment": 2}),
 		Entry("if it leaves an edit, though the child is made again", operator{keepsEdits: true}, map[string]int{"drift" + replicas: 1, "drift" + config: 1}),
+		Entry("but not for what it has yet to come to in its queue", operator{keepsEdits: true, neverRestores: true, lagsAt: "drift"}, map[string]int{}),
 		Entry("if children outlive their parents", operator{ownsNothing: true}, map[string]int{"drain leaked Deployment": widgets}),
 	)
 

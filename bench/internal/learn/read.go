@@ -147,6 +147,7 @@ func (r *reader) checkpoint(e history.Event) {
 		r.edits.conclude(r.pending)
 		c.families, c.anyUpdate, r.anyUpdate = r.families(), r.anyUpdate, false
 	}
+	clear(r.edits.writes) // A later phase may delete the object before the subject has come to an edit.
 	r.checkpoints = append(r.checkpoints, c)
 }
 

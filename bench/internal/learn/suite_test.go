@@ -34,6 +34,8 @@ type operator struct {
 	updatesAll, losesOne bool
 	// strays makes one more Deployment for each Widget, with a name that no other trial has.
 	strays bool
+	// lagsAt is a phase that ends with work queued.
+	lagsAt string
 	// planSeed tells apart the plans of a run that varies the seed.
 	planSeed uint64
 	// makesNothing has no children, and suffix ends the name of each.
@@ -117,6 +119,9 @@ func (c *cluster) phase(name string, steps func()) {
 	steps()
 	c.add(history.Event{Checkpoint: &history.Checkpoint{}})
 	c.record.Phases = append(c.record.Phases, result.Phase{Name: name})
+	if name == c.lagsAt {
+		c.record.Phases[len(c.record.Phases)-1] = result.Phase{Name: name, Outstanding: []string{"items queued"}, Backlogged: true}
+	}
 }
 
 func (c *cluster) resize(size int64) {

@@ -25,6 +25,7 @@ func BenchmarkSelf(b *testing.B) {
 	b.Run("bench", t.fullBench)
 	b.Run("quick", t.quickBench)
 	b.Run("compare", t.compare)
+	b.Run("search", t.search)
 	b.Run("bisect", t.bisect)
 	b.Run("hunt", t.hunt)
 	b.Run("evidence", t.evidence)
@@ -38,7 +39,7 @@ func BenchmarkSelf(b *testing.B) {
 	fmt.Print("\n", text.String(), "\n")
 	NewWithT(b).Expect(os.WriteFile(vacantPath(b, "table.md"), []byte(text.String()), 0o644)).To(Succeed())
 	if len(t.rows) == 0 {
-		b.Error("nothing was measured: the parts are bench, quick, compare, bisect, hunt, evidence, driver, tap, scale and services")
+		b.Error("nothing was measured: the parts are bench, quick, compare, search, bisect, hunt, evidence, driver, tap, scale and services")
 	}
 	if slices.ContainsFunc(t.rows, func(r row) bool { return !r.met }) {
 		b.Error("a target was missed")

@@ -50,6 +50,15 @@ func (t *table) compare(b *testing.B) {
 	}
 }
 
+// search counts its set-up and its control planes, but not the builds.
+func (t *table) search(b *testing.B) {
+	project, out := newProject(b), vacantPath(b, "search")
+	project.reconbench(0, "check", "--out", out)
+	found, err := result.ExplorationManifest.Read(out)
+	NewWithT(b).Expect(err).NotTo(HaveOccurred())
+	t.atLeast("Cases a minute on the example", "%.0f", 60*float64(found.Cases)/found.Seconds, 300, fmt.Sprintf("%d in %.0f s", found.Cases, found.Seconds))
+}
+
 func (t *table) bisect(b *testing.B) {
 	const commits, culprit = 64, 41
 	g, project, out := NewWithT(b), newProject(b), vacantPath(b, "bisect")
