@@ -52,7 +52,8 @@ func (s *search) collect(tried []cases.Case, shown map[string][]learn.Sign) {
 func (c candidate) variants() []cases.Case {
 	plain := cases.Case{Sample: c.of.Sample, Edits: c.of.Edits}
 	all := append(plain.Smaller(), plain)
-	if c.of.Event == result.EventLongName || c.of.Event == result.EventRefuse || c.of.Event == result.EventNamesake || c.of.Event != "" && slices.Contains([]result.CaseStep{"", result.StepEvent, result.StepDelete}, c.Step) {
+	early := slices.Contains([]result.CaseEvent{result.EventLongName, result.EventRefuse, result.EventNamesake}, c.of.Event)
+	if early || plain.IsControl() || c.of.Event != "" && slices.Contains([]result.CaseStep{"", result.StepEvent, result.StepDelete}, c.Step) {
 		all = slices.Concat(all, c.of.Smaller(), []cases.Case{c.of})
 	}
 	return lists.Filter(all, func(variant cases.Case) bool { return variant.IsControl() == c.of.IsControl() })

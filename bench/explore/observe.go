@@ -48,9 +48,10 @@ type observation struct {
 	children map[string]children
 	began    time.Duration
 	// writes are the requests that made children.
-	writes     map[string][]fault.Trigger
-	delays     []delays
-	readsNodes bool
+	writes      map[string][]fault.Trigger
+	lastRequest map[string]time.Duration
+	delays      []delays
+	readsNodes  bool
 }
 
 // children is what the events of a case can act on.
@@ -84,7 +85,7 @@ func observe(f *result.Folder) (*observation, error) {
 func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
 	o := &observation{
 		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, children: map[string]children{},
-		writes: map[string][]fault.Trigger{}, failsFrom: map[string]result.CaseStep{},
+		writes: map[string][]fault.Trigger{}, failsFrom: map[string]result.CaseStep{}, lastRequest: map[string]time.Duration{},
 	}
 	loops := &learn.Loops{}
 	var err error
@@ -163,8 +164,9 @@ func (o *observation) noteRequest(e history.Event, _ *state.State) {
 	if r == nil {
 		return
 	}
-	o.readsNodes = o.readsNodes || r.Resource == "nodes"
-	if object := caseName.FindString(r.Name); object != "" && r.Created() && r.Resource != "events" {
+	object := caseName.FindString(r.Name)
+	o.readsNodes, o.lastRequest[object] = o.readsNodes || r.Resource == "nodes", e.At
+	if object != "" && r.Created() && r.Resource != "events" {
 		o.writes[object] = append(o.writes[object], fault.Trigger{Verb: r.Verb, Resource: r.Resource, Name: strings.Replace(r.Name, object, cases.OwnName, 1)})
 	}
 }

@@ -27,7 +27,7 @@ type reconciled struct{ controller, object string }
 // the controller and the object.
 var reconcileLine = regexp.MustCompile(`(?m)^reconbench reconcile (\d+) (\S+) (\S+) (case\d+(?:-n{20,})?)$`)
 
-// leastHang is how many seconds a reconcile must have run, with no end in the whole trial.
+// leastHang is how many seconds a reconcile must have run with no request for its object, and no end in the whole trial.
 const leastHang = 4
 
 // readReconciles notes the delays of the steps that came to rest, the reconciles that never returned, and when retries began.
@@ -50,7 +50,7 @@ func (o *observation) readReconciles(t result.Trial, log []byte) {
 			delete(asked, key)
 			if delay, err := time.ParseDuration(outcome); err == nil {
 				asked[key] = delay
-			} else if outcome == "running" && len(p.Outstanding) > 0 && !p.Backlogged && p.End-at >= leastHang {
+			} else if outcome == "running" && len(p.Outstanding) > 0 && p.End-max(at, o.lastRequest[key.object].Seconds()) >= leastHang {
 				running[key] = result.CaseStep(p.Name)
 			}
 		}

@@ -44,7 +44,8 @@ type Config struct {
 	ReadyTimeout time.Duration
 	// MaxLag is the delay of the driver or observer above which the trial is invalid.
 	MaxLag time.Duration
-	// EndsStalls ends a wait for a subject that is busy and changes nothing. That would cut its costs short.
+	// EndsStalls ends a wait for a subject that is busy and changes nothing, and the trial of one that is still
+	// behind with its queue at a time-out. Either would cut its costs short.
 	EndsStalls bool
 	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
 	Attribution bool
@@ -196,7 +197,9 @@ func (t *trial) run() error {
 		if err := t.runPhase(i); err != nil {
 			return fmt.Errorf("in phase %s, %w", phase.Name, err)
 		}
-		if t.Brief && len(t.record.Trial.Phases[i].Violations) > 0 && !t.session.Satisfied() {
+		ended := t.record.Trial.Phases[i]
+		overrun := t.EndsStalls && ended.Backlogged && ended.End-ended.Start >= phase.Timeout.Seconds()
+		if overrun || t.Brief && len(ended.Violations) > 0 && !t.session.Satisfied() {
 			break
 		}
 	}
