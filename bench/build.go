@@ -17,6 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
@@ -31,7 +32,7 @@ func errBuild(side string, cause error) error {
 func (s Subject) built(ctx context.Context, scratch, controllerManager string, log io.Writer) (Subject, error) {
 	if s.Dir != "" {
 		var err error
-		if s.Dir, err = realPath(s.Dir); err != nil {
+		if s.Dir, err = disk.Real(s.Dir); err != nil {
 			return s, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
+	"github.com/reconbench/reconbench/internal/disk"
 )
 
 // chooseSandbox stops the run if a subject could reach a server of the user's.
@@ -38,7 +39,7 @@ func (s Subject) reads() []string {
 	paths := []string{s.Bin, s.Dir}
 	home, _ := os.UserHomeDir() // With none, there is none to leave out.
 	for dir := s.Dir; dir != filepath.Dir(dir) && dir != home; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil || s.Revision != nil && filepath.Dir(dir) == s.Revision.dir {
+		if disk.Exists(filepath.Join(dir, ".git")) || s.Revision != nil && filepath.Dir(dir) == s.Revision.dir {
 			paths = append(paths, dir)
 			break
 		}
@@ -49,19 +50,8 @@ func (s Subject) reads() []string {
 	}
 	for _, text := range slices.Concat(s.Run, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Files))) {
 		for _, name := range pathLike.FindAllString(text, -1) {
-			if !filepath.IsAbs(name) && s.Dir != "" {
-				name = filepath.Join(s.Dir, name)
-			}
-			paths = append(paths, filepath.Clean(name))
+			paths = append(paths, filepath.Clean(disk.From(s.Dir, name)))
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || everyonesFolder.MatchString(path) })
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -17,16 +20,11 @@ var ErrUnconfined = errors.New("cannot run on an existing cluster")
 
 // namespacesOf returns the namespaces that a side's trials need, without a prefix.
 func (o Options) namespacesOf(side Subject) []string {
-	names := slices.Concat(o.Plan.Namespaces, side.Namespaces, []string{side.Namespace})
-	for _, object := range slices.Concat(side.deployed(o.Existing != nil), side.Roles) {
-		names = append(names, object.GetNamespace())
+	objects := slices.Concat(side.deployed(o.Existing != nil), side.Roles)
+	if o.Existing != nil { // There, a manifest's namespace moves under the prefix, so it is absent even if it is kube-system.
+		objects = append(objects, side.Manifests...)
 	}
-	for _, manifest := range side.Manifests {
-		// There, a manifest's namespace moves under the prefix, so it is absent even if it is kube-system.
-		if o.Existing != nil && manifest.GetNamespace() != "" {
-			names = append(names, manifest.GetNamespace())
-		}
-	}
+	names := slices.Concat(o.Plan.Namespaces, side.Namespaces, []string{side.Namespace}, lists.Map(objects, (*unstructured.Unstructured).GetNamespace))
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
@@ -72,16 +70,12 @@ func (o Options) CheckScope(ctx context.Context) error {
 		return nil
 	}
 	for _, side := range o.Sides {
-		kinds := o.Plan.Kinds()
-		ofWorkload := len(kinds)
-		for _, manifest := range side.Manifests {
-			kinds = append(kinds, manifest.GroupVersionKind())
-		}
-		for i, kind := range kinds {
+		ofWorkload := o.Plan.Kinds()
+		for i, kind := range slices.Concat(ofWorkload, lists.Map(side.Manifests, (*unstructured.Unstructured).GroupVersionKind)) {
 			switch wide, err := o.Existing.ClusterScoped(ctx, kind, side.crdsOver(o.Plan.CRDs)); {
 			case err != nil:
 				return err
-			case wide && i < ofWorkload:
+			case wide && i < len(ofWorkload):
 				return fmt.Errorf("the workload %s %w: a %s is cluster-scoped", o.Plan.Workload, ErrUnconfined, kind.Kind)
 			case wide:
 				return fmt.Errorf("the side %s %w: the %s among its manifests is cluster-scoped", side.Name, ErrUnconfined, kind.Kind)

@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
@@ -79,7 +78,7 @@ func (s *share) UnmarshalText(text []byte) error {
 // Any error is a mistake in the file.
 func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	var file gateFile
-	root, err := input.Read(path, &file)
+	root, err := yamlfile.Load(path, &file)
 	if err != nil {
 		return nil, err
 	}

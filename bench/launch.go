@@ -59,9 +59,7 @@ func templatesFor(bin string, place trial.Place) *templates {
 }
 
 // examplePlace lets templates be checked before there is a cluster.
-func examplePlace() trial.Place {
-	return trial.Place{MetricsPort: 1, PprofPort: 2, HealthPort: 3, WebhookPort: 4}
-}
+var examplePlace = trial.Place{MetricsPort: 1, PprofPort: 2, HealthPort: 3, WebhookPort: 4}
 
 var missingKey = regexp.MustCompile(`map has no entry for key "(.*)"`)
 
@@ -139,9 +137,7 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		env["GOCOVERDIR"] = filepath.Join(place.Scratch, trial.CountersDir)
 	}
 	env["KUBECONFIG"], env[TrialVariable] = place.Kubeconfig, "1"
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		launch.Env = append(launch.Env, name+"="+env[name])
-	}
+	launch.Env = lists.Map(slices.Sorted(maps.Keys(env)), func(name string) string { return name + "=" + env[name] })
 	return launch, t.err
 }
 

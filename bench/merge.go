@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // ErrMismatch is wrapped by the error for folders that are not parts of one run.
@@ -78,20 +79,13 @@ func copyExploration(from, to string) error {
 
 // mergeBaseWorkload joins the shards' runs of the base's workload, as far as they have any.
 func mergeBaseWorkload(shards []*result.Folder, out string) error {
-	var parts []*result.Folder
-	for _, shard := range shards {
-		part, err := result.OpenIfBegun(filepath.Join(shard.Dir, result.BaseWorkloadDir))
-		if err != nil {
-			return err
-		}
-		if part != nil {
-			parts = append(parts, part)
-		}
+	parts, err := lists.TryMap(shards, func(shard *result.Folder) (*result.Folder, error) {
+		return result.OpenIfBegun(filepath.Join(shard.Dir, result.BaseWorkloadDir))
+	})
+	if parts = lists.Filter(parts, func(part *result.Folder) bool { return part != nil }); len(parts) == 0 {
+		return err
 	}
-	if len(parts) == 0 {
-		return nil
-	}
-	_, err := Merge(parts, filepath.Join(out, result.BaseWorkloadDir))
+	_, err = Merge(parts, filepath.Join(out, result.BaseWorkloadDir))
 	return err
 }
 

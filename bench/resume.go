@@ -124,9 +124,5 @@ func (r *runner) attemptsAt(s slot) []result.Trial {
 
 // nextAttempt numbers a slot's next trial after all that are stored.
 func (r *runner) nextAttempt(s slot) int {
-	last := 0
-	for _, t := range r.attemptsAt(s) {
-		last = max(last, cmp.Or(t.Attempt, 1))
-	}
-	return last + 1
+	return 1 + lists.Max(r.attemptsAt(s), func(t result.Trial) int { return cmp.Or(t.Attempt, 1) })
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/gobuild"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/cachedir"
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -61,7 +62,7 @@ func CheckOut(ctx context.Context, dir, ref string) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dir, err := realPath(dir); err == nil && filepath.Base(dir) == projectFolder {
+	if dir, err := disk.Real(dir); err == nil && filepath.Base(dir) == projectFolder {
 		if tree, err = repo.WithHelpers(ctx, tree, dir, helpersAmong); err != nil {
 			return nil, err
 		}
@@ -114,8 +115,7 @@ func (r *Revision) readGaps() error {
 		return fmt.Errorf("the copy of the revision is damaged, so remove %s: %w", r.dir, err)
 	}
 	r.gaps.Modules = slices.DeleteFunc(r.gaps.Modules, func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, "go.mod"))
-		return err != nil // No build can use it.
+		return !disk.Exists(filepath.Join(dir, "go.mod")) // No build can use it.
 	})
 	return nil
 }
@@ -125,7 +125,7 @@ func (r *Revision) String() string { return r.name }
 
 // Path returns where a file or folder of the user's checkout is in the revision. It may not exist there.
 func (r *Revision) Path(path string) (string, error) {
-	resolved, err := realPath(path)
+	resolved, err := disk.Real(path)
 	if err != nil {
 		return "", err
 	}
@@ -146,7 +146,7 @@ func (r *Revision) Subject(path string) (Subject, error) {
 	if err := os.MkdirAll(filepath.Dir(own), 0o755); err != nil {
 		return Subject{}, err
 	}
-	if _, err := os.Stat(own); err == nil {
+	if disk.Exists(own) {
 		path = own
 	}
 	s, err := loadSubject(path, filepath.Dir(own))

@@ -103,7 +103,7 @@ func (s Subject) validate() error {
 	case len(sources) > 1:
 		err = errors.New("it takes only one of a package, a build command and a ready program")
 	default:
-		_, err = s.launch(examplePlace(), nil)
+		_, err = s.launch(examplePlace, nil)
 		err = cmp.Or(err, s.checkManager())
 		for _, name := range slices.Sorted(maps.Keys(s.Files)) {
 			err = cmp.Or(err, s.checkFileName(name))

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -46,7 +46,7 @@ func LoadSubject(path string) (Subject, error) {
 // that came with the file are then taken from beside it, but never CRDs, roles or deploy, which belong to the revision.
 func loadSubject(path, dir string) (Subject, error) {
 	var file subjectFile
-	root, err := input.Read(path, &file)
+	root, err := yamlfile.Load(path, &file)
 	if err != nil {
 		return Subject{}, err
 	}
@@ -133,7 +133,7 @@ func checkNames(root *yamlfile.Node, s Subject) error {
 func checkTemplates(root *yamlfile.Node) error {
 	for _, key := range []string{"build", "run", "env", "files", "metrics", "pprof", "ready"} {
 		for _, n := range itemsOf(root.Get(key)) {
-			t := templatesFor("", examplePlace())
+			t := templatesFor("", examplePlace)
 			switch {
 			case key == "build":
 				t = buildTemplates("")
@@ -162,11 +162,7 @@ func readEach[T any](list *yamlfile.Node, read func(string) ([]T, error), dirs .
 		var found []T
 		var err error
 		for _, dir := range dirs {
-			path := n.Text
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
-			if found, err = read(path); !errors.Is(err, fs.ErrNotExist) {
+			if found, err = read(disk.From(dir, n.Text)); !errors.Is(err, fs.ErrNotExist) {
 				break
 			}
 		}

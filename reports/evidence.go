@@ -67,13 +67,9 @@ func runFigure(e *result.Evidence, s *result.Summary, wanted result.ChartOf) (ch
 	if err != nil {
 		return chart.Figure{}, err
 	}
-	for _, figure := range r.figures() {
-		if figure.Name == wanted.Chart {
-			figure.Name = wanted.Run + "-" + wanted.Chart
-			return figure, nil
-		}
-	}
-	return chart.Figure{}, nil
+	figure, _ := lists.Find(r.figures(), func(f chart.Figure) bool { return f.Name == wanted.Chart })
+	figure.Name = wanted.Run + "-" + wanted.Chart
+	return figure, nil
 }
 
 // shareColors gives a side one colour across runs, each of which colours its sides by their order.

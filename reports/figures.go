@@ -2,10 +2,9 @@ package reports
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
-
-	"fmt"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"

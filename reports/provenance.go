@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -87,12 +85,8 @@ func runFacts(f *result.Folder) doc.List {
 
 // atATime is empty for a run that never tried more than one.
 func atATime(run result.Run, trials []result.Trial) string {
-	most := 0
-	for _, t := range trials {
-		if t.Invalid == "" && !t.Attribution {
-			most = max(most, t.Beside)
-		}
-	}
+	counted := lists.Filter(trials, func(t result.Trial) bool { return t.Invalid == "" && !t.Attribution })
+	most := lists.Max(counted, func(t result.Trial) int { return t.Beside })
 	switch {
 	case run.Serial != nil && most > 0:
 		return fmt.Sprintf("up to %d, and then one, because %s", most+1, wording.Serial(*run.Serial))
@@ -144,5 +138,5 @@ func trialTable(trials []result.Trial) doc.Table {
 
 // duration is the time that a trial spent inside its phases.
 func duration(t result.Trial) float64 {
-	return floats.Sum(lists.Map(t.Phases, func(p result.Phase) float64 { return p.End - p.Start }))
+	return lists.Sum(t.Phases, func(p result.Phase) float64 { return p.End - p.Start })
 }

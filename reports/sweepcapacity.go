@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
@@ -42,14 +43,13 @@ func (r sweepReport) capacities() doc.Block {
 	if len(r.Capacities) == 0 {
 		return nil
 	}
-	var items doc.List
-	for _, c := range r.Capacities {
-		items = append(items, doc.Name(c.Side).Say(": ").Styled(doc.Strong, capacityWords(c)).Say(". "+wording.Capitalized(limitWords(c))+": "+c.Reason+"."))
-	}
+	items := lists.Map(r.Capacities, func(c result.Capacity) doc.Text {
+		return doc.Name(c.Side).Say(": ").Styled(doc.Strong, capacityWords(c)).Say(". " + wording.Capitalized(limitWords(c)) + ": " + c.Reason + ".")
+	})
 	return doc.Blocks{
 		doc.Say("The highest ").Name(r.Key).Say(" with no violation, and with p99 convergence within " +
 			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(names(r.plan.Paced)).Say(":"),
-		items,
+		doc.List(items),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -73,8 +74,11 @@ func (p *Plan) Save(path string) error {
 	files, err := s.Files(name, strings.TrimSuffix(name, filepath.Ext(name)))
 	var written []string
 	for _, file := range files {
-		if err == nil {
-			err = createFile(filepath.Join(dir, file.Name), file.Data, &written)
+		if err != nil {
+			break
+		}
+		if err = disk.Create(filepath.Join(dir, file.Name), file.Data); err == nil {
+			written = append(written, filepath.Join(dir, file.Name))
 		}
 	}
 	if err == nil {
@@ -87,16 +91,6 @@ func (p *Plan) Save(path string) error {
 		err = errors.Join(err, os.Remove(path))
 	}
 	return fmt.Errorf("saving the plan: %w", err)
-}
-
-func createFile(path string, data []byte, created *[]string) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	*created = append(*created, path)
-	_, err = f.Write(data)
-	return errors.Join(err, f.Close())
 }
 
 // checkSaved finds a plan that is past what a file may hold now, and not when someone needs the file.

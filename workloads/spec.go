@@ -5,6 +5,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -17,15 +18,8 @@ type Builtin struct {
 
 // Builtins lists the built-in workloads by name.
 func Builtins() ([]Builtin, error) {
-	var all []Builtin
-	for _, name := range builtin.Workloads() {
-		s, err := spec.Load(name, nil)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, Builtin{Name: name, Question: s.Question, Params: s.Params})
-	}
-	return all, nil
+	specs, err := lists.TryMap(builtin.Workloads(), func(name string) (*spec.Spec, error) { return spec.Load(name, nil) })
+	return lists.Map(specs, func(s *spec.Spec) Builtin { return Builtin{Name: s.Name, Question: s.Question, Params: s.Params} }), err
 }
 
 // Spec is a workload that has been read and checked, with its parameters applied.

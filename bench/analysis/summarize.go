@@ -94,14 +94,6 @@ func (s *side) shift(from *side, metric, phase string) (float64, bool) {
 	return after - before, true
 }
 
-// medianOf is nil for no values.
-func medianOf(values []float64) *float64 {
-	if len(values) == 0 {
-		return nil
-	}
-	return new(stats.Median(values))
-}
-
 // Summarize derives every figure and verdict of a run from its captures. The same folder gives the same summary.
 func Summarize(f *result.Folder) (*result.Summary, error) {
 	a, err := newAnalyzer(f)
@@ -283,5 +275,5 @@ func idleRate(trials []*measure.Trial, name string) *float64 {
 			break
 		}
 	}
-	return medianOf(rates)
+	return stats.MedianOrNil(rates)
 }

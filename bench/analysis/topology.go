@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 )
@@ -96,7 +97,7 @@ func (s *side) observed() result.Topology {
 // addCounts adds the measured reconciles and queue items to a topology.
 func (s *side) addCounts(t *result.Topology) {
 	for i, c := range t.Controllers {
-		t.Controllers[i].Reconciles = medianOf(measure.Samples(s.trials, "reconciles/"+measure.MemberName(c.Name), result.AllPhases))
+		t.Controllers[i].Reconciles = stats.MedianOrNil(measure.Samples(s.trials, "reconciles/"+measure.MemberName(c.Name), result.AllPhases))
 	}
 	for i, q := range t.Queues {
 		var samples []float64
@@ -105,6 +106,6 @@ func (s *side) addCounts(t *result.Topology) {
 				samples = append(samples, items)
 			}
 		}
-		t.Queues[i].Handled = medianOf(samples)
+		t.Queues[i].Handled = stats.MedianOrNil(samples)
 	}
 }

@@ -85,9 +85,7 @@ func Run(ctx context.Context, o Options) (*result.Bisection, error) {
 		}
 	}
 	for i, c := range b.Commits {
-		if len(c.Samples) > 0 {
-			b.Commits[i].Median = new(stats.Median(c.Samples))
-		}
+		b.Commits[i].Median = stats.MedianOrNil(c.Samples)
 	}
 	return b, b.Save(o.Run.Out)
 }

@@ -63,10 +63,7 @@ func headlines(s *result.Summary, sign float64) []result.Target {
 		return !m.Headline || !wording.Significant(v) && !wording.Unproven(m, 1) || sign*v.Change.Estimate < 0
 	})
 	rank := func(m result.Metric) float64 {
-		size := 1.0
-		if relative := m.Values[1].Change.Relative; relative != nil {
-			size = 1 - 1/(1+math.Abs(*relative))
-		}
+		size := wording.Size(m.Values[1].Change)
 		if m.Unit == result.Seconds {
 			return size - 1
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -61,14 +62,10 @@ func (r *run) side(name string) (*side, error) {
 	if err := r.checkBegun(); err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, s := range r.sides {
-		if s.name == name {
-			return s, nil
-		}
-		names = append(names, s.name)
+	if s, found := lists.Find(r.sides, func(s *side) bool { return s.name == name }); found {
+		return s, nil
 	}
-	return nil, fmt.Errorf("in the run %s: %w", r.name, yamlfile.Unknown("side", name, names))
+	return nil, fmt.Errorf("in the run %s: %w", r.name, yamlfile.Unknown("side", name, lists.Map(r.sides, func(s *side) string { return s.name })))
 }
 
 func (r *run) pair(before, after string) (p pair, err error) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/hunt"
-	"github.com/reconbench/reconbench/bench/internal/input"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -25,7 +24,8 @@ type File struct {
 	text    []byte
 	content claimsFile
 	runs    []Run
-	hunts   []Hunt
+	// Hunts are those that the file asks for.
+	Hunts []Hunt
 }
 
 // Run is a comparison that a claims file asks for, as it is written there.
@@ -47,9 +47,6 @@ type Hunt struct {
 	Set      map[string]string `yaml:"set"`
 	Budget   time.Duration     `yaml:"budget"`
 }
-
-// Hunts returns those that the file asks for.
-func (f *File) Hunts() []Hunt { return slices.Clone(f.hunts) }
 
 // ErrLeftOut is for the function that describes an optional run to return, if the run cannot be had.
 var ErrLeftOut = errors.New("the run is left out")
@@ -112,7 +109,7 @@ func Parse(name string, text []byte) (*File, error) {
 		return nil, err
 	}
 	f := &File{text: text}
-	if err := input.Decode(root, &f.content); err != nil {
+	if err := cmp.Or(root.CheckFormat(), root.Decode(&f.content)); err != nil {
 		return nil, err
 	}
 	if len(f.content.Claims) == 0 {
@@ -171,7 +168,7 @@ func (f *File) readHunts(hunts *yamlfile.Node) error {
 		if h.Budget <= 0 {
 			return node.Get("budget").Errorf("budget must be above zero")
 		}
-		f.hunts = append(f.hunts, h)
+		f.Hunts = append(f.Hunts, h)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ func (f *File) unstarted() *result.Evidence {
 	return &result.Evidence{
 		Title: oneLine(f.content.Title),
 		Runs:  lists.Map(f.runs, func(run Run) result.EvidenceRun { return result.EvidenceRun{Name: run.Name} }),
-		Hunts: lists.Map(f.hunts, func(h Hunt) result.EvidenceHunt { return result.EvidenceHunt{Name: h.Name} }),
+		Hunts: lists.Map(f.Hunts, func(h Hunt) result.EvidenceHunt { return result.EvidenceHunt{Name: h.Name} }),
 	}
 }
 
@@ -110,11 +110,10 @@ func (s *scope) table(file *tableFile) ([][]string, *result.Gap) {
 				s.mistakes.add(row.Errorf("a row must be a list with a cell for each of the %d columns", len(file.Columns)))
 				continue
 			}
-			cells := make([]string, len(row.Items))
-			for i, cell := range row.Items {
-				cells[i], _ = inner.text(cell)
-			}
-			table = append(table, cells)
+			table = append(table, lists.Map(row.Items, func(cell *yamlfile.Node) string {
+				text, _ := inner.text(cell)
+				return text
+			}))
 		}
 	}
 	if gap != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
@@ -105,9 +106,8 @@ func (r *reader) apply(e history.Event, s *state.State) {
 	case e.Request != nil:
 		r.request(*e.Request)
 	case e.Change != nil && !e.Change.Bookkeeping() && r.phase != nil && !s.Changes[len(s.Changes)-1].OnlyTimes:
-		if r.phase.took = max(0, e.At-r.cause); !slices.Contains(r.phase.changed, e.Change.Kind) {
-			r.phase.changed = append(r.phase.changed, e.Change.Kind)
-		}
+		r.phase.took = max(0, e.At-r.cause)
+		r.phase.changed = lists.AppendNew(r.phase.changed, e.Change.Kind)
 	}
 	if line, told := eventOf(e); told && len(r.phases) > 0 {
 		r.events = append(r.events, line)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -44,14 +45,9 @@ func (c *candidate) isEnough(ctx context.Context, s scenario) (bool, error) {
 }
 
 // size counts the faults, the steps that they span, and the operations.
-func (s scenario) size() (n int) {
-	for _, p := range s.points {
-		n += 1 + p.to - p.from
-	}
-	for _, step := range s.steps {
-		n += len(step.ops)
-	}
-	return n
+func (s scenario) size() int {
+	spanned := lists.Sum(s.points, func(p point) int { return 1 + p.to - p.from })
+	return spanned + lists.Sum(s.steps, func(step step) int { return len(step.ops) })
 }
 
 // smaller lists the scenarios that lack one fault, a step of a fault, a step, or one other object.

@@ -82,7 +82,7 @@ func (s *scout) conclude(best attempt) error {
 		fmt.Fprintf(s.Log, "Warning: the operator served no profiles, so its goroutines and heap are not explained. Check package or pprof.url in %s.\n", path)
 	}
 	if best.lacksReconciles {
-		return s.writeNew(gateName, gateWithoutReconciles)
+		return s.writeNew(GateName, gateWithoutReconciles)
 	}
 	return nil
 }

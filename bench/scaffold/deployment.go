@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
@@ -195,7 +196,7 @@ func (p *Project) deploymentPaths() []string {
 			preferring(path.Base(a) == "default", path.Base(b) == "default"),
 			comparePaths(p.dir, a, b))
 	})
-	if exists(p.repo.abs(p.copyPath())) {
+	if disk.Exists(p.repo.abs(p.copyPath())) {
 		all = slices.Insert(all, 0, p.copyPath())
 	}
 	return slices.Compact(all)

@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -19,7 +19,7 @@ import (
 const (
 	SubjectName  = "subject.yaml"
 	WorkloadName = "workload.yaml"
-	gateName     = "gate.yaml"
+	GateName     = "gate.yaml"
 )
 
 // Host is what [Init] needs from the command.
@@ -46,7 +46,7 @@ func Init(ctx context.Context, options Options, host Host) error {
 	dir := filepath.Join(project.Root(), Dir)
 	s := &scout{
 		Host: host, ctx: ctx, project: project, dir: dir, offline: !options.Tried,
-		keepsSubject: exists(filepath.Join(dir, SubjectName)), keepsCopy: exists(filepath.Join(dir, CopyName)),
+		keepsSubject: disk.Exists(filepath.Join(dir, SubjectName)), keepsCopy: disk.Exists(filepath.Join(dir, CopyName)),
 	}
 	if err := s.writeSubject(); err != nil {
 		return InputError{err}
@@ -57,7 +57,7 @@ func Init(ctx context.Context, options Options, host Host) error {
 		}
 	}
 	path := filepath.Join(dir, WorkloadName)
-	keepsWorkload := exists(path)
+	keepsWorkload := disk.Exists(path)
 	if err := s.writeNew(WorkloadName, s.workload); err != nil {
 		return err
 	}
@@ -128,13 +128,8 @@ func (s *scout) writeNew(name string, content func() (File, error)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
+	if err := disk.Create(path, file.Data); err != nil {
 		return err
-	}
-	_, err = f.Write(file.Data)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
 	}
 	fmt.Fprintln(s.Out, strings.Join(append([]string{"wrote " + path}, file.Notes...), "\n      "))
 	return nil

@@ -92,10 +92,9 @@ func typeErrors(all manifests.List) (why []string) {
 	for _, o := range all {
 		if builtin, err := scheme.Scheme.New(o.GroupVersionKind()); err == nil {
 			// The JSON decoder names the field, which the converter does not.
-			if data, err := o.MarshalJSON(); err == nil {
-				if err := json.Unmarshal(data, builtin); err != nil {
-					why = append(why, fmt.Sprintf("the %s %s is not valid: %v", o.GetKind(), o.GetName(), err))
-				}
+			data, _ := o.MarshalJSON() // It was read from JSON.
+			if err := json.Unmarshal(data, builtin); err != nil {
+				why = append(why, fmt.Sprintf("the %s %s is not valid: %v", o.GetKind(), o.GetName(), err))
 			}
 		}
 	}

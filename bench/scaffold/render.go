@@ -6,22 +6,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 )
 
 // File belongs in the project's folder [Dir].
-type File struct {
-	Data []byte
-	// Notes say what was left out or guessed. Data has them too, as comments.
-	Notes []string
-}
+type File = workload.Output
 
 type notes []string
 
 func (n *notes) add(format string, args ...any) {
-	*n = append(*n, oneLine(fmt.Sprintf(format, args...)))
+	*n = append(*n, workload.OneLine(fmt.Sprintf(format, args...)))
 }
 
 // guessed says what was taken, what else could have been, and the flag that chooses.
@@ -37,11 +34,6 @@ func list(items []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
 	return strings.Join(items, ", ")
-}
-
-// oneLine keeps a project's text inside the comment that quotes it.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }
 
 // render writes a struct as a file of some kind, with the comments above their keys.

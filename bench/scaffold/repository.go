@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -30,7 +31,7 @@ type repository struct {
 
 // openRepository takes the git repository around dir, or else the Go module, or else dir itself.
 func openRepository(dir string) (*repository, error) {
-	start, err := resolved(dir)
+	start, err := disk.Real(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -39,27 +40,14 @@ func openRepository(dir string) (*repository, error) {
 	return r, fs.WalkDir(os.DirFS(r.root), ".", r.add)
 }
 
-func resolved(name string) (string, error) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(name)
-}
-
 // above returns the nearest folder that has a marker, or "".
 func above(dir, marker string) string {
-	for ; !exists(filepath.Join(dir, marker)); dir = filepath.Dir(dir) {
+	for ; !disk.Exists(filepath.Join(dir, marker)); dir = filepath.Dir(dir) {
 		if dir == filepath.Dir(dir) {
 			return ""
 		}
 	}
 	return dir
-}
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
 }
 
 // IsSkipped reports whether a folder of this name holds nothing of the project's own.
@@ -100,11 +88,7 @@ func (r *repository) shorten(err error) string {
 
 // locate is the reverse of typed, for the value of a flag. The path may lead out of the repository.
 func (r *repository) locate(flag, typed string) (string, error) {
-	name := typed
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(r.abs(r.start), name)
-	}
-	name, err := resolved(name)
+	name, err := disk.Real(disk.From(r.abs(r.start), typed))
 	if err != nil {
 		return "", fmt.Errorf("%s %s: %w", flag, typed, err)
 	}
@@ -118,7 +102,7 @@ func within(name, dir string) bool {
 // isOperator reports whether a folder is the top of an operator's project.
 func (r *repository) isOperator(dir string) bool {
 	return slices.ContainsFunc([]string{Dir, "PROJECT", "config/crd", "config/default"}, func(marker string) bool {
-		return exists(r.abs(path.Join(dir, marker)))
+		return disk.Exists(r.abs(path.Join(dir, marker)))
 	})
 }
 

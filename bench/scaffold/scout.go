@@ -60,7 +60,7 @@ func (s *scout) workload() (File, error) {
 	}
 	out, err := s.choose(draft)
 	out.Notes = append(out.Notes, s.project.SampleNotes(out.Data)...)
-	return File(out), err
+	return out, err
 }
 
 // choose does without a trial that fails after the subject has started, and says so.

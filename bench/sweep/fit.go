@@ -9,6 +9,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const (
@@ -41,10 +42,8 @@ func fit(points []observation, tolerance measure.Bound) result.Fit {
 	if len(points) < 2 {
 		return f
 	}
-	var xs, ys []float64
-	for _, p := range points {
-		xs, ys = append(xs, p.x), append(ys, p.y)
-	}
+	xs := lists.Map(points, func(p observation) float64 { return p.x })
+	ys := lists.Map(points, func(p observation) float64 { return p.y })
 	intercept, slope := stat.LinearRegression(xs, ys, nil, false)
 	residuals := make([]float64, len(points))
 	for i, p := range points {

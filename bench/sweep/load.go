@@ -64,11 +64,9 @@ func (p point) load(side int, paced []string) (*result.Load, error) {
 			waits[part.Name] = waits[part.Name].with(waited, t.Parts(measure.Reconciles, l.Phase)[part])
 		}
 	}
-	l.Offered, l.Achieved, l.MachineCPU, l.SubjectCPU = offered.median(), achieved.median(), machine.median(), subject.median()
-	l.Workers, l.QueueWait = worst(busy), worst(waits)
-	if len(lag) > 0 {
-		l.Lag = *lag.median()
-	}
+	l.Offered, l.Achieved = stats.MedianOrNil(offered), stats.MedianOrNil(achieved)
+	l.MachineCPU, l.SubjectCPU = stats.MedianOrNil(machine), stats.MedianOrNil(subject)
+	l.Workers, l.QueueWait, l.Lag = worst(busy), worst(waits), ptr.Deref(stats.MedianOrNil(lag), 0)
 	return l, nil
 }
 
@@ -104,17 +102,10 @@ func (s samples) with(amount, per float64) samples {
 	return append(s, amount/per)
 }
 
-func (s samples) median() *float64 {
-	if len(s) == 0 {
-		return nil
-	}
-	return new(stats.Median(s))
-}
-
 func worst(byController map[string]samples) *result.Strain {
 	var found *result.Strain
 	for _, name := range slices.Sorted(maps.Keys(byController)) {
-		if v := byController[name].median(); v != nil && (found == nil || *v > found.Value) {
+		if v := stats.MedianOrNil(byController[name]); v != nil && (found == nil || *v > found.Value) {
 			found = &result.Strain{Controller: name, Value: *v}
 		}
 	}

@@ -11,10 +11,7 @@ import (
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
-const (
-	peakRSS                = "rss/peak"
-	millicores result.Unit = "millicores"
-)
+const millicores result.Unit = "millicores"
 
 // need says how to read a cost from a trial: it combines a metric's values at some phases.
 type need struct {
@@ -37,7 +34,7 @@ func sizing(finished []point, sizeFor []int) *result.Sizing {
 	needs := []need{
 		{kind: result.NeedLiveHeap, metric: measure.LiveHeap, phases: []string{cmp.Or(p.resting, p.creating[len(p.creating)-1])}, combine: add},
 		// A restart begins a new peak, so the last phase's need not be the highest.
-		{kind: result.NeedPeakRSS, metric: peakRSS, phases: phaseNames(finished[0].record().Phases), combine: math.Max},
+		{kind: result.NeedPeakRSS, metric: measure.PeakRSS, phases: phaseNames(finished[0].record().Phases), combine: math.Max},
 		{kind: result.NeedCPUToCreate, metric: measure.CPU, phases: p.creating, combine: add},
 	}
 	if p.resting != "" {
@@ -96,15 +93,12 @@ func (n need) estimates(side int, finished []point, s *result.Sizing) []result.E
 		median, interval := stats.Summarize(samples)
 		measured[s.Measured[i]] = result.Estimate{Basis: result.EstimateMeasured, Value: &median, Interval: interval}
 	}
-	var estimates []result.Estimate
-	for _, target := range s.Targets {
-		e, ok := measured[target.Objects]
-		if !ok {
-			e = estimate(points, tolerance, float64(target.Objects))
+	return lists.Map(s.Targets, func(target result.SizingTarget) result.Estimate {
+		if e, ok := measured[target.Objects]; ok {
+			return e
 		}
-		estimates = append(estimates, e)
-	}
-	return estimates
+		return estimate(points, tolerance, float64(target.Objects))
+	})
 }
 
 // read returns the cost in its metric's unit, and the factor from that to the need's.

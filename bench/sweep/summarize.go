@@ -30,7 +30,7 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 		return nil, fmt.Errorf("%s is damaged: %w", f.Dir, err)
 	}
 	xs, unit := numbers(f.Plan.Values)
-	s := &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides, Series: []result.Series{}}
+	s := &result.Sweep{Format: result.Format, Key: f.Plan.Key, Unit: unit, Sides: f.Plan.Sides}
 	var points []point
 	var trials []*measure.Trial
 	for i := range f.Points {
@@ -45,9 +45,7 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 	}
 	// The last point decides the phases, since a value of zero can leave one without operations.
 	slices.Reverse(trials)
-	for _, row := range rows(f.Plan.Metrics, trials) {
-		s.Series = append(s.Series, series(row, s.Sides, points))
-	}
+	s.Series = lists.Map(rows(f.Plan.Metrics, trials), func(row judge.Pair) result.Series { return series(row, s.Sides, points) })
 	for side := 0; f.Plan.Bound > 0 && xs != nil && side < len(s.Sides); side++ {
 		c, err := capacity(f.Plan, side, points)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const maxValues = 99
@@ -20,9 +21,7 @@ func Parse(vary string) (key string, values []string, err error) {
 	if key = strings.TrimSpace(key); !ok || key == "" {
 		return "", nil, fmt.Errorf("it takes KEY=V1,V2,..., such as functions=10,20,40,80, not %q", vary)
 	}
-	for value := range strings.SplitSeq(list, ",") {
-		values = append(values, strings.TrimSpace(value))
-	}
+	values = lists.Map(strings.Split(list, ","), strings.TrimSpace)
 	if xs, _ := numbers(values); xs != nil {
 		typed := slices.Clone(values)
 		slices.SortStableFunc(values, func(a, b string) int {

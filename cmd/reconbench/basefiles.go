@@ -9,6 +9,8 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
+	"github.com/reconbench/reconbench/internal/disk"
 )
 
 // holdToBase keeps a change from being judged only by the gate and the workload that it brings along. It returns the
@@ -22,7 +24,7 @@ func (f *runFlags) holdToBase(side string, o *bench.Options) *bench.Options {
 	edited, problem := f.useBaseWorkload(side, &other)
 
 	baseGate := bench.DefaultGate()
-	if path := companionAt(base, side, f.gate, gateName); path != "" {
+	if path := companionAt(base, side, f.gate, scaffold.GateName); path != "" {
 		// One that does not load leaves the default, so that the change which corrects it can pass.
 		if loaded, err := bench.LoadGate(path, other.Plan); err == nil {
 			baseGate = loaded
@@ -45,7 +47,7 @@ func (f *runFlags) holdToBase(side string, o *bench.Options) *bench.Options {
 
 // useBaseWorkload gives a run the base's plan if that differs. problem says why an edited one does not load.
 func (f *runFlags) useBaseWorkload(side string, o *bench.Options) (edited bool, problem string) {
-	path := companionAt(o.Sides[0].Revision, side, f.workload, workloadName)
+	path := companionAt(o.Sides[0].Revision, side, f.workload, scaffold.WorkloadName)
 	if path == "" {
 		return false, ""
 	}
@@ -71,14 +73,14 @@ func companionAt(r *bench.Revision, side, flag, name string) string {
 	if flag != "" {
 		return inRevision(r, flag)
 	}
-	project, _ := findUp(projectDir)
-	return cmp.Or(inRevision(r, filepath.Join(filepath.Dir(side), name)), inRevision(r, filepath.Join(project, projectDir, name)))
+	project, _ := findUp(scaffold.Dir)
+	return cmp.Or(inRevision(r, filepath.Join(filepath.Dir(side), name)), inRevision(r, filepath.Join(project, scaffold.Dir, name)))
 }
 
 // inRevision returns a revision's copy of a file, or nothing if it has none.
 func inRevision(r *bench.Revision, path string) string {
 	dir, err := r.Path(filepath.Dir(path))
-	if own := filepath.Join(dir, filepath.Base(path)); err == nil && exists(own) {
+	if own := filepath.Join(dir, filepath.Base(path)); err == nil && disk.Exists(own) {
 		return own
 	}
 	return ""

@@ -33,13 +33,7 @@ SIDE is a subject file, by default .reconbench/subject.yaml.`,
   reconbench bisect --good v1.2.0 --bad main --metric heap/live@rest
   reconbench bisect --resume results/DIR`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
-			options, err := flags.bisectOptions(sides[0])
-			if err != nil {
-				return usageError{err}
-			}
-			return bisectAndReport(cmd, options)
-		}, "good", "bad"),
+		RunE: runE(&flags.runFlags, flags.bisectOptions, bisectAndReport, "good", "bad"),
 	}
 	cmd.Flags().StringVar(&flags.good, "good", "", "the older git `REF`, before the change (required)")
 	cmd.Flags().StringVar(&flags.bad, "bad", "", "the newer git `REF`, after the change (required)")
@@ -51,8 +45,8 @@ SIDE is a subject file, by default .reconbench/subject.yaml.`,
 	return cmd
 }
 
-func (f *bisectFlags) bisectOptions(side string) (o bisect.Options, err error) {
-	dir := "."
+func (f *bisectFlags) bisectOptions(sides []string) (o bisect.Options, err error) {
+	side, dir := sides[0], "."
 	if isSubjectFile(side) {
 		dir = filepath.Dir(side)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 // follower copies a ConfigMap's data into the Deployment that names it, if that asks for it.
@@ -64,7 +65,7 @@ metadata: {name: web, annotations: {shop.test/follow: "true"}}
 spec: {template: {spec: {containers: [{name: app, envFrom: [{configMapRef: {name: settings}}]}]}}}
 `+"```\n")
 	Eventually(start(dir, "init")).Should(gexec.Exit(0))
-	Expect(readFile(filepath.Join(dir, projectDir, workloadName))).To(And(
+	Expect(readFile(filepath.Join(dir, scaffold.Dir, scaffold.WorkloadName))).To(And(
 		ContainSubstring("Left out the Service from README.md: the operator wrote nothing for it."),
 		ContainSubstring("web-${index}"), Not(ContainSubstring("kind: ReplicaSet}"))))
 

@@ -24,11 +24,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
   reconbench check --set objects=50 --out results/large
   reconbench check baseline --workload drift`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
-			options, err := flags.runOptions(sides)
-			if err != nil {
-				return usageError{err}
-			}
+		RunE: runE(&flags, flags.runOptions, func(cmd *cobra.Command, options bench.Options) error {
 			folder, err := flags.runAndExplore(cmd, options)
 			if folder == nil {
 				return err

@@ -7,6 +7,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 var _ = Describe("check", longest, func() {
@@ -29,7 +31,7 @@ var _ = Describe("check", longest, func() {
 	})
 
 	It("exits 1 for a child that outlives its parent", func() {
-		writeFile(filepath.Join(project.dir, projectDir, "workload.yaml"), unruledGreetings+"  - {name: drain, steps: [{delete: greeting, count: 3}]}\nlinger: 0s\n")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, "workload.yaml"), unruledGreetings+"  - {name: drain, steps: [{delete: greeting, count: 3}]}\nlinger: 0s\n")
 		project.edit(reconciler, "		message.Data = ", "		defer message.SetOwnerReferences(nil)\n		message.Data = ")
 		Expect(check(exitGate, "")).To(And(ContainSubstring("has 3 violations"), ContainSubstring("3 leaked")))
 	})

@@ -79,7 +79,7 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 		for _, c := range comparisons {
 			replicateTrial(evidence.RunDir(pack, c.Name), c.Options, trial, captures)
 		}
-		for _, h := range claims.Hunts() {
+		for _, h := range claims.Hunts {
 			Expect(result.HuntManifest.Write(evidence.HuntDir(pack, h.Name), &result.Hunt{Finished: true})).To(Succeed())
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -32,14 +33,13 @@ be a topology.`,
   reconbench compare --base v1.2.0 --head v1.3.0 --trials 10
   reconbench compare --base main --shard 1/3 --out shard-1`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
+		RunE: runE(&flags, func(sides []string) (bench.Options, error) {
 			options, err := flags.compareOptions(sides[0], base, head)
-			if err != nil {
-				return usageError{err}
+			if err == nil {
+				flags.baseWorkload = flags.holdToBase(sides[0], &options)
 			}
-			baseWorkload := flags.holdToBase(sides[0], &options)
-			return flags.runAndReport(cmd, options, baseWorkload)
-		}, "base"),
+			return options, err
+		}, flags.runAndReport, "base"),
 	}
 	cmd.Flags().StringVar(&base, "base", "", "the git `REF` to compare against (required)")
 	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")
@@ -50,7 +50,7 @@ be a topology.`,
 
 func (f *runFlags) compareOptions(side, base, head string) (bench.Options, error) {
 	// A mistake is named by the user's own file, and not by its copy in the cache.
-	if _, err := parseSides([]string{side}); err != nil {
+	if _, err := parseSide(side); err != nil {
 		return bench.Options{}, err
 	}
 	var sides []bench.Subject
@@ -63,7 +63,7 @@ func (f *runFlags) compareOptions(side, base, head string) (bench.Options, error
 		sides = append(sides, subject)
 	}
 	found := *f // f.gate stays as it was typed.
-	found.gate = cmp.Or(f.gate, companion(side, gateName))
+	found.gate = cmp.Or(f.gate, companion(side, scaffold.GateName))
 	options, err := found.options(side, sides)
 	options.Gate = cmp.Or(options.Gate, bench.DefaultGate())
 	return options, err

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 var _ = Describe("compare", longest, func() {
@@ -30,10 +31,10 @@ var _ = Describe("compare", longest, func() {
 	}
 
 	It("passes an unchanged operator, from files that init wrote", func() {
-		Expect(os.RemoveAll(filepath.Join(project.dir, projectDir))).To(Succeed())
+		Expect(os.RemoveAll(filepath.Join(project.dir, scaffold.Dir))).To(Succeed())
 		Eventually(start(project.dir, "init", "--offline")).Should(gexec.Exit(0))
 		// One row is the most that four trials a side can fail, and a count does not move with the machine's load.
-		writeFile(filepath.Join(project.dir, projectDir, gateName), "budgets: [{metric: goroutines/total, max: 10%}]")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.GateName), "budgets: [{metric: goroutines/total, max: 10%}]")
 		git(project.root, "checkout", "--detach")
 		status := git(project.root, "status", "--porcelain")
 

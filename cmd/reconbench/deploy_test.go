@@ -12,6 +12,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 var gadgetProgram = sync.OnceValues(func() (string, error) { return gexec.Build("./testdata/gadget", "-ldflags=-s -w") })
@@ -55,10 +56,10 @@ func newGadget(flag string) operator {
 	git(dir, "init", "-b", "main")
 	git(dir, "add", ".")
 	git(dir, "commit", "-m", "Deploy")
-	Expect(os.Mkdir(filepath.Join(dir, projectDir), 0o755)).To(Succeed())
-	writeFile(filepath.Join(dir, projectDir, "build.sh"), `cp '`+program+`' "$1"`)
-	writeFile(filepath.Join(dir, projectDir, subjectName), fmt.Sprintf(gadgetSubject, flag))
-	writeFile(filepath.Join(dir, projectDir, workloadName), gadgetWorkload)
+	Expect(os.Mkdir(filepath.Join(dir, scaffold.Dir), 0o755)).To(Succeed())
+	writeFile(filepath.Join(dir, scaffold.Dir, "build.sh"), `cp '`+program+`' "$1"`)
+	writeFile(filepath.Join(dir, scaffold.Dir, scaffold.SubjectName), fmt.Sprintf(gadgetSubject, flag))
+	writeFile(filepath.Join(dir, scaffold.Dir, scaffold.WorkloadName), gadgetWorkload)
 	return operator{root: dir, dir: dir}
 }
 
@@ -90,14 +91,14 @@ var _ = Describe("a subject that is deployed as in a real cluster", long, func()
 
 	It("may replace its certificate through a Secret, and exit to be restarted with it", func() {
 		project := newGadget("--rotate=gadget-cert")
-		project.edit(projectDir+"/"+subjectName, "deploy:", "certSecret: gadget-cert\nroles: [rotator.yaml]\ndeploy:")
-		writeFile(filepath.Join(project.dir, projectDir, "rotator.yaml"), `
+		project.edit(scaffold.Dir+"/"+scaffold.SubjectName, "deploy:", "certSecret: gadget-cert\nroles: [rotator.yaml]\ndeploy:")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, "rotator.yaml"), `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: rotator}
 rules: [{apiGroups: ["*"], resources: [secrets, validatingwebhookconfigurations, customresourcedefinitions], verbs: [patch]}]
 `)
-		o := quick(filepath.Join(project.dir, projectDir, subjectName))
+		o := quick(filepath.Join(project.dir, scaffold.Dir, scaffold.SubjectName))
 		Expect(o.Violations).To(BeEmpty())
 		Expect(o.faults()).To(BeEmpty())
 		Expect(o.folder.Trials[0].Exits).To(BeEmpty())

@@ -134,14 +134,14 @@ func (f *evidenceFlags) describe(run evidence.Run) (options bench.Options, err e
 
 // describeHunts gives each hunt the options of the `reconbench hunt` that would repeat it. A quick pack has none.
 func (f *evidenceFlags) describeHunts(claims *evidence.File) (hunts []hunt.Options, err error) {
-	for _, h := range claims.Hunts() {
+	for _, h := range claims.Hunts {
 		line := slices.Concat(f.lineFor("hunt", []string{h.Side}, h.Workload, h.Set), typedFlags(f.cmd, "claims", "out", "quick", "fresh-planes"),
 			[]string{"--no-pairs", "--budget", h.Budget.String()})
 		var flags huntFlags
 		var options hunt.Options
 		flags.run.FreshPlanes, _ = f.cmd.Flags().GetBool("fresh-planes")
 		if err = parseRecorded(f.cmd.Context(), newHuntCommand(&flags), line, evidence.HuntDir(f.out, h.Name)); err == nil {
-			options, err = flags.huntOptions(line[2])
+			options, err = flags.huntOptions(line[2:3])
 		}
 		if err == nil {
 			err = options.Run.Sides[0].CheckProgram()

@@ -16,6 +16,7 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/explore"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/lists"
 )
@@ -31,6 +32,8 @@ type runFlags struct {
 	profiles            []string
 	varySeed            bool
 	explore             time.Duration
+	// baseWorkload, if set, is the run that follows the one of the flags.
+	baseWorkload *bench.Options
 }
 
 // registerTrial adds the flags that a single trial needs.
@@ -79,7 +82,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 }
 
 func (f *runFlags) workloadFor(reference string) string {
-	return cmp.Or(f.workload, companion(reference, workloadName), "mixed")
+	return cmp.Or(f.workload, companion(reference, scaffold.WorkloadName), "mixed")
 }
 
 // options describes a run of sides, of which the first was typed as reference.

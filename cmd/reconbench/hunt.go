@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -33,11 +34,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
   reconbench hunt rfc0004,teardown=cached --faults crash,downtime
   reconbench hunt --resume results/DIR --budget 30m`,
 		Args: arguments(0, 1, "at most one side"),
-		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
-			options, err := flags.huntOptions(sides[0])
-			if err != nil {
-				return usageError{err}
-			}
+		RunE: runE(&flags.runFlags, flags.huntOptions, func(cmd *cobra.Command, options hunt.Options) error {
 			h, err := huntWithProgress(cmd, options)
 			if h == nil {
 				return err
@@ -63,12 +60,12 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 	return cmd
 }
 
-func (f *huntFlags) huntOptions(side string) (o hunt.Options, err error) {
+func (f *huntFlags) huntOptions(sides []string) (o hunt.Options, err error) {
 	o = f.hunt
 	if f.base != "" {
-		o.Run, err = f.compareOptions(side, f.base, "")
+		o.Run, err = f.compareOptions(sides[0], f.base, "")
 	} else {
-		o.Run, err = f.runOptions([]string{side})
+		o.Run, err = f.runOptions(sides)
 	}
 	if err != nil {
 		return o, err
@@ -98,8 +95,5 @@ func mergeHunts(cmd *cobra.Command, dirs []string, out string) error {
 	if err != nil {
 		return err
 	}
-	if err := reportHunt(cmd, out, h); err != nil {
-		return err
-	}
-	return huntOutcome(h)
+	return cmp.Or(reportHunt(cmd, out, h), huntOutcome(h))
 }

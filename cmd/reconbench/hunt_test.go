@@ -11,6 +11,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 var _ = Describe("hunt", longest, slow, func() {
@@ -22,7 +23,7 @@ var _ = Describe("hunt", longest, slow, func() {
 	var project operator
 	var out string
 	plant := func(bug string) {
-		writeFile(filepath.Join(project.dir, projectDir, subjectName), fmt.Sprintf(subject, bug))
+		writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.SubjectName), fmt.Sprintf(subject, bug))
 	}
 	run := func(code int, args ...string) *gexec.Session {
 		GinkgoHelper()
@@ -32,12 +33,12 @@ var _ = Describe("hunt", longest, slow, func() {
 	}
 	BeforeEach(func() {
 		project, out = newOperator(), filepath.Join(GinkgoT().TempDir(), "out")
-		writeFile(filepath.Join(project.dir, projectDir, workloadName), workload)
+		writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.WorkloadName), workload)
 		plant("crash")
 	})
 
 	It("finds the write at which a crash loses a child, also after an interruption, and saves a workload, with no password, that fails until it is fixed", func() {
-		project.edit(projectDir+"/"+workloadName, "world-${revision}", "db://me:ZZinURL${revision}@db")
+		project.edit(scaffold.Dir+"/"+scaffold.WorkloadName, "world-${revision}", "db://me:ZZinURL${revision}@db")
 		session := start(project.dir, "hunt", "--faults=crash", "--no-pairs", "--patience=10s", "--parallel=2", "--budget=1h", "--out", out)
 		Eventually(session.Err).Should(gbytes.Say(`1/\d+ plans`))
 		Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))

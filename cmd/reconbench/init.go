@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
@@ -18,7 +16,7 @@ func newInitCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write a subject and a workload for an operator's project",
 		Long: `init reads the operator's main package, the manifests that deploy it, its CRDs and its samples, and writes
-the files that run and compare look for in ` + projectDir + `, with schemas for editors. It keeps every file that exists.
+the files that run and compare look for in ` + scaffold.Dir + `, with schemas for editors. It keeps every file that exists.
 Where it has to guess, it lists the candidates and the flag that chooses.
 
 It then builds and tries the operator, and adds the CRDs of other projects that it needs. It exits 2 if a file
@@ -29,14 +27,10 @@ does not load or the build fails, and 3 if the operator does not start.`,
 		Args: arguments(0, 0, "no arguments"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Stdin, options.Tried = cmd.InOrStdin(), !offline
-			err := scaffold.Init(cmd.Context(), options, scaffold.Host{
+			return scaffold.Init(cmd.Context(), options, scaffold.Host{
 				Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr(), Schemas: schemas.Files(),
 				Run: func(o bench.Options) (*result.Folder, error) { return runWithProgress(cmd, o) },
 			})
-			if errors.As(err, &scaffold.InputError{}) {
-				return usageError{err}
-			}
-			return err
 		},
 	}
 	flags := cmd.Flags()

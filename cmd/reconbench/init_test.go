@@ -7,6 +7,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 var _ = Describe("init", func() {
@@ -76,7 +78,7 @@ var _ = Describe("init", func() {
 
 	It("exits 2 if a workload does not load, also with --offline", func() {
 		project := newOperator()
-		writeFile(filepath.Join(project.dir, projectDir, workloadName), "format: 1\nphase: []\n")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.WorkloadName), "format: 1\nphase: []\n")
 		session := start(project.dir, "init", "--offline")
 		Eventually(session).Should(gexec.Exit(2))
 		Expect(string(session.Err.Contents())).To(And(ContainSubstring(`workload.yaml:2: unknown key "phase"`), ContainSubstring("workload.yaml does not load")))

@@ -9,6 +9,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 const unruledGreetings = `format: 1
@@ -31,7 +32,7 @@ var _ = Describe("a workload with no rule", longest, slow, func() {
 		Eventually(session).Should(gexec.Exit(code))
 		return readFile(filepath.Join(project.dir, out, "comment.md"))
 	}
-	useWorkload := func(text string) { writeFile(filepath.Join(project.dir, projectDir, "workload.yaml"), text) }
+	useWorkload := func(text string) { writeFile(filepath.Join(project.dir, scaffold.Dir, "workload.yaml"), text) }
 
 	BeforeEach(func() { project = newOperator() })
 
@@ -44,7 +45,7 @@ var _ = Describe("a workload with no rule", longest, slow, func() {
 		latency, _ := o.Metric("converge/p50", "updates")
 		Expect(latency.Values[0].Median).To(HaveValue(BeNumerically(">", 0)))
 
-		writeFile(filepath.Join(project.dir, projectDir, gateName), "accept: [ConfigMap data.*]")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.GateName), "accept: [ConfigMap data.*]")
 		Expect(compare(0, "accepted")).To(And(ContainSubstring("The gate accepts it"), ContainSubstring("inconclusive"), Not(ContainSubstring("passed"))))
 	})
 
@@ -53,7 +54,7 @@ var _ = Describe("a workload with no rule", longest, slow, func() {
 		git(project.root, "add", ".")
 		git(project.root, "commit", "-m", "Measure")
 		useWorkload(strings.Replace(unruledGreetings, "  - {name: updates", "  # {name: updates", 1) + "linger: 0s\n")
-		writeFile(filepath.Join(project.dir, projectDir, gateName), "informational: true")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.GateName), "informational: true")
 		project.edit(reconciler, "		message.Data = ", "		if message.Data != nil {\n			return nil\n		}\n		message.Data = ")
 		Expect(compare(exitGate, "hidden")).To(And(
 			ContainSubstring("The gate failed on the base's workload"), ContainSubstring("stale ConfigMap data.message at updates"),
@@ -63,7 +64,7 @@ var _ = Describe("a workload with no rule", longest, slow, func() {
 
 	It("sees what a head does two seconds after its last reconcile", func() {
 		useWorkload(unruledGreetings + "linger: 4s\n")
-		writeFile(filepath.Join(project.dir, projectDir, gateName), "behaviour: fail")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.GateName), "behaviour: fail")
 		project.edit(reconciler, `	"fmt"`, `	"fmt"`+"\n"+`	"time"`)
 		project.edit(reconciler, "	patch := ", `	time.AfterFunc(2*time.Second, func() {
 		_ = r.Client.Patch(context.Background(), message, client.RawPatch("application/merge-patch+json", []byte("{\"data\":{\"late\":\"yes\"}}")))

@@ -49,23 +49,14 @@ func newListCommand() *cobra.Command {
 
 // defaults says what a knob is set to, and on which topologies when they differ.
 func defaults(knob string, all []topologies.Description) string {
+	having := lists.Filter(all, func(t topologies.Description) bool { _, applies := t.Knobs[knob]; return applies })
 	var values []string
-	users := map[string][]string{}
-	for _, t := range all {
-		value, applies := t.Knobs[knob]
-		if !applies {
-			continue
+	for _, alike := range lists.GroupBy(having, func(t topologies.Description) string { return t.Knobs[knob] }) {
+		value := cmp.Or(alike[0].Knobs[knob], "none")
+		if len(alike) < len(all) {
+			value += " on " + strings.Join(lists.Map(alike, func(t topologies.Description) string { return t.Name }), ", ")
 		}
-		value = cmp.Or(value, "none")
-		if users[value] == nil {
-			values = append(values, value)
-		}
-		users[value] = append(users[value], t.Name)
-	}
-	for i, value := range values {
-		if len(users[value]) < len(all) {
-			values[i] += " on " + strings.Join(users[value], ", ")
-		}
+		values = append(values, value)
 	}
 	return strings.Join(values, "; ")
 }

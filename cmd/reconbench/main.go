@@ -17,6 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/bisect"
 	"github.com/reconbench/reconbench/bench/evidence"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/internal/invisible"
 )
@@ -101,8 +102,8 @@ func exitCode(err error) int {
 	switch {
 	case errors.As(err, &faultError{}):
 		return exitGate
-	case errors.As(err, &usageError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild), is(bench.ErrMismatch),
-		is(result.ErrNotResumable), is(evidence.ErrBadClaims), is(bisect.ErrNoSuchTarget):
+	case errors.As(err, &usageError{}), errors.As(err, &scaffold.InputError{}), is(result.ErrOccupied), is(analysis.ErrBadInput), is(bench.ErrBuild),
+		is(bench.ErrMismatch), is(result.ErrNotResumable), is(evidence.ErrBadClaims), is(bisect.ErrNoSuchTarget):
 		return exitUsage
 	}
 	return exitFailed

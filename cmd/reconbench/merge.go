@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -22,14 +23,13 @@ func newMergeCommand() *cobra.Command {
 			if slices.ContainsFunc(args, result.HuntManifest.In) {
 				return mergeHunts(cmd, args, out)
 			}
-			shards := make([]*result.Folder, len(args))
-			for i, dir := range args {
-				var err error
-				if shards[i], err = result.Open(dir); err != nil {
-					return usageError{err}
-				}
-				for _, s := range shards[i].SetAside {
-					cmd.PrintErrf("Warning for %s: %s\n", dir, wording.SetAside(s))
+			shards, err := lists.TryMap(args, result.Open)
+			if err != nil {
+				return usageError{err}
+			}
+			for _, shard := range shards {
+				for _, s := range shard.SetAside {
+					cmd.PrintErrf("Warning for %s: %s\n", shard.Dir, wording.SetAside(s))
 				}
 			}
 			merged, err := bench.Merge(shards, out)

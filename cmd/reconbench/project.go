@@ -4,25 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/scaffold"
-)
-
-// The files that `init` writes, and that `run` and `compare` find by themselves.
-const (
-	projectDir   = scaffold.Dir
-	subjectName  = scaffold.SubjectName
-	workloadName = scaffold.WorkloadName
-	gateName     = "gate.yaml"
+	"github.com/reconbench/reconbench/internal/disk"
 )
 
 // findUp looks for a path in the current folder and those above it, as far as the top of the repository.
 func findUp(path string) (dir string, found bool) {
-	for dir = "."; !exists(filepath.Join(dir, path)); dir = filepath.Join(dir, "..") {
-		if abs, err := filepath.Abs(dir); err != nil || abs == filepath.Dir(abs) || exists(filepath.Join(dir, ".git")) {
+	for dir = "."; !disk.Exists(filepath.Join(dir, path)); dir = filepath.Join(dir, "..") {
+		if abs, err := filepath.Abs(dir); err != nil || abs == filepath.Dir(abs) || disk.Exists(filepath.Join(dir, ".git")) {
 			return "", false
 		}
 	}
@@ -39,10 +31,7 @@ func findBelow() (subjects []string) {
 		if err != nil || entry.IsDir() && scaffold.IsSkipped(entry.Name()) {
 			return fs.SkipDir
 		}
-		if !entry.IsDir() {
-			return nil
-		}
-		if path := filepath.Join(dir, projectDir, subjectName); exists(path) {
+		if path := filepath.Join(dir, scaffold.Dir, scaffold.SubjectName); entry.IsDir() && disk.Exists(path) {
 			subjects = append(subjects, path)
 		}
 		return nil
@@ -50,17 +39,12 @@ func findBelow() (subjects []string) {
 	return subjects
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // withProjectSubject returns the sides that were typed, or else the project's subject file.
 func withProjectSubject(args []string) ([]string, error) {
 	if len(args) > 0 {
 		return args, nil
 	}
-	path := filepath.Join(projectDir, subjectName)
+	path := filepath.Join(scaffold.Dir, scaffold.SubjectName)
 	if dir, found := findUp(path); found {
 		return []string{filepath.Join(dir, path)}, nil
 	}
@@ -81,11 +65,11 @@ func companion(side, name string) string {
 	if !isSubjectFile(side) {
 		return ""
 	}
-	if beside := filepath.Join(filepath.Dir(side), name); exists(beside) {
+	if beside := filepath.Join(filepath.Dir(side), name); disk.Exists(beside) {
 		return beside
 	}
-	if dir, found := findUp(filepath.Join(projectDir, name)); found {
-		return filepath.Join(dir, projectDir, name)
+	if dir, found := findUp(filepath.Join(scaffold.Dir, name)); found {
+		return filepath.Join(dir, scaffold.Dir, name)
 	}
 	return ""
 }

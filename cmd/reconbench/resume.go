@@ -13,9 +13,9 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// runE returns the RunE of a command that runs trials, and handles its form `--resume DIR`. run gets the sides that were
-// typed, or else the project's. required names the git refs that any other form needs.
-func (f *runFlags) runE(run func(cmd *cobra.Command, sides []string) error, required ...string) func(*cobra.Command, []string) error {
+// runE returns the RunE of a command that runs trials, and handles its form `--resume DIR`. describe makes the options for
+// run of the sides that were typed, or else the project's. required names the git refs that any other form needs.
+func runE[O any](f *runFlags, describe func(sides []string) (O, error), run func(*cobra.Command, O) error, required ...string) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if dir, ok := f.folderToResume(args); ok {
 			return resumeRecorded(cmd, dir)
@@ -33,7 +33,11 @@ func (f *runFlags) runE(run func(cmd *cobra.Command, sides []string) error, requ
 		if err != nil {
 			return usageError{err}
 		}
-		return run(cmd, sides)
+		options, err := describe(sides)
+		if err != nil {
+			return usageError{err}
+		}
+		return run(cmd, options)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/explore"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/reports"
 )
 
@@ -25,20 +26,14 @@ none, it is the project's .reconbench/subject.yaml. Giving the same side twice i
   reconbench run rfc0004,workers=1 rfc0004 --workload slow-create --quick
   reconbench run baseline rfc0004 --set functions=90 --trials 10 --out results/large
   reconbench run --resume results/large`,
-		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
-			options, err := flags.runOptions(sides)
-			if err != nil {
-				return usageError{err}
-			}
-			return flags.runAndReport(cmd, options, nil)
-		}),
+		RunE: runE(flags, flags.runOptions, flags.runAndReport),
 	}
 	flags.register(cmd)
 	return cmd
 }
 
 func (f *runFlags) runOptions(typed []string) (bench.Options, error) {
-	sides, err := parseSides(typed)
+	sides, err := lists.TryMap(typed, parseSide)
 	if err != nil {
 		return bench.Options{}, err
 	}
@@ -60,16 +55,15 @@ func (f *runFlags) runAndExplore(cmd *cobra.Command, options bench.Options) (*re
 	return folder, explore.Run(cmd.Context(), options, folder, f.explore)
 }
 
-// runAndReport reports on the trials that finished, also when the run did not. baseWorkload, if not nil, is
-// run next.
-func (f *runFlags) runAndReport(cmd *cobra.Command, options bench.Options, baseWorkload *bench.Options) error {
+// runAndReport reports on the trials that finished, also when the run did not.
+func (f *runFlags) runAndReport(cmd *cobra.Command, options bench.Options) error {
 	folder, err := f.runAndExplore(cmd, options)
 	if folder == nil || errors.Is(err, result.ErrNotResumable) {
 		return err
 	}
-	if err == nil && baseWorkload != nil {
+	if err == nil && f.baseWorkload != nil {
 		cmd.PrintErrln("The workload was edited, so the base's runs as well.")
-		_, err = runWithProgress(cmd, *baseWorkload)
+		_, err = runWithProgress(cmd, *f.baseWorkload)
 	}
 	if err == nil {
 		return conclude(cmd, folder)

@@ -9,6 +9,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 var _ = Describe("a hot loop on a large object", longest, slow, func() {
@@ -18,7 +19,7 @@ var _ = Describe("a hot loop on a large object", longest, slow, func() {
 	// loop has the operator write 96 kB as fast as it can, under a workload that would last an hour.
 	loop := func(name string) {
 		project = newOperator()
-		writeFile(filepath.Join(project.dir, projectDir, "workload.yaml"), unruledGreetings+"  - {name: rest, steps: [{wait: 1h}]}\n")
+		writeFile(filepath.Join(project.dir, scaffold.Dir, "workload.yaml"), unruledGreetings+"  - {name: rest, steps: [{wait: 1h}]}\n")
 		project.edit(reconciler, `"fmt"`, `"fmt"; "strings"; "time"`)
 		project.edit(reconciler, "Name: g.Name}", "Name: "+name+"}")
 		project.edit(reconciler, `"Hello, " + g.Spec.Name`, `strings.Repeat("Hello, world", 8000) + time.Now().String()`)

@@ -11,6 +11,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+
+	"github.com/reconbench/reconbench/bench/scaffold"
 )
 
 // managedSubject takes all but its flags from the manifests: its configuration, its certificate and its webhooks' port.
@@ -26,7 +28,7 @@ serviceAccount: gadget-manager
 func newManagedGadget(flags ...string) operator {
 	GinkgoHelper()
 	project := newGadget("")
-	writeFile(filepath.Join(project.dir, projectDir, subjectName), fmt.Sprintf(managedSubject, `"`+strings.Join(flags, `", "`)+`"`))
+	writeFile(filepath.Join(project.dir, scaffold.Dir, scaffold.SubjectName), fmt.Sprintf(managedSubject, `"`+strings.Join(flags, `", "`)+`"`))
 	return project
 }
 
@@ -53,9 +55,9 @@ var _ = Describe("a subject that runs as its Pod would", long, func() {
 	It("has its Pod's files, objects and lease, and is measured with each revision's flags", func() {
 		key := fmt.Sprint("/gadget-key-", os.Getpid())
 		project := newManagedGadget("--key="+key, "--dial=traces.observability.svc:4317")
-		project.edit(projectDir+"/"+subjectName, "deploy:", "secrets: [LICENCE]\ndeploy:")
+		project.edit(scaffold.Dir+"/"+scaffold.SubjectName, "deploy:", "secrets: [LICENCE]\ndeploy:")
 		// With Pods among the children, the history begins with the manager's own.
-		project.edit(projectDir+"/"+workloadName, "children: {", "children: {pod: {apiVersion: v1, kind: Pod, required: false}, ")
+		project.edit(scaffold.Dir+"/"+scaffold.WorkloadName, "children: {", "children: {pod: {apiVersion: v1, kind: Pod, required: false}, ")
 		project.edit("config/manager.yaml", "--gets=0", "--gets=3")
 		Eventually(start(project.dir, strings.Fields("compare --base main --quick --out out"+noSearch+tolerateLag)...)).Should(gexec.Exit())
 
@@ -86,7 +88,7 @@ var _ = Describe("a subject that runs as its Pod would", long, func() {
 
 		allowed := "loopbackPorts: [" + database.port() + "]"
 		Expect(string(session.Err.Contents())).To(ContainSubstring(allowed))
-		project.edit(projectDir+"/"+subjectName, "deploy:", allowed+"\ndeploy:")
+		project.edit(scaffold.Dir+"/"+scaffold.SubjectName, "deploy:", allowed+"\ndeploy:")
 		Eventually(start(project.dir, strings.Fields("run --quick --out again "+tolerateLag)...)).Should(gexec.Exit(0))
 		Expect([]bool{atPod.reached(), database.reached()}).To(Equal([]bool{false, true}))
 	})

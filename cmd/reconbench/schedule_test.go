@@ -12,13 +12,14 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/internal/ports"
 )
 
 var _ = Describe("the schedule", long, slow, func() {
 	var dir string
 	BeforeEach(func() {
-		dir = filepath.Join(newOperator().dir, projectDir)
+		dir = filepath.Join(newOperator().dir, scaffold.Dir)
 		port, err := ports.Reserve()
 		Expect(err).NotTo(HaveOccurred())
 		for name, flag := range map[string]string{"plain": "--delay=0s", "gets": "--extra-get", "fixed": fmt.Sprint("--pprof-bind-address=127.0.0.1:", port)} {

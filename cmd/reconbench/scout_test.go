@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/workloads"
 )
 
@@ -25,15 +26,15 @@ var _ = Describe("init's trial", long, func() {
 
 	BeforeEach(func() {
 		project = newOperator()
-		dir = filepath.Join(project.dir, projectDir)
-		Expect(os.Remove(filepath.Join(dir, workloadName))).To(Succeed())
+		dir = filepath.Join(project.dir, scaffold.Dir)
+		Expect(os.Remove(filepath.Join(dir, scaffold.WorkloadName))).To(Succeed())
 	})
 
 	It("gives a workload that provokes the operator, and that it passes", func() {
 		project.edit("internal/greeting/reconciler.go", "		WithEventFilter(predicate.GenerationChangedPredicate{}).", "		Owns(&corev1.ConfigMap{}).")
 		project.edit("internal/greeting/reconciler.go", "	\"sigs.k8s.io/controller-runtime/pkg/predicate\"\n", "")
 		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
-		Expect(readFile(filepath.Join(dir, workloadName))).NotTo(ContainSubstring("# Note"))
+		Expect(readFile(filepath.Join(dir, scaffold.WorkloadName))).NotTo(ContainSubstring("# Note"))
 
 		args := "run --quick --out here --set objects=2 --set updates=2 --set operations=4 --set foreign=2 --set idle=0s --set rest=0s " + tolerateLag
 		Eventually(start(project.dir, strings.Fields(args)...)).Should(gexec.Exit(0))
@@ -49,51 +50,51 @@ var _ = Describe("init's trial", long, func() {
 	})
 
 	It("exits 2 if the subject cannot be built, and leaves the workload for the next init", func() {
-		writeFile(filepath.Join(dir, subjectName), "format: 1\nname: broken\nbuild: [sh, -c, 'echo no compiler; exit 1']\nrun: ['{{.Bin}}']\n")
+		writeFile(filepath.Join(dir, scaffold.SubjectName), "format: 1\nname: broken\nbuild: [sh, -c, 'echo no compiler; exit 1']\nrun: ['{{.Bin}}']\n")
 		session := start(project.dir, "init")
 		Eventually(session).Should(gexec.Exit(2))
 		Expect(session.Err).To(gbytes.Say(`the side broken (?s:.*)no compiler(?s:.*)run 'reconbench init' again, or add --offline`))
-		Expect(filepath.Join(dir, workloadName)).NotTo(BeAnExistingFile())
+		Expect(filepath.Join(dir, scaffold.WorkloadName)).NotTo(BeAnExistingFile())
 
 		Eventually(start(project.dir, "init", "--offline")).Should(gexec.Exit(0))
-		Expect(readFile(filepath.Join(dir, workloadName))).To(MatchRegexp(`schemas alone, because .*run 'reconbench init' again`))
-		succeed("plan", filepath.Join(dir, workloadName))
+		Expect(readFile(filepath.Join(dir, scaffold.WorkloadName))).To(MatchRegexp(`schemas alone, because .*run 'reconbench init' again`))
+		succeed("plan", filepath.Join(dir, scaffold.WorkloadName))
 	})
 
 	It("exits 3 if the subject does not start, also when it keeps every file", func() {
-		writeFile(filepath.Join(dir, subjectName), "format: 1\nrun: [sh, -c, 'echo APP_IMAGE must be set; exit 1']\n")
-		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		writeFile(filepath.Join(dir, scaffold.SubjectName), "format: 1\nrun: [sh, -c, 'echo APP_IMAGE must be set; exit 1']\n")
+		writeFile(filepath.Join(dir, scaffold.WorkloadName), idleWorkload)
 		session := start(project.dir, "init")
 		Eventually(session).Should(gexec.Exit(3))
 		Expect(session.Err).To(gbytes.Say(`It needs the variable APP_IMAGE(?s:.*)The operator did not start. Correct .reconbench/subject.yaml`))
 	})
 
 	It("puts its flags before a positional argument, after which the program reads none", func() {
-		Expect(os.Remove(filepath.Join(dir, subjectName))).To(Succeed())
-		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		Expect(os.Remove(filepath.Join(dir, scaffold.SubjectName))).To(Succeed())
+		writeFile(filepath.Join(dir, scaffold.WorkloadName), idleWorkload)
 		writeFile(filepath.Join(project.dir, "config", "manager.yaml"), `{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, spec: {
 			selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: manager, image: a, args: [serve]}]}}}}`)
 		session := start(project.dir, "init")
 		Eventually(session).Should(gexec.Exit(0))
 		Expect(string(session.Err.Contents())).NotTo(ContainSubstring("served no"))
-		Expect(readFile(filepath.Join(dir, subjectName))).To(ContainSubstring("={{.MetricsAddr}}\n  - '{{.Args}}'\n"))
+		Expect(readFile(filepath.Join(dir, scaffold.SubjectName))).To(ContainSubstring("={{.MetricsAddr}}\n  - '{{.Args}}'\n"))
 	})
 
 	It("writes a gate that can pass for an operator that does not count its reconciles, and for no other", func() {
-		gate := filepath.Join(dir, gateName)
+		gate := filepath.Join(dir, scaffold.GateName)
 		Expect(os.RemoveAll(gate)).To(Succeed())
-		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		writeFile(filepath.Join(dir, scaffold.WorkloadName), idleWorkload)
 		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
 		Expect(gate).NotTo(BeAnExistingFile())
 
-		writeFile(filepath.Join(dir, subjectName), "package: ../cmd\ncrds: [../config/crd/bases]\nrun: ['{{.Bin}}']\n")
+		writeFile(filepath.Join(dir, scaffold.SubjectName), "package: ../cmd\ncrds: [../config/crd/bases]\nrun: ['{{.Bin}}']\n")
 		Eventually(start(project.dir, "init")).Should(gexec.Exit(0))
 		others := slices.DeleteFunc(bench.DefaultGate().Budgets, func(b result.Budget) bool { return b.Metric == "reconciles/total" })
 		Expect(bench.LoadGate(gate, &workloads.Plan{})).To(Equal(&result.Gate{Budgets: others}))
 	})
 
 	It("adds the CRD that a controller waits for, and not one that the operator only asks about", func() {
-		Expect(os.Remove(filepath.Join(dir, subjectName))).To(Succeed())
+		Expect(os.Remove(filepath.Join(dir, scaffold.SubjectName))).To(Succeed())
 		const reconciler = "internal/greeting/reconciler.go"
 		project.edit(reconciler, "	return ctrl.NewControllerManagedBy(mgr).", `
 			_, err := mgr.GetRESTMapper().RESTMapping(schema.GroupKind{Group: "other.test", Kind: "Monitor"}, "v1")
@@ -102,11 +103,11 @@ var _ = Describe("init's trial", long, func() {
 			route.SetGroupVersionKind(schema.GroupVersionKind{Group: "routes.k8s.io", Version: "v1", Kind: "Route"})
 			return ctrl.NewControllerManagedBy(mgr).Owns(route).`)
 		project.edit(reconciler, "import (", `import ("k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"; "k8s.io/apimachinery/pkg/runtime/schema"`)
-		writeFile(filepath.Join(dir, workloadName), idleWorkload)
+		writeFile(filepath.Join(dir, scaffold.WorkloadName), idleWorkload)
 		session := start(project.dir, "init")
 		Eventually(session).Should(gexec.Exit(0))
 		Expect(session.Err).To(gbytes.Say("Trying it again"))
 		Expect(os.ReadDir(filepath.Join(dir, "crds"))).To(HaveExactElements(HaveField("Name()", "routes.routes.k8s.io.yaml")))
-		Expect(readFile(filepath.Join(dir, subjectName))).To(ContainSubstring("- crds/routes.routes.k8s.io.yaml\n"))
+		Expect(readFile(filepath.Join(dir, scaffold.SubjectName))).To(ContainSubstring("- crds/routes.routes.k8s.io.yaml\n"))
 	})
 })

@@ -15,6 +15,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -42,7 +43,7 @@ var _ = Describe("passwords that git does not have", func() {
 	}
 	BeforeEach(func() {
 		project = newOperator()
-		dir = filepath.Join(project.dir, projectDir)
+		dir = filepath.Join(project.dir, scaffold.Dir)
 	})
 
 	It("are in no file that init makes of manifests and samples", func() {
@@ -76,12 +77,12 @@ spec:
 		expectNoPassword(dir)
 		Expect(readFile(filepath.Join(dir, "deploy.yaml"))).To(And(
 			ContainSubstring("--dsn=db://op:placeholder@db/x"), ContainSubstring("db://op:placeholder@db/y"), ContainSubstring("level: 2")))
-		Expect(readFile(filepath.Join(dir, workloadName))).To(ContainSubstring("db://me:placeholder@db/x"))
+		Expect(readFile(filepath.Join(dir, scaffold.WorkloadName))).To(ContainSubstring("db://me:placeholder@db/x"))
 	})
 
 	It("are in no file of a run or a saved plan, while a word of the source stays", func() {
 		project.edit("internal/greeting/reconciler.go", "	patch := ", `	fmt.Println("greeting", g.Spec.Name, g.Annotations)`+"\n	patch := ")
-		writeFile(filepath.Join(dir, workloadName), `format: 1
+		writeFile(filepath.Join(dir, scaffold.WorkloadName), `format: 1
 linger: 0s
 objects:
   login:
@@ -96,7 +97,7 @@ objects:
 phases: [{name: populate, steps: [{create: login}, {create: greeting}]}]`)
 		out := GinkgoT().TempDir()
 		run("run", "--quick", tolerateLag, "--out", filepath.Join(out, "run"))
-		run("plan", filepath.Join(dir, workloadName), "--out", filepath.Join(out, "plan.yaml"))
+		run("plan", filepath.Join(dir, scaffold.WorkloadName), "--out", filepath.Join(out, "plan.yaml"))
 		expectNoPassword(out)
 		o := open(filepath.Join(out, "run"))
 		Expect(o.Violations).To(BeEmpty())

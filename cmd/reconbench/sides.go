@@ -18,19 +18,11 @@ func isSubjectFile(side string) bool {
 	return strings.ContainsRune(side, filepath.Separator) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(side))
 }
 
-func parseSides(args []string) ([]bench.Subject, error) {
-	sides := make([]bench.Subject, len(args))
-	for i, arg := range args {
-		load := topologySubject
-		if isSubjectFile(arg) {
-			load = bench.LoadSubject
-		}
-		var err error
-		if sides[i], err = load(arg); err != nil {
-			return nil, err
-		}
+func parseSide(side string) (bench.Subject, error) {
+	if isSubjectFile(side) {
+		return bench.LoadSubject(side)
 	}
-	return sides, nil
+	return topologySubject(side)
 }
 
 // topologySubject describes a built-in side as a command line, so that it is measured like any other program.

@@ -12,6 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/bench/sweep"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/reports"
 )
 
@@ -30,13 +31,7 @@ numbers.`,
   reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s
   reconbench sweep --vary objects=25,50,100,200 --size-for 1000
   reconbench sweep --resume results/DIR`,
-		RunE: flags.runE(func(cmd *cobra.Command, sides []string) error {
-			options, err := flags.sweepOptions(sides)
-			if err != nil {
-				return usageError{err}
-			}
-			return sweepAndReport(cmd, options)
-		}),
+		RunE: runE(&flags.runFlags, flags.sweepOptions, sweepAndReport),
 	}
 	flags.register(cmd)
 	return cmd
@@ -73,12 +68,9 @@ func sweepAndReport(cmd *cobra.Command, options sweep.Options) error {
 
 // reportSweep writes everything that follows from a sweep's captures, its points' reports too, and prints the result.
 func reportSweep(cmd *cobra.Command, folder *result.SweepFolder) (*result.Sweep, error) {
-	summaries := make([]*result.Summary, len(folder.Points))
-	for i, point := range folder.Points {
-		var err error
-		if summaries[i], err = writeReports(point); err != nil {
-			return nil, err
-		}
+	summaries, err := lists.TryMap(folder.Points, writeReports)
+	if err != nil {
+		return nil, err
 	}
 	summary, err := sweep.Summarize(folder, summaries)
 	if err != nil {

@@ -51,7 +51,7 @@ func (f *sweepFlags) sweepOptions(args []string) (sweep.Options, error) {
 	if err != nil {
 		return o, fmt.Errorf("--vary: %w", err)
 	}
-	sides, err := parseSides(args)
+	sides, err := lists.TryMap(args, parseSide)
 	if err != nil {
 		return o, err
 	}

@@ -12,6 +12,17 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
+// TryMap is [Map] for a conversion that can fail. It stops at the first error.
+func TryMap[T, U any](items []T, convert func(T) (U, error)) (_ []U, err error) {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		if converted[i], err = convert(item); err != nil {
+			return nil, err
+		}
+	}
+	return converted, nil
+}
+
 // Filter returns a new list of the items that keep accepts.
 func Filter[T any](items []T, keep func(T) bool) []T {
 	var kept []T
@@ -37,6 +48,14 @@ func Sum[T any, N ~int | ~int32 | ~int64 | ~float64](items []T, amount func(T) N
 		total += amount(item)
 	}
 	return total
+}
+
+// Max returns the largest amount of any item, and at least 0.
+func Max[T any, N ~int | ~int64 | ~float64](items []T, amount func(T) N) (largest N) {
+	for _, item := range items {
+		largest = max(largest, amount(item))
+	}
+	return largest
 }
 
 // AppendNew appends an item unless the list has it.

@@ -49,9 +49,6 @@ func InLine(line string) (Kind, bool) {
 // to need the last that it missed, if it waits for no other.
 func Needs(log []byte, events iter.Seq2[history.Event, error], started bool) ([]Need, error) {
 	var needs []Need
-	add := func(need Need) {
-		needs = lists.AppendNew(needs, need)
-	}
 	var last Kind
 	informerWaits := relists.Match(log)
 	for e, err := range events {
@@ -60,19 +57,19 @@ func Needs(log []byte, events iter.Seq2[history.Event, error], started bool) ([]
 		}
 		if r := e.Request; r != nil && r.Status == http.StatusNotFound && (r.Verb == "watch" || r.Verb == "list") {
 			if last = (Kind{Group: r.Group, Version: r.Version, Resource: r.Resource}); r.Verb == "watch" || informerWaits {
-				add(Need{last, true})
+				needs = lists.AppendNew(needs, Need{last, true})
 			}
 		}
 	}
 	for line := range strings.Lines(string(log)) {
 		if kind, found := InLine(line); found {
 			if last = kind; waits.MatchString(line) || strings.Contains(line, "Reconciler error") {
-				add(Need{kind, waits.MatchString(line)})
+				needs = lists.AppendNew(needs, Need{kind, waits.MatchString(line)})
 			}
 		}
 	}
 	if !started && len(needs) == 0 && last != (Kind{}) {
-		add(Need{last, true})
+		needs = lists.AppendNew(needs, Need{last, true})
 	}
 	return needs, nil
 }

@@ -40,13 +40,8 @@ func Case(f result.CaseFinding, sides []string) string {
 }
 
 func caseInput(in result.CaseInput, step result.CaseStep) string {
-	quote := func(text string) string {
-		const most = 90
-		if runes := []rune(text); len(runes) > most {
-			text = string(runes[:most-1]) + "…"
-		}
-		return "`" + strings.ReplaceAll(text, "`", "'") + "`"
-	}
+	const most = 90
+	quote := func(text string) string { return "`" + strings.ReplaceAll(Clip(text, most), "`", "'") + "`" }
 	text := quote(in.Field + ": " + in.Value)
 	switch leftOut := in.Value == "null"; {
 	case leftOut && step == result.StepUnset:

@@ -3,7 +3,6 @@ package wording
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -16,8 +15,8 @@ func HuntFinding(f result.HuntFinding) string {
 	const most = 3
 	var kinds []string
 	for _, sign := range f.Signs {
-		if kind := result.KindOfSign(sign); sign != result.SignUnretried && !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
+		if sign != result.SignUnretried {
+			kinds = lists.AppendNew(kinds, result.KindOfSign(sign))
 		}
 	}
 	what, is := List(kinds), "is"

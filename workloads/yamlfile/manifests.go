@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/internal/invisible"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // MaxManifestBytes limits the size of a file of manifests.
@@ -38,23 +39,21 @@ type ManifestReader struct {
 }
 
 // installedKinds are the parts of an operator's installation that a trial uses.
-func installedKinds() []string {
-	return []string{
-		crdKind, "Namespace", "Deployment", "StatefulSet", "Service", "ServiceAccount", "ConfigMap", "Secret", "PriorityClass",
-		"Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
-	}
+var installedKinds = []string{
+	crdKind, "Namespace", "Deployment", "StatefulSet", "Service", "ServiceAccount", "ConfigMap", "Secret", "PriorityClass",
+	"Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
 }
 
 // IsInstalled reports whether a trial uses an object of an operator's installation. A custom kind that is named like a
 // built-in one, such as Knative's Service, is not used.
 func IsInstalled(o *unstructured.Unstructured) bool {
 	group := o.GroupVersionKind().Group
-	return slices.Contains(installedKinds(), o.GetKind()) && (o.GetKind() == crdKind || scheme.Scheme.IsGroupRegistered(group))
+	return slices.Contains(installedKinds, o.GetKind()) && (o.GetKind() == crdKind || scheme.Scheme.IsGroupRegistered(group))
 }
 
 // Installation returns a reader for the manifests that install an operator.
 func Installation(warn func(error)) ManifestReader {
-	return ManifestReader{Warn: warn, Kinds: installedKinds()}
+	return ManifestReader{Warn: warn, Kinds: installedKinds}
 }
 
 func (r ManifestReader) warn(err error) {
@@ -73,18 +72,11 @@ func (r ManifestReader) Read(path string) ([]*unstructured.Unstructured, error) 
 	if err != nil {
 		return nil, err
 	}
-	var all []*unstructured.Unstructured
-	for _, file := range files {
-		if file.IsDir() || !IsManifestName(file.Name()) {
-			continue
-		}
-		found, err := r.readFile(filepath.Join(path, file.Name()))
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
-	}
-	return all, nil
+	files = lists.Filter(files, func(file os.DirEntry) bool { return !file.IsDir() && IsManifestName(file.Name()) })
+	found, err := lists.TryMap(files, func(file os.DirEntry) ([]*unstructured.Unstructured, error) {
+		return r.readFile(filepath.Join(path, file.Name()))
+	})
+	return slices.Concat(found...), err
 }
 
 // IsManifestName reports whether a file is YAML or JSON by its name.
@@ -149,7 +141,11 @@ func decodeObjects(name string, data []byte) (all []*unstructured.Unstructured, 
 			if err := checkIdentity(name, object); err != nil {
 				return nil, err
 			}
-			all = append(all, asManifest(object))
+			// These tie an exported object to the cluster that it came from, and another one refuses them.
+			for _, field := range []string{"uid", "resourceVersion", "managedFields", "selfLink"} {
+				unstructured.RemoveNestedField(object.Object, "metadata", field)
+			}
+			all = append(all, object)
 		}
 	}
 }
@@ -183,14 +179,6 @@ func objectsIn(document any) (all []*unstructured.Unstructured) {
 		all = append(all, object)
 	}
 	return all
-}
-
-// asManifest drops what ties an exported object to the cluster that it came from, and which another one refuses.
-func asManifest(object *unstructured.Unstructured) *unstructured.Unstructured {
-	for _, field := range []string{"uid", "resourceVersion", "managedFields", "selfLink"} {
-		unstructured.RemoveNestedField(object.Object, "metadata", field)
-	}
-	return object
 }
 
 // ReadCRDs is [ManifestReader.Read] for CustomResourceDefinitions alone, so that it can read an operator's whole

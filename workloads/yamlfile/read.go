@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,28 @@ func Read(path string) (*Node, error) {
 		return nil, err
 	}
 	return Parse(path, data)
+}
+
+// Format is the version of workload, subject, gate and claims files.
+const Format = 1
+
+// CheckFormat comes before any other check of a file's root, because a newer format may have keys that are unknown here.
+func (n *Node) CheckFormat() error {
+	format := Format
+	err := n.Get("format").Decode(&format)
+	if err == nil && format != Format {
+		return n.Get("format").Errorf("this reconbench reads format %d, not %d: correct it, or use a newer reconbench", Format, format)
+	}
+	return err
+}
+
+// Load decodes the file at path, and returns its root for errors that name a line.
+func Load(path string, into any) (*Node, error) {
+	root, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return root, cmp.Or(root.CheckFormat(), root.Decode(into))
 }
 
 // ReadFile returns the content of a regular file that is within a limit of whole MiB.

@@ -1,9 +1,8 @@
 package judge
 
 import (
-	"slices"
-
 	"cmp"
+	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"

@@ -19,6 +19,14 @@ import (
 // Median returns the median of one value or more, as benchstat does.
 func Median(values []float64) float64 { return moremath.Sample{Xs: values}.Quantile(0.5) }
 
+// MedianOrNil is nil for no values.
+func MedianOrNil(values []float64) *float64 {
+	if len(values) == 0 {
+		return nil
+	}
+	return new(Median(values))
+}
+
 // Mean returns the mean of one value or more.
 func Mean(values []float64) float64 { return stat.Mean(values, nil) }
 

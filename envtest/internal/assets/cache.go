@@ -3,6 +3,7 @@ package assets
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -10,8 +11,6 @@ import (
 	"runtime"
 	"strings"
 	"time"
-
-	"crypto/rand"
 
 	"github.com/gofrs/flock"
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"

@@ -46,10 +46,8 @@ func (b Bars) draw(p page, top vg.Length) vg.Length {
 	if b[0].Title != "" {
 		top -= headingType().leading()
 	}
-	var labelWidth vg.Length
-	for _, g := range b[0].Groups {
-		labelWidth = min(240/vg.Length(len(b)), max(labelWidth, p.measure(labelType(), p.spellMissingGlyphs(g.Label))))
-	}
+	widest := lists.Max(b[0].Groups, func(g Group) vg.Length { return p.measure(labelType(), p.spellMissingGlyphs(g.Label)) })
+	labelWidth := min(240/vg.Length(len(b)), widest)
 	for i, g := range b[0].Groups {
 		lines, middle := p.wrap(labelType(), g.Label, labelWidth, labelLines), top-p.groupPitch()*(vg.Length(i)+0.5)
 		p.lines(labelType(), margin+labelWidth, middle+labelType().leading()*vg.Length(len(lines))/2, alignRight, lines)
@@ -93,10 +91,7 @@ func barEnd(v result.Value) float64 {
 
 func (panel Panel) draw(p page, left, right, top vg.Length) vg.Length {
 	p.cell(headingType(), left, top+headingType().leading()/2, alignLeft, right-left, panel.Title)
-	largest := 0.0
-	for _, g := range panel.Groups {
-		largest = max(largest, slices.Max(lists.Map(g.Values, barEnd)))
-	}
+	largest := lists.Max(panel.Groups, func(g Group) float64 { return lists.Max(g.Values, barEnd) })
 	// The longest bar's number needs room to its right.
 	span := right - left - max(46, p.measure(valueType(), quantity.Tabular.Format(largest, panel.Unit))+12)
 	x := newAxis(largest, panel.Unit, max(2, int(span/45)), left, left+span)

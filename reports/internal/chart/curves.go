@@ -8,8 +8,10 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Curves plots each side's cost against the value that a sweep varied. Values that are no numbers are spaced evenly.
@@ -34,15 +36,7 @@ func (c Curves) place(point int) float64 {
 }
 
 func (c Curves) draw(p page, top vg.Length) vg.Length {
-	largest := 0.0
-	if c.Bound != nil {
-		largest = *c.Bound
-	}
-	for _, side := range c.Sides {
-		for _, v := range side.Values {
-			largest = max(largest, barEnd(v))
-		}
-	}
+	largest := max(ptr.Deref(c.Bound, 0), lists.Max(c.Sides, func(side result.Curve) float64 { return lists.Max(side.Values, barEnd) }))
 	low, high, padding := c.place(0), c.place(len(c.Points)-1), 0.5
 	if c.numeric() {
 		padding = (high - low) / 23

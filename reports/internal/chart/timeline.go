@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -178,18 +179,14 @@ func (t Timeline) drawMarks(p page, axes []axis, top vg.Length) (marks [][]strin
 			p.text(valueType(), x, top-6, alignCenter, strconv.Itoa(len(marks)))
 			p.FillPolygon(valueType().ink, []vg.Point{{X: x - 3, Y: top - 12}, {X: x + 3, Y: top - 12}, {X: x, Y: top - 17}})
 		}
-		if last := len(marks) - 1; !slices.Contains(marks[last], f.What) {
-			marks[last] = append(marks[last], f.What)
-		}
+		marks[len(marks)-1] = lists.AppendNew(marks[len(marks)-1], f.What)
 	}
 	return marks
 }
 
 func (t Timeline) drawTrack(p page, axes []axis, track Track, top vg.Length) vg.Length {
-	runs, largest := t.runs(track), 0.0
-	for _, r := range runs {
-		largest = max(largest, slices.Max(r.values))
-	}
+	runs := t.runs(track)
+	largest := lists.Max(runs, func(r *run) float64 { return slices.Max(r.values) })
 	y := p.yAxis(track.Axis, largest*1.03, track.Unit, top, 104)
 	for _, x := range axes {
 		p.backdrop(rect(x.from, y.from, x.to, y.to))

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -94,13 +95,8 @@ func (m Topologies) notes(side int) (source, totals string) {
 }
 
 func (m Topologies) draw(p page, top vg.Length) vg.Length {
-	graphs, mostWork := make([]graph, len(m.Sides)), 0.0
-	for side, t := range m.Sides {
-		graphs[side] = newGraph(t)
-		for _, sink := range graphs[side].sinks {
-			mostWork = max(mostWork, sink.work)
-		}
-	}
+	graphs := lists.Map(m.Sides, newGraph)
+	mostWork := lists.Max(graphs, func(g graph) float64 { return lists.Max(g.sinks, func(sink *part) float64 { return sink.work }) })
 	if len(graphs) == 2 {
 		graphs[0].mark(graphs[1], removed)
 	}

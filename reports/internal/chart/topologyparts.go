@@ -166,14 +166,12 @@ func byNoun(parts []*part) [][]*part {
 }
 
 func titles(parts []*part, most int) string {
-	var all []string
-	for _, alike := range lists.GroupBy(parts, func(p *part) string { return p.title }) {
-		title := alike[0].title
-		if len(alike) > 1 {
-			title += fmt.Sprintf(" (%d)", len(alike))
+	all := lists.Map(lists.GroupBy(parts, func(p *part) string { return p.title }), func(alike []*part) string {
+		if len(alike) == 1 {
+			return alike[0].title
 		}
-		all = append(all, title)
-	}
+		return fmt.Sprintf("%s (%d)", alike[0].title, len(alike))
+	})
 	if len(all) > most {
 		all = append(all[:most], fmt.Sprintf("and %d more", len(all)-most))
 	}

@@ -7,8 +7,10 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -219,11 +221,5 @@ func drawStep(p page, verdict result.Verdict, ink color.NRGBA, from, to, y vg.Le
 
 // Largest returns the largest median of any side.
 func Largest(m result.Metric) float64 {
-	size := 0.0
-	for _, v := range m.Values {
-		if v.Median != nil {
-			size = max(size, *v.Median)
-		}
-	}
-	return size
+	return lists.Max(m.Values, func(v result.Value) float64 { return ptr.Deref(v.Median, 0) })
 }

@@ -2,9 +2,11 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -184,12 +186,9 @@ func (t *Template) String() string {
 	if t == nil {
 		return ""
 	}
-	var parts []string
+	parts := lists.Map(t.items, (*Template).String)
 	if t.condition != nil {
-		parts = append(parts, t.condition.Source)
-	}
-	for _, item := range t.items {
-		parts = append(parts, item.String())
+		parts = slices.Insert(parts, 0, t.condition.Source)
 	}
 	return fmt.Sprintf("%s=%q%v", t.Name, t.Node.Text, parts)
 }

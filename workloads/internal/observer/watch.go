@@ -11,10 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
-
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // watchDeclared watches the kinds of the plan's objects and of their children. The judge cannot do without them, so a

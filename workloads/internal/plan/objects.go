@@ -11,11 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
-
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 type identity struct {

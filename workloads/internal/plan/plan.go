@@ -12,10 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
-
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Plan is all that a trial does.

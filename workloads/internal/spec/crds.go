@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
@@ -23,7 +24,7 @@ func (l *loader) readCRDs(list *yamlfile.Node, paths []string) {
 		if isBuiltin(n) {
 			source = builtin.CRDs
 		}
-		found, err := source(resolve(filepath.Dir(n.File), path))
+		found, err := source(disk.From(filepath.Dir(n.File), path))
 		if err != nil {
 			l.failf(n, "%w", err)
 			return

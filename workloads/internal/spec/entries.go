@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
@@ -103,7 +104,7 @@ func (l *loader) readEntries(list *yamlfile.Node) (entries []Entry) {
 
 // readLines reads a list that has an item a line, since a large plan is past the limits of one document.
 func readLines(n *yamlfile.Node) ([]*yamlfile.Node, error) {
-	path := resolve(filepath.Dir(n.File), n.Text)
+	path := disk.From(filepath.Dir(n.File), n.Text)
 	data, err := yamlfile.ReadFile(path, maxEntriesBytes)
 	if err != nil {
 		return nil, n.Errorf("entries must be a list, or the path of a file: %w", err)

@@ -10,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	sigsyaml "sigs.k8s.io/yaml"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
@@ -27,7 +28,7 @@ func (s *Spec) Files(name, stem string) ([]File, error) {
 	if len(s.CRDs) > 0 {
 		data, err := encodeCRDs(s.CRDs)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("encoding the CRDs: %w", err)
 		}
 		files = append(files, File{stem + ".crds.yaml", data})
 		crds = []string{Escape(files[1].Name)}
@@ -49,17 +50,12 @@ func (s *Spec) Files(name, stem string) ([]File, error) {
 }
 
 func encodeCRDs(crds []*crd) ([]byte, error) {
-	var documents [][]byte
-	for _, c := range crds {
+	documents, err := lists.TryMap(crds, func(c *crd) ([]byte, error) {
 		typed := *c
 		typed.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
-		document, err := sigsyaml.Marshal(typed)
-		if err != nil {
-			return nil, fmt.Errorf("encoding the CRD %s: %w", c.Name, err)
-		}
-		documents = append(documents, document)
-	}
-	return bytes.Join(documents, []byte("---\n")), nil
+		return sigsyaml.Marshal(typed)
+	})
+	return bytes.Join(documents, []byte("---\n")), err
 }
 
 func encode(n *yamlfile.Node) ([]byte, error) {

@@ -7,9 +7,8 @@ import (
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
-
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // These functions turn a spec whose phases are entries back into what a file holds.
@@ -19,7 +18,7 @@ func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 func (s *Spec) node(crds []string) *yamlfile.Node {
 	file := workloadFile{
-		Format: format, Name: Escape(s.Name), Seed: yamlfile.Encode("", s.Seed), Question: Escape(s.Question), Namespaces: s.Namespaces,
+		Format: yamlfile.Format, Name: Escape(s.Name), Seed: yamlfile.Encode("", s.Seed), Question: Escape(s.Question), Namespaces: s.Namespaces,
 		QuietTimeout: s.QuietTimeout, Linger: s.Linger, FailOn: s.FailOn, CRDs: crds, Objects: s.Sets, Phases: lists.Map(s.Phases, phaseNode),
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Values)) {

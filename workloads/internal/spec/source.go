@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 const (
-	format     = 1
 	maxExtends = 8
 	// builtinPrefix marks an embedded file in errors, and tells its paths from those on disk.
 	builtinPrefix = "built-in "
@@ -26,7 +26,10 @@ func read(name, dir string, builtins []string, depth int) (*yamlfile.Node, error
 	if err != nil {
 		return nil, err
 	}
-	if err := checkFormat(root); err != nil {
+	if root.Get("format") == nil {
+		return nil, root.Errorf("a workload is a mapping that holds `format: %d`", yamlfile.Format)
+	}
+	if err := root.CheckFormat(); err != nil {
 		return nil, err
 	}
 	extends := root.Get("extends")
@@ -55,18 +58,11 @@ func open(name, dir string, builtins []string) (*yamlfile.Node, error) {
 		}
 		return yamlfile.Parse(builtinPrefix+name+".yaml", data)
 	}
-	path := resolve(dir, name)
+	path := disk.From(dir, name)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w, or the path of a file that exists", yamlfile.Unknown("workload", name, builtins))
 	}
 	return yamlfile.Read(path)
-}
-
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 func isBuiltin(n *yamlfile.Node) bool {
@@ -76,22 +72,6 @@ func isBuiltin(n *yamlfile.Node) bool {
 
 // IsBuiltin reports whether the set is as a built-in workload has it.
 func (s *Set) IsBuiltin() bool { return isBuiltin(s.Node) }
-
-// checkFormat comes before any other check, because a newer format may have keys that this one lacks.
-func checkFormat(root *yamlfile.Node) error {
-	n := root.Get("format")
-	if n == nil {
-		return root.Errorf("a workload is a mapping that holds `format: %d`", format)
-	}
-	var version int
-	if err := n.Decode(&version); err != nil {
-		return err
-	}
-	if version != format {
-		return n.Errorf("this reconbench reads format %d, not %d: a later format needs a later reconbench", format, version)
-	}
-	return nil
-}
 
 // merge lays over on base. Mappings merge by key, a null removes a key of the base, and anything else replaces.
 func merge(base, over *yamlfile.Node) *yamlfile.Node {

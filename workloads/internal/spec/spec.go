@@ -12,10 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
-
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Spec is a workload with its parameters applied.

@@ -116,9 +116,7 @@ func (l *loader) readStep(n, head *yamlfile.Node, file *stepFile, inTrack bool) 
 	case head.Key == "settle" && !file.Settle:
 		return nil
 	case step.Verb == Together:
-		for _, list := range file.Together {
-			step.Tracks = append(step.Tracks, l.readSteps(list, true))
-		}
+		step.Tracks = lists.Map(file.Together, func(list *yamlfile.Node) []*Step { return l.readSteps(list, true) })
 	case slices.Contains(stepKeys()[head.Key], "count"):
 		step.Traffic = &file.Traffic
 		if file.Set = find(l, head, "object", cmp.Or(file.Create, file.Update, file.Delete, file.Recreate, file.Churn), l.Sets); l.err == nil {

@@ -5,10 +5,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/yamlfile"
-
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // StoredSets compiles the sets of a history's header, in its order. They have only what the judge needs.

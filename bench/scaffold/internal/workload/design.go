@@ -93,9 +93,7 @@ func (p *design) Namespaces() []string {
 	all := []string{p.namespace}
 	for _, s := range p.Sets {
 		for _, namespace := range append([]string{s.namespace}, s.namespaces...) {
-			if namespace != "" && !slices.Contains(all, namespace) {
-				all = append(all, namespace)
-			}
+			all = lists.AppendNew(all, cmp.Or(namespace, p.namespace))
 		}
 	}
 	if slices.Equal(all, []string{"default"}) {
@@ -126,22 +124,19 @@ func (p *design) ForeignSets() []string {
 
 func (p *design) render() (Output, error) {
 	var out bytes.Buffer
-	t, err := template.New("workload").Funcs(template.FuncMap{"yaml": indented, "line": oneLine}).Parse(documentTemplate)
-	if err == nil {
-		err = t.Execute(&out, p)
-	}
+	err := template.Must(template.New("workload").Funcs(template.FuncMap{"yaml": indented, "line": OneLine}).Parse(documentTemplate)).Execute(&out, p)
 	return Output{out.Bytes(), p.Notes}, err
 }
 
 type notes []string
 
 func (n *notes) add(format string, args ...any) {
-	*n = lists.AppendNew(*n, oneLine(fmt.Sprintf(format, args...)))
+	*n = lists.AppendNew(*n, OneLine(fmt.Sprintf(format, args...)))
 }
 
-// oneLine keeps a project's text inside the comment that quotes it.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }), " ")
+// OneLine keeps a project's text inside the comment that quotes it.
+func OneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }), " ")
 }
 
 // indented returns a value as a YAML block that starts on a new line.
@@ -168,10 +163,7 @@ func fold(n *yaml.Node) (width int) {
 	if strings.Contains(n.Value, "\n") {
 		return foldedWidth
 	}
-	width = len(n.Value) + 2
-	for _, item := range n.Content {
-		width += fold(item)
-	}
+	width = len(n.Value) + 2 + lists.Sum(n.Content, fold)
 	if n.Kind != yaml.ScalarNode && width < foldedWidth {
 		n.Style = yaml.FlowStyle
 	}

@@ -52,7 +52,7 @@ type Draft struct {
 	noVariants bool
 }
 
-// Output is a workload file, and notes on what was left out or guessed. The file has those too, as comments.
+// Output is a file to write, and notes on what was left out or guessed. The file has those too, as comments.
 type Output struct {
 	Data  []byte
 	Notes []string

@@ -216,13 +216,8 @@ func (l *library) isNamedIn(examples []*example, named *example) bool {
 	})
 }
 
-func withoutRepeats(samples []*sample) (distinct []*sample) {
-	for _, s := range samples {
-		if !slices.ContainsFunc(distinct, s.is) {
-			distinct = append(distinct, s)
-		}
-	}
-	return distinct
+func withoutRepeats(samples []*sample) []*sample {
+	return lists.Map(lists.GroupBy(samples, (*sample).identity), func(same []*sample) *sample { return same[0] })
 }
 
 // needsOf returns a set for each object that some sets need beside themselves, in order of creation.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/reconbench/reconbench/internal/crd"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // sample is an object of a sample file, made fit to be sent.
@@ -146,9 +147,11 @@ func (s *sample) ends() bool {
 	})
 }
 
-func (s *sample) is(other *sample) bool {
-	return s.kind.GroupKind() == other.kind.GroupKind() && s.namespace == other.namespace && s.name == other.name
+func (s *sample) identity() [4]string {
+	return [4]string{s.kind.Group, s.kind.Kind, s.namespace, s.name}
 }
+
+func (s *sample) is(other *sample) bool { return s.identity() == other.identity() }
 
 // manyPods is more than a sample needs to show what its operator does, and mostPods is where counting ends.
 const manyPods, mostPods = 20, 1000
@@ -175,12 +178,7 @@ var plainName = regexp.MustCompile(`sample|simple|basic|minimal|default|hello`)
 
 // sortSamples puts first the samples that are whole and plain. They come in the order of their files, likeliest first.
 func sortSamples(samples []*sample) {
-	var folders []string
-	for _, s := range samples {
-		folder, _ := path.Split(s.source)
-		folders = append(folders, folder)
-	}
-	folders = slices.Compact(folders)
+	folders := slices.Compact(lists.Map(samples, func(s *sample) string { return s.source[:strings.LastIndex(s.source, "/")+1] }))
 	sortBy(samples, func(s *sample) []int {
 		folder, file := path.Split(s.source)
 		// A folder below another that has samples holds special cases.

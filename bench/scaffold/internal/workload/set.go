@@ -58,8 +58,7 @@ func (s *set) Vars() string {
 // Mutations returns a line for each change, and for each kind of child that is edited.
 func (s *set) Mutations() (lines []string) {
 	for _, c := range s.changes {
-		body := c.pick
-		body = cmp.Or(body, fmt.Sprintf(`set: {%s: "${vars.%[1]s + 1}"}`, c.counter()))
+		body := cmp.Or(c.pick, fmt.Sprintf(`set: {%s: "${vars.%[1]s + 1}"}`, c.counter()))
 		if s.Rule != "" && c.isAnnotation() { // It leaves the generation as it is.
 			body += ", effect: false"
 		}

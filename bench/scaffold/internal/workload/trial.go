@@ -1,11 +1,11 @@
 package workload
 
 import (
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
@@ -61,11 +61,7 @@ func (d *Draft) Trial(dir string) ([]byte, error) {
 	p := d.newDesign("What does this operator accept, watch and keep?")
 	p.IsTrial, p.Foreign = true, foreignKinds()
 	p.Params = []param{{Name: "objects", Value: 1}, {Name: "rate", Value: 20}, {Name: "foreign", Value: 1}, {Name: "foreignPods", Value: 1}}
-	for i, path := range p.CRDs {
-		if !filepath.IsAbs(path) {
-			p.CRDs[i] = filepath.Join(escape(dir), path)
-		}
-	}
+	p.CRDs = lists.Map(p.CRDs, func(path string) string { return disk.From(escape(dir), path) })
 	d.probes = lists.Map(d.choices, d.probesOf)
 	d.trial, p.driven = p, slices.Concat(d.probes...)
 	for i, s := range p.driven {
