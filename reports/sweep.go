@@ -45,7 +45,7 @@ func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 		figures = append(figures, figure)
 		return image(figure)
 	}
-	blocks := append(r.findings(), section("Sizing", r.sizing()), section("Evidence for the capacity", show(r.capacityFigure()), r.loadTable()))
+	blocks := append(r.findings(), section("Sizing", r.sizing()), section("Evidence for the capacity", show(r.capacityFigure())))
 	for _, series := range r.Series {
 		blocks = append(blocks, titled(seriesName(series), show(r.seriesFigure(series)), r.valueTable(series)))
 	}

@@ -53,54 +53,6 @@ func (r sweepReport) capacities() doc.Block {
 	}
 }
 
-func (r sweepReport) loadTable() doc.Block {
-	if len(r.Capacities) == 0 {
-		return nil
-	}
-	t := newTable(
-		words("Side"), doc.Column{Title: doc.Name(r.Key)}, words("Held"), words("Phase"), numbers("p99"), numbers("Offered"), numbers("Achieved"),
-		numbers("Driver lag"), numbers("Machine CPU"), numbers("Subject CPU"), words("Busiest workers"), words("Longest mean queue wait"),
-	)
-	for _, c := range r.Capacities {
-		for i, load := range c.Loads {
-			row := make([]doc.Text, len(t.Columns))
-			row[0], row[1], row[2] = doc.Name(c.Side), doc.Name(r.Points[i].Value), doc.Say(quantity.NotMeasured)
-			if load != nil {
-				copy(row[2:], loadCells(*load))
-			} else if r.Points[i].State == result.Lagged {
-				row[2] = doc.Say("the harness lagged")
-			}
-			t.Add(row...)
-		}
-	}
-	return doc.Blocks{t, note("Medians, from the paced phase with the highest p99. Offered and achieved are operations a second: as planned, and until the last had converged.")}
-}
-
-func loadCells(l result.Load) []doc.Text {
-	optional := func(v *float64, format func(float64) string) doc.Text {
-		if v == nil {
-			return doc.Say(quantity.NotMeasured)
-		}
-		return doc.Say(format(*v))
-	}
-	strain := func(s *result.Strain, format func(float64) string) doc.Text {
-		if s == nil {
-			return optional(nil, format)
-		}
-		return doc.Say(format(s.Value) + " in ").Name(s.Controller)
-	}
-	span := func(v float64) string { return quantity.Tabular.Format(v, result.Seconds) }
-	rate := func(v float64) string { return fmt.Sprintf("%.1f", v) }
-	held := doc.Styled(doc.Bad, "no")
-	if l.Held {
-		held = doc.Say("yes")
-	}
-	return []doc.Text{
-		held, doc.Name(l.Phase), optional(l.P99.Median, span), optional(l.Offered, rate), optional(l.Achieved, rate), optional(&l.Lag, span),
-		optional(l.MachineCPU, quantity.Share), optional(l.SubjectCPU, quantity.Share), strain(l.Workers, quantity.Share), strain(l.QueueWait, span),
-	}
-}
-
 func (r sweepReport) capacityFigure() (chart.Figure, bool) {
 	if !slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool {
 		return slices.ContainsFunc(c.Loads, func(l *result.Load) bool { return l != nil })
