@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
@@ -42,62 +43,13 @@ func (r sweepReport) capacities() doc.Block {
 	if len(r.Capacities) == 0 {
 		return nil
 	}
-	var items doc.List
-	for _, c := range r.Capacities {
-		items = append(items, doc.Name(c.Side).Say(": ").Styled(doc.Strong, capacityWords(c)).Say(". "+wording.Capitalized(limitWords(c))+": "+c.Reason+"."))
-	}
+	items := lists.Map(r.Capacities, func(c result.Capacity) doc.Text {
+		return doc.Name(c.Side).Say(": ").Styled(doc.Strong, capacityWords(c)).Say(". " + wording.Capitalized(limitWords(c)) + ": " + c.Reason + ".")
+	})
 	return doc.Blocks{
 		doc.Say("The highest ").Name(r.Key).Say(" with no violation, and with p99 convergence within " +
 			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(names(r.plan.Paced)).Say(":"),
-		items,
-	}
-}
-
-func (r sweepReport) loadTable() doc.Block {
-	if len(r.Capacities) == 0 {
-		return nil
-	}
-	t := newTable(
-		words("Side"), doc.Column{Title: doc.Name(r.Key)}, words("Held"), words("Phase"), numbers("p99"), numbers("Offered"), numbers("Achieved"),
-		numbers("Driver lag"), numbers("Machine CPU"), numbers("Subject CPU"), words("Busiest workers"), words("Longest mean queue wait"),
-	)
-	for _, c := range r.Capacities {
-		for i, load := range c.Loads {
-			row := make([]doc.Text, len(t.Columns))
-			row[0], row[1], row[2] = doc.Name(c.Side), doc.Name(r.Points[i].Value), doc.Say(quantity.NotMeasured)
-			if load != nil {
-				copy(row[2:], loadCells(*load))
-			} else if r.Points[i].State == result.Lagged {
-				row[2] = doc.Say("the harness lagged")
-			}
-			t.Add(row...)
-		}
-	}
-	return doc.Blocks{t, note("Medians, from the paced phase with the highest p99. Offered and achieved are operations a second: as planned, and until the last had converged.")}
-}
-
-func loadCells(l result.Load) []doc.Text {
-	optional := func(v *float64, format func(float64) string) doc.Text {
-		if v == nil {
-			return doc.Say(quantity.NotMeasured)
-		}
-		return doc.Say(format(*v))
-	}
-	strain := func(s *result.Strain, format func(float64) string) doc.Text {
-		if s == nil {
-			return optional(nil, format)
-		}
-		return doc.Say(format(s.Value) + " in ").Name(s.Controller)
-	}
-	span := func(v float64) string { return quantity.Tabular.Format(v, result.Seconds) }
-	rate := func(v float64) string { return fmt.Sprintf("%.1f", v) }
-	held := doc.Styled(doc.Bad, "no")
-	if l.Held {
-		held = doc.Say("yes")
-	}
-	return []doc.Text{
-		held, doc.Name(l.Phase), optional(l.P99.Median, span), optional(l.Offered, rate), optional(l.Achieved, rate), optional(&l.Lag, span),
-		optional(l.MachineCPU, quantity.Share), optional(l.SubjectCPU, quantity.Share), strain(l.Workers, quantity.Share), strain(l.QueueWait, span),
+		doc.List(items),
 	}
 }
 
