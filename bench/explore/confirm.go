@@ -34,6 +34,8 @@ type candidate struct {
 	of cases.Case
 }
 
+func (c candidate) isWrong() bool { return c.Kind != "" }
+
 // collect keeps what has not been seen under its name. The cases with fewest edits come first, and so stand for the rest.
 func (s *search) collect(tried []cases.Case, shown map[string][]learn.Sign) {
 	tried = slices.Clone(tried)
@@ -59,6 +61,11 @@ func (c candidate) variants() []cases.Case {
 	return lists.Filter(all, func(variant cases.Case) bool { return variant.IsControl() == c.of.IsControl() })
 }
 
+// mayConfirm allows a first round however late, and further ones for a minute past the budget.
+func (s *search) mayConfirm() bool {
+	return len(s.candidates) > 0 && !s.hasFailed() && (!s.confirmed || time.Since(s.deadline) < time.Minute)
+}
+
 // confirm runs the worst candidates twice more, beside their smaller variants, and keeps the smallest that shows each.
 func (s *search) confirm(ctx context.Context) error {
 	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(severityOf(b.CaseFinding), severityOf(a.CaseFinding)) })
@@ -66,7 +73,7 @@ func (s *search) confirm(ctx context.Context) error {
 	b, keys := batch{last: result.StepCreate, times: 2, wait: patience, loops: s.candidates[0].Kind == result.CaseLoop}, map[string]bool{}
 	for _, c := range s.candidates {
 		// A loop keeps a cluster from settling, which would spoil it for the rest.
-		if len(keys) == max(3, s.room()/4) && !keys[c.of.Key()] || (c.Kind == result.CaseLoop) != b.loops {
+		if len(keys) == max(s.room()/4, min(3, s.room()/3)) && !keys[c.of.Key()] || (c.Kind == result.CaseLoop) != b.loops {
 			left = append(left, c)
 			continue
 		}
@@ -77,7 +84,7 @@ func (s *search) confirm(ctx context.Context) error {
 			}
 		}
 	}
-	s.candidates = left
+	s.candidates, s.confirmed = left, true
 	s.report(fmt.Sprintf("confirming %d", len(keys)))
 	shown, err := s.spread(ctx, s.parts(b))
 	if err != nil {

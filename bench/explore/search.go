@@ -61,6 +61,7 @@ type search struct {
 	// known has the worst that has been seen under each name, and candidates wait to be confirmed.
 	known      map[string]severity
 	candidates []candidate
+	confirmed  bool
 	saved      []cases.Case
 }
 
@@ -103,10 +104,12 @@ func (s *search) run(ctx context.Context, searches bool) error {
 	for err == nil && s.generator != nil && s.hasTime() && !s.isDone() {
 		err = s.round(ctx)
 	}
-	if err == nil && len(s.candidates) > 0 && !s.hasFailed() {
+	if err == nil && s.mayConfirm() {
 		err = s.confirm(ctx)
 	}
-	s.found.Unsettled = int(s.unsettled.Load())
+	if s.found.Unsettled = int(s.unsettled.Load()); !s.hasFailed() {
+		s.found.Unconfirmed = len(lists.Filter(s.candidates, candidate.isWrong))
+	}
 	if s.generator != nil {
 		cases.Keep(s.corpus, slices.Concat(s.saved, s.kept, s.earlier))
 	}
@@ -205,7 +208,7 @@ func (s *search) round(ctx context.Context) error {
 	s.rounds++
 	s.collect(next, shown)
 	// A comparison ends at its first violation, so that is confirmed at once.
-	for err == nil && s.compares() && !s.hasFailed() && slices.ContainsFunc(s.candidates, func(c candidate) bool { return c.Kind != "" }) {
+	for err == nil && s.compares() && s.mayConfirm() && slices.ContainsFunc(s.candidates, candidate.isWrong) {
 		err = s.confirm(ctx)
 	}
 	return err

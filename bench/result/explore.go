@@ -17,6 +17,8 @@ type Exploration struct {
 	Cases     int     `json:"cases"`
 	Unsettled int     `json:"unsettled,omitempty"`
 	Seconds   float64 `json:"seconds"`
+	// Unconfirmed counts the faults that showed once, and that there was no time to try again.
+	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Limit says why there could be no case.
 	Limit    string        `json:"limit,omitempty"`
 	Findings []CaseFinding `json:"findings"`

@@ -119,13 +119,17 @@ func Reach(s *result.Summary) string {
 		where += fmt.Sprintf(", of which %d did not settle at some step", s.Exploration.Unsettled)
 	}
 	whole := fmt.Sprintf("%.0f%% of its %s ran%s.", 100*float64(s.Reach.Reached)/float64(max(1, s.Reach.Statements)), prose.Count(s.Reach.Statements, "statement"), where)
-	switch {
+	late := ""
+	if n := s.Exploration.Unconfirmed; n > 0 {
+		late = " There was no time to confirm " + prose.Count(n, "possible fault") + ", so give --explore more."
+	}
+	switch whole += late; {
 	case changed == nil:
 		return whole
 	case changed.Statements == 0:
 		return "The change alters no statement, and " + whole
 	}
-	return fmt.Sprintf("%d of %s ran%s.", changed.Reached, prose.Count(changed.Statements, "changed statement"), where)
+	return fmt.Sprintf("%d of %s ran%s.", changed.Reached, prose.Count(changed.Statements, "changed statement"), where) + late
 }
 
 // unreached names the changed code that did not run, and what kept the search from trying.
