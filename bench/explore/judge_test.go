@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench/internal/cases"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
 )
@@ -149,3 +150,11 @@ var _ = DescribeTable("What a case shows", func(want []string, sides ...[]shop) 
 	Entry("of a sound one with a new field", nil, []shop{{refusal: `unknown field "spec.banner"`}}, []shop{{}}),
 	Entry("of a faulty one with a new field", []string{"stale ConfigMap data.banner: absent → sale"}, []shop{{refusal: `unknown field "spec.banner"`}}, []shop{{keepsBanner: true}}),
 )
+
+var _ = It("A candidate with only an event is confirmed with that event, at whatever step it showed", func() {
+	for _, step := range []result.CaseStep{"", result.StepCreate, result.StepEvent} {
+		c := candidate{of: cases.Case{Event: result.EventScale}}
+		c.Step = step
+		Expect(c.variants()).To(HaveExactElements(c.of))
+	}
+})
