@@ -150,10 +150,11 @@ func (s *side) setsApart(f result.SideFinding, other *side) bool {
 	return stats.Rate{Shown: f.Trials, Of: s.trialsFor(f.Kind)}.Exceeds(stats.Rate{Shown: possible, Of: other.trialsFor(f.Kind)})
 }
 
-// markFixed names the sides that lack a finding of the reference's. One that is wrong may lack it by doing less.
+// markFixed names the sides that lack a finding of the reference's. One that is wrong may lack it by doing less, and a
+// single trial by chance.
 func (a *analyzer) markFixed() {
 	for i, f := range a.summary.Findings {
-		if f.Side != a.reference.Name || f.Request != nil {
+		if f.Side != a.reference.Name || f.Request != nil || f.Trials < 2 {
 			continue
 		}
 		milder := f

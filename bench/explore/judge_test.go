@@ -81,7 +81,7 @@ func (s shop) trial() *observation {
 	reconcile(0, "update", nil)
 	add(history.Event{Checkpoint: &history.Checkpoint{}})
 	Expect(writer.Close()).To(Succeed())
-	record := result.Trial{Started: time.Unix(0, 0), Phases: []result.Phase{{Name: "create", End: 10}, {Name: "unset", End: 20}}}
+	record := result.Trial{Started: time.Unix(0, 0), Phases: []result.Phase{{Name: "create", End: 10}, {Name: "unset", End: 40}}}
 	if s.busy {
 		record.Phases[1].Outstanding = []string{"a worker is active"}
 	}
@@ -138,7 +138,7 @@ var _ = DescribeTable("What a case shows", func(want []string, sides ...[]shop) 
 	Entry("of one that fails, though the base cannot reach its application", []string{"error errors:  → no"}, []shop{{log: failing("case1", "dial tcp")}}, []shop{{log: failing("case1", "no")}}),
 	Entry("of one that polls more often", []string{"requeue requeue delay: 1h0m0s → 2m0s"}, []shop{{log: asking("1s", "1h")}}, []shop{{log: asking("2m")}}),
 	Entry("of one whose reconcile hangs", []string{"error hang:  → the reconcile does not return"}, []shop{{}}, []shop{{busy: true, log: "reconbench reconcile 11000000000 running shop case1"}}),
-	Entry("of one whose reconcile has only just begun", nil, []shop{{}}, []shop{{busy: true, log: "reconbench reconcile 19000000000 running shop case1"}}),
+	Entry("of one whose reconcile has only just begun", nil, []shop{{}}, []shop{{busy: true, log: "reconbench reconcile 39000000000 running shop case1"}}),
 	Entry("of one that begins to poll", []string{"requeue delay: none → 30s"}, []shop{{log: asking("0s")}}, []shop{{log: asking("30s")}}),
 	Entry("of one that only waited on the way", nil, []shop{{log: asking("0s")}}, []shop{{log: asking("5s", "0s")}}),
 	Entry("of one whose delay has jitter", nil, []shop{{log: asking("66m")}}, []shop{{log: asking("54m")}}),
