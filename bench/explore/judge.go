@@ -116,11 +116,11 @@ func (o *observation) follows(step, fault result.CaseStep) bool {
 }
 
 // alone takes an error for the subject's answer to a senseless input, and then asks no more of that case. Nor does
-// it hold an update against a subject that may be waiting for its application.
+// it hold an update against a subject that may be waiting for its application. An object may have asked to be deleted.
 func (o *observation) alone() signs {
 	found := signs{}
 	for object, faults := range o.faults {
-		for _, f := range lists.Filter(faults, func(f result.CaseFinding) bool { return f.Kind != result.CaseError }) {
+		for _, f := range lists.Filter(faults, func(f result.CaseFinding) bool { return f.Kind != result.CaseError && f.Kind != "missing" }) {
 			found.add(learn.Sign{Object: object, CaseFinding: f})
 		}
 	}

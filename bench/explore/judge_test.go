@@ -24,7 +24,7 @@ func TestExplore(t *testing.T) {
 
 // shop is a made-up operator that copies a Shop's banner into a ConfigMap. Its zero value is sound.
 type shop struct {
-	keepsBanner, rejects, busy bool
+	keepsBanner, rejects, busy, vanishes bool
 	// rewrites is how often it writes the ConfigMap in vain, and token is a value that is not the spec's.
 	rewrites       int
 	token, refusal string
@@ -82,6 +82,9 @@ func (s shop) trial() *observation {
 	add(history.Event{Checkpoint: &history.Checkpoint{}})
 	Expect(writer.Close()).To(Succeed())
 	record := result.Trial{Started: time.Unix(0, 0), Phases: []result.Phase{{Name: "create", End: 10}, {Name: "unset", End: 40}}}
+	if s.vanishes {
+		record.Phases[1].Violations = []result.Violation{{Kind: "missing", Object: "Shop default/case1", Resource: "Shop"}}
+	}
 	if s.busy {
 		record.Phases[1].Outstanding = []string{"a worker is active"}
 	}
@@ -124,6 +127,7 @@ var _ = DescribeTable("What a case shows", func(want []string, sides ...[]shop) 
 	Entry("or its log does", nil, []shop{{keepsBanner: true, log: failing("case1", "it cannot be unset")}}),
 	Entry("or it cannot reach its application", nil, []shop{{keepsBanner: true, log: failing("case1", "dial tcp 10.0.0.1:80")}}),
 	Entry("or only one trial of two has that", nil, []shop{{keepsBanner: true}, {}}),
+	Entry("of one that deletes an object when it is done", nil, []shop{{vanishes: true}}),
 	Entry("of one that panics", []string{"panic panic at main.go:7:  → closed"}, []shop{{log: panicking}}),
 	Entry("of one that loops", []string{"loop loop in ConfigMap:  → ConfigMap data.token"}, []shop{{rewrites: 14}}),
 	Entry("of one that writes a few times", nil, []shop{{rewrites: 4}}),

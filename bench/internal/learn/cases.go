@@ -158,7 +158,7 @@ func (e exemplars) unlikeAsWhole(spec string, f *family, index, object int) []di
 
 func sameConditions(a, b *member) bool {
 	return !slices.ContainsFunc(keysOf(a.fields, b.fields), func(path string) bool {
-		tells := strings.HasSuffix(path, flat.Step+".status") || strings.HasSuffix(path, flat.Step+".phase") || strings.HasSuffix(path, flat.Step+".state")
+		tells := slices.Contains([]string{".status", ".phase", ".state", ".stage"}, path[strings.LastIndex(path, flat.Step)+len(flat.Step):])
 		return flat.InStatus(path) && tells && a.fields[path].text != b.fields[path].text
 	})
 }
