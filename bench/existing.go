@@ -18,13 +18,16 @@ import (
 // ErrUnconfined marks a run that could not stay inside its own namespaces of an existing cluster.
 var ErrUnconfined = errors.New("cannot run on an existing cluster")
 
-// namespacesOf returns the namespaces that a side's trials need, without a prefix.
-func (o Options) namespacesOf(side Subject) []string {
-	objects := slices.Concat(side.deployed(o.Existing != nil), side.Roles)
-	if o.Existing != nil { // There, a manifest's namespace moves under the prefix, so it is absent even if it is kube-system.
-		objects = append(objects, side.Manifests...)
+// namespacesOf returns the namespaces that the trials of some sides need, without a prefix.
+func (o Options) namespacesOf(sides ...Subject) []string {
+	names := slices.Clone(o.Plan.Namespaces)
+	for _, side := range sides {
+		objects := slices.Concat(side.deployed(o.Existing != nil), side.Roles)
+		if o.Existing != nil { // There, a manifest's namespace moves under the prefix, so it is absent even if it is kube-system.
+			objects = append(objects, side.Manifests...)
+		}
+		names = slices.Concat(names, side.Namespaces, []string{side.Namespace}, lists.Map(objects, (*unstructured.Unstructured).GetNamespace))
 	}
-	names := slices.Concat(o.Plan.Namespaces, side.Namespaces, []string{side.Namespace}, lists.Map(objects, (*unstructured.Unstructured).GetNamespace))
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

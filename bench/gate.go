@@ -36,6 +36,8 @@ type gateFile struct {
 	Format        int              `yaml:"format"`
 	Informational bool             `yaml:"informational"`
 	Behaviour     string           `yaml:"behaviour" oneof:"report fail"`
+	Restarts      string           `yaml:"restarts" oneof:"report fail"`
+	Rollback      string           `yaml:"rollback" oneof:"report fail"`
 	Reach         *share           `yaml:"reach"`
 	Accept        []*yamlfile.Node `yaml:"accept"`
 	Budgets       []struct {
@@ -84,6 +86,7 @@ func LoadGate(path string, plan *workloads.Plan) (*result.Gate, error) {
 	}
 	gate := DefaultGate()
 	gate.Informational, gate.FailOnBehaviour, gate.Reach = file.Informational, file.Behaviour == "fail", (*float64)(file.Reach)
+	gate.FailOnRestarts, gate.FailOnRollback = file.Restarts == "fail", file.Rollback == "fail"
 	for _, line := range file.Accept {
 		if err := accept(gate, line); err != nil {
 			return nil, err
@@ -130,8 +133,10 @@ func accept(gate *result.Gate, line *yamlfile.Node) error {
 func PullRequestGate(base, head *result.Gate) *result.Gate {
 	gate := &result.Gate{
 		Informational: base.Informational && head.Informational, FailOnBehaviour: base.FailOnBehaviour || head.FailOnBehaviour,
+		FailOnRestarts: base.FailOnRestarts || head.FailOnRestarts, FailOnRollback: base.FailOnRollback || head.FailOnRollback,
 		Budgets: head.Budgets, Accept: added(base.Accept, head.Accept), AcceptCosts: added(base.AcceptCosts, head.AcceptCosts),
-		Edited: base.Informational != head.Informational || base.FailOnBehaviour != head.FailOnBehaviour || !slices.Equal(base.Budgets, head.Budgets),
+		Edited: base.Informational != head.Informational || base.FailOnBehaviour != head.FailOnBehaviour || !slices.Equal(base.Budgets, head.Budgets) ||
+			base.FailOnRestarts != head.FailOnRestarts || base.FailOnRollback != head.FailOnRollback,
 	}
 	// No share asks for one statement, which is more than none and less than any other.
 	const one = math.SmallestNonzeroFloat64

@@ -133,7 +133,9 @@ func (s Subject) launch(place trial.Place, extra map[string]string) (trial.Launc
 		}
 		env[name] = value
 	}
-	if s.covered {
+	if s.uncounted {
+		env["GOCOVERDIR"] = place.TempDir
+	} else if s.covered {
 		env["GOCOVERDIR"] = filepath.Join(place.Scratch, trial.CountersDir)
 	}
 	env["KUBECONFIG"], env[TrialVariable] = place.Kubeconfig, "1"

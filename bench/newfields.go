@@ -17,10 +17,10 @@ import (
 func (g *Rig) PlanOf(side int) (*workloads.Plan, error) { return g.runner.planFor(side, g.Plan) }
 
 // planFor leaves out of the reference's requests the fields that only the last side's CRDs have. Its apiserver would refuse
-// them, and a change that adds a field could then not be judged.
+// them, and a change that adds a field could then not be judged. An upgrade starts from the reference on every side.
 func (o Options) planFor(side int, plan *workloads.Plan) (*workloads.Plan, error) {
 	older, newer := o.Sides[0].crdsOver(plan.CRDs), o.Sides[len(o.Sides)-1].crdsOver(plan.CRDs)
-	if side > 0 || reflect.DeepEqual(older, newer) {
+	if side > 0 && !plan.Upgrades() || reflect.DeepEqual(older, newer) {
 		return plan, nil
 	}
 	schemas := map[string][2]*crd.Schema{}

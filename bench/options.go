@@ -72,6 +72,8 @@ type Options struct {
 	Gate *result.Gate
 	// Explores says that the caller goes on with package explore. The gate passes nothing until that has ended.
 	Explores bool
+	// NoUpgrade keeps package explore from trying the upgrade from the first side to the second.
+	NoUpgrade bool
 	// Shard runs only a part of the rounds, for [Merge] to join.
 	Shard result.Shard
 
@@ -139,6 +141,8 @@ func (o Options) Validate() error {
 		return fmt.Errorf("%d shards need as many trials a side, and there are %d", o.Shard.Count, o.rounds())
 	case o.Plan.DeletesNamespaces && o.Controllers == envtest.None && o.Existing == nil:
 		return fmt.Errorf("the workload deletes namespaces, which never go with controllers %q: use %s or %s", envtest.None, envtest.Simulated, envtest.Real)
+	case o.Plan.Upgrades() && o.WhyNoUpgrade() != "":
+		return fmt.Errorf("the workload's upgrade cannot be tried, because %s", o.WhyNoUpgrade())
 	case o.MaxLag < 0:
 		return fmt.Errorf("the lag limit must be above zero, not %s", o.MaxLag)
 	}
@@ -153,6 +157,17 @@ func (o Options) Validate() error {
 		}
 	}
 	return errors.Join(o.Controllers.Validate(), o.Binaries.Validate(), cmp.Or(o.validateExisting(), o.validateWebhooks()))
+}
+
+// WhyNoUpgrade says why the sides cannot take over from the reference, or is empty.
+func (o Options) WhyNoUpgrade() string {
+	switch {
+	case o.Existing != nil:
+		return "it would change the CRDs of an existing cluster"
+	case slices.ContainsFunc(o.Sides, func(side Subject) bool { return side.namespace() != o.Sides[0].namespace() }):
+		return "the sides run in different namespaces"
+	}
+	return ""
 }
 
 // SideNames returns what the sides are called in the result.

@@ -85,7 +85,7 @@ func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir strin
 		return nil, err
 	}
 	defer started()
-	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, digestKey: g.runner.digestKey}
+	r := &runner{Options: g.runner.Options, binaries: g.runner.binaries, reference: g.runner.reference, digestKey: g.runner.digestKey}
 	defer func() { g.free <- l }()
 	r.Sides, r.Plan, r.Out, r.Trials, r.Quick, r.Shard, r.Command = r.Sides[side:side+1], plan, dir, 1, true, result.Shard{}, nil
 	if r.folder, err = result.Create(dir, describeRun(r.Options)); err != nil {
@@ -97,7 +97,7 @@ func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir strin
 		return nil, err
 	}
 	// Every plan gets the namespaces of the whole, so that they can share a control plane.
-	config.Cluster.Namespaces = g.runner.namespacesOf(r.Sides[0])
+	config.Cluster.Namespaces = g.runner.namespacesOf(g.runner.Sides...)
 	config.Brief, config.MaxLag, config.OnCluster, config.OnPhase = true, time.Hour, started, func(string) {}
 	l.series.Fresh = r.FreshPlanes
 	record, failure := trial.Run(ctx, config)

@@ -44,7 +44,9 @@ func Run(ctx context.Context, o Options) (*result.Folder, error) {
 type runner struct {
 	Options
 	binaries envtest.Binaries
-	folder   *result.Folder
+	// reference is the side that an upgrade starts from.
+	reference Subject
+	folder    *result.Folder
 	// release, if set, lets other runs into the folder.
 	release func()
 	lanes   []*lane
@@ -96,7 +98,7 @@ func (r *runner) open(ctx context.Context) (err error) {
 		}
 	}
 	r.readPublic(ctx)
-	r.digestKey, r.forecast = r.Options.digestKey(), newForecast(r.Plan)
+	r.reference, r.digestKey, r.forecast = r.Sides[0], r.Options.digestKey(), newForecast(r.Plan)
 	return r.openLanes(1)
 }
 

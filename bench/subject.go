@@ -85,8 +85,8 @@ type Subject struct {
 
 	// public is what the sources of a run's sides publish.
 	public *secret.Public
-	// covered is set by [Subject.WithCoverage].
-	covered bool
+	// covered is set by [Subject.WithCoverage], and uncounted if its counters are not wanted.
+	covered, uncounted bool
 }
 
 // Endpoint is a URL on loopback that a subject serves, and the bearer token that it needs, if any.

@@ -160,20 +160,16 @@ func (r *runner) attempt(ctx context.Context, batch []slot, rerun string) ([]out
 func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 	side := r.Sides[s.side]
 	config := trial.Config{
-		Plan: r.Plan, Cluster: r.clusterOf(side, l), Series: l.series,
-		Install: r.installOf(side, l), Dir: side.Dir,
-		Sandbox:      sandbox.Options{Kind: r.sandbox, Reads: append(side.reads(), r.binaries.ControllerManager), Ports: side.LoopbackPorts},
-		ReadyTimeout: cmp.Or(side.ReadyTimeout, time.Minute),
-		EndsStalls:   side.covered,
-		MaxLag:       cmp.Or(r.MaxLag, DefaultMaxLag),
-		HistoryFile:  l.historyFile, DigestKey: r.digestKey, Public: side.public,
+		Plan: r.Plan, Series: l.series, Sandbox: sandbox.Options{Kind: r.sandbox, Reads: []string{r.binaries.ControllerManager}},
+		EndsStalls:  side.covered,
+		MaxLag:      cmp.Or(r.MaxLag, DefaultMaxLag),
+		HistoryFile: l.historyFile, DigestKey: r.digestKey, Public: side.public,
 	}
 	if seed := r.seedOf(s); seed != r.Plan.Seed {
 		var err error
 		if config.Plan, err = r.PlanWithSeed(seed); err != nil {
 			return config, fmt.Errorf("planning round %d, with seed %d: %w", s.round, seed, err)
 		}
-		config.Cluster.Seed = seed
 	}
 	if s.attribution() || r.Trace {
 		config.Trace = new(side.source(r.folder.Run.Sides[s.side].Module))
@@ -185,7 +181,21 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 		// Its timings are never used, so lag cannot spoil it.
 		config.Attribution, config.MaxLag = true, time.Hour
 	}
-	config.Launch = func(place trial.Place) (trial.Launch, error) { return side.launch(place, env) }
+	versions := []Subject{side}
+	if config.Plan.Upgrades() && side.Name != r.reference.Name {
+		versions = []Subject{r.reference, side}
+	}
+	config.Cluster = r.clusterOf(versions[0], l)
+	config.Cluster.Seed, config.Cluster.Namespaces = config.Plan.Seed, r.namespacesOf(versions...)
+	for _, v := range versions {
+		// The counters of two programs cannot be added up.
+		v.uncounted = v.Name != side.Name
+		config.Sandbox.Reads, config.Sandbox.Ports = append(config.Sandbox.Reads, v.reads()...), append(config.Sandbox.Ports, v.LoopbackPorts...)
+		config.Versions = append(config.Versions, trial.Version{
+			Install: r.installOf(v, l), CRDs: r.clusterOf(v, l).CRDs, Dir: v.Dir, ReadyTimeout: cmp.Or(v.ReadyTimeout, time.Minute),
+			Launch: func(place trial.Place) (trial.Launch, error) { return v.launch(place, env) },
+		})
+	}
 	var err error
 	config.Plan, err = r.planFor(s.side, config.Plan)
 	return config, err

@@ -27,21 +27,28 @@ func (c *Cluster) StartTapAs(ctx context.Context, seed uint64, namespace, servic
 	if c.claim != nil {
 		return nil, errors.New("starting a tap: on an existing cluster it cannot act as a ServiceAccount")
 	}
-	client := c.plane.Client
-	ctx, cancel := withStartTimeout(ctx)
-	defer cancel()
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))}}
-	request, err := client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, serviceAccount, request, metav1.CreateOptions{})
+	request, err := c.plane.Client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, serviceAccount, request, metav1.CreateOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("issuing a token for the ServiceAccount %s/%s: %w", namespace, serviceAccount, err)
 	}
-	if err := aggregateRoles(ctx, client); err != nil {
-		return nil, fmt.Errorf("aggregating ClusterRoles: %w", err)
-	}
-	if err := awaitAuthorizer(ctx, client, namespace); err != nil {
-		return nil, fmt.Errorf("waiting for the roles to be in force: %w", err)
+	if err := c.AwaitRoles(ctx, namespace); err != nil {
+		return nil, err
 	}
 	return c.startTap(seed, tap.Account{User: "system:serviceaccount:" + namespace + ":" + serviceAccount, Token: request.Status.Token})
+}
+
+// AwaitRoles returns once the roles and bindings that exist are in force in a namespace.
+func (c *Cluster) AwaitRoles(ctx context.Context, namespace string) error {
+	ctx, cancel := withStartTimeout(ctx)
+	defer cancel()
+	if err := aggregateRoles(ctx, c.plane.Client); err != nil {
+		return fmt.Errorf("aggregating ClusterRoles: %w", err)
+	}
+	if err := awaitAuthorizer(ctx, c.plane.Client, namespace); err != nil {
+		return fmt.Errorf("waiting for the roles to be in force: %w", err)
+	}
+	return nil
 }
 
 // aggregateRoles does once what a controller does on a real cluster. Without it, such roles as view allow nothing.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/reconbench/reconbench/internal/lists"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -13,9 +15,10 @@ import (
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// install puts the CRDs and the namespaces on a new control plane.
-func (c *Cluster) install(ctx context.Context, o Options) error {
-	crds := o.clone().CRDs // Creating a CRD overwrites it with the reply, and the caller may use it for the next cluster.
+// InstallCRDs creates or replaces CRDs, and returns once they are served. It does not work on an existing cluster.
+func (c *Cluster) InstallCRDs(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition) error {
+	// Creating a CRD overwrites it with the reply, and the caller may use it for the next cluster.
+	crds = lists.Map(crds, (*apiextensionsv1.CustomResourceDefinition).DeepCopy)
 	for _, crd := range crds {
 		crd.ResourceVersion = "" // of the cluster that it was exported from; a create refuses one
 	}
@@ -30,6 +33,14 @@ func (c *Cluster) install(ctx context.Context, o Options) error {
 		if err != nil {
 			return fmt.Errorf("installing CRD %s: %w", crd.Name, err)
 		}
+	}
+	return nil
+}
+
+// install puts the CRDs and the namespaces on a new control plane.
+func (c *Cluster) install(ctx context.Context, o Options) error {
+	if err := c.InstallCRDs(ctx, o.CRDs); err != nil {
+		return err
 	}
 	for _, name := range o.Namespaces {
 		_, err := c.plane.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})

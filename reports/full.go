@@ -29,7 +29,7 @@ func (r report) full(figures []chart.Figure, flames doc.Block) doc.Blocks {
 		r.fullHeadlines(),
 		section("Violations", r.violations(unlimited), folded("Every violation", r.violationTable())),
 		r.findings(unlimited),
-		section("What the cases show", r.caseFindings()),
+		section("What the cases and the upgrade show", r.caseFindings()),
 		section("What ran", r.reach()),
 		section("Warnings", sentences(r.Warnings)),
 		section("Charts", lists.Map(figures, r.chart)...),

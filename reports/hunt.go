@@ -119,7 +119,11 @@ func (r huntReport) finding(f result.HuntFinding) doc.Block {
 	if f.Repeats < f.Runs {
 		trials = []string{"--trials", fmt.Sprint(3 * f.Runs / max(1, f.Repeats))}
 	}
-	command := doc.Command(wording.ShellCommand(slices.Concat(r.Rerun, []string{"--workload", path.Join(r.dir, f.Workload)}, trials)))
+	rerun := r.Rerun
+	if slices.Contains(f.Operations, "upgrade") && len(rerun) > 1 { // That needs the base too.
+		rerun, trials = slices.Concat([]string{rerun[0], "compare", "--base", r.Base}, rerun[2:]), append(trials, "--explore", "0", "--no-upgrade")
+	}
+	command := doc.Command(wording.ShellCommand(slices.Concat(rerun, []string{"--workload", path.Join(r.dir, f.Workload)}, trials)))
 	blocks := doc.Blocks{append(facts, operations), r.timeline(f.Timeline), command}
 	if r.brief {
 		return blocks

@@ -62,7 +62,11 @@ func (r report) missedLines() doc.Text {
 // caseFindings gives each with the workload that repeats it.
 func (r report) caseFindings() doc.List {
 	return lists.Map(r.CaseFindings(), func(f result.CaseFinding) doc.Text {
-		return quoted(wording.Case(f, r.Sides)).Say(" See ").Name(f.Workload).Say(".")
+		text := quoted(wording.Case(f, r.Sides, r.Upgrade))
+		if f.Workload == "" {
+			return text
+		}
+		return text.Say(" See ").Name(f.Workload).Say(".")
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/fault"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
 
@@ -91,6 +93,11 @@ func (p *Plan) Hash() string {
 
 // Print writes the plan as text, one operation a line.
 func (p *Plan) Print(w io.Writer) error { return p.plan.Print(w) }
+
+// Upgrades reports whether the plan has a side take over from the reference, which then runs first.
+func (p *Plan) Upgrades() bool {
+	return slices.ContainsFunc(p.plan.Faults, func(f Fault) bool { return f.Kind == fault.UpgradeSubject })
+}
 
 // Faults returns, in order, every fault that the plan will hand to the [Host].
 func (p *Plan) Faults() []Fault { return slices.Clone(p.plan.Faults) }

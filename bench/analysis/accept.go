@@ -34,12 +34,12 @@ func (a *analyzer) unaccepted(side *side) []string {
 	learned := lists.Filter(side.comparison.NewViolations, func(v result.NewViolation) bool { return v.Learned != "" })
 	names := lists.Map(learned, func(v result.NewViolation) string { return v.Learned })
 	for _, c := range a.summary.Behaviour {
-		if c.Side == side.Name && !c.Accepted && a.folder.Run.Gate.FailOnBehaviour {
+		if c.Side == side.Name && !c.Accepted && a.folder.Run.Gate.Forbids(result.CaseFinding{Effect: c.Effect}) {
 			names = append(names, c.Name)
 		}
 	}
 	for _, f := range a.summary.CaseFindings() {
-		if !f.Accepted && (f.Kind != "" || a.folder.Run.Gate.FailOnBehaviour) {
+		if !f.Accepted && a.folder.Run.Gate.Forbids(f) {
 			names = append(names, f.Name)
 		}
 	}

@@ -12,7 +12,8 @@ func (a *analyzer) addExploration() {
 		return
 	}
 	s, e := a.summary, *a.exploration
-	s.Reach, e.Reach, s.Exploration = e.Reach, nil, &e
+	s.Reach, s.Upgrade, s.Exploration = e.Reach, e.Upgrade, &e
+	e.Reach, e.Upgrade = nil, nil
 	e.Findings = slices.DeleteFunc(e.Findings, func(f result.CaseFinding) bool {
 		return a.sides[len(a.sides)-1].learned[f.Name] || f.Kind == "" && slices.ContainsFunc(s.Behaviour, func(c result.BehaviourChange) bool { return c.Name == f.Name })
 	})

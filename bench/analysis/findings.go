@@ -92,8 +92,8 @@ func (s *side) followsFromLimit(f detect.Found) bool {
 func (s *side) findingsAgainst(reference *side) []result.SideFinding {
 	findings := slices.Clone(s.findings)
 	for i, f := range findings {
-		if s != reference {
-			findings[i].ReferenceTrials, findings[i].New = len(reference.showing(f, false)), s.setsApart(f, reference)
+		if s != reference { // A child that is newly broken is a violation.
+			findings[i].ReferenceTrials, findings[i].New = len(reference.showing(f, false)), s.setsApart(f, reference) && !s.learned[f.About]
 		}
 	}
 	return findings

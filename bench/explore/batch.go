@@ -118,7 +118,10 @@ func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, err
 	for i, c := range b.cases {
 		name := cases.Name(c, i)
 		if refusals[name] != "" {
-			s.refusals.Set(c.Key(), caseName.ReplaceAllString(refusals[name], cases.OwnName))
+			s.refusals.Set(c.Key(), trials[0].names.ReplaceAllString(refusals[name], cases.OwnName))
+		}
+		if refusals[name] != "" || slices.ContainsFunc(trials, func(o *observation) bool { return len(o.faults[name]) > 0 }) {
+			s.failed.Set(c.Key(), true)
 		}
 		shown[c.Key()] = slices.DeleteFunc(judged[name], func(sign learn.Sign) bool {
 			return !c.IsControl() && controlShows(judged, all, len(b.cases), c, sign)

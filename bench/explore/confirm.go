@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -181,16 +179,8 @@ func (s *search) save(c cases.Case, shown []learn.Sign) error {
 			script[i].Entries = append(script[i].Entries, workloads.Entry{At: patience, Expect: sign.Expect})
 		}
 	}
-	if plan, err = plan.With(script); err != nil {
-		return err
-	}
-	plan, err = plan.Under(workloads.Heading{
-		Name: "case", Question: "Is this still so? " + wording.Case(s.found.Findings[first], s.options.SideNames()),
+	return s.saveWorkload(name, plan, script, workloads.Heading{
+		Name: "case", Question: "Is this still so? " + wording.Case(s.found.Findings[first], s.options.SideNames(), nil),
 		FailOn: []string{string(result.FailViolation), string(result.FailPanic), string(result.FailLoop)},
 	})
-	file := filepath.Join(s.options.Out, name)
-	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
-		return err
-	}
-	return plan.Save(file)
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/reconbench/reconbench/internal/lists"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconbench/reconbench/bench"
@@ -21,7 +23,7 @@ import (
 	"github.com/reconbench/reconbench/workloads"
 )
 
-// lab runs plans on the builds with coverage, and adds up what they reach. Its methods are safe for concurrent use.
+// lab runs plans, and adds up what they reach if it has programs, which are the builds with coverage. Its methods are safe for concurrent use.
 type lab struct {
 	rig     *bench.Rig
 	scratch string
@@ -33,10 +35,12 @@ type lab struct {
 	programs []*reach.Program
 }
 
-func openLab(ctx context.Context, o bench.Options, scratch string) (*lab, error) {
+func openLab(ctx context.Context, o bench.Options, scratch string, covered bool) (*lab, error) {
 	o.Sides, o.Gate, o.Resume, o.Explores = slices.Clone(o.Sides), nil, true, false
 	for i, side := range o.Sides {
-		o.Sides[i] = side.WithCoverage()
+		if covered {
+			o.Sides[i] = side.WithCoverage()
+		}
 	}
 	rig, err := bench.OpenRig(ctx, o)
 	if err != nil {
@@ -48,7 +52,7 @@ func openLab(ctx context.Context, o bench.Options, scratch string) (*lab, error)
 	if rig.Exclusive() != nil || o.Parallel == 1 {
 		l.turns = make(chan struct{}, 1)
 	}
-	for side := range o.Sides {
+	for side := 0; covered && side < len(o.Sides); side++ {
 		program, err := rig.Program(ctx, side)
 		if err != nil {
 			rig.Close()
@@ -97,8 +101,8 @@ func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observa
 		}
 	}
 	o, err := observe(folder)
-	if err != nil {
-		return nil, err
+	if err != nil || l.programs == nil {
+		return o, err
 	}
 	o.program = l.programs[side]
 	o.profile, err = l.rig.Coverage(ctx, side, folder)
@@ -109,7 +113,7 @@ func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observa
 func (l *lab) count(trials []*observation) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, o := range trials {
+	for _, o := range lists.Filter(trials, func(o *observation) bool { return o.program != nil }) {
 		if err := o.program.Add(bytes.NewReader(o.profile)); err != nil {
 			return err
 		}

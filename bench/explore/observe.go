@@ -29,6 +29,8 @@ const leastErrors = 5
 // observation is what one trial shows. Its maps are by the name of a case's object.
 type observation struct {
 	states *learn.Trial
+	// names matches those of the objects that are judged.
+	names *regexp.Regexp
 	// profile has what ran of the program.
 	profile []byte
 	program *reach.Program
@@ -52,6 +54,15 @@ type observation struct {
 	lastRequest map[string]time.Duration
 	delays      []delays
 	readsNodes  bool
+
+	// failure is why the trial ended early.
+	failure string
+	// takeover is the cost of the phase at takeoverIndex, and existing has the objects that were there as it began.
+	takeover      result.Takeover
+	takeoverIndex int
+	existing      map[string]bool
+	phase         result.CaseStep
+	started       time.Duration
 }
 
 // children is what the events of a case can act on.
@@ -62,7 +73,6 @@ type children struct {
 }
 
 var (
-	caseName = regexp.MustCompile(`\bcase\d+(-n{20,})?\b`)
 	// race matches the errors that a retry is the answer to.
 	race = regexp.MustCompile(`has been modified|already exists|not found|context canceled|Precondition failed|being terminated`)
 	// unreachable matches those that come of no application running here.
@@ -84,15 +94,16 @@ func observe(f *result.Folder) (*observation, error) {
 
 func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
 	o := &observation{
-		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, children: map[string]children{},
+		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, existing: map[string]bool{}, children: map[string]children{},
 		writes: map[string][]fault.Trigger{}, failsFrom: map[string]result.CaseStep{}, lastRequest: map[string]time.Duration{},
 	}
 	loops := &learn.Loops{}
 	var err error
-	if o.states, err = learn.Read(bytes.NewReader(events), t, loops.Apply, o.noteChildren, o.noteRequest); err != nil {
+	if o.states, err = learn.Read(bytes.NewReader(events), t, loops.Apply, o.noteNames, o.noteTakeover, o.noteChildren, o.noteRequest); err != nil {
 		return nil, fmt.Errorf("reading a history: %w", err)
 	}
 	o.whole = o.states.DropOverlap() && len(t.Phases) == len(run.Workload.Phases)
+	o.failure, o.takeoverIndex = t.Invalid, slices.Index(run.Workload.Phases, string(result.StepTakeover))
 	o.readReconciles(t, log)
 	o.readLog(t, log, run.Sides[0].Module)
 	for _, loop := range loops.Signs() {
@@ -101,7 +112,7 @@ func read(t result.Trial, events, log []byte, run result.Run) (*observation, err
 	for _, p := range t.Phases {
 		o.last = result.CaseStep(p.Name)
 		for _, v := range p.Violations {
-			o.add(caseName.FindString(v.Object), result.CaseFinding{Kind: v.Kind, Name: v.Resource, Step: result.CaseStep(p.Name), Reference: "gone", Value: "still there"})
+			o.add(o.names.FindString(v.Object), result.CaseFinding{Kind: v.Kind, Name: v.Resource, Step: result.CaseStep(p.Name), Reference: "gone", Value: "still there"})
 		}
 	}
 	return o, nil
@@ -114,11 +125,8 @@ func (o *observation) add(object string, f result.CaseFinding) {
 }
 
 // pace is how long the subject took for each new object.
-func (o *observation) pace() (took time.Duration) {
-	for _, c := range o.children {
-		took = max(took, c.took)
-	}
-	return took / time.Duration(max(1, len(o.children)))
+func (o *observation) pace() time.Duration {
+	return lists.Max(slices.Collect(maps.Values(o.children)), func(c children) time.Duration { return c.took }) / time.Duration(max(1, len(o.children)))
 }
 
 // readLog gives each line to the case that it names.
@@ -130,7 +138,7 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 	failures, usual := map[string][][]byte{}, map[string]bool{}
 	for rest := log; len(rest) > 0; {
 		line, after, _ := bytes.Cut(rest, []byte("\n"))
-		switch object := string(caseName.Find(line)); {
+		switch object := string(o.names.Find(line)); {
 		case object == "":
 		case symptom.IsPanic(line):
 			crash, _ := symptom.Recovered(rest, module)
@@ -149,7 +157,7 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 			delete(o.failsFrom, object)
 		}
 		if quotes := symptom.CommonErrors(bytes.Join(lines, nil), 1); len(lines) >= leastErrors && len(quotes) > 0 && len(o.faults[object]) == 0 {
-			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Step: o.failsFrom[object], Value: caseName.ReplaceAllString(quotes[0], cases.OwnName)})
+			o.add(object, result.CaseFinding{Kind: result.CaseError, Name: "errors", Step: o.failsFrom[object], Value: o.names.ReplaceAllString(quotes[0], cases.OwnName)})
 		}
 	}
 }
@@ -159,12 +167,37 @@ func panicOf(c result.Crash) result.CaseFinding {
 	return result.CaseFinding{Kind: result.CasePanic, Name: strings.TrimSuffix("panic at "+frame, " at "), Value: strings.TrimPrefix(c.Message, "panic: "), Frame: frame}
 }
 
+func (o *observation) noteNames(e history.Event, s *state.State) {
+	if e.Header == nil {
+		return
+	}
+	names := lists.Map(lists.Filter(s.Parents, func(p state.Parent) bool { return p.Adopts }), func(p state.Parent) string { return regexp.QuoteMeta(p.Name) })
+	o.names = regexp.MustCompile(`\b(?:` + cmp.Or(strings.Join(names, "|"), `\z.`) + `)\b`)
+	o.names.Longest()
+}
+
+func (o *observation) noteTakeover(e history.Event, s *state.State) {
+	switch o.phase = cmp.Or(result.CaseStep(e.Phase), o.phase); {
+	case o.phase != result.StepTakeover:
+	case e.Phase != "":
+		for own := range s.Objects() {
+			if own.Link == state.Itself && !own.Gone && s.Parents[own.Parent].Adopts {
+				o.existing[own.Name] = true
+			}
+		}
+	case e.Start != nil:
+		o.started = e.At
+	case e.Request != nil && o.started > 0 && e.Request.Resource != "leases":
+		o.takeover = result.Takeover{Seconds: (e.At - o.started).Seconds(), Requests: o.takeover.Requests + 1}
+	}
+}
+
 func (o *observation) noteRequest(e history.Event, _ *state.State) {
 	r := e.Request
 	if r == nil {
 		return
 	}
-	object := caseName.FindString(r.Name)
+	object := o.names.FindString(r.Name)
 	o.readsNodes, o.lastRequest[object] = o.readsNodes || r.Resource == "nodes", e.At
 	if object != "" && r.Created() && r.Resource != "events" {
 		o.writes[object] = append(o.writes[object], fault.Trigger{Verb: r.Verb, Resource: r.Resource, Name: strings.Replace(r.Name, object, cases.OwnName, 1)})

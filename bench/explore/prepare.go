@@ -23,7 +23,7 @@ func (s *search) prepare(ctx context.Context) error {
 		s.found.Limit = "the workload has no custom resource of which there can be copies"
 		return err
 	}
-	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch); err != nil {
+	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch, nil, nil); err != nil {
 		return err
 	}
 	controls := lists.Map(samples, func(sample *cases.Sample) cases.Case { return cases.Case{Sample: sample} })
@@ -53,7 +53,7 @@ func (s *search) prepare(ctx context.Context) error {
 		s.found.Limit = "the subject fails on the workload's own objects, or writes nothing for them"
 		return nil
 	}
-	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch); err != nil {
+	if s.planner, err = cases.NewPlanner(s.rig.Plan, samples, s.scratch, nil, nil); err != nil {
 		return err
 	}
 	s.planner.Pace, s.earlier = seen.pace(), cases.Kept(s.corpus, samples)

@@ -25,7 +25,7 @@ type reconciled struct{ controller, object string }
 
 // reconcileLine is what a build with coverage logs before and after a reconcile: the time, "running", "retry" or the delay,
 // the controller and the object.
-var reconcileLine = regexp.MustCompile(`(?m)^reconbench reconcile (\d+) (\S+) (\S+) (case\d+(?:-n{20,})?)$`)
+var reconcileLine = regexp.MustCompile(`(?m)^reconbench reconcile (\d+) (\S+) (\S+) (\S+)$`)
 
 // leastHang is how many seconds a reconcile must have run with no request for its object, and no end in the whole trial.
 const leastHang = 4
@@ -40,6 +40,9 @@ func (o *observation) readReconciles(t result.Trial, log []byte) {
 			at, outcome, key := time.Unix(0, nanoseconds).Sub(t.Started).Seconds(), string(lines[0][2]), reconciled{string(lines[0][3]), string(lines[0][4])}
 			if at > p.End {
 				break
+			}
+			if key.object != o.names.FindString(key.object) {
+				continue
 			}
 			if outcome == "retry" {
 				if retries[key]++; retries[key] == leastErrors && o.failsFrom[key.object] == "" {

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/internal/learn"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconbench/reconbench/bench"
@@ -47,8 +49,11 @@ type search struct {
 	exhausted bool
 	// earlier are the cases that the last run kept, and created those of this run whose stories ended at their creation.
 	earlier, created []cases.Case
-	// refusals has why the apiserver refused a case, by its key. answers are the cases that follow from those.
+	// sound are those on which neither side failed, in the order in which they were tried.
+	sound []cases.Case
+	// refusals has why the apiserver refused a case, by its key, and failed those too on which a side failed. answers are the cases that follow from those.
 	refusals syncmap.Map[string, string]
+	failed   syncmap.Map[string, bool]
 	answers  []iter.Seq[cases.Case]
 	// unsettled counts the cases that lacked a state to compare at some step.
 	unsettled atomic.Int64
@@ -143,6 +148,11 @@ func (s *search) round(ctx context.Context) error {
 	}
 	s.rounds++
 	s.collect(next, shown)
+	s.sound = append(s.sound, lists.Filter(next, func(c cases.Case) bool {
+		signs, tried := shown[c.Key()]
+		_, failed := s.failed.Get(c.Key())
+		return tried && !failed && !slices.ContainsFunc(signs, func(sign learn.Sign) bool { return sign.Kind != "" })
+	})...)
 	// A comparison ends at its first violation, so that is confirmed at once.
 	for err == nil && s.compares() && s.mayConfirm() && slices.ContainsFunc(s.candidates, candidate.isWrong) {
 		err = s.confirm(ctx)

@@ -186,7 +186,7 @@ func (c *candidate) conclude(ctx context.Context, o *observation, runs int, shru
 	f.Timeline = timeline(o.events, faults)
 	for _, step := range s.steps {
 		for _, op := range step.ops {
-			f.Operations = append(f.Operations, nameOf(op)+" "+op.Name)
+			f.Operations = append(f.Operations, strings.TrimSpace(nameOf(op)+" "+op.Name))
 		}
 	}
 	for ; f.Runs < 2 || c.lab.hasTime() && (f.Runs < tries || f.Repeats < f.Runs && f.Runs < 2*tries); f.Runs++ {

@@ -69,7 +69,7 @@ func (o Options) Validate() error {
 		return fmt.Errorf("there is no shard %d/%d: they count from 1", o.Shard.Index, o.Shard.Count)
 	case o.Run.Existing != nil && (len(o.Faults) == 0 || slices.Contains(o.Faults, result.FaultNeverReady)):
 		return fmt.Errorf("a hunt %w with the fault %s, which touches the cluster's Pods: name the others with --faults", bench.ErrUnconfined, result.FaultNeverReady)
-	case len(storiesOf(o.Run.Plan)) == 0:
+	case len(storiesOf(o.Run)) == 0:
 		return fmt.Errorf("the workload %s creates no object of which anything is expected, so there is nothing to hunt in", o.Run.Plan.Workload)
 	}
 	return nil

@@ -41,7 +41,7 @@ type learned struct {
 
 // learn runs each story clean. The first run lingers after each step, which shows the others how long to wait.
 func (h *hunter) learn(ctx context.Context) error {
-	h.stories = storiesOf(h.Run.Plan)
+	h.stories = storiesOf(h.Run)
 	cutoff := time.Now().Add(time.Duration(learningShare * float64(time.Until(h.lab.deadline))))
 	runs, begun, ended := make([][]*observation, len(h.stories)), 0, 0
 	var repeats []job

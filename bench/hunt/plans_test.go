@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -24,7 +25,7 @@ var _ = Describe("The small form", func() {
 	var mixed [][]string
 	BeforeEach(func() {
 		mixed = nil
-		for _, s := range storiesOf(planOf("mixed")) {
+		for _, s := range storiesOf(bench.Options{Plan: planOf("mixed")}) {
 			mixed = append(mixed, told(s))
 		}
 	})
@@ -47,7 +48,7 @@ var _ = Describe("The small form", func() {
 
 	It("has every kind of operation of the workload", func() {
 		var kinds []string
-		for _, s := range storiesOf(planOf("mixed")) {
+		for _, s := range storiesOf(bench.Options{Plan: planOf("mixed")}) {
 			kinds = append(kinds, operations(s.steps)...)
 		}
 		for _, phase := range planOf("mixed").Script() {

@@ -46,6 +46,9 @@ func (p point) describe(s *story) result.HuntFault {
 
 // points lists a story's. Only a step to which the subject answers with a write has any.
 func (s *story) points() []point {
+	if i := slices.IndexFunc(s.steps[:len(s.clean)], func(step step) bool { return step.is(upgrade) }); i >= 0 {
+		return writePoints(s.clean[i].writes, i) // Other stories have the other steps.
+	}
 	var points []point
 	for i, c := range s.clean {
 		if s.steps[i].setUp {

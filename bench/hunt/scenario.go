@@ -141,7 +141,9 @@ func (s scenario) entries(steps []step) []workloads.Entry {
 	}
 	for _, step := range steps {
 		for _, op := range step.ops {
-			entries = append(entries, workloads.Entry{At: at, Op: &op})
+			if entries = append(entries, workloads.Entry{At: at, Op: &op}); op.Verb == upgrade {
+				entries[len(entries)-1] = workloads.Entry{At: at, Fault: &workloads.Fault{Kind: fault.UpgradeSubject}}
+			}
 		}
 		at += pause
 	}

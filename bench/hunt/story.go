@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/reconbench/reconbench/bench"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/bench/internal/cases"
@@ -64,8 +66,19 @@ func (s *story) String() string {
 	return s.object.String() + " " + strings.Join(operations(s.steps), " ")
 }
 
-func storiesOf(plan *workloads.Plan) []*story {
-	return lists.Map(cases.FormOf(plan).Stories(), newStory)
+// upgrade is the verb of a step that is no operation: the side takes over from its base.
+const upgrade = "upgrade"
+
+func storiesOf(o bench.Options) []*story {
+	form := cases.FormOf(o.Plan)
+	told := form.Stories()
+	if len(o.Sides) > 1 && o.WhyNoUpgrade() == "" {
+		for _, object := range form.Examples {
+			ops := []workloads.Op{object.Create, {Verb: upgrade, Kind: upgrade}, object.Deletion()}
+			told = append(told, cases.Story{Object: object, Ops: ops, Needs: form.Needs(object)})
+		}
+	}
+	return lists.Map(told, newStory)
 }
 
 func newStory(told cases.Story) *story {

@@ -10,6 +10,8 @@ type BehaviourChange struct {
 	// Resource is a kind of object. Field is empty if one side lacks the whole object.
 	Resource string `json:"resource"`
 	Field    string `json:"field"`
+	// Effect is set for what a start of the subject did: [EffectRestarted] or [EffectRebuilt].
+	Effect string `json:"effect,omitempty"`
 	// Verb is set for a kind of request that the side never makes. Resource is then as in the request's path.
 	Verb string `json:"verb,omitempty"`
 	// Objects differ in every trial, out of Of.

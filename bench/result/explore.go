@@ -11,8 +11,9 @@ const (
 type Exploration struct {
 	Format int `json:"format"`
 	// Unmeasured says why there is no Reach, and no search.
-	Unmeasured string `json:"unmeasured,omitempty"`
-	Reach      *Reach `json:"reach,omitempty"`
+	Unmeasured string   `json:"unmeasured,omitempty"`
+	Reach      *Reach   `json:"reach,omitempty"`
+	Upgrade    *Upgrade `json:"upgrade,omitempty"`
 	// Cases is how many were tried. The subject had not settled at some step of Unsettled. Seconds leaves out the builds.
 	Cases     int     `json:"cases"`
 	Unsettled int     `json:"unsettled,omitempty"`
@@ -70,6 +71,8 @@ const (
 	StepSet    CaseStep = "set"
 	StepEvent  CaseStep = "event"
 	StepDelete CaseStep = "delete"
+	// StepTakeover comes after the create, in the trials of an upgrade.
+	StepTakeover CaseStep = "takeover"
 )
 
 // CaseEvent is something that happens to a case's object.
@@ -98,11 +101,14 @@ const (
 	CaseError   = "error"
 	CaseLoop    = "loop"
 	CaseRequeue = "requeue"
+	// CaseRefused is an existing object that the apiserver refuses, and CaseAborted a takeover that does not complete.
+	CaseRefused = "refused"
+	CaseAborted = "aborted"
 )
 
 // CaseFinding is something that a case shows each time that it runs.
 type CaseFinding struct {
-	// Kind is that of a violation, or panic, error, loop or requeue. It is empty for a behaviour change.
+	// Kind is that of a violation, or one of those above. It is empty for a behaviour change.
 	Kind string `json:"kind,omitempty"`
 	// Name is what a gate accepts it by, as in [BehaviourChange].
 	Name string `json:"name"`
@@ -118,6 +124,12 @@ type CaseFinding struct {
 	Reference string `json:"reference,omitempty"`
 	Value     string `json:"value,omitempty"`
 	Alone     bool   `json:"alone,omitempty"`
+	// Stage is set for what an upgrade shows. It shows in some Objects, such as Example, and perhaps as an Effect.
+	// For a CRD, Effect is a keyword of the schema or "removed", and Objects counts the fields that changed alike.
+	Stage   Stage  `json:"stage,omitempty"`
+	Effect  string `json:"effect,omitempty"`
+	Objects int    `json:"objects,omitempty"`
+	Example string `json:"example,omitempty"`
 	// Frame is where a panic came from.
 	Frame string `json:"frame,omitempty"`
 	// Workload repeats it. It is a path from the result folder.
@@ -127,7 +139,9 @@ type CaseFinding struct {
 }
 
 // Acceptable reports whether a gate can accept it.
-func (f CaseFinding) Acceptable() bool { return f.Kind != CasePanic && f.Kind != CaseLoop }
+func (f CaseFinding) Acceptable() bool {
+	return f.Kind != CasePanic && f.Kind != CaseLoop || f.Stage == StageRollback
+}
 
 // CaseFindings returns what the cases show of the last side.
 func (s *Summary) CaseFindings() []CaseFinding {

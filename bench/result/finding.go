@@ -61,6 +61,8 @@ type SideFinding struct {
 	Objects    int     `json:"objects,omitempty"`
 	// Field is one that kept changing, as in "Widget status.message".
 	Field string `json:"field,omitempty"`
+	// Defect names a child that cannot work, and says why.
+	Defect string `json:"defect,omitempty"`
 	// Rollouts counts the changes to Pod templates, if the hot loop is an endless rollout. It then has no rates.
 	Rollouts int `json:"rollouts,omitempty"`
 	// Runaway is set for a hot loop that its trial was ended for. It then has no rates.
@@ -116,6 +118,8 @@ const (
 	FindingUnfilteredCache FindingKind = "unfiltered-cache"
 	// FindingThrottled is a Count of requests that came at the client's limit of Requests a second, for Seconds in all.
 	FindingThrottled FindingKind = "throttled"
+	// FindingBroken is About a child that cannot work for some Objects. Defect has one of them.
+	FindingBroken FindingKind = "broken"
 	// FindingLeak is a Count that was left behind. It is About a metric of the summary, or else one of the side's own.
 	FindingLeak FindingKind = "leak"
 )

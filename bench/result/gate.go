@@ -13,6 +13,9 @@ type Gate struct {
 	Budgets       []Budget `json:"budgets"`
 	// FailOnBehaviour makes a behaviour change fail the gate.
 	FailOnBehaviour bool `json:"failOnBehaviour,omitempty"`
+	// FailOnRestarts does so only for Pods that a takeover restarts, and FailOnRollback for a fault of the rollback.
+	FailOnRestarts bool `json:"failOnRestarts,omitempty"`
+	FailOnRollback bool `json:"failOnRollback,omitempty"`
 	// Accept has patterns for the names of behaviour changes and learned violations that are meant.
 	Accept []string `json:"accept,omitempty"`
 	// AcceptCosts are the rises over a budget that are meant.
@@ -33,6 +36,14 @@ type Gate struct {
 // Accepts reports whether the gate, which may be nil, accepts a change or a learned violation by its name.
 func (g *Gate) Accepts(name string) bool {
 	return g != nil && slices.ContainsFunc(g.Accept, func(pattern string) bool { return Matches(pattern, name) })
+}
+
+// Forbids reports whether a finding fails the gate, unless that accepts it.
+func (g *Gate) Forbids(f CaseFinding) bool {
+	if f.Stage == StageRollback {
+		return g.FailOnRollback && f.Kind != ""
+	}
+	return f.Kind != "" || g.FailOnBehaviour || g.FailOnRestarts && f.Effect == EffectRestarted
 }
 
 // Matches reports whether a whole name fits a pattern, in which * stands for any text, slashes included.

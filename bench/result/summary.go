@@ -28,9 +28,11 @@ type Summary struct {
 	Crashes   []Crash           `json:"crashes,omitempty"`
 	// Failures are what the workload's failOn names and a side shows.
 	Failures []Failed `json:"failures,omitempty"`
-	// Reach and Exploration are set for a check and a comparison. Exploration has no Reach of its own here.
+	// Reach and Exploration are set for a check and a comparison. Exploration has no Reach or Upgrade of its own here.
 	Reach       *Reach       `json:"reach,omitempty"`
 	Exploration *Exploration `json:"exploration,omitempty"`
+	// Upgrade is set for a comparison. Exploration has its findings.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
 	// Findings are what each side shows by itself.
 	Findings []SideFinding `json:"findings"`
 	// Warnings has a sentence for each of Caveats.

@@ -30,7 +30,8 @@ func (f *runFlags) holdToBase(side string, o *bench.Options) *bench.Options {
 			baseGate = loaded
 		}
 	} else if f.gate != "" { // It was chosen for this run, and is no part of the change.
-		baseGate = &result.Gate{Informational: o.Gate.Informational, FailOnBehaviour: o.Gate.FailOnBehaviour, Budgets: o.Gate.Budgets, Reach: o.Gate.Reach}
+		baseGate = new(*o.Gate)
+		baseGate.Accept, baseGate.AcceptCosts = nil, nil
 	}
 	gate := bench.PullRequestGate(baseGate, o.Gate)
 	o.Gate, gate.WorkloadEdited, gate.BaseWorkloadError = gate, edited, problem

@@ -18,7 +18,7 @@ var _ = Describe("check", longest, func() {
 
 	check := func(code int, args string) string {
 		GinkgoHelper()
-		session := start(project.dir, strings.Fields("check"+noSearch+tolerateLag+args)...)
+		session := start(project.dir, strings.Fields("check --explore=0 "+tolerateLag+args)...)
 		Eventually(session).Should(gexec.Exit(code))
 		return strings.Join(strings.Fields(string(session.Out.Contents())), " ")
 	}

@@ -25,7 +25,8 @@ disappeared, and writes comment.md for the pull request. If the workload or the 
 the base's, both versions apply.
 
 It also says how much of the changed code ran, and searches for inputs that reach the rest and
-show a difference. If none of it ran, the gate is inconclusive.
+show a difference. If none of it ran, the gate is inconclusive. Last, it has the head take over
+the base's objects, and reports what that upgrade and its rollback do to them.
 
 SIDE is a subject file, by default .reconbench/subject.yaml. In reconbench's own repository it may
 be a topology.`,
@@ -45,6 +46,7 @@ be a topology.`,
 	cmd.Flags().StringVar(&head, "head", "", "the git `REF` to judge (default: the working tree, with uncommitted edits)")
 	flags.register(cmd)
 	flags.registerExplore(cmd)
+	cmd.Flags().BoolVar(&flags.run.NoUpgrade, "no-upgrade", false, "do not have the head take over the base's objects")
 	return cmd
 }
 

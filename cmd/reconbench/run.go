@@ -48,11 +48,11 @@ func runWithProgress(cmd *cobra.Command, options bench.Options) (*result.Folder,
 // runAndExplore explores the sides after the run, if the command does that.
 func (f *runFlags) runAndExplore(cmd *cobra.Command, options bench.Options) (*result.Folder, error) {
 	folder, err := runWithProgress(cmd, options)
-	if err != nil || !options.Explores {
+	if folder == nil || !options.Explores || cmd.Context().Err() != nil || errors.Is(err, result.ErrNotResumable) {
 		return folder, err
 	}
 	defer watch(&options)()
-	return folder, explore.Run(cmd.Context(), options, folder, f.explore)
+	return folder, errors.Join(err, explore.Run(cmd.Context(), options, folder, err, f.explore))
 }
 
 // runAndReport reports on the trials that finished, also when the run did not.
@@ -70,8 +70,9 @@ func (f *runFlags) runAndReport(cmd *cobra.Command, options bench.Options) error
 	}
 	summary, reportErr := writeReports(folder)
 	judged := summary != nil && cmd.Context().Err() == nil
-	// A side that cannot even start for want of a permission has been judged.
-	if judged && summary.Gate != nil && slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool { return f.New && f.Kind == result.FindingRBAC }) {
+	// A side that cannot even start for want of a permission has been judged, as has one whose CRD refuses the objects.
+	if judged && summary.Gate != nil && (slices.ContainsFunc(summary.Findings, func(f result.SideFinding) bool { return f.New && f.Kind == result.FindingRBAC }) ||
+		slices.ContainsFunc(summary.CaseFindings(), func(f result.CaseFinding) bool { return f.Stage == result.StageCRD && f.Kind != "" && !f.Accepted })) {
 		return errors.Join(err, conclude(cmd, folder))
 	}
 	if summary != nil && slices.Max(summary.Trials) > 0 {

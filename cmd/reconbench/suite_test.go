@@ -80,8 +80,8 @@ func succeed(args ...string) string {
 // tolerateLag keeps trials valid while other specs load the machine. No spec here judges speed.
 const tolerateLag = "--max-lag=1m"
 
-// noSearch keeps a check or a comparison to its workload.
-const noSearch = " --explore=0 "
+// noSearch keeps a comparison to its workload.
+const noSearch = " --explore=0 --no-upgrade "
 
 // outcome is a finished run.
 type outcome struct {

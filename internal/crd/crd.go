@@ -7,6 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/reconbench/reconbench/internal/lists"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -66,18 +70,27 @@ func (s *Schema) Prune(object map[string]any) []string {
 func (s *Schema) Check(states ...map[string]any) error {
 	var old any
 	for _, object := range states {
-		defaulting.Default(object, s.Structural)
-		errs := append(validation.ValidateCustomResource(nil, object, s.values), listtype.ValidateListSetsAndMaps(nil, s.Structural, object)...)
-		if len(errs) == 0 {
-			errs, _ = s.rules.Validate(context.Background(), nil, s.Structural, object, old, celconfig.RuntimeCELCostBudget)
-		}
-		if len(errs) > 0 {
+		if errs := s.validate(object, old); len(errs) > 0 {
 			// The validators walk maps, so their own order does not repeat.
 			return slices.MinFunc(errs.ToAggregate().Errors(), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
 		}
 		old = object
 	}
 	return nil
+}
+
+// Refused returns the fields for which the apiserver would refuse a new object.
+func (s *Schema) Refused(object map[string]any) []string {
+	return lists.Map(s.validate(object, nil), func(e *field.Error) string { return e.Field })
+}
+
+func (s *Schema) validate(object map[string]any, old any) field.ErrorList {
+	defaulting.Default(object, s.Structural)
+	errs := append(validation.ValidateCustomResource(nil, object, s.values), listtype.ValidateListSetsAndMaps(nil, s.Structural, object)...)
+	if len(errs) == 0 {
+		errs, _ = s.rules.Validate(context.Background(), nil, s.Structural, object, old, celconfig.RuntimeCELCostBudget)
+	}
+	return errs
 }
 
 // Property returns the schema of a mapping's entry.

@@ -25,20 +25,22 @@ type Kind string
 
 // The kinds of fault.
 const (
-	StopSubject    Kind = "stop-subject"
-	KillSubject    Kind = "kill-subject"
-	StartSubject   Kind = "start-subject"
-	RestartSubject Kind = "restart-subject"
-	SlowPods       Kind = "slow-pods"
-	DisturbAPI     Kind = "disturb-api"
-	DropWatches    Kind = "drop-watches"
-	CrashSubject   Kind = "crash-subject"
-	HoldWatches    Kind = "hold-watches"
-	ReleaseWatches Kind = "release-watches"
-	ExpireWatches  Kind = "expire-watches"
-	RefuseWrite    Kind = "refuse-write"
-	FailWrite      Kind = "fail-write"
-	TimeOutWrite   Kind = "timeout-write"
+	StopSubject     Kind = "stop-subject"
+	KillSubject     Kind = "kill-subject"
+	StartSubject    Kind = "start-subject"
+	RestartSubject  Kind = "restart-subject"
+	UpgradeSubject  Kind = "upgrade-subject"
+	RollbackSubject Kind = "rollback-subject"
+	SlowPods        Kind = "slow-pods"
+	DisturbAPI      Kind = "disturb-api"
+	DropWatches     Kind = "drop-watches"
+	CrashSubject    Kind = "crash-subject"
+	HoldWatches     Kind = "hold-watches"
+	ReleaseWatches  Kind = "release-watches"
+	ExpireWatches   Kind = "expire-watches"
+	RefuseWrite     Kind = "refuse-write"
+	FailWrite       Kind = "fail-write"
+	TimeOutWrite    Kind = "timeout-write"
 )
 
 // OnWrite is true of the kinds that answer one write with an error.

@@ -86,9 +86,9 @@ func (s *State) wrongField(e history.Expectation, o *Object) string {
 	}
 	now := s.field(o.fields, e.Field)
 	switch {
-	case e.Check == history.Changed && now == s.field(shownFields(o.before), e.Field):
+	case e.Check == history.Changed && now == s.field(shownFields(o.Before), e.Field):
 		return "it is as before"
-	case e.Check == history.Unchanged && now != s.field(shownFields(o.before), e.Field):
+	case e.Check == history.Unchanged && now != s.field(shownFields(o.Before), e.Field):
 		return "it has changed"
 	case e.Check != history.HasField || flat.Matches(now, s.Prefix, e.Value):
 		return ""

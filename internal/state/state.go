@@ -34,8 +34,8 @@ type Object struct {
 	// Lost is set if it was there as the phase began, and has been deleted since.
 	Lost bool
 
-	// before is its content as the phase began, or nil.
-	before history.Object
+	// Before is its content as the phase began, or nil.
+	Before history.Object
 	// fields are computed when an expectation first needs them.
 	fields map[string]string
 	// madeFor is the plan's object whose operation came just before the subject created it.
@@ -149,8 +149,8 @@ func (s *State) Apply(e history.Event) {
 func (s *State) beginPhase() {
 	s.expected = nil
 	for _, o := range s.objects {
-		if o.Lost, o.before = false, o.Content; o.Gone {
-			o.before = nil
+		if o.Lost, o.Before = false, o.Content; o.Gone {
+			o.Before = nil
 		}
 	}
 }
@@ -176,7 +176,7 @@ func (s *State) change(c *history.Change, at time.Duration) {
 	}
 	s.record(change)
 	o.Content, o.fields, o.Gone, o.Changed = c.Object, nil, c.Deleted, at
-	o.Lost = o.Lost || c.Deleted && o.before != nil
+	o.Lost = o.Lost || c.Deleted && o.Before != nil
 	if i := s.planned(c.Kind, c.Namespace, c.Name); i != None {
 		s.uids[c.Object.Unstructured().GetUID()] = i
 	}
@@ -215,6 +215,9 @@ func (s *State) Objects() iter.Seq[*Object] {
 		}
 	}
 }
+
+// Object returns nil for one that has not been seen.
+func (s *State) Object(ref history.Ref) *Object { return s.objects[ref] }
 
 // Content returns an object's latest state, or nil if it has not been seen.
 func (s *State) Content(ref history.Ref) history.Object {

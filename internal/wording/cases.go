@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -24,8 +25,13 @@ var caseEvents = map[result.CaseEvent]string{
 	result.EventLongName:     "under a name of 52 characters",
 }
 
-// Case says what a case shows of the last of some sides. Its input is in backquotes.
-func Case(f result.CaseFinding, sides []string) string {
+// Case says what a case or the upgrade shows of the last of some sides. Its input is in backquotes.
+func Case(f result.CaseFinding, sides []string, upgrade *result.Upgrade) string {
+	if f.Stage == result.StageCRD {
+		return crdChange(f, sides[1])
+	} else if f.Stage != "" {
+		return takeover(f, upgrade.Objects)
+	}
 	clauses := []string{"With the workload's own " + f.Object}
 	if len(f.Input) > 0 {
 		clauses[0] = "With " + Few(lists.Map(f.Input, func(in result.CaseInput) string { return caseInput(in, f.Step) }), "other field")
@@ -78,6 +84,8 @@ func caseEffect(f result.CaseFinding, reference, side string) string {
 		return fmt.Sprintf("%s leaves %s stale: it is %s, and %s %s", side, f.Name, f.Value, f.Reference, other)
 	case "missing":
 		return fmt.Sprintf("a %s is missing on %s, which is there %s", f.Name, side, other)
+	case result.Broken:
+		return fmt.Sprintf("%s is broken on %s: %s → %s", f.Name, side, f.Reference, f.Value)
 	case "leaked", "stuck":
 		return fmt.Sprintf("%s leaves a %s %s", side, f.Kind, f.Name)
 	}
@@ -89,14 +97,21 @@ func caseEffect(f result.CaseFinding, reference, side string) string {
 
 // caseLines has a line for each thing that the cases show.
 func (s summary) caseLines() []Line {
-	return lists.Map(s.CaseFindings(), func(f result.CaseFinding) Line {
-		l := Line{Tag: Wrong, Text: Case(f, s.Sides), Quotes: true}
-		if f.Kind == "" || f.Accepted {
+	// The verdict has the Pods that an upgrade restarts. A rollback does the same again.
+	told := func(f result.CaseFinding) bool {
+		return f.Effect == result.EffectRestarted && f.Stage != result.StageRestart && s.Upgrade.Restarted > 0
+	}
+	return lists.Map(slices.DeleteFunc(slices.Clone(s.CaseFindings()), told), func(f result.CaseFinding) Line {
+		l := Line{Tag: Wrong, Text: Case(f, s.Sides, s.Upgrade), Quotes: true}
+		switch {
+		case f.Stage == result.StageRollback && !s.run.Gate.Forbids(f):
+			l.Tag = Caution
+		case f.Kind == "" || f.Accepted:
 			l.Tag = Changed
 		}
 		if f.Accepted {
 			l.Text += " The gate accepts it."
-		} else if f.Kind != "" {
+		} else if f.Kind != "" && f.Workload != "" {
 			l.Text += " See " + f.Workload + "."
 		}
 		return l

@@ -11,7 +11,7 @@ import (
 
 // Digest is what a reviewer reads first: one verdict, and a short line for each thing behind it.
 type Digest struct {
-	// Gate says how the gate ended, if there is one. Verdict says how the sides compare.
+	// Gate says how the gate ended, if there is one, after any change of behaviour. Verdict says how the sides compare.
 	Gate, Verdict string
 	// Outcomes has a line for each side, if there are several to compare.
 	Outcomes []Line
@@ -74,7 +74,8 @@ func (s summary) digest() Digest {
 		d.Verdict, d.Lines = s.alone(append(d.Lines, s.caseLines()...))
 	case 2:
 		lines := slices.Concat(s.differences(1), s.caseLines(), s.storyLines(1))
-		d.Verdict, d.Lines = strings.TrimSpace(s.pairVerdict(lines)+" "+Reach(s.Summary)), slices.Concat(d.Lines, s.unreached(), lines)
+		d.Verdict, d.Lines = strings.TrimSpace(s.pairVerdict(lines)+" "+Reach(s.Summary)), slices.Concat(d.Lines, s.unreached(), lines, s.upgradeNote())
+		d.Gate = strings.TrimSpace(s.lead(lines) + " " + d.Gate)
 	default:
 		var rest []Line
 		d.Outcomes, rest = s.outcomes()

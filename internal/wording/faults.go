@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -116,7 +117,10 @@ func (s summary) behaviour(side int) []Line {
 			objects = fmt.Sprintf("%d of %s", c.Objects, prose.Count(c.Of, "object"))
 		}
 		text := fmt.Sprintf("%s: %s → %s, in %s at %s.", c.Name, c.Example.Reference, c.Example.Value, objects, c.Phase)
-		if c.Verb == result.VerbReact {
+		if c.Effect != "" {
+			f := result.CaseFinding{Stage: result.StageRestart, Name: c.Name, Effect: c.Effect, Objects: c.Objects}
+			text = "At " + c.Phase + ", its start" + strings.TrimPrefix(takeover(f, c.Of), stages[f.Stage])
+		} else if c.Verb == result.VerbReact {
 			text = fmt.Sprintf("It ignores changes in its %s objects, to which %s reacts.", c.Resource, s.Sides[0])
 		} else if c.Verb != "" {
 			text = fmt.Sprintf("It never asks to %s, which %s does.", c.Name, s.Sides[0])
@@ -124,7 +128,7 @@ func (s summary) behaviour(side int) []Line {
 		switch gate := s.run.Gate; {
 		case c.Accepted:
 			text += " The gate accepts it."
-		case gate != nil && gate.FailOnBehaviour:
+		case gate != nil && gate.Forbids(result.CaseFinding{Effect: c.Effect}):
 			text += " The gate does not accept it."
 		}
 		texts = append(texts, text)

@@ -44,6 +44,9 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 		f.Evidence = fmt.Sprintf("Its client's own limit of %s requests a second held up %s of them for %s, longest at %s%s.",
 			prose.Number(f.Requests), prose.Number(f.Count), prose.Format(f.Seconds, result.Seconds), f.Phase, when)
 		f.Remedy = "Raise QPS and Burst in its rest.Config, or set QPS to -1 and leave the limit to the apiserver."
+	case f.Kind == result.FindingBroken:
+		f.Evidence = fmt.Sprintf("%s. That is so for %s%s.", Capitalized(f.Defect), prose.Count(f.Objects, "object"), when)
+		f.Remedy = "Look at that child with its siblings, as the operator makes them."
 	case f.Kind == result.FindingLeak:
 		f.Evidence, f.Remedy = s.leak(f)
 	}
@@ -55,7 +58,7 @@ func (s summary) finding(f result.SideFinding) result.SideFinding {
 func WorstFirst(findings []result.SideFinding) []result.SideFinding {
 	order := []result.FindingKind{
 		result.FindingNotExercised, result.FindingHotLoop, result.FindingReconcileErrors, result.FindingLeak, result.FindingRBAC,
-		result.FindingThrottled, result.FindingPolling, result.FindingUnchangedWrites, result.FindingConflicts, result.FindingUnfilteredCache,
+		result.FindingBroken, result.FindingThrottled, result.FindingPolling, result.FindingUnchangedWrites, result.FindingConflicts, result.FindingUnfilteredCache,
 	}
 	rank := func(f result.SideFinding) int {
 		switch {

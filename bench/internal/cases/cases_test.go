@@ -104,7 +104,7 @@ var _ = Describe("Cases", func() {
 		samples = must(cases.Samples(plan, plan.CRDs))
 		Expect(samples).To(HaveLen(1))
 		samples[0].Workloads, samples[0].PodLabel = []string{"Deployment"}, "shop"
-		planner = must(cases.NewPlanner(plan, samples, dir))
+		planner = must(cases.NewPlanner(plan, samples, dir, nil, nil))
 	})
 
 	It("set a field, change it, undo it and set it again, on a copy with names of its own", func() {

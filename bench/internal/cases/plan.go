@@ -24,10 +24,12 @@ type Planner struct {
 	// sets is a plan that has the sets, and does nothing.
 	sets  *workloads.Plan
 	quiet time.Duration
+	// objects are those of the workload that a takeover has, and needs what comes before them.
+	objects, needs []*Object
 }
 
 // NewPlanner writes a workload into dir. It must be called again once the samples' Pods are known.
-func NewPlanner(from *workloads.Plan, samples []*Sample, dir string) (*Planner, error) {
+func NewPlanner(from *workloads.Plan, samples []*Sample, dir string, objects, needs []*Object) (*Planner, error) {
 	sets := map[string]any{}
 	for _, kind := range []string{"Secret", "ConfigMap", "Namespace", "Node"} {
 		sets[strings.ToLower(kind)] = foreignSet("v1", kind)
@@ -36,6 +38,11 @@ func NewPlanner(from *workloads.Plan, samples []*Sample, dir string) (*Planner, 
 		sets[s.set] = s.definition()
 		for _, need := range s.needs {
 			sets[needSet(need)] = foreignSet(need.Kind().ToAPIVersionAndKind())
+		}
+	}
+	for _, o := range slices.Concat(objects, needs) {
+		if sets[needSet(o)] = (&Sample{Kind: o.Kind()}).definition(); slices.Contains(from.Foreign, o.Create.Set) {
+			sets[needSet(o)] = foreignSet(o.Kind().ToAPIVersionAndKind())
 		}
 	}
 	workload := map[string]any{
@@ -57,7 +64,7 @@ func NewPlanner(from *workloads.Plan, samples []*Sample, dir string) (*Planner, 
 	if err != nil {
 		return nil, fmt.Errorf("loading the workload of the cases: %w", err)
 	}
-	p := &Planner{quiet: cmp.Or(from.QuietTimeout, 10*time.Second)}
+	p := &Planner{quiet: cmp.Or(from.QuietTimeout, 10*time.Second), objects: objects, needs: needs}
 	p.sets, err = spec.Plan(from.Seed)
 	return p, err
 }
@@ -92,7 +99,7 @@ const setUp = "set-up"
 
 // steps ends with none, which stands for all of them.
 func steps() []result.CaseStep {
-	return []result.CaseStep{setUp, result.StepCreate, result.StepChange, result.StepUnset, result.StepSet, result.StepEvent, result.StepDelete, ""}
+	return []result.CaseStep{setUp, result.StepCreate, result.StepTakeover, result.StepChange, result.StepUnset, result.StepSet, result.StepEvent, result.StepDelete, ""}
 }
 
 // Later returns the later of two steps.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/internal/lists"
+
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/senders"
@@ -34,6 +36,7 @@ type Found struct {
 func Findings(t Trial) []Found {
 	return slices.Concat(
 		steadyWork(t), failingReconciles(t), throttling(t), conflicts(t), unchangedWrites(t), caches(t), watchLeak(t), seriesLeaks(t),
+		lists.Map(t.States.Defects(), func(f result.SideFinding) Found { return Found{SideFinding: f} }),
 	)
 }
 
@@ -42,6 +45,8 @@ func (t Trial) CanShow(f result.SideFinding) bool {
 	switch {
 	case f.Kind == result.FindingUnfilteredCache, f.Kind == result.FindingThrottled:
 		return t.Traffic != nil
+	case f.Kind == result.FindingBroken:
+		return t.States != nil
 	case f.Kind == result.FindingLeak && f.About == measure.Watches:
 		return t.canLeakWatches()
 	case f.Kind == result.FindingLeak:

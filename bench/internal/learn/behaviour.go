@@ -20,7 +20,7 @@ func (g *group) behaviour(m *model, few bool) (result.BehaviourChange, bool) {
 	}
 	d, t := steady[0], g.side[0]
 	change := result.BehaviourChange{
-		Phase: t.record.Phases[d.index].Name, Name: g.name, Resource: d.kind, Field: flat.Show(d.shown), Objects: len(steady),
+		Phase: t.record.Phases[d.index].Name, Name: g.name, Effect: d.effect, Resource: d.kind, Field: flat.Show(d.shown), Objects: len(steady),
 		Example: result.Example{Object: t.describe(d.object, d.slot, d.kind)},
 	}
 	change.Example.Reference, change.Example.Value = excerpts(d.reference, d.found)

@@ -23,8 +23,10 @@ type Sign struct {
 }
 
 func (t *Trial) sign(d difference) Sign {
-	f := result.CaseFinding{Kind: d.violation, Name: strings.TrimSpace(d.kind + " " + flat.Show(d.shown)), Step: result.CaseStep(t.record.Phases[d.index].Name)}
-	f.Reference, f.Value = excerpts(d.reference, d.found)
+	f := result.CaseFinding{Kind: d.violation, Name: d.name(), Effect: d.effect, Step: result.CaseStep(t.record.Phases[d.index].Name)}
+	if f.Reference, f.Value = excerpts(d.reference, d.found); d.violation == broken {
+		f.Reference, f.Value = d.reference, d.found
+	}
 	return Sign{Object: t.parents[d.object].Name, CaseFinding: f}
 }
 
@@ -70,8 +72,8 @@ func (t *Trial) Against(reference []*Trial) (signs []Sign, unknown []string) {
 	}
 	for _, d := range m.differences(t) {
 		if index, apart := parted[d.object]; d.object != state.None && (!apart || d.index < index) {
-			if flat.InStatus(d.field) && len(reference) < 2 {
-				d.violation = "" // A status often depends on the order of events.
+			if d.mayBeTiming() && len(reference) < 2 {
+				d.violation = ""
 			}
 			signs = append(signs, t.sign(d))
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
@@ -125,6 +124,11 @@ func expected(d difference, reference string) string {
 		return "it is gone, as on " + reference
 	case stuck:
 		return "it is gone once deleted"
+	case destroyed:
+		return "it outlasts the start of the subject, as on " + reference
+	}
+	if d.violation == broken && d.slot != "" {
+		return "it works, as on " + reference + ", but " + d.found
 	}
 	want, got := excerpts(d.reference, d.found)
 	return fmt.Sprintf("%s is %s, as on %s, not %s", flat.Show(d.shown), want, reference, got)
@@ -148,7 +152,7 @@ func gather(side []*Trial, find func(*Trial) []difference) []*group {
 	byKey := map[groupKey]*group{}
 	for i, t := range side {
 		for _, d := range find(t) {
-			key := groupKey{d.index, d.violation, strings.TrimSpace(d.kind + " " + flat.Show(d.shown))}
+			key := groupKey{d.index, d.violation, d.name()}
 			g := byKey[key]
 			if g == nil {
 				g = &group{groupKey: key, side: side, byTrial: make([][]difference, len(side))}
@@ -191,8 +195,8 @@ func (g *group) beyondChance(m *model, few bool) bool {
 	const many = 5
 	all, trials := slices.Concat(g.byTrial...), g.trialsWith(1)
 	switch about := all[0].matter(); {
-	case few && flat.InStatus(about.field):
-		return false // A status often depends on the order of events.
+	case few && all[0].mayBeTiming():
+		return false
 	case few && len(all) == 1 && all[0].peers >= fewTrials:
 		return false // One object among several that were updated alike may have lost a race.
 	case m.varying[about] > 0:

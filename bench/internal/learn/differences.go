@@ -21,6 +21,8 @@ type difference struct {
 	shown string
 	// violation is the kind, or empty if it is not known to be wrong.
 	violation string
+	// effect is set for what a takeover did, unless that is a violation.
+	effect string
 	// oneWay is set if it would be no violation with the sides swapped.
 	oneWay bool
 	// peers counts the other objects of its set that were updated in the phase in which it arose.
@@ -29,6 +31,11 @@ type difference struct {
 	// names, unless the kind has children with random ones.
 	renamed          bool
 	reference, found string
+}
+
+// name is what a gate accepts it by.
+func (d difference) name() string {
+	return strings.TrimSpace(d.effect + " " + d.kind + " " + flat.Show(d.shown))
 }
 
 // matter is the topic by which chance is judged. Whether a child is there goes by its slot, so that one with a random
@@ -109,6 +116,8 @@ func (d *differ) family(p pair) {
 			d.fields(p, slot, theirs, own)
 		}
 	}
+	d.effects(p)
+	d.defects(p)
 	for _, e := range slices.SortedFunc(maps.Keys(p.reference.undone), func(a, b edit) int { return cmp.Compare(a.kind+a.field, b.kind+b.field) }) {
 		if undone, edited := p.own.undone[e]; p.reference.undone[e] && edited && !undone {
 			shown := flat.WithoutName(e.field, d.parents[p.object].Name)
@@ -192,7 +201,9 @@ func (d *differ) fields(p pair, slot string, theirs, own *member) {
 		}
 		hidden := want.text == got.text || sameButDigests(want, got) && (!p.comparableDigests || !flat.HasDigest(want.text))
 		found := difference{slot: slot, topic: topic{own.kind, path}, shown: path, reference: cmp.Or(want.text, absent), found: cmp.Or(got.text, absent)}
-		d.judgeField(p, &found, hidden)
+		if d.judgeField(p, &found, hidden); found.fails() && !p.own.tampered {
+			found.violation, found.oneWay = broken, false
+		}
 		switch {
 		case hidden && found.violation == "":
 			continue

@@ -16,12 +16,14 @@ import (
 	"github.com/reconbench/reconbench/internal/state"
 )
 
-// The kinds of violation, as written rules name them.
+// The kinds of violation. Written rules have the first four too.
 const (
-	stale   = "stale"
-	missing = "missing"
-	leaked  = "leaked"
-	stuck   = "stuck"
+	stale     = "stale"
+	missing   = "missing"
+	leaked    = "leaked"
+	stuck     = "stuck"
+	destroyed = result.Destroyed
+	broken    = result.Broken
 )
 
 // Trial is what one history shows.
@@ -50,6 +52,8 @@ type checkpoint struct {
 	rewrites  Rewrites
 	// made counts, by kind, the objects that the subject has created and that exist.
 	made map[string]int
+	// effects counts the families that have each.
+	effects map[effect]int
 }
 
 // family is an object with its children.
@@ -58,6 +62,9 @@ type family struct {
 	members map[string]*member
 	// removed holds the slots that the subject itself emptied, and replaced those that lost an object in this phase.
 	removed, replaced map[string]bool
+	// effects has the slot of each effect of a takeover.
+	effects map[effect]string
+	defects map[topic]defect
 	driven
 }
 

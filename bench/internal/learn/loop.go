@@ -84,8 +84,8 @@ func newRecentChanges() *recentChanges {
 func (r *recentChanges) changed(before history.Object, c *history.Change, at time.Duration) {
 	if before != nil {
 		r.changes = append(r.changes[max(0, len(r.changes)-mostRecent):], change{c.Ref, at, before, c.Object})
-		if was, now := templateOf(before), templateOf(c.Object); !reflect.DeepEqual(was, now) {
-			r.rolledOut(change{c.Ref, at, history.Object{"spec": map[string]any{"template": was}}, history.Object{"spec": map[string]any{"template": now}}})
+		if was, now := onlyTemplate(before), onlyTemplate(c.Object); !reflect.DeepEqual(was, now) {
+			r.rolledOut(change{c.Ref, at, was, now})
 		}
 	}
 	if c.Deleted || !history.SameButTimes(before, c.Object) {
@@ -93,9 +93,9 @@ func (r *recentChanges) changed(before history.Object, c *history.Change, at tim
 	}
 }
 
-func templateOf(object history.Object) any {
+func onlyTemplate(object history.Object) history.Object {
 	spec, _ := object["spec"].(map[string]any)
-	return spec["template"]
+	return history.Object{"spec": map[string]any{"template": spec["template"]}}
 }
 
 func (r *recentChanges) rolledOut(c change) {

@@ -47,7 +47,7 @@ func (m *model) merge(index int) checkpoint {
 	merged, varying := checkpoint{families: map[int]*family{}, anyUpdate: settled[0].anyUpdate}, map[topic]int{}
 	for object, first := range settled[0].families {
 		f := &family{members: maps.Clone(first.members), driven: first.driven}
-		f.undone = maps.Clone(f.undone)
+		f.undone, f.effects, f.defects = maps.Clone(f.undone), maps.Clone(first.effects), maps.Clone(first.defects)
 		for _, c := range settled[1:] {
 			if other := c.families[object]; other != nil {
 				f.agree(other)
@@ -65,6 +65,7 @@ func (m *model) merge(index int) checkpoint {
 			}
 		}
 	}
+	merged.effects = countEffects(merged.families)
 	for about, n := range varying {
 		m.varying[about] = max(m.varying[about], n)
 	}
@@ -74,6 +75,12 @@ func (m *model) merge(index int) checkpoint {
 // agree marks what another trial's family does not share. Members are copied first, since trials share them.
 func (f *family) agree(other *family) {
 	maps.DeleteFunc(f.undone, func(e edit, undone bool) bool { return other.undone[e] != undone })
+	for e, slot := range other.effects {
+		f.effects = with(f.effects, e, slot)
+	}
+	for about, d := range other.defects {
+		f.defects = with(f.defects, about, d)
+	}
 	for _, slot := range keysOf(f.members, other.members) {
 		own, theirs := f.members[slot], other.members[slot]
 		switch {

@@ -22,7 +22,7 @@ const stillness = 500 * time.Millisecond
 
 // Read reduces a trial's history. It shows the listeners each event and the state after it, so that nobody folds it again.
 func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, *state.State)) (*Trial, error) {
-	r := reader{Trial: &Trial{record: record}, recent: newRecentChanges(), flat: map[history.Ref]flatNode{}, nodes: map[int][]state.Object{}, pending: map[int]*driven{}}
+	r := reader{Trial: &Trial{record: record}, recent: newRecentChanges(), flat: map[history.Ref]flatNode{}, runners: map[history.Ref]*runner{}, pending: map[int]*driven{}}
 	for e, err := range history.Read(from) {
 		if err != nil {
 			return nil, err
@@ -36,10 +36,11 @@ func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, 
 		}
 	}
 	r.masker.words = r.sharedWords()
-	for index, c := range r.checkpoints {
-		for _, n := range r.nodes[index] {
-			r.addMember(c.families[n.Parent], &n)
-		}
+	for _, s := range r.snapshots {
+		r.addMembers(s)
+	}
+	for i, c := range r.checkpoints {
+		r.checkpoints[i].effects = countEffects(c.families)
 	}
 	return r.Trial, nil
 }
@@ -51,11 +52,21 @@ type reader struct {
 	edits  editLog
 	recent *recentChanges
 	flat   map[history.Ref]flatNode
-	// nodes has the compared objects as they stood at each checkpoint. They are masked at the end, when all words are known.
-	nodes map[int][]state.Object
+	// snapshots are masked at the end, when all words are known.
+	snapshots []familySnapshot
+	takeover  takeover
+	runners   map[history.Ref]*runner
 	// pending has an entry for each object that is compared, and anyUpdate goes with it.
 	pending   map[int]*driven
 	anyUpdate bool
+}
+
+// familySnapshot is the objects of a family as they stood at a checkpoint.
+type familySnapshot struct {
+	*family
+	nodes    []state.Object
+	found    map[history.Ref]map[string]defect
+	takeover takeover
 }
 
 // flatNode spares flattening an object that has not changed.
@@ -86,6 +97,7 @@ func (r *reader) apply(e history.Event) {
 		r.recent.changed(r.Content(c.Ref), c, e.At)
 	}
 	r.Apply(e)
+	r.takeover.apply(e)
 	switch {
 	case e.Operation != nil:
 		r.operation(e.Operation)
@@ -122,9 +134,9 @@ func (r *reader) operation(op *history.Operation) {
 	}
 }
 
-func with[K comparable](m map[K]bool, key K, entry bool) map[K]bool {
+func with[K comparable, V any](m map[K]V, key K, entry V) map[K]V {
 	if m == nil {
-		m = map[K]bool{}
+		m = map[K]V{}
 	}
 	m[key] = entry
 	return m
@@ -157,12 +169,33 @@ func (r *reader) families() map[int]*family {
 		families[object] = &family{members: map[string]*member{}, driven: *d}
 		*d = driven{aged: d.aged, tampered: d.tampered}
 	}
+	nodes := map[int][]state.Object{}
 	for n := range r.Objects() {
 		if families[n.Parent] != nil && (n.Link == state.Itself || n.Written) {
-			r.nodes[len(r.checkpoints)] = append(r.nodes[len(r.checkpoints)], *n)
+			nodes[n.Parent] = append(nodes[n.Parent], *n)
 		}
 	}
+	for object, own := range nodes {
+		s := familySnapshot{family: families[object], nodes: own}
+		if object != state.None {
+			s.found, s.takeover = r.findDefects(own), r.takeover
+		}
+		r.snapshots = append(r.snapshots, s)
+	}
 	return families
+}
+
+func (r *reader) addMembers(s familySnapshot) {
+	for _, n := range s.nodes {
+		r.addMember(s.family, &n)
+		for about, d := range s.found[n.Ref] {
+			d.slot = r.slotOf(&n)
+			s.defects = with(s.defects, topic{n.Kind, about}, d)
+		}
+	}
+	if s.takeover.started && !s.takeover.operated {
+		r.noteEffects(s.takeover, s.family, s.nodes)
+	}
 }
 
 func (r *reader) addMember(f *family, n *state.Object) {

@@ -57,7 +57,7 @@ func (t *trial) cancelTriggers(kinds ...fault.Kind) {
 
 func (t *trial) inject(f fault.Fault) error {
 	switch f.Kind {
-	case fault.StopSubject, fault.KillSubject, fault.StartSubject, fault.RestartSubject, fault.CrashSubject:
+	case fault.StopSubject, fault.KillSubject, fault.StartSubject, fault.RestartSubject, fault.CrashSubject, fault.UpgradeSubject, fault.RollbackSubject:
 		return t.stopOrStart(f.Kind)
 	case fault.SlowPods:
 		t.cluster.SetPodRule(f.Pods)
@@ -85,6 +85,7 @@ func (t *trial) stopOrStart(kind fault.Kind) error {
 	if kind == fault.KillSubject || kind == fault.CrashSubject {
 		grace = 0
 	}
+	next := map[fault.Kind]*Version{fault.UpgradeSubject: &t.Versions[len(t.Versions)-1], fault.RollbackSubject: &t.Versions[0]}[kind]
 	t.webhooks.front.HoldAdmission(starts)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -101,6 +102,11 @@ func (t *trial) stopOrStart(kind fault.Kind) error {
 	}
 	if t.subject != nil || !starts {
 		return nil
+	}
+	if next != nil {
+		if err := t.changeTo(next); err != nil {
+			return err
+		}
 	}
 	return t.startAgain()
 }

@@ -41,20 +41,22 @@ func (t *trial) install() (err error) {
 	if t.admin, err = client.NewWithWatch(t.cluster.Config(), client.Options{}); err != nil {
 		return err
 	}
-	t.place.Namespace = t.place.NamespacePrefix + cmp.Or(t.Install.Namespace, metav1.NamespaceDefault)
-	if err := t.createManifests(); err != nil {
+	first, last := t.Versions[0], t.Versions[len(t.Versions)-1]
+	t.place.Namespace = t.place.NamespacePrefix + cmp.Or(first.Namespace, metav1.NamespaceDefault)
+	if err := t.apply(slices.Concat(first.Manifests, first.Own)); err != nil {
 		return err
 	}
-	if t.Install.Token {
+	if first.Token || last.Token {
 		if t.place.Token, err = t.issueToken(); err != nil {
 			return fmt.Errorf("issuing a token for the subject's endpoints: %w", err)
 		}
 		t.redactor.add(map[string]string{t.place.Token: "token"})
 	}
-	if t.Install.Account == "" {
+	// A tap has one holder, so versions with different accounts run as an administrator.
+	if first.Account == "" || first.Account != last.Account {
 		t.tap, err = t.cluster.StartTap(t.Plan.Seed)
 	} else {
-		t.tap, err = t.cluster.StartTapAs(t.ctx, t.Plan.Seed, t.place.Namespace, t.Install.Account)
+		t.tap, err = t.cluster.StartTapAs(t.ctx, t.Plan.Seed, t.place.Namespace, first.Account)
 	}
 	if err != nil {
 		return err
@@ -62,28 +64,29 @@ func (t *trial) install() (err error) {
 	if err := t.findPod(); err != nil {
 		return err
 	}
+	if hooks := cmp.Or(first.Hooks, last.Hooks); hooks != nil {
+		t.webhooks.front = hooks.Front
+	}
 	if err := t.issueCertificate(); err != nil {
 		return fmt.Errorf("issuing the subject's certificate: %w", err)
 	}
-	if err := t.makePlace(); err != nil || t.Install.Hooks == nil {
+	if err := t.makePlace(); err != nil {
 		return err
 	}
-	t.webhooks.front = t.Install.Hooks.Front
 	t.webhooks.front.Aim(t.dialWebhooks)
-	if err := t.Install.Hooks.Install(t.ctx, t.admin); err != nil {
+	if err := first.Hooks.Install(t.ctx, t.admin, nil); err != nil {
 		return fmt.Errorf("installing the subject's webhooks: %w", err)
 	}
 	return nil
 }
 
-func (t *trial) createManifests() error {
-	all := manifests.List(slices.Concat(t.Install.Manifests, t.Install.Own))
+func (t *trial) apply(all manifests.List) error {
 	others := all.Where(func(o *unstructured.Unstructured) bool { return o.GetKind() != "Namespace" })
 	for _, manifest := range slices.Concat(all.Of("Namespace"), others) {
 		object := manifest.DeepCopy()
 		namespaced, err := t.admin.IsObjectNamespaced(object)
 		if namespaced {
-			object.SetNamespace(t.place.NamespacePrefix + cmp.Or(object.GetNamespace(), t.Install.Namespace, metav1.NamespaceDefault))
+			object.SetNamespace(t.place.NamespacePrefix + cmp.Or(object.GetNamespace(), t.Versions[0].Namespace, metav1.NamespaceDefault))
 		}
 		if err == nil {
 			err = t.admin.Apply(t.ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("reconbench"), client.ForceOwnership)
@@ -106,11 +109,11 @@ func (t *trial) issueToken() (string, error) {
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account.Name, Namespace: account.Namespace}},
 		},
 	}
-	if t.Install.Account != "" {
+	if own := t.Versions[0].Account; own != "" {
 		// The subject asks the apiserver about the token only because the harness sends it.
 		objects = append(objects, &rbacv1.ClusterRoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Name: meta.Name + "-reviewer"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "system:auth-delegator"},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: t.Install.Account, Namespace: t.place.Namespace}},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: own, Namespace: t.place.Namespace}},
 		})
 	}
 	for _, object := range objects {

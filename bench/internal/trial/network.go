@@ -89,7 +89,7 @@ func (t *trial) applicationAt(address string) *history.Ref {
 	}
 	for _, s := range services.Items {
 		balanced := slices.ContainsFunc(s.Status.LoadBalancer.Ingress, func(i corev1.LoadBalancerIngress) bool { return i.IP == address })
-		installed := slices.ContainsFunc(t.Install.Own, func(o *unstructured.Unstructured) bool {
+		installed := slices.ContainsFunc(t.Versions[0].Own, func(o *unstructured.Unstructured) bool {
 			return o.GetKind() == "Service" && o.GetName() == s.Name && s.Namespace == t.place.Namespace
 		})
 		if (s.Spec.ClusterIP == address || balanced) && !installed {

@@ -62,7 +62,7 @@ func (t *trial) makePlace() error {
 	current := config.Contexts[config.CurrentContext]
 	server, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]
 	t.redactor.add(map[string]string{user.Token: "credential", string(user.ClientKeyData): "credential"})
-	if p.Container.Token = user.Token; t.Install.Namespace != "" {
+	if p.Container.Token = user.Token; t.Versions[0].Namespace != "" {
 		current.Namespace = p.Namespace
 	}
 	if err := clientcmd.WriteToFile(*config, p.Kubeconfig); err != nil {
@@ -76,10 +76,8 @@ func (t *trial) makePlace() error {
 		p.TempDir, p.VolumeRoot = "/tmp", ""
 		p.Env = map[string]string{"HOSTNAME": p.Container.Pod.Name, "KUBERNETES_SERVICE_HOST": api.Addr().String(), "KUBERNETES_SERVICE_PORT": strconv.Itoa(int(api.Port()))}
 	}
-	if p.WebhookPort = t.Install.WebhookPort; p.WebhookPort == 0 {
-		if err := choosePorts(&p.WebhookPort); err != nil {
-			return err
-		}
+	if err := choosePorts(&p.WebhookPort); err != nil {
+		return err
 	}
 	// The place is complete, and other goroutines read it from here on.
 	err = t.mountVolumes(map[string]string{

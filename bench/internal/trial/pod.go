@@ -27,10 +27,10 @@ const podTimeout = 30 * time.Second
 
 // findPod waits for the Pod of the subject's own Deployment. Where nothing makes that, it gets one that is in no cluster.
 func (t *trial) findPod() error {
-	t.place.Container = t.Install.Container
+	t.place.Container = t.Versions[0].Container
 	own := &t.place.Container.Pod
 	own.Name, own.Namespace = cmp.Or(own.Name, "subject")+"-0", t.place.Namespace
-	if t.Install.Container.Name == "" || t.Cluster.Existing != nil || t.Cluster.Controllers == envtest.None {
+	if t.place.Container.Name == "" || t.Cluster.Existing != nil || t.Cluster.Controllers == envtest.None {
 		return nil
 	}
 	return retry(t.ctx, podTimeout, func(ctx context.Context) error {
@@ -48,9 +48,16 @@ func (t *trial) findPod() error {
 	})
 }
 
-// readContainer returns the subject's container with the ConfigMaps and Secrets as they are now.
-func (t *trial) readContainer() (pod.Container, error) {
-	c := t.place.Container
+// readContainer returns a version's container in the subject's Pod, with the ConfigMaps and Secrets as they are now.
+func (t *trial) readContainer(v *Version) (pod.Container, error) {
+	c, own := v.Container, t.place.Container
+	c.Pod.ObjectMeta, c.Pod.Spec.NodeName, c.Pod.Status, c.Token = own.Pod.ObjectMeta, own.Pod.Spec.NodeName, own.Pod.Status, own.Token
+	if v.Hooks != nil && !slices.ContainsFunc(c.Mounts(), func(m pod.Mount) bool { return m.Path == webhook.PodFolder && m.Sources != nil }) {
+		const name = "reconbench-certificate"
+		source := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: v.CertSecret}}
+		c.Pod.Spec.Volumes = append(slices.Clone(c.Pod.Spec.Volumes), corev1.Volume{Name: name, VolumeSource: source})
+		c.VolumeMounts = append(slices.Clone(c.VolumeMounts), corev1.VolumeMount{Name: name, MountPath: webhook.PodFolder})
+	}
 	c.Data = map[pod.Ref]map[string]string{}
 	if len(c.VolumeMounts)+len(c.Env)+len(c.EnvFrom) == 0 {
 		return c, nil
@@ -85,35 +92,30 @@ type volumes struct {
 
 // mountVolumes writes the Pod's files, and follows the objects that they come from.
 func (t *trial) mountVolumes(account map[string]string) error {
-	c := &t.place.Container
-	if t.Install.Hooks != nil && !slices.ContainsFunc(c.Mounts(), func(m pod.Mount) bool { return m.Path == webhook.PodFolder && m.Sources != nil }) {
-		const name = "reconbench-certificate"
-		source := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: t.Install.CertSecret}}
-		c.Pod.Spec.Volumes = append(slices.Clone(c.Pod.Spec.Volumes), corev1.Volume{Name: name, VolumeSource: source})
-		c.VolumeMounts = append(slices.Clone(c.VolumeMounts), corev1.VolumeMount{Name: name, MountPath: webhook.PodFolder})
-	}
-	first, err := t.readContainer()
-	if err != nil {
-		return err
-	}
 	t.volumes.unfilled = map[pod.Ref]map[string]string{}
-	for _, ref := range first.Certificates() {
-		t.volumes.unfilled[ref] = first.Data[ref]
+	// Where the root has a folder already, the subject can add files to it.
+	folders, sources := []pod.Mount{{Path: "/tmp"}, {Path: accountFolder, Files: account}}, map[string][]pod.Ref{}
+	for _, v := range t.Versions {
+		c, err := t.readContainer(&v)
+		if err != nil {
+			return err
+		}
+		for _, ref := range c.Certificates() {
+			t.volumes.unfilled[ref] = c.Data[ref]
+		}
+		for _, m := range c.Mounts() {
+			for _, ref := range slices.DeleteFunc(m.Sources, func(ref pod.Ref) bool { return ref.Name == "" }) {
+				sources[ref.Kind] = append(sources[ref.Kind], ref)
+			}
+		}
+		folders = append(folders, pod.Mount{Path: v.Dir})
 	}
 	root := sandbox.Root(t.place.Scratch)
 	if err := errors.Join(os.MkdirAll(root+"/run", 0o755), os.MkdirAll(root+"/var", 0o755), os.Symlink("../run", root+"/var/run")); err != nil {
 		return err
 	}
-	// Where the root has a folder already, the subject can add files to it.
-	folders := []pod.Mount{{Path: "/tmp"}, {Path: t.Dir}, {Path: accountFolder, Files: account}}
 	if err := errors.Join(writeMounts(root, folders), t.renewVolumes()); err != nil {
 		return err
-	}
-	sources := map[string][]pod.Ref{}
-	for _, m := range c.Mounts() {
-		for _, ref := range slices.DeleteFunc(m.Sources, func(ref pod.Ref) bool { return ref.Name == "" }) {
-			sources[ref.Kind] = append(sources[ref.Kind], ref)
-		}
 	}
 	for kind, refs := range sources {
 		t.tasks.Go(func() { t.follow(kind, refs) })
@@ -124,7 +126,7 @@ func (t *trial) mountVolumes(account map[string]string) error {
 func (t *trial) renewVolumes() error {
 	t.volumes.mu.Lock()
 	defer t.volumes.mu.Unlock()
-	c, err := t.readContainer()
+	c, err := t.readContainer(t.version.Load())
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (t *trial) renewVolumes() error {
 	mounts := c.Mounts()
 	for _, m := range mounts {
 		for name, text := range m.Files {
-			m.Files[name] = t.place.Relocate(text)
+			m.Files[name] = c.Relocate(text, t.place.VolumeRoot)
 		}
 	}
 	return writeMounts(sandbox.Root(t.place.Scratch), mounts)

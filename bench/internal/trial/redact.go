@@ -17,8 +17,10 @@ type redactor struct{ *history.Secrets }
 func newRedactor(c Config) redactor {
 	r := redactor{history.NewSecrets(c.DigestKey)}
 	r.Public = c.Public
-	for _, manifest := range slices.Concat(c.Install.Manifests, c.Install.Own) {
-		r.AddGiven(manifest.Object)
+	for _, v := range c.Versions {
+		for _, manifest := range slices.Concat(v.Manifests, v.Own) {
+			r.AddGiven(manifest.Object)
+		}
 	}
 	for _, name := range c.Plan.SecretParams {
 		for _, value := range append(secret.In(name, c.Plan.Params[name]), c.Plan.Params[name]) {

@@ -36,7 +36,8 @@ const (
 // subject is one process of the side under test.
 type subject struct {
 	Launch
-	number int // of the launch, from 1
+	version *Version
+	number  int // of the launch, from 1
 	// ports are those that the harness chose for it.
 	ports   []int
 	process *process.Process
@@ -84,14 +85,15 @@ func (t *trial) stop(s *subject, grace time.Duration) {
 
 // prepareSubject works out what a kubelet would for each start of a container, and tells the redactor of its secrets.
 func (t *trial) prepareSubject() (_ *subject, err error) {
-	place := t.place
-	if place.Container, err = t.readContainer(); err != nil {
+	place, version := t.place, t.version.Load()
+	place.WebhookPort = t.webhookPort()
+	if place.Container, err = t.readContainer(version); err != nil {
 		return nil, err
 	}
 	if err := choosePorts(&place.MetricsPort, &place.PprofPort, &place.HealthPort); err != nil {
 		return nil, err
 	}
-	launch, err := t.Launch(place)
+	launch, err := version.Launch(place)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +105,7 @@ func (t *trial) prepareSubject() (_ *subject, err error) {
 		}
 	}
 	return &subject{
-		Launch: launch, ports: []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort},
+		Launch: launch, version: version, ports: []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort},
 		client: probe.NewClient(t.sandbox.Dial), ready: make(chan struct{}), stopped: make(chan struct{}),
 	}, nil
 }
@@ -114,7 +116,7 @@ func (t *trial) start(s *subject) (err error) {
 	t.tracer.NextProcess()
 	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})
 	s.process, err = process.Start(process.Options{
-		Command: s.Command, Env: s.Env, Dir: cmp.Or(t.Dir, t.place.Scratch), Scratch: t.place.Scratch, Output: &t.log, Start: t.sandbox.Start,
+		Command: s.Command, Env: s.Env, Dir: cmp.Or(s.version.Dir, t.place.Scratch), Scratch: t.place.Scratch, Output: &t.log, Start: t.sandbox.Start,
 	})
 	if err != nil {
 		return err
@@ -169,13 +171,13 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 	if s.Ready.URL == "" {
 		check = t.watching
 	}
-	err := retry(ctx, t.ReadyTimeout, check)
-	if err == nil && t.Install.Hooks != nil {
-		err = retry(ctx, t.ReadyTimeout, t.servingWebhooks)
+	err := retry(ctx, s.version.ReadyTimeout, check)
+	if err == nil && s.version.Hooks != nil {
+		err = retry(ctx, s.version.ReadyTimeout, t.servingWebhooks)
 	}
 	if err != nil {
 		if ctx.Err() == nil {
-			t.abort(t.diagnose(s, fmt.Sprintf("the subject was not ready after %s (%v)", t.ReadyTimeout, err)))
+			t.abort(t.diagnose(s, fmt.Sprintf("the subject was not ready after %s (%v)", s.version.ReadyTimeout, err)))
 		}
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,16 +33,11 @@ type Config struct {
 	Plan    *workloads.Plan
 	Cluster envtest.Options
 	// Series starts the cluster.
-	Series  *envtest.Series
-	Install Install
+	Series *envtest.Series
+	// Versions has the subject that starts the trial. An upgrade goes to the last, and a rollback to the first.
+	Versions []Version
 	// Sandbox needs only Kind, Reads and Ports.
 	Sandbox sandbox.Options
-	// Dir is where the subject runs. The default is an empty folder.
-	Dir string
-	// Launch says how to run the subject at a place. It is called for each start.
-	Launch func(Place) (Launch, error)
-	// ReadyTimeout is how long a started subject may take to get ready.
-	ReadyTimeout time.Duration
 	// MaxLag is the delay of the driver or observer above which the trial is invalid.
 	MaxLag time.Duration
 	// EndsStalls ends a wait for a subject that is busy and changes nothing, and the trial of one that is still
@@ -93,6 +89,9 @@ type trial struct {
 	abort context.CancelCauseFunc
 	tasks sync.WaitGroup
 
+	// version is the one that runs, or is to start next.
+	version atomic.Pointer[Version]
+
 	scratch  *tempdir.Dir
 	place    Place
 	sandbox  *sandbox.Sandbox
@@ -129,6 +128,7 @@ type trial struct {
 // With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
 	t := &trial{Config: c, redactor: newRedactor(c), record: Record{Captures: map[string][]byte{}}}
+	t.version.Store(&t.Versions[0])
 	t.tracer.Sampler = senders.NewSampler(c.Plan.Seed, !c.Attribution)
 	began := time.Now()
 	t.record.Trial.Started = began

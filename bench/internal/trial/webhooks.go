@@ -1,12 +1,15 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/reconbench/reconbench/internal/lists"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,33 +35,38 @@ type webhooks struct {
 // issueCertificate also stores it in the Secret that the subject manages. cert-controller replaces any authority that
 // lacks a name which only the program knows, and then serves what it finds in its volume.
 func (t *trial) issueCertificate() (err error) {
-	if t.Install.Hooks == nil {
+	if t.webhooks.front == nil {
 		return nil
 	}
-	if t.webhooks.issued, err = t.Install.Hooks.Issue(); err != nil || t.Install.CertSecret == "" {
-		return err
+	t.webhooks.issued, err = t.webhooks.front.Issue(lists.Map(t.Versions, func(v Version) *webhook.Hooks { return v.Hooks })...)
+	for _, v := range t.Versions {
+		if err != nil || v.CertSecret == "" {
+			continue
+		}
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: t.place.Namespace, Name: v.CertSecret}}
+		secret.StringData = maps.Clone(t.webhooks.issued)
+		// Its manifests may have an empty one, or the simulator may have filled it for a Certificate.
+		if err = t.admin.Create(t.ctx, secret); apierrors.IsAlreadyExists(err) {
+			err = t.admin.Patch(t.ctx, secret, client.Merge)
+		}
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: t.place.Namespace, Name: t.Install.CertSecret}}
-	secret.StringData = maps.Clone(t.webhooks.issued)
-	// Its manifests may have an empty one, or the simulator may have filled it for a Certificate.
-	if err := t.admin.Create(t.ctx, secret); !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	return t.admin.Patch(t.ctx, secret, client.Merge)
+	return err
 }
 
+func (t *trial) webhookPort() int { return cmp.Or(t.version.Load().WebhookPort, t.place.WebhookPort) }
+
 func (t *trial) dialWebhooks() (net.Conn, error) {
-	return t.sandbox.Dial(t.ctx, "tcp", loopback(t.place.WebhookPort))
+	return t.sandbox.Dial(t.ctx, "tcp", loopback(t.webhookPort()))
 }
 
 // restartForCertificate starts a subject again that has stored its own certificate and then ended, in order to be
 // restarted with it. It does so once, and reports whether it did.
 func (t *trial) restartForCertificate(s *subject) bool {
-	if t.Install.CertSecret == "" || s.number > 1 || s.isReady() || !s.process.Succeeded() {
+	if s.version.CertSecret == "" || s.number > 1 || s.isReady() || !s.process.Succeeded() {
 		return false
 	}
-	now, err := t.readContainer()
-	if err != nil || maps.Equal(now.Data[pod.Ref{Kind: pod.Secret, Name: t.Install.CertSecret}], t.webhooks.issued) || t.renewVolumes() != nil {
+	now, err := t.readContainer(s.version)
+	if err != nil || maps.Equal(now.Data[pod.Ref{Kind: pod.Secret, Name: s.version.CertSecret}], t.webhooks.issued) || t.renewVolumes() != nil {
 		return false
 	}
 	t.mu.Lock()
@@ -74,7 +82,7 @@ func (t *trial) restartForCertificate(s *subject) bool {
 }
 
 func (t *trial) servingWebhooks(ctx context.Context) error {
-	edited, err := t.Install.Hooks.Check(ctx, t.admin, t.dialWebhooks)
+	edited, err := t.version.Load().Hooks.Check(ctx, t.admin, t.dialWebhooks)
 	if edited {
 		t.webhooks.crdEdited.CompareAndSwap(nil, new(time.Now()))
 	}
@@ -83,10 +91,10 @@ func (t *trial) servingWebhooks(ctx context.Context) error {
 
 // awaitWebhooksSteady keeps the workload back while a subject that has settled still changes its certificate.
 func (t *trial) awaitWebhooksSteady() error {
-	if t.Install.Hooks == nil {
+	if t.Versions[0].Hooks == nil {
 		return nil
 	}
-	if err := retry(t.ctx, t.ReadyTimeout, t.servingWebhooks); err != nil {
+	if err := retry(t.ctx, t.Versions[0].ReadyTimeout, t.servingWebhooks); err != nil {
 		return fmt.Errorf("the subject's webhooks stopped working: %w", err)
 	}
 	edited := t.webhooks.crdEdited.Load()

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -8,7 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"reflect"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/reconbench/reconbench/internal/lists"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -22,7 +29,17 @@ import (
 )
 
 // Install creates the admission configurations, and each Service that is called by name as an alias of loopback.
-func (h *Hooks) Install(ctx context.Context, c client.Client) error {
+// It replaces those of an earlier version if they differ. Either may be nil.
+func (h *Hooks) Install(ctx context.Context, c client.Client, earlier *Hooks) error {
+	h, earlier = cmp.Or(h, &Hooks{}), cmp.Or(earlier, &Hooks{})
+	if reflect.DeepEqual(h.configurations, earlier.configurations) && slices.Equal(h.services, earlier.services) {
+		return nil
+	}
+	for _, configuration := range earlier.configurations {
+		if err := client.IgnoreNotFound(c.Delete(ctx, configuration.DeepCopy())); err != nil {
+			return fmt.Errorf("%s: %w", configuration.GetName(), err)
+		}
+	}
 	for _, name := range h.services {
 		alias := &corev1.Service{
 			ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name},
@@ -127,10 +144,10 @@ func (h *Hooks) current(ctx context.Context, c client.Reader) (clients []*client
 // PodFolder is where controller-runtime looks for a certificate in a Pod.
 const PodFolder = "/tmp/k8s-webhook-server/serving-certs"
 
-// Issue returns a new certificate that the apiserver will trust for each of the webhooks, as a Secret holds its files.
-func (h *Hooks) Issue() (map[string]string, error) {
-	names, ca := []string{"localhost"}, h.Front.authority
-	for _, s := range h.services {
+// Issue returns a new certificate that the apiserver will trust for each of some webhooks, as a Secret holds its files.
+func (f *Front) Issue(hooks ...*Hooks) (map[string]string, error) {
+	names, ca := []string{"localhost"}, f.authority
+	for _, s := range slices.Concat(lists.Map(hooks, func(h *Hooks) []types.NamespacedName { return cmp.Or(h, &Hooks{}).services })...) {
 		short := s.Name + "." + s.Namespace
 		names = append(names, s.Name, short, short+".svc", short+".svc.cluster.local")
 	}

@@ -78,7 +78,7 @@ var _ = Describe("a front", Ordered, func() {
 		config := must(admissionOf(Of(hooks.configurations[0])[0]))
 		Expect(config).To(HaveField(field, HaveValue(HaveSuffix("/a"))))
 
-		files := must(hooks.Issue())
+		files := must(hooks.Front.Issue(hooks))
 		chain := []*x509.Certificate{must(tls.X509KeyPair([]byte(files["tls.crt"]), []byte(files["tls.key"]))).Leaf}
 		Expect(verify(chain, config)).To(Succeed())
 		config.CABundle = nil

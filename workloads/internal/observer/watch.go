@@ -2,8 +2,10 @@ package observer
 
 import (
 	"fmt"
-	"slices"
+	"maps"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/kube"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -70,7 +71,7 @@ func (o *Observer) watchOf(resource schema.GroupResource) *sync.Once {
 }
 
 // follow does not go on after lost events, which cannot be timed. A change to a CRD ends its watches for good, though,
-// and operators make one as they start. So it goes on if the objects are still as it first listed them.
+// and an upgrade makes one, as do some operators as they start. So it goes on if the objects are still as it last saw them.
 func (o *Observer) follow(objects kube.Resource, options metav1.ListOptions, ours func(metav1.Object) bool, lost func(error)) error {
 	list, err := objects.Dynamic().List(o.ctx, options)
 	if err != nil {
@@ -96,24 +97,28 @@ func (o *Observer) follow(objects kube.Resource, options metav1.ListOptions, our
 }
 
 func (o *Observer) followFrom(objects kube.Resource, list *unstructured.UnstructuredList, changed kube.Changed) error {
-	first, version, untouched := versionsOf(list), list.GetResourceVersion(), true
-	for {
-		err := objects.Follow(o.ctx, version, func(object *unstructured.Unstructured, deleted bool) {
-			untouched = false
+	for seen := versionsOf(list); ; {
+		err := objects.Follow(o.ctx, list.GetResourceVersion(), func(object *unstructured.Unstructured, deleted bool) {
+			if seen[object.GetUID()] = object.GetResourceVersion(); deleted {
+				delete(seen, object.GetUID())
+			}
 			changed(object, deleted)
 		})
-		if !untouched || !apierrors.IsResourceExpired(err) {
+		if !apierrors.IsResourceExpired(err) {
 			return err
 		}
 		now, listErr := objects.Dynamic().List(o.ctx, metav1.ListOptions{})
-		if listErr != nil || now.GetResourceVersion() == version || !slices.Equal(versionsOf(now), first) {
+		if listErr != nil || now.GetResourceVersion() == list.GetResourceVersion() || !maps.Equal(versionsOf(now), seen) {
 			return err
 		}
-		version = now.GetResourceVersion()
+		list = now
 	}
 }
 
-func versionsOf(list *unstructured.UnstructuredList) []string {
-	versions := lists.Map(list.Items, func(item unstructured.Unstructured) string { return item.GetResourceVersion() })
-	return slices.Sorted(slices.Values(versions))
+func versionsOf(list *unstructured.UnstructuredList) map[types.UID]string {
+	versions := map[types.UID]string{}
+	for _, item := range list.Items {
+		versions[item.GetUID()] = item.GetResourceVersion()
+	}
+	return versions
 }

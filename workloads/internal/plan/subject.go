@@ -23,11 +23,11 @@ func (p *planner) followSubject(n *yamlfile.Node, f *fault.Fault) {
 			p.failf(n, "the subject is running here: stop or kill it first, or use restart")
 		}
 		p.subject = running
-	case fault.StopSubject, fault.KillSubject, fault.RestartSubject, fault.CrashSubject:
+	case fault.StopSubject, fault.KillSubject, fault.RestartSubject, fault.CrashSubject, fault.UpgradeSubject, fault.RollbackSubject:
 		switch {
 		case p.subject == stopped:
 			p.failf(n, "the subject is not running here: start it first")
-		case f.Kind == fault.RestartSubject, f.Kind == fault.CrashSubject:
+		case f.Kind != fault.StopSubject && f.Kind != fault.KillSubject:
 			p.subject = running
 		case f.When.OnRequest():
 			p.subject = unknown

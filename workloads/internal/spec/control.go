@@ -18,7 +18,7 @@ import (
 type controlFile struct {
 	Settle   bool          `yaml:"settle"`
 	Expect   expectFile    `yaml:"expect"`
-	Subject  string        `yaml:"subject" oneof:"stop kill start restart crash"`
+	Subject  string        `yaml:"subject" oneof:"stop kill start restart crash upgrade rollback"`
 	Watches  string        `yaml:"watches" oneof:"drop hold release expire"`
 	Resource string        `yaml:"resource"`
 	Write    string        `yaml:"write" oneof:"refuse fail timeout"`

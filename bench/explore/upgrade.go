@@ -1,0 +1,211 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reconbench/reconbench/bench/internal/cases"
+	"github.com/reconbench/reconbench/bench/internal/learn"
+	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/fault"
+	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/workloads"
+)
+
+// The trials of an upgrade. The first two only restart a side, and so show what is not the upgrade's doing.
+const (
+	baseRestart = iota
+	headRestart
+	upgrade
+	rollback
+	takeovers
+)
+
+// stageOf names all but the control.
+var stageOf = [takeovers]result.Stage{headRestart: result.StageRestart, upgrade: result.StageUpgrade, rollback: result.StageRollback}
+
+// tryUpgrade has the head take over the workload's objects and some cases from the base.
+func (s *search) tryUpgrade(ctx context.Context) error {
+	s.report("trying the upgrade")
+	began := time.Now()
+	chosen, plans, err := s.planTakeovers()
+	if err != nil {
+		return err
+	}
+	trials, err := s.runTakeovers(ctx, plans)
+	if err != nil {
+		return err
+	}
+	u, shown := s.found.Upgrade, judgeTakeovers(trials)
+	u.Objects, u.Takeover, u.Restart = len(trials[upgrade].existing), trials[upgrade].takeover, trials[baseRestart].takeover
+	if !trials[baseRestart].whole || !trials[upgrade].whole && trials[upgrade].failure == "" {
+		u.Limit = "its objects did not settle at every step"
+	}
+	// What shows in few objects may be chance, and so must show twice.
+	if slices.ContainsFunc(slices.Concat(shown[:]...), func(same []learn.Sign) bool { return len(same) < 3 }) {
+		if trials, err = s.runTakeovers(ctx, plans); err != nil {
+			return err
+		}
+		for i, again := range judgeTakeovers(trials) {
+			shown[i] = lists.Filter(shown[i], func(same []learn.Sign) bool { return len(same) >= 3 || hasName(again, same[0].Name) })
+		}
+	}
+	for i, groups := range shown {
+		if err := s.addTakeover(stageOf[i], groups, chosen, plans[i]); err != nil {
+			return err
+		}
+	}
+	u.Seconds = time.Since(began).Seconds()
+	return nil
+}
+
+// planTakeovers gives all trials the same objects. It returns the cases among those by their names.
+func (s *search) planTakeovers() (chosen map[string]cases.Case, plans [takeovers]*workloads.Plan, err error) {
+	const mostObjects, fewObjects = 20, 3
+	shared, err := s.rig.PlanOf(0)
+	if err != nil {
+		return nil, plans, err
+	}
+	perSet, batch := mostObjects, []cases.Case(nil)
+	if s.lags {
+		perSet = fewObjects
+	}
+	if s.generator != nil {
+		// The search has tried first what is nearest to the change.
+		sound := lists.Filter(s.sound, func(c cases.Case) bool { return len(c.Edits) > 0 })
+		batch = lists.First(sound, min(mostObjects, s.room())/2)
+	}
+	objects, needs := cases.FormOf(shared).Population(perSet)
+	samples := lists.Map(lists.GroupBy(batch, func(c cases.Case) *cases.Sample { return c.Sample }), func(same []cases.Case) *cases.Sample { return same[0].Sample })
+	planner, err := cases.NewPlanner(shared, samples, s.scratch, objects, needs)
+	timeout := lists.Max(shared.Phases, func(p workloads.Phase) time.Duration { return p.Timeout })
+	for i, starts := range [takeovers][]fault.Kind{{fault.RestartSubject}, {fault.RestartSubject}, {fault.UpgradeSubject}, {fault.UpgradeSubject, fault.RollbackSubject}} {
+		if err == nil {
+			plans[i], err = planner.Takeover(batch, timeout, starts...)
+		}
+	}
+	chosen = map[string]cases.Case{}
+	for i, c := range batch {
+		chosen[cases.Name(c, i)] = c
+	}
+	return chosen, plans, err
+}
+
+func (s *search) runTakeovers(ctx context.Context, plans [takeovers]*workloads.Plan) (trials [takeovers]*observation, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	for i, plan := range plans {
+		group.Go(func() (err error) {
+			trials[i], err = s.lab.run(ctx, min(i, 1), plan)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return trials, err
+	}
+	return trials, s.count(trials[:])
+}
+
+// judgeTakeovers returns what each trial shows and the controls do not, in groups of one name.
+func judgeTakeovers(trials [takeovers]*observation) (shown [takeovers][][]learn.Sign) {
+	base, head := trials[baseRestart], trials[headRestart]
+	for i, found := range [takeovers]signs{headRestart: head.takeoverAgainst(base), upgrade: trials[upgrade].takeoverAgainst(base, head), rollback: trials[rollback].takeoverAgainst(base)} {
+		if i == upgrade {
+			found.add(trials[i].states.LeftBehind(trials[i].takeoverIndex, head.states)...)
+		}
+		var all []learn.Sign
+		for _, object := range slices.Sorted(maps.Keys(found)) {
+			// After a restart the head has its own objects, and what it does with those later is for the cases to judge.
+			all = append(all, lists.Filter(found[object], func(sign learn.Sign) bool {
+				later := sign.Step != result.StepTakeover || sign.Effect == "" && sign.Kind != result.Destroyed && !isFailure(sign.CaseFinding)
+				return (i != headRestart || !later) && !hasName(shown[headRestart], sign.Name)
+			})...)
+		}
+		shown[i] = lists.GroupBy(all, func(sign learn.Sign) string { return sign.Name })
+	}
+	return shown
+}
+
+func hasName(groups [][]learn.Sign, name string) bool {
+	return slices.ContainsFunc(groups, func(same []learn.Sign) bool { return same[0].Name == name })
+}
+
+// takeoverAgainst holds a trial to the base that has only restarted. Any further control must agree on what is wrong.
+func (o *observation) takeoverAgainst(controls ...*observation) signs {
+	found := signs{}
+	if o.failure != "" && !slices.ContainsFunc(controls, func(c *observation) bool { return c.failure != "" }) {
+		found.add(learn.Sign{CaseFinding: result.CaseFinding{Kind: result.CaseAborted, Name: "does not complete", Step: result.StepTakeover, Value: o.failure}})
+	}
+	against := lists.Map(controls, func(c *observation) signs {
+		differences, _ := o.states.Against([]*learn.Trial{c.states})
+		shown := signs{}
+		shown.add(differences...)
+		return shown
+	})
+	for object, faults := range o.faultsAgainst(controls) {
+		found.add(lists.Filter(faults, func(f learn.Sign) bool { return f.Kind != "" && o.existing[object] })...)
+	}
+	for object, own := range against[0] {
+		explained := len(found[object]) > 0
+		found.add(lists.Filter(own, func(sign learn.Sign) bool {
+			other := against[len(against)-1].find(object, sign.Name)
+			wrong := sign.Kind != "" && other != nil && other.Kind != "" && !explained
+			return o.existing[object] && sign.Step != result.StepCreate && (wrong || sign.Effect != "" || sign.Kind == result.Destroyed)
+		})...)
+	}
+	for object, why := range o.states.Refusals() {
+		if o.existing[object] && controls[0].whole && controls[0].states.Refusals()[object] == "" {
+			found.add(learn.Sign{Object: object, CaseFinding: result.CaseFinding{Kind: result.CaseRefused, Name: "admission", Value: why}})
+		}
+	}
+	return found
+}
+
+// addTakeover adds a finding for each group, and saves the workload that repeats them.
+func (s *search) addTakeover(stage result.Stage, groups [][]learn.Sign, chosen map[string]cases.Case, plan *workloads.Plan) error {
+	if len(groups) == 0 {
+		return nil
+	}
+	name, script, restarted := path.Join(result.CasesDir, string(stage), "workload.yaml"), plan.Script(), map[string]bool{}
+	for _, same := range groups {
+		// One of the workload's own objects needs no input.
+		sign := slices.MinFunc(same, func(a, b learn.Sign) int { return len(chosen[a.Object].Edits) - len(chosen[b.Object].Edits) })
+		f := sign.CaseFinding
+		f.Stage, f.Objects, f.Example, f.Input, f.Workload = stage, len(same), sign.Object, chosen[sign.Object].Input(), name
+		if stage != result.StageRestart { // That goes by the name that a workload's own restart gives it.
+			f.Name = string(stage) + " " + f.Name
+		}
+		s.found.Findings = append(s.found.Findings, f)
+		if i := slices.IndexFunc(script, func(p workloads.ScriptPhase) bool { return p.Name == string(f.Step) }); sign.Expect != nil {
+			script[i].Entries = append(script[i].Entries, workloads.Entry{At: patience, Expect: sign.Expect})
+		}
+		if u := s.found.Upgrade; stage == result.StageUpgrade && f.Effect == result.EffectRestarted {
+			for _, sign := range same {
+				restarted[sign.Object] = true
+			}
+			u.Restarted, u.Fields = len(restarted), append(u.Fields, strings.TrimPrefix(sign.Name, f.Effect+" "))
+		}
+	}
+	return s.saveWorkload(name, plan, script, workloads.Heading{Name: string(stage), Question: "Does the " + string(stage) + " still do harm?"})
+}
+
+func (s *search) saveWorkload(name string, plan *workloads.Plan, script workloads.Script, heading workloads.Heading) error {
+	plan, err := plan.With(script)
+	if err != nil {
+		return err
+	}
+	plan, err = plan.Under(heading)
+	file := filepath.Join(s.options.Out, name)
+	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
+		return err
+	}
+	return plan.Save(file)
+}
