@@ -14,13 +14,10 @@ const (
 )
 
 // capacity walks up the rates until one does not hold.
-func capacity(plan result.SweepPlan, side int, points []point) (result.Capacity, error) {
+func capacity(plan result.SweepPlan, side int, points []point) result.Capacity {
 	c := result.Capacity{Side: plan.Sides[side], Bound: plan.Bound, Limit: result.NoLimit, Evidence: &result.LimitEvidence{Kind: result.LimitNotReached}}
 	for _, point := range points {
-		load, err := point.load(side, plan.Paced)
-		if err != nil {
-			return c, err
-		}
+		load := point.load(side, plan.Paced)
 		if load != nil {
 			load.P99.Side, load.Held = c.Side, p99(*load) <= c.Bound && point.Violations[side] == 0
 		}
@@ -43,7 +40,7 @@ func capacity(plan result.SweepPlan, side int, points []point) (result.Capacity,
 		break
 	}
 	c.AtLeast = c.Rate != nil && (c.Limit == result.NoLimit || c.Limit == result.MachineLimit)
-	return c, nil
+	return c
 }
 
 // findLimit says why a load did not hold. A saturated machine slows the apiserver, which can keep any subject's

@@ -11,10 +11,11 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // load gathers the evidence for a side at a point, or returns nil if no paced phase has a latency.
-func (p point) load(side int, paced []string) (*result.Load, error) {
+func (p point) load(side int, paced []string) *result.Load {
 	folder, trials := p.folder, p.trials[side]
 	var l *result.Load
 	for _, phase := range paced {
@@ -29,7 +30,7 @@ func (p point) load(side int, paced []string) (*result.Load, error) {
 		}
 	}
 	if l == nil {
-		return nil, nil
+		return nil
 	}
 	processors := folder.Run.Environment.CPUs
 	if own := folder.Run.Sides[side].GOMAXPROCS; own > 0 {
@@ -38,11 +39,10 @@ func (p point) load(side int, paced []string) (*result.Load, error) {
 	var offered, achieved, lag, machine, subject samples
 	busy, waits := map[string]samples{}, map[string]samples{}
 	for _, t := range trials {
-		index := slices.IndexFunc(t.Record.Phases, func(p result.Phase) bool { return p.Name == l.Phase })
-		if index < 0 {
+		phase, reached := lists.Find(t.Record.Phases, func(p result.Phase) bool { return p.Name == l.Phase })
+		if !reached {
 			continue
 		}
-		phase := t.Record.Phases[index]
 		took := phase.End - phase.Start - phase.Lingered
 		sending, converging, gaps := spans(t.Record, l.Phase)
 		offered, achieved = offered.with(gaps, sending), achieved.with(gaps, converging)
@@ -53,12 +53,8 @@ func (p point) load(side int, paced []string) (*result.Load, error) {
 		if cpu, ok := t.Value(measure.CPU, l.Phase); ok {
 			subject = subject.with(cpu, took*float64(processors))
 		}
-		workers, err := measure.Workers(folder, t.Record, phase)
-		if err != nil {
-			return nil, err
-		}
 		for part, worked := range t.Parts(measure.ReconcileTime, l.Phase) {
-			busy[part.Name] = busy[part.Name].with(worked, took*workers[part.Name])
+			busy[part.Name] = busy[part.Name].with(worked, took*t.Workers[l.Phase][part.Name])
 		}
 		for part, waited := range t.Parts(measure.QueueWait, l.Phase) {
 			waits[part.Name] = waits[part.Name].with(waited, t.Parts(measure.Reconciles, l.Phase)[part])
@@ -67,7 +63,7 @@ func (p point) load(side int, paced []string) (*result.Load, error) {
 	l.Offered, l.Achieved = stats.MedianOrNil(offered), stats.MedianOrNil(achieved)
 	l.MachineCPU, l.SubjectCPU = stats.MedianOrNil(machine), stats.MedianOrNil(subject)
 	l.Workers, l.QueueWait, l.Lag = worst(busy), worst(waits), ptr.Deref(stats.MedianOrNil(lag), 0)
-	return l, nil
+	return l
 }
 
 func isPositive(n float64) bool { return n > 0 }

@@ -47,11 +47,7 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 	slices.Reverse(trials)
 	s.Series = lists.Map(rows(f.Plan.Metrics, trials), func(row judge.Pair) result.Series { return series(row, s.Sides, points) })
 	for side := 0; f.Plan.Bound > 0 && xs != nil && side < len(s.Sides); side++ {
-		c, err := capacity(f.Plan, side, points)
-		if err != nil {
-			return nil, err
-		}
-		s.Capacities = append(s.Capacities, c)
+		s.Capacities = append(s.Capacities, capacity(f.Plan, side, points))
 	}
 	s.Sizing = sizing(inState(points, result.Finished), f.Plan.SizeFor)
 	s.Caveats = slices.Concat(pointCaveats(points), requestCaveats(s, f.Plan, trials), capacityCaveats(s.Capacities, points), pointWarnings(s.Sides, points, summaries))

@@ -26,15 +26,7 @@ type source struct {
 	results []string
 }
 
-func (s source) read(p page) map[string]float64 {
-	sums := map[string]float64{}
-	for _, series := range p.Metrics[s.family] {
-		if s.results == nil || slices.Contains(s.results, series.Labels["result"]) {
-			sums[series.Labels[s.label]] += series.Value
-		}
-	}
-	return sums
-}
+func (s source) read(p page) map[string]float64 { return p.By(s.family, s.label, s.results...) }
 
 // page is one scrape, with its size.
 type page struct {
@@ -172,13 +164,4 @@ func (r *reader) scrapeCost(p result.Phase, scraped scrapes) {
 		// Between the counter's first and last reading lies one scrape fewer than were made.
 		r.scrapeCosts[row{Allocated, phase}] += allocatedPerSeries * series * float64(max(0, p.Scrapes-1))
 	}
-}
-
-// Workers returns how many workers each controller had at the end of a phase. Only controller-runtime says.
-func Workers(f *result.Folder, record result.Trial, p result.Phase) (map[string]float64, error) {
-	if lastScrape(p) == "" {
-		return nil, nil
-	}
-	last, err := newReader(f, record).readPage(lastScrape(p), false)
-	return last.By(maxWorkers, "controller"), err
 }

@@ -31,7 +31,9 @@ type Trial struct {
 	HeapError float64
 	// MostSeries is the size of its largest scrape.
 	MostSeries int
-	Inventory  Inventory
+	// Workers is how many each controller had at the end of a phase, by phase. Only controller-runtime says.
+	Workers   map[string]map[string]float64
+	Inventory Inventory
 
 	values, scrapeCosts map[row]float64
 	parts               map[row]map[Part]float64
@@ -109,8 +111,8 @@ type reader struct {
 
 func newReader(f *result.Folder, record result.Trial) *reader {
 	r := &reader{folder: f, phase: result.AllPhases, Trial: &Trial{
-		Record: record, values: map[row]float64{}, scrapeCosts: map[row]float64{}, parts: map[row]map[Part]float64{},
-		paths: map[row][]profiles.Path{}, files: map[row]string{}, lines: map[caller]map[string]float64{},
+		Record: record, Workers: map[string]map[string]float64{}, values: map[row]float64{}, scrapeCosts: map[row]float64{},
+		parts: map[row]map[Part]float64{}, paths: map[row][]profiles.Path{}, files: map[row]string{}, lines: map[caller]map[string]float64{},
 	}}
 	if side := slices.IndexFunc(f.Run.Sides, func(s result.Side) bool { return s.Name == record.Side }); side >= 0 {
 		r.module = f.Run.Sides[side].Module
@@ -131,6 +133,7 @@ func (r *reader) measure() error {
 			return err
 		}
 		if !imported {
+			r.Workers[p.Name] = scraped.pages[lastScrape(p)].By(maxWorkers, "controller")
 			r.counters(p, scraped)
 			r.scrapeCost(p, scraped)
 			r.observed(p, ambiguous)
@@ -176,9 +179,7 @@ func (r *reader) sumPhases() {
 		}
 		for _, p := range r.Record.Phases {
 			r.add(name, r.values[row{name, p.Name}])
-			for part, amount := range r.Parts(name, p.Name) {
-				r.explain(row{name, result.AllPhases}, part, amount)
-			}
+			r.attribute(name, r.Parts(name, p.Name), 1, result.AllPhases)
 		}
 	}
 }

@@ -77,11 +77,13 @@ func (m Metrics) Sum(name string) (float64, bool) {
 	return lists.Sum(m[name], func(s Series) float64 { return s.Value }), len(m[name]) > 0
 }
 
-// By adds up the series of a family for each value of a label.
-func (m Metrics) By(name, label string) map[string]float64 {
+// By adds up the series of a family for each value of a label. With results, only those count whose label "result" is one.
+func (m Metrics) By(name, label string, results ...string) map[string]float64 {
 	sums := map[string]float64{}
 	for _, s := range m[name] {
-		sums[s.Labels[label]] += s.Value
+		if len(results) == 0 || slices.Contains(results, s.Labels["result"]) {
+			sums[s.Labels[label]] += s.Value
+		}
 	}
 	return sums
 }
