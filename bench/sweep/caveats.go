@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -86,14 +85,11 @@ func pointWarnings(sides []string, points []point, summaries []*result.Summary) 
 
 // sweepNames calls a point's sides by the sweep's names, which lack the value of a varied knob.
 func sweepNames(sides []result.Side, inSweep []string) *strings.Replacer {
-	names := map[string]string{}
+	var pairs [][]string
 	for i, name := range inSweep {
-		names[sides[i].Name] = name
+		pairs = append(pairs, []string{sides[i].Name, name})
 	}
-	var pairs []string
 	// Backwards, so that "a,n=1#2" is tried before "a,n=1".
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(names))) {
-		pairs = append(pairs, name, names[name])
-	}
-	return strings.NewReplacer(pairs...)
+	slices.SortFunc(pairs, func(a, b []string) int { return slices.Compare(b, a) })
+	return strings.NewReplacer(slices.Concat(pairs...)...)
 }

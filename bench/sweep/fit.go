@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -60,12 +61,12 @@ func fit(points []observation, tolerance measure.Bound) result.Fit {
 		return f
 	}
 	// Rounding at this scale turns the arithmetic's own error, as in a slope of 1e-15, into an exact figure.
-	grain := math.Pow(10, math.Floor(math.Log10(max(slices.Max(ys), 1e-9)/(slices.Max(xs)-slices.Min(xs))))-9)
-	f.Line = &result.Line{Slope: roundTo(slope, grain), Intercept: intercept}
+	decimals := 9 - int(math.Floor(math.Log10(max(slices.Max(ys), 1e-9)/(slices.Max(xs)-slices.Min(xs)))))
+	f.Line = &result.Line{Slope: scalar.Round(slope, decimals), Intercept: intercept}
 	if len(points) >= pointsForInterval {
 		margin := margin(slopeError(points, xs, residuals), float64(len(points)-2))
 		f.Shape = result.Linear
-		f.Line.Interval = &result.Interval{Low: roundTo(slope-margin, grain), High: roundTo(slope+margin, grain), Confidence: 1 - stats.Alpha}
+		f.Line.Interval = &result.Interval{Low: scalar.Round(slope-margin, decimals), High: scalar.Round(slope+margin, decimals), Confidence: 1 - stats.Alpha}
 	}
 	return f
 }
@@ -90,13 +91,4 @@ func slopeError(points []observation, xs, residuals []float64) float64 {
 		fromTrials += weight * weight * p.variance
 	}
 	return math.Sqrt(max(classical, hc3, fromTrials))
-}
-
-// roundTo rounds to a power of ten, and never gives -0.
-func roundTo(v, grain float64) float64 {
-	if grain >= 1 {
-		return math.Round(v/grain)*grain + 0
-	}
-	scale := math.Round(1 / grain)
-	return math.Round(v*scale)/scale + 0
 }

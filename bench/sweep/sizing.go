@@ -13,16 +13,6 @@ import (
 
 const millicores result.Unit = "millicores"
 
-// need says how to read a cost from a trial: it combines a metric's values at some phases.
-type need struct {
-	kind    result.NeedKind
-	metric  string
-	phases  []string
-	combine func(a, b float64) float64
-	// asRate divides CPU time by the length of the one phase.
-	asRate bool
-}
-
 // sizing returns nil unless the key adds objects.
 func sizing(finished []point, sizeFor []int) *result.Sizing {
 	p := populationOf(finished)
@@ -30,25 +20,19 @@ func sizing(finished []point, sizeFor []int) *result.Sizing {
 		return nil
 	}
 	s := &result.Sizing{Counted: p.names, Measured: p.counts, Targets: targets(p.counts, sizeFor)}
-	add := func(a, b float64) float64 { return a + b }
-	needs := []need{
-		{kind: result.NeedLiveHeap, metric: measure.LiveHeap, phases: []string{cmp.Or(p.resting, p.creating[len(p.creating)-1])}, combine: add},
-		// A restart begins a new peak, so the last phase's need not be the highest.
-		{kind: result.NeedPeakRSS, metric: measure.PeakRSS, phases: phaseNames(finished[0].record().Phases), combine: math.Max},
-		{kind: result.NeedCPUToCreate, metric: measure.CPU, phases: p.creating, combine: add},
-	}
-	if p.resting != "" {
-		needs = append(needs, need{kind: result.NeedCPUAtRest, metric: measure.CPU, phases: []string{p.resting}, combine: add, asRate: true})
-	}
-	for _, n := range needs {
-		sized := result.Need{Kind: n.kind, Phases: n.phases, Unit: measure.FamilyOf(n.metric).Unit}
-		if n.asRate {
-			sized.Unit = millicores
-		}
+	add := func(kind result.NeedKind, metric string, unit result.Unit, phases ...string) {
+		need := result.Need{Kind: kind, Phases: phases, Unit: unit}
 		for side := range finished[0].trials {
-			sized.Estimates = append(sized.Estimates, n.estimates(side, finished, s))
+			need.Estimates = append(need.Estimates, estimates(need, metric, side, finished, s))
 		}
-		s.Needs = append(s.Needs, sized)
+		s.Needs = append(s.Needs, need)
+	}
+	add(result.NeedLiveHeap, measure.LiveHeap, result.Bytes, cmp.Or(p.resting, p.creating[len(p.creating)-1]))
+	// A restart begins a new peak, so the last phase's need not be the highest.
+	add(result.NeedPeakRSS, measure.PeakRSS, result.Bytes, phaseNames(finished[0].record().Phases)...)
+	add(result.NeedCPUToCreate, measure.CPU, result.Seconds, p.creating...)
+	if p.resting != "" {
+		add(result.NeedCPUAtRest, measure.CPU, millicores, p.resting)
 	}
 	return s
 }
@@ -70,15 +54,15 @@ func targets(measured, asked []int) []result.SizingTarget {
 	})
 }
 
-func (n need) estimates(side int, finished []point, s *result.Sizing) []result.Estimate {
-	family := measure.FamilyOf(n.metric)
+func estimates(need result.Need, metric string, side int, finished []point, s *result.Sizing) []result.Estimate {
+	family := measure.FamilyOf(metric)
 	tolerance, minSize := family.Tolerance, family.MinSize
 	var points []observation
 	measured := map[int]result.Estimate{}
 	for i, point := range finished {
 		var samples []float64
 		for _, t := range point.trials[side] {
-			if value, scale, ok := n.read(t); ok {
+			if value, scale, ok := cost(t, need, metric); ok {
 				samples = append(samples, value*scale)
 				tolerance.Absolute, minSize.Absolute = family.Tolerance.Absolute*scale, family.MinSize.Absolute*scale
 			}
@@ -101,16 +85,18 @@ func (n need) estimates(side int, finished []point, s *result.Sizing) []result.E
 	})
 }
 
-// read returns the cost in its metric's unit, and the factor from that to the need's.
-func (n need) read(t *measure.Trial) (value, scale float64, ok bool) {
-	for _, phase := range n.phases {
-		if v, measured := t.Value(n.metric, phase); measured {
-			value, ok = n.combine(value, v), true
+// cost returns a need in its metric's unit, and the factor from that to the need's.
+func cost(t *measure.Trial, need result.Need, metric string) (value, scale float64, ok bool) {
+	for _, phase := range need.Phases {
+		if v, measured := t.Value(metric, phase); measured && need.Kind == result.NeedPeakRSS {
+			value, ok = max(value, v), true
+		} else if measured {
+			value, ok = value+v, true
 		}
 	}
-	if !n.asRate {
+	if need.Unit != millicores {
 		return value, 1, ok
 	}
-	seconds, _ := t.Value(measure.Duration, n.phases[0])
+	seconds, _ := t.Value(measure.Duration, need.Phases[0])
 	return value, 1000 / seconds, ok && seconds > 0
 }

@@ -115,8 +115,6 @@ func (f *sweepFlags) resolve(typed, value string, sides []string) (key string, i
 		err = fmt.Errorf("%s is a knob of the topologies, and the side %s is a subject file, which has none", key, sides[file])
 	case own >= 0:
 		err = fmt.Errorf("%s is both varied and fixed by the side %s: leave it out there", key, sides[own])
-	default:
-		return key, true, nil
 	}
-	return key, false, err
+	return key, true, err
 }
