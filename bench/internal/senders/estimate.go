@@ -90,21 +90,18 @@ func (t *Trace) Line(q Query) string {
 // IdleLine returns the lines that sent most of some requests while nothing was asked of the subject in a phase, or "".
 func (t *Trace) IdleLine(phase string, only func(Hold) bool) string {
 	busy := slices.ContainsFunc(t.trial.Operations, func(o result.Operation) bool { return o.Phase == phase })
-	for _, p := range t.trial.Phases {
-		if p.Name != phase || p.Steady == nil && busy {
-			continue
-		}
-		since := p.Start
-		if p.Steady != nil {
-			since = p.End - p.Steady.Seconds
-		}
-		return t.Line(Query{
-			Kind:  func(Kind) bool { return true },
-			Phase: phase,
-			Only:  func(h Hold) bool { return (h.At-t.origin).Seconds() >= since && only(h) },
-		})
+	p, found := lists.Find(t.trial.Phases, func(p result.Phase) bool { return p.Name == phase })
+	since := p.Start
+	if p.Steady != nil {
+		since = p.End - p.Steady.Seconds
+	} else if busy || !found {
+		return ""
 	}
-	return ""
+	return t.Line(Query{
+		Kind:  func(Kind) bool { return true },
+		Phase: phase,
+		Only:  func(h Hold) bool { return (h.At-t.origin).Seconds() >= since && only(h) },
+	})
 }
 
 // mainLines returns the lines of some samples that sent a large share of a number of requests.

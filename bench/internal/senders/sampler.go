@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // surelyHeld is how many requests of a kind are all held in each phase. The n-th is then held with a chance of
@@ -80,10 +81,7 @@ func (s *Sampler) Add(h Hold, goroutines *profiles.Profile) {
 		if !stack.AwaitsReply() && !stack.AwaitsCache() {
 			continue
 		}
-		key := ""
-		for _, f := range stack.Frames {
-			key += fmt.Sprint(*f)
-		}
+		key := fmt.Sprint(lists.Map(stack.Frames, func(f *profiles.Frame) profiles.Frame { return *f }))
 		if _, known := s.stacks[key]; !known {
 			s.stacks[key], s.record.Stacks = len(s.record.Stacks), append(s.record.Stacks, stack.Frames)
 		}

@@ -8,7 +8,6 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -22,15 +21,11 @@ type Source struct{ Module, Root string }
 // FindSource looks for a module's go.mod in a folder and those above it.
 func FindSource(module, dir string) Source {
 	dir, err := filepath.Abs(dir)
-	for err == nil && module != "" {
+	for below := ""; err == nil && module != "" && dir != below; below, dir = dir, filepath.Dir(dir) {
 		text, _ := os.ReadFile(filepath.Join(dir, "go.mod")) // Most folders have none.
 		if modfile.ModulePath(text) == module {
 			return Source{module, dir}
 		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
-		dir = filepath.Dir(dir)
 	}
 	return Source{Module: module}
 }
@@ -49,13 +44,13 @@ func (s Source) statements(stacks [][]*profiles.Frame) map[string]Statement {
 	if s.Root == "" {
 		return nil
 	}
-	statements, files := map[string]Statement{}, map[string]sourceFile{}
+	statements, files := map[string]Statement{}, map[string]map[int]Statement{}
 	for _, frames := range stacks {
 		for _, f := range (profiles.Stack{Frames: frames}).OwnFrames(s.Module) {
 			if _, read := files[f.File]; !read {
-				files[f.File] = s.read(f.File, frames)
+				files[f.File] = statementsIn(s.path(f.File, frames))
 			}
-			if statement, ok := files[f.File].statementAt(int(f.Line)); ok {
+			if statement, ok := files[f.File][int(f.Line)]; ok {
 				statements[lineOf(f)] = statement
 			}
 		}
@@ -63,35 +58,26 @@ func (s Source) statements(stacks [][]*profiles.Frame) map[string]Statement {
 	return statements
 }
 
-// sourceFile has no syntax if it could not be read.
-type sourceFile struct {
-	text      []byte
-	positions *token.FileSet
-	syntax    *ast.File
+// path prefers the one that a frame gives, which is whole in a build without -trimpath.
+func (s Source) path(name string, frames []*profiles.Frame) string {
+	for _, f := range frames {
+		if strings.HasPrefix(f.File, s.Root+"/") && strings.HasSuffix(f.File, "/"+name) {
+			return f.File
+		}
+	}
+	return filepath.Join(s.Root, name)
 }
 
-// read prefers the path that a frame gives, which is whole in a build without -trimpath.
-func (s Source) read(name string, frames []*profiles.Frame) sourceFile {
-	path := filepath.Join(s.Root, name)
-	if i := slices.IndexFunc(frames, func(f *profiles.Frame) bool {
-		return strings.HasPrefix(f.File, s.Root+"/") && strings.HasSuffix(f.File, "/"+name)
-	}); i >= 0 {
-		path = frames[i].File
+// statementsIn describes, for each line of a file, the innermost statement of a block that covers it.
+func statementsIn(path string) map[int]Statement {
+	text, _ := os.ReadFile(path) // One that is missing does not parse.
+	positions := token.NewFileSet()
+	syntax, err := parser.ParseFile(positions, path, string(text), parser.SkipObjectResolution)
+	if err != nil {
+		return nil
 	}
-	file := sourceFile{positions: token.NewFileSet()}
-	file.text, _ = os.ReadFile(path) // One that is missing does not parse.
-	if syntax, err := parser.ParseFile(file.positions, name, string(file.text), parser.SkipObjectResolution); err == nil {
-		file.syntax = syntax
-	}
-	return file
-}
-
-// statementAt describes the innermost statement of a block that covers a line.
-func (f sourceFile) statementAt(line int) (statement Statement, found bool) {
-	if f.syntax == nil {
-		return statement, false
-	}
-	for node := range ast.Preorder(f.syntax) {
+	statements := map[int]Statement{}
+	for node := range ast.Preorder(syntax) {
 		var block []ast.Stmt
 		switch node := node.(type) {
 		case *ast.BlockStmt:
@@ -101,20 +87,17 @@ func (f sourceFile) statementAt(line int) (statement Statement, found bool) {
 		case *ast.CommClause:
 			block = node.Body
 		}
+		// A digest ignores indentation, and is empty beyond the ends of the block.
+		digests := make([]string, len(block)+2)
 		for i, s := range block {
-			if f.positions.Position(s.Pos()).Line <= line && line <= f.positions.Position(s.End()).Line {
-				statement, found = Statement{Text: f.digest(block, i), Before: f.digest(block, i-1), After: f.digest(block, i+1)}, true
+			words := strings.Fields(string(text[positions.Position(s.Pos()).Offset:positions.Position(s.End()).Offset]))
+			digests[i+1] = fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(words, " "))))
+		}
+		for i, s := range block {
+			for line := positions.PositionFor(s.Pos(), false).Line; line <= positions.PositionFor(s.End(), false).Line; line++ {
+				statements[line] = Statement{Before: digests[i], Text: digests[i+1], After: digests[i+2]}
 			}
 		}
 	}
-	return statement, found
-}
-
-// digest ignores indentation, and is empty beyond the ends of the block.
-func (f sourceFile) digest(block []ast.Stmt, i int) string {
-	if i < 0 || i >= len(block) {
-		return ""
-	}
-	text := f.text[f.positions.Position(block[i].Pos()).Offset:f.positions.Position(block[i].End()).Offset]
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(strings.Fields(string(text)), " "))))
+	return statements
 }
