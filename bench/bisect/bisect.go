@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/git"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
@@ -60,7 +61,11 @@ func Run(ctx context.Context, o Options) (*result.Bisection, error) {
 		defer o.Run.Series.Close() // all that it can leave is a folder, which the next start clears
 	}
 	r := &runner{Options: o}
-	ends, err := r.compareEnds(ctx)
+	var err error
+	if r.ends, err = r.run(ctx, o.Run, result.BisectEnds, "the two ends", 0, len(o.Commits)-1); err != nil {
+		return nil, err
+	}
+	ends, err := analysis.Summarize(r.ends)
 	if err != nil {
 		return nil, err
 	}

@@ -26,14 +26,6 @@ func (r *runner) short(commit int) string {
 	return r.Commits[commit].ID[:min(10, len(r.Commits[commit].ID))]
 }
 
-func (r *runner) compareEnds(ctx context.Context) (*result.Summary, error) {
-	var err error
-	if r.ends, err = r.run(ctx, r.Run, result.BisectEnds, "the two ends", 0, len(r.Commits)-1); err != nil {
-		return nil, err
-	}
-	return analysis.Summarize(r.ends)
-}
-
 // run makes or completes the run in a folder of the bisection's.
 func (r *runner) run(ctx context.Context, o bench.Options, dir, title string, commits ...int) (*result.Folder, error) {
 	o.Out, o.Resume, o.Sides, o.Follows = filepath.Join(r.Run.Out, dir), true, nil, r.ends

@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // maxSamples is the most samples that one side may have.
@@ -97,35 +99,22 @@ func readFolder(dir string, top bool, ignored *[]error) (samples []Sample, err e
 }
 
 func newSample(captures []capture) Sample {
-	s := Sample{Goroutines: choose(captures, profiles.Goroutines), Heap: choose(captures, profiles.InuseSpace)}
-	for _, c := range captures {
-		if s.Metrics == nil {
-			s.Metrics = c.metrics
-		}
-	}
-	return s
+	scraped, _ := lists.Find(captures, func(c capture) bool { return c.metrics != nil })
+	return Sample{Goroutines: choose(captures, profiles.Goroutines), Heap: choose(captures, profiles.InuseSpace), Metrics: scraped.metrics}
 }
 
 // choose takes the first capture of a kind in the best format, and notes any others in that format.
 func choose(captures []capture, sampleType string) *profiles.Profile {
-	var best *capture
-	var rivals []string
-	for i, c := range captures {
-		switch {
-		case c.profile == nil || !c.profile.Has(sampleType):
-		case best == nil || c.format < best.format:
-			best, rivals = &captures[i], nil
-		case c.format == best.format:
-			rivals = append(rivals, filepath.Base(c.path))
-		}
-	}
-	if best == nil {
+	ofKind := lists.Filter(captures, func(c capture) bool { return c.profile != nil && c.profile.Has(sampleType) })
+	if len(ofKind) == 0 {
 		return nil
 	}
+	best := slices.MinFunc(ofKind, func(a, b capture) int { return int(a.format - b.format) })
+	rivals := lists.Filter(ofKind, func(c capture) bool { return c.format == best.format && c.path != best.path })
 	best.profile.Comments = nil
 	if len(rivals) > 0 {
 		best.profile.Comments = []string{fmt.Sprintf("A folder is one sample, so %s was used and not %s. Give each sample a folder of its own.",
-			best.path, strings.Join(rivals, " or "))}
+			best.path, strings.Join(lists.Map(rivals, func(c capture) string { return filepath.Base(c.path) }), " or "))}
 	}
 	return best.profile
 }

@@ -10,10 +10,12 @@ import (
 
 	moremath "github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Median returns the median of one value or more, as benchstat does.
@@ -67,13 +69,7 @@ func SmallestP(n, m int) float64 {
 // Shift returns the median of b minus that of a, and an interval around it, which is nil if the samples are too small.
 // The interval is the rank test's, which is exact without ties and conservative with them, widened to hold the estimate.
 func Shift(a, b []float64) (float64, *result.Interval) {
-	differences := make([]float64, 0, len(a)*len(b))
-	for _, x := range a {
-		for _, y := range b {
-			differences = append(differences, y-x)
-		}
-	}
-	slices.Sort(differences)
+	differences := pairwise(a, b)
 	n := len(differences)
 	estimate := Median(b) - Median(a)
 
@@ -84,6 +80,17 @@ func Shift(a, b []float64) (float64, *result.Interval) {
 		return estimate, nil
 	}
 	return estimate, &result.Interval{Low: min(estimate, differences[k]), High: max(estimate, differences[n-1-k]), Confidence: 1 - 2*cdf(float64(k))}
+}
+
+// pairwise returns each value of b minus each of a, in rising order.
+func pairwise(a, b []float64) (differences []float64) {
+	for _, x := range a {
+		for _, y := range b {
+			differences = append(differences, y-x)
+		}
+	}
+	slices.Sort(differences)
+	return differences
 }
 
 func uDistribution(n, m int) func(u float64) float64 {
@@ -97,10 +104,7 @@ func uDistribution(n, m int) func(u float64) float64 {
 // Holm corrects p-values, so that the chance of any false finding among them is at most the level they are held to.
 func Holm(ps []float64) []float64 {
 	order := make([]int, len(ps))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(ps[i], ps[j]) })
+	floats.ArgsortStable(slices.Clone(ps), order)
 	corrected := make([]float64, len(ps))
 	var running float64
 	for rank, i := range order {
@@ -113,13 +117,7 @@ func Holm(ps []float64) []float64 {
 // TrialsToDetect estimates the size of two samples at which a difference like that of a and b is significant at
 // alpha four times out of five, by Noether's formula. It is infinite if neither sample tends to be the larger.
 func TrialsToDetect(a, b []float64, alpha float64) float64 {
-	var lead float64
-	for _, x := range a {
-		for _, y := range b {
-			lead += float64(cmp.Compare(y, x))
-		}
-	}
-	lead /= 2 * float64(len(a)*len(b))
+	lead := lists.Sum(pairwise(a, b), func(d float64) float64 { return float64(cmp.Compare(d, 0)) }) / (2 * float64(len(a)*len(b)))
 	z := moremath.StdNormal.InvCDF(1-alpha/2) + moremath.StdNormal.InvCDF(0.8)
 	return z * z / (6 * lead * lead)
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"html"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/lists"
@@ -27,14 +26,7 @@ var (
 // each [Image] by its path, and its data under the same name with .csv.
 func HTML(blocks []Block, files map[string][]byte) string {
 	p := page{files: files, style: pageStyle, script: pageScript}
-	blocks = Group(blocks...)
-	firstSection := slices.IndexFunc(blocks, func(b Block) bool { h, ok := b.(Heading); return ok && h.Level == 2 })
-	if firstSection < 0 {
-		firstSection = len(blocks)
-	}
-	p.blocks(blocks[:firstSection])
-	opening := p.out.Len()
-	p.blocks(blocks[firstSection:])
+	p.blocks(blocks)
 	body := p.out.String()
 
 	// The policy admits this style and this script alone, so that even a name that got past the escaping could do nothing.
@@ -55,7 +47,7 @@ func HTML(blocks []Block, files map[string][]byte) string {
 <script type="module">%s</script>
 </body>
 </html>
-`, digest(p.style), digest(p.script), p.title, p.style, body[:opening], p.contents(), body[opening:], p.script)
+`, digest(p.style), digest(p.script), p.title, p.style, body[:p.opening], p.contents(), body[p.opening:], p.script)
 }
 
 func digest(source string) string {
@@ -70,6 +62,8 @@ type page struct {
 	title         string
 	sections      []string
 	style, script string
+	// opening is the length of the body before its first section.
+	opening int
 	// filtered is set within a [Filter].
 	filtered bool
 }
@@ -130,6 +124,9 @@ func (p *page) heading(h Heading) {
 	case 1:
 		p.title = words
 	case 2:
+		if p.sections == nil {
+			p.opening = p.out.Len()
+		}
 		p.sections = append(p.sections, words)
 		id = fmt.Sprintf(` id="section-%d"`, len(p.sections))
 	}
