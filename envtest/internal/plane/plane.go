@@ -25,6 +25,7 @@ import (
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/disk"
 )
 
 const (
@@ -160,7 +161,7 @@ func (p *Plane) explainStart(ctx context.Context, err error) error {
 	_ = p.kill() // for the end of the logs
 	for _, program := range slices.Backward(p.programs) {
 		switch {
-		case !program.launched():
+		case !disk.Exists(program.pidFile): // It was never launched.
 		case errors.Is(ctx.Err(), context.Canceled):
 			return err
 		case ctx.Err() != nil || p.Config != nil:

@@ -68,11 +68,6 @@ func (p *Plane) add(name, binary string) (*program, error) {
 	return added, nil
 }
 
-func (p *program) launched() bool {
-	_, err := os.Stat(p.pidFile)
-	return err == nil
-}
-
 // explain names the program, what happened to it, and the end of its log.
 func (p *program) explain(happened string) error {
 	lines := strings.Split(strings.TrimSpace(p.log.String()), "\n")

@@ -25,9 +25,7 @@ func ordinalOf(set *appsv1.StatefulSet, pod *corev1.Pod) int {
 
 // ordinals returns the first ordinal of a set, and the one after its last.
 func ordinals(set *appsv1.StatefulSet) (start, end int) {
-	if set.Spec.Ordinals != nil {
-		start = int(set.Spec.Ordinals.Start)
-	}
+	start = int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 	return start, start + int(*set.Spec.Replicas)
 }
 

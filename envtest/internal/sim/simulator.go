@@ -8,6 +8,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -133,11 +134,8 @@ func awaitListed(ctx context.Context, stores []*store) error {
 }
 
 func (s *Simulator) addDefaults(ctx context.Context) error {
-	if err := s.createDefaultClass(ctx); err != nil {
-		return fmt.Errorf("creating the default StorageClass: %w", err)
-	}
-	if err := s.createNodes(ctx); err != nil {
-		return fmt.Errorf("creating the Nodes: %w", err)
+	if err := cmp.Or(s.createDefaultClass(ctx), s.createNodes(ctx)); err != nil {
+		return fmt.Errorf("creating the default StorageClass and the Nodes: %w", err)
 	}
 	return wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(context.Context) (bool, error) { return !s.Busy(), nil })
 }
