@@ -187,9 +187,7 @@ func redirect(n *network, memory *os.File, at, size uint64, binding bool) unix.E
 func redirectUnix(n *network, name []byte, binding bool) unix.Errno {
 	// An abstract socket's name starts with a zero, and any name ends at the next.
 	path, _, _ := strings.Cut(string(name[1:]), "\x00")
-	if path = string(name[:1]) + path; binding {
-		n.bindUnix(path)
-	} else if !n.ownsUnix(path) {
+	if !n.allowsUnix(string(name[:1])+path, binding) {
 		return unix.ECONNREFUSED
 	}
 	return 0

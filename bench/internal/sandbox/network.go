@@ -104,15 +104,13 @@ func (n *network) connect(to netip.AddrPort) (netip.AddrPort, bool) {
 	return at, open || n.Kind == Namespaces && isLocalhost(at.Addr())
 }
 
-func (n *network) bindUnix(path string) {
+// allowsUnix lets the subject bind any Unix socket, and connect only to those. That keeps it from a socket of the
+// user's, which neither a read-only mount nor Landlock would.
+func (n *network) allowsUnix(path string, binding bool) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.sockets = append(n.sockets, path)
-}
-
-// ownsUnix keeps the subject from a socket of the user's, which neither a read-only mount nor Landlock would.
-func (n *network) ownsUnix(path string) bool {
-	n.mu.Lock()
-	defer n.mu.Unlock()
+	if binding {
+		n.sockets = append(n.sockets, path)
+	}
 	return slices.Contains(n.sockets, path)
 }
