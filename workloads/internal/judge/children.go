@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -94,15 +95,9 @@ func inPlanOrder(a, b *parent) int { return cmp.Compare(a.ID, b.ID) }
 
 // childrenOf returns the children of every incarnation of a parent, in order of name.
 func (j *Judge) childrenOf(p *parent, child *spec.Child) []childObject {
-	var all []childObject
-	collect := func(key parentKey) {
-		for _, c := range j.children[key] {
-			all = append(all, c)
-		}
-	}
-	collect(parentKey{child: child, name: p.key})
+	all := slices.Collect(maps.Values(j.children[parentKey{child: child, name: p.key}]))
 	for _, uid := range p.uids {
-		collect(parentKey{child: child, uid: uid})
+		all = slices.AppendSeq(all, maps.Values(j.children[parentKey{child: child, uid: uid}]))
 	}
 	slices.SortFunc(all, func(a, b childObject) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))

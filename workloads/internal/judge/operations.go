@@ -19,6 +19,9 @@ type operation struct {
 	unseen  []history.Write
 	began   time.Duration
 	refused bool
+	// wrote is set if the subject wrote something after it, and lastChange is the time of the last that others changed.
+	wrote      bool
+	lastChange time.Duration
 }
 
 func (j *Judge) begin(begun *history.Operation) {

@@ -17,6 +17,7 @@ func Replay(events iter.Seq2[history.Event, error]) (reports []Report, err error
 			if j, err = fromHeader(e.Header); err != nil {
 				return nil, fmt.Errorf("its header: %w", err)
 			}
+			j.stored = true
 		}
 		if err == nil {
 			err = j.checkOrder(e)
@@ -36,11 +37,7 @@ func fromHeader(h *history.Header) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, err := newJudge(h, sets, rulesThatReadSecrets(sets))
-	if err == nil {
-		j.stored = true
-	}
-	return j, err
+	return newJudge(h, sets, rulesThatReadSecrets(sets))
 }
 
 // checkOrder refuses an event that no driver can have caused.

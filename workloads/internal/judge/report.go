@@ -79,7 +79,7 @@ func (j *Judge) checkpoint(c *history.Checkpoint) {
 		return cmp.Or(cmp.Compare(a.Planned, b.Planned), cmp.Compare(a.Object, b.Object))
 	})
 	if j.state != nil {
-		j.timeByChanges(j.operations)
+		j.timeByChanges()
 	}
 
 	j.Report = Report{Violations: j.violations(), Marks: j.marks, ObserverLag: c.ObserverLag}

@@ -49,24 +49,19 @@ func (a *audit) checkGeneration() {
 	}
 }
 
-// effect is what followed an operation, until the next one on its object.
-type effect struct {
-	last  time.Duration
-	wrote bool
-}
-
 // timeByChanges ends each operation at the last change that it caused. The operations are in order of planned time.
-func (j *Judge) timeByChanges(operations []*operation) {
+func (j *Judge) timeByChanges() {
 	byObject := map[int][]*operation{}
-	for _, op := range operations {
+	for _, op := range j.operations {
 		if set := j.parents[op.Object].Set; set.TimedByChanges() && !op.refused && (op.Effect || !set.Judged()) {
 			byObject[op.Object] = append(byObject[op.Object], op)
 		}
 	}
-	effects, slowest := j.effectsOf(byObject), time.Duration(0)
-	for op, e := range effects {
-		if e.wrote && op.Outcome != TimedOut && op.Outcome != Superseded {
-			op.Outcome, op.Latency = Converged, max(op.Latency, e.last-op.Planned)
+	j.noteEffects(byObject)
+	var slowest time.Duration
+	for _, op := range j.operations {
+		if op.wrote && op.Outcome != TimedOut && op.Outcome != Superseded {
+			op.Outcome, op.Latency = Converged, max(op.Latency, op.lastChange-op.Planned)
 			slowest = max(slowest, op.Latency)
 		}
 	}
@@ -74,7 +69,7 @@ func (j *Judge) timeByChanges(operations []*operation) {
 		var next *operation
 		for _, op := range slices.Backward(own) {
 			switch {
-			case op.Outcome == TimedOut || op.Outcome == Converged && effects[op].wrote:
+			case op.Outcome == TimedOut || op.Outcome == Converged && op.wrote:
 			case next != nil && next.Outcome != NoEffect && (op.Outcome == Superseded || next.began-op.began < slowest):
 				if op.Outcome, op.Latency = Superseded, next.Planned+next.Latency-op.Planned; next.Outcome == TimedOut {
 					op.Outcome = TimedOut
@@ -87,21 +82,19 @@ func (j *Judge) timeByChanges(operations []*operation) {
 	}
 }
 
-func (j *Judge) effectsOf(byObject map[int][]*operation) map[*operation]effect {
-	effects := map[*operation]effect{}
+// noteEffects gives each change to the latest operation on its object.
+func (j *Judge) noteEffects(byObject map[int][]*operation) {
 	for _, c := range j.state.Changes {
 		own := byObject[c.Object.Parent]
 		i, _ := slices.BinarySearchFunc(own, c.At, func(op *operation, at time.Duration) int { return cmp.Compare(op.began, at) })
 		if i == 0 || c.OnlyTimes {
 			continue
 		}
-		e := effects[own[i-1]]
+		op := own[i-1]
 		// A status shows the work of a controller whose requests are not recorded.
-		e.wrote = e.wrote || c.BySubject || c.NewStatus && c.Object.Link == state.Itself
+		op.wrote = op.wrote || c.BySubject || c.NewStatus && c.Object.Link == state.Itself
 		if !c.BySubject {
-			e.last = max(e.last, c.At)
+			op.lastChange = max(op.lastChange, c.At)
 		}
-		effects[own[i-1]] = e
 	}
-	return effects
 }
