@@ -72,7 +72,7 @@ func (p *Project) copyIfUntracked(ctx context.Context, d *deployment, name strin
 	for _, file := range git.Untracked(ctx, p.repo.root, name) {
 		if file == name || yamlfile.IsManifestName(file) {
 			d.copied = true
-			p.notes.add("Git does not track %s, so the subject reads a copy, %s, and will not see changes to it.", p.repo.typed(file), CopyName)
+			p.notes.Add("Git does not track %s, so the subject reads a copy, %s, and will not see changes to it.", p.repo.typed(file), CopyName)
 			return
 		}
 	}

@@ -119,7 +119,7 @@ func (p *Project) noteCRDs() {
 	for _, d := range p.crds() {
 		defined[d.crd.Spec.Names.Kind] = true
 		if !d.deployed {
-			p.notes.guessed(d.crd.Name, p.repo.typed(d.file.path), lists.Map(d.variants, p.repo.typed), "--crds")
+			p.noteGuess(d.crd.Name, p.repo.typed(d.file.path), lists.Map(d.variants, p.repo.typed), "--crds")
 		}
 	}
 	var missing []string
@@ -129,7 +129,7 @@ func (p *Project) noteCRDs() {
 		}
 	}
 	if len(missing) > 0 && !p.options.Tried {
-		p.notes.add("Found no CRD for kinds that the source watches: %s. If the operator does not start without them, run init without --offline, or add their files to crds.", list(missing))
+		p.notes.Add("Found no CRD for kinds that the source watches: %s. If the operator does not start without them, run init without --offline, or add their files to crds.", list(missing))
 	}
 }
 

@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -44,11 +43,11 @@ func (p *Project) findDeployment(ctx context.Context) error {
 	}
 	if p.takes(noWebhooks) {
 		p.deployment.dropWebhooks(func(string) bool { return true })
-		p.notes.add("Left out the webhooks, because the manager served none in the trial. To follow changes to the manifests, " +
+		p.notes.Add("Left out the webhooks, because the manager served none in the trial. To follow changes to the manifests, " +
 			"give --manifests a kustomization without them.")
 	}
 	if d := p.deployment; d.manager != nil {
-		p.notes.guessed("the manager", d.manager.String(), d.manager.rivals, "--manager")
+		p.noteGuess("the manager", d.manager.String(), d.manager.rivals, "--manager")
 		p.dropForeignWebhooks()
 		p.noteErrors("Check", d.warnings)
 		p.noteTypeErrors(d.objects.Of(slices.Concat(managerKinds, roleKinds, bindingKinds, []string{"Service"})...))
@@ -58,7 +57,7 @@ func (p *Project) findDeployment(ctx context.Context) error {
 
 func (p *Project) noteTypeErrors(all manifests.List) {
 	for _, why := range typeErrors(all) {
-		p.notes.add("Could not read one object, because %s.", why)
+		p.notes.Add("Could not read one object, because %s.", why)
 	}
 }
 
@@ -98,7 +97,7 @@ func (p *Project) readNamed(reader yamlfile.ManifestReader, typedPath string) (f
 			p.options.stdin, err = io.ReadAll(p.options.Stdin)
 		}
 		if err == nil {
-			found, err = reader.Decode("the standard input", bytes.NewReader(p.options.stdin))
+			found, err = reader.Decode("the standard input", p.options.stdin)
 		}
 	} else if name, err = p.repo.locate("--manifests", typedPath); err != nil {
 		return nil, "", err
@@ -133,7 +132,7 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		case isMistake && mistake == nil && distance(d) < exampleScore:
 			mistake = errors.New(p.repo.shorten(err))
 		case err != nil && (usual || i == 0):
-			p.notes.add("Left out %s: %v. Render it yourself, and give the result to --manifests.", p.repo.typed(name), p.repo.shorten(err))
+			p.notes.Add("Left out %s: %v. Render it yourself, and give the result to --manifests.", p.repo.typed(name), p.repo.shorten(err))
 		}
 		managers := p.managers(d.objects)
 		containers, d.manager = append(containers, managers...), p.chooseManager(managers)
@@ -149,7 +148,7 @@ func (p *Project) searchDeployment() (*deployment, error) {
 	if mistake != nil && len(found) == 0 {
 		return nil, mistake
 	} else if mistake != nil {
-		p.notes.add("Left out other manifests: %v.", mistake)
+		p.notes.Add("Left out other manifests: %v.", mistake)
 	}
 	if len(found) == 0 {
 		return &deployment{}, p.noDeployment(containers)
@@ -161,7 +160,7 @@ func (p *Project) searchDeployment() (*deployment, error) {
 		return d.hasRoles() == found[0].hasRoles() && d.installable() == found[0].installable() && path.Dir(d.paths[0]) != found[0].paths[0]
 	})
 	others := lists.Map(rivals, func(d *deployment) string { return p.repo.typed(d.paths[0]) })
-	p.notes.guessed("the deployment", p.repo.typed(found[0].paths[0]), others, "--manifests")
+	p.noteGuess("the deployment", p.repo.typed(found[0].paths[0]), others, "--manifests")
 	return found[0], nil
 }
 
@@ -174,7 +173,7 @@ func (p *Project) noDeployment(containers []*manager) error {
 	if i := slices.IndexFunc(p.repo.manifests, func(m *manifest) bool { return path.Base(m.path) == "Chart.yaml" }); i >= 0 {
 		remedy = fmt.Sprintf("run 'helm template --include-crds %s | reconbench init --manifests -'", p.repo.typed(path.Dir(p.repo.manifests[i].path)))
 	}
-	p.notes.add("Found no Deployment of the operator, so its arguments come from the source alone. If it needs more, delete this file and %s.", remedy)
+	p.notes.Add("Found no Deployment of the operator, so its arguments come from the source alone. If it needs more, delete this file and %s.", remedy)
 	return nil
 }
 

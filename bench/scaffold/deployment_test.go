@@ -100,7 +100,7 @@ var _ = Describe("The deployment", func() {
 			manifests := deployment(fmt.Sprintf("args: [--file=/etc/a/text], env: [{name: TEXT, value: %s}], volumeMounts: [{name: v, mountPath: /etc/a}]", quoted),
 				"volumes: [{name: v, configMap: {name: a}}]") + fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {text: %s}", quoted)
 			o := initIn(bare(newManager).write(), scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(manifests)})
-			copied, err := yamlfile.ManifestReader{}.Decode("the copy", strings.NewReader(o.copy))
+			copied, err := yamlfile.ManifestReader{}.Decode("the copy", []byte(o.copy))
 			Expect(copied, err).To(HaveLen(2))
 			Expect(pod.DataOf(copied[0])).To(HaveKeyWithValue("text", text))
 			Expect(copied[1].MarshalJSON()).To(ContainSubstring(`{"name":"TEXT","value":%s}`, quoted))

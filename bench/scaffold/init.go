@@ -45,13 +45,13 @@ func Init(ctx context.Context, options Options, host Host) error {
 	}
 	dir := filepath.Join(project.Root(), Dir)
 	s := &scout{
-		Host: host, ctx: ctx, project: project, dir: dir, offline: !options.Tried,
+		Host: host, ctx: ctx, project: project, dir: dir,
 		keepsSubject: disk.Exists(filepath.Join(dir, SubjectName)), keepsCopy: disk.Exists(filepath.Join(dir, CopyName)),
 	}
 	if err := s.writeSubject(); err != nil {
 		return InputError{err}
 	}
-	if s.offline { // Otherwise the trial loads it.
+	if !options.Tried { // Otherwise the trial loads it.
 		if _, err := s.subject(); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func Init(ctx context.Context, options Options, host Host) error {
 	if _, err := loadPlan(path); err != nil {
 		return errDoesNotLoad(path, err)
 	}
-	if keepsWorkload && !s.offline { // A second init vouches for an edit.
+	if keepsWorkload && options.Tried { // A second init vouches for an edit.
 		if _, err := s.try([]byte(idleWorkload)); err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func (p *Project) findProgram() error {
 		return other.Style != source.NoController || p.program.Style == source.NoController
 	})
 	others := lists.Map(rivals, func(other *source.Program) string { return r.typed(other.Dir) })
-	p.notes.guessed("the main package", r.typed(p.program.Dir), others, "--main")
+	p.noteGuess("the main package", r.typed(p.program.Dir), others, "--main")
 	return nil
 }
 

@@ -2,29 +2,25 @@ package scaffold
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // File belongs in the project's folder [Dir].
 type File = workload.Output
 
-type notes []string
+type notes = workload.Notes
 
-func (n *notes) add(format string, args ...any) {
-	*n = append(*n, workload.OneLine(fmt.Sprintf(format, args...)))
-}
-
-// guessed says what was taken, what else could have been, and the flag that chooses.
-func (n *notes) guessed(what, taken string, others []string, flag string) {
+// noteGuess says what was taken, what else could have been, and the flag that chooses.
+func (p *Project) noteGuess(what, taken string, others []string, flag string) {
 	if len(others) > 0 {
-		n.add("Took %s for %s. Other candidates: %s. Choose with %s.", taken, what, list(others), flag)
+		p.notes.Add("Took %s for %s. Other candidates: %s. Choose with %s.", taken, what, list(others), flag)
 	}
 }
 
@@ -49,19 +45,17 @@ func render(kind string, content any, comments map[string]string, notes notes) (
 	for pair := range slices.Chunk(root.Content, 2) {
 		pair[0].HeadComment = comments[pair[0].Value]
 	}
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(&root), encoder.Close())
-	return File{Data: out.Bytes(), Notes: notes}, err
+	data, err := yaml.MarshalWithOptions(&root, &yaml.EncoderOptions{SeqIndent: yaml.WideSequenceStyle})
+	return File{Data: append(out.Bytes(), data...), Notes: notes}, err
 }
 
 // noteErrors tells the first few of some errors that name their files.
 func (p *Project) noteErrors(prefix string, errs []error) {
 	const most = 5
-	for _, err := range errs[:min(most, len(errs))] {
-		p.notes.add("%s %s.", prefix, p.repo.shorten(err))
+	for _, err := range lists.First(errs, most) {
+		p.notes.Add("%s %s.", prefix, p.repo.shorten(err))
 	}
 	if len(errs) > most {
-		p.notes.add("There are %d more like these.", len(errs)-most)
+		p.notes.Add("There are %d more like these.", len(errs)-most)
 	}
 }

@@ -64,7 +64,7 @@ func (p *Project) findRoles() {
 		return unlikeliness(p.dir, m.path) < exampleScore && holds(m, p.watchesOwn)
 	})
 	if i < 0 {
-		p.notes.add("Found no role of the operator, so it runs as an administrator. Name its roles under roles to have them checked.")
+		p.notes.Add("Found no role of the operator, so it runs as an administrator. Name its roles under roles to have them checked.")
 		return
 	}
 	p.roles = []*manifest{p.repo.manifests[i]}

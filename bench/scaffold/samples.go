@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
@@ -66,9 +67,7 @@ func (p *Project) findSamples() (err error) {
 // Input returns what the workload is made from.
 func (p *Project) Input() workload.Input {
 	in := workload.Input{Controller: p.controller(), Chosen: len(p.options.Samples) > 0, CRDPaths: p.crdPaths(p.own)}
-	for _, d := range p.own {
-		in.CRDs = append(in.CRDs, d.crd)
-	}
+	in.CRDs = lists.Map(p.own, func(d definition) *apiextensionsv1.CustomResourceDefinition { return d.crd })
 	if watched := p.watched(); len(watched) > 0 {
 		in.Namespace = watched[0]
 	}
@@ -106,7 +105,7 @@ func (r *repository) page(name string) *manifest {
 		text, err := os.ReadFile(r.abs(name))
 		for _, block := range codeBlock.FindAllStringSubmatch(string(text), -1) {
 			body := strings.ReplaceAll("\n"+ellipsis.ReplaceAllString(block[2], ""), "\n"+block[1], "\n")
-			found, _ := yamlfile.ManifestReader{}.Decode(name, strings.NewReader(body))
+			found, _ := yamlfile.ManifestReader{}.Decode(name, []byte(body))
 			all = append(all, found...)
 		}
 		return all, err

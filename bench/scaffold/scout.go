@@ -30,8 +30,8 @@ type scout struct {
 	ctx     context.Context
 	project *Project
 	// dir holds the project's files. Those that were there before are the user's, and not to be changed.
-	dir                              string
-	offline, keepsSubject, keepsCopy bool
+	dir                     string
+	keepsSubject, keepsCopy bool
 }
 
 // attempt is what one trial showed. It has no survey if the subject did not start.
@@ -65,7 +65,7 @@ func (s *scout) workload() (File, error) {
 
 // choose does without a trial that fails after the subject has started, and says so.
 func (s *scout) choose(draft *workload.Draft) (workload.Output, error) {
-	if s.offline {
+	if !s.project.options.Tried {
 		return draft.FromSchemas("init ran with --offline")
 	}
 	dir, err := filepath.Abs(s.dir)

@@ -63,7 +63,7 @@ func (c *concealer) objects(all manifests.List) {
 
 func concealedNotes(replaced []string) (n notes) {
 	if len(replaced) > 0 {
-		n.add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", secret.Placeholder, list(replaced))
+		n.Add("Secret values that git does not have are written as %q: %s. Put in test values where the operator needs real ones.", secret.Placeholder, list(replaced))
 	}
 	return n
 }

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/unserved"
 )
 
@@ -24,21 +26,16 @@ func (p *Project) namesFor(need unserved.Kind) (all []apiextensionsv1.CustomReso
 	switch {
 	case need.Kind != "":
 		guess, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: need.Kind})
-		i := slices.IndexFunc(plurals, func(plural string) bool { return isPlural(plural, need.Kind) })
-		if i >= 0 {
-			guess.Resource = plurals[i]
-		}
-		return append(all, apiextensionsv1.CustomResourceDefinitionNames{Kind: need.Kind, Plural: guess.Resource})
+		named, _ := lists.Find(plurals, func(plural string) bool { return isPlural(plural, need.Kind) })
+		return append(all, apiextensionsv1.CustomResourceDefinitionNames{Kind: need.Kind, Plural: cmp.Or(named, guess.Resource)})
 	case need.Resource != "":
 		plurals = []string{need.Resource}
 	}
 	words := slices.Concat(slices.Sorted(maps.Keys(p.program.Names)), p.program.TextsLike(kindName))
 	for _, plural := range plurals {
-		kind := strings.ToUpper(plural[:1]) + strings.TrimSuffix(plural[1:], "s")
-		if i := slices.IndexFunc(words, func(word string) bool { return kindName.MatchString(word) && isPlural(plural, word) }); i >= 0 {
-			kind = words[i]
-		}
-		all = append(all, apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural})
+		guess := strings.ToUpper(plural[:1]) + strings.TrimSuffix(plural[1:], "s")
+		named, _ := lists.Find(words, func(word string) bool { return kindName.MatchString(word) && isPlural(plural, word) })
+		all = append(all, apiextensionsv1.CustomResourceDefinitionNames{Kind: cmp.Or(named, guess), Plural: plural})
 	}
 	return all
 }

@@ -110,16 +110,16 @@ func (p *Project) readyPath() string {
 // processNotes say what the user may have to supply.
 func (p *Project) processNotes() (n notes) {
 	if p.program.Style == source.NoController {
-		n.add("Saw no controller-runtime manager and no informer in %s. If it is not the operator, choose with --main.", p.repo.typed(p.program.Dir))
+		n.Add("Saw no controller-runtime manager and no informer in %s. If it is not the operator, choose with --main.", p.repo.typed(p.program.Dir))
 	}
 	container := p.deployment.container()
 	if _, readable := container.Arguments(); !readable {
-		n.add("A shell script starts the container %s, so its arguments are left out. Add those that matter to run.", container.Name)
+		n.Add("A shell script starts the container %s, so its arguments are left out. Add those that matter to run.", container.Name)
 	}
 	env := container.Variables()
 	maps.DeleteFunc(env, func(_, value string) bool { return value != pod.Placeholder })
 	if len(env) > 0 {
-		n.add("These variables have the value %q: %s. Set test values under env where the operator needs real ones.", pod.Placeholder, list(slices.Sorted(maps.Keys(env))))
+		n.Add("These variables have the value %q: %s. Set test values under env where the operator needs real ones.", pod.Placeholder, list(slices.Sorted(maps.Keys(env))))
 	}
 	return n
 }

@@ -54,7 +54,7 @@ func (p *Project) findWebhooks() {
 	registers := p.program.Names["NewWebhookManagedBy"] || p.program.Names["GetWebhookServer"]
 	turnedOff := slices.Contains(d.container().Env, corev1.EnvVar{Name: settings.WebhookSwitch, Value: "false"})
 	if turnedOff || d.hasRoles() && (!registers || len(p.program.TextsLike(webhookSwitch)) > 0) {
-		p.notes.add("The deployment does not install the webhooks in %s, so they are off. To measure them, give --manifests a deployment that does.", p.repo.typed(found[0].path))
+		p.notes.Add("The deployment does not install the webhooks in %s, so they are off. To measure them, give --manifests a deployment that does.", p.repo.typed(found[0].path))
 		return
 	}
 	p.webhooks = found
@@ -71,7 +71,7 @@ func (p *Project) dropForeignWebhooks() {
 		foreign[service.Name] = !selects(d.manager) && slices.ContainsFunc(p.managers(d.objects), selects)
 	}
 	if dropped := d.dropWebhooks(func(service string) bool { return foreign[service] }); len(dropped) > 0 {
-		p.notes.add("Left out the webhooks of the Service %s, which lead to another program than the manager.", strings.Join(dropped, " and "))
+		p.notes.Add("Left out the webhooks of the Service %s, which lead to another program than the manager.", strings.Join(dropped, " and "))
 	}
 }
 

@@ -20,15 +20,12 @@ import (
 // selectors and any [encoding.TextUnmarshaler]. A *Node gets the node itself, for later errors or free-form content, as
 // does a [Named]. A struct's fields are tagged `yaml:"key"` or `yaml:"key,required"`, and `oneof:"a b"` limits a string.
 // Unknown keys are errors, except those that start with x-, which may hold anchors.
-func (n *Node) Decode(target any) error { return Decoder{}.Decode(n, target) }
+func (n *Node) Decode(target any) error { return Decoder(nil).Decode(n, target) }
 
-// Decoder is [Node.Decode] with a hook.
-type Decoder struct {
-	// Substitute, if set, gives the text to read in place of each scalar's.
-	Substitute func(*Node) (string, error)
-}
+// Decoder, unless it is nil, gives the text to read in place of each scalar's.
+type Decoder func(*Node) (string, error)
 
-// Decode is [Node.Decode].
+// Decode is [Node.Decode] with those texts.
 func (d Decoder) Decode(n *Node, target any) error {
 	return d.decode(n, reflect.ValueOf(target).Elem())
 }
@@ -143,9 +140,9 @@ func (d Decoder) decodeScalar(n *Node, v reflect.Value) error {
 		return n.mismatch("a single value")
 	}
 	read := *n
-	if d.Substitute != nil {
+	if d != nil {
 		var err error
-		if read.Text, err = d.Substitute(n); err != nil {
+		if read.Text, err = d(n); err != nil {
 			return err
 		}
 	}

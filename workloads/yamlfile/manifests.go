@@ -103,15 +103,12 @@ func (r ManifestReader) readFile(path string) ([]*unstructured.Unstructured, err
 	if err != nil {
 		return nil, err
 	}
-	return r.Decode(path, bytes.NewReader(data))
+	return r.Decode(path, data)
 }
 
-// Decode is [ManifestReader.Read] for a stream, which errors call by name.
-func (r ManifestReader) Decode(name string, in io.Reader) ([]*unstructured.Unstructured, error) {
-	data, err := io.ReadAll(in)
-	if err == nil {
-		data, err = toUTF8(data)
-	}
+// Decode is [ManifestReader.Read] for a text, which errors call by name.
+func (r ManifestReader) Decode(name string, data []byte) ([]*unstructured.Unstructured, error) {
+	data, err := toUTF8(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

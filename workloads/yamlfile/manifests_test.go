@@ -1,8 +1,6 @@
 package yamlfile_test
 
 import (
-	"strings"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -11,7 +9,7 @@ import (
 
 var _ = DescribeTable("An object reads the same",
 	func(text string) {
-		Expect(yamlfile.ManifestReader{}.Decode("m.yaml", strings.NewReader(text))).To(HaveExactElements(HaveField("Object", Equal(map[string]any{
+		Expect(yamlfile.ManifestReader{}.Decode("m.yaml", []byte(text))).To(HaveExactElements(HaveField("Object", Equal(map[string]any{
 			"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": "login"},
 		}))))
 	},
@@ -27,7 +25,7 @@ var _ = DescribeTable("An object reads the same",
 
 var _ = DescribeTable("A manifest is refused with its cause",
 	func(text, want string) {
-		Expect(yamlfile.ManifestReader{}.Decode("m.yaml", strings.NewReader(text))).Error().To(MatchError(ContainSubstring(want)))
+		Expect(yamlfile.ManifestReader{}.Decode("m.yaml", []byte(text))).Error().To(MatchError(ContainSubstring(want)))
 	},
 	Entry(nil, "{{- if .Values.install }}\napiVersion: v1\nkind: Secret\n{{- end }}", "m.yaml is a Helm template: render it first"),
 	Entry(nil, "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ include \"op.name\" . }}", "is a Helm template"),
@@ -39,5 +37,5 @@ var _ = DescribeTable("A manifest is refused with its cause",
 )
 
 var _ = It("keeps a template that is only an object's data", func() {
-	Expect(yamlfile.ManifestReader{}.Decode("m.yaml", strings.NewReader("apiVersion: v1\nkind: ConfigMap\ndata: {a: '{{ .Values.a }}\u00a0'}"))).To(HaveLen(1))
+	Expect(yamlfile.ManifestReader{}.Decode("m.yaml", []byte("apiVersion: v1\nkind: ConfigMap\ndata: {a: '{{ .Values.a }}\u00a0'}"))).To(HaveLen(1))
 })

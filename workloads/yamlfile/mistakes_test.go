@@ -42,7 +42,7 @@ var _ = DescribeTable("A mistake that would lose a part of a manifest is named w
 		for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
 			text := strings.ReplaceAll(text, "\n", lineEnd)
 			dir, named := kustomization(text, ""), MatchError(ContainSubstring("all.yaml:"+want))
-			Expect(yamlfile.ManifestReader{}.Decode("all.yaml", strings.NewReader(text))).Error().To(named)
+			Expect(yamlfile.ManifestReader{}.Decode("all.yaml", []byte(text))).Error().To(named)
 			Expect(yamlfile.Installation(nil).ReadTree(dir)).Error().To(named)
 			Expect(yamlfile.Installation(nil).Render(dir)).Error().To(named)
 		}
@@ -73,7 +73,7 @@ var _ = Describe("An installation", func() {
 		var told []string
 		reader := yamlfile.Installation(func(err error) { told = append(told, err.Error()) })
 		text := manager + "        futurePolicy: Always\n    metadata: {labels: {a: b, a: c}}\n---\n{apiVersion: batch/v1, kind: Job, env: [], spec: {}, spec: {a: b}}"
-		Expect(reader.Decode("m.yaml", strings.NewReader(text))).To(HaveLen(3))
+		Expect(reader.Decode("m.yaml", []byte(text))).To(HaveLen(3))
 		Expect(told).To(HaveExactElements(HavePrefix(`m.yaml:14: the key "futurePolicy" is not known`), HavePrefix(`m.yaml:15: the key "a" is already set`)))
 	})
 

@@ -86,7 +86,7 @@ func Parse(name string, data []byte) (*Node, error) {
 		} else if err != nil {
 			return nil, syntaxError(name, sourceOf(data), err)
 		}
-		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
+		if document.Content[0].ShortTag() == "!!null" {
 			continue
 		}
 		if root != nil {
@@ -113,13 +113,10 @@ func toUTF8(data []byte) ([]byte, error) {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), err
 }
 
-var parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
 func syntaxError(name string, text source, err error) error {
 	match := parserMessage.FindStringSubmatch(err.Error())
-	if match == nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
 	if match[1] != "" {
 		name += ":" + match[1]
 	}

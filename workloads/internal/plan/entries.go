@@ -84,9 +84,6 @@ func (p *planner) checkBody(n *yamlfile.Node, op *Op) {
 }
 
 func expandBody(body, namespace string) string {
-	if !strings.Contains(body, "${") {
-		return body
-	}
 	return strings.NewReplacer("$${", "${", "${ns}", namespace).Replace(body)
 }
 

@@ -2,12 +2,11 @@ package spec
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/reconbench/reconbench/internal/lists"
@@ -59,11 +58,7 @@ func encodeCRDs(crds []*crd) ([]byte, error) {
 }
 
 func encode(n *yamlfile.Node) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := cmp.Or(encoder.Encode(toYAML(n, false)), encoder.Close())
-	return out.Bytes(), err
+	return yaml.MarshalWithOptions(toYAML(n, false), &yaml.EncoderOptions{SeqIndent: yaml.WideSequenceStyle})
 }
 
 // toYAML puts each entry on one line.

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
@@ -64,12 +65,12 @@ func Load(nameOrFile string, overrides map[string]string) (*Spec, error) {
 }
 
 func load(root *yamlfile.Node, name string, overrides map[string]string) (*Spec, error) {
-	params, err := readParams(root.Get("params"), overrides)
-	if err != nil {
-		return nil, err
+	l := &loader{Spec: &Spec{Name: name, Seed: 1, Params: map[string]string{}, Values: map[string]any{}}}
+	if l.readParams(root.Get("params"), overrides); l.err != nil {
+		return nil, l.err
 	}
-	l := &loader{Spec: &Spec{Name: name, Seed: 1, Params: map[string]string{}, Values: params}, env: expr.NewEnv(params)}
-	for name, value := range params {
+	l.env = expr.NewEnv(l.Values)
+	for name, value := range l.Values {
 		l.Params[name] = expr.Format(value)
 	}
 	if objects := root.Get("objects"); objects != nil && len(objects.Items) > maxSets {
@@ -170,7 +171,7 @@ func (l *loader) decode(n *yamlfile.Node, target any) bool {
 		}
 		return t.Text(&expr.Scope{})
 	}
-	return l.err == nil && l.check(yamlfile.Decoder{Substitute: substitute}.Decode(n, target))
+	return l.err == nil && l.check(yamlfile.Decoder(substitute).Decode(n, target))
 }
 
 // within checks a setting, if the file gives it.
@@ -187,11 +188,9 @@ func find[T yamlfile.Entry](l *loader, at *yamlfile.Node, what, name string, ent
 	return found
 }
 
-// label is a name that becomes part of a metric's or a file's name.
-var label = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
-
+// checkLabel takes a name that becomes part of a metric's or a file's name.
 func (l *loader) checkLabel(n *yamlfile.Node, name string) {
-	if !label.MatchString(name) {
+	if len(validation.IsDNS1123Label(name)) > 0 {
 		l.failf(n, "the name %.80q must be at most 63 lower-case letters, digits and inner dashes", name)
 	}
 }

@@ -16,40 +16,35 @@ import (
 // identifier is a name that expressions use after a dot.
 var identifier = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,62}$`)
 
-func checkIdentifier(entry *yamlfile.Named) error {
+func (l *loader) checkIdentifier(entry *yamlfile.Named) {
 	if !identifier.MatchString(entry.Name) {
-		return entry.Node.Errorf("the name %.80q must be a letter and then letters, digits or _, because expressions use it", entry.Name)
+		l.failf(entry.Node, "the name %.80q must be a letter and then letters, digits or _, because expressions use it", entry.Name)
 	}
-	return nil
 }
 
-// readParams returns the defaults with the overrides applied, each read as the type of its default.
-func readParams(n *yamlfile.Node, overrides map[string]string) (map[string]any, error) {
+// readParams takes the defaults and applies the overrides, each read as the type of its default.
+func (l *loader) readParams(n *yamlfile.Node, overrides map[string]string) {
 	var defaults []*yamlfile.Named
-	if err := n.Decode(&defaults); err != nil {
-		return nil, err
+	if !l.check(n.Decode(&defaults)) {
+		return
 	}
-	values := map[string]any{}
 	for _, entry := range defaults {
-		if err := checkIdentifier(entry); err != nil {
-			return nil, err
-		}
+		l.checkIdentifier(entry)
 		if entry.Node.Kind != yamlfile.Scalar {
-			return nil, entry.Node.Errorf("the parameter %s must be a single value", entry.Name)
+			l.failf(entry.Node, "the parameter %s must be a single value", entry.Name)
 		}
-		values[entry.Name] = unquoted(entry.Node).Value
+		l.Values[entry.Name] = unquoted(entry.Node).Value
 	}
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		if values[name] == nil {
-			return nil, yamlfile.Unknown("parameter", name, slices.Collect(maps.Keys(values)))
+		if l.Values[name] == nil {
+			l.check(yamlfile.Unknown("parameter", name, slices.Collect(maps.Keys(l.Values))))
 		}
-		value, want := override(values[name], overrides[name])
+		value, want := override(l.Values[name], overrides[name])
 		if value == nil {
-			return nil, fmt.Errorf("the parameter %s must be %s, not %.80q", name, want, overrides[name])
+			l.check(fmt.Errorf("the parameter %s must be %s, not %.80q", name, want, overrides[name]))
 		}
-		values[name] = value
+		l.Values[name] = value
 	}
-	return values, nil
 }
 
 func override(initial any, text string) (value any, want string) {

@@ -27,7 +27,7 @@ func (l *loader) readKind(n *yamlfile.Node, file kindFile) schema.GroupVersionKi
 }
 
 func (l *loader) readSet(set *Set) {
-	l.check(checkIdentifier(&set.Named))
+	l.checkIdentifier(&set.Named)
 	l.readTemplate(set)
 	for _, child := range set.Children {
 		child.Kind, child.Selector = l.readKind(child.Node, child.kindFile), cmp.Or(child.Selector, labels.Everything())
@@ -52,7 +52,7 @@ func (l *loader) readSet(set *Set) {
 // variables returns the names by which expressions know some entries.
 func variables[T yamlfile.Entry](l *loader, prefix string, entries []T) (names []string) {
 	for _, entry := range entries {
-		l.check(checkIdentifier(entry.Origin()))
+		l.checkIdentifier(entry.Origin())
 		names = append(names, prefix+entry.Origin().Name)
 	}
 	return names

@@ -124,38 +124,34 @@ func (c *Choice) apply(r rule, value string) string {
 }
 
 func (c *Choice) findWatched(container pod.Container, sets ...map[string]string) {
-	note := func(name, value string) {
-		if _, err := strconv.ParseBool(value); err == nil || !watchList.MatchString(plain(name)) {
-			return
-		}
-		for namespace := range strings.SplitSeq(value, ",") {
-			if namespace = strings.TrimSpace(namespace); len(validation.IsDNS1123Label(namespace)) == 0 {
-				c.Watched = append(c.Watched, namespace)
-			}
-		}
-	}
 	for _, set := range sets {
 		for name, value := range set {
-			note(name, value)
-		}
-	}
-	var walk func(prefix string, value any)
-	walk = func(prefix string, value any) {
-		switch value := value.(type) {
-		case string:
-			note(prefix, value)
-		case map[string]any:
-			for key, inner := range value {
-				walk(prefix+key, inner)
-			}
+			c.noteWatched(name, value)
 		}
 	}
 	for _, m := range container.Mounts() {
 		for _, text := range m.Files {
 			var config map[string]any
 			_ = yaml.Unmarshal([]byte(text), &config) // Another form of file has no settings that can be read.
-			walk("", config)
+			c.noteWatched("", config)
 		}
 	}
 	c.Watched = slices.Compact(slices.Sorted(slices.Values(c.Watched)))
+}
+
+// noteWatched takes a setting, or a mapping of them whose keys continue the name.
+func (c *Choice) noteWatched(name string, value any) {
+	entries, _ := value.(map[string]any)
+	for key, inner := range entries {
+		c.noteWatched(name+key, inner)
+	}
+	text, _ := value.(string)
+	if _, err := strconv.ParseBool(text); err == nil || !watchList.MatchString(plain(name)) {
+		return
+	}
+	for namespace := range strings.SplitSeq(text, ",") {
+		if namespace = strings.TrimSpace(namespace); len(validation.IsDNS1123Label(namespace)) == 0 {
+			c.Watched = append(c.Watched, namespace)
+		}
+	}
 }

@@ -75,14 +75,11 @@ func commandAt(all []*command, d *decl, e ast.Expr) *command {
 		e = outer.Fun
 	}
 	name, _ := e.(*ast.Ident)
-	i := slices.IndexFunc(all, func(c *command) bool { return c.literal == e || c.decl == d && name != nil && c.variable == name.Name })
-	if i < 0 {
-		i = slices.IndexFunc(all, func(c *command) bool { return slices.Contains(d.file.resolve(e), c.decl) })
+	found, ok := lists.Find(all, func(c *command) bool { return c.literal == e || c.decl == d && name != nil && c.variable == name.Name })
+	if !ok {
+		found, _ = lists.Find(all, func(c *command) bool { return slices.Contains(d.file.resolve(e), c.decl) })
 	}
-	if i < 0 {
-		return nil
-	}
-	return all[i]
+	return found
 }
 
 // lineage returns the command and those above it, from the root down.

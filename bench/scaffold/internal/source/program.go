@@ -45,7 +45,6 @@ type Program struct {
 	WebhookPort   int
 	SecureMetrics bool
 
-	packages []*pkg
 	roots    []*decl
 	commands []*command
 }
@@ -63,9 +62,9 @@ func (t *Tree) Program(dir string) (*Program, error) {
 		Dir: dir, ModuleDir: t.moduleOf(dir), Module: t.modules[t.moduleOf(dir)], ModuleDirs: map[string]bool{},
 		Texts: map[string]bool{}, Names: map[string]bool{}, Imports: map[string]bool{}, Kinds: map[string]bool{},
 		Watched: map[string]string{}, Informers: map[string]bool{}, Variables: map[string]bool{},
-		packages: main.withImports(), roots: slices.Clone(main.decls["main"]),
+		roots: slices.Clone(main.decls["main"]),
 	}
-	for _, imported := range p.packages {
+	for _, imported := range main.withImports() {
 		p.ModuleDirs[t.moduleOf(imported.dir)] = true
 		p.roots = append(p.roots, imported.initializers()...)
 		for _, f := range imported.files {

@@ -16,7 +16,7 @@ type change struct {
 	// value is the field's expression in the template, and other is what the first update makes of it.
 	value string
 	other any
-	// pick is the mutation, for one that changes a companion in place of a field.
+	// pick is the mutation, for one that changes a companion in place of a field. Its field has no place in the template.
 	pick string
 }
 

@@ -122,7 +122,7 @@ func (d *Draft) gatherBuiltIn() {
 	d.gatherIf(func(e *example) bool { return e.isBuiltIn() && slices.Contains(d.Watched, e.GetKind()) })
 	for _, e := range d.madeUp() {
 		s := d.sampleOf(e, "")
-		s.flaws.add("No example has a label or an annotation that the source names, so some objects are guesses. Check their templates, or name examples with --samples.")
+		s.flaws.Add("No example has a label or an annotation that the source names, so some objects are guesses. Check their templates, or name examples with --samples.")
 		d.choose(s)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,7 +11,7 @@ import (
 	"text/template"
 	"time"
 
-	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/reconbench/reconbench/internal/lists"
 )
@@ -22,7 +21,7 @@ var documentTemplate string
 
 // design is a workload file in the making: the trial's, or the final one.
 type design struct {
-	Notes                 notes
+	Notes                 Notes
 	Question              string
 	CRDs                  []string
 	Timeout, QuietTimeout time.Duration
@@ -124,18 +123,20 @@ func (p *design) ForeignSets() []string {
 
 func (p *design) render() (Output, error) {
 	var out bytes.Buffer
-	err := template.Must(template.New("workload").Funcs(template.FuncMap{"yaml": indented, "line": OneLine}).Parse(documentTemplate)).Execute(&out, p)
+	err := template.Must(template.New("workload").Funcs(template.FuncMap{"yaml": indented, "line": oneLine}).Parse(documentTemplate)).Execute(&out, p)
 	return Output{out.Bytes(), p.Notes}, err
 }
 
-type notes []string
+// Notes say what was left out or guessed.
+type Notes []string
 
-func (n *notes) add(format string, args ...any) {
-	*n = lists.AppendNew(*n, OneLine(fmt.Sprintf(format, args...)))
+// Add makes a note of one line, unless it is there already.
+func (n *Notes) Add(format string, args ...any) {
+	*n = lists.AppendNew(*n, oneLine(fmt.Sprintf(format, args...)))
 }
 
-// OneLine keeps a project's text inside the comment that quotes it.
-func OneLine(text string) string {
+// oneLine keeps a project's text inside the comment that quotes it.
+func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }), " ")
 }
 
@@ -148,11 +149,8 @@ func indented(spaces int, value any) (string, error) {
 	for _, item := range node.Content {
 		fold(item)
 	}
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(&node), encoder.Close())
-	return strings.ReplaceAll("\n"+strings.TrimSuffix(out.String(), "\n"), "\n", "\n"+strings.Repeat(" ", spaces)), err
+	out, err := yaml.MarshalWithOptions(&node, &yaml.EncoderOptions{SeqIndent: yaml.WideSequenceStyle})
+	return strings.ReplaceAll("\n"+strings.TrimSuffix(string(out), "\n"), "\n", "\n"+strings.Repeat(" ", spaces)), err
 }
 
 // foldedWidth is about the longest that a mapping or a list gets on one line.

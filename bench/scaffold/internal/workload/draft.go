@@ -45,7 +45,7 @@ type Draft struct {
 	library
 	// choices holds for each set the samples that could fill it, best first.
 	choices [][]*sample
-	notes   notes
+	notes   Notes
 	// trial is the latest, and probes are its sets for each choice.
 	trial      *design
 	probes     [][]*set
@@ -64,7 +64,7 @@ func New(in Input) (*Draft, error) {
 	for _, crd := range in.CRDs {
 		versions, err := resourcesOf(crd)
 		if err != nil {
-			d.notes.add("Left out a CRD: %v.", err)
+			d.notes.Add("Left out a CRD: %v.", err)
 		}
 		d.resources = append(d.resources, versions...)
 	}
@@ -104,7 +104,7 @@ func (d *Draft) gather() {
 	}
 	if len(unsampled) > 0 && !d.Chosen {
 		// The operator may be the one to create such objects.
-		d.notes.add("Left out %s, for lack of a sample.", strings.Join(unsampled, ", "))
+		d.notes.Add("Left out %s, for lack of a sample.", strings.Join(unsampled, ", "))
 	}
 }
 
@@ -134,7 +134,7 @@ func (d *Draft) dropMinor() {
 		d.choices = slices.DeleteFunc(d.choices, func(samples []*sample) bool { return samples[0] == minor[0] })
 	}
 	if len(kinds) > 0 {
-		d.notes.add("To keep a trial short, left out %s. Name the sample files to choose other kinds.", strings.Join(kinds, ", "))
+		d.notes.Add("To keep a trial short, left out %s. Name the sample files to choose other kinds.", strings.Join(kinds, ", "))
 	}
 }
 
@@ -161,7 +161,7 @@ func (d *Draft) dropRefused() {
 	}
 	for _, samples := range d.choices {
 		if s := samples[0]; s.refused != nil {
-			d.notes.add("The apiserver would refuse the %s from %s (%v). %s", s.kind.Kind, s.source, s.refused, outcome)
+			d.notes.Add("The apiserver would refuse the %s from %s (%v). %s", s.kind.Kind, s.source, s.refused, outcome)
 		}
 	}
 	d.choices = accepted
@@ -170,7 +170,7 @@ func (d *Draft) dropRefused() {
 // FromSchemas returns the workload that the schemas alone allow. why says what kept the operator from being tried.
 func (d *Draft) FromSchemas(why string) (Output, error) {
 	p := d.newDesign(steadyQuestion)
-	p.Notes.add("This is made from the schemas alone, because %s. So updates are guesses, and there are no foreign objects and no children. "+
+	p.Notes.Add("This is made from the schemas alone, because %s. So updates are guesses, and there are no foreign objects and no children. "+
 		"To have the operator tried, delete this file and run 'reconbench init' again.", strings.TrimSuffix(why, "."))
 	for _, choice := range d.choices {
 		s := &set{sample: choice[0], changes: choice[0].possibleChanges(max(1, len(choice[0].companions))), size: choice[0].pods()}

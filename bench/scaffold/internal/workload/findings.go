@@ -34,17 +34,17 @@ func (d *Draft) FromTrial(seen *Survey) (Output, error) {
 		first := probes[0]
 		refusal := "the " + first.kind.Kind + " from " + first.source + " (" + cmp.Or(seen.at[populate][first.Name].refusal(), "the operator deleted it") + ")"
 		refusals = append(refusals, refusal)
-		p.Notes.add("Left out %s.", refusal)
+		p.Notes.Add("Left out %s.", refusal)
 	}
 	if len(best) == 0 {
 		return d.FromSchemas("it took no sample: " + strings.Join(refusals, "; "))
 	}
 	for _, s := range best {
 		if s.untouched && slices.ContainsFunc(best, func(other *set) bool { return !other.untouched }) {
-			p.Notes.add("Left out the %s from %s: the operator wrote nothing for it.", s.kind.Kind, s.source)
+			p.Notes.Add("Left out the %s from %s: the operator wrote nothing for it.", s.kind.Kind, s.source)
 			continue
 		} else if s.untouched {
-			p.Notes.add("The operator wrote nothing for the %s from %s. Give its template what the operator looks for.", s.kind.Kind, s.source)
+			p.Notes.Add("The operator wrote nothing for the %s from %s. Give its template what the operator looks for.", s.kind.Kind, s.source)
 		}
 		p.driven = append(p.driven, s)
 	}
@@ -54,18 +54,18 @@ func (d *Draft) FromTrial(seen *Survey) (Output, error) {
 		if reason := seen.at[populate][probe.Name].refusal(); reason == "" {
 			p.needs, need.undeletable = append(p.needs, need), seen.outlives(probe)
 		} else if !strings.HasSuffix(reason, "already exists") { // The subject brings it.
-			p.Notes.add("Left out the %s %s from %s, which was refused: %s.", need.kind.Kind, need.name, need.source, reason)
+			p.Notes.Add("Left out the %s %s from %s, which was refused: %s.", need.kind.Kind, need.name, need.source, reason)
 		}
 	}
 	p.Foreign = lists.Filter(foreignKinds(), func(r *resource) bool {
 		return seen.watched[r.groupResource()] && seen.at[back][r.foreignSet()].object != nil && seen.at[drain][r.foreignSet()].object == nil
 	})
 	if p.neverQuiet {
-		p.Notes.add("The operator did not come to rest, perhaps because it waits for its application, which does not run here. " +
+		p.Notes.Add("The operator did not come to rest, perhaps because it waits for its application, which does not run here. " +
 			"So there are few objects, checkpoints wait only briefly, no child is required, and counts will vary.")
 	}
 	if !p.restart {
-		p.Notes.add("There is no restart, because the operator did not come back from one.")
+		p.Notes.Add("There is no restart, because the operator did not come back from one.")
 	}
 	return p.write()
 }
@@ -111,9 +111,9 @@ func (s *Survey) learn(own *set, probes []*set) *set {
 	found.untouched = own.resource.isBuiltIn() && !found.followed && len(created.written)+len(s.at[drain][own.Name].written) == 0
 	found.slow = slices.ContainsFunc(updated, func(probe *set) bool { return s.at[forward][probe.Name].took > slowUpdate })
 	if found.undeletable = slices.ContainsFunc(lists.First(probes, max(1, len(updated))), s.outlives); found.undeletable {
-		found.notes.add("No %s is deleted, so leaks cannot be seen: one was still there after %s, perhaps because its finalizer waits for the application.", own.kind.Kind, longWait)
+		found.notes.Add("No %s is deleted, so leaks cannot be seen: one was still there after %s, perhaps because its finalizer waits for the application.", own.kind.Kind, longWait)
 	} else if s.outlives(own) {
-		found.notes.add("The children of %s are left alone: after they were edited and deleted, their parent could not be deleted.", own.kind.Kind)
+		found.notes.Add("The children of %s are left alone: after they were edited and deleted, their parent could not be deleted.", own.kind.Kind)
 		return found
 	}
 	// A variant with no children has only switched the operator off.
@@ -129,9 +129,9 @@ func (s *Survey) learn(own *set, probes []*set) *set {
 		}
 	}
 	if own.ends() && len(found.Children) > 0 {
-		found.notes.add("A %s runs to completion, so none of its children is expected to stay.", own.kind.Kind)
+		found.notes.Add("A %s runs to completion, so none of its children is expected to stay.", own.kind.Kind)
 	} else if len(lost) > 0 {
-		found.notes.add("The operator was not seen to restore the deleted %s of a %s, so that is not expected of it.", strings.Join(lost, ", "), own.kind.Kind)
+		found.notes.Add("The operator was not seen to restore the deleted %s of a %s, so that is not expected of it.", strings.Join(lost, ", "), own.kind.Kind)
 	}
 	return found
 }
@@ -176,11 +176,11 @@ func (s *set) chooseChanges(seen *Survey, probes []*set) (chosen []*set) {
 	}
 	for _, tries := range lists.GroupBy(probes, func(probe *set) string { return probe.changes[0].name }) {
 		if !slices.ContainsFunc(tries, func(probe *set) bool { return seen.rejection(probe) == "" }) {
-			s.notes.add("Updates of %s leave %s alone: %s.", s.kind.Kind, tries[0].changes[0].field, seen.rejection(tries[0]))
+			s.notes.Add("Updates of %s leave %s alone: %s.", s.kind.Kind, tries[0].changes[0].field, seen.rejection(tries[0]))
 		}
 	}
 	if len(chosen) > 0 && !s.followed {
-		s.notes.add("Updates of %s change %s, though no field that was tried changed a child. Choose one that the operator acts on.", s.kind.Kind, s.changes[0].field)
+		s.notes.Add("Updates of %s change %s, though no field that was tried changed a child. Choose one that the operator acts on.", s.kind.Kind, s.changes[0].field)
 	}
 	return chosen
 }

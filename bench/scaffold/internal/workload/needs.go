@@ -108,7 +108,7 @@ func (l *library) sampleOf(e *example, namespace string, above ...*example) *sam
 	}
 	s := newSample(r, e, namespace)
 	if len(e.placeholders) > 0 {
-		s.flaws.add("Made up values for the placeholders of the %s in %s: %s.", s.kind.Kind, e.path, strings.Join(e.placeholders, ", "))
+		s.flaws.Add("Made up values for the placeholders of the %s in %s: %s.", s.kind.Kind, e.path, strings.Join(e.placeholders, ", "))
 	}
 	above = append(slices.Clone(above), e)
 	add := func(needed *example, namespace string) {
@@ -135,14 +135,14 @@ func (l *library) sampleOf(e *example, namespace string, above ...*example) *sam
 		if needed := l.find(f, e, namespace); needed != nil {
 			add(needed, namespace)
 		} else if kind != "" && kind != s.kind.Kind && isName && name != "default" {
-			s.flaws.add("The %s in %s names the %s %s, which no sample file has.", s.kind.Kind, e.path, kind, name)
+			s.flaws.Add("The %s in %s names the %s %s, which no sample file has.", s.kind.Kind, e.path, kind, name)
 		}
 	}
 	for _, other := range slices.Concat(e.file, l.looseBeside(e, r)) {
 		switch {
 		case other == e || l.isDriven(other) || other.GetKind() == "Namespace":
 		case !other.isPlain():
-			s.flaws.add("Left out the %s in %s. If it is needed, add it to the subject's manifests.", other.GetKind(), e.path)
+			s.flaws.Add("Left out the %s in %s. If it is needed, add it to the subject's manifests.", other.GetKind(), e.path)
 		case !l.isNamedIn(e.file, other):
 			add(other, cmp.Or(other.GetNamespace(), namespace))
 		}

@@ -33,7 +33,7 @@ type sample struct {
 	// namespaces are those that it lists, beside its own.
 	namespaces []string
 	// flaws are what was changed in it or is missing for it. They are told if it is used.
-	flaws notes
+	flaws Notes
 	// origin is the sample that a variant is made of, and fixed has the fields in which they differ.
 	origin *sample
 	fixed  []string
@@ -61,7 +61,7 @@ func newSample(r *resource, object *example, namespace string) *sample {
 	s := copyOf(object, r.kind, namespace)
 	s.resource = r
 	if given := object.GroupVersionKind().Version; given != "" && given != r.kind.Version {
-		s.flaws.add("The %s in %s is sent as %s, because %s is not served.", r.kind.Kind, s.source, r.kind.Version, given)
+		s.flaws.Add("The %s in %s is sent as %s, because %s is not served.", r.kind.Kind, s.source, r.kind.Version, given)
 	}
 	if r.isBuiltIn() {
 		r.complete(s.template)
@@ -72,14 +72,14 @@ func newSample(r *resource, object *example, namespace string) *sample {
 		s.template["spec"] = map[string]any{}
 	}
 	if unknown := r.custom.Prune(s.template); len(unknown) > 0 {
-		s.flaws.add("Left out of %s, because %s %s does not have them: %s.", s.source, r.kind.Kind, r.kind.Version, strings.Join(unknown, ", "))
+		s.flaws.Add("Left out of %s, because %s %s does not have them: %s.", s.source, r.kind.Kind, r.kind.Version, strings.Join(unknown, ", "))
 	}
 	if s.stub = len(s.given()) == 0 && len(fieldsOf(s.template, r.schema)) > 0; s.stub {
-		s.flaws.add("The %s from %s is a stub that sets no field, so the operator may do little with it. Fill in its template.", r.kind.Kind, s.source)
+		s.flaws.Add("The %s from %s is a stub that sets no field, so the operator may do little with it. Fill in its template.", r.kind.Kind, s.source)
 	}
 	before := asCEL(s.template)
 	if crd.Fill(s.template, "", r.schema, 0); asCEL(s.template) != before {
-		s.flaws.add("Made up values that the schema requires and %s lacks. Check that they make sense to the operator.", s.source)
+		s.flaws.Add("Made up values that the schema requires and %s lacks. Check that they make sense to the operator.", s.source)
 	}
 	s.refused = r.check(clone(s.template))
 	s.single = s.refused == nil && !s.allows()
@@ -96,9 +96,7 @@ func (s *sample) written(suffix string, changes []change) any {
 	template := written(s.template)
 	s.rename(template, suffix)
 	for _, c := range changes {
-		if c.pick == "" {
-			put(template, c.field.place, c.value)
-		}
+		put(template, c.field.place, c.value)
 	}
 	return template
 }
@@ -108,9 +106,7 @@ func (s *sample) allows(changes ...change) bool {
 	object := clone(s.template)
 	s.rename(object, "-999")
 	for _, c := range changes {
-		if c.pick == "" {
-			put(object, c.field.place, c.other)
-		}
+		put(object, c.field.place, c.other)
 	}
 	return s.resource.check(object) == nil
 }

@@ -31,7 +31,7 @@ type set struct {
 	letter string
 	// followed is set if its updates change a child, and sound if the operator took it and let it go with no error.
 	followed, sound bool
-	notes           notes
+	notes           Notes
 }
 
 // rule is a line of a set's rules.

@@ -42,7 +42,7 @@ func (p *design) write() (Output, error) {
 func (p *design) addDriven(s *set) {
 	s.Name, s.Comment = p.freeName(s.kind.Kind), "From "+s.source+"."
 	for _, note := range slices.Concat(s.notes, s.flaws) {
-		p.Notes.add("%s", note)
+		p.Notes.Add("%s", note)
 	}
 	if s.letter != "" {
 		s.Comment += " For this sort the operator makes " + cmp.Or(strings.Join(s.made, ", "), "nothing") + "."
@@ -54,7 +54,7 @@ func (p *design) addDriven(s *set) {
 		s.Comment += " Updates change " + strings.Join(lists.Map(s.changes, func(c change) string { return c.field.String() }), " or ") + "."
 	} else {
 		s.changes = []change{annotationChange()}
-		p.Notes.add("Updates of %s change only an annotation, which the operator may ignore: no field was both free and safe to change.", s.kind.Kind)
+		p.Notes.Add("Updates of %s change only an annotation, which the operator may ignore: no field was both free and safe to change.", s.kind.Kind)
 	}
 	if s.single {
 		s.Comment += " Its schema fixes the name, so there is only one."

@@ -125,7 +125,8 @@ func familyOf(objects *state.State, index int, began time.Duration, refused map[
 			f.object = o.Content
 			continue
 		case o.Link == state.ByLabel && len(content.GetOwnerReferences()) == 0 && (parent.Namespace == "" || o.Namespace == parent.Namespace):
-			label = labelHolding(content, parent.Name)
+			labels := content.GetLabels()
+			label, _ = lists.Find(slices.Sorted(maps.Keys(labels)), func(key string) bool { return labels[key] == parent.Name })
 		}
 		f.size, f.took = f.size+1, max(f.took, o.Changed-began)
 		if kind := schema.FromAPIVersionAndKind(o.APIVersion, o.Kind); (label != "" || slices.ContainsFunc(content.GetOwnerReferences(), isParent)) && (o.Made || !isBuiltIn) {
@@ -140,12 +141,6 @@ func familyOf(objects *state.State, index int, began time.Duration, refused map[
 		}
 	}
 	return f
-}
-
-func labelHolding(object *unstructured.Unstructured, name string) string {
-	labels := object.GetLabels()
-	key, _ := lists.Find(slices.Sorted(maps.Keys(labels)), func(key string) bool { return labels[key] == name })
-	return key
 }
 
 // refusal returns one of the reasons, or nothing. A long one loses its middle, where a webhook quotes the object.
