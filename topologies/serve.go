@@ -1,6 +1,7 @@
 package topologies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,10 +42,7 @@ func Serve(ctx context.Context, t Topology, o ServeOptions) error {
 		return err
 	}
 	t.config.NamespacePrefix = o.NamespacePrefix
-	logger := logr.Discard()
-	if o.Log != nil {
-		logger = logr.FromSlogHandler(slog.NewTextHandler(o.Log, nil))
-	}
+	logger := logr.FromSlogHandler(slog.NewTextHandler(cmp.Or(o.Log, io.Discard), nil))
 	log.SetLogger(logger)
 	err = wiring.Run(ctx, wiring.Options{
 		Config: t.config, Topology: t.name, Knobs: knobValues(t.config),

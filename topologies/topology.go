@@ -49,10 +49,11 @@ func Parse(side string) (Topology, error) {
 	for _, setting := range parts[1:] {
 		key, value, ok := strings.Cut(setting, "=")
 		key = strings.TrimSpace(key)
-		k, err := findKnob(&c, key)
+		k, known := lists.Find(knobsOf(&c), func(k knob) bool { return k.name == key })
 		switch {
-		case err != nil:
-			return Topology{}, err
+		case !known:
+			names := lists.Map(Knobs(), func(k Knob) string { return k.Name })
+			return Topology{}, fmt.Errorf("unknown knob %q; the knobs are %s", key, strings.Join(names, ", "))
 		case k.misfit != nil:
 			return Topology{}, fmt.Errorf("knob %s does not apply to %s: %w; it applies to %s", key, name, k.misfit, topologyNames(key))
 		case given[key]:
@@ -73,17 +74,6 @@ func Parse(side string) (Topology, error) {
 // Namespaces returns the namespaces that must be created before the topology starts.
 func (t Topology) Namespaces() []string {
 	return slices.DeleteFunc(t.config.WatchedNamespaces(), func(ns string) bool { return ns == t.config.ResourceNamespace() })
-}
-
-func findKnob(c *config.Config, name string) (knob, error) {
-	var names []string
-	for _, k := range knobsOf(c) {
-		if k.name == name {
-			return k, nil
-		}
-		names = append(names, k.name)
-	}
-	return knob{}, fmt.Errorf("unknown knob %q; the knobs are %s", name, strings.Join(names, ", "))
 }
 
 func knobValues(c config.Config) map[string]string {

@@ -1,8 +1,6 @@
 package backend
 
 import (
-	"fmt"
-
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/gentype"
@@ -23,10 +21,7 @@ func NewFission(cfg *rest.Config, scheme *runtime.Scheme) (*Fission, error) {
 	cfg.APIPath, cfg.GroupVersion = "/apis", &v1.GroupVersion
 	cfg.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	client, err := rest.RESTClientFor(cfg)
-	if err != nil {
-		return nil, fmt.Errorf("create the Fission client: %w", err)
-	}
-	return &Fission{rest: client, params: runtime.NewParameterCodec(scheme)}, nil
+	return &Fission{rest: client, params: runtime.NewParameterCodec(scheme)}, err
 }
 
 // Functions returns the client for one namespace's Functions.

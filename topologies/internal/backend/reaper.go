@@ -3,7 +3,6 @@ package backend
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -23,18 +22,14 @@ const (
 	containerIdleTimeout = time.Minute
 )
 
-// forEachParallel calls do for every item, ten at a time, and goes on after an error.
+// forEachParallel calls do for every item, ten at a time, and goes on after an error. It returns the first.
 func forEachParallel[T any](items []T, do func(T) error) error {
 	var group errgroup.Group
 	group.SetLimit(10)
-	errs := make([]error, len(items))
-	for i, item := range items {
-		group.Go(func() error {
-			errs[i] = do(item)
-			return nil
-		})
+	for _, item := range items {
+		group.Go(func() error { return do(item) })
 	}
-	return errors.Join(group.Wait(), errors.Join(errs...))
+	return group.Wait()
 }
 
 func idleTimeout(fn *v1.Function) time.Duration {

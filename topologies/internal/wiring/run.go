@@ -49,6 +49,7 @@ type Options struct {
 
 type executor struct {
 	Options
+	kube      kubernetes.Interface
 	backends  backend.Set
 	factories []informers.SharedInformerFactory
 	record    Record       // complete before anything starts
@@ -69,7 +70,10 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer e.backends.Poolmgr.Close()
-	e.addEventInformers(ctx, e.backends.Poolmgr.Kube)
+	for _, namespace := range e.Config.WatchedNamespaces() {
+		e.addEventInformer(ctx, namespace, "WsConnectionStarted", e.backends.Poolmgr.WebSocketOpened)
+		e.addEventInformer(ctx, namespace, "NoActiveConnections", e.backends.Poolmgr.ConnectionsClosed)
+	}
 	for _, d := range declare(deps) {
 		if err := e.register(ctx, mgr, d); err != nil {
 			return err
@@ -116,17 +120,15 @@ func (e *executor) newManager() (manager.Manager, error) {
 }
 
 func (e *executor) newBackends(mgr manager.Manager) (reconcilers.Deps, error) {
-	kube, err := kubernetes.NewForConfig(e.Cluster)
-	if err != nil {
-		return reconcilers.Deps{}, fmt.Errorf("create the Kubernetes client: %w", err)
+	kube, kubeErr := kubernetes.NewForConfig(e.Cluster)
+	fission, fissionErr := backend.NewFission(e.Cluster, mgr.GetScheme())
+	if err := cmp.Or(kubeErr, fissionErr); err != nil {
+		return reconcilers.Deps{}, fmt.Errorf("create the clients: %w", err)
 	}
-	fission, err := backend.NewFission(e.Cluster, mgr.GetScheme())
-	if err != nil {
-		return reconcilers.Deps{}, err
-	}
+	e.kube = kube
 	inventory := managerInventory(mgr.GetClient())
 	if !e.Config.OneCache {
-		inventory = e.addWorkloadFactories(kube).has
+		inventory = e.addWorkloadFactories()
 	}
 	e.backends = backend.New(backend.Deps{
 		Builder: objects.Builder{Config: e.Config, Instance: rand.String(8)},
@@ -147,7 +149,5 @@ func (e *executor) serveRecord(w http.ResponseWriter, _ *http.Request) {
 	record := e.record
 	record.Queues = e.backends.Poolmgr.Queues()
 	w.Header().Set("Content-Type", "application/json")
-	if err := json.NewEncoder(w).Encode(record); err != nil {
-		e.Log.Error(err, "Sending the wiring failed")
-	}
+	_ = json.NewEncoder(w).Encode(record) // It fails only for a caller that has gone.
 }
