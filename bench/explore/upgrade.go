@@ -116,22 +116,27 @@ func (s *search) runTakeovers(ctx context.Context, plans [takeovers]*workloads.P
 
 // judgeTakeovers returns what each trial shows and the controls do not, in groups of one name.
 func judgeTakeovers(trials [takeovers]*observation) (shown [takeovers][][]learn.Sign) {
-	base, head := trials[baseRestart], trials[headRestart]
-	for i, found := range [takeovers]signs{headRestart: head.takeoverAgainst(base), upgrade: trials[upgrade].takeoverAgainst(base, head), rollback: trials[rollback].takeoverAgainst(base)} {
-		if i == upgrade {
-			found.add(trials[i].states.LeftBehind(trials[i].takeoverIndex, head.states)...)
-		}
-		var all []learn.Sign
-		for _, object := range slices.Sorted(maps.Keys(found)) {
-			// After a restart the head has its own objects, and what it does with those later is for the cases to judge.
-			all = append(all, lists.Filter(found[object], func(sign learn.Sign) bool {
-				later := sign.Step != result.StepTakeover || sign.Effect == "" && sign.Kind != result.Destroyed && !isFailure(sign.CaseFinding)
-				return (i != headRestart || !later) && !hasName(shown[headRestart], sign.Name)
-			})...)
-		}
-		shown[i] = lists.GroupBy(all, func(sign learn.Sign) string { return sign.Name })
-	}
+	base, head, upgraded := trials[baseRestart], trials[headRestart], trials[upgrade]
+	// The head restarts with its own objects, so all but the restart itself is for the cases to judge.
+	shown[headRestart] = head.takeoverAgainst(base).byName(func(sign learn.Sign) bool {
+		return sign.Step == result.StepTakeover && (sign.Effect != "" || sign.Kind == result.Destroyed || isFailure(sign.CaseFinding))
+	})
+	found := upgraded.takeoverAgainst(base, head)
+	found.add(upgraded.states.LeftBehind(upgraded.takeoverIndex, head.states)...)
+	shown[upgrade] = found.byName(func(sign learn.Sign) bool { return !hasName(shown[headRestart], sign.Name) })
+	// A rollback's trial has the upgrade in it too.
+	shown[rollback] = trials[rollback].takeoverAgainst(base).byName(func(sign learn.Sign) bool {
+		return !hasName(slices.Concat(shown[:]...), sign.Name) && sign.Kind != "" || sign.Effect != "" && len(shown[upgrade]) == 0
+	})
 	return shown
+}
+
+func (s signs) byName(keep func(learn.Sign) bool) [][]learn.Sign {
+	var all []learn.Sign
+	for _, object := range slices.Sorted(maps.Keys(s)) {
+		all = append(all, lists.Filter(s[object], keep)...)
+	}
+	return lists.GroupBy(all, func(sign learn.Sign) string { return sign.Name })
 }
 
 func hasName(groups [][]learn.Sign, name string) bool {

@@ -86,18 +86,18 @@ var _ = Describe("A trial with a fault", func() {
 
 var _ = It("A status that differs is no finding if the subject has reached for an application", func() {
 	u := state.Unmet{Expectation: history.Expectation{Kind: "Greeting", Check: history.HasField, Field: "status.head", Value: "a"}, Violation: "stale"}
-	s, violations := scenario{story: storiesOf(greeter())[0]}, []result.Violation{{Kind: "stale", Object: u.Object(), Expected: u.Mismatch()}}
+	s, violations := scenario{story: storiesOf(bench.Options{Plan: greeter()})[0]}, []result.Violation{{Kind: "stale", Object: u.Object(), Expected: u.Mismatch()}}
 	Expect(s.wrongState(0, violations, []state.Unmet{u}, false).Signs).To(ConsistOf("Greeting status.head"))
 	Expect(s.wrongState(0, violations, []state.Unmet{u}, true).Signs).To(BeEmpty())
 })
 
 var _ = It("A broken rule is told by its whole text, whatever that holds", func() {
 	v := result.Violation{Kind: "stale", Resource: "ConfigMap", Rule: "it greets (in French)", Expected: "it greets (in French) (no such key)"}
-	Expect(scenario{story: storiesOf(greeter())[0]}.wrongState(0, []result.Violation{v}, nil, false).Signs).To(ConsistOf("ConfigMap: it greets (in French)"))
+	Expect(scenario{story: storiesOf(bench.Options{Plan: greeter()})[0]}.wrongState(0, []result.Violation{v}, nil, false).Signs).To(ConsistOf("ConfigMap: it greets (in French)"))
 })
 
 var _ = It("The Pod that is kept after scaling down may be any, but must have what they all had", func() {
-	s, r := storiesOf(greeter())[1], newRecording()
+	s, r := storiesOf(bench.Options{Plan: greeter()})[1], newRecording()
 	scale := func(verb, name string, index int64) {
 		change := history.Change{Ref: history.Ref{APIVersion: "v1", Kind: "Pod", Namespace: "default", Name: name}, Deleted: verb == "delete"}
 		change.Object = history.Object{"metadata": map[string]any{"name": name, "generateName": "worker-", "resourceVersion": name}, "spec": map[string]any{"index": index, "image": "v0"}}
@@ -118,7 +118,7 @@ var _ = It("The Pod that is kept after scaling down may be any, but must have wh
 var _ = Describe("The clean runs of an operator that keeps a Secret and annotations", func() {
 	var s *story
 	BeforeEach(func() {
-		s = storiesOf(greeter())[1]
+		s = storiesOf(bench.Options{Plan: greeter()})[1]
 		var runs []*observation
 		for run := range cleanRuns {
 			r := newRecording()
@@ -156,7 +156,7 @@ var _ = Describe("The clean runs of an operator that keeps a Secret and annotati
 })
 
 var _ = It("A story ends before the step at which a clean run breaks a rule", func() {
-	s, r := storiesOf(greeter())[1], newRecording()
+	s, r := storiesOf(bench.Options{Plan: greeter()})[1], newRecording()
 	for _, step := range s.steps[:2] {
 		r.phase(nil, func() { r.act(step, 0) })
 	}

@@ -97,9 +97,9 @@ func caseEffect(f result.CaseFinding, reference, side string) string {
 
 // caseLines has a line for each thing that the cases show.
 func (s summary) caseLines() []Line {
-	// The verdict has the Pods that an upgrade restarts. A rollback does the same again.
+	// The verdict has the Pods that an upgrade restarts.
 	told := func(f result.CaseFinding) bool {
-		return f.Effect == result.EffectRestarted && f.Stage != result.StageRestart && s.Upgrade.Restarted > 0
+		return f.Effect == result.EffectRestarted && f.Stage == result.StageUpgrade
 	}
 	return lists.Map(slices.DeleteFunc(slices.Clone(s.CaseFindings()), told), func(f result.CaseFinding) Line {
 		l := Line{Tag: Wrong, Text: Case(f, s.Sides, s.Upgrade), Quotes: true}

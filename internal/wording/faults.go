@@ -61,6 +61,8 @@ func (s summary) newViolation(phases []result.NewViolation) string {
 	v := phases[0]
 	text := fmt.Sprintf("%s at %s, in %s", violationName(v), phaseList(phases), share(v.Trials, s.Trials[slices.Index(s.Sides, v.Side)], "trial"))
 	switch {
+	case v.Kind == result.Destroyed:
+		text = "A restart " + destroys(v.Learned) + "," + strings.TrimPrefix(text, violationName(v))
 	case v.ReferenceTrials >= v.Trials:
 		text = fmt.Sprintf("%s at %s, %s a trial against %s", violationName(v), phaseList(phases), prose.Number(v.PerTrial), prose.Number(v.ReferencePerTrial))
 	case v.ReferenceTrials > 0:

@@ -26,10 +26,8 @@ func takeover(f result.CaseFinding, of int) string {
 		effect = "deletes the " + child + " of " + objects + ", and makes it again"
 	case f.Effect == result.EffectLeft:
 		effect = fmt.Sprintf("leaves the old %s beside the new %s, for %s", f.Value, f.Reference, objects)
-	case f.Kind == result.Destroyed && strings.HasPrefix(child, "Secret "):
-		effect = "replaces the generated credential in " + child + ", for " + objects
 	case f.Kind == result.Destroyed:
-		effect = "destroys data: it deletes the " + child + " of " + objects
+		effect = destroys(child) + ", for " + objects
 	case f.Kind == result.CaseAborted:
 		effect = "does not complete: " + f.Value
 	case f.Kind == result.CaseRefused:
@@ -44,6 +42,13 @@ func takeover(f result.CaseFinding, of int) string {
 		effect = fmt.Sprintf("leaves %s %s, for %s", child, f.Kind, objects)
 	}
 	return stages[f.Stage] + " " + effect + "."
+}
+
+func destroys(child string) string {
+	if strings.HasPrefix(child, "Secret ") {
+		return "replaces the generated credential in " + child
+	}
+	return "destroys data, since it deletes a " + child
 }
 
 func restartCause(child string) string {
@@ -69,7 +74,7 @@ func crdChange(f result.CaseFinding, side string) string {
 	case f.Example == "":
 		return text + ". That breaks the existing objects that are stored or written in it."
 	case len(f.Input) > 0:
-		return fmt.Sprintf("%s. That breaks existing objects: %s refuses a %s with %s.", text, side, f.Object, caseInput(f.Input[0], ""))
+		return fmt.Sprintf("%s. That breaks existing objects: %s refuses one with %s.", text, side, caseInput(f.Input[0], ""))
 	}
 	return fmt.Sprintf("%s. That breaks existing objects, such as the %s %s.", text, f.Object, f.Example)
 }

@@ -125,7 +125,7 @@ func expected(d difference, reference string) string {
 	case stuck:
 		return "it is gone once deleted"
 	case destroyed:
-		return "it outlasts the start of the subject, as on " + reference
+		return "it is kept, as on " + reference
 	}
 	if d.violation == broken && d.slot != "" {
 		return "it works, as on " + reference + ", but " + d.found

@@ -227,8 +227,8 @@ func (d *differ) fields(p pair, slot string, theirs, own *member) {
 func (d *differ) judgeField(p pair, found *difference, hidden bool) {
 	slot, path := found.slot, found.field
 	theirs, own := p.referenceBefore.member(slot), p.ownBefore.member(slot)
-	if theirs == nil || own == nil || p.own.created || p.object == state.None {
-		return
+	if theirs == nil || own == nil || p.own.created || p.object == state.None || slot == "" && strings.HasPrefix(path, flat.Step+".spec") {
+		return // An object's own spec is the workload's, with the defaults of its CRD.
 	}
 	agreed := sameButDigests(theirs.fields[path], own.fields[path])
 	left := !d.moved(p.index, p.object, slot, path) && d.model.moved(p.index, p.object, slot, path)
