@@ -92,8 +92,10 @@ func (s *side) followsFromLimit(f detect.Found) bool {
 func (s *side) findingsAgainst(reference *side) []result.SideFinding {
 	findings := slices.Clone(s.findings)
 	for i, f := range findings {
-		if s != reference { // A child that is newly broken is a violation.
-			findings[i].ReferenceTrials, findings[i].New = len(reference.showing(f, false)), s.setsApart(f, reference) && !s.learned[f.About]
+		// One trial shows these by its timing. A child that is newly broken is a violation.
+		byChance := f.Trials == 1 && (f.Kind == result.FindingThrottled || f.Kind == result.FindingConflicts)
+		if s != reference {
+			findings[i].ReferenceTrials, findings[i].New = len(reference.showing(f, false)), s.setsApart(f, reference) && !byChance && !s.learned[f.About]
 		}
 	}
 	return findings

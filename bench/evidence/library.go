@@ -47,6 +47,7 @@ func library(m *mistakes) []cel.EnvOption {
 		method0(onPair, "before", sideType, func(p pair) (*side, error) { return p.before, nil }),
 		method0(onPair, "after", sideType, func(p pair) (*side, error) { return p.after, nil }),
 		method0(onPair, "regressions", texts, pair.regressions),
+		method1(onPair, "changes", texts, pair.changes),
 		method1(onPair, "headlines", texts, pair.headlines),
 		method2(onPair, "medians", numbers, pair.medians),
 		method2(onPair, "change", cel.DoubleType, pair.change),

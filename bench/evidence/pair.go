@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/lists"
+
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
@@ -131,4 +133,17 @@ func (p pair) regressions() ([]string, error) {
 		}
 	}
 	return found, nil
+}
+
+// changes lists how after behaves differently from a phase on. That is known only against the run's reference.
+func (p pair) changes(phase string) ([]string, error) {
+	if p.before.index != 0 {
+		return nil, fmt.Errorf("changes are known only against the first side of the run %s", p.before.run.name)
+	}
+	own := lists.Filter(p.before.run.judged.Summary.Behaviour, func(c result.BehaviourChange) bool {
+		return c.Side == p.after.name && c.Phase == phase && c.Verb == ""
+	})
+	return lists.Map(own, func(c result.BehaviourChange) string {
+		return fmt.Sprintf("`%s` (%d of %d)", c.Name, c.Objects, c.Of)
+	}), cmp.Or(p.before.checkReady(phase), p.after.checkReady(phase))
 }

@@ -73,6 +73,7 @@ func (s shop) trial() *observation {
 	for i := range 3 {
 		header.Objects = append(header.Objects, history.Planned{Set: "shop", Namespace: "default", Name: fmt.Sprint("case", i+1)})
 	}
+	header.Objects = append(header.Objects, history.Planned{Set: "shop", Namespace: "default", Name: "case02"})
 	add(history.Event{Header: header}, history.Event{Phase: "create"})
 	for i, banner := range []any{"sale", nil, nil} {
 		reconcile(i, "create", banner)

@@ -81,18 +81,17 @@ func (r *reader) noteEffects(t takeover, f *family, nodes []state.Object) {
 	}
 }
 
-// restartCauses returns the fields for which a workload replaces its Pods, or an empty one if they went with it.
+// restartCauses returns the fields for which a workload replaces its Pods, or an empty one if they went with it. The
+// strategy OnDelete counts too: an operator that chooses it deletes the Pods itself, once its application is ready.
 func restartCauses(n state.Object, deleted bool) []string {
-	replicas, scales, _ := unstructured.NestedInt64(n.Before, "spec", "replicas")
-	if n.Before == nil || !slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, n.Kind) || scales && replicas == 0 {
+	spec, _ := n.Before["spec"].(map[string]any)
+	if spec == nil || !slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, n.Kind) || spec["replicas"] == int64(0) || spec["paused"] == true {
 		return nil
 	}
 	before, after := onlyTemplate(n.Before), onlyTemplate(n.Content)
 	paths := flat.Changed(before, after)
-	if strategy, _, _ := unstructured.NestedString(n.Content, "spec", "updateStrategy", "type"); deleted && len(paths) == 0 {
+	if deleted && len(paths) == 0 {
 		return []string{""}
-	} else if strategy == "OnDelete" && !deleted {
-		return nil
 	}
 	was, now := asValues(flat.Fields(before)), asValues(flat.Fields(after))
 	return lists.Map(paths, func(path string) string {

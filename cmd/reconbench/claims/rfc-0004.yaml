@@ -57,6 +57,10 @@ runs:
     sides: ["baseline,adopt=true", "rfc0004,teardown=cached,adopt=true", "rfc0004,adopt=true"]
     workload: restart
     set: {functions: 9}
+  # Each side takes over from the first, and gives way to it again. So the first only restarts.
+  upgrade_default: {sides: [baseline, rfc0004], workload: upgrade}
+  upgrade_adopting: {sides: ["baseline,adopt=true", "rfc0004,adopt=true"], workload: upgrade}
+  upgrade_real: {sides: [examples/fission/2e45f84dd.yaml, examples/fission/027f824e7.yaml], workload: upgrade, optional: true}
 
 # With adoption off, each restart destroys and rebuilds every workload, on any shape.
 hunts:
@@ -427,6 +431,29 @@ sections:
         - - ${row}
           - ${faults_shipped.survived(row)} of ${faults_shipped.tried(row)}
           - ${faults_design.survived(row)} of ${faults_design.tried(row)}
+
+  - title: What do an upgrade and a rollback do?
+    let:
+      plain: upgrade_default.pair('baseline', 'rfc0004')
+      adopting: upgrade_adopting.pair('baseline,adopt=true', 'rfc0004,adopt=true')
+    text:
+      - >-
+        The RFC claims backward compatibility. Here `baseline` creates 12 Functions and 2 Environments, and `rfc0004` takes over. It updates
+        and deletes some, `baseline` takes over again, and the rest are deleted. Each figure is given first for a `baseline` that only restarts.
+      - >-
+        By default, the executor adopts nothing as it starts. The upgrade deletes ${plain.show('api/delete/deployments', 'upgrade')} Deployments
+        and creates ${plain.show('api/create/deployments', 'upgrade')}. With adoption it creates ${adopting.show('api/create/deployments', 'upgrade')}.
+        What the upgrade changes and a restart does not: ${plain.changes('upgrade')}, and with adoption ${adopting.changes('upgrade')}.
+      - >-
+        After the rollback, deleting the Functions gives these violations: ${plain.after().violations('drain')}. With adoption:
+        ${adopting.after().violations('drain')}. With no upgrade: ${plain.before().violations('drain')}. `baseline` does not know the finalizer that
+        `rfc0004` adds.
+      - >-
+        Fission's own programs, from 2e45f84dd to 027f824e7, delete
+        ${upgrade_real.pair('2e45f84dd', '027f824e7').show('api/delete/deployments', 'upgrade')} Deployments and create
+        ${upgrade_real.pair('2e45f84dd', '027f824e7').show('api/create/deployments', 'upgrade')}. The upgrade changes
+        ${upgrade_real.pair('2e45f84dd', '027f824e7').changes('upgrade')}. After the rollback, deleting the Functions gives:
+        ${upgrade_real.side('027f824e7').violations('drain')}.
 
   - title: The model beside the real executor
     text:
