@@ -22,10 +22,11 @@ func (a *analyzer) addExploration() {
 	}
 }
 
-// noteReach doubts a change of which too little ran, and a comparison that ended before its search.
+// noteReach doubts a change of which too little ran, an upgrade that did not settle, and a comparison that ended before its search.
 func (a *analyzer) noteReach() {
 	run := a.folder.Run
 	a.noteIf(run.Explores && a.withCauses && a.exploration == nil, result.Caveat{Kind: result.CaveatUnexplored})
+	a.noteIf(a.summary.Upgrade != nil && a.summary.Upgrade.Unsettled, result.Caveat{Kind: result.CaveatUncompared, Side: a.sides[1].Name, Patterns: []string{"the upgrade"}})
 	if reach := a.summary.Reach; reach != nil && reach.Changed != nil && reach.Changed.Statements > 0 {
 		c, least := reach.Changed, run.Gate.Reach
 		if least == nil {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -168,19 +170,35 @@ func (s *search) save(c cases.Case, shown []learn.Sign) error {
 	if err != nil {
 		return err
 	}
-	script := plan.Script()
 	for _, sign := range shown {
 		sign.CaseFinding.Object, sign.Input, sign.Event, sign.Workload = c.Sample.Kind.Kind, c.Input(), c.Event, name
 		if c.Refused.OnRequest() {
 			sign.Request = c.Refused.Verb + " " + c.Refused.Resource + "/" + c.Refused.Name
 		}
 		s.found.Findings = append(s.found.Findings, sign.CaseFinding)
+	}
+	return s.saveWorkload(name, plan, shown, workloads.Heading{
+		Name: "case", Question: "Is this still so? " + wording.Case(s.found.Findings[first], s.options.SideNames(), nil),
+		FailOn: []string{string(result.FailViolation), string(result.FailPanic), string(result.FailLoop)},
+	})
+}
+
+// saveWorkload adds to a plan what some signs expect.
+func (s *search) saveWorkload(name string, plan *workloads.Plan, shown []learn.Sign, heading workloads.Heading) error {
+	script := plan.Script()
+	for _, sign := range shown {
 		if i := slices.IndexFunc(script, func(p workloads.ScriptPhase) bool { return p.Name == string(sign.Step) }); i >= 0 && sign.Expect != nil {
 			script[i].Entries = append(script[i].Entries, workloads.Entry{At: patience, Expect: sign.Expect})
 		}
 	}
-	return s.saveWorkload(name, plan, script, workloads.Heading{
-		Name: "case", Question: "Is this still so? " + wording.Case(s.found.Findings[first], s.options.SideNames(), nil),
-		FailOn: []string{string(result.FailViolation), string(result.FailPanic), string(result.FailLoop)},
-	})
+	plan, err := plan.With(script)
+	if err != nil {
+		return err
+	}
+	plan, err = plan.Under(heading)
+	file := filepath.Join(s.options.Out, name)
+	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
+		return err
+	}
+	return plan.Save(file)
 }

@@ -58,7 +58,7 @@ func versionChanges(version apiextensionsv1.CustomResourceDefinitionVersion, new
 	kept, has := lists.Find(newer.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version.Name })
 	if !has || version.Served && !kept.Served {
 		f := result.CaseFinding{Name: "version " + version.Name, Effect: crd.Removed}
-		if version.Storage && !has && newer.Name != "" || len(objects) > 0 {
+		if version.Storage && !has && newer.Name != "" || version.Served && len(objects) > 0 {
 			f.Kind = result.CaseRefused
 		}
 		return []result.CaseFinding{f}, nil

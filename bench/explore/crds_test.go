@@ -37,6 +37,8 @@ spec:
                 banner: {type: string}
                 level: {type: string, enum: [info, debug]}
                 size: {type: integer, maximum: 9, default: 1}
+                tags: {type: array, items: {type: string, enum: [new, old]}}
+                safe: {type: object, properties: {code: {type: string}}}
                 doors: {type: array, items: {type: object, properties: {width: {type: number}}}}
 `
 
@@ -74,6 +76,10 @@ phases: [{name: populate, steps: [{create: shop}]}]`), 0o600)).To(Succeed())
 	Entry("that requires a field which has a default", "[owner]", "[owner, size]", "spec.size is now required."),
 	Entry("that drops a value", "[info, debug]", "[info]",
 		"spec.level has another enum: [\"info\",\"debug\"] → [\"info\"]. That breaks existing objects: head refuses one with `spec.level: \"debug\"`."),
+	Entry("that drops a value of a list", "[new, old]", "[new]",
+		"spec.tags has another enum: [\"new\",\"old\"] → [\"new\"]. That breaks existing objects: head refuses one with `spec.tags: [\"old\"]`."),
+	Entry("that requires a field of a part which no example has", "safe: {type: object,", "safe: {type: object, required: [code],",
+		"spec.safe.code is now required. That breaks existing objects: head refuses one with `spec.safe.code` left out."),
 	Entry("that lowers a limit", "maximum: 9", "maximum: 5", "spec.size has another maximum: 9 → 5. That breaks existing objects: head refuses one with `spec.size: 9`."),
 	Entry("that limits an item", "{type: number}", "{type: number, maximum: 2}", "spec.doors.width has another maximum: none → 2. That breaks existing objects, such as the Shop shop-0."),
 	Entry("that sets a limit which every object keeps", "owner: {type: string", "owner: {type: string, maxLength: 63", "spec.owner has another maxLength: none → 63."),

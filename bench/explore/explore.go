@@ -49,7 +49,7 @@ func Run(ctx context.Context, o bench.Options, folder *result.Folder, failure er
 	var changes []result.CaseFinding
 	if len(o.Sides) == 2 && !o.NoUpgrade {
 		found.Upgrade = &result.Upgrade{Fields: []string{}, Limit: o.WhyNoUpgrade()}
-		if !through || len(summary.Crashes) > 0 {
+		if !through || slices.ContainsFunc(summary.Crashes, func(c result.Crash) bool { return c.New }) {
 			found.Upgrade.Limit = "a side does not get through the workload"
 		}
 		if changes, err = crdChanges(o); err != nil {

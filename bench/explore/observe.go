@@ -55,6 +55,8 @@ type observation struct {
 	delays      []delays
 	readsNodes  bool
 
+	// stillFails has those whose last reconcile failed as a step after a takeover ended. It is nil if that is not known.
+	stillFails map[string]bool
 	// failure is why the trial ended early.
 	failure string
 	// takeover is the cost of the phase at takeoverIndex, and existing has the objects that were there as it began.
@@ -143,7 +145,8 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 		case symptom.IsPanic(line):
 			crash, _ := symptom.Recovered(rest, module)
 			o.add(object, panicOf(crash))
-		case symptom.ErrorKind(line) != "" && !race.Match(line):
+		case o.stillFails != nil && !o.stillFails[object]:
+		case symptom.ErrorKind(line) != "" && (o.stillFails[object] || !race.Match(line)):
 			failures[object] = append(failures[object], line)
 			if cases.IsControl(object) || unreachable.Match(line) {
 				usual[symptom.ErrorKind(line)] = true

@@ -33,6 +33,10 @@ const leastHang = 4
 // readReconciles notes the delays of the steps that came to rest, the reconciles that never returned, and when retries began.
 func (o *observation) readReconciles(t result.Trial, log []byte) {
 	lines, asked, running := reconcileLine.FindAllSubmatch(log, -1), map[reconciled]time.Duration{}, map[reconciled]result.CaseStep{}
+	retrying := map[reconciled]bool{}
+	if len(lines) > 0 && o.takeoverIndex >= 0 {
+		o.stillFails = map[string]bool{}
+	}
 	for i, p := range t.Phases {
 		retries := map[reconciled]int{}
 		for ; len(lines) > 0; lines = lines[1:] {
@@ -49,12 +53,20 @@ func (o *observation) readReconciles(t result.Trial, log []byte) {
 					o.failsFrom[key.object] = result.CaseStep(p.Name)
 				}
 			}
+			if outcome != "running" {
+				retrying[key] = outcome == "retry"
+			}
 			delete(running, key)
 			delete(asked, key)
 			if delay, err := time.ParseDuration(outcome); err == nil {
 				asked[key] = delay
 			} else if outcome == "running" && len(p.Outstanding) > 0 && p.End-max(at, o.lastRequest[key.object].Seconds()) >= leastHang {
 				running[key] = result.CaseStep(p.Name)
+			}
+		}
+		for key, fails := range retrying {
+			if fails && o.stillFails != nil && i >= o.takeoverIndex {
+				o.stillFails[key.object] = true
 			}
 		}
 		if len(p.Outstanding) == 0 && len(o.delays) == i {

@@ -1,12 +1,9 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -47,8 +44,8 @@ func (s *search) tryUpgrade(ctx context.Context) error {
 	}
 	u, shown := s.found.Upgrade, judgeTakeovers(trials)
 	u.Objects, u.Takeover, u.Restart = len(trials[upgrade].existing), trials[upgrade].takeover, trials[baseRestart].takeover
-	if !trials[baseRestart].whole || !trials[upgrade].whole && trials[upgrade].failure == "" {
-		u.Limit = "its objects did not settle at every step"
+	if control := trials[baseRestart]; !control.whole || !trials[upgrade].whole && trials[upgrade].failure == "" {
+		u.Limit, u.Unsettled = "the subject did not settle at every step", control.whole
 	}
 	// What shows in few objects may be chance, and so must show twice.
 	if slices.ContainsFunc(slices.Concat(shown[:]...), func(same []learn.Sign) bool { return len(same) < 3 }) {
@@ -70,16 +67,15 @@ func (s *search) tryUpgrade(ctx context.Context) error {
 
 // planTakeovers gives all trials the same objects. It returns the cases among those by their names.
 func (s *search) planTakeovers() (chosen map[string]cases.Case, plans [takeovers]*workloads.Plan, err error) {
-	const mostObjects, fewObjects = 20, 3
+	const mostObjects = 20
 	shared, err := s.rig.PlanOf(0)
 	if err != nil {
 		return nil, plans, err
 	}
 	perSet, batch := mostObjects, []cases.Case(nil)
 	if s.lags {
-		perSet = fewObjects
-	}
-	if s.generator != nil {
+		perSet = 1
+	} else if s.generator != nil {
 		// The search has tried first what is nearest to the change.
 		sound := lists.Filter(s.sound, func(c cases.Case) bool { return len(c.Edits) > 0 })
 		batch = lists.First(sound, min(mostObjects, s.room())/2)
@@ -87,10 +83,14 @@ func (s *search) planTakeovers() (chosen map[string]cases.Case, plans [takeovers
 	objects, needs := cases.FormOf(shared).Population(perSet)
 	samples := lists.Map(lists.GroupBy(batch, func(c cases.Case) *cases.Sample { return c.Sample }), func(same []cases.Case) *cases.Sample { return same[0].Sample })
 	planner, err := cases.NewPlanner(shared, samples, s.scratch, objects, needs)
-	timeout := lists.Max(shared.Phases, func(p workloads.Phase) time.Duration { return p.Timeout })
+	if err == nil && s.lags {
+		planner.Pace = lists.Max(shared.Phases, func(p workloads.Phase) time.Duration { return p.Timeout }) / 4
+	} else if err == nil && s.planner != nil {
+		planner.Pace = s.planner.Pace
+	}
 	for i, starts := range [takeovers][]fault.Kind{{fault.RestartSubject}, {fault.RestartSubject}, {fault.UpgradeSubject}, {fault.UpgradeSubject, fault.RollbackSubject}} {
 		if err == nil {
-			plans[i], err = planner.Takeover(batch, timeout, starts...)
+			plans[i], err = planner.Takeover(batch, starts...)
 		}
 	}
 	chosen = map[string]cases.Case{}
@@ -117,9 +117,9 @@ func (s *search) runTakeovers(ctx context.Context, plans [takeovers]*workloads.P
 // judgeTakeovers returns what each trial shows and the controls do not, in groups of one name.
 func judgeTakeovers(trials [takeovers]*observation) (shown [takeovers][][]learn.Sign) {
 	base, head, upgraded := trials[baseRestart], trials[headRestart], trials[upgrade]
-	// The head restarts with its own objects, so all but the restart itself is for the cases to judge.
+	// The head restarts with its own objects, so how their children differ from the base's is for the cases to judge.
 	shown[headRestart] = head.takeoverAgainst(base).byName(func(sign learn.Sign) bool {
-		return sign.Step == result.StepTakeover && (sign.Effect != "" || sign.Kind == result.Destroyed || isFailure(sign.CaseFinding))
+		return sign.Step == result.StepTakeover && (sign.Effect != "" || sign.Kind == result.Destroyed || sign.Kind == result.CaseAborted) || isFailure(sign.CaseFinding)
 	})
 	found := upgraded.takeoverAgainst(base, head)
 	found.add(upgraded.states.LeftBehind(upgraded.takeoverIndex, head.states)...)
@@ -149,23 +149,19 @@ func (o *observation) takeoverAgainst(controls ...*observation) signs {
 	if o.failure != "" && !slices.ContainsFunc(controls, func(c *observation) bool { return c.failure != "" }) {
 		found.add(learn.Sign{CaseFinding: result.CaseFinding{Kind: result.CaseAborted, Name: "does not complete", Step: result.StepTakeover, Value: o.failure}})
 	}
-	against := lists.Map(controls, func(c *observation) signs {
-		differences, _ := o.states.Against([]*learn.Trial{c.states})
-		shown := signs{}
-		shown.add(differences...)
-		return shown
-	})
 	for object, faults := range o.faultsAgainst(controls) {
 		found.add(lists.Filter(faults, func(f learn.Sign) bool { return f.Kind != "" && o.existing[object] })...)
 	}
-	for object, own := range against[0] {
-		explained := len(found[object]) > 0
-		found.add(lists.Filter(own, func(sign learn.Sign) bool {
-			other := against[len(against)-1].find(object, sign.Name)
-			wrong := sign.Kind != "" && other != nil && other.Kind != "" && !explained
-			return o.existing[object] && sign.Step != result.StepCreate && (wrong || sign.Effect != "" || sign.Kind == result.Destroyed)
-		})...)
-	}
+	states := lists.Map(controls, func(c *observation) *learn.Trial { return c.states })
+	effects, _ := o.states.Against(states[:1])
+	differences, _ := o.states.Against(states)
+	found.add(lists.Filter(slices.Concat(
+		lists.Filter(effects, func(sign learn.Sign) bool { return sign.Effect != "" || sign.Kind == result.Destroyed }),
+		// A fault of the same object explains these.
+		lists.Filter(differences, func(sign learn.Sign) bool {
+			return sign.Kind != "" && sign.Kind != result.Destroyed && len(found[sign.Object]) == 0
+		}),
+	), func(sign learn.Sign) bool { return o.existing[sign.Object] && sign.Step != result.StepCreate })...)
 	for object, why := range o.states.Refusals() {
 		if o.existing[object] && controls[0].whole && controls[0].states.Refusals()[object] == "" {
 			found.add(learn.Sign{Object: object, CaseFinding: result.CaseFinding{Kind: result.CaseRefused, Name: "admission", Value: why}})
@@ -179,7 +175,7 @@ func (s *search) addTakeover(stage result.Stage, groups [][]learn.Sign, chosen m
 	if len(groups) == 0 {
 		return nil
 	}
-	name, script, restarted := path.Join(result.CasesDir, string(stage), "workload.yaml"), plan.Script(), map[string]bool{}
+	name, restarted, examples := path.Join(result.CasesDir, string(stage), "workload.yaml"), map[string]bool{}, []learn.Sign(nil)
 	for _, same := range groups {
 		// One of the workload's own objects needs no input.
 		sign := slices.MinFunc(same, func(a, b learn.Sign) int { return len(chosen[a.Object].Edits) - len(chosen[b.Object].Edits) })
@@ -188,10 +184,7 @@ func (s *search) addTakeover(stage result.Stage, groups [][]learn.Sign, chosen m
 		if stage != result.StageRestart { // That goes by the name that a workload's own restart gives it.
 			f.Name = string(stage) + " " + f.Name
 		}
-		s.found.Findings = append(s.found.Findings, f)
-		if i := slices.IndexFunc(script, func(p workloads.ScriptPhase) bool { return p.Name == string(f.Step) }); sign.Expect != nil {
-			script[i].Entries = append(script[i].Entries, workloads.Entry{At: patience, Expect: sign.Expect})
-		}
+		s.found.Findings, examples = append(s.found.Findings, f), append(examples, sign)
 		if u := s.found.Upgrade; stage == result.StageUpgrade && f.Effect == result.EffectRestarted {
 			for _, sign := range same {
 				restarted[sign.Object] = true
@@ -199,18 +192,5 @@ func (s *search) addTakeover(stage result.Stage, groups [][]learn.Sign, chosen m
 			u.Restarted, u.Fields = len(restarted), append(u.Fields, strings.TrimPrefix(sign.Name, f.Effect+" "))
 		}
 	}
-	return s.saveWorkload(name, plan, script, workloads.Heading{Name: string(stage), Question: "Does the " + string(stage) + " still do harm?"})
-}
-
-func (s *search) saveWorkload(name string, plan *workloads.Plan, script workloads.Script, heading workloads.Heading) error {
-	plan, err := plan.With(script)
-	if err != nil {
-		return err
-	}
-	plan, err = plan.Under(heading)
-	file := filepath.Join(s.options.Out, name)
-	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
-		return err
-	}
-	return plan.Save(file)
+	return s.saveWorkload(name, plan, examples, workloads.Heading{Name: string(stage), Question: "Does the " + string(stage) + " still do harm?"})
 }

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,9 +39,9 @@ func (g *Gate) Accepts(name string) bool {
 	return g != nil && slices.ContainsFunc(g.Accept, func(pattern string) bool { return Matches(pattern, name) })
 }
 
-// Forbids reports whether a finding fails the gate, unless that accepts it.
+// Forbids reports whether a finding fails the gate, which may be nil, unless that accepts it.
 func (g *Gate) Forbids(f CaseFinding) bool {
-	if f.Stage == StageRollback {
+	if g = cmp.Or(g, &Gate{}); f.Stage == StageRollback {
 		return g.FailOnRollback && f.Kind != ""
 	}
 	return f.Kind != "" || g.FailOnBehaviour || g.FailOnRestarts && f.Effect == EffectRestarted

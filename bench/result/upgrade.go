@@ -12,6 +12,8 @@ type Upgrade struct {
 	// Seconds is how long all its trials took. Limit says why it was not tried, or only in part.
 	Seconds float64 `json:"seconds"`
 	Limit   string  `json:"limit,omitempty"`
+	// Unsettled is set if the head did not settle where the base did. That leaves the gate inconclusive.
+	Unsettled bool `json:"unsettled,omitempty"`
 }
 
 // Takeover is the time from the start of a process to its last request before it settled, and the number of its requests.

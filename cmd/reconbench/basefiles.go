@@ -40,7 +40,7 @@ func (f *runFlags) holdToBase(side string, o *bench.Options) *bench.Options {
 	}
 	// The head's budgets may name phases that the base's workload lacks.
 	other.Gate = &result.Gate{
-		FailOnBehaviour: gate.FailOnBehaviour, Accept: gate.Accept, AcceptCosts: gate.AcceptCosts, Budgets: []result.Budget{}, BaseBudgets: baseGate.Budgets,
+		FailOnBehaviour: gate.FailOnBehaviour, FailOnRestarts: gate.FailOnRestarts, Accept: gate.Accept, AcceptCosts: gate.AcceptCosts, Budgets: []result.Budget{}, BaseBudgets: baseGate.Budgets,
 	}
 	other.Out, other.Explores = filepath.Join(o.Out, result.BaseWorkloadDir), false
 	return &other

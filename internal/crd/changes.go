@@ -93,9 +93,7 @@ func tightens(keyword string, was, now any) bool {
 func missing(of, in any) []any {
 	items, _ := of.([]any)
 	others, _ := in.([]any)
-	return lists.Filter(items, func(item any) bool {
-		return !slices.ContainsFunc(others, func(other any) bool { return reflect.DeepEqual(item, other) })
-	})
+	return lists.Without(items, others)
 }
 
 func rules(validations any) []any {

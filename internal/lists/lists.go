@@ -1,7 +1,10 @@
 // Package lists has what package slices lacks.
 package lists
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+)
 
 // Map returns what convert makes of each item. That is never nil, so JSON has it as a list.
 func Map[T, U any](items []T, convert func(T) U) []U {
@@ -82,4 +85,11 @@ func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 		groups[index[k]] = append(groups[index[k]], item)
 	}
 	return groups
+}
+
+// Without returns the items that equal none of some others in depth.
+func Without[T any](items, others []T) []T {
+	return Filter(items, func(item T) bool {
+		return !slices.ContainsFunc(others, func(other T) bool { return reflect.DeepEqual(item, other) })
+	})
 }

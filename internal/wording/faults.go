@@ -130,7 +130,7 @@ func (s summary) behaviour(side int) []Line {
 		switch gate := s.run.Gate; {
 		case c.Accepted:
 			text += " The gate accepts it."
-		case gate != nil && gate.Forbids(result.CaseFinding{Effect: c.Effect}):
+		case gate.Forbids(result.CaseFinding{Effect: c.Effect}):
 			text += " The gate does not accept it."
 		}
 		texts = append(texts, text)

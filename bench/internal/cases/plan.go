@@ -107,9 +107,12 @@ func Later(a, b result.CaseStep) result.CaseStep {
 	return steps()[max(slices.Index(steps(), a), slices.Index(steps(), b))]
 }
 
+func (p *Planner) timeout(objects int) time.Duration {
+	return p.quiet + time.Duration(objects)*max(500*time.Millisecond, 3*p.Pace)
+}
+
 // Plan runs a batch of cases side by side, up to a step. Each phase lasts at least as long as wait.
 func (p *Planner) Plan(batch []Case, last result.CaseStep, wait time.Duration) (*workloads.Plan, error) {
-	perCase := max(500*time.Millisecond, 3*p.Pace)
 	ops := map[result.CaseStep][]workloads.Op{}
 	var needs []*Object
 	refusals := map[result.CaseStep][]workloads.Entry{}
@@ -128,7 +131,7 @@ func (p *Planner) Plan(batch []Case, last result.CaseStep, wait time.Duration) (
 	}
 	var script workloads.Script
 	for _, step := range steps() {
-		phase := workloads.ScriptPhase{Name: string(step), Entries: refusals[step], Timeout: p.quiet + wait + time.Duration(len(batch))*perCase}
+		phase := workloads.ScriptPhase{Name: string(step), Entries: refusals[step], Timeout: wait + p.timeout(len(batch))}
 		for _, op := range ops[step] {
 			phase.Entries = append(phase.Entries, workloads.Entry{Op: &op})
 		}

@@ -29,7 +29,7 @@ func (f Form) Population(perSet int) (objects, needs []*Object) {
 
 // Takeover creates the planner's objects and some cases, has the subject start anew, and then updates and deletes each.
 // Of two ways to start, the first comes before the takeover's own phase.
-func (p *Planner) Takeover(batch []Case, timeout time.Duration, starts ...fault.Kind) (*workloads.Plan, error) {
+func (p *Planner) Takeover(batch []Case, starts ...fault.Kind) (*workloads.Plan, error) {
 	ops := map[result.CaseStep][]workloads.Op{}
 	for i, c := range batch {
 		own := map[result.CaseStep][]workloads.Op{}
@@ -39,23 +39,25 @@ func (p *Planner) Takeover(batch []Case, timeout time.Duration, starts ...fault.
 			ops[step] = append(ops[step], own[step]...)
 		}
 	}
+	const deleteNeeds = "clean-up"
 	for _, o := range slices.Concat(p.needs, p.objects) {
 		add := func(step result.CaseStep, verb, body string) {
 			ops[step] = append(ops[step], workloads.Op{Verb: verb, Set: needSet(o), Namespace: o.Create.Namespace, Name: o.Create.Name, Body: body})
 		}
+		first, last := result.StepCreate, result.StepDelete
 		if slices.Contains(p.needs, o) {
-			add(setUp, "create", o.Create.Body)
+			first, last = setUp, deleteNeeds
+		}
+		if add(first, "create", o.Create.Body); slices.Contains(p.sets.Foreign, needSet(o)) || o.Kind().Kind == "Namespace" {
 			continue
 		}
 		change, _ := lists.Find(o.Changes, func(op workloads.Op) bool { return op.Body != "" })
-		add(result.StepCreate, "create", o.Create.Body)
-		add(result.StepChange, "update", cmp.Or(change.Body, `{"metadata": {"annotations": {"example.com/updated": "true"}}}`))
-		if o.Deleted {
-			add(result.StepDelete, "delete", "")
+		if add(result.StepChange, "update", cmp.Or(change.Body, `{"metadata": {"annotations": {"example.com/updated": "true"}}}`)); o.Deleted {
+			add(last, "delete", "")
 		}
 	}
 	var script workloads.Script
-	for _, step := range []result.CaseStep{setUp, result.StepCreate, result.StepTakeover, result.StepChange, result.StepDelete} {
+	for _, step := range []result.CaseStep{setUp, result.StepCreate, result.StepTakeover, result.StepChange, result.StepDelete, deleteNeeds} {
 		entries := lists.Map(ops[step], func(op workloads.Op) workloads.Entry { return workloads.Entry{Op: &op} })
 		last := len(starts) - 1
 		for _, kind := range map[result.CaseStep][]fault.Kind{result.StepCreate: starts[:last], result.StepTakeover: starts[last:]}[step] {
@@ -63,7 +65,7 @@ func (p *Planner) Takeover(batch []Case, timeout time.Duration, starts ...fault.
 			entries = append(entries, workloads.Entry{Settle: true}, workloads.Entry{Fault: &fault.Fault{Kind: kind}}, workloads.Entry{Settle: true}, workloads.Entry{At: time.Second})
 		}
 		if len(entries) > 0 {
-			script = append(script, workloads.ScriptPhase{Name: string(step), Timeout: timeout, Entries: entries})
+			script = append(script, workloads.ScriptPhase{Name: string(step), Timeout: p.timeout(len(batch) + len(p.objects)), Entries: entries})
 		}
 	}
 	return p.sets.With(script)
@@ -88,11 +90,13 @@ func Breaks(change crd.Change, object map[string]any, older, newer *crd.Schema) 
 	if refuses(object) {
 		return nil, true
 	}
-	for _, value := range change.Values {
-		if len(change.Path) < 2 || change.Path[0] != "spec" || valueAt(object, change.Path[:len(change.Path)-1]) == nil {
-			break
-		}
-		if edited := put(runtime.DeepCopyJSON(object), older.Structural, change.Path, value); refuses(edited.(map[string]any)) {
+	if len(change.Path) < 2 || change.Path[0] != "spec" {
+		return nil, false
+	}
+	// The values may be those of a list's items.
+	for _, value := range append(slices.Clip(change.Values), lists.Map(change.Values, func(v any) any { return []any{v} })...) {
+		edited := put(runtime.DeepCopyJSON(object), older.Structural, change.Path, value).(map[string]any)
+		if crd.Fill(edited, "", older.Structural, 0); refuses(edited) {
 			return Case{Edits: []Edit{{Path: change.Path, First: value}}}.Input(), true
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -115,10 +117,12 @@ func (r *reader) podDefects(n *state.Object, run *runner, supplied func(name str
 	})
 	for _, need := range pod.Needs(spec) {
 		there := r.Object(history.Ref{APIVersion: "v1", Kind: need.Kind, Namespace: n.Namespace, Name: need.Name})
-		switch name := flat.Like(flat.WithoutName(need.Name, r.nameOf(n)), "", ""); {
+		name := flat.Like(flat.WithoutName(need.Name, r.nameOf(n)), "", "")
+		switch shared := !strings.Contains(name, "<name>"); {
+		case shared && r.KindOf(schema.GroupResource{Resource: strings.ToLower(need.Kind) + "s"}) == "":
+			// The history lacks that kind, so the subject's manifests may have the object.
 		case (there == nil || there.Gone) && !supplied(need.Name):
-			found = with(found, "needs "+need.Kind+" "+name,
-				defect{why: fmt.Sprintf("its Pods need the %s %s, which nobody makes", need.Kind, name), doubtful: !strings.Contains(name, "<name>")})
+			found = with(found, "needs "+need.Kind+" "+name, defect{why: fmt.Sprintf("its Pods need the %s %s, which nobody makes", need.Kind, name), doubtful: shared})
 		case there != nil && there.Made && need.Key != "" && !pod.HasKey(there.Content, need.Key) && !supplied(need.Key):
 			found = with(found, "needs key "+need.Key, defect{why: fmt.Sprintf("its Pods need the key %s, which the %s %s lacks", need.Key, need.Kind, name)})
 		}

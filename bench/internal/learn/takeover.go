@@ -111,7 +111,7 @@ func asValues(fields map[string]string) map[string]value {
 }
 
 // settings matches the keys of a Secret that hold a file or an address. Those may change around a password that stays.
-var settings = regexp.MustCompile(`(?i)\.(conf|cnf|cfg|ini|ya?ml|json|toml|properties|xml|gz|sh|env)\]$|url|uri|dsn|connection|host`)
+var settings = regexp.MustCompile(`(?i)(\.(cnf|cfg|ini|ya?ml|json|toml|properties|xml|gz|sh|env|txt|acl)|conf|config|url|uri|dsn|host|string)\]?$`)
 
 // replacedKeys returns the keys of a Secret whose values no Secret of its family has any more.
 func replacedKeys(n state.Object, family []state.Object) (paths []string) {

@@ -28,7 +28,7 @@ const (
 func sound() children {
 	return children{
 		"Deployment ": fmt.Sprintf(webPods, ""), "Service ": webService, "ConfigMap ": "data: {mode: fast}", "PersistentVolumeClaim ": "spec: {}",
-		"Secret ": "data: {password: cGFzc3dvcmQtRANDOM, user: YWRtaW5pc3RyYXRvcg==, app.conf: Y29uZmlnLWZpbGUtRANDOM}",
+		"Secret ": "data: {password: cGFzc3dvcmQtRANDOM, SECURITY_TOKEN: dG9rZW4tdmFsdWUtRANDOM, user: YWRtaW5pc3RyYXRvcg==, app.conf: Y29uZmlnLWZpbGUtRANDOM}",
 	}
 }
 
@@ -145,6 +145,7 @@ var _ = DescribeTable("a takeover", func(written children, want ...string) {
 	Entry("that makes a Service again", children{"Service ": "anew:" + webService}, "rebuilt Service"),
 	Entry("that makes a claim again", children{"PersistentVolumeClaim ": "anew:spec: {}"}, "destroyed PersistentVolumeClaim"),
 	Entry("that replaces a generated password", sound().edited("Secret ", "cGFzc3dvcmQt", "YW5vdGhlcjEt"), "destroyed Secret data.password"),
+	Entry("that replaces a token whose name only contains a setting's", sound().edited("Secret ", "dG9rZW4tdmFsdWUt", "b3RoZXItdG9rZW4t"), "destroyed Secret data.SECURITY_TOKEN"),
 	Entry("that changes a fixed value of a Secret", sound().edited("Secret ", "YWRtaW5pc3RyYXRvcg==", "c29tZW9uZS1lbHNlLTE=")),
 	Entry("that changes a file around the password", sound().edited("Secret ", "Y29uZmlnLWZpbGUt", "b3RoZXItZmlsZXMt")),
 	Entry("that moves the password to another key", sound().edited("Secret ", "password:", "passphrase:")),
@@ -181,6 +182,7 @@ var _ = DescribeTable("a child that cannot work", func(made children, violation 
 	Entry("a Pod that needs a Secret", sound().with("Deployment ", fmt.Sprintf(webPods, ", envFrom: [{secretRef: {name: NAME-tls}}]")), "Deployment needs Secret <name>-tls", true),
 	Entry("a Pod that can do without it", sound().with("Deployment ", fmt.Sprintf(webPods, ", envFrom: [{secretRef: {name: NAME-tls, optional: true}}]")), "", false),
 	Entry("a Pod that needs the user's Secret", sound().with("Deployment ", fmt.Sprintf(webPods, ", envFrom: [{secretRef: {name: given-by-user}}]")), "", false),
+	Entry("a Pod that needs an account which the manifests may have", sound().edited("Deployment ", "containers:", "serviceAccountName: shared, containers:"), "", false),
 	Entry("a Pod that needs a key", sound().with("Deployment ", fmt.Sprintf(webPods, ", env: [{name: A, valueFrom: {configMapKeyRef: {name: NAME, key: speed}}}]")), "Deployment needs key speed", true),
 	Entry("a Pod that has its key", sound().with("Deployment ", fmt.Sprintf(webPods, ", env: [{name: A, valueFrom: {configMapKeyRef: {name: NAME, key: mode}}}]")), "", false),
 	Entry("a Pod that needs an account", sound().edited("Deployment ", "containers:", "serviceAccountName: NAME, containers:"), "Deployment needs ServiceAccount <name>", true),

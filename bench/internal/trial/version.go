@@ -2,8 +2,6 @@ package trial
 
 import (
 	"fmt"
-	"reflect"
-	"slices"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -30,7 +28,7 @@ const watchesEnd = 1500 * time.Millisecond
 // nothing. The subject keeps its Pod.
 func (t *trial) changeTo(next *Version) error {
 	last := t.version.Load()
-	if crds := notAmong(next.CRDs, last.CRDs); len(crds) > 0 {
+	if crds := lists.Without(next.CRDs, last.CRDs); len(crds) > 0 {
 		if err := t.cluster.InstallCRDs(t.ctx, crds); err != nil {
 			return fmt.Errorf("the apiserver refuses the CRDs: %w", err)
 		}
@@ -38,7 +36,7 @@ func (t *trial) changeTo(next *Version) error {
 			return err
 		}
 	}
-	if err := t.apply(notAmong(next.Manifests, last.Manifests)); err != nil {
+	if err := t.apply(lists.Without(next.Manifests, last.Manifests)); err != nil {
 		return err
 	}
 	if err := next.Hooks.Install(t.ctx, t.admin, last.Hooks); err != nil {
@@ -49,10 +47,4 @@ func (t *trial) changeTo(next *Version) error {
 		return err
 	}
 	return t.renewVolumes()
-}
-
-func notAmong[T any](items, others []T) []T {
-	return lists.Filter(items, func(item T) bool {
-		return !slices.ContainsFunc(others, func(other T) bool { return reflect.DeepEqual(item, other) })
-	})
 }
