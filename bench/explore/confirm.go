@@ -177,14 +177,11 @@ func (s *search) save(c cases.Case, shown []learn.Sign) error {
 		}
 		s.found.Findings = append(s.found.Findings, sign.CaseFinding)
 	}
-	return s.saveWorkload(name, plan, shown, workloads.Heading{
-		Name: "case", Question: "Is this still so? " + wording.Case(s.found.Findings[first], s.options.SideNames(), nil),
-		FailOn: []string{string(result.FailViolation), string(result.FailPanic), string(result.FailLoop)},
-	})
+	return s.saveWorkload(name, plan, shown, "case", "Is this still so? "+wording.Case(s.found.Findings[first], s.options.SideNames(), nil))
 }
 
 // saveWorkload adds to a plan what some signs expect.
-func (s *search) saveWorkload(name string, plan *workloads.Plan, shown []learn.Sign, heading workloads.Heading) error {
+func (s *search) saveWorkload(name string, plan *workloads.Plan, shown []learn.Sign, title, question string) error {
 	script := plan.Script()
 	for _, sign := range shown {
 		if i := slices.IndexFunc(script, func(p workloads.ScriptPhase) bool { return p.Name == string(sign.Step) }); i >= 0 && sign.Expect != nil {
@@ -195,7 +192,9 @@ func (s *search) saveWorkload(name string, plan *workloads.Plan, shown []learn.S
 	if err != nil {
 		return err
 	}
-	plan, err = plan.Under(heading)
+	plan, err = plan.Under(workloads.Heading{
+		Name: title, Question: question, FailOn: []string{string(result.FailViolation), string(result.FailPanic), string(result.FailLoop)},
+	})
 	file := filepath.Join(s.options.Out, name)
 	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
 		return err

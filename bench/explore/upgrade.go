@@ -192,5 +192,5 @@ func (s *search) addTakeover(stage result.Stage, groups [][]learn.Sign, chosen m
 			u.Restarted, u.Fields = len(restarted), append(u.Fields, strings.TrimPrefix(sign.Name, f.Effect+" "))
 		}
 	}
-	return s.saveWorkload(name, plan, examples, workloads.Heading{Name: string(stage), Question: "Does the " + string(stage) + " still do harm?"})
+	return s.saveWorkload(name, plan, examples, string(stage), "Does the "+string(stage)+" still do harm?")
 }

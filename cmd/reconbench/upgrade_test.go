@@ -75,7 +75,7 @@ var _ = Describe("an upgrade", longest, slow, func() {
 		compared := project.command(exitGate, upgradeOnly)
 		Expect(compared.stdout).To(ContainSubstring("Upgrading leaves the old Deployment <name> beside the new Deployment <name>-web, for 3 of 3 objects."))
 		again := project.command(exitGate, "compare --base main --quick --workload "+filepath.Join(compared.folder.Dir, compared.CaseFindings()[0].Workload)+noSearch)
-		Expect(again.NewViolations).To(ContainElement(And(HaveField("Kind", "leaked"), HaveField("Phase", "takeover"))))
+		Expect(again.Violations).To(ContainElement(And(HaveField("Side", "head"), HaveField("Kind", "leaked"), HaveField("Phase", "takeover"))))
 	})
 
 	It("reports what a rollback leaves stuck, and does not fail for it", func() {

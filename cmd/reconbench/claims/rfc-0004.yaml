@@ -436,23 +436,22 @@ sections:
     let:
       plain: upgrade_default.pair('baseline', 'rfc0004')
       adopting: upgrade_adopting.pair('baseline,adopt=true', 'rfc0004,adopt=true')
+      rebuilt: "'api/create/deployments'"
     text:
       - >-
         The RFC claims backward compatibility. Here `baseline` creates 12 Functions and 2 Environments, and `rfc0004` takes over. It updates
-        and deletes some, `baseline` takes over again, and the rest are deleted. Each figure is given first for a `baseline` that only restarts.
+        and deletes some. Then `baseline` takes over again, and the rest are deleted.
       - >-
-        By default, the executor adopts nothing as it starts. The upgrade deletes ${plain.show('api/delete/deployments', 'upgrade')} Deployments
-        and creates ${plain.show('api/create/deployments', 'upgrade')}. With adoption it creates ${adopting.show('api/create/deployments', 'upgrade')}.
-        What the upgrade changes and a restart does not: ${plain.changes('upgrade')}, and with adoption ${adopting.changes('upgrade')}.
+        By default, the executor adopts nothing as it starts. The upgrade rebuilds ${plain.after().show(rebuilt, 'upgrade')} Deployments, and a
+        restart of `baseline` rebuilds ${plain.before().show(rebuilt, 'upgrade')}. With adoption, the upgrade rebuilds
+        ${adopting.after().show(rebuilt, 'upgrade')}. It changes this, which a restart does not: ${adopting.changes('upgrade')}.
       - >-
-        After the rollback, deleting the Functions gives these violations: ${plain.after().violations('drain')}. With adoption:
-        ${adopting.after().violations('drain')}. With no upgrade: ${plain.before().violations('drain')}. `baseline` does not know the finalizer that
-        `rfc0004` adds.
+        Deleting the Functions after the rollback gives these violations: ${plain.after().violations('drain')}. With adoption it gives:
+        ${adopting.after().violations('drain')}. With no upgrade it gives: ${plain.before().violations('drain')}.
       - >-
-        Fission's own programs, from 2e45f84dd to 027f824e7, delete
-        ${upgrade_real.pair('2e45f84dd', '027f824e7').show('api/delete/deployments', 'upgrade')} Deployments and create
-        ${upgrade_real.pair('2e45f84dd', '027f824e7').show('api/create/deployments', 'upgrade')}. The upgrade changes
-        ${upgrade_real.pair('2e45f84dd', '027f824e7').changes('upgrade')}. After the rollback, deleting the Functions gives:
+        With Fission's own programs, the upgrade from 2e45f84dd to 027f824e7 rebuilds ${upgrade_real.side('027f824e7').show(rebuilt, 'upgrade')}
+        Deployments, and a restart ${upgrade_real.side('2e45f84dd').show(rebuilt, 'upgrade')}. The upgrade changes this:
+        ${upgrade_real.pair('2e45f84dd', '027f824e7').changes('upgrade')}. Deleting the Functions after the rollback gives:
         ${upgrade_real.side('027f824e7').violations('drain')}.
 
   - title: The model beside the real executor
