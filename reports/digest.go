@@ -35,7 +35,7 @@ func (r report) opening(rest string) doc.Block {
 		counts := lists.Map(hidden, func(same []wording.Line) string { return fmt.Sprintf("%s: %d", same[0].Tag, len(same)) })
 		items = append(items, note(fmt.Sprintf("And %d more %s (%s).", len(slices.Concat(hidden...)), rest, wording.List(counts))))
 	}
-	blocks := doc.Blocks{doc.Join(" ", doc.Styled(r.gateStyle(), r.digest.Gate), doc.Say(clip(r.digest.Verdict))), items}
+	blocks := doc.Blocks{doc.Join(" ", doc.Styled(doc.Strong, r.digest.Lead), doc.Styled(r.gateStyle(), r.digest.Gate), doc.Say(clip(r.digest.Verdict))), items}
 	if r.Gate != nil && r.Gate.ToAccept != nil {
 		blocks = append(blocks, doc.Say("If this is meant, add these lines to ").Name("gate.yaml").Say(", beside the subject file:"),
 			doc.YAML(wording.AcceptLines(*r.Gate.ToAccept)))

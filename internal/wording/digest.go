@@ -11,8 +11,8 @@ import (
 
 // Digest is what a reviewer reads first: one verdict, and a short line for each thing behind it.
 type Digest struct {
-	// Gate says how the gate ended, if there is one, after any change of behaviour. Verdict says how the sides compare.
-	Gate, Verdict string
+	// Lead is a change of behaviour, if there is one. Gate says how any gate ended, and Verdict how the sides compare.
+	Lead, Gate, Verdict string
 	// Outcomes has a line for each side, if there are several to compare.
 	Outcomes []Line
 	// Lines are in the order of their tags.
@@ -60,10 +60,7 @@ func DigestOf(run result.Run, s *result.Summary) Digest { return summary{s, run}
 
 // Sentences returns the digest as the opening of summary.json.
 func (d Digest) Sentences() []string {
-	verdict := d.Verdict
-	if d.Gate != "" {
-		verdict = d.Gate + " " + verdict
-	}
+	verdict := strings.Join(slices.DeleteFunc([]string{d.Lead, d.Gate, d.Verdict}, func(text string) bool { return text == "" }), " ")
 	return append([]string{verdict}, lists.Map(slices.Concat(d.Outcomes, d.Lines), func(l Line) string { return l.Tag.String() + ": " + l.Text })...)
 }
 
@@ -75,7 +72,7 @@ func (s summary) digest() Digest {
 	case 2:
 		lines := slices.Concat(s.differences(1), s.caseLines(), s.storyLines(1))
 		d.Verdict, d.Lines = strings.TrimSpace(s.pairVerdict(lines)+" "+Reach(s.Summary)), slices.Concat(d.Lines, s.unreached(), lines, s.upgradeNote())
-		d.Gate = strings.TrimSpace(s.lead(lines) + " " + d.Gate)
+		d.Lead = s.lead(lines)
 	default:
 		var rest []Line
 		d.Outcomes, rest = s.outcomes()

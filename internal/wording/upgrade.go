@@ -84,6 +84,11 @@ func (s summary) lead(lines []Line) string {
 	if u := s.Upgrade; u != nil && u.Restarted > 0 {
 		return fmt.Sprintf("Upgrading restarts the Pods of %d of %s, %s.", u.Restarted, prose.Count(u.Objects, "object"), restartCause(Few(u.Fields, "other field")))
 	}
+	if f, found := lists.Find(s.CaseFindings(), func(f result.CaseFinding) bool {
+		return f.Stage == result.StageUpgrade && f.Effect == result.EffectRebuilt
+	}); found {
+		return strings.ReplaceAll(takeover(f, s.Upgrade.Objects), "`", "")
+	}
 	if _, changed := lists.Find(lines, func(l Line) bool { return l.Tag == Changed }); changed && s.Gate != nil && !s.Gate.Failed {
 		return "Behaviour changed."
 	}
