@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
@@ -122,7 +123,7 @@ func (r *recording) act(step step, run int) {
 
 // learnedStories gives the example's stories as three clean runs of the invented operator leave them.
 func learnedStories(plan *workloads.Plan) []*story {
-	stories := storiesOf(plan)
+	stories := storiesOf(bench.Options{Plan: plan})
 	for _, s := range stories {
 		var runs []*observation
 		for run := range cleanRuns {
