@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,22 +62,13 @@ func defaults(knob string, all []topologies.Description) string {
 	return strings.Join(values, "; ")
 }
 
-// writeEntry writes a name with paragraphs beside it, wrapped to 100 columns.
+// wrapped matches the words that fit beside a name in 100 columns, or one that is longer.
+var wrapped = regexp.MustCompile(`(\S.{0,77}|\S+)(\s|$)`)
+
+// writeEntry writes a name with paragraphs beside it.
 func writeEntry(out *strings.Builder, name string, paragraphs ...string) {
-	const indent, width = 21, 100
-	for _, paragraph := range paragraphs {
-		if paragraph == "" {
-			continue
-		}
-		line := fmt.Sprintf("  %-*s", indent-2, name)
-		for word := range strings.FieldsSeq(paragraph) {
-			if len(line)+1+len(word) > width {
-				out.WriteString(line + "\n")
-				line = strings.Repeat(" ", indent)
-			}
-			line += " " + word
-		}
-		out.WriteString(line + "\n")
+	for _, line := range wrapped.FindAllString(strings.Join(paragraphs, "\n"), -1) {
+		fmt.Fprintf(out, "  %-19s %s\n", name, strings.TrimSpace(line))
 		name = ""
 	}
 }
