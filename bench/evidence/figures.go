@@ -24,7 +24,7 @@ type run struct {
 	sides  []*side
 	// metrics are those that any of its sides has.
 	metrics   []string
-	headlines []judge.Pair
+	headlines []result.Row
 }
 
 type side struct {

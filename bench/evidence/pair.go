@@ -58,7 +58,7 @@ func (p pair) judged(metric, phase string) (result.Value, error) {
 	if _, err := p.medians(metric, phase); err != nil {
 		return result.Value{}, err
 	}
-	row, set, comparison := judge.Pair{Metric: metric, Phase: phase}, p.before.run.headlines, p.compare()
+	row, set, comparison := result.Row{Metric: metric, Phase: phase}, p.before.run.headlines, p.compare()
 	if i := slices.Index(set, row); i >= 0 {
 		return comparison.Corrected(set)[i], nil
 	}

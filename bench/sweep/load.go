@@ -19,7 +19,7 @@ func (p point) load(side int, paced []string) *result.Load {
 	folder, trials := p.folder, p.trials[side]
 	var l *result.Load
 	for _, phase := range paced {
-		v := judge.Describe(trials, judge.Pair{Metric: measure.P99, Phase: phase})
+		v := judge.Describe(trials, result.Row{Metric: measure.P99, Phase: phase})
 		if 2*len(v.Samples) <= len(trials) && slices.ContainsFunc(measure.Samples(trials, measure.TimedOut, phase), isPositive) {
 			v.Median, v.Interval = nil, nil
 		} else if v.Median == nil {

@@ -45,7 +45,7 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 	}
 	// The last point decides the phases, since a value of zero can leave one without operations.
 	slices.Reverse(trials)
-	s.Series = lists.Map(rows(f.Plan.Metrics, trials), func(row judge.Pair) result.Series { return series(row, s.Sides, points) })
+	s.Series = lists.Map(rows(f.Plan.Metrics, trials), func(row result.Row) result.Series { return series(row, s.Sides, points) })
 	for side := 0; f.Plan.Bound > 0 && xs != nil && side < len(s.Sides); side++ {
 		s.Capacities = append(s.Capacities, capacity(f.Plan, side, points))
 	}
@@ -79,11 +79,11 @@ func inState(points []point, state result.PointState) []point {
 }
 
 // rows lists what to fit.
-func rows(metrics []string, trials []*measure.Trial) []judge.Pair {
+func rows(metrics []string, trials []*measure.Trial) []result.Row {
 	if len(metrics) == 0 || len(trials) == 0 {
 		return judge.Headlines(trials)
 	}
-	var rows []judge.Pair
+	var rows []result.Row
 	for _, metric := range metrics {
 		name, phase, hasPhase := strings.Cut(metric, "@")
 		switch {
@@ -93,12 +93,12 @@ func rows(metrics []string, trials []*measure.Trial) []judge.Pair {
 		default:
 			phase = result.AllPhases
 		}
-		rows = lists.AppendNew(rows, judge.Pair{Metric: name, Phase: phase})
+		rows = lists.AppendNew(rows, result.Row{Metric: name, Phase: phase})
 	}
 	return rows
 }
 
-func series(row judge.Pair, sides []string, points []point) result.Series {
+func series(row result.Row, sides []string, points []point) result.Series {
 	family := measure.FamilyOf(row.Metric)
 	series := result.Series{Name: row.Metric, Phase: row.Phase, Unit: family.Unit}
 	for side, name := range sides {

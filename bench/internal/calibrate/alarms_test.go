@@ -72,8 +72,8 @@ func checkEqualStarts(b *testing.B, trials []*measure.Trial) {
 }
 
 // alarms returns the headline rows that are called better or worse.
-func alarms(reference, side []*measure.Trial, headlines []judge.Pair) []judge.Pair {
-	var raised []judge.Pair
+func alarms(reference, side []*measure.Trial, headlines []result.Row) []result.Row {
+	var raised []result.Row
 	for i, v := range (judge.Design{}).Compare(reference, side).Corrected(headlines) {
 		if wording.Significant(v) {
 			raised = append(raised, headlines[i])
@@ -82,7 +82,7 @@ func alarms(reference, side []*measure.Trial, headlines []judge.Pair) []judge.Pa
 	return raised
 }
 
-func checkBias(b *testing.B, split string, raised []judge.Pair) {
+func checkBias(b *testing.B, split string, raised []result.Row) {
 	b.Logf("%s: %d better or worse", split, len(raised))
 	if len(raised) > 0 {
 		b.Errorf("they are %v", raised)
@@ -91,7 +91,7 @@ func checkBias(b *testing.B, split string, raised []judge.Pair) {
 
 func checkHeapScatter(b *testing.B, trials []*measure.Trial, phases []string) {
 	for _, phase := range phases {
-		v := judge.Describe(trials, judge.Pair{Metric: measure.LiveHeap, Phase: phase})
+		v := judge.Describe(trials, result.Row{Metric: measure.LiveHeap, Phase: phase})
 		low, high := slices.Min(v.Samples) / *v.Median - 1, slices.Max(v.Samples) / *v.Median - 1
 		b.Logf("heap/live at %s: %.2f MB, %+.2f%% to %+.2f%%", phase, *v.Median/1e6, 100*low, 100*high)
 		if math.Max(-low, high) > maxHeapScatter {

@@ -27,7 +27,7 @@ const (
 type pool struct {
 	folder    *result.Folder
 	trials    []*measure.Trial
-	headlines []judge.Pair
+	headlines []result.Row
 	// budgets has the default gate's for each headline.
 	budgets []float64
 	random  *rand.Rand
@@ -63,7 +63,7 @@ type replayed struct {
 }
 
 func (p *pool) replay(sides [2][]*measure.Trial, gate bool) replayed {
-	var gated []judge.Pair
+	var gated []result.Row
 	if gate {
 		gated = p.headlines
 	}
@@ -138,7 +138,7 @@ func (p *pool) checkBudgets(b *testing.B) {
 	}
 }
 
-func (p *pool) shareThatFails(row judge.Pair, factor float64) float64 {
+func (p *pool) shareThatFails(row result.Row, factor float64) float64 {
 	failed := 0.0
 	for range budgetReplays {
 		sides := p.deal()

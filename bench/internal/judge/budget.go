@@ -10,7 +10,7 @@ import (
 
 // Budgets tests each row against the reference plus its budget, which is a share of the reference's median, with
 // Holm's correction over the set. The reference must have measured every row. Side is not filled in.
-func (c *Comparison) Budgets(set []Pair, budgets []float64) []result.GateRow {
+func (c *Comparison) Budgets(set []result.Row, budgets []float64) []result.GateRow {
 	tests, ps := make([]budgetTest, len(set)), make([]float64, len(set))
 	for i, pair := range set {
 		tests[i] = newBudgetTest(c.row(pair), budgets[i])

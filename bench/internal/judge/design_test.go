@@ -19,8 +19,8 @@ const maxRounds = 12
 func adaptive() judge.Design { return judge.Design{MaxRounds: maxRounds} }
 
 // tenHeadlines has a metric among nine rows that nothing measured, and so has the correction of a real run.
-func tenHeadlines(metric string) []judge.Pair {
-	return append([]judge.Pair{{Metric: metric, Phase: result.AllPhases}}, slices.Repeat([]judge.Pair{{}}, 9)...)
+func tenHeadlines(metric string) []result.Row {
+	return append([]result.Row{{Metric: metric, Phase: result.AllPhases}}, slices.Repeat([]result.Row{{}}, 9)...)
 }
 
 func verdict(d judge.Design, metric string, reference, side []float64) result.Verdict {

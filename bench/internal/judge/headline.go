@@ -10,13 +10,13 @@ import (
 
 // Headlines chooses at most ten rows for a run with these trials, of all its sides.
 // It looks at the plan's shape and at which metrics exist, and never at a value.
-func Headlines(trials []*measure.Trial) []Pair {
+func Headlines(trials []*measure.Trial) []result.Row {
 	if len(trials) == 0 {
 		return nil
 	}
 	loaded, last := LevelPhases(trials[0].Record)
-	var set []Pair
-	for _, pair := range []Pair{
+	var set []result.Row
+	for _, pair := range []result.Row{
 		{Metric: measure.Goroutines, Phase: loaded},
 		{Metric: measure.Steady, Phase: last},
 		{Metric: measure.LiveHeap, Phase: loaded},

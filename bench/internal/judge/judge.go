@@ -12,11 +12,8 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
-// Pair names a row: a metric at a phase.
-type Pair = result.Row
-
 // Describe returns what trials measured for a row, with no verdict.
-func Describe(trials []*measure.Trial, pair Pair) result.Value {
+func Describe(trials []*measure.Trial, pair result.Row) result.Value {
 	v := result.Value{Samples: measure.Samples(trials, pair.Metric, pair.Phase)}
 	if len(v.Samples) > 0 {
 		median, interval := stats.Summarize(v.Samples)
@@ -64,14 +61,14 @@ func everMeasured(trials []*measure.Trial, name string) bool {
 }
 
 // Uncorrected judges one row as if it were the only one.
-func (c *Comparison) Uncorrected(pair Pair) result.Value {
+func (c *Comparison) Uncorrected(pair result.Row) result.Value {
 	r := c.row(pair)
 	c.setVerdict(r, 1)
 	return r.value
 }
 
 // Corrected judges a set of rows, in order, with Holm's correction over the set.
-func (c *Comparison) Corrected(set []Pair) []result.Value {
+func (c *Comparison) Corrected(set []result.Row) []result.Value {
 	rows, ps := make([]*row, len(set)), make([]float64, len(set))
 	for i, pair := range set {
 		rows[i], ps[i] = c.row(pair), 1
@@ -102,7 +99,7 @@ type row struct {
 	scraping scraping
 }
 
-func (c *Comparison) row(pair Pair) *row {
+func (c *Comparison) row(pair result.Row) *row {
 	test := c.Test(pair.Metric, func(t *measure.Trial) (float64, bool) { return t.Value(pair.Metric, pair.Phase) })
 	r := &row{Test: test, Family: measure.FamilyOf(pair.Metric), value: Describe(c.side, pair)}
 	if len(r.reference) == 0 || len(r.value.Samples) == 0 {

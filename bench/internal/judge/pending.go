@@ -12,8 +12,8 @@ import (
 // decided, or with no gated row, the headlines. A row that the design's last round would not decide either is left out.
 //
 // failed says that the side fails the gate already. Then nothing is gained by showing a row to be within its budget.
-func (c *Comparison) Pending(headlines, gated []Pair, budgets []float64, failed bool) []Pair {
-	var pending []Pair
+func (c *Comparison) Pending(headlines, gated []result.Row, budgets []float64, failed bool) []result.Row {
+	var pending []result.Row
 	for i, row := range c.Budgets(gated, budgets) {
 		t := newBudgetTest(c.row(gated[i]), budgets[i])
 		switch {

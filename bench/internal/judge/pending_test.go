@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 var _ = Describe("a row after three rounds", func() {
@@ -31,7 +32,7 @@ var _ = Describe("a row after three rounds", func() {
 		for i := range before {
 			before[i], after[i] = before[i].With(measure.Writes, "all", 100), after[i].With(measure.Writes, "all", 200)
 		}
-		Expect(adaptive().Compare(before, after).Pending(append(set, judge.Pair{Metric: measure.Writes, Phase: "all"}), nil, nil, false)).To(BeEmpty())
+		Expect(adaptive().Compare(before, after).Pending(append(set, result.Row{Metric: measure.Writes, Phase: "all"}), nil, nil, false)).To(BeEmpty())
 	})
 
 	DescribeTable("under a budget of 25%", func(failed, pending bool, side ...float64) {

@@ -19,7 +19,7 @@ type scraping struct {
 	swamped bool
 }
 
-func (c *Comparison) scraping(pair Pair) scraping {
+func (c *Comparison) scraping(pair result.Row) scraping {
 	cost := func(trials []*measure.Trial) float64 {
 		return stats.Median(lists.Map(trials, func(t *measure.Trial) float64 { return t.ScrapeCost(pair.Metric, pair.Phase) }))
 	}
