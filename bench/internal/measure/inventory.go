@@ -2,7 +2,6 @@ package measure
 
 import (
 	"maps"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func takeInventory(t result.Trial, scraped scrapes) Inventory {
 		}
 		allHandled = allHandled && handled != nil
 		if p.API != nil {
-			in.addWatches(p.API)
+			in.Watched.Insert(p.API.Watched...)
 		}
 		if i == len(t.Phases)-1 && lastScrape(p) != "" && len(p.Outstanding) == 0 {
 			in.OrphanedSeries = seriesNaming(deletedNames(t), scraped.pages[lastScrape(p)])
@@ -65,16 +64,6 @@ func (in Inventory) addControllers(p page) {
 	maps.Copy(in.Workers, p.By(maxWorkers, "controller"))
 	for _, family := range []string{"workqueue_depth", "workqueue_adds_total", itemsHandled} {
 		maps.Copy(in.Queues, sets.KeySet(p.By(family, "name")))
-	}
-}
-
-func (in Inventory) addWatches(api *result.APICost) {
-	in.Watched.Insert(api.Watched...)
-	// An older record has no such list, and shows only the watches that carried something during a phase.
-	for _, q := range api.Requests {
-		if q.Verb == "watch" && q.Status == http.StatusOK {
-			in.Watched.Insert(q.Resource)
-		}
 	}
 }
 
