@@ -24,8 +24,8 @@ GINKGO := RECONBENCH_TEST_BINARY="$(CURDIR)/bin/reconbench" go tool ginkgo --vet
 # The packages that start goroutines or are shared by them, the longest first. examples/suite runs whole trials in
 # its own process; the command's specs run them in another, which the detector would not see.
 RACE_PACKAGES := ./envtest ./topologies ./workloads ./examples/suite ./bench \
-	./bench/internal/probe ./bench/internal/process ./bench/internal/relay ./bench/internal/sandbox ./bench/internal/trial ./bench/internal/webhook ./envtest/internal/... ./envtest/tempdir \
-	./topologies/internal/... ./internal/history
+	./bench/internal/probe ./bench/internal/relay ./bench/internal/sandbox ./bench/internal/trial ./bench/internal/webhook ./envtest/internal/... ./envtest/tempdir \
+	./topologies/internal/... ./internal/history ./internal/process
 # Their files of specs that are slow, and add no concurrency to what the others exercise.
 RACE_SKIP := envtest/(series|existing)_test topologies/(equivalence|goroutines)_test workloads/(builtins|limits|load|plan)_test
 

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/internal/process"
 )
 
 // PprofVariable tells a program that was built with a pprof endpoint where to serve it.

@@ -18,7 +18,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/internal/process"
 )
 
 func TestMain(m *testing.M) {

@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/probe"
-	"github.com/reconbench/reconbench/bench/internal/process"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/process"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 

@@ -7,26 +7,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"syscall"
-	"time"
+
+	"github.com/reconbench/reconbench/internal/process"
 )
 
-// killOnExitScript runs its arguments, and kills their process group when its input closes: once the installer has been
-// waited for, or when this process dies.
-const killOnExitScript = `exec 3<&0; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" </dev/null 3<&-`
-
-// runInstaller runs a program that must not outlive this process. Its error has the end of the program's output.
-func runInstaller(ctx context.Context, env []string, program string, args ...string) error {
-	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", killOnExitScript, "reconbench-install", program}, args...)...)
-	cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = append(os.Environ(), env...), &syscall.SysProcAttr{Setpgid: true}, time.Second
-	if _, err := cmd.StdinPipe(); err != nil {
-		return err
-	}
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		const shown = 1000
-		return fmt.Errorf("%s: %w: %s", filepath.Base(program), err, strings.TrimSpace(string(out[max(0, len(out)-shown):])))
+// runInstaller runs a program with more variables than the user's. Its error has the end of the program's output.
+func runInstaller(ctx context.Context, env []string, command ...string) error {
+	var log process.Log
+	if err := process.Run(ctx, process.Options{Command: command, Env: append(os.Environ(), env...), Output: &log}); err != nil {
+		return fmt.Errorf("%s: %w: %s", filepath.Base(command[0]), err, process.End(log.Bytes()))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@
 package plane
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -80,7 +80,7 @@ func Start(ctx context.Context, o Options) (*Plane, error) {
 // lostPort reports whether someone took a port between its choice and its use.
 func (p *Plane) lostPort() bool {
 	return slices.ContainsFunc(p.programs, func(program *program) bool {
-		return strings.Contains(program.log.String(), "address already in use")
+		return bytes.Contains(program.log.Bytes(), []byte("address already in use"))
 	})
 }
 

@@ -8,18 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync"
 	"syscall"
+
+	"github.com/reconbench/reconbench/internal/process"
 )
 
 //go:embed launcher.sh
 var launcher []byte
-
-const (
-	keptLogBytes  = 16 << 10
-	shownLogLines = 20
-)
 
 // program is one process of the control plane. It is started through the launcher, in a process
 // group of its own, and is known to have ended when its output does.
@@ -29,7 +24,7 @@ type program struct {
 	pidFile  string
 	output   *os.File // for the process; close it once that has started
 	ended    chan struct{}
-	log      tail
+	log      process.Log
 }
 
 // add prepares a program for its launch.
@@ -70,29 +65,9 @@ func (p *Plane) add(name, binary string) (*program, error) {
 
 // explain names the program, what happened to it, and the end of its log.
 func (p *program) explain(happened string) error {
-	lines := strings.Split(strings.TrimSpace(p.log.String()), "\n")
-	if lines[0] == "" {
+	end := process.End(p.log.Bytes())
+	if end == "" {
 		return fmt.Errorf("%s %s, and logged nothing", p.name, happened)
 	}
-	return fmt.Errorf("%s %s; its log ends:\n%s", p.name, happened, strings.Join(lines[max(0, len(lines)-shownLogLines):], "\n"))
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	t.data = t.data[max(0, len(t.data)-keptLogBytes):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.data)
+	return fmt.Errorf("%s %s; its log ends:\n%s", p.name, happened, end)
 }

@@ -11,7 +11,7 @@ import (
 // keep is how many bytes a Log holds from the start, and as many from the end.
 const keep = 512 << 10
 
-// Log collects a subject's output in bounded memory: of a flood, it keeps the start and the end.
+// Log collects a program's output in bounded memory: of a flood, it keeps the start and the end.
 type Log struct {
 	mu         sync.Mutex
 	head, tail []byte

@@ -20,7 +20,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
-	"github.com/reconbench/reconbench/bench/internal/process"
+	"github.com/reconbench/reconbench/internal/process"
 )
 
 // stubborn ignores SIGTERM, forks a child, and prints both ids.

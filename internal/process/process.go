@@ -1,4 +1,4 @@
-// Package process runs a subject or its build so that nothing of it outlives the harness, and reads what it costs.
+// Package process runs a subject, a build or an installer so that nothing of it outlives the harness, and reads what it costs.
 package process
 
 import (
