@@ -10,7 +10,6 @@ import (
 	"fmt"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,17 +40,13 @@ type Backend interface {
 	Reap(ctx context.Context) error
 }
 
-// Inventory answers from memory whether a Function's Deployment and Service both exist.
-type Inventory func(ctx context.Context, executor v1.ExecutorType, key types.NamespacedName) (bool, error)
-
 // Deps is what the backends work with. The three clients are rate-limited separately.
 type Deps struct {
 	objects.Builder
-	Kube      kubernetes.Interface // live
-	Fission   *Fission             // live
-	Cache     client.Reader        // the manager's
-	Inventory Inventory
-	Log       logr.Logger
+	Kube    kubernetes.Interface // live
+	Fission *Fission             // live
+	Cache   client.Reader        // the manager's
+	Log     logr.Logger
 }
 
 // Set holds the three backends.

@@ -7,12 +7,15 @@ import (
 	"sync"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
 	autoscalingclient "k8s.io/client-go/kubernetes/typed/autoscaling/v2"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/internal/syncmap"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
@@ -83,9 +86,17 @@ func (d *Deployer) Delete(ctx context.Context, fn *v1.Function) error {
 
 // Repair implements [Backend].
 func (d *Deployer) Repair(ctx context.Context, fn *v1.Function) error {
-	whole, err := d.Inventory(ctx, d.executor, d.childrenOf(fn).key)
+	whole, err := d.isWhole(ctx, d.childrenOf(fn).key)
 	if err != nil || whole {
 		return err
 	}
 	return d.provision(ctx, fn)
+}
+
+// isWhole reports whether the manager's cache holds both the Deployment and the Service. It needs Config.OneCache.
+func (d *Deployer) isWhole(ctx context.Context, key types.NamespacedName) (bool, error) {
+	// Both are always read, since a first read starts an informer.
+	deploymentErr, serviceErr := d.Cache.Get(ctx, key, &appsv1.Deployment{}), d.Cache.Get(ctx, key, &corev1.Service{})
+	err := errors.Join(client.IgnoreNotFound(deploymentErr), client.IgnoreNotFound(serviceErr))
+	return deploymentErr == nil && serviceErr == nil, failed("read the cache", err)
 }

@@ -1,20 +1,15 @@
 package wiring
 
 import (
-	"context"
-	"fmt"
-
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
-	"github.com/reconbench/reconbench/topologies/internal/backend"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
@@ -46,19 +41,4 @@ func (e *executor) cacheOptions() cache.Options {
 		}
 	}
 	return options
-}
-
-// managerInventory reads workloads from the manager's cache.
-func managerInventory(cache client.Reader) backend.Inventory {
-	return func(ctx context.Context, _ v1.ExecutorType, key types.NamespacedName) (bool, error) {
-		whole := true
-		for _, obj := range []client.Object{&appsv1.Deployment{}, &corev1.Service{}} {
-			err := cache.Get(ctx, key, obj)
-			if client.IgnoreNotFound(err) != nil {
-				return false, fmt.Errorf("look up %s %s in the cache: %w", kindOf(obj), key, err)
-			}
-			whole = whole && err == nil
-		}
-		return whole, nil
-	}
 }

@@ -126,13 +126,12 @@ func (e *executor) newBackends(mgr manager.Manager) (reconcilers.Deps, error) {
 		return reconcilers.Deps{}, fmt.Errorf("create the clients: %w", err)
 	}
 	e.kube = kube
-	inventory := managerInventory(mgr.GetClient())
 	if !e.Config.OneCache {
-		inventory = e.addWorkloadFactories()
+		e.addWorkloadFactories()
 	}
 	e.backends = backend.New(backend.Deps{
 		Builder: objects.Builder{Config: e.Config, Instance: rand.String(8)},
-		Kube:    kube, Fission: fission, Cache: mgr.GetClient(), Inventory: inventory, Log: e.Log,
+		Kube:    kube, Fission: fission, Cache: mgr.GetClient(), Log: e.Log,
 	})
 	return reconcilers.Deps{Config: e.Config, Client: mgr.GetClient(), Fission: fission, Backends: e.backends}, nil
 }

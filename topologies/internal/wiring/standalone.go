@@ -11,10 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
-	"github.com/reconbench/reconbench/topologies/internal/backend"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
@@ -22,8 +20,7 @@ const factoryResync = 30 * time.Minute
 
 // addWorkloadFactories makes a factory of Deployments and Services for each type in each namespace. They stand beside
 // the manager's cache, and have no handlers.
-func (e *executor) addWorkloadFactories() backend.Inventory {
-	factories := map[string]informers.SharedInformerFactory{} // by type/namespace
+func (e *executor) addWorkloadFactories() {
 	for _, namespace := range e.Config.WatchedNamespaces() {
 		for _, executor := range []v1.ExecutorType{v1.ExecutorNewdeploy, v1.ExecutorContainer} {
 			selector := objects.ExecutorLabels(executor).String()
@@ -32,16 +29,7 @@ func (e *executor) addWorkloadFactories() backend.Inventory {
 			e.record.informer(ownerStandalone, &appsv1.Deployment{}, namespace, selector)
 			factory.Core().V1().Services().Informer()
 			e.record.informer(ownerStandalone, &corev1.Service{}, namespace, selector)
-			factories[string(executor)+"/"+namespace] = factory
 		}
-	}
-	return func(_ context.Context, executor v1.ExecutorType, key types.NamespacedName) (bool, error) {
-		factory := factories[string(executor)+"/"+key.Namespace]
-		_, err := factory.Apps().V1().Deployments().Lister().Deployments(key.Namespace).Get(key.Name)
-		if err == nil {
-			_, err = factory.Core().V1().Services().Lister().Services(key.Namespace).Get(key.Name)
-		}
-		return err == nil, client.IgnoreNotFound(err)
 	}
 }
 
