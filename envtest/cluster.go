@@ -168,15 +168,6 @@ func (c *Cluster) startControllers(ctx context.Context, o Options) (err error) {
 // Config returns an administrator's client configuration, with no client-side rate limit.
 func (c *Cluster) Config() *rest.Config { return rest.CopyConfig(c.config) }
 
-// Kubeconfig returns an administrator's kubeconfig, which leads straight to the apiserver. For an existing
-// cluster it is nil: the user's credentials are not handed on.
-func (c *Cluster) Kubeconfig() []byte {
-	if c.claim != nil {
-		return nil
-	}
-	return slices.Clone(c.plane.Kubeconfig)
-}
-
 // Versions returns the versions of the apiserver and etcd.
 func (c *Cluster) Versions() Versions { return c.versions }
 

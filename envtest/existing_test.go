@@ -2,7 +2,6 @@ package envtest_test
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -20,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest"
@@ -29,10 +29,13 @@ import (
 func asExisting(host *envtest.Cluster) *envtest.Existing {
 	GinkgoHelper()
 	file := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-	Expect(os.WriteFile(file, host.Kubeconfig(), 0o600)).To(Succeed())
-	loaded, err := clientcmd.Load(host.Kubeconfig())
-	Expect(err).NotTo(HaveOccurred())
-	existing, err := envtest.LoadExisting(file, loaded.CurrentContext)
+	admin := host.Config()
+	Expect(clientcmd.WriteToFile(api.Config{
+		Clusters:  map[string]*api.Cluster{"host": {Server: admin.Host, CertificateAuthorityData: admin.CAData}},
+		AuthInfos: map[string]*api.AuthInfo{"host": {ClientCertificateData: admin.CertData, ClientKeyData: admin.KeyData}},
+		Contexts:  map[string]*api.Context{"host": {Cluster: "host", AuthInfo: "host"}},
+	}, file)).To(Succeed())
+	existing, err := envtest.LoadExisting(file, "host")
 	Expect(err).NotTo(HaveOccurred())
 	return existing
 }
@@ -52,7 +55,6 @@ var _ = Describe("An existing cluster", Ordered, func() {
 		tenant, _ := start(ctx, envtest.Options{Existing: existing})
 		prefix, names := tenant.Namespaces()
 		Expect(names).To(Equal([]string{prefix + "default"}))
-		Expect(tenant.Kubeconfig()).To(BeNil())
 		tap, err := tenant.StartTap(1)
 		Expect(err).NotTo(HaveOccurred())
 		cfg, err := clientcmd.RESTConfigFromKubeConfig(tap.Kubeconfig())
