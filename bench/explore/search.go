@@ -110,7 +110,8 @@ func (s *search) run(ctx context.Context, searches bool) error {
 	if err == nil && s.mayConfirm() {
 		err = s.confirm(ctx)
 	}
-	if s.found.Unsettled = int(s.unsettled.Load()); !s.hasFailed() {
+	// A case that ran twice may have been counted twice.
+	if s.found.Unsettled = min(s.found.Cases, int(s.unsettled.Load())); !s.hasFailed() {
 		s.found.Unconfirmed = len(lists.Filter(s.candidates, candidate.isWrong))
 	}
 	if s.generator != nil {
