@@ -108,10 +108,7 @@ func (r ManifestReader) readFile(path string) ([]*unstructured.Unstructured, err
 
 // Decode is [ManifestReader.Read] for a text, which errors call by name.
 func (r ManifestReader) Decode(name string, data []byte) ([]*unstructured.Unstructured, error) {
-	data, err := toUTF8(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
+	data = toUTF8(data)
 	all, err := decodeObjects(name, data)
 	if errors.As(err, &MistakeError{}) {
 		return nil, err

@@ -74,10 +74,7 @@ func Parse(name string, data []byte) (*Node, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("%s: the file is over the limit of %d KiB", name, MaxBytes>>10)
 	}
-	data, err := toUTF8(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
+	data = toUTF8(data)
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -100,17 +97,10 @@ func Parse(name string, data []byte) (*Node, error) {
 	return (&expander{file: name, source: sourceOf(data)}).expand(root, 0)
 }
 
-// toUTF8 knows UTF-16 by its byte order mark, or else by the zero byte in its first character. Lines end in LF.
-func toUTF8(data []byte) ([]byte, error) {
-	var unmarked transform.Transformer = transform.Nop
-	switch bytes.IndexByte(data, 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), err
+// toUTF8 knows UTF-16 by its byte order mark. Lines end in LF.
+func toUTF8(data []byte) []byte {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // It replaces what it cannot decode.
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 }
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)

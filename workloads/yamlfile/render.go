@@ -35,10 +35,7 @@ func (r ManifestReader) filter(path string, data []byte) ([]byte, error) {
 	if !IsManifestName(path) {
 		return data, nil
 	}
-	data, err := toUTF8(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
+	data = toUTF8(data)
 	if err := r.check(path, data); errors.As(err, &MistakeError{}) {
 		return nil, err
 	}

@@ -38,8 +38,8 @@ func decode(text string) (s settings, err error) {
 	return s, err
 }
 
-func utf16(order unicode.Endianness, mark unicode.BOMPolicy) string {
-	text, _ := unicode.UTF16(order, mark).NewEncoder().String(clean)
+func utf16(order unicode.Endianness) string {
+	text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean)
 	return text
 }
 
@@ -59,8 +59,8 @@ var _ = DescribeTable("A file reads the same",
 	},
 	Entry("when clean", clean),
 	Entry("with a BOM", "\ufeff"+clean),
-	Entry("in UTF-16", utf16(unicode.LittleEndian, unicode.UseBOM)),
-	Entry("in UTF-16 with no BOM", utf16(unicode.BigEndian, unicode.IgnoreBOM)),
+	Entry("in UTF-16", utf16(unicode.LittleEndian)),
+	Entry("in big-endian UTF-16", utf16(unicode.BigEndian)),
 	Entry("with CRLF", strings.ReplaceAll(clean, "\n", "\r\n")),
 	Entry("with comments and markers", "# about\n---\n"+strings.ReplaceAll(clean, "\n", " # why\n")+"---\n"),
 	Entry("with quoted numbers", strings.NewReplacer("3", `"3"`, "0.5", "'0.5'", "true", `"true"`).Replace(clean)),
