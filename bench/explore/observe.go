@@ -55,7 +55,7 @@ type observation struct {
 	delays      []delays
 	readsNodes  bool
 
-	// stillFails has those whose last reconcile failed as a step after a takeover ended. It is nil if that is not known.
+	// stillFails has those whose last reconcile failed at the end of a step after a takeover, and not before it. It is nil if that is not known.
 	stillFails map[string]bool
 	// failure is why the trial ended early.
 	failure string
@@ -76,7 +76,7 @@ type children struct {
 
 var (
 	// race matches the errors that a retry is the answer to.
-	race = regexp.MustCompile(`has been modified|already exists|not found|context canceled|Precondition failed|being terminated`)
+	race = regexp.MustCompile(`has been modified|already exists|not found|Precondition failed|being terminated`)
 	// unreachable matches those that come of no application running here.
 	unreachable = regexp.MustCompile(`dial tcp|connection refused|unable to upgrade connection`)
 )
@@ -145,7 +145,7 @@ func (o *observation) readLog(t result.Trial, log []byte, module string) {
 		case symptom.IsPanic(line):
 			crash, _ := symptom.Recovered(rest, module)
 			o.add(object, panicOf(crash))
-		case o.stillFails != nil && !o.stillFails[object]:
+		case o.stillFails != nil && !o.stillFails[object], bytes.Contains(line, []byte("context canceled")): // as the subject is stopped
 		case symptom.ErrorKind(line) != "" && (o.stillFails[object] || !race.Match(line)):
 			failures[object] = append(failures[object], line)
 			if cases.IsControl(object) || unreachable.Match(line) {

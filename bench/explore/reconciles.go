@@ -33,7 +33,7 @@ const leastHang = 4
 // readReconciles notes the delays of the steps that came to rest, the reconciles that never returned, and when retries began.
 func (o *observation) readReconciles(t result.Trial, log []byte) {
 	lines, asked, running := reconcileLine.FindAllSubmatch(log, -1), map[reconciled]time.Duration{}, map[reconciled]result.CaseStep{}
-	retrying := map[reconciled]bool{}
+	retrying, failedBefore := map[reconciled]bool{}, map[reconciled]bool{}
 	if len(lines) > 0 && o.takeoverIndex >= 0 {
 		o.stillFails = map[string]bool{}
 	}
@@ -65,7 +65,9 @@ func (o *observation) readReconciles(t result.Trial, log []byte) {
 			}
 		}
 		for key, fails := range retrying {
-			if fails && o.stillFails != nil && i >= o.takeoverIndex {
+			if fails && i == o.takeoverIndex-1 {
+				failedBefore[key] = true
+			} else if fails && o.stillFails != nil && i >= o.takeoverIndex && !failedBefore[key] {
 				o.stillFails[key.object] = true
 			}
 		}
