@@ -13,8 +13,8 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // DefaultGate bounds the headline rows: tightly where counts repeat, and loosely where a shared machine adds noise.

@@ -16,7 +16,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/probe"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // The runtime settings that every subject gets, so that results do not follow the machine or the shell.

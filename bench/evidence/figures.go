@@ -12,7 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // run holds the figures of one comparison, judged as for its summary.

@@ -15,8 +15,8 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // File is a claims file.

@@ -10,7 +10,7 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // unstarted returns the evidence before any of its runs and hunts has begun.

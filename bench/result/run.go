@@ -51,6 +51,10 @@ type Side struct {
 	Revision string `json:"revision,omitempty"`
 	// Recipe is a digest of how it is built, set up and run, which tells apart two sides of one name.
 	Recipe string `json:"recipe,omitempty"`
+	// Model is set for a topology, which is a model and no real program.
+	Model bool `json:"model,omitempty"`
+	// Processes names them, if it has several.
+	Processes []string `json:"processes,omitempty"`
 	// Module is the subject's main module, which tells its own code from its libraries.
 	Module     string   `json:"module,omitempty"`
 	Versions   Versions `json:"versions"`

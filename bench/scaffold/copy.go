@@ -13,7 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/git"
 	"github.com/reconbench/reconbench/internal/kustomize"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // CopyName is the file that keeps manifests which are not in the repository.

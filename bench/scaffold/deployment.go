@@ -12,7 +12,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // deployment is the objects that install the operator. It is empty if none were found.

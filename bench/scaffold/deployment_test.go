@@ -13,7 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/scaffold"
 	"github.com/reconbench/reconbench/internal/pod"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 var _ = Describe("The deployment", func() {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // manifest is a file that may hold Kubernetes objects. It is parsed only if it mentions a kind that is looked for.

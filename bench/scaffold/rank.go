@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // words matches a path with one of these words in the name of a folder or file.

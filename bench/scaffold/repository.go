@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/reconbench/reconbench/internal/disk"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // repository lists the files that init may read. Paths start at its root, and have slashes.

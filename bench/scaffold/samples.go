@@ -17,7 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 var (

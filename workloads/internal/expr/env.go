@@ -16,7 +16,7 @@ import (
 	"github.com/google/cel-go/ext"
 
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // Env is the set of names that an expression may use. A name such as vars.type is declared whole, so that a misspelt

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // ConditionKey makes the mapping that holds it conditional.

@@ -7,8 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // list adds the entries that a phase spells out.

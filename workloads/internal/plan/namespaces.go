@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // namespace is what the plan has done with a namespace so far.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // Plan is all that a trial does.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // budget is what the plan has used of its limits. A step is charged for its objects and operations before it is built.

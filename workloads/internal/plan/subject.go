@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/reconbench/reconbench/internal/fault"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // subjectState is what the faults planned so far leave of the subject.

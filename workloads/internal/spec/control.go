@@ -11,7 +11,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // controlFile holds the keys that steps and entries share: those of a settle, an expectation and a fault.

@@ -11,8 +11,8 @@ import (
 	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // Entry is one line of a plan, as plain data: an operation, a fault, an expectation, a settle or, with none of them, the end of a wait.

@@ -8,7 +8,7 @@ import (
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // These functions turn a spec whose phases are entries back into what a file holds.

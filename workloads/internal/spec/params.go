@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // identifier is a name that expressions use after a dot.

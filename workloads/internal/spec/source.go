@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/internal/disk"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/builtin"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 const (

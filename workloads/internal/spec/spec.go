@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // Spec is a workload with its parameters applied.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // Verb says what a step, or one of its operations, does.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // StoredSets compiles the sets of a history's header, in its order. They have only what the judge needs.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
 )
 
 // Traffic is a step that sends requests.

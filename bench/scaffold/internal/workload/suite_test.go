@@ -12,7 +12,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/scaffold/internal/workload"
 	"github.com/reconbench/reconbench/envtest"
-	"github.com/reconbench/reconbench/workloads/yamlfile"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 func TestWorkload(t *testing.T) {

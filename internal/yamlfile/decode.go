@@ -22,7 +22,7 @@ import (
 // Unknown keys are errors, except those that start with x-, which may hold anchors.
 func (n *Node) Decode(target any) error { return Decoder(nil).Decode(n, target) }
 
-// Decoder, unless it is nil, gives the text to read in place of each scalar's.
+// Decoder gives the text to read in place of each scalar's. It may be nil.
 type Decoder func(*Node) (string, error)
 
 // Decode is [Node.Decode] with those texts.
