@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // madeAccount is the ServiceAccount of a subject that names only its roles.
@@ -19,10 +20,12 @@ const madeAccount = "reconbench-subject"
 // account is who the subject runs as, or empty for an administrator.
 func (s Subject) account() string {
 	if s.ServiceAccount == "" && len(s.Roles) > 0 {
-		return madeAccount
+		return madeAccount + s.accountSuffix
 	}
 	return s.ServiceAccount
 }
+
+func (s Subject) hasAccount() bool { return s.account() != "" }
 
 // missingAccount returns a ServiceAccount of the subject's namespace, unless its manifests have that.
 func (s Subject) missingAccount(name string) manifests.List {
@@ -85,7 +88,7 @@ func (s Subject) bind(role *unstructured.Unstructured) *unstructured.Unstructure
 		"apiVersion": rbacv1.SchemeGroupVersion.String(), "kind": role.GetKind() + "Binding", "subjects": []any{s.asGrantee()},
 		"roleRef": map[string]any{"apiGroup": rbacv1.GroupName, "kind": role.GetKind(), "name": role.GetName()},
 	}}
-	binding.SetName(madeAccount + ":" + role.GetName())
+	binding.SetName(madeAccount + s.accountSuffix + ":" + role.GetName())
 	binding.SetNamespace(role.GetNamespace())
 	return binding
 }
@@ -114,10 +117,11 @@ func (s Subject) checkAccount() error {
 // grants lists the resources that the subject's roles name, such as "deployments.apps". It leaves out wildcards, and
 // any role that is only for leader election.
 func (s Subject) grants() (resources []string) {
-	if s.account() == "" {
-		return nil
+	var all []manifests.Grant
+	for _, p := range lists.Filter(s.programs(), Subject.hasAccount) {
+		all = append(all, slices.Concat(p.deployed(false), p.Manifests, p.access()).Grants(p.namespace(), p.account())...)
 	}
-	for _, grant := range slices.Concat(s.deployed(false), s.Manifests, s.access()).Grants(s.namespace(), s.account()) {
+	for _, grant := range all {
 		var names []string
 		var hasLeases, hasOthers bool
 		for _, rule := range grant.Rules {

@@ -29,14 +29,17 @@ func errBuild(side string, cause error) error {
 }
 
 // built returns the subject with Bin set to its program. What it builds goes under scratch, or under its revision.
-func (s Subject) built(ctx context.Context, scratch, controllerManager string, log io.Writer) (Subject, error) {
+func (s Subject) built(ctx context.Context, scratch, controllerManager string, log io.Writer) (_ Subject, err error) {
+	if len(s.Processes) > 0 {
+		s.Processes, err = lists.TryMap(s.programs(), func(p Subject) (Subject, error) { return p.built(ctx, scratch, controllerManager, log) })
+		return s, err
+	}
 	if s.Dir != "" {
-		var err error
 		if s.Dir, err = disk.Real(s.Dir); err != nil {
 			return s, err
 		}
 	}
-	if s.Package == "" && len(s.Build) == 0 {
+	if !s.IsBuilt() {
 		return s.located(controllerManager)
 	}
 	add := gobuild.Additions{Pprof: s.Package != "" && !s.uses("Pprof") && s.Pprof.URL == "", Coverage: s.covered}
@@ -50,7 +53,7 @@ func (s Subject) built(ctx context.Context, scratch, controllerManager string, l
 		scratch = s.Revision.dir
 	}
 	s.Bin = filepath.Join(scratch, "bin-"+s.site().Key(ctx, slices.Concat([]string{s.Dir, s.Package, fmt.Sprint(add)}, s.Build)...))
-	_, err := os.Stat(s.Bin)
+	_, err = os.Stat(s.Bin)
 	switch {
 	case err != nil && s.covered:
 		_, _ = fmt.Fprintf(log, "building %s with coverage\n", s.Name)
@@ -116,8 +119,8 @@ func (s Subject) build(ctx context.Context, add gobuild.Additions) error {
 
 // source has no folder for a ready program, which may be of another version than the files around it.
 func (s Subject) source(module string) senders.Source {
-	switch {
-	case s.Package == "" && len(s.Build) == 0:
+	switch s = s.programs()[0]; {
+	case !s.IsBuilt():
 		return senders.Source{Module: module}
 	case filepath.IsAbs(s.Package):
 		return senders.FindSource(module, s.Package)
@@ -127,11 +130,13 @@ func (s Subject) source(module string) senders.Source {
 
 // CheckProgram reports a ready program that is not there, as a run would when it begins.
 func (s Subject) CheckProgram() error {
-	if s.Package != "" || len(s.Build) > 0 || len(s.Run) == 0 || s.uses("ControllerManager") {
-		return nil
-	}
-	if _, err := s.located(""); err != nil {
-		return errBuild(s.Name, err)
+	for _, p := range s.programs() {
+		if p.IsBuilt() || len(p.Run) == 0 || p.uses("ControllerManager") {
+			continue
+		}
+		if _, err := p.located(""); err != nil {
+			return errBuild(s.Name, err)
+		}
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (o Options) chooseSandbox(ctx context.Context) (sandbox.Kind, error) {
 	if weakness != "" {
 		fmt.Fprintf(o.Log, "Warning: %s.\n", weakness)
 	}
-	for _, side := range o.Sides {
+	for _, side := range programsOf(o.Sides...) {
 		if err == nil && kind == sandbox.None {
 			err = sandbox.CheckExposed(ctx, side.LoopbackPorts)
 		}

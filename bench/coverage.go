@@ -11,10 +11,13 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/reach"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // CanCover reports whether the subject can be built with coverage.
-func (s Subject) CanCover() bool { return s.Package != "" }
+func (s Subject) CanCover() bool {
+	return s.anyProgram(func(p Subject) bool { return p.Package != "" })
+}
 
 // WithCoverage returns the subject with its own module built with coverage, for a [Rig].
 func (s Subject) WithCoverage() Subject {
@@ -25,7 +28,8 @@ func (s Subject) WithCoverage() Subject {
 // Program parses the source of a side that has coverage.
 func (g *Rig) Program(ctx context.Context, side int) (*reach.Program, error) {
 	s := g.runner.Sides[side]
-	files, err := s.site().Files(ctx, s.Package)
+	packages := lists.Map(s.programs(), func(p Subject) string { return p.Package })
+	files, err := s.site().Files(ctx, slices.DeleteFunc(packages, func(name string) bool { return name == "" })...)
 	if err != nil {
 		return nil, fmt.Errorf("listing the source of %s: %w", s.Name, err)
 	}

@@ -130,7 +130,7 @@ func (s Subject) checkManager() error {
 	return nil
 }
 
-// own returns the manager's Deployment, with the account that it needs and one replica, and the installation's Services.
+// own returns the manager's Deployment, with the account that it needs and its replicas, and the installation's Services.
 func (s Subject) own() (objects []*unstructured.Unstructured) {
 	for _, o := range s.Deploy {
 		switch {
@@ -139,7 +139,7 @@ func (s Subject) own() (objects []*unstructured.Unstructured) {
 			objects = append(objects, s.missingAccount(cmp.Or(s.container().Pod.Spec.ServiceAccountName, "default"))...)
 			o = o.DeepCopy()
 			o.SetNamespace(s.namespace())
-			_ = unstructured.SetNestedField(o.Object, int64(1), "spec", "replicas") // It has been read as a Deployment.
+			_ = unstructured.SetNestedField(o.Object, int64(max(1, s.Replicas)), "spec", "replicas") // It has been read as a Deployment.
 			objects = append(objects, o)
 		case isCore(o, "Service") && s.namespaceOf(o) == s.namespace():
 			// An address of the cluster that it was exported from would be refused.
@@ -155,7 +155,8 @@ func (s Subject) own() (objects []*unstructured.Unstructured) {
 }
 
 // adoptEndpoints takes the readiness probe and the webhooks' port from the manager, unless the subject has its own.
-func (s *Subject) adoptEndpoints() {
+// One process of several serves the webhooks only if their Service leads to it.
+func (s *Subject) adoptEndpoints(alone bool) {
 	c := s.container()
 	if probe := c.ReadinessProbe; s.Ready.URL == "" && probe != nil && probe.HTTPGet != nil && c.Port(probe.HTTPGet.Port) != 0 {
 		get := probe.HTTPGet
@@ -165,7 +166,9 @@ func (s *Subject) adoptEndpoints() {
 	if s.Manager == "" || s.hasWebhookPort() || len(called) == 0 {
 		return
 	}
-	s.WebhookPort = webhook.DefaultPort
+	if alone {
+		s.WebhookPort = webhook.DefaultPort
+	}
 	for _, service := range manifests.Typed[corev1.Service](manifests.List(s.Deploy).Of("Service")...) {
 		for _, p := range service.Spec.Ports {
 			if p.Port == called[service.Name] && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(c.Pod.Labels)) {

@@ -51,7 +51,7 @@ var _ = Describe("a subject's installation", func() {
 		GinkgoHelper()
 		s, err := load(keys)
 		Expect(err).NotTo(HaveOccurred())
-		return (&runner{}).installOf(s, &lane{})
+		return (&runner{}).installOf(s, nil)
 	}
 	// granted lists the roles that the bindings give to the subject.
 	granted := func(i trial.Install) (roles []string) {
@@ -115,7 +115,7 @@ metadata: {name: things}
 		s, err := load("deploy: [rendered]")
 		Expect(err).NotTo(HaveOccurred())
 		r := &runner{Options: Options{Existing: &envtest.Existing{}}}
-		Expect(namesOf(r.installOf(s, &lane{}).Manifests)).To(ConsistOf("ServiceAccount manager", "ConfigMap settings"))
+		Expect(namesOf(r.installOf(s, nil).Manifests)).To(ConsistOf("ServiceAccount manager", "ConfigMap settings"))
 	})
 
 	DescribeTable("is refused on an existing cluster", func(keys, want string) {

@@ -21,7 +21,7 @@ var ErrUnconfined = errors.New("cannot run on an existing cluster")
 // namespacesOf returns the namespaces that the trials of some sides need, without a prefix.
 func (o Options) namespacesOf(sides ...Subject) []string {
 	names := slices.Clone(o.Plan.Namespaces)
-	for _, side := range sides {
+	for _, side := range programsOf(sides...) {
 		objects := slices.Concat(side.deployed(o.Existing != nil), side.Roles)
 		if o.Existing != nil { // There, a manifest's namespace moves under the prefix, so it is absent even if it is kube-system.
 			objects = append(objects, side.Manifests...)
@@ -44,7 +44,7 @@ func (o Options) validateExisting() error {
 	if slowsPods && o.Controllers != envtest.Simulated {
 		return fmt.Errorf("the workload %s %w without --controllers simulated: only the simulator can slow pods", o.Plan.Workload, ErrUnconfined)
 	}
-	for _, side := range o.Sides {
+	for _, side := range programsOf(o.Sides...) {
 		switch {
 		case len(side.Webhooks) > 0:
 			return fmt.Errorf("the side %s %w: its webhooks would apply to the whole cluster", side.Name, ErrUnconfined)
@@ -72,7 +72,7 @@ func (o Options) CheckScope(ctx context.Context) error {
 	if o.Existing == nil {
 		return nil
 	}
-	for _, side := range o.Sides {
+	for _, side := range programsOf(o.Sides...) {
 		ofWorkload := o.Plan.Kinds()
 		for i, kind := range slices.Concat(ofWorkload, lists.Map(side.Manifests, (*unstructured.Unstructured).GroupVersionKind)) {
 			switch wide, err := o.Existing.ClusterScoped(ctx, kind, side.crdsOver(o.Plan.CRDs)); {

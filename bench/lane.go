@@ -47,7 +47,7 @@ func (r *runner) openLanes(count int) error {
 
 // pointWebhooks gives a side its hooks on a lane, if it needs a certificate.
 func (r *runner) pointWebhooks(side Subject, l *lane) (err error) {
-	if !side.hasWebhookPort() && side.CertSecret == "" && !side.uses("CertDir") && len(side.container().Certificates()) == 0 {
+	if !side.anyProgram(Subject.needsCertificate) {
 		return nil
 	}
 	if l.front == nil {
@@ -56,12 +56,12 @@ func (r *runner) pointWebhooks(side Subject, l *lane) (err error) {
 		}
 	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
-	if side.hasWebhookPort() && r.Existing == nil {
+	if side.anyProgram(Subject.hasWebhookPort) && r.Existing == nil {
 		crds = side.crdsOver(r.Plan.CRDs)
 	}
 	// Elsewhere the Services' namespace is often a placeholder, and the program cannot know their names.
-	byName := side.Namespace != "" || side.CertSecret != ""
-	l.hooks[side.Name], err = l.front.Point(crds, side.Webhooks, byName)
+	byName := side.anyProgram(func(p Subject) bool { return p.Namespace != "" || p.CertSecret != "" })
+	l.hooks[side.Name], err = l.front.Point(crds, side.webhooks(), byName)
 	return err
 }
 
@@ -88,14 +88,18 @@ func (r *runner) clusterOf(side Subject, l *lane) envtest.Options {
 	}
 }
 
-func (r *runner) installOf(side Subject, l *lane) trial.Install {
+// installOf takes one program of a side, and the side's hooks.
+func (r *runner) installOf(p Subject, hooks *webhook.Hooks) trial.Install {
 	install := trial.Install{
-		Namespace: side.Namespace, Account: side.account(), Token: side.uses("Token"),
-		Manifests: slices.Concat(side.deployed(r.Existing != nil), side.Manifests, side.access()),
-		Hooks:     l.hooks[side.Name], WebhookPort: side.WebhookPort, CertSecret: side.CertSecret, Container: side.container(),
+		Namespace: p.Namespace, Account: p.account(), Token: p.uses("Token"),
+		Manifests:      slices.Concat(p.deployed(r.Existing != nil), p.Manifests, p.access()),
+		ServesWebhooks: p.hasWebhookPort(), WebhookPort: p.WebhookPort, CertSecret: p.CertSecret, Container: p.container(),
+	}
+	if p.needsCertificate() {
+		install.Hooks = hooks
 	}
 	if r.Existing == nil { // There, its Deployment would run the real image.
-		install.Own = side.own()
+		install.Own = p.own()
 	}
 	return install
 }

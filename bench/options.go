@@ -152,7 +152,7 @@ func (o Options) Validate() error {
 		}
 	}
 	for _, side := range o.Sides {
-		if err := side.validate(); err != nil {
+		if err := cmp.Or(side.validate(), side.checkTargets(o.Plan)); err != nil {
 			return err
 		}
 	}
@@ -164,7 +164,7 @@ func (o Options) WhyNoUpgrade() string {
 	switch {
 	case o.Existing != nil:
 		return "it would change the CRDs of an existing cluster"
-	case slices.ContainsFunc(o.Sides, func(side Subject) bool { return side.namespace() != o.Sides[0].namespace() }):
+	case slices.ContainsFunc(o.Sides, func(side Subject) bool { return side.programs()[0].namespace() != o.Sides[0].programs()[0].namespace() }):
 		return "the sides run in different namespaces"
 	}
 	return ""
@@ -201,9 +201,9 @@ func withDistinctNames(sides []Subject) []Subject {
 
 func (o Options) validateWebhooks() error {
 	for _, side := range o.Sides {
-		if len(side.Webhooks) > 0 && !side.hasWebhookPort() {
+		if hooks := side.webhooks(); len(hooks) > 0 && !side.anyProgram(Subject.hasWebhookPort) {
 			return fmt.Errorf("the side %s has the webhooks %s, and no port for them: pass it {{.WebhookPort}}, or set webhookPort to its own",
-				side.Name, side.Webhooks[0].GetName())
+				side.Name, hooks[0].GetName())
 		}
 	}
 	return nil

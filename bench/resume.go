@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -89,14 +90,16 @@ func checkVersions(pinned *result.Folder, cluster envtest.Versions) error {
 
 func (o Options) programDigests() (digests []string, err error) {
 	for _, side := range o.Sides {
-		program, err := os.Open(side.Bin)
 		hash := sha256.New()
-		if err == nil {
-			_, err = io.Copy(hash, program)
-			program.Close()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading the program of %s: %w", side.Name, err)
+		for _, bin := range slices.Compact(lists.Map(side.programs(), func(p Subject) string { return p.Bin })) {
+			program, err := os.Open(bin)
+			if err == nil {
+				_, err = io.Copy(hash, program)
+				program.Close()
+			}
+			if err != nil {
+				return nil, fmt.Errorf("reading the program of %s: %w", side.Name, err)
+			}
 		}
 		digests = append(digests, fmt.Sprintf("%.12x", hash.Sum(nil)))
 	}

@@ -78,7 +78,7 @@ func (r *runner) open(ctx context.Context) (err error) {
 		return err
 	}
 	r.Binaries.Log = r.Log
-	r.Binaries.ControllerManager = r.Controllers == envtest.Real || slices.ContainsFunc(r.Sides, func(s Subject) bool { return s.uses("ControllerManager") })
+	r.Binaries.ControllerManager = r.Controllers == envtest.Real || slices.ContainsFunc(programsOf(r.Sides...), func(s Subject) bool { return s.uses("ControllerManager") })
 	if r.Existing == nil || r.Binaries.ControllerManager {
 		if r.binaries, err = envtest.FindBinaries(ctx, r.Binaries); err != nil {
 			return err
@@ -163,7 +163,7 @@ func describeRun(o Options) result.Run {
 	for _, name := range o.Plan.FailOn {
 		run.Workload.FailOn = append(run.Workload.FailOn, result.Failure(name))
 	}
-	if slices.ContainsFunc(o.Sides, func(side Subject) bool { return side.account() != "" }) {
+	if slices.ContainsFunc(programsOf(o.Sides...), Subject.hasAccount) {
 		run.Grants = lists.Map(o.Sides, Subject.grants)
 	}
 	return run

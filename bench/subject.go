@@ -83,10 +83,20 @@ type Subject struct {
 	// ReadyTimeout defaults to a minute.
 	ReadyTimeout time.Duration
 
+	// Replicas is how many copies run, each in a Pod of its own. They should elect a leader.
+	Replicas int `json:",omitempty" yaml:"replicas"`
+	// Processes are the programs of a subject that has several, each whole and with a Name. Of the other fields, only
+	// Name, Dir, Revision and CRDs then count.
+	Processes []Subject `json:",omitempty"`
+	// Model says that it is no real program, but stands for one.
+	Model bool `json:"-"`
+
 	// public is what the sources of a run's sides publish.
 	public *secret.Public
 	// covered is set by [Subject.WithCoverage], and uncounted if its counters are not wanted.
 	covered, uncounted bool
+	// accountSuffix tells apart the accounts that are made for its processes.
+	accountSuffix string
 }
 
 // Endpoint is a URL on loopback that a subject serves, and the bearer token that it needs, if any.
@@ -96,10 +106,15 @@ type Endpoint struct {
 }
 
 func (s Subject) validate() error {
+	if len(s.Processes) > 0 {
+		return s.validateProcesses()
+	}
 	var err error
 	switch sources := slices.DeleteFunc([]bool{s.Package != "", len(s.Build) > 0, s.Bin != ""}, func(set bool) bool { return !set }); {
 	case s.Name == "" || len(s.Run) == 0:
 		err = errors.New("it needs a name and a command to run")
+	case s.Replicas < 0 || s.Replicas > maxProcesses:
+		err = fmt.Errorf("replicas must be from 1 to %d", maxProcesses)
 	case len(sources) > 1:
 		err = errors.New("it takes only one of a package, a build command and a ready program")
 	default:
@@ -129,8 +144,9 @@ func (s Subject) checkFileName(name string) error {
 
 // describe reads what the subject was built with. A program that is not Go has no versions.
 func (s Subject) describe() result.Side {
-	side := result.Side{Name: s.Name, GOMAXPROCS: s.setting("GOMAXPROCS", pinnedGOMAXPROCS), GOGC: s.setting("GOGC", pinnedGOGC)}
-	side.Recipe = s.recipe()
+	side := result.Side{Name: s.Name, Recipe: s.recipe(), Model: s.Model, Processes: s.processNames()}
+	s = s.programs()[0]
+	side.GOMAXPROCS, side.GOGC = s.setting("GOMAXPROCS", pinnedGOMAXPROCS), s.setting("GOGC", pinnedGOGC)
 	if s.Revision != nil {
 		side.Revision = s.Revision.String()
 	}
@@ -157,10 +173,14 @@ func (s Subject) describe() result.Side {
 func (s Subject) recipe() string { return fmt.Sprintf("%.6x", sha256.Sum256(s.recipeText())) }
 
 func (s Subject) recipeText() []byte {
-	s.Name, s.Bin, s.Dir, s.Revision = "", "", "", nil
+	var data []byte
+	for _, p := range s.Processes {
+		data = slices.Concat(data, []byte(p.Name), p.recipeText())
+	}
+	s.Name, s.Bin, s.Dir, s.Revision, s.Processes = "", "", "", nil, nil
 	s.Ready, s.ReadyTimeout, s.WebhookPort, s.Secrets, s.LoopbackPorts = Endpoint{}, 0, 0, nil, nil
-	data, _ := json.Marshal(s) // An object that cannot be encoded fails the first trial.
-	return data
+	own, _ := json.Marshal(s) // An object that cannot be encoded fails the first trial.
+	return append(data, own...)
 }
 
 // setting is the number that the subject runs with: its own if it sets one, and -1 for a word such as "off".
@@ -185,3 +205,12 @@ func (s Subject) crdsOver(workload []*apiextensionsv1.CustomResourceDefinition) 
 
 // hasWebhookPort is false if the apiserver could not reach the subject, whatever it serves.
 func (s Subject) hasWebhookPort() bool { return s.WebhookPort != 0 || s.uses("Webhook") }
+
+// webhooks returns those of all its processes. Several may name the same.
+func (s Subject) webhooks() []*unstructured.Unstructured {
+	return slices.Concat(lists.Map(s.programs(), func(p Subject) []*unstructured.Unstructured { return p.Webhooks })...)
+}
+
+func (s Subject) needsCertificate() bool {
+	return s.hasWebhookPort() || s.CertSecret != "" || s.uses("CertDir") || len(s.container().Certificates()) > 0
+}

@@ -21,12 +21,13 @@ import (
 // subjectFile adds the keys that a [Subject] holds in another form, such as the objects at a path.
 type subjectFile struct {
 	Subject
-	Format    int      `yaml:"format"`
-	Deploy    []string `yaml:"deploy"`
-	Roles     []string `yaml:"roles"`
-	CRDs      []string `yaml:"crds"`
-	Manifests []string `yaml:"manifests"`
-	Webhooks  []string `yaml:"webhooks"`
+	Format    int            `yaml:"format"`
+	Processes *yamlfile.Node `yaml:"processes"`
+	Deploy    []string       `yaml:"deploy"`
+	Roles     []string       `yaml:"roles"`
+	CRDs      []string       `yaml:"crds"`
+	Manifests []string       `yaml:"manifests"`
+	Webhooks  []string       `yaml:"webhooks"`
 	Ready     struct {
 		Endpoint
 		Timeout time.Duration `yaml:"timeout"`
@@ -45,13 +46,42 @@ func LoadSubject(path string) (Subject, error) {
 // loadSubject starts relative paths at dir, which for an older revision is not where the file is. Manifests
 // that came with the file are then taken from beside it, but never CRDs, roles or deploy, which belong to the revision.
 func loadSubject(path, dir string) (Subject, error) {
-	var file subjectFile
-	root, err := yamlfile.Load(path, &file)
+	root, err := yamlfile.Read(path)
 	if err != nil {
 		return Subject{}, err
 	}
-	s := file.Subject
-	s.Name = cmp.Or(s.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	var file struct {
+		Name      string            `yaml:"name"`
+		Processes []*yamlfile.Named `yaml:"processes"`
+	}
+	if err := cmp.Or(root.CheckFormat(), root.Get("name").Decode(&file.Name), root.Get("processes").Decode(&file.Processes)); err != nil {
+		return Subject{}, err
+	}
+	s := Subject{Name: cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))), Dir: dir}
+	if len(file.Processes) == 0 {
+		return loadProgram(root, s.Name, dir, true)
+	}
+	// The first stands for the subject's module and versions, so the file's order counts.
+	slices.SortFunc(file.Processes, func(a, b *yamlfile.Named) int {
+		return cmp.Or(a.Node.Line-b.Node.Line, strings.Compare(a.Name, b.Name))
+	})
+	for _, own := range file.Processes {
+		p, err := loadProgram(yamlfile.Merge(root.Without("processes"), own.Node), own.Name, dir, len(file.Processes) == 1)
+		if err != nil {
+			return s, err
+		}
+		s.Processes, s.CRDs = append(s.Processes, p), s.crdsOver(p.CRDs)
+	}
+	return s, nil
+}
+
+func loadProgram(root *yamlfile.Node, name, dir string, alone bool) (Subject, error) {
+	var file subjectFile
+	if err := root.Decode(&file); err != nil {
+		return Subject{}, err
+	}
+	s, path := file.Subject, root.File
+	s.Name = name
 	s.Dir, s.Ready, s.ReadyTimeout = dir, file.Ready.Endpoint, file.Ready.Timeout
 	var errs [8]error
 	var deployed []*unstructured.Unstructured
@@ -70,7 +100,7 @@ func loadSubject(path, dir string) (Subject, error) {
 	if err := s.checkManager(); err != nil {
 		return s, cmp.Or(root.Get("manager"), root.Get("run")).Errorf("%w", err)
 	}
-	s.adoptEndpoints()
+	s.adoptEndpoints(alone)
 	for _, n := range itemsOf(root.Get("secrets")) {
 		if !slices.Contains(s.settings(), n.Text) {
 			return s, n.Errorf("%w", yamlfile.Unknown("variable, flag or file", n.Text, s.settings()))
@@ -83,7 +113,6 @@ func loadSubject(path, dir string) (Subject, error) {
 }
 
 func checkSubject(root *yamlfile.Node, s Subject) error {
-	built := s.Package != "" || len(s.Build) > 0
 	switch {
 	case len(s.Run) == 0 || s.Run[0] == "":
 		return root.Get("run").Errorf(`run needs a program, as in ["{{.Bin}}"]`)
@@ -91,12 +120,16 @@ func checkSubject(root *yamlfile.Node, s Subject) error {
 		return root.Get("build").Errorf("give package or build, not both")
 	case strings.HasPrefix(s.Package, "-"):
 		return root.Get("package").Errorf("package must be a Go package, such as ./cmd; for flags, use build")
-	case !built && s.uses("Bin"):
+	case !s.IsBuilt() && s.uses("Bin"):
 		return root.Get("run").Errorf("{{.Bin}} needs package or build; for a ready program, give its path")
 	case s.WebhookPort < 0 || s.WebhookPort > 65535:
 		return root.Get("webhookPort").Errorf("webhookPort must be from 1 to 65535")
 	case slices.ContainsFunc(s.LoopbackPorts, func(port int) bool { return port < 1 || port > 65535 }):
 		return root.Get("loopbackPorts").Errorf("a port must be from 1 to 65535")
+	case root.Get("processes") != nil:
+		return root.Get("processes").Errorf("processes must name one or more programs, which have no processes of their own")
+	case root.Get("replicas") != nil && (s.Replicas < 1 || s.Replicas > maxProcesses):
+		return root.Get("replicas").Errorf("replicas must be from 1 to %d", maxProcesses)
 	case s.ReadyTimeout < 0:
 		return root.Get("ready").Get("timeout").Errorf("timeout must be above zero")
 	}

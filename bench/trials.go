@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -190,12 +191,20 @@ func (r *runner) configure(s slot, l *lane) (trial.Config, error) {
 	for _, v := range versions {
 		// The counters of two programs cannot be added up.
 		v.uncounted = v.Name != side.Name
-		config.Sandbox.Reads, config.Sandbox.Ports = append(config.Sandbox.Reads, v.reads()...), append(config.Sandbox.Ports, v.LoopbackPorts...)
-		config.Versions = append(config.Versions, trial.Version{
-			Install: r.installOf(v, l), CRDs: r.clusterOf(v, l).CRDs, Dir: v.Dir, ReadyTimeout: cmp.Or(v.ReadyTimeout, time.Minute),
-			Launch: func(place trial.Place) (trial.Launch, error) { return v.launch(place, env) },
-		})
+		var processes []trial.Version
+		for _, p := range v.programs() {
+			config.Sandbox.Reads, config.Sandbox.Ports = append(config.Sandbox.Reads, p.reads()...), append(config.Sandbox.Ports, p.LoopbackPorts...)
+			for i, name := range v.replicaNames(p) {
+				processes = append(processes, trial.Version{
+					Name: name, Of: v.replicaNames(Subject{Name: p.Name})[0], Replica: i,
+					Install: r.installOf(p, l.hooks[v.Name]), CRDs: r.clusterOf(v, l).CRDs, Dir: p.Dir, ReadyTimeout: cmp.Or(p.ReadyTimeout, time.Minute),
+					Launch: func(place trial.Place) (trial.Launch, error) { return p.launch(place, env) },
+				})
+			}
+		}
+		config.Versions = append(config.Versions, processes)
 	}
+	config.Sandbox.Ports = slices.Compact(slices.Sorted(slices.Values(config.Sandbox.Ports)))
 	var err error
 	config.Plan, err = r.planFor(s.side, config.Plan)
 	return config, err

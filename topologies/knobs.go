@@ -1,8 +1,10 @@
 package topologies
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/topologies/internal/config"
+	"github.com/reconbench/reconbench/topologies/internal/reconcilers"
 )
 
 const (
@@ -41,23 +44,96 @@ type field struct {
 }
 
 func knobsOf(c *config.Config) []knob {
+	all := slices.Collect(maps.Values(c.Controllers))
+	functions := lists.Filter(all, func(own *config.Controller) bool { l := reconcilers.Of(own); return l.Executor && l.Kind == "Function" })
+	merged := c.Using("function", "function-level")
+	executor := needs(reconcilers.HasExecutor(*c), "it has no reconciler of the executor's")
 	return []knob{
-		{"workers", "workers of each Function controller", count(&c.Workers, 1, maxWorkers), nil},
-		{"queue", "every controller's queue: controller-runtime's or client-go's", choice(&c.Queue, config.PriorityQueue, config.ClassicQueue), nil},
-		{"finalizer", "hold a Function until its workload is gone", toggle(&c.Finalizer),
-			needs(c.MergedFunction, "three Function controllers cannot share one finalizer")},
-		{"heal", "how a lost workload finds its Function; owns is the rejected .Owns()", choice(&c.Heal, config.HealOff, config.HealLabels, config.HealOwns),
-			needs(c.MergedFunction && c.OneCache, "healing needs one Function controller, and workloads in the manager's cache")},
-		{"function-namespace", "where workloads go; unset, beside their Function", namespace(&c.FunctionNamespace), nil},
+		{"workers", "workers of each Function controller", ofEach(functions, func(own *config.Controller) field { return count(&own.Workers, 1, maxWorkers) }),
+			needs(len(functions) > 0, "it has no Function controller of the executor's")},
+		{"queue", "every controller's queue: controller-runtime's or client-go's",
+			ofEach(all, func(own *config.Controller) field { return choice(&own.Queue, "priority", "classic") }), nil},
+		{"finalizer", "hold a Function until its workload is gone", ofEach(merged, func(own *config.Controller) field { return finalizer(c, own) }),
+			cmp.Or(executor, needs(len(merged) > 0, "three Function controllers cannot share one finalizer"))},
+		{"heal", "how a lost workload finds its Function; owns is the rejected .Owns()", ofEach(merged, heal),
+			needs(len(merged) > 0 && c.OneCache(), "healing needs one Function controller, and workloads in the manager's cache")},
+		{"function-namespace", "where workloads go; unset, beside their Function", namespace(&c.FunctionNamespace), executor},
 		{"extra-namespaces", "empty namespaces to watch as well", count(&c.ExtraNamespaces, 0, maxExtraNamespaces), nil},
-		{"owner-refs", "give workloads an owner reference, even across namespaces", toggle(&c.OwnerRefs), nil},
-		{"adopt", "take over an earlier process's workloads before the start-up sweep", toggle(&c.Adopt), nil},
+		{"owner-refs", "give workloads an owner reference, even across namespaces", toggle(&c.OwnerRefs), executor},
+		{"adopt", "take over an earlier process's workloads before the start-up sweep", toggle(&c.Adopt), executor},
 		{"leader-elect", "hold a lease before doing any work", toggle(&c.LeaderElect), nil},
-		{"reaper", "scale idle Functions down and delete idle specialized pods", toggle(&c.Reaper), nil},
-		{"teardown", "cached fails without an in-memory entry, as Fission first shipped it", choice(&c.Teardown, config.TeardownByName, config.TeardownCached), nil},
-		{"wait-interval", "time between polls while a create waits for its pods", duration(&c.WaitInterval), nil},
-		{"wait-timeout", "how long a create waits for its pods", duration(&c.WaitTimeout), nil},
+		{"reaper", "scale idle Functions down and delete idle specialized pods", toggle(&c.Reaper), executor},
+		{"teardown", "cached fails without an in-memory entry, as Fission first shipped it", choice(&c.Teardown, config.TeardownByName, config.TeardownCached), executor},
+		{"wait-interval", "time between polls while a create waits for its pods", duration(&c.WaitInterval), executor},
+		{"wait-timeout", "how long a create waits for its pods", duration(&c.WaitTimeout), executor},
 	}
+}
+
+// setKnob's error lists what would have been valid.
+func setKnob(c *config.Config, name, value string) error {
+	switch k, known := lists.Find(knobsOf(c), func(k knob) bool { return k.name == name }); {
+	case !known:
+		return fmt.Errorf("unknown knob %q; the knobs are %s", name, strings.Join(lists.Map(Knobs(), func(k Knob) string { return k.Name }), ", "))
+	case k.misfit != nil:
+		having := lists.Filter(List(), func(d Description) bool { _, applies := d.Knobs[name]; return applies })
+		return fmt.Errorf("knob %s does not apply to %s: %w; it applies to %s", name, c.Name, k.misfit,
+			strings.Join(lists.Map(having, func(d Description) string { return d.Name }), ", "))
+	case !k.set(value):
+		return fmt.Errorf("knob %s cannot be %q; it takes %s", name, value, k.values)
+	}
+	return nil
+}
+
+func knobValues(c config.Config) map[string]string {
+	values := map[string]string{}
+	for _, k := range knobsOf(&c) {
+		if k.misfit == nil {
+			values[k.name] = k.get()
+		}
+	}
+	return values
+}
+
+// ofEach sets a field of some controllers, and reads the last of its values in order.
+func ofEach(controllers []*config.Controller, of func(*config.Controller) field) field {
+	fields := lists.Map(controllers, of)
+	return field{
+		of(&config.Controller{}).values,
+		func() string { return slices.Max(lists.Map(fields, func(f field) string { return f.get() })) },
+		func(text string) bool {
+			return !slices.ContainsFunc(fields, func(f field) bool { return !f.set(text) })
+		},
+	}
+}
+
+// finalizer also lets the events of a terminating Function through. Where they are, false removes the finalizer.
+func finalizer(c *config.Config, own *config.Controller) field {
+	const terminating = "generation-or-terminating"
+	f := toggle(&c.Finalizer)
+	return field{f.values, f.get, func(text string) bool {
+		if text == "true" && own.Watches["Function"].Predicate == "generation" {
+			own.Watches["Function"] = config.Watch{Handler: "self", Predicate: terminating}
+		}
+		c.KnowsFinalizer = text == "true" || own.Watches["Function"].Predicate == terminating
+		return f.set(text)
+	}}
+}
+
+// heal is short for the watches on a Function's objects.
+func heal(c *config.Controller) field {
+	names, handlers := []string{"off", "labels", "owns"}, []string{"", "function-by-labels", "owner"}
+	return field{strings.Join(names, "|"), func() string { return names[max(0, slices.Index(handlers, reconcilers.Healing(c)))] }, func(text string) bool {
+		kinds, predicate, i := reconcilers.Workloads()[:2], "deletes", slices.Index(names, text)
+		if c.Reconciler == "function-level" {
+			kinds, predicate = reconcilers.Workloads(), "deletes-and-edits"
+		}
+		for _, kind := range kinds {
+			if delete(c.Watches, kind); i > 0 {
+				c.Watches[kind] = config.Watch{Handler: handlers[i], Predicate: predicate}
+			}
+		}
+		return i >= 0
+	}}
 }
 
 func needs(met bool, reason string) error {

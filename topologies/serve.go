@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
+	"slices"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/topologies/internal/wiring"
 )
 
@@ -24,6 +27,8 @@ type ServeOptions struct {
 	MetricsAddr, PprofAddr string
 	// NamespacePrefix goes before "default" and the knobs' namespaces, the only ones that it watches or writes to.
 	NamespacePrefix string
+	// Process is the one to run, if the topology names any.
+	Process string
 	// Log gets start-up messages and errors. Nil discards them.
 	Log io.Writer
 }
@@ -34,22 +39,27 @@ type ServeOptions struct {
 // /readyz answers 200 once the caches have synced, the workers run, and adoption and the start-up sweep are done.
 // controller-runtime's metrics and root logger belong to the process, so a topology to be measured needs its own.
 func Serve(ctx context.Context, t Topology, o ServeOptions) error {
-	if t.name == "" {
+	if t.Name == "" {
 		return errors.New("no topology to serve; get one from Parse")
+	}
+	names := slices.Sorted(maps.Keys(t.config.Processes))
+	if !slices.Contains(names, o.Process) && len(names)+len(o.Process) > 0 {
+		return fmt.Errorf("--process: %w", yamlfile.Unknown("process", o.Process, names))
 	}
 	cluster, err := loadKubeconfig(o.Kubeconfig)
 	if err != nil {
 		return err
 	}
 	t.config.NamespacePrefix = o.NamespacePrefix
+	name := t.Name // so that its CRDs can be collected
 	logger := logr.FromSlogHandler(slog.NewTextHandler(cmp.Or(o.Log, io.Discard), nil))
 	log.SetLogger(logger)
 	err = wiring.Run(ctx, wiring.Options{
-		Config: t.config, Topology: t.name, Knobs: knobValues(t.config),
+		Config: t.config.In(o.Process), Process: o.Process, Knobs: knobValues(t.config),
 		Cluster: cluster, MetricsAddr: o.MetricsAddr, PprofAddr: o.PprofAddr, Log: logger,
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("serve %s: %w", t.name, err)
+		return fmt.Errorf("serve %s: %w", name, err)
 	}
 	return nil
 }

@@ -1,27 +1,49 @@
-// Package topologies is a model of Fission's executor, in each of the wirings that its RFC-0004 went through or proposed.
+// Package topologies is a model of Fission's executor and triggers, and the files that wire it.
 //
-// [Parse] turns a side such as "rfc0004,workers=1" into a [Topology], and [Serve] runs it against an apiserver. All
-// topologies share the same backends, so a difference between two of them comes from their controllers, watches, caches
-// and workers.
+// [Parse] turns a side such as "rfc0004,workers=1" or "lean.yaml" into a [Topology], and [Serve] runs one of its
+// processes against an apiserver. All topologies share the same reconcilers and backends, so a difference between two
+// of them comes from their processes, caches, controllers, watches and workers.
 package topologies
 
 import (
+	"cmp"
+	"embed"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/yamlfile"
+	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/config"
-	"github.com/reconbench/reconbench/topologies/internal/wiring"
 )
 
-// Topology is one wiring of the executor, with its knobs set. Get one from [Parse].
+//go:embed builtin
+var builtin embed.FS
+
+// Names lists the built-in topologies. The first seven follow Fission's own commits, one change at a time.
+func Names() []string {
+	return strings.Fields("baseline env-merged fn-merged one-cache finalizer self-heal rfc0004 rfc0004-design fn-shared triggers-apart triggers-merged")
+}
+
+// Topology is one wiring of the model, with its knobs set. Get one from [Parse].
 type Topology struct {
-	name   string
+	// Name is that in its file, followed by the side's settings.
+	Name string
+	// File is a topology file that says the same, and needs no other.
+	File []byte
+	// CRDs are those that it needs.
+	CRDs   []*apiextensionsv1.CustomResourceDefinition
 	config config.Config
 }
 
-// Description is a topology as it is with no knob given.
+// Description is a built-in topology as it is with no knob given.
 type Description struct {
 	Name, Summary string
 	Controllers   int
@@ -29,70 +51,136 @@ type Description struct {
 	Knobs map[string]string
 }
 
-// List describes every topology, each after the one it builds on.
+// List describes every built-in topology.
 func List() []Description {
-	return lists.Map(ladder(), func(r row) Description {
-		c, _ := configOf(r.name)
-		return Description{Name: r.name, Summary: r.summary, Controllers: wiring.Controllers(c), Knobs: knobValues(c)}
+	return lists.Map(Names(), func(name string) Description {
+		t, _ := Parse(name) // The tests load each.
+		return Description{Name: name, Summary: t.config.Summary, Controllers: len(t.config.Controllers), Knobs: knobValues(t.config)}
 	})
 }
 
-// Parse reads a topology's name followed by any number of ",knob=value". Its errors list what would have been valid.
+// Source returns the name or the path in a side, without its settings.
+func Source(side string) string {
+	if disk.Exists(side) {
+		return side
+	}
+	source, _, _ := strings.Cut(side, ",")
+	return source
+}
+
+// IsFile reports whether a side starts with the path of a topology file.
+func IsFile(side string) bool {
+	root, _ := yamlfile.Read(Source(side))
+	return root.Get("topology") != nil
+}
+
+// topologyFile adds the keys that leave nothing of their own in the configuration.
+type topologyFile struct {
+	config.Config
+	Format  int               `yaml:"format"`
+	Extends string            `yaml:"extends"`
+	Knobs   map[string]string `yaml:"knobs"`
+	CRDs    []*yamlfile.Node  `yaml:"crds"`
+}
+
+// Parse reads a topology's name or the path of its file, followed by any number of ",KEY=VALUE". A key is a knob, or a
+// key of the file such as caches.Secret.metadataOnly. Its errors list what would have been valid.
 func Parse(side string) (Topology, error) {
-	parts := strings.Split(side, ",")
-	name := strings.TrimSpace(parts[0])
-	c, ok := configOf(name)
-	if !ok {
-		return Topology{}, fmt.Errorf("unknown topology %q; the topologies are %s", name, topologyNames(""))
+	source := Source(side)
+	read := func(name string) ([]byte, error) { return builtin.ReadFile("builtin/" + name + ".yaml") }
+	root, err := yamlfile.Library{What: "topology", Names: Names(), Read: read}.Load(strings.TrimSpace(source))
+	if err == nil {
+		root, err = override(root, side, strings.Split(side[len(source):], ",")[1:])
 	}
+	if err != nil {
+		return Topology{}, err
+	}
+	file := topologyFile{Config: config.Default()}
+	if err := root.Decode(&file); err != nil {
+		return Topology{}, err
+	}
+	t := Topology{Name: file.Name + side[len(source):], config: file.Config}
+	if err := cmp.Or(t.addCRDs(file.CRDs), complete(root, &t.config, file.Knobs)); err != nil {
+		return Topology{}, err
+	}
+	plain := root.Without("extends", "crds").Plain().(map[string]any)
+	if len(t.config.Kinds) > 0 {
+		plain["kinds"] = t.config.Kinds
+	}
+	t.File, err = yaml.Marshal(plain)
+	return t, err
+}
+
+// override lays a side's settings over its file.
+func override(root *yamlfile.Node, side string, settings []string) (*yamlfile.Node, error) {
 	given := map[string]bool{}
-	for _, setting := range parts[1:] {
+	for _, setting := range settings {
 		key, value, ok := strings.Cut(setting, "=")
-		key = strings.TrimSpace(key)
-		k, known := lists.Find(knobsOf(&c), func(k knob) bool { return k.name == key })
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		path, n := strings.Split(key, "."), &yamlfile.Node{File: side, Kind: yamlfile.Scalar, Text: value, Value: value}
 		switch {
-		case !known:
-			names := lists.Map(Knobs(), func(k Knob) string { return k.Name })
-			return Topology{}, fmt.Errorf("unknown knob %q; the knobs are %s", key, strings.Join(names, ", "))
-		case k.misfit != nil:
-			return Topology{}, fmt.Errorf("knob %s does not apply to %s: %w; it applies to %s", key, name, k.misfit, topologyNames(key))
 		case given[key]:
-			return Topology{}, fmt.Errorf("knob %s is given twice in %q", key, side)
+			return nil, fmt.Errorf("%s is given twice in %q", key, side)
 		case !ok:
-			return Topology{}, fmt.Errorf("knob %s has no value; write %s=VALUE, with %s", key, key, k.values)
-		case !k.set(strings.TrimSpace(value)):
-			return Topology{}, fmt.Errorf("knob %s cannot be %q; it takes %s", key, value, k.values)
+			return nil, fmt.Errorf("%q has no value in %q: write KEY=VALUE", key, side)
+		case len(path) == 1:
+			path = []string{"knobs", key}
+		case value == "null":
+			n = &yamlfile.Node{File: side}
+		case path[len(path)-1] == "namespaces":
+			n = &yamlfile.Node{File: side, Kind: yamlfile.List, Items: []*yamlfile.Node{n}}
 		}
-		given[key] = true
+		for _, part := range slices.Backward(path) {
+			n.Key = part
+			n = &yamlfile.Node{File: side, Kind: yamlfile.Mapping, Items: []*yamlfile.Node{n}}
+		}
+		root, given[key] = yamlfile.Merge(root, n), true
 	}
-	if c.WaitTimeout < c.WaitInterval {
-		return Topology{}, fmt.Errorf("wait-timeout (%s) must be at least wait-interval (%s)", c.WaitTimeout, c.WaitInterval)
+	return root, nil
+}
+
+// addCRDs gathers the model's CRDs and the file's. Fission's other kinds come only with a topology that watches one.
+func (t *Topology) addCRDs(paths []*yamlfile.Node) (err error) {
+	custom, customErr := v1.SchemalessCRDs()
+	if t.CRDs, err = v1.CRDs(); err != nil || customErr != nil {
+		return cmp.Or(err, customErr)
 	}
-	return Topology{name: name, config: c}, nil
+	if !slices.ContainsFunc(slices.Collect(maps.Values(t.config.Controllers)), func(c *config.Controller) bool {
+		return slices.ContainsFunc(custom, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+			_, ok := c.Watches[crd.Spec.Names.Kind]
+			return ok
+		})
+	}) {
+		custom = nil
+	}
+	for _, n := range paths {
+		own, err := yamlfile.ReadCRDs(disk.From(filepath.Dir(n.File), n.Text))
+		if err != nil {
+			return n.Errorf("%w", err)
+		}
+		custom = append(custom, own...)
+	}
+	kinds := map[string]string{}
+	for _, crd := range custom {
+		stored, _ := lists.Find(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
+		kinds[crd.Spec.Names.Kind] = crd.Spec.Group + "/" + stored.Name
+		t.CRDs = append(slices.DeleteFunc(t.CRDs, func(old *apiextensionsv1.CustomResourceDefinition) bool { return old.Name == crd.Name }), crd)
+	}
+	maps.Copy(kinds, t.config.Kinds)
+	t.config.Kinds = kinds
+	return nil
+}
+
+// Processes has the number of replicas of each process by its name. It is empty for a topology that names none.
+func (t Topology) Processes() map[string]int {
+	replicas := map[string]int{}
+	for name, p := range t.config.Processes {
+		replicas[name] = p.Replicas
+	}
+	return replicas
 }
 
 // Namespaces returns the namespaces that must be created before the topology starts.
 func (t Topology) Namespaces() []string {
 	return slices.DeleteFunc(t.config.WatchedNamespaces(), func(ns string) bool { return ns == t.config.ResourceNamespace() })
-}
-
-func knobValues(c config.Config) map[string]string {
-	values := map[string]string{}
-	for _, k := range knobsOf(&c) {
-		if k.misfit == nil {
-			values[k.name] = k.get()
-		}
-	}
-	return values
-}
-
-// topologyNames lists the topologies that a knob applies to, or all of them for no knob.
-func topologyNames(knob string) string {
-	var names []string
-	for _, d := range List() {
-		if _, applies := d.Knobs[knob]; applies || knob == "" {
-			names = append(names, d.Name)
-		}
-	}
-	return strings.Join(names, ", ")
 }

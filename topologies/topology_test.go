@@ -17,8 +17,8 @@ var _ = Describe("the table of topologies", func() {
 		for _, d := range topologies.List() {
 			names, controllers = append(names, d.Name), append(controllers, d.Controllers)
 		}
-		Expect(names).To(Equal([]string{"baseline", "env-merged", "fn-merged", "one-cache", "finalizer", "self-heal", "rfc0004", "rfc0004-design", "fn-shared"}))
-		Expect(controllers).To(Equal([]int{9, 8, 6, 6, 6, 6, 6, 3, 9}))
+		Expect(names).To(Equal([]string{"baseline", "env-merged", "fn-merged", "one-cache", "finalizer", "self-heal", "rfc0004", "rfc0004-design", "fn-shared", "triggers-apart", "triggers-merged"}))
+		Expect(controllers).To(Equal([]int{9, 8, 6, 6, 6, 6, 6, 3, 9, 3, 3}))
 	})
 
 	It("gives the shipped executor Fission's defaults, and a value for every knob", func() {
@@ -40,7 +40,7 @@ var _ = Describe("the table of topologies", func() {
 			plain, err := topologies.Parse(d.Name)
 			Expect(err).NotTo(HaveOccurred())
 			for knob, value := range d.Knobs {
-				Expect(topologies.Parse(d.Name + "," + knob + "=" + value)).To(Equal(plain))
+				Expect(wiringOf(d.Name+","+knob+"="+value)).To(Equal(plain.Wiring()), knob)
 			}
 		}
 	})
@@ -54,11 +54,11 @@ var _ = Describe("the table of topologies", func() {
 	DescribeTable("refuses", func(side, message string) {
 		Expect(topologies.Parse(side)).Error().To(MatchError(ContainSubstring(message)))
 	},
-		Entry(nil, "", "the topologies are baseline, env-merged"),
+		Entry(nil, "", "use one of baseline, env-merged"),
 		Entry(nil, "rfc4", `unknown topology "rfc4"`),
 		Entry(nil, "rfc0004,worker=1", "the knobs are workers, queue"),
-		Entry(nil, "rfc0004,", `unknown knob ""`),
-		Entry(nil, "rfc0004,adopt", "write adopt=VALUE, with true|false"),
+		Entry(nil, "rfc0004,", "has no value"),
+		Entry(nil, "rfc0004,adopt", "write KEY=VALUE"),
 		Entry(nil, "rfc0004,adopt=yes", "it takes true|false"),
 		Entry(nil, "rfc0004,workers=0", "it takes 1 to 1000"),
 		Entry(nil, "rfc0004,workers=1,workers=2", "given twice"),

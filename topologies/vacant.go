@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"github.com/reconbench/reconbench/topologies/internal/objects"
+	"github.com/reconbench/reconbench/topologies/internal/reconcilers"
 )
 
 // ErrOccupied is wrapped by the error for a cluster that has workloads of another executor.
@@ -22,7 +23,7 @@ var ErrOccupied = errors.New("the cluster has workloads of another executor")
 // CheckVacant names the workloads that [Serve] would take over or delete, in an error. It writes nothing.
 func CheckVacant(ctx context.Context, t Topology, o ServeOptions) error {
 	cluster, err := loadKubeconfig(o.Kubeconfig)
-	if err != nil {
+	if err != nil || !reconcilers.HasExecutor(t.config.In(o.Process)) {
 		return err
 	}
 	client, err := metadata.NewForConfig(cluster)

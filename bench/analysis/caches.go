@@ -23,7 +23,7 @@ const leastCacheShare = 0.1
 
 // withCaches puts first, in the cause of a difference in memory, the caches that changed in the same direction.
 func (a *analyzer) withCaches(cause *result.Cause, side *side, pair result.Row, difference float64) *result.Cause {
-	if pair.Metric != measure.LiveHeap && pair.Metric != measure.PeakRSS {
+	if pair.Metric != measure.LiveHeap && !measure.IsPeak(pair.Metric) {
 		return cause
 	}
 	before, after := a.cacheContents(a.reference, pair), a.cacheContents(side, pair)
@@ -80,7 +80,7 @@ func heldOf(kind schema.GroupKind, trials []caches.Contents) (objects, sizes []f
 // with the largest heap.
 func (a *analyzer) cacheContents(side *side, pair result.Row) []caches.Contents {
 	at := slices.Index(a.summary.Phases, pair.Phase)
-	if pair.Metric == measure.PeakRSS {
+	if measure.IsPeak(pair.Metric) {
 		var most float64
 		for i, phase := range a.summary.Phases[:at+1] {
 			if live := measure.Samples(a.trials(), measure.LiveHeap, phase); len(live) > 0 && stats.Mean(live) > most {

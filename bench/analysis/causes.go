@@ -17,14 +17,14 @@ import (
 const topContributors = 5
 
 // contributorKinds is the order of a cause's contributors: those that name a place in the code come first.
-var contributorKinds = []string{"function", "caller", "package", "class", "request", "controller", "queue", "operation", "violation"}
+var contributorKinds = []string{"function", "caller", "package", "class", "request", "controller", "process", "queue", "operation", "violation"}
 
 // prepareCauses reads the heap and CPU profiles. It uses attribution trials only if every side has one, since sampling
 // rates should match.
 func (a *analyzer) prepareCauses() (err error) {
 	fine := map[string]result.Trial{}
 	for _, t := range a.folder.Trials {
-		if t.Attribution && slices.ContainsFunc(t.Phases, func(p result.Phase) bool { return p.Heap != "" }) {
+		if t.Attribution && slices.ContainsFunc(slices.Concat(t.ByProcess()...), func(p result.Phase) bool { return p.Heap != "" }) {
 			if earlier, ok := fine[t.Side]; !ok || earlier.Invalid != "" {
 				fine[t.Side] = t
 			}
@@ -115,7 +115,7 @@ func subtract(after, before map[measure.Part]float64) map[measure.Part]float64 {
 // showed the difference, since what ran later cannot have caused it.
 func (a *analyzer) explain(side *side, pair result.Row, difference float64) (*result.Cause, []string) {
 	phases, kind := a.phasesOf(side, pair, difference), measure.FamilyOf(pair.Metric).Kind
-	if kind == measure.Level && pair.Metric != measure.PeakRSS && phases[0] != pair.Phase {
+	if kind == measure.Level && !measure.IsPeak(pair.Metric) && phases[0] != pair.Phase {
 		pair = result.Row{Metric: atEveryCheckpoint(pair.Metric), Phase: phases[0]}
 	}
 	before, after := view{a.reference, pair}, view{side, pair}
@@ -130,7 +130,16 @@ func (a *analyzer) explain(side *side, pair result.Row, difference float64) (*re
 			maps.DeleteFunc(changes, func(part measure.Part, _ float64) bool { return part.By == by })
 		}
 	}
-	return a.withCaches(newCause(before, after, changes, difference), side, pair, difference), phases
+	// The parts of a side with other processes would all pass for changes.
+	processes := max(1, len(side.Processes)) - max(1, len(a.reference.Processes))
+	maps.DeleteFunc(changes, func(part measure.Part, _ float64) bool { return part.By == "process" && processes != 0 })
+	cause := a.withCaches(newCause(before, after, changes, difference), side, pair, difference)
+	// What a process costs by itself is there from the first checkpoint on.
+	if kind == measure.Level && float64(processes)*difference > 0 && phases[0] == a.summary.Phases[0] {
+		cause = cmp.Or(cause, &result.Cause{})
+		cause.Contributors = slices.Insert(cause.Contributors, 0, result.Contributor{By: "processes", Name: "their number", Change: difference, Objects: processes})
+	}
+	return cause, phases
 }
 
 // lineOf gives the line of a part that changed by some amount, in the view where it is larger, or "".

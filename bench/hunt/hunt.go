@@ -20,6 +20,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/internal/yamlfile"
 )
@@ -30,6 +31,9 @@ const (
 	// DefaultPatience outlasts a Lease, and the common requeue of half a minute.
 	DefaultPatience = 35 * time.Second
 )
+
+// leaseRetry is the longest that client-go waits between two tries for a lease.
+const leaseRetry = 4400 * time.Millisecond
 
 // Options describes a hunt.
 type Options struct {
@@ -61,6 +65,8 @@ func (o Options) Validate() error {
 		return err
 	case len(o.Run.Sides) > 2:
 		return errors.New("a hunt takes one side, and perhaps its base")
+	case slices.Contains(o.Faults, result.FaultFailover) && !o.Run.Sides[len(o.Run.Sides)-1].HasReplicas():
+		return fmt.Errorf("the fault %s needs a subject with replicas", result.FaultFailover)
 	case o.Budget < 0:
 		return fmt.Errorf("the budget must be above zero, not %s", o.Budget)
 	case o.Patience != 0 && (o.Patience < time.Second || o.Patience > time.Hour):
@@ -87,6 +93,9 @@ func Run(ctx context.Context, o Options) (*result.Hunt, error) {
 	if len(o.Faults) == 0 {
 		o.Faults = result.FaultKinds()
 	}
+	o.Faults = lists.Filter(o.Faults, func(kind result.FaultKind) bool {
+		return kind != result.FaultFailover || o.Run.Sides[len(o.Run.Sides)-1].HasReplicas()
+	})
 	rig, err := bench.OpenRig(ctx, o.Run)
 	if err != nil {
 		return nil, err
@@ -104,7 +113,7 @@ func Run(ctx context.Context, o Options) (*result.Hunt, error) {
 	defer os.RemoveAll(scratch)
 	began := time.Now().Add(-time.Duration(record.Seconds * float64(time.Second)))
 	h := &hunter{
-		Options: o, record: record, began: began, slowest: map[result.FaultKind]time.Duration{},
+		Options: o, record: record, began: began, slowest: map[result.FaultKind]time.Duration{result.FaultFailover: leaseRetry},
 		lab: &lab{rig: rig, plan: o.Run.Plan, side: len(o.Run.Sides) - 1, scratch: scratch, patience: o.Patience, deadline: began.Add(o.Budget)},
 	}
 	err = h.run(ctx)

@@ -80,7 +80,8 @@ func writePoints(writes []fault.Trigger, step int) []point {
 		if strings.HasSuffix(w.Resource, "/status") {
 			rank++
 		}
-		points = append(points, point{kind: result.FaultRefusal, from: step, to: step, write: w, rank: rank + 1})
+		points = append(points, point{kind: result.FaultRefusal, from: step, to: step, write: w, rank: rank + 1},
+			point{kind: result.FaultFailover, from: step, to: step, write: w, rank: rank + 1})
 		if i == len(writes)-1 {
 			rank += 2
 		}

@@ -155,6 +155,9 @@ func (s scenario) entries(steps []step) []workloads.Entry {
 }
 
 func (p point) begin() workloads.Fault {
+	if p.kind == result.FaultFailover {
+		return workloads.Fault{Kind: fault.CrashSubject, Process: fault.Leader, When: p.write}
+	}
 	kind := map[result.FaultKind]fault.Kind{
 		result.FaultCrash: fault.CrashSubject, result.FaultError: fault.FailWrite, result.FaultTimeout: fault.TimeOutWrite,
 		result.FaultRefusal: fault.RefuseWrite, result.FaultDowntime: fault.StopSubject, result.FaultRelist: fault.HoldWatches,

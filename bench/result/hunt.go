@@ -58,11 +58,12 @@ const (
 	FaultRelist     FaultKind = "relist"
 	FaultLag        FaultKind = "lag"
 	FaultNeverReady FaultKind = "never-ready"
+	FaultFailover   FaultKind = "failover"
 )
 
 // FaultKinds lists them all.
 func FaultKinds() []FaultKind {
-	return []FaultKind{FaultCrash, FaultError, FaultTimeout, FaultRefusal, FaultDowntime, FaultRelist, FaultLag, FaultNeverReady}
+	return []FaultKind{FaultCrash, FaultError, FaultTimeout, FaultRefusal, FaultDowntime, FaultRelist, FaultLag, FaultNeverReady, FaultFailover}
 }
 
 // FaultNames is [FaultKinds] as they are typed.

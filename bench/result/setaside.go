@@ -49,7 +49,7 @@ func (f *Folder) loadTrial(dir string) (Trial, error) {
 
 func (f *Folder) checkCaptures(t Trial) error {
 	whole := map[string]func([]byte) error{}
-	for _, p := range t.Phases {
+	for _, p := range slices.Concat(t.ByProcess()...) {
 		for _, name := range []string{p.Goroutines, p.Heap, p.CPU, p.Block, p.Mutex} {
 			whole[name] = wholeGzip
 		}

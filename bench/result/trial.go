@@ -3,9 +3,11 @@ package result
 import (
 	"slices"
 	"time"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
-// LogFile is what the subject printed, in a trial's folder.
+// LogFile is what the subject's processes printed, in a trial's folder.
 const LogFile = "subject.log"
 
 // SendersFile tells who sent a sample of the requests, in the folder of a trial that traced them.
@@ -103,7 +105,12 @@ type Phase struct {
 	// Down is set when no subject was running at the checkpoint, so the phase has no levels.
 	Down bool     `json:"down,omitempty"`
 	API  *APICost `json:"api,omitempty"`
-	// PeakRSS is the subject's largest resident size so far in bytes, or 0 if unknown.
+	// Processes has the part of each, if the subject has several. Only those have Process, Spans and profiles.
+	Processes []Phase `json:"processes,omitempty"`
+	Process   string  `json:"process,omitempty"`
+	// Failover is how many seconds the replicas were without a leader.
+	Failover float64 `json:"failover,omitempty"`
+	// PeakRSS is the largest resident size so far in bytes, or 0 if unknown. Pages that processes share count once.
 	PeakRSS uint64 `json:"peakRSS,omitempty"`
 	// Scrapes is how often the harness read the subject's metrics, which costs the subject a little.
 	Scrapes int `json:"scrapes,omitempty"`
@@ -121,6 +128,19 @@ type Phase struct {
 	Mutex      string `json:"mutex,omitempty"`
 	// MemStats is the "# runtime.MemStats" trailer of a debug=1 heap profile, read after forced collections.
 	MemStats string `json:"memStats,omitempty"`
+}
+
+// ByProcess returns the phase as each process had it.
+func (p Phase) ByProcess() []Phase {
+	if len(p.Processes) == 0 {
+		return []Phase{p}
+	}
+	return p.Processes
+}
+
+// ByProcess returns the phases of each process.
+func (t Trial) ByProcess() [][]Phase {
+	return lists.GroupBy(slices.Concat(lists.Map(t.Phases, Phase.ByProcess)...), func(p Phase) string { return p.Process })
 }
 
 // Steady is what a subject did for some Seconds in which no object made progress.

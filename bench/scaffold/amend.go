@@ -149,6 +149,8 @@ type Way string
 const (
 	flagsFirst    Way = "with the added flags before the container's arguments"
 	noWebhooks    Way = "with a copy of its manifests in " + CopyName + " that has no webhooks, since it serves none"
+	oneReplica    Way = "with one replica, and no leader election"
+	managerAlone  Way = "with the manager alone, and none of the other processes"
 	secureMetrics Way = "with its metrics read over HTTPS"
 	foundMetrics  Way = "with its metrics looked for on its other ports"
 )
@@ -162,7 +164,12 @@ func (p *Project) Ways(lack Lack) (ways []Way) {
 	if flagsMatter && len(p.settings.Flags) > 0 && slices.ContainsFunc(args, isPositional) {
 		ways = append(ways, flagsFirst)
 	}
+	if lack >= LacksWebhooks && len(p.others) > 0 {
+		ways = append(ways, managerAlone)
+	}
 	switch {
+	case lack == LacksStart && p.replicas() > 1:
+		ways = append(ways, oneReplica)
 	case lack == LacksWebhooks:
 		ways = append(ways, noWebhooks)
 	case lack == LacksMetrics && p.settings.Sets[settings.Metrics]:
@@ -177,10 +184,10 @@ func (p *Project) Ways(lack Lack) (ways []Way) {
 func (p *Project) With(ctx context.Context, way Way) (*Project, error) {
 	options := p.options
 	options.ways = append(slices.Clone(options.ways), way)
-	if way != noWebhooks {
+	if way != noWebhooks && way != managerAlone {
 		other := *p
 		other.options = options
-		return &other, nil
+		return other.as(p.processes()[0]), nil
 	}
 	return Open(ctx, p.repo.abs(p.repo.start), options) // They decide much else.
 }

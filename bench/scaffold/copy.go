@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -37,10 +38,13 @@ func (p *Project) Copy() (File, error) {
 			return File{}, err
 		}
 	}
-	owner := d.manager.owner.DeepCopy()
-	owner.Annotations, owner.Spec.Template.Spec.InitContainers = nil, nil
-	owner.Spec.Template.Spec.Containers = []corev1.Container{d.manager.container()}
-	err := appendDocument(out, owner)
+	var err error
+	for _, own := range p.processes() {
+		owner := own.manager.owner.DeepCopy()
+		owner.Annotations, owner.Spec.Template.Spec.InitContainers = nil, nil
+		owner.Spec.Template.Spec.Containers = []corev1.Container{own.manager.container()}
+		err = cmp.Or(err, appendDocument(out, owner))
+	}
 	return File{Data: out.Bytes()}, err
 }
 

@@ -48,6 +48,7 @@ func (p *Project) findDeployment(ctx context.Context) error {
 	}
 	if d := p.deployment; d.manager != nil {
 		p.noteGuess("the manager", d.manager.String(), d.manager.rivals, "--manager")
+		p.findOthers()
 		p.dropForeignWebhooks()
 		p.noteErrors("Check", d.warnings)
 		p.noteTypeErrors(d.objects.Of(slices.Concat(managerKinds, roleKinds, bindingKinds, []string{"Service"})...))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -56,15 +58,26 @@ func (p *Project) managers(all manifests.List) (found []*manager) {
 
 var namesSidecar = words(`proxy|sidecar|reloader|exporter`)
 
+// namesProgram goes by the name of the program's folder, or of its module if that folder is cmd or the root.
+func namesProgram(p *source.Program) func(name string) bool {
+	own := strings.ToLower(path.Base(strings.TrimSuffix(path.Join(p.Module, relative(p.ModuleDir, p.Dir)), "/cmd")))
+	return func(name string) bool { return name == own || strings.HasSuffix(name, "-"+own) }
+}
+
+// runs returns the names of the container's image and of its command, which may be empty.
+func (m *manager) runs() (image, command string) {
+	c := m.container()
+	image, _, _ = strings.Cut(path.Base(c.Image), ":")
+	if len(c.Command) > 0 {
+		command = path.Base(c.Command[0])
+	}
+	return image, command
+}
+
 func (p *Project) score(m *manager) int {
 	c := m.container()
-	image, _, _ := strings.Cut(path.Base(c.Image), ":")
-	own := []string{c.Name, image}
-	if len(c.Command) > 0 {
-		own = append(own, path.Base(c.Command[0]))
-	}
-	// The name of the program's folder, or of its module if that folder is cmd or the root.
-	program := strings.ToLower(path.Base(strings.TrimSuffix(path.Join(p.program.Module, relative(p.program.ModuleDir, p.program.Dir)), "/cmd")))
+	image, command := m.runs()
+	own := []string{c.Name, image, command}
 	words := slices.Concat(c.Command, c.Args)
 	flags := p.program.Flags(words)
 	passesFlag := slices.ContainsFunc(words, func(word string) bool {
@@ -74,7 +87,7 @@ func (p *Project) score(m *manager) int {
 	})
 	subcommand := p.program.Subcommand()
 	return 2*count(slices.ContainsFunc(own, namesManager.MatchString), passesFlag, len(subcommand) > 0 && slices.Contains(words, subcommand[len(subcommand)-1])) +
-		3*count(slices.ContainsFunc(own, func(name string) bool { return name == program || strings.HasSuffix(name, "-"+program) })) +
+		3*count(slices.ContainsFunc(own, namesProgram(p.program))) +
 		count(namesManager.MatchString(m.owner.Name)) -
 		count(namesHelper.MatchString(c.Name)) -
 		3*count(namesSidecar.MatchString(c.Name) && len(m.owner.Spec.Template.Spec.Containers) > 1)

@@ -47,6 +47,10 @@ type Project struct {
 
 	program    *source.Program
 	deployment *deployment
+	// others are the processes beside the manager.
+	others []process
+	// serves is set if the manager is the one that serves the webhooks.
+	serves bool
 	// own are the operator's CRDs, and borrowed those of others that it watches.
 	own, borrowed []definition
 	// roles and webhooks are files that stand in for what the deployment lacks.
@@ -86,8 +90,7 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 	if err := p.concealSecrets(ctx); err != nil {
 		return nil, err
 	}
-	p.settings = settings.Choose(settings.Input{Program: p.program, Container: p.deployment.container(), Webhooks: p.servesWebhooks(), Deployed: p.deploysWebhooks()})
-	return p, ctx.Err()
+	return p.as(p.processes()[0]), ctx.Err()
 }
 
 // crds returns all that the subject installs.

@@ -17,29 +17,33 @@ import (
 
 // subjectFile has the keys that init writes, in their order.
 type subjectFile struct {
-	Format         int               `yaml:"format"`
-	Name           string            `yaml:"name"`
-	Package        string            `yaml:"package"`
-	Manager        string            `yaml:"manager,omitempty"`
-	Run            []string          `yaml:"run"`
-	Env            map[string]string `yaml:"env,omitempty"`
-	Deploy         []string          `yaml:"deploy,omitempty"`
-	CRDs           []string          `yaml:"crds,omitempty"`
-	Namespace      string            `yaml:"namespace,omitempty"`
-	Namespaces     []string          `yaml:"namespaces,omitempty"`
-	ServiceAccount string            `yaml:"serviceAccount,omitempty"`
-	Roles          []string          `yaml:"roles,omitempty"`
-	Webhooks       []string          `yaml:"webhooks,omitempty"`
-	WebhookPort    int               `yaml:"webhookPort,omitempty"`
-	CertSecret     string            `yaml:"certSecret,omitempty"`
-	Metrics        map[string]string `yaml:"metrics,omitempty"`
-	Ready          map[string]string `yaml:"ready,omitempty"`
+	Format         int                    `yaml:"format,omitempty"`
+	Name           string                 `yaml:"name,omitempty"`
+	Package        string                 `yaml:"package,omitempty"`
+	Manager        string                 `yaml:"manager,omitempty"`
+	Run            []string               `yaml:"run,omitempty"`
+	Replicas       int                    `yaml:"replicas,omitempty"`
+	Env            map[string]string      `yaml:"env,omitempty"`
+	Deploy         []string               `yaml:"deploy,omitempty"`
+	CRDs           []string               `yaml:"crds,omitempty"`
+	Namespace      string                 `yaml:"namespace,omitempty"`
+	Namespaces     []string               `yaml:"namespaces,omitempty"`
+	ServiceAccount string                 `yaml:"serviceAccount,omitempty"`
+	Roles          []string               `yaml:"roles,omitempty"`
+	Webhooks       []string               `yaml:"webhooks,omitempty"`
+	WebhookPort    int                    `yaml:"webhookPort,omitempty"`
+	CertSecret     string                 `yaml:"certSecret,omitempty"`
+	Metrics        map[string]string      `yaml:"metrics,omitempty"`
+	Ready          map[string]string      `yaml:"ready,omitempty"`
+	Processes      map[string]subjectFile `yaml:"processes,omitempty"`
 }
 
 var subjectComments = map[string]string{
 	"format": "How reconbench builds and runs this operator. Paths start at this file.",
 	"manager": "It gets this container's arguments, variables and volumes, as each revision's manifests have them.\n" +
 		"A flag in run or a variable in env replaces the container's of the same name.",
+	"replicas":       "It is deployed with several, which elect a leader.",
+	"processes":      "Each is a Deployment that runs a program of this repository. The keys above hold for them all.",
 	"deploy":         "Its CRDs, webhooks, roles, ConfigMaps and Secrets are installed before the operator starts.",
 	"serviceAccount": "It may do only what this account's roles allow. Without this line, it is an administrator.",
 	"roles":          "It may do only what these roles allow. Without them, it is an administrator.",
@@ -49,17 +53,28 @@ var subjectComments = map[string]string{
 
 // Subject returns the subject file.
 func (p *Project) Subject() (File, error) {
-	d, controls := p.deployment, p.settings.Sets
+	d, s := p.deployment, p.processFile()
+	if len(p.others) > 0 {
+		s = subjectFile{Processes: map[string]subjectFile{}}
+		for _, own := range p.processes() {
+			s.Processes[p.processName(own)] = p.as(own).processFile()
+		}
+	}
 	unversioned, _, _ := module.SplitPathVersion(p.program.Module)
 	pathOf := func(m *manifest) string { return p.fromFiles(m.path) }
-	s := subjectFile{
-		Format: 1, Name: path.Base(cmp.Or(unversioned, "operator")), Package: p.fromFiles(p.program.Dir), Run: p.command(), Env: p.settings.Env,
-		CRDs:   p.crdPaths(slices.DeleteFunc(p.crds(), func(c definition) bool { return c.deployed })),
-		Deploy: lists.Map(d.paths, p.fromFiles), Roles: lists.Map(p.roles, pathOf), Webhooks: lists.Map(p.webhooks, pathOf), CertSecret: p.certSecret(),
-	}
+	s.Format, s.Name, s.Deploy = 1, path.Base(cmp.Or(unversioned, "operator")), lists.Map(d.paths, p.fromFiles)
+	s.CRDs = p.crdPaths(slices.DeleteFunc(p.crds(), func(c definition) bool { return c.deployed }))
+	s.Roles, s.Webhooks = lists.Map(p.roles, pathOf), lists.Map(p.webhooks, pathOf)
 	if d.copied {
 		s.Deploy = []string{CopyName}
 	}
+	return render("subject", s, subjectComments, slices.Concat(p.notes, concealedNotes(p.inDeployment.replaced), p.processNotes()))
+}
+
+// processFile has the keys that are the manager's own.
+func (p *Project) processFile() subjectFile {
+	d, controls := p.deployment, p.settings.Sets
+	s := subjectFile{Package: p.fromFiles(p.program.Dir), Run: p.command(), Replicas: p.replicas(), Env: p.settings.Env, CertSecret: p.certSecret()}
 	if d.manager != nil {
 		s.Manager, s.Namespace = d.manager.String(), d.namespace()
 	}
@@ -78,10 +93,10 @@ func (p *Project) Subject() (File, error) {
 	if ready := p.readyPath(); ready != "" && controls[settings.Health] {
 		s.Ready = map[string]string{"url": "http://{{.HealthAddr}}" + ready}
 	}
-	if p.servesWebhooks() && !p.deploysWebhooks() && !controls[settings.WebhookPort] {
+	if p.serves && !p.deploysWebhooks() && !controls[settings.WebhookPort] {
 		s.WebhookPort = cmp.Or(p.program.WebhookPort, webhook.DefaultPort)
 	}
-	return render("subject", s, subjectComments, slices.Concat(p.notes, concealedNotes(p.inDeployment.replaced), p.processNotes()))
+	return s
 }
 
 // command returns the words of run.

@@ -8,9 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
 	"github.com/reconbench/reconbench/internal/pod"
@@ -60,18 +58,14 @@ func (p *Project) findWebhooks() {
 	p.webhooks = found
 }
 
-// dropForeignWebhooks leaves out the webhooks that another Deployment serves, since a trial runs only the manager.
+// dropForeignWebhooks leaves out the webhooks that another Deployment serves, since a trial has one webhook server.
 func (p *Project) dropForeignWebhooks() {
-	d := p.deployment
-	foreign := map[string]bool{}
-	for _, service := range manifests.Typed[corev1.Service](d.objects.Of("Service")...) {
-		selects := func(m *manager) bool {
-			return labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(m.owner.Spec.Template.Labels))
-		}
-		foreign[service.Name] = !selects(d.manager) && slices.ContainsFunc(p.managers(d.objects), selects)
-	}
-	if dropped := d.dropWebhooks(func(service string) bool { return foreign[service] }); len(dropped) > 0 {
-		p.notes.Add("Left out the webhooks of the Service %s, which lead to another program than the manager.", strings.Join(dropped, " and "))
+	d, server := p.deployment, p.webhookServer()
+	dropped := d.dropWebhooks(func(service string) bool {
+		return !d.selects(service, server) && slices.ContainsFunc(p.managers(d.objects), func(m *manager) bool { return d.selects(service, m) })
+	})
+	if len(dropped) > 0 {
+		p.notes.Add("Left out the webhooks of the Service %s, which lead to another program than %s.", strings.Join(dropped, " and "), server)
 	}
 }
 

@@ -5,11 +5,15 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/bench/scaffold"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
@@ -80,7 +84,7 @@ func subjectAt(ctx context.Context, side, ref string) (bench.Subject, error) {
 		return bench.Subject{}, err
 	}
 	s, err := revision.Subject(side)
-	if err == nil && s.Package == "" && len(s.Build) == 0 {
+	if err == nil && !s.IsBuilt() {
 		err = fmt.Errorf("%s has no package or build, so there is nothing to build at a revision; 'reconbench run' compares ready programs", side)
 	}
 	return s, err
@@ -104,6 +108,12 @@ func topologyAt(ctx context.Context, side, ref string) (bench.Subject, error) {
 		return s, err
 	}
 	s.Bin, s.Package = "", "./cmd/reconbench"
-	s.CRDs, err = yamlfile.ReadCRDs(filepath.Join(s.Dir, crds))
+	for i := range s.Processes {
+		s.Processes[i].Bin, s.Processes[i].Package = s.Bin, s.Package
+	}
+	own, err := yamlfile.ReadCRDs(filepath.Join(s.Dir, crds))
+	s.CRDs = append(own, lists.Filter(s.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return !slices.ContainsFunc(own, func(other *apiextensionsv1.CustomResourceDefinition) bool { return other.Name == crd.Name })
+	})...)
 	return s, err
 }

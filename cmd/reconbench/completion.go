@@ -34,11 +34,10 @@ func newCompletionCommand() *cobra.Command {
 
 // addCompletions offers the built-in topologies as sides. Where none matches, the shell offers files.
 func addCompletions(root *cobra.Command) {
-	names := lists.Map(topologies.List(), func(t topologies.Description) string { return t.Name })
 	for _, cmd := range root.Commands() {
 		if strings.Contains(cmd.Use, "SIDE") {
 			cmd.ValidArgsFunction = func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-				return lists.Filter(names, func(name string) bool { return strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveDefault
+				return lists.Filter(topologies.Names(), func(name string) bool { return strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveDefault
 			}
 		}
 	}

@@ -160,7 +160,7 @@ func (f *evidenceFlags) describeHunts(claims *evidence.File) (hunts []hunt.Optio
 func (f *evidenceFlags) lineFor(command string, sides []string, workload string, set map[string]string) []string {
 	line := []string{"reconbench", command}
 	for _, side := range sides {
-		if isSubjectFile(side) {
+		if isFile(side) {
 			side = f.besideClaims(side)
 		}
 		line = append(line, side)

@@ -49,7 +49,7 @@ SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,
 	set := cmd.Flags()
 	set.DurationVar(&flags.hunt.Budget, "budget", hunt.DefaultBudget, "begin no plan after this long; what has been seen is still confirmed")
 	set.DurationVar(&flags.hunt.Patience, "patience", hunt.DefaultPatience, "how long the side may back off before its state counts as wrong")
-	set.StringSliceVar(&flags.faults, "faults", nil, "only these `KINDS`: crash, error, timeout, refusal, downtime, relist, lag, never-ready")
+	set.StringSliceVar(&flags.faults, "faults", nil, "only these `KINDS`: crash, error, timeout, refusal, downtime, relist, lag, never-ready, failover")
 	set.BoolVar(&flags.hunt.NoPairs, "no-pairs", false, "end once each point has been tried alone")
 	set.StringVar(&flags.base, "base", "", "report only what the side does not also have at this git `REF`")
 	set.IntVar(&flags.run.Parallel, "parallel", 0, "run up to `N` trials at the same time (default: four a core, and 16 at most)")

@@ -18,11 +18,19 @@ import (
 
 func newListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "list",
-		Short:   "List the built-in topologies, their knobs, and the workloads",
-		Example: "  reconbench list",
-		Args:    arguments(0, 0, "no arguments"),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use:     "list [TOPOLOGY]",
+		Short:   "List the built-in topologies, their knobs and the workloads, or print one topology as a file",
+		Example: "  reconbench list\n  reconbench list rfc0004 > mine.yaml",
+		Args:    arguments(0, 1, "at most one topology"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				t, err := topologies.Parse(args[0])
+				if err != nil {
+					return usageError{err}
+				}
+				_, err = cmd.OutOrStdout().Write(t.File)
+				return err
+			}
 			builtins, err := workloads.Builtins()
 			if err != nil {
 				return err
@@ -54,7 +62,7 @@ func defaults(knob string, all []topologies.Description) string {
 	var values []string
 	for _, alike := range lists.GroupBy(having, func(t topologies.Description) string { return t.Knobs[knob] }) {
 		value := cmp.Or(alike[0].Knobs[knob], "none")
-		if len(alike) < len(all) {
+		if len(alike) < len(having) {
 			value += " on " + strings.Join(lists.Map(alike, func(t topologies.Description) string { return t.Name }), ", ")
 		}
 		values = append(values, value)

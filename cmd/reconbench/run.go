@@ -20,8 +20,8 @@ func newRunCommand(flags *runFlags) *cobra.Command {
 		Long: `Run gives every side the same plan in interleaved trials, and compares each with the first.
 It adds rounds until the result is known, unless --trials fixes their number.
 
-A SIDE is a topology with optional knobs, as 'reconbench list' shows them, or a subject file. With
-none, it is the project's .reconbench/subject.yaml. Giving the same side twice is the A/A control.`,
+A SIDE is a topology's name or file, with optional knobs as 'reconbench list' shows them, or a subject
+file. With none, it is the project's .reconbench/subject.yaml. Giving the same side twice is the A/A control.`,
 		Example: `  reconbench run baseline rfc0004
   reconbench run rfc0004,workers=1 rfc0004 --workload slow-create --quick
   reconbench run baseline rfc0004 --set functions=90 --trials 10 --out results/large

@@ -55,6 +55,7 @@ refuses a cluster that has any, even from an earlier serve, unless you pass --ta
 	flags.StringVar(&options.MetricsAddr, "metrics-bind-address", "", "the `ADDRESS` of /metrics, /readyz and /debug/wiring")
 	flags.StringVar(&options.PprofAddr, "pprof-bind-address", "", "the `ADDRESS` of /debug/pprof")
 	flags.StringVar(&options.NamespacePrefix, "namespace-prefix", "", "a `PREFIX` for default and the knobs' namespaces, the only ones it works in")
+	flags.StringVar(&options.Process, "process", "", "the `NAME` of the one to run, if the topology has several processes")
 	flags.BoolVar(&takeOver, "take-over", false, "run although that takes over or deletes another executor's workloads")
 	_ = cmd.MarkFlagRequired("kubeconfig")
 	return cmd

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,13 +11,15 @@ import (
 
 	"github.com/reconbench/reconbench/bench"
 	"github.com/reconbench/reconbench/topologies"
-	fissionv1 "github.com/reconbench/reconbench/topologies/api/v1"
 )
 
-// isSubjectFile goes by the form of a side alone, so that a stray file cannot hide a topology.
-func isSubjectFile(side string) bool {
-	return strings.ContainsRune(side, filepath.Separator) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(side))
+// isFile goes by the form of a side alone, so that a stray file cannot hide a topology.
+func isFile(side string) bool {
+	source := topologies.Source(side)
+	return strings.ContainsRune(source, filepath.Separator) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(source))
 }
+
+func isSubjectFile(side string) bool { return isFile(side) && !topologies.IsFile(side) }
 
 func parseSide(side string) (bench.Subject, error) {
 	if isSubjectFile(side) {
@@ -25,7 +28,7 @@ func parseSide(side string) (bench.Subject, error) {
 	return topologySubject(side)
 }
 
-// topologySubject describes a built-in side as a command line, so that it is measured like any other program.
+// topologySubject describes a topology as command lines, so that it is measured like any other program.
 func topologySubject(side string) (bench.Subject, error) {
 	topology, err := topologies.Parse(side)
 	if err != nil {
@@ -35,18 +38,27 @@ func topologySubject(side string) (bench.Subject, error) {
 	if err != nil {
 		return bench.Subject{}, fmt.Errorf("finding this program, to serve the topologies: %w", err)
 	}
-	crds, err := fissionv1.CRDs()
-	return bench.Subject{
-		Name: side,
-		Bin:  self,
+	verbatim := func(text string) string { return "{{" + strconv.Quote(text) + "}}" }
+	s := bench.Subject{
+		Name: topology.Name, Bin: self, Model: true, CRDs: topology.CRDs, Namespaces: topology.Namespaces(),
 		Run: []string{
-			"{{.Bin}}", "serve", "{{" + strconv.Quote(side) + "}}", "--kubeconfig", "{{.Kubeconfig}}",
+			"{{.Bin}}", "serve", verbatim(side), "--kubeconfig", "{{.Kubeconfig}}",
 			"--metrics-bind-address", "{{.MetricsAddr}}", "--pprof-bind-address", "{{.PprofAddr}}",
 			// An older revision lacks the flag, so without a prefix it gets the mark that ends the flags.
 			"{{with .NamespacePrefix}}--namespace-prefix={{.}}{{else}}--{{end}}",
 		},
-		CRDs:       crds,
-		Namespaces: topology.Namespaces(),
-		Ready:      bench.Endpoint{URL: "http://{{.MetricsAddr}}/readyz"},
-	}, err
+		Ready: bench.Endpoint{URL: "http://{{.MetricsAddr}}/readyz"},
+	}
+	if isFile(side) {
+		s.Run[2], s.Files = "{{.Files}}/topology.yaml", map[string]string{"topology.yaml": verbatim(string(topology.File))}
+	}
+	whole, replicas := s, topology.Processes()
+	for _, name := range slices.Sorted(maps.Keys(replicas)) {
+		p := whole
+		if p.Name, p.Replicas, p.Run = name, replicas[name], slices.Insert(slices.Clone(p.Run), 3, "--process="+name); p.Replicas > 1 {
+			p.Ready.URL = "" // One that stands by never syncs.
+		}
+		s.Processes = append(s.Processes, p)
+	}
+	return s, nil
 }

@@ -111,6 +111,15 @@ var _ = DescribeTable("Each object of a schema describes the keys of the structs
 		"gate/definitions/cost":        {"costFile"},
 		"gate/definitions/budget":      {"gateFile.Budgets"},
 	}),
+	Entry("topologies", []string{"topologies", "topologies/internal/config"}, map[string][]string{
+		"topology":                                             {"topologyFile", "Config"},
+		"topology/definitions/cache":                           {"Cache"},
+		"topology/definitions/informers":                       {"Informers"},
+		"topology/definitions/controller":                      {"Controller"},
+		"topology/definitions/watch":                           {"Watch"},
+		"topology/definitions/process":                         {"Process"},
+		"topology/definitions/controller/properties/rateLimit": {"RateLimit"},
+	}),
 	Entry("workloads", []string{"workloads/internal/spec", "internal/fault"}, map[string][]string{
 		"workload":                      {"workloadFile"},
 		"workload/definitions/phase":    {"phaseFile"},

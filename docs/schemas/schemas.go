@@ -1,4 +1,4 @@
-// Package schemas embeds the JSON Schemas of subject, workload and gate files, for `reconbench init` to write.
+// Package schemas embeds the JSON Schemas of subject, workload, gate and topology files, for `reconbench init` to write.
 package schemas
 
 import (
@@ -9,5 +9,5 @@ import (
 //go:embed *.schema.json
 var files embed.FS
 
-// Files holds subject.schema.json, workload.schema.json and gate.schema.json.
+// Files holds them under such names as subject.schema.json.
 func Files() fs.FS { return files }

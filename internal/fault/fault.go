@@ -17,8 +17,13 @@ type Fault struct {
 	API  API  // of DisturbAPI
 	// Resource is the only one whose watches HoldWatches holds, if it is set.
 	Resource string
-	When     Trigger
+	// Process is the only one that is stopped or started, if it is set. It may be [Leader].
+	Process string
+	When    Trigger
 }
+
+// Leader stands for the replica that holds the lease.
+const Leader = "leader"
 
 // Kind says what a [Fault] does.
 type Kind string
@@ -83,6 +88,9 @@ func (f Fault) action() string {
 		return f.API.describe()
 	}
 	action := strings.ReplaceAll(string(f.Kind), "-", " ")
+	if f.Process != "" {
+		action = strings.Replace(action, "subject", f.Process, 1)
+	}
 	if f.Resource != "" {
 		action += " of " + f.Resource
 	}

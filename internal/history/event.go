@@ -82,6 +82,8 @@ type Write struct {
 
 // Request is a request of the subject, as its reply is about to leave the tap.
 type Request struct {
+	// Process is the name of the one that sent it, if the subject has several.
+	Process string `json:"process,omitzero"`
 	Verb    string `json:"verb"`
 	Group   string `json:"group,omitzero"`
 	Version string `json:"version,omitzero"`
@@ -153,13 +155,15 @@ type Dial struct {
 
 // Start is the launch of the subject.
 type Start struct {
-	// Process counts the trial's launches from 1.
-	Process int `json:"process"`
+	// Process counts the launches under one Name from 1. A subject of one process has no Name.
+	Process int    `json:"process"`
+	Name    string `json:"name,omitzero"`
 }
 
 // Exit is the end of a process of the subject.
 type Exit struct {
 	Process int    `json:"process"`
+	Name    string `json:"name,omitzero"`
 	Status  string `json:"status"`
 	// Stopped is set if the harness ended it, for a fault or at the end of the trial.
 	Stopped bool `json:"stopped,omitzero"`

@@ -11,10 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/net"
+	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/reconbench/reconbench/internal/lists"
 )
@@ -39,6 +41,8 @@ type Process struct {
 	guard   *guard
 	exited  chan struct{}
 	stopped bool
+	// measured is the ID of the program that does the work, which a wrapper may have started.
+	measured atomic.Int32
 }
 
 // Start launches the command in a process group of its own. The caller must call [Process.Stop].
@@ -101,6 +105,7 @@ func start(o Options, mark string) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{cmd: cmd, guard: guard, exited: make(chan struct{})}
+	p.measured.Store(int32(cmd.Process.Pid))
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait()                                          // Status reports the outcome.
@@ -140,13 +145,13 @@ func (p *Process) Stop(grace time.Duration) {
 // Usage is what a process has cost since it started.
 type Usage struct {
 	CPU time.Duration
-	// PeakRSS is in bytes, or 0 where the system does not keep it.
-	PeakRSS uint64
+	// PeakRSS is in bytes, or 0 where the system does not keep it. Files is the part that now holds files, such as its program.
+	PeakRSS, Files uint64
 }
 
 // Usage reads the process's cost so far.
 func (p *Process) Usage() (Usage, error) {
-	usage, err := readUsage(p.cmd.Process.Pid)
+	usage, err := readUsage(int(p.measured.Load()))
 	if err != nil {
 		return Usage{}, fmt.Errorf("reading the subject's CPU time and memory: %w", err)
 	}
@@ -155,9 +160,26 @@ func (p *Process) Usage() (Usage, error) {
 
 // Ports returns the TCP ports on which the process listens, as far as the system tells.
 func (p *Process) Ports(ctx context.Context) []int {
-	sockets, _ := net.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", int32(p.cmd.Process.Pid))
+	sockets, _ := net.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", p.measured.Load())
 	listening := lists.Filter(sockets, func(socket net.ConnectionStat) bool { return socket.Status == "LISTEN" })
 	ports := lists.Map(listening, func(socket net.ConnectionStat) int { return int(socket.Laddr.Port) })
 	slices.Sort(ports)
 	return slices.Compact(ports)
 }
+
+// Clients returns the IDs of the programs in the process's group that are connected to a port, if it has started any.
+func (p *Process) Clients(ctx context.Context, port uint16) []int32 {
+	all, _ := process.PidsWithContext(ctx) // With none, the process itself is measured.
+	leader := p.guard.cmd.Process.Pid
+	group := lists.Filter(all, func(pid int32) bool { own, _ := syscall.Getpgid(int(pid)); return own == leader && int(pid) != leader })
+	return lists.Filter(group, func(pid int32) bool {
+		if len(group) == 1 {
+			return false
+		}
+		sockets, _ := net.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", pid)
+		return slices.ContainsFunc(sockets, func(socket net.ConnectionStat) bool { return socket.Raddr.Port == uint32(port) })
+	})
+}
+
+// Measure has Usage and Ports read a program that the process has started.
+func (p *Process) Measure(pid int32) { p.measured.Store(pid) }

@@ -20,11 +20,10 @@ func readUsage(pid int) (Usage, error) {
 	if err != nil {
 		return Usage{}, err
 	}
-	var peakKiB uint64
-	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
-		if _, err := fmt.Sscan(rest, &peakKiB); err != nil {
-			return Usage{}, err
-		}
+	size := func(key string) (kib uint64) {
+		_, rest, _ := strings.Cut(string(status), key)
+		_, _ = fmt.Sscan(rest, &kib) // A process that has exited has no sizes.
+		return kib << 10
 	}
-	return Usage{CPU: time.Duration(cpu.Nano()), PeakRSS: peakKiB << 10}, nil
+	return Usage{CPU: time.Duration(cpu.Nano()), PeakRSS: size("VmHWM:"), Files: size("RssFile:")}, nil
 }

@@ -24,6 +24,11 @@ func mainCause(cause *result.Cause, change float64, unit result.Unit) string {
 		}), 3)
 	}
 	signed := func(c result.Contributor) string { return c.Name + " " + prose.Signed(c.Change, unit) }
+	if own := holding("processes", 0); len(own) > 0 {
+		n := own[0].Objects
+		return fmt.Sprint(max(n, -n), map[bool]string{true: " more process", false: " fewer process"}[n > 0], map[bool]string{true: "es"}[n*n > 1],
+			", with a runtime, clients and servers each")
+	}
 	if caches := holding("cache", 0); len(caches) > 0 {
 		return List(lists.Map(caches, cacheChange))
 	}

@@ -119,12 +119,13 @@ func (s summary) behaviour(side int) []Line {
 			objects = fmt.Sprintf("%d of %s", c.Objects, prose.Count(c.Of, "object"))
 		}
 		text := fmt.Sprintf("%s: %s → %s, in %s at %s.", c.Name, c.Example.Reference, c.Example.Value, objects, c.Phase)
-		if c.Effect != "" {
+		switch {
+		case c.Effect != "":
 			f := result.CaseFinding{Stage: result.StageRestart, Name: c.Name, Effect: c.Effect, Objects: c.Objects}
 			text = "At " + c.Phase + ", its start" + strings.TrimPrefix(takeover(f, c.Of), stages[f.Stage])
-		} else if c.Verb == result.VerbReact {
+		case c.Verb == result.VerbReact:
 			text = fmt.Sprintf("It ignores changes in its %s objects, to which %s reacts.", c.Resource, s.Sides[0])
-		} else if c.Verb != "" {
+		case c.Verb != "":
 			text = fmt.Sprintf("It never asks to %s, which %s does.", c.Name, s.Sides[0])
 		}
 		switch gate := s.run.Gate; {

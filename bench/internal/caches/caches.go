@@ -72,7 +72,7 @@ func (t *Tracker) Apply(e history.Event) {
 	case e.Unwatched != nil:
 		t.unwatched = append(t.unwatched, e.Unwatched.Resource)
 	case e.Exit != nil:
-		clear(t.watches)
+		maps.DeleteFunc(t.watches, func(s scope, _ *watch) bool { return s.process == e.Exit.Name })
 	case e.Request != nil && e.Request.Verb == "watch" && e.Request.Status == http.StatusOK:
 		t.open(e.Request)
 	case e.Checkpoint != nil && len(t.Checkpoints) < len(t.phases):

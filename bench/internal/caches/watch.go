@@ -21,14 +21,14 @@ const mostCopies = 4
 
 // scope is what a watch asks for.
 type scope struct {
-	resource                                schema.GroupResource
-	namespace, labelSelector, fieldSelector string
+	resource                                         schema.GroupResource
+	process, namespace, labelSelector, fieldSelector string
 	// byName is set for a watch of one object, which is no cache to speak of.
 	byName, metadataOnly bool
 }
 
 func scopeOf(r *history.Request) scope {
-	return scope{schema.GroupResource{Group: r.Group, Resource: r.Resource}, r.Namespace, r.LabelSelector, r.FieldSelector, r.Name != "", r.MetadataOnly}
+	return scope{schema.GroupResource{Group: r.Group, Resource: r.Resource}, r.Process, r.Namespace, r.LabelSelector, r.FieldSelector, r.Name != "", r.MetadataOnly}
 }
 
 // watch stands for all of a process's watches with one scope.

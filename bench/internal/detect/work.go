@@ -3,6 +3,7 @@ package detect
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
@@ -64,7 +65,7 @@ func steadyWork(t Trial) []Found {
 			continue
 		case s != nil:
 			f.Reconciles, f.Requests = s.Reconciles/s.Seconds, s.Requests/s.Seconds
-		case operations == 0 && f.Objects > 0 && requeues >= 3 && len(p.Spans) == 1 && p.Spans[0].First != "":
+		case operations == 0 && f.Objects > 0 && requeues >= 3 && !slices.ContainsFunc(p.ByProcess(), func(own result.Phase) bool { return len(own.Spans) != 1 || own.Spans[0].First == "" }):
 			requests, _ := t.Value(measure.Requests, p.Name)
 			f.Reconciles, f.Requests = reconciles/(p.End-p.Start), requests/(p.End-p.Start)
 		default:

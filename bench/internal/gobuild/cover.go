@@ -42,10 +42,10 @@ func (s Site) hasManager(ctx context.Context, pkg string) bool {
 	return slices.Contains(strings.Fields(listed), "sigs.k8s.io/controller-runtime/pkg/manager")
 }
 
-// Files lists the source files that a main package has from the main module.
-func (s Site) Files(ctx context.Context, pkg string) ([]reach.File, error) {
+// Files lists the source files that some main packages have from the main module.
+func (s Site) Files(ctx context.Context, packages ...string) ([]reach.File, error) {
 	const format = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.ImportPath}}{{"\t"}}{{$.Module.Dir}}{{"\t"}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
-	listed, err := s.Output(ctx, "go", "list", "-buildvcs=false", "-deps", "-f", format, "--", pkg)
+	listed, err := s.Output(ctx, append([]string{"go", "list", "-buildvcs=false", "-deps", "-f", format, "--"}, packages...)...)
 	var files []reach.File
 	for line := range strings.Lines(listed) {
 		if parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); len(parts) == 3 {

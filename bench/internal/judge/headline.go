@@ -6,21 +6,24 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
-// Headlines chooses at most ten rows for a run with these trials, of all its sides.
+// Headlines chooses at most eleven rows for a run with these trials, of all its sides.
 // It looks at the plan's shape and at which metrics exist, and never at a value.
 func Headlines(trials []*measure.Trial) []result.Row {
 	if len(trials) == 0 {
 		return nil
 	}
 	loaded, last := LevelPhases(trials[0].Record)
+	processesDiffer := len(lists.GroupBy(trials, func(t *measure.Trial) int { return len(t.Record.ByProcess()) })) > 1
 	var set []result.Row
 	for _, pair := range []result.Row{
 		{Metric: measure.Goroutines, Phase: loaded},
 		{Metric: measure.Steady, Phase: last},
 		{Metric: measure.LiveHeap, Phase: loaded},
 		{Metric: measure.LiveHeap, Phase: last},
+		{Metric: measure.PeakMemory, Phase: last},
 		{Metric: measure.CPU, Phase: result.AllPhases},
 		{Metric: measure.Reconciles, Phase: result.AllPhases},
 		{Metric: measure.Requests, Phase: result.AllPhases},
@@ -28,7 +31,7 @@ func Headlines(trials []*measure.Trial) []result.Row {
 		{Metric: measure.P50, Phase: result.AllPhases},
 		{Metric: measure.P99, Phase: result.AllPhases},
 	} {
-		if !slices.Contains(set, pair) && len(measure.Samples(trials, pair.Metric, pair.Phase)) > 0 {
+		if (pair.Metric != measure.PeakMemory || processesDiffer) && !slices.Contains(set, pair) && len(measure.Samples(trials, pair.Metric, pair.Phase)) > 0 {
 			set = append(set, pair)
 		}
 	}

@@ -25,7 +25,7 @@ func (c *Comparison) scraping(pair result.Row) scraping {
 	}
 	return scraping{
 		shift: cost(c.side) - cost(c.reference),
-		swamped: slices.Contains([]string{measure.Allocated, measure.PeakRSS, measure.Duration}, pair.Metric) &&
+		swamped: slices.Contains([]string{measure.Allocated, measure.PeakRSS, measure.PeakMemory, measure.Duration}, pair.Metric) &&
 			slices.ContainsFunc(slices.Concat(c.reference, c.side), ExpensiveToScrape),
 	}
 }

@@ -18,6 +18,7 @@ const (
 	LiveHeap    = "heap/live"
 	Allocated   = "heap/allocated"
 	PeakRSS     = "rss/peak"
+	PeakMemory  = "memory/peak"
 	CPU         = "cpu/seconds"
 	PageBytes   = "metrics/bytes"
 	Reconciles  = "reconciles/total"
@@ -98,7 +99,7 @@ func newCatalog() []Family {
 		{Unit: "goroutines", Kind: Level, Sizes: Sizes{Bound{0, 1}, Bound{0, 2}}, names: goroutines},
 		{Unit: result.Bytes, Kind: Level, Sizes: Sizes{Bound{0.01, 1024}, Bound{0.015, 1024}}, names: []string{LiveHeap}},
 		{Unit: result.Bytes, Kind: Counter, Sizes: bytes, names: []string{Allocated}, sources: []source{{family: "go_memstats_alloc_bytes_total"}}},
-		{Unit: result.Bytes, Kind: Level, Sizes: bytes, names: []string{PeakRSS}},
+		{Unit: result.Bytes, Kind: Level, Sizes: bytes, names: []string{PeakRSS, PeakMemory}},
 		{Unit: result.Seconds, Kind: Counter, Sizes: busy, names: []string{CPU}},
 		byController(Reconciles, "reconciles", count, source{reconcileTotal, "controller", nil}, source{itemsHandled, "name", nil}),
 		byController(Errors, "errors", count, source{"controller_runtime_reconcile_errors_total", "controller", nil}),
@@ -116,11 +117,15 @@ func newCatalog() []Family {
 		{Unit: result.Bytes, Kind: Level, Sizes: bytes, names: []string{PageBytes}},
 		{Unit: result.Seconds, Kind: Latency, Sizes: Sizes{Bound{0.05, 0.005}, Bound{0.10, 0.005}}, names: []string{P50, P99}, prefix: "converge/"},
 		{Unit: result.Seconds, Kind: Latency, Sizes: elapsed, names: []string{OutlivedMax}},
+		{Unit: result.Seconds, Kind: Level, Sizes: elapsed, prefix: "failover/"},
 		{Unit: "operations", Kind: Tally, Sizes: exact, names: []string{Operations, "operations/superseded", TimedOut}},
 		{Unit: "violations", Kind: Tally, Sizes: exact, names: []string{Violations}},
 		{Unit: result.Seconds, Kind: Tally, Sizes: elapsed, names: []string{Duration}},
 	}
 }
+
+// IsPeak reports whether a level is the highest so far, and not that of its checkpoint.
+func IsPeak(name string) bool { return name == PeakRSS || name == PeakMemory }
 
 func (f *Family) has(name string) bool {
 	return slices.Contains(f.names, name) || f.prefix != "" && strings.HasPrefix(name, f.prefix)

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -30,7 +31,7 @@ func takeInventory(t result.Trial, scraped scrapes) Inventory {
 		Workers: map[string]float64{}, Handled: map[string]float64{},
 	}
 	allHandled := !scraped.unwired
-	for i, p := range t.Phases {
+	for _, p := range slices.Concat(t.ByProcess()...) {
 		for _, span := range p.Spans {
 			in.addControllers(scraped.pages[span.Last])
 		}
@@ -42,12 +43,14 @@ func takeInventory(t result.Trial, scraped scrapes) Inventory {
 			in.Handled[name] += items
 		}
 		allHandled = allHandled && handled != nil
-		if p.API != nil {
-			in.Watched.Insert(p.API.Watched...)
+		if last := t.Phases[len(t.Phases)-1]; p.Name == last.Name && lastScrape(p) != "" && len(last.Outstanding) == 0 {
+			own := seriesNaming(deletedNames(t), scraped.pages[lastScrape(p)])
+			maps.Copy(own, in.OrphanedSeries)
+			in.OrphanedSeries = own
 		}
-		if i == len(t.Phases)-1 && lastScrape(p) != "" && len(p.Outstanding) == 0 {
-			in.OrphanedSeries = seriesNaming(deletedNames(t), scraped.pages[lastScrape(p)])
-		}
+	}
+	for _, p := range t.Phases {
+		in.Watched.Insert(cmp.Or(p.API, &result.APICost{}).Watched...)
 	}
 	if !allHandled {
 		in.Handled = nil

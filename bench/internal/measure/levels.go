@@ -38,8 +38,8 @@ func (r *reader) goroutines(p result.Phase) error {
 	if err != nil {
 		return err
 	}
-	previous := r.roots
-	r.Queue, r.roots = cmp.Or(profile.Queue(), r.Queue), map[string]int64{}
+	previous, roots := r.roots[p.Process], map[string]int64{}
+	r.Queue, r.roots[p.Process] = cmp.Or(profile.Queue(), r.Queue), roots
 	if previous == nil || r.Awaited != "" {
 		r.Awaited = profile.Awaited()
 	}
@@ -49,7 +49,7 @@ func (r *reader) goroutines(p result.Phase) error {
 		}
 	}
 	at := row{Goroutines, p.Name}
-	r.paths[at], r.files[at] = nil, p.Goroutines
+	r.paths[at], r.files[at] = slices.Clip(r.paths[at]), p.Goroutines
 	keptAlive := !r.folder.Run.Imported && slices.ContainsFunc(p.Spans, func(s result.Span) bool { return s.Last != "" })
 	for _, g := range profile.Groups(r.module, keptAlive) {
 		r.paths[at] = append(r.paths[at], g.Path)
@@ -65,10 +65,10 @@ func (r *reader) goroutines(p result.Phase) error {
 			r.add("rfc/"+name, count, function)
 		}
 		// The steady ones are those that the previous checkpoint had too, which leaves out those caught in passing.
-		if kept := min(g.Count, previous[g.Root]-r.roots[g.Root]); kept > 0 {
+		if kept := min(g.Count, previous[g.Root]-roots[g.Root]); kept > 0 {
 			r.add(Steady, float64(kept), class, function)
 		}
-		r.roots[g.Root] += g.Count
+		roots[g.Root] += g.Count
 	}
 	return nil
 }

@@ -13,9 +13,8 @@ import (
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
-// observed measures what the harness saw from outside the subject.
-func (r *reader) observed(p result.Phase, ambiguous map[string]bool) {
-	r.add(Duration, p.End-p.Start)
+// spent measures what the harness saw from outside a process.
+func (r *reader) spent(p result.Phase, ambiguous map[string]bool) {
 	if p.Down {
 		r.declare(CPU)
 	}
@@ -24,6 +23,17 @@ func (r *reader) observed(p result.Phase, ambiguous map[string]bool) {
 	}
 	if p.API != nil {
 		r.countRequests(p.API.Requests, ambiguous)
+	}
+}
+
+// observed measures what it saw of the subject as a whole.
+func (r *reader) observed(p result.Phase) {
+	r.add(Duration, p.End-p.Start)
+	if p.PeakRSS > 0 && !p.Down {
+		r.add(PeakMemory, float64(p.PeakRSS))
+	}
+	if p.Failover > 0 {
+		r.add("failover/seconds", p.Failover)
 	}
 	if r.folder.Run.Checked() {
 		r.declare(Violations)

@@ -32,7 +32,7 @@ func (t *Trial) Paths(name, phase string) ([]profiles.Path, bool) {
 
 // Profile returns the path, in the result folder, of the pprof file that shows a metric at a phase, or "".
 func (t *Trial) Profile(name, phase string) string {
-	if file := t.files[row{profiledAs(name), phase}]; file != "" {
+	if file := t.files[row{profiledAs(name), phase}]; file != "" && len(t.Record.Phases[0].Processes) == 0 {
 		return path.Join(t.Record.Dir, file)
 	}
 	return ""
@@ -54,13 +54,18 @@ func (t *Trial) Line(metric string, part Part, change float64) string {
 func Sampled(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 	return parallel.Map(records, func(_ int, record result.Trial) (*Trial, error) {
 		r := newReader(f, record)
-		return r.Trial, errors.Join(r.cpuParts(), r.heapParts())
+		var err error
+		for _, phases := range record.ByProcess() {
+			r.process = phases[0].Process
+			err = errors.Join(err, r.cpuParts(phases), r.heapParts(phases))
+		}
+		return r.Trial, err
 	})
 }
 
-func (r *reader) cpuParts() error {
+func (r *reader) cpuParts(phases []result.Phase) error {
 	const nanosecond = 1e-9
-	for _, p := range r.Record.Phases {
+	for _, p := range phases {
 		if p.CPU == "" {
 			continue
 		}
@@ -74,11 +79,11 @@ func (r *reader) cpuParts() error {
 	return nil
 }
 
-func (r *reader) heapParts() error {
+func (r *reader) heapParts(phases []result.Phase) error {
 	// A profile counts allocations since its process started, so a phase's share needs the checkpoint before it.
 	var allocated []profiles.Path
 	var previous map[Part]float64
-	for _, p := range r.Record.Phases {
+	for _, p := range phases {
 		unprofiled := p.Down || p.Heap == ""
 		if unprofiled || restarted(p) {
 			r.addAllocations(allocated, 1)
@@ -97,7 +102,7 @@ func (r *reader) heapParts() error {
 		}
 		live := profile.Paths(profiles.InuseSpace, r.module)
 		r.attribute(LiveHeap, r.split(LiveHeap, live, 1), 1, p.Name)
-		r.paths[row{LiveHeap, p.Name}] = live
+		r.paths[row{LiveHeap, p.Name}] = slices.Concat(r.paths[row{LiveHeap, p.Name}], live)
 
 		allocated = profile.Paths(profiles.AllocSpace, r.module)
 		total := r.split(Allocated, allocated, 1)
@@ -150,6 +155,9 @@ func (r *reader) split(metric string, paths []profiles.Path, unit float64) map[P
 		amount := path.Amount * unit
 		parts[Part{By: "function", Name: path.Function()}] += amount
 		parts[Part{By: "package", Name: (&profiles.Frame{Function: path.Function()}).Package()}] += amount
+		if r.process != "" {
+			parts[Part{By: "process", Name: r.process}] += amount
+		}
 		if path.Call != (profiles.Call{}) {
 			parts[callerPart(path.Call, path.Function())] += amount
 			calls[path.Call] += amount

@@ -51,14 +51,14 @@ func lastScrape(p result.Phase) string {
 
 func (r *reader) readScrapes() (s scrapes, err error) {
 	s.pages = map[string]page{}
-	for i, p := range r.Record.Phases {
+	for _, p := range slices.Concat(r.Record.ByProcess()...) {
 		for _, span := range p.Spans {
 			for _, name := range []string{span.First, span.Last} {
 				if _, read := s.pages[name]; read || name == "" {
 					continue
 				}
 				// Only the last is searched for series that outlive their objects.
-				if s.pages[name], err = r.readPage(name, i == len(r.Record.Phases)-1 && name == span.Last); err != nil {
+				if s.pages[name], err = r.readPage(name, p.Name == r.Record.Phases[len(r.Record.Phases)-1].Name && name == span.Last); err != nil {
 					return s, err
 				}
 			}

@@ -46,7 +46,7 @@ type Trial struct {
 
 type row struct{ metric, phase string }
 
-// Part is a share of a metric: a class, package, function, caller, controller or kind of request.
+// Part is a share of a metric: a process, class, package, function, caller, controller or kind of request.
 type Part struct {
 	By, Name string
 	// Callee tells apart the calls that one caller makes. A line would not do, since any edit moves it.
@@ -103,14 +103,14 @@ type reader struct {
 	*Trial
 	folder *result.Folder
 	module string
-	// phase is the one that values are added to.
-	phase string
-	// roots counts the goroutines of the last profile by their root function.
-	roots map[string]int64
+	// phase is the one that values are added to, and process the one that they come from, if the subject has several.
+	phase, process string
+	// roots counts the goroutines of each process's last profile by their root function.
+	roots map[string]map[string]int64
 }
 
 func newReader(f *result.Folder, record result.Trial) *reader {
-	r := &reader{folder: f, phase: result.AllPhases, Trial: &Trial{
+	r := &reader{folder: f, phase: result.AllPhases, roots: map[string]map[string]int64{}, Trial: &Trial{
 		Record: record, Workers: map[string]map[string]float64{}, values: map[row]float64{}, scrapeCosts: map[row]float64{},
 		parts: map[row]map[Part]float64{}, paths: map[row][]profiles.Path{}, files: map[row]string{}, lines: map[caller]map[string]float64{},
 	}}
@@ -128,15 +128,22 @@ func (r *reader) measure() error {
 	// An imported trial has only levels: its counters cover a lifetime and a load that nobody knows.
 	imported, ambiguous := r.folder.Run.Imported, ambiguousResources(r.folder.Trials)
 	for _, p := range r.Record.Phases {
-		r.phase = p.Name
-		if err := r.levels(p, scraped); err != nil {
-			return err
+		r.phase, r.Workers[p.Name] = p.Name, map[string]float64{}
+		for _, own := range p.ByProcess() {
+			r.process = own.Process
+			if err := r.levels(own, scraped); err != nil {
+				return err
+			}
+			if !imported {
+				maps.Copy(r.Workers[p.Name], scraped.pages[lastScrape(own)].By(maxWorkers, "controller"))
+				r.counters(own, scraped)
+				r.scrapeCost(own, scraped)
+				r.spent(own, ambiguous)
+			}
 		}
-		if !imported {
-			r.Workers[p.Name] = scraped.pages[lastScrape(p)].By(maxWorkers, "controller")
-			r.counters(p, scraped)
-			r.scrapeCost(p, scraped)
-			r.observed(p, ambiguous)
+		if r.process = ""; !imported {
+			r.dropPartial(p)
+			r.observed(p)
 			r.latencies()
 		}
 	}
@@ -149,6 +156,18 @@ func (r *reader) measure() error {
 	return nil
 }
 
+// dropPartial leaves a sum unmeasured if a process lacks its part.
+func (r *reader) dropPartial(p result.Phase) {
+	for _, own := range p.Processes {
+		unscraped := slices.ContainsFunc(own.Spans, func(span result.Span) bool { return span.Last == "" })
+		maps.DeleteFunc(r.values, func(at row, _ float64) bool {
+			f := FamilyOf(at.metric)
+			return at.phase == p.Name && (unscraped && (f.sources != nil || at.metric == Controllers) ||
+				!own.Down && own.Goroutines == "" && (f.Unit == "goroutines" || at.metric == LiveHeap))
+		})
+	}
+}
+
 // declare marks metrics as measured, even if nothing is added to them.
 func (r *reader) declare(names ...string) {
 	for _, name := range names {
@@ -158,6 +177,9 @@ func (r *reader) declare(names ...string) {
 
 func (r *reader) add(name string, amount float64, parts ...Part) {
 	r.values[row{name, r.phase}] += amount
+	if r.process != "" {
+		r.explain(row{name, r.phase}, Part{By: "process", Name: r.process}, amount)
+	}
 	for _, part := range parts {
 		r.explain(row{name, r.phase}, part, amount)
 	}

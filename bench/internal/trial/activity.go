@@ -24,8 +24,8 @@ type activity struct {
 	work, done, errors, requests float64
 	progress                     history.Progress
 	// counted is false if the subject's metrics say nothing of its work.
-	counted    bool
-	goroutines float64
+	counted               bool
+	goroutines, processes float64
 }
 
 // parsePolled reads the families that settling and the timeline use. Polls are many, and parsing whole scrapes
@@ -83,6 +83,13 @@ func readActivity(m scrape.Metrics) activity {
 	return a
 }
 
+// add takes in another process's.
+func (a *activity) add(b activity) {
+	a.busy, a.counted, a.longest = append(a.busy, b.busy...), a.counted || b.counted, max(a.longest, b.longest)
+	a.depth, a.active, a.goroutines, a.processes = a.depth+b.depth, a.active+b.active, a.goroutines+b.goroutines, a.processes+1
+	a.work, a.done, a.errors, a.requests = a.work+b.work, a.done+b.done, a.errors+b.errors, a.requests+b.requests
+}
+
 // outstanding lists why a subject that looked like before, and now looks like a, has not settled. The
 // totals must repeat because a queue's depth leaves out items in back-off.
 func (a activity) outstanding(before activity) []string {
@@ -90,7 +97,7 @@ func (a activity) outstanding(before activity) []string {
 	if a.work != before.work {
 		reasons = append(reasons, "the subject is still doing work")
 	}
-	if math.Abs(a.goroutines-before.goroutines) > scrapeGoroutines {
+	if math.Abs(a.goroutines-before.goroutines) > scrapeGoroutines*max(1, a.processes) {
 		reasons = append(reasons, fmt.Sprintf("goroutines went from %g to %g", before.goroutines, a.goroutines))
 	}
 	return reasons

@@ -2,9 +2,11 @@ package trial
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/probe"
 	"github.com/reconbench/reconbench/bench/internal/scrape"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // The methods in this file must be called with mu held, but for saveWiring.
@@ -25,17 +28,17 @@ type spanStart struct {
 
 // save keeps a capture of the current phase and returns its name. Phases are numbered, not named, because
 // a name is the user's text.
-func (t *trial) save(name string, data []byte) string {
-	name = fmt.Sprintf("phase%d/%s", t.phaseIndex+1, name)
-	t.record.Captures[name] = data
+func (in *instance) save(name string, data []byte) string {
+	name = path.Join(fmt.Sprint("phase", in.phaseIndex+1), in.name, name)
+	in.record.Captures[name] = data
 	return name
 }
 
-func (t *trial) saveScrape(end string) (string, error) {
-	if !t.subject.hasMetrics() {
+func (in *instance) saveScrape(end string) (string, error) {
+	if !in.subject.hasMetrics() {
 		return "", nil
 	}
-	text, _, err := t.scrape(t.ctx)
+	text, _, err := in.scrape(in.ctx)
 	if err != nil {
 		return "", err
 	}
@@ -44,23 +47,23 @@ func (t *trial) saveScrape(end string) (string, error) {
 	}
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	_, _ = w.Write(t.redactor.labels(text)) // A bytes.Buffer takes any write.
+	_, _ = w.Write(in.redactor.labels(text)) // A bytes.Buffer takes any write.
 	_ = w.Close()
-	return t.save(fmt.Sprintf("metrics%d-%s.txt.gz", len(t.phase.Spans)+1, end), packed.Bytes()), nil
+	return in.save(fmt.Sprintf("metrics%d-%s.txt.gz", len(in.own.Spans)+1, end), packed.Bytes()), nil
 }
 
-func (t *trial) beginSpan() error {
-	s := t.subject
-	if s == nil || t.Brief {
+func (in *instance) beginSpan() error {
+	s := in.subject
+	if s == nil || in.Brief {
 		return nil
 	}
 	var err error
-	if s.span.scrape, err = t.saveScrape("first"); err != nil {
+	if s.span.scrape, err = in.saveScrape("first"); err != nil {
 		return err
 	}
-	if t.largePage && s.hasPprof() {
+	if in.largePage && s.hasPprof() {
 		// Otherwise the phase would pay for collecting the scrape's garbage.
-		if _, err := s.client.Heap(t.ctx, s.Pprof); err != nil {
+		if _, err := s.client.Heap(in.ctx, s.Pprof); err != nil {
 			return invalid("a profile could not be read", err)
 		}
 	}
@@ -70,32 +73,35 @@ func (t *trial) beginSpan() error {
 	}
 	s.span.cpu = usage.CPU
 	s.serving.Store(0)
-	if slices.Contains(t.Profiles, "cpu") && s.hasPprof() {
-		if s.span.cpuProfile, err = s.client.StartCPUProfile(t.ctx, s.Pprof); err != nil {
+	if slices.Contains(in.Profiles, "cpu") && s.hasPprof() {
+		if s.span.cpuProfile, err = s.client.StartCPUProfile(in.ctx, s.Pprof); err != nil {
 			return invalid("a profile could not be read", err)
 		}
 	}
 	return nil
 }
 
-func (t *trial) endSpan() error {
-	s := t.subject
-	if s == nil || t.Brief {
+func (in *instance) endSpan() error {
+	s := in.subject
+	if s == nil || in.Brief {
 		return nil
+	}
+	if err := in.refuseWrapper(); err != nil {
+		return err
 	}
 	start, serving := s.span, time.Duration(s.serving.Load())
 	usage, err := s.process.Usage()
 	if err != nil {
 		return err
 	}
-	last, err := t.saveScrape("last")
+	last, err := in.saveScrape("last")
 	if err != nil {
 		return err
 	}
-	t.phase.Spans = append(t.phase.Spans, result.Span{
+	in.own.Spans = append(in.own.Spans, result.Span{
 		First: start.scrape, Since: start.since, Last: last, CPUSeconds: (usage.CPU - start.cpu).Seconds(), ScrapeSeconds: serving.Seconds(),
 	})
-	t.phase.PeakRSS = max(t.phase.PeakRSS, usage.PeakRSS)
+	in.usage, in.own.PeakRSS = usage, max(in.own.PeakRSS, usage.PeakRSS)
 
 	s.span = spanStart{since: last}
 	if start.cpuProfile != nil {
@@ -103,18 +109,18 @@ func (t *trial) endSpan() error {
 		if err != nil {
 			return invalid("a profile could not be read", err)
 		}
-		t.phase.CPU = t.save("cpu.pb.gz", data)
+		in.own.CPU = in.save("cpu.pb.gz", data)
 	}
 	return nil
 }
 
-func (t *trial) captureProfiles() error {
-	s := t.subject
-	if !s.hasPprof() || t.Brief {
+func (in *instance) captureProfiles() error {
+	s := in.subject
+	if !s.hasPprof() || in.Brief {
 		return nil
 	}
 	named := func(name string) func() ([]byte, error) {
-		return func() ([]byte, error) { return s.client.Get(t.ctx, s.Pprof.Below("/"+name)) }
+		return func() ([]byte, error) { return s.client.Get(in.ctx, s.Pprof.Below("/"+name)) }
 	}
 	for _, c := range []struct {
 		wanted bool
@@ -122,11 +128,11 @@ func (t *trial) captureProfiles() error {
 		file   string
 		read   func() ([]byte, error)
 	}{
-		{true, &t.phase.Goroutines, "goroutine.pb.gz", func() ([]byte, error) { return s.client.Goroutines(t.ctx, s.Pprof) }},
-		{true, &t.phase.Heap, "heap.pb.gz", func() ([]byte, error) { return s.client.Heap(t.ctx, s.Pprof) }},
-		{!t.Attribution, &t.phase.MemStats, "memstats.txt", func() ([]byte, error) { return s.client.MemStats(t.ctx, s.Pprof) }},
-		{slices.Contains(t.Profiles, "block"), &t.phase.Block, "block.pb.gz", named("block")},
-		{slices.Contains(t.Profiles, "mutex"), &t.phase.Mutex, "mutex.pb.gz", named("mutex")},
+		{true, &in.own.Goroutines, "goroutine.pb.gz", func() ([]byte, error) { return s.client.Goroutines(in.ctx, s.Pprof) }},
+		{true, &in.own.Heap, "heap.pb.gz", func() ([]byte, error) { return s.client.Heap(in.ctx, s.Pprof) }},
+		{!in.Attribution, &in.own.MemStats, "memstats.txt", func() ([]byte, error) { return s.client.MemStats(in.ctx, s.Pprof) }},
+		{slices.Contains(in.Profiles, "block"), &in.own.Block, "block.pb.gz", named("block")},
+		{slices.Contains(in.Profiles, "mutex"), &in.own.Mutex, "mutex.pb.gz", named("mutex")},
 	} {
 		if !c.wanted {
 			continue
@@ -135,21 +141,35 @@ func (t *trial) captureProfiles() error {
 		if err != nil {
 			return err
 		}
-		*c.field = t.save(c.file, data)
+		*c.field = in.save(c.file, data)
 	}
 	return nil
 }
 
-// saveWiring runs last, when lazy informers have started. Most subjects publish no wiring.
+// saveWiring runs last, when lazy informers have started. Most subjects publish no wiring. Those of several processes are
+// joined list by list.
 func (t *trial) saveWiring() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := t.subject
-	if !s.hasMetrics() || !strings.HasSuffix(s.Metrics.URL, "/metrics") || s.FindMetrics || t.Brief {
-		return
+	joined := map[string]any{}
+	for _, alike := range lists.GroupBy(t.instances, func(in *instance) string { return in.of }) {
+		s := cmp.Or(lists.Map(alike, func(in *instance) *subject { return in.subject })...)
+		if !s.hasMetrics() || !strings.HasSuffix(s.Metrics.URL, "/metrics") || s.FindMetrics || t.Brief {
+			return
+		}
+		var own map[string]any
+		data, err := s.client.Get(t.ctx, probe.Endpoint{URL: strings.TrimSuffix(s.Metrics.URL, "/metrics") + "/debug/wiring", Token: s.Metrics.Token})
+		if err != nil || json.Unmarshal(data, &own) != nil {
+			return
+		}
+		for key, value := range own {
+			if earlier, isList := joined[key].([]any); isList {
+				more, _ := value.([]any)
+				value = append(earlier, more...)
+			}
+			joined[key] = value
+		}
 	}
-	wiring := probe.Endpoint{URL: strings.TrimSuffix(s.Metrics.URL, "/metrics") + "/debug/wiring", Token: s.Metrics.Token}
-	if data, err := s.client.Get(t.ctx, wiring); err == nil && json.Valid(data) {
-		t.record.Captures["wiring.json"] = t.redactor.labels(data)
-	}
+	data, _ := json.Marshal(joined) // It was JSON before.
+	t.record.Captures["wiring.json"] = t.redactor.labels(data)
 }

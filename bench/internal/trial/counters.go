@@ -9,8 +9,8 @@ import (
 const CountersDir = "counters"
 
 // saveCounters reads through a root, so that a link which the subject has left leads to no file of the user's.
-func (t *trial) saveCounters() {
-	root, err := os.OpenRoot(t.place.Scratch)
+func (in *instance) saveCounters() {
+	root, err := os.OpenRoot(in.place.Scratch)
 	if err != nil {
 		return // The trial ended before it had a scratch.
 	}
@@ -18,7 +18,7 @@ func (t *trial) saveCounters() {
 	names, _ := fs.Glob(root.FS(), CountersDir+"/*/cov*") // The pattern is valid.
 	for _, name := range names {
 		if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() {
-			t.record.Captures[name], _ = root.ReadFile(name) // Reading them tells of a damaged one.
+			in.record.Captures[name], _ = root.ReadFile(name) // Reading them tells of a damaged one.
 		}
 	}
 }

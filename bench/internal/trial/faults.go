@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
 	"time"
-
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // relistTimeout is how long a subject may take to watch again after a 410. client-go takes up to 1.6 s the first time.
@@ -40,10 +37,10 @@ func (t *trial) injectTriggered(f fault.Fault) {
 }
 
 // Sabotage implements the tap's listener.
-func (t *trial) Sabotage(r history.Request) fault.Kind {
-	f, due := t.triggers.takeForWrite(r)
+func (in *instance) Sabotage(r history.Request) fault.Kind {
+	f, due := in.triggers.takeForWrite(r)
 	if due {
-		t.history.Add(history.Event{Fault: f.String()})
+		in.history.Add(history.Event{Fault: f.String()})
 	}
 	return f.Kind
 }
@@ -56,82 +53,75 @@ func (t *trial) cancelTriggers(kinds ...fault.Kind) {
 }
 
 func (t *trial) inject(f fault.Fault) error {
-	switch f.Kind {
-	case fault.StopSubject, fault.KillSubject, fault.StartSubject, fault.RestartSubject, fault.CrashSubject, fault.UpgradeSubject, fault.RollbackSubject:
-		return t.stopOrStart(f.Kind)
-	case fault.SlowPods:
+	switch {
+	case strings.HasSuffix(string(f.Kind), "-subject"):
+		return t.stopOrStart(f)
+	case f.Kind == fault.SlowPods:
 		t.cluster.SetPodRule(f.Pods)
-	case fault.DisturbAPI:
-		t.tap.SetFaults(f.API)
-	case fault.DropWatches:
-		t.tap.DropWatches()
-	case fault.HoldWatches:
-		t.tap.HoldWatches(f.Resource)
-	case fault.ReleaseWatches:
-		t.tap.ReleaseWatches()
-	case fault.ExpireWatches:
-		ctx, cancel := context.WithTimeout(t.ctx, relistTimeout)
-		defer cancel()
-		t.tap.ExpireWatches(ctx)
-	default:
-		return fmt.Errorf("the plan holds the unknown fault %q", f.Kind)
+		return nil
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(t.ctx, relistTimeout)
+	defer cancel()
+	var taps sync.WaitGroup
+	defer taps.Wait()
+	return each(t.instances, func(in *instance) error {
+		switch f.Kind {
+		case fault.DisturbAPI:
+			in.tap.SetFaults(f.API)
+		case fault.DropWatches:
+			in.tap.DropWatches()
+		case fault.HoldWatches:
+			in.tap.HoldWatches(f.Resource)
+		case fault.ReleaseWatches:
+			in.tap.ReleaseWatches()
+		case fault.ExpireWatches:
+			taps.Go(func() { in.tap.ExpireWatches(ctx) })
+		default:
+			return fmt.Errorf("the plan holds the unknown fault %q", f.Kind)
+		}
+		return nil
+	})
+}
+
+// targets returns the instances that a fault is for. The only process of a subject does the work of any name.
+func (t *trial) targets(f fault.Fault) []*instance {
+	return lists.Filter(t.instances, func(in *instance) bool {
+		if f.Process == fault.Leader && len(in.replicas()) > 0 {
+			return in.leads() || f.Kind == fault.StartSubject
+		}
+		return f.Process == "" || len(t.current) == 1 || f.Process == in.name || f.Process == in.of
+	})
 }
 
 // stopOrStart holds mu throughout, so that no settle takes the gap of a restart for a quiet subject.
-func (t *trial) stopOrStart(kind fault.Kind) error {
-	starts, grace := kind != fault.StopSubject && kind != fault.KillSubject, stopGrace
-	if kind == fault.KillSubject || kind == fault.CrashSubject {
+func (t *trial) stopOrStart(f fault.Fault) error {
+	starts, grace := f.Kind != fault.StopSubject && f.Kind != fault.KillSubject, stopGrace
+	if f.Kind == fault.KillSubject || f.Kind == fault.CrashSubject {
 		grace = 0
 	}
-	next := map[fault.Kind]*Version{fault.UpgradeSubject: &t.Versions[len(t.Versions)-1], fault.RollbackSubject: &t.Versions[0]}[kind]
 	t.webhooks.front.HoldAdmission(starts)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s := t.subject; s != nil && kind != fault.StartSubject {
-		if err := t.endSpan(); err != nil {
+	targets := t.targets(f)
+	if len(targets) == 0 {
+		return errors.New("no replica holds a lease: turn the subject's leader election on")
+	}
+	err := each(targets, func(in *instance) error {
+		if in.subject == nil || f.Kind == fault.StartSubject {
+			return nil
+		}
+		if err := in.endSpan(); err != nil {
 			return err
 		}
-		t.stop(s, grace)
-		close(s.stopped)
-		t.subject = nil
-		if err := t.releaseLeases(); err != nil {
-			return err
-		}
+		return in.resign(grace, targets)
+	})
+	if err != nil || !starts {
+		return err
 	}
-	if t.subject != nil || !starts {
-		return nil
-	}
-	if next != nil {
+	if next := map[fault.Kind][]Version{fault.UpgradeSubject: t.Versions[len(t.Versions)-1], fault.RollbackSubject: t.Versions[0]}[f.Kind]; next != nil {
 		if err := t.changeTo(next); err != nil {
 			return err
 		}
 	}
-	return t.startAgain()
-}
-
-// releaseLeases frees the leader's lease of a subject that has been stopped. Its next process would otherwise spend
-// the phase waiting for that to run out.
-func (t *trial) releaseLeases() error {
-	_, written := t.seen.soFar()
-	var errs []error
-	for _, key := range written {
-		var lease coordinationv1.Lease
-		var older corev1.ConfigMap
-		// One with an owner is a child of the workload's.
-		if t.admin.Get(t.ctx, key, &lease) != nil || lease.Spec.LeaseDurationSeconds == nil || len(lease.OwnerReferences) > 0 {
-			continue
-		}
-		errs = append(errs, t.admin.Patch(t.ctx, &lease, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": ""}}`))))
-		// Older libraries keep the same lock in a ConfigMap too. Deleting that would pass for the subject's doing.
-		if t.admin.Get(t.ctx, key, &older) == nil && older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] != "" {
-			older.Annotations[resourcelock.LeaderElectionRecordAnnotationKey] = `{"holderIdentity": ""}`
-			errs = append(errs, t.admin.Patch(t.ctx, &older, client.Merge))
-		}
-	}
-	if err := errors.Join(errs...); err != nil {
-		return fmt.Errorf("releasing the subject's lease: %w", err)
-	}
-	return nil
+	return each(targets, (*instance).startAgain)
 }

@@ -3,14 +3,11 @@ package trial
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"sync"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
@@ -22,9 +19,8 @@ var errRunaway = errors.New("it was ended, because a hot loop would have filled 
 // seen is what the trial itself needs to know of its history.
 type seen struct {
 	mu sync.Mutex
-	// forbidden are the verbs and resources that the subject's roles have refused, and leases those that it has written.
+	// forbidden are the verbs and resources that the subject's roles have refused.
 	forbidden []result.Obstacle
-	leases    []client.ObjectKey
 	// exits are those that nobody asked for, on the history's clock.
 	exits []result.Exit
 }
@@ -36,17 +32,12 @@ func (s *seen) add(r history.Request) {
 	if r.Forbidden != "" && !slices.Contains(s.forbidden, obstacle) {
 		s.forbidden = append(s.forbidden, obstacle)
 	}
-	key := client.ObjectKey{Namespace: r.Namespace, Name: r.Name}
-	if r.Group == coordinationv1.GroupName && r.Changed && r.Status < http.StatusBadRequest && r.Name != "" && !slices.Contains(s.leases, key) {
-		s.leases = append(s.leases, key)
-	}
 }
 
-// soFar returns copies of the lists.
-func (s *seen) soFar() (forbidden []result.Obstacle, leases []client.ObjectKey) {
+func (s *seen) refused() []result.Obstacle {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.forbidden), slices.Clone(s.leases)
+	return slices.Clone(s.forbidden)
 }
 
 // startRecording starts the workload's session, which passes each event of the history to its judge and to the file.
@@ -60,7 +51,9 @@ func (t *trial) startRecording() (err error) {
 	if t.session, err = workloads.StartRecorded(t.ctx, t.cluster.Config(), t.Plan, scope, t.history, t.writer); err != nil {
 		return fmt.Errorf("starting the workload: %w", err)
 	}
-	t.tap.Listen(t)
+	for _, in := range t.instances {
+		in.tap.Listen(in)
+	}
 	return nil
 }
 
@@ -83,26 +76,28 @@ func (t *trial) stopRecording() error {
 }
 
 // Writing has the session watch a kind before the subject's first write to it, so that no change is missed.
-func (t *trial) Writing(resource schema.GroupVersionResource) { t.session.Watch(resource) }
+func (in *instance) Writing(resource schema.GroupVersionResource) { in.session.Watch(resource) }
 
 // Answered records a request, brings on the faults that waited for it, and may hold its reply.
-func (t *trial) Answered(r history.Request) {
-	t.history.Add(history.Event{Request: &r})
-	if t.writer.Runaway() != nil {
-		t.abort(invalidError{errRunaway})
+func (in *instance) Answered(r history.Request) {
+	r.Process = in.name
+	in.history.Add(history.Event{Request: &r})
+	if in.writer.Runaway() != nil {
+		in.abort(invalidError{errRunaway})
 	}
-	t.seen.add(r)
-	t.triggers.fire(r, t.injectTriggered)
-	t.hold(r)
+	in.seen.add(r)
+	in.noteLease(r)
+	in.triggers.fire(r, in.injectTriggered)
+	in.hold(r)
 }
 
-func (t *trial) recordExit(s *subject, stopped bool) {
+func (in *instance) recordExit(s *subject, stopped bool) {
 	s.exit.Do(func() {
-		t.history.Add(history.Event{Exit: &history.Exit{Process: s.number, Status: s.process.Status(), Stopped: stopped}})
+		in.history.Add(history.Event{Exit: &history.Exit{Process: s.number, Name: in.name, Status: s.process.Status(), Stopped: stopped}})
 		if !stopped {
-			t.seen.mu.Lock()
-			defer t.seen.mu.Unlock()
-			t.seen.exits = append(t.seen.exits, result.Exit{At: t.history.Now().Sub(t.history.Started()).Seconds(), Status: s.process.Status()})
+			in.seen.mu.Lock()
+			defer in.seen.mu.Unlock()
+			in.seen.exits = append(in.seen.exits, result.Exit{At: in.history.Now().Sub(in.history.Started()).Seconds(), Status: s.process.Status()})
 		}
 	})
 }

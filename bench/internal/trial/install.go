@@ -3,7 +3,9 @@ package trial
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
+	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
@@ -24,8 +27,9 @@ type Install struct {
 	Manifests          []*unstructured.Unstructured
 	// Hooks is nil for a subject that needs no certificate.
 	Hooks *webhook.Hooks
-	// WebhookPort is where the subject serves its webhooks, or 0 for a free port.
-	WebhookPort int
+	// ServesWebhooks is set if the apiserver's calls go to it: to WebhookPort, or to a free port if that is 0.
+	ServesWebhooks bool
+	WebhookPort    int
 	// CertSecret names a Secret that holds the certificate too.
 	CertSecret string
 	// Container is the one that runs the subject in a real cluster, if that is known. Own has its Deployment and Services.
@@ -35,61 +39,75 @@ type Install struct {
 	Token bool
 }
 
-// install starts the tap, and fills the parts of the trial's place that last across restarts. Webhooks come last,
-// because nothing answers them until the subject runs.
+// install gives each instance its place. Webhooks come last, because nothing answers them until the subject runs.
 func (t *trial) install() (err error) {
 	if t.admin, err = client.NewWithWatch(t.cluster.Config(), client.Options{}); err != nil {
 		return err
 	}
-	first, last := t.Versions[0], t.Versions[len(t.Versions)-1]
-	t.place.Namespace = t.place.NamespacePrefix + cmp.Or(first.Namespace, metav1.NamespaceDefault)
-	if err := t.apply(slices.Concat(first.Manifests, first.Own)); err != nil {
+	if err := each(t.instances, (*instance).applyOwn); err != nil {
 		return err
-	}
-	if first.Token || last.Token {
-		if t.place.Token, err = t.issueToken(); err != nil {
-			return fmt.Errorf("issuing a token for the subject's endpoints: %w", err)
-		}
-		t.redactor.add(map[string]string{t.place.Token: "token"})
-	}
-	// A tap has one holder, so versions with different accounts run as an administrator.
-	if first.Account == "" || first.Account != last.Account {
-		t.tap, err = t.cluster.StartTap(t.Plan.Seed)
-	} else {
-		t.tap, err = t.cluster.StartTapAs(t.ctx, t.Plan.Seed, t.place.Namespace, first.Account)
-	}
-	if err != nil {
-		return err
-	}
-	if err := t.findPod(); err != nil {
-		return err
-	}
-	if hooks := cmp.Or(first.Hooks, last.Hooks); hooks != nil {
-		t.webhooks.front = hooks.Front
 	}
 	if err := t.issueCertificate(); err != nil {
 		return fmt.Errorf("issuing the subject's certificate: %w", err)
 	}
-	if err := t.makePlace(); err != nil {
+	if err := each(t.instances, (*instance).connect); err != nil {
 		return err
 	}
-	t.webhooks.front.Aim(t.dialWebhooks)
-	if err := first.Hooks.Install(t.ctx, t.admin, nil); err != nil {
+	t.webhooks.front.Aim(t.dialAny)
+	if err := hooksOf(t.current).Install(t.ctx, t.admin, nil); err != nil {
 		return fmt.Errorf("installing the subject's webhooks: %w", err)
 	}
 	return nil
 }
 
-func (t *trial) apply(all manifests.List) error {
+// applyOwn leaves the manifests of a process that only a later version has to the upgrade.
+func (in *instance) applyOwn() error {
+	first := in.versions[0]
+	in.place.NamespacePrefix, _ = in.cluster.Namespaces()
+	in.place.Namespace = in.place.NamespacePrefix + cmp.Or(first.Namespace, metav1.NamespaceDefault)
+	if !in.isAmong(in.current) {
+		return in.apply(first.Own)
+	}
+	return in.apply(slices.Concat(first.Manifests, first.Own))
+}
+
+// connect starts the tap, and fills the parts of the place that last across restarts.
+func (in *instance) connect() (err error) {
+	first, last := in.versions[0], in.versions[len(in.versions)-1]
+	if in.scratch, err = tempdir.New(os.TempDir(), "subject"); err != nil {
+		return fmt.Errorf("making a folder for the subject: %w", err)
+	}
+	if in.place.Scratch = in.scratch.Path; first.Token || last.Token {
+		if in.place.Token, err = in.issueToken(); err != nil {
+			return fmt.Errorf("issuing a token for the subject's endpoints: %w", err)
+		}
+		in.redactor.add(map[string]string{in.place.Token: "token"})
+	}
+	// A tap has one holder, so versions with different accounts run as an administrator.
+	if first.Account == "" || first.Account != last.Account || !in.isAmong(in.current) {
+		in.tap, err = in.cluster.StartTap(in.Plan.Seed)
+	} else {
+		in.tap, err = in.cluster.StartTapAs(in.ctx, in.Plan.Seed, in.place.Namespace, first.Account)
+	}
+	if err != nil {
+		return err
+	}
+	if err := in.findPod(); err != nil {
+		return err
+	}
+	return in.makePlace()
+}
+
+func (in *instance) apply(all manifests.List) error {
 	others := all.Where(func(o *unstructured.Unstructured) bool { return o.GetKind() != "Namespace" })
 	for _, manifest := range slices.Concat(all.Of("Namespace"), others) {
 		object := manifest.DeepCopy()
-		namespaced, err := t.admin.IsObjectNamespaced(object)
+		namespaced, err := in.admin.IsObjectNamespaced(object)
 		if namespaced {
-			object.SetNamespace(t.place.NamespacePrefix + cmp.Or(object.GetNamespace(), t.Versions[0].Namespace, metav1.NamespaceDefault))
+			object.SetNamespace(in.place.NamespacePrefix + cmp.Or(object.GetNamespace(), in.versions[0].Namespace, metav1.NamespaceDefault))
 		}
 		if err == nil {
-			err = t.admin.Apply(t.ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("reconbench"), client.ForceOwnership)
+			err = in.admin.Apply(in.ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("reconbench"), client.ForceOwnership)
 		}
 		if err != nil {
 			return fmt.Errorf("creating the subject's %s %s: %w", object.GetKind(), object.GetName(), err)
@@ -98,8 +116,8 @@ func (t *trial) apply(all manifests.List) error {
 	return nil
 }
 
-func (t *trial) issueToken() (string, error) {
-	meta := metav1.ObjectMeta{Name: "reconbench-scraper"}
+func (in *instance) issueToken() (string, error) {
+	meta := metav1.ObjectMeta{Name: strings.TrimSuffix("reconbench-scraper-"+in.name, "-")}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: meta.Name, Namespace: metav1.NamespaceSystem}}
 	objects := []client.Object{
 		account,
@@ -109,19 +127,19 @@ func (t *trial) issueToken() (string, error) {
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account.Name, Namespace: account.Namespace}},
 		},
 	}
-	if own := t.Versions[0].Account; own != "" {
+	if own := in.versions[0].Account; own != "" {
 		// The subject asks the apiserver about the token only because the harness sends it.
 		objects = append(objects, &rbacv1.ClusterRoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Name: meta.Name + "-reviewer"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "system:auth-delegator"},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: own, Namespace: t.place.Namespace}},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: own, Namespace: in.place.Namespace}},
 		})
 	}
 	for _, object := range objects {
-		if err := t.admin.Create(t.ctx, object); err != nil {
+		if err := in.admin.Create(in.ctx, object); err != nil {
 			return "", err
 		}
 	}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
-	err := t.admin.SubResource("token").Create(t.ctx, account, request)
+	err := in.admin.SubResource("token").Create(in.ctx, account, request)
 	return request.Status.Token, err
 }

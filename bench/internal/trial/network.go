@@ -16,19 +16,19 @@ import (
 const maxDials = 32
 
 // resolve is the cluster's DNS. It tries a Pod's search domains itself, for a subject with the machine's resolv.conf.
-func (t *trial) resolve(name string) []netip.Addr {
+func (in *instance) resolve(name string) []netip.Addr {
 	if host, ok := strings.CutSuffix(name, ".pod.cluster.local"); ok {
 		dashed, _, _ := strings.Cut(host, ".")
 		return addressesOf(strings.ReplaceAll(dashed, "-", "."))
 	}
-	own := t.place.Namespace
+	own := in.place.Namespace
 	switch parts := strings.Split(strings.TrimSuffix(strings.TrimSuffix(name, ".cluster.local"), ".svc"), "."); len(parts) {
 	case 1:
-		return t.resolveService("", parts[0], own)
+		return in.resolveService("", parts[0], own)
 	case 2:
-		return append(t.resolveService("", parts[0], parts[1]), t.resolveService(parts[0], parts[1], own)...)
+		return append(in.resolveService("", parts[0], parts[1]), in.resolveService(parts[0], parts[1], own)...)
 	case 3:
-		return t.resolveService(parts[0], parts[1], parts[2])
+		return in.resolveService(parts[0], parts[1], parts[2])
 	}
 	return nil
 }
@@ -61,36 +61,36 @@ func addressesOf(text string) []netip.Addr {
 }
 
 // recordDials adds the connections that the sandbox has refused to the history, each with what it was meant for.
-func (t *trial) recordDials(refused <-chan netip.AddrPort) {
+func (in *instance) recordDials(refused <-chan netip.AddrPort) {
 	for seen := map[netip.AddrPort]bool{}; len(seen) < maxDials; {
 		select {
-		case <-t.ctx.Done():
+		case <-in.ctx.Done():
 			return
 		case to := <-refused:
 			if seen[to] {
 				continue
 			}
 			seen[to] = true
-			t.history.Add(history.Event{Dial: &history.Dial{Address: to.String(), To: t.applicationAt(to.Addr().String())}})
+			in.history.Add(history.Event{Dial: &history.Dial{Address: to.String(), To: in.applicationAt(to.Addr().String())}})
 		}
 	}
 }
 
 // applicationAt returns the Pod or Service that has an address, unless it came with the subject's own installation.
-func (t *trial) applicationAt(address string) *history.Ref {
+func (in *instance) applicationAt(address string) *history.Ref {
 	var pods corev1.PodList
 	var services corev1.ServiceList
 	// If these fail, the dial is recorded with its address alone.
-	_, _ = t.admin.List(t.ctx, &pods, client.MatchingFields{"status.podIP": address}), t.admin.List(t.ctx, &services)
+	_, _ = in.admin.List(in.ctx, &pods, client.MatchingFields{"status.podIP": address}), in.admin.List(in.ctx, &services)
 	for _, p := range pods.Items {
-		if p.UID != t.place.Container.Pod.UID {
+		if !slices.ContainsFunc(in.instances, func(other *instance) bool { return other.place.Container.Pod.UID == p.UID }) {
 			return &history.Ref{APIVersion: "v1", Kind: "Pod", Namespace: p.Namespace, Name: p.Name}
 		}
 	}
 	for _, s := range services.Items {
 		balanced := slices.ContainsFunc(s.Status.LoadBalancer.Ingress, func(i corev1.LoadBalancerIngress) bool { return i.IP == address })
-		installed := slices.ContainsFunc(t.Versions[0].Own, func(o *unstructured.Unstructured) bool {
-			return o.GetKind() == "Service" && o.GetName() == s.Name && s.Namespace == t.place.Namespace
+		installed := slices.ContainsFunc(in.versions[0].Own, func(o *unstructured.Unstructured) bool {
+			return o.GetKind() == "Service" && o.GetName() == s.Name && s.Namespace == in.place.Namespace
 		})
 		if (s.Spec.ClusterIP == address || balanced) && !installed {
 			return &history.Ref{APIVersion: "v1", Kind: "Service", Namespace: s.Namespace, Name: s.Name}

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
+
+	"github.com/reconbench/reconbench/internal/process"
 
 	"github.com/shirou/gopsutil/v4/cpu"
 
@@ -44,11 +47,20 @@ func (t *trial) beginPhase(index int) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.phase, t.phaseIndex = &result.Phase{Name: t.Plan.Phases[index].Name, Start: t.seconds(time.Now())}, index
-	if err := t.beginSpan(); err != nil {
+	if len(t.instances) > 1 {
+		t.phase.Processes = make([]result.Phase, len(t.instances))
+	}
+	for i, in := range t.instances {
+		if in.own, in.usage = t.phase, (process.Usage{}); len(t.instances) > 1 {
+			in.own = &t.phase.Processes[i]
+			in.own.Name, in.own.Process = t.phase.Name, cmp.Or(in.name, "subject")
+		}
+	}
+	if err := each(t.instances, (*instance).beginSpan); err != nil {
 		return err
 	}
 	if index == 0 {
-		t.takeAPICost() // Start-up belongs to no phase.
+		t.takeCosts() // Start-up belongs to no phase.
 		t.tracer.NextPhase()
 	}
 	return nil
@@ -62,14 +74,14 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	for _, reason := range end.outstanding {
 		phase.Outstanding = append(phase.Outstanding, t.redactor.message(reason))
 	}
-	phase.Down, phase.MachineBusy = t.subject == nil, machineBusy
+	phase.Down, phase.MachineBusy = !slices.ContainsFunc(t.instances, func(in *instance) bool { return in.subject != nil }), machineBusy
 	phase.Steady, phase.Backlogged, phase.Lingered = end.steady, end.backlogged, end.lingered.Seconds()
-	phase.API = t.takeAPICost()
+	t.takeCosts()
 	t.tracer.NextPhase()
-	if err := t.endSpan(); err != nil {
+	if err := each(t.instances, (*instance).endSpan); err != nil {
 		return err
 	}
-	phase.End = t.seconds(time.Now())
+	phase.PeakRSS, phase.End = t.peakMemory(), t.seconds(time.Now())
 	report, err := t.session.Checkpoint(t.ctx)
 	if err != nil {
 		return fmt.Errorf("auditing the cluster: %w", err)
@@ -78,7 +90,7 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 	t.webhooks.front.HangUp(quietWindow)
 	t.tracer.checkpoint.Lock()
 	defer t.tracer.checkpoint.Unlock()
-	if err := t.captureProfiles(); err != nil {
+	if err := each(t.instances, (*instance).captureProfiles); err != nil {
 		return invalid("a profile could not be read", err)
 	}
 	for i, v := range report.Violations {

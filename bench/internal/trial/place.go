@@ -51,18 +51,18 @@ type Launch struct {
 func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 // makePlace prepares what every start of the subject shares: its files, and the sandbox around them.
-func (t *trial) makePlace() error {
-	p, root := &t.place, sandbox.Root(t.place.Scratch)
+func (in *instance) makePlace() error {
+	p, root := &in.place, sandbox.Root(in.place.Scratch)
 	p.Kubeconfig, p.CertDir = filepath.Join(p.Scratch, "kubeconfig"), root+webhook.PodFolder
-	p.Files, p.ControllerManager = filepath.Join(p.Scratch, "files"), t.Cluster.Binaries.ControllerManager
-	config, err := clientcmd.Load(t.tap.Kubeconfig())
+	p.Files, p.ControllerManager = filepath.Join(p.Scratch, "files"), in.Cluster.Binaries.ControllerManager
+	config, err := clientcmd.Load(in.tap.Kubeconfig())
 	if err != nil {
 		return err
 	}
 	current := config.Contexts[config.CurrentContext]
 	server, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]
-	t.redactor.add(map[string]string{user.Token: "credential", string(user.ClientKeyData): "credential"})
-	if p.Container.Token = user.Token; t.Versions[0].Namespace != "" {
+	in.redactor.add(map[string]string{user.Token: "credential", string(user.ClientKeyData): "credential"})
+	if p.Container.Token = user.Token; in.versions[0].Namespace != "" {
 		current.Namespace = p.Namespace
 	}
 	if err := clientcmd.WriteToFile(*config, p.Kubeconfig); err != nil {
@@ -72,7 +72,7 @@ func (t *trial) makePlace() error {
 	if err != nil {
 		return err
 	}
-	if p.TempDir, p.VolumeRoot = root+"/tmp", root; t.Sandbox.Kind == sandbox.Namespaces {
+	if p.TempDir, p.VolumeRoot = root+"/tmp", root; in.Sandbox.Kind == sandbox.Namespaces {
 		p.TempDir, p.VolumeRoot = "/tmp", ""
 		p.Env = map[string]string{"HOSTNAME": p.Container.Pod.Name, "KUBERNETES_SERVICE_HOST": api.Addr().String(), "KUBERNETES_SERVICE_PORT": strconv.Itoa(int(api.Port()))}
 	}
@@ -80,21 +80,21 @@ func (t *trial) makePlace() error {
 		return err
 	}
 	// The place is complete, and other goroutines read it from here on.
-	err = t.mountVolumes(map[string]string{
+	err = in.mountVolumes(map[string]string{
 		accountFolder + "/token": user.Token, accountFolder + "/ca.crt": string(server.CertificateAuthorityData), accountFolder + "/namespace": p.Namespace,
 	})
 	if err != nil {
 		return err
 	}
-	return t.openSandbox(int(api.Port()))
+	return in.openSandbox(int(api.Port()))
 }
 
-func (t *trial) openSandbox(apiPort int) (err error) {
+func (in *instance) openSandbox(apiPort int) (err error) {
 	// Dials that come faster than they are looked up are dropped. The subject will try again.
 	refused := make(chan netip.AddrPort, maxDials)
-	o, own := t.Sandbox, t.place.Container.Pod
-	o.Scratch, o.Hostname, o.Namespace = t.place.Scratch, own.Name, own.Namespace
-	o.API, o.Serve, o.Resolve = apiPort, t.tap.Serve, t.resolve
+	o, own := in.Sandbox, in.place.Container.Pod
+	o.Scratch, o.Hostname, o.Namespace = in.place.Scratch, own.Name, own.Namespace
+	o.API, o.Serve, o.Resolve = apiPort, in.tap.Serve, in.resolve
 	o.Refused = func(to netip.AddrPort) {
 		select {
 		case refused <- to:
@@ -102,11 +102,11 @@ func (t *trial) openSandbox(apiPort int) (err error) {
 		}
 	}
 	o.Address, _ = netip.ParseAddr(own.Status.PodIP) // Only a manager's Pod has one.
-	for _, address := range t.resolveService("", "kubernetes", "default") {
+	for _, address := range in.resolveService("", "kubernetes", "default") {
 		o.APIService = netip.AddrPortFrom(address, 443)
 	}
-	t.tasks.Go(func() { t.recordDials(refused) })
-	t.sandbox, err = sandbox.Open(o)
+	in.tasks.Go(func() { in.recordDials(refused) })
+	in.sandbox, err = sandbox.Open(o)
 	return err
 }
 

@@ -26,20 +26,20 @@ import (
 const podTimeout = 30 * time.Second
 
 // findPod waits for the Pod of the subject's own Deployment. Where nothing makes that, it gets one that is in no cluster.
-func (t *trial) findPod() error {
-	t.place.Container = t.Versions[0].Container
-	own := &t.place.Container.Pod
-	own.Name, own.Namespace = cmp.Or(own.Name, "subject")+"-0", t.place.Namespace
-	if t.place.Container.Name == "" || t.Cluster.Existing != nil || t.Cluster.Controllers == envtest.None {
+func (in *instance) findPod() error {
+	in.place.Container = in.versions[0].Container
+	own := &in.place.Container.Pod
+	own.Name, own.Namespace = fmt.Sprint(cmp.Or(own.Name, in.of, "subject"), "-", in.versions[0].Replica), in.place.Namespace
+	if in.place.Container.Name == "" || in.Cluster.Existing != nil || in.Cluster.Controllers == envtest.None {
 		return nil
 	}
-	return retry(t.ctx, podTimeout, func(ctx context.Context) error {
+	return retry(in.ctx, podTimeout, func(ctx context.Context) error {
 		var pods corev1.PodList
-		if err := t.admin.List(ctx, &pods, client.InNamespace(own.Namespace), client.MatchingLabels(own.Labels)); err != nil {
+		if err := in.admin.List(ctx, &pods, client.InNamespace(own.Namespace), client.MatchingLabels(own.Labels)); err != nil {
 			return err
 		}
 		for _, p := range pods.Items {
-			if p.Status.PodIP != "" {
+			if p.Status.PodIP != "" && !slices.ContainsFunc(in.instances, func(other *instance) bool { return other.place.Container.Pod.UID == p.UID && other.of == in.of }) {
 				own.ObjectMeta, own.Spec.NodeName, own.Status = p.ObjectMeta, p.Spec.NodeName, p.Status
 				return nil
 			}
@@ -49,8 +49,8 @@ func (t *trial) findPod() error {
 }
 
 // readContainer returns a version's container in the subject's Pod, with the ConfigMaps and Secrets as they are now.
-func (t *trial) readContainer(v *Version) (pod.Container, error) {
-	c, own := v.Container, t.place.Container
+func (in *instance) readContainer(v *Version) (pod.Container, error) {
+	c, own := v.Container, in.place.Container
 	c.Pod.ObjectMeta, c.Pod.Spec.NodeName, c.Pod.Status, c.Token = own.Pod.ObjectMeta, own.Pod.Spec.NodeName, own.Pod.Status, own.Token
 	if v.Hooks != nil && !slices.ContainsFunc(c.Mounts(), func(m pod.Mount) bool { return m.Path == webhook.PodFolder && m.Sources != nil }) {
 		const name = "reconbench-certificate"
@@ -64,7 +64,7 @@ func (t *trial) readContainer(v *Version) (pod.Container, error) {
 	}
 	for _, kind := range []string{pod.ConfigMap, pod.Secret} {
 		list := listOf(kind)
-		if err := t.admin.List(t.ctx, list, client.InNamespace(c.Pod.Namespace)); err != nil {
+		if err := in.admin.List(in.ctx, list, client.InNamespace(c.Pod.Namespace)); err != nil {
 			return c, fmt.Errorf("reading the %ss of the subject's Pod: %w", kind, err)
 		}
 		for _, item := range list.Items {
@@ -91,17 +91,17 @@ type volumes struct {
 }
 
 // mountVolumes writes the Pod's files, and follows the objects that they come from.
-func (t *trial) mountVolumes(account map[string]string) error {
-	t.volumes.unfilled = map[pod.Ref]map[string]string{}
+func (in *instance) mountVolumes(account map[string]string) error {
+	in.volumes.unfilled = map[pod.Ref]map[string]string{}
 	// Where the root has a folder already, the subject can add files to it.
 	folders, sources := []pod.Mount{{Path: "/tmp"}, {Path: accountFolder, Files: account}}, map[string][]pod.Ref{}
-	for _, v := range t.Versions {
-		c, err := t.readContainer(&v)
+	for _, v := range in.versions {
+		c, err := in.readContainer(v)
 		if err != nil {
 			return err
 		}
 		for _, ref := range c.Certificates() {
-			t.volumes.unfilled[ref] = c.Data[ref]
+			in.volumes.unfilled[ref] = c.Data[ref]
 		}
 		for _, m := range c.Mounts() {
 			for _, ref := range slices.DeleteFunc(m.Sources, func(ref pod.Ref) bool { return ref.Name == "" }) {
@@ -110,38 +110,38 @@ func (t *trial) mountVolumes(account map[string]string) error {
 		}
 		folders = append(folders, pod.Mount{Path: v.Dir})
 	}
-	root := sandbox.Root(t.place.Scratch)
+	root := sandbox.Root(in.place.Scratch)
 	if err := errors.Join(os.MkdirAll(root+"/run", 0o755), os.MkdirAll(root+"/var", 0o755), os.Symlink("../run", root+"/var/run")); err != nil {
 		return err
 	}
-	if err := errors.Join(writeMounts(root, folders), t.renewVolumes()); err != nil {
+	if err := errors.Join(writeMounts(root, folders), in.renewVolumes()); err != nil {
 		return err
 	}
 	for kind, refs := range sources {
-		t.tasks.Go(func() { t.follow(kind, refs) })
+		in.tasks.Go(func() { in.follow(kind, refs) })
 	}
 	return nil
 }
 
-func (t *trial) renewVolumes() error {
-	t.volumes.mu.Lock()
-	defer t.volumes.mu.Unlock()
-	c, err := t.readContainer(t.version.Load())
+func (in *instance) renewVolumes() error {
+	in.volumes.mu.Lock()
+	defer in.volumes.mu.Unlock()
+	c, err := in.readContainer(in.version.Load())
 	if err != nil {
 		return err
 	}
-	for ref, first := range t.volumes.unfilled {
-		if maps.Equal(c.Data[ref], first) && t.webhooks.issued != nil {
-			c.Data[ref] = t.webhooks.issued
+	for ref, first := range in.volumes.unfilled {
+		if maps.Equal(c.Data[ref], first) && in.webhooks.issued != nil {
+			c.Data[ref] = in.webhooks.issued
 		}
 	}
 	mounts := c.Mounts()
 	for _, m := range mounts {
 		for name, text := range m.Files {
-			m.Files[name] = c.Relocate(text, t.place.VolumeRoot)
+			m.Files[name] = c.Relocate(text, in.place.VolumeRoot)
 		}
 	}
-	return writeMounts(sandbox.Root(t.place.Scratch), mounts)
+	return writeMounts(sandbox.Root(in.place.Scratch), mounts)
 }
 
 // writeMounts replaces each changed file in one step, because a running server may read it at once.
@@ -171,17 +171,17 @@ func writeMounts(dir string, mounts []pod.Mount) error {
 }
 
 // follow renews the volumes whenever one of their sources of a kind changes, until the trial ends.
-func (t *trial) follow(kind string, sources []pod.Ref) {
+func (in *instance) follow(kind string, sources []pod.Ref) {
 	// A new watch begins with the objects that exist, so no change is lost between two.
-	for sleep(t.ctx, readyPoll) == nil {
-		changes, err := t.admin.Watch(t.ctx, listOf(kind), client.InNamespace(t.place.Namespace))
+	for sleep(in.ctx, readyPoll) == nil {
+		changes, err := in.admin.Watch(in.ctx, listOf(kind), client.InNamespace(in.place.Namespace))
 		if err != nil {
 			continue
 		}
 		for event := range changes.ResultChan() {
 			if o, ok := event.Object.(client.Object); ok && slices.Contains(sources, pod.Ref{Kind: kind, Name: o.GetName()}) {
-				if err := t.renewVolumes(); err != nil {
-					t.abort(err)
+				if err := in.renewVolumes(); err != nil {
+					in.abort(err)
 				}
 			}
 		}

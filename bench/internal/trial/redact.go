@@ -17,7 +17,7 @@ type redactor struct{ *history.Secrets }
 func newRedactor(c Config) redactor {
 	r := redactor{history.NewSecrets(c.DigestKey)}
 	r.Public = c.Public
-	for _, v := range c.Versions {
+	for _, v := range slices.Concat(c.Versions...) {
 		for _, manifest := range slices.Concat(v.Manifests, v.Own) {
 			r.AddGiven(manifest.Object)
 		}

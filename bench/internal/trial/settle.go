@@ -113,13 +113,16 @@ func (t *trial) Settle(ctx context.Context, timeout time.Duration) error {
 }
 
 func (t *trial) settle(ctx context.Context, timeout time.Duration) (settled, error) {
-	return settler{t.session, t.cluster.Busy, t.awaitReady, t.poll, t.Plan.QuietTimeout, t.EndsStalls}.settle(ctx, timeout)
+	awaitReady := func(ctx context.Context) error {
+		return each(t.instances, func(in *instance) error { return in.awaitReady(ctx) })
+	}
+	return settler{t.session, t.cluster.Busy, awaitReady, t.poll, t.Plan.QuietTimeout, t.EndsStalls}.settle(ctx, timeout)
 }
 
-func (t *trial) awaitReady(ctx context.Context) error {
-	t.mu.Lock()
-	s := t.subject
-	t.mu.Unlock()
+func (in *instance) awaitReady(ctx context.Context) error {
+	in.mu.Lock()
+	s := in.subject
+	in.mu.Unlock()
 	if s == nil {
 		return nil
 	}
@@ -127,35 +130,52 @@ func (t *trial) awaitReady(ctx context.Context) error {
 	case <-s.ready:
 		return nil
 	case <-s.stopped:
-		return t.awaitReady(ctx) // A fault stopped it as it started, and may have started another.
+		return in.awaitReady(ctx) // A fault stopped it as it started, and may have started another.
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
-// poll reads the subject's activity. Where its metrics count no work or are expensive to scrape, its requests stand for that.
-func (t *trial) poll(ctx context.Context) (a activity, err error) {
+// poll adds up the activity of the subject's processes.
+func (t *trial) poll(ctx context.Context) (all activity, _ error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.subject.hasMetrics() && !t.largePage {
-		_, a, err = t.scrape(ctx)
+	err := each(t.instances, func(in *instance) error {
+		a, err := in.poll(ctx)
+		all.add(a)
+		return err
+	})
+	if all.progress = t.writer.Progress(); !all.counted {
+		all.done = all.requests
 	}
-	requests, _ := t.tap.Peek()
-	a.requests, a.progress = float64(requests), t.writer.Progress()
-	if a.counted || err != nil {
+	return all, err
+}
+
+// poll lets its requests stand for its work, where its metrics count none or are expensive to scrape.
+func (in *instance) poll(ctx context.Context) (a activity, err error) {
+	if in.subject.hasMetrics() && !in.largePage {
+		_, a, err = in.scrape(ctx)
+	}
+	requests, _ := in.tap.Peek()
+	in.election(func(e *election) {
+		if !e.lost.IsZero() && in.subject != nil {
+			a.busy = append(a.busy, in.name+" has not taken over the lease")
+		}
+	})
+	if a.requests = float64(requests); a.counted || err != nil {
 		return a, err
 	}
-	a.work, a.done = a.requests, a.requests
-	if t.subject.hasPprof() {
-		err = t.pollWorkers(ctx, &a)
+	a.work = a.requests
+	if in.subject.hasPprof() {
+		err = in.pollWorkers(ctx, &a)
 	}
 	return a, err
 }
 
 // pollWorkers finds a reconcile that sends no request, which would otherwise pass for idleness.
-func (t *trial) pollWorkers(ctx context.Context, a *activity) error {
-	served := t.subject.beginServing()
-	data, err := t.subject.client.Get(ctx, t.subject.Pprof.Below("/goroutine"))
+func (in *instance) pollWorkers(ctx context.Context, a *activity) error {
+	served := in.subject.beginServing()
+	data, err := in.subject.client.Get(ctx, in.subject.Pprof.Below("/goroutine"))
 	served()
 	var profile *profiles.Profile
 	if err == nil {
@@ -164,7 +184,7 @@ func (t *trial) pollWorkers(ctx context.Context, a *activity) error {
 	if err != nil {
 		return invalid("a profile could not be read", err)
 	}
-	if n := t.subject.workers.Busy(profile); n > 0 {
+	if n := in.subject.workers.Busy(profile); n > 0 {
 		a.busy = append(a.busy, fmt.Sprintf("busy workers: %d", n))
 	}
 	return nil

@@ -19,6 +19,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/process"
 	"github.com/reconbench/reconbench/internal/wording"
 )
@@ -36,8 +37,12 @@ const (
 // subject is one process of the side under test.
 type subject struct {
 	Launch
-	version *Version
-	number  int // of the launch, from 1
+	version      *Version
+	number       int // of the launch, from 1
+	program      string
+	asksForLease atomic.Bool
+	// clients are the programs of a wrapper that were connected to the cluster at the last look.
+	clients []int32
 	// ports are those that the harness chose for it.
 	ports   []int
 	process *process.Process
@@ -68,10 +73,10 @@ func (s *subject) isReady() bool {
 func (s *subject) hasMetrics() bool { return s != nil && s.isReady() && s.Metrics.URL != "" }
 func (s *subject) hasPprof() bool   { return s != nil && s.isReady() && s.Pprof.URL != "" }
 
-func (t *trial) stop(s *subject, grace time.Duration) {
+func (in *instance) stop(s *subject, grace time.Duration) {
 	select {
 	case <-s.process.Exited():
-		t.recordExit(s, false)
+		in.recordExit(s, false)
 	default:
 	}
 	s.dismiss()
@@ -80,14 +85,14 @@ func (t *trial) stop(s *subject, grace time.Duration) {
 		s.span.cpuProfile.Abandon()
 	}
 	s.process.Stop(grace)
-	t.recordExit(s, true)
+	in.recordExit(s, true)
 }
 
 // prepareSubject works out what a kubelet would for each start of a container, and tells the redactor of its secrets.
-func (t *trial) prepareSubject() (_ *subject, err error) {
-	place, version := t.place, t.version.Load()
-	place.WebhookPort = t.webhookPort()
-	if place.Container, err = t.readContainer(version); err != nil {
+func (in *instance) prepareSubject() (_ *subject, err error) {
+	place, version := in.place, in.version.Load()
+	place.WebhookPort = in.webhookPort()
+	if place.Container, err = in.readContainer(version); err != nil {
 		return nil, err
 	}
 	if err := choosePorts(&place.MetricsPort, &place.PprofPort, &place.HealthPort); err != nil {
@@ -97,7 +102,7 @@ func (t *trial) prepareSubject() (_ *subject, err error) {
 	if err != nil {
 		return nil, err
 	}
-	t.redactor.add(launch.Secrets)
+	in.redactor.add(launch.Secrets)
 	for name, content := range launch.Files {
 		path := filepath.Join(place.Files, name)
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
@@ -105,59 +110,63 @@ func (t *trial) prepareSubject() (_ *subject, err error) {
 		}
 	}
 	return &subject{
-		Launch: launch, version: version, ports: []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort},
-		client: probe.NewClient(t.sandbox.Dial), ready: make(chan struct{}), stopped: make(chan struct{}),
+		Launch: launch, version: version, program: launch.Command[0], ports: []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort},
+		client: probe.NewClient(in.sandbox.Dial), ready: make(chan struct{}), stopped: make(chan struct{}),
 	}, nil
 }
 
 // start does not wait for the subject to get ready. It must be called with mu held, as must startAgain.
-func (t *trial) start(s *subject) (err error) {
-	t.launches++
-	t.tracer.NextProcess()
-	t.history.Add(history.Event{Start: &history.Start{Process: t.launches}})
+func (in *instance) start(s *subject) (err error) {
+	in.launches++
+	in.tracer.NextProcess()
+	in.history.Add(history.Event{Start: &history.Start{Process: in.launches, Name: in.name}})
+	in.latest.Store(s)
 	s.process, err = process.Start(process.Options{
-		Command: s.Command, Env: s.Env, Dir: cmp.Or(s.version.Dir, t.place.Scratch), Scratch: t.place.Scratch, Output: &t.log, Start: t.sandbox.Start,
+		Command: s.Command, Env: s.Env, Dir: cmp.Or(s.version.Dir, in.place.Scratch), Scratch: in.place.Scratch, Output: &in.log, Start: in.sandbox.Start,
 	})
 	if err != nil {
 		return err
 	}
-	ctx, dismiss := context.WithCancel(t.ctx)
-	s.number, s.dismiss, t.subject = t.launches, dismiss, s
-	t.tracer.subject.Store(s)
-	t.tasks.Go(func() { t.watchExit(ctx, s) })
-	t.tasks.Go(func() { t.watchReady(ctx, s) })
+	ctx, dismiss := context.WithCancel(in.ctx)
+	s.number, s.dismiss, in.subject = in.launches, dismiss, s
+	in.tasks.Go(func() { in.watchExit(ctx, s) })
+	in.tasks.Go(func() { in.watchReady(ctx, s) })
 	return nil
 }
 
-func (t *trial) startAgain() error {
-	s, err := t.prepareSubject()
+// startAgain leaves alone one that runs, or that the subject's present version lacks.
+func (in *instance) startAgain() error {
+	if in.subject != nil || !in.isAmong(in.current) {
+		return nil
+	}
+	s, err := in.prepareSubject()
 	if err != nil {
 		return err
 	}
-	return t.start(s)
+	return in.start(s)
 }
 
-func (t *trial) watchExit(ctx context.Context, s *subject) {
+func (in *instance) watchExit(ctx context.Context, s *subject) {
 	select {
 	case <-ctx.Done():
 	case <-s.process.Exited():
 	}
-	if ctx.Err() != nil || t.restartForCertificate(s) {
+	if ctx.Err() != nil || in.restartForCertificate(s) {
 		return
 	}
-	t.recordExit(s, false)
-	log := t.log.Bytes()
+	in.recordExit(s, false)
+	log := in.log.Bytes()
 	for _, port := range s.ports {
 		if bytes.Contains(log, fmt.Appendf(nil, ":%d: bind: address already in use", port)) {
-			t.abort(invalidError{fmt.Errorf("another program took the subject's port %d", port)})
+			in.abort(invalidError{fmt.Errorf("another program took the subject's port %d", port)})
 			return
 		}
 	}
-	t.abort(t.diagnose(s, fmt.Sprintf("the subject died (%s)", s.process.Status())))
+	in.abort(in.diagnose(s, fmt.Sprintf("%s died (%s)", in.title(), s.process.Status())))
 }
 
 // watchReady waits for the subject to get ready, and finds out which endpoints it serves.
-func (t *trial) watchReady(ctx context.Context, s *subject) {
+func (in *instance) watchReady(ctx context.Context, s *subject) {
 	get := func(e probe.Endpoint) func(context.Context) error {
 		return func(ctx context.Context) error {
 			if e == s.Metrics {
@@ -169,17 +178,20 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 	}
 	check := get(s.Ready)
 	if s.Ready.URL == "" {
-		check = t.watching
+		check = in.watching
 	}
 	err := retry(ctx, s.version.ReadyTimeout, check)
-	if err == nil && s.version.Hooks != nil {
-		err = retry(ctx, s.version.ReadyTimeout, t.servingWebhooks)
+	if err == nil && s.version.ServesWebhooks {
+		err = retry(ctx, s.version.ReadyTimeout, in.servingWebhooks)
 	}
 	if err != nil {
 		if ctx.Err() == nil {
-			t.abort(t.diagnose(s, fmt.Sprintf("the subject was not ready after %s (%v)", s.version.ReadyTimeout, err)))
+			in.abort(in.diagnose(s, fmt.Sprintf("%s was not ready after %s (%v)", in.title(), s.version.ReadyTimeout, err)))
 		}
 		return
+	}
+	if s.clients = s.process.Clients(ctx, uint16(in.sandbox.API)); len(s.clients) == 1 {
+		s.process.Measure(s.clients[0])
 	}
 	if s.FindMetrics {
 		_ = retry(ctx, endpointGrace, s.findMetrics) // It may serve none.
@@ -191,6 +203,20 @@ func (t *trial) watchReady(ctx context.Context, s *subject) {
 		s.Pprof = probe.Endpoint{}
 	}
 	close(s.ready)
+}
+
+// refuseWrapper tells a wrapper's programs from a tool that the subject runs for a moment, by looking twice.
+func (in *instance) refuseWrapper() error {
+	s := in.subject
+	if !s.isReady() {
+		return nil
+	}
+	before := s.clients
+	s.clients = s.process.Clients(in.ctx, uint16(in.sandbox.API))
+	if n := len(s.clients) - len(lists.Without(s.clients, before)); n > 1 {
+		return fmt.Errorf("%s starts %d programs that use the cluster, and only one would be measured: give each under processes in the subject file", in.title(), n)
+	}
+	return nil
 }
 
 // findMetrics tries the ports that the harness did not choose. Of several pages it prefers one that counts reconciles.
@@ -234,18 +260,18 @@ func retry(ctx context.Context, limit time.Duration, check func(context.Context)
 const logFollows = ". The end of its log:\n"
 
 // diagnose returns the error for a subject that died or never got ready, with what it is known to lack.
-func (t *trial) diagnose(s *subject, what string) error {
-	log := t.redactor.log(t.log.Bytes())
-	if refused, _ := t.seen.soFar(); len(refused) > 0 {
+func (in *instance) diagnose(s *subject, what string) error {
+	log := in.redactor.log(in.log.Bytes())
+	if refused := in.seen.refused(); len(refused) > 0 {
 		what += ". Its roles forbid it to " + wording.Requests(refused)
 	}
 	if missing := symptom.Missing(log, s.Env); missing != "" {
 		what += ". " + missing
 	}
-	if closed := t.blockedPortsHint(); closed != "" {
+	if closed := in.blockedPortsHint(); closed != "" {
 		what += ". " + closed
 	}
-	if t.Sandbox.Kind != sandbox.Namespaces && symptom.NeedsPod(log) {
+	if in.Sandbox.Kind != sandbox.Namespaces && symptom.NeedsPod(log) {
 		what += ". It has no user namespaces here, and so lacks the files that its Pod would have: see docs/sandbox.md"
 	}
 	if len(bytes.TrimSpace(log)) == 0 {
@@ -255,8 +281,8 @@ func (t *trial) diagnose(s *subject, what string) error {
 }
 
 // blockedPortsHint returns a sentence, with no full stop, about the user's servers that the subject was kept from, or "".
-func (t *trial) blockedPortsHint() string {
-	ports := t.sandbox.BlockedPorts()
+func (in *instance) blockedPortsHint() string {
+	ports := in.sandbox.BlockedPorts()
 	if len(ports) == 0 {
 		return ""
 	}

@@ -3,39 +3,60 @@ package trial
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/bench/internal/scrape"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const timelineInterval = time.Second
 
-// scrape reads the subject's metrics and adds them to the timeline. It must be called with mu held.
-func (t *trial) scrape(ctx context.Context) ([]byte, activity, error) {
-	t.lastScrape = time.Now()
-	served := t.subject.beginServing()
-	text, err := t.subject.client.Scrape(ctx, t.subject.Metrics)
+// scrape reads the subject's metrics and with the last process's adds them to the timeline. It must be called with mu held.
+func (in *instance) scrape(ctx context.Context) ([]byte, activity, error) {
+	in.lastScrape = time.Now()
+	served := in.subject.beginServing()
+	text, err := in.subject.client.Scrape(ctx, in.subject.Metrics)
 	served()
 	m, unreadable := parsePolled(text)
 	if err := cmp.Or(err, unreadable); err != nil {
 		return nil, activity{}, invalid("a scrape failed", err)
 	}
-	t.largePage = scrape.CountSeries(text) >= scrape.ManySeries
+	in.largePage = scrape.CountSeries(text) >= scrape.ManySeries
 	a := readActivity(m)
-	sample := result.Sample{
-		At:         t.seconds(t.lastScrape),
+	in.sample = result.Sample{
+		At:         in.seconds(in.lastScrape),
 		Goroutines: gauge(m, "go_goroutines"),
 		Heap:       gauge(m, "go_memstats_heap_alloc_bytes"),
 	}
 	if gauge(m, "workqueue_depth") != nil || gauge(m, "controller_runtime_active_workers") != nil {
-		sample.QueueDepth = &a.depth
+		in.sample.QueueDepth = &a.depth
 	}
-	t.record.Trial.Timeline = append(t.record.Trial.Timeline, sample)
-	if t.phase != nil {
-		t.phase.Scrapes++
+	if scraped := lists.Filter(in.instances, func(other *instance) bool { return other.subject.hasMetrics() }); in == scraped[len(scraped)-1] {
+		in.record.Trial.Timeline = append(in.record.Trial.Timeline, sumOf(scraped))
+	}
+	if in.phase != nil {
+		in.own.Scrapes++
 	}
 	return text, a, nil
+}
+
+func sumOf(instances []*instance) (sum result.Sample) {
+	add := func(total **float64, value *float64) {
+		if value != nil {
+			*total = new(ptr.Deref(*total, 0) + *value)
+		}
+	}
+	for _, in := range instances {
+		sum.At = in.sample.At
+		add(&sum.Goroutines, in.sample.Goroutines)
+		add(&sum.Heap, in.sample.Heap)
+		add(&sum.QueueDepth, in.sample.QueueDepth)
+	}
+	return sum
 }
 
 // beginServing counts the CPU time that the subject uses until the returned function is called as the harness's doing.
@@ -72,11 +93,13 @@ func (t *trial) sampleIfDue() (time.Duration, error) {
 	if left := timelineInterval - time.Since(t.lastScrape); left > 0 {
 		return left, nil
 	}
-	switch {
-	case t.phase == nil, t.largePage && t.subject.hasMetrics():
-	case t.subject.hasMetrics():
-		_, _, err := t.scrape(t.ctx)
-		return timelineInterval, err
+	switch scraped := lists.Filter(t.instances, func(in *instance) bool { return in.subject.hasMetrics() }); {
+	case t.phase == nil, slices.ContainsFunc(scraped, func(in *instance) bool { return in.largePage }):
+	case len(scraped) > 0:
+		return timelineInterval, each(scraped, func(in *instance) error {
+			_, _, err := in.scrape(t.ctx)
+			return err
+		})
 	default:
 		// An empty sample breaks the line while the subject is down.
 		t.record.Trial.Timeline = append(t.record.Trial.Timeline, result.Sample{At: t.seconds(time.Now())})

@@ -24,8 +24,6 @@ const (
 // It holds the reply and not the request, which leaves the time between a read and its write as it was.
 type tracer struct {
 	*senders.Sampler
-	// subject is the latest process. The trial's own field is behind a lock that a request must not wait for.
-	subject atomic.Pointer[subject]
 	// checkpoint is locked while a checkpoint counts goroutines, of which a hold would add some.
 	checkpoint sync.RWMutex
 	// holding counts the holds under way, and spent is the nanoseconds of all that have ended.
@@ -33,36 +31,36 @@ type tracer struct {
 }
 
 // hold returns when the reply may go on. A profile that fails costs only its sample.
-func (t *trial) hold(r history.Request) {
-	if t.Trace == nil {
+func (in *instance) hold(r history.Request) {
+	if in.Trace == nil {
 		return
 	}
-	h, picked := t.tracer.Pick(r)
-	s := t.tracer.subject.Load()
-	if !picked || !s.hasPprof() || !t.tracer.checkpoint.TryRLock() {
+	h, picked := in.tracer.Pick(r)
+	s := in.latest.Load()
+	if !picked || !s.hasPprof() || !in.tracer.checkpoint.TryRLock() {
 		return
 	}
-	defer t.tracer.checkpoint.RUnlock()
-	alone := t.tracer.holding.Add(1) == 1
-	defer t.tracer.holding.Add(-1)
-	began := t.history.Now()
-	h.At = began.Sub(t.history.Started())
+	defer in.tracer.checkpoint.RUnlock()
+	alone := in.tracer.holding.Add(1) == 1
+	defer in.tracer.holding.Add(-1)
+	began := in.history.Now()
+	h.At = began.Sub(in.history.Started())
 	// Only a first list or watch can show who started a cache.
-	if !h.First && (!alone || time.Duration(t.tracer.spent.Load()) > holdAllowance+h.At/holdShare) {
+	if !h.First && (!alone || time.Duration(in.tracer.spent.Load()) > holdAllowance+h.At/holdShare) {
 		return
 	}
 
-	ctx, cancel := context.WithTimeout(t.ctx, longestHold)
+	ctx, cancel := context.WithTimeout(in.ctx, longestHold)
 	defer cancel()
 	// The text form spares the subject the megabyte that compressing takes.
 	text, err := s.client.Get(ctx, s.Pprof.Below("/goroutine?debug=1"))
 	if err == nil {
 		if goroutines, err := dumps.ParseGrouped(string(text)); err == nil && goroutines != nil {
-			h.Took = t.history.Now().Sub(began)
-			t.tracer.Add(h, goroutines)
+			h.Took = in.history.Now().Sub(began)
+			in.tracer.Add(h, goroutines)
 		}
 	}
-	t.tracer.spent.Add(int64(t.history.Now().Sub(began)))
+	in.tracer.spent.Add(int64(in.history.Now().Sub(began)))
 }
 
 func (t *trial) saveSenders() error {

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,9 +18,8 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
-	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/process"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads"
 )
@@ -34,8 +33,8 @@ type Config struct {
 	Cluster envtest.Options
 	// Series starts the cluster.
 	Series *envtest.Series
-	// Versions has the subject that starts the trial. An upgrade goes to the last, and a rollback to the first.
-	Versions []Version
+	// Versions has the processes of the subject that starts the trial. An upgrade goes to the last, and a rollback to the first.
+	Versions [][]Version
 	// Sandbox needs only Kind, Reads and Ports.
 	Sandbox sandbox.Options
 	// MaxLag is the delay of the driver or observer above which the trial is invalid.
@@ -89,46 +88,37 @@ type trial struct {
 	abort context.CancelCauseFunc
 	tasks sync.WaitGroup
 
-	// version is the one that runs, or is to start next.
-	version atomic.Pointer[Version]
-
-	scratch  *tempdir.Dir
-	place    Place
-	sandbox  *sandbox.Sandbox
-	volumes  volumes
-	redactor redactor
-	cluster  *envtest.Cluster
-	admin    client.WithWatch
-	tap      *envtest.Tap
-	watched  []string // the resources, over all phases, because most watches open before the first
-	session  *workloads.Session
-	log      process.Log
-	history  *history.Log
-	writer   *history.Writer
-	file     *os.File
-	triggers triggers
-	webhooks webhooks
-	seen     seen
-	tracer   tracer
+	instances []*instance
+	redactor  redactor
+	cluster   *envtest.Cluster
+	admin     client.WithWatch
+	watched   []string // the resources, over all phases, because most watches open before the first
+	session   *workloads.Session
+	history   *history.Log
+	writer    *history.Writer
+	file      *os.File
+	triggers  triggers
+	webhooks  webhooks
+	seen      seen
+	elections elections
+	tracer    tracer
 
 	// mu guards what follows, and keeps the timeline's scrapes out of a checkpoint's captures.
 	mu         sync.Mutex
-	subject    *subject
-	launches   int
+	current    []Version
 	phase      *result.Phase
 	phaseIndex int
 	record     Record
 	lastScrape time.Time
 	lag        error // why the trial is invalid, once a checkpoint has lagged
-	// largePage is set while the page of metrics is so large that it is read only as a span begins and ends.
-	largePage bool
 }
 
 // Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.
 // With an error, the record is invalid too, and holds what there was, the subject's log included.
 func Run(ctx context.Context, c Config) (Record, error) {
 	t := &trial{Config: c, redactor: newRedactor(c), record: Record{Captures: map[string][]byte{}}}
-	t.version.Store(&t.Versions[0])
+	t.elections.all = map[string]*election{}
+	t.addInstances()
 	t.tracer.Sampler = senders.NewSampler(c.Plan.Seed, !c.Attribution)
 	began := time.Now()
 	t.record.Trial.Started = began
@@ -139,7 +129,7 @@ func Run(ctx context.Context, c Config) (Record, error) {
 		err = closing
 	}
 	t.record.Trial.Seconds = time.Since(began).Seconds()
-	t.record.Captures[result.LogFile] = t.redactor.log(t.log.Bytes())
+	t.saveLogs()
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), logFollows)
 		t.record.Trial.Invalid = t.redactor.message(reason)
@@ -163,7 +153,8 @@ func (t *trial) run() error {
 	}
 	t.OnCluster()
 	// The history may begin with the subject's own Pod, so the launch's secrets must be known first.
-	first, err := t.prepareSubject()
+	starting := t.instances[:len(t.current)]
+	first, err := lists.TryMap(starting, (*instance).prepareSubject)
 	if err := cmp.Or(context.Cause(t.ctx), err); err != nil {
 		return err
 	}
@@ -171,7 +162,7 @@ func (t *trial) run() error {
 		return err
 	}
 	t.mu.Lock()
-	err = t.start(first)
+	err = each(starting, func(in *instance) error { return in.start(first[slices.Index(starting, in)]) })
 	t.mu.Unlock()
 	if err != nil {
 		return err
@@ -210,15 +201,10 @@ func (t *trial) run() error {
 
 func (t *trial) startCluster() error {
 	var err error
-	if t.scratch, err = tempdir.New(os.TempDir(), "subject"); err != nil {
-		return fmt.Errorf("making a folder for the subject: %w", err)
-	}
-	t.place.Scratch = t.scratch.Path
 	if t.cluster, err = t.Series.Next(t.ctx, t.Cluster); err != nil {
 		return err
 	}
 	t.record.Versions, t.record.Trial.Plane = t.cluster.Versions(), result.Plane(t.cluster.Origin())
-	t.place.NamespacePrefix, _ = t.cluster.Namespaces()
 	t.tasks.Go(func() {
 		select {
 		case err := <-t.cluster.Failed():
@@ -247,16 +233,18 @@ func (t *trial) close() error {
 	t.abort(context.Canceled)
 	t.triggers.cancel()
 	t.tasks.Wait()
-	if t.subject != nil {
-		t.stop(t.subject, 0)
-	}
-	t.saveCounters()
 	t.webhooks.front.Aim(nil)
-	if t.sandbox != nil {
-		if note := t.blockedPortsHint(); note != "" {
-			t.record.Notes = append(t.record.Notes, note+".")
+	for _, in := range t.instances {
+		if in.subject != nil {
+			in.stop(in.subject, 0)
 		}
-		t.sandbox.Close()
+		if in.saveCounters(); in.sandbox != nil {
+			if note := in.blockedPortsHint(); note != "" {
+				t.record.Notes = append(t.record.Notes, note+".")
+			}
+			in.sandbox.Close()
+		}
+		_ = in.scratch.Remove()
 	}
 	err := t.stopRecording()
 	if t.cluster != nil {
@@ -265,7 +253,6 @@ func (t *trial) close() error {
 			t.record.Notes, t.record.Leftover = append(t.record.Notes, t.cluster.Notes()...), err
 		}
 	}
-	_ = t.scratch.Remove()
 	return err
 }
 

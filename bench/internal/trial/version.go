@@ -1,16 +1,23 @@
 package trial
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
-// Version is a program with its installation. Those of one trial must have the same namespace.
+// Version is a program with its installation. Those of one name must have the same namespace.
 type Version struct {
+	// Name is empty for a subject of one process. Replicas have the same Of, and count from 0.
+	Name, Of string
+	Replica  int
 	Install
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// Dir is where it runs. The default is an empty folder.
@@ -25,10 +32,10 @@ type Version struct {
 const watchesEnd = 1500 * time.Millisecond
 
 // changeTo applies what is new in a version's installation, while no subject runs. Like kubectl apply, it removes
-// nothing. The subject keeps its Pod.
-func (t *trial) changeTo(next *Version) error {
-	last := t.version.Load()
-	if crds := lists.Without(next.CRDs, last.CRDs); len(crds) > 0 {
+// nothing. Each process keeps its Pod.
+func (t *trial) changeTo(next []Version) error {
+	last := t.current
+	if crds := lists.Without(next[0].CRDs, last[0].CRDs); len(crds) > 0 {
 		if err := t.cluster.InstallCRDs(t.ctx, crds); err != nil {
 			return fmt.Errorf("the apiserver refuses the CRDs: %w", err)
 		}
@@ -36,15 +43,17 @@ func (t *trial) changeTo(next *Version) error {
 			return err
 		}
 	}
-	if err := t.apply(lists.Without(next.Manifests, last.Manifests)); err != nil {
-		return err
+	t.current = next
+	applied := slices.Concat(lists.Map(last, func(v Version) []*unstructured.Unstructured { return v.Manifests })...)
+	for i, v := range next {
+		in, _ := lists.Find(t.instances, func(in *instance) bool { return in.name == v.Name })
+		in.version.Store(&next[i])
+		if err := cmp.Or(in.apply(lists.Without(v.Manifests, applied)), t.cluster.AwaitRoles(t.ctx, in.place.Namespace), in.renewVolumes()); err != nil {
+			return err
+		}
 	}
-	if err := next.Hooks.Install(t.ctx, t.admin, last.Hooks); err != nil {
+	if err := hooksOf(next).Install(t.ctx, t.admin, hooksOf(last)); err != nil {
 		return fmt.Errorf("installing the subject's webhooks: %w", err)
 	}
-	t.version.Store(next)
-	if err := t.cluster.AwaitRoles(t.ctx, t.place.Namespace); err != nil {
-		return err
-	}
-	return t.renewVolumes()
+	return nil
 }

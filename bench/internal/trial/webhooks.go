@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,15 +36,17 @@ type webhooks struct {
 // issueCertificate also stores it in the Secret that the subject manages. cert-controller replaces any authority that
 // lacks a name which only the program knows, and then serves what it finds in its volume.
 func (t *trial) issueCertificate() (err error) {
-	if t.webhooks.front == nil {
+	hooks := lists.Map(t.Versions, hooksOf)
+	if cmp.Or(hooks...) == nil {
 		return nil
 	}
-	t.webhooks.issued, err = t.webhooks.front.Issue(lists.Map(t.Versions, func(v Version) *webhook.Hooks { return v.Hooks })...)
-	for _, v := range t.Versions {
+	t.webhooks.front = cmp.Or(hooks...).Front
+	t.webhooks.issued, err = t.webhooks.front.Issue(hooks...)
+	for _, v := range slices.Concat(t.Versions...) {
 		if err != nil || v.CertSecret == "" {
 			continue
 		}
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: t.place.Namespace, Name: v.CertSecret}}
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(v.Namespace, metav1.NamespaceDefault), Name: v.CertSecret}}
 		secret.StringData = maps.Clone(t.webhooks.issued)
 		// Its manifests may have an empty one, or the simulator may have filled it for a Certificate.
 		if err = t.admin.Create(t.ctx, secret); apierrors.IsAlreadyExists(err) {
@@ -53,48 +56,68 @@ func (t *trial) issueCertificate() (err error) {
 	return err
 }
 
-func (t *trial) webhookPort() int { return cmp.Or(t.version.Load().WebhookPort, t.place.WebhookPort) }
+func (in *instance) webhookPort() int {
+	return cmp.Or(in.version.Load().WebhookPort, in.place.WebhookPort)
+}
 
-func (t *trial) dialWebhooks() (net.Conn, error) {
-	return t.sandbox.Dial(t.ctx, "tcp", loopback(t.webhookPort()))
+// hooksOf returns those that a version's processes share, or nil.
+func hooksOf(processes []Version) *webhook.Hooks {
+	return cmp.Or(lists.Map(processes, func(v Version) *webhook.Hooks { return v.Hooks })...)
+}
+
+// dialAny reaches the first replica that answers, as a Service would.
+func (t *trial) dialAny() (conn net.Conn, err error) {
+	err = net.ErrClosed
+	for _, in := range t.instances {
+		if err != nil && in.version.Load().ServesWebhooks {
+			conn, err = in.dialWebhooks()
+		}
+	}
+	return conn, err
+}
+
+func (in *instance) dialWebhooks() (net.Conn, error) {
+	return in.sandbox.Dial(in.ctx, "tcp", loopback(in.webhookPort()))
 }
 
 // restartForCertificate starts a subject again that has stored its own certificate and then ended, in order to be
 // restarted with it. It does so once, and reports whether it did.
-func (t *trial) restartForCertificate(s *subject) bool {
+func (in *instance) restartForCertificate(s *subject) bool {
 	if s.version.CertSecret == "" || s.number > 1 || s.isReady() || !s.process.Succeeded() {
 		return false
 	}
-	now, err := t.readContainer(s.version)
-	if err != nil || maps.Equal(now.Data[pod.Ref{Kind: pod.Secret, Name: s.version.CertSecret}], t.webhooks.issued) || t.renewVolumes() != nil {
+	now, err := in.readContainer(s.version)
+	if err != nil || maps.Equal(now.Data[pod.Ref{Kind: pod.Secret, Name: s.version.CertSecret}], in.webhooks.issued) || in.renewVolumes() != nil {
 		return false
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.recordExit(s, true)
-	t.stop(s, 0)
-	if err := t.startAgain(); err != nil {
-		t.abort(err)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.recordExit(s, true)
+	in.stop(s, 0)
+	in.subject = nil
+	if err := in.startAgain(); err != nil {
+		in.abort(err)
 	} else {
 		close(s.stopped)
 	}
 	return true
 }
 
-func (t *trial) servingWebhooks(ctx context.Context) error {
-	edited, err := t.version.Load().Hooks.Check(ctx, t.admin, t.dialWebhooks)
+func (in *instance) servingWebhooks(ctx context.Context) error {
+	edited, err := in.version.Load().Hooks.Check(ctx, in.admin, in.dialWebhooks)
 	if edited {
-		t.webhooks.crdEdited.CompareAndSwap(nil, new(time.Now()))
+		in.webhooks.crdEdited.CompareAndSwap(nil, new(time.Now()))
 	}
 	return err
 }
 
 // awaitWebhooksSteady keeps the workload back while a subject that has settled still changes its certificate.
 func (t *trial) awaitWebhooksSteady() error {
-	if t.Versions[0].Hooks == nil {
+	in, serves := lists.Find(t.instances, func(in *instance) bool { return in.versions[0].ServesWebhooks && in.isAmong(t.Versions[0]) })
+	if !serves {
 		return nil
 	}
-	if err := retry(t.ctx, t.Versions[0].ReadyTimeout, t.servingWebhooks); err != nil {
+	if err := retry(t.ctx, in.versions[0].ReadyTimeout, in.servingWebhooks); err != nil {
 		return fmt.Errorf("the subject's webhooks stopped working: %w", err)
 	}
 	edited := t.webhooks.crdEdited.Load()

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
@@ -23,5 +24,16 @@ func CRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 			return nil, fmt.Errorf("read the embedded CRD %s (run `make generate`): %w", entry.Name(), err)
 		}
 		return crd, nil
+	})
+}
+
+//go:embed schemaless.yaml
+var schemaless string
+
+// SchemalessCRDs returns the definitions of Fission's other kinds.
+func SchemalessCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	return lists.TryMap(strings.Split(schemaless, "---"), func(text string) (crd *apiextensionsv1.CustomResourceDefinition, _ error) {
+		err := yaml.UnmarshalStrict([]byte(text), &crd)
+		return crd, err
 	})
 }

@@ -170,7 +170,7 @@ func (d *Deployer) markReady(ctx context.Context, fn *v1.Function) {
 // simulateInvocationRead makes the cached read of Fission's request path. Where the manager's cache holds
 // Deployments and Services but nothing watches them, this is what starts their informers.
 func (d *Deployer) simulateInvocationRead(ctx context.Context, c children) {
-	if !d.Config.OneCache {
+	if !d.Config.OneCache() {
 		return // The standalone informers run from the start.
 	}
 	if _, err := d.isWhole(ctx, c.key); err != nil && ctx.Err() == nil {

@@ -27,7 +27,7 @@ type childKey struct {
 type write struct{ inputs, content objects.Digest }
 
 func (d *Deployer) recordWrite(w objects.Workload, stored client.Object) {
-	if d.Config.LevelTriggered {
+	if d.Config.LevelTriggered() {
 		d.written.Set(childKey{w.Function.UID, reflect.TypeOf(stored)}, write{objects.Inputs(w, stored), objects.Content(stored)})
 	}
 }

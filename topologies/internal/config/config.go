@@ -1,29 +1,16 @@
-// Package config holds the choices that make up a topology.
+// Package config holds the choices that make up a topology. docs/schemas/topology.schema.json describes the keys.
 package config
 
 import (
+	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"time"
-)
 
-// Queue is an implementation of a controller's queue.
-type Queue string
+	"k8s.io/apimachinery/pkg/labels"
 
-// The queue implementations.
-const (
-	PriorityQueue Queue = "priority"
-	ClassicQueue  Queue = "classic"
-)
-
-// Heal is the way in which a change to a workload finds its Function.
-type Heal string
-
-// The ways of healing.
-const (
-	HealOff    Heal = "off"
-	HealLabels Heal = "labels"
-	HealOwns   Heal = "owns"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // Teardown is the way in which a backend finds the objects to delete.
@@ -35,55 +22,117 @@ const (
 	TeardownCached Teardown = "cached"
 )
 
-// Config is one wiring of the executor.
+// Config is a topology, or one process of it.
 type Config struct {
-	// The shape, which only a topology's row sets.
-
-	MergedEnvironment bool // one Environment controller, not two
-	MergedFunction    bool // one Function controller, not three
-	SharedFunction    bool // the three share their state, and each gets only its own type
-	OneCache          bool // the manager's cache, not standalone factories, holds Deployments and Services
-	DrainFinalizer    bool // knows the finalizer even when it is off, and so removes it
-	LevelTriggered    bool // Environments, ConfigMaps and Secrets are watches of the Function controller
-	ReaperInterval    time.Duration
+	Name    string `yaml:"topology,required"`
+	Summary string `yaml:"summary"`
+	// Kinds has the API version of each custom kind.
+	Kinds       map[string]string      `yaml:"kinds"`
+	Caches      map[string]Cache       `yaml:"caches"`
+	Informers   map[string]Informers   `yaml:"informers"`
+	Controllers map[string]*Controller `yaml:"controllers,required"`
+	Processes   map[string]Process     `yaml:"processes"`
 
 	// NamespacePrefix goes before the name of every namespace that the executor works in.
 	NamespacePrefix string
-
-	// The knobs.
-
-	Workers           int
-	Queue             Queue
-	Finalizer         bool
-	Heal              Heal
-	FunctionNamespace string
-	ExtraNamespaces   int
-	OwnerRefs         bool
-	Adopt             bool
-	LeaderElect       bool
-	Reaper            bool
-	Teardown          Teardown
-	WaitInterval      time.Duration
-	WaitTimeout       time.Duration
+	ReaperInterval  time.Duration
+	// The knobs that are not short for other keys. With KnowsFinalizer alone, the finalizer is only removed.
+	Finalizer, KnowsFinalizer             bool
+	OwnerRefs, Adopt, LeaderElect, Reaper bool
+	FunctionNamespace                     string
+	ExtraNamespaces                       int
+	Teardown                              Teardown
+	WaitInterval, WaitTimeout             time.Duration
 }
 
-// Default returns Fission's executor before the consolidation, with its default settings.
+// Cache is how the manager holds one kind.
+type Cache struct {
+	Namespaces   []string        `yaml:"namespaces"`
+	Labels       labels.Selector `yaml:"labels"`
+	Fields       string          `yaml:"fields"`
+	MetadataOnly bool            `yaml:"metadataOnly"`
+	Transform    string          `yaml:"transform" oneof:"none strip-managed-fields strip-data"`
+	Off          bool            `yaml:"off"`
+}
+
+// Informers is a factory that stands beside the manager's cache, and has no handlers.
+type Informers struct {
+	Kinds  []string        `yaml:"kinds,required"`
+	Labels labels.Selector `yaml:"labels"`
+	Resync time.Duration   `yaml:"resync"`
+}
+
+// Controller is a reconciler with its watches, by kind, and its queue.
+type Controller struct {
+	Reconciler string           `yaml:"reconciler,required"`
+	Watches    map[string]Watch `yaml:"watches,required"`
+	Workers    int              `yaml:"workers"`
+	Queue      string           `yaml:"queue" oneof:"priority classic"`
+	Resync     time.Duration    `yaml:"resync"`
+	RateLimit  *RateLimit       `yaml:"rateLimit"`
+}
+
+// Watch says which events of a kind reach a queue, and as which requests.
+type Watch struct {
+	Handler   string `yaml:"handler" oneof:"self owner function-by-labels users pool-and-users"`
+	Predicate string `yaml:"predicate"`
+}
+
+// RateLimit paces a controller's retries.
+type RateLimit struct {
+	BaseDelay time.Duration `yaml:"baseDelay,required"`
+	MaxDelay  time.Duration `yaml:"maxDelay,required"`
+	QPS       float64       `yaml:"qps"`
+}
+
+// Process runs the controllers whose names match its patterns. Its caches replace the topology's of the same kind.
+type Process struct {
+	Controllers []string         `yaml:"controllers,required"`
+	Caches      map[string]Cache `yaml:"caches"`
+	Replicas    int              `yaml:"replicas"`
+}
+
+// Default has the default settings of Fission's executor.
 func Default() Config {
 	return Config{
-		ReaperInterval: 5 * time.Second,
-		Workers:        1,
-		Queue:          PriorityQueue,
-		Heal:           HealOff,
-		OwnerRefs:      true,
-		Reaper:         true,
-		Teardown:       TeardownByName,
-		WaitInterval:   time.Second,
-		WaitTimeout:    2 * time.Minute,
+		ReaperInterval: 5 * time.Second, OwnerRefs: true, Reaper: true, Teardown: TeardownByName, WaitInterval: time.Second, WaitTimeout: 2 * time.Minute,
 	}
 }
 
-// KnowsFinalizer reports whether the Function controller adds or removes the finalizer.
-func (c Config) KnowsFinalizer() bool { return c.Finalizer || c.DrainFinalizer }
+// In returns the part that a process runs. A topology that names no process is the whole of its only one.
+func (c Config) In(process string) Config {
+	p, named := c.Processes[process]
+	if !named {
+		return c
+	}
+	caches := map[string]Cache{}
+	maps.Copy(caches, c.Caches)
+	maps.Copy(caches, p.Caches)
+	c.Caches, c.Controllers = caches, maps.Clone(c.Controllers)
+	maps.DeleteFunc(c.Controllers, func(name string, _ *Controller) bool {
+		return !slices.ContainsFunc(p.Controllers, func(pattern string) bool { return Matches(pattern, name) })
+	})
+	return c
+}
+
+// Matches reports whether a controller's name fits a pattern, in which * stands for any text.
+func Matches(pattern, name string) bool {
+	matched, _ := path.Match(pattern, name) // A malformed one matches nothing, which is refused.
+	return matched
+}
+
+// Using returns the controllers that have one of some reconcilers.
+func (c Config) Using(reconcilers ...string) []*Controller {
+	return lists.Filter(slices.Collect(maps.Values(c.Controllers)), func(own *Controller) bool { return slices.Contains(reconcilers, own.Reconciler) })
+}
+
+// LevelTriggered reports whether the Function controller compares what is with what should be.
+func (c Config) LevelTriggered() bool { return len(c.Using("function-level")) > 0 }
+
+// OneCache reports whether the manager's cache, and no standalone factory, holds the Deployments.
+func (c Config) OneCache() bool {
+	return !slices.ContainsFunc(slices.Collect(maps.Values(c.Informers)), func(i Informers) bool { return slices.Contains(i.Kinds, "Deployment") })
+}
 
 // ResourceNamespace is where users keep their Functions and Environments.
 func (c Config) ResourceNamespace() string { return c.NamespacePrefix + "default" }

@@ -2,7 +2,6 @@ package reconcilers
 
 import (
 	"context"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -12,25 +11,17 @@ import (
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 )
 
-// PoolResync is how often an Environment is requeued to resync its pool.
-const PoolResync = 30 * time.Minute
-
-// EnvironmentHandler is a backend that cares about Environments.
-type EnvironmentHandler interface {
+// environmentHandler is a backend that cares about Environments.
+type environmentHandler interface {
 	// ApplyEnvironment gets a nil old on first sight.
 	ApplyEnvironment(ctx context.Context, old, env *v1.Environment) error
 	DeleteEnvironment(ctx context.Context, env *v1.Environment) error
 }
 
-// Environment returns a reconciler that calls the handlers in order, and comes back after resync unless that is 0.
-func Environment(deps Deps, resync time.Duration, handlers ...EnvironmentHandler) reconcile.Reconciler {
-	return &environment{Deps: deps, resync: resync, handlers: handlers}
-}
-
+// environment calls its handlers in order.
 type environment struct {
 	Deps
-	resync   time.Duration
-	handlers []EnvironmentHandler
+	handlers []environmentHandler
 	memo     syncmap.Map[types.NamespacedName, *v1.Environment]
 }
 
@@ -59,5 +50,5 @@ func (r *environment) Reconcile(ctx context.Context, req reconcile.Request) (rec
 		}
 	}
 	r.memo.Set(req.NamespacedName, env)
-	return reconcile.Result{RequeueAfter: r.resync}, nil
+	return reconcile.Result{}, nil
 }

@@ -16,7 +16,7 @@ const Finalizer = "fission.io/function-cleanup"
 // handleFinalizer adds or drains the finalizer of a live Function, and releases a terminating one whether or not the
 // finalizer is switched on. It reports whether the reconcile ends here.
 func (d Deps) handleFinalizer(ctx context.Context, fn *v1.Function, memo *functionMemo) (done bool, err error) {
-	if !d.Config.KnowsFinalizer() {
+	if !d.Config.KnowsFinalizer {
 		return false, nil
 	}
 	if fn.DeletionTimestamp == nil {

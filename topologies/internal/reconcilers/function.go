@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -19,8 +20,15 @@ import (
 type Deps struct {
 	Config   config.Config
 	Client   client.Client // the manager's: reads come from its cache
+	Live     client.Reader
+	Kube     kubernetes.Interface
 	Fission  *backend.Fission
 	Backends backend.Set
+	// Own is the controller that the reconciler is for, and Object an empty one of the kind that its requests name.
+	Own    *config.Controller
+	Object client.Object
+	// Shared is the one reconciler of all controllers that have function-shared.
+	Shared reconcile.Reconciler
 }
 
 // functionMemo holds the last Function that was reconciled successfully under each name.
@@ -45,11 +53,7 @@ func (d Deps) readFunction(ctx context.Context, key types.NamespacedName, memo *
 // sameWorkload reports whether two versions of a Function share their objects.
 func sameWorkload(a, b *v1.Function) bool { return a.UID == b.UID && a.Executor() == b.Executor() }
 
-// PerType returns one of three Function reconcilers, each of which sees every Function and acts on its own type.
-func PerType(deps Deps, executor v1.ExecutorType) reconcile.Reconciler {
-	return &perType{Deps: deps, executor: executor}
-}
-
+// perType is one of three Function reconcilers, each of which sees every Function and acts on its own type.
 type perType struct {
 	Deps
 	executor v1.ExecutorType
@@ -85,12 +89,11 @@ func (r *perType) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 	return reconcile.Result{}, err
 }
 
-// Merged returns the one Function reconciler that dispatches to all three backends.
-func Merged(deps Deps) reconcile.Reconciler { return &merged{Deps: deps} }
-
+// merged is the one Function reconciler that dispatches to all three backends.
 type merged struct {
 	Deps
-	memo functionMemo
+	heals bool
+	memo  functionMemo
 }
 
 func (r *merged) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -120,7 +123,7 @@ func (r *merged) apply(ctx context.Context, fn *v1.Function) error {
 		}
 		return target.Create(ctx, fn)
 	}
-	if r.Config.Heal != config.HealOff {
+	if r.heals {
 		if err := target.Repair(ctx, fn); err != nil {
 			return err
 		}

@@ -11,12 +11,8 @@ import (
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 )
 
-// LevelTriggered returns the Function reconciler of the three-controller design. It does not know why it was woken, so
+// levelTriggered is the Function reconciler of the three-controller design. It does not know why it was woken, so
 // it has the backend compare what is with what should be. It also owns the pools, under keys of their own.
-func LevelTriggered(deps Deps) reconcile.Reconciler {
-	return &levelTriggered{Deps: deps, pools: Environment(deps, PoolResync, deps.Backends.Poolmgr)}
-}
-
 type levelTriggered struct {
 	Deps
 	pools reconcile.Reconciler

@@ -1,6 +1,8 @@
 package reconcilers
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -11,64 +13,35 @@ import (
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
-// Filter is a predicate with a name for the topology map.
-type Filter struct {
-	Name string
-	predicate.Predicate
-}
-
-// Generation passes creates, deletes and changes of spec.
-func Generation() Filter { return Filter{"generation changed", predicate.GenerationChangedPredicate{}} }
-
-// GenerationOfType is Generation for the Functions that now have one type.
-func GenerationOfType(executor v1.ExecutorType) Filter {
-	own := predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.(*v1.Function).Executor() == executor })
-	return Filter{string(executor) + " and generation changed", predicate.And(own, Generation().Predicate)}
-}
-
-// GenerationOrTerminating also passes every update of an object that is being deleted.
-func GenerationOrTerminating() Filter {
-	terminating := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectNew.GetDeletionTimestamp() != nil }}
-	return Filter{"generation changed or terminating", predicate.Or(Generation().Predicate, terminating)}
-}
-
-// Version passes everything but a resync.
-func Version() Filter {
-	return Filter{"resourceVersion changed", predicate.ResourceVersionChangedPredicate{}}
-}
-
-// UpdatesOnly passes real updates, and neither creates nor deletes.
-func UpdatesOnly() Filter {
-	return Filter{"updates only", predicate.Funcs{
-		CreateFunc: never[event.CreateEvent], DeleteFunc: never[event.DeleteEvent], GenericFunc: never[event.GenericEvent],
-		UpdateFunc: Version().Update,
-	}}
-}
-
-// DeletesOnly passes deletes.
-func DeletesOnly() Filter {
-	return Filter{"deletes only", predicate.Funcs{
-		CreateFunc: never[event.CreateEvent], UpdateFunc: never[event.UpdateEvent], GenericFunc: never[event.GenericEvent],
-	}}
-}
-
-// DeletesAndEdits passes deletes, and updates of what the executor owns or of the replica count. Status does not pass.
-func DeletesAndEdits() Filter {
-	return Filter{"deletes and edits", predicate.Funcs{
-		CreateFunc: never[event.CreateEvent], GenericFunc: never[event.GenericEvent],
-		UpdateFunc: func(e event.UpdateEvent) bool {
+// Filters returns the predicates that a topology can name for a kind.
+func Filters(kind string) map[string]predicate.Predicate {
+	generation, version := predicate.GenerationChangedPredicate{}, predicate.ResourceVersionChangedPredicate{}
+	updates := func(pass func(event.UpdateEvent) bool) predicate.Predicate {
+		return predicate.Funcs{CreateFunc: never[event.CreateEvent], DeleteFunc: never[event.DeleteEvent], UpdateFunc: pass}
+	}
+	deletes := predicate.Funcs{CreateFunc: never[event.CreateEvent], UpdateFunc: never[event.UpdateEvent]}
+	filters := map[string]predicate.Predicate{
+		"all": predicate.Funcs{}, "generation": generation, "version": version, "updates": updates(version.Update), "deletes": deletes,
+		"generation-or-terminating": predicate.Or(generation, updates(func(e event.UpdateEvent) bool { return e.ObjectNew.GetDeletionTimestamp() != nil })),
+		"pool-generation":           predicate.And(predicate.NewPredicateFuncs(isPooled), generation),
+		"warm-pods":                 predicate.NewPredicateFuncs(isWarm),
+	}
+	if slices.Contains(Workloads(), kind) {
+		// An edit is of what the executor owns, or of the replica count. Status does not pass.
+		filters["deletes-and-edits"] = predicate.Or(deletes, updates(func(e event.UpdateEvent) bool {
 			return replicasOf(e.ObjectOld) != replicasOf(e.ObjectNew) || objects.Content(e.ObjectOld) != objects.Content(e.ObjectNew)
-		},
-	}}
+		}))
+	}
+	for _, executor := range []v1.ExecutorType{v1.ExecutorPoolmgr, v1.ExecutorNewdeploy, v1.ExecutorContainer} {
+		if kind == "Function" {
+			filters[string(executor)+"-generation"] = predicate.And(generation, predicate.NewPredicateFuncs(func(obj client.Object) bool {
+				fn, whole := obj.(*v1.Function)
+				return whole && fn.Executor() == executor
+			}))
+		}
+	}
+	return filters
 }
-
-// PoolGeneration is Generation for the objects of pools alone.
-func PoolGeneration() Filter {
-	return Filter{"poolmgr and generation changed", predicate.And(predicate.NewPredicateFuncs(isPooled), Generation().Predicate)}
-}
-
-// WarmPods passes every event of a pool's pod that is not specialized.
-func WarmPods() Filter { return Filter{"poolmgr and managed", predicate.NewPredicateFuncs(isWarm)} }
 
 func never[E any](E) bool { return false }
 

@@ -12,7 +12,8 @@ import (
 )
 
 // passing returns which of a fixed set of events, about an object with the given labels, get through.
-func passing(filter Filter, labels map[string]string) []string {
+func passing(name string, labels map[string]string) []string {
+	filter := Filters("Deployment")[name]
 	old := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Labels: labels, Generation: 1, ResourceVersion: "1"}}
 	update := func(change func(*appsv1.Deployment)) bool {
 		changed := old.DeepCopy()
@@ -42,26 +43,26 @@ func passing(filter Filter, labels map[string]string) []string {
 var _ = Describe("predicates", func() {
 	warm := map[string]string{"executorType": "poolmgr", "managed": "true"}
 
-	DescribeTable("pass", func(filter Filter, labels map[string]string, want ...string) {
+	DescribeTable("pass", func(filter string, labels map[string]string, want ...string) {
 		Expect(passing(filter, labels)).To(ConsistOf(want))
 	},
-		Entry("Generation", Generation(), warm, "create", "delete", "spec", "scale"),
-		Entry("GenerationOrTerminating", GenerationOrTerminating(), warm, "create", "delete", "spec", "scale", "terminating"),
-		Entry("Version", Version(), warm, "create", "delete", "status", "annotate", "terminating", "spec", "scale", "unlabel"),
-		Entry("UpdatesOnly", UpdatesOnly(), warm, "status", "annotate", "terminating", "spec", "scale", "unlabel"),
-		Entry("DeletesOnly", DeletesOnly(), warm, "delete"),
-		Entry("DeletesAndEdits", DeletesAndEdits(), warm, "delete", "spec", "scale", "unlabel"),
-		Entry("PoolGeneration", PoolGeneration(), warm, "create", "delete", "spec", "scale"),
-		Entry("PoolGeneration, another type", PoolGeneration(), map[string]string{"executorType": "newdeploy"}),
-		Entry("PoolGeneration, no labels", PoolGeneration(), nil),
-		Entry("WarmPods", WarmPods(), warm, "create", "delete", "resync", "status", "annotate", "terminating", "spec", "scale"),
-		Entry("WarmPods, specialized", WarmPods(), map[string]string{"executorType": "poolmgr", "managed": "false"}),
-		Entry("WarmPods, no type", WarmPods(), map[string]string{"managed": "true"}),
-		Entry("WarmPods, no managed label", WarmPods(), map[string]string{"executorType": "poolmgr"}),
+		Entry("Generation", "generation", warm, "create", "delete", "spec", "scale"),
+		Entry("GenerationOrTerminating", "generation-or-terminating", warm, "create", "delete", "spec", "scale", "terminating"),
+		Entry("Version", "version", warm, "create", "delete", "status", "annotate", "terminating", "spec", "scale", "unlabel"),
+		Entry("UpdatesOnly", "updates", warm, "status", "annotate", "terminating", "spec", "scale", "unlabel"),
+		Entry("DeletesOnly", "deletes", warm, "delete"),
+		Entry("DeletesAndEdits", "deletes-and-edits", warm, "delete", "spec", "scale", "unlabel"),
+		Entry("PoolGeneration", "pool-generation", warm, "create", "delete", "spec", "scale"),
+		Entry("PoolGeneration, another type", "pool-generation", map[string]string{"executorType": "newdeploy"}),
+		Entry("PoolGeneration, no labels", "pool-generation", nil),
+		Entry("WarmPods", "warm-pods", warm, "create", "delete", "resync", "status", "annotate", "terminating", "spec", "scale"),
+		Entry("WarmPods, specialized", "warm-pods", map[string]string{"executorType": "poolmgr", "managed": "false"}),
+		Entry("WarmPods, no type", "warm-pods", map[string]string{"managed": "true"}),
+		Entry("WarmPods, no managed label", "warm-pods", map[string]string{"executorType": "poolmgr"}),
 	)
 
 	DescribeTable("DeletesAndEdits on the kinds that have no generation", func(old, changed client.Object, want bool) {
-		Expect(DeletesAndEdits().Update(event.UpdateEvent{ObjectOld: old, ObjectNew: changed})).To(Equal(want))
+		Expect(Filters("Service")["deletes-and-edits"].Update(event.UpdateEvent{ObjectOld: old, ObjectNew: changed})).To(Equal(want))
 	},
 		Entry("a Service's selector", &corev1.Service{}, &corev1.Service{Spec: corev1.ServiceSpec{Selector: warm}}, true),
 		Entry("a Service's status", &corev1.Service{}, &corev1.Service{Status: corev1.ServiceStatus{Conditions: []metav1.Condition{{}}}}, false),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,8 +16,8 @@ import (
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
-// ReplicaSet returns the reconciler that retires the pods specialized from a pool's earlier revision.
-func ReplicaSet(deps Deps) reconcile.Reconciler {
+// replicaSet returns the reconciler that retires the pods specialized from a pool's earlier revision.
+func replicaSet(deps Deps) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		var set appsv1.ReplicaSet
 		if err := deps.Client.Get(ctx, req.NamespacedName, &set); err != nil || *set.Spec.Replicas != 0 {
@@ -26,8 +27,8 @@ func ReplicaSet(deps Deps) reconcile.Reconciler {
 	})
 }
 
-// ReadyPod returns the reconciler that offers running warm pods to their pool.
-func ReadyPod(deps Deps) reconcile.Reconciler {
+// readyPod returns the reconciler that offers running warm pods to their pool.
+func readyPod(deps Deps) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		var pod corev1.Pod
 		if err := deps.Client.Get(ctx, req.NamespacedName, &pod); err != nil {
@@ -40,9 +41,9 @@ func ReadyPod(deps Deps) reconcile.Reconciler {
 	})
 }
 
-// Refresher returns the reconciler of ConfigMaps or Secrets. It finds an object's users by a live list of every Function
+// refresher returns the reconciler of ConfigMaps or Secrets. It finds an object's users by a live list of every Function
 // in the namespace, even when there are none, and refreshes them one by one. A refresh that fails is only logged.
-func Refresher(deps Deps, in objects.Input) reconcile.Reconciler {
+func refresher(deps Deps, in objects.Input) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		if err := deps.Client.Get(ctx, req.NamespacedName, in.New()); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err)
@@ -61,5 +62,26 @@ func Refresher(deps Deps, in objects.Input) reconcile.Reconciler {
 			}
 		}
 		return reconcile.Result{}, nil
+	})
+}
+
+// read returns the reconciler that only reads its object.
+func read(deps Deps) reconcile.Reconciler {
+	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		return reconcile.Result{}, client.IgnoreNotFound(deps.Client.Get(ctx, req.NamespacedName, deps.Object.DeepCopyObject().(client.Object)))
+	})
+}
+
+// Resync has a reconciler come back to each object of a kind after a period, unless that is 0.
+func Resync(inner reconcile.Reconciler, cache client.Reader, kind client.Object, period time.Duration) reconcile.Reconciler {
+	if period == 0 {
+		return inner
+	}
+	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		result, err := inner.Reconcile(ctx, req)
+		if err == nil && result.IsZero() && cache.Get(ctx, req.NamespacedName, kind.DeepCopyObject().(client.Object)) == nil {
+			result.RequeueAfter = period
+		}
+		return result, err
 	})
 }

@@ -1,10 +1,9 @@
 package wiring
 
 import (
-	"reflect"
+	"path"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime"
+	"strings"
 
 	"github.com/reconbench/reconbench/topologies/internal/backend"
 )
@@ -17,6 +16,8 @@ type Record struct {
 	Controllers []ControllerRecord `json:"controllers"`
 	Handlers    []HandlerRecord    `json:"handlers"`
 	Queues      []backend.Queue    `json:"queues"`
+	// process is empty for a topology of one.
+	process string
 }
 
 // InformerRecord is one list-and-watch of one kind in one namespace.
@@ -27,7 +28,10 @@ type InformerRecord struct {
 	Selector  string `json:"selector"`
 	Owner     string `json:"owner"`
 	// Lazy is set where no controller watches the kind, so that the first read starts the informer.
-	Lazy bool `json:"lazy"`
+	Lazy         bool   `json:"lazy"`
+	MetadataOnly bool   `json:"metadataOnly,omitempty"`
+	Transform    string `json:"transform,omitempty"`
+	Process      string `json:"process,omitempty"`
 }
 
 // ControllerRecord is one controller.
@@ -36,6 +40,7 @@ type ControllerRecord struct {
 	Workers int           `json:"workers"`
 	Queue   string        `json:"queue"`
 	Watches []WatchRecord `json:"watches"`
+	Process string        `json:"process,omitempty"`
 }
 
 // WatchRecord is one event source of a controller.
@@ -51,30 +56,15 @@ type HandlerRecord struct {
 	Name     string `json:"name"`
 }
 
-const (
-	ownerManager    = "manager"
-	ownerStandalone = "standalone"
-)
-
-func kindOf(obj runtime.Object) string { return reflect.TypeOf(obj).Elem().Name() }
-
-// informer returns the entry of an informer, adding it if it is new. The pointer holds until the next call.
-func (r *Record) informer(owner string, obj runtime.Object, namespace, selector string) *InformerRecord {
-	id := owner + "/" + kindOf(obj) + "/" + namespace
-	if selector != "" {
-		id += "?" + selector
-	}
-	i := slices.IndexFunc(r.Informers, func(entry InformerRecord) bool { return entry.ID == id })
+// add notes an informer if it is new, and a listener on it if one is named.
+func (r *Record) add(informer InformerRecord, listener string) {
+	informer.Process = r.process
+	informer.ID = strings.TrimSuffix(path.Join(r.process, informer.Owner, informer.Kind, informer.Namespace)+"?"+informer.Selector, "?")
+	i := slices.IndexFunc(r.Informers, func(entry InformerRecord) bool { return entry.ID == informer.ID })
 	if i < 0 {
-		i = len(r.Informers)
-		r.Informers = append(r.Informers, InformerRecord{
-			ID: id, Kind: kindOf(obj), Namespace: namespace, Selector: selector, Owner: owner, Lazy: owner == ownerManager,
-		})
+		i, r.Informers = len(r.Informers), append(r.Informers, informer)
 	}
-	return &r.Informers[i]
-}
-
-func (r *Record) listen(informer *InformerRecord, name string) {
-	informer.Lazy = false
-	r.Handlers = append(r.Handlers, HandlerRecord{Informer: informer.ID, Name: name})
+	if listener != "" {
+		r.Informers[i].Lazy, r.Handlers = false, append(r.Handlers, HandlerRecord{Informer: informer.ID, Name: listener})
+	}
 }

@@ -5,24 +5,22 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"sync/atomic"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/rand"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
-	kubescheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	v1 "github.com/reconbench/reconbench/topologies/api/v1"
 	"github.com/reconbench/reconbench/topologies/internal/backend"
 	"github.com/reconbench/reconbench/topologies/internal/config"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
@@ -38,9 +36,9 @@ const (
 // Options describes one executor process.
 type Options struct {
 	Config config.Config
-	// Topology and Knobs head the record.
-	Topology string
-	Knobs    map[string]string
+	// Process is empty for a topology of one. Knobs head the record.
+	Process string
+	Knobs   map[string]string
 
 	Cluster                *rest.Config
 	MetricsAddr, PprofAddr string // empty serves nothing
@@ -49,50 +47,51 @@ type Options struct {
 
 type executor struct {
 	Options
+	scheme    *runtime.Scheme
 	kube      kubernetes.Interface
+	indexed   []string // the kinds by which Functions are
 	backends  backend.Set
 	factories []informers.SharedInformerFactory
 	record    Record       // complete before anything starts
 	pending   atomic.Int32 // start-up tasks that readiness still waits for
 }
 
-// Run returns when ctx ends or the executor fails.
+// Run returns when ctx ends or the process fails.
 func Run(ctx context.Context, o Options) error {
 	o.Cluster = rest.CopyConfig(o.Cluster)
 	o.Cluster.QPS, o.Cluster.Burst = clientQPS, clientBurst
-	e := &executor{Options: o, record: Record{Topology: o.Topology, Knobs: o.Knobs}}
+	e := &executor{Options: o, scheme: newScheme(), record: Record{Topology: o.Config.Name, Knobs: o.Knobs, process: o.Process}}
 	mgr, err := e.newManager()
+	if err == nil {
+		e.kube, err = kubernetes.NewForConfig(e.Cluster)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("create the manager: %w", err)
 	}
-	deps, err := e.newBackends(mgr)
-	if err != nil {
-		return err
-	}
-	defer e.backends.Poolmgr.Close()
-	for _, namespace := range e.Config.WatchedNamespaces() {
-		e.addEventInformer(ctx, namespace, "WsConnectionStarted", e.backends.Poolmgr.WebSocketOpened)
-		e.addEventInformer(ctx, namespace, "NoActiveConnections", e.backends.Poolmgr.ConnectionsClosed)
-	}
-	for _, d := range declare(deps) {
-		if err := e.register(ctx, mgr, d); err != nil {
+	deps := reconcilers.Deps{Config: e.Config, Client: metadataClient{mgr.GetClient(), e.Config.Caches}, Live: mgr.GetAPIReader(), Kube: e.kube}
+	if reconcilers.HasExecutor(e.Config) {
+		if err := e.addBackends(ctx, mgr, &deps); err != nil {
 			return err
 		}
+		defer e.backends.Poolmgr.Close()
 	}
-	e.pending.Add(1)
-	if err := mgr.Add(manager.RunnableFunc(e.runBackground)); err != nil {
-		return fmt.Errorf("add the background work: %w", err)
+	for _, logic := range reconcilers.All() {
+		for _, name := range slices.Sorted(maps.Keys(e.Config.Controllers)) {
+			if e.Config.Controllers[name].Reconciler == logic.Name {
+				err = cmp.Or(err, e.register(ctx, mgr, deps, name))
+			}
+		}
+	}
+	if err != nil {
+		return err
 	}
 	return mgr.Start(ctx)
 }
 
 func (e *executor) newManager() (manager.Manager, error) {
-	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(kubescheme.AddToScheme(scheme), v1.AddToScheme(scheme)))
-	mgr, err := manager.New(e.Cluster, manager.Options{
-		Scheme: scheme,
-		Logger: e.Log,
-		Cache:  e.cacheOptions(),
+	caches, reads := e.cacheOptions()
+	return manager.New(e.Cluster, manager.Options{
+		Scheme: e.scheme, Logger: e.Log, Cache: caches, Client: client.Options{Cache: reads},
 		Metrics: metricsserver.Options{
 			BindAddress: cmp.Or(e.MetricsAddr, "0"),
 			ExtraHandlers: map[string]http.Handler{
@@ -102,38 +101,30 @@ func (e *executor) newManager() (manager.Manager, error) {
 		},
 		PprofBindAddress:              e.PprofAddr,
 		LeaderElection:                e.Config.LeaderElect,
-		LeaderElectionID:              "fission-executor",
+		LeaderElectionID:              "fission-" + cmp.Or(e.Process, "executor"),
 		LeaderElectionNamespace:       e.Config.ResourceNamespace(),
 		LeaderElectionReleaseOnCancel: true,
 	})
-	if err != nil {
-		return nil, fmt.Errorf("create the manager: %w", err)
-	}
-	// Left to the controllers, a missing CRD shows only as a time-out two minutes later.
-	for _, kind := range []string{"Function", "Environment"} {
-		_, err := mgr.GetRESTMapper().RESTMapping(v1.GroupVersion.WithKind(kind).GroupKind(), v1.GroupVersion.Version)
-		if meta.IsNoMatchError(err) {
-			return nil, fmt.Errorf("install the %s CRD first: %w", kind, err)
-		}
-	}
-	return mgr, nil
 }
 
-func (e *executor) newBackends(mgr manager.Manager) (reconcilers.Deps, error) {
-	kube, kubeErr := kubernetes.NewForConfig(e.Cluster)
-	fission, fissionErr := backend.NewFission(e.Cluster, mgr.GetScheme())
-	if err := cmp.Or(kubeErr, fissionErr); err != nil {
-		return reconcilers.Deps{}, fmt.Errorf("create the clients: %w", err)
-	}
-	e.kube = kube
-	if !e.Config.OneCache {
-		e.addWorkloadFactories()
+// addBackends adds the executor's work outside its controllers.
+func (e *executor) addBackends(ctx context.Context, mgr manager.Manager, deps *reconcilers.Deps) (err error) {
+	if deps.Fission, err = backend.NewFission(e.Cluster, e.scheme); err != nil {
+		return fmt.Errorf("create the clients: %w", err)
 	}
 	e.backends = backend.New(backend.Deps{
 		Builder: objects.Builder{Config: e.Config, Instance: rand.String(8)},
-		Kube:    kube, Fission: fission, Cache: mgr.GetClient(), Log: e.Log,
+		Kube:    e.kube, Fission: deps.Fission, Cache: deps.Client, Log: e.Log,
 	})
-	return reconcilers.Deps{Config: e.Config, Client: mgr.GetClient(), Fission: fission, Backends: e.backends}, nil
+	deps.Backends = e.backends
+	deps.Shared = reconcilers.Shared(*deps)
+	for _, namespace := range e.Config.WatchedNamespaces() {
+		err = cmp.Or(err, e.addFactories(namespace))
+		e.addEventInformer(ctx, namespace, "WsConnectionStarted", e.backends.Poolmgr.WebSocketOpened)
+		e.addEventInformer(ctx, namespace, "NoActiveConnections", e.backends.Poolmgr.ConnectionsClosed)
+	}
+	e.pending.Add(1)
+	return cmp.Or(err, mgr.Add(manager.RunnableFunc(e.runBackground)))
 }
 
 func (e *executor) serveReadiness(w http.ResponseWriter, _ *http.Request) {
@@ -146,7 +137,9 @@ func (e *executor) serveReadiness(w http.ResponseWriter, _ *http.Request) {
 
 func (e *executor) serveRecord(w http.ResponseWriter, _ *http.Request) {
 	record := e.record
-	record.Queues = e.backends.Poolmgr.Queues()
+	if e.backends.Poolmgr != nil {
+		record.Queues = e.backends.Poolmgr.Queues()
+	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(record) // It fails only for a caller that has gone.
 }

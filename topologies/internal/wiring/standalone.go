@@ -1,36 +1,38 @@
 package wiring
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	toolscache "k8s.io/client-go/tools/cache"
-
-	v1 "github.com/reconbench/reconbench/topologies/api/v1"
-	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
-const factoryResync = 30 * time.Minute
-
-// addWorkloadFactories makes a factory of Deployments and Services for each type in each namespace. They stand beside
-// the manager's cache, and have no handlers.
-func (e *executor) addWorkloadFactories() {
-	for _, namespace := range e.Config.WatchedNamespaces() {
-		for _, executor := range []v1.ExecutorType{v1.ExecutorNewdeploy, v1.ExecutorContainer} {
-			selector := objects.ExecutorLabels(executor).String()
-			factory := e.addFactory(namespace, factoryResync, func(o *metav1.ListOptions) { o.LabelSelector = selector })
-			factory.Apps().V1().Deployments().Informer()
-			e.record.informer(ownerStandalone, &appsv1.Deployment{}, namespace, selector)
-			factory.Core().V1().Services().Informer()
-			e.record.informer(ownerStandalone, &corev1.Service{}, namespace, selector)
+// addFactories makes the standalone factories in a namespace.
+func (e *executor) addFactories(namespace string) error {
+	for _, name := range slices.Sorted(maps.Keys(e.Config.Informers)) {
+		own := e.Config.Informers[name]
+		selector := cmp.Or(own.Labels, labels.Everything()).String()
+		factory := e.addFactory(namespace, own.Resync, func(o *metav1.ListOptions) { o.LabelSelector = selector })
+		for _, kind := range own.Kinds {
+			resource, _ := meta.UnsafeGuessKindToResource(Kinds(nil)[kind])
+			if _, err := factory.ForResource(resource); err != nil {
+				return fmt.Errorf("the informers %s: %w", name, err)
+			}
+			e.record.add(InformerRecord{Owner: "standalone", Kind: kind, Namespace: namespace, Selector: selector}, "")
 		}
 	}
+	return nil
 }
 
 // addEventInformer makes one of the informers by which poolmgr's pods report on their WebSockets.
@@ -43,7 +45,7 @@ func (e *executor) addEventInformer(ctx context.Context, namespace, reason strin
 			handle(ctx, types.NamespacedName{Namespace: event.Namespace, Name: event.InvolvedObject.Name})
 		}
 	}})
-	e.record.listen(e.record.informer(ownerStandalone, &corev1.Event{}, namespace, selector), reason)
+	e.record.add(InformerRecord{Owner: "standalone", Kind: "Event", Namespace: namespace, Selector: selector}, reason)
 }
 
 func (e *executor) addFactory(namespace string, resync time.Duration, narrow func(*metav1.ListOptions)) informers.SharedInformerFactory {

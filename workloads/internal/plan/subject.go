@@ -11,12 +11,16 @@ type subjectState int
 const (
 	running subjectState = iota
 	stopped
-	// unknown follows a stop that waits for a request, which may or may not have come.
+	// unknown follows a stop that waits for a request, which may or may not have come, and a fault of one process.
 	unknown
 )
 
 // followSubject refuses a start of a subject that runs, and a stop of one that does not.
 func (p *planner) followSubject(n *yamlfile.Node, f *fault.Fault) {
+	if f.Process != "" {
+		p.subject = unknown
+		return
+	}
 	switch f.Kind {
 	case fault.StartSubject:
 		if p.subject == running {

@@ -19,6 +19,7 @@ type controlFile struct {
 	Settle   bool          `yaml:"settle"`
 	Expect   expectFile    `yaml:"expect"`
 	Subject  string        `yaml:"subject" oneof:"stop kill start restart crash upgrade rollback"`
+	Process  string        `yaml:"process"`
 	Watches  string        `yaml:"watches" oneof:"drop hold release expire"`
 	Resource string        `yaml:"resource"`
 	Write    string        `yaml:"write" oneof:"refuse fail timeout"`
@@ -86,9 +87,13 @@ func (l *loader) readExpectation(n *yamlfile.Node, file expectFile) *history.Exp
 func (l *loader) readFault(head *yamlfile.Node, file controlFile) *fault.Fault {
 	f := &fault.Fault{
 		Kind: fault.Kind(cmp.Or(file.Subject, file.Watches, file.Write) + "-" + head.Key),
-		Pods: file.Pods, API: file.API, Resource: file.Resource, When: file.When,
+		Pods: file.Pods, API: file.API, Resource: file.Resource, Process: file.Process, When: file.When,
 	}
 	switch head.Key {
+	case "subject":
+		if f.Process != "" && (f.Kind == fault.UpgradeSubject || f.Kind == fault.RollbackSubject) {
+			l.failf(head, "%s replaces every process, so it takes no process", file.Subject)
+		}
 	case "write":
 		if !f.When.OnRequest() || slices.Contains([]string{"get", "list", "watch"}, f.When.Verb) {
 			l.failf(head, "write needs a when that names a write, such as {verb: create, resource: deployments}")

@@ -49,7 +49,7 @@ func (s *Spec) InferRules(crds []*apiextensionsv1.CustomResourceDefinition) {
 		if set.Defaulted && len(set.Rules) == 0 && reportsGeneration(set.Kind, crds) {
 			added := *set.Node
 			added.Items = []*yamlfile.Node{{Kind: yamlfile.Mapping, Key: "rules", Items: []*yamlfile.Node{yamlfile.Encode(DefaultRule, defaultCheck)}}}
-			set.Node = merge(set.Node, &added)
+			set.Node = yamlfile.Merge(set.Node, &added)
 			set.Rules = []*expr.Program{{Named: yamlfile.Named{Name: DefaultRule, Node: set.Node}, Source: defaultCheck}}
 		}
 	}

@@ -66,7 +66,7 @@ func entryKeys() map[string][]string {
 	injected := []string{"at", "when", "meanwhile"}
 	return map[string][]string{
 		"create": op("body"), "update": op("mutation", "body"), "delete": op("child"),
-		"subject": injected, "pods": injected, "api": injected, "write": injected, "watches": {"at", "when", "meanwhile", "resource"},
+		"subject": {"at", "when", "meanwhile", "process"}, "pods": injected, "api": injected, "write": injected, "watches": {"at", "when", "meanwhile", "resource"},
 		"settle": {"at"}, "wait": {"at"}, "expect": {"at"},
 	}
 }

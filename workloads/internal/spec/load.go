@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/internal/yamlfile"
-	"github.com/reconbench/reconbench/workloads/internal/builtin"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 )
 
@@ -56,7 +55,7 @@ type loader struct {
 
 // Load reads a built-in workload or a file, and overrides its parameters.
 func Load(nameOrFile string, overrides map[string]string) (*Spec, error) {
-	root, err := read(nameOrFile, "", builtin.Workloads(), 0)
+	root, err := read(nameOrFile)
 	if err != nil {
 		return nil, err
 	}

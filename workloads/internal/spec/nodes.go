@@ -46,7 +46,7 @@ func entryNode(e Entry) *yamlfile.Node {
 		first, rest.Op = append(first, yamlfile.Encode(e.Op.Verb, e.Op.Set)), *e.Op
 	}
 	if e.Fault != nil {
-		first, rest.Resource, rest.When = append(first, actionNode(*e.Fault)), e.Fault.Resource, e.Fault.When
+		first, rest.Resource, rest.Process, rest.When = append(first, actionNode(*e.Fault)), e.Fault.Resource, e.Fault.Process, e.Fault.When
 	}
 	if e.Expect != nil {
 		first = append(first, expectNode(*e.Expect))

@@ -58,7 +58,7 @@ func stepKeys() map[string][]string {
 		"recreate": traffic("where", "with"),
 		"churn":    traffic("where", "with", "mix", "hot"),
 		"wait":     nil, "settle": nil, "run": nil, "together": nil,
-		"subject": {"when"}, "pods": {"when"}, "api": {"when"}, "watches": {"when", "resource"}, "write": {"when"},
+		"subject": {"when", "process"}, "pods": {"when"}, "api": {"when"}, "watches": {"when", "resource"}, "write": {"when"},
 		"expect": nil,
 	}
 }

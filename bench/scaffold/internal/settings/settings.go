@@ -22,6 +22,8 @@ type Input struct {
 	Container pod.Container
 	// Webhooks says that the apiserver will call the operator. Deployed says that the container is set up for that.
 	Webhooks, Deployed bool
+	// Replicated says that several copies run, which need their leader election.
+	Replicated bool
 }
 
 // Choice is what to set. Flags and the values of Env are a subject's templates.
@@ -108,6 +110,8 @@ func flagsOf(words []string) map[string]string {
 func (in Input) wants(r rule, value string) bool {
 	probe := in.Container.ReadinessProbe
 	switch {
+	case r.setting == NoLeaderElection && in.Replicated:
+		return false
 	case r.setting >= WebhookCert:
 		return in.Webhooks && !in.Deployed
 	case probe == nil || probe.HTTPGet == nil:
