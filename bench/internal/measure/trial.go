@@ -177,7 +177,8 @@ func (r *reader) declare(names ...string) {
 
 func (r *reader) add(name string, amount float64, parts ...Part) {
 	r.values[row{name, r.phase}] += amount
-	if r.process != "" {
+	// The times of controllers are read as being by controller alone.
+	if r.process != "" && name != ReconcileTime && name != QueueWait {
 		r.explain(row{name, r.phase}, Part{By: "process", Name: r.process}, amount)
 	}
 	for _, part := range parts {

@@ -29,7 +29,8 @@ var _ = DescribeTable("the timeline's scrapes", func(ctx SpecContext, series, wa
 	DeferCleanup(s.client.Close)
 	close(s.ready)
 
-	t := &trial{ctx: ctx, subject: s, phase: &result.Phase{}}
+	t := &trial{ctx: ctx, phase: &result.Phase{}}
+	t.instances = []*instance{{trial: t, subject: s, own: t.phase}}
 	for range 3 {
 		t.lastScrape = time.Time{}
 		Expect(t.sampleIfDue()).Error().NotTo(HaveOccurred())

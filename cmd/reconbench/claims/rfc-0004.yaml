@@ -10,6 +10,7 @@ runs:
     set: &mixed {functions: 18, operations: 36}
     trials: 6
   control: {sides: [rfc0004, rfc0004], workload: mixed, set: *mixed, trials: 6}
+  workers: {sides: [baseline, "baseline,workers=10", rfc0004], workload: mixed, trials: 6}
   rejected: {sides: [baseline, fn-shared], workload: mixed, set: *mixed, trials: 6}
   # Fission's own programs, each after its model. It needs them on PATH, and the top of reconbench's repository as the folder.
   real:
@@ -61,6 +62,9 @@ runs:
   upgrade_default: {sides: [baseline, rfc0004], workload: upgrade}
   upgrade_adopting: {sides: ["baseline,adopt=true", "rfc0004,adopt=true"], workload: upgrade}
   upgrade_real: {sides: [examples/fission/2e45f84dd.yaml, examples/fission/027f824e7.yaml], workload: upgrade, optional: true}
+  merge: {sides: [triggers-apart, triggers-merged], workload: triggers, trials: 6}
+  merge_outage: {sides: [triggers-apart, triggers-merged], workload: trigger-outage}
+  merge_real: {sides: [examples/fission/triggers-apart.yaml, examples/fission/triggers-merged.yaml], workload: triggers, trials: 3, optional: true}
 
 # With adoption off, each restart destroys and rebuilds every workload, on any shape.
 hunts:
@@ -366,6 +370,25 @@ sections:
           - ${shipped.show(row[0], row[1])}
           - ${shipped.showChange(row[0], row[1])}
 
+  - title: Do the workers or the consolidation cut the latency?
+    let:
+      wide: workers.pair('baseline', 'baseline,workers=10')
+      both: workers.pair('baseline', 'rfc0004')
+    text:
+      - >-
+        The RFC merged the Function controllers and gave the result ten workers. `baseline,workers=10` only adds workers, ten to each of
+        the three. That alone takes p99 convergence ${wide.show('converge/p99', 'all')}, where the RFC takes it ${both.show('converge/p99', 'all')}.
+        The workers change the goroutines by ${wide.showChange('goroutines/total', 'populate')}, and the RFC by ${both.showChange('goroutines/total', 'populate')}.
+    table:
+      columns: [Metric, "`baseline`", "`baseline,workers=10`", "`rfc0004`"]
+      each: headlineRows
+      rows:
+        - - "`${row[0]}` at `${row[1]}`"
+          - ${wide.before().show(row[0], row[1])}
+          - ${wide.after().show(row[0], row[1])}
+          - ${both.after().show(row[0], row[1])}
+    charts: [workers/forest]
+
   - title: Would three reconcilers have been worth it?
     let:
       design: ladder.pair('rfc0004', 'rfc0004-design')
@@ -453,6 +476,38 @@ sections:
         Deployments, and a restart ${upgrade_real.side('2e45f84dd').show(rebuilt, 'upgrade')}. The upgrade changes this:
         ${upgrade_real.pair('2e45f84dd', '027f824e7').changes('upgrade')}. Deleting the Functions after the rollback gives:
         ${upgrade_real.side('027f824e7').violations('drain')}.
+
+  - title: Should the small processes be merged?
+    let:
+      model: merge.pair('triggers-apart', 'triggers-merged')
+      fission: merge_real.pair('apart', 'merged')
+      outage: merge_outage.pair('triggers-apart', 'triggers-merged')
+      machinery: "['worker', 'controller', 'queue', 'listener', 'informer', 'watch']"
+    text:
+      - >-
+        The RFC deferred this. Here the timer, kubewatcher and canaryconfig run as three processes and as one, with ten objects of each kind.
+        The merge takes the live heap ${model.show('heap/live', 'populate')}, and memory ${model.show('memory/peak', 'drain')}. The plain sum of
+        resident sizes goes ${model.show('rss/peak', 'drain')}, but that counts the shared program three times.
+      - >-
+        The price is a shared failure. When the timer's process is down for 3 s, a change to a KubernetesWatchTrigger takes
+        ${outage.before().show('converge/p99', 'outage')} apart, and ${outage.after().show('converge/p99', 'outage')} merged. The restart opens
+        ${outage.before().show('api/watch/*', 'outage')} watches apart and ${outage.after().show('api/watch/*', 'outage')} merged, which includes one for each changed trigger.
+      - >-
+        The last column is Fission's own program at 4d291127d, against a build of it that registers the three controllers with one manager.
+        Its goroutines change by ${fission.change('goroutines/total', 'populate')}, and the model's by ${model.change('goroutines/total', 'populate')}.
+        Each process of the model also serves metrics, which Fission turns off in these three. The change in the goroutines of controllers,
+        queues, informers and watches is ${machinery.map(c, fission.change('goroutines/' + c, 'populate'))} in Fission, and
+        ${machinery.map(c, model.change('goroutines/' + c, 'populate'))} in the model, for the classes ${machinery}.
+    table:
+      columns: [Metric, The model, Fission]
+      each: >-
+        [['goroutines/total', 'populate'], ['api/watches', 'populate'], ['heap/live', 'populate'], ['memory/peak', 'drain'],
+         ['api/writes', 'all'], ['converge/p99', 'all']]
+      rows:
+        - - "`${row[0]}` at `${row[1]}`"
+          - ${model.show(row[0], row[1])}
+          - ${fission.show(row[0], row[1])}
+    charts: [merge/topology]
 
   - title: The model beside the real executor
     text:

@@ -27,6 +27,8 @@ type Deps struct {
 	// Own is the controller that the reconciler is for, and Object an empty one of the kind that its requests name.
 	Own    *config.Controller
 	Object client.Object
+	// Ended is closed as the process ends.
+	Ended <-chan struct{}
 	// Shared is the one reconciler of all controllers that have function-shared.
 	Shared reconcile.Reconciler
 }

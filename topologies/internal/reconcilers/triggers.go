@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -53,7 +52,7 @@ func setConditions(obj *unstructured.Unstructured, reason string, wanted map[str
 
 // subscriber keeps something running for each object, and starts it anew on every reconcile. As in Fission, a status
 // update that fails is not tried again.
-func subscriber(d Deps, condition string, start func(process, own context.Context, obj *unstructured.Unstructured) error) reconcile.Reconciler {
+func subscriber(d Deps, condition string, start func(own context.Context, obj *unstructured.Unstructured) error) reconcile.Reconciler {
 	var running syncmap.Map[types.NamespacedName, context.CancelFunc]
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		if stop, ok := running.Take(req.NamespacedName); ok {
@@ -65,7 +64,7 @@ func subscriber(d Deps, condition string, start func(process, own context.Contex
 		}
 		own, stop := context.WithCancel(ctx)
 		running.Set(req.NamespacedName, stop)
-		err := start(ctx, own, obj)
+		err := start(own, obj)
 		if err == nil && setConditions(obj, condition, map[string]metav1.ConditionStatus{condition: metav1.ConditionTrue, "Ready": metav1.ConditionTrue}) {
 			_ = d.Client.Status().Update(ctx, obj)
 		}
@@ -74,13 +73,13 @@ func subscriber(d Deps, condition string, start func(process, own context.Contex
 }
 
 // publisher and schedule stand for the goroutines that would invoke a Function.
-func publisher(ctx context.Context) { <-ctx.Done() }
-func schedule(ctx context.Context)  { <-ctx.Done() }
+func publisher(ended <-chan struct{}) { <-ended }
+func schedule(ctx context.Context)    { <-ctx.Done() }
 
 // timer starts a publisher with each schedule, and never stops it. That leak is Fission's.
 func timer(d Deps) reconcile.Reconciler {
-	return subscriber(d, "Scheduled", func(process, own context.Context, _ *unstructured.Unstructured) error {
-		go publisher(process)
+	return subscriber(d, "Scheduled", func(own context.Context, _ *unstructured.Unstructured) error {
+		go publisher(d.Ended)
 		go schedule(own)
 		return nil
 	})
@@ -88,9 +87,8 @@ func timer(d Deps) reconcile.Reconciler {
 
 // kubewatcher opens a watch for each trigger. They share one publisher.
 func kubewatcher(d Deps) reconcile.Reconciler {
-	var once sync.Once
-	return subscriber(d, "Subscribed", func(process, own context.Context, obj *unstructured.Unstructured) error {
-		once.Do(func() { go publisher(process) })
+	go publisher(d.Ended)
+	return subscriber(d, "Subscribed", func(own context.Context, obj *unstructured.Unstructured) error {
 		group, resource := d.Kube.CoreV1().RESTClient(), strings.ToLower(parseTrigger(obj).Spec.Type)+"s"
 		if resource == "jobs" {
 			group = d.Kube.BatchV1().RESTClient()

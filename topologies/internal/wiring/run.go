@@ -68,7 +68,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return fmt.Errorf("create the manager: %w", err)
 	}
-	deps := reconcilers.Deps{Config: e.Config, Client: metadataClient{mgr.GetClient(), e.Config.Caches}, Live: mgr.GetAPIReader(), Kube: e.kube}
+	deps := reconcilers.Deps{Config: e.Config, Client: metadataClient{mgr.GetClient(), e.Config.Caches}, Live: mgr.GetAPIReader(), Kube: e.kube, Ended: ctx.Done()}
 	if reconcilers.HasExecutor(e.Config) {
 		if err := e.addBackends(ctx, mgr, &deps); err != nil {
 			return err

@@ -12,7 +12,9 @@ objects:
       kind: Secret
       metadata: {name: "unused-${index}"}
       stringData:
-        blob: "${cel.bind(line, '0123456789'.replace('0', '0123456789a').replace('1', '1bcdefghijklmnopq').substring(0, 50), lists.range(20 * params.kilobytes).map(i, line).join())}"
+        blob: >-
+          ${cel.bind(ten, 'xxxxxxxxxx', cel.bind(thousand, ten.replace('x', ten).replace('x', ten),
+            thousand.substring(0, params.kilobytes).replace('x', thousand)))}
 phases:
   - name: idle
   - name: populate
