@@ -61,6 +61,8 @@ func huntFault(f result.HuntFault) string {
 	switch f.Kind {
 	case result.FaultCrash:
 		return fmt.Sprintf("%s, the subject crashes right after its write %s is stored, and restarts", during, write)
+	case result.FaultFailover:
+		return fmt.Sprintf("%s, the leader crashes right after its write %s is stored, and a replica takes over", during, write)
 	case result.FaultError:
 		return fmt.Sprintf("%s, the write %s is stored, but answered with an error", during, write)
 	case result.FaultTimeout:

@@ -69,7 +69,10 @@ func (e *executor) cacheOptions() (cache.Options, *client.CacheOptions) {
 		if len(c.Namespaces) > 0 {
 			own.Namespaces = each(e.namespacesOf(kind))
 		}
-		options.ByObject[e.object(kind)] = own
+		// Each entry is a cache with goroutines of its own, which a metadata-only watch does not need.
+		if !reflect.ValueOf(own).IsZero() {
+			options.ByObject[e.object(kind)] = own
+		}
 		e.recordCache(kind, "")
 	}
 	return options, reads
