@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
@@ -15,20 +17,31 @@ import (
 
 // barFigure keeps as many groups as fit, and counts the others. It has no body if there are none.
 func (r report) barFigure(name, title, caption string, panels ...chart.Panel) chart.Figure {
-	most := 20
-	if len(r.Sides) > 5 { // Each group is tall then.
-		most = 12
-	}
-	switch groups := len(panels[0].Groups); {
-	case groups == 0:
+	const mostGroups = 15
+	if len(panels[0].Groups) == 0 {
 		return chart.Figure{}
-	case groups > most:
-		caption += " The report's tables have " + count(groups-most, "more row") + "."
 	}
+	caption += moreRows(len(panels[0].Groups) - mostGroups)
 	for i, panel := range panels {
-		panels[i].Groups = lists.First(panel.Groups, most)
+		panels[i].Groups = lists.First(panel.Groups, mostGroups)
 	}
 	return r.figure(name, title, caption, chart.Bars(panels))
+}
+
+func moreRows(n int) string {
+	if n <= 0 {
+		return ""
+	}
+	return " The report's tables have " + count(n, "more row") + "."
+}
+
+func largest(values []result.Value) float64 {
+	return lists.Max(values, func(v result.Value) float64 { return ptr.Deref(v.Median, 0) })
+}
+
+// spread is how far apart the sides' medians lie.
+func spread(values []result.Value) float64 {
+	return lists.Max(values, func(v result.Value) float64 { return largest(values) - ptr.Deref(v.Median, largest(values)) })
 }
 
 // spreadWords says how bars show the trials.
@@ -39,30 +52,30 @@ func (r report) spreadWords() string {
 	return " With one measurement a side, the spread is unknown."
 }
 
-func (r report) phaseWords(phase string) string {
-	switch {
-	case r.run.Imported:
-		return " in the imported profiles"
-	case phase == result.AllPhases:
-		return ", over all phases"
-	default:
-		return ", at the end of “" + phase + "”"
-	}
-}
-
 // partsFigure splits a total into its parts, largest first, and is named after their family. The totals go in the legend.
 func (r report) partsFigure(parts []result.Metric, totalName, axis, by, remark string) chart.Figure {
-	parts = lists.Filter(parts, func(m result.Metric) bool { return m.Name != totalName && chart.Largest(m) > 0 })
+	const mostSidesInGroup, mostColumns = 3, 5
+	parts = lists.Filter(parts, func(m result.Metric) bool { return m.Name != totalName && largest(m.Values) > 0 })
 	if len(parts) == 0 {
 		return chart.Figure{}
 	}
-	slices.SortStableFunc(parts, func(a, b result.Metric) int { return cmp.Compare(chart.Largest(b), chart.Largest(a)) })
-	family, phase, panel := wording.Family(parts[0]), parts[0].Phase, chart.Panel{Axis: axis, Unit: parts[0].Unit}
-	for _, m := range parts {
-		panel.Groups = append(panel.Groups, chart.Group{Label: strings.TrimPrefix(m.Name, family+"/"), Values: m.Values})
+	slices.SortStableFunc(parts, func(a, b result.Metric) int { return cmp.Compare(largest(b.Values), largest(a.Values)) })
+	family, panel := wording.Family(parts[0]), chart.Panel{Axis: axis, Unit: parts[0].Unit}
+	for i, m := range parts {
+		parts[i].Name = strings.TrimPrefix(m.Name, family+"/")
+		panel.Groups = append(panel.Groups, chart.Group{Label: parts[i].Name, Values: m.Values})
 	}
-	f := r.barFigure(family, axis+" "+by+r.phaseWords(phase), remark+r.spreadWords(), panel)
-	total, _ := r.Metric(totalName, phase)
+	total, _ := r.Metric(totalName, parts[0].Phase)
+	title := axis + " " + by + r.at(parts[0].Phase).Words()
+	f := r.barFigure(family, title, remark+r.spreadWords(), panel)
+	switch {
+	case family == "reconciles": // Merged controllers have new names, so only their sums compare.
+		f = r.figure(family, title, remark, chart.Stack(panel))
+	case len(r.Sides) > mostSidesInGroup:
+		slices.SortStableFunc(parts, func(a, b result.Metric) int { return cmp.Compare(spread(b.Values), spread(a.Values)) })
+		remark += " These differ most. Each row is set against the first, with uncorrected verdicts." + moreRows(len(parts)-mostColumns)
+		f = r.figure(family, title, remark, chart.Waterfall{Metrics: lists.First(parts, mostColumns), FromFirst: true})
+	}
 	for side, v := range total.Values {
 		if v.Median != nil {
 			f.Sides[side].Note = quantity.Tabular.Format(*v.Median, total.Unit) + " in all, " + f.Sides[side].Note
@@ -96,28 +109,24 @@ func (r report) heapPackageFigure() chart.Figure {
 	panel := chart.Panel{Axis: "Live heap", Unit: b.Unit}
 	for _, part := range b.Parts {
 		values := lists.Map(part.Values, func(v *float64) result.Value { return result.Value{Median: v} })
-		panel.Groups = append(panel.Groups, chart.Group{Label: part.Name, Values: values})
+		group := chart.Group{Label: part.Name, Values: values}
+		if spread(values) > 0 {
+			group.Note = "differs by " + quantity.Tabular.Format(spread(values), b.Unit)
+		}
+		panel.Groups = append(panel.Groups, group)
 	}
-	const caption = "The packages that allocated the most of it. "
-	if !r.attributed() {
-		return r.barFigure("heap-packages", "Coarse estimate of live heap by package"+r.phaseWords(b.Phase),
+	slices.SortStableFunc(panel.Groups, func(a, b chart.Group) int { return cmp.Compare(spread(b.Values), spread(a.Values)) })
+	const caption = "The packages that allocated it: first those in which the sides differ most, and then the largest. "
+	if !b.Fine {
+		return r.barFigure("heap-packages", "Coarse estimate of live heap by package"+r.at(b.Phase).Words(),
 			caption+"With no attribution trials there is about one sample in 512 kB, so bars of a few MB or less are mostly chance.", panel)
 	}
-	f := r.barFigure("heap-packages", "Live heap by package"+r.phaseWords(b.Phase),
+	f := r.barFigure("heap-packages", "Live heap by package"+r.at(b.Phase).Words(),
 		caption+"Estimated from one finely sampled heap profile a side, so the spread is unknown.", panel)
 	for side := range f.Sides {
 		f.Sides[side].Note = "1 attribution trial"
 	}
 	return f
-}
-
-// attributed says whether every side has an attribution trial, in which case the heap's parts come from those.
-func (r report) attributed() bool {
-	return !slices.ContainsFunc(r.Sides, func(side string) bool {
-		return !slices.ContainsFunc(r.folder.Trials, func(t result.Trial) bool {
-			return t.Side == side && t.Attribution && slices.ContainsFunc(t.Phases, func(p result.Phase) bool { return p.Heap != "" })
-		})
-	})
 }
 
 func (r report) latencyFigure() chart.Figure {
@@ -142,6 +151,6 @@ func (r report) latencyFigure() chart.Figure {
 	if m, _ := r.Metric("operations/timed-out", phase); slices.ContainsFunc(m.Values, wording.AnyAboveZero) {
 		caption += " Some operations never converged. A percentile that falls on one has no bar."
 	}
-	return r.barFigure("latency", "Convergence latency"+r.phaseWords(phase), caption+r.spreadWords(),
+	return r.barFigure("latency", "Convergence latency"+r.at(phase).Words(), caption+r.spreadWords(),
 		panel("p50", "Typical operation (p50)"), panel("p99", "Slowest operations (p99)"))
 }

@@ -40,13 +40,16 @@ func BisectFiles(b *result.Bisection, comparisons map[string]Comparison) ([]File
 		return nil, err
 	}
 	figures := r.figures()
+	if ends, ok := comparisons[result.BisectEnds]; ok && len(figures) > 0 {
+		figures[0].Source = wording.Source(ends.Folder.Run, ends.Summary.Objects)
+	}
 	charts, err := renderAll(figures)
 	return append([]File{markdownFile(markdownName, outcome, doc.Blocks(lists.Map(figures, image)), r.table())}, charts...), err
 }
 
 type bisectReport struct{ *result.Bisection }
 
-func (r bisectReport) id(commit int) string { return abbreviated(r.Commits[commit].ID) }
+func (r bisectReport) id(commit int) string { return wording.Abbreviated(r.Commits[commit].ID) }
 
 func (r bisectReport) target() string {
 	if r.Target.Kind != result.TargetMetric {

@@ -80,16 +80,7 @@ func atPhase(phase string) doc.Text {
 }
 
 func image(figure chart.Figure) doc.Block {
-	return doc.Image{Path: chartPath(figure, chart.SVG), Description: figure.Title}
-}
-
-// abbreviated shortens the commit that a revision starts with.
-func abbreviated(revision string) string {
-	const short, full = 10, 40
-	if len(revision) < full {
-		return revision
-	}
-	return revision[:short] + revision[full:]
+	return doc.Image{Path: chartPath(figure, "svg"), Description: figure.Title}
 }
 
 // rerun is a command without its result folder, since it would refuse to write there a second time.

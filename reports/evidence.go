@@ -34,7 +34,7 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 	for _, s := range e.Sections {
 		blocks = append(blocks, doc.Heading{Level: 3, Text: quoted(s.Title)}, paragraphs(s.Paragraphs), sectionTable(s.Table))
 		for _, wanted := range s.Charts {
-			switch figure, err := runFigure(e, summaries[wanted.Run], wanted); {
+			switch figure, err := runFigure(folderOf(e, wanted), summaries[wanted.Run], wanted); {
 			case err != nil:
 				return nil, fmt.Errorf("the run %s: %w", wanted.Run, err)
 			case figure.Body == nil:
@@ -44,7 +44,6 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 			}
 		}
 	}
-	shareColors(figures)
 	files, err := renderAll(figures)
 	return append(files, File{"claims.json", claims.Bytes()}, markdownFile(EvidenceFile, blocks, evidenceRuns(e))), err
 }
@@ -58,12 +57,11 @@ func EvidenceTerminal(w io.Writer, e *result.Evidence, o TerminalOptions) error 
 }
 
 // runFigure has no body if the run lacks that chart.
-func runFigure(e *result.Evidence, s *result.Summary, wanted result.ChartOf) (chart.Figure, error) {
-	run := slices.IndexFunc(e.Runs, func(r result.EvidenceRun) bool { return r.Name == wanted.Run && r.Folder != nil })
-	if run < 0 {
+func runFigure(f *result.Folder, s *result.Summary, wanted result.ChartOf) (chart.Figure, error) {
+	if f == nil {
 		return chart.Figure{}, nil
 	}
-	r, err := newReport(e.Runs[run].Folder, s)
+	r, err := newReport(f, s)
 	if err != nil {
 		return chart.Figure{}, err
 	}
@@ -72,15 +70,23 @@ func runFigure(e *result.Evidence, s *result.Summary, wanted result.ChartOf) (ch
 	return figure, nil
 }
 
-// shareColors gives a side one colour across runs, each of which colours its sides by their order.
-func shareColors(figures []chart.Figure) {
-	var seen []string
-	for _, figure := range figures {
-		for i, side := range figure.Sides {
-			seen = lists.AppendNew(seen, side.Name)
-			figure.Sides[i].Color = slices.Index(seen, side.Name)
+// SharePalette gives a side one colour in all the runs of a pack. The runs that its page shows get the first colours.
+func SharePalette(e *result.Evidence) {
+	shown := slices.Concat(lists.Map(e.Sections, func(s result.Section) []result.ChartOf { return s.Charts })...)
+	folders := append(lists.Map(shown, func(c result.ChartOf) *result.Folder { return folderOf(e, c) }), lists.Map(e.Runs, func(r result.EvidenceRun) *result.Folder { return r.Folder })...)
+	var palette []string
+	for _, f := range lists.Filter(folders, func(f *result.Folder) bool { return f != nil }) {
+		for _, side := range f.Run.Sides {
+			palette = lists.AppendNew(palette, side.Name)
 		}
+		f.Palette = palette
 	}
+}
+
+// folderOf is nil if the chart's run has not begun.
+func folderOf(e *result.Evidence, c result.ChartOf) *result.Folder {
+	run, _ := lists.Find(e.Runs, func(r result.EvidenceRun) bool { return r.Name == c.Run })
+	return run.Folder
 }
 
 func paragraphs(texts []string) doc.Blocks {

@@ -25,6 +25,7 @@ var _ = Describe("An evidence page", func() {
 				Runs:     []result.EvidenceRun{{Name: "a", Folder: a.folder}, {Name: "b", Folder: b.folder}},
 				Sections: []result.Section{{Charts: []result.ChartOf{{Run: "a", Chart: "heap"}, {Run: "b", Chart: "heap"}}}},
 			}
+			reports.SharePalette(e)
 			var svg reports.File
 			Expect(reports.EvidenceFiles(e, map[string]*result.Summary{"a": a.summary, "b": b.summary})).
 				To(ContainElement(HaveField("Name", "charts/b-heap.svg"), &svg))

@@ -20,12 +20,13 @@ func (r report) figures() []chart.Figure {
 	// Only api/VERB/RESOURCE rows add up to the total. The others are other cuts of it.
 	requests := lists.Filter(r.family("api"), func(m result.Metric) bool { return strings.Count(m.Name, "/") >= 2 })
 	return lists.Filter([]chart.Figure{
-		r.waterfallFigure(),
+		r.frontFigure(),
 		r.forestFigure(),
+		r.waterfallFigure(),
 		r.partsFigure(r.family("goroutines"), "goroutines/total", "Goroutines", "by class", "Each goroutine is in exactly one class."),
 		r.heapFigure(),
 		r.heapPackageFigure(),
-		r.partsFigure(r.family("reconciles"), "reconciles/total", "Reconciles", "by controller", "A side that lacks a controller shows 0."),
+		r.partsFigure(r.family("reconciles"), "reconciles/total", "Reconciles", "by controller", "A part is a controller's median, so the parts may not add up to the median of the total."),
 		r.partsFigure(requests, "api/requests", "API requests", "by verb and resource", "Failed requests count too."),
 		r.distributionFigure(),
 		r.latencyFigure(),
@@ -34,14 +35,12 @@ func (r report) figures() []chart.Figure {
 	}, func(f chart.Figure) bool { return f.Body != nil })
 }
 
-// figure has the sides in its legend. Its caption names the workload, so that it still says what it shows once it is pasted elsewhere.
+// figure has the sides in its legend.
 func (r report) figure(name, title, caption string, body chart.Body) chart.Figure {
-	f := chart.Figure{Name: name, Title: title, Caption: caption, Body: body}
-	if !r.run.Imported {
-		f.Caption = "Workload “" + wording.Workload(r.run) + "”. " + caption
-	}
+	f := chart.Figure{Name: name, Title: title, Source: wording.Source(r.run, r.Objects), Caption: caption, Body: body}
+	palette := slices.Concat(r.folder.Palette, r.Sides)
 	for i, name := range r.Sides {
-		side := chart.Side{Name: name, Note: r.trialCount(i), Color: i}
+		side := chart.Side{Name: name, Note: r.trialCount(i), Color: slices.Index(palette, name)}
 		if slices.ContainsFunc(r.Behaviour, func(c result.BehaviourChange) bool { return c.Side == name }) {
 			side.Note += ", behaves differently"
 		}
@@ -53,24 +52,19 @@ func (r report) figure(name, title, caption string, body chart.Body) chart.Figur
 // repeated says whether any side has more than one trial.
 func (r report) repeated() bool { return slices.Max(r.Trials) > 1 }
 
+// inWords gives a metric its plain name, to head a column.
+func inWords(m result.Metric) result.Metric {
+	m.Name = strings.Replace(wording.Capitalized(wording.Name(m)), "P99", "p99", 1)
+	return m
+}
+
 // waterfallFigure shows what each side changed against the side before it.
 func (r report) waterfallFigure() chart.Figure {
-	var body chart.Waterfall
-	for _, column := range [][2]string{
-		{"goroutines/total", "Goroutines"}, {"heap/live", "Live heap"}, {"reconciles/total", "Reconciles"},
-		{"api/requests", "API requests"}, {"converge/p99", "p99 latency"},
-	} {
-		if i := slices.IndexFunc(r.Metrics, func(m result.Metric) bool { return m.Headline && m.Name == column[0] && measured(m) }); i >= 0 {
-			m := r.Metrics[i]
-			m.Name = column[1]
-			body = append(body, m)
-		}
-	}
-	if len(r.Sides) < 3 || len(body) == 0 {
+	rows := lists.Filter(r.FirstHeadlines("goroutines/total", "heap/live", "reconciles/total", "api/requests", "converge/p99"), measured)
+	if len(r.Sides) < 3 || len(rows) == 0 || r.Front != nil {
 		return chart.Figure{}
 	}
-	f := r.figure("waterfall", "What each step bought or cost",
-		"Each row is set against the row above. In a cell, the arrow and the left figure are the step; the bar and the right figure are the median that it reaches. Lower is better.", body)
+	f := r.figure("waterfall", "What each step bought or cost", "Each row is set against the row above.", chart.Waterfall{Metrics: lists.Map(rows, inWords)})
 	if !r.repeated() {
 		f.Caption += " With one measurement a side, no step can be told from noise."
 	}
@@ -95,7 +89,7 @@ func (r report) forestFigure() chart.Figure {
 		intervals = "A line is the change's 95% interval, before the correction for multiple comparisons that the verdicts have."
 	}
 	f := r.figure("forest", "Headline changes against the reference",
-		"A triangle that points up, on orange, is worse; one that points down, on blue, is better. A square is the same, and a circle is unsure. "+intervals, body)
+		"A dot is the change of the median. Blue is significantly better, and orange worse. "+intervals, body)
 	f.Sides[0].Note = "the reference, " + f.Sides[0].Note
 	return f
 }
@@ -160,20 +154,13 @@ func (r report) topologyFigure() chart.Figure {
 	if len(r.Topologies) != len(r.Sides) {
 		return chart.Figure{}
 	}
-	caption := "Counts cover all phases"
-	if r.repeated() {
-		caption += " and are medians"
-	}
-	caption += "; their bars share one scale. Stripes are a queue, and dots are workers."
+	caption := "Counts are medians over all phases, and their bars share one scale. Stripes are a queue, and dots are workers."
 	if slices.ContainsFunc(r.Topologies, func(t result.Topology) bool { return t.Source == result.Registered }) {
 		caption += " An arrow is a handler, named above the line, with its predicate below; one that ends in a dot feeds no controller." +
-			" A dashed informer is outside the manager's cache."
+			" A dashed informer is outside the manager's cache, and a black border is a process."
 	}
-	switch {
-	case len(r.Sides) == 2:
-		caption += " Marks: + added, − removed, ~ changed."
-	case len(r.Sides) > 2:
-		caption += " Against the side before: + added, ~ changed; what is removed is listed."
+	if len(r.Sides) > 1 {
+		caption += " Against the side before: + added, − removed, ~ changed."
 	}
 	reconciles, _ := r.Metric("reconciles/total", result.AllPhases)
 	return r.figure("topology", "Topology: what each side watches, and what does the work", caption, chart.Topologies{Sides: r.Topologies, Reconciles: reconciles.Values})

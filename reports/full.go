@@ -20,12 +20,13 @@ func (r report) full(figures []chart.Figure, flames doc.Block) doc.Blocks {
 	case n > 2:
 		title = doc.Say(fmt.Sprintf("%d sides against ", n-1)).Then(title)
 	}
-	rfc := r.rfcRows()
+	rfc, opening := r.rfcRows(), doc.Blocks{r.opening("below"), folded("Every line in full", r.wholeDigest()), r.subtitle()}
+	if r.Front != nil { // Its chart is the first figure.
+		opening, figures = doc.Blocks{r.front(), image(figures[0]), folded("Each shape against the reference", opening)}, figures[1:]
+	}
 	return doc.Blocks{
 		doc.Heading{Level: 1, Text: title},
-		r.opening("below"),
-		folded("Every line in full", r.wholeDigest()),
-		r.subtitle(),
+		opening,
 		r.fullHeadlines(),
 		section("Violations", r.violations(unlimited), folded("Every violation", r.violationTable())),
 		r.findings(unlimited),
@@ -44,7 +45,7 @@ func (r report) full(figures []chart.Figure, flames doc.Block) doc.Blocks {
 
 // chart shows the figures that sum the run up, and folds the others away.
 func (r report) chart(figure chart.Figure) doc.Block {
-	if figure.Name == "waterfall" || figure.Name == "forest" || figure.Name == "topology" && len(r.Sides) <= 2 {
+	if figure.Name == "waterfall" || figure.Name == "forest" && r.Front == nil || figure.Name == "topology" && len(r.Sides) <= 2 {
 		return image(figure)
 	}
 	return folded(figure.Title, image(figure))

@@ -59,7 +59,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Expect(t.texts("nav a")).To(Equal(t.texts("h2")))
 		Expect(t.texts("pre")).To(ContainElement("reconbench run a b c"))
 		Expect(evaluate[[]string](t, "[...document.images].filter(i => i.checkVisibility()).map(i => i.alt)")).
-			To(Equal([]string{"What each step bought or cost", "Headline changes against the reference"}))
+			To(Equal([]string{"Headline changes against the reference", "What each step bought or cost"}))
 		widths := evaluate[[]int](t, "[...document.images].map(i => i.naturalWidth)")
 		Expect(widths).To(And(HaveLen(strings.Count(files["report.md"], ".svg)")), HaveEach(BeNumerically(">", 600))))
 	})

@@ -28,7 +28,7 @@ func (r report) sideTexts() []doc.Text {
 	texts := lists.Map(r.Sides, doc.Name)
 	for side, text := range texts {
 		if side < len(r.run.Sides) && r.run.Sides[side].Revision != "" {
-			text = text.Say(" at ").Name(abbreviated(r.run.Sides[side].Revision))
+			text = text.Say(" at ").Name(wording.Abbreviated(r.run.Sides[side].Revision))
 		}
 		role := ""
 		if side == 0 && len(r.Sides) > 1 {

@@ -38,8 +38,11 @@ func newReport(f *result.Folder, s *result.Summary) (report, error) {
 		}
 		verdicts = verdicts || slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Verdict != "" && v.Verdict != result.Unsure })
 	}
-	shown := wording.Summary(f.Run, s)
-	return report{Summary: shown, folder: f, run: f.Run, labels: s.Sides, digest: wording.DigestOf(f.Run, shown), verdicts: verdicts}, nil
+	shown, labels := wording.Summary(f.Run, s), s.Sides
+	if s.Front != nil {
+		labels = tags(s.Sides)
+	}
+	return report{Summary: shown, folder: f, run: f.Run, labels: labels, digest: wording.DigestOf(f.Run, shown), verdicts: verdicts}, nil
 }
 
 func (r report) judged() bool { return len(r.Sides) > 1 && r.verdicts }

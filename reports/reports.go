@@ -88,7 +88,7 @@ func pageFile(blocks doc.Blocks, charts []File) File {
 }
 
 func renderAll(figures []chart.Figure) ([]File, error) {
-	formats := []chart.Format{chart.SVG, chart.PNG, chart.PDF, chart.CSV}
+	formats := chart.Extensions()
 	return parallel.Map(make([]File, len(figures)*len(formats)), func(i int, _ File) (File, error) {
 		figure, format := figures[i/len(formats)], formats[i%len(formats)]
 		data, err := figure.Render(format)
@@ -96,6 +96,6 @@ func renderAll(figures []chart.Figure) ([]File, error) {
 	})
 }
 
-func chartPath(figure chart.Figure, format chart.Format) string {
-	return "charts/" + figure.Name + "." + string(format)
+func chartPath(figure chart.Figure, extension string) string {
+	return "charts/" + figure.Name + "." + extension
 }

@@ -22,6 +22,9 @@ const (
 
 // short is the report for a terminal: what a person wants at a glance.
 func (r report) short() doc.Blocks {
+	if r.Front != nil {
+		return doc.Blocks{r.front(), section("Violations", r.violations(shortViolations)), note("The report has " + count(len(r.Warnings), "warning") + ".")}
+	}
 	opening, warnings, rfc := r.opening("in report.md"), r.warnings(shortWarnings), r.rfcRows()
 	if len(r.Sides) == 2 && r.judged() {
 		return doc.Blocks{opening, r.undecided(), r.subtitle(), warnings, r.shortTable(rfcTitle, rfc)}
@@ -91,11 +94,15 @@ func (r *report) shortenLabels() doc.Block {
 	if !slices.ContainsFunc(r.Sides, func(name string) bool { return doc.Columns(name) > room }) {
 		return doc.Join(", ", sides...)
 	}
-	r.labels = nil
+	r.labels = tags(r.Sides)
 	for i, text := range sides {
-		r.labels, sides[i] = append(r.labels, chart.Tag(i)), doc.Say(chart.Tag(i)+" = ").Then(text)
+		sides[i] = doc.Say(r.labels[i] + " = ").Then(text)
 	}
 	return doc.List(sides)
+}
+
+func tags(sides []string) []string {
+	return lists.Map(sides, func(side string) string { return chart.Tag(slices.Index(sides, side)) })
 }
 
 func (r report) shortHeadlines() doc.Block {

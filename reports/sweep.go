@@ -37,8 +37,8 @@ func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
 		return nil, err
 	}
 	var figures []chart.Figure
-	show := func(figure chart.Figure, ok bool) doc.Block {
-		if !ok {
+	show := func(figure chart.Figure) doc.Block {
+		if figure.Body == nil {
 			return nil
 		}
 		figure.Name = unusedName(figure.Name, figures)

@@ -2,8 +2,9 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -53,30 +54,14 @@ func (r sweepReport) capacities() doc.Block {
 	}
 }
 
-func (r sweepReport) capacityFigure() (chart.Figure, bool) {
-	if !slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool {
-		return slices.ContainsFunc(c.Loads, func(l *result.Load) bool { return l != nil })
-	}) {
-		return chart.Figure{}, false
+func (r sweepReport) capacityFigure() chart.Figure {
+	body := chart.Curves{Axis: "p99 convergence", Unit: result.Seconds}
+	for _, c := range r.Capacities {
+		values := lists.Map(c.Loads, func(load *result.Load) result.Value { return ptr.Deref(load, result.Load{}).P99 })
+		measured := lists.Filter(c.Loads, func(load *result.Load) bool { return load != nil })
+		body.Sides, body.Bound = append(body.Sides, result.Curve{Values: values, Fit: result.Fit{Points: len(measured)}}), &c.Bound
 	}
-	body := chart.Curves{Key: r.Key, Axis: "p99 convergence", Unit: result.Seconds, Points: r.Points, Bound: &r.Capacities[0].Bound}
-	figure := chart.Figure{
-		Name: "capacity", Title: "Capacity: p99 convergence against " + r.Key,
-		Caption: r.markWords() + " The dashed line is the bound of " + quantity.Tabular.Format(*body.Bound, result.Seconds) + ".",
-	}
-	if slices.ContainsFunc(r.Capacities, func(c result.Capacity) bool { return slices.Contains(c.Loads, nil) }) {
-		figure.Caption += " A value with no mark was not measured."
-	}
-	for side, c := range r.Capacities {
-		curve := result.Curve{Values: make([]result.Value, len(c.Loads))}
-		for i, load := range c.Loads {
-			if load != nil {
-				curve.Values[i] = load.P99
-			}
-		}
-		body.Sides = append(body.Sides, curve)
-		figure.Sides = append(figure.Sides, r.legendEntry(side, "capacity "+capacityWords(c)+"; "+limitWords(c)))
-	}
-	figure.Body = body
-	return figure, true
+	caption := "The dashed line is the bound of " + quantity.Tabular.Optional(body.Bound, result.Seconds) + ". A value with no mark was not measured."
+	notes := lists.Map(r.Capacities, func(c result.Capacity) string { return "capacity " + capacityWords(c) + "; " + limitWords(c) })
+	return r.figure("capacity", "Capacity: p99 convergence against "+r.Key, caption, body, notes)
 }

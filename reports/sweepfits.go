@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
+	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
@@ -88,63 +90,46 @@ func (r sweepReport) valueTable(series result.Series) doc.Table {
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func (r sweepReport) seriesFigure(series result.Series) (chart.Figure, bool) {
-	name := notInFileName.ReplaceAllString(strings.ToLower(series.Name+" "+series.Phase), "-")
-	figure := chart.Figure{
-		Name: name[:min(len(name), 100)], Title: seriesName(series).Words() + ", against " + r.Key,
-		Body: chart.Curves{Key: r.Key, Axis: series.Name, Unit: series.Unit, Points: r.Points, Sides: series.Curves},
-	}
-	var shapes []result.Shape
-	for side, curve := range series.Curves {
-		words, interval := fitWords(curve.Fit, series.Unit)
-		switch fit := curve.Fit; {
-		case fit.Points == 0, fit.Shape == result.Curved:
-		case fit.Shape == result.NotNumeric:
-			words = count(fit.Points, "point")
-		case fit.Line != nil && fit.Line.Interval == nil:
-			words = "slope " + words + "; no interval from " + count(fit.Points, "point")
-		case fit.Line != nil:
-			words = "slope " + words + "; interval " + interval
+func (r sweepReport) seriesFigure(series result.Series) chart.Figure {
+	notes := lists.Map(series.Curves, func(curve result.Curve) string {
+		switch slope, interval := fitWords(curve.Fit, series.Unit); {
+		case !r.numeric():
+			return count(curve.Fit.Points, "point")
+		case curve.Fit.Line == nil:
+			return slope
+		case curve.Fit.Line.Interval == nil:
+			return "slope " + slope + "; no interval from " + count(curve.Fit.Points, "point")
+		default:
+			return "slope " + slope + "; interval " + interval
 		}
-		figure.Sides = append(figure.Sides, r.legendEntry(side, words))
-		if curve.Fit.Points > 0 {
-			shapes = append(shapes, curve.Fit.Shape)
-		}
+	})
+	name, caption := notInFileName.ReplaceAllString(strings.ToLower(series.Name+" "+series.Phase), "-"), ""
+	if r.numeric() {
+		caption = r.slopeWords() + " A wedge spans its 95% interval, and a dotted line only joins medians that no straight line fits."
 	}
-	figure.Caption = r.markWords()
-	if slices.Contains(shapes, result.Linear) || slices.Contains(shapes, result.TooFewPoints) {
-		figure.Caption += " " + r.slopeWords()
-	}
-	if slices.ContainsFunc(series.Curves, func(c result.Curve) bool {
-		return c.Fit.Shape == result.Linear && c.Fit.Line.Interval.Low < c.Fit.Line.Interval.High
-	}) {
-		figure.Caption += " The wedge spans its 95% interval."
-	}
-	if slices.Contains(shapes, result.Curved) {
-		figure.Caption += " A dotted line only joins medians that no straight line fits."
-	}
-	return figure, len(shapes) > 0
+	body := chart.Curves{Axis: series.Name, Unit: series.Unit, Sides: series.Curves}
+	return r.figure(name[:min(len(name), 100)], seriesName(series).Words()+", against "+r.Key, caption, body, notes)
 }
 
-func (r sweepReport) legendEntry(side int, words string) chart.Side {
-	if r.violates(side) {
-		words = "has violations; " + words
+// figure plots curves, with a note on each side. It has no body if nothing was measured.
+func (r sweepReport) figure(name, title, caption string, body chart.Curves, notes []string) chart.Figure {
+	if !slices.ContainsFunc(body.Sides, func(c result.Curve) bool { return c.Fit.Points > 0 }) {
+		return chart.Figure{}
 	}
-	return chart.Side{Name: r.Sides[side], Note: words, Color: side}
-}
-
-// markWords says how to read the marks of any of a sweep's charts.
-func (r sweepReport) markWords() string {
-	words := "Each dot is 1 trial."
-	if r.first != nil && r.first.Run.Trials > 1 {
-		words = fmt.Sprintf("Large dots are medians of %d trials, and small ones the trials.", r.first.Run.Trials)
+	body.Key, body.Points = r.Key, r.Points
+	f := chart.Figure{Name: name, Title: title, Body: body}
+	f.Caption = "A large dot is a median, and a small one a trial. A cross marks violations, where a lower cost is no win. " + caption
+	if r.first != nil {
+		begun := lists.Filter(r.Points, func(p result.SweepPoint) bool { return p.Objects > 0 })
+		f.Source = wording.Source(r.first.Run, lists.Map(begun, func(p result.SweepPoint) int { return p.Objects })...)
 	}
-	for side := range r.Sides {
+	for side, note := range notes {
 		if r.violates(side) {
-			return words + " A cross marks a point with violations, where a lower cost is no win."
+			note = "has violations; " + note
 		}
+		f.Sides = append(f.Sides, chart.Side{Name: r.Sides[side], Note: note, Color: side})
 	}
-	return words
+	return f
 }
 
 // unusedName numbers a name that a figure already has.

@@ -174,11 +174,13 @@ func changeText(m result.Metric, v result.Value) doc.Text {
 
 func pText(p float64) doc.Text { return doc.Say(quantity.P(p)).Ranked(p) }
 
+var verdictStyles = map[result.Verdict]doc.Style{result.Better: doc.Good, result.Worse: doc.Bad}
+
 func (r report) verdictText(v result.Value) doc.Text {
 	if !r.verdicts {
 		return nil
 	}
-	text := doc.Styled(map[result.Verdict]doc.Style{result.Better: doc.Good, result.Worse: doc.Bad}[v.Verdict], string(v.Verdict))
+	text := doc.Styled(verdictStyles[v.Verdict], string(v.Verdict))
 	if v.Verdict == result.Better && v.BehaviourChanged {
 		return text.Say("*")
 	}

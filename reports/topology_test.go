@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -39,8 +40,23 @@ var _ = Describe("The topology map", func() {
 		} {
 			Expect(svg).To(ContainSubstring(">" + text + "<"))
 		}
-		Expect(csv).To(ContainSubstring("after,registered,handler,self,Widget,manager,,default,false,edits,new,,,,\n"))
-		Expect(csv).To(ContainSubstring("after,registered,controller,new,,,,,,,,priority,,10,1200\n"))
+		Expect(csv).To(ContainSubstring("after,registered,handler,self,Widget,manager,,default,false,edits,new,,,,,,false,\n"))
+		Expect(csv).To(ContainSubstring("after,registered,controller,new,,,,,,,,priority,,10,1200,,,\n"))
+	})
+
+	It("shows what a cache keeps of its objects, and each process", func() {
+		apart := result.Topology{Source: result.Registered}
+		for _, name := range []string{"timer", "canary"} {
+			t := registered(1, name)
+			t.Informers[0].Process, t.Controllers[0].Process = name+"-process", name+"-process"
+			apart.Informers, apart.Controllers = append(apart.Informers, t.Informers...), append(apart.Controllers, t.Controllers...)
+		}
+		merged := registered(1, "timer", "canary")
+		merged.Informers[0].MetadataOnly, merged.Informers[0].Transform = true, "strip"
+		svg, csv := draw(apart, merged)
+		Expect(strings.Join(svgText(svg), " ")).To(MatchRegexp(
+			"Process timer-process.*Process canary-process.*~ Widget metadata only, transform strip.*~ Processes: 1, before: 2.*before: whole objects"))
+		Expect(csv).To(And(ContainSubstring(",timer-process,false,\n"), ContainSubstring(",true,strip\n")))
 	})
 
 	It("sets each of three sides against the one before it", func() {
@@ -59,7 +75,7 @@ var _ = Describe("The topology map", func() {
 		for _, text := range []string{"From the wiring", "From its metrics and the tap", "Not compared", ">old<", ">new<", ">not measured<", ">workers unknown<"} {
 			Expect(svg).To(ContainSubstring(text))
 		}
-		Expect(csv).To(HaveSuffix("after,observed,controller,new,,,,,,,,,,,\n"))
+		Expect(csv).To(HaveSuffix("after,observed,controller,new,,,,,,,,,,,,,,\n"))
 	})
 
 	It("keeps the busiest of many queues, and counts the rest", func() {
@@ -68,7 +84,7 @@ var _ = Describe("The topology map", func() {
 			t.Queues = append(t.Queues, result.Queue{Name: fmt.Sprint("q", i), Handled: new(float64(i))})
 		}
 		svg, csv := draw(t)
-		Expect(svg).To(And(ContainSubstring(">q28<"), ContainSubstring("Not drawn: 28 queues"), Not(ContainSubstring(">q27<"))))
-		Expect(csv).To(ContainSubstring(",q27,"))
+		Expect(svg).To(And(ContainSubstring(">q20<"), ContainSubstring("Not drawn: 20 queues"), Not(ContainSubstring(">q19<"))))
+		Expect(csv).To(ContainSubstring(",q19,"))
 	})
 })

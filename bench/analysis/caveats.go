@@ -134,12 +134,9 @@ func pendingRequeues(side *side) []result.Caveat {
 		return nil
 	}
 	deferred := lists.Map(side.trials, func(t *measure.Trial) float64 { return t.Inventory.Deferred })
-	count, objects := stats.Median(deferred), 0
-	for phase := range side.records[0].Phases {
-		objects = max(objects, len(measure.Existing(side.records[0], phase)))
-	}
+	count := stats.Median(deferred)
 	// A few are more likely short waits that ended within the trial.
-	if count < float64(objects)/4 {
+	if count < float64(side.objects())/4 {
 		return nil
 	}
 	return counted(result.Caveat{Kind: result.CaveatPendingRequeues, Count: int(count), Amount: min(1, count/stats.Median(reconciles))})

@@ -133,19 +133,24 @@ func (a *analyzer) breakdowns() []result.Breakdown {
 		splits := a.splits(m.Name, m.Phase)
 		for _, by := range []string{"package", "function"} {
 			if parts := largestParts(by, splits); len(parts) > 0 {
-				all = append(all, result.Breakdown{Metric: m.Name, Phase: m.Phase, Unit: m.Unit, By: by, Parts: parts})
+				all = append(all, result.Breakdown{Metric: m.Name, Phase: m.Phase, Unit: m.Unit, By: by, Fine: a.fineHeap, Parts: parts})
 			}
 		}
 	}
 	return all
 }
 
-// largestParts ranks parts by the side on which each is largest.
+// largestParts ranks parts by the side on which each is largest, and also keeps those in which the sides differ most.
 func largestParts(by string, splits []map[measure.Part]float64) (parts []result.Part) {
 	const most = 15
 	ranked := lists.Filter(amountsBy(by, splits), func(f result.Frame) bool { return slices.Max(f.Values) > 0 })
 	slices.SortStableFunc(ranked, func(x, y result.Frame) int { return cmp.Compare(slices.Max(y.Values), slices.Max(x.Values)) })
-	for _, f := range lists.First(ranked, most) {
+	spread := func(f result.Frame) float64 { return slices.Max(f.Values) - slices.Min(f.Values) }
+	differing := lists.First(slices.SortedStableFunc(slices.Values(ranked), func(x, y result.Frame) int { return cmp.Compare(spread(y), spread(x)) }), most)
+	for i, f := range ranked {
+		if i >= most && !slices.ContainsFunc(differing, func(d result.Frame) bool { return d.Function == f.Function }) {
+			continue
+		}
 		part := result.Part{Name: f.Function, Values: make([]*float64, len(splits))}
 		for i, split := range splits {
 			if split != nil {

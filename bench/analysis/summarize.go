@@ -84,6 +84,14 @@ func (s *side) median(metric, phase string) (float64, bool) {
 	return stats.Median(samples), len(samples) > 0
 }
 
+// objects is the most of the plan's that exist at the end of any phase.
+func (s *side) objects() (most int) {
+	for phase := 0; len(s.records) > 0 && phase < len(s.records[0].Phases); phase++ {
+		most = max(most, len(measure.Existing(s.records[0], phase)))
+	}
+	return most
+}
+
 // shift returns how far a side's figure is above another's, and whether both have one.
 func (s *side) shift(from *side, metric, phase string) (float64, bool) {
 	before, hasBefore := from.median(metric, phase)
@@ -115,7 +123,7 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 	a.addGatedPhases()
 	a.sizeSecrets()
 	a.addTopologies()
-	a.summary.Flames = a.flames()
+	a.summary.Flames, a.summary.Front = a.flames(), frontOf(a.summary)
 	return wording.Summary(f.Run, a.summary), nil
 }
 
@@ -156,6 +164,7 @@ func (a *analyzer) judge() {
 		Format:     result.Format,
 		Phases:     append([]string{}, a.folder.Run.Workload.Phases...),
 		Assessment: &result.Assessment{Headlines: append([]result.Row{}, a.headlines...), MinTrials: a.design.MinTrials(len(a.headlines))},
+		Objects:    lists.Max(a.sides, (*side).objects),
 		Metrics:    []result.Metric{},
 		Violations: []result.Violation{},
 		Findings:   []result.SideFinding{},

@@ -51,6 +51,18 @@ var _ = Describe("A topology", func() {
 		Expect(s.Warnings).NotTo(ContainElement(aboutTheMap))
 	})
 
+	It("keeps apart the informers of two processes, and those that keep less of an object", func() {
+		t := summaryOf(wired(`{"informers": [
+		  {"id": "a", "kind": "Secret", "process": "one"}, {"id": "b", "kind": "Secret", "process": "two"},
+		  {"id": "c", "kind": "Secret", "process": "two", "metadataOnly": true, "transform": "strip"}],
+		 "controllers": [{"name": "widget", "workers": 1, "process": "two"}]}`)).Topologies[0]
+		Expect(t.Informers).To(Equal([]result.Informer{
+			{Kind: "Secret", Process: "one", Namespaces: []string{""}}, {Kind: "Secret", Process: "two", Namespaces: []string{""}},
+			{Kind: "Secret", Process: "two", Namespaces: []string{""}, MetadataOnly: true, Transform: "strip"},
+		}))
+		Expect(t.Controllers[0].Process).To(Equal("two"))
+	})
+
 	It("holds only what was observed of a subject with no wiring", func() {
 		s := summaryOf(operator{edit: func(t *result.Trial, captures map[string][]byte) {
 			for i, p := range t.Phases {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -20,14 +21,14 @@ type wiring struct {
 }
 
 type wiredInformer struct {
-	ID, Kind, Namespace, Selector, Owner string
-	Lazy                                 bool
+	result.Informer
+	ID, Namespace string
 }
 
 type wiredController struct {
-	Name, Queue string
-	Workers     int
-	Watches     []struct{ Kind, Handler, Predicate string }
+	Name, Process, Queue string
+	Workers              int
+	Watches              []struct{ Kind, Handler, Predicate string }
 }
 
 // parseWiring returns the topology that a wiring describes, without any count.
@@ -40,14 +41,14 @@ func parseWiring(data []byte) (result.Topology, error) {
 		return result.Topology{}, errors.New("it names no informer or no controller")
 	}
 	t := result.Topology{Source: result.Registered}
-	for _, same := range lists.GroupBy(w.Queues, func(q result.Queue) string { return q.Name }) {
-		t.Queues = append(t.Queues, result.Queue{Name: same[0].Name, Count: new(len(same)), Workers: cmp.Or(same[0].Workers, new(0))})
+	for _, same := range lists.GroupBy(w.Queues, func(q result.Queue) [2]string { return [2]string{q.Name, q.Process} }) {
+		t.Queues = append(t.Queues, result.Queue{Name: same[0].Name, Process: same[0].Process, Count: new(len(same)), Workers: cmp.Or(same[0].Workers, new(0))})
 	}
 	for i, c := range w.Controllers {
 		if c.Name == "" || c.Workers < 1 || w.controller(c.Name) != i {
 			return result.Topology{}, fmt.Errorf("controller %d lacks workers or a name of its own", i+1)
 		}
-		t.Controllers = append(t.Controllers, result.Controller{Name: c.Name, Queue: c.Queue, Workers: &c.Workers})
+		t.Controllers = append(t.Controllers, result.Controller{Name: c.Name, Process: c.Process, Queue: c.Queue, Workers: &c.Workers})
 	}
 	var err error
 	t.Informers, err = w.informers()
@@ -73,17 +74,14 @@ func (w wiring) informers() ([]result.Informer, error) {
 		if entry.Kind == "" {
 			return nil, errors.New("an informer has no kind")
 		}
-		informer := result.Informer{
-			Kind: entry.Kind, Owner: entry.Owner, Selector: entry.Selector, Lazy: entry.Lazy,
-			Handlers: w.handlers(entry.Kind, listeners[entry.ID]),
-		}
+		entry.Namespaces, entry.Handlers = nil, w.handlers(entry.Kind, listeners[entry.ID])
 		delete(listeners, entry.ID)
 		i := slices.IndexFunc(all, func(o result.Informer) bool {
-			return o.Kind == informer.Kind && o.Owner == informer.Owner && o.Selector == informer.Selector &&
-				o.Lazy == informer.Lazy && slices.Equal(o.Handlers, informer.Handlers)
+			o.Namespaces = nil
+			return reflect.DeepEqual(o, entry.Informer)
 		})
 		if i < 0 {
-			i, all = len(all), append(all, informer)
+			i, all = len(all), append(all, entry.Informer)
 		}
 		all[i].Namespaces = append(all[i].Namespaces, entry.Namespace)
 	}

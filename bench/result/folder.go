@@ -31,6 +31,8 @@ type Folder struct {
 	Trials []Trial
 	// SetAside is what else was found among them. A resumed run repeats the trials that it then lacks.
 	SetAside []SetAside
+	// Palette, if set, names the sides of the pack that the run is in, in the order of their colours.
+	Palette []string
 }
 
 // Open reads the record in dir, and judges each trial's history. A trial that cannot be read is set aside.
@@ -55,6 +57,12 @@ func Open(dir string) (*Folder, error) {
 		return t, nil // Each trial has its own error.
 	})
 	f.admit(trials, errs)
+	for i, side := range f.Run.Sides { // Older releases did not mark the model. Of this module's programs, it alone serves its wiring.
+		if valid := f.Valid(side.Name); !side.Model && side.Module == "github.com/reconbench/reconbench" && len(valid) > 0 {
+			_, err := f.ReadCapture(valid[0], "wiring.json")
+			f.Run.Sides[i].Model = err == nil
+		}
+	}
 	return f, nil
 }
 

@@ -1,6 +1,11 @@
 package result
 
-import "github.com/reconbench/reconbench/internal/lists"
+import (
+	"math"
+	"slices"
+
+	"github.com/reconbench/reconbench/internal/lists"
+)
 
 // AllPhases is the phase that sums a trial's counters and pools its latencies. Levels have none.
 const AllPhases = "all"
@@ -13,6 +18,10 @@ type Summary struct {
 	Phases []string `json:"phases"`
 	// Trials is the number of valid trials of each side.
 	Trials []int `json:"trials"`
+	// Objects is the most that the workload has at the end of any phase.
+	Objects int `json:"objects,omitempty"`
+	// Front is set if the sides are the shapes of a search.
+	Front *Front `json:"front,omitempty"`
 	// Opening is the verdict, and then a short line for each thing behind it.
 	Opening []string `json:"opening"`
 	// Assessment holds the facts behind Opening.
@@ -74,6 +83,14 @@ type Metric struct {
 	ToleranceAmount float64 `json:"toleranceAmount,omitempty"`
 	// Values has an entry for each side, in order.
 	Values []Value `json:"values"`
+}
+
+// Apart reports whether two sides differ by enough to count, in trials that do not overlap.
+func (m Metric) Apart(from, to int) bool {
+	a, b := m.Values[from], m.Values[to]
+	return a.Median != nil && b.Median != nil && len(a.Samples) > 0 && len(b.Samples) > 0 &&
+		(slices.Min(a.Samples) > slices.Max(b.Samples) || slices.Max(a.Samples) < slices.Min(b.Samples)) &&
+		math.Abs(*b.Median-*a.Median) >= max(m.MinAmount, m.MinSize**a.Median)
 }
 
 // Verdict is how a side compares with the reference.
@@ -202,7 +219,9 @@ type Breakdown struct {
 	Phase  string `json:"phase"`
 	Unit   Unit   `json:"unit"`
 	// By is "package" or "function".
-	By    string `json:"by"`
+	By string `json:"by"`
+	// Fine is set if memory and CPU time come from one attribution trial a side.
+	Fine  bool   `json:"fine,omitempty"`
 	Parts []Part `json:"parts"`
 }
 
@@ -211,6 +230,48 @@ type Part struct {
 	Name string `json:"name"`
 	// Values has an entry for each side, nil where the side has no profile.
 	Values []*float64 `json:"values"`
+}
+
+// Front says which shapes of a topology no other beats. One beats another if it is not wrong, and is lower in one of
+// Rows and higher in none, counting only what is [Metric.Apart].
+type Front struct {
+	Keys []string `json:"keys"`
+	Rows []Row    `json:"rows"`
+	// Shapes has an entry for each side, in order.
+	Shapes []FrontShape `json:"shapes"`
+}
+
+// FrontShape is a side of a search.
+type FrontShape struct {
+	Side string `json:"side"`
+	// Values has one for each key. The reference has none.
+	Values   []string `json:"values,omitempty"`
+	Standing Standing `json:"standing"`
+	// BeatenBy names the shapes that beat it.
+	BeatenBy []string `json:"beatenBy,omitempty"`
+	// BetterInAll is set if it beats the reference in every row.
+	BetterInAll bool `json:"betterInAll,omitempty"`
+}
+
+// Standing is where a shape stands in a [Front].
+type Standing string
+
+// The standings. An unjudged shape lacks a figure, or was held up by its roles or by the cluster.
+const (
+	OnFront    Standing = "front"
+	Beaten     Standing = "beaten"
+	WrongShape Standing = "wrong"
+	Unjudged   Standing = "unjudged"
+)
+
+// FirstHeadlines returns the first headline row of each of the named metrics that has one.
+func (s *Summary) FirstHeadlines(names ...string) (rows []Metric) {
+	for _, name := range names {
+		if m, ok := lists.Find(s.Metrics, func(m Metric) bool { return m.Headline && m.Name == name }); ok {
+			rows = append(rows, m)
+		}
+	}
+	return rows
 }
 
 // Metric returns the metric with that name at that phase.

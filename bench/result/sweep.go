@@ -37,6 +37,8 @@ type SweepPoint struct {
 	// Dir is its result folder within the sweep's, or empty if it never began.
 	Dir   string     `json:"dir,omitempty"`
 	State PointState `json:"state"`
+	// Objects is as in a [Summary].
+	Objects int `json:"objects,omitempty"`
 	// Violations counts each side's, over all its valid trials.
 	Violations []int `json:"violations"`
 }

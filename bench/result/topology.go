@@ -32,8 +32,13 @@ type Informer struct {
 	// Namespaces has an entry for each informer. An empty one stands for all namespaces.
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Lazy is set where the first read starts the informer, so that it may never have run.
-	Lazy     bool      `json:"lazy,omitempty"`
-	Handlers []Handler `json:"handlers,omitempty"`
+	Lazy bool `json:"lazy,omitempty"`
+	// Process is set, here and on a controller or a queue, if the side has several.
+	Process      string `json:"process,omitempty"`
+	MetadataOnly bool   `json:"metadataOnly,omitempty"`
+	// Transform names what is done to an object before it is cached.
+	Transform string    `json:"transform,omitempty"`
+	Handlers  []Handler `json:"handlers,omitempty"`
 }
 
 // Handler is a listener on an informer.
@@ -46,7 +51,8 @@ type Handler struct {
 
 // Controller is a reconciler with its queue and workers.
 type Controller struct {
-	Name string `json:"name"`
+	Name    string `json:"name"`
+	Process string `json:"process,omitempty"`
 	// Queue is "priority", "classic", [UnknownQueue], or empty if no queue was seen.
 	Queue string `json:"queue,omitempty"`
 	// Workers is nil if unknown.
@@ -60,7 +66,8 @@ const UnknownQueue = "unknown"
 
 // Queue stands for the work queues of one name.
 type Queue struct {
-	Name string `json:"name"`
+	Name    string `json:"name"`
+	Process string `json:"process,omitempty"`
 	// Count is how many there were at the end of a trial, and Workers how many each has. Both are nil if unknown.
 	Count   *int `json:"count,omitempty"`
 	Workers *int `json:"workers,omitempty"`

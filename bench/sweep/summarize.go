@@ -64,7 +64,7 @@ func readPoint(f *result.SweepFolder, index int) (point, error) {
 	if err != nil {
 		return p, err
 	}
-	p.Dir = result.PointDir(index)
+	p.Dir, p.Objects = result.PointDir(index), judged.Summary.Objects
 	for _, v := range judged.Summary.Violations {
 		p.Violations[slices.Index(judged.Summary.Sides, v.Side)]++
 	}

@@ -192,6 +192,7 @@ func reportPack(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
+	reports.SharePalette(judged)
 	summaries := map[string]*result.Summary{}
 	for _, run := range judged.Runs {
 		if summaries[run.Name], err = writeReports(run.Folder); err != nil {

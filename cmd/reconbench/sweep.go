@@ -25,13 +25,22 @@ func newSweepCommand() *cobra.Command {
 each cost. A slope's interval needs four values. For a rate it also finds the capacity: the highest
 value at which p99 convergence stays within --max-p99, and whether the subject or the machine was
 the limit. If the number of objects rises with the key, it ends with the memory and CPU for larger
-numbers.`,
+numbers.
+
+With several --vary, it runs one topology against every combination of the values, and shows the
+shapes that no other beats in goroutines, live heap, API writes and p99 convergence.`,
 		Example: `  reconbench sweep baseline rfc0004 --vary functions=15,30,60,90
   reconbench sweep rfc0004 --vary extra-namespaces=0,2,4,8 --metric goroutines/total@idle --quick
   reconbench sweep rfc0004 --vary rate=5,10,20,40 --set operations=400 --max-p99 3s
   reconbench sweep --vary objects=25,50,100,200 --size-for 1000
+  reconbench sweep rfc0004 --vary workers=2,10 --vary caches.Secret.metadataOnly=false,true
   reconbench sweep --resume results/DIR`,
-		RunE: runE(&flags.runFlags, flags.sweepOptions, sweepAndReport),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(flags.vary) > 1 {
+				return runE(&flags.runFlags, flags.searchOptions, flags.runAndReport)(cmd, args)
+			}
+			return runE(&flags.runFlags, flags.sweepOptions, sweepAndReport)(cmd, args)
+		},
 	}
 	flags.register(cmd)
 	return cmd

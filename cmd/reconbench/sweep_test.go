@@ -49,7 +49,11 @@ phases:
 		Expect(os.ReadDir(dir)).To(HaveLen(2))
 	},
 		Entry(nil, "baseline", "takes --vary"),
-		Entry(nil, "baseline --vary rate=1,2 --vary functions=3,6", "2 times"),
+		Entry(nil, "baseline --vary workers=1,2 --vary functions=3,6", "only under the same work"),
+		Entry(nil, "baseline --vary workers=1,2 --vary workers=3,6", "varied twice"),
+		Entry(nil, "baseline rfc0004 --vary workers=1,2 --vary queue=classic,priority", "one side"),
+		Entry(nil, "baseline --vary workers=1,2 --vary queue=classic,priority --metric heap/live", "no --metric"),
+		Entry(nil, "baseline --vary workers=1,2,3,4,5,6 --vary extra-namespaces=0,1,2,3,4,5", "more than 32 shapes"),
 		Entry(nil, "baseline --vary rate", "KEY=V1,V2"),
 		Entry(nil, "baseline --vary rate=1", "from 2 to 99 values"),
 		Entry(nil, "baseline --vary rate=1,,2", "is empty"),
@@ -76,6 +80,17 @@ phases:
 		Entry(nil, "baseline --vary rate=1,2 --out .", "never overwrite"),
 		Entry(nil, "baseline --vary rate=1,2 --out . --resume", "not a sweep's folder"),
 	)
+
+	It("searches the product of several keys in one run, which it can resume", func() {
+		session := run("sweep rfc0004 --workload tiny.yaml --quick --out out " + tolerateLag + " --vary extra-namespaces=0,2 --vary knob:workers=1,30")
+		Eventually(session.Err).Should(gbytes.Say("trial 3/5"))
+		Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
+
+		session = run("sweep --resume out")
+		Eventually(session).Should(gexec.Exit(0))
+		Expect(string(session.Out.Contents())).To(MatchRegexp(`(?m)^E +2 +30 .* beaten by `))
+		Expect(filepath.Join(dir, "out", "charts", "front.svg")).To(BeARegularFile())
+	})
 
 	It("reports on an interrupted sweep, completes it, and rebuilds it byte for byte", func() {
 		const command = "sweep rfc0004 --workload tiny.yaml --quick --out out --metric api/watches " + tolerateLag + " --vary extra-namespaces="

@@ -114,13 +114,8 @@ func (s summary) tagOf(f figure, side int) (tag Tag, notable bool) {
 // too few trials for a verdict.
 func Unproven(m result.Metric, side int) bool {
 	reference, v := m.Values[0], m.Values[side]
-	if v.Change == nil || len(reference.Samples) == 0 || len(v.Samples) == 0 || reference.Median == nil {
-		return false
-	}
 	tooFew := min(len(reference.Samples), len(v.Samples)) == 1 || v.ReasonCode == result.TooFewTrials
-	apart := slices.Min(v.Samples) > slices.Max(reference.Samples) || slices.Max(v.Samples) < slices.Min(reference.Samples)
-	change := math.Abs(v.Change.Estimate)
-	return tooFew && apart && change > v.Change.WithinError && change >= max(m.MinAmount, m.MinSize**reference.Median)
+	return v.Change != nil && tooFew && m.Apart(0, side) && math.Abs(v.Change.Estimate) > v.Change.WithinError
 }
 
 // standsOut reports whether a row is a count that is far apart in every trial, and that no headline speaks for. Of a

@@ -2,13 +2,16 @@ package wording
 
 import (
 	"cmp"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/module"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/quantity"
 )
 
 const (
@@ -110,7 +113,7 @@ func (s summary) sideList(sides []string) string {
 
 // Charts returns the names of the charts that a run can have.
 func Charts() []string {
-	return []string{"waterfall", "forest", "goroutines", "heap", "heap-packages", "reconciles", "api", "latency-distribution", "latency", "timeline", "topology"}
+	return []string{"front", "forest", "waterfall", "goroutines", "heap", "heap-packages", "reconciles", "api", "latency-distribution", "latency", "timeline", "topology"}
 }
 
 // Request names a verb and a resource as kubectl does, as in "patch deployments.apps/status".
@@ -128,4 +131,41 @@ func Request(o result.Obstacle) string {
 // Requests names the first few, and counts the others.
 func Requests(requests []result.Obstacle) string {
 	return Few(lists.Map(requests, Request), "other request")
+}
+
+// Abbreviated shortens the commit that a revision starts with.
+func Abbreviated(revision string) string {
+	const short, full = 10, 40
+	if len(revision) < full {
+		return revision
+	}
+	return revision[:short] + revision[full:]
+}
+
+// Source says what a chart shows: the model or real programs, their commits, and the workload. objects has one number, or a range.
+func Source(run result.Run, objects ...int) string {
+	if run.Imported {
+		return "Imported profiles."
+	}
+	var text string
+	for _, sides := range lists.GroupBy(run.Sides, func(s result.Side) bool { return s.Model }) {
+		names := lists.Map(sides, func(s result.Side) string { return strings.TrimSuffix(s.Name+" at "+Abbreviated(s.Revision), " at ") })
+		switch {
+		case !sides[0].Model:
+			text += "Real program: " + List(names) + ". "
+		case len(sides) < len(run.Sides) || sides[0].Revision != "":
+			text += "A model, in reconbench " + run.Environment.Harness + ": " + List(names) + ". "
+		default:
+			text += "A model, not a real program, in reconbench " + run.Environment.Harness + ". "
+		}
+	}
+	text += "Workload “" + Workload(run) + "”"
+	if len(objects) == 0 || slices.Max(objects) == 0 {
+		return text + "."
+	}
+	text += ", with "
+	if slices.Min(objects) < slices.Max(objects) {
+		text += fmt.Sprint(slices.Min(objects), " to ")
+	}
+	return text + quantity.Tabular.Count(slices.Max(objects), "object") + "."
 }

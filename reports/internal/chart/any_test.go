@@ -41,6 +41,8 @@ func anyBars(t *rapid.T, sides int) Body {
 	return bars
 }
 
+func anyStack(t *rapid.T, sides int) Body { return Stack(anyBars(t, sides).(Bars)[0]) }
+
 func anyTimeline(t *rapid.T, sides int) Body {
 	timeline := Timeline{Phases: rapid.SliceOfNDistinct(proptest.Name(), 1, 24, rapid.ID).Draw(t, "phases"), Tracks: []Track{
 		{"First", result.Bytes, func(s result.Sample) *float64 { return s.Heap }},
@@ -84,7 +86,7 @@ func anyForest(t *rapid.T, sides int) Body {
 }
 
 func anyWaterfall(t *rapid.T, sides int) Body {
-	var w Waterfall
+	w := Waterfall{FromFirst: rapid.Bool().Draw(t, "fromFirst")}
 	verdict := rapid.SampledFrom([]result.Verdict{result.Better, result.Worse, result.Unsure, result.Same})
 	for _, name := range rapid.SliceOfN(proptest.Name(), 1, 5).Draw(t, "metrics") {
 		m := result.Metric{Name: name, Phase: name, Unit: unit(t), Values: make([]result.Value, sides)}
@@ -93,7 +95,7 @@ func anyWaterfall(t *rapid.T, sides int) Body {
 				m.Values[side] = result.Value{Median: new(magnitude(t, m.Unit)), Verdict: verdict.Draw(t, "overall"), Step: &result.Step{Verdict: verdict.Draw(t, "step")}}
 			}
 		}
-		w = append(w, m)
+		w.Metrics = append(w.Metrics, m)
 	}
 	return w
 }

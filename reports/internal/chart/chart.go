@@ -16,6 +16,8 @@ import (
 	"gonum.org/v1/plot/vg/recorder"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 // Figure is one picture.
@@ -25,8 +27,10 @@ type Figure struct {
 	Title string
 	// Caption says how to read it.
 	Caption string
-	Sides   []Side
-	Body    Body
+	// Source says what was measured, so that the picture can be pasted alone.
+	Source string
+	Sides  []Side
+	Body   Body
 }
 
 // Side is an entry in the legend.
@@ -34,6 +38,8 @@ type Side struct {
 	Name, Note string
 	// Color is its place in the palette.
 	Color int
+	// Verdict shades its name, where that heads a row.
+	Verdict result.Verdict
 }
 
 // Body is what a figure plots, such as [Bars] or a [Timeline].
@@ -42,18 +48,6 @@ type Body interface {
 	draw(p page, top vg.Length) vg.Length
 	data(sides []Side) table
 }
-
-// Format is a file format, named by its extension.
-type Format string
-
-// The formats.
-const (
-	SVG Format = "svg"
-	PNG Format = "png"
-	PDF Format = "pdf"
-	// CSV is the figure's data.
-	CSV Format = "csv"
-)
 
 const (
 	pageWidth vg.Length = 680
@@ -64,30 +58,30 @@ const (
 	pngDPI    = 144
 )
 
-// Render draws the figure. The same figure always gives the same bytes.
-func (f Figure) Render(format Format) ([]byte, error) {
-	if format == CSV {
-		return f.Body.data(f.Sides).csv()
-	}
-	viewerFonts := format == SVG
+// Extensions names the files of a figure: three pictures, and its data.
+func Extensions() []string { return []string{"svg", "png", "pdf", "csv"} }
+
+// Render returns the figure's file with one of the [Extensions]. The same figure always gives the same bytes.
+func (f Figure) Render(extension string) ([]byte, error) {
+	viewerFonts := extension == "svg"
 	height := f.height(viewerFonts)
 	var canvas vg.CanvasWriterTo
-	switch format {
-	case SVG:
+	switch extension {
+	case "svg":
 		canvas = vgsvg.New(pageWidth, height)
-	case PNG:
+	case "png":
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(pageWidth, height), vgimg.UseDPI(pngDPI))}
-	case PDF:
+	case "pdf":
 		canvas = newPDF(pageWidth, height)
 	default:
-		return nil, fmt.Errorf("drawing %s: unknown format %q", f.Name, format)
+		return f.Body.data(f.Sides).csv()
 	}
 	f.draw(canvas, height, viewerFonts)
 	var out bytes.Buffer
 	if _, err := canvas.WriteTo(&out); err != nil {
 		return nil, fmt.Errorf("drawing %s: %w", f.Name, err)
 	}
-	if format == SVG {
+	if viewerFonts {
 		return tidySVG(out.String()), nil
 	}
 	return out.Bytes(), nil
@@ -114,10 +108,11 @@ func (f Figure) draw(canvas vg.Canvas, height vg.Length, viewerFonts bool) vg.Le
 	p := page{draw.NewCanvas(canvas, pageWidth, height), viewerFonts, f.Sides}
 	p.box(color.White, p.Rectangle)
 	y := p.paragraph(titleType(), p.Max.Y-margin, f.Title)
+	y = p.paragraph(labelType(), y-3, f.Source)
 	y = p.paragraph(noteType(), y-3, f.Caption)
-	if w, ok := f.Body.(Waterfall); ok {
-		y = w.drawLegend(p, y-8)
-	} else {
+	switch f.Body.(type) {
+	case Waterfall, Stack: // Their rows name the sides.
+	default:
 		y = f.drawLegend(p, y-8)
 	}
 	return f.Body.draw(p, y-10) - margin

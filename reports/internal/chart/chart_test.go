@@ -68,7 +68,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 
 	It("lets no name become a formula in CSV", func() {
 		proptest.Check(func(t *rapid.T, g Gomega) {
-			data, err := anyFigure(t, body).Render(CSV)
+			data, err := anyFigure(t, body).Render("csv")
 			g.Expect(err).NotTo(HaveOccurred())
 			rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
 			g.Expect(err).NotTo(HaveOccurred())
@@ -82,7 +82,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 
 	It("keeps names as text in SVG", func() {
 		proptest.Check(func(t *rapid.T, g Gomega) {
-			svg, err := anyFigure(t, body).Render(SVG)
+			svg, err := anyFigure(t, body).Render("svg")
 			g.Expect(err).NotTo(HaveOccurred())
 			for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
 				token, err := decoder.Token()
@@ -97,6 +97,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 	})
 },
 	Entry("of bars", anyBars),
+	Entry("of a stack", anyStack),
 	Entry("of a timeline", anyTimeline),
 	Entry("of curves", anyCurves),
 	Entry("of topologies", anyTopologies),
@@ -126,7 +127,7 @@ var _ = DescribeTable("A CSV cell", func(cell, want string) { Expect(escapeFormu
 var _ = Describe("A PDF", func() {
 	It("holds no time, and keeps names outside ASCII", func() {
 		f := Figure{Sides: []Side{{Name: "Żółć-база"}}, Body: Bars{{Groups: []Group{{Values: []result.Value{{}}}}}}}
-		pdf, err := f.Render(PDF)
+		pdf, err := f.Render("pdf")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(regexp.MustCompile(`Date \(D:\d+`).FindAllString(string(pdf), -1)).To(HaveEach("Date (D:19700101000000"))
 

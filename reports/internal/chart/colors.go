@@ -38,11 +38,6 @@ func translucent(c color.NRGBA, alpha uint8) color.NRGBA {
 	return c
 }
 
-// outline is dark enough for a thin line, which the paler sides' own colours are not.
-func outline(c color.NRGBA) draw.LineStyle {
-	return pen(color.NRGBA{R: c.R / 4 * 3, G: c.G / 4 * 3, B: c.B / 4 * 3, A: 0xff}, 0.7)
-}
-
 func pen(ink color.Color, width vg.Length, dashes ...vg.Length) draw.LineStyle {
 	return draw.LineStyle{Color: ink, Width: width, Dashes: dashes}
 }

@@ -19,9 +19,9 @@ var (
 // table is the data behind a picture: a header, then raw numbers in base units with the unit named.
 type table [][]string
 
-// add appends a row. It writes a number in full, and leaves a cell empty for a nil pointer.
+// add appends a row. It writes a number in full, and leaves a cell empty for a nil pointer or for no value.
 func (t *table) add(values ...any) {
-	row := make([]string, len(values))
+	row := make([]string, len((*t)[0]))
 	for i, value := range values {
 		switch v := value.(type) {
 		case float64:

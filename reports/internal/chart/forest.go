@@ -1,15 +1,14 @@
 package chart
 
 import (
-	"image/color"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 )
 
@@ -77,46 +76,36 @@ func (f Forest) axis(from, to vg.Length) axis {
 }
 
 func (f Forest) draw(p page, top vg.Length) vg.Length {
-	const left, right = margin, pageWidth - margin
-	const nameWidth, changeWidth, verdictWidth = 82, 54, 32
+	const medianWidth, changeWidth, verdictWidth = 104, 54, 32
 	var intervalWidth vg.Length
 	if f.Bounded() {
 		intervalWidth = 104
 	}
-	verdictX := right - verdictWidth
+	verdictX, span := plotRight-verdictWidth, barPitch*vg.Length(len(p.sides)-1)
 	changeX := verdictX - 8 - intervalWidth
-	x := f.axis(left+nameWidth+18, changeX-changeWidth-6)
+	left, edges := p.rows(lists.Map(f, func(m result.Metric) Side { return Side{Name: m.Name, Note: phaseNote(m.Phase)} }), false, top-13, 90, span+6)
+	x := f.axis(left+gutter, changeX-changeWidth-medianWidth-6)
 
+	p.text(noteType(), changeX-changeWidth, top-5, alignRight, "Medians")
 	p.text(noteType(), changeX, top-5, alignRight, "Change")
 	p.cell(noteType(), verdictX-8, top-5, alignRight, intervalWidth, "Its interval")
 	p.text(noteType(), verdictX, top-5, alignLeft, "Verdict")
-	top -= 13
-	span := barPitch * vg.Length(len(p.sides)-1)
-	pitch := max(span, 2*barPitch) + 6
+	p.xGrid(x, edges[0], edges[len(f)])
 	for i, m := range f {
-		middle := top - pitch/2
-		line := func(side int) vg.Length { return middle + span/2 - barPitch*(vg.Length(side)-0.5) }
-		if i%2 == 0 {
-			p.backdrop(rect(left-3, top-pitch, right+3, top))
-		}
-		p.cell(labelType(), left, middle+6, alignLeft, nameWidth, m.Name)
-		p.cell(noteType(), left, middle-6, alignLeft, nameWidth, phaseNote(m.Phase))
 		for side := 1; side < len(p.sides); side++ {
-			v, y := m.Values[side], line(side)
-			face := p.highlight(v.Verdict, rect(x.from-7, y-barPitch/2, right+3, y+barPitch/2))
+			v, y := m.Values[side], (edges[i]+edges[i+1]+span)/2-barPitch*(vg.Length(side)-0.5)
+			face := p.highlight(v.Verdict, rect(x.from-7, y-barPitch/2, plotRight+3, y+barPitch/2))
+			medians := quantity.Tabular.Optional(m.Values[0].Median, m.Unit) + " → " + quantity.Tabular.Optional(v.Median, m.Unit)
 			p.tag(side, x.from-12, y)
-			p.cell(face, changeX, y, alignRight, changeWidth, quantity.Tabular.Change(v.Change, m.Unit))
+			p.cell(valueType(), changeX-changeWidth, y, alignRight, medianWidth-2, medians)
+			p.cell(face, changeX, y, alignRight, changeWidth-1, quantity.Tabular.Change(v.Change, m.Unit))
 			p.cell(valueType(), verdictX-8, y, alignRight, intervalWidth-6, quantity.ChangeInterval(m, v))
 			p.cell(face, verdictX, y, alignLeft, verdictWidth, string(v.Verdict))
+			drawChange(p, x, y, side, m)
 		}
-		p.xGrid(x, top, top-pitch)
-		p.StrokeLine2(pen(p.ink(0), 1), x.at(0), top, x.at(0), top-pitch)
-		for side := 1; side < len(p.sides); side++ {
-			drawChange(p, x, line(side), side, m)
-		}
-		top -= pitch
 	}
-	return p.xAxis(x, right, top, "Change (%): lower is better")
+	p.StrokeLine2(pen(p.ink(0), 1), x.at(0), edges[0], x.at(0), edges[len(f)])
+	return p.xAxis(x, plotRight, edges[len(f)], "Change (%): lower is better")
 }
 
 // drawChange draws a side's change and its interval. An arrow stands for what lies beyond the axis.
@@ -139,26 +128,7 @@ func drawChange(p page, x axis, y vg.Length, side int, m result.Metric) {
 		p.arrowhead(ink, x.to, x.to+6, y)
 	}
 	if estimate >= x.min && estimate <= x.max {
-		drawVerdict(p, ink, vg.Point{X: x.at(estimate), Y: y}, v.Verdict)
-	}
-}
-
-// drawVerdict gives each verdict a shape, so that they differ without colour.
-func drawVerdict(p page, ink color.NRGBA, at vg.Point, verdict result.Verdict) {
-	triangle := func(tip vg.Length) {
-		p.polygon(ink, outline(ink), vg.Point{X: at.X - 4.4, Y: at.Y - tip}, vg.Point{X: at.X + 4.4, Y: at.Y - tip}, vg.Point{X: at.X, Y: at.Y + tip})
-	}
-	switch verdict {
-	case result.Worse:
-		triangle(4)
-	case result.Better:
-		triangle(-4)
-	case result.Same:
-		p.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: 3.6, Shape: draw.BoxGlyph{}}, at)
-		p.DrawGlyph(draw.GlyphStyle{Color: color.White, Radius: 2.3, Shape: draw.BoxGlyph{}}, at)
-	default:
-		p.dot(ink, at, 3.6)
-		p.dot(color.White, at, 2.3)
+		p.dot(ink, vg.Point{X: x.at(estimate), Y: y}, 3.6)
 	}
 }
 

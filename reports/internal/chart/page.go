@@ -81,11 +81,6 @@ func (p page) arrowhead(fill color.Color, base, tip, y vg.Length) {
 	p.FillPolygon(fill, []vg.Point{{X: base, Y: y - 2.7}, {X: base, Y: y + 2.7}, {X: tip, Y: y}})
 }
 
-func (p page) polygon(fill color.Color, line draw.LineStyle, corners ...vg.Point) {
-	p.FillPolygon(fill, corners)
-	p.StrokeLines(line, append(corners, corners[0]))
-}
-
 func (t typeface) has(r rune) bool {
 	if r < 0x7f {
 		return true

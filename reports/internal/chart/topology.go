@@ -30,23 +30,27 @@ const (
 
 // data lists every node and edge, whether or not the picture has room for it.
 func (m Topologies) data([]Side) table {
-	rows := table{{"side", "source", "part", "name", "kind", "owner", "selector", "namespaces", "lazy", "predicate", "controller", "queue", "queues", "workers", "work"}}
+	rows := table{{"side", "source", "part", "name", "kind", "owner", "selector", "namespaces", "lazy", "predicate", "controller", "queue", "queues", "workers", "work",
+		"process", "metadata only", "transform"}}
 	for _, t := range m.Sides {
 		for _, i := range t.Informers {
 			if t.Source == result.Observed {
-				rows.add(t.Side, t.Source, "resource", i.Kind, "", "", "", "", "", "", "", "", "", "", "")
+				rows.add(t.Side, t.Source, "resource", i.Kind)
 				continue
 			}
-			rows.add(t.Side, t.Source, "informer", i.Kind, i.Kind, i.Owner, i.Selector, namespaces(i, " "), i.Lazy, "", "", "", "", "", "")
+			add := func(part string, h result.Handler) {
+				rows.add(t.Side, t.Source, part, h.Name, i.Kind, i.Owner, i.Selector, namespaces(i, " "), i.Lazy, h.Predicate, h.Controller, "", "", "", "", i.Process, i.MetadataOnly, i.Transform)
+			}
+			add("informer", result.Handler{Name: i.Kind})
 			for _, h := range i.Handlers {
-				rows.add(t.Side, t.Source, "handler", h.Name, i.Kind, i.Owner, i.Selector, namespaces(i, " "), i.Lazy, h.Predicate, h.Controller, "", "", "", "")
+				add("handler", h)
 			}
 		}
 		for _, c := range t.Controllers {
-			rows.add(t.Side, t.Source, "controller", c.Name, "", "", "", "", "", "", "", c.Queue, "", c.Workers, c.Reconciles)
+			rows.add(t.Side, t.Source, "controller", c.Name, "", "", "", "", "", "", "", c.Queue, "", c.Workers, c.Reconciles, c.Process)
 		}
 		for _, q := range t.Queues {
-			rows.add(t.Side, t.Source, "queue", q.Name, "", "", "", "", "", "", "", "", q.Count, q.Workers, q.Handled)
+			rows.add(t.Side, t.Source, "queue", q.Name, "", "", "", "", "", "", "", "", q.Count, q.Workers, q.Handled, q.Process)
 		}
 	}
 	return rows
@@ -61,23 +65,11 @@ func (m Topologies) notes(side int) (source, totals string) {
 			counts = append(counts, quantity.Tabular.Count(n, noun))
 		}
 	}
-	informers, handlers, workers := 0, 0, 0
-	for _, i := range t.Informers {
-		informers += len(i.Namespaces)
-		handlers += len(i.Namespaces) * len(i.Handlers)
-	}
-	for _, c := range t.Controllers {
-		if c.Workers == nil {
-			workers = 0 // A part of the sum would pass for all of it.
-			break
-		}
-		workers += *c.Workers
-	}
 	switch t.Source {
 	case result.Registered:
 		source = "From the wiring that the subject registered."
-		count(informers, "informer")
-		count(handlers, "handler")
+		count(lists.Sum(t.Informers, func(i result.Informer) int { return len(i.Namespaces) }), "informer")
+		count(lists.Sum(t.Informers, func(i result.Informer) int { return len(i.Namespaces) * len(i.Handlers) }), "handler")
 	case result.Observed:
 		source = "From its metrics and the tap, which do not show what feeds what."
 		count(len(t.Informers), "watched resource")
@@ -85,7 +77,10 @@ func (m Topologies) notes(side int) (source, totals string) {
 		return "Nothing is known of its structure.", ""
 	}
 	count(len(t.Controllers), "controller")
-	count(workers, "worker")
+	// A part of the sum would pass for all of it.
+	if !slices.ContainsFunc(t.Controllers, func(c result.Controller) bool { return c.Workers == nil }) {
+		count(lists.Sum(t.Controllers, func(c result.Controller) int { return *c.Workers }), "worker")
+	}
 	if len(t.Controllers) == 0 {
 		count(len(t.Queues), "queue")
 	} else if side < len(m.Reconciles) && m.Reconciles[side].Median != nil {
@@ -117,9 +112,10 @@ func (m Topologies) draw(p page, top vg.Length) vg.Length {
 		y := p.wrapped(headingType(), left, top-6, alignLeft, width, 2, p.sides[side].Name)
 		y = p.wrapped(noteType(), left, y, alignLeft, width, 2, source)
 		y = p.wrapped(noteType(), left, y, alignLeft, width, 2, totals)
-		kept, omitted := g.trimmed()
-		y = mapView{p, side, mostWork}.draw(kept, left, width, y-5)
-		for _, note := range slices.Insert(footnotes, 0, omitted) {
+		for _, process := range g.processes() {
+			y = mapView{p, side, mostWork}.drawProcess(g, process, left, width, y-5)
+		}
+		for _, note := range footnotes {
 			y = p.wrapped(valueType(), left, y-2, alignLeft, width, 8, note)
 		}
 		bottom = min(bottom, y)
@@ -134,23 +130,35 @@ type mapView struct {
 	mostWork float64
 }
 
+// drawProcess draws the parts of one process, within a border if it has a name.
+func (v mapView) drawProcess(g graph, process string, left, width, top vg.Length) vg.Length {
+	kept, omitted := g.trimmed(process)
+	y := top
+	if process != "" {
+		y = v.wrapped(headingType(), left+nodeGap, top-3, alignLeft, width-2*nodeGap, 2, "Process "+process)
+	}
+	y = v.draw(kept, left+nodeGap, width-2*nodeGap, y)
+	if process != "" {
+		v.SetLineStyle(pen(color.Gray{Y: 0x22}, 1.2))
+		v.Stroke(rect(left, y, left+width, top).Path())
+	}
+	return v.wrapped(valueType(), left, y-2, alignLeft, width, 8, omitted)
+}
+
 // draw gives each edge a lane. A node extends along the first run of its edges' lanes, so that those edges are straight,
 // and any others bend to meet it.
 func (v mapView) draw(g graph, left, width, top vg.Length) vg.Length {
-	sourceWidth, sinkWidth := 0.345*width, 0.39*width
+	sourceWidth, sinkWidth, sources, handlers := 0.345*width, 0.39*width, "INFORMERS", "HANDLERS"
 	if len(g.edges) == 0 {
-		sourceWidth, sinkWidth = 0.42*width, 0.5*width
+		sourceWidth, sinkWidth, handlers = 0.42*width, 0.5*width, ""
 	}
 	from, to := left+sourceWidth, left+width-sinkWidth
-	if g.Source != "" {
-		sources, edges := "INFORMERS", "HANDLERS"
-		if g.Source == result.Observed {
-			sources, edges = "WATCHED RESOURCES", ""
-		}
-		v.text(detailType(), (left+from)/2, top-5, alignCenter, sources)
-		v.cell(detailType(), (from+to)/2, top-5, alignCenter, to-from, edges)
-		v.text(detailType(), to+sinkWidth/2, top-5, alignCenter, "QUEUES, CONTROLLERS")
+	if g.Source == result.Observed {
+		sources = "WATCHED RESOURCES"
 	}
+	v.text(detailType(), (left+from)/2, top-5, alignCenter, sources)
+	v.cell(detailType(), (from+to)/2, top-5, alignCenter, to-from, handlers)
+	v.text(detailType(), to+sinkWidth/2, top-5, alignCenter, "QUEUES, CONTROLLERS")
 	edges := g.orderedEdges()
 	// lanes[i] is the top of the lane of edge i. The lanes of a node's run together hold the node.
 	lanes := []vg.Length{top - 12}
@@ -244,7 +252,7 @@ func (v mapView) newBox(node *part, width vg.Length) nodeBox {
 		b.indent += queueWidth
 	}
 	b.room = width - b.indent - nodePadding
-	b.nameLines = v.wrap(findingType(), node.mark+node.name, b.room, 2)
+	b.nameLines = slices.Concat(v.wrap(findingType(), node.mark+node.name, b.room, 2), v.wrap(findingType(), node.holds, b.room, 4))
 	for _, detail := range node.details {
 		b.detailLines = append(b.detailLines, v.wrap(detailType(), detail, b.room, 3)...)
 	}

@@ -28,12 +28,12 @@ type graph struct {
 type part struct {
 	// noun and id find it on another side, where a different setting makes it changed. title names it in a sentence.
 	noun, id, setting, title string
-	name, mark               string
+	name, mark, process      string
 	details                  []string
 	dashed, queue            bool
-	// count is a sink's work in words.
-	count string
-	work  float64
+	// count is a sink's work in words, and holds says what a source keeps of an object, if not all.
+	count, holds string
+	work         float64
 	// from and to are the ends of an edge. One that feeds no controller has no to.
 	from, to *part
 }
@@ -46,12 +46,12 @@ func newGraph(t result.Topology) graph {
 		if c.Queue == "" || c.Queue == result.UnknownQueue {
 			queue = ""
 		}
-		p := newSink("controller", c.Name, queue, c.Workers, c.Reconciles)
+		p := newSink("controller", c.Name, c.Process, queue, c.Workers, c.Reconciles)
 		p.queue, controllers[c.Name] = c.Queue != "", p
 		g.sinks = append(g.sinks, p)
 	}
 	for _, q := range t.Queues {
-		p := newSink("queue", q.Name, "queue, ", q.Workers, q.Handled)
+		p := newSink("queue", q.Name, q.Process, "queue, ", q.Workers, q.Handled)
 		if q.Count != nil && *q.Count > 1 {
 			p.name += fmt.Sprint(" × ", *q.Count)
 		}
@@ -64,7 +64,7 @@ func newGraph(t result.Topology) graph {
 			target := cmp.Or(h.Controller, h.Name)
 			g.edges = append(g.edges, &part{
 				noun: "handler", id: source.id + "\n" + target, setting: h.Name + ", " + h.Predicate, title: i.Kind + " to " + target,
-				name: h.Name, details: []string{h.Predicate}, from: source, to: controllers[h.Controller],
+				name: h.Name, process: i.Process, details: []string{h.Predicate}, from: source, to: controllers[h.Controller],
 			})
 		}
 	}
@@ -72,12 +72,18 @@ func newGraph(t result.Topology) graph {
 }
 
 func newSource(i result.Informer, source result.TopologySource) *part {
-	p := &part{noun: "resource", id: i.Kind, title: i.Kind, name: i.Kind}
+	p := &part{noun: "resource", id: i.Kind, title: i.Kind, name: i.Kind, process: i.Process}
 	if source == result.Observed {
 		return p
 	}
 	where := namespaces(i, ", ")
-	p.noun, p.id, p.setting = "informer", i.Kind+"\n"+i.Owner+"\n"+i.Selector, "in "+where
+	if i.MetadataOnly {
+		p.holds = "metadata only"
+	}
+	if i.Transform != "" {
+		p.holds = strings.TrimPrefix(p.holds+", transform "+i.Transform, ", ")
+	}
+	p.noun, p.id, p.setting = "informer", i.Kind+"\n"+i.Owner+"\n"+i.Selector, cmp.Or(p.holds, "whole objects")+", in "+where
 	if n := len(i.Namespaces); n > 1 {
 		p.name, where = fmt.Sprint(i.Kind, " × ", n), quantity.Tabular.Count(n, "namespace")
 	}
@@ -95,9 +101,9 @@ func namespaces(i result.Informer, separator string) string {
 	return strings.Join(lists.Map(i.Namespaces, func(name string) string { return cmp.Or(name, "(all)") }), separator)
 }
 
-func newSink(noun, name, queue string, workers *int, work *float64) *part {
+func newSink(noun, name, process, queue string, workers *int, work *float64) *part {
 	const mostDots = 20 // All the dots or none, since some would give the wrong number.
-	p := &part{noun: noun, id: name, setting: queue + "workers unknown", title: name, name: name, queue: true, count: quantity.NotMeasured}
+	p := &part{noun: noun, id: name, setting: queue + "workers unknown", title: name, name: name, process: process, queue: true, count: quantity.NotMeasured}
 	dots := ""
 	if workers != nil {
 		p.setting = queue + quantity.Tabular.Count(*workers, "worker")
@@ -116,6 +122,14 @@ func newSink(noun, name, queue string, workers *int, work *float64) *part {
 }
 
 func (g graph) parts() []*part { return slices.Concat(g.sinks, g.sources, g.edges) }
+
+// processes names them. An empty name stands for the parts that name none.
+func (g graph) processes() (names []string) {
+	for _, p := range g.parts() {
+		names = lists.AppendNew(names, p.process)
+	}
+	return names
+}
 
 // like returns the parts of the graph that stand for a part of another.
 func (g graph) like(p *part) []*part {
@@ -145,10 +159,14 @@ func (g graph) differences(before graph) []string {
 		return nil
 	case g.Source != before.Source:
 		return []string{"Not compared with " + before.Side + ", whose map does not have the same source."}
-	case len(gone) == 0 && !slices.ContainsFunc(g.parts(), func(p *part) bool { return p.mark != "" }):
-		return []string{"The same parts as " + before.Side + "."}
 	}
 	var notes []string
+	count := func(g graph) int { return max(1, len(lists.Without(g.processes(), []string{""}))) }
+	if now, then := count(g), count(before); now != then {
+		notes = append(notes, fmt.Sprintf("%sProcesses: %d, before: %d.", changed, now, then))
+	} else if len(gone) == 0 && !slices.ContainsFunc(g.parts(), func(p *part) bool { return p.mark != "" }) {
+		return []string{"The same parts as " + before.Side + "."}
+	}
 	// A handler is not listed when one of its ends is gone too.
 	named := slices.DeleteFunc(slices.Clone(gone), func(p *part) bool { return slices.Contains(gone, p.from) || slices.Contains(gone, p.to) })
 	for _, parts := range byNoun(named) {
@@ -178,14 +196,17 @@ func titles(parts []*part, most int) string {
 	return strings.Join(all, ", ")
 }
 
-// trimmed keeps what fits a picture, and says what it leaves out.
-func (g graph) trimmed() (kept graph, note string) {
-	const mostSources, mostSinks, mostEdges = 20, 12, 24
-	kept = graph{Topology: g.Topology, sources: busiest(g.sources, mostSources), sinks: busiest(g.sinks, mostSinks)}
-	kept.edges = busiest(slices.DeleteFunc(slices.Clone(g.edges), func(e *part) bool {
+// trimmed keeps what fits a picture of one process, and says what it leaves out.
+func (g graph) trimmed(process string) (kept graph, note string) {
+	const mostSources, mostSinks, mostEdges = 24, 20, 36
+	own := func(parts []*part) []*part {
+		return lists.Filter(parts, func(p *part) bool { return p.process == process })
+	}
+	kept = graph{Topology: g.Topology, sources: busiest(own(g.sources), mostSources), sinks: busiest(own(g.sinks), mostSinks)}
+	kept.edges = busiest(slices.DeleteFunc(own(g.edges), func(e *part) bool {
 		return !slices.Contains(kept.sources, e.from) || e.to != nil && !slices.Contains(kept.sinks, e.to)
 	}), mostEdges)
-	left := slices.DeleteFunc(g.parts(), func(p *part) bool { return slices.Contains(kept.parts(), p) })
+	left := slices.DeleteFunc(own(g.parts()), func(p *part) bool { return slices.Contains(kept.parts(), p) })
 	counts := lists.Map(byNoun(left), func(alike []*part) string { return quantity.Tabular.Count(len(alike), alike[0].noun) })
 	if len(counts) > 0 {
 		note = "Not drawn: " + strings.Join(counts, ", ") + ". The busiest are kept, and topology.csv lists them all."
