@@ -127,6 +127,7 @@ func (r *runner) attempt(ctx context.Context, batch []slot, rerun string) ([]out
 		if err != nil {
 			return nil, err
 		}
+		config.Patience, config.Broken = patienceOf(r.folder.Trials), r.broken(s.side)
 		configs = append(configs, config)
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -3,6 +3,7 @@ package workloads
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -61,6 +62,9 @@ func (s *Session) Drive(ctx context.Context, phase int, host Host) error {
 	}
 	return s.driver.Drive(ctx, s.phases[phase], host)
 }
+
+// LimitWaits shortens the time that a step waits for a child, or for an object to go. Zero restores the phase's time-out.
+func (s *Session) LimitWaits(d time.Duration) { s.driver.Patience.Store(int64(d)) }
 
 // Satisfied reports whether the observer has seen the driver's own writes, and every rule holds. It is cheap.
 func (s *Session) Satisfied() bool { return s.observer.Satisfied() }

@@ -3,7 +3,6 @@ package analysis
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
@@ -86,16 +85,9 @@ func (a *analyzer) unsettledPhases(side *side) (caveats []result.Caveat) {
 	return counted(caveats...)
 }
 
-func isDelete(o result.Operation) bool { return strings.HasPrefix(o.Kind, "delete") }
-
-func timedOut(o result.Operation) bool { return o.Outcome == result.TimedOut }
-
-// unconverged returns the trials that leave most operations unfinished, if most trials do. Deletes finish by themselves.
+// unconverged returns the trials that leave most operations unfinished, if most trials do.
 func (s *side) unconverged() []result.Trial {
-	finished := func(o result.Operation) bool { return !timedOut(o) && o.Outcome != result.NoEffect && !isDelete(o) }
-	stuck := lists.Filter(s.records, func(t result.Trial) bool {
-		return len(lists.Filter(t.Operations, timedOut)) > 3*len(lists.Filter(t.Operations, finished))
-	})
+	stuck := lists.Filter(s.records, result.Trial.Unconverged)
 	if 2*len(stuck) <= len(s.records) {
 		return nil
 	}

@@ -115,6 +115,10 @@ func attributed(metric string) bool {
 
 func (a *analyzer) hasSomethingToAttribute() bool {
 	s := a.summary
+	// The costs of a side that does not do its work explain nothing.
+	if len(a.sides) == 2 && a.sides[1].unconverged() != nil {
+		return false
+	}
 	needsCause := func(row result.GateRow) bool {
 		return attributed(row.Metric) && (row.Status == result.OverBudget || row.Status == result.Undecided)
 	}

@@ -53,7 +53,7 @@ func windowOf(t result.Trial) (w leakWindow) {
 		return nil
 	}
 	last := slices.MaxFunc(t.Operations, func(a, b result.Operation) int { return cmp.Compare(a.Planned, b.Planned) }).Phase
-	if last != "drain" && slices.ContainsFunc(t.Operations, func(o result.Operation) bool { return o.Phase == last && !isDelete(o) }) {
+	if last != "drain" && slices.ContainsFunc(t.Operations, func(o result.Operation) bool { return o.Phase == last && !o.Deletes() }) {
 		return nil
 	}
 	return w

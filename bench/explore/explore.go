@@ -80,7 +80,9 @@ func Run(ctx context.Context, o bench.Options, folder *result.Folder, failure er
 func (s *search) upgrades() bool { return s.found.Upgrade != nil && s.found.Upgrade.Limit == "" }
 
 func getsThrough(summary *result.Summary) bool {
-	return !slices.Contains(summary.Trials, 0) && !slices.ContainsFunc(summary.Sides, func(side string) bool { _, never := summary.NeverStarted(side); return never })
+	neverStarted := func(side string) bool { _, never := summary.NeverStarted(side); return never }
+	headBroken := func(c result.Caveat) bool { return c.Kind == result.CaveatNeverConverges && c.Side != summary.Sides[0] }
+	return !slices.Contains(summary.Trials, 0) && !slices.ContainsFunc(summary.Sides, neverStarted) && !slices.ContainsFunc(summary.Caveats, headBroken)
 }
 
 // lags reports whether the subject was behind with its queue at most checkpoints.

@@ -2,6 +2,7 @@ package result
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconbench/reconbench/internal/lists"
@@ -62,6 +63,19 @@ type Trial struct {
 
 // Conclusive reports whether the trial fills its place in the run: it is valid, or it showed a hot loop.
 func (t Trial) Conclusive() bool { return t.Invalid == "" || t.Runaway != nil }
+
+// Unconverged reports whether over three quarters of the operations timed out. Deletes finish by themselves, and do not make up for it.
+func (t Trial) Unconverged() bool {
+	var timedOut, finished int
+	for _, o := range t.Operations {
+		if o.Outcome == TimedOut {
+			timedOut++
+		} else if o.Outcome != NoEffect && !o.Deletes() {
+			finished++
+		}
+	}
+	return timedOut > 3*finished
+}
 
 // Runaway is a hot loop that wrote so much that its trial was ended.
 type Runaway struct {
@@ -276,3 +290,6 @@ type Operation struct {
 	// Verb is create, update or delete, for an operation on the object itself. Older releases did not store it.
 	Verb string `json:"verb,omitempty"`
 }
+
+// Deletes reports whether the operation deletes its object.
+func (o Operation) Deletes() bool { return strings.HasPrefix(o.Kind, "delete") }

@@ -19,6 +19,7 @@ func (t *trial) runPhase(index int) error {
 	if err := t.beginPhase(index); err != nil {
 		return err
 	}
+	t.session.LimitWaits(t.patience())
 	before, timeout := readMachine(), t.Plan.Phases[index].Timeout
 	if err := t.session.Drive(t.ctx, index, t); err != nil {
 		return fmt.Errorf("driving the workload: %w", err)

@@ -36,6 +36,9 @@ type settler struct {
 	quietTimeout time.Duration
 	// endsStalls gives up on a subject that is stuck.
 	endsStalls bool
+	// patience, if not zero, ends the wait for the rules once nothing has changed for that long.
+	patience time.Duration
+	changes  func() int64
 }
 
 // settled is how a wait ended. It is zero if the subject went quiet.
@@ -62,8 +65,10 @@ func (s settler) settle(ctx context.Context, timeout time.Duration) (settled, er
 		// The observer comes first because it costs the subject nothing, and each poll does.
 		if !s.observer.Satisfied() && limit.Err() == nil {
 			before, idle = nil, nil
-			if err := s.observer.WaitSatisfied(limit); err != nil && limit.Err() == nil {
+			if holds, err := s.awaitRules(limit); err != nil {
 				return settled{}, fmt.Errorf("observing the cluster: %w", err)
+			} else if !holds {
+				cancel()
 			}
 		}
 		// A fault that waited for a request may have restarted the subject meanwhile.
@@ -95,6 +100,23 @@ func (s settler) settle(ctx context.Context, timeout time.Duration) (settled, er
 	}
 }
 
+// awaitRules reports whether the rules came to hold before ctx ended or the patience ran out.
+func (s settler) awaitRules(ctx context.Context) (bool, error) {
+	changes, changed := s.changes(), time.Now()
+	for ctx.Err() == nil && (s.patience == 0 || time.Since(changed) < s.patience) {
+		step, cancel := context.WithTimeout(ctx, quietWindow)
+		err := s.observer.WaitSatisfied(step)
+		ended := step.Err() != nil
+		if cancel(); err == nil || !ended {
+			return err == nil, err
+		}
+		if now := s.changes(); now != changes {
+			changes, changed = now, time.Now()
+		}
+	}
+	return false, nil
+}
+
 func (s settler) outstanding(now, before activity) []string {
 	reasons := now.outstanding(before)
 	if !s.observer.Satisfied() {
@@ -116,7 +138,23 @@ func (t *trial) settle(ctx context.Context, timeout time.Duration) (settled, err
 	awaitReady := func(ctx context.Context) error {
 		return each(t.instances, func(in *instance) error { return in.awaitReady(ctx) })
 	}
-	return settler{t.session, t.cluster.Busy, awaitReady, t.poll, t.Plan.QuietTimeout, t.EndsStalls}.settle(ctx, timeout)
+	changes := func() int64 { return t.writer.Progress().Changes }
+	end, err := settler{t.session, t.cluster.Busy, awaitReady, t.poll, t.Plan.QuietTimeout, t.EndsStalls, t.patience(), changes}.settle(ctx, timeout)
+	t.mu.Lock()
+	t.waitedInVain = len(end.outstanding) > 0 && !t.session.Satisfied()
+	t.mu.Unlock()
+	t.session.LimitWaits(t.patience())
+	return end, err
+}
+
+// patience is zero unless the subject is known to be broken, so that nothing is called wrong before one full time-out.
+func (t *trial) patience() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.phase == nil || !t.waitedInVain && !t.Broken && !t.record.Trial.Unconverged() {
+		return 0
+	}
+	return t.Patience[t.phase.Name]
 }
 
 func (in *instance) awaitReady(ctx context.Context) error {

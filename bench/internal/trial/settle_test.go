@@ -15,7 +15,7 @@ type world struct {
 	began                                       time.Time
 	ready, satisfied, cluster, workers, retries time.Duration
 	// relapse is the start of a second in which the rules do not hold again.
-	relapse, quietTimeout time.Duration
+	relapse, quietTimeout, patience time.Duration
 	// It finishes pace reconciles a second for ever, and they change objects until progressing.
 	pace                 float64
 	queued               float64
@@ -62,7 +62,8 @@ func (w *world) settle(ctx context.Context) ([]string, error) {
 func (w *world) end(ctx context.Context) (settled, error) {
 	w.began = time.Now()
 	return settler{
-		observer: w, poll: w.poll, quietTimeout: w.quietTimeout, endsStalls: w.endsStalls,
+		observer: w, poll: w.poll, quietTimeout: w.quietTimeout, endsStalls: w.endsStalls, patience: w.patience,
+		changes:     func() int64 { return int64(min(w.now(), w.progressing)) },
 		clusterBusy: func() bool { return w.now() < w.cluster },
 		awaitReady:  func(ctx context.Context) error { return sleep(ctx, w.ready-w.now()) },
 	}.settle(ctx, 10*time.Second)
@@ -87,6 +88,8 @@ func TestSettle(t *testing.T) {
 		"a time-out does not blame a subject that is quiet":  {world{satisfied: never}, 10250 * ms, 2, []string{"the workload's rules do not hold"}},
 		"the wait for quiet counts from when the rules hold": {world{satisfied: 3000 * ms, workers: never, quietTimeout: 1000 * ms}, 4000 * ms, 5, []string{"a worker is active"}},
 		"a search gives up on a worker that changes nothing": {world{workers: never, endsStalls: true}, 5000 * ms, 21, []string{"a worker is active"}},
+		"what is known to be broken gets only the patience":  {world{satisfied: never, patience: 500 * ms}, 750 * ms, 2, []string{"the workload's rules do not hold"}},
+		"the patience counts from the last change":           {world{satisfied: 3000 * ms, progressing: 2900 * ms, patience: 500 * ms}, 3250 * ms, 2, nil},
 		"a time-out lists all that is outstanding": {world{satisfied: never, cluster: never, workers: never, retries: never}, 10250 * ms, 2, []string{
 			"a worker is active", "the subject is still doing work", "the workload's rules do not hold", "the cluster is still rolling out or collecting objects",
 		}},

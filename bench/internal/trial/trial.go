@@ -42,6 +42,10 @@ type Config struct {
 	// EndsStalls ends a wait for a subject that is busy and changes nothing, and the trial of one that is still
 	// behind with its queue at a time-out. Either would cut its costs short.
 	EndsStalls bool
+	// Patience has, by phase, how long to wait for a change from a subject that has let a time-out pass already.
+	// Broken says that it has, for most operations of an earlier trial.
+	Patience map[string]time.Duration
+	Broken   bool
 	// Attribution leaves out the live-heap reading, which is slow when the heap is finely sampled.
 	Attribution bool
 	// Profiles names the optional ones: cpu, block and mutex.
@@ -111,6 +115,8 @@ type trial struct {
 	record     Record
 	lastScrape time.Time
 	lag        error // why the trial is invalid, once a checkpoint has lagged
+	// waitedInVain is set while the rules have not held since a time-out.
+	waitedInVain bool
 }
 
 // Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.

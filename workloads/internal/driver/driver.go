@@ -2,10 +2,12 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -41,6 +43,8 @@ type Driver struct {
 	log      *history.Log
 	objects  []object // by the plan's ID
 	picking  sync.Mutex
+	// Patience, if not zero, is a shorter limit than the phase's time-out for the waits of operations.
+	Patience atomic.Int64
 }
 
 // object is what the driver knows of one of the plan's objects.
@@ -197,7 +201,7 @@ func finished(end chan struct{}) bool {
 func (r *run) waitInPhase(ctx context.Context, wait func(context.Context) error) (inTime bool, err error) {
 	<-r.slots
 	defer func() { r.slots <- struct{}{} }()
-	limit, cancel := context.WithTimeout(ctx, r.timeout)
+	limit, cancel := context.WithTimeout(ctx, min(r.timeout, cmp.Or(time.Duration(r.Patience.Load()), r.timeout)))
 	defer cancel()
 	if err = wait(limit); err != nil && limit.Err() != nil {
 		return false, context.Cause(ctx)
