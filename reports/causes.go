@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -70,7 +71,7 @@ func (r report) causes(metrics []result.Metric) []explanation {
 			text = doc.Join(", ", text.Say(": ").Then(changeText(m, v)), r.verdictText(v))
 			if len(v.Phases) > 0 && !slices.Equal(v.Phases, []string{m.Phase}) {
 				text = text.Say(". It arose at ").Then(names(v.Phases))
-				if m.Phase != result.AllPhases && m.Name != "rss/peak" {
+				if m.Phase != result.AllPhases && !strings.HasSuffix(m.Name, "/peak") {
 					text = text.Say(", and is split there")
 				}
 			}

@@ -76,8 +76,9 @@ func (v view) trials() (trials []*measure.Trial, center func([]float64) float64)
 }
 
 // parts splits the row, or is nil if nothing splits it.
-func (v view) parts() map[measure.Part]float64 {
-	trials, center := v.trials()
+func (v view) parts() map[measure.Part]float64 { return v.partsOf(v.trials()) }
+
+func (v view) partsOf(trials []*measure.Trial, center func([]float64) float64) map[measure.Part]float64 {
 	var splits []map[measure.Part]float64
 	for _, t := range trials {
 		split := t.Parts(v.Metric, v.Phase)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/profiles"
+	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 )
@@ -123,10 +124,21 @@ func prune(f *result.Frame, least float64) int {
 	return count
 }
 
-// breakdowns list the largest packages and functions of the rows that have profiles.
+// breakdowns split the headlines by process, and list the largest packages and functions of the rows that have profiles.
 func (a *analyzer) breakdowns() []result.Breakdown {
 	var all []result.Breakdown
 	for _, m := range a.summary.Metrics {
+		if m.Headline {
+			splits := lists.Map(a.sides, func(s *side) map[measure.Part]float64 { return s.view(m.Name, m.Phase).partsOf(s.trials, stats.Median) })
+			for i, side := range a.sides {
+				if len(side.Processes) < 2 {
+					splits[i] = nil
+				}
+			}
+			if parts := largestParts("process", splits); len(parts) > 0 {
+				all = append(all, result.Breakdown{Metric: m.Name, Phase: m.Phase, Unit: m.Unit, By: "process", Parts: parts})
+			}
+		}
 		if !slices.Contains([]string{"goroutines/own", measure.LiveHeap, measure.Allocated, measure.CPU}, m.Name) {
 			continue
 		}

@@ -218,7 +218,7 @@ type Breakdown struct {
 	Metric string `json:"metric"`
 	Phase  string `json:"phase"`
 	Unit   Unit   `json:"unit"`
-	// By is "package" or "function".
+	// By is "package", "function" or "process".
 	By string `json:"by"`
 	// Fine is set if memory and CPU time come from one attribution trial a side.
 	Fine  bool   `json:"fine,omitempty"`

@@ -29,7 +29,7 @@ func sizing(finished []point, sizeFor []int) *result.Sizing {
 	}
 	add(result.NeedLiveHeap, measure.LiveHeap, result.Bytes, cmp.Or(p.resting, p.creating[len(p.creating)-1]))
 	// A restart begins a new peak, so the last phase's need not be the highest.
-	add(result.NeedPeakRSS, measure.PeakRSS, result.Bytes, phaseNames(finished[0].record().Phases)...)
+	add(result.NeedPeakRSS, measure.PeakMemory, result.Bytes, phaseNames(finished[0].record().Phases)...)
 	add(result.NeedCPUToCreate, measure.CPU, result.Seconds, p.creating...)
 	if p.resting != "" {
 		add(result.NeedCPUAtRest, measure.CPU, millicores, p.resting)

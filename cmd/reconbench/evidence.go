@@ -115,9 +115,10 @@ func runAll(cmd *cobra.Command, comparisons []evidence.Comparison, hunts []hunt.
 func (f *evidenceFlags) describe(run evidence.Run) (options bench.Options, err error) {
 	length := []string{"--trials", strconv.Itoa(run.Trials)}
 	if f.quick || run.Trials == 1 {
-		length = []string{"--quick"}
+		// One trial gives no verdict on a timing, so the sides may share the machine.
+		length = []string{"--quick", "--parallel", "3"}
 	}
-	line := slices.Concat(f.lineFor("run", run.Sides, run.Workload, run.Set), typedFlags(f.cmd, "claims", "out", "quick"), length)
+	line := slices.Concat(f.lineFor("run", run.Sides, run.Workload, run.Set), length, typedFlags(f.cmd, "claims", "out", "quick"))
 	var flags runFlags
 	if err = parseRecorded(f.cmd.Context(), newRunCommand(&flags), line, evidence.RunDir(f.out, run.Name)); err == nil {
 		options, err = flags.runOptions(flags.cmd.Flags().Args())

@@ -21,6 +21,8 @@ var _ = Describe("a subject of several processes", longest, slow, func() {
 		Expect(heap[0]).To(BeNumerically(">", 2*heap[1]))
 		Expect(memory[0]).To(And(BeNumerically(">", memory[1]), BeNumerically("<", 0.8*resident[0])))
 		Expect(o.Assessment.Headlines).To(ContainElement(HaveField("Metric", "memory/peak")))
+		Expect(o.Breakdowns).To(ContainElement(And(HaveField("By", "process"), HaveField("Metric", "heap/live"),
+			HaveField("Parts", ConsistOf(HaveField("Name", "timer"), HaveField("Name", "kubewatcher"), HaveField("Name", "canaryconfig"))))))
 		Expect(o.operations(1, "outage")).To(HaveEach(HaveField("Latency", BeNumerically(">", 1.5))))
 		Expect(o.medians("reconciles/kuberneteswatchtrigger", "outage")).To(Equal([]float64{3, 3}))
 		Expect(o.medians("api/watch/kuberneteswatchtriggers", "outage")).To(Equal([]float64{0, 1}))
