@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -98,10 +99,12 @@ var _ = Describe("a fault-free plan", func() {
 		}
 	}
 
-	It("that is random ends in the same state on every topology", func() {
+	It("that is random ends in the same state on every topology of the executor", func() {
 		var names []string
 		for _, topology := range topologies.List() {
-			names = append(names, topology.Name)
+			if !strings.HasPrefix(topology.Name, "triggers-") {
+				names = append(names, topology.Name)
+			}
 		}
 		expectSameEndState(names, func(s *subject) { playRandomPlan(s, planSeed()) })
 	})

@@ -30,7 +30,7 @@ func ExampleParse() {
 	}
 	// Output:
 	// <nil>
-	// knob workers is given twice in "rfc0004,workers=1,workers=2"
+	// workers is given twice in "rfc0004,workers=1,workers=2"
 }
 
 // Serve needs a cluster that has Fission's CRDs and the topology's namespaces. It runs until its context ends.
