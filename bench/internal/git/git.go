@@ -128,9 +128,10 @@ func (r *Repository) Resolve(ctx context.Context, ref string) (name, tree string
 	return name, edited, git.err
 }
 
-// Submodules lists those that are checked out, on which it depends what Export writes.
+// Submodules lists those that are checked out or ever were, on which it depends what Export writes.
 func (r *Repository) Submodules(ctx context.Context) string {
-	return query(ctx, r.Root, "submodule", "foreach", "--quiet", "--recursive", `echo "$displaypath"`)
+	return query(ctx, r.Root, "submodule", "foreach", "--quiet", "--recursive", `echo "$displaypath"`) +
+		query(ctx, r.Root, "config", "--local", "--name-only", "--get-regexp", `^submodule\..*\.url$`)
 }
 
 // Tracks reports whether a file is in the user's index.
@@ -166,7 +167,7 @@ func copyIndex(from, to string) error {
 	return cmp.Or(err, os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// Export writes a tree's files to dir, with those of each submodule that is checked out. It returns the others.
+// Export writes a tree's files to dir, with those of each submodule that the clone has. It returns the others.
 func (r *Repository) Export(ctx context.Context, tree, dir, scratch string) (absent []string, err error) {
 	git := r.view(ctx)
 	git.run("read-tree", tree)
@@ -178,12 +179,12 @@ func (r *Repository) Export(ctx context.Context, tree, dir, scratch string) (abs
 		}
 		commit, _, _ := strings.Cut(link, " ")
 		_, path, _ := strings.Cut(link, "\t")
-		if _, err := os.Stat(filepath.Join(r.Root, path, ".git")); err != nil {
+		sub, err := r.submodule(ctx, path, commit, dir, scratch)
+		if sub == nil && err == nil {
 			absent = append(absent, path)
 			continue
 		}
 		var nested []string
-		sub, err := Open(ctx, filepath.Join(r.Root, path), scratch)
 		if err == nil {
 			nested, err = sub.Export(ctx, commit, filepath.Join(dir, path), scratch)
 		}
@@ -195,6 +196,32 @@ func (r *Repository) Export(ctx context.Context, tree, dir, scratch string) (abs
 		}
 	}
 	return absent, git.err
+}
+
+// submodule opens the one that the revision in dir has at a path, or returns nil if it is not checked out.
+func (r *Repository) submodule(ctx context.Context, path, commit, dir, scratch string) (sub *Repository, err error) {
+	root := filepath.Join(r.Root, path)
+	if _, err := os.Stat(filepath.Join(root, ".git")); err == nil {
+		if query(ctx, root, "cat-file", "-t", commit) == "" {
+			return nil, fmt.Errorf("its clone lacks the commit that the revision names: in %s, run: git fetch origin %s", root, commit)
+		}
+		return Open(ctx, root, scratch)
+	}
+	if strings.HasPrefix(query(ctx, r.Root, "ls-files", "--stage", "--", ":(literal)"+path), "160000 ") {
+		return nil, nil // The user has left it out, so every revision goes without it.
+	}
+	// It has been moved or removed since, but git keeps its objects under its name.
+	for _, entry := range split(query(ctx, r.Root, "config", "-z", "--file", filepath.Join(dir, ".gitmodules"), "--get-regexp", `\.path$`)) {
+		name, found := strings.CutSuffix(strings.TrimPrefix(entry, "submodule."), ".path\n"+path)
+		if !found || !filepath.IsLocal(name) {
+			continue
+		}
+		sub = &Repository{Root: r.Root, objects: query(ctx, r.Root, "rev-parse", "--path-format=absolute", "--git-path", "modules/"+name+"/objects")}
+		if sub.private, err = os.MkdirTemp(scratch, "objects-"); err != nil || sub.view(ctx).run("cat-file", "-t", commit) != "" {
+			return sub, err
+		}
+	}
+	return nil, nil
 }
 
 // WithHelpers returns a tree that also has the working files of a folder which it lacks and which are not committed,
