@@ -1,79 +1,505 @@
 package main
 
 import (
+	"cmp"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 )
 
-type githubStep struct{ ID, Run string }
-
-// runStep runs a step's script with stand-ins first on PATH, and returns what they printed to the file $CALLS.
-func runStep(step githubStep, dir string, standIns map[string]string, env ...string) string {
-	GinkgoHelper()
-	temp := GinkgoT().TempDir()
-	for name, script := range standIns {
-		Expect(os.WriteFile(filepath.Join(temp, name), []byte("#!/bin/sh\n"+script), 0o755)).To(Succeed())
-	}
-	Expect(os.Mkdir(temp+"/results", 0o755)).To(Succeed())
-	writeFile(temp+"/results/comment.md", "The gate passed.\n")
-	cmd := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
-	cmd.Dir, cmd.Stderr = dir, GinkgoWriter
-	cmd.Env = append(append(os.Environ(), env...), "PATH="+temp+":"+os.Getenv("PATH"), "RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/output", "CALLS="+temp+"/calls")
-	Expect(cmd.Run()).To(Succeed())
-	return readFile(temp + "/calls")
+type githubStep struct {
+	ID, If, Uses, Run string
+	Env               map[string]string
+	With              map[string]any
+	Dir               string `json:"working-directory"`
+	ContinueOnError   bool   `json:"continue-on-error"`
 }
 
-var _ = Describe("the action's default base", func() {
+// githubJob runs steps as a runner would. The only actions that it knows are those of the cache.
+type githubJob struct {
+	workspace, temp string
+	env             []string
+	// context has the values of expressions, such as inputs.base.
+	context map[string]string
+	// log is what the steps printed, and saved has the keys that they saved to the cache.
+	log   string
+	saved []string
+}
+
+// newGitHubJob makes a job that finds reconbench in the cache. That is a script, which writes its arguments to $CALLS.
+func newGitHubJob(workspace string) *githubJob {
+	temp := GinkgoT().TempDir()
+	j := &githubJob{workspace: workspace, temp: temp, context: map[string]string{"runner.temp": temp, "github.run_id": "7", "github.run_attempt": "1"}}
+	j.env = []string{
+		"PATH=" + temp + ":" + os.Getenv("PATH"), "RUNNER_TEMP=" + temp, "CALLS=" + temp + "/calls",
+		"GITHUB_ACTION_PATH=" + GinkgoT().TempDir(), "GITHUB_STEP_SUMMARY=" + temp + "/summary",
+	}
+	j.answer("0")
+	return j
+}
+
+func (j *githubJob) standIn(name, script string) {
+	Expect(os.WriteFile(filepath.Join(j.temp, name), []byte("#!/bin/sh\n"+script), 0o755)).To(Succeed())
+}
+
+// answer has reconbench write pairs of a name and a text to its result folder, and exit with a code.
+func (j *githubJob) answer(code string, files ...string) {
+	dir := GinkgoT().TempDir()
+	for file := range slices.Chunk(files, 2) {
+		writeFile(filepath.Join(dir, file[0]), file[1])
+	}
+	j.standIn("reconbench", `echo "$@" >"$CALLS"; env >"$CALLS.env"; cp -R '`+dir+`/.' "${2#--out=}"; exit `+code)
+}
+
+func (j *githubJob) calls() string { return readFile(j.temp + "/calls") }
+
+func (j *githubJob) expand(text string) string {
+	return regexp.MustCompile(`\$\{\{ .*? \}\}`).ReplaceAllStringFunc(text, func(expression string) string {
+		name, fallback, _ := strings.Cut(strings.Trim(expression, "${ }"), " || ")
+		return cmp.Or(j.context[name], strings.Trim(fallback, "'"))
+	})
+}
+
+func (j *githubJob) wanted(step githubStep, failed bool) bool {
+	for term := range strings.SplitSeq(strings.Trim(step.If, "${ }"), " && ") {
+		if words := strings.Fields(term); len(words) == 3 && (j.context[words[0]] == strings.Trim(words[2], "'")) != (words[1] == "==") {
+			return false
+		}
+	}
+	return !failed || strings.Contains(step.If, "!cancelled()")
+}
+
+// run returns the exit code of the first step that fails.
+func (j *githubJob) run(steps ...githubStep) (code int) {
+	for _, step := range steps {
+		switch {
+		case !j.wanted(step, code != 0):
+		case strings.HasPrefix(step.Uses, "actions/cache/save@"):
+			j.saved = append(j.saved, j.expand(step.With["key"].(string)))
+		case strings.HasPrefix(step.Uses, "actions/cache/restore@"):
+			if _, err := os.Stat(j.expand(step.With["path"].(string))); err == nil {
+				j.context["steps."+step.ID+".outputs.cache-hit"] = "true"
+			}
+		case step.Run != "":
+			code = cmp.Or(code, j.script(step))
+		}
+	}
+	return code
+}
+
+func (j *githubJob) script(step githubStep) int {
+	Expect(step.Run).NotTo(ContainSubstring("${{"), "an expression in a script becomes shell text")
+	writeFile(j.temp+"/output", "")
+	cmd := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
+	cmd.Dir, cmd.Env = filepath.Join(j.workspace, j.expand(step.Dir)), slices.Concat(os.Environ(), j.env, []string{"GITHUB_OUTPUT=" + j.temp + "/output"})
+	for name, value := range step.Env {
+		cmd.Env = append(cmd.Env, name+"="+j.expand(value))
+	}
+	out, _ := cmd.CombinedOutput() // The exit code tells of a failure.
+	j.log += string(out)
+	GinkgoWriter.Print(string(out))
+	for line := range strings.Lines(readFile(j.temp + "/output")) {
+		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "=")
+		j.context["steps."+step.ID+".outputs."+name] = value
+	}
+	return cmd.ProcessState.ExitCode()
+}
+
+// use runs action.yml with inputs of the form name=value, and puts its outputs in the context.
+func (j *githubJob) use(inputs ...string) int {
+	GinkgoHelper()
+	var action struct {
+		Inputs, Outputs map[string]struct{ Default, Value string }
+		Runs            struct{ Steps []githubStep }
+	}
+	Expect(yaml.Unmarshal([]byte(readFile(filepath.Join(repositoryRoot, "action.yml"))), &action)).To(Succeed())
+	for name, input := range action.Inputs {
+		j.context["inputs."+name] = j.expand(input.Default)
+	}
+	for _, input := range inputs {
+		name, value, _ := strings.Cut(input, "=")
+		Expect(action.Inputs).To(HaveKey(name))
+		j.context["inputs."+name] = value
+	}
+	code := j.run(action.Runs.Steps...)
+	for name, output := range action.Outputs {
+		j.context[name] = j.expand(output.Value)
+	}
+	return code
+}
+
+// annotations returns the lines that a runner would take for commands, but for those that only change the log.
+func (j *githubJob) annotations() (commands []string) {
+	var resume string
+	for _, line := range strings.FieldsFunc(j.log, func(c rune) bool { return c == '\n' || c == '\r' }) {
+		line = strings.TrimSpace(line)
+		switch token, stops := strings.CutPrefix(line, "::stop-commands::"); {
+		case line == resume:
+			resume = ""
+		case resume != "" || strings.HasPrefix(line, "::add-mask::"):
+		case stops:
+			resume = "::" + token + "::"
+		case strings.HasPrefix(line, "::") || strings.Contains(line, "##["):
+			commands = append(commands, line)
+		}
+	}
+	return commands
+}
+
+// repositoryWith commits empty files to a new repository.
+func repositoryWith(files ...string) string {
+	root := GinkgoT().TempDir()
+	git(root, "init", "-b", "main")
+	for _, file := range files {
+		Expect(os.MkdirAll(filepath.Dir(filepath.Join(root, file)), 0o755)).To(Succeed())
+		writeFile(filepath.Join(root, file), "")
+	}
+	git(root, "add", ".")
+	git(root, "commit", "--allow-empty", "-m", "Start")
+	return root
+}
+
+// useScratchCache keeps a job that has no real reconbench away from the user's cache.
+func useScratchCache() { GinkgoT().Setenv("RECONBENCH_CACHE_DIR", GinkgoT().TempDir()) }
+
+var _ = Describe("the action's base", func() {
 	var origin, stale, tip, head string
-	commit := func(message string) string {
-		git(origin, "commit", "--allow-empty", "-m", message)
-		return git(origin, "rev-parse", "HEAD")
+	commit := func(dir, message string) string {
+		git(dir, "commit", "--allow-empty", "-am", message)
+		return git(dir, "rev-parse", "HEAD")
+	}
+	clone := func(flags ...string) string {
+		dir := GinkgoT().TempDir()
+		git(dir, slices.Concat([]string{"-c", "protocol.file.allow=always", "clone", "--depth=1"}, flags, []string{"file://" + origin, "."})...)
+		return dir
 	}
 	BeforeEach(func() {
-		origin = GinkgoT().TempDir()
-		git(origin, "init", "-b", "main")
-		stale = commit("Start")
+		useScratchCache()
+		origin = repositoryWith()
+		stale = git(origin, "rev-parse", "HEAD")
 		git(origin, "checkout", "-b", "change")
-		head = commit("The pull request")
+		head = commit(origin, "The pull request")
 		git(origin, "checkout", "main")
-		tip = commit("Another change\n\nparent of the merge")
+		tip = commit(origin, "Another change\n\nparent of the merge")
 	})
-	baseIn := func(checkout, eventBase string) string {
-		var action struct{ Runs struct{ Steps []githubStep } }
-		Expect(yaml.Unmarshal([]byte(readFile(filepath.Join(repositoryRoot, "action.yml"))), &action)).To(Succeed())
-		return runStep(action.Runs.Steps[1], checkout, map[string]string{"reconbench": `printf %s "$2" >"$CALLS"`}, "BASE=", "PR_BASE="+eventBase, "PR_HEAD="+head)
+	callIn := func(checkout, eventBase string) string {
+		job := newGitHubJob(checkout)
+		job.context["github.event.pull_request.base.sha"], job.context["github.event.pull_request.head.sha"] = eventBase, head
+		Expect(job.use()).To(BeZero())
+		return job.calls()
 	}
 
 	It("is the merge commit's first parent, also in a shallow clone and when the event's base lags", func() {
 		git(origin, "merge", "--no-ff", "-m", "Merge", "change")
-		clone := GinkgoT().TempDir()
-		git(clone, "clone", "--depth=1", "file://"+origin, ".")
-		Expect(baseIn(clone, stale)).To(Equal("--base=" + tip))
+		Expect(callIn(clone(), stale)).To(ContainSubstring("--base=" + tip))
 	})
 
 	It("is where the branch began, if that is checked out in place of the merge", func() {
 		git(origin, "checkout", "change")
-		Expect(baseIn(origin, tip)).To(Equal("--base=" + stale))
+		Expect(callIn(origin, tip)).To(ContainSubstring("--base=" + stale))
+	})
+
+	It("must be given outside a pull request, but not for a hunt", func() {
+		job := newGitHubJob(origin)
+		Expect(job.use()).To(Equal(exitUsage))
+		Expect(job.context["outcome"]).To(Equal("error"))
+		Expect(job.use("command=hunt", "subject=my subject.yaml")).To(BeZero())
+		Expect(job.calls()).To(MatchRegexp(`^hunt --out=\S+ -- my subject.yaml\n`))
+	})
+
+	Context("in a private repository", func() {
+		const token = "a-token-for-this-spec"
+		var server string
+		BeforeEach(func() {
+			backend := &cgi.Handler{
+				Path: git(origin, "--exec-path") + "/git-http-backend", Env: []string{"GIT_PROJECT_ROOT=/", "GIT_HTTP_EXPORT_ALL=1"}, Stderr: GinkgoWriter,
+			}
+			private := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if _, password, _ := r.BasicAuth(); password != token || len(r.Header.Values("Authorization")) > 1 {
+					w.WriteHeader(http.StatusUnauthorized)
+					return
+				}
+				backend.ServeHTTP(w, r)
+			}))
+			DeferCleanup(private.Close)
+			server = private.URL
+		})
+		jobIn := func(checkout string) *githubJob {
+			git(checkout, "remote", "set-url", "origin", server+origin)
+			job := newGitHubJob(checkout)
+			job.context["github.token"], job.env = token, append(job.env, "GITHUB_SERVER_URL="+server)
+			return job
+		}
+
+		It("is fetched with the token, which the operator does not get", func() {
+			job := jobIn(clone())
+			git(job.workspace, "config", "http."+server+"/.extraheader", "Authorization: Basic expired")
+			config := readFile(job.workspace + "/.git/config")
+			Expect(job.use("base=origin/change")).To(BeZero())
+			Expect(job.calls()).To(ContainSubstring("--base=" + head))
+			Expect(readFile(job.temp + "/calls.env")).NotTo(Or(ContainSubstring(token), ContainSubstring("Authorization")))
+			Expect(readFile(job.workspace + "/.git/config")).To(Equal(config))
+		})
+
+		It("sends the token to no other server, and says what to check", func() {
+			job := jobIn(clone())
+			job.env = append(job.env, "GITHUB_SERVER_URL="+server+"/another")
+			Expect(job.use("base=change")).To(Equal(exitUsage))
+			Expect(job.annotations()).To(ConsistOf(ContainSubstring("Cannot fetch the base change. Check its spelling, and that the input 'token'")))
+		})
+
+		It("gets its own commit of a shallow submodule, or a warning if that is not checked out", func() {
+			library := repositoryWith()
+			old := git(library, "rev-parse", "HEAD")
+			git(origin, "-c", "protocol.file.allow=always", "submodule", "add", "file://"+library, "my lib")
+			base := commit(origin, "Add a library")
+			commit(library, "Release")
+			git(origin+"/my lib", "pull")
+			commit(origin, "Update the library")
+
+			job := jobIn(clone("--recurse-submodules", "--shallow-submodules"))
+			git(job.workspace+"/my lib", "remote", "set-url", "origin", server+library)
+			Expect(job.use("base=" + base)).To(BeZero())
+			Expect(git(job.workspace+"/my lib", "cat-file", "-t", old)).To(Equal("commit"))
+
+			job = jobIn(clone())
+			Expect(job.use("base=" + base)).To(BeZero())
+			Expect(job.annotations()).To(ContainElement(MatchRegexp(`^::warning .*not checked out: my lib\. .*submodules: recursive`)))
+		})
 	})
 })
 
-var _ = DescribeTable("the comment workflow", func(ours, want string) {
-	var workflow struct {
-		Jobs struct{ Comment struct{ Steps []githubStep } }
+var _ = Describe("the action", func() {
+	var job *githubJob
+	BeforeEach(func() {
+		useScratchCache()
+		job = newGitHubJob(repositoryWith("go.mod", "main.go", "op/go.mod", "op/main.go", "op/cmd/main.go", "op/a,b:c%/sync.go", "op/pkg/cache.go"))
+	})
+	gate := func(fields string) string {
+		return `{"sides": ["base", "head"], "opening": ["So."], "gate": {` + fields + `}}`
 	}
-	Expect(yaml.Unmarshal([]byte(readFile(filepath.Join(repositoryRoot, "examples/workflows/reconbench-comment.yml"))), &workflow)).To(Succeed())
-	gh := `case "$*" in
-		"pr list"*) echo 7 ;;
-		*--paginate*'startswith(env.MARKER)'*) printf '` + ours + `' ;;
-		*) { echo "$4 $5"; cat "${7#body=@}"; } >"$CALLS" ;;
-	esac`
-	Expect(runStep(workflow.Jobs.Comment.Steps[1], "", map[string]string{"gh": gh}, "GH_REPO=o/r")).To(Equal(want + "\n<!-- reconbench -->\n\nThe gate passed.\n"))
-},
-	Entry("adds a comment if none has its marker", "", "POST repos/o/r/issues/7/comments"),
-	Entry("edits the one that has", "42", "PATCH repos/o/r/issues/comments/42"),
-)
+
+	DescribeTable("refuses an input", func(input, want string) {
+		Expect(job.use("base=main", input)).To(Equal(exitUsage))
+		Expect(job.annotations()).To(ConsistOf(ContainSubstring(want)))
+	},
+		Entry(nil, "command=run", "compare, hunt or merge"),
+		Entry(nil, "command=merge", "needs the input 'shards'"),
+		Entry(nil, "cache=no", "'cache' must be true or false"),
+		Entry(nil, "fail-on-inconclusive=no", "'fail-on-inconclusive' must be true or false"),
+	)
+
+	It("builds reconbench with the Go that it needs, and lets the operator's go.mod ask for another", func() {
+		source := GinkgoT().TempDir()
+		writeFile(source+"/go.mod", "module reconbench\n\ngo 1.99.0\n")
+		Expect(os.Rename(job.temp+"/reconbench", job.temp+"/built")).To(Succeed())
+		// go looks for a toolchain on PATH before it downloads one.
+		job.standIn("go1.99.0", `cp "$RUNNER_TEMP/built" "$RUNNER_TEMP/reconbench"`)
+		job.env = append(job.env, "GITHUB_ACTION_PATH="+source, "GOTOOLCHAIN=local", "GOPROXY=off")
+		Expect(job.use("base=main")).To(BeZero())
+		Expect(readFile(job.temp + "/calls.env")).To(ContainSubstring("GOTOOLCHAIN=auto\n"))
+		Expect(job.saved).To(ConsistOf(ContainSubstring("-program-")))
+
+		By("leaving a version that the job has chosen, and naming the cached program by its source")
+		job.env = append(job.env, "GOTOOLCHAIN=go1.23.4")
+		writeFile(source+"/main.go", "package main\n")
+		Expect(job.use("base=main")).To(BeZero())
+		Expect(readFile(job.temp + "/calls.env")).To(ContainSubstring("GOTOOLCHAIN=go1.23.4\n"))
+		Expect(job.context["steps.prepare.outputs.program"]).NotTo(Equal(job.saved[0]))
+	})
+
+	DescribeTable("tells the outcomes apart", func(exit, summary, strict string, code int, outcome, annotation string) {
+		job.answer(exit, "summary.json", summary, "comment.md", "A verdict.")
+		Expect(job.use("base=main", "fail-on-inconclusive="+strict)).To(Equal(code))
+		Expect(job.context["outcome"]).To(Equal(outcome))
+		Expect(readFile(job.context["results"] + "/outcome")).To(Equal(outcome + "\n"))
+		Expect(job.annotations()).To(ConsistOf(HavePrefix(annotation)))
+		Expect(strings.Contains(readFile(job.context["comment"]), "There is no verdict")).To(Equal(outcome == "error"))
+	},
+		Entry("passed", "0", gate(`"outcome": "passed"`), "true", 0, "passed", "::notice title=reconbench%3A passed::So."),
+		Entry("failed", "1", gate(`"outcome": "failed"`), "false", 1, "failed", "::error title=reconbench%3A failed::So."),
+		Entry("informational", "0", gate(`"outcome": "failed"`), "true", 0, "failed", "::error title=reconbench%3A failed"),
+		Entry("inconclusive", "3", gate(`"outcome": "inconclusive"`), "true", 3, "inconclusive", "::warning title=reconbench%3A inconclusive"),
+		Entry("inconclusive, and allowed", "3", gate(`"outcome": "inconclusive"`), "false", 0, "inconclusive", "::warning"),
+		Entry("short of trials", "3", gate(`"outcome": "inconclusive", "incomplete": true`), "false", 3, "inconclusive", "::warning"),
+		Entry("a revision that does not compile", "2", "", "false", 2, "error", "::error title=reconbench has no verdict"),
+		Entry("a run that broke after its trials", "3", gate(`"outcome": "passed"`), "false", 3, "error", "::error title=reconbench has no verdict"),
+	)
+
+	It("annotates the lines of the head that the verdict names, and lets no text form a command", func() {
+		job.answer("1", "summary.json", `{"sides": ["base", "head"], "opening": ["The gate failed.",
+			"Wrong: head panics at cache.go:7: 100%\n::error::no\r##[error]no",
+			"Wrong: head panics at main.go:9.",
+			"Caution: Nothing is known of the changes at main.go:3, which did not run.",
+			"New finding: The requests come from pkg/cache.go:20.",
+			"Fixed: The requests come from pkg/cache.go:20.",
+			"Worse: writes 1 → 2: +3 at sync.go:4 or main.go:5, and −2 at the reference's cache.go:20.",
+			"Caution: base has a loop at pkg/cache.go:30."],
+			"reach": {"changed": {"missed": ["main.go:3", "main.go:99"]}},
+			"crashes": [{"side": "head", "frame": "pkg.Fill (cache.go:7)"}],
+			"exploration": {"findings": [{"frame": "main.go:9"}, {}]},
+			"findings": [{"side": "head", "line": "pkg/cache.go:20"}, {"side": "base", "line": "pkg/cache.go:30"}, {"side": "head"}],
+			"metrics": [{"values": [{"side": "base"}, {"side": "head", "cause": {"contributors": [
+				{"by": "request", "change": 3, "line": "a,b:c%/sync.go:4 or cmd/main.go:5"}, {"by": "request", "change": -2, "line": "pkg/cache.go:20"}]}}]}]}`)
+		Expect(job.use("base=main", "working-directory=op")).To(Equal(exitGate))
+		Expect(job.annotations()).To(ConsistOf(
+			HavePrefix("::error title=reconbench%3A failed::The gate failed.%0AWrong"),
+			"::error file=op/pkg/cache.go,line=7,title=reconbench::Wrong: head panics at cache.go:7: 100%25%0A::error::no%0D##[error]no",
+			HavePrefix("::warning file=op/main.go,line=3,title=reconbench::Caution"),
+			HavePrefix("::error file=op/pkg/cache.go,line=20,title=reconbench::New finding"),
+			HavePrefix("::error file=op/a%2Cb%3Ac%25/sync.go,line=4,title=reconbench::Worse: writes 1 → 2"),
+			HavePrefix("::error file=op/cmd/main.go,line=5,title=reconbench::Worse"),
+		))
+	})
+
+	It("takes nothing that reconbench prints for a command", func() {
+		job.standIn("reconbench", `echo "::warning::one"; printf 'panic: ##[error]two' >&2; exit 2`)
+		Expect(job.use("base=main")).To(Equal(exitUsage))
+		Expect(job.annotations()).To(ConsistOf(ContainSubstring("has no verdict")))
+	})
+
+	It("reports a hunt, and a shard as no more than a part", func() {
+		job.answer("1", "report.md", "One finding.", "hunt.json", `{"findings": [{"kind": "panic", "signs": ["pkg.Fill (cache.go:7)"]}]}`)
+		Expect(job.use("command=hunt")).To(Equal(exitGate))
+		Expect([]string{readFile(job.context["comment"]), readFile(job.temp + "/summary")}).To(HaveEach("One finding."))
+		Expect(job.annotations()).To(ContainElement(HavePrefix("::error file=op/pkg/cache.go,line=7,")))
+
+		job.answer("0", "report.md", "", "hunt.json", `{"shard": {"index": 1, "count": 2}}`)
+		Expect(job.use("command=hunt")).To(BeZero())
+		Expect(job.context["outcome"]).To(Equal("partial"))
+	})
+
+	Context("with a cache", func() {
+		var revisions string
+		BeforeEach(func() {
+			revisions = job.temp + "/reconbench-cache/revisions"
+			Expect(os.MkdirAll(revisions+"/earlier-push", 0o755)).To(Succeed())
+			job.standIn("reconbench", `sleep 0.1; mkdir -p "$RECONBENCH_CACHE_DIR/revisions/this-push"; exit 1`)
+		})
+
+		It("saves the builds that a failed run used, under a key for each shard", func() {
+			Expect(job.use("base=main", "args=--shard=1/2")).To(Equal(exitGate))
+			Expect(filepath.Glob(revisions + "/*")).To(ConsistOf(revisions + "/this-push"))
+			Expect(os.RemoveAll(revisions)).To(Succeed())
+			job.use("base=main", "args=--shard=2/2")
+			Expect(job.saved).To(HaveExactElements(MatchRegexp(`-builds-\w+-7-1$`), Not(Equal(job.saved[0]))))
+		})
+
+		It("saves nothing if a build may hold a file that git does not track", func() {
+			Expect(os.Mkdir(job.workspace+"/op/.reconbench", 0o755)).To(Succeed())
+			writeFile(job.workspace+"/op/.reconbench/password", "")
+			job.use("base=main")
+			Expect(job.saved).To(BeEmpty())
+		})
+
+		It("leaves it alone on request", func() {
+			job.use("base=main", "cache=false")
+			Expect(job.saved).To(BeEmpty())
+			Expect(filepath.Glob(revisions + "/*")).To(ConsistOf(revisions + "/earlier-push"))
+		})
+	})
+})
+
+var _ = Describe("the action over a job matrix", slow, longest, func() {
+	var project operator
+	BeforeEach(func() {
+		project = newOperator()
+		git(project.root, "add", ".")
+		git(project.root, "commit", "-m", "Measure")
+	})
+	// spread runs two shards and their merge, each in a job of its own.
+	spread := func(command, args string) (merge *githubJob, code int) {
+		newJob := func() *githubJob {
+			job := newGitHubJob(project.root)
+			job.standIn("reconbench", `exec '`+binary+`' "$@"`)
+			return job
+		}
+		const folder = "working-directory=my module/examples/greeter"
+		shards := GinkgoT().TempDir()
+		for _, shard := range []string{"1", "2"} {
+			job := newJob()
+			Expect(job.use("command="+command, "base=HEAD", folder, "args="+strings.Join(strings.Fields(args+" --shard="+shard+"/2"), "\n"))).To(BeZero())
+			Expect(job.context["outcome"]).To(Equal("partial"))
+			Expect(job.saved).To(HaveLen(1))
+			Expect(os.Rename(job.context["results"], shards+"/"+shard)).To(Succeed())
+		}
+		By("failing if only one shard was downloaded")
+		merge = newJob()
+		Expect(merge.use("command=merge", folder, "shards="+shards+"/1", "fail-on-inconclusive=false")).To(Equal(exitFailed))
+		merge = newJob()
+		return merge, merge.use("command=merge", folder, "shards="+shards)
+	}
+
+	It("fails a comparison, and annotates the line of an extra write", func() {
+		project.edit("internal/greeting/reconciler.go", "	patch := ", "	_ = r.Client.Status().Update(ctx, g.DeepCopy())\n	patch := ")
+		merge, code := spread("compare", noSearch+tolerateLag+brief)
+		Expect(code).To(Equal(exitGate))
+		Expect(merge.annotations()).To(ContainElement(HavePrefix("::error file=my module/examples/greeter/internal/greeting/reconciler.go,line=40,")))
+	})
+
+	It("passes a hunt", func() {
+		merge, code := spread("hunt", "--faults=refusal --no-pairs --parallel=2")
+		Expect(code).To(BeZero())
+		Expect(merge.annotations()).To(ConsistOf(HavePrefix("::notice title=reconbench%3A passed::Findings of the hunt: 0.")))
+	})
+})
+
+var _ = Describe("the comment workflow", func() {
+	// post runs it on the files of an artifact, and returns the request and the body of the comment, and then the check's.
+	post := func(ours, conclusion string, artifact map[string]string) string {
+		var workflow struct {
+			Jobs struct{ Comment struct{ Steps []githubStep } }
+		}
+		Expect(yaml.Unmarshal([]byte(readFile(filepath.Join(repositoryRoot, "examples/workflows/reconbench-comment.yml"))), &workflow)).To(Succeed())
+		job, steps := newGitHubJob(""), workflow.Jobs.Comment.Steps
+		Expect(artifact != nil || steps[0].ContinueOnError).To(BeTrue(), "the download fails if there is no artifact")
+		Expect(os.Mkdir(job.temp+"/results", 0o755)).To(Succeed())
+		for name, text := range artifact {
+			writeFile(job.temp+"/results/"+name, text)
+		}
+		job.context["github.repository"] = "o/r"
+		for name, value := range map[string]string{"head_sha": "abc", "html_url": "URL", "conclusion": conclusion} {
+			job.context["github.event.workflow_run."+name] = value
+		}
+		job.standIn("gh", `case "$*" in
+			"pr list"*) echo 7 ;;
+			*--paginate*'startswith(env.MARKER)'*) printf '`+ours+`' ;;
+			*check-runs*) echo "$7 $9" >>"$CALLS" ;;
+			*) { echo "$4 $5"; cat "${7#body=@}"; } >"$CALLS" ;;
+		esac`)
+		Expect(job.run(steps...)).To(BeZero())
+		return job.calls()
+	}
+
+	DescribeTable("keeps one comment", func(ours, want string) {
+		Expect(post(ours, "success", map[string]string{"comment.md": "The gate passed.\n"})).To(
+			HavePrefix(want + "\n<!-- reconbench -->\n\nThe gate passed.\n\nFrom [the run](URL) for abc.\n"))
+	},
+		Entry("by adding it if none has its marker", "", "POST repos/o/r/issues/7/comments"),
+		Entry("by editing the one that has", "42", "PATCH repos/o/r/issues/comments/42"),
+	)
+
+	It("replaces the last verdict after a run that left nothing", func() {
+		Expect(post("42", "failure", nil)).To(MatchRegexp(`(?s)^PATCH .*There is no verdict.*conclusion=failure output\[title\]=No verdict`))
+	})
+
+	DescribeTable("adds a check", func(outcome, conclusion, want string) {
+		Expect(post("", conclusion, map[string]string{"comment.md": "", "outcome": outcome + "\n"})).To(ContainSubstring("conclusion=" + want))
+	},
+		Entry(nil, "passed", "success", "success output[title]=Passed"),
+		Entry(nil, "failed", "failure", "failure output[title]=Failed"),
+		Entry(nil, "failed", "success", "neutral output[title]=Failed, but"),
+		Entry(nil, "inconclusive", "failure", "neutral output[title]=Inconclusive"),
+		Entry(nil, "error", "failure", "failure output[title]=No verdict"),
+	)
+})

@@ -16,11 +16,14 @@ jobs:
           fetch-depth: 2 # The merge commit's first parent is the base.
       - uses: actions/setup-go@v6
         with:
-          go-version: "1.26"
+          go-version-file: go.mod
       - id: reconbench
         uses: reconbench/reconbench@main # Name your own copy of the repository, at a commit.
+        with:
+          fail-on-inconclusive: false # A warning, so that it does not look like a failure. Use true to block the merge.
       - if: ${{ !cancelled() && steps.reconbench.outputs.results != '' }}
         uses: actions/upload-artifact@v7
         with:
           name: reconbench
           path: ${{ steps.reconbench.outputs.results }}
+          overwrite: true
