@@ -37,8 +37,12 @@ type githubJob struct {
 }
 
 // newGitHubJob makes a job that finds reconbench in the cache. That is a script, which writes its arguments to $CALLS.
-func newGitHubJob(workspace string) *githubJob {
-	temp := GinkgoT().TempDir()
+func newGitHubJob(workspace string) *githubJob { return newGitHubJobAt(workspace, GinkgoT().TempDir()) }
+
+// newGitHubJobAt empties temp and makes it the job's.
+func newGitHubJobAt(workspace, temp string) *githubJob {
+	Expect(os.RemoveAll(temp)).To(Succeed())
+	Expect(os.Mkdir(temp, 0o755)).To(Succeed())
 	j := &githubJob{workspace: workspace, temp: temp, context: map[string]string{"runner.temp": temp, "github.run_id": "7", "github.run_attempt": "1"}}
 	j.env = []string{
 		"PATH=" + temp + ":" + os.Getenv("PATH"), "RUNNER_TEMP=" + temp, "CALLS=" + temp + "/calls",
@@ -419,8 +423,10 @@ var _ = Describe("the action over a job matrix", slow, longest, func() {
 	})
 	// spread runs two shards and their merge, each in a job of its own.
 	spread := func(command, args string) (merge *githubJob, code int) {
+		// A hunt's shards must build the same bytes. The suite builds without -trimpath, so they need the same paths too.
+		temp := GinkgoT().TempDir()
 		newJob := func() *githubJob {
-			job := newGitHubJob(project.root)
+			job := newGitHubJobAt(project.root, temp)
 			job.standIn("reconbench", `exec '`+binary+`' "$@"`)
 			return job
 		}
@@ -448,7 +454,7 @@ var _ = Describe("the action over a job matrix", slow, longest, func() {
 	})
 
 	It("passes a hunt", func() {
-		merge, code := spread("hunt", "--faults=refusal --no-pairs --parallel=2")
+		merge, code := spread("hunt", "--faults=refusal --no-pairs --parallel=3")
 		Expect(code).To(BeZero())
 		Expect(merge.annotations()).To(ConsistOf(HavePrefix("::notice title=reconbench%3A passed::Findings of the hunt: 0.")))
 	})
