@@ -10,31 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// metadata is the part of an object's that tells what a write did.
-type metadata struct {
-	Name                       string       `json:"name"`
-	ResourceVersion            string       `json:"resourceVersion"`
-	DeletionTimestamp          *metav1.Time `json:"deletionTimestamp"`
-	DeletionGracePeriodSeconds *int64       `json:"deletionGracePeriodSeconds"`
-	Finalizers                 []string     `json:"finalizers"`
-}
-
 // readMetadata takes an object of any kind in protobuf or JSON. Anything else has no metadata.
-func readMetadata(body []byte) metadata {
-	if message, kind, ok := unwrapProtobuf(body); ok {
-		var obj metav1.PartialObjectMetadata // every kind but Status has its metadata in the same field
-		if kind == "Status" || obj.Unmarshal(message) != nil {
-			return metadata{}
-		}
-		return metadata{obj.Name, obj.ResourceVersion, obj.DeletionTimestamp, obj.DeletionGracePeriodSeconds, obj.Finalizers}
+func readMetadata(body []byte) metav1.ObjectMeta {
+	var obj metav1.PartialObjectMetadata // Every kind has its metadata in the same field, and a Status leaves that empty.
+	if decode(body, &obj) != nil {
+		return metav1.ObjectMeta{}
 	}
-	var obj struct {
-		Metadata metadata `json:"metadata"`
-	}
-	if decodeJSON(body, &obj) != nil {
-		return metadata{}
-	}
-	return obj.Metadata
+	return obj.ObjectMeta
 }
 
 // secretValues takes a Secret in protobuf or JSON. Anything else has none.
@@ -51,20 +33,10 @@ func secretValues(body []byte) (values []string) {
 
 // decode takes a built-in type in protobuf or JSON.
 func decode(body []byte, into interface{ Unmarshal([]byte) error }) error {
-	if message, _, ok := unwrapProtobuf(body); ok {
-		return into.Unmarshal(message)
-	}
-	return decodeJSON(body, &into)
-}
-
-func unwrapProtobuf(body []byte) (message []byte, kind string, ok bool) {
 	var envelope runtime.Unknown
-	wrapped, ok := bytes.CutPrefix(body, []byte("k8s\x00"))
-	ok = ok && envelope.Unmarshal(wrapped) == nil
-	return envelope.Raw, envelope.Kind, ok
-}
-
-// decodeJSON makes one pass where encoding/json makes two. The options accept what the apiserver does.
-func decodeJSON[T any](body []byte, into *T) error {
+	if wrapped, ok := bytes.CutPrefix(body, []byte("k8s\x00")); ok && envelope.Unmarshal(wrapped) == nil {
+		return into.Unmarshal(envelope.Raw)
+	}
+	// This makes one pass where encoding/json makes two. The options accept what the apiserver does.
 	return json.Unmarshal(body, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
