@@ -195,6 +195,14 @@ var _ = Describe("The deployment", func() {
 			Expect(o.text + o.copy).NotTo(MatchRegexp("hunter2|t0ps3cret|sw0rdfish"))
 		})
 
+		It("conceals the credentials of the other processes too", func() {
+			manager := deployment("image: shop.test/widgets", "")
+			worker := strings.Replace(deployment("image: shop.test/widgets, env: [{name: DB_PASS, value: sw0rdfish}]", ""), "name: operator}", "name: worker}", 1)
+			o := initIn(track(project.write()), scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(rbac + manager + worker)})
+			Expect(o.copy).To(MatchRegexp(`name: DB_PASS\s+value: placeholder`))
+			Expect(o.text + o.copy).NotTo(ContainSubstring("sw0rdfish"))
+		})
+
 		It("copies an untracked file that it finds by itself, and says why", func() {
 			root := track(project.write())
 			Expect(os.WriteFile(filepath.Join(root, "install.yaml"), []byte(rendered), 0o600)).To(Succeed())

@@ -92,9 +92,12 @@ func (p *Project) concealSecrets(ctx context.Context) error {
 		return nil
 	}
 	p.inDeployment.objects(d.objects)
-	d.manager.owner = &appsv1.Deployment{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(d.manager.object.Object, d.manager.owner); err != nil {
-		return fmt.Errorf("the %s %s, with its secret values replaced: %w", d.manager.object.GetKind(), d.manager.object.GetName(), err)
+	for _, own := range p.processes() {
+		m := own.manager
+		m.owner = &appsv1.Deployment{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.object.Object, m.owner); err != nil {
+			return fmt.Errorf("the %s %s, with its secret values replaced: %w", m.object.GetKind(), m.object.GetName(), err)
+		}
 	}
 	return nil
 }
