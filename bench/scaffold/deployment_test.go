@@ -141,7 +141,8 @@ var _ = Describe("The deployment", func() {
 		})
 
 		It("leaves out those that another Deployment serves", func() {
-			other := strings.NewReplacer("name: operator}", "name: admission}", "name: manager", "name: admission", "app: widgets", "app: admission").Replace(deployment("", ""))
+			other := strings.NewReplacer("name: operator}", "name: admission}", "name: manager", "name: admission", "app: widgets", "app: admission").
+				Replace(deployment("image: other.test/admission", ""))
 			service := "---\n{apiVersion: v1, kind: Service, metadata: {name: hooks, namespace: system}, spec: {selector: {app: admission}}}\n"
 			o := kustomized("mgr.GetWebhookServer()", hooks+service+other+deployment("", "")).with(files{"config/webhook/manifests.yaml": hooks}).init()
 			Expect(o.Webhooks).To(BeEmpty())
