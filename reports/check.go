@@ -37,7 +37,7 @@ func (r report) check() doc.Block {
 		}
 		blocks = append(blocks, section(string(kind[0].Kind), parts))
 	}
-	return append(blocks, section("What was exercised", r.exercised()), r.largestUnreached())
+	return append(blocks, section("What was exercised", r.exercised()), section(unreachedTitle, r.unreached(shortUnreached)))
 }
 
 func (r report) checkVerdict(findings int) doc.Text {
@@ -96,12 +96,4 @@ func (r report) exercised() doc.List {
 		items = append(items, doc.Say("It did not settle at ").Then(names(unsettled)).Say(". report.md says what was outstanding."))
 	}
 	return items
-}
-
-func (r report) largestUnreached() doc.Block {
-	const most = 5
-	if r.Reach == nil {
-		return nil
-	}
-	return section("The largest parts that did not run", r.unreached(most))
 }

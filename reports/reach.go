@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -8,6 +9,8 @@ import (
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
+
+const unreachedTitle = "The largest parts that did not run"
 
 // reach has the changed code with what ran of it, and the largest parts of the whole that did not.
 func (r report) reach() doc.Block {
@@ -17,7 +20,7 @@ func (r report) reach() doc.Block {
 	return doc.Blocks{
 		doc.Say(wording.Reach(r.Summary) + " ").Name("go tool cover").Say(" opens ").Name(result.ProfileFile).Say("."),
 		r.changedCode(),
-		folded("The largest parts that did not run", r.unreached(unlimited)),
+		folded(unreachedTitle, r.unreached(unlimited)),
 	}
 }
 
@@ -46,7 +49,7 @@ func (r report) changedCode() (files doc.Blocks) {
 }
 
 func (r report) unreached(limit int) doc.List {
-	return lists.Map(lists.First(r.Reach.Unreached, limit), func(u result.Unreached) doc.Text {
+	return lists.Map(lists.First(cmp.Or(r.Reach, &result.Reach{}).Unreached, limit), func(u result.Unreached) doc.Text {
 		return doc.Name(u.Function).Say(": " + count(u.Statements, "statement") + ", from ").Name(u.Place)
 	})
 }

@@ -16,6 +16,7 @@ const (
 	shortCauses       = 3
 	shortContributors = 3
 	shortUnsureNotes  = 5
+	shortUnreached    = 5
 	// sidesPerTable is how many fit beside the reference.
 	sidesPerTable = 7
 )

@@ -22,9 +22,7 @@ type runner struct {
 	ends *result.Folder
 }
 
-func (r *runner) short(commit int) string {
-	return r.Commits[commit].ID[:min(10, len(r.Commits[commit].ID))]
-}
+func (r *runner) short(commit int) string { return fmt.Sprintf("%.10s", r.Commits[commit].ID) }
 
 // run makes or completes the run in a folder of the bisection's.
 func (r *runner) run(ctx context.Context, o bench.Options, dir, title string, commits ...int) (*result.Folder, error) {

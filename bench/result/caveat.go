@@ -26,6 +26,9 @@ type Caveat struct {
 	Confounder *Confounder   `json:"confounder,omitempty"`
 	Request    *Obstacle     `json:"request,omitempty"`
 	Error      string        `json:"error,omitempty"`
+	// Points holds the values of a sweep at which it applies.
+	Points  []string `json:"points,omitempty"`
+	Seconds float64  `json:"seconds,omitempty"`
 }
 
 // CaveatKind says what a [Caveat] is about.
@@ -129,6 +132,28 @@ const (
 	CaveatUncompared CaveatKind = "uncompared"
 	// CaveatUnusedAccept has the Patterns under accept that name nothing in the run.
 	CaveatUnusedAccept CaveatKind = "unused-accept"
+)
+
+// The kinds of a sweep's caveats.
+const (
+	// SweepUnfinished has the Points that did not finish.
+	SweepUnfinished CaveatKind = "unfinished"
+	// SweepLagged is a point that was given up, for the cause in Detail.
+	SweepLagged CaveatKind = "lagged"
+	// SweepSingleTrial is a sweep with one trial a point.
+	SweepSingleTrial CaveatKind = "single-trial"
+	// SweepProgramChanged is a side whose program was not the same at every point.
+	SweepProgramChanged CaveatKind = "program-changed"
+	// SweepUnknownMetric is a Metric that no trial has.
+	SweepUnknownMetric CaveatKind = "unknown-metric"
+	// SweepHeldAbove is a Side that held the bound at Points above one where it did not.
+	SweepHeldAbove CaveatKind = "held-above"
+	// SweepShortLoad is a point where the load on Side lasted only Seconds, which is less than the bound.
+	SweepShortLoad CaveatKind = "short-load"
+	// SweepNoSizing is a sweep that was asked for sizing, and whose finished points do not add objects.
+	SweepNoSizing CaveatKind = "no-sizing"
+	// SweepPointWarning passes on Detail, a warning of the summaries at Points.
+	SweepPointWarning CaveatKind = "point-warning"
 )
 
 // TrialLength is the median length of a side's trials.

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -56,7 +57,7 @@ func (f *Folder) checkCaptures(t Trial) error {
 		for _, span := range p.Spans {
 			whole[span.First], whole[span.Last], whole[span.Since] = wholeGzip, wholeGzip, wholeGzip
 		}
-		whole[p.MemStats] = wholeMemStats
+		whole[p.MemStats] = func(data []byte) error { _, err := HeapAlloc(data); return err }
 	}
 	if _, err := os.Stat(filepath.Join(f.Dir, t.Dir, SendersFile)); err == nil {
 		whole[SendersFile] = wholeGzip
@@ -86,13 +87,15 @@ func wholeGzip(data []byte) error {
 	return err
 }
 
-var heapAlloc = regexp.MustCompile(`# HeapAlloc = \d+\s`)
+var heapAlloc = regexp.MustCompile(`(?m)^# HeapAlloc = (\d+)\s`)
 
-func wholeMemStats(data []byte) error {
-	if !heapAlloc.Match(data) {
-		return errors.New("it has no whole line for HeapAlloc")
+// HeapAlloc reads the bytes in use from a phase's MemStats.
+func HeapAlloc(trailer []byte) (float64, error) {
+	m := heapAlloc.FindSubmatch(trailer)
+	if m == nil {
+		return 0, errors.New("it has no whole line for HeapAlloc")
 	}
-	return nil
+	return strconv.ParseFloat(string(m[1]), 64)
 }
 
 // admit adds the trials that loaded, and sets the others aside. Of two that fill one place in the run, the one in the

@@ -14,8 +14,8 @@ type Sweep struct {
 	// Sizing is set if the number of objects rises with the key.
 	Sizing *Sizing `json:"sizing,omitempty"`
 	// Warnings has a sentence for each of Caveats.
-	Warnings []string      `json:"warnings"`
-	Caveats  []SweepCaveat `json:"caveats,omitempty"`
+	Warnings []string `json:"warnings"`
+	Caveats  []Caveat `json:"caveats,omitempty"`
 }
 
 // PointState says how far a point of a sweep got.
@@ -150,3 +150,40 @@ type Strain struct {
 	Controller string  `json:"controller"`
 	Value      float64 `json:"value"`
 }
+
+// LimitEvidence is what a [Capacity]'s limit is concluded from.
+type LimitEvidence struct {
+	Kind LimitEvidenceKind `json:"kind"`
+	// Point is the index of the first point that did not hold or was not measured. Its load has the figures.
+	Point int `json:"point"`
+	// Backlog is set if work piled up inside the subject.
+	Backlog Backlog `json:"backlog,omitempty"`
+	// Detail is why the point's last trial was invalid.
+	Detail string `json:"detail,omitempty"`
+}
+
+// LimitEvidenceKind says what was seen at the point.
+type LimitEvidenceKind string
+
+// The kinds of evidence. From LimitDriverLag on, p99 was over the bound.
+const (
+	LimitNotReached     LimitEvidenceKind = "not-reached"
+	LimitInvalidTrials  LimitEvidenceKind = "invalid-trials"
+	LimitNoLatency      LimitEvidenceKind = "no-latency"
+	LimitOnlyViolations LimitEvidenceKind = "only-violations"
+	LimitDriverLag      LimitEvidenceKind = "driver-lag"
+	LimitSubjectCPU     LimitEvidenceKind = "subject-cpu"
+	LimitMachineCPU     LimitEvidenceKind = "machine-cpu"
+	LimitBacklog        LimitEvidenceKind = "backlog"
+	LimitViolations     LimitEvidenceKind = "violations"
+	LimitUnexplained    LimitEvidenceKind = "unexplained"
+)
+
+// Backlog says which figure of a [Load] shows that work piled up.
+type Backlog string
+
+// The signs of a backlog.
+const (
+	BusyWorkers   Backlog = "workers"
+	LongQueueWait Backlog = "queue-wait"
+)

@@ -15,6 +15,8 @@ import (
 var plainCaveats = map[result.CaveatKind]string{
 	result.CaveatOldEtcd: "The trials ran on etcd {detail}. Before 3.6, lists can cost less than on a current cluster, streamed lists can fall back, " +
 		"and a watch with no resourceVersion can fail. Name a newer etcd, or none, to get a current one.",
+	result.CaveatPendingRequeues: "{side} asks {times} a trial to be called again after a time. What falls due after the trial is not measured, however often it would repeat. " +
+		"To see it, give the workload a longer wait or linger.",
 	result.CaveatTrialRepeated:         "Round {round} of {side} was invalid at attempt {attempt}: {detail}. It was run again.",
 	result.CaveatTrialLost:             "Round {round} of {side} was invalid at attempt {attempt}: {detail}. It is left out, and no valid trial replaced it.",
 	result.CaveatUnsettled:             "{side} did not settle at {phase} in {some trials} ({detail}), so its figures there show work in progress.",
@@ -23,6 +25,9 @@ var plainCaveats = map[result.CaveatKind]string{
 	result.CaveatWiringDiffers:         "The topology map shows the first wiring of {side}, and {file} differs from it.",
 	result.CaveatCumulativeAllocations: "heap/allocated counts from each process's start, so it compares only captures taken after the same work.",
 	result.CaveatCoarseHeap:            "Heap attribution is coarse: without an attribution trial for every side it rests on about one sample in 512 kB. The totals do not.",
+	result.CaveatMissingSource:         "{side} has no {source} in {some trials}, so {metric} is not measured there.",
+	result.CaveatResumed:               "The run was resumed {times}, so the machine may not have been in one state for all its trials.",
+	result.CaveatFewTrials:             "With fewer than {needed} {trial}s a side, even a clear change in one headline figure may not reach significance.",
 	result.CaveatUnchecked:             "The workload has no rule, so correctness was not checked: a side may be cheaper because it does less.",
 	result.CaveatNoHistory:             "A trial has no history, so the sides' end states were not compared, and only written rules were checked.",
 	result.CaveatQuick:                 "A quick run has one trial a side, so no budget can fail. Run without --quick for a verdict.",
@@ -37,6 +42,24 @@ var plainCaveats = map[result.CaveatKind]string{
 	result.CaveatNothingWorks:          "Neither {side} nor the reference does its work under this workload, so equal figures prove nothing.",
 	result.CaveatUncompared:            "{side} could not be compared with the reference at {patterns}, because objects were still changing.",
 	result.CaveatUnusedAccept:          "Accepted, but not seen in this run: {patterns}.",
+
+	result.SweepUnfinished:     "The sweep did not finish {at}. 'reconbench sweep --resume' with its folder completes it.",
+	result.SweepLagged:         "The machine could not keep to the plan at {at}, so that point has no values: {detail}.",
+	result.SweepSingleTrial:    "With one trial a point, noise cannot be told from a bend, and an interval rests only on the scatter about its line.",
+	result.SweepProgramChanged: "A side's program was not the same at every point, so a slope may come from that change.",
+	result.SweepUnknownMetric:  "No trial has the metric {metric}: check its name against a point's summary.json.",
+	result.SweepHeldAbove:      "{side} held the bound at {at}, above a rate at which it did not, so its capacity is uncertain.",
+	result.SweepShortLoad:      "At {at} the load on {side} lasted {seconds}, less than the bound, so it shows a burst absorbed and not a rate sustained: plan more operations.",
+	result.SweepNoSizing:       "There is no sizing, because the number of objects does not rise with {key} at the points that finished.",
+	result.SweepPointWarning:   "At {at}: {detail}",
+}
+
+// fill makes a sentence of a plain caveat. more has further names in braces, each followed by its text.
+func fill(c result.Caveat, more ...string) string {
+	return strings.NewReplacer(append(more,
+		"{side}", c.Side, "{metric}", c.Metric, "{phase}", c.Phase, "{file}", c.File, "{detail}", c.Detail, "{patterns}", List(c.Patterns),
+		"{round}", strconv.Itoa(c.Round), "{attempt}", strconv.Itoa(c.Attempt), "{count}", strconv.Itoa(c.Count), "{needed}", strconv.Itoa(c.Needed),
+	)...).Replace(cmp.Or(plainCaveats[c.Kind], string(c.Kind)))
 }
 
 func (s summary) caveat(c result.Caveat) string {
@@ -64,15 +87,11 @@ func (s summary) caveat(c result.Caveat) string {
 			prose.Count(c.Count, "operation"), c.Side, trials)
 	case result.CaveatNeverConverges:
 		return neverConverges(c)
-	case result.CaveatPendingRequeues:
-		return fmt.Sprintf("%s asks %s a trial to be called again after a time. What falls due after the trial is not measured, however often it would repeat. "+
-			"To see it, give the workload a longer wait or linger.", c.Side, prose.Count(c.Count, "time"))
-	case result.CaveatMissingSource:
-		return fmt.Sprintf("%s has no %s in %s, so %s is not measured there.", c.Side, sourceNames[c.Metric], some, c.Metric)
 	case result.CaveatNoApplication:
-		return noApplication(c)
+		return fmt.Sprintf("%s waits for its real application in %s: it %s, and no container runs here. %s", c.Side, some, reachesIn(c.Request), notItsFault)
 	case result.CaveatLoopbackEndpoints:
-		return loopbackEndpoints(c)
+		return fmt.Sprintf("%s could not %s in %s: Pods' addresses are on loopback here, which the apiserver refuses in endpoints. %s",
+			c.Side, Request(*c.Request), some, notItsFault)
 	case result.CaveatStolenCPU:
 		return fmt.Sprintf("%s lost up to %s of the CPU time to the machine's host in %s, which makes timings noisy.", c.Side, quantity.Share(c.Amount), some)
 	case result.CaveatExpensiveScrapes:
@@ -85,12 +104,8 @@ func (s summary) caveat(c result.Caveat) string {
 	case result.CaveatUnequalLengths:
 		lengths := lists.Map(c.Lengths, func(l result.TrialLength) string { return prose.Format(l.Seconds, result.Seconds) + " on " + l.Side })
 		return "A trial lasts " + List(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."
-	case result.CaveatResumed:
-		return fmt.Sprintf("The run was resumed %s, so the machine may not have been in one state for all its trials.", prose.Count(c.Count, "time"))
 	case result.CaveatCutShort:
 		return "The rounds were " + Rounds(s.run) + "."
-	case result.CaveatFewTrials:
-		return fmt.Sprintf("With fewer than %d %ss a side, even a clear change in one headline figure may not reach significance.", c.Needed, TrialNoun(s.run))
 	case result.CaveatNewWatch:
 		return newWatch(c)
 	case result.CaveatCannotFail:
@@ -103,10 +118,7 @@ func (s summary) caveat(c result.Caveat) string {
 		}
 		return fmt.Sprintf("%s has %s in %d of %s, and the reference in none. More trials would tell whether that is chance.", c.Side, what, c.Count, trials)
 	}
-	return strings.NewReplacer(
-		"{side}", c.Side, "{metric}", c.Metric, "{phase}", c.Phase, "{file}", c.File, "{detail}", c.Detail, "{patterns}", List(c.Patterns),
-		"{round}", strconv.Itoa(c.Round), "{attempt}", strconv.Itoa(c.Attempt), "{count}", strconv.Itoa(c.Count), "{trials}", trials, "{some trials}", some,
-	).Replace(cmp.Or(plainCaveats[c.Kind], string(c.Kind)))
+	return fill(c, "{trial}", TrialNoun(s.run), "{trials}", trials, "{some trials}", some, "{times}", prose.Count(c.Count, "time"), "{source}", sourceNames[c.Metric])
 }
 
 func neverConverges(c result.Caveat) string {
@@ -125,24 +137,11 @@ func SetAside(s result.SetAside) string {
 	return fmt.Sprintf("%s is set aside: %s. If that leaves a trial missing, `--resume` runs it again.", s.Dir, s.Why)
 }
 
-func noApplication(c result.Caveat) string {
-	sign := "tried to reach it"
-	if r := c.Request; r != nil && r.Dialed != "" {
-		sign = "dialled " + r.Dialed
-	} else if r != nil {
-		sign = "asked to " + Request(*r)
+func reachesIn(r *result.Obstacle) string {
+	if r.Dialed != "" {
+		return "dialled " + r.Dialed
 	}
-	return fmt.Sprintf("%s waits for its real application in %s: it %s, and no container runs here. %s",
-		c.Side, share(c.Count, c.Trials, "trial"), sign, notItsFault)
-}
-
-func loopbackEndpoints(c result.Caveat) string {
-	what := "store endpoints"
-	if c.Request != nil {
-		what = Request(*c.Request)
-	}
-	return fmt.Sprintf("%s could not %s in %s: Pods' addresses are on loopback here, which the apiserver refuses in endpoints. %s",
-		c.Side, what, share(c.Count, c.Trials, "trial"), notItsFault)
+	return "asked to " + Request(*r)
 }
 
 func newWatch(c result.Caveat) string {

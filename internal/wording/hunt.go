@@ -56,30 +56,24 @@ func HuntFaults(faults []result.HuntFault) string {
 	return Capitalized(strings.Join(lists.Map(faults, huntFault), "; and "))
 }
 
+var huntFaults = map[result.FaultKind]string{
+	result.FaultCrash:      "{during}, the subject crashes right after its write “{write}” is stored, and restarts",
+	result.FaultFailover:   "{during}, the leader crashes right after its write “{write}” is stored, and a replica takes over",
+	result.FaultError:      "{during}, the write “{write}” is stored, but answered with an error",
+	result.FaultTimeout:    "{during}, the write “{write}” is stored, but answered with a time-out",
+	result.FaultRefusal:    "{during}, the write “{write}” is refused once",
+	result.FaultDowntime:   "the subject is down {during}",
+	result.FaultRelist:     "the subject gets no event {during}, and then has to list again",
+	result.FaultNeverReady: "no Pod turns ready {during}",
+	result.FaultLag:        "{during}, the events of {resource} come late",
+}
+
 func huntFault(f result.HuntFault) string {
-	during, write := "during "+strings.Join(f.Operations, " and then "), "“"+f.Write+"”"
-	switch f.Kind {
-	case result.FaultCrash:
-		return fmt.Sprintf("%s, the subject crashes right after its write %s is stored, and restarts", during, write)
-	case result.FaultFailover:
-		return fmt.Sprintf("%s, the leader crashes right after its write %s is stored, and a replica takes over", during, write)
-	case result.FaultError:
-		return fmt.Sprintf("%s, the write %s is stored, but answered with an error", during, write)
-	case result.FaultTimeout:
-		return fmt.Sprintf("%s, the write %s is stored, but answered with a time-out", during, write)
-	case result.FaultRefusal:
-		return fmt.Sprintf("%s, the write %s is refused once", during, write)
-	case result.FaultDowntime:
-		return "the subject is down " + during
-	case result.FaultRelist:
-		return "the subject gets no event " + during + ", and then has to list again"
-	case result.FaultNeverReady:
-		return "no Pod turns ready " + during
+	text := huntFaults[f.Kind]
+	if f.Kind == result.FaultLag && f.Write != "" {
+		text += " from the write “{write}” on"
 	}
-	if f.Write != "" {
-		return fmt.Sprintf("%s, the events of %s come late from the write %s on", during, f.Resource, write)
-	}
-	return fmt.Sprintf("%s, the events of %s come late", during, f.Resource)
+	return strings.NewReplacer("{during}", "during "+strings.Join(f.Operations, " and then "), "{write}", f.Write, "{resource}", f.Resource).Replace(text)
 }
 
 // Failures says which sides have shown what a workload fails on.

@@ -31,30 +31,8 @@ func Sweep(in *result.Sweep) *result.Sweep {
 // at names points, as in "rate=10, 20".
 func (s sweep) at(values ...string) string { return s.Key + "=" + strings.Join(values, ", ") }
 
-func (s sweep) caveat(c result.SweepCaveat) string {
-	at := s.at(c.Points...)
-	switch c.Kind {
-	case result.SweepUnfinished:
-		return fmt.Sprintf("The sweep did not finish %s. 'reconbench sweep --resume' with its folder completes it.", at)
-	case result.SweepLagged:
-		return fmt.Sprintf("The machine could not keep to the plan at %s, so that point has no values: %s.", at, c.Detail)
-	case result.SweepSingleTrial:
-		return "With one trial a point, noise cannot be told from a bend, and an interval rests only on the scatter about its line."
-	case result.SweepProgramChanged:
-		return "A side's program was not the same at every point, so a slope may come from that change."
-	case result.SweepUnknownMetric:
-		return fmt.Sprintf("No trial has the metric %s: check its name against a point's summary.json.", c.Metric)
-	case result.SweepHeldAbove:
-		return fmt.Sprintf("%s held the bound at %s, above a rate at which it did not, so its capacity is uncertain.", c.Side, at)
-	case result.SweepShortLoad:
-		return fmt.Sprintf("At %s the load on %s lasted %s, less than the bound, so it shows a burst absorbed and not a rate sustained: plan more operations.",
-			at, c.Side, duration(c.Seconds))
-	case result.SweepNoSizing:
-		return fmt.Sprintf("There is no sizing, because the number of objects does not rise with %s at the points that finished.", s.Key)
-	case result.SweepPointWarning:
-		return fmt.Sprintf("At %s: %s", at, c.Detail)
-	}
-	return string(c.Kind)
+func (s sweep) caveat(c result.Caveat) string {
+	return fill(c, "{at}", s.at(c.Points...), "{key}", s.Key, "{seconds}", duration(c.Seconds))
 }
 
 func (s sweep) limit(side int, e result.LimitEvidence) string {

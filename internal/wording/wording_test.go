@@ -78,7 +78,7 @@ var _ = Describe("A sweep", func() {
 	It("gets its warnings and reasons from its typed values, and the original is left alone", func() {
 		in := &result.Sweep{
 			Key: "rate", Points: []result.SweepPoint{{Value: "10"}, {Value: "20"}},
-			Caveats: []result.SweepCaveat{{Kind: result.SweepPointWarning, Points: []string{"10", "20"}, Detail: "Noisy."}},
+			Caveats: []result.Caveat{{Kind: result.SweepPointWarning, Points: []string{"10", "20"}, Detail: "Noisy."}},
 			Capacities: []result.Capacity{{
 				Evidence: &result.LimitEvidence{Kind: result.LimitBacklog, Point: 1, Backlog: result.BusyWorkers},
 				Loads:    []*result.Load{nil, {P99: result.Value{Median: new(7.5)}, Workers: &result.Strain{Controller: "widget", Value: 0.9}}},

@@ -142,7 +142,7 @@ func (r *reader) podDefects(n *state.Object, run *runner, supplied func(name str
 
 // defects adds those that the reference lacks.
 func (d *differ) defects(p pair) {
-	for _, about := range p.own.defectTopics() {
+	for _, about := range topicsOf(p.own.defects) {
 		own := p.own.defects[about]
 		if _, known := p.reference.defects[about]; !known && !p.own.tampered && (!own.doubtful || p.reference.members[own.slot] != nil) {
 			d.found = append(d.found, difference{
@@ -150,10 +150,6 @@ func (d *differ) defects(p pair) {
 			})
 		}
 	}
-}
-
-func (f *family) defectTopics() []topic {
-	return slices.SortedFunc(maps.Keys(f.defects), func(a, b topic) int { return cmp.Compare(a.kind+a.field, b.kind+b.field) })
 }
 
 // Defects returns a finding for each defect that is beyond doubt, and that lasts for as long as its object does.
@@ -168,7 +164,7 @@ func (t *Trial) Defects() (findings []result.SideFinding) {
 		}
 	}
 	for _, object := range keysOf(last, nil) {
-		for _, about := range last[object].defectTopics() {
+		for _, about := range topicsOf(last[object].defects) {
 			f := result.SideFinding{Kind: result.FindingBroken, About: about.kind + " " + about.field, Advisory: true, Objects: 1}
 			if i := slices.IndexFunc(findings, f.Like); i >= 0 {
 				findings[i].Objects++

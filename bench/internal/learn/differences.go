@@ -118,10 +118,10 @@ func (d *differ) family(p pair) {
 	}
 	d.effects(p)
 	d.defects(p)
-	for _, e := range slices.SortedFunc(maps.Keys(p.reference.undone), func(a, b edit) int { return cmp.Compare(a.kind+a.field, b.kind+b.field) }) {
+	for _, e := range topicsOf(p.reference.undone) {
 		if undone, edited := p.own.undone[e]; p.reference.undone[e] && edited && !undone {
 			shown := flat.WithoutName(e.field, d.parents[p.object].Name)
-			d.add(p, difference{slot: e.kind, topic: topic(e), shown: shown, violation: stale, oneWay: true, reference: "restored after an edit", found: "left as edited"})
+			d.add(p, difference{slot: e.kind, topic: e, shown: shown, violation: stale, oneWay: true, reference: "restored after an edit", found: "left as edited"})
 		}
 	}
 }

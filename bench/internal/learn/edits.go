@@ -30,18 +30,13 @@ func newEditLog(h *history.Header) editLog {
 	return l
 }
 
-func (l editLog) begun(op *history.Operation) {
-	l.editing[op.Object] = op.Child != "" && op.Verb == "update"
-}
-
-func (l editLog) sent(s *history.Sent) {
-	if l.editing[s.Object] {
-		l.writes[s.Object] = append(l.writes[s.Object], s.Writes...)
-	}
-}
-
-func (l editLog) changed(c *history.Change) {
-	if l.kinds[c.Kind] {
+func (l editLog) apply(e history.Event) {
+	switch op, c := e.Operation, e.Change; {
+	case op != nil:
+		l.editing[op.Object] = op.Child != "" && op.Verb == "update"
+	case e.Sent != nil && l.editing[e.Sent.Object]:
+		l.writes[e.Sent.Object] = append(l.writes[e.Sent.Object], e.Sent.Writes...)
+	case c != nil && !c.Bookkeeping() && l.kinds[c.Kind]:
 		id := c.Object.Unstructured().GetUID()
 		l.versions[id] = append(l.versions[id], c)
 	}
@@ -60,7 +55,7 @@ func (l editLog) conclude(families map[int]*driven) {
 			after, last := flat.Fields(versions[i].Object), flat.Fields(versions[len(versions)-1].Object)
 			for _, path := range flat.Changed(versions[i-1].Object, versions[i].Object) {
 				if !flat.InStatus(path) {
-					d.undone = with(d.undone, edit{versions[i].Kind, path}, last[path] != after[path])
+					d.undone = with(d.undone, topic{versions[i].Kind, path}, last[path] != after[path])
 				}
 			}
 		}

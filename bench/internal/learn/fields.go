@@ -59,7 +59,7 @@ func (m masker) mask(text, name string) value {
 }
 
 // collapse shortens the path of a field that some fields lack, to the outermost part that they lack whole.
-func collapse(path string, fields map[string]value) string {
+func collapse[V comparable](path string, fields map[string]V) string {
 	parts := strings.Split(path, flat.Step)
 	for n := 2; n < len(parts); n++ {
 		prefix := strings.Join(parts[:n], flat.Step)
@@ -73,9 +73,10 @@ func collapse(path string, fields map[string]value) string {
 	return path
 }
 
-func hasBelow(fields map[string]value, prefix string) bool {
+func hasBelow[V comparable](fields map[string]V, prefix string) bool {
+	var none V
 	for path, v := range fields {
-		if v != (value{}) && strings.HasPrefix(path, prefix+flat.Step) {
+		if v != none && strings.HasPrefix(path, prefix+flat.Step) {
 			return true
 		}
 	}

@@ -78,10 +78,8 @@ type driven struct {
 	// lost holds the kinds of which it deleted a child.
 	lost map[string]bool
 	// undone says, for each field of a child that it edited, whether the edit was gone afterwards.
-	undone map[edit]bool
+	undone map[topic]bool
 }
-
-type edit struct{ kind, field string }
 
 // member is an object of a family, or several that differ only in a generated name.
 type member struct {

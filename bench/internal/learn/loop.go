@@ -39,7 +39,7 @@ func (t *Trial) Rewrites(phase int) Rewrites {
 
 // LastRewrites returns what kept changing as a history ended.
 func LastRewrites(from io.Reader) (Rewrites, error) {
-	recent, objects := newRecentChanges(), state.New("", nil)
+	recent, objects := recentChanges{}, state.New("", nil)
 	var last time.Duration
 	for e, err := range history.Read(from) {
 		if err != nil {
@@ -77,10 +77,6 @@ type streak struct {
 	last    time.Duration
 }
 
-func newRecentChanges() *recentChanges {
-	return &recentChanges{rollouts: map[history.Ref]streak{}}
-}
-
 func (r *recentChanges) changed(before history.Object, c *history.Change, at time.Duration) {
 	if before != nil {
 		r.changes = append(r.changes[max(0, len(r.changes)-mostRecent):], change{c.Ref, at, before, c.Object})
@@ -103,7 +99,7 @@ func (r *recentChanges) rolledOut(c change) {
 	if c.at-s.last > history.LoopPause {
 		s.changes = 0
 	}
-	r.rollouts[c.Ref] = streak{s.changes + 1, c.at}
+	r.rollouts = with(r.rollouts, c.Ref, streak{s.changes + 1, c.at})
 	if s.changes == history.LoopChanges {
 		r.endlessRollouts += s.changes
 	}

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -22,6 +23,10 @@ type model struct {
 
 // topic is a field of a kind of object. With no field, it is whether the object is there.
 type topic struct{ kind, field string }
+
+func topicsOf[V any](m map[topic]V) []topic {
+	return slices.SortedFunc(maps.Keys(m), func(a, b topic) int { return cmp.Compare(a.kind+a.field, b.kind+b.field) })
+}
 
 func newModel(trials []*Trial) *model {
 	first := trials[0]
@@ -74,7 +79,7 @@ func (m *model) merge(index int) checkpoint {
 
 // agree marks what another trial's family does not share. Members are copied first, since trials share them.
 func (f *family) agree(other *family) {
-	maps.DeleteFunc(f.undone, func(e edit, undone bool) bool { return other.undone[e] != undone })
+	maps.DeleteFunc(f.undone, func(e topic, undone bool) bool { return other.undone[e] != undone })
 	for e, slot := range other.effects {
 		f.effects = with(f.effects, e, slot)
 	}

@@ -22,7 +22,7 @@ const stillness = 500 * time.Millisecond
 
 // Read reduces a trial's history. It shows the listeners each event and the state after it, so that nobody folds it again.
 func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, *state.State)) (*Trial, error) {
-	r := reader{Trial: &Trial{record: record}, recent: newRecentChanges(), flat: map[history.Ref]flatNode{}, runners: map[history.Ref]*runner{}, pending: map[int]*driven{}}
+	r := reader{Trial: &Trial{record: record}, flat: map[history.Ref]flatNode{}, runners: map[history.Ref]*runner{}, pending: map[int]*driven{}}
 	for e, err := range history.Read(from) {
 		if err != nil {
 			return nil, err
@@ -50,7 +50,7 @@ type reader struct {
 	*state.State
 	masker masker
 	edits  editLog
-	recent *recentChanges
+	recent recentChanges
 	flat   map[history.Ref]flatNode
 	// snapshots are masked at the end, when all words are known.
 	snapshots []familySnapshot
@@ -93,10 +93,10 @@ func (r *reader) begin(h *history.Header) {
 
 func (r *reader) apply(e history.Event) {
 	if c := e.Change; c != nil && !c.Bookkeeping() {
-		r.edits.changed(c)
 		r.recent.changed(r.Content(c.Ref), c, e.At)
 	}
 	r.Apply(e)
+	r.edits.apply(e)
 	r.takeover.apply(e)
 	switch {
 	case e.Operation != nil:
@@ -108,7 +108,6 @@ func (r *reader) apply(e history.Event) {
 		if d := r.pending[e.Sent.Object]; d != nil && !d.tampered {
 			d.refusal = cmp.Or(d.refusal, r.masker.mask(e.Sent.Refused, "").text)
 		}
-		r.edits.sent(e.Sent)
 	case e.Checkpoint != nil && len(r.checkpoints) < len(r.record.Phases):
 		r.checkpoint(e)
 	}
@@ -116,7 +115,6 @@ func (r *reader) apply(e history.Event) {
 
 func (r *reader) operation(op *history.Operation) {
 	r.anyUpdate = r.anyUpdate || op.Verb == "update" && op.Child == ""
-	r.edits.begun(op)
 	d := r.pending[op.Object]
 	switch {
 	case d == nil:

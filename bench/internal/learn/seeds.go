@@ -23,12 +23,8 @@ func nameOf(v result.Violation) violationName { return violationName{v.Phase, v.
 func (f Found) trialsByName() map[violationName]int {
 	counts := map[violationName]int{}
 	for _, violations := range f.Violations {
-		seen := map[violationName]bool{}
-		for _, v := range violations {
-			if !seen[nameOf(v)] {
-				seen[nameOf(v)] = true
-				counts[nameOf(v)]++
-			}
+		for _, same := range lists.GroupBy(violations, nameOf) {
+			counts[nameOf(same[0])]++
 		}
 	}
 	return counts

@@ -93,21 +93,13 @@ func restartCauses(n state.Object, deleted bool) []string {
 	if deleted && len(paths) == 0 {
 		return []string{""}
 	}
-	was, now := asValues(flat.Fields(before)), asValues(flat.Fields(after))
+	was, now := flat.Fields(before), flat.Fields(after)
 	return lists.Map(paths, func(path string) string {
-		if was[path] == (value{}) {
+		if was[path] == "" {
 			return collapse(path, was)
 		}
 		return collapse(path, now)
 	})
-}
-
-func asValues(fields map[string]string) map[string]value {
-	values := map[string]value{}
-	for path, text := range fields {
-		values[path] = value{text: text}
-	}
-	return values
 }
 
 // settings matches the keys of a Secret that hold a file or an address. Those may change around a password that stays.

@@ -76,7 +76,7 @@ func (r *reader) goroutines(p result.Phase) error {
 func (r *reader) heap(p result.Phase) error {
 	switch {
 	case p.MemStats != "":
-		live, err := load(r, p.MemStats, profiles.HeapAlloc)
+		live, err := load(r, p.MemStats, result.HeapAlloc)
 		if err != nil {
 			return err
 		}

@@ -1,11 +1,8 @@
 package profiles
 
 import (
-	"errors"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/reconbench/reconbench/internal/lists"
 )
@@ -43,15 +40,4 @@ func (p *Profile) SamplingError() float64 {
 		}
 	}
 	return 1.96 * math.Sqrt(variance)
-}
-
-var heapAlloc = regexp.MustCompile(`(?m)^# HeapAlloc = (\d+)\s*$`)
-
-// HeapAlloc reads the bytes in use from the "# runtime.MemStats" trailer of a debug=1 heap profile.
-func HeapAlloc(trailer []byte) (float64, error) {
-	m := heapAlloc.FindSubmatch(trailer)
-	if m == nil {
-		return 0, errors.New("it has no HeapAlloc line")
-	}
-	return strconv.ParseFloat(string(m[1]), 64)
 }
