@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	moremath "github.com/aclements/go-moremath/stats"
+	"gonum.org/v1/gonum/stat/combin"
 )
 
 // Alpha is the significance level, and one minus the least confidence of an interval.
@@ -28,7 +28,14 @@ func (r Rate) Recurs(other Rate) bool { return r.Shown >= 2 && other.Shown == 0 
 
 // Excess is Fisher's one-sided p-value for something seen in k of n trials, against refK of refN.
 func Excess(k, n, refK, refN int) float64 {
-	return moremath.HypergeometicDist{N: n + refN, K: refN, Draws: k + refK}.CDF(float64(refK))
+	// In logarithms, since the number of ways to choose among a thousand trials is beyond a float.
+	choose := func(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
+	seen := k + refK
+	var p float64
+	for i := k; i <= min(n, seen); i++ {
+		p += math.Exp(choose(n, i) + choose(refN, seen-i) - choose(n+refN, seen))
+	}
+	return min(1, p)
 }
 
 // Outnumbers reports whether counts, one a trial, are well above the others. Counts that only just differ are left
