@@ -173,7 +173,7 @@ func helpersAmong(names []string) []string {
 }
 
 // differences says how a build of the copy may differ from one in the checkout. Its inputs are patterns of files. A
-// build that has failed may lack any Go file or submodule.
+// build that has failed may lack any Go file.
 func (r *Revision) differences(ctx context.Context, inputs []string, failed bool) []string {
 	var patterns, sentences []string
 	if failed {
@@ -189,7 +189,7 @@ func (r *Revision) differences(ctx context.Context, inputs []string, failed bool
 		sentences = append(sentences, "It is built without "+wording.Few(ignored, "other file")+
 			", which git ignores. Commit what the build needs, or make it in the subject file's build command.")
 	}
-	if absent := r.gaps.Submodules; failed && len(absent) > 0 {
+	if absent := r.gaps.Submodules; len(absent) > 0 {
 		sentences = append(sentences, "It is built without the submodules that are not checked out: "+wording.Few(absent, "other")+
 			". If it needs one, run 'git submodule update --init'.")
 	}

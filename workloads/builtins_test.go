@@ -3,6 +3,8 @@ package workloads_test
 import (
 	"encoding/json"
 	"os"
+	"slices"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	. "github.com/onsi/ginkgo/v2"
@@ -24,6 +26,11 @@ func brief(name string) map[string]string {
 		return map[string]string{"functions": "30", "operations": "20"}
 	}
 	return nil
+}
+
+// ofExecutor lists the built-in workloads of Functions and Environments, which are the kinds that have types and CRDs here.
+func ofExecutor() []string {
+	return slices.DeleteFunc(builtin.Workloads(), func(name string) bool { return strings.HasPrefix(name, "trigger") })
 }
 
 // eachFissionWrite calls visit with each operation on a Function or an Environment that exists, and with the whole
@@ -83,7 +90,7 @@ var _ = Describe("The built-in workloads", func() {
 	})
 
 	It("send specs that survive a typed client's round trip, unless they are sparse", func() {
-		for _, name := range builtin.Workloads() {
+		for _, name := range ofExecutor() {
 			eachFissionWrite(name, brief(name), func(op *plan.Op, whole []byte) {
 				Expect(whole == nil || survivesRoundTrip(op, whole)).To(BeTrue(), "%s: %s", name, whole)
 			})
@@ -94,7 +101,7 @@ var _ = Describe("The built-in workloads", func() {
 	})
 
 	entries := []TableEntry{Entry("function-churn, sparse", "function-churn", map[string]string{"sparse": "true", "functions": "6", "operations": "10"})}
-	for _, name := range builtin.Workloads() {
+	for _, name := range ofExecutor() {
 		entries = append(entries, Entry(name, name, brief(name)))
 	}
 	DescribeTable("are accepted by Fission's own CRDs, with no field pruned or added", func(ctx SpecContext, name string, set map[string]string) {

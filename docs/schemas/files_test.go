@@ -29,9 +29,9 @@ func load(kind, text string) (err error) {
 
 // kindOf tells a file's kind from a key that only that kind has at the top.
 func kindOf(text []byte) string {
-	for kind, keys := range map[string]string{"subject": "run", "gate": "budgets|informational", "workload": "phases|objects|extends"} {
-		if regexp.MustCompile("(?m)^(" + keys + "):").Match(text) {
-			return kind
+	for _, kind := range [][2]string{{"topology", "topology"}, {"subject", "run|processes"}, {"gate", "budgets|informational"}, {"workload", "phases|objects|extends"}} {
+		if regexp.MustCompile("(?m)^(" + kind[1] + "):").Match(text) {
+			return kind[0]
 		}
 	}
 	return ""
@@ -42,6 +42,7 @@ var _ = Describe("The schemas", func() {
 		seen := map[string]int{}
 		for _, pattern := range []string{
 			"workloads/internal/builtin/*/*.yaml", "workloads/testdata/*.yaml", "examples/*/*.yaml", "examples/*/.reconbench/*.yaml", ".reconbench/*.yaml",
+			"topologies/builtin/*.yaml",
 		} {
 			paths, err := filepath.Glob(filepath.Join(repository, pattern))
 			Expect(err).NotTo(HaveOccurred())
@@ -55,6 +56,7 @@ var _ = Describe("The schemas", func() {
 			}
 		}
 		Expect(seen["workload"]).To(BeNumerically(">", 10))
+		Expect(seen["topology"]).To(BeNumerically(">", 10))
 	})
 
 	It("accept every built-in workload's plan, once it is saved", func() {

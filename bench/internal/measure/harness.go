@@ -9,7 +9,7 @@ import (
 
 const ownModule = "github.com/reconbench/reconbench"
 
-// harnessOnly starts the names of the packages that the command links and the model does not import.
+// harnessOnly starts the names of the packages that the command links and the model's controllers do not import.
 var harnessOnly = []string{
 	ownModule + "/bench", ownModule + "/cmd/", ownModule + "/envtest", ownModule + "/internal/", ownModule + "/reports", ownModule + "/workloads",
 	// Charts and the terminal.

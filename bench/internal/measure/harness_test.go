@@ -16,7 +16,7 @@ func TestMeasure(t *testing.T) {
 }
 
 var _ = It("takes no package of the model's for the harness's", func(ctx SpecContext) {
-	listed, err := exec.CommandContext(ctx, "go", "list", "-deps", ownModule+"/topologies").Output()
+	listed, err := exec.CommandContext(ctx, "go", "list", "-deps", ownModule+"/topologies/internal/wiring").Output()
 	Expect(err).NotTo(HaveOccurred())
 	// These two allocate nothing as they are initialized.
 	imported := slices.DeleteFunc(strings.Fields(string(listed)), func(path string) bool {

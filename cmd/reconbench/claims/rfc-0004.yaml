@@ -62,7 +62,7 @@ runs:
   upgrade_default: {sides: [baseline, rfc0004], workload: upgrade}
   upgrade_adopting: {sides: ["baseline,adopt=true", "rfc0004,adopt=true"], workload: upgrade}
   upgrade_real: {sides: [examples/fission/2e45f84dd.yaml, examples/fission/027f824e7.yaml], workload: upgrade, optional: true}
-  merge: {sides: [triggers-apart, triggers-merged], workload: triggers, trials: 6}
+  merge_model: {sides: [triggers-apart, triggers-merged], workload: triggers, trials: 6}
   merge_outage: {sides: [triggers-apart, triggers-merged], workload: trigger-outage}
   merge_real: {sides: [examples/fission/triggers-apart.yaml, examples/fission/triggers-merged.yaml], workload: triggers, trials: 3, optional: true}
 
@@ -479,7 +479,7 @@ sections:
 
   - title: Should the small processes be merged?
     let:
-      model: merge.pair('triggers-apart', 'triggers-merged')
+      model: merge_model.pair('triggers-apart', 'triggers-merged')
       fission: merge_real.pair('apart', 'merged')
       outage: merge_outage.pair('triggers-apart', 'triggers-merged')
       machinery: "['worker', 'controller', 'queue', 'listener', 'informer', 'watch']"
@@ -507,7 +507,7 @@ sections:
         - - "`${row[0]}` at `${row[1]}`"
           - ${model.show(row[0], row[1])}
           - ${fission.show(row[0], row[1])}
-    charts: [merge/topology]
+    charts: [merge_model/topology]
 
   - title: The model beside the real executor
     text:

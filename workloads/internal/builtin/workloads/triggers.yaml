@@ -2,6 +2,7 @@ format: 1
 question: What do Fission's timer, kubewatcher and canaryconfig cost?
 timeout: 30s
 params:
+  idle: 1s
   # Of each of the three kinds.
   triggers: 10
   operations: 20
@@ -39,7 +40,7 @@ objects:
       it is in progress: self.?status.?conditions.orValue([]).exists(c, c.type == 'Progressing' && c.status == 'True')
 routines:
   idle:
-    - wait: 1s
+    - wait: ${params.idle}
   populate:
     - {create: route, count: "${params.triggers}"}
     - settle: true
