@@ -141,7 +141,8 @@ var _ = Describe("The deployment", func() {
 		})
 
 		It("leaves out those that another Deployment serves", func() {
-			other := strings.NewReplacer("name: operator}", "name: admission}", "name: manager", "name: admission", "app: widgets", "app: admission").Replace(deployment("", ""))
+			other := strings.NewReplacer("name: operator}", "name: admission}", "name: manager", "name: admission", "app: widgets", "app: admission").
+				Replace(deployment("image: other.test/admission", ""))
 			service := "---\n{apiVersion: v1, kind: Service, metadata: {name: hooks, namespace: system}, spec: {selector: {app: admission}}}\n"
 			o := kustomized("mgr.GetWebhookServer()", hooks+service+other+deployment("", "")).with(files{"config/webhook/manifests.yaml": hooks}).init()
 			Expect(o.Webhooks).To(BeEmpty())
@@ -193,6 +194,14 @@ var _ = Describe("The deployment", func() {
 			o := initIn(track(project.write()), scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(manifests)})
 			Expect(o.copy).To(And(ContainSubstring("- --db-password=placeholder"), MatchRegexp(`- placeholder\s+- --bypass\s+- ev3rything`)))
 			Expect(o.text + o.copy).NotTo(MatchRegexp("hunter2|t0ps3cret|sw0rdfish"))
+		})
+
+		It("conceals the credentials of the other processes too", func() {
+			manager := deployment("image: shop.test/widgets", "")
+			worker := strings.Replace(deployment("image: shop.test/widgets, env: [{name: DB_PASS, value: sw0rdfish}]", ""), "name: operator}", "name: worker}", 1)
+			o := initIn(track(project.write()), scaffold.Options{Manifests: []string{"-"}, Stdin: strings.NewReader(rbac + manager + worker)})
+			Expect(o.copy).To(MatchRegexp(`name: DB_PASS\s+value: placeholder`))
+			Expect(o.text + o.copy).NotTo(ContainSubstring("sw0rdfish"))
 		})
 
 		It("copies an untracked file that it finds by itself, and says why", func() {
