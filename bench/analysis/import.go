@@ -21,7 +21,7 @@ var ErrBadInput = errors.New("bad input")
 const importedPhase = "capture"
 
 // Import writes a result folder in dir from profiles that were captured elsewhere. before and after are each a file,
-// a folder that holds one sample, or a folder of such folders. Bad input leaves no folder. docs/diff.md has the formats.
+// a folder that holds one sample, or a folder of such folders. Bad input leaves no folder. docs/compare.md has the formats.
 func Import(before, after, dir string) (*result.Folder, error) {
 	paths := []string{before, after}
 	run := result.Run{

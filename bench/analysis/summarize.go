@@ -5,7 +5,7 @@
 // also comes as a sentence.
 //
 // [Import] makes a result folder of profiles that were captured elsewhere, which then takes the same path.
-// docs/method.md gives the rules.
+// docs/statistics.md gives the rules.
 package analysis
 
 import (

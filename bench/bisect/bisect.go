@@ -1,7 +1,7 @@
 // Package bisect finds the commits at which a metric, a fault or a behaviour changed.
 //
 // [Run] compares the two ends, and picks what to follow. It then halves the range, with as few trials a commit as the
-// ends' noise allows, and confirms each culprit in a comparison with its parent. docs/bisect.md gives the rules.
+// ends' noise allows, and confirms each culprit in a comparison with its parent. docs/statistics.md gives the rules.
 package bisect
 
 import (

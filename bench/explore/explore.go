@@ -3,7 +3,7 @@
 // [Run] builds the sides again with coverage, and runs the workload on them once. It then runs batches of cases, each
 // aimed at the statements that have not run, and at the changed ones first. What a case shows is run again, shrunk to the
 // smallest input, and saved as a workload. Last, the head takes over the base's objects.
-// docs/cases.md and docs/upgrades.md give the rules.
+// docs/correctness.md gives the rules.
 package explore
 
 import (

@@ -3,7 +3,7 @@
 // [Run] takes stories from the package cases, each a few operations on one object, and runs them clean to learn the subject's
 // writes and the state after each operation. It then injects one fault at one point at a time, and later two. A plan that
 // ends in another state is run again with more patience and without its fault, and is then shrunk and saved as a
-// workload. docs/hunt.md gives the rules.
+// workload. docs/check-and-hunt.md gives the rules.
 package hunt
 
 import (

@@ -48,7 +48,7 @@ type Hunt struct {
 // FaultKind is a sort of fault that a hunt injects.
 type FaultKind string
 
-// The kinds of fault. docs/hunt.md describes them.
+// The kinds of fault. docs/check-and-hunt.md describes them.
 const (
 	FaultCrash      FaultKind = "crash"
 	FaultError      FaultKind = "error"

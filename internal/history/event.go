@@ -1,7 +1,7 @@
 // Package history is the record of what happened in a trial: its events, and the file that holds them.
 //
 // Everything that happens is added to one [Log], which puts it in order on one clock. A [Writer] streams the events to
-// a file without the values of Secrets, and [Read] gives them back. docs/history.md describes the file.
+// a file without the values of Secrets, and [Read] gives them back. docs/results.md describes the file.
 package history
 
 import (

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// docs/limits.md gives these limits. They grow with the workload, so that no load of its own can reach them.
+// docs/cluster.md gives these limits. They grow with the workload, so that no load of its own can reach them.
 const (
 	// mostWaste is how many bytes a loop may write, and objectOverhead what it costs to keep an object of any size.
 	mostWaste      = 32 << 20

@@ -2,7 +2,7 @@
 //
 // [Samples] takes the objects to start from out of a workload's plan. A [Case] gives some fields of one a value, another
 // value, their old one and the first again, and may add an event. A [Generator] chooses the fields and the values, and a
-// [Planner] turns cases into a plan with a phase for each step. docs/cases.md describes them.
+// [Planner] turns cases into a plan with a phase for each step. docs/correctness.md describes them.
 package cases
 
 import (

@@ -1,6 +1,6 @@
 // Package detect finds the waste and the faults that one trial shows by itself.
 //
-// Every detector is a pure function of the trial's record. docs/findings.md gives the thresholds.
+// Every detector is a pure function of the trial's record. docs/check-and-hunt.md gives the thresholds.
 package detect
 
 import (

@@ -3,7 +3,7 @@
 // [Read] reduces a history to the state of each object and its children at each checkpoint. [Compare] merges the
 // reference's trials, leaving out what varies among them, and holds each trial of a side to the result. A difference
 // that is plainly wrong is a violation, and any other steady one a behaviour change. [NewClean] merges trials in the same
-// way, to give a trial with faults its expectations. docs/learning.md describes both.
+// way, to give a trial with faults its expectations. docs/correctness.md describes both.
 package learn
 
 import (

@@ -272,7 +272,7 @@ func (in *instance) diagnose(s *subject, what string) error {
 		what += ". " + closed
 	}
 	if in.Sandbox.Kind != sandbox.Namespaces && symptom.NeedsPod(log) {
-		what += ". It has no user namespaces here, and so lacks the files that its Pod would have: see docs/sandbox.md"
+		what += ". It has no user namespaces here, and so lacks the files that its Pod would have: see docs/cluster.md"
 	}
 	if len(bytes.TrimSpace(log)) == 0 {
 		return fmt.Errorf("%s, and logged nothing", what)
