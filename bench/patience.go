@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -32,4 +33,20 @@ func patienceOf(trials []result.Trial) map[string]time.Duration {
 func (r *runner) broken(side int) bool {
 	trials := r.folder.Valid(r.Sides[side].Name)
 	return len(trials) > 0 && !slices.ContainsFunc(trials, func(t result.Trial) bool { return !t.Unconverged() })
+}
+
+// endIfBroken plans only two rounds for a gated head that does not do its work. The second rules out a bad start.
+func (r *runner) endIfBroken(ctx context.Context) error {
+	const rounds = 2
+	run := &r.folder.Run
+	if run.Adaptive == nil || run.Gate == nil || len(r.Sides) != 2 || len(r.folder.Valid(r.Sides[1].Name)) > rounds {
+		return nil
+	}
+	for round := 1; round <= rounds; round++ {
+		if err := r.fill(ctx, schedule(len(r.Sides), round, false)); err != nil || r.broken(0) || !r.broken(1) {
+			return err
+		}
+	}
+	run.Trials = rounds
+	return r.folder.SaveRun()
 }

@@ -115,6 +115,9 @@ func (r *runner) run(ctx context.Context) error {
 	if err := r.takeUp(ctx); err != nil {
 		return err
 	}
+	if err := r.endIfBroken(ctx); err != nil {
+		return err
+	}
 	for more := true; more; {
 		err := r.fill(ctx, r.roundSlots())
 		if err != nil {

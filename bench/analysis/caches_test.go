@@ -13,6 +13,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/senders"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 var _ = Describe("the caches behind a difference in memory", func() {
@@ -35,7 +36,7 @@ var _ = Describe("the caches behind a difference in memory", func() {
 				write(history.Event{Request: &w})
 			}
 			for i, p := range t.Phases {
-				p.API.OpenWatches = min(2, len(watches))
+				p.API.OpenWatches = max(min(2, len(watches)), len(lists.GroupBy(watches, func(w history.Request) string { return w.Resource })))
 				for n := 0; n < 100 && i == 1; n++ {
 					metadata := map[string]any{"name": fmt.Sprint("o", n), "namespace": "default"}
 					if n < 10 {
@@ -94,6 +95,7 @@ var _ = Describe("the caches behind a difference in memory", func() {
 		Entry("for metadata only", 0, -4e5, history.Request{Resource: "configmaps", MetadataOnly: true}),
 		Entry("for no watch", -100, -4.1e5),
 		Entry("for two informers", -80, -3.3e5, own, own),
+		Entry("for one informer among others that watched again", -90, -3.7e5, own, own, history.Request{Resource: "pods"}, history.Request{Resource: "nodes"}),
 		Entry("for two informers that watched again", -80, -3.3e5, own, own, own, own),
 	)
 

@@ -124,7 +124,7 @@ func (a *analyzer) noteDoubts(side *side, rows []result.GateRow) {
 		noteIf(measured == 0, result.Caveat{Kind: result.CaveatUnmeasured, Patterns: []string{row.Metric}})
 		noteIf(measured > 0 && measured < m, result.Caveat{Kind: result.CaveatPartlyMeasured, Metric: row.Metric, Phase: row.Phase, Count: measured, Trials: m})
 	}
-	noteIf(len(rows) > 0 && !a.design.CanDecide(len(rows), n, m) && !run.Quick,
+	noteIf(len(rows) > 0 && !a.design.CanDecide(len(rows), n, m) && !run.Quick && side.unconverged() == nil,
 		result.Caveat{Kind: result.CaveatCannotFail, Count: len(rows), Trials: min(n, m), Needed: a.design.TrialsToDecide(len(rows))})
 	unproven := func(row result.GateRow) bool { return row.Status == result.Unproven || row.Status == result.NotJudged }
 	stopped := run.Adaptive != nil && (run.Adaptive.Ended == result.EndedRoundLimit || run.Adaptive.Ended == result.EndedTimeLimit)

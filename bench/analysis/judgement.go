@@ -66,6 +66,9 @@ func Review(f *result.Folder) (Outlook, error) {
 	a := judged.analyzer
 	var pending []string
 	for _, side := range a.sides[1:] {
+		if side.failsGate && side.unconverged() != nil {
+			continue // Whatever else it differs in follows from that.
+		}
 		for _, row := range side.comparison.Pending(a.headlines, a.gated, a.budgets, side.failsGate) {
 			pending = append(pending, row.Metric)
 		}

@@ -81,3 +81,19 @@ var _ = Describe("the schedule", long, slow, func() {
 		Entry("no trial at a time", "--parallel 0", "--parallel must be at least 1"),
 	)
 })
+
+var _ = Describe("a head that makes no Deployment", longest, slow, func() {
+	It("fails in two rounds, with no attribution trial, search or upgrade", func() {
+		project := newShop()
+		project.edit("workload.yaml", "phases:", "    children:\n      web: {apiVersion: apps/v1, kind: Deployment}\ntimeout: 5s\nphases:")
+		git(project.dir, "commit", "-am", "Expect a Deployment")
+		project.edit("main.go", "keep(web, func() { setPods(web, spec) })", "func() error { setPods(web, spec); return nil }()")
+		compared := project.command(exitGate, "compare --base main")
+		Expect(compared.Trials).To(Equal([]int{2, 2}))
+		Expect(filepath.Glob(filepath.Join(compared.folder.Dir, "trials", "*"))).NotTo(ContainElement(ContainSubstring("attribution")))
+		Expect(compared.stdout).To(And(
+			ContainSubstring("Wrong: missing objects at populate, in 2 of 2 trials"), ContainSubstring("The upgrade was not tried"),
+			Not(ContainSubstring("too few trials")), Not(ContainSubstring("No budget can fail")),
+		))
+	})
+})

@@ -56,7 +56,6 @@ jobs:
         with:
           command: merge
           shards: ${{ runner.temp }}/shards
-          fail-on-inconclusive: false # A warning, so that it does not look like a failure. Use true to block the merge.
       - if: ${{ !cancelled() && steps.reconbench.outputs.results != '' }}
         uses: actions/upload-artifact@v7
         with:

@@ -19,8 +19,6 @@ jobs:
           go-version-file: go.mod
       - id: reconbench
         uses: reconbench/reconbench@main # Name your own copy of the repository, at a commit.
-        with:
-          fail-on-inconclusive: false # A warning, so that it does not look like a failure. Use true to block the merge.
       - if: ${{ !cancelled() && steps.reconbench.outputs.results != '' }}
         uses: actions/upload-artifact@v7
         with:

@@ -94,7 +94,10 @@ func cacheChange(c result.Contributor) string {
 		started = ", started" + atLine(c) + ","
 	}
 	if c.Objects == 0 {
-		return fmt.Sprintf("the %s cache%s holds as many objects, with %s", c.Name, started, prose.Signed(c.Change, result.Bytes))
+		if c.Change < 0 {
+			more = "less"
+		}
+		return fmt.Sprintf("the %s cache%s holds %s %s for the same objects", c.Name, started, prose.Format(math.Abs(c.Change), result.Bytes), more)
 	}
 	return fmt.Sprintf("the %s cache%s holds %s", c.Name, started, prose.Count(max(c.Objects, -c.Objects), more+" object"))
 }

@@ -100,7 +100,7 @@ func (s summary) tagOf(f figure, side int) (tag Tag, notable bool) {
 		return Better, true
 	case f.budget != nil && f.budget.Status == result.Undecided:
 		return Caution, true
-	case !f.compared(side):
+	case !f.compared(side), s.assessment(side).Wrong && !s.single(side) && v.ReasonCode == result.TooFewTrials:
 		return 0, false
 	case f.Headline && Unproven(f.Metric, side):
 		return Differs, true

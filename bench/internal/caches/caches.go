@@ -116,9 +116,11 @@ func (t *Tracker) open(r *history.Request) {
 func (t *Tracker) checkpoint(api *result.APICost) {
 	api = cmp.Or(api, &result.APICost{})
 	t.secrets.endPhase(api)
-	opened := 0
+	var opened, scopes int
 	for _, w := range t.watches {
-		opened += w.opened
+		if opened += w.opened; !w.byName {
+			scopes++
+		}
 	}
 	c := Contents{held: map[schema.GroupKind]Held{}, resources: t.resources}
 	for _, w := range t.watches {
@@ -126,7 +128,7 @@ func (t *Tracker) checkpoint(api *result.APICost) {
 			continue
 		}
 		kind, recorded := t.kindOf(w.resource)
-		copies := w.copies(api.OpenWatches, opened)
+		copies := w.copies(api.OpenWatches, opened, scopes)
 		if !recorded || w.labels == nil || w.fields == nil || copies > mostCopies {
 			c.unknown = append(c.unknown, w.resource)
 			continue

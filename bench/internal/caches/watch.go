@@ -74,9 +74,10 @@ func parseLabels(text string) labels.Selector {
 }
 
 // copies tells two informers from one that watched again. A history does not say when a watch ends, so it goes by the
-// share of all the process's watches that are still open.
-func (w *watch) copies(open, opened int) int {
-	return max(1, int(math.Round(float64(w.opened*min(open, opened))/float64(opened))))
+// share of all watches that are still open. Each of the caches' scopes needs one of those.
+func (w *watch) copies(open, opened, scopes int) int {
+	byShare := int(math.Round(float64(w.opened*min(open, opened)) / float64(opened)))
+	return max(1, min(byShare, 1+open-scopes))
 }
 
 func (w *watch) matches(o *object) bool {

@@ -87,7 +87,7 @@ func tableLines(t Table) []string {
 }
 
 // columnWidths narrows the widest columns until the table fits. A column of words keeps twice the room of
-// a column of numbers.
+// a column of numbers. A word of a title is split only as a last resort.
 func columnWidths(columns []Column, cells [][]Text) []int {
 	widths := make([]int, len(columns))
 	total := len(columnGap) * (len(columns) - 1)
@@ -104,6 +104,9 @@ func columnWidths(columns []Column, cells [][]Text) []int {
 		for c, column := range columns {
 			if column.Numeric {
 				claims[c] *= 2
+			}
+			if widths[c] > lists.Max(strings.Fields(cells[0][c].Words()), Columns) {
+				claims[c] += 2 * Width
 			}
 		}
 		widths[slices.Index(claims, slices.Max(claims))]--
