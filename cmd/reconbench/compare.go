@@ -112,8 +112,8 @@ func topologyAt(ctx context.Context, side, ref string) (bench.Subject, error) {
 		s.Processes[i].Bin, s.Processes[i].Package = s.Bin, s.Package
 	}
 	own, err := yamlfile.ReadCRDs(filepath.Join(s.Dir, crds))
-	s.CRDs = append(own, lists.Filter(s.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	s.CRDs = slices.Concat(own, lists.Filter(s.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
 		return !slices.ContainsFunc(own, func(other *apiextensionsv1.CustomResourceDefinition) bool { return other.Name == crd.Name })
-	})...)
+	}))
 	return s, err
 }

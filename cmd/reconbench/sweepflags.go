@@ -46,7 +46,7 @@ func (f *sweepFlags) sweepOptions(args []string) (sweep.Options, error) {
 	o := f.sweep
 	o.Out, o.Resume = f.run.Out, f.run.Resume
 	if len(f.vary) == 0 {
-		return o, errors.New("a sweep takes --vary KEY=V1,V2,...")
+		return o, errors.New("a sweep takes --vary with a key and its values, as in --vary workers=1,10")
 	}
 	sides, err := lists.TryMap(args, parseSide)
 	if err != nil {

@@ -165,7 +165,7 @@ func (t *trial) saveWiring() {
 		for key, value := range own {
 			if earlier, isList := joined[key].([]any); isList {
 				more, _ := value.([]any)
-				value = append(earlier, more...)
+				value = slices.Concat(earlier, more)
 			}
 			joined[key] = value
 		}
