@@ -152,7 +152,10 @@ func (o Options) Validate() error {
 		}
 	}
 	for _, side := range o.Sides {
-		if err := cmp.Or(side.validate(), side.checkTargets(o.Plan)); err != nil {
+		if err := side.validate(); err != nil {
+			return err
+		}
+		if err := side.checkTargets(o.Plan); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/internal/disk"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
@@ -58,6 +59,11 @@ func loadSubject(path, dir string) (Subject, error) {
 		return Subject{}, err
 	}
 	s := Subject{Name: cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))), Dir: dir}
+	for _, n := range itemsOf(root.Get("processes")) {
+		if n.Kind == yamlfile.Null {
+			return s, n.Errorf("the process %s has no keys: give it some, or write {} to take those at the top", n.Key)
+		}
+	}
 	if len(file.Processes) == 0 {
 		return loadProgram(root, s.Name, dir, true)
 	}
@@ -66,13 +72,30 @@ func loadSubject(path, dir string) (Subject, error) {
 		return cmp.Or(a.Node.Line-b.Node.Line, strings.Compare(a.Name, b.Name))
 	})
 	for _, own := range file.Processes {
-		p, err := loadProgram(yamlfile.Merge(root.Without("processes"), own.Node), own.Name, dir, len(file.Processes) == 1)
+		p, err := loadProgram(yamlfile.Merge(root.Without("processes", "secrets"), own.Node), own.Name, dir, len(file.Processes) == 1)
 		if err != nil {
 			return s, err
 		}
 		s.Processes, s.CRDs = append(s.Processes, p), s.crdsOver(p.CRDs)
 	}
-	return s, nil
+	return s, s.shareSecrets(root.Get("secrets"))
+}
+
+// shareSecrets adds the secrets at the top of the file to the list of each process that has them.
+func (s Subject) shareSecrets(list *yamlfile.Node) error {
+	var names []string
+	if err := list.Decode(&names); err != nil {
+		return err
+	}
+	var known []string
+	for i, p := range s.Processes {
+		known = append(known, p.settings()...)
+		s.Processes[i].Secrets = slices.Concat(p.Secrets, lists.Filter(names, func(name string) bool { return slices.Contains(p.settings(), name) }))
+	}
+	if unknown := lists.Without(names, known); len(unknown) > 0 {
+		return list.Errorf("%w", yamlfile.Unknown("variable, flag or file", unknown[0], known))
+	}
+	return nil
 }
 
 func loadProgram(root *yamlfile.Node, name, dir string, alone bool) (Subject, error) {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/internal/lists"
@@ -35,10 +37,15 @@ func (k *checker) kind(n *yamlfile.Node, name string) {
 	k.among(n, "kind", name, slices.Collect(maps.Keys(wiring.Kinds(k.Kinds))))
 }
 
-// entries returns those of a mapping that are not null. Each must have a name that can stand in a metric's.
+// entries returns those of a mapping. Each is a kind, or has a name that can stand in a metric's.
 func (k *checker) entries(n *yamlfile.Node, named bool) []*yamlfile.Node {
-	own := lists.Filter(cmp.Or(n, &yamlfile.Node{}).Items, func(entry *yamlfile.Node) bool { return entry.Kind != yamlfile.Null })
-	for _, entry := range own {
+	var own []*yamlfile.Node
+	for _, entry := range cmp.Or(n, &yamlfile.Node{}).Items {
+		if entry.Kind == yamlfile.Null {
+			k.refuse(true, entry, "there is no %s to remove: correct the name, or write {} to add it with its defaults", entry.Key)
+			continue
+		}
+		own = append(own, entry)
 		if !named {
 			k.kind(entry, entry.Key)
 		}
@@ -50,6 +57,10 @@ func (k *checker) entries(n *yamlfile.Node, named bool) []*yamlfile.Node {
 // complete fills in the defaults, sets the knobs, and refuses a wiring that cannot work.
 func complete(root *yamlfile.Node, c *config.Config, knobs map[string]string) error {
 	k := &checker{Config: *c}
+	for kind, version := range c.Kinds {
+		_, err := schema.ParseGroupVersion(version)
+		k.refuse(err != nil, root.Get("kinds").Get(kind), "%q is not an API version, such as example.com/v1", version)
+	}
 	k.refuse(len(c.Controllers) == 0, root.Get("controllers"), "a topology needs a controller")
 	for _, n := range k.entries(root.Get("controllers"), true) {
 		k.controller(n, c.Controllers[n.Key])
@@ -116,6 +127,7 @@ func (k *checker) caches(process config.Config, caches *yamlfile.Node) {
 			own := process.Controllers[name]
 			w, watched := own.Watches[n.Key]
 			needsWhole := slices.Contains(reconcilers.Of(own).Reads, n.Key) || w.Predicate == "deletes-and-edits" ||
+				n.Key == "Function" && strings.HasSuffix(w.Predicate, "-generation") ||
 				n.Key == "Function" && slices.ContainsFunc(slices.Collect(maps.Values(own.Watches)), func(w config.Watch) bool { return w.Handler == "users" })
 			k.refuse(c.Off && watched, n, "%s watches %s, which needs its cache: remove that watch, or leave the cache on", name, n.Key)
 			k.refuse(c.MetadataOnly && needsWhole, n, "%s reads more of a %s than its metadata, so that cache cannot be metadata-only", name, n.Key)
@@ -128,7 +140,7 @@ func (k *checker) processes(root *yamlfile.Node) {
 	for _, n := range k.entries(root.Get("processes"), true) {
 		own, replicas := k.In(n.Key), k.Processes[n.Key].Replicas
 		k.refuse(len(own.Controllers) == 0, n, "the process %s has no controller", n.Key)
-		k.refuse(n.Get("replicas") != nil && replicas < 1, n, "replicas must be at least 1")
+		k.refuse(n.Get("replicas") != nil && (replicas < 1 || replicas > maxReplicas), n, "replicas must be from 1 to %d", maxReplicas)
 		for _, pattern := range n.Get("controllers").Items {
 			if !slices.ContainsFunc(slices.Collect(maps.Keys(own.Controllers)), func(name string) bool { return config.Matches(pattern.Text, name) }) {
 				k.among(pattern, "controller", pattern.Text, slices.Collect(maps.Keys(k.Controllers)))

@@ -67,12 +67,34 @@ var _ = Describe("a topology file", func() {
 		Entry(nil, "controllers:\n  executor-function:\n    watches: {Pod: {handler: users}}", `mine.yaml:6: no Function refers to a Pod`),
 		Entry(nil, "controllers:\n  executor-secret:\n    watches: {Secret: {predicate: poolmgr-generation}}", `mine.yaml:6: unknown predicate`),
 		Entry(nil, "controllers:\n  mine: {reconciler: read, watches: {}}", `mine.yaml:5: mine watches nothing`),
+		Entry(nil, "controllers:\n  executor-configmapp: null", `mine.yaml:5: there is no executor-configmapp to remove`),
+		Entry(nil, "controllers:\n  executor-function:\n    watches: {Deploymnt: null}", `mine.yaml:6: there is no Deploymnt to remove`),
+		Entry(nil, "kinds: {Foo: a/b/c}", `mine.yaml:4: "a/b/c" is not an API version`),
+		Entry(nil, "processes:\n  a: {controllers: ['*'], replicas: 4000000000000000}", `mine.yaml:5: replicas must be from 1 to 16`),
 		Entry(nil, "knobs: {heal: on}", `mine.yaml:4: knob heal cannot be "on"`),
 		Entry(nil, "processes:\n  a: {controllers: [executor-*]}\n  b: {controllers: [poolmgr-*]}", `mine.yaml:6: a has reconcilers of the executor too`),
 		Entry(nil, "processes:\n  a: {controllers: [executor-*]}", `poolmgr-replicaset is in no process`),
 		Entry(nil, "processes:\n  a: {controllers: ['*', timer]}", `mine.yaml:5: unknown controller "timer"`),
 		Entry(nil, "processes:\n  a: {controllers: ['*'], replicas: 2}", `mine.yaml:5: .* set the knob leader-elect`),
 	)
+
+	It("needs a name of its own", func() {
+		path := saved("format: 1\nextends: rfc0004\n")
+		Expect(topologies.IsFile(path)).To(BeTrue())
+		Expect(topologies.Parse(path)).Error().To(MatchError(ContainSubstring("needs a name of its own")))
+	})
+
+	It("refuses a predicate that reads a Function's type from its metadata", func() {
+		path := saved("{format: 1, topology: mine, caches: {Function: {metadataOnly: true}}, controllers: {c: {reconciler: read, watches: {Function: {predicate: poolmgr-generation}}}}}")
+		Expect(topologies.Parse(path)).Error().To(MatchError(ContainSubstring("reads more of a Function than its metadata")))
+	})
+
+	It("lets the finalizer change only a built-in predicate", func() {
+		const terminating = "generation-or-terminating"
+		Expect(topologies.Parse("fn-merged,finalizer=true")).To(HaveField("File", ContainSubstring(terminating)))
+		written := "rfc0004,controllers.executor-function.watches.Function.predicate=generation"
+		Expect(wiringOf(written)).NotTo(Equal(wiringOf("rfc0004")))
+	})
 
 	It("accepts a wiring that only loses events", func() {
 		Expect(topologies.Parse("rfc0004,controllers.executor-function.watches.Function.predicate=deletes")).Error().NotTo(HaveOccurred())

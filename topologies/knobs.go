@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/reconbench/reconbench/internal/lists"
+	"github.com/reconbench/reconbench/internal/yamlfile"
 	"github.com/reconbench/reconbench/topologies/internal/config"
 	"github.com/reconbench/reconbench/topologies/internal/reconcilers"
 )
@@ -20,6 +21,7 @@ import (
 const (
 	maxWorkers         = 1000
 	maxExtraNamespaces = 100
+	maxReplicas        = 16
 )
 
 // Knob is a setting that a side can give after its topology's name.
@@ -106,14 +108,24 @@ func ofEach(controllers []*config.Controller, of func(*config.Controller) field)
 	}
 }
 
-// finalizer also lets the events of a terminating Function through. Where they are, false removes the finalizer.
+const terminating = "generation-or-terminating"
+
+// passTerminating lets the events of a terminating Function through, as a finalizer needs. A predicate that the user
+// wrote stays as it is.
+func passTerminating(root *yamlfile.Node) {
+	if knob := root.Get("knobs").Get("finalizer"); knob == nil || knob.Text != "true" {
+		return
+	}
+	n := root.Get("controllers").Get("executor-function").Get("watches").Get("Function").Get("predicate")
+	if n != nil && n.Text == "generation" && strings.HasPrefix(n.File, yamlfile.BuiltinPrefix) {
+		n.Text, n.Value = terminating, terminating
+	}
+}
+
+// finalizer, when false, removes the finalizer if the events of a terminating Function pass.
 func finalizer(c *config.Config, own *config.Controller) field {
-	const terminating = "generation-or-terminating"
 	f := toggle(&c.Finalizer)
 	return field{f.values, f.get, func(text string) bool {
-		if text == "true" && own.Watches["Function"].Predicate == "generation" {
-			own.Watches["Function"] = config.Watch{Handler: "self", Predicate: terminating}
-		}
 		c.KnowsFinalizer = text == "true" || own.Watches["Function"].Predicate == terminating
 		return f.set(text)
 	}}

@@ -36,7 +36,7 @@ func Names() []string {
 type Topology struct {
 	// Name is that in its file, followed by the side's settings.
 	Name string
-	// File is a topology file that says the same, and needs no other.
+	// File is a topology file with the same wiring. It extends none, and leaves its CRDs to whoever runs it.
 	File []byte
 	// CRDs are those that it needs.
 	CRDs   []*apiextensionsv1.CustomResourceDefinition
@@ -71,7 +71,8 @@ func Source(side string) string {
 // IsFile reports whether a side starts with the path of a topology file.
 func IsFile(side string) bool {
 	root, _ := yamlfile.Read(Source(side))
-	return root.Get("topology") != nil
+	// Only a topology takes settings, so they tell also of a file that does not parse.
+	return Source(side) != side && disk.Exists(Source(side)) || cmp.Or(root.Get("topology"), root.Get("extends"), root.Get("controllers")) != nil
 }
 
 // topologyFile adds the keys that leave nothing of their own in the configuration.
@@ -89,12 +90,16 @@ func Parse(side string) (Topology, error) {
 	source := Source(side)
 	read := func(name string) ([]byte, error) { return builtin.ReadFile("builtin/" + name + ".yaml") }
 	root, err := yamlfile.Library{What: "topology", Names: Names(), Read: read}.Load(strings.TrimSpace(source))
-	if err == nil {
-		root, err = override(root, side, strings.Split(side[len(source):], ",")[1:])
-	}
 	if err != nil {
 		return Topology{}, err
 	}
+	if name := root.Get("topology"); name == nil || name.File != root.File || name.Text == "" {
+		return Topology{}, root.Errorf("a topology file needs a name of its own, as in `topology: lean`")
+	}
+	if root, err = override(root, side, strings.Split(side[len(source):], ",")[1:]); err != nil {
+		return Topology{}, err
+	}
+	passTerminating(root)
 	file := topologyFile{Config: config.Default()}
 	if err := root.Decode(&file); err != nil {
 		return Topology{}, err

@@ -38,6 +38,21 @@ var _ = Describe("a subject of several processes", longest, slow, func() {
 		Expect(o.medians("failover/seconds", "kill")).To(ConsistOf(BeNumerically(">", 12)))
 	})
 
+	DescribeTable("can gain or lose a replica in an upgrade", func(sides ...string) {
+		dir := GinkgoT().TempDir()
+		crds, _ := filepath.Abs("../../topologies/api/v1/schemaless.yaml")
+		writeFile(filepath.Join(dir, "deploy.yaml"), `{apiVersion: apps/v1, kind: Deployment, metadata: {name: all}, spec: {selector: {matchLabels: {app: all}},
+  template: {metadata: {labels: {app: all}}, spec: {containers: [{name: all, image: all}]}}}}`)
+		for name, replicas := range map[string]int{"one": 1, "two": 2} {
+			writeFile(filepath.Join(dir, name+".yaml"), fmt.Sprintf(`{format: 1, crds: [%q], deploy: [deploy.yaml], manager: all, replicas: %d,
+  run: [%q, serve, "triggers-merged,leader-elect=true", --kubeconfig, "{{.Kubeconfig}}"]}`, crds, replicas, binary))
+		}
+		writeFile(filepath.Join(dir, "upgrade.yaml"), "{format: 1, extends: triggers, phases: [{name: populate}, {name: upgrade, steps: [{subject: upgrade}, {update: timetrigger}]}]}")
+		o := quick(fmt.Sprintf("%[1]s/%[2]s.yaml %[1]s/%[3]s.yaml --workload %[1]s/upgrade.yaml --set triggers=2", dir, sides[0], sides[1]))
+		Expect(o.Trials).To(Equal([]int{1, 1}))
+		Expect(o.Violations).To(BeEmpty())
+	}, Entry(nil, "one", "two"), Entry(nil, "two", "one"))
+
 	It("is refused a fault for a process that it lacks", func() {
 		dir := GinkgoT().TempDir()
 		writeFile(filepath.Join(dir, "kill.yaml"), "{format: 1, extends: triggers, phases: [{name: kill, steps: [{subject: kill, process: timmer}]}]}")

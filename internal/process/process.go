@@ -147,6 +147,8 @@ type Usage struct {
 	CPU time.Duration
 	// PeakRSS is in bytes, or 0 where the system does not keep it. Files is the part that now holds files, such as its program.
 	PeakRSS, Files uint64
+	// Program is the path of its executable, or empty if that is unknown.
+	Program string
 }
 
 // Usage reads the process's cost so far.
@@ -155,6 +157,7 @@ func (p *Process) Usage() (Usage, error) {
 	if err != nil {
 		return Usage{}, fmt.Errorf("reading the subject's CPU time and memory: %w", err)
 	}
+	usage.Program, _ = (&process.Process{Pid: p.measured.Load()}).Exe()
 	return usage, nil
 }
 

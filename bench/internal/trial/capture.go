@@ -57,6 +57,9 @@ func (in *instance) beginSpan() error {
 	if s == nil || in.Brief {
 		return nil
 	}
+	if s.isReady() && len(s.clients) == 0 {
+		_ = in.refuseWrapper() // A first look refuses nothing, but may find the program to measure.
+	}
 	var err error
 	if s.span.scrape, err = in.saveScrape("first"); err != nil {
 		return err

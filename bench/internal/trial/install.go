@@ -44,7 +44,9 @@ func (t *trial) install() (err error) {
 	if t.admin, err = client.NewWithWatch(t.cluster.Config(), client.Options{}); err != nil {
 		return err
 	}
-	if err := each(t.instances, (*instance).applyOwn); err != nil {
+	// The last to apply a Deployment is of the version that has most replicas.
+	byReplica := slices.SortedStableFunc(slices.Values(t.instances), func(a, b *instance) int { return a.versions[0].Replica - b.versions[0].Replica })
+	if err := each(byReplica, (*instance).applyOwn); err != nil {
 		return err
 	}
 	if err := t.issueCertificate(); err != nil {

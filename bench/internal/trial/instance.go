@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -64,6 +63,11 @@ func (in *instance) isAmong(processes []Version) bool {
 	return slices.ContainsFunc(processes, func(v Version) bool { return v.Name == in.name })
 }
 
+// runsBeside reports whether both are replicas of one program in the same version.
+func (in *instance) runsBeside(other *instance) bool {
+	return other.of == in.of && slices.ContainsFunc(in.Versions, func(processes []Version) bool { return in.isAmong(processes) && other.isAmong(processes) })
+}
+
 // title is what an error calls it.
 func (in *instance) title() string {
 	if in.name == "" {
@@ -84,7 +88,7 @@ func each(instances []*instance, do func(*instance) error) error {
 
 // peakMemory counts the files that processes of one program hold only for the one that holds most of them.
 func (t *trial) peakMemory() (total uint64) {
-	for _, alike := range lists.GroupBy(t.instances, func(in *instance) string { return cmp.Or(in.latest.Load(), &subject{}).program }) {
+	for _, alike := range lists.GroupBy(t.instances, func(in *instance) string { return in.usage.Program }) {
 		var files uint64
 		for _, in := range alike {
 			total, files = total+in.own.PeakRSS-min(in.own.PeakRSS, in.usage.Files), max(files, in.usage.Files)

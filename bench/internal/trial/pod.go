@@ -39,7 +39,7 @@ func (in *instance) findPod() error {
 			return err
 		}
 		for _, p := range pods.Items {
-			if p.Status.PodIP != "" && !slices.ContainsFunc(in.instances, func(other *instance) bool { return other.place.Container.Pod.UID == p.UID && other.of == in.of }) {
+			if p.Status.PodIP != "" && !slices.ContainsFunc(in.instances, func(other *instance) bool { return other.place.Container.Pod.UID == p.UID && in.runsBeside(other) }) {
 				own.ObjectMeta, own.Spec.NodeName, own.Status = p.ObjectMeta, p.Spec.NodeName, p.Status
 				return nil
 			}

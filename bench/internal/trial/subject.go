@@ -39,7 +39,6 @@ type subject struct {
 	Launch
 	version      *Version
 	number       int // of the launch, from 1
-	program      string
 	asksForLease atomic.Bool
 	// clients are the programs of a wrapper that were connected to the cluster at the last look.
 	clients []int32
@@ -110,7 +109,7 @@ func (in *instance) prepareSubject() (_ *subject, err error) {
 		}
 	}
 	return &subject{
-		Launch: launch, version: version, program: launch.Command[0], ports: []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort},
+		Launch: launch, version: version, ports: []int{place.MetricsPort, place.PprofPort, place.HealthPort, place.WebhookPort},
 		client: probe.NewClient(in.sandbox.Dial), ready: make(chan struct{}), stopped: make(chan struct{}),
 	}, nil
 }
@@ -213,6 +212,9 @@ func (in *instance) refuseWrapper() error {
 	}
 	before := s.clients
 	s.clients = s.process.Clients(in.ctx, uint16(in.sandbox.API))
+	if len(before) == 0 && len(s.clients) == 1 {
+		s.process.Measure(s.clients[0]) // It was ready before it connected.
+	}
 	if n := len(s.clients) - len(lists.Without(s.clients, before)); n > 1 {
 		return fmt.Errorf("%s starts %d programs that use the cluster, and only one would be measured: give each under processes in the subject file", in.title(), n)
 	}
