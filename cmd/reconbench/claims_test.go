@@ -67,7 +67,7 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 
 	BeforeAll(func(ctx context.Context) {
 		programs := GinkgoT().TempDir()
-		for _, commit := range []string{"2e45f84dd", "c579ec554", "027f824e7"} {
+		for _, commit := range []string{"2e45f84dd", "c579ec554", "027f824e7", "4d291127d", "4d291127d-merged"} {
 			Expect(os.WriteFile(filepath.Join(programs, "fission-bundle-"+commit), nil, 0o755)).To(Succeed())
 		}
 		GinkgoT().Setenv("PATH", programs+":"+os.Getenv("PATH"))

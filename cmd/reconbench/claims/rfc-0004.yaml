@@ -10,7 +10,7 @@ runs:
     set: &mixed {functions: 18, operations: 36}
     trials: 6
   control: {sides: [rfc0004, rfc0004], workload: mixed, set: *mixed, trials: 6}
-  workers: {sides: [baseline, "baseline,workers=10", rfc0004], workload: mixed, trials: 6}
+  latency: {sides: [baseline, "baseline,workers=10", rfc0004], workload: mixed, trials: 6}
   rejected: {sides: [baseline, fn-shared], workload: mixed, set: *mixed, trials: 6}
   # Fission's own programs, each after its model. It needs them on PATH, and the top of reconbench's repository as the folder.
   real:
@@ -68,8 +68,8 @@ runs:
 
 # With adoption off, each restart destroys and rebuilds every workload, on any shape.
 hunts:
-  faults_shipped: {side: "rfc0004,adopt=true", workload: mixed}
-  faults_design: {side: "rfc0004-design,adopt=true", workload: mixed}
+  faults_shipped: {side: "rfc0004,adopt=true", workload: mixed, budget: 4m}
+  faults_design: {side: "rfc0004-design,adopt=true", workload: mixed, budget: 4m}
 
 let:
   across: "',function-namespace=fission-function,owner-refs=false'"
@@ -372,8 +372,8 @@ sections:
 
   - title: Do the workers or the consolidation cut the latency?
     let:
-      wide: workers.pair('baseline', 'baseline,workers=10')
-      both: workers.pair('baseline', 'rfc0004')
+      wide: latency.pair('baseline', 'baseline,workers=10')
+      both: latency.pair('baseline', 'rfc0004')
     text:
       - >-
         The RFC merged the Function controllers and gave the result ten workers. `baseline,workers=10` only adds workers, ten to each of
@@ -387,7 +387,7 @@ sections:
           - ${wide.before().show(row[0], row[1])}
           - ${wide.after().show(row[0], row[1])}
           - ${both.after().show(row[0], row[1])}
-    charts: [workers/forest]
+    charts: [latency/forest]
 
   - title: Would three reconcilers have been worth it?
     let:
@@ -495,9 +495,9 @@ sections:
       - >-
         The last column is Fission's own program at 4d291127d, against a build of it that registers the three controllers with one manager.
         Its goroutines change by ${fission.change('goroutines/total', 'populate')}, and the model's by ${model.change('goroutines/total', 'populate')}.
-        Each process of the model also serves metrics, which Fission turns off in these three. The change in the goroutines of controllers,
-        queues, informers and watches is ${machinery.map(c, fission.change('goroutines/' + c, 'populate'))} in Fission, and
-        ${machinery.map(c, model.change('goroutines/' + c, 'populate'))} in the model, for the classes ${machinery}.
+        The model saves more because each of its processes has a metrics server of two goroutines, which Fission turns off in these three.
+        In Fission the merge changes the goroutines of controllers, queues, informers and watches by
+        ${math.greatest(machinery.map(c, math.abs(fission.change('goroutines/' + c, 'populate'))))} at most, so what it saves is what each process has once.
     table:
       columns: [Metric, The model, Fission]
       each: >-
