@@ -50,8 +50,7 @@ var _ = It("counts the files that processes of one program share once", func() {
 		program     string
 		peak, files uint64
 	}{{"bundle", 70, 50}, {"bundle", 65, 52}, {"bundle", 0, 0}, {"webhook", 30, 20}} {
-		in := &instance{own: &result.Phase{PeakRSS: p.peak}, usage: process.Usage{Files: p.files}}
-		in.latest.Store(&subject{program: p.program})
+		in := &instance{own: &result.Phase{PeakRSS: p.peak}, usage: process.Usage{Files: p.files, Program: p.program}}
 		t.instances = append(t.instances, in)
 	}
 	Expect(t.peakMemory()).To(BeEquivalentTo(20 + 13 + 52 + 30))
