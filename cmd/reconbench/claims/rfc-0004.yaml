@@ -496,8 +496,8 @@ sections:
         The last column is Fission's own program at 4d291127d, against a build of it that registers the three controllers with one manager.
         Its goroutines change by ${fission.change('goroutines/total', 'populate')}, and the model's by ${model.change('goroutines/total', 'populate')}.
         The model saves more because each of its processes has a metrics server of two goroutines, which Fission turns off in these three.
-        In Fission the merge changes the goroutines of controllers, queues, informers and watches by
-        ${math.greatest(machinery.map(c, math.abs(fission.change('goroutines/' + c, 'populate'))))} at most, so what it saves is what each process has once.
+        In Fission, the largest change in the goroutines of controllers, queues, informers or watches is
+        ${math.greatest(machinery.map(c, math.abs(fission.change('goroutines/' + c, 'populate'))))}. The merge saves what each process has once.
     table:
       columns: [Metric, The model, Fission]
       each: >-
