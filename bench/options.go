@@ -51,6 +51,8 @@ type Options struct {
 	Resume bool
 	// Trials is the number for each side, or 0 for DefaultTrials.
 	Trials int
+	// Timed, if not 0, is how many of those give timings. The later ones fill the machine, and give the other figures.
+	Timed int
 	// Adaptive, if set, takes the place of Trials: rounds are added until the result is known, or a limit is reached.
 	// Attribution trials then run only if there is something to attribute, or Profiles needs them.
 	Adaptive *Limits
@@ -123,6 +125,8 @@ func (o Options) Validate() error {
 		return fmt.Errorf("a quick run is one trial a side, not %d: ask for one or the other", o.Trials)
 	case o.Adaptive != nil && (o.Trials > 0 || o.Quick || o.Shard != result.Shard{}):
 		return errors.New("a run that adds rounds until its result is known cannot also have a number of trials, be quick or be a shard")
+	case o.Timed < 0 || o.Timed > 0 && (o.Adaptive != nil || o.Gate != nil):
+		return errors.New("a number of timed trials must be at least 1, and needs a fixed number of trials and no gate")
 	case o.Adaptive != nil && len(o.Sides) < 2:
 		return errors.New("a run that adds rounds until its result is known needs a second side")
 	case o.Adaptive != nil && o.Adaptive.Rounds != 0 && (o.Adaptive.Rounds < judge.FirstLook || o.Adaptive.Rounds > maxTrials):

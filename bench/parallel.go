@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
@@ -24,22 +26,48 @@ const (
 	// maxSlowdown is how much longer a side may take to converge beside others than alone. On a shared machine
 	// two trials that run alone can differ by nearly that. At twice as long, a delay of twice the default budget would pass.
 	maxSlowdown = 0.5
+	// maxMiscount is how far a side's requests in untimed trials may lie outside those of its timed ones. It is the default budget.
+	maxMiscount = 0.1
+	// untimedLag is the least delay of the driver that an untimed trial is allowed.
+	untimedLag = time.Second
 )
 
 // width is how many trials may run at the same time as a slot's.
 func (r *runner) width(s slot) int {
-	serial, auto := r.folder.Run.Serial, r.Parallel == AutoParallel
+	if s.attribution() || r.untimed(s) {
+		return r.untimedWidth()
+	}
+	return r.timedWidth(s)
+}
+
+// untimed reports whether a round's trial gives up its timings, which nothing needs, to run beside more others.
+func (r *runner) untimed(s slot) bool {
+	spare := r.timingsKnown || r.Timed > 0 && s.round >= r.firstRound()+r.Timed
+	return !s.attribution() && spare && r.untimedWidth() > r.timedWidth(s)
+}
+
+func (r *runner) timedWidth(s slot) int {
+	auto := r.Parallel == AutoParallel
 	switch {
-	case r.Parallel == 0, serial != nil && (serial.Cause != result.SerialSlowed || !s.attribution()):
+	case r.Parallel == 0, r.folder.Run.Serial != nil:
 		return 1
 	case s.round == r.firstRound() && (auto || r.folder.Run.Trials >= judge.FirstLook):
 		return 1 // It shows how fast the sides are undisturbed.
-	case !auto:
-		return r.Parallel
-	case s.attribution():
-		return r.room(1) // Nothing is lost if they slow each other.
+	case auto:
+		return min(r.room(targetLoad), runtime.GOMAXPROCS(0))
 	}
-	return r.room(targetLoad)
+	return r.Parallel
+}
+
+// untimedWidth is for trials that lose nothing if they slow each other.
+func (r *runner) untimedWidth() int {
+	switch serial := r.folder.Run.Serial; {
+	case r.Parallel == 0, serial != nil && serial.Cause != result.SerialSlowed && serial.Cause != result.SerialOverloaded:
+		return 1
+	case r.Parallel == AutoParallel:
+		return min(r.room(1), 2*runtime.GOMAXPROCS(0))
+	}
+	return r.Parallel
 }
 
 // firstRound is the run's, or its shard's.
@@ -67,7 +95,7 @@ func (r *runner) room(share float64) int {
 	if load == 0 {
 		return 1
 	}
-	return max(1, min(int(share/load), runtime.GOMAXPROCS(0), maxAutoParallel))
+	return max(1, min(int(share/load), maxAutoParallel))
 }
 
 // machineLoad is the share of the machine's CPU time that was in use during a trial's phases, or 0 if that is unknown.
@@ -97,7 +125,7 @@ func (r *runner) exclusiveUse() *result.Serial {
 func (r *runner) disturbance() *result.Serial {
 	for _, side := range r.Sides {
 		var alone, together, loads []float64
-		for _, t := range r.folder.Valid(side.Name) {
+		for _, t := range r.folder.Timed(side.Name) {
 			if t.Beside > 0 {
 				loads = append(loads, machineLoad(t))
 			}
@@ -124,10 +152,29 @@ func (r *runner) disturbance() *result.Serial {
 	return nil
 }
 
-// fallBack has the rest of the run go one trial at a time, and with that the rounds of a batch that was disturbed.
-func (r *runner) fallBack(why *result.Serial, disturbed []slot) error {
+// miscount returns why untimed trials cannot stand for the others, or nil. A subject that polls, or that handles several
+// events at once when it falls behind, sends other requests on a full machine.
+func (r *runner) miscount() *result.Serial {
+	for _, side := range r.Sides {
+		requests := map[bool][]float64{}
+		for _, t := range r.folder.Valid(side.Name) {
+			requests[t.Untimed] = append(requests[t.Untimed], lists.Sum(measure.Counted(t.Phases...), func(q result.Requests) float64 { return float64(q.Count) }))
+		}
+		timed, untimed := requests[false], requests[true]
+		if len(timed) == 0 || len(untimed) == 0 {
+			continue
+		}
+		if together := stats.Median(untimed); together < (1-maxMiscount)*slices.Min(timed) || together > (1+maxMiscount)*slices.Max(timed) {
+			return &result.Serial{Cause: result.SerialMiscounted, Side: side.Name, Metric: measure.Requests, Alone: stats.Median(timed), Together: together}
+		}
+	}
+	return nil
+}
+
+// fallBack has the rest of the run go one trial at a time, and with that the trials that were disturbed.
+func (r *runner) fallBack(why *result.Serial, disturbed func(result.Trial) bool) error {
 	for i, t := range r.folder.Trials {
-		if t.Invalid == "" && t.Beside > 0 && !t.Attribution && slices.ContainsFunc(disturbed, func(s slot) bool { return s.round == t.Round }) {
+		if t.Invalid == "" && t.Beside > 0 && !t.Attribution && disturbed(t) {
 			if err := r.folder.MarkDisturbed(&r.folder.Trials[i]); err != nil {
 				return err
 			}

@@ -57,6 +57,40 @@ var _ = Describe("trials at the same time", func() {
 		Expect(width(0.3, 0)).To(Equal(3), "attribution trials may fill the machine")
 	})
 
+	It("fill the machine once no timing needs them", func() {
+		DeferCleanup(runtime.GOMAXPROCS, runtime.GOMAXPROCS(2))
+		r := after(AutoParallel, 6, ran(1, 0, 0.32, 0))
+		Expect(r.width(slot{round: 4})).To(Equal(1))
+		r.Timed = 3
+		Expect([]int{r.width(slot{round: 3}), r.width(slot{round: 4})}).To(Equal([]int{1, 3}))
+		r.Timed, r.timingsKnown = 0, true
+		Expect(r.untimed(slot{round: 4})).To(BeTrue())
+
+		r.folder.Run.Serial = &result.Serial{Cause: result.SerialSlowed}
+		Expect(r.width(slot{round: 4})).To(Equal(3), "only timings were disturbed")
+		r.folder.Run.Serial.Cause = result.SerialMiscounted
+		Expect(r.width(slot{round: 4})).To(Equal(1))
+	})
+
+	It("keep their timings if the machine has room for them all", func() {
+		DeferCleanup(runtime.GOMAXPROCS, runtime.GOMAXPROCS(16))
+		r := after(AutoParallel, 6, ran(1, 0, 0.02, 0))
+		r.timingsKnown = true
+		Expect(r.width(slot{round: 4})).To(Equal(8))
+		Expect(r.untimed(slot{round: 4})).To(BeFalse())
+	})
+
+	DescribeTable("that are untimed, after timed ones with 100 and 120 requests,", func(requests int64, want *result.Serial) {
+		sent := func(n int64, untimed bool) result.Trial {
+			return result.Trial{Side: "a", Untimed: untimed, Phases: []result.Phase{{API: &result.APICost{Requests: []result.Requests{{Count: n}}}}}}
+		}
+		Expect(after(AutoParallel, 3, sent(100, false), sent(120, false), sent(requests, true)).miscount()).To(Equal(want))
+	},
+		Entry("count with a few more", int64(130), nil),
+		Entry("do not with many more", int64(140), &result.Serial{Cause: result.SerialMiscounted, Side: "a", Metric: "api/requests", Alone: 110, Together: 140}),
+		Entry("do not with many fewer", int64(85), &result.Serial{Cause: result.SerialMiscounted, Side: "a", Metric: "api/requests", Alone: 110, Together: 85}),
+	)
+
 	It("are as many as was asked, but for the first round of a run that gives verdicts", func() {
 		Expect([]int{after(3, 6).width(slot{round: 1}), after(3, 6).width(slot{round: 2}), after(3, 1).width(slot{round: 1})}).To(Equal([]int{1, 3, 3}))
 	})

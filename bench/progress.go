@@ -29,17 +29,17 @@ type Progress struct {
 	Note string
 }
 
-// track reports that a trial of a batch begins. The function that it returns is called as each stage of the trial
+// track reports that a trial begins, beside some that are running. The function that it returns is called as each stage of the trial
 // ends, with the phase that follows, if any.
-func (r *runner) track(batch []slot, index int, rerun string) (endStage func(next string)) {
-	s, all, adaptive := batch[index], r.slots(), r.folder.Run.Adaptive
+func (r *runner) track(s slot, running int, rerun string) (endStage func(next string)) {
+	all, adaptive := r.slots(), r.folder.Run.Adaptive
 	pending := r.unfinished(all)
 	ahead := []slot{s} // one of each batch that is left
-	for rest := pending[len(batch):]; len(rest) > 0; rest = rest[len(r.nextBatch(rest)):] {
+	for rest := pending[len(r.nextBatch(pending)):]; len(rest) > 0; rest = rest[len(r.nextBatch(rest)):] {
 		ahead = append(ahead, rest[0])
 	}
 	p := Progress{
-		Trial: len(all) - len(pending) - r.inherited + index + 1, Trials: len(all) - r.inherited, Open: adaptive != nil && adaptive.Ended == "",
+		Trial: len(all) - len(pending) - r.inherited + running + 1, Trials: len(all) - r.inherited, Open: adaptive != nil && adaptive.Ended == "",
 		Side: r.Sides[s.side].Name, Attribution: s.attribution(), Rerun: rerun,
 	}
 	stage, began := 0, time.Now()

@@ -55,6 +55,8 @@ type runner struct {
 	digestKey []byte
 	// attribute is set if attribution trials are planned.
 	attribute bool
+	// timingsKnown is set while an adaptive run needs further rounds only for other figures.
+	timingsKnown bool
 	// inherited is how many slots were filled before the run was resumed.
 	inherited int
 	warned    []string
@@ -118,7 +120,7 @@ func (r *runner) run(ctx context.Context) error {
 	if err := r.endIfBroken(ctx); err != nil {
 		return err
 	}
-	for more := true; more; {
+	for more := r.folder.Run.Adaptive != nil; more; {
 		err := r.fill(ctx, r.roundSlots())
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/analysis"
+	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
 )
@@ -83,14 +84,11 @@ func batchOf(pending []slot, sides, width int) []slot {
 // extend reviews the rounds so far, and either plans more or records why the run ends. It reports whether it did the first.
 func (r *runner) extend() (bool, error) {
 	run := &r.folder.Run
-	if run.Adaptive == nil {
-		return false, nil
-	}
 	outlook, err := analysis.Review(r.folder)
 	if err != nil {
 		return false, err
 	}
-	r.attribute = outlook.Attribute || len(r.Profiles) > 0
+	r.attribute, r.timingsKnown = outlook.Attribute || len(r.Profiles) > 0, !slices.ContainsFunc(outlook.Pending, measure.IsTiming)
 	var seconds float64 // of the stored trials, so that an interruption neither adds to it nor resets it
 	for _, t := range r.folder.Trials {
 		if !t.Attribution {

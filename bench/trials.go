@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
@@ -29,7 +28,9 @@ func (r *runner) fill(ctx context.Context, slots []slot) error {
 		if batch := r.nextBatch(pending); len(batch) == 1 {
 			err = r.runAlone(ctx, batch[0])
 		} else if why := r.exclusiveUse(); why != nil {
-			err = r.fallBack(why, nil)
+			err = r.fallBack(why, func(result.Trial) bool { return false })
+		} else if batch[0].attribution() || r.untimed(batch[0]) {
+			err = r.runTogether(ctx, pending) // No later slot gives timings either.
 		} else {
 			err = r.runTogether(ctx, batch)
 		}
@@ -42,7 +43,6 @@ func (r *runner) fill(ctx context.Context, slots []slot) error {
 
 // runAlone runs a slot's trial until it is valid. Every attempt is stored, so that the report can tell of it.
 func (r *runner) runAlone(ctx context.Context, s slot) error {
-	name := r.Sides[s.side].Name
 	var last result.Trial
 	for range trial.MaxAttempts {
 		attempts, err := r.attempt(ctx, []slot{s}, last.Invalid)
@@ -50,19 +50,12 @@ func (r *runner) runAlone(ctx context.Context, s slot) error {
 			return err
 		}
 		a := attempts[0]
-		r.warn(name, a.Notes...)
-		if a.err != nil && ctx.Err() != nil {
-			if a.Leftover != nil {
-				r.warn(name, a.Leftover.Error())
-			}
-			return context.Cause(ctx)
-		}
-		err = errors.Join(a.err, r.store(s, r.lanes[0], a.Record), a.Leftover)
-		if last = a.Trial; err != nil || last.Conclusive() {
+		err = errors.Join(a.err, a.leftover)
+		if last = a.trial; err != nil || last.Conclusive() {
 			return err
 		}
 	}
-	return errGaveUp(name, last)
+	return errGaveUp(r.Sides[s.side].Name, last)
 }
 
 func errGaveUp(side string, last result.Trial) error {
@@ -73,90 +66,36 @@ func errGaveUp(side string, last result.Trial) error {
 	return fmt.Errorf("%s: %w %d times in a row: %s. %s", side, ErrInvalid, trial.MaxAttempts, last.Invalid, remedy)
 }
 
-// runTogether gives each slot one attempt, at the same time. What goes wrong may be the others' doing, so the run then
+// runTogether gives each slot one attempt, several at a time. What goes wrong may be the others' doing, so the run then
 // falls back to one trial at a time. Only a subject that dies after it has started is an error.
 func (r *runner) runTogether(ctx context.Context, batch []slot) error {
+	untimed := batch[0].attribution() || r.untimed(batch[0])
 	attempts, err := r.attempt(ctx, batch, "")
 	if err != nil {
 		return err
 	}
 	var why *result.Serial
-	var died error
-	for i, a := range attempts {
-		t, side := &a.Trial, r.Sides[batch[i].side].Name
-		switch t.Beside = len(batch) - 1; {
+	for _, a := range attempts {
+		switch t := a.trial; {
 		case t.Conclusive():
-		case a.cutShort:
-			continue
 		case a.err != nil && t.SetUp > 0 && len(t.Exits) > 0:
-			died = a.err
+			return a.err
 		default:
-			why = &result.Serial{Cause: result.SerialInvalid, Side: side}
-		}
-		if err := r.store(batch[i], r.lanes[i], a.Record); err != nil {
-			return err
+			why = &result.Serial{Cause: result.SerialInvalid, Side: a.side}
 		}
 	}
-	if err := cmp.Or(context.Cause(ctx), died); err != nil {
-		return err
+	disturbed := func(t result.Trial) bool {
+		return !untimed && slices.ContainsFunc(batch, func(s slot) bool { return s.round == t.Round })
 	}
-	if why == nil && !batch[0].attribution() {
-		why = r.disturbance()
+	if !untimed {
+		why = cmp.Or(why, r.disturbance())
+	} else if miscount := r.miscount(); miscount != nil {
+		why, disturbed = miscount, func(t result.Trial) bool { return t.Untimed }
 	}
 	if why == nil {
 		return nil
 	}
-	return r.fallBack(why, batch)
-}
-
-type outcome struct {
-	trial.Record
-	err error
-	// cutShort is set if the batch had ended before the trial did.
-	cutShort bool
-}
-
-// attempt runs a trial for each slot at the same time, and ends them all as soon as one is invalid.
-func (r *runner) attempt(ctx context.Context, batch []slot, rerun string) ([]outcome, error) {
-	if err := r.openLanes(len(batch)); err != nil {
-		return nil, err
-	}
-	var configs []trial.Config
-	for i, s := range batch {
-		config, err := r.configure(s, r.lanes[i])
-		if err != nil {
-			return nil, err
-		}
-		config.Patience, config.Broken = patienceOf(r.folder.Trials), r.broken(s.side)
-		configs = append(configs, config)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	// A control plane that is starting takes so much CPU time that no other trial may be in its phases.
-	var starting, running sync.WaitGroup
-	starting.Add(len(batch))
-	outcomes := make([]outcome, len(batch))
-	for i, config := range configs {
-		started := sync.OnceFunc(starting.Done)
-		config.OnCluster = func() {
-			started()
-			starting.Wait()
-		}
-		config.OnPhase = r.track(batch, i, rerun)
-		running.Go(func() {
-			defer started()
-			record, err := trial.Run(ctx, config)
-			config.OnPhase("")
-			if err != nil {
-				err = fmt.Errorf("%s: %w", r.Sides[batch[i].side].Name, err)
-			}
-			if outcomes[i] = (outcome{record, err, ctx.Err() != nil}); !record.Trial.Conclusive() {
-				cancel()
-			}
-		})
-	}
-	running.Wait()
-	return outcomes, nil
+	return r.fallBack(why, disturbed)
 }
 
 func (r *runner) configure(s slot, l *lane) (trial.Config, error) {

@@ -120,9 +120,9 @@ func (a *analyzer) noteDoubts(side *side, rows []result.GateRow) {
 	uncompared := learn.Uncompared(a.reference.histories, side.histories)
 	noteIf(len(uncompared) > 0 && !run.Quick, result.Caveat{Kind: result.CaveatUncompared, Patterns: uncompared})
 	for _, row := range lists.Filter(rows, func(row result.GateRow) bool { return row.Status != result.Disappeared }) {
-		measured := len(measure.Samples(side.trials, row.Metric, row.Phase))
+		measured, able := len(measure.Samples(side.trials, row.Metric, row.Phase)), len(measure.Able(side.trials, row.Metric))
 		noteIf(measured == 0, result.Caveat{Kind: result.CaveatUnmeasured, Patterns: []string{row.Metric}})
-		noteIf(measured > 0 && measured < m, result.Caveat{Kind: result.CaveatPartlyMeasured, Metric: row.Metric, Phase: row.Phase, Count: measured, Trials: m})
+		noteIf(measured > 0 && measured < able, result.Caveat{Kind: result.CaveatPartlyMeasured, Metric: row.Metric, Phase: row.Phase, Count: measured, Trials: able})
 	}
 	noteIf(len(rows) > 0 && !a.design.CanDecide(len(rows), n, m) && !run.Quick && side.unconverged() == nil,
 		result.Caveat{Kind: result.CaveatCannotFail, Count: len(rows), Trials: min(n, m), Needed: a.design.TrialsToDecide(len(rows))})

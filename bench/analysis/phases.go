@@ -69,8 +69,9 @@ func (s *side) slowerThan(limit float64, metric, phase string) float64 {
 		kind = strings.Join(parts[1:len(parts)-1], "/")
 	}
 	var count float64
-	for _, t := range s.records {
-		for _, o := range measure.OperationsIn(t, phase) {
+	trials := measure.Able(s.trials, metric)
+	for _, t := range trials {
+		for _, o := range measure.OperationsIn(t.Record, phase) {
 			slower := o.Latency > limit || o.Outcome == result.TimedOut
 			if metric == measure.OutlivedMax {
 				slower = o.Outlived > limit && o.Outcome != result.TimedOut
@@ -80,7 +81,7 @@ func (s *side) slowerThan(limit float64, metric, phase string) float64 {
 			}
 		}
 	}
-	return count / float64(len(s.records))
+	return count / float64(len(trials))
 }
 
 // fewestWithMost keeps the order of the phases. It returns none if none gained.

@@ -111,7 +111,7 @@ func (s *side) median(metric, phase string) (float64, error) {
 			continue
 		}
 		samples := measure.Samples(s.trials, name, phase)
-		if len(samples) < len(s.trials) {
+		if len(samples) < len(measure.Able(s.trials, name)) {
 			sums = nil
 			break
 		}

@@ -35,6 +35,7 @@ type Run struct {
 	Workload string            `yaml:"workload"`
 	Set      map[string]string `yaml:"set"`
 	Trials   int               `yaml:"trials"`
+	Timed    int               `yaml:"timed"`
 	// Optional lets a pack do without the run where one of its files or programs is missing.
 	Optional bool `yaml:"optional"`
 }

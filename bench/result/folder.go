@@ -90,6 +90,11 @@ func (f *Folder) Valid(side string) []Trial {
 	return lists.Filter(f.Trials, func(t Trial) bool { return t.Side == side && t.Invalid == "" && !t.Attribution })
 }
 
+// Timed returns those of a side's valid trials whose timings count.
+func (f *Folder) Timed(side string) []Trial {
+	return slices.DeleteFunc(f.Valid(side), func(t Trial) bool { return t.Untimed })
+}
+
 // ReadCapture returns a file that a trial names.
 func (f *Folder) ReadCapture(t Trial, name string) ([]byte, error) {
 	if !filepath.IsLocal(name) {

@@ -43,6 +43,8 @@ const (
 	SerialOneCluster SerialCause = "one-cluster"
 	// SerialSlowed is a Side whose Metric rose from Alone to Together.
 	SerialSlowed SerialCause = "slowed"
+	// SerialMiscounted is a Side whose count of Metric went from Alone to Together in its untimed trials.
+	SerialMiscounted SerialCause = "miscounted"
 	// SerialOverloaded is a machine that had hardly any CPU time left.
 	SerialOverloaded SerialCause = "overloaded"
 	// SerialInvalid is a Side whose trial lagged or failed beside others.

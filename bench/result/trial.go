@@ -29,6 +29,8 @@ type Trial struct {
 	Seed uint64 `json:"seed,omitempty"`
 	// Beside is how many other trials ran at the same time.
 	Beside int `json:"beside,omitempty"`
+	// Untimed is set if so many ran beside it that its timings do not count. Its other figures do.
+	Untimed bool `json:"untimed,omitempty"`
 	// Attribution marks the extra trial with fine heap sampling. It stays out of the statistics.
 	Attribution bool `json:"attribution,omitempty"`
 	// Invalid is why the harness does not trust its own measurement, or empty.

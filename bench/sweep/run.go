@@ -13,8 +13,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -71,6 +73,11 @@ func (o Options) runPoints(ctx context.Context, forCapacity bool) error {
 		}
 		if run.Parallel == bench.AutoParallel && forCapacity {
 			run.Parallel = 1 // A capacity is what a side can do with the machine to itself.
+		}
+		if forCapacity {
+			run.Timed = 0
+		} else if len(o.Metrics) > 0 && !slices.ContainsFunc(o.Metrics, func(m string) bool { return measure.IsTiming(strings.Split(m, "@")[0]) }) {
+			run.Timed = cmp.Or(run.Timed, 1)
 		}
 		if run.Log != nil {
 			fmt.Fprintf(run.Log, "point %d/%d  %s=%s\n", i+1, len(o.Points), o.Key, p.Value)

@@ -114,6 +114,9 @@ func runAll(cmd *cobra.Command, comparisons []evidence.Comparison, hunts []hunt.
 // describe gives a run the options of the `reconbench run` that would repeat it.
 func (f *evidenceFlags) describe(run evidence.Run) (options bench.Options, err error) {
 	length := []string{"--trials", strconv.Itoa(run.Trials)}
+	if run.Timed != 0 {
+		length = append(length, "--timed", strconv.Itoa(run.Timed))
+	}
 	if f.quick || run.Trials == 1 {
 		// One trial gives no verdict on a timing, so the sides may share the machine.
 		length = []string{"--quick", "--parallel", "3"}

@@ -63,6 +63,7 @@ func (f *runFlags) registerRounds(cmd *cobra.Command) {
 	f.registerTrial(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&f.run.Trials, "trials", 0, "a fixed number of trials for each side (default: until the result is known)")
+	flags.IntVar(&f.run.Timed, "timed", 0, "take timings from only the first `N` of a fixed number of trials, and let the rest fill the machine")
 	flags.IntVar(&f.run.Parallel, "parallel", 0, "run up to `N` trials at the same time (default: what the cores and the load allow)")
 	flags.BoolVar(&f.varySeed, "vary-seed", false, "give each round the next seed, so that a verdict holds for more than one plan")
 	flags.BoolVar(&f.run.Quick, "quick", false, "one trial a side: values, but no verdicts")
@@ -150,7 +151,7 @@ func checkValues(cmd *cobra.Command) error {
 			if value == "" {
 				return fmt.Errorf("%s is empty: give it a value", name)
 			}
-		case "--trials", "--parallel", "--max-rounds":
+		case "--trials", "--timed", "--parallel", "--max-rounds":
 			if n, _ := strconv.Atoi(value); n < 1 {
 				return fmt.Errorf("%s must be at least 1, not %d", name, n)
 			}

@@ -62,6 +62,18 @@ var _ = Describe("the schedule", long, slow, func() {
 		Expect(o.Trials).To(Equal([]int{1, 1}))
 	})
 
+	It("takes timings from only as many trials as --timed says, unless it had to run the rest alone too", func() {
+		Eventually(run("plain.yaml gets.yaml --trials 3 --timed 1")).Should(gexec.Exit(0))
+		o := open(filepath.Join(dir, "out"))
+		Expect(o.Trials).To(Equal([]int{3, 3}))
+		Expect(o.folder.Valid("gets")[0]).To(And(HaveField("Untimed", false), HaveField("Beside", 0)))
+		for _, m := range o.Metrics {
+			if m.Name == "converge/p50" && m.Phase == result.AllPhases {
+				Expect(m.Values[1].Samples).To(HaveLen(len(o.folder.Timed("gets"))))
+			}
+		}
+	})
+
 	It("runs subjects with the same fixed port at the same time", func() {
 		Eventually(run("fixed.yaml fixed.yaml --quick --parallel 2")).Should(gexec.Exit(0))
 		o := open(filepath.Join(dir, "out"))
@@ -78,6 +90,8 @@ var _ = Describe("the schedule", long, slow, func() {
 	},
 		Entry("a limit on a fixed design", "--trials 6 --max-rounds 8", "fix their number"),
 		Entry("too low a limit", "--max-rounds 2", "must be from 3"),
+		Entry("timed trials among an unknown number", "--timed 2", "needs a fixed number of trials"),
+		Entry("a gate on too few timings", "--trials 6 --timed 2 --gate gate.yaml", "and no gate"),
 		Entry("no trial at a time", "--parallel 0", "--parallel must be at least 1"),
 	)
 })

@@ -44,6 +44,8 @@ func Serial(s result.Serial) string {
 		return "they share one cluster"
 	case result.SerialSlowed:
 		return fmt.Sprintf("%s of %s was %s beside other trials, and %s alone", s.Metric, s.Side, prose.Format(s.Together, result.Seconds), prose.Format(s.Alone, result.Seconds))
+	case result.SerialMiscounted:
+		return fmt.Sprintf("%s of %s was %.0f beside other trials, and %.0f alone", s.Metric, s.Side, s.Together, s.Alone)
 	case result.SerialOverloaded:
 		return "together they left the machine hardly any CPU time"
 	case result.SerialInvalid:

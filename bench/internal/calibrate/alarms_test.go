@@ -21,8 +21,8 @@ const (
 )
 
 // calibrate runs one side against itself, where every better or worse is false, and replays the stopping rule over
-// those trials.
-func calibrate(b *testing.B, subject func(*testing.B) (bench.Subject, string), busy bool) {
+// those trials. With a number of timed rounds, the later ones fill the machine.
+func calibrate(b *testing.B, subject func(*testing.B) (bench.Subject, string), busy bool, timed int) {
 	g := NewWithT(b)
 	folder := capture(b, func(out string) {
 		side, workload := subject(b)
@@ -31,7 +31,7 @@ func calibrate(b *testing.B, subject func(*testing.B) (bench.Subject, string), b
 			g.Expect(err).NotTo(HaveOccurred())
 			defer load.Stop(0)
 		}
-		run(b, workload, bench.Options{Sides: []bench.Subject{side, side}, Trials: rounds, Out: out})
+		run(b, workload, bench.Options{Sides: []bench.Subject{side, side}, Trials: rounds, Timed: timed, Out: out})
 	})
 	records := slices.DeleteFunc(slices.Clone(folder.Trials), func(t result.Trial) bool { return t.Attribution })
 	attempts := len(records)
@@ -52,6 +52,10 @@ func calibrate(b *testing.B, subject func(*testing.B) (bench.Subject, string), b
 	}
 	checkBias(b, "first against second place", alarms(places[0], places[1], headlines))
 	checkBias(b, "early against late trials", alarms(trials[:rounds], trials[rounds:], headlines))
+	if timed > 0 {
+		g.Expect(trials[len(trials)-1].Record.Untimed).To(BeTrue(), "no trial was untimed: %+v", folder.Run.Serial)
+		checkBias(b, "timed against untimed trials", alarms(trials[:2*timed], trials[2*timed:], headlines))
+	}
 	checkHeapScatter(b, trials, folder.Run.Workload.Phases)
 }
 

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/workloads"
@@ -30,8 +31,9 @@ func BenchmarkCalibrate(b *testing.B) {
 		subjects["own"] = own
 	}
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {
-		b.Run(name+"-quiet", func(b *testing.B) { calibrate(b, subjects[name], false) })
-		b.Run(name+"-busy", func(b *testing.B) { calibrate(b, subjects[name], true) })
+		b.Run(name+"-quiet", func(b *testing.B) { calibrate(b, subjects[name], false, 0) })
+		b.Run(name+"-busy", func(b *testing.B) { calibrate(b, subjects[name], true, 0) })
+		b.Run(name+"-untimed", func(b *testing.B) { calibrate(b, subjects[name], false, judge.FirstLook) })
 	}
 	b.Run("planted", plantedRegressions)
 	b.Run("hunt-planted", plantedBugs)

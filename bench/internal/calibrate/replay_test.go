@@ -42,10 +42,12 @@ func newPool(folder *result.Folder, trials []*measure.Trial) *pool {
 	return p
 }
 
-// deal makes new rounds of the trials. The first keeps its two, since in any run it is the one that runs alone.
+// deal makes new rounds of the trials. The first keeps its two, since in any run it is the one that runs alone,
+// and untimed trials stay last.
 func (p *pool) deal() (sides [2][]*measure.Trial) {
 	trials := slices.Clone(p.trials)
-	for _, part := range [][]*measure.Trial{trials[:2], trials[2:]} {
+	timed := len(measure.Able(trials, measure.P50))
+	for _, part := range [][]*measure.Trial{trials[:2], trials[2:timed], trials[timed:]} {
 		p.random.Shuffle(len(part), func(i, j int) { part[i], part[j] = part[j], part[i] })
 	}
 	for i, t := range trials {
@@ -128,6 +130,9 @@ func (p *pool) checkWholeRuns(b *testing.B) {
 // checkBudgets raises one row of the second side at a time.
 func (p *pool) checkBudgets(b *testing.B) {
 	for i, row := range p.headlines {
+		if len(measure.Able(p.trials, row.Metric)) < len(p.trials) {
+			continue // A run would add timed rounds for it, and the pool has no more.
+		}
 		// A gate allows the metric's minimum size in any case, which for a small figure is more than its budget.
 		budget := max(p.budgets[i], measure.FamilyOf(row.Metric).MinSize.Absolute / *judge.Describe(p.trials, row).Median)
 		caught, blamed := p.shareThatFails(row, 1+2*budget), p.shareThatFails(row, 1+budget/2)

@@ -3,7 +3,6 @@ package judge
 import (
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
 )
@@ -21,7 +20,7 @@ func (c *Comparison) Budgets(set []result.Row, budgets []float64) []result.GateR
 		t := tests[i]
 		rows[i] = result.GateRow{Metric: set[i].Metric, Phase: set[i].Phase, Max: budgets[i], Status: result.Disappeared}
 		switch {
-		case unmeasured(t.side, c.side).Exceeds(unmeasured(t.reference, c.reference)):
+		case unmeasured(t.side, t.sideTrials).Exceeds(unmeasured(t.reference, t.referenceTrials)):
 		case t.value.Change == nil:
 			rows[i].Status = result.NotJudged // The reference mostly lacks it too.
 		default:
@@ -31,8 +30,8 @@ func (c *Comparison) Budgets(set []result.Row, budgets []float64) []result.GateR
 	return rows
 }
 
-func unmeasured(samples []float64, trials []*measure.Trial) stats.Rate {
-	return stats.Rate{Shown: len(trials) - len(samples), Of: len(trials)}
+func unmeasured(samples []float64, trials int) stats.Rate {
+	return stats.Rate{Shown: trials - len(samples), Of: trials}
 }
 
 type budgetTest struct {

@@ -82,6 +82,8 @@ type Test struct {
 	// share is this round's part of the error rate.
 	share           float64
 	reference, side []float64
+	// referenceTrials and sideTrials count those that could have given a sample.
+	referenceTrials, sideTrials int
 	// differences has one for each round that both measured. students is empty where the design has only the rank test.
 	differences []float64
 	students    []stats.Student
@@ -89,14 +91,15 @@ type Test struct {
 
 // Test compares what each trial gives, if it gives anything, for a quantity with the sizes of a metric.
 func (c *Comparison) Test(metric string, sample func(*measure.Trial) (float64, bool)) Test {
-	t := Test{design: c.design, share: c.design.share(min(len(c.reference), len(c.side)))}
+	reference, side := measure.Able(c.reference, metric), measure.Able(c.side, metric)
+	t := Test{design: c.design, share: c.design.share(min(len(reference), len(side))), referenceTrials: len(reference), sideTrials: len(side)}
 	byRound := map[int]float64{}
-	for _, trial := range c.reference {
+	for _, trial := range reference {
 		if v, ok := sample(trial); ok {
 			t.reference, byRound[trial.Record.Round] = append(t.reference, v), v
 		}
 	}
-	for _, trial := range c.side {
+	for _, trial := range side {
 		if v, ok := sample(trial); ok {
 			t.side = append(t.side, v)
 			if partner, paired := byRound[trial.Record.Round]; paired {

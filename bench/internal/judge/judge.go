@@ -149,7 +149,7 @@ func (c *Comparison) setVerdict(r *row, setSize int) {
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButLacksMetrics
 	case c.ReactsToLess:
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButReactsToLess
-	case len(v.Samples) < len(c.side):
+	case len(v.Samples) < r.sideTrials:
 		v.Verdict, v.ReasonCode = result.Unsure, result.LowerButPartlyMeasured
 	}
 }

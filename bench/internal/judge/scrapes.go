@@ -21,7 +21,7 @@ type scraping struct {
 
 func (c *Comparison) scraping(pair result.Row) scraping {
 	cost := func(trials []*measure.Trial) float64 {
-		return stats.Median(lists.Map(trials, func(t *measure.Trial) float64 { return t.ScrapeCost(pair.Metric, pair.Phase) }))
+		return stats.Median(lists.Map(measure.Able(trials, pair.Metric), func(t *measure.Trial) float64 { return t.ScrapeCost(pair.Metric, pair.Phase) }))
 	}
 	return scraping{
 		shift: cost(c.side) - cost(c.reference),

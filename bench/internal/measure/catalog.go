@@ -127,6 +127,9 @@ func newCatalog() []Family {
 // IsPeak reports whether a level is the highest so far, and not that of its checkpoint.
 func IsPeak(name string) bool { return name == PeakRSS || name == PeakMemory }
 
+// IsTiming reports whether a metric is a time, which other work on the machine makes longer.
+func IsTiming(name string) bool { return FamilyOf(name).Unit == result.Seconds }
+
 func (f *Family) has(name string) bool {
 	return slices.Contains(f.names, name) || f.prefix != "" && strings.HasPrefix(name, f.prefix)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/profiles"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/parallel"
 )
 
@@ -90,6 +91,12 @@ func Samples(trials []*Trial, name, phase string) []float64 {
 	return samples
 }
 
+// Able returns the trials that count for a metric. An untimed one does not for a timing.
+func Able(trials []*Trial, name string) []*Trial {
+	timing := IsTiming(name)
+	return lists.Filter(trials, func(t *Trial) bool { return !timing || !t.Record.Untimed })
+}
+
 // Trials measures trials of a folder.
 func Trials(f *result.Folder, records []result.Trial) ([]*Trial, error) {
 	return parallel.Map(records, func(_ int, record result.Trial) (*Trial, error) {
@@ -152,6 +159,10 @@ func (r *reader) measure() error {
 		r.Inventory = takeInventory(r.Record, scraped)
 		r.sumPhases()
 		r.latencies()
+	}
+	if r.Record.Untimed {
+		maps.DeleteFunc(r.values, func(at row, _ float64) bool { return IsTiming(at.metric) })
+		maps.DeleteFunc(r.parts, func(at row, _ map[Part]float64) bool { return IsTiming(at.metric) })
 	}
 	return nil
 }

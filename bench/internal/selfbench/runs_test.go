@@ -16,7 +16,7 @@ import (
 func (t *table) fullBench(b *testing.B) {
 	adaptive, r := makeBench(b, "bench", ""), makeBench(b, "bench-fixed", "--trials 6 --parallel 1")
 	t.atMost("`make bench`", "%.0f s", adaptive.seconds, 300, adaptive.trials())
-	t.atMost("Its share of the time of `--trials 6 --parallel 1`", "%.0f%%", 100*adaptive.seconds/r.seconds, 50, fmt.Sprintf("%.0f s", r.seconds))
+	t.atMost("Its share of the time of `--trials 6 --parallel 1`", "%.0f%%", 100*adaptive.seconds/r.seconds, 40, fmt.Sprintf("%.0f s", r.seconds))
 	t.sameVerdicts(b, adaptive, r)
 	inside := r.phaseSeconds()
 	t.atMost("Time outside the phases, one trial at a time", "%.1f%%", 100*(1-inside/r.seconds), 20,

@@ -93,7 +93,7 @@ func (t *table) evidence(b *testing.B) {
 	vacantPath(b, "evidence")
 	command := exec.Command("make", "evidence", "ARGS=--out results/selfbench/evidence")
 	command.Dir = root
-	t.atMost("`make evidence`", "%.1f minutes", timed(b, command, 0)/60, 20, "the whole pack")
+	t.atMost("`make evidence`", "%.1f minutes", timed(b, command, 0)/60, 30, "the whole pack")
 }
 
 // project is a git repository with the example operator.

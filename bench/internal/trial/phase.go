@@ -99,7 +99,7 @@ func (t *trial) checkpoint(end settled, machineBusy float64) error {
 		report.Violations[i].Expected, report.Violations[i].Found = t.redactor.Conceal(v.Expected), t.redactor.Conceal(v.Found)
 	}
 	t.record.Trial.AddPhase(*phase, report)
-	t.phase = nil
+	t.phase, t.unconverged = nil, t.record.Trial.Unconverged()
 	// A loop can be the cause of the lag. Its trial goes on, so that it is reported and not run again in vain.
 	t.lag = cmp.Or(t.lag, lagError(report, t.MaxLag))
 	if t.lag == nil || end.steady != nil && t.phaseIndex < len(t.Plan.Phases)-1 {

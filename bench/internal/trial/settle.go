@@ -151,7 +151,7 @@ func (t *trial) settle(ctx context.Context, timeout time.Duration) (settled, err
 func (t *trial) patience() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.phase == nil || !t.waitedInVain && !t.Broken && !t.record.Trial.Unconverged() {
+	if t.phase == nil || !t.waitedInVain && !t.Broken && !t.unconverged {
 		return 0
 	}
 	return t.Patience[t.phase.Name]

@@ -117,6 +117,8 @@ type trial struct {
 	lag        error // why the trial is invalid, once a checkpoint has lagged
 	// waitedInVain is set while the rules have not held since a time-out.
 	waitedInVain bool
+	// unconverged is set while most operations of the finished phases have timed out.
+	unconverged bool
 }
 
 // Run runs a trial. A measurement that cannot be trusted is no error: its record says why it is invalid.

@@ -3,13 +3,14 @@ format: 1
 title: Evidence for RFC-0004, reconciler consolidation
 
 runs:
-  # The RFC's snapshot had two Environments, as mixed does. It is made smaller here, so that nine sides fit in an hour.
+  # The RFC's snapshot had two Environments, as mixed does. It is made smaller here, because there are nine sides.
   ladder:
     sides: ["baseline,queue=classic", baseline, env-merged, fn-merged, one-cache, finalizer, self-heal, rfc0004, rfc0004-design]
     workload: mixed
     set: &mixed {functions: 18, operations: 36}
     trials: 6
-  control: {sides: [rfc0004, rfc0004], workload: mixed, set: *mixed, trials: 6}
+    timed: 1
+  control: {sides: [rfc0004, rfc0004, rfc0004-design], workload: mixed, set: *mixed, trials: 6}
   latency: {sides: [baseline, "baseline,workers=10", rfc0004], workload: mixed, trials: 6}
   rejected: {sides: [baseline, fn-shared], workload: mixed, set: *mixed, trials: 6}
   # Fission's own programs, each after its model. It needs them on PATH, and the top of reconbench's repository as the folder.
@@ -23,6 +24,7 @@ runs:
       - examples/fission/027f824e7.yaml
     workload: mixed
     trials: 3
+    timed: 1
     optional: true
   churn_low: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 20}}
   churn_mid: {sides: [baseline, rfc0004], workload: function-churn, set: {functions: 12, operations: 40}}
@@ -318,7 +320,7 @@ sections:
       - >-
         Each row is the change in the median from the row above, starting at `baseline,queue=classic`, with its verdict. The first step is
         controller-runtime's, and no part of the RFC. Goroutines and heap are read with the objects in place; the rest cover a trial.
-        `same` means too small to count, which for the heap is under 1%.
+        `same` means too small to count, which for the heap is under 1%. The time to converge is from one trial, and has no verdict.
     table:
       columns: [Step, Goroutines, Live heap, Reconciles, API requests, p99 convergence]
       each: ladder.steps()
@@ -328,7 +330,7 @@ sections:
           - ${row.showChange('heap/live', 'populate')}
           - ${row.showChange('reconciles/total', 'all')}
           - ${row.showChange('api/requests', 'all')}
-          - ${row.showChange('converge/p99', 'all')}
+          - ${row.show('converge/p99', 'all')}
     charts: [ladder/waterfall]
 
   - title: The RFC's table
@@ -361,14 +363,12 @@ sections:
       - The RFC's control was the untouched router, at 74 → 72 goroutines. Here it is `rfc0004` against itself, so any difference is noise.
       - "Rows that are called better or worse: ${twice.headlines('better') + twice.headlines('worse')}."
     table:
-      columns: [Metric, "`rfc0004` twice", Change, "`baseline` to `rfc0004`", Change]
+      columns: [Metric, "`rfc0004` twice", Change]
       each: headlineRows
       rows:
         - - "`${row[0]}` at `${row[1]}`"
           - ${twice.show(row[0], row[1])}
           - ${twice.showChange(row[0], row[1])}
-          - ${shipped.show(row[0], row[1])}
-          - ${shipped.showChange(row[0], row[1])}
 
   - title: Do the workers or the consolidation cut the latency?
     let:
@@ -391,7 +391,7 @@ sections:
 
   - title: Would three reconcilers have been worth it?
     let:
-      design: ladder.pair('rfc0004', 'rfc0004-design')
+      design: control.pair('rfc0004', 'rfc0004-design')
       drifted: drift.pair('rfc0004', 'rfc0004-design')
       mended: drifted.before().violations('all').filter(v, !(v in drifted.after().violations('all')))
       broken: design.regressions() + drifted.regressions()
@@ -427,13 +427,12 @@ sections:
         ${switched.before().violations('all')}. `fn-shared` has: ${switched.after().violations('all')}. After a workload is deleted, it has:
         ${drift.side('fn-shared').violations('delete-service')}.
     table:
-      columns: [Metric, "`baseline` to `fn-shared`", Change, "Change from `baseline` to `rfc0004`"]
+      columns: [Metric, "`baseline` to `fn-shared`", Change]
       each: headlineRows
       rows:
         - - "`${row[0]}` at `${row[1]}`"
           - ${shared.show(row[0], row[1])}
           - ${shared.showChange(row[0], row[1])}
-          - ${shipped.showChange(row[0], row[1])}
 
   - title: Which shape survives more faults?
     let:
@@ -513,7 +512,7 @@ sections:
     text:
       - >-
         Each model ran beside the commit of Fission that it stands for: before the RFC, as it shipped, and with the teardown mended.
-        The figures are medians of three trials of `mixed` at its full size. The subject files are in `examples/fission`.
+        The figures are medians of three trials of `mixed` at its full size, and the times are from the first of them. The subject files are in `examples/fission`.
       - >-
         From before the RFC, API writes change by ${percent(real.pair('2e45f84dd', 'c579ec554').change('api/writes', 'all') / real.side('2e45f84dd').median('api/writes', 'all'))}
         as it shipped, and by ${percent(real.pair('2e45f84dd', '027f824e7').change('api/writes', 'all') / real.side('2e45f84dd').median('api/writes', 'all'))} once mended.
