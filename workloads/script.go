@@ -56,12 +56,21 @@ type Heading struct {
 	Name, Question string
 	Linger         time.Duration
 	FailOn         []string
+	// MayBeRefused sets that key of every set.
+	MayBeRefused bool
 }
 
 // Under returns the same plan under another heading.
 func (p *Plan) Under(h Heading) (*Plan, error) {
 	s := *p.plan.Spec
 	s.Name, s.Question, s.Linger, s.FailOn = h.Name, h.Question, &h.Linger, slices.Clone(h.FailOn)
+	if h.MayBeRefused {
+		s.Sets = slices.Clone(s.Sets)
+		for i, set := range s.Sets {
+			s.Sets[i] = new(*set)
+			s.Sets[i].MayBeRefused = true
+		}
+	}
 	return p.replan(&s)
 }
 

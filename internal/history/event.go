@@ -111,6 +111,8 @@ type Request struct {
 	Loopback bool `json:"loopback,omitzero"`
 	// Secrets are the values of a Secret that it wrote. A copy may come before the Secret's own change.
 	Secrets []string `json:"-"`
+	// Body is for the faults that wait for a request. It is not kept.
+	Body []byte `json:"-"`
 }
 
 // Created reports whether the request made an object.

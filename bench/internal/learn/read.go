@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"io"
+	"iter"
 	"maps"
 	"strconv"
 	"strings"
@@ -22,8 +23,13 @@ const stillness = 500 * time.Millisecond
 
 // Read reduces a trial's history. It shows the listeners each event and the state after it, so that nobody folds it again.
 func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, *state.State)) (*Trial, error) {
+	return ReadEvents(history.Read(from), record, listeners...)
+}
+
+// ReadEvents is [Read] for a history that is decoded already.
+func ReadEvents(events iter.Seq2[history.Event, error], record result.Trial, listeners ...func(history.Event, *state.State)) (*Trial, error) {
 	r := reader{Trial: &Trial{record: record}, flat: map[history.Ref]flatNode{}, runners: map[history.Ref]*runner{}, pending: map[int]*driven{}}
-	for e, err := range history.Read(from) {
+	for e, err := range events {
 		if err != nil {
 			return nil, err
 		}

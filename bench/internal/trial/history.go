@@ -81,7 +81,9 @@ func (in *instance) Writing(resource schema.GroupVersionResource) { in.session.W
 // Answered records a request, brings on the faults that waited for it, and may hold its reply.
 func (in *instance) Answered(r history.Request) {
 	r.Process = in.name
-	in.history.Add(history.Event{Request: &r})
+	kept := r
+	kept.Body = nil
+	in.history.Add(history.Event{Request: &kept})
 	if in.writer.Runaway() != nil {
 		in.abort(invalidError{errRunaway})
 	}

@@ -50,7 +50,7 @@ type Config struct {
 	Attribution bool
 	// Profiles names the optional ones: cpu, block and mutex.
 	Profiles []string
-	// Brief records no cost, and ends the trial at the first checkpoint that waits in vain for its rules.
+	// Brief records no cost, and ends the trial at the first checkpoint that waits in vain for its rules, unless Broken is set.
 	Brief bool
 	// Trace, if set, has a sample of requests traced to their lines in that source. It slows them a little.
 	Trace *senders.Source
@@ -198,7 +198,7 @@ func (t *trial) run() error {
 		}
 		ended := t.record.Trial.Phases[i]
 		overrun := t.EndsStalls && ended.Backlogged && ended.End-ended.Start >= phase.Timeout.Seconds()
-		if overrun || t.Brief && len(ended.Violations) > 0 && !t.session.Satisfied() {
+		if overrun || t.Brief && !t.Broken && len(ended.Violations) > 0 && !t.session.Satisfied() {
 			break
 		}
 	}

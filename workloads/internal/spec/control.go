@@ -22,7 +22,7 @@ type controlFile struct {
 	Process  string        `yaml:"process"`
 	Watches  string        `yaml:"watches" oneof:"drop hold release expire"`
 	Resource string        `yaml:"resource"`
-	Write    string        `yaml:"write" oneof:"refuse fail timeout"`
+	Write    string        `yaml:"write" oneof:"refuse fail timeout cut"`
 	API      fault.API     `yaml:"api"`
 	Pods     fault.Pods    `yaml:"pods"`
 	When     fault.Trigger `yaml:"when"`
