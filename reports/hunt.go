@@ -101,11 +101,11 @@ func (r huntReport) finding(f result.HuntFinding) doc.Block {
 		facts = append(facts, doc.Say("Its log says: ").Name(f.Error))
 	}
 	repeats := fmt.Sprintf("It showed in %d of %d runs of its workload", f.Repeats, f.Runs)
-	if f.Kind != "panic" && f.Kind != "rebuilt" && len(f.Faults) > 0 {
-		repeats += fmt.Sprintf(", and lasted through %s of patience", seconds(r.Patience))
-	}
 	if kinds := lists.Map(f.ReachedBy, func(kind result.FaultKind) string { return string(kind) }); len(kinds) > 0 {
 		repeats += fmt.Sprintf(". %s reached it, by %s", count(f.Plans, "plan"), wording.List(kinds))
+	}
+	if f.Kind != "panic" && f.Kind != "rebuilt" && len(f.Faults) > 0 {
+		facts = append(facts, doc.Say(fmt.Sprintf("It was not repaired within the patience of %s. A later resync might repair it, which a longer ", seconds(r.Patience))).Name("--patience").Say(" would show."))
 	}
 	facts = append(facts, doc.Say(repeats+"."))
 	if f.UntriedOnBase {
@@ -170,7 +170,7 @@ func (r huntReport) coverage() doc.Block {
 }
 
 func (r huntReport) gaps() doc.List {
-	gaps := doc.List{doc.Say("Pruned as equivalent to one of these: " + count(r.Pruned, "point") + ".")}
+	gaps := doc.List{doc.Say("Left out, since they lead to the same writes as one of these: " + count(r.Pruned, "point") + ".")}
 	singles := lists.Filter(r.Attempts, func(a result.Attempt) bool { return len(a.Faults) <= 1 })
 	if left := r.Tally(result.FaultKinds()...).Points - len(singles); left > 0 {
 		gaps = append(gaps, doc.Say("Not reached: "+count(left, "point")+". ").Name("--resume").Say(" with a larger ").Name("--budget").Say(" goes on."))
@@ -188,15 +188,21 @@ func (r huntReport) gaps() doc.List {
 		if s.Searched < len(s.Operations) {
 			gaps = append(gaps, doc.Say("Not searched: ").Then(names(s.Operations[s.Searched:])).Say(" of ").Name(s.Object).Say(", because "+s.Limit+"."))
 		}
+		if len(s.Unsettled) > 0 {
+			gaps = append(gaps, doc.Say("Judged only by the workload's rules: ").Then(names(s.Unsettled)).Say(" of ").Name(s.Object).Say(", because the side did not settle even with no fault."))
+		}
+	}
+	if slices.ContainsFunc(r.Stories, func(s result.Story) bool { return s.StatusIgnored }) {
+		gaps = append(gaps, doc.Say("The side reaches for its application, which this cluster does not run. What it would do after an answer was not tried, and only the workload's rules judged its status."))
 	}
 	return gaps
 }
 
 // provenance has the command, the stories, and the plans whose outcome is open.
 func (r huntReport) provenance() doc.Block {
-	stories := newTable(words("Object"), words("Operations"), numbers("Searched"))
+	stories := newTable(words("Object"), words("Operations"), numbers("Searched"), words("Its plans ran"))
 	for _, s := range r.Stories {
-		stories.Add(doc.Name(s.Object), doc.Say(strings.Join(s.Operations, ", ")), doc.Say(fmt.Sprintf("%d of %d", s.Searched, len(s.Operations))))
+		stories.Add(doc.Name(s.Object), doc.Say(strings.Join(s.Operations, ", ")), doc.Say(fmt.Sprintf("%d of %d", s.Searched, len(s.Operations))), doc.Say(map[bool]string{true: "in shared clusters", false: "alone"}[s.Shared]))
 	}
 	blocks := doc.Blocks{rerun(r.Command)}
 	if len(r.Stories) > 0 {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -55,7 +57,7 @@ func newCandidate(l *lab, seen sighting, a *attempt, s scenario) *candidate {
 	s.points = slices.DeleteFunc(slices.Clone(s.points), func(p point) bool { return p.to > c.step })
 	for step, clean := range s.story.clean[:c.step+1] {
 		// The last too, or an expectation that holds from the start would end it before late work.
-		s.wait[step] = clean.wait()
+		s.wait[step] = waitFor(clean.took)
 	}
 	c.scenario = s
 	return c
@@ -94,22 +96,18 @@ func (c *candidate) examine(ctx context.Context) error {
 		}
 		return err
 	}
-	if err := c.tryClean(ctx, c.scenario); err != nil || c.clean != nil {
+	clean, err := c.tryClean(ctx, c.scenario)
+	if err != nil || c.clean != nil {
 		return err
 	}
-	o, runs, err := c.confirm(ctx, c.scenario)
-	if err != nil || o == nil {
-		return err
-	}
-	// A clean run may only have been slower to get to a state that the fault brought on early.
-	again := []scenario{c.scenario, c.scenario}
-	if len(c.unmet) > 0 && c.Kind != rebuilt {
-		again[1] = c.waiting(c.scenario.within(c.lab.patience))
-	}
-	for _, s := range again {
-		if err := c.tryClean(ctx, s); err != nil || c.clean != nil {
-			return err
+	if c.scenario.story.shares() { // Its clean runs had to wait for the other stories.
+		for step, p := range clean.phases {
+			c.scenario.wait[step] = waitFor(p.took)
 		}
+	}
+	o, runs, err := c.blameFault(ctx)
+	if err != nil || o == nil || c.clean != nil {
+		return err
 	}
 	seen := c.seenIn(c.scenario, o)
 	c.scenario.expect = map[int][]history.Expectation{c.step: seen.unmet[:min(shown, len(seen.unmet))]}
@@ -129,13 +127,37 @@ func (c *candidate) examine(ctx context.Context) error {
 	return c.conclude(ctx, o, runs, finished)
 }
 
-func (c *candidate) tryClean(ctx context.Context, s scenario) error {
+// blameFault confirms the candidate, and meanwhile looks further for it with no fault. A clean run may only have been
+// slower to get to a state that the fault brought on early.
+func (c *candidate) blameFault(ctx context.Context) (o *observation, runs int, err error) {
+	again := []scenario{c.scenario, c.scenario}
+	if len(c.unmet) > 0 && c.Kind != rebuilt {
+		again[1] = c.waiting(c.scenario.within(c.lab.patience))
+	}
+	cleanCtx, stop := context.WithCancel(ctx)
+	defer stop()
+	var cleans errgroup.Group
+	cleans.Go(func() (err error) {
+		for i := 0; i < len(again) && err == nil && c.clean == nil; i++ {
+			_, err = c.tryClean(cleanCtx, again[i])
+		}
+		return err
+	})
+	if o, runs, err = c.confirm(ctx, c.scenario); o == nil {
+		stop()
+		_ = cleans.Wait() // There is nothing left for them to explain.
+		return nil, 0, err
+	}
+	return o, runs, cmp.Or(err, cleans.Wait())
+}
+
+func (c *candidate) tryClean(ctx context.Context, s scenario) (*observation, error) {
 	s = s.withoutFaults()
 	o, err := c.lab.try(ctx, c.lab.side, s)
 	if err == nil && c.seenIn(s, o) != nil {
 		c.clean = o
 	}
-	return err
+	return o, err
 }
 
 // confirm runs a scenario with the whole patience until it shows the candidate, and keeps that trial. It returns no
@@ -181,12 +203,12 @@ func (c *candidate) conclude(ctx context.Context, o *observation, runs int, shru
 	}
 	var faults []string
 	for _, p := range s.points {
-		f.Faults, faults = append(f.Faults, p.describe(s.story)), append(faults, p.begin().String())
+		f.Faults, faults = append(f.Faults, p.describe(s.story)), append(faults, p.begin("").String())
 	}
 	f.Timeline = timeline(o.events, faults)
 	for _, step := range s.steps {
 		for _, op := range step.ops {
-			f.Operations = append(f.Operations, strings.TrimSpace(nameOf(op)+" "+op.Name))
+			f.Operations = append(f.Operations, strings.TrimSpace(nameOf(op)+" "+retag(op.Name, "")))
 		}
 	}
 	for ; f.Runs < 2 || c.lab.hasTime() && (f.Runs < tries || f.Repeats < f.Runs && f.Runs < 2*tries); f.Runs++ {

@@ -1,8 +1,9 @@
 // Package hunt searches for the faults that break a controller.
 //
 // [Run] takes stories from the package cases, each a few operations on one object, and runs them clean to learn the subject's
-// writes and the state after each operation. It then injects one fault at one point at a time, and later two. A plan that
-// ends in another state is run again with more patience and without its fault, and is then shrunk and saved as a
+// writes and the state after each operation. It then injects one fault at each point, and later two. Many such plans
+// share a trial, each with objects of its own, and each is judged by its own part of the history. A plan that ends in
+// another state is run again alone, with more patience and without its fault, and is then shrunk and saved as a
 // workload. docs/check-and-hunt.md gives the rules.
 package hunt
 
@@ -171,7 +172,7 @@ type hunter struct {
 	lab    *lab
 	record *result.Hunt
 	began  time.Time
-	// width is how many jobs may run at once, and searchWidth how many of them may try a plan, as trying do now.
+	// width is how many jobs may run at once, and searchWidth how many of them may try plans, as trying do now.
 	width, searchWidth, trying int
 	// note is for the next report of progress.
 	note    string
@@ -186,7 +187,7 @@ type hunter struct {
 }
 
 func (h *hunter) run(ctx context.Context) error {
-	// None is timed. Two plans keep a core busy, and the trials that learn and confirm mostly wait.
+	// None is timed. Two trials of plans keep a core busy, and the trials that learn and confirm mostly wait.
 	const most = 16
 	h.width = max(1, h.Run.Parallel)
 	if h.searchWidth = h.width; h.Run.Parallel == bench.AutoParallel {
@@ -200,6 +201,7 @@ func (h *hunter) run(ctx context.Context) error {
 	if why := h.lab.rig.Exclusive(); why != nil && h.width > 1 {
 		h.width, h.note = 1, fmt.Sprintf("Trials run one at a time, because %s.", wording.Serial(*why))
 	}
+	h.lab.turns = make(chan struct{}, h.width)
 	if err := h.learn(ctx); err != nil {
 		return err
 	}

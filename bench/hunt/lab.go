@@ -28,6 +28,8 @@ type lab struct {
 	patience time.Duration
 	deadline time.Time
 	folders  atomic.Int64
+	// turns has a token for each trial that is running.
+	turns chan struct{}
 }
 
 func (l *lab) hasTime() bool { return time.Now().Before(l.deadline) }
@@ -55,24 +57,30 @@ func (l *lab) planOf(script workloads.Script, heading workloads.Heading) (*workl
 	return plan.Under(heading)
 }
 
-// try runs a scenario on a side, and keeps no file of it.
-func (l *lab) try(ctx context.Context, side int, s scenario) (*observation, error) {
+// runnable is a scenario or a company.
+type runnable interface{ script() workloads.Script }
+
+// try runs a trial of a side, and keeps no file of it.
+func (l *lab) try(ctx context.Context, side int, r runnable) (*observation, error) {
 	dir := l.newFolder()
 	defer os.RemoveAll(dir)
-	return l.run(ctx, side, s, dir)
+	return l.run(ctx, side, r, dir)
 }
 
 // run stores a trial in dir. It is an error if the cluster or the subject does not start, but not if the plan then fails.
-func (l *lab) run(ctx context.Context, side int, s scenario, dir string) (*observation, error) {
-	plan, err := l.planOf(s.script(), workloads.Heading{})
+func (l *lab) run(ctx context.Context, side int, r runnable, dir string) (*observation, error) {
+	c, shared := r.(company)
+	plan, err := l.planOf(r.script(), workloads.Heading{MayBeRefused: shared})
 	if err != nil {
 		return nil, err
 	}
+	l.turns <- struct{}{}
+	defer func() { <-l.turns }()
 	for attempt := 1; ; attempt++ {
 		if err := os.RemoveAll(dir); err != nil {
 			return nil, err
 		}
-		folder, failure := l.rig.Try(ctx, side, plan, dir)
+		folder, failure := l.rig.TryAll(ctx, side, plan, dir, c.still)
 		if folder == nil {
 			return nil, failure
 		}

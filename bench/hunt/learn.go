@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/reconbench/reconbench/bench/internal/learn"
@@ -30,6 +31,8 @@ type learned struct {
 	// changed names the resources that the subject watches and that changed. own is the story's object's, if among them.
 	changed []string
 	own     string
+	// fields are those that the step sets.
+	fields []string
 	// rollsOut is set if the step started Pods.
 	rollsOut bool
 	// busy is set if the subject did not go quiet.
@@ -39,75 +42,168 @@ type learned struct {
 	unsteady map[history.Expectation]bool
 }
 
-// learn runs each story clean. The first run lingers after each step, which shows the others how long to wait.
+// learn runs the stories clean: together where that works, and otherwise one by one.
 func (h *hunter) learn(ctx context.Context) error {
 	h.stories = storiesOf(h.Run)
 	cutoff := time.Now().Add(time.Duration(learningShare * float64(time.Until(h.lab.deadline))))
-	runs, begun, ended := make([][]*observation, len(h.stories)), 0, 0
-	var repeats []job
-	var cleanRun func(story, run int) job
-	cleanRun = func(story, run int) job {
-		s := cleanScenario(h.stories[story], runs[story], h.Run.Plan.Linger, h.Patience)
-		return func(ctx context.Context) (func() error, error) {
-			o, err := h.lab.runOnce(ctx, s, h.cleanFolder(story, run))
-			var runaway *candidate
-			if err == nil && run == 1 {
-				runaway, err = h.lab.examineRunaway(ctx, s, o)
-			}
-			return func() error {
-				if runaway != nil {
-					h.stories[story].limit, ended = "with no fault, the subject is in a hot loop", ended+1
-					return h.keep(runaway)
-				}
-				if runs[story] = append(runs[story], o); run == 1 && h.stories[story].conclude(runs[story]) {
-					for run := 2; run <= cleanRuns; run++ {
-						repeats = append(repeats, cleanRun(story, run))
-					}
-				} else if run == 1 || len(runs[story]) == cleanRuns {
-					h.stories[story].conclude(runs[story])
-					ended++
-				}
-				return nil
-			}, err
+	var groups [][]*story
+	for _, alike := range lists.GroupBy(h.stories, func(s *story) [2]bool { return [2]bool{s.shares(), s.upgradeStep() < 0} }) {
+		if alike[0].shares() {
+			groups = slices.AppendSeq(groups, slices.Chunk(alike, mostPlans))
+		} else {
+			groups = append(groups, apart(alike)...)
 		}
 	}
-	err := h.work(ctx, func() (next job) {
-		if len(repeats) > 0 {
-			next, repeats = repeats[0], repeats[1:]
-			return next
-		}
-		for ; begun < len(h.stories) && next == nil; begun++ {
-			if begun == 0 || time.Now().Before(cutoff) || result.RunManifest.In(h.cleanFolder(begun, 1)) {
-				next = cleanRun(begun, 1)
-			} else {
-				h.stories[begun].limit = "the budget had no time to learn it"
+	learning := 0
+	err := h.work(ctx, func() job {
+		for len(groups) > 0 {
+			group := groups[0]
+			if groups = groups[1:]; group[0] != h.stories[0] && time.Now().After(cutoff) && !result.RunManifest.In(h.cleanFolder(group, 0)) {
+				for _, s := range group {
+					s.clean, s.limit = nil, "the budget had no time to learn it"
+				}
+				continue
+			}
+			learning += len(group)
+			return func(ctx context.Context) (func() error, error) {
+				if group[0].shares() {
+					again, note, err := h.learnTogether(ctx, group)
+					return func() error {
+						groups, learning, h.note = append(groups, again...), learning-len(group), note
+						return nil
+					}, err
+				}
+				runaway, err := h.learnAlone(ctx, group[0])
+				return func() error {
+					if learning--; runaway != nil {
+						return h.keep(runaway)
+					}
+					return nil
+				}, err
 			}
 		}
-		return next
-	}, func() string {
-		return fmt.Sprintf("learning story %d of %d", min(ended+1, len(h.stories)), len(h.stories))
-	})
+		return nil
+	}, func() string { return fmt.Sprintf("learning %d of %d stories", learning, len(h.stories)) })
 	if err != nil {
 		return err
 	}
 	h.record.Stories = nil
 	for _, s := range h.stories {
-		searched := operations(s.steps[:len(s.clean)])
-		h.record.Stories = append(h.record.Stories, result.Story{Object: s.object.String(), Operations: operations(s.steps), Searched: len(searched), Limit: s.limit})
+		told := result.Story{Object: s.object.String(), Operations: operations(s.steps), Searched: len(operations(s.steps[:len(s.clean)])), Limit: s.limit}
+		told.StatusIgnored, told.Shared = s.limited && told.Searched > 0, s.shares()
+		told.Unsettled = operations(lists.Filter(s.steps[:len(s.clean)], func(at step) bool { return s.clean[at.id].busy && len(s.expectations(at.id, at.id, -1)) == 0 }))
+		h.record.Stories = append(h.record.Stories, told)
 	}
 	return nil
 }
 
-func (h *hunter) cleanFolder(story, run int) string {
-	return filepath.Join(h.Run.Out, "clean", fmt.Sprintf("story%d-run%d", story+1, run))
+// apart gives each story a group of its own, and its own names back.
+func apart(stories []*story) [][]*story {
+	return lists.Map(stories, func(s *story) []*story {
+		if s.shares() {
+			s.steps, s.alone, s.limited, s.errors = s.alone, nil, false, nil
+		}
+		return []*story{s}
+	})
+}
+
+// learnAlone returns a candidate if the subject runs away with no fault.
+func (h *hunter) learnAlone(ctx context.Context, s *story) (*candidate, error) {
+	group, clean := []*story{s}, cleanScenario(s, len(s.steps), h.Run.Plan.Linger, h.Patience)
+	first, err := h.lab.runOnce(ctx, clean, h.cleanFolder(group, 0))
+	if err != nil {
+		return nil, err
+	}
+	if runaway, err := h.lab.examineRunaway(ctx, clean, first); err != nil || runaway != nil {
+		s.clean, s.limit = nil, "with no fault, the subject is in a hot loop"
+		return runaway, err
+	}
+	if !s.conclude([]*observation{first}) {
+		return nil, nil
+	}
+	clean.steps = s.steps[:len(s.clean)]
+	for i, c := range s.clean {
+		clean.wait[i] = waitFor(c.took)
+	}
+	runs, err := h.runClean(ctx, group, 1, func(int) runnable { return clean })
+	if runs[0] = first; err == nil {
+		s.conclude(runs)
+	}
+	return nil, err
+}
+
+// learnTogether returns the groups that must be learned again, because they were too large or cannot share a cluster.
+// Each run has other tags, which shows what follows from a name.
+func (h *hunter) learnTogether(ctx context.Context, group []*story) (again [][]*story, note string, err error) {
+	linger := h.Run.Plan.Linger + time.Duration(len(group))*timePerPlan
+	companies := make([]company, cleanRuns)
+	for run := range companies {
+		companies[run].still = linger + leastTimeout
+		for i, s := range group {
+			anchor := s.upgradeStep()
+			if anchor < 0 {
+				anchor = slices.IndexFunc(s.steps, func(at step) bool { return !at.setUp })
+			}
+			companies[run].add(cleanScenario(s, len(s.steps), linger, h.Patience), run*mostPlans+i, anchor)
+		}
+	}
+	runs, err := h.runClean(ctx, group, 0, func(run int) runnable { return companies[run] })
+	if err != nil {
+		return nil, "", err
+	}
+	failed := slices.ContainsFunc(runs, func(o *observation) bool { return o.trial.Invalid != "" || o.crashed() || o.runawayPhase() >= 0 })
+	common, bySet := companies[0].commonWrite(runs), lists.GroupBy(group, func(s *story) string { return s.object.Create.Set })
+	switch {
+	case (failed || common != "") && len(bySet) > 1:
+		return bySet, "", nil
+	case failed:
+		return apart(group), "", nil
+	case common != "":
+		return apart(group), fmt.Sprintf("Plans of %s cannot share a cluster, because the write “%s” belongs to no one object.", group[0].object.Create.Set, common), nil
+	case len(group) > 1 && slices.ContainsFunc(runs, (*observation).backlogged):
+		return [][]*story{group[:len(group)/2], group[len(group)/2:]}, "", nil
+	}
+	parts := make([][]*observation, cleanRuns)
+	for run, o := range runs {
+		parts[run] = companies[run].split(o, anyTag)
+	}
+	for i, s := range group {
+		own := lists.Map(parts, func(run []*observation) *observation { return run[i] })
+		// What went wrong may be the doing of the tag, or of the company.
+		if !s.conclude(own) || s.limit != "" || slices.ContainsFunc(own, func(o *observation) bool { return o.refusal != "" }) {
+			again = append(again, apart(group[i:i+1])...)
+		}
+	}
+	return again, "", nil
+}
+
+// runClean makes the runs from one on, at the same time.
+func (h *hunter) runClean(ctx context.Context, group []*story, from int, plan func(run int) runnable) ([]*observation, error) {
+	runs := make([]*observation, cleanRuns)
+	trials, ctx := errgroup.WithContext(ctx)
+	for run := from; run < cleanRuns; run++ {
+		trials.Go(func() (err error) {
+			runs[run], err = h.lab.runOnce(ctx, plan(run), h.cleanFolder(group, run))
+			return err
+		})
+	}
+	return runs, trials.Wait()
+}
+
+func (h *hunter) cleanFolder(group []*story, run int) string {
+	name := fmt.Sprint("story", slices.Index(h.stories, group[0])+1)
+	if group[0].shares() {
+		name += fmt.Sprint("-group-of-", len(group))
+	}
+	return filepath.Join(h.Run.Out, "clean", fmt.Sprint(name, "-run", run+1))
 }
 
 // runOnce reads a trial that an earlier hunt has left in dir, or else runs it.
-func (l *lab) runOnce(ctx context.Context, s scenario, dir string) (*observation, error) {
+func (l *lab) runOnce(ctx context.Context, r runnable, dir string) (*observation, error) {
 	if folder, err := result.Open(dir); err == nil && len(folder.Trials) == 1 && folder.Trials[0].SetUp > 0 {
 		return observe(folder)
 	}
-	o, err := l.run(ctx, l.side, s, dir)
+	o, err := l.run(ctx, l.side, r, dir)
 	if err != nil {
 		_ = os.RemoveAll(dir)
 	}
@@ -132,6 +228,15 @@ func (s *story) conclude(runs []*observation) bool {
 		wrote = wrote || !s.steps[i].setUp && len(s.clean[i].writes) > 0
 	}
 	s.states = learn.NewClean(states, steps)
+	for i := range steps {
+		expected := s.expectations(i, i, -1)
+		if !s.steps[i].is("create") {
+			expected = lists.Without(expected, s.before(i))
+		}
+		for _, e := range lists.Filter(expected, func(e history.Expectation) bool { return e.Field != "" && e.Check != history.Unchanged }) {
+			s.clean[i].fields = append(s.clean[i].fields, e.Kind+" "+e.Field)
+		}
+	}
 	if !wrote && s.limit == "" {
 		s.limit = "the subject writes nothing for it"
 	}
@@ -139,6 +244,14 @@ func (s *story) conclude(runs []*observation) bool {
 		s.clean = nil
 	}
 	return wrote
+}
+
+// before is what holds as a step begins.
+func (s *story) before(step int) []history.Expectation {
+	if step == 0 {
+		return nil
+	}
+	return s.expectations(step-1, step-1, -1)
 }
 
 // passed counts the phases before the first in which something went wrong, and says what.

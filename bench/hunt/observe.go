@@ -2,7 +2,9 @@ package hunt
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"iter"
 	"net/http"
 	"path"
 	"slices"
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/learn"
@@ -41,6 +44,11 @@ type observation struct {
 	errors []string
 	// limited is set if the subject wanted what this cluster cannot give.
 	limited bool
+	// refusal is why an operation was refused, which only a company's trial outlives. delay is the longest that one began late.
+	refusal string
+	delay   time.Duration
+	// history is the whole of it.
+	history []history.Event
 }
 
 // observed is one phase.
@@ -60,8 +68,8 @@ func observe(f *result.Folder) (*observation, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{observation: &observation{trial: t}}
-	if r.states, err = learn.Read(bytes.NewReader(data), t, r.apply); err != nil {
+	r, err := read(history.Read(bytes.NewReader(data)), t)
+	if err != nil {
 		return nil, fmt.Errorf("reading the history in %s: %w", f.Dir, err)
 	}
 	measured, err := measure.Trials(f, f.Trials[:1])
@@ -80,6 +88,13 @@ func observe(f *result.Folder) (*observation, error) {
 	const mostErrors = 10
 	r.errors = symptom.CommonErrors(log, mostErrors)
 	r.limited = slices.ContainsFunc(t.Obstacles, func(met result.Obstacle) bool { return met.Cause != result.Forbidden })
+	return r, err
+}
+
+// read gives what a history alone shows.
+func read(events iter.Seq2[history.Event, error], t result.Trial) (_ *observation, err error) {
+	r := reader{observation: &observation{trial: t}, locks: map[string]bool{}}
+	r.states, err = learn.ReadEvents(events, t, r.apply)
 	return r.observation, err
 }
 
@@ -90,10 +105,19 @@ type reader struct {
 	// phase is nil outside a phase. cause is when its last operation or fault came.
 	phase *observed
 	cause time.Duration
+	// cut is set while no write may be stored, since the subject is as good as dead.
+	cut bool
+	// locks names the ConfigMaps and Endpoints that older libraries use as leases.
+	locks map[string]bool
 }
 
 func (r *reader) apply(e history.Event, s *state.State) {
+	r.history = append(r.history, e)
 	switch {
+	case e.Change != nil && e.Change.Object.Unstructured().GetAnnotations()[leaderRecord] != "":
+		r.locks[e.Change.Name] = true
+	case e.Request != nil && (e.Request.Resource == "events" || e.Request.Resource == "leases" || r.locks[e.Request.Name]):
+		return
 	case e.Header != nil:
 		r.kindOf = s.KindOf
 	case e.Phase != "":
@@ -101,8 +125,15 @@ func (r *reader) apply(e history.Event, s *state.State) {
 		r.phases = append(r.phases, r.phase)
 	case e.Checkpoint != nil && r.phase != nil:
 		r.phase.unmet, r.phase = s.Unmet(), nil
-	case e.Operation != nil, e.Fault != "":
+	case e.Operation != nil:
+		r.cause, r.delay = e.At, max(r.delay, e.At-e.Operation.Planned)
+	case e.Sent != nil:
+		r.refusal = cmp.Or(r.refusal, e.Sent.Refused)
+	case e.Fault != "":
 		r.cause, r.notInjected = e.At, r.notInjected || strings.HasSuffix(e.Fault, fault.NeverCame)
+		r.cut = r.cut || strings.HasPrefix(e.Fault, fault.Fault{Kind: fault.CutWrite}.String())
+	case e.Exit != nil:
+		r.cut = false
 	case e.Request != nil:
 		r.request(*e.Request)
 	case e.Change != nil && !e.Change.Bookkeeping() && r.phase != nil && !s.Changes[len(s.Changes)-1].OnlyTimes:
@@ -116,15 +147,14 @@ func (r *reader) apply(e history.Event, s *state.State) {
 
 func (r *reader) request(q history.Request) {
 	switch resource := resourceOf(q); {
-	case isBookkeeping(q):
 	case q.Verb == "watch" && q.Status == http.StatusOK && !slices.Contains(r.watched, resource):
 		r.watched = append(r.watched, resource)
 	case q.Changed && r.phase != nil:
-		r.phase.writes = append(r.phase.writes, q)
+		r.phase.writes, r.notInjected = append(r.phase.writes, q), r.notInjected || r.cut
 	}
 }
 
-func isBookkeeping(q history.Request) bool { return q.Resource == "events" || q.Resource == "leases" }
+const leaderRecord = resourcelock.LeaderElectionRecordAnnotationKey
 
 // resourceOf is as a trigger names it, such as deployments.apps/status.
 func resourceOf(q history.Request) string {

@@ -37,7 +37,7 @@ func (p point) skips() bool { return p.to > p.from }
 func (p point) describe(s *story) result.HuntFault {
 	f := result.HuntFault{Kind: p.kind, Operations: lists.Map(s.steps[p.from:p.to+1], step.name), Resource: p.resource}
 	if w := p.write; w.OnRequest() {
-		if f.Write = strings.TrimSpace(w.Verb + " " + w.Resource + " " + w.Name); w.Skip > 0 {
+		if f.Write = strings.TrimSpace(w.Verb + " " + w.Resource + " " + retag(w.Name, "")); w.Skip > 0 {
 			f.Write += fmt.Sprintf(" (number %d)", w.Skip+1)
 		}
 	}
@@ -46,7 +46,7 @@ func (p point) describe(s *story) result.HuntFault {
 
 // points lists a story's. Only a step to which the subject answers with a write has any.
 func (s *story) points() []point {
-	if i := slices.IndexFunc(s.steps[:len(s.clean)], func(step step) bool { return step.is(upgrade) }); i >= 0 {
+	if i := s.upgradeStep(); i >= 0 && i < len(s.clean) {
 		return writePoints(s.clean[i].writes, i) // Other stories have the other steps.
 	}
 	var points []point
@@ -115,6 +115,10 @@ type attempt struct {
 	rank   int
 	// parts are the attempts at the two points of a pair.
 	parts []*attempt
+	// room is how many attempts its trial may have, and class is the same for those that can share one. anchor is the
+	// phase that they must have at the same time.
+	room, anchor int
+	class        string
 
 	outcome result.AttemptOutcome
 	detail  string
@@ -130,6 +134,7 @@ func newAttempt(s *story, points ...point) *attempt {
 		fmt.Fprintln(hash, p.from, p.describe(s))
 	}
 	a.id = fmt.Sprintf("%.6x", hash.Sum(nil))
+	a.classify()
 	return a
 }
 
@@ -143,8 +148,7 @@ func (a *attempt) faults() []result.HuntFault {
 	return lists.Map(a.points, func(p point) result.HuntFault { return p.describe(a.story) })
 }
 
-// singles returns an attempt for each point of some kinds, in order of promise, and how many were pruned. Points are
-// equivalent if they are in the same operations on the same variant of object, to which the subject answers alike.
+// singles returns an attempt for each point of some kinds, in order of promise, and how many were pruned.
 func singles(stories []*story, kinds []result.FaultKind, seed uint64) (attempts []*attempt, pruned int) {
 	seen, alike := map[string]bool{}, map[string]int{}
 	for _, s := range stories {
@@ -166,16 +170,20 @@ func singles(stories []*story, kinds []result.FaultKind, seed uint64) (attempts 
 	return byPromise(attempts, seed), pruned
 }
 
+// equivalence is the same for two points that reach the same code, as far as that shows: the subject answers their
+// operations with the same writes, which set the same fields.
 func (s *story) equivalence(p point) string {
-	key := fmt.Sprint(s.object.Variant, p.describe(s))
-	for _, c := range s.clean[p.from : p.to+1] {
+	key := fmt.Sprint(s.object.Create.Set, p.kind, p.write, p.resource)
+	for i, c := range s.clean[p.from : p.to+1] {
+		step := s.steps[p.from+i]
+		key += fmt.Sprint(step.ops[0].Verb, step.changesChild(), c.fields)
 		for _, w := range slices.SortedFunc(slices.Values(c.writes), func(a, b fault.Trigger) int { return cmp.Compare(a.String(), b.String()) }) {
 			if w.Skip == 0 { // How often a status is written depends on timing.
 				key += " " + w.String()
 			}
 		}
 	}
-	return strings.ReplaceAll(key, s.object.Create.Name, "")
+	return strings.ReplaceAll(retag(key, ""), s.object.Create.Name, "")
 }
 
 func byPromise(attempts []*attempt, seed uint64) []*attempt {

@@ -9,17 +9,21 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 )
 
+// runawayPhase is the first in which the subject loops with many writes, or was ended for that. It is -1 if there is none.
+func (o *observation) runawayPhase() int {
+	const manyWrites = 20
+	i := slices.IndexFunc(o.phases, func(p *observed) bool { return p.loop != nil && len(p.writes) >= manyWrites })
+	if i < 0 && o.trial.Runaway != nil {
+		return len(o.trial.Phases)
+	}
+	return i
+}
+
 // examineRunaway gives a loop in a clean run the whole patience. It returns a candidate with a finding if that ends
 // the trial, since no fault can be tried on such a subject, and otherwise nil.
 func (l *lab) examineRunaway(ctx context.Context, s scenario, o *observation) (*candidate, error) {
-	const manyWrites = 20
-	step := len(o.trial.Phases)
-	for i, p := range slices.Backward(o.phases) {
-		if p.loop != nil && len(p.writes) >= manyWrites {
-			step = i
-		}
-	}
-	if step == len(o.trial.Phases) && o.trial.Runaway == nil {
+	step := o.runawayPhase()
+	if step < 0 {
 		return nil, nil
 	}
 	step = min(step, len(s.steps)-1)

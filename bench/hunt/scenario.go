@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,29 +25,26 @@ type scenario struct {
 	wait   map[int]time.Duration
 	// timeout is for the phases from the first fault on, and patience for those before.
 	timeout, patience time.Duration
+	// pause, if set, takes the place of that of a fault.
+	pause time.Duration
 }
 
-// cleanScenario waits as long as the first run has shown that each step takes, or lingers if it is the first.
-func cleanScenario(s *story, earlier []*observation, linger, patience time.Duration) scenario {
-	c := scenario{story: s, steps: s.steps, wait: map[int]time.Duration{}, patience: patience}
-	if len(earlier) > 0 {
-		c.steps = s.steps[:len(s.clean)]
-	}
-	for i := range c.steps {
-		if c.wait[i] = linger; len(earlier) > 0 {
-			c.wait[i] = s.clean[i].wait()
-		}
+// cleanScenario waits after each step for work that the subject has put off.
+func cleanScenario(s *story, steps int, linger, patience time.Duration) scenario {
+	c := scenario{story: s, steps: s.steps[:steps], wait: map[int]time.Duration{}, patience: patience}
+	for i := range steps {
+		c.wait[i] = linger
 	}
 	return c
 }
 
-// wait is zero for work that follows so closely that a checkpoint waits for it anyway.
-func (l learned) wait() time.Duration {
+// waitFor is zero for work that follows so closely that a checkpoint waits for it anyway.
+func waitFor(took time.Duration) time.Duration {
 	const closely = 250 * time.Millisecond
-	if l.took < closely {
+	if took < closely {
 		return 0
 	}
-	return l.took.Truncate(50 * time.Millisecond)
+	return took.Truncate(50 * time.Millisecond)
 }
 
 // scenario runs on to the next delete after the faults, which may show damage that they left unseen.
@@ -67,10 +65,13 @@ func (a *attempt) scenario(timeout, patience time.Duration) scenario {
 	return s
 }
 
-// expectations leaves out the status of a subject that met a limit of the cluster, since it may wait for its application.
+// expectations leaves out the status of a subject that met a limit of the cluster, since it may wait for its application,
+// and the record of a leader, which changes with every restart.
 func (s *story) expectations(from, to, skipped int) []history.Expectation {
 	span := learn.Span{From: from, To: to, Skipped: skipped, Created: skipped >= 0 && s.steps[skipped].is("create") && !s.steps[to].is("delete")}
-	return slices.DeleteFunc(s.states.Expect(span), func(e history.Expectation) bool { return s.clean[to].unsteady[e] || s.limited && inStatus(e.Field) })
+	return slices.DeleteFunc(s.states.Expect(span), func(e history.Expectation) bool {
+		return s.clean[to].unsteady[retagExpectation(e, "")] || s.limited && inStatus(e.Field) || strings.Contains(e.Field, leaderRecord)
+	})
 }
 
 func inStatus(path string) bool {
@@ -102,11 +103,14 @@ func (s scenario) phases() [][]step {
 // isFaulted reports whether a step comes with or after the first fault.
 func (s scenario) isFaulted(step int) bool { return len(s.points) > 0 && step >= s.points[0].from }
 
-func (s scenario) script() workloads.Script {
+// script is for a trial of the scenario alone.
+func (s scenario) script() workloads.Script { return s.scriptAs("") }
+
+func (s scenario) scriptAs(tag string) workloads.Script {
 	var script workloads.Script
 	for i, steps := range s.phases() {
 		last := steps[len(steps)-1]
-		phase := workloads.ScriptPhase{Name: fmt.Sprintf("%d-%s", i+1, last.ops[0].Verb), Timeout: s.patience, Entries: s.entries(steps)}
+		phase := workloads.ScriptPhase{Name: fmt.Sprintf("%d-%s", i+1, last.ops[0].Verb), Timeout: s.patience, Entries: s.entries(steps, tag)}
 		if last.setUp {
 			phase.Name = fmt.Sprintf("%d-set-up", i+1)
 		}
@@ -118,7 +122,7 @@ func (s scenario) script() workloads.Script {
 			phase.Entries = append(phase.Entries, workloads.Entry{At: at})
 		}
 		for _, e := range s.expect[last.id] {
-			phase.Entries = append(phase.Entries, workloads.Entry{At: at, Expect: &e})
+			phase.Entries = append(phase.Entries, workloads.Entry{At: at, Expect: new(retagExpectation(e, tag))})
 		}
 		script = append(script, phase)
 	}
@@ -126,7 +130,7 @@ func (s scenario) script() workloads.Script {
 }
 
 // entries gives a phase's operations, inside its faults.
-func (s scenario) entries(steps []step) []workloads.Entry {
+func (s scenario) entries(steps []step, tag string) []workloads.Entry {
 	var entries []workloads.Entry
 	var at, pause time.Duration
 	var end *workloads.Fault
@@ -134,13 +138,14 @@ func (s scenario) entries(steps []step) []workloads.Entry {
 	// Backward, so that a fault which waits for a write is armed before the subject is stopped.
 	for _, p := range slices.Backward(s.points) {
 		if p.from >= steps[0].id && p.to <= last.id {
-			if entries = append(entries, workloads.Entry{Fault: new(p.begin())}); !p.atWrite() {
-				end, pause = new(p.end()), p.pause(s.story)
+			if entries = append(entries, workloads.Entry{Fault: new(p.begin(tag))}); !p.atWrite() {
+				end, pause = new(p.end()), cmp.Or(s.pause, p.pause(s.story))
 			}
 		}
 	}
 	for _, step := range steps {
 		for _, op := range step.ops {
+			op.Name, op.Body = retag(op.Name, tag), retag(op.Body, tag)
 			if entries = append(entries, workloads.Entry{At: at, Op: &op}); op.Verb == upgrade {
 				entries[len(entries)-1] = workloads.Entry{At: at, Fault: &workloads.Fault{Kind: fault.UpgradeSubject}}
 			}
@@ -154,7 +159,10 @@ func (s scenario) entries(steps []step) []workloads.Entry {
 	return entries
 }
 
-func (p point) begin() workloads.Fault {
+func (p point) begin(tag string) workloads.Fault {
+	if p.write.OnRequest() {
+		p.write.Name, p.write.About = retag(p.write.Name, tag), tag
+	}
 	if p.kind == result.FaultFailover {
 		return workloads.Fault{Kind: fault.CrashSubject, Process: fault.Leader, When: p.write}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -79,6 +80,9 @@ func (h *hunter) next() job {
 			countToward(h.record.Findings, c.HuntFinding)
 		case slices.ContainsFunc(h.record.OnBase, c.isCoveredBy):
 			countToward(h.record.OnBase, c.HuntFinding)
+		case h.isOutdated(c) && h.again(c.attempt):
+			i--
+			continue
 		default:
 			h.examined = append(h.examined, c)
 			return func(ctx context.Context) (func() error, error) {
@@ -88,13 +92,37 @@ func (h *hunter) next() job {
 		h.settle(c.attempt, result.Broke, wording.HuntFinding(c.HuntFinding))
 		i--
 	}
-	for len(h.queue) > 0 && h.trying < h.searchWidth && (h.lab.hasTime() || slices.Contains(h.record.Open, h.queue[0].id)) {
-		a := h.queue[0]
-		if h.queue = h.queue[1:]; !a.isFutile() {
-			return h.try(a)
+	for h.trying < h.searchWidth {
+		batch := h.gather()
+		if len(batch) == 0 {
+			break
+		}
+		if batch = slices.DeleteFunc(batch, (*attempt).isFutile); len(batch) > 0 {
+			return h.try(batch)
 		}
 	}
 	return nil
+}
+
+// gather takes the first attempt that may run, and the next ones that can share its trial.
+func (h *hunter) gather() (batch []*attempt) {
+	hasTime := h.lab.hasTime()
+	h.queue = slices.DeleteFunc(h.queue, func(a *attempt) bool {
+		fits := (hasTime || slices.Contains(h.record.Open, a.id)) &&
+			(batch == nil || len(batch) < a.room && a.room == batch[0].room && a.class == batch[0].class)
+		if fits && (batch == nil || !a.isFutile()) {
+			batch = append(batch, a)
+		}
+		return fits
+	})
+	return batch
+}
+
+// isOutdated reports whether the hunt has learned, since a candidate's trial, to wait longer or not to expect what it lacked.
+func (h *hunter) isOutdated(c *candidate) bool {
+	unsteady := c.attempt.story.clean[c.step].unsteady
+	return h.firstTimeout(c.attempt) > c.scenario.timeout+leastTimeout ||
+		len(c.unmet) > 0 && !slices.ContainsFunc(c.unmet, func(e history.Expectation) bool { return !unsteady[e] })
 }
 
 // isCoveredBy reports whether a finding is like the candidate, and has been confirmed for its kinds of fault. After
@@ -103,29 +131,70 @@ func (c *candidate) isCoveredBy(f result.HuntFinding) bool {
 	return c.Like(f) && !slices.ContainsFunc(c.ReachedBy, func(kind result.FaultKind) bool { return !slices.Contains(f.ReachedBy, kind) })
 }
 
+const leastTimeout = 2500 * time.Millisecond
+
 // firstTimeout is short, since most plans that time out in it reach something that is known.
 func (h *hunter) firstTimeout(a *attempt) time.Duration {
-	const least = 2500 * time.Millisecond
-	timeout := least
-	for _, c := range a.story.clean {
-		timeout = max(timeout, least+2*c.took)
-	}
+	timeout := leastTimeout + 2*lists.Max(a.story.clean, func(c learned) time.Duration { return c.took })
 	for _, p := range a.points {
-		timeout = max(timeout, h.slowest[p.kind]+least)
+		timeout = max(timeout, h.slowest[p.kind]+leastTimeout)
 	}
 	return min(timeout.Truncate(100*time.Millisecond), h.Patience)
 }
 
-func (h *hunter) try(a *attempt) job {
-	s := a.scenario(h.firstTimeout(a), h.Patience)
+func (h *hunter) try(batch []*attempt) job {
+	scenarios := lists.Map(batch, func(a *attempt) scenario { return a.scenario(h.firstTimeout(a), h.Patience) })
 	h.trying++
+	if len(batch) == 1 {
+		return func(ctx context.Context) (func() error, error) {
+			o, err := h.lab.try(ctx, h.lab.side, scenarios[0])
+			return func() error {
+				h.trying--
+				h.judge(batch[0], scenarios[0], o)
+				return nil
+			}, err
+		}
+	}
+	c := companyOf(batch, scenarios)
 	return func(ctx context.Context) (func() error, error) {
-		o, err := h.lab.try(ctx, h.lab.side, s)
+		o, err := h.lab.try(ctx, h.lab.side, c)
+		if err != nil {
+			return nil, err
+		}
+		parts := c.split(o, "")
 		return func() error {
 			h.trying--
-			h.judge(a, s, o)
+			for i, a := range slices.Backward(batch) {
+				h.judgeShared(a, c, i, o, parts[i])
+			}
 			return nil
-		}, err
+		}, nil
+	}
+}
+
+// judgeShared judges a plan by its own part of a trial. If that cannot be trusted, the plan runs again among fewer.
+func (h *hunter) judgeShared(a *attempt, c company, place int, whole, own *observation) {
+	s := c.members[place].scenario
+	found := s.sightings(own)
+	switch {
+	case c.isSpoiled(whole): // Nothing says by which plan. It has been seen, and so is followed up whatever the budget.
+		h.record.Open = lists.AppendNew(h.record.Open, a.id)
+		fallthrough
+	case whole.trial.Invalid != "", len(found) > 0 && own.backlogged():
+		a.room, h.queue = len(c.members)/2, slices.Insert(h.queue, 0, a)
+	case own.refusal != "" && slices.ContainsFunc(a.points, func(p point) bool { return p.kind == result.FaultDowntime }):
+		a.open = 1
+		h.settle(a, result.Unrunnable, "an operation was refused: "+own.refusal)
+	case len(found) > 0 && !s.isFaulted(found[0].step) && h.distrust(a, s, own, a.points[0].from):
+	case own.notInjected, own.refusal != "", c.mayMissFault(own), len(found) > 0 && (!s.isFaulted(found[0].step) || own.limited && !a.story.limited):
+		// Such plans cost most, and come after the others of as many faults.
+		later := slices.IndexFunc(h.queue, func(other *attempt) bool { return len(other.points) > len(a.points) })
+		if later < 0 {
+			later = len(h.queue)
+		}
+		a.room, h.queue = max(1, len(c.members)/4), slices.Insert(h.queue, later, a)
+	default:
+		h.judge(a, s, own)
 	}
 }
 

@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/reconbench/reconbench/bench"
@@ -17,7 +18,8 @@ import (
 // story is a few operations on one object, after the creates of the objects that it needs.
 type story struct {
 	object *cases.Object
-	steps  []step
+	// steps have the tag in their names if the story can share a cluster. alone then has them without it.
+	steps, alone []step
 
 	// clean and states have what the clean runs agree on, for the steps that they all got through. limit says why that is not all.
 	clean  []learned
@@ -78,22 +80,34 @@ func storiesOf(o bench.Options) []*story {
 			told = append(told, cases.Story{Object: object, Ops: ops, Needs: form.Needs(object)})
 		}
 	}
-	return lists.Map(told, newStory)
+	return lists.Map(told, func(told cases.Story) *story {
+		s := &story{object: told.Object, steps: stepsOf(told)}
+		if tagged, copied := form.Copy(told, anyTag); copied {
+			s.steps, s.alone = stepsOf(tagged), s.steps
+		}
+		return s
+	})
 }
 
-func newStory(told cases.Story) *story {
-	s := &story{object: told.Object}
+func (s *story) shares() bool { return s.alone != nil }
+
+// upgradeStep is -1 if there is none.
+func (s *story) upgradeStep() int {
+	return slices.IndexFunc(s.steps, func(step step) bool { return step.is(upgrade) })
+}
+
+func stepsOf(told cases.Story) (steps []step) {
 	setUp := func(objects []*cases.Object) {
 		if len(objects) > 0 {
 			creates := lists.Map(objects, func(o *cases.Object) workloads.Op { return o.Create })
-			s.steps = append(s.steps, step{id: len(s.steps), ops: creates, setUp: true})
+			steps = append(steps, step{id: len(steps), ops: creates, setUp: true})
 		}
 	}
 	setUp(told.Needs)
 	for i, op := range told.Ops {
-		if s.steps = append(s.steps, step{id: len(s.steps), ops: []workloads.Op{op}}); i == 0 {
+		if steps = append(steps, step{id: len(steps), ops: []workloads.Op{op}}); i == 0 {
 			setUp(told.Users)
 		}
 	}
-	return s
+	return steps
 }

@@ -39,7 +39,7 @@ func eventOf(e history.Event) (line event, told bool) {
 		line.what = "ends with " + e.Exit.Status
 	case e.Change != nil && e.Change.Deleted && !e.Change.Bookkeeping() && e.Change.Kind != "Pod":
 		line.by, line.what, line.deleted = byCluster, e.Change.Kind+" "+e.Change.Name+" is gone", e.Change.Name
-	case q == nil || isBookkeeping(*q):
+	case q == nil:
 	case q.Verb == "watch" && q.Injected:
 		line.what = expired
 	case q.Changed || q.Status >= http.StatusBadRequest && q.Verb != "get" && q.Verb != "watch":

@@ -78,6 +78,12 @@ type Story struct {
 	// Searched is how many of the operations, from the first, could be searched. Limit says why the others were not.
 	Searched int    `json:"searched"`
 	Limit    string `json:"limit,omitempty"`
+	// Shared is set if its plans could share a cluster.
+	Shared bool `json:"shared,omitempty"`
+	// StatusIgnored is set if the side reaches for its application, so that only written rules judged a status.
+	StatusIgnored bool `json:"statusIgnored,omitempty"`
+	// Unsettled are the operations after which the clean runs came to no state, so that only written rules judged a plan.
+	Unsettled []string `json:"unsettled,omitempty"`
 }
 
 // Attempt is one plan that was tried.

@@ -24,8 +24,8 @@ func newHuntCommand(flags *huntFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hunt [SIDE]",
 		Short: "Search for the crash, lost reply, downtime or missed event that breaks one side",
-		Long: `Hunt runs a small form of the workload clean, and then with one fault at one point at a time. Where the
-side does not get back to the clean state, it confirms that, shrinks it, and saves a workload on which
+		Long: `Hunt runs a small form of the workload clean, and then many copies of it, each with a fault at another point.
+Where the side does not get back to the clean state, it confirms that alone, shrinks it, and saves a workload on which
 'reconbench run' fails. It exits 1 on a finding, and 3 if most of its plans could not run.
 
 SIDE is a topology or a subject file, by default .reconbench/subject.yaml.`,

@@ -40,7 +40,7 @@ var _ = Describe("hunt", longest, slow, func() {
 	It("finds the write at which a crash loses a child, also after an interruption, and saves a workload, with no password, that fails until it is fixed", func() {
 		project.edit(scaffold.Dir+"/"+scaffold.WorkloadName, "world-${revision}", "db://me:ZZinURL${revision}@db")
 		session := start(project.dir, "hunt", "--faults=crash", "--no-pairs", "--patience=10s", "--parallel=2", "--budget=1h", "--out", out)
-		Eventually(session.Err).Should(gbytes.Say(`1/\d+ plans`))
+		Eventually(session.Err).Should(gbytes.Say(`[1-9]\d*/\d+ plans`))
 		Eventually(session.Interrupt()).Should(gexec.Exit(exitInterrupted))
 		Expect(session.Out).To(gbytes.Say("unfinished"))
 

@@ -45,6 +45,6 @@ var _ = Describe("a hot loop on a large object", longest, slow, func() {
 
 	It("is a finding of a hunt that needs no fault", func() {
 		loop("g.Name")
-		Expect(run(exitGate, "hunt --budget 1s --patience 10m")).To(And(ContainSubstring("The subject loops without end"), ContainSubstring("Fault: None is needed.")))
+		Expect(run(exitGate, "hunt --budget 1s --patience 10m")).To(And(ContainSubstring("The subject is in a hot loop"), ContainSubstring("Fault: None is needed.")))
 	})
 })

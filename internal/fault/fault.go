@@ -46,6 +46,9 @@ const (
 	RefuseWrite     Kind = "refuse-write"
 	FailWrite       Kind = "fail-write"
 	TimeOutWrite    Kind = "timeout-write"
+	// CutWrite refuses the later writes that are about the same, until the subject stops. To the objects that those
+	// writes are for, the subject has crashed.
+	CutWrite Kind = "cut-write"
 )
 
 // OnWrite is true of the kinds that answer one write with an error.

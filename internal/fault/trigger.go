@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -16,6 +17,8 @@ type Trigger struct {
 	// Resource is written as for kubectl: deployments, deployments.apps or deployments/status.
 	Resource string `yaml:"resource,required"`
 	Name     string `yaml:"name"`
+	// About is a text that the request's name, selector or body must contain.
+	About string `yaml:"about"`
 	// Skip is how many matching requests pass first.
 	Skip int `yaml:"skip"`
 	// Stored leaves out the requests that change nothing, such as those that meet a conflict.
@@ -32,7 +35,12 @@ func (t Trigger) OnRequest() bool { return t != Trigger{} }
 func (t Trigger) Matches(r history.Request) bool {
 	resource, subresource, _ := strings.Cut(t.Resource, "/")
 	return Names(resource, r.Group, r.Resource) && subresource == r.Subresource &&
-		cmp.Or(t.Verb, r.Verb) == r.Verb && cmp.Or(t.Name, r.Name) == r.Name && (!t.Stored || r.Changed || r.Status == 0)
+		cmp.Or(t.Verb, r.Verb) == r.Verb && cmp.Or(t.Name, r.Name) == r.Name && (!t.Stored || r.Changed || r.Status == 0) && t.IsAbout(r)
+}
+
+// IsAbout is the part of [Trigger.Matches] that goes by About.
+func (t Trigger) IsAbout(r history.Request) bool {
+	return strings.Contains(r.Name, t.About) || strings.Contains(r.LabelSelector, t.About) || bytes.Contains(r.Body, []byte(t.About))
 }
 
 // Names reports whether a name such as deployments or deployments.apps stands for a resource.
@@ -48,6 +56,9 @@ func (t Trigger) String() string {
 	}
 	if t.Name != "" {
 		text += " " + t.Name
+	}
+	if t.About != "" {
+		text += " about " + t.About
 	}
 	return text
 }

@@ -30,9 +30,9 @@ func HuntFinding(f result.HuntFinding) string {
 	case "panic":
 		return "the subject panics or exits"
 	case "loop":
-		return "the subject loops without end"
+		return "the subject is in a hot loop"
 	}
-	wrong := map[string]string{"stuck": "never gone once deleted", "rebuilt": "destroyed and made again"}[f.Kind]
+	wrong := map[string]string{"stuck": "still there after being deleted", "rebuilt": "destroyed and made again"}[f.Kind]
 	text := fmt.Sprintf("%s %s %s", what, is, cmp.Or(wrong, f.Kind))
 	switch {
 	case f.During != "":

@@ -1,7 +1,9 @@
 package cases
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads"
@@ -50,4 +52,34 @@ func (f Form) changeStory(o *Object, change workloads.Op) Story {
 	}
 	s.Needs = lists.Filter(f.Needs(append(s.Users, o)...), func(need *Object) bool { return need != o && !slices.Contains(s.Users, need) })
 	return s
+}
+
+// Copy returns the story with a prefix before the names of its objects, so that many copies can share a cluster. It
+// keeps a namespace as it is, and an object that the subject may know by its name: the only one of its set, which
+// nothing mentions. It reports false if it has to keep the story's own object.
+func (f Form) Copy(s Story, prefix string) (Story, bool) {
+	all := slices.Concat(s.Needs, []*Object{s.Object}, s.Users)
+	var kept []*Object
+	var names []string
+	for _, o := range slices.Backward(all) {
+		mentions := func(user *Object) bool { return user.Mentions(o) }
+		if o.Kind().Kind == "Namespace" || f.perSet[o.Create.Set] == 1 && !slices.ContainsFunc(all, mentions) || slices.ContainsFunc(kept, mentions) {
+			kept = append(kept, o)
+		} else {
+			names = append(names, regexp.QuoteMeta(o.Create.Name))
+		}
+	}
+	// A value that is a name, is made of one, or is NAMESPACE/NAME. A key is followed by a colon.
+	named := regexp.MustCompile(`(["/])((?:` + strings.Join(names, "|") + `)(?:-[^"]*)?"\s*[,}\]])`)
+	rename := func(op workloads.Op) workloads.Op {
+		op.Name, op.Body = prefix+op.Name, named.ReplaceAllString(op.Body, "${1}"+prefix+"${2}")
+		return op
+	}
+	renameObject := func(o *Object) *Object {
+		if slices.Contains(kept, o) {
+			return o
+		}
+		return &Object{Create: rename(o.Create)}
+	}
+	return Story{s.Object, lists.Map(s.Ops, rename), lists.Map(s.Needs, renameObject), lists.Map(s.Users, renameObject)}, !slices.Contains(kept, s.Object)
 }

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,10 +23,25 @@ func (t *trial) Inject(_ context.Context, f fault.Fault) error {
 		t.triggers.add(f)
 		return nil
 	}
-	if f.Kind == fault.ReleaseWatches || f.Kind == fault.ExpireWatches {
-		t.cancelTriggers(fault.HoldWatches) // One that came after its end would never end.
+	// A hold or a cut that came after its end would never end.
+	switch f.Kind {
+	case fault.ReleaseWatches, fault.ExpireWatches:
+		t.cancelTriggers(fault.HoldWatches)
+	case fault.CrashSubject:
+		t.awaitCuts()
+		t.cancelTriggers(fault.CutWrite)
 	}
 	return t.inject(f)
+}
+
+// awaitCuts gives up once nothing has changed for a while.
+func (t *trial) awaitCuts() {
+	patience, changes, changed := cmp.Or(t.patience(), stallWindow), t.writer.Progress().Changes, time.Now()
+	for t.triggers.awaitsCut() && time.Since(changed) < patience && sleep(t.ctx, readyPoll) == nil {
+		if now := t.writer.Progress().Changes; now != changes {
+			changes, changed = now, time.Now()
+		}
+	}
 }
 
 func (t *trial) injectTriggered(f fault.Fault) {
@@ -38,6 +54,9 @@ func (t *trial) injectTriggered(f fault.Fault) {
 
 // Sabotage implements the tap's listener.
 func (in *instance) Sabotage(r history.Request) fault.Kind {
+	if in.triggers.isCut(r) {
+		return fault.RefuseWrite
+	}
 	f, due := in.triggers.takeForWrite(r)
 	if due {
 		in.history.Add(history.Event{Fault: f.String()})
@@ -56,6 +75,8 @@ func (t *trial) inject(f fault.Fault) error {
 	switch {
 	case strings.HasSuffix(string(f.Kind), "-subject"):
 		return t.stopOrStart(f)
+	case f.Kind == fault.CutWrite: // Its trigger has put it in force.
+		return nil
 	case f.Kind == fault.SlowPods:
 		t.cluster.SetPodRule(f.Pods)
 		return nil
@@ -115,7 +136,7 @@ func (t *trial) stopOrStart(f fault.Fault) error {
 		}
 		return in.resign(grace, targets)
 	})
-	if err != nil || !starts {
+	if t.triggers.endCuts(); err != nil || !starts {
 		return err
 	}
 	if next := map[fault.Kind][]Version{fault.UpgradeSubject: t.Versions[len(t.Versions)-1], fault.RollbackSubject: t.Versions[0]}[f.Kind]; next != nil {

@@ -13,6 +13,8 @@ type triggers struct {
 	mu      sync.Mutex
 	waiting []*waitingFault
 	firing  sync.WaitGroup
+	// cuts are the triggers of the [fault.CutWrite] faults that are in force.
+	cuts []fault.Trigger
 }
 
 type waitingFault struct {
@@ -37,7 +39,9 @@ func (t *triggers) fire(r history.Request, inject func(fault.Fault)) {
 		if f.matched++; f.matched <= f.When.Skip || f.Kind.OnWrite() {
 			return false
 		}
-		due = append(due, f.Fault)
+		if due = append(due, f.Fault); f.Kind == fault.CutWrite {
+			t.cuts = append(t.cuts, f.When)
+		}
 		t.firing.Add(1)
 		return true
 	})
@@ -59,6 +63,25 @@ func (t *triggers) takeForWrite(r history.Request) (fault.Fault, bool) {
 		}
 	}
 	return fault.Fault{}, false
+}
+
+// isCut reports whether a write that has no status yet must be refused.
+func (t *triggers) isCut(r history.Request) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return r.Status == 0 && slices.ContainsFunc(t.cuts, func(cut fault.Trigger) bool { return cut.IsAbout(r) })
+}
+
+func (t *triggers) endCuts() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cuts = nil
+}
+
+func (t *triggers) awaitsCut() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.ContainsFunc(t.waiting, func(f *waitingFault) bool { return f.Kind == fault.CutWrite })
 }
 
 // cancel returns the faults of some kinds, or of all, that never came, once those that did are in force.

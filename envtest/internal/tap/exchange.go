@@ -42,7 +42,6 @@ type exchange struct {
 	info  *request.RequestInfo
 	query url.Values
 	began time.Time
-	body  []byte
 	// mayStore is set for a write that is no dry run, and unchanged for an update or a patch that stored nothing.
 	mayStore, unchanged bool
 	// baseline gives a resourceVersion that a write exceeds only by changing something; nil if no write.
@@ -56,14 +55,13 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	info, _ := requestParser.NewRequestInfo(r) // always gives one; the apiserver will refuse a bad path
 	x := &exchange{ResponseWriter: w, proxy: p, info: info, query: r.URL.Query(), began: time.Now()}
-	var err error
-	x.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	x.describe(r)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	x.describe(r, body)
 	if err != nil {
 		x.fail(r, apierrors.NewBadRequest("reading the request: "+err.Error()))
 		return
 	}
-	r.Body = io.NopCloser(bytes.NewReader(x.body))
+	r.Body = io.NopCloser(bytes.NewReader(x.Body))
 
 	failure := p.fence.check(r, info)
 	if failure == nil {
@@ -106,11 +104,11 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 // describe fills in what the request itself says.
-func (x *exchange) describe(r *http.Request) {
+func (x *exchange) describe(r *http.Request, body []byte) {
 	info := x.info
 	x.Request = history.Request{
 		Verb: info.Verb, Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource,
-		MetadataOnly: strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata"),
+		MetadataOnly: strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata"), Body: body,
 	}
 	if !info.IsResourceRequest {
 		x.Resource = "other"
@@ -124,7 +122,7 @@ func (x *exchange) describe(r *http.Request) {
 		x.Namespace, x.Name = info.Namespace, info.Name
 		x.LabelSelector, x.FieldSelector = x.query.Get("labelSelector"), x.query.Get("fieldSelector")
 		if x.Name == "" && x.Verb == "create" {
-			x.Name = readMetadata(x.body).Name
+			x.Name = readMetadata(x.Body).Name
 		}
 	}
 }
@@ -155,7 +153,7 @@ func (x *exchange) inspect(reply *http.Response) error {
 
 func (x *exchange) count(status int) {
 	x.Status, x.Took = status, time.Since(x.began)
-	x.proxy.ledger.add(x.outcome(), Totals{Count: 1, Unchanged: oneIf(x.unchanged), BytesSent: int64(len(x.body))})
+	x.proxy.ledger.add(x.outcome(), Totals{Count: 1, Unchanged: oneIf(x.unchanged), BytesSent: int64(len(x.Body))})
 	if l := x.proxy.listener.Load(); l != nil {
 		(*l).Answered(x.Request)
 	}

@@ -70,5 +70,5 @@ func (i *injector) decide(x *exchange) *apierrors.StatusError {
 // canConflict is true of updates, and of patches that name a resourceVersion. The apiserver retries
 // any other patch itself, so a program is right not to expect a conflict from one.
 func (x *exchange) canConflict() bool {
-	return x.Verb == "update" || (x.Verb == "patch" && (bytes.Contains(x.body, []byte(`"resourceVersion"`)) || bytes.Contains(x.body, []byte("/metadata/resourceVersion"))))
+	return x.Verb == "update" || (x.Verb == "patch" && (bytes.Contains(x.Body, []byte(`"resourceVersion"`)) || bytes.Contains(x.Body, []byte("/metadata/resourceVersion"))))
 }

@@ -26,7 +26,7 @@ func (x *exchange) findBaseline(r *http.Request) {
 	}
 	x.baseline = sync.OnceValues(func() (uint64, error) {
 		if x.Verb == "update" {
-			if version := kube.ParseVersion(readMetadata(x.body).ResourceVersion); version > 0 {
+			if version := kube.ParseVersion(readMetadata(x.Body).ResourceVersion); version > 0 {
 				return version, nil
 			}
 		}
@@ -35,7 +35,7 @@ func (x *exchange) findBaseline(r *http.Request) {
 		}
 		return x.proxy.revision(r.Context())
 	})
-	if len(x.body) == 0 {
+	if len(x.Body) == 0 {
 		_, _ = x.baseline() // There is no body to hold. The reply meets the error.
 	}
 	r.Body = heldBody{r.Body, x.baseline}
@@ -57,7 +57,7 @@ func (b heldBody) Read(p []byte) (int, error) {
 // isDryRun also reads the body of a delete, which has its options there.
 func (x *exchange) isDryRun() bool {
 	var options metav1.DeleteOptions
-	return x.query.Has("dryRun") || strings.HasPrefix(x.Verb, "delete") && decode(x.body, &options) == nil && len(options.DryRun) > 0
+	return x.query.Has("dryRun") || strings.HasPrefix(x.Verb, "delete") && decode(x.Body, &options) == nil && len(options.DryRun) > 0
 }
 
 // readEffect notes what a write's reply says that it did.
