@@ -184,6 +184,11 @@ func (r huntReport) gaps() doc.List {
 			gaps = append(gaps, doc.Say(gap))
 		}
 	}
+	for _, f := range r.SeenShared {
+		if !slices.ContainsFunc(slices.Concat(r.Findings, r.OnBase), f.Like) && len(f.Differences) > 0 {
+			gaps = append(gaps, doc.Say("Seen where many plans shared a cluster, but not confirmed with one alone: "+f.Differences[0].Actual+"."))
+		}
+	}
 	for _, s := range r.Stories {
 		if s.Searched < len(s.Operations) {
 			gaps = append(gaps, doc.Say("Not searched: ").Then(names(s.Operations[s.Searched:])).Say(" of ").Name(s.Object).Say(", because "+s.Limit+"."))

@@ -28,6 +28,25 @@ var _ = Describe("A hunt's report", func() {
 			ContainSubstring("crash 5 2 1 0"), ContainSubstring("Not searched: grow-widget of default/w, because the trial fails")))
 	})
 
+	It("claims no more than that a finding outlasted the patience, and says what only rules judged", func() {
+		h := invented(result.HuntFinding{Kind: "missing", Signs: []string{"Pod"}, Faults: crash, Repeats: 2, Runs: 2})
+		h.Stories[0].StatusIgnored, h.Stories[0].Unsettled = true, []string{"create-widget"}
+		var out strings.Builder
+		Expect(reports.HuntTerminal(&out, h, "out", reports.TerminalOptions{})).To(Succeed())
+		Expect(strings.Join(strings.Fields(out.String()), " ")).To(And(
+			ContainSubstring("not repaired within the patience of 35s"), ContainSubstring("only the workload's rules judged its status"),
+			ContainSubstring("Judged only by the workload's rules: create-widget of default/w")))
+	})
+
+	It("tells of a panic in a shared cluster, unless that became a finding", func() {
+		panics := func(frame string) result.HuntFinding {
+			return result.HuntFinding{Kind: "panic", Signs: []string{frame}, Differences: []result.Difference{{Actual: "a panic in " + frame}}}
+		}
+		h := invented(panics("keep"))
+		h.SeenShared = []result.HuntFinding{panics("keep"), panics("drop")}
+		Expect(string(reports.HuntFiles(h, "out")[0].Data)).To(And(ContainSubstring("alone: a panic in drop"), Not(ContainSubstring("alone: a panic in keep"))))
+	})
+
 	It("keeps the subject's text as text, and asks for more trials of a finding that comes and goes", func() {
 		const text = "<img src=x> | `a`"
 		files := reports.HuntFiles(invented(result.HuntFinding{

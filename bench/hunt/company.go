@@ -147,16 +147,15 @@ func (s scenario) awaited() map[int][]history.Expectation {
 		if len(s.expect[last.id]) == 0 {
 			continue
 		}
-		before, named := s.story.before(steps[0].id), map[string]bool{}
+		before, after := s.story.before(steps[0].id), s.story.before(last.id+1)
 		for _, e := range s.expect[last.id] {
-			named[e.Object()] = true
 			changes := e.Field != "" && !last.setUp && !last.is("create") && (last.changesChild() || !slices.Contains(before, e))
 			if e.Check == history.AtLeast || inStatus(e.Field) || changes {
 				awaited[last.id] = append(awaited[last.id], e)
 			}
 		}
 		for _, e := range before {
-			if e.Check == history.AtLeast && !named[e.Object()] && last.is("delete") {
+			if e.Check == history.AtLeast && last.is("delete") && !slices.Contains(after, e) {
 				awaited[last.id] = append(awaited[last.id], history.Expectation{Kind: e.Kind, Name: e.Name, Check: history.AtMost})
 			}
 		}
@@ -164,18 +163,23 @@ func (s scenario) awaited() map[int][]history.Expectation {
 	return awaited
 }
 
-// isSpoiled reports whether a trial shows a panic or a loop, which name no member.
-func (c company) isSpoiled(o *observation) bool {
-	wentQuiet := !slices.ContainsFunc(c.members, func(m member) bool {
-		return slices.ContainsFunc(m.story.clean, func(step learned) bool { return step.busy })
-	})
+// spoiler returns a panic or a loop, which names no member, or nil.
+func (c company) spoiler(o *observation) *sighting {
+	switch {
+	case o.crashed():
+		return new(crashing(o, 0))
+	case o.trial.Runaway != nil:
+		return new(runningAway(*o.trial.Runaway))
+	case slices.ContainsFunc(c.members, func(m member) bool { return slices.ContainsFunc(m.story.clean, func(l learned) bool { return l.busy }) }):
+		return nil
+	}
 	for i, p := range o.trial.Phases {
 		// One object's loop is too slow for the rate that counts among many.
-		if wentQuiet && (o.phases[i].loop != nil || p.Steady != nil && p.Steady.Errors == 0) {
-			return true
+		if o.phases[i].loop != nil || p.Steady != nil && p.Steady.Errors == 0 {
+			return new(looping("it keeps working"))
 		}
 	}
-	return o.crashed() || o.trial.Runaway != nil
+	return nil
 }
 
 // mayMissFault reports whether a member's operation began so late that a lasting fault may have been over.

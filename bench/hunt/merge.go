@@ -43,12 +43,13 @@ func Merge(dirs []string, out string) (*result.Hunt, error) {
 	}
 	merged := *shards[0]
 	merged.Shard, merged.Points, merged.Pairs, merged.Seconds, merged.Budget = result.Shard{}, map[result.FaultKind]int{}, 0, 0, 0
-	merged.Findings, merged.OnBase, merged.Attempts = []result.HuntFinding{}, nil, []result.Attempt{}
+	merged.Findings, merged.OnBase, merged.SeenShared, merged.Attempts = []result.HuntFinding{}, nil, nil, []result.Attempt{}
 	merged.Finished = len(shards) == shards[0].Shard.Count
 	for i, shard := range shards {
 		merged.Shards, merged.Attempts = append(merged.Shards, shard.Shard), append(merged.Attempts, shard.Attempts...)
 		merged.Pairs, merged.Seconds, merged.Budget = merged.Pairs+shard.Pairs, merged.Seconds+shard.Seconds, merged.Budget+shard.Budget
 		merged.Finished = merged.Finished && shard.Finished
+		merged.SeenShared = append(merged.SeenShared, lists.Without(shard.SeenShared, merged.SeenShared)...)
 		for kind, points := range shard.Points {
 			merged.Points[kind] += points
 		}

@@ -11,13 +11,14 @@ import (
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 var _ = Describe("The small form", func() {
 	told := func(s *story) (steps []string) {
 		for _, step := range s.steps {
 			for _, op := range step.ops {
-				steps = append(steps, nameOf(op)+" "+op.Name)
+				steps = append(steps, nameOf(op)+" "+retag(op.Name, ""))
 			}
 		}
 		return steps
@@ -92,6 +93,27 @@ var _ = Describe("The points", func() {
 		Expect(writes).To(ConsistOf("create secrets", "create claims data", "create deployments web", "update deployments web", "delete deployments web"))
 		Expect(writes[:2]).To(ConsistOf("create secrets", "create claims data"), "work that is half done comes first")
 		Expect(pruned).To(BeNumerically(">=", 8))
+	})
+
+	It("stand once for operations that set the same fields with the same writes, and for no others", func() {
+		stories := append(learnedStories(greeter()), learnedStories(greeter())[1])
+		stories[2].steps[1].ops[0].Kind, stories[2].object.Variant = "rename", "another"
+		updates := func() []*attempt {
+			attempts, _ := singles(stories, []result.FaultKind{result.FaultCrash}, 1)
+			return lists.Filter(attempts, func(a *attempt) bool { return a.points[0].write.Verb == "update" })
+		}
+		Expect(stories[2].clean[1].fields).To(ConsistOf("Deployment spec.image"))
+		Expect(updates()).To(HaveLen(1))
+		stories[2].clean[1].fields = []string{"Deployment spec.replicas"}
+		Expect(updates()).To(HaveLen(2))
+	})
+
+	It("stand once for writes to objects that differ only in a number", func() {
+		s := learnedStories(greeter())[0]
+		s.clean = s.clean[:1]
+		s.clean[0].writes = lists.Map([]string{"web-0", "web-1", "web-2", "db-0"}, func(name string) fault.Trigger { return fault.Trigger{Resource: "pods", Name: name} })
+		attempts, _ := singles([]*story{s}, []result.FaultKind{result.FaultCrash}, 1)
+		Expect(lists.Map(attempts, func(a *attempt) string { return a.points[0].write.Name })).To(ConsistOf("web-0", "db-0"))
 	})
 
 	It("do not keep the subject from making a child that the next step changes", func() {

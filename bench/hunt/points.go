@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -170,20 +171,23 @@ func singles(stories []*story, kinds []result.FaultKind, seed uint64) (attempts 
 	return byPromise(attempts, seed), pruned
 }
 
+// numbered matches what tells apart the objects that one loop makes, as in web-0 and web-1.
+var numbered = regexp.MustCompile(`-[0-9a-f]*\d[0-9a-f]*\b`)
+
 // equivalence is the same for two points that reach the same code, as far as that shows: the subject answers their
-// operations with the same writes, which set the same fields.
+// operations with the same sorts of write, which set the same fields.
 func (s *story) equivalence(p point) string {
-	key := fmt.Sprint(s.object.Create.Set, p.kind, p.write, p.resource)
-	for i, c := range s.clean[p.from : p.to+1] {
-		step := s.steps[p.from+i]
-		key += fmt.Sprint(step.ops[0].Verb, step.changesChild(), c.fields)
-		for _, w := range slices.SortedFunc(slices.Values(c.writes), func(a, b fault.Trigger) int { return cmp.Compare(a.String(), b.String()) }) {
-			if w.Skip == 0 { // How often a status is written depends on timing.
-				key += " " + w.String()
-			}
-		}
+	sortOf := func(w fault.Trigger) string {
+		return numbered.ReplaceAllString(strings.ReplaceAll(retag(w.String(), ""), s.object.Create.Name, ""), "")
 	}
-	return strings.ReplaceAll(retag(key, ""), s.object.Create.Name, "")
+	key := fmt.Sprintln(s.object.Create.Set, p.kind, sortOf(p.write), p.resource)
+	for i, c := range s.clean[p.from : p.to+1] {
+		// How often a status is written depends on timing.
+		writes := lists.Map(lists.Filter(c.writes, func(w fault.Trigger) bool { return w.Skip == 0 }), sortOf)
+		step := s.steps[p.from+i]
+		key += fmt.Sprintln(step.ops[0].Verb, step.changesChild(), slices.Compact(slices.Sorted(slices.Values(append(writes, c.fields...)))))
+	}
+	return key
 }
 
 func byPromise(attempts []*attempt, seed uint64) []*attempt {

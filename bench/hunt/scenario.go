@@ -69,8 +69,15 @@ func (a *attempt) scenario(timeout, patience time.Duration) scenario {
 // and the record of a leader, which changes with every restart.
 func (s *story) expectations(from, to, skipped int) []history.Expectation {
 	span := learn.Span{From: from, To: to, Skipped: skipped, Created: skipped >= 0 && s.steps[skipped].is("create") && !s.steps[to].is("delete")}
+	var unseen []history.Expectation
+	if span.Created {
+		unseen = s.expectations(skipped, skipped, -1)
+	}
 	return slices.DeleteFunc(s.states.Expect(span), func(e history.Expectation) bool {
-		return s.clean[to].unsteady[retagExpectation(e, "")] || s.limited && inStatus(e.Field) || strings.Contains(e.Field, leaderRecord)
+		// A subject that never saw the first spec has no update to tell of.
+		ofUpdate := span.Created && strings.HasPrefix(e.Field, "status.conditions") &&
+			!slices.ContainsFunc(unseen, func(first history.Expectation) bool { return first.Field == e.Field && first.Object() == e.Object() })
+		return ofUpdate || s.clean[to].unsteady[retagExpectation(e, "")] || s.limited && inStatus(e.Field) || strings.Contains(e.Field, leaderRecord)
 	})
 }
 

@@ -135,7 +135,11 @@ const leastTimeout = 2500 * time.Millisecond
 
 // firstTimeout is short, since most plans that time out in it reach something that is known.
 func (h *hunter) firstTimeout(a *attempt) time.Duration {
-	timeout := leastTimeout + 2*lists.Max(a.story.clean, func(c learned) time.Duration { return c.took })
+	took := lists.Max(a.story.clean, func(c learned) time.Duration { return c.took })
+	if !a.story.shares() { // In company, the other stories have added a margin.
+		took *= 2
+	}
+	timeout := leastTimeout + took
 	for _, p := range a.points {
 		timeout = max(timeout, h.slowest[p.kind]+leastTimeout)
 	}
@@ -176,9 +180,11 @@ func (h *hunter) try(batch []*attempt) job {
 func (h *hunter) judgeShared(a *attempt, c company, place int, whole, own *observation) {
 	s := c.members[place].scenario
 	found := s.sightings(own)
-	switch {
-	case c.isSpoiled(whole): // Nothing says by which plan. It has been seen, and so is followed up whatever the budget.
-		h.record.Open = lists.AppendNew(h.record.Open, a.id)
+	switch spoiler := c.spoiler(whole); {
+	case spoiler != nil: // It has been seen, and so is followed up whatever the budget.
+		if h.record.Open = lists.AppendNew(h.record.Open, a.id); !slices.ContainsFunc(h.record.SeenShared, spoiler.Like) {
+			h.record.SeenShared = append(h.record.SeenShared, spoiler.HuntFinding)
+		}
 		fallthrough
 	case whole.trial.Invalid != "", len(found) > 0 && own.backlogged():
 		a.room, h.queue = len(c.members)/2, slices.Insert(h.queue, 0, a)

@@ -155,6 +155,24 @@ var _ = Describe("The clean runs of an operator that keeps a Secret and annotati
 	})
 })
 
+var _ = It("A condition that only an update brings is not expected of a subject that never saw the first spec", func() {
+	s, r := storiesOf(bench.Options{Plan: greeter()})[1], newRecording()
+	condition := func(kind, status string) any { return map[string]any{"type": kind, "status": status} }
+	for step, conditions := range [][]any{{condition("Ready", "False")}, {condition("Ready", "True"), condition("Updating", "False")}} {
+		r.phase(nil, func() {
+			r.apply(history.Event{Request: &history.Request{Verb: "update", Resource: "greetings", Subresource: "status", Namespace: "default", Name: "greeting-0", Status: 200, Changed: true}})
+			r.apply(history.Event{Change: &history.Change{
+				Ref:    history.Ref{APIVersion: "v1", Kind: "Greeting", Namespace: "default", Name: "greeting-0"},
+				Object: history.Object{"metadata": map[string]any{"resourceVersion": fmt.Sprint(step)}, "status": map[string]any{"conditions": conditions}},
+			}})
+		})
+	}
+	Expect(s.conclude([]*observation{r.observation()})).To(BeTrue())
+	ready, updating := ContainElement(HaveField("Field", "status.conditions[Ready].status")), ContainElement(HaveField("Field", "status.conditions[Updating].status"))
+	Expect(s.expectations(1, 1, -1)).To(And(ready, updating))
+	Expect(s.expectations(0, 1, 0)).To(And(ready, Not(updating)))
+})
+
 var _ = It("A story ends before the step at which a clean run breaks a rule", func() {
 	s, r := storiesOf(bench.Options{Plan: greeter()})[1], newRecording()
 	for _, step := range s.steps[:2] {

@@ -10,7 +10,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench"
-	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/state"
@@ -40,10 +39,16 @@ type recording struct {
 	state  *state.State
 }
 
-func newRecording() *recording {
+// newRecording has one Greeting for each tag, or else one with none.
+func newRecording(tags ...string) *recording {
 	header := &history.Header{
-		Sets:    []history.Set{{Name: "greeting", APIVersion: "v1", Kind: "Greeting", Namespaced: true, Learned: true}},
-		Objects: []history.Planned{{Set: "greeting", Namespace: "default", Name: "greeting-0"}},
+		Sets: []history.Set{{Name: "greeting", APIVersion: "v1", Kind: "Greeting", Namespaced: true, Learned: true}},
+	}
+	if tags == nil {
+		tags = []string{""}
+	}
+	for _, tag := range tags {
+		header.Objects = append(header.Objects, history.Planned{Set: "greeting", Namespace: "default", Name: tag + "greeting-0"})
 	}
 	r := &recording{state: state.Of(header)}
 	r.apply(history.Event{Header: header})
@@ -66,9 +71,7 @@ func (r *recording) observation() *observation {
 		Expect(writer.Write(e, func(*history.Event) {})).To(Succeed())
 	}
 	Expect(writer.Close()).To(Succeed())
-	reader := reader{observation: &observation{trial: r.trial}}
-	reader.states = must(learn.Read(&file, r.trial, reader.apply))
-	return reader.observation
+	return must(read(history.Read(&file), r.trial))
 }
 
 // change is by the subject, unless its verb is empty. An object with no spec is deleted.

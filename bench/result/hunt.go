@@ -34,6 +34,9 @@ type Hunt struct {
 	// OnBase has the findings that the base has too.
 	OnBase []HuntFinding `json:"onBase,omitempty"`
 
+	// SeenShared has the panics and loops of shared trials. Those that no finding is like did not repeat with one plan alone.
+	SeenShared []HuntFinding `json:"seenShared,omitempty"`
+
 	Stories []Story `json:"stories"`
 	// Points counts, for each kind of fault that was asked for, the places to inject it. Pruned is how many more were
 	// equivalent to one of those, and Pairs how many pairs of them could be tried.

@@ -64,3 +64,8 @@ var _ = It("Shuffling a list changes its order, and no field", func() {
 		Expect(flat.Changed(withEnv(a), withEnv(append(b, n)))).To(HaveEach(ContainSubstring(fmt.Sprintf("[V%d]", n))))
 	}
 })
+
+var _ = It("A hash that happens to have no letter fits <hash>, and a short number does not", func() {
+	Expect(flat.Matches("5698564555", "", "<hash>")).To(BeTrue())
+	Expect(flat.Matches("8080", "", "<hash>")).To(BeFalse())
+})

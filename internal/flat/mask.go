@@ -21,6 +21,8 @@ var (
 	suffix     = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5,10}\b`)
 	hashSuffix = regexp.MustCompile(`^-[bcdf24-9]{6,}$`)
 	hash       = regexp.MustCompile(digest.String() + `|` + imageDigest.String() + `|\b[0-9a-f]{8,}\b|` + suffix.String() + `|^[bcdfghjklmnpqrstvwxz2456789]{8,10}$`)
+	// A hash may happen to have no letter.
+	longNumber = regexp.MustCompile(`\b\d{8,}\b`)
 	// keyPrefix is the domain of a key such as app.kubernetes.io/name.
 	keyPrefix = regexp.MustCompile(`(?:^|[\[ ,"])[a-z0-9-]+(?:\.[a-z0-9-]+)+/`)
 )
@@ -71,7 +73,7 @@ func Matches(text, prefix, pattern string) bool {
 		return text == pattern
 	}
 	masked := Like(text, prefix, pattern)
-	return masked == pattern || WithoutImageDigests(masked) == pattern
+	return masked == pattern || WithoutImageDigests(masked) == pattern || longNumber.ReplaceAllString(masked, "<hash>") == pattern
 }
 
 // WithoutImageDigests masks the digests of images.

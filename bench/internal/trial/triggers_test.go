@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 var _ = DescribeTable("a fault that waits for a request", func(when fault.Trigger, want ...int) {
@@ -60,4 +61,20 @@ var _ = Describe("a fault of a write", func() {
 		Entry("before it goes on, if it is a refusal", fault.RefuseWrite, update(0, false)),
 		Entry("and otherwise after", fault.FailWrite, update(200, true)),
 	)
+})
+
+var _ = It("A cut refuses the later writes about its text, by name or by body, and no others, until it ends", func() {
+	var waiting triggers
+	waiting.add(fault.Fault{Kind: fault.CutWrite, When: fault.Trigger{Resource: "secrets", About: "web"}})
+	later := []history.Request{{Resource: "pods", Name: "web-0"}, {Resource: "pods", Body: []byte(`{"owner":"web"}`)}, {Resource: "pods", Name: "db-0"}}
+	refused := func() []bool { return lists.Map(later, waiting.isCut) }
+
+	waiting.fire(history.Request{Resource: "secrets", Name: "db", Status: 201}, func(fault.Fault) {})
+	Expect(waiting.awaitsCut()).To(BeTrue())
+	Expect(refused()).To(HaveEach(BeFalse()))
+	waiting.fire(history.Request{Resource: "secrets", Name: "web", Status: 201}, func(fault.Fault) {})
+	Expect(waiting.awaitsCut()).To(BeFalse())
+	Expect(refused()).To(HaveExactElements(true, true, false))
+	waiting.endCuts()
+	Expect(refused()).To(HaveEach(BeFalse()))
 })
