@@ -177,15 +177,15 @@ var numbered = regexp.MustCompile(`-[0-9a-f]*\d[0-9a-f]*\b`)
 // equivalence is the same for two points that reach the same code, as far as that shows: the subject answers their
 // operations with the same sorts of write, which set the same fields.
 func (s *story) equivalence(p point) string {
-	sortOf := func(w fault.Trigger) string {
-		return numbered.ReplaceAllString(strings.ReplaceAll(retag(w.String(), ""), s.object.Create.Name, ""), "")
+	sortOf := func(text string) string {
+		return numbered.ReplaceAllString(strings.ReplaceAll(retag(text, ""), s.object.Create.Name, ""), "")
 	}
-	key := fmt.Sprintln(s.object.Create.Set, p.kind, sortOf(p.write), p.resource)
+	key := fmt.Sprintln(s.object.Create.Set, p.kind, sortOf(p.write.String()), p.resource)
 	for i, c := range s.clean[p.from : p.to+1] {
 		// How often a status is written depends on timing.
-		writes := lists.Map(lists.Filter(c.writes, func(w fault.Trigger) bool { return w.Skip == 0 }), sortOf)
+		writes := lists.Map(lists.Filter(c.writes, func(w fault.Trigger) bool { return w.Skip == 0 }), fault.Trigger.String)
 		step := s.steps[p.from+i]
-		key += fmt.Sprintln(step.ops[0].Verb, step.changesChild(), slices.Compact(slices.Sorted(slices.Values(append(writes, c.fields...)))))
+		key += fmt.Sprintln(step.ops[0].Verb, step.changesChild(), slices.Compact(slices.Sorted(slices.Values(lists.Map(append(writes, c.fields...), sortOf)))))
 	}
 	return key
 }
