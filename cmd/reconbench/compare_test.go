@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -11,7 +9,6 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
-	"sigs.k8s.io/yaml"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/bench/scaffold"
@@ -102,53 +99,10 @@ var _ = Describe("compare", longest, func() {
 		git(scratch, "clone", "--depth=1", "file://"+project.root, "clone")
 
 		args := strings.Fields("--quick " + tolerateLag + brief + " --set timeout=5s") // the head never converges
-		err := runAction(filepath.Join(scratch, "clone"), scratch, map[string]string{
-			"base": base, "args": strings.Join(args, "\n"), "working-directory": "my module/examples/greeter",
-		})
-		Expect(err).To(MatchError("exit status 1"))
-		_, comment, _ := strings.Cut(readFile(filepath.Join(scratch, "output")), "comment=")
-		Expect(readFile(strings.TrimSpace(comment))).To(And(ContainSubstring("**Wrong:** stale"), ContainSubstring("every figure is unsure")))
-		Expect(readFile(filepath.Join(scratch, "summary"))).To(ContainSubstring("The gate failed"))
+		job := newGitHubJob(filepath.Join(scratch, "clone"))
+		job.standIn("reconbench", `exec '`+binary+`' "$@"`)
+		Expect(job.use("base="+base, "args="+strings.Join(args, "\n"), "working-directory=my module/examples/greeter")).To(Equal(exitGate))
+		Expect(readFile(job.context["comment"])).To(And(ContainSubstring("**Wrong:** stale"), ContainSubstring("every figure is unsure")))
+		Expect(readFile(job.temp + "/summary")).To(ContainSubstring("The gate failed"))
 	})
 })
-
-// runAction runs the steps of action.yml as a runner would, until one fails.
-func runAction(workspace, temp string, inputs map[string]string) error {
-	var action struct {
-		Inputs map[string]struct{ Default string }
-		Runs   struct {
-			Steps []struct {
-				Run string
-				Env map[string]string
-				Dir string `json:"working-directory"`
-			}
-		}
-	}
-	Expect(yaml.Unmarshal([]byte(readFile(filepath.Join(repositoryRoot, "action.yml"))), &action)).To(Succeed())
-	var pairs []string
-	for name, input := range action.Inputs {
-		value, given := inputs[name]
-		if !given {
-			value = input.Default
-		}
-		pairs = append(pairs, fmt.Sprintf("${{ inputs.%s }}", name), value)
-	}
-	expand := strings.NewReplacer(pairs...).Replace
-	actionPath, err := filepath.Abs(repositoryRoot)
-	Expect(err).NotTo(HaveOccurred())
-
-	for _, step := range action.Runs.Steps {
-		Expect(step.Run).NotTo(ContainSubstring("${{"), "an expression in a script becomes shell text")
-		cmd := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(workspace, expand(step.Dir)), GinkgoWriter, GinkgoWriter
-		cmd.Env = append(os.Environ(), "GITHUB_ACTION_PATH="+actionPath, "RUNNER_TEMP="+temp,
-			"GITHUB_OUTPUT="+filepath.Join(temp, "output"), "GITHUB_STEP_SUMMARY="+filepath.Join(temp, "summary"))
-		for name, value := range step.Env {
-			cmd.Env = append(cmd.Env, name+"="+expand(value))
-		}
-		if err := cmd.Run(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
