@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,31 +10,19 @@ import (
 	"github.com/reconbench/reconbench/topologies"
 )
 
-// newCompletionCommand replaces cobra's own, which answers an unknown shell with its help and exit code 0.
-func newCompletionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "completion SHELL",
-		Short: "Print the completion script for bash, zsh or fish",
-		Long:  "The script completes commands, flags, and the names of built-in topologies.\nBash needs the package bash-completion.",
-		Example: `  source <(reconbench completion bash)
-  reconbench completion zsh > "${fpath[1]}/_reconbench"
-  reconbench completion fish > ~/.config/fish/completions/reconbench.fish`,
-		ValidArgs: []string{"bash", "zsh", "fish"},
-		Args:      cobra.MatchAll(arguments(1, 1, "one of bash, zsh and fish"), cobra.OnlyValidArgs),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			switch args[0] {
-			case "zsh":
-				return cmd.Root().GenZshCompletion(cmd.OutOrStdout())
-			case "fish":
-				return cmd.Root().GenFishCompletion(cmd.OutOrStdout(), true)
-			}
-			return cmd.Root().GenBashCompletionV2(cmd.OutOrStdout(), false)
-		},
-	}
-}
-
-// addCompletions offers the built-in topologies as sides. Where none matches, the shell offers files.
+// addCompletions adds the command that prints a shell's script, and offers the built-in topologies as sides.
+// Where none matches, the shell offers files.
 func addCompletions(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example, completion.Args = "  source <(reconbench completion bash)", nil
+	for _, shell := range completion.Commands() {
+		shell.Example = "  " + shell.CommandPath() + " > FILE"
+	}
+	// By itself it answers an unknown shell with exit code 0.
+	completion.RunE = func(_ *cobra.Command, args []string) error {
+		return usageError{fmt.Errorf("completion takes bash, zsh, fish or powershell, and was given %q", args)}
+	}
 	for _, cmd := range root.Commands() {
 		if strings.Contains(cmd.Use, "SIDE") {
 			cmd.ValidArgsFunction = func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -104,7 +104,7 @@ var _ = Describe("the installed command", func() {
 		Expect(err).NotTo(HaveOccurred())
 		defer out.Close()
 		before := goleak.IgnoreCurrent()
-		bar := &progress{out: out, terminal: true}
+		bar := &progress{out: out, terminal: true, began: time.Now()}
 		bar.update(bench.Progress{Trial: 1, Trials: 2, Side: "[red]side", Phase: "idle", Left: time.Minute})
 		bar.stop()
 		Expect(readFile(out.Name())).To(And(ContainSubstring("trial 1/2  [red]side  idle"), Not(ContainSubstring("\x1b"))))

@@ -42,12 +42,9 @@ func execute() int {
 	// A second signal ends the harness at once. Its children have guards of their own.
 	context.AfterFunc(ctx, stop)
 
-	stopProfiles, err := profileSelf(os.Getenv(selfProfileVariable))
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "reconbench: %s: %v\n", selfProfileVariable, err)
-		return exitUsage
+	if dir := os.Getenv(selfProfileVariable); dir != "" {
+		defer profileSelf(dir)()
 	}
-	defer stopProfiles()
 
 	root, accepted := newRootCommand(), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -126,7 +123,7 @@ Set NO_COLOR to turn colours off.`,
 	}
 	root.AddCommand(
 		newInitCommand(), newCheckCommand(), newRunCommand(&runFlags{}), newCompareCommand(), newBisectCommand(), newHuntCommand(&huntFlags{}), newSweepCommand(), newEvidenceCommand(&evidenceFlags{}), newDiffCommand(),
-		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(), newCompletionCommand(),
+		newReportCommand(), newMergeCommand(), newPlanCommand(), newListCommand(), newServeCommand(),
 	)
 	root.SetVersionTemplate("reconbench {{.Version}}\n")
 	addCompletions(root)

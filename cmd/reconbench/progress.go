@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/mattn/go-runewidth"
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/reconbench/reconbench/bench"
@@ -16,7 +16,7 @@ import (
 
 // watch has runs show their progress and their logs on stderr, until stop is called.
 func watch(runs ...*bench.Options) (stop func()) {
-	shown := &progress{out: os.Stderr, terminal: isTerminal(os.Stderr)}
+	shown := &progress{out: os.Stderr, terminal: isTerminal(os.Stderr), began: time.Now()}
 	for _, run := range runs {
 		also := run.Progress
 		run.Log, run.Progress = shown, func(p bench.Progress) {
@@ -36,15 +36,14 @@ type progress struct {
 	terminal bool
 
 	mu sync.Mutex
-	// bar is nil while none is shown.
-	bar            *progressbar.ProgressBar
-	redraw         *time.Timer
-	current        bench.Progress
-	began, updated time.Time
-	filled         int
+	// line is what the terminal shows, which redraw keeps up to date. It is empty while there is no bar.
+	line   string
+	redraw *time.Timer
+	began  time.Time
+	filled int
 }
 
-const barSteps, barWidth, sideWidth = 1000, 16, 24
+const barWidth, sideWidth = 16, 24
 
 // Write ends the bar to make way for a line of the log. The next update starts a new one.
 func (p *progress) Write(line []byte) (int, error) {
@@ -55,60 +54,54 @@ func (p *progress) Write(line []byte) (int, error) {
 func (p *progress) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.bar != nil {
+	p.erase()
+}
+
+func (p *progress) erase() {
+	if p.line != "" {
 		p.redraw.Stop()
-		_ = p.bar.Clear()
-		p.bar = nil
+		fmt.Fprintf(p.out, "\r%*s\r", runewidth.StringWidth(p.line), "")
+		p.line = ""
 	}
 }
 
 func (p *progress) update(now bench.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.current, p.updated = now, time.Now()
-	if p.bar != nil && now.Note+now.Rerun != "" {
-		_ = p.bar.Clear()
-	}
+	p.erase()
 	if now.Note != "" {
 		fmt.Fprintln(p.out, now.Note)
 	}
 	if now.Rerun != "" {
 		fmt.Fprintf(p.out, "trial %d was invalid and runs again: %s\n", now.Trial, now.Rerun)
 	}
-	if !p.terminal {
+	if p.terminal {
+		p.draw(now)
+	} else {
 		fmt.Fprintln(p.out, describeProgress(now))
-		return
-	}
-	if p.bar == nil {
-		p.began, p.filled, p.redraw = time.Now(), 0, time.AfterFunc(time.Second, p.tick)
-		p.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(p.out), progressbar.OptionSetWidth(barWidth),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetRenderBlankState(true))
-	}
-	p.draw()
-}
-
-func (p *progress) tick() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.bar != nil {
-		p.draw()
 	}
 }
 
-func (p *progress) draw() {
-	now := p.current
-	now.Side, now.Left = runewidth.Truncate(now.Side, sideWidth, "…"), max(time.Second, now.Left-time.Since(p.updated))
+// draw shows the bar, and again each second until it is erased.
+func (p *progress) draw(now bench.Progress) {
+	now.Side, now.Left = runewidth.Truncate(now.Side, sideWidth, "…"), max(time.Second, now.Left)
 	// The estimate can grow, but a bar that goes back reads as a fault.
-	p.filled = max(p.filled, int(barSteps*time.Since(p.began)/(time.Since(p.began)+now.Left)))
-	text := describeProgress(now)
-	if columns, _, err := term.GetSize(int(p.out.Fd())); err == nil && columns > 0 {
-		// A line that wraps cannot be redrawn.
-		text = runewidth.Truncate(text, max(1, columns-barWidth-11), "…")
+	spent := time.Since(p.began)
+	p.filled = max(p.filled, int(barWidth*spent.Seconds()/(spent+now.Left).Seconds()))
+	p.line = fmt.Sprintf("|%-*s| %s", barWidth, strings.Repeat("█", p.filled), describeProgress(now))
+	if columns, _, err := term.GetSize(int(p.out.Fd())); err == nil && columns > 1 {
+		p.line = runewidth.Truncate(p.line, columns-1, "…") // A line that wraps cannot be redrawn.
 	}
-	p.bar.Describe(text)
-	_ = p.bar.Set(min(p.filled, barSteps-1))
-	p.redraw.Reset(time.Second)
+	fmt.Fprint(p.out, p.line)
+	line := p.line
+	p.redraw = time.AfterFunc(time.Second, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if now.Left -= time.Second; p.line == line {
+			p.erase()
+			p.draw(now)
+		}
+	})
 }
 
 func describeProgress(p bench.Progress) string {

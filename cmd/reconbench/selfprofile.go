@@ -5,33 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/pprof"
+
+	"github.com/reconbench/reconbench/bench/result"
 )
 
 // selfProfileVariable names a folder for profiles of the harness itself.
 const selfProfileVariable = "RECONBENCH_SELF_PROFILE"
 
-// profileSelf records cpu.pb.gz until stop is called, and then writes heap.pb.gz. With no folder it does nothing.
-func profileSelf(dir string) (stop func(), err error) {
-	if dir == "" {
-		return func() {}, nil
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	cpu, err := os.Create(filepath.Join(dir, "cpu.pb.gz"))
-	if err != nil {
-		return nil, err
-	}
-	if err := pprof.StartCPUProfile(cpu); err != nil {
-		return nil, errors.Join(err, cpu.Close())
-	}
+// profileSelf writes cpu.pb.gz and heap.pb.gz when stop is called.
+func profileSelf(dir string) (stop func()) {
+	var cpu, heap bytes.Buffer
+	err := pprof.StartCPUProfile(&cpu)
 	return func() {
 		pprof.StopCPUProfile()
-		var heap bytes.Buffer
-		if err := errors.Join(cpu.Close(), pprof.WriteHeapProfile(&heap), os.WriteFile(filepath.Join(dir, "heap.pb.gz"), heap.Bytes(), 0o644)); err != nil {
+		err := errors.Join(err, pprof.WriteHeapProfile(&heap), result.WriteFile(dir, "cpu.pb.gz", cpu.Bytes()), result.WriteFile(dir, "heap.pb.gz", heap.Bytes()))
+		if err != nil {
 			fmt.Fprintf(os.Stderr, "reconbench: %s: %v\n", selfProfileVariable, err)
 		}
-	}, nil
+	}
 }
