@@ -3,7 +3,6 @@ package reports
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -21,30 +20,21 @@ type Comparison struct {
 	Summary *result.Summary
 }
 
-// BisectTerminal writes the commits that a bisection measured, and ends with each culprit and how it compares with its
-// parent. comparisons holds, by folder, those that its steps name.
-func BisectTerminal(w io.Writer, b *result.Bisection, comparisons map[string]Comparison, o TerminalOptions) error {
+// Bisect has the commits that a bisection measured, and each culprit and how it compares with its parent. comparisons
+// holds, by folder, those that its steps name. The files are report.md, and a chart as SVG, PNG, PDF and CSV.
+func Bisect(b *result.Bisection, comparisons map[string]Comparison) (Report, error) {
 	r := bisectReport{b}
 	outcome, err := r.outcome(comparisons)
 	if err != nil {
-		return err
-	}
-	return o.write(w, r.table(), outcome)
-}
-
-// BisectFiles returns a bisection's report.md, and its chart as SVG, PNG, PDF and CSV.
-func BisectFiles(b *result.Bisection, comparisons map[string]Comparison) ([]File, error) {
-	r := bisectReport{b}
-	outcome, err := r.outcome(comparisons)
-	if err != nil {
-		return nil, err
+		return Report{}, err
 	}
 	figures := r.figures()
 	if ends, ok := comparisons[result.BisectEnds]; ok && len(figures) > 0 {
 		figures[0].Source = wording.Source(ends.Folder.Run, ends.Summary.Objects)
 	}
 	charts, err := renderAll(figures)
-	return append([]File{markdownFile(markdownName, outcome, doc.Blocks(lists.Map(figures, image)), r.table())}, charts...), err
+	page := markdownFile(markdownName, outcome, doc.Blocks(lists.Map(figures, image)), r.table())
+	return Report{append([]File{page}, charts...), doc.Blocks{r.table(), outcome}}, err
 }
 
 type bisectReport struct{ *result.Bisection }

@@ -13,8 +13,8 @@ var _ = It("A bisection's chart of a fault counts the trials that show it, besid
 		Target:  &result.Target{Kind: result.TargetViolation, Name: "stale"},
 		Commits: []result.Commit{{ID: "good", Samples: []float64{0, 0}}, {ID: "bad", Samples: []float64{5, 0, 1}}},
 	}
-	Expect(reports.BisectFiles(b, nil)).To(ContainElement(And(
+	Expect(reports.Bisect(b, nil)).To(HaveField("Files", ContainElement(And(
 		HaveField("Name", "charts/commits.csv"),
 		HaveField("Data", MatchRegexp(`(?s)1,finished,Showing,,0,2,.*1,finished,Run,,0,3,`)),
-	)))
+	))))
 })

@@ -81,19 +81,13 @@ func (r report) exercised() doc.List {
 	for _, f := range lists.Filter(r.Findings, func(f result.SideFinding) bool { return f.Unused != nil }) {
 		items = append(items, doc.Say(f.Evidence+" "+f.Remedy))
 	}
-	var unsettled []string
 	for i, c := range r.Caveats {
 		switch {
-		case c.Kind == result.CaveatUnsettled:
-			unsettled = append(unsettled, c.Phase)
 		case c.Kind == result.CaveatUnchecked:
 			items = append(items, doc.Say("The workload has no rule, so most wrong end states would go unseen. compare learns them from the base."))
 		case c.Kind != result.CaveatCoarseHeap && i < len(r.Warnings):
 			items = append(items, doc.Say(r.Warnings[i]))
 		}
-	}
-	if len(unsettled) > 0 {
-		items = append(items, doc.Say("It did not settle at ").Then(names(unsettled)).Say(". report.md says what was outstanding."))
 	}
 	return items
 }

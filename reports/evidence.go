@@ -1,10 +1,7 @@
 package reports
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -15,28 +12,18 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-// EvidenceFile is the page of an evidence pack: a Markdown section whose images are under charts/.
-const EvidenceFile = "evidence.md"
-
-// EvidenceFiles returns a pack's page, claims.json, and the charts that the page shows. It draws those from summaries,
-// which has one for each run that has begun, by the run's name.
-func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]File, error) {
-	var claims bytes.Buffer
-	encoder := json.NewEncoder(&claims)
-	encoder.SetIndent("", " ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(e.Claims); err != nil {
-		return nil, fmt.Errorf("encoding the claims: %w", err)
-	}
-
+// Evidence has a pack's evidence.md, and the charts that it shows. It draws those from summaries, which has one for each
+// run that has begun, by the run's name. The short form has each claim's verdict.
+func Evidence(e *result.Evidence, summaries map[string]*result.Summary) (Report, error) {
 	var figures []chart.Figure
-	blocks := doc.Blocks{doc.Heading{Level: 2, Text: quoted(e.Title)}, paragraphs(e.Opening), verdictCounts(e), claimTables(e.Claims)}
+	opening := doc.Heading{Level: 2, Text: quoted(e.Title)}
+	blocks := doc.Blocks{opening, paragraphs(e.Opening), verdictCounts(e), claimTables(e.Claims)}
 	for _, s := range e.Sections {
 		blocks = append(blocks, doc.Heading{Level: 3, Text: quoted(s.Title)}, paragraphs(s.Paragraphs), sectionTable(s.Table))
 		for _, wanted := range s.Charts {
 			switch figure, err := runFigure(folderOf(e, wanted), summaries[wanted.Run], wanted); {
 			case err != nil:
-				return nil, fmt.Errorf("the run %s: %w", wanted.Run, err)
+				return Report{}, fmt.Errorf("the run %s: %w", wanted.Run, err)
 			case figure.Body == nil:
 				blocks = append(blocks, doc.Say("The run ").Name(wanted.Run).Say(" has no chart ").Name(wanted.Chart).Say("."))
 			default:
@@ -44,16 +31,11 @@ func EvidenceFiles(e *result.Evidence, summaries map[string]*result.Summary) ([]
 			}
 		}
 	}
-	files, err := renderAll(figures)
-	return append(files, File{"claims.json", claims.Bytes()}, markdownFile(EvidenceFile, blocks, evidenceRuns(e))), err
-}
-
-// EvidenceTerminal writes each claim's verdict, in lines of at most 100 columns.
-func EvidenceTerminal(w io.Writer, e *result.Evidence, o TerminalOptions) error {
 	claims := lists.Map(e.Claims, func(c result.Claim) doc.Text {
 		return doc.Join(": ", claimLabel(c), claimVerdict(c)).Say(". ").Then(quoted(c.Published))
 	})
-	return o.write(w, doc.Heading{Level: 1, Text: quoted(e.Title)}, verdictCounts(e), doc.List(claims))
+	charts, err := renderAll(figures)
+	return Report{append([]File{markdownFile("evidence.md", blocks, evidenceRuns(e))}, charts...), doc.Blocks{opening, verdictCounts(e), doc.List(claims)}}, err
 }
 
 // runFigure has no body if the run lacks that chart.

@@ -13,9 +13,9 @@ import (
 var _ = Describe("An evidence page", func() {
 	It("gives a command that a reviewer can run, without the author's folder", func() {
 		e := &result.Evidence{Title: "Claims", Command: []string{"reconbench", "evidence", "--out", "/home/author/pack", "--seed", "7"}}
-		Expect(reports.EvidenceFiles(e, nil)).To(ContainElement(And(
-			HaveField("Name", reports.EvidenceFile), HaveField("Data", ContainSubstring("\nreconbench evidence --seed 7\n")),
-		)))
+		Expect(reports.Evidence(e, nil)).To(HaveField("Files", ContainElement(And(
+			HaveField("Name", "evidence.md"), HaveField("Data", ContainSubstring("\nreconbench evidence --seed 7\n")),
+		))))
 	})
 
 	DescribeTable("colours the sides of a second run",
@@ -27,8 +27,8 @@ var _ = Describe("An evidence page", func() {
 			}
 			reports.SharePalette(e)
 			var svg reports.File
-			Expect(reports.EvidenceFiles(e, map[string]*result.Summary{"a": a.summary, "b": b.summary})).
-				To(ContainElement(HaveField("Name", "charts/b-heap.svg"), &svg))
+			Expect(reports.Evidence(e, map[string]*result.Summary{"a": a.summary, "b": b.summary})).
+				To(HaveField("Files", ContainElement(HaveField("Name", "charts/b-heap.svg"), &svg)))
 			// The legend comes first, and has each side's colour in turn.
 			used := regexp.MustCompile(`#(332288|CC6677|117733|DDCC77|F37400)`).FindAllString(string(svg.Data), 2)
 			Expect(used).To(Equal(colours))

@@ -84,12 +84,8 @@ func (r report) forestFigure() chart.Figure {
 	if len(r.Sides) < 2 || len(body) == 0 {
 		return chart.Figure{}
 	}
-	intervals := "There are too few trials for intervals."
-	if body.Bounded() {
-		intervals = "A line is the change's 95% interval, before the correction for multiple comparisons that the verdicts have."
-	}
-	f := r.figure("forest", "Headline changes against the reference",
-		"A dot is the change of the median. Blue is significantly better, and orange worse. "+intervals, body)
+	f := r.figure("forest", "Headline changes against the reference", "A dot is the change of the median. Blue is significantly better, and orange worse. "+
+		"Given enough trials, a line is the change's 95% interval, before the correction for multiple comparisons that the verdicts have.", body)
 	f.Sides[0].Note = "the reference, " + f.Sides[0].Note
 	return f
 }
@@ -117,21 +113,13 @@ func (r report) distributionFigure() chart.Figure {
 }
 
 func (r report) timelineFigure() chart.Figure {
-	// With more sides than this, every trial's line would hide the others.
-	const maxSidesWithAllTrials = 3
-	var faint, main []chart.Trial
+	body := chart.Timeline{Phases: r.Phases, Trials: make([]result.Trial, len(r.Sides))}
 	for side, name := range r.Sides {
-		trials := lists.Filter(r.folder.Valid(name), func(t result.Trial) bool { return len(t.Timeline) > 0 })
-		slices.SortStableFunc(trials, func(a, b result.Trial) int { return cmp.Compare(duration(a), duration(b)) })
-		for i, t := range trials {
-			if i == (len(trials)-1)/2 {
-				main = append(main, chart.Trial{Trial: t, SideIndex: side})
-			} else if len(r.Sides) <= maxSidesWithAllTrials {
-				faint = append(faint, chart.Trial{Trial: t, SideIndex: side, Faint: true})
-			}
+		if trials := lists.Filter(r.folder.Valid(name), func(t result.Trial) bool { return len(t.Timeline) > 0 }); len(trials) > 0 {
+			slices.SortStableFunc(trials, func(a, b result.Trial) int { return cmp.Compare(duration(a), duration(b)) })
+			body.Trials[side] = trials[(len(trials)-1)/2]
 		}
 	}
-	body := chart.Timeline{Phases: r.Phases, Trials: slices.Concat(faint, main)}
 	body.Tracks = lists.Filter([]chart.Track{
 		{Axis: "Goroutines", Unit: "goroutines", Read: func(s result.Sample) *float64 { return s.Goroutines }},
 		{Axis: "Heap in use, garbage included", Unit: result.Bytes, Read: func(s result.Sample) *float64 { return s.Heap }},
@@ -140,21 +128,20 @@ func (r report) timelineFigure() chart.Figure {
 	if len(body.Tracks) == 0 {
 		return chart.Figure{}
 	}
-	caption := "Sides are lined up at the start of each phase, and a line ends at its side's checkpoint."
-	if r.repeated() {
-		caption += " A full-colour line is the side's trial of median length."
-	}
-	if len(faint) > 0 {
-		caption += " Faint lines are its other trials."
-	}
+	const caption = "A line is its side's trial of median length. Sides are lined up at the start of each phase, and a line ends at its side's checkpoint."
 	return r.figure("timeline", "Timeline, phase by phase", caption, body)
+}
+
+// duration is the time that a trial spent inside its phases.
+func duration(t result.Trial) float64 {
+	return lists.Sum(t.Phases, func(p result.Phase) float64 { return p.End - p.Start })
 }
 
 func (r report) topologyFigure() chart.Figure {
 	if len(r.Topologies) != len(r.Sides) {
 		return chart.Figure{}
 	}
-	caption := "Counts are medians over all phases, and their bars share one scale. Stripes are a queue, and dots are workers."
+	caption := "Counts are medians over all phases, and their bars share one scale."
 	if slices.ContainsFunc(r.Topologies, func(t result.Topology) bool { return t.Source == result.Registered }) {
 		caption += " An arrow is a handler, named above the line, with its predicate below; one that ends in a dot feeds no controller." +
 			" A dashed informer is outside the manager's cache, and a black border is a process."

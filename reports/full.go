@@ -36,10 +36,10 @@ func (r report) full(figures []chart.Figure, flames doc.Block) doc.Blocks {
 		section("Charts", lists.Map(figures, r.chart)...),
 		section("Flame graphs", flames),
 		section(causesTitle, r.fullCauses()),
-		r.metricSection(rfcTitle, rfc, r.comparison(rfc, len(r.Sides)), note("Each row counts the goroutines whose stack holds a substring, so the rows overlap.")),
+		r.metricSection(rfcTitle, rfc, r.comparison(rfc, len(r.Sides), false), note("Each row counts the goroutines whose stack holds a substring, so the rows overlap.")),
 		section("Every metric", r.everyMetric()),
 		section("Largest parts", lists.Map(r.Breakdowns, r.breakdown)...),
-		section("The run", r.provenance()),
+		section("The run", rerun(r.run.Command), runFacts(r.folder), versionTable(r.run.Sides)),
 	}
 }
 
@@ -53,20 +53,10 @@ func (r report) chart(figure chart.Figure) doc.Block {
 
 func (r report) fullHeadlines() doc.Block {
 	headlines := r.headlines()
-	blocks := doc.Blocks{r.comparison(headlines, len(r.Sides)), r.trustNote(), r.unsureNotes()}
-	switch {
-	case len(r.Sides) == 2 && r.judged():
-		decided := lists.Filter(headlines, func(m result.Metric) bool { return wording.Significant(m.Values[1]) })
-		rest := lists.Filter(headlines, func(m result.Metric) bool { return !wording.Significant(m.Values[1]) })
-		blocks = doc.Blocks{
-			r.pairTable(decided, 1, true), behaviourNote(decided), r.trustNote(),
-			folded("The same or unsure: "+count(len(rest), "figure"), r.pairTable(rest, 1, true), r.unsureNotes()),
-		}
-	case len(r.Sides) == 2:
-		blocks = doc.Blocks{r.pairTable(headlines, 1, true)}
-	case r.judged():
+	blocks := doc.Blocks{r.comparison(headlines, len(r.Sides), true), r.trustNote()}
+	if len(r.Sides) > 2 && r.judged() {
 		for _, side := range r.others() {
-			blocks = append(blocks, folded("Intervals for "+r.Sides[side], r.pairTable(headlines, side, true)))
+			blocks = append(blocks, folded("Intervals and reasons for "+r.Sides[side], r.pairTable(headlines, side, true)))
 		}
 	}
 	return r.metricSection("Headlines", headlines, blocks, folded("Budgets", r.budgetTable(r.gateRows())))
@@ -124,11 +114,7 @@ func (r report) flameGraphs() (doc.Block, error) {
 	if len(graphs) == 0 {
 		return missing, nil
 	}
-	flames, err := doc.NewFlames(r.Sides, graphs,
-		doc.Say("The flame graphs need JavaScript. “Largest parts”, below, lists the largest functions of the same profiles."))
-	if err != nil {
-		return nil, err
-	}
+	flames, err := doc.NewFlames(r.Sides, graphs)
 	reading := "A frame is a function, below its caller, and as wide as its amount."
 	if len(r.Sides) > 1 {
 		reading = "A frame is a function, below its caller. Its width is the two sides' amounts together, and its colour is the relative change, less what only moved between callers."
@@ -138,7 +124,7 @@ func (r report) flameGraphs() (doc.Block, error) {
 		flames,
 		note("Amounts are means over the profiled trials, and have no verdict. Heap profiles are samples, and coarse ones "+
 			"without an attribution trial: their totals differ from the tables', and a change may be chance. The standard library, and frames too small to draw, count in their caller."),
-	)), nil
+	)), err
 }
 
 // explainsHeadline says whether a call tree is the one from which a headline row has its cause, or else that row's own.

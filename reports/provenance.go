@@ -46,15 +46,6 @@ func (r report) trialCount(side int) string {
 	return count(r.Trials[side], wording.TrialNoun(r.run))
 }
 
-// provenance says what was run, on what, and what became of each trial.
-func (r report) provenance() doc.Block {
-	blocks := doc.Blocks{rerun(r.run.Command), runFacts(r.folder), versionTable(r.run.Sides)}
-	if r.run.Imported {
-		return blocks
-	}
-	return append(blocks, folded("Every trial, in the order it ran", trialTable(r.folder.Trials)))
-}
-
 func runFacts(f *result.Folder) doc.List {
 	run, env := f.Run, f.Run.Environment
 	var facts doc.List
@@ -114,29 +105,4 @@ func unlessZero(n int) doc.Text {
 		return nil
 	}
 	return number(n)
-}
-
-func trialTable(trials []result.Trial) doc.Table {
-	t := newTable(words("Folder"), words("Side"), numbers("Round"), numbers("Phases took"), words("Notes"))
-	for _, trial := range trials {
-		var notes []doc.Text
-		if trial.Invalid != "" {
-			notes = append(notes, doc.Styled(doc.Bad, "invalid").Say(": "+trial.Invalid))
-		}
-		if trial.Attribution {
-			notes = append(notes, doc.Say("for attribution only"))
-		}
-		for _, phase := range trial.Phases {
-			if len(phase.Outstanding) > 0 {
-				notes = append(notes, doc.Name(phase.Name).Say(" did not settle: "+wording.Few(phase.Outstanding, "other")))
-			}
-		}
-		t.Add(doc.Name(trial.Dir), doc.Name(trial.Side), unlessZero(trial.Round), amountText(new(duration(trial)), result.Seconds), doc.Join("; ", notes...))
-	}
-	return t
-}
-
-// duration is the time that a trial spent inside its phases.
-func duration(t result.Trial) float64 {
-	return lists.Sum(t.Phases, func(p result.Phase) float64 { return p.End - p.Start })
 }

@@ -40,6 +40,16 @@ func (o TerminalOptions) write(w io.Writer, blocks ...doc.Block) error {
 	return nil
 }
 
+// Report is the files of a sweep, a bisection or an evidence pack, and their short form for a terminal.
+type Report struct {
+	// Files starts with the page to read.
+	Files []File
+	short doc.Blocks
+}
+
+// Print writes the short form, as [Terminal] does for a run.
+func (r Report) Print(w io.Writer, o TerminalOptions) error { return o.write(w, r.short) }
+
 // File is one output. Name is relative to the result folder, with forward slashes.
 type File struct {
 	Name string

@@ -151,7 +151,7 @@ var _ = Describe("A report", func() {
 		invalid.Invalid, attribution.Attribution = "lagged", true
 		e.folder.Trials = append(e.folder.Trials, invalid, attribution)
 		Expect(e.files()["charts/timeline.svg"]).To(Equal(want))
-		Expect(svgText(want)).To(ContainElements("idle", "populate", "churn", "1: kill the subject", "2: start the subject"))
+		Expect(svgText(want)).To(ContainElements("idle", "populate", "churn", "The dashed lines in churn are these faults: kill the subject; start the subject."))
 	})
 
 	It("refuses a summary whose values do not match its sides", func() {

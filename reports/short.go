@@ -15,7 +15,6 @@ const (
 	shortWarnings     = 4
 	shortCauses       = 3
 	shortContributors = 3
-	shortUnsureNotes  = 5
 	shortUnreached    = 5
 	// sidesPerTable is how many fit beside the reference.
 	sidesPerTable = 7
@@ -107,9 +106,9 @@ func tags(sides []string) []string {
 }
 
 func (r report) shortHeadlines() doc.Block {
-	return r.shortTable("Headlines", r.headlines(), r.trustNote(), list(r.unsureNotes(), shortUnsureNotes))
+	return r.shortTable("Headlines", r.headlines(), r.trustNote())
 }
 
 func (r report) shortTable(title string, metrics []result.Metric, notes ...doc.Block) doc.Block {
-	return r.metricSection(title, metrics, r.comparison(metrics, sidesPerTable), doc.Blocks(notes))
+	return r.metricSection(title, metrics, r.comparison(metrics, sidesPerTable, false), doc.Blocks(notes))
 }

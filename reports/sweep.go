@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -14,44 +13,33 @@ import (
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
-// SweepTerminal is [Terminal] for a sweep.
-func SweepTerminal(w io.Writer, f *result.SweepFolder, s *result.Sweep, o TerminalOptions) error {
-	r, err := newSweepReport(f, s)
-	if err != nil {
-		return err
+// Sweep has a sweep's report.html and report.md, and a chart of each cost as SVG, PNG, PDF and CSV.
+func Sweep(f *result.SweepFolder, s *result.Sweep) (Report, error) {
+	if f == nil || s == nil || len(s.Sides) == 0 || len(s.Points) < 2 {
+		return Report{}, errors.New("a report needs a sweep's folder and its summary, with a side and two points")
 	}
-	blocks := r.findings()
+	r := sweepReport{wording.Sweep(s), f.Plan, cmp.Or(f.Points...)}
+	sizing := section("Sizing", r.sizing())
+	short, full := r.findings(), append(r.findings(), sizing)
+	var figures []chart.Figure
+	named := map[string]int{}
 	for _, series := range r.Series {
 		// Without slopes, or when they were asked for by name, the values are the result.
 		if !r.numeric() || len(f.Plan.Metrics) > 0 {
-			blocks = append(blocks, titled(seriesName(series), r.valueTable(series)))
+			short = append(short, titled(seriesName(series), r.valueTable(series)))
 		}
-	}
-	return o.write(w, blocks, section("Sizing", r.sizing()))
-}
-
-// SweepFiles returns a sweep's report.html and report.md, and each chart that has data as SVG, PNG, PDF and CSV.
-func SweepFiles(f *result.SweepFolder, s *result.Sweep) ([]File, error) {
-	r, err := newSweepReport(f, s)
-	if err != nil {
-		return nil, err
-	}
-	var figures []chart.Figure
-	show := func(figure chart.Figure) doc.Block {
-		if figure.Body == nil {
-			return nil
+		var picture doc.Block
+		if figure := r.figure(series); figure.Body != nil {
+			if named[figure.Name]++; named[figure.Name] > 1 {
+				figure.Name += fmt.Sprint("_", named[figure.Name])
+			}
+			figures, picture = append(figures, figure), image(figure)
 		}
-		figure.Name = unusedName(figure.Name, figures)
-		figures = append(figures, figure)
-		return image(figure)
+		full = append(full, titled(seriesName(series), picture, r.valueTable(series)))
 	}
-	blocks := append(r.findings(), section("Sizing", r.sizing()), section("Evidence for the capacity", show(r.capacityFigure())))
-	for _, series := range r.Series {
-		blocks = append(blocks, titled(seriesName(series), show(r.seriesFigure(series)), r.valueTable(series)))
-	}
-	blocks = append(blocks, section("How it was run", r.provenance()))
+	full = append(full, section("How it was run", r.provenance()))
 	charts, err := renderAll(figures)
-	return append([]File{pageFile(blocks, charts), markdownFile(markdownName, blocks)}, charts...), err
+	return Report{append([]File{pageFile(full, charts), markdownFile(markdownName, full)}, charts...), append(short, sizing)}, err
 }
 
 type sweepReport struct {
@@ -59,13 +47,6 @@ type sweepReport struct {
 	plan result.SweepPlan
 	// first is the folder of the first point that has one, or nil.
 	first *result.Folder
-}
-
-func newSweepReport(f *result.SweepFolder, s *result.Sweep) (sweepReport, error) {
-	if f == nil || s == nil || len(s.Sides) == 0 || len(s.Points) < 2 {
-		return sweepReport{}, errors.New("a report needs a sweep's folder and its summary, with a side and two points")
-	}
-	return sweepReport{wording.Sweep(s), f.Plan, cmp.Or(f.Points...)}, nil
 }
 
 func (r sweepReport) numeric() bool { return r.Points[0].X != nil }
@@ -121,9 +102,5 @@ func (r sweepReport) provenance() doc.Block {
 	for _, point := range r.Points {
 		points.Add(doc.Name(point.Value), doc.Say(string(point.State)), doc.Name(point.Dir))
 	}
-	blocks := doc.Blocks{rerun(r.plan.Command), points}
-	if r.first == nil {
-		return blocks
-	}
-	return append(blocks, folded("The first point's run", runFacts(r.first), versionTable(r.first.Run.Sides)))
+	return doc.Blocks{rerun(r.plan.Command), points, note("Each point's report says on what it ran.")}
 }

@@ -12,10 +12,10 @@ import (
 
 func sweepFiles(s *result.Sweep) map[string]string {
 	GinkgoHelper()
-	written, err := reports.SweepFiles(&result.SweepFolder{}, s)
+	written, err := reports.Sweep(&result.SweepFolder{}, s)
 	Expect(err).NotTo(HaveOccurred())
 	files := map[string]string{}
-	for _, file := range written {
+	for _, file := range written.Files {
 		files[file.Name] = string(file.Data)
 	}
 	return files
@@ -56,7 +56,9 @@ func sizedSweep() *result.Sweep {
 var _ = Describe("A sweep's report", func() {
 	It("ends with the sizing, and marks what is extrapolated, wrong or unknown", func() {
 		var out strings.Builder
-		Expect(reports.SweepTerminal(&out, &result.SweepFolder{}, sizedSweep(), reports.TerminalOptions{})).To(Succeed())
+		report, err := reports.Sweep(&result.SweepFolder{}, sizedSweep())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(report.Print(&out, reports.TerminalOptions{})).To(Succeed())
 		expectGolden("sweep/terminal.txt", out.String())
 		Expect(sweepFiles(sizedSweep())["report.md"]).To(ContainSubstring(
 			"| 1,000 | **extrapolated** | `sound` | 16.0 MB<br/>14.0 MB to 19.0 MB | uncertain<br/>1.00 s to 40.0 s |"))
@@ -84,7 +86,6 @@ var _ = Describe("A sweep's report", func() {
 		Expect(strings.ReplaceAll(files["report.md"], "\n", " ")).To(MatchRegexp(
 			`3 at .rate=2.*no win.*at least 2.*machine was the limit at 4.*below 1.*\+5 .{3,12}only 2 points.{3,9}violations.*10, with .{0,4}violations.*not measured`))
 		Expect(files["charts/api-requests-all.svg"]).To(ContainSubstring("has violations; slope +5; no interval from 2 points"))
-		Expect(files["charts/api-requests-all.csv"]).To(ContainSubstring("rate,4,4,lagged,'=cheap,requests,0,,,,0,too-few-points,0,5,,,\n"))
-		Expect(files).To(HaveKey("charts/capacity.pdf"))
+		Expect(files["charts/api-requests-all.csv"]).To(ContainSubstring("rate,4,4,lagged,'=cheap,requests,0,,0,too-few-points,0,5,,\n"))
 	})
 })

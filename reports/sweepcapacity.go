@@ -4,13 +4,10 @@ import (
 	"fmt"
 	"strconv"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
-	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -52,16 +49,4 @@ func (r sweepReport) capacities() doc.Block {
 			quantity.Tabular.Format(r.Capacities[0].Bound, result.Seconds) + " in ").Then(names(r.plan.Paced)).Say(":"),
 		doc.List(items),
 	}
-}
-
-func (r sweepReport) capacityFigure() chart.Figure {
-	body := chart.Curves{Axis: "p99 convergence", Unit: result.Seconds}
-	for _, c := range r.Capacities {
-		values := lists.Map(c.Loads, func(load *result.Load) result.Value { return ptr.Deref(load, result.Load{}).P99 })
-		measured := lists.Filter(c.Loads, func(load *result.Load) bool { return load != nil })
-		body.Sides, body.Bound = append(body.Sides, result.Curve{Values: values, Fit: result.Fit{Points: len(measured)}}), &c.Bound
-	}
-	caption := "The dashed line is the bound of " + quantity.Tabular.Optional(body.Bound, result.Seconds) + ". A value with no mark was not measured."
-	notes := lists.Map(r.Capacities, func(c result.Capacity) string { return "capacity " + capacityWords(c) + "; " + limitWords(c) })
-	return r.figure("capacity", "Capacity: p99 convergence against "+r.Key, caption, body, notes)
 }

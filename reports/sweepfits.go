@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,53 +89,38 @@ func (r sweepReport) valueTable(series result.Series) doc.Table {
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func (r sweepReport) seriesFigure(series result.Series) chart.Figure {
-	notes := lists.Map(series.Curves, func(curve result.Curve) string {
-		switch slope, interval := fitWords(curve.Fit, series.Unit); {
-		case !r.numeric():
-			return count(curve.Fit.Points, "point")
-		case curve.Fit.Line == nil:
-			return slope
-		case curve.Fit.Line.Interval == nil:
-			return "slope " + slope + "; no interval from " + count(curve.Fit.Points, "point")
-		default:
-			return "slope " + slope + "; interval " + interval
-		}
-	})
-	name, caption := notInFileName.ReplaceAllString(strings.ToLower(series.Name+" "+series.Phase), "-"), ""
-	if r.numeric() {
-		caption = r.slopeWords() + " A wedge spans its 95% interval, and a dotted line only joins medians that no straight line fits."
-	}
-	body := chart.Curves{Axis: series.Name, Unit: series.Unit, Sides: series.Curves}
-	return r.figure(name[:min(len(name), 100)], seriesName(series).Words()+", against "+r.Key, caption, body, notes)
-}
-
-// figure plots curves, with a note on each side. It has no body if nothing was measured.
-func (r sweepReport) figure(name, title, caption string, body chart.Curves, notes []string) chart.Figure {
-	if !slices.ContainsFunc(body.Sides, func(c result.Curve) bool { return c.Fit.Points > 0 }) {
+// figure has no body if nothing was measured.
+func (r sweepReport) figure(series result.Series) chart.Figure {
+	if !slices.ContainsFunc(series.Curves, func(c result.Curve) bool { return c.Fit.Points > 0 }) {
 		return chart.Figure{}
 	}
-	body.Key, body.Points = r.Key, r.Points
-	f := chart.Figure{Name: name, Title: title, Body: body}
-	f.Caption = "A large dot is a median, and a small one a trial. A cross marks violations, where a lower cost is no win. " + caption
+	name := notInFileName.ReplaceAllString(strings.ToLower(series.Name+" "+series.Phase), "-")
+	f := chart.Figure{
+		Name: name[:min(len(name), 100)], Title: seriesName(series).Words() + ", against " + r.Key,
+		Caption: "A large dot is a median, and a small one a trial. A cross marks violations, where a lower cost is no win.",
+		Body:    chart.Curves{Key: r.Key, Axis: series.Name, Unit: series.Unit, Points: r.Points, Sides: series.Curves},
+	}
+	if r.numeric() {
+		f.Caption += " " + r.slopeWords() + " A dotted line only joins medians that no straight line fits."
+	}
 	if r.first != nil {
 		begun := lists.Filter(r.Points, func(p result.SweepPoint) bool { return p.Objects > 0 })
 		f.Source = wording.Source(r.first.Run, lists.Map(begun, func(p result.SweepPoint) int { return p.Objects })...)
 	}
-	for side, note := range notes {
+	for side, curve := range series.Curves {
+		note, interval := fitWords(curve.Fit, series.Unit)
+		switch line := curve.Fit.Line; {
+		case !r.numeric():
+			note = count(curve.Fit.Points, "point")
+		case line != nil && line.Interval == nil:
+			note = "slope " + note + "; no interval from " + count(curve.Fit.Points, "point")
+		case line != nil:
+			note = "slope " + note + "; 95% interval " + interval
+		}
 		if r.violates(side) {
 			note = "has violations; " + note
 		}
 		f.Sides = append(f.Sides, chart.Side{Name: r.Sides[side], Note: note, Color: side})
 	}
 	return f
-}
-
-// unusedName numbers a name that a figure already has.
-func unusedName(name string, figures []chart.Figure) string {
-	free := name
-	for n := 2; slices.ContainsFunc(figures, func(f chart.Figure) bool { return f.Name == free }); n++ {
-		free = fmt.Sprintf("%s-%d", name, n)
-	}
-	return free
 }

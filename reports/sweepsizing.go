@@ -3,8 +3,10 @@ package reports
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
 	"github.com/reconbench/reconbench/reports/internal/doc"
@@ -17,7 +19,7 @@ func (r sweepReport) sizing() doc.Block {
 	}
 	t := newTable(doc.Column{Title: doc.Say("Objects"), Numeric: true, Ditto: true}, words("Basis"), words("Side"))
 	var sources []doc.Text
-	var bases []result.EstimateBasis
+	notes := []string{"The figures are for this workload, its objects' size and this machine."}
 	for _, need := range s.Needs {
 		title, source := needWords(need)
 		t.Columns, sources = append(t.Columns, numbers(title)), append(sources, source)
@@ -35,7 +37,14 @@ func (r sweepReport) sizing() doc.Block {
 			}
 			for _, need := range s.Needs {
 				e := need.Estimates[side][i]
-				row, bases = append(row, estimateText(e, need.Unit)), append(bases, e.Basis)
+				text := amountText(e.Value, need.Unit)
+				if e.Interval != nil {
+					notes = lists.AppendNew(notes, "A range is a 95% interval. It allows for a steady bend, but not for a limit or a step beyond what was measured.")
+				}
+				if none, ok := noEstimates[e.Basis]; ok {
+					text, notes = doc.Say(none.name), lists.AppendNew(notes, wording.Capitalized(none.name)+": "+none.remedy)
+				}
+				row = append(row, text.Below(intervalText(e.Interval, need.Unit)))
 			}
 			t.Add(row...)
 		}
@@ -45,7 +54,7 @@ func (r sweepReport) sizing() doc.Block {
 		doc.Say("Memory and CPU by the number of ").Then(names(s.Counted)).
 			Say(fmt.Sprintf(" objects, measured from %s to %s. ", objects(slices.Min(s.Measured)), objects(slices.Max(s.Measured)))).Then(doc.Join(" ", sources...)),
 		t,
-		note(sizingNote(bases)),
+		note(strings.Join(notes, " ")),
 	}
 }
 
@@ -75,37 +84,10 @@ func targetWords(s *result.Sizing, target result.SizingTarget) doc.Text {
 	return doc.Say("interpolated")
 }
 
-func estimateText(e result.Estimate, unit result.Unit) doc.Text {
-	text := amountText(e.Value, unit)
-	if i := slices.IndexFunc(noEstimates, func(n noEstimate) bool { return n.basis == e.Basis }); i >= 0 {
-		text = doc.Say(noEstimates[i].name)
-	}
-	return text.Below(intervalText(e.Interval, unit))
-}
-
-// noEstimate is a basis that gives no figure.
-type noEstimate struct {
-	basis        result.EstimateBasis
-	name, remedy string
-}
-
-var noEstimates = []noEstimate{
-	{result.EstimateUncertain, "uncertain", "the range passes twice the line's value; larger values and more trials narrow it."},
-	{result.EstimateCurved, "no line fits", "the cost bends or is noisy; measure the number that you need."},
-	{result.EstimateTooFewPoints, "too few points", "an estimate needs four."},
-	{result.EstimateTooFar, "too far", "over ten times what was measured."},
-}
-
-// sizingNote explains the bases that the table has.
-func sizingNote(bases []result.EstimateBasis) string {
-	text := "The figures are for this workload, its objects' size and this machine."
-	if slices.Contains(bases, result.EstimateFitted) || slices.Contains(bases, result.EstimateUncertain) {
-		text += " A range is a 95% interval. It allows for a steady bend, but not for a limit or a step beyond what was measured."
-	}
-	for _, n := range noEstimates {
-		if slices.Contains(bases, n.basis) {
-			text += " " + wording.Capitalized(n.name) + ": " + n.remedy
-		}
-	}
-	return text
+// noEstimates has the bases that give no figure.
+var noEstimates = map[result.EstimateBasis]struct{ name, remedy string }{
+	result.EstimateUncertain:    {"uncertain", "the range passes twice the line's value; larger values and more trials narrow it."},
+	result.EstimateCurved:       {"no line fits", "the cost bends or is noisy; measure the number that you need."},
+	result.EstimateTooFewPoints: {"too few points", "an estimate needs four."},
+	result.EstimateTooFar:       {"too far", "over ten times what was measured."},
 }

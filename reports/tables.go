@@ -10,7 +10,6 @@ import (
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
 	"github.com/reconbench/reconbench/internal/wording"
-	"github.com/reconbench/reconbench/reports/internal/chart"
 	"github.com/reconbench/reconbench/reports/internal/doc"
 )
 
@@ -45,17 +44,16 @@ func phaseCell(table []result.Metric, m result.Metric) doc.Text {
 }
 
 // comparison sets every side against the reference, in tables of at most perTable sides beside it.
-func (r report) comparison(metrics []result.Metric, perTable int) doc.Block {
-	var tables doc.Blocks
+func (r report) comparison(metrics []result.Metric, perTable int, full bool) doc.Block {
 	switch len(r.Sides) {
 	case 1:
-		tables = append(tables, r.gridTable(metrics, nil))
+		return r.gridTable(metrics, nil)
 	case 2:
-		tables = append(tables, r.pairTable(metrics, 1, false))
-	default:
-		for sides := range slices.Chunk(r.others(), perTable) {
-			tables = append(tables, r.gridTable(metrics, sides))
-		}
+		return doc.Blocks{r.pairTable(metrics, 1, full), behaviourNote(metrics)}
+	}
+	var tables doc.Blocks
+	for sides := range slices.Chunk(r.others(), perTable) {
+		tables = append(tables, r.gridTable(metrics, sides))
 	}
 	return append(tables, behaviourNote(metrics))
 }
@@ -66,7 +64,7 @@ func (r report) pairTable(metrics []result.Metric, side int, full bool) doc.Tabl
 	t := newTable(words("Metric"), words("Phase"), r.sideColumn(0), r.sideColumn(side), numbers("Change"), numbers("Its interval"), numbers("Corrected p"), words("Verdict"))
 	for _, m := range metrics {
 		reference, v := m.Values[0], m.Values[side]
-		phase, before, after, verdict := phaseCell(metrics, m), amountText(reference.Median, m.Unit), amountText(v.Median, m.Unit), r.verdictText(v)
+		phase, before, after, verdict := phaseCell(metrics, m), amountText(reference.Median, m.Unit), amountText(v.Median, m.Unit), r.reasonedVerdict(v)
 		var interval, p doc.Text
 		if m.Headline {
 			interval = doc.Say(quantity.ChangeInterval(m, v))
@@ -116,7 +114,7 @@ func (r report) gridTable(metrics []result.Metric, sides []int) doc.Table {
 func (r report) detailTable(metrics []result.Metric) doc.Table {
 	t := newTable(
 		doc.Column{Title: doc.Say("Metric"), Ditto: true}, words("Side"), numbers("Median"), numbers("Its interval"), numbers("Idle rate"),
-		numbers("Change"), numbers("Its interval"), numbers("Uncorrected p"), words("Verdict"), words("Trials"),
+		numbers("Change"), numbers("Its interval"), numbers("Uncorrected p"), words("Verdict"), words("Trials, where they differ"),
 	)
 	for _, m := range metrics {
 		// With its name in plain words, the filter finds what the opening names.
@@ -125,18 +123,15 @@ func (r report) detailTable(metrics []result.Metric) doc.Table {
 			name = name.Say(" (headline)")
 		}
 		for side, v := range m.Values {
-			var idle, p, verdict, samples doc.Text
+			var idle, p doc.Text
 			if v.IdleRate != nil {
 				idle = amountText(v.IdleRate, m.Unit).Say("/s")
-			}
-			if r.verdicts {
-				verdict, samples = doc.Join(": ", r.verdictText(v), doc.Say(unsureReason(v))), samplesText(v.Samples, m.Unit)
 			}
 			if r.verdicts && v.Change != nil {
 				p = pText(v.Change.P)
 			}
 			t.Add(name, doc.Name(r.labels[side]), amountText(v.Median, m.Unit), intervalText(v.Interval, m.Unit), idle,
-				changeText(m, v), doc.Say(quantity.ChangeInterval(m, v)), p, verdict, samples)
+				changeText(m, v), doc.Say(quantity.ChangeInterval(m, v)), p, r.reasonedVerdict(v), samplesText(v.Samples, m.Unit))
 			name = nil
 		}
 	}
@@ -197,12 +192,12 @@ func behaviourNote(metrics []result.Metric) doc.Text {
 	return nil
 }
 
+// samplesText is empty if the median says it all.
 func samplesText(samples []float64, unit result.Unit) doc.Text {
-	texts := lists.Map(samples, func(sample float64) string { return quantity.Tabular.Format(sample, unit) })
-	if len(samples) > 1 && slices.Min(samples) == slices.Max(samples) {
-		return doc.Say(fmt.Sprintf("%s in all %d", texts[0], len(samples)))
+	if len(samples) == 0 || slices.Min(samples) == slices.Max(samples) {
+		return nil
 	}
-	return doc.Say(strings.Join(texts, ", "))
+	return doc.Say(strings.Join(lists.Map(samples, func(sample float64) string { return quantity.Tabular.Format(sample, unit) }), ", "))
 }
 
 // trustNote says how far the headline table can be trusted.
@@ -210,39 +205,17 @@ func (r report) trustNote() doc.Text {
 	if !r.judged() {
 		return nil
 	}
-	text := "Medians; lower is better. Only these verdicts are corrected for multiple comparisons."
-	if chart.Forest(r.headlines()).Bounded() {
-		text += " A change's interval has at least 95% confidence."
-	}
-	return note(text)
+	return note("Medians; lower is better. Only these verdicts are corrected for multiple comparisons. A change's interval has at least 95% confidence.")
 }
 
-// unsureNotes says why headline verdicts are unsure, once for each reason.
-func (r report) unsureNotes() doc.List {
-	var reasons []string
-	rows := map[string][]doc.Text{}
-	for _, m := range r.headlines() {
-		unsure := lists.Filter(m.Values, func(v result.Value) bool { return r.judged() && v.Verdict == result.Unsure && unsureReason(v) != "" })
-		for _, values := range lists.GroupBy(unsure, unsureReason) {
-			row, reason := doc.Name(m.Name).Then(r.at(m.Phase)), unsureReason(values[0])
-			if len(values) < len(r.Sides)-1 {
-				row = row.Say(" (").Then(names(lists.Map(values, func(v result.Value) string { return r.label(v.Side) }))).Say(")")
-			}
-			if rows[reason] == nil {
-				reasons = append(reasons, reason)
-			}
-			rows[reason] = append(rows[reason], row)
-		}
+// reasonedVerdict also says why a verdict is unsure, and what would help.
+func (r report) reasonedVerdict(v result.Value) doc.Text {
+	if !r.verdicts {
+		return nil
 	}
-	return lists.Map(reasons, func(reason string) doc.Text {
-		return doc.Say("Unsure of ").Then(doc.Join(", ", rows[reason]...)).Say(": " + reason + ".")
-	})
-}
-
-// unsureReason says why a verdict is unsure, and what would help.
-func unsureReason(v result.Value) string {
+	text := doc.Join(": ", r.verdictText(v), doc.Say(v.Reason))
 	if v.TrialsNeeded == 0 {
-		return v.Reason
+		return text
 	}
-	return strings.TrimPrefix(fmt.Sprintf("%s; about %d trials a side would help", v.Reason, v.TrialsNeeded), "; ")
+	return text.Say(fmt.Sprintf("; about %d trials a side would help", v.TrialsNeeded))
 }

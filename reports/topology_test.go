@@ -40,8 +40,8 @@ var _ = Describe("The topology map", func() {
 		} {
 			Expect(svg).To(ContainSubstring(">" + text + "<"))
 		}
-		Expect(csv).To(ContainSubstring("after,registered,handler,self,Widget,manager,,default,false,edits,new,,,,,,false,\n"))
-		Expect(csv).To(ContainSubstring("after,registered,controller,new,,,,,,,,priority,,10,1200,,,\n"))
+		Expect(csv).To(ContainSubstring("after,registered,,handler,Widget to new,\"self, edits\",,edits\n"))
+		Expect(csv).To(ContainSubstring("after,registered,,controller,new,\"priority queue, 10 workers\",1200,"))
 	})
 
 	It("shows what a cache keeps of its objects, and each process", func() {
@@ -55,8 +55,8 @@ var _ = Describe("The topology map", func() {
 		merged.Informers[0].MetadataOnly, merged.Informers[0].Transform = true, "strip"
 		svg, csv := draw(apart, merged)
 		Expect(strings.Join(svgText(svg), " ")).To(MatchRegexp(
-			"Process timer-process.*Process canary-process.*~ Widget metadata only, transform strip.*~ Processes: 1, before: 2.*before: whole objects"))
-		Expect(csv).To(And(ContainSubstring(",timer-process,false,\n"), ContainSubstring(",true,strip\n")))
+			`Process timer-process.*Process canary-process.*~ Widget \(metadata only, transform strip\).*~ Processes: 1, before: 2.*before: whole objects`))
+		Expect(csv).To(And(ContainSubstring(`,timer-process,informer,Widget,"whole objects,`), ContainSubstring(`"metadata only, transform strip,`)))
 	})
 
 	It("sets each of three sides against the one before it", func() {
@@ -75,7 +75,7 @@ var _ = Describe("The topology map", func() {
 		for _, text := range []string{"From the wiring", "From its metrics and the tap", "Not compared", ">old<", ">new<", ">not measured<", ">workers unknown<"} {
 			Expect(svg).To(ContainSubstring(text))
 		}
-		Expect(csv).To(HaveSuffix("after,observed,controller,new,,,,,,,,,,,,,,\n"))
+		Expect(csv).To(HaveSuffix("after,observed,,controller,new,workers unknown,,workers unknown\n"))
 	})
 
 	It("keeps the busiest of many queues, and counts the rest", func() {
@@ -84,7 +84,7 @@ var _ = Describe("The topology map", func() {
 			t.Queues = append(t.Queues, result.Queue{Name: fmt.Sprint("q", i), Handled: new(float64(i))})
 		}
 		svg, csv := draw(t)
-		Expect(svg).To(And(ContainSubstring(">q20<"), ContainSubstring("Not drawn: 20 queues"), Not(ContainSubstring(">q19<"))))
-		Expect(csv).To(ContainSubstring(",q19,"))
+		Expect(svg).To(And(ContainSubstring(">q16<"), ContainSubstring("Not drawn: 16 less busy parts"), Not(ContainSubstring(">q15<"))))
+		Expect(csv).To(ContainSubstring(",q15,"))
 	})
 })

@@ -105,9 +105,9 @@ func reportBisection(cmd *cobra.Command, dir string, b *result.Bisection) error 
 		}
 		comparisons[name] = reports.Comparison{Folder: folder, Summary: summary}
 	}
-	files, err := reports.BisectFiles(b, comparisons)
+	r, err := reports.Bisect(b, comparisons)
 	if err != nil {
 		return err
 	}
-	return pointTo(cmd, dir, "report.md", writeAll(dir, files), reports.BisectTerminal(cmd.OutOrStdout(), b, comparisons, terminalOptions()))
+	return publish(cmd, dir, r)
 }

@@ -56,10 +56,9 @@ var _ = Describe("the built-in claims", Ordered, ContinueOnFailure, func() {
 				Expect(err).NotTo(HaveOccurred())
 			}
 		}
-		files, err := reports.EvidenceFiles(judged, summaries)
+		written, err := reports.Evidence(judged, summaries)
 		Expect(err).NotTo(HaveOccurred())
-		page := files[slices.IndexFunc(files, func(f reports.File) bool { return f.Name == reports.EvidenceFile })]
-		if gaps := gap.FindAll(page.Data, -1); gaps != nil {
+		if gaps := gap.FindAll(written.Files[0].Data, -1); gaps != nil {
 			return fmt.Errorf("the page has gaps: %q", gaps)
 		}
 		return nil

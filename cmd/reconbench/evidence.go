@@ -207,9 +207,9 @@ func reportPack(cmd *cobra.Command, dir string) error {
 			}
 		}
 	}
-	files, err := reports.EvidenceFiles(judged, summaries)
+	r, err := reports.Evidence(judged, summaries)
 	if err != nil {
 		return err
 	}
-	return pointTo(cmd, dir, reports.EvidenceFile, writeAll(dir, files), reports.EvidenceTerminal(cmd.OutOrStdout(), judged, terminalOptions()))
+	return cmp.Or(result.WriteJSON(dir, "claims.json", judged.Claims), publish(cmd, dir, r))
 }

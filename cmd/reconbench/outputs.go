@@ -70,6 +70,11 @@ func report(cmd *cobra.Command, folder *result.Folder, show printer) (*result.Su
 	return summary, nil
 }
 
+// publish writes a report's files, and prints it.
+func publish(cmd *cobra.Command, dir string, r reports.Report) error {
+	return pointTo(cmd, dir, r.Files[0].Name, writeAll(dir, r.Files), r.Print(cmd.OutOrStdout(), terminalOptions()))
+}
+
 // pointTo names the page of a report, if that was written and printed. Callers try both, so that a full disk does not
 // keep a result from being shown.
 func pointTo(cmd *cobra.Command, dir, page string, writeErr, printErr error) error {

@@ -85,10 +85,9 @@ func reportSweep(cmd *cobra.Command, folder *result.SweepFolder) (*result.Sweep,
 	if err != nil {
 		return nil, err
 	}
-	files, err := reports.SweepFiles(folder, summary)
+	r, err := reports.Sweep(folder, summary)
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(result.WriteJSON(folder.Dir, "sweep.json", summary), writeAll(folder.Dir, files))
-	return summary, pointTo(cmd, folder.Dir, reports.PageFile, err, reports.SweepTerminal(cmd.OutOrStdout(), folder, summary, terminalOptions()))
+	return summary, cmp.Or(result.WriteJSON(folder.Dir, "sweep.json", summary), publish(cmd, folder.Dir, r))
 }

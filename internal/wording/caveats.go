@@ -17,6 +17,12 @@ var plainCaveats = map[result.CaveatKind]string{
 		"and a watch with no resourceVersion can fail. Name a newer etcd, or none, to get a current one.",
 	result.CaveatPendingRequeues: "{side} asks {times} a trial to be called again after a time. What falls due after the trial is not measured, however often it would repeat. " +
 		"To see it, give the workload a longer wait or linger.",
+	result.CaveatExpensiveScrapes: "{side} serves up to {number} metric series ({bytes}), which is expensive to scrape. So it was scraped only as a phase began and ended, " +
+		"and heap/allocated, rss/peak and phase/seconds, which include that, get no verdict.",
+	result.CaveatTimedOut:              "{operations} of {side} timed out over {trials}. A percentile that falls on one of them has no figure.",
+	result.CaveatStolenCPU:             "{side} lost up to {share} of the CPU time to the machine's host in {some trials}, which makes timings noisy.",
+	result.CaveatSampledHeap:           "The live heap of {side}, {bytes}, is an estimate: a heap profile of it has a sampling error of ±{margin} at 95% confidence.",
+	result.CaveatCannotFail:            "No budget can fail for {side}: with {trials}, none of {rows} could reach significance. Run at least {needed} trials a side, or gate fewer rows.",
 	result.CaveatTrialRepeated:         "Round {round} of {side} was invalid at attempt {attempt}: {detail}. It was run again.",
 	result.CaveatTrialLost:             "Round {round} of {side} was invalid at attempt {attempt}: {detail}. It is left out, and no valid trial replaced it.",
 	result.CaveatUnsettled:             "{side} did not settle at {phase} in {some trials} ({detail}), so its figures there show work in progress.",
@@ -82,9 +88,6 @@ func (s summary) caveat(c result.Caveat) string {
 			why = fmt.Sprintf("this is shard %d of %d, for `reconbench merge` to join", shard.Index, shard.Count)
 		}
 		return fmt.Sprintf("%s has %s of the %d planned: %s.", c.Side, prose.Count(c.Trials, "valid trial"), c.Needed, why)
-	case result.CaveatTimedOut:
-		return fmt.Sprintf("%s of %s timed out over %s. A percentile that falls on one of them has no figure.",
-			prose.Count(c.Count, "operation"), c.Side, trials)
 	case result.CaveatNeverConverges:
 		return neverConverges(c)
 	case result.CaveatNoApplication:
@@ -92,15 +95,6 @@ func (s summary) caveat(c result.Caveat) string {
 	case result.CaveatLoopbackEndpoints:
 		return fmt.Sprintf("%s could not %s in %s: Pods' addresses are on loopback here, which the apiserver refuses in endpoints. %s",
 			c.Side, Request(*c.Request), some, notItsFault)
-	case result.CaveatStolenCPU:
-		return fmt.Sprintf("%s lost up to %s of the CPU time to the machine's host in %s, which makes timings noisy.", c.Side, quantity.Share(c.Amount), some)
-	case result.CaveatExpensiveScrapes:
-		return fmt.Sprintf("%s serves up to %s metric series (%s), which is expensive to scrape. So it was scraped only as a phase began and ended, "+
-			"and heap/allocated, rss/peak and phase/seconds, which include that, get no verdict.",
-			c.Side, prose.Format(float64(c.Count), "series"), prose.Format(c.Amount, result.Bytes))
-	case result.CaveatSampledHeap:
-		return fmt.Sprintf("The live heap of %s, %s, is an estimate: a heap profile of it has a sampling error of ±%s at 95%% confidence.",
-			c.Side, prose.Format(c.Amount, result.Bytes), prose.Format(c.Margin, result.Bytes))
 	case result.CaveatUnequalLengths:
 		lengths := lists.Map(c.Lengths, func(l result.TrialLength) string { return prose.Format(l.Seconds, result.Seconds) + " on " + l.Side })
 		return "A trial lasts " + List(lengths) + ". A longer one pays for more background work and scrapes, in requests, CPU time and allocations."
@@ -108,9 +102,6 @@ func (s summary) caveat(c result.Caveat) string {
 		return "The rounds were " + Rounds(s.run) + "."
 	case result.CaveatNewWatch:
 		return newWatch(c)
-	case result.CaveatCannotFail:
-		return fmt.Sprintf("No budget can fail for %s: with %s, none of %s could reach significance. Run at least %d trials a side, or gate fewer rows.",
-			c.Side, trials, prose.Count(c.Count, "gated row"), c.Needed)
 	case result.CaveatSuspect:
 		what := "a " + strings.ReplaceAll(c.Detail, "-", " ")
 		if c.Phase != "" {
@@ -118,7 +109,9 @@ func (s summary) caveat(c result.Caveat) string {
 		}
 		return fmt.Sprintf("%s has %s in %d of %s, and the reference in none. More trials would tell whether that is chance.", c.Side, what, c.Count, trials)
 	}
-	return fill(c, "{trial}", TrialNoun(s.run), "{trials}", trials, "{some trials}", some, "{times}", prose.Count(c.Count, "time"), "{source}", sourceNames[c.Metric])
+	return fill(c, "{trial}", TrialNoun(s.run), "{trials}", trials, "{some trials}", some, "{times}", prose.Count(c.Count, "time"), "{source}", sourceNames[c.Metric],
+		"{operations}", prose.Count(c.Count, "operation"), "{rows}", prose.Count(c.Count, "gated row"), "{number}", prose.Format(float64(c.Count), ""),
+		"{share}", quantity.Share(c.Amount), "{bytes}", prose.Format(c.Amount, result.Bytes), "{margin}", prose.Format(c.Margin, result.Bytes))
 }
 
 func neverConverges(c result.Caveat) string {

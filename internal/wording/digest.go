@@ -76,7 +76,7 @@ func (s summary) digest() Digest {
 	default:
 		var rest []Line
 		d.Outcomes, rest = s.outcomes()
-		d.Verdict, d.Lines = s.manyVerdict(d.Outcomes), append(d.Lines, rest...)
+		d.Verdict, d.Lines = s.manyVerdict(), append(d.Lines, rest...)
 	}
 	if s.Trials[0] == 0 && len(s.Sides) > 1 {
 		d.Verdict = s.Sides[0] + " has no valid trial, so nothing can be compared."

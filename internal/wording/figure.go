@@ -1,8 +1,10 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/quantity"
@@ -63,23 +65,18 @@ func (s summary) origin(m result.Metric, v result.Value) string {
 	}
 }
 
+var budgetClauses = map[result.GateStatus]string{
+	result.OverBudget:  ", over {budget}",
+	result.Disappeared: ", and missing from trials that the reference measured",
+	result.Undecided:   ", may be over {budget}, and more trials would tell",
+	result.Accepted:    ", over {budget}, which the gate accepts",
+	result.TooSmall:    ", over {budget} but too small to count",
+}
+
 func budgetClause(row *result.GateRow) string {
 	if row == nil {
 		return ""
 	}
-	budget := "its budget of " + quantity.Exact(row.Max)
-	switch row.Status {
-	case result.OverBudget:
-		return ", over " + budget
-	case result.Disappeared:
-		return ", and missing from trials that the reference measured"
-	case result.Undecided:
-		return ", may be over " + budget + ", and more trials would tell"
-	case result.Accepted:
-		return ", over " + budget + ", which the gate accepts"
-	case result.TooSmall:
-		return ", over " + budget + " but too small to count"
-	default:
-		return ", over " + budget + " as measured, but not shown to be"
-	}
+	clause := cmp.Or(budgetClauses[row.Status], ", over {budget} as measured, but not shown to be")
+	return strings.ReplaceAll(clause, "{budget}", "its budget of "+quantity.Exact(row.Max))
 }

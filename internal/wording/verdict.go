@@ -45,12 +45,9 @@ func (s summary) alone(lines []Line) (verdict string, rest []Line) {
 	return worst[0], append(slices.DeleteFunc(lines, func(l Line) bool { return l.Text == worst[0] }), Line{Tag: Note, Text: verdict})
 }
 
-func (s summary) manyVerdict(outcomes []Line) string {
+func (s summary) manyVerdict() string {
 	verdict := fmt.Sprintf("%d sides are compared with %s.", len(s.Sides)-1, s.Sides[0])
-	switch single := s.Trials[0] == 1 || slices.Max(s.Trials[1:]) == 1; {
-	case single && len(outcomes) == 0:
-		return s.singleTrial()
-	case single:
+	if s.Trials[0] == 1 || slices.Max(s.Trials[1:]) == 1 {
 		return verdict + " " + s.singleTrial()
 	}
 	return verdict
@@ -89,12 +86,6 @@ func (s summary) pairVerdict(lines []Line) string {
 	}
 	headlines := lists.Filter(s.Metrics, func(m result.Metric) bool { return m.Headline })
 	same := len(lists.Filter(headlines, func(m result.Metric) bool { return m.Values[1].Verdict == result.Same }))
-	switch same {
-	case 0:
-		return fmt.Sprintf("No headline figure shows %s to be better or worse than %s, or the same.", side, reference)
-	case len(headlines):
-		return fmt.Sprintf("Against %s, %s is the same in every headline figure.", reference, side)
-	}
 	return fmt.Sprintf("Against %s, %s is the same in %d of %d headline figures, and none is shown to differ.", reference, side, same, len(headlines))
 }
 

@@ -43,7 +43,7 @@ var _ = Describe("A summary", func() {
 		in := typed()
 		s := wording.Summary(result.Run{}, in)
 		Expect(s.Opening).To(HaveExactElements(
-			"The gate passed. No headline figure shows b to be better or worse than a, or the same.",
+			"The gate passed. Against a, b is the same in 0 of 1 headline figures, and none is shown to differ.",
 			"Note: Not gated, because the reference has no figure for it: x, y and z.",
 			"Note: a also differs from b in Go version, which may account for any of this.",
 		))

@@ -48,7 +48,7 @@ func anyTimeline(t *rapid.T, sides int) Body {
 		{"First", result.Bytes, func(s result.Sample) *float64 { return s.Heap }},
 		{"Second", unit(t), func(s result.Sample) *float64 { return s.Goroutines }},
 	}}
-	trial, start := Trial{SideIndex: sides - 1}, 0.0
+	trial, start := result.Trial{}, 0.0
 	for _, name := range timeline.Phases {
 		seconds := rapid.Float64Range(0, 4000).Draw(t, "seconds")
 		trial.Phases = append(trial.Phases, result.Phase{Name: name, Start: start, End: start + seconds})
@@ -60,7 +60,7 @@ func anyTimeline(t *rapid.T, sides int) Body {
 		}
 		start += seconds + 1
 	}
-	timeline.Trials = []Trial{trial}
+	timeline.Trials = append(make([]result.Trial, sides-1), trial)
 	return timeline
 }
 

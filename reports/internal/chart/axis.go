@@ -26,8 +26,8 @@ func newAxis(largest float64, unit result.Unit, steps int, from, to vg.Length) a
 		largest = 1
 	}
 	scale := quantity.ScaleOf(largest, unit)
-	if scale.Symbol == "" {
-		scale = countScale(largest)
+	if scale.Symbol == "" && largest >= 1e6 { // That keeps the ticks short.
+		scale = quantity.Scale{Size: 1e6, Symbol: "millions"}
 	}
 	step := roundStep(largest / scale.Size / float64(steps))
 	if scale.Symbol == "" {
@@ -39,16 +39,6 @@ func newAxis(largest float64, unit result.Unit, steps int, from, to vg.Length) a
 		a.ticks = append(a.ticks, plot.Tick{Value: a.max, Label: tickLabel(i * step)})
 	}
 	return a
-}
-
-// countScale keeps the ticks of a large count short.
-func countScale(largest float64) quantity.Scale {
-	for _, s := range []quantity.Scale{{Size: 1e9, Symbol: "billions"}, {Size: 1e6, Symbol: "millions"}, {Size: 1e3, Symbol: "thousands"}} {
-		if largest >= 10*s.Size {
-			return s
-		}
-	}
-	return quantity.Scale{Size: 1}
 }
 
 // roundStep returns the first of 1, 2, 5, 10, 20... times a power of ten that is no smaller than least.

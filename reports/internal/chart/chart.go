@@ -118,30 +118,17 @@ func (f Figure) draw(canvas vg.Canvas, height vg.Length, viewerFonts bool) vg.Le
 	return f.Body.draw(p, y-10) - margin
 }
 
-// drawLegend sets the sides in as many columns as their names allow.
 func (f Figure) drawLegend(p page, y vg.Length) vg.Length {
-	const indent, gap, room = 14, 18, pageWidth - 2*margin
-	labels := make([]string, len(f.Sides))
-	var widest vg.Length
+	const left = margin + 14
 	for i, side := range f.Sides {
-		labels[i] = side.Name + " (" + side.Note + ")"
+		label := side.Name + " (" + side.Note + ")"
 		if p.tagged() {
-			labels[i] = Tag(i) + ": " + labels[i]
+			label = Tag(i) + ": " + label
 		}
-		widest = max(widest, p.measure(labelType(), p.spellMissingGlyphs(labels[i])))
+		p.swatch(i, margin, y)
+		y = p.wrapped(labelType(), left, y, alignLeft, plotRight-left, 3, label) - 2
 	}
-	step := min(widest+indent, room) + gap
-	columns := max(1, int((room+gap)/step))
-	bottom := y
-	for i, label := range labels {
-		if i%columns == 0 {
-			y = bottom
-		}
-		x := margin + vg.Length(i%columns)*step
-		p.swatch(i, x, y)
-		bottom = min(bottom, p.wrapped(labelType(), x+indent, y, alignLeft, room-indent, 3, label)-2)
-	}
-	return bottom
+	return y
 }
 
 // Tag is the letter that stands for a side where its name does not fit.

@@ -109,7 +109,7 @@ var _ = DescribeTableSubtree("A figure", func(body func(*rapid.T, int) Body) {
 var _ = Describe("A timeline", func() {
 	It("gives every phase the same scale, and a short one room for its name", func() {
 		trial := result.Trial{Phases: []result.Phase{{Name: "idle", End: 0.1}, {Name: "populate", End: 20}, {Name: "churn", End: 40}}}
-		x := Timeline{Phases: []string{"idle", "populate", "churn"}, Trials: []Trial{{Trial: trial}}}.axes()
+		x := Timeline{Phases: []string{"idle", "populate", "churn"}, Trials: []result.Trial{trial}}.axes()
 		Expect(x[0].to - x[0].from).To(BeNumerically("~", 48))
 		Expect(x[2].to - x[2].from).To(BeNumerically("~", 2*(x[1].to-x[1].from), 0.01))
 		Expect(x[2].to).To(BeNumerically("~", plotRight, 0.01))

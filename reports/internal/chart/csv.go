@@ -30,10 +30,6 @@ func (t *table) add(values ...any) {
 			if v != nil {
 				row[i] = strconv.FormatFloat(*v, 'f', -1, 64)
 			}
-		case *int:
-			if v != nil {
-				row[i] = strconv.Itoa(*v)
-			}
 		default:
 			row[i] = escapeFormula(fmt.Sprint(v))
 		}

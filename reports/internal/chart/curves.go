@@ -1,14 +1,11 @@
 package chart
 
 import (
-	"image/color"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -21,8 +18,6 @@ type Curves struct {
 	Points    []result.SweepPoint
 	// Sides has a curve for each of the figure's sides.
 	Sides []result.Curve
-	// Bound, if set, is drawn as a dashed line.
-	Bound *float64
 }
 
 func (c Curves) numeric() bool { return c.Points[0].X != nil }
@@ -36,16 +31,13 @@ func (c Curves) place(point int) float64 {
 }
 
 func (c Curves) draw(p page, top vg.Length) vg.Length {
-	largest := max(ptr.Deref(c.Bound, 0), lists.Max(c.Sides, func(side result.Curve) float64 { return lists.Max(side.Values, barEnd) }))
+	largest := lists.Max(c.Sides, func(side result.Curve) float64 { return lists.Max(side.Values, barEnd) })
 	low, high, padding := c.place(0), c.place(len(c.Points)-1), 0.5
 	if c.numeric() {
 		padding = (high - low) / 23
 	}
 	x, y := axis{min: low - padding, max: high + padding, from: plotLeft, to: plotRight}, p.yAxis(c.Axis, largest*1.05, c.Unit, top, 220)
 	p.yGrid(y, x.from, x.to)
-	if c.Bound != nil {
-		p.StrokeLine2(pen(color.Gray{Y: 0x22}, 1, 6, 3), x.from, y.at(*c.Bound), x.to, y.at(*c.Bound))
-	}
 	for side := range c.Sides {
 		c.drawFit(p, x, y, side)
 	}
@@ -59,35 +51,22 @@ func (c Curves) draw(p page, top vg.Length) vg.Length {
 	return p.xAxis(x, pageWidth, y.from, c.Key)
 }
 
-// drawFit draws a side's fitted line, within the wedge of the slopes that its interval allows, or else a dotted
-// line from median to median.
+// drawFit draws a side's fitted line, or else a dotted one from median to median.
 func (c Curves) drawFit(p page, x, y axis, side int) {
-	var places []float64
-	var medians []vg.Point
-	var sum float64
+	var points []vg.Point
+	line, style := c.Sides[side].Fit.Line, pen(p.ink(side), 1, 1.5, 2.5)
 	for i, v := range c.Sides[side].Values {
-		if v.Median != nil {
-			places, sum = append(places, c.place(i)), sum+c.place(i)
-			medians = append(medians, vg.Point{X: x.at(c.place(i)), Y: y.at(*v.Median)})
+		if v.Median == nil || !c.numeric() {
+			continue
 		}
-	}
-	line, ink := c.Sides[side].Fit.Line, p.ink(side)
-	if !c.numeric() || len(places) < 2 {
-		return
-	}
-	if line == nil {
-		p.StrokeLines(pen(ink, 1, 1.5, 2.5), medians)
-		return
-	}
-	first, last, middle := places[0], places[len(places)-1], sum/float64(len(places))
-	end := func(place, slope float64) vg.Point {
-		return vg.Point{X: x.at(place), Y: y.at(line.Intercept + line.Slope*middle + slope*(place-middle))}
+		height := *v.Median
+		if line != nil {
+			height, style = line.Intercept+line.Slope*c.place(i), pen(p.ink(side), 1.4)
+		}
+		points = append(points, vg.Point{X: x.at(c.place(i)), Y: y.at(height)})
 	}
 	area := draw.Canvas{Rectangle: rect(x.from, y.from, x.to, y.to)}
-	p.StrokeLines(pen(ink, 1.4), area.ClipLinesY([]vg.Point{end(first, line.Slope), end(last, line.Slope)})...)
-	if i := line.Interval; i != nil {
-		p.FillPolygon(translucent(ink, 0x30), area.ClipPolygonY([]vg.Point{end(first, i.Low), end(last, i.Low), end(last, i.High), end(first, i.High)}))
-	}
+	p.StrokeLines(style, area.ClipLinesY(points)...)
 }
 
 // drawValues draws a side's trials and medians. Sides stand a little apart, so that none hides another.
@@ -114,7 +93,7 @@ func (c Curves) drawValues(p page, x, y axis, side int) {
 }
 
 func (c Curves) data(sides []Side) table {
-	t := table{{"key", "value", "x", "state", "side", "unit", "trials", "median", "min", "max", "violations", "shape", "intercept", "slope", "slope low", "slope high", "bound"}}
+	t := table{{"key", "value", "x", "state", "side", "unit", "trials", "median", "violations", "shape", "intercept", "slope", "slope low", "slope high"}}
 	for side, curve := range c.Sides {
 		var intercept, slope, low, high *float64
 		if line := curve.Fit.Line; line != nil {
@@ -124,13 +103,9 @@ func (c Curves) data(sides []Side) table {
 			}
 		}
 		for i, v := range curve.Values {
-			var least, most *float64
-			if len(v.Samples) > 0 {
-				least, most = new(slices.Min(v.Samples)), new(slices.Max(v.Samples))
-			}
 			point := c.Points[i]
-			t.add(c.Key, point.Value, point.X, point.State, sides[side].Name, c.Unit, len(v.Samples), v.Median, least, most,
-				point.Violations[side], curve.Fit.Shape, intercept, slope, low, high, c.Bound)
+			t.add(c.Key, point.Value, point.X, point.State, sides[side].Name, c.Unit, len(v.Samples), v.Median,
+				point.Violations[side], curve.Fit.Shape, intercept, slope, low, high)
 		}
 	}
 	return t

@@ -2,7 +2,6 @@ package chart
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -17,13 +16,6 @@ type Forest []result.Metric
 
 // widestChange is where the axis ends at the latest, so that one huge change does not flatten the others.
 const widestChange = 2.0
-
-// Bounded says whether any change has an interval.
-func (f Forest) Bounded() bool {
-	return slices.ContainsFunc(f, func(m result.Metric) bool {
-		return slices.ContainsFunc(m.Values, func(v result.Value) bool { return v.Change != nil && v.Change.Interval != nil })
-	})
-}
 
 func (f Forest) data(sides []Side) table {
 	t := table{{"metric", "phase", "side", "reference", "median", "change", "low", "high", "unit", "relative", "confidence", "verdict"}}
@@ -76,11 +68,7 @@ func (f Forest) axis(from, to vg.Length) axis {
 }
 
 func (f Forest) draw(p page, top vg.Length) vg.Length {
-	const medianWidth, changeWidth, verdictWidth = 104, 54, 32
-	var intervalWidth vg.Length
-	if f.Bounded() {
-		intervalWidth = 104
-	}
+	const medianWidth, changeWidth, intervalWidth, verdictWidth = 104, 54, 104, 32
 	verdictX, span := plotRight-verdictWidth, barPitch*vg.Length(len(p.sides)-1)
 	changeX := verdictX - 8 - intervalWidth
 	left, edges := p.rows(lists.Map(f, func(m result.Metric) Side { return Side{Name: m.Name, Note: phaseNote(m.Phase)} }), false, top-13, 90, span+6)
@@ -88,7 +76,7 @@ func (f Forest) draw(p page, top vg.Length) vg.Length {
 
 	p.text(noteType(), changeX-changeWidth, top-5, alignRight, "Medians")
 	p.text(noteType(), changeX, top-5, alignRight, "Change")
-	p.cell(noteType(), verdictX-8, top-5, alignRight, intervalWidth, "Its interval")
+	p.text(noteType(), verdictX-8, top-5, alignRight, "Its interval")
 	p.text(noteType(), verdictX, top-5, alignLeft, "Verdict")
 	p.xGrid(x, edges[0], edges[len(f)])
 	for i, m := range f {

@@ -30,6 +30,7 @@ func valueType() typeface   { return sans(8.5, xfont.WeightNormal, 0x22) }
 func findingType() typeface { return sans(8.5, xfont.WeightBold, 0x11) }
 func faintType() typeface   { return sans(8.5, xfont.WeightNormal, 0x6e) }
 func noteType() typeface    { return sans(9, xfont.WeightNormal, 0x55) }
+func edgeType() typeface    { return sans(7.5, xfont.WeightNormal, 0x22) }
 func detailType() typeface  { return sans(7.5, xfont.WeightNormal, 0x55) }
 
 func (t typeface) leading() vg.Length { return t.face.Font.Size * 1.25 }
@@ -58,6 +59,11 @@ func rect(left, bottom, right, top vg.Length) vg.Rectangle {
 func (p page) box(fill color.Color, r vg.Rectangle) {
 	p.SetColor(fill)
 	p.Fill(r.Path())
+}
+
+func (p page) outline(line draw.LineStyle, r vg.Rectangle) {
+	p.SetLineStyle(line)
+	p.Stroke(r.Path())
 }
 
 // backdrop shades the area behind a plot.

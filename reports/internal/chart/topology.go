@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/recorder"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -24,33 +25,15 @@ const (
 	mapGap      vg.Length = 16
 	nodeGap     vg.Length = 5
 	nodePadding vg.Length = 3.5
-	queueWidth  vg.Length = 7.5
 	workBar     vg.Length = 3
 )
 
 // data lists every node and edge, whether or not the picture has room for it.
 func (m Topologies) data([]Side) table {
-	rows := table{{"side", "source", "part", "name", "kind", "owner", "selector", "namespaces", "lazy", "predicate", "controller", "queue", "queues", "workers", "work",
-		"process", "metadata only", "transform"}}
+	rows := table{{"side", "source", "process", "part", "name", "setting", "work", "details"}}
 	for _, t := range m.Sides {
-		for _, i := range t.Informers {
-			if t.Source == result.Observed {
-				rows.add(t.Side, t.Source, "resource", i.Kind)
-				continue
-			}
-			add := func(part string, h result.Handler) {
-				rows.add(t.Side, t.Source, part, h.Name, i.Kind, i.Owner, i.Selector, namespaces(i, " "), i.Lazy, h.Predicate, h.Controller, "", "", "", "", i.Process, i.MetadataOnly, i.Transform)
-			}
-			add("informer", result.Handler{Name: i.Kind})
-			for _, h := range i.Handlers {
-				add("handler", h)
-			}
-		}
-		for _, c := range t.Controllers {
-			rows.add(t.Side, t.Source, "controller", c.Name, "", "", "", "", "", "", "", c.Queue, "", c.Workers, c.Reconciles, c.Process)
-		}
-		for _, q := range t.Queues {
-			rows.add(t.Side, t.Source, "queue", q.Name, "", "", "", "", "", "", "", "", q.Count, q.Workers, q.Handled, q.Process)
+		for _, p := range newGraph(t).parts() {
+			rows.add(t.Side, t.Source, p.process, p.noun, p.title, p.setting, p.work, strings.Trim(strings.Join(p.details, "; "), "; "))
 		}
 	}
 	return rows
@@ -91,13 +74,14 @@ func (m Topologies) notes(side int) (source, totals string) {
 
 func (m Topologies) draw(p page, top vg.Length) vg.Length {
 	graphs := lists.Map(m.Sides, newGraph)
-	mostWork := lists.Max(graphs, func(g graph) float64 { return lists.Max(g.sinks, func(sink *part) float64 { return sink.work }) })
+	mostWork := lists.Max(graphs, func(g graph) float64 { return lists.Max(g.sinks, (*part).amount) })
 	if len(graphs) == 2 {
 		graphs[0].mark(graphs[1], removed)
 	}
 	width := (pageWidth-2*margin+mapGap)/vg.Length(min(2, len(graphs))) - mapGap
 	bottom := top
 	for side, g := range graphs {
+		source, totals := m.notes(side)
 		var footnotes []string
 		if side > 0 {
 			g.mark(graphs[side-1], added)
@@ -108,7 +92,6 @@ func (m Topologies) draw(p page, top vg.Length) vg.Length {
 		}
 		left := margin + vg.Length(side%2)*(width+mapGap)
 		p.box(p.ink(side), rect(left, top-3, left+width, top))
-		source, totals := m.notes(side)
 		y := p.wrapped(headingType(), left, top-6, alignLeft, width, 2, p.sides[side].Name)
 		y = p.wrapped(noteType(), left, y, alignLeft, width, 2, source)
 		y = p.wrapped(noteType(), left, y, alignLeft, width, 2, totals)
@@ -132,17 +115,19 @@ type mapView struct {
 
 // drawProcess draws the parts of one process, within a border if it has a name.
 func (v mapView) drawProcess(g graph, process string, left, width, top vg.Length) vg.Length {
-	kept, omitted := g.trimmed(process)
-	y := top
+	g = g.only(func(p *part) bool { return p.process == process })
+	shown, y := slices.Concat(busiest(g.sources), busiest(g.sinks)), top
 	if process != "" {
 		y = v.wrapped(headingType(), left+nodeGap, top-3, alignLeft, width-2*nodeGap, 2, "Process "+process)
 	}
-	y = v.draw(kept, left+nodeGap, width-2*nodeGap, y)
+	y = v.draw(g.only(func(p *part) bool { return slices.Contains(shown, p) }), left+nodeGap, width-2*nodeGap, y)
 	if process != "" {
-		v.SetLineStyle(pen(color.Gray{Y: 0x22}, 1.2))
-		v.Stroke(rect(left, y, left+width, top).Path())
+		v.outline(pen(color.Gray{Y: 0x22}, 1.2), rect(left, y, left+width, top))
 	}
-	return v.wrapped(valueType(), left, y-2, alignLeft, width, 8, omitted)
+	if n := len(g.sources) + len(g.sinks) - len(shown); n > 0 {
+		y = v.wrapped(valueType(), left, y-2, alignLeft, width, 2, "Not drawn: "+quantity.Tabular.Count(n, "less busy part")+", which topology.csv lists.")
+	}
+	return y
 }
 
 // draw gives each edge a lane. A node extends along the first run of its edges' lanes, so that those edges are straight,
@@ -167,7 +152,7 @@ func (v mapView) draw(g graph, left, width, top vg.Length) vg.Length {
 		height := 2*detailType().leading()*vg.Length(max(len(label), len(note))) + 2
 		for node, width := range map[*part]vg.Length{e.from: sourceWidth, e.to: sinkWidth} {
 			if start, end := firstRun(edges, node); node != nil && i < end {
-				height = max(height, v.newBox(node, width).height/vg.Length(end-start))
+				height = max(height, v.height(node, width)/vg.Length(end-start))
 			}
 		}
 		lanes = append(lanes, lanes[i]-height-nodeGap)
@@ -198,26 +183,19 @@ func firstRun(edges []*part, node *part) (start, end int) {
 func (v mapView) drawNodes(nodes, edges []*part, lanes []vg.Length, left, width vg.Length) vg.Length {
 	bottom := lanes[len(edges)]
 	for _, node := range nodes {
-		b := v.newBox(node, width)
 		if start, end := firstRun(edges, node); start < end {
-			v.drawBox(b, rect(left, lanes[end]+nodeGap, left+width, lanes[start]))
+			v.drawNode(node, rect(left, lanes[end]+nodeGap, left+width, lanes[start]))
 		} else {
-			v.drawBox(b, rect(left, bottom-b.height, left+width, bottom))
-			bottom -= b.height + nodeGap
+			top := bottom
+			bottom -= v.height(node, width) + nodeGap
+			v.drawNode(node, rect(left, bottom+nodeGap, left+width, top))
 		}
 	}
 	return bottom
 }
 
-func edgeType(e *part) typeface {
-	if e.mark != "" {
-		return sans(7.5, xfont.WeightBold, 0x11)
-	}
-	return sans(7.5, xfont.WeightNormal, 0x22)
-}
-
 func (v mapView) edgeText(e *part, width vg.Length) (label, note []string) {
-	return v.wrap(edgeType(e), e.mark+e.name, width-8, 2), v.wrap(detailType(), e.details[0], width-12, 2)
+	return v.wrap(edgeType(), e.mark+e.name, width-8, 2), v.wrap(detailType(), e.details[0], width-12, 2)
 }
 
 func (v mapView) drawEdge(e *part, from, to vg.Point) {
@@ -234,59 +212,43 @@ func (v mapView) drawEdge(e *part, from, to vg.Point) {
 	}
 	label, note := v.edgeText(e, to.X-from.X)
 	x := (from.X+to.X)/2 - 1
-	v.lines(edgeType(e), x, from.Y+1+detailType().leading()*vg.Length(len(label)), alignCenter, label)
+	v.lines(edgeType(), x, from.Y+1+detailType().leading()*vg.Length(len(label)), alignCenter, label)
 	v.lines(detailType(), x, from.Y-1, alignCenter, note)
 }
 
-// nodeBox is a node with its text wrapped.
-type nodeBox struct {
-	*part
-	nameLines, detailLines []string
-	// indent and room place the text, and height is the least that holds it.
-	indent, room, height vg.Length
-}
-
-func (v mapView) newBox(node *part, width vg.Length) nodeBox {
-	b := nodeBox{part: node, indent: nodePadding}
-	if node.queue {
-		b.indent += queueWidth
-	}
-	b.room = width - b.indent - nodePadding
-	b.nameLines = slices.Concat(v.wrap(findingType(), node.mark+node.name, b.room, 2), v.wrap(findingType(), node.holds, b.room, 4))
-	for _, detail := range node.details {
-		b.detailLines = append(b.detailLines, v.wrap(detailType(), detail, b.room, 3)...)
-	}
-	b.height = 2*nodePadding + findingType().leading()*vg.Length(len(b.nameLines)) + detailType().leading()*vg.Length(len(b.detailLines))
-	if node.count != "" {
-		b.height += valueType().leading() + workBar
-	}
-	return b
-}
-
-// drawBox fills r, which may be taller than the box needs.
-func (v mapView) drawBox(b nodeBox, r vg.Rectangle) {
-	thin := pen(color.Gray{Y: 0x88}, 0.6)
-	border := thin
-	if b.mark != "" {
+// drawNode fills r, which may be taller than the node needs.
+func (v mapView) drawNode(node *part, r vg.Rectangle) {
+	border := pen(color.Gray{Y: 0x88}, 0.6)
+	if node.mark != "" {
 		border = pen(v.ink(v.side), 1.3)
 	}
-	if b.dashed {
+	if node.dashed {
 		border.Dashes = []vg.Length{3, 2}
 	}
-	if b.mark == added || b.mark == removed {
+	if node.mark == added || node.mark == removed {
 		v.box(tint(v.ink(v.side)), r)
 	}
-	v.SetLineStyle(border)
-	v.Stroke(r.Path())
-	for slot := 1; b.queue && slot <= 3; slot++ {
-		x := r.Min.X + queueWidth*vg.Length(slot)/3
-		v.StrokeLine2(thin, x, r.Min.Y, x, r.Max.Y)
+	v.outline(border, r)
+	v.fill(node, r.Min.X, (r.Min.Y+r.Max.Y+v.height(node, r.Size().X))/2, r.Size().X)
+}
+
+// fill sets a node's text and the bar of its work, and returns where they end.
+func (v mapView) fill(node *part, left, top, width vg.Length) vg.Length {
+	x, room := left+nodePadding, width-2*nodePadding
+	y := v.wrapped(findingType(), x, top-nodePadding, alignLeft, room, 5, node.mark+node.name)
+	for _, detail := range node.details {
+		y = v.wrapped(detailType(), x, y, alignLeft, room, 3, detail)
 	}
-	x, y := r.Min.X+b.indent, (r.Min.Y+r.Max.Y+b.height)/2-nodePadding
-	y = v.lines(findingType(), x, y, alignLeft, b.nameLines)
-	y = v.lines(detailType(), x, y, alignLeft, b.detailLines)
-	y = v.wrapped(valueType(), x, y, alignLeft, b.room, 1, b.count)
-	if b.work > 0 {
-		v.box(v.ink(v.side), rect(x, y-workBar, x+b.room*vg.Length(b.work/v.mostWork), y-0.5))
+	y = v.wrapped(valueType(), x, y, alignLeft, room, 1, node.count)
+	if node.amount() > 0 {
+		v.box(v.ink(v.side), rect(x, y-workBar, x+room*vg.Length(node.amount()/v.mostWork), y-0.5))
+		y -= workBar
 	}
+	return y - nodePadding
+}
+
+// height lays a node out unseen.
+func (v mapView) height(node *part, width vg.Length) vg.Length {
+	v.Canvas = draw.NewCanvas(&recorder.Canvas{}, 0, 0)
+	return -v.fill(node, 0, 0, width)
 }

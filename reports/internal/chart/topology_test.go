@@ -44,6 +44,6 @@ var _ = Describe("A graph", func() {
 				{Kind: "apart", Handlers: []result.Handler{{Controller: "z"}}},
 			},
 		})
-		Expect(titles(g.orderedEdges(), 4)).To(Equal("first to x, shared to x, shared to y, apart to z"))
+		Expect(titles(g.orderedEdges())).To(Equal("first to x, shared to x, shared to y, apart to z"))
 	})
 })

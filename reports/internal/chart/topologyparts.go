@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/quantity"
@@ -30,10 +32,10 @@ type part struct {
 	noun, id, setting, title string
 	name, mark, process      string
 	details                  []string
-	dashed, queue            bool
-	// count is a sink's work in words, and holds says what a source keeps of an object, if not all.
-	count, holds string
-	work         float64
+	dashed                   bool
+	// work is what a sink did, and count has that in words.
+	work  *float64
+	count string
 	// from and to are the ends of an edge. One that feeds no controller has no to.
 	from, to *part
 }
@@ -42,16 +44,11 @@ func newGraph(t result.Topology) graph {
 	g := graph{Topology: t}
 	controllers := map[string]*part{}
 	for _, c := range t.Controllers {
-		queue := c.Queue + " queue, "
-		if c.Queue == "" || c.Queue == result.UnknownQueue {
-			queue = ""
-		}
-		p := newSink("controller", c.Name, c.Process, queue, c.Workers, c.Reconciles)
-		p.queue, controllers[c.Name] = c.Queue != "", p
-		g.sinks = append(g.sinks, p)
+		controllers[c.Name] = newSink("controller", c.Name, c.Process, c.Queue, c.Workers, c.Reconciles, "reconcile")
+		g.sinks = append(g.sinks, controllers[c.Name])
 	}
 	for _, q := range t.Queues {
-		p := newSink("queue", q.Name, q.Process, "queue, ", q.Workers, q.Handled)
+		p := newSink("queue", q.Name, q.Process, "work", q.Workers, q.Handled, "handled item")
 		if q.Count != nil && *q.Count > 1 {
 			p.name += fmt.Sprint(" × ", *q.Count)
 		}
@@ -76,17 +73,20 @@ func newSource(i result.Informer, source result.TopologySource) *part {
 	if source == result.Observed {
 		return p
 	}
-	where := namespaces(i, ", ")
+	holds, where := "whole objects", strings.Join(lists.Map(i.Namespaces, func(name string) string { return cmp.Or(name, "(all)") }), ", ")
+	if n := len(i.Namespaces); n > 1 {
+		p.name += fmt.Sprint(" × ", n)
+	}
 	if i.MetadataOnly {
-		p.holds = "metadata only"
+		holds = "metadata only"
 	}
 	if i.Transform != "" {
-		p.holds = strings.TrimPrefix(p.holds+", transform "+i.Transform, ", ")
+		holds += ", transform " + i.Transform
 	}
-	p.noun, p.id, p.setting = "informer", i.Kind+"\n"+i.Owner+"\n"+i.Selector, cmp.Or(p.holds, "whole objects")+", in "+where
-	if n := len(i.Namespaces); n > 1 {
-		p.name, where = fmt.Sprint(i.Kind, " × ", n), quantity.Tabular.Count(n, "namespace")
+	if i.MetadataOnly || i.Transform != "" {
+		p.name += " (" + holds + ")"
 	}
+	p.noun, p.id, p.setting = "informer", i.Kind+"\n"+i.Owner+"\n"+i.Selector, holds+", in "+where
 	p.details = []string{i.Owner + ", in " + where, i.Selector}
 	if i.Lazy {
 		p.details = append(p.details, "starts at its first read")
@@ -97,29 +97,22 @@ func newSource(i result.Informer, source result.TopologySource) *part {
 	return p
 }
 
-func namespaces(i result.Informer, separator string) string {
-	return strings.Join(lists.Map(i.Namespaces, func(name string) string { return cmp.Or(name, "(all)") }), separator)
-}
-
-func newSink(noun, name, process, queue string, workers *int, work *float64) *part {
-	const mostDots = 20 // All the dots or none, since some would give the wrong number.
-	p := &part{noun: noun, id: name, setting: queue + "workers unknown", title: name, name: name, process: process, queue: true, count: quantity.NotMeasured}
-	dots := ""
+func newSink(noun, name, process, queue string, workers *int, work *float64, unit string) *part {
+	p := &part{noun: noun, id: name, setting: "workers unknown", title: name, name: name, process: process, work: work, count: quantity.NotMeasured}
 	if workers != nil {
-		p.setting = queue + quantity.Tabular.Count(*workers, "worker")
-		if *workers <= mostDots {
-			dots = " " + strings.Repeat("●", max(0, *workers))
-		}
+		p.setting = quantity.Tabular.Count(*workers, "worker")
 	}
-	p.details = []string{p.setting + dots}
+	if queue != "" && queue != result.UnknownQueue {
+		p.setting = queue + " queue, " + p.setting
+	}
 	if work != nil {
-		p.work, p.count = *work, quantity.Tabular.Amount(*work, "reconcile")
-		if noun == "queue" {
-			p.count = quantity.Tabular.Amount(*work, "item") + " handled"
-		}
+		p.count = quantity.Tabular.Amount(*work, unit)
 	}
+	p.details = []string{p.setting}
 	return p
 }
+
+func (p *part) amount() float64 { return ptr.Deref(p.work, 0) }
 
 func (g graph) parts() []*part { return slices.Concat(g.sinks, g.sources, g.edges) }
 
@@ -151,75 +144,50 @@ func (g graph) mark(other graph, onlyHere string) {
 }
 
 // differences says what the marks against an earlier side's graph cannot.
-func (g graph) differences(before graph) []string {
-	const mostNotes = 8
-	gone := slices.DeleteFunc(before.parts(), func(p *part) bool { return len(g.like(p)) > 0 })
+func (g graph) differences(before graph) (notes []string) {
 	switch {
 	case g.Source == "":
 		return nil
 	case g.Source != before.Source:
 		return []string{"Not compared with " + before.Side + ", whose map does not have the same source."}
 	}
-	var notes []string
 	count := func(g graph) int { return max(1, len(lists.Without(g.processes(), []string{""}))) }
 	if now, then := count(g), count(before); now != then {
 		notes = append(notes, fmt.Sprintf("%sProcesses: %d, before: %d.", changed, now, then))
-	} else if len(gone) == 0 && !slices.ContainsFunc(g.parts(), func(p *part) bool { return p.mark != "" }) {
-		return []string{"The same parts as " + before.Side + "."}
 	}
 	// A handler is not listed when one of its ends is gone too.
-	named := slices.DeleteFunc(slices.Clone(gone), func(p *part) bool { return slices.Contains(gone, p.from) || slices.Contains(gone, p.to) })
-	for _, parts := range byNoun(named) {
-		notes = append(notes, fmt.Sprintf("%sRemoved %ss: %s.", removed, parts[0].noun, titles(parts, 8)))
+	stays := func(p *part) bool { return p == nil || len(g.like(p)) > 0 }
+	gone := lists.Filter(before.parts(), func(p *part) bool { return !stays(p) && stays(p.from) && stays(p.to) })
+	for _, parts := range lists.GroupBy(gone, func(p *part) string { return p.noun }) {
+		notes = append(notes, fmt.Sprintf("%sRemoved %ss: %s.", removed, parts[0].noun, titles(parts)))
 	}
 	was := func(p *part) string { return before.like(p)[0].setting }
-	for _, parts := range lists.GroupBy(slices.DeleteFunc(g.parts(), func(p *part) bool { return p.mark != changed }), was) {
-		notes = append(notes, fmt.Sprintf("%s%s, before: %s.", changed, titles(parts, 3), was(parts[0])))
+	for _, parts := range lists.GroupBy(lists.Filter(g.parts(), func(p *part) bool { return p.mark == changed }), was) {
+		notes = append(notes, fmt.Sprintf("%s%s, before: %s.", changed, titles(parts), was(parts[0])))
 	}
-	return lists.First(notes, mostNotes)
+	if notes == nil && !slices.ContainsFunc(g.parts(), func(p *part) bool { return p.mark != "" }) {
+		return []string{"The same parts as " + before.Side + "."}
+	}
+	return notes
 }
 
-func byNoun(parts []*part) [][]*part {
-	return lists.GroupBy(parts, func(p *part) string { return p.noun })
+func titles(parts []*part) string {
+	return strings.Join(lists.Map(parts, func(p *part) string { return p.title }), ", ")
 }
 
-func titles(parts []*part, most int) string {
-	all := lists.Map(lists.GroupBy(parts, func(p *part) string { return p.title }), func(alike []*part) string {
-		if len(alike) == 1 {
-			return alike[0].title
-		}
-		return fmt.Sprintf("%s (%d)", alike[0].title, len(alike))
-	})
-	if len(all) > most {
-		all = append(all[:most], fmt.Sprintf("and %d more", len(all)-most))
-	}
-	return strings.Join(all, ", ")
+// only keeps the parts that keep accepts, and no edge that has lost an end.
+func (g graph) only(keep func(*part) bool) graph {
+	g.sources, g.sinks = lists.Filter(g.sources, keep), lists.Filter(g.sinks, keep)
+	g.edges = lists.Filter(g.edges, func(e *part) bool { return keep(e.from) && (e.to == nil || keep(e.to)) })
+	return g
 }
 
-// trimmed keeps what fits a picture of one process, and says what it leaves out.
-func (g graph) trimmed(process string) (kept graph, note string) {
-	const mostSources, mostSinks, mostEdges = 24, 20, 36
-	own := func(parts []*part) []*part {
-		return lists.Filter(parts, func(p *part) bool { return p.process == process })
-	}
-	kept = graph{Topology: g.Topology, sources: busiest(own(g.sources), mostSources), sinks: busiest(own(g.sinks), mostSinks)}
-	kept.edges = busiest(slices.DeleteFunc(own(g.edges), func(e *part) bool {
-		return !slices.Contains(kept.sources, e.from) || e.to != nil && !slices.Contains(kept.sinks, e.to)
-	}), mostEdges)
-	left := slices.DeleteFunc(own(g.parts()), func(p *part) bool { return slices.Contains(kept.parts(), p) })
-	counts := lists.Map(byNoun(left), func(alike []*part) string { return quantity.Tabular.Count(len(alike), alike[0].noun) })
-	if len(counts) > 0 {
-		note = "Not drawn: " + strings.Join(counts, ", ") + ". The busiest are kept, and topology.csv lists them all."
-	}
-	return kept, note
-}
-
-// busiest keeps the n busiest parts, in their order. Among equals it prefers those that are marked.
-func busiest(parts []*part, n int) []*part {
-	ranked := slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int {
-		return cmp.Or(cmp.Compare(b.work, a.work), cmp.Compare(b.mark, a.mark))
-	})
-	return lists.Filter(parts, func(p *part) bool { return slices.Contains(lists.First(ranked, n), p) })
+// busiest returns as many nodes as a picture has room for. Among equals it prefers those that are marked.
+func busiest(nodes []*part) []*part {
+	const most = 24
+	return lists.First(slices.SortedStableFunc(slices.Values(nodes), func(a, b *part) int {
+		return cmp.Or(cmp.Compare(b.amount(), a.amount()), cmp.Compare(b.mark, a.mark))
+	}), most)
 }
 
 // orderedEdges keeps each source's edges together, and each sink's where it can, so that few cross. They follow their

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/vg"
+	"k8s.io/utils/ptr"
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -35,13 +36,10 @@ type step struct {
 func (w Waterfall) steps(m result.Metric) []step {
 	all := []step{{}}
 	for before, v := range m.Values[1:] {
-		switch {
-		case w.FromFirst:
+		if w.FromFirst {
 			all = append(all, newStep(m, 0, before+1, v.Verdict))
-		case v.Step != nil:
-			all = append(all, newStep(m, before, before+1, v.Step.Verdict))
-		default:
-			all = append(all, newStep(m, before, before+1, result.Unsure))
+		} else {
+			all = append(all, newStep(m, before, before+1, ptr.Deref(v.Step, result.Step{}).Verdict))
 		}
 	}
 	if last := len(m.Values) - 1; !w.FromFirst {

@@ -3,7 +3,6 @@ package doc
 import (
 	_ "embed" // For the graph's style and script.
 	"encoding/json"
-	"fmt"
 	"math"
 
 	"github.com/reconbench/reconbench/bench/result"
@@ -20,12 +19,9 @@ var (
 	flameScript string
 )
 
-// Flames shows one call tree at a time, for one side against the first. Only a page has it, and at most once.
-type Flames struct {
-	// data is JSON, which the script finds in the element.
-	data     []byte
-	fallback Text
-}
+// Flames shows one call tree at a time, for one side against the first. Only a page has it, and at most once. It is the
+// JSON that flame.js reads.
+type Flames []byte
 
 // FlameGraph is a call tree, and what the reader picks it by.
 type FlameGraph struct {
@@ -35,63 +31,31 @@ type FlameGraph struct {
 	result.Flame
 }
 
-// flameData is what flame.js reads.
-type flameData struct {
-	Sides     []string `json:"sides"`
-	Functions []string `json:"functions"`
-	Graphs    []graph  `json:"graphs"`
-
-	index map[string]int
-}
-
-type graph struct {
-	Title  string      `json:"title"`
-	Phase  string      `json:"phase"`
-	First  bool        `json:"first"`
-	Unit   result.Unit `json:"unit"`
-	Trials []int       `json:"trials"`
-	// Frames has each caller before its callees. A frame is its depth, its place in Functions, and each side's amount.
-	Frames [][]float64 `json:"frames"`
-	// Own has the functions of the table and the search, in the same form.
-	Own [][]float64 `json:"own"`
-}
-
-// NewFlames shows fallback where scripts do not run.
-func NewFlames(sides []string, graphs []FlameGraph, fallback Text) (Flames, error) {
-	d := flameData{Sides: lists.Map(sides, plain.Clean), index: map[string]int{}}
-	for _, g := range graphs {
-		if len(g.Trials) != len(sides) || len(g.Root.Values) != len(sides) {
-			return Flames{}, fmt.Errorf("the call tree of %q at %q does not have %d sides", g.Metric, g.Phase, len(sides))
+// NewFlames writes a tree as a list, with each caller before its callees. A frame is its depth, its place among the
+// functions, and each side's amount. The functions of the table and the search have the same form.
+func NewFlames(sides []string, graphs []FlameGraph) (Flames, error) {
+	var functions []string
+	places := map[string]int{}
+	var flatten func(rows [][]float64, frames []result.Frame, depth, grain float64) [][]float64
+	flatten = func(rows [][]float64, frames []result.Frame, depth, grain float64) [][]float64 {
+		for _, f := range frames {
+			if _, known := places[f.Function]; !known {
+				places[f.Function], functions = len(functions), append(functions, plain.Clean(f.Function))
+			}
+			amounts := lists.Map(f.Values, func(v float64) float64 { return math.Round(v*grain) / grain })
+			rows = flatten(append(rows, append([]float64{depth, float64(places[f.Function])}, amounts...)), f.Children, depth+1, grain)
 		}
-		own := [][]float64{}
-		for _, f := range g.Own {
-			own = d.flatten(own, f, 0, g.Unit)
+		return rows
+	}
+	encoded := lists.Map(graphs, func(g FlameGraph) map[string]any {
+		grain := 1000.0
+		if g.Unit == result.Bytes {
+			grain = 1
 		}
-		d.Graphs = append(d.Graphs, graph{g.Title, plain.Clean(g.Phase), g.First, g.Unit, g.Trials, d.flatten(nil, g.Root, 0, g.Unit), own})
-	}
-	encoded, err := json.Marshal(d)
-	if err != nil {
-		return Flames{}, fmt.Errorf("encoding the flame graphs: %w", err)
-	}
-	return Flames{encoded, fallback}, nil
-}
-
-func (d *flameData) flatten(frames [][]float64, f result.Frame, depth int, unit result.Unit) [][]float64 {
-	if _, known := d.index[f.Function]; !known {
-		d.index[f.Function] = len(d.Functions)
-		d.Functions = append(d.Functions, plain.Clean(f.Function))
-	}
-	grain := 1000.0
-	if unit == result.Bytes {
-		grain = 1
-	}
-	frame := []float64{float64(depth), float64(d.index[f.Function])}
-	for _, v := range f.Values {
-		frame = append(frame, math.Round(v*grain)/grain)
-	}
-	frames = append(frames, frame)
-	for _, child := range f.Children {
-		frames = d.flatten(frames, child, depth+1, unit)
-	}
-	return frames
+		return map[string]any{
+			"title": g.Title, "phase": plain.Clean(g.Phase), "first": g.First, "unit": g.Unit, "trials": g.Trials,
+			"own": flatten([][]float64{}, g.Own, 0, grain), "frames": flatten(nil, []result.Frame{g.Root}, 0, grain),
+		}
+	})
+	return json.Marshal(map[string]any{"sides": lists.Map(sides, plain.Clean), "functions": functions, "graphs": encoded})
 }
