@@ -54,7 +54,7 @@ func (r *runner) timedWidth(s slot) int {
 	case s.round == r.firstRound() && (auto || r.folder.Run.Trials >= judge.FirstLook):
 		return 1 // It shows how fast the sides are undisturbed.
 	case auto:
-		return min(r.room(targetLoad), runtime.GOMAXPROCS(0))
+		return min(r.room(targetLoad, slices.Max), runtime.GOMAXPROCS(0))
 	}
 	return r.Parallel
 }
@@ -65,7 +65,7 @@ func (r *runner) untimedWidth() int {
 	case r.Parallel == 0, serial != nil && serial.Cause != result.SerialSlowed && serial.Cause != result.SerialOverloaded:
 		return 1
 	case r.Parallel == AutoParallel:
-		return min(r.room(1), 2*runtime.GOMAXPROCS(0))
+		return min(r.room(1, stats.Mean), 2*runtime.GOMAXPROCS(0))
 	}
 	return r.Parallel
 }
@@ -83,19 +83,14 @@ func (r *runner) roundsAtOnce() int {
 	return 1
 }
 
-// room is how many trials like the heaviest of the first round fit into a share of the machine.
-func (r *runner) room(share float64) int {
-	var load float64
+// room is how many trials fit into a share of the machine, if each has a typical load of those in the first round.
+func (r *runner) room(share float64, typical func([]float64) float64) int {
 	first := r.firstRound()
-	for _, t := range r.folder.Trials {
-		if t.Round == first && t.Invalid == "" {
-			load = max(load, machineLoad(t))
-		}
-	}
-	if load == 0 {
+	loads := lists.Map(lists.Filter(r.folder.Trials, func(t result.Trial) bool { return t.Round == first && t.Invalid == "" }), machineLoad)
+	if len(loads) == 0 || typical(loads) == 0 {
 		return 1
 	}
-	return max(1, min(int(share/load), maxAutoParallel))
+	return max(1, min(int(share/typical(loads)), maxAutoParallel))
 }
 
 // machineLoad is the share of the machine's CPU time that was in use during a trial's phases, or 0 if that is unknown.

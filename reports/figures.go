@@ -91,7 +91,7 @@ func (r report) forestFigure() chart.Figure {
 }
 
 func (r report) distributionFigure() chart.Figure {
-	body := chart.Distribution(lists.Map(r.Sides, r.folder.Valid))
+	body := chart.Distribution(lists.Map(r.Sides, r.folder.Timed))
 	converged, timedOut := chart.Latencies(slices.Concat(body...))
 	if len(converged)+len(timedOut) == 0 {
 		return chart.Figure{}
@@ -115,7 +115,7 @@ func (r report) distributionFigure() chart.Figure {
 func (r report) timelineFigure() chart.Figure {
 	body := chart.Timeline{Phases: r.Phases, Trials: make([]result.Trial, len(r.Sides))}
 	for side, name := range r.Sides {
-		if trials := lists.Filter(r.folder.Valid(name), func(t result.Trial) bool { return len(t.Timeline) > 0 }); len(trials) > 0 {
+		if trials := lists.Filter(r.folder.Timed(name), func(t result.Trial) bool { return len(t.Timeline) > 0 }); len(trials) > 0 {
 			slices.SortStableFunc(trials, func(a, b result.Trial) int { return cmp.Compare(duration(a), duration(b)) })
 			body.Trials[side] = trials[(len(trials)-1)/2]
 		}

@@ -56,6 +56,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 	It("leads with the verdict, and holds every chart", func() {
 		Expect(t.texts("h1 + p + ul li")[:2]).To(HaveExactElements(HavePrefix("Wrong: c: "), HavePrefix("Worse: b: ")))
 		Expect(t.texts("h2")[:4]).To(Equal([]string{"Headlines", "Violations", "Findings", "Warnings"}))
+		Expect(t.texts("nav a")).To(Equal(t.texts("h2")))
 		Expect(t.texts("pre")).To(ContainElement("reconbench run a b c"))
 		Expect(evaluate[[]string](t, "[...document.images].filter(i => i.checkVisibility()).map(i => i.alt)")).
 			To(Equal([]string{"Headline changes against the reference", "What each step bought or cost"}))
@@ -111,12 +112,13 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Expect(t.texts(".filter td:nth-child(2)")).To(Equal([]string{"a", "b", "c"}))
 	})
 
-	It("saves a chart as SVG and PNG", func() {
+	It("saves a chart as SVG, PNG and CSV", func() {
 		saved := t.downloads()
-		for _, format := range []string{"svg", "png"} {
+		for _, format := range []string{"svg", "png", "csv"} {
 			t.click("[data-name=forest] [name=" + format + "]")
 		}
 		Eventually(saved).WithArguments("forest.svg").Should(BeEquivalentTo(files["charts/forest.svg"]))
+		Eventually(saved).WithArguments("forest.csv").Should(BeEquivalentTo(files["charts/forest.csv"]))
 		Eventually(func(g Gomega) {
 			data, err := saved("forest.png")
 			g.Expect(err).NotTo(HaveOccurred())
@@ -190,7 +192,7 @@ var _ = Describe("report.html", Ordered, ContinueOnFailure, func() {
 		Expect(t.texts("h2")).To(ContainElements("Slopes", "Sizing"))
 		Expect(t.texts("[data-label=Basis]")).To(ContainElement("extrapolated"))
 		Expect(t.cutOff("td")).To(BeEmpty())
-		Expect(t.texts("figure button")).To(Equal([]string{"SVG", "PNG"}))
+		Expect(t.texts("figure button")).To(Equal([]string{"SVG", "PNG", "CSV"}))
 	})
 
 	Describe("the flame graph", func() {

@@ -43,7 +43,11 @@ func (r report) trialCount(side int) string {
 	if r.Trials[side] == 0 && !r.run.Imported {
 		return "no valid trial"
 	}
-	return count(r.Trials[side], wording.TrialNoun(r.run))
+	trials := count(r.Trials[side], wording.TrialNoun(r.run))
+	if name := r.Sides[side]; len(r.folder.Timed(name)) < len(r.folder.Valid(name)) {
+		trials += fmt.Sprintf(", %d timed", len(r.folder.Timed(name)))
+	}
+	return trials
 }
 
 func runFacts(f *result.Folder) doc.List {

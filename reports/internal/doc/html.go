@@ -1,6 +1,8 @@
 package doc
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	_ "embed" // For the page's style and script.
 	"encoding/base64"
@@ -21,10 +23,11 @@ var (
 )
 
 // HTML writes blocks as a page that needs no other file. Its title is the heading of level 1. files holds the SVG of
-// each [Image] by its path.
+// each [Image] by its path, and its data under the same name with .csv.
 func HTML(blocks []Block, files map[string][]byte) string {
 	p := page{files: files, style: pageStyle, script: pageScript}
 	p.blocks(blocks)
+	body := p.out.String()
 
 	// The policy admits this style and this script alone, so that even a name that got past the escaping could do nothing.
 	return fmt.Sprintf(`<!DOCTYPE html>
@@ -40,11 +43,11 @@ func HTML(blocks []Block, files map[string][]byte) string {
 </head>
 <body>
 <main>
-%s</main>
+%s%s%s</main>
 <script type="module">%s</script>
 </body>
 </html>
-`, digest(p.style), digest(p.script), p.title, p.style, p.out.String(), p.script)
+`, digest(p.style), digest(p.script), p.title, p.style, body[:p.opening], p.contents(), body[p.opening:], p.script)
 }
 
 func digest(source string) string {
@@ -52,11 +55,15 @@ func digest(source string) string {
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
-// page gathers the body, and what the rest of the file needs to know of it. Its title is escaped.
+// page gathers the body, and what the rest of the file needs to know of it. Its title and sections are escaped.
 type page struct {
-	out                  strings.Builder
-	files                map[string][]byte
-	title, style, script string
+	out           strings.Builder
+	files         map[string][]byte
+	title         string
+	sections      []string
+	style, script string
+	// opening is the length of the body before its first section.
+	opening int
 	// filtered is set within a [Filter].
 	filtered bool
 }
@@ -76,10 +83,7 @@ func (p *page) blocks(blocks []Block) {
 func (p *page) block(block Block) {
 	switch b := block.(type) {
 	case Heading:
-		if b.Level == 1 {
-			p.title = escapeHTML(b.Text.Words())
-		}
-		p.write(fmt.Sprintf("<h%d>%s</h%[1]d>\n", b.Level, markup(b.Text)))
+		p.heading(b)
 	case Text:
 		p.write("<p>", markup(b), "</p>\n")
 	case List:
@@ -95,9 +99,7 @@ func (p *page) block(block Block) {
 	case YAML:
 		p.write("<pre><code>", strings.Join(lists.Map(b, escapeHTML), "\n"), "\n</code></pre>\n")
 	case Image:
-		// As an image, an SVG shares no id or style with the page, and runs nothing. The page's script draws the PNG from it.
-		p.write("<figure", attribute("data-name", strings.TrimSuffix(path.Base(b.Path), ".svg")), `><div class="scroll"><img alt="`, escapeHTML(b.Description),
-			`" src="data:image/svg+xml;base64,`, base64.StdEncoding.EncodeToString(p.files[b.Path]), "\"></div></figure>\n")
+		p.image(b)
 	case Details:
 		p.write("<details", attribute("data-name", b.Name), "><summary>", escapeHTML(b.Summary), "</summary>\n")
 		p.blocks(b.Blocks)
@@ -114,6 +116,47 @@ func (p *page) block(block Block) {
 		p.style, p.script = pageStyle+flameStyle, pageScript+treeScript+flameScript
 		p.write(`<div class="flame"><script type="application/json">`, string(b), "</script><noscript><p>The flame graphs need JavaScript.</p></noscript></div>\n")
 	}
+}
+
+func (p *page) heading(h Heading) {
+	words, id := escapeHTML(h.Text.Words()), ""
+	switch h.Level {
+	case 1:
+		p.title = words
+	case 2:
+		if p.sections == nil {
+			p.opening = p.out.Len()
+		}
+		p.sections = append(p.sections, words)
+		id = fmt.Sprintf(` id="section-%d"`, len(p.sections))
+	}
+	p.write(fmt.Sprintf("<h%d%s>%s</h%[1]d>\n", h.Level, id, markup(h.Text)))
+}
+
+func (p *page) contents() string {
+	const fewest = 4
+	if len(p.sections) < fewest {
+		return ""
+	}
+	var links strings.Builder
+	for i, title := range p.sections {
+		fmt.Fprintf(&links, "<a href=\"#section-%d\">%s</a>\n", i+1, title)
+	}
+	return "<nav aria-label=\"Sections\">\n" + links.String() + "</nav>\n"
+}
+
+// image holds a chart and its data, for the page's script to offer as files. The script draws the PNG from the SVG,
+// since the PNGs would triple the page's size.
+func (p *page) image(i Image) {
+	stem := strings.TrimSuffix(i.Path, path.Ext(i.Path))
+	var data bytes.Buffer
+	w := gzip.NewWriter(&data)
+	_, _ = w.Write(p.files[stem+".csv"]) // A buffer takes any write.
+	_ = w.Close()
+	p.write("<figure", attribute("data-name", path.Base(stem)), attribute("data-csv", base64.StdEncoding.EncodeToString(data.Bytes())), ">")
+	// As an image, an SVG shares no id or style with the page, and runs nothing.
+	p.write(`<div class="scroll"><img alt="`, escapeHTML(i.Description), `" src="data:image/svg+xml;base64,`,
+		base64.StdEncoding.EncodeToString(p.files[i.Path]), "\"></div></figure>\n")
 }
 
 // tags open and close the text of a style.

@@ -71,7 +71,7 @@ function filterable(section) {
 
 // downloadable offers a chart as files, which it makes from what the page holds.
 function downloadable(figure) {
-  const image = figure.querySelector("img"), {name} = figure.dataset;
+  const image = figure.querySelector("img"), {name, csv} = figure.dataset;
   const decode = base64 => Uint8Array.from(atob(base64), c => c.charCodeAt(0));
   const formats = {
     svg: () => new Blob([decode(image.src.split(",")[1])], {type: "image/svg+xml"}),
@@ -82,12 +82,14 @@ function downloadable(figure) {
       canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
       return new Promise(resolve => canvas.toBlob(resolve));
     },
+    csv: csv && (() => new Response(
+      new Blob([decode(csv)]).stream().pipeThrough(new DecompressionStream("gzip")), {headers: {"Content-Type": "text/csv"}}).blob()),
   };
   const button = ([format, make]) => element("button", {
     type: "button", name: format, ariaLabel: `Save “${image.alt}” as ${format.toUpperCase()}`,
     onclick: async () => element("a", {href: URL.createObjectURL(await make()), download: `${name}.${format}`}).click(),
   }, format.toUpperCase());
-  figure.append(element("figcaption", {className: "controls"}, "Save as", ...Object.entries(formats).map(button)));
+  figure.append(element("figcaption", {className: "controls"}, "Save as", ...Object.entries(formats).filter(([, make]) => make).map(button)));
 }
 
 // reveal opens the folds around a link's target, and the one that the target stands before. It leaves scrolling to the
