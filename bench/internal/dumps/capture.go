@@ -117,14 +117,8 @@ var colour = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
 
 // decode gives UTF-8 with plain line ends and no colours. PowerShell writes UTF-16, with a byte order mark.
 func decode(data []byte) string {
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		data = decoded
-	}
-	text := strings.NewReplacer("\ufeff", "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(data))
-	if strings.Contains(text, "\x1b[") {
-		text = colour.ReplaceAllString(text, "")
-	}
-	return text
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // It replaces what it cannot decode.
+	return colour.ReplaceAllString(strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text), "")
 }
 
 var markup = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body|h1|title|\?xml)`)
