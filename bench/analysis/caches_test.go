@@ -89,7 +89,6 @@ var _ = Describe("the caches behind a difference in memory", func() {
 			Expect(cachesAt("populate", watching("ConfigMap", 1e6, all), watching("ConfigMap", 0, watches...))).To(holds("ConfigMap", objects, size))
 		},
 		Entry("for a label", -90, -3.7e5, own),
-		Entry("for a label whose value is concealed", -90, -3.7e5, history.Request{Resource: "configmaps", LabelSelector: "app=[secret 5f0c1e7a9b3d2c41]"}),
 		Entry("for a field", -99, -4.1e5, history.Request{Resource: "configmaps", FieldSelector: "metadata.name=o1"}),
 		Entry("for another namespace", -100, -4.1e5, history.Request{Resource: "configmaps", Namespace: "other"}),
 		Entry("for metadata only", 0, -4e5, history.Request{Resource: "configmaps", MetadataOnly: true}),
@@ -117,6 +116,8 @@ var _ = Describe("the caches behind a difference in memory", func() {
 		Entry("for what arose before that", "populate", watching("ConfigMap", 0, own), operator{retained: 1e6, edit: watching("ConfigMap", 0, all).edit}),
 		Entry("if they went the other way", "populate", watching("ConfigMap", 0, all), watching("ConfigMap", 1e6, own)),
 		Entry("if they are far too small", "populate", watching("ConfigMap", 0, own), watching("ConfigMap", 5e7, all)),
+		Entry("if the history conceals a selector's value", "populate",
+			watching("ConfigMap", 1e6, all), watching("ConfigMap", 0, history.Request{Resource: "configmaps", LabelSelector: "app=[secret 5f0c1e7a9b3d2c41]"})),
 		Entry("if a side's history lacks the kind", "populate", watching("Pod", 0, all), watching("ConfigMap", 1e6, all)),
 	)
 })

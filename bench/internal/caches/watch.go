@@ -3,16 +3,14 @@ package caches
 import (
 	"fmt"
 	"math"
-	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
 )
 
@@ -41,36 +39,12 @@ type watch struct {
 }
 
 func newWatch(s scope) *watch {
-	w := &watch{scope: s, labels: parseLabels(s.labelSelector)}
-	if selector, err := fields.ParseSelector(s.fieldSelector); err == nil && !digest.MatchString(s.fieldSelector) {
-		w.fields = selector
+	w := &watch{scope: s}
+	if !flat.HasDigest(s.labelSelector + s.fieldSelector) { // The history conceals a value that some Secret holds too.
+		w.labels, _ = labels.Parse(s.labelSelector)
+		w.fields, _ = fields.ParseSelector(s.fieldSelector)
 	}
 	return w
-}
-
-// digest is what a history has in place of a value that some Secret holds too.
-var digest = regexp.MustCompile(`\[secret [0-9a-f]+\]`)
-
-// parseLabels takes any value of a label for one that the history conceals.
-func parseLabels(text string) labels.Selector {
-	const concealed = "reconbench-concealed"
-	requirements, err := labels.ParseToRequirements(digest.ReplaceAllString(text, concealed))
-	if err != nil {
-		return nil
-	}
-	selector := labels.NewSelector()
-	for _, r := range requirements {
-		if strings.Contains(r.String(), concealed) {
-			exists, err := labels.NewRequirement(r.Key(), selection.Exists, nil)
-			if err != nil || strings.Contains(r.Key(), concealed) ||
-				!slices.Contains([]selection.Operator{selection.Equals, selection.DoubleEquals, selection.In}, r.Operator()) {
-				return nil
-			}
-			r = *exists
-		}
-		selector = selector.Add(r)
-	}
-	return selector
 }
 
 // copies tells two informers from one that watched again. A history does not say when a watch ends, so it goes by the
