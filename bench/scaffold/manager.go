@@ -85,8 +85,7 @@ func (p *Project) score(m *manager) int {
 		_, defined := flags[name]
 		return defined && strings.HasPrefix(word, "-")
 	})
-	subcommand := p.program.Subcommand()
-	return 2*count(slices.ContainsFunc(own, namesManager.MatchString), passesFlag, len(subcommand) > 0 && slices.Contains(words, subcommand[len(subcommand)-1])) +
+	return 2*count(slices.ContainsFunc(own, namesManager.MatchString), passesFlag) +
 		3*count(slices.ContainsFunc(own, namesProgram(p.program))) +
 		count(namesManager.MatchString(m.owner.Name)) -
 		count(namesHelper.MatchString(c.Name)) -

@@ -28,11 +28,11 @@ type process struct {
 // a manager leaves them out.
 func (p *Project) findOthers() {
 	d := p.deployment
-	if d.manager == nil || p.options.Manager != "" || p.takes(managerAlone) {
+	if p.options.Manager != "" || p.takes(managerAlone) {
 		return
 	}
 	image, command := d.manager.runs()
-	programs, _ := p.repo.programs(source.NewTree(p.repo.root, p.repo.modules), p.dir) // One that does not parse is left out.
+	programs, _ := p.repo.programs(p.dir) // One that does not parse is left out.
 	for _, m := range p.managers(d.objects) {
 		ownImage, ownCommand := m.runs()
 		// Another project's image may well hold a program called webhook.

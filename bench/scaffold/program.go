@@ -26,7 +26,6 @@ func isHelper(name string) bool {
 // findProgram takes the main package that runs controllers: in the project that init was run in, or else in the repository.
 func (p *Project) findProgram() error {
 	r := p.repo
-	tree := source.NewTree(r.root, r.modules)
 	if p.options.Main != "" {
 		dir, err := r.locate("--main", p.options.Main)
 		if err != nil {
@@ -38,14 +37,14 @@ func (p *Project) findProgram() error {
 		if within(dir, "..") {
 			return fmt.Errorf("--main %s is outside the repository %s", p.options.Main, r.root)
 		}
-		p.program, err = tree.Program(dir)
+		p.program, err = r.source.Program(dir)
 		return err
 	}
 	scope := r.projectOf(r.start)
-	programs, err := r.programs(tree, scope)
+	programs, err := r.programs(scope)
 	if err == nil && scope != "." && (len(programs) == 0 || programs[0].Style == source.NoController && !r.isOperator(scope)) {
 		scope = "."
-		programs, err = r.programs(tree, scope)
+		programs, err = r.programs(scope)
 	}
 	if err != nil {
 		return err
@@ -63,14 +62,14 @@ func (p *Project) findProgram() error {
 }
 
 // programs returns the main packages in a folder, likeliest first.
-func (r *repository) programs(tree *source.Tree, scope string) ([]*source.Program, error) {
+func (r *repository) programs(scope string) ([]*source.Program, error) {
 	var all []*source.Program
 	var mistakes error
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(r.goDirs))) {
-		if !within(dir, scope) || !tree.IsMain(dir) {
+		if !within(dir, scope) || !r.source.IsMain(dir) {
 			continue
 		}
-		program, err := tree.Program(dir)
+		program, err := r.source.Program(dir)
 		if err == nil {
 			all = append(all, program)
 		} else if unlikeliness(scope, dir) < exampleScore {

@@ -82,9 +82,10 @@ var _ = Describe("The program", func() {
 		Expect(initIn(root, scaffold.Options{Main: "cmd/webhook"}).Package).To(Equal("../cmd/webhook"))
 	})
 
-	DescribeTable("gets the subcommand that runs the manager, and only that one's flags",
+	DescribeTable("gets only the flags of the subcommand that its container runs",
 		func(program files) {
-			Expect(bare("").with(program).init().Run).To(HaveExactElements("{{.Bin}}", "serve", metricsArg, "--leader-elect=false"))
+			o := bare("").with(program).with(files{"deploy/all.yaml": deployment("args: [serve]", "")}).init()
+			Expect(o.Run).To(HaveExactElements("{{.Bin}}", "{{.Args}}", metricsArg, "--leader-elect=false"))
 		},
 		Entry("from functions in other packages", files{
 			"cmd/main.go": mainWith(`root := &cobra.Command{Use: "shop"}

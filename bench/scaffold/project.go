@@ -53,10 +53,10 @@ type Project struct {
 	serves bool
 	// own are the operator's CRDs, and borrowed those of others that it watches.
 	own, borrowed []definition
-	// roles and webhooks are files that stand in for what the deployment lacks.
-	roles, webhooks []*manifest
-	samples         []*manifest
-	settings        settings.Choice
+	// webhooks are files that stand in for those that the deployment lacks.
+	webhooks []*manifest
+	samples  []*manifest
+	settings settings.Choice
 	// inDeployment and inSamples have the secret values that were replaced there.
 	inDeployment, inSamples concealer
 }
@@ -82,7 +82,6 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 	if err := p.findSamples(); err != nil {
 		return nil, err
 	}
-	p.findRoles()
 	if !p.takes(noWebhooks) {
 		p.findWebhooks()
 	}
@@ -103,9 +102,6 @@ func (p *Project) Root() string { return filepath.FromSlash(p.repo.typed(p.dir))
 func (p *Project) fromFiles(name string) string { return relative(path.Join(p.dir, Dir), name) }
 
 func relative(from, to string) string {
-	rel, err := filepath.Rel(from, to)
-	if err != nil {
-		return to
-	}
+	rel, _ := filepath.Rel(from, to) // Both are absolute, or both start at the repository's root.
 	return filepath.ToSlash(rel)
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
 	"github.com/reconbench/reconbench/internal/disk"
 	"github.com/reconbench/reconbench/internal/yamlfile"
 )
@@ -25,6 +26,7 @@ type repository struct {
 	start                           string
 	modules, goDirs, kustomizations []string
 	manifests, pages                []*manifest
+	source                          *source.Tree
 	// customKinds are those of the project's CRDs, once they are known.
 	customKinds []schema.GroupKind
 }
@@ -37,7 +39,9 @@ func openRepository(dir string) (*repository, error) {
 	}
 	r := &repository{root: cmp.Or(above(start, ".git"), above(start, "go.mod"), start)}
 	r.start = relative(r.root, start)
-	return r, fs.WalkDir(os.DirFS(r.root), ".", r.add)
+	err = fs.WalkDir(os.DirFS(r.root), ".", r.add)
+	r.source = source.NewTree(r.root, r.modules)
+	return r, err
 }
 
 // above returns the nearest folder that has a marker, or "".

@@ -120,12 +120,11 @@ func (p *Project) ofBuiltInKinds() bool {
 
 // controller returns what the source and the roles say of the built-in objects that the program acts on.
 func (p *Project) controller() workload.Controller {
-	c := workload.Controller{Texts: maps.Clone(p.program.Texts)}
-	maps.DeleteFunc(c.Texts, func(text string, _ bool) bool { return p.program.Imports[text] })
+	c := workload.Controller{Texts: p.program.Texts}
 	grants := p.deployment.grants()
 	for kind, resource := range workload.BuiltInKinds() {
 		if isBuiltIn(p.program.Watched[kind]) || p.program.Informers[resource.Resource] || p.program.Names[kind+"s"] ||
-			slices.ContainsFunc(grants, func(g manifests.Grant) bool { return allows(g.Rules, "watch", resource.Group, resource.Resource) }) {
+			slices.ContainsFunc(grants, func(g manifests.Grant) bool { return mayWatch(g, resource) }) {
 			c.Watched = append(c.Watched, kind)
 		}
 	}

@@ -91,14 +91,7 @@ var _ = Describe("The search", func() {
 		Expect(o.input.Chosen).To(BeTrue())
 	})
 
-	It("finds the operator's role where no deployment binds one", func() {
-		o := bare(newManager).with(files{
-			"config/rbac/editor.yaml": strings.ReplaceAll(role, "name: manager", "name: widget-editor"),
-			"config/rbac/role.yaml":   role,
-			"config/rbac/leases.yaml": strings.NewReplacer("manager", "leases", "shop.test", "coordination.k8s.io", "widgets", "leases").Replace(role),
-		}).init()
-		Expect(o.Roles).To(HaveExactElements("../config/rbac/role.yaml", "../config/rbac/leases.yaml"))
-		Expect(o.ServiceAccount).To(BeEmpty())
+	It("says that the operator is an administrator where no deployment binds a role", func() {
 		Expect(bare(newManager).init().notes).To(ContainSubstring("runs as an administrator"))
 	})
 

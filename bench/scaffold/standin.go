@@ -49,11 +49,7 @@ func isPlural(plural, kind string) bool {
 
 // resourcesIn returns those of a group that the operator's roles name.
 func (p *Project) resourcesIn(group string) (resources []string) {
-	roles := p.deployment.objects.Of(roleKinds...)
-	for _, m := range p.roles {
-		roles = append(roles, m.objects(roleKinds...)...)
-	}
-	for _, role := range roles.Roles() {
+	for _, role := range p.deployment.objects.Roles() {
 		for _, rule := range role.Rules {
 			if slices.Contains(rule.APIGroups, group) {
 				resources = append(resources, rule.Resources...)

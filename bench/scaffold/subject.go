@@ -29,7 +29,6 @@ type subjectFile struct {
 	Namespace      string                 `yaml:"namespace,omitempty"`
 	Namespaces     []string               `yaml:"namespaces,omitempty"`
 	ServiceAccount string                 `yaml:"serviceAccount,omitempty"`
-	Roles          []string               `yaml:"roles,omitempty"`
 	Webhooks       []string               `yaml:"webhooks,omitempty"`
 	WebhookPort    int                    `yaml:"webhookPort,omitempty"`
 	CertSecret     string                 `yaml:"certSecret,omitempty"`
@@ -46,7 +45,6 @@ var subjectComments = map[string]string{
 	"processes":      "Each is a Deployment that runs a program of this repository. The keys above hold for them all.",
 	"deploy":         "Its CRDs, webhooks, roles, ConfigMaps and Secrets are installed before the operator starts.",
 	"serviceAccount": "It may do only what this account's roles allow. Without this line, it is an administrator.",
-	"roles":          "It may do only what these roles allow. Without them, it is an administrator.",
 	"webhooks":       "These are pointed at the operator, with a certificate made for the trial.",
 	"certSecret":     "It manages its own certificate, and finds the trial's in this Secret.",
 }
@@ -61,10 +59,9 @@ func (p *Project) Subject() (File, error) {
 		}
 	}
 	unversioned, _, _ := module.SplitPathVersion(p.program.Module)
-	pathOf := func(m *manifest) string { return p.fromFiles(m.path) }
 	s.Format, s.Name, s.Deploy = 1, path.Base(cmp.Or(unversioned, "operator")), lists.Map(d.paths, p.fromFiles)
 	s.CRDs = p.crdPaths(slices.DeleteFunc(p.crds(), func(c definition) bool { return c.deployed }))
-	s.Roles, s.Webhooks = lists.Map(p.roles, pathOf), lists.Map(p.webhooks, pathOf)
+	s.Webhooks = lists.Map(p.webhooks, func(m *manifest) string { return p.fromFiles(m.path) })
 	if d.copied {
 		s.Deploy = []string{CopyName}
 	}
@@ -106,9 +103,9 @@ func (p *Project) command() []string {
 		args = []string{"{{.Args}}"}
 	}
 	if p.takes(flagsFirst) {
-		return slices.Concat([]string{"{{.Bin}}"}, p.settings.Subcommand, p.settings.Flags, args)
+		return slices.Concat([]string{"{{.Bin}}"}, p.settings.Flags, args)
 	}
-	return slices.Concat([]string{"{{.Bin}}"}, p.settings.Subcommand, args, p.settings.Flags)
+	return slices.Concat([]string{"{{.Bin}}"}, args, p.settings.Flags)
 }
 
 // readyPath is empty if there is no sign of one: a manager serves a path only if it was given a check for it.
@@ -126,6 +123,9 @@ func (p *Project) readyPath() string {
 func (p *Project) processNotes() (n notes) {
 	if p.program.Style == source.NoController {
 		n.Add("Saw no controller-runtime manager and no informer in %s. If it is not the operator, choose with --main.", p.repo.typed(p.program.Dir))
+	}
+	if !p.deployment.hasRoles() {
+		n.Add("Found no role of the operator, so it runs as an administrator. Name its roles under roles to have them checked.")
 	}
 	container := p.deployment.container()
 	if _, readable := container.Arguments(); !readable {

@@ -66,7 +66,7 @@ type subjectFile struct {
 	Manager                                        string
 	Name                                           string
 	Package, Namespace, ServiceAccount, CertSecret string
-	Run, Deploy, CRDs, Namespaces, Roles, Webhooks []string
+	Run, Deploy, CRDs, Namespaces, Webhooks        []string
 	Env, Files, Metrics, Ready                     map[string]string
 	WebhookPort                                    int
 }

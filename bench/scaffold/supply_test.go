@@ -26,7 +26,7 @@ var _ = Describe("A kind that the trial shows to be missing", func() {
 			"operator/main.go":            "package main\nimport v1 \"other.test/api/v1\"\nfunc main() { _ = v1.AccessPolicy{} }",
 			"operator/" + crdFile:         crd("Widget", "Namespaced", withStatus),
 			"operator/test/monitors.yaml": foreignCRD("Monitor"),
-			"operator/config/rbac/role.yaml": strings.Replace(role, "rules: [",
+			"operator/deploy/all.yaml": deployment("", "") + strings.Replace(rbac, "rules: [",
 				"rules: [{apiGroups: [other.test], resources: [meshes, meshes/status]}, {apiGroups: [lone.test], resources: [accesspolicies]}, ", 1),
 			"dependency/go.mod":             "module other.test\n",
 			"dependency/deploy/routes.yaml": converting,

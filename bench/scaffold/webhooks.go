@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/bench/scaffold/internal/settings"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
@@ -87,27 +88,12 @@ func (d *deployment) dropWebhooks(unwanted func(service string) bool) (dropped [
 	return dropped
 }
 
-var namesCertSecret = regexp.MustCompile(`^[a-z0-9-]*webhook[a-z0-9-]*-(certs?|tls|secret)$`)
-
-// certSecret returns the Secret in which the operator keeps a certificate of its own making, if it does.
+// certSecret returns the mounted Secret in which the operator keeps a certificate of its own making, if it does.
 func (p *Project) certSecret() string {
-	rotates := p.program.Uses("/cert-controller/")
 	container := p.deployment.container()
-	var candidates []string
-	for _, ref := range container.Certificates() {
-		// It is deployed empty, for the operator to fill.
-		if data, deployed := container.Data[ref]; deployed && (len(data) == 0 || rotates) {
-			return ref.Name
-		}
-		candidates = append(candidates, ref.Name)
-	}
-	if !rotates {
-		return ""
-	}
-	for _, o := range p.deployment.objects.Of("Secret") {
-		if len(pod.DataOf(o)) == 0 {
-			candidates = append(candidates, o.GetName())
-		}
-	}
-	return append(append(candidates, p.program.TextsLike(namesCertSecret)...), "")[0]
+	own, _ := lists.Find(container.Certificates(), func(ref pod.Ref) bool {
+		data, deployed := container.Data[ref]
+		return deployed && len(data) == 0 || p.program.Uses("/cert-controller/") // It is deployed empty, for the operator to fill.
+	})
+	return own.Name
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
 
 	"github.com/reconbench/reconbench/bench/scaffold/internal/source"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
@@ -28,9 +28,8 @@ type Input struct {
 
 // Choice is what to set. Flags and the values of Env are a subject's templates.
 type Choice struct {
-	// Subcommand is set if the container leaves that to its image.
-	Subcommand, Flags []string
-	Env               map[string]string
+	Flags []string
+	Env   map[string]string
 	// Sets has the settings that those make.
 	Sets map[Setting]bool
 	// Watched are the namespaces that the operator is told to watch.
@@ -49,15 +48,12 @@ var (
 func Choose(in Input) Choice {
 	c := Choice{Env: map[string]string{}, Sets: map[Setting]bool{}}
 	words, _ := in.Container.Arguments()
-	if !slices.ContainsFunc(words, in.Program.IsSubcommand) && (len(words) == 0 || strings.HasPrefix(words[0], "-")) {
-		c.Subcommand = in.Program.Subcommand()
-	}
-	defined, given, env := in.Program.Flags(slices.Concat(c.Subcommand, words)), flagsOf(words), in.Container.Variables()
+	defined, given, env := in.Program.Flags(words), flagsOf(words), in.Container.Variables()
 	for _, r := range rules {
 		// What the container sets comes first, since that wins over a default.
 		for _, name := range slices.Concat(slices.Sorted(maps.Keys(given)), slices.Sorted(maps.Keys(defined))) {
 			if value := cmp.Or(given[name], defined[name].Default); !c.Sets[r.setting] && r.matches(name, defined[name].Type) && in.wants(r, value) {
-				c.Flags = append(c.Flags, "--"+name+"="+c.apply(r, value))
+				c.Flags, c.Sets[r.setting] = append(c.Flags, "--"+name+"="+r.value), true
 			}
 		}
 	}
@@ -73,7 +69,7 @@ func Choose(in Input) Choice {
 		value, set := env[name]
 		for _, r := range rules {
 			if r.setting != Kubeconfig && (set || !c.Sets[r.setting]) && r.matches(name, "") && in.wants(r, value) {
-				c.Env[name] = c.apply(r, value)
+				c.Env[name], c.Sets[r.setting] = r.value, true
 			}
 		}
 		// Where there are no namespaces, the program cannot fall back on the file of its ServiceAccount.
@@ -84,7 +80,7 @@ func Choose(in Input) Choice {
 	if _, set := env[WebhookSwitch]; !set && in.Program.Texts[WebhookSwitch] {
 		c.Env[WebhookSwitch] = strconv.FormatBool(in.Webhooks)
 	}
-	c.findWatched(in.Container, given, env)
+	c.Watched = slices.Compact(slices.Sorted(slices.Values(append(watchedIn(given), watchedIn(env)...))))
 	return c
 }
 
@@ -120,42 +116,12 @@ func (in Input) wants(r rule, value string) bool {
 	return r.setting != Health && !strings.HasSuffix(":"+value, ":"+strconv.Itoa(in.Container.Port(probe.HTTPGet.Port)))
 }
 
-func (c *Choice) apply(r rule, value string) string {
-	if c.Sets[r.setting] = true; r.valueType == source.Int && strings.Contains(value, ":") {
-		return "127.0.0.1:" + r.value // It is an address, in spite of its name.
-	}
-	return r.value
-}
-
-func (c *Choice) findWatched(container pod.Container, sets ...map[string]string) {
-	for _, set := range sets {
-		for name, value := range set {
-			c.noteWatched(name, value)
+// watchedIn returns the namespaces that some flags or variables tell the operator to watch.
+func watchedIn(settings map[string]string) (namespaces []string) {
+	for name, value := range settings {
+		if _, err := strconv.ParseBool(value); err != nil && watchList.MatchString(plain(name)) {
+			namespaces = append(namespaces, strings.Fields(strings.ReplaceAll(value, ",", " "))...)
 		}
 	}
-	for _, m := range container.Mounts() {
-		for _, text := range m.Files {
-			var config map[string]any
-			_ = yaml.Unmarshal([]byte(text), &config) // Another form of file has no settings that can be read.
-			c.noteWatched("", config)
-		}
-	}
-	c.Watched = slices.Compact(slices.Sorted(slices.Values(c.Watched)))
-}
-
-// noteWatched takes a setting, or a mapping of them whose keys continue the name.
-func (c *Choice) noteWatched(name string, value any) {
-	entries, _ := value.(map[string]any)
-	for key, inner := range entries {
-		c.noteWatched(name+key, inner)
-	}
-	text, _ := value.(string)
-	if _, err := strconv.ParseBool(text); err == nil || !watchList.MatchString(plain(name)) {
-		return
-	}
-	for namespace := range strings.SplitSeq(text, ",") {
-		if namespace = strings.TrimSpace(namespace); len(validation.IsDNS1123Label(namespace)) == 0 {
-			c.Watched = append(c.Watched, namespace)
-		}
-	}
+	return lists.Filter(namespaces, func(name string) bool { return validation.IsDNS1123Label(name) == nil })
 }

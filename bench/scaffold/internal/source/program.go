@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"maps"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const controllerRuntime = "sigs.k8s.io/controller-runtime"
@@ -30,7 +33,7 @@ type Program struct {
 	ModuleDirs map[string]bool
 	Style      Style
 
-	// Texts has its string literals, Names the names after a dot, such as AddReadyzCheck, and Imports the import paths.
+	// Texts has its string literals but for imports, Names the names after a dot, such as AddReadyzCheck, and Imports the import paths.
 	Texts, Names, Imports map[string]bool
 	// Variables has the environment variables that it reads by a constant name.
 	Variables map[string]bool
@@ -45,14 +48,15 @@ type Program struct {
 	WebhookPort   int
 	SecureMetrics bool
 
-	roots    []*decl
+	tree     *Tree
+	roots    []ast.Node
 	commands []*command
 }
 
 // Program reads the main package in a folder.
 func (t *Tree) Program(dir string) (*Program, error) {
 	main := t.load(dir)
-	if main.name != "main" {
+	if !t.IsMain(dir) {
 		return nil, fmt.Errorf("%s holds no Go main package", dir)
 	}
 	if main.err != nil {
@@ -62,34 +66,23 @@ func (t *Tree) Program(dir string) (*Program, error) {
 		Dir: dir, ModuleDir: t.moduleOf(dir), Module: t.modules[t.moduleOf(dir)], ModuleDirs: map[string]bool{},
 		Texts: map[string]bool{}, Names: map[string]bool{}, Imports: map[string]bool{}, Kinds: map[string]bool{},
 		Watched: map[string]string{}, Informers: map[string]bool{}, Variables: map[string]bool{},
-		roots: slices.Clone(main.decls["main"]),
+		tree: t,
 	}
-	for _, imported := range main.withImports() {
-		p.ModuleDirs[t.moduleOf(imported.dir)] = true
-		p.roots = append(p.roots, imported.initializers()...)
-		for _, f := range imported.files {
-			p.readFile(f)
+	for used, i := []*pkg{main}, 0; i < len(used); i++ {
+		for _, imported := range used[i].imports {
+			used = lists.AppendNew(used, imported)
+		}
+		p.ModuleDirs[t.moduleOf(used[i].dir)], p.roots = true, append(p.roots, used[i].initializers...)
+		for _, f := range used[i].files {
+			ast.Inspect(f, p.read)
 		}
 	}
-	reached := reach(p.roots, nil)
-	p.Style, p.commands = styleOf(reached), commandsOf(reached)
+	reached := t.reach(p.roots, nil)
 	for _, d := range reached {
-		p.readOptions(d)
+		ast.Inspect(d, p.readReached)
 	}
+	p.findCommands(reached)
 	return p, nil
-}
-
-// initializers returns what runs when the package is imported.
-func (p *pkg) initializers() []*decl {
-	all := slices.Clone(p.decls["init"])
-	for _, name := range slices.Sorted(maps.Keys(p.decls)) {
-		for _, d := range p.decls[name] {
-			if _, isCall := d.node.(*ast.CallExpr); isCall {
-				all = append(all, d)
-			}
-		}
-	}
-	return all
 }
 
 var (
@@ -97,50 +90,48 @@ var (
 	apiVersion = regexp.MustCompile(`^V\d+((alpha|beta)\d+)?$`)
 )
 
-func (p *Program) readFile(f *file) {
-	for _, importPath := range f.imports {
-		p.Imports[importPath] = true
-	}
-	for node := range ast.Preorder(f.syntax) {
-		switch n := node.(type) {
-		case *ast.BasicLit:
-			p.Texts[literal(n)] = true
-		case *ast.SelectorExpr:
-			p.Names[n.Sel.Name] = true
-		case *ast.TypeSpec:
-			if isAPIType(f, n) {
-				p.Kinds[n.Name.Name] = true
-			}
-		case *ast.CallExpr:
-			x, name := called(n)
-			if _, before := called(x); apiVersion.MatchString(before) {
-				p.Informers[strings.ToLower(name)] = true
-			} else if watches.MatchString(name) {
-				p.readWatch(f, n)
-			} else if (name == "Getenv" || name == "LookupEnv") && len(n.Args) == 1 {
-				p.Variables[f.constant(n.Args[0])] = true
-			}
+// read takes each node of the packages that the program is built of.
+func (p *Program) read(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.ImportSpec:
+		p.Imports[strings.Trim(n.Path.Value, `"`)] = true
+		return false
+	case *ast.BasicLit:
+		text, _ := strconv.Unquote(n.Value) // A number has none.
+		p.Texts[text] = true
+	case *ast.SelectorExpr:
+		p.Names[n.Sel.Name] = true
+	case *ast.TypeSpec:
+		if s, ok := n.Type.(*ast.StructType); ok && slices.ContainsFunc(s.Fields.List, p.embedsObjectMeta) {
+			p.Kinds[n.Name.Name] = true
+		}
+	case *ast.CallExpr:
+		x, name := called(n)
+		if _, before := called(x); apiVersion.MatchString(before) {
+			p.Informers[strings.ToLower(name)] = true
+		} else if watches.MatchString(name) {
+			p.readWatch(n)
+		} else if (name == "Getenv" || name == "LookupEnv") && len(n.Args) == 1 {
+			p.Variables[p.tree.constant(n.Args[0])] = true
 		}
 	}
+	return true
 }
 
-func isAPIType(f *file, t *ast.TypeSpec) bool {
-	s, ok := t.Type.(*ast.StructType)
-	return ok && slices.ContainsFunc(s.Fields.List, func(field *ast.Field) bool {
-		_, name := f.qualified(field.Type)
-		return name == "ObjectMeta" && len(field.Names) == 0
-	})
+func (p *Program) embedsObjectMeta(field *ast.Field) bool {
+	_, name := p.tree.qualified(field.Type)
+	return name == "ObjectMeta" && len(field.Names) == 0
 }
 
 // readWatch takes the first empty object among the arguments, as in Owns(&appsv1.Deployment{}).
-func (p *Program) readWatch(f *file, call *ast.CallExpr) {
+func (p *Program) readWatch(call *ast.CallExpr) {
 	for _, arg := range call.Args {
 		for node := range ast.Preorder(arg) {
 			value, ok := node.(*ast.CompositeLit)
 			if !ok || len(value.Elts) > 0 {
 				continue
 			}
-			if importPath, kind := f.qualified(value.Type); importPath != "" && !strings.HasPrefix(importPath, controllerRuntime) {
+			if importPath, kind := p.tree.qualified(value.Type); importPath != "" && !strings.HasPrefix(importPath, controllerRuntime) {
 				p.Watched[strings.TrimSuffix(kind, "List")] = importPath
 			}
 			return
@@ -148,40 +139,21 @@ func (p *Program) readWatch(f *file, call *ast.CallExpr) {
 	}
 }
 
-func styleOf(decls []*decl) Style {
-	style := NoController
-	for _, d := range decls {
-		for node := range ast.Preorder(d.node) {
-			switch importPath, name := d.file.qualified(node); {
-			case importPath == controllerRuntime && name == "NewManager", importPath == controllerRuntime+"/pkg/manager" && name == "New":
-				return Manager
-			case importPath == "k8s.io/client-go/util/workqueue", importPath != "" && strings.HasPrefix(name, "New") && strings.Contains(name, "Informer"):
-				style = Informers
-			}
+// readReached takes each node that main leads to. It finds the style, and what the options of the manager and of its servers fix.
+func (p *Program) readReached(node ast.Node) bool {
+	switch importPath, name := p.tree.qualified(node); {
+	case importPath == controllerRuntime && name == "NewManager", importPath == controllerRuntime+"/pkg/manager" && name == "New":
+		p.Style = Manager
+	case importPath == "k8s.io/client-go/util/workqueue", importPath != "" && strings.HasPrefix(name, "New") && strings.Contains(name, "Informer"):
+		p.Style = max(p.Style, Informers)
+	}
+	if value, ok := node.(*ast.CompositeLit); ok {
+		if importPath, name := p.tree.qualified(value.Type); name == "Options" && strings.HasPrefix(importPath, controllerRuntime) {
+			port, _ := strconv.Atoi(p.tree.field(value, "Port"))
+			p.WebhookPort, p.SecureMetrics = cmp.Or(port, p.WebhookPort), p.SecureMetrics || p.tree.field(value, "SecureServing") == "true"
 		}
 	}
-	return style
-}
-
-// readOptions finds what the options of the manager and of its servers fix.
-func (p *Program) readOptions(d *decl) {
-	for node := range ast.Preorder(d.node) {
-		value, ok := node.(*ast.CompositeLit)
-		if !ok {
-			continue
-		}
-		if importPath, name := d.file.qualified(value.Type); name != "Options" || !strings.HasPrefix(importPath, controllerRuntime) {
-			continue
-		}
-		for name, field := range fields(value) {
-			switch fixed := d.file.constant(field); name {
-			case "Port":
-				p.WebhookPort, _ = strconv.Atoi(fixed)
-			case "SecureServing":
-				p.SecureMetrics = fixed == "true"
-			}
-		}
-	}
+	return true
 }
 
 // Uses reports whether the program imports a package whose path holds the text.

@@ -1,5 +1,5 @@
-// Package source reads what a Go program's source says of how to run it. It parses and never compiles, so it needs
-// neither the go command nor the program's dependencies.
+// Package source reads what a Go program's source says of how to run it. It resolves names within the repository and
+// takes any other package for empty, so it needs neither the go command nor the program's dependencies.
 package source
 
 import (
@@ -8,11 +8,12 @@ import (
 	"go/build"
 	"go/parser"
 	"go/token"
+	"go/types"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,11 +25,16 @@ type Tree struct {
 	root     string
 	modules  map[string]string // each module's path, by its folder
 	packages map[string]*pkg
+	files    *token.FileSet
+	info     types.Info
+	// decls has the functions, methods and values at the top of the files.
+	decls map[types.Object]ast.Node
 }
 
 // NewTree takes the folders that have a go.mod.
 func NewTree(root string, moduleDirs []string) *Tree {
-	t := &Tree{root: root, modules: map[string]string{}, packages: map[string]*pkg{}}
+	t := &Tree{root: root, modules: map[string]string{}, packages: map[string]*pkg{}, files: token.NewFileSet(), decls: map[types.Object]ast.Node{}}
+	t.info = types.Info{Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Types: map[ast.Expr]types.TypeAndValue{}}
 	for _, dir := range moduleDirs {
 		data, _ := os.ReadFile(filepath.Join(root, dir, "go.mod")) // The build reports one that cannot be read.
 		t.modules[dir] = modfile.ModulePath(data)
@@ -61,24 +67,14 @@ func (t *Tree) locate(importPath, from string) (string, bool) {
 }
 
 type pkg struct {
-	dir, name string
-	err       error // the first mistake in its syntax
-	files     []*file
-	decls     map[string][]*decl // by name; the methods of T are under "T."
-}
-
-type file struct {
-	pkg     *pkg
-	syntax  *ast.File
-	imports map[string]string // by the name that the file uses
-	local   map[string]*pkg   // those of imports that the repository has
-}
-
-// decl is a function, method, type, variable or constant at the top of a file.
-type decl struct {
-	name string
-	file *file
-	node ast.Node
+	tree    *Tree
+	dir     string
+	checked *types.Package
+	err     error // the first mistake in its syntax
+	files   []*ast.File
+	// imports are those that the repository has, and initializers what runs when it is imported.
+	imports      []*pkg
+	initializers []ast.Node
 }
 
 // describe leaves out tests, and files that build constraints exclude. A mistake in the others shows when they are parsed.
@@ -95,73 +91,46 @@ func (t *Tree) load(dir string) *pkg {
 	if p, ok := t.packages[dir]; ok {
 		return p
 	}
-	p := &pkg{dir: dir, decls: map[string][]*decl{}}
+	p, described := &pkg{tree: t, dir: dir}, t.describe(dir)
 	t.packages[dir] = p
-	described := t.describe(dir)
 	for _, name := range slices.Concat(described.GoFiles, described.CgoFiles) {
-		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(described.Dir, name), nil, parser.SkipObjectResolution)
+		syntax, err := parser.ParseFile(t.files, filepath.Join(described.Dir, name), nil, parser.SkipObjectResolution)
 		if p.err = cmp.Or(p.err, err); syntax != nil {
-			f := &file{pkg: p, syntax: syntax, imports: map[string]string{}, local: map[string]*pkg{}}
-			p.name, p.files = syntax.Name.Name, append(p.files, f)
-			t.loadImports(f)
-			f.declare()
+			p.files = append(p.files, syntax)
 		}
+	}
+	// Each use of another project's package is an error, after which the checker goes on.
+	p.checked, _ = (&types.Config{Importer: p, Error: func(error) {}}).Check(dir, t.files, p.files, &t.info)
+	for _, f := range p.files {
+		ast.Inspect(f, p.declare)
 	}
 	return p
 }
 
-var majorVersion = regexp.MustCompile(`/v[2-9]$`)
-
-func (t *Tree) loadImports(f *file) {
-	for _, spec := range f.syntax.Imports {
-		importPath := literal(spec.Path)
-		name := path.Base(majorVersion.ReplaceAllString(importPath, ""))
-		var imported *pkg
-		if dir, ok := t.locate(importPath, f.pkg.dir); ok {
-			imported = t.load(dir)
-			name = imported.name
-		} else if importPath == controllerRuntime {
-			name = "controllerruntime"
-		}
-		if spec.Name != nil {
-			name = spec.Name.Name
-		}
-		if name == "_" || name == "." {
-			name = importPath // A file can have several of these.
-		}
-		if f.imports[name] = importPath; imported != nil {
-			f.local[name] = imported
-		}
+// Import is for the checker.
+func (p *pkg) Import(importPath string) (*types.Package, error) {
+	if dir, ok := p.tree.locate(importPath, p.dir); ok {
+		p.imports = append(p.imports, p.tree.load(dir))
+		return p.tree.load(dir).checked, nil
 	}
+	return types.NewPackage(importPath, strings.ReplaceAll(path.Base(importPath), "-", "")), fs.ErrNotExist
 }
 
-func (f *file) declare() {
-	add := func(key, name string, node ast.Node) {
-		f.pkg.decls[key] = append(f.pkg.decls[key], &decl{name: name, file: f, node: node})
-	}
-	for _, top := range f.syntax.Decls {
-		switch d := top.(type) {
-		case *ast.FuncDecl:
-			if d.Recv == nil {
-				add(d.Name.Name, d.Name.Name, d)
-			} else if len(d.Recv.List) > 0 {
-				add(firstName(d.Recv.List[0].Type)+".", d.Name.Name, d)
-			}
-		case *ast.GenDecl:
-			for _, spec := range d.Specs {
-				switch s := spec.(type) {
-				case *ast.TypeSpec:
-					add(s.Name.Name, s.Name.Name, s)
-				case *ast.ValueSpec:
-					for i, name := range s.Names {
-						if i < len(s.Values) {
-							add(name.Name, name.Name, s.Values[i])
-						} else if s.Type != nil {
-							add(name.Name, name.Name, s.Type)
-						}
-					}
-				}
-			}
+func (p *pkg) declare(node ast.Node) (descend bool) {
+	switch d := node.(type) {
+	case *ast.FuncDecl:
+		if p.tree.decls[p.tree.info.Defs[d.Name]] = d; d.Recv == nil && (d.Name.Name == "init" || d.Name.Name == "main") {
+			p.initializers = append(p.initializers, d)
 		}
+	case *ast.ValueSpec:
+		for _, name := range d.Names {
+			p.tree.decls[p.tree.info.Defs[name]] = d
+		}
+		if slices.ContainsFunc(d.Values, func(value ast.Expr) bool { _, isCall := value.(*ast.CallExpr); return isCall }) {
+			p.initializers = append(p.initializers, d)
+		}
+	default:
+		return true
 	}
+	return false
 }
