@@ -167,9 +167,8 @@ var _ = Describe("FindBinaries", func() {
 		Expect(leftover).NotTo(BeADirectory())
 	})
 
-	It("falls back on conda-forge alone, with whichever installer works", func(ctx context.Context) {
+	It("falls back on conda-forge alone, with whichever installer is there", func(ctx context.Context) {
 		releases.Close()
-		writeScript(home+"/path/micromamba", "exit 1")
 		fakeConda("conda")
 		Expect(find(ctx).APIServer).To(Equal(cached("conda", "1.34.3", "kube-apiserver")))
 		Expect(os.ReadFile(home + "/arguments")).To(HaveSuffix(" --override-channels --channel conda-forge kubernetes-server=1.34\n"))
@@ -184,15 +183,11 @@ var _ = Describe("FindBinaries", func() {
 		Expect(strings.Count(log.String(), "building etcd 3.6")).To(Equal(1))
 	})
 
-	It("takes Go from conda-forge if there is none, and otherwise says what to do", func(ctx context.Context) {
+	It("says what to do if there is no Go to build etcd with", func(ctx context.Context) {
 		GinkgoT().Setenv("TEST_ASSET_KUBE_APISERVER", fakePrograms(home+"/assets", "1.34.0")+"/kube-apiserver")
 		options.Source = envtest.SourceConda
 		Expect(os.Remove(home + "/path/go")).To(Succeed())
-		Expect(envtest.FindBinaries(ctx, options)).Error().To(MatchError(MatchRegexp(`(?s)there is no Go.*set TEST_ASSET_ETCD`)))
-		fakeGo(home + "/packages")
-		fakeConda("micromamba")
-		Expect(find(ctx).Etcd).To(built)
-		Expect(os.ReadFile(home + "/arguments")).To(HaveSuffix(" go-nocgo\n"))
+		Expect(envtest.FindBinaries(ctx, options)).Error().To(MatchError(MatchRegexp(`(?s)"go": executable file not found.*Put Go on the PATH.*set TEST_ASSET_ETCD`)))
 	})
 
 	It("gets only the missing kube-controller-manager, and not from the official release", func(ctx context.Context) {

@@ -9,24 +9,23 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/tools/setup-envtest/versions"
 )
 
 const (
 	releaseSubdir = "release"
 	condaSubdir   = "conda"
 	stagingSubdir = "staging"
-	platform      = runtime.GOOS + "-" + runtime.GOARCH
 )
 
-func (s *search) searchDirs() (dirs []string) {
-	if s.cache != "" {
-		dirs = append(dirs, filepath.Join(s.cache, releaseSubdir), filepath.Join(s.cache, condaSubdir))
-	}
+var platform = versions.Platform{OS: runtime.GOOS, Arch: runtime.GOARCH}
+
+func (s *search) searchDirs() []string {
+	dirs := []string{filepath.Join(s.cache, releaseSubdir), filepath.Join(s.cache, condaSubdir)}
 	if dir, err := crenvtest.SetupEnvtestDefaultBinaryAssetsDirectory(); err == nil {
 		dirs = append(dirs, dir)
 	}
@@ -34,29 +33,29 @@ func (s *search) searchDirs() (dirs []string) {
 }
 
 // lookUp returns the newest install in the first cache that has one, or none.
-func (s *search) lookUp() Paths {
+func (s *search) lookUp() (found Paths) {
 	for _, dir := range s.searchDirs() {
 		entries, _ := os.ReadDir(dir) // a folder that cannot be read holds nothing
-		var releases []string
+		var newest versions.Concrete
 		for _, entry := range entries {
-			release, ours := strings.CutSuffix(entry.Name(), "-"+platform)
-			if ours && programsIn(filepath.Join(dir, entry.Name())).complete(s.ControllerManager) {
-				releases = append(releases, release)
+			release, on := versions.ExtractWithPlatform(versions.VersionPlatformRE, entry.Name())
+			own := s.programsIn(filepath.Join(dir, entry.Name()))
+			if on == platform && s.Version.Matches(*release) && release.Compare(newest) > 0 && s.metBy(own) {
+				newest, found = *release, own
 			}
 		}
-		if release, ok := s.Version.newest(releases); ok {
-			return programsIn(filepath.Join(dir, release+"-"+platform))
+		if s.metBy(found) {
+			break
 		}
 	}
-	return Paths{}
+	return found
 }
 
 // programsIn reads one of our installs, which have a bin folder, or setup-envtest's, which do not.
-func programsIn(install string) Paths {
-	find := func(program string) string {
+func (s *search) programsIn(install string) Paths {
+	found := s.programs(func(program string) string {
 		return cmp.Or(executable(filepath.Join(install, "bin", program)), executable(filepath.Join(install, program)))
-	}
-	found := Paths{find(apiServer), find(etcd), find(controllerManager)}
+	})
 	if filepath.Base(filepath.Dir(install)) == condaSubdir {
 		found.Etcd = "" // conda-forge's is too old
 	}
@@ -68,9 +67,6 @@ func programsIn(install string) Paths {
 func (s *search) provide(ctx context.Context, cached func() bool, install func(staging string) error) error {
 	if cached() {
 		return nil
-	}
-	if s.cacheErr != nil {
-		return s.cacheErr
 	}
 	if err := os.MkdirAll(s.cache, 0o755); err != nil {
 		return fmt.Errorf("cannot write the cache, so set RECONBENCH_CACHE_DIR: %w", err)
@@ -97,24 +93,16 @@ func (s *search) provide(ctx context.Context, cached func() bool, install func(s
 	return install(staging)
 }
 
-// install fetches into dir, checks the result, and returns its place in the cache.
-func (s *search) install(ctx context.Context, from source, dir string) (string, error) {
+// install fetches into dir, and moves that to the cache.
+func (s *search) install(ctx context.Context, from source, dir string) error {
 	if err := from.fetch(ctx, s.Version, dir); err != nil {
-		return "", err
+		return err
 	}
-	fetched := programsIn(dir)
-	if !fetched.complete(s.ControllerManager) {
-		return "", errors.New("it lacks one of the programs")
-	}
-	release, err := versionOf(ctx, fetched.APIServer)
+	release, err := versionOf(ctx, filepath.Join(dir, "bin", apiServer))
 	if err != nil {
-		return "", err
+		return err
 	}
-	if !s.Version.matches(release) {
-		return "", fmt.Errorf("it gave Kubernetes %s", release)
-	}
-	final := filepath.Join(s.cache, from.subdir, string(release)+"-"+platform)
-	return final, move(dir, final)
+	return move(dir, filepath.Join(s.cache, from.subdir, platform.BaseName(release)))
 }
 
 // move replaces what is at its target, which can only be an install that has lost a program.

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 )
 
 const (
@@ -32,31 +30,17 @@ func etcdVersion() string {
 
 // builtEtcd returns the etcd in the cache, and builds it first if there is none.
 func (s *search) builtEtcd(ctx context.Context) (string, error) {
-	final := filepath.Join(s.cache, etcdSubdir, etcdVersion()+"-"+platform, etcd)
-	cached := func() bool { return s.cache != "" && executable(final) != "" }
-	return final, s.provide(ctx, cached, func(staging string) error {
+	final := filepath.Join(s.cache, etcdSubdir, etcdVersion()+"-"+platform.OS+"-"+platform.Arch, etcd)
+	return final, s.provide(ctx, func() bool { return executable(final) != "" }, func(dir string) error {
 		fmt.Fprintf(s.Log, "building etcd %s into %s, which takes a minute or two\n", etcdVersion(), s.cache)
-		if err := s.buildEtcd(ctx, staging); err != nil {
+		if err := errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), etcdMod, 0o644), os.WriteFile(filepath.Join(dir, "go.sum"), etcdSum, 0o644)); err != nil {
 			return err
 		}
-		return move(filepath.Join(staging, etcd), final)
+		// The user's settings for their own code, such as a workspace, a vendor folder or another platform, do not apply.
+		env := []string{"GOWORK=off", "GOFLAGS=-mod=readonly", "GOOS=" + platform.OS, "GOARCH=" + platform.Arch}
+		if err := runInstaller(ctx, env, "go", "build", "-C", dir, "-buildvcs=false", "-ldflags=-s -w", "-o", etcd, etcdPackage); err != nil {
+			return err
+		}
+		return move(filepath.Join(dir, etcd), final)
 	})
-}
-
-func (s *search) buildEtcd(ctx context.Context, dir string) error {
-	compiler, err := exec.LookPath("go")
-	if err != nil && s.Conda {
-		compiler = filepath.Join(dir, "compiler", "bin", "go")
-		err = installWithConda(ctx, filepath.Join(dir, "compiler"), "go-nocgo")
-	}
-	if err != nil {
-		return fmt.Errorf("there is no Go to build it with: %w", err)
-	}
-	err = errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), etcdMod, 0o644), os.WriteFile(filepath.Join(dir, "go.sum"), etcdSum, 0o644))
-	if err != nil {
-		return err
-	}
-	// The user's settings for their own code, such as a workspace, a vendor folder or another platform, do not apply.
-	env := []string{"GOWORK=off", "GOFLAGS=-mod=readonly", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
-	return runInstaller(ctx, env, compiler, "build", "-C", dir, "-buildvcs=false", "-ldflags=-s -w", "-o", etcd, etcdPackage)
 }

@@ -33,46 +33,49 @@ type Request struct {
 // Paths are absolute paths of programs; empty where one is missing or was not asked for.
 type Paths struct{ APIServer, Etcd, ControllerManager string }
 
-// complete leaves out etcd, which can be built.
-func (p Paths) complete(withControllerManager bool) bool {
-	return p.APIServer != "" && (p.ControllerManager != "" || !withControllerManager)
-}
-
 // search is one attempt to meet a Request.
 type search struct {
 	Request
-	cache    string // holds installs as SOURCE/RELEASE-OS-ARCH; empty if there is no such folder
-	cacheErr error
-	tried    []string
+	cache string // holds installs as SOURCE/RELEASE-OS-ARCH
+	tried []string
+}
+
+// programs returns what find gives for each program that is asked for.
+func (r Request) programs(find func(program string) string) Paths {
+	found := Paths{APIServer: find(apiServer), Etcd: find(etcd)}
+	if r.ControllerManager {
+		found.ControllerManager = find(controllerManager)
+	}
+	return found
+}
+
+// metBy leaves out etcd, which can be built.
+func (r Request) metBy(p Paths) bool {
+	return p.APIServer != "" && (p.ControllerManager != "" || !r.ControllerManager)
 }
 
 // Find takes each binary from the environment if it is there, and the rest from a cache or a source. Where those
 // have no etcd, it builds one.
-func Find(ctx context.Context, r Request) (Paths, error) {
+func Find(ctx context.Context, r Request) (found Paths, err error) {
 	s := &search{Request: r}
-	s.cache, s.cacheErr = cachedir.Path("k8s")
-	found := s.fromEnvironment(ctx)
-	if !found.complete(r.ControllerManager) || found.Etcd == "" && r.Download {
+	if found = s.fromEnvironment(ctx); r.metBy(found) && found.Etcd != "" {
+		return found, nil
+	}
+	if s.cache, err = cachedir.Path("k8s"); err != nil {
+		return Paths{}, err
+	}
+	if !r.metBy(found) || r.Download {
 		s.ControllerManager = r.ControllerManager && found.ControllerManager == ""
 		rest, err := s.fromCacheOrSource(ctx)
-		if ctx.Err() != nil {
-			return Paths{}, context.Cause(ctx)
-		}
 		if err != nil {
-			return Paths{}, s.failure(err)
+			return Paths{}, cmp.Or(context.Cause(ctx), s.failure(err))
 		}
 		found = Paths{cmp.Or(found.APIServer, rest.APIServer), cmp.Or(found.Etcd, rest.Etcd), cmp.Or(found.ControllerManager, rest.ControllerManager)}
 	}
 	if found.Etcd == "" {
-		var err error
-		if found.Etcd, err = s.builtEtcd(ctx); ctx.Err() != nil {
-			return Paths{}, context.Cause(ctx)
-		} else if err != nil {
+		if found.Etcd, err = s.builtEtcd(ctx); err != nil {
 			return Paths{}, fmt.Errorf("cannot build etcd %s: %w\nPut Go on the PATH, with a way to its module proxy, or set TEST_ASSET_ETCD to etcd 3.6 or later", etcdVersion(), err)
 		}
-	}
-	if !r.ControllerManager {
-		found.ControllerManager = ""
 	}
 	return found, nil
 }
@@ -95,14 +98,11 @@ func (s *search) failure(cause error) error {
 }
 
 func (s *search) fromEnvironment(ctx context.Context) Paths {
-	found := Paths{APIServer: s.named(apiServer), Etcd: s.named(etcd)}
-	if s.ControllerManager {
-		found.ControllerManager = s.named(controllerManager)
-	}
+	found := s.programs(s.named)
 	if found == (Paths{}) && len(s.tried) == 0 {
 		s.tried = append(s.tried, "KUBEBUILDER_ASSETS and TEST_ASSET_*: not set")
 	}
-	if s.VersionIsDefault && found.complete(s.ControllerManager) {
+	if s.VersionIsDefault && s.metBy(found) {
 		return found
 	}
 	for _, program := range []string{found.APIServer, found.ControllerManager} {
@@ -115,8 +115,8 @@ func (s *search) fromEnvironment(ctx context.Context) Paths {
 			s.skip("the environment's binaries: %v", err)
 			return Paths{}
 		case s.VersionIsDefault:
-			s.Version = release.minor() // what is missing has to fit what is there
-		case !s.Version.matches(release):
+			s.Version.Minor = release.Minor // what is missing has to fit what is there
+		case !s.Version.Matches(release):
 			s.skip("the environment's binaries: %s is %s, not %s", program, release, s.Version)
 			return Paths{}
 		}
@@ -145,18 +145,17 @@ func (s *search) named(program string) string {
 func (s *search) fromCacheOrSource(ctx context.Context) (found Paths, err error) {
 	cached := func() bool {
 		found = s.lookUp()
-		return found != Paths{}
+		return s.metBy(found)
 	}
 	s.tried = append(s.tried, fmt.Sprintf("the caches %s: not there", strings.Join(s.searchDirs(), ", "))) // told only on a failure
 	err = s.provide(ctx, cached, func(staging string) error {
 		for _, from := range s.sources() {
 			fmt.Fprintf(s.Log, "installing Kubernetes %s from %s into %s\n", s.Version, from.name, s.cache)
-			dir, err := s.install(ctx, from, filepath.Join(staging, from.subdir))
-			if err == nil || ctx.Err() != nil {
-				found = programsIn(dir)
-				return err
+			err := s.install(ctx, from, filepath.Join(staging, from.subdir))
+			if ctx.Err() != nil || cached() {
+				return ctx.Err()
 			}
-			s.skip("%s: %v", from.name, err)
+			s.skip("%s: %v", from.name, cmp.Or(err, errors.New("it gave another version, or lacks one of the programs")))
 		}
 		return errors.New("no source has them")
 	})

@@ -20,29 +20,13 @@ func runInstaller(ctx context.Context, env []string, command ...string) error {
 	return nil
 }
 
-// fetchWithConda leaves out conda-forge's etcd, which is too old for Kubernetes and missing on Apple silicon.
+// fetchWithConda takes the quickest installer on the PATH. It leaves out conda-forge's etcd, which is too old for
+// Kubernetes and missing on Apple silicon.
 func fetchWithConda(ctx context.Context, v Version, dir string) error {
-	return installWithConda(ctx, dir, "kubernetes-server="+string(v))
-}
-
-// installWithConda tries each conda-compatible installer on the PATH, the quickest first.
-func installWithConda(ctx context.Context, dir, pkg string) error {
-	var failures []error
 	for _, tool := range []string{"micromamba", "mamba", "conda"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			continue
-		}
-		err := runInstaller(ctx, nil, tool, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", pkg)
-		if err == nil {
-			return nil
-		}
-		failures = append(failures, err)
-		if err := os.RemoveAll(dir); err != nil {
-			return err
+		if _, err := exec.LookPath(tool); err == nil {
+			return runInstaller(ctx, nil, tool, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", "kubernetes-server="+v.String())
 		}
 	}
-	if len(failures) == 0 {
-		return errors.New("none of micromamba, mamba and conda is on the PATH")
-	}
-	return errors.Join(failures...)
+	return errors.New("none of micromamba, mamba and conda is on the PATH")
 }
