@@ -26,15 +26,11 @@ func (c *Cluster) InstallCRDs(ctx context.Context, crds []*apiextensionsv1.Custo
 		return err
 	}
 	for _, crd := range crds {
-		err := c.plane.Client.Backdate(ctx, crd.Name)
-		if err == nil {
-			err = c.plane.Client.AwaitDiscovery(ctx, crd)
-		}
-		if err != nil {
+		if err := c.plane.Client.Backdate(ctx, crd.Name); err != nil {
 			return fmt.Errorf("installing CRD %s: %w", crd.Name, err)
 		}
 	}
-	return nil
+	return c.plane.Client.AwaitDiscovery(crds...)
 }
 
 // install puts the CRDs and the namespaces on a new control plane.

@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -12,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
+	crenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
 const crdPollInterval = 10 * time.Millisecond
@@ -58,23 +58,10 @@ func (c *Clients) Backdate(ctx context.Context, name string) error {
 	})
 }
 
-// AwaitDiscovery waits until clients can find every served version of a CRD.
-func (c *Clients) AwaitDiscovery(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
-	for _, version := range crd.Spec.Versions {
-		if !version.Served {
-			continue
-		}
-		err := wait.PollUntilContextCancel(ctx, crdPollInterval, true, func(ctx context.Context) (bool, error) {
-			var list metav1.APIResourceList
-			err := c.RESTClient().Get().AbsPath("apis", crd.Spec.Group, version.Name).Do(ctx).Into(&list)
-			if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {
-				return false, nil
-			}
-			return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == crd.Spec.Names.Plural }), err
-		})
-		if err != nil {
-			return fmt.Errorf("waiting for %s to be served: %w", version.Name, err)
-		}
+// AwaitDiscovery waits until clients can find every served version of the CRDs.
+func (c *Clients) AwaitDiscovery(crds ...*apiextensionsv1.CustomResourceDefinition) error {
+	if err := crenvtest.WaitForCRDs(c.config, crds, crenvtest.CRDInstallOptions{PollInterval: crdPollInterval, MaxTime: 30 * time.Second}); err != nil {
+		return fmt.Errorf("waiting for CRDs to be served: %w", err)
 	}
 	return nil
 }

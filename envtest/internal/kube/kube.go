@@ -22,6 +22,7 @@ type Clients struct {
 	CRDs     crdclient.CustomResourceDefinitionInterface
 	Metadata metadata.Interface
 	Dynamic  dynamic.Interface
+	config   *rest.Config
 }
 
 // NewClients sends no request.
@@ -33,7 +34,7 @@ func NewClients(cfg *rest.Config) (*Clients, error) {
 	if err := cmp.Or(typedErr, extensionsErr, metaErr, untypedErr); err != nil {
 		return nil, err
 	}
-	return &Clients{Clientset: typed, CRDs: extensions.CustomResourceDefinitions(), Metadata: meta, Dynamic: untyped}, nil
+	return &Clients{Clientset: typed, CRDs: extensions.CustomResourceDefinitions(), Metadata: meta, Dynamic: untyped, config: cfg}, nil
 }
 
 // Kind is a type of object and where it is served.

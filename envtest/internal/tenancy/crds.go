@@ -38,7 +38,7 @@ func (c *Claim) installCRD(ctx context.Context, wanted *apiextensionsv1.CustomRe
 	if crd.Labels[trialLabel] != c.id && !sameSpec(wanted, crd) {
 		c.Notes = append(c.Notes, fmt.Sprintf("The cluster's CRD %s differs from the one asked for, and is used as it is.", crd.Name))
 	}
-	return c.client.AwaitDiscovery(ctx, crd)
+	return c.client.AwaitDiscovery(crd)
 }
 
 // sameSpec reports whether the cluster's CRD is what installing the wanted one would give.
