@@ -80,7 +80,7 @@ func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally)
 	case batchv1.JobFailureTarget:
 		return 0, jc.pods.remove(ctx, t.active...)
 	case batchv1.JobSuccessCriteriaMet:
-		return 0, jc.withdraw(ctx, job, t.active)
+		return 0, jc.withdraw(ctx, t.active)
 	}
 	markStarted(job)
 	if kind, reason, message := t.outcome(job); kind != "" { // stored before the Pods that show it are deleted
@@ -88,7 +88,7 @@ func (jc *jobController) advance(ctx context.Context, job *batchv1.Job, t tally)
 		return 0, nil
 	}
 	create, remove := t.step(job)
-	if err := jc.withdraw(ctx, job, remove); err != nil {
+	if err := jc.withdraw(ctx, remove); err != nil {
 		return 0, err
 	}
 	next, hasNext := deadlineOf(job)
@@ -123,12 +123,12 @@ func (jc *jobController) create(ctx context.Context, job *batchv1.Job, t tally, 
 }
 
 // withdraw deletes Pods without counting them as failed.
-func (jc *jobController) withdraw(ctx context.Context, job *batchv1.Job, pods []*corev1.Pod) error {
+func (jc *jobController) withdraw(ctx context.Context, pods []*corev1.Pod) error {
 	for _, pod := range pods {
 		if err := jc.pods.remove(ctx, pod); err != nil {
 			return err
 		}
-		jc.ledger.withdraw(job, pod)
+		jc.ledger.withdrawn.Set(pod.UID, true)
 	}
 	return nil
 }

@@ -1,9 +1,6 @@
 package sim
 
 import (
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -11,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/reconbench/reconbench/internal/syncmap"
 )
 
 // attempt is a Job's Pod as it was last seen.
@@ -24,62 +23,43 @@ type attempt struct {
 // ledger remembers every Pod that each Job has had, so that one that is deleted still counts. Kubernetes uses a
 // finalizer for that, which costs a write a Pod and would outlive the simulator on someone else's cluster.
 type ledger struct {
-	jobs mirror[*batchv1.Job]
-
-	mu       sync.Mutex
-	attempts map[types.UID]map[types.UID]attempt // by Job and Pod
+	attempts  cache.ThreadSafeStore // by the Pod's UID, and filed under its Job
+	withdrawn syncmap.Map[types.UID, bool]
 }
 
 func newLedger(c *cluster) *ledger {
-	l := &ledger{jobs: c.jobs, attempts: map[types.UID]map[types.UID]attempt{}}
-	c.pods.handle(l.observe)
+	l := &ledger{attempts: newIndex(childKeys[attempt])}
+	c.pods.handle(func(old, now *corev1.Pod) {
+		if now != nil && ofJob(now) {
+			l.attempts.Update(string(now.UID), attempt{Pod: now, seen: time.Now()})
+		} else if old != nil && ofJob(old) { // It is deleted, or released.
+			l.attempts.Update(string(old.UID), attempt{Pod: old, seen: time.Now(), gone: true, withdrawn: now != nil && !finished(old)})
+			ref := metav1.GetControllerOfNoCopy(old)
+			if job, ok := c.jobs.get(cache.NewObjectName(old.Namespace, ref.Name)); !ok || job.UID != ref.UID {
+				l.forget(old.UID)
+			}
+		}
+	})
 	c.jobs.handle(func(old, now *batchv1.Job) {
 		if now == nil {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			delete(l.attempts, old.UID)
+			for _, a := range l.of(old) {
+				l.forget(a.UID)
+			}
 		}
 	})
 	return l
 }
 
-func (l *ledger) observe(old, now *corev1.Pod) {
-	if old != nil && ofJob(old) && (now == nil || !ofJob(now)) {
-		l.record(attempt{Pod: old, gone: true, withdrawn: now != nil && !finished(old)})
-	}
-	if now != nil && ofJob(now) {
-		l.record(attempt{Pod: now})
-	}
-}
-
-func (l *ledger) record(a attempt) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	ref := metav1.GetControllerOfNoCopy(a.Pod)
-	if job, ok := l.jobs.get(cache.NewObjectName(a.Namespace, ref.Name)); a.gone && (!ok || job.UID != ref.UID) {
-		if delete(l.attempts[ref.UID], a.UID); len(l.attempts[ref.UID]) == 0 {
-			delete(l.attempts, ref.UID)
-		}
-		return
-	}
-	if l.attempts[ref.UID] == nil {
-		l.attempts[ref.UID] = map[types.UID]attempt{}
-	}
-	a.seen, a.withdrawn = time.Now(), a.withdrawn || l.attempts[ref.UID][a.UID].withdrawn
-	l.attempts[ref.UID][a.UID] = a
-}
-
-func (l *ledger) withdraw(job *batchv1.Job, pod *corev1.Pod) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if a, ok := l.attempts[job.UID][pod.UID]; ok {
-		a.withdrawn = true
-		l.attempts[job.UID][pod.UID] = a
-	}
+func (l *ledger) forget(pod types.UID) {
+	l.attempts.Delete(string(pod))
+	l.withdrawn.Take(pod)
 }
 
 func (l *ledger) of(job *batchv1.Job) []attempt {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Collect(maps.Values(l.attempts[job.UID]))
+	attempts := find[attempt](l.attempts, ownedKey(job.Namespace, string(job.UID)))
+	for i, a := range attempts {
+		withdrawn, _ := l.withdrawn.Get(a.UID)
+		attempts[i].withdrawn = a.withdrawn || withdrawn
+	}
+	return attempts
 }
