@@ -86,48 +86,11 @@ type Cluster struct {
 // Start returns an empty cluster that is ready for use. ctx bounds only the start: the cluster
 // runs until Stop, or until this process dies.
 func Start(ctx context.Context, o Options) (*Cluster, error) {
-	if err := o.complete(ctx); err != nil {
-		return nil, err
-	}
-	ctx, cancel := withStartTimeout(ctx)
-	defer cancel()
-	if o.Existing != nil {
-		return o.Existing.join(ctx, o)
-	}
-	return startPlane(ctx, o, func(context.Context, *plane.Plane) error { return nil })
+	return (&Series{Fresh: true}).Next(ctx, o)
 }
 
 func withStartTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(logr.NewContext(ctx, logr.Discard()), startTimeout, fmt.Errorf("not ready after %s", startTimeout))
-}
-
-// startPlane starts a cluster on a new control plane, which inspect sees before any controller runs.
-func startPlane(ctx context.Context, o Options, inspect func(context.Context, *plane.Plane) error) (*Cluster, error) {
-	ranges := address.RangesFor(o.PodNetwork)
-	p, err := plane.Start(ctx, plane.Options{
-		APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, Services: ranges.Services, APIServerFlags: o.APIServerFlags, Bare: o.Controllers == None,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("starting the cluster: %w", err)
-	}
-	c := &Cluster{config: p.Config, plane: p, ranges: ranges}
-	err = p.While(ctx, func(ctx context.Context) (err error) {
-		if c.versions.APIServer, c.versions.Etcd, err = p.Versions(ctx); err != nil {
-			return err
-		}
-		if err := c.install(ctx, o); err != nil {
-			return err
-		}
-		if err := inspect(ctx, p); err != nil {
-			return err
-		}
-		return c.startControllers(ctx, o)
-	})
-	if err != nil {
-		_ = c.Stop() // the cause matters more than a folder that the next Start removes
-		return nil, fmt.Errorf("starting the cluster: %w", err)
-	}
-	return c, nil
 }
 
 // complete checks the options and fills in their defaults.

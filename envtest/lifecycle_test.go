@@ -167,11 +167,11 @@ var _ = Describe("A cluster's life", func() {
 		Expect(err).To(MatchError(MatchRegexp(`kube-apiserver did not start; its log ends:\n(chatter\n){1,30}bad flag$`)))
 	})
 
-	It("retries a lost port, ignores the user's cluster, reports a death and stops clean", func(ctx context.Context) {
+	It("ignores the user's cluster, reports a death and stops clean", func(ctx context.Context) {
 		GinkgoT().Setenv("USE_EXISTING_CLUSTER", "true")
 		GinkgoT().Setenv("KUBECONFIG", tmp+"/absent")
 		GinkgoT().Setenv("ETCD_DATA_DIR", tmp+"/absent") // etcd refuses a variable that a flag contradicts
-		options := withAPIServer(fmt.Sprintf(`mkdir %q && { echo "bind: address already in use"; exit 1; }; exec %q "$@"`, tmp+"/tried", binaries.APIServer))
+		options := withAPIServer(fmt.Sprintf(`exec %q "$@"`, binaries.APIServer))
 		options.Controllers, options.CRDs = envtest.Simulated, []*apiextensionsv1.CustomResourceDefinition{crd("Widget", "widgets")}
 		cluster, err := envtest.Start(ctx, options)
 		Expect(err).NotTo(HaveOccurred())

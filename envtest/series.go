@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reconbench/reconbench/envtest/internal/plane"
+	"github.com/reconbench/reconbench/internal/address"
 )
 
 // maxPlaneAge bounds what no restore undoes: etcd's history, the apiserver's heap and the resourceVersions' length.
@@ -33,7 +34,7 @@ type Series struct {
 	unfit error
 }
 
-// Origin says what a cluster of a [Series] started from.
+// Origin says what a cluster started from.
 type Origin struct {
 	// Reused is set if an earlier cluster had the control plane. WhyFresh is why the last one could not be used.
 	Reused   bool
@@ -44,7 +45,7 @@ type Origin struct {
 	Revision uint64
 }
 
-// Origin is zero unless the cluster has a control plane from a [Series].
+// Origin is zero on an existing cluster.
 func (c *Cluster) Origin() Origin { return c.origin }
 
 // Next stops the cluster before, and is otherwise like [Start]. The control plane may run until Close.
@@ -55,17 +56,12 @@ func (s *Series) Next(ctx context.Context, o Options) (_ *Cluster, err error) {
 			return nil, err
 		}
 	}
-	if o.Existing != nil {
-		_ = s.Close() // as above
-		s.last, err = Start(ctx, o)
-		return s.last, err
-	}
 	if err := o.complete(ctx); err != nil {
 		return nil, err
 	}
 	ctx, cancel := withStartTimeout(ctx)
 	defer cancel()
-	if s.plane != nil && !s.Fresh {
+	if s.plane != nil && !s.Fresh && o.Existing == nil {
 		c, err := s.reuse(ctx, o)
 		if err == nil {
 			s.last = c
@@ -74,7 +70,12 @@ func (s *Series) Next(ctx context.Context, o Options) (_ *Cluster, err error) {
 		s.unfit = err
 	}
 	_ = s.Close() // as above
-	return s.startFresh(ctx, o)
+	start := s.startFresh
+	if o.Existing != nil {
+		start = o.Existing.join
+	}
+	s.last, err = start(ctx, o)
+	return s.last, err
 }
 
 // SamePlane reports whether clusters with these two options can follow each other on one control plane.
@@ -102,40 +103,56 @@ func (s *Series) reuse(ctx context.Context, o Options) (*Cluster, error) {
 		return nil, errors.New("its etcd had grown large")
 	}
 	c := &Cluster{config: s.last.config, plane: s.plane, lent: true, ranges: s.last.ranges, versions: s.last.versions, origin: Origin{Reused: true, State: s.snapshot.Digest}}
-	err := s.plane.While(ctx, func(ctx context.Context) (err error) {
+	return c, c.prepare(ctx, o, func(ctx context.Context) error {
 		if err := c.checkNoneToConvert(ctx, o.CRDs); err != nil {
 			return err
 		}
-		if err := s.plane.Restore(ctx, s.snapshot); err != nil {
+		return s.plane.Restore(ctx, s.snapshot)
+	})
+}
+
+// prepare has fill give the control plane its contents, and then starts the controllers. If it fails, the cluster stops.
+func (c *Cluster) prepare(ctx context.Context, o Options, fill func(context.Context) error) error {
+	err := c.plane.While(ctx, func(ctx context.Context) (err error) {
+		if err := fill(ctx); err != nil {
 			return err
 		}
-		if c.origin.Revision, err = s.plane.Revision(ctx); err != nil {
+		if c.origin.Revision, err = c.plane.Revision(ctx); err != nil {
 			return err
 		}
 		return c.startControllers(ctx, o)
 	})
 	if err != nil {
-		return nil, errors.Join(err, c.Stop())
+		_ = c.Stop() // the cause matters more than a folder that the next Start removes
 	}
-	return c, nil
+	return err
 }
 
-func (s *Series) startFresh(ctx context.Context, o Options) (*Cluster, error) {
-	var origin Origin
+func (s *Series) startFresh(ctx context.Context, o Options) (_ *Cluster, err error) {
+	c := &Cluster{ranges: address.RangesFor(o.PodNetwork)}
 	if s.unfit != nil {
-		origin.WhyFresh, _, _ = strings.Cut(s.unfit.Error(), "; its log ends")
+		c.origin.WhyFresh, _, _ = strings.Cut(s.unfit.Error(), "; its log ends")
 	}
-	c, err := startPlane(ctx, o, func(ctx context.Context, p *plane.Plane) (err error) {
-		if s.snapshot, s.unfit = p.Snapshot(ctx); s.unfit == nil {
-			origin.State = s.snapshot.Digest
+	c.plane, err = plane.Start(ctx, plane.Options{
+		APIServer: o.Binaries.APIServer, Etcd: o.Binaries.Etcd, Services: c.ranges.Services, APIServerFlags: o.APIServerFlags, Bare: o.Controllers == None,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("starting the cluster: %w", err)
+	}
+	c.config = c.plane.Config
+	err = c.prepare(ctx, o, func(ctx context.Context) (err error) {
+		if err := c.install(ctx, o); err != nil {
+			return err
 		}
-		origin.Revision, err = p.Revision(ctx)
+		if s.snapshot, s.unfit = c.plane.Snapshot(ctx); s.unfit == nil {
+			c.origin.State = s.snapshot.Digest
+		}
+		c.versions.APIServer, c.versions.Etcd, err = c.plane.Versions(ctx)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting the cluster: %w", err)
 	}
-	c.origin, s.last = origin, c
 	// kube-controller-manager has queues and expectations of its own, which no restore reaches.
 	if c.lent = !s.Fresh && o.Controllers != Real && s.unfit == nil; c.lent {
 		s.plane, s.options, s.started = c.plane, o.clone(), time.Now()

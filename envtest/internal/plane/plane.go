@@ -6,7 +6,7 @@
 package plane
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -26,12 +27,10 @@ import (
 	"github.com/reconbench/reconbench/envtest/internal/kube"
 	"github.com/reconbench/reconbench/envtest/tempdir"
 	"github.com/reconbench/reconbench/internal/disk"
+	"github.com/reconbench/reconbench/internal/ports"
 )
 
-const (
-	portAttempts = 4
-	killTimeout  = 10 * time.Second
-)
+const killTimeout = 10 * time.Second
 
 // Options name the binaries, the range of cluster IPs, and flags for the apiserver beyond ours.
 type Options struct {
@@ -64,74 +63,50 @@ type Plane struct {
 // Start returns once the apiserver is healthy. Only ctx bounds the wait.
 func Start(ctx context.Context, o Options) (*Plane, error) {
 	tempdir.Sweep(memoryDisk)
-	for attempt := 1; ; attempt++ {
-		p := &Plane{grpc: newGRPCTransport(), gateway: &http.Transport{}, egress: &http.Server{Handler: http.HandlerFunc(tunnel)}, Failed: make(chan error, 3)}
-		err := p.start(ctx, o)
-		if err == nil {
-			return p, nil
-		}
+	p := &Plane{grpc: newGRPCTransport(), gateway: &http.Transport{}, egress: &http.Server{Handler: http.HandlerFunc(tunnel)}, Failed: make(chan error, 3)}
+	if err := p.start(ctx, o); err != nil {
 		_ = p.Stop() // the cause matters more than a folder that the next Start removes
-		if attempt == portAttempts || ctx.Err() != nil || !p.lostPort() {
-			return nil, err
-		}
+		return nil, err
 	}
-}
-
-// lostPort reports whether someone took a port between its choice and its use.
-func (p *Plane) lostPort() bool {
-	return slices.ContainsFunc(p.programs, func(program *program) bool {
-		return bytes.Contains(program.log.Bytes(), []byte("address already in use"))
-	})
+	return p, nil
 }
 
 func (p *Plane) start(ctx context.Context, o Options) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
 	if err := p.makeFolders(); err != nil {
 		return err
 	}
-	etcd, err := p.add("etcd", o.Etcd)
-	if err != nil {
-		return err
-	}
-	apiServer, err := p.add("kube-apiserver", o.APIServer)
-	if err != nil {
-		return err
-	}
-	egressFile, err := p.guardEgress()
-	if err != nil {
+	etcd, etcdErr := p.add("etcd", o.Etcd)
+	apiServer, apiServerErr := p.add("kube-apiserver", o.APIServer)
+	egressFile, egressErr := p.guardEgress()
+	// Another program could take a port of envtest's choice before it is used.
+	clients, clientsErr := reserve()
+	peers, peersErr := reserve()
+	api, apiErr := reserve()
+	if err := cmp.Or(etcdErr, apiServerErr, egressErr, clientsErr, peersErr, apiErr); err != nil {
 		return err
 	}
 	p.servers = crenvtest.ControlPlane{
-		Etcd:      &crenvtest.Etcd{Path: etcd.launcher, DataDir: p.data.Path, Out: etcd.output, Err: etcd.output, StartTimeout: time.Hour, StopTimeout: time.Second},
+		Etcd:      &crenvtest.Etcd{Path: etcd.launcher, URL: clients.URL("http", ""), DataDir: p.data.Path, Out: etcd.output, Err: etcd.output, StartTimeout: time.Hour, StopTimeout: time.Second},
 		APIServer: &crenvtest.APIServer{Path: apiServer.launcher, CertDir: p.work.Path, Out: apiServer.output, Err: apiServer.output, StartTimeout: time.Hour, StopTimeout: time.Second},
 	}
+	p.servers.APIServer.ListenAddr = api
 	// A lone member still waits out an election before it serves.
-	p.servers.Etcd.Configure().Set("heartbeat-interval", "20").Set("election-timeout", "100")
+	p.servers.Etcd.Configure().Set("heartbeat-interval", "20").Set("election-timeout", "100").Set("listen-peer-urls", "http://"+peers.HostPort())
 	configureAPIServer(p.servers.APIServer.Configure(), o, egressFile)
 
-	started := make(chan error, 1)
-	go func() { started <- p.boot(ctx) }()
-	select {
-	case err = <-started:
-	case <-ctx.Done():
-		err = context.Cause(ctx)
-		p.lifeline.Close()
-		select { // envtest cannot be cancelled, but soon fails without its processes
-		case <-started:
-		case <-time.After(time.Second):
-		}
-	}
-	if err != nil {
-		return p.explainStart(ctx, err)
+	// envtest cannot be cancelled, but soon fails without its processes.
+	keep := context.AfterFunc(ctx, func() { p.lifeline.Close() })
+	if err := p.boot(ctx); !keep() || err != nil {
+		return p.explainStart(ctx, cmp.Or(context.Cause(ctx), err))
 	}
 	p.watch(etcd)
 	p.watch(apiServer)
-	if p.lostPort() { // and whoever has it answered the health check
-		return errors.New("a port of the control plane was taken by another program")
-	}
 	return nil
+}
+
+func reserve() (crenvtest.ListenAddr, error) {
+	port, err := ports.Reserve()
+	return crenvtest.ListenAddr{Address: "127.0.0.1", Port: strconv.Itoa(port)}, err
 }
 
 // boot does the part of envtest's Environment.Start that is needed here. The whole would also write webhook
