@@ -65,7 +65,7 @@ func knobsOf(c *config.Config) []knob {
 		{"adopt", "take over an earlier process's workloads before the start-up sweep", toggle(&c.Adopt), executor},
 		{"leader-elect", "hold a lease before doing any work", toggle(&c.LeaderElect), nil},
 		{"reaper", "scale idle Functions down and delete idle specialized pods", toggle(&c.Reaper), executor},
-		{"teardown", "cached fails without an in-memory entry, as Fission first shipped it", choice(&c.Teardown, config.TeardownByName, config.TeardownCached), executor},
+		{"teardown", "cached fails without an in-memory entry, as Fission first shipped it", choice(&c.Teardown, "by-name", "cached"), executor},
 		{"wait-interval", "time between polls while a create waits for its pods", duration(&c.WaitInterval), executor},
 		{"wait-timeout", "how long a create waits for its pods", duration(&c.WaitTimeout), executor},
 	}
@@ -155,20 +155,15 @@ func needs(met bool, reason string) error {
 	return errors.New(reason)
 }
 
-func choice[T ~string](target *T, allowed ...T) field {
-	names := lists.Map(allowed, func(value T) string { return string(value) })
-	return field{strings.Join(names, "|"), func() string { return string(*target) }, func(text string) bool {
-		*target = T(text)
-		return slices.Contains(names, text)
+func choice[T any](target *T, allowed ...T) field {
+	names := lists.Map(allowed, func(value T) string { return fmt.Sprint(value) })
+	return field{strings.Join(names, "|"), func() string { return fmt.Sprint(*target) }, func(text string) (ok bool) {
+		*target, ok = lists.Find(allowed, func(value T) bool { return fmt.Sprint(value) == text })
+		return ok
 	}}
 }
 
-func toggle(target *bool) field {
-	return field{"true|false", func() string { return strconv.FormatBool(*target) }, func(text string) bool {
-		*target = text == "true"
-		return text == "true" || text == "false"
-	}}
-}
+func toggle(target *bool) field { return choice(target, true, false) }
 
 func count(target *int, least, most int) field {
 	return field{fmt.Sprintf("%d to %d", least, most), func() string { return strconv.Itoa(*target) }, func(text string) bool {

@@ -54,25 +54,16 @@ var _ = Describe("pools", func() {
 		Expect(s.scrape().sum("controller_runtime_reconcile_total", "requeue_after")).To(BeNumerically(">", 0), "the resync")
 	}, Entry(nil, "env-merged"), Entry(nil, "rfc0004-design"))
 
-	It("lose idle specialized pods to the reaper, but not one with an open WebSocket", func() {
+	It("lose idle specialized pods to the reaper", func() {
 		s := start("rfc0004,reaper=true")
 		createInputs()
 		brief, patient := function("brief", poolmgr), create(function("patient", poolmgr))
-		report := func(pod *corev1.Pod, reason string) {
-			create(&corev1.Event{ObjectMeta: named(pod.Name + "." + reason), Reason: reason,
-				InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}})
-		}
 		brief.Spec.IdleTimeout = new(2)
 		create(brief)
 		s.settle()
-		report(warmPod(), "WsConnectionStarted") // The pool has just this one.
-		connected := specialize(brief)
 		kept, idle := specialize(patient), specialize(brief)
 
 		Eventually(exists).WithArguments(idle).Should(BeFalse())
 		Expect(exists(kept)).To(BeTrue())
-		Expect(exists(connected)).To(BeTrue())
-		report(connected, "NoActiveConnections")
-		Eventually(exists).WithArguments(connected).Should(BeFalse())
 	})
 })

@@ -35,7 +35,7 @@ type Backend interface {
 	// Adopt takes over what an earlier process left behind.
 	Adopt(ctx context.Context) error
 	// Sweep deletes whatever still bears an earlier process's id.
-	Sweep(ctx context.Context) error
+	Sweep(ctx context.Context, namespace string) error
 	// Reap makes one pass of the idle reaper.
 	Reap(ctx context.Context) error
 }

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/topologies/internal/objects"
@@ -50,7 +49,6 @@ func (p *Poolmgr) RunCleanup(ctx context.Context) {
 		if closed {
 			return
 		}
-		p.webSockets.Take(key)
 		err := remove(ctx, p.Kube.CoreV1().Pods(key.Namespace), key.Name)
 		if err != nil && ctx.Err() == nil {
 			p.Log.Error(err, "Deleting a specialized pod failed", "pod", key)
@@ -71,18 +69,3 @@ func (p *Poolmgr) Close() {
 		pool.ready.ShutDown()
 	}
 }
-
-// WebSocketOpened spares a pod from the reaper, which cannot see that it is in use.
-func (p *Poolmgr) WebSocketOpened(_ context.Context, pod types.NamespacedName) {
-	p.webSockets.Set(pod, struct{}{})
-}
-
-// ConnectionsClosed retires a specialized pod whose last WebSocket has closed.
-func (p *Poolmgr) ConnectionsClosed(ctx context.Context, key types.NamespacedName) {
-	var pod corev1.Pod
-	if err := p.Cache.Get(ctx, key, &pod); err == nil && isSpecialized(&pod) {
-		p.cleanup.Add(key)
-	}
-}
-
-func isSpecialized(obj client.Object) bool { return obj.GetLabels()[objects.ManagedLabel] == "false" }

@@ -23,9 +23,8 @@ type Poolmgr struct {
 	pools    syncmap.Map[types.UID, pool]
 	cleanup  workqueue.TypedRateLimitingInterface[types.NamespacedName]
 
-	webSockets syncmap.Map[types.NamespacedName, struct{}] // pods that the reaper must spare
-	firstSeen  map[types.UID]time.Time                     // of specialized pods; the reaper's alone
-	synced     syncmap.Map[types.UID, syncedInputs]        // kept only when level-triggered
+	firstSeen map[types.UID]time.Time              // of specialized pods; the reaper's alone
+	synced    syncmap.Map[types.UID, syncedInputs] // kept only when level-triggered
 }
 
 // syncedInputs is the state of a Function's inputs at its last Sync.

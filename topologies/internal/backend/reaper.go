@@ -107,15 +107,15 @@ func (p *Poolmgr) Reap(ctx context.Context) error {
 	var idle []types.NamespacedName
 	seen := make(map[types.UID]time.Time, len(pods.Items))
 	for i := range pods.Items {
-		pod, key := &pods.Items[i], client.ObjectKeyFromObject(&pods.Items[i])
+		pod := &pods.Items[i]
 		since := cmp.Or(p.firstSeen[pod.UID], time.Now())
 		seen[pod.UID] = since
 		timeout, ok := timeouts[pod.Labels[objects.FunctionUIDLabel]]
 		if !ok {
 			timeout = defaultIdleTimeout
 		}
-		if _, inUse := p.webSockets.Get(key); !inUse && pod.DeletionTimestamp == nil && time.Since(since) >= timeout {
-			idle = append(idle, key)
+		if pod.DeletionTimestamp == nil && time.Since(since) >= timeout {
+			idle = append(idle, client.ObjectKeyFromObject(pod))
 		}
 	}
 	p.firstSeen = seen

@@ -65,33 +65,25 @@ func (p *Poolmgr) stampReadyPods(ctx context.Context, namespace string) error {
 }
 
 // Sweep implements [Backend].
-func (d *Deployer) Sweep(ctx context.Context) error {
-	var errs []error
-	for _, ns := range d.Config.WatchedNamespaces() {
-		errs = append(errs,
-			sweep(ctx, d.Kube.AutoscalingV2().HorizontalPodAutoscalers(ns), d.executor, d.Instance),
-			sweep(ctx, d.Kube.AppsV1().Deployments(ns), d.executor, d.Instance),
-			sweep(ctx, d.Kube.CoreV1().Services(ns), d.executor, d.Instance))
-	}
-	return errors.Join(errs...)
+func (d *Deployer) Sweep(ctx context.Context, namespace string) error {
+	return errors.Join(
+		sweep(ctx, d.Kube.AutoscalingV2().HorizontalPodAutoscalers(namespace), d.executor, d.Instance),
+		sweep(ctx, d.Kube.AppsV1().Deployments(namespace), d.executor, d.Instance),
+		sweep(ctx, d.Kube.CoreV1().Services(namespace), d.executor, d.Instance))
 }
 
 // Sweep implements [Backend].
-func (p *Poolmgr) Sweep(ctx context.Context) error {
-	var errs []error
-	for _, ns := range p.Config.WatchedNamespaces() {
-		errs = append(errs,
-			sweep(ctx, p.Kube.AppsV1().Deployments(ns), v1.ExecutorPoolmgr, p.Instance),
-			sweep(ctx, p.Kube.CoreV1().Pods(ns), v1.ExecutorPoolmgr, p.Instance))
-	}
-	return errors.Join(errs...)
+func (p *Poolmgr) Sweep(ctx context.Context, namespace string) error {
+	return errors.Join(
+		sweep(ctx, p.Kube.AppsV1().Deployments(namespace), v1.ExecutorPoolmgr, p.Instance),
+		sweep(ctx, p.Kube.CoreV1().Pods(namespace), v1.ExecutorPoolmgr, p.Instance))
 }
 
 // isLeftover reports whether an object is an earlier process's. Fission stamps a pod as it specializes it, and a
 // workload does not, so a specialized pod counts even with no id.
 func isLeftover(obj client.Object, instance string) bool {
 	id := instanceOf(obj)
-	return id != instance && (id != "" || isSpecialized(obj))
+	return id != instance && (id != "" || obj.GetLabels()[objects.ManagedLabel] == "false")
 }
 
 type listable[T client.Object, L runtime.Object] interface {

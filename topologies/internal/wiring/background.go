@@ -18,20 +18,22 @@ func (e *executor) runBackground(ctx context.Context) error {
 	}
 	running.Go(func() { e.backends.Poolmgr.RunCleanup(ctx) })
 	for executor, backend := range e.backends.ByType {
-		attempt := func(ctx context.Context, task string, do func(context.Context) error) {
-			if err := do(ctx); err != nil && ctx.Err() == nil {
+		note := func(task string, err error) {
+			if err != nil && ctx.Err() == nil {
 				e.Log.Error(err, task+" failed", "backend", executor)
 			}
 		}
 		starting.Go(func() {
 			if e.Config.Adopt {
-				attempt(ctx, "Adoption", backend.Adopt)
+				note("Adoption", backend.Adopt(ctx))
 			}
-			attempt(ctx, "Sweep", backend.Sweep)
+			for _, namespace := range e.Config.WatchedNamespaces() {
+				note("Sweep", backend.Sweep(ctx, namespace))
+			}
 		})
 		if e.Config.Reaper {
 			running.Go(func() {
-				wait.UntilWithContext(ctx, func(ctx context.Context) { attempt(ctx, "Reaper pass", backend.Reap) }, e.Config.ReaperInterval)
+				wait.UntilWithContext(ctx, func(ctx context.Context) { note("Reaper pass", backend.Reap(ctx)) }, e.Config.ReaperInterval)
 			})
 		}
 	}

@@ -70,7 +70,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	deps := reconcilers.Deps{Config: e.Config, Client: metadataClient{mgr.GetClient(), e.Config.Caches}, Live: mgr.GetAPIReader(), Kube: e.kube, Ended: ctx.Done()}
 	if reconcilers.HasExecutor(e.Config) {
-		if err := e.addBackends(ctx, mgr, &deps); err != nil {
+		if err := e.addBackends(mgr, &deps); err != nil {
 			return err
 		}
 		defer e.backends.Poolmgr.Close()
@@ -108,7 +108,7 @@ func (e *executor) newManager() (manager.Manager, error) {
 }
 
 // addBackends adds the executor's work outside its controllers.
-func (e *executor) addBackends(ctx context.Context, mgr manager.Manager, deps *reconcilers.Deps) (err error) {
+func (e *executor) addBackends(mgr manager.Manager, deps *reconcilers.Deps) (err error) {
 	if deps.Fission, err = backend.NewFission(e.Cluster, e.scheme); err != nil {
 		return fmt.Errorf("create the clients: %w", err)
 	}
@@ -120,8 +120,6 @@ func (e *executor) addBackends(ctx context.Context, mgr manager.Manager, deps *r
 	deps.Shared = reconcilers.Shared(*deps)
 	for _, namespace := range e.Config.WatchedNamespaces() {
 		err = cmp.Or(err, e.addFactories(namespace))
-		e.addEventInformer(ctx, namespace, "WsConnectionStarted", e.backends.Poolmgr.WebSocketOpened)
-		e.addEventInformer(ctx, namespace, "NoActiveConnections", e.backends.Poolmgr.ConnectionsClosed)
 	}
 	e.pending.Add(1)
 	return cmp.Or(err, mgr.Add(manager.RunnableFunc(e.runBackground)))

@@ -2,18 +2,15 @@ package wiring
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	toolscache "k8s.io/client-go/tools/cache"
 )
@@ -32,20 +29,15 @@ func (e *executor) addFactories(namespace string) error {
 			e.record.add(InformerRecord{Owner: "standalone", Kind: kind, Namespace: namespace, Selector: selector}, "")
 		}
 	}
+	// In Fission, poolmgr's pods report on their WebSockets in these Events. Here nothing sends one.
+	for _, reason := range []string{"WsConnectionStarted", "NoActiveConnections"} {
+		selector := fields.OneTermEqualSelector("reason", reason).String()
+		factory := e.addFactory(namespace, 0, func(o *metav1.ListOptions) { o.FieldSelector = selector })
+		// Only an informer that has stopped refuses a handler.
+		_, _ = factory.Core().V1().Events().Informer().AddEventHandler(toolscache.ResourceEventHandlerFuncs{})
+		e.record.add(InformerRecord{Owner: "standalone", Kind: "Event", Namespace: namespace, Selector: selector}, reason)
+	}
 	return nil
-}
-
-// addEventInformer makes one of the informers by which poolmgr's pods report on their WebSockets.
-func (e *executor) addEventInformer(ctx context.Context, namespace, reason string, handle func(context.Context, types.NamespacedName)) {
-	selector := fields.OneTermEqualSelector("reason", reason).String()
-	factory := e.addFactory(namespace, 0, func(o *metav1.ListOptions) { o.FieldSelector = selector })
-	// Only an informer that has stopped refuses a handler.
-	_, _ = factory.Core().V1().Events().Informer().AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: func(obj any) {
-		if event, ok := obj.(*corev1.Event); ok && event.InvolvedObject.Kind == "Pod" {
-			handle(ctx, types.NamespacedName{Namespace: event.Namespace, Name: event.InvolvedObject.Name})
-		}
-	}})
-	e.record.add(InformerRecord{Owner: "standalone", Kind: "Event", Namespace: namespace, Selector: selector}, reason)
 }
 
 func (e *executor) addFactory(namespace string, resync time.Duration, narrow func(*metav1.ListOptions)) informers.SharedInformerFactory {
