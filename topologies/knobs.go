@@ -65,7 +65,7 @@ func knobsOf(c *config.Config) []knob {
 		{"adopt", "take over an earlier process's workloads before the start-up sweep", toggle(&c.Adopt), executor},
 		{"leader-elect", "hold a lease before doing any work", toggle(&c.LeaderElect), nil},
 		{"reaper", "scale idle Functions down and delete idle specialized pods", toggle(&c.Reaper), executor},
-		{"teardown", "cached fails without an in-memory entry, as Fission first shipped it", choice(&c.Teardown, "by-name", "cached"), executor},
+		{"teardown", "cached fails without an in-memory entry, as Fission first shipped it", choice(&c.Teardown, config.TeardownByName, config.TeardownCached), executor},
 		{"wait-interval", "time between polls while a create waits for its pods", duration(&c.WaitInterval), executor},
 		{"wait-timeout", "how long a create waits for its pods", duration(&c.WaitTimeout), executor},
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/syncmap"
 	v1 "github.com/reconbench/reconbench/topologies/api/v1"
+	"github.com/reconbench/reconbench/topologies/internal/config"
 	"github.com/reconbench/reconbench/topologies/internal/objects"
 )
 
@@ -76,7 +77,7 @@ func (c children) remove(ctx context.Context) error {
 
 // Delete implements [Backend].
 func (d *Deployer) Delete(ctx context.Context, fn *v1.Function) error {
-	if _, known := d.entries.Take(fn.UID); !known && d.Config.Teardown == "cached" {
+	if _, known := d.entries.Take(fn.UID); !known && d.Config.Teardown == config.TeardownCached {
 		return fmt.Errorf("no service-cache entry for Function %s/%s, and teardown=cached needs one", fn.Namespace, fn.Name)
 	}
 	d.forgetWrites(fn.UID)

@@ -13,6 +13,15 @@ import (
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
+// Teardown is the way in which a backend finds the objects to delete.
+type Teardown string
+
+// The ways of tearing down.
+const (
+	TeardownByName Teardown = "by-name"
+	TeardownCached Teardown = "cached"
+)
+
 // Config is a topology, or one process of it.
 type Config struct {
 	Name    string `yaml:"topology,required"`
@@ -32,7 +41,7 @@ type Config struct {
 	OwnerRefs, Adopt, LeaderElect, Reaper bool
 	FunctionNamespace                     string
 	ExtraNamespaces                       int
-	Teardown                              string // by-name or cached
+	Teardown                              Teardown
 	WaitInterval, WaitTimeout             time.Duration
 }
 
@@ -86,7 +95,7 @@ type Process struct {
 // Default has the default settings of Fission's executor.
 func Default() Config {
 	return Config{
-		ReaperInterval: 5 * time.Second, OwnerRefs: true, Reaper: true, Teardown: "by-name", WaitInterval: time.Second, WaitTimeout: 2 * time.Minute,
+		ReaperInterval: 5 * time.Second, OwnerRefs: true, Reaper: true, Teardown: TeardownByName, WaitInterval: time.Second, WaitTimeout: 2 * time.Minute,
 	}
 }
 

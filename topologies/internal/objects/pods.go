@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -66,6 +67,7 @@ func functionPod(w Workload) (template corev1.PodTemplateSpec) {
 	}
 	main := &template.Spec.Containers[0]
 	main.Env = append(main.Env, versionSum(w))
+	main.Resources = overlay(main.Resources, fn.Spec.Resources)
 	return template
 }
 
@@ -83,19 +85,46 @@ func containerPod(fn *v1.Function) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{Spec: *spec}
 }
 
-// runtimePod returns an Environment's pod: the main container first, then the fetcher. No container runs, so it leaves out
-// the user's resources and additions.
+// runtimePod returns an Environment's pod: the main container first, then the fetcher, then the user's own.
 func runtimePod(env *v1.Environment, fetcherArgs []string) corev1.PodTemplateSpec {
-	spec := corev1.PodSpec{TerminationGracePeriodSeconds: new(env.Spec.TerminationGracePeriod)}
-	var mounts []corev1.VolumeMount
+	runtime := env.Spec.Runtime.DeepCopy()
+	spec := cmp.Or(runtime.PodSpec, &corev1.PodSpec{})
+	main := *cmp.Or(runtime.Container, &corev1.Container{})
+	if i := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == env.Name }); i >= 0 {
+		main = spec.Containers[i]
+		spec.Containers = slices.Delete(spec.Containers, i, i+1)
+	}
+	main.Name, main.Image = env.Name, runtime.Image
+	main.Resources = overlay(main.Resources, env.Spec.Resources)
+	if len(main.Ports) == 0 {
+		main.Ports = []corev1.ContainerPort{{Name: portName, ContainerPort: runtimePort}}
+	}
+	fetcher := corev1.Container{
+		Name:    "fetcher",
+		Image:   fetcherImage,
+		Command: []string{"/fetcher"},
+		Args:    slices.Concat([]string{"-secret-dir", "/secrets", "-cfgmap-dir", "/configmaps"}, fetcherArgs, []string{"/userfunc"}),
+	}
 	for _, name := range []string{"userfunc", "secrets", "configmaps"} {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
-		mounts = append(mounts, corev1.VolumeMount{Name: name, MountPath: "/" + name})
+		fetcher.VolumeMounts = append(fetcher.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: "/" + name})
 	}
-	args := slices.Concat([]string{"-secret-dir", "/secrets", "-cfgmap-dir", "/configmaps"}, fetcherArgs, []string{"/userfunc"})
-	spec.Containers = []corev1.Container{
-		{Name: env.Name, Image: env.Spec.Runtime.Image, Ports: []corev1.ContainerPort{{Name: portName, ContainerPort: runtimePort}}, VolumeMounts: mounts},
-		{Name: "fetcher", Image: fetcherImage, Command: []string{"/fetcher"}, Args: args, VolumeMounts: mounts},
+	main.VolumeMounts = append(main.VolumeMounts, fetcher.VolumeMounts...)
+	spec.Containers = slices.Insert(spec.Containers, 0, main, fetcher)
+	spec.TerminationGracePeriodSeconds = new(env.Spec.TerminationGracePeriod)
+	if secret := env.Spec.ImagePullSecret; secret != "" {
+		spec.ImagePullSecrets = append(spec.ImagePullSecrets, corev1.LocalObjectReference{Name: secret})
 	}
-	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: maps.Clone(env.Annotations)}, Spec: spec}
+	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: maps.Clone(env.Annotations)}, Spec: *spec}
+}
+
+func overlay(base, over corev1.ResourceRequirements) corev1.ResourceRequirements {
+	merge := func(base, over corev1.ResourceList) corev1.ResourceList {
+		merged := corev1.ResourceList{}
+		maps.Copy(merged, base)
+		maps.Copy(merged, over)
+		return merged
+	}
+	base.Requests, base.Limits = merge(base.Requests, over.Requests), merge(base.Limits, over.Limits)
+	return base
 }
