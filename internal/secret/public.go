@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -59,7 +60,7 @@ func (p *Public) Has(value string) bool {
 	}
 	stem := strings.TrimRight(value, "0123456789")
 	return !slices.ContainsFunc(strings.Split(value, "\n"), func(line string) bool { return !p.holds(strings.TrimSpace(line)) }) ||
-		slices.ContainsFunc(encodings(), func(encode func(string) string) bool { return p.holds(encode(value)) }) ||
+		slices.ContainsFunc(encodingsOf(value), func(encode func(string) string) bool { return p.holds(encode(value)) }) ||
 		stem != value && stem != "" && p.holds(stem+"${revision}")
 }
 
@@ -85,10 +86,12 @@ func (p *Public) holds(part string) bool {
 
 func outsideWord(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-// standsAlone reports whether a part of a text splits no word. An escape such as \n ends a word too.
+var endsInEscape = regexp.MustCompile(`(\\.|\\u\w{4}|%[[:xdigit:]]{2}|\x1b\[[\d;]*m)$`)
+
+// standsAlone reports whether a part of a text splits no word. An escape such as \n or %3A ends a word too.
 func standsAlone(text string, from, to int) bool {
 	splits := func(at int) bool {
-		return at > 0 && at < len(text) && !outsideWord(rune(text[at-1])) && !outsideWord(rune(text[at])) && (at < 2 || text[at-2] != '\\')
+		return at > 0 && at < len(text) && !outsideWord(rune(text[at-1])) && !outsideWord(rune(text[at]))
 	}
-	return !splits(from) && !splits(to)
+	return !splits(to) && (!splits(from) || endsInEscape.MatchString(text[max(0, from-8):from]))
 }

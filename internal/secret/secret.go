@@ -57,7 +57,7 @@ func isNamedSecret(name, value string) bool {
 // isPlain reports whether a value is a switch, a number or a path, which any log is full of, or only refers to a variable.
 func isPlain(value string) bool {
 	value = strings.TrimSpace(value)
-	return slices.Contains([]string{"", "true", "false", "null", "none", "enabled", "disabled", "password", Placeholder}, strings.ToLower(value)) ||
+	return slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "null", "none", "enabled", "disabled", "password", Placeholder}, strings.ToLower(value)) ||
 		number.MatchString(value) || absolutePath.MatchString(value) || variable.MatchString(value)
 }
 

@@ -2,19 +2,16 @@ package secret
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
 
 const (
-	// shortest is the length under which a value cannot be told from ordinary text.
-	shortest = 4
+	// shortWord is the length from which a value is looked for as any word. Below it, it must stand where a value would.
+	shortWord = 4
 	// distinct is the length from which a value is looked for inside other words too.
 	distinct = 8
 )
@@ -26,6 +23,8 @@ type Set struct {
 	mu sync.Mutex
 	// copies goes by their first bytes, longest first, so that a search costs the same however many there are.
 	copies map[string][]Copy
+	// starts has the bytes that a copy begins with, which spares most look-ups.
+	starts [256]bool
 	// names are those of objects. words are theirs, and those of the ordinary settings that were given.
 	names, words map[string]bool
 	judged       map[setting]bool
@@ -43,15 +42,10 @@ type Copy struct {
 // IsShort reports whether the text may well be there by chance.
 func (c Copy) IsShort() bool { return len(c.Text) < distinct }
 
-func encodings() []func(string) string {
-	inQuotes := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	return []func(string) string{
-		func(v string) string { return v },
-		func(v string) string { return inQuotes(strconv.Quote(v)) },
-		func(v string) string { data, _ := json.Marshal(v); return inQuotes(string(data)) },
-		func(v string) string { return base64.StdEncoding.EncodeToString([]byte(v)) },
-		url.QueryEscape,
-	}
+// isAt reports whether a place in a text has the copy.
+func (c Copy) isAt(text string, at int) bool {
+	return strings.HasPrefix(text[at:], c.Text) && (!c.IsShort() || standsAlone(text, at, at+len(c.Text))) &&
+		(len(c.Text) >= shortWord || beforeValue.MatchString(text[max(0, at-2):at]))
 }
 
 func (s *Set) lock() (unlock func()) {
@@ -68,21 +62,26 @@ func (s *Set) Add(value, label string) {
 }
 
 func (s *Set) add(value, label string) {
-	if len(strings.TrimSpace(value)) < shortest {
+	trimmed := strings.TrimSpace(value)
+	if len(trimmed) < shortWord && isPlain(trimmed) {
 		return
 	}
-	for _, value := range slices.Compact([]string{value, strings.TrimSpace(value)}) {
-		for _, encode := range encodings() {
+	for _, value := range slices.Compact(append([]string{value, trimmed}, otherForms(value)...)) {
+		for _, encode := range encodingsOf(value) {
 			c := Copy{encode(value), value, encode, label}
-			list := s.copies[c.Text[:shortest]]
-			at, known := slices.BinarySearchFunc(list, c, func(a, b Copy) int { return cmp.Or(len(b.Text)-len(a.Text), strings.Compare(a.Text, b.Text)) })
-			if known {
+			start := c.Text[:min(len(c.Text), shortWord)]
+			list := s.copies[start]
+			if at, known := slices.BinarySearchFunc(list, c, longestFirst); known {
 				list[at].Label = cmp.Or(label, list[at].Label)
 			} else {
-				s.copies[c.Text[:shortest]] = slices.Insert(list, at, c)
+				s.copies[start], s.starts[start[0]] = slices.Insert(list, at, c), true
 			}
 		}
 	}
+}
+
+func longestFirst(a, b Copy) int {
+	return cmp.Or(len(b.Text)-len(a.Text), strings.Compare(a.Text, b.Text))
 }
 
 // AddName keeps an object's name from being replaced, since fields refer to it.
@@ -159,6 +158,9 @@ var (
 	address = regexp.MustCompile(`^\S*(://|@tcp\()\S*\s*$`)
 	// expression is the part of a workload's template that is filled in.
 	expression = regexp.MustCompile(`\$\{[^}]*\}`)
+	// password tells one of a few characters from a value such as `key: v1`.
+	password    = regexp.MustCompile(`(?i)pass|pwd|://|@tcp`)
+	beforeValue = regexp.MustCompile(`(^|[=:"']|: )$`)
 )
 
 // judge is the one place that says which values of an object are secret.
@@ -180,7 +182,7 @@ func (s *Set) judge(v setting) {
 	}
 	for _, value := range found {
 		for _, part := range expression.Split(value, -1) {
-			if len(part) >= shortest && part != Placeholder && !s.Public.Has(part) {
+			if (len(part) >= shortWord || part == value && password.MatchString(v.name+v.value)) && part != Placeholder && !s.Public.Has(part) {
 				s.add(part, "")
 			}
 		}
@@ -201,18 +203,31 @@ func (s *Set) Replace(text string, with func(Copy) string) string {
 	if s.names[text] {
 		return text
 	}
+	return replaceCopies(replaceCopies(text, s.nextCopy, with), s.nextBase64, with)
+}
+
+// replaceCopies takes a function that finds the first copy from a place on, or returns -1.
+func replaceCopies(text string, next func(text string, from int) (int, Copy), with func(Copy) string) string {
 	var replaced strings.Builder
 	done := 0
-	for i := 0; i+shortest <= len(text); i = max(i+1, done) {
-		for _, c := range s.copies[text[i:i+shortest]] {
-			if strings.HasPrefix(text[i:], c.Text) && !s.names[c.Text] && (!c.IsShort() || standsAlone(text, i, i+len(c.Text))) {
-				replaced.WriteString(text[done:i] + with(c))
-				done = i + len(c.Text)
-				break
+	for at, c := next(text, 0); at >= 0; at, c = next(text, done) {
+		replaced.WriteString(text[done:at] + with(c))
+		done = at + len(c.Text)
+	}
+	return replaced.String() + text[done:]
+}
+
+func (s *Set) nextCopy(text string, from int) (int, Copy) {
+	for at := from; at < len(text); at++ {
+		for size := min(shortWord, len(text)-at); size > 0 && s.starts[text[at]]; size-- {
+			for _, c := range s.copies[text[at:at+size]] {
+				if c.isAt(text, at) && !s.names[c.Text] {
+					return at, c
+				}
 			}
 		}
 	}
-	return replaced.String() + text[done:]
+	return -1, Copy{}
 }
 
 // Reveals reports whether a text holds a secret value, or is a part of one.

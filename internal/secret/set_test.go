@@ -24,6 +24,8 @@ func object(text string) (o map[string]any) {
 	return o
 }
 
+func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
 func star(secret.Copy) string { return "*" }
 
 func hidden(s *secret.Set, text string) any {
@@ -53,6 +55,7 @@ var _ = Describe("A set of secrets", func() {
 		Entry(nil, `{command: [run, --token], args: ["ZZone", --verbose, --mode=fast, serve]}`),
 		Entry(nil, `command: [sh, -c, "run --password ZZone --verbose"]`),
 		Entry(nil, `data: {a.yaml: "user: bobby\npassword: ZZone\n", b.conf: "port 1\nrequirepass ZZtwo", c.xml: "<password>ZZthree</password>"}`),
+		Entry(nil, `spec: {password: "ZZa", url: "db://me:ZZb@db", key: v1, image: "app:v1"}`),
 		Entry(nil, `header: "Bearer ZZone"`),
 		Entry(nil, `note: '{"env":[{"name":"DB_PASS","value":"ZZone"}]}'`),
 		Entry(nil, `spec: {password: "ZZone", copy: "is ZZone"}`),
@@ -72,6 +75,34 @@ var _ = Describe("A set of secrets", func() {
 		s.Add("pony", "")
 		Expect(s.Replace(`a&b \"c\", a\u0026b \"c\", a%26b+%22c%22, `+base64.StdEncoding.EncodeToString([]byte(`a&b "c"`))+`, pony\npony ponytail`, star)).To(
 			Equal(`*, *, *, *, *\n* ponytail`))
+	})
+
+	DescribeTable("finds a value in another form", func(value, text, want string) {
+		s.Add(value, "")
+		Expect(s.Replace(text, star)).To(Equal(want))
+	},
+		Entry("in basic authentication", "ZZ-sesame", "Basic "+inBase64("user:ZZ-sesame")+".", "Basic *."),
+		Entry("short, in base64", "pony", "auth="+inBase64("you:pony"), "auth=*"),
+		Entry("in base64 twice", "ZZ-sesame", inBase64(`{"auth":"`+inBase64("u:ZZ-sesame")+`"}`), "*"),
+		Entry("in base64 after an escape", "ZZ-sesame", `a\n`+inBase64("x:ZZ-sesame"), `a\*`),
+		Entry("in base64 for a URL", "ZZ???>>>", base64.RawURLEncoding.EncodeToString([]byte("x:ZZ???>>>")), "*"),
+		Entry("in a URL's user and path", "ZZ p@ss;1", "db://me:ZZ%20p%40ss;1@db/ZZ%20p@ss%3B1", "db://me:*@db/*"),
+		Entry("that a URL had escaped", "ZZp%40ss", "password ZZp@ss", "password *"),
+		Entry("short, after an escape", "pony", `me%3Apony%40db a\u0026pony`, `me%3A*%40db a\u0026*`),
+		Entry("in JSON within JSON", `ZZ"a&b`, `ZZ\\\"a\\u0026b`, "*"),
+		Entry("in XML", "ZZ<a&b", "<p>ZZ&lt;a&amp;b</p>", "<p>*</p>"),
+		Entry("as %x and %v print bytes", "pony", "706f6e79 map[a:[112 111 110 121]]", "* map[a:[*]]"),
+		Entry("as an indented key", "-----BEGIN KEY-----\nZZ0123456789abcdef\nZZfedcba9876543210\n-----END KEY-----",
+			"key: |\n  ZZ0123456789abcdef\n  ZZfedcba9876543210", "key: |\n  *\n  *"),
+		Entry("of three letters, where a value stands", "zq7", `pw=zq7 me:zq7@db "zq7" a zq7 zq71`, `pw=* me:*@db "*" a zq7 zq71`),
+		Entry("but no other base64", "ZZ-sesame", inBase64("user:other")+" IfNotPresent", inBase64("user:other")+" IfNotPresent"),
+	)
+
+	It("puts a stand-in into base64 that still decodes", func() {
+		s.Add("ZZsesame", "")
+		var standIns secret.StandIns
+		replaced := s.Replace(inBase64("db://me:ZZsesame@db"), func(c secret.Copy) string { return c.Encode(standIns.For(c.Value)) })
+		Expect(base64.StdEncoding.DecodeString(replaced)).To(MatchRegexp(`^db://\w\w:%s@\w\w$`, standIns.For("ZZsesame")))
 	})
 
 	It("takes from a Secret that the subject wrote only what is not made of known words", func() {
