@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,11 +66,11 @@ var _ = Describe("a subject of several processes", longest, slow, func() {
 })
 
 var _ = Describe("a wrapper", longest, slow, func() {
-	wrapper := func(script string) string {
+	wrapper := func(script string, keys ...string) string {
 		path := filepath.Join(GinkgoT().TempDir(), "wrapper.yaml")
 		crds, _ := filepath.Abs("../../topologies/api/v1/schemaless.yaml")
 		script = strings.ReplaceAll(script, "SERVE", binary+" serve triggers-apart --kubeconfig $KUBECONFIG --process")
-		Expect(os.WriteFile(path, fmt.Appendf(nil, "{format: 1, crds: [%q], run: [sh, -c, %q]}", crds, script), 0o600)).To(Succeed())
+		Expect(os.WriteFile(path, fmt.Appendf(nil, "{format: 1, crds: [%q], run: [sh, -c, %q], %s}", crds, script, strings.Join(keys, ", ")), 0o600)).To(Succeed())
 		return path
 	}
 
@@ -76,6 +79,15 @@ var _ = Describe("a wrapper", longest, slow, func() {
 		writeFile(workload, "{format: 1, extends: triggers, phases: [{name: timers, steps: [{create: timetrigger, count: 3}]}]}")
 		o := quick(wrapper("SERVE timer; echo ended") + " --workload " + workload)
 		Expect(o.medians("rss/peak", "timers")).To(ConsistOf(BeNumerically(">", 20e6)))
+	})
+
+	It("that is ready before its program connects has that program measured too", func() {
+		ready := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		DeferCleanup(ready.Close)
+		workload := filepath.Join(GinkgoT().TempDir(), "timers.yaml")
+		writeFile(workload, "{format: 1, extends: triggers, phases: [{name: timers, steps: [{wait: 8s}, {create: timetrigger, count: 3}]}]}")
+		subject := wrapper("sleep 2; SERVE timer; echo ended", "ready: {url: '"+ready.URL+"'}", fmt.Sprintf("loopbackPorts: [%d]", ready.Listener.Addr().(*net.TCPAddr).Port))
+		Expect(quick(subject+" --workload "+workload).medians("rss/peak", "timers")).To(ConsistOf(BeNumerically(">", 20e6)))
 	})
 
 	It("of several is refused", func() {

@@ -2,17 +2,18 @@ package process
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os/exec"
 	"syscall"
 	"time"
 )
 
-// markVariable is inherited by all that a subject starts, so Linux can find a child that left the process group.
+// markVariable is inherited by all that a subject or a build starts, so Linux can find a child that left the process group.
 const markVariable = "RECONBENCH_MARK"
 
 // killMarked kills the processes whose environment has the entry $1. It looks again, for those forked meanwhile.
-const killMarked = `[ -z "$1" ] || for _ in 1 2 3 4 5 6 7 8; do
+const killMarked = `for _ in 1 2 3 4 5 6 7 8; do
 	found=$(grep -lsF -e "$1" /proc/[0-9]*/environ)
 	[ -n "$found" ] || break
 	for file in $found; do file=${file#/proc/}; kill -s KILL "${file%/environ}"; done
@@ -30,7 +31,8 @@ type guard struct {
 	mark string
 }
 
-func startGuard(mark, scratch string) (*guard, error) {
+func startGuard(scratch string) (*guard, error) {
+	mark := markVariable + "=" + rand.Text()
 	cmd := exec.Command("/bin/sh", "-c", guardScript, "reconbench-guard", mark, scratch)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// cmd holds the pipes open until it is waited for.
@@ -54,13 +56,9 @@ func startGuard(mark, scratch string) (*guard, error) {
 // kill does not rely on the guard, which the subject may have killed. It is safe from id reuse, because the guard
 // keeps the group's id taken until it is waited for.
 func (g *guard) kill() {
-	if err := syscall.Kill(-g.cmd.Process.Pid, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
-		_ = g.cmd.Process.Kill()
-	}
+	_ = syscall.Kill(-g.cmd.Process.Pid, syscall.SIGKILL) // The group may be empty.
 	_ = g.cmd.Wait()
-	if g.mark != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		defer cancel()
-		_ = exec.CommandContext(ctx, "/bin/sh", "-c", killMarked, "reconbench-guard", g.mark).Run()
-	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	_ = exec.CommandContext(ctx, "/bin/sh", "-c", killMarked, "reconbench-guard", g.mark).Run()
 }

@@ -4,7 +4,6 @@ package process
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -43,22 +42,13 @@ type Process struct {
 	stopped bool
 	// measured is the ID of the program that does the work, which a wrapper may have started.
 	measured atomic.Int32
+	// clients are the programs that were connected at the last look.
+	clients []int32
 }
 
-// Start launches the command in a process group of its own. The caller must call [Process.Stop].
-func Start(o Options) (*Process, error) {
-	mark := markVariable + "=" + rand.Text()
-	o.Env = append([]string{mark}, o.Env...)
-	p, err := start(o, mark)
-	if err != nil {
-		return nil, fmt.Errorf("starting the subject: %w", err)
-	}
-	return p, nil
-}
-
-// Run runs a build to its end, or that of ctx. It spares a daemon that leaves the group, such as a build server.
+// Run runs a build to its end, or that of ctx. It also ends any daemon that the build has started.
 func Run(ctx context.Context, o Options) error {
-	p, err := start(o, "")
+	p, err := Start(o)
 	if err != nil {
 		return err
 	}
@@ -68,13 +58,14 @@ func Run(ctx context.Context, o Options) error {
 		return context.Cause(ctx)
 	case <-p.exited:
 	}
-	if !p.cmd.ProcessState.Success() {
+	if !p.Succeeded() {
 		return errors.New(p.Status())
 	}
 	return nil
 }
 
-func start(o Options, mark string) (*Process, error) {
+// Start launches the command in a process group of its own. The caller must call [Process.Stop].
+func Start(o Options) (*Process, error) {
 	// The pipe is not left to exec, which makes none for a process of another's starting.
 	from, to, err := os.Pipe()
 	if err != nil {
@@ -87,12 +78,12 @@ func start(o Options, mark string) (*Process, error) {
 		defer from.Close()
 		_, _ = io.Copy(o.Output, from) // It ends with the writers, or at the deadline.
 	}()
-	guard, err := startGuard(mark, o.Scratch)
+	guard, err := startGuard(o.Scratch)
 	if err != nil {
 		return nil, fmt.Errorf("starting a guard: %w", err)
 	}
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
-	cmd.Env, cmd.Dir = append([]string{}, o.Env...), o.Dir
+	cmd.Env, cmd.Dir = append(slices.Clip(o.Env), guard.mark), o.Dir
 	cmd.Stdout, cmd.Stderr = to, cmp.Or[io.Writer](o.Errors, to)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.cmd.Process.Pid}
 	// A forked child can hold the output open after the subject has gone.
@@ -170,19 +161,21 @@ func (p *Process) Ports(ctx context.Context) []int {
 	return slices.Compact(ports)
 }
 
-// Clients returns the IDs of the programs in the process's group that are connected to a port, if it has started any.
-func (p *Process) Clients(ctx context.Context, port uint16) []int32 {
+// FindProgram looks for the programs of a wrapper, which are connected to a port. If there is one, Usage and Ports read
+// it from then on. It returns how many were there at the last look too, as a tool that runs for a moment is not.
+func (p *Process) FindProgram(ctx context.Context, port int) (lasting int) {
 	all, _ := process.PidsWithContext(ctx) // With none, the process itself is measured.
-	leader := p.guard.cmd.Process.Pid
+	leader, before := p.guard.cmd.Process.Pid, p.clients
 	group := lists.Filter(all, func(pid int32) bool { own, _ := syscall.Getpgid(int(pid)); return own == leader && int(pid) != leader })
-	return lists.Filter(group, func(pid int32) bool {
-		if len(group) == 1 {
-			return false
-		}
+	if len(group) == 1 {
+		return 0
+	}
+	p.clients = lists.Filter(group, func(pid int32) bool {
 		sockets, _ := net.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", pid)
-		return slices.ContainsFunc(sockets, func(socket net.ConnectionStat) bool { return socket.Raddr.Port == uint32(port) })
+		return slices.ContainsFunc(sockets, func(socket net.ConnectionStat) bool { return int(socket.Raddr.Port) == port })
 	})
+	if len(p.clients) == 1 && len(before) != 1 {
+		p.measured.Store(p.clients[0])
+	}
+	return len(p.clients) - len(lists.Without(p.clients, before))
 }
-
-// Measure has Usage and Ports read a program that the process has started.
-func (p *Process) Measure(pid int32) { p.measured.Store(pid) }

@@ -150,6 +150,14 @@ var _ = Describe("Process", func() {
 
 	It("leaves nothing of a build when the harness is killed", func() { killHarness(stubborn, "") })
 
+	It("ends a daemon that a build leaves", func(ctx context.Context) {
+		needs(deserter)
+		out := gbytes.NewBuffer()
+		const build = `setsid -f sh -c 'echo "$0 $$"; exec sleep 600 >/dev/null' $$ 2>/dev/null | head -n 1`
+		Expect(process.Run(ctx, process.Options{Command: []string{"/bin/sh", "-c", build}, Env: os.Environ(), Output: out})).To(Succeed())
+		Eventually(running(out)).Should(BeEmpty())
+	})
+
 	It("ends a build, with its children, on an interrupt", func(ctx context.Context) {
 		ctx, interrupt := context.WithCancel(ctx)
 		defer interrupt()

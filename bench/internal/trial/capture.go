@@ -57,8 +57,8 @@ func (in *instance) beginSpan() error {
 	if s == nil || in.Brief {
 		return nil
 	}
-	if s.isReady() && len(s.clients) == 0 {
-		_ = in.refuseWrapper() // A first look refuses nothing, but may find the program to measure.
+	if s.isReady() {
+		s.process.FindProgram(in.ctx, in.sandbox.API) // It may have been ready before it connected.
 	}
 	var err error
 	if s.span.scrape, err = in.saveScrape("first"); err != nil {
@@ -89,8 +89,10 @@ func (in *instance) endSpan() error {
 	if s == nil || in.Brief {
 		return nil
 	}
-	if err := in.refuseWrapper(); err != nil {
-		return err
+	if s.isReady() {
+		if n := s.process.FindProgram(in.ctx, in.sandbox.API); n > 1 {
+			return fmt.Errorf("%s starts %d programs that use the cluster, and only one would be measured: give each under processes in the subject file", in.title(), n)
+		}
 	}
 	start, serving := s.span, time.Duration(s.serving.Load())
 	usage, err := s.process.Usage()

@@ -19,7 +19,6 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/sandbox"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/internal/history"
-	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/process"
 	"github.com/reconbench/reconbench/internal/wording"
 )
@@ -40,8 +39,6 @@ type subject struct {
 	version      *Version
 	number       int // of the launch, from 1
 	asksForLease atomic.Bool
-	// clients are the programs of a wrapper that were connected to the cluster at the last look.
-	clients []int32
 	// ports are those that the harness chose for it.
 	ports   []int
 	process *process.Process
@@ -124,7 +121,7 @@ func (in *instance) start(s *subject) (err error) {
 		Command: s.Command, Env: s.Env, Dir: cmp.Or(s.version.Dir, in.place.Scratch), Scratch: in.place.Scratch, Output: &in.log, Start: in.sandbox.Start,
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("starting the subject: %w", err)
 	}
 	ctx, dismiss := context.WithCancel(in.ctx)
 	s.number, s.dismiss, in.subject = in.launches, dismiss, s
@@ -189,9 +186,7 @@ func (in *instance) watchReady(ctx context.Context, s *subject) {
 		}
 		return
 	}
-	if s.clients = s.process.Clients(ctx, uint16(in.sandbox.API)); len(s.clients) == 1 {
-		s.process.Measure(s.clients[0])
-	}
+	s.process.FindProgram(ctx, in.sandbox.API)
 	if s.FindMetrics {
 		_ = retry(ctx, endpointGrace, s.findMetrics) // It may serve none.
 	}
@@ -202,23 +197,6 @@ func (in *instance) watchReady(ctx context.Context, s *subject) {
 		s.Pprof = probe.Endpoint{}
 	}
 	close(s.ready)
-}
-
-// refuseWrapper tells a wrapper's programs from a tool that the subject runs for a moment, by looking twice.
-func (in *instance) refuseWrapper() error {
-	s := in.subject
-	if !s.isReady() {
-		return nil
-	}
-	before := s.clients
-	s.clients = s.process.Clients(in.ctx, uint16(in.sandbox.API))
-	if len(before) == 0 && len(s.clients) == 1 {
-		s.process.Measure(s.clients[0]) // It was ready before it connected.
-	}
-	if n := len(s.clients) - len(lists.Without(s.clients, before)); n > 1 {
-		return fmt.Errorf("%s starts %d programs that use the cluster, and only one would be measured: give each under processes in the subject file", in.title(), n)
-	}
-	return nil
 }
 
 // findMetrics tries the ports that the harness did not choose. Of several pages it prefers one that counts reconciles.
