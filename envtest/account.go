@@ -21,25 +21,27 @@ import (
 // tokenLifetime is longer than any trial.
 const tokenLifetime = 7 * 24 * time.Hour
 
-// StartTapAs is like [Cluster.StartTap], but its holder is a ServiceAccount, which must exist. The roles and bindings
-// that exist are in force when it returns, aggregated ones included. It does not work on an existing cluster.
-func (c *Cluster) StartTapAs(ctx context.Context, seed uint64, namespace, serviceAccount string) (*Tap, error) {
+// ActAs makes a ServiceAccount the holder of a tap, or an administrator if it has no name. The tap then has a new
+// kubeconfig. The roles and bindings that exist are in force when it returns. It does not work on an existing cluster.
+func (c *Cluster) ActAs(ctx context.Context, t *Tap, namespace, serviceAccount string) error {
 	if c.claim != nil {
-		return nil, errors.New("starting a tap: on an existing cluster it cannot act as a ServiceAccount")
+		return errors.New("on an existing cluster a tap cannot act as a ServiceAccount")
+	}
+	if serviceAccount == "" {
+		t.ActAs(tap.Account{})
+		return nil
 	}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))}}
 	request, err := c.plane.Client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, serviceAccount, request, metav1.CreateOptions{})
 	if err != nil {
-		return nil, fmt.Errorf("issuing a token for the ServiceAccount %s/%s: %w", namespace, serviceAccount, err)
+		return fmt.Errorf("issuing a token for the ServiceAccount %s/%s: %w", namespace, serviceAccount, err)
 	}
-	if err := c.AwaitRoles(ctx, namespace); err != nil {
-		return nil, err
-	}
-	return c.startTap(seed, tap.Account{User: "system:serviceaccount:" + namespace + ":" + serviceAccount, Token: request.Status.Token})
+	t.ActAs(tap.Account{User: "system:serviceaccount:" + namespace + ":" + serviceAccount, Token: request.Status.Token})
+	return c.awaitRoles(ctx, namespace)
 }
 
-// AwaitRoles returns once the roles and bindings that exist are in force in a namespace.
-func (c *Cluster) AwaitRoles(ctx context.Context, namespace string) error {
+// awaitRoles returns once the roles and bindings that exist, aggregated ones included, are in force in a namespace.
+func (c *Cluster) awaitRoles(ctx context.Context, namespace string) error {
 	ctx, cancel := withStartTimeout(ctx)
 	defer cancel()
 	if err := aggregateRoles(ctx, c.plane.Client); err != nil {

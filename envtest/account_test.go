@@ -21,8 +21,9 @@ var _ = It("A ServiceAccount's tap allows discovery and its roles, and tells whi
 		ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "admin"}, // which is aggregated
 		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: meta.Name}},
 	})).To(Succeed())
-	tap, err := shared.StartTapAs(ctx, 1, namespace, meta.Name)
+	tap, err := shared.StartTap(1)
 	Expect(err).NotTo(HaveOccurred())
+	Expect(shared.ActAs(ctx, tap, namespace, meta.Name)).To(Succeed())
 	heard := &listener{}
 	tap.Listen(heard)
 	config, err := clientcmd.RESTConfigFromKubeConfig(tap.Kubeconfig())

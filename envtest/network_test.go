@@ -128,8 +128,9 @@ var _ = It("A Pod network has ordinary addresses, which endpoints may hold", fun
 var _ = It("A tap gives a Pod what it expects, also on a listener that it is handed", func(ctx context.Context) {
 	s := newSpace(ctx, admin)
 	s.create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "operator"}})
-	tap, err := shared.StartTapAs(ctx, 1, s.name, "operator")
+	tap, err := shared.StartTap(1)
 	Expect(err).NotTo(HaveOccurred())
+	Expect(shared.ActAs(ctx, tap, s.name, "operator")).To(Succeed())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Expect(err).NotTo(HaveOccurred())
 	tap.Serve(listener)

@@ -15,15 +15,13 @@ type Tap = tap.Proxy
 type TapFaults = fault.API
 
 // StartTap opens a tap, which lasts until the cluster stops. seed decides which requests fail.
-func (c *Cluster) StartTap(seed uint64) (*Tap, error) { return c.startTap(seed, tap.Account{}) }
-
-func (c *Cluster) startTap(seed uint64, account tap.Account) (*Tap, error) {
+func (c *Cluster) StartTap(seed uint64) (*Tap, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stopped {
 		return nil, errors.New("starting a tap: the cluster has stopped")
 	}
-	options := tap.Options{Upstream: c.Config(), Seed: seed, Account: account, ClusterIP: c.ranges.Kubernetes()}
+	options := tap.Options{Upstream: c.Config(), Seed: seed, ClusterIP: c.ranges.Kubernetes()}
 	if c.claim != nil {
 		options.Fence = c.claim.Namespaces
 	} else {

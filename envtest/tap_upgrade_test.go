@@ -24,8 +24,9 @@ var _ = It("A tap leaves a request for a stream to the apiserver's authorization
 	await(s, pod, HaveField("Status.Phase", corev1.PodRunning))
 
 	for _, name := range []string{"allowed", "denied"} {
-		tap, err := shared.StartTapAs(ctx, 1, s.name, name)
+		tap, err := shared.StartTap(1)
 		Expect(err).NotTo(HaveOccurred())
+		Expect(shared.ActAs(ctx, tap, s.name, name)).To(Succeed())
 		heard := &listener{}
 		tap.Listen(heard)
 		config, err := clientcmd.RESTConfigFromKubeConfig(tap.Kubeconfig())

@@ -50,7 +50,8 @@ type exchange struct {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+p.token)) != 1 {
+	holder := p.holder.Load()
+	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+holder.token)) != 1 {
 		writeStatus(w, apierrors.NewUnauthorized("this tap admits only its own kubeconfig"))
 		return
 	}
@@ -96,11 +97,11 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 				r.Out.Header.Del("Upgrade")
 				r.Out.Header.Del("Connection")
 			}
-			if p.account.Token != "" {
-				r.Out.Header.Set("Authorization", "Bearer "+p.account.Token)
+			if holder.Token != "" {
+				r.Out.Header.Set("Authorization", "Bearer "+holder.Token)
 			}
 		},
-		Transport: p.transport, BufferPool: &p.buffers, ErrorLog: p.server.ErrorLog,
+		Transport: holder.transport, BufferPool: &p.buffers, ErrorLog: p.server.ErrorLog,
 		ModifyResponse: x.inspect, ErrorHandler: x.unreachable,
 	}).ServeHTTP(x, r)
 }

@@ -2,6 +2,7 @@
 package tap
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -32,8 +32,6 @@ type Options struct {
 	Revision func(context.Context) (uint64, error)
 	// Fence, if not empty, lists the only namespaces that may be written to. Revision is then not used.
 	Fence []string
-	// Account, if set, is who the requests come from, in place of Upstream's user. It cannot go with a Fence.
-	Account Account
 	// ClusterIP is that of the Service kubernetes.
 	ClusterIP netip.Addr
 }
@@ -41,17 +39,25 @@ type Options struct {
 // Account is a user's name, and a token that the apiserver takes for that user.
 type Account struct{ User, Token string }
 
+// holder is who the requests come from. token is what admits them to the tap.
+type holder struct {
+	Account
+	token     string
+	transport http.RoundTripper
+}
+
 // Proxy serves on loopback, over TLS and HTTP/2, to holders of its token. Its methods are safe for concurrent use.
 type Proxy struct {
-	upstream   *url.URL
-	transport  http.RoundTripper
-	fence      *fence // nil on a cluster that is all ours
-	account    Account
-	revision   func(context.Context) (uint64, error)
-	server     *http.Server
-	serving    sync.WaitGroup
-	token      string
-	kubeconfig []byte
+	upstream *url.URL
+	// The transports have the credential of Upstream's user, and none.
+	transport, anonymous http.RoundTripper
+	fence                *fence // nil on a cluster that is all ours
+	holder               atomic.Pointer[holder]
+	revision             func(context.Context) (uint64, error)
+	server               *http.Server
+	serving              sync.WaitGroup
+	address              net.Addr
+	authority            []byte
 
 	buffers buffers
 	ledger  ledger
@@ -62,7 +68,7 @@ type Proxy struct {
 
 // Start returns a Proxy that is listening.
 func Start(o Options) (*Proxy, error) {
-	p := &Proxy{revision: o.Revision, account: o.Account, token: newToken(o.Account), injector: injector{seed: o.Seed}}
+	p := &Proxy{revision: o.Revision, injector: injector{seed: o.Seed}}
 	p.watches = &watches{streams: sets.New[*stream](), expired: map[scope]int{}, changed: make(chan struct{})}
 	p.ledger.totals = map[Outcome]Totals{}
 	if err := p.connect(o); err != nil {
@@ -80,7 +86,8 @@ func Start(o Options) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.kubeconfig = kubeconfig(listener.Addr(), pair.Cert, p.token)
+	p.address, p.authority = listener.Addr(), pair.Cert
+	p.ActAs(Account{})
 	p.server = &http.Server{
 		Handler:   http.HandlerFunc(p.serve),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}},
@@ -89,6 +96,16 @@ func Start(o Options) (*Proxy, error) {
 	}
 	p.Serve(listener)
 	return p, nil
+}
+
+// ActAs gives the tap a new holder, with a new [Proxy.Kubeconfig]. The zero Account is Upstream's user, and no other can
+// go with a Fence.
+func (p *Proxy) ActAs(account Account) {
+	h := &holder{account, newToken(account), p.transport}
+	if account.Token != "" {
+		h.transport = p.anonymous // A client certificate would win over the token.
+	}
+	p.holder.Store(h)
 }
 
 // Serve answers on a listener until Stop.
@@ -101,13 +118,12 @@ func (p *Proxy) connect(o Options) (err error) {
 	if p.upstream, _, err = rest.DefaultServerUrlFor(o.Upstream); err != nil {
 		return err
 	}
-	if o.Account.Token != "" {
-		o.Upstream = rest.AnonymousClientConfig(o.Upstream) // A client certificate would win over the token.
-	}
 	if len(o.Fence) == 0 {
 		clientTLS, err := rest.TLSConfigFor(o.Upstream)
+		serverTLS, serverErr := rest.TLSConfigFor(rest.AnonymousClientConfig(o.Upstream))
 		p.transport = &http.Transport{TLSClientConfig: clientTLS, ForceAttemptHTTP2: true, DisableCompression: true}
-		return err
+		p.anonymous = &http.Transport{TLSClientConfig: serverTLS, ForceAttemptHTTP2: true, DisableCompression: true}
+		return cmp.Or(err, serverErr)
 	}
 	// client-go's own transport knows every sort of credential, exec plugins included.
 	cfg := rest.CopyConfig(o.Upstream)
@@ -126,7 +142,10 @@ func (p *Proxy) connect(o Options) (err error) {
 // It holds all that a Pod is given: the server's address, its CA certificate and a bearer token. A ServiceAccount's
 // token has the claims of a real one. The certificate is also valid for the names and the cluster IP of the
 // Service kubernetes.
-func (p *Proxy) Kubeconfig() []byte { return slices.Clone(p.kubeconfig) }
+func (p *Proxy) Kubeconfig() []byte { return kubeconfig(p.address, p.authority, p.holder.Load().token) }
+
+// Address is where it listens.
+func (p *Proxy) Address() *net.TCPAddr { return p.address.(*net.TCPAddr) }
 
 // Take returns what was counted since the last Take. A request counts before its reply reaches the client, so a
 // watch counts when it opens, and its bytes as they flow.
@@ -143,4 +162,5 @@ func (p *Proxy) Stop() {
 	_ = p.server.Close() // only fails for a listener that is already closed
 	p.serving.Wait()
 	utilnet.CloseIdleConnectionsFor(p.transport)
+	utilnet.CloseIdleConnectionsFor(p.anonymous)
 }

@@ -16,7 +16,7 @@ var (
 
 // readRefusal notes why the apiserver turned a request down, where a report has to tell.
 func (x *exchange) readRefusal(reply *http.Response) error {
-	user := x.proxy.account.User
+	user := x.proxy.holder.Load().User
 	forbidden := reply.StatusCode == http.StatusForbidden && user != ""
 	invalid := reply.StatusCode == http.StatusUnprocessableEntity && (x.Resource == "endpoints" || x.Resource == "endpointslices")
 	if !forbidden && !invalid {

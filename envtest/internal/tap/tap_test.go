@@ -74,7 +74,12 @@ func (t tapped) send(method, path, body string) int {
 
 var _ = Describe("A tap", func() {
 	It("admits only its own token, and passes on the account's in its place", func() {
-		t := start(tap.Options{Account: tap.Account{User: "operator", Token: "header.claims.signature"}})
+		t := start(tap.Options{})
+		t.ActAs(tap.Account{User: "operator", Token: "header.claims.signature"})
+		Expect(t.send("GET", note, "")).To(Equal(http.StatusUnauthorized), "the holder before")
+		var err error
+		t.config, err = clientcmd.RESTConfigFromKubeConfig(t.Kubeconfig())
+		Expect(err).NotTo(HaveOccurred())
 		Expect(t.send("GET", note, "")).To(Equal(http.StatusOK))
 		Expect((<-t.passed).Header.Get("Authorization")).To(Equal("Bearer header.claims.signature"))
 
