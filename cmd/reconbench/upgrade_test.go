@@ -96,6 +96,25 @@ var _ = Describe("an upgrade", longest, slow, func() {
 		Expect(compared.CaseFindings()).To(ConsistOf(And(HaveField("Stage", result.StageRollback), HaveField("Kind", "stuck"), HaveField("Objects", 3))))
 	})
 
+	It("runs each version as its own ServiceAccount, and so finds a right that only the takeover needs", func() {
+		project := newServedShop()
+		role := func(name, verbs string) string {
+			return "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + name + "}, rules: [" +
+				"{apiGroups: [''], resources: [services], verbs: ['*']}, {apiGroups: ['*'], resources: ['*'], verbs: [" + verbs + "]}]}"
+		}
+		writeFile(filepath.Join(project.dir, "role.yaml"), role("old", "'*'"))
+		project.edit("subject.yaml", "crds:", "serviceAccount: old\nroles: [role.yaml]\ncrds:")
+		git(project.dir, "add", ".")
+		git(project.dir, "commit", "-m", "Limit it")
+		// A new ConfigMap has the key from the start, and an old one needs an update.
+		project.edit("main.go", `{"title": "shop"}`, `{"title": "shop", "layout": "two"}`)
+		project.edit("subject.yaml", "serviceAccount: old", "serviceAccount: new")
+		writeFile(filepath.Join(project.dir, "role.yaml"), role("new", "get, list, watch, create"))
+		compared := project.command(exitGate, upgradeOnly)
+		Expect(compared.stdout).To(MatchRegexp(`Upgrading makes every reconcile fail, for 3 of 3 objects: .*serviceaccount:default:new.* cannot update`))
+		Expect(compared.faults()).To(BeEmpty(), "on a clean cluster")
+	})
+
 	It("has a hunt crash the head in the middle of it", func() {
 		project := newServedShop()
 		// It notes that it has migrated before it has. A new object needs no migration.

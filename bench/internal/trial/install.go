@@ -17,6 +17,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/manifests"
 	"github.com/reconbench/reconbench/bench/internal/webhook"
 	"github.com/reconbench/reconbench/envtest/tempdir"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/pod"
 )
 
@@ -83,16 +84,16 @@ func (in *instance) connect() (err error) {
 		if in.place.Token, err = in.issueToken(); err != nil {
 			return fmt.Errorf("issuing a token for the subject's endpoints: %w", err)
 		}
-		in.redactor.add(map[string]string{in.place.Token: "token"})
+		in.redactor.Add(in.place.Token, "token")
 	}
-	// A tap has one holder, so versions with different accounts run as an administrator.
-	if first.Account == "" || first.Account != last.Account || !in.isAmong(in.current) {
-		in.tap, err = in.cluster.StartTap(in.Plan.Seed)
-	} else {
-		in.tap, err = in.cluster.StartTapAs(in.ctx, in.Plan.Seed, in.place.Namespace, first.Account)
-	}
-	if err != nil {
+	if in.tap, err = in.cluster.StartTap(in.Plan.Seed); err != nil {
 		return err
+	}
+	// The account of a process that only a later version has comes with the upgrade.
+	if first.Account != "" && in.isAmong(in.current) {
+		if err := in.cluster.ActAs(in.ctx, in.tap, in.place.Namespace, first.Account); err != nil {
+			return err
+		}
 	}
 	if err := in.findPod(); err != nil {
 		return err
@@ -129,14 +130,12 @@ func (in *instance) issueToken() (string, error) {
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account.Name, Namespace: account.Namespace}},
 		},
 	}
-	if own := in.versions[0].Account; own != "" {
-		// The subject asks the apiserver about the token only because the harness sends it.
-		objects = append(objects, &rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: meta.Name + "-reviewer"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "system:auth-delegator"},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: own, Namespace: in.place.Namespace}},
-		})
+	// The subject asks the apiserver about the token only because the harness sends it.
+	reviewers := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: meta.Name + "-reviewer"}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "system:auth-delegator"}}
+	for _, v := range lists.Filter(in.versions, func(v *Version) bool { return v.Account != "" }) {
+		reviewers.Subjects = append(reviewers.Subjects, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: v.Account, Namespace: in.place.Namespace})
 	}
-	for _, object := range objects {
+	for _, object := range append(objects, reviewers) {
 		if err := in.admin.Create(in.ctx, object); err != nil {
 			return "", err
 		}

@@ -1,11 +1,13 @@
 package trial
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -55,38 +57,43 @@ func (in *instance) makePlace() error {
 	p, root := &in.place, sandbox.Root(in.place.Scratch)
 	p.Kubeconfig, p.CertDir = filepath.Join(p.Scratch, "kubeconfig"), root+webhook.PodFolder
 	p.Files, p.ControllerManager = filepath.Join(p.Scratch, "files"), in.Cluster.Binaries.ControllerManager
+	api := in.tap.Address()
+	if p.TempDir, p.VolumeRoot = root+"/tmp", root; in.Sandbox.Kind == sandbox.Namespaces {
+		p.TempDir, p.VolumeRoot = "/tmp", ""
+		p.Env = map[string]string{"HOSTNAME": p.Container.Pod.Name, "KUBERNETES_SERVICE_HOST": api.IP.String(), "KUBERNETES_SERVICE_PORT": strconv.Itoa(api.Port)}
+	}
+	err := errors.Join(os.MkdirAll(root+"/run", 0o755), os.MkdirAll(root+"/var", 0o755), os.Symlink("../run", root+"/var/run"))
+	if err := cmp.Or(err, choosePorts(&p.WebhookPort), in.writeCredentials()); err != nil {
+		return err
+	}
+	// The place is complete, and other goroutines read it from here on.
+	if err := in.mountVolumes(); err != nil {
+		return err
+	}
+	return in.openSandbox(api.Port)
+}
+
+const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+// writeCredentials gives the subject those of the tap's present holder, as a kubeconfig and as the files of a Pod.
+func (in *instance) writeCredentials() error {
+	in.volumes.mu.Lock()
+	defer in.volumes.mu.Unlock()
+	p := &in.place
 	config, err := clientcmd.Load(in.tap.Kubeconfig())
 	if err != nil {
 		return err
 	}
 	current := config.Contexts[config.CurrentContext]
-	server, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]
-	in.redactor.add(map[string]string{user.Token: "credential", string(user.ClientKeyData): "credential"})
-	if p.Container.Token = user.Token; in.versions[0].Namespace != "" {
+	token, authority := config.AuthInfos[current.AuthInfo].Token, config.Clusters[current.Cluster].CertificateAuthorityData
+	in.redactor.Add(token, "credential")
+	if p.Container.Token = token; in.version.Load().Namespace != "" {
 		current.Namespace = p.Namespace
 	}
-	if err := clientcmd.WriteToFile(*config, p.Kubeconfig); err != nil {
-		return fmt.Errorf("writing the subject's kubeconfig: %w", err)
-	}
-	api, err := netip.ParseAddrPort(strings.TrimPrefix(server.Server, "https://"))
-	if err != nil {
-		return err
-	}
-	if p.TempDir, p.VolumeRoot = root+"/tmp", root; in.Sandbox.Kind == sandbox.Namespaces {
-		p.TempDir, p.VolumeRoot = "/tmp", ""
-		p.Env = map[string]string{"HOSTNAME": p.Container.Pod.Name, "KUBERNETES_SERVICE_HOST": api.Addr().String(), "KUBERNETES_SERVICE_PORT": strconv.Itoa(int(api.Port()))}
-	}
-	if err := choosePorts(&p.WebhookPort); err != nil {
-		return err
-	}
-	// The place is complete, and other goroutines read it from here on.
-	err = in.mountVolumes(map[string]string{
-		accountFolder + "/token": user.Token, accountFolder + "/ca.crt": string(server.CertificateAuthorityData), accountFolder + "/namespace": p.Namespace,
-	})
-	if err != nil {
-		return err
-	}
-	return in.openSandbox(int(api.Port()))
+	text, err := clientcmd.Write(*config)
+	account := map[string]string{accountFolder + "/token": token, accountFolder + "/ca.crt": string(authority), accountFolder + "/namespace": p.Namespace}
+	return cmp.Or(err, writeMounts(p.Scratch, []pod.Mount{{Files: map[string]string{"/" + filepath.Base(p.Kubeconfig): string(text)}}}),
+		writeMounts(sandbox.Root(p.Scratch), []pod.Mount{{Files: account}}))
 }
 
 func (in *instance) openSandbox(apiPort int) (err error) {

@@ -80,8 +80,6 @@ func listOf(coreKind string) *unstructured.UnstructuredList {
 	return list
 }
 
-const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
-
 // volumes keeps the files of the subject's Pod like the objects that they show, as a kubelet does.
 type volumes struct {
 	mu sync.Mutex
@@ -91,10 +89,10 @@ type volumes struct {
 }
 
 // mountVolumes writes the Pod's files, and follows the objects that they come from.
-func (in *instance) mountVolumes(account map[string]string) error {
+func (in *instance) mountVolumes() error {
 	in.volumes.unfilled = map[pod.Ref]map[string]string{}
 	// Where the root has a folder already, the subject can add files to it.
-	folders, sources := []pod.Mount{{Path: "/tmp"}, {Path: accountFolder, Files: account}}, map[string][]pod.Ref{}
+	folders, sources := []pod.Mount{{Path: "/tmp"}}, map[string][]pod.Ref{}
 	for _, v := range in.versions {
 		c, err := in.readContainer(v)
 		if err != nil {
@@ -110,11 +108,7 @@ func (in *instance) mountVolumes(account map[string]string) error {
 		}
 		folders = append(folders, pod.Mount{Path: v.Dir})
 	}
-	root := sandbox.Root(in.place.Scratch)
-	if err := errors.Join(os.MkdirAll(root+"/run", 0o755), os.MkdirAll(root+"/var", 0o755), os.Symlink("../run", root+"/var/run")); err != nil {
-		return err
-	}
-	if err := errors.Join(writeMounts(root, folders), in.renewVolumes()); err != nil {
+	if err := errors.Join(writeMounts(sandbox.Root(in.place.Scratch), folders), in.renewVolumes()); err != nil {
 		return err
 	}
 	for kind, refs := range sources {

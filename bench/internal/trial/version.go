@@ -48,7 +48,7 @@ func (t *trial) changeTo(next []Version) error {
 	for i, v := range next {
 		in, _ := lists.Find(t.instances, func(in *instance) bool { return in.name == v.Name })
 		in.version.Store(&next[i])
-		if err := cmp.Or(in.apply(lists.Without(v.Manifests, applied)), t.cluster.AwaitRoles(t.ctx, in.place.Namespace), in.renewVolumes()); err != nil {
+		if err := cmp.Or(in.apply(lists.Without(v.Manifests, applied)), t.cluster.ActAs(t.ctx, in.tap, in.place.Namespace, v.Account), in.writeCredentials(), in.renewVolumes()); err != nil {
 			return err
 		}
 	}
