@@ -149,6 +149,7 @@ func newAnalyzer(f *result.Folder) (a *analyzer, err error) {
 			return nil, err
 		}
 		a.readCrashes(side)
+		a.findLostHandler(side)
 	}
 	a.headlines = judge.Headlines(a.trials())
 	return a, nil

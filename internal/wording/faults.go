@@ -123,6 +123,8 @@ func (s summary) behaviour(side int) []Line {
 		case c.Effect != "":
 			f := result.CaseFinding{Stage: result.StageRestart, Name: c.Name, Effect: c.Effect, Objects: c.Objects}
 			text = "At " + c.Phase + ", its start" + strings.TrimPrefix(takeover(f, c.Of), stages[f.Stage])
+		case c.Verb == result.VerbReact && c.Resource == "":
+			text = fmt.Sprintf("It has the watches of %s but fewer event handlers, so it may ignore changes in a kind of child.", s.Sides[0])
 		case c.Verb == result.VerbReact:
 			text = fmt.Sprintf("It ignores changes in its %s objects, to which %s reacts.", c.Resource, s.Sides[0])
 		case c.Verb != "":

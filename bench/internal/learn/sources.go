@@ -23,13 +23,19 @@ func sourcesIn(log []byte) map[string]int {
 	return counts
 }
 
+// LogsTell reports whether two sides' logs name the kinds that they follow, so that [Ignored] can compare them.
+func LogsTell(referenceLog, sideLog []byte) bool {
+	before, after := sourcesIn(referenceLog), sourcesIn(sideLog)
+	return len(before) > 0 && len(after) > 0 && after[""] <= before[""]
+}
+
 // Ignored returns the kinds of child that a side still makes, but whose changes only the reference reacts to. It takes
 // the log of one trial of each.
 func Ignored(referenceLog, sideLog []byte, side *Trial) []result.BehaviourChange {
-	before, after := sourcesIn(referenceLog), sourcesIn(sideLog)
-	if len(after) == 0 || after[""] > before[""] {
-		return nil // Its log cannot tell.
+	if !LogsTell(referenceLog, sideLog) {
+		return nil
 	}
+	before, after := sourcesIn(referenceLog), sourcesIn(sideLog)
 	var changes []result.BehaviourChange
 	for _, kind := range keysOf(before, nil) {
 		if after[kind] == 0 && side.madeKinds[kind] {
