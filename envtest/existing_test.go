@@ -2,6 +2,7 @@ package envtest_test
 
 import (
 	"context"
+	"encoding/json"
 	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -124,6 +125,18 @@ var _ = Describe("An existing cluster", Ordered, func() {
 		Expect(err).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 		Expect(crds.Get(ctx, widgets.Name, metav1.GetOptions{})).To(HaveField("ResourceVersion", before.ResourceVersion))
 		Expect(owner.Get(ctx, client.ObjectKeyFromObject(theirs), theirs)).To(Succeed())
+	})
+
+	It("keeps a CRD that someone else has installed too, with the same spec", func(ctx context.Context) {
+		crds, gears := crdclient.NewForConfigOrDie(host.Config()).CustomResourceDefinitions(), crd("Gear", "gears")
+		tenant, _ := start(ctx, envtest.Options{Existing: existing, CRDs: []*apiextensionsv1.CustomResourceDefinition{gears}})
+		applied, err := json.Marshal(map[string]any{
+			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": map[string]any{"name": gears.Name}, "spec": gears.Spec,
+		})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(crds.Patch(ctx, gears.Name, types.ApplyPatchType, applied, metav1.PatchOptions{FieldManager: "installer"})).To(HaveField("Generation", int64(1)))
+		Expect(tenant.Stop()).To(Succeed())
+		Expect(crds.Get(ctx, gears.Name, metav1.GetOptions{})).To(HaveField("DeletionTimestamp", BeNil()))
 	})
 })
 

@@ -81,6 +81,7 @@ type Claim struct {
 
 	client     Client
 	id         string
+	uids       []types.UID // of Namespaces
 	stop       context.CancelFunc
 	heartbeats sync.WaitGroup
 }
@@ -105,10 +106,11 @@ func (c *Claim) Acquire(ctx context.Context, logical []string, crds []*apiextens
 			Annotations: map[string]string{heartbeatAnnotation: now(), crdsAnnotation: strings.Join(used, ",")},
 		}}
 		// A create that is cut short may still land, and do so after the clean-up has looked.
-		if _, err := c.client.CoreV1().Namespaces().Create(context.WithoutCancel(ctx), ns, metav1.CreateOptions{}); err != nil {
+		made, err := c.client.CoreV1().Namespaces().Create(context.WithoutCancel(ctx), ns, metav1.CreateOptions{})
+		if err != nil {
 			return fmt.Errorf("creating the namespace %s: %w", ns.Name, err)
 		}
-		c.Namespaces = append(c.Namespaces, ns.Name)
+		c.Namespaces, c.uids = append(c.Namespaces, made.Name), append(c.uids, made.UID)
 		if i == 0 {
 			life, stop := context.WithCancel(context.WithoutCancel(ctx))
 			c.stop = stop
@@ -149,14 +151,9 @@ func (c *Claim) Release() error {
 	if len(c.Namespaces) == 0 {
 		return nil
 	}
-	trials, err := c.client.trials(ctx)
-	if err != nil {
-		return err
-	}
-	for _, ns := range trials[c.id] {
-		if slices.Contains(c.Namespaces, ns.Name) {
-			err = errors.Join(err, c.client.deleteNamespace(ctx, ns.Name, metav1.Preconditions{UID: &ns.UID}))
-		}
+	var err error
+	for i, name := range c.Namespaces {
+		err = errors.Join(err, c.client.deleteNamespace(ctx, name, metav1.Preconditions{UID: &c.uids[i]}))
 	}
 	if err != nil {
 		return err

@@ -15,12 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // installCRD leaves one of that name that the cluster has as it is.
 func (c *Claim) installCRD(ctx context.Context, wanted *apiextensionsv1.CustomResourceDefinition) error {
 	labelled := wanted.DeepCopy()
-	labelled.ResourceVersion = ""
+	labelled.ResourceVersion, labelled.ManagedFields = "", nil
 	metav1.SetMetaDataLabel(&labelled.ObjectMeta, trialLabel, c.id)
 	var crd *apiextensionsv1.CustomResourceDefinition
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (_ bool, err error) {
@@ -83,11 +84,12 @@ func (c Client) removeCRDs(ctx context.Context, note func(string)) error {
 
 func (c Client) reasonToKeep(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) (string, error) {
 	kind, served := kube.CustomKind(crd)
+	writers := lists.Filter(crd.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Subresource == "" })
 	switch {
 	case crd.DeletionTimestamp != nil:
 		return "", nil
-	case crd.Generation > 1:
-		return "someone has changed it", nil
+	case crd.Generation > 1, len(writers) > 1: // An installer that applies the same spec leaves the generation as it is.
+		return "someone has changed or applied it", nil
 	case !served:
 		return "", nil // it never had an object
 	}

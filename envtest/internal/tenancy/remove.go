@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/reconbench/reconbench/envtest/internal/kube"
 )
@@ -36,28 +36,21 @@ func (c Client) deleteNamespace(ctx context.Context, name string, only metav1.Pr
 func (c Client) finishRemoval(ctx context.Context, deleted []string, note func(string)) error {
 	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
-	heldSince := map[string]time.Time{}
-	var left []string
+	left, due := slices.Clone(deleted), map[string]time.Time{}
 	var trouble error // may pass, so it is told only if the time runs out
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		trials, err := c.trials(ctx)
-		if trouble = err; err != nil {
-			return false, nil //nolint:nilerr // it is tried again
-		}
-		left = nil
-		for _, ns := range slices.Concat(slices.Collect(maps.Values(trials))...) {
-			if !slices.Contains(deleted, ns.Name) {
-				continue
+		left = slices.DeleteFunc(left, func(name string) bool {
+			ns, err := c.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+			switch {
+			case err != nil:
+				trouble = cmp.Or(client.IgnoreNotFound(err), trouble)
+			case due[name].IsZero(), !heldByFinalizers(ns):
+				due[name] = time.Now().Add(finalizerGrace)
+			case time.Now().After(due[name]):
+				trouble, due[name] = c.dropFinalizers(ctx, name), time.Now().Add(finalizerGrace)
 			}
-			left = append(left, ns.Name)
-			switch since, seen := heldSince[ns.Name]; {
-			case !heldByFinalizers(ns):
-			case !seen:
-				heldSince[ns.Name] = time.Now()
-			case time.Since(since) > finalizerGrace:
-				trouble, heldSince[ns.Name] = c.dropFinalizers(ctx, ns.Name), time.Now()
-			}
-		}
+			return apierrors.IsNotFound(err)
+		})
 		return len(left) == 0, nil
 	})
 	if err != nil {
@@ -66,7 +59,7 @@ func (c Client) finishRemoval(ctx context.Context, deleted []string, note func(s
 	return c.removeCRDs(ctx, note)
 }
 
-func heldByFinalizers(ns corev1.Namespace) bool {
+func heldByFinalizers(ns *corev1.Namespace) bool {
 	return slices.ContainsFunc(ns.Status.Conditions, func(c corev1.NamespaceCondition) bool {
 		return c.Type == corev1.NamespaceFinalizersRemaining && c.Status == corev1.ConditionTrue
 	})
@@ -76,9 +69,7 @@ func heldByFinalizers(ns corev1.Namespace) bool {
 func (c Client) dropFinalizers(ctx context.Context, namespace string) error {
 	kinds, _, err := c.Served(ctx, "list", "patch")
 	for _, kind := range slices.DeleteFunc(kinds, func(kind kube.Kind) bool { return !kind.Namespaced }) {
-		if failure := c.dropFinalizersOf(ctx, kind.Resource, namespace); failure != nil {
-			err = failure // the other resources may be the ones that matter
-		}
+		err = cmp.Or(c.dropFinalizersOf(ctx, kind.Resource, namespace), err) // The other resources may be the ones that matter.
 	}
 	return err
 }
