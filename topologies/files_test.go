@@ -50,6 +50,7 @@ var _ = Describe("a topology file", func() {
 		t, err := topologies.Parse(saved("format: 1\ntopology: mine\ncrds: [" + crds + "]\ncontrollers:\n  c: {reconciler: read, watches: {Greeting: {}, ConfigMap: {handler: owner}}}\n"))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(t.CRDs).To(ContainElement(HaveField("Spec.Names.Kind", "Greeting")))
+		Expect(topologies.Parse(saved(string(t.WholeFile())))).To(HaveField("CRDs", t.CRDs), "once it is printed")
 	})
 
 	DescribeTable("is refused with its line", func(text, message string) {

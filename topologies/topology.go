@@ -41,6 +41,17 @@ type Topology struct {
 	// CRDs are those that it needs.
 	CRDs   []*apiextensionsv1.CustomResourceDefinition
 	config config.Config
+	// crdPaths are those that its file names, made absolute.
+	crdPaths []string
+}
+
+// WholeFile is File with the paths of the CRDs, so that it can be saved anywhere and run as a side.
+func (t Topology) WholeFile() []byte {
+	if len(t.crdPaths) == 0 {
+		return t.File
+	}
+	crds, _ := yaml.Marshal(map[string][]string{"crds": t.crdPaths}) // It holds only text.
+	return slices.Concat(t.File, crds)
 }
 
 // Description is a built-in topology as it is with no knob given.
@@ -159,11 +170,12 @@ func (t *Topology) addCRDs(paths []*yamlfile.Node) (err error) {
 		custom = nil
 	}
 	for _, n := range paths {
-		own, err := yamlfile.ReadCRDs(disk.From(filepath.Dir(n.File), n.Text))
-		if err != nil {
+		path, absErr := filepath.Abs(disk.From(filepath.Dir(n.File), n.Text))
+		own, err := yamlfile.ReadCRDs(path)
+		if err := cmp.Or(absErr, err); err != nil {
 			return n.Errorf("%w", err)
 		}
-		custom = append(custom, own...)
+		custom, t.crdPaths = append(custom, own...), append(t.crdPaths, path)
 	}
 	kinds := map[string]string{}
 	for _, crd := range custom {

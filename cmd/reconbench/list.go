@@ -28,7 +28,7 @@ func newListCommand() *cobra.Command {
 				if err != nil {
 					return usageError{err}
 				}
-				_, err = cmd.OutOrStdout().Write(t.File)
+				_, err = cmd.OutOrStdout().Write(t.WholeFile())
 				return err
 			}
 			builtins, err := workloads.Builtins()
