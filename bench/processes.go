@@ -74,15 +74,21 @@ func (s Subject) validateProcesses() error {
 		if err := p.validate(); err != nil {
 			return fmt.Errorf("in %s, %w", s.Name, err)
 		}
+	}
+	if len(lists.Filter(s.Processes, Subject.hasWebhookPort)) > 1 {
+		return fmt.Errorf("only one process of %s can serve webhooks: leave out the others' webhooks and ports", s.Name)
+	}
+	return s.checkProcessNames()
+}
+
+func (s Subject) checkProcessNames() error {
+	for _, p := range s.Processes {
 		if len(validation.IsDNS1123Label(p.Name)) > 0 || p.Name == fault.Leader || len(p.Processes) > 0 {
 			return fmt.Errorf("%s cannot have the process %q: use lower-case letters, digits and dashes, any name but %s, and no processes within it", s.Name, p.Name, fault.Leader)
 		}
 	}
-	switch names := s.processNames(); {
-	case len(names) > maxProcesses || len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):
+	if names := s.processNames(); len(names) > maxProcesses || len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
 		return fmt.Errorf("%s can have up to %d processes, each with a name of its own, and has %s", s.Name, maxProcesses, strings.Join(names, ", "))
-	case len(lists.Filter(s.Processes, Subject.hasWebhookPort)) > 1:
-		return fmt.Errorf("only one process of %s can serve webhooks: leave out the others' webhooks and ports", s.Name)
 	}
 	return nil
 }

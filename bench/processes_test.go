@@ -27,5 +27,8 @@ var _ = Describe("a subject file with processes", func() {
 	},
 		Entry(nil, "secrets: [C]\nprocesses:\n  one: {env: {A: a}}\n", `:3: unknown variable, flag or file "C"`),
 		Entry(nil, "processes:\n  one: {}\n  two:\n", ":5: the process two has no keys"),
+		Entry(nil, "processes:\n  one: {}\n  My_Two: {}\n", `:5: subject cannot have the process "My_Two"`),
+		Entry(nil, "processes:\n  leader:\n    replicas: 2\n", `:4: subject cannot have the process "leader"`),
+		Entry(nil, "processes:\n  a: {replicas: 2}\n  a-1: {}\n", ":5: subject can have up to 16 processes, each with a name of its own"),
 	)
 })

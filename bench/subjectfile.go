@@ -77,6 +77,9 @@ func loadSubject(path, dir string) (Subject, error) {
 			return s, err
 		}
 		s.Processes, s.CRDs = append(s.Processes, p), s.crdsOver(p.CRDs)
+		if err := s.checkProcessNames(); err != nil {
+			return s, own.Node.Errorf("%w", err)
+		}
 	}
 	return s, s.shareSecrets(root.Get("secrets"))
 }
