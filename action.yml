@@ -327,6 +327,11 @@ runs:
           echo "The builds are not saved to the Actions cache, because .reconbench has files that git does not track."
           exit
         fi
+        # A submodule may be private, although the repository is not. A revision can also have one that has since been removed.
+        if [ -d "$(git rev-parse --git-path modules)" ] || [ -n "$(git submodule foreach --quiet 'echo "$name"')" ]; then
+          echo "The builds are not saved to the Actions cache, because they hold the source of submodules."
+          exit
+        fi
         cd "$RUNNER_TEMP/reconbench-cache"
         if [ -n "$(find revisions -mindepth 1 -maxdepth 1 -newer started)" ]; then
           find revisions -mindepth 1 -maxdepth 1 ! -newer started -exec rm -rf {} +

@@ -406,6 +406,13 @@ var _ = Describe("the action", func() {
 			Expect(job.saved).To(BeEmpty())
 		})
 
+		It("saves nothing if a build holds a submodule, which may be private", func() {
+			git(job.workspace, "-c", "protocol.file.allow=always", "submodule", "add", "file://"+repositoryWith("lib.go"), "lib")
+			git(job.workspace, "commit", "-m", "Add a library")
+			Expect(job.use("base=main", "working-directory=op")).To(Equal(exitGate))
+			Expect(job.saved).To(BeEmpty())
+		})
+
 		It("leaves it alone on request", func() {
 			job.use("base=main", "cache=false")
 			Expect(job.saved).To(BeEmpty())
