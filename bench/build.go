@@ -53,17 +53,15 @@ func (s Subject) built(ctx context.Context, scratch, controllerManager string, l
 		scratch = s.Revision.dir
 	}
 	s.Bin = filepath.Join(scratch, "bin-"+s.site().Key(ctx, slices.Concat([]string{s.Dir, s.Package, fmt.Sprint(add)}, s.Build)...))
-	_, err = os.Stat(s.Bin)
-	switch {
-	case err != nil && s.covered:
-		_, _ = fmt.Fprintf(log, "building %s with coverage\n", s.Name)
-	case err != nil:
-		_, _ = fmt.Fprintf(log, "building %s\n", s.Name)
-	case !s.covered:
-		_, _ = fmt.Fprintf(log, "%s is built already\n", s.Name)
-	}
-	if err != nil {
+	switch exists := disk.Exists(s.Bin); {
+	case !exists && s.covered:
+		fmt.Fprintf(log, "building %s with coverage\n", s.Name)
+		return s, s.build(ctx, add)
+	case !exists:
+		fmt.Fprintf(log, "building %s\n", s.Name)
 		err = s.build(ctx, add)
+	case !s.covered:
+		fmt.Fprintf(log, "%s is built already\n", s.Name)
 	}
 	if s.Revision == nil || s.covered {
 		return s, err
@@ -111,7 +109,7 @@ func (s Subject) build(ctx context.Context, add gobuild.Additions) error {
 	if err != nil {
 		return fmt.Errorf("its build failed: %w", err)
 	}
-	if _, err := os.Stat(bin); err != nil {
+	if !disk.Exists(bin) {
 		return errors.New("its build command wrote nothing to {{.Bin}}")
 	}
 	return os.Rename(bin, s.Bin)

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"runtime"
@@ -91,25 +92,19 @@ func (l *launch) start(output *os.File) (int, error) {
 	return pid, nil
 }
 
-func (q request) open() (*os.File, error) {
-	var socket interface {
-		File() (*os.File, error)
-		Close() error
-	}
-	var err error
+func (q request) open() (_ *os.File, err error) {
+	var socket io.Closer
 	switch q.Socket {
 	case listenTCP:
-		socket, err = net.ListenTCP("tcp", net.TCPAddrFromAddrPort(q.At))
+		socket, err = net.Listen("tcp", q.At.String())
 	case listenUDP:
-		socket, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(q.At))
+		socket, err = net.ListenPacket("udp", q.At.String())
 	default:
-		var conn net.Conn
-		conn, err = net.DialTimeout("tcp", q.At.String(), time.Second)
-		socket, _ = conn.(*net.TCPConn)
+		socket, err = net.DialTimeout("tcp", q.At.String(), time.Second)
 	}
 	if err != nil {
 		return nil, err
 	}
 	defer socket.Close()
-	return socket.File()
+	return socket.(interface{ File() (*os.File, error) }).File()
 }
