@@ -36,7 +36,7 @@ func encodingsOf(value string) []func(string) string {
 	}
 	return append(all,
 		func(v string) string { return hex.EncodeToString([]byte(v)) },
-		func(v string) string { return inQuotes(fmt.Sprint([]byte(v))) })
+		func(v string) string { return inQuotes(fmt.Sprintf("%d", []byte(v))) })
 }
 
 var pemLine = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*`)
@@ -59,7 +59,7 @@ func inBase64(b byte) bool {
 // nextBase64 finds a word that has a secret value among the bytes that it encodes, as basic authentication and a whole
 // file have. The copy's value is all of those bytes.
 func (s *Set) nextBase64(text string, from int) (int, Copy) {
-	for end := from; from < len(text); from = end + 1 {
+	for end := 0; from < len(text); from = end + 1 {
 		for end = from; end < len(text) && inBase64(text[end]); {
 			end++
 		}

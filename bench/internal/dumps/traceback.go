@@ -55,8 +55,9 @@ func parseTraceback(text string) (*profiles.Profile, error) {
 
 // cutShort reports whether what follows the last line end is the start of a header, or a location without its offset.
 func cutShort(line string) bool {
+	const header = "goroutine "
 	words := strings.Fields(line)
-	return len(words) > 0 && (strings.Contains(line, "goroutine ") || strings.HasPrefix("goroutine", words[len(words)-1]) ||
+	return len(words) > 0 && (strings.Contains(line, header) || strings.HasPrefix(header, words[len(words)-1]) ||
 		location.MatchString(strings.TrimSpace(line)) && !strings.Contains(line, " +0x"))
 }
 
