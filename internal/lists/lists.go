@@ -93,3 +93,12 @@ func Without[T any](items, others []T) []T {
 		return !slices.ContainsFunc(others, func(other T) bool { return reflect.DeepEqual(item, other) })
 	})
 }
+
+// With sets an entry of a map, which it makes if that is nil, as append does for a list.
+func With[K comparable, V any](m map[K]V, key K, entry V) map[K]V {
+	if m == nil {
+		m = map[K]V{}
+	}
+	m[key] = entry
+	return m
+}
