@@ -67,7 +67,7 @@ func (s *Session) Drive(ctx context.Context, phase int, host Host) error {
 func (s *Session) LimitWaits(d time.Duration) { s.driver.Patience.Store(int64(d)) }
 
 // Satisfied reports whether the observer has seen the driver's own writes, and every rule holds. It is cheap.
-func (s *Session) Satisfied() bool { return s.observer.Satisfied() }
+func (s *Session) Satisfied() bool { return s.observer.Holds((*judge.Judge).Satisfied) }
 
 // WaitSatisfied returns as soon as Satisfied is true. It fails if ctx ends or the observer has failed.
 func (s *Session) WaitSatisfied(ctx context.Context) error {

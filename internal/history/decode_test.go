@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"reflect"
 	"strings"
 	"testing/iotest"
 
@@ -62,6 +63,17 @@ var _ = Describe("A watch's decoder", func() {
 			}
 			g.Expect(nextEvent(decoded)).Error().To(MatchError(io.EOF))
 		})
+	})
+
+	It("gives objects one copy of a part that they have in common", func() {
+		d := history.NewDecoder(strings.NewReader(`{"object":{"spec":{"a":{"size":1},"b":1}}} {"object":{"spec":{"a":{"size":1},"b":2}}}`))
+		var specs []map[string]any
+		for b := range int64(2) {
+			_, object, err := nextEvent(d)
+			Expect(object["spec"], err).To(Equal(map[string]any{"a": map[string]any{"size": int64(1)}, "b": b + 1}))
+			specs = append(specs, object["spec"].(map[string]any))
+		}
+		Expect(reflect.ValueOf(specs[0]["a"]).Pointer()).To(Equal(reflect.ValueOf(specs[1]["a"]).Pointer()))
 	})
 
 	It("refuses an event that is cut short anywhere, or holds no object", func() {

@@ -95,7 +95,7 @@ type meter struct {
 	repeats                           map[Ref]int // since the last operation
 	operations, created, createdBytes int
 	// streaks has an entry for each object that has changed with no progress.
-	streaks map[Ref]streak
+	streaks Streaks
 	// allowed is how many more such changes the operations of this phase account for.
 	allowed, rewrites int
 	// waste is their bytes, less wasteRate for each second up to weighed.
@@ -104,7 +104,9 @@ type meter struct {
 }
 
 func (m *meter) operation() {
-	clear(m.repeats)
+	if len(m.repeats) > 0 {
+		m.repeats = map[Ref]int{} // To clear it would take as long as it was ever large.
+	}
 	m.operations++
 	m.allowed += rewritesPerOperation
 }

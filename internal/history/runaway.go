@@ -13,8 +13,8 @@ const (
 	objectOverhead = 4 << 10
 	// wasteRate is the bytes a second that etcd's compaction keeps within its quota, however long a loop lasts.
 	wasteRate = 1 << 20
-	// LoopPause tells a heartbeat, which leaves an object alone for longer, from a loop.
-	LoopPause = 4 * time.Second
+	// loopPause tells a heartbeat, which leaves an object alone for longer, from a loop.
+	loopPause = 4 * time.Second
 	// An operation accounts for this many changes that make no progress, new objects, and bytes of new objects.
 	rewritesPerOperation     = 4
 	createsPerOperation      = 10
@@ -28,10 +28,22 @@ type Runaway struct {
 	Created string
 }
 
-// streak counts an object's changes that made no progress, and had no pause between them.
+// Streaks counts each object's changes that had no pause between them.
+type Streaks map[Ref]streak
+
 type streak struct {
 	changes int
 	last    time.Duration
+}
+
+// Add notes a change, and returns how many came before it in its row.
+func (all Streaks) Add(object Ref, at time.Duration) int {
+	s := all[object]
+	if at-s.last > loopPause {
+		s.changes = 0
+	}
+	all[object] = streak{s.changes + 1, at}
+	return s.changes
 }
 
 func (m *meter) create(c *Change) {
@@ -47,12 +59,7 @@ func (m *meter) create(c *Change) {
 }
 
 func (m *meter) rewrite(c *Change, at time.Duration) {
-	s := m.streaks[c.Ref]
-	if at-s.last > LoopPause {
-		s.changes = 0
-	}
-	m.streaks[c.Ref] = streak{s.changes + 1, at}
-	if s.changes < LoopChanges {
+	if m.streaks.Add(c.Ref, at) < LoopChanges {
 		return
 	}
 	if m.rewrites++; m.allowed > 0 {

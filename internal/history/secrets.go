@@ -37,18 +37,18 @@ func (s *Secrets) conceal(object Object) (stored Object, copied bool) {
 	if secret.IsSecret(object) {
 		object = s.digestData(object)
 	}
-	stored = maps.Clone(object)
+	stored = object
 	conceal := func(_, text string) string { return s.Conceal(text) }
 	for key, value := range object {
 		switch {
 		case key == "data" && secret.IsSecret(object):
 		case key == "metadata":
 			if annotations, found := secret.Rewrite("", annotationsOf(object), conceal); found {
-				stored[key], copied = with(value, "annotations", annotations), true
+				stored, copied = with(map[string]any(stored), key, with(value, "annotations", annotations)), true
 			}
 		default:
 			if replaced, found := secret.Rewrite(key, value, conceal); found {
-				stored[key], copied = replaced, true
+				stored, copied = with(map[string]any(stored), key, replaced), true
 			}
 		}
 	}

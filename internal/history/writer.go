@@ -35,7 +35,7 @@ type Writer struct {
 // NewWriter returns a Writer, which must be closed.
 func NewWriter(to io.Writer, secrets *Secrets) *Writer {
 	w := &Writer{secrets: secrets, file: bufio.NewWriterSize(to, 64<<10), objects: snapshot{}}
-	w.meter.repeats, w.meter.streaks = map[Ref]int{}, map[Ref]streak{}
+	w.meter.repeats, w.meter.streaks = map[Ref]int{}, Streaks{}
 	w.zipped = gzip.NewWriter(w.file)
 	w.lines = jsontext.NewEncoder(w.zipped, encoding())
 	return w

@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -31,10 +32,10 @@ func (s *State) Met() bool {
 // Unmet lists the phase's expectations that do not hold. Of an object that is missing, it gives only the first.
 func (s *State) Unmet() []Unmet {
 	var all []Unmet
+	missing := map[string]bool{}
 	for _, e := range s.expected {
-		u := s.Check(e)
-		if u.Violation != "" && !slices.ContainsFunc(all, func(other Unmet) bool { return other.Violation == "missing" && other.Object() == u.Object() }) {
-			all = append(all, u)
+		if u := s.Check(e); u.Violation != "" && !missing[u.Object()] {
+			all, missing[u.Object()] = append(all, u), u.Violation == "missing"
 		}
 	}
 	return all
@@ -43,7 +44,7 @@ func (s *State) Unmet() []Unmet {
 // Check gives no Violation if the expectation holds.
 func (s *State) Check(e history.Expectation) Unmet {
 	var objects []*Object
-	for _, o := range s.objects {
+	for _, o := range s.candidates(e) {
 		switch {
 		case !s.isAbout(e, o):
 		case o.Lost && e.Check == history.Kept:
@@ -69,6 +70,15 @@ func (s *State) Check(e history.Expectation) Unmet {
 		}
 	}
 	return Unmet{Expectation: e}
+}
+
+// candidates spares a search where the name is spelt out.
+func (s *State) candidates(e history.Expectation) []*Object {
+	if e.Name == "" || s.Prefix != "" || strings.Contains(e.Name, "<") {
+		return s.kinds[e.Kind]
+	}
+	namespace, name := path.Split(e.Name)
+	return s.at[place{strings.TrimSuffix(namespace, "/"), name}]
 }
 
 func (s *State) isAbout(e history.Expectation, o *Object) bool {

@@ -21,6 +21,18 @@ type Parent struct {
 	Adopts bool
 }
 
+// adopts leaves out a Namespace, whose name stands in the labels and names of objects that are not its children.
+func (p Parent) adopts() bool { return p.Adopts && p.Kind != "Namespace" }
+
+// Label is the name of one of the plan's objects, with its kind and namespace if another that adopts has that name too.
+func (s *State) Label(parent int) string {
+	p := s.Parents[parent]
+	if slices.ContainsFunc(s.adopters[p.Name], func(other int) bool { return other != parent }) {
+		return p.Kind + " " + s.FullName(p.Namespace, p.Name)
+	}
+	return p.Name
+}
+
 // Link says how an object is tied to its parent.
 type Link int
 
@@ -74,8 +86,8 @@ func (s *State) parentOf(o *Object, depth int) (int, Link) {
 }
 
 func (s *State) planned(kind, namespace, name string) int {
-	for _, i := range s.named[name] {
-		if p := s.Parents[i]; p.Kind == kind && (p.Namespace == namespace || p.Namespace == "") {
+	for _, i := range slices.Concat(s.placed[place{namespace, name}], s.placed[place{"", name}]) {
+		if s.Parents[i].Kind == kind {
 			return i
 		}
 	}
@@ -139,22 +151,20 @@ func (s *State) byName(o *Object) int {
 	return found
 }
 
-// adopter returns the latest object of a name in one of some namespaces. Failing that, it is the only one of the name.
+// adopter returns the only object of a name, or else the latest of that name in one of some namespaces.
 func (s *State) adopter(name string, namespaces []string) int {
-	var elsewhere []int
-	for _, i := range slices.Backward(s.named[name]) {
-		switch p := s.Parents[i]; {
-		case !p.Adopts || p.Kind == "Namespace":
-		case slices.Contains(namespaces, p.Namespace):
-			return i
-		default:
-			elsewhere = append(elsewhere, i)
+	found := None
+	if all := s.adopters[name]; len(all) == 1 {
+		return all[0]
+	}
+	for _, namespace := range namespaces {
+		for _, i := range s.placed[place{namespace, name}] {
+			if s.Parents[i].adopts() {
+				found = max(found, i)
+			}
 		}
 	}
-	if len(elsewhere) == 1 {
-		return elsewhere[0]
-	}
-	return None
+	return found
 }
 
 // soleOperation returns the object whose operation alone can have led to a request.

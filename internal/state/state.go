@@ -85,10 +85,13 @@ type State struct {
 	// Changes are those of the phase, in no order. They last until the next begins.
 	Changes []Change
 
-	named     map[string][]int
+	// placed has the plan's objects by where they are, and adopters those that adopt by their names.
+	placed    map[place][]int
+	adopters  map[string][]int
 	uids      map[types.UID]int
 	objects   map[history.Ref]*Object
 	at        map[place][]*Object
+	kinds     map[string][]*Object
 	resources history.Resources
 
 	// The rest is of this phase. early holds the writes whose objects have not been seen yet.
@@ -101,11 +104,14 @@ type State struct {
 // New takes the plan's objects, in order.
 func New(prefix string, parents []Parent) *State {
 	s := &State{
-		Prefix: prefix, Parents: parents, named: map[string][]int{}, uids: map[types.UID]int{},
-		objects: map[history.Ref]*Object{}, at: map[place][]*Object{}, resources: history.Resources{}, early: map[place][]write{},
+		Prefix: prefix, Parents: parents, placed: map[place][]int{}, adopters: map[string][]int{}, uids: map[types.UID]int{},
+		objects: map[history.Ref]*Object{}, at: map[place][]*Object{}, kinds: map[string][]*Object{}, resources: history.Resources{}, early: map[place][]write{},
 	}
 	for i, p := range parents {
-		s.named[p.Name] = append(s.named[p.Name], i)
+		where := place{p.Namespace, p.Name}
+		if s.placed[where] = append(s.placed[where], i); p.adopts() {
+			s.adopters[p.Name] = append(s.adopters[p.Name], i)
+		}
 	}
 	return s
 }
@@ -160,7 +166,7 @@ func (s *State) change(c *history.Change, at time.Duration) {
 	if o == nil {
 		o = &Object{Ref: c.Ref, Gone: true, Parent: None, madeFor: None}
 		s.resources.Add(c)
-		s.objects[c.Ref], s.at[where] = o, append(s.at[where], o)
+		s.objects[c.Ref], s.at[where], s.kinds[c.Kind] = o, append(s.at[where], o), append(s.kinds[c.Kind], o)
 		early := s.early[where]
 		delete(s.early, where)
 		for _, w := range early {

@@ -154,7 +154,7 @@ func (t *tampering) search(ctx context.Context, selector string) error {
 			continue
 		}
 		t.picked[stored.GetUID()] = true
-		if t.observer.IsChild(t.op.Object, stored) {
+		if t.observer.Holds(func(j *judge.Judge) bool { return j.IsChild(t.op.Object, stored) }) {
 			t.writes = append(t.writes, judge.Stored(stored))
 		}
 	}

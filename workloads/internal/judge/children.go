@@ -78,10 +78,7 @@ func (j *Judge) childChanged(set *spec.Set, child *spec.Child, object *unstructu
 		if deleted {
 			continue
 		}
-		if j.children[key] == nil {
-			j.children[key] = map[types.UID]childObject{}
-		}
-		j.children[key][s.UID], j.claims[self] = childObject{object, parentUID}, append(j.claims[self], key)
+		j.children[key], j.claims[self] = lists.With(j.children[key], s.UID, childObject{object, parentUID}), append(j.claims[self], key)
 	}
 	parents := slices.DeleteFunc(lists.Map(affected, j.parentOf), func(p *parent) bool { return p == nil || p.Set != set })
 	slices.SortFunc(parents, inPlanOrder)

@@ -93,7 +93,7 @@ func newJudge(h *history.Header, sets []*spec.Set, readsSecret map[*expr.Program
 		if i < 0 {
 			return nil, fmt.Errorf("there is no set %q", o.Set)
 		}
-		p := &parent{ID: id, Set: sets[i], home: h.Prefix + o.Namespace, label: o.Name, referrers: map[*parent]struct{}{}}
+		p := &parent{ID: id, Set: sets[i], home: h.Prefix + o.Namespace, label: o.Name}
 		if p.key = j.nameOf(p.Set, p.home, o.Name); p.key.namespace != "" {
 			p.label = o.Namespace + "/" + o.Name
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -51,8 +52,8 @@ func (j *Judge) relink(p *parent, at time.Duration) {
 			p.refErr = errors.New(l.Error)
 		}
 		for _, id := range l.Objects {
-			p.targets = append(p.targets, j.parents[id])
-			j.parents[id].referrers[p] = struct{}{}
+			target := j.parents[id]
+			p.targets, target.referrers = append(p.targets, target), lists.With(target.referrers, p, struct{}{})
 		}
 	}
 	for _, target := range before {

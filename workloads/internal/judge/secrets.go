@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/workloads/internal/expr"
 	"github.com/reconbench/reconbench/workloads/internal/spec"
 )
@@ -34,10 +35,7 @@ func (a *audit) holdsByRecord(condition *expr.Program, id checkID) (bool, error)
 	if !a.stored {
 		delete(a.event.Unmet, key)
 		if holds, err := a.evaluate(condition); !holds {
-			if a.event.Unmet == nil {
-				a.event.Unmet = map[string]string{}
-			}
-			a.event.Unmet[key] = withoutValues(condition, err)
+			a.event.Unmet = lists.With(a.event.Unmet, key, withoutValues(condition, err))
 		}
 	}
 	reason, unmet := a.event.Unmet[key]

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/secret"
 	"github.com/reconbench/reconbench/workloads/internal/judge"
@@ -154,23 +152,16 @@ func (o *Observer) Await(ctx context.Context, condition func(*judge.Judge) bool)
 	return context.Cause(o.ctx)
 }
 
-// Satisfied reports whether the driver's writes have all been seen, and every rule holds.
-func (o *Observer) Satisfied() bool {
+// Holds checks a condition once, with all events so far applied. None holds once the observer has failed.
+func (o *Observer) Holds(condition func(*judge.Judge) bool) bool {
 	o.update()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.judge.Satisfied() && o.ctx.Err() == nil
+	return condition(o.judge) && o.ctx.Err() == nil
 }
 
 // Name is what reports call an object.
 func (o *Observer) Name(object *plan.Object) string { return o.judge.Name(object) }
-
-// IsChild reports whether the observer will see an object as a child of the given parent.
-func (o *Observer) IsChild(of *plan.Object, object *unstructured.Unstructured) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.judge.IsChild(of, object)
-}
 
 // Checkpoint ends a phase.
 func (o *Observer) Checkpoint(ctx context.Context) (judge.Report, error) {
