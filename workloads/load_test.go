@@ -74,7 +74,7 @@ var _ = Describe("Load", func() {
 			Expect(err).To(MatchError(And(ContainSubstring("w.yaml:%d: ", line), ContainSubstring(cause))))
 		},
 		Entry("a step of years", step("{create: widget, count: 90000, rate: 0.001}"), 6, "over the limit of 24h"),
-		Entry("too many objects", step("{create: widget, count: 100001}"), 6, "limit of 100000 objects"),
+		Entry("too many objects", step("{create: widget, count: 200001}"), 6, "limit of 200000 objects"),
 		Entry("too many operations", step("{create: widget, count: 9}\n  - {churn: widget, count: 499999, mix: {update: 1}}"), 7, "limit of 500000 operations"),
 	)
 

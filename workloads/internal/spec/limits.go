@@ -4,7 +4,7 @@ import "time"
 
 // The limits on a workload, and on its plan.
 const (
-	MaxObjects      = 100_000
+	MaxObjects      = 200_000
 	MaxOperations   = 500_000
 	MaxBytes        = 128 << 20  // of requests and variables
 	MaxCost         = 50_000_000 // of the expressions that planning evaluates
