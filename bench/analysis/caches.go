@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
 )
 
@@ -88,8 +86,8 @@ func (a *analyzer) cacheContents(side *side, pair result.Row) []caches.Contents 
 			}
 		}
 	}
-	reached := lists.Filter(a.trackers(side), func(t *caches.Tracker) bool { return at >= 0 && at < len(t.Checkpoints) })
-	return lists.Map(reached, func(t *caches.Tracker) caches.Contents { return t.Checkpoints[at] })
+	reached := lists.Filter(side.records, func(t result.Trial) bool { return at >= 0 && at < len(a.readings[t.Dir].caches) })
+	return lists.Map(reached, func(t result.Trial) caches.Contents { return a.readings[t.Dir].caches[at] })
 }
 
 // sizeSecrets makes up for a history's lack of the data of Secrets. A foreign one gets the mean size of those in the
@@ -100,8 +98,8 @@ func (a *analyzer) sizeSecrets() {
 			continue
 		}
 		var fullest caches.Held
-		for _, t := range a.trackers(a.sides[slices.Index(a.summary.Sides, f.Side)]) {
-			for _, contents := range t.Checkpoints {
+		for _, t := range a.folder.Valid(f.Side) {
+			for _, contents := range a.readings[t.Dir].caches {
 				if held, _ := contents.Of(schema.GroupKind{Kind: "Secret"}); held.Bytes > fullest.Bytes {
 					fullest = held
 				}
@@ -109,20 +107,4 @@ func (a *analyzer) sizeSecrets() {
 		}
 		a.summary.Findings[i].Bytes = max(f.Bytes, float64(f.Objects)*fullest.Bytes/float64(max(1, fullest.Objects)))
 	}
-}
-
-// trackers reads a side's histories only if learning has not. A trial with no sound history tells nothing.
-func (a *analyzer) trackers(side *side) []*caches.Tracker {
-	for _, record := range side.records[len(side.caches):] {
-		t := caches.NewTracker(record)
-		side.caches = append(side.caches, t)
-		data, err := a.folder.ReadCapture(record, result.HistoryFile)
-		if err != nil {
-			continue
-		}
-		for e := range history.Read(bytes.NewReader(data)) {
-			t.Apply(e)
-		}
-	}
-	return side.caches
 }

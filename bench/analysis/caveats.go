@@ -14,6 +14,12 @@ import (
 
 func (a *analyzer) warn(c result.Caveat) { a.summary.Caveats = append(a.summary.Caveats, c) }
 
+func (a *analyzer) warnIf(holds bool, c result.Caveat) {
+	if holds {
+		a.warn(c)
+	}
+}
+
 // addCaveats adds what limits the trust in each side's figures.
 func (a *analyzer) addCaveats() {
 	for _, s := range a.folder.SetAside {
@@ -52,7 +58,7 @@ func (a *analyzer) missingTrials(side *side) (caveats []result.Caveat) {
 			caveats = append(caveats, result.Caveat{Kind: kind, Round: t.Round, Attempt: max(1, t.Attempt), Detail: t.Invalid})
 		}
 	}
-	if planned := a.folder.Run.Trials; len(side.trials)+side.runaways < planned {
+	if planned := a.folder.Run.Trials; len(side.trials)+len(side.runaways) < planned {
 		caveats = append(caveats, result.Caveat{Kind: result.CaveatMissingTrials, Needed: planned})
 	}
 	return caveats

@@ -69,9 +69,7 @@ func (a *analyzer) warnOfUnequalLengths() {
 			lengths = append(lengths, result.TrialLength{Side: side.Name, Seconds: own})
 		}
 	}
-	if measured && len(lengths) > 1 {
-		a.warn(result.Caveat{Kind: result.CaveatUnequalLengths, Lengths: lengths})
-	}
+	a.warnIf(measured && len(lengths) > 1, result.Caveat{Kind: result.CaveatUnequalLengths, Lengths: lengths})
 }
 
 // addRunCaveats says what the way in which the run was made leaves open.
@@ -82,16 +80,11 @@ func (a *analyzer) addRunCaveats() {
 		n := min(len(a.reference.trials), len(side.trials))
 		return n > 1 && n < needed
 	}
-	warnIf := func(holds bool, c result.Caveat) {
-		if holds {
-			a.warn(c)
-		}
-	}
-	warnIf(hasHeap && run.Imported, result.Caveat{Kind: result.CaveatCumulativeAllocations})
-	warnIf(hasHeap && !run.Imported && !a.fineHeap && (run.Adaptive == nil || a.hasSomethingToAttribute()), result.Caveat{Kind: result.CaveatCoarseHeap})
-	warnIf(!run.Checked() && !run.Imported, result.Caveat{Kind: result.CaveatUnchecked})
-	warnIf(a.lacksHistory, result.Caveat{Kind: result.CaveatNoHistory})
-	warnIf(run.Adaptive != nil && run.Adaptive.Ended != result.EndedKnown, result.Caveat{Kind: result.CaveatCutShort})
-	warnIf(len(run.Resumed) > 0, result.Caveat{Kind: result.CaveatResumed, Count: len(run.Resumed)})
-	warnIf(slices.ContainsFunc(a.sides[1:], tooFew), result.Caveat{Kind: result.CaveatFewTrials, Needed: needed})
+	a.warnIf(hasHeap && run.Imported, result.Caveat{Kind: result.CaveatCumulativeAllocations})
+	a.warnIf(hasHeap && !run.Imported && !a.fineHeap && (run.Adaptive == nil || a.hasSomethingToAttribute()), result.Caveat{Kind: result.CaveatCoarseHeap})
+	a.warnIf(!run.Checked() && !run.Imported, result.Caveat{Kind: result.CaveatUnchecked})
+	a.warnIf(a.lacksHistory, result.Caveat{Kind: result.CaveatNoHistory})
+	a.warnIf(run.Adaptive != nil && run.Adaptive.Ended != result.EndedKnown, result.Caveat{Kind: result.CaveatCutShort})
+	a.warnIf(len(run.Resumed) > 0, result.Caveat{Kind: result.CaveatResumed, Count: len(run.Resumed)})
+	a.warnIf(slices.ContainsFunc(a.sides[1:], tooFew), result.Caveat{Kind: result.CaveatFewTrials, Needed: needed})
 }

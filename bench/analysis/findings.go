@@ -1,22 +1,15 @@
 package analysis
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/reconbench/reconbench/bench/internal/detect"
-	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/internal/symptom"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/parallel"
 )
 
 // quotedErrors is how many kinds of error a finding quotes from the log.
@@ -30,49 +23,27 @@ func (a *analyzer) detect(side *side) (err error) {
 	if side.senders, err = measure.ReadSenders(a.folder, side.Side); err != nil {
 		return err
 	}
-	side.examined = make([]detect.Trial, len(side.trials))
-	side.found, err = parallel.Map(side.trials, func(i int, measured *measure.Trial) ([]detect.Found, error) {
-		t := &side.examined[i]
-		t.Trial = measured
+	for i, measured := range side.trials {
+		t := detect.Trial{Trial: measured, Traffic: a.readings[measured.Record.Dir].traffic}
 		if side.histories != nil {
 			t.States = side.histories[i]
 		}
 		if t.Record.Dir == side.senders.Dir {
 			t.Releases = side.senders.Releases
 		}
-		file, err := a.folder.ReadCapture(t.Record, result.HistoryFile)
-		if err == nil {
-			t.Traffic, err = detect.ReadTraffic(file)
-		}
-		found := slices.DeleteFunc(detect.Findings(*t), side.followsFromLimit)
-		return append(t.Startup(a.log(t.Record), file), found...), a.historyError(t.Record, err)
-	})
-	if err != nil {
-		return err
+		found := slices.DeleteFunc(detect.Findings(t), side.followsFromLimit)
+		side.examined, side.found = append(side.examined, t), append(side.found, append(t.Startup(a.log(t.Record)), found...))
 	}
 	// Nothing but the loop counts of a trial that was ended for one.
-	for _, t := range lists.Filter(side.attempts, func(t result.Trial) bool { return t.Runaway != nil && !t.Attribution }) {
+	for _, t := range side.runaways {
 		f := result.SideFinding{Kind: result.FindingHotLoop, Phase: t.Runaway.Phase, Runaway: t.Runaway}
-		if file, err := a.folder.ReadCapture(t, result.HistoryFile); err == nil && t.Runaway.Created == "" {
-			loop, err := learn.LastRewrites(bytes.NewReader(file))
-			if err != nil {
-				return a.historyError(t, err)
-			}
-			f.Field = loop.Field
+		if states := a.readings[t.Dir].states; states != nil && t.Runaway.Created == "" {
+			f.Field = states.LastRewritten
 		}
 		side.found = append(side.found, []detect.Found{{SideFinding: f}})
-		side.runaways++
 	}
 	side.findings = a.findingsOf(side)
 	return nil
-}
-
-// historyError is nil for a history that is only missing.
-func (a *analyzer) historyError(t result.Trial, err error) error {
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return fmt.Errorf("reading %s: %w", path.Join(a.folder.Dir, t.Dir, result.HistoryFile), err)
 }
 
 // trialsFor counts the trials that were examined for a kind of finding.

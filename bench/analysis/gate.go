@@ -112,7 +112,7 @@ func (a *analyzer) noteDoubts(side *side, rows []result.GateRow) {
 		a.noteIf(holds, c)
 	}
 	if m == 0 {
-		noteIf(side.runaways == 0, result.Caveat{Kind: result.CaveatNotJudged})
+		noteIf(len(side.runaways) == 0, result.Caveat{Kind: result.CaveatNotJudged})
 		return
 	}
 	noteIf(a.reference.doesNotWork() && side.doesNotWork() && !a.neverStarted(side), result.Caveat{Kind: result.CaveatNothingWorks})

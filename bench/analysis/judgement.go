@@ -18,7 +18,7 @@ type Judgement struct {
 
 // Judge judges a run as [Summarize] does, and leaves out what only a report needs.
 func Judge(f *result.Folder) (Judgement, error) {
-	a, err := newAnalyzer(f)
+	a, err := newAnalyzer(f, readings{})
 	if err != nil {
 		return Judgement{}, err
 	}
@@ -43,7 +43,7 @@ func (a *analyzer) compare(reference, side *side) *judge.Comparison {
 	})
 	c.Forbidden = len(side.trials) > 0 && slices.ContainsFunc(side.forbiddenAgainst(reference), result.SideFinding.Fails)
 	c.ReactsToLess = reference == a.reference && a.reactsToLess(side)
-	c.Wrong = c.Wrong || side.runaways > 0 || // The trials that are left are its cheapest.
+	c.Wrong = c.Wrong || len(side.runaways) > 0 || // The trials that are left are its cheapest.
 		slices.ContainsFunc(side.crashesAgainst(reference), func(c result.Crash) bool { return c.New }) ||
 		slices.ContainsFunc(side.findingsAgainst(reference), result.SideFinding.Fails)
 	return c
@@ -57,13 +57,19 @@ type Outlook struct {
 	Attribute bool
 }
 
+// Reviewer follows one folder as it grows, and reads each history once. The zero value is ready.
+type Reviewer struct{ known readings }
+
 // Review judges the rounds that a folder has so far, as [Summarize] would, and says what is left to do.
-func Review(f *result.Folder) (Outlook, error) {
-	judged, err := Judge(f)
+func (r *Reviewer) Review(f *result.Folder) (Outlook, error) {
+	if r.known == nil {
+		r.known = readings{}
+	}
+	a, err := newAnalyzer(f, r.known)
 	if err != nil {
 		return Outlook{}, err
 	}
-	a := judged.analyzer
+	a.judge()
 	var pending []string
 	for _, side := range a.sides[1:] {
 		if side.failsGate && side.unconverged() != nil {

@@ -1,31 +1,26 @@
 package analysis
 
 import (
-	"bytes"
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/internal/caches"
 	"github.com/reconbench/reconbench/bench/internal/learn"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
-	"github.com/reconbench/reconbench/internal/parallel"
-	"github.com/reconbench/reconbench/internal/state"
 )
 
 // learn adds the violations that need no rule to each side's records, and finds its behaviour changes.
-func (a *analyzer) learn() error {
+func (a *analyzer) learn() {
 	if !a.folder.Run.Workload.Learned {
-		return nil
+		return
 	}
 	for _, side := range a.sides {
-		if err := a.readHistories(side); err != nil {
-			return err
+		side.histories = lists.Map(side.records, func(t result.Trial) *learn.Trial { return a.readings[t.Dir].states })
+		if slices.Contains(side.histories, nil) {
+			side.histories, a.lacksHistory = nil, true
 		}
-		a.lacksHistory = a.lacksHistory || len(side.histories) < len(side.records)
 	}
 	if a.lacksHistory {
-		return nil // What is learned of some sides only would set them apart.
+		return // What is learned of some sides only would set them apart.
 	}
 	histories := lists.Map(a.sides, func(s *side) []*learn.Trial { return s.histories })
 	reference, alone := a.sides[0], learn.Alone(histories...)
@@ -50,43 +45,26 @@ func (a *analyzer) learn() error {
 		}
 		a.addLearned(reference, fixed)
 	}
-	return nil
-}
-
-// readHistories leaves a side with none unless every trial has one.
-func (a *analyzer) readHistories(side *side) error {
-	trackers := lists.Map(side.records, caches.NewTracker)
-	histories, err := parallel.Map(side.records, func(i int, record result.Trial) (t *learn.Trial, err error) {
-		data, err := a.folder.ReadCapture(record, result.HistoryFile)
-		if err == nil {
-			t, err = learn.Read(bytes.NewReader(data), record, func(e history.Event, _ *state.State) { trackers[i].Apply(e) })
-		}
-		return t, a.historyError(record, err)
-	})
-	if err == nil && !slices.Contains(histories, nil) {
-		side.histories, side.caches = histories, trackers
-	}
-	return err
 }
 
 // addLearned adds violations, by trial, to copies of the records. Those that the gate accepts become behaviour changes.
 func (a *analyzer) addLearned(side *side, found [][]result.Violation) {
 	for i, violations := range found {
-		phases := slices.Clone(side.records[i].Phases)
-		side.records[i].Phases = phases
-		for _, v := range violations {
-			side.learned[v.Learned] = true
-			if a.folder.Run.Gate.Accepts(v.Learned) {
-				a.accept(side, v, violations)
-				continue
+		side.records[i].Phases = slices.Clone(side.records[i].Phases)
+		for j, p := range side.records[i].Phases {
+			all, known := slices.Clone(p.Violations), map[[3]string]bool{}
+			for _, v := range all {
+				known[[3]string{v.Object, v.Kind, v.Learned}] = true
 			}
-			p := &phases[slices.IndexFunc(phases, func(p result.Phase) bool { return p.Name == v.Phase })]
-			known := func(o result.Violation) bool {
-				return o.Object == v.Object && o.Kind == v.Kind && o.Learned == v.Learned
+			for _, v := range lists.Filter(violations, func(v result.Violation) bool { return v.Phase == p.Name }) {
+				side.learned[v.Learned] = true
+				if key := [3]string{v.Object, v.Kind, v.Learned}; a.folder.Run.Gate.Accepts(v.Learned) {
+					a.accept(side, v, violations)
+				} else if v.Phase = ""; !known[key] {
+					all, known[key] = append(all, v), true
+				}
 			}
-			if v.Phase = ""; !slices.ContainsFunc(p.Violations, known) {
-				p.Violations = append(slices.Clip(p.Violations), v)
-			}
+			side.records[i].Phases[j].Violations = all
 		}
 	}
 }
@@ -112,11 +90,9 @@ func (a *analyzer) accept(side *side, v result.Violation, ofTrial []result.Viola
 func (a *analyzer) behaviour() []result.BehaviourChange {
 	all := []result.BehaviourChange{}
 	for _, side := range a.sides {
-		for i, change := range side.behaviour {
-			if !slices.ContainsFunc(side.behaviour[:i], func(c result.BehaviourChange) bool { return c.Name == change.Name }) {
-				change.Side, change.Accepted = side.Name, a.folder.Run.Gate.Accepts(change.Name)
-				all = append(all, change)
-			}
+		for _, same := range lists.GroupBy(side.behaviour, func(c result.BehaviourChange) string { return c.Name }) {
+			same[0].Side, same[0].Accepted = side.Name, a.folder.Run.Gate.Accepts(same[0].Name)
+			all = append(all, same[0])
 		}
 	}
 	return all

@@ -1,6 +1,9 @@
 package analysis_test
 
 import (
+	"bytes"
+	"errors"
+	"path/filepath"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -8,6 +11,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
+	"github.com/reconbench/reconbench/internal/history"
 )
 
 var _ = Describe("an adaptive run with a budget for requests", func() {
@@ -26,7 +30,7 @@ var _ = Describe("an adaptive run with a budget for requests", func() {
 	}
 
 	DescribeTable("is reviewed", func(rounds int, side operator, want analysis.Outlook) {
-		Expect(analysis.Review(recorded(rounds, side))).To(Equal(want))
+		Expect(new(analysis.Reviewer).Review(recorded(rounds, side))).To(Equal(want))
 	},
 		Entry("as done, with nothing to attribute, for equal sides", 3, operator{}, analysis.Outlook{}),
 		Entry("as ready for attribution after a clear regression", 3, operator{getsPerReconcile: 1}, analysis.Outlook{Attribute: true}),
@@ -48,6 +52,18 @@ var _ = Describe("an adaptive run with a budget for requests", func() {
 		f := recorded(3, operator{delay: 0.04})
 		f.Run.Adaptive.Ended, f.Run.Gate.Budgets = result.EndedTimeLimit, []result.Budget{{Metric: "converge/p50", Max: 0.1}}
 		Expect(summarize(f).Gate).To(And(HaveField("Outcome", result.GateInconclusive), HaveField("Notes", ConsistOf(ContainSubstring("--max-time")))))
+	})
+
+	It("reads a trial's history for the first review only", func() {
+		f, reviewer := recorded(3, operator{}), &analysis.Reviewer{}
+		var file bytes.Buffer
+		writer := history.NewWriter(&file, history.NewSecrets([]byte("key")))
+		Expect(errors.Join(writer.Write(history.Event{Header: &history.Header{}}, func(*history.Event) {}), writer.Close())).To(Succeed())
+		for _, content := range [][]byte{file.Bytes(), []byte("damaged")} {
+			Expect(result.WriteFile(filepath.Join(f.Dir, f.Trials[0].Dir), result.HistoryFile, content)).To(Succeed())
+			Expect(reviewer.Review(f)).To(Equal(analysis.Outlook{}))
+		}
+		Expect(new(analysis.Reviewer).Review(f)).Error().To(MatchError(ContainSubstring("no gzip file")))
 	})
 
 	It("warns if a limit ended it", func() {

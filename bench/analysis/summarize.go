@@ -13,7 +13,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/internal/caches"
 	"github.com/reconbench/reconbench/bench/internal/detect"
 	"github.com/reconbench/reconbench/bench/internal/judge"
 	"github.com/reconbench/reconbench/bench/internal/learn"
@@ -26,8 +25,9 @@ import (
 
 // analyzer holds a run's measured trials, and the summary as it is built.
 type analyzer struct {
-	folder *result.Folder
-	design judge.Design
+	folder   *result.Folder
+	design   judge.Design
+	readings readings
 	// sides starts with the reference.
 	sides     []*side
 	reference *side
@@ -55,14 +55,12 @@ type side struct {
 	trials    []*measure.Trial
 	examined  []detect.Trial
 	histories []*learn.Trial
-	// caches is filled with histories, or else when it is first needed.
-	caches []*caches.Tracker
 	// learned holds the names of the learned violations.
 	learned   map[string]bool
 	behaviour []result.BehaviourChange
 	// found has an entry for each valid trial, and then for each of the runaways, which were ended for a hot loop.
 	found    [][]detect.Found
-	runaways int
+	runaways []result.Trial
 	// findings and crashes are what it shows by itself. begun counts the trials that could show a crash.
 	findings []result.SideFinding
 	crashes  []result.Crash
@@ -104,7 +102,7 @@ func (s *side) shift(from *side, metric, phase string) (float64, bool) {
 
 // Summarize derives every figure and verdict of a run from its captures. The same folder gives the same summary.
 func Summarize(f *result.Folder) (*result.Summary, error) {
-	a, err := newAnalyzer(f)
+	a, err := newAnalyzer(f, readings{})
 	if err != nil {
 		return nil, err
 	}
@@ -128,19 +126,23 @@ func Summarize(f *result.Folder) (*result.Summary, error) {
 }
 
 // newAnalyzer measures each side's trials, and finds what it shows by itself.
-func newAnalyzer(f *result.Folder) (a *analyzer, err error) {
+func newAnalyzer(f *result.Folder, known readings) (a *analyzer, err error) {
 	if len(f.Run.Sides) == 0 {
 		return nil, errors.New("the run names no side")
 	}
-	a = &analyzer{folder: f, design: judge.DesignOf(f.Run)}
+	a = &analyzer{folder: f, design: judge.DesignOf(f.Run), readings: known}
+	var counted []result.Trial
 	for _, record := range f.Run.Sides {
 		attempts := lists.Filter(f.Trials, func(t result.Trial) bool { return t.Side == record.Name })
-		a.sides = append(a.sides, &side{Side: record, attempts: attempts, records: f.Valid(record.Name), learned: map[string]bool{}})
+		runaways := lists.Filter(attempts, func(t result.Trial) bool { return t.Runaway != nil && !t.Attribution })
+		own := &side{Side: record, attempts: attempts, records: f.Valid(record.Name), runaways: runaways, learned: map[string]bool{}}
+		a.sides, counted = append(a.sides, own), slices.Concat(counted, own.records, runaways)
 	}
 	a.reference = a.sides[0]
-	if err := a.learn(); err != nil {
+	if err := known.add(f, counted); err != nil {
 		return nil, err
 	}
+	a.learn()
 	for _, side := range a.sides {
 		if side.trials, err = measure.Trials(f, side.records); err != nil {
 			return nil, err

@@ -13,7 +13,6 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/internal/stats"
 	"github.com/reconbench/reconbench/bench/result"
-	"github.com/reconbench/reconbench/internal/lists"
 )
 
 const wiringFile = "wiring.json"
@@ -58,7 +57,8 @@ func (a *analyzer) registered(side *side) (t result.Topology) {
 			differs = result.Caveat{Kind: result.CaveatWiringDiffers, Side: side.Name, File: file}
 		}
 	}
-	a.summary.Caveats = append(a.summary.Caveats, lists.Filter([]result.Caveat{unusable, differs}, func(c result.Caveat) bool { return c.Kind != "" })...)
+	a.warnIf(unusable.Kind != "", unusable)
+	a.warnIf(differs.Kind != "", differs)
 	return t
 }
 

@@ -2,31 +2,27 @@ package learn
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/reconbench/reconbench/internal/flat"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
 // This file finds the violations that one trial shows with no reference.
 
-func (t *Trial) alone() []difference {
-	var found []difference
-	for index, c := range t.checkpoints {
-		fresh := t.exemplars(c)
-		for _, object := range slices.Sorted(maps.Keys(c.families)) {
-			switch f := c.families[object]; {
-			case object == state.None:
-			case f.members[""] == nil:
-				found = append(found, t.orphans(index, object)...)
-			case f.aged && !f.tampered && !f.members[""].deleting:
-				found = append(found, fresh.unlike(t.specOf(object, f), f, index, object)...)
+func (t *Trial) alone() (found []difference) {
+	for index := range t.checkpoints {
+		fresh := exemplars{Trial: t}
+		found = append(found, fresh.faultsAt(index, func(object int, f *family) []difference {
+			if !f.aged || f.members[""].deleting {
+				return nil
 			}
-		}
+			return fresh.unlike(f, index, object)
+		})...)
 	}
 	return slices.DeleteFunc(found, func(d difference) bool { return t.reported(d) || t.ruled(d) })
 }
@@ -35,7 +31,7 @@ func (t *Trial) alone() []difference {
 func (t *Trial) orphans(index, object int) []difference {
 	f, last := t.checkpoints[index].families[object], t.checkpoints[len(t.checkpoints)-1].families[object]
 	var found []difference
-	for _, slot := range slices.Sorted(maps.Keys(f.members)) {
+	for _, slot := range keysOf(f.members, nil) {
 		m := f.members[slot]
 		if m.made && (m.link == state.ByLabel || m.link == state.ByName) && !holdsData(m.kind) && last.member(slot) != nil && last.member("") == nil {
 			found = append(found, difference{index: index, object: object, slot: slot, topic: topic{kind: m.kind}, violation: leaked, reference: absent, found: present})
@@ -53,7 +49,7 @@ func holdsData(kind string) bool {
 func (t *Trial) specOf(object int, f *family) string {
 	p, fields := t.parents[object], f.members[""].fields
 	parts := []string{p.Set, p.Namespace}
-	for _, path := range slices.Sorted(maps.Keys(fields)) {
+	for _, path := range keysOf(fields, nil) {
 		if !flat.InStatus(path) {
 			parts = append(parts, path, fields[path].trace)
 		}
@@ -61,24 +57,50 @@ func (t *Trial) specOf(object int, f *family) string {
 	return strings.Join(parts, "\n")
 }
 
-// exemplars holds, by spec, the families that are as they were created.
-type exemplars map[string][]*family
+// exemplars holds, by spec, the families of a trial that are as they were created.
+type exemplars struct {
+	*Trial
+	bySpec map[string][]*family
+	// bySpecAlone has the answers of fromSpec, by slot and path.
+	bySpecAlone map[[2]string]bool
+}
 
-func (t *Trial) exemplars(c checkpoint) exemplars {
-	fresh := exemplars{}
-	for _, object := range slices.Sorted(maps.Keys(c.families)) {
-		if f := c.families[object]; f.members[""] != nil && !f.aged && !f.tampered {
-			spec := t.specOf(object, f)
-			fresh[spec] = append(fresh[spec], f)
+// faultsAt adds a checkpoint's exemplars. It returns the orphans there, and what judge finds in each family that has its
+// object and was not tampered with.
+func (e *exemplars) faultsAt(index int, judge func(object int, f *family) []difference) (found []difference) {
+	families := e.checkpoints[index].families
+	objects := keysOf(families, nil)
+	for _, object := range objects {
+		if f := families[object]; f.members[""] != nil && !f.aged && !f.tampered {
+			spec := e.specOf(object, f)
+			e.bySpec = lists.With(e.bySpec, spec, append(e.bySpec[spec], f))
 		}
 	}
-	return fresh
+	e.bySpecAlone = map[[2]string]bool{}
+	for _, object := range objects {
+		switch f := families[object]; {
+		case object == state.None:
+		case f.members[""] == nil:
+			found = append(found, e.orphans(index, object)...)
+		case !f.tampered:
+			found = append(found, judge(object, f)...)
+		}
+	}
+	return found
+}
+
+// exemplarOf returns the first family that was created with the spec that an object has now, or nil.
+func (e *exemplars) exemplarOf(object int, f *family) *family {
+	return cmp.Or(e.bySpec[e.specOf(object, f)]...)
 }
 
 // fromSpec reports whether a field goes by the spec alone, as far as two objects created alike can show.
-func (e exemplars) fromSpec(slot, path string) bool {
-	shown := false
-	for _, alike := range e {
+func (e *exemplars) fromSpec(slot, path string) (shown bool) {
+	if shown, known := e.bySpecAlone[[2]string{slot, path}]; known {
+		return shown
+	}
+	defer func() { e.bySpecAlone[[2]string{slot, path}] = shown }()
+	for _, alike := range e.bySpec {
 		first := alike[0].members[slot]
 		for _, other := range alike[1:] {
 			if m := other.members[slot]; (m == nil) != (first == nil) || m != nil && m.fields[path] != first.fields[path] {
@@ -91,17 +113,14 @@ func (e exemplars) fromSpec(slot, path string) bool {
 }
 
 // unlike finds the fields in which an updated object's children differ from those of one created with its spec.
-func (e exemplars) unlike(spec string, f *family, index, object int) []difference {
-	if len(e[spec]) == 0 {
-		return nil
-	}
-	var found []difference
-	for _, slot := range slices.Sorted(maps.Keys(f.members)) {
-		own, first := f.members[slot], e[spec][0].members[slot]
+func (e *exemplars) unlike(f *family, index, object int) (found []difference) {
+	exemplar := e.exemplarOf(object, f)
+	for _, slot := range keysOf(f.members, nil) {
+		own, first := f.members[slot], exemplar.member(slot)
 		if slot == "" || first == nil || !own.made || !builtIn(own.kind) {
 			continue
 		}
-		for _, path := range slices.Sorted(maps.Keys(first.fields)) {
+		for _, path := range keysOf(first.fields, nil) {
 			want, got := first.fields[path], own.fields[path]
 			if want.varies || got.varies || got.text == want.text || fixedAtCreation(own, path) || !e.fromSpec(slot, path) {
 				continue

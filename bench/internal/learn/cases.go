@@ -2,7 +2,6 @@ package learn
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +15,8 @@ import (
 
 // Sign is something that one trial shows of one of the plan's objects. Its finding has no input and no workload.
 type Sign struct {
-	Object string
+	// Object is its name, as a log gives it. Label tells it from the plan's other objects of that name.
+	Object, Label string
 	result.CaseFinding
 	// Expect is set if an expectation can say what is right, where there is no reference to learn that from.
 	Expect *history.Expectation
@@ -27,7 +27,7 @@ func (t *Trial) sign(d difference) Sign {
 	if f.Reference, f.Value = excerpts(d.reference, d.found); d.violation == broken {
 		f.Reference, f.Value = d.reference, d.found
 	}
-	return Sign{Object: t.parents[d.object].Name, CaseFinding: f}
+	return Sign{Object: t.parents[d.object].Name, Label: t.parents[d.object].label, CaseFinding: f}
 }
 
 // refusedAt returns the first checkpoint by which the apiserver had refused an operation on an object, or -1.
@@ -35,15 +35,15 @@ func (t *Trial) refusedAt(object int) int {
 	return slices.IndexFunc(t.checkpoints, func(c checkpoint) bool { return c.families[object] != nil && c.families[object].refusal != "" })
 }
 
-// Refusals returns why the apiserver first refused an operation on each object, by its name.
-func (t *Trial) Refusals() map[string]string {
-	refusals := map[string]string{}
+// Refusals returns why the apiserver first refused an operation on each object.
+func (t *Trial) Refusals() (signs []Sign) {
 	for object, p := range t.parents {
 		if index := t.refusedAt(object); index >= 0 {
-			refusals[p.Name] = t.checkpoints[index].families[object].refusal
+			why := t.checkpoints[index].families[object].refusal
+			signs = append(signs, Sign{Object: p.Name, Label: p.label, CaseFinding: result.CaseFinding{Kind: result.CaseRefused, Name: "admission", Value: why}})
 		}
 	}
-	return refusals
+	return signs
 }
 
 // Against returns where a trial departs from what the reference's agree on. Of an object that only one side refused,
@@ -84,25 +84,12 @@ func (t *Trial) Against(reference []*Trial) (signs []Sign, unknown []string) {
 // Faults returns what a trial shows by itself: what outlives its object, and where an updated object's children differ
 // from those of one that was created with the same spec, at any checkpoint.
 func (t *Trial) Faults() (signs []Sign) {
-	fresh := exemplars{}
-	for index, c := range t.checkpoints {
-		for spec, families := range t.exemplars(c) {
-			fresh[spec] = append(fresh[spec], families...)
-		}
-		for _, object := range slices.Sorted(maps.Keys(c.families)) {
-			var found []difference
-			switch f := c.families[object]; {
-			case object == state.None:
-			case f.members[""] == nil:
-				found = t.orphans(index, object)
-			case f.updated && !f.tampered && f.refusal == "":
-				found = fresh.unlikeAsWhole(t.specOf(object, f), f, index, object)
-			}
-			for _, d := range found {
-				s := t.sign(d)
-				s.Alone, s.Expect = true, t.expectation(d)
-				signs = append(signs, s)
-			}
+	fresh := exemplars{Trial: t}
+	for index := range t.checkpoints {
+		for _, d := range fresh.faultsAt(index, func(object int, f *family) []difference { return fresh.unlikeAsWhole(f, index, object) }) {
+			s := t.sign(d)
+			s.Alone, s.Expect = true, t.expectation(d)
+			signs = append(signs, s)
 		}
 	}
 	return signs
@@ -127,20 +114,21 @@ func (t *Trial) expectation(d difference) *history.Expectation {
 
 // unlikeAsWhole also finds the children and the fields that only one of the two has. It finds nothing if their statuses
 // disagree in a condition, which is how an operator says that it rejects a change, or has not finished it.
-func (e exemplars) unlikeAsWhole(spec string, f *family, index, object int) []difference {
-	if len(e[spec]) == 0 || !sameConditions(e[spec][0].members[""], f.members[""]) {
+func (e *exemplars) unlikeAsWhole(f *family, index, object int) []difference {
+	first := e.exemplarOf(object, f)
+	if !f.updated || f.refusal != "" || first == nil || !sameConditions(first.members[""], f.members[""]) {
 		return nil
 	}
-	first, found := e[spec][0], e.unlike(spec, f, index, object)
+	found, unpaired := e.unlike(f, index, object), unpairedOf(first, f)
 	for _, slot := range keysOf(first.members, f.members) {
 		own, theirs := f.members[slot], first.members[slot]
 		d := difference{index: index, object: object, slot: slot, topic: topic{kind: cmp.Or(own, theirs).kind}}
 		switch {
 		case slot == "" || !cmp.Or(own, theirs).made || !builtIn(d.kind) || fixedAtCreation(cmp.Or(own, theirs), ""):
-		case own == nil && f.count(d.kind) < first.count(d.kind):
+		case own == nil && unpaired[d.kind].surplus() < 0:
 			d.violation, d.reference, d.found = missing, present, absent
 			found = append(found, d)
-		case theirs == nil && f.count(d.kind) > first.count(d.kind) && d.kind != revisionKind:
+		case theirs == nil && unpaired[d.kind].surplus() > 0 && d.kind != revisionKind:
 			d.violation, d.reference, d.found = leaked, absent, present
 			found = append(found, d)
 		case own != nil && theirs != nil:

@@ -58,7 +58,7 @@ func NewClean(trials []*Trial, checkpoints int) *Clean {
 
 func (m *model) snapshot(index int) *snapshot {
 	s := &snapshot{slots: map[slot]*occupant{}, made: map[string]int{}}
-	trials := slices.DeleteFunc(slices.Clone(m.trials), func(t *Trial) bool { return !t.settled(index) })
+	trials := settledAt(index, m.trials)
 	for _, t := range trials {
 		for kind, count := range t.checkpoints[index].made {
 			s.made[kind] = max(s.made[kind], count)

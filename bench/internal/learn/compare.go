@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // fewTrials is the number below which trials cannot show what varies by chance.
@@ -61,14 +62,12 @@ func Uncompared(reference, side []*Trial) []string {
 	var lost, loaded []string
 	compared, first := false, reference[0].record
 	for index, p := range first.Phases {
-		settled := func(trials []*Trial) int {
-			return len(slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool { return !t.settled(index) }))
-		}
-		if settled(reference) == len(reference) && settled(side) == 0 {
+		theirs, own := len(settledAt(index, reference)), len(settledAt(index, side))
+		if theirs == len(reference) && own == 0 {
 			lost = append(lost, p.Name)
 		}
 		if !p.Down && slices.ContainsFunc(first.Operations, func(o result.Operation) bool { return o.Phase == p.Name }) {
-			loaded, compared = append(loaded, p.Name), compared || 2*settled(reference) > len(reference) && settled(side) > 0
+			loaded, compared = append(loaded, p.Name), compared || 2*theirs > len(reference) && own > 0
 		}
 	}
 	if !compared {
@@ -167,27 +166,24 @@ func gather(side []*Trial, find func(*Trial) []difference) []*group {
 	return groups
 }
 
-// steady returns the differences of the objects that differ in every trial that settled.
+// steady returns the differences of the objects that differ in every trial that settled, as the first of those has them.
 func (g *group) steady() []difference {
-	var kept []difference
-	first := true
+	var settled [][]difference
+	trials := map[int]int{}
 	for i, own := range g.byTrial {
-		switch {
-		case !g.side[i].settled(g.index):
-		case first:
-			kept, first = slices.Clone(own), false
-		default:
-			kept = slices.DeleteFunc(kept, func(d difference) bool {
-				return !slices.ContainsFunc(own, func(other difference) bool { return other.object == d.object })
-			})
+		if g.side[i].settled(g.index) {
+			settled = append(settled, own)
+		}
+		for _, d := range own {
+			trials[d.object]++
 		}
 	}
-	return kept
+	return lists.Filter(slices.Concat(lists.First(settled, 1)...), func(d difference) bool { return trials[d.object] == len(settled) })
 }
 
 // trialsWith counts the trials in which at least some objects differ.
 func (g *group) trialsWith(objects int) int {
-	return len(slices.DeleteFunc(slices.Clone(g.byTrial), func(own []difference) bool { return len(own) < objects }))
+	return len(lists.Filter(g.byTrial, func(own []difference) bool { return len(own) >= objects }))
 }
 
 // beyondChance asks more of a topic on which the reference varies too, since its trials may agree by luck.

@@ -33,50 +33,64 @@ type defect struct {
 	doubtful bool
 }
 
-// runner is a Pod, or a child that runs Pods.
-type runner struct {
-	appsv1.StatefulSet // The others have these fields too.
-	version            string
-}
+// runner is a Pod, or a child that runs Pods. The others have the fields of a StatefulSet that are read here.
+type runner = appsv1.StatefulSet
 
-// runnerOf returns nil for any other object.
-func (r *reader) runnerOf(o *state.Object) *runner {
-	content := o.Content
-	if o.Kind == "Pod" {
-		content = history.Object{"spec": map[string]any{"template": map[string]any(content)}}
-	} else if !slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"}, o.Kind) {
+// runnerOf returns nil for any other object, and for one that is gone.
+func runnerOf(o *state.Object) *runner {
+	if o.Gone || !slices.Contains([]string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"}, o.Kind) {
 		return nil
 	}
-	version := o.Content.Unstructured().GetResourceVersion()
-	if known := r.runners[o.Ref]; known == nil || known.version != version {
-		r.runners[o.Ref] = &runner{version: version}
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, &r.runners[o.Ref].StatefulSet) // What does not fit stays empty.
+	content, run := o.Content, &runner{}
+	if o.Kind == "Pod" {
+		content = history.Object{"spec": map[string]any{"template": map[string]any(content)}}
 	}
-	return r.runners[o.Ref]
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, run) // What does not fit stays empty.
+	return run
 }
 
 // findDefects takes the nodes of a family, as the state has them now.
 func (r *reader) findDefects(nodes []state.Object) (found map[history.Ref]map[string]defect) {
-	var runners []*runner
-	var named []string // by the object, or by a child that another controller acts on
-	for _, n := range nodes {
-		if run := r.runnerOf(&n); run != nil && !n.Gone {
-			runners = append(runners, run)
-		} else if _, custom := n.Content["spec"]; n.Link == state.Itself || custom && strings.Contains(n.APIVersion, ".") {
-			named = slices.AppendSeq(named, maps.Values(flat.Fields(n.Content)))
-		}
-	}
-	supplied := func(name string) bool {
-		return name != "" && slices.ContainsFunc(named, func(text string) bool { return slices.Contains(strings.Fields(strings.Trim(text, "[]")), name) })
-	}
-	for _, n := range lists.Filter(nodes, func(n state.Object) bool { return n.Made && !n.Gone && !n.Terminating() }) {
-		if run := r.runnerOf(&n); run != nil {
-			found = with(found, n.Ref, r.podDefects(&n, run, supplied))
-		} else if n.Kind == "Service" && n.APIVersion == "v1" && len(runners) > 0 {
-			found = with(found, n.Ref, r.serviceDefects(&n, runners))
+	runners := lists.Map(nodes, func(n state.Object) *runner { return runnerOf(&n) })
+	own := lists.Filter(runners, func(run *runner) bool { return run != nil })
+	for i, n := range nodes {
+		switch {
+		case !n.Made || n.Gone || n.Terminating():
+		case runners[i] != nil:
+			found = lists.With(found, n.Ref, r.podDefects(&n, runners[i], func(name string) bool { return isSupplied(name, nodes) }))
+		case n.Kind == "Service" && n.APIVersion == "v1" && len(own) > 0:
+			found = lists.With(found, n.Ref, r.serviceDefects(&n, own))
 		}
 	}
 	return found
+}
+
+// isSupplied reports whether a name is given by the object, or by a child that another controller acts on.
+func isSupplied(name string, nodes []state.Object) bool {
+	names := func(text string) bool { return slices.Contains(strings.Fields(strings.Trim(text, "[]")), name) }
+	return name != "" && slices.ContainsFunc(nodes, func(n state.Object) bool {
+		_, custom := n.Content["spec"]
+		return (n.Link == state.Itself || custom && strings.Contains(n.APIVersion, ".")) && runnerOf(&n) == nil &&
+			slices.ContainsFunc(slices.Collect(maps.Values(flat.Fields(n.Content))), names)
+	})
+}
+
+type label struct{ namespace, key, value string }
+
+// selectsPods reports whether a selector, which is not empty, selects the Pods of any object in a namespace.
+func (r *reader) selectsPods(namespace string, selector labels.Set) bool {
+	if r.pods == nil {
+		r.pods = map[label][]labels.Set{}
+		for o := range r.Objects() {
+			own := cmp.Or(runnerOf(o), &runner{}).Spec.Template.Labels
+			for key, value := range own {
+				r.pods[label{o.Namespace, key, value}] = append(r.pods[label{o.Namespace, key, value}], own)
+			}
+		}
+	}
+	candidates := lists.Map(keysOf(selector, nil), func(key string) []labels.Set { return r.pods[label{namespace, key, selector[key]}] })
+	fewest := slices.MinFunc(candidates, func(a, b []labels.Set) int { return len(a) - len(b) })
+	return slices.ContainsFunc(fewest, func(own labels.Set) bool { return selector.AsSelectorPreValidated().Matches(own) })
 }
 
 func (r *reader) serviceDefects(n *state.Object, own []*runner) map[string]defect {
@@ -87,13 +101,10 @@ func (r *reader) serviceDefects(n *state.Object, own []*runner) map[string]defec
 	maps.DeleteFunc(selector, func(key, _ string) bool {
 		return key == appsv1.StatefulSetPodNameLabel || key == appsv1.PodIndexLabel || strings.HasSuffix(key, "job-name")
 	})
-	selects := func(run *runner) bool {
-		return run != nil && labels.SelectorFromSet(selector).Matches(labels.Set(run.Spec.Template.Labels))
-	}
-	selected := lists.Filter(own, selects)
-	if len(selector) == 0 || len(selected) == 0 && slices.ContainsFunc(slices.Collect(r.Objects()), func(o *state.Object) bool {
-		return !o.Gone && o.Namespace == n.Namespace && selects(r.runnerOf(o))
-	}) {
+	selected := lists.Filter(own, func(run *runner) bool {
+		return labels.SelectorFromSet(selector).Matches(labels.Set(run.Spec.Template.Labels))
+	})
+	if len(selector) == 0 || len(selected) == 0 && r.selectsPods(n.Namespace, selector) {
 		return nil
 	}
 	if len(selected) == 0 {
@@ -122,9 +133,9 @@ func (r *reader) podDefects(n *state.Object, run *runner, supplied func(name str
 		case shared && r.KindOf(schema.GroupResource{Resource: strings.ToLower(need.Kind) + "s"}) == "":
 			// The history lacks that kind, so the subject's manifests may have the object.
 		case (there == nil || there.Gone) && !supplied(need.Name):
-			found = with(found, "needs "+need.Kind+" "+name, defect{why: fmt.Sprintf("its Pods need the %s %s, which nobody makes", need.Kind, name), doubtful: shared})
+			found = lists.With(found, "needs "+need.Kind+" "+name, defect{why: fmt.Sprintf("its Pods need the %s %s, which nobody makes", need.Kind, name), doubtful: shared})
 		case there != nil && there.Made && need.Key != "" && !pod.HasKey(there.Content, need.Key) && !supplied(need.Key):
-			found = with(found, "needs key "+need.Key, defect{why: fmt.Sprintf("its Pods need the key %s, which the %s %s lacks", need.Key, need.Kind, name)})
+			found = lists.With(found, "needs key "+need.Key, defect{why: fmt.Sprintf("its Pods need the key %s, which the %s %s lacks", need.Key, need.Kind, name)})
 		}
 	}
 	failure, refused := lists.Find(run.Status.Conditions, func(c appsv1.StatefulSetCondition) bool {
@@ -135,7 +146,7 @@ func (r *reader) podDefects(n *state.Object, run *runner, supplied func(name str
 	excused := supplied(spec.ServiceAccountName) || supplied(spec.PriorityClassName) || spec.RuntimeClassName != nil && supplied(*spec.RuntimeClassName)
 	if (refused || none) && !excused && found == nil {
 		why := "the apiserver refuses its Pods: " + flat.Like(flat.WithoutName(failure.Message, r.nameOf(n)), r.Prefix, "")
-		found = with(found, "Pods", defect{why: strings.TrimSuffix(why, ": "), doubtful: spec.ServiceAccountName != "" && !strings.Contains(spec.ServiceAccountName, r.nameOf(n))})
+		found = lists.With(found, "Pods", defect{why: strings.TrimSuffix(why, ": "), doubtful: spec.ServiceAccountName != "" && !strings.Contains(spec.ServiceAccountName, r.nameOf(n))})
 	}
 	return found
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
@@ -91,7 +91,7 @@ func (m *model) differences(t *Trial) []difference {
 				d.updated[t.parents[object].set]++
 			}
 		}
-		for _, object := range slices.Sorted(maps.Keys(c.families)) {
+		for _, object := range keysOf(c.families, nil) {
 			if reference.families[object] != nil {
 				d.family(pair{index, object, reference.families[object], c.families[object], m.before(index, object), t.before(index, object), c.anyUpdate, sameKey})
 			}
@@ -105,13 +105,14 @@ func (d *differ) family(p pair) {
 	if theirs != nil && (theirs.varies || theirs.deleting) || own != nil && own.deleting {
 		return // A parent that is stuck is reported without a reference, and explains its children.
 	}
+	unpaired := unpairedOf(p.reference, p.own)
 	for _, slot := range keysOf(p.reference.members, p.own.members) {
 		switch theirs, own := p.reference.members[slot], p.own.members[slot]; {
 		case theirs != nil && theirs.varies:
 		case own == nil:
-			d.lacking(p, slot, theirs)
+			d.lacking(p, slot, theirs, unpaired[theirs.kind])
 		case theirs == nil:
-			d.extra(p, slot, own)
+			d.extra(p, slot, own, unpaired[own.kind])
 		default:
 			d.fields(p, slot, theirs, own)
 		}
@@ -127,13 +128,13 @@ func (d *differ) family(p pair) {
 }
 
 // lacking judges a member that only the reference has.
-func (d *differ) lacking(p pair, slot string, theirs *member) {
+func (d *differ) lacking(p pair, slot string, theirs *member, u unpaired) {
 	found := difference{slot: slot, topic: topic{kind: theirs.kind}, reference: present, found: absent}
-	p.noteRename(&found)
+	u.noteRename(&found)
 	had, referenceHad := p.ownBefore.member(slot) != nil, p.referenceBefore.member(slot) != nil
 	switch {
 	case slot == "" || p.object == state.None || !theirs.made || p.reference.members[""] == nil:
-	case p.own.count(theirs.kind) >= p.reference.count(theirs.kind): // It has another name.
+	case u.surplus() >= 0: // It has another name.
 	case had && (p.own.lost[theirs.kind] || !p.own.removed[slot]):
 		found.violation, found.oneWay = missing, true
 	case p.own.lost[theirs.kind], p.own.updated && !p.own.created && !referenceHad && p.referenceBefore.member("") != nil:
@@ -144,40 +145,58 @@ func (d *differ) lacking(p pair, slot string, theirs *member) {
 	d.add(p, found)
 }
 
-// noteRename pairs a child that one side lacks with the one that it has in its place, in the order of their names.
-func (p pair) noteRename(found *difference) {
-	found.renamed = found.slot != "" && p.own.count(found.kind) == p.reference.count(found.kind)
-	var before, after []string
-	for _, slot := range keysOf(p.reference.members, p.own.members) {
-		switch theirs, own := p.reference.members[slot], p.own.members[slot]; {
-		case !found.renamed || slot == "" || cmp.Or(theirs, own).kind != found.kind:
-		case theirs != nil && theirs.varies:
-			return
+// unpaired is the slots of one kind of child that only one of two families has, in order.
+type unpaired struct {
+	lacking, extra []string
+	// varies is set if the reference has one of the kind in only some trials.
+	varies bool
+}
+
+func unpairedOf(reference, side *family) (byKind map[string]unpaired) {
+	for _, slot := range keysOf(reference.members, side.members) {
+		theirs, own := reference.members[slot], side.members[slot]
+		kind := cmp.Or(theirs, own).kind
+		u := byKind[kind]
+		switch {
+		case slot == "" || theirs != nil && own != nil && !theirs.varies:
+			continue
 		case own == nil:
-			before = append(before, slot)
+			u.lacking = append(u.lacking, slot)
 		case theirs == nil:
-			after = append(after, slot)
+			u.extra = append(u.extra, slot)
 		}
+		u.varies = u.varies || theirs != nil && theirs.varies
+		byKind = lists.With(byKind, kind, u)
 	}
-	if i := max(slices.Index(before, found.slot), slices.Index(after, found.slot)); i >= 0 {
-		found.reference, found.found = "named"+strings.TrimPrefix(before[i], found.kind), "named"+strings.TrimPrefix(after[i], found.kind)
+	return byKind
+}
+
+// surplus is how many more of the kind the side has.
+func (u unpaired) surplus() int { return len(u.extra) - len(u.lacking) }
+
+// noteRename pairs a child that one side lacks with the one that it has in its place, in the order of their names.
+func (u unpaired) noteRename(found *difference) {
+	if found.renamed = found.slot != "" && u.surplus() == 0; found.renamed && !u.varies {
+		i, lacks := slices.BinarySearch(u.lacking, found.slot)
+		if !lacks {
+			i, _ = slices.BinarySearch(u.extra, found.slot)
+		}
+		found.reference, found.found = "named"+strings.TrimPrefix(u.lacking[i], found.kind), "named"+strings.TrimPrefix(u.extra[i], found.kind)
 	}
 }
 
 // extra judges a member that only the side has.
-func (d *differ) extra(p pair, slot string, own *member) {
-	for _, theirs := range p.reference.members {
-		if theirs.varies && theirs.kind == own.kind {
-			return // It may be that one, by another random name.
-		}
+func (d *differ) extra(p pair, slot string, own *member, u unpaired) {
+	if u.varies {
+		return // It may be that one, by another random name.
 	}
 	found := difference{slot: slot, topic: topic{kind: own.kind}, reference: absent, found: present}
-	p.noteRename(&found)
+	u.noteRename(&found)
 	switch {
 	case slot == "" || p.object == state.None || !own.made:
 	case own.deleting:
 		found.violation, found.oneWay = stuck, true
-	case p.own.count(own.kind) <= p.reference.count(own.kind):
+	case u.surplus() <= 0:
 	case p.own.members[""] == nil && p.reference.members[""] == nil:
 		found.violation, found.oneWay = leaked, p.referenceBefore.member(slot) != nil && !holdsData(own.kind)
 	case p.own.updated && p.referenceBefore.member(slot) != nil && p.ownBefore.member(slot) != nil:
@@ -265,11 +284,7 @@ func (d *differ) add(p pair, found difference) {
 
 // reported reports whether a written rule has found fault with the same object.
 func (t *Trial) reported(d difference) bool {
-	if d.index >= len(t.record.Phases) || len(t.record.Phases[d.index].Violations) == 0 {
-		return false
-	}
-	object := t.describe(d.object, d.slot, d.kind)
-	return slices.ContainsFunc(t.record.Phases[d.index].Violations, func(v result.Violation) bool { return v.Object == object })
+	return t.faulted[fault{d.index, t.describe(d.object, d.slot, d.kind)}]
 }
 
 // ruled reports whether a written rule says what is right in the matter.

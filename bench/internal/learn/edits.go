@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // editLog follows the workload's edits to children. A checkpoint cannot show whether one was undone, since the
@@ -55,7 +56,7 @@ func (l editLog) conclude(families map[int]*driven) {
 			after, last := flat.Fields(versions[i].Object), flat.Fields(versions[len(versions)-1].Object)
 			for _, path := range flat.Changed(versions[i-1].Object, versions[i].Object) {
 				if !flat.InStatus(path) {
-					d.undone = with(d.undone, topic{versions[i].Kind, path}, last[path] != after[path])
+					d.undone = lists.With(d.undone, topic{versions[i].Kind, path}, last[path] != after[path])
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -56,6 +57,23 @@ func (m masker) mask(text, name string) value {
 		m.known[text] = v
 	}
 	return v
+}
+
+// fieldSets holds the fields of members by their hash. Once masked, those of like objects are equal.
+type fieldSets map[uint64]map[string]value
+
+var hashSeed = maphash.MakeSeed()
+
+// share returns equal fields that it was given before, or else these. They must not be changed.
+func (sets fieldSets) share(fields map[string]value) map[string]value {
+	var hash uint64
+	for path, v := range fields {
+		hash += maphash.Comparable(hashSeed, [2]string{path, v.trace})
+	}
+	if sets[hash] == nil || !maps.Equal(sets[hash], fields) {
+		sets[hash] = fields
+	}
+	return sets[hash]
 }
 
 // collapse shortens the path of a field that some fields lack, to the outermost part that they lack whole.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
 
@@ -35,12 +36,22 @@ type Trial struct {
 	checkpoints []checkpoint
 	// madeKinds are those of which the subject created an object, if only for a moment.
 	madeKinds map[string]bool
+	faulted   map[fault]bool
+	// LastRewritten is the field that kept changing, if the trial was ended for a loop.
+	LastRewritten string
+}
+
+// fault is an object with which a written rule has found fault at a checkpoint.
+type fault struct {
+	index  int
+	object string
 }
 
 // parent is one of the plan's objects.
 type parent struct {
 	history.Planned
-	set *history.Set
+	set   *history.Set
+	label string
 }
 
 type checkpoint struct {
@@ -108,15 +119,6 @@ func (f *family) member(slot string) *member {
 	return f.members[slot]
 }
 
-func (f *family) count(kind string) (n int) {
-	for slot, m := range f.members {
-		if slot != "" && m.kind == kind {
-			n++
-		}
-	}
-	return n
-}
-
 // hasChildren reports whether the subject made any member.
 func (f *family) hasChildren() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(f.members)), func(m *member) bool { return m.made })
@@ -124,6 +126,10 @@ func (f *family) hasChildren() bool {
 
 func (t *Trial) settled(index int) bool {
 	return index < len(t.checkpoints) && t.checkpoints[index].families != nil
+}
+
+func settledAt(index int, trials []*Trial) []*Trial {
+	return lists.Filter(trials, func(t *Trial) bool { return t.settled(index) })
 }
 
 // before returns a family as of the last checkpoint before one that has families, or nil.
@@ -153,12 +159,7 @@ func (t *Trial) describe(object int, slot, kind string) string {
 }
 
 func keysOf[K cmp.Ordered, V any](a, b map[K]V) []K {
-	keys := slices.Collect(maps.Keys(a))
-	for key := range b {
-		if _, both := a[key]; !both {
-			keys = append(keys, key)
-		}
-	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(keys)
-	return keys
+	return slices.Compact(keys)
 }

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"cmp"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -37,30 +36,13 @@ func (t *Trial) Rewrites(phase int) Rewrites {
 	return t.checkpoints[phase].rewrites
 }
 
-// LastRewrites returns what kept changing as a history ended.
-func LastRewrites(from io.Reader) (Rewrites, error) {
-	recent, objects := recentChanges{}, state.New("", nil)
-	var last time.Duration
-	for e, err := range history.Read(from) {
-		if err != nil {
-			return Rewrites{}, err
-		}
-		if e.Change != nil && !e.Change.Bookkeeping() {
-			last = e.At
-			recent.changed(objects.Content(e.Change.Ref), e.Change, e.At)
-			objects.Apply(e)
-		}
-	}
-	return Rewrites{Field: recent.fieldAt(last)}, nil
-}
-
 type recentChanges struct {
 	changes []change
-	// progressed is when an object last changed in more than a time.
-	progressed time.Duration
+	// last is when an object last changed, and progressed when one did in more than a time.
+	last, progressed time.Duration
 	// rollouts has each object's changes to its Pod template since the last operation, fault or pause. endless has those
 	// of this phase that came too late in such a row to be anything but a loop.
-	rollouts map[history.Ref]streak
+	rollouts history.Streaks
 	endless  []change
 	// endlessRollouts counts the whole of those rows.
 	endlessRollouts int
@@ -72,38 +54,33 @@ type change struct {
 	before, after history.Object
 }
 
-type streak struct {
-	changes int
-	last    time.Duration
-}
-
 func (r *recentChanges) changed(before history.Object, c *history.Change, at time.Duration) {
 	if before != nil {
 		r.changes = append(r.changes[max(0, len(r.changes)-mostRecent):], change{c.Ref, at, before, c.Object})
-		if was, now := onlyTemplate(before), onlyTemplate(c.Object); !reflect.DeepEqual(was, now) {
-			r.rolledOut(change{c.Ref, at, was, now})
+		if !reflect.DeepEqual(specIn(before)["template"], specIn(c.Object)["template"]) {
+			r.rolledOut(change{c.Ref, at, onlyTemplate(before), onlyTemplate(c.Object)})
 		}
 	}
-	if c.Deleted || !history.SameButTimes(before, c.Object) {
+	if r.last = at; c.Deleted || !history.SameButTimes(before, c.Object) {
 		r.progressed = at
 	}
 }
 
-func onlyTemplate(object history.Object) history.Object {
+func specIn(object history.Object) map[string]any {
 	spec, _ := object["spec"].(map[string]any)
-	return history.Object{"spec": map[string]any{"template": spec["template"]}}
+	return spec
+}
+
+func onlyTemplate(object history.Object) history.Object {
+	return history.Object{"spec": map[string]any{"template": specIn(object)["template"]}}
 }
 
 func (r *recentChanges) rolledOut(c change) {
-	s := r.rollouts[c.Ref]
-	if c.at-s.last > history.LoopPause {
-		s.changes = 0
+	earlier := r.rollouts.Add(c.Ref, c.at)
+	if earlier == history.LoopChanges {
+		r.endlessRollouts += earlier
 	}
-	r.rollouts = with(r.rollouts, c.Ref, streak{s.changes + 1, c.at})
-	if s.changes == history.LoopChanges {
-		r.endlessRollouts += s.changes
-	}
-	if s.changes >= history.LoopChanges {
+	if earlier >= history.LoopChanges {
 		r.endless = append(r.endless[max(0, len(r.endless)-mostRecent):], c)
 		r.endlessRollouts++
 	}
@@ -118,8 +95,7 @@ func (r *recentChanges) endPhase(now time.Duration, atWork bool) (found Rewrites
 	case atWork:
 		found.Field = r.fieldAt(now)
 	}
-	r.endless, r.endlessRollouts = nil, 0
-	clear(r.rollouts)
+	r.rollouts, r.endless, r.endlessRollouts = history.Streaks{}, nil, 0
 	return found
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconbench/reconbench/internal/flat"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // model is what the reference's trials agree on, in the form of one trial.
@@ -40,12 +41,7 @@ func newModel(trials []*Trial) *model {
 
 // merge needs most trials to have settled.
 func (m *model) merge(index int) checkpoint {
-	var settled []checkpoint
-	for _, t := range m.trials {
-		if t.settled(index) {
-			settled = append(settled, t.checkpoints[index])
-		}
-	}
+	settled := lists.Map(settledAt(index, m.trials), func(t *Trial) checkpoint { return t.checkpoints[index] })
 	if 2*len(settled) <= len(m.trials) {
 		return checkpoint{}
 	}
@@ -81,16 +77,16 @@ func (m *model) merge(index int) checkpoint {
 func (f *family) agree(other *family) {
 	maps.DeleteFunc(f.undone, func(e topic, undone bool) bool { return other.undone[e] != undone })
 	for e, slot := range other.effects {
-		f.effects = with(f.effects, e, slot)
+		f.effects = lists.With(f.effects, e, slot)
 	}
 	for about, d := range other.defects {
-		f.defects = with(f.defects, about, d)
+		f.defects = lists.With(f.defects, about, d)
 	}
 	for _, slot := range keysOf(f.members, other.members) {
 		own, theirs := f.members[slot], other.members[slot]
 		switch {
 		case own == nil:
-			f.members[slot] = &member{kind: theirs.kind, varies: true}
+			f.members = lists.With(f.members, slot, &member{kind: theirs.kind, varies: true})
 		case theirs == nil || own.varies || own.deleting != theirs.deleting:
 			f.members[slot] = &member{kind: own.kind, varies: true}
 		case !maps.EqualFunc(own.fields, theirs.fields, sameText):
@@ -135,7 +131,7 @@ func (m *model) findFollowers() {
 				if spec == "" {
 					spec = m.specOf(object, f)
 				}
-				values[v.text] = with(values[v.text], spec, true)
+				values[v.text] = lists.With(values[v.text], spec, true)
 			}
 		}
 	})

@@ -4,25 +4,26 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/state"
 )
-
-// mostParents is how many objects of a set are compared. More would cost time and show nothing new.
-const mostParents = 200
 
 // stillness is how long no object must have changed for a checkpoint that did not settle to be compared.
 const stillness = 500 * time.Millisecond
 
 // Read reduces a trial's history. It shows the listeners each event and the state after it, so that nobody folds it again.
 func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, *state.State)) (*Trial, error) {
-	r := reader{Trial: &Trial{record: record}, flat: map[history.Ref]flatNode{}, runners: map[history.Ref]*runner{}, pending: map[int]*driven{}}
+	r := reader{Trial: &Trial{record: record}, flat: map[history.Ref]flatNode{}, fieldSets: fieldSets{}, pending: map[int]*driven{}}
 	for e, err := range history.Read(from) {
 		if err != nil {
 			return nil, err
@@ -35,12 +36,13 @@ func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, 
 			listen(e, r.State)
 		}
 	}
-	r.masker.words = r.sharedWords()
-	for _, s := range r.snapshots {
-		r.addMembers(s)
+	if record.Runaway != nil {
+		r.LastRewritten = r.recent.fieldAt(r.recent.last)
 	}
-	for i, c := range r.checkpoints {
-		r.checkpoints[i].effects = countEffects(c.families)
+	r.masker.words = r.sharedWords()
+	for index, snapshots := range r.snapshots {
+		r.addFamilies(index, snapshots)
+		r.snapshots[index] = nil
 	}
 	return r.Trial, nil
 }
@@ -48,14 +50,16 @@ func Read(from io.Reader, record result.Trial, listeners ...func(history.Event, 
 type reader struct {
 	*Trial
 	*state.State
-	masker masker
-	edits  editLog
-	recent recentChanges
-	flat   map[history.Ref]flatNode
-	// snapshots are masked at the end, when all words are known.
-	snapshots []familySnapshot
+	masker    masker
+	edits     editLog
+	recent    recentChanges
+	flat      map[history.Ref]flatNode
+	fieldSets fieldSets
+	// snapshots has an entry for each checkpoint. They are masked at the end, when all words are known.
+	snapshots []map[int]*familySnapshot
 	takeover  takeover
-	runners   map[history.Ref]*runner
+	// pods has the labels of all Pods and templates under each one of them, once a checkpoint has needed them.
+	pods map[label][]labels.Set
 	// pending has an entry for each object that is compared, and anyUpdate goes with it.
 	pending   map[int]*driven
 	anyUpdate bool
@@ -63,7 +67,7 @@ type reader struct {
 
 // familySnapshot is the objects of a family as they stood at a checkpoint.
 type familySnapshot struct {
-	*family
+	driven
 	nodes    []state.Object
 	found    map[history.Ref]map[string]defect
 	takeover takeover
@@ -77,17 +81,12 @@ type flatNode struct {
 
 func (r *reader) begin(h *history.Header) {
 	r.key, r.State, r.masker = h.Key, state.Of(h), masker{prefix: h.Prefix, known: map[string]value{}}
-	r.edits = newEditLog(h)
-	counts := map[string]int{}
+	r.edits, r.recent.rollouts = newEditLog(h), history.Streaks{}
 	for i, o := range h.Objects {
 		set := h.Set(o.Set)
-		r.parents = append(r.parents, parent{o, set})
-		if counts[o.Set]++; set.Learned && counts[o.Set] <= mostParents {
-			r.pending[i] = &driven{}
+		if r.parents = append(r.parents, parent{o, set, r.Label(i)}); set.Learned {
+			r.pending[i], r.pending[state.None] = &driven{}, &driven{}
 		}
-	}
-	if len(r.pending) > 0 {
-		r.pending[state.None] = &driven{}
 	}
 }
 
@@ -101,9 +100,9 @@ func (r *reader) apply(e history.Event) {
 	switch {
 	case e.Operation != nil:
 		r.operation(e.Operation)
-		clear(r.recent.rollouts)
+		r.recent.rollouts = history.Streaks{}
 	case e.Fault != "":
-		clear(r.recent.rollouts)
+		r.recent.rollouts = history.Streaks{}
 	case e.Sent != nil:
 		if d := r.pending[e.Sent.Object]; d != nil && !d.tampered {
 			d.refusal = cmp.Or(d.refusal, r.masker.mask(e.Sent.Refused, "").text)
@@ -122,7 +121,7 @@ func (r *reader) operation(op *history.Operation) {
 		d.tampered = true
 		for _, child := range r.parents[op.Object].set.Children {
 			if child.Name == op.Child && op.Verb == "delete" {
-				d.lost = with(d.lost, child.Kind, true)
+				d.lost = lists.With(d.lost, child.Kind, true)
 			}
 		}
 	case op.Verb == "create":
@@ -132,77 +131,87 @@ func (r *reader) operation(op *history.Operation) {
 	}
 }
 
-func with[K comparable, V any](m map[K]V, key K, entry V) map[K]V {
-	if m == nil {
-		m = map[K]V{}
-	}
-	m[key] = entry
-	return m
-}
-
 func (r *reader) checkpoint(e history.Event) {
 	phase := r.record.Phases[len(r.checkpoints)]
 	c := checkpoint{rewrites: r.recent.endPhase(e.At, phase.Steady != nil), made: map[string]int{}}
 	for o := range r.Objects() {
 		if o.Made {
-			r.madeKinds = with(r.madeKinds, o.Kind, true)
+			r.madeKinds = lists.With(r.madeKinds, o.Kind, true)
 		}
 		if o.Made && !o.Gone {
 			c.made[o.Kind]++
 		}
 	}
+	for _, v := range phase.Violations {
+		r.faulted = lists.With(r.faulted, fault{len(r.checkpoints), v.Object}, true)
+	}
+	var snapshots map[int]*familySnapshot
 	// One that timed out on a violation has had all the time there is. A subject may also be busy for good, as with
 	// dialling its application, long after its objects are done. One with a backlog may only be slow.
 	if !phase.Down && (len(phase.Outstanding) == 0 || len(phase.Violations) > 0 || !phase.Backlogged && e.At-r.recent.progressed >= stillness) {
 		r.edits.conclude(r.pending)
-		c.families, c.anyUpdate, r.anyUpdate = r.families(), r.anyUpdate, false
+		snapshots, c.families, c.anyUpdate, r.anyUpdate = r.snapshot(), map[int]*family{}, r.anyUpdate, false
 	}
 	clear(r.edits.writes) // A later phase may delete the object before the subject has come to an edit.
-	r.checkpoints = append(r.checkpoints, c)
+	r.checkpoints, r.snapshots = append(r.checkpoints, c), append(r.snapshots, snapshots)
 }
 
-func (r *reader) families() map[int]*family {
-	families := map[int]*family{}
+func (r *reader) snapshot() map[int]*familySnapshot {
+	all := map[int]*familySnapshot{}
 	for object, d := range r.pending {
-		families[object] = &family{members: map[string]*member{}, driven: *d}
-		*d = driven{aged: d.aged, tampered: d.tampered}
+		all[object], *d = &familySnapshot{driven: *d}, driven{aged: d.aged, tampered: d.tampered}
 	}
-	nodes := map[int][]state.Object{}
 	for n := range r.Objects() {
-		if families[n.Parent] != nil && (n.Link == state.Itself || n.Written) {
-			nodes[n.Parent] = append(nodes[n.Parent], *n)
+		if s := all[n.Parent]; s != nil && (n.Link == state.Itself || n.Written) {
+			s.nodes = append(s.nodes, *n)
 		}
 	}
-	for object, own := range nodes {
-		s := familySnapshot{family: families[object], nodes: own}
+	for object, s := range all {
 		if object != state.None {
-			s.found, s.takeover = r.findDefects(own), r.takeover
+			s.found, s.takeover = r.findDefects(s.nodes), r.takeover
 		}
-		r.snapshots = append(r.snapshots, s)
 	}
-	return families
+	r.pods = nil
+	return all
 }
 
-func (r *reader) addMembers(s familySnapshot) {
+// addFamilies lets a checkpoint share the members that are as at the one before, since a run keeps all its trials.
+func (r *reader) addFamilies(index int, snapshots map[int]*familySnapshot) {
+	c := &r.checkpoints[index]
+	for object, s := range snapshots {
+		f := r.familyOf(s)
+		if before := r.before(index, object); before != nil && reflect.DeepEqual(f.members, before.members) {
+			f.members = before.members
+		}
+		c.families[object] = f
+	}
+	c.effects = countEffects(c.families)
+}
+
+func (r *reader) familyOf(s *familySnapshot) *family {
+	f := &family{driven: s.driven}
 	for _, n := range s.nodes {
-		r.addMember(s.family, &n)
+		r.addMember(f, &n)
 		for about, d := range s.found[n.Ref] {
 			d.slot = r.slotOf(&n)
-			s.defects = with(s.defects, topic{n.Kind, about}, d)
+			f.defects = lists.With(f.defects, topic{n.Kind, about}, d)
 		}
 	}
 	if s.takeover.started && !s.takeover.operated {
-		r.noteEffects(s.takeover, s.family, s.nodes)
+		r.noteEffects(s.takeover, f, s.nodes)
 	}
+	return f
 }
 
 func (r *reader) addMember(f *family, n *state.Object) {
 	slot := r.slotOf(n)
 	if n.Lost {
-		f.replaced = with(f.replaced, slot, true)
+		f.replaced = lists.With(f.replaced, slot, true)
 	}
 	if n.Gone {
-		f.removed = with(f.removed, slot, n.Removed || f.removed[slot])
+		if n.Removed {
+			f.removed = lists.With(f.removed, slot, true)
+		}
 		return
 	}
 	m := &member{
@@ -212,7 +221,7 @@ func (r *reader) addMember(f *family, n *state.Object) {
 	if other := f.members[slot]; other != nil {
 		m = alike(other, m)
 	}
-	f.members[slot] = m
+	f.members = lists.With(f.members, slot, m)
 }
 
 func (r *reader) nameOf(n *state.Object) string {
@@ -254,6 +263,7 @@ func (r *reader) fieldsOf(n *state.Object) map[string]value {
 		}
 		fields[path] = v
 	}
+	fields = r.fieldSets.share(fields)
 	r.flat[n.Ref] = flatNode{version, fields}
 	return fields
 }

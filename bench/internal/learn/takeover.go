@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/flat"
 	"github.com/reconbench/reconbench/internal/history"
@@ -34,8 +32,8 @@ func (t *takeover) apply(e history.Event) {
 	case e.Operation != nil:
 		t.operated = true
 	case c != nil && t.started && (c.Deleted || c.Object.Unstructured().GetDeletionTimestamp() != nil):
-		t.deleted = with(t.deleted, c.Ref, true)
-		t.orphaned = with(t.orphaned, c.Ref, t.orphaned[c.Ref] || slices.Contains(c.Object.Unstructured().GetFinalizers(), "orphan"))
+		t.deleted = lists.With(t.deleted, c.Ref, true)
+		t.orphaned = lists.With(t.orphaned, c.Ref, t.orphaned[c.Ref] || slices.Contains(c.Object.Unstructured().GetFinalizers(), "orphan"))
 	}
 }
 
@@ -51,12 +49,11 @@ func (r *reader) noteEffects(t takeover, f *family, nodes []state.Object) {
 	for _, n := range nodes {
 		note := func(what, path string) {
 			path = flat.Like(flat.WithoutName(path, r.nameOf(&n)), r.Prefix, "")
-			f.effects = with(f.effects, effect{what, topic{n.Kind, path}}, r.slotOf(&n))
+			f.effects = lists.With(f.effects, effect{what, topic{n.Kind, path}}, r.slotOf(&n))
 			restarts = restarts || what == result.EffectRestarted && n.Kind != "Pod"
 		}
 		// A kind is watched from the subject's first write to it, so an old object may have no earlier state.
 		lost := t.deleted[n.Ref] && (n.Before != nil && n.Before.Unstructured().GetDeletionTimestamp() == nil || !n.Made)
-		claims, _, _ := unstructured.NestedFieldNoCopy(n.Before, "spec", "volumeClaimTemplates")
 		switch {
 		case n.Link == state.Itself:
 			continue
@@ -67,7 +64,7 @@ func (r *reader) noteEffects(t takeover, f *family, nodes []state.Object) {
 		case !lost:
 		case n.Kind == "Pod":
 			note(result.EffectRestarted, "")
-		case holdsData(n.Kind), n.Gone && claims != nil:
+		case holdsData(n.Kind), n.Gone && specIn(n.Before)["volumeClaimTemplates"] != nil:
 			note(destroyed, "")
 		case !n.Gone && n.Kind != "Job":
 			note(result.EffectRebuilt, "")
@@ -84,7 +81,7 @@ func (r *reader) noteEffects(t takeover, f *family, nodes []state.Object) {
 // restartCauses returns the fields for which a workload replaces its Pods, or an empty one if they went with it. The
 // strategy OnDelete counts too: an operator that chooses it deletes the Pods itself, once its application is ready.
 func restartCauses(n state.Object, deleted bool) []string {
-	spec, _ := n.Before["spec"].(map[string]any)
+	spec := specIn(n.Before)
 	if spec == nil || !slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, n.Kind) || spec["replicas"] == int64(0) || spec["paused"] == true {
 		return nil
 	}
@@ -163,10 +160,11 @@ func (t *Trial) LeftBehind(index int, fresh *Trial) (signs []Sign) {
 		if object == state.None || wanted.member("") == nil {
 			continue
 		}
+		unpaired := unpairedOf(wanted, f)
 		for _, slot := range slots {
 			old := f.members[slot]
 			succeeds := func(other string) bool { return f.members[other].kind == old.kind && before.member(other) == nil }
-			isOld := old.made && before.member(slot) != nil && wanted.members[slot] == nil && f.count(old.kind) > wanted.count(old.kind)
+			isOld := old.made && before.member(slot) != nil && wanted.members[slot] == nil && unpaired[old.kind].surplus() > 0
 			if i := slices.IndexFunc(slots, succeeds); isOld && i >= 0 && !slices.Contains([]string{revisionKind, "Job", "Pod"}, old.kind) {
 				d := difference{index: index, object: object, slot: slot, topic: topic{kind: old.kind}, violation: leaked, reference: slots[i], found: slot}
 				sign := t.sign(d)
