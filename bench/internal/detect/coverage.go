@@ -1,7 +1,7 @@
 package detect
 
 import (
-	"bytes"
+	"cmp"
 	"maps"
 	"net/http"
 	"regexp"
@@ -19,12 +19,12 @@ import (
 // refusedInformer is what client-go logs when a cache, and no other caller, is refused its list.
 var refusedInformer = regexp.MustCompile(`(?i)failed to list .*forbidden`)
 
-// Startup finds a controller that never ran, with what kept it from starting. The log and the history may be empty.
-func (t Trial) Startup(log, events []byte) []Found {
-	if !t.didNothing() && t.blocker(log, nil, false) == nil {
+// Startup finds a controller that never ran, with what kept it from starting. The log may be empty.
+func (t Trial) Startup(log []byte) []Found {
+	if !t.didNothing() && t.blocker(log, false) == nil {
 		return nil
 	}
-	f := result.SideFinding{Kind: result.FindingNotExercised, Watched: sets.List(t.Inventory.Watched), Blocker: t.blocker(log, events, true)}
+	f := result.SideFinding{Kind: result.FindingNotExercised, Watched: sets.List(t.Inventory.Watched), Blocker: t.blocker(log, true)}
 	return []Found{{SideFinding: f}}
 }
 
@@ -41,15 +41,18 @@ func (t Trial) didNothing() bool {
 
 // blocker returns what a controller waited for throughout a trial, or nil. known says that one never ran, so that
 // weaker signs count.
-func (t Trial) blocker(log, events []byte, known bool) *result.Blocker {
+func (t Trial) blocker(log []byte, known bool) *result.Blocker {
 	if in := t.Inventory; t.Awaited == "" && len(in.Controllers) > 0 && len(in.Reconciled) == len(in.Controllers) {
 		return nil
 	}
-	requests := func(func(history.Event, error) bool) {}
-	if len(events) > 0 {
-		requests = history.Skim(bytes.NewReader(events), "request")
+	requests := func(yield func(history.Event, error) bool) {
+		for _, r := range cmp.Or(t.Traffic, &Traffic{}).requests {
+			if !known || !yield(history.Event{Request: r.Request}, nil) {
+				return
+			}
+		}
 	}
-	needs, _ := unserved.Needs(log, requests, true) // ReadTraffic reports a damaged history.
+	needs, _ := unserved.Needs(log, requests, true) // The requests come with no error.
 	if i := slices.IndexFunc(needs, func(n unserved.Need) bool { return n.Blocks }); i >= 0 {
 		return &result.Blocker{Cause: result.BlockedByKind, Kind: needs[i].String()}
 	}

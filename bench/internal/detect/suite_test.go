@@ -84,8 +84,12 @@ func (r *recording) trial() detect.Trial {
 		Expect(writer.Write(e, func(*history.Event) {})).To(Succeed())
 	}
 	Expect(writer.Close()).To(Succeed())
-	traffic, err := detect.ReadTraffic(file.Bytes())
-	Expect(err).NotTo(HaveOccurred())
+	traffic := &detect.Traffic{}
+	for e, err := range history.Read(&file) {
+		Expect(err).NotTo(HaveOccurred())
+		traffic.Apply(e)
+	}
+	traffic.End()
 
 	folder, err := result.Create(GinkgoT().TempDir(), result.Run{Sides: []result.Side{{Name: "a"}}})
 	Expect(err).NotTo(HaveOccurred())

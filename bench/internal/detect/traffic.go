@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/history"
+	"github.com/reconbench/reconbench/internal/lists"
 )
 
 // leastForeign tells a set of foreign objects from the few that the subject's own objects need.
@@ -25,10 +25,13 @@ type Traffic struct {
 	// operations holds when each was sent.
 	operations []time.Duration
 	foreign    []foreignSet
+	// phase and process are those of the next request.
+	phase   string
+	process int
 }
 
 type request struct {
-	history.Request
+	*history.Request
 	// sent is when it reached the tap. phase is empty during the first start-up.
 	sent    time.Duration
 	phase   string
@@ -39,31 +42,37 @@ type request struct {
 type foreignSet struct {
 	kind, resource string
 	objects        []history.Planned
+	names          map[string]bool
 	// size is that of the first, as JSON.
 	size int
 }
 
-// ReadTraffic reads a history file.
-func ReadTraffic(file []byte) (*Traffic, error) {
-	t, phase, process := &Traffic{}, "", 0
-	for e, err := range history.Skim(bytes.NewReader(file), "header", "phase", "start", "operation", "request") {
-		switch {
-		case err != nil:
-			return nil, err
-		case e.Header != nil:
-			t.foreign = uncheckedSets(e.Header)
-		case e.Phase != "":
-			phase = e.Phase
-		case e.Start != nil:
-			process = e.Start.Process
-		case e.Operation != nil:
-			t.operations = append(t.operations, e.At)
-		case e.Request != nil:
-			t.requests = append(t.requests, request{*e.Request, e.At - e.Request.Took, phase, process})
+// Apply takes a history's next event. [Traffic.End] must follow the last.
+func (t *Traffic) Apply(e history.Event) {
+	switch c := e.Change; {
+	case e.Header != nil:
+		t.foreign = uncheckedSets(e.Header)
+	case e.Phase != "":
+		t.phase = e.Phase
+	case e.Start != nil:
+		t.process = e.Start.Process
+	case e.Operation != nil:
+		t.operations = append(t.operations, e.At)
+	case e.Request != nil:
+		t.requests = append(t.requests, request{e.Request, e.At - e.Request.Took, t.phase, t.process})
+	case c != nil:
+		for i, s := range t.foreign {
+			if s.size == 0 && c.Kind == s.kind && s.has(c.Name) {
+				text, _ := json.Marshal(c.Object) // It was read from JSON.
+				t.foreign[i].size = len(text)
+			}
 		}
 	}
-	t.foreign = slices.DeleteFunc(t.foreign, t.wroteTo)
-	return t, t.measureForeign(file)
+}
+
+// End drops the sets that turned out not to be foreign, or never came.
+func (t *Traffic) End() {
+	t.foreign = slices.DeleteFunc(t.foreign, func(s foreignSet) bool { return s.size == 0 || t.wroteTo(s) })
 }
 
 func uncheckedSets(h *history.Header) []foreignSet {
@@ -81,7 +90,7 @@ func uncheckedSets(h *history.Header) []foreignSet {
 		for _, o := range h.Objects {
 			if o.Set == set.Name {
 				o.Namespace = h.Prefix + o.Namespace
-				s.objects = append(s.objects, o)
+				s.objects, s.names = append(s.objects, o), lists.With(s.names, o.Name, true)
 			}
 		}
 		if len(s.objects) >= leastForeign {
@@ -97,27 +106,7 @@ func (t *Traffic) wroteTo(s foreignSet) bool {
 	})
 }
 
-func (s foreignSet) has(name string) bool {
-	return slices.ContainsFunc(s.objects, func(o history.Planned) bool { return o.Name == name })
-}
-
-// measureForeign reads the changes only as far as it must, since they are most of a history.
-func (t *Traffic) measureForeign(file []byte) error {
-	unknown := func(s foreignSet) bool { return s.size == 0 }
-	for e, err := range history.Read(bytes.NewReader(file)) {
-		if err != nil || !slices.ContainsFunc(t.foreign, unknown) {
-			return err
-		}
-		for i, s := range t.foreign {
-			if c := e.Change; c != nil && unknown(s) && c.Kind == s.kind && s.has(c.Name) {
-				text, _ := json.Marshal(c.Object) // It was read from JSON.
-				t.foreign[i].size = len(text)
-			}
-		}
-	}
-	t.foreign = slices.DeleteFunc(t.foreign, unknown)
-	return nil
-}
+func (s foreignSet) has(name string) bool { return s.names[name] }
 
 // ownObjects counts the plan's objects that exist at the end of a phase and are not foreign.
 func (t Trial) ownObjects(phase int) int {
