@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -55,6 +56,7 @@ type runner struct {
 	digestKey []byte
 	// attribute is set if attribution trials are planned.
 	attribute bool
+	reviewer  analysis.Reviewer
 	// inherited is how many slots were filled before the run was resumed.
 	inherited int
 	warned    []string

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
 )
@@ -86,7 +85,7 @@ func (r *runner) extend() (bool, error) {
 	if run.Adaptive == nil {
 		return false, nil
 	}
-	outlook, err := analysis.Review(r.folder)
+	outlook, err := r.reviewer.Review(r.folder)
 	if err != nil {
 		return false, err
 	}

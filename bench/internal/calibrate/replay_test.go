@@ -98,6 +98,7 @@ func (p *pool) checkFalseAlarms(b *testing.B) {
 // checkWholeRuns also has violations, behaviour, findings and leaks judged, which takes far longer.
 func (p *pool) checkWholeRuns(b *testing.B) {
 	g, alarms := NewWithT(b), 0
+	var reviewer analysis.Reviewer
 	for range wholeReplays {
 		sides := p.deal()
 		f := &result.Folder{Dir: p.folder.Dir, Run: p.folder.Run}
@@ -107,7 +108,7 @@ func (p *pool) checkWholeRuns(b *testing.B) {
 			for _, t := range slices.Concat(sides[0][:n], sides[1][:n]) {
 				f.Trials = append(f.Trials, t.Record)
 			}
-			outlook, err := analysis.Review(f)
+			outlook, err := reviewer.Review(f)
 			g.Expect(err).NotTo(HaveOccurred())
 			pending = len(outlook.Pending) > 0
 		}
