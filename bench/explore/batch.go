@@ -113,7 +113,10 @@ func (s *search) try(ctx context.Context, b batch) (map[string][]learn.Sign, err
 		}
 	}
 	judged, shown := judge(sides), map[string][]learn.Sign{}
-	refusals := trials[len(trials)-1].states.Refusals()
+	refusals := map[string]string{}
+	for _, sign := range trials[len(trials)-1].states.Refusals() {
+		refusals[sign.Object] = sign.Value
+	}
 	var innocent []cases.Case
 	for i, c := range b.cases {
 		name := cases.Name(c, i)

@@ -59,10 +59,10 @@ type observation struct {
 	stillFails map[string]bool
 	// failure is why the trial ended early.
 	failure string
-	// takeover is the cost of the phase at takeoverIndex, and existing has the objects that were there as it began.
+	// takeover is the cost of the phase at takeoverIndex, and existing has by their labels the names of the objects that were there as it began.
 	takeover      result.Takeover
 	takeoverIndex int
-	existing      map[string]bool
+	existing      map[string]string
 	phase         result.CaseStep
 	started       time.Duration
 }
@@ -96,7 +96,7 @@ func observe(f *result.Folder) (*observation, error) {
 
 func read(t result.Trial, events, log []byte, run result.Run) (*observation, error) {
 	o := &observation{
-		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, existing: map[string]bool{}, children: map[string]children{},
+		faults: map[string][]result.CaseFinding{}, limited: map[string]bool{}, existing: map[string]string{}, children: map[string]children{},
 		writes: map[string][]fault.Trigger{}, failsFrom: map[string]result.CaseStep{}, lastRequest: map[string]time.Duration{},
 	}
 	loops := &learn.Loops{}
@@ -185,7 +185,7 @@ func (o *observation) noteTakeover(e history.Event, s *state.State) {
 	case e.Phase != "":
 		for own := range s.Objects() {
 			if own.Link == state.Itself && !own.Gone && s.Parents[own.Parent].Adopts {
-				o.existing[own.Name] = true
+				o.existing[s.Label(own.Parent)] = own.Name
 			}
 		}
 	case e.Start != nil:

@@ -122,7 +122,7 @@ func judgeTakeovers(trials [takeovers]*observation) (shown [takeovers][][]learn.
 		return sign.Step == result.StepTakeover && (sign.Effect != "" || sign.Kind == result.Destroyed || sign.Kind == result.CaseAborted) || isFailure(sign.CaseFinding)
 	})
 	found := upgraded.takeoverAgainst(base, head)
-	found.add(upgraded.states.LeftBehind(upgraded.takeoverIndex, head.states)...)
+	found.addByLabel(upgraded.states.LeftBehind(upgraded.takeoverIndex, head.states)...)
 	shown[upgrade] = found.byName(func(sign learn.Sign) bool { return !hasName(shown[headRestart], sign.Name) })
 	// A rollback's trial has the upgrade in it too.
 	shown[rollback] = trials[rollback].takeoverAgainst(base).byName(func(sign learn.Sign) bool {
@@ -149,25 +149,33 @@ func (o *observation) takeoverAgainst(controls ...*observation) signs {
 	if o.failure != "" && !slices.ContainsFunc(controls, func(c *observation) bool { return c.failure != "" }) {
 		found.add(learn.Sign{CaseFinding: result.CaseFinding{Kind: result.CaseAborted, Name: "does not complete", Step: result.StepTakeover, Value: o.failure}})
 	}
-	for object, faults := range o.faultsAgainst(controls) {
-		found.add(lists.Filter(faults, func(f learn.Sign) bool { return f.Kind != "" && o.existing[object] })...)
+	faults := o.faultsAgainst(controls)
+	for _, name := range o.existing { // which is all that a log gives
+		found.add(lists.Filter(faults[name], func(f learn.Sign) bool { return f.Kind != "" })...)
 	}
 	states := lists.Map(controls, func(c *observation) *learn.Trial { return c.states })
 	effects, _ := o.states.Against(states[:1])
 	differences, _ := o.states.Against(states)
-	found.add(lists.Filter(slices.Concat(
+	found.addByLabel(lists.Filter(slices.Concat(
 		lists.Filter(effects, func(sign learn.Sign) bool { return sign.Effect != "" || sign.Kind == result.Destroyed }),
 		// A fault of the same object explains these.
 		lists.Filter(differences, func(sign learn.Sign) bool {
 			return sign.Kind != "" && sign.Kind != result.Destroyed && len(found[sign.Object]) == 0
 		}),
-	), func(sign learn.Sign) bool { return o.existing[sign.Object] && sign.Step != result.StepCreate })...)
-	for object, why := range o.states.Refusals() {
-		if o.existing[object] && controls[0].whole && controls[0].states.Refusals()[object] == "" {
-			found.add(learn.Sign{Object: object, CaseFinding: result.CaseFinding{Kind: result.CaseRefused, Name: "admission", Value: why}})
-		}
-	}
+	), func(sign learn.Sign) bool { return o.existing[sign.Label] != "" && sign.Step != result.StepCreate })...)
+	known := controls[0].states.Refusals()
+	found.addByLabel(lists.Filter(o.states.Refusals(), func(sign learn.Sign) bool {
+		return o.existing[sign.Label] != "" && controls[0].whole && !slices.ContainsFunc(known, func(other learn.Sign) bool { return other.Label == sign.Label })
+	})...)
 	return found
+}
+
+// addByLabel keeps apart the workload's objects that share a name.
+func (s signs) addByLabel(found ...learn.Sign) {
+	for _, sign := range found {
+		sign.Object = sign.Label
+		s.add(sign)
+	}
 }
 
 // addTakeover adds a finding for each group, and saves the workload that repeats them.

@@ -3,6 +3,8 @@ package explore
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -74,3 +76,40 @@ var _ = DescribeTable("What fails after a takeover", func(logs [takeovers]string
 	Entry("one that the head has before it restarts", [takeovers]string{headRestart: retries(2, "lost") + retries(12, "lost")}),
 	Entry("a head that dies whenever it finds objects", [takeovers]string{headRestart: "dies", upgrade: "dies", rollback: "dies"}, "restart: the subject died"),
 )
+
+var _ = It("An upgrade counts objects of one name in two namespaces apart", func() {
+	// recorded has a Deployment for each Shop, which gets an image as it is taken over.
+	recorded := func(image string) *observation {
+		var file bytes.Buffer
+		writer, header := history.NewWriter(&file, history.NewSecrets([]byte("key"))), &history.Header{
+			Sets:    []history.Set{{Name: "shop", APIVersion: "v1", Kind: "Shop", Namespaced: true, Learned: true}},
+			Objects: []history.Planned{{Set: "shop", Namespace: "east", Name: "shop"}, {Set: "shop", Namespace: "west", Name: "shop"}},
+		}
+		store := func(kind, image string) (events []history.Event) {
+			for _, o := range header.Objects {
+				metadata := map[string]any{"name": o.Name, "namespace": o.Namespace, "resourceVersion": image}
+				object := history.Object{"apiVersion": "v1", "kind": kind, "metadata": metadata, "spec": map[string]any{"template": map[string]any{"image": image}}}
+				write := &history.Request{Resource: "deployments", Namespace: o.Namespace, Name: o.Name, Status: http.StatusCreated, Changed: kind == "Deployment"}
+				events = append(events, history.ChangeOf(object.Unstructured(), false), history.Event{Request: write})
+			}
+			return events
+		}
+		for _, e := range slices.Concat(
+			[]history.Event{{Header: header}, {Phase: "create"}}, store("Shop", "old"), store("Deployment", "old"),
+			[]history.Event{{Checkpoint: &history.Checkpoint{}}, {Phase: "takeover"}, {Start: &history.Start{Process: 2}}}, store("Deployment", image),
+			[]history.Event{{Checkpoint: &history.Checkpoint{}}},
+		) {
+			Expect(writer.Write(e, func(*history.Event) {})).To(Succeed())
+		}
+		Expect(writer.Close()).To(Succeed())
+		run := result.Run{Sides: []result.Side{{}}, Workload: result.Workload{Phases: []string{"create", "takeover"}}}
+		o, err := read(result.Trial{Phases: []result.Phase{{Name: "create"}, {Name: "takeover"}}}, file.Bytes(), nil, run)
+		Expect(err).NotTo(HaveOccurred())
+		return o
+	}
+	same, upgraded := recorded("old"), recorded("new")
+	Expect(upgraded.existing).To(HaveLen(2))
+	Expect(judgeTakeovers([takeovers]*observation{same, same, upgraded, same})[upgrade]).To(ConsistOf(ConsistOf(
+		And(HaveField("Object", "Shop east/shop"), HaveField("Effect", result.EffectRestarted)), HaveField("Object", "Shop west/shop"),
+	)))
+})
