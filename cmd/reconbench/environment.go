@@ -3,7 +3,9 @@ package main
 import (
 	"os"
 	"regexp"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 )
@@ -25,9 +27,22 @@ func pinConnections() {
 	}
 }
 
-// collectLazily spends memory to leave more CPU for the subject, unless the user has chosen.
+// collectLazily spends memory to leave more CPU for the subject, unless the user has chosen. Garbage may grow to three
+// times the live heap while that is small, and to no more than Go's default once it is large.
 func collectLazily() {
+	const spare = 80 << 20
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
+		afterCollections(func(live uint64) { debug.SetGCPercent(int(min(max(100*spare/max(1, live), 100), 300))) })
 	}
+}
+
+// afterCollections tells of the live heap whenever the collector has run.
+func afterCollections(tell func(live uint64)) {
+	runtime.AddCleanup(new(*int), func(struct{}) {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		tell(sample[0].Value.Uint64())
+		afterCollections(tell)
+	}, struct{}{})
 }
