@@ -23,5 +23,5 @@ exec 3<>lifeline 4<lifeline 3>&-
 } >/dev/null 2>&1 &
 
 # Nothing of the user's environment, such as ETCD_* or a proxy, may change the control plane.
-# A lazier collector spends memory to leave more CPU for the subject.
-exec env -i PATH="$PATH" GOGC=300 "bin/$name" "$@" 4<&-
+# A lazier collector spends memory to leave more CPU for the subject. The harness fills in the limit.
+exec env -i PATH="$PATH" GOGC=300 GOMEMLIMIT=off "bin/$name" "$@" 4<&-

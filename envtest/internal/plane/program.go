@@ -1,6 +1,7 @@
 package plane
 
 import (
+	"bytes"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+
+	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/reconbench/reconbench/internal/process"
 )
@@ -43,9 +46,15 @@ func (p *Plane) add(name, binary string) (*program, error) {
 		pidFile:  filepath.Join(dir, name+".pid"),
 		ended:    make(chan struct{}),
 	}
+	// With 100,000 objects, an apiserver's garbage would not fit in the machine.
+	machine, err := mem.VirtualMemory()
+	if err != nil {
+		return nil, fmt.Errorf("reading the size of the memory: %w", err)
+	}
+	script := bytes.Replace(launcher, []byte("GOMEMLIMIT=off"), fmt.Appendf(nil, "GOMEMLIMIT=%d", machine.Total/2), 1)
 	// A fork that caught the script open for writing would make it "text file busy".
 	syscall.ForkLock.RLock()
-	err = os.WriteFile(added.launcher, launcher, 0o700)
+	err = os.WriteFile(added.launcher, script, 0o700)
 	syscall.ForkLock.RUnlock()
 	if err := errors.Join(err, os.Symlink(binary, filepath.Join(dir, "bin", name))); err != nil {
 		return nil, err
