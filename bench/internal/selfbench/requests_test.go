@@ -81,9 +81,9 @@ func (t *table) driver(b *testing.B) {
 		}
 	}
 	b.Logf("creates a second in each turn of the driver, the bare client, and the bare client with a watch: %.0f", rates)
-	rate, reference := median(rates[0]), median(rates[1])
-	t.atLeast("Driver's throughput", "%.0f%%", 100*rate/reference, 90,
-		fmt.Sprintf("%.0f creates a second against a bare client's %.0f, or %.0f with a watch open", rate, reference, median(rates[2])))
+	rate, reference, watching := median(rates[0]), median(rates[1]), median(rates[2])
+	t.atLeast("Driver's throughput, against a bare client with a watch open", "%.0f%%", 100*rate/watching, 118,
+		fmt.Sprintf("%.0f creates a second against %.0f, or %.0f with no watch", rate, watching, reference))
 
 	_, report := drive(b, config, planCreates(b, "paced", reference/2), paced)
 	t.atMost("Dispatch lag, p99", "%.1f ms", milliseconds(report.DriverLag), 20, fmt.Sprintf("at %.0f creates a second", reference/2))

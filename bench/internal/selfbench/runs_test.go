@@ -31,19 +31,35 @@ func (t *table) quickBench(b *testing.B) {
 
 // scale has a tenth of both objects and operations as its base, so that neither's fixed share hides the objects' growth.
 func (t *table) scale(b *testing.B) {
-	base := runScale(b, "scale-tenth", "functions=1000", "operations=200")
-	operations := runScale(b, "scale-operations", "functions=1000")
-	whole := runScale(b, "scale")
-	t.large("10,000 Functions", whole)
+	base := runScale(b, "scale-tenth", "--set=functions=1000", "--set=operations=200")
+	operations := runScale(b, "scale-operations", "--set=functions=1000")
+	whole := t.tenThousand(b)
+	t.large("10,000 Functions", whole, 350)
 	t.growth("Ten times the objects and operations", whole, base)
 	t.growth("Ten times the operations", operations, base)
 }
 
-func (t *table) services(b *testing.B) {
-	t.large("1,000 with a Service each", runScale(b, "services", "functions=1000", "poolmgr=0", "operations=200", "rate=20"))
+// huge judges no latency, so a moment's lag does not have its long trial run again.
+func (t *table) huge(b *testing.B) {
+	base := t.tenThousand(b)
+	whole := runScale(b, "huge", "--set=functions=100000", "--set=timeout=1h", "--max-lag=1m")
+	t.large("100,000 Functions", whole, 2000)
+	t.growth("100,000 Functions against 10,000", whole, base)
 }
 
-func (t *table) large(what string, r run) {
+// tenThousand runs once for the parts that need it.
+func (t *table) tenThousand(b *testing.B) run {
+	if t.scaled.meter == nil {
+		t.scaled = runScale(b, "scale")
+	}
+	return t.scaled
+}
+
+func (t *table) services(b *testing.B) {
+	t.large("1,000 with a Service each", runScale(b, "services", "--set=functions=1000", "--set=poolmgr=0", "--set=operations=200", "--set=rate=20"), 500)
+}
+
+func (t *table) large(what string, r run, megabytes float64) {
 	faults, operations := 0, 0
 	for _, trial := range r.Trials {
 		operations += len(trial.Operations)
@@ -52,7 +68,7 @@ func (t *table) large(what string, r run) {
 		}
 	}
 	t.atMost(what+": violations and time-outs", "%.0f", float64(faults), 0, fmt.Sprintf("%d operations in %.0f s", operations, r.seconds))
-	t.atMost(what+": harness's peak memory", "%.0f MB", r.megabytes(), 500, r.trials())
+	t.atMost(what+": harness's peak memory", "%.0f MB", r.megabytes(), megabytes, r.trials())
 	t.cpuShare(what, r)
 }
 
@@ -88,12 +104,10 @@ func makeBench(b *testing.B, name, args string) run {
 	return measure(b, out, exec.Command("make", "bench", "SIDES=baseline rfc0004", fmt.Sprintf("ARGS=%s --out results/selfbench/%s", args, name)))
 }
 
-func runScale(b *testing.B, name string, set ...string) run {
+func runScale(b *testing.B, name string, flags ...string) run {
 	out := vacantPath(b, name)
 	command := exec.Command("bin/reconbench", "run", "rfc0004,reaper=false", "--workload", "scale", "--quick", "--out", out)
-	for _, parameter := range set {
-		command.Args = append(command.Args, "--set", parameter)
-	}
+	command.Args = append(command.Args, flags...)
 	command.Env = append(os.Environ(), "RECONBENCH_SELF_PROFILE="+vacantPath(b, name+"-profiles"))
 	r := measure(b, out, command)
 	for _, trial := range r.Trials {

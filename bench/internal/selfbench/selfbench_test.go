@@ -33,13 +33,14 @@ func BenchmarkSelf(b *testing.B) {
 	b.Run("tap", t.tap)
 	b.Run("scale", t.scale)
 	b.Run("services", t.services)
+	b.Run("huge", t.huge)
 
 	var text strings.Builder
 	t.write(&text)
 	fmt.Print("\n", text.String(), "\n")
 	NewWithT(b).Expect(os.WriteFile(vacantPath(b, "table.md"), []byte(text.String()), 0o644)).To(Succeed())
 	if len(t.rows) == 0 {
-		b.Error("nothing was measured: the parts are bench, quick, compare, search, bisect, hunt, evidence, driver, tap, scale and services")
+		b.Error("nothing was measured: the parts are bench, quick, compare, search, bisect, hunt, evidence, driver, tap, scale, services and huge")
 	}
 	if slices.ContainsFunc(t.rows, func(r row) bool { return !r.met }) {
 		b.Error("a target was missed")
@@ -47,7 +48,11 @@ func BenchmarkSelf(b *testing.B) {
 }
 
 // table collects the figures, so that a missed target does not keep the later ones from being measured.
-type table struct{ rows []row }
+type table struct {
+	rows []row
+	// scaled is the run with 10,000 Functions, once a part has made it.
+	scaled run
+}
 
 type row struct {
 	what, figure, reference, target string
