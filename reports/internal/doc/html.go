@@ -114,7 +114,7 @@ func (p *page) block(block Block) {
 		p.write("</div>\n")
 	case Flames: // JSON has its angle brackets escaped already.
 		p.style, p.script = pageStyle+flameStyle, pageScript+treeScript+flameScript
-		p.write(`<div class="flame"><script type="application/json">`, string(b.data), "</script><noscript><p>", markup(b.fallback), "</p></noscript></div>\n")
+		p.write(`<div class="flame"><script type="application/json">`, string(b), "</script><noscript><p>The flame graphs need JavaScript.</p></noscript></div>\n")
 	}
 }
 
