@@ -27,14 +27,18 @@ func pinConnections() {
 	}
 }
 
-// collectLazily spends memory to leave more CPU for the subject, unless the user has chosen. Garbage may grow to three
-// times the live heap while that is small, and to no more than Go's default once it is large.
+// collectLazily spends memory to leave more CPU for the subject, unless the user has chosen.
 func collectLazily() {
-	const spare = 80 << 20
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-		afterCollections(func(live uint64) { debug.SetGCPercent(int(min(max(100*spare/max(1, live), 100), 300))) })
+		debug.SetGCPercent(gcPercent(0))
+		afterCollections(func(live uint64) { debug.SetGCPercent(gcPercent(live)) })
 	}
+}
+
+// gcPercent allows from 80 to 400 MiB of garbage, if that is from half of the live heap to three times as much.
+func gcPercent(live uint64) int {
+	garbage := min(max(live, 80<<20), 400<<20)
+	return int(min(max(100*garbage/max(1, live), 50), 300))
 }
 
 // afterCollections tells of the live heap whenever the collector has run.
