@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/envtest"
 	"github.com/reconbench/reconbench/envtest/tempdir"
@@ -57,6 +58,7 @@ type runner struct {
 	attribute bool
 	// timingsKnown is set while an adaptive run needs further rounds only for other figures.
 	timingsKnown bool
+	reviewer     analysis.Reviewer
 	// inherited is how many slots were filled before the run was resumed.
 	inherited int
 	warned    []string

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconbench/reconbench/bench/analysis"
 	"github.com/reconbench/reconbench/bench/internal/measure"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/wording"
@@ -84,7 +83,7 @@ func batchOf(pending []slot, sides, width int) []slot {
 // extend reviews the rounds so far, and either plans more or records why the run ends. It reports whether it did the first.
 func (r *runner) extend() (bool, error) {
 	run := &r.folder.Run
-	outlook, err := analysis.Review(r.folder)
+	outlook, err := r.reviewer.Review(r.folder)
 	if err != nil {
 		return false, err
 	}
