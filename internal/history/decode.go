@@ -8,65 +8,73 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// NewDecoder returns a decoder that accepts the JSON that the apiserver does.
-func NewDecoder(r io.Reader) *jsontext.Decoder {
-	return jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+// Decoding reads objects so that they share the parts that are equal. So nothing may change an [Object] in place. It is
+// safe for concurrent use.
+type Decoding struct {
+	options json.Options
+	// parts holds mappings and lists by their text. It starts afresh once size has passed a megabyte.
+	parts sync.Map
+	size  atomic.Int64
 }
 
-// UnmarshalJSONFrom gives in one pass the values that client-go gives after several, with whole numbers whole. It skips
-// managedFields, which no rule sees and which are about half of an object. Objects share the parts that are equal.
-func (o *Object) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	value, err := decodeValue(d, "metadata", "managedFields")
+// NewDecoding returns one that accepts the JSON that the apiserver does.
+func NewDecoding() *Decoding {
+	c := &Decoding{}
+	c.options = json.JoinOptions(encoding(), jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.UnmarshalFromFunc(c.decodeObject)))
+	return c
+}
+
+// Decoder returns a decoder for [json.UnmarshalDecode].
+func (c *Decoding) Decoder(r io.Reader) *jsontext.Decoder { return jsontext.NewDecoder(r, c.options) }
+
+// decodeObject gives in one pass the values that client-go gives after several, with whole numbers whole. It skips
+// managedFields, which no rule sees and which are about half of an object.
+func (c *Decoding) decodeObject(d *jsontext.Decoder, o *Object) error {
+	value, err := c.decodeValue(d, "metadata", "managedFields")
 	if *o, _ = value.(map[string]any); err == nil && *o == nil {
 		return errors.New("expected a JSON object")
 	}
 	return err
 }
 
-// parts holds mappings and lists by their text, for all decoders, so that the trials of a run share them too. It starts
-// afresh once partsSize has passed a megabyte.
-var (
-	parts     sync.Map
-	partsSize atomic.Int64
-)
-
 // decodePart gives the value that it gave before for the same text. As a map, a part takes ten times the room of its
 // text, and most of an object is like that of its siblings and of its last version.
-func decodePart(d *jsontext.Decoder) (any, error) {
+func (c *Decoding) decodePart(d *jsontext.Decoder) (any, error) {
 	if kind := d.PeekKind(); kind != '{' && kind != '[' {
-		return decodeValue(d)
+		return c.decodeValue(d)
 	}
 	text, err := d.ReadValue()
-	if part, known := parts.Load(string(text)); known || err != nil {
+	if part, known := c.parts.Load(string(text)); known || err != nil {
 		return part, err
 	}
-	if partsSize.Add(int64(len(text))) > 1<<20 {
-		partsSize.Store(0)
-		parts.Clear()
+	if c.size.Add(int64(len(text))) > 1<<20 {
+		c.size.Store(0)
+		c.parts.Clear()
 	}
-	part, err := decodeValue(NewDecoder(bytes.NewBuffer(text)))
+	part, err := c.decodeValue(c.Decoder(bytes.NewBuffer(text)))
 	if err == nil {
-		parts.Store(string(text), part)
+		c.parts.Store(string(text), part)
 	}
 	return part, err
 }
 
 // decodeValue leaves out the entry at a path.
-func decodeValue(d *jsontext.Decoder, skip ...string) (any, error) {
+func (c *Decoding) decodeValue(d *jsontext.Decoder, skip ...string) (any, error) {
 	token, err := d.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	switch token.Kind() {
 	case '{':
-		return decodeEntries(d, skip)
+		return c.decodeEntries(d, skip)
 	case '[':
 		items := []any{}
 		for d.PeekKind() != ']' {
-			item, err := decodePart(d)
+			item, err := c.decodePart(d)
 			if err != nil {
 				return nil, err
 			}
@@ -87,7 +95,7 @@ func decodeValue(d *jsontext.Decoder, skip ...string) (any, error) {
 	return nil, nil
 }
 
-func decodeEntries(d *jsontext.Decoder, skip []string) (map[string]any, error) {
+func (c *Decoding) decodeEntries(d *jsontext.Decoder, skip []string) (map[string]any, error) {
 	entries := map[string]any{}
 	for {
 		token, err := d.ReadToken()
@@ -96,9 +104,9 @@ func decodeEntries(d *jsontext.Decoder, skip []string) (map[string]any, error) {
 		}
 		switch key := token.String(); {
 		case len(skip) == 0 || key != skip[0]:
-			entries[key], err = decodePart(d)
+			entries[key], err = c.decodePart(d)
 		case len(skip) > 1:
-			entries[key], err = decodeValue(d, skip[1:]...)
+			entries[key], err = c.decodeValue(d, skip[1:]...)
 		default:
 			err = d.SkipValue()
 		}

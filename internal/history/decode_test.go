@@ -47,7 +47,7 @@ var _ = Describe("A watch's decoder", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			g, sent := NewWithT(t), rapid.SliceOfN(jsonObjects(3), 1, 3).Draw(t, "objects")
 			var stream bytes.Buffer
-			decoded := history.NewDecoder(iotest.OneByteReader(&stream))
+			decoded := history.NewDecoding().Decoder(iotest.OneByteReader(&stream))
 			for _, object := range sent {
 				data, err := json.Marshal(map[string]any{"type": "ADDED", "object": object})
 				g.Expect(err).NotTo(HaveOccurred())
@@ -66,7 +66,7 @@ var _ = Describe("A watch's decoder", func() {
 	})
 
 	It("gives objects one copy of a part that they have in common", func() {
-		d := history.NewDecoder(strings.NewReader(`{"object":{"spec":{"a":{"size":1},"b":1}}} {"object":{"spec":{"a":{"size":1},"b":2}}}`))
+		d := history.NewDecoding().Decoder(strings.NewReader(`{"object":{"spec":{"a":{"size":1},"b":1}}} {"object":{"spec":{"a":{"size":1},"b":2}}}`))
 		var specs []map[string]any
 		for b := range int64(2) {
 			_, object, err := nextEvent(d)
@@ -83,7 +83,7 @@ var _ = Describe("A watch's decoder", func() {
 			bad = append(bad, event[:end])
 		}
 		for _, text := range bad {
-			Expect(nextEvent(history.NewDecoder(strings.NewReader(text)))).Error().To(HaveOccurred(), text)
+			Expect(nextEvent(history.NewDecoding().Decoder(strings.NewReader(text)))).Error().To(HaveOccurred(), text)
 		}
 	})
 })

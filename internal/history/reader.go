@@ -20,7 +20,7 @@ import (
 // Read gives a history's events in order, the header first and each changed object whole. An error ends them.
 func Read(from io.Reader) iter.Seq2[Event, error] {
 	return events(from, func(unzipped io.Reader, yield func(Event) bool) error {
-		r := reader{lines: jsontext.NewDecoder(unzipped, encoding(), jsontext.AllowDuplicateNames(true)), objects: snapshot{}}
+		r := reader{lines: NewDecoding().Decoder(unzipped), objects: snapshot{}}
 		for line := 1; ; line++ {
 			switch e, err := r.next(line == 1); {
 			case errors.Is(err, io.EOF) && line > 1:
@@ -39,14 +39,14 @@ func Read(from io.Reader) iter.Seq2[Event, error] {
 func Skim(from io.Reader, fields ...string) iter.Seq2[Event, error] {
 	keys := lists.Map(fields, func(field string) []byte { return fmt.Appendf(nil, "%q:", field) })
 	return events(from, func(unzipped io.Reader, yield func(Event) bool) error {
-		lines := bufio.NewScanner(unzipped)
+		lines, decoding := bufio.NewScanner(unzipped), NewDecoding()
 		lines.Buffer(nil, math.MaxInt32)
 		for lines.Scan() {
 			if !slices.ContainsFunc(keys, func(key []byte) bool { return bytes.Contains(lines.Bytes(), key) }) {
 				continue
 			}
 			var e Event
-			err := json.Unmarshal(lines.Bytes(), &e, encoding(), jsontext.AllowDuplicateNames(true))
+			err := json.Unmarshal(lines.Bytes(), &e, decoding.options)
 			if err != nil || e.Change == nil && !yield(e) {
 				return err
 			}

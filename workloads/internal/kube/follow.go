@@ -57,7 +57,7 @@ func (r Resource) watchOnce(ctx context.Context, version string, changed Changed
 		return version, err
 	}
 	defer body.Close()
-	for events := history.NewDecoder(body); ; {
+	for events := r.client.decoding.Decoder(body); ; {
 		var event struct {
 			Type   watch.EventType `json:"type"`
 			Object history.Object  `json:"object"`

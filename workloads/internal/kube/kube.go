@@ -13,12 +13,14 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/reconbench/reconbench/internal/history"
 	"github.com/reconbench/reconbench/internal/lists"
 	"github.com/reconbench/reconbench/internal/yamlfile"
 )
 
 // Client reaches any kind that a cluster serves.
 type Client struct {
+	decoding  *history.Decoding
 	rest      rest.Interface
 	discovery *discovery.DiscoveryClient
 	within    []string
@@ -33,7 +35,7 @@ func New(cfg *rest.Config, within []string) (*Client, error) {
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS, cfg.RateLimiter, cfg.UserAgent = -1, nil, "reconbench-workload"
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
-	c := &Client{within: within, served: map[schema.GroupVersion][]metav1.APIResource{}}
+	c := &Client{within: within, decoding: history.NewDecoding(), served: map[schema.GroupVersion][]metav1.APIResource{}}
 	var err error
 	if c.rest, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cfg)); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -46,22 +47,22 @@ func (r Resource) request(method string) *rest.Request {
 
 // Create sends an object in JSON, and returns what was stored.
 func (r Resource) Create(ctx context.Context, body []byte) (*unstructured.Unstructured, error) {
-	return write(ctx, r.request(http.MethodPost), runtime.ContentTypeJSON, body)
+	return r.write(ctx, r.request(http.MethodPost), runtime.ContentTypeJSON, body)
 }
 
 // Patch returns what was stored. The subresource may be empty.
 func (r Resource) Patch(ctx context.Context, name, subresource string, kind types.PatchType, body []byte) (*unstructured.Unstructured, error) {
-	return write(ctx, r.request(http.MethodPatch).Name(name).SubResource(subresource), string(kind), body)
+	return r.write(ctx, r.request(http.MethodPatch).Name(name).SubResource(subresource), string(kind), body)
 }
 
 // write is strict, because a field that is silently dropped would make the sides' work differ from the plan.
-func write(ctx context.Context, request *rest.Request, contentType string, body []byte) (*unstructured.Unstructured, error) {
+func (r Resource) write(ctx context.Context, request *rest.Request, contentType string, body []byte) (*unstructured.Unstructured, error) {
 	result := request.Param("fieldValidation", metav1.FieldValidationStrict).SetHeader("Content-Type", contentType).Body(body).Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
 	reply, _ := result.Raw() // Error has told of any failure.
 	var stored history.Object
-	err := stored.UnmarshalJSONFrom(history.NewDecoder(bytes.NewBuffer(reply)))
+	err := json.UnmarshalDecode(r.client.decoding.Decoder(bytes.NewBuffer(reply)), &stored)
 	return stored.Unstructured(), err
 }
