@@ -32,8 +32,12 @@ func (r sweepReport) slopes() doc.Block {
 	t := newTable(
 		doc.Column{Title: doc.Say("Metric"), Ditto: true}, words("Phase"), words("Side"), numbers("Slope"), words("95% interval"), words("Note"),
 	)
+	var curved string
 	for _, series := range r.Series {
 		for side, curve := range series.Curves {
+			if curve.Fit.Shape == result.Curved {
+				curved = " Where a median is too far from the best line, by a bend or by noise, no line fits."
+			}
 			row := make([]doc.Text, len(t.Columns))
 			if side == 0 {
 				row[0], row[1] = doc.Name(series.Name), doc.Name(series.Phase)
@@ -49,7 +53,7 @@ func (r sweepReport) slopes() doc.Block {
 			t.Add(row...)
 		}
 	}
-	return doc.Blocks{t, note(r.slopeWords() + " Where a median is too far from the best line, by a bend or by noise, no line fits.")}
+	return doc.Blocks{t, note(r.slopeWords() + curved)}
 }
 
 // fitWords gives a slope and its interval, or says why there is none.

@@ -47,11 +47,12 @@ func atEveryCheckpoint(metric string) string {
 }
 
 // firstShown returns the phase from which a level has kept over half of the difference that it has at a row.
+// It passes over a phase with more than twice the difference, since most of that has gone again.
 func (a *analyzer) firstShown(side *side, pair result.Row, difference float64) string {
 	metric, first := atEveryCheckpoint(pair.Metric), pair.Phase
 	for _, phase := range slices.Backward(a.summary.Phases[:slices.Index(a.summary.Phases, pair.Phase)]) {
 		earlier, measured := side.shift(a.reference, metric, phase)
-		if !measured {
+		if !measured || earlier/difference > 2 {
 			continue
 		}
 		if earlier/difference <= 0.5 {

@@ -48,6 +48,16 @@ var _ = Describe("the phases of a difference", func() {
 		Expect(phases(s, "heap/live", "drain")).To(Equal([]string{"churn"}))
 	})
 
+	It("are not those where a level differed by far more, which has gone again", func() {
+		s := against(operator{loaded: 5e5, edit: func(_ *result.Trial, captures map[string][]byte) {
+			for _, phase := range []string{"populate", "churn", "rollout"} {
+				captures[phase+".memstats"] = []byte("# runtime.MemStats\n# HeapAlloc = 20000000\n")
+			}
+		}})
+		Expect(phases(s, "heap/live", "rollout")).To(Equal([]string{"populate"}))
+		Expect(phases(s, "heap/live", "drain")).To(Equal([]string{"drain"}))
+	})
+
 	It("are given for a row that only the gate's one-sided test finds", func() {
 		byRound := func(lists ...int64) operator {
 			return operator{edit: func(t *result.Trial, _ map[string][]byte) { t.Phases[2].API.Requests[2].Count = lists[t.Round] }}
