@@ -3,7 +3,9 @@ package main
 import (
 	"os"
 	"regexp"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 )
@@ -28,6 +30,23 @@ func pinConnections() {
 // collectLazily spends memory to leave more CPU for the subject, unless the user has chosen.
 func collectLazily() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
+		debug.SetGCPercent(gcPercent(0))
+		afterCollections(func(live uint64) { debug.SetGCPercent(gcPercent(live)) })
 	}
+}
+
+// gcPercent allows from 80 to 400 MiB of garbage, if that is from half of the live heap to three times as much.
+func gcPercent(live uint64) int {
+	garbage := min(max(live, 80<<20), 400<<20)
+	return int(min(max(100*garbage/max(1, live), 50), 300))
+}
+
+// afterCollections tells of the live heap whenever the collector has run.
+func afterCollections(tell func(live uint64)) {
+	runtime.AddCleanup(new(*int), func(struct{}) {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		tell(sample[0].Value.Uint64())
+		afterCollections(tell)
+	}, struct{}{})
 }
