@@ -79,13 +79,10 @@ func (g *Rig) Exclusive() *result.Serial { return g.runner.exclusiveUse() }
 
 // Try runs one trial of a side, up to the first checkpoint at which its rules do not hold, and stores it as a new result
 // folder. The plan must come from the rig's by [workloads.Plan.With]. If the trial fails, the folder is returned too.
-func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir string) (*result.Folder, error) {
-	return g.TryAll(ctx, side, plan, dir, 0)
-}
-
-// TryAll is [Rig.Try] for a plan of which a part may go wrong while the rest goes on. It waits for the rules only until
-// nothing has changed for the time still, and then runs the next phase.
-func (g *Rig) TryAll(ctx context.Context, side int, plan *workloads.Plan, dir string, still time.Duration) (*result.Folder, error) {
+//
+// With a time for still, a part of the plan may go wrong while the rest goes on: the trial waits for the rules only until
+// nothing has changed for that long, and then runs the next phase.
+func (g *Rig) Try(ctx context.Context, side int, plan *workloads.Plan, dir string, still time.Duration) (*result.Folder, error) {
 	l, started, err := g.take(ctx)
 	if err != nil {
 		return nil, err

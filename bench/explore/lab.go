@@ -93,7 +93,7 @@ func (l *lab) run(ctx context.Context, side int, plan *workloads.Plan) (*observa
 	var folder *result.Folder
 	for attempt := 1; folder == nil || folder.Trials[0].SetUp == 0; attempt++ {
 		var failure error
-		if folder, failure = l.rig.Try(ctx, side, plan, filepath.Join(dir, strconv.Itoa(attempt))); folder == nil {
+		if folder, failure = l.rig.Try(ctx, side, plan, filepath.Join(dir, strconv.Itoa(attempt)), 0); folder == nil {
 			return nil, failure
 		}
 		if folder.Trials[0].SetUp == 0 && attempt == trial.MaxAttempts {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconbench/reconbench/bench/internal/detect"
+	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -170,20 +172,38 @@ func (c company) spoiler(o *observation) *sighting {
 		return new(crashing(o, 0))
 	case o.trial.Runaway != nil:
 		return new(runningAway(*o.trial.Runaway))
-	case slices.ContainsFunc(c.members, func(m member) bool { return slices.ContainsFunc(m.story.clean, func(l learned) bool { return l.busy }) }):
-		return nil
 	}
 	for i, p := range o.trial.Phases {
 		// One object's loop is too slow for the rate that counts among many.
-		if o.phases[i].loop != nil || p.Steady != nil && p.Steady.Errors == 0 {
+		if c.restsAt(i) && (o.phases[i].loop != nil || p.Steady != nil && !detect.Retries(p.Steady)) {
 			return new(looping("it keeps working"))
 		}
 	}
 	return nil
 }
 
-// mayMissFault reports whether a member's operation began so late that a lasting fault may have been over.
-func (c company) mayMissFault(own *observation) bool { return c.pause > 0 && own.delay > c.pause }
+// restsAt reports whether the subject went quiet, in the clean runs, after every step of a phase of the trial.
+func (c company) restsAt(phase int) bool {
+	return !slices.ContainsFunc(c.members, func(m member) bool {
+		own, phases := phase-c.start(m), m.phases()
+		return own >= 0 && own < len(phases) && m.story.clean[phases[own][len(phases[own])-1].id].busy
+	})
+}
+
+// stirs reports whether the subject was still at work when a phase gave up on some member. That may be another's loop.
+func (c company) stirs(o *observation) bool {
+	for i, p := range o.trial.Phases {
+		if len(unsettled(p)) > 0 && c.restsAt(i) {
+			return true
+		}
+	}
+	return false
+}
+
+// unsettled leaves out the rules, which one member can break for all.
+func unsettled(p result.Phase) []string {
+	return lists.Without(p.Outstanding, []string{trial.RulesUnmet})
+}
 
 func (o *observation) backlogged() bool {
 	return slices.ContainsFunc(o.trial.Phases, func(p result.Phase) bool { return p.Backlogged })

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/reconbench/reconbench/bench"
+	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/history"
@@ -89,8 +90,8 @@ var _ = Describe("A shared trial", func() {
 	cleanRunsWith := func(more func(r *recording, run int)) (companies []company, runs []*observation) {
 		for run := range cleanRuns {
 			var c company
-			c.add(cleanScenario(s, 1, 0, time.Second), 2*run, 0)
-			c.add(cleanScenario(s, 1, 0, time.Second), 2*run+1, 0)
+			c.add(cleanScenario(s, 0, time.Second), 2*run, 0)
+			c.add(cleanScenario(s, 0, time.Second), 2*run+1, 0)
 			r := newRecording(c.members[0].tag, c.members[1].tag)
 			r.phase(nil, func() {
 				create(r, c.members[0].tag)
@@ -148,6 +149,46 @@ var _ = Describe("A shared trial", func() {
 		Expect(c.members[0].sightings(parts[0])).To(BeEmpty())
 		Expect(c.members[1].sightings(parts[1])).To(HaveExactElements(HaveField("Differences", ConsistOf(
 			result.Difference{Object: "Deployment default/greeting-0", Expected: "it exists", Actual: "there is none"}))))
+	})
+
+	DescribeTable("runs a plan that looks right again among fewer", func(spoil func(*observation), again bool) {
+		a := newAttempt(s, point{kind: result.FaultCrash, write: s.clean[0].writes[0]})
+		c := together(a, a)
+		r := newRecording(c.members[0].tag, c.members[1].tag)
+		r.phase(nil, func() {
+			create(r, c.members[0].tag)
+			create(r, c.members[1].tag)
+		})
+		whole := r.observation()
+		spoil(whole)
+		own := c.split(whole, "")[0]
+		own.phases[0].unmet = nil // This recording has no lock.
+		h := &hunter{record: &result.Hunt{}, lab: &lab{}}
+		h.judgeShared(a, c, 0, whole, own)
+		Expect(len(h.queue) == 1).To(Equal(again))
+		Expect(a.outcome == result.Survived).NotTo(Equal(again))
+	},
+		Entry("not if another broke a rule", func(o *observation) { o.trial.Phases[0].Outstanding = []string{trial.RulesUnmet} }, false),
+		Entry("if the subject was still at work then", func(o *observation) {
+			o.trial.Phases[0].Outstanding = []string{"active workers: 1", trial.RulesUnmet}
+		}, true),
+		Entry("if it loops, even with an error", func(o *observation) { o.trial.Phases[0].Steady = &result.Steady{Reconciles: 50, Errors: 1} }, true),
+		Entry("not if it only retries", func(o *observation) { o.trial.Phases[0].Steady = &result.Steady{Reconciles: 5, Errors: 5} }, false),
+	)
+
+	It("does not take a story for busy because another broke a rule", func() {
+		companies, runs := cleanRunsWith(renewLock)
+		runs[0].trial.Phases[0].Outstanding = []string{trial.RulesUnmet}
+		Expect(s.learnStep(companies[0].split(runs[0], anyTag)[:1], 0).busy).To(BeFalse())
+	})
+
+	It("knows a member that the subject came to only after a lag had ended", func() {
+		_, parts := faulted(func(r *recording, first, second string) {
+			create(r, first)
+			r.apply(history.Event{Fault: fault.Fault{Kind: fault.ReleaseWatches}.String()})
+			create(r, second)
+		})
+		Expect(lists.Map(parts, func(o *observation) bool { return o.missed })).To(HaveExactElements(false, true))
 	})
 
 	DescribeTable("does not count a member's crash as injected", func(suffix string, writeLater bool) {

@@ -44,7 +44,7 @@ func (l *lab) probe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = l.rig.Try(ctx, l.side, plan, l.newFolder())
+	_, err = l.rig.Try(ctx, l.side, plan, l.newFolder(), 0)
 	return err
 }
 
@@ -80,7 +80,7 @@ func (l *lab) run(ctx context.Context, side int, r runnable, dir string) (*obser
 		if err := os.RemoveAll(dir); err != nil {
 			return nil, err
 		}
-		folder, failure := l.rig.TryAll(ctx, side, plan, dir, c.still)
+		folder, failure := l.rig.Try(ctx, side, plan, dir, c.still)
 		if folder == nil {
 			return nil, failure
 		}

@@ -109,7 +109,7 @@ func apart(stories []*story) [][]*story {
 
 // learnAlone returns a candidate if the subject runs away with no fault.
 func (h *hunter) learnAlone(ctx context.Context, s *story) (*candidate, error) {
-	group, clean := []*story{s}, cleanScenario(s, len(s.steps), h.Run.Plan.Linger, h.Patience)
+	group, clean := []*story{s}, cleanScenario(s, h.Run.Plan.Linger, h.Patience)
 	first, err := h.lab.runOnce(ctx, clean, h.cleanFolder(group, 0))
 	if err != nil {
 		return nil, err
@@ -144,7 +144,7 @@ func (h *hunter) learnTogether(ctx context.Context, group []*story) (again [][]*
 			if anchor < 0 {
 				anchor = slices.IndexFunc(s.steps, func(at step) bool { return !at.setUp })
 			}
-			companies[run].add(cleanScenario(s, len(s.steps), linger, h.Patience), run*mostPlans+i, anchor)
+			companies[run].add(cleanScenario(s, linger, h.Patience), run*mostPlans+i, anchor)
 		}
 	}
 	runs, err := h.runClean(ctx, group, 0, func(run int) runnable { return companies[run] })
@@ -154,7 +154,7 @@ func (h *hunter) learnTogether(ctx context.Context, group []*story) (again [][]*
 	failed := slices.ContainsFunc(runs, func(o *observation) bool { return o.trial.Invalid != "" || o.crashed() || o.runawayPhase() >= 0 })
 	common, bySet := companies[0].commonWrite(runs), lists.GroupBy(group, func(s *story) string { return s.object.Create.Set })
 	switch {
-	case (failed || common != "") && len(bySet) > 1:
+	case (failed || common != "" || slices.ContainsFunc(runs, func(o *observation) bool { return o.limited })) && len(bySet) > 1:
 		return bySet, "", nil
 	case failed:
 		return apart(group), "", nil

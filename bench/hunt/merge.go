@@ -49,7 +49,7 @@ func Merge(dirs []string, out string) (*result.Hunt, error) {
 		merged.Shards, merged.Attempts = append(merged.Shards, shard.Shard), append(merged.Attempts, shard.Attempts...)
 		merged.Pairs, merged.Seconds, merged.Budget = merged.Pairs+shard.Pairs, merged.Seconds+shard.Seconds, merged.Budget+shard.Budget
 		merged.Finished = merged.Finished && shard.Finished
-		merged.SeenShared = append(merged.SeenShared, lists.Without(shard.SeenShared, merged.SeenShared)...)
+		merged.SeenShared = append(merged.SeenShared, lists.Filter(shard.SeenShared, func(f result.HuntFinding) bool { return !slices.ContainsFunc(merged.SeenShared, f.Like) })...)
 		for kind, points := range shard.Points {
 			merged.Points[kind] += points
 		}

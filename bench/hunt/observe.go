@@ -44,9 +44,10 @@ type observation struct {
 	errors []string
 	// limited is set if the subject wanted what this cluster cannot give.
 	limited bool
-	// refusal is why an operation was refused, which only a company's trial outlives. delay is the longest that one began late.
+	// refusal is why an operation was refused, which only a company's trial outlives.
 	refusal string
-	delay   time.Duration
+	// missed is set if a lag or a wait for Pods ended before the subject had written anything in its phase.
+	missed bool
 	// history is the whole of it.
 	history []history.Event
 }
@@ -126,12 +127,14 @@ func (r *reader) apply(e history.Event, s *state.State) {
 	case e.Checkpoint != nil && r.phase != nil:
 		r.phase.unmet, r.phase = s.Unmet(), nil
 	case e.Operation != nil:
-		r.cause, r.delay = e.At, max(r.delay, e.At-e.Operation.Planned)
+		r.cause = e.At
 	case e.Sent != nil:
 		r.refusal = cmp.Or(r.refusal, e.Sent.Refused)
 	case e.Fault != "":
 		r.cause, r.notInjected = e.At, r.notInjected || strings.HasSuffix(e.Fault, fault.NeverCame)
 		r.cut = r.cut || strings.HasPrefix(e.Fault, fault.Fault{Kind: fault.CutWrite}.String())
+		ends := e.Fault == point{kind: result.FaultLag}.end().String() || e.Fault == point{kind: result.FaultNeverReady}.end().String()
+		r.missed = r.missed || ends && r.phase != nil && len(r.phase.writes) == 0
 	case e.Exit != nil:
 		r.cut = false
 	case e.Request != nil:

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/reconbench/reconbench/bench/result"
 	"github.com/reconbench/reconbench/internal/fault"
 	"github.com/reconbench/reconbench/internal/lists"
@@ -175,17 +177,22 @@ func singles(stories []*story, kinds []result.FaultKind, seed uint64) (attempts 
 var numbered = regexp.MustCompile(`-[0-9a-f]*\d[0-9a-f]*\b`)
 
 // equivalence is the same for two points that reach the same code, as far as that shows: the subject answers their
-// operations with the same sorts of write, which set the same fields.
+// operations with the same sorts of write, once or in a loop, which set the same fields.
 func (s *story) equivalence(p point) string {
 	sortOf := func(text string) string {
 		return numbered.ReplaceAllString(strings.ReplaceAll(retag(text, ""), s.object.Create.Name, ""), "")
 	}
+	sorts := func(texts []string) []string { return sets.List(sets.New(lists.Map(texts, sortOf)...)) }
 	key := fmt.Sprintln(s.object.Create.Set, p.kind, sortOf(p.write.String()), p.resource)
 	for i, c := range s.clean[p.from : p.to+1] {
 		// How often a status is written depends on timing.
 		writes := lists.Map(lists.Filter(c.writes, func(w fault.Trigger) bool { return w.Skip == 0 }), fault.Trigger.String)
 		step := s.steps[p.from+i]
-		key += fmt.Sprintln(step.ops[0].Verb, step.changesChild(), slices.Compact(slices.Sorted(slices.Values(lists.Map(append(writes, c.fields...), sortOf)))))
+		key += fmt.Sprintln(step.ops[0].Verb, len(sorts(writes)) < len(writes), sorts(writes), sorts(c.fields))
+		// A repair sets no new field, so only its operation tells what it was about.
+		if step.changesChild() || len(c.fields) == 0 {
+			key += sortOf(step.name())
+		}
 	}
 	return key
 }

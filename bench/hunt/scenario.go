@@ -30,9 +30,9 @@ type scenario struct {
 }
 
 // cleanScenario waits after each step for work that the subject has put off.
-func cleanScenario(s *story, steps int, linger, patience time.Duration) scenario {
-	c := scenario{story: s, steps: s.steps[:steps], wait: map[int]time.Duration{}, patience: patience}
-	for i := range steps {
+func cleanScenario(s *story, linger, patience time.Duration) scenario {
+	c := scenario{story: s, steps: s.steps, wait: map[int]time.Duration{}, patience: patience}
+	for i := range s.steps {
 		c.wait[i] = linger
 	}
 	return c

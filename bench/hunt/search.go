@@ -20,7 +20,10 @@ const maxReruns = 3
 func (h *hunter) search(ctx context.Context) error {
 	all, pruned := singles(h.stories, h.Faults, h.Run.Plan.Seed)
 	own := lists.Filter(all, func(a *attempt) bool {
-		return h.Shard.Count == 0 || int(a.draw(0)%uint64(h.Shard.Count)) == h.Shard.Index-1
+		// Each shard may let another story stand for the points that are alike, so the story must not decide.
+		p := a.points[0]
+		sort := attempt{id: fmt.Sprint(a.story.object.Create.Set, p.kind, p.write.Verb, p.write.Resource, p.resource)}
+		return h.Shard.Count == 0 || int(sort.draw(0)%uint64(h.Shard.Count)) == h.Shard.Index-1
 	})
 	for kind := range h.record.Points {
 		h.record.Points[kind] = len(lists.Filter(own, func(a *attempt) bool { return a.points[0].kind == kind }))
@@ -33,6 +36,10 @@ func (h *hunter) search(ctx context.Context) error {
 	tried := map[string]result.AttemptOutcome{}
 	for _, a := range h.record.Attempts {
 		tried[a.ID] = a.Outcome
+		// Since it was tried, another point may have come to stand for it.
+		if len(a.Faults) == 1 && !slices.ContainsFunc(own, func(listed *attempt) bool { return listed.id == a.ID }) {
+			h.record.Points[a.Faults[0].Kind]++
+		}
 	}
 	// What an interruption left unconfirmed comes first, and needs no budget.
 	var open, untried []*attempt
@@ -179,20 +186,27 @@ func (h *hunter) try(batch []*attempt) job {
 // judgeShared judges a plan by its own part of a trial. If that cannot be trusted, the plan runs again among fewer.
 func (h *hunter) judgeShared(a *attempt, c company, place int, whole, own *observation) {
 	s := c.members[place].scenario
+	// Another member may have met the limit, which then excuses nothing.
+	newLimit := own.limited && !a.story.limited
+	own.limited = own.limited && a.story.limited
 	found := s.sightings(own)
 	switch spoiler := c.spoiler(whole); {
-	case spoiler != nil: // It has been seen, and so is followed up whatever the budget.
-		if h.record.Open = lists.AppendNew(h.record.Open, a.id); !slices.ContainsFunc(h.record.SeenShared, spoiler.Like) {
+	case spoiler != nil:
+		// What is new is followed up whatever the budget.
+		h.record.Open = lists.Without(h.record.Open, []string{a.id})
+		if !slices.ContainsFunc(slices.Concat(h.record.Findings, h.record.OnBase), spoiler.Like) {
+			h.record.Open = append(h.record.Open, a.id)
+		}
+		if !slices.ContainsFunc(h.record.SeenShared, spoiler.Like) {
 			h.record.SeenShared = append(h.record.SeenShared, spoiler.HuntFinding)
 		}
 		fallthrough
-	case whole.trial.Invalid != "", len(found) > 0 && own.backlogged():
+	case whole.trial.Invalid != "", len(found) > 0 && own.backlogged(), len(found) == 0 && c.stirs(whole):
 		a.room, h.queue = len(c.members)/2, slices.Insert(h.queue, 0, a)
 	case own.refusal != "" && slices.ContainsFunc(a.points, func(p point) bool { return p.kind == result.FaultDowntime }):
 		a.open = 1
 		h.settle(a, result.Unrunnable, "an operation was refused: "+own.refusal)
-	case len(found) > 0 && !s.isFaulted(found[0].step) && h.distrust(a, s, own, a.points[0].from):
-	case own.notInjected, own.refusal != "", c.mayMissFault(own), len(found) > 0 && (!s.isFaulted(found[0].step) || own.limited && !a.story.limited):
+	case own.notInjected, own.refusal != "", own.missed, len(found) > 0 && (!s.isFaulted(found[0].step) || newLimit):
 		// Such plans cost most, and come after the others of as many faults.
 		later := slices.IndexFunc(h.queue, func(other *attempt) bool { return len(other.points) > len(a.points) })
 		if later < 0 {
@@ -291,6 +305,8 @@ func (h *hunter) conclude(c *candidate) error {
 		default:
 			h.settle(a, result.Unconfirmed, seen)
 		}
+	case c.finding == nil && a.room > 1 && h.again(a): // The company may have cut its later steps short.
+		a.room = 1
 	case c.finding == nil:
 		h.settle(a, result.Unconfirmed, seen)
 	default:

@@ -130,7 +130,7 @@ func (p *part) isOwn(text string) bool { return cmp.Or(tagged.FindString(text), 
 func (p *part) record(t result.Trial) result.Trial {
 	t.Phases = slices.Clone(lists.First(t.Phases[min(p.start, len(t.Phases)):], len(p.script)))
 	for i, phase := range t.Phases {
-		t.Phases[i].Violations = nil
+		t.Phases[i].Violations, t.Phases[i].Outstanding = nil, unsettled(phase)
 		for _, v := range phase.Violations {
 			if v.Rule != "" && p.isOwn(v.Object) {
 				v.Object, v.Expected, v.Found = p.rename(v.Object), p.rename(v.Expected), p.rename(v.Found)

@@ -61,7 +61,7 @@ func steadyWork(t Trial) []Found {
 		requeues, _ := t.Value(measure.Requeues, p.Name)
 		operations, _ := t.Value(measure.Operations, p.Name)
 		switch s := p.Steady; {
-		case polling != nil || s != nil && retries(s):
+		case polling != nil || s != nil && Retries(s):
 			continue
 		case s != nil:
 			f.Reconciles, f.Requests = s.Reconciles/s.Seconds, s.Requests/s.Seconds
@@ -76,14 +76,15 @@ func steadyWork(t Trial) []Found {
 	return polling
 }
 
-func retries(s *result.Steady) bool { return s.Errors > 0 && 2*s.Errors >= s.Reconciles }
+// Retries reports whether a subject that does not go quiet is mostly trying failed reconciles again.
+func Retries(s *result.Steady) bool { return s.Errors > 0 && 2*s.Errors >= s.Reconciles }
 
 // Loop is the one definition of a loop. In a phase, with nothing asked of it, the subject rolled out an object again and
 // again, worked on faster than any polling, or kept waking itself with its own writes.
 func (t Trial) Loop(phase int) (f result.SideFinding, loops bool) {
 	p, rewrites := t.Record.Phases[phase], t.States.Rewrites(phase)
 	f = result.SideFinding{Kind: result.FindingHotLoop, Phase: p.Name, Objects: t.ownObjects(phase), Field: rewrites.Field, Rollouts: rewrites.Rollouts}
-	if f.Rollouts > 0 || p.Steady == nil || retries(p.Steady) {
+	if f.Rollouts > 0 || p.Steady == nil || Retries(p.Steady) {
 		return f, f.Rollouts > 0
 	}
 	f.Reconciles, f.Requests = p.Steady.Reconciles/p.Steady.Seconds, p.Steady.Requests/p.Steady.Seconds

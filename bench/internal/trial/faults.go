@@ -34,10 +34,12 @@ func (t *trial) Inject(_ context.Context, f fault.Fault) error {
 	return t.inject(f)
 }
 
-// awaitCuts gives up once nothing has changed for a while.
+// awaitCuts gives up once nothing has changed for a while, or at the phase's time-out.
 func (t *trial) awaitCuts() {
 	patience, changes, changed := cmp.Or(t.patience(), stallWindow), t.writer.Progress().Changes, time.Now()
-	for t.triggers.awaitsCut() && time.Since(changed) < patience && sleep(t.ctx, readyPoll) == nil {
+	ctx, cancel := context.WithTimeout(t.ctx, t.Plan.Phases[t.phaseIndex].Timeout)
+	defer cancel()
+	for t.triggers.awaitsCut() && time.Since(changed) < patience && sleep(ctx, readyPoll) == nil {
 		if now := t.writer.Progress().Changes; now != changes {
 			changes, changed = now, time.Now()
 		}

@@ -19,6 +19,9 @@ const (
 	stallWindow = 5 * time.Second
 )
 
+// RulesUnmet is what a phase has outstanding if it waited for the workload's rules in vain.
+const RulesUnmet = "the workload's rules do not hold"
+
 // observer is the part of a session that settling needs.
 type observer interface {
 	Satisfied() bool
@@ -120,7 +123,7 @@ func (s settler) awaitRules(ctx context.Context) (bool, error) {
 func (s settler) outstanding(now, before activity) []string {
 	reasons := now.outstanding(before)
 	if !s.observer.Satisfied() {
-		reasons = append(reasons, "the workload's rules do not hold")
+		reasons = append(reasons, RulesUnmet)
 	}
 	if s.clusterBusy() {
 		reasons = append(reasons, "the cluster is still rolling out or collecting objects")
