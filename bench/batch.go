@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/reconbench/reconbench/bench/internal/trial"
 	"github.com/reconbench/reconbench/bench/result"
@@ -68,11 +69,14 @@ func (b *batchRun) serve(ctx context.Context, l *lane) error {
 		if err != nil {
 			return err
 		}
+		config.Patience, config.Broken, config.OnPhase = patienceOf(b.folder.Trials), b.broken(s.side), b.track(s, b.running, b.rerun)
 		untimed := b.width > 1 && b.untimed(s)
 		if untimed {
 			config.MaxLag = max(config.MaxLag, untimedLag)
+			for phase := range config.Patience {
+				config.Patience[phase] *= time.Duration(b.width)
+			}
 		}
-		config.Patience, config.Broken, config.OnPhase = patienceOf(b.folder.Trials), b.broken(s.side), b.track(s, b.running, b.rerun)
 		config.OnCluster = func() {
 			started()
 			b.starting.Wait()

@@ -34,11 +34,13 @@ const (
 
 // width is how many trials may run at the same time as a slot's.
 func (r *runner) width(s slot) int {
-	if s.attribution() || r.untimed(s) {
+	if r.givesNoTimings(s) {
 		return r.untimedWidth()
 	}
 	return r.timedWidth(s)
 }
+
+func (r *runner) givesNoTimings(s slot) bool { return s.attribution() || r.untimed(s) }
 
 // untimed reports whether a round's trial gives up its timings, which nothing needs, to run beside more others.
 func (r *runner) untimed(s slot) bool {
@@ -147,10 +149,16 @@ func (r *runner) disturbance() *result.Serial {
 	return nil
 }
 
-// miscount returns why untimed trials cannot stand for the others, or nil. A subject that polls, or that handles several
-// events at once when it falls behind, sends other requests on a full machine.
+// miscount returns why untimed trials cannot stand for the others, or nil. On a full machine a subject may not finish
+// its work in time, and one that polls or handles several events at once sends other requests.
 func (r *runner) miscount() *result.Serial {
+	behind := func(t result.Trial) bool {
+		return slices.ContainsFunc(t.Phases, func(p result.Phase) bool { return p.Backlogged })
+	}
 	for _, side := range r.Sides {
+		if slices.ContainsFunc(r.folder.Valid(side.Name), behind) && !slices.ContainsFunc(r.folder.Timed(side.Name), behind) {
+			return &result.Serial{Cause: result.SerialInvalid, Side: side.Name}
+		}
 		requests := map[bool][]float64{}
 		for _, t := range r.folder.Valid(side.Name) {
 			requests[t.Untimed] = append(requests[t.Untimed], lists.Sum(measure.Counted(t.Phases...), func(q result.Requests) float64 { return float64(q.Count) }))
@@ -162,6 +170,14 @@ func (r *runner) miscount() *result.Serial {
 		if together := stats.Median(untimed); together < (1-maxMiscount)*slices.Min(timed) || together > (1+maxMiscount)*slices.Max(timed) {
 			return &result.Serial{Cause: result.SerialMiscounted, Side: side.Name, Metric: measure.Requests, Alone: stats.Median(timed), Together: together}
 		}
+	}
+	return nil
+}
+
+// checkUntimed has the untimed trials run again, one at a time, if they cannot stand for the others.
+func (r *runner) checkUntimed() error {
+	if why := r.miscount(); why != nil {
+		return r.fallBack(why, func(t result.Trial) bool { return t.Untimed })
 	}
 	return nil
 }

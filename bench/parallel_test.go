@@ -91,6 +91,12 @@ var _ = Describe("trials at the same time", func() {
 		Entry("do not with many fewer", int64(85), &result.Serial{Cause: result.SerialMiscounted, Side: "a", Metric: "api/requests", Alone: 110, Together: 85}),
 	)
 
+	It("that are untimed do not count if only they fell behind", func() {
+		behind := result.Trial{Side: "a", Untimed: true, Phases: []result.Phase{{Backlogged: true}}}
+		Expect(after(AutoParallel, 2, ran(1, 0, 0.2, 0), behind).miscount()).To(Equal(&result.Serial{Cause: result.SerialInvalid, Side: "a"}))
+		Expect(after(AutoParallel, 2, result.Trial{Side: "a", Phases: behind.Phases}, behind).miscount()).To(BeNil())
+	})
+
 	It("are as many as was asked, but for the first round of a run that gives verdicts", func() {
 		Expect([]int{after(3, 6).width(slot{round: 1}), after(3, 6).width(slot{round: 2}), after(3, 1).width(slot{round: 1})}).To(Equal([]int{1, 3, 3}))
 	})

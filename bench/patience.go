@@ -16,7 +16,7 @@ func patienceOf(trials []result.Trial) map[string]time.Duration {
 	for _, t := range trials {
 		right := map[string]bool{}
 		for _, p := range t.Phases {
-			if t.Invalid == "" && len(p.Violations)+len(p.Outstanding) == 0 {
+			if t.Invalid == "" && !t.Untimed && len(p.Violations)+len(p.Outstanding) == 0 {
 				right[p.Name], patience[p.Name] = true, max(patience[p.Name], leastPatience)
 			}
 		}

@@ -116,7 +116,8 @@ func (r *runner) close() {
 
 func (r *runner) run(ctx context.Context) error {
 	r.attribute = r.folder.Run.Adaptive == nil && (!r.Quick || len(r.Profiles) > 0)
-	if err := r.takeUp(ctx); err != nil {
+	// An interruption may have come before its untimed trials were checked.
+	if err := cmp.Or(r.checkUntimed(), r.takeUp(ctx)); err != nil {
 		return err
 	}
 	if err := r.endIfBroken(ctx); err != nil {

@@ -29,7 +29,7 @@ func (r *runner) fill(ctx context.Context, slots []slot) error {
 			err = r.runAlone(ctx, batch[0])
 		} else if why := r.exclusiveUse(); why != nil {
 			err = r.fallBack(why, func(result.Trial) bool { return false })
-		} else if batch[0].attribution() || r.untimed(batch[0]) {
+		} else if r.givesNoTimings(batch[0]) {
 			err = r.runTogether(ctx, pending) // No later slot gives timings either.
 		} else {
 			err = r.runTogether(ctx, batch)
@@ -69,7 +69,7 @@ func errGaveUp(side string, last result.Trial) error {
 // runTogether gives each slot one attempt, several at a time. What goes wrong may be the others' doing, so the run then
 // falls back to one trial at a time. Only a subject that dies after it has started is an error.
 func (r *runner) runTogether(ctx context.Context, batch []slot) error {
-	untimed := batch[0].attribution() || r.untimed(batch[0])
+	timed := !r.givesNoTimings(batch[0])
 	attempts, err := r.attempt(ctx, batch, "")
 	if err != nil {
 		return err
@@ -84,18 +84,15 @@ func (r *runner) runTogether(ctx context.Context, batch []slot) error {
 			why = &result.Serial{Cause: result.SerialInvalid, Side: a.side}
 		}
 	}
-	disturbed := func(t result.Trial) bool {
-		return !untimed && slices.ContainsFunc(batch, func(s slot) bool { return s.round == t.Round })
-	}
-	if !untimed {
+	if timed {
 		why = cmp.Or(why, r.disturbance())
-	} else if miscount := r.miscount(); miscount != nil {
-		why, disturbed = miscount, func(t result.Trial) bool { return t.Untimed }
 	}
-	if why == nil {
-		return nil
+	if why != nil {
+		err = r.fallBack(why, func(t result.Trial) bool {
+			return timed && slices.ContainsFunc(batch, func(s slot) bool { return s.round == t.Round })
+		})
 	}
-	return r.fallBack(why, disturbed)
+	return cmp.Or(err, r.checkUntimed())
 }
 
 func (r *runner) configure(s slot, l *lane) (trial.Config, error) {

@@ -48,8 +48,11 @@ func (a *analyzer) detect(side *side) (err error) {
 
 // trialsFor counts the trials that were examined for a kind of finding.
 func (s *side) trialsFor(kind result.FindingKind) int {
-	if kind == result.FindingHotLoop {
+	switch kind {
+	case result.FindingHotLoop:
 		return len(s.found)
+	case result.FindingThrottled:
+		return len(measure.Able(s.trials, measure.Duration))
 	}
 	return len(s.trials)
 }
@@ -83,7 +86,7 @@ func (a *analyzer) findingsOf(side *side) []result.SideFinding {
 		slices.SortStableFunc(shown, func(x, y sighting) int { return cmp.Compare(x.Count, y.Count) })
 		middle := shown[(len(shown)-1)/2]
 		f := middle.SideFinding
-		if f.Side, f.Trials = side.Name, len(shown); f.Advisory && 2*f.Trials < len(side.trials) {
+		if f.Side, f.Trials = side.Name, len(shown); f.Advisory && 2*f.Trials < side.trialsFor(f.Kind) {
 			continue
 		}
 		if f.Kind == result.FindingReconcileErrors || f.Kind == result.FindingNotExercised {

@@ -12,7 +12,7 @@ import (
 	"github.com/reconbench/reconbench/internal/wording"
 )
 
-func pointCaveats(points []point) (caveats []result.Caveat) {
+func pointCaveats(s *result.Sweep, points []point) (caveats []result.Caveat) {
 	unfinished := lists.Map(inState(points, result.Unfinished), func(p point) string { return p.Value })
 	if len(unfinished) > 0 {
 		caveats = append(caveats, result.Caveat{Kind: result.SweepUnfinished, Points: unfinished})
@@ -21,7 +21,8 @@ func pointCaveats(points []point) (caveats []result.Caveat) {
 		caveats = append(caveats, result.Caveat{Kind: result.SweepLagged, Points: []string{p.Value}, Detail: finalLag(p.folder)})
 	}
 	finished := inState(points, result.Finished)
-	if len(finished) > 0 && finished[0].folder.Run.Trials == 1 {
+	timings := s.Sizing != nil || slices.ContainsFunc(s.Series, func(series result.Series) bool { return measure.IsTiming(series.Name) })
+	if len(finished) > 0 && (finished[0].folder.Run.Trials == 1 || timings && len(measure.Able(finished[0].trials[0], measure.CPU)) == 1) {
 		caveats = append(caveats, result.Caveat{Kind: result.SweepSingleTrial})
 	}
 	if slices.ContainsFunc(finished, func(p point) bool { return !slices.Equal(p.folder.Run.Programs, finished[0].folder.Run.Programs) }) {

@@ -16,7 +16,7 @@ import (
 
 // load gathers the evidence for a side at a point, or returns nil if no paced phase has a latency.
 func (p point) load(side int, paced []string) *result.Load {
-	folder, trials := p.folder, p.trials[side]
+	folder, trials := p.folder, measure.Able(p.trials[side], measure.P99)
 	var l *result.Load
 	for _, phase := range paced {
 		v := judge.Describe(trials, result.Row{Metric: measure.P99, Phase: phase})

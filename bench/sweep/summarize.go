@@ -50,7 +50,7 @@ func Summarize(f *result.SweepFolder, summaries []*result.Summary) (*result.Swee
 		s.Capacities = append(s.Capacities, capacity(f.Plan, side, points))
 	}
 	s.Sizing = sizing(inState(points, result.Finished), f.Plan.SizeFor)
-	s.Caveats = slices.Concat(pointCaveats(points), requestCaveats(s, f.Plan, trials), capacityCaveats(s.Capacities, points), pointWarnings(s.Sides, points, summaries))
+	s.Caveats = slices.Concat(pointCaveats(s, points), requestCaveats(s, f.Plan, trials), capacityCaveats(s.Capacities, points), pointWarnings(s.Sides, points, summaries))
 	return wording.Sweep(s), nil
 }
 

@@ -39,12 +39,15 @@ func encodingsOf(value string) []func(string) string {
 		func(v string) string { return inQuotes(fmt.Sprintf("%d", []byte(v))) })
 }
 
-var pemLine = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*`)
+var (
+	pemBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]+-----.*?-----END `)
+	pemLine  = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*`)
+)
 
 // otherForms returns the lines of a key, which a file may indent, or the password that a URL has escaped.
 func otherForms(value string) []string {
-	if strings.Contains(value, "-----BEGIN ") {
-		return pemLine.FindAllString(value, -1)
+	if blocks := pemBlock.FindAllString(value, -1); blocks != nil {
+		return pemLine.FindAllString(strings.ReplaceAll(strings.Join(blocks, "\n"), `\n`, "\n"), -1)
 	}
 	if plain, err := url.PathUnescape(value); err == nil && len(plain) >= shortWord {
 		return []string{plain}
@@ -82,9 +85,12 @@ func (s *Set) nextBase64(text string, from int) (int, Copy) {
 
 // firstIn finds a copy in decoded bytes. Those that are no text may have a short value by chance.
 func (s *Set) firstIn(decoded string) (Copy, bool) {
-	at, c := s.nextCopy(decoded, 0)
-	if at < 0 {
-		at, c = s.nextBase64(decoded, 0)
+	for _, next := range []func(string, int) (int, Copy){s.nextCopy, s.nextBase64} {
+		for at, c := next(decoded, 0); at >= 0; at, c = next(decoded, at+len(c.Text)) {
+			if !c.IsShort() || utf8.ValidString(decoded) {
+				return c, true
+			}
+		}
 	}
-	return c, at >= 0 && (!c.IsShort() || utf8.ValidString(decoded))
+	return Copy{}, false
 }

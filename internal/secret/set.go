@@ -157,9 +157,8 @@ func (s *Set) addData(from origin, object map[string]any) {
 var (
 	address = regexp.MustCompile(`^\S*(://|@tcp\()\S*\s*$`)
 	// expression is the part of a workload's template that is filled in.
-	expression = regexp.MustCompile(`\$\{[^}]*\}`)
-	// password tells one of a few characters from a value such as `key: v1`.
-	password    = regexp.MustCompile(`(?i)pass|pwd|://|@tcp`)
+	expression  = regexp.MustCompile(`\$\{[^}]*\}`)
+	password    = regexp.MustCompile(`(?i)pass|pwd`)
 	beforeValue = regexp.MustCompile(`(^|[=:"']|: )$`)
 )
 
@@ -182,11 +181,17 @@ func (s *Set) judge(v setting) {
 	}
 	for _, value := range found {
 		for _, part := range expression.Split(value, -1) {
-			if (len(part) >= shortWord || part == value && password.MatchString(v.name+v.value)) && part != Placeholder && !s.Public.Has(part) {
+			if (len(part) >= shortWord || part == value && v.hasPassword(value)) && part != Placeholder && !s.Public.Has(part) {
 				s.add(part, "")
 			}
 		}
 	}
+}
+
+// hasPassword tells a password of a few characters from a value such as that of `key: v1`.
+func (v setting) hasPassword(value string) bool {
+	return password.MatchString(v.name) || strings.Contains(v.value, ":"+value+"@") ||
+		slices.ContainsFunc(strings.Split(v.value, "\n"), func(line string) bool { return password.MatchString(line) && strings.Contains(line, value) })
 }
 
 // isOrdinary reports whether a value has only words that are known, as has a host's name beside its password. Only one

@@ -55,6 +55,7 @@ var _ = Describe("A set of secrets", func() {
 		Entry(nil, `{command: [run, --token], args: ["ZZone", --verbose, --mode=fast, serve]}`),
 		Entry(nil, `command: [sh, -c, "run --password ZZone --verbose"]`),
 		Entry(nil, `data: {a.yaml: "user: bobby\npassword: ZZone\n", b.conf: "port 1\nrequirepass ZZtwo", c.xml: "<password>ZZthree</password>"}`),
+		Entry(nil, `spec: {password: "ZZone", url: "https://api/x?key=app", image: "app:v1"}`),
 		Entry(nil, `spec: {password: "ZZa", url: "db://me:ZZb@db", key: v1, image: "app:v1"}`),
 		Entry(nil, `header: "Bearer ZZone"`),
 		Entry(nil, `note: '{"env":[{"name":"DB_PASS","value":"ZZone"}]}'`),
@@ -94,9 +95,17 @@ var _ = Describe("A set of secrets", func() {
 		Entry("as %x and %v print bytes", "pony", "706f6e79 map[a:[112 111 110 121]]", "* map[a:[*]]"),
 		Entry("as an indented key", "-----BEGIN KEY-----\nZZ0123456789abcdef\nZZfedcba9876543210\n-----END KEY-----",
 			"key: |\n  ZZ0123456789abcdef\n  ZZfedcba9876543210", "key: |\n  *\n  *"),
+		Entry("as a key within JSON", `{"key":"-----BEGIN KEY-----\nZZ0123456789abcdef\n-----END KEY-----"}`, "got\nZZ0123456789abcdef", "got\n*"),
+		Entry("but no word beside a key", "-----BEGIN KEY-----\nZZ0123456789abcdef\n-----END KEY-----\ninsecureSkipVerify: true", "insecureSkipVerify", "insecureSkipVerify"),
 		Entry("of three letters, where a value stands", "zq7", `pw=zq7 me:zq7@db "zq7" a zq7 zq71`, `pw=* me:*@db "*" a zq7 zq71`),
 		Entry("but no other base64", "ZZ-sesame", inBase64("user:other")+" IfNotPresent", inBase64("user:other")+" IfNotPresent"),
 	)
+
+	It("finds a long value in base64 behind a short one", func() {
+		s.Add("pony", "")
+		s.Add("ZZ-sesame", "")
+		Expect(s.Replace("/v1/auth/"+inBase64("pony:ZZ-sesame"), star)).NotTo(ContainSubstring(inBase64("pony:ZZ-sesame")[8:]))
+	})
 
 	It("puts a stand-in into base64 that still decodes", func() {
 		s.Add("ZZsesame", "")

@@ -51,7 +51,7 @@ var plainCaveats = map[result.CaveatKind]string{
 
 	result.SweepUnfinished:     "The sweep did not finish {at}. 'reconbench sweep --resume' with its folder completes it.",
 	result.SweepLagged:         "The machine could not keep to the plan at {at}, so that point has no values: {detail}.",
-	result.SweepSingleTrial:    "With one trial a point, noise cannot be told from a bend, and an interval rests only on the scatter about its line.",
+	result.SweepSingleTrial:    "With one trial a point, or one timed trial, noise cannot be told from a bend, and an interval rests only on the scatter about its line.",
 	result.SweepProgramChanged: "A side's program was not the same at every point, so a slope may come from that change.",
 	result.SweepUnknownMetric:  "No trial has the metric {metric}: check its name against a point's summary.json.",
 	result.SweepHeldAbove:      "{side} held the bound at {at}, above a rate at which it did not, so its capacity is uncertain.",

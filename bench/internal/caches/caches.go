@@ -139,9 +139,7 @@ func (t *Tracker) checkpoint(api *result.APICost) {
 			}
 		}
 	}
-	if t.Checkpoints = append(t.Checkpoints, c); len(t.Checkpoints) == len(t.phases) {
-		clear(t.objects) // A run keeps a Tracker for each trial.
-	}
+	t.Checkpoints = append(t.Checkpoints, c)
 }
 
 func (t *Tracker) kindOf(resource schema.GroupResource) (kind schema.GroupKind, recorded bool) {

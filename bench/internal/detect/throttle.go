@@ -24,7 +24,7 @@ const (
 
 // throttling tries each way in which clients share a limit: all of them, those of an API group, or those of a resource.
 func throttling(t Trial) []Found {
-	if t.Traffic == nil {
+	if t.Traffic == nil || t.Record.Untimed {
 		return nil
 	}
 	limited := lists.Filter(t.Traffic.requests, func(r request) bool {
@@ -49,6 +49,7 @@ func throttling(t Trial) []Found {
 func (t *Traffic) throttled(requests []request) result.SideFinding {
 	slices.SortStableFunc(requests, func(a, b request) int { return cmp.Compare(a.sent, b.sent) })
 	f, longest := result.SideFinding{Kind: result.FindingThrottled, Advisory: true}, 0.0
+	spent := map[float64][]float64{} // by rate
 	for start := 0; start < len(requests)-leastSpaced; start++ {
 		run := evenRun(requests[start:])
 		if len(run) <= leastSpaced {
@@ -57,7 +58,13 @@ func (t *Traffic) throttled(requests []request) result.SideFinding {
 		seconds := (run[len(run)-1].sent - run[0].sent).Seconds()
 		rate := float64(len(run)-1) / seconds
 		qps := math.Round(rate)
-		if math.Abs(rate-qps) > drift*qps || !punctual(run, qps) || !namesSeveral(run) || t.followsWorkload(run) || tokensSpent(requests[:start+1], qps) < leastBurst {
+		if math.Abs(rate-qps) > drift*qps || !punctual(run, qps) || !namesSeveral(run) || t.followsWorkload(run) {
+			continue
+		}
+		if spent[qps] == nil {
+			spent[qps] = tokensSpent(requests, qps)
+		}
+		if spent[qps][start] < leastBurst {
 			continue
 		}
 		if f.Seconds, f.Count = f.Seconds+seconds, f.Count+float64(len(run)-1); seconds > longest {
@@ -79,11 +86,11 @@ func evenRun(requests []request) []request {
 	return requests
 }
 
-// tokensSpent is how far a bucket of that rate has been drained by the last request.
-func tokensSpent(requests []request, qps float64) float64 {
-	spent := 1.0
+// tokensSpent is how far a bucket of that rate has been drained by each request.
+func tokensSpent(requests []request, qps float64) []float64 {
+	spent := []float64{1}
 	for i := 1; i < len(requests); i++ {
-		spent = max(0, spent-qps*(requests[i].sent-requests[i-1].sent).Seconds()) + 1
+		spent = append(spent, max(0, spent[i-1]-qps*(requests[i].sent-requests[i-1].sent).Seconds())+1)
 	}
 	return spent
 }

@@ -78,6 +78,7 @@ func ReadSurvey(events iter.Seq2[history.Event, error], caveats []result.Caveat,
 			for i := range objects.Parents {
 				objects.Parents[i].Adopts = true
 			}
+			objects = state.New(objects.Prefix, objects.Parents) // It indexes those that adopt.
 		}
 		switch objects.Apply(e); {
 		case e.Phase != "":
