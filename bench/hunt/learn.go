@@ -153,14 +153,17 @@ func (h *hunter) learnTogether(ctx context.Context, group []*story) (again [][]*
 	}
 	failed := slices.ContainsFunc(runs, func(o *observation) bool { return o.trial.Invalid != "" || o.crashed() || o.runawayPhase() >= 0 })
 	common, bySet := companies[0].commonWrite(runs), lists.GroupBy(group, func(s *story) string { return s.object.Create.Set })
+	limited, behind := slices.ContainsFunc(runs, func(o *observation) bool { return o.limited }), slices.ContainsFunc(runs, (*observation).backlogged)
 	switch {
-	case (failed || common != "" || slices.ContainsFunc(runs, func(o *observation) bool { return o.limited })) && len(bySet) > 1:
+	case limited && behind: // Its workers wait for the application, and so would hold up even a small group.
+		return apart(group), "", nil
+	case (failed || common != "" || limited) && len(bySet) > 1:
 		return bySet, "", nil
 	case failed:
 		return apart(group), "", nil
 	case common != "":
 		return apart(group), fmt.Sprintf("Plans of %s cannot share a cluster, because the write “%s” belongs to no one object.", group[0].object.Create.Set, common), nil
-	case len(group) > 1 && slices.ContainsFunc(runs, (*observation).backlogged):
+	case len(group) > 1 && behind:
 		return [][]*story{group[:len(group)/2], group[len(group)/2:]}, "", nil
 	}
 	parts := make([][]*observation, cleanRuns)
