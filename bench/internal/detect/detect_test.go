@@ -150,6 +150,12 @@ var _ = Describe("one trial's findings", func() {
 				}
 				send(0, every(200*time.Millisecond))
 			}),
+			Entry("for two objects that are each polled once a second, in turn", func() {
+				for i := range 40 {
+					at := 2*time.Second + time.Duration(min(i, 10))*3*time.Millisecond + time.Duration(max(0, i-10))*500*time.Millisecond
+					r.request(at, history.Request{Verb: "get", Resource: "services", Name: fmt.Sprint("s", i%2)})
+				}
+			}),
 			Entry("for requests that follow the workload's rate", func() {
 				send(10, every(200*time.Millisecond))
 				for i := range 31 {

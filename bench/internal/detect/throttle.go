@@ -106,9 +106,11 @@ func punctual(run []request, qps float64) bool {
 	return 3*exact >= 2*(len(run)-1)
 }
 
-// namesSeveral tells a backlog from a ticker that asks for the same thing each time.
+// namesSeveral tells a backlog from a ticker that asks for the same thing each time, and from a few that take turns.
 func namesSeveral(run []request) bool {
-	return slices.ContainsFunc(run, func(r request) bool { return r.Name != run[0].Name })
+	const mostTickers = 3
+	different := lists.GroupBy(run, func(r request) [3]string { return [3]string{r.Verb, r.Resource, r.Name} })
+	return len(different) > mostTickers && slices.ContainsFunc(run, func(r request) bool { return r.Name != run[0].Name })
 }
 
 // followsWorkload is true if the workload's operations came at the same rate.
