@@ -165,8 +165,13 @@ var _ = Describe("A shared trial", func() {
 		own.phases[0].unmet = nil // This recording has no lock.
 		h := &hunter{record: &result.Hunt{}, lab: &lab{}}
 		h.judgeShared(a, c, 0, whole, own)
-		Expect(len(h.queue) == 1).To(Equal(again))
-		Expect(a.outcome == result.Survived).NotTo(Equal(again))
+		if again {
+			Expect(h.queue).To(ConsistOf(a))
+			Expect(a.outcome).To(BeEmpty())
+		} else {
+			Expect(h.queue).To(BeEmpty())
+			Expect(a.outcome).To(Equal(result.Survived))
+		}
 	},
 		Entry("not if another broke a rule", func(o *observation) { o.trial.Phases[0].Outstanding = []string{trial.RulesUnmet} }, false),
 		Entry("if the subject was still at work then", func(o *observation) {
